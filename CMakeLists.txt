@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.22)
+project(simstage VERSION 0.1.0 LANGUAGES C)
+
+option(SIMSTAGE_TESTS "Build the unit tests, which need cmocka" OFF)
+option(SIMSTAGE_WERROR "Treat warnings as errors" OFF)
+option(SIMSTAGE_PORTABLE "Use no vector instructions" OFF)
+option(SIMSTAGE_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
+set(SIMSTAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/dependencies.cmake)
+
+# Fused multiply-adds would make results depend on the processor.
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+add_compile_definitions(_GNU_SOURCE $<$<BOOL:${SIMSTAGE_PORTABLE}>:SST_PORTABLE>)
+set(strict -Wconversion -Wshadow -Wmissing-prototypes $<$<BOOL:${SIMSTAGE_WERROR}>:-Werror>)
+if(SIMSTAGE_SANITIZE)
+    add_compile_options(-O1 -fsanitize=${SIMSTAGE_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SIMSTAGE_SANITIZE})
+endif()
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources})
+
+add_library(simstage STATIC ${library_sources})
+target_include_directories(simstage PUBLIC include PRIVATE src)
+target_compile_options(simstage PRIVATE ${strict})
+target_link_libraries(simstage PRIVATE mujoco qhull jansson lz4 zlib Threads::Threads m)
+
+add_executable(simstage_cli ${cli_sources})
+set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)
+target_include_directories(simstage_cli PRIVATE src)
+target_compile_definitions(simstage_cli PRIVATE SST_VERSION="${PROJECT_VERSION}")
+target_compile_options(simstage_cli PRIVATE ${strict})
+target_link_libraries(simstage_cli PRIVATE simstage jansson m)
+
+file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
+foreach(source ${example_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(example_${name} ${source})
+    target_compile_options(example_${name} PRIVATE ${strict})
+    target_link_libraries(example_${name} PRIVATE simstage)
+endforeach()
+
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.c)
+add_custom_target(benchmarks)
+foreach(source ${bench_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+    target_include_directories(bench_${name} PRIVATE src)
+    target_compile_options(bench_${name} PRIVATE ${strict})
+    target_link_libraries(bench_${name} PRIVATE simstage mujoco)
+    add_dependencies(benchmarks bench_${name})
+endforeach()
+
+if(SIMSTAGE_TESTS OR SIMSTAGE_FUZZ)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,86 @@
+# Short names for the usual jobs. CMake does the building.
+#
+#   make            build build/simstage        make lint       check formatting, lints and types
+#   make demo       run the bundled example     make format     apply the formatters
+#   make test       run the tests               make bench      measure against the peers
+#   make sanitize   the tests under sanitizers  make fuzz       fuzz each reader for FUZZ_SECONDS
+
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+ENV := $(CURDIR)/.env
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+FUZZ_SECONDS ?= 600
+export PATH := $(ENV)/build/bin:$(ENV)/test/bin:$(PATH)
+LINT_PATH := PATH="$(ENV)/lint/bin:$$PATH"
+C_FILES = $$(git ls-files -co --exclude-standard '*.c' '*.h' | grep -v generated)
+
+.PHONY: all demo test sanitize lint format bench fuzz clean
+MAKEFLAGS += --no-print-directory
+
+# $(call build,FOLDER,CMAKE_OPTIONS[,TARGET])
+define build
+@command -v cmake >/dev/null || { echo "simstage: install micromamba, mamba or conda; or else CMake" >&2; exit 1; }
+@mkdir -p $(1) && rm -f $(1)/missing.txt
+@cmake -S . -B $(1) $$(test -f $(1)/Makefile || { command -v ninja >/dev/null && echo -GNinja; }) \
+    -DCMAKE_PREFIX_PATH="$(ENV)/build;$(ENV)/test" $(2) $(CMAKE_OPTIONS) >$(1)/configure.log 2>&1 \
+    || { cat $(1)/missing.txt 2>/dev/null || cat $(1)/configure.log; exit 1; } >&2
+@cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
+endef
+
+# $(call run_tests,FOLDER)
+define run_tests
+ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $(JOBS)
+SIMSTAGE=$(1)/simstage python3 -m pytest -q -rs tests
+endef
+
+all: .env/build/.ready
+	$(call build,build)
+
+demo: all
+	build/simstage run examples/demo.usda --seconds 4 -o build/demo-motion.usda
+
+test: .env/build/.ready .env/test/.ready
+	$(call build,build,-DSIMSTAGE_TESTS=ON)
+	$(call run_tests,build)
+
+# Also the only run of the scanners' portable forms.
+sanitize: .env/build/.ready .env/test/.ready
+	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
+	$(call run_tests,build-sanitize)
+
+lint: .env/build/.ready .env/test/.ready .env/lint/.ready
+	$(call build,build,-DSIMSTAGE_TESTS=ON)
+	$(LINT_PATH) clang-format --dry-run --Werror $(C_FILES)
+	$(LINT_PATH) ruff format --check . && $(LINT_PATH) ruff check . && $(LINT_PATH) mypy
+	echo $(C_FILES) | tr ' ' '\n' | grep '\.c$$' | $(LINT_PATH) xargs -n 4 -P $(JOBS) clang-tidy --quiet -p build
+
+format: .env/lint/.ready
+	$(LINT_PATH) clang-format -i $(C_FILES)
+	$(LINT_PATH) ruff format .
+
+bench: all .env/test/.ready
+	$(call build,build,,benchmarks)
+	@set -e; for script in bench/*.sh; do bash $$script; done
+
+fuzz: .env/build/.ready .env/test/.ready .env/lint/.ready all
+	$(call build,build-fuzz,-DSIMSTAGE_FUZZ=ON -DSIMSTAGE_SANITIZE=address$(,)undefined \
+	    -DCMAKE_C_COMPILER="$$($(LINT_PATH) command -v clang)",fuzz_usda fuzz_usdc fuzz_usdz)
+	bash tests/fuzz/run.sh $(FUZZ_SECONDS) $(FORMATS)
+
+clean:
+	rm -rf build build-*
+
+, := ,
+
+# With no package manager, the system's libraries and programs serve.
+.env/build/.ready: environment.yml
+.env/test/.ready: tools/environment-test.yml
+.env/lint/.ready: tools/environment-lint.yml
+.env/%/.ready:
+ifneq ($(CONDA),)
+	@echo "Creating $(@D) from $<"
+	@rm -rf $(@D)
+	@"$(CONDA)" $(if $(filter micromamba,$(notdir $(CONDA))),,env) create --quiet --yes --prefix "$(CURDIR)/$(@D)" --file $<
+	@touch $@
+else
+	@:
+endif

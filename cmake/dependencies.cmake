@@ -1,0 +1,41 @@
+# Finds each library by its header and name, since not every packaging ships CMake files for them.
+set(missing "")
+
+function(simstage_find target header library package)
+    find_path(${target}_INCLUDE ${header})
+    find_library(${target}_LIBRARY ${library})
+    if(${target}_INCLUDE AND ${target}_LIBRARY)
+        add_library(${target} UNKNOWN IMPORTED GLOBAL)
+        set_target_properties(${target} PROPERTIES
+            IMPORTED_LOCATION ${${target}_LIBRARY}
+            INTERFACE_INCLUDE_DIRECTORIES ${${target}_INCLUDE})
+    else()
+        set(missing ${missing} "${package}" PARENT_SCOPE)
+    endif()
+endfunction()
+
+find_package(Threads REQUIRED)
+simstage_find(mujoco mujoco/mujoco.h mujoco "MuJoCo 3.12")
+simstage_find(qhull libqhull_r/libqhull_r.h qhull_r qhull)
+simstage_find(jansson jansson.h jansson jansson)
+simstage_find(lz4 lz4.h lz4 lz4)
+simstage_find(zlib zlib.h z zlib)
+if(SIMSTAGE_TESTS)
+    simstage_find(cmocka cmocka.h cmocka cmocka)
+endif()
+
+if(TARGET mujoco)
+    file(STRINGS ${mujoco_INCLUDE}/mujoco/mujoco.h version REGEX "define mjVERSION_HEADER")
+    string(REGEX MATCH "[0-9]+" version "${version}")
+    if(NOT version GREATER_EQUAL 3012000)
+        list(APPEND missing "MuJoCo 3.12")
+    endif()
+endif()
+
+# The Makefile shows this one line in place of CMake's report.
+if(missing)
+    list(JOIN missing ", " missing)
+    set(advice "simstage: install micromamba, mamba or conda; or else these libraries: ${missing}")
+    file(WRITE ${PROJECT_BINARY_DIR}/missing.txt "${advice}\n")
+    message(FATAL_ERROR "${advice}")
+endif()

@@ -1,0 +1,11 @@
+# What simstage needs to build and run. `make` creates it in .env/build.
+name: simstage
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cmake >=3.22
+  - ninja
+  - libmujoco =3.12
+  - qhull =2020.2
+  - jansson =2.15
+  - lz4-c =1.10
+  - zlib =1.3

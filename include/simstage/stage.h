@@ -1,0 +1,48 @@
+// Opening a composed USD stage, and writing it or its layers out again.
+#ifndef SIMSTAGE_STAGE_H
+#define SIMSTAGE_STAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "simstage/findings.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Use a stage from one thread at a time. Different stages share nothing.
+typedef struct sst_stage sst_stage;
+
+// Start from sst_open_defaults(), since fields may be added. Strings are copied.
+typedef struct {
+    sst_sink sink;                 // Hears of this call, and of later ones on the stage.
+    const char *library;           // The root of lunco://. NULL: the nearest enclosing assets/.
+    const char *const *selections; // Each is "/Prim:set=variant", and beats what is authored.
+    size_t selection_count;
+    const char *const *load_rules; // "/Prim" loads the payloads at and under it, "-/Prim" does not.
+    size_t load_rule_count;        // The nearest rule decides; with none, a payload is loaded.
+    unsigned threads;              // 0: one for each core.
+    bool keep_going;               // Give what did compose, even after a composition error.
+} sst_open_options;
+
+sst_open_options sst_open_defaults(void);
+
+// Reads and composes `file`; NULL `options` means the defaults. The caller owns *stage, which is
+// NULL unless the result is SST_OK, or is SST_ERROR_INPUT from composition under `keep_going`.
+sst_status sst_stage_open(const char *file, const sst_open_options *options, sst_stage **stage);
+void sst_stage_close(sst_stage *stage); // Accepts NULL.
+
+// In both, the extension of `output` chooses the encoding: .usda, .usdc, .usd (binary), or .usdz,
+// which also packs every file that the result depends on. It appears whole or not at all.
+
+// Writes the stage as one layer with no composition arcs, except that instances stay instances.
+sst_status sst_stage_flatten(sst_stage *stage, const char *output);
+
+// Re-encodes the one layer `input`, composing nothing.
+sst_status sst_convert(const char *input, const char *output, const sst_open_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,59 @@
+// Reading whole files, replacing them safely, and file names.
+#pragma once
+
+#include "base/text.h"
+
+// The contents of a file, followed by at least one NUL. Large files are mapped.
+typedef struct {
+    const char *bytes;
+    size_t size;
+    size_t mapped; // The length of the mapping; 0 where `bytes` is on the heap.
+} sst_file;
+
+// Returns 0 or an errno value. Only regular files are read: a pipe or a device might never end.
+int sst_file_read(const char *path, sst_file *file);
+void sst_file_close(sst_file *file);
+bool sst_file_exists(const char *path);
+bool sst_folder_exists(const char *path);
+bool sst_same_file(const char *a, const char *b);
+
+// Bytes on their way to a file, which appears whole on commit or not at all; or, where the output
+// is zeroed and never opened, to `buffer` alone. Write by appending to `buffer`.
+typedef struct {
+    sst_text buffer;
+    size_t flushed; // Bytes that have left the buffer.
+    char *path, *temporary;
+    int descriptor, error;
+} sst_output;
+
+// Each returns 0 or an errno value; commit and discard release the output.
+int sst_output_open(sst_output *output, const char *path);
+int sst_output_commit(sst_output *output);
+void sst_output_discard(sst_output *output);
+
+// Empties the buffer if it has grown large. Call it now and then to bound memory.
+void sst_output_drain(sst_output *output);
+
+// Appends, without passing a large block through the buffer.
+void sst_output_write(sst_output *output, const void *bytes, size_t size);
+
+// Replaces bytes that were written before.
+void sst_output_patch(sst_output *output, size_t position, const void *bytes, size_t size);
+
+static inline size_t sst_output_position(const sst_output *output)
+{
+    return output->flushed + output->buffer.count;
+}
+
+int sst_file_write(const char *path, const void *bytes, size_t size);
+
+// File names are handled as text; results are in the arena.
+const char *sst_file_name(const char *path);                     // After the last slash.
+bool sst_has_extension(const char *path, const char *extension); // ".usda", in any letter case.
+char *sst_file_folder(sst_arena *arena, const char *path);       // "." where there is no slash.
+char *sst_file_normalise(sst_arena *arena, const char *path);    // No ".", "x/.." or "//".
+char *sst_file_join(sst_arena *arena, const char *folder, const char *path); // Normalised.
+char *sst_file_absolute(sst_arena *arena, const char *path);
+
+// `path` as seen from `folder`, starting with "./" or "../".
+char *sst_file_relative(sst_arena *arena, const char *folder, const char *path);

@@ -1,0 +1,87 @@
+#include <limits.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+const char *sst_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool sst_has_extension(const char *path, const char *extension)
+{
+    size_t length = strlen(path);
+    size_t tail = strlen(extension);
+    return length >= tail && strcasecmp(path + length - tail, extension) == 0;
+}
+
+char *sst_file_folder(sst_arena *arena, const char *path)
+{
+    size_t length = (size_t)(sst_file_name(path) - path);
+    return length ? sst_arena_text(arena, path, length > 1 ? length - 1 : 1)
+                  : sst_arena_text(arena, ".", 1);
+}
+
+char *sst_file_normalise(sst_arena *arena, const char *path)
+{
+    char *result = sst_arena_take(arena, strlen(path) + 3);
+    size_t root = *path == '/';
+    size_t length = root; // Each part is followed by a slash until the end.
+    size_t fixed = root;  // Leading ".." parts cannot be undone.
+    result[0] = '/';
+    while (*path) {
+        size_t size = strcspn(path, "/");
+        bool up = size == 2 && path[0] == '.' && path[1] == '.';
+        if (up && length > fixed) {
+            for (length--; length > fixed && result[length - 1] != '/';) {
+                length--;
+            }
+        } else if (size && !(size == 1 && *path == '.') && !(up && root)) {
+            memcpy(result + length, path, size);
+            length += size;
+            result[length++] = '/';
+            fixed = up ? length : fixed;
+        }
+        path += size + (path[size] == '/');
+    }
+    if (!length) {
+        result[length++] = '.';
+    } else if (length > root) {
+        length--;
+    }
+    result[length] = '\0';
+    return result;
+}
+
+char *sst_file_join(sst_arena *arena, const char *folder, const char *path)
+{
+    return sst_file_normalise(arena,
+                              *path == '/' ? path : sst_arena_format(arena, "%s/%s", folder, path));
+}
+
+char *sst_file_absolute(sst_arena *arena, const char *path)
+{
+    char here[PATH_MAX];
+    return sst_file_join(arena, *path != '/' && getcwd(here, sizeof here) ? here : ".", path);
+}
+
+char *sst_file_relative(sst_arena *arena, const char *folder, const char *path)
+{
+    const char *from = sst_file_absolute(arena, folder);
+    from = from[1] ? sst_arena_format(arena, "%s/", from) : from;
+    const char *to = sst_file_absolute(arena, path);
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++) {
+        shared = from[i] == '/' ? i + 1 : shared;
+    }
+    sst_text text = {0};
+    for (const char *at = from + shared; *at; at++) {
+        sst_text_add(&text, *at == '/' ? "../" : "");
+    }
+    char *result =
+        sst_arena_format(arena, "%s%s", text.count ? sst_text_string(&text) : "./", to + shared);
+    free(text.items);
+    return result;
+}

@@ -1,0 +1,60 @@
+// Collecting findings, from any thread, and placing them in their files.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "simstage/findings.h"
+
+// A kind of fault. Each folder keeps its own in rules.c.
+typedef struct {
+    const char *name;
+    sst_severity severity;
+    const char *hint;
+} sst_rule;
+
+// A file that findings can point into.
+typedef struct {
+    const char *name;
+    const char *text; // NULL for a binary file.
+    size_t size;
+    _Atomic(uint32_t *) landmarks; // Line counts at regular offsets, made when first needed.
+} sst_source;
+
+void sst_source_free(sst_source *source);
+
+// From 1; 0 in a binary file.
+uint32_t sst_source_line(const sst_source *source, uint32_t offset);
+
+// Zeroed is nowhere.
+typedef struct {
+    const sst_source *source;
+    uint32_t offset;
+} sst_location;
+
+typedef struct {
+    sst_sink sink;
+    pthread_mutex_t lock;
+    sst_arena arena;
+    SST_VECTOR(sst_finding) pending;
+    sst_map seen;
+    atomic_size_t errors; // Reports of severity error so far, repeats included.
+} sst_findings;
+
+void sst_findings_init(sst_findings *findings, sst_sink sink);
+void sst_findings_free(sst_findings *findings);
+
+// Sorts what is pending and hands it to the sink. Every public call ends with this.
+void sst_findings_flush(sst_findings *findings);
+
+// `path` is the prim or property at fault; NULL means the stage. Reports that differ only in their
+// path are one finding with a count, so keep that path out of the message.
+void sst_report(sst_findings *findings, const sst_rule *rule, sst_location where, const char *path,
+                const char *format, ...) SST_PRINTF(5, 6);
+void sst_vreport(sst_findings *findings, const sst_rule *rule, sst_location where, const char *path,
+                 const char *format, va_list arguments) SST_PRINTF(5, 0);
+
+// Reports an errno value as "cannot <verb> <file>: <reason>", and returns SST_ERROR_IO.
+sst_status sst_report_io(sst_findings *findings, const char *verb, const char *file, int error);

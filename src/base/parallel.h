@@ -1,0 +1,15 @@
+// Fork and join.
+#pragma once
+
+#include <stddef.h>
+
+enum { SST_MAX_THREADS = 64 };
+
+// How many threads to use for a request; 0 asks for every core that this process may run on.
+unsigned sst_thread_count(unsigned requested);
+
+// Calls `job` once for each index below `count`, on up to `threads` threads, and waits.
+// `worker` is below `threads`, and no two calls that run at once share it.
+// Inside a job, a further call runs on that job's thread alone.
+typedef void sst_job(void *user, size_t index, unsigned worker);
+void sst_parallel_for(unsigned threads, size_t count, sst_job *job, void *user);

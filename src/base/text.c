@@ -1,0 +1,81 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+void sst_text_repeat(sst_text *text, char byte, size_t count)
+{
+    memset(sst_text_room(text, count), byte, count);
+    text->count += count;
+}
+
+void sst_text_vformat(sst_text *text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    (void)vsnprintf(sst_text_room(text, size), size + 1, format, arguments);
+    text->count += size;
+}
+
+void sst_text_format(sst_text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    sst_text_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+bool sst_ends_with(const char *string, const char *suffix)
+{
+    size_t length = strlen(string);
+    size_t tail = strlen(suffix);
+    return length >= tail && memcmp(string + length - tail, suffix, tail) == 0;
+}
+
+enum { LONGEST_WORD = 96 };
+
+static bool same_letter(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+// Insertions, deletions, replacements and swaps of neighbours, whatever the letter case.
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    size_t rows[3][LONGEST_WORD + 1] = {{0}};
+    for (size_t i = 0; i <= a_length; i++) {
+        size_t *row = rows[i % 3];
+        const size_t *above = rows[(i + 2) % 3];
+        for (size_t j = 0; j <= b_length; j++) {
+            if (i == 0 || j == 0) {
+                row[j] = i + j;
+                continue;
+            }
+            size_t replaced = above[j - 1] + !same_letter(a[i - 1], b[j - 1]);
+            row[j] = SST_MIN(replaced, SST_MIN(above[j], row[j - 1]) + 1);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1])) {
+                row[j] = SST_MIN(row[j], rows[(i + 1) % 3][j - 2] + 1);
+            }
+        }
+    }
+    return rows[a_length % 3][b_length];
+}
+
+void sst_suggest(sst_suggestion *suggestion, const char *candidate)
+{
+    size_t length = strlen(suggestion->wanted);
+    size_t other = strlen(candidate);
+    size_t allowed = SST_MIN(length / 4 + 1, 3);
+    if (length > LONGEST_WORD || other > LONGEST_WORD || other > length + allowed ||
+        length > other + allowed) {
+        return;
+    }
+    size_t distance = edit_distance(suggestion->wanted, length, candidate, other);
+    if (distance <= allowed && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}

@@ -1,0 +1,62 @@
+// A growing buffer of bytes, and small helpers for strings.
+#pragma once
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+// Zeroed is empty; release with free(text.items).
+typedef SST_VECTOR(char) sst_text;
+
+// Makes room for `size` more bytes and returns where they go; the caller advances `count`.
+static inline char *sst_text_room(sst_text *text, size_t size)
+{
+    SST_RESERVE(text, text->count + size + 1);
+    return text->items + text->count;
+}
+
+static inline void sst_text_append(sst_text *text, const void *bytes, size_t size)
+{
+    if (size) {
+        memcpy(sst_text_room(text, size), bytes, size);
+        text->count += size;
+    }
+}
+
+static inline void sst_text_add(sst_text *text, const char *string)
+{
+    sst_text_append(text, string, strlen(string));
+}
+
+// The contents with a NUL after them; valid until the text next grows.
+static inline char *sst_text_string(sst_text *text)
+{
+    *sst_text_room(text, 0) = '\0';
+    return text->items;
+}
+
+void sst_text_repeat(sst_text *text, char byte, size_t count);
+void sst_text_format(sst_text *text, const char *format, ...) SST_PRINTF(2, 3);
+void sst_text_vformat(sst_text *text, const char *format, va_list arguments) SST_PRINTF(2, 0);
+
+static inline bool sst_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool sst_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool sst_ends_with(const char *string, const char *suffix);
+
+// Finds "did you mean" candidates: set `wanted`, offer each known word, then read `best`,
+// which stays NULL unless a word is within a few edits.
+typedef struct {
+    const char *wanted, *best;
+    size_t distance;
+} sst_suggestion;
+
+void sst_suggest(sst_suggestion *suggestion, const char *candidate);

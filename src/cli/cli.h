@@ -1,0 +1,65 @@
+// What the subcommands share: reading arguments, printing findings, and the exit status.
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "simstage/stage.h"
+
+enum { EXIT_FINE = 0, EXIT_FAULTS = 1, EXIT_USAGE = 2 };
+
+typedef struct {
+    const char **items;
+    size_t count;
+} word_list;
+
+// One option of a subcommand. Exactly one of its four destinations is set.
+typedef struct {
+    const char *name;     // "--seconds"
+    const char *argument; // "S"; NULL for a flag.
+    const char *help;
+    bool *flag;
+    const char **text;
+    double *positive; // A finite number above zero.
+    word_list *list;  // The option may be repeated; the invocation owns the list.
+} option;
+
+typedef struct invocation invocation;
+
+typedef struct {
+    const char *name;
+    const char *operands; // "FILE [PRIM]"
+    size_t fewest_operands, most_operands;
+    const char *summary, *example;
+    int (*run)(invocation *call);
+} subcommand;
+
+struct invocation {
+    const subcommand *command;
+    int argument_count;
+    char **arguments;
+    word_list operands;
+    sst_open_options open; // From the options that every subcommand has; its sink prints.
+    bool json;
+    json_t *result;  // Under --json, the object to print: add keys to it. Otherwise NULL.
+    int exit_status; // After parse_arguments has returned false.
+    size_t errors;
+    const char ***lists; // To release.
+    size_t list_count;
+};
+
+// False where the subcommand should return `call->exit_status` at once: help, or bad usage.
+bool parse_arguments(invocation *call, const option *options, size_t count);
+
+// Prints the complaint and where to find help; returns EXIT_USAGE.
+int usage_error(const invocation *call, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+// The sink: to standard error, or into the JSON.
+void show_finding(void *call, const sst_finding *finding);
+
+// Prints the JSON, if any was asked for, and returns the exit status.
+int finish(invocation *call, sst_status status);
+
+extern const subcommand convert_command, inspect_command, run_command;

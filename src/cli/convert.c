@@ -1,0 +1,42 @@
+#include "cli/cli.h"
+
+static int convert(invocation *call)
+{
+    const char *output = NULL;
+    bool flatten = false;
+    const option options[] = {
+        {"-o", "OUT", "the file to write: .usda, .usdc, .usd, or .usdz with all that it uses",
+         .text = &output},
+        {"--flatten", NULL, "compose the stage into one layer", .flag = &flatten},
+        {"--keep-going", NULL, "write what there is, even after an error",
+         .flag = &call->open.keep_going}};
+    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+        return call->exit_status;
+    }
+    if (!output) {
+        return usage_error(call, "`convert` needs -o OUT");
+    }
+    const char *input = call->operands.items[0];
+    if (!flatten) {
+        if (call->open.selection_count || call->open.load_rule_count) {
+            return usage_error(call, "--select and --load choose what to compose: add --flatten");
+        }
+        return finish(call, sst_convert(input, output, &call->open));
+    }
+    sst_stage *stage;
+    sst_status status = sst_stage_open(input, &call->open, &stage);
+    if (stage) {
+        status = sst_stage_flatten(stage, output);
+        sst_stage_close(stage);
+    }
+    return finish(call, status);
+}
+
+const subcommand convert_command = {.name = "convert",
+                                    .operands = "IN",
+                                    .fewest_operands = 1,
+                                    .most_operands = 1,
+                                    .summary = "Re-encode a layer, flatten a stage, or package it.",
+                                    .example =
+                                        "simstage convert robot.usda --flatten -o robot.usdc",
+                                    .run = convert};

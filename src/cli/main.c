@@ -1,0 +1,57 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const subcommand *const subcommands[] = {&convert_command, NULL};
+
+static void print_overview(FILE *to)
+{
+    (void)fputs("simstage: a toolchain for simulation-ready OpenUSD\n\n"
+                "Usage: simstage COMMAND [arguments]\n\n",
+                to);
+    for (const subcommand *const *it = subcommands; *it; it++) {
+        (void)fprintf(to, "  %-9s %s\n", (*it)->name, (*it)->summary);
+    }
+    (void)fputs("\n`simstage COMMAND --help` gives its options.\n", to);
+}
+
+static int invoke(const subcommand *command, int count, char **arguments)
+{
+    invocation call = {.command = command,
+                       .argument_count = count,
+                       .arguments = arguments,
+                       .open = sst_open_defaults()};
+    call.open.sink = (sst_sink){show_finding, &call};
+    int status = command->run(&call);
+    json_decref(call.result);
+    while (call.list_count) {
+        free((void *)call.lists[--call.list_count]);
+    }
+    free((void *)call.lists);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    const char *word = count > 1 ? arguments[1] : "";
+    for (const subcommand *const *it = subcommands; *it; it++) {
+        if (strcmp(word, (*it)->name) == 0) {
+            return invoke(*it, count - 2, arguments + 2);
+        }
+    }
+    if (strcmp(word, "--version") == 0) {
+        puts("simstage " SST_VERSION);
+        return EXIT_FINE;
+    }
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_overview(stdout);
+        return EXIT_FINE;
+    }
+    if (*word) {
+        (void)fprintf(stderr, "error: there is no command '%s'\n\n", word);
+    }
+    print_overview(stderr);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,78 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+
+static const char *const severity_words[] = {"info", "warning", "error"};
+
+static void print_excerpt(const sst_finding *finding, const char *colour, const char *plain)
+{
+    int gutter = fprintf(stderr, "%6u |", finding->line);
+    int width = 0;
+    for (uint32_t i = 0; i < finding->caret; i++) {
+        width += (finding->excerpt[i] & 0xc0) != 0x80; // Not the later bytes of a character.
+    }
+    (void)fprintf(stderr, " %s\n%*s %*s%s^%s\n", finding->excerpt, gutter, "|", width, "", colour,
+                  plain);
+}
+
+static void print_finding(const sst_finding *finding)
+{
+    static const char *const colours[] = {"\033[1;36m", "\033[1;33m", "\033[1;31m"};
+    bool coloured = isatty(STDERR_FILENO) && !getenv("NO_COLOR");
+    const char *colour = coloured ? colours[finding->severity] : "";
+    const char *plain = coloured ? "\033[0m" : "";
+    if (finding->line) {
+        (void)fprintf(stderr, "%s:%u:%u: ", finding->file, finding->line, finding->column);
+    } else if (*finding->file) {
+        (void)fprintf(stderr, "%s: ", finding->file);
+    }
+    bool on_prim = strcmp(finding->path, "/") != 0;
+    (void)fprintf(stderr, "%s%s%s: %s", colour, severity_words[finding->severity], plain,
+                  on_prim ? finding->path : "");
+    if (finding->count > 1) {
+        (void)fprintf(stderr, " and %u more", finding->count - 1);
+    }
+    (void)fprintf(stderr, "%s%s [%s]\n", on_prim ? ": " : "", finding->message, finding->rule);
+    if (*finding->excerpt) {
+        print_excerpt(finding, colour, plain);
+    }
+    (void)fprintf(stderr, "  hint: %s\n", finding->hint);
+}
+
+void show_finding(void *call, const sst_finding *finding)
+{
+    invocation *self = call;
+    self->errors += finding->severity == SST_ERROR;
+    if (!self->result) {
+        print_finding(finding);
+        return;
+    }
+    json_array_append_new(json_object_get(self->result, "findings"),
+                          json_pack("{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s:s, s:I}", "rule",
+                                    finding->rule, "severity", severity_words[finding->severity],
+                                    "path", finding->path, "file", finding->file, "line",
+                                    (json_int_t)finding->line, "column",
+                                    (json_int_t)finding->column, "message", finding->message,
+                                    "hint", finding->hint, "count", (json_int_t)finding->count));
+}
+
+int finish(invocation *call, sst_status status)
+{
+    bool fine = status == SST_OK && !call->errors;
+    if (call->result) {
+        json_object_set_new(call->result, "ok", json_boolean(fine));
+        json_dumpf(call->result, stdout, isatty(STDOUT_FILENO) ? JSON_INDENT(2) : 0);
+        putchar('\n');
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("error: cannot write the result");
+        return EXIT_USAGE;
+    }
+    if (status == SST_ERROR_IO || status == SST_ERROR_ARGUMENT) {
+        return EXIT_USAGE;
+    }
+    return fine ? EXIT_FINE : EXIT_FAULTS;
+}

@@ -1,0 +1,21 @@
+// The names of the fields that code asks for. Each context interns these very strings, so
+// `field->key == sst_key_typeName` needs no look-up.
+#pragma once
+
+// clang-format off
+#define SST_KEYS(X)                                                                                \
+    X(active) X(allowedTokens) X(apiSchemas) X(clips) X(clipSets) X(comment) X(connectionPaths)    \
+    X(custom) X(customData) X(customLayerData) X(default) X(defaultPrim) X(displayUnit)            \
+    X(documentation) X(endTimeCode) X(expressionVariables) X(framesPerSecond) X(inheritPaths)      \
+    X(instanceable) X(kind) X(layerRelocates) X(payload) X(permission) X(prefixSubstitutions)      \
+    X(primChildren) X(primOrder) X(properties) X(propertyOrder) X(references) X(relocates)         \
+    X(specializes) X(specifier) X(spline) X(startTimeCode) X(subLayerOffsets) X(subLayers)         \
+    X(suffixSubstitutions) X(symmetryFunction) X(targetPaths) X(timeCodesPerSecond)                \
+    X(timeSamples) X(typeName) X(variability) X(variantChildren) X(variantSelection)               \
+    X(variantSetChildren) X(variantSetNames)
+// clang-format on
+
+#define SST_DECLARE_KEY(name) extern const char sst_key_##name[];
+SST_KEYS(SST_DECLARE_KEY)
+
+extern const char sst_empty_name[];

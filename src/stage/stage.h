@@ -1,0 +1,107 @@
+// A composed stage: a tree of prims, each with its opinions in order of strength.
+// It does not change once open, and any thread may read it.
+#pragma once
+
+#include "layer/layer.h"
+#include "simstage/stage.h"
+
+typedef enum {
+    SST_ARC_ROOT, // The rest are in order of strength.
+    SST_ARC_INHERIT,
+    SST_ARC_VARIANT,
+    SST_ARC_RELOCATE,
+    SST_ARC_REFERENCE,
+    SST_ARC_PAYLOAD,
+    SST_ARC_SPECIALIZE
+} sst_arc_kind;
+
+// "local", "inherit", "variant" and so on.
+extern const char *const sst_arc_words[];
+
+// An arc that composition followed, and the arc that led to where it was authored.
+typedef struct sst_route sst_route;
+struct sst_route {
+    const sst_route *outer;
+    sst_arc_kind kind;
+    const sst_path *target;
+    sst_location where;
+};
+
+typedef struct sst_mapping sst_mapping;
+typedef struct sst_layer_stack sst_layer_stack;
+
+// One spec that speaks for a prim.
+typedef struct {
+    const sst_spec *spec;
+    const sst_layer *layer;
+    const sst_layer_stack *stack;
+    const sst_mapping *to_stage; // For the paths in it.
+    sst_retiming retiming;       // For the times in it.
+    const sst_route *route;      // NULL in the root layer stack.
+} sst_opinion;
+
+typedef struct sst_definition sst_definition;
+typedef struct sst_clip_sets sst_clip_sets;
+
+typedef struct sst_prim sst_prim;
+struct sst_prim {
+    sst_stage *stage;
+    const sst_path *path;
+    sst_prim *parent, *first_child, *next;
+    const sst_opinion *opinions; // Strongest first.
+    uint32_t opinion_count;
+    uint8_t specifier;  // sst_specifier
+    bool active;        // An inactive prim has no children.
+    bool unloaded;      // It has a payload that the load rules left out.
+    bool in_scene;      // Active and loaded; and it and its ancestors are all `def`.
+    sst_name type_name; // Empty where it has none.
+    const sst_definition *definition;
+    const sst_clip_sets *clips;
+
+    // Instances with the same arcs share the children of the first of them, their prototype, which
+    // names itself here. The others have no children until sst_stage_expand_instances.
+    const sst_prim *prototype;
+
+    // Of a prim made by that expansion: the prim of the prototype that it repeats.
+    const sst_prim *original;
+};
+
+struct sst_stage {
+    sst_context *context;
+    sst_prim *root;
+    const sst_layer *root_layer;
+    struct sst_assets *assets;
+    struct sst_stacks *stacks;
+    struct sst_schemas *schemas;
+    sst_interner *mappings;
+    sst_arena arena;
+    sst_map by_path;
+    bool expanded;
+};
+
+// Gives every instance children of its own, so that a walk sees the whole scene. Call it before
+// threads share the stage. False after reporting that there would be too many prims.
+bool sst_stage_expand_instances(sst_stage *stage);
+
+// NULL where there is none. Paths inside instances are found after expansion.
+const sst_prim *sst_stage_prim(const sst_stage *stage, const sst_path *path);
+
+// The next prim under `top`, depth first; NULL at the end. `descend` false skips the children.
+const sst_prim *sst_prim_walk(const sst_prim *prim, const sst_prim *top, bool descend);
+
+// Stage metadata, such as "upAxis", which only the root layer decides; none if not authored.
+// `where` may be NULL; for what is not authored it gets the top of that layer.
+sst_value sst_stage_metadata(const sst_stage *stage, const char *key, sst_location *where);
+
+static inline const char *sst_prim_path(const sst_prim *prim)
+{
+    return sst_path_text(prim->stage->context, prim->path);
+}
+
+// Where the strongest opinion of a property was written. With no `property`, or where it is not
+// authored: where the prim is defined.
+sst_location sst_prim_location(const sst_prim *prim, const char *property);
+
+// Reports at that location, on "/Prim.property" or on the prim.
+void sst_prim_report(const sst_prim *prim, const char *property, const sst_rule *rule,
+                     const char *format, ...) SST_PRINTF(4, 5);
