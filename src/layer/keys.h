@@ -2,6 +2,8 @@
 // `field->key == sst_key_typeName` needs no look-up.
 #pragma once
 
+#include <stdbool.h>
+
 // clang-format off
 #define SST_KEYS(X)                                                                                \
     X(active) X(allowedTokens) X(apiSchemas) X(clips) X(clipSets) X(comment) X(connectionPaths)    \
@@ -19,3 +21,10 @@
 SST_KEYS(SST_DECLARE_KEY)
 
 extern const char sst_empty_name[];
+
+// The fields that give a property its value or targets, as opposed to its metadata.
+static inline bool sst_is_value_key(const char *key)
+{
+    return key == sst_key_default || key == sst_key_timeSamples || key == sst_key_spline ||
+           key == sst_key_targetPaths || key == sst_key_connectionPaths;
+}

@@ -4,7 +4,11 @@
 #include "base/file.h"
 #include "layer/value.h"
 
-enum { SST_MAX_NESTING = 256 }; // Of prims and variants; and of dictionaries, lists and tuples.
+enum {
+    SST_MAX_NESTING =
+        256,              // Of prims and variants, with the dictionaries, lists and tuples in them.
+    SST_MAX_FIELDS = 1024 // Of one spec.
+};
 
 typedef enum {
     SST_SPEC_ROOT,
@@ -19,6 +23,14 @@ typedef enum { SST_DEF, SST_OVER, SST_CLASS } sst_specifier;
 
 // Each has its own names: a prim may have a child and a property that are both called "a".
 typedef enum { SST_CHILDREN, SST_PROPERTIES, SST_VARIANT_SETS } sst_family;
+
+static inline sst_family sst_family_of(sst_spec_kind kind)
+{
+    if (kind == SST_SPEC_ATTRIBUTE || kind == SST_SPEC_RELATIONSHIP) {
+        return SST_PROPERTIES;
+    }
+    return kind == SST_SPEC_VARIANT_SET ? SST_VARIANT_SETS : SST_CHILDREN;
+}
 
 typedef struct sst_field sst_field;
 struct sst_field {
@@ -39,6 +51,7 @@ struct sst_spec {
     sst_field *fields;
     sst_spec_list *families; // By sst_family; NULL until it has a member.
     uint32_t offset;         // In the text.
+    uint32_t serial;         // From 0 at the root, in the order in which specs were added.
     uint8_t kind;            // sst_spec_kind
     uint8_t specifier;       // sst_specifier
     bool custom, uniform;
@@ -55,7 +68,6 @@ typedef enum { SST_USDA, SST_USDC } sst_encoding;
 typedef struct {
     sst_context *context;
     sst_source source; // Its name is the file, or "package.usdz[member]".
-    sst_file file;
     sst_arena arena;
     sst_spec *root;
     size_t spec_count;
@@ -66,12 +78,14 @@ typedef struct {
 sst_layer *sst_layer_create(sst_context *context, const char *name);
 void sst_layer_destroy(sst_layer *layer); // Accepts NULL.
 
-// Tells text from binary by content. Takes the file; NULL after an error has been reported.
-sst_layer *sst_layer_parse(sst_context *context, const char *name, sst_file file);
+// Tells text from binary by content. The bytes must outlive the layer; text is copied unless
+// `terminated` says that a NUL follows it. NULL after an error has been reported.
+sst_layer *sst_layer_parse(sst_context *context, const char *name, const char *bytes, size_t size,
+                           bool terminated);
 
-// The same for bytes that outlive the layer.
-sst_layer *sst_layer_parse_bytes(sst_context *context, const char *name, const char *bytes,
-                                 size_t size);
+// Reports what a file is instead of a layer, where its first bytes show it, and says if it did.
+bool sst_report_impostor(sst_context *context, const sst_source *source, const char *bytes,
+                         size_t size);
 
 // False after an error has been reported: a few fields exist in one encoding only.
 bool sst_layer_write(const sst_layer *layer, sst_encoding encoding, sst_output *output);

@@ -39,6 +39,10 @@ const char *sst_path_scan(sst_context *context, const char *text, const sst_path
 // The same for a whole string; NULL unless all of it is a path.
 const sst_path *sst_path_parse(sst_context *context, const char *text, const sst_path *anchor);
 
+// Adds one element as usdc spells it: "name", "{set=variant}" or "[/target]". NULL if malformed.
+const sst_path *sst_path_extend(sst_context *context, const sst_path *parent, const char *element,
+                                bool is_property);
+
 void sst_path_print(sst_text *text, const sst_path *path);
 sst_name sst_path_text(sst_context *context, const sst_path *path);
 

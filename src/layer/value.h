@@ -147,6 +147,24 @@ static inline bool sst_type_is_text(sst_type type)
     return (type >= SST_TYPE_STRING && type <= SST_TYPE_ASSET) || type == SST_TYPE_PATH_EXPRESSION;
 }
 
+// Ends with a NULL name.
+typedef struct {
+    const char *name;
+    sst_type type;
+} sst_type_alias;
+
+extern const sst_type_alias sst_type_aliases[];
+
+// One number of an array of that component type. Storing rounds, or clamps, as need be.
+double sst_number_load(sst_type component, const void *numbers, size_t index);
+void sst_number_store(sst_type component, void *numbers, size_t index, double value);
+
+// Where the number that text has at `index` is stored.
+static inline size_t sst_number_place(sst_type type, size_t index)
+{
+    return sst_type_is_quaternion(type) ? (index & ~(size_t)3) | ((index + 3) & 3) : index;
+}
+
 // The type and shape that an attribute's type name, such as "point3f[]", stands for, as a value
 // with no data. Its type is none where the name is unknown.
 sst_value sst_value_kind(const char *type_name);
@@ -179,6 +197,12 @@ sst_name sst_value_text(sst_value value);
 // The items of an array or list of those; otherwise NULL, and a count of 0.
 const sst_name *sst_value_texts(sst_value value, size_t *count);
 
+// Of the contents of a plain value, an array or a dictionary. It varies from run to run.
+uint64_t sst_value_hash(sst_value value);
+
+// One item of an array, as a single value.
+sst_value sst_value_item(sst_value array, size_t index);
+
 // None where there is no such key, or the value is no dictionary.
 sst_value sst_dictionary_get(sst_value dictionary, const char *key);
 
@@ -190,3 +214,9 @@ sst_value sst_dictionary_over(sst_arena *arena, sst_value stronger, sst_value we
 
 // Sorts the samples in place and copies them. Of those at the same time, the last stays.
 sst_value sst_samples_make(sst_arena *arena, sst_sample *samples, size_t count);
+
+// An asset path or variant selection in back quotes is computed from the expression variables.
+static inline bool sst_is_variable_expression(const char *text)
+{
+    return text[0] == '`' && text[1] && text[2] && sst_ends_with(text, "`");
+}

@@ -76,7 +76,7 @@ struct sst_stage {
     sst_interner *mappings;
     sst_arena arena;
     sst_map by_path;
-    bool expanded;
+    bool keep_going, expanded;
 };
 
 // Gives every instance children of its own, so that a walk sees the whole scene. Call it before

@@ -1,0 +1,15 @@
+// The binary encoding, also called "crate".
+#pragma once
+
+#include "layer/layer.h"
+
+#define SST_USDC_MAGIC "PXR-USDC"
+
+// Fills an empty layer from bytes that outlive it. False after an error has been reported.
+bool sst_usdc_read(sst_layer *layer, const char *bytes, size_t size);
+
+typedef struct sst_crate sst_crate;
+void sst_crate_destroy(sst_crate *crate); // Accepts NULL.
+
+// Reports whatever the format cannot hold.
+void sst_usdc_write(const sst_layer *layer, sst_output *output);

@@ -1,0 +1,56 @@
+// Finding the files that asset paths name, and reading each of them once. Any thread may ask.
+#pragma once
+
+#include "layer/layer.h"
+
+typedef struct sst_assets sst_assets;
+
+// A file on disk, or a member of a package. Equal assets have equal addresses.
+typedef struct sst_asset sst_asset;
+struct sst_asset {
+    const char *name;         // For messages: "dir/a.usdz[b.usda]".
+    const char *path;         // Absolute; or, in a package, the member's name.
+    const sst_asset *package; // NULL on disk.
+};
+
+// `library` is the root of lunco://; NULL looks for an assets/ folder around `root_file`.
+sst_assets *sst_assets_create(sst_context *context, const char *root_file, const char *library);
+void sst_assets_destroy(sst_assets *assets); // Accepts NULL.
+
+// Reads the root file, or the first layer in it if it is a package, and reports any failure.
+sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer);
+
+typedef struct {
+    const sst_asset *asset; // NULL where there is none; then
+    const char *problem;    // this says why, as the rest of a sentence about the path.
+} sst_resolved;
+
+// What an asset path means where it stands in `layer`.
+sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_name authored);
+
+// NULL for a layer that was made in memory.
+const sst_asset *sst_assets_origin(sst_assets *assets, const sst_layer *layer);
+
+// The full path, with any members in brackets: "/dir/a.usdz[b.usda]".
+const char *sst_asset_address(sst_arena *arena, const sst_asset *asset);
+
+// The names of the files beside an asset's own, or in that folder of its package.
+typedef void sst_name_visitor(void *user, const char *name);
+void sst_assets_list(sst_assets *assets, const sst_asset *package, const char *folder,
+                     sst_name_visitor *visit, void *user);
+
+bool sst_is_layer_name(const char *path); // Packages count.
+
+// Both are NULL after an error has been reported. A package gives its first layer.
+const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset);
+const char *sst_assets_bytes(sst_assets *assets, const sst_asset *asset, size_t *size);
+
+// The layer that an arc names. NULL after reporting why there is none, as "the <arc> @path@ ...".
+const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, sst_name authored,
+                                   const char *arc, uint32_t offset, const sst_path *prim);
+
+// How many specs the layers read so far have: the size of the job, against which work is limited.
+size_t sst_assets_spec_count(const sst_assets *assets);
+
+// Whether a file, under any name, is one that has been read.
+bool sst_assets_has_read(sst_assets *assets, const char *path);

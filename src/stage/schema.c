@@ -1,0 +1,191 @@
+#include "stage/schema.h"
+
+static const char instance_mark[] = "__INSTANCE_NAME__";
+
+struct sst_definition {
+    const sst_schema *type; // NULL where the prim's type is none, or unknown.
+    sst_names applied;
+    sst_map properties; // By name, to the declaring spec.
+};
+
+struct sst_schemas {
+    sst_context *context;
+    pthread_mutex_t lock;
+    sst_arena arena;
+    sst_map bodies;      // By schema, to its prim spec: each is parsed when first needed.
+    sst_map definitions; // By (type, hash of the authored schemas).
+    SST_VECTOR(sst_layer *) layers;
+    SST_VECTOR(sst_definition *) all;
+};
+
+typedef struct {
+    sst_schemas *schemas;
+    sst_definition *definition;
+    SST_VECTOR(sst_name) applied;
+    sst_map seen;
+} builder;
+
+static int compare_schemas(const void *name, const void *schema)
+{
+    return strcmp(name, ((const sst_schema *)schema)->name);
+}
+
+const sst_schema *sst_schema_find(const char *name)
+{
+    return bsearch(name, sst_standard_schemas, sst_standard_schema_count, sizeof(sst_schema),
+                   compare_schemas);
+}
+
+sst_schemas *sst_schemas_create(sst_context *context)
+{
+    sst_schemas *schemas = sst_allocate(1, sizeof *schemas);
+    schemas->context = context;
+    pthread_mutex_init(&schemas->lock, NULL);
+    return schemas;
+}
+
+void sst_schemas_destroy(sst_schemas *schemas)
+{
+    for (size_t i = 0; i < schemas->layers.count; i++) {
+        sst_layer_destroy(schemas->layers.items[i]);
+    }
+    for (size_t i = 0; i < schemas->all.count; i++) {
+        sst_map_free(&schemas->all.items[i]->properties);
+    }
+    free((void *)schemas->layers.items);
+    free((void *)schemas->all.items);
+    sst_map_free(&schemas->bodies);
+    sst_map_free(&schemas->definitions);
+    sst_arena_free(&schemas->arena);
+    pthread_mutex_destroy(&schemas->lock);
+    free(schemas);
+}
+
+static const sst_spec *body_of(sst_schemas *schemas, const sst_schema *schema)
+{
+    sst_word *known = sst_map_at(&schemas->bodies, SST_KEY(schema), 0);
+    if (!known->constant) {
+        const char *text = sst_arena_format(&schemas->arena, "#usda 1.0\nclass \"%s\" {\n%s}\n",
+                                            schema->name, schema->body);
+        sst_layer *layer =
+            sst_layer_parse(schemas->context, schema->name, text, strlen(text), true);
+        SST_PUSH(&schemas->layers, layer);
+        known->constant = sst_spec_first(layer->root, SST_CHILDREN);
+    }
+    return known->constant;
+}
+
+static sst_name with_instance(builder *b, const char *name, size_t length, const char *instance)
+{
+    const char *mark = instance ? memmem(name, length, instance_mark, strlen(instance_mark)) : NULL;
+    if (mark) {
+        const char *rest = mark + strlen(instance_mark);
+        name = sst_arena_format(&b->schemas->arena, "%.*s%s%.*s", (int)(mark - name), name,
+                                instance, (int)(name + length - rest), rest);
+        length = strlen(name);
+    }
+    return sst_intern_text(b->schemas->context->names, name, length);
+}
+
+// The first schema to declare a property decides.
+static void declare(builder *b, const sst_schema *schema, const char *instance)
+{
+    const sst_spec *body = body_of(b->schemas, schema);
+    for (const sst_spec *it = sst_spec_first(body, SST_PROPERTIES); it; it = it->next) {
+        sst_name name =
+            instance ? with_instance(b, it->name, strlen(it->name), instance) : it->name;
+        sst_word *slot = sst_map_at(&b->definition->properties, SST_KEY(name), 0);
+        slot->constant = slot->constant ? slot->constant : it;
+    }
+}
+
+static void apply(builder *b, sst_name name);
+
+static void apply_built_in(builder *b, const sst_schema *schema, const char *instance)
+{
+    for (const char *word = schema->built_in; *word;) {
+        size_t length = strcspn(word, " ");
+        apply(b, with_instance(b, word, length, instance));
+        word += length + (word[length] == ' ');
+    }
+}
+
+static void apply(builder *b, sst_name name)
+{
+    if (!sst_map_add(&b->seen, SST_KEY(name), 0)) {
+        return;
+    }
+    SST_PUSH(&b->applied, name);
+    size_t length = strcspn(name, ":");
+    const char *instance = name[length] ? name + length + 1 : NULL;
+    const sst_schema *schema = sst_schema_find(with_instance(b, name, length, NULL));
+    if (schema &&
+        schema->kind == (instance ? SST_SCHEMA_MULTIPLE_APPLY : SST_SCHEMA_SINGLE_APPLY)) {
+        declare(b, schema, instance);
+        apply_built_in(b, schema, instance);
+    }
+}
+
+static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names authored)
+{
+    builder b = {.schemas = schemas, .definition = SST_NEW(&schemas->arena, sst_definition, 1)};
+    const sst_schema *type = sst_schema_find(type_name);
+    b.definition->type = type && type->kind <= SST_SCHEMA_CONCRETE ? type : NULL;
+    if (type && type->kind == SST_SCHEMA_CONCRETE) {
+        for (const sst_schema *it = type; it; it = sst_schema_find(it->base)) {
+            declare(&b, it, NULL);
+        }
+        apply_built_in(&b, type, NULL);
+    }
+    for (size_t i = 0; i < authored.count; i++) {
+        apply(&b, authored.items[i]);
+    }
+    b.definition->applied = (sst_names){SST_KEEP(&schemas->arena, &b.applied), b.applied.count};
+    free((void *)b.applied.items);
+    sst_map_free(&b.seen);
+    SST_PUSH(&schemas->all, b.definition);
+    return b.definition;
+}
+
+const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_name,
+                                         sst_names authored)
+{
+    uint64_t hash = sst_hash_bytes((const void *)authored.items, authored.count * sizeof(sst_name));
+    pthread_mutex_lock(&schemas->lock);
+    sst_word *known = sst_map_at(&schemas->definitions, SST_KEY(type_name), hash);
+    known->pointer = known->pointer ? known->pointer : build(schemas, type_name, authored);
+    const sst_definition *definition = known->pointer;
+    pthread_mutex_unlock(&schemas->lock);
+    return definition;
+}
+
+bool sst_prim_is(const sst_prim *prim, const char *type)
+{
+    const sst_schema *schema = prim->definition->type;
+    while (schema && !sst_equal(schema->name, type)) {
+        schema = sst_schema_find(schema->base);
+    }
+    return schema != NULL;
+}
+
+sst_names sst_prim_schemas(const sst_prim *prim)
+{
+    return prim->definition->applied;
+}
+
+bool sst_prim_has_api(const sst_prim *prim, const char *schema)
+{
+    sst_names applied = prim->definition->applied;
+    for (size_t i = 0; i < applied.count; i++) {
+        if (sst_equal(applied.items[i], schema)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const sst_spec *sst_prim_declaration(const sst_prim *prim, sst_name property)
+{
+    return property ? sst_map_get(&prim->definition->properties, SST_KEY(property), 0).constant
+                    : NULL;
+}
