@@ -226,6 +226,11 @@ static bool read_variant_set_names(sst_reader *r, sst_statement *statement)
         if (*sst_skip_variant_name(name)) {
             return sst_read_fail(r, start, "'%s' is not a valid name for a variant set", name);
         }
+        // OpenUSD makes a set of each name that is stated or added, though not of one prepended.
+        if ((statement->edit == SST_EXPLICIT || statement->edit == SST_ADD) && *name &&
+            !sst_spec_find(r->spec, SST_VARIANT_SETS, name)) {
+            sst_spec_add(r->layer, r->spec, SST_SPEC_VARIANT_SET, name)->offset = offset_of(r, start);
+        }
     }
     if (sst_items_repeat(SST_TYPE_STRING, names)) {
         return sst_read_fail(r, start, "this list has the same item twice");

@@ -132,6 +132,9 @@ static void write_metadatum(writer *w, const sst_spec *spec, const sst_field *fi
 static bool is_metadata(const sst_field *field)
 {
     sst_name key = field->key;
+    if (key == sst_key_subLayers || key == sst_key_subLayerOffsets) {
+        return field->value.type == SST_TYPE_SUBLAYER;
+    }
     return !sst_is_value_key(key) && key != sst_key_primOrder && key != sst_key_propertyOrder;
 }
 
@@ -225,6 +228,9 @@ static void write_order(writer *w, const sst_spec *spec, sst_name key, const cha
 
 static void write_variant_set(writer *w, const sst_spec *set)
 {
+    if (!sst_spec_first(set, SST_CHILDREN)) {
+        return;
+    }
     new_line(w);
     sst_text_format(w->out, "variantSet \"%s\" = {", set->name);
     w->printer.indent++;

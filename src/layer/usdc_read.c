@@ -143,7 +143,7 @@ static void read_fields(builder *b, const usdc_path *place, sst_spec *spec, sst_
         }
         if (family <= SST_VARIANT_SETS) {
             families[family] = value;
-        } else if (key == sst_key_subLayers || key == sst_key_subLayerOffsets) {
+        } else if ((key == sst_key_subLayers || key == sst_key_subLayerOffsets) && value.count) {
             sublayers[key == sst_key_subLayerOffsets] = value;
         } else if (!set_built_in(spec, key, value)) {
             sst_spec_set(crate->layer, spec, key, value);

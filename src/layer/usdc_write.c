@@ -83,14 +83,14 @@ static void add_names(tables *t, sst_name key, sst_type type)
 
 static void add_sublayers(tables *t, sst_value sublayers)
 {
-    size_t mark = t->w.stack.count;
-    usdc_put(&t->w.stack, sublayers.count, 8);
+    sst_retiming *retimings = SST_NEW(&t->w.arena, sst_retiming, sublayers.count);
     for (size_t i = 0; i < sublayers.count; i++) {
         const sst_arc *arc = (const sst_arc *)sublayers.data + i;
-        sst_text_append(&t->w.stack, &arc->retiming, sizeof arc->retiming);
+        retimings[i] = arc->retiming;
         SST_PUSH(&t->names, arc->asset);
     }
-    add_field(t, sst_key_subLayerOffsets, sst_usdc_pop(&t->w, USDC_LAYER_OFFSETS, mark));
+    sst_value list = {SST_TYPE_VEC2D, SST_LIST, .count = sublayers.count, .data = retimings};
+    add_field(t, sst_key_subLayerOffsets, sst_usdc_rep(&t->w, list));
     add_names(t, sst_key_subLayers, SST_TYPE_STRING);
 }
 

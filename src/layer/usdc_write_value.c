@@ -40,6 +40,7 @@ static uint64_t store(usdc_writer *w, uint64_t kind, const void *bytes, size_t s
     return it->rep;
 }
 
+// For the bytes on the stack from `mark`, which are taken off it.
 static uint64_t pop(usdc_writer *w, uint64_t kind, size_t mark)
 {
     size_t size = w->stack.count - mark;
@@ -47,10 +48,7 @@ static uint64_t pop(usdc_writer *w, uint64_t kind, size_t mark)
     return store(w, kind, sst_text_room(&w->stack, 0), size, true);
 }
 
-uint64_t sst_usdc_pop(usdc_writer *w, unsigned code, size_t mark)
-{
-    return pop(w, make_rep(code, 0, 0), mark);
-}
+
 
 static uint32_t string_index(usdc_writer *w, sst_name string)
 {
@@ -322,7 +320,7 @@ static uint64_t composite_rep(usdc_writer *w, sst_value value)
     } else {
         push_item(w, value.type, value.data);
     }
-    return sst_usdc_pop(w, code, mark);
+    return pop(w, make_rep(code, 0, 0), mark);
 }
 
 static uint64_t stored_rep(usdc_writer *w, sst_value value)

@@ -32,8 +32,7 @@ uint32_t sst_usdc_path(usdc_writer *w, const sst_path *path);
 // Writes the value out if it cannot be inline, and returns its rep.
 uint64_t sst_usdc_rep(usdc_writer *w, sst_value value);
 
-// The rep of a value whose bytes are on the stack from `mark`, from which they are taken.
-uint64_t sst_usdc_pop(usdc_writer *w, unsigned code, size_t mark);
+
 
 uint64_t sst_usdc_array_rep(usdc_writer *w, sst_value array);
 void sst_usdc_push_dictionary(usdc_writer *w, sst_value dictionary);

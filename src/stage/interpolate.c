@@ -26,10 +26,14 @@ static sst_value blend(sst_arena *arena, sst_value a, sst_value b, double share)
     }
     double *from = sst_allocate(count * 2, sizeof *from);
     double *to = from + count;
+    // OpenUSD rounds each term of these, and the last bit must agree.
+    bool float_vector = a.type == SST_TYPE_VEC2F || a.type == SST_TYPE_VEC3F || a.type == SST_TYPE_VEC4F;
     sst_value_to_reals(a, from);
     sst_value_to_reals(b, to);
     for (size_t i = 0; i < count; i++) {
-        if (!sst_type_is_quaternion(a.type)) {
+        if (float_vector) {
+            to[i] = (float)((1 - share) * from[i]) + (float)(share * to[i]);
+        } else if (!sst_type_is_quaternion(a.type)) {
             to[i] = (1 - share) * from[i] + share * to[i];
         } else if (i % 4 == 0) {
             slerp(from + i, to + i, share);

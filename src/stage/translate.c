@@ -54,15 +54,26 @@ static bool translate_item(const translation *t, sst_type type, void *item)
         *(sst_name *)item = translate_text(t, type, before);
         return *(sst_name *)item != before;
     }
-    sst_sample *sample = type == SST_TYPE_SAMPLES ? item : NULL;
-    sst_value *inner = sample ? &sample->value : &((sst_entry *)item)->value;
-    const void *before = inner->data;
-    *inner = translate(t, *inner);
-    if (sample && sst_retimes(retiming)) {
-        sample->time = sample->time * retiming.scale + retiming.offset;
-        return true;
-    }
+    sst_value *inner = type == SST_TYPE_SAMPLES ? &((sst_sample *)item)->value : &((sst_entry *)item)->value; const void *before = inner->data;
+*inner = translate(t, *inner);
     return inner->data != before;
+}
+
+// OpenUSD takes each new time back to the layer's and reads the value there, which rounding may
+// put a hair from the sample. Numbers are read the same way, so as to agree to the last bit; any
+// other value stays with its sample, where OpenUSD might slip to the one before.
+static sst_value retime_samples(sst_arena *arena, sst_value samples, sst_retiming retiming)
+{
+    sst_sample *moved = sst_arena_copy(arena, samples.data, samples.count * sizeof *moved);
+    double back = 1 / retiming.scale;
+    for (sst_sample *it = moved; it < moved + samples.count; it++) {
+        it->time = it->time * retiming.scale + retiming.offset;
+        if (it->value.shape == SST_SINGLE && sst_types[it->value.type].component >= SST_TYPE_HALF) {
+            sst_value read = sst_samples_at(arena, samples, it->time * back - retiming.offset * back);
+            it->value = read.type == it->value.type ? read : it->value;
+        }
+    }
+    return sst_samples_make(arena, moved, samples.count);
 }
 
 static sst_value translate(const translation *t, sst_value value)
@@ -94,10 +105,10 @@ static sst_value translate(const translation *t, sst_value value)
             memcpy(copy + i * size, &item, size);
         }
     }
-    if (copy && type == SST_TYPE_SAMPLES && sst_retimes(retiming)) {
-        return sst_samples_make(arena, (sst_sample *)copy, value.count);
-    }
-    return copy ? (sst_value){value.type, value.shape, .count = value.count, .data = copy} : value;
+    if (copy) {
+value = (sst_value){value.type, value.shape, .count = value.count, .data = copy};
+}
+return type == SST_TYPE_SAMPLES && sst_retimes(retiming) ? retime_samples(arena, value, retiming) : value;
 }
 
 sst_value sst_opinion_translate(const sst_resolver *resolver, const sst_prim *prim,
