@@ -43,8 +43,7 @@ uint32_t sst_source_line(const sst_source *source, uint32_t offset)
            (uint32_t)sst_count_byte(source->text + at - rest, rest, '\n');
 }
 
-// Findings end up on terminals and in JSON, so their text is valid UTF-8 with no control codes.
-static char *printable(sst_arena *arena, const char *text, size_t length)
+char *sst_printable(sst_arena *arena, const char *text, size_t length)
 {
     char *copy = sst_arena_text(arena, text, length);
     for (size_t i = 0; i < length;) {
@@ -89,7 +88,7 @@ static void locate(sst_arena *arena, sst_location where, sst_finding *finding)
            (last - at < EXCERPT_AFTER || (continues_character(*last) && last - at < 64))) {
         last++;
     }
-    finding->excerpt = printable(arena, first, (size_t)(last - first));
+    finding->excerpt = sst_printable(arena, first, (size_t)(last - first));
     finding->caret = (uint32_t)(at - first);
 }
 
@@ -120,9 +119,9 @@ static void record(sst_findings *findings, const sst_rule *rule, sst_location wh
         sst_finding finding = {
             .severity = rule->severity,
             .rule = rule->name,
-            .message = printable(arena, message->items, SST_MIN(message->count, LONGEST_MESSAGE)),
+            .message = sst_printable(arena, message->items, SST_MIN(message->count, LONGEST_MESSAGE)),
             .hint = sst_arena_text(arena, rule->hint, strlen(rule->hint)),
-            .file = printable(arena, file, strlen(file)),
+            .file = sst_printable(arena, file, strlen(file)),
             .excerpt = ""};
         if (where.source && where.source->text) {
             locate(arena, where, &finding);
@@ -134,7 +133,7 @@ static void record(sst_findings *findings, const sst_rule *rule, sst_location wh
     if (sst_map_add(&findings->seen, slot->number * 2, sst_hash_bytes(path, strlen(path)))) {
         // The least path stands for all, whichever thread came first.
         if (!finding->count++ || strcmp(path, finding->path) < 0) {
-            finding->path = printable(arena, path, strlen(path));
+            finding->path = sst_printable(arena, path, strlen(path));
         }
     }
 }

@@ -56,5 +56,8 @@ void sst_report(sst_findings *findings, const sst_rule *rule, sst_location where
 void sst_vreport(sst_findings *findings, const sst_rule *rule, sst_location where, const char *path,
                  const char *format, va_list arguments) SST_PRINTF(5, 0);
 
+// A copy that is safe on a terminal and in JSON: valid UTF-8, with no control codes.
+char *sst_printable(sst_arena *arena, const char *text, size_t length);
+
 // Reports an errno value as "cannot <verb> <file>: <reason>", and returns SST_ERROR_IO.
 sst_status sst_report_io(sst_findings *findings, const char *verb, const char *file, int error);

@@ -79,3 +79,12 @@ void sst_suggest(sst_suggestion *suggestion, const char *candidate)
         suggestion->distance = distance;
     }
 }
+
+sst_phrase sst_suggestion_text(const sst_suggestion *suggestion)
+{
+    sst_phrase phrase = {""};
+    if (suggestion->best) {
+        (void)snprintf(phrase.text, sizeof phrase.text, "; did you mean '%s'?", suggestion->best);
+    }
+    return phrase;
+}

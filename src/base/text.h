@@ -60,3 +60,10 @@ typedef struct {
 } sst_suggestion;
 
 void sst_suggest(sst_suggestion *suggestion, const char *candidate);
+
+// "; did you mean 'x'?", or nothing.
+typedef struct {
+    char text[128];
+} sst_phrase;
+
+sst_phrase sst_suggestion_text(const sst_suggestion *suggestion);

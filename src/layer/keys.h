@@ -28,3 +28,10 @@ static inline bool sst_is_value_key(const char *key)
     return key == sst_key_default || key == sst_key_timeSamples || key == sst_key_spline ||
            key == sst_key_targetPaths || key == sst_key_connectionPaths;
 }
+
+static inline bool sst_is_arc_key(const char *key)
+{
+    return key == sst_key_references || key == sst_key_payload || key == sst_key_inheritPaths ||
+           key == sst_key_specializes || key == sst_key_variantSetNames || key == sst_key_subLayers ||
+           key == sst_key_subLayerOffsets || key == sst_key_relocates || key == sst_key_layerRelocates;
+}

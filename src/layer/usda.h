@@ -34,6 +34,8 @@ typedef struct {
     sst_output *output;
     unsigned indent;
     unsigned threads;
+    bool one_line;
+    uint32_t most_items; // Of an array or of samples, for a mere summary; 0 for all.
     bool failed; // Something had no form in text.
 } sst_printer;
 

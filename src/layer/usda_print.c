@@ -15,8 +15,16 @@ static void add(sst_printer *p, const char *text)
 void sst_print_line(sst_printer *p)
 {
     sst_output_drain(p->output);
-    add(p, "\n");
-    sst_text_repeat(&p->output->buffer, ' ', (size_t)p->indent * 4);
+    add(p, p->one_line ? " " : "\n");
+    sst_text_repeat(&p->output->buffer, ' ', p->one_line ? 0 : (size_t)p->indent * 4);
+}
+
+// Shortens the value for a summary, and returns how many items it had if so.
+static uint32_t abridge(const sst_printer *p, sst_value *value)
+{
+    uint32_t count = value->count;
+    value->count = p->most_items ? SST_MIN(count, p->most_items) : count;
+    return value->count < count ? count : 0;
 }
 
 void sst_print_string(sst_text *text, const char *string)
@@ -259,10 +267,14 @@ static void print_block(sst_printer *p, const char marks[2], sst_value items)
     bool commas = items.type != SST_TYPE_DICTIONARY && items.type != SST_TYPE_SELECTIONS;
     sst_text_append(&p->output->buffer, marks, 1);
     p->indent++;
+    uint32_t all = abridge(p, &items);
     for (size_t i = 0; i < items.count; i++) {
         sst_print_line(p);
         print_item(p, items.type, sst_value_item(items, i).data);
-        add(p, commas ? "," : "");
+        add(p, commas ? "," : p->one_line ? ";" : "");
+    }
+    if (all) {
+        sst_text_format(&p->output->buffer, " ... %u in all", all);
     }
     p->indent--;
     sst_print_line(p);
@@ -271,6 +283,7 @@ static void print_block(sst_printer *p, const char marks[2], sst_value items)
 
 static void print_array(sst_printer *p, sst_value array)
 {
+    uint32_t all = abridge(p, &array);
     add(p, "[");
     if (sst_types[array.type].width) {
         print_numeric_array(p, array);
@@ -279,6 +292,9 @@ static void print_array(sst_printer *p, sst_value array)
         add(p, i ? ", " : "");
         print_item(p, array.type, sst_value_item(array, i).data);
         sst_output_drain(p->output);
+    }
+    if (all) {
+        sst_text_format(&p->output->buffer, ", ... %u in all", all);
     }
     add(p, "]");
 }

@@ -160,8 +160,7 @@ void sst_verify_target(sst_indexer *indexer, sst_node *node)
         suggest_prim(node->stack, target, &nearest);
     }
     sst_index_report(indexer, &sst_rule_missing_prim, node->route->where,
-                     "the %s names <%s>, but %s has no such prim%s%s%s", sst_arc_words[node->kind],
+                     "the %s names <%s>, but %s has no such prim%s", sst_arc_words[node->kind],
                      sst_path_text(indexer->stage->context, target), node->stack->root->source.name,
-                     nearest.best ? "; did you mean '" : "", nearest.best ? nearest.best : "",
-                     nearest.best ? "'?" : "");
+                     sst_suggestion_text(&nearest).text);
 }

@@ -48,17 +48,8 @@ static sst_name rewrite_asset(void *user, const sst_layer *layer, sst_name autho
 // Composition has done what these ask for.
 static bool is_spent(sst_name key)
 {
-    static const sst_name spent[] = {
-        sst_key_references,  sst_key_payload,         sst_key_inheritPaths,
-        sst_key_specializes, sst_key_variantSetNames, sst_key_variantSelection,
-        sst_key_subLayers,   sst_key_relocates,       sst_key_layerRelocates,
-        sst_key_primOrder,   sst_key_clips,           sst_key_clipSets};
-    for (size_t i = 0; i < SST_COUNT(spent); i++) {
-        if (key == spent[i]) {
-            return true;
-        }
-    }
-    return false;
+    return sst_is_arc_key(key) || key == sst_key_variantSelection || key == sst_key_primOrder ||
+           key == sst_key_clips || key == sst_key_clipSets;
 }
 
 // Returns whether any opinion has targets or connections.

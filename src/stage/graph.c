@@ -154,8 +154,10 @@ static void keep(sst_node *node)
 
 void sst_graph_cull(sst_graph *graph)
 {
+    uint32_t serial = 0;
     SST_EACH_NODE(node, graph->root)
     {
+        node->serial = serial++;
         node->culled = node->parent != NULL;
     }
     SST_EACH_NODE(node, graph->root)

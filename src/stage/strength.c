@@ -23,11 +23,13 @@ static const sst_node *climb(const sst_node *node, unsigned from, unsigned to)
     return node;
 }
 
-static bool are_nested(const sst_node *a, const sst_node *b)
+// As authored: what hangs on a lifted copy counts as hanging on its stand-in.
+static bool lies_under(const sst_node *node, const sst_node *top)
 {
-    unsigned a_depth = depth_of(a);
-    unsigned b_depth = depth_of(b);
-    return climb(a, a_depth, b_depth) == climb(b, b_depth, a_depth);
+    while (node && node != top) {
+        node = sst_node_is_lifted(node) ? node->origin : node->parent;
+    }
+    return node != NULL;
 }
 
 int sst_node_compare(const sst_node *a, const sst_node *b)
@@ -97,7 +99,8 @@ static int compare_specializes(const sst_node *a, const sst_node *b)
     int b_distance;
     const sst_node *a_source = authored_origin(a, &a_distance);
     const sst_node *b_source = authored_origin(b, &b_distance);
-    int order = are_nested(a_source, b_source) ? 0 : by_number(b->parent_depth, a->parent_depth);
+    bool nested = lies_under(a_source, b_source) || lies_under(b_source, a_source);
+    int order = nested ? 0 : by_number(b->parent_depth, a->parent_depth);
     if (order || a->origin == b->origin) {
         return order ? order : implied_first(a, b);
     }

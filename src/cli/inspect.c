@@ -1,0 +1,169 @@
+// The text form of `inspect` is drawn from the same JSON that --json prints.
+#include "simstage/inspect.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static bool holds(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static void print_list(const char *before, const json_t *strings, const char *after)
+{
+    for (size_t i = 0; i < json_array_size(strings); i++) {
+        printf("%s%s", i ? ", " : before, json_string_value(json_array_get(strings, i)));
+    }
+    printf("%s", json_array_size(strings) ? after : "");
+}
+
+static void print_place(const json_t *place)
+{
+    json_int_t line = json_integer_value(json_object_get(place, "line"));
+    printf("%s", text_at(place, "file"));
+    if (line) {
+        printf(":%" JSON_INTEGER_FORMAT, line);
+    }
+}
+
+static void print_heading(const char *name, json_t *prim)
+{
+    const char *specifier = text_at(prim, "specifier");
+    printf("%s%s%s", name, *text_at(prim, "type") ? "  " : "", text_at(prim, "type"));
+    if (strcmp(specifier, "def") != 0) {
+        printf("  (%s)", specifier);
+    }
+    printf("%s%s%s", holds(prim, "active") ? "" : "  (inactive)", holds(prim, "loaded") ? "" : "  (not loaded)",
+           holds(prim, "instance") ? "  (instance)" : "");
+    print_list("  [", json_object_get(prim, "schemas"), "]");
+    const char *set_name;
+    json_t *set;
+    json_object_foreach(json_object_get(prim, "variant_sets"), set_name, set)
+    {
+        printf("  {%s=%s", set_name, text_at(set, "selected"));
+        print_list(" of ", json_object_get(set, "variants"), "");
+        putchar('}');
+    }
+    putchar('\n');
+}
+
+static void print_origin(const json_t *opinion)
+{
+    print_place(opinion);
+    const json_t *arcs = json_object_get(opinion, "via");
+    printf("%s", json_array_size(arcs) ? "" : ", local");
+    for (size_t i = 0; i < json_array_size(arcs); i++) {
+        const json_t *arc = json_array_get(arcs, i);
+        printf(", by %s <%s> at ", text_at(arc, "arc"), text_at(arc, "path"));
+        print_place(arc);
+    }
+    putchar('\n');
+}
+
+static void print_opinions(const json_t *owner, int indent)
+{
+    const json_t *opinions = json_object_get(owner, "opinions");
+    for (size_t i = 0; i < json_array_size(opinions); i++) {
+        const json_t *opinion = json_array_get(opinions, i);
+        bool used = holds(opinion, "used");
+        printf("%*s%s%s%sfrom ", indent, "", used ? "" : "beats ", used ? "" : text_at(opinion, "value"), used ? "" : " ");
+        print_origin(opinion);
+    }
+}
+
+static void print_metadata(const json_t *owner, int indent)
+{
+    const char *key;
+    json_t *entry;
+    json_object_foreach(json_object_get(owner, "metadata"), key, entry)
+    {
+        printf("%*s(%s = %s)\n", indent, "", key, text_at(entry, "value"));
+        print_opinions(entry, indent + 4);
+    }
+}
+
+static void print_details(const json_t *prim)
+{
+    const json_t *opinions = json_object_get(prim, "opinions");
+    puts("\nOpinions, strongest first:");
+    for (size_t i = 0; i < json_array_size(opinions); i++) {
+        printf("  ");
+        print_origin(json_array_get(opinions, i));
+    }
+    puts("\nValues:");
+    print_metadata(prim, 2);
+    const char *name;
+    json_t *property;
+    json_object_foreach(json_object_get(prim, "properties"), name, property)
+    {
+        const char *value = text_at(property, "value");
+        const char *source = text_at(property, "source");
+        printf("  %s %s%s%s", text_at(property, "type"), name, *value ? " = " : "", value);
+        print_list(" -> ", json_object_get(property, "targets"), "");
+        putchar('\n');
+        if (strcmp(source, "fallback") == 0 || strcmp(source, "clips") == 0) {
+            printf("      from %s\n", *source == 'f' ? "the schema's fallback" : "value clips");
+        }
+        print_opinions(property, 6);
+        print_metadata(property, 6);
+    }
+}
+
+static void print_description(const json_t *description, bool in_full)
+{
+    const char *path;
+    json_t *prim;
+    json_object_foreach(json_object_get(description, "prims"), path, prim)
+    {
+        for (const char *at = path + 1; *at && !in_full; at++) {
+            printf("%s", *at == '/' ? "  " : "");
+        }
+        print_heading(in_full ? path : strrchr(path, '/') + 1, prim);
+        if (in_full) {
+            print_details(prim);
+        }
+    }
+}
+
+static int inspect(invocation *call)
+{
+    if (!parse_arguments(call, NULL, 0)) {
+        return call->exit_status;
+    }
+    const char *prim = call->operands.count > 1 ? call->operands.items[1] : NULL;
+    sst_stage *stage;
+    char *text = NULL;
+    call->open.keep_going = true; // A broken stage is the one most worth looking at.
+    sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);
+    if (stage) {
+        status = sst_inspect(stage, prim, &text);
+        sst_stage_close(stage);
+    }
+    json_t *description = text ? json_loads(text, 0, NULL) : NULL;
+    if (call->result) {
+        json_object_update(call->result, description);
+    } else {
+        print_description(description, prim != NULL);
+    }
+    json_decref(description);
+    free(text);
+    return finish(call, status);
+}
+
+const subcommand inspect_command = {
+    .name = "inspect",
+    .operands = "FILE [PRIM]",
+    .fewest_operands = 1,
+    .most_operands = 2,
+    .summary = "Show the composed tree, or where each value of a prim came from.",
+    .example = "simstage inspect robot.usda /Robot/Arm",
+    .run = inspect};
