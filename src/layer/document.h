@@ -1,0 +1,12 @@
+// A document is text, and the layer and outline read from it. An edit replaces some of the text,
+// which is then read again; if it no longer parses, the edit is taken back.
+#pragma once
+
+#include "layer/usda.h"
+#include "simstage/document.h"
+
+// The text as it is now, with a NUL after it. Valid until the next edit.
+const char *sst_document_text(const sst_document *document, size_t *size);
+
+// The same, parsed; its context is the document's own.
+const sst_layer *sst_document_layer(const sst_document *document);
