@@ -34,7 +34,10 @@ list(REMOVE_ITEM library_sources ${cli_sources})
 add_library(simstage STATIC ${library_sources})
 target_include_directories(simstage PUBLIC include PRIVATE src)
 target_compile_options(simstage PRIVATE ${strict})
-target_link_libraries(simstage PRIVATE mujoco qhull jansson lz4 zlib Threads::Threads m)
+target_link_libraries(simstage PRIVATE mujoco qhull jansson lz4 zlib Threads::Threads m
+                                       ${CMAKE_DL_LIBS})
+set_source_files_properties(src/geometry/decompose.c PROPERTIES
+    COMPILE_DEFINITIONS SST_COACD_LIBRARY="${coacd_LIBRARY}")
 
 add_executable(simstage_cli ${cli_sources})
 set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)
@@ -58,7 +61,7 @@ foreach(source ${bench_sources})
     add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
     target_include_directories(bench_${name} PRIVATE src)
     target_compile_options(bench_${name} PRIVATE ${strict})
-    target_link_libraries(bench_${name} PRIVATE simstage mujoco)
+    target_link_libraries(bench_${name} PRIVATE simstage mujoco m)
     add_dependencies(benchmarks bench_${name})
 endforeach()
 

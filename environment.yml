@@ -6,6 +6,7 @@ dependencies:
   - ninja
   - libmujoco =3.12
   - qhull =2020.2
+  - libcoacd =1.0
   - jansson =2.15
   - lz4-c =1.10
   - zlib =1.3

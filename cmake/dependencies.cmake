@@ -24,6 +24,9 @@ if(SIMSTAGE_TESTS)
     simstage_find(cmocka cmocka.h cmocka cmocka)
 endif()
 
+# Loaded on first use. Without it, a convex decomposition falls back to one hull, with a warning.
+find_library(coacd_LIBRARY _coacd)
+
 if(TARGET mujoco)
     file(STRINGS ${mujoco_INCLUDE}/mujoco/mujoco.h version REGEX "define mjVERSION_HEADER")
     string(REGEX MATCH "[0-9]+" version "${version}")

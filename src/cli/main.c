@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 
-static const subcommand *const subcommands[] = {&inspect_command, &convert_command, NULL};
+static const subcommand *const subcommands[] = {&inspect_command, &convert_command, &run_command, &probe_command, NULL};
 
 static void print_overview(FILE *to)
 {

@@ -1,0 +1,89 @@
+// A USB cable on the ground, against the same cable as one MuJoCo tree with its default solver.
+// It is laid in waves from just above the floor, so it lands, slides and straightens.
+#include <math.h>
+
+#include "peer.h"
+
+#define LINK 0.006     // m
+#define RADIUS 0.002   // m
+#define MASS 1.27e-4   // kg
+#define STIFFNESS 0.15 // N m / rad
+
+enum { STEPS = 1000, PEER_STEPS = 200 };
+
+static void add_joint(sst_physics *physics, int link)
+{
+    sst_joint joint = sst_joint_defaults(SST_GENERIC_JOINT, 0);
+    for (int i = 0; i < 2; i++) {
+        joint.bodies[i] = link - 1 + i;
+        joint.frames[i].position.x = i ? -LINK / 2 : LINK / 2;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        joint.freedoms[SST_TRANS_X + axis].low = 1;
+        joint.freedoms[SST_TRANS_X + axis].high = -1;
+        sst_drive *spring = &joint.freedoms[SST_ROT_X + axis].drive;
+        spring->enabled = true;
+        spring->stiffness = STIFFNESS;
+        spring->damping = 0.01 * STIFFNESS;
+    }
+    sst_physics_add_joint(physics, &joint);
+}
+
+static sst_physics *make_cable(int links)
+{
+    sst_physics *physics = sst_physics_create(2, (sst_sink){0});
+    sst_vec3 end = {0, 0, RADIUS + 1e-4};
+    for (int i = 0; i < links; i++) {
+        double heading = 0.5 * sin(2 * M_PI * i * LINK / 0.5);
+        sst_vec3 half = {LINK / 2 * cos(heading), LINK / 2 * sin(heading), 0};
+        sst_body body = sst_body_defaults();
+        body.pose = (sst_pose){{end.x + half.x, end.y + half.y, end.z},
+                               {cos(heading / 2), 0, 0, sin(heading / 2)}};
+        body.mass.mass = MASS;
+        end = (sst_vec3){end.x + 2 * half.x, end.y + 2 * half.y, end.z};
+        sst_collider collider = sst_collider_defaults();
+        collider.geometry.form = SST_CAPSULE;
+        collider.geometry.body = sst_physics_add_body(physics, &body);
+        collider.geometry.half = (sst_vec3){RADIUS, RADIUS, LINK / 2 - RADIUS / 2};
+        collider.geometry.pose.orientation = (sst_quat){M_SQRT1_2, 0, M_SQRT1_2, 0};
+        sst_physics_add_collider(physics, &collider);
+        if (i) {
+            add_joint(physics, i);
+        }
+    }
+    return physics;
+}
+
+// Milliseconds for each of the first steps.
+static double time_cable(const sst_physics *cable, int steps)
+{
+    sst_world *world = grounded_world(cable);
+    double time = time_world(world, steps);
+    for (int i = 0; i < (int)sst_world_scene(world)->joint_count; i++) {
+        require(sst_world_joint(world, i).gap < 1e-5, "the cable came apart");
+    }
+    sst_world_close(world);
+    return 1e3 * time / steps;
+}
+
+int main(void)
+{
+    sst_physics *shorter = make_cable(167);
+    sst_physics *longer = make_cable(400);
+    mjModel *model = peer_model(shorter);
+    mjData *data = mj_makeData(model);
+    double own = time_cable(shorter, PEER_STEPS);
+    double peer = 1e3 * time_peer(model, data, PEER_STEPS) / PEER_STEPS;
+    printf("167 links, first %d steps: simstage %.2f ms a step, one MuJoCo tree %.1f ms; %.0f "
+           "times as fast\n",
+           PEER_STEPS, own, peer, peer / own);
+    own = time_cable(shorter, STEPS);
+    double more = time_cable(longer, STEPS);
+    printf("first %d steps: 167 links %.2f ms a step, 400 links %.2f ms; ratio %.2f\n", STEPS, own,
+           more, more / own);
+    mj_deleteData(data);
+    mj_deleteModel(model);
+    sst_physics_destroy(shorter);
+    sst_physics_destroy(longer);
+    return 0;
+}

@@ -1,0 +1,295 @@
+// A description of a physical scene that belongs to no engine: build one or read it from a stage,
+// then write it as USD or MJCF, or simulate it (world.h).
+//
+// Everything is in metres, kilograms, seconds and radians. Start each struct from its defaults
+// function, since fields may be added. Items name each other by index, or by SST_NONE.
+#ifndef SIMSTAGE_PHYSICS_H
+#define SIMSTAGE_PHYSICS_H
+
+#include "simstage/pose.h"
+#include "simstage/stage.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { SST_NONE = -1 };
+
+typedef struct {
+    const char *name; // Any text. USD keeps it as the displayName.
+    const char *path; // The prim that it was read from; otherwise NULL.
+} sst_label;
+
+// Zero leaves a value to be worked out from the colliders; for `centre`, NaN does.
+typedef struct {
+    double mass, density;
+    sst_vec3 centre, inertia;
+    sst_quat axes;
+} sst_mass;
+
+typedef struct {
+    double time;
+    sst_pose pose;
+} sst_keyframe;
+
+typedef enum { SST_DYNAMIC, SST_KINEMATIC, SST_STATIC } sst_motion;
+
+typedef struct {
+    sst_label label;
+    sst_motion motion;
+    sst_pose pose;
+    sst_vec3 velocity, angular_velocity; // Of the centre of mass, in world axes.
+    sst_mass mass;
+    double linear_damping, angular_damping; // Per second.
+    double gravity_scale;                   // USD has a form for 0 and 1 only.
+    bool asleep;
+    bool articulation;             // It is the root of one, which all that is jointed to it joins.
+    bool self_collision;           // Of that articulation.
+    const sst_keyframe *keyframes; // What a kinematic body follows, in order of time.
+    size_t keyframe_count;
+} sst_body;
+
+typedef struct {
+    const sst_vec3 *points;
+    size_t point_count;
+    const uint32_t *corners; // Three points for each triangle, anticlockwise from outside.
+    size_t triangle_count;
+    const sst_vec3 *normals; // One for each corner, or NULL.
+    const double *uvs;       // Two for each corner, or NULL.
+} sst_mesh;
+
+typedef enum {
+    SST_BOX,
+    SST_SPHERE,
+    SST_CAPSULE,
+    SST_CYLINDER,
+    SST_CONE,
+    SST_PLANE,
+    SST_MESH
+} sst_form;
+
+// Round shapes lie along z, and a plane faces z. A plane collides as if it had no edges.
+typedef struct {
+    sst_form form;
+    int body;      // SST_NONE: the world.
+    sst_pose pose; // In the body.
+    sst_vec3 half; // Half the size; a capsule's z leaves out its caps. Only a sphere may be oval.
+    int mesh;
+} sst_geometry;
+
+typedef enum {
+    SST_TRIANGLES,
+    SST_CONVEX_HULL,
+    SST_DECOMPOSITION,
+    SST_BOUNDING_SPHERE,
+    SST_BOUNDING_BOX,
+    SST_SIMPLIFIED,
+    SST_DISTANCE_FIELD
+} sst_approximation;
+
+typedef struct {
+    sst_label label;
+    sst_geometry geometry;
+    sst_approximation approximation; // Of a mesh.
+    sst_mass mass;
+    int material;
+    bool enabled;
+    bool trigger;  // It reports what enters and leaves it, and stops nothing.
+    bool reported; // It reports what touches it.
+} sst_collider;
+
+// Where two materials differ, the later rule in this list is used.
+typedef enum { SST_AVERAGE, SST_MINIMUM, SST_PRODUCT, SST_MAXIMUM } sst_combine;
+
+typedef struct {
+    sst_label label;
+    double static_friction, dynamic_friction, restitution, density;
+    sst_combine friction_rule, restitution_rule;
+} sst_material;
+
+typedef struct {
+    const double *pairs; // A time and a value, in order of time.
+    size_t count;
+} sst_track;
+
+// force = stiffness (position - x) + damping (velocity - dx/dt) + effort, up to max_force.
+typedef struct {
+    bool enabled;
+    bool acceleration; // The gains are for each unit of the inertia that it moves.
+    double stiffness, damping, max_force, position, velocity;
+    double effort;                   // USD has no form for it.
+    sst_track positions, velocities; // Targets that change.
+} sst_drive;
+
+// One way in which the second frame of a joint can move in the first.
+typedef struct {
+    double low, high; // Infinite where free; low above high locks it at zero.
+    sst_drive drive;
+    double armature, damping, friction, max_speed;
+    double position, velocity; // At the start. NaN: as the bodies have it.
+} sst_freedom;
+
+enum { SST_TRANS_X = 0, SST_ROT_X = 3, SST_DISTANCE = 6, SST_FREEDOMS = 7 };
+
+typedef enum {
+    SST_FIXED_JOINT,
+    SST_REVOLUTE_JOINT,  // Moves in freedoms[SST_ROT_X + axis].
+    SST_PRISMATIC_JOINT, // Moves in freedoms[SST_TRANS_X + axis].
+    SST_SPHERICAL_JOINT,
+    SST_DISTANCE_JOINT, // Moves in freedoms[SST_DISTANCE].
+    SST_GENERIC_JOINT
+} sst_joint_type;
+
+typedef struct {
+    sst_label label;
+    sst_joint_type type;
+    int axis;           // 0, 1 or 2.
+    int bodies[2];      // SST_NONE: the world.
+    sst_pose frames[2]; // In each body.
+    sst_freedom freedoms[SST_FREEDOMS];
+    double cone[2]; // How far a spherical joint's axis may lean to the next axis, and to the last.
+    double break_force, break_torque;
+    bool enabled, collide, excluded; // The last: from the articulation, so a loop is cut here.
+} sst_joint;
+
+// Of two revolute or prismatic joints: x[0] + gearing x[1] + offset = 0.
+typedef struct {
+    sst_label label;
+    int joints[2];
+    double gearing, offset;
+    bool meshed; // Like gears: it holds from wherever they start, and has no offset.
+} sst_coupling;
+
+typedef struct {
+    sst_label label;
+    const int *colliders, *filtered; // Its members; and the groups that they pass through,
+    size_t collider_count, filtered_count;
+    bool inverted; // or with this, the only groups that they meet.
+} sst_group;
+
+// Two things that pass through each other. Each is a collider, or if that is SST_NONE a body.
+typedef struct {
+    int bodies[2], colliders[2];
+} sst_filter;
+
+// The bytes of an image file; the name ends as that file's does.
+typedef struct {
+    sst_label label;
+    const void *bytes;
+    size_t size;
+} sst_texture;
+
+typedef enum {
+    SST_COLOUR_MAP,
+    SST_EMISSION_MAP,
+    SST_NORMAL_MAP,
+    SST_ROUGHNESS_MAP,
+    SST_METALLIC_MAP,
+    SST_OCCLUSION_MAP,
+    SST_OPACITY_MAP,
+    SST_MAPS
+} sst_map_kind;
+
+// A UsdPreviewSurface. Colours are linear. A map replaces its value.
+typedef struct {
+    sst_label label;
+    sst_vec3 colour, emission;
+    double roughness, metallic, opacity;
+    int maps[SST_MAPS];      // Textures.
+    char channels[SST_MAPS]; // Of a map that gives one number: 'r', 'g', 'b' or 'a'.
+} sst_look;
+
+typedef struct {
+    sst_label label;
+    sst_geometry geometry;
+    int look;
+    bool visible, double_sided;
+} sst_visual;
+
+// It looks down its -z, with y up.
+typedef struct {
+    sst_label label;
+    int body;
+    sst_pose pose;
+    bool orthographic;
+    double width, height; // Of the view: at a distance of 1, unless it is orthographic.
+    double nearest, farthest;
+} sst_camera;
+
+// All that a description holds.
+typedef struct {
+    sst_vec3 gravity;
+    int up; // 1 for y, 2 for z.
+    // clang-format off
+    const sst_body *bodies;         size_t body_count;
+    const sst_mesh *meshes;         size_t mesh_count;
+    const sst_material *materials;  size_t material_count;
+    const sst_collider *colliders;  size_t collider_count;
+    const sst_joint *joints;        size_t joint_count;
+    const sst_coupling *couplings;  size_t coupling_count;
+    const sst_group *groups;        size_t group_count;
+    const sst_filter *filters;      size_t filter_count;
+    const sst_texture *textures;    size_t texture_count;
+    const sst_look *looks;          size_t look_count;
+    const sst_visual *visuals;      size_t visual_count;
+    const sst_camera *cameras;      size_t camera_count;
+    // clang-format on
+} sst_scene;
+
+sst_body sst_body_defaults(void);
+sst_material sst_material_defaults(void);
+sst_collider sst_collider_defaults(void);
+sst_joint sst_joint_defaults(sst_joint_type type, int axis); // Locks what that type locks.
+sst_look sst_look_defaults(void);
+sst_visual sst_visual_defaults(void);
+sst_camera sst_camera_defaults(void);
+
+// Use a description from one thread at a time.
+typedef struct sst_physics sst_physics;
+
+// An empty one, with the Earth's gravity down the `up` axis. The sink hears of every later call.
+sst_physics *sst_physics_create(int up, sst_sink sink);
+sst_physics *sst_physics_clone(const sst_physics *physics);
+void sst_physics_destroy(sst_physics *physics); // Accepts NULL.
+
+// Reads a stage, which may then be closed. *physics is NULL unless the result is SST_OK.
+sst_status sst_physics_read(sst_stage *stage, sst_physics **physics);
+
+// Its arrays move when something is added.
+const sst_scene *sst_physics_scene(const sst_physics *physics);
+
+// Each copies the item and all that it points to, and returns its index. One that is impossible,
+// or names what is not there yet, is refused with a finding and SST_NONE; groups may name later
+// ones.
+int sst_physics_add_body(sst_physics *physics, const sst_body *body);
+int sst_physics_add_mesh(sst_physics *physics, const sst_mesh *mesh);
+int sst_physics_add_material(sst_physics *physics, const sst_material *material);
+int sst_physics_add_collider(sst_physics *physics, const sst_collider *collider);
+int sst_physics_add_joint(sst_physics *physics, const sst_joint *joint);
+int sst_physics_add_coupling(sst_physics *physics, const sst_coupling *coupling);
+int sst_physics_add_group(sst_physics *physics, const sst_group *group);
+int sst_physics_add_filter(sst_physics *physics, const sst_filter *filter);
+int sst_physics_add_texture(sst_physics *physics, const sst_texture *texture);
+int sst_physics_add_look(sst_physics *physics, const sst_look *look);
+int sst_physics_add_visual(sst_physics *physics, const sst_visual *visual);
+int sst_physics_add_camera(sst_physics *physics, const sst_camera *camera);
+void sst_physics_set_gravity(sst_physics *physics, sst_vec3 gravity);
+
+// Adds all of `other`, moved by `pose`, after what is there.
+void sst_physics_append(sst_physics *physics, const sst_physics *other, sst_pose pose);
+
+// Fills in, for each body, all that UsdPhysics' rules make of its mass. Moments are ascending.
+void sst_physics_masses(sst_physics *physics, sst_mass *masses);
+
+// The extension chooses the format: .usda, .usdc, .usdz, or .xml for MJCF. The file appears whole
+// or not at all. What USD has no form for is refused by name; what MJCF has none for is a warning.
+sst_status sst_physics_save(sst_physics *physics, const char *file);
+
+// The same into memory, which the caller releases with free(). Only .usdz can hold textures.
+sst_status sst_physics_encode(sst_physics *physics, const char *extension, void **bytes,
+                              size_t *size);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,284 @@
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/physics.h"
+#include "simstage/world.h"
+
+enum { MOST_LISTED = 20, EXIT_INTERRUPTED = 130 };
+
+static const char *const event_words[] = {"enter", "leave", "touch", "part", "break"};
+
+typedef struct {
+    double seconds, rate;
+    bool realtime;
+    sst_world_options world;
+    word_list outputs, watched, settings;
+} request;
+
+static volatile sig_atomic_t interrupted;
+
+static void interrupt(int number)
+{
+    (void)number;
+    interrupted = 1;
+}
+
+static double wall_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void show_progress(double time, double seconds)
+{
+    static const char bar[] = "##############################";
+    (void)fprintf(stderr, "\r[%-30.*s] %.2f of %g s", (int)(30 * time / seconds), bar, time,
+                  seconds);
+}
+
+// Runs whole steps, a few at a time, so that the result does not depend on the looks in between.
+static sst_status simulate(sst_world *world, const request *wish)
+{
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    double start = wall_clock();
+    double shown = start;
+    sst_status status = SST_OK;
+    for (uint64_t steps = 8;
+         status == SST_OK && !interrupted && sst_world_time(world) < wish->seconds; steps += 8) {
+        status = sst_world_run(world, fmin((double)steps * sst_world_step(world), wish->seconds));
+        double now = wall_clock();
+        if (wish->realtime && sst_world_time(world) > now - start) {
+            usleep((useconds_t)(1e6 * (sst_world_time(world) - (now - start))));
+        }
+        if (now - shown > 0.1 && isatty(STDERR_FILENO)) {
+            shown = now;
+            show_progress(sst_world_time(world), wish->seconds);
+        }
+    }
+    (void)fputs(shown > start ? "\r\033[K" : "", stderr);
+    return status;
+}
+
+static json_t *events_json(const sst_world *world)
+{
+    const sst_scene *scene = sst_world_scene(world);
+    size_t count;
+    const sst_event *events = sst_world_events(world, &count);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const sst_event *it = &events[i];
+        json_t *entry =
+            json_pack("{s:f, s:s, s:s}", "time", it->time, "kind", event_words[it->kind], "path",
+                      label_text(it->kind == SST_BREAK ? scene->joints[it->joint].label
+                                                       : scene->colliders[it->colliders[0]].label));
+        if (it->kind != SST_BREAK) {
+            json_object_set_new(entry, "other",
+                                json_string(label_text(scene->colliders[it->colliders[1]].label)));
+        }
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+static void add_json(json_t *result, sst_world *world, const request *wish)
+{
+    const sst_scene *scene = sst_world_scene(world);
+    json_t *bodies = json_object();
+    json_t *joints = json_object();
+    json_t *ports = json_object();
+    for (int i = 0; i < (int)scene->body_count; i++) {
+        sst_body_state it = sst_world_body(world, i);
+        if (scene->bodies[i].motion != SST_STATIC) {
+            json_object_set_new(
+                bodies, label_text(scene->bodies[i].label),
+                json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "mass", number_json(it.mass.mass),
+                          "inertia", vector_json(it.mass.inertia), "position",
+                          vector_json(it.pose.position), "orientation",
+                          quat_json(it.pose.orientation), "velocity", vector_json(it.velocity),
+                          "angular_velocity", vector_json(it.angular_velocity)));
+        }
+    }
+    for (int i = 0; i < (int)scene->joint_count; i++) {
+        sst_joint_state it = sst_world_joint(world, i);
+        json_object_set_new(joints, label_text(scene->joints[i].label),
+                            json_pack("{s:o, s:o, s:o, s:b}", "position", number_json(it.position),
+                                      "velocity", number_json(it.velocity), "gap",
+                                      number_json(it.gap), "broken", it.broken));
+    }
+    for (size_t i = 0; i < wish->watched.count; i++) {
+        double value = 0;
+        sst_world_get(world, wish->watched.items[i], &value);
+        json_object_set_new(ports, wish->watched.items[i], number_json(value));
+    }
+    json_object_update_new(result,
+                           json_pack("{s:f, s:f, s:s, s:o, s:o, s:o, s:o}", "time",
+                                     sst_world_time(world), "step", sst_world_step(world), "solver",
+                                     sst_world_method(world), "bodies", bodies, "joints", joints,
+                                     "ports", ports, "events", events_json(world)));
+}
+
+// Whether there is room for one more line of a list; the first that has none says so.
+static bool has_room(size_t *listed)
+{
+    if (*listed == MOST_LISTED) {
+        puts("  ... --json lists them all");
+    }
+    return (*listed)++ < MOST_LISTED;
+}
+
+static void print_state(const sst_world *world)
+{
+    const sst_scene *scene = sst_world_scene(world);
+    int width = 12;
+    for (size_t i = 0; i < scene->body_count + scene->joint_count; i++) {
+        sst_label label = i < scene->body_count ? scene->bodies[i].label
+                                                : scene->joints[i - scene->body_count].label;
+        width = (int)fmax(width, (double)strlen(label_text(label)));
+    }
+    size_t listed = 0;
+    for (int i = 0; i < (int)scene->body_count; i++) {
+        sst_body_state it = sst_world_body(world, i);
+        sst_vec3 at = it.pose.position;
+        if (scene->bodies[i].motion != SST_STATIC && has_room(&listed)) {
+            if (listed == 1) {
+                printf("\n%-*s %10s %10s %10s %10s %12s\n", width + 2, "Bodies", "mass (kg)",
+                       "x (m)", "y (m)", "z (m)", "speed (m/s)");
+            }
+            printf("  %-*s %10.4g %10.4f %10.4f %10.4f %12.4f\n", width,
+                   label_text(scene->bodies[i].label), it.mass.mass, tidy(at.x), tidy(at.y),
+                   tidy(at.z), hypot(hypot(it.velocity.x, it.velocity.y), it.velocity.z));
+        }
+    }
+    listed = 0;
+    for (int i = 0; i < (int)scene->joint_count; i++) {
+        sst_joint_state it = sst_world_joint(world, i);
+        const char *unit = joint_unit(&scene->joints[i]);
+        if ((scene->joints[i].type != SST_FIXED_JOINT || it.broken) && has_room(&listed)) {
+            if (listed == 1) {
+                printf("\n%-*s %10s     %10s\n", width + 2, "Joints", "position", "velocity");
+            }
+            printf("  %-*s %10.4f %-3s %10.4f %s/s%s\n", width, label_text(scene->joints[i].label),
+                   tidy(it.position), unit, tidy(it.velocity), unit, it.broken ? "  broken" : "");
+        }
+    }
+}
+
+static void print_summary(sst_world *world, const request *wish, double took)
+{
+    const sst_scene *scene = sst_world_scene(world);
+    printf("Simulated %g s in %.2f s, with steps of %g ms\n(%s)\n", sst_world_time(world), took,
+           1e3 * sst_world_step(world), sst_world_method(world));
+    print_state(world);
+    size_t count;
+    size_t listed = 0;
+    const sst_event *events = sst_world_events(world, &count);
+    (void)fputs(count ? "\nEvents\n" : "", stdout);
+    for (const sst_event *it = events; listed < count && has_room(&listed); it++) {
+        bool joint = it->kind == SST_BREAK;
+        printf("  %8.3f s  %-5s %s %s\n", it->time, event_words[it->kind],
+               label_text(joint ? scene->joints[it->joint].label
+                                : scene->colliders[it->colliders[0]].label),
+               joint ? "" : label_text(scene->colliders[it->colliders[1]].label));
+    }
+    (void)fputs(wish->watched.count ? "\nPorts\n" : "", stdout);
+    for (size_t i = 0; i < wish->watched.count; i++) {
+        double value = 0;
+        sst_world_get(world, wish->watched.items[i], &value);
+        printf("  %s = %g\n", wish->watched.items[i], value);
+    }
+}
+
+// The number in "PORT=V"; NaN if there is none.
+static double value_of(const char *setting)
+{
+    const char *equals = strrchr(setting, '=');
+    char *end = NULL;
+    double value = equals ? strtod(equals + 1, &end) : NAN;
+    return equals && end > equals + 1 && !*end && isfinite(value) ? value : NAN;
+}
+
+static sst_status prepare(sst_world *world, const request *wish)
+{
+    sst_status status = SST_OK;
+    for (size_t i = 0; status == SST_OK && i < wish->settings.count; i++) {
+        const char *setting = wish->settings.items[i];
+        char *port = strndup(setting, (size_t)(strrchr(setting, '=') - setting));
+        status = port ? sst_world_set(world, port, value_of(setting)) : SST_ERROR_ARGUMENT;
+        free(port);
+    }
+    for (size_t i = 0; status == SST_OK && i < wish->watched.count; i++) {
+        status = sst_world_get(world, wish->watched.items[i], &(double){0});
+    }
+    for (size_t i = 0; status == SST_OK && i < wish->outputs.count; i++) {
+        status = sst_world_record(world, wish->outputs.items[i], wish->rate, wish->watched.items,
+                                  wish->watched.count);
+    }
+    return status;
+}
+
+static sst_status perform(invocation *call, sst_world *world, const request *wish)
+{
+    double start = wall_clock();
+    sst_status status = simulate(world, wish);
+    if (call->result) {
+        add_json(call->result, world, wish);
+        json_object_set_new(call->result, "interrupted", json_boolean(interrupted));
+    } else {
+        print_summary(world, wish, wall_clock() - start);
+    }
+    sst_status written = sst_world_finish(world);
+    for (size_t i = 0; !call->result && written == SST_OK && i < wish->outputs.count; i++) {
+        printf("%sWrote %s\n", i ? "" : "\n", wish->outputs.items[i]);
+    }
+    return written == SST_OK ? status : written;
+}
+
+static int run(invocation *call)
+{
+    request wish = {.seconds = 5, .rate = 100, .world = sst_world_defaults()};
+    const option options[] = {
+        {"--seconds", "S", "how long to simulate (default: 5)", .positive = &wish.seconds},
+        {"--dt", "H", "the step in seconds (default: chosen from the scene)",
+         .positive = &wish.world.step},
+        {"--ground", NULL, "add a floor under an asset that has none", .flag = &wish.world.ground},
+        {"--realtime", NULL, "run no faster than the clock", .flag = &wish.realtime},
+        {"--set", "PORT=V", "give a drive a target, as /Hinge.angle=0.5", .list = &wish.settings},
+        {"--watch", "PORT", "print and record a value, as /Ball.position_z", .list = &wish.watched},
+        {"-o", "OUT", "record to a USD layer, a .csv table or an .svg plot", .list = &wish.outputs},
+        {"--rate", "HZ", "records for each second (default: 100)", .positive = &wish.rate}};
+    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+        return call->exit_status;
+    }
+    for (size_t i = 0; i < wish.settings.count; i++) {
+        if (isnan(value_of(wish.settings.items[i]))) {
+            return usage_error(call, "--set takes PORT=NUMBER, not '%s'", wish.settings.items[i]);
+        }
+    }
+    sst_stage *stage;
+    sst_world *world = NULL;
+    sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);
+    status = status == SST_OK ? sst_world_open(stage, &wish.world, &world) : status;
+    status = status == SST_OK ? prepare(world, &wish) : status;
+    status = status == SST_OK ? perform(call, world, &wish) : status;
+    sst_world_close(world);
+    sst_stage_close(stage);
+    int exit_status = finish(call, status);
+    return interrupted && exit_status == EXIT_FINE ? EXIT_INTERRUPTED : exit_status;
+}
+
+const subcommand run_command = {.name = "run",
+                                .operands = "FILE",
+                                .fewest_operands = 1,
+                                .most_operands = 1,
+                                .summary = "Simulate a stage, and record how it moves.",
+                                .example =
+                                    "simstage run robot.usd --ground --seconds 3 -o motion.usda",
+                                .run = run};

@@ -1,0 +1,71 @@
+#include "physics/physics.h"
+
+#define NO_MASS ((sst_mass){.centre = {NAN, NAN, NAN}})
+#define UNIT_BOX ((sst_geometry){SST_BOX, SST_NONE, SST_NO_MOVE, {0.5, 0.5, 0.5}, SST_NONE})
+
+sst_body sst_body_defaults(void)
+{
+    return (sst_body){
+        .pose = SST_NO_MOVE, .mass = NO_MASS, .gravity_scale = 1, .self_collision = true};
+}
+
+sst_material sst_material_defaults(void)
+{
+    return (sst_material){.static_friction = 0.5, .dynamic_friction = 0.5};
+}
+
+sst_collider sst_collider_defaults(void)
+{
+    return (sst_collider){
+        .geometry = UNIT_BOX, .mass = NO_MASS, .material = SST_NONE, .enabled = true};
+}
+
+sst_joint sst_joint_defaults(sst_joint_type type, int axis)
+{
+    sst_joint joint = {.type = type,
+                       .axis = axis,
+                       .bodies = {SST_NONE, SST_NONE},
+                       .frames = {SST_NO_MOVE, SST_NO_MOVE},
+                       .cone = {INFINITY, INFINITY},
+                       .break_force = INFINITY,
+                       .break_torque = INFINITY,
+                       .enabled = true};
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        bool moves = i == SST_DISTANCE || type == SST_GENERIC_JOINT || type == SST_DISTANCE_JOINT ||
+                     (type == SST_SPHERICAL_JOINT && i >= SST_ROT_X) ||
+                     (type == SST_REVOLUTE_JOINT && i - SST_ROT_X == axis) ||
+                     (type == SST_PRISMATIC_JOINT && i - SST_TRANS_X == axis);
+        joint.freedoms[i] = (sst_freedom){.low = moves ? -INFINITY : 1,
+                                          .high = moves ? INFINITY : -1,
+                                          .drive = {.max_force = INFINITY},
+                                          .max_speed = INFINITY,
+                                          .position = NAN,
+                                          .velocity = NAN};
+    }
+    return joint;
+}
+
+sst_look sst_look_defaults(void)
+{
+    sst_look look = {.colour = {0.18, 0.18, 0.18}, .roughness = 0.5, .opacity = 1};
+    for (int i = 0; i < SST_MAPS; i++) {
+        look.maps[i] = SST_NONE;
+        look.channels[i] = 'r';
+    }
+    return look;
+}
+
+sst_visual sst_visual_defaults(void)
+{
+    return (sst_visual){.geometry = UNIT_BOX, .look = SST_NONE, .visible = true};
+}
+
+sst_camera sst_camera_defaults(void)
+{
+    return (sst_camera){.body = SST_NONE,
+                        .pose = SST_NO_MOVE,
+                        .width = 0.72,
+                        .height = 0.48,
+                        .nearest = 0.01,
+                        .farthest = 1000};
+}

@@ -1,0 +1,228 @@
+// What keeps an item out of a description. All later code relies on these checks.
+#include "physics/joint.h"
+
+static bool is_index(int index, size_t count)
+{
+    return index >= 0 && (size_t)index < count;
+}
+
+static bool is_optional(int index, size_t count)
+{
+    return index == SST_NONE || is_index(index, count);
+}
+
+static bool is_amount(double value)
+{
+    return value >= 0 && isfinite(value);
+}
+
+static bool is_pose(sst_pose pose)
+{
+    return sst_finite(pose.position) && fabs(sst_quat_length(pose.orientation) - 1) < 1e-4;
+}
+
+static const char *mass_fault(const sst_mass *mass)
+{
+    bool sound = is_amount(mass->mass) && is_amount(mass->density) && sst_finite(mass->inertia) &&
+                 sst_smallest(mass->inertia) >= 0 && isfinite(sst_quat_length(mass->axes));
+    return sound ? NULL : "its mass, density or inertia is negative or not finite";
+}
+
+const char *sst_body_fault(const sst_body *body)
+{
+    if ((unsigned)body->motion > SST_STATIC) {
+        return "its motion is unknown";
+    }
+    if (!is_pose(body->pose) || !sst_finite(body->velocity) ||
+        !sst_finite(body->angular_velocity)) {
+        return "its pose or velocity is not finite, or its orientation is no unit quaternion";
+    }
+    if (!is_amount(body->linear_damping) || !is_amount(body->angular_damping) ||
+        !isfinite(body->gravity_scale)) {
+        return "its damping or gravity scale is impossible";
+    }
+    for (size_t i = 0; i < body->keyframe_count; i++) {
+        const sst_keyframe *key = &body->keyframes[i];
+        if (body->motion != SST_KINEMATIC || !is_pose(key->pose) || !isfinite(key->time) ||
+            (i && key->time <= key[-1].time)) {
+            return "keyframes must be finite, in order, and of a kinematic body";
+        }
+    }
+    return mass_fault(&body->mass);
+}
+
+const char *sst_mesh_fault(const sst_mesh *mesh)
+{
+    for (size_t i = 0; i < mesh->point_count; i++) {
+        if (!sst_finite(mesh->points[i])) {
+            return "a point is not finite";
+        }
+    }
+    for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
+        if (mesh->corners[i] >= mesh->point_count) {
+            return "a corner names a point that is not there";
+        }
+    }
+    return mesh->point_count ? NULL : "it has no points";
+}
+
+const char *sst_material_fault(const sst_material *material)
+{
+    bool sound = is_amount(material->static_friction) && is_amount(material->dynamic_friction) &&
+                 is_amount(material->density) && is_amount(material->restitution) &&
+                 material->restitution <= 1 && (unsigned)material->friction_rule <= SST_MAXIMUM &&
+                 (unsigned)material->restitution_rule <= SST_MAXIMUM;
+    return sound ? NULL : "its friction, restitution, density or combine rule is impossible";
+}
+
+static const char *geometry_fault(const sst_scene *scene, const sst_geometry *geometry)
+{
+    sst_form form = geometry->form;
+    sst_vec3 half = geometry->half;
+    if (!is_optional(geometry->body, scene->body_count) ||
+        (form == SST_MESH && !is_index(geometry->mesh, scene->mesh_count))) {
+        return "its body or mesh is not there";
+    }
+    if (!is_pose(geometry->pose) || (unsigned)form > SST_MESH) {
+        return "its pose or form is impossible";
+    }
+    bool round = form == SST_CAPSULE || form == SST_CYLINDER || form == SST_CONE;
+    bool sound = sst_finite(half) && sst_smallest(half) >= 0 && (!round || half.x == half.y) &&
+                 (form == SST_PLANE || (form == SST_CAPSULE ? half.x : sst_smallest(half)) > 0);
+    return sound || form == SST_MESH ? NULL : "its size is not above zero, or its two radii differ";
+}
+
+const char *sst_collider_fault(const sst_scene *scene, const sst_collider *collider)
+{
+    if (!is_optional(collider->material, scene->material_count) ||
+        (unsigned)collider->approximation > SST_DISTANCE_FIELD) {
+        return "its material or approximation is not there";
+    }
+    const char *fault = geometry_fault(scene, &collider->geometry);
+    if (!fault && collider->geometry.form == SST_PLANE &&
+        sst_motion_of(scene, collider->geometry.body) == SST_DYNAMIC) {
+        return "an endless plane cannot be part of a dynamic body";
+    }
+    return fault ? fault : mass_fault(&collider->mass);
+}
+
+static bool is_track(sst_track track)
+{
+    for (size_t i = 0; i < track.count; i++) {
+        const double *pair = track.pairs + 2 * i;
+        if (!isfinite(pair[0]) || !isfinite(pair[1]) || (i && pair[0] <= pair[-2])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *freedom_fault(const sst_freedom *it)
+{
+    const sst_drive *drive = &it->drive;
+    if (!is_amount(drive->stiffness) || !is_amount(drive->damping) || !(drive->max_force >= 0) ||
+        !isfinite(drive->position + drive->velocity + drive->effort) ||
+        !is_track(drive->positions) || !is_track(drive->velocities)) {
+        return "a drive has a negative gain or a target that is not finite";
+    }
+    bool sound = it->low < INFINITY && it->high > -INFINITY && is_amount(it->armature) &&
+                 is_amount(it->damping) && is_amount(it->friction) && it->max_speed >= 0 &&
+                 !isinf(it->position) && !isinf(it->velocity);
+    return sound ? NULL : "a limit, armature, damping, friction or start is impossible";
+}
+
+const char *sst_joint_fault(const sst_scene *scene, const sst_joint *joint)
+{
+    if (!is_optional(joint->bodies[0], scene->body_count) ||
+        !is_optional(joint->bodies[1], scene->body_count) || joint->bodies[0] == joint->bodies[1]) {
+        return "it needs two different bodies that are there, or one and the world";
+    }
+    if ((unsigned)joint->type > SST_GENERIC_JOINT || !is_index(joint->axis, 3) ||
+        !is_pose(joint->frames[0]) || !is_pose(joint->frames[1])) {
+        return "its type, axis or a frame is impossible";
+    }
+    if (!(joint->break_force >= 0 && joint->break_torque >= 0 && joint->cone[0] >= 0 &&
+          joint->cone[1] >= 0)) {
+        return "a breaking load or cone angle is negative";
+    }
+    if (joint->type != SST_SPHERICAL_JOINT &&
+        (isfinite(joint->cone[0]) || isfinite(joint->cone[1]))) {
+        return "only a spherical joint has a cone";
+    }
+    sst_joint plain = sst_joint_defaults(joint->type, joint->axis);
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        const sst_freedom *it = &joint->freedoms[i];
+        bool own = joint->type == SST_GENERIC_JOINT || i == sst_joint_freedom(&plain);
+        if (!own && (it->low != plain.freedoms[i].low || it->high != plain.freedoms[i].high)) {
+            return "only a generic joint can have limits other than those of its type";
+        }
+        if (freedom_fault(it)) {
+            return freedom_fault(it);
+        }
+    }
+    return NULL;
+}
+
+const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupling)
+{
+    for (int i = 0; i < 2; i++) {
+        int index = coupling->joints[i];
+        if (!is_index(index, scene->joint_count) || index == coupling->joints[1 - i] ||
+            (scene->joints[index].type != SST_REVOLUTE_JOINT &&
+             scene->joints[index].type != SST_PRISMATIC_JOINT)) {
+            return "it needs two different revolute or prismatic joints";
+        }
+    }
+    return isfinite(coupling->gearing + coupling->offset) ? NULL : "its gearing is not finite";
+}
+
+const char *sst_group_fault(const sst_scene *scene, const sst_group *group)
+{
+    for (size_t i = 0; i < group->collider_count; i++) {
+        if (!is_index(group->colliders[i], scene->collider_count)) {
+            return "a member is not there";
+        }
+    }
+    for (size_t i = 0; i < group->filtered_count; i++) {
+        if (group->filtered[i] < 0) {
+            return "a filtered group is not there";
+        }
+    }
+    return NULL;
+}
+
+const char *sst_filter_fault(const sst_scene *scene, const sst_filter *filter)
+{
+    for (int i = 0; i < 2; i++) {
+        if (filter->colliders[i] == SST_NONE
+                ? !is_index(filter->bodies[i], scene->body_count)
+                : !is_index(filter->colliders[i], scene->collider_count)) {
+            return "its body or collider is not there";
+        }
+    }
+    return NULL;
+}
+
+const char *sst_look_fault(const sst_scene *scene, const sst_look *look)
+{
+    for (int i = 0; i < SST_MAPS; i++) {
+        if (!is_optional(look->maps[i], scene->texture_count) || !look->channels[i] ||
+            !strchr("rgba", look->channels[i])) {
+            return "a texture or channel is not there";
+        }
+    }
+    return NULL;
+}
+
+const char *sst_visual_fault(const sst_scene *scene, const sst_visual *visual)
+{
+    return is_optional(visual->look, scene->look_count) ? geometry_fault(scene, &visual->geometry)
+                                                        : "its look is not there";
+}
+
+const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera)
+{
+    bool sound = is_optional(camera->body, scene->body_count) && is_pose(camera->pose) &&
+                 camera->width > 0 && camera->height > 0 && camera->nearest < camera->farthest;
+    return sound ? NULL : "its body, pose or view is impossible";
+}

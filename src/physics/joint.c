@@ -1,0 +1,92 @@
+#include "physics/joint.h"
+
+int sst_joint_unlocked(const sst_joint *joint, int first)
+{
+    const sst_freedom *it = joint->freedoms + first;
+    return !sst_is_locked(it) + !sst_is_locked(it + 1) + !sst_is_locked(it + 2);
+}
+
+static int first_unlocked(const sst_joint *joint, int first)
+{
+    while (first < SST_DISTANCE && sst_is_locked(&joint->freedoms[first])) {
+        first++;
+    }
+    return first;
+}
+
+int sst_joint_freedom(const sst_joint *joint)
+{
+    switch (joint->type) {
+    case SST_REVOLUTE_JOINT:
+        return SST_ROT_X + joint->axis;
+    case SST_PRISMATIC_JOINT:
+        return SST_TRANS_X + joint->axis;
+    case SST_DISTANCE_JOINT:
+        return SST_DISTANCE;
+    default:
+        return sst_joint_unlocked(joint, SST_TRANS_X) + sst_joint_unlocked(joint, SST_ROT_X) == 1
+                   ? first_unlocked(joint, SST_TRANS_X)
+                   : SST_NONE;
+    }
+}
+
+int sst_joint_twist(const sst_joint *joint)
+{
+    if (joint->type != SST_GENERIC_JOINT) {
+        return joint->axis;
+    }
+    return sst_joint_unlocked(joint, SST_ROT_X) == 1 ? first_unlocked(joint, SST_ROT_X) - SST_ROT_X
+                                                     : 0;
+}
+
+static sst_vec3 swing_of(int twist, const double values[SST_FREEDOMS])
+{
+    const double *turn = values + SST_ROT_X;
+    return (sst_vec3){twist == 0 ? 0 : turn[0], twist == 1 ? 0 : turn[1], twist == 2 ? 0 : turn[2]};
+}
+
+void sst_joint_measure(sst_pose relative, int twist, double near, double values[SST_FREEDOMS])
+{
+    sst_quat q = relative.orientation;
+    double along = sst_component((sst_vec3){q.x, q.y, q.z}, twist);
+    sst_vec3 back = sst_scale(sst_axis(twist), -along);
+    sst_vec3 swing =
+        sst_quat_to_turn(sst_quat_mul(q, sst_quat_unit((sst_quat){q.w, back.x, back.y, back.z})));
+    for (int axis = 0; axis < 3; axis++) {
+        values[SST_TRANS_X + axis] = sst_component(relative.position, axis);
+        values[SST_ROT_X + axis] = sst_component(swing, axis);
+    }
+    values[SST_ROT_X + twist] = near + remainder(2 * atan2(along, q.w) - near, 2 * M_PI);
+    values[SST_DISTANCE] = sst_length(relative.position);
+}
+
+sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS])
+{
+    sst_vec3 turn = sst_scale(sst_axis(twist), values[SST_ROT_X + twist]);
+    return (sst_pose){
+        {values[0], values[1], values[2]},
+        sst_quat_mul(sst_quat_from_turn(swing_of(twist, values)), sst_quat_from_turn(turn))};
+}
+
+// With the twist axis a in the first frame and b in the second, twist' = w (a + b) / (1 + a b).
+// What is left, w - twist' b, turns the swing s, through the inverse Jacobian of the exponential:
+// s' = (1 - [s] / 2 + c [s]^2) (w - twist' b), where c = 1 / |s|^2 - cot(|s| / 2) / (2 |s|).
+void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_FREEDOMS],
+                         sst_vec3 gradients[SST_FREEDOMS])
+{
+    sst_vec3 a = sst_axis(twist);
+    sst_vec3 b = sst_rotate(relative.orientation, a);
+    sst_vec3 twisting = sst_scale(sst_add(a, b), 1 / sst_most(1 + sst_dot(a, b), 1e-4));
+    sst_vec3 swing = swing_of(twist, values);
+    double angle = sst_length(swing);
+    double c = angle < 1e-2 ? 1.0 / 12 : 1 / (angle * angle) - 1 / (2 * angle * tan(angle / 2));
+    for (int axis = 0; axis < 3; axis++) {
+        sst_vec3 across = sst_cross(swing, sst_axis(axis));
+        sst_vec3 row = sst_add_scaled(sst_axis(axis), across, 0.5);
+        row = sst_add_scaled(row, sst_cross(swing, across), c);
+        gradients[SST_TRANS_X + axis] = sst_axis(axis);
+        gradients[SST_ROT_X + axis] =
+            axis == twist ? twisting : sst_add_scaled(row, twisting, -sst_dot(row, b));
+    }
+    gradients[SST_DISTANCE] = values[SST_DISTANCE] > 1e-12 ? sst_unit(relative.position) : a;
+}

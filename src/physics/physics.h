@@ -1,0 +1,92 @@
+// The inside of a description. simstage/physics.h has its items.
+#pragma once
+
+#include "geometry/hull.h"
+
+struct sst_physics {
+    sst_scene scene;
+    sst_arena arena;
+    sst_map meshes; // By content.
+    sst_map cooked; // By mesh and approximation.
+    sst_findings own_findings;
+    sst_findings *findings;
+    const sst_stage *stage; // While it is set, findings point into its files.
+};
+
+// Reads a stage, which must outlive the result. NULL after an error has been reported.
+sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals);
+
+// Its path, or else its name.
+static inline const char *sst_label_text(sst_label label)
+{
+    return label.path ? label.path : label.name;
+}
+
+void sst_physics_report(const sst_physics *physics, sst_label label, const sst_rule *rule,
+                        const char *format, ...) SST_PRINTF(4, 5);
+
+// False after reporting that the file is one that its stage was read from.
+bool sst_physics_may_write(const sst_physics *physics, const char *file);
+
+static inline sst_motion sst_motion_of(const sst_scene *scene, int body)
+{
+    return body == SST_NONE ? SST_STATIC : scene->bodies[body].motion;
+}
+
+static inline sst_pose sst_pose_of(const sst_scene *scene, int body)
+{
+    return body == SST_NONE ? SST_NO_MOVE : scene->bodies[body].pose;
+}
+
+// The cause, where an item cannot be added; otherwise NULL.
+const char *sst_body_fault(const sst_body *body);
+const char *sst_mesh_fault(const sst_mesh *mesh);
+const char *sst_material_fault(const sst_material *material);
+const char *sst_collider_fault(const sst_scene *scene, const sst_collider *collider);
+const char *sst_joint_fault(const sst_scene *scene, const sst_joint *joint);
+const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupling);
+const char *sst_group_fault(const sst_scene *scene, const sst_group *group);
+const char *sst_filter_fault(const sst_scene *scene, const sst_filter *filter);
+const char *sst_look_fault(const sst_scene *scene, const sst_look *look);
+const char *sst_visual_fault(const sst_scene *scene, const sst_visual *visual);
+const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera);
+
+// Where a kinematic body is, and a track's value; both hold still beyond their ends.
+sst_pose sst_body_pose_at(const sst_body *body, double time);
+double sst_track_at(sst_track track, double time, double otherwise);
+
+// What a collider collides as. A mesh is either hulls or a surface; or neither, if it has no area.
+typedef struct {
+    sst_geometry geometry;
+    sst_hulls hulls;
+    const sst_mesh *surface;
+    sst_solid solid; // In the geometry's frame.
+} sst_cooked;
+
+sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider);
+
+// The greatest height, along a direction of the world, of a collider whose body is at `pose`.
+double sst_collider_reach(sst_physics *physics, const sst_collider *collider, sst_pose pose,
+                          sst_vec3 direction);
+
+// Disjoint sets, each named by its least member. Start with sets[i] = i.
+static inline int sst_set_of(int *sets, int member)
+{
+    while (sets[member] != member) {
+        member = sets[member] = sets[sets[member]];
+    }
+    return member;
+}
+
+// False where the two were one set already.
+static inline bool sst_sets_join(int *sets, int a, int b)
+{
+    a = sst_set_of(sets, a);
+    b = sst_set_of(sets, b);
+    sets[SST_MAX(a, b)] = SST_MIN(a, b);
+    return a != b;
+}
+
+// For each body, the least of those that enabled joints between dynamic bodies connect it to.
+// Excluded joints count unless `articulated`. Release with free().
+int *sst_scene_mechanisms(const sst_scene *scene, bool articulated);

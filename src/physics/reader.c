@@ -1,0 +1,192 @@
+#include "physics/reader.h"
+
+#define LARGEST 1e37 // Exporters write the largest float for "no limit".
+
+int sst_reader_index(const sst_reader *reader, const sst_prim *prim, sst_role role)
+{
+    return prim ? (int)sst_map_get(&reader->indices, SST_KEY(prim), role).number - 1 : SST_NONE;
+}
+
+void sst_reader_note(sst_reader *reader, const sst_prim *prim, sst_role role, int index)
+{
+    sst_map_at(&reader->indices, SST_KEY(prim), role)->number = (uint64_t)index + 1;
+}
+
+int sst_reader_body(const sst_reader *reader, const sst_prim *prim)
+{
+    while (prim && sst_reader_index(reader, prim, SST_AS_BODY) == SST_NONE) {
+        prim = prim->parent;
+    }
+    return sst_reader_index(reader, prim, SST_AS_BODY);
+}
+
+sst_label sst_reader_label(sst_reader *reader, const sst_prim *prim)
+{
+    const char *shown =
+        sst_value_text(sst_prim_metadata(prim, NULL, "displayName", &reader->arena));
+    return (sst_label){shown ? shown : prim->path->name, sst_prim_path(prim)};
+}
+
+sst_affine sst_reader_placement(sst_reader *reader, const sst_prim *prim)
+{
+    sst_affine world = sst_transforms_get(&reader->transforms, prim);
+    return (sst_affine){sst_mat3_scale(world.linear, reader->units.metres),
+                        sst_scale(world.translation, reader->units.metres)};
+}
+
+bool sst_take(sst_reader *reader, const sst_prim *prim, const char *name)
+{
+    const sst_spec *spec = sst_prim_property(prim, name);
+    if (spec) {
+        sst_map_at(&reader->taken, SST_KEY(prim), SST_KEY(spec->name))->number = 1;
+    }
+    return spec != NULL;
+}
+
+// Whether there is a value to read, of an attribute that is taken to hold still.
+static bool take_value(sst_reader *reader, const sst_prim *prim, const char *name)
+{
+    if (!sst_take(reader, prim, name) || !sst_prim_has_value(prim, name)) {
+        return false;
+    }
+    sst_value animation = sst_prim_animation(prim, name, &reader->arena);
+    if (animation.type == SST_TYPE_SPLINE || animation.count > 1) {
+        sst_prim_report(prim, name, &sst_rule_physics_animated,
+                        "%s is animated, and only its value at the start is used", name);
+    }
+    return true;
+}
+
+static double checked(const sst_prim *prim, const char *name, double value, bool sound,
+                      double otherwise)
+{
+    if (!sound) {
+        sst_prim_report(prim, name, &sst_rule_physics_value, "%s is %g, and is ignored", name,
+                        value);
+    }
+    return sound ? value : otherwise;
+}
+
+double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                      double otherwise)
+{
+    double value;
+    if (!take_value(reader, prim, name) ||
+        !sst_prim_reals(prim, name, reader->units.start, &value, 1)) {
+        return otherwise;
+    }
+    value = fabs(value) > LARGEST ? copysign(INFINITY, value) : value * unit;
+    return checked(prim, name, value, !isnan(value), otherwise);
+}
+
+double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                     double otherwise)
+{
+    double value = sst_take_limit(reader, prim, name, unit, otherwise);
+    return checked(prim, name, value, !isinf(value), otherwise);
+}
+
+double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                       double otherwise)
+{
+    double value = sst_take_limit(reader, prim, name, unit, otherwise);
+    return checked(prim, name, value, value >= 0 && (isfinite(value) || isinf(otherwise)),
+                   otherwise);
+}
+
+bool sst_take_flag(sst_reader *reader, const sst_prim *prim, const char *name, bool otherwise)
+{
+    return sst_take_limit(reader, prim, name, 1, otherwise) != 0;
+}
+
+// Minus infinity is how the schemas say "not given".
+static bool take_numbers(sst_reader *reader, const sst_prim *prim, const char *name, double *v,
+                         size_t count)
+{
+    if (!take_value(reader, prim, name) ||
+        !sst_prim_reals(prim, name, reader->units.start, v, count) || v[0] == -INFINITY) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(checked(prim, name, v[i], fabs(v[i]) < LARGEST, NAN))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool sst_take_vector(sst_reader *reader, const sst_prim *prim, const char *name, sst_vec3 *vector)
+{
+    double v[3];
+    bool taken = take_numbers(reader, prim, name, v, 3);
+    *vector = taken ? (sst_vec3){v[0], v[1], v[2]} : *vector;
+    return taken;
+}
+
+bool sst_take_quat(sst_reader *reader, const sst_prim *prim, const char *name, sst_quat *quat)
+{
+    double v[4];
+    bool taken = take_numbers(reader, prim, name, v, 4);
+    *quat = taken ? sst_quat_unit((sst_quat){v[0], v[1], v[2], v[3]}) : *quat;
+    return taken;
+}
+
+int sst_take_word(sst_reader *reader, const sst_prim *prim, const char *name,
+                  const char *const *words, int otherwise)
+{
+    if (!take_value(reader, prim, name)) {
+        return otherwise;
+    }
+    const char *word = sst_prim_text(prim, name, reader->units.start, words[otherwise]);
+    for (int i = 0; words[i]; i++) {
+        if (sst_equal(word, words[i])) {
+            return i;
+        }
+    }
+    sst_prim_report(prim, name, &sst_rule_physics_value, "%s cannot be \"%s\", so \"%s\" is used",
+                    name, word, words[otherwise]);
+    return otherwise;
+}
+
+double sst_take_track(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                      sst_track *track)
+{
+    sst_time_codes times = {0};
+    sst_attribute_times(prim, name, &times);
+    double *pairs = SST_NEW(&reader->arena, double, 2 * times.count);
+    size_t count = 0;
+    for (size_t i = 0; i < times.count; i++) {
+        double time = (times.items[i] - reader->units.start) / reader->units.codes_per_second;
+        double value = sst_prim_real(prim, name, times.items[i], 0) * unit;
+        if (isfinite(time) && (!count || time > pairs[2 * count - 2])) {
+            pairs[2 * count] = time;
+            pairs[2 * count++ + 1] = checked(prim, name, value, isfinite(value), 0);
+        }
+    }
+    free(times.items);
+    if (count < 2) {
+        return sst_take_real(reader, prim, name, unit, 0);
+    }
+    sst_take(reader, prim, name);
+    *track = (sst_track){pairs, count};
+    return sst_track_at(*track, 0, 0);
+}
+
+sst_targets sst_take_targets(sst_reader *reader, const sst_prim *prim, const char *name)
+{
+    if (!sst_take(reader, prim, name)) {
+        return (sst_targets){0};
+    }
+    sst_paths paths = sst_prim_targets(prim, name, &reader->arena);
+    sst_targets targets = {SST_NEW(&reader->arena, const sst_prim *, paths.count), paths.count};
+    for (size_t i = 0; i < paths.count; i++) {
+        const sst_prim *target = sst_stage_prim(reader->stage, paths.items[i]);
+        if (target && target->parent && target->in_scene) {
+            targets.items[i] = target;
+        } else {
+            sst_prim_report(prim, name, &sst_rule_physics_target, "<%s> is not in the scene",
+                            sst_path_text(reader->stage->context, paths.items[i]));
+        }
+    }
+    return targets;
+}

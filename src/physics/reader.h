@@ -1,0 +1,99 @@
+// What the parts of the stage reader share. Every physical attribute is read through the sst_take
+// functions, so that sst_audit can report those that nothing took.
+#pragma once
+
+#include "geometry/binding.h"
+#include "geometry/transform.h"
+#include "geometry/units.h"
+#include "physics/rules.h"
+#include "physics/words.h"
+#include "stage/schema.h"
+
+typedef SST_VECTOR(const sst_prim *) sst_prim_list;
+
+typedef enum {
+    SST_AS_BODY,
+    SST_AS_COLLIDER,
+    SST_AS_MATERIAL,
+    SST_AS_JOINT,
+    SST_AS_GROUP,
+    SST_AS_LOOK,
+    SST_AS_ANCHOR // A joint names it.
+} sst_role;
+
+typedef struct {
+    sst_physics *physics;
+    const sst_stage *stage;
+    sst_units units;
+    sst_transforms transforms;
+    sst_bindings materials, looks;
+    sst_arena arena;
+    sst_map taken, indices, meshes, textures;
+    sst_prim_list prims;     // All of the scene, depth first.
+    sst_prim_list colliders; // By index.
+    const sst_prim *scene;
+} sst_reader;
+
+// What a prim has become; SST_NONE if it has no such role.
+int sst_reader_index(const sst_reader *reader, const sst_prim *prim, sst_role role);
+void sst_reader_note(sst_reader *reader, const sst_prim *prim, sst_role role, int index);
+
+// The body that a prim is or lies in.
+int sst_reader_body(const sst_reader *reader, const sst_prim *prim);
+
+sst_label sst_reader_label(sst_reader *reader, const sst_prim *prim);
+
+// From a prim's own units to the world in metres.
+sst_affine sst_reader_placement(sst_reader *reader, const sst_prim *prim);
+
+// Marks a property as read, and says whether it is authored.
+bool sst_take(sst_reader *reader, const sst_prim *prim, const char *name);
+
+// Each gives `otherwise`, or false, unless a sound value is authored; an unsound one is reported.
+// Numbers are multiplied by `unit`, and the largest float counts as infinite.
+double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                      double otherwise); // Anything but NaN.
+double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                     double otherwise); // Finite.
+double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                       double otherwise); // Not negative; infinite only where `otherwise` is.
+bool sst_take_flag(sst_reader *reader, const sst_prim *prim, const char *name, bool otherwise);
+bool sst_take_vector(sst_reader *reader, const sst_prim *prim, const char *name, sst_vec3 *vector);
+bool sst_take_quat(sst_reader *reader, const sst_prim *prim, const char *name, sst_quat *quat);
+
+// The place of a token among `words`, which end with NULL.
+int sst_take_word(sst_reader *reader, const sst_prim *prim, const char *name,
+                  const char *const *words, int otherwise);
+
+// A number that may be animated: its value at the start, and its track if it changes.
+double sst_take_track(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
+                      sst_track *track);
+
+// The prims that a relationship names. Those that are not there are reported, and are NULL.
+typedef struct {
+    const sst_prim **items;
+    size_t count;
+} sst_targets;
+
+sst_targets sst_take_targets(sst_reader *reader, const sst_prim *prim, const char *name);
+
+// `frame` is where the mass is wanted from: the pose of the prim's body or geometry in the world.
+sst_mass sst_read_mass(sst_reader *reader, const sst_prim *prim, sst_pose frame);
+
+// The shape of a Mesh or primitive, in the world; false if it has none.
+bool sst_read_geometry(sst_reader *reader, const sst_prim *prim, sst_geometry *geometry);
+
+// Moves what is given in the world into a body.
+static inline void sst_reader_attach(const sst_reader *reader, int body, sst_geometry *geometry)
+{
+    geometry->body = body;
+    geometry->pose = sst_pose_in(sst_pose_of(&reader->physics->scene, body), geometry->pose);
+}
+
+// In the order in which they are called.
+void sst_read_bodies(sst_reader *reader);
+void sst_read_colliders(sst_reader *reader);
+void sst_read_joints(sst_reader *reader);
+void sst_read_filters(sst_reader *reader);
+void sst_read_visuals(sst_reader *reader);
+void sst_audit(sst_reader *reader);

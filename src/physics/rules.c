@@ -1,0 +1,55 @@
+#include "physics/rules.h"
+
+const sst_rule sst_rule_physics_value = {"physics/invalid-value", SST_WARNING,
+                                         "Give a value that the schema allows, or remove it."};
+const sst_rule sst_rule_physics_target = {
+    "physics/missing-target", SST_WARNING,
+    "Point the relationship at a prim of the right kind that is on the stage."};
+const sst_rule sst_rule_physics_schema = {
+    "physics/schema-not-applied", SST_WARNING,
+    "Apply the schema to a prim that can have it; other engines ignore this as it is."};
+const sst_rule sst_rule_physics_unread = {
+    "physics/unread-attribute", SST_WARNING,
+    "Check its spelling, the prim's type and its apiSchemas; or remove it."};
+const sst_rule sst_rule_physics_unsupported = {
+    "physics/unsupported", SST_WARNING,
+    "Model it with the rigid bodies, colliders and joints that docs/physics.md lists."};
+const sst_rule sst_rule_physics_tuning = {
+    "physics/other-engine", SST_INFO,
+    "Nothing is needed: simstage chooses its own solver settings."};
+const sst_rule sst_rule_physics_animated = {
+    "physics/animation-ignored", SST_WARNING,
+    "Animate only the transforms of kinematic bodies and the targets of drives."};
+const sst_rule sst_rule_physics_approximated = {"physics/approximated", SST_INFO,
+                                                "See docs/physics.md for how it is simulated."};
+const sst_rule sst_rule_moving_triangles = {
+    "physics/dynamic-triangle-mesh", SST_WARNING,
+    "Set physics:approximation to \"convexHull\", or to \"convexDecomposition\" to keep hollows."};
+const sst_rule sst_rule_no_mass = {"physics/no-mass", SST_WARNING,
+                                   "Give the body a collider, or physics:mass and an inertia."};
+const sst_rule sst_rule_impossible_inertia = {
+    "physics/impossible-inertia", SST_WARNING,
+    "Give three moments above zero, none larger than the other two together."};
+const sst_rule sst_rule_nested_body = {
+    "usd/nested-body-no-joint", SST_WARNING,
+    "Attach it with a joint, or remove its PhysicsRigidBodyAPI to make it part of its parent."};
+const sst_rule sst_rule_joint_apart = {
+    "physics/joint-frames-apart", SST_WARNING,
+    "Set localPos and localRot so that both frames meet where the bodies are placed."};
+const sst_rule sst_rule_loop_cut = {
+    "physics/loop-cut", SST_INFO,
+    "To choose another joint, set its physics:excludeFromArticulation."};
+const sst_rule sst_rule_physics_refused = {
+    "physics/refused", SST_ERROR,
+    "Start from the defaults, give finite values, and add first what the item refers to."};
+const sst_rule sst_rule_no_usd_form = {"physics/no-usd-form", SST_ERROR,
+                                       "Set it to its default before writing USD."};
+const sst_rule sst_rule_no_mjcf_form = {"physics/no-mjcf-form", SST_WARNING,
+                                        "Expect MuJoCo to differ here, or change the model."};
+const sst_rule sst_rule_physics_format = {"physics/format", SST_ERROR,
+                                          "Use .usda, .usdc, .usdz or .xml; textures need .usdz."};
+const sst_rule sst_rule_visual_dropped = {
+    "physics/visual-not-read", SST_WARNING,
+    "Use meshes or primitives, with a UsdPreviewSurface and UsdUVTextures that can be found."};
+const sst_rule sst_rule_overwrites_scene = {"physics/overwrites-input", SST_ERROR,
+                                            "Choose another name for the output."};

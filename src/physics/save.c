@@ -1,0 +1,110 @@
+// Writing a description in the format that a file name asks for.
+#include <errno.h>
+
+#include "layer/usdz.h"
+#include "physics/writer.h"
+#include "stage/assets.h"
+
+static bool pack_layer(sst_package_writer *package, const char *name, const sst_layer *layer)
+{
+    sst_output bytes = {0};
+    bool written = sst_layer_write(layer, SST_USDA, &bytes);
+    sst_package_add(package, name, bytes.buffer.items, bytes.buffer.count);
+    free(bytes.buffer.items);
+    return written;
+}
+
+static bool pack(const sst_writer *writer, sst_output *output)
+{
+    sst_package_writer package = {.output = output};
+    sst_draft_sublayer(writer->layer, "./visual.usda");
+    bool written = pack_layer(&package, "physics.usda", writer->layer) &&
+                   pack_layer(&package, "visual.usda", writer->visual_layer);
+    for (size_t i = 0; i < writer->scene->texture_count; i++) {
+        const sst_texture *it = &writer->scene->textures[i];
+        sst_package_add(&package, writer->texture_files[i] + strlen("./"), it->bytes, it->size);
+    }
+    if (!sst_package_finish(&package)) {
+        sst_report_io(writer->physics->findings, "write", "the package", EFBIG);
+        return false;
+    }
+    return written;
+}
+
+static sst_status write_usd(sst_physics *physics, bool packed, sst_encoding encoding,
+                            sst_output *output)
+{
+    sst_writer writer = {.physics = physics,
+                         .scene = &physics->scene,
+                         .context = sst_context_create(physics->findings->sink, 1)};
+    writer.layer = sst_layer_create(writer.context, "physics");
+    writer.visual_layer = packed ? sst_layer_create(writer.context, "visual") : writer.layer;
+    sst_write_scene(&writer);
+    bool written = !writer.refused && (packed ? pack(&writer, output)
+                                              : sst_layer_write(writer.layer, encoding, output));
+    sst_layer_destroy(packed ? writer.visual_layer : NULL);
+    sst_layer_destroy(writer.layer);
+    sst_context_destroy(writer.context);
+    sst_map_free(&writer.taken);
+    sst_arena_free(&writer.arena);
+    return written ? SST_OK : SST_ERROR_INPUT;
+}
+
+static sst_status encode(sst_physics *physics, const char *name, sst_output *output)
+{
+    sst_encoding encoding = SST_USDA;
+    bool packed = sst_has_extension(name, ".usdz");
+    if (sst_has_extension(name, ".xml")) {
+        sst_write_mjcf(physics, &output->buffer);
+        return SST_OK;
+    }
+    if (!packed && (!sst_encoding_for(name, &encoding) || physics->scene.texture_count)) {
+        sst_physics_report(physics, (sst_label){0}, &sst_rule_physics_format,
+                           "'%s' cannot hold this description", name);
+        return SST_ERROR_ARGUMENT;
+    }
+    return write_usd(physics, packed, encoding, output);
+}
+
+sst_status sst_physics_encode(sst_physics *physics, const char *extension, void **bytes,
+                              size_t *size)
+{
+    sst_output output = {0};
+    sst_text name = {0};
+    sst_text_format(&name, "memory%s%s", *extension == '.' ? "" : ".", extension);
+    sst_status status = encode(physics, sst_text_string(&name), &output);
+    free(name.items);
+    *bytes = status == SST_OK ? sst_text_string(&output.buffer) : NULL;
+    *size = status == SST_OK ? output.buffer.count : 0;
+    free(status == SST_OK ? NULL : output.buffer.items);
+    sst_findings_flush(physics->findings);
+    return status;
+}
+
+bool sst_physics_may_write(const sst_physics *physics, const char *file)
+{
+    bool is_input = physics->stage && sst_assets_has_read(physics->stage->assets, file);
+    if (is_input) {
+        sst_physics_report(physics, (sst_label){0}, &sst_rule_overwrites_scene,
+                           "'%s' is one of the files of the scene", file);
+    }
+    return !is_input;
+}
+
+sst_status sst_physics_save(sst_physics *physics, const char *file)
+{
+    sst_output output;
+    sst_status status = SST_ERROR_ARGUMENT;
+    int error = 0;
+    if (sst_physics_may_write(physics, file) && !(error = sst_output_open(&output, file))) {
+        status = encode(physics, file, &output);
+        if (status == SST_OK) {
+            error = sst_output_commit(&output);
+        } else {
+            sst_output_discard(&output);
+        }
+    }
+    status = error ? sst_report_io(physics->findings, "write", file, error) : status;
+    sst_findings_flush(physics->findings);
+    return status;
+}

@@ -1,0 +1,151 @@
+// Recordings: when their rows are taken, and the table that takes them as they come.
+#include "base/markup.h"
+#include "base/number.h"
+#include "world/rules.h"
+#include "world/world.h"
+
+static void write_heading(const sst_world *world, sst_recording *it)
+{
+    sst_text name = {0};
+    sst_text_add(&it->output.buffer, "time");
+    for (size_t i = 0; i < it->ports.count; i++) {
+        name.count = 0;
+        sst_port_print(world, it->ports.items[i], &name);
+        sst_text_add(&it->output.buffer, ",");
+        sst_text_add_csv(&it->output.buffer, sst_text_string(&name));
+    }
+    sst_text_add(&it->output.buffer, "\n");
+    free(name.items);
+}
+
+static void take_row(const sst_world *world, sst_recording *it)
+{
+    it->last = world->time;
+    SST_PUSH(&it->values, round(world->time * 1e12) / 1e12);
+    for (size_t i = 0; i < it->ports.count; i++) {
+        SST_PUSH(&it->values, sst_port_read(world, it->ports.items[i]));
+    }
+    for (size_t i = 0; it->format == SST_TO_LAYER && i < world->staged_bodies; i++) {
+        sst_pose pose = sst_world_body(world, (int)i).pose;
+        SST_RESERVE(&it->values, it->values.count + SST_POSE_NUMBERS);
+        memcpy(it->values.items + it->values.count, &pose, sizeof pose);
+        it->values.count += SST_POSE_NUMBERS;
+    }
+    if (it->format == SST_TO_TABLE) {
+        for (size_t i = 0; i < it->values.count; i++) {
+            sst_text_add_double(&it->output.buffer, it->values.items[i]);
+            sst_text_add(&it->output.buffer, i + 1 < it->values.count ? "," : "\n");
+        }
+        it->values.count = 0;
+        sst_output_drain(&it->output);
+    }
+}
+
+// A row is taken at the step that is nearest to when it is due, and bears that step's time.
+void sst_recordings_update(sst_world *world)
+{
+    for (size_t i = 0; i < world->recordings.count; i++) {
+        sst_recording *it = &world->recordings.items[i];
+        double late = world->time + world->step / 2 - it->due;
+        if (late >= 0) {
+            take_row(world, it);
+            it->due += it->period * (floor(late / it->period) + 1);
+        }
+    }
+}
+
+static sst_status prepare(sst_world *world, sst_recording *it, const char *const *ports,
+                          size_t count)
+{
+    sst_encoding encoding;
+    it->format = sst_has_extension(it->file, ".csv")   ? SST_TO_TABLE
+                 : sst_has_extension(it->file, ".svg") ? SST_TO_PLOT
+                                                       : SST_TO_LAYER;
+    if (it->format == SST_TO_LAYER &&
+        (!sst_encoding_for(it->file, &encoding) || !world->physics->stage)) {
+        return sst_world_refuse(world, &sst_rule_recording, "cannot record to '%s'%s", it->file,
+                                world->physics->stage ? "" : ": a layer needs a stage to lie over");
+    }
+    if (!sst_physics_may_write(world->physics, it->file)) {
+        return SST_ERROR_ARGUMENT;
+    }
+    for (size_t i = 0; it->format != SST_TO_LAYER && i < count; i++) {
+        sst_port port;
+        if (!sst_port_find(world, ports[i], &port)) {
+            return SST_ERROR_ARGUMENT;
+        }
+        SST_PUSH(&it->ports, port);
+    }
+    if (it->format != SST_TO_LAYER && !count) {
+        sst_ports_default(world, it->format == SST_TO_PLOT, &it->ports);
+    }
+    it->width = 1 + (it->format == SST_TO_LAYER ? SST_POSE_NUMBERS * world->staged_bodies
+                                                : it->ports.count);
+    int error = sst_output_open(&it->output, it->file);
+    return error ? sst_report_io(world->physics->findings, "write", it->file, error) : SST_OK;
+}
+
+static void release(sst_recording *it)
+{
+    free(it->file);
+    free(it->ports.items);
+    free(it->values.items);
+}
+
+sst_status sst_world_record(sst_world *world, const char *file, double rate,
+                            const char *const *ports, size_t port_count)
+{
+    if (!(rate > 0)) {
+        return sst_world_refuse(world, &sst_rule_world_request, "a rate must be above zero");
+    }
+    sst_recording it = {.file = sst_duplicate(file),
+                        .period = sst_clamp(1 / rate, world->step, 1e30),
+                        .due = world->time};
+    sst_status status = prepare(world, &it, ports, port_count);
+    sst_findings_flush(world->physics->findings);
+    if (status != SST_OK) {
+        release(&it);
+        return status;
+    }
+    if (it.format == SST_TO_TABLE) {
+        write_heading(world, &it);
+    }
+    SST_PUSH(&world->recordings, it);
+    sst_recordings_update(world);
+    return SST_OK;
+}
+
+sst_status sst_world_finish(sst_world *world)
+{
+    sst_status status = SST_OK;
+    for (size_t i = 0; i < world->recordings.count; i++) {
+        sst_recording *it = &world->recordings.items[i];
+        if (it->last != world->time) {
+            take_row(world, it);
+        }
+        if (it->format == SST_TO_PLOT) {
+            sst_write_plot(world, it);
+        }
+        if (it->format == SST_TO_LAYER && !sst_write_motion(world, it)) {
+            sst_output_discard(&it->output);
+            status = SST_ERROR_INPUT;
+        } else {
+            int error = sst_output_commit(&it->output);
+            status =
+                error ? sst_report_io(world->physics->findings, "write", it->file, error) : status;
+        }
+        release(it);
+    }
+    world->recordings.count = 0;
+    sst_findings_flush(world->physics->findings);
+    return status;
+}
+
+void sst_recordings_discard(sst_world *world)
+{
+    for (size_t i = 0; i < world->recordings.count; i++) {
+        sst_output_discard(&world->recordings.items[i].output);
+        release(&world->recordings.items[i]);
+    }
+    free(world->recordings.items);
+}

@@ -1,0 +1,11 @@
+#include "world/rules.h"
+
+const sst_rule sst_rule_port = {"world/port", SST_ERROR,
+                                "Name a port as /Prim.port; docs/running.md lists them."};
+const sst_rule sst_rule_recording = {"world/recording", SST_ERROR,
+                                     "Record to a .usda, .usdc, .usd, .csv or .svg file."};
+const sst_rule sst_rule_world_request = {
+    "world/request", SST_ERROR, "Give finite times, steps and gains, and indices that exist."};
+const sst_rule sst_rule_nothing_moves = {
+    "world/nothing-moves", SST_WARNING,
+    "Apply PhysicsRigidBodyAPI to a prim, or choose with --select a variant that has physics."};

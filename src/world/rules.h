@@ -1,0 +1,7 @@
+// What can be wrong with a request to a running scene.
+#pragma once
+
+#include "base/findings.h"
+
+extern const sst_rule sst_rule_port, sst_rule_recording, sst_rule_world_request,
+    sst_rule_nothing_moves;
