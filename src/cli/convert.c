@@ -1,13 +1,19 @@
-#include "cli/cli.h"
+#include <string.h>
+#include <strings.h>
+
+#include "cli/physics.h"
 
 static int convert(invocation *call)
 {
     const char *output = NULL;
     bool flatten = false;
+    bool physics = false;
     const option options[] = {
-        {"-o", "OUT", "the file to write: .usda, .usdc, .usd, or .usdz with all that it uses",
+        {"-o", "OUT", "a .usda, .usdc or .usd layer; .usdz with all that it uses; or .xml (MJCF)",
          .text = &output},
         {"--flatten", NULL, "compose the stage into one layer", .flag = &flatten},
+        {"--physics", NULL, "write only the bodies, joints and visuals, afresh and in SI",
+         .flag = &physics},
         {"--keep-going", NULL, "write what there is, even after an error",
          .flag = &call->open.keep_going}};
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
@@ -17,7 +23,9 @@ static int convert(invocation *call)
         return usage_error(call, "`convert` needs -o OUT");
     }
     const char *input = call->operands.items[0];
-    if (!flatten) {
+    const char *extension = strrchr(output, '.');
+    physics |= extension && strcasecmp(extension, ".xml") == 0;
+    if (!flatten && !physics) {
         if (call->open.selection_count || call->open.load_rule_count) {
             return usage_error(call, "--select and --load choose what to compose: add --flatten");
         }
@@ -26,7 +34,7 @@ static int convert(invocation *call)
     sst_stage *stage;
     sst_status status = sst_stage_open(input, &call->open, &stage);
     if (stage) {
-        status = sst_stage_flatten(stage, output);
+        status = physics ? export_physics(stage, output) : sst_stage_flatten(stage, output);
         sst_stage_close(stage);
     }
     return finish(call, status);

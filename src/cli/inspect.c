@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
+#include "cli/physics.h"
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -42,7 +42,8 @@ static void print_heading(const char *name, json_t *prim)
     if (strcmp(specifier, "def") != 0) {
         printf("  (%s)", specifier);
     }
-    printf("%s%s%s", holds(prim, "active") ? "" : "  (inactive)", holds(prim, "loaded") ? "" : "  (not loaded)",
+    printf("%s%s%s", holds(prim, "active") ? "" : "  (inactive)",
+           holds(prim, "loaded") ? "" : "  (not loaded)",
            holds(prim, "instance") ? "  (instance)" : "");
     print_list("  [", json_object_get(prim, "schemas"), "]");
     const char *set_name;
@@ -75,7 +76,8 @@ static void print_opinions(const json_t *owner, int indent)
     for (size_t i = 0; i < json_array_size(opinions); i++) {
         const json_t *opinion = json_array_get(opinions, i);
         bool used = holds(opinion, "used");
-        printf("%*s%s%s%sfrom ", indent, "", used ? "" : "beats ", used ? "" : text_at(opinion, "value"), used ? "" : " ");
+        printf("%*s%s%s%sfrom ", indent, "", used ? "" : "beats ",
+               used ? "" : text_at(opinion, "value"), used ? "" : " ");
         print_origin(opinion);
     }
 }
@@ -136,7 +138,10 @@ static void print_description(const json_t *description, bool in_full)
 
 static int inspect(invocation *call)
 {
-    if (!parse_arguments(call, NULL, 0)) {
+    bool physics = false;
+    const option options[] = {
+        {"--physics", NULL, "show the bodies, colliders and joints, in SI", .flag = &physics}};
+    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
     const char *prim = call->operands.count > 1 ? call->operands.items[1] : NULL;
@@ -145,8 +150,11 @@ static int inspect(invocation *call)
     call->open.keep_going = true; // A broken stage is the one most worth looking at.
     sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);
     if (stage) {
-        status = sst_inspect(stage, prim, &text);
+        status = physics ? show_physics(call, stage, prim) : sst_inspect(stage, prim, &text);
         sst_stage_close(stage);
+    }
+    if (physics) {
+        return finish(call, status);
     }
     json_t *description = text ? json_loads(text, 0, NULL) : NULL;
     if (call->result) {

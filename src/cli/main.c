@@ -4,7 +4,8 @@
 
 #include "cli/cli.h"
 
-static const subcommand *const subcommands[] = {&inspect_command, &convert_command, &run_command, &probe_command, NULL};
+static const subcommand *const subcommands[] = {&inspect_command, &convert_command, &run_command,
+                                                &probe_command, NULL};
 
 static void print_overview(FILE *to)
 {

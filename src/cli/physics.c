@@ -246,6 +246,11 @@ static void print_scene(json_t *scene)
 
 sst_status show_physics(invocation *call, sst_stage *stage, const char *under)
 {
+    const sst_path *path = under ? sst_path_parse(stage->context, under, NULL) : &sst_root_path;
+    if (sst_stage_expand_instances(stage) && !(path && sst_stage_prim(stage, path))) {
+        usage_error(call, "the stage has no prim %s", under);
+        return SST_ERROR_ARGUMENT;
+    }
     sst_physics *physics = sst_physics_borrow(stage, true);
     sst_mass *masses = sst_allocate(physics ? physics->scene.body_count : 0, sizeof *masses);
     if (physics) {

@@ -18,5 +18,5 @@ json_t *quat_json(sst_quat q);
 // `inspect --physics`: prints the description, or adds it to the JSON.
 sst_status show_physics(invocation *call, sst_stage *stage, const char *under);
 
-// `convert -o OUT.xml`
+// `convert --physics`, and MJCF.
 sst_status export_physics(sst_stage *stage, const char *output);

@@ -67,8 +67,11 @@ int sst_collide_geoms(sst_engine *engine, int a, int b, double margin,
     int first = swapped ? b : a;
     int second = swapped ? a : b;
     mjPreContact raw[mjMAXCONPAIR];
-    int count = mjCOLLISIONFUNC[types[first]][types[second]](engine->model, engine->data, raw,
-                                                             first, second, margin);
+    mjfCollision collide = mjCOLLISIONFUNC[types[first]][types[second]];
+    if (first == engine->edge_geom) { // The closed form for a box misses ends of so thin a capsule.
+        collide = types[second] == mjGEOM_BOX ? mjCOLLISIONFUNC[mjGEOM_MESH][mjGEOM_MESH] : collide;
+    }
+    int count = collide(engine->model, engine->data, raw, first, second, margin);
     for (int i = 0; i < count; i++) {
         found[i] =
             (sst_contact){.point = sst_load_vec3(raw[i].pos),
