@@ -18,9 +18,9 @@ void sst_document_close(sst_document *document); // Does not save. Accepts NULL.
 // A NULL `file` is the one that was opened, unless it has changed on disk since, which is an error.
 sst_status sst_document_save(sst_document *document, const char *file);
 
-// Each edit is one step of undo, and a refused edit changes nothing. A path may lead into a variant,
-// as in "/Robot{grip=soft}Hand.size". Prims and variants on the way that are missing are added,
-// the prims as overs. A `value` is spelt as in usda: "(0, 0, 1)", "\"Z\"", "@./arm.usda@".
+// Each edit is one step of undo, and a refused edit changes nothing. A path may lead into a
+// variant, as in "/Robot{grip=soft}Hand.size". Prims and variants on the way that are missing are
+// added, the prims as overs. A `value` is spelt as in usda: "(0, 0, 1)", "\"Z\"", "@./arm.usda@".
 
 // Makes a prim a `def`; NULL `type` keeps the type that it has.
 sst_status sst_document_define(sst_document *document, const char *prim, const char *type);
@@ -28,8 +28,8 @@ sst_status sst_document_define(sst_document *document, const char *prim, const c
 // Removes a prim, a variant or a property, with all that is in it.
 sst_status sst_document_remove(sst_document *document, const char *path);
 
-// Sets an attribute's default. `type` may start with "custom" or "uniform". NULL keeps the type that
-// it has, and another type replaces that. NULL `value` keeps the value.
+// Sets an attribute's default. `type` may start with "custom" or "uniform". NULL keeps the type
+// that it has, and another type replaces that. NULL `value` keeps the value.
 sst_status sst_document_set(sst_document *document, const char *attribute, const char *type,
                             const char *value);
 

@@ -116,13 +116,13 @@ static void record(sst_findings *findings, const sst_rule *rule, sst_location wh
         sst_hash_pair(sst_hash_bytes(message->items, message->count), SST_KEY(rule->name));
     sst_word *slot = sst_map_at(&findings->seen, place, fault);
     if (!slot->number) {
-        sst_finding finding = {
-            .severity = rule->severity,
-            .rule = rule->name,
-            .message = sst_printable(arena, message->items, SST_MIN(message->count, LONGEST_MESSAGE)),
-            .hint = sst_arena_text(arena, rule->hint, strlen(rule->hint)),
-            .file = sst_printable(arena, file, strlen(file)),
-            .excerpt = ""};
+        sst_finding finding = {.severity = rule->severity,
+                               .rule = rule->name,
+                               .message = sst_printable(arena, message->items,
+                                                        SST_MIN(message->count, LONGEST_MESSAGE)),
+                               .hint = sst_arena_text(arena, rule->hint, strlen(rule->hint)),
+                               .file = sst_printable(arena, file, strlen(file)),
+                               .excerpt = ""};
         if (where.source && where.source->text) {
             locate(arena, where, &finding);
         }

@@ -24,7 +24,8 @@ static json_t *text_of(inspector *in, const char *text)
 static json_t *spelling(inspector *in, sst_value value)
 {
     sst_output memory = {0};
-    sst_printer printer = {.output = &memory, .threads = 1, .one_line = true, .most_items = SHOWN_ITEMS};
+    sst_printer printer = {
+        .output = &memory, .threads = 1, .one_line = true, .most_items = SHOWN_ITEMS};
     const sst_list_op *op = value.shape == SST_LIST_OP ? value.data : NULL;
     for (sst_list_edit edit = SST_EXPLICIT; op && edit < SST_LIST_EDITS; edit++) {
         if (op->lists[edit].count || (op->is_explicit && edit == SST_EXPLICIT)) {
@@ -43,22 +44,25 @@ static json_t *spelling(inspector *in, sst_value value)
 
 static json_t *place(inspector *in, sst_location where, const sst_path *path)
 {
-    return json_pack("{s:o, s:I, s:s}", "file", text_of(in, where.source ? where.source->name : ""), "line",
-                     (json_int_t)sst_source_line(where.source, where.offset), "path",
+    return json_pack("{s:o, s:I, s:s}", "file", text_of(in, where.source ? where.source->name : ""),
+                     "line", (json_int_t)sst_source_line(where.source, where.offset), "path",
                      sst_path_text(in->context, path));
 }
 
 // Where an opinion is, and the arcs that lead to it, from the nearest to the stage's own layers.
 static json_t *origin(inspector *in, const sst_opinion *opinion, uint32_t offset)
 {
-    json_t *result = place(in, sst_layer_at(opinion->layer, offset), sst_spec_path(in->context, opinion->spec));
+    json_t *result =
+        place(in, sst_layer_at(opinion->layer, offset), sst_spec_path(in->context, opinion->spec));
     json_t *arcs = json_array();
     for (const sst_route *route = opinion->route; route; route = route->outer) {
         json_t *arc = place(in, route->where, route->target);
         json_object_set_new(arc, "arc", json_string(sst_arc_words[route->kind]));
         json_array_append_new(arcs, arc);
     }
-    json_object_set_new(result, "arc", json_string(sst_arc_words[opinion->route ? opinion->route->kind : SST_ARC_ROOT]));
+    json_object_set_new(
+        result, "arc",
+        json_string(sst_arc_words[opinion->route ? opinion->route->kind : SST_ARC_ROOT]));
     json_object_set_new(result, "via", arcs);
     return result;
 }
@@ -69,7 +73,8 @@ static bool is_merged(sst_value value)
            (value.shape == SST_LIST_OP && !((const sst_list_op *)value.data)->is_explicit);
 }
 
-static json_t *add_opinion(inspector *in, json_t *list, const sst_cursor *at, const sst_field *field, bool used)
+static json_t *add_opinion(inspector *in, json_t *list, const sst_cursor *at,
+                           const sst_field *field, bool used)
 {
     json_t *it = origin(in, at->opinion, field->offset);
     json_object_set_new(it, "field", json_string(field->key));
@@ -96,11 +101,15 @@ static json_t *describe_metadata(inspector *in, sst_cursor at)
     json_t *all = json_object();
     for (sst_cursor it = at; sst_cursor_next(&it);) {
         for (const sst_field *field = it.spec->fields; field; field = field->next) {
-            if (!sst_is_value_key(field->key) && !sst_is_arc_key(field->key) && !json_object_get(all, field->key)) {
+            if (!sst_is_value_key(field->key) && !sst_is_arc_key(field->key) &&
+                !json_object_get(all, field->key)) {
                 json_t *opinions = json_array();
                 add_opinions(in, opinions, at, field->key);
-                sst_value value = sst_resolve_metadata(&(sst_resolver){.arena = &in->arena}, at, field->key);
-                json_object_set_new(all, field->key, json_pack("{s:o, s:o}", "value", spelling(in, value), "opinions", opinions));
+                sst_value value =
+                    sst_resolve_metadata(&(sst_resolver){.arena = &in->arena}, at, field->key);
+                json_object_set_new(
+                    all, field->key,
+                    json_pack("{s:o, s:o}", "value", spelling(in, value), "opinions", opinions));
             }
         }
     }
@@ -111,16 +120,21 @@ static void describe_value(inspector *in, sst_cursor at, json_t *property, json_
 {
     sst_value_source source = sst_resolve_source(&(sst_resolver){.arena = &in->arena}, at, true);
     bool authored = source.value.type && source.value.type != SST_TYPE_BLOCK;
-    sst_value value = authored ? source.value : sst_prim_value(at.prim, at.property, SST_DEFAULT_TIME, &in->arena);
+    sst_value value = authored ? source.value
+                               : sst_prim_value(at.prim, at.property, SST_DEFAULT_TIME, &in->arena);
     json_object_set_new(property, "value", spelling(in, value));
     json_object_set_new(property, "source",
-                        json_string(!value.type ? "none" : !authored ? "fallback" : source.field ? source.field->key : "clips"));
+                        json_string(!value.type    ? "none"
+                                    : !authored    ? "fallback"
+                                    : source.field ? source.field->key
+                                                   : "clips"));
     while (sst_cursor_next(&at)) {
         static const sst_name keys[] = {sst_key_timeSamples, sst_key_spline, sst_key_default};
         for (size_t i = 0; i < SST_COUNT(keys); i++) {
             const sst_field *field = sst_spec_field(at.spec, keys[i]);
             if (field) {
-                add_opinion(in, opinions, &at, field, field == source.field && at.opinion == source.opinion);
+                add_opinion(in, opinions, &at, field,
+                            field == source.field && at.opinion == source.opinion);
             }
         }
     }
@@ -152,24 +166,29 @@ static json_t *describe_variants(const sst_prim *prim)
 {
     json_t *sets = json_object();
     for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        for (const sst_spec *set = sst_spec_first(it->spec, SST_VARIANT_SETS); set; set = set->next) {
+        for (const sst_spec *set = sst_spec_first(it->spec, SST_VARIANT_SETS); set;
+             set = set->next) {
             if (!json_object_get(sets, set->name)) {
-                json_object_set_new(sets, set->name, json_pack("{s:n, s:{}}", "selected", "variants"));
+                json_object_set_new(sets, set->name,
+                                    json_pack("{s:n, s:{}}", "selected", "variants"));
             }
             json_t *known = json_object_get(json_object_get(sets, set->name), "variants");
-            for (const sst_spec *variant = sst_spec_first(set, SST_CHILDREN); variant; variant = variant->next) {
+            for (const sst_spec *variant = sst_spec_first(set, SST_CHILDREN); variant;
+                 variant = variant->next) {
                 json_object_set_new(known, variant->name, json_null());
             }
         }
         if (it->spec->kind == SST_SPEC_VARIANT) {
-            json_object_set_new(json_object_get(sets, it->spec->parent->name), "selected", json_string(it->spec->name));
+            json_object_set_new(json_object_get(sets, it->spec->parent->name), "selected",
+                                json_string(it->spec->name));
         }
     }
     // The names were gathered as keys, so that each comes once.
     for (void *set = json_object_iter(sets); set; set = json_object_iter_next(sets, set)) {
         json_t *known = json_object_get(json_object_iter_value(set), "variants");
         json_t *names = json_array();
-        for (void *name = json_object_iter(known); name; name = json_object_iter_next(known, name)) {
+        for (void *name = json_object_iter(known); name;
+             name = json_object_iter_next(known, name)) {
             json_array_append_new(names, json_string(json_object_iter_key(name)));
         }
         json_object_set_new(json_object_iter_value(set), "variants", names);
@@ -186,10 +205,12 @@ static json_t *describe_briefly(inspector *in)
         json_array_append_new(schemas, text_of(in, applied.items[i]));
     }
     sst_location where = sst_prim_location(prim, NULL);
-    return json_pack("{s:o, s:s, s:b, s:b, s:b, s:o, s:o, s:o, s:I}", "type", text_of(in, prim->type_name), "specifier",
-                     sst_specifier_words[prim->specifier], "active", prim->active, "loaded", !prim->unloaded,
-                     "instance", prim->prototype != NULL, "schemas", schemas, "variant_sets", describe_variants(prim),
-                     "file", text_of(in, where.source->name), "line", (json_int_t)sst_source_line(where.source, where.offset));
+    return json_pack(
+        "{s:o, s:s, s:b, s:b, s:b, s:o, s:o, s:o, s:I}", "type", text_of(in, prim->type_name),
+        "specifier", sst_specifier_words[prim->specifier], "active", prim->active, "loaded",
+        !prim->unloaded, "instance", prim->prototype != NULL, "schemas", schemas, "variant_sets",
+        describe_variants(prim), "file", text_of(in, where.source->name), "line",
+        (json_int_t)sst_source_line(where.source, where.offset));
 }
 
 static json_t *describe_fully(inspector *in)
@@ -205,7 +226,8 @@ static json_t *describe_fully(inspector *in)
         json_object_set_new(properties, names.items[i], describe_property(in, names.items[i]));
     }
     json_object_set_new(description, "opinions", opinions);
-    json_object_set_new(description, "metadata", describe_metadata(in, sst_cursor_at(in->prim, NULL)));
+    json_object_set_new(description, "metadata",
+                        describe_metadata(in, sst_cursor_at(in->prim, NULL)));
     json_object_set_new(description, "properties", properties);
     return description;
 }

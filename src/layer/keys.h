@@ -32,6 +32,7 @@ static inline bool sst_is_value_key(const char *key)
 static inline bool sst_is_arc_key(const char *key)
 {
     return key == sst_key_references || key == sst_key_payload || key == sst_key_inheritPaths ||
-           key == sst_key_specializes || key == sst_key_variantSetNames || key == sst_key_subLayers ||
-           key == sst_key_subLayerOffsets || key == sst_key_relocates || key == sst_key_layerRelocates;
+           key == sst_key_specializes || key == sst_key_variantSetNames ||
+           key == sst_key_subLayers || key == sst_key_subLayerOffsets || key == sst_key_relocates ||
+           key == sst_key_layerRelocates;
 }

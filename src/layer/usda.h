@@ -11,14 +11,15 @@ typedef struct {
 
 // The parts of one statement, which is what a lossless edit needs to know.
 typedef struct {
-    const sst_spec *spec;
+    const sst_spec *spec; // NULL for the entry of a dictionary.
     sst_name key;  // The field that it sets or could set; NULL for a prim, variant or variant set.
     uint8_t edit;  // sst_list_edit
     bool declares; // It is the statement that may carry the spec's metadata.
     sst_span whole;
-    uint32_t head_end; // After the name.
-    sst_span value;    // For a prim, its braces.
-    sst_span metadata; // With the parentheses.
+    uint32_t head_end;  // After the name.
+    sst_span value;     // For a prim, its braces.
+    sst_span metadata;  // With the parentheses.
+    sst_span last_item; // Of the list that ends it, if that lies within `value`.
 } sst_statement;
 
 typedef SST_VECTOR(sst_statement) sst_outline;
@@ -36,7 +37,7 @@ typedef struct {
     unsigned threads;
     bool one_line;
     uint32_t most_items; // Of an array or of samples, for a mere summary; 0 for all.
-    bool failed; // Something had no form in text.
+    bool failed;         // Something had no form in text.
 } sst_printer;
 
 // A value as it stands after `=`. Not for list ops, which take a statement for each list.
@@ -52,5 +53,6 @@ void sst_print_line(sst_printer *printer); // Starts a new one, indented.
 
 // How text spells a key: "inherits" for inheritPaths, and so on.
 const char *sst_metadata_word(sst_name key);
+sst_name sst_metadata_key(sst_spec_kind kind, sst_name word); // The reverse.
 
 extern const char *const sst_specifier_words[3];

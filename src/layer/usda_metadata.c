@@ -229,7 +229,8 @@ static bool read_variant_set_names(sst_reader *r, sst_statement *statement)
         // OpenUSD makes a set of each name that is stated or added, though not of one prepended.
         if ((statement->edit == SST_EXPLICIT || statement->edit == SST_ADD) && *name &&
             !sst_spec_find(r->spec, SST_VARIANT_SETS, name)) {
-            sst_spec_add(r->layer, r->spec, SST_SPEC_VARIANT_SET, name)->offset = offset_of(r, start);
+            sst_spec_add(r->layer, r->spec, SST_SPEC_VARIANT_SET, name)->offset =
+                offset_of(r, start);
         }
     }
     if (sst_items_repeat(SST_TYPE_STRING, names)) {
@@ -383,6 +384,16 @@ const char *sst_metadata_word(sst_name key)
         }
     }
     return key;
+}
+
+sst_name sst_metadata_key(sst_spec_kind kind, sst_name word)
+{
+    for (const special_key *it = special_keys; it < special_keys + SST_COUNT(special_keys); it++) {
+        if (sst_equal(it->word, word) && (kind == SST_SPEC_ROOT ? it->on_layer : it->on_prim)) {
+            return it->key;
+        }
+    }
+    return word;
 }
 
 static bool read_special(sst_reader *r, sst_statement *statement)

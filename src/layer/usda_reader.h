@@ -16,6 +16,7 @@ typedef struct {
     sst_text scratch; // One string.
     sst_map kinds;    // By type name.
     sst_outline *outline;
+    sst_span last_item; // Of the list that ended last.
 } sst_reader;
 
 static inline uint32_t offset_of(const sst_reader *r, const char *at)
@@ -166,6 +167,7 @@ static inline void close_statement(sst_reader *r, sst_statement *statement)
     if (r->outline) {
         statement->whole.end =
             SST_MAX(statement->head_end, SST_MAX(statement->value.end, statement->metadata.end));
+        statement->last_item = r->last_item;
         SST_PUSH(r->outline, *statement);
     }
 }

@@ -321,9 +321,11 @@ static bool read_items(sst_reader *r, const char marks[2], bool statements, sst_
         if (r->at == r->end) {
             return expected_mark(r, marks[1]);
         }
+        uint32_t begin = offset_of(r, r->at);
         if (!item(r, user)) {
             return false;
         }
+        r->last_item = (sst_span){begin, offset_of(r, r->at)};
         skip_rest(r);
         if (statements ? take(r, ';') || at_line_end(r) : take(r, ',')) {
             continue;

@@ -284,10 +284,16 @@ static bool read_entry(sst_reader *r, void *user)
     } else if (!sst_read_string(r, &entry.key)) {
         return false;
     }
-    if (!sst_read_mark(r, '=') ||
-        !(nested ? sst_read_dictionary(r, &entry.value) : sst_read_value(r, kind, &entry.value))) {
+    if (!sst_read_mark(r, '=')) {
         return false;
     }
+    sst_statement statement = {
+        .key = entry.key, .whole.begin = offset_of(r, start), .value.begin = offset_of(r, r->at)};
+    if (!(nested ? sst_read_dictionary(r, &entry.value) : sst_read_value(r, kind, &entry.value))) {
+        return false;
+    }
+    statement.value.end = offset_of(r, r->at);
+    close_statement(r, &statement);
     sst_text_append(&r->stack, &entry, sizeof entry);
     return true;
 }

@@ -17,7 +17,7 @@ const usdc_container sst_usdc_containers[] = {{32, SST_TYPE_TOKEN, SST_LIST_OP},
                                               {54, SST_TYPE_UNREGISTERED, SST_LIST_OP},
                                               {55, SST_TYPE_PAYLOAD, SST_LIST_OP},
                                               {49, SST_TYPE_VEC2D, SST_LIST}, // Offsets and scales.
-{0}};
+                                              {0}};
 
 const usdc_list_part sst_usdc_list_parts[] = {{SST_EXPLICIT, 2}, {SST_ADD, 4},
                                               {SST_PREPEND, 32}, {SST_APPEND, 64},

@@ -43,7 +43,7 @@ enum {
     USDC_SPECIFIER = 42,
     USDC_VARIABILITY = 44,
     USDC_ONE_PAYLOAD = 47,
-    
+
     USDC_ANY_VALUE = 52
 };
 

@@ -254,7 +254,7 @@ static sst_value read_stored(usdc_cursor *in, unsigned code)
     }
     case USDC_ONE_PAYLOAD:
         return read_one_payload(in);
-    
+
     case USDC_ANY_VALUE:
         return read_nested(in);
     default:

@@ -48,8 +48,6 @@ static uint64_t pop(usdc_writer *w, uint64_t kind, size_t mark)
     return store(w, kind, sst_text_room(&w->stack, 0), size, true);
 }
 
-
-
 static uint32_t string_index(usdc_writer *w, sst_name string)
 {
     sst_word *known = sst_map_at(&w->string_indexes, SST_KEY(string), 0);

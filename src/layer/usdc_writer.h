@@ -32,8 +32,6 @@ uint32_t sst_usdc_path(usdc_writer *w, const sst_path *path);
 // Writes the value out if it cannot be inline, and returns its rep.
 uint64_t sst_usdc_rep(usdc_writer *w, sst_value value);
 
-
-
 uint64_t sst_usdc_array_rep(usdc_writer *w, sst_value array);
 void sst_usdc_push_dictionary(usdc_writer *w, sst_value dictionary);
 void sst_usdc_push_spline(usdc_writer *w, sst_value spline);

@@ -182,11 +182,14 @@ static void imply(sst_indexer *indexer, sst_node *to, sst_node *from, const sst_
                                 class->route->where)) {
             break;
         }
-        const sst_mapping *back = sst_mapping_then(stage, sst_mapping_inverse(stage, transfer), class->to_parent);
-const sst_mapping *mapping = sst_mapping_widen(stage, sst_mapping_then(stage, back, transfer));
+        const sst_mapping *back =
+            sst_mapping_then(stage, sst_mapping_inverse(stage, transfer), class->to_parent);
+        const sst_mapping *mapping =
+            sst_mapping_widen(stage, sst_mapping_then(stage, back, transfer));
         sst_node *parent = sst_node_lifted(to);
         sst_node *implied = parent->first_child;
-        while (implied && (implied->origin != class || implied->to_parent != mapping || sst_node_is_lifted(implied))) {
+        while (implied && (implied->origin != class || implied->to_parent != mapping ||
+                           sst_node_is_lifted(implied))) {
             implied = implied->next;
         }
         implied = implied ? implied
@@ -197,7 +200,7 @@ const sst_mapping *mapping = sst_mapping_widen(stage, sst_mapping_then(stage, ba
                                                              .where = class->route->where,
                                                              .position = class->position});
         if (implied && has_classes(class)) {
-const sst_mapping *carried = sst_mapping_then(stage, class->to_parent, transfer);
+            const sst_mapping *carried = sst_mapping_then(stage, class->to_parent, transfer);
             imply(indexer, implied, class,
                   sst_mapping_then(stage, carried, sst_mapping_inverse(stage, mapping)), false);
         }

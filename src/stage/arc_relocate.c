@@ -90,6 +90,7 @@ bool sst_refuse_relocated(sst_indexer *indexer)
                              sst_path_text(context, node->path));
         }
         silence_all(indexer->graph.root);
+        indexer->graph.root->silenced_from = indexer->graph.root->path->depth;
         return true;
     }
     return false;

@@ -41,7 +41,9 @@ static sst_resolved missing(resolver *r, const sst_asset *package, const char *p
     if (r->assets->misses++ < MAX_SUGGESTIONS) {
         sst_assets_list(r->assets, package, sst_file_folder(&r->arena, path), consider, r);
     }
-    return failure(sst_arena_format(&r->arena, "%s%s", package ? "is not in the package" : "does not exist", sst_suggestion_text(&r->suggestion).text));
+    return failure(sst_arena_format(&r->arena, "%s%s",
+                                    package ? "is not in the package" : "does not exist",
+                                    sst_suggestion_text(&r->suggestion).text));
 }
 
 static sst_resolved resolve_scheme(resolver *r, const char *path, size_t scheme_length)

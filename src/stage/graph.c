@@ -162,10 +162,14 @@ void sst_graph_cull(sst_graph *graph)
     }
     SST_EACH_NODE(node, graph->root)
     {
-        // A class in the stage's own stack stays, so that a copy of it is never implied afresh.
-        bool marks_class = node->kind == SST_ARC_INHERIT && node->stack == graph->root->stack;
-        if (!sst_node_descent(node) || marks_class || node->stack->relocation_count ||
-            (node->spec_count && sst_node_speaks(node))) {
+        // An inherited class that is not a root prim stays, if it is in the stage's own stack.
+        const sst_node *authored = node;
+        while (authored->origin != authored->parent) {
+            authored = authored->origin;
+        }
+        bool marks_class = node->kind == SST_ARC_INHERIT && node->stack == graph->root->stack &&
+                           sst_node_arc_target(authored)->depth > 1;
+        if (!sst_node_descent(node) || marks_class || (node->spec_count && sst_node_speaks(node))) {
             keep(node);
         }
     }

@@ -114,7 +114,8 @@ sst_graph sst_graph_start(sst_arena *arena, const sst_layer_stack *stack, const 
 sst_graph sst_graph_copy(sst_context *context, sst_arena *arena, const sst_graph *graph,
                          sst_name child);
 
-// Also renumbers the nodes by strength, which is then the order of the work for the prim's children.
+// Also renumbers the nodes by strength, which is then the order of the work for the prim's
+// children.
 void sst_graph_cull(sst_graph *graph);
 
 // Whether a node is one that instances may share: it has specs, and hangs on an arc of this prim.

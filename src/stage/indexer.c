@@ -8,7 +8,7 @@
 // is limited by the size of the input: enough for every spec to be placed some thousands of times.
 enum {
     NODE_WORK = 16,
-    FREE_WORK = 32 << 20,
+    FREE_WORK = 12 << 20,
     WORK_PER_SPEC = 32 << 10,
     WORK_BATCH = 4096,
     MAX_NODES = 65535,

@@ -27,7 +27,8 @@ static sst_value blend(sst_arena *arena, sst_value a, sst_value b, double share)
     double *from = sst_allocate(count * 2, sizeof *from);
     double *to = from + count;
     // OpenUSD rounds each term of these, and the last bit must agree.
-    bool float_vector = a.type == SST_TYPE_VEC2F || a.type == SST_TYPE_VEC3F || a.type == SST_TYPE_VEC4F;
+    bool float_vector =
+        a.type == SST_TYPE_VEC2F || a.type == SST_TYPE_VEC3F || a.type == SST_TYPE_VEC4F;
     sst_value_to_reals(a, from);
     sst_value_to_reals(b, to);
     for (size_t i = 0; i < count; i++) {

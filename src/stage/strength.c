@@ -131,12 +131,18 @@ size_t sst_node_link(sst_node *node)
 {
     // The node is tried at the end of the list, so that comparisons may walk the graph through it.
     size_t compared = 0;
-    sst_node **last = &node->parent->first_child;
+    sst_node **place = &node->parent->first_child;
+    sst_node **last = place;
+    const sst_node *weakest = NULL;
     for (; *last; last = &(*last)->next) {
+        weakest = *last;
         compared++;
     }
     *last = node;
-    sst_node **place = &node->parent->first_child;
+    // The order of specializes is not transitive, so the ends are tried first, as OpenUSD does.
+    if (weakest && compare_siblings(node, *place) >= 0 && compare_siblings(node, weakest) >= 0) {
+        return compared;
+    }
     while (*place != node && compare_siblings(node, *place) >= 0) {
         place = &(*place)->next;
     }

@@ -54,8 +54,10 @@ static bool translate_item(const translation *t, sst_type type, void *item)
         *(sst_name *)item = translate_text(t, type, before);
         return *(sst_name *)item != before;
     }
-    sst_value *inner = type == SST_TYPE_SAMPLES ? &((sst_sample *)item)->value : &((sst_entry *)item)->value; const void *before = inner->data;
-*inner = translate(t, *inner);
+    sst_value *inner =
+        type == SST_TYPE_SAMPLES ? &((sst_sample *)item)->value : &((sst_entry *)item)->value;
+    const void *before = inner->data;
+    *inner = translate(t, *inner);
     return inner->data != before;
 }
 
@@ -69,7 +71,8 @@ static sst_value retime_samples(sst_arena *arena, sst_value samples, sst_retimin
     for (sst_sample *it = moved; it < moved + samples.count; it++) {
         it->time = it->time * retiming.scale + retiming.offset;
         if (it->value.shape == SST_SINGLE && sst_types[it->value.type].component >= SST_TYPE_HALF) {
-            sst_value read = sst_samples_at(arena, samples, it->time * back - retiming.offset * back);
+            sst_value read =
+                sst_samples_at(arena, samples, it->time * back - retiming.offset * back);
             it->value = read.type == it->value.type ? read : it->value;
         }
     }
@@ -106,9 +109,11 @@ static sst_value translate(const translation *t, sst_value value)
         }
     }
     if (copy) {
-value = (sst_value){value.type, value.shape, .count = value.count, .data = copy};
-}
-return type == SST_TYPE_SAMPLES && sst_retimes(retiming) ? retime_samples(arena, value, retiming) : value;
+        value = (sst_value){value.type, value.shape, .count = value.count, .data = copy};
+    }
+    return type == SST_TYPE_SAMPLES && sst_retimes(retiming)
+               ? retime_samples(arena, value, retiming)
+               : value;
 }
 
 sst_value sst_opinion_translate(const sst_resolver *resolver, const sst_prim *prim,

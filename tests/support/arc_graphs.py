@@ -32,12 +32,12 @@ class Author:
         for arc in ["references", "payload"]:
             targets = [f"@{name}.usda@<{self.path()}>" for name in files]
             targets += [f"<{self.path(roots)}>"] if roots else []
-            if targets and self.uses(arc, 0.35):
+            if targets and self.uses(arc, 0.3):
                 offset = self.random.choice(["", "", " (offset = 8; scale = 2)"])
                 edit = self.random.choice(["prepend", "append", ""])
                 lines.append(f"{edit} {arc} = {self.random.choice(targets)}{offset}")
         for arc in ["inherits", "specializes"]:
-            if roots and self.uses(arc, 0.3):
+            if roots and self.uses(arc, 0.25):
                 lines.append(f"prepend {arc} = <{self.path(roots)}>")
         if self.uses("variants", 0.35):
             lines.append(f'variants = {{ string v = "{self.random.choice(VARIANTS)}" }}')
@@ -52,7 +52,7 @@ class Author:
         if self.random.random() < 0.3 and "instances" not in self.arcs:
             lines.append(f"prepend rel r = <{self.path(root + ROOTS)}>")
         for name in self.random.sample(CHILDREN, 2) if depth < 2 else []:
-            if self.random.random() < 0.45:
+            if self.random.random() < 0.4 / (1 + 2 * depth):
                 specifier = self.random.choice(["def", "over"])
                 lines.append(f'{specifier} "{name}" {self.body(file, root, depth + 1, in_variant)}')
         if not in_variant and self.uses("variants", 0.3):

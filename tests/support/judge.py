@@ -43,7 +43,9 @@ def describe_stage(stage):
                 "kind": (prim.GetTypeName(), prim.GetSpecifier(), prim.IsInstance()),
                 "schemas": list(prim.GetPrimTypeInfo().GetAppliedAPISchemas()),
                 "customData": comparable(prim.GetCustomData()),
-                **{prop.GetName(): describe_property(prop) for prop in prim.GetAuthoredProperties()},
+                **{
+                    prop.GetName(): describe_property(prop) for prop in prim.GetAuthoredProperties()
+                },
             }
     return list(facts.items())
 
