@@ -29,6 +29,10 @@ static bool read_typed(sst_reader *r, const sst_spline *spline, double *value)
 // `(` (width `,`)? slope (`,` algorithm)? `)`
 static bool read_tangent(sst_reader *r, const sst_spline *spline, sst_tangent *tangent)
 {
+    skip_blanks(r);
+    if (r->at[-1] > ' ' && r->at[-1] != '/') {
+        return sst_read_expected(r, "a space before the tangent");
+    }
     if (!sst_read_mark(r, '(') ||
         (!spline->hermite && !(sst_read_real(r, &tangent->width) && sst_read_mark(r, ','))) ||
         !read_typed(r, spline, &tangent->slope)) {

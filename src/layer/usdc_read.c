@@ -167,6 +167,9 @@ static bool has_valid_type(const sst_spec *spec)
 {
     const char *name = spec->type_name;
     const char *end = name ? sst_skip_identifier(name) : NULL;
+    while (end != name && sst_starts_with(end, "::")) {
+        end = sst_skip_identifier(end + 2);
+    }
     return spec->kind != SST_SPEC_ATTRIBUTE || (end != name && (!*end || sst_equal(end, "[]")));
 }
 

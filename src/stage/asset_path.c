@@ -76,14 +76,17 @@ static sst_resolved resolve_file(resolver *r, const sst_asset *from, const char 
         return failure("leads out of its package");
     }
     const sst_asset *found = existing(r, package, full);
-    // A path with no leading dot is also sought beside a package's root layer, or else in the
-    // working folder, as OpenUSD does.
-    if (!found && !climbs_out(path) && !sst_starts_with(path, "./")) {
-        const char *folder =
-            package
-                ? sst_file_folder(&r->arena, sst_assets_package(r->assets, package)->members->name)
-                : sst_file_absolute(&r->arena, ".");
-        found = existing(r, package, sst_file_join(&r->arena, folder, path));
+    // As in OpenUSD, a path with no leading dot is also sought in the working folder, and beside
+    // the root layer of the stage or the package.
+    bool searched = !climbs_out(path) && !sst_starts_with(path, "./");
+    if (!found && searched && !package) {
+        found = existing(r, NULL, sst_file_absolute(&r->arena, path));
+    }
+    if (!found && searched) {
+        const char *root =
+            package ? sst_assets_package(r->assets, package)->members->name : r->assets->root->path;
+        found =
+            existing(r, package, sst_file_join(&r->arena, sst_file_folder(&r->arena, root), path));
     }
     return found ? (sst_resolved){.asset = found} : missing(r, package, full);
 }

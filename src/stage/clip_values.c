@@ -77,16 +77,29 @@ static size_t pair_after(const sst_clip_set *set, double time)
     return low;
 }
 
+// The left side of a jump is stored a hair early, so that no stage time repeats.
+static bool is_left_of_jump(const sst_clip_set *set, size_t index)
+{
+    return index + 1 < set->time_count &&
+           set->times[index + 1].stage - set->times[index].stage < 1e-8;
+}
+
+// How long the piece from one pair to the next lasts on the stage.
+static double piece_length(const sst_clip_set *set, size_t first)
+{
+    return set->times[first + 1 + is_left_of_jump(set, first + 1)].stage - set->times[first].stage;
+}
+
 static double clip_time(const sst_clip_set *set, double time)
 {
-    if (!set->time_count) {
-        return time;
-    }
     size_t after = pair_after(set, time);
-    const sst_clip_time *a = &set->times[after ? after - 1 : 0];
-    const sst_clip_time *b = &set->times[after < set->time_count ? after : after - 1];
-    return a == b ? a->clip
-                  : (b->clip - a->clip) / (b->stage - a->stage) * (time - a->stage) + a->clip;
+    after -= after > 1 && is_left_of_jump(set, after - 1);
+    if (!after || after == set->time_count) {
+        return set->time_count ? set->times[after ? after - 1 : 0].clip : time;
+    }
+    const sst_clip_time *from = &set->times[after - 1];
+    return (from[1].clip - from->clip) / piece_length(set, after - 1) * (time - from->stage) +
+           from->clip;
 }
 
 static void add_sample(baker *b, const stretch *s, double time, double in_clip)
@@ -96,9 +109,12 @@ static void add_sample(baker *b, const stretch *s, double time, double in_clip)
     }
     sst_arena *arena = b->resolver->arena;
     sst_value value = s->samples.count ? sst_samples_at(arena, s->samples, in_clip) : s->otherwise;
-    if (value.type == SST_TYPE_TIMECODE && value.shape == SST_SINGLE) {
-        value =
-            sst_value_of(arena, value.type, &(double){sst_value_real(value, 0) + time - in_clip});
+    if (value.type == SST_TYPE_TIMECODE && value.shape <= SST_ARRAY) {
+        double *codes = sst_arena_copy(arena, sst_value_data(value), value.count * sizeof *codes);
+        for (size_t i = 0; i < value.count; i++) {
+            codes[i] += time - in_clip;
+        }
+        value = (sst_value){value.type, value.shape, .count = value.count, .data = codes};
     }
     SST_PUSH(&b->samples, (sst_sample){time, value});
 }
@@ -117,16 +133,13 @@ static void bake_stretch(baker *b, const stretch *s, double authored_start)
     for (size_t k = first ? first - 1 : 0; k < set->time_count && set->times[k].stage < s->end;
          k++) {
         const sst_clip_time *from = &set->times[k];
-        const sst_clip_time *to = k + 1 < set->time_count ? from + 1 : from;
-        bool jump = to->stage - from->stage < 1e-8;
-        add_sample(b, s, from->stage, from->clip);
-        for (size_t i = 0; !jump && i < s->samples.count && b->samples.count < MAX_BAKED_SAMPLES;
+        add_sample(b, s, from->stage, clip_time(set, from->stage));
+        bool passes = k + 1 < set->time_count && !is_left_of_jump(set, k);
+        for (size_t i = 0; passes && i < s->samples.count && b->samples.count < MAX_BAKED_SAMPLES;
              i++) {
-            if (own[i].time > fmin(from->clip, to->clip) &&
-                own[i].time < fmax(from->clip, to->clip)) {
-                // The piece that ends at a jump runs to the jump itself.
-                bool ends_in_jump = k + 2 < set->time_count && to[1].stage - to->stage < 1e-8;
-                double slope = (to[ends_in_jump].stage - from->stage) / (to->clip - from->clip);
+            if (own[i].time > fmin(from->clip, from[1].clip) &&
+                own[i].time < fmax(from->clip, from[1].clip)) {
+                double slope = piece_length(set, k) / (from[1].clip - from->clip);
                 add_sample(b, s, slope * (own[i].time - from->clip) + from->stage, own[i].time);
             }
         }

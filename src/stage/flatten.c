@@ -87,8 +87,9 @@ static const sst_path *prototype_path(flattener *f, const sst_prim *prototype)
 }
 
 // A target in a prototype that the prim is in moves along with it.
-static const sst_path *moved_target(flattener *f, const sst_prim *prim, const sst_path *target)
+static const sst_path *moved_target(void *user, const sst_prim *prim, const sst_path *target)
 {
+    flattener *f = user;
     for (const sst_prim *above = prim->parent; above; above = above->parent) {
         if (above->prototype && sst_path_within(target, above->path)) {
             return sst_path_rebase(f->stage->context, target, above->path,
@@ -240,7 +241,7 @@ sst_layer *sst_flatten(const sst_stage *stage, const char *folder)
     flattener f = {.stage = stage,
                    .layer = sst_layer_create(stage->context, root->source.name),
                    .folder = folder};
-    f.resolver = (sst_resolver){&f.layer->arena, rewrite_asset, &f};
+    f.resolver = (sst_resolver){&f.layer->arena, rewrite_asset, moved_target, &f};
     const sst_opinion *opinion = stage->root->opinions;
     opinion += opinion->layer != root && stage->root->opinion_count > 1;
     for (const sst_field *field = root->root->fields; field; field = field->next) {

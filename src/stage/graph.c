@@ -141,14 +141,27 @@ sst_graph sst_graph_copy(sst_context *context, sst_arena *arena, const sst_graph
     return (sst_graph){.root = nodes, .count = count};
 }
 
-// A node that stays needs its parent and its origin.
-static void keep(sst_node *node)
+static bool matters(const sst_graph *graph, const sst_node *node)
+{
+    if (!sst_node_descent(node) || (node->spec_count && sst_node_speaks(node))) {
+        return true;
+    }
+    // As in OpenUSD, so does a class in the stage's own stack that is not a root prim.
+    const sst_node *authored = node;
+    while (authored->origin != authored->parent) {
+        authored = authored->origin;
+    }
+    return node->kind == SST_ARC_INHERIT && node->stack == graph->root->stack &&
+           sst_node_arc_target(authored)->depth > 1;
+}
+
+// What stays only because strength is decided by origins has nothing more to say.
+static void keep_origin(sst_node *node)
 {
     for (; node && node->culled; node = node->parent) {
         node->culled = false;
-        if (node->origin != node->parent) {
-            keep(node->origin);
-        }
+        node->silenced_from = node->silenced_from ? node->silenced_from : node->path->depth;
+        keep_origin(node->origin != node->parent ? node->origin : NULL);
     }
 }
 
@@ -158,20 +171,15 @@ void sst_graph_cull(sst_graph *graph)
     SST_EACH_NODE(node, graph->root)
     {
         node->serial = serial++;
-        node->culled = node->parent != NULL;
+        node->culled = true;
+        for (sst_node *kept = matters(graph, node) ? node : NULL; kept && kept->culled;
+             kept = kept->parent) {
+            kept->culled = false;
+        }
     }
     SST_EACH_NODE(node, graph->root)
     {
-        // An inherited class that is not a root prim stays, if it is in the stage's own stack.
-        const sst_node *authored = node;
-        while (authored->origin != authored->parent) {
-            authored = authored->origin;
-        }
-        bool marks_class = node->kind == SST_ARC_INHERIT && node->stack == graph->root->stack &&
-                           sst_node_arc_target(authored)->depth > 1;
-        if (!sst_node_descent(node) || marks_class || (node->spec_count && sst_node_speaks(node))) {
-            keep(node);
-        }
+        keep_origin(node->culled ? NULL : node->origin);
     }
 }
 

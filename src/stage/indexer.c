@@ -276,7 +276,11 @@ sst_node *sst_add_arc(sst_indexer *indexer, sst_new_arc arc)
         branch.root->silenced_from = arc.silent;
     }
     graft(indexer, &arc, &branch);
-    sst_queue_implications(indexer, branch.root);
+    // A stand-in's implications come with its lifted copy, if it gets one.
+    if (arc.kind != SST_ARC_SPECIALIZE || !arc.silent || indexer->outer ||
+        arc.parent->kind == SST_ARC_RELOCATE) {
+        sst_queue_implications(indexer, branch.root);
+    }
     queue_tasks(indexer, branch.root, arc.with_ancestors);
     return branch.root;
 }

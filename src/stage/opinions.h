@@ -40,10 +40,12 @@ static inline bool sst_cursor_next(sst_cursor *at)
 
 // An asset path is relative to its layer. Whoever takes values away from it may restate each one.
 typedef sst_name sst_asset_rewriter(void *user, const sst_layer *layer, sst_name authored);
+typedef const sst_path *sst_path_mover(void *user, const sst_prim *prim, const sst_path *path);
 
 typedef struct {
     sst_arena *arena;
     sst_asset_rewriter *rewrite; // NULL leaves them as authored.
+    sst_path_mover *move;        // The same for the paths in a path expression.
     void *user;
 } sst_resolver;
 

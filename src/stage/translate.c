@@ -17,7 +17,9 @@ static const sst_path *map_to_stage(const void *user, const sst_path *path)
 {
     const translation *t = user;
     const sst_path *mapped = sst_map_path(t->prim->stage, t->opinion->to_stage, path);
-    return sst_path_into_instance(t->prim, mapped);
+    mapped = sst_path_into_instance(t->prim, mapped);
+    return mapped && t->resolver->move ? t->resolver->move(t->resolver->user, t->prim, mapped)
+                                       : mapped;
 }
 
 static sst_name translate_text(const translation *t, sst_type type, sst_name text)
