@@ -9,7 +9,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 ENV := $(CURDIR)/.env
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 FUZZ_SECONDS ?= 600
-export PATH := $(ENV)/build/bin:$(ENV)/test/bin:$(PATH)
+export PATH := $(ENV)/test/bin:$(ENV)/build/bin:$(PATH)
 LINT_PATH := PATH="$(ENV)/lint/bin:$$PATH"
 C_FILES = $$(git ls-files -co --exclude-standard '*.c' '*.h' | grep -v generated)
 
@@ -77,10 +77,10 @@ clean:
 .env/lint/.ready: tools/environment-lint.yml
 .env/%/.ready:
 ifneq ($(CONDA),)
-	@echo "Creating $(@D) from $<"
-	@rm -rf $(@D)
-	@"$(CONDA)" $(if $(filter micromamba,$(notdir $(CONDA))),,env) create --quiet --yes --prefix "$(CURDIR)/$(@D)" --file $<
-	@touch $@
+	@cmp -s $< $@ || { echo "Creating $(@D) from $<" && rm -rf $(@D) && \
+	    "$(CONDA)" $(if $(filter micromamba,$(notdir $(CONDA))),,env) create --quiet --yes \
+	    --prefix "$(CURDIR)/$(@D)" --file $<; }
+	@cp $< $@
 else
 	@:
 endif

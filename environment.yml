@@ -10,3 +10,9 @@ dependencies:
   - jansson =2.15
   - lz4-c =1.10
   - zlib =1.3
+  - embree =4.4
+  - libpng =1.6
+  - libjpeg-turbo =3
+  - expat =2
+  - sundials =7
+  - fmilib =3.0

@@ -3,7 +3,10 @@ name: simstage-test
 channels: [conda-forge, nodefaults]
 dependencies:
   - cmocka =2.0
+  - lua =5
+  - numpy
   - openusd =25.11
+  - pillow
   - python =3.11
   - pytest
   - time
