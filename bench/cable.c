@@ -1,5 +1,5 @@
 // A USB cable on the ground, against the same cable as one MuJoCo tree with its default solver.
-// It is laid in waves from just above the floor, so it lands, slides and straightens.
+// It lies straight; or it is laid in waves, so that all of it slides as it straightens.
 #include <math.h>
 
 #include "peer.h"
@@ -9,7 +9,7 @@
 #define MASS 1.27e-4   // kg
 #define STIFFNESS 0.15 // N m / rad
 
-enum { STEPS = 1000, PEER_STEPS = 200 };
+enum { STEPS = 1000, PEER_STEPS = 50 };
 
 static void add_joint(sst_physics *physics, int link)
 {
@@ -29,12 +29,12 @@ static void add_joint(sst_physics *physics, int link)
     sst_physics_add_joint(physics, &joint);
 }
 
-static sst_physics *make_cable(int links)
+static sst_physics *make_cable(int links, double waviness)
 {
     sst_physics *physics = sst_physics_create(2, (sst_sink){0});
-    sst_vec3 end = {0, 0, RADIUS + 1e-4};
+    sst_vec3 end = {0, 0, RADIUS};
     for (int i = 0; i < links; i++) {
-        double heading = 0.5 * sin(2 * M_PI * i * LINK / 0.5);
+        double heading = waviness * sin(2 * M_PI * i * LINK / 0.5);
         sst_vec3 half = {LINK / 2 * cos(heading), LINK / 2 * sin(heading), 0};
         sst_body body = sst_body_defaults();
         body.pose = (sst_pose){{end.x + half.x, end.y + half.y, end.z},
@@ -66,24 +66,30 @@ static double time_cable(const sst_physics *cable, int steps)
     return 1e3 * time / steps;
 }
 
-int main(void)
+static void compare(const char *layout, double waviness)
 {
-    sst_physics *shorter = make_cable(167);
-    sst_physics *longer = make_cable(400);
+    sst_physics *shorter = make_cable(167, waviness);
+    sst_physics *longer = make_cable(400, waviness);
     mjModel *model = peer_model(shorter);
     mjData *data = mj_makeData(model);
     double own = time_cable(shorter, PEER_STEPS);
     double peer = 1e3 * time_peer(model, data, PEER_STEPS) / PEER_STEPS;
-    printf("167 links, first %d steps: simstage %.2f ms a step, one MuJoCo tree %.1f ms; %.0f "
+    printf("%s, 167 links, first %d steps: simstage %.2f ms a step, one MuJoCo tree %.1f ms; %.0f "
            "times as fast\n",
-           PEER_STEPS, own, peer, peer / own);
+           layout, PEER_STEPS, own, peer, peer / own);
     own = time_cable(shorter, STEPS);
     double more = time_cable(longer, STEPS);
-    printf("first %d steps: 167 links %.2f ms a step, 400 links %.2f ms; ratio %.2f\n", STEPS, own,
-           more, more / own);
+    printf("%s, first %d steps: 167 links %.2f ms a step, 400 links %.2f ms; ratio %.2f\n", layout,
+           STEPS, own, more, more / own);
     mj_deleteData(data);
     mj_deleteModel(model);
     sst_physics_destroy(shorter);
     sst_physics_destroy(longer);
+}
+
+int main(void)
+{
+    compare("lying", 0);
+    compare("sliding", 0.5);
     return 0;
 }

@@ -4,7 +4,7 @@ if(SIMSTAGE_TESTS)
     add_library(test_support STATIC ${support_sources})
     target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src .)
     target_compile_definitions(test_support PUBLIC PROJECT_DIR="${PROJECT_SOURCE_DIR}")
-    target_link_libraries(test_support PUBLIC simstage cmocka m)
+    target_link_libraries(test_support PUBLIC simstage cmocka mujoco m)
     target_compile_options(test_support PUBLIC -Wno-unused-parameter) # cmocka passes a state.
 
     file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)

@@ -3,6 +3,9 @@
 sst_quat sst_quat_unit(sst_quat q)
 {
     double length = sst_quat_length(q);
+    if (fabs(length - 1) < 1e-15) {
+        return q; // So that doing this twice changes nothing.
+    }
     return length > 0 ? (sst_quat){q.w / length, q.x / length, q.y / length, q.z / length}
                       : SST_NO_TURN;
 }

@@ -255,20 +255,23 @@ static void add_coupling(sst_engine *engine, size_t index)
     add_limits(&self, 0, 0, INFINITY);
 }
 
-// Tension turns a light link back into line faster than a step can follow. The least inertia that
-// makes it stable is added, which changes nothing at rest (Andrews and others, 2017).
-static void steady_links(sst_engine *engine)
+// Tension turns a light link back into line faster than a step can follow. Its joints get the least
+// damping that makes this stable, which changes nothing at rest (after Andrews and others, 2017).
+static void add_steadying(sst_engine *engine, int index)
 {
-    for (int body = 0; body < (int)engine->scene->body_count; body++) {
-        const sst_mover *mover = &engine->movers[body];
-        double needed = mover->tension * engine->step * engine->step;
-        for (int axis = 0; needed > engine->assembly.masses[body].inertia.x && axis < 3; axis++) {
-            coordinate self = {engine, .row.first = (uint32_t)engine->system.terms.count};
-            sst_add_angular_terms(engine, (int[]){SST_NONE, body},
-                                  sst_rotate(mover->now.orientation, sst_axis(axis)));
-            self.row.count = (uint32_t)engine->system.terms.count - self.row.first;
-            add_row(&self, needed - sst_component(engine->assembly.masses[body].inertia, axis), 0,
-                    0, INFINITY);
+    const int *bodies = engine->scene->joints[index].bodies;
+    double lacking = 0;
+    for (int side = 0; side < 2; side++) {
+        if (sst_motion_of(engine->scene, bodies[side]) == SST_DYNAMIC) {
+            double needed = engine->movers[bodies[side]].tension * engine->step * engine->step;
+            lacking = sst_most(lacking, needed - engine->assembly.masses[bodies[side]].inertia.x);
+        }
+    }
+    const sst_link *link = &engine->links[index];
+    for (int i = SST_ROT_X; lacking > 0 && i < SST_DISTANCE; i++) {
+        if (!sst_is_locked(&engine->scene->joints[index].freedoms[i])) {
+            coordinate self = open_coordinate(engine, index, i, link->gradients[i]);
+            add_row(&self, lacking, 0, 0, INFINITY);
         }
     }
 }
@@ -292,6 +295,9 @@ static void add_joint(sst_engine *engine, int index, bool locks_only)
         add_cone(engine, index);
     }
     link->end_load = engine->loads.count;
+    if (!link->in_tree && !locks_only) {
+        add_steadying(engine, index);
+    }
 }
 
 void sst_links_add_rows(sst_engine *engine)
@@ -303,7 +309,6 @@ void sst_links_add_rows(sst_engine *engine)
     for (size_t i = 0; i < engine->scene->coupling_count; i++) {
         add_coupling(engine, i);
     }
-    steady_links(engine);
 }
 
 // Pushes one drive of each mechanism with a unit impulse. Returns false when all have been weighed.

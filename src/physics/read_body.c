@@ -148,9 +148,9 @@ static void read_body(sst_reader *reader, const sst_prim *prim)
         int outer = sst_reader_body(reader, prim->parent);
         bool carried = sst_motion_of(&reader->physics->scene, outer) == SST_DYNAMIC;
         bool animated = is_animated_collider(reader, prim);
-        bool named = rigid || sst_prim_has_api(prim, "PhysicsMassAPI") ||
-                     (sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE &&
-                      sst_prim_has_api(prim, "PhysicsCollisionAPI"));
+        bool named = rigid || (sst_prim_has_api(prim, "PhysicsCollisionAPI")
+                                   ? sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE
+                                   : sst_prim_has_api(prim, "PhysicsMassAPI"));
         if (animated && carried) {
             sst_prim_report(prim, NULL, &sst_rule_physics_animated,
                             "the collider stays where it starts in its dynamic body");

@@ -1,7 +1,7 @@
 // From a description to layers: bodies, colliders, materials and filters.
 #include <ctype.h>
 
-#include "geometry/mesh.h"
+#include "geometry/primitive.h"
 #include "physics/writer.h"
 
 const sst_path *sst_writer_path(sst_writer *writer, const sst_path *parent, const char *name)
@@ -75,8 +75,15 @@ static void write_mesh(sst_draft prim, const sst_mesh *mesh)
     }
 }
 
-sst_draft sst_write_geometry(sst_writer *writer, sst_layer *layer, sst_label label,
-                             const sst_geometry *geometry, const sst_path **path)
+static bool is_oval(const sst_geometry *geometry)
+{
+    return geometry->form == SST_SPHERE &&
+           sst_smallest(geometry->half) != sst_largest(geometry->half);
+}
+
+static sst_draft write_shape(sst_writer *writer, sst_layer *layer, sst_label label,
+                             const sst_geometry *geometry, const sst_mesh *mesh,
+                             const sst_path **path)
 {
     static const char *const types[] = {"Cube", "Sphere", "Capsule", "Cylinder",
                                         "Cone", "Plane",  "Mesh"};
@@ -84,8 +91,7 @@ sst_draft sst_write_geometry(sst_writer *writer, sst_layer *layer, sst_label lab
     sst_vec3 half = geometry->half;
     *path = sst_writer_path(writer, writer->bodies[geometry->body], label.name);
     sst_draft prim = sst_writer_define(layer, *path, types[form], label);
-    bool scaled =
-        form == SST_BOX || (form == SST_SPHERE && sst_smallest(half) != sst_largest(half));
+    bool scaled = form == SST_BOX || is_oval(geometry);
     sst_draft_pose(prim, geometry->pose, scaled ? &geometry->half : NULL);
     half = scaled ? (sst_vec3){1, 1, 1} : half;
     if (form == SST_BOX) {
@@ -102,11 +108,34 @@ sst_draft sst_write_geometry(sst_writer *writer, sst_layer *layer, sst_label lab
     half.z += form == SST_CAPSULE ? half.x : 0;
     sst_bounds extent = {sst_scale(half, -1), half};
     if (form == SST_MESH) {
-        write_mesh(prim, &writer->scene->meshes[geometry->mesh]);
-        extent = sst_mesh_bounds(&writer->scene->meshes[geometry->mesh]);
+        write_mesh(prim, mesh);
+        extent = sst_mesh_bounds(mesh);
     }
     sst_draft_reals(prim, "float3[]", "extent", (const double *)&extent, 2);
     return prim;
+}
+
+sst_draft sst_write_geometry(sst_writer *writer, sst_layer *layer, sst_label label,
+                             const sst_geometry *geometry, const sst_path **path)
+{
+    const sst_mesh *mesh =
+        geometry->form == SST_MESH ? &writer->scene->meshes[geometry->mesh] : NULL;
+    return write_shape(writer, layer, label, geometry, mesh, path);
+}
+
+// UsdPhysics allows no stretched sphere, so an oval becomes a hull of the same volume.
+static sst_draft write_oval(sst_writer *writer, sst_collider *oval, const sst_path **path)
+{
+    sst_vec3 half = oval->geometry.half;
+    sst_mesh hull = sst_primitive_mesh(SST_SPHERE, half, &writer->arena);
+    double growth =
+        cbrt(sst_primitive_solid(SST_SPHERE, half).volume / sst_mesh_solid(&hull).volume);
+    hull = sst_mesh_stretched(&hull, sst_mat3_scale(SST_UNIT_MATRIX, growth), &writer->arena);
+    oval->geometry.form = SST_MESH;
+    oval->approximation = SST_CONVEX_HULL;
+    sst_physics_report(writer->physics, oval->label, &sst_rule_physics_approximated,
+                       "UsdPhysics has no oval collider, so it is written as a convex hull");
+    return write_shape(writer, writer->layer, oval->label, &oval->geometry, &hull, path);
 }
 
 // `scale` is that of the prim, which USD applies to the centre.
@@ -202,9 +231,11 @@ static void write_material(sst_writer *writer, const sst_path *scope, size_t ind
 
 static void write_collider(sst_writer *writer, size_t index)
 {
-    const sst_collider *it = &writer->scene->colliders[index];
-    sst_draft prim = sst_write_geometry(writer, writer->layer, it->label, &it->geometry,
-                                        &writer->colliders[index]);
+    sst_collider *it = (sst_collider[]){writer->scene->colliders[index]};
+    const sst_path **path = &writer->colliders[index];
+    sst_draft prim = is_oval(&it->geometry) ? write_oval(writer, it, path)
+                                            : sst_write_geometry(writer, writer->layer, it->label,
+                                                                 &it->geometry, path);
     sst_draft_text(prim, "token", "visibility", "invisible");
     sst_draft_text(prim, "uniform token", "purpose", "guide");
     sst_draft_schema(prim, "PhysicsCollisionAPI");
@@ -226,8 +257,7 @@ static void write_collider(sst_writer *writer, size_t index)
         sst_draft_schema(prim, "MaterialBindingAPI");
         sst_draft_targets(prim, "material:binding:physics", &writer->materials[it->material], 1);
     }
-    bool scaled =
-        sst_spec_find(prim.spec, SST_PROPERTIES, sst_name_of(writer->context, "xformOp:scale"));
+    bool scaled = it->geometry.form == SST_BOX;
     write_mass(prim, &it->mass, scaled ? it->geometry.half : (sst_vec3){1, 1, 1});
 }
 
