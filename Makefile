@@ -63,7 +63,7 @@ bench: all .env/test/.ready
 
 fuzz: .env/build/.ready .env/test/.ready .env/lint/.ready all
 	$(call build,build-fuzz,-DSIMSTAGE_FUZZ=ON -DSIMSTAGE_SANITIZE=address$(,)undefined \
-	    -DCMAKE_C_COMPILER="$$($(LINT_PATH) command -v clang)",fuzz_usda fuzz_usdc fuzz_usdz)
+	    -DCMAKE_C_COMPILER="$$($(LINT_PATH) command -v clang)",fuzzers)
 	bash tests/fuzz/run.sh $(FUZZ_SECONDS) $(FORMATS)
 
 clean:

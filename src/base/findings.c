@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/rules.h"
 #include "base/scan.h"
 #include "base/unicode.h"
 
@@ -161,11 +162,10 @@ void sst_report(sst_findings *findings, const sst_rule *rule, sst_location where
 
 sst_status sst_report_io(sst_findings *findings, const char *verb, const char *file, int error)
 {
-    static const sst_rule rule = {"file/access", SST_ERROR,
-                                  "Check the path, its permissions and the free space."};
     sst_source source = {.name = file};
     char reason[128];
-    sst_report(findings, &rule, (sst_location){&source, 0}, NULL, "cannot %s the file: %s", verb,
+    sst_report(findings, &sst_rule_file_access, (sst_location){&source, 0}, NULL,
+               "cannot %s the file: %s", verb,
                error == ESPIPE ? "it is not a regular file"
                                : strerror_r(error, reason, sizeof reason));
     return SST_ERROR_IO;

@@ -5,9 +5,10 @@ set -euo pipefail
 seconds=$1
 shift
 project=$PWD
-for format in ${@:-usda usdc usdz}; do
+for format in ${@:-$(cd build-fuzz && printf '%s\n' fuzz_* | cut -c6-)}; do
     work=$project/build-fuzz/$format
     mkdir -p "$work/corpus"
+    find tests/fuzz/seeds -name "*.$format" -exec cp {} "$work/corpus" \;
     for seed in tests/layer/samples/*.usda; do
         build/simstage convert "$seed" --keep-going -o "$work/corpus/$(basename "$seed" .usda).$format" 2>/dev/null || true
     done
