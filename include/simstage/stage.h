@@ -24,6 +24,9 @@ typedef struct {
     size_t load_rule_count;        // The nearest rule decides; with none, a payload is loaded.
     unsigned threads;              // 0: one for each core.
     bool keep_going;               // Give what did compose, even after a composition error.
+    bool loose_separators;         // Read `{ float x = 1 }`, as LunCoSim does, with a warning.
+    const char *const *schemas;    // Folders that each hold a plugInfo.json and its schemas.
+    size_t schema_count;
 } sst_open_options;
 
 sst_open_options sst_open_defaults(void);

@@ -117,10 +117,26 @@ static int check_operands(const invocation *call)
     return EXIT_FINE;
 }
 
+// Outside `check`, a profile says how to read the files, and only one differs from the standard.
+static int read_profiles(invocation *call)
+{
+    for (size_t i = 0; i < call->profiles.count; i++) {
+        const char *name = call->profiles.items[i];
+        if (strcmp(name, "lunco") == 0) {
+            call->open.loose_separators = true;
+        } else if (!call->command->has_profiles) {
+            return usage_error(call, "the only profile of `%s` is lunco, not '%s'",
+                               call->command->name, name);
+        }
+    }
+    return EXIT_FINE;
+}
+
 bool parse_arguments(invocation *call, const option *options, size_t count)
 {
     word_list selections = {0};
     word_list load_rules = {0};
+    word_list schemas = {0};
     double threads = 0;
     const option common[] = {
         {"--select", "/Prim:set=variant", "choose a variant; may be repeated", .list = &selections},
@@ -128,6 +144,11 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
          .list = &load_rules},
         {"--library", "DIR", "the root of lunco:// (default: the nearest assets/ folder)",
          .text = &call->open.library},
+        {"--profile", "NAME",
+         call->command->has_profiles ? "add the rules of an engine or a standard; may be repeated"
+                                     : "lunco: read files as LunCoSim does",
+         .list = &call->profiles},
+        {"--schema", "DIR", "load the schemas generated there; may be repeated", .list = &schemas},
         {"--threads", "N", "how many to use (default: one for each core)", .positive = &threads},
         {"--json", NULL, "print one JSON object", .flag = &call->json}};
     const option_list groups[2] = {{options, count}, {common, sizeof common / sizeof *common}};
@@ -150,6 +171,9 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
                                 ? check_operands(call)
                                 : usage_error(call, "--threads takes a whole number");
     }
+    call->exit_status = call->exit_status ? call->exit_status : read_profiles(call);
+    call->open.schemas = schemas.items;
+    call->open.schema_count = schemas.count;
     call->open.selections = selections.items;
     call->open.selection_count = selections.count;
     call->open.load_rules = load_rules.items;

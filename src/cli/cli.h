@@ -32,6 +32,7 @@ typedef struct {
     const char *operands; // "FILE [PRIM]"
     size_t fewest_operands, most_operands;
     const char *summary, *example;
+    bool has_profiles; // It knows more of them than `lunco`, and judges their names itself.
     int (*run)(invocation *call);
 } subcommand;
 
@@ -41,6 +42,7 @@ struct invocation {
     char **arguments;
     word_list operands;
     sst_open_options open; // From the options that every subcommand has; its sink prints.
+    word_list profiles;
     bool json;
     json_t *result;  // Under --json, the object to print: add keys to it. Otherwise NULL.
     int exit_status; // After parse_arguments has returned false.

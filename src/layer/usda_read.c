@@ -349,8 +349,9 @@ static bool read_separator(sst_reader *r, bool property)
     if (*r->at != '}' && (property || sst_skip_identifier(r->at) == r->at)) {
         return sst_read_expected(r, wanted);
     }
-    return sst_read_report(r, &sst_rule_missing_separator, r->at, "expected %s before this",
-                           wanted);
+    sst_rule rule = sst_rule_missing_separator;
+    rule.severity = r->layer->context->loose_separators ? SST_WARNING : rule.severity;
+    return sst_read_report(r, &rule, r->at, "expected %s before this", wanted);
 }
 
 // (prim | variant set | property | order)* `}`

@@ -87,6 +87,7 @@ sst_status sst_convert(const char *input, const char *output, const sst_open_opt
 {
     sst_open_options given = options ? *options : sst_open_defaults();
     sst_context *context = sst_context_create(given.sink, given.threads);
+    context->loose_separators = given.loose_separators;
     sst_assets *assets = sst_assets_create(context, input, given.library);
     const sst_layer *layer = NULL;
     sst_status status = check_output(context, output);

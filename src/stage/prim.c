@@ -53,10 +53,11 @@ static sst_specifier resolve_specifier(const sst_graph *graph)
 static sst_name usable_type(const sst_prim *prim)
 {
     sst_value table = sst_stage_metadata(prim->stage, "fallbackPrimTypes", NULL);
+    const sst_schemas *schemas = prim->stage->schemas;
     size_t count;
     const sst_name *others = sst_value_texts(sst_dictionary_get(table, prim->type_name), &count);
-    for (size_t i = 0; i < count && !sst_schema_find(prim->type_name); i++) {
-        if (sst_schema_find(others[i])) {
+    for (size_t i = 0; i < count && !sst_schemas_find(schemas, prim->type_name); i++) {
+        if (sst_schemas_find(schemas, others[i])) {
             return others[i];
         }
     }

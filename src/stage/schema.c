@@ -1,6 +1,6 @@
 #include "stage/schema.h"
 
-static const char instance_mark[] = "__INSTANCE_NAME__";
+const char sst_instance_mark[] = "__INSTANCE_NAME__";
 
 struct sst_definition {
     const sst_schema *type; // NULL where the prim's type is none, or unknown.
@@ -16,6 +16,8 @@ struct sst_schemas {
     sst_map definitions; // By (type, hash of the authored schemas).
     SST_VECTOR(sst_layer *) layers;
     SST_VECTOR(sst_definition *) all;
+    SST_VECTOR(const sst_schema *) loaded;
+    sst_map loaded_by_name;
 };
 
 typedef struct {
@@ -32,8 +34,54 @@ static int compare_schemas(const void *name, const void *schema)
 
 const sst_schema *sst_schema_find(const char *name)
 {
-    return bsearch(name, sst_standard_schemas, sst_standard_schema_count, sizeof(sst_schema),
+    bool lunco = sst_starts_with(name, "LunCo");
+    return bsearch(name, lunco ? sst_lunco_schemas : sst_standard_schemas,
+                   lunco ? sst_lunco_schema_count : sst_standard_schema_count, sizeof(sst_schema),
                    compare_schemas);
+}
+
+const sst_schema *sst_schemas_find(const sst_schemas *schemas, const char *name)
+{
+    sst_name key = schemas->loaded.count ? sst_intern_find(schemas->context->names, name) : NULL;
+    const sst_schema *loaded =
+        key ? sst_map_get(&schemas->loaded_by_name, SST_KEY(key), 0).constant : NULL;
+    return loaded ? loaded : sst_schema_find(name);
+}
+
+const sst_schema *sst_schemas_at(const sst_schemas *schemas, size_t index)
+{
+    if (index < schemas->loaded.count) {
+        return schemas->loaded.items[index];
+    }
+    index -= schemas->loaded.count;
+    if (index < sst_standard_schema_count) {
+        return &sst_standard_schemas[index];
+    }
+    index -= sst_standard_schema_count;
+    return index < sst_lunco_schema_count ? &sst_lunco_schemas[index] : NULL;
+}
+
+void sst_schemas_add(sst_schemas *schemas, sst_schema schema, const sst_spec *body)
+{
+    schema.name = sst_name_of(schemas->context, schema.name);
+    schema.built_in = sst_name_of(schemas->context, schema.built_in);
+    // A base that is known before its heir cannot lead back to it.
+    bool rooted = sst_schemas_find(schemas, schema.base) && !sst_schemas_find(schemas, schema.name);
+    schema.base = rooted ? sst_name_of(schemas->context, schema.base) : "";
+    const sst_schema *kept = sst_arena_copy(&schemas->arena, &schema, sizeof schema);
+    SST_PUSH(&schemas->loaded, kept);
+    sst_map_at(&schemas->loaded_by_name, SST_KEY(kept->name), 0)->constant = kept;
+    sst_map_at(&schemas->bodies, SST_KEY(kept), 0)->constant = body;
+}
+
+void sst_schemas_keep(sst_schemas *schemas, sst_layer *layer)
+{
+    SST_PUSH(&schemas->layers, layer);
+}
+
+sst_context *sst_schemas_context(const sst_schemas *schemas)
+{
+    return schemas->context;
 }
 
 sst_schemas *sst_schemas_create(sst_context *context)
@@ -54,6 +102,8 @@ void sst_schemas_destroy(sst_schemas *schemas)
     }
     free((void *)schemas->layers.items);
     free((void *)schemas->all.items);
+    free((void *)schemas->loaded.items);
+    sst_map_free(&schemas->loaded_by_name);
     sst_map_free(&schemas->bodies);
     sst_map_free(&schemas->definitions);
     sst_arena_free(&schemas->arena);
@@ -75,11 +125,20 @@ static const sst_spec *body_of(sst_schemas *schemas, const sst_schema *schema)
     return known->constant;
 }
 
+const sst_spec *sst_schemas_body(sst_schemas *schemas, const sst_schema *schema)
+{
+    pthread_mutex_lock(&schemas->lock);
+    const sst_spec *body = body_of(schemas, schema);
+    pthread_mutex_unlock(&schemas->lock);
+    return body;
+}
+
 static sst_name with_instance(builder *b, const char *name, size_t length, const char *instance)
 {
-    const char *mark = instance ? memmem(name, length, instance_mark, strlen(instance_mark)) : NULL;
+    const char *mark =
+        instance ? memmem(name, length, sst_instance_mark, strlen(sst_instance_mark)) : NULL;
     if (mark) {
-        const char *rest = mark + strlen(instance_mark);
+        const char *rest = mark + strlen(sst_instance_mark);
         name = sst_arena_format(&b->schemas->arena, "%.*s%s%.*s", (int)(mark - name), name,
                                 instance, (int)(name + length - rest), rest);
         length = strlen(name);
@@ -118,7 +177,7 @@ static void apply(builder *b, sst_name name)
     SST_PUSH(&b->applied, name);
     size_t length = strcspn(name, ":");
     const char *instance = name[length] ? name + length + 1 : NULL;
-    const sst_schema *schema = sst_schema_find(with_instance(b, name, length, NULL));
+    const sst_schema *schema = sst_schemas_find(b->schemas, with_instance(b, name, length, NULL));
     if (schema &&
         schema->kind == (instance ? SST_SCHEMA_MULTIPLE_APPLY : SST_SCHEMA_SINGLE_APPLY)) {
         declare(b, schema, instance);
@@ -129,10 +188,10 @@ static void apply(builder *b, sst_name name)
 static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names authored)
 {
     builder b = {.schemas = schemas, .definition = SST_NEW(&schemas->arena, sst_definition, 1)};
-    const sst_schema *type = sst_schema_find(type_name);
+    const sst_schema *type = sst_schemas_find(schemas, type_name);
     b.definition->type = type && type->kind <= SST_SCHEMA_CONCRETE ? type : NULL;
     if (type && type->kind == SST_SCHEMA_CONCRETE) {
-        for (const sst_schema *it = type; it; it = sst_schema_find(it->base)) {
+        for (const sst_schema *it = type; it; it = sst_schemas_find(schemas, it->base)) {
             declare(&b, it, NULL);
         }
         apply_built_in(&b, type, NULL);
@@ -163,7 +222,7 @@ bool sst_prim_is(const sst_prim *prim, const char *type)
 {
     const sst_schema *schema = prim->definition->type;
     while (schema && !sst_equal(schema->name, type)) {
-        schema = sst_schema_find(schema->base);
+        schema = sst_schemas_find(prim->stage->schemas, schema->base);
     }
     return schema != NULL;
 }

@@ -23,12 +23,38 @@ typedef struct {
 extern const sst_schema sst_standard_schemas[];
 extern const size_t sst_standard_schema_count;
 
-// NULL for an unknown name. Give a multiple-apply schema without its instance.
+// LunCoSim's, sorted by name.
+extern const sst_schema sst_lunco_schemas[];
+extern const size_t sst_lunco_schema_count;
+
+// Among those two; NULL for an unknown name. Give a multiple-apply schema without its instance.
 const sst_schema *sst_schema_find(const char *name);
+
+// What stands for the instance in the property names of a multiple-apply schema.
+extern const char sst_instance_mark[];
 
 typedef struct sst_schemas sst_schemas;
 sst_schemas *sst_schemas_create(sst_context *context);
 void sst_schemas_destroy(sst_schemas *schemas);
+
+// Adds the schemas of a folder's plugInfo.json and generatedSchema.usda, and reports any failure.
+// Call it before anything is defined.
+sst_status sst_schemas_load(sst_schemas *schemas, const char *folder);
+
+// Adds one schema, whose strings are copied, with the prim spec that declares its properties.
+void sst_schemas_add(sst_schemas *schemas, sst_schema schema, const sst_spec *body);
+
+// Takes the layer that such specs are in.
+void sst_schemas_keep(sst_schemas *schemas, sst_layer *layer);
+
+sst_context *sst_schemas_context(const sst_schemas *schemas);
+
+// Loaded schemas come first, and hide compiled-in ones. The second is NULL past the last.
+const sst_schema *sst_schemas_find(const sst_schemas *schemas, const char *name);
+const sst_schema *sst_schemas_at(const sst_schemas *schemas, size_t index);
+
+// The prim spec with a schema's own properties. Any thread may ask.
+const sst_spec *sst_schemas_body(sst_schemas *schemas, const sst_schema *schema);
 
 // What a prim type and a list of authored API schemas make of a prim. Any thread may ask.
 const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_name,

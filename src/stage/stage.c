@@ -97,8 +97,18 @@ static bool verify_load_rule(const sst_stage *stage, const char *text, const sst
            bad_option(stage, text, "names a prim that the stage does not have");
 }
 
+// A selection inside an instance is heard only once that is an instance no more.
+static void open_instances(sst_layer *overrides, sst_paths instances)
+{
+    const uint8_t no = false;
+    for (size_t i = 0; i < instances.count && overrides; i++) {
+        sst_spec_set(overrides, sst_layer_prim(overrides, instances.items[i]), sst_key_instanceable,
+                     sst_value_of(&overrides->arena, SST_TYPE_BOOL, &no));
+    }
+}
+
 // SST_ERROR_INPUT, with no root prim, where a limit stopped it.
-static sst_status compose(sst_stage *stage, const sst_open_options *options)
+static sst_status compose(sst_stage *stage, const sst_open_options *options, sst_paths instances)
 {
     selection *selections = SST_NEW(&stage->arena, selection, options->selection_count);
     sst_load_rule *rules = SST_NEW(&stage->arena, sst_load_rule, options->load_rule_count);
@@ -115,12 +125,16 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options)
     sst_composition composition = {
         .stage = stage, .load_rules = rules, .load_rule_count = options->load_rule_count};
     sst_layer *overrides = layer_of_selections(stage, selections, options->selection_count);
+    open_instances(overrides, instances);
     if (!sst_compose(&composition, sst_stack_for_stage(stage, overrides))) {
         stage->root = NULL;
         return SST_ERROR_INPUT;
     }
     for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
         sst_map_at(&stage->by_path, SST_KEY(prim->path), 0)->constant = prim;
+    }
+    if (stage->source) {
+        return SST_OK;
     }
     // After a composition error, a prim may be missing through no fault of the options.
     if (stage->context->findings.errors) {
@@ -145,13 +159,36 @@ sst_status sst_stage_open(const char *file, const sst_open_options *options, sst
     made->schemas = sst_schemas_create(made->context);
     made->mappings = sst_interner_create();
     made->keep_going = given.keep_going;
-    sst_status status = sst_assets_open_root(made->assets, &made->root_layer);
-    status = status ? status : compose(made, &given);
+    made->context->loose_separators = given.loose_separators;
+    sst_status status = SST_OK;
+    for (size_t i = 0; i < given.schema_count && !status; i++) {
+        status = sst_schemas_load(made->schemas, given.schemas[i]);
+    }
+    status = status ? status : sst_assets_open_root(made->assets, &made->root_layer);
+    status = status ? status : compose(made, &given, (sst_paths){0});
     sst_findings_flush(&made->context->findings);
     bool usable = !status || (status == SST_ERROR_INPUT && given.keep_going && made->root);
     *stage = usable ? made : NULL;
     sst_stage_close(usable ? NULL : made);
     return status;
+}
+
+sst_stage *sst_stage_recompose(const sst_stage *source, const sst_open_options *options,
+                               const sst_path *const *instances, size_t instance_count)
+{
+    sst_stage *made = sst_allocate(1, sizeof *made);
+    *made = (sst_stage){.source = source,
+                        .context = source->context,
+                        .root_layer = source->root_layer,
+                        .assets = source->assets,
+                        .schemas = source->schemas,
+                        .stacks = sst_stacks_create(),
+                        .mappings = sst_interner_create()};
+    if (compose(made, options, (sst_paths){instances, instance_count})) {
+        sst_stage_close(made);
+        return NULL;
+    }
+    return made;
 }
 
 void sst_stage_close(sst_stage *stage)
@@ -160,10 +197,12 @@ void sst_stage_close(sst_stage *stage)
         sst_map_free(&stage->by_path);
         sst_arena_free(&stage->arena);
         sst_interner_destroy(stage->mappings);
-        sst_schemas_destroy(stage->schemas);
         sst_stacks_destroy(stage->stacks);
-        sst_assets_destroy(stage->assets);
-        sst_context_destroy(stage->context);
+        if (!stage->source) {
+            sst_schemas_destroy(stage->schemas);
+            sst_assets_destroy(stage->assets);
+            sst_context_destroy(stage->context);
+        }
         free(stage);
     }
 }

@@ -77,7 +77,14 @@ struct sst_stage {
     sst_arena arena;
     sst_map by_path;
     bool keep_going, expanded;
+    const sst_stage *source; // Of a stage composed again: the owner of its context and files.
 };
+
+// Composes the same files with the selections and load rules of `options`, reading none twice, and
+// with the given prims no longer instances. Close the result before `source`. It holds what did
+// compose, and is NULL after a limit or a malformed option. Its findings are left pending.
+sst_stage *sst_stage_recompose(const sst_stage *source, const sst_open_options *options,
+                               const sst_path *const *instances, size_t instance_count);
 
 // Gives every instance children of its own, so that a walk sees the whole scene. Call it before
 // threads share the stage. False after reporting that there would be too many prims.

@@ -1,0 +1,13 @@
+# Lists the constants of every src/*/rules.c, so that none can be missing from `check --explain`.
+file(GLOB rule_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/rules.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_sources})
+set(rule_list "")
+foreach(source ${rule_sources})
+    file(READ ${source} text)
+    string(REGEX MATCHALL "\nconst sst_rule [a-z0-9_]+" names "${text}")
+    foreach(name ${names})
+        string(REGEX REPLACE ".* " "" name ${name})
+        string(APPEND rule_list "SST_RULE(${name})\n")
+    endforeach()
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/rule_list.inc CONTENT "${rule_list}")
