@@ -42,7 +42,8 @@ static void grow(sst_map *map)
 {
     sst_map old = *map;
     map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->entries = sst_allocate(map->capacity, sizeof *map->entries);
+    size_t size = map->capacity * sizeof *map->entries;
+    map->entries = memset(sst_allocate_dense(size), 0, size);
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.entries[i].a) {
             *probe(map, old.entries[i].a, old.entries[i].b) = old.entries[i];

@@ -26,6 +26,20 @@ void *sst_allocate(size_t count, size_t size)
     return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
+// Page faults are most of the cost of filling a large block; huge pages take 512 at a time.
+void *sst_allocate_dense(size_t size)
+{
+    if (size < HUGE_PAGE) {
+        return checked(malloc(size));
+    }
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    void *block = checked(aligned_alloc(HUGE_PAGE, size));
+#ifdef MADV_HUGEPAGE
+    (void)madvise(block, size, MADV_HUGEPAGE);
+#endif
+    return block;
+}
+
 void *sst_reallocate(void *block, size_t count, size_t size)
 {
     size_t bytes;
@@ -60,19 +74,9 @@ void *sst_grow(void *items, size_t *capacity, size_t needed, size_t size)
     return sst_reallocate(items, *capacity, size);
 }
 
-// Page faults are most of the cost of filling a large arena; huge pages take 512 at a time.
 static sst_chunk *new_chunk(size_t size)
 {
-    sst_chunk *chunk;
-    if (size < HUGE_PAGE) {
-        chunk = checked(malloc(size));
-    } else {
-        size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-        chunk = checked(aligned_alloc(HUGE_PAGE, size));
-#ifdef MADV_HUGEPAGE
-        (void)madvise(chunk, size, MADV_HUGEPAGE);
-#endif
-    }
+    sst_chunk *chunk = sst_allocate_dense(size);
     chunk->size = size;
     return chunk;
 }

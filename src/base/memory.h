@@ -19,6 +19,9 @@ void *sst_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *sst_reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *sst_duplicate(const char *text) __attribute__((returns_nonnull));
 
+// Not zeroed. For a block that will be touched all over, which it makes quicker.
+void *sst_allocate_dense(size_t size) __attribute__((returns_nonnull));
+
 // memcpy and qsort that accept NULL when there is nothing to do.
 void sst_copy(void *to, const void *from, size_t size);
 void sst_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

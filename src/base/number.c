@@ -163,8 +163,28 @@ static inline uint64_t write_digits(char *out, int count, uint64_t value)
     return value;
 }
 
+static const uint64_t zero_characters = 0x3030303030303030U;
+
+// The eight decimal digits of a value below 10^8, one to a byte, the first in the lowest.
+// Each step halves every lane at once, dividing by a multiplication and a shift.
+static inline uint64_t spread_digits(uint32_t value)
+{
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007fU;
+    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fU;
+    return tens | (twos - tens * 10) << 8;
+}
+
 char *sst_print_unsigned(char *out, uint64_t value)
 {
+    if (value < 100000000) {
+        uint64_t digits = spread_digits((uint32_t)value);
+        int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+        digits = (digits | zero_characters) >> 8 * zeros;
+        memcpy(out, &digits, 8);
+        return out + 8 - zeros;
+    }
     int count = digit_count(value);
     write_digits(out, count, value);
     return out + count;
@@ -287,9 +307,64 @@ char *sst_print_double(char *out, double value)
     return print_shortest(out, value, DOUBLE);
 }
 
+// The shortest decimal that reads back as a float from 2^-16 up to 2^29, padded to nine digits,
+// with the power of ten of the first. 0 for other values, and where a rounding error could matter.
+static inline uint32_t nine_digits(float value, int *leading)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    int binary = (int)(bits >> 23 & 255) - 127;
+    if (binary < -16 || binary > 28) {
+        return 0;
+    }
+    *leading = binary * 1233 >> 12; // log10(2) = 1233 / 4096, so this is right or one too low.
+    *leading += fabsf(value) * powers_of_ten[8 - *leading] >= 1e9;
+    double scale = powers_of_ten[8 - *leading];
+    double scaled = fabsf(value) * scale;
+
+    // Whatever is nearer than half the gap between floats reads back.
+    double reach = (double)(UINT64_C(1) << (binary + 16)) * 0x1p-40 * scale;
+    uint32_t whole = (uint32_t)scaled;
+    uint32_t best = (uint32_t)(scaled + 0.5);
+    bool unsure = false;
+#pragma GCC unroll 3
+    for (uint32_t unit = 10; unit <= 1000; unit *= 10) {
+        uint32_t rounded = (whole + unit / 2) / unit * unit;
+        double miss = fabs(rounded - scaled);
+        best = miss < reach ? rounded : best;
+        unsure |= fabs(miss - reach) < 1e-6;
+    }
+    unsure |= !(bits << 9) && best != scaled; // The gap below a power of two is half as wide.
+    return unsure || best >= 1000000000 ? 0 : best;
+}
+
+// Meshes are mostly floats, so the usual ones take a path with almost no branches.
 char *sst_print_float(char *out, float value)
 {
-    return print_shortest(out, value, SINGLE);
+    int leading;
+    uint32_t number = nine_digits(value, &leading);
+    if (!number) {
+        return print_shortest(out, value, SINGLE);
+    }
+    *out = '-';
+    out += value < 0;
+    uint64_t rest = spread_digits(number % 100000000);
+    int count = rest ? 9 - __builtin_clzll(rest) / 8 : 1;
+    rest |= zero_characters;
+    if (leading < 0) {
+        memcpy(out, &zero_characters, 8);
+        out[1] = '.';
+        out += 1 - leading;
+    }
+    *out = (char)('0' + number / 100000000);
+    memcpy(out + 1, &rest, 8);
+    if (leading < 0 || count <= leading + 1) {
+        return out + SST_MAX(count, leading + 1);
+    }
+    rest >>= 8 * leading;
+    out[leading + 1] = '.';
+    memcpy(out + leading + 2, &rest, 8);
+    return out + count + 1;
 }
 
 char *sst_print_half(char *out, uint16_t bits)

@@ -8,7 +8,7 @@
 const char *sst_parse_double(const char *text, double *value);
 
 // Each writes the fewest digits that read back as the same value, and returns their end.
-// The others are "inf", "-inf" and "nan". No NUL is added.
+// The others are "inf", "-inf" and "nan". No NUL is added, and all of SST_NUMBER_SIZE may be used.
 enum { SST_NUMBER_SIZE = 32 };
 char *sst_print_double(char *out, double value);
 char *sst_print_float(char *out, float value);

@@ -213,8 +213,11 @@ const sst_path *sst_path_extend(sst_context *context, const sst_path *parent, co
     } else if (*element == '[') {
         const sst_path *target;
         s.at = sst_path_scan(context, element + 1, NULL, &target);
-        fine = s.at && *s.at++ == ']' && parent->kind == SST_PATH_PROPERTY &&
-               push(&s, SST_PATH_TARGET, sst_path_text(context, target), NULL);
+        if (!s.at || *s.at != ']' || parent->kind != SST_PATH_PROPERTY) {
+            return NULL;
+        }
+        s.at++;
+        fine = push(&s, SST_PATH_TARGET, sst_path_text(context, target), NULL);
     } else if (is_property || parent->kind == SST_PATH_TARGET) {
         s.at += *s.at == '.';
         fine = parent->depth && parent->kind != SST_PATH_PROPERTY &&

@@ -53,7 +53,7 @@ static sst_knot knot_at(const unrolled *u, int64_t index)
 {
     const sst_spline *spline = u->spline;
     int64_t echo = index - u->before;
-    if (echo < 0 || echo >= u->echoes) {
+    if (echo < 0 || echo >= u->echoes || !u->prototype_count) {
         return spline->knots[echo < 0 ? index : u->after_first + echo - u->echoes];
     }
     sst_knot knot = spline->knots[u->prototype_first + echo % u->prototype_count];

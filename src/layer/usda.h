@@ -48,7 +48,7 @@ void sst_print_items(sst_printer *printer, sst_type type, sst_items items);
 
 void sst_print_string(sst_text *text, const char *string);
 void sst_print_asset(sst_text *text, const char *asset);
-void sst_print_spline(sst_printer *printer, sst_value spline);
+void sst_print_spline(sst_printer *printer, sst_value value);
 void sst_print_line(sst_printer *printer); // Starts a new one, indented.
 
 // How text spells a key: "inherits" for inheritPaths, and so on.

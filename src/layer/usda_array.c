@@ -74,7 +74,8 @@ static inline const char *parse_tuple(const char *at, sst_type type, char *items
     for (size_t i = 0; i < width; i++) {
         at = parse_number(skip_white(at + 1), sst_types[type].component, items,
                           sst_number_place(type, item * width + i));
-        if (!at || *(at = skip_spaces(at)) != (i + 1 < width ? ',' : ')')) {
+        at = at ? skip_spaces(at) : NULL;
+        if (!at || *at != (i + 1 < width ? ',' : ')')) {
             return NULL;
         }
     }

@@ -95,6 +95,18 @@ static void print_numeric(sst_text *text, sst_type type, const void *items, size
     size_t row = info.rows ? info.rows : info.width;
     char *start = sst_text_room(text, (last - first) * info.width * (SST_NUMBER_SIZE + 4));
     char *out = start;
+    // The two arrays that make up most of a mesh.
+    for (; type == SST_TYPE_INT && first < last; first++) {
+        out =
+            sst_print_signed(first ? mempcpy(out, ", ", 2) : out, ((const int32_t *)items)[first]);
+    }
+    for (; type == SST_TYPE_VEC3F && first < last; first++) {
+        const float *point = (const float *)items + 3 * first;
+        out = sst_print_float(first ? mempcpy(out, ", (", 3) : mempcpy(out, "(", 1), point[0]);
+        out = sst_print_float(mempcpy(out, ", ", 2), point[1]);
+        out = sst_print_float(mempcpy(out, ", ", 2), point[2]);
+        *out++ = ')';
+    }
     for (size_t item = first; item < last; item++) {
         out = item ? mempcpy(out, ", ", 2) : out;
         out = info.rows ? mempcpy(out, "( ", 2) : out;

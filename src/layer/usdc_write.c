@@ -8,6 +8,7 @@ typedef struct {
     usdc_writer w;
     usdc_indexes field_keys, field_sets, spec_paths, spec_fields, spec_codes;
     SST_VECTOR(uint64_t) field_reps;
+    usdc_indexes first_sets; // By field: 1 + the place of the first set in which it is the newest.
     sst_map fields, field_set_places;
     SST_VECTOR(sst_name) names;
     sst_text contents; // The table of sections.
@@ -58,11 +59,18 @@ uint32_t sst_usdc_path(usdc_writer *w, const sst_path *path)
 
 static void add_field(tables *t, sst_name key, uint64_t rep)
 {
-    sst_word *known = sst_map_at(&t->fields, SST_KEY(key), rep);
+    // Most values are in one field only, and need no place in the map.
+    usdc_written *value = t->w.latest;
+    bool first = value && value->rep == rep && (!value->key || value->key == key);
+    sst_word *known = first ? &value->field : sst_map_at(&t->fields, SST_KEY(key), rep);
+    if (first) {
+        value->key = key;
+    }
     if (!known->number) {
         uint32_t token = sst_usdc_token(&t->w, key);
         SST_PUSH(&t->field_keys, token);
         SST_PUSH(&t->field_reps, rep);
+        SST_PUSH(&t->first_sets, 0);
         known->number = t->field_reps.count;
     }
     SST_PUSH(&t->field_sets, (uint32_t)known->number - 1);
@@ -138,16 +146,31 @@ static void add_fields(tables *t, const sst_spec *spec)
 // Ends the field set that starts at `first`, and returns where it, or an equal one, is.
 static uint32_t close_field_set(tables *t, size_t first)
 {
+    uint32_t newest = 0;
+    for (size_t i = first; i < t->field_sets.count; i++) {
+        newest = SST_MAX(newest, t->field_sets.items[i]);
+    }
     SST_PUSH(&t->field_sets, USDC_NO_INDEX);
     const uint32_t *set = t->field_sets.items + first;
     size_t size = (t->field_sets.count - first) * sizeof *set;
-    sst_word *known = sst_map_at(&t->field_set_places, size, sst_hash_bytes(set, size));
-    if (known->number && memcmp(t->field_sets.items + known->number - 1, set, size) == 0) {
-        t->field_sets.count = first;
-    } else {
-        known->number = first + 1;
+
+    // Most sets are the only one with their newest field, and need no place in the map.
+    uint32_t *usual = *set == USDC_NO_INDEX ? NULL : &t->first_sets.items[newest];
+    if (usual && !*usual) {
+        *usual = (uint32_t)first + 1;
+        return (uint32_t)first;
     }
-    return (uint32_t)known->number - 1;
+    uint64_t place = usual ? *usual : 0;
+    if (!place || memcmp(t->field_sets.items + place - 1, set, size) != 0) {
+        sst_word *known = sst_map_at(&t->field_set_places, size, sst_hash_bytes(set, size));
+        place = known->number;
+        if (!place || memcmp(t->field_sets.items + place - 1, set, size) != 0) {
+            known->number = first + 1;
+            return (uint32_t)first;
+        }
+    }
+    t->field_sets.count = first;
+    return (uint32_t)place - 1;
 }
 
 static void add_spec(tables *t, const sst_spec *spec)
@@ -302,6 +325,7 @@ static void release(tables *t)
     free(w->strings.items);
     free(w->elements.items);
     free(t->field_reps.items);
+    free(t->first_sets.items);
     free((void *)t->names.items);
     free(t->contents.items);
 }
@@ -313,6 +337,10 @@ void sst_usdc_write(const sst_layer *layer, sst_output *output)
     sst_text_repeat(&output->buffer, 0, USDC_HEADER_SIZE - strlen(SST_USDC_MAGIC));
     // Token 0 cannot be negated to mark a property, so it is one that no property can have.
     sst_usdc_token(&t.w, sst_empty_name);
+    SST_RESERVE(&t.spec_paths, layer->spec_count);
+    SST_RESERVE(&t.spec_fields, layer->spec_count);
+    SST_RESERVE(&t.spec_codes, layer->spec_count);
+    SST_RESERVE(&t.field_sets, 4 * layer->spec_count);
     SST_RESERVE(&t.w.elements, layer->spec_count);
     t.w.elements.count = layer->spec_count;
     add_spec(&t, layer->root);

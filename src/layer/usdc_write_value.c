@@ -6,32 +6,27 @@
 
 enum { MAX_TABLE = 1024 };
 
-typedef struct {
-    const void *bytes;
-    uint64_t rep;
-} written;
-
 static uint64_t make_rep(unsigned code, uint64_t flags, uint64_t payload)
 {
     return flags | (uint64_t)code << 48 | payload;
 }
 
 // The record of the value with these bytes; its rep is 0 if it is new.
-static written *find_written(usdc_writer *w, uint64_t kind, const void *bytes, size_t size)
+static usdc_written *find_written(usdc_writer *w, uint64_t kind, const void *bytes, size_t size)
 {
     sst_word *slot = sst_map_at(&w->by_content, kind + size, sst_hash_bytes(bytes, size));
-    written *known = slot->pointer;
+    usdc_written *known = slot->pointer;
     if (!known || (known->bytes != bytes && size && memcmp(known->bytes, bytes, size) != 0)) {
-        slot->pointer = known = SST_NEW(&w->arena, written, 1);
+        slot->pointer = known = SST_NEW(&w->arena, usdc_written, 1);
         known->bytes = bytes;
     }
-    return known;
+    return w->latest = known;
 }
 
 // For bytes that last as long as the writer, unless `transient`.
 static uint64_t store(usdc_writer *w, uint64_t kind, const void *bytes, size_t size, bool transient)
 {
-    written *it = find_written(w, kind, bytes, size);
+    usdc_written *it = find_written(w, kind, bytes, size);
     if (!it->rep) {
         it->bytes = transient ? sst_arena_copy(&w->arena, bytes, size) : bytes;
         it->rep = kind | sst_output_position(w->output);
@@ -249,7 +244,8 @@ uint64_t sst_usdc_array_rep(usdc_writer *w, sst_value array)
         push_list(w, array.type, items, array.count);
         return pop(w, kind, mark);
     }
-    written *it = find_written(w, kind, items, (size_t)array.count * sst_types[array.type].size);
+    usdc_written *it =
+        find_written(w, kind, items, (size_t)array.count * sst_types[array.type].size);
     it->rep = it->rep ? it->rep : kind | write_numbers(w, array, items);
     sst_output_drain(w->output);
     return it->rep;

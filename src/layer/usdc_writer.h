@@ -11,6 +11,14 @@ typedef struct {
     int32_t token; // Negated for a property.
 } usdc_element;
 
+// A value that is in the file, and the first field that holds it.
+typedef struct {
+    const void *bytes;
+    uint64_t rep;
+    sst_name key;
+    sst_word field; // 1 + its index.
+} usdc_written;
+
 typedef struct {
     const sst_layer *layer;
     sst_output *output;
@@ -24,6 +32,7 @@ typedef struct {
     SST_VECTOR(usdc_element) elements;
     sst_map tokens, string_indexes, paths;
     sst_map by_content, by_address;
+    usdc_written *latest; // That was looked up in by_content.
 } usdc_writer;
 
 uint32_t sst_usdc_token(usdc_writer *w, sst_name token);
@@ -34,7 +43,7 @@ uint64_t sst_usdc_rep(usdc_writer *w, sst_value value);
 
 uint64_t sst_usdc_array_rep(usdc_writer *w, sst_value array);
 void sst_usdc_push_dictionary(usdc_writer *w, sst_value dictionary);
-void sst_usdc_push_spline(usdc_writer *w, sst_value spline);
+void sst_usdc_push_spline(usdc_writer *w, sst_value value);
 
 static inline void usdc_put(sst_text *bytes, uint64_t value, size_t size)
 {

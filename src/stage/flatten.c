@@ -187,7 +187,9 @@ static void copy_values(flattener *f, sst_cursor at, sst_spec *to)
 static void copy_property(flattener *f, sst_cursor at, sst_spec *prim)
 {
     sst_cursor strongest = at;
-    sst_cursor_next(&strongest);
+    if (!sst_cursor_next(&strongest)) {
+        return;
+    }
     const sst_spec *declared = sst_prim_declaration(at.prim, at.property);
     const sst_spec *model =
         declared && declared->kind == strongest.spec->kind ? declared : strongest.spec;

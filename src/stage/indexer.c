@@ -82,8 +82,9 @@ static bool comes_first(const sst_task *a, const sst_task *b)
         return a->kind < b->kind;
     }
     if (a->node == b->node) {
-        return a->set_path != b->set_path ? a->set_path->depth < b->set_path->depth
-                                          : a->position < b->position;
+        return a->set_path && b->set_path && a->set_path != b->set_path
+                   ? a->set_path->depth < b->set_path->depth
+                   : a->position < b->position;
     }
     if (a->set) {
         return sst_node_compare(a->node, b->node) < 0;

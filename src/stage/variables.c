@@ -297,7 +297,8 @@ static sst_value read_worded(evaluator *e)
 static sst_value read_expression(evaluator *e)
 {
     sst_value value;
-    if (++e->depth > MAX_DEPTH || (e->steps += 16) > MAX_STEPS) {
+    e->steps += 16;
+    if (++e->depth > MAX_DEPTH || e->steps > MAX_STEPS) {
         value = stop(e, "it is too deep or too long, or a variable stands for itself");
     } else if (*e->at == '"' || *e->at == '\'') {
         value = read_string(e);
