@@ -16,6 +16,9 @@ if(SIMSTAGE_TESTS)
         target_link_libraries(test_${name} PRIVATE test_support)
         add_test(NAME ${name} COMMAND test_${name})
     endforeach()
+
+    add_executable(values_tool stage/values_tool.c)
+    target_link_libraries(values_tool PRIVATE test_support)
 endif()
 
 if(SIMSTAGE_FUZZ)

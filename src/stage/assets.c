@@ -164,10 +164,13 @@ static void list_members(sst_assets *assets, entry *it)
     }
     it->package =
         sst_package_open(assets->context, &it->arena, it->asset.name, it->bytes, it->size);
+    // A member's name goes inside the brackets of the packages around it: a.usdz[b.usdz[c.usda]].
+    const char *closings = it->asset.name + strlen(it->asset.name) - nesting;
     // Of two members with one name, the first counts.
     for (size_t i = it->package ? it->package->count : 0; i-- > 0;) {
         const sst_member *member = &it->package->members[i];
-        const char *name = sst_arena_format(&it->arena, "%s[%s]", it->asset.name, member->name);
+        const char *name = sst_arena_format(&it->arena, "%.*s[%s]%s", (int)(closings - it->asset.name),
+                                            it->asset.name, member->name, closings);
         find_entry(assets, &it->asset, member->name, name)->member = member;
     }
 }

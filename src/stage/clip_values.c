@@ -140,7 +140,8 @@ static void bake_stretch(baker *b, const stretch *s, double authored_start)
             if (own[i].time > fmin(from->clip, from[1].clip) &&
                 own[i].time < fmax(from->clip, from[1].clip)) {
                 double slope = piece_length(set, k) / (from[1].clip - from->clip);
-                add_sample(b, s, slope * (own[i].time - from->clip) + from->stage, own[i].time);
+                double time = slope * (own[i].time - from->clip) + from->stage;
+                add_sample(b, s, time, clip_time(set, time));
             }
         }
     }

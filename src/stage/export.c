@@ -73,6 +73,11 @@ static sst_name warn_if_stranded(void *user, const sst_asset_use *use)
 
 static sst_status save_alone(sst_assets *assets, const sst_layer *layer, const char *output)
 {
+    if (layer->encoding == SST_USDA && sst_assets_has_read(assets, output)) {
+        sst_report(&layer->context->findings, &sst_rule_overwrites_input, (sst_location){0}, NULL,
+                   "'%s' is the input itself, whose comments and layout would be lost", output);
+        return SST_ERROR_ARGUMENT;
+    }
     move m = {.assets = assets, .layer = layer};
     m.folder = sst_file_folder(&m.arena, sst_file_absolute(&m.arena, output));
     const sst_asset *origin = sst_assets_origin(assets, layer);

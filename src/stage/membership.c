@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 
 #include "layer/path_expression.h"
-#include "stage/schema.h"
+#include "stage/predicate.h"
 
 typedef struct {
     const char *at, *end;  // The current token.
@@ -24,46 +24,10 @@ static bool give_up(matcher *m, const char *what)
     return false;
 }
 
-static bool is_kind(const char *kind, const char *wanted)
-{
-    bool group = sst_equal(kind, "group") || sst_equal(kind, "assembly");
-    return sst_equal(kind, wanted) || (group && sst_equal(wanted, "group")) ||
-           ((group || sst_equal(kind, "component")) && sst_equal(wanted, "model"));
-}
-
-// name (`:` argument (`,` argument)*)?; any one argument is enough.
 static bool holds(matcher *m, const char *predicate, const sst_prim *prim)
 {
-    static const char *const specifiers[] = {"def", "over", "class"};
-    char *name = sst_arena_text(&m->arena, predicate, strlen(predicate));
-    char *arguments = strchr(name, ':');
-    const char *kind = sst_value_text(sst_prim_metadata(prim, NULL, sst_key_kind, &m->arena));
-    kind = kind ? kind : "";
-    if (!arguments) {
-        if (sst_equal(name, "model") || sst_equal(name, "group")) {
-            return is_kind(kind, name);
-        }
-        if (sst_equal(name, "defined") || sst_equal(name, "abstract")) {
-            while (prim->parent && prim->specifier != (*name == 'd' ? SST_OVER : SST_CLASS)) {
-                prim = prim->parent;
-            }
-            return (prim->parent != NULL) == (*name == 'a');
-        }
-        return give_up(m, predicate);
-    }
-    *arguments++ = '\0';
-    bool any = false;
-    for (const char *word; (word = strsep(&arguments, ","));) {
-        if (strpbrk(word, " ()")) {
-            return give_up(m, predicate);
-        }
-        any |= sst_equal(name, "isa")         ? sst_prim_is(prim, word)
-               : sst_equal(name, "hasAPI")    ? sst_prim_has_api(prim, word)
-               : sst_equal(name, "kind")      ? is_kind(kind, word)
-               : sst_equal(name, "specifier") ? sst_equal(word, specifiers[prim->specifier])
-                                              : give_up(m, predicate);
-    }
-    return any;
+    bool result;
+    return sst_predicate_test(predicate, prim, &m->arena, &result) ? result : give_up(m, predicate);
 }
 
 static bool element_matches(matcher *m, const char *element, size_t length, const sst_prim *prim)

@@ -12,6 +12,8 @@ PROJECT = Path(__file__).resolve().parents[2]
 SHARED = PROJECT.parent / "shared"
 PROGRAM = Path(os.environ.get("SIMSTAGE", PROJECT / "build/simstage")).resolve()
 
+SANITIZED = "sanitize" in PROGRAM.parent.name
+
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
