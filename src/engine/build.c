@@ -234,7 +234,7 @@ static void adopt_ids(builder *self)
             sst_store_vec3(model->body_inertia + 3 * mover->id, engine->assembly.masses[i].inertia);
         }
     }
-    for (size_t i = 0; i < engine->parts.count; i++) {
+    for (size_t i = 0; i < self->geoms.count; i++) {
         const mjsGeom *geom = self->geoms.items[i];
         engine->parts.items[i].geom = geom ? mjs_getId(geom->element) : -1;
     }

@@ -95,8 +95,9 @@ sst_status sst_physics_save(sst_physics *physics, const char *file)
 {
     sst_output output;
     sst_status status = SST_ERROR_ARGUMENT;
-    int error = 0;
-    if (sst_physics_may_write(physics, file) && !(error = sst_output_open(&output, file))) {
+    bool allowed = sst_physics_may_write(physics, file);
+    int error = allowed ? sst_output_open(&output, file) : 0;
+    if (allowed && !error) {
         status = encode(physics, file, &output);
         if (status == SST_OK) {
             error = sst_output_commit(&output);

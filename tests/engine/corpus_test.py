@@ -134,8 +134,9 @@ def test_box_on_quad_stands_on_its_corner(tmp_path):
     box = example("BoxOnQuad")[0]["BoxActor"]
     assert box["position"][2] + rotate(box["orientation"], [0.125] * 3)[2] == approx(0, abs=1e-4)
     damped = tmp_path / "damped.usda"
+    original = SHARED / "corpus/openusd/physics/usdPhysicsBoxOnQuad.usda"
     damped.write_text(
-        f'#usda 1.0\n(upAxis = "Z"; subLayers = [@{SHARED}/corpus/openusd/physics/usdPhysicsBoxOnQuad.usda@])\n'
+        f'#usda 1.0\n(upAxis = "Z"; subLayers = [@{original}@])\n'
         'over "World" {\nover "BoxActor" {\nfloat physxRigidBody:angularDamping = 5\n}\n}'
     )
     box = report("run", damped, "--seconds", 10)["bodies"]["/World/BoxActor"]
