@@ -124,9 +124,14 @@ static bool interpolate(const unrolled *u, double time, double *value)
 // The slope with which the outermost segment on one side meets its knot.
 static double edge_slope(const unrolled *u, int side)
 {
-    if (u->count < 2) {
+    if (u->spline->count < 2) {
         return 0;
     }
+    // Where the outermost knot is no echo, OpenUSD takes its authored neighbour, even a looped one.
+    unrolled authored = {
+        .spline = u->spline, .before = u->spline->count, .count = u->spline->count};
+    bool echoed = side == SST_PRE ? !u->before : u->after_first == u->spline->count;
+    u = echoed ? u : &authored;
     sst_knot from = knot_at(u, side == SST_PRE ? 0 : u->count - 2);
     sst_knot to = knot_at(u, side == SST_PRE ? 1 : u->count - 1);
     if ((side == SST_PRE ? from.dual : to.dual) || from.segment < SST_SEGMENT_LINEAR) {
@@ -157,7 +162,7 @@ bool sst_spline_evaluate(const sst_spline *spline, double time, double *value)
         double into = fmin(fmax(time - first.time - turn * span, 0), span);
         bool backwards = beyond == SST_BEYOND_OSCILLATE && fmod(turn, 2) != 0;
         bool valued = interpolate(&u, backwards ? last.time - into : first.time + into, value);
-        *value += beyond == SST_BEYOND_REPEAT ? turn * (last.value - first.value) : 0;
+        *value += beyond == SST_BEYOND_REPEAT ? turn * (last.value - arriving_value(&first)) : 0;
         return valued;
     }
     double slope = beyond == SST_BEYOND_SLOPED ? spline->slopes[side] : 0;

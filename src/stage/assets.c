@@ -169,8 +169,9 @@ static void list_members(sst_assets *assets, entry *it)
     // Of two members with one name, the first counts.
     for (size_t i = it->package ? it->package->count : 0; i-- > 0;) {
         const sst_member *member = &it->package->members[i];
-        const char *name = sst_arena_format(&it->arena, "%.*s[%s]%s", (int)(closings - it->asset.name),
-                                            it->asset.name, member->name, closings);
+        const char *name =
+            sst_arena_format(&it->arena, "%.*s[%s]%s", (int)(closings - it->asset.name),
+                             it->asset.name, member->name, closings);
         find_entry(assets, &it->asset, member->name, name)->member = member;
     }
 }

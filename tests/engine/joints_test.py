@@ -302,8 +302,9 @@ def test_gears_racks_and_mimics_follow_and_pass_on_their_load(tmp_path):
 
 def test_a_kinematic_turntable_carries_a_joint_through_many_turns(tmp_path):
     spin = (
-'float xformOp:rotateZ.timeSamples = {0: 0, 48: 720};'
-' uniform token[] xformOpOrder = ["xformOp:rotateZ"]')
+        "float xformOp:rotateZ.timeSamples = {0: 0, 48: 720};"
+        ' uniform token[] xformOpOrder = ["xformOp:rotateZ"]'
+    )
     table = prim(
         "Xform", "Table", ["PhysicsRigidBodyAPI"], "bool physics:kinematicEnabled = true", spin
     )

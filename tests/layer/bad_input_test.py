@@ -19,14 +19,15 @@ def in_prim(statement):
         ("float x 1", 13, "expected"),
         ("int n = 99999999999", 13, "int"),
         ('string s = "open', 16, "string"),
-        
         ("rel r = </A B>", 16, "path"),
         ("float[] x = [1, 2 3]", 23, "expected"),
         ('def "1st" {}', 9, "name"),
         ('string é = "é" é', 20, "expected"),
     ],
 )
-def test_a_syntax_error_has_its_place_its_line_and_what_was_expected(tmp_path, statement, column, words):
+def test_a_syntax_error_has_its_place_its_line_and_what_was_expected(
+    tmp_path, statement, column, words
+):
     (tmp_path / "a.usda").write_text(in_prim(statement))
     [finding] = report("inspect", "a.usda", status=1, cwd=tmp_path)["findings"]
     assert (finding["line"], finding["column"]) == (3, column) and words in finding["message"]
@@ -37,7 +38,10 @@ def test_a_syntax_error_has_its_place_its_line_and_what_was_expected(tmp_path, s
 @pytest.mark.parametrize(
     ("data", "rule"),
     [
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "usd/git-lfs-pointer"),
+        (
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n",
+            "usd/git-lfs-pointer",
+        ),
         (in_prim("").encode("utf-16"), "usd/encoding"),
         (in_prim('def "Müller" {}').encode("latin-1"), "usd/encoding"),
         (b"", "usd/not-a-layer"),
@@ -60,7 +64,11 @@ def fan(arc, levels=40):
 
 def lattice(levels=40):
     """One prim reaches the last level along 2^levels routes."""
-    prims = (f'def "{side}{n}" (references = [</a{n + 1}>, </b{n + 1}>]) {{\n}}\n' for n in range(levels) for side in "ab")
+    prims = (
+        f'def "{side}{n}" (references = [</a{n + 1}>, </b{n + 1}>]) {{\n}}\n'
+        for n in range(levels)
+        for side in "ab"
+    )
     return f'#usda 1.0\n{"".join(prims)}def "a{levels}" {{\n}}\ndef "b{levels}" {{\n}}\n'
 
 
@@ -85,7 +93,9 @@ def assert_refused_within_bounds(path):
         resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
     command = [PROGRAM, "inspect", path, "--threads", "1"]
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=None if SANITIZED else confine)
+    done = subprocess.run(
+        command, capture_output=True, text=True, preexec_fn=None if SANITIZED else confine
+    )
     assert done.returncode == 1 and path.name in done.stderr, done.stderr[:2000]
     assert len(done.stderr) < 50_000 and "Sanitizer" not in done.stderr
 
@@ -105,7 +115,9 @@ def test_an_exponential_fan_of_sublayers_is_refused(tmp_path):
 
 
 def test_a_zip_bomb_is_refused(tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.usdz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
+    with zipfile.ZipFile(
+        tmp_path / "a.usdz", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as package:
         package.writestr("a.usda", b"#usda 1.0\n" + b" " * (150 << 20))
     assert_refused_within_bounds(tmp_path / "a.usdz")
 
@@ -132,7 +144,9 @@ def test_paths_as_people_write_them(tmp_path):
     folder = tmp_path / "Mes pièces"
     (folder / "sub dir").mkdir(parents=True)
     (folder / "sub dir/Part.USDA").write_text(in_prim('def "Inside" {}'))
-    (folder / "Root.USD").write_text('#usda 1.0\ndef "A" (references = @.\\sub dir\\Part.USDA@</A>) {}\n')
+    (folder / "Root.USD").write_text(
+        '#usda 1.0\ndef "A" (references = @.\\sub dir\\Part.USDA@</A>) {}\n'
+    )
     assert "/A/Inside" in report("inspect", folder / "Root.USD")["prims"]
     simstage("convert", folder / "Root.USD", "-o", tmp_path / "OUT.USDZ")
     assert "/A/Inside" in report("inspect", tmp_path / "OUT.USDZ")["prims"]

@@ -111,7 +111,9 @@ def test_a_plain_zip_is_read_with_a_warning_and_can_be_repacked(tmp_path):
     assert zipfile.ZipFile(tmp_path / "b.usdz").read("notes.txt") == b"kept"
 
 
-@pytest.mark.parametrize("path", ["../p.usda", "x/../../p.usda", "..\\p.usda", "p.usda", "{}/p.usda"])
+@pytest.mark.parametrize(
+    "path", ["../p.usda", "x/../../p.usda", "..\\p.usda", "p.usda", "{}/p.usda"]
+)
 def test_no_path_escapes_a_package(tmp_path, path):
     (tmp_path / "in").mkdir()
     for folder in (tmp_path, tmp_path / "in"):

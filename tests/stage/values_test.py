@@ -116,7 +116,9 @@ def test_value_clips(tmp_path, form):
 
 def test_array_edits_apply_to_the_weaker_array(tmp_path):
     edit = "edit [prepend 1; write [1] to [-1]; erase [2]; resize 6 fill 7; append 2]"
-    body = f'def "A" {{\nint[] x = [4, 5, 6]\n}}\ndef "B" (inherits = </A>) {{\nint[] x = {edit}\n}}'
+    body = (
+        f'def "A" {{\nint[] x = [4, 5, 6]\n}}\ndef "B" (inherits = </A>) {{\nint[] x = {edit}\n}}'
+    )
     (tmp_path / "root.usda").write_text(f"#usda 1.2\n{body}\n")
     assert tool(tmp_path / "root.usda", "/B.x", 0) == ["[1, 4, 4, 7, 7, 7, 2]"]
 
@@ -173,8 +175,12 @@ COLLECTIONS = [
 @pytest.mark.parametrize("definition", COLLECTIONS)
 def test_collections(tmp_path, definition):
     schemas = 'apiSchemas = ["CollectionAPI:c", "CollectionAPI:other"]'
-    root = write(tmp_path, "root.usda", f'{TREE}def "Sets" ({schemas}) {{\n{OTHER}\n{definition}\n}}')
+    root = write(
+        tmp_path, "root.usda", f'{TREE}def "Sets" ({schemas}) {{\n{OTHER}\n{definition}\n}}'
+    )
     stage = Usd.Stage.Open(str(root))
     query = Usd.CollectionAPI(stage.GetPrimAtPath("/Sets"), "c").ComputeMembershipQuery()
-    members = [str(prim.GetPath()) for prim in stage.Traverse() if query.IsPathIncluded(prim.GetPath())]
+    members = [
+        str(prim.GetPath()) for prim in stage.Traverse() if query.IsPathIncluded(prim.GetPath())
+    ]
     assert members and tool(root, "/Sets.collection:c") == members

@@ -94,8 +94,11 @@ class Author:
             spec = Sdf.AttributeSpec(prim, name, type_name, variability, self.sometimes())
             if self.sometimes(0.8):
                 spec.default = self.value(kind)
-            for _ in range(self.random.choice([0, 0, 3])):
-                self.layer.SetTimeSample(spec.path, self.random.randint(-8, 8) / 4, self.value(kind))
+            # OpenUSD's Python cannot set a sample to a time code.
+            for _ in range(self.random.choice([0, 0, 3 * (kind != "timecode")])):
+                self.layer.SetTimeSample(
+                    spec.path, self.random.randint(-8, 8) / 4, self.value(kind)
+                )
             self.edit(spec.connectionPathList, lambda: self.path().AppendProperty("outputs:x"))
         if self.sometimes():
             spec.customData, spec.documentation = self.dictionary(), self.text()
@@ -118,8 +121,12 @@ class Author:
 
     def children(self, parent, depth):
         for name in self.random.sample(NAMES, self.random.randint(depth == 0, max(3 - depth, 0))):
-            specifier = self.random.choice([Sdf.SpecifierDef, Sdf.SpecifierOver, Sdf.SpecifierClass])
-            self.prim(Sdf.PrimSpec(parent, name, specifier, self.random.choice(["", "Mesh"])), depth)
+            specifier = self.random.choice(
+                [Sdf.SpecifierDef, Sdf.SpecifierOver, Sdf.SpecifierClass]
+            )
+            self.prim(
+                Sdf.PrimSpec(parent, name, specifier, self.random.choice(["", "Mesh"])), depth
+            )
 
 
 def random_layer(seed):
