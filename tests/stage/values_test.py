@@ -148,7 +148,8 @@ COLLECTIONS = [
     "rel collection:c:includes = </Rover/Left>",
     "rel collection:c:includes = [</Rover>, </Rover/Left/Wheel2>]\n"
     "rel collection:c:excludes = </Rover/Left>",
-    'rel collection:c:includes = </Rover>\nuniform token collection:c:expansionRule = "explicitOnly"',
+    "rel collection:c:includes = </Rover>\n"
+    'uniform token collection:c:expansionRule = "explicitOnly"',
     "uniform bool collection:c:includeRoot = true\nrel collection:c:excludes = </Rover/Right>",
     "rel collection:c:includes = [</Sets.collection:other>, </Rover/Right>]",
     *(

@@ -1,4 +1,4 @@
-"""What the Python tests share: the program, the shared material, and OpenUSD where it is present."""
+"""What the Python tests share: the program and the shared material."""
 
 import json
 import os

@@ -9,9 +9,34 @@ NAMES = ["a", "b2", "_c", "Größe", "def", "None", "rel", "車輪"]
 CHARACTERS = "ab '\"\\\n\t@#{}()<>`é車"
 TUPLES = {"2": 2, "3": 3, "4": 4}
 TYPES = [
-    *"bool uchar int uint int64 uint64 half float double timecode string token asset".split(),
+    *[
+        "bool",
+        "uchar",
+        "int",
+        "uint",
+        "int64",
+        "uint64",
+        "half",
+        "float",
+        "double",
+        "timecode",
+        "string",
+        "token",
+        "asset",
+    ],
     *(f"{base}{size}" for base in ("int", "half", "float", "double") for size in TUPLES),
-    *"point3f normal3h color4d texCoord2f quath quatf quatd matrix2d matrix3d frame4d".split(),
+    *[
+        "point3f",
+        "normal3h",
+        "color4d",
+        "texCoord2f",
+        "quath",
+        "quatf",
+        "quatd",
+        "matrix2d",
+        "matrix3d",
+        "frame4d",
+    ],
 ]
 INTEGERS = {"uchar": (0, 8), "int": (1, 31), "uint": (0, 32), "int64": (1, 63), "uint64": (0, 64)}
 
