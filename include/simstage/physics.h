@@ -157,7 +157,8 @@ typedef struct {
     sst_label label;
     int joints[2];
     double gearing, offset;
-    bool meshed; // Like gears: it holds from wherever they start, and has no offset.
+    bool meshed;               // Like gears: it holds from wherever they start, and has no offset.
+    double stiffness, damping; // Unless both are zero, it is a spring. USD has no form for that.
 } sst_coupling;
 
 typedef struct {

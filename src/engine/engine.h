@@ -38,3 +38,36 @@ void sst_engine_coordinates(const sst_engine *engine, int joint, double values[S
 
 // Call it after a drive has changed in the description.
 void sst_engine_redrive(sst_engine *engine, int joint, int freedom);
+
+// external.c
+
+typedef struct {
+    sst_vec3 force, torque; // Through and about the centre of mass.
+} sst_wrench;
+
+// Replaces what pushes a body, in world axes and in its own, from the next step on.
+void sst_engine_push(sst_engine *engine, int body, sst_wrench world, sst_wrench own);
+
+// Gives a body another mass and other principal moments. Its velocity stays as it is.
+void sst_engine_reweigh(sst_engine *engine, int body, double mass, sst_vec3 inertia);
+
+// rays.c
+
+typedef struct {
+    sst_vec3 origin, direction; // The second is a unit vector.
+    double reach;
+    int skip;            // A body that it passes through, or SST_NONE;
+    bool skip_mechanism; // and with this, all that is jointed to that body.
+} sst_ray;
+
+// On a miss the collider is SST_NONE and the rest is zero. The normal faces the ray.
+typedef struct {
+    int collider;
+    double distance;
+    sst_vec3 point, normal;
+} sst_hit;
+
+sst_hit sst_engine_cast(const sst_engine *engine, sst_ray ray); // Triggers stop no ray.
+
+// Around the static colliders; empty where there are none, or one is endless.
+sst_bounds sst_engine_still_bounds(const sst_engine *engine);

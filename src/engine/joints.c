@@ -252,7 +252,13 @@ static void add_coupling(sst_engine *engine, size_t index)
     }
     self.row.base.x += it->gearing * b->rates[b->freedom];
     self.value += it->gearing * b->values[b->freedom] + engine->meshings[index];
-    add_limits(&self, 0, 0, INFINITY);
+    double slope = it->stiffness * engine->span + it->damping;
+    if (slope > 0) {
+        double rate = -it->stiffness * self.value / slope;
+        add_row(&self, engine->kick * slope, rate, rate, INFINITY);
+    } else {
+        add_limits(&self, 0, 0, INFINITY);
+    }
 }
 
 // Tension turns a light link back into line faster than a step can follow. Its joints get the least

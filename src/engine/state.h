@@ -21,6 +21,8 @@ typedef struct {
     sst_vec3 velocity, spin;
     sst_vec3 origin; // That MuJoCo's spatial vectors are about.
     double tension;  // The sum of force times lever arm, of the joints that are rows.
+    bool pushed;
+    sst_wrench push, own_push; // From outside: in world axes, and in those of its inertia.
 } sst_mover;
 
 typedef struct {
@@ -83,6 +85,7 @@ struct sst_engine {
     double kick;            // How long forces act in this one.
     double *rates, *acceleration;
     sst_system system;
+    bool reweighed; // The mass matrix is out of date.
 
     sst_mover *movers; // By body; the one before the first is the world.
     sst_link *links;   // By joint.
@@ -141,6 +144,9 @@ void sst_add_wrench(const sst_engine *engine, int body, sst_vec3 force, sst_vec3
 // step.c: brings the movers and the mass matrix up to the positions and velocities in `data`.
 void sst_update_movers(sst_engine *engine);
 
+// external.c
+void sst_add_pushes(const sst_engine *engine, double *forces);
+
 // joints.c
 void sst_links_prepare(sst_engine *engine);
 void sst_links_weigh(sst_engine *engine); // Finds the inertia that each acceleration drive moves.
@@ -171,6 +177,7 @@ void sst_part_feet(const sst_part *part, sst_vec3 down, sst_feet *feet);
 // surface.c
 sst_surface *sst_surface_create(const sst_mesh *mesh);
 void sst_surface_destroy(sst_surface *surface);
+const sst_box_tree *sst_surface_tree(const sst_surface *surface, const sst_mesh **mesh);
 void sst_collide_surface(sst_engine *engine, const sst_part *ground, const sst_part *part);
 
 // contacts.c

@@ -99,12 +99,17 @@ static void add_body_forces(sst_engine *engine, int index, double *forces)
 static bool solve(sst_engine *engine)
 {
     sst_system *system = &engine->system;
+    if (engine->reweighed) {
+        engine->reweighed = false;
+        sst_update_movers(engine);
+    }
     look_ahead(engine);
     mj_rne(engine->model, engine->data, 0, system->impulse);
     mju_scl(system->impulse, system->impulse, -1, system->dof_count);
     for (int i = 0; i < (int)engine->scene->body_count; i++) {
         add_body_forces(engine, i, system->impulse);
     }
+    sst_add_pushes(engine, system->impulse);
     mju_scl(system->impulse, system->impulse, engine->kick, system->dof_count);
     mju_scl(system->change, engine->acceleration, engine->kick, system->dof_count);
     system->rows.count = system->terms.count = 0;

@@ -69,6 +69,12 @@ sst_surface *sst_surface_create(const sst_mesh *mesh)
     return self;
 }
 
+const sst_box_tree *sst_surface_tree(const sst_surface *surface, const sst_mesh **mesh)
+{
+    *mesh = surface->mesh;
+    return &surface->tree;
+}
+
 void sst_surface_destroy(sst_surface *surface)
 {
     free(surface->tree.items);

@@ -173,6 +173,10 @@ const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupl
             return "it needs two different revolute or prismatic joints";
         }
     }
+    if (!(coupling->stiffness >= 0 && coupling->damping >= 0 &&
+          isfinite(coupling->stiffness + coupling->damping))) {
+        return "its stiffness or damping is negative or not finite";
+    }
     return isfinite(coupling->gearing + coupling->offset) ? NULL : "its gearing is not finite";
 }
 

@@ -207,6 +207,10 @@ static void add_tendon(sst_mjcf *self, int index)
 static void add_coupling(sst_mjcf *self, const sst_coupling *it)
 {
     double starts[2];
+    if (it->stiffness + it->damping > 0) {
+        sst_mjcf_lose(self, it->label, "a sprung coupling");
+        return;
+    }
     for (int i = 0; i < 2; i++) {
         if (!self->joint_names[it->joints[i]]) {
             sst_mjcf_lose(self, it->label, "a coupling of a joint outside the tree");

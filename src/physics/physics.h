@@ -16,6 +16,9 @@ struct sst_physics {
 // Reads a stage, which must outlive the result. NULL after an error has been reported.
 sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals);
 
+// The same for a run; `lunco` applies LunCoSim's departures from UsdPhysics.
+sst_physics *sst_physics_borrow_to_run(sst_stage *stage, bool lunco);
+
 // Its path, or else its name.
 static inline const char *sst_label_text(sst_label label)
 {

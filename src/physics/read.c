@@ -104,7 +104,7 @@ static void free_reader(sst_reader *reader)
     free((void *)reader->colliders.items);
 }
 
-sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
+static sst_physics *borrow(sst_stage *stage, bool visuals, bool lunco)
 {
     sst_findings *findings = &stage->context->findings;
     size_t errors = findings->errors;
@@ -117,6 +117,7 @@ sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
     physics->findings = findings;
     sst_reader reader = {.physics = physics,
                          .stage = stage,
+                         .lunco = lunco,
                          .units = units,
                          .transforms.time = units.start,
                          .materials.purpose = "physics",
@@ -135,6 +136,9 @@ sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
     if (visuals) {
         sst_read_visuals(&reader);
     }
+    if (lunco) {
+        sst_read_lunco(&reader);
+    }
     sst_audit(&reader);
     free_reader(&reader);
     if (findings->errors != errors) {
@@ -142,6 +146,16 @@ sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
         return NULL;
     }
     return physics;
+}
+
+sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
+{
+    return borrow(stage, visuals, false);
+}
+
+sst_physics *sst_physics_borrow_to_run(sst_stage *stage, bool lunco)
+{
+    return borrow(stage, false, lunco);
 }
 
 sst_status sst_physics_read(sst_stage *stage, sst_physics **physics)

@@ -90,7 +90,8 @@ static void read_collider(sst_reader *reader, const sst_prim *prim, const sst_pr
     int body = sst_reader_body(reader, prim);
     it.label = sst_reader_label(reader, prim);
     it.enabled = sst_take_flag(reader, owner, "physics:collisionEnabled", true);
-    it.trigger = sst_prim_has_api(owner, "PhysxTriggerAPI");
+    it.trigger = sst_prim_has_api(owner, "PhysxTriggerAPI") ||
+                 sst_prim_has_value(owner, "lunco:triggerZone");
     for (const sst_prim *above = prim; above->parent; above = above->parent) {
         it.reported |= sst_prim_has_api(above, "PhysxContactReportAPI");
     }
@@ -148,6 +149,24 @@ static void read_group(sst_reader *reader, const sst_prim *top)
     free((void *)shapes.items);
 }
 
+// In LunCoSim a body with no collider of its own collides with its own shape.
+static void read_bare_bodies(sst_reader *reader)
+{
+    const sst_scene *scene = &reader->physics->scene;
+    bool *covered = SST_NEW(&reader->arena, bool, scene->body_count + 1);
+    for (size_t i = 0; i < scene->collider_count; i++) {
+        covered[scene->colliders[i].geometry.body + 1] = true;
+    }
+    for (size_t i = 0; i < reader->prims.count; i++) {
+        const sst_prim *prim = reader->prims.items[i];
+        int body = sst_reader_index(reader, prim, SST_AS_BODY);
+        if (body != SST_NONE && !covered[body + 1] && is_shape(prim) &&
+            sst_prim_has_api(prim, "PhysicsRigidBodyAPI")) {
+            read_collider(reader, prim, prim);
+        }
+    }
+}
+
 void sst_read_colliders(sst_reader *reader)
 {
     for (size_t i = 0; i < reader->prims.count; i++) {
@@ -166,5 +185,8 @@ void sst_read_colliders(sst_reader *reader)
         } else {
             read_group(reader, prim);
         }
+    }
+    if (reader->lunco) {
+        read_bare_bodies(reader);
     }
 }

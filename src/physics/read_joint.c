@@ -279,7 +279,9 @@ static void read_couplings(sst_reader *reader, const sst_prim *prim)
 {
     static const char mimic[] = "PhysxMimicJointAPI:";
     bool rack = sst_equal(prim->type_name, "PhysxPhysicsRackAndPinionJoint");
-    if (rack || sst_equal(prim->type_name, "PhysxPhysicsGearJoint")) {
+    if (reader->lunco && sst_prim_property(prim, "physxGearJoint:hinge0")) {
+        sst_read_lunco_gear(reader, prim);
+    } else if (rack || sst_equal(prim->type_name, "PhysxPhysicsGearJoint")) {
         read_gears(reader, prim, rack);
     }
     sst_names schemas = sst_prim_schemas(prim);

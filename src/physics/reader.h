@@ -32,6 +32,7 @@ typedef struct {
     sst_prim_list prims;     // All of the scene, depth first.
     sst_prim_list colliders; // By index.
     const sst_prim *scene;
+    bool lunco; // Read as LunCoSim does.
 } sst_reader;
 
 // What a prim has become; SST_NONE if it has no such role.
@@ -96,4 +97,7 @@ void sst_read_colliders(sst_reader *reader);
 void sst_read_joints(sst_reader *reader);
 void sst_read_filters(sst_reader *reader);
 void sst_read_visuals(sst_reader *reader);
+void sst_read_lunco(sst_reader *reader);
 void sst_audit(sst_reader *reader);
+
+void sst_read_lunco_gear(sst_reader *reader, const sst_prim *prim);

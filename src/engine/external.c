@@ -1,0 +1,44 @@
+// What acts on bodies from outside the description.
+#include "engine/state.h"
+
+void sst_engine_push(sst_engine *engine, int body, sst_wrench world, sst_wrench own)
+{
+    sst_mover *it = &engine->movers[body];
+    sst_quat axes = engine->assembly.masses[body].axes;
+    it->push = world;
+    it->own_push = (sst_wrench){sst_unrotate(axes, own.force), sst_unrotate(axes, own.torque)};
+    it->pushed = sst_length(world.force) + sst_length(world.torque) + sst_length(own.force) +
+                     sst_length(own.torque) >
+                 0;
+    it->asleep &= !it->pushed;
+}
+
+void sst_add_pushes(const sst_engine *engine, double *forces)
+{
+    for (int i = 0; i < (int)engine->scene->body_count; i++) {
+        const sst_mover *it = &engine->movers[i];
+        if (it->pushed && it->last_dof >= 0) {
+            sst_quat axes = it->now.orientation;
+            sst_add_wrench(engine, i, sst_add(it->push.force, sst_rotate(axes, it->own_push.force)),
+                           sst_add(it->push.torque, sst_rotate(axes, it->own_push.torque)), forces);
+        }
+    }
+}
+
+void sst_engine_reweigh(sst_engine *engine, int body, double mass, sst_vec3 inertia)
+{
+    mjModel *model = engine->model;
+    int id = engine->movers[body].id;
+    engine->assembly.masses[body].mass = mass;
+    engine->assembly.masses[body].inertia = inertia;
+    if (id) {
+        double change = mass - model->body_mass[id];
+        model->body_mass[id] = mass;
+        sst_store_vec3(model->body_inertia + 3 * id, inertia);
+        for (; id; id = model->body_parentid[id]) {
+            model->body_subtreemass[id] += change;
+        }
+        model->body_subtreemass[0] += change;
+        engine->reweighed = true;
+    }
+}
