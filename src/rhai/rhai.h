@@ -38,7 +38,8 @@ typedef enum {
     SST_RHAI_BLOB,
     SST_RHAI_RANGE,
     SST_RHAI_POINTER, // A function pointer or a closure.
-    SST_RHAI_CELL     // A captured variable; a host never sees one.
+    SST_RHAI_CELL,    // A captured variable. A host never sees this or the next.
+    SST_RHAI_MODULE
 } sst_rhai_type;
 
 // Zeroed is ().
@@ -53,8 +54,10 @@ typedef struct {
         struct sst_rhai_range *range;
         struct sst_rhai_pointer *pointer;
         struct sst_rhai_cell *cell;
+        sst_rhai_instance *module;
     };
-    uint64_t type; // An sst_rhai_type, a word wide so that a value has no padding.
+    uint32_t type; // An sst_rhai_type.
+    int32_t tag;   // The script's own, through tag() and set_tag().
 } sst_rhai_value;
 
 struct sst_rhai_object {
@@ -211,6 +214,9 @@ typedef bool (*sst_rhai_native)(sst_rhai_native_call *call);
 void sst_rhai_define(sst_rhai *vm, const char *name, size_t least_arguments, size_t most_arguments,
                      sst_rhai_native native, void *user);
 
+// Tells sst_rhai_lint() of a name that instances are provided with.
+void sst_rhai_declare(sst_rhai *vm, const char *name);
+
 // Raises an error, which the script may catch, at the call. Returns false.
 bool sst_rhai_fail(sst_rhai *vm, const char *format, ...) SST_PRINTF(2, 3);
 
@@ -261,7 +267,7 @@ void sst_rhai_instance_free(sst_rhai_instance *instance); // Accepts NULL.
 void sst_rhai_provide(sst_rhai_instance *instance, const char *name, sst_rhai_value value);
 
 // In each of these `result` and `self` may be NULL. *result is () after a failure. `self` is bound
-// to `this`, and changed in place.
+// to `this`, and changed in place: leave it alone until the call returns.
 
 // Runs the top level; its last expression is the result.
 bool sst_rhai_run(sst_rhai_instance *instance, sst_rhai_value *result);

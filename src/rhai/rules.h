@@ -1,0 +1,7 @@
+// What can be wrong with a script.
+#pragma once
+
+#include "base/findings.h"
+
+extern const sst_rule sst_rule_rhai_syntax, sst_rule_rhai_runtime, sst_rule_rhai_limit,
+    sst_rule_rhai_unknown_name;
