@@ -101,7 +101,7 @@ bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_val
     if (rhai_is_list(container)) {
         *result = sst_rhai_retain(container.array->items[part.start]);
     } else if (container.type == SST_RHAI_INT) {
-        uint64_t bits = ((uint64_t)container.integer >> part.start) & low_bits(part.count);
+        uint64_t bits = ((uint64_t)container.integer >> part.start % INT_BITS) & low_bits(part.count);
         *result = key.type == SST_RHAI_INT ? sst_rhai_bool(bits) : sst_rhai_int((int64_t)bits);
     } else if (key.type == SST_RHAI_INT) {
         *result = rhai_char(sst_rhai_char_at(container.string, part.start));
@@ -146,8 +146,7 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
     return true;
 }
 
-bool sst_rhai_property(sst_rhai *vm, rhai_value object, const rhai_symbol *name,
-                       rhai_value *result)
+bool sst_rhai_property(sst_rhai *vm, rhai_value object, const rhai_symbol *name, rhai_value *result)
 {
     if (object.type == SST_RHAI_MAP) {
         *result = map_item(object.map, name->text);

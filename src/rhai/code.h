@@ -32,7 +32,7 @@ typedef enum {
     RHAI_OTHERWISE,
     RHAI_IN,
     RHAI_NOT_IN,
-    RHAI_REPLACE, // Plain assignment.
+    RHAI_REPLACE,        // Plain assignment.
     RHAI_COMPOUND = 0x80 // Added to an operator: `+=` accepts more than `+` does.
 } rhai_operator;
 
@@ -43,27 +43,27 @@ enum { RHAI_CONSTANT = 1, RHAI_TEMPORARY = 2, RHAI_OPERAND_SHIFT = 4 };
 
 // A is register a; B and C are operands b and c; "site" is site c; a jump goes d further.
 #define RHAI_OPCODES(X)                                                                            \
-    X(MOVE)        /* A = B */                                                                     \
-    X(CLEAR)       /* empty b registers from A */                                                  \
-    X(BOX)         /* A = a cell that holds A */                                                   \
-    X(GET_CELL)    /* A = what the cell B holds */                                                 \
-    X(GET_THIS)    /* A = this */                                                                  \
-    X(GET_GLOBAL)  /* A = the site's constant or function; with flag, () if there is none */       \
-    X(SET_GLOBAL)  /* global c = B */                                                              \
-    X(IMPORT)      /* A = the module at the path A */                                              \
-    X(EXPORT)      /* export B under the name C */                                                 \
-    X(GET_EXPORT)  /* A = the site's name in the module A; with flag, a module within it */        \
-    X(ADD)         /* A = B flag C, for this and the next five */                                  \
+    X(MOVE)       /* A = B */                                                                      \
+    X(CLEAR)      /* empty b registers from A */                                                   \
+    X(BOX)        /* A = a cell that holds A */                                                    \
+    X(GET_CELL)   /* A = what the cell B holds */                                                  \
+    X(GET_THIS)   /* A = this */                                                                   \
+    X(GET_GLOBAL) /* A = the site's constant or function; with flag, () if there is none */        \
+    X(SET_GLOBAL) /* global c = B */                                                               \
+    X(IMPORT)     /* A = the module at the path A */                                               \
+    X(EXPORT)     /* export B under the name C */                                                  \
+    X(GET_EXPORT) /* A = the site's name in the module A; with flag, a module within it */         \
+    X(ADD)        /* A = B flag C, for this and the next five */                                   \
     X(SUBTRACT)                                                                                    \
     X(MULTIPLY)                                                                                    \
     X(DIVIDE)                                                                                      \
     X(MODULO)                                                                                      \
     X(BINARY)                                                                                      \
-    X(UNARY)       /* A = flag B, where flag is the character */                                   \
+    X(UNARY) /* A = flag B, where flag is the character */                                         \
     X(JUMP)                                                                                        \
-    X(LOOP)        /* jump, and count an operation */                                              \
-    X(IF)          /* jump if B is the bool a */                                                   \
-    X(IF_EQUAL)    /* jump if (B flag C) is a, for this and the next two */                        \
+    X(LOOP)     /* jump, and count an operation */                                                 \
+    X(IF)       /* jump if B is the bool a */                                                      \
+    X(IF_EQUAL) /* jump if (B flag C) is a, for this and the next two */                           \
     X(IF_LESS)                                                                                     \
     X(IF_AT_MOST)                                                                                  \
     X(IF_SOME)     /* jump unless A is () */                                                       \

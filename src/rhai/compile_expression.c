@@ -136,11 +136,11 @@ static const rhai_instruction *prepare_path(rhai_compiler *c, const rhai_node *n
     while (count) {
         const rhai_node *step = steps[--count];
         bool named = step->kind == NODE_PROPERTY;
-        *++word = (rhai_instruction){
-            .op = named ? OP_PROPERTY : OP_INDEX,
-            .flag = step->flag,
-            .b = named ? name_constant(c, step) : sst_rhai_compile_operand(c, step->b),
-            .c = named ? sst_rhai_site(c, step) : 0};
+        *++word = (rhai_instruction){.op = named ? OP_PROPERTY : OP_INDEX,
+                                     .flag = step->flag,
+                                     .b = named ? name_constant(c, step)
+                                                : sst_rhai_compile_operand(c, step->b),
+                                     .c = named ? sst_rhai_site(c, step) : 0};
     }
     return path;
 }
@@ -250,13 +250,19 @@ static void compile_collection(rhai_compiler *c, const rhai_node *node, uint32_t
         sst_rhai_syntax_error(&c->parser->lexer, node->offset, "this passes the limit of %zu items",
                               most);
     }
-    sst_rhai_emit(c, map ? OP_NEW_MAP : text ? OP_NEW_TEXT : OP_NEW_ARRAY, 0, to,
-                  (uint32_t)node->count, 0);
+    sst_rhai_emit(c,
+                  map    ? OP_NEW_MAP
+                  : text ? OP_NEW_TEXT
+                         : OP_NEW_ARRAY,
+                  0, to, (uint32_t)node->count, 0);
     uint32_t top = c->top;
     for (const rhai_node *it = node->list; it; it = it->next, c->top = top) {
         uint32_t item = sst_rhai_compile_operand(c, map ? it->a : it);
-        emit_at(c, it, map ? OP_PUT : text ? OP_WRITE : OP_PUSH, 0, to, item,
-                map ? name_constant(c, it) : 0);
+        emit_at(c, it,
+                map    ? OP_PUT
+                : text ? OP_WRITE
+                       : OP_PUSH,
+                0, to, item, map ? name_constant(c, it) : 0);
     }
 }
 
@@ -274,9 +280,8 @@ static void compile_closure(rhai_compiler *c, const rhai_node *node, uint32_t to
 // Whether the code writes its register only as its last act, so that it may be a variable's.
 static bool writes_once(const rhai_node *node)
 {
-    return node->kind <= NODE_THIS ||
-           (node->kind >= NODE_UNARY && node->kind <= NODE_METHOD &&
-            (node->kind != NODE_BINARY || node->op != RHAI_OTHERWISE));
+    return node->kind <= NODE_THIS || (node->kind >= NODE_UNARY && node->kind <= NODE_METHOD &&
+                                       (node->kind != NODE_BINARY || node->op != RHAI_OTHERWISE));
 }
 
 static void compile_into_register(rhai_compiler *c, const rhai_node *node, uint32_t to)
@@ -360,8 +365,8 @@ void sst_rhai_compile_assignment(rhai_compiler *c, const rhai_node *node)
     }
     uint32_t value = sst_rhai_compile_operand(c, node->b);
     const rhai_instruction *target = prepare_path(c, node->a);
-    bool simple = node->op == RHAI_REPLACE && node->a->kind == NODE_INDEX &&
-                  is_plain_variable(node->a->a);
+    bool simple =
+        node->op == RHAI_REPLACE && node->a->kind == NODE_INDEX && is_plain_variable(node->a->a);
     emit_at(c, node, OP_STORE, node->op, simple, value, 0);
     emit_path(c, target);
 }

@@ -294,8 +294,8 @@ static void compile_import(rhai_compiler *c, const rhai_node *node, uint32_t to)
 void sst_rhai_compile_statement(rhai_compiler *c, const rhai_node *node, uint32_t to)
 {
     static void (*const with_value[])(rhai_compiler *, const rhai_node *, uint32_t) = {
-        [NODE_BLOCK] = compile_block,   [NODE_IF] = compile_if,   [NODE_SWITCH] = compile_switch,
-        [NODE_WHILE] = compile_while,   [NODE_FOR] = compile_for, [NODE_TRY] = compile_try,
+        [NODE_BLOCK] = compile_block,  [NODE_IF] = compile_if,   [NODE_SWITCH] = compile_switch,
+        [NODE_WHILE] = compile_while,  [NODE_FOR] = compile_for, [NODE_TRY] = compile_try,
         [NODE_IMPORT] = compile_import};
     switch (node->kind) {
     case NODE_BREAK:

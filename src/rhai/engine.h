@@ -206,9 +206,8 @@ const sst_rhai_script *sst_rhai_global_owner(const sst_rhai_script *script,
 sst_rhai_script *sst_rhai_compile_fragment(sst_rhai *vm, const sst_source *source,
                                            uint32_t function_at, rhai_value captures);
 
-static inline const sst_rhai_function *rhai_site_function(rhai_site *site,
-                                                          const sst_rhai_script *script,
-                                                          size_t arity)
+static inline const sst_rhai_function *
+rhai_site_function(rhai_site *site, const sst_rhai_script *script, size_t arity)
 {
     if (site->script != script->serial) {
         site->script = script->serial;

@@ -129,6 +129,7 @@ bool sst_rhai_throw(sst_rhai *vm, rhai_value value)
 
 void sst_rhai_add_advice(sst_text *text, const sst_rhai_script *script, const rhai_symbol *name)
 {
+    const sst_rhai *vm = script->vm;
     sst_suggestion near = {.wanted = rhai_name(name)};
     for (const sst_rhai_script *it = script; it; it = it->prelude) {
         for (size_t i = 0; i < it->named.count; i++) {
@@ -146,9 +147,9 @@ void sst_rhai_add_advice(sst_text *text, const sst_rhai_script *script, const rh
         sst_text_add(text, "; it takes other arguments");
         return;
     }
-    for (size_t i = 0; i < script->vm->symbol_list.count; i++) {
-        if (script->vm->symbol_list.items[i]->natives) {
-            sst_suggest(&near, rhai_name(script->vm->symbol_list.items[i]));
+    for (size_t i = 0; i < vm->symbol_list.count; i++) {
+        if (vm->symbol_list.items[i]->natives) {
+            sst_suggest(&near, rhai_name(vm->symbol_list.items[i]));
         }
     }
     sst_text_add(text, sst_suggestion_text(&near).text);

@@ -12,7 +12,7 @@ static uint16_t types_of(char letter)
 {
     enum { TEXT = 1 << SST_RHAI_STRING, LIST = 1 << SST_RHAI_ARRAY };
     static const uint16_t types[128] = {['*'] = UINT16_MAX,
-['~'] = UINT16_MAX ^ 1 << SST_RHAI_POINTER,
+                                        ['~'] = UINT16_MAX ^ 1 << SST_RHAI_POINTER,
                                         ['b'] = 1 << SST_RHAI_BOOL,
                                         ['i'] = 1 << SST_RHAI_INT,
                                         ['f'] = 1 << SST_RHAI_FLOAT,
@@ -146,7 +146,8 @@ static bool curry(sst_rhai_native_call *call)
 
 static bool pointer_name(sst_rhai_native_call *call)
 {
-    return rhai_give(call, sst_rhai_retain(rhai_string_value(call->arguments->pointer->name->text)));
+    return rhai_give(call,
+                     sst_rhai_retain(rhai_string_value(call->arguments->pointer->name->text)));
 }
 
 static bool is_anonymous(sst_rhai_native_call *call)
@@ -291,32 +292,31 @@ static bool sleep_for(sst_rhai_native_call *call)
     return true;
 }
 
-const rhai_standard sst_rhai_core_functions[] = {
-    {"print", "|*", print, SST_RHAI_DISPLAY},
-    {"debug", "|*", print, SST_RHAI_DEBUG},
-    {"to_string", "*", to_text, SST_RHAI_DISPLAY},
-    {"to_debug", "*", to_text, SST_RHAI_DEBUG},
-    {"to_json", "m", to_text, SST_RHAI_JSON},
-    {"parse_json", "s", sst_rhai_parse_json, 0},
-    {"type_of", "=*", type_of, 0},
-    {"Fn", "s", make_pointer, 0},
-    {"curry", "=p+", curry, 0},
-    {"name", "=.p", pointer_name, 0},
-    {"is_anonymous", "=.p", is_anonymous, 0},
-    {"is_def_fn", "si ssi", is_defined, 0},
-    {"get_fn_metadata_list", "|si", list_functions, 0},
-    {"exit", "=|*", exit_script, 0},
-    {"take", "=&*", take, 0},
-    {"tag", "=.*", tag, 0},
-    {"set_tag", "=&*i", set_tag, 0},
-    {"range", "=ii|i =fff =ri", make_range, 0},
-    {"start", "=.r", about_range, START},
-    {"end", "=.r", about_range, END},
-    {"is_inclusive", "=.r", about_range, INCLUSIVE},
-    {"is_exclusive", "=.r", about_range, EXCLUSIVE},
-    {"is_empty", "=.r", about_range, EMPTY},
-    {"contains", "=ri", about_range, CONTAINS},
-    {"timestamp", "=", read_clock, 0},
-    {"elapsed", "=.T", read_clock, 0},
-    {"sleep", "n", sleep_for, 0},
-    {0}};
+const rhai_standard sst_rhai_core_functions[] = {{"print", "|*", print, SST_RHAI_DISPLAY},
+                                                 {"debug", "|*", print, SST_RHAI_DEBUG},
+                                                 {"to_string", "*", to_text, SST_RHAI_DISPLAY},
+                                                 {"to_debug", "*", to_text, SST_RHAI_DEBUG},
+                                                 {"to_json", "m", to_text, SST_RHAI_JSON},
+                                                 {"parse_json", "s", sst_rhai_parse_json, 0},
+                                                 {"type_of", "=*", type_of, 0},
+                                                 {"Fn", "s", make_pointer, 0},
+                                                 {"curry", "=p+", curry, 0},
+                                                 {"name", "=.p", pointer_name, 0},
+                                                 {"is_anonymous", "=.p", is_anonymous, 0},
+                                                 {"is_def_fn", "si ssi", is_defined, 0},
+                                                 {"get_fn_metadata_list", "|si", list_functions, 0},
+                                                 {"exit", "=|*", exit_script, 0},
+                                                 {"take", "=&*", take, 0},
+                                                 {"tag", "=.*", tag, 0},
+                                                 {"set_tag", "=&*i", set_tag, 0},
+                                                 {"range", "=ii|i =fff =ri", make_range, 0},
+                                                 {"start", "=.r", about_range, START},
+                                                 {"end", "=.r", about_range, END},
+                                                 {"is_inclusive", "=.r", about_range, INCLUSIVE},
+                                                 {"is_exclusive", "=.r", about_range, EXCLUSIVE},
+                                                 {"is_empty", "=.r", about_range, EMPTY},
+                                                 {"contains", "=ri", about_range, CONTAINS},
+                                                 {"timestamp", "=", read_clock, 0},
+                                                 {"elapsed", "=.T", read_clock, 0},
+                                                 {"sleep", "n", sleep_for, 0},
+                                                 {0}};

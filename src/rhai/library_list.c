@@ -33,7 +33,8 @@ static bool get(sst_rhai_native_call *call)
 {
     size_t at;
     bool found = rhai_position(length(call), call->arguments[1].integer, &at);
-    return rhai_give(call, found ? sst_rhai_retain(call->arguments->array->items[at]) : no_item(call));
+    return rhai_give(call,
+                     found ? sst_rhai_retain(call->arguments->array->items[at]) : no_item(call));
 }
 
 static bool set(sst_rhai_native_call *call)
@@ -171,27 +172,26 @@ static bool search(sst_rhai_native_call *call)
                                               : sst_rhai_int(found ? (int64_t)at - 1 : -1));
 }
 
-const rhai_standard sst_rhai_list_functions[] = {
-    {"len", "=.l =m", count_items, 0},
-    {"is_empty", "=.l =m", is_empty, 0},
-    {"get", "=li", get, 0},
-    {"set", "=&ai* =&Bii", set, 0},
-    {"push", "=&a* =&Bi", push, 0},
-    {"append", "=&aa =&BB =&Bi =&Bt", append, 0},
-    {"insert", "&ai* &Bii", insert, 0},
-    {"pad", "&ai* &Bii", pad, 0},
-    {"pop", "=&l", remove_one, -1},
-    {"shift", "=&l", remove_one, 0},
-    {"remove", "&li", remove_one, 0},
-    {"clear", "&l", shorten, false},
-    {"truncate", "&li", shorten, false},
-    {"chop", "&li", shorten, true},
-    {"reverse", "&l", reverse, 0},
-    {"splice", "&aiia &ara &BiiB &BrB", splice, 0},
-    {"extract", "li|i lr", extract, 0},
-    {"split", "&li", drain, 0},
-    {"drain", "&lii &lr", drain, 0},
-    {"retain", "&lii &lr", retain, 0},
-    {"contains", "a* Bi", search, true},
-    {"index_of", "a~|i", search, false},
-    {0}};
+const rhai_standard sst_rhai_list_functions[] = {{"len", "=.l =m", count_items, 0},
+                                                 {"is_empty", "=.l =m", is_empty, 0},
+                                                 {"get", "=li", get, 0},
+                                                 {"set", "=&ai* =&Bii", set, 0},
+                                                 {"push", "=&a* =&Bi", push, 0},
+                                                 {"append", "=&aa =&BB =&Bi =&Bt", append, 0},
+                                                 {"insert", "&ai* &Bii", insert, 0},
+                                                 {"pad", "&ai* &Bii", pad, 0},
+                                                 {"pop", "=&l", remove_one, -1},
+                                                 {"shift", "=&l", remove_one, 0},
+                                                 {"remove", "&li", remove_one, 0},
+                                                 {"clear", "&l", shorten, false},
+                                                 {"truncate", "&li", shorten, false},
+                                                 {"chop", "&li", shorten, true},
+                                                 {"reverse", "&l", reverse, 0},
+                                                 {"splice", "&aiia &ara &BiiB &BrB", splice, 0},
+                                                 {"extract", "li|i lr", extract, 0},
+                                                 {"split", "&li", drain, 0},
+                                                 {"drain", "&lii &lr", drain, 0},
+                                                 {"retain", "&lii &lr", retain, 0},
+                                                 {"contains", "a* Bi", search, true},
+                                                 {"index_of", "a~|i", search, false},
+                                                 {0}};

@@ -57,13 +57,9 @@ static bool list(sst_rhai_native_call *call)
     return true;
 }
 
-const rhai_standard sst_rhai_map_functions[] = {{"contains", "=ms", contains, 0},
-                                                {"get", "=ms", get, 0},
-                                                {"set", "=&ms*", set, 0},
-                                                {"clear", "&m", clear, 0},
-                                                {"remove", "=&ms", remove_key, 0},
-                                                {"mixin", "&mm", merge, false},
-                                                {"fill_with", "&mm", merge, true},
-                                                {"keys", "m", list, false},
-                                                {"values", "m", list, true},
-                                                {0}};
+const rhai_standard sst_rhai_map_functions[] = {
+    {"contains", "=ms", contains, 0},  {"get", "=ms", get, 0},
+    {"set", "=&ms*", set, 0},          {"clear", "&m", clear, 0},
+    {"remove", "=&ms", remove_key, 0}, {"mixin", "&mm", merge, false},
+    {"fill_with", "&mm", merge, true}, {"keys", "m", list, false},
+    {"values", "m", list, true},       {0}};

@@ -24,14 +24,15 @@ static double fraction(double x)
 
 // The name in Rhai, the forms, and the function in C.
 #define FLOAT_FUNCTIONS(X)                                                                         \
-    X("sin", "=f", sin) X("cos", "=f", cos) X("tan", "=f", tan)                                    \
-    X("sinh", "=f", sinh) X("cosh", "=f", cosh) X("tanh", "=f", tanh)                              \
-    X("asin", "=f", asin) X("acos", "=f", acos) X("atan", "=f", atan)                              \
-    X("asinh", "=f", asinh) X("acosh", "=f", acosh) X("atanh", "=f", atanh)                        \
-    X("sqrt", "=f", sqrt) X("exp", "=f", exp) X("ln", "=f", log) X("log", "=f", log10)             \
-    X("abs", "=f", fabs) X("to_radians", "=f", to_radians) X("to_degrees", "=f", to_degrees)       \
-    X("floor", "=.f", floor) X("ceiling", "=.f", ceil) X("round", "=.f", round)                    \
-    X("int", "=.f", trunc) X("fraction", "=.f", fraction)
+    X("sin", "=f", sin)                                                                            \
+    X("cos", "=f", cos) X("tan", "=f", tan) X("sinh", "=f", sinh) X("cosh", "=f", cosh)            \
+        X("tanh", "=f", tanh) X("asin", "=f", asin) X("acos", "=f", acos) X("atan", "=f", atan)    \
+            X("asinh", "=f", asinh) X("acosh", "=f", acosh) X("atanh", "=f", atanh)                \
+                X("sqrt", "=f", sqrt) X("exp", "=f", exp) X("ln", "=f", log) X("log", "=f", log10) \
+                    X("abs", "=f", fabs) X("to_radians", "=f", to_radians)                         \
+                        X("to_degrees", "=f", to_degrees) X("floor", "=.f", floor)                 \
+                            X("ceiling", "=.f", ceil) X("round", "=.f", round)                     \
+                                X("int", "=.f", trunc) X("fraction", "=.f", fraction)
 
 #define DEFINE(name, forms, function)                                                              \
     static bool apply_##function(sst_rhai_native_call *call)                                       \
@@ -179,28 +180,27 @@ static bool to_radix(sst_rhai_native_call *call)
 
 #define ROW(name, forms, function) {name, forms, apply_##function, 0},
 
-const rhai_standard sst_rhai_math_functions[] = {
-    FLOAT_FUNCTIONS(ROW) // One row for each.
-    {"atan", "=ff", of_two_floats, ANGLE},
-    {"hypot", "=ff", of_two_floats, DISTANCE},
-    {"log", "=ff", of_two_floats, LOGARITHM},
-    {"PI", "=", constant, 'p'},
-    {"E", "=", constant, 'e'},
-    {"is_zero", "=.n", classify, ZERO},
-    {"is_odd", "=.i", classify, ODD},
-    {"is_even", "=.i", classify, EVEN},
-    {"is_nan", "=.f", classify, NOT_A_NUMBER},
-    {"is_finite", "=.f", classify, FINITE},
-    {"is_infinite", "=.f", classify, INFINITE},
-    {"abs", "=i", absolute, 0},
-    {"sign", "=n", sign, 0},
-    {"min", "=nn ss =cc", extreme, RHAI_AT_MOST},
-    {"max", "=nn ss =cc", extreme, RHAI_AT_LEAST},
-    {"to_int", "=n =c", to_int, 0},
-    {"to_float", "=n", to_float, 0},
-    {"parse_int", "s|i", parse_int, 0},
-    {"parse_float", "s", parse_float, 0},
-    {"to_hex", "=i", to_radix, 4},
-    {"to_octal", "=i", to_radix, 3},
-    {"to_binary", "=i", to_radix, 1},
-    {0}};
+const rhai_standard sst_rhai_math_functions[] = {FLOAT_FUNCTIONS(ROW) // One row for each.
+                                                 {"atan", "=ff", of_two_floats, ANGLE},
+                                                 {"hypot", "=ff", of_two_floats, DISTANCE},
+                                                 {"log", "=ff", of_two_floats, LOGARITHM},
+                                                 {"PI", "=", constant, 'p'},
+                                                 {"E", "=", constant, 'e'},
+                                                 {"is_zero", "=.n", classify, ZERO},
+                                                 {"is_odd", "=.i", classify, ODD},
+                                                 {"is_even", "=.i", classify, EVEN},
+                                                 {"is_nan", "=.f", classify, NOT_A_NUMBER},
+                                                 {"is_finite", "=.f", classify, FINITE},
+                                                 {"is_infinite", "=.f", classify, INFINITE},
+                                                 {"abs", "=i", absolute, 0},
+                                                 {"sign", "=n", sign, 0},
+                                                 {"min", "=nn ss =cc", extreme, RHAI_AT_MOST},
+                                                 {"max", "=nn ss =cc", extreme, RHAI_AT_LEAST},
+                                                 {"to_int", "=n =c", to_int, 0},
+                                                 {"to_float", "=n", to_float, 0},
+                                                 {"parse_int", "s|i", parse_int, 0},
+                                                 {"parse_float", "s", parse_float, 0},
+                                                 {"to_hex", "=i", to_radix, 4},
+                                                 {"to_octal", "=i", to_radix, 3},
+                                                 {"to_binary", "=i", to_radix, 1},
+                                                 {0}};

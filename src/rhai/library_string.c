@@ -163,7 +163,8 @@ static bool change_case(sst_rhai_native_call *call)
 {
     bool upper = rhai_variant(call) & UPPER;
     if (call->arguments->type == SST_RHAI_CHAR) {
-        call->result = rhai_char(convert_letter(call->vm, (uint32_t)call->arguments->integer, upper));
+        call->result =
+            rhai_char(convert_letter(call->vm, (uint32_t)call->arguments->integer, upper));
     } else {
         rhai_view text = rhai_view_of(subject(call));
         call->result = sst_rhai_new_string((rhai_view){"", 0}, text.size);
@@ -229,7 +230,8 @@ static rhai_view selected(const sst_rhai_native_call *call)
 static bool sub_string(sst_rhai_native_call *call)
 {
     rhai_view part = selected(call);
-    rhai_charge(call->vm, subject(call)->size == subject(call)->length ? part.size : subject(call)->size);
+    rhai_charge(call->vm,
+                subject(call)->size == subject(call)->length ? part.size : subject(call)->size);
     return rhai_give(call, sst_rhai_new_string(part, 0));
 }
 
@@ -306,7 +308,8 @@ static const char *next_boundary(rhai_view rest, bool backward, size_t pieces)
     if (pieces && !rest.size) {
         return NULL;
     }
-    while (pieces && (*(backward ? --at : ++at) & 0xc0) == 0x80) {
+    for (bool more = pieces; more; more = (*at & 0xc0) == 0x80) {
+        at += backward ? -1 : 1;
     }
     return at;
 }

@@ -226,7 +226,8 @@ static bool merge_sort(const visitor *v, rhai_value *items, size_t count, rhai_v
     if (!half) {
         return true;
     }
-    bool done = merge_sort(v, items, half, spare) && merge_sort(v, items + half, count - half, spare);
+    bool done =
+        merge_sort(v, items, half, spare) && merge_sort(v, items + half, count - half, spare);
     memcpy(spare, items, half * sizeof *items);
     rhai_charge(v->call->vm, count * 64);
     for (size_t left = 0, right = half; left < half; items++, right--, count--) {
@@ -256,25 +257,24 @@ static bool sort(sst_rhai_native_call *call)
     return finish(&v, done);
 }
 
-const rhai_standard sst_rhai_visit_functions[] = {
-    {"map", "aP mp", sift, MAP},
-    {"filter", "aP mp", sift, FILTER},
-    {"drain", "&aP &mp", sift, DRAIN},
-    {"retain", "&aP &mp", sift, RETAIN},
-    {"for_each", "&ap", for_each, 0},
-    {"index_of", "ap|i", search, INDEX_OF},
-    {"find", "ap|i", search, FIND},
-    {"find_map", "ap|i", search, FIND_MAP},
-    {"some", "aP", search, SOME},
-    {"all", "aP", search, ALL},
-    {"reduce", "aP|*", reduce, false},
-    {"reduce_rev", "aP|*", reduce, true},
-    {"zip", "aap", zip, 0},
-    {"dedup", "&a|P", dedup, 0},
-    {"sort", "&a|P", sort, 0},
-    {"sort_by", "&ap", sort, 0},
-    {"sort_desc", "&a", sort, DESCENDING},
-    {"order", "a|p", sort, COPIED},
-    {"order_by", "ap", sort, COPIED},
-    {"order_desc", "a", sort, COPIED | DESCENDING},
-    {0}};
+const rhai_standard sst_rhai_visit_functions[] = {{"map", "aP mp", sift, MAP},
+                                                  {"filter", "aP mp", sift, FILTER},
+                                                  {"drain", "&aP &mp", sift, DRAIN},
+                                                  {"retain", "&aP &mp", sift, RETAIN},
+                                                  {"for_each", "&ap", for_each, 0},
+                                                  {"index_of", "ap|i", search, INDEX_OF},
+                                                  {"find", "ap|i", search, FIND},
+                                                  {"find_map", "ap|i", search, FIND_MAP},
+                                                  {"some", "aP", search, SOME},
+                                                  {"all", "aP", search, ALL},
+                                                  {"reduce", "aP|*", reduce, false},
+                                                  {"reduce_rev", "aP|*", reduce, true},
+                                                  {"zip", "aap", zip, 0},
+                                                  {"dedup", "&a|P", dedup, 0},
+                                                  {"sort", "&a|P", sort, 0},
+                                                  {"sort_by", "&ap", sort, 0},
+                                                  {"sort_desc", "&a", sort, DESCENDING},
+                                                  {"order", "a|p", sort, COPIED},
+                                                  {"order_by", "ap", sort, COPIED},
+                                                  {"order_desc", "a", sort, COPIED | DESCENDING},
+                                                  {0}};

@@ -155,7 +155,7 @@ static inline bool cannot_divide(int64_t a, int64_t b, int64_t *quotient)
     return b <= 0;
 }
 
-#define LABEL_ADDRESS(name) &&name,
+#define LABEL_ADDRESS(name) &&name, // NOLINT(bugprone-macro-parentheses)
 
 bool sst_rhai_execute(sst_rhai *vm, const rhai_frame *entry)
 {

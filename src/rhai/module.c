@@ -162,8 +162,9 @@ void sst_rhai_forget_modules(sst_rhai *vm)
 static bool no_module(sst_rhai *vm, const rhai_site *site)
 {
     const char *name = rhai_name(site->qualified);
-    return sst_rhai_raise(vm, "ErrorModuleNotFound", "there is no %s: no module is imported as '%.*s'",
-                          name, (int)(strrchr(name, ':') - 1 - name), name);
+    return sst_rhai_raise(vm, "ErrorModuleNotFound",
+                          "there is no %s: no module is imported as '%.*s'", name,
+                          (int)(strrchr(name, ':') - 1 - name), name);
 }
 
 bool sst_rhai_get_export(sst_rhai *vm, const rhai_site *site, bool is_module,
@@ -227,8 +228,8 @@ static sst_rhai_script *compile_in_scope(sst_rhai *vm, const rhai_instruction *i
             sst_rhai_no_function(vm, call->instance->script, name, call->base, call->count);
             return NULL;
         }
-        return sst_rhai_compile_fragment(vm, &function->script->source,
-                                         function->parameters_offset, captures);
+        return sst_rhai_compile_fragment(vm, &function->script->source, function->parameters_offset,
+                                         captures);
     }
     sst_source source = {0};
     source.text = sst_rhai_as_text(*call->base, &source.size);

@@ -5,9 +5,9 @@
 #include "base/number.h"
 #include "rhai/library.h"
 
-const char *const sst_rhai_operator_words[] = {"+",  "-",  "*",  "/",   "%",  "**",  "<<", ">>", "&",
-                                               "|",  "^",  "..", "..=", "==", "!=",  "<",  "<=", ">",
-                                               ">=", "&&", "||", "??",  "in", "!in", "="};
+const char *const sst_rhai_operator_words[] = {
+    "+",  "-",  "*", "/",  "%", "**", "<<", ">>", "&",  "|",  "^",   "..", "..=",
+    "==", "!=", "<", "<=", ">", ">=", "&&", "||", "??", "in", "!in", "="};
 
 static bool undefined(sst_rhai *vm, unsigned op, rhai_value left, rhai_value right)
 {

@@ -2,12 +2,12 @@
 #include "rhai/syntax.h"
 
 static const uint8_t precedences[RHAI_REPLACE] = {
-    [RHAI_OR] = 1,         [RHAI_BIT_OR] = 1,      [RHAI_BIT_XOR] = 1,     [RHAI_AND] = 2,
-    [RHAI_BIT_AND] = 2,    [RHAI_EQUAL] = 3,       [RHAI_UNEQUAL] = 3,     [RHAI_IN] = 4,
-    [RHAI_NOT_IN] = 4,     [RHAI_LESS] = 5,        [RHAI_AT_MOST] = 5,     [RHAI_GREATER] = 5,
-    [RHAI_AT_LEAST] = 5,   [RHAI_OTHERWISE] = 6,   [RHAI_UP_TO] = 7,       [RHAI_THROUGH] = 7,
-    [RHAI_ADD] = 8,        [RHAI_SUBTRACT] = 8,    [RHAI_MULTIPLY] = 9,    [RHAI_DIVIDE] = 9,
-    [RHAI_MODULO] = 9,     [RHAI_POWER] = 10,      [RHAI_SHIFT_LEFT] = 11, [RHAI_SHIFT_RIGHT] = 11};
+    [RHAI_OR] = 1,       [RHAI_BIT_OR] = 1,    [RHAI_BIT_XOR] = 1,     [RHAI_AND] = 2,
+    [RHAI_BIT_AND] = 2,  [RHAI_EQUAL] = 3,     [RHAI_UNEQUAL] = 3,     [RHAI_IN] = 4,
+    [RHAI_NOT_IN] = 4,   [RHAI_LESS] = 5,      [RHAI_AT_MOST] = 5,     [RHAI_GREATER] = 5,
+    [RHAI_AT_LEAST] = 5, [RHAI_OTHERWISE] = 6, [RHAI_UP_TO] = 7,       [RHAI_THROUGH] = 7,
+    [RHAI_ADD] = 8,      [RHAI_SUBTRACT] = 8,  [RHAI_MULTIPLY] = 9,    [RHAI_DIVIDE] = 9,
+    [RHAI_MODULO] = 9,   [RHAI_POWER] = 10,    [RHAI_SHIFT_LEFT] = 11, [RHAI_SHIFT_RIGHT] = 11};
 
 static rhai_node *literal(rhai_parser *p, rhai_value value)
 {

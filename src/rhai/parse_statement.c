@@ -212,12 +212,12 @@ rhai_node *sst_rhai_parse_control(rhai_parser *p)
         const char *word;
         rhai_node *(*parse)(rhai_parser *);
         rhai_node_kind jump;
-    } forms[] = {{"{", parse_block, 0},        {"if", parse_if, 0},
-                 {"switch", parse_switch, 0},  {"while", parse_while, 0},
-                 {"loop", parse_while, 0},     {"do", parse_while, 0},
-                 {"for", parse_for, 0},        {"try", parse_try, 0},
-                 {"break", NULL, NODE_BREAK},  {"continue", NULL, NODE_CONTINUE},
-                 {"throw", NULL, NODE_THROW},  {"return", NULL, NODE_RETURN}};
+    } forms[] = {{"{", parse_block, 0},       {"if", parse_if, 0},
+                 {"switch", parse_switch, 0}, {"while", parse_while, 0},
+                 {"loop", parse_while, 0},    {"do", parse_while, 0},
+                 {"for", parse_for, 0},       {"try", parse_try, 0},
+                 {"break", NULL, NODE_BREAK}, {"continue", NULL, NODE_CONTINUE},
+                 {"throw", NULL, NODE_THROW}, {"return", NULL, NODE_RETURN}};
     for (size_t i = 0; p->lexer.token.kind == TOKEN_WORD && i < SST_COUNT(forms); i++) {
         if (sst_rhai_at(p, forms[i].word)) {
             return forms[i].parse ? forms[i].parse(p) : parse_jump(p, forms[i].jump);

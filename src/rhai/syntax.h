@@ -16,32 +16,32 @@ typedef struct rhai_variable {
 
 // Statements are expressions too. `list` is linked by `next`.
 typedef enum {
-    NODE_LITERAL,   // value
-    NODE_VARIABLE,  // variable
-    NODE_GLOBAL,    // name; with flag, () if it is absent
+    NODE_LITERAL,  // value
+    NODE_VARIABLE, // variable
+    NODE_GLOBAL,   // name; with flag, () if it is absent
     NODE_THIS,
-    NODE_EXPORTED,  // a::name; with flag, it is a module
-    NODE_ARRAY,     // [list]
-    NODE_MAP,       // #{list}, of PAIR
-    NODE_PAIR,      // name: a
-    NODE_TEXT,      // `list`
-    NODE_UNARY,     // op a
-    NODE_BINARY,    // a op b; with flag, b may change a variable
-    NODE_INDEX,     // a[b]; with flag, a?[b]
-    NODE_PROPERTY,  // a.name; with flag, a?.name
-    NODE_CALL,      // name(list), or a::name(list)
-    NODE_METHOD,    // a.name(list), where op is an rhai_call_style
-    NODE_EVAL,      // eval(list), or with flag name!(list), in the scope of the MAP a
-    NODE_CELL,      // variable itself, not what it holds
-    NODE_FUNCTION,  // |list| a, of LET, capturing the ARRAY b; or fn name(list) a
-    NODE_BLOCK,     // {list}
-    NODE_IF,        // if a b else c
-    NODE_SWITCH,    // switch a {list}, of CASE
-    NODE_CASE,      // list if a => b; the default has no list
-    NODE_WHILE,     // while a b, where a may be absent; with flag, do b while a
-    NODE_FOR,       // for (variable, the variable of c) in a b
-    NODE_TRY,       // try a catch (variable) b
-    NODE_BREAK,     // break a
+    NODE_EXPORTED, // a::name; with flag, it is a module
+    NODE_ARRAY,    // [list]
+    NODE_MAP,      // #{list}, of PAIR
+    NODE_PAIR,     // name: a
+    NODE_TEXT,     // `list`
+    NODE_UNARY,    // op a
+    NODE_BINARY,   // a op b; with flag, b may change a variable
+    NODE_INDEX,    // a[b]; with flag, a?[b]
+    NODE_PROPERTY, // a.name; with flag, a?.name
+    NODE_CALL,     // name(list), or a::name(list)
+    NODE_METHOD,   // a.name(list), where op is an rhai_call_style
+    NODE_EVAL,     // eval(list), or with flag name!(list), in the scope of the MAP a
+    NODE_CELL,     // variable itself, not what it holds
+    NODE_FUNCTION, // |list| a, of LET, capturing the ARRAY b; or fn name(list) a
+    NODE_BLOCK,    // {list}
+    NODE_IF,       // if a b else c
+    NODE_SWITCH,   // switch a {list}, of CASE
+    NODE_CASE,     // list if a => b; the default has no list
+    NODE_WHILE,    // while a b, where a may be absent; with flag, do b while a
+    NODE_FOR,      // for (variable, the variable of c) in a b
+    NODE_TRY,      // try a catch (variable) b
+    NODE_BREAK,    // break a
     NODE_CONTINUE,
     NODE_RETURN,    // return a
     NODE_THROW,     // throw a, where a may be absent

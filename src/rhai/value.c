@@ -100,9 +100,9 @@ rhai_value sst_rhai_range(rhai_range_kind kind, rhai_value start, rhai_value end
 
 const char *sst_rhai_type_name(rhai_value value)
 {
-    static const char *const names[] = {"()",     "bool",  "i64", "f64",  "char",  "timestamp",
-                                        "string", "array", "map", "blob", "range", "Fn",
-                                        "shared", "module"};
+    static const char *const names[] = {"()",        "bool",   "i64",    "f64",   "char",
+                                        "timestamp", "string", "array",  "map",   "blob",
+                                        "range",     "Fn",     "shared", "module"};
     bool inclusive = value.type == SST_RHAI_RANGE && value.range->kind == RHAI_INCLUSIVE;
     return inclusive ? "range=" : names[value.type];
 }

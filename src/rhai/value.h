@@ -9,9 +9,9 @@ typedef struct rhai_symbol rhai_symbol;
 // Always valid UTF-8, with a NUL after it.
 typedef struct sst_rhai_string {
     struct sst_rhai_object header;
-    uint32_t size, capacity; // In bytes.
-    uint32_t length;         // In characters.
-    uint32_t hash;           // 0 until it is needed.
+    uint32_t size, capacity;            // In bytes.
+    uint32_t length;                    // In characters.
+    uint32_t hash;                      // 0 until it is needed.
     uint32_t cursor_index, cursor_byte; // The last character sought, so that a scan is linear.
     char bytes[];
 } rhai_string;
@@ -190,5 +190,6 @@ const rhai_entry *sst_rhai_sorted(rhai_map *map);
 
 // ---- Text ----
 
-// As sst_rhai_format, but false once `out` is longer than `limit` or the value is nested too deeply.
+// As sst_rhai_format, but false once `out` is longer than `limit` or the value is nested too
+// deeply.
 bool sst_rhai_format_within(sst_text *out, rhai_value value, sst_rhai_style style, size_t limit);
