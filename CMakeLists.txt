@@ -23,6 +23,8 @@ add_compile_options(-Wall -Wextra -ffp-contract=off)
 add_compile_definitions(_GNU_SOURCE $<$<BOOL:${SIMSTAGE_PORTABLE}>:SST_PORTABLE>)
 set(strict -Wconversion -Wshadow -Wmissing-prototypes $<$<BOOL:${SIMSTAGE_WERROR}>:-Werror>)
 if(SIMSTAGE_SANITIZE)
+    # The sanitizers' own code hides from gcc that a value is in range.
+    list(REMOVE_ITEM strict -Wconversion)
     add_compile_options(-O1 -fsanitize=${SIMSTAGE_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SIMSTAGE_SANITIZE})
