@@ -1,227 +1,207 @@
-// From the polygons of a Mesh prim to triangles.
-#include "geometry/mesh.h"
+// From the attributes of a Mesh or TetMesh prim to polygons.
+#include "geometry/builder.h"
+#include "geometry/polygons.h"
 #include "geometry/rules.h"
 
-enum { LARGEST_CONCAVE_FACE = 1024 }; // Clipping ears takes up to the cube of this.
-
 typedef struct {
-    double *items;
-    size_t count;
-} numbers;
+    sst_counts counts, indices;
+} topology;
 
-typedef struct {
-    const sst_prim *prim;
-    double time;
-    sst_arena scratch;
-    const sst_vec3 *points;
-    numbers indices;
-    SST_VECTOR(uint32_t) slots; // For each corner of a triangle, its place in `indices`.
-    SST_VECTOR(uint32_t) faces; // For each triangle.
-} polygons;
-
-static numbers read_numbers(polygons *self, const char *name)
+static bool read_faces(sst_polygons *self, topology *faces)
 {
-    sst_value value = sst_prim_value(self->prim, name, self->time, &self->scratch);
-    numbers result = {.count = sst_value_real_count(value)};
-    result.items = SST_NEW(&self->scratch, double, result.count + 1);
-    if (result.count) {
-        sst_value_to_reals(value, result.items);
+    const sst_prim *prim = self->prim;
+    faces->counts = sst_prim_counts(prim, "faceVertexCounts", self->time, self->scratch);
+    faces->indices = sst_prim_counts(prim, "faceVertexIndices", self->time, self->scratch);
+    if (!sst_counts_below(faces->counts, INT32_MAX)) {
+        sst_prim_report(prim, "faceVertexCounts", &sst_rule_mesh_topology,
+                        "faceVertexCounts has a negative count, so the mesh is left out");
+    } else if (sst_counts_sum(faces->counts) != faces->indices.count) {
+        sst_prim_report(prim, "faceVertexCounts", &sst_rule_mesh_topology,
+                        "faceVertexCounts adds up to %zu but there are %zu faceVertexIndices, so "
+                        "the mesh is left out",
+                        (size_t)sst_counts_sum(faces->counts), faces->indices.count);
+    } else if (!sst_counts_below(faces->indices, self->points.count)) {
+        sst_prim_report(prim, "faceVertexIndices", &sst_rule_mesh_topology,
+                        "faceVertexIndices goes outside the %zu points, so the mesh is left out",
+                        self->points.count);
+    } else {
+        return true;
     }
-    return result;
+    return false;
 }
 
-static sst_vec3 point_at(const polygons *self, uint32_t slot)
+static sst_word *side_count(sst_map *sides, const uint32_t corners[3])
 {
-    return self->points[(size_t)self->indices.items[slot]];
+    uint64_t low = SST_MIN(corners[0], SST_MIN(corners[1], corners[2]));
+    uint64_t high = SST_MAX(corners[0], SST_MAX(corners[1], corners[2]));
+    return sst_map_at(sides, (low + 1) << 32 | high, corners[0] ^ corners[1] ^ corners[2]);
 }
 
-static double bend(const polygons *self, sst_vec3 normal, uint32_t a, uint32_t b, uint32_t c)
+// The outside is made of the sides that only one tetrahedron has.
+static bool read_tetrahedra(sst_polygons *self, topology *faces)
 {
-    sst_vec3 middle = point_at(self, b);
-    return sst_dot(
-        normal, sst_cross(sst_sub(middle, point_at(self, a)), sst_sub(point_at(self, c), middle)));
-}
-
-static bool is_ear(const polygons *self, sst_vec3 normal, const uint32_t *ring, size_t count,
-                   size_t tip)
-{
-    uint32_t a = ring[(tip + count - 1) % count];
-    uint32_t b = ring[tip];
-    uint32_t c = ring[(tip + 1) % count];
-    if (bend(self, normal, a, b, c) <= 0) {
+    static const int sides[4][3] = {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}};
+    sst_value value = sst_prim_value(self->prim, "tetVertexIndices", self->time, self->scratch);
+    sst_counts all = {0};
+    if (value.type == SST_TYPE_VEC4I && value.shape == SST_ARRAY) {
+        all = (sst_counts){sst_value_data(value), 4 * (size_t)value.count};
+    }
+    if (!all.count || !sst_counts_below(all, self->points.count)) {
+        sst_prim_report(self->prim, "tetVertexIndices", &sst_rule_mesh_topology,
+                        "tetVertexIndices does not fit the points, so the mesh is left out");
         return false;
     }
-    for (size_t i = 2; i + 1 < count; i++) {
-        uint32_t other = ring[(tip + i) % count];
-        if (bend(self, normal, a, b, other) > 0 && bend(self, normal, b, c, other) > 0 &&
-            bend(self, normal, c, a, other) >= 0) {
-            return false;
+    uint32_t *corners = SST_NEW(self->scratch, uint32_t, 3 * all.count);
+    uint32_t *threes = SST_NEW(self->scratch, uint32_t, all.count);
+    sst_map seen = {0};
+    for (size_t side = 0; side < all.count; side++) {
+        for (size_t k = 0; k < 3; k++) {
+            corners[3 * side + k] = all.items[side - side % 4 + (size_t)sides[side % 4][k]];
+        }
+        side_count(&seen, corners + 3 * side)->number++;
+    }
+    size_t count = 0;
+    for (size_t side = 0; side < all.count; side++) {
+        if (side_count(&seen, corners + 3 * side)->number == 1) {
+            memmove(corners + 3 * count, corners + 3 * side, 3 * sizeof *corners);
+            threes[count++] = 3;
         }
     }
+    sst_map_free(&seen);
+    *faces = (topology){{threes, count}, {corners, 3 * count}};
     return true;
 }
 
-static void add_triangle(polygons *self, uint32_t face, uint32_t a, uint32_t b, uint32_t c)
+static void read_holes(sst_polygons *self)
 {
-    SST_PUSH(&self->slots, a);
-    SST_PUSH(&self->slots, b);
-    SST_PUSH(&self->slots, c);
-    SST_PUSH(&self->faces, face);
-}
-
-// Clips ears from a concave face, and fans out what is left.
-static void add_face(polygons *self, uint32_t face, uint32_t *ring, size_t count)
-{
-    sst_vec3 origin = point_at(self, ring[0]);
-    sst_vec3 normal = {0};
-    for (size_t i = 2; i < count; i++) {
-        normal = sst_add(normal, sst_cross(sst_sub(point_at(self, ring[i - 1]), origin),
-                                           sst_sub(point_at(self, ring[i]), origin)));
-    }
-    bool concave = false;
-    for (size_t i = 0; i < count && count > 3; i++) {
-        concave |= bend(self, normal, ring[i], ring[(i + 1) % count], ring[(i + 2) % count]) < 0;
-    }
-    if (concave && count > LARGEST_CONCAVE_FACE) {
-        sst_prim_report(self->prim, "faceVertexCounts", &sst_rule_mesh_topology,
-                        "a concave face of over %d corners is filled as if it were convex",
-                        LARGEST_CONCAVE_FACE);
-        concave = false;
-    }
-    for (size_t tip = 0, misses = 0; concave && count > 3 && misses < count; tip %= count) {
-        if (is_ear(self, normal, ring, count, tip)) {
-            add_triangle(self, face, ring[(tip + count - 1) % count], ring[tip],
-                         ring[(tip + 1) % count]);
-            memmove(ring + tip, ring + tip + 1, (--count - tip) * sizeof *ring);
-            misses = 0;
-        } else {
-            tip++;
-            misses++;
-        }
-    }
-    for (size_t i = 2; i < count; i++) {
-        add_triangle(self, face, ring[0], ring[i - 1], ring[i]);
-    }
-}
-
-static bool all_below(numbers list, size_t limit)
-{
-    for (size_t i = 0; i < list.count; i++) {
-        if (!(list.items[i] >= 0 && list.items[i] < (double)limit)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool triangulate(polygons *self, size_t point_count)
-{
-    numbers counts = read_numbers(self, "faceVertexCounts");
-    numbers holes = read_numbers(self, "holeIndices");
-    self->indices = read_numbers(self, "faceVertexIndices");
-    double total = 0;
-    for (size_t i = 0; i < counts.count; i++) {
-        total += floor(counts.items[i]);
-    }
-    const char *wrong =
-        total != (double)self->indices.count || !all_below(counts, self->indices.count + 1)
-            ? "faceVertexCounts"
-        : !all_below(self->indices, point_count) ? "faceVertexIndices"
-        : !all_below(holes, counts.count)        ? "holeIndices"
-                                                 : NULL;
-    if (wrong) {
-        sst_prim_report(self->prim, wrong, &sst_rule_mesh_topology,
-                        "%s does not fit the rest of the mesh, which is left out", wrong);
-        return false;
-    }
-    bool *hidden = SST_NEW(&self->scratch, bool, counts.count + 1);
+    sst_counts holes = sst_prim_counts(self->prim, "holeIndices", self->time, self->scratch);
+    self->holes = SST_NEW(self->scratch, bool, self->authored_faces + 1);
     for (size_t i = 0; i < holes.count; i++) {
-        hidden[(size_t)holes.items[i]] = true;
+        self->holes[SST_MIN(holes.items[i], self->authored_faces)] = true;
     }
-    bool left = sst_equal(sst_prim_text(self->prim, "orientation", self->time, ""), "leftHanded");
-    uint32_t *ring = SST_NEW(&self->scratch, uint32_t, self->indices.count + 1);
-    for (uint32_t face = 0, first = 0; face < counts.count; face++) {
-        uint32_t count = (uint32_t)counts.items[face];
-        for (uint32_t i = 0; i < count; i++) {
-            ring[i] = first + (left ? (count - i) % count : i);
+    if (self->holes[self->authored_faces]) {
+        sst_prim_report(self->prim, "holeIndices", &sst_rule_mesh_topology,
+                        "holeIndices goes outside the %zu faces; those holes are passed over",
+                        self->authored_faces);
+    }
+}
+
+// Turns left-handed faces round and drops those that are no polygons. Returns the authored place
+// of each slot.
+static const uint32_t *arrange_faces(sst_polygons *self, topology authored)
+{
+    static const char *const hands[] = {"rightHanded", "leftHanded", NULL};
+    bool left = sst_prim_choice(self->prim, "orientation", self->time, hands);
+    uint32_t *starts = SST_NEW(self->scratch, uint32_t, authored.counts.count + 1);
+    uint32_t *origins = SST_NEW(self->scratch, uint32_t, authored.counts.count);
+    uint32_t *places = SST_NEW(self->scratch, uint32_t, authored.indices.count);
+    uint32_t *points = SST_NEW(self->scratch, uint32_t, authored.indices.count);
+    size_t kept = 0;
+    for (uint32_t face = 0, first = 0, slot = 0; face < authored.counts.count; face++) {
+        uint32_t count = authored.counts.items[face];
+        for (uint32_t i = 0; count >= 3 && i < count; i++, slot++) {
+            places[slot] = first + (left && i ? count - i : i);
+            points[slot] = authored.indices.items[places[slot]];
         }
-        if (count >= 3 && !hidden[face]) {
-            add_face(self, face, ring, count);
-        }
+        origins[kept] = face;
+        kept += count >= 3;
+        starts[kept] = slot;
         first += count;
     }
+    if (!kept || kept < authored.counts.count) {
+        sst_prim_report(self->prim, "faceVertexCounts", &sst_rule_mesh_topology, "%s",
+                        authored.counts.count ? "faces of fewer than three corners are left out"
+                                              : "the mesh has no faces");
+    }
+    self->faces = (sst_faces){kept, starts, origins};
+    self->points.indices = points;
+    return places;
+}
+
+static void index_by_slot(const sst_polygons *self, sst_primvar *primvar, const uint32_t *places)
+{
+    if (primvar->interpolation == SST_VERTEX || primvar->interpolation == SST_VARYING) {
+        size_t size = primvar->width * sizeof(double);
+        char *values = sst_arena_take(self->scratch, self->points.count * size);
+        for (size_t i = 0; i < self->points.count; i++) {
+            memcpy(values + i * size, sst_primvar_at(primvar, i), size);
+        }
+        primvar->values = (const double *)values;
+        primvar->count = self->points.count;
+        primvar->indices = self->points.indices;
+        return;
+    }
+    const sst_faces *faces = &self->faces;
+    uint32_t *indices = SST_NEW(self->scratch, uint32_t, faces->starts[faces->count]);
+    for (size_t face = 0; face < faces->count; face++) {
+        for (uint32_t slot = faces->starts[face]; slot < faces->starts[face + 1]; slot++) {
+            uint32_t element = primvar->interpolation == SST_FACE_VARYING ? places[slot]
+                               : primvar->interpolation == SST_UNIFORM    ? faces->origins[face]
+                                                                          : 0;
+            indices[slot] = primvar->indices ? primvar->indices[element] : element;
+        }
+    }
+    primvar->indices = indices;
+}
+
+bool sst_polygons_read(const sst_prim *prim, double time, bool shading, sst_arena *scratch,
+                       sst_polygons *polygons)
+{
+    sst_numbers points = sst_points_read(prim, time, &sst_rule_mesh_topology, scratch);
+    *polygons = (sst_polygons){.prim = prim,
+                               .time = time,
+                               .scratch = scratch,
+                               .points = {NULL, SST_VERTEX, 3, points.count, points.items, NULL}};
+    bool solid = sst_equal(prim->type_name, "TetMesh");
+    topology authored;
+    if (!points.count || !(solid ? read_tetrahedra : read_faces)(polygons, &authored)) {
+        return false;
+    }
+    polygons->authored_faces = authored.counts.count;
+    read_holes(polygons);
+    const uint32_t *places = arrange_faces(polygons, authored);
+    if (shading) {
+        sst_elements elements = {{1, solid ? 0 : authored.counts.count, points.count, points.count,
+                                  solid ? 0 : authored.indices.count}};
+        polygons->primvars = sst_primvars_read(prim, time, elements, scratch);
+        for (size_t i = 0; i < polygons->primvars.count; i++) {
+            index_by_slot(polygons, &polygons->primvars.items[i], places);
+        }
+        sst_primvars_take(&polygons->primvars, "normals", 3, &polygons->normals);
+    }
     return true;
 }
 
-// `width` numbers for each corner of each triangle; NULL where the primvar is absent or too short.
-static double *read_primvar(polygons *self, const char *name, const char *interpolation,
-                            size_t width, sst_arena *arena)
+static const double *for_each_corner(const sst_primvar *primvar, size_t width, size_t corners,
+                                     sst_arena *arena)
 {
-    numbers values = read_numbers(self, name);
-    if (!values.count) {
+    if (!primvar || primvar->width < width) {
         return NULL;
     }
-    numbers order = read_numbers(self, sst_arena_format(&self->scratch, "%s:indices", name));
-    const char *authored =
-        sst_value_text(sst_prim_metadata(self->prim, name, "interpolation", &self->scratch));
-    interpolation = authored ? authored : interpolation;
-    bool by_corner = sst_equal(interpolation, "faceVarying");
-    bool by_face = sst_equal(interpolation, "uniform");
-    bool constant = sst_equal(interpolation, "constant");
-    bool fits = all_below(order, values.count / width);
-    double *result = SST_NEW(arena, double, width * self->slots.count);
-    for (size_t i = 0; fits && i < self->slots.count; i++) {
-        size_t slot = self->slots.items[i];
-        size_t at = by_corner  ? slot
-                    : by_face  ? self->faces.items[i / 3]
-                    : constant ? 0
-                               : (size_t)self->indices.items[slot];
-        fits = at < (order.count ? order.count : values.count / width);
-        at = fits && order.count ? (size_t)order.items[at] : at;
-        sst_copy(result + width * i, values.items + (fits ? width * at : 0),
-                 fits ? width * sizeof *result : 0);
+    double *values = SST_NEW(arena, double, width *corners);
+    for (size_t i = 0; i < corners; i++) {
+        memcpy(values + width * i, sst_primvar_at(primvar, i), width * sizeof *values);
     }
-    if (!fits) {
-        sst_prim_report(self->prim, name, &sst_rule_mesh_topology,
-                        "%s has too few values for %s interpolation, and is left out", name,
-                        interpolation);
-    }
-    return fits ? result : NULL;
+    return values;
 }
 
 bool sst_mesh_read(const sst_prim *prim, double time, bool shading, sst_arena *arena,
                    sst_mesh *mesh, const uint32_t **faces)
 {
-    polygons self = {.prim = prim, .time = time};
-    numbers points = read_numbers(&self, "points");
-    *mesh = (sst_mesh){.point_count = points.count / 3};
-    self.points = mesh->points = sst_arena_copy(arena, points.items, points.count * sizeof(double));
-    bool sound = mesh->point_count > 0;
-    for (size_t i = 0; i < points.count; i++) {
-        sound &= fabs(points.items[i]) < 1e30;
+    sst_arena scratch = {0};
+    sst_polygons polygons;
+    sst_surface surface = {0};
+    bool sound = sst_polygons_read(prim, time, shading, &scratch, &polygons);
+    if (sound) {
+        surface = sst_polygons_triangulate(&polygons, arena);
     }
-    if (!sound) {
-        sst_prim_report(prim, "points", &sst_rule_mesh_topology,
-                        "the points are missing or not finite, so the mesh is left out");
-    }
-    sound = sound && triangulate(&self, mesh->point_count);
-    uint32_t *corners = SST_NEW(arena, uint32_t, self.slots.count);
-    for (size_t i = 0; i < self.slots.count; i++) {
-        corners[i] = (uint32_t)self.indices.items[self.slots.items[i]];
-    }
-    mesh->corners = corners;
-    mesh->triangle_count = self.faces.count;
-    if (sound && shading) {
-        const double *normals = read_primvar(&self, "primvars:normals", "constant", 3, arena);
-        normals = normals ? normals : read_primvar(&self, "normals", "vertex", 3, arena);
-        mesh->normals = (const sst_vec3 *)normals;
-        mesh->uvs = read_primvar(&self, "primvars:st", "constant", 2, arena);
-    }
+    *mesh = surface.mesh;
+    size_t corners = 3 * mesh->triangle_count;
+    mesh->normals = (const sst_vec3 *)for_each_corner(&surface.normals, 3, corners, arena);
+    mesh->uvs = for_each_corner(sst_primvars_find(surface.primvars, "st"), 2, corners, arena);
     if (faces) {
-        *faces = SST_KEEP(arena, &self.faces);
+        *faces = surface.faces;
     }
-    free(self.slots.items);
-    free(self.faces.items);
-    sst_arena_free(&self.scratch);
+    sst_arena_free(&scratch);
     return sound;
 }

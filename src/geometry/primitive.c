@@ -1,9 +1,8 @@
 #include "geometry/primitive.h"
 
+#include "geometry/builder.h"
 #include "geometry/hull.h"
 #include "geometry/rules.h"
-
-enum { SIDES = 64, LATITUDES = 16 };
 
 static const struct {
     const char *type;
@@ -27,41 +26,21 @@ bool sst_prim_is_primitive(const sst_prim *prim)
     return form_of(prim) != SST_MESH;
 }
 
-// The hull of the rings at both ends, whose radii are half.x at the bottom and `top` at the top.
-static sst_mesh round_mesh(sst_form form, sst_vec3 half, double top, sst_arena *arena)
+static sst_mesh convex_mesh(sst_form form, sst_vec3 half, double top, sst_arena *arena)
 {
-    SST_VECTOR(sst_vec3) points = {0};
-    int rings = form == SST_SPHERE || form == SST_CAPSULE ? LATITUDES : 0;
-    for (int end = -1; end <= 1; end += 2) {
-        double radius = end < 0 ? half.x : top;
-        for (int ring = 0; ring <= rings; ring++) {
-            double latitude = M_PI / 2 * ring / LATITUDES;
-            int sides = ring == LATITUDES || radius == 0 ? 1 : SIDES;
-            for (int side = 0; side < sides; side++) {
-                double angle = 2 * M_PI * side / SIDES;
-                sst_vec3 at = {cos(latitude) * cos(angle), cos(latitude) * sin(angle),
-                               end * sin(latitude)};
-                SST_PUSH(&points, form == SST_SPHERE
-                                      ? sst_times(at, half)
-                                      : sst_add_scaled((sst_vec3){0, 0, end * half.z}, at, radius));
-            }
-        }
-    }
-    sst_mesh mesh = sst_convex_hull(points.items, points.count, arena, NULL);
-    free(points.items);
-    return mesh;
+    sst_arena scratch = {0};
+    sst_builder builder = {0};
+    sst_build_form(&builder, form, half, form == SST_CONE ? 0 : top);
+    sst_surface surface = sst_builder_finish(&builder, &scratch);
+    sst_mesh welded = sst_mesh_welded(&surface.mesh, &scratch);
+    sst_mesh hull = sst_convex_hull(welded.points, welded.point_count, arena, NULL);
+    sst_arena_free(&scratch);
+    return hull;
 }
 
 sst_mesh sst_primitive_mesh(sst_form form, sst_vec3 half, sst_arena *arena)
 {
-    if (form != SST_BOX) {
-        return round_mesh(form, half, form == SST_CONE ? 0 : half.x, arena);
-    }
-    sst_vec3 corners[8];
-    for (int i = 0; i < 8; i++) {
-        corners[i] = sst_times(half, (sst_vec3){i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1});
-    }
-    return sst_convex_hull(corners, 8, arena, NULL);
+    return convex_mesh(form, half, half.x, arena);
 }
 
 static sst_vec3 authored_half(const sst_prim *prim, double time, sst_form form, double *top)
@@ -97,6 +76,44 @@ static sst_mat3 axis_turn(const sst_prim *prim, double time, sst_form form)
                         axis);
     }
     return SST_UNIT_MATRIX;
+}
+
+static bool is_sound(sst_form form, sst_vec3 half, double top)
+{
+    bool has_girth = form == SST_BOX || form == SST_PLANE ? half.x > 0 && half.y > 0
+                                                          : half.x > 0 || top > 0;
+    return has_girth && sst_finite(half) && sst_smallest(half) >= 0 && sst_largest(half) < 1e15 &&
+           top >= 0 && top < 1e15;
+}
+
+uint64_t sst_primitive_key(const sst_prim *prim, double time)
+{
+    sst_form form = form_of(prim);
+    double top;
+    sst_vec3 half = authored_half(prim, time, form, &top);
+    sst_mat3 turn = axis_turn(prim, time, form);
+    const double all[] = {form, half.x, half.y, half.z, top, turn.z.x, turn.z.y};
+    return is_sound(form, half, top) ? sst_hash_bytes(all, sizeof all) | 1 : 0;
+}
+
+void sst_build_primitive(sst_builder *builder)
+{
+    const sst_prim *prim = builder->prim;
+    sst_form form = form_of(prim);
+    double top;
+    sst_vec3 half = authored_half(prim, builder->time, form, &top);
+    if (!is_sound(form, half, top)) {
+        sst_prim_report(prim, NULL, &sst_rule_shape_size,
+                        "the shape measures %g by %g by %g, and is left out", 2 * half.x,
+                        2 * half.y, 2 * half.z);
+        return;
+    }
+    sst_build_form(builder, form, half, form == SST_CONE ? 0 : top);
+    sst_mat3 turn = axis_turn(prim, builder->time, form);
+    for (size_t i = 0; i < builder->points.count; i++) {
+        builder->points.items[i] = sst_mat3_apply(turn, builder->points.items[i]);
+        builder->normals.items[i] = sst_mat3_apply(turn, builder->normals.items[i]);
+    }
 }
 
 static bool alike(double a, double b)
@@ -136,8 +153,7 @@ bool sst_primitive_read(const sst_prim *prim, double time, sst_affine placement,
     bool sound = sst_largest(sst_abs(size)) < 1e15 && sst_finite(size) && top >= 0 &&
                  sst_smallest(half) >= 0;
     if (sound && form != SST_PLANE && (top != half.x || !keeps_form(form, stretch))) {
-        *mesh = form == SST_BOX ? sst_primitive_mesh(form, half, arena)
-                                : round_mesh(form, half, form == SST_CONE ? 0 : top, arena);
+        *mesh = convex_mesh(form, half, top, arena);
         *mesh = sst_mesh_stretched(mesh, stretch, arena);
         geometry->form = SST_MESH;
         sound = mesh->triangle_count > 0;

@@ -10,6 +10,9 @@ bool sst_prim_is_primitive(const sst_prim *prim);
 bool sst_primitive_read(const sst_prim *prim, double time, sst_affine placement, sst_arena *arena,
                         sst_geometry *geometry, sst_mesh *mesh);
 
+// Equal for primitives of the same form, size and axis; 0 where the size is bad.
+uint64_t sst_primitive_key(const sst_prim *prim, double time);
+
 // Any but a plane as a closed, convex mesh; round ones have 64 sides.
 sst_mesh sst_primitive_mesh(sst_form form, sst_vec3 half, sst_arena *arena);
 
