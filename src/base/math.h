@@ -235,6 +235,12 @@ static inline double sst_determinant(sst_mat3 m)
     return sst_dot(m.x, sst_cross(m.y, m.z));
 }
 
+// What takes the cross product of two vectors to that of their images.
+static inline sst_mat3 sst_mat3_cofactors(sst_mat3 m)
+{
+    return (sst_mat3){sst_cross(m.y, m.z), sst_cross(m.z, m.x), sst_cross(m.x, m.y)};
+}
+
 sst_mat3 sst_mat3_mul(sst_mat3 a, sst_mat3 b);
 sst_mat3 sst_mat3_inverse(sst_mat3 m); // Not finite where there is none.
 sst_mat3 sst_mat3_from_quat(sst_quat q);

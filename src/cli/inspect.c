@@ -35,6 +35,46 @@ static void print_place(const json_t *place)
     }
 }
 
+static double corner_at(const json_t *prim, size_t corner, size_t axis)
+{
+    return json_number_value(
+        json_array_get(json_array_get(json_object_get(prim, "bounds"), corner), axis));
+}
+
+static void print_size(const json_t *prim)
+{
+    if (!json_is_array(json_object_get(prim, "bounds"))) {
+        return;
+    }
+    for (size_t axis = 0; axis < 3; axis++) {
+        printf("%s%.4g", axis ? " x " : "  ", corner_at(prim, 1, axis) - corner_at(prim, 0, axis));
+    }
+    printf(" m, %" JSON_INTEGER_FORMAT " triangles",
+           json_integer_value(json_object_get(prim, "triangles")));
+}
+
+static void print_measurements(const json_t *prim)
+{
+    if (!json_is_array(json_object_get(prim, "bounds"))) {
+        return;
+    }
+    printf("\nMeasurements, in the world:\n  bounds");
+    for (size_t corner = 0; corner < 2; corner++) {
+        printf("%s(%g, %g, %g)", corner ? " to " : "    ", corner_at(prim, corner, 0),
+               corner_at(prim, corner, 1), corner_at(prim, corner, 2));
+    }
+    printf(" m\n  area      %g m^2\n", json_number_value(json_object_get(prim, "area")));
+    const json_t *volume = json_object_get(prim, "volume");
+    if (json_is_number(volume)) {
+        printf("  volume    %g m^3\n", json_number_value(volume));
+    } else {
+        puts("  volume    none: a surface is not closed");
+    }
+    if (*text_at(prim, "material")) {
+        printf("  material  %s\n", text_at(prim, "material"));
+    }
+}
+
 static void print_heading(const char *name, json_t *prim)
 {
     const char *specifier = text_at(prim, "specifier");
@@ -54,6 +94,7 @@ static void print_heading(const char *name, json_t *prim)
         print_list(" of ", json_object_get(set, "variants"), "");
         putchar('}');
     }
+    print_size(prim);
     putchar('\n');
 }
 
@@ -131,6 +172,7 @@ static void print_description(const json_t *description, bool in_full)
         }
         print_heading(in_full ? path : strrchr(path, '/') + 1, prim);
         if (in_full) {
+            print_measurements(prim);
             print_details(prim);
         }
     }
@@ -172,6 +214,6 @@ const subcommand inspect_command = {
     .operands = "FILE [PRIM]",
     .fewest_operands = 1,
     .most_operands = 2,
-    .summary = "Show the composed tree, or where each value of a prim came from.",
+    .summary = "Show and measure the composed tree, or where each value of a prim came from.",
     .example = "simstage inspect robot.usda /Robot/Arm",
     .run = inspect};

@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "geometry/measure.h"
 #include "layer/usda.h"
 #include "stage/opinions.h"
 #include "stage/rules.h"
@@ -13,6 +14,8 @@ typedef struct {
     const sst_prim *prim;
     sst_context *context;
     sst_arena arena;
+    sst_scenery *scenery;
+    sst_measures measures;
 } inspector;
 
 static json_t *text_of(inspector *in, const char *text)
@@ -196,6 +199,37 @@ static json_t *describe_variants(const sst_prim *prim)
     return sets;
 }
 
+static json_t *point_of(sst_vec3 point)
+{
+    return json_pack("[f, f, f]", point.x, point.y, point.z);
+}
+
+static json_t *describe_size(const inspector *in, const sst_prim *prim)
+{
+    static const sst_measure nothing = {0};
+    const sst_measure *size = sst_measure_of(&in->measures, prim);
+    if (!size && !(prim->in_scene && sst_prim_is(prim, "PointInstancer"))) {
+        return json_object();
+    }
+    size = size ? size : &nothing;
+    json_t *bounds = size->triangles ? json_pack("[o, o]", point_of(size->bounds.low),
+                                                 point_of(size->bounds.high))
+                                     : NULL;
+    return json_pack("{s:o?, s:o?, s:o?, s:I}", "bounds", bounds, "area", json_real(size->area),
+                     "volume", json_real(size->volume), "triangles", (json_int_t)size->triangles);
+}
+
+static void add_geometry(inspector *in, json_t *description)
+{
+    const sst_prim *prim = in->prim;
+    json_object_update_new(description, describe_size(in, prim));
+    if (prim->in_scene && (sst_prim_is(prim, "Gprim") || sst_prim_is(prim, "GeomSubset"))) {
+        const sst_prim *material = sst_bound_material(&in->scenery->bindings, prim);
+        json_object_set_new(description, "material",
+                            material ? json_string(sst_prim_path(material)) : json_null());
+    }
+}
+
 static json_t *describe_briefly(inspector *in)
 {
     const sst_prim *prim = in->prim;
@@ -205,12 +239,14 @@ static json_t *describe_briefly(inspector *in)
         json_array_append_new(schemas, text_of(in, applied.items[i]));
     }
     sst_location where = sst_prim_location(prim, NULL);
-    return json_pack(
+    json_t *description = json_pack(
         "{s:o, s:s, s:b, s:b, s:b, s:o, s:o, s:o, s:I}", "type", text_of(in, prim->type_name),
         "specifier", sst_specifier_words[prim->specifier], "active", prim->active, "loaded",
         !prim->unloaded, "instance", prim->prototype != NULL, "schemas", schemas, "variant_sets",
         describe_variants(prim), "file", text_of(in, where.source->name), "line",
         (json_int_t)sst_source_line(where.source, where.offset));
+    add_geometry(in, description);
+    return description;
 }
 
 static json_t *describe_fully(inspector *in)
@@ -252,23 +288,32 @@ static const sst_prim *find_prim(const sst_stage *stage, const char *text)
     return NULL;
 }
 
+static json_t *describe_stage(inspector *in, const sst_stage *stage, const sst_prim *only)
+{
+    in->scenery = sst_scenery_create(
+        stage, (sst_scenery_options){.hidden = true, .purposes = SST_FOR_RENDER, .top = only});
+    sst_scenery_read(in->scenery, in->scenery->units.start);
+    in->measures = sst_scenery_measure(in->scenery);
+    json_t *prims = json_object();
+    json_t *result = only ? json_object() : describe_size(in, stage->root);
+    json_object_set_new(result, "prims", prims);
+    for (in->prim = only ? only : stage->root->first_child; in->prim;
+         in->prim = only ? NULL : sst_prim_walk(in->prim, stage->root, true)) {
+        json_object_set_new(prims, sst_prim_path(in->prim),
+                            only ? describe_fully(in) : describe_briefly(in));
+    }
+    sst_measures_free(&in->measures);
+    sst_scenery_destroy(in->scenery);
+    return result;
+}
+
 sst_status sst_inspect(sst_stage *stage, const char *prim, char **json)
 {
     inspector in = {.context = stage->context};
-    json_t *prims = json_object();
     sst_status status = sst_stage_expand_instances(stage) ? SST_OK : SST_ERROR_INPUT;
-    if (!status && prim) {
-        in.prim = find_prim(stage, prim);
-        status = in.prim ? SST_OK : SST_ERROR_ARGUMENT;
-        if (in.prim) {
-            json_object_set_new(prims, sst_prim_path(in.prim), describe_fully(&in));
-        }
-    }
-    for (in.prim = stage->root->first_child; !status && !prim && in.prim;
-         in.prim = sst_prim_walk(in.prim, stage->root, true)) {
-        json_object_set_new(prims, sst_prim_path(in.prim), describe_briefly(&in));
-    }
-    json_t *result = json_pack("{s:o}", "prims", prims);
+    const sst_prim *only = !status && prim ? find_prim(stage, prim) : NULL;
+    status = !status && prim && !only ? SST_ERROR_ARGUMENT : status;
+    json_t *result = status ? NULL : describe_stage(&in, stage, only);
     *json = status ? NULL : json_dumps(result, JSON_COMPACT);
     json_decref(result);
     sst_arena_free(&in.arena);

@@ -16,6 +16,15 @@ sst_mesh sst_mesh_stretched(const sst_mesh *mesh, sst_mat3 stretch, sst_arena *a
 // With one point for each distinct position, no triangle that repeats a point, and no shading.
 sst_mesh sst_mesh_welded(const sst_mesh *mesh, sst_arena *arena);
 
+// As long as twice the triangle's area.
+static inline sst_vec3 sst_triangle_normal(const sst_mesh *mesh, size_t triangle)
+{
+    const uint32_t *corners = mesh->corners + 3 * triangle;
+    sst_vec3 first = mesh->points[corners[0]];
+    return sst_cross(sst_sub(mesh->points[corners[1]], first),
+                     sst_sub(mesh->points[corners[2]], first));
+}
+
 sst_bounds sst_mesh_bounds(const sst_mesh *mesh);
 uint64_t sst_mesh_hash(const sst_mesh *mesh); // Of points and triangles.
 

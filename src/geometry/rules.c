@@ -40,11 +40,16 @@ const sst_rule sst_rule_no_widths = {"geometry/no-widths", SST_INFO,
 const sst_rule sst_rule_instancer = {
     "geometry/point-instancer", SST_WARNING,
     "Give each instance a position and the index of a prototype that is on the stage."};
+const sst_rule sst_rule_too_many_instances = {
+    "geometry/too-many-instances", SST_ERROR,
+    "Place fewer instances, or merge the meshes of each prototype."};
 const sst_rule sst_rule_shape_token = {"geometry/token", SST_WARNING,
                                        "Use one of the words that the schema allows."};
 const sst_rule sst_rule_shader_network = {
     "geometry/shader-network", SST_WARNING,
     "Connect each input to an output that exists, and author the primvars that shaders read."};
+const sst_rule sst_rule_shader_input = {"geometry/shader-input", SST_WARNING,
+                                        "Correct the input's name, or remove it."};
 const sst_rule sst_rule_texture_image = {
     "geometry/image", SST_WARNING,
     "Name a whole PNG, JPEG or Radiance HDR file, relative to the layer that names it."};
