@@ -46,7 +46,8 @@ static const sst_feed *constant_feed(sst_scenery *self, const sst_prim *prim, co
         sst_prim_report(prim, attribute, &sst_rule_primvar,
                         "only the first value of %s is used, all over", attribute);
     }
-    sst_primvar primvar = {NULL, SST_CONSTANT, width, value.count, numbers, order.count ? order.items : NULL};
+    sst_primvar primvar = {NULL,        SST_CONSTANT, width,
+                           value.count, numbers,      order.count ? order.items : NULL};
     return keep_feed(self, (sst_feed){primvar, .constant = true});
 }
 
@@ -62,7 +63,8 @@ static const sst_feed *find_feed(sst_scenery *self, const sst_part *part, const 
     (void)snprintf(attribute, sizeof attribute, "primvars:%s", name);
     const sst_primvar *each = nest ? sst_primvars_find(nest->primvars, name) : NULL;
     // One that a mesh, a patch or curves author and lack has been reported.
-    const sst_prim *prim = sst_prim_property(part->prim, "points") ? part->prim->parent : part->prim;
+    const sst_prim *prim =
+        sst_prim_property(part->prim, "points") ? part->prim->parent : part->prim;
     for (; prim->parent && (!nest || prim != nest->prim || !each); prim = prim->parent) {
         const sst_feed *feed = constant_feed(self, prim, attribute);
         if (feed) {

@@ -1,4 +1,5 @@
-// BasisCurves, NurbsCurves and HermiteCurves: tubes with flat ends, or ribbons if they have normals.
+// BasisCurves, NurbsCurves and HermiteCurves: tubes with flat ends, or ribbons if they have
+// normals.
 #include "geometry/nurbs.h"
 #include "geometry/rules.h"
 #include "stage/schema.h"
@@ -160,9 +161,9 @@ static section *find_sections(curves *self, bool closed)
         across = sst_add_scaled(across, in, -sst_dot(across, in));
         across = sst_add_scaled(across, sst_add(in, tangent),
                                 -sst_dot(across, tangent) / (1 + sst_dot(in, tangent)));
-        all[i] = (section){tangent,
-                           sst_length(across) > 1e-6 ? sst_unit(across) : sst_perpendicular(tangent),
-                           sst_unit(sst_sub(out, in)), 1 / sst_most(0.5, sst_dot(in, tangent)) - 1};
+        all[i] = (section){
+            tangent, sst_length(across) > 1e-6 ? sst_unit(across) : sst_perpendicular(tangent),
+            sst_unit(sst_sub(out, in)), 1 / sst_most(0.5, sst_dot(in, tangent)) - 1};
     }
     // What the frame has turned by on its way round is spread along a closed curve.
     double turned = atan2(sst_dot(sst_cross(all[last].across, all->across), all->tangent),
@@ -196,9 +197,8 @@ static uint32_t add_ring(curves *self, size_t index, const section *cut, int fac
             out = sst_scale(sst_unit(sst_cross(cut->tangent, normal)), 2 * side - 1);
         }
         out = sst_add_scaled(out, cut->inward, cut->stretch * sst_dot(out, cut->inward));
-        uint32_t last =
-            sst_builder_vertex(self->builder, sst_add_scaled(at->point, out, radius), normal,
-                               (double)side / self->sides, along, &self->site);
+        uint32_t last = sst_builder_vertex(self->builder, sst_add_scaled(at->point, out, radius),
+                                           normal, (double)side / self->sides, along, &self->site);
         if (facing && side >= 2) {
             sst_builder_triangle(self->builder, self->site.face, first, last - 1, last);
         }
@@ -332,7 +332,8 @@ void sst_build_curves(sst_builder *builder)
     if (!all) {
         return;
     }
-    builder->primvars = sst_primvars_read(builder->prim, builder->time, elements, &builder->scratch);
+    builder->primvars =
+        sst_primvars_read(builder->prim, builder->time, elements, &builder->scratch);
     if (!sst_primvars_take(&builder->primvars, "widths", 1, &self->widths)) {
         sst_prim_report(builder->prim, NULL, &sst_rule_no_widths,
                         "the curves have no widths, and are not drawn");

@@ -120,7 +120,8 @@ void sst_build_form(sst_builder *builder, sst_form form, sst_vec3 half, double t
 void sst_build_points(sst_builder *builder)
 {
     const sst_prim *prim = builder->prim;
-    sst_numbers read = sst_points_read(prim, builder->time, &sst_rule_shape_size, &builder->scratch);
+    sst_numbers read =
+        sst_points_read(prim, builder->time, &sst_rule_shape_size, &builder->scratch);
     const sst_vec3 *points = (const sst_vec3 *)read.items;
     size_t count = builder->face_count = read.count;
     if (!count) {

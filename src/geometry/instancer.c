@@ -91,7 +91,8 @@ static void read_prototypes(const reader *self, sst_instances *all)
 
 static sst_vec3 vector_at(const double *numbers, size_t index, double otherwise)
 {
-    return numbers ? ((const sst_vec3 *)numbers)[index] : (sst_vec3){otherwise, otherwise, otherwise};
+    return numbers ? ((const sst_vec3 *)numbers)[index]
+                   : (sst_vec3){otherwise, otherwise, otherwise};
 }
 
 // False where there are no positions.
@@ -140,9 +141,10 @@ sst_instances sst_instances_read(const sst_prim *prim, double time, sst_arena *a
         choices.count = 0;
     }
     if (!sst_counts_below(choices, all.prototype_count)) {
-        sst_prim_report(prim, "protoIndices", &sst_rule_instancer,
-                        "protoIndices goes outside the %zu prototypes; those instances are left out",
-                        all.prototype_count);
+        sst_prim_report(
+            prim, "protoIndices", &sst_rule_instancer,
+            "protoIndices goes outside the %zu prototypes; those instances are left out",
+            all.prototype_count);
     }
     const int64_t *ids = read_ids(&self);
     sst_map hidden = hidden_ids(&self);

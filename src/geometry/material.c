@@ -105,9 +105,9 @@ static void read_foreign_surface(sst_network *network, const sst_prim *shader, s
         sst_network_image(network, (sst_socket){shader, "inputs:diffuse_texture"}, diffuse);
     for (size_t i = 0; i < SST_COUNT(foreign_inputs); i++) {
         sst_input_kind kind = foreign_inputs[i].kind;
-        read[kind] = read[kind] ||
-                     sst_network_input(network, (sst_socket){shader, foreign_inputs[i].name},
-                                       &preview->inputs[kind]);
+        read[kind] =
+            read[kind] || sst_network_input(network, (sst_socket){shader, foreign_inputs[i].name},
+                                            &preview->inputs[kind]);
     }
     preview->coloured = read[SST_IN_DIFFUSE];
     sst_names names = sst_prim_properties(shader, network->arena);
@@ -134,7 +134,8 @@ static const sst_prim *surface_of(const sst_network *network, const sst_prim *ma
     for (const sst_name *name = names.items; name < names.items + names.count; name++) {
         if (sst_starts_with(*name, "outputs:") && sst_ends_with(*name, ":surface") &&
             (!found || sst_equal(*name, "outputs:surface"))) {
-            const sst_prim *source = sst_network_source(network, (sst_socket){material, *name}).prim;
+            const sst_prim *source =
+                sst_network_source(network, (sst_socket){material, *name}).prim;
             found = sst_prim_is(source, "Shader") ? source : found;
         }
     }
@@ -150,8 +151,8 @@ const sst_preview *sst_preview_read(const sst_stage *stage, const sst_prim *mate
     for (int i = 0; i < SST_INPUTS; i++) {
         memcpy(preview->inputs[i].value, preview_inputs[i].fallback, 3 * sizeof(double));
     }
-    preview->inputs[SST_IN_DIFFUSE] = (sst_input){{PLAIN_GREY, PLAIN_GREY, PLAIN_GREY},
-                                                  sst_name_of(stage->context, "displayColor"), NULL};
+    preview->inputs[SST_IN_DIFFUSE] = (sst_input){
+        {PLAIN_GREY, PLAIN_GREY, PLAIN_GREY}, sst_name_of(stage->context, "displayColor"), NULL};
     preview->inputs[SST_IN_OPACITY].primvar = sst_name_of(stage->context, "displayOpacity");
     sst_network network = {time, images, arena, false};
     const sst_prim *shader = material ? surface_of(&network, material) : NULL;
@@ -160,8 +161,9 @@ const sst_preview *sst_preview_read(const sst_stage *stage, const sst_prim *mate
     } else if (shader) {
         read_foreign_surface(&network, shader, preview);
     } else if (material && !sst_prim_has_api(material, "PhysicsMaterialAPI")) {
-        sst_prim_report(material, NULL, &sst_rule_shader_fallback,
-                        "no shader is connected to the material's surface, so displayColor is used");
+        sst_prim_report(
+            material, NULL, &sst_rule_shader_fallback,
+            "no shader is connected to the material's surface, so displayColor is used");
     }
     return preview;
 }

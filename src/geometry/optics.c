@@ -60,7 +60,9 @@ static double place_area_light(source at, sst_affine world, sst_light *light)
     }
     world.linear = sst_mat3_mul(world.linear, sst_mat3_diagonal(half));
     light->placement = world;
-    double factor = light->kind == SST_DISK_LIGHT ? M_PI : light->kind == SST_RECT_LIGHT ? 4 : 4 * M_PI;
+    double factor = light->kind == SST_DISK_LIGHT   ? M_PI
+                    : light->kind == SST_RECT_LIGHT ? 4
+                                                    : 4 * M_PI;
     return sst_smallest(half) > 0 && fabs(sst_determinant(world.linear)) > 0
                ? factor * sst_length(sst_cross(world.linear.x, world.linear.y))
                : NAN;
@@ -89,10 +91,9 @@ static double place_light(source at, sst_affine world, sst_units units, sst_ligh
 
 static void report_unused(source at)
 {
-    static const char *const names[] = {"light:filters", "collection:lightLink:includes",
-                                        "collection:lightLink:excludes",
-                                        "collection:shadowLink:includes",
-                                        "collection:shadowLink:excludes"};
+    static const char *const names[] = {
+        "light:filters", "collection:lightLink:includes", "collection:lightLink:excludes",
+        "collection:shadowLink:includes", "collection:shadowLink:excludes"};
     sst_arena arena = {0};
     for (size_t i = 0; i < SST_COUNT(names); i++) {
         if (sst_prim_targets(at.prim, names[i], &arena).count) {
@@ -184,7 +185,8 @@ bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_
                   scale * sst_prim_real(prim, "verticalApertureOffset", time, 0)},
         .nearest = range[0] * units.metres,
         .farthest = range[1] * units.metres,
-        .lens_radius = stop > 0 && focus > 0 && !orthographic ? focal * units.metres / 20 / stop : 0,
+        .lens_radius =
+            stop > 0 && focus > 0 && !orthographic ? focal * units.metres / 20 / stop : 0,
         .focus_distance = focus,
         .gain = shutter * exp2(sst_prim_real(prim, "exposure", time, 0))};
     double all = view->size[0] + view->size[1] + fabs(view->shift[0]) + fabs(view->shift[1]) +

@@ -47,7 +47,8 @@ static sst_vec3 evaluate(patch *self, const line at[2], sst_vec3 tangents[2])
     sst_vec3 moments[3] = {0};
     for (size_t j = 0; j < v->order; j++) {
         for (size_t i = 0; i < u->order; i++) {
-            size_t index = (at[1].span + 1 - v->order + j) * u->count + at[0].span + 1 - u->order + i;
+            size_t index =
+                (at[1].span + 1 - v->order + j) * u->count + at[0].span + 1 - u->order + i;
             double weight = self->weights ? self->weights[index] : 1;
             double terms[3] = {weights[0][i] * weights[1][j], slopes[0][i] * weights[1][j],
                                weights[0][i] * slopes[1][j]};
@@ -158,7 +159,8 @@ static size_t parts_needed(patch *self, int axis, double from, double to, size_t
         for (int i = 0; i <= 2 && parts < most && sst_basis_span(other, across->span, &low, &high);
              i++) {
             across->t = low + (high - low) * i / 2;
-            size_t needed = sst_curve_parts(point_along_axis, self, from, to, self->tolerance, most);
+            size_t needed =
+                sst_curve_parts(point_along_axis, self, from, to, self->tolerance, most);
             parts = SST_MAX(parts, needed);
         }
     }
@@ -228,7 +230,8 @@ static const sst_vec3 *lay_grid(patch *self)
     draw_lines(self, 0, 1, most);
     draw_lines(self, 1, 1, most);
     const sst_vec3 *points = grid_points(self);
-    double factor = sst_least(ceil(sqrt(largest_twist(self, points) / self->tolerance)), MOST_PARTS);
+    double factor =
+        sst_least(ceil(sqrt(largest_twist(self, points) / self->tolerance)), MOST_PARTS);
     if (factor <= 1) {
         return points;
     }
@@ -307,7 +310,8 @@ static bool read_basis(sst_builder *builder, char letter, sst_basis *basis)
     sst_arena *arena = &builder->scratch;
     const char *name = sst_arena_format(arena, "%cKnots", letter);
     sst_numbers knots = sst_prim_numbers(prim, name, builder->time, 1, arena);
-    double order = sst_prim_real(prim, sst_arena_format(arena, "%cOrder", letter), builder->time, 4);
+    double order =
+        sst_prim_real(prim, sst_arena_format(arena, "%cOrder", letter), builder->time, 4);
     double count =
         sst_prim_real(prim, sst_arena_format(arena, "%cVertexCount", letter), builder->time, 0);
     double range[2] = {0};
@@ -365,7 +369,8 @@ void sst_build_patch(sst_builder *builder)
     sst_elements elements = {
         {1, across * along, corners, self->bases[0].count * self->bases[1].count, corners}};
     builder->face_count = across * along;
-    builder->primvars = sst_primvars_read(builder->prim, builder->time, elements, &builder->scratch);
+    builder->primvars =
+        sst_primvars_read(builder->prim, builder->time, elements, &builder->scratch);
     self->trim = sst_trim_read(builder->prim, builder->time, self->bases);
     const sst_vec3 *points = lay_grid(self);
     if (self->trim.edges.count) {

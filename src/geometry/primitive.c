@@ -80,8 +80,8 @@ static sst_mat3 axis_turn(const sst_prim *prim, double time, sst_form form)
 
 static bool is_sound(sst_form form, sst_vec3 half, double top)
 {
-    bool has_girth = form == SST_BOX || form == SST_PLANE ? half.x > 0 && half.y > 0
-                                                          : half.x > 0 || top > 0;
+    bool has_girth =
+        form == SST_BOX || form == SST_PLANE ? half.x > 0 && half.y > 0 : half.x > 0 || top > 0;
     return has_girth && sst_finite(half) && sst_smallest(half) >= 0 && sst_largest(half) < 1e15 &&
            top >= 0 && top < 1e15;
 }

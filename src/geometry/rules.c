@@ -32,9 +32,9 @@ const sst_rule sst_rule_nurbs = {
 const sst_rule sst_rule_trim = {
     "geometry/trim", SST_WARNING,
     "Make each loop a closed chain of NURBS curves with points (u w, v w, w) in the knots' range."};
-const sst_rule sst_rule_curve_topology = {
-    "geometry/curve-topology", SST_WARNING,
-    "curveVertexCounts must add up to the number of points, each count fitting the basis and wrap."};
+const sst_rule sst_rule_curve_topology = {"geometry/curve-topology", SST_WARNING,
+                                          "curveVertexCounts must add up to the number of points, "
+                                          "each count fitting the basis and wrap."};
 const sst_rule sst_rule_no_widths = {"geometry/no-widths", SST_INFO,
                                      "Author widths to give it a thickness."};
 const sst_rule sst_rule_instancer = {

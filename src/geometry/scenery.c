@@ -14,7 +14,7 @@ typedef SST_VECTOR(sst_placement) placement_list;
 
 // What a prim takes from those above it.
 typedef struct {
-    sst_affine world; // In a prototype, it leads only as far as the instance.
+    sst_affine world;     // In a prototype, it leads only as far as the instance.
     bool visible, wanted; // The latter by its purpose.
     bool mere_prototype;
     const sst_nest *nest;
@@ -67,8 +67,8 @@ static void add_part(walker *self, const sst_prim *prim, const heritage *from, b
     *part = (sst_part){.prim = prim,
                        .figure = figure_of(self, prim),
                        .shown = shown,
-                       .double_sided = is_set(scenery, prim, "doubleSided") ||
-                                       sst_prim_is(prim, "Curves"),
+                       .double_sided =
+                           is_set(scenery, prim, "doubleSided") || sst_prim_is(prim, "Curves"),
                        .casts_shadows = sst_value_real(shadowless, 0) == 0,
                        .additive = is_set(scenery, prim, "lunco:surface:additive")};
     for (const sst_nest *nest = from->nest; nest; nest = nest->outer) {
@@ -98,7 +98,8 @@ static sst_nest *enter_nest(walker *self, const sst_prim *prim, const sst_nest *
     }
     if (!sound) {
         sst_prim_report(prim, "prototypes", &sst_rule_instancer,
-                        "the instancer places itself, or is nested more than %d deep", DEEPEST_NEST);
+                        "the instancer places itself, or is nested more than %d deep",
+                        DEEPEST_NEST);
         return NULL;
     }
     sst_scenery *scenery = self->scenery;
@@ -228,7 +229,7 @@ static void tessellate(void *user, size_t index, unsigned worker)
     figure->bounds = sst_mesh_bounds(&figure->surface.mesh);
 }
 
-static sst_bounds bounds_of(const sst_placement *placement)
+sst_bounds sst_placement_bounds(const sst_placement *placement)
 {
     sst_bounds box = placement->part->figure->bounds;
     sst_mat3 linear = placement->world.linear;
@@ -240,7 +241,7 @@ static sst_bounds bounds_of(const sst_placement *placement)
 
 static bool is_in_reach(const sst_placement *placement)
 {
-    sst_bounds bounds = bounds_of(placement);
+    sst_bounds bounds = sst_placement_bounds(placement);
     if (!placement->part->figure->surface.mesh.triangle_count ||
         sst_length(bounds.low) + sst_length(bounds.high) < 1e15) {
         return true;
@@ -261,7 +262,9 @@ void sst_scenery_read(sst_scenery *scenery, double time)
     walker self = {.scenery = scenery};
     placement_list found = {scenery->placements.items, 0, scenery->placements.capacity};
     heritage from = {{sst_mat3_scale(SST_UNIT_MATRIX, scenery->units.metres), {0, 0, 0}},
-                     .visible = true, .wanted = true, .placements = &found};
+                     .visible = true,
+                     .wanted = true,
+                     .placements = &found};
     for (const sst_prim *it = scenery->stage->root->first_child; it; it = it->next) {
         if (it->specifier == SST_DEF) {
             visit(&self, it, from);
@@ -293,7 +296,7 @@ sst_bounds sst_scenery_bounds(const sst_scenery *scenery)
     for (size_t i = 0; i < scenery->placements.count; i++) {
         const sst_placement *it = &scenery->placements.items[i];
         if (it->part->shown && it->part->figure->surface.mesh.triangle_count) {
-            bounds = sst_bounds_join(bounds, bounds_of(it));
+            bounds = sst_bounds_join(bounds, sst_placement_bounds(it));
         }
     }
     return bounds;

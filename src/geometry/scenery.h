@@ -83,7 +83,8 @@ void sst_scenery_destroy(sst_scenery *scenery); // Accepts NULL.
 // and left out.
 void sst_scenery_read(sst_scenery *scenery, double time);
 
-// Of the placements that are shown: of their figures' boxes, and so not tight once those are turned.
+// Of a figure's box, and so not tight once that is turned; and of all those that are shown.
+sst_bounds sst_placement_bounds(const sst_placement *placement);
 sst_bounds sst_scenery_bounds(const sst_scenery *scenery);
 
 static inline const sst_coat *sst_coat_of(const sst_part *part, size_t triangle)

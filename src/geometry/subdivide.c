@@ -315,8 +315,9 @@ static int read_scheme(const sst_polygons *mesh, double tolerance)
 void sst_polygons_subdivide(sst_polygons *polygons, bool shading)
 {
     static const char *const triangle_rules[] = {"catmullClark", "smooth", NULL};
-    sst_bounds bounds = sst_mesh_bounds(&(sst_mesh){
-        .points = (const sst_vec3 *)polygons->points.values, .point_count = polygons->points.count});
+    sst_bounds bounds =
+        sst_mesh_bounds(&(sst_mesh){.points = (const sst_vec3 *)polygons->points.values,
+                                    .point_count = polygons->points.count});
     double tolerance = TOLERANCE * sst_distance(bounds.low, bounds.high);
     int scheme = read_scheme(polygons, tolerance);
     if (scheme == NO_SCHEME) {
@@ -328,10 +329,9 @@ void sst_polygons_subdivide(sst_polygons *polygons, bool shading)
                         "the mesh is a subdivision surface, so its normals are not used");
     }
     subdivider self = {.polygons = polygons, .arena = polygons->scratch};
-    self.level = (sst_level){
-        polygons->faces, .loop = scheme == LOOP,
-        .smooth_triangles =
-            sst_prim_choice(prim, "triangleSubdivisionRule", polygons->time, triangle_rules)};
+    self.level = (sst_level){polygons->faces, .loop = scheme == LOOP,
+                             .smooth_triangles = sst_prim_choice(prim, "triangleSubdivisionRule",
+                                                                 polygons->time, triangle_rules)};
     self.edges = sst_edges_find(&self.level, polygons->points.indices, self.arena);
     read_creases(&self);
     read_nets(&self, scheme == BILINEAR);

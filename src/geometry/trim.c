@@ -301,7 +301,8 @@ void sst_trim_cut(sst_trim *trim, const sst_vec3 triangle[3], sst_polygon_visito
                   void *user)
 {
     sst_vec3 corners[3] = {triangle[0], triangle[1], triangle[2]};
-    sst_box_tree_find(&trim->tree, sst_mesh_bounds(&(sst_mesh){.points = corners, .point_count = 3}),
+    sst_box_tree_find(&trim->tree,
+                      sst_mesh_bounds(&(sst_mesh){.points = corners, .point_count = 3}),
                       &trim->found);
     piece whole = {corners, sst_allocate(trim->found.count, sizeof(sst_trim_edge)), 3, 0, 0};
     for (size_t i = 0; i < trim->found.count; i++) {

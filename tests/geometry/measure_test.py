@@ -57,7 +57,9 @@ def test_the_shared_cases():
     [("Cylinder", 6, 3), ("Cone", 2, 3), ("Capsule", 6 + 4 / 3, 4)],
 )
 def test_round_shapes(measure, kind, volume, reach, axis):
-    found = measure(prim(kind, "It", f'double radius = 1\ndouble height = 6\ntoken axis = "{axis}"'))
+    found = measure(
+        prim(kind, "It", f'double radius = 1\ndouble height = 6\ntoken axis = "{axis}"')
+    )
     assert found["volume"] == approx(volume * math.pi, rel=0.004)
     assert found["bounds"][1] == approx([reach if it == axis else 1 for it in "XYZ"])
 
@@ -117,7 +119,9 @@ def test_boundary_rules(measure, rule, area):
 def test_a_rational_sphere_closes_at_its_poles_and_seam(measure):
     meridian = [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1)]
     points = [(r * x, r * y, z) for r, z in meridian for x, y in CIRCLE]
-    weights = f"double[] pointWeights = {[a * b for a in CIRCLE_WEIGHTS[:5] for b in CIRCLE_WEIGHTS]}"
+    weights = (
+        f"double[] pointWeights = {[a * b for a in CIRCLE_WEIGHTS[:5] for b in CIRCLE_WEIGHTS]}"
+    )
     found = measure(patch(points, CIRCLE_KNOTS, [0, 0, 0, 1, 1, 2, 2, 2], (3, 3), weights))
     assert (found["area"], found["volume"]) == approx((4 * math.pi, 4 * math.pi / 3), rel=0.005)
 
@@ -163,7 +167,9 @@ def test_closed_curves_are_tori(measure):
 
 
 def test_points_are_balls(measure):
-    found = measure(prim("Points", "It", "point3f[] points = [(0,0,0), (9,0,0)]", "float[] widths = [2, 4]"))
+    found = measure(
+        prim("Points", "It", "point3f[] points = [(0,0,0), (9,0,0)]", "float[] widths = [2, 4]")
+    )
     assert found["volume"] == approx(12 * math.pi, rel=0.005)
 
 
