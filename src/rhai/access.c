@@ -55,12 +55,20 @@ static bool select_part(sst_rhai *vm, rhai_value container, rhai_value key, rhai
     }
     size_t length = length_of(container);
     if (is_slice(container, key)) {
-        *part = sst_rhai_range_span(length, key.range);
-        if (container.type == SST_RHAI_STRING ||
-            (key.range->start.integer >= 0 && part->start < length)) {
+        rhai_range range = *key.range;
+        if (container.type == SST_RHAI_STRING) { // Its ends may count from the back.
+            range.start.integer += range.start.integer < 0 ? (int64_t)length : 0;
+            range.end.integer += range.end.integer < 0 ? (int64_t)length : 0;
+        }
+        *part = sst_rhai_range_span(length, &range);
+        bool starts_within = range.start.integer >= 0 && part->start < length;
+        bool ends_within = range.end.integer <= INT_BITS - (range.kind == RHAI_INCLUSIVE) ||
+                           range.end.integer == INT64_MAX;
+        if (container.type == SST_RHAI_STRING ? range.start.integer >= 0 || !length
+                                              : starts_within && ends_within) {
             return true;
         }
-        key = key.range->start;
+        key = starts_within ? key.range->end : key.range->start;
     } else if (key.type != SST_RHAI_INT) {
         return sst_rhai_mismatch(vm, "the index", "i64", key);
     } else if (rhai_position(length, key.integer, &part->start)) {
@@ -101,7 +109,8 @@ bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_val
     if (rhai_is_list(container)) {
         *result = sst_rhai_retain(container.array->items[part.start]);
     } else if (container.type == SST_RHAI_INT) {
-        uint64_t bits = ((uint64_t)container.integer >> part.start % INT_BITS) & low_bits(part.count);
+        uint64_t bits =
+            ((uint64_t)container.integer >> part.start % INT_BITS) & low_bits(part.count);
         *result = key.type == SST_RHAI_INT ? sst_rhai_bool(bits) : sst_rhai_int((int64_t)bits);
     } else if (key.type == SST_RHAI_INT) {
         *result = rhai_char(sst_rhai_char_at(container.string, part.start));

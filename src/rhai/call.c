@@ -69,19 +69,6 @@ bool sst_rhai_start_function(sst_rhai *vm, rhai_call *call, const sst_rhai_funct
     return true;
 }
 
-static bool accepts(const rhai_native *native, const rhai_value *arguments, size_t count)
-{
-    if (count < native->least || count > native->most) {
-        return false;
-    }
-    for (size_t i = 0; native->standard && i < count && i < RHAI_MOST_TYPED_ARGUMENTS; i++) {
-        if (!(native->types[i] & rhai_type_bit(arguments[i]))) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool run_native(sst_rhai *vm, const rhai_native *native, sst_rhai_native_call *call)
 {
     rhai_value *top = vm->top;
@@ -127,10 +114,7 @@ static bool run_changing(sst_rhai *vm, const rhai_call *call, const rhai_native 
 
 bool sst_rhai_start_native(sst_rhai *vm, rhai_call *call, const rhai_symbol *name)
 {
-    const rhai_native *native = name->natives;
-    while (native && !accepts(native, call->base, call->count)) {
-        native = native->next;
-    }
+    const rhai_native *native = rhai_find_native(name, call->base, call->count);
     if (!native) {
         sst_rhai_no_function(vm, call->instance->script, name, call->base, call->count);
         return sst_rhai_abandon(call);

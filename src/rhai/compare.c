@@ -147,7 +147,8 @@ bool sst_rhai_in_range(const rhai_range *range, rhai_value number)
 bool sst_rhai_matches(sst_rhai *vm, rhai_value value, rhai_value pattern, bool *truth)
 {
     comparison c = {.vm = vm, .strict = true};
-    *truth = pattern.type == SST_RHAI_RANGE ? sst_rhai_in_range(pattern.range, value)
-                                            : equal(&c, value, pattern, 0);
+    *truth = pattern.type == SST_RHAI_RANGE && value.type != SST_RHAI_RANGE
+                 ? sst_rhai_in_range(pattern.range, value)
+                 : equal(&c, value, pattern, 0);
     return !c.failed;
 }

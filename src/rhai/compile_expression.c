@@ -207,8 +207,7 @@ static void compile_membership(rhai_compiler *c, const rhai_node *node, uint32_t
     uint32_t base = sst_rhai_new_register(c);
     temporary(c, node->a);
     sst_rhai_compile_value(c, node->b, base);
-    rhai_node call = {
-        .offset = node->offset, .count = 2, .name = sst_rhai_symbol(c->parser->vm, "contains", 8)};
+    rhai_node call = {.offset = node->offset, .count = 2, .name = c->parser->vm->contains};
     emit_call(c, &call, OP_CALL, 0, base, to);
     if (node->op == RHAI_NOT_IN) {
         sst_rhai_emit(c, OP_UNARY, '!', to, rhai_register_operand(to), 0);
@@ -365,8 +364,7 @@ void sst_rhai_compile_assignment(rhai_compiler *c, const rhai_node *node)
     }
     uint32_t value = sst_rhai_compile_operand(c, node->b);
     const rhai_instruction *target = prepare_path(c, node->a);
-    bool simple =
-        node->op == RHAI_REPLACE && node->a->kind == NODE_INDEX && is_plain_variable(node->a->a);
+    bool simple = target->a == 1 && target->op != RHAI_ROOT_CELL && !target->flag;
     emit_at(c, node, OP_STORE, node->op, simple, value, 0);
     emit_path(c, target);
 }

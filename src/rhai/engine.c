@@ -46,6 +46,8 @@ sst_rhai *sst_rhai_create(const sst_rhai_options *options)
     vm->symbols = sst_rhai_new_map(512);
     vm->call = sst_rhai_symbol(vm, "call", 4);
     vm->len = sst_rhai_symbol(vm, "len", 3);
+    vm->contains = sst_rhai_symbol(vm, "contains", 8);
+    vm->push = sst_rhai_symbol(vm, "push", 4);
     vm->tag = sst_rhai_symbol(vm, "tag", 3);
     sst_rhai_add_library(vm);
     return vm;

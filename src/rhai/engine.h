@@ -32,6 +32,22 @@ struct rhai_symbol {
     bool has_typed_method, is_provided;
 };
 
+static inline const rhai_native *rhai_find_native(const rhai_symbol *name,
+                                                  const rhai_value *arguments, size_t count)
+{
+    for (const rhai_native *it = name->natives; it; it = it->next) {
+        bool fits = count >= it->least && count <= it->most;
+        for (size_t i = 0; fits && it->standard && i < count && i < RHAI_MOST_TYPED_ARGUMENTS;
+             i++) {
+            fits = it->types[i] & rhai_type_bit(arguments[i]);
+        }
+        if (fits) {
+            return it;
+        }
+    }
+    return NULL;
+}
+
 struct sst_rhai_script {
     size_t references;
     sst_rhai *vm;
@@ -92,7 +108,7 @@ struct sst_rhai {
     sst_arena arena;
     rhai_value symbols; // Text -> index in `symbol_list`.
     SST_VECTOR(rhai_symbol *) symbol_list;
-    rhai_symbol *call, *len, *tag;
+    rhai_symbol *call, *contains, *len, *push, *tag;
     uint64_t last_serial;
     SST_VECTOR(rhai_module) modules;
     SST_VECTOR(sst_rhai_instance *) preludes;

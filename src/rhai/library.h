@@ -8,7 +8,7 @@
 //   a array   B BLOB   l array or BLOB   m map   r range   T timestamp
 //   p function pointer   P function pointer, or its name   ~ any but a function pointer
 // Those after '|' may be left out, and '+' admits any more. Before them may stand:
-//   & it changes its first argument   . it is a property too   = its time is constant
+//   & it changes its first argument   . it is a property too   = it is quick and calls nothing
 // Several forms have spaces between them.
 typedef struct {
     const char *names, *forms;

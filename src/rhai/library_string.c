@@ -21,7 +21,8 @@ static const char *end_of(rhai_view text)
 
 static const char *search(rhai_view text, rhai_view part)
 {
-    return memmem(text.bytes, text.size, part.bytes, part.size);
+    return part.size == 1 ? memchr(text.bytes, *part.bytes, text.size)
+                          : memmem(text.bytes, text.size, part.bytes, part.size);
 }
 
 static const char *search_back(sst_rhai *vm, rhai_view text, rhai_view part)
@@ -191,9 +192,10 @@ static bool has_part(sst_rhai_native_call *call)
     char room[4];
     rhai_view text = rhai_view_of(subject(call));
     rhai_view part = sst_rhai_view(call->arguments[1], room);
+    rhai_charge(call->vm, part.size);
     if (rhai_variant(call) != ANYWHERE && part.size < text.size) {
         text.bytes += rhai_variant(call) == AT_END ? text.size - part.size : 0;
-        text.size = part.size;
+        return rhai_give(call, sst_rhai_bool(memcmp(text.bytes, part.bytes, part.size) == 0));
     }
     return rhai_give(call, sst_rhai_bool(search(text, part)));
 }
@@ -355,8 +357,8 @@ const rhai_standard sst_rhai_string_functions[] = {
     {"make_upper", "&t", change_case, UPPER | IN_PLACE},
     {"make_lower", "&t", change_case, IN_PLACE},
     {"contains", "st", has_part, ANYWHERE},
-    {"starts_with", "st", has_part, AT_START},
-    {"ends_with", "st", has_part, AT_END},
+    {"starts_with", "=st", has_part, AT_START},
+    {"ends_with", "=st", has_part, AT_END},
     {"index_of", "st|i", index_of, 0},
     {"get", "=si", at_position, 0},
     {"set", "=&sic", at_position, 0},

@@ -1,12 +1,16 @@
 // The interpreter loop. It handles numbers, arrays and plain calls itself, and hands on the rest.
-#include <math.h>
-
 #include "base/unicode.h"
-#include "rhai/engine.h"
+#include "rhai/shortcuts.h"
 
 static bool binary(sst_rhai *vm, const rhai_instruction *in, rhai_value *a, rhai_value *b,
                    rhai_value *c)
 {
+    if (a == b && (in->flag & ~(unsigned)RHAI_COMPOUND) == RHAI_ADD && a->type == SST_RHAI_STRING &&
+        c->type == SST_RHAI_STRING &&
+        rhai_extend_in_place(a->string, c->string, vm->options.limits.string_size)) {
+        rhai_consume(c, in->c);
+        return true;
+    }
     rhai_value right = rhai_fetch(c, in->c);
     bool done;
     if (a == b) {
@@ -94,12 +98,6 @@ static void export_value(sst_rhai_instance *instance, rhai_string *name, rhai_va
         instance->exports = sst_rhai_map();
     }
     rhai_assign(sst_rhai_insert(instance->exports.map, name), value);
-}
-
-// Whether two floats are too far apart for Rhai's tolerance to matter.
-static inline bool clearly_apart(double a, double b)
-{
-    return fabs(a - b) > 1e-15 * (1 + fabs(a) + fabs(b));
 }
 
 #define A (&registers[in->a])
@@ -318,7 +316,11 @@ INDEX: {
         GO(1);
     }
     rhai_value item = sst_rhai_unit();
-    TRY((in->flag && b->type == SST_RHAI_UNIT) || sst_rhai_index(vm, *b, *c, &item));
+    if (b->type == SST_RHAI_MAP && c->type == SST_RHAI_STRING) {
+        item = item_or_unit(rhai_lookup(b->map, c->string));
+    } else if (!in->flag || b->type != SST_RHAI_UNIT) {
+        TRY(sst_rhai_index(vm, *b, *c, &item));
+    }
     rhai_consume(b, in->b);
     rhai_consume(c, in->c);
     rhai_assign(A, item);
@@ -329,6 +331,8 @@ PROPERTY: {
     rhai_value item = sst_rhai_unit();
     if (b->type == SST_RHAI_ARRAY && SITE->name == vm->len) {
         item = sst_rhai_int((int64_t)b->array->count);
+    } else if (b->type == SST_RHAI_MAP) {
+        item = item_or_unit(rhai_lookup(b->map, SITE->name->text));
     } else if (!in->flag || b->type != SST_RHAI_UNIT) {
         TRY(sst_rhai_property(vm, *b, SITE->name, &item));
     }
@@ -339,14 +343,10 @@ PROPERTY: {
 STORE: {
     rhai_value value = rhai_fetch(B, in->b);
     const rhai_instruction *path = in + 1;
-    if (in->a) { // The compiler saw `variable[key] = value`.
-        b = rhai_operand(registers, constants, path[0].b);
-        c = rhai_operand(registers, constants, path[1].b);
-        if (b->type == SST_RHAI_ARRAY && c->type == SST_RHAI_INT && b->object->references == 1 &&
-            (size_t)c->integer < b->array->count) {
-            rhai_assign(&b->array->items[c->integer], value);
-            GO(3);
-        }
+    b = in->a ? own_part(frame, path) : NULL; // The compiler saw one step from a variable.
+    if (b && (in->flag == RHAI_REPLACE || adds_quickly(in->flag, b, &value))) {
+        rhai_assign(b, value);
+        GO(3);
     }
     frame->next = in + 1;
     bool stored = sst_rhai_store(vm, path, in->flag, value);
@@ -368,14 +368,17 @@ NEW_MAP:
     rhai_assign(A, sst_rhai_new_map(in->b));
     GO(1);
 PUT:
-    rhai_assign(sst_rhai_insert(A->map, C->string), rhai_fetch(B, in->b));
+    sst_rhai_add_entry(A->map, C->string, rhai_fetch(B, in->b));
     GO(1);
 NEW_TEXT:
-    rhai_assign(A, sst_rhai_new_string((rhai_view){"", 0}, 16));
+    rhai_assign(A, sst_rhai_new_string((rhai_view){"", 0}, 64));
     GO(1);
 WRITE:
-    TRY(sst_rhai_write(vm, A, *B));
-    rhai_consume(B, in->b);
+    b = B;
+    TRY((b->type == SST_RHAI_STRING &&
+         rhai_extend_in_place(A->string, b->string, vm->options.limits.string_size)) ||
+        sst_rhai_write(vm, A, *b));
+    rhai_consume(b, in->b);
     GO(1);
 CLOSURE: {
     const sst_rhai_function *closure = frame->function->script->functions.items[in->c];
@@ -400,18 +403,37 @@ CALL: {
         in = callee->code;
         GO(0);
     }
+    b = A;
+    if (!callee && SITE->name == vm->contains && in->b == 2 && b[0].type == SST_RHAI_MAP &&
+        b[1].type == SST_RHAI_STRING) {
+        bool found = rhai_lookup(b[0].map, b[1].string);
+        rhai_clear(b, b + 2);
+        rhai_assign(&registers[in->d], sst_rhai_bool(found));
+        GO(1);
+    }
     rhai_call call = {
         .instance = frame->instance, .base = A, .count = in->b, .result = &registers[in->d]};
     TRY(callee ? sst_rhai_start_function(vm, &call, callee)
                : sst_rhai_start_native(vm, &call, SITE->name));
     goto resume;
 }
-METHOD:
+METHOD: {
+    b = plain_receiver(frame, in);
+    if (b && serve_array(vm, frame, in, b)) {
+        GO(2);
+    }
     frame->next = in + 2 + in[1].a;
-    if (!sst_rhai_start_method(vm, in)) {
+    bool done;
+    if (!b || !serve_standard(vm, frame, in, b, &done)) {
+        done = sst_rhai_start_method(vm, in);
+    } else if (done) {
+        GO(2);
+    }
+    if (!done) {
         goto failed;
     }
     goto resume;
+}
 CALL_EXPORT:
     TRY(sst_rhai_call_export(vm, in));
     goto resume;

@@ -76,15 +76,20 @@ static void reserve(rhai_map *map, size_t needed)
     while (map->capacity < needed) {
         map->capacity *= 2;
     }
-    map->entries = sst_reallocate(map->entries, map->capacity, sizeof *map->entries);
+    bool moves = map->entries == map->room;
+    map->entries = sst_reallocate(moves ? NULL : map->entries, map->capacity, sizeof *map->entries);
+    sst_copy(map->entries, map->room, moves ? map->count * sizeof *map->entries : 0);
     index_entries(map);
 }
 
 rhai_value sst_rhai_new_map(size_t capacity)
 {
-    rhai_map *map = sst_reallocate(NULL, 1, sizeof *map);
-    *map = (rhai_map){.header = {1}, .sorted = true};
-    reserve(map, capacity);
+    uint32_t room = capacity <= 4 ? 4 : capacity <= LONGEST_UNINDEXED ? LONGEST_UNINDEXED : 0;
+    rhai_map *map = sst_reallocate(NULL, 1, sizeof *map + room * sizeof(rhai_entry));
+    *map = (rhai_map){.header = {1}, .capacity = room, .entries = map->room, .sorted = true};
+    if (!room) {
+        reserve(map, capacity);
+    }
     return (rhai_value){.map = map, .type = SST_RHAI_MAP};
 }
 
@@ -108,12 +113,9 @@ rhai_value *sst_rhai_lookup(const rhai_map *map, rhai_string *key)
     return entry ? &entry->value : NULL;
 }
 
-rhai_value *sst_rhai_insert(rhai_map *map, rhai_string *key)
+void sst_rhai_add_entry(rhai_map *map, rhai_string *key, rhai_value item)
 {
-    rhai_value *known = sst_rhai_lookup(map, key);
-    if (known) {
-        return known;
-    }
+    hash_of(key);
     if (map->count == map->capacity) {
         reserve(map, map->count + 1);
     }
@@ -121,9 +123,18 @@ rhai_value *sst_rhai_insert(rhai_map *map, rhai_string *key)
         *slot_of(map, key) = map->count + 1;
     }
     key->header.references++;
-    map->entries[map->count] = (rhai_entry){.key = key};
+    map->entries[map->count++] = (rhai_entry){key, item};
     map->sorted = false;
-    return &map->entries[map->count++].value;
+}
+
+rhai_value *sst_rhai_insert(rhai_map *map, rhai_string *key)
+{
+    rhai_value *known = sst_rhai_lookup(map, key);
+    if (known) {
+        return known;
+    }
+    sst_rhai_add_entry(map, key, sst_rhai_unit());
+    return &map->entries[map->count - 1].value;
 }
 
 // Moves later members of the run back, so that no probe stops short of them.

@@ -222,6 +222,13 @@ static sst_rhai_script *compile_in_scope(sst_rhai *vm, const rhai_instruction *i
     rhai_value captures = call->base[-1];
     if (in->flag) {
         const rhai_symbol *name = vm->frame->function->sites[in->c].name;
+        if (name == vm->call && call->count && call->base->type == SST_RHAI_POINTER &&
+            !sst_rhai_count(call->base->pointer->curried)) {
+            name = call->base->pointer->name; // call!(f, ...)
+            sst_rhai_release(*call->base);
+            memmove(call->base, call->base + 1, --call->count * sizeof *call->base);
+            call->base[call->count] = sst_rhai_unit();
+        }
         const sst_rhai_function *function =
             sst_rhai_resolve(call->instance->script, name, NULL, call->count);
         if (!function) {

@@ -125,6 +125,16 @@ bool sst_rhai_write(sst_rhai *vm, rhai_value *string, rhai_value value)
     if (value.type == SST_RHAI_STRING || value.type == SST_RHAI_CHAR) {
         text = sst_rhai_view(value, room);
     } else if (value.type == SST_RHAI_INT) {
+        rhai_string *it = string->string;
+        if (it->header.references == 1 && it->capacity - it->size >= SST_NUMBER_SIZE &&
+            it->capacity <= vm->options.limits.string_size) { // Straight into its place.
+            char *end = sst_print_signed(it->bytes + it->size, value.integer);
+            *end = '\0';
+            it->length += (uint32_t)(end - it->bytes) - it->size;
+            it->size = (uint32_t)(end - it->bytes);
+            it->hash = 0;
+            return true;
+        }
         text = (rhai_view){room, (size_t)(sst_print_signed(room, value.integer) - room)};
     } else if (!sst_rhai_show(vm, value, SST_RHAI_DISPLAY, &text)) {
         return false;

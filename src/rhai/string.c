@@ -43,7 +43,7 @@ rhai_view sst_rhai_view(rhai_value value, char room[4])
 
 static void add(rhai_string *string, rhai_view text)
 {
-    sst_copy(string->bytes + string->size, text.bytes, text.size);
+    memcpy(string->bytes + string->size, text.bytes, text.size);
     string->size += (uint32_t)text.size;
     string->length += (uint32_t)sst_rhai_count_characters(text);
     string->bytes[string->size] = '\0';
@@ -55,7 +55,10 @@ rhai_value sst_rhai_new_string(rhai_view text, size_t spare)
     size_t capacity = (text.size + spare) | 7;
     rhai_string *string = sst_reallocate(NULL, 1, sizeof *string + capacity + 1);
     *string = (rhai_string){.header = {1}, .capacity = (uint32_t)capacity};
-    add(string, text);
+    string->bytes[0] = '\0';
+    if (text.size) {
+        add(string, text);
+    }
     return rhai_string_value(string);
 }
 

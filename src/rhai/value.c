@@ -35,8 +35,10 @@ static void destroy(rhai_value value, backlog *later, int depth)
             drop(rhai_string_value(value.map->entries[i].key), later, depth);
             drop(value.map->entries[i].value, later, depth);
         }
-        free(value.map->entries);
-        free(value.map->slots);
+        if (value.map->entries != value.map->room) {
+            free(value.map->entries);
+            free(value.map->slots);
+        }
         break;
     case SST_RHAI_POINTER:
         drop(value.pointer->curried, later, depth);
@@ -73,7 +75,9 @@ void sst_rhai_free_object(rhai_value value)
     while (later.count) {
         destroy(later.items[--later.count], &later, 0);
     }
-    free(later.items);
+    if (later.items) {
+        free(later.items);
+    }
 }
 
 void sst_rhai_unshare(rhai_value *value)

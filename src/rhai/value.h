@@ -37,6 +37,7 @@ typedef struct sst_rhai_map {
     rhai_entry *entries;
     uint32_t *slots; // 2 * capacity entry numbers, from 1; NULL in a small map.
     bool sorted;
+    rhai_entry room[]; // The entries of a map that was made small, until it outgrows them.
 } rhai_map;
 
 typedef enum { RHAI_EXCLUSIVE, RHAI_INCLUSIVE, RHAI_STEPPED } rhai_range_kind;
@@ -169,6 +170,21 @@ rhai_value sst_rhai_new_string(rhai_view text, size_t spare);
 // Appends, to a copy if the string is shared. `text` is not part of a string that is not.
 void sst_rhai_extend(rhai_value *string, rhai_view text);
 
+// Appends `tail` if that needs no copy and no more memory.
+static inline bool rhai_extend_in_place(rhai_string *string, const rhai_string *tail, size_t limit)
+{
+    size_t size = (size_t)string->size + tail->size;
+    if (string->header.references > 1 || string == tail || size > string->capacity ||
+        size > limit || tail->size > 256) {
+        return false;
+    }
+    sst_copy(string->bytes + string->size, tail->bytes, tail->size + 1);
+    string->size = (uint32_t)size;
+    string->length += tail->length;
+    string->hash = 0;
+    return true;
+}
+
 // Where character `index` starts; the size if there is none.
 size_t sst_rhai_seek(rhai_string *string, size_t index);
 uint32_t sst_rhai_char_at(rhai_string *string, size_t index);
@@ -185,8 +201,20 @@ rhai_value sst_rhai_new_map(size_t capacity);
 rhai_value sst_rhai_copy_map(const rhai_map *map);
 rhai_value *sst_rhai_lookup(const rhai_map *map, rhai_string *key); // NULL where it is absent.
 rhai_value *sst_rhai_insert(rhai_map *map, rhai_string *key);       // () where it is new.
+void sst_rhai_add_entry(rhai_map *map, rhai_string *key, rhai_value item); // Of a new key; takes.
 rhai_value sst_rhai_remove(rhai_map *map, rhai_string *key);
 const rhai_entry *sst_rhai_sorted(rhai_map *map);
+
+// As sst_rhai_lookup. The names of properties are interned, so most are found by their address.
+static inline rhai_value *rhai_lookup(const rhai_map *map, rhai_string *key)
+{
+    for (size_t i = 0; !map->slots && i < map->count; i++) {
+        if (map->entries[i].key == key) {
+            return &map->entries[i].value;
+        }
+    }
+    return sst_rhai_lookup(map, key);
+}
 
 // ---- Text ----
 
