@@ -25,6 +25,8 @@ set(strict -Wconversion -Wshadow -Wmissing-prototypes $<$<BOOL:${SIMSTAGE_WERROR
 if(SIMSTAGE_SANITIZE)
     # The sanitizers' own code hides from gcc that a value is in range.
     list(REMOVE_ITEM strict -Wconversion)
+    # MuJoCo's hooks for ASan suit only a MuJoCo that was built with it, and gcc cannot read them.
+    add_compile_definitions(MUJOCO_INCLUDE_MJSAN_H_)
     add_compile_options(-O1 -fsanitize=${SIMSTAGE_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SIMSTAGE_SANITIZE})

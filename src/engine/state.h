@@ -1,8 +1,6 @@
 // What the parts of the engine share. Bodies move in their inertial frames.
 #pragma once
 
-// MuJoCo's hooks for ASan suit only a MuJoCo that was built with it, and gcc cannot read them.
-#define MUJOCO_INCLUDE_MJSAN_H_
 #include <mujoco/mujoco.h>
 
 #include "engine/engine.h"
