@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/rule_list.cmake)
 
 # Fused multiply-adds would make results depend on the processor.
@@ -39,7 +40,7 @@ list(REMOVE_ITEM library_sources ${cli_sources})
 add_library(simstage STATIC ${library_sources})
 target_include_directories(simstage PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(simstage PRIVATE ${strict})
-target_link_libraries(simstage PRIVATE mujoco qhull jansson lz4 zlib Threads::Threads m
+target_link_libraries(simstage PRIVATE mujoco qhull expat jansson lz4 zlib Threads::Threads m
                                        ${CMAKE_DL_LIBS})
 set_source_files_properties(src/geometry/decompose.c PROPERTIES
     COMPILE_DEFINITIONS SST_COACD_LIBRARY="${coacd_LIBRARY}")

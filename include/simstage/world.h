@@ -15,6 +15,17 @@ typedef struct sst_world sst_world;
 typedef struct {
     double step; // In seconds. 0: chosen from the scene.
     bool ground; // Add a floor at height zero, or under all that lies lower.
+
+    // For the stage's programs; docs/programs.md.
+    double tick_rate; // In hertz.
+    double patience;  // Seconds of the wall clock that Python may take for one tick.
+    bool trust;       // Run Python and other native code.
+    bool realtime;    // The caller keeps pace with a clock, so realtimeSafe is enforced.
+    bool lunco;       // Depart from UsdPhysics where LunCoSim does.
+
+    // Gets each line that a program prints, with that program's path. NULL discards.
+    void (*print)(void *user, double time, const char *path, const char *line);
+    void *user;
 } sst_world_options;
 
 sst_world_options sst_world_defaults(void);
@@ -24,12 +35,15 @@ sst_world_options sst_world_defaults(void);
 sst_status sst_world_open(sst_stage *stage, const sst_world_options *options, sst_world **world);
 sst_status sst_world_create(const sst_physics *physics, const sst_world_options *options,
                             sst_world **world);
-void sst_world_close(sst_world *world); // Accepts NULL. Discards unfinished recordings.
+
+// Accepts NULL. Stops the programs, and discards unfinished recordings.
+void sst_world_close(sst_world *world);
 
 // Adds a description, moved by `pose`, to what is running. Its items follow those already there.
 sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose pose);
 
 // Runs until exactly `time`. After a divergence the world keeps its last sound state, and stops.
+// A program that faults is reported and stops alone: the result is still SST_OK.
 sst_status sst_world_run(sst_world *world, double time);
 double sst_world_time(const sst_world *world);
 double sst_world_step(const sst_world *world);
@@ -77,9 +91,23 @@ typedef struct {
 const sst_contact *sst_world_contacts(const sst_world *world, size_t *count);
 const sst_event *sst_world_events(const sst_world *world, size_t *count);
 
-// A port is a number with a name, such as "/World/Hinge.angle"; docs/running.md lists them.
+// A port is a number with a name, such as "/World/Hinge.angle"; docs/programs.md lists them.
+// A value that is set lasts, and beats any wire.
 sst_status sst_world_get(sst_world *world, const char *port, double *value);
 sst_status sst_world_set(sst_world *world, const char *port, double value);
+
+// Runs a command of docs/scene-commands.md. `parameters` is a JSON object, or NULL. *reply, which
+// the caller releases with free(), is {"data": ...} or {"error": "...", "error_code": N}. `reply`
+// may be NULL.
+sst_status sst_world_command(sst_world *world, const char *name, const char *parameters,
+                             char **reply);
+
+// Replaces each program whose files have changed, and returns how many. Where the new source does
+// not compile, that is reported and the old program goes on.
+size_t sst_world_reload(sst_world *world);
+
+// Runs the stop hook of every program. The physics can go on.
+void sst_world_stop(sst_world *world);
 
 // From now on records `rate` times a second. By its extension the file is a USD layer of poses over
 // the stage, or a .csv table or .svg plot of the ports; with none, of all that moves.

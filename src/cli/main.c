@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 
 static const subcommand *const subcommands[] = {&inspect_command, &convert_command, &run_command,
-                                                &probe_command, NULL};
+                                                &test_command,    &probe_command,   NULL};
 
 static void print_overview(FILE *to)
 {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/physics.h"
-#include "simstage/world.h"
+#include "cli/programs.h"
 
 enum { MOST_LISTED = 20, EXIT_INTERRUPTED = 130 };
 
@@ -15,9 +15,8 @@ static const char *const event_words[] = {"enter", "leave", "touch", "part", "br
 
 typedef struct {
     double seconds, rate;
-    bool realtime;
     sst_world_options world;
-    word_list outputs, watched, settings;
+    word_list outputs, watched, settings, commands;
 } request;
 
 static volatile sig_atomic_t interrupted;
@@ -42,28 +41,53 @@ static void show_progress(double time, double seconds)
                   seconds);
 }
 
+// Sends the commands that are due after `since` and by now, and returns when the next is.
+static double send_commands(invocation *call, sst_world *world, const request *wish, double since)
+{
+    double next = INFINITY;
+    for (size_t i = 0; i < wish->commands.count; i++) {
+        order it = read_order(wish->commands.items[i]);
+        if (it.time > sst_world_time(world)) {
+            next = fmin(next, it.time);
+        } else if (it.time > since) {
+            send_order(call, world, it);
+        }
+    }
+    return next;
+}
+
 // Runs whole steps, a few at a time, so that the result does not depend on the looks in between.
-static sst_status simulate(sst_world *world, const request *wish)
+static sst_status simulate(invocation *call, sst_world *world, const request *wish)
 {
     struct sigaction action = {.sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     double start = wall_clock();
     double shown = start;
+    double next = send_commands(call, world, wish, -1);
     sst_status status = SST_OK;
     for (uint64_t steps = 8;
-         status == SST_OK && !interrupted && sst_world_time(world) < wish->seconds; steps += 8) {
-        status = sst_world_run(world, fmin((double)steps * sst_world_step(world), wish->seconds));
+         status == SST_OK && !interrupted && sst_world_time(world) < wish->seconds;) {
+        double since = sst_world_time(world);
+        double goal = (double)steps * sst_world_step(world);
+        steps += goal <= next ? 8 : 0;
+        status = sst_world_run(world, fmin(fmin(goal, next), wish->seconds));
+        next = sst_world_time(world) >= next ? send_commands(call, world, wish, since) : next;
         double now = wall_clock();
-        if (wish->realtime && sst_world_time(world) > now - start) {
+        if (wish->world.realtime && sst_world_time(world) > now - start) {
             usleep((useconds_t)(1e6 * (sst_world_time(world) - (now - start))));
         }
-        if (now - shown > 0.1 && isatty(STDERR_FILENO)) {
+        if (now - shown > 0.1) {
             shown = now;
-            show_progress(sst_world_time(world), wish->seconds);
+            if (wish->world.realtime) {
+                sst_world_reload(world);
+            }
+            if (isatty(STDERR_FILENO)) {
+                show_progress(sst_world_time(world), wish->seconds);
+            }
         }
     }
-    (void)fputs(shown > start ? "\r\033[K" : "", stderr);
+    (void)fputs(shown > start && isatty(STDERR_FILENO) ? "\r\033[K" : "", stderr);
     return status;
 }
 
@@ -227,7 +251,7 @@ static sst_status prepare(sst_world *world, const request *wish)
 static sst_status perform(invocation *call, sst_world *world, const request *wish)
 {
     double start = wall_clock();
-    sst_status status = simulate(world, wish);
+    sst_status status = simulate(call, world, wish);
     if (call->result) {
         add_json(call->result, world, wish);
         json_object_set_new(call->result, "interrupted", json_boolean(interrupted));
@@ -235,6 +259,7 @@ static sst_status perform(invocation *call, sst_world *world, const request *wis
         print_summary(world, wish, wall_clock() - start);
     }
     sst_status written = sst_world_finish(world);
+    stop_programs(call, world);
     for (size_t i = 0; !call->result && written == SST_OK && i < wish->outputs.count; i++) {
         printf("%sWrote %s\n", i ? "" : "\n", wish->outputs.items[i]);
     }
@@ -249,11 +274,15 @@ static int run(invocation *call)
         {"--dt", "H", "the step in seconds (default: chosen from the scene)",
          .positive = &wish.world.step},
         {"--ground", NULL, "add a floor under an asset that has none", .flag = &wish.world.ground},
-        {"--realtime", NULL, "run no faster than the clock", .flag = &wish.realtime},
-        {"--set", "PORT=V", "give a drive a target, as /Hinge.angle=0.5", .list = &wish.settings},
+        {"--realtime", NULL, "keep pace with the clock, and reload programs that change",
+         .flag = &wish.world.realtime},
+        {"--set", "PORT=V", "hold a port at a value, as /Hinge.angle=0.5", .list = &wish.settings},
         {"--watch", "PORT", "print and record a value, as /Ball.position_z", .list = &wish.watched},
         {"-o", "OUT", "record to a USD layer, a .csv table or an .svg plot", .list = &wish.outputs},
-        {"--rate", "HZ", "records for each second (default: 100)", .positive = &wish.rate}};
+        {"--rate", "HZ", "records for each second (default: 100)", .positive = &wish.rate},
+        {"--command", "'[T] NAME [JSON]'", "send a command, at the time T or before the start",
+         .list = &wish.commands},
+        PROGRAM_OPTIONS(wish.world)};
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
@@ -262,6 +291,16 @@ static int run(invocation *call)
             return usage_error(call, "--set takes PORT=NUMBER, not '%s'", wish.settings.items[i]);
         }
     }
+    for (size_t i = 0; i < wish.commands.count; i++) {
+        order it = read_order(wish.commands.items[i]);
+        if (!it.name[0] || !(it.time >= 0 && it.time <= wish.seconds)) {
+            return usage_error(call, "--command takes a time within the run, a name and a JSON "
+                                     "object, as '2 DetachJoint {\"target\": \"/Pin\"}'");
+        }
+    }
+    wish.world.lunco = wants_lunco(call);
+    wish.world.print = show_line;
+    wish.world.user = call;
     sst_stage *stage;
     sst_world *world = NULL;
     sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);

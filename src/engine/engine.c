@@ -161,6 +161,11 @@ void sst_engine_destroy(sst_engine *engine)
     free(engine);
 }
 
+void sst_engine_set_step(sst_engine *engine, double step)
+{
+    engine->step = engine->span = engine->kick = step;
+}
+
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
 {
     for (size_t i = 0; i < earlier->touched.count; i++) {

@@ -16,6 +16,9 @@ typedef SST_VECTOR(sst_event) sst_events;
 sst_engine *sst_engine_create(sst_physics *physics, double time, double step);
 void sst_engine_destroy(sst_engine *engine); // Accepts NULL.
 
+// Shortens the step a little, before the first is taken.
+void sst_engine_set_step(sst_engine *engine, double step);
+
 // Lets an engine made from another's present state go on from what that one knew.
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier);
 

@@ -191,6 +191,9 @@ static void read_joint(sst_reader *reader, const sst_prim *prim, sst_joint_type 
     if (!read_end(reader, prim, &joint, 1, &mirrored) || !found) {
         return;
     }
+    if (reader->lunco) {
+        sst_read_lunco_anchors(reader, prim, &joint);
+    }
     // A mirror reverses all three axes of a frame, which suits turning but not sliding.
     for (int side = 0; side < 2 && mirrored && type == SST_PRISMATIC_JOINT; side++) {
         sst_quat about = sst_quat_from_turn(sst_scale(sst_axis((axis + 1) % 3), M_PI));

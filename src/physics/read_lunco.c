@@ -3,6 +3,23 @@
 
 #define SERVO_RATE (2 * M_PI * 3)
 
+// An anchor is in its body's own axes, and is not scaled. Where the first is not authored, the
+// joint is at the second body's origin.
+void sst_read_lunco_anchors(sst_reader *reader, const sst_prim *prim, sst_joint *joint)
+{
+    const sst_scene *scene = &reader->physics->scene;
+    for (int side = 0; side < 2; side++) {
+        sst_pose *frame = &joint->frames[side];
+        *frame = SST_NO_MOVE;
+        sst_take_quat(reader, prim, side ? "physics:localRot1" : "physics:localRot0", &frame->orientation);
+        bool authored = sst_take_vector(reader, prim, side ? "physics:localPos1" : "physics:localPos0", &frame->position);
+        frame->position = sst_scale(frame->position, reader->units.metres);
+        if (!authored && !side && joint->bodies[0] != SST_NONE && joint->bodies[1] != SST_NONE) {
+            frame->position = sst_pose_in(scene->bodies[joint->bodies[0]].pose, scene->bodies[joint->bodies[1]].pose).position;
+        }
+    }
+}
+
 // Its gear is a spring on x0 - ratio x1, in radians; with no drive it holds nothing.
 void sst_read_lunco_gear(sst_reader *reader, const sst_prim *prim)
 {

@@ -100,4 +100,5 @@ void sst_read_visuals(sst_reader *reader);
 void sst_read_lunco(sst_reader *reader);
 void sst_audit(sst_reader *reader);
 
+void sst_read_lunco_anchors(sst_reader *reader, const sst_prim *prim, sst_joint *joint);
 void sst_read_lunco_gear(sst_reader *reader, const sst_prim *prim);

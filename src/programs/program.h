@@ -20,8 +20,20 @@
 
 typedef struct sst_runtime sst_runtime;
 typedef struct sst_program sst_program;
+typedef struct sst_entity sst_entity;
 typedef struct sst_port sst_port;
 typedef SST_VECTOR(const sst_prim *) sst_members;
+
+// An event.
+typedef struct {
+    sst_name name;
+    int source; // An entity; 0 for the scene.
+    json_t *value;
+    const char *severity;
+    double time;
+} sst_signal;
+
+typedef SST_VECTOR(sst_signal) sst_signals;
 
 typedef enum {
     SST_ROLE_INPUT,
@@ -77,6 +89,9 @@ typedef struct {
 // Ends with NULL; see backends.c.
 extern const sst_backend *const sst_backends[];
 
+// The same for what info:id can name; see drivers.c.
+extern const sst_backend *const sst_drivers[];
+
 typedef enum {
     SST_PROGRAM_READY,
     SST_PROGRAM_RUNNING,
@@ -105,11 +120,13 @@ struct sst_program {
 
     // The seam's own.
     sst_program_phase phase;
-    int entity, owner; // That has the ports; that `me` is.
-    bool inlined, realtime_safe, overran, unsettled;
+    sst_entity *entity, *owner; // That has the ports; that `me` is. NULL for a file alone.
+    bool inlined, compiled, realtime_safe, overran, possessed, retired;
     const char *driver;
     const sst_layer *layer; // That names the source.
-    json_t *parameters;
+    json_t *parameters;     // Of a scenario.
+    json_t *result;         // Of code that is run once.
+    sst_signals inbox;      // The events of this period, where that is longer than a tick.
     uint64_t period_ticks, due;
     double reached; // The time of its outputs.
     double spent;   // Seconds of the wall clock in this period.

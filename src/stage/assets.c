@@ -26,7 +26,7 @@ typedef struct {
     sst_layer *layer;
 } entry;
 
-static const char *nearest_library(sst_arena *arena, const char *file)
+const char *sst_nearest_library(sst_arena *arena, const char *file)
 {
     for (const char *folder = file; folder[1] && strchr(folder, '/');) {
         folder = sst_file_folder(arena, folder);
@@ -43,7 +43,7 @@ static const char *nearest_library(sst_arena *arena, const char *file)
 
 const char *sst_assets_library(sst_assets *assets, sst_arena *arena)
 {
-    return assets->library ? assets->library : nearest_library(arena, assets->root->path);
+    return assets->library ? assets->library : sst_nearest_library(arena, assets->root->path);
 }
 
 static entry *find_entry(sst_assets *assets, const sst_asset *package, const char *path,

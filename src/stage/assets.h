@@ -13,6 +13,9 @@ struct sst_asset {
     const sst_asset *package; // NULL on disk.
 };
 
+// The assets/ folder that an absolute path lies in or beside; NULL where there is none.
+const char *sst_nearest_library(sst_arena *arena, const char *file);
+
 // `library` is the root of lunco://; NULL looks for an assets/ folder around `root_file`.
 sst_assets *sst_assets_create(sst_context *context, const char *root_file, const char *library);
 void sst_assets_destroy(sst_assets *assets); // Accepts NULL.

@@ -93,11 +93,11 @@ static void draw_curve(plotter *self, const axis *values, size_t column, size_t 
     sst_text_add(&self->text, "\"/>\n");
 }
 
-static void draw_key(plotter *self, sst_port port, size_t style)
+static void draw_key(plotter *self, const sst_port *port, size_t style)
 {
     int y = self->top + PANEL + AXIS + LINE * (int)style;
     sst_text name = {0};
-    sst_port_print(self->world, port, &name);
+    sst_port_print(port, &name);
     sst_text_format(
         &self->text,
         "<path d=\"M%d %dh24\" stroke-width=\"3\" stroke=\"%s\"/><text x=\"%d\" y=\"%d\">", LEFT,
@@ -113,8 +113,7 @@ static void draw_panel(plotter *self, const char *unit)
     double low = INFINITY;
     double high = -INFINITY;
     for (size_t i = 0; i < ports->count; i++) {
-        for (size_t row = 0; sst_equal(sst_port_unit(ports->items[i]), unit) && row < self->rows;
-             row++) {
+        for (size_t row = 0; sst_equal(ports->items[i]->unit, unit) && row < self->rows; row++) {
             low = fmin(low, value_at(self, row, i + 1));
             high = fmax(high, value_at(self, row, i + 1));
         }
@@ -131,7 +130,7 @@ static void draw_panel(plotter *self, const char *unit)
         (LEFT + RIGHT) / 2, self->top + PANEL + 32);
     size_t drawn = 0;
     for (size_t i = 0; i < ports->count; i++) {
-        if (sst_equal(sst_port_unit(ports->items[i]), unit)) {
+        if (sst_equal(ports->items[i]->unit, unit)) {
             draw_curve(self, &values, i + 1, drawn);
             draw_key(self, ports->items[i], drawn++);
         }
@@ -146,7 +145,7 @@ void sst_write_plot(const sst_world *world, sst_recording *recording)
         make_axis(value_at(&self, 0, 0), value_at(&self, self.rows - 1, 0), false, LEFT, RIGHT);
     sst_map drawn = {0};
     for (size_t i = 0; i < recording->ports.count; i++) {
-        const char *unit = sst_port_unit(recording->ports.items[i]);
+        const char *unit = recording->ports.items[i]->unit;
         if (sst_map_add(&drawn, 1, sst_hash_bytes(unit, strlen(unit)))) {
             draw_panel(&self, unit);
         }

@@ -4,13 +4,13 @@
 #include "world/rules.h"
 #include "world/world.h"
 
-static void write_heading(const sst_world *world, sst_recording *it)
+static void write_heading(sst_recording *it)
 {
     sst_text name = {0};
     sst_text_add(&it->output.buffer, "time");
     for (size_t i = 0; i < it->ports.count; i++) {
         name.count = 0;
-        sst_port_print(world, it->ports.items[i], &name);
+        sst_port_print(it->ports.items[i], &name);
         sst_text_add(&it->output.buffer, ",");
         sst_text_add_csv(&it->output.buffer, sst_text_string(&name));
     }
@@ -23,7 +23,7 @@ static void take_row(const sst_world *world, sst_recording *it)
     it->last = world->time;
     SST_PUSH(&it->values, round(world->time * 1e12) / 1e12);
     for (size_t i = 0; i < it->ports.count; i++) {
-        SST_PUSH(&it->values, sst_port_read(world, it->ports.items[i]));
+        SST_PUSH(&it->values, sst_port_look(world->runtime, it->ports.items[i]));
     }
     for (size_t i = 0; it->format == SST_TO_LAYER && i < world->staged_bodies; i++) {
         sst_pose pose = sst_world_body(world, (int)i).pose;
@@ -70,8 +70,8 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
         return SST_ERROR_ARGUMENT;
     }
     for (size_t i = 0; it->format != SST_TO_LAYER && i < count; i++) {
-        sst_port port;
-        if (!sst_port_find(world, ports[i], &port)) {
+        sst_port *port = sst_world_port(world, ports[i], false);
+        if (!port) {
             return SST_ERROR_ARGUMENT;
         }
         SST_PUSH(&it->ports, port);
@@ -88,7 +88,7 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
 static void release(sst_recording *it)
 {
     free(it->file);
-    free(it->ports.items);
+    free((void *)it->ports.items);
     free(it->values.items);
 }
 
@@ -100,7 +100,8 @@ sst_status sst_world_record(sst_world *world, const char *file, double rate,
     }
     sst_recording it = {.file = sst_duplicate(file),
                         .period = sst_clamp(1 / rate, world->step, 1e30),
-                        .due = world->time};
+                        .due = world->time,
+                        .last = NAN};
     sst_status status = prepare(world, &it, ports, port_count);
     sst_findings_flush(world->physics->findings);
     if (status != SST_OK) {
@@ -108,10 +109,9 @@ sst_status sst_world_record(sst_world *world, const char *file, double rate,
         return status;
     }
     if (it.format == SST_TO_TABLE) {
-        write_heading(world, &it);
+        write_heading(&it);
     }
     SST_PUSH(&world->recordings, it);
-    sst_recordings_update(world);
     return SST_OK;
 }
 

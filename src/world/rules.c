@@ -1,7 +1,7 @@
 #include "world/rules.h"
 
 const sst_rule sst_rule_port = {"world/port", SST_ERROR,
-                                "Name a port as /Prim.port; docs/running.md lists them."};
+                                "Name a port as /Prim.port; docs/programs.md lists them."};
 const sst_rule sst_rule_recording = {"world/recording", SST_ERROR,
                                      "Record to a .usda, .usdc, .usd, .csv or .svg file."};
 const sst_rule sst_rule_world_request = {
@@ -9,3 +9,5 @@ const sst_rule sst_rule_world_request = {
 const sst_rule sst_rule_nothing_moves = {
     "world/nothing-moves", SST_WARNING,
     "Apply PhysicsRigidBodyAPI to a prim, or choose with --select a variant that has physics."};
+const sst_rule sst_rule_test_request = {
+    "world/test", SST_ERROR, "Name scenes that have programs, and an .xml file for --junit."};

@@ -3,11 +3,12 @@
 
 #include <stdio.h>
 
+#include "programs/lifecycle.h"
 #include "world/rules.h"
 
 sst_world_options sst_world_defaults(void)
 {
-    return (sst_world_options){0};
+    return (sst_world_options){.tick_rate = 60, .patience = 10};
 }
 
 sst_status sst_world_refuse(sst_world *world, const sst_rule *rule, const char *format, ...)
@@ -60,7 +61,7 @@ int sst_add_floor(sst_physics *physics, double height)
     return sst_physics_add_collider(physics, &floor);
 }
 
-static bool start_engine(sst_world *world)
+bool sst_world_start_engine(sst_world *world)
 {
     sst_engine *engine = sst_engine_create(world->physics, world->time, world->step);
     if (!engine) {
@@ -69,8 +70,6 @@ static bool start_engine(sst_world *world)
     world->engine = engine;
     sst_engine_summary summary = sst_engine_summarise(engine);
     world->step = summary.step;
-    world->origin = world->time;
-    world->steps = 0;
     (void)snprintf(
         world->method, sizeof world->method,
         "implicit Newton solver, %zu degrees of freedom; joints: %zu in trees, %zu as constraints",
@@ -78,12 +77,41 @@ static bool start_engine(sst_world *world)
     return true;
 }
 
-sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
-                           sst_world **world)
+static bool anything_moves(const sst_scene *scene)
+{
+    for (size_t i = 0; i < scene->body_count; i++) {
+        if (scene->bodies[i].motion != SST_STATIC) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Where anything keeps time by ticks, a whole number of steps makes one.
+static void start_runtime(sst_world *world, const sst_world_options *options, sst_stage *stage)
+{
+    sst_runtime *runtime = sst_runtime_create(options, world->physics->findings, world->physics);
+    world->runtime = runtime;
+    runtime->world = world;
+    runtime->engine = world->engine;
+    runtime->remake = sst_world_remake;
+    if (stage) {
+        sst_runtime_open(runtime, stage);
+    }
+    sst_runtime_project(runtime, 1);
+    if (sst_runtime_ticks(runtime)) {
+        world->step = runtime->tick / ceil(runtime->tick / world->step - 1e-6);
+        sst_engine_set_step(world->engine, world->step);
+    }
+}
+
+static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_options *options,
+                        sst_world **world)
 {
     sst_world_options chosen = options ? *options : sst_world_defaults();
     sst_world *self = sst_allocate(1, sizeof *self);
     *self = (sst_world){.physics = physics,
+                        .first_physics = physics,
                         .step = chosen.step,
                         .staged_bodies = physics->scene.body_count,
                         .floor = SST_NONE};
@@ -94,8 +122,19 @@ sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *option
     if (chosen.step != 0 && !(chosen.step >= 1e-9 && chosen.step <= 10)) {
         status = sst_world_refuse(self, &sst_rule_world_request,
                                   "a step must be from 1e-9 to 10 s, not %g", chosen.step);
-    } else if (!start_engine(self)) {
+    } else if (!(chosen.tick_rate >= 1e-3 && chosen.tick_rate <= 1e6 && chosen.patience > 0)) {
+        status = sst_world_refuse(self, &sst_rule_world_request,
+                                  "the tick rate must be from 0.001 to 1e6 Hz, and the patience "
+                                  "above zero");
+    } else if (!sst_world_start_engine(self)) {
         status = SST_ERROR_INPUT;
+    } else {
+        start_runtime(self, &chosen, stage);
+        bool idle = stage && !anything_moves(&physics->scene) && !sst_runtime_ticks(self->runtime);
+        if (idle) {
+            sst_physics_report(physics, (sst_label){0}, &sst_rule_nothing_moves,
+                               "the stage has no rigid body and no program");
+        }
     }
     sst_findings_flush(physics->findings);
     *world = status == SST_OK ? self : NULL;
@@ -103,23 +142,21 @@ sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *option
     return status;
 }
 
+sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
+                           sst_world **world)
+{
+    return adopt(physics, NULL, options, world);
+}
+
 sst_status sst_world_open(sst_stage *stage, const sst_world_options *options, sst_world **world)
 {
-    sst_physics *physics = sst_physics_borrow(stage, false);
+    sst_physics *physics = sst_physics_borrow_to_run(stage, options && options->lunco);
     *world = NULL;
     if (!physics) {
         sst_findings_flush(&stage->context->findings);
         return SST_ERROR_INPUT;
     }
-    bool moves = false;
-    for (size_t i = 0; i < physics->scene.body_count; i++) {
-        moves |= physics->scene.bodies[i].motion != SST_STATIC;
-    }
-    if (!moves) {
-        sst_physics_report(physics, (sst_label){0}, &sst_rule_nothing_moves,
-                           "the stage has no rigid body");
-    }
-    return sst_world_adopt(physics, options, world);
+    return adopt(physics, stage, options, world);
 }
 
 sst_status sst_world_create(const sst_physics *physics, const sst_world_options *options,
@@ -132,79 +169,29 @@ void sst_world_close(sst_world *world)
 {
     if (world) {
         sst_recordings_discard(world);
+        sst_runtime_destroy(world->runtime);
         sst_engine_destroy(world->engine);
-        sst_physics_destroy(world->physics);
+        sst_physics_destroy(world->physics == world->first_physics ? NULL : world->physics);
+        sst_physics_destroy(world->first_physics);
         free(world->events.items);
         free(world);
     }
 }
 
-// Makes the description's start what is now the case.
-static void capture(const sst_world *world, sst_scene *scene)
+// A tick begins at the step that is nearest to its time.
+static void begin_step(sst_world *world, double span)
 {
-    for (int i = 0; i < (int)scene->body_count; i++) {
-        sst_body *body = (sst_body *)&scene->bodies[i];
-        sst_body_state state = sst_engine_body(world->engine, i);
-        sst_vec3 lever = sst_rotate(state.pose.orientation, state.mass.centre);
-        body->pose = state.pose;
-        body->angular_velocity = state.angular_velocity;
-        body->velocity = sst_add(state.velocity, sst_cross(state.angular_velocity, lever));
+    sst_runtime *runtime = world->runtime;
+    while (world->told < world->events.count) {
+        sst_runtime_collide(runtime, &world->events.items[world->told++]);
     }
-    for (int i = 0; i < (int)scene->joint_count; i++) {
-        sst_joint *joint = (sst_joint *)&scene->joints[i];
-        double values[SST_FREEDOMS];
-        sst_engine_coordinates(world->engine, i, values);
-        joint->enabled &= !sst_engine_joint(world->engine, i).broken;
-        for (int k = 0; k < SST_FREEDOMS; k++) {
-            joint->freedoms[k].position = values[k];
-            joint->freedoms[k].velocity = NAN;
-        }
+    double due = floor(((double)world->steps + 0.5) * world->step / runtime->tick);
+    if (due >= (double)runtime->ticks) {
+        runtime->ticks = (uint64_t)due;
+        sst_runtime_tick(runtime);
     }
-}
-
-// What is added starts its keyframes and tracks now.
-static void delay(const sst_scene *scene, const sst_scene *before, double time)
-{
-    for (size_t i = before->body_count; i < scene->body_count; i++) {
-        for (size_t k = 0; k < scene->bodies[i].keyframe_count; k++) {
-            ((sst_keyframe *)scene->bodies[i].keyframes)[k].time += time;
-        }
-    }
-    for (size_t i = before->joint_count * SST_FREEDOMS; i < scene->joint_count * SST_FREEDOMS;
-         i++) {
-        const sst_drive *drive = &scene->joints[i / SST_FREEDOMS].freedoms[i % SST_FREEDOMS].drive;
-        for (size_t k = 0; k < drive->positions.count; k++) {
-            ((double *)drive->positions.pairs)[2 * k] += time;
-        }
-        for (size_t k = 0; k < drive->velocities.count; k++) {
-            ((double *)drive->velocities.pairs)[2 * k] += time;
-        }
-    }
-}
-
-// A new description and engine are made beside the old, which stay if that fails.
-sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose pose)
-{
-    if (!sst_finite(pose.position) || !isfinite(sst_quat_length(pose.orientation))) {
-        return sst_world_refuse(world, &sst_rule_world_request, "the pose is not finite");
-    }
-    sst_physics *old = world->physics;
-    sst_engine *earlier = world->engine;
-    sst_physics *both = world->physics = sst_physics_clone(old);
-    both->stage = old->stage;
-    both->findings = old->stage ? old->findings : both->findings;
-    capture(world, &both->scene);
-    sst_physics_append(both, physics, pose);
-    delay(&both->scene, &old->scene, world->time);
-    bool started = start_engine(world);
-    sst_findings_flush(both->findings);
-    if (started) {
-        sst_engine_inherit(world->engine, earlier);
-        sst_engine_destroy(earlier);
-    }
-    world->physics = started ? both : old;
-    sst_physics_destroy(started ? old : both);
-    return started ? SST_OK : SST_ERROR_INPUT;
+    sst_runtime_step(runtime, span);
+    sst_recordings_update(world); // Only a new one is due, and its programs have started now.
 }
 
 sst_status sst_world_run(sst_world *world, double time)
@@ -216,19 +203,34 @@ sst_status sst_world_run(sst_world *world, double time)
     // A last step that would be tiny is joined to the one before, or not taken.
     double slack = 1e-4 * world->step;
     while (!world->failed && time - world->time > slack) {
-        double next = world->origin + (double)(world->steps + 1) * world->step;
+        double next = (double)(world->steps + 1) * world->step;
         bool whole = next <= time + slack;
         next = next >= time - slack ? time : next;
-        world->failed = !sst_engine_advance(world->engine, next, &world->events);
+        begin_step(world, next - world->time);
+        world->failed =
+            world->runtime->halted || !sst_engine_advance(world->engine, next, &world->events);
         if (!world->failed) {
-            world->time = next;
+            world->runtime->time = world->time = next;
             world->steps += whole;
             sst_recordings_update(world);
         }
     }
-    world->time = world->failed ? world->time : time;
-    sst_findings_flush(world->physics->findings);
+    world->runtime->time = world->time = world->failed ? world->time : time;
+    sst_runtime_flush(world->runtime);
     return world->failed ? SST_ERROR_INPUT : SST_OK;
+}
+
+size_t sst_world_reload(sst_world *world)
+{
+    size_t count = sst_programs_reload(world->runtime);
+    sst_runtime_flush(world->runtime);
+    return count;
+}
+
+void sst_world_stop(sst_world *world)
+{
+    sst_programs_stop(world->runtime);
+    sst_runtime_flush(world->runtime);
 }
 
 double sst_world_time(const sst_world *world)

@@ -1,17 +1,9 @@
 // The inside of a running scene.
 #pragma once
 
-#include "engine/engine.h"
+#include "programs/runtime.h"
 
 enum { SST_POSE_NUMBERS = sizeof(sst_pose) / sizeof(double) };
-
-// A number that can be read from one body, joint or collider.
-typedef struct {
-    const struct sst_port_kind *kind;
-    int owner;
-} sst_port;
-
-typedef SST_VECTOR(sst_port) sst_ports;
 
 typedef struct {
     char *file;
@@ -25,21 +17,32 @@ typedef struct {
 
 struct sst_world {
     sst_physics *physics;
+    sst_physics *first_physics; // It is kept, since it may own the findings.
     sst_engine *engine;
+    sst_runtime *runtime;
     double time, step;
-    double origin; // Steps are counted from here, so that their times gather no error.
-    uint64_t steps;
+    uint64_t steps; // Times are counted in these, so that they gather no error.
     bool failed;
     size_t staged_bodies; // How many came from the stage.
     int floor;            // The collider that the options added, or SST_NONE.
     char method[160];
     sst_events events;
+    size_t told; // How many of those the programs have heard of.
     SST_VECTOR(sst_recording) recordings;
 };
 
 // Takes the description, also on failure.
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world);
+
+// Makes an engine for `physics`. False leaves the last one in place.
+bool sst_world_start_engine(sst_world *world);
+
+// Goes on from the present state with a changed description. False leaves all as it was.
+bool sst_world_remake(sst_world *world, sst_physics_edit *edit, void *user);
+
+// Adds a description as sst_world_add does, but leaves its items without entities.
+bool sst_world_append(sst_world *world, const sst_physics *physics, sst_pose pose);
 
 // The least height of any collider; infinite with none.
 double sst_lowest_point(sst_physics *physics);
@@ -52,12 +55,9 @@ sst_status sst_world_refuse(sst_world *world, const sst_rule *rule, const char *
     SST_PRINTF(3, 4);
 
 // ports.c. The first reports a name that it does not find.
-bool sst_port_find(sst_world *world, const char *name, sst_port *port);
-double sst_port_read(const sst_world *world, sst_port port);
-const char *sst_port_unit(sst_port port);
-void sst_port_print(const sst_world *world, sst_port port, sst_text *text);
+sst_port *sst_world_port(sst_world *world, const char *name, bool to_write);
 
-// For a table, the poses of all bodies and positions of all joints; for a plot, a few of those.
+// For a table, programs' outputs, joints' positions and bodies' poses; for a plot, a few of those.
 void sst_ports_default(const sst_world *world, bool few, sst_ports *ports);
 
 // record.c: takes the rows that are due; or discards all.

@@ -1,0 +1,42 @@
+// The command table, and the command that describes it.
+#include "commands/table.h"
+
+json_t *sst_json_text(const char *text)
+{
+    if (!text) {
+        return json_null();
+    }
+    sst_arena arena = {0};
+    json_t *json = json_string(text);
+    json = json ? json : json_string(sst_printable(&arena, text, strlen(text)));
+    sst_arena_free(&arena);
+    return json;
+}
+
+static bool discover(sst_request *request)
+{
+    json_t *commands = json_array();
+    for (const sst_command *const *group = sst_command_groups; *group; group++) {
+        for (const sst_command *command = *group; command->name; command++) {
+            json_t *parameters = json_array();
+            for (const sst_parameter *it = command->parameters; it && it->name; it++) {
+                json_array_append_new(parameters,
+                                      json_pack("{s:s, s:s, s:b, s:s}", "name", it->name, "type",
+                                                sst_parameter_words[it->type], "required",
+                                                it->required, "help", it->help));
+            }
+            json_array_append_new(commands, json_pack("{s:s, s:s, s:b, s:o}", "name", command->name,
+                                                      "summary", command->summary, "query",
+                                                      command->query, "parameters", parameters));
+        }
+    }
+    request->data = json_pack("{s:o}", "commands", commands);
+    return true;
+}
+
+static const sst_command own_commands[] = {
+    {"DiscoverSchema", "Describes every command: `{commands}`.", NULL, true, discover}, {0}};
+
+const sst_command *const sst_command_groups[] = {sst_port_commands,   sst_scenario_commands,
+                                                 sst_entity_commands, sst_query_commands,
+                                                 own_commands,        NULL};

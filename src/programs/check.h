@@ -1,0 +1,14 @@
+// What `check` asks of programs: to compile them and match their ports and wires, running none.
+#pragma once
+
+#include "physics/physics.h"
+
+// `physics` describes the same stage, or is NULL where that has none. With `lunco` the stage is
+// read as LunCoSim does. The findings are left pending.
+void sst_programs_check(sst_stage *stage, sst_physics *physics, bool lunco, sst_findings *findings);
+
+// Whether a file's extension is that of a program.
+bool sst_is_program_name(const char *file);
+
+// The same for one file. `library` is the root of lunco://; NULL looks for an assets/ folder.
+void sst_program_check_file(const char *file, const char *library, sst_findings *findings);

@@ -1,0 +1,74 @@
+#include "programs/rules.h"
+
+const sst_rule sst_rule_program_arm = {
+    "program/arm", SST_ERROR,
+    "Author exactly the one of info:id, info:sourceAsset and info:sourceCode that "
+    "info:implementationSource selects."};
+const sst_rule sst_rule_program_source = {"program/source", SST_ERROR,
+                                          "Name a readable file, in an attribute of type asset."};
+const sst_rule sst_rule_program_backend = {
+    "program/back-end", SST_ERROR,
+    "Use a file extension or an info:id that docs/programs.md lists."};
+const sst_rule sst_rule_program_setting = {
+    "program/setting", SST_WARNING,
+    "Author realtimeSafe as a bool, and communicationPeriod as seconds that are whole ticks."};
+const sst_rule sst_rule_program_trust = {
+    "program/trust", SST_ERROR, "Read the program, and if you trust it, run again with --trust."};
+const sst_rule sst_rule_program_port = {
+    "program/port", SST_ERROR,
+    "Make the prim's inputs: and outputs: single numbers that match the program's interface."};
+const sst_rule sst_rule_program_hook = {
+    "program/hook", SST_WARNING,
+    "The hooks are on_start(me), on_tick(me), on_event(me, evt), on_stop(me), task(me) and "
+    "mission(me); each may also take a last ctx."};
+const sst_rule sst_rule_program_fault = {
+    "program/fault", SST_ERROR,
+    "Mend the program. It has stopped, and the rest of the scene goes on."};
+const sst_rule sst_rule_program_command = {
+    "program/command", SST_WARNING,
+    "docs/scene-commands.md lists the commands and their parameters."};
+const sst_rule sst_rule_program_overrun = {
+    "program/overrun", SST_WARNING,
+    "Make the program faster, lengthen its communicationPeriod, or withdraw realtimeSafe."};
+const sst_rule sst_rule_program_held = {"program/control-held", SST_WARNING,
+                                        "Send ReleaseVessel from on_stop."};
+const sst_rule sst_rule_program_unsettled = {
+    "program/unsettled", SST_WARNING,
+    "Break the loop of wires with a state, or lower the gain around it."};
+const sst_rule sst_rule_program_reloaded = {
+    "program/reloaded", SST_INFO, "The old program has stopped, and the new one starts afresh."};
+const sst_rule sst_rule_program_unsupported = {
+    "program/unsupported", SST_WARNING,
+    "The rest of the scene runs; docs/programs.md says what is simulated."};
+const sst_rule sst_rule_wire = {
+    "wire/missing-port", SST_ERROR,
+    "Connect ports that a program has or that are built in; docs/programs.md lists those."};
+const sst_rule sst_rule_wire_realtime = {
+    "wire/not-realtime-safe", SST_ERROR,
+    "If the program keeps up with the clock, author `uniform bool lunco:program:realtimeSafe = "
+    "true`; or run without --realtime."};
+const sst_rule sst_rule_port_unused = {"port/unused", SST_WARNING,
+                                       "Correct the name, or remove the attribute."};
+const sst_rule sst_rule_port_value = {
+    "port/value", SST_ERROR, "Keep what is wired to the physics finite, and masses above zero."};
+const sst_rule sst_rule_port_setting = {
+    "port/setting", SST_ERROR, "docs/programs.md says what each sensor and actuator needs."};
+const sst_rule sst_rule_body_escaped = {"world/body-escaped", SST_ERROR,
+                                        "Give the body ground to land on, or find what threw it."};
+const sst_rule sst_rule_python_syntax = {"python/syntax", SST_ERROR, "Correct the source."};
+const sst_rule sst_rule_python_runtime = {
+    "python/runtime", SST_ERROR,
+    "Mend the program. It reads the dict `inputs`, and leaves numbers in the dict `outputs`."};
+const sst_rule sst_rule_python_process = {
+    "python/process", SST_ERROR,
+    "SIMSTAGE_PYTHON names the interpreter (default: python3), and --patience how long to wait."};
+const sst_rule sst_rule_python_absent = {
+    "python/absent", SST_INFO, "Install python3, or name an interpreter in SIMSTAGE_PYTHON."};
+const sst_rule sst_rule_tree_syntax = {
+    "tree/syntax", SST_ERROR, "Write BehaviorTree.CPP format 4; docs/programs.md lists the nodes."};
+const sst_rule sst_rule_tree_runtime = {
+    "tree/runtime", SST_ERROR,
+    "Give each blackboard entry a value of the right kind before it is read."};
+const sst_rule sst_rule_event_flood = {
+    "program/event-flood", SST_ERROR,
+    "Find the programs that answer each event with several more."};

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/findings.h"
+
+extern const sst_rule sst_rule_program_arm, sst_rule_program_source, sst_rule_program_backend,
+    sst_rule_program_setting, sst_rule_program_trust, sst_rule_program_port, sst_rule_program_hook,
+    sst_rule_program_fault, sst_rule_program_command, sst_rule_program_overrun,
+    sst_rule_program_held, sst_rule_program_unsettled, sst_rule_program_reloaded,
+    sst_rule_program_unsupported, sst_rule_wire, sst_rule_wire_realtime, sst_rule_port_unused,
+    sst_rule_port_value, sst_rule_port_setting, sst_rule_body_escaped, sst_rule_python_syntax,
+    sst_rule_python_runtime, sst_rule_python_process, sst_rule_python_absent, sst_rule_tree_syntax,
+    sst_rule_tree_runtime, sst_rule_event_flood;

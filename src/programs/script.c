@@ -1,0 +1,241 @@
+// Rhai programs: a script's hooks, called in the order of the lifecycle.
+#include "programs/script.h"
+
+#include "programs/rules.h"
+#include "rhai/rules.h"
+
+static const struct {
+    const char *name;
+    size_t arity; // Without ctx.
+} hooks[SST_HOOKS] = {{"on_start", 1}, {"on_tick", 1}, {"on_event", 2},
+                      {"on_stop", 1},  {"task", 1},    {"mission", 1}};
+
+// A function that looks like a hook and is none would otherwise just never run.
+static void check_hook(sst_program *program, const sst_rhai_signature *function)
+{
+    const sst_script *self = program->state;
+    sst_suggestion nearest = {.wanted = function->name};
+    for (size_t i = 0; i <= SST_ON_STOP; i++) {
+        if (sst_equal(function->name, hooks[i].name)) {
+            if (!self->hooks[i]) {
+                sst_program_report(program, &sst_rule_program_hook, function->where,
+                                   "%s takes %zu or %zu parameters, so this is never called",
+                                   hooks[i].name, hooks[i].arity, hooks[i].arity + 1);
+            }
+            return;
+        }
+        if (!self->hooks[i]) {
+            sst_suggest(&nearest, hooks[i].name);
+        }
+    }
+    const char *mention = strstr(program->source.text, function->name);
+    if (nearest.best && mention && !strstr(mention + 1, function->name)) {
+        sst_program_report(program, &sst_rule_program_hook, function->where,
+                           "%s is no hook, and nothing calls it%s", function->name,
+                           sst_suggestion_text(&nearest).text);
+    }
+}
+
+// Hands on a finding of the linter, whose place in inline source must become one in the layer.
+static void relay(void *user, const sst_finding *finding)
+{
+    const sst_program *program = user;
+    const char *at = program->source.text;
+    for (uint32_t line = 1; line < finding->line && strchr(at, '\n'); line++) {
+        at = strchr(at, '\n') + 1;
+    }
+    for (uint32_t column = 1; column < finding->column && *at; at++) {
+        column += (at[1] & 0xc0) != 0x80;
+    }
+    sst_program_report(program, &sst_rule_rhai_unknown_name,
+                       (sst_location){&program->source, (uint32_t)(at - program->source.text)},
+                       "%s", finding->message);
+}
+
+static void lint(sst_program *program)
+{
+    sst_findings own;
+    sst_findings_init(&own, (sst_sink){relay, program});
+    sst_rhai_lint(((const sst_script *)program->state)->script, &own, NULL);
+    sst_findings_flush(&own);
+    sst_findings_free(&own);
+}
+
+static bool compile(sst_program *program)
+{
+    sst_script *self = program->state = SST_NEW(&program->arena, sst_script, 1);
+    const sst_source *source = &program->source;
+    self->script = sst_script_open(program) ? sst_script_compile(program, source->name, source->text, source->size, self->script) : NULL;
+    if (!self->script) {
+        return false;
+    }
+    for (size_t i = 0; i < SST_HOOKS; i++) {
+        self->hooks[i] = sst_rhai_find(self->script, hooks[i].name, hooks[i].arity + 1);
+        self->has_context[i] = self->hooks[i] != NULL;
+        if (!self->hooks[i]) {
+            self->hooks[i] = sst_rhai_find(self->script, hooks[i].name, hooks[i].arity);
+        }
+    }
+    sst_rhai_signature function;
+    for (size_t i = 0; sst_rhai_function_at(self->script, i, &function); i++) {
+        check_hook(program, &function);
+    }
+    if (program->runtime->checking) {
+        lint(program);
+    }
+    return true;
+}
+
+static bool call_hook(sst_program *program, sst_hook hook, sst_rhai_value event,
+                      sst_rhai_value *result)
+{
+    sst_script *self = program->state;
+    const sst_runtime *runtime = program->runtime;
+    if (!self->hooks[hook]) {
+        return true;
+    }
+    if (self->has_context[hook]) {
+        sst_rhai_set(&self->context, "time", sst_rhai_float(runtime->time));
+        sst_rhai_set(&self->context, "tick", sst_rhai_int((int64_t)runtime->ticks));
+    }
+    sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id),
+                                  hook == SST_ON_EVENT ? event : self->context, self->context};
+    return sst_rhai_call(self->instance, self->hooks[hook], &self->self, arguments, result) ||
+           sst_script_report(program);
+}
+
+// What task(me) and mission(me) return becomes `this.task` and `this.mission`.
+static bool plan(sst_program *program, sst_hook hook)
+{
+    sst_script *self = program->state;
+    sst_rhai_value result = sst_rhai_unit();
+    if (self->hooks[hook] && self->self.type == SST_RHAI_MAP &&
+        sst_rhai_get(self->self, hooks[hook].name).type == SST_RHAI_UNIT) {
+        if (!call_hook(program, hook, result, &result)) {
+            return false;
+        }
+        if (self->self.type == SST_RHAI_MAP) {
+            sst_rhai_set(&self->self, hooks[hook].name, sst_rhai_retain(result));
+        }
+        sst_rhai_release(result);
+    }
+    return true;
+}
+
+bool sst_script_begin(sst_program *program)
+{
+    sst_script *self = program->state;
+    sst_rhai_value parameters =
+        program->parameters ? sst_rhai_from_json(program->parameters) : sst_rhai_map();
+    self->self = sst_rhai_map();
+    self->context = sst_rhai_map();
+    sst_rhai_set(&self->context, "dt", sst_rhai_float(program->period));
+    sst_rhai_set(&self->context, "program", sst_rhai_int(program->entity->id));
+    sst_rhai_set(&self->context, "params", sst_rhai_retain(parameters));
+    self->instance = sst_rhai_instantiate(self->script, program);
+    sst_rhai_provide(self->instance, "params", parameters);
+    sst_rhai_value result;
+    if (!sst_rhai_run(self->instance, &result)) {
+        return sst_script_report(program);
+    }
+    program->result = sst_rhai_to_json(result);
+    sst_rhai_release(result);
+    return true;
+}
+
+static bool start(sst_program *program, double time)
+{
+    (void)time;
+    sst_script *self = program->state;
+    self->listens = self->hooks[SST_ON_EVENT] || self->hooks[SST_TASK] ||
+                    self->hooks[SST_MISSION] || strstr(program->source.text, "this.task") ||
+                    strstr(program->source.text, "this.mission");
+    program->runtime->listeners += self->listens;
+    return sst_script_begin(program) && call_hook(program, SST_ON_START, sst_rhai_unit(), NULL) &&
+           plan(program, SST_TASK) && plan(program, SST_MISSION);
+}
+
+static bool wants(const sst_script *self, sst_name event)
+{
+    for (size_t i = 0; i < self->subscriptions.count; i++) {
+        const sst_subscription *it = &self->subscriptions.items[i];
+        if (it->prefix ? sst_starts_with(event, it->name) : event == it->name) {
+            return true;
+        }
+    }
+    return !self->subscriptions.count;
+}
+
+static bool hear(sst_program *program, const sst_signal *signal)
+{
+    sst_rhai_value event = sst_rhai_map();
+    sst_rhai_set(&event, "name", sst_rhai_string(signal->name));
+    sst_rhai_set(&event, "source", sst_rhai_int(signal->source));
+    sst_rhai_set(&event, "value", sst_rhai_from_json(signal->value));
+    sst_rhai_set(&event, "severity", sst_rhai_string(signal->severity));
+    sst_rhai_set(&event, "timestamp", sst_rhai_float(signal->time));
+    bool fine = call_hook(program, SST_ON_EVENT, event, NULL);
+    sst_rhai_release(event);
+    return fine;
+}
+
+// The prelude keeps a mission's objectives; it is told the names of this tick's events.
+static bool tick_mission(sst_program *program)
+{
+    sst_script *self = program->state;
+    const sst_rhai_function *advance = sst_rhai_get(self->self, "mission").type == SST_RHAI_UNIT
+                                           ? NULL
+                                           : sst_rhai_find(self->script, "__advance_mission", 2);
+    if (!advance) {
+        return true;
+    }
+    sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id), sst_rhai_array()};
+    for (size_t i = 0; i < self->heard.count; i++) {
+        sst_rhai_push(&arguments[1], sst_rhai_string(self->heard.items[i].name));
+    }
+    bool fine = sst_rhai_call(self->instance, advance, &self->self, arguments, NULL);
+    sst_rhai_release(arguments[1]);
+    return fine || sst_script_report(program);
+}
+
+static bool tick(sst_program *program, double time)
+{
+    (void)time;
+    sst_script *self = program->state;
+    bool fine = true;
+    self->heard = program->period_ticks > 1 ? program->inbox : program->runtime->heard;
+    for (size_t i = 0; self->hooks[SST_ON_EVENT] && i < self->heard.count && fine; i++) {
+        fine = !wants(self, self->heard.items[i].name) || hear(program, &self->heard.items[i]);
+    }
+    return fine && call_hook(program, SST_ON_TICK, sst_rhai_unit(), NULL) &&
+           (!self->listens || (sst_script_tick_task(program) && tick_mission(program)));
+}
+
+static void stop(sst_program *program)
+{
+    if (!call_hook(program, SST_ON_STOP, sst_rhai_unit(), NULL)) {
+        program->phase = SST_PROGRAM_FAULTED;
+    }
+}
+
+void sst_script_set(sst_program *program, size_t variable, double value)
+{
+    ((sst_script *)program->state)->values[variable] = value;
+}
+
+double sst_script_get(const sst_program *program, size_t variable)
+{
+    return ((const sst_script *)program->state)->values[variable];
+}
+
+const sst_backend sst_rhai_backend = {.name = "Rhai",
+                                      .extensions = (const char *const[]){".rhai", NULL},
+                                      .open = true,
+                                      .compile = compile,
+                                      .release = sst_script_close,
+                                      .set = sst_script_set,
+                                      .get = sst_script_get,
+                                      .start = start,
+                                      .tick = tick,
+                                      .stop = stop,
+                                      .release_shared = sst_scripting_destroy};

@@ -1,0 +1,368 @@
+// The functions through which a script sees the scene and acts on it.
+#include "programs/lifecycle.h"
+#include "programs/rules.h"
+#include "programs/script.h"
+
+enum { MOST_SUBSCRIPTIONS = 4096 };
+
+// A call whose arguments have been checked against the letters of its entry in the table below.
+typedef struct {
+    sst_rhai_native_call *call;
+    sst_program *program;
+    sst_runtime *runtime;
+    sst_entity *entity; // The argument 'e'.
+    const char *text;   // The argument 't'.
+    double numbers[2];  // The arguments 'n', in order.
+} host_call;
+
+typedef struct {
+    const char *name;
+    const char *arguments; // e: an entity; t: text; n: a number; m: a map; v: any value.
+    size_t optional;       // Of the last.
+    sst_rhai_value (*run)(host_call *it);
+} host_function;
+
+static sst_rhai_value argument(const host_call *it, size_t index)
+{
+    return index < it->call->count ? it->call->arguments[index] : sst_rhai_unit();
+}
+
+// What `run` returns after raising an error: a type that no script ever holds.
+static sst_rhai_value raised(bool result_of_fail)
+{
+    return (sst_rhai_value){.type = result_of_fail ? SST_RHAI_UNIT : SST_RHAI_CELL};
+}
+
+static sst_rhai_value find(host_call *it)
+{
+    const sst_entity *entity = sst_entity_find(it->runtime, it->text);
+    if (!entity && *it->text != '/') {
+        sst_arena arena = {0};
+        entity =
+            sst_entity_find(it->runtime, sst_file_join(&arena, it->program->owner->path, it->text));
+        sst_arena_free(&arena);
+    }
+    return sst_rhai_int(entity && entity->id ? entity->id : -1);
+}
+
+static sst_rhai_value name_of(host_call *it)
+{
+    return sst_rhai_string(it->entity->title ? it->entity->title : it->entity->path);
+}
+
+static sst_rhai_value parent_of(host_call *it)
+{
+    return it->entity->parent->id ? sst_rhai_int(it->entity->parent->id) : sst_rhai_unit();
+}
+
+static sst_rhai_value children_of(host_call *it)
+{
+    sst_rhai_value ids = sst_rhai_array();
+    for (const sst_entity *child = it->entity ? it->entity->first_child : NULL; child;
+         child = child->next) {
+        if (!child->removed) {
+            sst_rhai_push(&ids, sst_rhai_int(child->id));
+        }
+    }
+    return ids;
+}
+
+static sst_rhai_value world_position(host_call *it)
+{
+    return sst_rhai_vector(sst_entity_pose(it->runtime, it->entity).position);
+}
+
+static sst_rhai_value world_forward(host_call *it)
+{
+    return sst_rhai_vector(
+        sst_rotate(sst_entity_pose(it->runtime, it->entity).orientation, sst_forward(it->runtime)));
+}
+
+static sst_rhai_value world_rotation(host_call *it)
+{
+    sst_quat q = sst_entity_pose(it->runtime, it->entity).orientation;
+    sst_rhai_value array = sst_rhai_vector((sst_vec3){q.x, q.y, q.z});
+    sst_rhai_push(&array, sst_rhai_float(q.w));
+    return array;
+}
+
+static sst_rhai_value up_axis(host_call *it)
+{
+    return sst_rhai_vector(sst_axis(it->runtime->physics->scene.up));
+}
+
+static sst_rhai_value get(host_call *it)
+{
+    const sst_port *port = sst_port_named(it->runtime, it->entity, it->text, false);
+    return port ? sst_rhai_float(sst_port_read(it->runtime, port)) : sst_rhai_unit();
+}
+
+// The port for a script to write or to take as its own; NULL after raising an error.
+static sst_port *own_port(host_call *it, sst_entity *entity, const char *side, bool to_write)
+{
+    sst_port *port = *side ? sst_port_find(it->runtime, entity, it->text, !to_write)
+                           : sst_port_named(it->runtime, entity, it->text, true);
+    if (!port) {
+        sst_text offer = {0};
+        sst_ports_offer(it->runtime, entity, it->text, &offer);
+        sst_rhai_fail(it->call->vm, "%s has no port '%s%s'%s", entity->path, side, it->text,
+                      sst_text_string(&offer));
+        free(offer.items);
+    }
+    return port;
+}
+
+static sst_rhai_value write_port(host_call *it, sst_port *port)
+{
+    const char *problem = port ? sst_port_write(it->runtime, port, it->numbers[0], NAN) : NULL;
+    return !port     ? raised(false)
+           : problem ? raised(sst_rhai_fail(it->call->vm, "%s.%s %s", port->entity->path,
+                                            port->name, problem))
+                     : sst_rhai_bool(true);
+}
+
+static sst_rhai_value set(host_call *it)
+{
+    return it->entity ? write_port(it, own_port(it, it->entity, "", true))
+                      : raised(sst_rhai_fail(it->call->vm, "set was given no entity's id"));
+}
+
+static sst_rhai_value input(host_call *it)
+{
+    const sst_port *port = own_port(it, it->program->entity, "inputs:", false);
+    return port ? sst_rhai_float(port->value) : raised(false);
+}
+
+static sst_rhai_value output(host_call *it)
+{
+    return write_port(it, own_port(it, it->program->entity, "outputs:", true));
+}
+
+static sst_rhai_value authored_parameter(const sst_entity *entity, const char *key)
+{
+    sst_arena arena = {0};
+    sst_value value =
+        entity && entity->prim
+            ? sst_prim_value(entity->prim, sst_arena_format(&arena, "lunco:param:%s", key),
+                             SST_DEFAULT_TIME, &arena)
+            : (sst_value){0};
+    const char *text = sst_value_text(value);
+    double number = sst_value_real(value, NAN);
+    sst_rhai_value result = text            ? sst_rhai_string(text)
+                            : isnan(number) ? sst_rhai_unit()
+                                            : sst_rhai_float(number);
+    sst_arena_free(&arena);
+    return result;
+}
+
+// For `me`, the program's own prim and a scenario's parameters come first.
+static sst_rhai_value parameter(host_call *it)
+{
+    sst_rhai_value value = sst_rhai_unit();
+    if (it->entity == it->program->owner) {
+        value = sst_rhai_from_json(json_object_get(it->program->parameters, it->text));
+        value = value.type ? value : authored_parameter(it->program->entity, it->text);
+    }
+    value = value.type ? value : authored_parameter(it->entity, it->text);
+    return value.type ? value : sst_rhai_retain(argument(it, 2));
+}
+
+static sst_rhai_value controller(host_call *it)
+{
+    return it->entity->controller ? sst_rhai_string(it->entity->controller) : sst_rhai_unit();
+}
+
+static sst_rhai_value is_controlled(host_call *it)
+{
+    return sst_rhai_bool(it->entity && it->entity->controller);
+}
+
+bool sst_script_command(sst_request *request, const char *name, sst_location where)
+{
+    sst_runtime *runtime = request->runtime;
+    if (sst_command_run(name, request)) {
+        return true;
+    }
+    if (sst_map_add(&runtime->noted, SST_KEY(sst_runtime_name(runtime, name)),
+                    SST_KEY(request->caller) + where.offset)) {
+        sst_program_report(request->caller, &sst_rule_program_command, where, "%s", request->error);
+    }
+    return false;
+}
+
+static sst_request request_for(host_call *it, const char *name)
+{
+    sst_rhai_value given = argument(it, 1);
+    sst_request request = {.runtime = it->runtime,
+                           .caller = it->program,
+                           .parameters = given.type ? sst_rhai_to_json(given) : NULL};
+    sst_script_command(&request, name, sst_rhai_here(it->call->vm));
+    json_decref(request.parameters);
+    return request;
+}
+
+static sst_rhai_value command(host_call *it)
+{
+    sst_request request = request_for(it, it->text);
+    bool done = request.status == SST_REQUEST_OK;
+    sst_rhai_value reply = sst_rhai_map();
+    sst_rhai_set(&reply, "id", sst_rhai_int((int64_t)++it->runtime->requests));
+    sst_rhai_set(&reply, "ok", sst_rhai_bool(done));
+    sst_rhai_set(&reply, done ? "data" : "error",
+                 done ? sst_rhai_from_json(request.data) : sst_rhai_string(request.error));
+    json_decref(request.data);
+    return reply;
+}
+
+static sst_rhai_value query(host_call *it)
+{
+    sst_request request = request_for(it, it->text ? it->text : "ListEntities");
+    sst_rhai_value data = sst_rhai_from_json(request.data);
+    json_decref(request.data);
+    return data;
+}
+
+static sst_rhai_value emit(host_call *it)
+{
+    sst_program_emit(it->program, it->text, sst_rhai_to_json(argument(it, 1)));
+    return sst_rhai_bool(true);
+}
+
+static sst_rhai_value subscribe(host_call *it)
+{
+    sst_script *self = it->program->state;
+    sst_subscription wanted = {sst_runtime_name(it->runtime, it->text),
+                               sst_ends_with(it->call->name, "_prefix")};
+    for (size_t i = 0; i < self->subscriptions.count; i++) {
+        if (self->subscriptions.items[i].name == wanted.name &&
+            self->subscriptions.items[i].prefix == wanted.prefix) {
+            return sst_rhai_unit();
+        }
+    }
+    if (self->subscriptions.count == MOST_SUBSCRIPTIONS) {
+        return raised(
+            sst_rhai_fail(it->call->vm, "more than %d subscriptions", MOST_SUBSCRIPTIONS));
+    }
+    SST_PUSH(&self->subscriptions, wanted);
+    return sst_rhai_unit();
+}
+
+static sst_rhai_value period(host_call *it)
+{
+    return sst_rhai_float(it->program->period);
+}
+
+static sst_rhai_value elapsed(host_call *it)
+{
+    return sst_rhai_float(it->runtime->time);
+}
+
+static sst_rhai_value ticks(host_call *it)
+{
+    return sst_rhai_int((int64_t)it->runtime->ticks);
+}
+
+static sst_rhai_value is_unattended(host_call *it)
+{
+    return sst_rhai_bool(!it->runtime->attended);
+}
+
+// Each program has a sequence of its own, which its path seeds, so that runs repeat.
+static sst_rhai_value random_number(host_call *it)
+{
+    sst_script *self = it->program->state;
+    uint64_t z = sst_hash_bytes(it->program->path, strlen(it->program->path)) +
+                 ++self->draws * 0x9e3779b97f4a7c15U;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+    double fraction = (double)((z ^ z >> 31) >> 11) * 0x1p-53;
+    double value =
+        it->call->count ? it->numbers[0] + fraction * (it->numbers[1] - it->numbers[0]) : fraction;
+    return sst_equal(it->call->name, "rand_int")
+               ? sst_rhai_int(fabs(value) < 0x1p62 ? (int64_t)floor(value) : 0)
+               : sst_rhai_float(value);
+}
+
+// With 'e', an id that names nothing gives (); with 'E' the function decides.
+static const host_function functions[] = {{"find", "t", 0, find},
+                                          {"name", "e", 0, name_of},
+                                          {"parent", "e", 0, parent_of},
+                                          {"children", "E", 0, children_of},
+                                          {"list_entities", "", 0, query},
+                                          {"world_pos", "e", 0, world_position},
+                                          {"world_forward", "e", 0, world_forward},
+                                          {"world_rotation", "e", 0, world_rotation},
+                                          {"up_axis", "", 0, up_axis},
+                                          {"get", "et", 0, get},
+                                          {"set", "Etn", 0, set},
+                                          {"input", "t", 0, input},
+                                          {"output", "tn", 0, output},
+                                          {"param", "Etv", 1, parameter},
+                                          {"controller", "e", 0, controller},
+                                          {"is_controlled", "E", 0, is_controlled},
+                                          {"cmd", "tm", 1, command},
+                                          {"query", "tm", 1, query},
+                                          {"emit", "tv", 1, emit},
+                                          {"subscribe", "t", 0, subscribe},
+                                          {"subscribe_prefix", "t", 0, subscribe},
+                                          {"dt", "", 0, period},
+                                          {"elapsed_seconds", "", 0, elapsed},
+                                          {"sim_tick", "", 0, ticks},
+                                          {"is_unattended", "", 0, is_unattended},
+                                          {"rand", "", 0, random_number},
+                                          {"rand_range", "nn", 0, random_number},
+                                          {"rand_int", "nn", 0, random_number}};
+
+// What the argument should have been; NULL where it fits.
+static const char *take(host_call *it, char letter, sst_rhai_value value, size_t *numbers)
+{
+    switch (letter) {
+    case 'e':
+    case 'E':
+        it->entity = value.type == SST_RHAI_INT ? sst_entity_at(it->runtime, value.integer) : NULL;
+        return value.type == SST_RHAI_INT || value.type == SST_RHAI_UNIT ? NULL
+                                                                         : "an id from find()";
+    case 't':
+        it->text = sst_rhai_as_text(value, NULL);
+        return it->text ? NULL : "a string";
+    case 'n':
+        it->numbers[*numbers] = (double)value.integer;
+        return sst_rhai_as_number(value, &it->numbers[(*numbers)++]) || value.type == SST_RHAI_BOOL
+                   ? NULL
+                   : "a number";
+    case 'm':
+        return value.type == SST_RHAI_MAP ? NULL : "a map";
+    default:
+        return NULL;
+    }
+}
+
+static bool dispatch(sst_rhai_native_call *call)
+{
+    const host_function *function = call->user;
+    host_call it = {.call = call, .program = sst_rhai_running_user(call->vm)};
+    if (!it.program) {
+        return sst_rhai_fail(call->vm, "%s can be called only by a running program", call->name);
+    }
+    it.runtime = it.program->runtime;
+    size_t numbers = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        const char *wanted = take(&it, function->arguments[i], call->arguments[i], &numbers);
+        if (wanted) {
+            return sst_rhai_fail(call->vm, "argument %zu of %s must be %s, not a value of type %s",
+                                 i + 1, call->name, wanted, sst_rhai_type_name(call->arguments[i]));
+        }
+    }
+    sst_rhai_value result =
+        *function->arguments == 'e' && !it.entity ? sst_rhai_unit() : function->run(&it);
+    call->result = result.type == SST_RHAI_CELL ? sst_rhai_unit() : result;
+    return result.type != SST_RHAI_CELL;
+}
+
+void sst_define_host(sst_scripting *shared)
+{
+    for (const host_function *it = functions; it < functions + SST_COUNT(functions); it++) {
+        size_t most = strlen(it->arguments);
+        sst_rhai_define(shared->vm, it->name, most - it->optional, most, dispatch, (void *)it);
+    }
+}

@@ -1,0 +1,245 @@
+// Testing many scenes side by side, and reporting them in order.
+#include <dirent.h>
+#include <errno.h>
+
+#include "base/markup.h"
+#include "base/parallel.h"
+#include "stage/assets.h"
+#include "stage/schema.h"
+#include "world/rules.h"
+#include "world/verdict.h"
+
+enum { DEEPEST_FOLDER = 32, LONGEST_OUTPUT = 1 << 20 };
+
+typedef struct {
+    sst_test_result result;
+    bool from_folder, skipped;
+    atomic_bool done;
+    sst_arena arena;
+    SST_VECTOR(sst_finding) findings;
+    sst_text output, reason;
+} scene;
+
+typedef struct {
+    const sst_test_options *options;
+    pthread_t caller;
+    sst_arena arena;
+    SST_VECTOR(scene) scenes;
+    size_t reported;
+    size_t counts[SST_TEST_NO_VERDICT + 1];
+    sst_text cases; // JUnit's.
+} suite;
+
+sst_test_options sst_test_defaults(void)
+{
+    return (sst_test_options){
+        .open = sst_open_defaults(), .world = sst_world_defaults(), .max_ticks = 20000};
+}
+
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static void add_folder(suite *self, const char *folder, int depth)
+{
+    struct dirent **entries = NULL;
+    int count = depth < DEEPEST_FOLDER ? scandir(folder, &entries, NULL, compare_entries) : 0;
+    for (int i = 0; i < count; i++) {
+        const char *path = sst_file_join(&self->arena, folder, entries[i]->d_name);
+        bool hidden = entries[i]->d_name[0] == '.';
+        if (!hidden && entries[i]->d_type != DT_LNK && sst_folder_exists(path)) {
+            add_folder(self, path, depth + 1);
+        } else if (!hidden && sst_is_layer_name(path)) {
+            SST_PUSH(&self->scenes, (scene){.result.file = path, .from_folder = true});
+        }
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+static void keep_finding(void *user, const sst_finding *finding)
+{
+    scene *it = user;
+    sst_finding copy = *finding;
+    const char **texts[] = {&copy.rule, &copy.message, &copy.hint,
+                            &copy.path, &copy.file,    &copy.excerpt};
+    for (size_t i = 0; i < SST_COUNT(texts); i++) {
+        *texts[i] = sst_arena_text(&it->arena, *texts[i], strlen(*texts[i]));
+    }
+    SST_PUSH(&it->findings, copy);
+}
+
+static void keep_line(void *user, double time, const char *path, const char *line)
+{
+    (void)time, (void)path;
+    sst_text *output = &((scene *)user)->output;
+    if (output->count > LONGEST_OUTPUT) {
+        // The end says why a scene failed, so the start makes room.
+        size_t dropped =
+            output->count / 2 + strcspn(sst_text_string(output) + output->count / 2, "\n") + 1;
+        memmove(output->items, output->items + dropped, output->count -= dropped);
+    }
+    sst_text_format(output, "%s\n", line);
+}
+
+static bool has_program(const sst_stage *stage)
+{
+    for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
+        if (it->parent && it->in_scene && sst_prim_has_api(it, "LunCoProgramAPI")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void run_scene(const sst_test_options *options, scene *it)
+{
+    sst_open_options open = options->open;
+    sst_world_options wish = options->world;
+    open.sink = (sst_sink){keep_finding, it};
+    wish.print = keep_line;
+    wish.user = it;
+    double start = sst_wall_clock();
+    sst_stage *stage;
+    sst_world *world = NULL;
+    sst_status status = sst_stage_open(it->result.file, &open, &stage);
+    it->skipped = status == SST_OK && it->from_folder && !has_program(stage);
+    status = status == SST_OK && !it->skipped ? sst_world_open(stage, &wish, &world) : status;
+    if (world) {
+        it->result.verdict = sst_world_judge(world, options, &it->reason);
+        it->result.ticks = world->runtime->ticks;
+        it->result.time = world->time;
+    } else {
+        it->result.verdict = status == SST_ERROR_INPUT ? SST_TEST_FAIL : SST_TEST_NO_VERDICT;
+        sst_text_add(&it->reason, "the scene cannot be loaded");
+    }
+    sst_world_close(world);
+    sst_stage_close(stage);
+    it->result.seconds = sst_wall_clock() - start;
+    it->result.reason = sst_printable(&it->arena, sst_text_string(&it->reason), it->reason.count);
+    it->result.output = sst_text_string(&it->output);
+}
+
+static void add_case(sst_text *xml, const scene *it)
+{
+    static const char *const tags[] = {NULL, "failure", "error"};
+    const char *tag = tags[it->result.verdict];
+    sst_text_add(xml, "  <testcase classname=\"simstage\" name=\"");
+    sst_text_add_xml(xml, it->result.file);
+    sst_text_format(xml, "\" time=\"%.3f\">\n", it->result.seconds);
+    if (tag) {
+        sst_text_format(xml, "    <%s message=\"", tag);
+        sst_text_add_xml(xml, it->result.reason);
+        sst_text_add(xml, "\">");
+        for (size_t i = 0; i < it->findings.count; i++) {
+            const sst_finding *finding = &it->findings.items[i];
+            if (finding->severity == SST_ERROR) {
+                sst_text_add_xml(xml, finding->file);
+                sst_text_format(xml, ":%u: ", finding->line);
+                sst_text_add_xml(xml, finding->message);
+                sst_text_add(xml, "\n");
+            }
+        }
+        sst_text_format(xml, "</%s>\n", tag);
+    }
+    sst_text_add(xml, "    <system-out>");
+    sst_text_add_xml(xml, it->result.output);
+    sst_text_add(xml, "</system-out>\n  </testcase>\n");
+}
+
+static void report_finished(suite *self)
+{
+    const sst_test_options *options = self->options;
+    while (self->reported < self->scenes.count && self->scenes.items[self->reported].done) {
+        scene *it = &self->scenes.items[self->reported++];
+        for (size_t i = 0; !it->skipped && options->open.sink.report && i < it->findings.count;
+             i++) {
+            options->open.sink.report(options->open.sink.user, &it->findings.items[i]);
+        }
+        if (!it->skipped) {
+            self->counts[it->result.verdict]++;
+            add_case(&self->cases, it);
+        }
+        if (!it->skipped && options->report) {
+            options->report(options->user, &it->result);
+        }
+        free(it->findings.items);
+        free(it->output.items);
+        free(it->reason.items);
+        sst_arena_free(&it->arena);
+    }
+}
+
+static void job(void *user, size_t index, unsigned worker)
+{
+    (void)worker;
+    suite *self = user;
+    run_scene(self->options, &self->scenes.items[index]);
+    self->scenes.items[index].done = true;
+    if (pthread_equal(pthread_self(), self->caller)) {
+        report_finished(self);
+    }
+}
+
+static sst_status write_junit(suite *self, sst_findings *findings)
+{
+    const size_t *counts = self->counts;
+    sst_text xml = {0};
+    sst_text_format(&xml,
+                    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                    "<testsuite name=\"simstage\" tests=\"%zu\" failures=\"%zu\" "
+                    "errors=\"%zu\">\n%s</testsuite>\n",
+                    counts[0] + counts[1] + counts[2], counts[SST_TEST_FAIL],
+                    counts[SST_TEST_NO_VERDICT], sst_text_string(&self->cases));
+    int error = sst_file_write(self->options->junit, xml.items, xml.count);
+    free(xml.items);
+    return error ? sst_report_io(findings, "write", self->options->junit, error) : SST_OK;
+}
+
+static sst_status run_suite(suite *self, sst_findings *findings)
+{
+    const sst_test_options *options = self->options;
+    if (options->junit && sst_is_layer_name(options->junit)) {
+        sst_report(findings, &sst_rule_test_request, (sst_location){0}, NULL,
+                   "the report is XML, and would replace the layer %s", options->junit);
+        return SST_ERROR_ARGUMENT;
+    }
+    sst_parallel_for(sst_thread_count(options->open.threads), self->scenes.count, job, self);
+    report_finished(self);
+    sst_status written = options->junit ? write_junit(self, findings) : SST_OK;
+    if (!self->counts[0] && !self->counts[1] && !self->counts[2]) {
+        sst_report(findings, &sst_rule_test_request, (sst_location){0}, NULL,
+                   "there is no scene with a program");
+        return SST_ERROR_ARGUMENT;
+    }
+    return written != SST_OK                   ? written
+           : self->counts[SST_TEST_FAIL]       ? SST_ERROR_INPUT
+           : self->counts[SST_TEST_NO_VERDICT] ? SST_ERROR_ARGUMENT
+                                               : SST_OK;
+}
+
+sst_status sst_test(const char *const *paths, size_t count, const sst_test_options *options)
+{
+    sst_test_options usual = sst_test_defaults();
+    suite self = {.options = options ? options : &usual, .caller = pthread_self()};
+    sst_findings findings;
+    sst_findings_init(&findings, self.options->open.sink);
+    sst_status status = SST_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (sst_folder_exists(paths[i])) {
+            add_folder(&self, paths[i], 0);
+        } else if (sst_file_exists(paths[i])) {
+            SST_PUSH(&self.scenes, (scene){.result.file = paths[i]});
+        } else {
+            status = sst_report_io(&findings, "open", paths[i], ENOENT);
+        }
+    }
+    status = status == SST_OK ? run_suite(&self, &findings) : status;
+    sst_findings_flush(&findings);
+    sst_findings_free(&findings);
+    sst_arena_free(&self.arena);
+    free(self.scenes.items);
+    free(self.cases.items);
+    return status;
+}

@@ -1,0 +1,107 @@
+#include "world/verdict.h"
+
+typedef struct {
+    sst_runtime *runtime;
+    const char *channel;
+    sst_name decided_by; // The event; NULL until there is a verdict.
+    bool passed;
+    sst_name expected_fault;
+    SST_VECTOR(sst_name) expected_ports;
+} judge;
+
+static void observe(void *user, const sst_signal *signal)
+{
+    judge *self = user;
+    const char *value = json_string_value(signal->value);
+    if (!value) {
+        return;
+    }
+    if (sst_equal(signal->name, "EXPECT_FAULT")) {
+        SST_PUSH(&self->expected_ports, sst_runtime_name(self->runtime, value));
+    } else if (sst_equal(signal->name, "EXPECT_RUNTIME_FAULT")) {
+        self->expected_fault = sst_runtime_name(self->runtime, value);
+    } else if (!self->decided_by && (sst_equal(value, "PASS") || sst_equal(value, "FAIL")) &&
+               (!self->channel || sst_equal(self->channel, signal->name))) {
+        self->decided_by = signal->name;
+        self->passed = *value == 'P';
+    }
+}
+
+// The first name that is in one list and not in the other; NULL where there is none.
+static sst_name first_absent(const sst_name *names, size_t count, const sst_name *among,
+                             size_t total)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t k = 0;
+        while (k < total && among[k] != names[i]) {
+            k++;
+        }
+        if (k == total) {
+            return names[i];
+        }
+    }
+    return NULL;
+}
+
+static bool can_go_on(const judge *self)
+{
+    const sst_runtime *runtime = self->runtime;
+    bool alive = self->expected_fault || !runtime->ticks;
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        alive |= runtime->programs.items[i]->phase <= SST_PROGRAM_RUNNING;
+    }
+    // A fault from before the start waits one tick, in which a script may say that it expects it.
+    return alive && (!runtime->fault || !runtime->ticks) &&
+           (!self->decided_by || (self->passed && self->expected_fault));
+}
+
+static sst_test_verdict conclude(const judge *self, sst_text *reason)
+{
+    const sst_runtime *runtime = self->runtime;
+    const char *fault = runtime->fault;
+    sst_name unexpected = first_absent(runtime->dangling.items, runtime->dangling.count,
+                                       self->expected_ports.items, self->expected_ports.count);
+    sst_name missed = first_absent(self->expected_ports.items, self->expected_ports.count,
+                                   runtime->dangling.items, runtime->dangling.count);
+    if (self->decided_by && !self->passed) {
+        sst_text_format(reason, "%s said FAIL", self->decided_by);
+    } else if (fault && !(self->expected_fault && sst_equal(fault, self->expected_fault))) {
+        sst_text_format(reason, "the run had the fault %s", fault);
+    } else if (self->expected_fault && !fault) {
+        sst_text_format(reason, "the expected fault %s never came", self->expected_fault);
+    } else if (!fault && !self->decided_by) {
+        sst_text_format(reason, runtime->programs.count ? "no event said PASS or FAIL"
+                                                        : "the scene has no program");
+        return SST_TEST_NO_VERDICT;
+    } else if (unexpected) {
+        sst_text_format(reason, "a wire names the missing port %s", unexpected);
+    } else if (missed) {
+        sst_text_format(reason, "no wire to %s was broken, although that was expected", missed);
+    } else if (!fault && runtime->findings->errors > runtime->dangling.count) {
+        sst_text_add(reason, "the scene has errors");
+    } else {
+        sst_text_format(reason, "%s%s", fault ? "the expected fault came: " : "",
+                        fault ? fault : "");
+        return SST_TEST_PASS;
+    }
+    return SST_TEST_FAIL;
+}
+
+sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *options,
+                                 sst_text *reason)
+{
+    sst_runtime *runtime = world->runtime;
+    judge self = {.runtime = runtime, .channel = options->channel};
+    runtime->observe = observe;
+    runtime->observer = &self;
+    for (uint64_t tick = 1; tick <= options->max_ticks && can_go_on(&self); tick++) {
+        if (sst_world_run(world, (double)tick * runtime->tick) != SST_OK && !runtime->halted) {
+            sst_runtime_fault(runtime, "physics-diverged", true);
+        }
+    }
+    sst_world_stop(world);
+    runtime->observe = NULL;
+    sst_test_verdict verdict = conclude(&self, reason);
+    free((void *)self.expected_ports.items);
+    return verdict;
+}

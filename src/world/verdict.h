@@ -1,0 +1,9 @@
+// LunCoSim's protocol of verdicts, on one world.
+#pragma once
+
+#include "simstage/test.h"
+#include "world/world.h"
+
+// Runs the world until it has a verdict, and appends the reason for it.
+sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *options,
+                                 sst_text *reason);
