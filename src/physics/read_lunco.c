@@ -11,11 +11,15 @@ void sst_read_lunco_anchors(sst_reader *reader, const sst_prim *prim, sst_joint 
     for (int side = 0; side < 2; side++) {
         sst_pose *frame = &joint->frames[side];
         *frame = SST_NO_MOVE;
-        sst_take_quat(reader, prim, side ? "physics:localRot1" : "physics:localRot0", &frame->orientation);
-        bool authored = sst_take_vector(reader, prim, side ? "physics:localPos1" : "physics:localPos0", &frame->position);
+        sst_take_quat(reader, prim, side ? "physics:localRot1" : "physics:localRot0",
+                      &frame->orientation);
+        bool authored = sst_take_vector(
+            reader, prim, side ? "physics:localPos1" : "physics:localPos0", &frame->position);
         frame->position = sst_scale(frame->position, reader->units.metres);
         if (!authored && !side && joint->bodies[0] != SST_NONE && joint->bodies[1] != SST_NONE) {
-            frame->position = sst_pose_in(scene->bodies[joint->bodies[0]].pose, scene->bodies[joint->bodies[1]].pose).position;
+            frame->position = sst_pose_in(scene->bodies[joint->bodies[0]].pose,
+                                          scene->bodies[joint->bodies[1]].pose)
+                                  .position;
         }
     }
 }

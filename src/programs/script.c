@@ -65,7 +65,10 @@ static bool compile(sst_program *program)
 {
     sst_script *self = program->state = SST_NEW(&program->arena, sst_script, 1);
     const sst_source *source = &program->source;
-    self->script = sst_script_open(program) ? sst_script_compile(program, source->name, source->text, source->size, self->script) : NULL;
+    self->script =
+        sst_script_open(program)
+            ? sst_script_compile(program, source->name, source->text, source->size, self->script)
+            : NULL;
     if (!self->script) {
         return false;
     }

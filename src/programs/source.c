@@ -212,7 +212,8 @@ static bool load(sst_program *program, const char *file, const char *name, sst_l
     program->file = sst_runtime_name(program->runtime, file);
     sst_program_watch(program, file);
     size_t size = 0;
-    const char *text = program->backend->binary ? NULL : sst_runtime_read(program->runtime, file, &size);
+    const char *text =
+        program->backend->binary ? NULL : sst_runtime_read(program->runtime, file, &size);
     if (!program->backend->binary && !text) {
         return sst_program_report(program, &sst_rule_program_source, where, "cannot read %s: %s",
                                   name, strerror(errno));

@@ -255,7 +255,7 @@ static json_t *combine(const scope *in, const char *sign, const json_t *a, const
     }
     if (!numbers && b && strchr("=!<>", sign[0])) {
         int order = texts ? strcmp(json_string_value(a), json_string_value(b)) : !json_equal(a, b);
-x = order;
+        x = order;
         y = 0;
     } else if (!numbers) {
         return fail(in, "%s needs numbers", sign);
