@@ -44,6 +44,10 @@ target_link_libraries(simstage PRIVATE mujoco qhull expat jansson lz4 zlib Threa
                                        ${CMAKE_DL_LIBS})
 set_source_files_properties(src/geometry/decompose.c PROPERTIES
     COMPILE_DEFINITIONS SST_COACD_LIBRARY="${coacd_LIBRARY}")
+target_link_libraries(simstage PRIVATE png turbojpeg)
+target_include_directories(simstage SYSTEM PRIVATE ${embree_INCLUDE})
+set_source_files_properties(src/render/embree.c PROPERTIES
+    COMPILE_DEFINITIONS SST_EMBREE_LIBRARY="${embree_LIBRARY}")
 
 add_executable(simstage_cli ${cli_sources})
 set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)

@@ -1,7 +1,7 @@
 # Short names for the usual jobs. CMake does the building.
 #
 #   make            build build/simstage        make lint       check formatting, lints and types
-#   make demo       run the bundled example     make format     apply the formatters
+#   make demo       run and draw the example    make format     apply the formatters
 #   make test       run the tests               make bench      measure against the peers
 #   make sanitize   the tests under sanitizers  make fuzz       fuzz each reader for FUZZ_SECONDS
 
@@ -37,6 +37,8 @@ all: .env/build/.ready
 
 demo: all
 	build/simstage run examples/demo.usda --seconds 4 -o build/demo-motion.usda
+	build/simstage render build/demo-motion.usda --camera /World/Camera --time 0.68s --show joints \
+	    --samples 16 -o build/demo.png
 
 test: .env/build/.ready .env/test/.ready
 	$(call build,build,-DSIMSTAGE_TESTS=ON)

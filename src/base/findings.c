@@ -188,9 +188,20 @@ void sst_findings_flush(sst_findings *findings)
     sst_sort(findings->pending.items, findings->pending.count, sizeof(sst_finding),
              compare_findings);
     for (size_t i = 0; findings->sink.report && i < findings->pending.count; i++) {
-        findings->sink.report(findings->sink.user, &findings->pending.items[i]);
+        if (findings->pending.items[i].count) {
+            findings->sink.report(findings->sink.user, &findings->pending.items[i]);
+        }
     }
     findings->pending.count = 0;
     sst_map_clear(&findings->seen);
     sst_arena_free(&findings->arena);
+}
+
+void sst_findings_withdraw(sst_findings *findings, const sst_rule *rule)
+{
+    for (size_t i = 0; i < findings->pending.count; i++) {
+        if (findings->pending.items[i].rule == rule->name) {
+            findings->pending.items[i].count = 0;
+        }
+    }
 }

@@ -49,6 +49,9 @@ void sst_findings_free(sst_findings *findings);
 // Sorts what is pending and hands it to the sink. Every public call ends with this.
 void sst_findings_flush(sst_findings *findings);
 
+// Drops the pending findings of a rule that is no error.
+void sst_findings_withdraw(sst_findings *findings, const sst_rule *rule);
+
 // `path` is the prim or property at fault; NULL means the stage. Reports that differ only in their
 // path are one finding with a count, so keep that path out of the message.
 void sst_report(sst_findings *findings, const sst_rule *rule, sst_location where, const char *path,

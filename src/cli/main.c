@@ -4,8 +4,13 @@
 
 #include "cli/cli.h"
 
-static const subcommand *const subcommands[] = {&inspect_command, &convert_command, &run_command,
-                                                &test_command,    &probe_command,   NULL};
+static const subcommand *const subcommands[] = {&inspect_command,
+                                                &convert_command,
+                                                &render_command,
+                                                &run_command,
+                                                &test_command,
+                                                &probe_command,
+                                                NULL};
 
 static void print_overview(FILE *to)
 {

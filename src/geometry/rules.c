@@ -52,7 +52,7 @@ const sst_rule sst_rule_shader_input = {"geometry/shader-input", SST_WARNING,
                                         "Correct the input's name, or remove it."};
 const sst_rule sst_rule_texture_image = {
     "geometry/image", SST_WARNING,
-    "Name a whole PNG, JPEG or Radiance HDR file, relative to the layer that names it."};
+    "Name a whole PNG, JPEG, TGA or Radiance HDR file, relative to the layer that names it."};
 const sst_rule sst_rule_light = {"geometry/light", SST_WARNING,
                                  "Give the light a finite size, colour and intensity."};
 const sst_rule sst_rule_camera = {

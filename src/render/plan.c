@@ -1,0 +1,175 @@
+#include "render/plan.h"
+
+#include "base/file.h"
+#include "render/rules.h"
+#include "stage/schema.h"
+
+enum {
+    USUAL_WIDTH = 800,
+    LONGEST_SIDE = 16384,
+    MOST_PIXELS = 1 << 24,
+    MOST_SAMPLES = 65536,
+    MOST_FRAMES = 100000
+};
+
+static bool refuse(const sst_stage *stage, const char *format, ...) SST_PRINTF(2, 3);
+
+static bool refuse(const sst_stage *stage, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    sst_vreport(&stage->context->findings, &sst_rule_render_option, (sst_location){0}, NULL, format,
+                arguments);
+    va_end(arguments);
+    return false;
+}
+
+static const sst_prim *find_prim(const sst_stage *stage, const char *text)
+{
+    return sst_stage_prim(stage, sst_path_parse(stage->context, text, &sst_root_path));
+}
+
+static bool refuse_camera(const sst_stage *stage, const char *text)
+{
+    sst_text list = {0};
+    int count = 0;
+    for (const sst_prim *it = stage->root->first_child; it && count < 8;
+         it = sst_prim_walk(it, stage->root, true)) {
+        if (it->in_scene && sst_prim_is(it, "Camera")) {
+            sst_text_format(&list, "%s%s", count++ ? ", " : "", sst_prim_path(it));
+        }
+    }
+    refuse(stage,
+           "there is no camera '%s': give front, back, left, right, top, bottom, an azimuth and "
+           "elevation such as 30,20, or a Camera prim (the stage has %s)",
+           text, count ? sst_text_string(&list) : "none");
+    free(list.items);
+    return false;
+}
+
+static bool plan_camera(const sst_stage *stage, sst_plan *plan)
+{
+    const sst_render_options *options = &plan->options;
+    plan->subject = options->subject ? find_prim(stage, options->subject) : stage->root;
+    if (!plan->subject) {
+        return refuse(stage, "the stage has no prim '%s' to frame", options->subject);
+    }
+    plan->has_bearing = options->camera && sst_bearing_parse(options->camera, &plan->bearing);
+    if (!options->camera || plan->has_bearing) {
+        return true;
+    }
+    plan->camera = find_prim(stage, options->camera);
+    if (!plan->camera || !sst_prim_is(plan->camera, "Camera")) {
+        return refuse_camera(stage, options->camera);
+    }
+    return (!options->subject && !options->sheet) ||
+           refuse(stage,
+                  "a Camera prim decides its own view, so it goes with no sheet or prim to frame");
+}
+
+static bool plan_times(const sst_stage *stage, sst_plan *plan)
+{
+    const sst_render_options *options = &plan->options;
+    sst_units units = sst_stage_units(stage);
+    double scale = options->in_seconds ? units.codes_per_second : 1;
+    double zero = options->in_seconds ? units.start : 0;
+    double rate = sst_value_real(sst_stage_metadata(stage, "framesPerSecond", NULL), 24);
+    plan->first = isnan(options->time) ? units.start : zero + scale * options->time;
+    plan->step = !options->sequence     ? 0
+                 : isnan(options->step) ? units.codes_per_second / rate
+                                        : scale * options->step;
+    double last = !options->sequence ? plan->first
+                  : isnan(options->end)
+                      ? sst_value_real(sst_stage_metadata(stage, "endTimeCode", NULL), NAN)
+                      : zero + scale * options->end;
+    if (isnan(last)) {
+        return refuse(stage,
+                      "the stage has no endTimeCode, so the frames need a first and a last time");
+    }
+    double steps = options->sequence ? (last - plan->first) / plan->step : 0;
+    if (!isfinite(plan->first) || !isfinite(plan->step) || plan->step < 0 ||
+        !(steps >= 0 && steps < MOST_FRAMES)) {
+        return refuse(stage, "times must be finite and in order, and give at most %d frames",
+                      MOST_FRAMES);
+    }
+    plan->frames = (size_t)(steps + 1e-6) + 1;
+    return true;
+}
+
+static bool plan_size(const sst_stage *stage, sst_plan *plan)
+{
+    const sst_render_options *options = &plan->options;
+    sst_viewpoint view = {.size = {4, 3}};
+    if (plan->camera &&
+        !sst_viewpoint_read(plan->camera, plan->first, sst_stage_units(stage), &view)) {
+        return refuse(stage, "the camera %s cannot be used", options->camera);
+    }
+    double aspect = view.size[0] / view.size[1];
+    double width = options->width    ? options->width
+                   : options->height ? round(options->height * aspect)
+                                     : round(USUAL_WIDTH * sst_least(1, aspect));
+    double height = options->height ? options->height : sst_most(1, round(width / aspect));
+    if (sst_least(width, height) < 1 + options->sheet || sst_most(width, height) > LONGEST_SIDE ||
+        width * height > MOST_PIXELS) {
+        return refuse(stage,
+                      "a picture cannot be %g by %g: it may have %d pixels, and %d along a side",
+                      width, height, MOST_PIXELS, LONGEST_SIDE);
+    }
+    plan->width = (size_t)width;
+    plan->height = (size_t)height;
+    return true;
+}
+
+static bool plan_files(const sst_stage *stage, const sst_plan *plan)
+{
+    const char *const *files = plan->options.files;
+    bool any = false;
+    for (int kind = 0; kind < SST_RENDER_OUTPUTS; kind++) {
+        if (!files[kind]) {
+            continue;
+        }
+        any = true;
+        if (!sst_has_extension(files[kind], ".png") &&
+            (kind == SST_PICTURE || !sst_has_extension(files[kind], ".npy"))) {
+            return refuse(stage, "'%s' must end in .png%s", files[kind],
+                          kind == SST_PICTURE ? "" : " or .npy");
+        }
+        for (int other = 0; other < kind; other++) {
+            // Legends are named after their files, less the extension.
+            size_t length = strlen(files[kind]) - (other == SST_PICTURE ? 0 : strlen("png"));
+            if (files[other] && strlen(files[other]) == strlen(files[kind]) &&
+                strncmp(files[other], files[kind], length) == 0) {
+                return refuse(stage, "'%s' and '%s' need different names", files[other],
+                              files[kind]);
+            }
+        }
+    }
+    return any || refuse(stage, "no file is named to write");
+}
+
+bool sst_plan_make(const sst_stage *stage, const sst_render_options *options, sst_plan *plan)
+{
+    *plan = (sst_plan){.options = *options};
+    if (options->samples < 1 || options->samples > MOST_SAMPLES) {
+        return refuse(stage, "the samples must number from 1 to %d", MOST_SAMPLES);
+    }
+    if (fabs(options->exposure) > 64) {
+        return refuse(stage, "the exposure must be within 64 stops of zero");
+    }
+    return plan_files(stage, plan) && plan_camera(stage, plan) && plan_times(stage, plan) &&
+           plan_size(stage, plan);
+}
+
+const char *sst_plan_file(const sst_plan *plan, sst_render_output kind, size_t frame,
+                          sst_arena *arena)
+{
+    const char *file = plan->options.files[kind];
+    if (!plan->options.sequence) {
+        return file;
+    }
+    const char *marks = strchr(sst_file_name(file), '#');
+    const char *at = marks ? marks : strrchr(file, '.');
+    int digits = (int)strspn(at, "#");
+    return sst_arena_format(arena, "%.*s%s%0*zu%s", (int)(at - file), file, marks ? "" : ".",
+                            marks ? digits : 4, frame, at + digits);
+}

@@ -1,0 +1,29 @@
+// The options of a render, checked and worked out against its stage.
+#pragma once
+
+#include "render/view.h"
+#include "simstage/render.h"
+
+enum { SST_SHEET_VIEWS = 4 };
+
+typedef struct {
+    sst_render_options options;
+    const sst_prim *camera, *subject; // The former is NULL where simstage frames the subject,
+    sst_bearing bearing;              // from here if `has_bearing`.
+    bool has_bearing;
+    size_t width, height;
+    double first, step; // Time codes.
+    size_t frames;
+} sst_plan;
+
+// False after a report.
+bool sst_plan_make(const sst_stage *stage, const sst_render_options *options, sst_plan *plan);
+
+static inline double sst_plan_time(const sst_plan *plan, size_t frame)
+{
+    return plan->first + (double)frame * plan->step;
+}
+
+// The name of an output, with the frame's number in it if there is a sequence.
+const char *sst_plan_file(const sst_plan *plan, sst_render_output kind, size_t frame,
+                          sst_arena *arena);
