@@ -244,3 +244,17 @@ int sst_file_write(const char *path, const void *bytes, size_t size)
     sst_output_write(&output, bytes, size);
     return sst_output_commit(&output);
 }
+
+int sst_folder_make(const char *path)
+{
+    char *partial = sst_duplicate(path);
+    int error = 0;
+    for (size_t length = 0; !error && path[length];) {
+        length += 1 + strcspn(path + length + 1, "/");
+        partial[length] = '\0';
+        error = mkdir(partial, 0777) && !sst_folder_exists(partial) ? errno : 0;
+        partial[length] = path[length];
+    }
+    free(partial);
+    return error;
+}

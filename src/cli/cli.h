@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "simstage/stage.h"
 
@@ -44,7 +45,8 @@ struct invocation {
     sst_open_options open; // From the options that every subcommand has; its sink prints.
     word_list profiles;
     bool json;
-    json_t *result;  // Under --json, the object to print: add keys to it. Otherwise NULL.
+    FILE *findings_to; // NULL for standard error.
+ json_t *result;  // Under --json, the object to print: add keys to it. Otherwise NULL.
     int exit_status; // After parse_arguments has returned false.
     size_t errors;
     const char ***lists; // To release.
@@ -64,5 +66,4 @@ void show_finding(void *call, const sst_finding *finding);
 // Prints the JSON, if any was asked for, and returns the exit status.
 int finish(invocation *call, sst_status status);
 
-extern const subcommand convert_command, inspect_command, probe_command, render_command,
-    run_command, test_command;
+extern const subcommand check_command, convert_command, inspect_command, probe_command, render_command, run_command, schema_command, test_command;

@@ -2,11 +2,13 @@
 #include <strings.h>
 
 #include "cli/physics.h"
+#include "simstage/layout.h"
 
 static int convert(invocation *call)
 {
     const char *output = NULL;
-    bool flatten = false;
+    const char *layout = NULL;
+bool flatten = false;
     bool physics = false;
     const option options[] = {
         {"-o", "OUT", "a .usda, .usdc or .usd layer; .usdz with all that it uses; or .xml (MJCF)",
@@ -14,7 +16,8 @@ static int convert(invocation *call)
         {"--flatten", NULL, "compose the stage into one layer", .flag = &flatten},
         {"--physics", NULL, "write only the bodies, joints and visuals, afresh and in SI",
          .flag = &physics},
-        {"--keep-going", NULL, "write what there is, even after an error",
+        {"--layout", "isaac-prop|isaac-robot", "restructure it into the layers that Isaac Sim expects", .text = &layout},
+{"--keep-going", NULL, "write what there is, even after an error",
          .flag = &call->open.keep_going}};
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
@@ -25,7 +28,13 @@ static int convert(invocation *call)
     const char *input = call->operands.items[0];
     const char *extension = strrchr(output, '.');
     physics |= extension && strcasecmp(extension, ".xml") == 0;
-    if (!flatten && !physics) {
+    if (layout) {
+ bool robot = strcmp(layout, "isaac-robot") == 0;
+ if (!robot && strcmp(layout, "isaac-prop") != 0) { return usage_error(call, "--layout is isaac-prop or isaac-robot, not '%s'", layout); }
+ return flatten || physics ? usage_error(call, "--layout cannot go with --flatten, --physics or .xml")
+   : finish(call, sst_convert_layout(input, output, robot ? SST_ISAAC_ROBOT : SST_ISAAC_PROP, &call->open));
+}
+if (!flatten && !physics) {
         if (call->open.selection_count || call->open.load_rule_count) {
             return usage_error(call, "--select and --load choose what to compose: add --flatten");
         }

@@ -7,39 +7,39 @@
 
 static const char *const severity_words[] = {"info", "warning", "error"};
 
-static void print_excerpt(const sst_finding *finding, const char *colour, const char *plain)
+static void print_excerpt(FILE *to, const sst_finding *finding, const char *colour, const char *plain)
 {
-    int gutter = fprintf(stderr, "%6u |", finding->line);
+    int gutter = fprintf(to, "%6u |", finding->line);
     int width = 0;
     for (uint32_t i = 0; i < finding->caret; i++) {
         width += (finding->excerpt[i] & 0xc0) != 0x80; // Not the later bytes of a character.
     }
-    (void)fprintf(stderr, " %s\n%*s %*s%s^%s\n", finding->excerpt, gutter, "|", width, "", colour,
+    (void)fprintf(to, " %s\n%*s %*s%s^%s\n", finding->excerpt, gutter, "|", width, "", colour,
                   plain);
 }
 
-static void print_finding(const sst_finding *finding)
+static void print_finding(FILE *to, const sst_finding *finding)
 {
     static const char *const colours[] = {"\033[1;36m", "\033[1;33m", "\033[1;31m"};
-    bool coloured = isatty(STDERR_FILENO) && !getenv("NO_COLOR");
+    bool coloured = isatty(fileno(to)) && !getenv("NO_COLOR");
     const char *colour = coloured ? colours[finding->severity] : "";
     const char *plain = coloured ? "\033[0m" : "";
     if (finding->line) {
-        (void)fprintf(stderr, "%s:%u:%u: ", finding->file, finding->line, finding->column);
+        (void)fprintf(to, "%s:%u:%u: ", finding->file, finding->line, finding->column);
     } else if (*finding->file) {
-        (void)fprintf(stderr, "%s: ", finding->file);
+        (void)fprintf(to, "%s: ", finding->file);
     }
     bool on_prim = strcmp(finding->path, "/") != 0;
-    (void)fprintf(stderr, "%s%s%s: %s", colour, severity_words[finding->severity], plain,
+    (void)fprintf(to, "%s%s%s: %s", colour, severity_words[finding->severity], plain,
                   on_prim ? finding->path : "");
     if (finding->count > 1) {
-        (void)fprintf(stderr, " and %u more", finding->count - 1);
+        (void)fprintf(to, " and %u more", finding->count - 1);
     }
-    (void)fprintf(stderr, "%s%s [%s]\n", on_prim ? ": " : "", finding->message, finding->rule);
+    (void)fprintf(to, "%s%s [%s]\n", on_prim ? ": " : "", finding->message, finding->rule);
     if (*finding->excerpt) {
-        print_excerpt(finding, colour, plain);
+        print_excerpt(to, finding, colour, plain);
     }
-    (void)fprintf(stderr, "  hint: %s\n", finding->hint);
+    (void)fprintf(to, "  hint: %s\n", finding->hint);
 }
 
 void show_finding(void *call, const sst_finding *finding)
@@ -47,7 +47,7 @@ void show_finding(void *call, const sst_finding *finding)
     invocation *self = call;
     self->errors += finding->severity == SST_ERROR;
     if (!self->result) {
-        print_finding(finding);
+        print_finding(self->findings_to ? self->findings_to : stderr, finding);
         return;
     }
     json_array_append_new(json_object_get(self->result, "findings"),

@@ -55,9 +55,16 @@ static bool load_text(sst_document *document, const sst_file *file)
 
 sst_status sst_document_open(const char *file, sst_sink sink, sst_document **document)
 {
+    return sst_document_read(file, sink, false, document);
+}
+
+sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separators,
+                             sst_document **document)
+{
     sst_document *made = sst_allocate(1, sizeof *made);
     made->sink = sink;
     made->context = sst_context_create((sst_sink){pass_on, made}, 0);
+    made->context->loose_separators = loose_separators;
     made->path = sst_duplicate(file);
     made->stale = true;
     sst_file *bytes = &made->binary_file;

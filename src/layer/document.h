@@ -5,6 +5,10 @@
 #include "layer/usda.h"
 #include "simstage/document.h"
 
+// sst_document_open; with `loose_separators`, a file that lacks some is read too.
+sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separators,
+                             sst_document **document);
+
 // The text as it is now, with a NUL after it. Valid until the next edit.
 const char *sst_document_text(const sst_document *document, size_t *size);
 

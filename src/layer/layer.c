@@ -152,3 +152,43 @@ double sst_layer_time_codes_per_second(const sst_layer *layer)
     double frames = sst_value_real(sst_spec_get(layer->root, sst_key_framesPerSecond), 24);
     return sst_value_real(sst_spec_get(layer->root, sst_key_timeCodesPerSecond), frames);
 }
+
+const sst_spec *sst_spec_walk(const sst_spec *spec)
+{
+    for (unsigned family = 0; spec; spec = spec->parent) {
+        for (; family <= SST_VARIANT_SETS; family++) {
+            if (sst_spec_first(spec, family)) {
+                return sst_spec_first(spec, family);
+            }
+        }
+        if (spec->next) {
+            return spec->next;
+        }
+        family = sst_family_of(spec->kind) + 1;
+    }
+    return NULL;
+}
+
+const sst_path *sst_layer_default_path(const sst_layer *layer)
+{
+    const char *name = sst_value_text(sst_spec_get(layer->root, sst_key_defaultPrim));
+    const sst_path *path = name ? sst_path_parse(layer->context, name, &sst_root_path) : NULL;
+    return path && path->kind == SST_PATH_PRIM ? path : NULL;
+}
+
+static const sst_field *header_field(const sst_layer *layer, const char *key)
+{
+    return sst_spec_field(layer->root, sst_intern_find(layer->context->names, key));
+}
+
+sst_value sst_layer_metadata(const sst_layer *layer, const char *key)
+{
+    const sst_field *field = header_field(layer, key);
+    return field ? field->value : (sst_value){0};
+}
+
+sst_location sst_layer_metadata_at(const sst_layer *layer, const char *key)
+{
+    const sst_field *field = header_field(layer, key);
+    return sst_layer_at(layer, field ? field->offset : 0);
+}

@@ -50,7 +50,7 @@ struct sst_spec {
     sst_name type_name; // NULL where there is none.
     sst_field *fields;
     sst_spec_list *families; // By sst_family; NULL until it has a member.
-    uint32_t offset;         // In the text.
+    uint32_t offset;         // In the text; in a binary file, its serial.
     uint32_t serial;         // From 0 at the root, in the order in which specs were added.
     uint8_t kind;            // sst_spec_kind
     uint8_t specifier;       // sst_specifier
@@ -139,3 +139,13 @@ static inline sst_location sst_layer_at(const sst_layer *layer, uint32_t offset)
 
 // Its timeCodesPerSecond, or else its framesPerSecond, or else 24.
 double sst_layer_time_codes_per_second(const sst_layer *layer);
+
+// A field of the layer's header, or none; and where it is, or else the top of the layer.
+sst_value sst_layer_metadata(const sst_layer *layer, const char *key);
+sst_location sst_layer_metadata_at(const sst_layer *layer, const char *key);
+
+// The path that its defaultPrim names; NULL where it names none.
+const sst_path *sst_layer_default_path(const sst_layer *layer);
+
+// Visits every spec of a layer, from its root.
+const sst_spec *sst_spec_walk(const sst_spec *spec);

@@ -15,7 +15,8 @@ typedef struct {
     sst_name key;  // The field that it sets or could set; NULL for a prim, variant or variant set.
     uint8_t edit;  // sst_list_edit
     bool declares; // It is the statement that may carry the spec's metadata.
-    sst_span whole;
+    bool unseparated; // The line end or semicolon after it is missing.
+sst_span whole;
     uint32_t head_end;  // After the name.
     sst_span value;     // For a prim, its braces.
     sst_span metadata;  // With the parentheses.

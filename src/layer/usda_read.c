@@ -349,9 +349,7 @@ static bool read_separator(sst_reader *r, bool property)
     if (*r->at != '}' && (property || sst_skip_identifier(r->at) == r->at)) {
         return sst_read_expected(r, wanted);
     }
-    sst_rule rule = sst_rule_missing_separator;
-    rule.severity = r->layer->context->loose_separators ? SST_WARNING : rule.severity;
-    return sst_read_report(r, &rule, r->at, "expected %s before this", wanted);
+    return sst_read_unseparated(r, wanted);
 }
 
 // (prim | variant set | property | order)* `}`

@@ -161,6 +161,9 @@ bool sst_read_metadata(sst_reader *r, sst_span *span);
 // Sets the statement's field, and warns if that loses an earlier statement.
 bool sst_read_assign(sst_reader *r, const sst_statement *statement, sst_value value);
 
+// Reports that the last statement lacks its separator. True where reading may go on.
+bool sst_read_unseparated(sst_reader *r, const char *wanted);
+
 // Ends the statement here, and adds it to the outline.
 static inline void close_statement(sst_reader *r, sst_statement *statement)
 {

@@ -308,6 +308,16 @@ bool sst_read_real(sst_reader *r, double *value)
     return word < SST_COUNT(words) || sst_read_expected(r, "a number");
 }
 
+bool sst_read_unseparated(sst_reader *r, const char *wanted)
+{
+    if (r->outline && r->outline->count) {
+        r->outline->items[r->outline->count - 1].unseparated = true;
+    }
+    sst_rule rule = sst_rule_missing_separator;
+    rule.severity = r->layer->context->loose_separators ? SST_WARNING : rule.severity;
+    return sst_read_report(r, &rule, r->at, "expected %s before this", wanted);
+}
+
 static bool read_items(sst_reader *r, const char marks[2], bool statements, sst_item_reader *item,
                        void *user)
 {
@@ -330,7 +340,11 @@ static bool read_items(sst_reader *r, const char marks[2], bool statements, sst_
         if (statements ? take(r, ';') || at_line_end(r) : take(r, ',')) {
             continue;
         }
-        skip_lines(r);
+        if (statements && marks[1] == '}' && sst_skip_identifier(r->at) != r->at) {
+  if (!sst_read_unseparated(r, "a new line or ';'")) { return false; }
+  continue;
+}
+skip_lines(r);
         if (!statements && *r->at == ',') {
             return sst_read_fail(r, r->at, "a comma must be on the line of the item before it");
         }

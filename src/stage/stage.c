@@ -40,7 +40,7 @@ static bool read_selection(const sst_stage *stage, const char *text, selection *
 
 static sst_layer *layer_of_selections(const sst_stage *stage, const selection *all, size_t count)
 {
-    sst_layer *layer = count ? sst_layer_create(stage->context, "--select") : NULL;
+    sst_layer *layer = sst_layer_create(stage->context, "--select");
     for (const selection *it = all; it < all + count; it++) {
         sst_spec *prim = sst_layer_prim(layer, it->prim);
         sst_entry entry = {
@@ -101,7 +101,7 @@ static bool verify_load_rule(const sst_stage *stage, const char *text, const sst
 static void open_instances(sst_layer *overrides, sst_paths instances)
 {
     const uint8_t no = false;
-    for (size_t i = 0; i < instances.count && overrides; i++) {
+    for (size_t i = 0; i < instances.count; i++) {
         sst_spec_set(overrides, sst_layer_prim(overrides, instances.items[i]), sst_key_instanceable,
                      sst_value_of(&overrides->arena, SST_TYPE_BOOL, &no));
     }
@@ -124,7 +124,7 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
     }
     sst_composition composition = {
         .stage = stage, .load_rules = rules, .load_rule_count = options->load_rule_count};
-    sst_layer *overrides = layer_of_selections(stage, selections, options->selection_count);
+    sst_layer *overrides = options->selection_count || instances.count ? layer_of_selections(stage, selections, options->selection_count) : NULL;
     open_instances(overrides, instances);
     if (!sst_compose(&composition, sst_stack_for_stage(stage, overrides))) {
         stage->root = NULL;
@@ -225,12 +225,8 @@ const sst_prim *sst_prim_walk(const sst_prim *prim, const sst_prim *top, bool de
 
 sst_value sst_stage_metadata(const sst_stage *stage, const char *key, sst_location *where)
 {
-    const sst_field *field =
-        sst_spec_field(stage->root_layer->root, sst_intern_find(stage->context->names, key));
-    if (where) {
-        *where = sst_layer_at(stage->root_layer, field ? field->offset : 0);
-    }
-    return field ? field->value : (sst_value){0};
+    if (where) { *where = sst_layer_metadata_at(stage->root_layer, key); }
+return sst_layer_metadata(stage->root_layer, key);
 }
 
 sst_location sst_prim_location(const sst_prim *prim, const char *property)

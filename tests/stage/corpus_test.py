@@ -1,10 +1,11 @@
 """Other people's files, read, written and composed beside OpenUSD."""
 
 import pytest
-from harness import SHARED, needs_shared, shared_tool
+from harness import SANITIZED, SHARED, needs_shared, shared_tool
 
 pytest.importorskip("pxr", reason="OpenUSD is absent")
-pytestmark = needs_shared
+# Thousands of starts take minutes there; tests/check reads the whole corpus in one.
+pytestmark = [needs_shared, pytest.mark.skipif(SANITIZED, reason="too slow under sanitizers")]
 CORPUS = SHARED / "corpus"
 
 

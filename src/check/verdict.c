@@ -1,0 +1,108 @@
+#include "check/verdict.h"
+
+#include "layer/rules.h"
+
+static uint64_t hash_text(const char *text)
+{
+    return sst_hash_bytes(text, strlen(text));
+}
+
+static const char *keep_text(sst_verdict *verdict, const char *text)
+{
+    return sst_arena_text(&verdict->arena, text, strlen(text));
+}
+
+// A binary file has no lines, so there the path tells faults apart.
+static uint64_t identity_of(const sst_finding *finding, const char *absolute_file)
+{
+    uint64_t place =
+        finding->line ? sst_hash_pair(finding->line, finding->column) : hash_text(finding->path);
+    return sst_hash_pair(sst_hash_pair(hash_text(absolute_file), place),
+                         sst_hash_pair(hash_text(finding->rule), hash_text(finding->message))) |
+           1;
+}
+
+static void keep(sst_verdict *verdict, sst_finding finding)
+{
+    bool about_call =
+        sst_starts_with(finding.rule, "usage/") || sst_starts_with(finding.rule, "file/");
+    sst_arena mark = verdict->arena;
+    const char *file = sst_file_absolute(&verdict->arena, finding.file);
+    uint64_t identity = identity_of(&finding, file);
+    if (!(about_call || (verdict->unreadable && finding.severity == SST_ERROR) ||
+          sst_settings_allow(verdict->settings, finding.rule)) ||
+        !sst_map_add(&verdict->seen, identity, 0)) {
+        sst_arena_rewind(&verdict->arena, mark);
+        return;
+    }
+    if (finding.rule == sst_rule_missing_separator.name) {
+        SST_PUSH(&verdict->cures, (sst_cure){SST_CURE_SEPARATORS, file, "/", ""});
+    } else if (finding.rule == sst_rule_byte_order_mark.name) {
+        SST_PUSH(&verdict->cures, (sst_cure){SST_CURE_BYTE_ORDER_MARK, file, "/", ""});
+    }
+    const char **texts[] = {&finding.message, &finding.hint, &finding.path, &finding.file,
+                            &finding.excerpt};
+    for (size_t i = 0; i < SST_COUNT(texts); i++) {
+        *texts[i] = keep_text(verdict, *texts[i]);
+    }
+    const char *selection =
+        verdict->blame ? verdict->blame(verdict->blame_user, finding.path, &verdict->arena) : NULL;
+    SST_PUSH(&verdict->findings, (sst_kept_finding){finding, selection, identity});
+}
+
+static void hear_own(void *user, const sst_finding *finding)
+{
+    sst_verdict *verdict = user;
+    if (strchr(finding->path, '.')) {
+        sst_map_at(&verdict->judged, hash_text(finding->path) | 1, 0)->number = 1;
+    }
+    keep(verdict, *finding);
+}
+
+// False where an adopted rule is not to be heard.
+static bool adopt(const sst_verdict *verdict, sst_finding *finding)
+{
+    for (const sst_rule_table *const *table = sst_rule_tables; *table; table++) {
+        for (const sst_check_rule *it = (*table)->rules; it < (*table)->rules + (*table)->count;
+             it++) {
+            if (it->adopts && it->adopts->name == finding->rule) {
+                // The reader itself decides how grave a missing separator is.
+                bool lenient = it->adopts == &sst_rule_missing_separator;
+                finding->severity = lenient ? finding->severity : it->rule.severity;
+                return (!it->judge || it->prompts) && sst_settings_have(verdict->settings, *table);
+            }
+        }
+    }
+    return true;
+}
+
+static void hear_other(void *user, const sst_finding *heard)
+{
+    sst_verdict *verdict = user;
+    sst_finding finding = *heard;
+    if (adopt(verdict, &finding) &&
+        !sst_map_get(&verdict->judged, hash_text(finding.path) | 1, 0).number) {
+        keep(verdict, finding);
+    }
+}
+
+sst_sink sst_verdict_own_sink(sst_verdict *verdict)
+{
+    return (sst_sink){hear_own, verdict};
+}
+
+sst_sink sst_verdict_sink(sst_verdict *verdict)
+{
+    return (sst_sink){hear_other, verdict};
+}
+
+void sst_verdict_free(sst_verdict *verdict)
+{
+    free(verdict->findings.items);
+    free(verdict->cures.items);
+    free((void *)verdict->parts.items);
+    sst_map_free(&verdict->seen);
+    sst_map_free(&verdict->judged);
+    sst_arena_free(&verdict->arena);
+    *verdict = (sst_verdict){.file = verdict->file, .settings = verdict->settings};
+}

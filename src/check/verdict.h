@@ -1,0 +1,41 @@
+// What checking one file comes to: its findings, each once, and the cures on offer.
+#pragma once
+
+#include "check/fix.h"
+#include "check/settings.h"
+
+typedef struct {
+    sst_finding it;
+    const char *selection; // The variants that it takes to see it; NULL for those selected.
+    uint64_t identity;     // The same from whichever file the fault is reached.
+} sst_kept_finding;
+
+// Says which selection brings about a finding on `path`, in the arena.
+typedef const char *sst_blamer(const void *user, const char *path, sst_arena *arena);
+
+// Zero all but the first two.
+typedef struct {
+    const char *file;
+    const sst_settings *settings;
+
+    sst_status status; // Of opening the file.
+    SST_VECTOR(sst_kept_finding) findings;
+    SST_VECTOR(sst_cure) cures;
+    SST_VECTOR(const char *) parts; // Absolute paths of the layers that are no assets of their own.
+
+    sst_blamer *blame; // Set while other variants are judged.
+    const void *blame_user;
+    bool unreadable; // What kept the file from opening is kept whatever the settings say.
+    sst_map seen, judged;
+    sst_arena arena;
+} sst_verdict;
+
+// The first hears the judges in the tables. The second hears the other folders, and should come
+// after the first: it passes over a property that a judge has already spoken about.
+sst_sink sst_verdict_own_sink(sst_verdict *verdict);
+sst_sink sst_verdict_sink(sst_verdict *verdict);
+
+void sst_verdict_free(sst_verdict *verdict);
+
+// Fills the verdict of a USD file.
+void sst_check_stage(sst_verdict *verdict, const sst_open_options *options);

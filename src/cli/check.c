@@ -1,0 +1,212 @@
+#include "simstage/check.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+typedef struct {
+    invocation *call;
+    size_t counts[3]; // By severity.
+    json_t *results;  // For SARIF, like the next; otherwise NULL.
+    json_t *rules;    // By name.
+} tally;
+
+// SARIF names a file by a URI; a member of a package is reported at the package.
+static json_t *uri_of(const char *file)
+{
+    const char *member = strcasestr(file, ".usdz[");
+    size_t length = member ? (size_t)(member - file) + strlen(".usdz") : strlen(file);
+    char *text = malloc(3 * length + sizeof "file://");
+    if (!text) {
+        abort();
+    }
+    char *end = stpcpy(text, *file == '/' ? "file://" : "");
+    for (const unsigned char *at = (const unsigned char *)file; length--; at++) {
+        end += sprintf(end, isalnum(*at) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
+    }
+    json_t *uri = json_string(text);
+    free(text);
+    return uri;
+}
+
+static void add_result(tally *self, const sst_finding *it)
+{
+    static const char *const levels[] = {"note", "warning", "error"};
+    json_object_set_new(self->rules, it->rule,
+                        json_pack("{s:s, s:{s:s}}", "id", it->rule, "help", "text", it->hint));
+    json_t *place = json_pack("{s:[{s:s}]}", "logicalLocations", "fullyQualifiedName", it->path);
+    if (*it->file) {
+        json_t *region = it->line ? json_pack("{s:I, s:I}", "startLine", (json_int_t)it->line,
+                                              "startColumn", (json_int_t)it->column)
+                                  : NULL;
+        json_object_set_new(place, "physicalLocation",
+                            json_pack("{s:{s:o}, s:o*}", "artifactLocation", "uri", uri_of(it->file),
+                                      "region", region));
+    }
+    json_array_append_new(self->results,
+                          json_pack("{s:s, s:s, s:{s:s++++}, s:[o], s:I}", "ruleId", it->rule,
+                                    "level", levels[it->severity], "message", "text", it->path,
+                                    ": ", it->message, "\n", it->hint, "locations", place,
+                                    "occurrenceCount", (json_int_t)it->count));
+}
+
+static void count_finding(void *user, const sst_finding *finding)
+{
+    tally *self = user;
+    self->counts[finding->severity]++;
+    if (self->results) {
+        add_result(self, finding);
+    } else {
+        show_finding(self->call, finding);
+    }
+}
+
+static void print_sarif(tally *self)
+{
+    json_t *rules = json_array();
+    for (void *it = json_object_iter(self->rules); it; it = json_object_iter_next(self->rules, it)) {
+        json_array_append(rules, json_object_iter_value(it));
+    }
+    json_t *log = json_pack(
+        "{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:s, s:o}]}", "version", "2.1.0", "$schema",
+        "https://json.schemastore.org/sarif-2.1.0.json", "runs", "tool", "driver", "name", "simstage",
+        "version", SST_VERSION, "rules", rules, "columnKind", "unicodeCodePoints", "results",
+        self->results);
+    json_dumpf(log, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(log);
+    json_decref(self->rules);
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_summary(const tally *self, const sst_check_summary *summary, sst_fix_mode fix)
+{
+    size_t errors = self->counts[SST_ERROR];
+    size_t warnings = self->counts[SST_WARNING];
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "%zu file%s checked: %zu error%s, %zu warning%s", summary->files,
+                  plural(summary->files), errors, plural(errors), warnings, plural(warnings));
+    if (summary->fixes) {
+        (void)fprintf(stderr, fix == SST_FIX_FILES ? "; %zu cure%s made" : "; --fix has %zu cure%s",
+                      summary->fixes, plural(summary->fixes));
+    }
+    (void)fputs(".\n", stderr);
+}
+
+static int run_check(invocation *call, sst_check_options options, bool sarif)
+{
+    tally self = {call, .results = sarif ? json_array() : NULL, .rules = sarif ? json_object() : NULL};
+    call->findings_to = options.fix == SST_FIX_AS_DIFF ? stderr : stdout;
+    options.open = call->open;
+    options.open.sink = (sst_sink){count_finding, &self};
+    options.profiles = call->profiles.items;
+    options.profile_count = call->profiles.count;
+    sst_check_summary summary;
+    sst_status status = sst_check(call->operands.items, call->operands.count, &options, &summary);
+    if (call->result) {
+        json_object_set_new(call->result, "files", json_integer((json_int_t)summary.files));
+        json_object_set_new(call->result, "fixes", json_integer((json_int_t)summary.fixes));
+        json_object_set_new(call->result, "diff", json_string(summary.diff));
+    } else if (sarif) {
+        print_sarif(&self);
+    } else if (summary.files) {
+        (void)fputs(summary.diff ? summary.diff : "", stdout);
+        print_summary(&self, &summary, options.fix);
+    }
+    free(summary.diff);
+    return finish(call, status);
+}
+
+static int explain(invocation *call, const char *prefix)
+{
+    char *text = sst_explain(prefix);
+    if (!text) {
+        return usage_error(call, "no rule's name starts with '%s'; --rules lists them", prefix);
+    }
+    if (call->result) {
+        json_object_set_new(call->result, "text", json_string(text));
+    } else {
+        (void)fputs(text, stdout);
+    }
+    free(text);
+    return finish(call, SST_OK);
+}
+
+// The place of a word among those that an option takes, from 1; 0 if it is not given, else -1.
+static int choice_of(const char *word, const char *const *words)
+{
+    for (int i = 0; word && words[i]; i++) {
+        if (strcmp(word, words[i]) == 0) {
+            return i + 1;
+        }
+    }
+    return word ? -1 : 0;
+}
+
+static int check(invocation *call)
+{
+    enum { TEXT = 1, JSON, SARIF };
+    sst_check_options it = sst_check_defaults();
+    const char *variants = NULL;
+    const char *format = NULL;
+    const char *rule = NULL;
+    word_list only = {0};
+    word_list ignored = {0};
+    bool fix = false;
+    bool diff = false;
+    bool list = false;
+    const option options[] = {
+        {"--strict", NULL, "fail on warnings too", .flag = &it.strict},
+        {"--variants", "all|selected", "which variants to check (default: all)", .text = &variants},
+        {"--only", "RULE", "just the rules that start so; may be repeated", .list = &only},
+        {"--ignore", "RULE", "leave out the rules that start so; may be repeated", .list = &ignored},
+        {"--fix", NULL, "make the safe cures in the text files that are checked", .flag = &fix},
+        {"--diff", NULL, "print what --fix would change, and change nothing", .flag = &diff},
+        {"--format", "text|json|sarif", "how to print the findings", .text = &format},
+        {"--explain", "RULE", "describe a rule, and check nothing", .text = &rule},
+        {"--rules", NULL, "list every rule, as Markdown", .flag = &list}};
+    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+        return call->exit_status;
+    }
+    int scope = choice_of(variants, (const char *[]){"all", "selected", NULL});
+    int form = choice_of(format, (const char *[]){"text", "json", "sarif", NULL});
+    if (scope < 0 || form < 0) {
+        return scope < 0 ? usage_error(call, "--variants is all or selected, not '%s'", variants)
+                         : usage_error(call, "--format is text, json or sarif, not '%s'", format);
+    }
+    if ((call->json && form && form != JSON) || (diff && form == SARIF)) {
+        return usage_error(call, "--format %s cannot go with %s", format,
+                           call->json ? "--json" : "--diff");
+    }
+    if (form == JSON && !call->result) {
+        call->result = json_pack("{s:b, s:[]}", "ok", false, "findings");
+    }
+    if (rule || list) {
+        return call->operands.count ? usage_error(call, "--explain and --rules take no PATH")
+                                    : explain(call, rule ? rule : "");
+    }
+    if (!call->operands.count) {
+        return usage_error(call, "`check` needs PATH: a file, or a folder such as .");
+    }
+    it.only = only.items;
+    it.only_count = only.count;
+    it.ignored = ignored.items;
+    it.ignored_count = ignored.count;
+    it.variants = (sst_variant_scope)scope;
+    it.fix = diff ? SST_FIX_AS_DIFF : fix ? SST_FIX_FILES : SST_FIX_NOTHING;
+    return run_check(call, it, form == SARIF);
+}
+
+const subcommand check_command = {.name = "check",
+                                  .operands = "PATH...",
+                                  .most_operands = SIZE_MAX,
+                                  .summary = "Find faults without simulating, and say how to cure them.",
+                                  .example = "simstage check assets --profile lunco --strict",
+                                  .has_profiles = true,
+                                  .run = check};
