@@ -22,23 +22,12 @@ const sst_rule_table *const sst_rule_tables[] = {
     &sst_transform_rules, &sst_shape_rules, &sst_subset_rules, &sst_nurbs_rules,
     &sst_binding_rules, &sst_shader_rules,
     &sst_body_rules, &sst_joint_rules, &sst_filter_rules,
-    &sst_arm_rules,
+    &sst_program_rules,
     &sst_simstage_rules, &sst_lunco_rules, &sst_lunco_physics_rules, &sst_drawcall_rules,
     &sst_isaac_rules, &sst_simready_rules, &sst_simready_body_rules, &sst_simready_joint_rules,
     &sst_simready_prop_rules, &sst_simready_robot_rules,
     NULL};
 // clang-format on
-
-static const sst_file_kind file_kinds[] = {{NULL, NULL}};
-
-const sst_file_kind *sst_file_kind_of(const char *file)
-{
-    const sst_file_kind *kind = file_kinds;
-    while (kind->extension && !sst_has_extension(file, kind->extension)) {
-        kind++;
-    }
-    return kind->extension ? kind : NULL;
-}
 
 static const char *const severity_words[] = {"info", "warning", "error"};
 

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "check/rules.h"
 #include "check/verdict.h"
+#include "programs/check.h"
 #include "stage/assets.h"
 
 enum { MAX_FIX_ROUNDS = 8 }; // A cure can bring another fault to light.
@@ -75,6 +76,13 @@ static void add_file(run *self, const char *file, bool searched)
     }
 }
 
+// A folder's .xml and .py files are seldom programs of a scene.
+static bool is_program(const char *path)
+{
+    return sst_is_program_name(path) && !sst_has_extension(path, ".xml") &&
+           !sst_has_extension(path, ".py");
+}
+
 // Hidden files are passed over, and so are links to folders, which can loop.
 static void search(run *self, const char *folder)
 {
@@ -92,7 +100,7 @@ static void search(run *self, const char *folder)
             if (settings_of(self, sst_file_absolute(&self->arena, path), true)) {
                 search(self, path);
             }
-        } else if (shown && (sst_is_layer_name(path) || sst_file_kind_of(path))) {
+        } else if (shown && (sst_is_layer_name(path) || is_program(path))) {
             add_file(self, path, true);
         }
         free(entries[i]);
@@ -122,17 +130,17 @@ static void check_file(void *user, size_t index, unsigned worker)
     const run *self = user;
     sst_verdict *verdict = &self->jobs.items[index].verdict;
     sst_verdict_free(verdict);
-    const sst_file_kind *kind = sst_file_kind_of(verdict->file);
+
     sst_open_options options = verdict->settings->open;
     options.loose_separators |= self->curing;
-    if (!kind) {
+    if (!sst_is_program_name(verdict->file)) {
         sst_check_stage(verdict, &options);
         return;
     }
     sst_findings findings;
     sst_findings_init(&findings, sst_verdict_sink(verdict));
     if (sst_file_exists(verdict->file)) {
-        kind->check(verdict->file, verdict->settings, &findings);
+        sst_program_check_file(verdict->file, options.library, &findings);
     } else {
         verdict->status = sst_report_io(&findings, "open", verdict->file, ENOENT);
     }

@@ -193,7 +193,9 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim)
     }
     for (size_t i = 0; i < checker->properties.count; i++) {
         sst_cursor at = sst_cursor_at(prim, checker->properties.items[i]);
-        sst_cursor_next(&at);
+        if (!sst_cursor_next(&at)) {
+            continue;
+        }
         checker->property = at.property;
         checker->spec = at.spec;
         checker->declared = sst_prim_declaration(prim, at.property);
@@ -204,8 +206,9 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim)
         } while (sst_cursor_next(&at));
         for (size_t k = 0; k < rules->of_properties.count; k++) {
             const sst_check_rule *rule = checker->rule = rules->of_properties.items[k];
-            if (rule->prefix ? sst_starts_with(at.property, rule->prefix)
-                             : custom_data || !rule->with_custom_data) {
+            if (rule->prefix
+                    ? *at.property == *rule->prefix && sst_starts_with(at.property, rule->prefix)
+                    : custom_data || !rule->with_custom_data) {
                 rule->judge(checker, prim);
             }
         }

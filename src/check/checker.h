@@ -124,10 +124,12 @@ const sst_body_bulk *sst_check_bulk(sst_checker *checker, int body);
 bool sst_check_is_absent(const sst_checker *checker, const sst_path *path);
 
 // A target of a property as its own asset spells it, which is the same in every placement.
-const char *sst_check_as_authored(const sst_checker *checker, const sst_prim *prim, const char *name, const sst_path *target);
+const char *sst_check_as_authored(const sst_checker *checker, const sst_prim *prim,
+                                  const char *name, const sst_path *target);
 
 // Reports a target that is absent, and returns whether it was.
-bool sst_fault_if_absent(sst_checker *checker, const sst_prim *prim, const char *name, const sst_path *target);
+bool sst_fault_if_absent(sst_checker *checker, const sst_prim *prim, const char *name,
+                         const sst_path *target);
 
 // Whether a spec is in no variant, or only in those that are being checked.
 bool sst_check_heeds(const sst_checker *checker, const sst_spec *spec);
@@ -160,6 +162,12 @@ static inline bool sst_prim_fits(const sst_prim *prim, const char *schema)
     return sst_prim_has_api(prim, schema) || sst_prim_is(prim, schema);
 }
 
+static inline bool sst_is_port_name(const char *name)
+{
+    return (*name == 'i' && sst_starts_with(name, "inputs:")) ||
+           (*name == 'o' && sst_starts_with(name, "outputs:"));
+}
+
 static inline bool sst_check_flag(sst_checker *checker, const sst_prim *prim, const char *name)
 {
     return sst_check_real(checker, prim, name, 0) != 0;
@@ -190,9 +198,8 @@ static inline bool sst_check_is_drawn(sst_checker *checker, const sst_prim *prim
 // Visits the prims of the scene at and under `top`.
 static inline const sst_prim *sst_scene_walk(const sst_prim *prim, const sst_prim *top)
 {
-    do {
-        prim = sst_prim_walk(prim, top, prim->in_scene);
-    } while (prim && !prim->in_scene);
+    while (prim && (prim = sst_prim_walk(prim, top, prim->in_scene)) && !prim->in_scene) {
+    }
     return prim;
 }
 

@@ -15,7 +15,8 @@ static void add_separator(sst_document *document, const sst_statement *it)
 {
     const char *text = document->text.items;
     sst_span gap = {it->whole.end, it->whole.end};
-    if (it->key || !it->spec) { sst_edit_replace(document, gap, ";");
+    if (it->key || !it->spec) {
+        sst_edit_replace(document, gap, ";");
         return;
     }
     uint32_t line = it->whole.begin;

@@ -67,7 +67,8 @@ static void remote_file(sst_checker *checker, const sst_asset_use *use)
 static void computed_path(sst_checker *checker, const sst_asset_use *use)
 {
     if (sst_is_variable_expression(use->path)) {
-        sst_fault_at_use(checker, use, "@%s@ is computed, which some packaging tools cannot follow", use->path);
+        sst_fault_at_use(checker, use, "@%s@ is computed, which some packaging tools cannot follow",
+                         use->path);
     }
 }
 
@@ -139,8 +140,11 @@ static const sst_check_rule rules[] = {
      "An address that only another program can resolve.",
      .scope = SST_ON_ASSET,
      .judge_asset = remote_file},
-    {{"usd/computed-path", SST_INFO, "Flatten the stage before handing it to such a tool."}, "An asset path with a variable expression, which usdchecker takes for a missing file.", .scope = SST_ON_ASSET, .judge_asset = computed_path},
-{{"usd/mdl-module", SST_INFO, "Nothing is needed where the renderer has that module."},
+    {{"usd/computed-path", SST_INFO, "Flatten the stage before handing it to such a tool."},
+     "An asset path with a variable expression, which usdchecker takes for a missing file.",
+     .scope = SST_ON_ASSET,
+     .judge_asset = computed_path},
+    {{"usd/mdl-module", SST_INFO, "Nothing is needed where the renderer has that module."},
      "A bare MDL module name.",
      .scope = SST_ON_ASSET,
      .judge_asset = bare_module},

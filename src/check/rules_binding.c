@@ -45,8 +45,10 @@ static void bound_material(sst_checker *checker, const sst_prim *prim)
     for (size_t i = 0; i < targets.count; i++) {
         const sst_path *path = targets.items[i];
         const sst_prim *material = sst_check_prim_at(checker, path);
-        if (path->kind == SST_PATH_PRIM && !sst_fault_if_absent(checker, prim, name, path) && material && !sst_prim_is(material, "Material")) {
-            sst_fault(checker, prim, name, "<%s> is not a Material", sst_check_as_authored(checker, prim, name, path));
+        if (path->kind == SST_PATH_PRIM && !sst_fault_if_absent(checker, prim, name, path) &&
+            material && !sst_prim_is(material, "Material")) {
+            sst_fault(checker, prim, name, "<%s> is not a Material",
+                      sst_check_as_authored(checker, prim, name, path));
         }
     }
 }
@@ -54,7 +56,8 @@ static void bound_material(sst_checker *checker, const sst_prim *prim)
 static void empty_binding(sst_checker *checker, const sst_prim *prim)
 {
     if (checker->spec->kind == SST_SPEC_RELATIONSHIP && !bound_paths(checker, prim).count) {
-        sst_fault(checker, prim, checker->property, "%s has no target, which usdchecker refuses", checker->property);
+        sst_fault(checker, prim, checker->property, "%s has no target, which usdchecker refuses",
+                  checker->property);
     }
 }
 
@@ -75,7 +78,8 @@ static void collection_binding(sst_checker *checker, const sst_prim *prim)
     if (!owner || !sst_starts_with(path->name, "collection:") ||
         !sst_prim_has_api(
             owner, SST_SAY(checker, "CollectionAPI:%s", path->name + strlen("collection:")))) {
-        sst_fault(checker, prim, name, "<%s> is not a collection", sst_check_as_authored(checker, prim, name, path));
+        sst_fault(checker, prim, name, "<%s> is not a collection",
+                  sst_check_as_authored(checker, prim, name, path));
     }
 }
 
@@ -120,13 +124,19 @@ static const sst_check_rule rules[] = {
      .judge = binding_kind,
      .scope = SST_ON_PROPERTY,
      .prefix = "material:binding"},
-    {{.severity = SST_ERROR}, "A binding to what is missing, or is no Material.",
+    {{.severity = SST_ERROR},
+     "A binding to what is missing, or is no Material.",
      .judge = bound_material,
      .scope = SST_ON_PROPERTY,
      .prefix = "material:binding",
      .adopts = &sst_rule_material_binding},
-    {{"usd/empty-binding", SST_INFO, "Remove it, unless it is there to undo a weaker layer's binding."}, "A binding of nothing.", .judge = empty_binding, .scope = SST_ON_PROPERTY, .prefix = "material:binding"},
-{{"usd/collection-binding", SST_ERROR,
+    {{"usd/empty-binding", SST_INFO,
+      "Remove it, unless it is there to undo a weaker layer's binding."},
+     "A binding of nothing.",
+     .judge = empty_binding,
+     .scope = SST_ON_PROPERTY,
+     .prefix = "material:binding"},
+    {{"usd/collection-binding", SST_ERROR,
       "Target a collection whose CollectionAPI is applied, and a Material."},
      "A collection binding that lacks its collection or its material.",
      .judge = collection_binding,

@@ -286,22 +286,23 @@ static const sst_check_rule rules[] = {
 
 const sst_rule_table sst_body_rules = SST_RULE_TABLE("Bodies, colliders and mass", 0, rules);
 
-static const sst_check_rule own_limits[] = {{{.severity = SST_WARNING},
-                                             "Physics that `run` leaves out.",
-                                             .adopts = &sst_rule_physics_unsupported},
-                                            {{.severity = SST_WARNING},
-                                             "Animation that `run` does not follow.",
-                                             .adopts = &sst_rule_physics_animated},
-                                            {{.severity = SST_INFO},
-                                             "Physics that `run` approximates.",
-                                             .adopts = &sst_rule_physics_approximated},
-                                            {{.severity = SST_INFO},
-                                             "Solver settings of other engines.",
-                                             .adopts = &sst_rule_physics_tuning},
-                                            {{.severity = SST_INFO},
-                                             "The joint at which `run` cuts a loop.",
-                                             .adopts = &sst_rule_loop_cut},
-{{.severity = SST_WARNING}, "Geometry that `render` leaves out.", .adopts = &sst_rule_not_drawn}};
+static const sst_check_rule own_limits[] = {
+    {{.severity = SST_WARNING},
+     "Physics that `run` leaves out.",
+     .adopts = &sst_rule_physics_unsupported},
+    {{.severity = SST_WARNING},
+     "Animation that `run` does not follow.",
+     .adopts = &sst_rule_physics_animated},
+    {{.severity = SST_INFO},
+     "Physics that `run` approximates.",
+     .adopts = &sst_rule_physics_approximated},
+    {{.severity = SST_INFO},
+     "Solver settings of other engines.",
+     .adopts = &sst_rule_physics_tuning},
+    {{.severity = SST_INFO}, "The joint at which `run` cuts a loop.", .adopts = &sst_rule_loop_cut},
+    {{.severity = SST_WARNING},
+     "Geometry that `render` leaves out.",
+     .adopts = &sst_rule_not_drawn}};
 
 const sst_rule_table sst_simstage_rules =
     SST_RULE_TABLE("simstage's own limits", SST_PROFILE_SIMSTAGE, own_limits);

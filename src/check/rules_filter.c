@@ -71,7 +71,8 @@ static void not_a_group(sst_checker *checker, const sst_prim *prim)
     for (size_t i = 0; i < targets.count; i++) {
         const sst_prim *other = sst_check_prim_at(checker, targets.items[i]);
         if (other && other->in_scene && !sst_prim_is(other, "PhysicsCollisionGroup")) {
-            sst_fault(checker, prim, name, "<%s> is not a collision group", sst_check_as_authored(checker, prim, name, other->path));
+            sst_fault(checker, prim, name, "<%s> is not a collision group",
+                      sst_check_as_authored(checker, prim, name, other->path));
         }
     }
 }

@@ -15,7 +15,8 @@ static void ends(sst_checker *checker, const sst_prim *prim)
         is_end(name) ? sst_prim_targets(prim, name, &checker->arena) : (sst_paths){0};
     if (targets.count > 1) {
         sst_fault(checker, prim, name, "%s has %zu targets, and takes one", name, targets.count);
-    } else if (targets.count) { sst_fault_if_absent(checker, prim, name, targets.items[0]);
+    } else if (targets.count) {
+        sst_fault_if_absent(checker, prim, name, targets.items[0]);
     }
 }
 

@@ -129,7 +129,7 @@ static void input_name(sst_checker *checker, const sst_prim *prim)
 
 static void connected_output(sst_checker *checker, const sst_prim *prim)
 {
-    sst_paths sources = checker->spec->kind == SST_SPEC_ATTRIBUTE && is_connectable(prim)
+    sst_paths sources = sst_is_port_name(checker->property) && is_connectable(prim)
                             ? sst_prim_targets(prim, checker->property, &checker->arena)
                             : (sst_paths){0};
     for (size_t i = 0; i < sources.count; i++) {
@@ -229,17 +229,18 @@ static void normal_source(sst_checker *checker, const sst_prim *prim)
     const sst_prim *map = normal_map(checker, prim);
     const char *file = map ? sst_value_text(input_value(checker, map, "inputs:file")) : NULL;
     if (map && (!file || !*file)) {
-        sst_fault_at(checker, sst_prim_location(map, NULL), sst_prim_path(prim), "the normal map has no inputs:file");
+        sst_fault_at(checker, sst_prim_location(map, NULL), sst_prim_path(prim),
+                     "the normal map has no inputs:file");
     } else if (map && has_eight_bits(checker, map)) {
         const char *space = sst_value_text(input_value(checker, map, "inputs:sourceColorSpace"));
         if (!space || !sst_equal(space, "raw")) {
             sst_fault_at(checker, sst_prim_location(map, NULL), sst_prim_path(prim),
-                      "the normal map's inputs:sourceColorSpace is not \"raw\"");
+                         "the normal map's inputs:sourceColorSpace is not \"raw\"");
         }
         if (sst_value_real_count(input_value(checker, map, "inputs:scale")) != 4 ||
             sst_value_real_count(input_value(checker, map, "inputs:bias")) != 4) {
             sst_fault_at(checker, sst_prim_location(map, NULL), sst_prim_path(prim),
-                      "the normal map lacks inputs:scale or inputs:bias, so its normals lean");
+                         "the normal map lacks inputs:scale or inputs:bias, so its normals lean");
         }
     }
 }
@@ -253,8 +254,9 @@ static void normal_range(sst_checker *checker, const sst_prim *prim)
     sst_value scale = input_value(checker, map, "inputs:scale");
     sst_value bias = input_value(checker, map, "inputs:bias");
     if (scale.type && bias.type && !(is_all(scale, 2) && is_all(bias, -1))) {
-        sst_fault_at(checker, sst_prim_location(map, NULL), sst_prim_path(prim), "the normal map's inputs:%s does not take 0..1 to -1..1",
-                  is_all(scale, 2) ? "bias" : "scale");
+        sst_fault_at(checker, sst_prim_location(map, NULL), sst_prim_path(prim),
+                     "the normal map's inputs:%s does not take 0..1 to -1..1",
+                     is_all(scale, 2) ? "bias" : "scale");
     }
 }
 

@@ -168,7 +168,9 @@ static bool is_stray(const sst_prim *prim)
             return false;
         }
         for (sst_cursor at = sst_cursor_at(it, NULL); sst_cursor_next(&at);) {
-says_something |= sst_spec_first(at.spec, SST_PROPERTIES) || sst_spec_field(at.spec, sst_key_apiSchemas); }
+            says_something |= sst_spec_first(at.spec, SST_PROPERTIES) ||
+                              sst_spec_field(at.spec, sst_key_apiSchemas);
+        }
     }
     return says_something;
 }
@@ -208,9 +210,9 @@ static void dangling_targets(sst_checker *checker, const sst_prim *prim)
     const char *name = checker->property;
     bool relationship = checker->spec->kind == SST_SPEC_RELATIONSHIP;
     // Joints, collision groups and bindings have rules of their own.
-    if (checker->now.broken || sst_starts_with(name, "physics:") ||
-        sst_starts_with(name, "material:binding") || sst_prim_is(prim, "PhysicsCollisionGroup") ||
-        !(relationship || sst_starts_with(name, "inputs:") || sst_starts_with(name, "outputs:"))) {
+    if (!(relationship || sst_is_port_name(name)) || checker->now.broken ||
+        sst_starts_with(name, "physics:") || sst_starts_with(name, "material:binding") ||
+        sst_prim_is(prim, "PhysicsCollisionGroup")) {
         return;
     }
     sst_paths targets = sst_prim_targets(prim, name, &checker->arena);

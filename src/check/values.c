@@ -202,24 +202,33 @@ static sst_phrase nearest_prim(const sst_checker *checker, const sst_path *path)
     return sst_suggestion_text(&nearest);
 }
 
-const char *sst_check_as_authored(const sst_checker *checker, const sst_prim *prim, const char *name, const sst_path *target)
+const char *sst_check_as_authored(const sst_checker *checker, const sst_prim *prim,
+                                  const char *name, const sst_path *target)
 {
     const sst_spec *spec = sst_check_source(prim, name).spec;
     const sst_path *placed = prim->path;
-    const sst_path *own = spec ? sst_path_without_variants(checker->context, sst_spec_path(checker->context, spec->parent)) : placed;
+    const sst_path *own =
+        spec ? sst_path_without_variants(checker->context,
+                                         sst_spec_path(checker->context, spec->parent))
+             : placed;
     while (!sst_path_within(target, placed) && own->depth > 1 && placed->depth > 1) {
         placed = placed->parent;
         own = own->parent;
     }
-    const sst_path *moved = sst_path_within(target, placed) ? sst_path_rebase(checker->context, target, placed, own) : NULL;
+    const sst_path *moved = sst_path_within(target, placed)
+                                ? sst_path_rebase(checker->context, target, placed, own)
+                                : NULL;
     return sst_check_path(checker, moved ? moved : target);
 }
 
-bool sst_fault_if_absent(sst_checker *checker, const sst_prim *prim, const char *name, const sst_path *target)
+bool sst_fault_if_absent(sst_checker *checker, const sst_prim *prim, const char *name,
+                         const sst_path *target)
 {
     bool absent = sst_check_is_absent(checker, target);
     if (absent) {
-        sst_fault(checker, prim, name, "%s names <%s>, which is not on the stage%s", name, sst_check_as_authored(checker, prim, name, target), nearest_prim(checker, target).text);
+        sst_fault(checker, prim, name, "%s names <%s>, which is not on the stage%s", name,
+                  sst_check_as_authored(checker, prim, name, target),
+                  nearest_prim(checker, target).text);
     }
     return absent;
 }

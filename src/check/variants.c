@@ -177,14 +177,16 @@ static sst_stage *compose(const explorer *self, const sst_stage *source, sst_ope
         SST_PUSH(&selections, options.selections[i]);
     }
     for (size_t i = 0; i < self->taken.count; i++) {
-        for (const choice *it = self->taken.items[i]; it; it = it->needs) {
+        const choice *taken = self->taken.items[i];
+        const char *last_word = taken->text;
+        for (const choice *it = taken; it; it = it->needs) {
             SST_PUSH(&selections, it->text);
             for (size_t k = 0; k < it->instances.count; k++) {
                 SST_PUSH(&instances, it->instances.items[k]);
             }
         }
         // Again, since the last word on a set wins, and a choice may need another of its own set.
-        SST_PUSH(&selections, self->taken.items[i]->text);
+        SST_PUSH(&selections, last_word);
     }
     options.selections = selections.items;
     options.selection_count = selections.count;

@@ -1,6 +1,7 @@
 #include "check/verdict.h"
 
 #include "layer/rules.h"
+#include "programs/rules.h"
 
 static uint64_t hash_text(const char *text)
 {
@@ -33,6 +34,15 @@ static void keep(sst_verdict *verdict, sst_finding finding)
           sst_settings_allow(verdict->settings, finding.rule)) ||
         !sst_map_add(&verdict->seen, identity, 0)) {
         sst_arena_rewind(&verdict->arena, mark);
+        return;
+    }
+    // A program's missing source is a missing file too, and is said once.
+    uint64_t place =
+        sst_hash_pair(hash_text(file), sst_hash_pair(finding.line, finding.column)) | 1;
+    if (finding.rule == sst_rule_program_source.name && finding.line) {
+        sst_map_at(&verdict->judged, place, 1)->number = 1;
+    } else if (sst_equal(finding.rule, "usd/missing-file") &&
+               sst_map_get(&verdict->judged, place, 1).number) {
         return;
     }
     if (finding.rule == sst_rule_missing_separator.name) {

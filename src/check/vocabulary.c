@@ -138,8 +138,9 @@ const sst_stranger *sst_check_stranger(sst_checker *checker, const sst_prim *pri
     search_own(checker, prim, &nearest, made);
     search_others(checker, name, made);
     // A long namespace that both have does not make a short name more alike.
-nearest.wanted = nearest.best && share_namespace(name, nearest.best) ? strrchr(name, ':') + 1 : name;
-const char *slip = sst_likely_slip(&nearest);
+    nearest.wanted =
+        nearest.best && share_namespace(name, nearest.best) ? strrchr(name, ':') + 1 : name;
+    const char *slip = sst_likely_slip(&nearest);
     made->meant = made->meant ? made->meant : slip;
     sst_map_at(&checker->memory, SST_KEY(prim->definition), SST_KEY(name))->constant = made;
     return made;

@@ -42,8 +42,8 @@ static void add_result(tally *self, const sst_finding *it)
                                               "startColumn", (json_int_t)it->column)
                                   : NULL;
         json_object_set_new(place, "physicalLocation",
-                            json_pack("{s:{s:o}, s:o*}", "artifactLocation", "uri", uri_of(it->file),
-                                      "region", region));
+                            json_pack("{s:{s:o}, s:o*}", "artifactLocation", "uri",
+                                      uri_of(it->file), "region", region));
     }
     json_array_append_new(self->results,
                           json_pack("{s:s, s:s, s:{s:s++++}, s:[o], s:I}", "ruleId", it->rule,
@@ -66,14 +66,14 @@ static void count_finding(void *user, const sst_finding *finding)
 static void print_sarif(tally *self)
 {
     json_t *rules = json_array();
-    for (void *it = json_object_iter(self->rules); it; it = json_object_iter_next(self->rules, it)) {
+    for (void *it = json_object_iter(self->rules); it;
+         it = json_object_iter_next(self->rules, it)) {
         json_array_append(rules, json_object_iter_value(it));
     }
-    json_t *log = json_pack(
-        "{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:s, s:o}]}", "version", "2.1.0", "$schema",
-        "https://json.schemastore.org/sarif-2.1.0.json", "runs", "tool", "driver", "name", "simstage",
-        "version", SST_VERSION, "rules", rules, "columnKind", "unicodeCodePoints", "results",
-        self->results);
+    json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:s, s:o}]}", "version", "2.1.0",
+                            "$schema", "https://json.schemastore.org/sarif-2.1.0.json", "runs",
+                            "tool", "driver", "name", "simstage", "version", SST_VERSION, "rules",
+                            rules, "columnKind", "unicodeCodePoints", "results", self->results);
     json_dumpf(log, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(log);
@@ -101,7 +101,8 @@ static void print_summary(const tally *self, const sst_check_summary *summary, s
 
 static int run_check(invocation *call, sst_check_options options, bool sarif)
 {
-    tally self = {call, .results = sarif ? json_array() : NULL, .rules = sarif ? json_object() : NULL};
+    tally self = {call, .results = sarif ? json_array() : NULL,
+                  .rules = sarif ? json_object() : NULL};
     call->findings_to = options.fix == SST_FIX_AS_DIFF ? stderr : stdout;
     options.open = call->open;
     options.open.sink = (sst_sink){count_finding, &self};
@@ -165,7 +166,8 @@ static int check(invocation *call)
         {"--strict", NULL, "fail on warnings too", .flag = &it.strict},
         {"--variants", "all|selected", "which variants to check (default: all)", .text = &variants},
         {"--only", "RULE", "just the rules that start so; may be repeated", .list = &only},
-        {"--ignore", "RULE", "leave out the rules that start so; may be repeated", .list = &ignored},
+        {"--ignore", "RULE", "leave out the rules that start so; may be repeated",
+         .list = &ignored},
         {"--fix", NULL, "make the safe cures in the text files that are checked", .flag = &fix},
         {"--diff", NULL, "print what --fix would change, and change nothing", .flag = &diff},
         {"--format", "text|json|sarif", "how to print the findings", .text = &format},
@@ -206,7 +208,8 @@ static int check(invocation *call)
 const subcommand check_command = {.name = "check",
                                   .operands = "PATH...",
                                   .most_operands = SIZE_MAX,
-                                  .summary = "Find faults without simulating, and say how to cure them.",
+                                  .summary =
+                                      "Find faults without simulating, and say how to cure them.",
                                   .example = "simstage check assets --profile lunco --strict",
                                   .has_profiles = true,
                                   .run = check};

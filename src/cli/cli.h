@@ -46,8 +46,8 @@ struct invocation {
     word_list profiles;
     bool json;
     FILE *findings_to; // NULL for standard error.
- json_t *result;  // Under --json, the object to print: add keys to it. Otherwise NULL.
-    int exit_status; // After parse_arguments has returned false.
+    json_t *result;    // Under --json, the object to print: add keys to it. Otherwise NULL.
+    int exit_status;   // After parse_arguments has returned false.
     size_t errors;
     const char ***lists; // To release.
     size_t list_count;

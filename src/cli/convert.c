@@ -8,7 +8,7 @@ static int convert(invocation *call)
 {
     const char *output = NULL;
     const char *layout = NULL;
-bool flatten = false;
+    bool flatten = false;
     bool physics = false;
     const option options[] = {
         {"-o", "OUT", "a .usda, .usdc or .usd layer; .usdz with all that it uses; or .xml (MJCF)",
@@ -16,8 +16,9 @@ bool flatten = false;
         {"--flatten", NULL, "compose the stage into one layer", .flag = &flatten},
         {"--physics", NULL, "write only the bodies, joints and visuals, afresh and in SI",
          .flag = &physics},
-        {"--layout", "isaac-prop|isaac-robot", "restructure it into the layers that Isaac Sim expects", .text = &layout},
-{"--keep-going", NULL, "write what there is, even after an error",
+        {"--layout", "isaac-prop|isaac-robot",
+         "restructure it into the layers that Isaac Sim expects", .text = &layout},
+        {"--keep-going", NULL, "write what there is, even after an error",
          .flag = &call->open.keep_going}};
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
@@ -29,12 +30,17 @@ bool flatten = false;
     const char *extension = strrchr(output, '.');
     physics |= extension && strcasecmp(extension, ".xml") == 0;
     if (layout) {
- bool robot = strcmp(layout, "isaac-robot") == 0;
- if (!robot && strcmp(layout, "isaac-prop") != 0) { return usage_error(call, "--layout is isaac-prop or isaac-robot, not '%s'", layout); }
- return flatten || physics ? usage_error(call, "--layout cannot go with --flatten, --physics or .xml")
-   : finish(call, sst_convert_layout(input, output, robot ? SST_ISAAC_ROBOT : SST_ISAAC_PROP, &call->open));
-}
-if (!flatten && !physics) {
+        bool robot = strcmp(layout, "isaac-robot") == 0;
+        if (!robot && strcmp(layout, "isaac-prop") != 0) {
+            return usage_error(call, "--layout is isaac-prop or isaac-robot, not '%s'", layout);
+        }
+        return flatten || physics
+                   ? usage_error(call, "--layout cannot go with --flatten, --physics or .xml")
+                   : finish(call, sst_convert_layout(input, output,
+                                                     robot ? SST_ISAAC_ROBOT : SST_ISAAC_PROP,
+                                                     &call->open));
+    }
+    if (!flatten && !physics) {
         if (call->open.selection_count || call->open.load_rule_count) {
             return usage_error(call, "--select and --load choose what to compose: add --flatten");
         }

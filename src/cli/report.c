@@ -7,7 +7,8 @@
 
 static const char *const severity_words[] = {"info", "warning", "error"};
 
-static void print_excerpt(FILE *to, const sst_finding *finding, const char *colour, const char *plain)
+static void print_excerpt(FILE *to, const sst_finding *finding, const char *colour,
+                          const char *plain)
 {
     int gutter = fprintf(to, "%6u |", finding->line);
     int width = 0;

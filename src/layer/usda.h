@@ -16,7 +16,7 @@ typedef struct {
     uint8_t edit;  // sst_list_edit
     bool declares; // It is the statement that may carry the spec's metadata.
     bool unseparated; // The line end or semicolon after it is missing.
-sst_span whole;
+    sst_span whole;
     uint32_t head_end;  // After the name.
     sst_span value;     // For a prim, its braces.
     sst_span metadata;  // With the parentheses.

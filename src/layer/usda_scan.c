@@ -341,10 +341,12 @@ static bool read_items(sst_reader *r, const char marks[2], bool statements, sst_
             continue;
         }
         if (statements && marks[1] == '}' && sst_skip_identifier(r->at) != r->at) {
-  if (!sst_read_unseparated(r, "a new line or ';'")) { return false; }
-  continue;
-}
-skip_lines(r);
+            if (!sst_read_unseparated(r, "a new line or ';'")) {
+                return false;
+            }
+            continue;
+        }
+        skip_lines(r);
         if (!statements && *r->at == ',') {
             return sst_read_fail(r, r->at, "a comma must be on the line of the item before it");
         }

@@ -110,7 +110,7 @@ const sst_package *sst_package_open(sst_context *context, sst_arena *arena, cons
 {
     sst_package *package = SST_NEW(arena, sst_package, 1);
     package->source.name = name;
-package->bytes = bytes;
+    package->bytes = bytes;
     const char *end = find_end(bytes, size);
     if (!end) {
         return refuse_whole(context, package, bytes, size);

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     sst_source source;
-const char *bytes;
+    const char *bytes;
     const sst_member *members; // The first is the root layer. There is at least one.
     size_t count;
 } sst_package;

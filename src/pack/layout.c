@@ -122,7 +122,8 @@ static void plan(writer *self, const char *entry, sst_layout layout)
             name = sst_arena_format(&self->it.arena, "%s_", name);
         }
         sst_layer *layer = sst_restructuring_layer(&self->it);
-        self->it.stores[SST_OWN_STORE + part] = (sst_store){layer, sst_layer_prim(layer, child_path(self, &sst_root_path, name)), "", ""};
+        self->it.stores[SST_OWN_STORE + part] = (sst_store){
+            layer, sst_layer_prim(layer, child_path(self, &sst_root_path, name)), "", ""};
     }
 }
 
@@ -168,7 +169,8 @@ static sst_name note_use(void *used, const sst_asset_use *use)
     return use->path;
 }
 
-static void add_reference(writer *self, sst_layer *layer, sst_spec *spec, const char *file, const sst_path *prim)
+static void add_reference(writer *self, sst_layer *layer, sst_spec *spec, const char *file,
+                          const sst_path *prim)
 {
     sst_arc arc = {sst_name_of(self->it.stage->context, file), prim, .retiming = SST_NO_RETIMING};
     sst_spec_prepend(layer, spec, sst_key_references, SST_TYPE_REFERENCE, &arc, 1);
@@ -177,7 +179,10 @@ static void add_reference(writer *self, sst_layer *layer, sst_spec *spec, const 
 static sst_name into_payloads(void *user, const sst_asset_use *use)
 {
     writer *self = user;
-    return sst_is_arc_key(use->key) ? sst_name_of(self->it.stage->context, sst_arena_format(&self->it.arena, "./payloads%s", use->path + 1)) : use->path;
+    return sst_is_arc_key(use->key)
+               ? sst_name_of(self->it.stage->context,
+                             sst_arena_format(&self->it.arena, "./payloads%s", use->path + 1))
+               : use->path;
 }
 
 static void fill(writer *self, const sst_parts *parts)
@@ -197,17 +202,22 @@ static void tie_entry(writer *self, const sst_layer *roots)
 {
     sst_layer *entry = self->files[SST_ENTRY].layer;
     sst_layer_visit_assets(entry, into_payloads, self);
-    sst_draft_sublayer(entry, sst_arena_format(&self->it.arena, "./%s", self->files[SST_PHYSICS].name));
+    sst_draft_sublayer(entry,
+                       sst_arena_format(&self->it.arena, "./%s", self->files[SST_PHYSICS].name));
     for (const sst_spec *it = sst_spec_first(roots->root, SST_CHILDREN); it; it = it->next) {
-        const sst_spec *in_base = sst_spec_find(self->files[SST_BASE].layer->root, SST_CHILDREN, it->name);
+        const sst_spec *in_base =
+            sst_spec_find(self->files[SST_BASE].layer->root, SST_CHILDREN, it->name);
         if (in_base) {
             sst_spec *own = sst_spec_like(entry, entry->root, it);
             own->specifier = it->specifier;
             own->type_name = it->type_name;
-            add_reference(self, entry, own, sst_arena_format(&self->it.arena, "./%s", self->files[SST_BASE].name), sst_spec_path(entry->context, it));
+            add_reference(self, entry, own,
+                          sst_arena_format(&self->it.arena, "./%s", self->files[SST_BASE].name),
+                          sst_spec_path(entry->context, it));
         }
     }
-    sst_draft_note((sst_draft){entry, sst_layer_prim(entry, self->it.top)}, "kind", SST_TYPE_TOKEN, "component");
+    sst_draft_note((sst_draft){entry, sst_layer_prim(entry, self->it.top)}, "kind", SST_TYPE_TOKEN,
+                   "component");
 }
 
 // A layout must reach each of its layers, whichever variants are selected.
@@ -219,7 +229,8 @@ static void tie_stores(writer *self)
     for (size_t i = SST_PARTS; i < self->file_count; i++) {
         const char *file = sst_name_of(base->context, from_payloads(self, &self->files[i]));
         if (!sst_map_get(&used, SST_KEY(file), 0).number) {
-            const char *name = sst_arena_format(&self->it.arena, "_%s", sst_layer_default_path(self->files[i].layer)->name);
+            const char *name = sst_arena_format(&self->it.arena, "_%s",
+                                                sst_layer_default_path(self->files[i].layer)->name);
             sst_spec *holder = sst_layer_prim(base, child_path(self, &sst_root_path, name));
             holder->specifier = SST_CLASS;
             add_reference(self, base, holder, file, NULL);
@@ -246,7 +257,6 @@ static const char *path_of(writer *self, size_t file)
 {
     return sst_file_join(&self->it.arena, self->folder, self->files[file].name);
 }
-
 
 // With no entry layer of ours there yet, whatever is in payloads/ is another asset's.
 static bool may_write(const writer *self, const char *path, bool must_be_new)

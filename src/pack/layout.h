@@ -9,7 +9,13 @@
 enum { SST_ENTRY, SST_BASE, SST_PHYSICS, SST_PARTS };
 // The last three are classes in the parts' own layers, in that order. Only a reference within a
 // layer lets a path lead out of a prototype, and only one in the entry layer to another root prim.
-enum { SST_SHAPES, SST_MATERIALS, SST_PROTOTYPES, SST_OWN_STORE, SST_STORES = SST_OWN_STORE + SST_PARTS };
+enum {
+    SST_SHAPES,
+    SST_MATERIALS,
+    SST_PROTOTYPES,
+    SST_OWN_STORE,
+    SST_STORES = SST_OWN_STORE + SST_PARTS
+};
 
 typedef struct {
     sst_layer *layers[SST_PARTS];

@@ -2,15 +2,19 @@
 #include "pack/layout.h"
 #include "pack/specs.h"
 
-enum { OF_ENTRY = SST_OWN_STORE + SST_ENTRY, OF_BASE = SST_OWN_STORE + SST_BASE, OF_PHYSICS = SST_OWN_STORE + SST_PHYSICS };
+enum {
+    OF_ENTRY = SST_OWN_STORE + SST_ENTRY,
+    OF_BASE = SST_OWN_STORE + SST_BASE,
+    OF_PHYSICS = SST_OWN_STORE + SST_PHYSICS
+};
 
 // Where one tree goes: a root prim, or a prototype.
 typedef struct {
     sst_restructuring *whole;
     const sst_layer *flat;
-    sst_map *hashes; // Of the prototypes in `flat`; and under a root prim, their stores.
+    sst_map *hashes;            // Of the prototypes in `flat`; and under a root prim, their stores.
     const sst_path *root, *top; // The root prim that it is used under, and itself.
- sst_layer *layers[SST_PARTS];
+    sst_layer *layers[SST_PARTS];
     const sst_path *roots[SST_PARTS]; // What `top` is in each.
 } dealer;
 
@@ -24,15 +28,15 @@ static bool starts_with_any(const char *name, const char *const *prefixes)
 
 static bool is_physics_schema(const char *name)
 {
-    return name &&
-           starts_with_any(name, (const char *[]){"Physics", "Physx", "Mjc", "Newton", "Isaac", NULL});
+    return name && starts_with_any(
+                       name, (const char *[]){"Physics", "Physx", "Mjc", "Newton", "Isaac", NULL});
 }
 
 static bool is_physics_property(const char *name)
 {
-    return starts_with_any(name,
-                           (const char *[]){"physics:", "physx", "drive:", "limit:", "state:",
-                                            "mjc:", "newton:", "isaac:", "material:binding:physics", NULL});
+    return starts_with_any(name, (const char *[]){"physics:", "physx",
+                                                  "drive:", "limit:", "state:", "mjc:", "newton:",
+                                                  "isaac:", "material:binding:physics", NULL});
 }
 
 bool sst_spec_has_physics(const sst_spec *spec)
@@ -62,8 +66,13 @@ static bool is_all_physics(const sst_spec *spec)
 
 static bool is_shape(const sst_spec *spec)
 {
-for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it && !spec->type_name; it = it->next) { if (sst_equal(it->name, "points")) { return true; } }
-return has_type(spec, "Mesh") || has_type(spec, "TetMesh") || has_type(spec, "Points") ||
+    for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it && !spec->type_name;
+         it = it->next) {
+        if (sst_equal(it->name, "points")) {
+            return true;
+        }
+    }
+    return has_type(spec, "Mesh") || has_type(spec, "TetMesh") || has_type(spec, "Points") ||
            has_type(spec, "NurbsPatch") ||
            (spec->type_name && sst_ends_with(spec->type_name, "Curves"));
 }
@@ -219,12 +228,14 @@ static void deal_children(const dealer *self, const sst_spec *spec, const sst_pa
                           consignment stored);
 
 // Whether a path in it, other than one of physics, leaves both its prototype and `scope`.
-static bool escapes(const dealer *self, const sst_spec *spec, const sst_path *prototype, const sst_path *scope)
+static bool escapes(const dealer *self, const sst_spec *spec, const sst_path *prototype,
+                    const sst_path *scope)
 {
     const sst_spec *inner = prototype_of(self, spec);
     bool found = inner && escapes(self, inner, sst_spec_path(self->flat->context, inner), scope);
     for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it && !found; it = it->next) {
-        found = !is_physics_property(it->name) && leaves(it, prototype) && (!scope || leaves(it, scope));
+        found = !is_physics_property(it->name) && leaves(it, prototype) &&
+                (!scope || leaves(it, scope));
     }
     for (const sst_spec *it = sst_spec_first(spec, SST_CHILDREN); it && !found; it = it->next) {
         found = escapes(self, it, prototype, scope);
@@ -237,14 +248,19 @@ static int store_for(const dealer *self, const sst_spec *prototype)
     const sst_path *path = sst_spec_path(self->flat->context, prototype);
     int store = (int)sst_map_get(self->hashes, SST_KEY(prototype), SST_KEY(self->root)).number;
     if (!store) {
-        store = !escapes(self, prototype, path, NULL) ? SST_PROTOTYPES : escapes(self, prototype, path, self->root) ? OF_ENTRY : OF_BASE;
+        store = !escapes(self, prototype, path, NULL)        ? SST_PROTOTYPES
+                : escapes(self, prototype, path, self->root) ? OF_ENTRY
+                                                             : OF_BASE;
         sst_map_at(self->hashes, SST_KEY(prototype), SST_KEY(self->root))->number = (uint64_t)store;
     }
-    return store == OF_BASE && self->layers[SST_BASE] == self->whole->stores[OF_ENTRY].layer ? OF_ENTRY : store;
+    return store == OF_BASE && self->layers[SST_BASE] == self->whole->stores[OF_ENTRY].layer
+               ? OF_ENTRY
+               : store;
 }
 
 // Nothing can be laid over the inside of an instance, so its physics is a second reference.
-static void deal_instance(const dealer *self, const sst_spec *spec, const sst_path *path, const sst_spec *prototype)
+static void deal_instance(const dealer *self, const sst_spec *spec, const sst_path *path,
+                          const sst_spec *prototype)
 {
     sst_restructuring *whole = self->whole;
     int which = store_for(self, prototype);
@@ -253,7 +269,11 @@ static void deal_instance(const dealer *self, const sst_spec *spec, const sst_pa
     const dealer *inner = sst_map_get(&whole->stored, SST_KEY(store), hash).constant;
     if (!inner) {
         const sst_path *entry = new_entry(whole, which, spec->name);
-        dealer made = {whole, self->flat, self->hashes, self->root, sst_spec_path(self->flat->context, prototype),
+        dealer made = {whole,
+                       self->flat,
+                       self->hashes,
+                       self->root,
+                       sst_spec_path(self->flat->context, prototype),
                        {store->layer, store->layer, whole->stores[OF_PHYSICS].layer},
                        {entry, entry, new_entry(whole, OF_PHYSICS, spec->name)}};
         inner = sst_arena_copy(&whole->arena, &made, sizeof made);
@@ -350,7 +370,10 @@ sst_parts sst_layout_split(sst_restructuring *self, const sst_layer *flat)
         const sst_path *path = sst_spec_path(flat->context, it);
         dealer root = {self,
                        flat,
-                       &hashes, path, path, {parts.layers[0], parts.layers[1], parts.layers[2]},
+                       &hashes,
+                       path,
+                       path,
+                       {parts.layers[0], parts.layers[1], parts.layers[2]},
                        {path, path, path}};
         // The others are prototypes, which their instances bring.
         if (sst_stage_prim(self->stage, path)) {

@@ -49,13 +49,11 @@ static bool among(const char *word, const char *words)
     return *word && at;
 }
 
-static dimension of_joint(const sst_spec *property, const char *last)
+static dimension of_joint(const char *type, const char *name, const char *last)
 {
-    const char *name = property->name;
-    bool linear = strstr(name, ":linear:") || strstr(name, ":trans") ||
-                  strstr(name, ":distance:") ||
-                  (!strstr(name, ":angular:") && !strstr(name, ":rot") &&
-                   strstr(property->parent->type_name, "Prismatic"));
+    bool linear =
+        strstr(name, ":linear:") || strstr(name, ":trans") || strstr(name, ":distance:") ||
+        (!strstr(name, ":angular:") && !strstr(name, ":rot") && strstr(type, "Prismatic"));
     if (among(last, " lowerLimit upperLimit low high position velocity targetPosition "
                     "targetVelocity maxJointVelocity ")) {
         return (dimension){linear, 0};
@@ -83,7 +81,7 @@ static dimension dimension_of(const sst_spec *property)
     if (sst_ends_with(type, "Joint") &&
         (strstr(name, ":physics:") || sst_starts_with(name, "physx") ||
          sst_ends_with(name, "erLimit"))) {
-        return of_joint(property, last);
+        return of_joint(type, name, last);
     }
     if (sst_starts_with(property->type_name, "point3") && !sst_starts_with(name, "trimCurve:") &&
         !sst_starts_with(name, "inputs:")) {

@@ -215,7 +215,8 @@ static bool merge(sst_layer *layer, int part, const variant_set *set)
     for (size_t i = 0; i < all.count; i++) {
         sst_name name = set->names.items[i];
         sst_spec trial = {.kind = SST_SPEC_VARIANT};
-        if (*name || (needed = copy_rest(layer, &trial, all.items[i], &common))) {
+        needed = !*name && copy_rest(layer, &trial, all.items[i], &common);
+        if (*name || needed) {
             name = *name ? name : sst_name_of(layer->context, unselected);
             copy_rest(layer, sst_spec_add(layer, variants, SST_SPEC_VARIANT, name), all.items[i],
                       &common);

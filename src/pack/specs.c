@@ -148,6 +148,7 @@ void sst_spec_prepend(sst_layer *layer, sst_spec *spec, sst_name key, sst_type t
         sst_copy(all, had.items, had.count * size);
         sst_copy(all + had.count * size, items, count * size);
         sst_items kept = {.items = all, .count = had.count + (uint32_t)count};
-        sst_spec_set(layer, spec, key, sst_list_op_with(&layer->arena, (sst_value){0}, type, SST_PREPEND, kept));
+        sst_spec_set(layer, spec, key,
+                     sst_list_op_with(&layer->arena, (sst_value){0}, type, SST_PREPEND, kept));
     }
 }

@@ -138,7 +138,8 @@ static void audit_nesting(sst_reader *reader)
     for (size_t i = 0; i < reader->prims.count; i++) {
         const sst_prim *prim = reader->prims.items[i];
         int body = sst_reader_index(reader, prim, SST_AS_BODY);
-        if (sst_motion_of(scene, body) == SST_DYNAMIC && !jointed[body + 1] && !sst_prim_has_api(prim, "PhysxVehicleWheelAPI") &&
+        if (sst_motion_of(scene, body) == SST_DYNAMIC && !jointed[body + 1] &&
+            !sst_prim_has_api(prim, "PhysxVehicleWheelAPI") &&
             sst_motion_of(scene, sst_reader_body(reader, prim->parent)) != SST_STATIC) {
             sst_prim_report(prim, NULL, &sst_rule_nested_body,
                             "this body is inside another and has no joint, so it falls free");
@@ -159,9 +160,11 @@ void sst_audit(sst_reader *reader)
                                                                   : "not simulated";
         for (size_t k = 0; k < it->prims.count; k++) {
             const char *path = sst_prim_path(it->prims.items[k]);
-const char *names = sst_text_string(&it->names);
-bool single = it->rule == &sst_rule_physics_unread;
-sst_report(reader->physics->findings, it->rule, it->where, single ? sst_arena_format(&reader->arena, "%s.%s", path, names) : path, "%s: %s", lead, names);
+            const char *names = sst_text_string(&it->names);
+            bool single = it->rule == &sst_rule_physics_unread;
+            sst_report(reader->physics->findings, it->rule, it->where,
+                       single ? sst_arena_format(&reader->arena, "%s.%s", path, names) : path,
+                       "%s: %s", lead, names);
         }
         free(it->names.items);
         free((void *)it->prims.items);

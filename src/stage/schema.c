@@ -4,6 +4,7 @@ const char sst_instance_mark[] = "__INSTANCE_NAME__";
 
 struct sst_definition {
     const sst_schema *type; // NULL where the prim's type is none, or unknown.
+    sst_names lineage;      // Its name, and those of its bases.
     sst_names applied;
     sst_map properties; // By name, to the declaring spec.
 };
@@ -190,6 +191,12 @@ static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names
     builder b = {.schemas = schemas, .definition = SST_NEW(&schemas->arena, sst_definition, 1)};
     const sst_schema *type = sst_schemas_find(schemas, type_name);
     b.definition->type = type && type->kind <= SST_SCHEMA_CONCRETE ? type : NULL;
+    SST_VECTOR(sst_name) lineage = {0};
+    for (const sst_schema *it = b.definition->type; it; it = sst_schemas_find(schemas, it->base)) {
+        SST_PUSH(&lineage, it->name);
+    }
+    b.definition->lineage = (sst_names){SST_KEEP(&schemas->arena, &lineage), lineage.count};
+    free((void *)lineage.items);
     if (type && type->kind == SST_SCHEMA_CONCRETE) {
         for (const sst_schema *it = type; it; it = sst_schemas_find(schemas, it->base)) {
             declare(&b, it, NULL);
@@ -218,13 +225,19 @@ const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_nam
     return definition;
 }
 
+static bool is_among(sst_names names, const char *name)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        if (*names.items[i] == *name && sst_equal(names.items[i], name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool sst_prim_is(const sst_prim *prim, const char *type)
 {
-    const sst_schema *schema = prim->definition->type;
-    while (schema && !sst_equal(schema->name, type)) {
-        schema = sst_schemas_find(prim->stage->schemas, schema->base);
-    }
-    return schema != NULL;
+    return is_among(prim->definition->lineage, type);
 }
 
 sst_names sst_prim_schemas(const sst_prim *prim)
@@ -234,13 +247,7 @@ sst_names sst_prim_schemas(const sst_prim *prim)
 
 bool sst_prim_has_api(const sst_prim *prim, const char *schema)
 {
-    sst_names applied = prim->definition->applied;
-    for (size_t i = 0; i < applied.count; i++) {
-        if (sst_equal(applied.items[i], schema)) {
-            return true;
-        }
-    }
-    return false;
+    return is_among(prim->definition->applied, schema);
 }
 
 const sst_spec *sst_prim_declaration(const sst_prim *prim, sst_name property)

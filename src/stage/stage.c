@@ -124,7 +124,9 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
     }
     sst_composition composition = {
         .stage = stage, .load_rules = rules, .load_rule_count = options->load_rule_count};
-    sst_layer *overrides = options->selection_count || instances.count ? layer_of_selections(stage, selections, options->selection_count) : NULL;
+    sst_layer *overrides = options->selection_count || instances.count
+                               ? layer_of_selections(stage, selections, options->selection_count)
+                               : NULL;
     open_instances(overrides, instances);
     if (!sst_compose(&composition, sst_stack_for_stage(stage, overrides))) {
         stage->root = NULL;
@@ -225,8 +227,10 @@ const sst_prim *sst_prim_walk(const sst_prim *prim, const sst_prim *top, bool de
 
 sst_value sst_stage_metadata(const sst_stage *stage, const char *key, sst_location *where)
 {
-    if (where) { *where = sst_layer_metadata_at(stage->root_layer, key); }
-return sst_layer_metadata(stage->root_layer, key);
+    if (where) {
+        *where = sst_layer_metadata_at(stage->root_layer, key);
+    }
+    return sst_layer_metadata(stage->root_layer, key);
 }
 
 sst_location sst_prim_location(const sst_prim *prim, const char *property)

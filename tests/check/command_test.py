@@ -34,8 +34,12 @@ def test_a_fault_in_a_much_placed_asset_is_one_finding(tmp_path, instanceable):
 def test_a_variant_within_a_variant_of_a_placed_asset_is_checked_once_and_named(tmp_path):
     inner = variant_set("tip", plain="{}", odd=f"{{\n{TYPO}\n}}")
     outer = variant_set("tool", none="{}", drill=f'(variantSets = "tip") {{\n{inner}\n}}')
-    write(tmp_path / "part.usda", outer, 'variantSets = "tool"; variants = { string tool = "none" }')
-    body = "\n".join(f'def "P{n}" (references = @part.usda@; instanceable = true) {{}}' for n in range(9))
+    write(
+        tmp_path / "part.usda", outer, 'variantSets = "tool"; variants = { string tool = "none" }'
+    )
+    body = "\n".join(
+        f'def "P{n}" (references = @part.usda@; instanceable = true) {{}}' for n in range(9)
+    )
     scene = write(tmp_path / "scene.usda", body)
     [finding] = report("check", scene)["findings"]
     assert finding["message"].startswith("with /W/P0:tool=drill and /W/P0:tip=odd, ")
@@ -43,7 +47,9 @@ def test_a_variant_within_a_variant_of_a_placed_asset_is_checked_once_and_named(
 
 
 def test_a_layer_of_overs_is_judged_only_as_part_of_its_asset(tmp_path):
-    (tmp_path / "physics.usda").write_text('#usda 1.0\nover "W" {\nover "Box" {\ndouble size = 3\n}\n}')
+    (tmp_path / "physics.usda").write_text(
+        '#usda 1.0\nover "W" {\nover "Box" {\ndouble size = 3\n}\n}'
+    )
     write(tmp_path / "asset.usda", 'def Cube "Box" {}', "payload = @physics.usda@</W>")
     assert rules(report("check", tmp_path, "--strict")) == []
     assert "usd/default-prim" in rules(report("check", tmp_path / "physics.usda", status=1))
@@ -53,14 +59,20 @@ def test_strict_fails_on_warnings_and_a_missing_path_is_bad_usage(tmp_path):
     file = write(tmp_path / "a.usda", TYPO)
     assert report("check", file)["ok"] and not report("check", file, "--strict", status=1)["ok"]
     assert rules(report("check", tmp_path / "gone.usda", status=2)) == ["file/access"]
-    assert "did you mean" in simstage("check", file, "--ignore", "unknown-atribute", status=2).stdout
+    assert (
+        "did you mean" in simstage("check", file, "--ignore", "unknown-atribute", status=2).stdout
+    )
 
 
 def test_the_diff_is_what_fix_does_and_comments_and_line_ends_stay(tmp_path):
     body = '\tdef Cube "A" # keep me\n\t{\n\t\tdouble3 xformOp:translate = (1, 0, 0) # and me\n\t}'
     file = write(tmp_path / "ä b.usda", body)
     file.write_bytes(before := file.read_bytes().replace(b"\n", b"\r\n"))
-    done = subprocess.run([simstage("--version").args[0], "check", file.name, "--diff"], capture_output=True, cwd=tmp_path)
+    done = subprocess.run(
+        [simstage("--version").args[0], "check", file.name, "--diff"],
+        capture_output=True,
+        cwd=tmp_path,
+    )
     assert done.returncode == 1 and file.read_bytes() == before
     simstage("check", file, "--fix")
     added = b'\t\tuniform token[] xformOpOrder = ["xformOp:translate"]\r\n'
@@ -71,10 +83,14 @@ def test_the_diff_is_what_fix_does_and_comments_and_line_ends_stay(tmp_path):
 @needs_shared
 def test_the_nine_files_of_luncosim_are_refused_read_under_its_profile_and_mended(tmp_path):
     sdf = pytest.importorskip("pxr.Sdf")
-    assets = shutil.copytree(SHARED / "corpus/lunco/assets", tmp_path / "assets", copy_function=shutil.copyfile)
+    assets = shutil.copytree(
+        SHARED / "corpus/lunco/assets", tmp_path / "assets", copy_function=shutil.copyfile
+    )
 
     def faulty(*options):
-        found = report("check", assets, "--only=missing-separator", *options, status=None)["findings"]
+        found = report("check", assets, "--only=missing-separator", *options, status=None)[
+            "findings"
+        ]
         return {(it["file"], it["severity"]) for it in found if "separator" in it["rule"]}
 
     assert [severity for _, severity in faulty()] == ["error"] * 9
@@ -87,7 +103,9 @@ def test_the_nine_files_of_luncosim_are_refused_read_under_its_profile_and_mende
 def test_the_nearest_settings_file_decides(tmp_path):
     for name in ("a.usda", "old/b.usda", "strict/c.usda"):
         write(tmp_path / name, TYPO)
-    (tmp_path / "simstage.toml").write_text('[check]\nexclude = ["old"]\nignore = ["unknown-attribute"]\n')
+    (tmp_path / "simstage.toml").write_text(
+        '[check]\nexclude = ["old"]\nignore = ["unknown-attribute"]\n'
+    )
     (tmp_path / "strict/simstage.toml").write_text("[check]\nstrict = true\n")
     result = report("check", tmp_path, status=1)
     assert result["files"] == 2 and [it["file"][-6:] for it in result["findings"]] == ["c.usda"]
@@ -102,6 +120,11 @@ def test_text_and_sarif_give_the_place(tmp_path):
     assert text.startswith("a b.usda:5:1: warning: /W/Ball.raduis: ") and "| ^" in text
     [run] = json.loads(simstage("check", "a b.usda", "--format=sarif", cwd=tmp_path).stdout)["runs"]
     place = run["results"][0]["locations"][0]["physicalLocation"]
-    assert place == {"artifactLocation": {"uri": "a%20b.usda"}, "region": {"startLine": 5, "startColumn": 1}}
+    assert place == {
+        "artifactLocation": {"uri": "a%20b.usda"},
+        "region": {"startLine": 5, "startColumn": 1},
+    }
     assert run["tool"]["driver"]["rules"][0]["id"] == run["results"][0]["ruleId"]
-    assert "finds: A misspelt attribute" in simstage("check", "--explain", "unknown-attribute").stdout
+    assert (
+        "finds: A misspelt attribute" in simstage("check", "--explain", "unknown-attribute").stdout
+    )

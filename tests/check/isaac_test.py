@@ -9,7 +9,7 @@ PROP = {"p_base.usda": ("references = [@p_meshes.usda@, @p_physics.usda@]", "")}
 ROBOT = {"base.usda": ("references = [@geometries.usda@, @instances.usda@, @materials.usda@]", "")}
 NO_PHYSICS = {"p_base.usda": ("references = @p_meshes.usda@", "")}
 TO_BASE = f"{KIND}; references = @p_base.usda@"
-EMPTY = "p_meshes p_physics geometries instances materials extra".split()
+EMPTY = ["p_meshes", "p_physics", "geometries", "instances", "materials", "extra"]
 
 
 def variant(selected, arc):
@@ -40,9 +40,17 @@ CASES = {
     ),
     "another kind": ('kind = "assembly"; references = @p_base.usda@', "", PROP, "kind"),
     "kind in a referenced base": (
-        "references = @p_base.usda@", "", {"p_base.usda": (f"{KIND}; {PROP['p_base.usda'][0]}", "")}, None),
+        "references = @p_base.usda@",
+        "",
+        {"p_base.usda": (f"{KIND}; {PROP['p_base.usda'][0]}", "")},
+        None,
+    ),
     "kind in a payload": (
-        "payload = @p_base.usda@", "", {"p_base.usda": (f"{KIND}; {PROP['p_base.usda'][0]}", "")}, "kind"),
+        "payload = @p_base.usda@",
+        "",
+        {"p_base.usda": (f"{KIND}; {PROP['p_base.usda'][0]}", "")},
+        "kind",
+    ),
     "physics behind a payload": (f"{TO_BASE}; payload = @p_physics.usda@", "", NO_PHYSICS, None),
     "physics in the selected variant": (f"{TO_BASE}; {ON[0]}", ON[1], NO_PHYSICS, None),
     "physics in an unselected variant": (f"{TO_BASE}; {OFF[0]}", OFF[1], NO_PHYSICS, "p_physics"),
@@ -51,13 +59,35 @@ CASES = {
     "base by a variant": (f"{KIND}; {BY_VARIANT[0]}", BY_VARIANT[1], PROP, "of its own to p_base"),
     "base by a child": (KIND, 'def "B" (references = @p_base.usda@) {}', PROP, "of its own"),
     "base by another layer": (
-        f"{KIND}; references = @mid.usda@", "", {**PROP, "mid.usda": ("references = @p_base.usda@", "")}, "of its own"),
+        f"{KIND}; references = @mid.usda@",
+        "",
+        {**PROP, "mid.usda": ("references = @p_base.usda@", "")},
+        "of its own",
+    ),
     "both layouts, and an arc to the prop's": (
-        TO_BASE, 'def "B" (references = @base.usda@) {}', {**PROP, **ROBOT}, "of its own to base"),
-    "hidden stores": (TO_BASE, "", with_meshes('def Scope "Meshes" {\ntoken visibility = "invisible"\n}'), None),
+        TO_BASE,
+        'def "B" (references = @base.usda@) {}',
+        {**PROP, **ROBOT},
+        "of its own to base",
+    ),
+    "hidden stores": (
+        TO_BASE,
+        "",
+        with_meshes('def Scope "Meshes" {\ntoken visibility = "invisible"\n}'),
+        None,
+    ),
     "hidden by an ancestor": (
-        TO_BASE, "", with_meshes('token visibility = "invisible"\ndef Scope "Meshes" {}'), "Meshes scope"),
-    "hidden in metadata": (TO_BASE, "", with_meshes('def Scope "Visuals" (visibility = "invisible") {}'), "Visuals scope"),
+        TO_BASE,
+        "",
+        with_meshes('token visibility = "invisible"\ndef Scope "Meshes" {}'),
+        "Meshes scope",
+    ),
+    "hidden in metadata": (
+        TO_BASE,
+        "",
+        with_meshes('def Scope "Visuals" (visibility = "invisible") {}'),
+        "Visuals scope",
+    ),
 }
 
 
@@ -108,8 +138,12 @@ def test_a_base_that_is_only_a_sublayer(tmp_path):
 
 
 def test_the_example_of_the_requirement_page_fails_as_printed(tmp_path):
-    stores = "\n".join(f'def Scope "{it}" (visibility = "invisible") {{}}' for it in ("Meshes", "Visuals"))
-    errors = messages(build(tmp_path, TO_BASE, "", {**NO_PHYSICS, "p_meshes.usda": ("", stores)}), "error")
+    stores = "\n".join(
+        f'def Scope "{it}" (visibility = "invisible") {{}}' for it in ("Meshes", "Visuals")
+    )
+    errors = messages(
+        build(tmp_path, TO_BASE, "", {**NO_PHYSICS, "p_meshes.usda": ("", stores)}), "error"
+    )
     assert len(errors) == 3 and sum("p_physics" in it for it in errors) == 1
 
 
@@ -126,6 +160,8 @@ def test_the_example_of_the_requirement_page_fails_as_printed(tmp_path):
 )
 def test_the_other_points_of_the_page_are_warnings(tmp_path, meshes, header, words):
     assert messages(build(tmp_path, TO_BASE, "", PROP), "warning") == []
-    asset = build(tmp_path, TO_BASE, "", with_meshes(meshes.replace("FOLDER", str(tmp_path))), header)
+    asset = build(
+        tmp_path, TO_BASE, "", with_meshes(meshes.replace("FOLDER", str(tmp_path))), header
+    )
     assert messages(asset, "error") == []
     assert [words in it for it in messages(asset, "warning")] == [True]

@@ -30,13 +30,14 @@ SHORTHAND = {
         def Shader "T" {
         uniform token info:id = "UsdUVTexture"; float3 outputs:rgb""",
     "SURFACE": 'uniform token info:id = "UsdPreviewSurface"',
-    "STRETCH": 'double3 xformOp:scale = (1, 2, 1); uniform token[] xformOpOrder = ["xformOp:scale"]',
+    "STRETCH": 'double3 xformOp:scale = (1, 2, 1); token[] xformOpOrder = ["xformOp:scale"]',
     "MASSIVE": 'def Sphere "A" API(PhysicsRigidBodyAPI PhysicsCollisionAPI PhysicsMassAPI) {',
     "HINGE": """BALL("A")
         def PhysicsRevoluteJoint "J" API(PhysicsDriveAPI:angular) {
         rel physics:body1 = </W/A>""",
     r"BALL\((.*?)\)": r"def Sphere \1 API(PhysicsRigidBodyAPI PhysicsCollisionAPI) {}",
-    r"MOVE(\(.*?\))": r'double3 xformOp:translate = \1; token[] xformOpOrder = ["xformOp:translate"]',
+    r"MOVE(\(.*?\))": r"double3 xformOp:translate = \1\n"
+    'uniform token[] xformOpOrder = ["xformOp:translate"]',
     r"API\((.*?)\)": lambda it: f"(prepend apiSchemas = {it[1].split()})".replace("'", '"'),
     r"\\ufeff": "\ufeff",
 }
@@ -90,12 +91,15 @@ def zipped(path, members, method=zipfile.ZIP_STORED):
 def bad_packages(folder):
     (folder / "outside.usda").write_text('#usda 1.0\ndef "P" {}\n')
     (folder / "outside.png").write_text("")
-    body = f'def "A" (references = @{folder}/outside.usda@</P>) {{\nasset a = @{folder}/outside.png@\n}}'
+    body = f'def "A" (references = @{folder}/outside.usda@</P>) {{\n'
+    body += f"asset a = @{folder}/outside.png@\n}}"
     return {
         "usd/missing-asset": zipped(folder / "a.usdz", {"a.usda": f"{HEADER}{body}\n}}"}),
         "usd/package-member": zipped(folder / "b.usdz", {"a.usda": HEADER + "}", "a.txt": ""}),
         "usd/package-alignment": zipped(folder / "c.usdz", {"a.usda": HEADER + "}"}),
-        "usd/compressed-package": zipped(folder / "d.usdz", {"a.usda": HEADER + "}"}, zipfile.ZIP_DEFLATED),
+        "usd/compressed-package": zipped(
+            folder / "d.usdz", {"a.usda": HEADER + "}"}, zipfile.ZIP_DEFLATED
+        ),
     }
 
 
@@ -106,12 +110,17 @@ def test_the_rules_of_packages_and_encodings(tmp_path):
         simstage("convert", write(tmp_path, "", good=True), "-o", tmp_path / name)
         assert rules(report("check", tmp_path / name)) == []
     assert rules(report("check", tmp_path / "good.usdz", "--profile=lunco")) == []
-    assert rules(report("check", tmp_path / "good.usdc", "--profile=lunco")) == ["lunco/binary-layer"]
+    assert rules(report("check", tmp_path / "good.usdc", "--profile=lunco")) == [
+        "lunco/binary-layer"
+    ]
 
 
 def test_every_rule_has_a_fixture_and_an_entry_in_the_reference(tmp_path):
     assert simstage("check", "--rules").stdout == REFERENCE, "simstage check --rules >docs/rules.md"
-    tried = {title.split()[0] for title, _ in FIXTURES} | {*bad_packages(tmp_path), "lunco/binary-layer"}
+    tried = {title.split()[0] for title, _ in FIXTURES} | {
+        *bad_packages(tmp_path),
+        "lunco/binary-layer",
+    }
     listed = set(re.findall(r"^\| `(.*?)`", TABLES, flags=re.M))
     assert {it for it in listed - tried if not it.startswith("isaac/")} == set()
 

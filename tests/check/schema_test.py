@@ -68,7 +68,10 @@ print(json.dumps([values, tank.IsA(UsdGeom.Gprim), tank.GetAttribute(names[0]).G
 
 def test_every_standard_type_can_be_a_base(tmp_path):
     registry = Usd.SchemaRegistry
-    types = {registry.GetSchemaTypeName(it): it.typeName for it in Tf.Type(Usd.Typed).GetAllDerivedTypes()}
+    types = {
+        registry.GetSchemaTypeName(it): it.typeName
+        for it in Tf.Type(Usd.Typed).GetAllDerivedTypes()
+    }
     classes = "".join(f'class "My{name}" (inherits = </{name}>) {{}}\n' for name in types if name)
     (tmp_path / "schema.usda").write_text(HEAD + classes)
     simstage("schema", "generate", cwd=tmp_path)
@@ -102,7 +105,9 @@ def test_stale_files_fail_the_check_and_stay(plugin):
     assert (plugin / "generatedSchema.usda").read_text() == before
 
 
-@pytest.mark.parametrize("bad", ['class "A" (inherits = </Nope>) {}', 'class "A" (inherits = </A>) {}', 'def "A" {}'])
+@pytest.mark.parametrize(
+    "bad", ['class "A" (inherits = </Nope>) {}', 'class "A" (inherits = </A>) {}', 'def "A" {}']
+)
 def test_a_bad_class_is_refused_with_its_line(tmp_path, bad):
     (tmp_path / "schema.usda").write_text(HEAD + bad)
     [finding] = report("schema", "generate", cwd=tmp_path, status=1)["findings"]

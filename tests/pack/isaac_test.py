@@ -1,4 +1,4 @@
-"""`convert --layout`, judged by OpenUSD: the asset is the same, and its parts are where they belong."""
+"""`convert --layout`, judged by OpenUSD: the asset is the same, with its parts in place."""
 
 import itertools
 import shutil
@@ -35,13 +35,18 @@ def outline(stage):
                 "type": prim.GetTypeName().replace("Scope", "Xform"),
                 "state": (prim.IsActive(), prim.IsDefined(), prim.IsAbstract()),
                 "schemas": sorted(prim.GetPrimTypeInfo().GetAppliedAPISchemas()),
-                "sets": {name: sets.GetVariantSet(name).GetVariantNames() for name in sets.GetNames()},
+                "sets": {
+                    name: sets.GetVariantSet(name).GetVariantNames() for name in sets.GetNames()
+                },
                 "materials": bound,
-                "targets": {it.GetName(): it.GetTargets() for it in prim.GetAuthoredRelationships()},
+                "targets": {
+                    it.GetName(): it.GetTargets() for it in prim.GetAuthoredRelationships()
+                },
                 "inputs": {
                     it.GetName(): (getattr(it.Get(), "path", it.Get()) is None, it.GetConnections())
                     for it in prim.GetAuthoredAttributes()
-                    if it.GetName().startswith(("inputs:", "outputs:")) and prim.IsA(UsdShade.Shader)
+                    if it.GetName().startswith(("inputs:", "outputs:"))
+                    and prim.IsA(UsdShade.Shader)
                 },
             }
     return facts
@@ -90,7 +95,9 @@ def kinds_in(layer):
             kinds.update("physics" for name in names if name.startswith("Phys"))
             kinds.update({"Mesh": ["mesh"], "Shader": ["look"]}.get(spec.typeName, []))
         elif isinstance(spec, Sdf.PropertySpec):
-            kinds.update(["physics"] * ("physics:" in spec.name) + ["mesh"] * (spec.name == "points"))
+            kinds.update(
+                ["physics"] * ("physics:" in spec.name) + ["mesh"] * (spec.name == "points")
+            )
 
     layer.Traverse("/", visit)
     return kinds
@@ -98,8 +105,17 @@ def kinds_in(layer):
 
 def restructure(source, result, layout):
     simstage("convert", source, "--layout", layout, "-o", result)
-    assert not [it for it in rules(report("check", result, "--profile", "isaac", status=None)) if "ISA" in it]
-    allowed = {"physics": {"physics"}, "meshes": {"mesh", "look"}, "geometries": {"mesh"}, "materials": {"look"}}
+    assert not [
+        it
+        for it in rules(report("check", result, "--profile", "isaac", status=None))
+        if "ISA" in it
+    ]
+    allowed = {
+        "physics": {"physics"},
+        "meshes": {"mesh", "look"},
+        "geometries": {"mesh"},
+        "materials": {"look"},
+    }
     for layer in UsdUtils.ComputeAllDependencies(str(result))[0]:
         role = layer.identifier.rsplit(".", 1)[0].replace("/", "_").rsplit("_", 1)[-1]
         assert kinds_in(layer) <= allowed.get(role, set()), layer.identifier
@@ -123,7 +139,9 @@ def test_a_robot_is_the_same_in_each_layout(tmp_path, entry, layout):
             for variant in prim.GetVariantSet(name).GetVariantNames():
                 for stage in (before, after):
                     stage.SetEditTarget(stage.GetSessionLayer())
-                    stage.GetPrimAtPath(prim.GetPath()).GetVariantSet(name).SetVariantSelection(variant)
+                    stage.GetPrimAtPath(prim.GetPath()).GetVariantSet(name).SetVariantSelection(
+                        variant
+                    )
                 assert_same_asset(before, after)
 
 
@@ -140,7 +158,9 @@ def test_units_axes_instances_and_variants_survive(tmp_path, cart, layout, exten
     assert not [it for it in result.parent.iterdir() if it.name.startswith(".")]
     texture = after.GetAttributeAtPath("/Cart/Paint/Map.inputs:file").Get()
     assert texture.resolvedPath and not texture.path.startswith("/")
-    for load, size, tyre in itertools.product(["none", "crate"], ["small", "large"], ["hard", "soft"]):
+    for load, size, tyre in itertools.product(
+        ["none", "crate"], ["small", "large"], ["hard", "soft"]
+    ):
         choices = [("/Cart", "load", load), ("/Cart", "size", size), ("/Cart/Wheel", "tyre", tyre)]
         for stage, (path, name, variant) in itertools.product((before, after), choices):
             stage.SetEditTarget(stage.GetSessionLayer())

@@ -10,7 +10,8 @@ COMPOSITION = "missing-asset missing-prim composition-cycle invalid-relocate inv
 COMPOSITION += " invalid-expression unsupported-format syntax missing-separator not-a-layer limit"
 ANSWERS = {
     "CompositionError": COMPOSITION,
-    "UnresolvableDependency": COMPOSITION + " missing-file mdl-module remote-file computed-path",
+    "UnresolvableDependency": COMPOSITION
+    + " missing-file mdl-module remote-file computed-path source",
     "MissingDefaultPrim": "default-prim",
     "MissingMetersPerUnitMetadata": "stage-meters-per-unit-missing",
     "MissingUpAxisMetadata": "stage-up-axis-missing",
@@ -56,7 +57,9 @@ ANSWERS = {
     "CompressionDetected": "compressed-package",
     "ByteMisalignment": "package-alignment",
 }
-CONTEXT = UsdValidation.ValidationContext(UsdValidation.ValidationRegistry().GetOrLoadAllValidators())
+CONTEXT = UsdValidation.ValidationContext(
+    UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
+)
 
 
 def complaints(path):

@@ -1,0 +1,49 @@
+// Programs. src/programs finds their faults, as it does before a run.
+#include "check/checker.h"
+#include "programs/check.h"
+#include "programs/rules.h"
+
+static bool has_ports(const sst_prim *prim)
+{
+    bool found = sst_prim_has_api(prim, "LunCoProgramAPI");
+    for (sst_cursor at = sst_cursor_at(prim, NULL); !found && sst_cursor_next(&at);) {
+        for (const sst_spec *it = sst_spec_first(at.spec, SST_PROPERTIES); it && !found;
+             it = it->next) {
+            found = sst_starts_with(it->name, "inputs:") || sst_starts_with(it->name, "lunco:") ||
+                    sst_starts_with(it->name, "connectors:");
+        }
+    }
+    return found;
+}
+
+static void compile(sst_checker *checker, const sst_prim *root)
+{
+    const sst_prim *prim = root;
+    while (prim && !has_ports(prim)) {
+        prim = sst_scene_walk(prim, root);
+    }
+    if (prim && root->stage->expanded) {
+        sst_programs_check(root->stage, checker->now.physics,
+                           (checker->settings->profiles & SST_PROFILE_LUNCO) != 0,
+                           &checker->context->findings);
+    }
+}
+
+static const sst_check_rule rules[] = {
+    {{.severity = SST_ERROR},
+     "A program with no source, or with one that is not selected.",
+     .judge = compile,
+     .scope = SST_ON_SCENE,
+     .adopts = &sst_rule_program_arm,
+     .prompts = true},
+    {{.severity = SST_ERROR},
+     "A source that is missing, or not typed as an asset.",
+     .adopts = &sst_rule_program_source},
+    {{.severity = SST_ERROR},
+     "An extension that selects no language, or an unknown driver.",
+     .adopts = &sst_rule_program_backend},
+    {{.severity = SST_ERROR},
+     "A wire to or from a port that is not there.",
+     .adopts = &sst_rule_wire}};
+
+const sst_rule_table sst_program_rules = SST_RULE_TABLE("Programs", 0, rules);
