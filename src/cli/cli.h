@@ -66,4 +66,5 @@ void show_finding(void *call, const sst_finding *finding);
 // Prints the JSON, if any was asked for, and returns the exit status.
 int finish(invocation *call, sst_status status);
 
-extern const subcommand check_command, convert_command, inspect_command, probe_command, render_command, run_command, schema_command, test_command;
+extern const subcommand check_command, convert_command, inspect_command, probe_command,
+    render_command, run_command, schema_command, test_command;
