@@ -45,6 +45,8 @@ test: .env/build/.ready .env/test/.ready
 	$(call run_tests,build)
 
 # Also the only run of the scanners' portable forms.
+# The leak checker of gcc 12 crashes, now and then, on the thread-locals of a dlopened library.
+sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 sanitize: .env/build/.ready .env/test/.ready
 	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
 	$(call run_tests,build-sanitize)

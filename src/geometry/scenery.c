@@ -239,15 +239,16 @@ sst_bounds sst_placement_bounds(const sst_placement *placement)
     return (sst_bounds){sst_sub(centre, half), sst_add(centre, half)};
 }
 
+// Ray tracers multiply three lengths in a float.
 static bool is_in_reach(const sst_placement *placement)
 {
     sst_bounds bounds = sst_placement_bounds(placement);
     if (!placement->part->figure->surface.mesh.triangle_count ||
-        sst_length(bounds.low) + sst_length(bounds.high) < 1e15) {
+        sst_length(sst_bounds_centre(bounds)) + sst_length(sst_bounds_half(bounds)) < 1e12) {
         return true;
     }
     sst_prim_report(placement->part->prim, NULL, &sst_rule_shape_size,
-                    "the shape reaches farther than 1e15 m, and is left out");
+                    "the shape reaches farther than 1e12 m, and is left out");
     return false;
 }
 

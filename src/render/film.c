@@ -212,10 +212,15 @@ sst_metering sst_shot_meter(const sst_shot *shot)
         }
     }
     if (!lit) {
-        return (sst_metering){1, !seen};
+        // With nothing to go by, no lamp may be brighter than white.
+        double most = 1;
+        for (size_t i = 0; i < shot->lighting->lamps.count; i++) {
+            most = sst_most(most, sst_largest(shot->lighting->lamps.items[i].light.radiance));
+        }
+        return (sst_metering){1 / most, !seen && shot->lighting->has_dome};
     }
     sst_sort(levels, lit, sizeof *levels, compare_levels);
-    double level = levels[9 * lit / 10];
+    double level = sst_least(levels[9 * lit / 10], 2 * levels[lit / 2]); // Not a headlamp's pool.
     size_t dim = 0;
     while (levels[dim] < level / 10) {
         dim++;

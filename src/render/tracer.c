@@ -90,7 +90,7 @@ bool sst_trace(const sst_tracer *tracer, const sst_ray *ray, sst_ray_kind kind, 
     for (int attempt = 0; attempt < 2 && convert(tracer, ray, &found.ray); attempt++) {
         found.hit.geomID = found.hit.instID[0] = RTC_INVALID_GEOMETRY_ID;
         tracer->embree->Intersect1(tracer->scene, &found, &arguments);
-        if (found.hit.geomID == RTC_INVALID_GEOMETRY_ID) {
+        if (found.hit.geomID == RTC_INVALID_GEOMETRY_ID || !isfinite(found.ray.tfar)) {
             return false;
         }
         if (stops(&self, &found.hit, hit)) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,7 @@ def simstage(*arguments, status=0, cwd=None):
         [PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=300, cwd=cwd
     )
     assert done.returncode in (0, 1, 2) and "Sanitizer" not in done.stderr, done.stderr
+    assert not re.search(r"\.[ch]:\d+:\d+: runtime error", done.stderr), done.stderr  # UBSan's.
     assert status is None or done.returncode == status, done.stderr + done.stdout[:2000]
     return done
 
