@@ -81,9 +81,15 @@ def test_a_perspective_camera_with_an_offset(tmp_path):
 def test_what_is_out_of_focus_is_blurred_by_the_lens(tmp_path):
     """A lens 1 m wide, focused halfway to an edge, spreads it over 1 m: 16 pixels."""
     lens = "float focalLength = 20\nfloat horizontalAperture = 10\nfloat verticalAperture = 10"
-    camera = prim("Camera", "Lens", lens, "float fStop = 2\nfloat focusDistance = 4", moved(0, 0, 8))
+    camera = prim(
+        "Camera", "Lens", lens, "float fStop = 2\nfloat focusDistance = 4", moved(0, 0, 8)
+    )
     edge = square(bound(), half=9, x=9), glowing(RED)
-    red = draw(tmp_path, *edge, camera, options={"--camera": "/Lens", "--samples": 64}).pixels[..., 0].mean(axis=0)
+    red = (
+        draw(tmp_path, *edge, camera, options={"--camera": "/Lens", "--samples": 64})
+        .pixels[..., 0]
+        .mean(axis=0)
+    )
     reach = np.clip((np.arange(64) - 31.5) / 8, -1, 1)
     assert red == approx(0.5 + (np.arcsin(reach) + reach * np.sqrt(1 - reach**2)) / np.pi, abs=0.03)
 
