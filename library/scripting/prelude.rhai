@@ -34,6 +34,42 @@ fn detach_joint(id) { cmd("DetachJoint", #{ target: id }) }
 fn despawn(id) { cmd("DeleteEntity", #{ target: id }) }
 fn set_world_pos(id, point) { cmd("MoveEntity", #{ entity_id: id, translation: point }) }
 
+// ---- Driving ----
+
+fn drive(vehicle, throttle, steer) {
+    cmd("SetPorts", #{ target: vehicle, writes: [["throttle", throttle], ["steer", steer], ["brake", 0]] })
+}
+
+fn brake(vehicle) { cmd("SetPorts", #{ target: vehicle, writes: [["throttle", 0], ["brake", 1]] }) }
+
+// One tick of driving to a point, which is measured on the level. True once it is within the radius.
+fn drive_towards(vehicle, point, throttle, radius) {
+    let up = up_axis();
+    let way = vsub(point, world_pos(vehicle));
+    if way == () { throw `a vehicle cannot drive to ${point}`; }
+    way = vsub(way, vscale(up, vdot(way, up)));
+    if vlen(way) <= radius {
+        brake(vehicle);
+        return true;
+    }
+    let heading = world_forward(vehicle);
+    let ahead = vdot(heading, vnorm(way));
+    let right = vdot(vcross(heading, up), vnorm(way));
+    let steer = if ahead >= 0.0 { clamp(2.5 * right, -1.0, 1.0) } else if right >= 0.0 { 1.0 } else { -1.0 };
+    drive(vehicle, throttle * max(0.25, 0.25 + 0.75 * ahead), steer);
+    false
+}
+
+// The action of behaviour trees. `target` is a prim's path, or x;y;z.
+fn drive_to(me, ports) {
+    let target = ports.target;
+    let point = if type_of(target) == "string" { world_pos(find(target)) } else { target };
+    if point == () { throw `drive_to has no target called ${target}`; }
+    if drive_towards(me, point, ports.speed ?? 0.6, ports.radius ?? 2.0) { "SUCCESS" } else { "RUNNING" }
+}
+
+fn drive_to_halted(me) { brake(me); }
+
 // ---- Tasks: what task(me) returns ----
 
 fn once(act) { #{ act: act } }

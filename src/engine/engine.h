@@ -51,6 +51,9 @@ typedef struct {
 // Replaces what pushes a body, in world axes and in its own, from the next step on.
 void sst_engine_push(sst_engine *engine, int body, sst_wrench world, sst_wrench own);
 
+// Adds a force at a point, and a torque, for the next step alone. The body may be SST_NONE.
+void sst_engine_load(sst_engine *engine, int body, sst_vec3 point, sst_vec3 force, sst_vec3 torque);
+
 // Gives a body another mass and other principal moments. Its velocity stays as it is.
 void sst_engine_reweigh(sst_engine *engine, int body, double mass, sst_vec3 inertia);
 

@@ -21,7 +21,8 @@ typedef struct {
     sst_vec3 velocity, spin;
     sst_vec3 origin; // That MuJoCo's spatial vectors are about.
     double tension;  // The sum of force times lever arm, of the joints that are rows.
-    bool pushed;
+    bool pushed, loaded;
+    sst_wrench load; // For one step.
     sst_wrench push, own_push; // From outside: in world axes, and in those of its inertia.
 } sst_mover;
 
@@ -145,7 +146,7 @@ void sst_add_wrench(const sst_engine *engine, int body, sst_vec3 force, sst_vec3
 void sst_update_movers(sst_engine *engine);
 
 // external.c
-void sst_add_pushes(const sst_engine *engine, double *forces);
+void sst_add_pushes(sst_engine *engine, double *forces);
 
 // joints.c
 void sst_links_prepare(sst_engine *engine);

@@ -104,7 +104,7 @@ static void free_reader(sst_reader *reader)
     free((void *)reader->colliders.items);
 }
 
-static sst_physics *borrow(sst_stage *stage, bool visuals, bool lunco)
+static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lunco)
 {
     sst_findings *findings = &stage->context->findings;
     size_t errors = findings->errors;
@@ -117,7 +117,8 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool lunco)
     physics->findings = findings;
     sst_reader reader = {.physics = physics,
                          .stage = stage,
-                         .lunco = lunco,
+                         .running = running,
+.lunco = lunco,
                          .units = units,
                          .transforms.time = units.start,
                          .materials.purpose = "physics",
@@ -139,6 +140,9 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool lunco)
     if (lunco) {
         sst_read_lunco(&reader);
     }
+    if (running) {
+sst_read_vehicles(&reader);
+}
     sst_audit(&reader);
     free_reader(&reader);
     if (findings->errors != errors) {
@@ -150,12 +154,12 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool lunco)
 
 sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
 {
-    return borrow(stage, visuals, false);
+    return borrow(stage, visuals, false, false);
 }
 
 sst_physics *sst_physics_borrow_to_run(sst_stage *stage, bool lunco)
 {
-    return borrow(stage, false, lunco);
+    return borrow(stage, false, true, lunco);
 }
 
 sst_status sst_physics_read(sst_stage *stage, sst_physics **physics)

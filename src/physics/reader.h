@@ -32,6 +32,7 @@ typedef struct {
     sst_prim_list prims;     // All of the scene, depth first.
     sst_prim_list colliders; // By index.
     const sst_prim *scene;
+    bool running; // For a run, in which wheels and struts act.
     bool lunco; // Read as LunCoSim does.
 } sst_reader;
 
@@ -98,7 +99,11 @@ void sst_read_joints(sst_reader *reader);
 void sst_read_filters(sst_reader *reader);
 void sst_read_visuals(sst_reader *reader);
 void sst_read_lunco(sst_reader *reader);
+void sst_read_vehicles(sst_reader *reader);
 void sst_audit(sst_reader *reader);
 
 void sst_read_lunco_anchors(sst_reader *reader, const sst_prim *prim, sst_joint *joint);
 void sst_read_lunco_gear(sst_reader *reader, const sst_prim *prim);
+
+// A wheel that no joint holds is neither a body nor a collider.
+bool sst_is_ray_wheel(const sst_reader *reader, const sst_prim *prim);

@@ -26,6 +26,15 @@ static sst_device *pushed_device(sst_runtime *runtime, const sst_entity *entity)
     return device;
 }
 
+sst_wrench sst_thruster_wrench(sst_runtime *runtime, sst_entity *thruster, double force)
+{
+    const sst_device *it = sst_device_of(runtime, thruster);
+    sst_pose mount = sst_entity_local(runtime, thruster);
+    sst_vec3 centre = sst_engine_body(runtime->engine, thruster->carrier->body).mass.centre;
+    sst_vec3 thrust = sst_scale(sst_rotate(mount.orientation, it->direction), sst_clamp(force, 0, it->limit));
+    return (sst_wrench){thrust, sst_cross(sst_sub(mount.position, centre), thrust)};
+}
+
 static void push(sst_runtime *runtime, const sst_port *port)
 {
     sst_entity *entity = port->entity;
@@ -38,19 +47,15 @@ static void push(sst_runtime *runtime, const sst_port *port)
         *sum = sst_add_scaled(*sum, sst_axis(port->kind->axis), port->value);
         return;
     }
-    // An actuator's direction is in its body's axes, wherever its own prim points.
-    const sst_device *actuator = sst_device_of(runtime, entity);
-    double least = quantity == SST_PORT_THRUST ? 0 : -actuator->limit;
-    sst_vec3 effect =
-        sst_scale(actuator->direction, sst_clamp(port->value, least, actuator->limit));
+    sst_wrench effect = {0};
     if (quantity == SST_PORT_THRUST) {
-        sst_vec3 lever =
-            sst_sub(sst_entity_local(runtime, entity).position,
-                    sst_engine_body(runtime->engine, entity->carrier->body).mass.centre);
-        body->own_push.force = sst_add(body->own_push.force, effect);
-        effect = sst_cross(lever, effect);
+        effect = sst_thruster_wrench(runtime, entity, port->value);
+    } else {
+        const sst_device *it = sst_device_of(runtime, entity);
+        effect.torque = sst_scale(sst_rotate(sst_entity_local(runtime, entity).orientation, it->direction), sst_clamp(port->value, -it->limit, it->limit));
     }
-    body->own_push.torque = sst_add(body->own_push.torque, effect);
+    body->own_push.force = sst_add(body->own_push.force, effect.force);
+    body->own_push.torque = sst_add(body->own_push.torque, effect.torque);
 }
 
 static void drive_joint(sst_runtime *runtime, const sst_port *port)
@@ -189,7 +194,7 @@ static void apply(sst_runtime *runtime, sst_port *port)
         if (port->entity->carrier) {
             push(runtime, port);
         }
-    } else if (port->value != port->applied) {
+    } else if (quantity != SST_PORT_COMMAND && port->value != port->applied) {
         if (quantity == SST_PORT_TRIGGER) {
             fire(runtime, port);
         } else if (quantity == SST_PORT_POSITION) {

@@ -56,6 +56,20 @@ const sst_port_kind sst_port_kinds[] = {
     XYZ("sun_mount", "", SST_OF_PROBE, 0, SST_PORT_SUN),
     XYZ("earth_mount", "", SST_OF_PROBE, 0, SST_PORT_EARTH),
 
+    {"throttle", "", 0, SST_OF_VEHICLE, SST_PORT_COMMAND, 0},
+    {"steer", "", 0, SST_OF_VEHICLE | SST_OF_WHEEL, SST_PORT_COMMAND, 0},
+    {"brake", "", 0, SST_OF_VEHICLE, SST_PORT_COMMAND, 0},
+    {"brake", "", SST_OF_VEHICLE, 0, SST_PORT_BRAKING, 0},
+    {"drive", "", 0, SST_OF_WHEEL, SST_PORT_COMMAND, 0},
+    {"demand", "", 0, SST_OF_MOTOR, SST_PORT_COMMAND, 0},
+    {"torque", "N m", 0, SST_OF_GEARBOX, SST_PORT_COMMAND, 0},
+    {"axle_speed", "rad/s", SST_OF_WHEEL | SST_OF_MOTOR | SST_OF_GEARBOX, 0, SST_PORT_WHEEL, 0},
+    {"torque", "N m", SST_OF_WHEEL | SST_OF_MOTOR | SST_OF_GEARBOX, 0, SST_PORT_WHEEL, 1},
+    {"steer_angle", "rad", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 2},
+    {"compression", "m", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 3},
+    {"load", "N", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 4},
+    {"slip", "m/s", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 5},
+
     {"trigger", "", 0, SST_OF_EVENT, SST_PORT_TRIGGER, 0},
     {0}};
 // clang-format on
@@ -85,6 +99,9 @@ unsigned sst_builtin_roles(const sst_runtime *runtime, const sst_entity *entity)
     } applied[] = {{"LunCoForceActuatorAPI", SST_OF_THRUSTER},
                    {"LunCoTorqueActuatorAPI", SST_OF_TORQUER},
                    {"LunCoRaycastAPI", SST_OF_RAY},
+{"PhysxVehicleWheelAPI", SST_OF_WHEEL},
+{"LunCoMotorAPI", SST_OF_MOTOR},
+{"LunCoGearboxAPI", SST_OF_GEARBOX},
                    {"LunCoEnvironmentProbeAPI", SST_OF_PROBE}};
     unsigned roles = runtime->physics ? physical_roles(&runtime->physics->scene, entity) : 0;
     for (size_t i = 0; entity->prim && i < SST_COUNT(applied); i++) {

@@ -17,7 +17,11 @@ typedef enum {
     SST_OF_TORQUER = 1 << 9,
     SST_OF_RAY = 1 << 10,
     SST_OF_PROBE = 1 << 11,
-    SST_OF_EVENT = 1 << 12
+    SST_OF_EVENT = 1 << 12,
+SST_OF_VEHICLE = 1 << 13,
+SST_OF_WHEEL = 1 << 14,
+SST_OF_MOTOR = 1 << 15,
+SST_OF_GEARBOX = 1 << 16
 } sst_port_owner;
 
 typedef enum {
@@ -47,6 +51,9 @@ typedef enum {
     SST_PORT_GRAVITY,
     SST_PORT_SUN,
     SST_PORT_EARTH, // It never has a value, since there is no ephemeris.
+    SST_PORT_WHEEL, // Its axis says which of a wheel's numbers.
+    SST_PORT_BRAKING,
+    SST_PORT_COMMAND, // A vehicle reads it for itself.
     SST_PORT_TRIGGER,
     SST_PORT_JOINT_FORCE, // This and those below are forces.
     SST_PORT_FORCE,
@@ -104,6 +111,9 @@ double sst_sensor_read(sst_runtime *runtime, sst_entity *entity, const sst_port_
 
 void sst_actuators_relax(sst_runtime *runtime); // A tick begins: forces that nothing holds end.
 void sst_actuators_apply(sst_runtime *runtime); // Hands the built-in inputs to the physics.
+
+// What a thruster does to its body, in that body's axes, when it is asked for a force.
+sst_wrench sst_thruster_wrench(sst_runtime *runtime, sst_entity *thruster, double force);
 
 // Under LunCoSim's profile, a body that leaves the ground far behind ends the run.
 void sst_check_escape(sst_runtime *runtime);

@@ -128,9 +128,9 @@ sst_entity *sst_entity_walk(const sst_entity *entity, const sst_entity *top)
     return entity == top ? NULL : entity->next;
 }
 
-static sst_pose authored_pose(const sst_entity *entity, double time)
+sst_pose sst_entity_authored(const sst_runtime *runtime, const sst_entity *entity)
 {
-    sst_affine world = sst_world_transform(entity->prim, time);
+    sst_affine world = sst_world_transform(entity->prim, sst_entity_time(runtime, entity));
     world.translation = sst_scale(world.translation, entity->mount->units.metres);
     return sst_pose_mul(entity->mount->pose, sst_affine_split(world, NULL));
 }
@@ -148,10 +148,9 @@ sst_pose sst_entity_local(const sst_runtime *runtime, sst_entity *entity)
         entity->animated = times.count > 1;
         free(times.items);
     }
-    double time = sst_entity_time(runtime, entity);
-    entity->local = authored_pose(entity, time);
+    entity->local = sst_entity_authored(runtime, entity);
     if (carrier) {
-        entity->local = sst_pose_in(authored_pose(carrier, time), entity->local);
+        entity->local = sst_pose_in(sst_entity_authored(runtime, carrier), entity->local);
     }
     return entity->local;
 }

@@ -391,7 +391,7 @@ void sst_programs_run(sst_runtime *runtime)
             SST_PUSH(&it->inbox, runtime->heard.items[k]);
             json_incref(runtime->heard.items[k].value);
         }
-        if (it->phase != SST_PROGRAM_RUNNING || runtime->ticks < it->due) {
+        if (it->phase != SST_PROGRAM_RUNNING || it->paused || runtime->ticks < it->due) {
             continue;
         }
         it->due = runtime->ticks + it->period_ticks;

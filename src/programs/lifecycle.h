@@ -5,6 +5,8 @@
 
 #include "programs/runtime.h"
 
+extern const sst_backend sst_tree_backend;
+
 // A file that some program was made from.
 typedef struct sst_watched {
     sst_name path;

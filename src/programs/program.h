@@ -122,6 +122,7 @@ struct sst_program {
     sst_program_phase phase;
     sst_entity *entity, *owner; // That has the ports; that `me` is. NULL for a file alone.
     bool inlined, compiled, realtime_safe, overran, possessed, retired;
+    bool paused; // A vehicle's tree, while its autopilot is not engaged.
     const char *driver;
     const sst_layer *layer; // That names the source.
     json_t *parameters;     // Of a scenario.

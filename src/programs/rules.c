@@ -72,3 +72,8 @@ const sst_rule sst_rule_tree_runtime = {
 const sst_rule sst_rule_event_flood = {
     "program/event-flood", SST_ERROR,
     "Find the programs that answer each event with several more."};
+const sst_rule sst_rule_vehicle_refused = {
+    "vehicle/refused", SST_ERROR,
+    "Wheels have no fallbacks: reference lunco://components/mobility/wheel.usda, or author each of these."};
+const sst_rule sst_rule_vehicle_kernel = {"vehicle/kernel", SST_WARNING,
+                                          "Name the kernel skid or linear, or wire the vehicle's outputs to a program."};

@@ -1,8 +1,8 @@
 // Making a runtime, and the order of a tick.
 #include <time.h>
 
-#include "programs/builtin.h"
 #include "programs/lifecycle.h"
+#include "programs/vehicle.h"
 #include "stage/asset_cache.h"
 
 const char sst_person[] = "person";
@@ -57,6 +57,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
     for (size_t i = 0; i < runtime->mounts.count; i++) {
         sst_stage_close(runtime->mounts.items[i]->owned ? runtime->mounts.items[i]->stage : NULL);
     }
+    sst_vehicles_free(runtime);
     sst_signals *signals[] = {&runtime->heard, &runtime->pending, &runtime->log};
     for (size_t i = 0; i < SST_COUNT(signals); i++) {
         sst_signals_clear(signals[i]);
@@ -67,8 +68,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
         runtime->of_collider.items,    runtime->of_joint.items, runtime->wires.items,
         runtime->sources.items,        runtime->driven.items,   runtime->animated.items,
         runtime->sampled.items,        runtime->pushed.items,   runtime->dangling.items,
-        runtime->touches.forces.items, runtime->programs.items, runtime->files.items,
-        runtime->vehicles.items};
+        runtime->touches.forces.items, runtime->programs.items, runtime->files.items};
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }
@@ -94,8 +94,10 @@ void sst_runtime_project(sst_runtime *runtime, size_t first)
             runtime->lamp = it;
         }
     }
+    sst_vehicles_read(runtime, first);
     sst_programs_discover(runtime, first);
     sst_wires_compile(runtime, first);
+    sst_vehicles_measure(runtime);
 }
 
 bool sst_runtime_ticks(const sst_runtime *runtime)
@@ -135,6 +137,7 @@ void sst_runtime_tick(sst_runtime *runtime)
     sst_programs_publish(runtime);
     sst_actuators_relax(runtime);
     animate(runtime);
+    sst_vehicles_mix(runtime);
     sst_wires_propagate(runtime);
     if (runtime->waiting) {
         sst_programs_start(runtime);
@@ -149,10 +152,10 @@ void sst_runtime_tick(sst_runtime *runtime)
 
 void sst_runtime_step(sst_runtime *runtime, double span)
 {
-    (void)span;
     if (runtime->written) {
         sst_actuators_apply(runtime);
     }
+    sst_vehicles_step(runtime, span);
 }
 
 void sst_runtime_flush(sst_runtime *runtime)

@@ -37,7 +37,8 @@ struct sst_entity {
     sst_port *first_port, *last_port;
     struct sst_device *device; // The state of its built-in ports, made on first use.
     struct sst_vehicle *vehicle;
-    struct sst_wheel *wheel;
+    struct sst_wheel *wheel; // That it is; or that it drives, as a motor or a gearbox,
+    double stall;            // with this torque at the axle.
 
     const sst_entity *carrier; // The nearest body at or above it; may be NULL.
     bool placed, animated;
@@ -124,6 +125,7 @@ struct sst_runtime {
     SST_VECTOR(struct sst_watched *) files;
     sst_map files_by_path, shared;
     SST_VECTOR(struct sst_vehicle *) vehicles;
+    SST_VECTOR(struct sst_strut) struts;
 
     sst_signals heard, pending; // In this tick; for the next.
     sst_signals log;            // The first of all that programs and event prims have sent.
@@ -201,6 +203,8 @@ sst_entity *sst_entity_walk(const sst_entity *entity, const sst_entity *top);
 
 sst_pose sst_entity_pose(const sst_runtime *runtime, sst_entity *entity);  // Now, in the world.
 sst_pose sst_entity_local(const sst_runtime *runtime, sst_entity *entity); // In its carrier.
+
+sst_pose sst_entity_authored(const sst_runtime *runtime, const sst_entity *entity); // By its prim alone.
 
 static inline int sst_entity_carrier(const sst_entity *entity)
 {

@@ -2,6 +2,7 @@
 #include "programs/lifecycle.h"
 #include "programs/rules.h"
 #include "programs/script.h"
+#include "programs/vehicle.h"
 
 enum { MOST_SUBSCRIPTIONS = 4096 };
 
@@ -94,7 +95,10 @@ static sst_rhai_value up_axis(host_call *it)
 static sst_rhai_value get(host_call *it)
 {
     const sst_port *port = sst_port_named(it->runtime, it->entity, it->text, false);
-    return port ? sst_rhai_float(sst_port_read(it->runtime, port)) : sst_rhai_unit();
+    json_t *field = port ? NULL : sst_vehicle_field(it->entity, it->text);
+    sst_rhai_value value = port ? sst_rhai_float(sst_port_read(it->runtime, port)) : sst_rhai_from_json(field);
+    json_decref(field);
+    return value;
 }
 
 // The port for a script to write or to take as its own; NULL after raising an error.

@@ -1,6 +1,6 @@
 // Reading the built-in outputs.
-#include "programs/builtin.h"
 #include "programs/rules.h"
+#include "programs/vehicle.h"
 
 static void read_ray(sst_runtime *runtime, const sst_entity *entity, sst_device *device)
 {
@@ -216,6 +216,10 @@ double sst_sensor_read(sst_runtime *runtime, sst_entity *entity, const sst_port_
         return sst_component(device->acceleration, kind->axis);
     case SST_PORT_ACCELERATION_VALID:
         return device->samples > 1;
+    case SST_PORT_WHEEL:
+return sst_wheel_read(entity, kind);
+case SST_PORT_BRAKING:
+return entity->vehicle->brake->value > 0.5;
     case SST_PORT_VALID:
         return 1;
     case SST_PORT_PILOTED:

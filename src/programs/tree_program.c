@@ -247,6 +247,7 @@ static bool compile(sst_program *program)
 {
     tree_program *self = program->state = SST_NEW(&program->arena, tree_program, 1);
     self->tree = (sst_tree){.user = program, .act = act, .halt = halt};
+    program->paused = program->runtime->options.lunco && program->prim && program->owner->vehicle;
     if (!sst_script_open(program)) {
         return false;
     }

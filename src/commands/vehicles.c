@@ -1,0 +1,121 @@
+// The commands that hand a vehicle to its autopilot, and give it waypoints.
+#include "commands/table.h"
+#include "programs/lifecycle.h"
+#include "programs/vehicle.h"
+
+enum { MOST_WAYPOINTS = 100000 };
+
+static const char autopilot[] = {
+#include "autopilot.rhai.inc"
+};
+
+static const char autopilot_name[] = "autopilot";
+
+// NULL after failing the request.
+static sst_vehicle *vehicle_of(sst_request *request, const char *parameter)
+{
+    const sst_entity *entity = sst_request_entity(request, parameter);
+    if (!entity->vehicle) {
+        sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s is no vehicle", entity->path);
+    }
+    return entity->vehicle;
+}
+
+// Returns how many trees the vehicle has.
+static size_t pause_trees(const sst_runtime *runtime, const sst_entity *vessel, bool paused)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        sst_program *it = runtime->programs.items[i];
+        if (it->owner == vessel && it->backend == &sst_tree_backend && it->phase <= SST_PROGRAM_RUNNING) {
+            it->paused = paused;
+            count++;
+        }
+    }
+    return count;
+}
+
+static void stop_autopilot(sst_entity *vessel)
+{
+    if (vessel->autopilot) {
+        sst_program_retire(vessel->autopilot);
+    }
+}
+
+static bool engage(sst_request *request)
+{
+    const sst_vehicle *vehicle = vehicle_of(request, "vessel");
+    if (!vehicle) {
+        return false;
+    }
+    sst_entity *vessel = vehicle->entity;
+    const json_t *route = json_object_get(request->parameters, "spec_json");
+    bool routed = json_is_object(route) || json_string_length(route);
+    if (!routed && pause_trees(request->runtime, vessel, false)) {
+        stop_autopilot(vessel);
+    } else if (sst_request_program(request, vessel, NULL, autopilot, "spec_json", &vessel->autopilot)) {
+        pause_trees(request->runtime, vessel, true);
+    } else {
+        return false;
+    }
+    vessel->controller = autopilot_name;
+    vessel->held = false;
+    return true;
+}
+
+static bool disengage(sst_request *request)
+{
+    const sst_vehicle *vehicle = vehicle_of(request, "vessel");
+    if (!vehicle) {
+        return false;
+    }
+    sst_entity *vessel = vehicle->entity;
+    stop_autopilot(vessel);
+    pause_trees(request->runtime, vessel, true);
+    vessel->controller = vessel->controller == autopilot_name ? NULL : vessel->controller;
+    sst_port_write(request->runtime, vehicle->throttle, 0, NAN);
+    sst_port_write(request->runtime, vehicle->steer, 0, NAN);
+    sst_port_write(request->runtime, vehicle->brake, 1, NAN);
+    return true;
+}
+
+static bool add_waypoint(sst_request *request)
+{
+    sst_vehicle *vehicle = vehicle_of(request, "target");
+    if (vehicle && vehicle->waypoints.count == MOST_WAYPOINTS) {
+        return sst_request_fail(request, SST_REQUEST_FAILED, "a vehicle may have %d waypoints", MOST_WAYPOINTS);
+    }
+    if (vehicle) {
+        SST_PUSH(&vehicle->waypoints, sst_request_vector(request, "position", (sst_vec3){0}));
+    }
+    return vehicle != NULL;
+}
+
+static bool waypoint_status(sst_request *request)
+{
+    const sst_vehicle *it = vehicle_of(request, "vessel");
+    if (it) {
+        request->data = json_pack("{s:I, s:I, s:o}", "marker_count", (json_int_t)it->waypoints.count, "reached_count",
+                                  (json_int_t)it->reached, "next",
+                                  it->reached < it->waypoints.count ? sst_json_vector(it->waypoints.items[it->reached]) : json_null());
+    }
+    return it != NULL;
+}
+
+// clang-format off
+#define VESSEL {"vessel", SST_TAKES_ENTITY, true, "A vehicle."}
+#define ROUTE {"spec_json", SST_TAKES_ANY, false, "A patrol, as an object or as JSON text: `{waypoints: [{pos}], speed, radius, dwell}`."}
+
+const sst_command sst_vehicle_commands[] = {
+    {"EngageAutopilot", "Drives a vehicle round a patrol; with none, by its own tree, or else to its waypoints.",
+     SST_PARAMETERS(VESSEL, ROUTE), false, engage},
+    {"SetAutopilotBehavior", "The same as `EngageAutopilot`.", SST_PARAMETERS(VESSEL, ROUTE), false, engage},
+    {"DisengageAutopilot", "Stops the autopilot, pauses the vehicle's trees, and brakes.",
+     SST_PARAMETERS(VESSEL), false, disengage},
+    {"ClearPatrol", "The same as `DisengageAutopilot`.", SST_PARAMETERS(VESSEL), false, disengage},
+    {"AddRuntimeWaypoint", "Adds a waypoint. Coming within 2.5 m of the next sends `waypoint.reached`.",
+     SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "A vehicle."}, {"position", SST_TAKES_VECTOR, true, "In the world."}),
+     false, add_waypoint},
+    {"RuntimeWaypointStatus", "Counts those: `{marker_count, reached_count, next}`.", SST_PARAMETERS(VESSEL), true, waypoint_status},
+    {0}};
+// clang-format on
