@@ -42,6 +42,8 @@ target_include_directories(simstage PUBLIC include PRIVATE src ${PROJECT_BINARY_
 target_compile_options(simstage PRIVATE ${strict})
 target_link_libraries(simstage PRIVATE mujoco qhull expat jansson lz4 zlib Threads::Threads m
                                        ${CMAKE_DL_LIBS})
+set_source_files_properties(src/stage/assets.c PROPERTIES
+    COMPILE_DEFINITIONS SST_LIBRARY="${PROJECT_SOURCE_DIR}/library")
 set_source_files_properties(src/geometry/decompose.c PROPERTIES
     COMPILE_DEFINITIONS SST_COACD_LIBRARY="${coacd_LIBRARY}")
 target_link_libraries(simstage PRIVATE png turbojpeg)
@@ -55,6 +57,9 @@ target_include_directories(simstage_cli PRIVATE src)
 target_compile_definitions(simstage_cli PRIVATE SST_VERSION="${PROJECT_VERSION}")
 target_compile_options(simstage_cli PRIVATE ${strict})
 target_link_libraries(simstage_cli PRIVATE simstage jansson m)
+
+install(TARGETS simstage_cli)
+install(DIRECTORY library DESTINATION share/simstage)
 
 file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${example_sources})

@@ -62,15 +62,17 @@ static sst_stage *open_entry(sst_request *request, const char *id)
     if (file && sst_file_exists(file)) {
         SST_PUSH(&files, file);
     }
-    if (!addressed && runtime->library) {
-        find_entries(&arena, runtime->library, id, 0, &files);
-    }
-    if (!addressed && !files.count && runtime->scene_file) {
-        find_entries(&arena, sst_file_folder(&arena, runtime->scene_file), id, 0, &files);
+    const char *folders[] = {
+        runtime->library, runtime->scene_file ? sst_file_folder(&arena, runtime->scene_file) : NULL,
+        runtime->spare_library};
+    for (size_t i = 0; i < SST_COUNT(folders) && !addressed && !files.count; i++) {
+        if (folders[i]) {
+            find_entries(&arena, folders[i], id, 0, &files);
+        }
     }
     sst_open_options options = sst_open_defaults();
     options.sink = runtime->findings->sink;
-    options.library = runtime->library;
+    options.library = runtime->spare_library ? NULL : runtime->library;
     options.loose_separators = runtime->options.lunco;
     sst_stage *stage = NULL;
     for (size_t i = 0; i < files.count && !stage; i++) {

@@ -27,7 +27,8 @@ static size_t pause_trees(const sst_runtime *runtime, const sst_entity *vessel, 
     size_t count = 0;
     for (size_t i = 0; i < runtime->programs.count; i++) {
         sst_program *it = runtime->programs.items[i];
-        if (it->owner == vessel && it->backend == &sst_tree_backend && it->phase <= SST_PROGRAM_RUNNING) {
+        if (it->owner == vessel && it->backend == &sst_tree_backend &&
+            it->phase <= SST_PROGRAM_RUNNING) {
             it->paused = paused;
             count++;
         }
@@ -53,7 +54,8 @@ static bool engage(sst_request *request)
     bool routed = json_is_object(route) || json_string_length(route);
     if (!routed && pause_trees(request->runtime, vessel, false)) {
         stop_autopilot(vessel);
-    } else if (sst_request_program(request, vessel, NULL, autopilot, "spec_json", &vessel->autopilot)) {
+    } else if (sst_request_program(request, vessel, NULL, autopilot, "spec_json",
+                                   &vessel->autopilot)) {
         pause_trees(request->runtime, vessel, true);
     } else {
         return false;
@@ -83,7 +85,8 @@ static bool add_waypoint(sst_request *request)
 {
     sst_vehicle *vehicle = vehicle_of(request, "target");
     if (vehicle && vehicle->waypoints.count == MOST_WAYPOINTS) {
-        return sst_request_fail(request, SST_REQUEST_FAILED, "a vehicle may have %d waypoints", MOST_WAYPOINTS);
+        return sst_request_fail(request, SST_REQUEST_FAILED, "a vehicle may have %d waypoints",
+                                MOST_WAYPOINTS);
     }
     if (vehicle) {
         SST_PUSH(&vehicle->waypoints, sst_request_vector(request, "position", (sst_vec3){0}));
@@ -95,9 +98,11 @@ static bool waypoint_status(sst_request *request)
 {
     const sst_vehicle *it = vehicle_of(request, "vessel");
     if (it) {
-        request->data = json_pack("{s:I, s:I, s:o}", "marker_count", (json_int_t)it->waypoints.count, "reached_count",
-                                  (json_int_t)it->reached, "next",
-                                  it->reached < it->waypoints.count ? sst_json_vector(it->waypoints.items[it->reached]) : json_null());
+        request->data = json_pack(
+            "{s:I, s:I, s:o}", "marker_count", (json_int_t)it->waypoints.count, "reached_count",
+            (json_int_t)it->announced, "next",
+            it->reached < it->waypoints.count ? sst_json_vector(it->waypoints.items[it->reached])
+                                              : json_null());
     }
     return it != NULL;
 }

@@ -5,6 +5,7 @@
 #define PARTING_SPEED 0.3   // m/s: the fastest that an overlap is undone.
 #define STICKING_SPEED 1e-3 // m/s: below it, static friction holds.
 #define BOUNCING_SPEED 0.05 // m/s: a slower impact does not rebound.
+#define CUSHION_LAG 0.02    // Seconds: the damping of a cushion over its stiffness.
 #define TOUCHING_GAP 5e-5   // Metres.
 
 static double combine(double a, double b, sst_combine first, sst_combine second)
@@ -71,6 +72,13 @@ static size_t add_row(sst_engine *engine, const sst_contact *contact, const int 
     row.firmness = FIRMNESS / mobility;
     row.low = contact->depth < 0 ? contact->depth / engine->span
                                  : sst_mending(engine, -contact->depth / 2, PARTING_SPEED);
+    double cushion = sst_most(engine->movers[bodies[0]].cushion, engine->movers[bodies[1]].cushion);
+    if (cushion > 0) {
+        row.firmness = engine->kick * cushion * (engine->span + CUSHION_LAG);
+        row.low = contact->depth < 0
+                      ? row.low
+                      : sst_least(contact->depth / (engine->span + CUSHION_LAG), PARTING_SPEED);
+    }
     double closing = sst_most(0, -row.base.x);
     if (material->restitution > 0 && closing > BOUNCING_SPEED && row.base.x < row.low) {
         row.low = sst_most(row.low, material->restitution * closing);

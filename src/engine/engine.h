@@ -54,6 +54,9 @@ void sst_engine_push(sst_engine *engine, int body, sst_wrench world, sst_wrench 
 // Adds a force at a point, and a torque, for the next step alone. The body may be SST_NONE.
 void sst_engine_load(sst_engine *engine, int body, sst_vec3 point, sst_vec3 force, sst_vec3 torque);
 
+// Makes each contact of a body a damped spring of that stiffness, as a tyre's is.
+void sst_engine_cushion(sst_engine *engine, int body, double stiffness);
+
 // Gives a body another mass and other principal moments. Its velocity stays as it is.
 void sst_engine_reweigh(sst_engine *engine, int body, double mass, sst_vec3 inertia);
 

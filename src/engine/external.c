@@ -24,6 +24,11 @@ void sst_engine_load(sst_engine *engine, int body, sst_vec3 point, sst_vec3 forc
     }
 }
 
+void sst_engine_cushion(sst_engine *engine, int body, double stiffness)
+{
+    engine->movers[body].cushion = stiffness;
+}
+
 void sst_add_pushes(sst_engine *engine, double *forces)
 {
     for (int i = 0; i < (int)engine->scene->body_count; i++) {

@@ -22,7 +22,8 @@ typedef struct {
     sst_vec3 origin; // That MuJoCo's spatial vectors are about.
     double tension;  // The sum of force times lever arm, of the joints that are rows.
     bool pushed, loaded;
-    sst_wrench load; // For one step.
+    sst_wrench load;           // For one step.
+    double cushion;            // The stiffness of each of its contacts; 0 where they are rigid.
     sst_wrench push, own_push; // From outside: in world axes, and in those of its inertia.
 } sst_mover;
 

@@ -118,7 +118,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
     sst_reader reader = {.physics = physics,
                          .stage = stage,
                          .running = running,
-.lunco = lunco,
+                         .lunco = lunco,
                          .units = units,
                          .transforms.time = units.start,
                          .materials.purpose = "physics",
@@ -141,8 +141,8 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
         sst_read_lunco(&reader);
     }
     if (running) {
-sst_read_vehicles(&reader);
-}
+        sst_read_vehicles(&reader);
+    }
     sst_audit(&reader);
     free_reader(&reader);
     if (findings->errors != errors) {

@@ -188,7 +188,7 @@ void sst_read_bodies(sst_reader *reader)
     }
     for (size_t i = 0; i < reader->prims.count; i++) {
         if (!sst_is_ray_wheel(reader, reader->prims.items[i])) {
-read_body(reader, reader->prims.items[i]);
-}
+            read_body(reader, reader->prims.items[i]);
+        }
     }
 }

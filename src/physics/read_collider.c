@@ -88,9 +88,9 @@ static void read_collider(sst_reader *reader, const sst_prim *prim, const sst_pr
 {
     sst_collider it = sst_collider_defaults();
     int body = sst_reader_body(reader, prim);
-if (sst_is_ray_wheel(reader, owner)) {
-return;
-}
+    if (sst_is_ray_wheel(reader, owner)) {
+        return;
+    }
     it.label = sst_reader_label(reader, prim);
     it.enabled = sst_take_flag(reader, owner, "physics:collisionEnabled", true);
     it.trigger = sst_prim_has_api(owner, "PhysxTriggerAPI") ||

@@ -23,12 +23,15 @@ static void fold_mass(sst_reader *reader, const sst_prim *prim, sst_mass *masses
     sst_body *body = (sst_body *)&reader->physics->scene.bodies[index];
     sst_mass *sum = &masses[index];
     double mass = amount(prim, "physxVehicleWheel:mass", reader->units.kilograms);
-    sst_vec3 hub = sst_pose_apply(sst_pose_inverse(body->pose), sst_reader_placement(reader, prim).translation);
+    sst_vec3 hub = sst_pose_apply(sst_pose_inverse(body->pose),
+                                  sst_reader_placement(reader, prim).translation);
     sst_vec3 lever = sst_sub(hub, sum->centre);
     double reduced = mass * sum->mass / (mass + sum->mass);
     sst_mat3 added = sst_mat3_add(sst_mat3_scale(SST_UNIT_MATRIX, reduced * sst_dot(lever, lever)),
                                   sst_mat3_outer(lever, -reduced));
-    sum->inertia = sst_mat3_eigen(sst_mat3_add(sst_mat3_rotated(sst_mat3_diagonal(sum->inertia), sum->axes), added), &sum->axes);
+    sum->inertia = sst_mat3_eigen(
+        sst_mat3_add(sst_mat3_rotated(sst_mat3_diagonal(sum->inertia), sum->axes), added),
+        &sum->axes);
     sum->mass += mass;
     sum->centre = sst_add_scaled(sum->centre, lever, mass / sum->mass);
     body->mass = *sum;
@@ -42,18 +45,26 @@ static void fit_wheel(sst_reader *reader, const sst_prim *prim, int index)
     sst_units units = reader->units;
     double mass = amount(prim, "physxVehicleWheel:mass", units.kilograms);
     double radius = amount(prim, "physxVehicleWheel:radius", units.metres);
-    double moment = amount(prim, "physxVehicleWheel:moi", units.kilograms * units.metres * units.metres);
+    double moment =
+        amount(prim, "physxVehicleWheel:moi", units.kilograms * units.metres * units.metres);
     moment = moment > 0 ? moment : mass * radius * radius / 2;
-    for (sst_joint *it = (sst_joint *)scene->joints; it < scene->joints + scene->joint_count; it++) {
+    for (sst_joint *it = (sst_joint *)scene->joints; it < scene->joints + scene->joint_count;
+         it++) {
         if (it->type == SST_REVOLUTE_JOINT && it->bodies[1] == index && moment > 0) {
-            sst_quat axes = sst_quat_facing(sst_rotate(it->frames[1].orientation, sst_axis(it->axis)));
-            ((sst_body *)scene->bodies)[index].mass = (sst_mass){.mass = mass, .inertia = {0.6 * moment, 0.6 * moment, moment}, .axes = axes};
-            it->freedoms[SST_ROT_X + it->axis].damping = amount(prim, "physxVehicleWheel:dampingRate", units.kilograms * units.metres * units.metres);
+            sst_quat axes =
+                sst_quat_facing(sst_rotate(it->frames[1].orientation, sst_axis(it->axis)));
+            ((sst_body *)scene->bodies)[index].mass = (sst_mass){
+                .mass = mass, .inertia = {0.6 * moment, 0.6 * moment, moment}, .axes = axes};
+            it->freedoms[SST_ROT_X + it->axis].damping =
+                amount(prim, "physxVehicleWheel:dampingRate",
+                       units.kilograms * units.metres * units.metres);
         }
     }
-    sst_material slick = {.label.name = "tyre", .friction_rule = SST_PRODUCT, .restitution_rule = SST_PRODUCT};
+    sst_material slick = {
+        .label.name = "tyre", .friction_rule = SST_PRODUCT, .restitution_rule = SST_PRODUCT};
     int material = sst_physics_add_material(physics, &slick);
-    for (sst_collider *it = (sst_collider *)scene->colliders; it < scene->colliders + scene->collider_count; it++) {
+    for (sst_collider *it = (sst_collider *)scene->colliders;
+         it < scene->colliders + scene->collider_count; it++) {
         it->material = it->geometry.body == index ? material : it->material;
     }
 }
@@ -62,32 +73,50 @@ static void fit_joint(sst_reader *reader, const sst_prim *prim, sst_joint *joint
 {
     double kilograms = reader->units.kilograms;
     double force = kilograms * reader->units.metres;
-    if (joint->type == SST_PRISMATIC_JOINT && sst_prim_has_api(prim, "LunCoPrismaticSuspensionAPI")) {
+    if (joint->type == SST_PRISMATIC_JOINT &&
+        sst_prim_has_api(prim, "LunCoPrismaticSuspensionAPI")) {
         joint->freedoms[SST_TRANS_X + joint->axis].drive = (sst_drive){
             .enabled = true,
-            .stiffness = sst_take_amount(reader, prim, "lunco:prismaticSuspension:stiffness", kilograms, 0),
-            .damping = sst_take_amount(reader, prim, "lunco:prismaticSuspension:damping", kilograms, 0),
-            .max_force = sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce", force, INFINITY),
-            .position = sst_take_real(reader, prim, "lunco:prismaticSuspension:restPosition", reader->units.metres, 0)};
+            .stiffness =
+                sst_take_amount(reader, prim, "lunco:prismaticSuspension:stiffness", kilograms, 0),
+            .damping =
+                sst_take_amount(reader, prim, "lunco:prismaticSuspension:damping", kilograms, 0),
+            .max_force = sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce", force,
+                                         INFINITY),
+            .position = sst_take_real(reader, prim, "lunco:prismaticSuspension:restPosition",
+                                      reader->units.metres, 0)};
     }
     for (int i = 0; i < SST_DISTANCE; i++) {
         sst_freedom *it = &joint->freedoms[i];
-        double rate = sst_take_amount(reader, prim, sst_is_angular(i) ? "lunco:jointDamping:angular" : "lunco:jointDamping:linear", 1, 0);
+        double rate = sst_take_amount(
+            reader, prim,
+            sst_is_angular(i) ? "lunco:jointDamping:angular" : "lunco:jointDamping:linear", 1, 0);
         if (rate > 0 && !sst_is_locked(it) && !it->drive.enabled) {
-            it->drive = (sst_drive){.enabled = true, .acceleration = true, .damping = rate, .max_force = INFINITY};
+            it->drive = (sst_drive){
+                .enabled = true, .acceleration = true, .damping = rate, .max_force = INFINITY};
         }
     }
 }
 
 static void take_known(sst_reader *reader, const sst_prim *prim)
 {
-    static const char *const names[] = {
-        "physxVehicleWheel:radius", "physxVehicleWheel:width", "physxVehicleWheel:mass", "physxVehicleWheel:moi",
-        "physxVehicleWheel:dampingRate", "physxVehicleWheel:maxBrakeTorque", "physxVehicleWheelAttachment:index",
-        "physxVehicleWheelAttachment:wheel", "physxVehicleWheelAttachment:tire", "physxVehicleWheelAttachment:suspension",
-        "physxVehicleTire:longitudinalStiffness", "physxVehicleTire:lateralStiffnessGraph", "physxVehicleTire:restLoad",
-        "physxVehicleSuspension:springStrength", "physxVehicleSuspension:springDamperRate",
-        "physxVehicleAckermannSteering:maxSteerAngle", "physxVehicleAckermannSteering:strength"};
+    static const char *const names[] = {"physxVehicleWheel:radius",
+                                        "physxVehicleWheel:width",
+                                        "physxVehicleWheel:mass",
+                                        "physxVehicleWheel:moi",
+                                        "physxVehicleWheel:dampingRate",
+                                        "physxVehicleWheel:maxBrakeTorque",
+                                        "physxVehicleWheelAttachment:index",
+                                        "physxVehicleWheelAttachment:wheel",
+                                        "physxVehicleWheelAttachment:tire",
+                                        "physxVehicleWheelAttachment:suspension",
+                                        "physxVehicleTire:longitudinalStiffness",
+                                        "physxVehicleTire:lateralStiffnessGraph",
+                                        "physxVehicleTire:restLoad",
+                                        "physxVehicleSuspension:springStrength",
+                                        "physxVehicleSuspension:springDamperRate",
+                                        "physxVehicleAckermannSteering:maxSteerAngle",
+                                        "physxVehicleAckermannSteering:strength"};
     sst_names schemas = sst_prim_schemas(prim);
     bool belongs = false;
     for (size_t i = 0; i < schemas.count; i++) {

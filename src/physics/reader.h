@@ -33,7 +33,7 @@ typedef struct {
     sst_prim_list colliders; // By index.
     const sst_prim *scene;
     bool running; // For a run, in which wheels and struts act.
-    bool lunco; // Read as LunCoSim does.
+    bool lunco;   // Read as LunCoSim does.
 } sst_reader;
 
 // What a prim has become; SST_NONE if it has no such role.

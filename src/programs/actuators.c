@@ -31,7 +31,8 @@ sst_wrench sst_thruster_wrench(sst_runtime *runtime, sst_entity *thruster, doubl
     const sst_device *it = sst_device_of(runtime, thruster);
     sst_pose mount = sst_entity_local(runtime, thruster);
     sst_vec3 centre = sst_engine_body(runtime->engine, thruster->carrier->body).mass.centre;
-    sst_vec3 thrust = sst_scale(sst_rotate(mount.orientation, it->direction), sst_clamp(force, 0, it->limit));
+    sst_vec3 thrust =
+        sst_scale(sst_rotate(mount.orientation, it->direction), sst_clamp(force, 0, it->limit));
     return (sst_wrench){thrust, sst_cross(sst_sub(mount.position, centre), thrust)};
 }
 
@@ -52,7 +53,9 @@ static void push(sst_runtime *runtime, const sst_port *port)
         effect = sst_thruster_wrench(runtime, entity, port->value);
     } else {
         const sst_device *it = sst_device_of(runtime, entity);
-        effect.torque = sst_scale(sst_rotate(sst_entity_local(runtime, entity).orientation, it->direction), sst_clamp(port->value, -it->limit, it->limit));
+        effect.torque =
+            sst_scale(sst_rotate(sst_entity_local(runtime, entity).orientation, it->direction),
+                      sst_clamp(port->value, -it->limit, it->limit));
     }
     body->own_push.force = sst_add(body->own_push.force, effect.force);
     body->own_push.torque = sst_add(body->own_push.torque, effect.torque);

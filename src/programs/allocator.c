@@ -1,5 +1,5 @@
-// A Scope whose collection `components` holds thrusters shares a wanted force and torque among them:
-// the commands, each from 0 to 1, whose wrench is nearest to it.
+// A Scope whose collection `components` holds thrusters shares a wanted force and torque among
+// them: the commands, each from 0 to 1, whose wrench is nearest to it.
 #include "programs/builtin.h"
 #include "programs/rules.h"
 #include "stage/schema.h"
@@ -7,8 +7,9 @@
 enum { ROWS = 6, MOST_ROUNDS = 2000 };
 
 static const char includes[] = "collection:components:includes";
-static const char *const demands[ROWS] = {"desired_force_x",  "desired_force_y",  "desired_force_z",
-                                          "desired_torque_x", "desired_torque_y", "desired_torque_z"};
+static const char *const demands[ROWS] = {"desired_force_x",  "desired_force_y",
+                                          "desired_force_z",  "desired_torque_x",
+                                          "desired_torque_y", "desired_torque_z"};
 
 typedef struct {
     sst_entity **thrusters;
@@ -40,19 +41,24 @@ static bool compile(sst_program *program)
     sst_paths paths = sst_prim_targets(program->prim, includes, arena);
     allocator *self = program->state = SST_NEW(arena, allocator, 1);
     sst_variable *variables = SST_NEW(arena, sst_variable, ROWS + paths.count);
-    *self = (allocator){SST_NEW(arena, sst_entity *, paths.count), paths.count, SST_NEW(arena, double, ROWS + paths.count),
+    *self = (allocator){SST_NEW(arena, sst_entity *, paths.count), paths.count,
+                        SST_NEW(arena, double, ROWS + paths.count),
                         sst_arena_zeroed(arena, paths.count, sizeof *self->columns)};
     for (size_t i = 0; i < ROWS; i++) {
-        variables[i] = (sst_variable){.name = demands[i], .role = SST_ROLE_INPUT, .unit = i < 3 ? "N" : "N m"};
+        variables[i] =
+            (sst_variable){.name = demands[i], .role = SST_ROLE_INPUT, .unit = i < 3 ? "N" : "N m"};
     }
     for (size_t i = 0; i < paths.count; i++) {
         const sst_prim *prim = sst_stage_prim(program->prim->stage, paths.items[i]);
         sst_entity *it = self->thrusters[i] = sst_entity_of(program->runtime, prim);
-        const char *name = sst_prim_text(prim, "lunco:forceActuator:commandOutput", SST_DEFAULT_TIME, "");
+        const char *name =
+            sst_prim_text(prim, "lunco:forceActuator:commandOutput", SST_DEFAULT_TIME, "");
         if (!it || !*name || !it->carrier || it->carrier != self->thrusters[0]->carrier) {
-            return sst_program_report(program, &sst_rule_port_setting, sst_prim_location(prim, NULL),
-                                      "each thruster of an allocator is on the same body, and names an output in "
-                                      "lunco:forceActuator:commandOutput; <%s> does not", sst_prim_path(prim));
+            return sst_program_report(
+                program, &sst_rule_port_setting, sst_prim_location(prim, NULL),
+                "each thruster of an allocator is on the same body, and names an output in "
+                "lunco:forceActuator:commandOutput; <%s> does not",
+                sst_prim_path(prim));
         }
         variables[ROWS + i] = (sst_variable){.name = name, .role = SST_ROLE_OUTPUT};
     }

@@ -99,9 +99,9 @@ unsigned sst_builtin_roles(const sst_runtime *runtime, const sst_entity *entity)
     } applied[] = {{"LunCoForceActuatorAPI", SST_OF_THRUSTER},
                    {"LunCoTorqueActuatorAPI", SST_OF_TORQUER},
                    {"LunCoRaycastAPI", SST_OF_RAY},
-{"PhysxVehicleWheelAPI", SST_OF_WHEEL},
-{"LunCoMotorAPI", SST_OF_MOTOR},
-{"LunCoGearboxAPI", SST_OF_GEARBOX},
+                   {"PhysxVehicleWheelAPI", SST_OF_WHEEL},
+                   {"LunCoMotorAPI", SST_OF_MOTOR},
+                   {"LunCoGearboxAPI", SST_OF_GEARBOX},
                    {"LunCoEnvironmentProbeAPI", SST_OF_PROBE}};
     unsigned roles = runtime->physics ? physical_roles(&runtime->physics->scene, entity) : 0;
     for (size_t i = 0; entity->prim && i < SST_COUNT(applied); i++) {

@@ -18,10 +18,10 @@ typedef enum {
     SST_OF_RAY = 1 << 10,
     SST_OF_PROBE = 1 << 11,
     SST_OF_EVENT = 1 << 12,
-SST_OF_VEHICLE = 1 << 13,
-SST_OF_WHEEL = 1 << 14,
-SST_OF_MOTOR = 1 << 15,
-SST_OF_GEARBOX = 1 << 16
+    SST_OF_VEHICLE = 1 << 13,
+    SST_OF_WHEEL = 1 << 14,
+    SST_OF_MOTOR = 1 << 15,
+    SST_OF_GEARBOX = 1 << 16
 } sst_port_owner;
 
 typedef enum {

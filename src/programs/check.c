@@ -31,6 +31,8 @@ void sst_program_check_file(const char *file, const char *library, sst_findings 
     runtime->library =
         library ? sst_file_absolute(&runtime->arena, library)
                 : sst_nearest_library(&runtime->arena, sst_file_absolute(&runtime->arena, file));
+    runtime->spare_library = library ? NULL : sst_built_in_library(&runtime->arena);
+    runtime->library = runtime->library ? runtime->library : runtime->spare_library;
     sst_program *program = sst_program_create(runtime, NULL);
     if (sst_program_from_file(program, file)) {
         sst_program_compile(program);

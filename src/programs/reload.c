@@ -64,7 +64,7 @@ size_t sst_programs_reload(sst_runtime *runtime)
             sst_program_destroy(program);
         } else if (program) {
             sst_entity *entity = old->entity;
-program->paused = old->paused;
+            program->paused = old->paused;
             sst_program_install(program, entity->scenario == old    ? &entity->scenario
                                          : entity->autopilot == old ? &entity->autopilot
                                                                     : &entity->program);

@@ -74,6 +74,8 @@ const sst_rule sst_rule_event_flood = {
     "Find the programs that answer each event with several more."};
 const sst_rule sst_rule_vehicle_refused = {
     "vehicle/refused", SST_ERROR,
-    "Wheels have no fallbacks: reference lunco://components/mobility/wheel.usda, or author each of these."};
-const sst_rule sst_rule_vehicle_kernel = {"vehicle/kernel", SST_WARNING,
-                                          "Name the kernel skid or linear, or wire the vehicle's outputs to a program."};
+    "Wheels have no fallbacks: reference lunco://components/mobility/wheel.usda, or author each of "
+    "these."};
+const sst_rule sst_rule_vehicle_kernel = {
+    "vehicle/kernel", SST_WARNING,
+    "Name the kernel skid or linear, or wire the vehicle's outputs to a program."};

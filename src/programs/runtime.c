@@ -32,6 +32,7 @@ void sst_runtime_open(sst_runtime *runtime, sst_stage *stage)
 {
     const sst_asset *root = stage->assets->root;
     runtime->library = sst_assets_library(stage->assets, &runtime->arena);
+    runtime->spare_library = stage->assets->library ? NULL : sst_built_in_library(&runtime->arena);
     runtime->scene_file = root->path;
     sst_entities_mount(
         runtime, (sst_mount){.stage = stage, .units = sst_stage_units(stage), .pose = SST_NO_MOVE},

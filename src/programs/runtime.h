@@ -91,7 +91,8 @@ struct sst_runtime {
     sst_findings *findings;
     sst_arena arena;
     sst_interner *names;
-    const char *library, *scene_file; // Each may be NULL.
+    const char *library, *scene_file; // Each may be NULL, like the next.
+    const char *spare_library;        // The built-in one, where that lies under an assets/ folder.
 
     // The world's, which keeps them current. There is no engine under `check`.
     sst_world *world;
@@ -204,7 +205,8 @@ sst_entity *sst_entity_walk(const sst_entity *entity, const sst_entity *top);
 sst_pose sst_entity_pose(const sst_runtime *runtime, sst_entity *entity);  // Now, in the world.
 sst_pose sst_entity_local(const sst_runtime *runtime, sst_entity *entity); // In its carrier.
 
-sst_pose sst_entity_authored(const sst_runtime *runtime, const sst_entity *entity); // By its prim alone.
+sst_pose sst_entity_authored(const sst_runtime *runtime,
+                             const sst_entity *entity); // By its prim alone.
 
 static inline int sst_entity_carrier(const sst_entity *entity)
 {

@@ -96,7 +96,8 @@ static sst_rhai_value get(host_call *it)
 {
     const sst_port *port = sst_port_named(it->runtime, it->entity, it->text, false);
     json_t *field = port ? NULL : sst_vehicle_field(it->entity, it->text);
-    sst_rhai_value value = port ? sst_rhai_float(sst_port_read(it->runtime, port)) : sst_rhai_from_json(field);
+    sst_rhai_value value =
+        port ? sst_rhai_float(sst_port_read(it->runtime, port)) : sst_rhai_from_json(field);
     json_decref(field);
     return value;
 }

@@ -217,9 +217,9 @@ double sst_sensor_read(sst_runtime *runtime, sst_entity *entity, const sst_port_
     case SST_PORT_ACCELERATION_VALID:
         return device->samples > 1;
     case SST_PORT_WHEEL:
-return sst_wheel_read(entity, kind);
-case SST_PORT_BRAKING:
-return entity->vehicle->brake->value > 0.5;
+        return sst_wheel_read(entity, kind);
+    case SST_PORT_BRAKING:
+        return entity->vehicle->brake->value > 0.5;
     case SST_PORT_VALID:
         return 1;
     case SST_PORT_PILOTED:

@@ -147,6 +147,10 @@ const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const ch
         const char *inner = sst_file_normalise(&arena, own + strlen(scheme));
         bool inside = runtime->library && !sst_starts_with(inner, "..") && *inner != '/';
         found = inside ? sst_file_join(&arena, runtime->library, inner) : NULL;
+        const char *spare = found && runtime->spare_library
+                                ? sst_file_join(&arena, runtime->spare_library, inner)
+                                : NULL;
+        found = spare && !sst_file_exists(found) && sst_file_exists(spare) ? spare : found;
     } else if (!strstr(own, "://")) {
         from = from ? from : runtime->scene_file;
         found = sst_file_absolute(

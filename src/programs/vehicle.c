@@ -3,7 +3,8 @@
 
 #define WAYPOINT_RADIUS 2.5
 
-// Steering takes precedence: it costs up to half the throttle, and then both sides are scaled to fit.
+// Steering takes precedence: it costs up to half the throttle, and then both sides are scaled to
+// fit.
 static void mix(const sst_vehicle *it)
 {
     double brake = it->brake->value > 0.5;
@@ -18,7 +19,9 @@ static void mix(const sst_vehicle *it)
         const sst_channel *channel = &it->channels.items[i];
         double sum = channel->forward * throttle + channel->steer * steer;
         if (!channel->port->wired && !channel->port->program) {
-            channel->port->value = sst_clamp(brake > 0 && channel->forward != 0 ? 0 : scale * sum + channel->brake * brake, -1, 1);
+            channel->port->value = sst_clamp(
+                brake > 0 && channel->forward != 0 ? 0 : scale * sum + channel->brake * brake, -1,
+                1);
         }
     }
 }
@@ -28,9 +31,12 @@ void sst_vehicles_mix(sst_runtime *runtime)
     for (size_t i = 0; i < runtime->vehicles.count; i++) {
         sst_vehicle *it = runtime->vehicles.items[i];
         mix(it);
+        it->announced = it->reached;
         if (it->reached < it->waypoints.count &&
-            sst_distance(sst_entity_pose(runtime, it->entity).position, it->waypoints.items[it->reached]) <= WAYPOINT_RADIUS) {
-            sst_runtime_emit(runtime, it->entity, "waypoint.reached", json_integer((json_int_t)it->reached++), "info");
+            sst_distance(sst_entity_pose(runtime, it->entity).position,
+                         it->waypoints.items[it->reached]) <= WAYPOINT_RADIUS) {
+            sst_runtime_emit(runtime, it->entity, "waypoint.reached",
+                             json_integer((json_int_t)it->reached++), "info");
         }
     }
 }
@@ -69,8 +75,9 @@ static json_t *mixer_field(const sst_vehicle *it, const char *name)
     json_t *list = json_array();
     for (size_t i = 0; entries == sst_equal(it->kernel, "linear") && i < it->channels.count; i++) {
         const sst_channel *at = &it->channels.items[i];
-        json_array_append_new(list, entries ? json_pack("{s:s, s:f, s:f, s:f}", "port", at->port->name, "forward",
-                                                        at->forward, "steer", at->steer, "brake", at->brake)
+        json_array_append_new(list, entries ? json_pack("{s:s, s:f, s:f, s:f}", "port",
+                                                        at->port->name, "forward", at->forward,
+                                                        "steer", at->steer, "brake", at->brake)
                                             : json_string(at->port->name));
     }
     return list;

@@ -12,8 +12,8 @@ typedef struct {
 // Numbers are SI. Vectors are in the axes of the carrier.
 typedef struct sst_wheel {
     sst_entity *entity;
-    int carrier; // The body that it is mounted on.
-    int hinge;   // The joint that makes it a body of its own; SST_NONE where it is a ray.
+    int carrier;  // The body that it is mounted on.
+    int hinge;    // The joint that makes it a body of its own; SST_NONE where it is a ray.
     double sense; // 1 where that joint's positive turn rolls it forward; otherwise -1.
     sst_pose mount;
     sst_vec3 up, forward, steer_axis;
@@ -21,11 +21,13 @@ typedef struct sst_wheel {
 
     double radius, mass, inertia, drag, brake;
     double rest, spring, damper;
-    double grip, friction;              // N for each m/s of slip; and the coefficient.
-    double cornering, full_load, crawl; // N/rad at that load and above; the least speed to divide by.
-    double stall, free_speed, rotor;    // Of all its motors, at the axle.
-    double offset, base; // To the right of the centre line; and ahead of the axle that does not steer.
-    double borne;        // The mass that it may take as its own, which bounds its stiffness in a step.
+    double grip, friction; // N for each m/s of slip; and the coefficient.
+    double cornering, full_load,
+        crawl;                       // N/rad at that load and above; the least speed to divide by.
+    double stall, free_speed, rotor; // Of all its motors, at the axle.
+    double offset,
+        base;     // To the right of the centre line; and ahead of the axle that does not steer.
+    double borne; // The mass that it may take as its own, which bounds its stiffness in a step.
 
     double spin, turn, angle; // Forward; how far it has rolled; steered to the right.
     double compression, load, slip, torque;
@@ -41,7 +43,7 @@ typedef struct sst_vehicle {
     bool refused;
 
     SST_VECTOR(sst_vec3) waypoints; // From AddRuntimeWaypoint.
-    size_t reached;
+    size_t reached, announced;      // The second: those whose events have been heard.
 } sst_vehicle;
 
 // A sliding joint whose spring gives way for good past a force: a lander's crushable leg.
@@ -66,5 +68,6 @@ void sst_vehicles_step(sst_runtime *runtime, double span);
 json_t *sst_vehicle_field(const sst_entity *entity, const char *name);
 
 // wheel.c
-void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel *wheel, double span);
+void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel *wheel,
+                    double span);
 double sst_wheel_read(const sst_entity *entity, const sst_port_kind *kind);

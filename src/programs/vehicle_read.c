@@ -1,5 +1,5 @@
-// The strict reader of wheels. Nothing has a fallback: a vehicle with a wheel that lacks anything is
-// refused, and all that each wheel lacks is named at once.
+// The strict reader of wheels. Nothing has a fallback: a vehicle with a wheel that lacks anything
+// is refused, and all that each wheel lacks is named at once.
 #include "programs/rules.h"
 #include "programs/vehicle.h"
 #include "stage/schema.h"
@@ -22,21 +22,24 @@ static void fault(reader *self, const char *name, const char *problem)
 static double number(reader *self, const sst_prim *prim, const char *name, bound limit, int masses,
                      int lengths)
 {
-    static const char *const wants[] = {"must be finite and not negative", "must be finite and above zero",
-                                        "must be from 0 to 1"};
+    static const char *const wants[] = {"must be finite and not negative",
+                                        "must be finite and above zero", "must be from 0 to 1"};
     if (!sst_prim_has_value(prim, name)) {
         fault(self, name, "is missing");
         return 1;
     }
-    double value = sst_value_real(sst_prim_value(prim, name, SST_DEFAULT_TIME, &self->runtime->arena), NAN);
-    if (!(isfinite(value) && (limit == POSITIVE ? value > 0 : value >= 0) && (limit != FRACTION || value <= 1))) {
+    double value =
+        sst_value_real(sst_prim_value(prim, name, SST_DEFAULT_TIME, &self->runtime->arena), NAN);
+    if (!(isfinite(value) && (limit == POSITIVE ? value > 0 : value >= 0) &&
+          (limit != FRACTION || value <= 1))) {
         fault(self, name, wants[limit]);
         return 1;
     }
     return value * pow(self->units.kilograms, masses) * pow(self->units.metres, lengths);
 }
 
-static bool numbers(reader *self, const sst_prim *prim, const char *name, double *values, size_t count)
+static bool numbers(reader *self, const sst_prim *prim, const char *name, double *values,
+                    size_t count)
 {
     sst_value value = sst_prim_value(prim, name, SST_DEFAULT_TIME, &self->runtime->arena);
     bool fine = sst_prim_has_value(prim, name) && sst_value_real_count(value) == count;
@@ -53,8 +56,8 @@ static bool conclude(reader *self, const sst_entity *entity)
 {
     bool fine = !self->faults.count;
     if (!fine) {
-        sst_entity_report(self->runtime, entity, NULL, &sst_rule_vehicle_refused, "the vehicle is refused: %s",
-                          sst_text_string(&self->faults));
+        sst_entity_report(self->runtime, entity, NULL, &sst_rule_vehicle_refused,
+                          "the vehicle is refused: %s", sst_text_string(&self->faults));
         self->vehicle->refused = true;
         self->faults.count = 0;
         sst_runtime_fault(self->runtime, "vehicle-refused", false);
@@ -73,7 +76,8 @@ static const sst_entity *find_attachment(reader *self, const sst_entity *wheel)
     static const char schema[] = "PhysxVehicleWheelAttachmentAPI";
     const sst_entity *top = self->vehicle->entity;
     for (const sst_entity *it = top; it && !has_api(wheel, schema); it = sst_entity_walk(it, top)) {
-        if (has_api(it, schema) && sst_entity_target(self->runtime, it, "physxVehicleWheelAttachment:wheel") == wheel) {
+        if (has_api(it, schema) &&
+            sst_entity_target(self->runtime, it, "physxVehicleWheelAttachment:wheel") == wheel) {
             return it;
         }
     }
@@ -100,7 +104,8 @@ static void read_tyre(reader *self, const sst_prim *prim, sst_wheel *it)
     static const char crawl[] = "lunco:tire:minValidatedSpeed";
     double graph[2] = {1, 1};
     it->grip = number(self, prim, "physxVehicleTire:longitudinalStiffness", NOT_NEGATIVE, 1, 0);
-    if (numbers(self, prim, graph_name, graph, 2) && !(graph[0] > 0 && graph[1] > 0 && isfinite(graph[0] + graph[1]))) {
+    if (numbers(self, prim, graph_name, graph, 2) &&
+        !(graph[0] > 0 && graph[1] > 0 && isfinite(graph[0] + graph[1]))) {
         fault(self, graph_name, "must be two numbers above zero");
     }
     it->cornering = graph[1] * self->units.kilograms * self->units.metres;
@@ -137,8 +142,9 @@ static const sst_entity *gearbox_of(reader *self, const sst_entity *motor)
 {
     const sst_entity *top = self->vehicle->entity;
     for (const sst_entity *it = top; it; it = sst_entity_walk(it, top)) {
-        sst_paths from = it->roles & SST_OF_GEARBOX ? sst_prim_targets(it->prim, "inputs:torque", &self->runtime->arena)
-                                                    : (sst_paths){0};
+        sst_paths from = it->roles & SST_OF_GEARBOX
+                             ? sst_prim_targets(it->prim, "inputs:torque", &self->runtime->arena)
+                             : (sst_paths){0};
         if (from.count && sst_path_prim(from.items[0]) == motor->prim->path) {
             return it;
         }
@@ -159,7 +165,8 @@ static void add_motor(reader *self, sst_entity *motor, sst_wheel *wheel)
     if (gearbox) {
         ratio = number(self, gearbox->prim, "lunco:gearbox:ratio", POSITIVE, 0, 0);
         stall *= ratio * number(self, gearbox->prim, "lunco:gearbox:efficiency", FRACTION, 0, 0);
-        stall = fmin(stall, number(self, gearbox->prim, "lunco:gearbox:maxOutputTorque", NOT_NEGATIVE, 1, 2));
+        stall = fmin(stall, number(self, gearbox->prim, "lunco:gearbox:maxOutputTorque",
+                                   NOT_NEGATIVE, 1, 2));
         conclude(self, gearbox);
         gearbox->wheel = wheel;
         gearbox->stall = stall;
@@ -179,7 +186,8 @@ static void place(reader *self, sst_wheel *it)
     sst_entity *entity = it->entity;
     it->carrier = sst_entity_carrier(entity->parent);
     for (int i = 0; entity->body != SST_NONE && i < (int)scene->joint_count; i++) {
-        if (scene->joints[i].type == SST_REVOLUTE_JOINT && scene->joints[i].bodies[1] == entity->body) {
+        if (scene->joints[i].type == SST_REVOLUTE_JOINT &&
+            scene->joints[i].bodies[1] == entity->body) {
             it->hinge = i;
             it->carrier = scene->joints[i].bodies[0];
         }
@@ -189,7 +197,8 @@ static void place(reader *self, sst_wheel *it)
         return;
     }
     sst_pose carrier = sst_entity_authored(runtime, runtime->of_body.items[it->carrier]);
-    sst_quat upright = sst_pose_in(carrier, sst_entity_authored(runtime, self->vehicle->entity)).orientation;
+    sst_quat upright =
+        sst_pose_in(carrier, sst_entity_authored(runtime, self->vehicle->entity)).orientation;
     int up = self->units.up;
     it->mount = sst_pose_in(carrier, sst_entity_authored(runtime, entity));
     it->up = sst_rotate(upright, sst_axis(up));
@@ -216,11 +225,14 @@ static void read_wheel(reader *self, sst_entity *entity)
     read_tyre(self, part(self, attachment, "physxVehicleWheelAttachment:tire"), it);
     const sst_prim *suspension = part(self, attachment, "physxVehicleWheelAttachment:suspension");
     it->rest = number(self, suspension, "lunco:suspension:restLength", NOT_NEGATIVE, 0, 1);
-    it->spring = number(self, suspension, "physxVehicleSuspension:springStrength", NOT_NEGATIVE, 1, 0);
-    it->damper = number(self, suspension, "physxVehicleSuspension:springDamperRate", NOT_NEGATIVE, 1, 0);
+    it->spring =
+        number(self, suspension, "physxVehicleSuspension:springStrength", NOT_NEGATIVE, 1, 0);
+    it->damper =
+        number(self, suspension, "physxVehicleSuspension:springDamperRate", NOT_NEGATIVE, 1, 0);
     bool steered = sst_prim_targets(entity->prim, "inputs:steer", &runtime->arena).count;
     if (steered && !has_api(self->vehicle->entity, "PhysxVehicleAckermannSteeringAPI")) {
-        fault(self, "inputs:steer", "is connected, but the vehicle has no PhysxVehicleAckermannSteeringAPI");
+        fault(self, "inputs:steer",
+              "is connected, but the vehicle has no PhysxVehicleAckermannSteeringAPI");
     }
     place(self, it);
     conclude(self, entity);
@@ -239,7 +251,8 @@ static void read_terms(reader *self, const sst_entity *mix)
 {
     for (const sst_entity *it = mix->first_child; it; it = it->next) {
         double factors[3];
-        static const char *const names[] = {"lunco:factor:throttle", "lunco:factor:steer", "lunco:factor:brake"};
+        static const char *const names[] = {"lunco:factor:throttle", "lunco:factor:steer",
+                                            "lunco:factor:brake"};
         for (size_t i = 0; i < SST_COUNT(names); i++) {
             factors[i] = sst_prim_real(it->prim, names[i], SST_DEFAULT_TIME, 0);
             if (!isfinite(factors[i])) {
@@ -264,10 +277,14 @@ static void read_mixer(reader *self)
     bool steers = has_api(entity, "PhysxVehicleAckermannSteeringAPI");
     if (steers) {
         static const char strength[] = "physxVehicleAckermannSteering:strength";
-        it->lock = number(self, entity->prim, "physxVehicleAckermannSteering:maxSteerAngle", NOT_NEGATIVE, 0, 0);
-        it->ackermann = sst_prim_has_value(entity->prim, strength) ? number(self, entity->prim, strength, FRACTION, 0, 0) : 1;
+        it->lock = number(self, entity->prim, "physxVehicleAckermannSteering:maxSteerAngle",
+                          NOT_NEGATIVE, 0, 0);
+        it->ackermann = sst_prim_has_value(entity->prim, strength)
+                            ? number(self, entity->prim, strength, FRACTION, 0, 0)
+                            : 1;
         if (it->lock >= M_PI / 2) {
-            fault(self, "physxVehicleAckermannSteering:maxSteerAngle", "is in radians, and must be under a right angle");
+            fault(self, "physxVehicleAckermannSteering:maxSteerAngle",
+                  "is in radians, and must be under a right angle");
         }
         conclude(self, entity);
     }
@@ -284,7 +301,8 @@ static void read_mixer(reader *self)
         }
     } else {
         sst_entity_report(self->runtime, entity, "lunco:driveKernel", &sst_rule_vehicle_kernel,
-                          "there is no drive kernel '%s', so nothing drives the wheels", it->kernel);
+                          "there is no drive kernel '%s', so nothing drives the wheels",
+                          it->kernel);
     }
 }
 
@@ -335,10 +353,14 @@ static void read_vehicle(reader *self, sst_entity *top)
         }
     }
     for (sst_entity *at = top; at; at = sst_entity_walk(at, top)) {
-        sst_entity *driven = at->roles & SST_OF_MOTOR ? sst_entity_target(runtime, at, "lunco:motor:drivenWheel") : NULL;
-        if (driven && driven->wheel && driven->roles & SST_OF_WHEEL && sst_vehicle_of(driven) == top) {
+        sst_entity *driven = at->roles & SST_OF_MOTOR
+                                 ? sst_entity_target(runtime, at, "lunco:motor:drivenWheel")
+                                 : NULL;
+        if (driven && driven->wheel && driven->roles & SST_OF_WHEEL &&
+            sst_vehicle_of(driven) == top) {
             add_motor(self, at, driven->wheel);
-        } else if (at->roles & SST_OF_MOTOR && sst_vehicle_of(at) == top && sst_prim_property(at->prim, "lunco:motor:drivenWheel")) {
+        } else if (at->roles & SST_OF_MOTOR && sst_vehicle_of(at) == top &&
+                   sst_prim_property(at->prim, "lunco:motor:drivenWheel")) {
             fault(self, "lunco:motor:drivenWheel", "names no wheel of this vehicle");
             conclude(self, at);
         }
@@ -369,9 +391,11 @@ void sst_vehicles_read(sst_runtime *runtime, size_t first)
         }
         double yield = it->joint == SST_NONE || !it->prim
                            ? 0
-                           : sst_prim_real(it->prim, "lunco:prismaticSuspension:yieldForce", SST_DEFAULT_TIME, 0);
+                           : sst_prim_real(it->prim, "lunco:prismaticSuspension:yieldForce",
+                                           SST_DEFAULT_TIME, 0);
         if (yield > 0 && it->roles & SST_OF_DRIVEN_SLIDER) {
-            SST_PUSH(&runtime->struts, (sst_strut){it->joint, yield * it->mount->units.kilograms * it->mount->units.metres});
+            SST_PUSH(&runtime->struts, (sst_strut){it->joint, yield * it->mount->units.kilograms *
+                                                                  it->mount->units.metres});
         }
     }
     free(self.faults.items);

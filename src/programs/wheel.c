@@ -3,7 +3,9 @@
 #include "programs/vehicle.h"
 
 #define STEERING_RATE 1.25 // rad/s
-#define HARDEST_PUSH 1e5   // N, of a suspension.
+#define TYRE_RATE                                                                                  \
+    (2 * M_PI * 8) // rad/s: of a jointed tyre under its load, so that a rigid frame rests on all.
+#define HARDEST_PUSH 1e5 // N, of a suspension.
 
 // Where the tyre meets the ground. The load is zero in the air.
 typedef struct {
@@ -37,7 +39,8 @@ static void steer(const sst_vehicle *vehicle, sst_wheel *it, double span)
     it->angle += sst_clamp(goal - it->angle, -STEERING_RATE * span, STEERING_RATE * span);
 }
 
-// A motor's torque falls in a straight line from its stall to its free speed. With no demand it coasts.
+// A motor's torque falls in a straight line from its stall to its free speed. With no demand it
+// coasts.
 static axle_drive drive_of(const sst_vehicle *vehicle, const sst_wheel *it, double span)
 {
     double demand = sst_clamp(it->drive->value, -1, 1);
@@ -52,8 +55,10 @@ static axle_drive drive_of(const sst_vehicle *vehicle, const sst_wheel *it, doub
 static patch cast(const sst_runtime *runtime, sst_wheel *it, sst_pose carrier, double span)
 {
     sst_vec3 up = sst_rotate(carrier.orientation, it->up);
-    sst_vec3 top = sst_add_scaled(sst_pose_apply(carrier, it->mount.position), up, it->rest - it->radius);
-    sst_hit hit = sst_engine_cast(runtime->engine, (sst_ray){top, sst_scale(up, -1), it->rest, it->carrier, true});
+    sst_vec3 top =
+        sst_add_scaled(sst_pose_apply(carrier, it->mount.position), up, it->rest - it->radius);
+    sst_hit hit = sst_engine_cast(runtime->engine,
+                                  (sst_ray){top, sst_scale(up, -1), it->rest, it->carrier, true});
     it->compression = hit.collider == SST_NONE ? 0 : it->rest - hit.distance;
     if (hit.collider == SST_NONE) {
         return (patch){.ground = SST_NONE};
@@ -63,7 +68,8 @@ static patch cast(const sst_runtime *runtime, sst_wheel *it, sst_pose carrier, d
                                 velocity_at(runtime->engine, ground, hit.point));
     double spring = it->spring * it->compression;
     double damper = -sst_least(it->damper, it->borne / span) * sst_dot(velocity, hit.normal);
-    return (patch){hit.point, hit.normal, sst_clamp(spring + sst_clamp(damper, -spring, spring), 0, HARDEST_PUSH), ground};
+    return (patch){hit.point, hit.normal,
+                   sst_clamp(spring + sst_clamp(damper, -spring, spring), 0, HARDEST_PUSH), ground};
 }
 
 // The contacts of a jointed wheel in the last step, as one.
@@ -75,9 +81,11 @@ static patch feel(const sst_runtime *runtime, const sst_wheel *it)
     patch sum = {.ground = SST_NONE};
     for (size_t i = 0; i < 2 * count; i++) {
         const sst_contact *contact = &contacts[i / 2];
-        if (colliders[contact->colliders[i % 2]].geometry.body == it->entity->body && contact->force > 0) {
+        if (colliders[contact->colliders[i % 2]].geometry.body == it->entity->body &&
+            contact->force > 0) {
             sum.point = sst_add_scaled(sum.point, contact->point, contact->force);
-            sum.normal = sst_add_scaled(sum.normal, contact->normal, i % 2 ? contact->force : -contact->force);
+            sum.normal = sst_add_scaled(sum.normal, contact->normal,
+                                        i % 2 ? contact->force : -contact->force);
             sum.load += contact->force;
             sum.ground = colliders[contact->colliders[1 - i % 2]].geometry.body;
         }
@@ -88,24 +96,28 @@ static patch feel(const sst_runtime *runtime, const sst_wheel *it)
 }
 
 // The spin after the step, under the drive, the drag and a tyre force of pull + slope · spin.
-static double spin_after(const sst_wheel *it, axle_drive drive, double pull, double slope, double span)
+static double spin_after(const sst_wheel *it, axle_drive drive, double pull, double slope,
+                         double span)
 {
     double inertia = (it->inertia + it->rotor) / span;
     double push = inertia * it->spin - it->radius * pull;
     double resistance = inertia + it->drag + it->radius * slope;
     double spin = (push + drive.slope * drive.target) / (resistance + drive.slope);
-    return (push + sst_clamp(drive.slope * (drive.target - spin), -drive.limit, drive.limit)) / resistance;
+    return (push + sst_clamp(drive.slope * (drive.target - spin), -drive.limit, drive.limit)) /
+           resistance;
 }
 
 // Along the wheel the force is in proportion to the slip, taken at the end of the step; across it,
 // to the angle of slip. Together they stay within the circle of friction.
-static void grip(sst_wheel *it, axle_drive drive, double along, double across, double span, double force[2])
+static void grip(sst_wheel *it, axle_drive drive, double along, double across, double span,
+                 double force[2])
 {
     double stiffness = sst_least(it->grip, it->borne / span);
     double most = it->friction * it->load;
     double spin = spin_after(it, drive, -stiffness * along, stiffness * it->radius, span);
     double speed = sst_most(sst_most(fabs(along), fabs(it->spin * it->radius)), it->crawl);
-    double sideways = it->cornering * sst_least(1, it->load / it->full_load) * atan2(-across, speed);
+    double sideways =
+        it->cornering * sst_least(1, it->load / it->full_load) * atan2(-across, speed);
     double stopping = it->borne * fabs(across) / span;
     force[0] = sst_clamp(stiffness * (spin * it->radius - along), -most, most);
     force[1] = sst_clamp(sideways, -stopping, stopping);
@@ -120,9 +132,11 @@ static void drive_hinge(const sst_runtime *runtime, const sst_wheel *it, axle_dr
 {
     sst_joint *joint = (sst_joint *)&runtime->physics->scene.joints[it->hinge];
     sst_freedom *freedom = &joint->freedoms[SST_ROT_X + joint->axis];
-freedom->armature = it->rotor;
-    freedom->drive = (sst_drive){
-        .enabled = drive.limit > 0, .damping = drive.slope, .velocity = it->sense * drive.target, .max_force = drive.limit};
+    freedom->armature = it->rotor;
+    freedom->drive = (sst_drive){.enabled = drive.limit > 0,
+                                 .damping = drive.slope,
+                                 .velocity = it->sense * drive.target,
+                                 .max_force = drive.limit};
 }
 
 static void show(sst_wheel *it)
@@ -131,8 +145,9 @@ static void show(sst_wheel *it)
     sst_quat rolled = sst_quat_from_turn(sst_scale(sst_cross(it->up, it->forward), it->turn));
     it->entity->placed = true;
     it->entity->animated = false;
-    it->entity->local = (sst_pose){sst_add_scaled(it->mount.position, it->up, it->compression),
-                                   sst_quat_mul(sst_quat_mul(steered, rolled), it->mount.orientation)};
+    it->entity->local =
+        (sst_pose){sst_add_scaled(it->mount.position, it->up, it->compression),
+                   sst_quat_mul(sst_quat_mul(steered, rolled), it->mount.orientation)};
 }
 
 void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel *wheel, double span)
@@ -143,16 +158,19 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
     steer(vehicle, wheel, span);
     axle_drive drive = drive_of(vehicle, wheel, span);
     patch at = jointed ? feel(runtime, wheel) : cast(runtime, wheel, carrier, span);
-    wheel->spin = jointed ? wheel->sense * sst_engine_joint(engine, wheel->hinge).velocity : wheel->spin;
+    wheel->spin =
+        jointed ? wheel->sense * sst_engine_joint(engine, wheel->hinge).velocity : wheel->spin;
     wheel->load = at.load;
     wheel->slip = 0;
     double tyre[2] = {0, 0};
     if (at.load > 0) {
-        sst_quat steered = sst_quat_mul(carrier.orientation, sst_quat_from_turn(sst_scale(wheel->steer_axis, -wheel->angle)));
+        sst_quat steered = sst_quat_mul(
+            carrier.orientation, sst_quat_from_turn(sst_scale(wheel->steer_axis, -wheel->angle)));
         sst_vec3 axle = sst_rotate(steered, sst_cross(wheel->up, wheel->forward));
         sst_vec3 forward = sst_unit(sst_cross(axle, at.normal));
         sst_vec3 right = sst_cross(forward, at.normal);
-        sst_vec3 velocity = sst_sub(velocity_at(engine, wheel->carrier, at.point), velocity_at(engine, at.ground, at.point));
+        sst_vec3 velocity = sst_sub(velocity_at(engine, wheel->carrier, at.point),
+                                    velocity_at(engine, at.ground, at.point));
         grip(wheel, drive, sst_dot(velocity, forward), sst_dot(velocity, right), span, tyre);
         sst_vec3 force = sst_add_scaled(sst_scale(forward, tyre[0]), right, tyre[1]);
         force = sst_add_scaled(force, at.normal, jointed ? 0 : at.load);
@@ -166,13 +184,16 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
         sst_engine_load(engine, wheel->entity->body, at.point, (sst_vec3){0}, moment);
         sst_engine_load(engine, wheel->carrier, at.point, (sst_vec3){0}, sst_scale(moment, -1));
         drive_hinge(runtime, wheel, drive);
+        sst_engine_cushion(engine, wheel->entity->body, wheel->borne * TYRE_RATE * TYRE_RATE);
     } else {
         wheel->spin = spin_after(wheel, drive, tyre[0], 0, span);
         wheel->turn = remainder(wheel->turn + wheel->spin * span, 2 * M_PI);
         show(wheel);
     }
     bool braking = vehicle->brake->value > 0.5 && wheel->brake > 0;
-    wheel->torque = braking ? 0 : sst_clamp(drive.slope * (drive.target - wheel->spin), -drive.limit, drive.limit);
+    wheel->torque =
+        braking ? 0
+                : sst_clamp(drive.slope * (drive.target - wheel->spin), -drive.limit, drive.limit);
 }
 
 double sst_wheel_read(const sst_entity *entity, const sst_port_kind *kind)
@@ -182,6 +203,7 @@ double sst_wheel_read(const sst_entity *entity, const sst_port_kind *kind)
         return 0;
     }
     double share = entity->roles & SST_OF_WHEEL ? 1 : it->stall > 0 ? entity->stall / it->stall : 0;
-    const double values[] = {it->spin, it->torque * share, it->angle, it->compression, it->load, it->slip};
+    const double values[] = {it->spin,        it->torque * share, it->angle,
+                             it->compression, it->load,           it->slip};
     return values[kind->axis];
 }

@@ -61,6 +61,9 @@ static sst_resolved resolve_scheme(resolver *r, const char *path, size_t scheme_
     }
     const char *full = sst_file_join(&r->arena, library, inner);
     const sst_asset *found = existing(r, NULL, full);
+    // An assets/ folder lies over the built-in library; one that was asked for replaces it.
+    const char *spare = found || r->assets->library ? NULL : sst_built_in_library(&r->arena);
+    found = spare ? existing(r, NULL, sst_file_join(&r->arena, spare, inner)) : found;
     return found ? (sst_resolved){.asset = found} : missing(r, NULL, full);
 }
 

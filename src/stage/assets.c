@@ -1,5 +1,7 @@
 // The cache of files, packages and layers. asset_path.c decides which one a path names.
 #include <dirent.h>
+#include <limits.h>
+#include <unistd.h>
 
 #include "layer/rules.h"
 #include "stage/asset_cache.h"
@@ -41,9 +43,22 @@ const char *sst_nearest_library(sst_arena *arena, const char *file)
     return NULL;
 }
 
+const char *sst_built_in_library(sst_arena *arena)
+{
+    char program[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
+    program[SST_MAX(length, 0)] = '\0';
+    const char *installed = sst_file_join(arena, program, "../../share/simstage/library");
+    return length > 0 && sst_folder_exists(installed) ? installed
+           : sst_folder_exists(SST_LIBRARY)           ? SST_LIBRARY
+                                                      : NULL;
+}
+
 const char *sst_assets_library(sst_assets *assets, sst_arena *arena)
 {
-    return assets->library ? assets->library : sst_nearest_library(arena, assets->root->path);
+    const char *found =
+        assets->library ? assets->library : sst_nearest_library(arena, assets->root->path);
+    return found ? found : sst_built_in_library(arena);
 }
 
 static entry *find_entry(sst_assets *assets, const sst_asset *package, const char *path,

@@ -13,6 +13,9 @@ struct sst_asset {
     const sst_asset *package; // NULL on disk.
 };
 
+// The library that is installed beside the program, or else that of its source; may be NULL.
+const char *sst_built_in_library(sst_arena *arena);
+
 // The assets/ folder that an absolute path lies in or beside; NULL where there is none.
 const char *sst_nearest_library(sst_arena *arena, const char *file);
 

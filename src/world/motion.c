@@ -3,6 +3,7 @@
 #include "geometry/units.h"
 #include "physics/author.h"
 #include "stage/assets.h"
+#include "world/rules.h"
 #include "world/world.h"
 
 // The variants that were chosen when the stage was opened are in none of its files.
@@ -99,12 +100,12 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     sst_draft_sublayer(layer, sst_file_relative(arena, folder, input->path));
     write_metadata(stage, (sst_draft){layer, layer->root}, units, rows);
     copy_selections(stage, layer);
-    for (size_t i = 0; i < world->staged_bodies; i++) {
-        const sst_body *body = &world->physics->scene.bodies[i];
-        const sst_path *path = sst_path_parse(stage->context, body->label.path, NULL);
-        if (body->motion != SST_STATIC) {
-            write_body(layer, sst_stage_prim(stage, path), rows, 1 + SST_POSE_NUMBERS * i);
-        }
+    for (size_t i = 0; i < recording->movers.count; i++) {
+        write_body(layer, recording->movers.items[i]->prim, rows, 1 + SST_POSE_NUMBERS * i);
+    }
+    if (world->runtime->mounts.count > 1) {
+        sst_report(world->physics->findings, &sst_rule_not_recorded, (sst_location){0}, NULL,
+                   "what was spawned during the run is not in %s", recording->file);
     }
     if (world->floor != SST_NONE) {
         write_floor(world, layer, units);

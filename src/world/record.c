@@ -1,6 +1,7 @@
 // Recordings: when their rows are taken, and the table that takes them as they come.
 #include "base/markup.h"
 #include "base/number.h"
+#include "programs/builtin.h"
 #include "world/rules.h"
 #include "world/world.h"
 
@@ -25,8 +26,8 @@ static void take_row(const sst_world *world, sst_recording *it)
     for (size_t i = 0; i < it->ports.count; i++) {
         SST_PUSH(&it->values, sst_port_look(world->runtime, it->ports.items[i]));
     }
-    for (size_t i = 0; it->format == SST_TO_LAYER && i < world->staged_bodies; i++) {
-        sst_pose pose = sst_world_body(world, (int)i).pose;
+    for (size_t i = 0; i < it->movers.count; i++) {
+        sst_pose pose = sst_entity_pose(world->runtime, it->movers.items[i]);
         SST_RESERVE(&it->values, it->values.count + SST_POSE_NUMBERS);
         memcpy(it->values.items + it->values.count, &pose, sizeof pose);
         it->values.count += SST_POSE_NUMBERS;
@@ -79,8 +80,16 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
     if (it->format != SST_TO_LAYER && !count) {
         sst_ports_default(world, it->format == SST_TO_PLOT, &it->ports);
     }
-    it->width = 1 + (it->format == SST_TO_LAYER ? SST_POSE_NUMBERS * world->staged_bodies
-                                                : it->ports.count);
+    const sst_runtime *runtime = world->runtime;
+    for (size_t i = 0; it->format == SST_TO_LAYER && i < runtime->entities.count; i++) {
+        sst_entity *entity = runtime->entities.items[i];
+        if (entity->prim && !entity->mount->owned &&
+            (sst_motion_of(&world->physics->scene, entity->body) != SST_STATIC ||
+             entity->roles & SST_OF_WHEEL)) {
+            SST_PUSH(&it->movers, entity);
+        }
+    }
+    it->width = 1 + SST_POSE_NUMBERS * it->movers.count + it->ports.count;
     int error = sst_output_open(&it->output, it->file);
     return error ? sst_report_io(world->physics->findings, "write", it->file, error) : SST_OK;
 }
@@ -89,6 +98,7 @@ static void release(sst_recording *it)
 {
     free(it->file);
     free((void *)it->ports.items);
+    free((void *)it->movers.items);
     free(it->values.items);
 }
 

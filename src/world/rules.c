@@ -11,3 +11,6 @@ const sst_rule sst_rule_nothing_moves = {
     "Apply PhysicsRigidBodyAPI to a prim, or choose with --select a variant that has physics."};
 const sst_rule sst_rule_test_request = {
     "world/test", SST_ERROR, "Name scenes that have programs, and an .xml file for --junit."};
+const sst_rule sst_rule_not_recorded = {
+    "world/not-recorded", SST_WARNING,
+    "Reference the asset in the scene, if the recording is to show it."};

@@ -110,11 +110,8 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_
 {
     sst_world_options chosen = options ? *options : sst_world_defaults();
     sst_world *self = sst_allocate(1, sizeof *self);
-    *self = (sst_world){.physics = physics,
-                        .first_physics = physics,
-                        .step = chosen.step,
-                        .staged_bodies = physics->scene.body_count,
-                        .floor = SST_NONE};
+    *self = (sst_world){
+        .physics = physics, .first_physics = physics, .step = chosen.step, .floor = SST_NONE};
     if (chosen.ground) {
         self->floor = sst_add_floor(physics, fmin(0, sst_lowest_point(physics)));
     }

@@ -10,8 +10,9 @@ typedef struct {
     enum { SST_TO_LAYER, SST_TO_TABLE, SST_TO_PLOT } format;
     sst_output output;
     sst_ports ports;
+    SST_VECTOR(sst_entity *) movers; // For a layer: the stage's bodies and wheels that can move.
     double period, due, last;  // Between rows; when the next is wanted; when the last was taken.
-    size_t width;              // A row is a time, and then each port or each body's pose.
+    size_t width;              // A row is a time, and then each port or each mover's pose.
     SST_VECTOR(double) values; // Rows so far, unless they go straight to the output.
 } sst_recording;
 
@@ -23,8 +24,7 @@ struct sst_world {
     double time, step;
     uint64_t steps; // Times are counted in these, so that they gather no error.
     bool failed;
-    size_t staged_bodies; // How many came from the stage.
-    int floor;            // The collider that the options added, or SST_NONE.
+    int floor; // The collider that the options added, or SST_NONE.
     char method[160];
     sst_events events;
     size_t told; // How many of those the programs have heard of.

@@ -1,0 +1,143 @@
+"""Behaviour trees. A word in the expected traces is an action's name and the tick it ran in."""
+
+import pytest
+from programs import emitted, only, printed, program, puck, wire
+from pytest import approx
+from scenes import prim, run
+
+ACTIONS = """
+fn Say(me, ports) { print(`${ports.word}${sim_tick()}`); ports.give }
+fn Hold(me, ports) { if sim_tick() < ports["until"] { "RUNNING" } else { ports.give } }
+fn Hold_halted(me) { print(`halt${sim_tick()}`); }
+fn Double(me, ports) { #{ out: 2 * ports.of } }
+"""
+A, B, C = (f'<Say word="{word}"/>' for word in "abc")
+NO = '<Say word="n" give="FAILURE"/>'
+
+
+def hold(until, give="SUCCESS"):
+    return f'<Hold until="{until}" give="{give}"/>'
+
+
+def tree(folder, body, more="", lines=(), prims=(), status=0):
+    (folder / "actions.rhai").write_text(ACTIONS)
+    (folder / "tree.btxml").write_text(
+        '<root BTCPP_format="4" main_tree_to_execute="Main">\n<include path="actions.rhai"/>\n'
+        f'<BehaviorTree ID="Main">{body}</BehaviorTree>{more}</root>'
+    )
+    return run(folder, 0.25, puck(program("Tree", "@tree.btxml@", *lines)), *prims, status=status)
+
+
+@pytest.mark.parametrize(
+    ("body", "trace", "ending"),
+    [
+        (f"<Sequence>{A}{hold(2)}{B}</Sequence>", "a0 b2", "COMPLETE"),
+        (f"<Sequence>{NO}{A}</Sequence>", "n0", "FAILED"),
+        (f"<AsyncSequence>{A}{B}</AsyncSequence>", "a0 b1", "COMPLETE"),
+        (f"<Fallback>{NO}{A}{B}</Fallback>", "n0 a0", "COMPLETE"),
+        (f"<ReactiveSequence>{A}{hold(2)}</ReactiveSequence>", "a0 a1 a2", "COMPLETE"),
+        (f"<ReactiveFallback>{NO}{hold(1, 'FAILURE')}</ReactiveFallback>", "n0 n1", "FAILED"),
+        (f'<RetryUntilSuccessful num_attempts="2"><Sequence>{A}{NO}</Sequence></RetryUntilSuccessful>', "a0 n0 a1 n1", "FAILED"),
+        (f'<RetryUntilSuccessful num_attempts="2"><SequenceWithMemory>{A}{NO}</SequenceWithMemory></RetryUntilSuccessful>', "a0 n0 n1", "FAILED"),
+        (f'<Parallel success_count="2">{hold(3)}{A}{hold(9)}</Parallel>', "a0 halt3", "COMPLETE"),
+        (f"<Parallel>{hold(9)}{hold(1, 'FAILURE')}</Parallel>", "halt1", "FAILED"),
+        (f"<ParallelAll>{NO}<Sequence>{hold(2)}{A}</Sequence></ParallelAll>", "n0 a2", "FAILED"),
+        (f"<IfThenElse>{NO}{A}<Sequence>{hold(1)}{B}</Sequence></IfThenElse>", "n0 b1", "COMPLETE"),
+        (f"<WhileDoElse>{A}{hold(1)}{B}</WhileDoElse>", "a0 a1", "COMPLETE"),
+        (f'<Switch2 variable="2.0" case_1="x" case_2="2">{A}{B}{C}</Switch2>', "b0", "COMPLETE"),
+        (f'<Switch2 variable="{{none}}" case_1="x" case_2="y">{A}{B}{C}</Switch2>', "c0", "COMPLETE"),
+        (f"<Inverter><ForceSuccess>{NO}</ForceSuccess></Inverter>", "n0", "FAILED"),
+        (f"<KeepRunningUntilFailure><ForceFailure>{A}</ForceFailure></KeepRunningUntilFailure>", "a0", "FAILED"),
+        (f'<Repeat num_cycles="2"><Sequence><RunOnce>{A}</RunOnce>{B}</Sequence></Repeat>', "a0 b0 b1", "COMPLETE"),
+        (f'<Timeout msec="50">{hold(9)}</Timeout>', "halt3", "FAILED"),
+        (f'<Sequence><Sleep msec="50"/><Delay delay_msec="100">{A}</Delay></Sequence>', "a9", "COMPLETE"),
+        (f'<Precondition if="1 &gt; 2" else="SUCCESS">{A}</Precondition>', "", "COMPLETE"),
+        ('<LoopString queue="x;y" value="{it}"><Say word="{it}"/></LoopString>', "x0 y1", "COMPLETE"),
+        ('<Sequence><Say word="a" _skipIf="true"/><Say word="b" _onSuccess="w := \'c\'"/><Action ID="Say" word="{w}"/></Sequence>', "b0 c0", "COMPLETE"),
+        ('<Sequence><Script code="n := 0"/><Parallel success_count="1"><Hold until="9" _while="n &lt; 2"/><Repeat num_cycles="4"><Script code="n += 1"/></Repeat></Parallel></Sequence>', "halt2", "COMPLETE"),
+    ],
+)  # fmt: skip
+def test_the_standard_nodes(tmp_path, body, trace, ending):
+    result = tree(tmp_path, body)
+    assert printed(result) == trace.split() and emitted(result) == [(f"TREE_{ending}", None)]
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ("y = 1 + 2 * 3 - 8 / -4", 9),
+        ("a := 2; a *= 3; y = a == 6 && !false ? a : 0;", 6),
+        ("y = 1 < 2 < 3", 1),
+        ("y = 3 > 2 > 1", 1),
+        ("y = (0x0c | 3) ^ 1 & ~2", 14),
+        ("s := 'a' .. 1; y = s == 'a1' || missing", 1),
+    ],
+)
+def test_the_scripting_language(tmp_path, code, value):
+    code = code.replace("&", "&amp;").replace("<", "&lt;")
+    result = tree(tmp_path, f'<Script code="{code}"/>', lines=["float outputs:y"])
+    assert result["ports"]["/Puck/Tree.outputs:y"] == value
+
+
+def test_subtrees_have_blackboards_of_their_own(tmp_path):
+    main = """<Sequence><SetBlackboard output_key="x" value="3"/><Script code="local := 1"/>
+        <SubTree ID="Twice" input="{x}" output="{first}"/><SubTree ID="Twice" input="10" output="{second}"/>
+        <SubTree ID="Shared" _autoremap="true"/></Sequence>"""
+    more = """<BehaviorTree ID="Twice"><Double of="{input}" out="{output}" _post="local := 9; @top := 100"/></BehaviorTree>
+        <BehaviorTree ID="Shared"><Script code="y = first + second + local + top + u"/></BehaviorTree>"""
+    result = tree(tmp_path, main, more, ["float inputs:u = 0.5; float outputs:y"])
+    assert result["ports"]["/Puck/Tree.outputs:y"] == 6 + 20 + 1 + 100 + 0.5
+
+
+def test_commands_are_actions_on_the_owner(tmp_path):
+    body = """<Sequence><SetPort name="force_x" value="4" hold_secs="0.1"/><Sleep msec="200"/>
+        <GetPort name="velocity_x" result="{y}"/><MoveEntity translation="1;2;3"/></Sequence>"""
+    result = tree(tmp_path, body, lines=["float outputs:y"])
+    assert result["ports"]["/Puck/Tree.outputs:y"] == approx(0.2, abs=2e-3)
+    assert result["bodies"]["/Puck"]["position"] == approx([1, 2, 3])
+
+
+def test_inline_xml_is_a_tree_and_its_inputs_are_live(tmp_path):
+    xml = """<root><BehaviorTree><KeepRunningUntilFailure><ScriptCondition code="x &lt; 0.1"/>
+        </KeepRunningUntilFailure></BehaviorTree></root>"""
+    watcher = prim("Scope", "A", (), program("Tree", xml, wire("x", "/Puck.outputs:position_x")))
+    result = run(tmp_path, 1, puck("vector3f physics:velocity = (0.21, 0, 0)"), watcher)
+    assert [(it["name"], round(it["time"] * 60)) for it in result["emitted"]] == [
+        ("TREE_FAILED", 29)
+    ]
+
+
+FAN = "".join(
+    f'<BehaviorTree ID="T{i}"><Sequence>{f"<SubTree ID={chr(34)}T{i + 1}{chr(34)}/>" * 9}</Sequence></BehaviorTree>'
+    for i in range(9)
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "more", "words"),
+    [
+        ("<Sequence>", "", "not XML"),
+        (f"<Sequense>{A}</Sequense>", "", "did you mean 'Sequence'"),
+        ("<Fly/>", "", "Fly is no standard node"),
+        (f"<Inverter>{A}{B}</Inverter>", "", "at most 1"),
+        (f"<Repeat>{A}</Repeat>", "", "num_cycles"),
+        ('<Sleep msec="1" secs="2"/>', "", "no port 'secs'"),
+        ('<SetPort name="a" value="1" hold="2"/>', "", "no parameter 'hold'"),
+        ('<Script code="a := (1"/>', "", ") is missing"),
+        ('<SubTree ID="Main"/>', "", "contains itself"),
+        (A, '<include path="gone.xml"/>', "gone.xml"),
+        ("<Inverter>" * 200 + A + "</Inverter>" * 200, "", "nested"),
+        ('<SubTree ID="T0"/>', f'{FAN}<BehaviorTree ID="T9">{A}</BehaviorTree>', "100000 nodes"),
+    ],
+    ids=range(12),
+)
+def test_a_malformed_tree_is_refused_at_its_line(tmp_path, body, more, words):
+    finding = only(tree(tmp_path, body, more, status=1), "tree/syntax")
+    assert (
+        words in finding["message"] and finding["file"].endswith(".btxml") and finding["line"] == 3
+    )
+
+
+def test_an_entry_with_no_value_is_a_fault(tmp_path):
+    result = tree(tmp_path, '<Sleep msec="{pause}"/>', status=1)
+    assert "pause" in only(result, "tree/runtime")["message"]
