@@ -4,7 +4,7 @@ import os
 
 import pytest
 from harness import PROJECT
-from programs import command, printed, program, puck, states, wire
+from program_scenes import command, printed, program, puck, states, wire
 from pytest import approx
 from scenes import ball, joint, run, slab, write
 

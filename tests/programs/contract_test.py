@@ -2,7 +2,7 @@
 
 import pytest
 from harness import PROJECT, SHARED, needs_shared, report, rules, shared_tool, simstage
-from programs import command, emitted, only, printed, program, puck, states, wire
+from program_scenes import command, emitted, only, printed, program, puck, states, wire
 from pytest import approx
 from scenes import prim, run, write
 

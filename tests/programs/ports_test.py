@@ -6,7 +6,7 @@ import random
 
 import pytest
 from harness import rules
-from programs import command, emitted, only, printed, program, puck, wire
+from program_scenes import command, emitted, only, printed, program, puck, wire
 from pytest import approx
 from scenes import at, ball, box, gravity, joint, prim, rotate, run, slab
 

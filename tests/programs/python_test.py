@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from harness import report
-from programs import command, only, printed, program, puck, states
+from program_scenes import command, only, printed, program, puck, states
 from scenes import run, write
 
 PORTS = "float inputs:u = 2; float outputs:y = 10"

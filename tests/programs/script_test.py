@@ -2,7 +2,7 @@
 
 import pytest
 from harness import rules
-from programs import emitted, only, printed, program, puck
+from program_scenes import emitted, only, printed, program, puck
 from scenes import run
 
 SAY = "fn say(word) { once(|| print(`${word}${sim_tick()}`)) }"

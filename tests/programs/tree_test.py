@@ -1,7 +1,7 @@
 """Behaviour trees. A word in the expected traces is an action's name and the tick it ran in."""
 
 import pytest
-from programs import emitted, only, printed, program, puck, wire
+from program_scenes import emitted, only, printed, program, puck, wire
 from pytest import approx
 from scenes import prim, run
 

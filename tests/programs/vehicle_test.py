@@ -5,7 +5,7 @@ import math
 
 import pytest
 from harness import report
-from programs import command, emitted, only, program
+from program_scenes import command, emitted, only, program
 from pytest import approx
 from scenes import at, box, gravity, joint, prim, run, slab, write
 

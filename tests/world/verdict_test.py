@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import report, simstage
-from programs import program, puck, wire
+from program_scenes import program, puck, wire
 from scenes import ball, slab, write
 
 DANGLING = puck(wire("force_x", "/Puck.outputs:lift"))
