@@ -37,10 +37,6 @@ static bool discover(sst_request *request)
 static const sst_command own_commands[] = {
     {"DiscoverSchema", "Describes every command: `{commands}`.", NULL, true, discover}, {0}};
 
-const sst_command *const sst_command_groups[] = {sst_port_commands,
-                                                 sst_scenario_commands,
-                                                 sst_entity_commands,
-                                                 sst_vehicle_commands,
-                                                 sst_query_commands,
-                                                 own_commands,
-                                                 NULL};
+const sst_command *const sst_command_groups[] = {
+    sst_port_commands,  sst_scenario_commands, sst_entity_commands, sst_vehicle_commands,
+    sst_query_commands, sst_lint_commands,     own_commands,        NULL};

@@ -4,7 +4,7 @@
 #include "programs/command.h"
 
 extern const sst_command sst_port_commands[], sst_scenario_commands[], sst_entity_commands[],
-    sst_vehicle_commands[], sst_query_commands[];
+    sst_vehicle_commands[], sst_query_commands[], sst_lint_commands[];
 
 #define SST_PARAMETERS(...) ((const sst_parameter[]){__VA_ARGS__, {0}})
 

@@ -59,6 +59,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
         sst_stage_close(runtime->mounts.items[i]->owned ? runtime->mounts.items[i]->stage : NULL);
     }
     sst_vehicles_free(runtime);
+    json_decref(runtime->lint);
     sst_signals *signals[] = {&runtime->heard, &runtime->pending, &runtime->log};
     for (size_t i = 0; i < SST_COUNT(signals); i++) {
         sst_signals_clear(signals[i]);

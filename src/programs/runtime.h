@@ -134,6 +134,7 @@ struct sst_runtime {
     void (*observe)(void *user, const sst_signal *signal);
     void *observer;
     sst_map noted; // What has been reported once and need not be again.
+    json_t *lint;  // The last report of RunLint.
     int command_depth;
     uint64_t requests; // Commands that scripts have sent.
 };

@@ -29,7 +29,9 @@ static void check_hook(sst_program *program, const sst_rhai_signature *function)
         }
     }
     const char *mention = strstr(program->source.text, function->name);
-    if (nearest.best && mention && !strstr(mention + 1, function->name)) {
+    bool close =
+        nearest.best && (nearest.distance < 2 || strlen(nearest.best) == strlen(function->name));
+    if (close && mention && !strstr(mention + 1, function->name)) {
         sst_program_report(program, &sst_rule_program_hook, function->where,
                            "%s is no hook, and nothing calls it%s", function->name,
                            sst_suggestion_text(&nearest).text);

@@ -43,6 +43,12 @@ static sst_name first_absent(const sst_name *names, size_t count, const sst_name
     return NULL;
 }
 
+static bool came_as_expected(const judge *self)
+{
+    const char *fault = self->runtime->fault;
+    return fault && self->expected_fault && sst_equal(fault, self->expected_fault);
+}
+
 static bool can_go_on(const judge *self)
 {
     const sst_runtime *runtime = self->runtime;
@@ -50,9 +56,10 @@ static bool can_go_on(const judge *self)
     for (size_t i = 0; i < runtime->programs.count; i++) {
         alive |= runtime->programs.items[i]->phase <= SST_PROGRAM_RUNNING;
     }
-    // A fault from before the start waits one tick, in which a script may say that it expects it.
-    return alive && (!runtime->fault || !runtime->ticks) &&
-           (!self->decided_by || (self->passed && self->expected_fault));
+    // A fault from before the start waits one tick, in which a script may say what it expects.
+    bool awaited = self->expected_fault && !came_as_expected(self) && !runtime->halted;
+    return alive && (!runtime->fault || !runtime->ticks || awaited) &&
+           (!self->decided_by || (self->passed && awaited));
 }
 
 static sst_test_verdict conclude(const judge *self, sst_text *reason)
@@ -65,11 +72,14 @@ static sst_test_verdict conclude(const judge *self, sst_text *reason)
                                    runtime->dangling.items, runtime->dangling.count);
     if (self->decided_by && !self->passed) {
         sst_text_format(reason, "%s said FAIL", self->decided_by);
-    } else if (fault && !(self->expected_fault && sst_equal(fault, self->expected_fault))) {
+    } else if (came_as_expected(self)) {
+        sst_text_format(reason, "the expected fault came: %s", fault);
+        return SST_TEST_PASS;
+    } else if (fault) {
         sst_text_format(reason, "the run had the fault %s", fault);
-    } else if (self->expected_fault && !fault) {
+    } else if (self->expected_fault) {
         sst_text_format(reason, "the expected fault %s never came", self->expected_fault);
-    } else if (!fault && !self->decided_by) {
+    } else if (!self->decided_by) {
         sst_text_format(reason, runtime->programs.count ? "no event said PASS or FAIL"
                                                         : "the scene has no program");
         return SST_TEST_NO_VERDICT;
@@ -77,11 +87,9 @@ static sst_test_verdict conclude(const judge *self, sst_text *reason)
         sst_text_format(reason, "a wire names the missing port %s", unexpected);
     } else if (missed) {
         sst_text_format(reason, "no wire to %s was broken, although that was expected", missed);
-    } else if (!fault && runtime->findings->errors > runtime->dangling.count) {
+    } else if (runtime->findings->errors > runtime->dangling.count) {
         sst_text_add(reason, "the scene has errors");
     } else {
-        sst_text_format(reason, "%s%s", fault ? "the expected fault came: " : "",
-                        fault ? fault : "");
         return SST_TEST_PASS;
     }
     return SST_TEST_FAIL;

@@ -6,7 +6,7 @@ import pytest
 from harness import PROJECT
 from program_scenes import command, printed, program, puck, states, wire
 from pytest import approx
-from scenes import ball, joint, run, slab, write
+from scenes import ball, joint, prim, run, slab, write
 
 PAGE = PROJECT / "docs/scene-commands.md"
 MARK = "<!-- What follows is made from the table: UPDATE_DOCS=1 pytest tests/commands -->\n"
@@ -26,7 +26,8 @@ def test_the_reference_page_is_the_table(tmp_path):
         text += f"\n## {it['name']}\n\n{it['summary']}\n"
         text += "\n| Parameter | Type | Meaning |\n|---|---|---|\n" * bool(it["parameters"])
         for each in it["parameters"]:
-            text += f"| `{each['name']}` | {each['type']}{', optional' * (not each['required'])} | {each['help']} |\n"
+            kind = each["type"] + ", optional" * (not each["required"])
+            text += f"| `{each['name']}` | {kind} | {each['help']} |\n"
     page = PAGE.read_text().partition(MARK)[0] + MARK + text
     if os.environ.get("UPDATE_DOCS"):
         PAGE.write_text(page)
@@ -89,7 +90,8 @@ def test_queries(tmp_path):
 
 
 def test_a_scenario_replaces_the_last_unless_it_does_not_compile(tmp_path):
-    source = "fn on_start(me) { print(`start ${params.n} ${name(me)}`); } fn on_stop(me) { print(`stop ${params.n}`); }"
+    source = """fn on_start(me) { print(`start ${params.n} ${name(me)}`); }
+                fn on_stop(me) { print(`stop ${params.n}`); }"""
     (tmp_path / "a.rhai").write_text(source)
     options = [
         *command("RunScenario", target="/Puck", source=source, params={"n": 1}),
@@ -123,8 +125,12 @@ def test_a_spawned_asset_brings_its_programs_and_wires(tmp_path):
         name="air_puck.usda",
         head='defaultPrim = "Puck"; upAxis = "Z"; metersPerUnit = 1',
     )
-    turn = [0, 0, 0.5**0.5, 0.5**0.5]
-    spawner = f'fn task(me) {{ seq([wait(0.5), repeat(2, once(|| cmd("SpawnEntity", #{{ entry_id: "air_puck", position: [sim_tick() - 20, 0, 0], rotation: {turn} }})))]) }}'
+    spawner = """
+        fn add() {
+            let place = #{ position: [sim_tick() - 20, 0, 0], rotation: [0, 0, 1, 1] };
+            cmd("SpawnEntity", #{ entry_id: "air_puck" } + place);
+        }
+        fn task(me) { seq([wait(0.5), repeat(2, once(|| add()))]) }"""
     result = run(tmp_path, 1, ball("Old", (0, 0, 0)), program("S", spawner))
     bodies = result["bodies"]
     assert printed(result) == ["Air Puck"] * 2 and list(bodies) == ["/Old", "/Puck_1", "/Puck_2"]
@@ -137,3 +143,13 @@ def test_detaching_a_joint_frees_its_body(tmp_path):
     options = command("DetachJoint", 0.5, target="/Pin")
     result = run(tmp_path, 1, ball("Ball", (0, 0, 0)), pin, options=options)
     assert result["bodies"]["/Ball"]["position"][2] == approx(-9.81 / 8, abs=1e-4)
+
+
+def test_lint_from_inside_a_scene(tmp_path):
+    nested = prim("Xform", "Cart", ["PhysicsRigidBodyAPI"], ball("Loose", (0, 0, 0)))
+    found = ask(tmp_path, "LintReport", nested)["data"]
+    errors = [(it["rule"], it["subject"]) for it in found["findings"] if it["severity"] == "error"]
+    assert ("nested-body-no-joint", "/Cart/Loose") in errors and found["errors"] == len(errors)
+    (tmp_path / "bad.rhai").write_text("\nfn (")
+    found = ask(tmp_path, "ValidateAsset", path="bad.rhai")["data"]
+    assert not found["ok"] and found["findings"][0]["line"] == 2

@@ -70,7 +70,9 @@ def test_hooks_run_in_order_and_events_come_a_tick_later(tmp_path):
     source = """
         print("top");
         fn on_start(me) { print("start"); emit("ping", #{ n: [1, 2.5] }); }
-        fn on_event(me, evt, ctx) { print(`${evt.name} ${evt.value.n} ${evt.source == me} ${ctx.tick}`); }
+        fn on_event(me, evt, ctx) {
+            print(`${evt.name} ${evt.value.n} ${evt.source == me} ${ctx.tick}`);
+        }
         fn on_tick(me, ctx) { print(`tick ${ctx.tick} ${ctx.dt == dt()} ${ctx.time}`); }
         fn on_stop(me) { print("stop"); }"""
     result = run(tmp_path, 1, program("P", source), options=("--tick-hz", 2))
@@ -183,3 +185,19 @@ def test_a_program_in_a_package_runs(tmp_path):
     simstage("convert", write(tmp_path, program("P", "@a.rhai@")), "-o", tmp_path / "all.usdz")
     (tmp_path / "a.rhai").unlink()
     assert printed(report("run", tmp_path / "all.usdz", "--seconds", 0.1)) == ["packed"]
+
+
+def test_check_compiles_and_runs_nothing(tmp_path):
+    (tmp_path / "a.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (tmp_path / "b.py").write_text("x = (")
+    spinner = program("Spinner", "loop {} fn on_tick(me) { outptu(1, 2) }")
+    scene = write(tmp_path, program("A", "@a.py@"), program("B", "@b.py@"), spinner)
+    found = rules(report("check", scene, status=1))
+    assert {"python/syntax", "rhai/unknown-name"} <= set(found) and "rhai/limit" not in found
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_library_and_the_examples_are_clean():
+    assert not report("check", "--strict", PROJECT / "library", PROJECT / "examples/hover")[
+        "findings"
+    ]

@@ -114,7 +114,8 @@ def test_mass_inertia_and_centre_can_change_in_flight(tmp_path):
 
 @pytest.mark.parametrize(("up", "order"), [("Z", "XYZ"), ("Y", "ZXY")])
 def test_yaw_is_about_the_up_axis(tmp_path, up, order):
-    turn = f'double3 xformOp:rotate{order} = (10, 20, 30); uniform token[] xformOpOrder = ["xformOp:rotate{order}"]'
+    turn = f"double3 xformOp:rotate{order} = (10, 20, 30);"
+    turn += f'uniform token[] xformOpOrder = ["xformOp:rotate{order}"]'
     body = prim("Cube", "A", ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"], turn)
     angles = values(
         tmp_path, 0.01, [body], "/A.yaw", "/A.pitch", "/A.roll", head=f'upAxis = "{up}"'
@@ -227,7 +228,8 @@ def test_a_script_sees_poses_in_metres(tmp_path):
     body = box(
         "A", (0, 0, 200), (1, 1, 1), "bool physics:kinematicEnabled = true", child, turn=(0, 0, 90)
     )
-    source = 'let tip = find("/A/Tip"); emit("pose", [world_pos(tip), world_rotation(tip), world_forward(tip)]);'
+    source = """let tip = find("/A/Tip");
+        emit("pose", [world_pos(tip), world_rotation(tip), world_forward(tip)]);"""
     result = run(tmp_path, 0.1, body, program("P", source), head='upAxis = "Z"')
     position, (x, y, z, w), forward = emitted(result)[0][1]
     assert position == approx([0, 1, 2]) and forward == approx([0, 1, 0])

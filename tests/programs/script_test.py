@@ -54,7 +54,8 @@ def test_a_mission_keeps_its_objectives_in_order(tmp_path):
     source = """
         fn on_tick(me) { if sim_tick() == 5 || sim_tick() == 30 { emit("bell"); } }
         fn mission(me) { [
-            objective("far", #{ done: |me| sim_tick() >= 10, dwell: 0.1, on_complete: |me| print("far") }),
+            objective("far", #{ done: |me| sim_tick() >= 10, dwell: 0.1,
+                                on_complete: |me| print("far") }),
             objective("bell", #{ requires: ["far"], requires_event: "bell" }),
         ] }"""
     result = run(tmp_path, 1, program("P", source))
@@ -72,7 +73,7 @@ def test_imports_and_the_librarys_prelude(tmp_path):
         "assets/scripting/prelude/b.rhai": "fn speed(id) { base() + 1 }",
         "assets/tools/far.rhai": "fn far() { 10 }",
         "lib/near.rhai": 'import "lunco://tools/far" as far; fn near() { far::far() + 100 }',
-        "main.rhai": 'import "lib/near" as near; fn on_start(me) { print(near::near() + speed(me)); }',
+        "main.rhai": 'import "lib/near" as n; fn on_start(me) { print(n::near() + speed(me)); }',
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

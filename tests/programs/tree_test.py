@@ -1,5 +1,7 @@
 """Behaviour trees. A word in the expected traces is an action's name and the tick it ran in."""
 
+from xml.sax.saxutils import quoteattr
+
 import pytest
 from program_scenes import emitted, only, printed, program, puck, wire
 from pytest import approx
@@ -13,6 +15,15 @@ fn Double(me, ports) { #{ out: 2 * ports.of } }
 """
 A, B, C = (f'<Say word="{word}"/>' for word in "abc")
 NO = '<Say word="n" give="FAILURE"/>'
+
+
+def node(tag, *children, **ports):
+    attributes = "".join(f" {name}={quoteattr(str(value))}" for name, value in ports.items())
+    return f"<{tag}{attributes}>{''.join(children)}</{tag}>"
+
+
+def twice(child):
+    return node("RetryUntilSuccessful", child, num_attempts=2)
 
 
 def hold(until, give="SUCCESS"):
@@ -31,32 +42,66 @@ def tree(folder, body, more="", lines=(), prims=(), status=0):
 @pytest.mark.parametrize(
     ("body", "trace", "ending"),
     [
-        (f"<Sequence>{A}{hold(2)}{B}</Sequence>", "a0 b2", "COMPLETE"),
-        (f"<Sequence>{NO}{A}</Sequence>", "n0", "FAILED"),
-        (f"<AsyncSequence>{A}{B}</AsyncSequence>", "a0 b1", "COMPLETE"),
-        (f"<Fallback>{NO}{A}{B}</Fallback>", "n0 a0", "COMPLETE"),
-        (f"<ReactiveSequence>{A}{hold(2)}</ReactiveSequence>", "a0 a1 a2", "COMPLETE"),
-        (f"<ReactiveFallback>{NO}{hold(1, 'FAILURE')}</ReactiveFallback>", "n0 n1", "FAILED"),
-        (f'<RetryUntilSuccessful num_attempts="2"><Sequence>{A}{NO}</Sequence></RetryUntilSuccessful>', "a0 n0 a1 n1", "FAILED"),
-        (f'<RetryUntilSuccessful num_attempts="2"><SequenceWithMemory>{A}{NO}</SequenceWithMemory></RetryUntilSuccessful>', "a0 n0 n1", "FAILED"),
-        (f'<Parallel success_count="2">{hold(3)}{A}{hold(9)}</Parallel>', "a0 halt3", "COMPLETE"),
-        (f"<Parallel>{hold(9)}{hold(1, 'FAILURE')}</Parallel>", "halt1", "FAILED"),
-        (f"<ParallelAll>{NO}<Sequence>{hold(2)}{A}</Sequence></ParallelAll>", "n0 a2", "FAILED"),
-        (f"<IfThenElse>{NO}{A}<Sequence>{hold(1)}{B}</Sequence></IfThenElse>", "n0 b1", "COMPLETE"),
-        (f"<WhileDoElse>{A}{hold(1)}{B}</WhileDoElse>", "a0 a1", "COMPLETE"),
-        (f'<Switch2 variable="2.0" case_1="x" case_2="2">{A}{B}{C}</Switch2>', "b0", "COMPLETE"),
-        (f'<Switch2 variable="{{none}}" case_1="x" case_2="y">{A}{B}{C}</Switch2>', "c0", "COMPLETE"),
-        (f"<Inverter><ForceSuccess>{NO}</ForceSuccess></Inverter>", "n0", "FAILED"),
-        (f"<KeepRunningUntilFailure><ForceFailure>{A}</ForceFailure></KeepRunningUntilFailure>", "a0", "FAILED"),
-        (f'<Repeat num_cycles="2"><Sequence><RunOnce>{A}</RunOnce>{B}</Sequence></Repeat>', "a0 b0 b1", "COMPLETE"),
-        (f'<Timeout msec="50">{hold(9)}</Timeout>', "halt3", "FAILED"),
-        (f'<Sequence><Sleep msec="50"/><Delay delay_msec="100">{A}</Delay></Sequence>', "a9", "COMPLETE"),
+        (node("Sequence", A, hold(2), B), "a0 b2", "COMPLETE"),
+        (node("Sequence", NO, A), "n0", "FAILED"),
+        (node("AsyncSequence", A, B), "a0 b1", "COMPLETE"),
+        (node("Fallback", NO, A, B), "n0 a0", "COMPLETE"),
+        (node("ReactiveSequence", A, hold(2)), "a0 a1 a2", "COMPLETE"),
+        (node("ReactiveFallback", NO, hold(1, "FAILURE")), "n0 n1", "FAILED"),
+        (twice(node("Sequence", A, NO)), "a0 n0 a1 n1", "FAILED"),
+        (twice(node("SequenceWithMemory", A, NO)), "a0 n0 n1", "FAILED"),
+        (node("Parallel", hold(3), A, hold(9), success_count=2), "a0 halt3", "COMPLETE"),
+        (node("Parallel", hold(9), hold(1, "FAILURE")), "halt1", "FAILED"),
+        (node("ParallelAll", NO, node("Sequence", hold(2), A)), "n0 a2", "FAILED"),
+        (node("IfThenElse", NO, A, node("Sequence", hold(1), B)), "n0 b1", "COMPLETE"),
+        (node("WhileDoElse", A, hold(1), B), "a0 a1", "COMPLETE"),
+        (node("Switch2", A, B, C, variable=2.0, case_1="x", case_2=2), "b0", "COMPLETE"),
+        (node("Switch2", A, B, C, variable="{none}", case_1="x", case_2="y"), "c0", "COMPLETE"),
+        (node("Inverter", node("ForceSuccess", NO)), "n0", "FAILED"),
+        (node("KeepRunningUntilFailure", node("ForceFailure", A)), "a0", "FAILED"),
+        (
+            node("Repeat", node("Sequence", node("RunOnce", A), B), num_cycles=2),
+            "a0 b0 b1",
+            "COMPLETE",
+        ),
+        (node("Timeout", hold(9), msec=50), "halt3", "FAILED"),
+        (
+            node("Sequence", node("Sleep", msec=50), node("Delay", A, delay_msec=100)),
+            "a9",
+            "COMPLETE",
+        ),
         (f'<Precondition if="1 &gt; 2" else="SUCCESS">{A}</Precondition>', "", "COMPLETE"),
-        ('<LoopString queue="x;y" value="{it}"><Say word="{it}"/></LoopString>', "x0 y1", "COMPLETE"),
-        ('<Sequence><Say word="a" _skipIf="true"/><Say word="b" _onSuccess="w := \'c\'"/><Action ID="Say" word="{w}"/></Sequence>', "b0 c0", "COMPLETE"),
-        ('<Sequence><Script code="n := 0"/><Parallel success_count="1"><Hold until="9" _while="n &lt; 2"/><Repeat num_cycles="4"><Script code="n += 1"/></Repeat></Parallel></Sequence>', "halt2", "COMPLETE"),
+        (
+            node("LoopString", node("Say", word="{it}"), queue="x;y", value="{it}"),
+            "x0 y1",
+            "COMPLETE",
+        ),
+        (
+            node(
+                "Sequence",
+                node("Say", word="a", _skipIf="true"),
+                node("Say", word="b", _onSuccess="w := 'c'"),
+                node("Action", ID="Say", word="{w}"),
+            ),
+            "b0 c0",
+            "COMPLETE",
+        ),
+        (
+            node(
+                "Sequence",
+                node("Script", code="n := 0"),
+                node(
+                    "Parallel",
+                    node("Hold", until=9, _while="n < 2"),
+                    node("Repeat", node("Script", code="n += 1"), num_cycles=4),
+                    success_count=1,
+                ),
+            ),
+            "halt2",
+            "COMPLETE",
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_standard_nodes(tmp_path, body, trace, ending):
     result = tree(tmp_path, body)
     assert printed(result) == trace.split() and emitted(result) == [(f"TREE_{ending}", None)]
@@ -74,17 +119,19 @@ def test_the_standard_nodes(tmp_path, body, trace, ending):
     ],
 )
 def test_the_scripting_language(tmp_path, code, value):
-    code = code.replace("&", "&amp;").replace("<", "&lt;")
-    result = tree(tmp_path, f'<Script code="{code}"/>', lines=["float outputs:y"])
+    result = tree(tmp_path, node("Script", code=code), lines=["float outputs:y"])
     assert result["ports"]["/Puck/Tree.outputs:y"] == value
 
 
 def test_subtrees_have_blackboards_of_their_own(tmp_path):
     main = """<Sequence><SetBlackboard output_key="x" value="3"/><Script code="local := 1"/>
-        <SubTree ID="Twice" input="{x}" output="{first}"/><SubTree ID="Twice" input="10" output="{second}"/>
+        <SubTree ID="Twice" input="{x}" output="{first}"/>
+        <SubTree ID="Twice" input="10" output="{second}"/>
         <SubTree ID="Shared" _autoremap="true"/></Sequence>"""
-    more = """<BehaviorTree ID="Twice"><Double of="{input}" out="{output}" _post="local := 9; @top := 100"/></BehaviorTree>
-        <BehaviorTree ID="Shared"><Script code="y = first + second + local + top + u"/></BehaviorTree>"""
+    more = """<BehaviorTree ID="Twice">
+        <Double of="{input}" out="{output}" _post="local := 9; @top := 100"/></BehaviorTree>
+        <BehaviorTree ID="Shared">
+        <Script code="y = first + second + local + top + u"/></BehaviorTree>"""
     result = tree(tmp_path, main, more, ["float inputs:u = 0.5; float outputs:y"])
     assert result["ports"]["/Puck/Tree.outputs:y"] == 6 + 20 + 1 + 100 + 0.5
 
@@ -108,7 +155,7 @@ def test_inline_xml_is_a_tree_and_its_inputs_are_live(tmp_path):
 
 
 FAN = "".join(
-    f'<BehaviorTree ID="T{i}"><Sequence>{f"<SubTree ID={chr(34)}T{i + 1}{chr(34)}/>" * 9}</Sequence></BehaviorTree>'
+    node("BehaviorTree", node("Sequence", node("SubTree", ID=f"T{i + 1}") * 9), ID=f"T{i}")
     for i in range(9)
 )
 

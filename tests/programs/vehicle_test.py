@@ -15,9 +15,10 @@ G, MASS, RADIUS, DRAG, GRIP, SPRING, STALL, FREE = 2.0, 200, 0.25, 0.1, 4000, 80
 GROUND = slab("Ground", (0, -0.5, 0), (400, 1, 400))
 
 
-def vessel(address, *lines, height=0.55, variants=""):
-    head = f'def "V" (prepend references = @lunco://vessels/{address}.usda@; variants = {{{variants}}})'
-    return head + "\n{\n" + "\n".join([at((0, height, 0)), *lines]) + "\n}\n"
+def vessel(address, *lines, height=0.55, variants="", name="V", place=(0, 0)):
+    arcs = f"references = @lunco://vessels/{address}.usda@; variants = {{{variants}}}"
+    head = f'def "{name}" ({arcs})'
+    return head + "\n{\n" + "\n".join([at((place[0], height, place[1])), *lines]) + "\n}\n"
 
 
 def each(part, line, schemas=""):
@@ -140,7 +141,8 @@ def test_the_motors_work_is_the_energy_gained_and_lost(tmp_path):
 
 def test_a_faulty_wheel_refuses_the_vehicle_and_names_every_fault(tmp_path):
     faults = "float physxVehicleWheel:radius = 0; float physxVehicleTire:restLoad = None\n"
-    faults += "float physxVehicleSuspension:springStrength = -1; double3 lunco:wheel:steerAxis = (0, 0, 0)"
+    faults += "float physxVehicleSuspension:springStrength = -1\n"
+    faults += "double3 lunco:wheel:steerAxis = (0, 0, 0)"
     result = drive(tmp_path, 1, rover(f'over "Wheel_RL"\n{{\n{faults}\n}}'), status=1, throttle=1)
     finding = only(result, "vehicle/refused")
     assert finding["path"] == "/V/Wheel_RL" and abs(result["bodies"]["/V"]["position"][2]) < 1e-3
@@ -162,7 +164,7 @@ def test_a_tree_drives_to_its_targets(tmp_path, steering):
     mission = program(
         "Mission", f"<root><BehaviorTree><Sequence>{legs}</Sequence></BehaviorTree></root>"
     )
-    goal = f'def "Goal" (references = @lunco://vessels/markers/waypoint.usda@)\n{{\n{at((6, 0, -6))}\n}}\n'
+    goal = vessel("markers/waypoint", name="Goal", height=0, place=(6, -6))
     result = drive(tmp_path, 40, rover(mission, variants=f'string steering = "{steering}"'), goal)
     assert emitted(result) == [("TREE_COMPLETE", None)] and speed(result) < 1e-3
     assert math.dist(result["bodies"]["/V"]["position"][::2], (-6, 4)) < 1
