@@ -113,18 +113,18 @@ static void adopt_ports(sst_program *program, sst_entity *entity)
 void sst_program_install(sst_program *program, sst_program **slot)
 {
     sst_runtime *runtime = program->runtime;
-    size_t place = 0;
-    while (*slot && runtime->programs.items[place] != *slot) {
-        place++;
-    }
-    if (*slot) {
-        // A replacement keeps its place in the order of a tick.
-        sst_program *old = *slot;
+    sst_program *old = *slot;
+    if (old) {
         sst_program_retire(old);
-        SST_PUSH(&runtime->programs, old);
-        runtime->programs.items[place] = program;
-    } else {
-        SST_PUSH(&runtime->programs, program);
+    }
+    if (*slot && *slot != old) {
+        sst_program_retire(*slot); // The stop hook has put it there.
+    }
+    // A replacement keeps the old one's place in the order of a tick.
+    SST_PUSH(&runtime->programs, old ? old : program);
+    for (size_t i = 0; old && i + 1 < runtime->programs.count; i++) {
+        runtime->programs.items[i] =
+            runtime->programs.items[i] == old ? program : runtime->programs.items[i];
     }
     *slot = program;
     runtime->waiting = true;

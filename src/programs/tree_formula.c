@@ -94,9 +94,10 @@ static const sst_formula *parse_term(parser *self)
     } else if (isdigit((unsigned char)*self->at)) {
         char *end = NULL;
         double number = sst_starts_with(self->at, "0x") ? (double)strtoull(self->at, &end, 16) : 0;
-        self->at = end ? end : sst_parse_double(self->at, &number);
-        self->at -= self->at[-1] == '.' && *self->at == '.';
-        found = make(self, (sst_formula){"number", .number = number});
+        const char *after = end ? end : sst_parse_double(self->at, &number);
+        self->at = after ? after - (after[-1] == '.' && *after == '.') : self->at;
+        found = after ? make(self, (sst_formula){"number", .number = number})
+                      : refuse(self, "a number is malformed");
     } else {
         found = parse_word(self);
     }

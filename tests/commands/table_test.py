@@ -153,3 +153,12 @@ def test_lint_from_inside_a_scene(tmp_path):
     (tmp_path / "bad.rhai").write_text("\nfn (")
     found = ask(tmp_path, "ValidateAsset", path="bad.rhai")["data"]
     assert not found["ok"] and found["findings"][0]["line"] == 2
+
+
+def test_a_stop_hook_cannot_usurp_its_replacement(tmp_path):
+    first = 'fn on_stop(me) { cmd("RunScenario", #{ target: me, source: "print(2)" }); }'
+    options = [
+        *command("RunScenario", target="/Puck", source=first),
+        *command("RunScenario", 0.1, target="/Puck", source="print(3)"),
+    ]
+    assert printed(run(tmp_path, 0.2, puck(), options=options)) == ["3"]

@@ -171,12 +171,13 @@ FAN = "".join(
         ('<Sleep msec="1" secs="2"/>', "", "no port 'secs'"),
         ('<SetPort name="a" value="1" hold="2"/>', "", "no parameter 'hold'"),
         ('<Script code="a := (1"/>', "", ") is missing"),
+        ('<Script code="a := 1e"/>', "", "malformed"),
         ('<SubTree ID="Main"/>', "", "contains itself"),
         (A, '<include path="gone.xml"/>', "gone.xml"),
         ("<Inverter>" * 200 + A + "</Inverter>" * 200, "", "nested"),
         ('<SubTree ID="T0"/>', f'{FAN}<BehaviorTree ID="T9">{A}</BehaviorTree>', "100000 nodes"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_malformed_tree_is_refused_at_its_line(tmp_path, body, more, words):
     finding = only(tree(tmp_path, body, more, status=1), "tree/syntax")
