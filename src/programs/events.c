@@ -1,6 +1,7 @@
 // The bus of events. What is sent in one tick is heard, in order, in the next.
 #include "programs/rules.h"
 #include "programs/runtime.h"
+#include "stage/schema.h"
 
 enum { MOST_PENDING = 100000, MOST_LOGGED = 10000 };
 
@@ -61,6 +62,20 @@ static const sst_entity *party(const sst_runtime *runtime, int collider)
     return entity->carrier && !trigger ? entity->carrier : entity;
 }
 
+// The first time that a vehicle enters a trigger of a waypoint.
+static void note_arrival(sst_runtime *runtime, const sst_entity *trigger, const sst_entity *visitor)
+{
+    while (trigger && !(trigger->prim && sst_prim_has_api(trigger->prim, "LunCoWaypointAPI"))) {
+        trigger = trigger->parent;
+    }
+    while (visitor && !visitor->vehicle) {
+        visitor = visitor->parent;
+    }
+    if (trigger && visitor && sst_map_add(&runtime->noted, SST_KEY(trigger), SST_KEY(visitor))) {
+        sst_runtime_emit(runtime, visitor, "waypoint.reached", json_string(trigger->path), "info");
+    }
+}
+
 void sst_runtime_collide(sst_runtime *runtime, const sst_event *event)
 {
     if (event->kind == SST_BREAK) {
@@ -72,6 +87,9 @@ void sst_runtime_collide(sst_runtime *runtime, const sst_event *event)
     bool begins = event->kind == SST_ENTER || event->kind == SST_TOUCH;
     sst_runtime_notify(runtime, first, begins ? "COLLISION_START" : "COLLISION_END",
                        json_sprintf("%d:%d", first->id, second->id));
+    if (event->kind == SST_ENTER) {
+        note_arrival(runtime, first, second);
+    }
     if (event->kind == SST_ENTER || event->kind == SST_LEAVE) {
         const char *zone = sst_file_name(first->path);
         zone = first->prim ? sst_prim_text(first->prim, "lunco:triggerZone", SST_DEFAULT_TIME, zone)

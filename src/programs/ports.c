@@ -50,12 +50,46 @@ sst_port *sst_port_find(sst_runtime *runtime, sst_entity *entity, const char *na
     return port;
 }
 
+// LunCoSim's scripts name a member's output on its network: "__member_", the member's path, "_" and
+// the output. The path is from the network where it lies inside that, and is spelt as an
+// identifier.
+static sst_port *find_by_alias(sst_runtime *runtime, const sst_entity *network, const char *name)
+{
+    sst_port *port = NULL;
+    sst_text alias = {0};
+    for (size_t i = 0; network->program && i < network->program->members.count && !port; i++) {
+        sst_entity *member = sst_entity_of(runtime, network->program->members.items[i]);
+        const char *path = member ? member->path : "/";
+        size_t inside = sst_starts_with(path, network->path) ? strlen(network->path) : 0;
+        alias.count = 0;
+        sst_text_add(&alias, "__member_");
+        for (const char *at = path + inside + (path[inside] == '/'); *at; at++) {
+            sst_text_append(&alias,
+                            *at == '/'   ? "_x2f_"
+                            : *at == '_' ? "__"
+                                         : at,
+                            *at == '/'   ? 5
+                            : *at == '_' ? 2
+                                         : 1);
+        }
+        sst_text_add(&alias, "_");
+        port = member && sst_starts_with(name, sst_text_string(&alias))
+                   ? sst_port_find(runtime, member, name + alias.count, false)
+                   : NULL;
+    }
+    free(alias.items);
+    return port;
+}
+
 sst_port *sst_port_named(sst_runtime *runtime, sst_entity *entity, const char *name, bool to_write)
 {
     bool input;
     const char *bare = sst_property_port(name, &input);
     if (bare) {
         return sst_port_find(runtime, entity, bare, input);
+    }
+    if (runtime->options.lunco && sst_starts_with(name, "__member_")) {
+        return find_by_alias(runtime, entity, name);
     }
     sst_port *port = sst_port_find(runtime, entity, name, to_write);
     return port ? port : sst_port_find(runtime, entity, name, !to_write);

@@ -219,9 +219,9 @@ static bool tick(sst_program *program, double time)
         json_object_set_new(sides[program->variables[i].role == SST_ROLE_OUTPUT],
                             program->variables[i].name, sst_json_number(self->values[i]));
     }
-    json_t *request =
-        json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs", sides[1], "t", time,
-                  "dt", program->period, "closed", program->prim != NULL);
+    json_t *request = json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs",
+                                sides[1], "t", time, "dt", program->period, "closed",
+                                program->prim && !program->runtime->options.lunco);
     json_t *reply =
         ask(program, request, &sst_rule_python_runtime, program->runtime->options.patience);
     for (size_t i = 0; reply && i < program->variable_count; i++) {

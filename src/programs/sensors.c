@@ -134,6 +134,22 @@ static double touch(sst_runtime *runtime, const sst_entity *entity)
                                         : entity->collider];
 }
 
+// A body with no collider of its own, such as a leg, feels through the bodies nested in it.
+static double feel(sst_runtime *runtime, const sst_entity *entity)
+{
+    const sst_collider *colliders = runtime->physics->scene.colliders;
+    double own = touch(runtime, entity);
+    double nested = -1;
+    for (const sst_entity *it = entity; it && own < 0; it = sst_entity_walk(it, entity)) {
+        if (it->carrier == entity && it->collider != SST_NONE && colliders[it->collider].enabled) {
+            return own;
+        }
+        double force = it->body != SST_NONE ? touch(runtime, it) : -1;
+        nested = force < 0 ? nested : sst_most(nested, 0) + force;
+    }
+    return own >= 0 || entity->body == SST_NONE ? own : nested;
+}
+
 // Yaw is about the up axis, and comes first: the order is y, x, z where y is up, and else z, y, x.
 static double euler_angle(sst_quat q, int up, int which)
 {
@@ -225,9 +241,9 @@ double sst_sensor_read(sst_runtime *runtime, sst_entity *entity, const sst_port_
     case SST_PORT_PILOTED:
         return entity->controller != NULL;
     case SST_PORT_CONTACT:
-        return touch(runtime, entity) >= 0;
+        return feel(runtime, entity) >= 0;
     case SST_PORT_CONTACT_FORCE:
-        return sst_most(touch(runtime, entity), 0);
+        return sst_most(feel(runtime, entity), 0);
     case SST_PORT_JOINT_POSITION:
     case SST_PORT_JOINT_VELOCITY:
     case SST_PORT_JOINT_FORCE:

@@ -107,9 +107,15 @@ sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *optio
             sst_runtime_fault(runtime, "physics-diverged", true);
         }
     }
-    sst_world_stop(world);
+    // LunCoSim's tests end without their stop hooks, and some of those hooks are broken.
+    if (!runtime->options.lunco) {
+        sst_world_stop(world);
+    }
     runtime->observe = NULL;
     sst_test_verdict verdict = conclude(&self, reason);
+    for (size_t i = 0; runtime->options.lunco && i < runtime->programs.count; i++) {
+        runtime->programs.items[i]->phase = SST_PROGRAM_STOPPED;
+    }
     free((void *)self.expected_ports.items);
     return verdict;
 }

@@ -234,3 +234,12 @@ def test_a_script_sees_poses_in_metres(tmp_path):
     position, (x, y, z, w), forward = emitted(result)[0][1]
     assert position == approx([0, 1, 2]) and forward == approx([0, 1, 0])
     assert approx(forward) == rotate((w, x, y, z), (1, 0, 0))
+
+
+def test_a_body_with_no_collider_feels_through_those_inside_it(tmp_path):
+    weld = joint("Fixed", "Weld", "Leg", "Leg/Foot", [(0, 0, 0.1), (0, 0, 0)])
+    mass = "float physics:mass = 2; point3f physics:centerOfMass = (0, 0, 0.1)"
+    leg = prim(
+        "Xform", "Leg", ["PhysicsRigidBodyAPI", "PhysicsMassAPI"], mass, ball("Foot", (0, 0, 0.1))
+    )
+    assert values(tmp_path, 0.5, [FLOOR, leg, weld], "/Leg.contact_force") == approx([3 * 9.81])

@@ -166,7 +166,8 @@ def test_a_tree_drives_to_its_targets(tmp_path, steering):
     )
     goal = vessel("markers/waypoint", name="Goal", height=0, place=(6, -6))
     result = drive(tmp_path, 40, rover(mission, variants=f'string steering = "{steering}"'), goal)
-    assert emitted(result) == [("TREE_COMPLETE", None)] and speed(result) < 1e-3
+    assert emitted(result) == [("waypoint.reached", "/Goal"), ("TREE_COMPLETE", None)]
+    assert speed(result) < 1e-3
     assert math.dist(result["bodies"]["/V"]["position"][::2], (-6, 4)) < 1
     assert {(it["kind"], it["path"]) for it in result["events"]} >= {("enter", "/Goal/Trigger")}
 
