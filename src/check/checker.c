@@ -280,7 +280,8 @@ size_t sst_check_place_in_order(const sst_checker *checker, int body)
 
 static void read_physics(sst_checker *checker)
 {
-    sst_physics *physics = checker->now.physics = sst_physics_borrow(checker->now.stage, false);
+    sst_physics *physics = checker->now.physics =
+        sst_physics_borrow_to_run(checker->now.stage, false);
     if (!physics) {
         return;
     }

@@ -2,8 +2,10 @@
 #include <time.h>
 
 #include "programs/lifecycle.h"
+#include "programs/rules.h"
 #include "programs/vehicle.h"
 #include "stage/asset_cache.h"
+#include "stage/schema.h"
 
 const char sst_person[] = "person";
 
@@ -84,6 +86,23 @@ void sst_runtime_destroy(sst_runtime *runtime)
     free(runtime);
 }
 
+// The parts of LunCoSim that a scene may count on, and that nothing here simulates.
+static void report_lacks(const sst_runtime *runtime, const sst_entity *entity)
+{
+    static const char *const lacks[][2] = {{"LunCoCelestialBodyAPI", "orbits"},
+                                           {"LunCoEpochAPI", "the sky at a date"},
+                                           {"LunCoMissionTrajectoryAPI", "mission trajectories"},
+                                           {"LunCoLinkAPI", "radio links"},
+                                           {"LunCoWifiAPI", "radio networks"},
+                                           {"LunCoOccluderAPI", "radio shadows"}};
+    for (size_t i = 0; i < SST_COUNT(lacks); i++) {
+        if (sst_prim_has_api(entity->prim, lacks[i][0])) {
+            sst_entity_report(runtime, entity, NULL, &sst_rule_program_unsupported,
+                              "not simulated: %s (%s)", lacks[i][1], lacks[i][0]);
+        }
+    }
+}
+
 void sst_runtime_project(sst_runtime *runtime, size_t first)
 {
     sst_entities_bind(runtime);
@@ -91,6 +110,9 @@ void sst_runtime_project(sst_runtime *runtime, size_t first)
         sst_entity *it = runtime->entities.items[i];
         if (it->roles & (SST_OF_RAY | SST_OF_THRUSTER | SST_OF_TORQUER)) {
             sst_device_of(runtime, it);
+        }
+        if (it->prim && !runtime->checking) {
+            report_lacks(runtime, it);
         }
         if (!runtime->lamp && it->prim && sst_equal(it->prim->type_name, "DistantLight")) {
             runtime->lamp = it;

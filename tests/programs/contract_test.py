@@ -201,3 +201,8 @@ def test_the_library_and_the_examples_are_clean():
     assert not report("check", "--strict", PROJECT / "library", PROJECT / "examples/hover")[
         "findings"
     ]
+
+
+def test_what_is_not_simulated_is_named(tmp_path):
+    result = run(tmp_path, 0.1, puck(schemas=["LunCoLinkAPI"]))
+    assert "radio links" in only(result, "program/unsupported")["message"]

@@ -151,6 +151,15 @@ def test_a_faulty_wheel_refuses_the_vehicle_and_names_every_fault(tmp_path):
     )
 
 
+def test_check_reads_wheels_as_a_run_does(tmp_path):
+    # LunCoSim's ray wheels have PhysicsRigidBodyAPI, and are no bodies all the same.
+    rigid = each("Wheel", "", 'prepend apiSchemas = ["PhysicsRigidBodyAPI"]')
+    lacking = 'over "Motor_FL"\n{\nfloat lunco:motor:noLoadSpeed = None\n}'
+    result = report("check", write(tmp_path, rover(*rigid, lacking), head=HEAD), status=1)
+    assert "noLoadSpeed is missing" in only(result, "vehicle/refused")["message"]
+    assert not [it for it in result["findings"] if "Wheel" in it["path"]]
+
+
 def test_an_unknown_kernel_drives_nothing(tmp_path):
     result = drive(
         tmp_path, 1, rover('string lunco:driveKernel = "crab"', height=0.5375), throttle=1
