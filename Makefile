@@ -40,14 +40,14 @@ demo: all
 	build/simstage render build/demo-motion.usda --camera /World/Camera --time 0.68s --show joints \
 	    --samples 16 -o build/demo.png
 
-test: .env/build/.ready .env/test/.ready
+test: .env/build/.ready .env/test/.ready .env/modelica/.ready
 	$(call build,build,-DSIMSTAGE_TESTS=ON)
 	$(call run_tests,build)
 
 # Also the only run of the scanners' portable forms.
 # The leak checker of gcc 12 crashes, now and then, on the thread-locals of a dlopened library.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
-sanitize: .env/build/.ready .env/test/.ready
+sanitize: .env/build/.ready .env/test/.ready .env/modelica/.ready
 	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
 	$(call run_tests,build-sanitize)
 
@@ -61,7 +61,7 @@ format: .env/lint/.ready
 	$(LINT_PATH) clang-format -i $(C_FILES)
 	$(LINT_PATH) ruff format .
 
-bench: all .env/test/.ready
+bench: all .env/test/.ready .env/modelica/.ready
 	$(call build,build,,benchmarks)
 	@set -e; for script in bench/*.sh; do bash $$script; done
 
@@ -78,6 +78,7 @@ clean:
 # With no package manager, the system's libraries and programs serve.
 .env/build/.ready: environment.yml
 .env/test/.ready: tools/environment-test.yml
+.env/modelica/.ready: tools/environment-modelica.yml
 .env/lint/.ready: tools/environment-lint.yml
 .env/%/.ready:
 ifneq ($(CONDA),)

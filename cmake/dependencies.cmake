@@ -24,6 +24,9 @@ simstage_find(zlib zlib.h z zlib)
 simstage_find(png png.h png libpng)
 simstage_find(turbojpeg turbojpeg.h turbojpeg libjpeg-turbo)
 simstage_find(embree embree4/rtcore.h embree4 "Embree 4.3") # Loaded on first use.
+# These are loaded on first use too, but their headers are needed.
+simstage_find(cvode cvode/cvode.h sundials_cvode "SUNDIALS 7")
+simstage_find(klu sunlinsol/sunlinsol_klu.h sundials_sunlinsolklu "SUNDIALS 7 with KLU")
 if(SIMSTAGE_TESTS)
     simstage_find(cmocka cmocka.h cmocka cmocka)
 endif()

@@ -24,6 +24,18 @@ static void joint_type(sst_checker *checker, const sst_prim *prim)
     }
 }
 
+// USD holds such a joint to the world, where LunCoSim makes none.
+static void joint_end(sst_checker *checker, const sst_prim *prim)
+{
+    sst_paths targets = sst_prim_targets(prim, checker->property, &checker->arena);
+    const sst_prim *end = targets.count == 1 ? sst_check_prim_at(checker, targets.items[0]) : NULL;
+    if (end && !sst_prim_has_api(end, "PhysicsRigidBodyAPI") &&
+        !sst_prim_above(end, "PhysicsRigidBodyAPI")) {
+        sst_fault(checker, prim, checker->property,
+                  "<%s> is in no rigid body, so LunCoSim makes no joint", sst_prim_path(end));
+    }
+}
+
 static void approximation(sst_checker *checker, const sst_prim *prim)
 {
     const char *how = sst_check_text(checker, prim, checker->property);
@@ -113,6 +125,12 @@ static const sst_check_rule rules[] = {
      "Spherical, distance and generic joints.",
      .judge = joint_type,
      .schema = "PhysicsJoint"},
+    {{"lunco/joint-target-not-a-body", SST_ERROR, "Make that end a kinematic body."},
+     "A joint to a prim that is in no body.",
+     .judge = joint_end,
+     .scope = SST_ON_PROPERTY,
+     .schema = "PhysicsJoint",
+     .prefix = "physics:body"},
     {{"lunco/approximation", SST_WARNING, "Use \"convexHull\" or \"convexDecomposition\"."},
      "Other approximations of a mesh.",
      .judge = approximation,

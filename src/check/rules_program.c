@@ -5,7 +5,8 @@
 
 static bool has_ports(const sst_prim *prim)
 {
-    bool found = sst_prim_has_api(prim, "LunCoProgramAPI");
+    bool found = sst_prim_has_api(prim, "LunCoProgramAPI") ||
+                 sst_prim_has_api(prim, "CollectionAPI:components");
     for (sst_cursor at = sst_cursor_at(prim, NULL); !found && sst_cursor_next(&at);) {
         for (const sst_spec *it = sst_spec_first(at.spec, SST_PROPERTIES); it && !found;
              it = it->next) {

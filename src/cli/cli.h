@@ -66,5 +66,9 @@ void show_finding(void *call, const sst_finding *finding);
 // Prints the JSON, if any was asked for, and returns the exit status.
 int finish(invocation *call, sst_status status);
 
+// `run` on a Modelica file, which has options of its own.
+bool names_model(const invocation *call);
+int run_model(invocation *call);
+
 extern const subcommand check_command, convert_command, inspect_command, probe_command,
     render_command, run_command, schema_command, test_command;

@@ -174,6 +174,8 @@ static void print_description(const json_t *description, bool in_full)
         if (in_full) {
             print_measurements(prim);
             print_details(prim);
+            const char *model = text_at(prim, "modelica");
+            printf("%s%s", *model ? "\nThe model of this network:\n" : "", model);
         }
     }
 }

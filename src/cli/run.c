@@ -268,6 +268,9 @@ static sst_status perform(invocation *call, sst_world *world, const request *wis
 
 static int run(invocation *call)
 {
+    if (names_model(call)) {
+        return run_model(call);
+    }
     request wish = {.seconds = 5, .rate = 100, .world = sst_world_defaults()};
     const option options[] = {
         {"--seconds", "S", "how long to simulate (default: 5)", .positive = &wish.seconds},

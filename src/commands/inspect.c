@@ -4,6 +4,7 @@
 
 #include "geometry/measure.h"
 #include "layer/usda.h"
+#include "programs/network.h"
 #include "stage/opinions.h"
 #include "stage/rules.h"
 #include "stage/schema.h"
@@ -301,6 +302,12 @@ static json_t *describe_stage(inspector *in, const sst_stage *stage, const sst_p
          in->prim = only ? NULL : sst_prim_walk(in->prim, stage->root, true)) {
         json_object_set_new(prims, sst_prim_path(in->prim),
                             only ? describe_fully(in) : describe_briefly(in));
+    }
+    char *model = only ? sst_acausal_text(only->stage, only) : NULL;
+    if (model) {
+        json_object_set_new(json_object_get(prims, sst_prim_path(only)), "modelica",
+                            json_string(model));
+        free(model);
     }
     sst_measures_free(&in->measures);
     sst_scenery_destroy(in->scenery);

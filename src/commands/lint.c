@@ -2,6 +2,37 @@
 #include "commands/table.h"
 #include "programs/lifecycle.h"
 #include "simstage/check.h"
+#include "stage/schema.h"
+
+typedef struct {
+    const sst_runtime *lunco; // The scene, where the report is to be as LunCoSim's; else NULL.
+    json_t *report;
+} listener;
+
+// How the rules of LunCoSim's own linter begin.
+static const char *const lunco_rules[] = {
+    "nested-",           "joint-target-",    "dynamic-body-",        "mass-outside-",
+    "body-is-its-own-",  "stage-meters-",    "sprung-foot-",         "filtered-pair-",
+    "collision-group-",  "connector-",       "unsupported-program-", "empty-component-",
+    "dangling-network-", "invalid-network-", "invalid-modelica-",    "ambiguous-modelica-"};
+
+// Scripts that were written for that linter count on its saying no more than it does.
+static bool lunco_would_say(const sst_runtime *runtime, const char *rule, const char *path)
+{
+    // It is content with a collider anywhere below a body, even in another body.
+    const sst_entity *top =
+        sst_equal(rule, "dynamic-body-no-collider") ? sst_entity_find(runtime, path) : NULL;
+    for (const sst_entity *it = top; it; it = sst_entity_walk(it, top)) {
+        if (it->prim && sst_prim_has_api(it->prim, "PhysicsCollisionAPI")) {
+            return false;
+        }
+    }
+    bool has_rule = false;
+    for (size_t i = 0; i < SST_COUNT(lunco_rules); i++) {
+        has_rule |= sst_starts_with(rule, lunco_rules[i]);
+    }
+    return has_rule;
+}
 
 static void count(json_t *report, const char *key)
 {
@@ -10,10 +41,15 @@ static void count(json_t *report, const char *key)
 }
 
 // LunCoSim's form: the rule is split at its slash, and the subject is a prim.
-static void add_finding(void *report, const sst_finding *finding)
+static void add_finding(void *user, const sst_finding *finding)
 {
     static const char *const severities[] = {"info", "warning", "error"};
     const char *slash = strchr(finding->rule, '/');
+    const listener *it = user;
+    json_t *report = it->report;
+    if (it->lunco && !lunco_would_say(it->lunco, slash + 1, finding->path)) {
+        return;
+    }
     if (finding->severity != SST_INFO) {
         count(report, finding->severity == SST_ERROR ? "errors" : "warnings");
     }
@@ -26,12 +62,13 @@ static void add_finding(void *report, const sst_finding *finding)
                                     "line", (json_int_t)finding->line));
 }
 
-static json_t *check_file(const sst_runtime *runtime, const char *file)
+static json_t *check_file(const sst_runtime *runtime, const char *file, bool as_lunco)
 {
     static const char *const profile = "lunco";
     json_t *report = json_pack("{s:i, s:i, s:[]}", "errors", 0, "warnings", 0, "findings");
     sst_check_options options = sst_check_defaults();
-    options.open.sink = (sst_sink){add_finding, report};
+    listener heard = {as_lunco ? runtime : NULL, report};
+    options.open.sink = (sst_sink){add_finding, &heard};
     options.open.library = runtime->spare_library ? NULL : runtime->library;
     options.open.loose_separators = runtime->options.lunco;
     options.profiles = &profile;
@@ -50,7 +87,7 @@ static bool run_lint(sst_request *request)
         return sst_request_fail(request, SST_REQUEST_FAILED, "this world came from no file");
     }
     json_decref(runtime->lint);
-    runtime->lint = check_file(runtime, runtime->scene_file);
+    runtime->lint = check_file(runtime, runtime->scene_file, runtime->options.lunco);
     return true;
 }
 
@@ -69,7 +106,7 @@ static bool validate(sst_request *request)
     if (!file || !sst_file_exists(file) || sst_folder_exists(file)) {
         return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "there is no file %s", path);
     }
-    request->data = check_file(request->runtime, file);
+    request->data = check_file(request->runtime, file, false);
     return true;
 }
 

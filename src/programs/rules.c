@@ -79,3 +79,36 @@ const sst_rule sst_rule_vehicle_refused = {
 const sst_rule sst_rule_vehicle_kernel = {
     "vehicle/kernel", SST_WARNING,
     "Name the kernel skid or linear, or wire the vehicle's outputs to a program."};
+const sst_rule sst_rule_network_source = {
+    "network/invalid-network-program-source", SST_ERROR,
+    "Give each member a .mo file as its info:sourceAsset, and put it in one network."};
+const sst_rule sst_rule_network_dangling = {
+    "network/dangling-network-connector", SST_ERROR,
+    "Include the other prim in the collection, and declare the connector on it."};
+const sst_rule sst_rule_network_cardinality = {
+    "network/invalid-modelica-causal-cardinality", SST_ERROR,
+    "Connect each output of a network to one source, and each input of a member to at most one."};
+const sst_rule sst_rule_network_boundary = {
+    "network/boundary", SST_ERROR,
+    "Bring values in through the network's own inputs, and give its members one period."};
+const sst_rule sst_rule_network_ambiguous = {
+    "network/ambiguous-modelica-boundary", SST_WARNING,
+    "Keep one of the inputs, and connect the members to that; LunCoSim refuses this network."};
+const sst_rule sst_rule_network_stranded = {
+    "network/connector-requires-network-scope", SST_ERROR,
+    "Include the prim in the collection of a prim with CollectionAPI:components."};
+const sst_rule sst_rule_network_language = {
+    "network/connector-requires-modelica", SST_ERROR,
+    "Use inputs: and outputs: for a program that is not Modelica."};
+const sst_rule sst_rule_network_empty = {
+    "network/empty-component-network", SST_WARNING,
+    "Add its parts to collection:components:includes, or remove the collection."};
+const sst_rule sst_rule_network_idle = {
+    "network/idle-part", SST_INFO,
+    "To simulate it, include it in a network and connect it to another part."};
+const sst_rule sst_rule_fmu_file = {
+    "fmu/file", SST_ERROR,
+    "Export a co-simulation FMU, of FMI 2 or 3, with a library for 64-bit Linux."};
+const sst_rule sst_rule_fmu_call = {
+    "fmu/call", SST_ERROR,
+    "Check the FMU's inputs and parameters, or shorten its communicationPeriod."};

@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "programs/lifecycle.h"
+#include "programs/network.h"
 #include "programs/rules.h"
 #include "programs/vehicle.h"
 #include "stage/asset_cache.h"
@@ -120,6 +121,7 @@ void sst_runtime_project(sst_runtime *runtime, size_t first)
     }
     sst_vehicles_read(runtime, first);
     sst_programs_discover(runtime, first);
+    sst_acausal_audit(runtime, first);
     sst_wires_compile(runtime, first);
     sst_vehicles_measure(runtime);
 }

@@ -1,6 +1,8 @@
-// Recorded ports as an SVG: one panel for each unit, over one axis of time.
+#include "world/plot.h"
+
+#include "base/map.h"
 #include "base/markup.h"
-#include "world/world.h"
+#include "base/math.h"
 
 enum { WIDTH = 900, LEFT = 80, RIGHT = 870, TOP = 16, PANEL = 220, AXIS = 46, LINE = 18 };
 
@@ -14,8 +16,9 @@ typedef struct {
 } axis;
 
 typedef struct {
-    const sst_world *world;
-    const sst_recording *recording;
+    const sst_curve *curves;
+    size_t count;
+    const double *values;
     size_t rows;
     sst_text text;
     axis time;
@@ -44,7 +47,7 @@ static double place(const axis *it, double value)
 
 static double value_at(const plotter *self, size_t row, size_t column)
 {
-    return self->recording->values.items[row * self->recording->width + column];
+    return self->values[row * (self->count + 1) + column];
 }
 
 static void draw_ticks(plotter *self, const axis *it, bool upright)
@@ -93,31 +96,29 @@ static void draw_curve(plotter *self, const axis *values, size_t column, size_t 
     sst_text_add(&self->text, "\"/>\n");
 }
 
-static void draw_key(plotter *self, const sst_port *port, size_t style)
+static void draw_key(plotter *self, const char *name, size_t style)
 {
     int y = self->top + PANEL + AXIS + LINE * (int)style;
-    sst_text name = {0};
-    sst_port_print(port, &name);
     sst_text_format(
         &self->text,
         "<path d=\"M%d %dh24\" stroke-width=\"3\" stroke=\"%s\"/><text x=\"%d\" y=\"%d\">", LEFT,
         y - 4, colours[style % SST_COUNT(colours)], LEFT + 32, y);
-    sst_text_add_xml(&self->text, sst_text_string(&name));
+    sst_text_add_xml(&self->text, name);
     sst_text_add(&self->text, "</text>\n");
-    free(name.items);
 }
 
 static void draw_panel(plotter *self, const char *unit)
 {
-    const sst_ports *ports = &self->recording->ports;
     double low = INFINITY;
     double high = -INFINITY;
-    for (size_t i = 0; i < ports->count; i++) {
-        for (size_t row = 0; sst_equal(ports->items[i]->unit, unit) && row < self->rows; row++) {
+    for (size_t i = 0; i < self->count; i++) {
+        for (size_t row = 0; sst_equal(self->curves[i].unit, unit) && row < self->rows; row++) {
             low = fmin(low, value_at(self, row, i + 1));
             high = fmax(high, value_at(self, row, i + 1));
         }
     }
+    sst_text label = {0};
+    sst_text_add_xml(&label, unit);
     axis values = make_axis(low, high, true, self->top + PANEL, self->top);
     draw_ticks(self, &values, true);
     draw_ticks(self, &self->time, false);
@@ -126,31 +127,33 @@ static void draw_panel(plotter *self, const char *unit)
         "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"#444\"/>\n"
         "<text transform=\"translate(16 %d) rotate(-90)\" text-anchor=\"middle\">%s</text>\n"
         "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">time (s)</text>\n",
-        LEFT, self->top, RIGHT - LEFT, PANEL, self->top + PANEL / 2, *unit ? unit : "no unit",
-        (LEFT + RIGHT) / 2, self->top + PANEL + 32);
+        LEFT, self->top, RIGHT - LEFT, PANEL, self->top + PANEL / 2,
+        *unit ? sst_text_string(&label) : "no unit", (LEFT + RIGHT) / 2, self->top + PANEL + 32);
+    free(label.items);
     size_t drawn = 0;
-    for (size_t i = 0; i < ports->count; i++) {
-        if (sst_equal(ports->items[i]->unit, unit)) {
+    for (size_t i = 0; i < self->count; i++) {
+        if (sst_equal(self->curves[i].unit, unit)) {
             draw_curve(self, &values, i + 1, drawn);
-            draw_key(self, ports->items[i], drawn++);
+            draw_key(self, self->curves[i].name, drawn++);
         }
     }
     self->top += PANEL + AXIS + LINE * (int)drawn + TOP;
 }
 
-void sst_write_plot(const sst_world *world, sst_recording *recording)
+void sst_plot(sst_text *svg, const sst_curve *curves, size_t count, const double *values,
+              size_t rows)
 {
-    plotter self = {world, recording, recording->values.count / recording->width, .top = TOP};
+    plotter self = {curves, count, values, rows, .top = TOP};
     self.time =
         make_axis(value_at(&self, 0, 0), value_at(&self, self.rows - 1, 0), false, LEFT, RIGHT);
     sst_map drawn = {0};
-    for (size_t i = 0; i < recording->ports.count; i++) {
-        const char *unit = recording->ports.items[i]->unit;
+    for (size_t i = 0; i < count; i++) {
+        const char *unit = curves[i].unit;
         if (sst_map_add(&drawn, 1, sst_hash_bytes(unit, strlen(unit)))) {
             draw_panel(&self, unit);
         }
     }
-    sst_text_format(&recording->output.buffer,
+    sst_text_format(svg,
                     "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                     "font-family=\"sans-serif\" font-size=\"12\">\n"
                     "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n%s</svg>\n",

@@ -2,6 +2,7 @@
 #include "base/markup.h"
 #include "base/number.h"
 #include "programs/builtin.h"
+#include "world/plot.h"
 #include "world/rules.h"
 #include "world/world.h"
 
@@ -125,6 +126,23 @@ sst_status sst_world_record(sst_world *world, const char *file, double rate,
     return SST_OK;
 }
 
+static void write_plot(sst_recording *it)
+{
+    sst_arena arena = {0};
+    sst_text name = {0};
+    sst_curve *curves = SST_NEW(&arena, sst_curve, it->ports.count);
+    for (size_t i = 0; i < it->ports.count; i++) {
+        name.count = 0;
+        sst_port_print(it->ports.items[i], &name);
+        curves[i] =
+            (sst_curve){sst_arena_text(&arena, name.items, name.count), it->ports.items[i]->unit};
+    }
+    sst_plot(&it->output.buffer, curves, it->ports.count, it->values.items,
+             it->values.count / it->width);
+    free(name.items);
+    sst_arena_free(&arena);
+}
+
 sst_status sst_world_finish(sst_world *world)
 {
     sst_status status = SST_OK;
@@ -134,7 +152,7 @@ sst_status sst_world_finish(sst_world *world)
             take_row(world, it);
         }
         if (it->format == SST_TO_PLOT) {
-            sst_write_plot(world, it);
+            write_plot(it);
         }
         if (it->format == SST_TO_LAYER && !sst_write_motion(world, it)) {
             sst_output_discard(&it->output);

@@ -64,6 +64,5 @@ void sst_ports_default(const sst_world *world, bool few, sst_ports *ports);
 void sst_recordings_update(sst_world *world);
 void sst_recordings_discard(sst_world *world);
 
-// Each writes a finished recording to its output.
+// Writes a finished recording to its output.
 bool sst_write_motion(const sst_world *world, sst_recording *recording);
-void sst_write_plot(const sst_world *world, sst_recording *recording);

@@ -1,0 +1,166 @@
+// Scalar expressions, as one graph in which equal expressions are the same node. Constants fold as
+// nodes are made. At run time a node's `id` is the register that holds its value.
+#pragma once
+
+#include <math.h>
+
+#include "base/intern.h"
+#include "base/map.h"
+
+typedef struct mo_compiler mo_compiler;
+typedef struct mo_variable mo_variable;
+
+// A growing array in an arena; see MO_ADD.
+#define MO_LIST(type)                                                                              \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        int count, capacity;                                                                       \
+    }
+
+typedef enum { MO_CONSTANT, MO_PARAMETER, MO_DISCRETE, MO_CONTINUOUS } mo_variability;
+
+typedef enum {
+    // Leaves. MO_CARRIED is a value that one pass of a loop hands to the next.
+    MO_NUMBER,
+    MO_VARIABLE,
+    MO_TIME,
+    MO_INITIAL,
+    MO_TERMINAL,
+    MO_CARRIED,
+    // Those that have derivatives.
+    MO_PLUS,
+    MO_MINUS,
+    MO_TIMES,
+    MO_OVER,
+    MO_NEGATE,
+    MO_COPY,
+    MO_SELECT,
+    MO_POWER,
+    MO_MIN,
+    MO_MAX,
+    MO_ABS,
+    MO_SQRT,
+    MO_SIN,
+    MO_COS,
+    MO_TAN,
+    MO_ASIN,
+    MO_ACOS,
+    MO_ATAN,
+    MO_ATAN2,
+    MO_SINH,
+    MO_COSH,
+    MO_TANH,
+    MO_EXP,
+    MO_LOG,
+    MO_LOG10,
+    MO_DELAY,  // (duration); `number` counts the delays.
+    MO_LOOP,   // (condition, n carried leaves, their n first values, their n next values)
+    MO_RESULT, // (loop); `number` says which carried value.
+    // Those that move in steps.
+    MO_SIGN,
+    MO_FLOOR,
+    MO_LESS,
+    MO_AT_MOST,
+    MO_EQUAL,
+    MO_NOT,
+    MO_AND,
+    MO_OR,
+    MO_JOIN,
+    MO_PRINT,
+    MO_COLLATE, // A string is its index among the graph's strings.
+    // Those that hold their value between events. AFTER is time > t, and SINCE is time >= t.
+    MO_HELD_LESS,
+    MO_HELD_AT_MOST,
+    MO_HELD_FLOOR,
+    MO_AFTER,
+    MO_SINCE,
+    MO_SAMPLE,
+    // Only in bytecode.
+    MO_JUMP_BACK,
+    MO_JUMP_UNLESS,
+    MO_SOLVE,
+    MO_STOP
+} mo_op;
+
+typedef struct mo_node mo_node;
+struct mo_node {
+    uint8_t op, variability;
+    int id, count;
+    uint32_t mark; // The last walk that reached it.
+    double number;
+    mo_node *image; // What that walk made of it.
+    mo_node *chain; // In the hash table.
+    mo_node *args[];
+};
+
+typedef MO_LIST(mo_node *) mo_nodes;
+
+typedef struct {
+    mo_node *node;
+    int next;
+} mo_visit;
+
+typedef struct {
+    SST_VECTOR(mo_node *) nodes;
+    mo_node **buckets;
+    size_t bucket_count;
+    SST_VECTOR(sst_name) strings;
+    SST_VECTOR(mo_visit) stack;
+    uint32_t walk;
+    mo_node *zero, *one, *time, *initial, *terminal;
+} mo_graph;
+
+void mo_graph_init(mo_compiler *c);
+void mo_graph_free(mo_graph *graph);
+
+mo_node *mo_number(mo_compiler *c, double value);
+mo_node *mo_leaf(mo_compiler *c, mo_op op, double number, mo_variability variability);
+mo_node *mo_carried(mo_compiler *c); // A new one each time.
+mo_node *mo_make(mo_compiler *c, mo_op op, double number, mo_node *const *args, int count);
+mo_node *mo_unary(mo_compiler *c, mo_op op, mo_node *a) __attribute__((returns_nonnull));
+mo_node *mo_binary(mo_compiler *c, mo_op op, mo_node *a, mo_node *b);
+mo_node *mo_select(mo_compiler *c, mo_node *condition, mo_node *a, mo_node *b);
+
+mo_node *mo_string(mo_compiler *c, const char *text);
+const char *mo_string_at(const mo_compiler *c, double index);
+
+// The value of an operation that has no memory.
+double mo_apply(mo_compiler *c, mo_op op, double a, double b);
+
+static inline bool mo_is_number(const mo_node *node)
+{
+    return node->op == MO_NUMBER;
+}
+
+static inline bool mo_is(const mo_node *node, double value)
+{
+    return node->op == MO_NUMBER && node->number == value;
+}
+
+static inline bool mo_is_held(const mo_node *node)
+{
+    return node->op >= MO_HELD_LESS;
+}
+
+// calculus.c. A walk visits each node once, operands first, however many roots it is given.
+enum {
+    MO_SKIP_HELD = 1,  // Leave out what holds its value between events.
+    MO_SKIP_STEPS = 2, // Leave out all that moves in steps, and conditions.
+    MO_SKIP_BODIES = 4 // Visit a loop, but not its operands.
+};
+
+typedef void mo_visitor(mo_compiler *c, mo_node *node, void *user);
+void mo_begin_walk(mo_compiler *c);
+void mo_walk(mo_compiler *c, mo_node *root, int skip, mo_visitor *visit, void *user);
+
+// Tells the current walk what a node becomes, or what its derivative is.
+void mo_set_image(mo_compiler *c, mo_node *node, mo_node *image);
+
+// Each continues the current walk. A partial derivative is zero for every leaf without an image.
+mo_node *mo_rewrite(mo_compiler *c, mo_node *root);
+mo_node *mo_partial(mo_compiler *c, mo_node *root);
+
+// Each is a walk of its own. The last gives NULL unless `left = right` is linear in `unknown`.
+mo_node *mo_time_derivative(mo_compiler *c, mo_node *root);
+mo_node *mo_isolate(mo_compiler *c, mo_node *left, mo_node *right, mo_node *unknown,
+                    mo_node **coefficient);

@@ -1,0 +1,175 @@
+// Integrates the states with CVODE's backward differentiation formulas, one step at a time.
+#include <float.h>
+
+#include "modelica/model.h"
+
+// Few models say that a state is small, so errors are held well below its nominal size.
+#define ABSOLUTE_SHARE 0.01
+
+enum { MOST_TINY_STEPS = 1000 };
+
+static void set_states(sst_model *model, double time, const double *states)
+{
+    *mo_register_of(model, model->compiler.graph.time) = time;
+    for (int i = 0; i < model->plan->states.count; i++) {
+        *mo_register_of(model, model->plan->states.items[i]->node) = states[i];
+    }
+}
+
+// A positive status makes CVODE try a shorter step.
+static int derivatives(double time, N_Vector states, N_Vector rates, void *user)
+{
+    sst_model *model = user;
+    set_states(model, time, NV_DATA_S(states));
+    bool sound = mo_evaluate_plan(model, true);
+    for (int i = 0; i < model->plan->states.count; i++) {
+        NV_DATA_S(rates)
+        [i] = *mo_register_of(model, model->plan->states.items[i]->derivative->node);
+    }
+    return sound ? 0 : model->trouble == MO_ENDLESS ? -1 : 1;
+}
+
+// Differences, with all columns of one colour moved at once.
+static int jacobian(double time, N_Vector states, N_Vector rates, SUNMatrix matrix, void *user,
+                    N_Vector moved, N_Vector moved_rates, N_Vector unused)
+{
+    (void)unused;
+    sst_model *model = user;
+    const mo_pattern *pattern = &model->plan->pattern;
+    double *sparse = pattern->size > MO_LARGEST_DENSE ? mo_sparse_values(matrix, pattern) : NULL;
+    const double *y = NV_DATA_S(states);
+    for (int colour = 0; colour < pattern->colour_count; colour++) {
+        int status = 1;
+        for (int sign = 1; status > 0 && sign >= -1; sign -= 2) { // Backwards, at a domain's edge.
+            for (int i = 0; i < pattern->size; i++) {
+                double scale = fmax(fabs(y[i]), 1e-3 * model->plan->states.items[i]->nominal);
+                NV_DATA_S(moved)
+                [i] = y[i] + (pattern->colours[i] == colour ? sign * sqrt(DBL_EPSILON) * scale : 0);
+            }
+            status = derivatives(time, moved, moved_rates, model);
+        }
+        if (status) {
+            return status;
+        }
+        for (int i = 0; i < pattern->size; i++) {
+            for (int at = pattern->starts[i];
+                 pattern->colours[i] == colour && at < pattern->starts[i + 1]; at++) {
+                int row = pattern->rows[at];
+                *(sparse ? &sparse[at] : &SM_ELEMENT_D(matrix, row, i)) =
+                    (NV_DATA_S(moved_rates)[row] - NV_DATA_S(rates)[row]) /
+                    (NV_DATA_S(moved)[i] - y[i]);
+            }
+        }
+    }
+    return 0;
+}
+
+void mo_integrator_free(sst_model *model)
+{
+    mo_integrator *it = &model->integrator;
+    const mo_sundials *s = &model->sundials;
+    if (it->plan) {
+        s->CVodeFree(&it->memory);
+        s->SUNLinSolFree(it->solver);
+        s->SUNMatDestroy(it->jacobian);
+        s->N_VDestroy(it->states);
+        s->N_VDestroy(it->interpolated);
+    }
+    *it = (mo_integrator){.is_stale = true, .time = model->time};
+}
+
+static void create(sst_model *model)
+{
+    mo_integrator *it = &model->integrator;
+    mo_sundials *s = &model->sundials;
+    const mo_pattern *pattern = &model->plan->pattern;
+    int size = pattern->size;
+    bool sparse = size > MO_LARGEST_DENSE;
+    mo_sundials_load(&model->compiler, s, sparse);
+    it->plan = model->plan;
+    it->states = s->N_VNew_Serial(size, s->context);
+    it->interpolated = s->N_VNew_Serial(size, s->context);
+    it->jacobian =
+        sparse ? s->SUNSparseMatrix(size, size, pattern->starts[size], SUN_CSC_MAT, s->context)
+               : s->SUNDenseMatrix(size, size, s->context);
+    it->solver =
+        (sparse ? s->SUNLinSol_KLU : s->SUNLinSol_Dense)(it->states, it->jacobian, s->context);
+    it->memory = s->CVodeCreate(CV_BDF, s->context);
+    for (int i = 0; i < size; i++) {
+        NV_DATA_S(it->states)
+        [i] = ABSOLUTE_SHARE * model->tolerance * model->plan->states.items[i]->nominal;
+    }
+    // A formula in the time can be flat for long, and then hold a pulse.
+    double longest = model->plan->is_forced ? model->interval : INFINITY;
+    for (int i = 0; i < model->compiler.flat.delays.count; i++) {
+        double delay = model->compiler.flat.delays.items[i].shortest;
+        longest = fmin(longest, delay > 0 ? fmax(delay, longest / 64) : longest);
+    }
+    if (s->CVodeInit(it->memory, derivatives, model->time, it->states) ||
+        s->CVodeSVtolerances(it->memory, model->tolerance, it->states) ||
+        s->CVodeSetUserData(it->memory, model) ||
+        s->CVodeSetLinearSolver(it->memory, it->solver, it->jacobian) ||
+        s->CVodeSetJacFn(it->memory, jacobian) ||
+        s->CVodeSetMaxStep(it->memory, isfinite(longest) ? longest : 0) ||
+        s->CVodeSetMaxErrTestFails(it->memory, 30) || s->CVodeSetMaxConvFails(it->memory, 30)) {
+        mo_fail(&model->compiler, &mo_rule_sundials, "CVODE does not start");
+    }
+}
+
+// Blames the state that is changing fastest.
+static _Noreturn void give_up(sst_model *model)
+{
+    if (model->trouble) {
+        mo_fail_with_trouble(model);
+    }
+    const mo_variable *culprit = model->plan->states.items[0];
+    double fastest = 0;
+    for (int i = 0; i < model->plan->states.count; i++) {
+        const mo_variable *it = model->plan->states.items[i];
+        double rate = fabs(*mo_register_of(model, it->derivative->node)) /
+                      (fabs(*mo_register_of(model, it->node)) + it->nominal);
+        culprit = rate > fastest ? it : culprit;
+        fastest = fmax(fastest, rate);
+    }
+    model->compiler.where = culprit->where;
+    mo_fail(&model->compiler, &mo_rule_solver,
+            "at %g s, no step is short enough for %s, which is %g and changes by %g each second",
+            model->time, culprit->name, *mo_register_of(model, culprit->node),
+            *mo_register_of(model, culprit->derivative->node));
+}
+
+void mo_integrator_step(sst_model *model, double stop)
+{
+    mo_integrator *it = &model->integrator;
+    const mo_sundials *s = &model->sundials;
+    if (!it->plan) {
+        create(model);
+    }
+    if (it->is_stale) {
+        for (int i = 0; i < model->plan->states.count; i++) {
+            NV_DATA_S(it->states)[i] = *mo_register_of(model, model->plan->states.items[i]->node);
+        }
+        s->CVodeReInit(it->memory, model->time, it->states);
+        it->is_stale = false;
+    }
+    s->CVodeSetStopTime(it->memory, stop);
+    int status = s->CVode(it->memory, stop, it->states, &it->time, CV_ONE_STEP);
+    it->tiny_steps =
+        it->time - model->time < 100 * mo_slack(model->time) * fmin(1, fabs(model->time))
+            ? it->tiny_steps + 1
+            : 0;
+    if (status < 0 || it->tiny_steps > MOST_TINY_STEPS) {
+        give_up(model);
+    }
+}
+
+void mo_integrator_interpolate(sst_model *model, double time)
+{
+    mo_integrator *it = &model->integrator;
+    *mo_register_of(model, model->compiler.graph.time) = time;
+    if (model->plan->states.count && !it->is_stale) {
+        bool at_end = time >= it->time || model->sundials.CVodeGetDky(
+                                              it->memory, time, 0, it->interpolated) != CV_SUCCESS;
+        set_states(model, time, at_end ? NV_DATA_S(it->states) : NV_DATA_S(it->interpolated));
+    }
+}

@@ -1,0 +1,89 @@
+// A compiled model as it runs.
+#pragma once
+
+#include "modelica/sundials.h"
+
+enum { MO_KEPT_PLANS = 8 };
+
+typedef struct {
+    double time, value;
+} mo_moment;
+
+typedef SST_VECTOR(mo_moment) mo_history;
+
+typedef struct {
+    const mo_plan *plan; // That the rest was made for.
+    void *memory;
+    N_Vector states, interpolated;
+    SUNMatrix jacobian;
+    SUNLinearSolver solver;
+    double time; // That it has reached, which may be ahead of the model's.
+    bool is_stale;
+    int tiny_steps;
+} mo_integrator;
+
+struct sst_model {
+    mo_compiler compiler;
+    mo_system system;
+    sst_model_facts facts;
+    size_t indexed;                      // Ports that can be found by name so far.
+    mo_plan start, plans[MO_KEPT_PLANS]; // One for each recent choice of states.
+    mo_plan *plan;
+    int plan_count;
+    SST_VECTOR(double) registers;
+    mo_history *histories; // For each delay().
+    mo_sundials sundials;
+    mo_integrator integrator;
+    unsigned limit_shift;
+    double time, interval, tolerance;
+    double next_event;  // That is known ahead.
+    double sampled;     // When sample() was last true.
+    double burst_began; // Events in quick succession.
+    int burst;
+    int setbacks;        // Failures in a row, each of which a shorter move has got round.
+    int64_t passes_left; // Of the loops in one evaluation.
+    bool running, has_news;
+    const char *ended;
+
+    // Why the last evaluation failed.
+    enum { MO_SOUND, MO_UNSOLVED, MO_SINGULAR, MO_ENDLESS, MO_NOT_FINITE } trouble;
+    const mo_block *troubled_block;
+    const mo_variable *troubled_variable;
+};
+
+static inline double *mo_register_of(const sst_model *model, const mo_node *node)
+{
+    return &model->registers.items[node->id];
+}
+
+// Times that are this close are the same.
+static inline double mo_slack(double time)
+{
+    return 1e-13 * fmax(1, fabs(time));
+}
+
+// machine.c. A failure is left in `trouble`, and the code runs on.
+void mo_run(sst_model *model, int place);
+bool mo_evaluate_plan(sst_model *model, bool dynamics_only);
+_Noreturn void mo_fail_with_trouble(sst_model *model);
+void mo_record_delays(sst_model *model);
+
+// newton.c
+void mo_solve_block(sst_model *model, mo_block *block);
+
+// integrator.c. A step begins at `time` with the registers' states, if it is stale.
+void mo_integrator_step(sst_model *model, double stop);
+void mo_integrator_interpolate(sst_model *model, double time);
+void mo_integrator_free(sst_model *model);
+
+// events.c
+void mo_initialise(sst_model *model);
+bool mo_event_is_due(const sst_model *model); // After an evaluation: something has crossed.
+void mo_handle_event(sst_model *model);
+void mo_check_assertions(sst_model *model, bool in_when, bool others);
+
+// simulate.c
+void mo_prepare(sst_model *model, mo_plan *plan);
+void mo_plan_free(mo_plan *plan);
+mo_plan *mo_plan_for_states(sst_model *model);
+void mo_revise_states(sst_model *model);

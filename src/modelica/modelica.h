@@ -1,0 +1,101 @@
+// Compiles a Modelica class, and simulates it. One thread at a time may use a model.
+#pragma once
+
+#include "base/findings.h"
+
+typedef struct sst_model sst_model;
+
+typedef struct {
+    const char *name; // Of one scalar: "tank.level", "gain[2]".
+    double value;
+} sst_model_setting;
+
+typedef enum {
+    SST_MODEL_WHOLE,    // Ready to run.
+    SST_MODEL_PART,     // The same; but one with connectors is only counted, and gives no model.
+    SST_MODEL_INTERFACE // Only its ports, with the values of its inputs and parameters.
+} sst_model_depth;
+
+typedef struct {
+    const char *file;             // Its folder is searched for other classes.
+    const char *name;             // For findings; NULL: `file`.
+    const char *text;             // NULL: read the file.
+    size_t size;                  // Of `text`.
+    const char *class_name;       // NULL: the file's own model.
+    const char *const *libraries; // More files and folders to search, before MODELICAPATH.
+    size_t library_count;
+    bool alone;                        // Only `libraries` are searched.
+    const sst_model_setting *settings; // Those that name no parameter are left to the caller.
+    size_t setting_count;
+    sst_model_depth depth;
+    double tolerance;     // 0: 1e-8, or the model's own if that is finer.
+    unsigned limit_shift; // Halves the limits on memory and work this many times.
+
+    // Optional: takes the findings about the source, now and as the model runs.
+    void (*report)(void *user, const sst_rule *rule, sst_location where, const char *message);
+    void *user;
+} sst_model_options;
+
+typedef enum {
+    SST_MODEL_INPUT,
+    SST_MODEL_PARAMETER,
+    SST_MODEL_OUTPUT,
+    SST_MODEL_LOCAL
+} sst_model_role;
+
+// A public scalar. A Boolean is 0 or 1, and an enumeration counts from 1.
+typedef struct {
+    const char *name, *unit;
+    sst_model_role role;
+    bool is_state, is_whole, is_boolean, is_literal;
+} sst_model_port;
+
+// From the `experiment` annotation; 0 where it is silent.
+typedef struct {
+    double start, stop, interval, tolerance;
+} sst_experiment;
+
+typedef struct {
+    const char *name, *full_name;
+    const sst_model_port *ports;
+    size_t port_count;
+    const char *const *files; // All that were read; its own comes first.
+    size_t file_count;
+    sst_experiment experiment;
+    size_t equations; // Scalar ones, as written.
+} sst_model_facts;
+
+// On failure *result is NULL. `findings` must outlive the model.
+sst_status sst_model_compile(const sst_model_options *options, sst_findings *findings,
+                             sst_model **result);
+void sst_model_free(sst_model *model); // Accepts NULL.
+
+// Compiles the named class as a part; or, with no name, each model in the file.
+sst_status sst_model_check(const sst_model_options *options, sst_findings *findings);
+
+const sst_model_facts *sst_model_about(const sst_model *model);
+
+// The index of a port; -1 where there is none.
+int sst_model_find(sst_model *model, const char *name);
+double sst_model_get(const sst_model *model, int port);
+
+// Sets an input. The next start or advance sees it.
+void sst_model_set(sst_model *model, int port, double value);
+
+// Solves the initial equations. No step will be longer than `interval` where that could hide an
+// event. After false, from this or the next two, only another start can go on.
+bool sst_model_start(sst_model *model, double time, double interval);
+
+// Runs to `time`, events at that time included. The inputs will not change before `horizon`.
+bool sst_model_advance(sst_model *model, double time, double horizon);
+
+// The last event, at which terminal() is true.
+bool sst_model_finish(sst_model *model);
+
+// Whether a name needs no quotes.
+bool sst_is_modelica_name(const char *name);
+
+double sst_model_time(const sst_model *model);
+
+// The message of the terminate() that has stopped the model's clock; else NULL.
+const char *sst_model_ended(const sst_model *model);
