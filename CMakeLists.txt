@@ -54,6 +54,8 @@ target_link_libraries(simstage PRIVATE png turbojpeg)
 target_include_directories(simstage SYSTEM PRIVATE ${embree_INCLUDE})
 set_source_files_properties(src/render/embree.c PROPERTIES
     COMPILE_DEFINITIONS SST_EMBREE_LIBRARY="${embree_LIBRARY}")
+set_source_files_properties(src/pack/author.c src/pack/save.c PROPERTIES
+    COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 
 add_executable(simstage_cli ${cli_sources})
 set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)

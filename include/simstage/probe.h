@@ -31,6 +31,28 @@ enum { SST_PROBE_CHECKS = 5 }; // Overlap, explosion, jitter, penetration and dr
 sst_status sst_probe(sst_stage *stage, const sst_probe_options *options,
                      sst_check checks[SST_PROBE_CHECKS]);
 
+// Trials of the cables and connectors in a pack's file. docs/cables.md describes each.
+typedef enum { SST_SAG, SST_COIL, SST_INSERT, SST_LOCK, SST_CABLE_DROP } sst_cable_trial;
+
+// It passes if `measured` is from `low` to `high`. Strings last until the callback returns.
+typedef struct {
+    const char *name, *unit, *path;
+    double measured, theory, low, high;
+} sst_measurement;
+
+typedef struct {
+    void (*report)(void *user, const sst_measurement *measurement);
+    void *user;
+} sst_measurement_sink;
+
+bool sst_has_cables(const sst_stage *stage);
+
+// Tries each cable, or only the one at the path `cable` unless that is NULL. Only a drop reads the
+// options. A measurement that fails is also a finding, and makes the result SST_ERROR_INPUT; with
+// nothing to try, it is SST_ERROR_ARGUMENT.
+sst_status sst_probe_cables(sst_stage *stage, sst_cable_trial trial, const char *cable,
+                            const sst_probe_options *options, sst_measurement_sink sink);
+
 #ifdef __cplusplus
 }
 #endif

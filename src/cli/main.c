@@ -6,7 +6,7 @@
 
 static const subcommand *const subcommands[] = {&check_command,  &inspect_command, &convert_command,
                                                 &run_command,    &test_command,    &probe_command,
-                                                &render_command, &schema_command,  NULL};
+                                                &render_command, &generate_command, &schema_command,  NULL};
 
 static void print_overview(FILE *to)
 {
