@@ -233,7 +233,7 @@ static sst_status write_pack(const sst_recipe *recipe, const sst_cable_options *
                          .physics = recipe->physics,
                          .extra_columns = (const char *[]){"jacket", "filaire:jacket", NULL},
                          .summary = summary,
-                         .force = options->force};
+                         .force = options->force, .preview = options->preview};
         status = sst_pack_save(&pack, folder);
         json_decref(summary);
     }

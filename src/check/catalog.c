@@ -14,7 +14,7 @@ static const sst_rule *const other_rules[] = {
 };
 
 const char *const sst_profile_names[] = {"lunco",          "drawcall", "isaac", "simready-prop",
-                                         "simready-robot", "simstage", NULL};
+                                         "simready-robot", "simstage", "primvaria", NULL};
 
 // clang-format off
 const sst_rule_table *const sst_rule_tables[] = {

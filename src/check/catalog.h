@@ -47,7 +47,8 @@ typedef enum {
     SST_PROFILE_ISAAC = 4,
     SST_PROFILE_PROP = 8,
     SST_PROFILE_ROBOT = 16,
-    SST_PROFILE_SIMSTAGE = 32
+    SST_PROFILE_SIMSTAGE = 32,
+    SST_PROFILE_PRIMVARIA = 64 // Its rules are src/pack's.
 } sst_profile;
 
 // In the order of their bits, with NULL after the last.

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "check/rules.h"
 #include "check/verdict.h"
+#include "pack/pack.h"
 #include "programs/check.h"
 #include "stage/assets.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     const char *absolute;
     bool searched; // It was found in a folder.
     bool part;     // And another file has it as a part.
+    bool pack;     // It is a folder, to be judged as a whole.
 } job;
 
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
     sst_settings_cache settings;
     SST_VECTOR(job) jobs;
     sst_map by_file; // Of jobs, from 1.
+    size_t packs;
     sst_status status;
     bool curing; // Files that lack separators are read, so that all their faults are seen at once.
     sst_arena arena;
@@ -76,6 +79,16 @@ static void add_file(run *self, const char *file, bool searched)
     }
 }
 
+static void add_pack(run *self, const char *folder)
+{
+    const char *inside = sst_file_join(&self->arena, sst_file_absolute(&self->arena, folder), "_");
+    const sst_settings *settings = settings_of(self, inside, false);
+    if (settings && settings->profiles & SST_PROFILE_PRIMVARIA) {
+        SST_PUSH(&self->jobs, (job){{.file = folder, .settings = settings}, inside, .pack = true});
+        self->packs++;
+    }
+}
+
 // A folder's .xml and .py files are seldom programs of a scene.
 static bool is_program(const char *path)
 {
@@ -102,6 +115,8 @@ static void search(run *self, const char *folder)
             }
         } else if (shown && (sst_is_layer_name(path) || is_program(path))) {
             add_file(self, path, true);
+        } else if (shown && sst_equal(entries[i]->d_name, "manifest.json")) {
+            add_pack(self, folder);
         }
         free(entries[i]);
     }
@@ -115,7 +130,11 @@ static void add_path(run *self, const char *path)
         return;
     }
     size_t before = self->jobs.count;
+    size_t packs = self->packs;
     search(self, path);
+    if (self->packs == packs && self->jobs.count > before) {
+        add_pack(self, path); // Which then lacks its manifest.
+    }
     if (!before && !self->jobs.count && !self->status) {
         sst_report(&self->findings, &sst_rule_nothing_to_check,
                    (sst_location){&(sst_source){.name = path}, 0}, NULL,
@@ -133,8 +152,15 @@ static void check_file(void *user, size_t index, unsigned worker)
 
     sst_open_options options = verdict->settings->open;
     options.loose_separators |= self->curing;
+    if (self->jobs.items[index].pack) {
+        sst_pack_verify(verdict->file, &options, sst_verdict_own_sink(verdict));
+        return;
+    }
     if (!sst_is_program_name(verdict->file)) {
         sst_check_stage(verdict, &options);
+        if (verdict->settings->profiles & SST_PROFILE_PRIMVARIA && !self->jobs.items[index].searched) {
+            sst_pack_verify_file(verdict->file, &options, sst_verdict_own_sink(verdict), NULL);
+        }
         return;
     }
     sst_findings findings;
@@ -294,7 +320,7 @@ sst_status sst_check(const char *const *paths, size_t count, const sst_check_opt
     }
     // Nothing is judged, let alone changed, under settings that were not understood.
     self.jobs.count = self.status == SST_ERROR_ARGUMENT ? 0 : self.jobs.count;
-    sst_check_summary made = {.files = self.jobs.count};
+    sst_check_summary made = {.files = self.jobs.count ? self.jobs.count - self.packs : 0};
     if (given.fix) {
         cure(&self, &made);
     }

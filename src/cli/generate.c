@@ -118,6 +118,7 @@ static int generate(invocation *call)
          "do not vary length, layout, ends, color, stiffness, density or clearance; may be repeated",
          .list = &fixed},
         {"--no-physics", NULL, "write meshes alone", .flag = &no_physics},
+        {"--preview", NULL, "draw a contact sheet, preview.png", .flag = &cables.preview},
         {"--catalog", "FILE", "add presets and connectors from a TOML file; may be repeated",
          .list = &catalogs},
         {"--list", NULL, "show the presets, connectors and ends", .flag = &lists},

@@ -49,7 +49,7 @@ static sst_value field_of(const translation *t, const sst_spec *prim, const char
     return spec ? sst_spec_get(spec, key) : (sst_value){0};
 }
 
-static bool is_asset_collider(const sst_spec *spec)
+bool sst_pack_is_asset_collider(const sst_spec *spec)
 {
     return sst_pack_applies(spec, "PhysicsCollisionAPI") &&
            (spec->parent->parent->parent || !sst_equal(spec->name, "Ground"));
@@ -65,7 +65,7 @@ static void tune_for_physx(translation *t, const sst_spec *spec)
         sst_draft_real(body, "float", "physxRigidBody:maxDepenetrationVelocity", 1);
         sst_draft_real(body, "bool", "physxRigidBody:enableCCD", false);
     }
-    if (is_asset_collider(spec)) {
+    if (sst_pack_is_asset_collider(spec)) {
         sst_draft collider = over(t, spec);
         sst_draft_schema(collider, "PhysxCollisionAPI");
         sst_draft_real(collider, "float", "physxCollision:contactOffset", CONTACT_OFFSET);
@@ -105,7 +105,7 @@ static void tune_for_newton(translation *t, const sst_spec *spec)
     static const struct {
         const char *stiffness, *schema, *low, *high;
     } axes[] = {AXIS("rotX"), AXIS("rotY"), AXIS("rotZ")};
-    if (is_asset_collider(spec)) {
+    if (sst_pack_is_asset_collider(spec)) {
         sst_draft gap = sst_draft_reals(over(t, spec), "float", "newton:contactGap",
                                         (double[]){CONTACT_OFFSET}, 1);
         gap.spec->custom = true;

@@ -75,6 +75,8 @@ extern const char *const sst_pack_engine_endings[SST_PACK_ENGINES]; // "_physx.u
 // Whether a spec's own apiSchemas list it.
 bool sst_pack_applies(const sst_spec *spec, const char *schema);
 
+bool sst_pack_is_asset_collider(const sst_spec *spec); // Any but the ground.
+
 // What only that engine reads, as a new layer of overs.
 sst_layer *sst_pack_engine_layer(const sst_layer *base, sst_pack_engine engine);
 
@@ -104,14 +106,26 @@ typedef struct {
     bool physics;
     const char *const *extra_columns; // As sst_pack_read_rows has them.
     const json_t *summary;
-    bool force;
+    bool force, preview;
 } sst_pack;
 
 // Says early what sst_pack_save would say of a folder that is in the way.
 sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *findings);
 sst_status sst_pack_save(const sst_pack *pack, const char *folder);
 
-// ---- verify.c ----
+// ---- verify*.c: each reports what breaks the contract, in any generator's work
 
-// Reports all in a folder that breaks the contract, whichever generator wrote it.
-void sst_pack_verify(const char *folder, sst_findings *findings);
+void sst_pack_verify(const char *folder, const sst_open_options *options, sst_sink sink);
+
+// Of a file of assets, or an engine's layer. Appends the rows of the first to `rows`, unless NULL.
+void sst_pack_verify_file(const char *file, const sst_open_options *options, sst_sink sink,
+                          json_t *rows);
+
+// What is written in a file of assets, in every variant.
+void sst_pack_verify_specs(const sst_layer *layer);
+void sst_pack_verify_overs(const sst_layer *layer, const sst_layer *base, sst_pack_engine engine);
+
+// ---- preview.c ----
+
+// Draws the assets of the layers, which are saved in the folder, on one sheet.
+sst_status sst_pack_preview(const sst_pack *pack, const char *folder, const char *picture);

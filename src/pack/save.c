@@ -11,7 +11,8 @@
 #include "pack/rules.h"
 #include "simstage/stage.h"
 
-static const char table_name[] = "instances.csv", manifest_name[] = "manifest.json";
+static const char table_name[] = "instances.csv", manifest_name[] = "manifest.json",
+ preview_name[] = "preview.png";
 
 typedef struct {
     const sst_pack *pack;
@@ -34,7 +35,7 @@ static bool belongs(const json_t *manifest, const char *name)
         }
     }
     return files && (sst_equal(name, table_name) || sst_equal(name, manifest_name) ||
-                     sst_equal(name, "preview.png"));
+                     sst_equal(name, preview_name));
 }
 
 sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *findings)
@@ -206,6 +207,10 @@ sst_status sst_pack_save(const sst_pack *pack, const char *folder)
     if (!error) {
         saving self = {pack, made, json_array()};
         sst_parallel_for(context->threads, pack->physics ? 1 + SST_PACK_ENGINES : 1, save_job, &self);
+        if (pack->preview && findings->errors == errors &&
+            sst_pack_preview(pack, made, sst_file_join(&arena, made, preview_name)) != SST_OK) {
+            sst_report_io(findings, "draw", preview_name, EIO);
+        }
         error = findings->errors == errors ? save_index(&self, &arena) : 0;
         if (!error && findings->errors == errors &&
             sst_pack_may_write(folder, pack->force, findings) == SST_OK) {
