@@ -23,8 +23,8 @@ typedef struct {
     const char *const *fixed; // Aspects that do not vary, such as "color".
     size_t fixed_count;
     bool physics;
-    bool preview; // Draw preview.png too.
-    bool force; // Replace a pack that is there.
+    bool preview;     // Draw preview.png too.
+    bool force;       // Replace a pack that is there.
     unsigned threads; // 0: one for each core.
 } sst_cable_options;
 

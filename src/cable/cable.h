@@ -90,5 +90,6 @@ void sst_cable_lay(sst_cable *cable, const sst_preset *preset, const sst_end_roo
 
 // tube.c. Links of the same kind have the same mesh.
 int sst_link_kind(const sst_cable *cable, int link);
-sst_baked sst_link_mesh(const sst_cable *cable, const sst_preset *preset, int link, sst_arena *arena);
+sst_baked sst_link_mesh(const sst_cable *cable, const sst_preset *preset, int link,
+                        sst_arena *arena);
 sst_baked sst_whole_mesh(const sst_cable *cable, const sst_preset *preset, sst_arena *arena);

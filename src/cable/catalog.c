@@ -39,12 +39,14 @@ const sst_end *sst_cable_find_end(const sst_cable_catalog *catalog, const char *
 {
     sst_suggestion near = {.wanted = name};
     const char *of_family = NULL;
-    for (const sst_end *it = catalog->ends.items; it < catalog->ends.items + catalog->ends.count; it++) {
+    for (const sst_end *it = catalog->ends.items; it < catalog->ends.items + catalog->ends.count;
+         it++) {
         if (sst_equal(it->name, name)) {
             return it;
         }
         sst_suggest(&near, it->name);
-        of_family = it->kind == SST_PLUG && sst_equal(it->connector->is.name, name) ? it->name : of_family;
+        of_family =
+            it->kind == SST_PLUG && sst_equal(it->connector->is.name, name) ? it->name : of_family;
     }
     near.best = of_family ? of_family : near.best;
     sst_report(catalog->findings, &sst_rule_cable_unknown, where, NULL, "there is no end '%s'%s",
@@ -66,7 +68,8 @@ double sst_preset_height(const sst_preset *preset)
 const char *sst_length_fault(const sst_preset *preset, double length, sst_arena *arena)
 {
     // A coil needs several links to stretch between.
-    double shortest = sst_most(0.02, (preset->profile == SST_COILED ? 8 : 4) * sst_preset_width(preset) / 1000);
+    double shortest =
+        sst_most(0.02, (preset->profile == SST_COILED ? 8 : 4) * sst_preset_width(preset) / 1000);
     return length >= shortest && length <= LONGEST_CABLE
                ? NULL
                : sst_arena_format(arena, "must be from %g to %g m for %s, not %g", shortest,
@@ -113,14 +116,15 @@ static void read_profile(sst_fields *fields, sst_preset *it)
     it->wires = it->profile == SST_FIGURE_8 ? 2 : 1;
     if (flat) {
         it->wires = sst_field_whole(fields, "wires", (sst_allowed){2, 64}, SST_REQUIRED);
-        it->pitch = sst_field_number(fields, "pitch", (sst_allowed){it->diameter, 30}, SST_REQUIRED);
+        it->pitch =
+            sst_field_number(fields, "pitch", (sst_allowed){it->diameter, 30}, SST_REQUIRED);
     } else if (it->profile == SST_COILED) {
-        it->coil_diameter = sst_field_number(
-            fields, "coil_diameter", (sst_allowed){1.5 * it->diameter, 50}, SST_REQUIRED);
+        it->coil_diameter = sst_field_number(fields, "coil_diameter",
+                                             (sst_allowed){1.5 * it->diameter, 50}, SST_REQUIRED);
     }
-    it->cores = sst_field_whole(fields, "cores",
-                                it->wires > 1 ? (sst_allowed){it->wires, it->wires} : (sst_allowed){1, 64},
-                                it->wires);
+    it->cores = sst_field_whole(
+        fields, "cores", it->wires > 1 ? (sst_allowed){it->wires, it->wires} : (sst_allowed){1, 64},
+        it->wires);
     if (sst_preset_height(it) > sizes.high) {
         sst_field_fault(fields, NULL, "coil_diameter", "makes a coil wider than %g mm", sizes.high);
     }
@@ -143,7 +147,8 @@ static void read_preset(sst_fields *fields, sst_preset *it)
     it->layouts = read_choices(fields, "layouts", LAYOUTS);
     it->colours = read_choices(fields, "colors", COLOURS);
     for (size_t i = 0; fields->catalog->findings->errors == errors && i < it->lengths.count; i++) {
-        const char *fault = sst_length_fault(it, it->lengths.items[i].number, &fields->catalog->arena);
+        const char *fault =
+            sst_length_fault(it, it->lengths.items[i].number, &fields->catalog->arena);
         if (fault) {
             sst_field_fault(fields, sst_toml_get(fields->table, "lengths"), "lengths", "%s", fault);
         }
@@ -184,7 +189,8 @@ static void read_entry(sst_fields *fields, sst_shelf shelf)
     void *entry = sst_arena_zeroed(&catalog->arena, 1, sizes[shelf]);
     *(sst_listed_as *)entry = (sst_listed_as){name, {fields->source, fields->table->offset}};
     // It goes into the names of prims and files.
-    if (*name < 'a' || name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")] || strlen(name) > 64) {
+    if (*name < 'a' || name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")] ||
+        strlen(name) > 64) {
         sst_field_fault(fields, NULL, "", "needs a short name of a-z, 0-9 and _, from a letter");
     }
     if (shelf == SST_JACKETS) {
@@ -235,7 +241,8 @@ static void list_ends(sst_cable_catalog *catalog)
 {
     for (size_t i = 0; i < catalog->shelves[SST_CONNECTORS].count; i++) {
         const sst_connector *it = (const void *)catalog->shelves[SST_CONNECTORS].items[i];
-        for (sst_end_kind kind = SST_PLUG; kind <= (it->in_line.length > 0 ? SST_INLINE : SST_PLUG); kind++) {
+        for (sst_end_kind kind = SST_PLUG; kind <= (it->in_line.length > 0 ? SST_INLINE : SST_PLUG);
+             kind++) {
             const char *name = sst_arena_format(&catalog->arena, "%s_%s", it->is.name,
                                                 kind == SST_PLUG ? "plug" : "inline");
             SST_PUSH(&catalog->ends, (sst_end){name, kind, it});
@@ -245,8 +252,8 @@ static void list_ends(sst_cable_catalog *catalog)
     SST_PUSH(&catalog->ends, (sst_end){"stripped", SST_STRIPPED, NULL});
 }
 
-sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const *files, size_t count,
-                                  sst_findings *findings)
+sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const *files,
+                                  size_t count, sst_findings *findings)
 {
     *catalog = (sst_cable_catalog){.findings = findings};
     size_t errors = findings->errors;
@@ -258,12 +265,14 @@ sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const 
         if (error) {
             return sst_report_io(findings, "read", files[i], error);
         }
-        read_text(catalog, files[i], sst_arena_text(&catalog->arena, file.bytes, file.size), file.size);
+        read_text(catalog, files[i], sst_arena_text(&catalog->arena, file.bytes, file.size),
+                  file.size);
         sst_file_close(&file);
     }
     list_ends(catalog);
     for (size_t i = 0; i < 2 * catalog->shelves[SST_PRESETS].count; i++) {
-        sst_choices ends = ((const sst_preset *)catalog->shelves[SST_PRESETS].items[i / 2])->ends[i % 2];
+        sst_choices ends =
+            ((const sst_preset *)catalog->shelves[SST_PRESETS].items[i / 2])->ends[i % 2];
         for (size_t k = 0; k < ends.count; k++) {
             sst_cable_find_end(catalog, ends.items[k].word, ends.items[k].where);
         }

@@ -103,8 +103,8 @@ typedef struct {
 
 // The built-in entries, then those of each file, which replace any of the same name. Free the
 // catalog whatever the result, once its findings have been flushed.
-sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const *files, size_t count,
-                                  sst_findings *findings);
+sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const *files,
+                                  size_t count, sst_findings *findings);
 void sst_cable_catalog_free(sst_cable_catalog *catalog);
 
 // Both give NULL after reporting at `where` that there is none, with the nearest name.

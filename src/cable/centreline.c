@@ -51,8 +51,8 @@ static disc disc_at(const layout *self, double distance)
     const sst_cable *cable = self->cable;
     int link = (int)sst_clamp(floor(distance / cable->link), 0, cable->count - 1);
     sst_vec3 from = cable->points[link];
-    sst_vec3 at = sst_add_scaled(from, sst_sub(cable->points[link + 1], from),
-                                 distance / cable->link - link);
+    sst_vec3 at =
+        sst_add_scaled(from, sst_sub(cable->points[link + 1], from), distance / cable->link - link);
     bool on_end = distance < 0 || distance > cable->length;
     double radius = on_end ? self->rooms[distance > 0].half_width : 0;
     return (disc){at.x, at.y, sst_most(radius, self->width / 2)};
@@ -63,7 +63,8 @@ static disc disc_at(const layout *self, double distance)
 static bool is_clear(const layout *self)
 {
     double last = self->cable->length + self->rooms[1].length;
-    double widest = sst_most(self->width / 2, sst_most(self->rooms[0].half_width, self->rooms[1].half_width));
+    double widest =
+        sst_most(self->width / 2, sst_most(self->rooms[0].half_width, self->rooms[1].half_width));
     double step = self->width / 2;
     for (double s = -self->rooms[0].length; s < last;) {
         disc a = disc_at(self, s);
@@ -92,7 +93,8 @@ static void head_slack(const layout *self, sst_stream *stream)
         double phase = sst_stream_between(stream, 0, 2 * M_PI);
         double amplitude = sst_stream_between(stream, 0.3, 1) / sqrt(cycles);
         for (int i = 0; i < cable->count; i++) {
-            self->headings[i] += amplitude * sin(2 * M_PI * cycles * (i + 0.5) / cable->count + phase);
+            self->headings[i] +=
+                amplitude * sin(2 * M_PI * cycles * (i + 0.5) / cable->count + phase);
         }
     }
     double allowed = sst_least(cable->link / self->tightest, 0.5);
@@ -115,7 +117,8 @@ static bool head_wound(const layout *self, double widening)
     double pitch = widening * sst_most(2.2 * self->width, self->width + 0.006);
     double b = pitch / (2 * M_PI);
     double outermost = sqrt(r0 * r0 + 2 * b * cable->length);
-    double run = sqrt(2 * outermost * sst_most(0, 1.5 * self->rooms[1].half_width + self->width - pitch));
+    double run =
+        sqrt(2 * outermost * sst_most(0, 1.5 * self->rooms[1].half_width + self->width - pitch));
     for (int i = 0; i < cable->count; i++) {
         double s = sst_least((i + 0.5) * cable->link, cable->length - run) - M_PI * r0 / 2;
         self->headings[i] = s < 0 ? 2 * s / r0 : (sqrt(r0 * r0 + 2 * b * s) - r0) / b;

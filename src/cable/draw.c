@@ -56,16 +56,19 @@ sst_cable sst_cable_draw(const sst_recipe *recipe, uint32_t index)
         double error = fixed[SST_VARY_LENGTH] ? 0 : sst_clamp(sst_stream_normal(stream), -2.5, 2.5);
         it.drawn_length = it.nominal_length * (1 + preset->spread * error);
     }
-    it.layout = (sst_cable_layout)pick(&streams[SST_VARY_LAYOUT], preset->layouts,
-                                       fixed[SST_VARY_LAYOUT])->number;
+    it.layout =
+        (sst_cable_layout)pick(&streams[SST_VARY_LAYOUT], preset->layouts, fixed[SST_VARY_LAYOUT])
+            ->number;
     for (int i = 0; i < 2; i++) {
-        const sst_choice *end = pick(&streams[SST_VARY_ENDS], preset->ends[i], fixed[SST_VARY_ENDS]);
+        const sst_choice *end =
+            pick(&streams[SST_VARY_ENDS], preset->ends[i], fixed[SST_VARY_ENDS]);
         it.ends[i] = recipe->forced[i] ? recipe->forced[i]
                                        : sst_cable_find_end(recipe->catalog, end->word, end->where);
         sst_draw_opening(recipe, it.ends[i]->kind == SST_INLINE ? it.ends[i]->connector : NULL,
                          &streams[SST_VARY_CLEARANCE], it.openings[i]);
         if (preset->profile == SST_COILED) {
-            it.leads[i] = between(&streams[SST_VARY_LEADS], (double[]){0.04, 0.08}, fixed[SST_VARY_LENGTH]);
+            it.leads[i] =
+                between(&streams[SST_VARY_LEADS], (double[]){0.04, 0.08}, fixed[SST_VARY_LENGTH]);
         }
     }
     uint32_t colour = sst_stream_below(&streams[SST_VARY_COLOUR], (uint32_t)preset->colours.count);

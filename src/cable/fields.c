@@ -22,8 +22,8 @@ sst_fields sst_fields_in(const sst_fields *outer, const sst_toml *table, const c
     if (table->kind != SST_TOML_TABLE) {
         sst_field_fault(outer, table, key, "must be a table");
     }
-    const char *name =
-        sst_arena_format(&outer->catalog->arena, "%s%s%s", outer->name, *outer->name ? "." : "", key);
+    const char *name = sst_arena_format(&outer->catalog->arena, "%s%s%s", outer->name,
+                                        *outer->name ? "." : "", key);
     return (sst_fields){
         .catalog = outer->catalog, .source = outer->source, .table = table, .name = name};
 }
@@ -74,7 +74,8 @@ double sst_item_number(const sst_fields *fields, const sst_toml *item, const cha
 static size_t length_of(const sst_toml *list)
 {
     size_t count = 0;
-    for (const sst_toml *it = list->kind == SST_TOML_ARRAY ? list->first : NULL; it; it = it->next) {
+    for (const sst_toml *it = list->kind == SST_TOML_ARRAY ? list->first : NULL; it;
+         it = it->next) {
         count++;
     }
     return count;

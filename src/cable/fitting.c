@@ -71,7 +71,8 @@ static void add_mass(builder *b, sst_moments m, double from, double to, double d
     double zz = (from * from + from * to + to * to) / 3;
     b->mass += each * m.area;
     b->first = sst_add_scaled(b->first, (sst_vec3){m.x, m.y, m.area * z}, each);
-    sst_mat3 second = {{m.xx, m.xy, m.x * z}, {m.xy, m.yy, m.y * z}, {m.x * z, m.y * z, m.area * zz}};
+    sst_mat3 second = {
+        {m.xx, m.xy, m.x * z}, {m.xy, m.yy, m.y * z}, {m.x * z, m.y * z, m.area * zz}};
     b->second = sst_mat3_add(b->second, sst_mat3_scale(second, each));
 }
 
@@ -188,7 +189,8 @@ static void add_receptacle(builder *b, const sst_fitting *fitting)
     const sst_housing *housing = fitting->end.kind == SST_PANEL ? &it->panel : &it->in_line;
     for (double from = 0; from < housing->length;) {
         double to = housing->length;
-        for (const sst_connector_part *part = it->parts; part < it->parts + it->part_count; part++) {
+        for (const sst_connector_part *part = it->parts; part < it->parts + it->part_count;
+             part++) {
             double edges[] = {part->to + it->clearance,
                               it->twist > 0 ? part->from - it->clearance : 0};
             for (int i = 0; enters(part) && i < 2; i++) {
@@ -218,11 +220,13 @@ static void add_cores(builder *b, const sst_preset *preset)
     double radius = ring ? outer / (1 + 1 / sin(M_PI / count)) : outer;
     for (int i = 0; i < count; i++) {
         double angle = 2 * M_PI * i / count;
-        sst_point centre = ring ? (sst_point){(outer - radius) * cos(angle), (outer - radius) * sin(angle)}
-                                : (sst_point){(i - (count - 1) / 2.0) * preset->pitch, 0};
-        const char *look = preset->wires > 1
-                               ? "body"
-                               : sst_arena_format(b->arena, "core_%zu", (size_t)i % SST_COUNT(core_colours));
+        sst_point centre =
+            ring ? (sst_point){(outer - radius) * cos(angle), (outer - radius) * sin(angle)}
+                 : (sst_point){(i - (count - 1) / 2.0) * preset->pitch, 0};
+        const char *look =
+            preset->wires > 1
+                ? "body"
+                : sst_arena_format(b->arena, "core_%zu", (size_t)i % SST_COUNT(core_colours));
         for (int bare = 0; bare < 2; bare++) {
             double r = radius * (bare ? 0.55 : 0.98);
             sst_outline circle = {.centre = centre, .size = {2 * r, 2 * r}, .radius = r};
@@ -327,7 +331,8 @@ static bool fits(const sst_fitting *plug, const sst_fitting *receptacle, int deg
             sst_polygon_turned(&plug->prisms[i].section, degrees * SST_DEGREE, &arena);
         for (size_t k = 0; clear && k < receptacle->hull_count; k++) {
             const sst_prism *other = &receptacle->prisms[k];
-            clear = other->from >= plug->prisms[i].to || !sst_polygons_near(&turned, &other->section) ||
+            clear = other->from >= plug->prisms[i].to ||
+                    !sst_polygons_near(&turned, &other->section) ||
                     !sst_polygon_shared(&turned, &other->section, &arena).count;
         }
     }

@@ -39,9 +39,11 @@ static bool make_recipe(const sst_cable_options *options, sst_cable_catalog *cat
                            .length = options->length,
                            .seed = (uint32_t)options->seed,
                            .physics = options->physics};
-    recipe->preset = sst_cable_find(catalog, SST_PRESETS, options->preset ? options->preset : "", nowhere);
+    recipe->preset =
+        sst_cable_find(catalog, SST_PRESETS, options->preset ? options->preset : "", nowhere);
     for (int i = 0; i < 2; i++) {
-        recipe->forced[i] = options->ends[i] ? sst_cable_find_end(catalog, options->ends[i], nowhere) : NULL;
+        recipe->forced[i] =
+            options->ends[i] ? sst_cable_find_end(catalog, options->ends[i], nowhere) : NULL;
     }
     for (size_t i = 0; i < options->fixed_count; i++) {
         fix_aspect(recipe, options->fixed[i]);
@@ -54,8 +56,9 @@ static bool make_recipe(const sst_cable_options *options, sst_cable_catalog *cat
         return false;
     }
     recipe->jacket = sst_cable_find(catalog, SST_JACKETS, recipe->preset->jacket, nowhere);
-    const char *fault =
-        options->length != 0 ? sst_length_fault(recipe->preset, options->length, &catalog->arena) : NULL;
+    const char *fault = options->length != 0
+                            ? sst_length_fault(recipe->preset, options->length, &catalog->arena)
+                            : NULL;
     if (fault) {
         sst_report(findings, &sst_rule_cable_option, nowhere, NULL, "the length %s", fault);
     }
@@ -82,7 +85,8 @@ static void add_variant(const sst_recipe *recipe, sst_end_set *set, const sst_en
             return;
         }
     }
-    const sst_fitting *fitting = end->kind == SST_CUT ? NULL : make_fitting(recipe, *end, NULL, arena);
+    const sst_fitting *fitting =
+        end->kind == SST_CUT ? NULL : make_fitting(recipe, *end, NULL, arena);
     SST_PUSH(&set->ends, end);
     SST_PUSH(&set->fittings, fitting);
     if (fitting) {
@@ -98,8 +102,11 @@ static sst_end_set make_set(const sst_recipe *recipe, int side, sst_arena *arena
     sst_end_set set = {0};
     sst_choices listed = recipe->preset->ends[side];
     for (size_t i = 0; i < listed.count + 2; i++) {
-        const char *name = i < listed.count ? listed.items[i].word : i == listed.count ? "cut" : "stripped";
-        add_variant(recipe, &set, sst_cable_find_end(recipe->catalog, name, (sst_location){0}), arena);
+        const char *name = i < listed.count    ? listed.items[i].word
+                           : i == listed.count ? "cut"
+                                               : "stripped";
+        add_variant(recipe, &set, sst_cable_find_end(recipe->catalog, name, (sst_location){0}),
+                    arena);
     }
     if (recipe->forced[side]) {
         add_variant(recipe, &set, recipe->forced[side], arena);
@@ -130,8 +137,8 @@ static void place(shelving *shelf, sst_pack_prim asset, sst_bounds bounds)
 static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[2], int count,
                                sst_context *context, sst_arena *arena)
 {
-    sst_pack_prim world =
-        sst_pack_world(context, sst_arena_format(arena, "filaire_%s.usdc", recipe->preset->is.name));
+    sst_pack_prim world = sst_pack_world(
+        context, sst_arena_format(arena, "filaire_%s.usdc", recipe->preset->is.name));
     sst_pack_prim group = sst_pack_group(world, "Cables");
     shelving shelf = {SST_NO_BOUNDS, CABLE_SPACING, .in_a_column = (size_t)ceil(sqrt(1.5 * count))};
     for (int i = 0; i < count; i++) {
@@ -154,14 +161,17 @@ static void write_socket(const sst_recipe *recipe, const sst_connector *connecto
     double opening[2];
     sst_stream stream = sst_recipe_stream(recipe, 0, SST_VARY_CLEARANCE);
     sst_draw_opening(recipe, connector, &stream, opening);
-    const sst_fitting *socket = make_fitting(recipe, (sst_end){name, SST_PANEL, connector}, opening, arena);
-    const sst_fitting *plug = make_fitting(recipe, (sst_end){name, SST_PLUG, connector}, NULL, arena);
+    const sst_fitting *socket =
+        make_fitting(recipe, (sst_end){name, SST_PANEL, connector}, opening, arena);
+    const sst_fitting *plug =
+        make_fitting(recipe, (sst_end){name, SST_PLUG, connector}, NULL, arena);
     sst_keying keying;
     bool fits = sst_fitting_keying(plug, socket, &keying);
     if (!fits || keying != connector->keying) {
         sst_report(recipe->catalog->findings, &sst_rule_cable_misfit, connector->is.where, NULL,
                    "connector.%s.keying is \"%s\", but by its shape it is \"%s\"", name,
-                   sst_keying_words[connector->keying], fits ? sst_keying_words[keying] : "blocked");
+                   sst_keying_words[connector->keying],
+                   fits ? sst_keying_words[keying] : "blocked");
     }
     sst_asset_writer it = {.recipe = recipe, .colour = 0x1c1c1c};
     sst_asset_start(&it, group, name, name, false, opening[0] > 0);
@@ -214,15 +224,16 @@ static sst_status write_pack(const sst_recipe *recipe, const sst_cable_options *
 {
     sst_arena arena = {0};
     sst_end_set sets[2] = {make_set(recipe, 0, &arena), make_set(recipe, 1, &arena)};
-    sst_layer *layers[2] = {NULL, context->findings.errors ? NULL : write_sockets(recipe, sets, context)};
+    sst_layer *layers[2] = {NULL,
+                            context->findings.errors ? NULL : write_sockets(recipe, sets, context)};
     sst_status status = SST_ERROR_INPUT;
     if (!context->findings.errors) {
         layers[0] = write_cables(recipe, sets, options->count, context, &arena);
         const char *aspects[SST_STREAMS];
-        json_t *summary = json_pack("{s:s, s:i, s:s, s:b}", "preset", recipe->preset->is.name,
-                                    "cables", options->count, "profile",
-                                    sst_cable_profile_words[recipe->preset->profile], "physics",
-                                    recipe->physics);
+        json_t *summary =
+            json_pack("{s:s, s:i, s:s, s:b}", "preset", recipe->preset->is.name, "cables",
+                      options->count, "profile", sst_cable_profile_words[recipe->preset->profile],
+                      "physics", recipe->physics);
         sst_pack pack = {.name = recipe->preset->is.name,
                          .seed = options->seed,
                          .aspects = aspects,
@@ -233,7 +244,8 @@ static sst_status write_pack(const sst_recipe *recipe, const sst_cable_options *
                          .physics = recipe->physics,
                          .extra_columns = (const char *[]){"jacket", "filaire:jacket", NULL},
                          .summary = summary,
-                         .force = options->force, .preview = options->preview};
+                         .force = options->force,
+                         .preview = options->preview};
         status = sst_pack_save(&pack, folder);
         json_decref(summary);
     }

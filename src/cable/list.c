@@ -24,14 +24,16 @@ static json_t *describe(const sst_cable_catalog *catalog)
                                       sst_preset_width(it) * SST_MILLIMETRE, "height",
                                       sst_preset_height(it) * SST_MILLIMETRE, "jacket", it->jacket,
                                       "lengths", list_choices(it->lengths), "end_a",
-                                      list_choices(it->ends[0]), "end_b", list_choices(it->ends[1])));
+                                      list_choices(it->ends[0]), "end_b",
+                                      list_choices(it->ends[1])));
     }
     for (size_t i = 0; i < catalog->shelves[SST_CONNECTORS].count; i++) {
         const sst_connector *it = (const void *)catalog->shelves[SST_CONNECTORS].items[i];
         json_object_set_new(connectors, it->is.name,
                             json_pack("{s:s, s:s, s:s, s:f, s:b}", "label", it->label, "standard",
                                       it->standard, "keying", sst_keying_words[it->keying], "depth",
-                                      it->depth * SST_MILLIMETRE, "inline", it->in_line.length > 0));
+                                      it->depth * SST_MILLIMETRE, "inline",
+                                      it->in_line.length > 0));
     }
     for (size_t i = 0; i < catalog->ends.count; i++) {
         json_array_append_new(ends, json_string(catalog->ends.items[i].name));

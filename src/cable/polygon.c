@@ -40,7 +40,8 @@ sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *are
     sst_polygon polygon = {kept, size < 3 ? 0 : size, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
     for (const sst_point *it = kept; it < kept + polygon.count; it++) {
         polygon.low = (sst_point){sst_least(polygon.low.x, it->x), sst_least(polygon.low.y, it->y)};
-        polygon.high = (sst_point){sst_most(polygon.high.x, it->x), sst_most(polygon.high.y, it->y)};
+        polygon.high =
+            (sst_point){sst_most(polygon.high.x, it->x), sst_most(polygon.high.y, it->y)};
     }
     return polygon;
 }

@@ -31,7 +31,8 @@ static inline bool sst_outline_is_circle(const sst_outline *it)
 // Copies the points, leaving out those that add no corner. It is empty if they enclose nothing.
 sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *arena);
 
-// Its arcs are nowhere further than `tolerance` inside the true ones; with 0, a circle has 32 sides.
+// Its arcs are nowhere further than `tolerance` inside the true ones; with 0, a circle has 32
+// sides.
 sst_polygon sst_outline_polygon(const sst_outline *outline, double tolerance, sst_arena *arena);
 
 // Moves its upright sides out by `by.x` and its level ones by `by.y`, with mitred corners.

@@ -102,7 +102,8 @@ static double beyond_edge(sst_stream *stream)
 double sst_stream_normal(sst_stream *stream)
 {
     // The widths of layers of equal area, from the top; but the first is the base, with the tail.
-    double widths[LAYERS] = {[0] = ZIGGURAT_AREA / bell(ZIGGURAT_EDGE), [LAYERS - 1] = ZIGGURAT_EDGE};
+    double widths[LAYERS] = {[0] = ZIGGURAT_AREA / bell(ZIGGURAT_EDGE),
+                             [LAYERS - 1] = ZIGGURAT_EDGE};
     for (int i = LAYERS - 2; i > 0; i--) {
         widths[i] = sqrt(-2 * log(ZIGGURAT_AREA / widths[i + 1] + bell(widths[i + 1])));
     }

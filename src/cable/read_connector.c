@@ -77,7 +77,8 @@ static const char *read_look(sst_fields *fields, const char *key, const char *fa
     const char *name = sst_field_text(fields, key, fallback);
     const sst_toml *item = sst_toml_get(fields->table, key);
     if (item && !sst_equal(name, "body")) {
-        sst_cable_find(fields->catalog, SST_LOOKS, name, (sst_location){fields->source, item->offset});
+        sst_cable_find(fields->catalog, SST_LOOKS, name,
+                       (sst_location){fields->source, item->offset});
     }
     return name;
 }
@@ -140,8 +141,10 @@ static void read_opening(sst_fields *fields, sst_connector *connector)
     }
     sst_fields opening = sst_fields_in(fields, table, "opening");
     sst_point size = connector->parts->solids->size;
-    sst_field_rising(&opening, "width", (sst_allowed){size.x, size.x + 4}, connector->opening[0], 3);
-    sst_field_rising(&opening, "height", (sst_allowed){size.y, size.y + 4}, connector->opening[1], 3);
+    sst_field_rising(&opening, "width", (sst_allowed){size.x, size.x + 4}, connector->opening[0],
+                     3);
+    sst_field_rising(&opening, "height", (sst_allowed){size.y, size.y + 4}, connector->opening[1],
+                     3);
     sst_fields_finish(&opening);
 }
 
@@ -166,7 +169,8 @@ void sst_read_connector(sst_fields *fields, sst_connector *it)
         it->depth = sst_most(it->depth, part.trim ? 0 : part.to);
         has_body |= !part.trim && part.from < 0;
     }
-    if (fields->catalog->findings->errors == errors && (parts->trim || parts->to <= 0 || !has_body)) {
+    if (fields->catalog->findings->errors == errors &&
+        (parts->trim || parts->to <= 0 || !has_body)) {
         sst_field_fault(fields, sst_toml_get(fields->table, "parts"), "parts",
                         "must start with one above z = 0, which enters, and have a body below");
     }

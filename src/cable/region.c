@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#define SAME 1e-6    // mm
-#define BESIDE 1e-5  // How far from a side its two neighbourhoods are sampled.
-#define SMOOTH 0.7   // The least cosine between sides that are parts of one arc.
+#define SAME 1e-6   // mm
+#define BESIDE 1e-5 // How far from a side its two neighbourhoods are sampled.
+#define SMOOTH 0.7  // The least cosine between sides that are parts of one arc.
 
 typedef SST_VECTOR(double) number_list;
 typedef SST_VECTOR(const sst_polygon *) polygon_list;
@@ -46,8 +46,8 @@ static bool holds(const sst_region *region, sst_point point)
 {
     for (size_t i = 0; i < region->within_count + region->without_count; i++) {
         const sst_section *it = section_at(region, i);
-        bool inside =
-            any_holds(it->solids, it->solid_count, point) && !any_holds(it->cuts, it->cut_count, point);
+        bool inside = any_holds(it->solids, it->solid_count, point) &&
+                      !any_holds(it->cuts, it->cut_count, point);
         if (inside != (i < region->within_count)) {
             return false;
         }
@@ -59,7 +59,8 @@ static bool is_listed(const polygon_list *all, const sst_polygon *polygon)
 {
     for (size_t i = 0; i < all->count; i++) {
         if (all->items[i]->count == polygon->count &&
-            memcmp(all->items[i]->points, polygon->points, polygon->count * sizeof(sst_point)) == 0) {
+            memcmp(all->items[i]->points, polygon->points, polygon->count * sizeof(sst_point)) ==
+                0) {
             return true;
         }
     }
@@ -107,7 +108,8 @@ static void split_side(const polygon_list *all, const sst_polygon *polygon, size
     SST_PUSH(fractions, 1);
     for (size_t i = 0; i < all->count; i++) {
         const sst_polygon *other = all->items[i];
-        for (size_t k = 0; other != polygon && sst_polygons_near(&box, other) && k < other->count; k++) {
+        for (size_t k = 0; other != polygon && sst_polygons_near(&box, other) && k < other->count;
+             k++) {
             sst_point c = along(other, k, 0);
             sst_point d = along(other, k, 1);
             double cross = (b.x - a.x) * (d.y - c.y) - (b.y - a.y) * (d.x - c.x);
@@ -154,7 +156,8 @@ static void add_wall(const sst_region *region, const sst_polygon *polygon, size_
         sst_wall wall;
         for (int i = 0; i < 2; i++) {
             wall.ends[i] = along(polygon, side, fractions[inner ? i : 1 - i]);
-            wall.normals[i] = normal_at(polygon, side, fractions[inner ? i : 1 - i], inner ? 1 : -1);
+            wall.normals[i] =
+                normal_at(polygon, side, fractions[inner ? i : 1 - i], inner ? 1 : -1);
         }
         SST_PUSH(walls, wall);
     }

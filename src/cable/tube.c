@@ -54,7 +54,8 @@ static int32_t add_points(sweep *it, const ring *at)
     int32_t first = (int32_t)it->surface.points.count;
     for (int i = 0; i < it->profile.count; i++) {
         sst_vec3 outward = it->profile.normals[i];
-        sst_vec3 point = sst_add_scaled(it->profile.points[i], outward, (at->scale - 1) * it->radius);
+        sst_vec3 point =
+            sst_add_scaled(it->profile.points[i], outward, (at->scale - 1) * it->radius);
         sst_vec3 normal = sst_scale(outward, sqrt(1 - at->lean * at->lean));
         normal.x = at->lean;
         normal = sst_rotate(at->pose.orientation, normal);
@@ -130,8 +131,8 @@ static void add_helix(sweep *it, const sst_cable *cable, const sst_preset *prese
                       sst_pose frame)
 {
     double radius = preset->coil_diameter * SST_MILLIMETRE / 2;
-    int turns = (int)sst_most(1, sst_least(rint(cable->link / cable->pitch),
-                                           floor(cable->link / (2 * it->radius))));
+    int turns = (int)sst_most(
+        1, sst_least(rint(cable->link / cable->pitch), floor(cable->link / (2 * it->radius))));
     int steps = turns * STEPS_IN_A_TURN;
     it->last = -1;
     for (int i = 0; i <= steps; i++) {
@@ -173,7 +174,8 @@ static int steps_for(const sst_preset *preset)
     return preset->profile == SST_COILED ? WIRE_STEPS : ROUND_STEPS;
 }
 
-sst_baked sst_link_mesh(const sst_cable *cable, const sst_preset *preset, int link, sst_arena *arena)
+sst_baked sst_link_mesh(const sst_cable *cable, const sst_preset *preset, int link,
+                        sst_arena *arena)
 {
     sweep it;
     start_sweep(&it, preset, steps_for(preset));

@@ -44,18 +44,18 @@ static const sst_path *add_material(sst_pack_prim scope, const char *name, const
     return sst_pack_add_material(scope, name, substance, &material);
 }
 
-void sst_asset_start(sst_asset_writer *it, sst_pack_prim group, const char *name, const char *preset,
-                     bool is_cable, bool has_opening)
+void sst_asset_start(sst_asset_writer *it, sst_pack_prim group, const char *name,
+                     const char *preset, bool is_cable, bool has_opening)
 {
     const sst_recipe *recipe = it->recipe;
     const char *aspects[SST_STREAMS];
-    sst_pack_identity identity = {
-        .name = name,
-        .preset = preset,
-        .seed = is_cable || has_opening ? (int)recipe->seed : 0,
-        .classes = {is_cable ? "cable" : "socket", preset},
-        .aspects = aspects,
-        .aspect_count = sst_recipe_aspects(recipe, is_cable, has_opening, aspects)};
+    sst_pack_identity identity = {.name = name,
+                                  .preset = preset,
+                                  .seed = is_cable || has_opening ? (int)recipe->seed : 0,
+                                  .classes = {is_cable ? "cable" : "socket", preset},
+                                  .aspects = aspects,
+                                  .aspect_count =
+                                      sst_recipe_aspects(recipe, is_cable, has_opening, aspects)};
     it->root = sst_pack_asset(group, &identity);
     it->looks = sst_pack_child(it->root, "Scope", "Looks");
     it->palette = (sst_palette){find_look, it};
@@ -99,7 +99,9 @@ static void write_mate_frame(sst_pack_prim body, const sst_fitting *fitting)
     const sst_connector *it = fitting->end.connector;
     sst_end_kind kind = fitting->end.kind;
     sst_pack_prim frame = sst_pack_child(body, "Xform", "MateFrame");
-    const char *noun = kind == SST_PLUG ? "plug" : kind == SST_INLINE ? "inline receptacle" : "receptacle";
+    const char *noun = kind == SST_PLUG     ? "plug"
+                       : kind == SST_INLINE ? "inline receptacle"
+                                            : "receptacle";
     sst_pack_text(frame, "string", "filaire:connector", it->is.name);
     sst_pack_text(frame, "string", "filaire:connectorLabel", it->label);
     sst_pack_text(frame, "string", "filaire:standard", it->standard);

@@ -10,7 +10,8 @@ static void write_figures(sst_pack_prim prim, const char *type, const char *pref
                           const figure *figures, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *name = sst_arena_format(&prim.draft.layer->arena, "%s%s", prefix, figures[i].name);
+        const char *name =
+            sst_arena_format(&prim.draft.layer->arena, "%s%s", prefix, figures[i].name);
         sst_pack_real(prim, type, name, figures[i].value);
     }
 }
@@ -59,17 +60,17 @@ static void write_facts(const sst_recipe *recipe, sst_pack_prim root, const sst_
     sst_pack_text(root, "string", "filaire:jacket", preset->jacket);
     sst_pack_text(root, "string", "filaire:color", colour);
     sst_pack_real(root, "int", "filaire:segmentCount", it->count);
-    sst_pack_reals(root, "float2", "filaire:bendingStiffness", (double[]){rigidity.y, rigidity.z}, 1);
-    sst_pack_reals(root, "float3", "filaire:jointStiffness", (double[]){joint.x, joint.y, joint.z}, 1);
-    WRITE_FIGURES(root, "float", "filaire:", {"length", it->length},
-                  {"nominalLength", it->nominal_length},
-                  {"width", sst_preset_width(preset) * SST_MILLIMETRE},
-                  {"height", sst_preset_height(preset) * SST_MILLIMETRE},
-                  {"youngsModulus", it->modulus},
-                  {"shearModulus", it->modulus / (2 * (1 + SST_POISSON))},
-                  {"linearDensity", it->density}, {"torsionalStiffness", rigidity.x},
-                  {"segmentLength", it->link}, {"dampingTime", SST_DAMPING_TIME},
-                  {"friction", recipe->jacket->friction});
+    sst_pack_reals(root, "float2", "filaire:bendingStiffness", (double[]){rigidity.y, rigidity.z},
+                   1);
+    sst_pack_reals(root, "float3", "filaire:jointStiffness", (double[]){joint.x, joint.y, joint.z},
+                   1);
+    WRITE_FIGURES(
+        root, "float", "filaire:", {"length", it->length}, {"nominalLength", it->nominal_length},
+        {"width", sst_preset_width(preset) * SST_MILLIMETRE},
+        {"height", sst_preset_height(preset) * SST_MILLIMETRE}, {"youngsModulus", it->modulus},
+        {"shearModulus", it->modulus / (2 * (1 + SST_POISSON))}, {"linearDensity", it->density},
+        {"torsionalStiffness", rigidity.x}, {"segmentLength", it->link},
+        {"dampingTime", SST_DAMPING_TIME}, {"friction", recipe->jacket->friction});
 
     sst_pack_text(root, "string", "primvaria:variation:layout", sst_cable_layout_words[it->layout]);
     sst_pack_text(root, "string", "primvaria:variation:end_a", it->ends[0]->name);
@@ -107,14 +108,17 @@ static void write_end(sst_asset_writer *it, const sst_cable *cable, int side,
         const sst_fitting *fitting = set->fittings.items[i];
         bool selected = end == cable->ends[side];
         if (selected && cable->openings[side][0] > 0) {
-            fitting = sst_fitting_make(*end, NULL, cable->openings[side], &it->root.draft.layer->arena);
+            fitting =
+                sst_fitting_make(*end, NULL, cable->openings[side], &it->root.draft.layer->arena);
         }
         if (selected) {
             sst_pack_real(it->root, "double",
-                          side ? "primvaria:measured:end_b_mass_kg" : "primvaria:measured:end_a_mass_kg",
+                          side ? "primvaria:measured:end_b_mass_kg"
+                               : "primvaria:measured:end_a_mass_kg",
                           fitting ? fitting->mass.mass : 0);
         }
-        sst_pack_prim variant = sst_pack_variant(it->root, side ? "end_b" : "end_a", end->name, selected);
+        sst_pack_prim variant =
+            sst_pack_variant(it->root, side ? "end_b" : "end_a", end->name, selected);
         sst_pack_prim prim = sst_pack_child(variant, "Xform", side ? "End_B" : "End_A");
         sst_pack_text(prim, "string", "filaire:end", end->name);
         if (!fitting) {
@@ -125,7 +129,8 @@ static void write_end(sst_asset_writer *it, const sst_cable *cable, int side,
         *bounds = sst_bounds_join(*bounds, sst_bounds_moved(fitting->visual.bounds, pose));
         if (link) {
             sst_write_joint_ends(sst_pack_child(prim, "PhysicsFixedJoint", "Attach"),
-                                 (const sst_path *[]){link, body}, (sst_pose[]){seat, fitting->cable});
+                                 (const sst_path *[]){link, body},
+                                 (sst_pose[]){seat, fitting->cable});
         }
     }
 }

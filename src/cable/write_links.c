@@ -47,8 +47,9 @@ sst_vec3 sst_joint_stiffness(const sst_cable *cable, int before, int after)
 {
     sst_vec3 a = sst_link_rod(cable, before)->rigidity;
     sst_vec3 b = sst_link_rod(cable, after)->rigidity;
-    return sst_scale((sst_vec3){1 / (1 / a.x + 1 / b.x), 1 / (1 / a.y + 1 / b.y), 1 / (1 / a.z + 1 / b.z)},
-                     2 / cable->link);
+    return sst_scale(
+        (sst_vec3){1 / (1 / a.x + 1 / b.x), 1 / (1 / a.y + 1 / b.y), 1 / (1 / a.z + 1 / b.z)},
+        2 / cable->link);
 }
 
 static void write_bodies(sst_pack_prim joint, const sst_path *const bodies[2])
@@ -135,7 +136,8 @@ void sst_write_links(sst_asset_writer *it, const sst_cable *cable, const sst_pat
     for (int i = 0; i + 1 < cable->count; i++) {
         (void)snprintf(name, sizeof name, "joint_%03d", i);
         sst_pack_prim joint = sst_pack_child(joints, "PhysicsJoint", name);
-        const sst_spec **model = &joint_models[sst_link_is_coil(cable, i)][sst_link_is_coil(cable, i + 1)];
+        const sst_spec **model =
+            &joint_models[sst_link_is_coil(cable, i)][sst_link_is_coil(cable, i + 1)];
         if (*model) {
             sst_pack_repeat(joint, *model);
             write_bodies(joint, links + i);

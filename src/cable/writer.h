@@ -20,8 +20,8 @@ typedef struct {
 } sst_end_set;
 
 // write_asset.c. The first needs the recipe and the colour to be set.
-void sst_asset_start(sst_asset_writer *it, sst_pack_prim group, const char *name, const char *preset,
-                     bool is_cable, bool has_opening);
+void sst_asset_start(sst_asset_writer *it, sst_pack_prim group, const char *name,
+                     const char *preset, bool is_cable, bool has_opening);
 size_t sst_recipe_aspects(const sst_recipe *recipe, bool is_cable, bool has_opening,
                           const char *aspects[SST_STREAMS]);
 void sst_write_body_mass(sst_pack_prim body, const sst_mass *mass);

@@ -13,7 +13,7 @@ static const sst_rule *const other_rules[] = {
 #undef SST_RULE
 };
 
-const char *const sst_profile_names[] = {"lunco",          "drawcall", "isaac", "simready-prop",
+const char *const sst_profile_names[] = {"lunco",          "drawcall", "isaac",     "simready-prop",
                                          "simready-robot", "simstage", "primvaria", NULL};
 
 // clang-format off

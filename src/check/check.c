@@ -158,7 +158,8 @@ static void check_file(void *user, size_t index, unsigned worker)
     }
     if (!sst_is_program_name(verdict->file)) {
         sst_check_stage(verdict, &options);
-        if (verdict->settings->profiles & SST_PROFILE_PRIMVARIA && !self->jobs.items[index].searched) {
+        if (verdict->settings->profiles & SST_PROFILE_PRIMVARIA &&
+            !self->jobs.items[index].searched) {
             sst_pack_verify_file(verdict->file, &options, sst_verdict_own_sink(verdict), NULL);
         }
         return;

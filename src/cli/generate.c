@@ -111,11 +111,13 @@ static int generate(invocation *call)
         {"-o", "DIR", "the folder of the pack", .text = &folder},
         {"--count", "N", "how many cables (default: 6)", .text = &count},
         {"--seed", "K", "of every draw (default: 1)", .text = &seed},
-        {"--length", "M|preset", "in metres, or drawn from the preset's (default: 1)", .text = &length},
+        {"--length", "M|preset", "in metres, or drawn from the preset's (default: 1)",
+         .text = &length},
         {"--end-a", "E", "the first end, instead of a drawn one", .text = &cables.ends[0]},
         {"--end-b", "E", "the second end", .text = &cables.ends[1]},
         {"--fix", "ASPECT",
-         "do not vary length, layout, ends, color, stiffness, density or clearance; may be repeated",
+         "do not vary length, layout, ends, color, stiffness, density or clearance; may be "
+         "repeated",
          .list = &fixed},
         {"--no-physics", NULL, "write meshes alone", .flag = &no_physics},
         {"--preview", NULL, "draw a contact sheet, preview.png", .flag = &cables.preview},
@@ -127,7 +129,8 @@ static int generate(invocation *call)
         return call->exit_status;
     }
     if (strcmp(call->operands.items[0], "cable") != 0) {
-        return usage_error(call, "there is no generator '%s': choose cable", call->operands.items[0]);
+        return usage_error(call, "there is no generator '%s': choose cable",
+                           call->operands.items[0]);
     }
     cables.sink = call->open.sink;
     cables.threads = call->open.threads;
@@ -146,7 +149,8 @@ static int generate(invocation *call)
         return usage_error(call, "--count and --seed take whole numbers from 0 to %d", INT_MAX);
     }
     if (!read_length(length, &cables.length)) {
-        return usage_error(call, "--length takes metres above zero, or the word preset, not '%s'", length);
+        return usage_error(call, "--length takes metres above zero, or the word preset, not '%s'",
+                           length);
     }
     sst_status status = sst_cable_generate(&cables, folder);
     if (status == SST_OK) {

@@ -4,9 +4,9 @@
 
 #include "cli/cli.h"
 
-static const subcommand *const subcommands[] = {&check_command,  &inspect_command, &convert_command,
-                                                &run_command,    &test_command,    &probe_command,
-                                                &render_command, &generate_command, &schema_command,  NULL};
+static const subcommand *const subcommands[] = {
+    &check_command, &inspect_command, &convert_command,  &run_command,    &test_command,
+    &probe_command, &render_command,  &generate_command, &schema_command, NULL};
 
 static void print_overview(FILE *to)
 {

@@ -34,9 +34,9 @@ static void show_measurement(void *user, const sst_measurement *it)
     bool within = it->measured >= it->low && it->measured <= it->high;
     if (call->result) {
         json_array_append_new(json_object_get(call->result, "measurements"),
-                              json_pack("{s:s, s:s, s:s, s:b, s:o, s:o, s:o, s:o}", "name", it->name,
-                                        "path", it->path, "unit", it->unit, "pass", within,
-                                        "measured", number_json(it->measured), "theory",
+                              json_pack("{s:s, s:s, s:s, s:b, s:o, s:o, s:o, s:o}", "name",
+                                        it->name, "path", it->path, "unit", it->unit, "pass",
+                                        within, "measured", number_json(it->measured), "theory",
                                         number_json(it->theory), "low", number_json(it->low),
                                         "high", number_json(it->high)));
         return;
@@ -46,7 +46,8 @@ static void show_measurement(void *user, const sst_measurement *it)
     if (isfinite(it->low) && isfinite(it->high)) {
         printf(" %+8.2f %%   ", 100 * (it->measured / it->theory - 1));
     } else {
-        printf(" %s %-9.4g", isfinite(it->low) ? ">=" : "<=", isfinite(it->low) ? it->low : it->high);
+        printf(" %s %-9.4g",
+               isfinite(it->low) ? ">=" : "<=", isfinite(it->low) ? it->low : it->high);
     }
     printf(" %s\n", it->path);
     (void)fflush(stdout);
@@ -72,7 +73,8 @@ static int probe(invocation *call)
     sst_probe_options trial = sst_probe_defaults();
     const option options[] = {
         {"--seconds", "S", "how long to watch (default: 3)", .positive = &trial.seconds},
-        {"--height", "M", "of a drop, in metres (default: 0.5; for cables, 0.05)", .positive = &trial.drop}};
+        {"--height", "M", "of a drop, in metres (default: 0.5; for cables, 0.05)",
+         .positive = &trial.drop}};
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
@@ -118,6 +120,7 @@ const subcommand probe_command = {.name = "probe",
                                   .operands = "settle|drop|sag|coil|insert|lock FILE [CABLE]",
                                   .fewest_operands = 2,
                                   .most_operands = 3,
-                                  .summary = "Try an asset in simulation, and a cable against theory.",
+                                  .summary =
+                                      "Try an asset in simulation, and a cable against theory.",
                                   .example = "simstage probe drop mug.usda --height 1",
                                   .run = probe};

@@ -70,8 +70,9 @@ sst_pack_prim sst_pack_variant(sst_pack_prim prim, const char *set, const char *
         sst_entry *entries = SST_NEW(&layer->arena, sst_entry, old.count + 1);
         sst_copy(entries, old.data, old.count * sizeof *entries);
         entries[old.count] = (sst_entry){spec->name, text_value(prim, SST_TYPE_STRING, name)};
-        sst_spec_set(layer, owner, sst_key_variantSelection,
-                     sst_dictionary_make(&layer->arena, SST_TYPE_SELECTIONS, entries, old.count + 1));
+        sst_spec_set(
+            layer, owner, sst_key_variantSelection,
+            sst_dictionary_make(&layer->arena, SST_TYPE_SELECTIONS, entries, old.count + 1));
     }
     prim.draft.spec = sst_spec_add(layer, spec, SST_SPEC_VARIANT, name_of(prim, name));
     return prim;
@@ -209,8 +210,8 @@ void sst_pack_add_ground(sst_pack_prim world, sst_bounds content)
     sst_pack_prim ground = sst_pack_child(world, "Cube", "Ground");
     sst_draft_pose(ground.draft, pose, &size);
     sst_draft_real(ground.draft, "double", "size", 1);
-    sst_draft_reals(ground.draft, "float3[]", "extent",
-                    (double[]){-0.5, -0.5, -0.5, 0.5, 0.5, 0.5}, 2);
+    sst_draft_reals(ground.draft, "float3[]", "extent", (double[]){-0.5, -0.5, -0.5, 0.5, 0.5, 0.5},
+                    2);
     sst_draft_vector(ground.draft, "color3f[]", "primvars:displayColor", (sst_vec3){0.4, 0.4, 0.4});
     sst_draft_schema(ground.draft, "PhysicsCollisionAPI");
     label(ground, "class", (const char *[]){"ground"}, 1);

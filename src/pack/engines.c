@@ -18,7 +18,8 @@ typedef struct {
 
 bool sst_pack_applies(const sst_spec *spec, const char *schema)
 {
-    const sst_list_op *op = sst_value_list_op(sst_spec_get(spec, sst_key_apiSchemas), SST_TYPE_TOKEN);
+    const sst_list_op *op =
+        sst_value_list_op(sst_spec_get(spec, sst_key_apiSchemas), SST_TYPE_TOKEN);
     for (size_t edit = 0; op && edit < SST_LIST_EDITS; edit++) {
         for (size_t i = 0; edit != SST_DELETE && i < op->lists[edit].count; i++) {
             if (sst_equal(((const sst_name *)op->lists[edit].items)[i], schema)) {

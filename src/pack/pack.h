@@ -29,7 +29,8 @@ sst_pack_prim sst_pack_group(sst_pack_prim world, const char *name);
 void sst_pack_repeat(sst_pack_prim prim, const sst_spec *model);
 
 // Adds a variant to a set, and the set to the prim if it is new.
-sst_pack_prim sst_pack_variant(sst_pack_prim prim, const char *set, const char *name, bool selected);
+sst_pack_prim sst_pack_variant(sst_pack_prim prim, const char *set, const char *name,
+                               bool selected);
 
 typedef struct {
     const char *name, *preset;

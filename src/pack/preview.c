@@ -5,7 +5,14 @@
 #include "simstage/render.h"
 #include "stage/resolve.h"
 
-enum { TILE_WIDTH = 320, TILE_HEIGHT = 240, COLUMNS = 4, GUTTER = 4, MOST_ASSETS = 12, MOST_TILES = 32 };
+enum {
+    TILE_WIDTH = 320,
+    TILE_HEIGHT = 240,
+    COLUMNS = 4,
+    GUTTER = 4,
+    MOST_ASSETS = 12,
+    MOST_TILES = 32
+};
 
 typedef struct {
     const char *scratch; // A file for one tile at a time.
@@ -27,7 +34,8 @@ static void add_tile(sheet *self, const sst_prim *subject, double azimuth, doubl
     if (self->failed || self->tiles.count == MOST_TILES) {
         return;
     }
-    self->failed = sst_render(subject->stage, &options, NULL) != SST_OK || sst_file_read(self->scratch, &file);
+    self->failed =
+        sst_render(subject->stage, &options, NULL) != SST_OK || sst_file_read(self->scratch, &file);
     if (!self->failed) {
         sst_image tile;
         self->failed = !sst_image_decode(file.bytes, file.size, &tile, &(sst_phrase){0});
@@ -41,8 +49,9 @@ static void add_connector(sheet *self, const sst_prim *frame)
 {
     double extent[6] = {0};
     for (const sst_prim *it = frame->parent->first_child; it; it = it->next) {
-        if (sst_equal(it->path->name, "Visual")) {
-            sst_prim_reals(it, "extent", SST_DEFAULT_TIME, extent, SST_COUNT(extent));
+        sst_value value = sst_prim_value(it, "extent", SST_DEFAULT_TIME, &self->arena);
+        if (sst_value_real_count(value) == SST_COUNT(extent)) {
+            sst_value_to_reals(value, extent);
         }
     }
     if (!sst_map_add(&self->seen, sst_hash_bytes(extent, sizeof extent) | 1, 0)) {
@@ -89,7 +98,8 @@ static int save_sheet(const sheet *self, const char *picture)
 {
     size_t columns = SST_MIN(self->tiles.count, COLUMNS);
     size_t rows = (self->tiles.count + COLUMNS - 1) / COLUMNS;
-    sst_raster raster = {columns * (TILE_WIDTH + GUTTER) + GUTTER, rows * (TILE_HEIGHT + GUTTER) + GUTTER, 3, NULL};
+    sst_raster raster = {columns * (TILE_WIDTH + GUTTER) + GUTTER,
+                         rows * (TILE_HEIGHT + GUTTER) + GUTTER, 3, NULL};
     uint8_t *pixels = sst_allocate(raster.width * raster.height, 3);
     memset(pixels, 0xff, raster.width * raster.height * 3);
     for (size_t i = 0; i < self->tiles.count; i++) {

@@ -34,3 +34,6 @@ const sst_rule sst_rule_pack_engine_layer = {
 const sst_rule sst_rule_pack_ground = {
     "primvaria/ground", SST_ERROR,
     "A file with physics needs the shared /World/PhysicsScene, Ground and GroundMaterial."};
+const sst_rule sst_rule_pack_newton_inertia = {
+    "primvaria/newton-inertia", SST_WARNING,
+    "Add to each moment the body's stiffest drive, per radian, times (0.001 / 0.3)^2."};

@@ -12,7 +12,7 @@
 #include "simstage/stage.h"
 
 static const char table_name[] = "instances.csv", manifest_name[] = "manifest.json",
- preview_name[] = "preview.png";
+                  preview_name[] = "preview.png";
 
 typedef struct {
     const sst_pack *pack;
@@ -148,17 +148,18 @@ static int save_index(const saving *self, sst_arena *arena)
     const sst_pack *pack = self->pack;
     sst_text text = {0};
     sst_pack_print_table(self->rows, &text);
-    int error = sst_file_write(sst_file_join(arena, self->folder, table_name), text.items, text.count);
+    int error =
+        sst_file_write(sst_file_join(arena, self->folder, table_name), text.items, text.count);
     json_t *aspects = json_array();
     for (size_t i = 0; i < pack->aspect_count; i++) {
         json_array_append_new(aspects, json_string(pack->aspects[i]));
     }
-    json_t *manifest = json_pack(
-        "{s:s, s:s, s:s, s:s, s:i, s:o, s:i, s:o, s:s, s:o, s:O}", "contract", SST_PACK_CONTRACT,
-        "generator", SST_PACK_GENERATOR, "version", SST_VERSION, "pack", pack->name, "seed",
-        pack->seed, "aspects", aspects, "assets", (int)json_array_size(self->rows), "classes",
-        sst_pack_words(self->rows, "classes"), "table", table_name, "files", list_files(pack),
-        "summary", pack->summary);
+    json_t *manifest = json_pack("{s:s, s:s, s:s, s:s, s:i, s:o, s:i, s:o, s:s, s:o, s:O}",
+                                 "contract", SST_PACK_CONTRACT, "generator", SST_PACK_GENERATOR,
+                                 "version", SST_VERSION, "pack", pack->name, "seed", pack->seed,
+                                 "aspects", aspects, "assets", (int)json_array_size(self->rows),
+                                 "classes", sst_pack_words(self->rows, "classes"), "table",
+                                 table_name, "files", list_files(pack), "summary", pack->summary);
     char *printed = json_dumps(manifest, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
     text.count = 0;
     sst_text_format(&text, "%s\n", printed);
@@ -206,7 +207,8 @@ sst_status sst_pack_save(const sst_pack *pack, const char *folder)
     int error = mkdir(made, 0777) ? errno : 0;
     if (!error) {
         saving self = {pack, made, json_array()};
-        sst_parallel_for(context->threads, pack->physics ? 1 + SST_PACK_ENGINES : 1, save_job, &self);
+        sst_parallel_for(context->threads, pack->physics ? 1 + SST_PACK_ENGINES : 1, save_job,
+                         &self);
         if (pack->preview && findings->errors == errors &&
             sst_pack_preview(pack, made, sst_file_join(&arena, made, preview_name)) != SST_OK) {
             sst_report_io(findings, "draw", preview_name, EIO);

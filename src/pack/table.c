@@ -41,8 +41,8 @@ static json_t *read_row(const sst_prim *asset, const char *file, const char *con
         const char *name = names.items[i];
         const char *column = sst_equal(name, "semantics:labels:class")        ? "classes"
                              : sst_equal(name, "primvaria:variation:aspects") ? "aspects"
-                             : sst_starts_with(name, "primvaria:")            ? strchr(name, ':') + 1
-                                                                              : NULL;
+                             : sst_starts_with(name, "primvaria:") ? strchr(name, ':') + 1
+                                                                   : NULL;
         for (const char *const *it = extra; it && *it; it += 2) {
             column = sst_equal(it[1], name) ? *it : column;
         }

@@ -12,11 +12,14 @@ static const char *kind_of(const sst_prim *prim, sst_arena *arena)
 
 static void verify_identity(const sst_prim *asset, sst_arena *arena)
 {
-    static const char *const required[][2] = {
-        {"primvaria:contract", "string"},       {"primvaria:generator", "token"},
-        {"primvaria:version", "string"},        {"primvaria:preset", "string"},
-        {"primvaria:seed", "int"},              {"primvaria:variation:aspects", "string[]"},
-        {"semantics:labels:class", "token[]"},  {"semantics:labels:instance", "token[]"}};
+    static const char *const required[][2] = {{"primvaria:contract", "string"},
+                                              {"primvaria:generator", "token"},
+                                              {"primvaria:version", "string"},
+                                              {"primvaria:preset", "string"},
+                                              {"primvaria:seed", "int"},
+                                              {"primvaria:variation:aspects", "string[]"},
+                                              {"semantics:labels:class", "token[]"},
+                                              {"semantics:labels:instance", "token[]"}};
     static const char *const info[] = {"name", "identifier", "version"};
     for (size_t i = 0; i < SST_COUNT(required); i++) {
         const sst_spec *spec = sst_prim_property(asset, required[i][0]);
@@ -27,10 +30,11 @@ static void verify_identity(const sst_prim *asset, sst_arena *arena)
         }
     }
     for (size_t i = 0; i < SST_COUNT(info); i++) {
-        const char *text =
-            sst_value_text(sst_dictionary_get(sst_prim_metadata(asset, NULL, "assetInfo", arena), info[i]));
+        const char *text = sst_value_text(
+            sst_dictionary_get(sst_prim_metadata(asset, NULL, "assetInfo", arena), info[i]));
         if (!text || !*text) {
-            sst_prim_report(asset, NULL, &sst_rule_pack_identity, "its assetInfo has no %s", info[i]);
+            sst_prim_report(asset, NULL, &sst_rule_pack_identity, "its assetInfo has no %s",
+                            info[i]);
         }
     }
     const char *contract = sst_prim_text(asset, "primvaria:contract", SST_DEFAULT_TIME, "0");
@@ -69,10 +73,11 @@ static void verify_ground(const sst_stage *stage, const sst_prim *world)
     const sst_prim *ground = prim_at(stage, "/World/Ground");
     const sst_prim *material = prim_at(stage, "/World/GroundMaterial");
     if (!is_about(prim_at(stage, "/World/PhysicsScene"), "physics:gravityMagnitude", 9.81)) {
-        sst_prim_report(world, NULL, &sst_rule_pack_ground, "it has no PhysicsScene with a gravity of 9.81");
+        sst_prim_report(world, NULL, &sst_rule_pack_ground,
+                        "it has no PhysicsScene with a gravity of 9.81");
     }
-    if (!ground || !sst_prim_is(ground, "Cube") || !sst_prim_has_api(ground, "PhysicsCollisionAPI") ||
-        !is_level_with_zero(ground)) {
+    if (!ground || !sst_prim_is(ground, "Cube") ||
+        !sst_prim_has_api(ground, "PhysicsCollisionAPI") || !is_level_with_zero(ground)) {
         sst_prim_report(world, NULL, &sst_rule_pack_ground,
                         "it has no Ground that is a colliding Cube with its top at z = 0");
     }
@@ -96,7 +101,8 @@ static void verify_stage(const sst_stage *stage)
         sst_prim_report(stage->root, NULL, &sst_rule_pack_stage,
                         "the stage is not in metres and kilograms with Z up");
     }
-    if (!world || !first || !sst_equal(first, "World") || !sst_equal(kind_of(world, &arena), "assembly")) {
+    if (!world || !first || !sst_equal(first, "World") ||
+        !sst_equal(kind_of(world, &arena), "assembly")) {
         sst_prim_report(stage->root, NULL, &sst_rule_pack_stage,
                         "the default prim is not an assembly named World");
     }

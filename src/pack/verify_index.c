@@ -13,7 +13,8 @@ typedef struct {
 } index_file;
 
 // At the first place where `near` is written, if it is.
-static SST_PRINTF(3, 4) void fault(const index_file *file, const char *near, const char *format, ...)
+static SST_PRINTF(3, 4) void fault(const index_file *file, const char *near, const char *format,
+                                   ...)
 {
     const char *at = file->source.text ? strstr(file->source.text, near) : NULL;
     va_list arguments;
@@ -99,7 +100,8 @@ static void verify_table(const index_file *table, const json_t *rows, sst_arena 
         const json_t *list = pass ? written : rows;
         for (size_t i = 0; i < json_array_size(list); i++) {
             json_t *row = json_array_get(list, i);
-            const char *key = sst_arena_format(arena, "%s in %s", cell_of(row, "prim"), cell_of(row, "file"));
+            const char *key =
+                sst_arena_format(arena, "%s in %s", cell_of(row, "prim"), cell_of(row, "file"));
             if (!pass) {
                 json_object_set_nocheck(left, key, row);
             } else if (json_object_get(left, key)) {
@@ -136,7 +138,8 @@ static void verify_manifest(const index_file *file, const json_t *manifest, cons
     if (!sst_equal(cell_of(manifest, "contract"), SST_PACK_CONTRACT)) {
         fault(file, "\"contract\"", "the contract is not \"" SST_PACK_CONTRACT "\"");
     }
-    if (json_integer_value(json_object_get(manifest, "assets")) != (json_int_t)json_array_size(rows)) {
+    if (json_integer_value(json_object_get(manifest, "assets")) !=
+        (json_int_t)json_array_size(rows)) {
         fault(file, "\"assets\"", "the files hold %zu assets", json_array_size(rows));
     }
     json_t *classes = sst_pack_words(rows, "classes");
@@ -171,8 +174,10 @@ static void verify_files(const index_file *manifest, const json_t *files, const 
     int count = scandir(folder, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (*name != '.' && (sst_encoding_for(name, &(sst_encoding){0}) || sst_has_extension(name, ".usdz"))) {
-            sst_pack_verify_file(sst_file_join(arena, folder, name), options, manifest->findings->sink, rows);
+        if (*name != '.' &&
+            (sst_encoding_for(name, &(sst_encoding){0}) || sst_has_extension(name, ".usdz"))) {
+            sst_pack_verify_file(sst_file_join(arena, folder, name), options,
+                                 manifest->findings->sink, rows);
             if (files && !is_listed(files, name)) {
                 fault(manifest, "\"files\"", "%s is in the folder, and is not listed", name);
             }

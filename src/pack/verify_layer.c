@@ -3,8 +3,8 @@
 #include "pack/pack.h"
 #include "pack/rules.h"
 
-static SST_PRINTF(4, 5) void fault(const sst_layer *layer, const sst_spec *spec, const sst_rule *rule,
-                                   const char *format, ...)
+static SST_PRINTF(4, 5) void fault(const sst_layer *layer, const sst_spec *spec,
+                                   const sst_rule *rule, const char *format, ...)
 {
     sst_context *context = layer->context;
     va_list arguments;
@@ -27,7 +27,8 @@ static bool is_engine_name(const char *name)
 
 static void verify_neutral(const sst_layer *layer, const sst_spec *spec)
 {
-    const sst_list_op *op = sst_value_list_op(sst_spec_get(spec, sst_key_apiSchemas), SST_TYPE_TOKEN);
+    const sst_list_op *op =
+        sst_value_list_op(sst_spec_get(spec, sst_key_apiSchemas), SST_TYPE_TOKEN);
     const char *name = sst_family_of(spec->kind) == SST_PROPERTIES ? spec->name : spec->type_name;
     for (size_t edit = 0; op && edit < SST_LIST_EDITS; edit++) {
         for (size_t i = 0; !is_engine_name(name) && i < op->lists[edit].count; i++) {
@@ -42,13 +43,15 @@ static void verify_neutral(const sst_layer *layer, const sst_spec *spec)
 static void verify_links(const sst_layer *layer, const sst_spec *spec, const sst_spec *asset)
 {
     for (const sst_field *field = spec->fields; field; field = field->next) {
-        bool is_arc = field->value.type == SST_TYPE_REFERENCE || field->value.type == SST_TYPE_PAYLOAD;
-        const sst_list_op *op = sst_value_list_op(field->value, is_arc ? field->value.type : SST_TYPE_PATH);
+        bool is_arc =
+            field->value.type == SST_TYPE_REFERENCE || field->value.type == SST_TYPE_PAYLOAD;
+        const sst_list_op *op =
+            sst_value_list_op(field->value, is_arc ? field->value.type : SST_TYPE_PATH);
         const sst_path *root = op ? sst_spec_path(layer->context, asset) : NULL;
         for (size_t edit = 0; op && edit < SST_LIST_EDITS; edit++) {
             for (size_t i = 0; edit != SST_DELETE && i < op->lists[edit].count; i++) {
                 const sst_arc *arc = is_arc ? (const sst_arc *)op->lists[edit].items + i : NULL;
-                const sst_path *to = !arc         ? ((const sst_path *const *)op->lists[edit].items)[i]
+                const sst_path *to = !arc ? ((const sst_path *const *)op->lists[edit].items)[i]
                                      : *arc->asset ? NULL
                                                    : arc->prim;
                 if (to && !sst_path_within(to, root)) {
@@ -70,8 +73,10 @@ static bool is_among(const char *word, const char *const *words)
 
 static void verify_attribute(const sst_layer *layer, const sst_spec *spec, const sst_spec *asset)
 {
-    static const char *const identity[] = {"contract", "generator", "version", "preset", "seed", NULL};
-    static const char *const types[] = {"bool", "int", "double", "string", "double[]", "string[]", NULL};
+    static const char *const identity[] = {"contract", "generator", "version",
+                                           "preset",   "seed",      NULL};
+    static const char *const types[] = {"bool",     "int",      "double", "string",
+                                        "double[]", "string[]", NULL};
     const char *name = spec->name + strlen("primvaria:");
     bool is_value = sst_starts_with(name, "variation:") || sst_starts_with(name, "measured:");
     const char *last = is_value ? strchr(name, ':') + 1 : name;
@@ -80,14 +85,16 @@ static void verify_attribute(const sst_layer *layer, const sst_spec *spec, const
             fault(layer, spec, &sst_rule_pack_variant, "a variant alters %s", spec->name);
         }
     } else if (spec->parent != asset) {
-        fault(layer, spec, &sst_rule_pack_attribute, "only an asset's root may have %s", spec->name);
+        fault(layer, spec, &sst_rule_pack_attribute, "only an asset's root may have %s",
+              spec->name);
     }
     if (!is_value && !is_among(name, identity)) {
         fault(layer, spec, &sst_rule_pack_attribute, "the contract has no %s", spec->name);
     } else if (*last < 'a' || last[strspn(last, "abcdefghijklmnopqrstuvwxyz0123456789_")]) {
         fault(layer, spec, &sst_rule_pack_attribute, "'%s' is not in snake_case", last);
     } else if (is_value && !(spec->type_name && is_among(spec->type_name, types))) {
-        fault(layer, spec, &sst_rule_pack_attribute, "%s has a type that the contract lacks", spec->name);
+        fault(layer, spec, &sst_rule_pack_attribute, "%s has a type that the contract lacks",
+              spec->name);
     }
 }
 
@@ -95,7 +102,8 @@ static void verify_variant(const sst_layer *layer, const sst_spec *spec, const s
 {
     sst_context *context = layer->context;
     if (spec->kind == SST_SPEC_VARIANT && spec->parent->parent == asset &&
-        (sst_spec_field(spec, sst_key_kind) || sst_spec_field(spec, sst_name_of(context, "assetInfo")))) {
+        (sst_spec_field(spec, sst_key_kind) ||
+         sst_spec_field(spec, sst_name_of(context, "assetInfo")))) {
         fault(layer, spec, &sst_rule_pack_variant, "a variant alters the kind or the assetInfo");
     }
     if (spec->kind != SST_SPEC_VARIANT_SET) {
@@ -108,7 +116,8 @@ static void verify_variant(const sst_layer *layer, const sst_spec *spec, const s
             return;
         }
     }
-    fault(layer, spec->parent, &sst_rule_pack_variant, "no variant of '%s' is selected", spec->name);
+    fault(layer, spec->parent, &sst_rule_pack_variant, "no variant of '%s' is selected",
+          spec->name);
 }
 
 static void verify_spec(const sst_layer *layer, const sst_spec *spec, const sst_spec *asset)
@@ -137,9 +146,42 @@ void sst_pack_verify_specs(const sst_layer *layer)
     verify_spec(layer, layer->root, NULL);
 }
 
-// The two layers are in one context.
-static void verify_over(const sst_layer *layer, const sst_spec *spec, const sst_spec *base)
+static bool read_inertia(const sst_layer *layer, const sst_spec *body, double moments[3])
 {
+    const sst_spec *spec =
+        sst_spec_find(body, SST_PROPERTIES, sst_name_of(layer->context, "physics:diagonalInertia"));
+    sst_value value = spec ? sst_spec_get(spec, sst_key_default) : (sst_value){0};
+    if (sst_value_real_count(value) == 3) {
+        sst_value_to_reals(value, moments);
+    }
+    return sst_value_real_count(value) == 3;
+}
+
+static void verify_inertia(const sst_layer *layer, const sst_spec *spec, const sst_spec *base,
+                           const sst_spec *model)
+{
+    double given[3];
+    double wanted[3];
+    if (!read_inertia(layer, spec, given) ||
+        !(read_inertia(layer, model, wanted) || read_inertia(layer, base, wanted))) {
+        return;
+    }
+    for (int i = 0; i < 3; i++) {
+        if (!(fabs(given[i] - wanted[i]) <= 0.01 * wanted[i])) {
+            fault(layer, spec, &sst_rule_pack_newton_inertia,
+                  "a moment of inertia is %.3g, and its drives call for %.3g", given[i], wanted[i]);
+            return;
+        }
+    }
+}
+
+// `model` is what simstage would write over `base` for Newton, or NULL. All are in one context.
+static void verify_over(const sst_layer *layer, const sst_spec *spec, const sst_spec *base,
+                        const sst_spec *model)
+{
+    if (sst_ends_with(layer->source.name, sst_pack_engine_endings[SST_PACK_NEWTON])) {
+        verify_inertia(layer, spec, base, model);
+    }
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family += 2) {
         for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
             const sst_spec *under = sst_spec_find(base, family, it->name);
@@ -149,7 +191,7 @@ static void verify_over(const sst_layer *layer, const sst_spec *spec, const sst_
                 fault(layer, it, &sst_rule_pack_engine_layer,
                       "the file has nothing at this place; if it is in a variant, so must this be");
             } else {
-                verify_over(layer, it, under);
+                verify_over(layer, it, under, sst_spec_find(model, family, it->name));
             }
         }
     }
@@ -166,7 +208,8 @@ static void verify_covered(const sst_layer *layer, const sst_spec *spec, const s
         lack = "PhysxRigidBodyAPI";
     } else if (base->kind == SST_SPEC_PRIM && sst_pack_is_asset_collider(base)) {
         sst_name gap = sst_name_of(layer->context, "newton:contactGap");
-        lack = physx ? (spec && sst_pack_applies(spec, "PhysxCollisionAPI") ? NULL : "PhysxCollisionAPI")
+        lack = physx ? (spec && sst_pack_applies(spec, "PhysxCollisionAPI") ? NULL
+                                                                            : "PhysxCollisionAPI")
                      : (sst_spec_find(spec, SST_PROPERTIES, gap) ? NULL : gap);
     }
     if (lack) {
@@ -183,6 +226,8 @@ static void verify_covered(const sst_layer *layer, const sst_spec *spec, const s
 
 void sst_pack_verify_overs(const sst_layer *layer, const sst_layer *base, sst_pack_engine engine)
 {
-    verify_over(layer, layer->root, base->root);
+    sst_layer *model = engine == SST_PACK_NEWTON ? sst_pack_engine_layer(base, engine) : NULL;
+    verify_over(layer, layer->root, base->root, model ? model->root : NULL);
+    sst_layer_destroy(model);
     verify_covered(layer, layer->root, base->root, engine);
 }

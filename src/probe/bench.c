@@ -45,8 +45,9 @@ int sst_bench_mount(sst_physics *rig, const sst_physics *from, const sst_prim *t
     for (size_t i = 0; i < scene->body_count; i++) {
         sst_body body = scene->bodies[i];
         body.pose = sst_pose_mul(pose, body.pose);
-        places[i] = is_within(body.label.path, sst_prim_path(top)) ? sst_physics_add_body(rig, &body)
-                                                                   : SST_NONE;
+        places[i] = is_within(body.label.path, sst_prim_path(top))
+                        ? sst_physics_add_body(rig, &body)
+                        : SST_NONE;
     }
     for (size_t i = 0; mounting & SST_WITH_COLLIDERS && i < scene->collider_count; i++) {
         int body = places[scene->colliders[i].geometry.body];

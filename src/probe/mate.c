@@ -7,7 +7,8 @@
 #define SPEED 0.1      // m/s
 #define SPIN 10.0      // rad/s
 #define APPROACH 0.001 // m
-#define STEP 0.0005    // s
+#define STEP 0.001     // s
+#define PATIENCE 0.01  // s: how long a plug is pressed before it counts as stopped.
 
 enum { SLIDE = SST_TRANS_X + 2, TURN = SST_ROT_X + 2 };
 
@@ -51,7 +52,8 @@ static sst_world *line_up(const sst_bench *bench, const pair *it, double angle, 
     sst_physics *rig = sst_bench_rig(bench);
     sst_joint guide = sst_joint_defaults(SST_GENERIC_JOINT, 0);
     guide.collide = true;
-    guide.frames[0] = (sst_pose){{0, 0, -it->depth - APPROACH}, sst_quat_from_turn((sst_vec3){0, 0, angle})};
+    guide.frames[0] =
+        (sst_pose){{0, 0, -it->depth - APPROACH}, sst_quat_from_turn((sst_vec3){0, 0, angle})};
     for (int i = 0; i < SST_DISTANCE; i++) {
         if (i != SLIDE && !(turns && i == TURN)) {
             guide.freedoms[i].low = 1;
@@ -72,8 +74,15 @@ static sst_world *line_up(const sst_bench *bench, const pair *it, double angle, 
     return sst_rig_start(rig, STEP);
 }
 
-// Moves at that velocity, or else presses with all of the force; for half as long again as it
-// takes to go the distance.
+static double coordinate(const sst_world *world, int freedom)
+{
+    double values[SST_FREEDOMS];
+    sst_engine_coordinates(world->engine, 0, values);
+    return world->failed ? NAN : values[freedom];
+}
+
+// Moves at that velocity, or else presses with all of the force, until it stands still or has
+// had half as long again as it takes to go the distance.
 static void drive(sst_world *world, int freedom, double velocity, double force, double distance)
 {
     sst_drive it = {.enabled = true,
@@ -81,14 +90,12 @@ static void drive(sst_world *world, int freedom, double velocity, double force, 
                     .damping = 10 * force / fabs(velocity),
                     .max_force = force};
     sst_world_drive(world, 0, freedom, &it);
-    sst_world_run(world, sst_world_time(world) + 1.5 * distance / fabs(velocity));
-}
-
-static double coordinate(const sst_world *world, int freedom)
-{
-    double values[SST_FREEDOMS];
-    sst_engine_coordinates(world->engine, 0, values);
-    return world->failed ? NAN : values[freedom];
+    double end = sst_world_time(world) + 1.5 * distance / fabs(velocity);
+    for (bool moving = true; moving && sst_world_time(world) < end;) {
+        double before = coordinate(world, freedom);
+        sst_world_run(world, sst_least(end, sst_world_time(world) + PATIENCE));
+        moving = fabs(coordinate(world, freedom) - before) > 1e-3 * fabs(velocity) * PATIENCE;
+    }
 }
 
 // How far in the plug is, as a percentage of its depth.
@@ -124,7 +131,8 @@ static void insert(sst_bench *bench, const pair *it)
 
 static void lock(sst_bench *bench, const pair *it)
 {
-    double twist = SST_DEGREE * sst_prim_real(it->plug.frame, "filaire:lockTwist", SST_DEFAULT_TIME, 0);
+    double twist =
+        SST_DEGREE * sst_prim_real(it->plug.frame, "filaire:lockTwist", SST_DEFAULT_TIME, 0);
     for (int turned = 1; twist > 0 && twist < 2 * M_PI && turned >= 0; turned--) {
         sst_world *world = line_up(bench, it, 0, turned);
         if (!world) {
@@ -133,15 +141,19 @@ static void lock(sst_bench *bench, const pair *it)
         double seated = push(world, it, 1);
         if (turned) {
             drive(world, TURN, SPIN, TORQUE, twist / 1.5);
-            sst_drive hold = {.enabled = true, .position = twist, .stiffness = 1, .damping = 0.01, .max_force = TORQUE};
+            sst_drive hold = {.enabled = true,
+                              .position = twist,
+                              .stiffness = 1,
+                              .damping = 0.01,
+                              .max_force = TORQUE};
             sst_world_drive(world, 0, TURN, &hold);
-            sst_world_run(world, sst_world_time(world) + 0.05);
+            sst_world_run(world, sst_world_time(world) + 2 * PATIENCE);
             expect(bench, it, "turned", 100 * coordinate(world, TURN) / twist, true, 95);
         } else {
             expect(bench, it, "pushed in", seated, true, 95);
         }
-        expect(bench, it, turned ? "pulled, turned" : "pulled, unturned", push(world, it, -1), turned,
-               turned ? 90 : 5);
+        expect(bench, it, turned ? "pulled, turned" : "pulled, unturned", push(world, it, -1),
+               turned, turned ? 90 : 5);
         sst_world_close(world);
     }
 }
@@ -180,7 +192,8 @@ static bool try_in(sst_bench *bench, const sst_prim *plug, const sst_physics *ph
         }
         found = true;
         bool panel = sst_equal(text_of(it, "filaire:mount"), "panel");
-        pair both = {{plug, bench->physics}, {it, physics},
+        pair both = {{plug, bench->physics},
+                     {it, physics},
                      sst_declared(plug, "filaire:insertionDepth", 0, 1),
                      sst_arena_format(&bench->arena, "%s, %s", family, panel ? "panel" : "inline")};
         if (both.depth < 1 && sst_map_add(&bench->tried, SST_KEY(family), panel)) {

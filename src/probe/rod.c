@@ -90,7 +90,8 @@ static sst_physics *clamp_straight(const sst_bench *bench, const sst_prim *cable
 
 // How far a point of the last link moves until it is at rest; NaN if it never is. Takes the rig.
 // `rate` is about that of its slowest swing, in rad/s, which drag in the air then damps critically.
-static sst_vec3 come_to_rest(sst_physics *rig, sst_vec3 gravity, sst_vec3 point, double rate, double longest_step)
+static sst_vec3 come_to_rest(sst_physics *rig, sst_vec3 gravity, sst_vec3 point, double rate,
+                             double longest_step)
 {
     int last = (int)rig->scene.body_count - 1;
     sst_vec3 start = sst_pose_apply(rig->scene.bodies[last].pose, point);
@@ -158,7 +159,8 @@ void sst_try_coil(sst_bench *bench, const sst_prim *cable)
     sst_physics *rig = isfinite(stretch) ? clamp_straight(bench, cable) : NULL;
     if (rig) {
         // So long a cord that it would pull itself straight is tried under less gravity.
-        double share = sst_least(1, 0.25 * (it.density[0] / it.density[1] - 1) * it.length / stretch);
+        double share =
+            sst_least(1, 0.25 * (it.density[0] / it.density[1] - 1) * it.length / stretch);
         sst_vec3 moved = come_to_rest(rig, (sst_vec3){share * GRAVITY, 0, 0}, (sst_vec3){0},
                                       1.11 * sqrt(GRAVITY / stretch), TAUT_STEP);
         compare(bench, cable, "extension", moved.x, share * stretch);

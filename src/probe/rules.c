@@ -26,6 +26,6 @@ const sst_rule sst_rule_probe_empty = {
 const sst_rule sst_rule_probe_mismatch = {
     "probe/measurement", SST_ERROR,
     "Compare the joints, masses and colliders with what the filaire: attributes declare."};
-const sst_rule sst_rule_probe_no_cable = {
-    "probe/no-such-cable", SST_ERROR,
-    "Give a pack's file with physics, whose cables have the ends or the profile that the trial needs."};
+const sst_rule sst_rule_probe_no_cable = {"probe/no-such-cable", SST_ERROR,
+                                          "Give a pack's file with physics, whose cables have the "
+                                          "ends or the profile that the trial needs."};
