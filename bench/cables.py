@@ -40,7 +40,13 @@ def timed(command):
 
 
 def race(folder):
-    ours = timed([PROGRAM, *"generate cable --preset usb_c --count 100 --force -o".split(), folder])
+    ours = timed(
+        [
+            PROGRAM,
+            *["generate", "cable", "--preset", "usb_c", "--count", "100", "--force", "-o"],
+            folder,
+        ]
+    )
     theirs = timed(["usdcat", folder / "filaire_usb_c.usdc", "-o", folder.parent / "copy.usdc"])
     print("== A pack of 100 usb_c cables, beside usdcat rewriting its one usdc file")
     for clock, a, b in zip(("processor", "wall"), ours, theirs, strict=True):

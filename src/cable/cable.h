@@ -77,7 +77,7 @@ void sst_draw_opening(const sst_recipe *recipe, const sst_connector *connector, 
                       double opening[2]);
 
 // rod.c
-void sst_cable_size(sst_cable *cable, const sst_preset *preset);
+void sst_cable_size(sst_cable *it, const sst_preset *preset);
 
 // centreline.c. The room that the largest variant of an end takes.
 typedef struct {

@@ -56,4 +56,4 @@ void sst_field_rising(sst_fields *fields, const char *key, sst_allowed allowed, 
 const sst_toml *sst_field_list(sst_fields *fields, const char *key, bool required, size_t most);
 
 // read_connector.c
-void sst_read_connector(sst_fields *fields, sst_connector *connector);
+void sst_read_connector(sst_fields *fields, sst_connector *it);

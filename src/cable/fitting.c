@@ -280,7 +280,8 @@ static sst_baked hull_of(const sst_prism *prism, sst_arena *arena)
 
 static sst_pose cable_seat(const sst_fitting *it)
 {
-    if (it->end.kind == SST_INLINE) { // It faces away from its cable: half a turn about y.
+    if (it->end.connector &&
+        it->end.kind == SST_INLINE) { // It faces away from its cable: half a turn about y.
         return (sst_pose){{0, 0, it->end.connector->in_line.length * SST_MILLIMETRE}, {0, 0, 1, 0}};
     }
     sst_pose seat = SST_NO_MOVE;

@@ -85,7 +85,7 @@ static void stiffen_body(translation *t, const sst_spec *joint, const char *side
         body ? field_of(t, body, "physics:diagonalInertia", sst_key_default) : (sst_value){0};
     uint64_t bits; // Those of positive numbers are in the same order as the numbers.
     memcpy(&bits, &stiffness, sizeof bits);
-    if (sst_value_real_count(inertia) != 3 ||
+    if (!body || sst_value_real_count(inertia) != 3 ||
         bits <= sst_map_get(&t->stiffest, SST_KEY(body), 0).number) {
         return;
     }

@@ -69,11 +69,11 @@ sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *find
 }
 
 // Of a folder that holds files alone.
-static void remove_folder(const char *folder)
+static void remove_folder(const char *folder, sst_arena *arena)
 {
     DIR *listing = opendir(folder);
     for (const struct dirent *it; listing && (it = readdir(listing));) {
-        unlinkat(dirfd(listing), it->d_name, 0);
+        unlink(sst_arena_format(arena, "%s/%s", folder, it->d_name));
     }
     if (listing) {
         closedir(listing);
@@ -218,7 +218,7 @@ sst_status sst_pack_save(const sst_pack *pack, const char *folder)
             sst_pack_may_write(folder, pack->force, findings) == SST_OK) {
             error = put_in_place(made, target, pack->force, &arena);
         }
-        remove_folder(made);
+        remove_folder(made, &arena);
         json_decref(self.rows);
     }
     if (error) {

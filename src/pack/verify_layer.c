@@ -40,21 +40,27 @@ static void verify_neutral(const sst_layer *layer, const sst_spec *spec)
     }
 }
 
+// NULL for an arc to another file.
+static const sst_path *destination(sst_type type, const void *items, size_t index)
+{
+    if (type == SST_TYPE_PATH) {
+        return ((const sst_path *const *)items)[index];
+    }
+    const sst_arc *arc = (const sst_arc *)items + index;
+    return *arc->asset ? NULL : arc->prim;
+}
+
 static void verify_links(const sst_layer *layer, const sst_spec *spec, const sst_spec *asset)
 {
     for (const sst_field *field = spec->fields; field; field = field->next) {
-        bool is_arc =
-            field->value.type == SST_TYPE_REFERENCE || field->value.type == SST_TYPE_PAYLOAD;
-        const sst_list_op *op =
-            sst_value_list_op(field->value, is_arc ? field->value.type : SST_TYPE_PATH);
-        const sst_path *root = op ? sst_spec_path(layer->context, asset) : NULL;
+        sst_type type = field->value.type;
+        bool leads =
+            type == SST_TYPE_PATH || type == SST_TYPE_REFERENCE || type == SST_TYPE_PAYLOAD;
+        const sst_list_op *op = leads ? sst_value_list_op(field->value, type) : NULL;
         for (size_t edit = 0; op && edit < SST_LIST_EDITS; edit++) {
             for (size_t i = 0; edit != SST_DELETE && i < op->lists[edit].count; i++) {
-                const sst_arc *arc = is_arc ? (const sst_arc *)op->lists[edit].items + i : NULL;
-                const sst_path *to = !arc ? ((const sst_path *const *)op->lists[edit].items)[i]
-                                     : *arc->asset ? NULL
-                                                   : arc->prim;
-                if (to && !sst_path_within(to, root)) {
+                const sst_path *to = destination(type, op->lists[edit].items, i);
+                if (to && !sst_path_within(to, sst_spec_path(layer->context, asset))) {
                     fault(layer, spec, &sst_rule_pack_link, "it leads out of the asset, to %s",
                           sst_path_text(layer->context, to));
                 }
@@ -160,8 +166,8 @@ static bool read_inertia(const sst_layer *layer, const sst_spec *body, double mo
 static void verify_inertia(const sst_layer *layer, const sst_spec *spec, const sst_spec *base,
                            const sst_spec *model)
 {
-    double given[3];
-    double wanted[3];
+    double given[3] = {0};
+    double wanted[3] = {0};
     if (!read_inertia(layer, spec, given) ||
         !(read_inertia(layer, model, wanted) || read_inertia(layer, base, wanted))) {
         return;

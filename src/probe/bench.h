@@ -45,7 +45,7 @@ const sst_prim *sst_prim_child(const sst_prim *prim, const char *name); // NULL 
 // A number that the file declares; NaN after reporting that it is missing or not above zero.
 double sst_declared(const sst_prim *prim, const char *name, size_t index, size_t count);
 
-void sst_bench_measure(sst_bench *bench, const sst_prim *prim, sst_measurement measurement);
+void sst_bench_measure(sst_bench *bench, const sst_prim *prim, sst_measurement it);
 
 // rod.c and mate.c
 void sst_try_sag(sst_bench *bench, const sst_prim *cable);

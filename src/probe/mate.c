@@ -7,7 +7,6 @@
 #define SPEED 0.1      // m/s
 #define SPIN 10.0      // rad/s
 #define APPROACH 0.001 // m
-#define STEP 0.001     // s
 #define PATIENCE 0.01  // s: how long a plug is pressed before it counts as stopped.
 
 enum { SLIDE = SST_TRANS_X + 2, TURN = SST_ROT_X + 2 };
@@ -71,7 +70,9 @@ static sst_world *line_up(const sst_bench *bench, const pair *it, double angle, 
     guide.freedoms[SLIDE].drive = still;
     guide.freedoms[TURN].drive = turns ? still : guide.freedoms[TURN].drive;
     sst_physics_add_joint(rig, &guide);
-    return sst_rig_start(rig, STEP);
+    // Contacts are found a step ahead, so a longer step would catch on edges that the plug clears.
+    double clearance = sst_prim_real(it->plug.frame, "filaire:clearance", SST_DEFAULT_TIME, 0);
+    return sst_rig_start(rig, sst_clamp(clearance / 2 / SPEED, 1e-4, 1e-3));
 }
 
 static double coordinate(const sst_world *world, int freedom)

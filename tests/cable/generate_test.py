@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 import pytest
-from pxr import Gf, Usd, UsdGeom, UsdPhysics, UsdValidation
 from harness import report, rules, simstage
+from pxr import Gf, Usd, UsdGeom, UsdPhysics, UsdValidation
 
 CATALOG = report("generate", "cable", "--list")
 VALIDATORS = UsdValidation.ValidationContext(
@@ -83,7 +83,7 @@ def test_the_draws_are_numpys(tmp_path):
     generate(
         tmp_path, "jumper_wire", "--seed", 11, "--count", 400, "--length=preset", "--no-physics"
     )
-    colors = "c0392b 1c1c1c e3c22a 2e8b3a 2a5fa8 e88a2a f2f2f2 7d4fa0".split()
+    colors = ["c0392b", "1c1c1c", "e3c22a", "2e8b3a", "2a5fa8", "e88a2a", "f2f2f2", "7d4fa0"]
     for index, row in enumerate(table(tmp_path)):
         length, ends, color = (np.random.default_rng([11, index, it]) for it in (0, 3, 4))
         nominal = length.choice([0.1, 0.2, 0.3], p=[0.3, 0.5, 0.2])
@@ -257,7 +257,9 @@ def test_a_catalog_of_ones_own_gives_a_working_pack(tmp_path):
 def test_a_fault_in_a_catalog_names_its_field_and_line(tmp_path, old, new, line, words):
     (tmp_path / "own.toml").write_text(OWN.replace(old, new))
     result = report(
-        *"generate cable --preset lead --catalog own.toml -o pack".split(), status=1, cwd=tmp_path
+        *["generate", "cable", "--preset", "lead", "--catalog", "own.toml", "-o", "pack"],
+        status=1,
+        cwd=tmp_path,
     )
     assert any(words in it["message"] and it["line"] == line for it in result["findings"]), result
     assert [it.name for it in tmp_path.iterdir()] == ["own.toml"]

@@ -1,8 +1,8 @@
-"""The cable trials pass what is right, and fail a file whose physics departs from what it declares."""
+"""The cable trials pass what is right, and fail a file that is not as it declares."""
 
 import pytest
-from pxr import Usd
 from harness import report, rules, simstage
+from pxr import Usd
 
 
 def generate(folder, preset, length, *options):
