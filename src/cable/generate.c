@@ -9,6 +9,9 @@
 
 enum { MOST_CABLES = 2000 };
 
+// A file is made in memory, where each of its specs takes about as much as ten points of a mesh.
+enum { MOST_SPECS = 10000000, POINTS_IN_A_SPEC = 10 };
+
 sst_cable_options sst_cable_defaults(void)
 {
     return (sst_cable_options){.count = 6, .seed = 1, .length = 1, .physics = true};
@@ -134,6 +137,16 @@ static void place(shelving *shelf, sst_pack_prim asset, sst_bounds bounds)
     shelf->next.y += bounds.high.y - bounds.low.y + shelf->spacing;
 }
 
+static size_t points_of(sst_pack_prim cable)
+{
+    sst_context *context = cable.draft.layer->context;
+    const sst_spec *mesh =
+        sst_spec_find(cable.draft.spec, SST_CHILDREN, sst_name_of(context, "Visual"));
+    const sst_spec *points = sst_spec_find(mesh, SST_PROPERTIES, sst_name_of(context, "points"));
+    return points ? sst_spec_get(points, sst_key_default).count : 0;
+}
+
+// NULL after an error has been reported.
 static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[2], int count,
                                sst_context *context, sst_arena *arena)
 {
@@ -141,10 +154,18 @@ static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[
         context, sst_arena_format(arena, "filaire_%s.usdc", recipe->preset->is.name));
     sst_pack_prim group = sst_pack_group(world, "Cables");
     shelving shelf = {SST_NO_BOUNDS, CABLE_SPACING, .in_a_column = (size_t)ceil(sqrt(1.5 * count))};
+    size_t points = 0;
     for (int i = 0; i < count; i++) {
+        if (world.draft.layer->spec_count + points / POINTS_IN_A_SPEC > MOST_SPECS) {
+            sst_report(&context->findings, &sst_rule_cable_option, (sst_location){0}, NULL,
+                       "a pack has room for %d of these cables; make several, with other seeds", i);
+            sst_layer_destroy(world.draft.layer);
+            return NULL;
+        }
         sst_bounds bounds;
         sst_pack_prim cable = sst_write_cable(recipe, sets, group, (uint32_t)i, &bounds);
         place(&shelf, cable, bounds);
+        points += points_of(cable);
     }
     if (recipe->physics) {
         sst_pack_add_ground(world, shelf.all);
@@ -229,6 +250,8 @@ static sst_status write_pack(const sst_recipe *recipe, const sst_cable_options *
     sst_status status = SST_ERROR_INPUT;
     if (!context->findings.errors) {
         layers[0] = write_cables(recipe, sets, options->count, context, &arena);
+    }
+    if (layers[0]) {
         const char *aspects[SST_STREAMS];
         json_t *summary =
             json_pack("{s:s, s:i, s:s, s:b}", "preset", recipe->preset->is.name, "cables",

@@ -52,8 +52,9 @@ static sst_value field_of(const translation *t, const sst_spec *prim, const char
 
 bool sst_pack_is_asset_collider(const sst_spec *spec)
 {
-    return sst_pack_applies(spec, "PhysicsCollisionAPI") &&
-           (spec->parent->parent->parent || !sst_equal(spec->name, "Ground"));
+    const sst_spec *above = spec->parent->parent;
+    bool is_ground = above && !above->parent && sst_equal(spec->name, "Ground");
+    return !is_ground && sst_pack_applies(spec, "PhysicsCollisionAPI");
 }
 
 static void tune_for_physx(translation *t, const sst_spec *spec)
