@@ -48,4 +48,4 @@ def test_a_fault_fails_its_check_on_its_prim(tmp_path, check):
 def test_there_is_no_verdict_without_a_body_or_a_known_trial(tmp_path):
     path = write(tmp_path, slab("Wall", ORIGIN, (1, 1, 1)))
     assert "no dynamic body" in simstage("probe", "drop", path, status=2).stderr
-    assert "settle or drop" in simstage("probe", "shake", path, status=2).stderr
+    assert "settle, drop, sag" in simstage("probe", "shake", path, status=2).stderr
