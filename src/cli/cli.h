@@ -70,5 +70,5 @@ int finish(invocation *call, sst_status status);
 bool names_model(const invocation *call);
 int run_model(invocation *call);
 
-extern const subcommand check_command, convert_command, generate_command, generate_command, inspect_command, probe_command,
-    render_command, run_command, schema_command, test_command;
+extern const subcommand check_command, convert_command, generate_command, inspect_command,
+    probe_command, render_command, run_command, schema_command, test_command;
