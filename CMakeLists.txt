@@ -18,6 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/rule_list.cmake)
+include(cmake/workbench.cmake)
 
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
@@ -37,7 +38,7 @@ file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${cli_sources})
 
-add_library(simstage STATIC ${library_sources})
+add_library(simstage STATIC ${library_sources} ${workbench_files})
 target_include_directories(simstage PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(simstage PRIVATE ${strict})
 target_link_libraries(simstage PRIVATE mujoco qhull expat jansson lz4 zlib Threads::Threads m

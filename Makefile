@@ -12,8 +12,9 @@ FUZZ_SECONDS ?= 600
 export PATH := $(ENV)/test/bin:$(ENV)/build/bin:$(PATH)
 LINT_PATH := PATH="$(ENV)/lint/bin:$$PATH"
 C_FILES = $$(git ls-files -co --exclude-standard '*.c' '*.h' | grep -v generated)
+WEB_TOOLS := web/node_modules/.tools
 
-.PHONY: all demo test sanitize lint format bench fuzz clean
+.PHONY: all demo test sanitize lint format bench fuzz clean chromium
 MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE_OPTIONS[,TARGET])
@@ -40,9 +41,10 @@ demo: all
 	build/simstage render build/demo-motion.usda --camera /World/Camera --time 0.68s --show joints \
 	    --samples 16 -o build/demo.png
 
-test: .env/build/.ready .env/test/.ready .env/modelica/.ready
+test: .env/build/.ready .env/test/.ready .env/modelica/.ready $(WEB_TOOLS) chromium
 	$(call build,build,-DSIMSTAGE_TESTS=ON)
 	$(call run_tests,build)
+	cd web && npm run --silent test
 
 # Also the only run of the scanners' portable forms.
 # The leak checker of gcc 12 crashes, now and then, on the thread-locals of a dlopened library.
@@ -51,15 +53,17 @@ sanitize: .env/build/.ready .env/test/.ready .env/modelica/.ready
 	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
 	$(call run_tests,build-sanitize)
 
-lint: .env/build/.ready .env/test/.ready .env/lint/.ready
+lint: .env/build/.ready .env/test/.ready .env/lint/.ready $(WEB_TOOLS)
 	$(call build,build,-DSIMSTAGE_TESTS=ON)
 	$(LINT_PATH) clang-format --dry-run --Werror $(C_FILES)
 	$(LINT_PATH) ruff format --check . && $(LINT_PATH) ruff check . && $(LINT_PATH) mypy
+	cd web && npm run --silent lint
 	echo $(C_FILES) | tr ' ' '\n' | grep '\.c$$' | $(LINT_PATH) xargs -n 4 -P $(JOBS) clang-tidy --quiet -p build
 
-format: .env/lint/.ready
+format: .env/lint/.ready $(WEB_TOOLS)
 	$(LINT_PATH) clang-format -i $(C_FILES)
 	$(LINT_PATH) ruff format .
+	cd web && npm run --silent format
 
 bench: all .env/test/.ready .env/modelica/.ready
 	$(call build,build,,benchmarks)
@@ -74,6 +78,13 @@ clean:
 	rm -rf build build-*
 
 , := ,
+
+# The build installs only what the page needs. This adds the linters and the browser's driver.
+$(WEB_TOOLS): web/package-lock.json | .env/build/.ready
+	cd web && npm ci --silent && touch ../$@
+
+chromium:
+	@bash tools/install_chromium.sh
 
 # With no package manager, the system's libraries and programs serve.
 .env/build/.ready: environment.yml

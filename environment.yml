@@ -4,6 +4,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - cmake >=3.22
   - ninja
+  - nodejs =24
   - libmujoco =3.12
   - qhull =2020.2
   - libcoacd =1.0

@@ -156,6 +156,7 @@ const sst_preview *sst_preview_read(const sst_stage *stage, const sst_prim *mate
     preview->inputs[SST_IN_OPACITY].primvar = sst_name_of(stage->context, "displayOpacity");
     sst_network network = {time, images, arena, false};
     const sst_prim *shader = material ? surface_of(&network, material) : NULL;
+    preview->shader = shader;
     if (shader && sst_starts_with(sst_shader_id(shader), "UsdPreviewSurface")) {
         read_preview_surface(&network, shader, preview);
     } else if (shader) {

@@ -64,7 +64,8 @@ typedef enum {
 } sst_input_kind;
 
 typedef struct {
-    const sst_prim *prim; // NULL for that of prims with none bound.
+    const sst_prim *prim;   // NULL for that of prims with none bound.
+    const sst_prim *shader; // Of its surface; may be NULL.
     sst_input inputs[SST_INPUTS];
     bool specular_workflow;
     bool presence; // Opacity fades the highlights too.

@@ -85,7 +85,7 @@ void sst_network_numbers(const sst_network *network, sst_socket at, double value
     read_value(network, is_output(source) ? at : source, value);
 }
 
-static sst_resolved resolve(sst_socket at, const char *authored)
+sst_resolved sst_socket_resolve(sst_socket at, const char *authored)
 {
     sst_arena arena = {0};
     const sst_stage *stage = at.prim->stage;
@@ -116,7 +116,7 @@ int sst_image_files_add(sst_image_files *images, const sst_prim *prim, const cha
 {
     sst_socket at = {prim, attribute};
     const char *authored = sst_prim_text(prim, attribute, time, "");
-    sst_resolved found = *authored ? resolve(at, authored) : (sst_resolved){0};
+    sst_resolved found = *authored ? sst_socket_resolve(at, authored) : (sst_resolved){0};
     if (*authored && !found.asset) {
         sst_prim_report(prim, attribute, &sst_rule_texture_image, "the image @%s@ %s", authored,
                         found.problem);
@@ -139,7 +139,7 @@ static sst_lookup *new_lookup(const sst_network *network, sst_socket file)
     for (int i = 0; udim && i < SST_UDIM_TILES; i++) {
         const char *name = sst_arena_format(network->arena, "%.*s%d%s", (int)(udim - authored),
                                             authored, 1001 + i, udim + strlen(mark));
-        tiles[i] = number_of(network->images, file, resolve(file, name).asset);
+        tiles[i] = number_of(network->images, file, sst_socket_resolve(file, name).asset);
         lookup->tiles = tiles[i] == SST_NO_IMAGE ? lookup->tiles : tiles;
     }
     if (!lookup->tiles) {

@@ -18,6 +18,9 @@ typedef struct {
 // Through node graphs and interfaces, to a shader's output or else to the outermost value.
 sst_socket sst_network_source(const sst_network *network, sst_socket at);
 
+// What an asset path means in the layer that gives the socket its value.
+sst_resolved sst_socket_resolve(sst_socket at, const char *authored);
+
 // Without the "ND_" of MaterialX's versions of the preview nodes; empty where there is none.
 const char *sst_shader_id(const sst_prim *shader);
 

@@ -1,0 +1,42 @@
+// The workbench's routes, and its own files, which the build puts in the program.
+#include "server/scene.h"
+
+static const struct {
+    const char *path, *type;
+    size_t size;
+    const char *gzipped;
+} files[] = {
+#include "workbench.inc"
+    {NULL, NULL, 0, NULL}};
+
+static const char absent[] =
+    "<!doctype html><meta charset=\"utf-8\"><title>simstage</title>"
+    "<h1>This simstage was built without its workbench</h1>"
+    "<p>The workbench needs Node.js and npm when simstage is built. Install them and build again, "
+    "or run <code>make</code>, which fetches them with conda.</p>"
+    "<p>The scene is running, and its <a href=\"/api/openapi.json\">HTTP API</a> works.</p>";
+
+static void answer_file(sst_exchange *exchange)
+{
+    for (size_t i = 0; files[i].path; i++) {
+        if (sst_equal(files[i].path, exchange->path)) {
+            exchange->type = files[i].type;
+            exchange->encoding = "gzip";
+            sst_text_append(&exchange->body, files[i].gzipped, files[i].size);
+            return;
+        }
+    }
+    if (sst_equal(exchange->path, "/")) {
+        exchange->type = "text/html; charset=utf-8";
+        sst_text_add(&exchange->body, absent);
+    } else {
+        sst_exchange_fail(exchange, 404, "the workbench has no %s", exchange->path);
+    }
+}
+
+const sst_http_route sst_workbench_routes[] = {{"/", answer_file},
+                                               {"/workbench/*", answer_file},
+                                               {"/api/scene", sst_answer_scene},
+                                               {"/api/scene/physics", sst_answer_physics},
+                                               {"/api/scene/image", sst_answer_image},
+                                               {NULL, NULL}};
