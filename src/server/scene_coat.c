@@ -152,15 +152,16 @@ static json_t *shader_inputs(sst_wardrobe *self, const sst_prim *shader)
         }
         sst_socket at = sst_network_source(&network, (sst_socket){shader, *name});
         sst_value value = sst_prim_value(at.prim, at.name, network.time, network.arena);
+        const sst_spec *spec = sst_prim_property(at.prim, at.name);
         size_t count = sst_value_real_count(value);
         double numbers[4];
         if (count && count <= 4) {
             sst_value_to_reals(value, numbers);
         }
         json_object_set_new(inputs, *name + strlen("inputs:"),
-                            json_pack("{sossss}", "value",
+                            json_pack("{sossssss?}", "value",
                                       sst_scene_numbers(numbers, count <= 4 ? count : 0), "prim",
-                                      sst_prim_path(at.prim), "attribute", at.name));
+                                      sst_prim_path(at.prim), "attribute", at.name, "type", spec ? spec->type_name : NULL));
     }
     return inputs;
 }

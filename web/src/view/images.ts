@@ -116,7 +116,8 @@ export class Images {
 }
 
 function prepare({ texture, srgb }: Decoded, wraps: [Wrap, Wrap], space: Space): three.Texture {
-  const encoded = texture.type !== three.HalfFloatType && (space === "auto" ? srgb : space === "srgb");
+  const encoded =
+    texture.type !== three.HalfFloatType && (space === "auto" ? srgb : space === "srgb");
   texture.colorSpace = encoded ? three.SRGBColorSpace : three.NoColorSpace;
   texture.wrapS = WRAPPINGS[wraps[0]];
   texture.wrapT = WRAPPINGS[wraps[1]];

@@ -54,7 +54,8 @@ export class Lights extends three.Group {
   private readonly intoDome = tsl.uniform(new three.Matrix3());
   private readonly studio: three.Node<"vec3">;
   private readonly backdrop: three.Node<"vec3">;
-  private dome: { texture: three.Texture; light: three.Node<"vec3">; view: three.Node } | null = null;
+  private dome: { texture: three.Texture; light: three.Node<"vec3">; view: three.Node } | null =
+    null;
   private lamps = new Map<string, three.PointLight | three.SpotLight>();
   private stageSun: three.Vector3 | null = null;
 
@@ -118,7 +119,10 @@ export class Lights extends three.Group {
 
   // The image's mipmaps stand in for its blurred forms.
   private domeOf(texture: three.Texture): NonNullable<Lights["dome"]> {
-    const look = (direction: three.Node<"vec3">, level: three.Node<"float">): three.Node<"vec3"> => {
+    const look = (
+      direction: three.Node<"vec3">,
+      level: three.Node<"float">,
+    ): three.Node<"vec3"> => {
       const st = latLong(this.intoDome.mul(direction).normalize());
       const texel = tsl.texture(texture, tsl.vec2(st.x, st.y.oneMinus())).level(level);
       return texel.rgb.mul(tsl.vec3(this.domeTint));
@@ -153,7 +157,10 @@ export class Lights extends three.Group {
   follow(camera: three.Camera, target: three.Vector3): void {
     const left = new three.Vector3(-1, 0, 0).applyQuaternion(camera.quaternion);
     const back = new three.Vector3().crossVectors(this.up.value, left);
-    const key = back.multiplyScalar(0.35).addScaledVector(left, 0.6).addScaledVector(this.up.value, 0.85);
+    const key = back
+      .multiplyScalar(0.35)
+      .addScaledVector(left, 0.6)
+      .addScaledVector(this.up.value, 0.85);
     sunDirection.value.copy(this.stageSun ?? key.normalize());
 
     const reach = 1.3 * camera.position.distanceTo(target);

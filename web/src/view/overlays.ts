@@ -26,7 +26,9 @@ const axis = (number: number): three.Vector3 => new Vector3().setComponent(numbe
 function arc(about: number, radius: number, from = 0, to = 2 * Math.PI): Points {
   return Array.from({ length: 96 }, (_, i) => {
     const angle = from + ((to - from) * Math.ceil(i / 2)) / 48;
-    return axis(about + 1).applyAxisAngle(axis(about), angle).multiplyScalar(radius);
+    return axis(about + 1)
+      .applyAxisAngle(axis(about), angle)
+      .multiplyScalar(radius);
   });
 }
 
@@ -39,7 +41,10 @@ function outline({ form, half: [x, y, z] }: Collider): Points {
     });
   const tube = (): Points => [...raised(arc(2, x), z), ...raised(arc(2, x), -z), ...sides(x)];
   const cap = (sign: number): Points => {
-    const halves = [...arc(0, x, 0, sign * Math.PI), ...arc(1, sign * x, -Math.PI / 2, Math.PI / 2)];
+    const halves = [
+      ...arc(0, x, 0, sign * Math.PI),
+      ...arc(1, sign * x, -Math.PI / 2, Math.PI / 2),
+    ];
     return raised(halves, sign * z);
   };
   if (form === "cylinder") return tube();
@@ -58,7 +63,8 @@ function outline({ form, half: [x, y, z] }: Collider): Points {
 }
 
 function colliderLines(feed: Feed<Physics>, collider: Collider): three.BufferGeometry[] {
-  if (collider.form !== "mesh") return [new three.BufferGeometry().setFromPoints(outline(collider))];
+  if (collider.form !== "mesh")
+    return [new three.BufferGeometry().setFromPoints(outline(collider))];
   return collider.meshes.map(({ points, corners }) => {
     const mesh = new three.BufferGeometry();
     mesh.setAttribute("position", new three.BufferAttribute(feed.floats(points), 3));
@@ -78,7 +84,8 @@ function jointLines({ freedoms }: Joint): { points: Points; side: 0 | 1; sized: 
     ...freedoms.flatMap(({ axis: about, turns, low, high }): ReturnType<typeof jointLines> => {
       const limited = low !== null && high !== null;
       const line = span(about, -1.6, 1.6);
-      if (!turns) return [{ points: limited ? span(about, low, high) : line, side: 0, sized: !limited }];
+      if (!turns)
+        return [{ points: limited ? span(about, low, high) : line, side: 0, sized: !limited }];
       const range = limited ? arc(about, 1, low, high) : arc(about, 1);
       return [
         { points: [...line, ...range], side: 0, sized: true },
@@ -127,7 +134,12 @@ export class Overlays extends three.Group {
       for (const { points, side, sized } of jointLines(it)) {
         const geometry = new three.BufferGeometry().setFromPoints(points);
         const lines = new three.LineSegments(geometry, MATERIALS.joint);
-        mark(this.joints, { lines, body: it.bodies[side], pose: poseMatrix(it.frames[side]), sized });
+        mark(this.joints, {
+          lines,
+          body: it.bodies[side],
+          pose: poseMatrix(it.frames[side]),
+          sized,
+        });
       }
     }
   }
@@ -161,7 +173,10 @@ export class Grid extends three.Mesh {
     const fade = tsl.positionLocal.length().oneMinus().saturate().pow(2);
     this.material = new three.MeshBasicNodeMaterial({
       color: 0x9fb0cc,
-      opacityNode: lines(this.spacing).mul(0.07).max(lines(this.spacing.mul(10)).mul(0.2)).mul(fade),
+      opacityNode: lines(this.spacing)
+        .mul(0.07)
+        .max(lines(this.spacing.mul(10)).mul(0.2))
+        .mul(fade),
       transparent: true,
       depthWrite: false,
     });

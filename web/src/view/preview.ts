@@ -14,10 +14,13 @@ export const primvarNode = (primvar: string): three.Node<"vec4"> =>
   tsl.attribute(attributeName(primvar), "vec4");
 
 // As uniforms, so that materials that differ only in their numbers share a pipeline.
-const four = (numbers: number[]): three.Node<"vec4"> =>
-  tsl.uniform(new three.Vector4(...numbers));
+const four = (numbers: number[]): three.Node<"vec4"> => tsl.uniform(new three.Vector4(...numbers));
 
-function sample(lookup: Lookup, texture: three.Texture, at: three.Node<"vec2">): three.Node<"vec4"> {
+function sample(
+  lookup: Lookup,
+  texture: three.Texture,
+  at: three.Node<"vec2">,
+): three.Node<"vec4"> {
   const along = (row: number[]): three.Node<"float"> => four(row).xyz.dot(tsl.vec3(at, 1));
   const st = tsl.vec2(along(lookup.st[0]), along(lookup.st[1]));
   const place = lookup.tiles ? st.div(tsl.vec2(...tileGrid(lookup.tiles))) : st;
@@ -49,7 +52,8 @@ const departs = (input: Input, from: number): boolean => varies(input) || input.
 export function previewMaterial(coat: Coat, textures: Textures): three.NodeMaterial {
   const { inputs } = coat;
   const node = (input: Input): three.Node<"vec3"> => inputNode(input, textures);
-  const physical = coat.specularWorkflow || departs(inputs.clearcoat, 0) || departs(inputs.ior, 1.5);
+  const physical =
+    coat.specularWorkflow || departs(inputs.clearcoat, 0) || departs(inputs.ior, 1.5);
   const material = physical
     ? new three.MeshPhysicalNodeMaterial()
     : new three.MeshStandardNodeMaterial();

@@ -40,7 +40,7 @@ export interface Shader {
   line: number;
   source?: string;
   problem?: string;
-  inputs: Record<string, { value: number[]; prim: string; attribute: string }>;
+  inputs: Record<string, { value: number[]; prim: string; attribute: string; type: string }>;
   ports: Record<string, string>;
   displayColor?: Vector;
 }

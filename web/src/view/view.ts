@@ -99,7 +99,13 @@ export class View {
     const unused = await model.build(this.feed, scenery, wardrobe);
     const subject = model.bounds(null).getBoundingSphere(new three.Sphere());
     const { images, findings } = wardrobe;
-    await this.lights.build(this.scene, scenery, { images, findings, sky }, model.carriers, subject);
+    await this.lights.build(
+      this.scene,
+      scenery,
+      { images, findings, sky },
+      model.carriers,
+      subject,
+    );
     this.unused.push(...unused, ...(await wardrobe.end()));
 
     this.scene.remove(before).add(model.carriers);
@@ -156,7 +162,11 @@ export class View {
 
   lookThrough({ path, pose, size }: Viewpoint): void {
     const subject = this.model.bounds(null).getCenter(new three.Vector3());
-    this.orbit.lookFrom(this.model.carriers.motionOf(path).multiply(poseMatrix(pose)), size, subject);
+    this.orbit.lookFrom(
+      this.model.carriers.motionOf(path).multiply(poseMatrix(pose)),
+      size,
+      subject,
+    );
     this.redraw();
   }
 

@@ -123,7 +123,10 @@ class Linker {
     let text = declaration.text;
     if (declaration.kind === "var" && /@binding/.test(text)) {
       if (this.uniform || !/<\s*uniform\s*>/.test(text)) {
-        throw new Refusal(declaration, `${declaration.name} needs a binding beside the one uniform`);
+        throw new Refusal(
+          declaration,
+          `${declaration.name} needs a binding beside the one uniform`,
+        );
       }
       this.uniform = item;
       text = text.replace(/<\s*uniform\s*>/, "<private>");
@@ -134,7 +137,8 @@ class Linker {
       .map((line, i) => {
         const spot = { file: declaration.file, line: declaration.line + i };
         const renamed = line.replace(PATHS, (path, colon: string | undefined) => {
-          const found = colon && declaration.kind === "struct" ? undefined : this.find(module, path);
+          const found =
+            colon && declaration.kind === "struct" ? undefined : this.find(module, path);
           if (!found && path.includes("::")) throw new Refusal(spot, `${path} is not available`);
           return found ? this.use(found) : path;
         });

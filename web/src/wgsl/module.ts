@@ -140,7 +140,10 @@ export function readModule(file: string, source: string): Module {
       }
       module.declarations.set(name, { file, line, kind, name, text: body });
     } else if (!/^(;?$|diagnostic\b|const_assert\b)/.test(body)) {
-      throw new Refusal({ file, line }, depth ? "a brace is not matched" : "expected a declaration");
+      throw new Refusal(
+        { file, line },
+        depth ? "a brace is not matched" : "expected a declaration",
+      );
     }
     line += body.split("\n").length - 1;
     start = end;
