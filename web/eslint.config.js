@@ -12,6 +12,8 @@ export default [
         "error",
         { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },
       ],
+      // The types of three.js describe its shader nodes by shape, not by class.
+      "@typescript-eslint/no-unsafe-class-instance-assignment": "off",
       // A stage's text must stay text.
       "no-restricted-properties": [
         "error",

@@ -1,4 +1,5 @@
 // GET /api/scene/physics: colliders as the engine has them, and joints, each in its body's frame.
+#include "programs/command.h"
 #include "server/scene.h"
 
 static json_t *body_json(const sst_runtime *runtime, int body)

@@ -48,9 +48,9 @@ function areaOf(lamp: Lamp): number {
 
 export class Lights extends three.Group {
   private readonly sun = new three.DirectionalLight();
-  private readonly up = tsl.uniform(new three.Vector3(0, 1, 0));
-  private readonly fill = tsl.uniform(new three.Color());
-  private readonly domeTint = tsl.uniform(new three.Color());
+  private readonly zenith = tsl.uniform(new three.Vector3(0, 1, 0));
+  private readonly fill = tsl.uniform(new three.Vector3());
+  private readonly domeTint = tsl.uniform(new three.Vector3());
   private readonly intoDome = tsl.uniform(new three.Matrix3());
   private readonly studio: three.Node<"vec3">;
   private readonly backdrop: three.Node<"vec3">;
@@ -68,11 +68,11 @@ export class Lights extends three.Group {
     // A horizon and a glow round the key light give a mirror something to show.
     this.studio = environment((direction, roughness) => {
       const blur = roughness.mul(0.9).add(0.03);
-      const sky = tsl.smoothstep(blur.negate(), blur, direction.dot(this.up));
+      const sky = tsl.smoothstep(blur.negate(), blur, direction.dot(this.zenith));
       const glow = tsl.smoothstep(blur.mul(-1.5).add(0.7), 1, direction.dot(sunDirection));
-      return tsl.vec3(this.fill).mul(sky.mul(0.5).add(glow.mul(roughness.oneMinus())).add(0.55));
+      return this.fill.mul(sky.mul(0.5).add(glow.mul(roughness.oneMinus())).add(0.55));
     });
-    const height = tsl.smoothstep(-0.5, 0.4, viewRay.dot(this.up));
+    const height = tsl.smoothstep(-0.5, 0.4, viewRay.dot(this.zenith));
     this.backdrop = tsl.mix(tsl.vec3(0.013, 0.015, 0.02), tsl.vec3(0.05, 0.06, 0.082), height);
   }
 
@@ -96,13 +96,13 @@ export class Lights extends three.Group {
     const broad = (sun ? brightest(sun) : 0) + (dome ? Math.PI * brightest(dome) : 0);
     const gain = broad ? 3 / broad : 1.5 / Math.max(1e-9, ...local.map(atSubject));
 
-    this.up.value.set(0, 0, 0).setComponent(scenery.up, 1);
+    this.zenith.value.set(0, 0, 0).setComponent(scenery.up, 1);
     this.stageSun = sun ? new three.Vector3().fromArray(sun.matrix, 6).normalize() : null;
     this.sun.color.fromArray(sun?.radiance ?? [1, 0.97, 0.93]);
     this.sun.intensity = sun ? gain : dome ? 0.4 : KEY_IRRADIANCE;
     this.sun.shadow.intensity = sun && !sun.shadows ? 0 : 1;
     this.domeTint.value.fromArray(dome?.radiance ?? [0, 0, 0]).multiplyScalar(gain);
-    this.fill.value.setRGB(0.93, 0.97, 1.06).multiplyScalar(sun ? 0.14 : dome ? 0 : 0.4);
+    this.fill.value.set(0.93, 0.97, 1.06).multiplyScalar(sun ? 0.14 : dome ? 0 : 0.4);
     this.fill.value.add(this.domeTint.value);
     this.placeLamps(local.slice(0, MOST_LAMPS), gain, carriers);
 
@@ -125,7 +125,7 @@ export class Lights extends three.Group {
     ): three.Node<"vec3"> => {
       const st = latLong(this.intoDome.mul(direction).normalize());
       const texel = tsl.texture(texture, tsl.vec2(st.x, st.y.oneMinus())).level(level);
-      return texel.rgb.mul(tsl.vec3(this.domeTint));
+      return texel.rgb.mul(this.domeTint);
     };
     const coarsest = Math.max(0, Math.log2(texture.width / 8));
     const light = environment((direction, rough) => look(direction, rough.sqrt().mul(coarsest)));
@@ -156,11 +156,11 @@ export class Lights extends three.Group {
   /** Shadows cover what the camera looks at, and the studio's key light follows it. */
   follow(camera: three.Camera, target: three.Vector3): void {
     const left = new three.Vector3(-1, 0, 0).applyQuaternion(camera.quaternion);
-    const back = new three.Vector3().crossVectors(this.up.value, left);
+    const back = new three.Vector3().crossVectors(this.zenith.value, left);
     const key = back
       .multiplyScalar(0.35)
       .addScaledVector(left, 0.6)
-      .addScaledVector(this.up.value, 0.85);
+      .addScaledVector(this.zenith.value, 0.85);
     sunDirection.value.copy(this.stageSun ?? key.normalize());
 
     const reach = 1.3 * camera.position.distanceTo(target);

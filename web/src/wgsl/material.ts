@@ -22,10 +22,12 @@ export class Shading {
   readonly ports = new Map<string, string>();
   readonly program: Program;
   shader: Shader;
+  private readonly entry: (...values: Node[]) => Node;
   private readonly values = new Map<string, UniformNode<"vec4", Vector4>>();
 
   constructor(program: Program, shader: Shader) {
     this.program = program;
+    this.entry = tsl.wgslFn(program.entry, [tsl.wgsl(program.declarations)]);
     this.shader = shader;
     for (const { name } of program.fields) this.values.set(name, tsl.uniform(new Vector4()));
   }
@@ -102,8 +104,7 @@ export class Shading {
   }
 
   private run(world: Node, normal: Node, uv: Node, light: Node): (column: number) => Node<"vec4"> {
-    const entry = tsl.wgslFn(this.program.entry, [tsl.wgsl(this.program.declarations)]);
-    const result = entry(
+    const result = this.entry(
       tsl.vec4(tsl.screenCoordinate, tsl.depth, 1),
       world,
       normal,
