@@ -81,7 +81,8 @@ clean:
 
 # The build installs only what the page needs. This adds the linters and the browser's driver.
 $(WEB_TOOLS): web/package-lock.json | .env/build/.ready
-	cd web && npm ci --silent && touch ../$@
+	@cmp -s $< $@ || { cd web && npm ci --loglevel=error; }
+	@cp $< $@ && cp $< $(@D)/.installed
 
 chromium:
 	@bash tools/install_chromium.sh

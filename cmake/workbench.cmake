@@ -7,11 +7,11 @@ find_program(NPM npm)
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(workbench_files ${PROJECT_BINARY_DIR}/generated/workbench.inc)
 if(SIMSTAGE_WORKBENCH AND NODE AND NPM)
-    set(installed ${web}/node_modules/.package-lock.json)
+    set(install "cmp -s package-lock.json node_modules/.installed || ( \"$0\" ci --omit=dev \
+--loglevel=error && cp package-lock.json node_modules/.installed )")
     file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/*)
     add_custom_command(OUTPUT ${workbench_files}
-        COMMAND sh -c "test \"$0\" -nt package-lock.json || \"$1\" ci --omit=dev --loglevel=error"
-                ${installed} ${NPM}
+        COMMAND sh -c "${install}" ${NPM}
         COMMAND ${NODE} build.js ${workbench_files}
         DEPENDS ${web_sources} ${web}/build.js ${web}/package-lock.json
         WORKING_DIRECTORY ${web}

@@ -49,7 +49,8 @@ static uint64_t version_of(const sst_asset *asset)
 {
     struct stat status = {0};
     (void)stat(file_on_disk(asset), &status);
-    uint64_t moment = sst_hash_pair((uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec);
+    uint64_t moment =
+        sst_hash_pair((uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec);
     return sst_hash_pair(sst_hash_pair(moment, (uint64_t)status.st_ino),
                          sst_hash_bytes(asset->path, strlen(asset->path)));
 }
@@ -60,19 +61,18 @@ json_t *sst_scene_image(sst_wardrobe *wardrobe, int number, int tile)
         return json_null();
     }
     const sst_image_file *file = &wardrobe->scenery->images.files.items[number];
-    const char *problem =
-        !is_image(file->asset) ? "is not PNG, JPEG, TGA or Radiance HDR"
-        : !sst_exchange_may_read(wardrobe->exchange, file_on_disk(file->asset))
-            ? "is outside the scene's, the twin's and the library's folders"
-            : NULL;
+    const char *problem = !is_image(file->asset) ? "is not PNG, JPEG, TGA or Radiance HDR"
+                          : !sst_exchange_may_read(wardrobe->exchange, file_on_disk(file->asset))
+                              ? "is outside the scene's, the twin's and the library's folders"
+                              : NULL;
     if (problem) {
         sst_prim_report(file->prim, file->attribute, &sst_rule_texture_image, "the image %s %s",
                         file->asset->name, problem);
         return json_null();
     }
-    return json_pack("{sIsssssiso}", "stage", (json_int_t)wardrobe->mount, "prim", sst_prim_path(file->prim),
-                     "attribute", file->attribute, "tile", tile, "version",
-                     sst_scene_hash(version_of(file->asset)));
+    return json_pack("{sIsssssiso}", "stage", (json_int_t)wardrobe->mount, "prim",
+                     sst_prim_path(file->prim), "attribute", file->attribute, "tile", tile,
+                     "version", sst_scene_hash(version_of(file->asset)));
 }
 
 static const sst_asset *asset_named(sst_exchange *exchange, sst_socket at, double time)
@@ -106,8 +106,7 @@ void sst_answer_image(sst_exchange *exchange)
     const sst_spec *spec = prim ? sst_prim_property(prim, attribute) : NULL;
     const sst_asset *asset =
         spec && spec->kind == SST_SPEC_ATTRIBUTE && sst_equal(spec->type_name, "asset")
-            ? asset_named(exchange, (sst_socket){prim, attribute},
-                          sst_mount_time(runtime, mount))
+            ? asset_named(exchange, (sst_socket){prim, attribute}, sst_mount_time(runtime, mount))
             : NULL;
     if (!asset || !is_image(asset)) {
         sst_exchange_fail(exchange, 404, "%s.%s names no image", path, attribute);

@@ -86,7 +86,9 @@ static json_t *instance_values(exporter *self, const part_plan *plan, const sst_
     float *values = SST_NEW(&self->exchange->arena, float, 4 * plan->placements.count);
     for (size_t i = 0; i < 4 * plan->placements.count; i++) {
         const double *value = sst_primvar_at(primvar, plan->placements.items[i / 4]->instance);
-        values[i] = (float)(primvar->width == 1 ? *value : i % 4 < primvar->width ? value[i % 4] : 0);
+        values[i] = (float)(primvar->width == 1      ? *value
+                            : i % 4 < primvar->width ? value[i % 4]
+                                                     : 0);
     }
     return sst_array_add(&self->arrays, values, 4 * plan->placements.count);
 }
@@ -169,7 +171,8 @@ static void add_part(exporter *self, const part_plan *plan)
     mesh_plan *mesh = plan->mesh;
     if (!mesh->number) {
         add(self, "meshes",
-            sst_scene_mesh(part->figure, mesh->primvars.items, mesh->primvars.count, &self->arrays));
+            sst_scene_mesh(part->figure, mesh->primvars.items, mesh->primvars.count,
+                           &self->arrays));
         mesh->number = json_array_size(json_object_get(self->scene, "meshes"));
         free(mesh->primvars.items);
     }
@@ -177,10 +180,9 @@ static void add_part(exporter *self, const part_plan *plan)
     for (uint32_t i = 0; i < part->coat_count; i++) {
         json_array_append_new(coats, json_integer(coat_number(self, part, &part->coats[i])));
     }
-    json_t *json = json_pack("{sssIsosb}", "path",
-                             path_of(self, part->instancer ? part->instancer : part->prim), "mesh",
-                             (json_int_t)mesh->number - 1, "coats", coats, "shadows",
-                             part->casts_shadows);
+    json_t *json = json_pack(
+        "{sssIsosb}", "path", path_of(self, part->instancer ? part->instancer : part->prim), "mesh",
+        (json_int_t)mesh->number - 1, "coats", coats, "shadows", part->casts_shadows);
     if (part->instancer) {
         add_instances(self, plan, json);
     } else {
@@ -301,7 +303,8 @@ static void add_stage(exporter *self)
     add_optics(self, scenery);
     add_rests(self, scenery);
     if (scenery->sky) {
-        json_object_set_new(self->scene, "sky", sst_scene_coat(&self->wardrobe, NULL, scenery->sky));
+        json_object_set_new(self->scene, "sky",
+                            sst_scene_coat(&self->wardrobe, NULL, scenery->sky));
     }
 
     sst_findings_flush(findings);
@@ -314,10 +317,10 @@ void sst_answer_scene(sst_exchange *exchange)
 {
     const sst_runtime *runtime = exchange->runtime;
     exporter self = {exchange, .wardrobe = {exchange, .shaders = json_object()}};
-    self.scene = json_pack("{sIsis[]s[]s[]s[]s[]s[]s{}snso}", "revision",
-                           (json_int_t)exchange->revision, "up", runtime->physics->scene.up,
-                           "meshes", "coats", "parts", "lights", "cameras", "findings", "rests", "sky",
-                           "shaders", self.wardrobe.shaders);
+    self.scene =
+        json_pack("{sIsis[]s[]s[]s[]s[]s[]s{}snso}", "revision", (json_int_t)exchange->revision,
+                  "up", runtime->physics->scene.up, "meshes", "coats", "parts", "lights", "cameras",
+                  "findings", "rests", "sky", "shaders", self.wardrobe.shaders);
     for (size_t i = 0; i < runtime->mounts.count; i++) {
         self.mount = runtime->mounts.items[i];
         self.wardrobe.mount = i;

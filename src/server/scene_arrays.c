@@ -33,7 +33,8 @@ json_t *sst_scene_pose(sst_pose pose)
 
 void sst_exchange_arrays(sst_exchange *exchange, json_t *json, const sst_text *arrays)
 {
-    json_t *hash = sst_scene_hash(sst_hash_bytes(arrays->count ? arrays->items : "", arrays->count));
+    json_t *hash =
+        sst_scene_hash(sst_hash_bytes(arrays->count ? arrays->items : "", arrays->count));
     const char *known = sst_exchange_query(exchange, "arrays");
     bool wanted = !known || !sst_equal(known, json_string_value(hash));
     json_object_set_new(json, "arrays", hash);
@@ -77,7 +78,8 @@ static uint32_t vertex_of(welder *self, size_t corner)
 
     SST_RESERVE(&self->vertices, self->vertices.count + self->stride);
     float *vertex = self->vertices.items + self->vertices.count;
-    float *to = put_vector(put_vector(vertex, mesh->points[mesh->corners[corner]]), sst_unit(normal));
+    float *to =
+        put_vector(put_vector(vertex, mesh->points[mesh->corners[corner]]), sst_unit(normal));
     for (const sst_primvar *it = self->primvars; it < self->primvars + self->primvar_count; it++) {
         const double *value = sst_primvar_at(it, corner);
         for (size_t i = 0; i < 4; i++) {

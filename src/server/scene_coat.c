@@ -18,12 +18,12 @@ static json_t *lookup_json(sst_wardrobe *self, const sst_lookup *lookup)
                                 sst_scene_image(self, lookup->tiles[i], 1001 + i));
         }
     }
-    return json_pack("{sosos[oo]s[ss]sssosososi}", "image", sst_scene_image(self, lookup->image, 0),
-                     "tiles", tiles, "st", sst_scene_numbers(lookup->st[0], 3),
-                     sst_scene_numbers(lookup->st[1], 3), "wraps", wraps[lookup->wraps[0]],
-                     wraps[lookup->wraps[1]], "space", spaces[lookup->space], "scale",
-                     sst_scene_numbers(lookup->scale, 4), "bias", sst_scene_numbers(lookup->bias, 4),
-                     "fallback", sst_scene_numbers(lookup->fallback, 4), "channel", lookup->channel);
+    return json_pack(
+        "{sosos[oo]s[ss]sssosososi}", "image", sst_scene_image(self, lookup->image, 0), "tiles",
+        tiles, "st", sst_scene_numbers(lookup->st[0], 3), sst_scene_numbers(lookup->st[1], 3),
+        "wraps", wraps[lookup->wraps[0]], wraps[lookup->wraps[1]], "space", spaces[lookup->space],
+        "scale", sst_scene_numbers(lookup->scale, 4), "bias", sst_scene_numbers(lookup->bias, 4),
+        "fallback", sst_scene_numbers(lookup->fallback, 4), "channel", lookup->channel);
 }
 
 static json_t *input_json(sst_wardrobe *self, const sst_input *input, const sst_feed *feed)
@@ -47,9 +47,9 @@ static json_t *input_json(sst_wardrobe *self, const sst_input *input, const sst_
 json_t *sst_scene_coat(sst_wardrobe *wardrobe, const sst_part *part, const sst_coat *coat)
 {
     static const char *const names[SST_INPUTS] = {
-        "diffuse",   "emissive",           "specular", "normal",           "metallic", "roughness",
-        "clearcoat", "clearcoatRoughness", "opacity",  "opacityThreshold", "ior",      "occlusion",
-        "displacement"};
+        "diffuse",   "emissive",  "specular",           "normal",  "metallic",
+        "roughness", "clearcoat", "clearcoatRoughness", "opacity", "opacityThreshold",
+        "ior",       "occlusion", "displacement"};
     json_t *inputs = json_object();
     for (int i = 0; i < SST_INPUTS; i++) {
         json_object_set_new(inputs, names[i],
@@ -119,8 +119,9 @@ static void add_source(sst_wardrobe *self, const sst_prim *shader, json_t *json)
                            ? shader_text(self, found.asset)
                            : NULL;
     if (!text) {
-        const char *problem =
-            found.asset ? "is no .wgsl file of at most 1 MiB in the scene's folders" : found.problem;
+        const char *problem = found.asset
+                                  ? "is no .wgsl file of at most 1 MiB in the scene's folders"
+                                  : found.problem;
         json_object_set_new(
             json, "problem",
             sst_json_text(sst_arena_format(arena, "the shader @%s@ %s", authored, problem)));
@@ -161,7 +162,8 @@ static json_t *shader_inputs(sst_wardrobe *self, const sst_prim *shader)
         json_object_set_new(inputs, *name + strlen("inputs:"),
                             json_pack("{sossssss?}", "value",
                                       sst_scene_numbers(numbers, count <= 4 ? count : 0), "prim",
-                                      sst_prim_path(at.prim), "attribute", at.name, "type", spec ? spec->type_name : NULL));
+                                      sst_prim_path(at.prim), "attribute", at.name, "type",
+                                      spec ? spec->type_name : NULL));
     }
     return inputs;
 }

@@ -13,7 +13,8 @@ static json_t *mesh_json(const sst_mesh *mesh, sst_text *arrays)
     for (size_t i = 0; i < 3 * mesh->point_count; i++) {
         points[i] = (float)sst_component(mesh->points[i / 3], (int)(i % 3));
     }
-    json_t *json = json_pack("{so}", "points", sst_array_add(arrays, points, 3 * mesh->point_count));
+    json_t *json =
+        json_pack("{so}", "points", sst_array_add(arrays, points, 3 * mesh->point_count));
     json_object_set_new(json, "corners",
                         sst_array_add(arrays, mesh->corners, 3 * mesh->triangle_count));
     free(points);
@@ -52,10 +53,10 @@ static json_t *joint_json(const sst_runtime *runtime, size_t index)
     for (int i = 0; i < SST_DISTANCE && it->type != SST_DISTANCE_JOINT; i++) {
         const sst_freedom *range = &it->freedoms[i];
         if (range->low < range->high) {
-            json_array_append_new(freedoms, json_pack("{sisbsoso}", "axis", i % 3, "turns",
-                                                      i >= SST_ROT_X, "low",
-                                                      sst_json_number(range->low), "high",
-                                                      sst_json_number(range->high)));
+            json_array_append_new(freedoms,
+                                  json_pack("{sisbsoso}", "axis", i % 3, "turns", i >= SST_ROT_X,
+                                            "low", sst_json_number(range->low), "high",
+                                            sst_json_number(range->high)));
         }
     }
     return json_pack("{sss[oo]s[oo]so}", "path", runtime->of_joint.items[index]->path, "bodies",

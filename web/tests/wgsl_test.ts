@@ -77,7 +77,7 @@ test("what cannot be linked is refused at its line", () => {
   }
 });
 
-test("a shader cut short anywhere is linked or refused", () => {
+test("a shader cut short anywhere is refused", () => {
   const folder = new URL("../../examples/shaders/", import.meta.url);
   const [pad = "", noise] = ["pad", "noise"].map((it) =>
     readFileSync(new URL(`${it}.wgsl`, folder), "utf8"),

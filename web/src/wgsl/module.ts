@@ -134,7 +134,7 @@ export function readModule(file: string, source: string): Module {
     const body = whole.trimStart();
     line += whole.slice(0, whole.length - body.length).split("\n").length - 1;
     const [, kind, name] = HEAD.exec(body) ?? [];
-    if (kind && name && !depth) {
+    if (kind && name && !depth && /[;}]$/.test(body)) {
       if (module.declarations.has(name)) {
         throw new Refusal({ file, line }, `${name} is declared twice`);
       }
