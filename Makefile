@@ -37,9 +37,11 @@ all: .env/build/.ready
 	$(call build,build)
 
 demo: all
-	build/simstage run examples/demo.usda --seconds 4 -o build/demo-motion.usda
-	build/simstage render build/demo-motion.usda --camera /World/Camera --time 0.68s --show joints \
-	    --samples 16 -o build/demo.png
+	build/simstage run examples/showcase/showcase.usda --seconds 56 --rate 30 -o build/demo-motion.usda \
+	    --watch /World/Rover/Power.charge --watch /World/Rover/Power.battery_power -o build/demo-charge.svg
+	build/simstage render build/demo-motion.usda --camera /World/Camera --time 56s --samples 16 \
+	    --background 05060a -o build/demo.png
+	@echo "To see it live: build/simstage serve examples/showcase/showcase.usda"
 
 test: .env/build/.ready .env/test/.ready .env/modelica/.ready $(WEB_TOOLS) chromium
 	$(call build,build,-DSIMSTAGE_TESTS=ON)

@@ -72,3 +72,8 @@ echo "== Rovers driving in circles"
 awk -v a="$(cost one 100)" -v b="$(cost fifty 10)" 'BEGIN {
     printf "one runs %.0f times as fast as real time; fifty cost %.1f times as much (at most 60)\n", 1 / a, b / a
     exit b > 60 * a }'
+echo "== The showcase"
+cp examples/showcase/* "$work"
+awk -v a="$(cost showcase 56)" 'BEGIN {
+    printf "%.0f times as fast as real time (at least 20)\n", 1 / a
+    exit 1 / a < 20 }'

@@ -16,7 +16,7 @@ static bool list_entities(sst_request *request)
         if (!it->removed) {
             json_array_append_new(
                 request->data,
-                json_pack("{s:i, s:o, s:o, s:s, s:o}", "id", it->id, "name",
+                json_pack("{s:i, s:s, s:o, s:o, s:s, s:o}", "id", it->id, "catalog_id", it->entry ? it->entry : "", "name",
                           sst_json_text(it->title ? it->title : it->path), "path",
                           sst_json_text(it->path), "type",
                           it->vehicle ? "rover"
@@ -218,7 +218,7 @@ static bool status(sst_request *request)
 
 const sst_command sst_query_commands[] = {
     {"Status", "The state of the programs: `{ticks, fault, programs, ports, control, emitted}`.", NULL, true, status},
-    {"ListEntities", "Every entity: `[{id, name, path, type, pos}]`.", NULL, true, list_entities},
+    {"ListEntities", "Every entity: `[{id, catalog_id, name, path, type, pos}]`.", NULL, true, list_entities},
     {"QueryUsdPrim", "A prim's composed values, as authored: `{path, type_name, attrs, world_position}`.",
      SST_PARAMETERS({"path", SST_TAKES_ENTITY, true, "The prim."},
                     {"attrs", SST_TAKES_LIST, false, "Names; by default all that are authored."}),

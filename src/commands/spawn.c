@@ -128,6 +128,7 @@ static void entitle(sst_runtime *runtime, sst_entity *entity, const char *id)
                      : at == title || at[-1] == ' ' ? toupper((unsigned char)*at)
                                                     : *at);
     }
+    entity->entry = sst_runtime_name(runtime, id);
     entity->title = sst_runtime_name(runtime, title);
     if (!sst_entity_find(runtime, title)) {
         sst_map_at(&runtime->by_path, SST_KEY(entity->title), 0)->pointer = entity;

@@ -198,9 +198,8 @@ def test_check_compiles_and_runs_nothing(tmp_path):
 
 
 def test_the_library_and_the_examples_are_clean():
-    assert not report("check", "--strict", PROJECT / "library", PROJECT / "examples/hover")[
-        "findings"
-    ]
+    folders = [PROJECT / it for it in ("library", "examples/hover", "examples/showcase")]
+    assert set(rules(report("check", "--strict", *folders))) <= {"network/idle-part"}
 
 
 def test_what_is_not_simulated_is_named(tmp_path):

@@ -4,7 +4,7 @@ import csv
 import math
 
 import pytest
-from harness import report
+from harness import PROJECT, report
 from program_scenes import command, emitted, only, program
 from pytest import approx
 from scenes import at, box, gravity, joint, prim, run, slab, write
@@ -224,3 +224,16 @@ def test_a_strut_is_crushed_by_the_energy_beyond_its_yield(tmp_path):
     load = box("A", (0, 0, 0), (1, 1, 1), "vector3f physics:velocity = (-2, 0, 0)", mass=100)
     result = report("run", write(tmp_path, gravity(0), load, strut), "--seconds", 2, "--dt", 2e-4)
     assert result["joints"]["/J"]["position"] == approx(-100 * 2**2 / 2 / 1000, rel=0.03)
+
+
+def test_the_battery_pays_for_the_motors_work(tmp_path):
+    car = rover(height=0.5375, variants='string power = "solar"')
+    result = drive(tmp_path, 6, car, options=("--watch", "/V/Power.battery_power"), throttle=1)
+    spin = STALL / (STALL / FREE + DRAG)
+    each_motor = DRAG * spin**2 / 0.8 + 0.3 * (DRAG * spin) ** 2
+    assert result["ports"]["/V/Power.battery_power"] == approx(-120 - 4 * each_motor, rel=1e-3)
+
+
+def test_the_showcase_completes_its_mission():
+    scene = report("test", PROJECT / "examples/showcase/showcase.usda")["scenes"][0]
+    assert scene["output"].count("Surveyed") == 3 and "The lander is down" in scene["output"]
