@@ -16,13 +16,19 @@ def height(x: float, z: float) -> float:
 
 
 def normal(x: float, z: float) -> tuple[float, ...]:
-    slope = (height(x - 0.05, z) - height(x + 0.05, z), 0.1, height(x, z - 0.05) - height(x, z + 0.05))
+    slope = (
+        height(x - 0.05, z) - height(x + 0.05, z),
+        0.1,
+        height(x, z - 0.05) - height(x, z + 0.05),
+    )
     return tuple(round(it / math.hypot(*slope), 2) + 0.0 for it in slope)
 
 
 def main() -> None:
     # Cells are finest in the middle, where the rover drives.
-    steps = [round(WIDTH / 4 * (t + t**3), 2) for t in (2 * i / CELLS - 1 for i in range(CELLS + 1))]
+    steps = [
+        round(WIDTH / 4 * (t + t**3), 2) for t in (2 * i / CELLS - 1 for i in range(CELLS + 1))
+    ]
     points = [(x, round(height(x, z), 2) + 0.0, z) for x in steps for z in steps]
     corners = (i * (CELLS + 1) + j for i in range(CELLS) for j in range(CELLS))
     indices = [it for k in corners for it in (k, k + 1, k + CELLS + 2, k + CELLS + 1)]

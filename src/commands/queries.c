@@ -16,7 +16,8 @@ static bool list_entities(sst_request *request)
         if (!it->removed) {
             json_array_append_new(
                 request->data,
-                json_pack("{s:i, s:s, s:o, s:o, s:s, s:o}", "id", it->id, "catalog_id", it->entry ? it->entry : "", "name",
+                json_pack("{s:i, s:s, s:o, s:o, s:s, s:o}", "id", it->id, "catalog_id",
+                          it->entry ? it->entry : "", "name",
                           sst_json_text(it->title ? it->title : it->path), "path",
                           sst_json_text(it->path), "type",
                           it->vehicle ? "rover"

@@ -19,7 +19,7 @@ typedef struct {
 struct sst_entity {
     int id; // Its index. 0 is the root.
     sst_name path;
-    const char *entry; // What it was spawned from; may be NULL, like the next.
+    const char *entry;    // What it was spawned from; may be NULL, like the next.
     const char *title;    // Another name that `find` knows it by.
     const sst_prim *prim; // NULL where it has none.
     const sst_mount *mount;

@@ -228,7 +228,7 @@ def test_a_strut_is_crushed_by_the_energy_beyond_its_yield(tmp_path):
 
 def test_the_battery_pays_for_the_motors_work(tmp_path):
     car = rover(height=0.5375, variants='string power = "solar"')
-    result = drive(tmp_path, 6, car, options=("--watch", "/V/Power.battery_power"), throttle=1)
+    result = drive(tmp_path, 14, car, options=("--watch", "/V/Power.battery_power"), throttle=1)
     spin = STALL / (STALL / FREE + DRAG)
     each_motor = DRAG * spin**2 / 0.8 + 0.3 * (DRAG * spin) ** 2
     assert result["ports"]["/V/Power.battery_power"] == approx(-120 - 4 * each_motor, rel=1e-3)
