@@ -27,7 +27,9 @@ const void *sst_cable_find(const sst_cable_catalog *catalog, sst_shelf shelf, co
         if (sst_equal(it->name, name)) {
             return it;
         }
-        sst_suggest(&near, it->name);
+    }
+    for (size_t i = 0; i < catalog->shelves[shelf].count; i++) {
+        sst_suggest(&near, catalog->shelves[shelf].items[i]->name);
     }
     sst_report(catalog->findings, &sst_rule_cable_unknown, where, NULL, "there is no %s '%s'%s",
                shelf_words[shelf], name, sst_suggestion_text(&near).text);
@@ -38,15 +40,18 @@ const sst_end *sst_cable_find_end(const sst_cable_catalog *catalog, const char *
                                   sst_location where)
 {
     sst_suggestion near = {.wanted = name};
-    const char *of_family = NULL;
-    for (const sst_end *it = catalog->ends.items; it < catalog->ends.items + catalog->ends.count;
-         it++) {
-        if (sst_equal(it->name, name)) {
-            return it;
+    for (size_t i = 0; i < catalog->ends.count; i++) {
+        if (sst_equal(catalog->ends.items[i].name, name)) {
+            return &catalog->ends.items[i];
         }
+    }
+    const char *of_family = NULL;
+    for (size_t i = 0; i < catalog->ends.count; i++) {
+        const sst_end *it = &catalog->ends.items[i];
         sst_suggest(&near, it->name);
-        of_family =
-            it->kind == SST_PLUG && sst_equal(it->connector->is.name, name) ? it->name : of_family;
+        if (it->kind == SST_PLUG && sst_equal(it->connector->is.name, name)) {
+            of_family = it->name;
+        }
     }
     near.best = of_family ? of_family : near.best;
     sst_report(catalog->findings, &sst_rule_cable_unknown, where, NULL, "there is no end '%s'%s",

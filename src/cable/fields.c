@@ -36,6 +36,8 @@ void sst_fields_finish(const sst_fields *fields)
         bool asked = false;
         for (size_t i = 0; i < fields->asked_count; i++) {
             asked |= sst_equal(fields->asked[i], it->key);
+        }
+        for (size_t i = 0; !asked && i < fields->asked_count; i++) {
             sst_suggest(&near, fields->asked[i]);
         }
         if (!asked) {

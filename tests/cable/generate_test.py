@@ -39,10 +39,18 @@ def test_the_catalog_is_whole_and_each_connector_is_in_a_preset():
     assert set(CATALOG["ends"]) - used == {"dc5525_inline", "dc4017_inline", "dsub15_inline"}
 
 
+# The ends that no preset draws.
+FORCED = {
+    "dc_barrel": ("--end-a=dc5525_inline", "--end-b=dc4017_inline"),
+    "da15": ("--end-b=dsub15_inline",),
+}
+
+
 @pytest.mark.parametrize("preset", CATALOG["presets"])
 def test_a_pack_satisfies_openusd_and_the_contract(tmp_path, preset):
+    common = ("--count=1", "--length=0.1", *FORCED.get(preset, ()))
     for name, options in (("physics", ()), ("plain", ("--no-physics",))):
-        file = generate(tmp_path / name, preset, "--count", 1, "--length", 0.1, *options)
+        file = generate(tmp_path / name, preset, *common, *options)
         stage = Usd.Stage.Open(str(file))
         sets = [cables(stage)[0].GetVariantSet(it) for it in ("end_a", "end_b")]
         for i in range(max(len(it.GetVariantNames()) for it in sets)):
