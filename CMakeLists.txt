@@ -5,6 +5,7 @@ option(SIMSTAGE_TESTS "Build the unit tests, which need cmocka" OFF)
 option(SIMSTAGE_WERROR "Treat warnings as errors" OFF)
 option(SIMSTAGE_PORTABLE "Use no vector instructions" OFF)
 option(SIMSTAGE_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
+option(SIMSTAGE_BUNDLED "The installed tree will be given its own copies of the libraries" OFF)
 set(SIMSTAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -36,11 +37,13 @@ endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources})
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|mpi)/[^/]*$")
 
 add_library(simstage STATIC ${library_sources} ${workbench_files})
 target_include_directories(simstage PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR}/generated)
-target_compile_options(simstage PRIVATE ${strict})
+add_library(simstage::simstage ALIAS simstage)
+set_target_properties(simstage PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(simstage PRIVATE ${strict} -fno-semantic-interposition)
 target_link_libraries(simstage PRIVATE mujoco qhull expat jansson lz4 zlib Threads::Threads m
                                        ${CMAKE_DL_LIBS})
 set_source_files_properties(src/stage/assets.c PROPERTIES
@@ -58,6 +61,9 @@ set_source_files_properties(src/render/embree.c PROPERTIES
 set_source_files_properties(src/pack/author.c src/pack/save.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 
+set_source_files_properties(src/commands/version.c PROPERTIES
+    COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
+
 add_executable(simstage_cli ${cli_sources})
 set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)
 target_include_directories(simstage_cli PRIVATE src)
@@ -65,8 +71,23 @@ target_compile_definitions(simstage_cli PRIVATE SST_VERSION="${PROJECT_VERSION}"
 target_compile_options(simstage_cli PRIVATE ${strict})
 target_link_libraries(simstage_cli PRIVATE simstage jansson m)
 
-install(TARGETS simstage_cli)
-install(DIRECTORY library DESTINATION share/simstage)
+# Only this program links MPI: the cluster's own, or that of `make mpi`.
+find_path(mpi_HEADERS mpi.h PATH_SUFFIXES openmpi mpich)
+find_library(mpi_IMPLEMENTATION mpi)
+if(mpi_HEADERS AND mpi_IMPLEMENTATION AND NOT SIMSTAGE_BUNDLED)
+    add_executable(simstage_mpi src/mpi/main.c src/cli/arguments.c src/cli/batch.c src/cli/manual.c
+                                src/cli/report.c)
+    set_target_properties(simstage_mpi PROPERTIES OUTPUT_NAME simstage-mpi)
+    target_include_directories(simstage_mpi PRIVATE src)
+    target_include_directories(simstage_mpi SYSTEM PRIVATE ${mpi_HEADERS})
+    target_compile_options(simstage_mpi PRIVATE ${strict})
+    target_link_libraries(simstage_mpi PRIVATE simstage jansson m ${mpi_IMPLEMENTATION})
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+endif()
+include(cmake/install.cmake)
 
 file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${example_sources})

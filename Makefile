@@ -4,6 +4,8 @@
 #   make demo       run and draw the example    make format     apply the formatters
 #   make test       run the tests               make bench      measure against the peers
 #   make sanitize   the tests under sanitizers  make fuzz       fuzz each reader for FUZZ_SECONDS
+#   make package    a relocatable archive       make mpi        also build simstage-mpi
+#   make test-package   try that archive, the installed library and the Python package
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 ENV := $(CURDIR)/.env
@@ -14,7 +16,7 @@ LINT_PATH := PATH="$(ENV)/lint/bin:$$PATH"
 C_FILES = $$(git ls-files -co --exclude-standard '*.c' '*.h' | grep -v generated)
 WEB_TOOLS := web/node_modules/.tools
 
-.PHONY: all demo test sanitize lint format bench fuzz clean chromium
+.PHONY: all demo test sanitize lint format bench fuzz clean chromium mpi tree package test-package
 MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE_OPTIONS[,TARGET])
@@ -22,7 +24,7 @@ define build
 @command -v cmake >/dev/null || { echo "simstage: install micromamba, mamba or conda; or else CMake" >&2; exit 1; }
 @mkdir -p $(1) && rm -f $(1)/missing.txt
 @cmake -S . -B $(1) $$(test -f $(1)/Makefile || { command -v ninja >/dev/null && echo -GNinja; }) \
-    -DCMAKE_PREFIX_PATH="$(ENV)/build;$(ENV)/test" $(2) $(CMAKE_OPTIONS) >$(1)/configure.log 2>&1 \
+    -DCMAKE_PREFIX_PATH="$(ENV)/build;$(ENV)/test;$(ENV)/mpi" $(2) $(CMAKE_OPTIONS) >$(1)/configure.log 2>&1 \
     || { cat $(1)/missing.txt 2>/dev/null || cat $(1)/configure.log; exit 1; } >&2
 @cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
 endef
@@ -43,7 +45,7 @@ demo: all
 	    --background 05060a -o build/demo.png
 	@echo "To see it live: build/simstage serve examples/showcase/showcase.usda"
 
-test: .env/build/.ready .env/test/.ready .env/modelica/.ready $(WEB_TOOLS) chromium
+test: .env/build/.ready .env/test/.ready .env/modelica/.ready $(WEB_TOOLS) chromium .env/mpi/.ready
 	$(call build,build,-DSIMSTAGE_TESTS=ON)
 	$(call run_tests,build)
 	cd web && npm run --silent test
@@ -55,7 +57,7 @@ sanitize: .env/build/.ready .env/test/.ready .env/modelica/.ready
 	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
 	$(call run_tests,build-sanitize)
 
-lint: .env/build/.ready .env/test/.ready .env/lint/.ready $(WEB_TOOLS)
+lint: .env/build/.ready .env/test/.ready .env/lint/.ready $(WEB_TOOLS) .env/mpi/.ready
 	$(call build,build,-DSIMSTAGE_TESTS=ON)
 	$(LINT_PATH) clang-format --dry-run --Werror $(C_FILES)
 	$(LINT_PATH) ruff format --check . && $(LINT_PATH) ruff check . && $(LINT_PATH) mypy
@@ -76,6 +78,21 @@ fuzz: .env/build/.ready .env/test/.ready .env/lint/.ready all
 	    -DCMAKE_C_COMPILER="$$($(LINT_PATH) command -v clang)",fuzzers)
 	bash tests/fuzz/run.sh $(FUZZ_SECONDS) $(FORMATS)
 
+mpi: .env/build/.ready .env/mpi/.ready
+	$(call build,build)
+
+tree: .env/build/.ready
+	$(call build,build-package,-DSIMSTAGE_BUNDLED=ON -DCMAKE_INSTALL_LIBDIR=lib,simstage_cli simstage_shared)
+	rm -rf build-package/tree/simstage
+	cmake --install build-package --strip --prefix "$(CURDIR)/build-package/tree/simstage" >/dev/null
+	python3 tools/bundle.py build-package "$(ENV)/build" build-package/tree/simstage
+
+package: tree
+	tar -C build-package/tree --owner=0 --group=0 -czf build-package/simstage-linux-$$(uname -m).tar.gz simstage
+
+test-package: package .env/test/.ready
+	python3 -m pytest -q -rs tests/package/*_trial.py
+
 clean:
 	rm -rf build build-*
 
@@ -93,6 +110,7 @@ chromium:
 .env/build/.ready: environment.yml
 .env/test/.ready: tools/environment-test.yml
 .env/modelica/.ready: tools/environment-modelica.yml
+.env/mpi/.ready: tools/environment-mpi.yml
 .env/lint/.ready: tools/environment-lint.yml
 .env/%/.ready:
 ifneq ($(CONDA),)

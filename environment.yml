@@ -16,4 +16,3 @@ dependencies:
   - libjpeg-turbo =3
   - expat =2
   - sundials =7
-  - fmilib =3.0

@@ -49,3 +49,13 @@ if(missing)
     file(WRITE ${PROJECT_BINARY_DIR}/missing.txt "${advice}\n")
     message(FATAL_ERROR "${advice}")
 endif()
+
+# A bundle finds the libraries that are loaded on first use beside itself, by their sonames.
+if(SIMSTAGE_BUNDLED)
+    foreach(name coacd cvode embree klu microhttpd)
+        if(${name}_LIBRARY)
+            file(REAL_PATH ${${name}_LIBRARY} path)
+            string(REGEX MATCH "lib[^/]*\\.so(\\.[0-9]+)?" ${name}_LIBRARY "${path}")
+        endif()
+    endforeach()
+endif()

@@ -43,3 +43,12 @@ if(SIMSTAGE_FUZZ)
         add_dependencies(fuzzers ${name})
     endforeach()
 endif()
+
+# pip builds the Python module; this puts it under the compiler's warnings and the linter.
+find_path(python_HEADERS Python.h PATH_SUFFIXES python3.11)
+if(python_HEADERS AND SIMSTAGE_TESTS)
+    add_library(python_native OBJECT ../python/native.c)
+    target_include_directories(python_native SYSTEM PRIVATE ${python_HEADERS})
+    target_compile_options(python_native PRIVATE ${strict})
+    target_link_libraries(python_native PRIVATE simstage)
+endif()

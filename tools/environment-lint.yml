@@ -7,3 +7,4 @@ dependencies:
   - compiler-rt =22.1
   - mypy
   - ruff
+  - numpy

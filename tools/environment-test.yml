@@ -7,6 +7,9 @@ dependencies:
   - numpy
   - openusd =25.11
   - pillow
+  - pip
+  - pkg-config
   - python =3.11
   - pytest
+  - setuptools
   - time

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-// A JSON object, laid out in docs/commands.md: every prim in brief, or with `prim` that one in
+// A JSON object, laid out in docs/usd.md: every prim in brief, or with `prim` that one in
 // full, with where each of its values came from. On SST_OK the caller frees *json; otherwise it is
 // NULL.
 sst_status sst_inspect(sst_stage *stage, const char *prim, char **json);

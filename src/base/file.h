@@ -15,7 +15,8 @@ int sst_file_read(const char *path, sst_file *file);
 void sst_file_close(sst_file *file);
 bool sst_file_exists(const char *path);
 bool sst_folder_exists(const char *path);
-int sst_folder_make(const char *path); // With those above it. Returns 0 or an errno value.
+int sst_folder_make(const char *path);    // With those above it. Returns 0 or an errno value.
+void sst_remove_tree(const char *folder); // As far as it can. It follows no link.
 bool sst_same_file(const char *a, const char *b);
 
 // Bytes on their way to a file, which appears whole on commit or not at all; or, where the output

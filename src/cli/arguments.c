@@ -152,6 +152,11 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
         {"--threads", "N", "how many to use (default: one for each core)", .positive = &threads},
         {"--json", NULL, "print one JSON object", .flag = &call->json}};
     const option_list groups[2] = {{options, count}, {common, sizeof common / sizeof *common}};
+    if (call->describes) {
+        const option_list *shown = &groups[!call->command->name];
+        print_manual_entry(call->command, shown->items, shown->count);
+        return false;
+    }
     bool only_operands = false;
     for (int i = 0; i < call->argument_count && !call->exit_status; i++) {
         const char *word = call->arguments[i];
@@ -183,4 +188,20 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
         call->result = json_pack("{s:b, s:[]}", "ok", false, "findings");
     }
     return !call->exit_status;
+}
+
+int invoke(const subcommand *command, int count, char **arguments)
+{
+    invocation call = {.command = command,
+                       .argument_count = count,
+                       .arguments = arguments,
+                       .open = sst_open_defaults()};
+    call.open.sink = (sst_sink){show_finding, &call};
+    int status = command->run(&call);
+    json_decref(call.result);
+    while (call.list_count) {
+        free((void *)call.lists[--call.list_count]);
+    }
+    free((void *)call.lists);
+    return status;
 }

@@ -44,6 +44,7 @@ struct invocation {
     word_list operands;
     sst_open_options open; // From the options that every subcommand has; its sink prints.
     word_list profiles;
+    bool describes; // Print the entry in the man page, and do nothing else.
     bool json;
     FILE *findings_to; // NULL for standard error.
     json_t *result;    // Under --json, the object to print: add keys to it. Otherwise NULL.
@@ -70,5 +71,11 @@ int finish(invocation *call, sst_status status);
 bool names_model(const invocation *call);
 int run_model(invocation *call);
 
-extern const subcommand check_command, convert_command, generate_command, inspect_command,
-    probe_command, render_command, run_command, schema_command, test_command;
+// Runs a subcommand on the arguments after its name, and returns the exit status.
+int invoke(const subcommand *command, int count, char **arguments);
+
+void print_manual(const subcommand *const *commands);
+void print_manual_entry(const subcommand *command, const option *options, size_t count);
+
+extern const subcommand batch_command, check_command, convert_command, generate_command,
+    inspect_command, probe_command, render_command, run_command, schema_command, test_command;

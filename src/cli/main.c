@@ -3,10 +3,19 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "simstage/version.h"
 
-static const subcommand *const subcommands[] = {
-    &check_command, &inspect_command, &convert_command,  &run_command,    &test_command,
-    &probe_command, &render_command,  &generate_command, &schema_command, NULL};
+static const subcommand *const subcommands[] = {&check_command,
+                                                &inspect_command,
+                                                &convert_command,
+                                                &run_command,
+                                                &test_command,
+                                                &probe_command,
+                                                &render_command,
+                                                &generate_command,
+                                                &batch_command,
+                                                &schema_command,
+                                                NULL};
 
 static void print_overview(FILE *to)
 {
@@ -19,22 +28,6 @@ static void print_overview(FILE *to)
     (void)fputs("\n`simstage COMMAND --help` gives its options.\n", to);
 }
 
-static int invoke(const subcommand *command, int count, char **arguments)
-{
-    invocation call = {.command = command,
-                       .argument_count = count,
-                       .arguments = arguments,
-                       .open = sst_open_defaults()};
-    call.open.sink = (sst_sink){show_finding, &call};
-    int status = command->run(&call);
-    json_decref(call.result);
-    while (call.list_count) {
-        free((void *)call.lists[--call.list_count]);
-    }
-    free((void *)call.lists);
-    return status;
-}
-
 int main(int count, char **arguments)
 {
     const char *word = count > 1 ? arguments[1] : "";
@@ -44,7 +37,13 @@ int main(int count, char **arguments)
         }
     }
     if (strcmp(word, "--version") == 0) {
-        puts("simstage " SST_VERSION);
+        char *libraries = sst_libraries();
+        printf("simstage %s\n\n%s", sst_version(), libraries);
+        free(libraries);
+        return EXIT_FINE;
+    }
+    if (strcmp(word, "--man") == 0) {
+        print_manual(subcommands);
         return EXIT_FINE;
     }
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {

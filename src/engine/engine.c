@@ -252,3 +252,8 @@ const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count)
     *count = engine->contacts.count;
     return engine->contacts.items;
 }
+
+const char *sst_engine_version(void)
+{
+    return mj_versionString();
+}

@@ -14,6 +14,7 @@ typedef SST_VECTOR(sst_event) sst_events;
 // The description must outlive the engine, and only its drives may change. `step` 0 chooses one.
 // NULL after an error has been reported.
 sst_engine *sst_engine_create(sst_physics *physics, double time, double step);
+const char *sst_engine_version(void);        // MuJoCo's.
 void sst_engine_destroy(sst_engine *engine); // Accepts NULL.
 
 // Shortens the step a little, before the first is taken.

@@ -66,12 +66,21 @@ static bool fits_its_key(sst_name key, sst_value value)
     return key != sst_key_comment || sst_value_text(value);
 }
 
+// identifier (`::` identifier)*, as in text.
+static bool is_key(const char *key)
+{
+    const char *end;
+    while ((end = sst_skip_identifier(key)) != key && sst_starts_with(end, "::")) {
+        key = end + 2;
+    }
+    return end != key && !*end;
+}
+
 static sst_value value_of_field(builder *b, uint32_t field, sst_name key)
 {
     if (!b->values[field].type) {
         b->values[field] = sst_crate_value(b->crate, b->crate->field_reps[field]);
-        if (b->values[field].type &&
-            (!sst_is_identifier(key) || !fits_its_key(key, b->values[field]))) {
+        if (b->values[field].type && (!is_key(key) || !fits_its_key(key, b->values[field]))) {
             sst_crate_fail(b->crate, "the field '%s' has an impossible name or value", key);
         }
     }

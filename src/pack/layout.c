@@ -301,12 +301,7 @@ static sst_status save_package(writer *self, const char *output)
     sst_open_options options = *self->it.options;
     options.library = sst_assets_library(self->it.stage->assets, &self->it.arena);
     status = status ? status : sst_convert(path_of(self, SST_ENTRY), output, &options);
-    for (size_t i = 0; i < self->file_count; i++) {
-        unlink(path_of(self, i));
-    }
-    rmdir(sst_file_join(&self->it.arena, scratch, "payloads/Physics"));
-    rmdir(sst_file_join(&self->it.arena, scratch, "payloads"));
-    rmdir(scratch);
+    sst_remove_tree(scratch);
     return status;
 }
 

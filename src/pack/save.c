@@ -68,28 +68,6 @@ sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *find
     return stranger || (occupied && !force) ? SST_ERROR_IO : SST_OK;
 }
 
-// Of a folder that holds files alone.
-static void remove_folder(const char *folder, sst_arena *arena)
-{
-    DIR *listing = opendir(folder);
-    for (const struct dirent *it; listing && (it = readdir(listing));) {
-        unlink(sst_arena_format(arena, "%s/%s", folder, it->d_name));
-    }
-    if (listing) {
-        closedir(listing);
-    }
-    rmdir(folder);
-}
-
-static void make_parents(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0777); // A failure shows when the folder itself is made.
-        *slash = '/';
-    }
-}
-
 // The table says what the files hold, and not what was meant, so it is read from them.
 static void save_and_read_back(const saving *self, sst_arena *arena)
 {
@@ -203,8 +181,8 @@ sst_status sst_pack_save(const sst_pack *pack, const char *folder)
     const char *target = real ? real : sst_file_absolute(&arena, folder);
     char *made = sst_arena_format(&arena, "%s/.%s.%d.partial", sst_file_folder(&arena, target),
                                   sst_file_name(target), (int)getpid());
-    make_parents(made);
-    int error = mkdir(made, 0777) ? errno : 0;
+    sst_remove_tree(made);
+    int error = sst_folder_make(made);
     if (!error) {
         saving self = {pack, made, json_array()};
         sst_parallel_for(context->threads, pack->physics ? 1 + SST_PACK_ENGINES : 1, save_job,
@@ -218,7 +196,7 @@ sst_status sst_pack_save(const sst_pack *pack, const char *folder)
             sst_pack_may_write(folder, pack->force, findings) == SST_OK) {
             error = put_in_place(made, target, pack->force, &arena);
         }
-        remove_folder(made, &arena);
+        sst_remove_tree(made);
         json_decref(self.rows);
     }
     if (error) {

@@ -1,7 +1,6 @@
 // An FMU is a zip archive. Its description is read in place; to run, it is unpacked into a folder
 // of its own, so that two instances never share the library's globals.
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -63,11 +62,7 @@ static int write_member(const sst_fmu *fmu, const sst_member *member)
 {
     sst_arena arena = {0};
     char *path = sst_file_join(&arena, fmu->folder, member->name);
-    for (char *slash = path + strlen(path) - strlen(member->name); (slash = strchr(slash, '/'));
-         *slash++ = '/') {
-        *slash = '\0';
-        (void)mkdir(path, 0700);
-    }
+    (void)sst_folder_make(sst_file_folder(&arena, path));
     const char *bytes = sst_package_read(fmu->context, &arena, fmu->package, member);
     FILE *file = bytes ? fopen(path, "wb") : NULL;
     bool written = file && fwrite(bytes, 1, member->size, file) == member->size;
@@ -109,17 +104,10 @@ const char *sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
     return error ? NULL : sst_file_join(&program->arena, fmu->folder, library);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    (void)remove(path);
-    return 0;
-}
-
 void sst_fmu_close_archive(sst_fmu *fmu)
 {
     if (fmu->folder) {
-        nftw(fmu->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+        sst_remove_tree(fmu->folder);
     }
     if (fmu->context) {
         sst_context_destroy(fmu->context);

@@ -1,5 +1,6 @@
 // The cache of files, packages and layers. asset_path.c decides which one a path names.
 #include <dirent.h>
+#include <dlfcn.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -48,10 +49,17 @@ const char *sst_built_in_library(sst_arena *arena)
     char program[PATH_MAX];
     ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
     program[SST_MAX(length, 0)] = '\0';
-    const char *installed = sst_file_join(arena, program, "../../share/simstage/library");
-    return length > 0 && sst_folder_exists(installed) ? installed
-           : sst_folder_exists(SST_LIBRARY)           ? SST_LIBRARY
-                                                      : NULL;
+    // In another program, this code is in the installed shared library.
+    static const char built[] = SST_LIBRARY;
+    Dl_info own;
+    const char *places[] = {program, dladdr(built, &own) ? own.dli_fname : ""};
+    for (size_t i = 0; i < SST_COUNT(places); i++) {
+        const char *installed = sst_file_join(arena, places[i], "../../share/simstage/library");
+        if (*places[i] == '/' && sst_folder_exists(installed)) {
+            return installed;
+        }
+    }
+    return sst_folder_exists(built) ? built : NULL;
 }
 
 const char *sst_assets_library(sst_assets *assets, sst_arena *arena)

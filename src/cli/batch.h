@@ -1,0 +1,21 @@
+// What `simstage batch` and simstage-mpi share.
+#pragma once
+
+#include "batch/batch.h"
+#include "cli/cli.h"
+
+// How the jobs get done.
+typedef struct {
+    const char *program;
+    bool leads; // This process takes the folder, hands out the jobs and merges the results.
+
+    // Every process calls it once. `status` is of the steps before; where that is a failure,
+    // `batch` may be NULL, and nothing is to be done. `source` is for the leader alone.
+    sst_status (*share)(sst_batch *batch, sst_status status, sst_job_source source,
+                        unsigned workers);
+} batch_crew;
+
+int run_batch(invocation *call, batch_crew crew);
+
+// The folder of the running program, in the arena.
+const char *own_folder(sst_arena *arena);

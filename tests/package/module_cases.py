@@ -1,0 +1,80 @@
+"""The Python package, once install_trial.py has installed it."""
+
+import gc
+import re
+
+import pytest
+import simstage
+from harness import PROJECT
+
+FALLING = """#usda 1.0
+(defaultPrim = "Ball"; upAxis = "Z"; metersPerUnit = 1)
+def Sphere "Ball" (apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {
+    double raduis = 2
+}
+"""
+
+
+@pytest.fixture
+def ball(tmp_path):
+    (tmp_path / "bäll.usda").write_text(FALLING)
+    return tmp_path / "bäll.usda"
+
+
+def test_a_view_follows_a_fall_and_outlives_its_names(ball, tmp_path):
+    world = simstage.open(ball).simulate()
+    gc.collect()
+    height = world.positions[world.bodies.index("/Ball"), 2:]
+    world.record(tmp_path / "fall.csv", ["/Ball.position_z"])
+    world.step(1)
+    assert height[0] == pytest.approx(-9.81 / 2) == world["/Ball.position_z"]
+    world.step()
+    assert world.time == pytest.approx(1 + world.dt)
+    with pytest.raises(ValueError, match="read-only"):
+        height[0] = 1
+    world.close()
+    assert len((tmp_path / "fall.csv").read_text().splitlines()) > 100
+    with pytest.raises(ValueError, match="closed"):
+        world.step()
+
+
+def test_ports_and_commands_drive_a_scene():
+    with simstage.open(PROJECT / "examples/demo.usda") as stage, stage.simulate() as world:
+        world["/World/Motor.velocity"] = -2
+        world.step(1)
+        assert world.joint_velocities[world.joints.index("/World/Motor")] == pytest.approx(
+            -2, rel=0.02
+        )
+        with pytest.raises(simstage.UsageError, match="velocty"):
+            world["/World/Motor.velocty"]
+        with pytest.raises(simstage.UsageError, match="Nonsense"):
+            world.command("Nonsense")
+
+
+def test_findings_are_returned_by_check_and_carried_by_exceptions(ball):
+    [finding] = simstage.check(ball)
+    assert (finding.rule, finding.line, finding.file) == ("usd/unknown-attribute", 4, str(ball))
+    assert simstage.check(ball, ignore="unknown-attribute") == []
+    assert simstage.open(ball).inspect("/Ball")["/Ball"]["properties"]["raduis"]["value"] == "2"
+    ball.write_text(FALLING.replace("= 2", "="))
+    with pytest.raises(simstage.InputError) as caught:
+        simstage.open(ball)
+    assert [it.rule for it in caught.value.findings] == ["usd/syntax"]
+    with pytest.raises(simstage.FileError):
+        simstage.open(ball.with_name("gone.usda"))
+
+
+def test_it_generates_a_pack_and_has_the_built_in_library(tmp_path):
+    simstage.generate_cables(tmp_path / "pack", "usb_c", count=1, length=0.2)
+    assert "usb_c" in (tmp_path / "pack/instances.csv").read_text()
+    (tmp_path / "a.usda").write_text(
+        '#usda 1.0\ndef "A" (references = @lunco://components/mobility/wheel.usda@) {}'
+    )
+    assert simstage.open(tmp_path / "a.usda").inspect()["/A"]["type"]
+
+
+def test_the_example_of_the_manual_runs(monkeypatch):
+    monkeypatch.chdir(PROJECT)
+    [code] = re.findall("```python\n(.*?)```", (PROJECT / "docs/installing.md").read_text(), re.S)
+    exec(code, scope := {})
+    assert scope["world"].time == pytest.approx(2)

@@ -1,0 +1,60 @@
+"""Usage: bundle.py BUILD ENVIRONMENT TREE
+
+Copies into an installed tree the libraries of a conda environment that it needs, with their
+licences. Those libraries look for each other in their own folder, so the tree can then be moved.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def needed_libraries(build: Path, environment: Path) -> dict[str, Path]:
+    """By the name that each loads under. CMake also knows those that are loaded on first use."""
+    found = re.findall(r"^\w+_LIBRARY:FILEPATH=(.*)$", (build / "CMakeCache.txt").read_text(), re.M)
+    libraries = {}
+    for root in (Path(it).resolve() for it in found):
+        if root.is_relative_to(environment):
+            name = re.search(r"SONAME\s+(\S+)", output_of("objdump", "-p", root))
+            libraries[name[1] if name else root.name] = root
+            for needed, path in re.findall(r"(\S+) => (/.*) \(0x", output_of("ldd", root)):
+                libraries[needed] = Path(path).resolve()
+    return {name: path for name, path in libraries.items() if path.is_relative_to(environment)}
+
+
+def copy_licences(environment: Path, libraries: set[Path], folder: Path) -> None:
+    lines = []
+    for record in sorted((environment / "conda-meta").glob("*.json")):
+        package = json.loads(record.read_text())
+        if libraries & {environment / it for it in package["files"]}:
+            lines.append(f"{package['name']} {package['version']}: {package['license']}\n")
+            texts = Path(package["extracted_package_dir"], "info/licenses")
+            if texts.is_dir():
+                shutil.copytree(texts, folder / package["name"])
+            elif not texts.parent.is_dir():
+                sys.exit(f"The package cache no longer has {package['name']}: remove .env/build.")
+    (folder / "INDEX.txt").write_text("".join(lines))
+
+
+def main(build: Path, environment: Path, tree: Path) -> None:
+    libraries = needed_libraries(build, environment)
+    if not libraries:
+        sys.exit("A package bundles conda-forge's libraries: install micromamba, mamba or conda.")
+    for name, path in libraries.items():
+        shutil.copyfile(path, tree / "lib" / name)
+    licences = tree / "share/doc/simstage/licences"
+    licences.mkdir(parents=True)
+    copy_licences(environment, set(libraries.values()), licences)
+    for text in sorted(build.glob("web/licences/*")):
+        shutil.copy(text, licences)
+
+
+if __name__ == "__main__":
+    main(*(Path(it).resolve() for it in sys.argv[1:]))
