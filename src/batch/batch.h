@@ -47,6 +47,8 @@ void sst_batch_close(sst_batch *batch);
 // For one process of those that share a batch: takes the folder, and tries a first job.
 sst_status sst_batch_begin(sst_batch *batch);
 
+void sst_batch_tidy(const sst_batch *batch); // Removes what unfinished jobs have left.
+
 // What tells a job from the others, in the order of the results' columns.
 json_t *sst_batch_parameters(const sst_batch *batch, uint64_t job);
 

@@ -94,8 +94,13 @@ static const char *claim(sst_batch *batch, const char *file, int *error)
 {
     // Where the disk has no locks, two batches at once only repeat some work.
     batch->lock = open(batch->plan.folder, O_RDONLY | O_CLOEXEC);
-    if (batch->lock >= 0 && flock(batch->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-        return "is in use by a batch that is still running";
+    for (int tries = 0;
+         batch->lock >= 0 && flock(batch->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+         tries++) {
+        if (tries == 100) {
+            return "is in use by a batch that is still running";
+        }
+        usleep(10000); // The jobs of one that was killed take a moment to go.
     }
     json_t *wanted = describe(batch);
     json_t *found = json_load_file(file, 0, NULL);
@@ -114,6 +119,11 @@ static const char *claim(sst_batch *batch, const char *file, int *error)
     json_decref(found);
     json_decref(wanted);
     return problem;
+}
+
+void sst_batch_tidy(const sst_batch *batch)
+{
+    sweep_out(batch->jobs_folder, true);
 }
 
 static bool first_job(void *given, uint64_t *job)
@@ -151,7 +161,7 @@ sst_status sst_batch_begin(sst_batch *batch)
     if (error) {
         return sst_report_io(&batch->findings, "write into", folder, error);
     }
-    sweep_out(batch->jobs_folder, true);
+    sst_batch_tidy(batch);
     int given = 0;
     sst_status status =
         fresh ? sst_batch_work(batch, (sst_job_source){first_job, NULL, &given}, 1) : SST_OK;

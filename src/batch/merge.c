@@ -275,6 +275,7 @@ static uint64_t report_failures(sst_batch *batch)
 
 sst_status sst_batch_merge(sst_batch *batch, uint64_t *failed)
 {
+    sst_batch_tidy(batch);
     sst_status status = write_table(batch, "results.csv", result_row);
     status = status ? status : write_table(batch, "findings.csv", finding_rows);
     if (sst_equal(batch->plan.command, "generate")) {

@@ -31,14 +31,14 @@ static double now(void)
 }
 
 // In a group of its own, so that whatever it starts ends with it; and it ends with the batch.
-static void become_job(const char **arguments, int output, const char *log)
+static void become_job(const char **arguments, int output, const char *log, pid_t batch)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int errors = open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (nothing >= 0 && errors >= 0 && dup2(nothing, 0) >= 0 && dup2(output, 1) >= 0 &&
-        dup2(errors, 2) >= 0) {
+    if (getppid() == batch && nothing >= 0 && errors >= 0 && dup2(nothing, 0) >= 0 &&
+        dup2(output, 1) >= 0 && dup2(errors, 2) >= 0) {
         execv(arguments[0], (char *const *)arguments);
     }
     _exit(CANNOT_START);
@@ -58,9 +58,10 @@ static sst_status start(sst_batch *batch, worker *it, struct pollfd *watch)
         return arguments ? sst_report_io(&batch->findings, "start", batch->plan.program, errno)
                          : SST_ERROR_IO;
     }
+    pid_t self = getpid();
     pid_t process = fork();
     if (process == 0) {
-        become_job(arguments, ends[1], log);
+        become_job(arguments, ends[1], log, self);
     }
     int error = errno;
     close(ends[1]);
