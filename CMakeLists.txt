@@ -60,6 +60,9 @@ set_source_files_properties(src/render/embree.c PROPERTIES
     COMPILE_DEFINITIONS SST_EMBREE_LIBRARY="${embree_LIBRARY}")
 set_source_files_properties(src/pack/author.c src/pack/save.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
+target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})
+set_source_files_properties(src/server/http.c src/server/api.c PROPERTIES COMPILE_DEFINITIONS
+    "SST_MICROHTTPD_LIBRARY=\"${microhttpd_LIBRARY}\";SST_VERSION=\"${PROJECT_VERSION}\"")
 
 set_source_files_properties(src/commands/version.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")

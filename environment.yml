@@ -15,4 +15,5 @@ dependencies:
   - libpng =1.6
   - libjpeg-turbo =3
   - expat =2
+  - libmicrohttpd =1.0
   - sundials =7

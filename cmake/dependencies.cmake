@@ -27,6 +27,7 @@ simstage_find(embree embree4/rtcore.h embree4 "Embree 4.3") # Loaded on first us
 # These are loaded on first use too, but their headers are needed.
 simstage_find(cvode cvode/cvode.h sundials_cvode "SUNDIALS 7")
 simstage_find(klu sunlinsol/sunlinsol_klu.h sundials_sunlinsolklu "SUNDIALS 7 with KLU")
+simstage_find(microhttpd microhttpd.h microhttpd libmicrohttpd) # Loaded on first use.
 if(SIMSTAGE_TESTS)
     simstage_find(cmocka cmocka.h cmocka cmocka)
 endif()

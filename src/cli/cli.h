@@ -77,5 +77,6 @@ int invoke(const subcommand *command, int count, char **arguments);
 void print_manual(const subcommand *const *commands);
 void print_manual_entry(const subcommand *command, const option *options, size_t count);
 
-extern const subcommand batch_command, check_command, convert_command, generate_command,
-    inspect_command, probe_command, render_command, run_command, schema_command, test_command;
+extern const subcommand batch_command, catalog_command, check_command, convert_command,
+    generate_command, init_command, inspect_command, probe_command, render_command, run_command,
+    schema_command, serve_command, test_command;

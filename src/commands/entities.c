@@ -11,6 +11,9 @@ static bool remade(sst_request *request, bool done)
 static bool delete_entity(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
+    if (target->id && target->prim && !target->mount->owned && sst_is_authoring(request)) {
+        return sst_author_deletion(request, target->prim);
+    }
     return target->id ? remade(request, sst_entity_remove(request->runtime, target))
                       : sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                          "the root cannot be deleted");
@@ -104,13 +107,13 @@ static bool set_light(sst_request *request)
 #define MOVED {"entity_id", SST_TAKES_ENTITY, true, "A body, or a prim with no physics in it."}
 
 const sst_command sst_entity_commands[] = {
-    {"SpawnEntity", "Adds an asset, with its physics and its programs: `{id, path}`.",
+    {"SpawnEntity", "Adds an asset, with its physics and its programs: `{id, path}`. Sent to a served scene, it is an edit.",
      SST_PARAMETERS({"entry_id", SST_TAKES_TEXT, true,
                      "The stem of a spawnable file in the library or beside the scene; or a file's address."},
                     {"position", SST_TAKES_VECTOR, false, "Its `lunco:spawnLift` is added."},
                     {"rotation", SST_TAKES_TURN, false, "In the world."}),
      false, sst_spawn},
-    {"DeleteEntity", "Stops the programs at and under an entity, and removes it from the run.",
+    {"DeleteEntity", "Stops the programs at and under an entity, and removes it from the run. Sent to a served scene, it is an edit.",
      SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "Any but the root."}), false, delete_entity},
     {"DetachJoint", "Removes a joint.",
      SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "The joint."}), false, detach_joint},

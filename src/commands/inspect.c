@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "commands/table.h"
 #include "geometry/measure.h"
 #include "layer/usda.h"
 #include "programs/network.h"
@@ -166,7 +167,7 @@ static json_t *describe_property(inspector *in, sst_name name)
     return property;
 }
 
-static json_t *describe_variants(const sst_prim *prim)
+json_t *sst_json_variants(const sst_prim *prim)
 {
     json_t *sets = json_object();
     for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
@@ -244,7 +245,7 @@ static json_t *describe_briefly(inspector *in)
         "{s:o, s:s, s:b, s:b, s:b, s:o, s:o, s:o, s:I}", "type", text_of(in, prim->type_name),
         "specifier", sst_specifier_words[prim->specifier], "active", prim->active, "loaded",
         !prim->unloaded, "instance", prim->prototype != NULL, "schemas", schemas, "variant_sets",
-        describe_variants(prim), "file", text_of(in, where.source->name), "line",
+        sst_json_variants(prim), "file", text_of(in, where.source->name), "line",
         (json_int_t)sst_source_line(where.source, where.offset));
     add_geometry(in, description);
     return description;

@@ -103,6 +103,11 @@ static bool validate(sst_request *request)
     const char *path = sst_request_text(request, "path", "");
     const char *file =
         sst_runtime_resolve(request->runtime, request->caller ? request->caller->file : NULL, path);
+    if (!file && request->runtime->live) {
+        return sst_request_fail(request, SST_REQUEST_FORBIDDEN,
+                                "%s is outside the folders of the scene, the twin and the library",
+                                path);
+    }
     if (!file || !sst_file_exists(file) || sst_folder_exists(file)) {
         return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "there is no file %s", path);
     }

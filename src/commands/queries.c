@@ -29,14 +29,13 @@ static bool list_entities(sst_request *request)
     return true;
 }
 
-// Null for what JSON has no plain form for.
-static json_t *value_json(sst_value value)
+json_t *sst_json_value(sst_value value)
 {
     size_t count = sst_value_real_count(value);
     if (value.shape == SST_ARRAY && value.count <= MOST_NUMBERS) {
         json_t *items = json_array();
         for (size_t i = 0; i < value.count; i++) {
-            json_array_append_new(items, value_json(sst_value_item(value, i)));
+            json_array_append_new(items, sst_json_value(sst_value_item(value, i)));
         }
         return items;
     }
@@ -72,8 +71,8 @@ static bool query_prim(sst_request *request)
         if (name) {
             json_object_set_new(
                 values, name,
-                value_json(sst_prim_value(entity->prim, name,
-                                          sst_entity_time(request->runtime, entity), &arena)));
+                sst_json_value(sst_prim_value(entity->prim, name,
+                                              sst_entity_time(request->runtime, entity), &arena)));
         }
     }
     request->data = json_pack("{s:s, s:s, s:o, s:o}", "path", entity->path, "type_name",

@@ -69,8 +69,9 @@ static bool run_scenario(sst_request *request)
                                     request->caller ? request->caller->file : NULL, asset)
               : NULL;
     if (asset && !file) {
-        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s is not in the library",
-                                asset);
+        return sst_request_fail(
+            request, request->runtime->live ? SST_REQUEST_FORBIDDEN : SST_REQUEST_BAD_PARAMETERS,
+            "%s is not in the library, or the scene's folders", asset);
     }
     return sst_request_program(request, target, file, sst_request_text(request, "source", ""),
                                "params", &target->scenario);

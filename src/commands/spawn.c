@@ -4,6 +4,7 @@
 
 #include "commands/table.h"
 #include "programs/lifecycle.h"
+#include "twin/catalog.h"
 #include "world/world.h"
 
 enum { DEEPEST_FOLDER = 8, MOST_SPAWNED = 10000 };
@@ -41,16 +42,8 @@ static void find_entries(sst_arena *arena, const char *folder, const char *id, i
     free((void *)entries);
 }
 
-static const sst_prim *default_prim(const sst_stage *stage)
-{
-    const char *name = sst_value_text(sst_stage_metadata(stage, "defaultPrim", NULL));
-    const sst_path *path = name ? sst_path_parse(stage->context, name, &sst_root_path) : NULL;
-    const sst_prim *prim = path ? sst_stage_prim(stage, path) : NULL;
-    return prim && prim->parent && prim->in_scene ? prim : NULL;
-}
-
 // An id is looked for in the library, and then beside the scene. Anything else is an address.
-static sst_stage *open_entry(sst_request *request, const char *id)
+sst_stage *sst_open_entry(sst_request *request, const char *id)
 {
     sst_runtime *runtime = request->runtime;
     sst_arena arena = {0};
@@ -77,7 +70,7 @@ static sst_stage *open_entry(sst_request *request, const char *id)
     sst_stage *stage = NULL;
     for (size_t i = 0; i < files.count && !stage; i++) {
         sst_stage_open(files.items[i], &options, &stage);
-        const sst_prim *top = stage ? default_prim(stage) : NULL;
+        const sst_prim *top = stage ? sst_default_prim(stage) : NULL;
         if (!top ||
             (!addressed && sst_prim_real(top, "lunco:spawnable", SST_DEFAULT_TIME, 0) == 0)) {
             sst_stage_close(stage);
@@ -135,7 +128,7 @@ static void entitle(sst_runtime *runtime, sst_entity *entity, const char *id)
     }
 }
 
-static sst_pose placement(const sst_request *request, const sst_prim *top, sst_units units)
+sst_pose sst_spawn_pose(const sst_request *request, const sst_prim *top, sst_units units)
 {
     int up = request->runtime->physics->scene.up;
     double lift = sst_prim_real(top, "lunco:spawnLift", SST_DEFAULT_TIME, 0) * units.metres;
@@ -149,18 +142,21 @@ bool sst_spawn(sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
     const char *id = sst_request_text(request, "entry_id", "");
+    if (sst_is_authoring(request)) {
+        return sst_author_spawn(request);
+    }
     if (runtime->mounts.count > MOST_SPAWNED) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "%d assets have been spawned",
                                 MOST_SPAWNED);
     }
-    sst_stage *stage = open_entry(request, id);
+    sst_stage *stage = sst_open_entry(request, id);
     if (!stage) {
         return false;
     }
-    const sst_prim *top = default_prim(stage);
+    const sst_prim *top = sst_default_prim(stage);
     sst_mount mount = {
         .stage = stage, .units = sst_stage_units(stage), .since = runtime->time, .owned = true};
-    mount.pose = placement(request, top, mount.units);
+    mount.pose = sst_spawn_pose(request, top, mount.units);
     const char *path;
     size_t serial = runtime->mounts.count;
     do {
@@ -171,8 +167,9 @@ bool sst_spawn(sst_request *request)
         move_labels(physics, sst_prim_path(top), path);
     }
     bool added = physics && sst_world_append(runtime->world, physics, mount.pose);
-    sst_physics_destroy(physics);
+    mount.physics = physics;
     if (!added) {
+        sst_physics_destroy(physics);
         sst_stage_close(stage);
         return sst_request_fail(request, SST_REQUEST_FAILED, "the physics of %s has errors", id);
     }

@@ -38,5 +38,6 @@ static const sst_command own_commands[] = {
     {"DiscoverSchema", "Describes every command: `{commands}`.", NULL, true, discover}, {0}};
 
 const sst_command *const sst_command_groups[] = {
-    sst_port_commands,  sst_scenario_commands, sst_entity_commands, sst_vehicle_commands,
-    sst_query_commands, sst_lint_commands,     own_commands,        NULL};
+    sst_port_commands,   sst_scenario_commands, sst_entity_commands,    sst_vehicle_commands,
+    sst_query_commands,  sst_lint_commands,     sst_workbench_commands, sst_edit_commands,
+    sst_source_commands, sst_session_commands,  own_commands,           NULL};

@@ -4,7 +4,8 @@
 #include "programs/command.h"
 
 extern const sst_command sst_port_commands[], sst_scenario_commands[], sst_entity_commands[],
-    sst_vehicle_commands[], sst_query_commands[], sst_lint_commands[];
+    sst_vehicle_commands[], sst_query_commands[], sst_lint_commands[], sst_workbench_commands[],
+    sst_edit_commands[], sst_source_commands[], sst_session_commands[];
 
 #define SST_PARAMETERS(...) ((const sst_parameter[]){__VA_ARGS__, {0}})
 
@@ -18,3 +19,20 @@ bool sst_request_program(sst_request *request, sst_entity *target, const char *f
 
 // spawn.c
 bool sst_spawn(sst_request *request);
+sst_stage *sst_open_entry(sst_request *request, const char *id); // NULL fails the request.
+sst_pose sst_spawn_pose(const sst_request *request, const sst_prim *top, sst_units units);
+
+// edits.c: what a person spawns or deletes in a served scene is written into its layer.
+static inline bool sst_is_authoring(const sst_request *request)
+{
+    return request->runtime->live && !request->caller;
+}
+
+bool sst_author_spawn(sst_request *request);
+bool sst_author_deletion(sst_request *request, const sst_prim *prim);
+
+// queries.c. Null for what JSON has no plain form for.
+json_t *sst_json_value(sst_value value);
+
+// inspect.c: {set: {selected, variants}}
+json_t *sst_json_variants(const sst_prim *prim);

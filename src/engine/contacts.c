@@ -144,6 +144,28 @@ static int compare_pairs(const void *left, const void *right)
     return p->a != q->a ? (p->a > q->a) - (p->a < q->a) : (p->b > q->b) - (p->b < q->b);
 }
 
+void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_successors successors)
+{
+    for (size_t i = 0; i < earlier->touched.count; i++) {
+        int a = successors.colliders[earlier->touched.items[i].a];
+        int b = successors.colliders[earlier->touched.items[i].b];
+        if (a != SST_NONE && b != SST_NONE) {
+            SST_PUSH(&engine->touched, (sst_pair){(uint32_t)a, (uint32_t)b});
+        }
+    }
+    sst_sort(engine->touched.items, engine->touched.count, sizeof(sst_pair), compare_pairs);
+    for (size_t i = 0; i < earlier->scene->body_count; i++) {
+        if (successors.bodies[i] != SST_NONE) {
+            engine->movers[successors.bodies[i]].asleep &= earlier->movers[i].asleep;
+        }
+    }
+    for (size_t i = 0; i < earlier->scene->joint_count; i++) {
+        if (successors.joints[i] != SST_NONE) {
+            engine->links[successors.joints[i]].broken = earlier->links[i].broken;
+        }
+    }
+}
+
 // An event for each pair that one sorted list has and the other has not.
 static void add_events(const sst_engine *engine, const sst_pairs *in, const sst_pairs *not_in,
                        bool begins, sst_events *events)

@@ -23,6 +23,14 @@ void sst_engine_set_step(sst_engine *engine, double step);
 // Lets an engine made from another's present state go on from what that one knew.
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier);
 
+// For each body, collider and joint of an earlier description: its index in a later, or SST_NONE.
+typedef struct {
+    int *bodies, *colliders, *joints;
+} sst_successors;
+
+// The same where the description has been read anew, so that indices differ.
+void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_successors successors);
+
 // Takes one step, of at most the engine's own, to `time`. False after an error has been reported.
 bool sst_engine_advance(sst_engine *engine, double time, sst_events *events);
 

@@ -58,8 +58,7 @@ sst_status sst_document_open(const char *file, sst_sink sink, sst_document **doc
     return sst_document_read(file, sink, false, document);
 }
 
-sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separators,
-                             sst_document **document)
+static sst_document *create(const char *file, sst_sink sink, bool loose_separators)
 {
     sst_document *made = sst_allocate(1, sizeof *made);
     made->sink = sink;
@@ -67,23 +66,44 @@ sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separat
     made->context->loose_separators = loose_separators;
     made->path = sst_duplicate(file);
     made->stale = true;
+    return made;
+}
+
+static sst_status finish_opening(sst_document *made, sst_status status, sst_document **document)
+{
+    status = status ? status : sst_edit_reread(made) ? SST_OK : SST_ERROR_INPUT;
+    const char *first_end = strchr(sst_text_string(&made->text), '\n');
+    made->line_end = !status && first_end && first_end[-1] == '\r' ? "\r\n" : "\n";
+    sst_findings_flush(&made->context->findings);
+    *document = status ? NULL : made;
+    sst_document_close(status ? made : NULL);
+    return status;
+}
+
+sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separators,
+                             sst_document **document)
+{
+    sst_document *made = create(file, sink, loose_separators);
     sst_file *bytes = &made->binary_file;
     int error = sst_file_read(file, bytes);
     sst_status status =
         error ? sst_report_io(&made->context->findings, "open", file, error) : SST_OK;
     if (!status) {
         made->hash_on_disk = sst_hash_bytes(bytes->bytes, bytes->size);
-        status = load_text(made, bytes) && sst_edit_reread(made) ? SST_OK : SST_ERROR_INPUT;
-        const char *first_end = strchr(sst_text_string(&made->text), '\n');
-        made->line_end = !status && first_end && first_end[-1] == '\r' ? "\r\n" : "\n";
+        status = load_text(made, bytes) ? SST_OK : SST_ERROR_INPUT;
     }
     if (!made->binary) {
         sst_file_close(bytes);
     }
-    sst_findings_flush(&made->context->findings);
-    *document = status ? NULL : made;
-    sst_document_close(status ? made : NULL);
-    return status;
+    return finish_opening(made, status, document);
+}
+
+sst_status sst_document_from_text(const char *file, const sst_text *text, sst_sink sink,
+                                  bool loose_separators, sst_document **document)
+{
+    sst_document *made = create(file, sink, loose_separators);
+    sst_text_append(&made->text, text->items, text->count);
+    return finish_opening(made, SST_OK, document);
 }
 
 void sst_document_close(sst_document *document)

@@ -9,6 +9,10 @@
 sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separators,
                              sst_document **document);
 
+// The same for usda that stands for `file`, which is not read.
+sst_status sst_document_from_text(const char *file, const sst_text *text, sst_sink sink,
+                                  bool loose_separators, sst_document **document);
+
 // The text as it is now, with a NUL after it. Valid until the next edit.
 const char *sst_document_text(const sst_document *document, size_t *size);
 

@@ -87,14 +87,20 @@ static bool check_declared(sst_program *program, const char *property)
     return it || sst_builtin_find(entity, name, input) || complain(program, property, name, input);
 }
 
-bool sst_interface_check(sst_program *program)
+void sst_interface_index(sst_program *program)
 {
+    sst_map_clear(&program->by_name);
     for (size_t i = 0; i < program->variable_count; i++) {
         const sst_variable *it = &program->variables[i];
         sst_map_at(&program->by_name, side_key(program, it->member, it->role != SST_ROLE_OUTPUT),
                    SST_KEY(sst_runtime_name(program->runtime, it->name)))
             ->constant = it;
     }
+}
+
+bool sst_interface_check(sst_program *program)
+{
+    sst_interface_index(program);
     if (!program->prim) {
         return true;
     }

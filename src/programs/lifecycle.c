@@ -140,7 +140,7 @@ void sst_program_install(sst_program *program, sst_program **slot)
     }
 }
 
-static const sst_backend *gatherer_of(const sst_prim *prim)
+const sst_backend *sst_gatherer_of(const sst_prim *prim)
 {
     const sst_backend *found = NULL;
     for (const sst_backend *const *it = sst_backends; *it && !found; it++) {
@@ -161,7 +161,7 @@ void sst_programs_discover(sst_runtime *runtime, size_t first)
                 continue;
             }
             bool applied = sst_prim_has_api(entity->prim, "LunCoProgramAPI");
-            const sst_backend *network = pass || applied ? NULL : gatherer_of(entity->prim);
+            const sst_backend *network = pass || applied ? NULL : sst_gatherer_of(entity->prim);
             if (network || (pass && applied)) {
                 sst_program_install(sst_program_prepare(runtime, entity, network),
                                     &entity->program);

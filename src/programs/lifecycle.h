@@ -33,7 +33,7 @@ const sst_backend *sst_backend_for(const char *file);
 const char *sst_runtime_read(sst_runtime *runtime, const char *file, size_t *size);
 
 // The file that a script or a command names, which may use lunco://; relative to `from`, a file
-// that may be NULL. NULL where it leads out of the library, or there is none.
+// that may be NULL. NULL where it leads out of the library, the twin or a served scene's folders.
 const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const char *path);
 
 void **sst_runtime_shared(sst_runtime *runtime, const sst_backend *backend);
@@ -43,6 +43,8 @@ void **sst_runtime_shared(sst_runtime *runtime, const sst_backend *backend);
 // Works out the interface of an open program; and after compiling, checks the prim's against it.
 void sst_interface_declare(sst_program *program);
 bool sst_interface_check(sst_program *program);
+
+void sst_interface_index(sst_program *program); // Makes its variables findable by name.
 
 // NULL where the program has no such variable for that entity.
 const sst_variable *sst_program_variable(const sst_program *program, const sst_entity *entity,
@@ -55,6 +57,9 @@ void sst_program_bind(sst_program *program, sst_port *port);
 
 // Finds and compiles the programs of the entities from `first` on.
 void sst_programs_discover(sst_runtime *runtime, size_t first);
+
+// The back end for which a prim with no LunCoProgramAPI is a participant; NULL for none.
+const sst_backend *sst_gatherer_of(const sst_prim *prim);
 
 // The program of a prim, compiled or faulted. `network` is the back end that gathers it, if any.
 sst_program *sst_program_prepare(sst_runtime *runtime, sst_entity *entity,

@@ -124,10 +124,11 @@ struct sst_program {
     bool inlined, compiled, realtime_safe, overran, possessed, retired;
     bool paused; // A vehicle's tree, while its autopilot is not engaged.
     const char *driver;
-    const sst_layer *layer; // That names the source.
-    json_t *parameters;     // Of a scenario.
-    json_t *result;         // Of code that is run once.
-    sst_signals inbox;      // The events of this period, where that is longer than a tick.
+    const sst_stage *origin; // That it was compiled under; NULL while that is the present one.
+    const sst_layer *layer;  // That names the source.
+    json_t *parameters;      // Of a scenario.
+    json_t *result;          // Of code that is run once.
+    sst_signals inbox;       // The events of this period, where that is longer than a tick.
     uint64_t period_ticks, due;
     double reached; // The time of its outputs.
     double spent;   // Seconds of the wall clock in this period.

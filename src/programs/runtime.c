@@ -59,6 +59,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
         }
     }
     for (size_t i = 0; i < runtime->mounts.count; i++) {
+        sst_physics_destroy(runtime->mounts.items[i]->physics);
         sst_stage_close(runtime->mounts.items[i]->owned ? runtime->mounts.items[i]->stage : NULL);
     }
     sst_vehicles_free(runtime);

@@ -13,6 +13,7 @@ typedef struct {
     sst_pose pose;
     double since;
     bool owned;
+    sst_physics *physics; // Of one that is owned: as it was read, under its entities' paths.
 } sst_mount;
 
 // A prim of the running scene; or an item of a description that came from no stage.
@@ -27,6 +28,7 @@ struct sst_entity {
     int body, collider, joint; // Or SST_NONE.
     unsigned roles;            // The owners of built-in ports that it is; see builtin.h.
     bool removed;
+    bool absent; // It is removed because an edit took its prim away, and may come back.
 
     sst_program *program;   // That has its ports: its own, or its network.
     sst_program *scenario;  // From RunScenario.
@@ -101,6 +103,10 @@ struct sst_runtime {
     sst_engine *engine;
     bool (*remake)(sst_world *world, sst_physics_edit *edit, void *user);
     double time;
+
+    // The served scene that this runs, and whether that lets a file be read. NULL unless served.
+    struct sst_live *live;
+    bool (*may_read)(const struct sst_live *live, const char *file);
 
     double tick;       // In seconds.
     uint64_t ticks;    // Begun so far.
@@ -228,6 +234,26 @@ bool sst_entity_remove(sst_runtime *runtime, sst_entity *entity);
 // Reports at a property of its prim; or at the prim, where `property` is NULL.
 void sst_entity_report(const sst_runtime *runtime, const sst_entity *entity, const char *property,
                        const sst_rule *rule, const char *format, ...) SST_PRINTF(5, 6);
+
+// ---- rebind.c ----
+
+// The scene's own stage is replaced in two moves, between which the world replaces the physics.
+// The first stops the programs that `stage` changes or lacks. The second gives the entities their
+// new prims, and starts what is new. No hook may be under way. A program that goes on needs the
+// stage that is its `origin` to stay open.
+void sst_runtime_let_go(sst_runtime *runtime, const sst_stage *stage);
+void sst_runtime_rebind(sst_runtime *runtime, sst_stage *stage);
+
+// But for rounding.
+static inline bool sst_same_pose(sst_pose a, sst_pose b)
+{
+    return sst_distance(a.position, b.position) +
+               sst_length(sst_turn_between(a.orientation, b.orientation)) <
+           1e-9;
+}
+
+// The prim of `stage` that an entity of the scene's own stage would be; NULL where there is none.
+const sst_prim *sst_entity_counterpart(const sst_entity *entity, const sst_stage *stage);
 
 // ---- ports.c ----
 

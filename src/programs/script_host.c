@@ -206,9 +206,8 @@ static sst_request request_for(host_call *it, const char *name)
     return request;
 }
 
-static sst_rhai_value command(host_call *it)
+static sst_rhai_value reply_to(host_call *it, sst_request request)
 {
-    sst_request request = request_for(it, it->text);
     bool done = request.status == SST_REQUEST_OK;
     sst_rhai_value reply = sst_rhai_map();
     sst_rhai_set(&reply, "id", sst_rhai_int((int64_t)++it->runtime->requests));
@@ -217,6 +216,22 @@ static sst_rhai_value command(host_call *it)
                  done ? sst_rhai_from_json(request.data) : sst_rhai_string(request.error));
     json_decref(request.data);
     return reply;
+}
+
+static sst_rhai_value command(host_call *it)
+{
+    return reply_to(it, request_for(it, it->text));
+}
+
+static sst_rhai_value attach_program(host_call *it)
+{
+    sst_request request = {.runtime = it->runtime,
+                           .caller = it->program,
+                           .parameters =
+                               json_pack("{s:o}", "spec", sst_rhai_to_json(argument(it, 0)))};
+    sst_script_command(&request, "AttachProgram", sst_rhai_here(it->call->vm));
+    json_decref(request.parameters);
+    return reply_to(it, request);
 }
 
 static sst_rhai_value query(host_call *it)
@@ -306,6 +321,7 @@ static const host_function functions[] = {{"find", "t", 0, find},
                                           {"controller", "e", 0, controller},
                                           {"is_controlled", "E", 0, is_controlled},
                                           {"cmd", "tm", 1, command},
+                                          {"assembly_edit::attach_program", "m", 0, attach_program},
                                           {"query", "tm", 1, query},
                                           {"emit", "tv", 1, emit},
                                           {"subscribe", "t", 0, subscribe},

@@ -5,6 +5,7 @@
 #include "programs/rules.h"
 #include "stage/asset_cache.h"
 #include "stage/opinions.h"
+#include "stage/twin_path.h"
 
 enum { LARGEST_SOURCE = 16 << 20 };
 
@@ -151,12 +152,18 @@ const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const ch
                                 ? sst_file_join(&arena, runtime->spare_library, inner)
                                 : NULL;
         found = spare && !sst_file_exists(found) && sst_file_exists(spare) ? spare : found;
+    } else if (sst_starts_with(own, "twin://")) {
+        const char *problem;
+        found =
+            sst_twin_file(&arena, runtime->scene_file ? runtime->scene_file : from, own, &problem);
     } else if (!strstr(own, "://")) {
         from = from ? from : runtime->scene_file;
         found = sst_file_absolute(
             &arena, sst_file_join(&arena, from ? sst_file_folder(&arena, from) : ".", own));
     }
-    found = found ? sst_runtime_name(runtime, found) : NULL;
+    found = found && (!runtime->live || runtime->may_read(runtime->live, found))
+                ? sst_runtime_name(runtime, found)
+                : NULL;
     sst_arena_free(&arena);
     return found;
 }

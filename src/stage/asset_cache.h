@@ -8,7 +8,8 @@ struct sst_assets {
     sst_context *context;
     const sst_asset *root;
     const char *library;
-    bool relative_names; // Messages name files as the root was named.
+    sst_file_reader reader; // Zeroed: straight from the disk.
+    bool relative_names;    // Messages name files as the root was named.
     atomic_size_t spec_count, file_bytes, unpacked_bytes, misses;
 
     pthread_mutex_t lock; // For all below.

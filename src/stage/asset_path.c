@@ -1,5 +1,6 @@
 // Which file an asset path names.
 #include "stage/asset_cache.h"
+#include "stage/twin_path.h"
 
 typedef struct {
     sst_assets *assets;
@@ -38,6 +39,9 @@ static sst_resolved missing(resolver *r, const sst_asset *package, const char *p
 {
     enum { MAX_SUGGESTIONS = 64 }; // Each reads a folder.
     r->suggestion = (sst_suggestion){.wanted = sst_file_name(path)};
+    if (!package && r->assets->reader.miss) {
+        r->assets->reader.miss(r->assets->reader.user, path);
+    }
     if (r->assets->misses++ < MAX_SUGGESTIONS) {
         sst_assets_list(r->assets, package, sst_file_folder(&r->arena, path), consider, r);
     }
@@ -46,8 +50,21 @@ static sst_resolved missing(resolver *r, const sst_asset *package, const char *p
                                     sst_suggestion_text(&r->suggestion).text));
 }
 
+static sst_resolved resolve_in_twin(resolver *r, const char *path)
+{
+    const char *problem = NULL;
+    const char *full = sst_twin_file(&r->arena, r->assets->root->path, path, &problem);
+    const sst_asset *found = full ? existing(r, NULL, full) : NULL;
+    return found  ? (sst_resolved){.asset = found}
+           : full ? missing(r, NULL, full)
+                  : failure(problem);
+}
+
 static sst_resolved resolve_scheme(resolver *r, const char *path, size_t scheme_length)
 {
+    if (sst_starts_with(path, "twin://")) {
+        return resolve_in_twin(r, path);
+    }
     if (!sst_starts_with(path, "lunco://")) {
         return failure(sst_arena_format(&r->arena,
                                         "uses the scheme %.*s://, which is not supported",

@@ -153,7 +153,9 @@ static void load_bytes(sst_assets *assets, entry *it)
         unpack(assets, it);
         return;
     }
-    int error = sst_file_read(it->asset.path, &it->file);
+    int error = assets->reader.read
+                    ? assets->reader.read(assets->reader.user, it->asset.path, &it->file)
+                    : sst_file_read(it->asset.path, &it->file);
     if (error) {
         sst_report_io(&assets->context->findings, "open", it->asset.name, error);
         return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layer/layer.h"
+#include "simstage/stage.h"
 
 typedef struct sst_assets sst_assets;
 
@@ -15,6 +16,17 @@ struct sst_asset {
 
 // The library that is installed beside the program, or else that of its source; may be NULL.
 const char *sst_built_in_library(sst_arena *arena);
+
+// Stands between a stage and the disk. Any thread may call it, for as long as the stage is open.
+typedef struct {
+    int (*read)(void *user, const char *path, sst_file *file); // As sst_file_read.
+    void (*miss)(void *user, const char *path);                // Something names a missing file.
+    void *user;
+} sst_file_reader;
+
+// sst_stage_open, with every file read by `reader`.
+sst_status sst_stage_open_through(const char *file, const sst_open_options *options,
+                                  sst_file_reader reader, sst_stage **stage);
 
 // The assets/ folder that an absolute path lies in or beside; NULL where there is none.
 const char *sst_nearest_library(sst_arena *arena, const char *file);

@@ -255,3 +255,22 @@ const sst_spec *sst_prim_declaration(const sst_prim *prim, sst_name property)
     return property ? sst_map_get(&prim->definition->properties, SST_KEY(property), 0).constant
                     : NULL;
 }
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const sst_name *)a, *(const sst_name *)b);
+}
+
+sst_names sst_prim_declared(const sst_prim *prim, sst_arena *arena)
+{
+    const sst_map *properties = &prim->definition->properties;
+    sst_name *names = SST_NEW(arena, sst_name, properties->count);
+    size_t count = 0;
+    for (size_t i = 0; i < properties->capacity; i++) {
+        if (properties->entries[i].a && properties->entries[i].value.constant) {
+            names[count++] = (sst_word){.number = properties->entries[i].a}.constant;
+        }
+    }
+    sst_sort((void *)names, count, sizeof *names, compare_texts);
+    return (sst_names){names, count};
+}

@@ -69,5 +69,8 @@ sst_names sst_prim_schemas(const sst_prim *prim);
 // One of those, with its instance if it has one: "PhysicsMassAPI", "PhysicsDriveAPI:linear".
 bool sst_prim_has_api(const sst_prim *prim, const char *schema);
 
+// The names of the properties that the prim's schemas declare, sorted.
+sst_names sst_prim_declared(const sst_prim *prim, sst_arena *arena);
+
 // How the prim's schemas declare a property, with its fallback as the default; NULL if they do not.
 const sst_spec *sst_prim_declaration(const sst_prim *prim, sst_name property);

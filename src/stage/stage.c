@@ -1,5 +1,5 @@
 // Opening and closing a stage, and finding one's way in it.
-#include "stage/assets.h"
+#include "stage/asset_cache.h"
 #include "stage/compose.h"
 #include "stage/opinions.h"
 #include "stage/rules.h"
@@ -153,10 +153,17 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
 
 sst_status sst_stage_open(const char *file, const sst_open_options *options, sst_stage **stage)
 {
+    return sst_stage_open_through(file, options, (sst_file_reader){0}, stage);
+}
+
+sst_status sst_stage_open_through(const char *file, const sst_open_options *options,
+                                  sst_file_reader reader, sst_stage **stage)
+{
     sst_open_options given = options ? *options : sst_open_defaults();
     sst_stage *made = sst_allocate(1, sizeof *made);
     made->context = sst_context_create(given.sink, given.threads);
     made->assets = sst_assets_create(made->context, file, given.library);
+    made->assets->reader = reader;
     made->stacks = sst_stacks_create();
     made->schemas = sst_schemas_create(made->context);
     made->mappings = sst_interner_create();

@@ -77,12 +77,17 @@ typedef struct {
     double time;
 } addition;
 
+void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose pose, double time)
+{
+    sst_scene before = physics->scene;
+    sst_physics_append(physics, other, pose);
+    delay(&physics->scene, &before, time);
+}
+
 static void append(sst_physics *physics, void *user)
 {
     const addition *it = user;
-    sst_scene before = physics->scene;
-    sst_physics_append(physics, it->physics, it->pose);
-    delay(&physics->scene, &before, it->time);
+    sst_physics_join(physics, it->physics, it->pose, it->time);
 }
 
 bool sst_world_append(sst_world *world, const sst_physics *physics, sst_pose pose)

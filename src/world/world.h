@@ -44,6 +44,14 @@ bool sst_world_remake(sst_world *world, sst_physics_edit *edit, void *user);
 // Adds a description as sst_world_add does, but leaves its items without entities.
 bool sst_world_append(sst_world *world, const sst_physics *physics, sst_pose pose);
 
+// Adds `other` to a description, moved by `pose`, with its keyframes and tracks starting at `time`.
+void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose pose, double time);
+
+// restage.c: goes on with another composition of the scene's stage, and the description that was
+// borrowed from it, which it takes. What is the same in both keeps its state. The old stage may be
+// closed once it is no program's `origin`. False leaves all as it was.
+bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored);
+
 // The least height of any collider; infinite with none.
 double sst_lowest_point(sst_physics *physics);
 

@@ -1,0 +1,90 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/programs.h"
+#include "simstage/server.h"
+
+// The two signals are held back and asked for, so that the server always stops between requests.
+static void serve_until_stopped(sst_server *server, const sigset_t *stops)
+{
+    while (sigtimedwait(stops, NULL, &(struct timespec){0}) < 0) {
+        sst_server_run(server);
+    }
+}
+
+static void announce(const invocation *call, const sst_server *server, bool guarded)
+{
+    if (call->json) {
+        printf("{\"address\": \"%s\"}\n", sst_server_address(server));
+    } else {
+        printf("Serving %s at %s%s\n%sPress Ctrl+C to stop.\n", call->operands.items[0],
+               sst_server_address(server), guarded ? "?token=$SIMSTAGE_TOKEN" : "",
+               sst_server_keeps_edits(server) ? ""
+                                              : "Edits will not last unless you save them; in a "
+                                                "twin they do (`simstage init`).\n");
+    }
+    (void)fflush(stdout);
+}
+
+static int run(invocation *call)
+{
+    sst_server_options wish = sst_server_defaults();
+    const char *port = NULL;
+    word_list allowed = {0};
+    const option options[] = {
+        {"--port", "N", "default: 4101; 0 takes any that is free", .text = &port},
+        {"--host", "ADDRESS",
+         "default: 127.0.0.1; any other machine's needs SIMSTAGE_TOKEN to be set",
+         .text = &wish.host},
+        {"--allow", "DIR", "let requests and scripts reach this folder too; may be repeated",
+         .list = &allowed},
+        {"--paused", NULL, "wait for Play", .flag = &wish.paused},
+        {"--ground", NULL, "add a floor", .flag = &wish.world.ground},
+        {"--dt", "H", "the longest step of the physics, in seconds", .positive = &wish.world.step},
+        PROGRAM_OPTIONS(wish.world)};
+    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+        return call->exit_status;
+    }
+    if (port && (!*port || strlen(port) > 5 || port[strspn(port, "0123456789")] ||
+                 strtoul(port, NULL, 10) > 65535)) {
+        return usage_error(call, "--port takes a whole number from 0 to 65535, not '%s'", port);
+    }
+    wish.port = port ? (unsigned)strtoul(port, NULL, 10) : wish.port;
+    wish.token = getenv("SIMSTAGE_TOKEN");
+    wish.allowed = allowed.items;
+    wish.allowed_count = allowed.count;
+    wish.open = call->open;
+    wish.world.lunco = wants_lunco(call);
+    wish.world.print = call->json ? NULL : show_line;
+    wish.world.user = call;
+
+    // A full quota or a closed pipe is then an error like any other.
+    (void)signal(SIGXFSZ, SIG_IGN);
+    (void)signal(SIGPIPE, SIG_IGN);
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    sst_server *server;
+    sst_status status = sst_server_open(call->operands.items[0], &wish, &server);
+    if (status) {
+        return finish(call, status);
+    }
+    announce(call, server, wish.token != NULL);
+    json_decref(call->result); // Later findings are printed as they come.
+    call->result = NULL;
+    serve_until_stopped(server, &stops);
+    sst_server_close(server);
+    return EXIT_FINE;
+}
+
+const subcommand serve_command = {
+    .name = "serve",
+    .operands = "FILE|TWIN",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .summary = "Run a scene live, with an HTTP API and a workbench in the browser.",
+    .example = "simstage serve examples/demo.usda",
+    .run = run};

@@ -1,0 +1,248 @@
+// The files of a served scene: where requests may reach, and noticing what changes on disk.
+#include <errno.h>
+
+#include "programs/lifecycle.h"
+#include "stage/assets.h"
+#include "stage/twin_path.h"
+#include "twin/catalog.h"
+#include "twin/live.h"
+
+// Seconds between looks at the disk. With very many files, looking takes a twentieth of the time.
+#define LOOK_PERIOD 0.02
+#define LOOK_SHARE 0.05
+
+// With its links followed, as far as it exists. NULL where it cannot be told.
+static const char *real_path(sst_arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    int error = errno;
+    const char *found = real ? sst_arena_format(arena, "%s", real) : NULL;
+    free(real);
+    struct stat link;
+    const char *name = sst_file_name(path);
+    if (!found && error == ENOENT && *path == '/' && *name && !sst_equal(name, "..") &&
+        lstat(path, &link) != 0) {
+        found = real_path(arena, sst_file_folder(arena, path));
+        found = found ? sst_file_join(arena, found, name) : NULL;
+    }
+    return found;
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    return path && folder && sst_starts_with(path, folder) &&
+           (!folder[1] || !path[strlen(folder)] || path[strlen(folder)] == '/');
+}
+
+static bool may_reach(const sst_live *live, const char *file, bool to_write)
+{
+    sst_arena arena = {0};
+    const char *real = real_path(&arena, file);
+    bool inside = !to_write && is_within(real, live->built_in);
+    for (size_t i = 0; i < live->folders.count; i++) {
+        inside |= is_within(real, live->folders.items[i]);
+    }
+    sst_arena_free(&arena);
+    return inside;
+}
+
+bool sst_live_may_read(const sst_live *live, const char *file)
+{
+    return may_reach(live, file, false);
+}
+
+bool sst_live_may_write(const sst_live *live, const char *file)
+{
+    return may_reach(live, file, true);
+}
+
+static void allow(sst_live *live, const char *folder)
+{
+    const char *real =
+        folder ? real_path(&live->arena, sst_file_absolute(&live->arena, folder)) : NULL;
+    if (real) {
+        SST_PUSH(&live->folders, real);
+    }
+}
+
+static struct stat status_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status : (struct stat){0};
+}
+
+static void watch(void *user, const char *path)
+{
+    sst_live *live = user;
+    pthread_mutex_lock(&live->lock);
+    if (sst_map_add(&live->files_by_hash, sst_hash_bytes(path, strlen(path)) | 1, strlen(path))) {
+        SST_PUSH(&live->files,
+                 (sst_seen_file){sst_arena_format(&live->arena, "%s", path), status_of(path)});
+    }
+    pthread_mutex_unlock(&live->lock);
+}
+
+// Nothing is mapped, since an editor may cut a file short while the stage is open.
+static int read_file(void *user, const char *path, sst_file *file)
+{
+    const sst_live *live = user;
+    watch(user, path);
+    if (live->overlay && sst_equal(path, live->scene)) {
+        *file = (sst_file){.bytes = sst_text_of(live->overlay->items, live->overlay->count).items,
+                           .size = live->overlay->count};
+        return 0;
+    }
+    int error = sst_file_read(path, file);
+    if (!error && file->mapped) {
+        sst_text copy = sst_text_of(file->bytes, file->size);
+        sst_file_close(file);
+        *file = (sst_file){.bytes = copy.items, .size = copy.count};
+    }
+    return error;
+}
+
+sst_status sst_live_open_stage(sst_live *live, const sst_text *text, sst_stage **stage)
+{
+    const sst_history *history = &live->history;
+    sst_open_options options = live->options.open;
+    options.sink = (sst_sink){sst_live_hear, live};
+    options.keep_going = true;
+    // A binary layer is quicker to read as it is.
+    bool as_saved =
+        live->binary && !live->conflict && sst_same_text(&history->text, &history->saved);
+    live->overlay = text ? text : history->started && !as_saved ? &history->text : NULL;
+    sst_status status = sst_stage_open_through(live->scene, &options,
+                                               (sst_file_reader){read_file, watch, live}, stage);
+    live->overlay = NULL;
+    return status;
+}
+
+static const char *own_library(sst_live *live)
+{
+    const char *given = live->options.open.library;
+    return given ? sst_file_absolute(&live->arena, given)
+                 : sst_nearest_library(&live->arena, live->scene);
+}
+
+sst_status sst_live_open_files(sst_live *live, const char *path)
+{
+    sst_arena *arena = &live->arena;
+    sst_status status =
+        sst_is_twin(path) ? sst_twin_open(&live->twin, path, &live->findings) : SST_OK;
+    if (!status && live->twin.journal &&
+        !sst_history_open(&live->history, live->twin.journal, &live->findings)) {
+        status = SST_ERROR_INPUT;
+    }
+    for (size_t i = 0; i < live->options.allowed_count && !status; i++) {
+        const char *folder = live->options.allowed[i];
+        status = sst_folder_exists(folder)
+                     ? SST_OK
+                     : sst_report_io(&live->findings, "open", folder, ENOTDIR);
+        allow(live, folder);
+    }
+    sst_findings_flush(&live->findings);
+    if (status) {
+        return status;
+    }
+    live->scene = live->twin.name ? live->twin.scene : sst_file_absolute(arena, path);
+    allow(live, sst_file_folder(arena, live->scene));
+    allow(live, live->twin.name ? live->twin.folder : sst_nearest_twin(arena, live->scene));
+    allow(live, own_library(live));
+    const char *built_in = live->options.open.library ? NULL : sst_built_in_library(arena);
+    live->built_in = built_in ? real_path(arena, built_in) : NULL;
+    watch(live, live->scene);
+    return sst_live_read_scene(live);
+}
+
+static bool has_changed(sst_seen_file *file)
+{
+    struct stat now = status_of(file->path);
+    bool changed = now.st_ino != file->seen.st_ino || now.st_size != file->seen.st_size ||
+                   now.st_ctim.tv_sec != file->seen.st_ctim.tv_sec ||
+                   now.st_ctim.tv_nsec != file->seen.st_ctim.tv_nsec;
+    file->seen = now;
+    return changed;
+}
+
+static bool is_outdated(const sst_runtime *runtime, const json_t *finding)
+{
+    const char *file = json_string_value(json_object_get(finding, "file"));
+    const char *path = json_string_value(json_object_get(finding, "path"));
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        const sst_program *it = runtime->programs.items[i];
+        size_t length = strlen(it->path);
+        bool its_own =
+            strncmp(path, it->path, length) == 0 && (!path[length] || path[length] == '.') &&
+            sst_starts_with(json_string_value(json_object_get(finding, "rule")), "program/");
+        for (size_t k = 0; k < it->files.count; k++) {
+            const sst_watched *source = it->files.items[k];
+            if (source->changed && (its_own || sst_equal(source->path, file))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// What was found in a source is no longer true once that has changed.
+static void reload_programs(sst_live *live)
+{
+    const sst_runtime *runtime = sst_live_runtime(live);
+    uint64_t revision = runtime->revision;
+    json_t *fresh = live->hearing = json_object();
+    sst_world_reload(live->world);
+    live->hearing = live->running;
+    const char *key;
+    json_t *it;
+    void *next;
+    json_object_foreach_safe(live->running, next, key, it)
+    {
+        if (runtime->revision != revision && is_outdated(runtime, it)) {
+            json_object_del(live->running, key);
+            live->unshown = true;
+        }
+    }
+    json_object_update_new(live->running, fresh);
+}
+
+void sst_live_look(sst_live *live, bool now)
+{
+    double start = sst_wall_clock();
+    if (!now && start < live->next_look) {
+        return;
+    }
+    bool scene_changed = has_changed(&live->files.items[0]);
+    for (size_t i = 1; i < live->files.count; i++) {
+        live->stale |= has_changed(&live->files.items[i]);
+    }
+    live->next_look = start + fmax(LOOK_PERIOD, (sst_wall_clock() - start) / LOOK_SHARE);
+    if (scene_changed) {
+        sst_live_read_scene(live);
+    }
+    reload_programs(live);
+}
+
+json_t *sst_live_catalog(sst_live *live, bool afresh)
+{
+    if (live->catalog && !afresh) {
+        return live->catalog;
+    }
+    json_decref(live->catalog);
+    live->catalog = json_array();
+    sst_arena *arena = &live->arena;
+    const char *twin = live->twin.name;
+    const char *places[][2] = {{own_library(live), "lunco://"},
+                               {twin ? live->twin.folder : sst_file_folder(arena, live->scene),
+                                twin ? sst_arena_format(arena, "twin://%s/", twin) : "./"},
+                               {live->built_in, "lunco://"}};
+    sst_findings unheard;
+    sst_findings_init(&unheard, (sst_sink){0});
+    for (size_t i = 0; i < SST_COUNT(places); i++) {
+        if (places[i][0]) {
+            sst_catalog_scan(live->catalog, places[i][0], places[i][1], &live->options.open,
+                             &unheard);
+        }
+    }
+    sst_findings_free(&unheard);
+    return live->catalog;
+}
