@@ -26,8 +26,11 @@ typedef struct {
 // Nobody has the text of a generated model open, so its faults are shown at the prim.
 static void report(void *user, const sst_rule *rule, sst_location where, const char *message)
 {
-    const sst_program *program = user;
+    sst_program *program = user;
     const participant *it = program->state;
+    if (where.source && sst_file_exists(where.source->name)) { // The cure will be saved there.
+        sst_program_watch(program, sst_file_absolute(&program->arena, where.source->name));
+    }
     if (!it || !it->is_muted) {
         bool generated = where.source && sst_equal(where.source->name, sst_acausal_source_name);
         sst_program_report(program, rule, generated ? (sst_location){0} : where, "%s", message);
