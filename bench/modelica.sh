@@ -35,7 +35,7 @@ END
 done
 
 echo "20 s of the heat rod at 1e-8; ours includes compiling"
-ours=$(seconds 3 3 "$simstage" run "$models/Samples.mo" --class HeatRod --seconds 20)
+ours=$(seconds 3 3 "$simstage" run "$models/Samples.mo" --class HeatRod --seconds 20 --tolerance 1e-8)
 for solver in dassl ida cvode; do
     echo "$solver $ours $(seconds 2 1 ./HeatRod -s="$solver")" |
         awk '{printf "  beside %-25s %7.1f ms %11.0f ms %8.1f\n", $1, 1e3 * $2, 1e3 * $3, $3 / $2}'

@@ -287,7 +287,7 @@ int run_model(invocation *call)
         {"--watch", "NAME", "print and record this variable, and not all", .list = &wish.watched},
         {"-o", "OUT", "record to a .csv table or an .svg plot", .list = &wish.outputs},
         {"--rate", "HZ", "records for each second (default: 500 in all)", .positive = &wish.rate},
-        {"--tolerance", "T", "the relative error of a step (default: 1e-8)",
+        {"--tolerance", "T", "the relative error of a step (default: the model's, or 1e-9)",
          .positive = &wish.tolerance}};
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;

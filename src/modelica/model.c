@@ -53,8 +53,7 @@ static bool build(sst_model *model, mo_member *chosen, const sst_model_options *
     model->histories = MO_NEW(c, mo_history, c->flat.delays.count);
     double authored = c->flat.experiment.tolerance;
     model->tolerance = fmax(options->tolerance > 0 ? options->tolerance
-                            : authored > 0         ? fmin(authored, 1e-8)
-                                                   : 1e-8,
+                            : authored > 0 ? authored : 1e-9,
                             1e-13);
     describe(model);
     return true;

@@ -28,7 +28,7 @@ typedef struct {
     const sst_model_setting *settings; // Those that name no parameter are left to the caller.
     size_t setting_count;
     sst_model_depth depth;
-    double tolerance;     // 0: 1e-8, or the model's own if that is finer.
+    double tolerance;     // 0: the model's own, or else 1e-9.
     unsigned limit_shift; // Halves the limits on memory and work this many times.
 
     // Optional: takes the findings about the source, now and as the model runs.

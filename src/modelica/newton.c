@@ -81,11 +81,13 @@ static unsigned iterate(const newton *it)
             continue;
         }
         double length = correct(it, it->step);
+        // A linear system has had its exact step, and only rounding is left after that.
+        bool is_noise = length < noise || (it->block->is_linear && iteration > 0);
         double damping = 1;
         double rest = INFINITY;
         for (int halvings = 0;; halvings++) {
             rest = evaluate(it, damping, it->next) ? correct(it, it->next) : INFINITY;
-            if (rest <= (1 - damping / 4) * length || (length < noise && isfinite(rest))) {
+            if (rest <= (1 - damping / 4) * length || ((is_noise || it->block->is_linear) && isfinite(rest))) {
                 break;
             }
             if (halvings == MOST_HALVINGS) {
@@ -93,7 +95,7 @@ static unsigned iterate(const newton *it)
             }
             damping /= 2;
         }
-        if ((damping == 1 && rest < converged) || (length < noise && rest > length / 2)) {
+        if ((damping == 1 && rest < converged) || (is_noise && rest > length / 2)) {
             return MO_SOUND;
         }
         take(it, it->x);
