@@ -4,6 +4,8 @@
 // branches run and their stores are merged by selection; and a loop becomes one MO_LOOP node.
 #include "modelica/frame.h"
 
+enum { MOST_UNROLLED = 100000 }; // Passes of a `while`; the rest are left to run time.
+
 static void execute(const mo_context *at, mo_frame *frame, mo_clauses clauses);
 
 // Takes back the stores since `mark`, and gives the last value of each slot. `c->seen` counts them.
@@ -191,12 +193,12 @@ static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
 
 static void repeat(const mo_context *at, mo_frame *frame, loop *it)
 {
-    for (;;) {
+    for (int passes = 0;; passes++) {
         mo_node *condition = goes_on(at, frame, it);
         if (mo_is(condition, 0)) {
             return;
         }
-        if (!mo_is_number(condition)) {
+        if (!mo_is_number(condition) || passes == MOST_UNROLLED) {
             loop_at_run_time(at, frame, it);
             return;
         }

@@ -85,6 +85,7 @@ static const char *bind(mo_compiler *c, mo_scope *call, mo_arguments arguments, 
 
 static mo_scope *open_call(const mo_context *at, const mo_type *function)
 {
+    mo_spend(at->c, 1024); // So that a runaway recursion ends within a second.
     mo_context *caller = MO_NEW(at->c, mo_context, 1);
     *caller = *at;
     mo_scope like = {.name = "",

@@ -6,7 +6,7 @@
 // Few models say that a state is small, so errors are held well below its nominal size.
 #define ABSOLUTE_SHARE 0.01
 
-enum { MOST_TINY_STEPS = 1000 };
+enum { MOST_TINY_STEPS = 1000, MOST_STEPS = 1 << 21 };
 
 static void set_states(sst_model *model, double time, const double *states)
 {
@@ -29,35 +29,40 @@ static int derivatives(double time, N_Vector states, N_Vector rates, void *user)
     return sound ? 0 : model->trouble == MO_ENDLESS ? -1 : 1;
 }
 
-// Differences, with all columns of one colour moved at once.
-static int jacobian(double time, N_Vector states, N_Vector rates, SUNMatrix matrix, void *user,
-                    N_Vector moved, N_Vector moved_rates, N_Vector unused)
+static int move(sst_model *model, double time, const double *from, N_Vector moved, N_Vector rates, int colour, int sign)
 {
-    (void)unused;
+    for (int i = 0; i < model->plan->pattern.size; i++) {
+        double scale = fmax(fabs(from[i]), 1e-3 * model->plan->states.items[i]->nominal);
+        NV_DATA_S(moved)[i] = from[i] + (model->plan->pattern.colours[i] == colour ? sign * sqrt(DBL_EPSILON) * scale : 0);
+    }
+    return derivatives(time, moved, rates, model);
+}
+
+// Differences, with all columns of one colour moved at once. One that spans a jump would be taken
+// for a huge slope, which blinds CVODE's test of convergence; so where there may be jumps, the
+// smaller of two differences in a row counts.
+static int jacobian(double time, N_Vector states, N_Vector rates, SUNMatrix matrix, void *user, N_Vector moved, N_Vector near, N_Vector far)
+{
     sst_model *model = user;
     const mo_pattern *pattern = &model->plan->pattern;
     double *sparse = pattern->size > MO_LARGEST_DENSE ? mo_sparse_values(matrix, pattern) : NULL;
     const double *y = NV_DATA_S(states);
     for (int colour = 0; colour < pattern->colour_count; colour++) {
         int status = 1;
+        bool twice = false;
         for (int sign = 1; status > 0 && sign >= -1; sign -= 2) { // Backwards, at a domain's edge.
-            for (int i = 0; i < pattern->size; i++) {
-                double scale = fmax(fabs(y[i]), 1e-3 * model->plan->states.items[i]->nominal);
-                NV_DATA_S(moved)
-                [i] = y[i] + (pattern->colours[i] == colour ? sign * sqrt(DBL_EPSILON) * scale : 0);
-            }
-            status = derivatives(time, moved, moved_rates, model);
+            twice = model->plan->has_jumps && !move(model, time, y, moved, far, colour, 2 * sign);
+            status = move(model, time, y, moved, near, colour, sign);
         }
         if (status) {
             return status;
         }
         for (int i = 0; i < pattern->size; i++) {
-            for (int at = pattern->starts[i];
-                 pattern->colours[i] == colour && at < pattern->starts[i + 1]; at++) {
+            for (int at = pattern->starts[i]; pattern->colours[i] == colour && at < pattern->starts[i + 1]; at++) {
                 int row = pattern->rows[at];
-                *(sparse ? &sparse[at] : &SM_ELEMENT_D(matrix, row, i)) =
-                    (NV_DATA_S(moved_rates)[row] - NV_DATA_S(rates)[row]) /
-                    (NV_DATA_S(moved)[i] - y[i]);
+                double first = NV_DATA_S(near)[row] - NV_DATA_S(rates)[row];
+                double second = twice ? NV_DATA_S(far)[row] - NV_DATA_S(near)[row] : first;
+                *(sparse ? &sparse[at] : &SM_ELEMENT_D(matrix, row, i)) = (fabs(first) < fabs(second) ? first : second) / (NV_DATA_S(moved)[i] - y[i]);
             }
         }
     }
@@ -75,7 +80,7 @@ void mo_integrator_free(sst_model *model)
         s->N_VDestroy(it->states);
         s->N_VDestroy(it->interpolated);
     }
-    *it = (mo_integrator){.is_stale = true, .time = model->time};
+    *it = (mo_integrator){.is_stale = true, .time = model->time, .counted_since = model->time};
 }
 
 static void create(sst_model *model)
@@ -133,7 +138,7 @@ static _Noreturn void give_up(sst_model *model)
     }
     model->compiler.where = culprit->where;
     mo_fail(&model->compiler, &mo_rule_solver,
-            "at %g s, no step is short enough for %s, which is %g and changes by %g each second",
+            "at %g s, the steps have become too short to follow %s, which is %g and changes by %g each second",
             model->time, culprit->name, *mo_register_of(model, culprit->node),
             *mo_register_of(model, culprit->derivative->node));
 }
@@ -158,7 +163,9 @@ void mo_integrator_step(sst_model *model, double stop)
         it->time - model->time < 100 * mo_slack(model->time) * fmin(1, fabs(model->time))
             ? it->tiny_steps + 1
             : 0;
-    if (status < 0 || it->tiny_steps > MOST_TINY_STEPS) {
+    it->steps = it->time - it->counted_since < model->interval ? it->steps + 1 : 0;
+    it->counted_since = it->steps ? it->counted_since : it->time;
+    if (status < 0 || it->tiny_steps > MOST_TINY_STEPS || it->steps > MOST_STEPS >> model->limit_shift) {
         give_up(model);
     }
 }

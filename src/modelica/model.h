@@ -19,7 +19,8 @@ typedef struct {
     SUNLinearSolver solver;
     double time; // That it has reached, which may be ahead of the model's.
     bool is_stale;
-    int tiny_steps;
+    int tiny_steps, steps; // In a row; and within one interval,
+    double counted_since;  // which began then.
 } mo_integrator;
 
 struct sst_model {

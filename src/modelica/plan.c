@@ -161,8 +161,9 @@ void mo_plan_start(mo_compiler *c, const mo_system *system, mo_plan *plan)
     finish(c, system, &matching, mo_sort(c, &matching), plan);
 }
 
-static void note_time(mo_compiler *c, mo_node *node, void *plan)
+static void note_hazards(mo_compiler *c, mo_node *node, void *plan)
 {
+((mo_plan *)plan)->has_jumps |= node->op >= MO_SIGN && node->variability == MO_CONTINUOUS;
     ((mo_plan *)plan)->is_forced |= node == c->graph.time || node->op == MO_DELAY;
 }
 
@@ -185,8 +186,8 @@ static void find_dynamics(mo_compiler *c, const mo_matching *matching, mo_steps 
             for (int k = 0; k < row->reads.count; k++) {
                 needed[row->reads.items[k]] = true;
             }
-            mo_walk(c, row->equation.left, MO_SKIP_HELD, note_time, plan);
-            mo_walk(c, row->equation.right, MO_SKIP_HELD, note_time, plan);
+            mo_walk(c, row->equation.left, MO_SKIP_HELD, note_hazards, plan);
+            mo_walk(c, row->equation.right, MO_SKIP_HELD, note_hazards, plan);
         }
     }
 }

@@ -99,6 +99,13 @@ FAULTS = [
     ("Real x(start = 2); equation der(x) = x^2;", "solver", "at 0.5 s"),
     ("Real x(start = 1); equation x^2 = 0.5 - time;", "solver", "no solution was found for x"),
     ("Real x(start = 0.1); equation der(x) = if x > 0 then -1 else 1;", "solver", "chatter"),
+    ("Real v(start = 0.1); equation der(v) = 0.5 - sign(v);", "solver", "too short to follow v"),
+    (
+        "function f output Real y = 0; algorithm while true loop y := y + 1; end while; end f;"
+        " Real x = f();",
+        "limit",
+        "does not end",
+    ),
     ("Integer n = pre(n) + 1;", "solver", "never come to rest"),
     ('Real x = time; equation assert(x < 0.5, "x is " + String(x));', "assert", "0.5 s: x is 0.5"),
     ("Real x; equation reinit(x, 1); der(x) = 1;", "equation", "belongs in a `when`"),
@@ -117,7 +124,8 @@ def test_faults_are_named_and_placed(run, body, rule, words):
     (finding,) = run(body, status=1)["findings"]
     assert finding["rule"] == f"modelica/{rule}"
     assert words in finding["message"]
-    assert finding["file"].endswith("M.mo") and finding["line"] == 2 + body.count("\n")
+    assert finding["file"].endswith("M.mo") 
+    assert finding["line"] == (1 if words == "does not end" else 2 + body.count("\n"))
     assert rule != "unsupported" or "FMU" in finding["hint"]
 
 
