@@ -29,11 +29,14 @@ static int derivatives(double time, N_Vector states, N_Vector rates, void *user)
     return sound ? 0 : model->trouble == MO_ENDLESS ? -1 : 1;
 }
 
-static int move(sst_model *model, double time, const double *from, N_Vector moved, N_Vector rates, int colour, int sign)
+static int move(sst_model *model, double time, const double *from, N_Vector moved, N_Vector rates,
+                int colour, int sign)
 {
     for (int i = 0; i < model->plan->pattern.size; i++) {
         double scale = fmax(fabs(from[i]), 1e-3 * model->plan->states.items[i]->nominal);
-        NV_DATA_S(moved)[i] = from[i] + (model->plan->pattern.colours[i] == colour ? sign * sqrt(DBL_EPSILON) * scale : 0);
+        NV_DATA_S(moved)
+        [i] = from[i] +
+              (model->plan->pattern.colours[i] == colour ? sign * sqrt(DBL_EPSILON) * scale : 0);
     }
     return derivatives(time, moved, rates, model);
 }
@@ -41,7 +44,8 @@ static int move(sst_model *model, double time, const double *from, N_Vector move
 // Differences, with all columns of one colour moved at once. One that spans a jump would be taken
 // for a huge slope, which blinds CVODE's test of convergence; so where there may be jumps, the
 // smaller of two differences in a row counts.
-static int jacobian(double time, N_Vector states, N_Vector rates, SUNMatrix matrix, void *user, N_Vector moved, N_Vector near, N_Vector far)
+static int jacobian(double time, N_Vector states, N_Vector rates, SUNMatrix matrix, void *user,
+                    N_Vector moved, N_Vector near, N_Vector far)
 {
     sst_model *model = user;
     const mo_pattern *pattern = &model->plan->pattern;
@@ -58,11 +62,13 @@ static int jacobian(double time, N_Vector states, N_Vector rates, SUNMatrix matr
             return status;
         }
         for (int i = 0; i < pattern->size; i++) {
-            for (int at = pattern->starts[i]; pattern->colours[i] == colour && at < pattern->starts[i + 1]; at++) {
+            for (int at = pattern->starts[i];
+                 pattern->colours[i] == colour && at < pattern->starts[i + 1]; at++) {
                 int row = pattern->rows[at];
                 double first = NV_DATA_S(near)[row] - NV_DATA_S(rates)[row];
                 double second = twice ? NV_DATA_S(far)[row] - NV_DATA_S(near)[row] : first;
-                *(sparse ? &sparse[at] : &SM_ELEMENT_D(matrix, row, i)) = (fabs(first) < fabs(second) ? first : second) / (NV_DATA_S(moved)[i] - y[i]);
+                *(sparse ? &sparse[at] : &SM_ELEMENT_D(matrix, row, i)) =
+                    (fabs(first) < fabs(second) ? first : second) / (NV_DATA_S(moved)[i] - y[i]);
             }
         }
     }
@@ -138,7 +144,8 @@ static _Noreturn void give_up(sst_model *model)
     }
     model->compiler.where = culprit->where;
     mo_fail(&model->compiler, &mo_rule_solver,
-            "at %g s, the steps have become too short to follow %s, which is %g and changes by %g each second",
+            "at %g s, the steps have become too short to follow %s, which is %g and changes by %g "
+            "each second",
             model->time, culprit->name, *mo_register_of(model, culprit->node),
             *mo_register_of(model, culprit->derivative->node));
 }
@@ -165,7 +172,8 @@ void mo_integrator_step(sst_model *model, double stop)
             : 0;
     it->steps = it->time - it->counted_since < model->interval ? it->steps + 1 : 0;
     it->counted_since = it->steps ? it->counted_since : it->time;
-    if (status < 0 || it->tiny_steps > MOST_TINY_STEPS || it->steps > MOST_STEPS >> model->limit_shift) {
+    if (status < 0 || it->tiny_steps > MOST_TINY_STEPS ||
+        it->steps > MOST_STEPS >> model->limit_shift) {
         give_up(model);
     }
 }

@@ -53,7 +53,8 @@ static bool build(sst_model *model, mo_member *chosen, const sst_model_options *
     model->histories = MO_NEW(c, mo_history, c->flat.delays.count);
     double authored = c->flat.experiment.tolerance;
     model->tolerance = fmax(options->tolerance > 0 ? options->tolerance
-                            : authored > 0 ? authored : 1e-9,
+                            : authored > 0         ? authored
+                                                   : 1e-9,
                             1e-13);
     describe(model);
     return true;

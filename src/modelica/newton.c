@@ -87,7 +87,8 @@ static unsigned iterate(const newton *it)
         double rest = INFINITY;
         for (int halvings = 0;; halvings++) {
             rest = evaluate(it, damping, it->next) ? correct(it, it->next) : INFINITY;
-            if (rest <= (1 - damping / 4) * length || ((is_noise || it->block->is_linear) && isfinite(rest))) {
+            if (rest <= (1 - damping / 4) * length ||
+                ((is_noise || it->block->is_linear) && isfinite(rest))) {
                 break;
             }
             if (halvings == MOST_HALVINGS) {

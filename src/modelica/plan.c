@@ -163,7 +163,7 @@ void mo_plan_start(mo_compiler *c, const mo_system *system, mo_plan *plan)
 
 static void note_hazards(mo_compiler *c, mo_node *node, void *plan)
 {
-((mo_plan *)plan)->has_jumps |= node->op >= MO_SIGN && node->variability == MO_CONTINUOUS;
+    ((mo_plan *)plan)->has_jumps |= node->op >= MO_SIGN && node->variability == MO_CONTINUOUS;
     ((mo_plan *)plan)->is_forced |= node == c->graph.time || node->op == MO_DELAY;
 }
 

@@ -139,7 +139,7 @@ typedef struct {
     mo_equations surplus; // Initial equations that were not needed, and must hold all the same.
     mo_pattern pattern;   // Of the derivatives by the states.
     bool is_forced;       // A derivative depends on the time.
-    bool has_jumps; // A derivative may jump without an event.
+    bool has_jumps;       // A derivative may jump without an event.
 } mo_plan;
 
 // plan.c and emit.c. Each takes a zeroed plan.

@@ -277,9 +277,9 @@ static void check_declared_ports(writer *it, const part *member)
         if (name && entity && !port_of(it, member, name, input) &&
             !sst_builtin_find(entity, name, input) &&
             !sst_prim_declaration(member->prim, property)) {
-            FAULT(it, member->prim, property, &sst_rule_program_port,
-                              "%s has no %s '%s'", sst_model_about(member->interface)->name,
-                              input ? "input or parameter" : "output", name);
+            FAULT(it, member->prim, property, &sst_rule_program_port, "%s has no %s '%s'",
+                  sst_model_about(member->interface)->name, input ? "input or parameter" : "output",
+                  name);
         }
     }
 }
@@ -369,8 +369,8 @@ static void write_model(writer *it)
     }
     for (part *member = it->parts; member < it->parts + it->count; member++) {
         if (it->program->compiled) { // And not only shown, with no physics to give it ports.
-check_declared_ports(it, member);
-}
+            check_declared_ports(it, member);
+        }
         if (!member->is_dropped) {
             add_component(it, member);
         } else {

@@ -124,7 +124,7 @@ def test_faults_are_named_and_placed(run, body, rule, words):
     (finding,) = run(body, status=1)["findings"]
     assert finding["rule"] == f"modelica/{rule}"
     assert words in finding["message"]
-    assert finding["file"].endswith("M.mo") 
+    assert finding["file"].endswith("M.mo")
     assert finding["line"] == (1 if words == "does not end" else 2 + body.count("\n"))
     assert rule != "unsupported" or "FMU" in finding["hint"]
 
