@@ -59,9 +59,11 @@ typedef struct {
     unsigned profiles;
     const sst_check_rule *rules;
     size_t count;
+    bool after_physics; // Its judges of prims may use the description of the physics.
 } sst_rule_table;
 
-#define SST_RULE_TABLE(title, profiles, rules) {title, profiles, rules, SST_COUNT(rules)}
+#define SST_RULE_TABLE(title, profiles, rules) {title, profiles, rules, SST_COUNT(rules), false}
+#define SST_PHYSICS_TABLE(title, profiles, rules) {title, profiles, rules, SST_COUNT(rules), true}
 
 extern const sst_rule_table sst_stage_rules, sst_asset_rules, sst_schema_rules, sst_slider_rules,
     sst_transform_rules, sst_shape_rules, sst_subset_rules, sst_nurbs_rules, sst_binding_rules,

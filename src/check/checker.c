@@ -1,6 +1,7 @@
 // Taking one stage through the tables.
 #include "check/checker.h"
 
+#include "base/parallel.h"
 #include "check/rules.h"
 #include "stage/assets.h"
 
@@ -11,7 +12,7 @@ typedef struct {
 
 // The rules for the prims that share a type and API schemas.
 typedef struct {
-    rule_list of_prim, of_properties;
+    rule_list of_prim[2], of_properties[2]; // Before the physics is read, and after.
     bool physical;
 } plan;
 
@@ -108,11 +109,12 @@ void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property,
     }
 }
 
-static rule_list rules_for(sst_checker *checker, const sst_prim *prim, sst_scope scope)
+static rule_list rules_for(sst_checker *checker, const sst_prim *prim, sst_scope scope, bool late)
 {
     SST_VECTOR(const sst_check_rule *) found = {0};
     for (const sst_rule_table *const *table = sst_rule_tables; *table; table++) {
-        size_t count = sst_settings_have(checker->settings, *table) ? (*table)->count : 0;
+        bool due = scope > SST_ON_PROPERTY || (*table)->after_physics == late;
+        size_t count = due && sst_settings_have(checker->settings, *table) ? (*table)->count : 0;
         for (const sst_check_rule *it = (*table)->rules; it < (*table)->rules + count; it++) {
             if ((it->judge || it->judge_asset) && it->scope == scope &&
                 (!it->schema || sst_prim_fits(prim, it->schema)) &&
@@ -130,8 +132,10 @@ static const plan *plan_for(sst_checker *checker, const sst_prim *prim)
 {
     sst_word *known = sst_map_at(&checker->plans, SST_KEY(prim->definition), 0);
     if (!known->constant) {
-        plan made = {rules_for(checker, prim, SST_ON_PRIM),
-                     rules_for(checker, prim, SST_ON_PROPERTY),
+        plan made = {{rules_for(checker, prim, SST_ON_PRIM, false),
+                      rules_for(checker, prim, SST_ON_PRIM, true)},
+                     {rules_for(checker, prim, SST_ON_PROPERTY, false),
+                      rules_for(checker, prim, SST_ON_PROPERTY, true)},
                      sst_starts_with(prim->type_name, "Phys")};
         sst_names schemas = sst_prim_schemas(prim);
         for (size_t i = 0; i < schemas.count; i++) {
@@ -176,14 +180,14 @@ static void judge_once(sst_checker *checker, const sst_prim *prim, uint64_t key)
     checker->recording = NULL;
 }
 
-static void judge_prim(sst_checker *checker, const sst_prim *prim)
+static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
 {
     const plan *rules = plan_for(checker, prim);
     sst_arena mark = checker->arena;
     checker->properties = sst_prim_properties(prim, &checker->arena);
     uint64_t key = 0;
-    for (size_t i = 0; i < rules->of_prim.count; i++) {
-        checker->rule = rules->of_prim.items[i];
+    for (size_t i = 0; i < rules->of_prim[late].count; i++) {
+        checker->rule = rules->of_prim[late].items[i];
         if (checker->rule->costly) {
             key = key ? key : content_key(prim);
             judge_once(checker, prim, key);
@@ -204,8 +208,8 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim)
         do {
             custom_data |= sst_spec_field(at.spec, sst_key_customData) != NULL;
         } while (sst_cursor_next(&at));
-        for (size_t k = 0; k < rules->of_properties.count; k++) {
-            const sst_check_rule *rule = checker->rule = rules->of_properties.items[k];
+        for (size_t k = 0; k < rules->of_properties[late].count; k++) {
+            const sst_check_rule *rule = checker->rule = rules->of_properties[late].items[k];
             if (rule->prefix
                     ? *at.property == *rule->prefix && sst_starts_with(at.property, rule->prefix)
                     : custom_data || !rule->with_custom_data) {
@@ -219,7 +223,7 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim)
 static void judge_root(sst_checker *checker, sst_scope scope)
 {
     const sst_prim *root = checker->now.stage->root;
-    rule_list rules = rules_for(checker, root, scope);
+    rule_list rules = rules_for(checker, root, scope, true);
     for (size_t i = 0; i < rules.count; i++) {
         checker->rule = rules.items[i];
         for (size_t k = 0; k < (scope == SST_ON_LAYER ? checker->layers.count : 1); k++) {
@@ -244,7 +248,7 @@ static sst_name judge_asset(void *user, const sst_asset_use *use)
 
 static void judge_assets(sst_checker *checker)
 {
-    rule_list rules = rules_for(checker, checker->now.stage->root, SST_ON_ASSET);
+    rule_list rules = rules_for(checker, checker->now.stage->root, SST_ON_ASSET, true);
     for (size_t i = 0; i < rules.count * checker->layers.count; i++) {
         checker->rule = rules.items[i % rules.count];
         checker->layer = checker->layers.items[i / rules.count].layer;
@@ -325,6 +329,31 @@ static void flush(sst_checker *checker)
     sst_findings_flush(&checker->context->findings);
 }
 
+static void judge_prims(sst_checker *checker, bool late)
+{
+    const sst_prim *root = checker->now.stage->root;
+    for (const sst_prim *it = sst_scene_walk(root, root); it; it = sst_scene_walk(it, root)) {
+        judge_prim(checker, it, late);
+    }
+}
+
+// Reading the physics is half of the work, and most rules need none of it.
+static void share_work(void *user, size_t index, unsigned worker)
+{
+    (void)worker;
+    sst_checker *checker = user;
+    const sst_prim *root = checker->now.stage->root;
+    if (index == 0) {
+        read_physics(checker);
+        return;
+    }
+    // The reader will want these too, and each is made only once.
+    for (const sst_prim *it = root; it; it = sst_scene_walk(it, root)) {
+        sst_prim_path(it);
+    }
+    judge_prims(checker, false);
+}
+
 void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
 {
     flush(checker);
@@ -336,11 +365,14 @@ void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
         prim = sst_scene_walk(prim, root);
     }
     if (expand(checker, stage) && prim) {
-        read_physics(checker);
+        enum { FEWEST_PRIMS_TO_SHARE = 2000 };
+        sst_parallel_for(stage->by_path.count < FEWEST_PRIMS_TO_SHARE ? 1
+                                                                      : checker->context->threads,
+                         2, share_work, checker);
+    } else {
+        judge_prims(checker, false);
     }
-    for (prim = sst_scene_walk(root, root); prim; prim = sst_scene_walk(prim, root)) {
-        judge_prim(checker, prim);
-    }
+    judge_prims(checker, true);
     judge_root(checker, SST_ON_SCENE);
     flush(checker);
 }

@@ -91,7 +91,7 @@ static const sst_check_rule joint_rules[] = {
      .schema = root_api}};
 
 const sst_rule_table sst_simready_joint_rules =
-    SST_RULE_TABLE("SimReady: joints", SST_PROFILE_PROP | SST_PROFILE_ROBOT, joint_rules);
+    SST_PHYSICS_TABLE("SimReady: joints", SST_PROFILE_PROP | SST_PROFILE_ROBOT, joint_rules);
 
 static size_t count_with(const sst_prim *root, const char *schema)
 {
@@ -221,4 +221,4 @@ static const sst_check_rule robot_rules[] = {
      .scope = SST_ON_SCENE}};
 
 const sst_rule_table sst_simready_robot_rules =
-    SST_RULE_TABLE("SimReady: robots", SST_PROFILE_ROBOT, robot_rules);
+    SST_PHYSICS_TABLE("SimReady: robots", SST_PROFILE_ROBOT, robot_rules);

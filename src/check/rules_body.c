@@ -292,7 +292,7 @@ static const sst_check_rule rules[] = {
      .judge = empty_root,
      .schema = root_api}};
 
-const sst_rule_table sst_body_rules = SST_RULE_TABLE("Bodies, colliders and mass", 0, rules);
+const sst_rule_table sst_body_rules = SST_PHYSICS_TABLE("Bodies, colliders and mass", 0, rules);
 
 static const sst_check_rule own_limits[] = {
     {{.severity = SST_WARNING},
@@ -313,4 +313,4 @@ static const sst_check_rule own_limits[] = {
      .adopts = &sst_rule_not_drawn}};
 
 const sst_rule_table sst_simstage_rules =
-    SST_RULE_TABLE("simstage's own limits", SST_PROFILE_SIMSTAGE, own_limits);
+    SST_PHYSICS_TABLE("simstage's own limits", SST_PROFILE_SIMSTAGE, own_limits);

@@ -212,4 +212,4 @@ static const sst_check_rule rules[] = {
      .judge = idle_drive,
      .schema = joint_type}};
 
-const sst_rule_table sst_joint_rules = SST_RULE_TABLE("Joints", 0, rules);
+const sst_rule_table sst_joint_rules = SST_PHYSICS_TABLE("Joints", 0, rules);

@@ -47,4 +47,4 @@ static const sst_check_rule rules[] = {
      "A wire to or from a port that is not there.",
      .adopts = &sst_rule_wire}};
 
-const sst_rule_table sst_program_rules = SST_RULE_TABLE("Programs", 0, rules);
+const sst_rule_table sst_program_rules = SST_PHYSICS_TABLE("Programs", 0, rules);
