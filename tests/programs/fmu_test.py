@@ -78,7 +78,10 @@ def scene(tmp_path, monkeypatch):
 
 
 @needs_openmodelica
-def test_an_fmu_from_openmodelica(scene):
+def test_an_fmu_from_openmodelica(scene, tmp_path, monkeypatch):
+    # Its own library does not release all that it allocates.
+    (tmp_path / "leaks.txt").write_text("leak:unit.so\n")
+    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={tmp_path}/leaks.txt:print_suppressions=0")
     model = "model unit parameter Real k = 1; input Real u; output Real y(start = 0, fixed = true);"
     script = (
         f'loadString("{model} equation der(y) = k*(u - y); end unit;"); {USE_CC}\n'
