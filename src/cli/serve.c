@@ -62,16 +62,16 @@ static int run(invocation *call)
     // A full quota or a closed pipe is then an error like any other.
     (void)signal(SIGXFSZ, SIG_IGN);
     (void)signal(SIGPIPE, SIG_IGN);
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
     sst_server *server;
     sst_status status = sst_server_open(call->operands.items[0], &wish, &server);
     if (status) {
         return finish(call, status);
     }
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
     announce(call, server, wish.token != NULL);
     json_decref(call->result); // Later findings are printed as they come.
     call->result = NULL;

@@ -68,7 +68,7 @@ static bool push_body(sst_request *request)
     }
     if (live) {
         live->tug = (sst_tug){target->id, sst_request_vector(request, "point", (sst_vec3){0}),
-                              toward, sst_finite(toward) ? sst_wall_clock() + TUG_SECONDS : 0};
+                              toward, sst_finite(toward) ? request->runtime->time + TUG_SECONDS : 0};
     }
     return live != NULL;
 }

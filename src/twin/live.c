@@ -180,8 +180,8 @@ static void run_steps(sst_live *live, uint64_t count)
 {
     sst_world *world = live->world;
     uint64_t end = world->steps + count;
-    bool tugged = sst_wall_clock() < live->tug.until;
     while (world->steps < end && !world->failed) {
+        bool tugged = world->time < live->tug.until;
         if (tugged) {
             tug(live);
         }

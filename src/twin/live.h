@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     int entity;
     sst_vec3 point, toward;
-    double until; // By the wall clock.
+    double until; // By the world's clock.
 } sst_tug;
 
 struct sst_live {

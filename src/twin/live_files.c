@@ -150,6 +150,7 @@ sst_status sst_live_open_files(sst_live *live, const char *path)
     allow(live, own_library(live));
     const char *built_in = live->options.open.library ? NULL : sst_built_in_library(arena);
     live->built_in = built_in ? real_path(arena, built_in) : NULL;
+    live->binary = sst_has_extension(live->scene, ".usdc"); // Until its contents tell.
     watch(live, live->scene);
     return sst_live_read_scene(live);
 }

@@ -441,3 +441,42 @@ def test_luncosims_operations(tmp_path):
         assert server("GetPrim", path="/A")["relationships"][0]["targets"] == ["/Puck"]
         assert server.value("/Puck", "words") == words
         assert server.value("/Puck", "colour") == [1, 0.5, 0]
+
+
+def test_an_interface_error_is_a_fault_and_no_endless_wait(tmp_path):
+    (tmp_path / "lag.mo").write_text(LAG)
+    scene = write(tmp_path, program("Lag", "@./lag.mo@", "float outputs:z"))
+    with Served(scene) as server:
+        ready = server.request("GET", "/api/ready")[1]["data"]
+        assert ready["faulted"] and not ready["pending_count"]
+        replace(scene, "outputs:z", "outputs:y")
+        until(lambda: server.phases() == {"/Lag": "ready"})
+        server("Step")
+        assert server.request("GET", "/api/ready")[1]["data"]["ready"]
+        ports = [(it["name"], it["direction"]) for it in server("ListPorts", api_id="/Lag")["ports"]]
+        assert [name for name, direction in ports if direction.startswith("out")] == ["y"]
+
+
+def test_python_is_reloaded_by_the_same_path(tmp_path):
+    (tmp_path / "p.py").write_text("outputs['y'] = 1")
+    with Served(write(tmp_path, program("P", "@./p.py@", "float outputs:y")), "--trust") as server:
+        server("Step")
+        server.set("/P", "visibility", "invisible", type="token")
+        assert server.phases() == {"/P": "running"} and server.read("/P", "y") == 1
+        save(tmp_path / "p.py", "outputs['y'] = 2")
+        until(lambda: server.phases() == {"/P": "ready"})
+        server("Step")
+        assert server.read("/P", "y") == 2
+
+
+def test_the_showcase_goes_on_as_if_nothing_had_been_edited():
+    """It has a network of models, a tree, scripts and wheels."""
+    scene = PROJECT / "examples/showcase/showcase.usda"
+    with Served(scene) as plain, Served(scene) as edited:
+        for i in range(4):
+            plain("Step", ticks=60)
+            edited("Step", ticks=60)
+            edited("ApplyUsdOp", op={"AddPrim": {"parent_path": "/", "name": f"Extra{i}"}})
+            assert edited.phases() == plain.phases()
+        assert edited.emitted() == plain.emitted()
+        assert edited("Status")["ports"] == pytest.approx(plain("Status")["ports"], rel=0.01, abs=0.01)
