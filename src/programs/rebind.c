@@ -13,15 +13,14 @@ static bool is_own(const sst_runtime *runtime, const sst_entity *entity)
 
 static const sst_prim *prim_at(const sst_stage *stage, const char *path)
 {
-    const sst_prim *prim = sst_stage_prim(stage, sst_path_parse(stage->context, path, NULL));
-    return prim && prim->in_scene ? prim : NULL;
+    return sst_stage_prim(stage, sst_path_parse(stage->context, path, NULL));
 }
 
 const sst_prim *sst_entity_counterpart(const sst_entity *entity, const sst_stage *stage)
 {
     const sst_prim *prim = prim_at(stage, entity->path);
     for (const sst_prim *it = prim; it && it->parent; it = it->parent) {
-        if (sst_equal(it->type_name, "Material")) {
+        if (!it->in_scene || sst_equal(it->type_name, "Material")) {
             return NULL;
         }
     }
@@ -36,7 +35,7 @@ static bool is_compiled_in(const sst_program *program, const char *property)
     for (size_t i = 0; i < SST_COUNT(own); i++) {
         found |= sst_starts_with(property, own[i]);
     }
-    for (size_t i = 0; i < SST_COUNT(of_networks) && (program->members.count || program->driver);
+    for (size_t i = 0; i < SST_COUNT(of_networks) && program->members.count;
          i++) {
         found |= sst_starts_with(property, of_networks[i]);
     }
@@ -103,9 +102,14 @@ static sst_text description(const sst_program *program, const sst_prim *prim)
     return output.buffer;
 }
 
-// One that has faulted gets another try, since the edit may be its cure.
+// One that has faulted gets another try, since the edit may be its cure. Drivers and allocators
+// point at other prims' devices, and have no state to lose.
 static bool goes_on(const sst_program *program, const sst_stage *stage)
 {
+    const sst_backend *backend = program->backend;
+    if (program->driver || (backend && backend->gather && !backend->continuous)) {
+        return false;
+    }
     if (!is_own(program->runtime, program->entity) || !program->entity->id) {
         return true;
     }
@@ -246,7 +250,9 @@ static void move_program(sst_program *program, const sst_stage *from, const sst_
     }
     for (size_t i = 0; i < program->variable_count; i++) {
         sst_variable *it = (sst_variable *)&program->variables[i];
-        it->member = it->member ? prim_at(to, sst_prim_path(it->member)) : NULL;
+        if (it->member) {
+            it->member = prim_at(to, sst_prim_path(it->member));
+        }
     }
     sst_interface_index(program);
 }

@@ -480,3 +480,15 @@ def test_the_showcase_goes_on_as_if_nothing_had_been_edited():
             assert edited.phases() == plain.phases()
         assert edited.emitted() == plain.emitted()
         assert edited("Status")["ports"] == pytest.approx(plain("Status")["ports"], rel=0.01, abs=0.01)
+
+
+def test_a_driver_follows_its_ray_through_an_edit(tmp_path):
+    lines = ('uniform token info:implementationSource = "id"', 'uniform token info:id = "range_beam"')
+    beam = prim("Scope", "Beam", ["LunCoProgramAPI"], *lines, "float outputs:length")
+    down = 'uniform token lunco:raycast:axis = "-Z"'
+    ray = prim("Xform", "Ray", ["LunCoRaycastAPI"], down, beam)
+    with Served(write(tmp_path, puck(ray), slab("Floor", (0, 0, -3), (2, 2, 2)))) as server:
+        for depth in (3, 5):
+            server.set("/Floor", "xformOp:translate", [0, 0, -depth])
+            server("Step", ticks=2)
+            assert server.read("/Puck/Ray/Beam", "length") == pytest.approx(depth - 1)
