@@ -67,8 +67,9 @@ static bool push_body(sst_request *request)
                                 target->path);
     }
     if (live) {
-        live->tug = (sst_tug){target->id, sst_request_vector(request, "point", (sst_vec3){0}),
-                              toward, sst_finite(toward) ? request->runtime->time + TUG_SECONDS : 0};
+        live->tug =
+            (sst_tug){target->id, sst_request_vector(request, "point", (sst_vec3){0}), toward,
+                      sst_finite(toward) ? request->runtime->time + TUG_SECONDS : 0};
     }
     return live != NULL;
 }

@@ -35,8 +35,7 @@ static bool is_compiled_in(const sst_program *program, const char *property)
     for (size_t i = 0; i < SST_COUNT(own); i++) {
         found |= sst_starts_with(property, own[i]);
     }
-    for (size_t i = 0; i < SST_COUNT(of_networks) && program->members.count;
-         i++) {
+    for (size_t i = 0; i < SST_COUNT(of_networks) && program->members.count; i++) {
         found |= sst_starts_with(property, of_networks[i]);
     }
     return found;

@@ -1,5 +1,5 @@
-// The libFuzzer target for journals. So that checksums hide nothing, each line that is a JSON object
-// and then a payload becomes a whole record; other lines go in as they are.
+// The libFuzzer target for journals. So that checksums hide nothing, each line that is a JSON
+// object and then a payload becomes a whole record; other lines go in as they are.
 #include <stdio.h>
 
 #include "twin/history.h"
@@ -23,7 +23,8 @@ static void write_journal(const char *path, const char *at, const char *end)
         at += length;
     }
     FILE *file = fopen(path, "wb");
-    if (!file || fwrite(sst_text_string(&records), 1, records.count, file) != records.count || fclose(file)) {
+    if (!file || fwrite(sst_text_string(&records), 1, records.count, file) != records.count ||
+        fclose(file)) {
         abort();
     }
     free(records.items);
@@ -44,7 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         sst_text oldest = sst_history_text_at(&history, 0);
         sst_text merged = {0};
         size_t line;
-        if (!sst_merge(&oldest, &history.text, &oldest, &merged, &line) || !sst_same_text(&merged, &history.text)) {
+        if (!sst_merge(&oldest, &history.text, &oldest, &merged, &line) ||
+            !sst_same_text(&merged, &history.text)) {
             abort();
         }
         merged.count = 0;

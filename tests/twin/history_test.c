@@ -24,7 +24,8 @@ static void changes_to_different_lines_merge(void **state)
             unsigned after = draw(&seed, 3);
             for (unsigned side = BASE; side <= BOTH; side++) {
                 for (unsigned k = 0; k < (who & side ? after : before); k++) {
-                    sst_text_format(&texts[side], "%s %u.%u\n", who & side ? "new" : "old", line, k);
+                    sst_text_format(&texts[side], "%s %u.%u\n", who & side ? "new" : "old", line,
+                                    k);
                 }
                 sst_text_format(&texts[side], "kept %u%s", line, line + 1 < count ? "\n" : "");
             }
@@ -44,7 +45,8 @@ static void changes_to_one_line_do_not(void **state)
 {
     sst_text merged = {0};
     size_t line = 0;
-    assert_false(sst_merge(TEXT("a\nb\nc\n"), TEXT("a\nB\nc\n"), TEXT("0\na\nx\nc\n"), &merged, &line));
+    assert_false(
+        sst_merge(TEXT("a\nb\nc\n"), TEXT("a\nB\nc\n"), TEXT("0\na\nx\nc\n"), &merged, &line));
     assert_int_equal(line, 3);
     assert_false(sst_merge(TEXT("a\nb\nc\n"), TEXT("a\nb\nb2\nc\n"), TEXT("a\n"), &merged, &line));
     free(merged.items);
@@ -87,8 +89,9 @@ static void a_long_journal_is_cut_and_replays_the_same(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(changes_to_different_lines_merge),
-                                       cmocka_unit_test(changes_to_one_line_do_not),
-                                       cmocka_unit_test(a_long_journal_is_cut_and_replays_the_same)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(changes_to_different_lines_merge),
+        cmocka_unit_test(changes_to_one_line_do_not),
+        cmocka_unit_test(a_long_journal_is_cut_and_replays_the_same)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

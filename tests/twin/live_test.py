@@ -453,7 +453,9 @@ def test_an_interface_error_is_a_fault_and_no_endless_wait(tmp_path):
         until(lambda: server.phases() == {"/Lag": "ready"})
         server("Step")
         assert server.request("GET", "/api/ready")[1]["data"]["ready"]
-        ports = [(it["name"], it["direction"]) for it in server("ListPorts", api_id="/Lag")["ports"]]
+        ports = [
+            (it["name"], it["direction"]) for it in server("ListPorts", api_id="/Lag")["ports"]
+        ]
         assert [name for name, direction in ports if direction.startswith("out")] == ["y"]
 
 
@@ -479,11 +481,16 @@ def test_the_showcase_goes_on_as_if_nothing_had_been_edited():
             edited("ApplyUsdOp", op={"AddPrim": {"parent_path": "/", "name": f"Extra{i}"}})
             assert edited.phases() == plain.phases()
         assert edited.emitted() == plain.emitted()
-        assert edited("Status")["ports"] == pytest.approx(plain("Status")["ports"], rel=0.01, abs=0.01)
+        assert edited("Status")["ports"] == pytest.approx(
+            plain("Status")["ports"], rel=0.01, abs=0.01
+        )
 
 
 def test_a_driver_follows_its_ray_through_an_edit(tmp_path):
-    lines = ('uniform token info:implementationSource = "id"', 'uniform token info:id = "range_beam"')
+    lines = (
+        'uniform token info:implementationSource = "id"',
+        'uniform token info:id = "range_beam"',
+    )
     beam = prim("Scope", "Beam", ["LunCoProgramAPI"], *lines, "float outputs:length")
     down = 'uniform token lunco:raycast:axis = "-Z"'
     ray = prim("Xform", "Ray", ["LunCoRaycastAPI"], down, beam)
