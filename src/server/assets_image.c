@@ -14,24 +14,13 @@ static const char *file_on_disk(const sst_asset *asset)
     return asset->path;
 }
 
-// A loose file is read afresh, since the stage keeps the bytes that it first saw.
-const char *sst_exchange_asset(sst_exchange *exchange, const sst_stage *stage,
+// Read through the stage, so that the file is watched like a layer.
+const char *sst_exchange_asset(const sst_exchange *exchange, const sst_stage *stage,
                                const sst_asset *asset, size_t *size)
 {
-    if (!sst_exchange_may_read(exchange, file_on_disk(asset))) {
-        return NULL;
-    }
-    if (asset->package) {
-        return sst_assets_bytes(stage->assets, asset, size);
-    }
-    sst_file file;
-    if (sst_file_read(asset->path, &file)) {
-        return NULL;
-    }
-    *size = file.size;
-    const char *bytes = sst_arena_text(&exchange->arena, file.bytes, file.size);
-    sst_file_close(&file);
-    return bytes;
+    return sst_exchange_may_read(exchange, file_on_disk(asset))
+               ? sst_assets_bytes(stage->assets, asset, size)
+               : NULL;
 }
 
 static bool is_image(const sst_asset *asset)

@@ -49,5 +49,5 @@ json_t *sst_scene_image(sst_wardrobe *wardrobe, int number, int tile);
 json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part, const sst_coat *coat);
 
 // The bytes of an asset that may be sent. NULL for one outside the scene's folders, or unreadable.
-const char *sst_exchange_asset(sst_exchange *exchange, const sst_stage *stage,
+const char *sst_exchange_asset(const sst_exchange *exchange, const sst_stage *stage,
                                const sst_asset *asset, size_t *size);

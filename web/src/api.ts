@@ -150,11 +150,9 @@ export interface Replies {
   PushBody: object;
 }
 
-const token = new URLSearchParams(location.search).get("token");
-
 export function address(route: string, query: Record<string, string | number> = {}): string {
   const url = new URL(`api/${route}`, location.href);
-  for (const [name, value] of Object.entries(token ? { ...query, token } : query)) {
+  for (const [name, value] of Object.entries(query)) {
     url.searchParams.set(name, String(value));
   }
   return url.href;

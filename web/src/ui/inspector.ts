@@ -62,6 +62,7 @@ export class Inspector {
     const prim = path ? await command("GetPrim", { path }).catch(() => null) : null;
     const same = path === this.shownPath;
     this.stale = same && (this.touched || this.pressed || this.sending > 0);
+    this.element.ariaBusy = String(this.stale);
     if (this.stale) return;
     this.shownPath = path;
     await this.ports.load(prim?.path ?? null);
@@ -88,6 +89,7 @@ export class Inspector {
   private editor(path: string, name: string, type: string): Edit {
     return latest(async (value: Value, gesture?: string) => {
       this.sending++;
+      this.element.ariaBusy = "true";
       await command("SetAttribute", { path, name, type, value, gesture }).finally(() => {
         this.sending--;
         setTimeout(() => this.refresh());
