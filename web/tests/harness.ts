@@ -13,7 +13,7 @@ import { chromium } from "playwright-core";
 import type { Browser, Locator, Page } from "playwright-core";
 
 const PROGRAM = resolve(import.meta.dirname, "../..", process.env.SIMSTAGE ?? "build/simstage");
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 30_000;
 
 export function launch(): Promise<Browser> {
   const names = [
@@ -47,7 +47,7 @@ export async function eventually(check: () => Promise<void>): Promise<void> {
       await check();
       return;
     } catch (error) {
-      if (Date.now() > deadline) throw error;
+      if (!(error instanceof assert.AssertionError) || Date.now() > deadline) throw error;
       await setTimeout(50);
     }
   }
@@ -141,8 +141,12 @@ export class Workbench {
   async colour(across = 0.5, down = 0.5): Promise<number[]> {
     const [x, y] = await this.point(across, down);
     const png = await this.page.screenshot({ clip: { x, y, width: 1, height: 1 } });
-    const at = png.indexOf("IDAT");
-    return [...inflateSync(png.subarray(at + 4, at + 4 + png.readUInt32BE(at - 4))).subarray(1, 4)];
+    const data: Buffer[] = [];
+    for (let at = 8; at < png.length; at += 12 + png.readUInt32BE(at)) {
+      const chunk = png.subarray(at + 8, at + 8 + png.readUInt32BE(at));
+      if (png.toString("latin1", at + 4, at + 8) === "IDAT") data.push(chunk);
+    }
+    return [...inflateSync(Buffer.concat(data)).subarray(1, 4)];
   }
 
   /** Waits for a linear colour, to within rounding. */
