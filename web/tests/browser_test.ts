@@ -69,6 +69,11 @@ test("editing, in a browser without WebGPU", async (context) => {
     await source.fill("fn on_tick(me) {\n  let = 1;\n}");
     await bench.named("button", "Apply").click();
     assert.equal(await page.locator(".line.error .gutter").textContent(), "2");
+    await source.fill("fn on_tick(me) {\n  let list = [];\n  list[4];\n}");
+    await bench.named("button", "Apply").click();
+    await bench.named("button", "Discard").waitFor({ state: "hidden" });
+    await bench.named("button", "Step").click();
+    assert.equal(await page.locator(".line.error .gutter").textContent(), "3");
     await source.fill('fn on_tick(me) {\n  output("level", 7.5);\n}');
     await source.press("Control+Enter");
     await bench.named("button", "Discard").waitFor({ state: "hidden" });
@@ -173,6 +178,16 @@ test("WGSL, through WebGPU", async (context) => {
     await bench.named("button", "tint.wgsl:4").click();
     await page.locator(".line.warning", { hasText: "unresolved value 'opaque'" }).waitFor();
     await bench.showsMostly(0);
+  });
+
+  await context.test("a layer saved over edits is taken on request, with its texture", async () => {
+    twin.write(
+      "scene.usda",
+      twin.read("scene.usda").replace("= </World/Flat>", "= </World/Textured>"),
+    );
+    await bench.named("button", "Take the file's").click();
+    await page.keyboard.press("Escape");
+    await bench.showsMostly(1);
   });
 
   await context.test("dragging a body pushes it", async () => {

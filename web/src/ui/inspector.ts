@@ -14,6 +14,12 @@ import { onKey } from "./header.ts";
 import { PortList } from "./ports.ts";
 import { iconOf } from "./tree.ts";
 
+/** Where there is too little room, it is the namespace that is cut short. */
+function namespaced(name: string): HTMLElement[] {
+  const cut = name.lastIndexOf(":") + 1;
+  return [el("span", "namespace", name.slice(0, cut)), el("span", "", name.slice(cut))];
+}
+
 export class Inspector {
   readonly element = el("aside", { className: "inspector scroll", ariaLabel: "Inspector" });
   private readonly session: Session;
@@ -180,7 +186,7 @@ export class Inspector {
   private source({ file, line, arc }: Source): HTMLElement {
     const place = `${lastName(file)}${line ? `:${line}` : ""}`;
     const text = arc === "local" ? place : `${arc} · ${place}`;
-    return link(text, file, () => this.session.opened.send({ file, line }));
+    return link(text, `${arc}: ${file}:${line}`, () => this.session.opened.send({ file, line }));
   }
 
   private targets(paths: string[]): HTMLElement[] {
@@ -205,8 +211,11 @@ export class Inspector {
         "cluster spread",
         el(
           "span",
-          { className: "name", title: [it.type, it.doc].filter(Boolean).join("\n") },
-          it.name,
+          {
+            className: "name",
+            title: [`${it.type} ${it.name}`, it.doc].filter(Boolean).join("\n"),
+          },
+          ...namespaced(it.name),
         ),
         it.animated && el("span", "chip", "animated"),
         it.source && this.source(it.source),

@@ -61,16 +61,18 @@ export function findings(session: Session): Panel {
 export function programs(session: Session): Panel {
   const badge = el("span");
   const element = el("div", "scroll");
-  const row = ({ path, backend, phase, file }: Program): HTMLElement =>
+  const row = ({ path, backend, phase, file, inline }: Program): HTMLElement =>
     el(
       "div",
       { className: "program", role: "listitem", onclick: () => select(session, path) },
       el("span", `phase ${phase}`, phase),
       el("span", "name", path),
       el("span", "chip", backend),
-      link(file ? lastName(file) : "inline source", "Edit the source", () =>
-        session.opened.send({ program: path }),
-      ),
+      !file && !inline
+        ? el("span", "no-source")
+        : link(file ? lastName(file) : "inline source", "Edit the source", () =>
+            session.opened.send({ program: path }),
+          ),
     );
   session.programs.watch((all) => {
     badge.textContent = all.length ? String(all.length) : "";

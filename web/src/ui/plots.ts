@@ -68,7 +68,7 @@ class Chart {
 
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, {
-      font: "10px system-ui, sans-serif",
+      font: "10px Inter, system-ui, sans-serif",
       textBaseline: "middle",
       textAlign: "right",
     });

@@ -1,7 +1,7 @@
 // The source pane. It edits programs, and shows layers and shaders. A clear textarea lies over the
 // coloured lines, of which only those in view are drawn.
 import { command } from "../api.ts";
-import type { Finding, Replies } from "../api.ts";
+import type { Finding, Replies, Source } from "../api.ts";
 import { attempt, latest } from "../cell.ts";
 import { lastName } from "../paths.ts";
 import type { Place, Session } from "../session.ts";
@@ -13,7 +13,16 @@ const LINE_PIXELS = 19;
 const LONGEST_LINE = 2000;
 
 type Text = Pick<Replies["GetProgramSource"], "text" | "file"> &
-  Partial<Replies["GetProgramSource"]>;
+  Partial<Replies["GetProgramSource"]> & {
+    /** Where inline source starts, in its layer. */
+    origin?: Source | null;
+  };
+
+async function readProgram(path: string): Promise<Text> {
+  const text = await command("GetProgramSource", { path });
+  const prim = text.file ? null : await command("GetPrim", { path }).catch(() => null);
+  return { ...text, origin: prim?.attributes.find((it) => it.name === "info:sourceCode")?.source };
+}
 
 const programAt = (place: Place | null): string | null =>
   place && "program" in place ? place.program : null;
@@ -65,9 +74,7 @@ export class SourcePane implements Panel {
 
   private async read(place: Place): Promise<Text> {
     if ("program" in place) {
-      return (
-        this.drafts.get(place.program)?.from ?? command("GetProgramSource", { path: place.program })
-      );
+      return this.drafts.get(place.program)?.from ?? readProgram(place.program);
     }
     const { file } = place;
     return {
@@ -176,7 +183,12 @@ export class SourcePane implements Panel {
           : (phase ?? "");
 
     const standing = [...session.findings.value, ...session.drawingFindings.value];
-    const findings = edited ? this.refused : standing.filter((it) => it.file === loaded.file);
+    const { file, line } = loaded.origin ?? { file: loaded.file, line: 1 };
+    const findings = edited
+      ? this.refused
+      : standing
+          .filter((it) => it.file === file && (!loaded.origin || it.path === program))
+          .map((it) => ({ ...it, line: it.line - line + 1 }));
     const colour = highlighter(/\.(usda?|py)$/i.test(loaded.file ?? ""));
     const first = Math.floor(area.scrollTop / LINE_PIXELS);
     const end = first + Math.ceil(area.clientHeight / LINE_PIXELS) + 1;

@@ -13,7 +13,7 @@ type Disposable = { dispose(): void };
 const rim = tsl.normalView.dot(tsl.positionViewDirection).abs().oneMinus().pow(3);
 const highlight = new three.MeshBasicNodeMaterial({
   color: 0x7ab8ff,
-  opacityNode: rim.mul(0.5).add(0.07),
+  opacityNode: rim.mul(0.45).add(0.025),
   transparent: true,
   depthWrite: false,
   polygonOffset: true,

@@ -156,7 +156,7 @@ export class Overlays extends three.Group {
   }
 }
 
-/** A grid just under height zero, whose spacing follows the view. */
+/** A grid at height zero, behind all else, whose spacing follows the view. */
 export class Grid extends three.Mesh {
   private readonly spacing = tsl.uniform(1);
   private readonly zUp = tsl.uniform(0);
@@ -177,7 +177,9 @@ export class Grid extends three.Mesh {
         .mul(0.07)
         .max(lines(this.spacing.mul(10)).mul(0.2))
         .mul(fade),
-      transparent: true,
+      // Blended, but not as what is transparent: so it is drawn first, and shapes cover it.
+      blending: three.CustomBlending,
+      blendSrcAlpha: three.OneFactor,
       depthWrite: false,
     });
     this.renderOrder = -1;
@@ -187,7 +189,7 @@ export class Grid extends three.Mesh {
     this.spacing.value = 10 ** Math.round(Math.log10(distance / 20));
     this.zUp.value = up.z;
     this.quaternion.setFromUnitVectors(axis(2), up);
-    this.position.copy(target).addScaledVector(up, -target.dot(up) - distance / 1000);
+    this.position.copy(target).addScaledVector(up, -target.dot(up));
     this.scale.setScalar(3 * distance);
   }
 }

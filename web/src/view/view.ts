@@ -33,7 +33,7 @@ export class View {
   private readonly physicsFeed = new Feed<Physics>("scene/physics");
   private scenery: Scenery | null = null;
   private unused: { dispose(): void }[] = [];
-  private restUntil = 0;
+  private reloadMs = 0;
   private poseCount = 0;
 
   /** Falls back to WebGL 2, and throws where there is neither that nor WebGPU. */
@@ -118,7 +118,7 @@ export class View {
     }
     this.scenery = scenery;
     this.poseCount = Object.keys(session.frame.value?.poses ?? {}).length;
-    this.restUntil = performance.now() + 3 * (performance.now() - began);
+    this.reloadMs = performance.now() - began;
     this.cameras.set(scenery.cameras);
     const triangles = model.triangles.toLocaleString("en");
     this.summary.set(`${triangles} triangles · ${this.device ? "WebGPU" : "WebGL 2"}`);
@@ -147,12 +147,14 @@ export class View {
 
     // Time samples, and what scripts spawn and remove, change the scene but not its revision.
     const count = Object.keys(poses).length;
-    const changed = count !== this.poseCount || (ticked && this.scenery.animated);
-    if (changed && performance.now() > this.restUntil) {
-      this.restUntil = Infinity;
-      this.reload();
-    }
+    if (count !== this.poseCount || (ticked && this.scenery.animated)) this.reloadSoon();
   }
+
+  // The server tessellates between its ticks, so it is left alone most of the time.
+  private readonly reloadSoon = latest(async () => {
+    await new Promise((resolve) => setTimeout(resolve, Math.max(4 * this.reloadMs, 30)));
+    this.reload();
+  });
 
   private frame(path: string | null): void {
     const box = this.model.bounds(path);
