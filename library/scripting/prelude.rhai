@@ -36,11 +36,19 @@ fn set_world_pos(id, point) { cmd("MoveEntity", #{ entity_id: id, translation: p
 
 // ---- Driving ----
 
-fn drive(vehicle, throttle, steer) {
-    cmd("SetPorts", #{ target: vehicle, writes: [["throttle", throttle], ["steer", steer], ["brake", 0]] })
+// A person who has taken control of a vehicle is not overruled.
+fn write_controls(vehicle, writes) {
+    if is_controlled(vehicle) && controller(vehicle) == "person" {
+        return #{ ok: false, error: "a person is driving" };
+    }
+    cmd("SetPorts", #{ target: vehicle, writes: writes })
 }
 
-fn brake(vehicle) { cmd("SetPorts", #{ target: vehicle, writes: [["throttle", 0], ["brake", 1]] }) }
+fn drive(vehicle, throttle, steer) {
+    write_controls(vehicle, [["throttle", throttle], ["steer", steer], ["brake", 0]])
+}
+
+fn brake(vehicle) { write_controls(vehicle, [["throttle", 0], ["brake", 1]]) }
 
 // One tick of driving to a point, which is measured on the level. True once it is within the radius.
 fn drive_towards(vehicle, point, throttle, radius) {

@@ -194,3 +194,14 @@ def test_files_outside_the_scene_are_not_sent(tmp_path):
         assert any("is outside" in it["message"] for it in scene["findings"])
         assert scene["shaders"] == {} and "scene's folders" in scene["sky"]["shader"]["problem"]
         assert get(server, "/api/scene/image?prim=/Look/Image&attribute=inputs:file")[0] == 403
+
+
+def test_a_program_yields_to_a_person_who_drives():
+    with Served(PROJECT / "examples/showcase/showcase.usda") as server:
+        server("PossessVessel", target="/World/Rover")
+        server("SetPorts", target="/World/Rover", writes=[["throttle", -1]])
+        server("Step", ticks=5)
+        assert server.read("/World/Rover", "throttle") == -1
+        server("ReleaseVessel", target="/World/Rover")
+        server("Step", ticks=5)
+        assert server.read("/World/Rover", "throttle") > 0

@@ -146,6 +146,10 @@ export interface Replies {
   Pause: State;
   Step: State;
   Reset: State;
+  ListEntities: { path: string; type: string }[];
+  PossessVessel: object;
+  ReleaseVessel: object;
+  SetPorts: object;
   SetPort: object;
   PushBody: object;
 }

@@ -23,6 +23,7 @@ export class Session {
   readonly shaderFiles = new Cell<Record<string, string>>({});
 
   readonly selected = new Cell<string | null>(null);
+  readonly driven = new Cell<string | null>(null);
   readonly plotted = new Cell<string[]>([]);
   readonly opened = new Topic<Place>();
   readonly framed = new Topic<string | null>();

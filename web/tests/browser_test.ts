@@ -138,6 +138,17 @@ test("editing, in a browser without WebGPU", async (context) => {
     await page.unrouteAll({ behavior: "ignoreErrors" });
   });
 
+  await context.test("the arrow keys drive a vehicle", async () => {
+    await bench.named("button", "Spawn Rover").click();
+    const throttle = bench.named("textbox", "Port inputs:throttle");
+    await throttle.waitFor();
+    await page.keyboard.down("ArrowDown");
+    await eventually(async () => assert.equal(await throttle.inputValue(), "-1"));
+    await page.keyboard.up("ArrowDown");
+    await eventually(async () => assert.equal(await throttle.inputValue(), "0"));
+    await bench.named("button", "Let go").click();
+  });
+
   assert.deepEqual(bench.mishaps, []);
 });
 

@@ -17,7 +17,7 @@ export function onKey(keys: string[], act: () => void): void {
       "textarea, dialog *, input:not([type=range], [type=checkbox], [type=color])" +
       (key === " " ? ", select, summary, [type=checkbox], button:focus-visible" : "");
     const typing = event.target instanceof Element && event.target.matches(busy);
-    if (!keys.includes(name) || event.defaultPrevented || (typing && name !== "ctrl+s")) return;
+    if (!keys.includes(name) || (typing && name !== "ctrl+s")) return;
     event.preventDefault();
     act();
   });

@@ -25,8 +25,8 @@ export function toasts(session: Session): HTMLElement {
   };
   problems.listen((text) => show("error", text));
   session.signals.listen(({ name, value }) => {
-    if (name === "notification")
-      show("info", typeof value === "string" ? value : JSON.stringify(value));
+    const text = (value as { text?: unknown } | null)?.text;
+    if (name === "notification" && typeof text === "string") show("info", text);
   });
   return list;
 }

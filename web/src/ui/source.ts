@@ -140,6 +140,7 @@ export class SourcePane implements Panel {
       return;
     }
     event.preventDefault();
+    event.stopPropagation();
   }
 
   private drop(): void {

@@ -6,6 +6,7 @@ import { followPointer } from "../view/pointer.ts";
 import { View } from "../view/view.ts";
 import { DRAGGED_ENTRY, spawn } from "./catalog.ts";
 import { el, empty, fill, iconButton, menu } from "./dom.ts";
+import { driver } from "./driver.ts";
 import { onKey } from "./header.ts";
 import type { Icon } from "./icons.ts";
 import { banner, toasts } from "./notices.ts";
@@ -52,7 +53,14 @@ export class Viewport {
 
   constructor(session: Session) {
     const canvas = el("canvas", { ariaLabel: "The scene", ariaBusy: "true", role: "img" });
-    this.element = el("main", "viewport", canvas, banner(session), toasts(session));
+    this.element = el(
+      "main",
+      "viewport",
+      canvas,
+      banner(session),
+      driver(session),
+      toasts(session),
+    );
     attempt(this.open(session, canvas));
   }
 

@@ -67,6 +67,12 @@ export class Orbit {
     this.place(back, distance);
   }
 
+  shift(by: Vector3): void {
+    this.target.add(by);
+    this.camera.position.add(by);
+    this.camera.updateMatrixWorld();
+  }
+
   /** In these three, moves are in heights of the view. */
   turn(right: number, down: number): void {
     const { back, camera } = this;

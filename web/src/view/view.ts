@@ -143,7 +143,12 @@ export class View {
     for (const it of shadings) it.drive(ports);
     if (revision !== this.scenery?.revision) return;
     const alive = shadings.some((it) => it.ports.size || it.program.timed);
-    if (this.model.carriers.move(poses) || alive) this.redraw();
+    const { carriers } = this.model;
+    const driven = (): three.Vector3 =>
+      new three.Vector3().setFromMatrixPosition(carriers.poseOf(this.session.driven.value));
+    const before = driven();
+    if (carriers.move(poses) || alive) this.redraw();
+    this.orbit.shift(driven().sub(before));
 
     // Time samples, and what scripts spawn and remove, change the scene but not its revision.
     const count = Object.keys(poses).length;
