@@ -192,10 +192,8 @@ test("WGSL, through WebGPU", async (context) => {
   });
 
   await context.test("a layer saved over edits is taken on request, with its texture", async () => {
-    twin.write(
-      "scene.usda",
-      twin.read("scene.usda").replace("= </World/Flat>", "= </World/Textured>"),
-    );
+    const scene = twin.read("scene.usda").replace("greenLevel = 0.5", "greenLevel = 0.6");
+    twin.write("scene.usda", scene.replace("= </World/Flat>", "= </World/Textured>"));
     await bench.named("button", "Take the file's").click();
     await page.keyboard.press("Escape");
     await bench.showsMostly(1);
