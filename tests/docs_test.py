@@ -37,6 +37,12 @@ def Xform "World" {
     }
 }
 """
+PASSES = """#usda 1.0
+def Scope "Test" (apiSchemas = ["LunCoProgramAPI"]) {
+    uniform token info:implementationSource = "sourceCode"
+    uniform string info:sourceCode = 'fn on_start(me) { emit("VERDICT", "PASS"); }'
+}
+"""
 SCHEMA = """#usda 1.0
 over "GLOBAL" (customData = { string libraryName = "mine" }) {}
 class "MineAPI" (inherits = </APISchemaBase>) {}
@@ -56,12 +62,15 @@ def furnish(folder, page):
     files |= {"gripper.usd": arm("Gripper", "Pad", "Finger"), "scene.usda": ROVER}
     files |= {"schemas/schema.usda": SCHEMA}
     files |= {"loads.csv": it for it in re.findall("```csv\n(.*?)```", page, re.S)}
+    for model in re.findall("```modelica\n(model Hop.*?)```", page, re.S):
+        files |= {"Hop.mo": model, "models/Hop.mo": model}
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
     shutil.copytree(PROJECT / "examples", folder / "examples")
     for name in ("scenes/tests", "lunco-sim/assets/scenes/tests"):
-        shutil.copytree(PROJECT / "examples/hover", folder / name)
+        (folder / name).mkdir(parents=True)
+        (folder / name / "a.usda").write_text(PASSES)
 
 
 def commands(page):

@@ -52,8 +52,9 @@ def main(build: Path, environment: Path, tree: Path) -> None:
     licences = tree / "share/doc/simstage/licences"
     licences.mkdir(parents=True)
     copy_licences(environment, set(libraries.values()), licences)
-    for text in sorted(build.glob("web/licences/*")):
-        shutil.copy(text, licences)
+    # The workbench, which is inside the program, has three.js in it.
+    for text in Path(__file__).parents[1].glob("web/node_modules/three/LICENSE"):
+        shutil.copy(text, licences / "three.js")
 
 
 if __name__ == "__main__":

@@ -141,8 +141,9 @@ static bool read_columns(sst_sweep *sweep, const record *header, const sst_stage
         sst_sweep_column column = {
             .kind = kind_of(it->text), .name = it->text, .offset = it->offset};
         if (column.kind == SST_SWEEP_BLANK && *it->text) {
-            fine =
-                REFUSE(sweep, it->offset, "the column '%s' is no path, option or note", it->text);
+            fine = REFUSE(sweep, it->offset,
+                          "the column '%s' is no path or option; to carry it along, call it 'note'",
+                          it->text);
         } else if (!sst_sweep_bind(sweep, &column, stage)) {
             fine = false;
         } else if (*column.name &&
@@ -157,6 +158,7 @@ static bool read_columns(sst_sweep *sweep, const record *header, const sst_stage
 
 static const char **cells_of(const sst_sweep *sweep, const record *it, sst_arena *arena)
 {
+    static const char *const summaries[] = {"total", "sum", "average", NULL};
     const char **cells = SST_NEW(arena, const char *, sweep->columns.count);
     bool fine = !it->unclosed ||
                 REFUSE(sweep, it->cells.items[0].offset, "a quote in this row is never closed");
@@ -168,6 +170,9 @@ static const char **cells_of(const sst_sweep *sweep, const record *it, sst_arena
                           sweep->separator == ','
                               ? "; a decimal comma needs quotes, or semicolons between the cells"
                               : "");
+        } else if (is_listed(own.text, summaries)) {
+            fine = REFUSE(sweep, own.offset, "this row looks like a %s of the others, and no job",
+                          own.text);
         } else if (i < sweep->columns.count) {
             cells[i] = *own.text ? sst_sweep_tidy(sweep, &sweep->columns.items[i], own.text,
                                                   own.offset, arena)

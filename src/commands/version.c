@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <libqhull_r/libqhull_r.h>
 #include <lz4.h>
+#include <microhttpd.h>
 #include <png.h>
 #include <sundials/sundials_config.h>
 #include <zlib.h>
@@ -28,5 +29,7 @@ char *sst_libraries(void)
         png_get_libpng_ver(NULL));
     sst_text_add(&text, "Loaded on first use, and built for:\nEmbree " RTC_VERSION_STRING
                         "\nSUNDIALS " SUNDIALS_VERSION "\nCoACD 1\n");
+    sst_text_format(&text, "libmicrohttpd %x.%x.%x\n", MHD_VERSION >> 24, MHD_VERSION >> 16 & 0xff,
+                    MHD_VERSION >> 8 & 0xff);
     return sst_text_string(&text);
 }

@@ -151,11 +151,13 @@ sst_surface sst_polygons_triangulate(const sst_polygons *polygons, sst_arena *ar
     free(self.hollows.items);
     sst_primvar points = by_corner(&self, polygons->points, NULL, arena);
     size_t count = polygons->primvars.count;
-    sst_surface surface = {
-        .mesh = {(const sst_vec3 *)points.values, points.count, points.indices, self.count},
-        .faces = self.faces,
-        .face_count = polygons->authored_faces,
-        .primvars = {SST_NEW(arena, sst_primvar, count), count}};
+    sst_surface surface = {.mesh = {.points = (const sst_vec3 *)points.values,
+                                    .point_count = points.count,
+                                    .corners = points.indices,
+                                    .triangle_count = self.count},
+                           .faces = self.faces,
+                           .face_count = polygons->authored_faces,
+                           .primvars = {SST_NEW(arena, sst_primvar, count), count}};
     if (polygons->normals.values) {
         surface.normals = by_corner(&self, polygons->normals, &points, arena);
     }

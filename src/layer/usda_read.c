@@ -395,7 +395,12 @@ static bool read_header(sst_reader *r)
                                NEWEST_MINOR_VERSION);
     }
     r->at += strcspn(start, "\r\n");
-    return true;
+    // A comment would run to the end of such a file.
+    const char *next = r->at + strspn(r->at, "\r");
+    return next == r->at || next == r->end || *next == '\n' ||
+           sst_read_report(
+               r, &sst_rule_encoding, r->at,
+               "the lines end with a carriage return alone; save the file with LF or CRLF");
 }
 
 // header metadata? (prim | `reorder rootPrims` `=` names)*

@@ -112,6 +112,7 @@ def test_a_table_reads_the_same_however_it_was_saved(here, saved):
         (TABLE.replace("0 0 1.5", "0 0 1,5"), 2, "decimal comma"),
         (TABLE.replace("0 0 1.5", "0 1.5"), 2, "vector3f"),
         (TABLE.replace("-1+2", '"open'), 3, "never closed"),
+        (TABLE + "Total,6.5\n", 4, "no job"),
         (TABLE.encode("cp1252"), 2, "UTF-8"),
         (TABLE.encode("utf-16"), 0, "UTF-16"),
         ("mass,force\n1,2\n", 1, "no row is a header"),

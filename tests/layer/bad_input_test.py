@@ -164,3 +164,9 @@ def test_text_is_not_rewritten_in_place_which_would_drop_its_comments(tmp_path):
     file.write_text(in_prim("# The only record of why."))
     assert rules(report("convert", file, "-o", file, status=2)) == ["file/overwrites-input"]
     assert "why" in file.read_text()
+
+
+def test_lines_that_end_with_a_carriage_return_alone_are_named(tmp_path):
+    (tmp_path / "old.usda").write_bytes(b'#usda 1.0\r# A comment.\rdef "A" {\r}\r')
+    [finding] = report("inspect", tmp_path / "old.usda", status=1)["findings"]
+    assert "carriage return" in finding["message"]
