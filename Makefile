@@ -32,7 +32,7 @@ endef
 # $(call run_tests,FOLDER)
 define run_tests
 ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $(JOBS)
-SIMSTAGE=$(1)/simstage python3 -m pytest -q -rs tests
+SIMSTAGE=$(1)/simstage python3 -m pytest -q -rs -n $(JOBS) --dist loadfile --durations 5 tests
 endef
 
 all: .env/build/.ready

@@ -11,5 +11,6 @@ dependencies:
   - pkg-config
   - python =3.11
   - pytest
+  - pytest-xdist
   - setuptools
   - time
