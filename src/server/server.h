@@ -8,11 +8,12 @@
 #include "server/route.h"
 #include "twin/live.h"
 
-#define SST_HTTP_CALLS(X)                                                                          \
-    X(start_daemon)                                                                                \
-    X(stop_daemon) X(run_wait) X(lookup_connection_value) X(create_response_from_buffer)           \
-        X(create_response_from_callback) X(add_response_header) X(queue_response)                  \
-            X(destroy_response) X(suspend_connection) X(resume_connection)
+// clang-format off
+#define SST_HTTP_CALLS(X) \
+    X(start_daemon) X(stop_daemon) X(run_wait) X(lookup_connection_value) \
+    X(create_response_from_buffer) X(create_response_from_callback) X(add_response_header) \
+    X(queue_response) X(destroy_response) X(suspend_connection) X(resume_connection)
+// clang-format on
 
 #define SST_HTTP_MEMBER(name) __typeof__ (&MHD_##name)(name);
 

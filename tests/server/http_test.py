@@ -27,9 +27,16 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(folder):
+def running(folder):
     with Served(folder) as it:
         yield it
+
+
+@pytest.fixture
+def server(running):
+    """With a new connection, since the server closes one that has long been idle."""
+    running.connection.close()
+    return running
 
 
 def test_luncosims_routes_and_envelopes(server):
