@@ -16,7 +16,7 @@ LINT_PATH := PATH="$(ENV)/lint/bin:$$PATH"
 C_FILES = $$(git ls-files -co --exclude-standard '*.c' '*.h' | grep -v generated)
 WEB_TOOLS := web/node_modules/.tools
 
-.PHONY: all demo test sanitize lint format bench fuzz clean chromium mpi tree package test-package
+.PHONY: all demo test sanitize sanitize-threads lint format bench fuzz clean chromium mpi tree package test-package
 MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE_OPTIONS[,TARGET])
@@ -56,6 +56,11 @@ sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 sanitize: .env/build/.ready .env/test/.ready .env/modelica/.ready
 	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
 	$(call run_tests,build-sanitize)
+
+sanitize-threads: .env/build/.ready .env/test/.ready
+	$(call build,build-sanitize-threads,-DSIMSTAGE_SANITIZE=thread,simstage_cli)
+	SIMSTAGE=build-sanitize-threads/simstage python3 -m pytest -q -rs -n $(JOBS) tests/server tests/twin \
+	    tests/check/command_test.py tests/stage/composition_test.py
 
 lint: .env/build/.ready .env/test/.ready .env/lint/.ready $(WEB_TOOLS) .env/mpi/.ready
 	$(call build,build,-DSIMSTAGE_TESTS=ON)

@@ -61,7 +61,7 @@ def furnish(folder, page):
     files |= dict.fromkeys(["arm.usd", "arm.usda"], arm("Arm", "Hand", "Elbow"))
     files |= {"gripper.usd": arm("Gripper", "Pad", "Finger"), "scene.usda": ROVER}
     files |= {"schemas/schema.usda": SCHEMA}
-    files |= {"loads.csv": it for it in re.findall("```csv\n(.*?)```", page, re.S)}
+    files["loads.csv"] = "".join(re.findall("```csv\n(.*?)```", page, re.S)[:1])
     for model in re.findall("```modelica\n(model Hop.*?)```", page, re.S):
         files |= {"Hop.mo": model, "models/Hop.mo": model}
     for name, text in files.items():
