@@ -5,12 +5,14 @@
 
 #include "base/findings.h"
 
+// clang-format off
 #define SST_EMBREE_CALLS(X)                                                                        \
-    X(NewDevice)                                                                                   \
-    X(ReleaseDevice)                                                                               \
-    X(GetDeviceError) X(NewScene) X(SetSceneFlags) X(CommitScene) X(ReleaseScene) X(NewGeometry)   \
-        X(SetNewGeometryBuffer) X(SetSharedGeometryBuffer) X(SetGeometryInstancedScene)            \
-            X(CommitGeometry) X(AttachGeometryByID) X(ReleaseGeometry) X(Intersect1) X(Occluded1)
+    X(NewDevice) X(ReleaseDevice) X(GetDeviceError)                                                \
+    X(NewScene) X(SetSceneFlags) X(CommitScene) X(ReleaseScene)                                    \
+    X(NewGeometry) X(SetNewGeometryBuffer) X(SetSharedGeometryBuffer)                              \
+    X(SetGeometryInstancedScene) X(CommitGeometry) X(AttachGeometryByID) X(ReleaseGeometry)        \
+    X(Intersect1) X(Occluded1)
+// clang-format on
 
 #define SST_EMBREE_FIELD(name) __typeof__(rtc##name) *name; // NOLINT(bugprone-macro-parentheses)
 

@@ -23,16 +23,17 @@ static double fraction(double x)
 }
 
 // The name in Rhai, the forms, and the function in C.
+// clang-format off
 #define FLOAT_FUNCTIONS(X)                                                                         \
-    X("sin", "=f", sin)                                                                            \
-    X("cos", "=f", cos) X("tan", "=f", tan) X("sinh", "=f", sinh) X("cosh", "=f", cosh)            \
-        X("tanh", "=f", tanh) X("asin", "=f", asin) X("acos", "=f", acos) X("atan", "=f", atan)    \
-            X("asinh", "=f", asinh) X("acosh", "=f", acosh) X("atanh", "=f", atanh)                \
-                X("sqrt", "=f", sqrt) X("exp", "=f", exp) X("ln", "=f", log) X("log", "=f", log10) \
-                    X("abs", "=f", fabs) X("to_radians", "=f", to_radians)                         \
-                        X("to_degrees", "=f", to_degrees) X("floor", "=.f", floor)                 \
-                            X("ceiling", "=.f", ceil) X("round", "=.f", round)                     \
-                                X("int", "=.f", trunc) X("fraction", "=.f", fraction)
+    X("sin", "=f", sin) X("cos", "=f", cos) X("tan", "=f", tan)                                    \
+    X("sinh", "=f", sinh) X("cosh", "=f", cosh) X("tanh", "=f", tanh)                              \
+    X("asin", "=f", asin) X("acos", "=f", acos) X("atan", "=f", atan)                              \
+    X("asinh", "=f", asinh) X("acosh", "=f", acosh) X("atanh", "=f", atanh)                        \
+    X("sqrt", "=f", sqrt) X("exp", "=f", exp) X("ln", "=f", log) X("log", "=f", log10)             \
+    X("abs", "=f", fabs) X("to_radians", "=f", to_radians) X("to_degrees", "=f", to_degrees)       \
+    X("floor", "=.f", floor) X("ceiling", "=.f", ceil) X("round", "=.f", round)                    \
+    X("int", "=.f", trunc) X("fraction", "=.f", fraction)
+// clang-format on
 
 #define DEFINE(name, forms, function)                                                              \
     static bool apply_##function(sst_rhai_native_call *call)                                       \

@@ -199,7 +199,8 @@ def test_check_compiles_and_runs_nothing(tmp_path):
 
 def test_the_library_and_the_examples_are_clean():
     folders = [PROJECT / it for it in ("library", "examples/hover", "examples/showcase")]
-    assert set(rules(report("check", "--strict", *folders))) <= {"network/idle-part"}
+    infos = {"network/idle-part", "usd/foreign-shader"}  # parts on their own; the sky's WGSL
+    assert set(rules(report("check", "--strict", *folders))) == infos
 
 
 def test_what_is_not_simulated_is_named(tmp_path):
