@@ -1,6 +1,9 @@
 // The workbench's routes, and its own files, which the build puts in the program.
 #include "server/scene.h"
 
+#define ZLIB_CONST
+#include <zlib.h>
+
 static const struct {
     const char *path, *type;
     size_t size;
@@ -16,13 +19,35 @@ static const char absent[] =
     "or run <code>make</code>, which fetches them with conda.</p>"
     "<p>The scene is running, and its <a href=\"/api/openapi.json\">HTTP API</a> works.</p>";
 
+// Browsers take gzip; curl and scripts do so only when they say so.
+static void send_gzipped(sst_exchange *exchange, const char *bytes, size_t size)
+{
+    const char *accepted = sst_exchange_header(exchange, "Accept-Encoding");
+    if (accepted && strstr(accepted, "gzip")) {
+        exchange->encoding = "gzip";
+        sst_text_append(&exchange->body, bytes, size);
+        return;
+    }
+    uint32_t whole; // RFC 1952: the last four bytes give the size.
+    memcpy(&whole, bytes + size - sizeof whole, sizeof whole);
+    z_stream stream = {.next_in = (const Bytef *)bytes,
+                       .avail_in = (uInt)size,
+                       .next_out = (Bytef *)sst_text_room(&exchange->body, whole),
+                       .avail_out = whole};
+    exchange->body.count = whole;
+    if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK ||
+        inflate(&stream, Z_FINISH) != Z_STREAM_END) {
+        sst_exchange_fail(exchange, 500, "%s cannot be unpacked", exchange->path);
+    }
+    inflateEnd(&stream);
+}
+
 static void answer_file(sst_exchange *exchange)
 {
     for (size_t i = 0; files[i].path; i++) {
         if (sst_equal(files[i].path, exchange->path)) {
             exchange->type = files[i].type;
-            exchange->encoding = "gzip";
-            sst_text_append(&exchange->body, files[i].gzipped, files[i].size);
+            send_gzipped(exchange, files[i].gzipped, files[i].size);
             return;
         }
     }

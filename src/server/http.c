@@ -46,6 +46,11 @@ const char *sst_exchange_query(const sst_exchange *exchange, const char *name)
     return value_of(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
+const char *sst_exchange_header(const sst_exchange *exchange, const char *name)
+{
+    return value_of(exchange->connection, MHD_HEADER_KIND, name);
+}
+
 bool sst_exchange_may_read(const sst_exchange *exchange, const char *file)
 {
     return sst_live_may_read(exchange->live, file);

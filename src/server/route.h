@@ -30,8 +30,9 @@ typedef struct {
 // The workbench's page and what it draws. Ends with a NULL path; the first match answers.
 extern const sst_http_route sst_workbench_routes[];
 
-// A parameter of the query, decoded; NULL where there is none.
+// A parameter of the query, decoded, or a header; NULL where there is none.
 const char *sst_exchange_query(const sst_exchange *exchange, const char *name);
+const char *sst_exchange_header(const sst_exchange *exchange, const char *name);
 
 // Replies with JSON, which it takes; or with {"error", "error_code"}.
 void sst_exchange_json(sst_exchange *exchange, json_t *json);

@@ -73,11 +73,14 @@ def triangles(scene, arrays, part):
 
 def test_the_page_and_what_it_names_are_in_the_program():
     with Served(PROJECT / "examples/demo.usda") as server:
-        page = gzip.decompress(get(server, "/")[1]).decode()
+        page = get(server, "/")[1].decode()
         named = re.findall(r'(?:src|href)="([^"]*)"', page)
         assert len(named) == 3
         for name in named:
-            assert len(gzip.decompress(get(server, "/" + name)[1])) > 100
+            plain = get(server, "/" + name)[1]
+            server.connection.request("GET", "/" + name, headers={"Accept-Encoding": "gzip, br"})
+            assert gzip.decompress(server.connection.getresponse().read()) == plain
+            assert len(plain) > 100
         assert get(server, "/workbench/absent.js")[0] == 404
 
 
