@@ -42,12 +42,17 @@ void sst_text_vformat(sst_text *text, const char *format, va_list arguments) SST
 
 static inline bool sst_equal(const char *a, const char *b)
 {
-    return strcmp(a, b) == 0;
+    return *a == *b && strcmp(a, b) == 0;
 }
 
 static inline bool sst_starts_with(const char *string, const char *prefix)
 {
-    return strncmp(string, prefix, strlen(prefix)) == 0;
+    // Most strings differ at once, and a call costs more than that.
+    while (*prefix && *string == *prefix) {
+        string++;
+        prefix++;
+    }
+    return !*prefix;
 }
 
 bool sst_ends_with(const char *string, const char *suffix);

@@ -137,7 +137,10 @@ sst_affine sst_transforms_get(sst_transforms *transforms, const sst_prim *prim)
     if (!prim->parent) {
         return IDENTITY;
     }
-    const sst_affine *known = sst_map_get(&transforms->known, SST_KEY(prim), 0).constant;
+    const sst_affine *known = prim == transforms->leaf ? &transforms->of_leaf
+                              : prim->first_child
+                                  ? sst_map_get(&transforms->known, SST_KEY(prim), 0).constant
+                                  : NULL;
     if (known) {
         return *known;
     }
@@ -146,13 +149,19 @@ sst_affine sst_transforms_get(sst_transforms *transforms, const sst_prim *prim)
     if (!resets) {
         world = sst_affine_mul(sst_transforms_get(transforms, prim->parent), world);
     }
-    sst_map_at(&transforms->known, SST_KEY(prim), 0)->constant =
-        sst_arena_copy(&transforms->arena, &world, sizeof world);
+    if (prim->first_child) {
+        sst_map_at(&transforms->known, SST_KEY(prim), 0)->constant =
+            sst_arena_copy(&transforms->arena, &world, sizeof world);
+    } else {
+        transforms->leaf = prim;
+        transforms->of_leaf = world;
+    }
     return world;
 }
 
 void sst_transforms_free(sst_transforms *transforms)
 {
+    transforms->leaf = NULL;
     sst_map_free(&transforms->known);
     sst_arena_free(&transforms->arena);
 }

@@ -11,7 +11,9 @@ sst_affine sst_world_transform(const sst_prim *prim, double time);
 // The world transforms of many prims at one time, each worked out once. Zero all but `time`.
 typedef struct {
     double time;
-    sst_map known;
+    sst_map known; // Of prims with children. Most prims have none, and are asked about in a row.
+    const sst_prim *leaf;
+    sst_affine of_leaf;
     sst_arena arena;
 } sst_transforms;
 

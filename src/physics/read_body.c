@@ -5,10 +5,27 @@ enum { DEEPEST_SPLIT = 12, MOST_SPLIT_KEYFRAMES = 1 << 18 };
 
 typedef SST_VECTOR(sst_keyframe) keyframe_list;
 
+// One pass over what is authored is quicker than asking for each name.
+static bool says_any(const sst_prim *prim, const char *prefix)
+{
+    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
+        for (const sst_spec *spec = sst_spec_first(it->spec, SST_PROPERTIES); spec;
+             spec = spec->next) {
+            if (sst_starts_with(spec->name, prefix)) {
+                return true;
+            }
+        }
+    }
+    return prim->clips != NULL;
+}
+
 sst_mass sst_read_mass(sst_reader *reader, const sst_prim *prim, sst_pose frame)
 {
     static const char *const names[] = {"physics:mass", "physics:density", "physics:centerOfMass",
                                         "physics:diagonalInertia"};
+    if (!says_any(prim, "physics:")) {
+        return sst_body_defaults().mass;
+    }
     for (size_t i = 0; i < SST_COUNT(names) && !sst_prim_has_api(prim, "PhysicsMassAPI"); i++) {
         if (!reader->lunco && sst_prim_has_value(prim, names[i])) {
             sst_prim_report(prim, names[i], &sst_rule_physics_schema,

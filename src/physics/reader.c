@@ -14,10 +14,11 @@ void sst_reader_note(sst_reader *reader, const sst_prim *prim, sst_role role, in
 
 int sst_reader_body(const sst_reader *reader, const sst_prim *prim)
 {
-    while (prim && sst_reader_index(reader, prim, SST_AS_BODY) == SST_NONE) {
-        prim = prim->parent;
+    int body = SST_NONE;
+    for (; prim && body == SST_NONE; prim = prim->parent) {
+        body = sst_reader_index(reader, prim, SST_AS_BODY);
     }
-    return sst_reader_index(reader, prim, SST_AS_BODY);
+    return body;
 }
 
 sst_label sst_reader_label(sst_reader *reader, const sst_prim *prim)
