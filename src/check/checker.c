@@ -183,6 +183,9 @@ static void judge_once(sst_checker *checker, const sst_prim *prim, uint64_t key)
 static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
 {
     const plan *rules = plan_for(checker, prim);
+    if (!rules->of_prim[late].count && !rules->of_properties[late].count) {
+        return;
+    }
     sst_arena mark = checker->arena;
     checker->properties = sst_prim_properties(prim, &checker->arena);
     uint64_t key = 0;
@@ -195,7 +198,8 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
             checker->rule->judge(checker, prim);
         }
     }
-    for (size_t i = 0; i < checker->properties.count; i++) {
+    size_t properties = rules->of_properties[late].count ? checker->properties.count : 0;
+    for (size_t i = 0; i < properties; i++) {
         sst_cursor at = sst_cursor_at(prim, checker->properties.items[i]);
         if (!sst_cursor_next(&at)) {
             continue;

@@ -114,7 +114,8 @@ size_t sst_check_place_in_order(const sst_checker *checker, int body); // The as
 
 typedef struct {
     size_t colliders;
-    double volume, reach; // The last from the centre of mass, along an axis.
+    double volume;
+    double reach; // From the centre of mass, along an axis. Only where an inertia is authored.
 } sst_body_bulk;
 
 // Of a dynamic body.

@@ -31,7 +31,8 @@ const sst_body_bulk *sst_check_bulk(sst_checker *checker, int body)
             bulk->colliders++;
             bulk->volume += sst_collider_cook(checker->now.physics, it).solid.volume;
             sst_vec3 centre = checker->now.assembly.masses[it->geometry.body].centre;
-            for (int way = 0; way < 6; way++) {
+            bool has_inertia = sst_largest(scene->bodies[it->geometry.body].mass.inertia) > 0;
+            for (int way = 0; has_inertia && way < 6; way++) {
                 sst_vec3 direction = sst_scale(sst_axis(way % 3), way < 3 ? 1 : -1);
                 double reach = sst_collider_reach(checker->now.physics, it, SST_NO_MOVE, direction);
                 bulk->reach = sst_most(bulk->reach, reach - sst_dot(centre, direction));
