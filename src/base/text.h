@@ -48,11 +48,7 @@ static inline bool sst_equal(const char *a, const char *b)
 static inline bool sst_starts_with(const char *string, const char *prefix)
 {
     // Most strings differ at once, and a call costs more than that.
-    while (*prefix && *string == *prefix) {
-        string++;
-        prefix++;
-    }
-    return !*prefix;
+    return (*string == *prefix || !*prefix) && strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 bool sst_ends_with(const char *string, const char *suffix);
