@@ -214,9 +214,8 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
         } while (sst_cursor_next(&at));
         for (size_t k = 0; k < rules->of_properties[late].count; k++) {
             const sst_check_rule *rule = checker->rule = rules->of_properties[late].items[k];
-            if (rule->prefix
-                    ? *at.property == *rule->prefix && sst_starts_with(at.property, rule->prefix)
-                    : custom_data || !rule->with_custom_data) {
+            if (rule->prefix ? sst_starts_with(at.property, rule->prefix)
+                             : custom_data || !rule->with_custom_data) {
                 rule->judge(checker, prim);
             }
         }

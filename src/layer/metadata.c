@@ -103,7 +103,7 @@ const sst_metadata sst_registered_metadata[] = {
 const sst_metadata *sst_metadata_find(sst_spec_kind kind, const char *key)
 {
     for (const sst_metadata *it = sst_registered_metadata; it->key; it++) {
-        if (it->specs >> kind & 1 && *it->key == *key && sst_equal(it->key, key)) {
+        if (it->specs >> kind & 1 && sst_equal(it->key, key)) {
             return it;
         }
     }

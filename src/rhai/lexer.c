@@ -278,7 +278,7 @@ static void read_word(rhai_lexer *lexer, const char *end)
 
 static size_t match(const char *at, const char *word)
 {
-    return *at == *word && sst_starts_with(at, word) ? strlen(word) : 0;
+    return sst_starts_with(at, word) ? strlen(word) : 0;
 }
 
 // The longest sign that matches.

@@ -228,7 +228,7 @@ const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_nam
 static bool is_among(sst_names names, const char *name)
 {
     for (size_t i = 0; i < names.count; i++) {
-        if (*names.items[i] == *name && sst_equal(names.items[i], name)) {
+        if (sst_equal(names.items[i], name)) {
             return true;
         }
     }
