@@ -157,6 +157,10 @@ void mo_mark_discrete(mo_compiler *c)
         }
     }
     for_all_roots(c, mo_rewrite);
+    for (int i = 0; i < c->flat.equations.count; i++) {
+        mo_equation *it = &c->flat.equations.items[i];
+        it->vanished = it->vanished ? mo_rewrite(c, it->vanished) : NULL;
+    }
 }
 
 static void ignore(mo_compiler *c, mo_node *node, void *user)

@@ -231,9 +231,12 @@ void mo_add_algorithm(const mo_context *at, const mo_section *section)
         for (int j = 0; j < member->value.count; j++) {
             mo_variable *it = mo_variable_at(c, member->variables[j].node);
             MO_ADD(c, at->into,
-                   (mo_equation){it->node, member->value.cells[j].node, section->where,
-                                 at->scope->self->name, it->kind,
-                                 it->discrete || it->assigned ? it : NULL});
+                   (mo_equation){.left = it->node,
+                                 .right = member->value.cells[j].node,
+                                 .where = section->where,
+                                 .owner = at->scope->self->name,
+                                 .kind = it->kind,
+                                 .target = it->discrete || it->assigned ? it : NULL});
         }
         member->value.cells = member->variables;
         member->variables = NULL;

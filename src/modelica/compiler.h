@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 
 #include "base/intern.h"
 #include "modelica/graph.h"
@@ -55,6 +56,7 @@ typedef struct {
     const char *owner; // The component that it belongs to; empty at the top.
     mo_kind kind;
     mo_variable *target; // The only variable that it may be solved for, if there is one.
+    mo_node *vanished;   // What a parameter of 0 has multiplied away, if there is one such thing.
 } mo_equation;
 
 typedef MO_LIST(mo_equation) mo_equations;
@@ -102,6 +104,7 @@ struct mo_compiler {
     sst_status status;
     sst_location where; // What is being worked on.
     int64_t bytes_left, work_left;
+    const atomic_bool *unwanted;
     int depth;
     SST_VECTOR(sst_source *) sources;
     sst_text scratch;
@@ -140,7 +143,7 @@ void *mo_grow(mo_compiler *c, const void *items, int *capacity, size_t size)
 static inline void mo_spend(mo_compiler *c, int64_t work)
 {
     c->work_left -= work;
-    if (c->work_left < 0) {
+    if (c->work_left < 0 || (c->unwanted && *c->unwanted)) {
         mo_fail(c, &mo_rule_limit, "compiling this takes more steps than the limit allows");
     }
 }

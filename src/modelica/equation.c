@@ -54,10 +54,17 @@ static void add_equality(const mo_context *at, const mo_clause *clause)
     for (int i = 0; i < (several ? clause->left->items.count : 1); i++) {
         const mo_expression *target = several ? clause->left->items.items[i] : clause->left;
         if (target) {
-            mo_value left = mo_evaluate(at, target);
-            mo_value right = several ? outputs.items[i] : mo_evaluate(at, clause->right);
+            mo_nodes vanished = {0};
+            mo_context inside = *at;
+            inside.vanished = &vanished;
+            mo_value left = mo_evaluate(&inside, target);
+            mo_value right = several ? outputs.items[i] : mo_evaluate(&inside, clause->right);
             at->c->where = clause->where;
+            int first = at->into->count;
             mo_equate(at, left, right);
+            for (int k = 0; k < vanished.count && vanished.count == at->into->count - first; k++) {
+                at->into->items[first + k].vanished = vanished.items[k];
+            }
         }
     }
 }
@@ -176,7 +183,7 @@ mo_node *mo_trigger(const mo_context *at, const mo_expression *condition)
         mo_node *it = value.cells[i].node;
         mo_variable *memory = mo_new_variable(c, "the condition of a `when`", MO_BOOLEAN, true);
         MO_ADD(c, &c->flat.equations,
-               (mo_equation){memory->node, it, c->where, "", MO_BOOLEAN, memory});
+               (mo_equation){memory->node, it, c->where, "", MO_BOOLEAN, .target = memory});
         rises = mo_binary(
             c, MO_OR, rises,
             mo_binary(c, MO_AND, it, mo_unary(c, MO_NOT, mo_previous_of(c, memory)->node)));

@@ -250,6 +250,21 @@ static mo_value matrix(const mo_context *at, const mo_expression *it)
     return join(at->c, 0, rows);
 }
 
+static void note_vanished(const mo_context *at, const mo_expression *written, mo_value factor,
+                          mo_value other)
+{
+    if (written->form == MO_LITERAL || !mo_is_numeric(factor) || !mo_is_numeric(other) ||
+        (factor.rank && !mo_same_shape(factor, other))) {
+        return;
+    }
+    for (int i = 0; i < other.count; i++) {
+        if (mo_is(factor.cells[factor.rank ? i : 0].node, 0) &&
+            other.cells[i].node->variability == MO_CONTINUOUS) {
+            MO_ADD(at->c, at->vanished, other.cells[i].node);
+        }
+    }
+}
+
 static mo_value chain(const mo_context *at, const mo_expression *it)
 {
     mo_value value = mo_evaluate(at, it->items.items[0]);
@@ -262,6 +277,10 @@ static mo_value chain(const mo_context *at, const mo_expression *it)
                                                   : mo_unary(at->c, MO_NOT, value.cells[0].node);
         mo_context inside = mo_guarded(at, needed);
         mo_value operand = mo_evaluate(&inside, next);
+        if (at->vanished && !at->scope->self->caller && strchr(next->label, '*')) {
+            note_vanished(at, it->items.items[i - 1], value, operand);
+            note_vanished(at, next, operand, value);
+        }
         value = mo_operate(at, next->label, value, operand);
     }
     return value;

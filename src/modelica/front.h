@@ -137,7 +137,8 @@ struct mo_context {
     mo_node *guard; // True where this code is reached.
     mo_frame *loop; // The innermost algorithm that is in a loop of unknown length.
     mo_equations *into;
-    int calls; // How many are open under a condition that is not known yet.
+    mo_nodes *vanished; // In an equality: gathers what parameters of 0 multiply.
+    int calls;          // How many are open under a condition that is not known yet.
     bool no_event, in_when, initial;
     bool declared; // A name means the variable, and not its value so far in an algorithm.
 };

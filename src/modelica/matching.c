@@ -223,36 +223,3 @@ void mo_require_complete(mo_compiler *c, mo_matching *matching)
             matching->rows.count, matching->rows.count == 1 ? "" : "s", unknowns,
             unknowns == 1 ? "" : "s", surplus, *surplus && *lack ? ", and " : "", lack);
 }
-
-int mo_count_unknowns(const mo_compiler *c, mo_purpose purpose)
-{
-    int unknowns = 0;
-    for (int i = 0; i < c->flat.variables.count; i++) {
-        unknowns += mo_is_unknown(c->flat.variables.items[i], purpose);
-    }
-    return unknowns;
-}
-
-void mo_count_balance(mo_compiler *c)
-{
-    int unknowns = mo_count_unknowns(c, MO_FOR_BALANCE);
-    if (unknowns != c->flat.equations.count) {
-        c->where = c->flat.where;
-        mo_note(c, &mo_rule_part,
-                "%s has %d equations for %d unknowns, so it works only with parts that make up for "
-                "that",
-                c->flat.name, c->flat.equations.count, unknowns);
-    }
-}
-
-void mo_check_balance(mo_compiler *c)
-{
-    sst_arena mark = *c->arena;
-    mo_matching it = mo_new_matching(c, MO_FOR_BALANCE, c->flat.equations.count);
-    for (int i = 0; i < c->flat.equations.count; i++) {
-        mo_match(c, &it,
-                 mo_add_row(c, &it, mo_row_for(c, c->flat.equations.items[i], MO_FOR_BALANCE)));
-    }
-    mo_require_complete(c, &it);
-    sst_arena_rewind(c->arena, mark);
-}

@@ -25,6 +25,9 @@ const sst_rule mo_rule_unbalanced = {"modelica/unbalanced", SST_ERROR,
 const sst_rule mo_rule_singular = {
     "modelica/singular", SST_ERROR,
     "Look for a missing ground or connection, or for two equations that fix the same quantity."};
+const sst_rule mo_rule_vanished = {
+    "modelica/zero-factor", SST_WARNING,
+    "Give the parameter a value other than 0, or connect something that decides the variable."};
 const sst_rule mo_rule_limit = {
     "modelica/limit", SST_ERROR,
     "Look for an endless loop or recursion, or split the model; docs/modelica.md has the limits."};

@@ -40,7 +40,6 @@ typedef struct {
 // matching.c
 mo_row mo_row_for(mo_compiler *c, mo_equation equation, mo_purpose purpose);
 bool mo_is_unknown(const mo_variable *variable, mo_purpose purpose);
-int mo_count_unknowns(const mo_compiler *c, mo_purpose purpose);
 mo_matching mo_new_matching(mo_compiler *c, mo_purpose purpose, int rows); // With room for them.
 int mo_add_row(mo_compiler *c, mo_matching *matching, mo_row row);
 void mo_cover_variables(mo_compiler *c, mo_matching *matching); // After new ones were made.
@@ -52,9 +51,12 @@ bool mo_match(mo_compiler *c, mo_matching *matching, int row);
 
 // Fails, naming variables and equations, unless each unknown has a row and each row an unknown.
 void mo_require_complete(mo_compiler *c, mo_matching *matching);
+const char *mo_list_variables(mo_compiler *c, mo_ints variables);
+
+// balance.c
+int mo_count_unknowns(const mo_compiler *c, mo_purpose purpose);
 void mo_check_balance(mo_compiler *c);
 void mo_count_balance(mo_compiler *c); // For a part, which cannot be solved alone.
-const char *mo_list_variables(mo_compiler *c, mo_ints variables);
 
 // The partial derivatives of one constraint, in its last form, by the highest derivatives.
 typedef struct {

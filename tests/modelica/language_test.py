@@ -135,6 +135,30 @@ def test_warnings_do_not_stop_a_model(run):
     assert result["ports"]["x"] == 1
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "parameter Real d = 0; Real tau = 0, phi(start = 3, fixed = true);\n"
+        "equation tau = d*der(phi);",
+        "parameter Real d = 0; Real tau, phi;\nequation tau = 2*(phi - 3)*d; tau = 0;",
+        "parameter Real d[2] = {0, 0}; Real tau[2] = {0, 0}, x[2], phi = x[1] + x[2];\n"
+        "equation tau = d.*(x - {1, 2});",
+    ],
+)
+def test_a_factor_of_zero_gives_the_limit_for_a_small_one(run, body):
+    result = run(body)
+    assert result["ports"]["phi"] == pytest.approx(3)
+    assert {(it["rule"], it["line"]) for it in result["findings"]} == {("modelica/zero-factor", 3)}
+
+
+def test_a_factor_of_zero_is_a_fault_where_there_is_no_limit(run):
+    body = "parameter Real d = 0; Real tau = max(0, time - 0.5), w;\nequation tau = d*w;"
+    (error,) = [it for it in run(body, status=1)["findings"] if it["severity"] == "error"]
+    assert "at 0.5" in error["message"] and "no solution for w" in error["message"]
+    assert rules(run(body.replace("d*w", "0*w"), status=1)) == ["modelica/singular"]
+    assert not run("parameter Real d = 0; Real w = time, tau; equation tau = d*w;")["findings"]
+
+
 def test_a_pendulum_keeps_its_energy_and_length(tmp_path):
     simstage("run", SAMPLES, "--class", "Pendulum", "--seconds", 20, "-o", tmp_path / "a.csv")
     it = read_table(tmp_path / "a.csv")
