@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -40,6 +41,16 @@ static void *work(void *argument)
     return NULL;
 }
 
+static bool start_thread(pthread_t *thread, team *shared)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int error = pthread_create(thread, &attributes, work, shared);
+    pthread_attr_destroy(&attributes);
+    return !error;
+}
+
 void sst_parallel_for(unsigned threads, size_t count, sst_job *job, void *user)
 {
     size_t wanted = inside_job ? 1 : SST_MIN(SST_MIN(threads, SST_MAX_THREADS), count);
@@ -50,18 +61,49 @@ void sst_parallel_for(unsigned threads, size_t count, sst_job *job, void *user)
         return;
     }
     team shared = {.job = job, .user = user, .count = count};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_t others[SST_MAX_THREADS];
     size_t started = 0;
     // A thread that cannot start leaves its share to the others.
-    while (started + 1 < wanted && !pthread_create(&others[started], &attributes, work, &shared)) {
+    while (started + 1 < wanted && start_thread(&others[started], &shared)) {
         started++;
     }
     work(&shared);
     while (started) {
         pthread_join(others[--started], NULL);
     }
-    pthread_attr_destroy(&attributes);
+}
+
+struct sst_background {
+    team alone;
+    pthread_t thread;
+};
+
+sst_background *sst_background_start(size_t count, sst_job *job, void *user)
+{
+    sst_background *it = sst_allocate(1, sizeof *it);
+    it->alone = (team){.job = job, .user = user, .count = count};
+    if (start_thread(&it->thread, &it->alone)) {
+        return it;
+    }
+    free(it);
+    sst_parallel_for(1, count, job, user);
+    return NULL;
+}
+
+bool sst_background_finish(sst_background *background, double seconds)
+{
+    if (background && isinf(seconds)) {
+        pthread_join(background->thread, NULL);
+    } else if (background) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        long long nanoseconds = until.tv_nsec + (long long)(1e9 * fmax(seconds, 0));
+        until.tv_sec += nanoseconds / 1000000000;
+        until.tv_nsec = nanoseconds % 1000000000;
+        if (pthread_timedjoin_np(background->thread, NULL, &until)) {
+            return false;
+        }
+    }
+    free(background);
+    return true;
 }

@@ -1,6 +1,7 @@
 // Fork and join.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { SST_MAX_THREADS = 64 };
@@ -13,3 +14,11 @@ unsigned sst_thread_count(unsigned requested);
 // Inside a job, a further call runs on that job's thread alone.
 typedef void sst_job(void *user, size_t index, unsigned worker);
 void sst_parallel_for(unsigned threads, size_t count, sst_job *job, void *user);
+
+// The same calls, in order, on one other thread, while the caller goes on. NULL where no thread
+// could be started, and they have been made already.
+typedef struct sst_background sst_background;
+sst_background *sst_background_start(size_t count, sst_job *job, void *user);
+
+// Waits up to `seconds`, which may be INFINITY. True, and frees it, if it is done. Accepts NULL.
+bool sst_background_finish(sst_background *background, double seconds);

@@ -11,6 +11,7 @@ void mo_compiler_init(mo_compiler *c, sst_findings *findings, const sst_model_op
     *c = (mo_compiler){.arena = &c->lasting, .names = sst_interner_create(), .findings = findings};
     c->report = options->report;
     c->user = options->user;
+    c->unwanted = options->unwanted;
     mo_renew_limits(c, options->limit_shift);
     mo_graph_init(c);
 }

@@ -91,6 +91,14 @@ sst_status sst_model_compile(const sst_model_options *options, sst_findings *fin
     return SST_OK;
 }
 
+void sst_model_hand_over(sst_model *model, const sst_model_options *options, sst_findings *findings)
+{
+    model->compiler.findings = findings;
+    model->compiler.report = options->report;
+    model->compiler.user = options->user;
+    model->compiler.unwanted = options->unwanted;
+}
+
 typedef MO_LIST(const char *) names;
 
 static void list_models(mo_compiler *c, const mo_class *package, const char *prefix, names *found)

@@ -34,6 +34,8 @@ typedef struct {
     // Optional: takes the findings about the source, now and as the model runs.
     void (*report)(void *user, const sst_rule *rule, sst_location where, const char *message);
     void *user;
+
+    const atomic_bool *unwanted; // Optional: another thread sets it to make compiling fail early.
 } sst_model_options;
 
 typedef enum {
@@ -69,6 +71,10 @@ typedef struct {
 sst_status sst_model_compile(const sst_model_options *options, sst_findings *findings,
                              sst_model **result);
 void sst_model_free(sst_model *model); // Accepts NULL.
+
+// From now on it reports as if it had been compiled with these.
+void sst_model_hand_over(sst_model *model, const sst_model_options *options,
+                         sst_findings *findings);
 
 // Compiles the named class as a part; or, with no name, each model in the file.
 sst_status sst_model_check(const sst_model_options *options, sst_findings *findings);

@@ -1,6 +1,7 @@
 // The one lifecycle of every program: discover, resolve, compile, check, admit, run, stop.
 #include "programs/lifecycle.h"
 
+#include "programs/drafts.h"
 #include "programs/rules.h"
 #include "stage/schema.h"
 
@@ -63,7 +64,7 @@ bool sst_program_compile(sst_program *program)
                                          "%s code can do all that you can, so it runs only under "
                                          "--trust",
                                          backend->name)
-                    : true;
+                    : !runtime->rehearsing || sst_drafts_concern(program);
     if (fine && program->prim) {
         read_settings(program);
         if (backend->open) {

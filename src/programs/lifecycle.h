@@ -11,7 +11,7 @@ extern const sst_backend sst_tree_backend;
 typedef struct sst_watched {
     sst_name path;
     struct stat seen;
-    bool changed;
+    bool changed;     // Since the last reload.
     const char *text; // In the runtime's arena; NULL until it is read.
     size_t size;
 } sst_watched;
@@ -86,5 +86,16 @@ bool sst_program_catch_up(sst_program *program);
 
 // ---- reload.c ----
 
-// Replaces each program whose files have changed and that still compiles. Returns how many.
+// Marks the files that have changed. Returns whether any has since the last look.
+bool sst_programs_look(sst_runtime *runtime);
+
+// A program from the same source, compiled or faulted; NULL unless that source is marked.
+sst_program *sst_program_remake(const sst_program *old);
+
+// Replaces each program whose files are marked and that still compiles. Returns how many.
 size_t sst_programs_reload(sst_runtime *runtime);
+
+// ---- rebind.c ----
+
+// Whether it keeps its state when the scene moves to `stage`.
+bool sst_program_goes_on(const sst_program *program, const sst_stage *stage);

@@ -3,6 +3,7 @@
 #include "programs/modelica.h"
 
 #include "base/file.h"
+#include "programs/drafts.h"
 #include "programs/lifecycle.h"
 #include "programs/network.h"
 #include "programs/rules.h"
@@ -76,7 +77,7 @@ static bool compile_model(sst_program *program, participant *it)
     it->options.settings = it->settings.items;
     it->options.setting_count = it->settings.count;
     it->is_outdated = it->has_values = false;
-    if (sst_model_compile(&it->options, program->findings, &it->model) != SST_OK) {
+    if (sst_drafts_compile(program, &it->options, &it->model) != SST_OK) {
         return false;
     }
     const sst_model_facts *facts = sst_model_about(it->model);
@@ -172,7 +173,7 @@ static bool compile(sst_program *program)
         sst_program_report(program, &sst_rule_network_idle, (sst_location){0},
                            "this part is in no network, so it is not simulated");
     }
-    return sst_model_check(&options, program->findings) == SST_OK;
+    return program->runtime->rehearsing || sst_model_check(&options, program->findings) == SST_OK;
 }
 
 void sst_modelica_release(sst_program *program)

@@ -37,6 +37,6 @@ bool sst_modelica_advance(sst_program *program, double time);
 void sst_modelica_stop(sst_program *program);
 
 #define SST_MODELICA_METHODS                                                                       \
-    .continuous = true, .release = sst_modelica_release, .set = sst_modelica_set,                  \
+    .continuous = true, .drafted = true, .release = sst_modelica_release, .set = sst_modelica_set, \
     .get = sst_modelica_get, .settle = sst_modelica_settle, .start = sst_modelica_start,           \
     .tick = sst_modelica_tick, .advance = sst_modelica_advance, .stop = sst_modelica_stop

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "programs/builtin.h"
+#include "programs/drafts.h"
 #include "programs/network.h"
 #include "programs/rules.h"
 #include "programs/runtime.h"
@@ -97,8 +98,7 @@ static void read_class(writer *it, part *member)
         sst_model_options options = sst_modelica_options(it->program, member->file, NULL, 0);
         options.class_name = *member->class_name ? member->class_name : NULL;
         options.depth = SST_MODEL_INTERFACE;
-        member->is_first =
-            sst_model_compile(&options, it->program->findings, &member->interface) == SST_OK;
+        member->is_first = sst_drafts_compile(it->program, &options, &member->interface) == SST_OK;
         SST_PUSH(&it->model->files, member->file);
     }
     for (const part *other = it->parts; member->is_first && member->file && other < member;
@@ -408,7 +408,7 @@ bool sst_acausal_generate(sst_program *program, sst_acausal_model *model)
         write_model(&it);
     }
     for (size_t i = 0; i < count; i++) {
-        sst_model_free(it.parts[i].is_first ? it.parts[i].interface : NULL);
+        sst_drafts_release(program, it.parts[i].is_first ? it.parts[i].interface : NULL);
     }
     sst_map_free(&it.by_prim);
     sst_map_free(&it.names);

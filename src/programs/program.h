@@ -61,6 +61,8 @@ typedef struct {
     // It integrates, so that `advance` may be called at any time, and `period` applies.
     bool continuous;
 
+    bool drafted; // It compiles through drafts.h.
+
     // Optional, for a participant that has no LunCoProgramAPI and no source: whether `prim` is one,
     // and its members. These get no program of their own, and their connections and those of the
     // participant's `outputs:` are not wires: they are the adapter's to read. Reports nothing.

@@ -103,7 +103,7 @@ static sst_text description(const sst_program *program, const sst_prim *prim)
 
 // One that has faulted gets another try, since the edit may be its cure. Drivers and allocators
 // point at other prims' devices, and have no state to lose.
-static bool goes_on(const sst_program *program, const sst_stage *stage)
+bool sst_program_goes_on(const sst_program *program, const sst_stage *stage)
 {
     const sst_backend *backend = program->backend;
     if (program->driver || (backend && backend->gather && !backend->continuous)) {
@@ -128,7 +128,7 @@ void sst_runtime_let_go(sst_runtime *runtime, const sst_stage *stage)
 {
     for (size_t i = 0; i < runtime->programs.count; i++) {
         sst_program *it = runtime->programs.items[i];
-        if (!it->retired && !goes_on(it, stage)) {
+        if (!it->retired && !sst_program_goes_on(it, stage)) {
             sst_program_retire(it);
         }
     }

@@ -2,23 +2,23 @@
 #include "programs/lifecycle.h"
 #include "programs/rules.h"
 
-static bool look_for_changes(sst_runtime *runtime)
+bool sst_programs_look(sst_runtime *runtime)
 {
     bool any = false;
     for (size_t i = 0; i < runtime->files.count; i++) {
         sst_watched *it = runtime->files.items[i];
         // A file that is absent is taken to be in the middle of being saved.
         struct stat now;
-        it->changed = stat(it->path, &now) == 0 &&
-                      (now.st_ino != it->seen.st_ino || now.st_size != it->seen.st_size ||
-                       now.st_mtim.tv_sec != it->seen.st_mtim.tv_sec ||
-                       now.st_mtim.tv_nsec != it->seen.st_mtim.tv_nsec);
-        if (it->changed) {
+        if (stat(it->path, &now) == 0 &&
+            (now.st_ino != it->seen.st_ino || now.st_size != it->seen.st_size ||
+             now.st_mtim.tv_sec != it->seen.st_mtim.tv_sec ||
+             now.st_mtim.tv_nsec != it->seen.st_mtim.tv_nsec)) {
             it->seen = now;
             it->text = NULL;
-            any = true;
+            it->changed = any = true;
         }
     }
+    runtime->revision += any;
     return any;
 }
 
@@ -32,8 +32,11 @@ static bool is_stale(const sst_program *program)
     return false;
 }
 
-static sst_program *remake(sst_program *old)
+sst_program *sst_program_remake(const sst_program *old)
 {
+    if (!is_stale(old)) {
+        return NULL;
+    }
     if (old->prim) {
         return sst_program_prepare(old->runtime, old->entity,
                                    old->backend && old->backend->gather ? old->backend : NULL);
@@ -51,11 +54,9 @@ static sst_program *remake(sst_program *old)
 size_t sst_programs_reload(sst_runtime *runtime)
 {
     size_t replaced = 0;
-    size_t count = look_for_changes(runtime) ? runtime->programs.count : 0;
-    runtime->revision += count > 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, count = runtime->programs.count; i < count; i++) {
         sst_program *old = runtime->programs.items[i];
-        sst_program *program = is_stale(old) ? remake(old) : NULL;
+        sst_program *program = sst_program_remake(old);
         if (program && program->phase == SST_PROGRAM_FAULTED) {
             // The cure may lie in a file that only the new source names.
             for (size_t k = 0; k < program->files.count; k++) {
@@ -72,6 +73,9 @@ size_t sst_programs_reload(sst_runtime *runtime)
                                "reloaded at %.3f s", runtime->time);
             replaced++;
         }
+    }
+    for (size_t i = 0; i < runtime->files.count; i++) {
+        runtime->files.items[i]->changed = false;
     }
     return replaced;
 }

@@ -1,6 +1,7 @@
 // Making a runtime, and the order of a tick.
 #include <time.h>
 
+#include "programs/drafts.h"
 #include "programs/lifecycle.h"
 #include "programs/network.h"
 #include "programs/rules.h"
@@ -47,6 +48,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
     if (!runtime) {
         return;
     }
+    sst_drafts_discard(runtime);
     sst_programs_stop(runtime);
     sst_runtime_flush(runtime);
     for (size_t i = 0; i < runtime->programs.count; i++) {

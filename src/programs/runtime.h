@@ -132,6 +132,8 @@ struct sst_runtime {
     uint64_t revision;      // Goes up when a file changes.
     SST_VECTOR(struct sst_watched *) files;
     sst_map files_by_path, shared;
+    struct sst_drafts *drafts; // NULL unless a change is being got ready.
+    bool rehearsing;
     SST_VECTOR(struct sst_vehicle *) vehicles;
     SST_VECTOR(struct sst_strut) struts;
 

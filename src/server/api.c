@@ -147,7 +147,7 @@ static void answer_with(sst_exchange *exchange, const char *command)
 static void answer_ready(sst_exchange *exchange)
 {
     const sst_runtime *runtime = exchange->runtime;
-    int pending = 0;
+    int pending = exchange->live->compiling;
     bool faulted = false;
     for (size_t i = 0; i < runtime->programs.count; i++) {
         const sst_program *it = runtime->programs.items[i];

@@ -1,6 +1,7 @@
 // The life of a served scene: composing it, handing that to the world, and keeping time.
 #include "twin/live.h"
 
+#include "programs/drafts.h"
 #include "world/world.h"
 
 // Seconds. A world that falls further behind than the second forgets the rest, and runs slow.
@@ -195,6 +196,15 @@ static void run_steps(sst_live *live, uint64_t count)
     }
 }
 
+static void adopt_pending(sst_live *live)
+{
+    sst_candidate it = live->pending;
+    live->pending = (sst_candidate){0};
+    if (it.findings) {
+        adopt(live, it);
+    }
+}
+
 static void take_changes(sst_live *live)
 {
     if (live->stale) {
@@ -202,11 +212,21 @@ static void take_changes(sst_live *live)
         live->stale = false;
         live->pending = sst_live_compose(live, NULL);
     }
-    sst_candidate it = live->pending;
-    live->pending = (sst_candidate){0};
-    if (it.findings) {
-        adopt(live, it);
+    if (!live->pending.physics) {
+        adopt_pending(live); // Which only tells why it is refused.
     }
+    // What Step and Reset give must not depend on how far another thread has got.
+    live->compiling = live->compiling && !live->resetting && !(live->owed_ticks > 0) &&
+                      !sst_drafts_are_ready(sst_live_runtime(live), live->pending.stage);
+    if (live->compiling) {
+        return;
+    }
+    if (live->reloading) {
+        live->reloading = false;
+        sst_live_reload(live);
+    }
+    adopt_pending(live);
+    sst_drafts_discard(sst_live_runtime(live));
 }
 
 static void settle(sst_live *live)
@@ -261,13 +281,14 @@ json_t *sst_live_state(const sst_live *live)
 {
     const sst_history *history = &live->history;
     sst_arena arena = {0};
-    json_t *state = json_pack(
-        "{s:I, s:f, s:b, s:b, s:s, s:s?, s:b, s:b, s:b, s:o?, s:o?}", "revision",
-        (json_int_t)live->revision, "time", live->world->time, "playing", live->playing, "failed",
-        live->world->failed, "scene", sst_printable(&arena, live->scene, strlen(live->scene)),
-        "twin", live->twin.name, "lasting", live->twin.journal != NULL, "unsaved",
-        !sst_same_text(&history->text, &history->saved), "conflict", live->conflict, "undo",
-        label_of_step(history, false), "redo", label_of_step(history, true));
+    json_t *state = json_pack("{s:I, s:f, s:b, s:b, s:s, s:s?, s:b, s:b, s:b, s:b, s:o?, s:o?}",
+                              "revision", (json_int_t)live->revision, "time", live->world->time,
+                              "playing", live->playing, "failed", live->world->failed, "scene",
+                              sst_printable(&arena, live->scene, strlen(live->scene)), "twin",
+                              live->twin.name, "lasting", live->twin.journal != NULL, "unsaved",
+                              !sst_same_text(&history->text, &history->saved), "conflict",
+                              live->conflict, "compiling", live->compiling, "undo",
+                              label_of_step(history, false), "redo", label_of_step(history, true));
     sst_arena_free(&arena);
     return state;
 }

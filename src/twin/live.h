@@ -58,7 +58,9 @@ struct sst_live {
     SST_VECTOR(sst_stage *) elders; // That running programs came from.
     sst_candidate pending;          // An edit that the world has yet to take.
     bool stale;                     // The files must be composed again.
-    json_t *catalog;                // NULL until it is first wanted.
+    bool reloading;                 // Programs' files have changed.
+    bool compiling;  // Those three wait for Modelica. A command that cannot wait clears this.
+    json_t *catalog; // NULL until it is first wanted.
 
     sst_world *world;
     bool playing, resetting, replies_with_state;
@@ -106,6 +108,8 @@ sst_status sst_live_open_stage(sst_live *live, const sst_text *text, sst_stage *
 
 // Notes what has changed on disk. Unless `now`, only if that has not been done of late.
 void sst_live_look(sst_live *live, bool now);
+
+void sst_live_reload(sst_live *live); // The programs whose files have changed.
 
 bool sst_live_may_read(const sst_live *live, const char *file);
 bool sst_live_may_write(const sst_live *live, const char *file);

@@ -42,6 +42,7 @@ static bool changed(sst_request *request, const char *gesture)
     free(live->gesture);
     live->gesture = gesture ? sst_duplicate(gesture) : NULL;
     live->replies_with_state |= !request->caller;
+    live->compiling = false;
     if (sst_same_text(&live->history.text, &live->history.saved)) {
         sst_live_withdraw(live, &sst_rule_not_lasting);
     } else if (!live->twin.journal) {

@@ -1,6 +1,7 @@
 // The files of a served scene: where requests may reach, and noticing what changes on disk.
 #include <errno.h>
 
+#include "programs/drafts.h"
 #include "programs/lifecycle.h"
 #include "stage/assets.h"
 #include "stage/twin_path.h"
@@ -186,24 +187,21 @@ static bool is_outdated(const sst_runtime *runtime, const json_t *finding)
 }
 
 // What was found in a source is no longer true once that has changed.
-static void reload_programs(sst_live *live)
+void sst_live_reload(sst_live *live)
 {
-    const sst_runtime *runtime = sst_live_runtime(live);
-    uint64_t revision = runtime->revision;
-    json_t *fresh = live->hearing = json_object();
-    sst_world_reload(live->world);
-    live->hearing = live->running;
+    sst_runtime *runtime = sst_live_runtime(live);
     const char *key;
     json_t *it;
     void *next;
     json_object_foreach_safe(live->running, next, key, it)
     {
-        if (runtime->revision != revision && is_outdated(runtime, it)) {
+        if (is_outdated(runtime, it)) {
             json_object_del(live->running, key);
             live->unshown = true;
         }
     }
-    json_object_update_new(live->running, fresh);
+    sst_programs_reload(runtime);
+    sst_runtime_flush(runtime);
 }
 
 void sst_live_look(sst_live *live, bool now)
@@ -213,14 +211,22 @@ void sst_live_look(sst_live *live, bool now)
         return;
     }
     bool scene_changed = has_changed(&live->files.items[0]);
+    bool layer_changed = false;
     for (size_t i = 1; i < live->files.count; i++) {
-        live->stale |= has_changed(&live->files.items[i]);
+        layer_changed |= has_changed(&live->files.items[i]);
     }
     live->next_look = start + fmax(LOOK_PERIOD, (sst_wall_clock() - start) / LOOK_SHARE);
     if (scene_changed) {
         sst_live_read_scene(live);
     }
-    reload_programs(live);
+    bool source_changed = sst_programs_look(sst_live_runtime(live));
+    live->stale |= layer_changed;
+    live->reloading |= source_changed;
+    if (scene_changed || layer_changed || source_changed) {
+        sst_drafts_discard(sst_live_runtime(live));
+        live->compiling = true;
+    }
+    live->compiling &= !now;
 }
 
 json_t *sst_live_catalog(sst_live *live, bool afresh)

@@ -219,7 +219,7 @@ sst_status sst_world_run(sst_world *world, double time)
 
 size_t sst_world_reload(sst_world *world)
 {
-    size_t count = sst_programs_reload(world->runtime);
+    size_t count = sst_programs_look(world->runtime) ? sst_programs_reload(world->runtime) : 0;
     sst_runtime_flush(world->runtime);
     return count;
 }

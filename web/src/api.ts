@@ -14,6 +14,7 @@ export interface State {
   lasting: boolean;
   unsaved: boolean;
   conflict: boolean;
+  compiling: boolean;
   undo: string | null;
   redo: string | null;
 }

@@ -54,6 +54,8 @@ export function banner(session: Session): HTMLElement {
         "The run has stopped at a fault: see Findings.",
         button("Reset", () => attempt(command("Reset"))),
       );
+    } else if (state?.compiling) {
+      show("A saved model is compiling. The scene runs on as it was until that is done.");
     } else {
       show("");
     }
