@@ -51,6 +51,12 @@ static inline bool sst_starts_with(const char *string, const char *prefix)
     return (*string == *prefix || !*prefix) && strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+// "a" or "an", for the name of a type: an int, an Xform, a uint.
+static inline const char *sst_article(const char *name)
+{
+    return *name && strchr("aeioAEIOX", *name) ? "an" : "a";
+}
+
 bool sst_ends_with(const char *string, const char *suffix);
 
 // Finds "did you mean" candidates: set `wanted`, offer each known word, then read `best`,

@@ -232,9 +232,10 @@ const char *sst_sweep_tidy(const sst_sweep *sweep, const sst_sweep_column *colum
     const char *tidy =
         column->kind == SST_SWEEP_PORT ? number : tidy_attribute(sweep, column, cell, arena);
     if (!tidy) {
+        const char *type = column->spec ? column->spec->type_name : "number";
         refuse(sweep, offset,
-               "%s takes a %s, with no unit and no mark between thousands, and not '%s'",
-               column->name, column->spec ? column->spec->type_name : "number", cell);
+               "%s takes %s %s, with no unit and no mark between thousands, and not '%s'",
+               column->name, sst_article(type), type, cell);
     }
     return tidy;
 }

@@ -108,8 +108,8 @@ static void input_type(sst_checker *checker, const sst_prim *prim)
     const char *has = checker->spec->type_name;
     // Here the role counts too: a float3 is no color3f.
     if (type && has && !sst_equal(has, type)) {
-        sst_fault(checker, prim, name, "%s is typed %s, and %s takes a %s", name, has, node->id,
-                  type);
+        sst_fault(checker, prim, name, "%s is typed %s, and %s takes %s %s", name, has, node->id,
+                  sst_article(type), type);
         if (sst_can_retype(checker->spec, type)) {
             sst_offer(checker, prim, name, SST_CURE_RETYPE, type);
         }

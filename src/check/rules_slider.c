@@ -32,7 +32,8 @@ static void range(sst_checker *checker, const sst_prim *prim)
     const char *type = checker->spec->type_name ? checker->spec->type_name : "rel";
     sst_value kind = sst_value_kind(type);
     if (kind.shape != SST_SINGLE || sst_types[kind.type].width != 1) {
-        sst_fault(checker, prim, name, "a slider needs one number, and this is a %s", type);
+        sst_fault(checker, prim, name, "a slider needs one number, and this is %s %s",
+                  sst_article(type), type);
     } else if (isnan(it.low) || isnan(it.high)) {
         sst_fault(checker, prim, name, "the slider has no %s that is a number",
                   isnan(it.low) ? "min" : "max");
@@ -65,9 +66,10 @@ static void write_back(sst_checker *checker, const sst_prim *prim)
     bool own = sst_spec_field(checker->spec, sst_key_customData) != NULL;
     if (own && it.low < it.high && type && sst_types[sst_value_kind(type).type].width == 1 &&
         !sst_equal(stated ? stated : "float", type)) {
+        stated = stated ? stated : "float";
         sst_fault(checker, prim, checker->property,
-                  "the slider writes back a %s, and the attribute is a %s",
-                  stated ? stated : "float", type);
+                  "the slider writes back %s %s, and the attribute is %s %s", sst_article(stated),
+                  stated, sst_article(type), type);
     }
 }
 

@@ -41,8 +41,8 @@ void mo_check_kinship(mo_compiler *c, const mo_class *derived, const mo_type *ba
         (its == MO_A_RECORD &&
          (own == MO_A_MODEL || own == MO_A_BLOCK || own == MO_A_CONNECTOR || own == MO_A_TYPE));
     if (!allowed) {
-        mo_fail(c, &mo_rule_declaration, "the %s %s cannot extend a %s", mo_restriction_words[own],
-                derived->name, mo_restriction_words[its]);
+        mo_fail(c, &mo_rule_declaration, "the %s %s cannot extend %s %s", mo_restriction_words[own],
+                derived->name, sst_article(mo_restriction_words[its]), mo_restriction_words[its]);
     }
 }
 

@@ -159,9 +159,10 @@ static void copy_value(flattener *f, sst_cursor at, sst_spec *to, sst_name key,
         // With nothing else to hold, the attribute keeps its value under that value's own type.
         bool retyped =
             from && !sst_spec_field(to, sst_key_timeSamples) && !sst_spec_field(to, sst_key_spline);
+        const char *other = from ? from->type_name : "different one";
         sst_prim_report(at.prim, at.property, &sst_rule_wrong_type,
-                        "its type is %s, but its value is a %s", to->type_name,
-                        from ? from->type_name : "different one");
+                        "its type is %s, but its value is %s %s", to->type_name, sst_article(other),
+                        other);
         if (!retyped) {
             return;
         }
