@@ -58,6 +58,11 @@ void sst_interner_destroy(sst_interner *interner)
     free(interner);
 }
 
+static shard *shard_for(sst_interner *interner, uint64_t hash)
+{
+    return &interner->shards[((hash & SST_SHARD_BITS) >> 56) % SHARDS];
+}
+
 static inline const void *find(shard *part, const sst_intern_kind *kind, const void *key,
                                uint64_t hash)
 {
@@ -100,7 +105,7 @@ static void insert(shard *part, const void *item, uint64_t hash)
 const void *sst_intern(sst_interner *interner, const sst_intern_kind *kind, const void *key,
                        uint64_t hash)
 {
-    shard *part = &interner->shards[(hash >> 56) % SHARDS];
+    shard *part = shard_for(interner, hash);
     const void *item = find(part, kind, key, hash);
     if (item || !kind->make) {
         return item;
@@ -145,11 +150,16 @@ sst_name sst_intern_text(sst_interner *names, const char *text, size_t length)
     return sst_intern(names, &kind, &(span){text, length}, sst_hash_bytes(text, length));
 }
 
+static bool string_matches(const void *item, const void *key)
+{
+    return item == key || strcmp(item, key) == 0;
+}
+
 sst_name sst_intern_find(sst_interner *names, const char *text)
 {
-    static const sst_intern_kind kind = {text_matches, NULL};
-    size_t length = strlen(text);
-    return sst_intern(names, &kind, &(span){text, length}, sst_hash_bytes(text, length));
+    static const sst_intern_kind kind = {string_matches, NULL};
+    uint64_t hash = sst_hash_bytes(text, strlen(text));
+    return find(shard_for(names, hash), &kind, text, hash);
 }
 
 void sst_intern_constant(sst_interner *names, const char *text)

@@ -14,6 +14,8 @@ typedef struct {
     const void *(*make)(sst_arena *arena, const void *key); // NULL: only look.
 } sst_intern_kind;
 
+#define SST_SHARD_BITS (UINT64_C(0xff) << 56) // Those of a hash that choose a lock.
+
 const void *sst_intern(sst_interner *interner, const sst_intern_kind *kind, const void *key,
                        uint64_t hash);
 

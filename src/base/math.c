@@ -77,8 +77,18 @@ static sst_quat quat_from_rotation(sst_mat3 m)
     return q.w < 0 ? (sst_quat){-q.w, -q.x, -q.y, -q.z} : q;
 }
 
+// As most transforms are: a scale alone, and no mirror.
+static bool is_unturned(const sst_mat3 *m)
+{
+    return m->x.y == 0 && m->x.z == 0 && m->y.x == 0 && m->y.z == 0 && m->z.x == 0 && m->z.y == 0 &&
+           m->x.x > 0 && m->y.y > 0 && m->z.z > 0;
+}
+
 sst_quat sst_mat3_rotation(sst_mat3 m)
 {
+    if (is_unturned(&m)) {
+        return SST_NO_TURN;
+    }
     m = (sst_mat3){sst_unit(m.x), sst_unit(m.y), sst_unit(m.z)};
     m.x = sst_length(m.x) > 0 ? m.x : sst_cross(m.y, m.z);
     m.y = sst_length(m.y) > 0 ? m.y : sst_cross(m.z, m.x);
@@ -146,7 +156,9 @@ sst_pose sst_affine_split(sst_affine a, sst_mat3 *stretch)
 {
     sst_quat rotation = sst_mat3_rotation(a.linear);
     if (stretch) {
-        *stretch = sst_mat3_mul(sst_mat3_from_quat(sst_quat_inverse(rotation)), a.linear);
+        *stretch = is_unturned(&a.linear)
+                       ? a.linear
+                       : sst_mat3_mul(sst_mat3_from_quat(sst_quat_inverse(rotation)), a.linear);
     }
     return (sst_pose){a.translation, rotation};
 }

@@ -13,6 +13,7 @@ typedef struct {
 // The rules for the prims that share a type and API schemas.
 typedef struct {
     rule_list of_prim[2], of_properties[2]; // Before the physics is read, and after.
+    uint64_t namespace_marks[2];            // Of the properties that those rules are for.
     bool physical;
 } plan;
 
@@ -128,6 +129,12 @@ static rule_list rules_for(sst_checker *checker, const sst_prim *prim, sst_scope
     return kept;
 }
 
+static uint64_t namespaces_of(const sst_check_rule *rule)
+{
+    return rule->prefix && strlen(rule->prefix) >= 3 ? sst_namespace_mark(rule->prefix)
+                                                     : UINT64_MAX;
+}
+
 static const plan *plan_for(sst_checker *checker, const sst_prim *prim)
 {
     sst_word *known = sst_map_at(&checker->plans, SST_KEY(prim->definition), 0);
@@ -136,7 +143,12 @@ static const plan *plan_for(sst_checker *checker, const sst_prim *prim)
                       rules_for(checker, prim, SST_ON_PRIM, true)},
                      {rules_for(checker, prim, SST_ON_PROPERTY, false),
                       rules_for(checker, prim, SST_ON_PROPERTY, true)},
-                     sst_starts_with(prim->type_name, "Phys")};
+                     .physical = sst_starts_with(prim->type_name, "Phys")};
+        for (size_t late = 0; late < 2; late++) {
+            for (size_t i = 0; i < made.of_properties[late].count; i++) {
+                made.namespace_marks[late] |= namespaces_of(made.of_properties[late].items[i]);
+            }
+        }
         sst_names schemas = sst_prim_schemas(prim);
         for (size_t i = 0; i < schemas.count; i++) {
             made.physical |= sst_starts_with(schemas.items[i], "Phys");
@@ -183,7 +195,8 @@ static void judge_once(sst_checker *checker, const sst_prim *prim, uint64_t key)
 static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
 {
     const plan *rules = plan_for(checker, prim);
-    if (!rules->of_prim[late].count && !rules->of_properties[late].count) {
+    bool has_properties = prim->namespace_marks & rules->namespace_marks[late];
+    if (!rules->of_prim[late].count && !has_properties) {
         return;
     }
     sst_arena mark = checker->arena;
@@ -198,7 +211,7 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
             checker->rule->judge(checker, prim);
         }
     }
-    size_t properties = rules->of_properties[late].count ? checker->properties.count : 0;
+    size_t properties = has_properties ? checker->properties.count : 0;
     for (size_t i = 0; i < properties; i++) {
         sst_cursor at = sst_cursor_at(prim, checker->properties.items[i]);
         if (!sst_cursor_next(&at)) {
@@ -238,11 +251,19 @@ static void judge_root(sst_checker *checker, sst_scope scope)
     }
 }
 
+typedef struct {
+    sst_checker *checker;
+    rule_list rules;
+} asset_judges;
+
 static sst_name judge_asset(void *user, const sst_asset_use *use)
 {
-    sst_checker *checker = user;
-    if (!use->is_deletion && sst_check_heeds(checker, use->spec)) {
+    const asset_judges *judges = user;
+    sst_checker *checker = judges->checker;
+    bool counts = !use->is_deletion && sst_check_heeds(checker, use->spec);
+    for (size_t i = 0; counts && i < judges->rules.count; i++) {
         sst_arena mark = checker->arena;
+        checker->rule = judges->rules.items[i];
         checker->rule->judge_asset(checker, use);
         sst_arena_rewind(&checker->arena, mark);
     }
@@ -251,11 +272,11 @@ static sst_name judge_asset(void *user, const sst_asset_use *use)
 
 static void judge_assets(sst_checker *checker)
 {
-    rule_list rules = rules_for(checker, checker->now.stage->root, SST_ON_ASSET, true);
-    for (size_t i = 0; i < rules.count * checker->layers.count; i++) {
-        checker->rule = rules.items[i % rules.count];
-        checker->layer = checker->layers.items[i / rules.count].layer;
-        sst_layer_visit_assets((sst_layer *)checker->layer, judge_asset, checker);
+    asset_judges judges = {checker,
+                           rules_for(checker, checker->now.stage->root, SST_ON_ASSET, true)};
+    for (size_t i = 0; judges.rules.count && i < checker->layers.count; i++) {
+        checker->layer = checker->layers.items[i].layer;
+        sst_layer_visit_assets((sst_layer *)checker->layer, judge_asset, &judges);
     }
 }
 

@@ -5,16 +5,10 @@
 
 static bool has_ports(const sst_prim *prim)
 {
-    bool found = sst_prim_has_api(prim, "LunCoProgramAPI") ||
-                 sst_prim_has_api(prim, "CollectionAPI:components");
-    for (sst_cursor at = sst_cursor_at(prim, NULL); !found && sst_cursor_next(&at);) {
-        for (const sst_spec *it = sst_spec_first(at.spec, SST_PROPERTIES); it && !found;
-             it = it->next) {
-            found = sst_starts_with(it->name, "inputs:") || sst_starts_with(it->name, "lunco:") ||
-                    sst_starts_with(it->name, "connectors:");
-        }
-    }
-    return found;
+    return sst_prim_has_api(prim, "LunCoProgramAPI") ||
+           sst_prim_has_api(prim, "CollectionAPI:components") ||
+           sst_prim_authors_any(prim, "inputs:") || sst_prim_authors_any(prim, "lunco:") ||
+           sst_prim_authors_any(prim, "connectors:");
 }
 
 static void compile(sst_checker *checker, const sst_prim *root)

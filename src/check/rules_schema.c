@@ -15,7 +15,7 @@ static const char *schema_meant(sst_checker *checker, sst_name name, bool api)
 static void prim_type(sst_checker *checker, const sst_prim *prim)
 {
     const char *type = prim->type_name;
-    const sst_schema *schema = *type ? sst_schemas_find(prim->stage->schemas, type) : NULL;
+    const sst_schema *schema = sst_prim_type_schema(prim);
     if (schema && schema->kind != SST_SCHEMA_CONCRETE) {
         sst_fault(checker, prim, NULL, "%s is %s, so the prim has no type", type,
                   schema->kind == SST_SCHEMA_ABSTRACT ? "abstract" : "an API schema");
@@ -64,13 +64,20 @@ static const char *api_fault(sst_checker *checker, const char *applied)
 
 static void api_schemas(sst_checker *checker, const sst_prim *prim)
 {
+    uint64_t key = SST_KEY(prim->definition);
+    if (sst_map_get(&checker->memory, SST_KEY(checker->rule), key).number) {
+        return; // Another prim with the same schemas was sound.
+    }
+    bool sound = true;
     sst_names applied = sst_prim_schemas(prim);
     for (size_t i = 0; i < applied.count; i++) {
         const char *fault = api_fault(checker, applied.items[i]);
         if (fault) {
             sst_fault_at(checker, where_applied(prim), sst_prim_path(prim), "%s", fault);
+            sound = false;
         }
     }
+    sst_map_at(&checker->memory, SST_KEY(checker->rule), key)->number = sound;
 }
 
 // These have no fixed members, or rules of their own.
@@ -94,7 +101,7 @@ static const sst_stranger *stranger(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
     if (checker->declared || in_open_namespace(prim, name) || !sst_check_source(prim, name).spec ||
-        (*prim->type_name && !sst_schemas_find(prim->stage->schemas, prim->type_name))) {
+        (*prim->type_name && !sst_prim_type_schema(prim))) {
         return NULL;
     }
     return sst_check_stranger(checker, prim, name);

@@ -65,6 +65,7 @@ static const sst_opinion *next_arc(const sst_prim *prim, const sst_opinion *prev
         const sst_route *route = it->route;
         if (route && (route->kind == SST_ARC_REFERENCE || route->kind == SST_ARC_PAYLOAD) &&
             !(previous && previous->route == route) && route->target &&
+            (it->spec->kind != SST_SPEC_PRIM || it->spec->name == route->target->name) &&
             sst_spec_path(prim->stage->context, it->spec) == route->target) {
             return it;
         }

@@ -87,8 +87,8 @@ static void readable(sst_checker *checker, const sst_prim *prim)
 
 static void immovable(sst_checker *checker, const sst_prim *prim)
 {
-    bool known = !*prim->type_name || sst_schemas_find(prim->stage->schemas, prim->type_name);
-    if (known && !checker->declared && !sst_prim_is(prim, "Xformable") && !checker->now.broken &&
+    if (!checker->declared && !sst_prim_is(prim, "Xformable") && !checker->now.broken &&
+        (!*prim->type_name || sst_prim_type_schema(prim)) &&
         !changes_nothing(checker, prim, checker->property)) {
         sst_fault(checker, prim, checker->property, "a %s has no transform, so %s does nothing",
                   *prim->type_name ? prim->type_name : "prim with no type", checker->property);

@@ -57,26 +57,12 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool binds_anything(const sst_prim *prim)
-{
-    for (size_t i = 0; i < prim->opinion_count; i++) {
-        for (const sst_spec *it = sst_spec_first(prim->opinions[i].spec, SST_PROPERTIES); it;
-             it = it->next) {
-            if (it->kind == SST_SPEC_RELATIONSHIP &&
-                sst_starts_with(it->name, "material:binding")) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 static const binding_list *bindings_of(sst_bindings *bindings, const sst_prim *prim,
                                        const char *purpose)
 {
     static const binding none;
     static const binding_list empty = {&none, 0};
-    if (!binds_anything(prim)) {
+    if (!sst_prim_authors_any(prim, "material:binding")) {
         return &empty;
     }
     sst_word *slot = sst_map_at(&bindings->by_prim, SST_KEY(prim), *purpose != '\0');

@@ -25,8 +25,8 @@ static const char *attribute_of(const char *op)
     return sst_starts_with(op, invert_word) ? op + strlen(invert_word) : op;
 }
 
-// The letters after `kind` in "xformOp:rotateXYZ:suffix", as axes. Returns how many, or -1.
-static int axes_after(const char *name, const char *kind, int axes[3])
+// The letters after `kind` in "rotateXYZ:suffix", as axes. Returns how many, or -1.
+static inline int axes_after(const char *name, const char *kind, int axes[3])
 {
     if (!sst_starts_with(name, kind)) {
         return -1;
@@ -48,21 +48,26 @@ static bool read_vector(const sst_prim *prim, const char *name, double time, int
 
 static bool read_op(const sst_prim *prim, const char *name, double time, sst_affine *op)
 {
+    if (!sst_starts_with(name, "xformOp:")) {
+        return false;
+    }
+    const char *kind = name + strlen("xformOp:");
     int axes[3] = {0};
     double v[16] = {0};
     bool read = false;
-    int count = axes_after(name, "xformOp:translate", axes);
+    int count = axes_after(kind, "translate", axes);
     if (count == 0 || count == 1) {
         read = read_vector(prim, name, time, count, axes[0], v);
         op->translation = (sst_vec3){v[0], v[1], v[2]};
+        return read;
     }
-    count = axes_after(name, "xformOp:scale", axes);
+    count = axes_after(kind, "scale", axes);
     if (count == 0 || count == 1) {
         v[0] = v[1] = v[2] = 1;
         read = read_vector(prim, name, time, count, axes[0], v);
         op->linear = sst_mat3_diagonal((sst_vec3){v[0], v[1], v[2]});
     }
-    count = axes_after(name, "xformOp:rotate", axes);
+    count = axes_after(kind, "rotate", axes);
     if (count == 1 || count == 3) {
         read = read_vector(prim, name, time, count, axes[0], v);
         sst_quat q = SST_NO_TURN;
@@ -72,11 +77,11 @@ static bool read_op(const sst_prim *prim, const char *name, double time, sst_aff
         }
         op->linear = sst_mat3_from_quat(q);
     }
-    if (axes_after(name, "xformOp:orient", axes) == 0) {
+    if (axes_after(kind, "orient", axes) == 0) {
         read = sst_prim_reals(prim, name, time, v, 4);
         op->linear = sst_mat3_from_quat(sst_quat_unit((sst_quat){v[0], v[1], v[2], v[3]}));
     }
-    if (axes_after(name, "xformOp:transform", axes) == 0) {
+    if (axes_after(kind, "transform", axes) == 0) {
         read = sst_prim_reals(prim, name, time, v, 16);
         *op = (sst_affine){{{v[0], v[1], v[2]}, {v[4], v[5], v[6]}, {v[8], v[9], v[10]}},
                            {v[12], v[13], v[14]}};
@@ -116,7 +121,8 @@ sst_affine sst_local_transform(const sst_prim *prim, double time, bool *resets)
             local = IDENTITY;
             *resets = true;
         } else {
-            local = sst_affine_mul(local, op_transform(prim, order.items[i], time));
+            sst_affine op = op_transform(prim, order.items[i], time);
+            local = i ? sst_affine_mul(local, op) : op;
         }
     }
     sst_arena_free(&arena);
@@ -195,7 +201,12 @@ static int compare_times(const void *a, const void *b)
 void sst_transform_times(const sst_prim *prim, const sst_prim *top, sst_time_codes *times)
 {
     sst_arena arena = {0};
-    for (bool resets = false; prim != top && prim->parent && !resets; prim = prim->parent) {
+    // Nothing above the highest prim that is animated matters.
+    const sst_prim *end = prim;
+    for (const sst_prim *it = prim; it != top && it->parent; it = it->parent) {
+        end = it->animated ? it->parent : end;
+    }
+    for (bool resets = false; prim != end && !resets; prim = prim->parent) {
         sst_names order = op_order(prim, &arena);
         for (size_t i = order.count; i-- > 0 && !resets;) {
             resets = sst_equal(order.items[i], reset_word);

@@ -29,7 +29,9 @@ static const sst_path *append(sst_context *context, const sst_path *parent, uint
     static const sst_intern_kind paths = {path_matches, make_path};
     sst_path key = {.parent = parent, .name = name, .selection = selection, .kind = kind};
     uint64_t hash = sst_hash_pair(SST_KEY(parent) + kind, SST_KEY(name) + 3 * SST_KEY(selection));
-    return sst_intern(context->paths, &paths, &key, hash);
+    // Siblings share a shard, whose lock then stays in the cache of the thread that makes them.
+    uint64_t shard = sst_hash_pair(SST_KEY(parent), 0) & SST_SHARD_BITS;
+    return sst_intern(context->paths, &paths, &key, shard | (hash & ~SST_SHARD_BITS));
 }
 
 const sst_path *sst_path_append(sst_context *context, const sst_path *parent, sst_path_kind kind,
@@ -248,16 +250,36 @@ void sst_path_print(sst_text *text, const sst_path *path)
     }
 }
 
+// The quick way, for a prim whose parent has its text, as in a walk. NULL for any other path.
+static sst_name text_after_parent(sst_context *context, const sst_path *path)
+{
+    char joined[512];
+    sst_name start = path->parent->kind == SST_PATH_PRIM ? path->parent->text : NULL;
+    size_t first = start ? strlen(start) : sizeof joined;
+    size_t second = strlen(path->name);
+    if (path->kind != SST_PATH_PRIM || first + 1 + second > sizeof joined) {
+        return NULL;
+    }
+    sst_copy(joined, start, first);
+    joined[first] = '/';
+    sst_copy(joined + first + 1, path->name, second);
+    return sst_intern_text(context->names, joined, first + 1 + second);
+}
+
 sst_name sst_path_text(sst_context *context, const sst_path *path)
 {
     sst_name known = path ? path->text : sst_empty_name;
+    if (known) {
+        return known;
+    }
+    known = text_after_parent(context, path);
     if (!known) {
         sst_text text = {0};
         sst_path_print(&text, path);
         known = sst_name_of(context, sst_text_string(&text));
         free(text.items);
-        ((sst_path *)path)->text = known;
     }
+    atomic_store_explicit(&((sst_path *)path)->text, known, memory_order_release);
     return known;
 }
 

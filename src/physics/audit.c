@@ -13,6 +13,8 @@ typedef struct {
     sst_reader *reader;
     SST_VECTOR(leftover) leftovers;
     sst_map by_kind, named;
+    uint64_t namespace_marks;
+    sst_map sound; // Definitions whose schemas are all simulated.
 } auditor;
 
 // The first prefix that matches decides.
@@ -36,6 +38,17 @@ static const struct {
                   {"physx", &sst_rule_physics_unsupported},
                   {"newton:", &sst_rule_physics_tuning},
                   {"mjc:", &sst_rule_physics_tuning}};
+
+// NULL for a name that does not look physical.
+static const sst_rule *rule_for(sst_name name)
+{
+    for (size_t i = 0; i < SST_COUNT(namespaces); i++) {
+        if (sst_starts_with(name, namespaces[i].prefix)) {
+            return namespaces[i].rule;
+        }
+    }
+    return NULL;
+}
 
 static void add_leftover(auditor *self, const sst_prim *prim, sst_name name, const sst_rule *rule)
 {
@@ -92,9 +105,11 @@ static bool audit_type(const sst_reader *reader, const sst_prim *prim)
     return true;
 }
 
-static void audit_schemas(const sst_prim *prim)
+static void audit_schemas(auditor *self, const sst_prim *prim)
 {
-    sst_names schemas = sst_prim_schemas(prim);
+    sst_word *sound = sst_map_at(&self->sound, SST_KEY(prim->definition), 0);
+    sst_names schemas = sound->number ? (sst_names){0} : sst_prim_schemas(prim);
+    sound->number = true;
     for (size_t i = 0; i < schemas.count; i++) {
         const char *name = schemas.items[i];
         bool unknown =
@@ -102,6 +117,7 @@ static void audit_schemas(const sst_prim *prim)
         if (unknown || strstr(name, "Deformable") || sst_starts_with(name, "PhysxParticle")) {
             sst_prim_report(prim, NULL, &sst_rule_physics_unsupported,
                             "%s is not a schema that is simulated", name);
+            sound->number = false;
         }
     }
 }
@@ -112,20 +128,21 @@ static void audit_prim(auditor *self, const sst_prim *prim)
     if (!audit_type(reader, prim)) {
         return;
     }
-    audit_schemas(prim);
+    audit_schemas(self, prim);
+    if (!(prim->namespace_marks & self->namespace_marks)) {
+        return;
+    }
+    sst_arena mark = reader->arena;
     sst_names names = sst_prim_properties(prim, &reader->arena);
     for (size_t i = 0; i < names.count; i++) {
         sst_name name = names.items[i];
-        size_t k = 0;
-        while (k < SST_COUNT(namespaces) && !sst_starts_with(name, namespaces[k].prefix)) {
-            k++;
-        }
-        if (k < SST_COUNT(namespaces) &&
-            !sst_map_get(&reader->taken, SST_KEY(prim), SST_KEY(name)).number &&
+        const sst_rule *rule = rule_for(name);
+        if (rule && !sst_map_get(&reader->taken, SST_KEY(prim), SST_KEY(name)).number &&
             says_something(reader, prim, name)) {
-            add_leftover(self, prim, name, namespaces[k].rule);
+            add_leftover(self, prim, name, rule);
         }
     }
+    sst_arena_rewind(&reader->arena, mark);
 }
 
 static void audit_nesting(sst_reader *reader)
@@ -150,6 +167,9 @@ static void audit_nesting(sst_reader *reader)
 void sst_audit(sst_reader *reader)
 {
     auditor self = {.reader = reader};
+    for (size_t i = 0; i < SST_COUNT(namespaces); i++) {
+        self.namespace_marks |= sst_namespace_mark(namespaces[i].prefix);
+    }
     for (size_t i = 0; i < reader->prims.count; i++) {
         audit_prim(&self, reader->prims.items[i]);
     }
@@ -172,5 +192,6 @@ void sst_audit(sst_reader *reader)
     free(self.leftovers.items);
     sst_map_free(&self.by_kind);
     sst_map_free(&self.named);
+    sst_map_free(&self.sound);
     audit_nesting(reader);
 }

@@ -1,12 +1,11 @@
 #include "physics/physics.h"
 
-#define NO_MASS ((sst_mass){.centre = {NAN, NAN, NAN}})
 #define UNIT_BOX ((sst_geometry){SST_BOX, SST_NONE, SST_NO_MOVE, {0.5, 0.5, 0.5}, SST_NONE})
 
 sst_body sst_body_defaults(void)
 {
     return (sst_body){
-        .pose = SST_NO_MOVE, .mass = NO_MASS, .gravity_scale = 1, .self_collision = true};
+        .pose = SST_NO_MOVE, .mass = SST_NO_MASS, .gravity_scale = 1, .self_collision = true};
 }
 
 sst_material sst_material_defaults(void)
@@ -17,7 +16,7 @@ sst_material sst_material_defaults(void)
 sst_collider sst_collider_defaults(void)
 {
     return (sst_collider){
-        .geometry = UNIT_BOX, .mass = NO_MASS, .material = SST_NONE, .enabled = true};
+        .geometry = UNIT_BOX, .mass = SST_NO_MASS, .material = SST_NONE, .enabled = true};
 }
 
 sst_joint sst_joint_defaults(sst_joint_type type, int axis)

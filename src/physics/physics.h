@@ -3,6 +3,8 @@
 
 #include "geometry/hull.h"
 
+#define SST_NO_MASS ((sst_mass){.centre = {NAN, NAN, NAN}})
+
 struct sst_physics {
     sst_scene scene;
     sst_arena arena;

@@ -97,7 +97,7 @@ static void free_reader(sst_reader *reader)
     sst_bindings_free(&reader->looks);
     sst_arena_free(&reader->arena);
     sst_map_free(&reader->taken);
-    sst_map_free(&reader->indices);
+    free(reader->indices);
     sst_map_free(&reader->meshes);
     sst_map_free(&reader->textures);
     free((void *)reader->prims.items);
@@ -120,6 +120,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
                          .running = running,
                          .lunco = lunco,
                          .units = units,
+                         .indices = sst_allocate(stage->by_path.count, sizeof *reader.indices),
                          .transforms.time = units.start,
                          .materials.purpose = "physics",
                          .looks.purpose = "preview"};

@@ -5,26 +5,12 @@ enum { DEEPEST_SPLIT = 12, MOST_SPLIT_KEYFRAMES = 1 << 18 };
 
 typedef SST_VECTOR(sst_keyframe) keyframe_list;
 
-// One pass over what is authored is quicker than asking for each name.
-static bool says_any(const sst_prim *prim, const char *prefix)
-{
-    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        for (const sst_spec *spec = sst_spec_first(it->spec, SST_PROPERTIES); spec;
-             spec = spec->next) {
-            if (sst_starts_with(spec->name, prefix)) {
-                return true;
-            }
-        }
-    }
-    return prim->clips != NULL;
-}
-
 sst_mass sst_read_mass(sst_reader *reader, const sst_prim *prim, sst_pose frame)
 {
     static const char *const names[] = {"physics:mass", "physics:density", "physics:centerOfMass",
                                         "physics:diagonalInertia"};
-    if (!says_any(prim, "physics:")) {
-        return sst_body_defaults().mass;
+    if (!sst_prim_authors_any(prim, "physics:") && !prim->clips) {
+        return SST_NO_MASS;
     }
     for (size_t i = 0; i < SST_COUNT(names) && !sst_prim_has_api(prim, "PhysicsMassAPI"); i++) {
         if (!reader->lunco && sst_prim_has_value(prim, names[i])) {
@@ -35,7 +21,7 @@ sst_mass sst_read_mass(sst_reader *reader, const sst_prim *prim, sst_pose frame)
     double metres = reader->units.metres;
     double kilograms = reader->units.kilograms;
     sst_affine placement = sst_reader_placement(reader, prim);
-    sst_mass mass = sst_body_defaults().mass;
+    sst_mass mass = SST_NO_MASS;
     mass.mass = sst_take_amount(reader, prim, names[0], kilograms, 0);
     mass.density = sst_take_amount(reader, prim, names[1], kilograms / pow(metres, 3), 0);
     if (sst_take_vector(reader, prim, names[2], &mass.centre)) {
@@ -157,10 +143,8 @@ static void read_body(sst_reader *reader, const sst_prim *prim)
                         "a prim that has no transform cannot be a rigid body");
         return;
     }
-    sst_body body = sst_body_defaults();
     bool enabled = rigid && sst_take_flag(reader, prim, "physics:rigidBodyEnabled", true);
     bool kinematic = rigid && sst_take_flag(reader, prim, "physics:kinematicEnabled", false);
-    body.motion = !enabled ? SST_STATIC : kinematic ? SST_KINEMATIC : SST_DYNAMIC;
     if (!enabled) {
         int outer = sst_reader_body(reader, prim->parent);
         bool carried = sst_motion_of(&reader->physics->scene, outer) == SST_DYNAMIC;
@@ -176,6 +160,8 @@ static void read_body(sst_reader *reader, const sst_prim *prim)
             return;
         }
     }
+    sst_body body = sst_body_defaults();
+    body.motion = !enabled ? SST_STATIC : kinematic ? SST_KINEMATIC : SST_DYNAMIC;
     body.label = sst_reader_label(reader, prim);
     body.pose = sst_affine_split(sst_reader_placement(reader, prim), NULL);
     body.mass = sst_read_mass(reader, prim, body.pose);

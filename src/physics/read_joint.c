@@ -298,7 +298,8 @@ static void read_couplings(sst_reader *reader, const sst_prim *prim)
 void sst_read_joints(sst_reader *reader)
 {
     for (size_t i = 0; i < reader->prims.count; i++) {
-        for (sst_joint_type type = 0; type <= SST_GENERIC_JOINT; type++) {
+        bool is_joint = sst_starts_with(reader->prims.items[i]->type_name, "Physics");
+        for (sst_joint_type type = 0; is_joint && type <= SST_GENERIC_JOINT; type++) {
             if (sst_equal(reader->prims.items[i]->type_name, sst_joint_types[type])) {
                 read_joint(reader, reader->prims.items[i], type);
             }

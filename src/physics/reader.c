@@ -2,16 +2,6 @@
 
 #define LARGEST 1e37 // Exporters write the largest float for "no limit".
 
-int sst_reader_index(const sst_reader *reader, const sst_prim *prim, sst_role role)
-{
-    return prim ? (int)sst_map_get(&reader->indices, SST_KEY(prim), role).number - 1 : SST_NONE;
-}
-
-void sst_reader_note(sst_reader *reader, const sst_prim *prim, sst_role role, int index)
-{
-    sst_map_at(&reader->indices, SST_KEY(prim), role)->number = (uint64_t)index + 1;
-}
-
 int sst_reader_body(const sst_reader *reader, const sst_prim *prim)
 {
     int body = SST_NONE;

@@ -18,7 +18,8 @@ typedef enum {
     SST_AS_JOINT,
     SST_AS_GROUP,
     SST_AS_LOOK,
-    SST_AS_ANCHOR // A joint names it.
+    SST_AS_ANCHOR, // A joint names it.
+    SST_ROLES
 } sst_role;
 
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
     sst_transforms transforms;
     sst_bindings materials, looks;
     sst_arena arena;
-    sst_map taken, indices, meshes, textures;
+    int (*indices)[SST_ROLES]; // By the number of a prim, from 1.
+    sst_map taken, meshes, textures;
     sst_prim_list prims;     // All of the scene, depth first.
     sst_prim_list colliders; // By index.
     const sst_prim *scene;
@@ -37,8 +39,16 @@ typedef struct {
 } sst_reader;
 
 // What a prim has become; SST_NONE if it has no such role.
-int sst_reader_index(const sst_reader *reader, const sst_prim *prim, sst_role role);
-void sst_reader_note(sst_reader *reader, const sst_prim *prim, sst_role role, int index);
+static inline int sst_reader_index(const sst_reader *reader, const sst_prim *prim, sst_role role)
+{
+    return prim ? reader->indices[prim->number][role] - 1 : SST_NONE;
+}
+
+static inline void sst_reader_note(sst_reader *reader, const sst_prim *prim, sst_role role,
+                                   int index)
+{
+    reader->indices[prim->number][role] = index + 1;
+}
 
 // The body that a prim is or lies in.
 int sst_reader_body(const sst_reader *reader, const sst_prim *prim);

@@ -22,3 +22,6 @@ static inline bool sst_prim_belongs_in_scene(const sst_prim *prim)
     return prim->active && !prim->unloaded && prim->specifier == SST_DEF &&
            (!prim->parent || prim->parent->in_scene);
 }
+
+// Numbers a prim, and makes it findable by its path.
+void sst_stage_enrol(sst_stage *stage, sst_prim *prim);

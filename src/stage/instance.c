@@ -87,7 +87,7 @@ static void repeat_children(sst_stage *stage, sst_prim *parent, const sst_prim *
         copy->path =
             sst_path_append(stage->context, parent->path, SST_PATH_PRIM, child->path->name);
         copy->in_scene = sst_prim_belongs_in_scene(copy);
-        sst_map_at(&stage->by_path, SST_KEY(copy->path), 0)->pointer = copy;
+        sst_stage_enrol(stage, copy);
         *link = copy;
         link = &copy->next;
         repeat_children(stage, copy, child->prototype ? child->prototype : child);

@@ -88,6 +88,24 @@ static void define(sst_prim *prim, sst_map *definitions)
         sst_arena_free(&arena);
     }
     prim->definition = known->constant;
+    prim->schema_marks = sst_definition_marks(prim->definition);
+}
+
+// Clips can give values to attributes that no opinion has.
+static void survey_properties(sst_prim *prim)
+{
+    prim->animated = prim->clips != NULL;
+    prim->property_marks = prim->clips ? UINT64_MAX : 0;
+    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
+        for (const sst_spec *spec = sst_spec_first(it->spec, SST_PROPERTIES); spec;
+             spec = spec->next) {
+            prim->property_marks |= sst_marks_of(spec->name);
+            prim->namespace_marks |= sst_namespace_mark(spec->name);
+            for (const sst_field *field = spec->fields; field; field = field->next) {
+                prim->animated |= field->key == sst_key_timeSamples || field->key == sst_key_spline;
+            }
+        }
+    }
 }
 
 static bool offers(const sst_graph *graph, const sst_path *wanted, sst_text *names)
@@ -150,5 +168,6 @@ void sst_prim_fill(sst_prim *prim, const sst_graph *graph, sst_arena *arena, sst
     prim->in_scene = sst_prim_belongs_in_scene(prim);
     prim->clips = sst_clips_for(prim, graph, arena);
     define(prim, definitions);
+    survey_properties(prim);
     report_missing_variants(prim, graph);
 }

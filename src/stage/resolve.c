@@ -117,6 +117,9 @@ sst_value_source sst_resolve_source(const sst_resolver *resolver, sst_cursor at,
 
 const sst_spec *sst_prim_property(const sst_prim *prim, const char *name)
 {
+    if (name && !sst_may_hold(prim->property_marks, name)) {
+        return NULL;
+    }
     sst_cursor at = sst_cursor_for(prim, name);
     return sst_cursor_next(&at) ? at.spec : NULL;
 }
@@ -146,6 +149,9 @@ sst_names sst_prim_properties(const sst_prim *prim, sst_arena *arena)
 
 bool sst_prim_has_value(const sst_prim *prim, const char *name)
 {
+    if (!sst_may_hold(prim->property_marks, name)) {
+        return false;
+    }
     sst_arena arena = {0};
     sst_type type =
         sst_resolve_source(&(sst_resolver){.arena = &arena}, sst_cursor_for(prim, name), true)
@@ -171,9 +177,9 @@ static void report_wrong_type(const sst_prim *prim, const char *name, const char
     const sst_spec *spec = sst_prim_property(prim, name);
     const sst_spec *declared = sst_prim_declaration(prim, sst_cursor_for(prim, name).property);
     if (spec && spec->type_name) {
-        sst_prim_report(prim, name, &sst_rule_wrong_type, "this is ignored: it is a %s, not a %s",
-                        spec->type_name,
-                        declared && declared->type_name ? declared->type_name : wanted);
+        wanted = declared && declared->type_name ? declared->type_name : wanted;
+        sst_prim_report(prim, name, &sst_rule_wrong_type, "this is ignored: it is %s %s, not %s %s",
+                        sst_article(spec->type_name), spec->type_name, sst_article(wanted), wanted);
     }
 }
 
@@ -215,6 +221,9 @@ const char *sst_prim_text(const sst_prim *prim, const char *name, double time,
 
 sst_value sst_prim_animation(const sst_prim *prim, const char *name, sst_arena *arena)
 {
+    if (!prim->animated) {
+        return (sst_value){0};
+    }
     sst_value value =
         sst_resolve_source(&(sst_resolver){.arena = arena}, sst_cursor_for(prim, name), true).value;
     return value.type == SST_TYPE_SAMPLES || value.type == SST_TYPE_SPLINE ? value : (sst_value){0};

@@ -6,6 +6,7 @@ struct sst_definition {
     const sst_schema *type; // NULL where the prim's type is none, or unknown.
     sst_names lineage;      // Its name, and those of its bases.
     sst_names applied;
+    uint64_t marks;     // Of both.
     sst_map properties; // By name, to the declaring spec.
 };
 
@@ -208,6 +209,12 @@ static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names
     }
     b.definition->applied = (sst_names){SST_KEEP(&schemas->arena, &b.applied), b.applied.count};
     free((void *)b.applied.items);
+    for (size_t i = 0; i < lineage.count; i++) {
+        b.definition->marks |= sst_marks_of(b.definition->lineage.items[i]);
+    }
+    for (size_t i = 0; i < b.applied.count; i++) {
+        b.definition->marks |= sst_marks_of(b.definition->applied.items[i]);
+    }
     sst_map_free(&b.seen);
     SST_PUSH(&schemas->all, b.definition);
     return b.definition;
@@ -235,9 +242,22 @@ static bool is_among(sst_names names, const char *name)
     return false;
 }
 
-bool sst_prim_is(const sst_prim *prim, const char *type)
+uint64_t sst_definition_marks(const sst_definition *definition)
 {
-    return is_among(prim->definition->lineage, type);
+    return definition->marks;
+}
+
+bool sst_definition_is(const sst_definition *definition, const char *type)
+{
+    return is_among(definition->lineage, type);
+}
+
+const sst_schema *sst_prim_type_schema(const sst_prim *prim)
+{
+    const sst_schema *type = prim->definition->type;
+    return type && sst_equal(type->name, prim->type_name)
+               ? type
+               : sst_schemas_find(prim->stage->schemas, prim->type_name);
 }
 
 sst_names sst_prim_schemas(const sst_prim *prim)
@@ -245,9 +265,9 @@ sst_names sst_prim_schemas(const sst_prim *prim)
     return prim->definition->applied;
 }
 
-bool sst_prim_has_api(const sst_prim *prim, const char *schema)
+bool sst_definition_has_api(const sst_definition *definition, const char *schema)
 {
-    return is_among(prim->definition->applied, schema);
+    return is_among(definition->applied, schema);
 }
 
 const sst_spec *sst_prim_declaration(const sst_prim *prim, sst_name property)

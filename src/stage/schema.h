@@ -60,14 +60,28 @@ const sst_spec *sst_schemas_body(sst_schemas *schemas, const sst_schema *schema)
 const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_name,
                                          sst_names authored);
 
+uint64_t sst_definition_marks(const sst_definition *definition);
+bool sst_definition_is(const sst_definition *definition, const char *type);
+bool sst_definition_has_api(const sst_definition *definition, const char *schema);
+
 // Whether the prim's type is `type` or derives from it: "Gprim", "PhysicsJoint".
-bool sst_prim_is(const sst_prim *prim, const char *type);
+static inline bool sst_prim_is(const sst_prim *prim, const char *type)
+{
+    return sst_may_hold(prim->schema_marks, type) && sst_definition_is(prim->definition, type);
+}
+
+// The schema of its type, which may be of any kind; NULL where that is none, or unknown.
+const sst_schema *sst_prim_type_schema(const sst_prim *prim);
 
 // The API schemas of a prim, known or not, with those that its type and the others bring along.
 sst_names sst_prim_schemas(const sst_prim *prim);
 
 // One of those, with its instance if it has one: "PhysicsMassAPI", "PhysicsDriveAPI:linear".
-bool sst_prim_has_api(const sst_prim *prim, const char *schema);
+static inline bool sst_prim_has_api(const sst_prim *prim, const char *schema)
+{
+    return sst_may_hold(prim->schema_marks, schema) &&
+           sst_definition_has_api(prim->definition, schema);
+}
 
 // The names of the properties that the prim's schemas declare, sorted.
 sst_names sst_prim_declared(const sst_prim *prim, sst_arena *arena);

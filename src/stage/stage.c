@@ -107,6 +107,12 @@ static void open_instances(sst_layer *overrides, sst_paths instances)
     }
 }
 
+void sst_stage_enrol(sst_stage *stage, sst_prim *prim)
+{
+    prim->number = (uint32_t)stage->by_path.count;
+    sst_map_at(&stage->by_path, SST_KEY(prim->path), 0)->pointer = prim;
+}
+
 // SST_ERROR_INPUT, with no root prim, where a limit stopped it.
 static sst_status compose(sst_stage *stage, const sst_open_options *options, sst_paths instances)
 {
@@ -132,8 +138,10 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
         stage->root = NULL;
         return SST_ERROR_INPUT;
     }
+    stage->expanded = true;
     for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
-        sst_map_at(&stage->by_path, SST_KEY(prim->path), 0)->constant = prim;
+        sst_stage_enrol(stage, (sst_prim *)prim);
+        stage->expanded &= !prim->prototype;
     }
     if (stage->source) {
         return SST_OK;

@@ -50,6 +50,8 @@ struct sst_prim {
     sst_prim *parent, *first_child, *next;
     const sst_opinion *opinions; // Strongest first.
     uint32_t opinion_count;
+    uint32_t number;    // Its own, below the stage's `by_path.count`: for tables beside the stage.
+    bool animated;      // It has samples, a spline or clips, though they may be overridden.
     uint8_t specifier;  // sst_specifier
     bool active;        // An inactive prim has no children.
     bool unloaded;      // It has a payload that the load rules left out.
@@ -58,6 +60,10 @@ struct sst_prim {
     const sst_definition *definition;
     const sst_clip_sets *clips;
 
+    // Readers ask every prim for many names, and most answers are no. These Bloom filters say so at
+    // once: for its types and API schemas, the properties that it authors, and their namespaces.
+    uint64_t schema_marks, property_marks, namespace_marks;
+
     // Instances with the same arcs share the children of the first of them, their prototype, which
     // names itself here. The others have no children until sst_stage_expand_instances.
     const sst_prim *prototype;
@@ -65,6 +71,45 @@ struct sst_prim {
     // Of a prim made by that expansion: the prim of the prototype that it repeats.
     const sst_prim *original;
 };
+
+// Two bits for a name. For a literal, the compiler works them out.
+static inline uint64_t sst_marks_of(const char *name)
+{
+    size_t length = strlen(name);
+    const unsigned char *at = (const unsigned char *)name;
+    uint64_t mixed = (length << 24 | (uint64_t)at[length / 2] << 16 |
+                      (uint64_t)at[length * 3 / 4] << 8 | at[length - (length > 0)]) *
+                     0x9e3779b97f4a7c15U;
+    return UINT64_C(1) << (mixed >> 58) | UINT64_C(1) << (mixed >> 52 & 63);
+}
+
+static inline bool sst_may_hold(uint64_t marks, const char *name)
+{
+    return !(sst_marks_of(name) & ~marks);
+}
+
+// One bit for the first three bytes of a name, or for all of a shorter one.
+static inline uint64_t sst_namespace_mark(const char *name)
+{
+    const unsigned char *at = (const unsigned char *)name;
+    uint64_t start = at[0] && at[1] ? (uint64_t)(at[0] << 16 | at[1] << 8 | at[2]) : at[0];
+    return UINT64_C(1) << (start * 0x9e3779b97f4a7c15U >> 58);
+}
+
+// Whether the name of an authored property starts so. The prefix has at least three bytes.
+static inline bool sst_prim_authors_any(const sst_prim *prim, const char *prefix)
+{
+    size_t count = prim->namespace_marks & sst_namespace_mark(prefix) ? prim->opinion_count : 0;
+    for (size_t i = 0; i < count; i++) {
+        for (const sst_spec *spec = sst_spec_first(prim->opinions[i].spec, SST_PROPERTIES); spec;
+             spec = spec->next) {
+            if (sst_starts_with(spec->name, prefix)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
 
 struct sst_stage {
     sst_context *context;

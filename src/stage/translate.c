@@ -81,18 +81,28 @@ static sst_value retime_samples(sst_arena *arena, sst_value samples, sst_retimin
     return sst_samples_make(arena, moved, samples.count);
 }
 
+static inline bool may_change(sst_value value, sst_retiming retiming)
+{
+    sst_type type = value.type;
+    if (type == SST_TYPE_SPLINE) {
+        return sst_retimes(retiming) && retiming.scale > 0;
+    }
+    return value.shape <= SST_ARRAY &&
+           (type == SST_TYPE_ASSET || type == SST_TYPE_PATH_EXPRESSION ||
+            type == SST_TYPE_DICTIONARY || type == SST_TYPE_SAMPLES ||
+            (type == SST_TYPE_TIMECODE && sst_retimes(retiming)));
+}
+
 static sst_value translate(const translation *t, sst_value value)
 {
     sst_arena *arena = t->resolver->arena;
     sst_retiming retiming = t->opinion->retiming;
     sst_type type = value.type;
-    if (type == SST_TYPE_SPLINE && sst_retimes(retiming) && retiming.scale > 0) {
-        return sst_spline_retime(arena, value.data, retiming);
-    }
-    if (value.shape > SST_ARRAY || !(type == SST_TYPE_ASSET || type == SST_TYPE_PATH_EXPRESSION ||
-                                     type == SST_TYPE_DICTIONARY || type == SST_TYPE_SAMPLES ||
-                                     (type == SST_TYPE_TIMECODE && sst_retimes(retiming)))) {
+    if (!may_change(value, retiming)) {
         return value;
+    }
+    if (type == SST_TYPE_SPLINE) {
+        return sst_spline_retime(arena, value.data, retiming);
     }
     // The items are copied only once one of them changes.
     size_t size = sst_types[type].size;
@@ -121,7 +131,9 @@ static sst_value translate(const translation *t, sst_value value)
 sst_value sst_opinion_translate(const sst_resolver *resolver, const sst_prim *prim,
                                 const sst_opinion *opinion, sst_value value)
 {
-    return translate(&(translation){resolver, prim, opinion}, value);
+    return may_change(value, opinion->retiming)
+               ? translate(&(translation){resolver, prim, opinion}, value)
+               : value;
 }
 
 const sst_path *sst_path_into_instance(const sst_prim *prim, const sst_path *path)

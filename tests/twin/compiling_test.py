@@ -32,7 +32,7 @@ def is_compiling(server):
 
 
 def runs_on_while_compiling(server):
-    """Whether the clock was seen to move with the old model in place, and the new one on its way."""
+    """Whether the clock moved with the old model in place, and the new one on its way."""
     until(lambda: is_compiling(server))
     times = set()
     while True:
