@@ -17,6 +17,20 @@ typedef struct {
     mo_steps steps;
 } sorter;
 
+// As the friction of a bearing that is stuck. A block keeps its value then, and a quotient has
+// none.
+static bool may_be_switched_off(const mo_node *coefficient)
+{
+    for (; coefficient->op == MO_SELECT || coefficient->op == MO_NEGATE;
+         coefficient = coefficient->args[coefficient->count - 1]) {
+        if (coefficient->op == MO_SELECT &&
+            (mo_is(coefficient->args[1], 0) || mo_is(coefficient->args[2], 0))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_step(sorter *it, mo_ints rows)
 {
     mo_compiler *c = it->c;
@@ -28,6 +42,7 @@ static void add_step(sorter *it, mo_ints rows)
         step.variable = c->flat.variables.items[it->matching->variable_of.items[rows.items[0]]];
         step.value =
             mo_isolate(c, equation->left, equation->right, step.variable->node, &coefficient);
+        step.value = step.value && may_be_switched_off(coefficient) ? NULL : step.value;
     }
     if (!step.value) {
         step.block = mo_tear(c, it->matching, rows, it->places, &it->dependence);

@@ -115,35 +115,6 @@ static void initialise(mo_compiler *c, const mo_scope *call)
     c->depth--;
 }
 
-// Only the mathematical functions that the language has are known without a C compiler.
-static void run_external(const mo_context *at, mo_scope *call, const mo_clause *external)
-{
-    mo_compiler *c = at->c;
-    mo_expression implied = {.form = MO_CALL, .where = external->where};
-    MO_ADD(c, &implied.path.parts, (mo_part){.name = at->scope->definition->name});
-    mo_member *output = NULL;
-    for (int i = 0; i < call->members.count; i++) {
-        mo_member *it = call->members.items[i];
-        mo_expression *argument = MO_NEW(c, mo_expression, 1);
-        *argument = (mo_expression){.form = MO_REFERENCE, .where = external->where};
-        MO_ADD(c, &argument->path.parts, (mo_part){.name = it->name});
-        if (is_input(c, call, it)) {
-            MO_ADD(c, &implied.items, argument);
-        }
-        output = !output && causality_of(c, it) == MO_OUTPUT ? it : output;
-    }
-    const mo_expression *body = external->right ? external->right : &implied;
-    output = external->left ? mo_named_member(at, external->left) : output;
-    mo_value result;
-    c->where = external->where;
-    if (!output || output->home->self != call || body->form != MO_CALL ||
-        !mo_call_scalar_builtin(at, body, &result)) {
-        mo_unsupported(c, mo_format(c, "external functions, such as %s", call->definition->name));
-    }
-    mo_require_fit(c, result, output->value, output->name);
-    output->value.cells = result.cells;
-}
-
 static mo_values run(mo_compiler *c, mo_scope *call)
 {
     initialise(c, call);
@@ -161,7 +132,7 @@ static mo_values run(mo_compiler *c, mo_scope *call)
             mo_unsupported(c, "recursion whose depth depends on a variable");
         }
         if (part->external) {
-            run_external(&inside, call, part->external);
+            mo_run_external(&inside, call, part->external);
         } else if (part->sections.count) {
             mo_execute(&inside, part->sections.items[0].clauses);
         }
@@ -318,11 +289,11 @@ static const mo_type *overload(const mo_context *at, const mo_type *record, cons
     return found;
 }
 
-static mo_value only_output(const mo_context *at, const mo_type *function, mo_arguments arguments)
+mo_value mo_apply_function(const mo_context *at, const mo_type *function, mo_arguments arguments)
 {
     mo_values outputs = apply(at, function, arguments);
     if (outputs.count != 1) {
-        mo_fail(at->c, &mo_rule_type, "the operator function %s must have one output",
+        mo_fail(at->c, &mo_rule_type, "the function %s must have one output",
                 function->definition->name);
     }
     return outputs.items[0];
@@ -346,11 +317,11 @@ bool mo_call_overloaded(const mo_context *at, const char *symbol, mo_arguments a
                 tried.items =
                     sst_arena_copy(at->c->arena, arguments.items, 2 * sizeof *arguments.items);
                 tried.items[1 - i].value =
-                    constructor ? only_output(at, constructor, other) : other.items[0].value;
+                    constructor ? mo_apply_function(at, constructor, other) : other.items[0].value;
             }
             const mo_type *function = overload(at, record, symbol, tried);
             if (function) {
-                *result = only_output(at, function, tried);
+                *result = mo_apply_function(at, function, tried);
                 return true;
             }
         }
@@ -367,7 +338,8 @@ static mo_closure callee(const mo_context *at, const mo_path *path)
         input->binding && !input->value.rank) {
         return *input->value.cells[0].closure;
     }
-    return (mo_closure){.function = mo_type_of(c, mo_find_class(c, at->scope, path))};
+    const mo_type *named = mo_type_of(c, mo_find_class(c, at->scope, path));
+    return (mo_closure){.function = named->constructor ? mo_type_of(c, named->constructor) : named};
 }
 
 static mo_closure with_arguments(const mo_context *at, const mo_expression *call)
@@ -396,8 +368,9 @@ static bool call_builtin(const mo_context *at, const mo_expression *call, mo_val
     int used;
     mo_member *member = mo_resolve(c, at->scope, &call->path, &used);
     sst_name first = call->path.parts.items[0].name;
-    if (!member && sst_equal(first, "Connections")) {
-        mo_unsupported(c, "overconstrained connections");
+    if (!member && (sst_equal(first, "Connections") || sst_equal(first, "rooted"))) {
+        *result = mo_ask_forest(at, call);
+        return true;
     }
     // A function of the user's hides a built-in one; a variable does not.
     bool is_hidden =

@@ -43,7 +43,7 @@ struct mo_variable {
     mo_node *alias; // A constant, or another variable or its negative, that replaced it.
     mo_variable *derivative, *integral, *previous;
     mo_variable *carrier; // The flow variable beside a stream variable.
-    bool flow, is_signal;
+    bool flow, is_signal, is_on_bus;
     int default_equation; // Of a component's input, from 1: the value that its declaration gives.
     bool differentiated;  // By the model as written, and not only by index reduction.
 };

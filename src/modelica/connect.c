@@ -54,7 +54,8 @@ static void join_scalars(const mo_context *at, side a, side b)
             c, &mo_rule_connection,
             "a variable cannot be connected to a parameter, or through a subscript that varies");
     }
-    if (x->flow != y->flow || !x->carrier != !y->carrier || x->is_signal != y->is_signal) {
+    if (x->flow != y->flow || !x->carrier != !y->carrier ||
+        (x->is_signal != y->is_signal && !x->is_on_bus && !y->is_on_bus)) {
         mo_fail(c, &mo_rule_connection,
                 "'%s' and '%s' are not both potentials, flows, streams or signals", x->name,
                 y->name);
@@ -101,18 +102,34 @@ static void join(const mo_context *at, side a, side b)
         }
         const mo_scope *left = x.value.cells[0].record;
         mo_scope *right = y.value.cells[0].record;
+        bool is_bus = left->definition->expandable;
+        if (is_bus != right->definition->expandable) {
+            mo_fail(c, &mo_rule_connection, "only one of %s and %s is expandable",
+                    left->definition->name, right->definition->name);
+        }
         for (int j = 0; j < left->members.count; j++) {
             mo_member *it = left->members.items[j];
             if (!mo_is_component(it)) {
                 continue;
             }
             mo_member *other = mo_member_named(c, right, it->name);
-            if (!other || component_count(left) != component_count(right)) {
+            if (is_bus && (!other || !mo_is_on_bus(c, it))) {
+                continue;
+            }
+            if (!other || (!is_bus && component_count(left) != component_count(right))) {
                 mo_fail(c, &mo_rule_connection, "%s and %s do not have the same members",
                         left->definition->name, right->definition->name);
             }
-            if (mo_is_present(c, it) && mo_is_present(c, other)) {
-                join(at, (side){mo_read(at, it), a.outside}, (side){mo_read(at, other), b.outside});
+            if (!mo_is_present(c, it) || !mo_is_present(c, other)) {
+                continue;
+            }
+            side mine = {mo_read(at, it), a.outside};
+            side theirs = {mo_read(at, other), b.outside};
+            mo_member *constraint = mo_equality_constraint(c, it);
+            if (constraint && !it->type.prefixes.flow && mo_same_shape(mine.value, theirs.value)) {
+                mo_connect_overconstrained(at, mine.value, theirs.value, constraint);
+            } else {
+                join(at, mine, theirs);
             }
         }
     }

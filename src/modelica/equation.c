@@ -334,7 +334,7 @@ void mo_add_equations(const mo_context *at, mo_clauses clauses, bool connections
             mo_fail(c, &mo_rule_connection,
                     "connect() cannot be in a `when` or an initial section");
         }
-        if (connections ? !it->connects : it->form == MO_CONNECT) {
+        if (connections ? !it->connects : it->connects && !it->branches.count) {
             continue;
         }
         switch (it->form) {
@@ -342,7 +342,7 @@ void mo_add_equations(const mo_context *at, mo_clauses clauses, bool connections
             add_equality(at, it);
             break;
         case MO_CONNECT:
-            mo_connect(at, it);
+            (c->front->is_surveying ? mo_survey_connection : mo_connect)(at, it);
             break;
         case MO_IF:
             add_branches(at, it, 0, connections);
@@ -354,7 +354,9 @@ void mo_add_equations(const mo_context *at, mo_clauses clauses, bool connections
             add_when(at, it);
             break;
         default:
-            mo_invoke(at, it->left);
+            if (!c->front->is_surveying) {
+                (it->connects ? mo_declare_in_forest : mo_invoke)(at, it->left);
+            }
         }
     }
 }

@@ -6,29 +6,32 @@
 
 enum { MOST_ROUNDS = 1000, ROUNDS_ALL_AT_ONCE = 24, LONGEST_BURST = 5000 };
 
+#define ROUNDING 1e-13
+#define NOISE 1e-7
+
 static double value_of(const sst_model *model, const mo_node *node)
 {
     return *mo_register_of(model, node);
 }
 
 // Within rounding of its threshold, but not exactly on it, a relation stays as it is.
-static bool is_unclear(double a, double b)
+static bool is_unclear(double a, double b, double rounding)
 {
-    return a != b && !(fabs(a - b) > 1e-14 + 1e-13 * fmin(fabs(a), fabs(b)));
+    return a != b && rounding > 0 && !(fabs(a - b) > rounding * (0.1 + fmin(fabs(a), fabs(b))));
 }
 
-static double fresh_value(const sst_model *model, const mo_node *held, bool exactly)
+static double fresh_value(const sst_model *model, const mo_node *held, double rounding)
 {
     double kept = value_of(model, held);
     double a = value_of(model, held->args[0]);
     double b = value_of(model, held->args[held->count - 1]);
     switch (held->op) {
     case MO_HELD_LESS:
-        return !exactly && is_unclear(a, b) ? kept : a < b;
+        return is_unclear(a, b, rounding) ? kept : a < b;
     case MO_HELD_AT_MOST:
-        return !exactly && is_unclear(a, b) ? kept : a <= b;
+        return is_unclear(a, b, rounding) ? kept : a <= b;
     case MO_HELD_FLOOR:
-        return !isfinite(a) || (!exactly && (is_unclear(a, kept) || is_unclear(a, kept + 1)))
+        return !isfinite(a) || is_unclear(a, kept, rounding) || is_unclear(a, kept + 1, rounding)
                    ? kept
                    : floor(a);
     case MO_AFTER:
@@ -46,7 +49,7 @@ bool mo_event_is_due(const sst_model *model)
     const mo_plan *plan = model->plan;
     for (int i = 0; i < plan->held.count; i++) {
         const mo_node *it = plan->held.items[i];
-        if (it->op < MO_AFTER && fresh_value(model, it, false) != value_of(model, it)) {
+        if (it->op < MO_AFTER && fresh_value(model, it, ROUNDING) != value_of(model, it)) {
             return true;
         }
     }
@@ -61,13 +64,15 @@ bool mo_event_is_due(const sst_model *model)
     return false;
 }
 
-// Gives the last relation that changed, or NULL.
-static const mo_node *update_relations(sst_model *model, bool exactly, bool only_one)
+// Looks from `first` on, and round. Gives the last relation that changed, or NULL.
+static const mo_node *update_relations(sst_model *model, double rounding, bool only_one,
+                                       unsigned first)
 {
     const mo_node *changed = NULL;
-    for (int i = 0; i < model->plan->held.count && !(changed && only_one); i++) {
-        const mo_node *it = model->plan->held.items[i];
-        double fresh = fresh_value(model, it, exactly);
+    unsigned count = (unsigned)model->plan->held.count;
+    for (unsigned i = 0; i < count && !(changed && only_one); i++) {
+        const mo_node *it = model->plan->held.items[(first + i) % count];
+        double fresh = fresh_value(model, it, rounding);
         changed = fresh != value_of(model, it) ? it : changed;
         *mo_register_of(model, it) = fresh;
     }
@@ -96,14 +101,19 @@ static _Noreturn void fail_restless(sst_model *model, const mo_node *cause, cons
 }
 
 // Switching all relations at once can go round in circles, where one at a time does not (Murty).
+// If that does too, one relation keeps the others from their turn, or a threshold lies within the
+// noise of a badly conditioned block.
 static const mo_node *settle(sst_model *model)
 {
     const mo_node *cause = NULL;
     for (int round = 0;; round++) {
         bool sound = mo_evaluate_plan(model, false);
+        bool is_stuck = round >= ROUNDS_ALL_AT_ONCE + 2 * model->plan->held.count;
+        unsigned first = is_stuck ? (uint16_t)sst_hash_pair((uint64_t)round, 0) : 0;
         const mo_node *changed = model->trouble == MO_ENDLESS
                                      ? NULL
-                                     : update_relations(model, false, round >= ROUNDS_ALL_AT_ONCE);
+                                     : update_relations(model, is_stuck ? NOISE : ROUNDING,
+                                                        round >= ROUNDS_ALL_AT_ONCE, first);
         if (!changed) {
             if (!sound) {
                 mo_fail_with_trouble(model);
@@ -281,7 +291,7 @@ void mo_initialise(sst_model *model)
     *mo_register_of(model, c->graph.terminal) = 0;
     model->passes_left = 1 << 20;
     mo_run(model, model->start.watches);
-    update_relations(model, true, false);
+    update_relations(model, 0, false, 0);
     settle(model);
     check_surplus(model);
     mo_check_assertions(model, true, true);

@@ -178,11 +178,16 @@ static void pair_streams(mo_compiler *c, const mo_scope *connector)
 static bool is_own_component(mo_compiler *c, mo_member *member)
 {
     return mo_is_component(member) && (!member->declared->outer || member->declared->inner) &&
-           mo_is_present(c, member);
+           mo_is_present(c, member) &&
+           (!member->home->self->definition->expandable || mo_is_on_bus(c, member));
 }
 
 static void visit(mo_compiler *c, mo_scope *instance)
 {
+    if (instance->definition->expandable && c->front->is_surveying) {
+        MO_ADD(c, &c->front->buses, instance);
+        return;
+    }
     mo_descend(c);
     MO_ADD(c, &c->front->instances, instance);
     for (int i = 0; i < instance->members.count; i++) {
@@ -257,6 +262,24 @@ static void add_sections(mo_compiler *c, const mo_scope *instance, bool connecti
                 mo_add_algorithm(&at, section);
             }
         }
+    }
+}
+
+// The members of a bus are known only from the connections of all the rest.
+static void visit_all(mo_compiler *c)
+{
+    mo_front *front = c->front;
+    front->is_surveying = true;
+    visit(c, front->model);
+    for (front->buses_grew = front->buses.count > 0; front->buses_grew;) {
+        front->buses_grew = false;
+        for (int i = 0; i < front->instances.count; i++) {
+            add_sections(c, front->instances.items[i], true);
+        }
+    }
+    front->is_surveying = false;
+    for (int i = 0; i < front->buses.count; i++) {
+        visit(c, front->buses.items[i]);
     }
 }
 
@@ -373,11 +396,12 @@ void mo_flatten(mo_compiler *c, mo_member *model)
     front->model = mo_instantiate(
         c, type, type->modifiers,
         (mo_scope){.name = "", .prefixes.variability = MO_CONTINUOUS, .exposed = true});
-    visit(c, front->model);
+    visit_all(c);
     for (int i = 0; i < front->instances.count; i++) {
         add_sections(c, front->instances.items[i], true);
     }
     mo_close_connections(c);
+    mo_close_forest(c);
     for (int i = 0; i < front->instances.count; i++) {
         add_bindings(c, front->instances.items[i]);
         add_sections(c, front->instances.items[i], false);

@@ -10,6 +10,8 @@ typedef struct mo_scope mo_scope;
 typedef struct mo_member mo_member;
 typedef struct mo_closure mo_closure;
 typedef struct mo_context mo_context;
+typedef struct mo_forest mo_forest;
+typedef struct mo_table mo_table;
 
 typedef struct {
     int size;
@@ -74,6 +76,10 @@ typedef struct {
     mo_prefixes prefixes;
     bool partial;
     const mo_class *derivative; // `= der(f, x)`
+
+    // Of a type that extends a simple one: its equalityConstraint; and, of an external object,
+    // which is an Integer here, its constructor.
+    mo_member *constraint, *constructor;
 } mo_type;
 
 struct mo_closure {
@@ -92,6 +98,7 @@ struct mo_member {
     mo_member *replaced; // The inherited member that this one redeclares.
     mo_member *inner;    // What an `outer` stands for.
     bool is_protected, absent;
+    bool is_connected;      // Known only where the model has buses.
     bool is_free, is_given; // A parameter that the initial equations decide; an input of the model.
     mo_progress typed, sized, valued, tested;
     mo_type type;
@@ -159,11 +166,20 @@ typedef struct mo_front {
     MO_LIST(const mo_file *) libraries;
     MO_LIST(mo_scope *) instances;
     MO_LIST(mo_end) ends;
+    MO_LIST(mo_scope *) buses; // Expandable connectors whose members have yet to be visited.
+    bool is_surveying, buses_grew;
+    mo_forest *forest; // NULL where nothing is overconstrained.
+    MO_LIST(mo_table) tables;
 } mo_front;
 
 // library.c
 void mo_open_library(mo_compiler *c, const sst_model_options *options);
 const mo_element *mo_load_class(mo_compiler *c, const mo_scope *scope, sst_name name);
+
+const sst_source *mo_read_source(mo_compiler *c, const char *path);
+
+// The file that a model names: by a modelica:// or file:// address, or from the model's folder.
+const char *mo_resource_path(mo_compiler *c, const char *name);
 
 // lookup.c. The first three give NULL for a name that is not there.
 mo_member *mo_member_named(mo_compiler *c, mo_scope *scope, sst_name name);
@@ -278,8 +294,15 @@ mo_node *mo_less(const mo_context *at, mo_op op, mo_node *a, mo_node *b);
 mo_values mo_call(const mo_context *at, const mo_expression *call);
 bool mo_call_overloaded(const mo_context *at, const char *symbol, mo_arguments arguments,
                         mo_value *result);
+mo_value mo_apply_function(const mo_context *at, const mo_type *function, mo_arguments arguments);
 mo_value mo_make_closure(const mo_context *at, const mo_expression *it);
 mo_arguments mo_evaluate_arguments(const mo_context *at, const mo_expression *call);
+
+// external.c: sets the outputs of a call.
+void mo_run_external(const mo_context *at, mo_scope *function, const mo_clause *clause);
+
+// elimination.c: x of a x = b, for a square `a`.
+mo_value mo_solve_linear(mo_compiler *c, mo_value a, mo_value b, mo_node **singular);
 
 // builtin*.c. Each is false for a name that it does not know.
 bool mo_call_scalar_builtin(const mo_context *at, const mo_expression *call, mo_value *result);
@@ -308,6 +331,18 @@ void mo_connect(const mo_context *at, const mo_clause *clause);
 void mo_close_connections(mo_compiler *c);
 mo_node *mo_in_stream(mo_compiler *c, const mo_variable *stream);
 int mo_cardinality(const mo_context *at, const mo_expression *connector);
+
+// bus.c. A member that a bus declares is there only if something is connected to it.
+void mo_survey_connection(const mo_context *at, const mo_clause *clause);
+bool mo_is_on_bus(mo_compiler *c, mo_member *member);
+
+// overconstrained.c. The first is NULL unless the member is of an overdetermined type.
+mo_member *mo_equality_constraint(mo_compiler *c, const mo_member *member);
+void mo_connect_overconstrained(const mo_context *at, mo_value a, mo_value b,
+                                mo_member *constraint);
+void mo_declare_in_forest(const mo_context *at, const mo_expression *call); // Connections.root()
+void mo_close_forest(mo_compiler *c);
+mo_value mo_ask_forest(const mo_context *at, const mo_expression *call); // Connections.isRoot()
 
 // flatten.c: fills `c->flat`.
 mo_member *mo_choose_model(mo_compiler *c, const char *class_name);

@@ -111,6 +111,31 @@ const char *mo_string_at(const mo_compiler *c, double index)
     return known ? c->graph.strings.items[(size_t)index] : "";
 }
 
+mo_node *mo_constant_array(mo_compiler *c, const double *items, int count)
+{
+    MO_ADD(c, &c->graph.arrays, (mo_numbers){items, count});
+    return mo_number(c, c->graph.arrays.count - 1);
+}
+
+static double rank_in(mo_numbers array, double x)
+{
+    int low = 0;
+    for (int high = array.count; low < high;) {
+        int middle = (low + high) / 2;
+        if (array.items[middle] <= x) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static double item_of(mo_numbers array, double index)
+{
+    return array.items[index > 0 ? (int)fmin(index, array.count - 1) : 0];
+}
+
 void mo_graph_init(mo_compiler *c)
 {
     c->graph.zero = mo_string(c, "");
@@ -176,6 +201,10 @@ double mo_apply(mo_compiler *c, mo_op op, double a, double b)
         return atan2(a, b);
     case MO_SIGN:
         return a > 0 ? 1 : a < 0 ? -1 : a;
+    case MO_RANK:
+        return rank_in(c->graph.arrays.items[(int)a], b);
+    case MO_ITEM:
+        return item_of(c->graph.arrays.items[(int)a], b);
     case MO_LESS:
     case MO_HELD_LESS:
         return a < b;

@@ -59,6 +59,8 @@ typedef enum {
     // Those that move in steps.
     MO_SIGN,
     MO_FLOOR,
+    MO_RANK, // (array, x): how many of its numbers, which rise, are at most x.
+    MO_ITEM, // (array, index from 0), or the nearest end.
     MO_LESS,
     MO_AT_MOST,
     MO_EQUAL,
@@ -94,6 +96,7 @@ struct mo_node {
 };
 
 typedef MO_LIST(mo_node *) mo_nodes;
+typedef MO_LIST(int) mo_ints;
 
 typedef struct {
     mo_node *node;
@@ -101,7 +104,13 @@ typedef struct {
 } mo_visit;
 
 typedef struct {
+    const double *items;
+    int count;
+} mo_numbers;
+
+typedef struct {
     SST_VECTOR(mo_node *) nodes;
+    MO_LIST(mo_numbers) arrays;
     mo_node **buckets;
     size_t bucket_count;
     SST_VECTOR(sst_name) strings;
@@ -120,6 +129,9 @@ mo_node *mo_make(mo_compiler *c, mo_op op, double number, mo_node *const *args, 
 mo_node *mo_unary(mo_compiler *c, mo_op op, mo_node *a) __attribute__((returns_nonnull));
 mo_node *mo_binary(mo_compiler *c, mo_op op, mo_node *a, mo_node *b);
 mo_node *mo_select(mo_compiler *c, mo_node *condition, mo_node *a, mo_node *b);
+
+// For MO_RANK and MO_ITEM. The numbers must last as long as the graph.
+mo_node *mo_constant_array(mo_compiler *c, const double *items, int count);
 
 mo_node *mo_string(mo_compiler *c, const char *text);
 const char *mo_string_at(const mo_compiler *c, double index);

@@ -11,17 +11,22 @@ static const char predefined[] =
     "type StateSelect = enumeration(never, avoid, default, prefer, always);"
     "type AssertionLevel = enumeration(warning, error);";
 
-static mo_file *parse_text(mo_compiler *c, const char *name, const char *text, size_t size)
+static const sst_source *add_source(mo_compiler *c, const char *name, const char *text, size_t size)
 {
     sst_source *source = MO_NEW(c, sst_source, 1);
     source->name = mo_name(c, name);
     source->text = sst_arena_text(c->arena, text, size);
     source->size = size;
     SST_PUSH(&c->sources, source);
-    return mo_parse(c, source);
+    return source;
 }
 
-static mo_file *read_file(mo_compiler *c, const char *path)
+static mo_file *parse_text(mo_compiler *c, const char *name, const char *text, size_t size)
+{
+    return mo_parse(c, add_source(c, name, text, size));
+}
+
+const sst_source *mo_read_source(mo_compiler *c, const char *path)
 {
     sst_file file;
     int error = sst_file_read(path, &file);
@@ -29,13 +34,14 @@ static mo_file *read_file(mo_compiler *c, const char *path)
         c->status = sst_report_io(c->findings, "read", path, error);
         longjmp(c->escape, 1);
     }
-    size_t size = file.size;
-    const char *text = size <= LARGEST_FILE ? sst_arena_text(c->arena, file.bytes, size) : NULL;
+    const sst_source *source =
+        file.size <= LARGEST_FILE ? add_source(c, path, file.bytes, file.size) : NULL;
     sst_file_close(&file);
-    if (!text) {
+    if (!source) {
         mo_fail(c, &mo_rule_limit, "%s is larger than %d MiB", path, LARGEST_FILE >> 20);
     }
-    return parse_text(c, path, text, size);
+    c->bytes_left -= (int64_t)source->size;
+    return source;
 }
 
 // Each file is parsed once. `text` stands in for what is on disk, unless it is NULL.
@@ -47,7 +53,7 @@ static const mo_file *load(mo_compiler *c, const char *path, const char *text, s
         sst_location where = c->where;
         file = text ? parse_text(c, c->front->options->name ? c->front->options->name : path, text,
                                  size)
-                    : read_file(c, path);
+                    : mo_parse(c, mo_read_source(c, path));
         sst_map_at(&c->table, SST_KEY(&c->sources), SST_KEY(key))->pointer = file;
         if (sst_equal(sst_file_name(path), "package.mo") && file->classes.elements.count) {
             file->classes.elements.items[0]->definition->folder = sst_file_folder(c->arena, path);
@@ -93,6 +99,33 @@ const mo_element *mo_load_class(mo_compiler *c, const mo_scope *scope, sst_name 
         found = class_in_folder(c, front->folders.items[i], name);
     }
     return found;
+}
+
+const char *mo_resource_path(mo_compiler *c, const char *name)
+{
+    static const char scheme[] = "modelica://";
+    char *own = sst_arena_text(c->arena, name, strlen(name));
+    for (char *at = own; (at = strchr(at, '\\'));) {
+        *at = '/';
+    }
+    const char *folder = sst_file_folder(c->arena, c->front->options->file);
+    own += sst_starts_with(own, "file://") ? strlen("file://") : 0;
+    if (strncasecmp(own, scheme, strlen(scheme)) == 0) {
+        own += strlen(scheme);
+        mo_scope *scope = c->front->root;
+        do {
+            size_t length = strcspn(own, "./");
+            sst_name part = sst_intern_text(c->names, own, length);
+            mo_member *package = mo_member_named(c, scope, part);
+            if (!package || mo_is_component(package)) {
+                mo_unknown(c, scope, part);
+            }
+            folder = sst_file_folder(c->arena, package->declared->where.source->name);
+            scope = mo_package(c, package);
+            own += length + (own[length] != '\0');
+        } while (own[-1] == '.');
+    }
+    return sst_file_absolute(c->arena, sst_file_join(c->arena, folder, own));
 }
 
 // The folder that holds a file's top-level package.

@@ -14,8 +14,8 @@ mo_member *mo_member_named(mo_compiler *c, mo_scope *scope, sst_name name)
 
 void mo_unknown(mo_compiler *c, const mo_scope *scope, sst_name name)
 {
-    if (sst_equal(name, "ExternalObject")) {
-        mo_unsupported(c, "external objects");
+    if (sst_equal(name, "Clock")) {
+        mo_unsupported(c, "clocks or state machines, and so not Clock");
     }
     sst_suggestion suggestion = {.wanted = name};
     for (int i = 0; i < scope->self->members.count; i++) {
@@ -200,6 +200,11 @@ mo_member *mo_find_class(mo_compiler *c, mo_scope *scope, const mo_path *path)
         const mo_value *value = mo_is_component(member) ? mo_value_of(c, member) : NULL;
         if (value && (value->kind != MO_RECORD || value->rank)) {
             break;
+        }
+        mo_member *constraint = value ? NULL : mo_type_of(c, member)->constraint;
+        if (constraint && constraint->name == path->parts.items[used].name) {
+            member = constraint;
+            continue;
         }
         mo_scope *inside = value ? value->cells[0].record : mo_package(c, member);
         c->where = path->where;

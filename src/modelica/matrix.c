@@ -62,15 +62,22 @@ static int best_pivot(const double *a, int size, int column)
     return best;
 }
 
-static bool factor_dense(mo_matrix *it)
+static void spread(const mo_matrix *it, double *a)
 {
     int size = it->pattern->size;
-    double *a = memset(it->factors, 0, (size_t)(size * size) * sizeof *a);
+    memset(a, 0, (size_t)(size * size) * sizeof *a);
     for (int column = 0; column < size; column++) {
         for (int at = it->pattern->starts[column]; at < it->pattern->starts[column + 1]; at++) {
             a[it->pattern->rows[at] * size + column] = it->values[at];
         }
     }
+}
+
+static bool factor_dense(mo_matrix *it)
+{
+    int size = it->pattern->size;
+    double *a = it->factors;
+    spread(it, a);
     for (int k = 0; k < size; k++) {
         int pivot = it->swaps[k] = best_pivot(a, size, k);
         if (pivot < 0) {
@@ -112,6 +119,59 @@ bool mo_matrix_factor(mo_matrix *matrix, mo_node *const *values, const double *r
                                   : factor_dense(matrix);
     }
     return matrix->is_factored;
+}
+
+static double less(double value, double part)
+{
+    return fabs(value - part) < 1e-10 * fabs(part) ? 0 : value - part;
+}
+
+// Among the rows that have decided nothing yet.
+static int largest_in_column(const double *a, int size, int column, const int *decides)
+{
+    int best = -1;
+    for (int row = 0; row < size; row++) {
+        double least = best < 0 ? 0 : fabs(a[best * size + column]);
+        best = !decides[row] && fabs(a[row * size + column]) > least ? row : best;
+    }
+    return best;
+}
+
+// Gauss-Jordan elimination that passes over each column without a pivot.
+bool mo_matrix_solve_singular(const mo_matrix *matrix, double *vector, double *work)
+{
+    enum { LARGEST = 256 };
+    int size = matrix->pattern->size;
+    if (size > LARGEST) {
+        return false;
+    }
+    int decides[LARGEST] = {0}; // For each row: its column, from 1.
+    double *a = sst_allocate((size_t)size * (size_t)size, sizeof *a);
+    double scale = 1;
+    spread(matrix, a);
+    for (int k = 0; k < size; k++) {
+        scale = fmax(scale, fabs(vector[k]));
+        int pivot = largest_in_column(a, size, k, decides);
+        for (int row = 0; pivot >= 0 && row < size; row++) {
+            double factor = row == pivot ? 0 : a[row * size + k] / a[pivot * size + k];
+            for (int j = k; factor != 0 && j < size; j++) {
+                a[row * size + j] = less(a[row * size + j], factor * a[pivot * size + j]);
+            }
+            vector[row] -= factor * vector[pivot];
+            decides[pivot] = k + 1;
+        }
+    }
+    bool holds = true;
+    memset(work, 0, (size_t)size * sizeof *work);
+    for (int row = 0; row < size; row++) {
+        if (decides[row]) {
+            work[decides[row] - 1] = vector[row] / a[row * size + decides[row] - 1];
+        }
+        holds &= decides[row] || fabs(vector[row]) <= 1e-9 * scale;
+    }
+    memcpy(vector, work, (size_t)size * sizeof *work);
+    free(a);
+    return holds;
 }
 
 void mo_matrix_solve(mo_matrix *matrix, double *vector)

@@ -150,8 +150,8 @@ static void make_instances(mo_compiler *c, mo_member *member)
                      .hidden = owner->hidden || member->is_protected,
                      .in_connector = owner->in_connector || type->restriction == MO_A_CONNECTOR,
                      .caller = owner->caller};
-    like.exposed =
-        owner->exposed && !like.hidden && (like.in_connector || type->restriction == MO_A_RECORD);
+    like.exposed = owner->exposed && !like.hidden && !type->definition->expandable &&
+                   (like.in_connector || type->restriction == MO_A_RECORD);
     for (int i = 0; i < member->value.count; i++) {
         mo_modifiers modifiers = {0};
         mo_add_modifiers(c, &modifiers, type->modifiers);
@@ -174,6 +174,7 @@ static mo_variable *make_variable(mo_compiler *c, mo_member *member, int element
     it->flow = member->type.prefixes.flow &&
                (member->home->self->in_connector || member->type.restriction == MO_A_CONNECTOR);
     it->is_signal = member->type.prefixes.causality != MO_ACAUSAL;
+    it->is_on_bus = member->home->self->definition->expandable;
     member->value.cells[element].node = it->node;
     return it;
 }

@@ -40,7 +40,9 @@ static bool build(sst_model *model, mo_member *chosen, const sst_model_options *
         return true;
     }
     if (options->depth == SST_MODEL_PART && c->flat.has_connectors) {
-        mo_count_balance(c);
+        if (!c->front->forest) { // Which has more variables than its connections will decide.
+            mo_count_balance(c);
+        }
         return false;
     }
     mo_check_balance(c);

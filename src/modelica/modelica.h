@@ -35,6 +35,10 @@ typedef struct {
     void (*report)(void *user, const sst_rule *rule, sst_location where, const char *message);
     void *user;
 
+    // Optional: whether a table may be read from that file.
+    bool (*allows)(const void *guard, const char *file);
+    const void *guard;
+
     const atomic_bool *unwanted; // Optional: another thread sets it to make compiling fail early.
 } sst_model_options;
 

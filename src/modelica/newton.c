@@ -59,6 +59,19 @@ static bool is_zero(const double *vector, int size)
     return true;
 }
 
+// Slopes that vary may vanish for a while: no flow says what a pipe's temperature is, nor an open
+// switch what the potential behind it is. While the equations still hold, those stay as they were.
+static bool solve_what_is_decided(const newton *it)
+{
+    const mo_pattern *pattern = &it->block->pattern;
+    bool varies = false;
+    for (int i = 0; i < pattern->starts[pattern->size]; i++) {
+        varies |= it->block->slopes[i]->variability > MO_PARAMETER;
+    }
+    return varies && mo_matrix_solve_singular(it->block->matrix, it->step, it->next) &&
+           evaluate(it, 1, it->next);
+}
+
 // Leaves the registers at the solution.
 static unsigned iterate(const newton *it)
 {
@@ -70,8 +83,11 @@ static unsigned iterate(const newton *it)
             if (is_finite && !it->block->is_linear && is_zero(it->step, it->size)) {
                 return MO_SOUND;
             }
+            if (is_finite && it->block->is_linear) {
+                return solve_what_is_decided(it) ? MO_SOUND : MO_SINGULAR;
+            }
             if (it->block->is_linear || ++nudges > MOST_NUDGES) {
-                return is_finite && it->block->is_linear ? MO_SINGULAR : MO_UNSOLVED;
+                return MO_UNSOLVED;
             }
             // A start value of 0 is often just where a slope vanishes, or a logarithm ends.
             for (int i = 0; i < it->size; i++) {

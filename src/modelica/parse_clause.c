@@ -75,7 +75,10 @@ static void parse_plain(mo_parser *p, mo_clause *it, bool statements)
     } else {
         it->left = mo_parse_simple(p);
         if (it->left->form == MO_CALL && !mo_at(p, "=") && !mo_at(p, ":=")) {
+            const mo_path *name = &it->left->path;
             it->form = MO_INVOKE;
+            it->connects = !statements && name->parts.count == 2 &&
+                           sst_equal(name->parts.items[0].name, "Connections");
             return;
         }
         it->form = statements ? MO_ASSIGN : MO_EQUATE;

@@ -18,6 +18,9 @@ static bool same_text(sst_location a, uint32_t a_end, sst_location b, uint32_t b
 
 bool mo_same_declaration(const mo_element *a, const mo_element *b)
 {
+    if (a->definition && b->definition && a->definition->shorthand && b->definition->shorthand) {
+        return mo_same_declaration(a->definition->shorthand, b->definition->shorthand);
+    }
     if (a->form != b->form || a->definition) {
         return a->form == b->form &&
                same_text(a->where, a->definition->end, b->where, b->definition->end);
@@ -156,6 +159,9 @@ static const char *component_fault(mo_compiler *c, const mo_member *member, cons
     if ((own.flow || own.stream) && kind != MO_REAL && kind != MO_RECORD) {
         return "is a flow or stream variable, and so must be Real";
     }
+    if (own.flow && owner->definition->expandable) {
+        return "is a flow variable, which an expandable connector cannot declare";
+    }
     if ((own.flow || own.stream) && (owner->prefixes.flow || owner->prefixes.stream)) {
         return "is a flow or stream variable inside another";
     }
@@ -169,8 +175,5 @@ void mo_check_component(mo_compiler *c, const mo_member *member, const mo_type *
     const char *fault = component_fault(c, member, base);
     if (fault) {
         mo_fail(c, &mo_rule_declaration, "'%s' %s", member->name, fault);
-    }
-    if (base->definition->expandable) {
-        mo_unsupported(c, "expandable connectors");
     }
 }

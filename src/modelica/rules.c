@@ -28,6 +28,9 @@ const sst_rule mo_rule_singular = {
 const sst_rule mo_rule_vanished = {
     "modelica/zero-factor", SST_WARNING,
     "Give the parameter a value other than 0, or connect something that decides the variable."};
+const sst_rule mo_rule_table = {"modelica/table", SST_ERROR,
+                                "Give rows of numbers, all of one length, whose first column "
+                                "rises, in the model or in a file."};
 const sst_rule mo_rule_limit = {
     "modelica/limit", SST_ERROR,
     "Look for an endless loop or recursion, or split the model; docs/modelica.md has the limits."};

@@ -45,3 +45,6 @@ mo_matrix *mo_matrix_create(mo_compiler *c, mo_sundials *sundials, const mo_patt
 void mo_matrix_free(mo_matrix *matrix);
 bool mo_matrix_factor(mo_matrix *matrix, mo_node *const *values, const double *registers);
 void mo_matrix_solve(mo_matrix *matrix, double *vector);
+
+// After factoring has failed: leaves 0 for what is undecided. False where there is no solution.
+bool mo_matrix_solve_singular(const mo_matrix *matrix, double *vector, double *work);

@@ -75,7 +75,7 @@ struct mo_clause {
         MO_RETURN
     } form;
     sst_location where;
-    bool connects; // It is, or holds, a connect().
+    bool connects; // It is, or holds, a connect() or a call such as Connections.root().
     mo_expression *left, *right;
     MO_LIST(mo_branch) branches;
     mo_iterators iterators;

@@ -3,8 +3,6 @@
 
 #include "modelica/compiler.h"
 
-typedef MO_LIST(int) mo_ints;
-
 // alias.c: drops each equation a = ±b or a = number, with one of its variables.
 void mo_remove_aliases(mo_compiler *c);
 void mo_mark_discrete(mo_compiler *c);

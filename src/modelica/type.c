@@ -132,6 +132,8 @@ static void derive(mo_compiler *c, mo_type *type, const mo_type *base, mo_expres
     type->origin = base->origin;
     type->partial |= base->partial;
     type->derivative = type->derivative ? type->derivative : base->derivative;
+    type->constraint = type->constraint ? type->constraint : base->constraint;
+    type->constructor = type->constructor ? type->constructor : base->constructor;
     mo_add_modifiers(c, &type->modifiers, base->modifiers);
     for (int i = 0; i < dimensions.count; i++) {
         MO_ADD(c, &type->extents, (mo_extent){dimensions.items[i], scope});
@@ -165,8 +167,14 @@ static void derive_from_simple_base(mo_compiler *c, mo_member *member)
             mo_add_member(c, scope, definition->elements.items[i]);
         }
     }
-    const mo_type *base = mo_type_of(c, mo_find_class(c, scope, &only->type));
+    bool is_object = sst_equal(mo_path_text(c, &only->type), "ExternalObject");
+    const mo_type *base = mo_type_of(c, is_object ? c->front->predefined->members.items[MO_INTEGER]
+                                                  : mo_find_class(c, scope, &only->type));
+    if (is_object) {
+        member->type.constructor = mo_field(c, scope, mo_name(c, "constructor"));
+    }
     if (base->definition->kind != MO_RECORD || base->extents.count || base->prefixes.causality) {
+        member->type.constraint = mo_member_named(c, scope, mo_name(c, "equalityConstraint"));
         mo_add_modifier(c, &member->type.modifiers, only->modification, scope);
         derive(c, &member->type, base, (mo_expressions){0}, scope);
     }

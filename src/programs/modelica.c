@@ -7,6 +7,7 @@
 #include "programs/lifecycle.h"
 #include "programs/network.h"
 #include "programs/rules.h"
+#include "stage/asset_cache.h"
 
 typedef struct {
     const char *name; // In the model.
@@ -50,7 +51,12 @@ sst_model_options sst_modelica_options(sst_program *program, const char *file,
         file = sst_file_join(&program->arena, scene ? sst_file_folder(&program->arena, scene) : ".",
                              "(generated).mo");
     }
+    const sst_runtime *runtime = program->runtime;
+    sst_file_reader reader = runtime->mounts.count ? runtime->mounts.items[0]->stage->assets->reader
+                                                   : (sst_file_reader){0};
     return (sst_model_options){.file = file,
+                               .allows = reader.allows,
+                               .guard = reader.user,
                                .libraries = libraries,
                                .library_count =
                                    count + (library && sst_folder_exists(libraries[count])),

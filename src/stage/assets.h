@@ -21,6 +21,7 @@ const char *sst_built_in_library(sst_arena *arena);
 typedef struct {
     int (*read)(void *user, const char *path, sst_file *file); // As sst_file_read.
     void (*miss)(void *user, const char *path);                // Something names a missing file.
+    bool (*allows)(const void *user, const char *path);        // A program to read data there.
     void *user;
 } sst_file_reader;
 

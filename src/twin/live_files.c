@@ -102,6 +102,11 @@ static int read_file(void *user, const char *path, sst_file *file)
     return error;
 }
 
+static bool allows(const void *live, const char *path)
+{
+    return sst_live_may_read(live, path);
+}
+
 sst_status sst_live_open_stage(sst_live *live, const sst_text *text, sst_stage **stage)
 {
     const sst_history *history = &live->history;
@@ -112,8 +117,8 @@ sst_status sst_live_open_stage(sst_live *live, const sst_text *text, sst_stage *
     bool as_saved =
         live->binary && !live->conflict && sst_same_text(&history->text, &history->saved);
     live->overlay = text ? text : history->started && !as_saved ? &history->text : NULL;
-    sst_status status = sst_stage_open_through(live->scene, &options,
-                                               (sst_file_reader){read_file, watch, live}, stage);
+    sst_status status = sst_stage_open_through(
+        live->scene, &options, (sst_file_reader){read_file, watch, allows, live}, stage);
     live->overlay = NULL;
     return status;
 }

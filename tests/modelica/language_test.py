@@ -71,6 +71,12 @@ CLOSED_FORMS = [
         " C c(redeclare package P = B); Real x = c.y;",
         5,
     ),
+    # From 0.5 s on nothing decides x, which then stays.
+    ("Real x; equation (if time < 0.5 then 1 else 0)*x = if time < 0.5 then 7 else 0;", 7),
+    (
+        "Real g = if time < 0.5 then 1 else 0, x, y; equation g*(x + y) = 4*g; x - y = 2;",
+        3,
+    ),
     ("model C input Real u = 0; Real y = 2*u; end C; C c; Real x = c.y; equation c.u = 4;", 8),
 ]
 
@@ -109,7 +115,7 @@ FAULTS = [
     ("Integer n = pre(n) + 1;", "solver", "never come to rest"),
     ('Real x = time; equation assert(x < 0.5, "x is " + String(x));', "assert", "0.5 s: x is 0.5"),
     ("Real x; equation reinit(x, 1); der(x) = 1;", "equation", "belongs in a `when`"),
-    ("expandable connector B end B;\nB bus;", "unsupported", "expandable connectors"),
+    ("connector In = input Clock; In c;", "unsupported", "clocks"),
     ("Real x; equation when Clock(1) then x = 1; end when;", "unsupported", "Clock()"),
     ('function f output Real y; external "C"; end f; Real x = f();', "unsupported", "external"),
     ("Real x[100000, 100000];", "limit", "elements"),

@@ -1,6 +1,9 @@
 """A served scene runs on while a saved model is compiled."""
 
+import shutil
+
 import pytest
+from harness import PROJECT
 from program_scenes import program
 from scenes import prim, write
 from serving import Served, replace, save, until
@@ -105,3 +108,25 @@ def test_a_fault_that_the_other_thread_finds_has_its_line(tmp_path):
         assert server.read("/Slow", "rate") == 1
         replace(tmp_path / "slow.mo", "spare;", "spare = 1;")
         until(lambda: server.rules() == ["program/reloaded"])
+
+
+def test_a_table_is_watched_and_is_read_only_from_the_served_folders(tmp_path):
+    served = tmp_path / "served"
+    served.mkdir()
+    shutil.copy(PROJECT / "tests/modelica/models/Outside.mo", served)
+    (served / "a.csv").write_text("0,1\n")
+    (tmp_path / "a.csv").write_text("private\n")
+    (served / "m.mo").write_text(
+        'model M parameter Outside.OfOne t = Outside.OfOne([0, 0], file = "a.csv");'
+        " Real y = Outside.ofOne(t, 0); end M;"
+    )
+    with Served(write(served, program("M", "@./m.mo@", "float outputs:y")), play=True) as server:
+        until(lambda: server.read("/M", "y") == 1)
+        save(served / "a.csv", "0,2\n")
+        until(lambda: server.read("/M", "y") == 2)
+        replace(served / "m.mo", "a.csv", "../a.csv")
+        until(lambda: "modelica/table" in server.rules())
+        for _ in range(2):
+            findings = str(server("ListFindings"))
+            assert "outside the folders" in findings and "private" not in findings
+            server("Reset")

@@ -1,0 +1,28 @@
+model Input
+record Heading Real c, s;
+  function equalityConstraint input Heading a, b; output Real r[1] = {a.c*b.s - a.s*b.c};
+  end equalityConstraint;
+end Heading;
+connector Shaft Heading h; flow Real tau; end Shaft;
+model Base Shaft p; equation Connections.root(p.h); p.h = Heading(1, 0); end Base;
+model Free parameter Real at; parameter Integer rank; Shaft p;
+  Boolean root = Connections.isRoot(p.h);
+equation Connections.potentialRoot(p.h, rank);
+  if Connections.isRoot(p.h) then p.h = Heading(cos(at), sin(at)); else p.tau = 0; end if;
+end Free;
+partial model Joint Shaft a, b; Real phi; Boolean forward = Connections.rooted(a.h);
+equation Connections.branch(a.h, b.h); a.tau + b.tau = 0;
+  b.h = Heading(a.h.c*cos(phi) - a.h.s*sin(phi), a.h.s*cos(phi) + a.h.c*sin(phi));
+end Joint;
+model Motor extends Joint; equation phi = 0.6*time; end Motor;
+model Spring extends Joint; parameter Real k = 1; equation b.tau = k*phi; end Spring;
+expandable connector Bus Real spare; end Bus;
+connector In = input Real; connector Out = output Real;
+block Gain In u; Out y = 2*u; end Gain;
+model Sender Bus bus; Out pair[2] = {time, 3}; equation connect(pair, bus.pair); end Sender;
+model Hearer Bus bus; Gain g[2];
+equation connect(bus.pair, g.u); connect(g[2].y, bus.answer); end Hearer;
+Base base; Motor m; Spring s; Hearer h; Bus top; Sender t; Free f(at = 0, rank = 1);
+equation connect(base.p, m.a); connect(m.b, s.a); connect(s.b, base.p); connect(h.bus, top.a);
+  connect(top.a, t.bus);
+end Input;
