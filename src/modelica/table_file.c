@@ -17,25 +17,49 @@ static void point_here(const reader *it)
 
 static void next_line(reader *it)
 {
-    it->at += strcspn(it->at, "\n");
+    it->at += strcspn(it->at, "\r\n");
+    it->at += *it->at == '\r';
     it->at += *it->at == '\n';
 }
 
-// Returns how many numbers the line has.
-static int read_line(reader *it, const char *separators)
+// Takes a number if one of `followers`, or the end of the line, comes after it.
+static bool take_number(reader *it, const char *followers)
 {
+    bool quoted = *it->at == '"';
+    double value;
+    const char *end = sst_parse_double(it->at + quoted + (it->at[quoted] == '+'), &value);
+    point_here(it);
+    if (!end || !isfinite(value) || (quoted && *end++ != '"') ||
+        !(strchr(followers, *end) || strchr("\r\n", *end))) {
+        return false;
+    }
+    MO_ADD(it->c, &it->numbers, value);
+    it->at = end;
+    return true;
+}
+
+static bool line_ends(const reader *it, const char *blanks)
+{
+    return strchr("\r\n", it->at[strspn(it->at, blanks)]) != NULL;
+}
+
+// No cell may be empty, or the next ones would slip into its column; but the last ones may.
+static int read_row(reader *it, mo_table_source source)
+{
+    const char separators[] = {' ', '\t', *source.delimiter, '\0'};
+    const char *blanks = *source.delimiter == '\t' ? " " : " \t";
     int before = it->numbers.count;
-    for (it->at += strspn(it->at, separators); *it->at && !strchr("\n#", *it->at);) {
-        double value;
-        const char *end = sst_parse_double(it->at + (*it->at == '+'), &value);
-        point_here(it);
-        if (!end || !isfinite(value) ||
-            (*end && !strchr(separators, *end) && !strchr("\n#", *end))) {
+    while (!line_ends(it, separators)) {
+        it->at += strspn(it->at, blanks);
+        bool is_number = take_number(it, separators);
+        it->at += strspn(it->at, blanks);
+        if (!is_number ||
+            !(*it->at == *source.delimiter || *source.delimiter == ' ' || line_ends(it, ""))) {
             mo_fail(it->c, &mo_rule_table,
-                    "expected a number; check the table's delimiter and nHeaderLines");
+                    "expected a number; the table has delimiter = \"%s\" and nHeaderLines = %d",
+                    source.delimiter, source.header_lines);
         }
-        MO_ADD(it->c, &it->numbers, value);
-        it->at = end + strspn(end, separators);
+        it->at += *it->at && *it->at == *source.delimiter;
     }
     next_line(it);
     return it->numbers.count - before;
@@ -46,16 +70,27 @@ static void read_csv(reader *it, mo_table_source source, mo_table *table)
     for (int i = 0; i < source.header_lines && *it->at; i++) {
         next_line(it);
     }
-    const char *separators = mo_format(it->c, "%s \t\r", source.delimiter);
     table->rows = table->columns = 0;
     while (*it->at) {
-        int count = read_line(it, separators);
+        int count = read_row(it, source);
         if (count && table->rows++ && count != table->columns) {
             mo_fail(it->c, &mo_rule_table, "this row has %d numbers, and those above it %d", count,
                     table->columns);
         }
         table->columns = count ? count : table->columns;
     }
+}
+
+static void read_numbers(reader *it)
+{
+    static const char separators[] = ",; \t";
+    for (it->at += strspn(it->at, separators); !strchr("#\r\n", *it->at);
+         it->at += strspn(it->at, separators)) {
+        if (!take_number(it, "#,; \t")) {
+            mo_fail(it->c, &mo_rule_table, "expected a number");
+        }
+    }
+    next_line(it);
 }
 
 // Whether the line is the heading of that table; if so, with its size.
@@ -65,7 +100,7 @@ static bool is_heading(const char *line, const char *name, mo_table *table)
     if (!sst_starts_with(line, "double") && !sst_starts_with(line, "float")) {
         return false;
     }
-    line += strcspn(line, " \t\n");
+    line += strcspn(line, " \t\r\n");
     line += strspn(line, " \t");
     if (!sst_starts_with(line, name) || !line[strlen(name)] ||
         !strchr("( \t", line[strlen(name)])) {
@@ -94,7 +129,7 @@ static void read_named(reader *it, const char *name, mo_table *table)
     next_line(it);
     int wanted = table->rows * table->columns;
     while (*it->at && it->numbers.count < wanted && !strchr("df", it->at[strspn(it->at, " \t")])) {
-        read_line(it, ",; \t\r");
+        read_numbers(it);
     }
     it->c->where = heading;
     if (it->numbers.count != wanted) {

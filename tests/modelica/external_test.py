@@ -45,7 +45,7 @@ def test_a_table_has_derivatives_and_can_be_inverted(run):
     ("name", "text", "more"),
     [
         ("é b.txt", "#1\ndouble other(1,2)\n9 9\n# a\ndouble t(3, 2) # b\n0 0\n1,2\n3;\t+3", '"t"'),
-        ("a.CSV", "time;value\n0;0\n1; 2e0\n\n3;3\n", '"Values", ";", 1'),
+        ("a.CSV", 'time;value\n0;0;\n1; 2e0\n;\n"3";"3"\n', '"Values", ";", 1'),
     ],
 )
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
@@ -60,6 +60,9 @@ def test_a_table_is_read_from_a_file(run, tmp_path, name, text, more, saved):
     ("name", "text", "words", "line"),
     [
         ("a.csv", "0,0\n1,2\n2,x\n", "expected a number", 3),
+        ("a.csv", "0,0\n#N/A,2\n", "expected a number", 2),
+        ("a.csv", "0,0,\n1,,2\n", "expected a number", 2),
+        ("a.csv", "0;0\n1;2\n", 'delimiter = ","', 1),
         ("a.csv", "0,0\n1,2,3\n", "has 3 numbers", 2),
         ("a.txt", "#1\ndouble t(3,2)\n0 0\n1 1\ndouble u(1,2)\n2 2", "and has 4", 2),
         ("a.txt", "#1\ndouble t(99999999,99999999)\n", "too small", 2),
