@@ -202,6 +202,11 @@ bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_
         sst_prim_report(prim, "clippingPlanes", &sst_rule_not_drawn,
                         "the picture is drawn without the camera's clippingPlanes");
     }
+    if (sst_prim_real(prim, "shutter:close", time, 0) >
+        sst_prim_real(prim, "shutter:open", time, 0)) {
+        sst_prim_report(prim, "shutter:close", &sst_rule_not_applied,
+                        "the picture is drawn without motion blur");
+    }
     sst_arena_free(&arena);
     return true;
 }

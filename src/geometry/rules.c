@@ -61,6 +61,8 @@ const sst_rule sst_rule_camera = {
 const sst_rule sst_rule_not_drawn = {
     "geometry/not-drawn", SST_WARNING,
     "To see it here, author it as standard points, a standard shape or a plain light."};
+const sst_rule sst_rule_not_applied = {"geometry/not-applied", SST_INFO,
+                                       "Nothing to change, unless the picture needs that effect."};
 const sst_rule sst_rule_shader_fallback = {
     "geometry/shader-fallback", SST_WARNING,
     "Add a UsdPreviewSurface on the material's outputs:surface, which every renderer can draw."};

@@ -181,6 +181,17 @@ static void inherit(const sst_scenery *scenery, const sst_prim *prim, heritage *
     }
 }
 
+static void report_draw_mode(const sst_scenery *scenery, const sst_prim *prim)
+{
+    static const char name[] = "model:drawMode";
+    const char *mode =
+        sst_prim_has_value(prim, name) ? sst_prim_text(prim, name, scenery->time, "default") : NULL;
+    if (mode && !sst_equal(mode, "default") && !sst_equal(mode, "inherited")) {
+        sst_prim_report(prim, name, &sst_rule_not_applied, "the model is drawn in full, not as %s",
+                        mode);
+    }
+}
+
 static void visit(walker *self, const sst_prim *prim, heritage from)
 {
     sst_scenery *scenery = self->scenery;
@@ -194,6 +205,9 @@ static void visit(walker *self, const sst_prim *prim, heritage from)
     bool shown = from.visible && from.wanted && !from.mere_prototype;
     bool kept = within && (shown || scenery->options.hidden);
     bool instancer = sst_prim_is(prim, "PointInstancer");
+    if (kept && shown && scenery->options.shading) {
+        report_draw_mode(scenery, prim);
+    }
     if (kept && is_set(scenery, prim, "lunco:surface:skybox")) {
         if (shown) {
             add_sky(self, prim);

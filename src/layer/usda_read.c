@@ -1,4 +1,5 @@
 // The structure of a usda file: its header, prims, variants and properties.
+#include "base/file.h"
 #include "base/unicode.h"
 #include "layer/rules.h"
 #include "layer/usda_reader.h"
@@ -373,6 +374,18 @@ static bool read_contents(sst_reader *r)
     return true;
 }
 
+static const char *what_it_is_instead(const sst_reader *r)
+{
+    static const char *const programs[] = {".rhai", ".py", ".btxml", ".fmu", ".mo"};
+    for (size_t i = 0; i < SST_COUNT(programs); i++) {
+        if (sst_has_extension(r->layer->source.name, programs[i])) {
+            return "this is a program, not a USD layer; give a scene that names it as a prim's "
+                   "info:sourceAsset";
+        }
+    }
+    return r->at == r->end ? "the file is empty" : "this is not a USD layer";
+}
+
 // `#usda ` major `.` minor, and anything up to the end of the line.
 static bool read_header(sst_reader *r)
 {
@@ -383,8 +396,7 @@ static bool read_header(sst_reader *r)
     }
     const char *start = r->at;
     if (!sst_starts_with(start, "#usda ")) {
-        return sst_read_report(r, &sst_rule_not_usd, start, "%s",
-                               start == r->end ? "the file is empty" : "this is not a USD layer");
+        return sst_read_report(r, &sst_rule_not_usd, start, "%s", what_it_is_instead(r));
     }
     char *rest;
     long major = strtol(start + strlen("#usda "), &rest, 10);

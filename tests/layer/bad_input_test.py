@@ -170,3 +170,9 @@ def test_lines_that_end_with_a_carriage_return_alone_are_named(tmp_path):
     (tmp_path / "old.usda").write_bytes(b'#usda 1.0\r# A comment.\rdef "A" {\r}\r')
     [finding] = report("inspect", tmp_path / "old.usda", status=1)["findings"]
     assert "carriage return" in finding["message"]
+
+
+def test_a_program_in_place_of_a_scene_is_told_how_to_be_run(tmp_path):
+    (tmp_path / "pilot.RHAI").write_text("fn on_tick(me) {}")
+    (finding,) = report("run", tmp_path / "pilot.RHAI", status=1)["findings"]
+    assert "info:sourceAsset" in finding["message"]

@@ -330,3 +330,11 @@ def test_real_assets(tmp_path, name, options, allowed):
     )
     assert set(rules(result)) == {f"geometry/{rule}" for rule in allowed}
     assert 0.08 < (np.load(tmp_path / "d.npy") > 0).mean() < 0.7
+
+
+def test_a_draw_mode_and_an_open_shutter_are_said_to_be_left_out(tmp_path):
+    cards = prim("Xform", "Model", 'uniform token model:drawMode = "cards"', prim("Cube", "Box"))
+    slow = prim("Camera", "Slow", "double shutter:close = 0.25", moved(0, 0, 10))
+    draw(
+        tmp_path, cards, slow, options={"--camera": "/Slow"}, findings=["geometry/not-applied"] * 2
+    )
