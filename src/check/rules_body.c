@@ -132,11 +132,13 @@ static void plausible_mass(sst_checker *checker, const sst_prim *prim)
 }
 
 // Primvaria's layers for Newton add inertia on purpose, and primvaria/newton-inertia says how much.
-static bool is_padded_for_newton(const sst_checker *checker, const sst_prim *prim)
+static bool is_padded_for_newton(const sst_prim *prim)
 {
     const sst_source *source = sst_prim_location(prim, "physics:diagonalInertia").source;
-    return checker->settings->profiles & SST_PROFILE_PRIMVARIA && source &&
-           sst_ends_with(source->name, "_newton.usda");
+    while (prim && !sst_prim_authors_any(prim, "primvaria:")) {
+        prim = prim->parent;
+    }
+    return prim && source && sst_ends_with(source->name, "_newton.usda");
 }
 
 // Mass within a distance r of its centre along each axis has no moment above 2 m r^2.
@@ -151,7 +153,7 @@ static void plausible_inertia(sst_checker *checker, const sst_prim *prim)
     }
     const sst_mass *mass = &checker->now.assembly.masses[index];
     double gyration = sqrt(sst_largest(mass->inertia) / mass->mass);
-    if ((gyration > 5 * reach && !is_padded_for_newton(checker, prim)) || gyration < reach / 100) {
+    if ((gyration > 5 * reach && !is_padded_for_newton(prim)) || gyration < reach / 100) {
         sst_fault(
             checker, prim, "physics:diagonalInertia",
             "that inertia puts the mass %.3g m from its centre, and the colliders reach %.3g m",

@@ -62,6 +62,11 @@ def test_a_pack_satisfies_openusd_and_the_contract(tmp_path, preset):
     assert rules(report("check", tmp_path, "--profile=primvaria", "--strict")) == []
 
 
+def test_a_pack_is_clean_without_the_profile_too(tmp_path):
+    generate(tmp_path, "usb_c", "--count=1", "--length=0.1")
+    assert rules(report("check", tmp_path, "--strict")) == []
+
+
 def test_filaires_values_are_reproduced(tmp_path):
     generate(tmp_path / "a", "usb_c", "--seed", 7, "--count", 1)
     row = table(tmp_path / "a")[0]
