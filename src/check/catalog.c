@@ -23,7 +23,8 @@ const sst_rule_table *const sst_rule_tables[] = {
     &sst_binding_rules, &sst_shader_rules,
     &sst_body_rules, &sst_joint_rules, &sst_filter_rules,
     &sst_program_rules,
-    &sst_simstage_rules, &sst_lunco_rules, &sst_lunco_physics_rules, &sst_drawcall_rules,
+    &sst_simstage_rules, &sst_lunco_rules, &sst_lunco_physics_rules, &sst_lunco_gear_rules,
+    &sst_drawcall_rules,
     &sst_isaac_rules, &sst_simready_rules, &sst_simready_body_rules, &sst_simready_joint_rules,
     &sst_simready_prop_rules, &sst_simready_robot_rules,
     NULL};
