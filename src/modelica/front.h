@@ -301,9 +301,6 @@ mo_arguments mo_evaluate_arguments(const mo_context *at, const mo_expression *ca
 // external.c: sets the outputs of a call.
 void mo_run_external(const mo_context *at, mo_scope *function, const mo_clause *clause);
 
-// elimination.c: x of a x = b, for a square `a`.
-mo_value mo_solve_linear(mo_compiler *c, mo_value a, mo_value b, mo_node **singular);
-
 // builtin*.c. Each is false for a name that it does not know.
 bool mo_call_scalar_builtin(const mo_context *at, const mo_expression *call, mo_value *result);
 bool mo_call_array_builtin(const mo_context *at, const mo_expression *call, mo_value *result);

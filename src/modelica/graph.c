@@ -171,6 +171,11 @@ static double make_string(mo_compiler *c, mo_op op, double a, double b)
     return fits ? string_index(c, sst_text_string(&c->scratch)) : NAN;
 }
 
+static uint64_t low_bits(double whole)
+{
+    return fabs(whole) < 0x1p62 ? (uint32_t)(int64_t)whole : 0;
+}
+
 double mo_apply(mo_compiler *c, mo_op op, double a, double b)
 {
     static double (*const functions[])(double) = {
@@ -201,6 +206,12 @@ double mo_apply(mo_compiler *c, mo_op op, double a, double b)
         return atan2(a, b);
     case MO_SIGN:
         return a > 0 ? 1 : a < 0 ? -1 : a;
+    case MO_XOR:
+        return (double)(low_bits(a) ^ low_bits(b));
+    case MO_LOW_PRODUCT:
+        return (double)(low_bits(a) * low_bits(b) & UINT32_MAX);
+    case MO_HIGH_PRODUCT:
+        return (double)(low_bits(a) * low_bits(b) >> 32);
     case MO_RANK:
         return rank_in(c->graph.arrays.items[(int)a], b);
     case MO_ITEM:

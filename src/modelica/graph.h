@@ -59,6 +59,9 @@ typedef enum {
     // Those that move in steps.
     MO_SIGN,
     MO_FLOOR,
+    MO_XOR, // This and the next two take the low 32 bits of each operand.
+    MO_LOW_PRODUCT,
+    MO_HIGH_PRODUCT,
     MO_RANK, // (array, x): how many of its numbers, which rise, are at most x.
     MO_ITEM, // (array, index from 0), or the nearest end.
     MO_LESS,

@@ -1,4 +1,4 @@
-"""The external functions that the compiler knows: tables, strings and linear systems."""
+"""The external functions that the compiler knows: tables, noise, strings and linear systems."""
 
 import random
 import shutil
@@ -26,12 +26,12 @@ def table_at(u, *arguments):
 
 
 @needs_openmodelica
-def test_tables_agree_with_the_librarys_own_code(tmp_path):
+def test_tables_and_noise_agree_with_the_librarys_own_code(tmp_path):
     theirs = simulate_together([OUTSIDE], ["Outside.All"], 1, 200)["Outside.All"]
     simstage("run", OUTSIDE, "--class", "All", "--rate", 200, "-o", tmp_path / "ours.csv")
-    compared = {name: it for name, it in theirs.items() if name.endswith((".y", ".area"))}
+    compared = {name: it for name, it in theirs.items() if name.endswith((".y", ".z", ".area"))}
     shares = differences(read_table(tmp_path / "ours.csv"), compared)
-    assert len(shares) == 62
+    assert len(shares) == 64
     assert {name: share for name, share in shares.items() if share > 1e-6} == {}
 
 

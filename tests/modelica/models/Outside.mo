@@ -91,6 +91,29 @@ package Outside "The C functions of the Modelica Standard Library, declared with
     external "C" full = ModelicaInternal_fullPathName(s);
   end path;
 
+  function small
+    input Integer old[2]; output Real y; output Integer new[2];
+    external "C" ModelicaRandom_xorshift64star(old, new, y) annotation(Library = "ModelicaExternalC");
+  end small;
+
+  function large
+    input Integer old[4]; output Real y; output Integer new[4];
+    external "C" ModelicaRandom_xorshift128plus(old, new, y);
+  end large;
+
+  function hash
+    input String s; output Integer y;
+    external "C" y = ModelicaStrings_hashString(s);
+  end hash;
+
+  model Noise
+    Integer a[2](start = {hash("a name"), -7}, each fixed = true);
+    Integer b[4](start = {1, -2, hash(""), 2147483647}, each fixed = true);
+    discrete Real y(start = 0, fixed = true), z(start = 0, fixed = true);
+  equation
+    when sample(0.0013, 0.0071) then (y, a) = small(pre(a)); (z, b) = large(pre(b)); end when;
+  end Noise;
+
   model One
     parameter Integer smoothness, extrapolation;
     parameter Real table[:, :] = [-1, 2; 0, 0.5; 0.3, 0.4; 1, 0.4; 1.2, 3; 2.5, 3.5; 3, 2];
@@ -117,6 +140,7 @@ package Outside "The C functions of the Modelica Standard Library, declared with
   end Timed;
 
   model All
+    Noise noise;
     One one[18](smoothness = {1 + div(i, 3) for i in 0:17}, extrapolation = {1 + mod(i, 3) for i in 0:17});
     One short[2](each table = [0, 1; 2, 4], each smoothness = 2, extrapolation = {1, 2});
     Two two[6](smoothness = {1, 1, 1, 3, 3, 3}, extrapolation = {1, 2, 3, 1, 2, 3});

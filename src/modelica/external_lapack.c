@@ -1,5 +1,6 @@
-// Gaussian elimination on expressions. Rows are exchanged by choices, so it pivots at run time.
-#include "modelica/front.h"
+// LAPACK's linear systems, by Gaussian elimination on expressions. Rows are exchanged by choices,
+// so it pivots at run time.
+#include "modelica/external.h"
 
 static void order_rows(mo_compiler *c, mo_node **upper, mo_node **lower, int column, int width)
 {
@@ -21,7 +22,7 @@ static void reduce(mo_compiler *c, mo_node **row, mo_node *const *pivot, int col
     }
 }
 
-mo_value mo_solve_linear(mo_compiler *c, mo_value a, mo_value b, mo_node **singular)
+static mo_value eliminate(mo_compiler *c, mo_value a, mo_value b, mo_node **singular)
 {
     int size = a.dimensions[0].size;
     int sides = size ? b.count / size : 0;
@@ -55,3 +56,22 @@ mo_value mo_solve_linear(mo_compiler *c, mo_value a, mo_value b, mo_node **singu
     }
     return solution;
 }
+
+// dgesv(n, nrhs, A, lda, ipiv, B, ldb, info) leaves the solution in B.
+static mo_value solve(const mo_external *it)
+{
+    mo_compiler *c = it->at->c;
+    mo_value a = mo_argument_at(it, 2);
+    mo_member *b = mo_variable_argument(it, 5);
+    mo_member *info = mo_variable_argument(it, 7);
+    if (!mo_is_numeric(a) || a.rank != 2 || a.dimensions[0].size != a.dimensions[1].size ||
+        !b->value.rank || b->value.dimensions[0].size != a.dimensions[0].size || info->value.rank) {
+        mo_fail(c, &mo_rule_type, "dgesv() takes a square matrix, and right sides of its size");
+    }
+    mo_node *singular;
+    b->value.cells = eliminate(c, a, b->value, &singular).cells;
+    info->value.cells = mo_scalar(c, MO_INTEGER, singular).cells;
+    return (mo_value){0};
+}
+
+const mo_known_external mo_lapack_externals[] = {{"dgesv", solve}, {0}};
