@@ -4,9 +4,12 @@ OpenModelica. Prints a Markdown table."""
 import argparse
 import collections
 import csv
+import itertools
 import json
+import math
 import os
 import re
+import statistics
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -84,8 +87,10 @@ def judge(arguments: argparse.Namespace, name: str) -> Table | None:
 
 def differences(ours: Table, theirs: Table) -> list[tuple[float, str]]:
     """For each variable, as a share of its range. An event may fall on the first or last row."""
-    at = {f"{row['time']:.8g}": row for row in theirs}
-    pairs = [(row, at[key]) for row in ours[1:-1] if (key := f"{row['time']:.8g}") in at]
+    slack = 1e-9 * (theirs[-1]["time"] - theirs[0]["time"])
+    pairs = [(a, b) for a in ours[1:-1] for b in theirs if abs(a["time"] - b["time"]) < slack]
+    if not pairs:
+        return [(math.inf, "time")]
     shares = []
     for name in ours[0].keys() & theirs[0].keys():
         values = [row[name] for row in theirs]
@@ -99,7 +104,7 @@ def try_example(arguments: argparse.Namespace, file: Path, name: str, judged: bo
     theirs = judge(arguments, name) if judged and not result["fault"] else None
     if not theirs:
         return f"fails: {result['fault']}" if result["fault"] else "runs"
-    rate = ROWS / (theirs[-1]["time"] - theirs[0]["time"])
+    rate = 1 / statistics.median(b["time"] - a["time"] for a, b in itertools.pairwise(theirs))
     output = arguments.work / name / "ours.csv"
     options = ["--tolerance", TOLERANCE, "--rate", repr(rate), "-o", str(output)]
     if fault := run(arguments, file, name, *options)["fault"]:

@@ -254,7 +254,8 @@ void sst_path_print(sst_text *text, const sst_path *path)
 static sst_name text_after_parent(sst_context *context, const sst_path *path)
 {
     char joined[512];
-    sst_name start = path->parent->kind == SST_PATH_PRIM ? path->parent->text : NULL;
+    const sst_path *parent = path->parent;
+    sst_name start = parent && parent->kind == SST_PATH_PRIM ? parent->text : NULL;
     size_t first = start ? strlen(start) : sizeof joined;
     size_t second = strlen(path->name);
     if (path->kind != SST_PATH_PRIM || first + 1 + second > sizeof joined) {

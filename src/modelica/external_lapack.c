@@ -48,11 +48,11 @@ static mo_value eliminate(mo_compiler *c, mo_value a, mo_value b, mo_node **sing
         }
     }
     mo_value solution = mo_like(c, b);
-    for (int i = 0; i < solution.count; i++) {
-        mo_node *const *row = rows[i / sides];
-        solution.cells[i].node =
-            mo_select(c, *singular, c->graph.zero,
-                      mo_binary(c, MO_OVER, row[size + i % sides], row[i / sides]));
+    for (int i = 0; i < size; i++) {
+        for (int j = 0; j < sides; j++) {
+            mo_node *quotient = mo_binary(c, MO_OVER, rows[i][size + j], rows[i][i]);
+            solution.cells[i * sides + j].node = mo_select(c, *singular, c->graph.zero, quotient);
+        }
     }
     return solution;
 }

@@ -7,6 +7,17 @@ typedef struct {
     int start, columns, smoothness, shift, delimiter;
 } signature;
 
+// The place of an enumeration's literal, from 0.
+static int literal(const mo_external *it, int index, int last)
+{
+    int place = mo_whole_argument(it, index) - 1;
+    if (place < 0 || place > last) {
+        mo_fail(it->at->c, &mo_rule_type, "argument %d of the table must lie in 1:%d", index + 1,
+                last + 1);
+    }
+    return place;
+}
+
 static mo_value make_table(const mo_external *it, mo_table table, signature places)
 {
     mo_compiler *c = it->at->c;
@@ -23,12 +34,12 @@ static mo_value make_table(const mo_external *it, mo_table table, signature plac
         int column = (int)fmin(fmax(mo_known_cell(it, columns, i), 0), MO_MOST_ELEMENTS) - 1;
         MO_ADD(c, &table.chosen, column);
     }
-    table.smoothness = (mo_smoothness)mo_whole_argument(it, places.smoothness);
-    table.extrapolation = (mo_extrapolation)mo_whole_argument(it, places.smoothness + 1);
+    table.smoothness = (mo_smoothness)literal(it, places.smoothness, MO_MAKIMA);
+    table.extrapolation = (mo_extrapolation)literal(it, places.smoothness + 1, MO_REFUSE);
     if (places.start) {
         table.start = mo_known_argument(it, places.start);
         table.shift = mo_known_argument(it, places.shift);
-        table.events = (mo_time_events)mo_whole_argument(it, places.shift + 1);
+        table.events = (mo_time_events)literal(it, places.shift + 1, MO_AT_ENDS);
     }
     if (!sst_equal(mo_text_argument(it, 0), "NoName")) {
         bool delimited = mo_has_argument(it, places.delimiter);

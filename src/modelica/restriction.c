@@ -21,8 +21,8 @@ bool mo_same_declaration(const mo_element *a, const mo_element *b)
     if (a->definition && b->definition && a->definition->shorthand && b->definition->shorthand) {
         return mo_same_declaration(a->definition->shorthand, b->definition->shorthand);
     }
-    if (a->form != b->form || a->definition) {
-        return a->form == b->form &&
+    if (a->definition || b->definition) {
+        return a->definition && b->definition &&
                same_text(a->where, a->definition->end, b->where, b->definition->end);
     }
     const mo_modification *m = a->modification;

@@ -3,17 +3,10 @@
 
 #include "modelica/front.h"
 
-// As that library numbers them.
-typedef enum {
-    MO_LINEAR = 1,
-    MO_AKIMA,
-    MO_STEPPED,
-    MO_FRITSCH,
-    MO_STEFFEN,
-    MO_MAKIMA
-} mo_smoothness;
-typedef enum { MO_HOLD = 1, MO_CONTINUE, MO_REPEAT, MO_REFUSE } mo_extrapolation;
-typedef enum { MO_AT_EACH_ROW = 1, MO_AT_JUMPS, MO_AT_ENDS } mo_time_events;
+// In the order of that library's enumerations.
+typedef enum { MO_LINEAR, MO_AKIMA, MO_STEPPED, MO_FRITSCH, MO_STEFFEN, MO_MAKIMA } mo_smoothness;
+typedef enum { MO_HOLD, MO_CONTINUE, MO_REPEAT, MO_REFUSE } mo_extrapolation;
+typedef enum { MO_AT_EACH_ROW, MO_AT_JUMPS, MO_AT_ENDS } mo_time_events;
 
 struct mo_table {
     enum { MO_OF_TIME, MO_OF_ONE, MO_OF_TWO } form; // Of two: the first row is an abscissa too.

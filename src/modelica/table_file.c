@@ -29,12 +29,12 @@ static bool take_number(reader *it, const char *followers)
     double value;
     const char *end = sst_parse_double(it->at + quoted + (it->at[quoted] == '+'), &value);
     point_here(it);
-    if (!end || !isfinite(value) || (quoted && *end++ != '"') ||
-        !(strchr(followers, *end) || strchr("\r\n", *end))) {
+    if (!end || !isfinite(value) || (quoted && *end != '"') ||
+        !(strchr(followers, end[quoted]) || strchr("\r\n", end[quoted]))) {
         return false;
     }
     MO_ADD(it->c, &it->numbers, value);
-    it->at = end;
+    it->at = end + quoted;
     return true;
 }
 
