@@ -10,8 +10,12 @@ static double recall(const sst_model *model, int delay, double time)
     }
     size_t low = 0;
     size_t high = past->count - 1;
-    if (!(time > past->items[low].time) || time >= past->items[high].time) {
-        return past->items[time > past->items[low].time ? high : low].value;
+    if (!(time >= past->items[low].time - mo_slack(model->time))) {
+        return past->items[low].value;
+    }
+    time = fmax(time, past->items[low].time); // As at any event, the value after it counts.
+    if (time >= past->items[high].time) {
+        return past->items[high].value;
     }
     while (high - low > 1) {
         size_t middle = (low + high) / 2;

@@ -71,6 +71,12 @@ CLOSED_FORMS = [
         " C c(redeclare package P = B); Real x = c.y;",
         5,
     ),
+    # The delay reaches the start after its event, when n is no longer 1.
+    (
+        "Integer n = if initial() then 1 else 5; discrete Real x(start = 0);"
+        " equation when time >= 0.5 then x = delay(1.0*n, 0.5); end when;",
+        5,
+    ),
     # From 0.5 s on nothing decides x, which then stays.
     ("Real x; equation (if time < 0.5 then 1 else 0)*x = if time < 0.5 then 7 else 0;", 7),
     (
