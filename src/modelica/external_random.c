@@ -8,19 +8,14 @@ typedef struct {
     mo_node *low, *high;
 } word;
 
-static mo_node *by_number(mo_compiler *c, mo_op op, mo_node *a, double b)
-{
-    return mo_binary(c, op, a, mo_number(c, b));
-}
-
 static mo_node *wrapped(mo_compiler *c, mo_node *a)
 {
-    return by_number(c, MO_LOW_PRODUCT, a, 1);
+    return mo_with_number(c, MO_LOW_PRODUCT, a, 1);
 }
 
 static mo_node *as_signed(mo_compiler *c, mo_node *half)
 {
-    return by_number(c, MO_MINUS, by_number(c, MO_XOR, half, HALF / 2), HALF / 2);
+    return mo_with_number(c, MO_MINUS, mo_with_number(c, MO_XOR, half, HALF / 2), HALF / 2);
 }
 
 static word either(mo_compiler *c, word a, word b)
@@ -39,10 +34,10 @@ static word sum(mo_compiler *c, word a, word b)
 static word product(mo_compiler *c, word a, uint64_t b)
 {
     double low = (uint32_t)b;
-    mo_node *across = mo_binary(c, MO_PLUS, by_number(c, MO_LOW_PRODUCT, a.high, low),
-                                by_number(c, MO_LOW_PRODUCT, a.low, (uint32_t)(b >> 32)));
-    mo_node *high = mo_binary(c, MO_PLUS, by_number(c, MO_HIGH_PRODUCT, a.low, low), across);
-    return (word){by_number(c, MO_LOW_PRODUCT, a.low, low), wrapped(c, high)};
+    mo_node *across = mo_binary(c, MO_PLUS, mo_with_number(c, MO_LOW_PRODUCT, a.high, low),
+                                mo_with_number(c, MO_LOW_PRODUCT, a.low, (uint32_t)(b >> 32)));
+    mo_node *high = mo_binary(c, MO_PLUS, mo_with_number(c, MO_HIGH_PRODUCT, a.low, low), across);
+    return (word){mo_with_number(c, MO_LOW_PRODUCT, a.low, low), wrapped(c, high)};
 }
 
 // a ^ (a << bits), and a ^ (a >> bits), for fewer than 32 bits.
@@ -54,9 +49,9 @@ static word mixed_left(mo_compiler *c, word a, int bits)
 static word mixed_right(mo_compiler *c, word a, int bits)
 {
     double factor = ldexp(1, 32 - bits);
-    mo_node *low = mo_binary(c, MO_PLUS, by_number(c, MO_HIGH_PRODUCT, a.low, factor),
-                             by_number(c, MO_LOW_PRODUCT, a.high, factor));
-    return either(c, a, (word){low, by_number(c, MO_HIGH_PRODUCT, a.high, factor)});
+    mo_node *low = mo_binary(c, MO_PLUS, mo_with_number(c, MO_HIGH_PRODUCT, a.low, factor),
+                             mo_with_number(c, MO_LOW_PRODUCT, a.high, factor));
+    return either(c, a, (word){low, mo_with_number(c, MO_HIGH_PRODUCT, a.high, factor)});
 }
 
 // Each generator takes (old state, new state, result).
@@ -85,11 +80,11 @@ static mo_value write_state(const mo_external *it, const word *state, int count)
         halves->cells[2 * i].node = as_signed(c, state[i].low);
         halves->cells[2 * i + 1].node = as_signed(c, state[i].high);
     }
-    mo_node *high = by_number(c, MO_TIMES, halves->cells[2 * count - 1].node, HALF);
+    mo_node *high = mo_with_number(c, MO_TIMES, halves->cells[2 * count - 1].node, HALF);
     mo_node *share =
-        by_number(c, MO_OVER, mo_binary(c, MO_PLUS, high, state[count - 1].low), HALF * HALF);
+        mo_with_number(c, MO_OVER, mo_binary(c, MO_PLUS, high, state[count - 1].low), HALF * HALF);
     mo_variable_argument(it, 2)->value.cells =
-        mo_scalar(c, MO_REAL, by_number(c, MO_PLUS, share, 0.5)).cells;
+        mo_scalar(c, MO_REAL, mo_with_number(c, MO_PLUS, share, 0.5)).cells;
     return (mo_value){0};
 }
 

@@ -380,6 +380,11 @@ mo_node *mo_binary(mo_compiler *c, mo_op op, mo_node *a, mo_node *b)
     return mo_make(c, op, 0, (mo_node *[]){a, b}, 2);
 }
 
+mo_node *mo_with_number(mo_compiler *c, mo_op op, mo_node *a, double b)
+{
+    return mo_binary(c, op, a, mo_number(c, b));
+}
+
 mo_node *mo_select(mo_compiler *c, mo_node *condition, mo_node *a, mo_node *b)
 {
     return mo_make(c, MO_SELECT, 0, (mo_node *[]){condition, a, b}, 3);

@@ -131,6 +131,7 @@ mo_node *mo_carried(mo_compiler *c); // A new one each time.
 mo_node *mo_make(mo_compiler *c, mo_op op, double number, mo_node *const *args, int count);
 mo_node *mo_unary(mo_compiler *c, mo_op op, mo_node *a) __attribute__((returns_nonnull));
 mo_node *mo_binary(mo_compiler *c, mo_op op, mo_node *a, mo_node *b);
+mo_node *mo_with_number(mo_compiler *c, mo_op op, mo_node *a, double b);
 mo_node *mo_select(mo_compiler *c, mo_node *condition, mo_node *a, mo_node *b);
 
 // For MO_RANK and MO_ITEM. The numbers must last as long as the graph.

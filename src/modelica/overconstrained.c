@@ -3,12 +3,13 @@
 // An orientation has more numbers than freedoms, so equating it all round a loop says too much.
 // The branches that components declare, and then connections, make a forest that hangs from the
 // roots. A connection that would close a loop gets the type's equalityConstraint() instead.
+#include "base/sets.h"
 #include "modelica/front.h"
 
 enum { GROUND }; // The node that all roots are joined to.
 
 typedef struct {
-    int set, depth;
+    int depth;
     bool is_root;
     double priority; // As a potential root; infinite where it is none.
     mo_ints neighbours;
@@ -24,15 +25,22 @@ typedef struct {
 
 struct mo_forest {
     MO_LIST(junction) junctions;
+    mo_ints sets; // One for each junction.
     MO_LIST(edge) edges;
     bool is_closed;
 };
+
+static void add_junction(mo_compiler *c, mo_forest *forest)
+{
+    MO_ADD(c, &forest->sets, forest->junctions.count);
+    MO_ADD(c, &forest->junctions, (junction){.priority = INFINITY});
+}
 
 static mo_forest *forest_of(mo_compiler *c)
 {
     if (!c->front->forest) {
         c->front->forest = MO_NEW(c, mo_forest, 1);
-        MO_ADD(c, &c->front->forest->junctions, (junction){.priority = INFINITY});
+        add_junction(c, c->front->forest);
     }
     return c->front->forest;
 }
@@ -43,33 +51,14 @@ static int junction_of(mo_compiler *c, mo_value value)
     sst_word *known = sst_map_at(&c->table, SST_KEY(forest), SST_KEY(value.cells[0].node));
     if (!known->number) {
         known->number = (uint64_t)forest->junctions.count;
-        MO_ADD(c, &forest->junctions,
-               (junction){.set = forest->junctions.count, .priority = INFINITY});
+        add_junction(c, forest);
     }
     return (int)known->number;
 }
 
-static int set_of(const mo_forest *forest, int at)
-{
-    junction *all = forest->junctions.items;
-    while (all[at].set != at) {
-        at = all[at].set = all[all[at].set].set;
-    }
-    return at;
-}
-
-// False where the two are joined already.
-static bool unite(const mo_forest *forest, int a, int b)
-{
-    a = set_of(forest, a);
-    b = set_of(forest, b);
-    forest->junctions.items[SST_MAX(a, b)].set = SST_MIN(a, b);
-    return a != b;
-}
-
 static bool grow(mo_compiler *c, mo_forest *forest, int a, int b)
 {
-    if (!unite(forest, a, b)) {
+    if (!sst_sets_join(forest->sets.items, a, b)) {
         return false;
     }
     MO_ADD(c, &forest->junctions.items[a].neighbours, b);
@@ -103,7 +92,7 @@ void mo_connect_overconstrained(const mo_context *at, mo_value a, mo_value b, mo
         // Until the forest is grown, the sets are those of the connections alone.
         int first = junction_of(at->c, x);
         int second = junction_of(at->c, y);
-        if (unite(at->c->front->forest, first, second)) {
+        if (sst_sets_join(at->c->front->forest->sets.items, first, second)) {
             add_edge(at, x, y, constraint);
         }
     }
@@ -171,14 +160,14 @@ static void choose_roots(mo_compiler *c, mo_forest *forest)
     junction *all = forest->junctions.items;
     int *best = MO_NEW(c, int, forest->junctions.count);
     for (int i = 1; i < forest->junctions.count; i++) {
-        int *known = &best[set_of(forest, i)];
+        int *known = &best[sst_set_of(forest->sets.items, i)];
         *known = !*known || all[i].priority < all[*known].priority ? i : *known;
     }
     // A part is only counted, and gets its root from what it will be connected to.
     bool is_part = c->front->options->depth != SST_MODEL_WHOLE;
     for (int i = 0; i < forest->edges.count && !is_part; i++) {
         const edge *it = &forest->edges.items[i];
-        int set = set_of(forest, it->ends[0]);
+        int set = sst_set_of(forest->sets.items, it->ends[0]);
         if (!it->constraint && set != GROUND && isinf(all[best[set]].priority)) {
             c->where = it->where;
             mo_fail(c, &mo_rule_connection,
@@ -218,7 +207,7 @@ void mo_close_forest(mo_compiler *c)
         return;
     }
     for (int i = 0; i < forest->junctions.count; i++) {
-        forest->junctions.items[i].set = i;
+        forest->sets.items[i] = i;
         if (forest->junctions.items[i].is_root) {
             grow(c, forest, GROUND, i);
         }

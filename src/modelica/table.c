@@ -140,11 +140,6 @@ static mo_node *array_of(mo_compiler *c, line it)
     return mo_constant_array(c, copy, it.count);
 }
 
-static mo_node *with_number(mo_compiler *c, mo_op op, mo_node *a, double b)
-{
-    return mo_binary(c, op, a, mo_number(c, b));
-}
-
 // What a periodic table takes off `u` to bring it into its first period; else 0.
 static mo_node *whole_periods(mo_compiler *c, const mo_table *table, line x, mo_node *u)
 {
@@ -152,8 +147,8 @@ static mo_node *whole_periods(mo_compiler *c, const mo_table *table, line x, mo_
     if (table->extrapolation != MO_REPEAT || !(period > 0)) {
         return c->graph.zero;
     }
-    mo_node *turns = with_number(c, MO_OVER, with_number(c, MO_MINUS, u, item(x, 0)), period);
-    return with_number(c, MO_TIMES, mo_unary(c, MO_FLOOR, turns), period);
+    mo_node *turns = mo_with_number(c, MO_OVER, mo_with_number(c, MO_MINUS, u, item(x, 0)), period);
+    return mo_with_number(c, MO_TIMES, mo_unary(c, MO_FLOOR, turns), period);
 }
 
 // A periodic table of an input keeps its last row for that very value.
@@ -166,12 +161,12 @@ static mo_node *wrapped(const mo_context *at, const mo_table *table, line x, mo_
         double slack = table->form == MO_OF_TIME ? 4 * SAME_TIME * fmax(1, fabs(high)) : 0;
         mo_node *inside =
             mo_binary(c, MO_AND, mo_binary(c, MO_AT_MOST, mo_number(c, low - slack), u),
-                      with_number(c, MO_AT_MOST, u, high + slack));
+                      mo_with_number(c, MO_AT_MOST, u, high + slack));
         const char *message =
             mo_format(c, "the table goes from %g to %g, and may not be extrapolated", low, high);
         mo_assert(at, inside, mo_string(c, message), MO_FAILS);
     }
-    return mo_select(c, with_number(c, MO_EQUAL, u, high), u,
+    return mo_select(c, mo_with_number(c, MO_EQUAL, u, high), u,
                      mo_binary(c, MO_MINUS, u, whole_periods(c, table, x, u)));
 }
 
@@ -187,7 +182,7 @@ static mo_node *interpolate(mo_compiler *c, const mo_table *table, int column, m
     }
     mo_node *knots = array_of(c, x);
     mo_node *piece = mo_binary(c, MO_RANK, knots, probe);
-    mo_node *origin = mo_binary(c, MO_ITEM, knots, with_number(c, MO_MINUS, piece, 1));
+    mo_node *origin = mo_binary(c, MO_ITEM, knots, mo_with_number(c, MO_MINUS, piece, 1));
     mo_node *sum = c->graph.zero;
     for (int power = is_spline(table) ? 3 : 1; power >= 0; power--) {
         mo_node *each = array_of(c, (line){coefficients + power, x.count + 1, 4});
@@ -205,8 +200,8 @@ mo_node *mo_table_of_one(const mo_context *at, const mo_table *table, int column
 
 static mo_node *nudged(mo_compiler *c, mo_node *time, double steps)
 {
-    mo_node *size = with_number(c, MO_MAX, mo_unary(c, MO_ABS, time), 1);
-    return mo_binary(c, MO_PLUS, time, with_number(c, MO_TIMES, size, steps * SAME_TIME));
+    mo_node *size = mo_with_number(c, MO_MAX, mo_unary(c, MO_ABS, time), 1);
+    return mo_binary(c, MO_PLUS, time, mo_with_number(c, MO_TIMES, size, steps * SAME_TIME));
 }
 
 // At an event, the piece before it holds until the model has asked for the next one.
@@ -217,11 +212,11 @@ mo_node *mo_table_of_time(const mo_context *at, const mo_table *table, int colum
     line x = abscissa(table, 0);
     mo_node *probe = mo_binary(c, MO_MIN, nudged(c, time, 1), nudged(c, next, -1));
     mo_node *started = mo_binary(c, MO_AT_MOST, mo_number(c, table->start), probe);
-    probe = with_number(c, MO_MINUS, probe, table->shift);
+    probe = mo_with_number(c, MO_MINUS, probe, table->shift);
     mo_context running = mo_guarded(at, started);
     wrapped(&running, table, x, probe);
     mo_node *periods = whole_periods(c, table, x, probe);
-    mo_node *u = mo_binary(c, MO_MINUS, with_number(c, MO_MINUS, time, table->shift), periods);
+    mo_node *u = mo_binary(c, MO_MINUS, mo_with_number(c, MO_MINUS, time, table->shift), periods);
     return mo_select(c, started,
                      interpolate(c, table, column, u, mo_binary(c, MO_MINUS, probe, periods)),
                      c->graph.zero);
@@ -241,12 +236,12 @@ mo_node *mo_table_next_event(mo_compiler *c, const mo_table *table, mo_node *tim
     times[count++] = DBL_MAX;
     mo_node *events = mo_constant_array(c, times, count);
     mo_node *now = nudged(c, time, 2);
-    mo_node *own = with_number(c, MO_MINUS, now, table->shift);
+    mo_node *own = mo_with_number(c, MO_MINUS, now, table->shift);
     mo_node *periods = whole_periods(c, table, x, own);
     mo_node *passed = mo_binary(c, MO_RANK, events, mo_binary(c, MO_MINUS, own, periods));
     mo_node *next = mo_binary(c, MO_PLUS, mo_binary(c, MO_ITEM, events, passed), periods);
-    return mo_select(c, with_number(c, MO_LESS, now, table->start), mo_number(c, table->start),
-                     with_number(c, MO_PLUS, next, table->shift));
+    return mo_select(c, mo_with_number(c, MO_LESS, now, table->start), mo_number(c, table->start),
+                     mo_with_number(c, MO_PLUS, next, table->shift));
 }
 
 // Where an input lies: after which row or column, and what share of the way to the next.
@@ -263,13 +258,14 @@ static place place_of(const mo_context *at, const mo_table *table, int axis, mo_
     }
     u = wrapped(at, table, x, u);
     if (table->extrapolation == MO_HOLD) {
-        u = with_number(c, MO_MIN, with_number(c, MO_MAX, u, item(x, 0)), item(x, x.count - 1));
+        u = mo_with_number(c, MO_MIN, mo_with_number(c, MO_MAX, u, item(x, 0)),
+                           item(x, x.count - 1));
     }
     mo_node *inner = array_of(c, (line){x.first + x.stride, x.count - 2, x.stride});
     mo_node *knots = array_of(c, x);
     mo_node *index = mo_binary(c, MO_RANK, inner, u);
     mo_node *from = mo_binary(c, MO_ITEM, knots, index);
-    mo_node *to = mo_binary(c, MO_ITEM, knots, with_number(c, MO_PLUS, index, 1));
+    mo_node *to = mo_binary(c, MO_ITEM, knots, mo_with_number(c, MO_PLUS, index, 1));
     return (place){index, mo_binary(c, MO_OVER, mo_binary(c, MO_MINUS, u, from),
                                     mo_binary(c, MO_MINUS, to, from))};
 }
@@ -277,7 +273,7 @@ static place place_of(const mo_context *at, const mo_table *table, int axis, mo_
 static mo_node *is_within(mo_compiler *c, place it)
 {
     return mo_binary(c, MO_AND, mo_binary(c, MO_AT_MOST, c->graph.zero, it.share),
-                     with_number(c, MO_AT_MOST, it.share, 1));
+                     mo_with_number(c, MO_AT_MOST, it.share, 1));
 }
 
 static mo_node *blend(mo_compiler *c, mo_node *a, mo_node *b, mo_node *share)
@@ -297,13 +293,13 @@ mo_node *mo_table_of_two(const mo_context *at, const mo_table *table, mo_node *u
     }
     mo_node *cells = mo_constant_array(c, table->cells, table->rows * table->columns);
     mo_node *corner = mo_binary(
-        c, MO_PLUS, with_number(c, MO_TIMES, places[0].index, table->columns), places[1].index);
+        c, MO_PLUS, mo_with_number(c, MO_TIMES, places[0].index, table->columns), places[1].index);
     mo_node *rows[2];
     for (int i = 0; i < 2; i++) {
-        mo_node *first = with_number(c, MO_PLUS, corner, (i + 1) * table->columns + 1);
-        rows[i] =
-            blend(c, mo_binary(c, MO_ITEM, cells, first),
-                  mo_binary(c, MO_ITEM, cells, with_number(c, MO_PLUS, first, 1)), places[1].share);
+        mo_node *first = mo_with_number(c, MO_PLUS, corner, (i + 1) * table->columns + 1);
+        rows[i] = blend(c, mo_binary(c, MO_ITEM, cells, first),
+                        mo_binary(c, MO_ITEM, cells, mo_with_number(c, MO_PLUS, first, 1)),
+                        places[1].share);
     }
     return blend(c, rows[0], rows[1], places[0].share);
 }

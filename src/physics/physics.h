@@ -1,6 +1,7 @@
 // The inside of a description. simstage/physics.h has its items.
 #pragma once
 
+#include "base/sets.h"
 #include "geometry/hull.h"
 
 #define SST_NO_MASS ((sst_mass){.centre = {NAN, NAN, NAN}})
@@ -73,24 +74,6 @@ sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
 // The greatest height, along a direction of the world, of a collider whose body is at `pose`.
 double sst_collider_reach(sst_physics *physics, const sst_collider *collider, sst_pose pose,
                           sst_vec3 direction);
-
-// Disjoint sets, each named by its least member. Start with sets[i] = i.
-static inline int sst_set_of(int *sets, int member)
-{
-    while (sets[member] != member) {
-        member = sets[member] = sets[sets[member]];
-    }
-    return member;
-}
-
-// False where the two were one set already.
-static inline bool sst_sets_join(int *sets, int a, int b)
-{
-    a = sst_set_of(sets, a);
-    b = sst_set_of(sets, b);
-    sets[SST_MAX(a, b)] = SST_MIN(a, b);
-    return a != b;
-}
 
 // For each body, the least of those that enabled joints between dynamic bodies connect it to.
 // Excluded joints count unless `articulated`. Release with free().

@@ -1,0 +1,22 @@
+// Disjoint sets of small integers.
+#pragma once
+
+#include "base/memory.h"
+
+// Disjoint sets, each named by its least member. Start with sets[i] = i.
+static inline int sst_set_of(int *sets, int member)
+{
+    while (sets[member] != member) {
+        member = sets[member] = sets[sets[member]];
+    }
+    return member;
+}
+
+// False where the two were one set already.
+static inline bool sst_sets_join(int *sets, int a, int b)
+{
+    a = sst_set_of(sets, a);
+    b = sst_set_of(sets, b);
+    sets[SST_MAX(a, b)] = SST_MIN(a, b);
+    return a != b;
+}
