@@ -1,11 +1,11 @@
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/stop.h"
 #include "cli/physics.h"
 #include "cli/programs.h"
 
@@ -18,14 +18,6 @@ typedef struct {
     sst_world_options world;
     word_list outputs, watched, settings, commands;
 } request;
-
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int number)
-{
-    (void)number;
-    interrupted = 1;
-}
 
 static double wall_clock(void)
 {
@@ -59,15 +51,12 @@ static double send_commands(invocation *call, sst_world *world, const request *w
 // Runs whole steps, a few at a time, so that the result does not depend on the looks in between.
 static sst_status simulate(invocation *call, sst_world *world, const request *wish)
 {
-    struct sigaction action = {.sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
     double start = wall_clock();
     double shown = start;
     double next = send_commands(call, world, wish, -1);
     sst_status status = SST_OK;
     for (uint64_t steps = 8;
-         status == SST_OK && !interrupted && sst_world_time(world) < wish->seconds;) {
+         status == SST_OK && !sst_stop_requested() && sst_world_time(world) < wish->seconds;) {
         double since = sst_world_time(world);
         double goal = (double)steps * sst_world_step(world);
         steps += goal <= next ? 8 : 0;
@@ -254,7 +243,7 @@ static sst_status perform(invocation *call, sst_world *world, const request *wis
     sst_status status = simulate(call, world, wish);
     if (call->result) {
         add_json(call->result, world, wish);
-        json_object_set_new(call->result, "interrupted", json_boolean(interrupted));
+        json_object_set_new(call->result, "interrupted", json_boolean(sst_stop_requested()));
     } else {
         print_summary(world, wish, wall_clock() - start);
     }
@@ -307,13 +296,14 @@ static int run(invocation *call)
     sst_stage *stage;
     sst_world *world = NULL;
     sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);
+    sst_stop_on_signals();
     status = status == SST_OK ? sst_world_open(stage, &wish.world, &world) : status;
     status = status == SST_OK ? prepare(world, &wish) : status;
     status = status == SST_OK ? perform(call, world, &wish) : status;
     sst_world_close(world);
     sst_stage_close(stage);
     int exit_status = finish(call, status);
-    return interrupted && exit_status == EXIT_FINE ? EXIT_INTERRUPTED : exit_status;
+    return sst_stop_requested() && exit_status == EXIT_FINE ? EXIT_INTERRUPTED : exit_status;
 }
 
 const subcommand run_command = {.name = "run",

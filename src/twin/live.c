@@ -100,15 +100,14 @@ static sst_status start_world(sst_live *live)
     }
     json_object_clear(live->running);
     live->unshown = true;
-    sst_status status = sst_world_open(live->stage, &options, &world);
+    sst_served served = {.live = live, .may_read = sst_live_may_read};
+    sst_status status = sst_world_open_served(live->stage, &options, served, &world);
     if (!status) {
         sst_world_close(live->world);
         live->world = world;
         live->revision++;
         live->epoch = sst_wall_clock();
         live->tug = (sst_tug){0};
-        world->runtime->live = live;
-        world->runtime->may_read = sst_live_may_read;
         world->runtime->attended = true;
         world->runtime->observe = hear_signal;
         world->runtime->observer = live;

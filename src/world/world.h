@@ -31,6 +31,16 @@ struct sst_world {
     SST_VECTOR(sst_recording) recordings;
 };
 
+// The served scene that a world runs. The world knows it before any program compiles.
+typedef struct {
+    struct sst_live *live;
+    bool (*may_read)(const struct sst_live *live, const char *file);
+} sst_served;
+
+// As sst_world_open.
+sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *options,
+                                 sst_served served, sst_world **world);
+
 // Takes the description, also on failure.
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world);

@@ -1,0 +1,12 @@
+// Stopping long work early, as Ctrl-C asks. Signals come to a process, so the request is the
+// process's too. A library's host that never calls sst_stop_on_signals is not affected.
+#pragma once
+
+#include <stdbool.h>
+
+// From now on SIGINT, SIGTERM and SIGHUP request a stop. The same signal again ends the process,
+// except SIGHUP, which a closing terminal sends twice. Under nohup, SIGHUP stays ignored.
+void sst_stop_on_signals(void);
+
+// Long loops ask this now and then, from any thread, and wind up if it is true.
+bool sst_stop_requested(void);
