@@ -177,6 +177,7 @@ void mo_open_library(mo_compiler *c, const sst_model_options *options);
 const mo_element *mo_load_class(mo_compiler *c, const mo_scope *scope, sst_name name);
 
 const sst_source *mo_read_source(mo_compiler *c, const char *path);
+bool mo_look_for_file(mo_compiler *c, const char *path); // The model depends on the answer.
 
 // The file that a model names: by a modelica:// or file:// address, or from the model's folder.
 const char *mo_resource_path(mo_compiler *c, const char *name);

@@ -26,8 +26,24 @@ static mo_file *parse_text(mo_compiler *c, const char *name, const char *text, s
     return mo_parse(c, add_source(c, name, text, size));
 }
 
+static void depend_on(mo_compiler *c, const char *path)
+{
+    const sst_model_options *options = c->front->options;
+    if (options->depends_on) {
+        options->depends_on(options->user, sst_file_absolute(c->arena, path));
+    }
+}
+
+bool mo_look_for_file(mo_compiler *c, const char *path)
+{
+    depend_on(c, path);
+    return sst_file_exists(path);
+}
+
 const sst_source *mo_read_source(mo_compiler *c, const char *path)
 {
+    depend_on(c, path);
+
     sst_file file;
     int error = sst_file_read(path, &file);
     if (error) {
@@ -56,7 +72,11 @@ static const mo_file *load(mo_compiler *c, const char *path, const char *text, s
                     : mo_parse(c, mo_read_source(c, path));
         sst_map_at(&c->table, SST_KEY(&c->sources), SST_KEY(key))->pointer = file;
         if (sst_equal(sst_file_name(path), "package.mo") && file->classes.elements.count) {
-            file->classes.elements.items[0]->definition->folder = sst_file_folder(c->arena, path);
+            const char *folder = sst_file_folder(c->arena, path);
+            file->classes.elements.items[0]->definition->folder = folder;
+
+            // The order changes no result, but other tools need it wherever the package goes.
+            depend_on(c, sst_file_join(c->arena, folder, "package.order"));
         }
         c->where = where;
     }
@@ -78,7 +98,7 @@ static const mo_element *class_in_folder(mo_compiler *c, const char *folder, sst
     const char *const forms[] = {"/package.mo", ".mo", ".MO"};
     for (size_t i = 0; name[0] != '\'' && i < SST_COUNT(forms); i++) {
         const char *path = sst_file_join(c->arena, folder, mo_format(c, "%s%s", name, forms[i]));
-        if (sst_file_exists(path)) {
+        if (mo_look_for_file(c, path)) {
             return class_in_file(load(c, path, NULL, 0), name);
         }
     }
@@ -143,7 +163,7 @@ static void add_library(mo_compiler *c, const char *path)
 {
     if (sst_folder_exists(path)) {
         const char *package = sst_file_join(c->arena, path, "package.mo");
-        if (!sst_file_exists(package)) {
+        if (!mo_look_for_file(c, package)) {
             MO_ADD(c, &c->front->folders, path);
             return;
         }

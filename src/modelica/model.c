@@ -6,10 +6,6 @@
 static void describe(sst_model *model)
 {
     mo_compiler *c = &model->compiler;
-    const char **files = MO_NEW(c, const char *, c->sources.count);
-    for (size_t i = 1; i < c->sources.count; i++) { // The first holds the predefined types.
-        files[model->facts.file_count++] = c->sources.items[i]->name;
-    }
     for (int i = 0; i < c->flat.ports.count; i++) {
         const mo_node *node = c->flat.port_nodes.items[i];
         const mo_variable *variable =
@@ -21,7 +17,6 @@ static void describe(sst_model *model)
     }
     model->facts.name = c->flat.name;
     model->facts.full_name = c->flat.full_name;
-    model->facts.files = files;
     model->facts.ports = c->flat.ports.items;
     model->facts.port_count = (size_t)c->flat.ports.count;
     model->facts.experiment = c->flat.experiment;

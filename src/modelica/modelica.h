@@ -35,6 +35,10 @@ typedef struct {
     void (*report)(void *user, const sst_rule *rule, sst_location where, const char *message);
     void *user;
 
+    // Optional: takes the absolute path of each file that decides the outcome, even if compiling
+    // fails. That includes files that were looked for and are missing, and a file may come twice.
+    void (*depends_on)(void *user, const char *file);
+
     // Optional: whether a table may be read from that file.
     bool (*allows)(const void *guard, const char *file);
     const void *guard;
@@ -65,8 +69,6 @@ typedef struct {
     const char *name, *full_name;
     const sst_model_port *ports;
     size_t port_count;
-    const char *const *files; // All that were read; its own comes first.
-    size_t file_count;
     sst_experiment experiment;
     size_t equations; // Scalar ones, as written.
 } sst_model_facts;

@@ -148,7 +148,7 @@ void mo_table_read(mo_compiler *c, mo_table_source source, mo_table *table)
     if (options->allows && !options->allows(options->guard, path)) {
         mo_fail(c, &mo_rule_table, "%s is outside the folders that are served; see --allow", path);
     }
-    if (!sst_file_exists(path)) {
+    if (!mo_look_for_file(c, path)) {
         mo_fail(c, &mo_rule_table, "the table's file, %s, does not exist", path);
     }
     reader it = {.c = c, .source = mo_read_source(c, path)};

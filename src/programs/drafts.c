@@ -17,6 +17,7 @@ typedef struct {
     sst_status status;
     sst_model *model;
     SST_VECTOR(remark) remarks;
+    SST_VECTOR(const char *) files; // That the model depends on.
     sst_map sources; // Copies, by their originals, which go with a model that fails.
     sst_arena arena;
 } draft;
@@ -51,6 +52,12 @@ static void keep_remark(void *user, const sst_rule *rule, sst_location where, co
     SST_PUSH(&it->remarks, (remark){rule, where, keep(it, message)});
 }
 
+static void keep_file(void *user, const char *file)
+{
+    draft *it = user;
+    SST_PUSH(&it->files, keep(it, file));
+}
+
 static draft *order(sst_drafts *drafts, const sst_model_options *given)
 {
     draft *it = sst_allocate(1, sizeof *it);
@@ -71,6 +78,7 @@ static draft *order(sst_drafts *drafts, const sst_model_options *given)
     it->options.libraries = libraries;
     it->options.settings = settings;
     it->options.report = keep_remark;
+    it->options.depends_on = keep_file;
     it->options.user = it;
     it->options.unwanted = &drafts->unwanted;
     SST_PUSH(&drafts->all, it);
@@ -141,6 +149,9 @@ sst_status sst_drafts_compile(const sst_program *program, const sst_model_option
     // A file that could not be read is tried again, to hear why.
     if (!it || (finish(drafts, INFINITY) && it->status == SST_ERROR_IO)) {
         return sst_model_compile(options, program->findings, model);
+    }
+    for (size_t i = 0; i < it->files.count; i++) {
+        options->depends_on(options->user, it->files.items[i]);
     }
     for (const remark *at = it->remarks.items; at < it->remarks.items + it->remarks.count; at++) {
         options->report(options->user, at->rule, at->where, at->message);
@@ -234,6 +245,7 @@ void sst_drafts_discard(sst_runtime *runtime)
         }
         sst_model_free(it->model);
         free(it->remarks.items);
+        free((void *)it->files.items);
         sst_map_free(&it->sources);
         sst_arena_free(&it->arena);
         free(it);

@@ -30,13 +30,15 @@ static void report(void *user, const sst_rule *rule, sst_location where, const c
 {
     sst_program *program = user;
     const participant *it = program->state;
-    if (where.source && sst_file_exists(where.source->name)) { // The cure will be saved there.
-        sst_program_watch(program, sst_file_absolute(&program->arena, where.source->name));
-    }
     if (!it || !it->is_muted) {
         bool generated = where.source && sst_equal(where.source->name, sst_acausal_source_name);
         sst_program_report(program, rule, generated ? (sst_location){0} : where, "%s", message);
     }
+}
+
+static void watch(void *program, const char *file)
+{
+    sst_program_watch(program, file);
 }
 
 sst_model_options sst_modelica_options(sst_program *program, const char *file,
@@ -61,6 +63,7 @@ sst_model_options sst_modelica_options(sst_program *program, const char *file,
                                .library_count =
                                    count + (library && sst_folder_exists(libraries[count])),
                                .report = report,
+                               .depends_on = watch,
                                .user = program};
 }
 
@@ -83,14 +86,7 @@ static bool compile_model(sst_program *program, participant *it)
     it->options.settings = it->settings.items;
     it->options.setting_count = it->settings.count;
     it->is_outdated = it->has_values = false;
-    if (sst_drafts_compile(program, &it->options, &it->model) != SST_OK) {
-        return false;
-    }
-    const sst_model_facts *facts = sst_model_about(it->model);
-    for (size_t i = 1; i < facts->file_count; i++) {
-        sst_program_watch(program, facts->files[i]);
-    }
-    return true;
+    return sst_drafts_compile(program, &it->options, &it->model) == SST_OK;
 }
 
 // What the prim authors may decide the size of an array, and so which ports there are.
