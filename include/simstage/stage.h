@@ -27,6 +27,11 @@ typedef struct {
     bool loose_separators;         // Read `{ float x = 1 }`, as LunCoSim does, with a warning.
     const char *const *schemas;    // Folders that each hold a plugInfo.json and its schemas.
     size_t schema_count;
+
+    // Asked, from any thread, before a program imports, includes or reads data from a file.
+    // NULL allows every file. `guard` must outlive the stage.
+    bool (*allows)(const void *guard, const char *file);
+    const void *guard;
 } sst_open_options;
 
 sst_open_options sst_open_defaults(void);
