@@ -133,6 +133,8 @@ static const char *own_library(sst_live *live)
 sst_status sst_live_open_files(sst_live *live, const char *path)
 {
     sst_arena *arena = &live->arena;
+    live->options.open.allows = allows;
+    live->options.open.guard = live;
     sst_status status =
         sst_is_twin(path) ? sst_twin_open(&live->twin, path, &live->findings) : SST_OK;
     if (!status && live->twin.journal &&
