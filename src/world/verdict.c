@@ -1,17 +1,17 @@
 #include "world/verdict.h"
 
-typedef struct {
+struct sst_judge {
     sst_runtime *runtime;
     const char *channel;
     sst_name decided_by; // The event; NULL until there is a verdict.
     bool passed;
     sst_name expected_fault;
     SST_VECTOR(sst_name) expected_ports;
-} judge;
+};
 
 static void observe(void *user, const sst_signal *signal)
 {
-    judge *self = user;
+    sst_judge *self = user;
     const char *value = json_string_value(signal->value);
     if (!value) {
         return;
@@ -43,13 +43,13 @@ static sst_name first_absent(const sst_name *names, size_t count, const sst_name
     return NULL;
 }
 
-static bool came_as_expected(const judge *self)
+static bool came_as_expected(const sst_judge *self)
 {
     const char *fault = self->runtime->fault;
     return fault && self->expected_fault && sst_equal(fault, self->expected_fault);
 }
 
-static bool can_go_on(const judge *self)
+static bool can_go_on(const sst_judge *self)
 {
     const sst_runtime *runtime = self->runtime;
     bool alive = self->expected_fault || !runtime->ticks;
@@ -62,7 +62,7 @@ static bool can_go_on(const judge *self)
            (!self->decided_by || (self->passed && awaited));
 }
 
-static sst_test_verdict conclude(const judge *self, sst_text *reason)
+static sst_test_verdict conclude(const sst_judge *self, sst_text *reason)
 {
     const sst_runtime *runtime = self->runtime;
     const char *fault = runtime->fault;
@@ -95,14 +95,42 @@ static sst_test_verdict conclude(const judge *self, sst_text *reason)
     return SST_TEST_FAIL;
 }
 
+sst_judge *sst_judge_start(sst_world *world, const char *channel)
+{
+    sst_judge *self = sst_allocate(1, sizeof *self);
+    *self = (sst_judge){.runtime = world->runtime, .channel = channel};
+    world->runtime->observe = observe;
+    world->runtime->observer = self;
+    return self;
+}
+
+sst_test_verdict sst_judge_finish(sst_judge *judge, sst_text *reason)
+{
+    judge->runtime->observe = NULL;
+    sst_test_verdict verdict = conclude(judge, reason);
+    free((void *)judge->expected_ports.items);
+    free(judge);
+    return verdict;
+}
+
+bool sst_world_is_test(const sst_world *world)
+{
+    const sst_runtime *runtime = world->runtime;
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        const char *text = runtime->programs.items[i]->source.text;
+        if (text && (strstr(text, "report_verdict(") || strstr(text, "\"PASS\""))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *options,
                                  sst_text *reason)
 {
     sst_runtime *runtime = world->runtime;
-    judge self = {.runtime = runtime, .channel = options->channel};
-    runtime->observe = observe;
-    runtime->observer = &self;
-    for (uint64_t tick = 1; tick <= options->max_ticks && can_go_on(&self); tick++) {
+    sst_judge *judge = sst_judge_start(world, options->channel);
+    for (uint64_t tick = 1; tick <= options->max_ticks && can_go_on(judge); tick++) {
         if (sst_world_run(world, (double)tick * runtime->tick) != SST_OK && !runtime->halted) {
             sst_runtime_fault(runtime, "physics-diverged", true);
         }
@@ -111,11 +139,9 @@ sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *optio
     if (!runtime->options.lunco) {
         sst_world_stop(world);
     }
-    runtime->observe = NULL;
-    sst_test_verdict verdict = conclude(&self, reason);
+    sst_test_verdict verdict = sst_judge_finish(judge, reason);
     for (size_t i = 0; runtime->options.lunco && i < runtime->programs.count; i++) {
         runtime->programs.items[i]->phase = SST_PROGRAM_STOPPED;
     }
-    free((void *)self.expected_ports.items);
     return verdict;
 }
