@@ -1,46 +1,62 @@
+// Reading files, and looking at folders. output.c writes.
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAP_FROM = 128 << 10, DRAIN_FROM = 512 << 10 };
+#include "base/parallel.h"
+#include "base/zip.h"
 
-static int read_all(int descriptor, sst_file *file)
+// A large file is read in pieces of this size, side by side.
+enum { PIECE = 8 << 20 };
+
+typedef struct {
+    int descriptor;
+    char *bytes;
+    size_t size;
+    _Atomic int error;
+    _Atomic size_t end; // Before `size` if the file was cut short meanwhile.
+} reading;
+
+static void read_piece(void *user, size_t index, unsigned worker)
 {
-    char *bytes = sst_allocate(file->size + 1, 1);
-    size_t done = 0;
-    for (ssize_t got = 1; got && done < file->size;) {
-        got = read(descriptor, bytes + done, file->size - done);
+    (void)worker;
+    reading *self = user;
+    size_t at = index * PIECE;
+    size_t end = SST_MIN(at + PIECE, self->size);
+    while (at < end) {
+        ssize_t got = pread(self->descriptor, self->bytes + at, end - at, (off_t)at);
         if (got < 0 && errno != EINTR) {
-            int error = errno;
-            free(bytes);
-            return error;
+            self->error = errno;
+            return;
         }
-        done += got > 0 ? (size_t)got : 0;
+        if (got == 0) {
+            memset(self->bytes + at, 0, end - at);
+            self->end = SST_MIN(self->end, at);
+            return;
+        }
+        at += got > 0 ? (size_t)got : 0;
     }
-    *file = (sst_file){.bytes = bytes, .size = done};
-    return 0;
 }
 
-// The file goes over the start of a longer anonymous mapping, whose rest supplies the NUL.
-static int map_all(int descriptor, sst_file *file)
+// The bytes are copied, not mapped: another program may cut the file short or write into it while
+// it is in use, and reading past the new end of a mapping kills the process.
+static int read_all(int descriptor, size_t size, sst_file *file)
 {
-    size_t length = file->size + 1;
-    void *area = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area == MAP_FAILED) {
-        return errno;
+    reading self = {descriptor, sst_allocate_dense(size + 1), size, .end = size};
+    size_t pieces = (size + PIECE - 1) / PIECE;
+    sst_parallel_for(pieces > 1 ? sst_thread_count(0) : 1, pieces, read_piece, &self);
+    if (self.error) {
+        free(self.bytes);
+        return self.error;
     }
-    if (mmap(area, file->size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED) {
-        munmap(area, length);
-        return read_all(descriptor, file);
-    }
-    file->bytes = area;
-    file->mapped = length;
+    self.bytes[self.end] = '\0';
+    *file = (sst_file){.bytes = self.bytes, .size = self.end};
     return 0;
 }
 
@@ -49,7 +65,7 @@ int sst_file_read(const char *path, sst_file *file)
     *file = (sst_file){0};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
-        return errno;
+        return errno == ENOTDIR ? sst_zip_read_path(path, file) : errno;
     }
     struct stat status;
     int error;
@@ -57,9 +73,10 @@ int sst_file_read(const char *path, sst_file *file)
         error = errno;
     } else if (!S_ISREG(status.st_mode)) {
         error = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
+    } else if ((uint64_t)status.st_size > SST_LARGEST_FILE) {
+        error = EFBIG;
     } else {
-        file->size = (size_t)status.st_size;
-        error = file->size < MAP_FROM ? read_all(descriptor, file) : map_all(descriptor, file);
+        error = read_all(descriptor, (size_t)status.st_size, file);
     }
     close(descriptor);
     return error;
@@ -67,24 +84,38 @@ int sst_file_read(const char *path, sst_file *file)
 
 void sst_file_close(sst_file *file)
 {
-    if (file->mapped) {
-        munmap((void *)file->bytes, file->mapped);
-    } else {
-        free((void *)file->bytes);
-    }
+    free((void *)file->bytes);
     *file = (sst_file){0};
+}
+
+typedef enum { NOTHING, A_FILE, A_FOLDER } path_kind;
+
+static void note_member(void *kind, const char *rest)
+{
+    *(path_kind *)kind = *rest ? A_FOLDER : A_FILE;
+}
+
+static path_kind kind_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        return S_ISDIR(status.st_mode) ? A_FOLDER : A_FILE;
+    }
+    path_kind kind = NOTHING;
+    if (errno == ENOTDIR) {
+        sst_zip_list_path(path, note_member, &kind);
+    }
+    return kind;
 }
 
 bool sst_file_exists(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+    return kind_of(path) == A_FILE;
 }
 
 bool sst_folder_exists(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return kind_of(path) == A_FOLDER;
 }
 
 bool sst_same_file(const char *a, const char *b)
@@ -95,155 +126,31 @@ bool sst_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-int sst_output_open(sst_output *output, const char *path)
-{
-    *output = (sst_output){0};
-    struct stat old;
-    bool replaces = stat(path, &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode)) {
-        return S_ISDIR(old.st_mode) ? EISDIR : ESPIPE;
-    }
-    // Write through a symbolic link, not over it.
-    char *target = replaces ? realpath(path, NULL) : NULL;
-    target = target ? target : sst_duplicate(path);
-    sst_text temporary = {0};
-    int descriptor;
-    unsigned attempt = 0;
-    do {
-        temporary.count = 0;
-        sst_text_format(&temporary, "%.*s.simstage-%ld-%u.tmp",
-                        (int)(sst_file_name(target) - target), target, (long)getpid(), attempt++);
-        descriptor = open(temporary.items, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    if (descriptor < 0) {
-        int error = errno;
-        free(temporary.items);
-        free(target);
-        return error;
-    }
-    if (replaces) {
-        (void)fchmod(descriptor, old.st_mode & 0777);
-    }
-    *output = (sst_output){.path = target, .temporary = temporary.items, .descriptor = descriptor};
-    return 0;
-}
+typedef struct {
+    sst_name_visitor *visit;
+    void *user;
+} listener;
 
-static void write_at(sst_output *output, size_t position, const char *bytes, size_t size)
+static void pass_own_member(void *user, const char *rest)
 {
-    while (size && !output->error) {
-        ssize_t done = pwrite(output->descriptor, bytes, size, (off_t)position);
-        if (done < 0) {
-            output->error = errno == EINTR ? 0 : errno;
-            continue;
-        }
-        bytes += done;
-        position += (size_t)done;
-        size -= (size_t)done;
+    const listener *to = user;
+    if (*rest && !strchr(rest, '/')) {
+        to->visit(to->user, rest);
     }
 }
 
-static void send_to_file(sst_output *output, const char *bytes, size_t size)
+void sst_folder_list(const char *folder, sst_name_visitor *visit, void *user)
 {
-    write_at(output, output->flushed, bytes, size);
-#ifdef SYNC_FILE_RANGE_WRITE
-    // The disk starts now, so that the final sync has little left to wait for.
-    if (size >= DRAIN_FROM) {
-        (void)sync_file_range(output->descriptor, (off_t)output->flushed, (off_t)size,
-                              SYNC_FILE_RANGE_WRITE);
+    struct dirent **names = NULL;
+    int count = scandir(folder, &names, NULL, alphasort);
+    if (count < 0 && errno == ENOTDIR) {
+        sst_zip_list_path(folder, pass_own_member, &(listener){visit, user});
     }
-#endif
-    output->flushed += size;
-}
-
-static void flush(sst_output *output)
-{
-    send_to_file(output, output->buffer.items, output->buffer.count);
-    output->buffer.count = 0;
-}
-
-void sst_output_drain(sst_output *output)
-{
-    if (output->path && output->buffer.count >= DRAIN_FROM) {
-        flush(output);
+    for (int i = 0; i < count; i++) {
+        visit(user, names[i]->d_name);
+        free(names[i]);
     }
-}
-
-void sst_output_write(sst_output *output, const void *bytes, size_t size)
-{
-    if (output->path && size >= DRAIN_FROM) {
-        flush(output);
-        send_to_file(output, bytes, size);
-    } else {
-        sst_text_append(&output->buffer, bytes, size);
-        sst_output_drain(output);
-    }
-}
-
-void sst_output_patch(sst_output *output, size_t position, const void *bytes, size_t size)
-{
-    if (position >= output->flushed) {
-        memcpy(output->buffer.items + (position - output->flushed), bytes, size);
-    } else {
-        flush(output);
-        write_at(output, position, bytes, size);
-    }
-}
-
-static void release(sst_output *output)
-{
-    free(output->buffer.items);
-    free(output->path);
-    free(output->temporary);
-    *output = (sst_output){0};
-}
-
-// Makes the rename itself last. Not every file system can, and the file is whole either way.
-static void sync_folder(const char *path)
-{
-    sst_arena arena = {0};
-    int descriptor = open(sst_file_folder(&arena, path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor >= 0) {
-        (void)fsync(descriptor);
-        close(descriptor);
-    }
-    sst_arena_free(&arena);
-}
-
-int sst_output_commit(sst_output *output)
-{
-    flush(output);
-    int error = output->error;
-    if (!error && (fsync(output->descriptor) != 0 || rename(output->temporary, output->path))) {
-        error = errno;
-    }
-    if (error) {
-        sst_output_discard(output);
-        return error;
-    }
-    close(output->descriptor);
-    sync_folder(output->path);
-    release(output);
-    return 0;
-}
-
-void sst_output_discard(sst_output *output)
-{
-    if (output->path) {
-        close(output->descriptor);
-        unlink(output->temporary);
-    }
-    release(output);
-}
-
-int sst_file_write(const char *path, const void *bytes, size_t size)
-{
-    sst_output output;
-    int error = sst_output_open(&output, path);
-    if (!output.path) {
-        return error;
-    }
-    sst_output_write(&output, bytes, size);
-    return sst_output_commit(&output);
+    free((void *)names);
 }
 
 int sst_folder_make(const char *path)

@@ -3,18 +3,26 @@
 
 #include "base/text.h"
 
-// The contents of a file, followed by at least one NUL. Large files are mapped.
+// The contents of a file, followed by a NUL.
 typedef struct {
-    const char *bytes;
+    const char *bytes; // On the heap.
     size_t size;
-    size_t mapped; // The length of the mapping; 0 where `bytes` is on the heap.
+    size_t mapped;
 } sst_file;
 
-// Returns 0 or an errno value. Only regular files are read: a pipe or a device might never end.
+#define SST_LARGEST_FILE ((uint64_t)16 << 30)
+
+typedef void sst_name_visitor(void *user, const char *name);
+
+// These four also see into packages: "robot.usdz/scripts" is a folder where that package has
+// members under scripts/. Reading returns 0 or an errno value. Only regular files are read, since
+// a pipe or a device might never end.
 int sst_file_read(const char *path, sst_file *file);
-void sst_file_close(sst_file *file);
 bool sst_file_exists(const char *path);
 bool sst_folder_exists(const char *path);
+void sst_folder_list(const char *folder, sst_name_visitor *visit, void *user);
+
+void sst_file_close(sst_file *file);
 int sst_folder_make(const char *path);    // With those above it. Returns 0 or an errno value.
 void sst_remove_tree(const char *folder); // As far as it can. It follows no link.
 bool sst_same_file(const char *a, const char *b);
@@ -24,11 +32,16 @@ bool sst_same_file(const char *a, const char *b);
 typedef struct {
     sst_text buffer;
     size_t flushed; // Bytes that have left the buffer.
-    char *path, *temporary;
+    char *path;
     int descriptor, error;
 } sst_output;
 
-// Each returns 0 or an errno value; commit and discard release the output.
+// Why the file may not be replaced, as an errno value: EACCES if it is read-only, even for root.
+// 0 if it may be, or does not exist.
+int sst_file_refusal(const char *path);
+
+// Each returns 0 or an errno value; commit and discard release the output. A file that is replaced
+// keeps its owner, its permissions and its other names.
 int sst_output_open(sst_output *output, const char *path);
 int sst_output_commit(sst_output *output);
 void sst_output_discard(sst_output *output);
@@ -49,6 +62,10 @@ static inline size_t sst_output_position(const sst_output *output)
 
 int sst_file_write(const char *path, const void *bytes, size_t size);
 
+// The descriptor of a new file in that folder, which has no name and ends when it is closed; or -1
+// with errno set.
+int sst_scratch_open(const char *folder);
+
 // File names are handled as text; results are in the arena.
 const char *sst_file_name(const char *path);                     // After the last slash.
 bool sst_has_extension(const char *path, const char *extension); // ".usda", in any letter case.
@@ -56,6 +73,13 @@ char *sst_file_folder(sst_arena *arena, const char *path);       // "." where th
 char *sst_file_normalise(sst_arena *arena, const char *path);    // No ".", "x/.." or "//".
 char *sst_file_join(sst_arena *arena, const char *folder, const char *path); // Normalised.
 char *sst_file_absolute(sst_arena *arena, const char *path);
+
+// Both take normalised paths. A path climbs out if it is absolute, or starts with "..".
+bool sst_file_climbs_out(const char *path);
+bool sst_file_is_within(const char *path, const char *folder); // Or is that folder.
+
+// The package that a path leads into, as "/a.usdz" for "/a.usdz/b.rhai"; or else the path itself.
+const char *sst_file_on_disk(sst_arena *arena, const char *path);
 
 // `path` as seen from `folder`, starting with "./" or "../".
 char *sst_file_relative(sst_arena *arena, const char *folder, const char *path);

@@ -1,5 +1,6 @@
 #include <limits.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -84,4 +85,28 @@ char *sst_file_relative(sst_arena *arena, const char *folder, const char *path)
         sst_arena_format(arena, "%s%s", text.count ? sst_text_string(&text) : "./", to + shared);
     free(text.items);
     return result;
+}
+
+const char *sst_file_on_disk(sst_arena *arena, const char *path)
+{
+    for (const char *at = path; (at = strcasestr(at, ".usdz/")); at++) {
+        const char *package = sst_arena_text(arena, path, (size_t)(at - path) + strlen(".usdz"));
+        struct stat status;
+        if (stat(package, &status) == 0 && S_ISREG(status.st_mode)) {
+            return package;
+        }
+    }
+    return path;
+}
+
+bool sst_file_climbs_out(const char *path)
+{
+    return *path == '/' || sst_equal(path, "..") || sst_starts_with(path, "../");
+}
+
+bool sst_file_is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return sst_starts_with(path, folder) &&
+           (!path[length] || path[length] == '/' || sst_equal(folder, "/"));
 }

@@ -8,7 +8,7 @@ typedef struct {
     const char *packed;
     size_t packed_size, size;
     uint32_t checksum;
-    bool deflated;
+    bool deflated, executable;
 } sst_member;
 
 typedef struct {
