@@ -32,12 +32,16 @@ sst_runtime *sst_runtime_create(const sst_world_options *options, sst_findings *
     return runtime;
 }
 
+void sst_runtime_place(sst_runtime *runtime, sst_assets *assets)
+{
+    runtime->library = sst_assets_library(assets, &runtime->arena);
+    runtime->spare_library = assets->library ? NULL : sst_built_in_library(&runtime->arena);
+    runtime->scene_file = assets->root->path;
+}
+
 void sst_runtime_open(sst_runtime *runtime, sst_stage *stage)
 {
-    const sst_asset *root = stage->assets->root;
-    runtime->library = sst_assets_library(stage->assets, &runtime->arena);
-    runtime->spare_library = stage->assets->library ? NULL : sst_built_in_library(&runtime->arena);
-    runtime->scene_file = root->path;
+    sst_runtime_place(runtime, stage->assets);
     sst_entities_mount(
         runtime, (sst_mount){.stage = stage, .units = sst_stage_units(stage), .pose = SST_NO_MOVE},
         stage->root, "/");

@@ -90,6 +90,7 @@ typedef struct {
 struct sst_runtime {
     sst_world_options options;
     bool checking; // Nothing will run.
+    bool listing;  // Programs are compiled only to learn which files they read.
     bool attended; // A person can answer what a script asks for.
     sst_findings *findings;
     sst_arena arena;
@@ -165,7 +166,10 @@ sst_runtime *sst_runtime_create(const sst_world_options *options, sst_findings *
                                 sst_physics *physics);
 void sst_runtime_destroy(sst_runtime *runtime); // Stops what is running. Accepts NULL.
 
-// Makes entities of the scene's own stage.
+// Tells it where the scene and its library are.
+void sst_runtime_place(sst_runtime *runtime, struct sst_assets *assets);
+
+// Does that, and makes entities of the scene's own stage.
 void sst_runtime_open(sst_runtime *runtime, sst_stage *stage);
 
 // Discovers, compiles, checks and wires the programs of the entities from `first` on.

@@ -222,6 +222,9 @@ static bool load(sst_program *program, const char *file, const char *name, sst_l
 {
     program->file = sst_runtime_name(program->runtime, file);
     sst_program_watch(program, file);
+    if (program->runtime->listing && program->backend->native) {
+        return false; // Compiling it would start an interpreter, and name no more files.
+    }
     size_t size = 0;
     const char *text =
         program->backend->binary ? NULL : sst_runtime_read(program->runtime, file, &size);

@@ -13,17 +13,14 @@ static sst_resolved failure(const char *problem)
     return (sst_resolved){.problem = problem};
 }
 
-static bool climbs_out(const char *path)
-{
-    return *path == '/' || sst_equal(path, "..") || sst_starts_with(path, "../");
-}
-
 static const sst_asset *existing(resolver *r, const sst_asset *package, const char *path)
 {
     if (package) {
         return sst_assets_member(r->assets, package, path);
     }
-    return sst_file_exists(path) ? sst_assets_file(r->assets, path) : NULL;
+    // To OpenUSD a package is no folder.
+    bool on_disk = sst_file_on_disk(&r->arena, path) == path;
+    return on_disk && sst_file_exists(path) ? sst_assets_file(r->assets, path) : NULL;
 }
 
 static void consider(void *user, const char *name)
@@ -72,7 +69,7 @@ static sst_resolved resolve_scheme(resolver *r, const char *path, size_t scheme_
     }
     const char *library = sst_assets_library(r->assets, &r->arena);
     const char *inner = sst_file_normalise(&r->arena, path + strlen("lunco://"));
-    if (!library || climbs_out(inner)) {
+    if (!library || sst_file_climbs_out(inner)) {
         return failure(library ? "leads out of the library"
                                : "needs a library: no assets/ folder is near, so give --library");
     }
@@ -92,13 +89,13 @@ static sst_resolved resolve_file(resolver *r, const sst_asset *from, const char 
     }
     const sst_asset *package = from->package;
     const char *full = sst_file_join(&r->arena, sst_file_folder(&r->arena, from->path), path);
-    if (package && climbs_out(full)) {
+    if (package && sst_file_climbs_out(full)) {
         return failure("leads out of its package");
     }
     const sst_asset *found = existing(r, package, full);
     // As in OpenUSD, a path with no leading dot is also sought in the working folder, and beside
     // the root layer of the stage or the package.
-    bool searched = !climbs_out(path) && !sst_starts_with(path, "./");
+    bool searched = !sst_file_climbs_out(path) && !sst_starts_with(path, "./");
     if (!found && searched && !package) {
         found = existing(r, NULL, sst_file_absolute(&r->arena, path));
     }
@@ -147,6 +144,15 @@ static sst_resolved resolve(resolver *r, const sst_asset *from, const char *auth
     return found;
 }
 
+sst_resolved sst_assets_resolve_from(sst_assets *assets, const sst_asset *from, sst_name authored)
+{
+    resolver r = {.assets = assets};
+    sst_resolved found = resolve(&r, from, authored);
+    found.problem = found.problem ? sst_name_of(assets->context, found.problem) : NULL;
+    sst_arena_free(&r.arena);
+    return found;
+}
+
 sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_name authored)
 {
     pthread_mutex_lock(&assets->lock);
@@ -157,10 +163,7 @@ sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_
         return *known;
     }
     const sst_asset *from = sst_assets_origin(assets, layer);
-    resolver r = {.assets = assets};
-    sst_resolved found = resolve(&r, from ? from : assets->root, authored);
-    found.problem = found.problem ? sst_name_of(assets->context, found.problem) : NULL;
-    sst_arena_free(&r.arena);
+    sst_resolved found = sst_assets_resolve_from(assets, from ? from : assets->root, authored);
     pthread_mutex_lock(&assets->lock);
     sst_map_at(&assets->resolved, SST_KEY(layer), SST_KEY(authored))->constant =
         sst_arena_copy(&assets->arena, &found, sizeof found);
@@ -175,4 +178,12 @@ const char *sst_asset_address(sst_arena *arena, const sst_asset *asset)
         address = sst_arena_format(arena, "%s[%s]", outer->path, address);
     }
     return address;
+}
+
+const char *sst_asset_file(sst_arena *arena, const sst_asset *asset)
+{
+    if (!asset->package) {
+        return asset->path;
+    }
+    return sst_arena_format(arena, "%s/%s", sst_asset_file(arena, asset->package), asset->path);
 }

@@ -1,5 +1,4 @@
 // The cache of files, packages and layers. asset_path.c decides which one a path names.
-#include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <unistd.h>
@@ -94,6 +93,17 @@ const sst_asset *sst_assets_file(sst_assets *assets, const char *path)
     entry *found = find_entry(assets, NULL, path, sst_starts_with(name, "./") ? name + 2 : name);
     sst_arena_free(&arena);
     return &found->asset;
+}
+
+void sst_assets_add_schemas(sst_assets *assets, const sst_open_options *options)
+{
+    sst_arena arena = {0};
+    for (size_t i = 0; i < options->schema_count; i++) {
+        const char *folder = sst_file_absolute(&arena, options->schemas[i]);
+        sst_assets_file(assets, sst_file_join(&arena, folder, "plugInfo.json"));
+        sst_assets_file(assets, sst_file_join(&arena, folder, "generatedSchema.usda"));
+    }
+    sst_arena_free(&arena);
 }
 
 sst_assets *sst_assets_create(sst_context *context, const char *root_file, const char *library)
@@ -236,13 +246,9 @@ void sst_assets_list(sst_assets *assets, const sst_asset *package, const char *f
             visit(user, name + length);
         }
     }
-    struct dirent **files = NULL;
-    int count = package ? 0 : scandir(folder, &files, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        visit(user, files[i]->d_name);
-        free(files[i]);
+    if (!package) {
+        sst_folder_list(folder, visit, user);
     }
-    free((void *)files);
 }
 
 bool sst_is_layer_name(const char *path)
@@ -285,6 +291,32 @@ const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
     }
     pthread_mutex_unlock(&it->lock);
     return it->layer;
+}
+
+// The entry for the same file as an asset of another cache; NULL where there is none.
+static entry *counterpart(sst_assets *assets, const sst_asset *other)
+{
+    const entry *package = other->package ? counterpart(assets, other->package) : NULL;
+    sst_name key = sst_intern_find(assets->context->names, other->path);
+    if (!key || (other->package && !package)) {
+        return NULL;
+    }
+    pthread_mutex_lock(&assets->lock);
+    entry *found = sst_map_get(&assets->by_path, SST_KEY(key), SST_KEY(package)).pointer;
+    pthread_mutex_unlock(&assets->lock);
+    return found;
+}
+
+const sst_layer *sst_assets_parsed(sst_assets *assets, const sst_asset *other)
+{
+    entry *it = counterpart(assets, other);
+    if (!it) {
+        return NULL;
+    }
+    pthread_mutex_lock(&it->lock);
+    const sst_layer *layer = it->layer;
+    pthread_mutex_unlock(&it->lock);
+    return layer;
 }
 
 sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer)

@@ -47,14 +47,22 @@ typedef struct {
 // What an asset path means where it stands in `layer`.
 sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_name authored);
 
+// The same where it stands in the layer that is `from`, with no cache.
+sst_resolved sst_assets_resolve_from(sst_assets *assets, const sst_asset *from, sst_name authored);
+
+// Counts the files of the options' schemas among the assets.
+void sst_assets_add_schemas(sst_assets *assets, const sst_open_options *options);
+
 // NULL for a layer that was made in memory.
 const sst_asset *sst_assets_origin(sst_assets *assets, const sst_layer *layer);
 
 // The full path, with any members in brackets: "/dir/a.usdz[b.usda]".
 const char *sst_asset_address(sst_arena *arena, const sst_asset *asset);
 
+// The same as sst_file_read takes it: "/dir/a.usdz/b.usda".
+const char *sst_asset_file(sst_arena *arena, const sst_asset *asset);
+
 // The names of the files beside an asset's own, or in that folder of its package.
-typedef void sst_name_visitor(void *user, const char *name);
 void sst_assets_list(sst_assets *assets, const sst_asset *package, const char *folder,
                      sst_name_visitor *visit, void *user);
 
@@ -63,6 +71,9 @@ bool sst_is_layer_name(const char *path); // Packages count.
 // Both are NULL after an error has been reported. A package gives its first layer.
 const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset);
 const char *sst_assets_bytes(sst_assets *assets, const sst_asset *asset, size_t *size);
+
+// The layer of the same file as `other`, an asset of another cache; NULL unless it is parsed here.
+const sst_layer *sst_assets_parsed(sst_assets *assets, const sst_asset *other);
 
 // The layer that an arc names. NULL after reporting why there is none, as "the <arc> @path@ ...".
 const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, sst_name authored,

@@ -172,6 +172,7 @@ sst_status sst_stage_open_through(const char *file, const sst_open_options *opti
     made->context = sst_context_create(given.sink, given.threads);
     made->assets = sst_assets_create(made->context, file, given.library);
     made->assets->reader = reader;
+    sst_assets_add_schemas(made->assets, &given);
     made->stacks = sst_stacks_create();
     made->schemas = sst_schemas_create(made->context);
     made->mappings = sst_interner_create();

@@ -46,7 +46,7 @@ const char *sst_twin_file(sst_arena *arena, const char *from, const char *addres
                           : "needs a twin, and no folder around the scene has a twin.toml";
     } else if (strlen(name) != length || strncmp(name, wanted, length) != 0) {
         *problem = sst_arena_format(arena, "names another twin than this one, '%s'", name);
-    } else if (*inner == '/' || sst_equal(inner, "..") || sst_starts_with(inner, "../")) {
+    } else if (sst_file_climbs_out(inner)) {
         *problem = "leads out of the twin";
     } else {
         return sst_file_join(arena, folder, inner);

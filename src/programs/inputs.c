@@ -1,0 +1,278 @@
+#include "programs/inputs.h"
+
+#include "programs/lifecycle.h"
+#include "programs/python_imports.h"
+#include "stage/asset_cache.h"
+#include "stage/closure.h"
+#include "stage/rules.h"
+
+enum { AS_FILE, AS_PROGRAM_FILE };
+
+// A program that some layer names, perhaps in a variant that is not selected.
+typedef struct {
+    const char *file;           // Its source; or the layer that holds `code`.
+    const char *code;           // NULL unless it is inline.
+    const char *sub_identifier; // May be NULL.
+} named_program;
+
+typedef struct {
+    sst_inputs *inputs;
+    sst_arena arena;
+    SST_VECTOR(named_program) programs;
+    sst_map named;
+} gatherer;
+
+static sst_name name_of(sst_inputs *inputs, const char *text)
+{
+    if (!inputs->names) {
+        inputs->names = sst_interner_create();
+    }
+    return sst_intern_text(inputs->names, text, strlen(text));
+}
+
+void sst_inputs_add(sst_inputs *inputs, const char *file)
+{
+    sst_arena arena = {0};
+    sst_name path = name_of(inputs, sst_file_on_disk(&arena, sst_file_absolute(&arena, file)));
+    if (sst_map_add(&inputs->known, SST_KEY(path), AS_FILE)) {
+        SST_PUSH(&inputs->files, path);
+    }
+    sst_arena_free(&arena);
+}
+
+static void add_program_file(void *user, const char *file)
+{
+    sst_inputs *inputs = user;
+    sst_inputs_add(inputs, file);
+    sst_name path = name_of(inputs, file);
+    sst_word *listed = sst_map_at(&inputs->known, SST_KEY(path), AS_PROGRAM_FILE);
+    if (!listed->number) {
+        listed->number = 1;
+        SST_PUSH(&inputs->program_files, path);
+    }
+}
+
+void sst_inputs_free(sst_inputs *inputs)
+{
+    free((void *)inputs->files.items);
+    free((void *)inputs->program_files.items);
+    sst_map_free(&inputs->known);
+    if (inputs->names) {
+        sst_interner_destroy(inputs->names);
+    }
+    *inputs = (sst_inputs){0};
+}
+
+// ---- The programs that layers name ----
+
+static void note_program(gatherer *self, const char *file, const char *code, const char *part)
+{
+    named_program it = {.file = name_of(self->inputs, file),
+                        .code = code ? name_of(self->inputs, code) : NULL,
+                        .sub_identifier = part && *part ? name_of(self->inputs, part) : NULL};
+    if (sst_map_add(&self->named, SST_KEY(it.file), SST_KEY(code ? it.code : it.sub_identifier))) {
+        SST_PUSH(&self->programs, it);
+    }
+}
+
+// NULL where the prim does not author that attribute as text.
+static const char *authored_text(const sst_spec *prim, const char *attribute)
+{
+    for (const sst_spec *it = sst_spec_first(prim, SST_PROPERTIES); it; it = it->next) {
+        if (sst_equal(it->name, attribute)) {
+            return sst_value_text(sst_spec_get(it, sst_key_default));
+        }
+    }
+    return NULL;
+}
+
+static void find_inline_programs(gatherer *self, const sst_spec *spec, const char *layer)
+{
+    const char *code = authored_text(spec, "info:sourceCode");
+    if (code && *code) {
+        note_program(self, layer, code, authored_text(spec, "info:sourceAsset:subIdentifier"));
+    }
+    for (const sst_spec *it = sst_spec_first(spec, SST_CHILDREN); it; it = it->next) {
+        find_inline_programs(self, it, layer);
+    }
+    for (const sst_spec *it = sst_spec_first(spec, SST_VARIANT_SETS); it; it = it->next) {
+        find_inline_programs(self, it, layer);
+    }
+}
+
+static void hear_file(void *user, const char *path)
+{
+    const gatherer *self = user;
+    sst_inputs_add(self->inputs, path);
+}
+
+static void hear_layer(void *user, const sst_layer *layer, const sst_asset *origin)
+{
+    gatherer *self = user;
+    if (sst_intern_find(layer->context->names, "info:sourceCode")) {
+        find_inline_programs(self, layer->root, sst_asset_file(&self->arena, origin));
+    }
+}
+
+static void hear_use(void *user, const sst_asset_use *use, const sst_asset *asset)
+{
+    gatherer *self = user;
+    if (use->spec->kind == SST_SPEC_ATTRIBUTE && sst_backend_for(asset->path)) {
+        note_program(self, sst_asset_file(&self->arena, asset), NULL,
+                     authored_text(use->spec->parent, "info:sourceAsset:subIdentifier"));
+    }
+}
+
+// ---- What those programs read ----
+
+static sst_runtime *create_runtime(sst_findings *findings)
+{
+    sst_world_options options = sst_world_defaults();
+    sst_runtime *runtime = sst_runtime_create(&options, findings, NULL);
+    runtime->checking = true;
+    runtime->listing = true;
+    return runtime;
+}
+
+static void add_files_of(sst_inputs *inputs, const sst_runtime *runtime)
+{
+    for (size_t i = 0; i < runtime->files.count; i++) {
+        add_program_file(inputs, runtime->files.items[i]->path);
+    }
+}
+
+// What a prim authors, such as a parameter or the members of a network, may bring in other files.
+static void add_composed(sst_inputs *inputs, const char *file, sst_open_options options)
+{
+    options.sink = (sst_sink){0};
+    options.keep_going = true;
+    options.loose_separators = true;
+    sst_stage *stage;
+    sst_stage_open(file, &options, &stage);
+    if (stage && sst_stage_expand_instances(stage)) {
+        sst_runtime *runtime = create_runtime(&stage->context->findings);
+        sst_runtime_open(runtime, stage);
+        sst_programs_discover(runtime, 1);
+        add_files_of(inputs, runtime);
+        sst_runtime_destroy(runtime);
+    }
+    sst_stage_close(stage);
+}
+
+static void compile_alone(sst_inputs *inputs, sst_runtime *runtime, named_program it)
+{
+    sst_program *program = sst_program_create(runtime, NULL);
+    program->sub_identifier = it.sub_identifier;
+    bool found = it.code ? sst_program_from_text(program, it.code, NULL)
+                         : sst_program_from_file(program, it.file);
+    if (it.code) {
+        // Its imports start from its layer.
+        program->source.name = it.file;
+        program->inlined = false;
+    }
+    if (found) {
+        sst_program_compile(program);
+    }
+    if (it.code && program->files.count) {
+        add_program_file(inputs, it.file);
+    }
+    sst_program_destroy(program);
+}
+
+// Modelica may take long to compile, and a model that the scene runs has been compiled already.
+static bool is_known_model(sst_inputs *inputs, named_program it)
+{
+    return !it.code && !it.sub_identifier && sst_has_extension(it.file, ".mo") &&
+           sst_map_get(&inputs->known, SST_KEY(it.file), AS_PROGRAM_FILE).number;
+}
+
+static void add_named(gatherer *self, sst_assets *assets)
+{
+    sst_findings unheard;
+    sst_findings_init(&unheard, (sst_sink){0});
+    sst_runtime *runtime = create_runtime(&unheard);
+    sst_runtime_place(runtime, assets);
+    for (size_t i = 0; i < self->programs.count; i++) {
+        named_program it = self->programs.items[i];
+        if (!it.code && sst_has_extension(it.file, ".py")) {
+            sst_python_imports(it.file, add_program_file, self->inputs);
+        }
+        if (!is_known_model(self->inputs, it)) {
+            compile_alone(self->inputs, runtime, it);
+        }
+    }
+    add_files_of(self->inputs, runtime);
+    sst_runtime_destroy(runtime);
+    sst_findings_free(&unheard);
+}
+
+static void gather(sst_inputs *inputs, sst_assets *assets, const sst_runtime *running,
+                   sst_open_options options)
+{
+    gatherer self = {.inputs = inputs};
+    const char *root = assets->root->path;
+    if (sst_backend_for(root)) {
+        note_program(&self, root, NULL, NULL);
+    } else {
+        sst_closure_walk(assets, &(sst_closure_visitor){hear_file, hear_layer, hear_use, &self});
+        if (running) {
+            add_files_of(inputs, running);
+        } else if (self.programs.count) {
+            add_composed(inputs, root, options);
+        }
+    }
+    add_named(&self, assets);
+    free(self.programs.items);
+    sst_map_free(&self.named);
+    sst_arena_free(&self.arena);
+}
+
+void sst_inputs_of_assets(sst_inputs *inputs, sst_assets *assets, const sst_runtime *running)
+{
+    sst_open_options options = sst_open_defaults();
+    options.library = assets->library;
+    options.threads = assets->context->threads;
+    gather(inputs, assets, running, options);
+}
+
+void sst_inputs_of_file(sst_inputs *inputs, const char *file, const sst_open_options *options)
+{
+    sst_open_options given = options ? *options : sst_open_defaults();
+    sst_context *context = sst_context_create((sst_sink){0}, given.threads);
+    sst_assets *assets = sst_assets_create(context, file, given.library);
+    sst_assets_add_schemas(assets, &given);
+    gather(inputs, assets, NULL, given);
+    sst_assets_destroy(assets);
+    sst_context_destroy(context);
+}
+
+// ---- The guard ----
+
+bool sst_inputs_allow(const sst_inputs *inputs, const char *output, sst_findings *findings)
+{
+    if (!sst_file_exists(output)) {
+        return true;
+    }
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        if (sst_same_file(inputs->files.items[i], output)) {
+            sst_report(findings, &sst_rule_overwrites_input, (sst_location){0}, NULL,
+                       i ? "'%s' is one of the files that the input uses, and would be lost"
+                         : "'%s' is the input itself, and would be lost",
+                       output);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool sst_may_write(sst_assets *assets, const sst_runtime *running, const char *output)
+{
+    if (!sst_file_exists(output)) {
+        return true;
+    }
+    sst_inputs inputs = {0};
+    sst_inputs_of_assets(&inputs, assets, running);
+    bool allowed = sst_inputs_allow(&inputs, output, &assets->context->findings);
+    sst_inputs_free(&inputs);
+    return allowed;
+}

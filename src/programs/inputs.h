@@ -1,0 +1,39 @@
+// Every file that a scene depends on, and the one guard that keeps outputs off those files.
+//
+// They are its layers in every variant and payload, the textures and other assets that those name,
+// its schemas, and its programs with all that they import or include. What a program names only
+// while it runs cannot be known.
+#pragma once
+
+#include "programs/program.h"
+#include "stage/assets.h"
+
+// Zeroed is empty. Gathering reports nothing and runs no program.
+typedef struct {
+    // Absolute paths on disk, each once, in the order in which they were found. A package stands
+    // for its members. A file that was looked for and is missing is listed too.
+    SST_VECTOR(const char *) files;
+
+    // The programs, what they import, and the layers that hold inline programs which import. These
+    // find each other by relative paths that no layer states, so they must be moved together.
+    SST_VECTOR(const char *) program_files;
+
+    sst_interner *names;
+    sst_map known;
+} sst_inputs;
+
+// Adds those of a layer, a package or a program. `options` may be NULL.
+void sst_inputs_of_file(sst_inputs *inputs, const char *file, const sst_open_options *options);
+
+// The same for the root of `assets`, whose layers are not parsed again. `running` is the scene's
+// runtime, whose programs are not compiled again; it may be NULL.
+void sst_inputs_of_assets(sst_inputs *inputs, sst_assets *assets, const sst_runtime *running);
+
+void sst_inputs_add(sst_inputs *inputs, const char *file);
+void sst_inputs_free(sst_inputs *inputs);
+
+// False after reporting that `output` is one of the inputs, under any name or link.
+bool sst_inputs_allow(const sst_inputs *inputs, const char *output, sst_findings *findings);
+
+// The same for a single output, with no gathering unless it exists.
+bool sst_may_write(sst_assets *assets, const sst_runtime *running, const char *output);
