@@ -3,13 +3,23 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <unistd.h>
 
 static atomic_bool requested;
+static atomic_uint grace_seconds; // 0: as long as it takes.
 
 static void request_stop(int number)
 {
     (void)number;
-    requested = true;
+    if (!atomic_exchange(&requested, true) && grace_seconds) {
+        alarm(grace_seconds);
+    }
+}
+
+static void give_up(int number)
+{
+    (void)number;
+    _exit(128 + SIGINT);
 }
 
 static void catch_signal(int number, int flags)
@@ -26,6 +36,13 @@ void sst_stop_on_signals(void)
     catch_signal(SIGINT, (int)SA_RESETHAND);
     catch_signal(SIGTERM, (int)SA_RESETHAND);
     catch_signal(SIGHUP, 0);
+}
+
+void sst_stop_on_signals_within(unsigned seconds)
+{
+    grace_seconds = seconds;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
+    sst_stop_on_signals();
 }
 
 bool sst_stop_requested(void)

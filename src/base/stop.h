@@ -8,5 +8,9 @@
 // except SIGHUP, which a closing terminal sends twice. Under nohup, SIGHUP stays ignored.
 void sst_stop_on_signals(void);
 
+// The same, for work that has nothing to save: if the process has not wound up within so many
+// seconds of the request, it ends with status 130. It takes SIGALRM for that.
+void sst_stop_on_signals_within(unsigned seconds);
+
 // Long loops ask this now and then, from any thread, and wind up if it is true.
 bool sst_stop_requested(void);

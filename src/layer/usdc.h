@@ -8,6 +8,10 @@
 // Fills an empty layer from bytes that outlive it. False after an error has been reported.
 bool sst_usdc_read(sst_layer *layer, const char *bytes, size_t size);
 
+// Appends a file's tokens, which include its asset paths, each with a NUL after it. That is far
+// quicker than reading the file. It appends nothing where the file is corrupt.
+void sst_usdc_add_tokens(sst_context *context, const char *bytes, size_t size, sst_text *tokens);
+
 typedef struct sst_crate sst_crate;
 void sst_crate_destroy(sst_crate *crate); // Accepts NULL.
 

@@ -100,13 +100,20 @@ static bool is_compressed(const sst_crate *crate)
     return crate->version >= USDC_COMPRESSED_SECTIONS;
 }
 
+static const char *read_token_text(usdc_cursor *in, uint64_t size)
+{
+    if (is_compressed(in->crate)) {
+        return read_compressed(in, size, "TOKENS");
+    }
+    return sst_crate_take(in, size, 1);
+}
+
 static bool read_tokens(usdc_cursor in)
 {
     sst_crate *crate = in.crate;
     uint64_t count = usdc_read(&in, 8);
     uint64_t size = usdc_read(&in, 8);
-    const char *text =
-        is_compressed(crate) ? read_compressed(&in, size, "TOKENS") : sst_crate_take(&in, size, 1);
+    const char *text = read_token_text(&in, size);
     if (!text || count > size || !sst_crate_spend(crate, count, 64)) {
         return bad_section(crate, "TOKENS", in.at);
     }
@@ -324,6 +331,29 @@ bool sst_crate_read_sections(sst_crate *crate)
            read_fields(find_section(crate, "FIELDS")) &&
            read_field_sets(find_section(crate, "FIELDSETS")) &&
            read_paths(find_section(crate, "PATHS")) && read_specs(find_section(crate, "SPECS"));
+}
+
+void sst_usdc_add_tokens(sst_context *context, const char *bytes, size_t size, sst_text *tokens)
+{
+    // The allowance is not needed, since read_compressed bounds the text by its packed size.
+    sst_crate crate = {.layer = sst_layer_create(context, ""),
+                       .context = context,
+                       .bytes = bytes,
+                       .size = size,
+                       .allowance = UINT32_MAX};
+    usdc_cursor header = {&crate, strlen(SST_USDC_MAGIC) + 1};
+    crate.version = (unsigned)usdc_read(&header, 1);
+
+    usdc_cursor in = find_section(&crate, "TOKENS");
+    usdc_read(&in, 8); // How many tokens there are.
+    uint64_t length = usdc_read(&in, 8);
+    const char *text = read_token_text(&in, length);
+    if (text) {
+        sst_text_append(tokens, text, length);
+    }
+
+    sst_arena_free(&crate.tables);
+    sst_layer_destroy(crate.layer);
 }
 
 sst_name sst_crate_token(sst_crate *crate, uint64_t index)

@@ -79,6 +79,9 @@ const sst_rule sst_rule_vehicle_refused = {
 const sst_rule sst_rule_vehicle_kernel = {
     "vehicle/kernel", SST_WARNING,
     "Name the kernel skid or linear, or wire the vehicle's outputs to a program."};
+const sst_rule sst_rule_idle_part = {
+    "vehicle/idle-part", SST_WARNING,
+    "Attach the part as docs/vehicles.md describes, or remove or deactivate it."};
 const sst_rule sst_rule_network_source = {
     "network/invalid-network-program-source", SST_ERROR,
     "Give each member a .mo file as its info:sourceAsset, and put it in one network."};
