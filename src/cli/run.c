@@ -55,11 +55,10 @@ static sst_status simulate(invocation *call, sst_world *world, const request *wi
     double shown = start;
     double next = send_commands(call, world, wish, -1);
     sst_status status = SST_OK;
-    for (uint64_t steps = 8;
-         status == SST_OK && !sst_stop_requested() && sst_world_time(world) < wish->seconds;) {
+    while (status == SST_OK && !sst_stop_requested() && sst_world_time(world) < wish->seconds) {
         double since = sst_world_time(world);
-        double goal = (double)steps * sst_world_step(world);
-        steps += goal <= next ? 8 : 0;
+        double step = sst_world_step(world); // It may have become shorter.
+        double goal = (round(since / step) + 8) * step;
         status = sst_world_run(world, fmin(fmin(goal, next), wish->seconds));
         next = sst_world_time(world) >= next ? send_commands(call, world, wish, since) : next;
         double now = wall_clock();
@@ -263,7 +262,7 @@ static int run(invocation *call)
     request wish = {.seconds = 5, .rate = 100, .world = sst_world_defaults()};
     const option options[] = {
         {"--seconds", "S", "how long to simulate (default: 5)", .positive = &wish.seconds},
-        {"--dt", "H", "the step in seconds (default: chosen from the scene)",
+        {"--dt", "H", "the longest step, in seconds (default: chosen from the scene)",
          .positive = &wish.world.step},
         {"--ground", NULL, "add a floor under an asset that has none", .flag = &wish.world.ground},
         {"--realtime", NULL, "keep pace with the clock, and reload programs that change",

@@ -127,6 +127,7 @@ struct sst_runtime {
     bool written;                  // A built-in input has changed since the physics last heard.
     sst_touches touches;
     sst_entity *lamp; // The sun: the first distant light. It shines along its -z.
+    struct sst_shade *shade; // What can hide the sun; NULL until a probe asks. The world frees it.
 
     SST_VECTOR(sst_program *) programs;
     bool waiting, littered; // Some have yet to start; some are retired.

@@ -23,6 +23,7 @@ struct sst_world {
     sst_runtime *runtime;
     double time, step;
     uint64_t steps; // Times are counted in these, so that they gather no error.
+    bool keeps_step; // The step is never shortened, whatever the scene does.
     bool failed;
     int floor; // The collider that the options added, or SST_NONE.
     char method[160];
@@ -41,7 +42,8 @@ typedef struct {
 sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *options,
                                  sst_served served, sst_world **world);
 
-// Takes the description, also on failure.
+// Takes the description, also on failure. A step in `options` is kept however long it is, which
+// suits a probe that wants only the state of rest.
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world);
 
