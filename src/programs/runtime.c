@@ -42,6 +42,8 @@ void sst_runtime_place(sst_runtime *runtime, sst_assets *assets)
 void sst_runtime_open(sst_runtime *runtime, sst_stage *stage)
 {
     sst_runtime_place(runtime, stage->assets);
+    runtime->allows = stage->options.allows;
+    runtime->guard = stage->options.guard;
     sst_entities_mount(
         runtime, (sst_mount){.stage = stage, .units = sst_stage_units(stage), .pose = SST_NO_MOVE},
         stage->root, "/");

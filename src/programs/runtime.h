@@ -109,6 +109,10 @@ struct sst_runtime {
     struct sst_live *live;
     bool (*may_read)(const struct sst_live *live, const char *file);
 
+    // As in sst_open_options: which files programs may read. A runtime that only checks has it too.
+    bool (*allows)(const void *guard, const char *file);
+    const void *guard;
+
     double tick;       // In seconds.
     uint64_t ticks;    // Begun so far.
     const char *fault; // The kind of the first fault of the run; NULL until there is one.

@@ -161,7 +161,7 @@ const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const ch
         found = sst_file_absolute(
             &arena, sst_file_join(&arena, from ? sst_file_folder(&arena, from) : ".", own));
     }
-    found = found && (!runtime->live || runtime->may_read(runtime->live, found))
+    found = found && (!runtime->allows || runtime->allows(runtime->guard, found))
                 ? sst_runtime_name(runtime, found)
                 : NULL;
     sst_arena_free(&arena);

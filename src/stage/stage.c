@@ -159,6 +159,25 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
     return fine ? SST_OK : SST_ERROR_ARGUMENT;
 }
 
+static const char *const *keep_texts(sst_arena *arena, const char *const *texts, size_t count)
+{
+    const char **kept = SST_NEW(arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        kept[i] = sst_arena_format(arena, "%s", texts[i]);
+    }
+    return kept;
+}
+
+// The caller's strings need not outlive the call that opens a stage.
+static sst_open_options keep_options(sst_arena *arena, sst_open_options options)
+{
+    options.library = options.library ? sst_file_absolute(arena, options.library) : NULL;
+    options.selections = keep_texts(arena, options.selections, options.selection_count);
+    options.load_rules = keep_texts(arena, options.load_rules, options.load_rule_count);
+    options.schemas = keep_texts(arena, options.schemas, options.schema_count);
+    return options;
+}
+
 sst_status sst_stage_open(const char *file, const sst_open_options *options, sst_stage **stage)
 {
     return sst_stage_open_through(file, options, (sst_file_reader){0}, stage);
@@ -172,6 +191,7 @@ sst_status sst_stage_open_through(const char *file, const sst_open_options *opti
     made->context = sst_context_create(given.sink, given.threads);
     made->assets = sst_assets_create(made->context, file, given.library);
     made->assets->reader = reader;
+    made->options = keep_options(&made->arena, given);
     sst_assets_add_schemas(made->assets, &given);
     made->stacks = sst_stacks_create();
     made->schemas = sst_schemas_create(made->context);
@@ -200,6 +220,7 @@ sst_stage *sst_stage_recompose(const sst_stage *source, const sst_open_options *
                         .root_layer = source->root_layer,
                         .assets = source->assets,
                         .schemas = source->schemas,
+                        .options = source->options,
                         .stacks = sst_stacks_create(),
                         .mappings = sst_interner_create()};
     if (compose(made, options, (sst_paths){instances, instance_count})) {

@@ -121,6 +121,7 @@ struct sst_stage {
     sst_interner *mappings;
     sst_arena arena;
     sst_map by_path;
+    sst_open_options options; // That it was opened with. The strings are in its arena.
     bool keep_going, expanded;
     const sst_stage *source; // Of a stage composed again: the owner of its context and files.
 };
