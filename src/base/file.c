@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
+#include "base/reads.h"
 #include "base/zip.h"
 
 // A large file is read in pieces of this size, side by side.
@@ -63,6 +64,7 @@ static int read_all(int descriptor, size_t size, sst_file *file)
 int sst_file_read(const char *path, sst_file *file)
 {
     *file = (sst_file){0};
+    sst_note_read(SST_READ_CONTENTS, path);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         return errno == ENOTDIR ? sst_zip_read_path(path, file) : errno;
@@ -110,11 +112,13 @@ static path_kind kind_of(const char *path)
 
 bool sst_file_exists(const char *path)
 {
+    sst_note_read(SST_READ_KIND, path);
     return kind_of(path) == A_FILE;
 }
 
 bool sst_folder_exists(const char *path)
 {
+    sst_note_read(SST_READ_KIND, path);
     return kind_of(path) == A_FOLDER;
 }
 
@@ -160,7 +164,7 @@ int sst_folder_make(const char *path)
     for (size_t length = 0; !error && path[length];) {
         length += 1 + strcspn(path + length + 1, "/");
         partial[length] = '\0';
-        error = mkdir(partial, 0777) && !sst_folder_exists(partial) ? errno : 0;
+        error = mkdir(partial, 0777) && kind_of(partial) != A_FOLDER ? errno : 0;
         partial[length] = path[length];
     }
     free(partial);

@@ -1,4 +1,5 @@
 // Which file an asset path names.
+#include "base/reads.h"
 #include "stage/asset_cache.h"
 #include "stage/twin_path.h"
 
@@ -91,6 +92,9 @@ static sst_resolved resolve_file(resolver *r, const sst_asset *from, const char 
     const char *full = sst_file_join(&r->arena, sst_file_folder(&r->arena, from->path), path);
     if (package && sst_file_climbs_out(full)) {
         return failure("leads out of its package");
+    }
+    if (*path == '/') {
+        sst_note_read(SST_READ_ABSOLUTE, full);
     }
     const sst_asset *found = existing(r, package, full);
     // As in OpenUSD, a path with no leading dot is also sought in the working folder, and beside
