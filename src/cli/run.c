@@ -8,6 +8,7 @@
 #include "base/stop.h"
 #include "cli/physics.h"
 #include "cli/programs.h"
+#include "world/verdict.h"
 
 enum { MOST_LISTED = 20, EXIT_INTERRUPTED = 130 };
 
@@ -236,9 +237,23 @@ static sst_status prepare(sst_world *world, const request *wish)
     return status;
 }
 
+// A scene that is no test, and has no fault, gets no verdict.
+static void add_verdict(json_t *result, const sst_world *world, sst_judge *judge)
+{
+    static const char *const words[] = {"PASS", "FAIL", "NO-VERDICT"};
+    sst_text reason = {0};
+    sst_test_verdict verdict = sst_judge_finish(judge, &reason);
+    if (result && (verdict != SST_TEST_NO_VERDICT || sst_world_is_test(world))) {
+        json_object_set_new(result, "verdict", json_string(words[verdict]));
+        json_object_set_new(result, "reason", json_string(sst_text_string(&reason)));
+    }
+    free(reason.items);
+}
+
 static sst_status perform(invocation *call, sst_world *world, const request *wish)
 {
     double start = wall_clock();
+    sst_judge *judge = sst_judge_start(world, NULL);
     sst_status status = simulate(call, world, wish);
     if (call->result) {
         add_json(call->result, world, wish);
@@ -248,6 +263,7 @@ static sst_status perform(invocation *call, sst_world *world, const request *wis
     }
     sst_status written = sst_world_finish(world);
     stop_programs(call, world);
+    add_verdict(call->result, world, judge);
     for (size_t i = 0; !call->result && written == SST_OK && i < wish->outputs.count; i++) {
         printf("%sWrote %s\n", i ? "" : "\n", wish->outputs.items[i]);
     }
