@@ -8,7 +8,7 @@
 #define PROGRAM_OPTIONS(world) \
     {"--trust", NULL, "run Python and other native code", .flag = &(world).trust}, \
     {"--tick-hz", "HZ", "how often programs and wires run (default: 60)", .positive = &(world).tick_rate}, \
-    {"--patience", "S", "how long Python may take for a tick (default: 10)", .positive = &(world).patience}
+    {"--patience", "S", "how long Python, an FMU or a model may take for one period", .positive = &(world).patience}
 // clang-format on
 
 static inline bool wants_lunco(const invocation *call)

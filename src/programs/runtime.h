@@ -117,6 +117,7 @@ struct sst_runtime {
     uint64_t ticks;    // Begun so far.
     const char *fault; // The kind of the first fault of the run; NULL until there is one.
     bool halted;       // That fault ends the run.
+    bool interrupted;  // A request to stop has cut a program short, so its outputs are stale.
 
     SST_VECTOR(sst_mount *) mounts;
     SST_VECTOR(sst_entity *) entities;

@@ -22,11 +22,16 @@ static void write_heading(sst_recording *it)
 
 static void take_row(const sst_world *world, sst_recording *it)
 {
-    it->last = world->time;
+    size_t first = it->values.count;
     SST_PUSH(&it->values, round(world->time * 1e12) / 1e12);
     for (size_t i = 0; i < it->ports.count; i++) {
         SST_PUSH(&it->values, sst_port_look(world->runtime, it->ports.items[i]));
     }
+    if (world->runtime->interrupted) {
+        it->values.count = first; // A program has not reached this time.
+        return;
+    }
+    it->last = world->time;
     for (size_t i = 0; i < it->movers.count; i++) {
         sst_pose pose = sst_entity_pose(world->runtime, it->movers.items[i]);
         SST_RESERVE(&it->values, it->values.count + SST_POSE_NUMBERS);
