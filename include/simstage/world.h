@@ -18,7 +18,7 @@ typedef struct {
 
     // For the stage's programs; docs/programs.md.
     double tick_rate; // In hertz.
-    double patience;  // Seconds of the wall clock that Python may take for one tick.
+    double patience;  // Seconds that Python, an FMU or a model may take for a period. 0: the usual.
     bool trust;       // Run Python and other native code.
     bool realtime;    // The caller keeps pace with a clock, so realtimeSafe is enforced.
     bool lunco;       // Depart from UsdPhysics where LunCoSim does.

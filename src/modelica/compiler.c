@@ -1,5 +1,7 @@
 #include "modelica/compiler.h"
 
+enum { POLL_INTERVAL = 1 << 16 };
+
 void mo_renew_limits(mo_compiler *c, unsigned shift)
 {
     c->bytes_left = (INT64_C(1) << 30) >> shift;
@@ -11,7 +13,8 @@ void mo_compiler_init(mo_compiler *c, sst_findings *findings, const sst_model_op
     *c = (mo_compiler){.arena = &c->lasting, .names = sst_interner_create(), .findings = findings};
     c->report = options->report;
     c->user = options->user;
-    c->unwanted = options->unwanted;
+    c->may_go_on = options->may_go_on;
+    c->until_poll = POLL_INTERVAL;
     mo_renew_limits(c, options->limit_shift);
     mo_graph_init(c);
 }
@@ -66,6 +69,15 @@ void mo_fail(mo_compiler *c, const sst_rule *rule, const char *format, ...)
 void mo_unsupported(mo_compiler *c, const char *construct)
 {
     mo_fail(c, &mo_rule_unsupported, "this compiler does not take %s", construct);
+}
+
+void mo_poll(mo_compiler *c)
+{
+    c->until_poll = POLL_INTERVAL;
+    if (c->may_go_on && !c->may_go_on(c->user)) {
+        c->status = SST_ERROR_INPUT;
+        longjmp(c->escape, 1);
+    }
 }
 
 static void charge(mo_compiler *c, size_t size)

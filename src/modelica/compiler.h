@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <setjmp.h>
-#include <stdatomic.h>
 
 #include "base/intern.h"
 #include "modelica/graph.h"
@@ -104,7 +103,8 @@ struct mo_compiler {
     sst_status status;
     sst_location where; // What is being worked on.
     int64_t bytes_left, work_left;
-    const atomic_bool *unwanted;
+    bool (*may_go_on)(void *user);
+    int64_t until_poll; // Work that may be done before that is asked again.
     int depth;
     SST_VECTOR(sst_source *) sources;
     sst_text scratch;
@@ -140,10 +140,23 @@ void *mo_grow(mo_compiler *c, const void *items, int *capacity, size_t size)
                                           sizeof *(list)->items)),                                 \
      (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
 
+// Leaves through `c->escape` if the model's owner wants no more work done.
+void mo_poll(mo_compiler *c);
+
+// Counts steps of compiling, or instructions that were run.
+static inline void mo_pace(mo_compiler *c, int64_t work)
+{
+    c->until_poll -= work;
+    if (c->until_poll < 0) {
+        mo_poll(c);
+    }
+}
+
 static inline void mo_spend(mo_compiler *c, int64_t work)
 {
+    mo_pace(c, work);
     c->work_left -= work;
-    if (c->work_left < 0 || (c->unwanted && *c->unwanted)) {
+    if (c->work_left < 0) {
         mo_fail(c, &mo_rule_limit, "compiling this takes more steps than the limit allows");
     }
 }

@@ -61,7 +61,7 @@ bool mo_event_is_due(const sst_model *model)
             return true;
         }
     }
-    return false;
+    return mo_jump_is_due(model);
 }
 
 // Looks from `first` on, and round. Gives the last relation that changed, or NULL.
@@ -208,7 +208,7 @@ static const mo_node *set_samples(sst_model *model, bool may_fire)
 static void find_next_event(sst_model *model)
 {
     double now = model->time + mo_slack(model->time);
-    model->next_event = INFINITY;
+    model->next_event = mo_next_delayed_jump(model);
     for (int i = 0; i < model->plan->held.count; i++) {
         const mo_node *it = model->plan->held.items[i];
         double time = it->op == MO_SAMPLE  ? next_sample(model, it, now)
@@ -227,6 +227,7 @@ void mo_handle_event(sst_model *model)
         }
     }
     mo_record_delays(model);
+    mo_release_jumps(model);
     const mo_node *cause = set_samples(model, true);
     const mo_node *changed = NULL;
     for (int round = 0; !round || changed; round++) {
@@ -242,6 +243,8 @@ void mo_handle_event(sst_model *model)
     }
     mo_check_assertions(model, false, true);
     mo_record_delays(model);
+    mo_release_jumps(model); // Those of this event, where a delay is too short to tell from 0.
+    mo_resolution_restart(model);
     find_next_event(model);
     model->has_news = false;
     model->integrator.is_stale = true;

@@ -1,6 +1,6 @@
 #include "modelica/compiler.h"
 
-enum { LONGEST_STRING = 1 << 20 };
+enum { LONGEST_STRING = 1 << 20, MOST_STRINGS = 1 << 22 };
 
 static size_t bucket_of(const mo_graph *graph, int op, double number, mo_node *const *args,
                         int count)
@@ -166,7 +166,7 @@ static double make_string(mo_compiler *c, mo_op op, double a, double b)
         sst_text_format(&c->scratch, second, a);
     }
     c->work_left -= (int64_t)c->scratch.count / 8;
-    bool fits = c->scratch.count <= LONGEST_STRING && c->bytes_left > 0 && !isnan(b) &&
+    bool fits = c->scratch.count <= LONGEST_STRING && c->bytes_left > 0 && c->graph.strings.count < MOST_STRINGS && !isnan(b) &&
                 (op == MO_PRINT || !isnan(a));
     return fits ? string_index(c, sst_text_string(&c->scratch)) : NAN;
 }

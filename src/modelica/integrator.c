@@ -110,18 +110,11 @@ static void create(sst_model *model)
         NV_DATA_S(it->states)
         [i] = ABSOLUTE_SHARE * model->tolerance * model->plan->states.items[i]->nominal;
     }
-    // A formula in the time can be flat for long, and then hold a pulse.
-    double longest = model->plan->is_forced ? model->interval : INFINITY;
-    for (int i = 0; i < model->compiler.flat.delays.count; i++) {
-        double delay = model->compiler.flat.delays.items[i].shortest;
-        longest = fmin(longest, delay > 0 ? fmax(delay, longest / 64) : longest);
-    }
     if (s->CVodeInit(it->memory, derivatives, model->time, it->states) ||
         s->CVodeSVtolerances(it->memory, model->tolerance, it->states) ||
         s->CVodeSetUserData(it->memory, model) ||
         s->CVodeSetLinearSolver(it->memory, it->solver, it->jacobian) ||
         s->CVodeSetJacFn(it->memory, jacobian) ||
-        s->CVodeSetMaxStep(it->memory, isfinite(longest) ? longest : 0) ||
         s->CVodeSetMaxErrTestFails(it->memory, 30) || s->CVodeSetMaxConvFails(it->memory, 30)) {
         mo_fail(&model->compiler, &mo_rule_sundials, "CVODE does not start");
     }
@@ -150,6 +143,17 @@ static _Noreturn void give_up(sst_model *model)
             *mo_register_of(model, culprit->derivative->node));
 }
 
+// 0 where there is no limit. A formula in the time can be flat for long, and then hold a pulse. A
+// step that is longer than a delay looks past the records, which is accurate for one stride.
+static double longest_step(const sst_model *model)
+{
+    if (!model->plan->is_forced) {
+        return 0;
+    }
+    double delay = mo_shortest_delay(model);
+    return delay < model->interval ? fmax(delay, mo_resolution_stride(model)) : model->interval;
+}
+
 void mo_integrator_step(sst_model *model, double stop)
 {
     mo_integrator *it = &model->integrator;
@@ -164,6 +168,7 @@ void mo_integrator_step(sst_model *model, double stop)
         s->CVodeReInit(it->memory, model->time, it->states);
         it->is_stale = false;
     }
+    s->CVodeSetMaxStep(it->memory, longest_step(model));
     s->CVodeSetStopTime(it->memory, stop);
     int status = s->CVode(it->memory, stop, it->states, &it->time, CV_ONE_STEP);
     it->tiny_steps =

@@ -1,45 +1,6 @@
 // Runs bytecode over an array of doubles.
 #include "modelica/model.h"
 
-// The value that a delay's input had, by linear interpolation.
-static double recall(const sst_model *model, int delay, double time)
-{
-    const mo_history *past = &model->histories[delay];
-    if (!past->count) {
-        return *mo_register_of(model, model->compiler.flat.delays.items[delay].input);
-    }
-    size_t low = 0;
-    size_t high = past->count - 1;
-    if (!(time >= past->items[low].time - mo_slack(model->time))) {
-        return past->items[low].value;
-    }
-    time = fmax(time, past->items[low].time); // As at any event, the value after it counts.
-    if (time >= past->items[high].time) {
-        return past->items[high].value;
-    }
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(past->items[middle].time <= time ? &low : &high) = middle;
-    }
-    mo_moment a = past->items[low];
-    mo_moment b = past->items[high];
-    return a.value + (b.value - a.value) * (time - a.time) / (b.time - a.time);
-}
-
-void mo_record_delays(sst_model *model)
-{
-    for (int i = 0; i < model->compiler.flat.delays.count; i++) {
-        const mo_delay *delay = &model->compiler.flat.delays.items[i];
-        mo_history *past = &model->histories[i];
-        size_t half = past->count / 2;
-        if (half > 64 && past->items[half].time < model->time - delay->longest) {
-            past->count -= half;
-            memmove(past->items, past->items + half, past->count * sizeof *past->items);
-        }
-        SST_PUSH(past, (mo_moment){model->time, *mo_register_of(model, delay->input)});
-    }
-}
-
 void mo_run(sst_model *model, int place)
 {
     double *r = model->registers.items;
@@ -69,12 +30,13 @@ void mo_run(sst_model *model, int place)
             r[it->to] = r[r[it->a] != 0 ? it->b : it->c];
             break;
         case MO_DELAY:
-            r[it->to] = recall(model, it->c, r[model->compiler.graph.time->id] - r[it->a]);
+            r[it->to] = mo_recall(model, it->c, r[it->a]);
             break;
         case MO_JUMP_UNLESS:
             next = r[it->b] != 0 ? next : code + it->a;
             break;
         case MO_JUMP_BACK:
+            mo_pace(&model->compiler, next - (code + it->a));
             model->passes_left -= next - (code + it->a);
             next = model->passes_left > 0 ? code + it->a : next;
             break;
@@ -83,6 +45,7 @@ void mo_run(sst_model *model, int place)
             next = code + it->a;
             break;
         case MO_STOP:
+            mo_pace(&model->compiler, next - (code + place));
             return;
         default:
             r[it->to] = mo_apply(&model->compiler, it->op, r[it->a], r[it->b]);

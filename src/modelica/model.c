@@ -93,7 +93,7 @@ void sst_model_hand_over(sst_model *model, const sst_model_options *options, sst
     model->compiler.findings = findings;
     model->compiler.report = options->report;
     model->compiler.user = options->user;
-    model->compiler.unwanted = options->unwanted;
+    model->compiler.may_go_on = options->may_go_on;
 }
 
 typedef MO_LIST(const char *) names;
@@ -152,8 +152,10 @@ void sst_model_free(sst_model *model)
         mo_plan_free(&model->plans[i]);
     }
     for (int i = 0; model->histories && i < model->compiler.flat.delays.count; i++) {
-        free(model->histories[i].items);
+        free(model->histories[i].records.items);
+        free(model->histories[i].jumps.items);
     }
+    free(model->resolution.traces.items);
     mo_sundials_free(&model->sundials);
     free(model->registers.items);
     mo_compiler_free(&model->compiler);

@@ -9,7 +9,29 @@ typedef struct {
     double time, value;
 } mo_moment;
 
-typedef SST_VECTOR(mo_moment) mo_history;
+// The past of one delay()'s input.
+typedef struct {
+    SST_VECTOR(mo_moment) records;
+    SST_VECTOR(double) jumps; // Their times.
+    size_t released;          // How many of the jumps have come out of the delay.
+    double last_jump;         // The time of the last of those.
+    double duration, asked;   // In the last evaluation: the delay, and the time that it looked at.
+} mo_history;
+
+// What is known of one relation or delayed input, to choose the length of a move.
+typedef struct {
+    double older, last; // Before the last move, and now.
+    double lowest, highest;
+    int rough_moves;
+} mo_trace;
+
+typedef struct {
+    SST_VECTOR(mo_trace) traces;
+    int known; // How many of `last` and `older` there are since the last event.
+    bool had_sliver;
+    double older_time, forgiven_at;
+    double stride;
+} mo_resolution;
 
 typedef struct {
     const mo_plan *plan; // That the rest was made for.
@@ -33,6 +55,7 @@ struct sst_model {
     int plan_count;
     SST_VECTOR(double) registers;
     mo_history *histories; // For each delay().
+    mo_resolution resolution;
     mo_sundials sundials;
     mo_integrator integrator;
     unsigned limit_shift;
@@ -67,7 +90,23 @@ static inline double mo_slack(double time)
 void mo_run(sst_model *model, int place);
 bool mo_evaluate_plan(sst_model *model, bool dynamics_only);
 _Noreturn void mo_fail_with_trouble(sst_model *model);
+
+// delay.c
+double mo_recall(sst_model *model, int delay, double duration);
 void mo_record_delays(sst_model *model);
+void mo_forget_delays(sst_model *model);
+bool mo_jump_is_due(const sst_model *model); // After an evaluation: a delay has looked past one.
+void mo_release_jumps(sst_model *model);     // At an event.
+double mo_next_delayed_jump(const sst_model *model);
+double mo_shortest_delay(const sst_model *model);
+
+// resolution.c
+void mo_resolution_forget(sst_model *model);  // After a change of plan.
+void mo_resolution_restart(sst_model *model); // After an event.
+double mo_resolution_stride(const sst_model *model);
+
+// After an evaluation at `time`: whether the clock may move there. If not, the stride is shorter now.
+bool mo_resolution_accepts(sst_model *model, double time);
 
 // newton.c
 void mo_solve_block(sst_model *model, mo_block *block);

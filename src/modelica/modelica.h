@@ -43,7 +43,9 @@ typedef struct {
     bool (*allows)(const void *guard, const char *file);
     const void *guard;
 
-    const atomic_bool *unwanted; // Optional: another thread sets it to make compiling fail early.
+    // Optional: asked about once a millisecond while the model is compiled or runs. After false,
+    // that call fails, and reports nothing.
+    bool (*may_go_on)(void *user);
 } sst_model_options;
 
 typedef enum {

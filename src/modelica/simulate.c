@@ -67,6 +67,7 @@ void mo_revise_states(sst_model *model)
     if (changed || model->plan == &model->start) {
         mo_integrator_free(model);
         model->plan = mo_plan_for_states(model);
+        mo_resolution_forget(model);
     }
 }
 
@@ -98,10 +99,15 @@ static bool is_watchful(const sst_model *model)
            flat->delays.count || model->system.slopes_vary;
 }
 
-// Moves the clock to `time` or to the first event before it, within the integrator's last step.
+// Moves the clock to `time` or to the first event before it, within the integrator's last step. It
+// stays where it is if that move is too long to see all that happens in it.
 static void move_to(sst_model *model, double time)
 {
     bool sound = evaluate_at(model, time);
+    if (sound && !mo_resolution_accepts(model, time)) {
+        return;
+    }
+
     bool crossed = !sound || mo_event_is_due(model);
     model->setbacks = sound ? 0 : model->setbacks + 1;
     if (model->setbacks > MOST_SETBACKS) {
@@ -123,7 +129,6 @@ static void advance(sst_model *model, double time, double horizon)
     if (model->has_news) {
         mo_handle_event(model);
     }
-    double stride = c->flat.delays.count ? model->interval / 8 : model->interval;
     for (int64_t steps_left = (1 << 23) >> model->limit_shift; model->time < time && !model->ended;
          steps_left--) {
         if (!steps_left) {
@@ -142,6 +147,7 @@ static void advance(sst_model *model, double time, double horizon)
         }
         reach = fmin(reach, time);
         if (is_watchful(model)) {
+            double stride = mo_resolution_stride(model);
             move_to(model, reach > model->time + 1.001 * stride ? model->time + stride : reach);
         } else if (reach == time) {
             move_to(model, time);
@@ -168,9 +174,7 @@ bool sst_model_start(sst_model *model, double time, double interval)
     model->time = time;
     model->interval = interval;
     model->ended = NULL;
-    for (int i = 0; i < c->flat.delays.count; i++) {
-        model->histories[i].count = 0;
-    }
+    mo_forget_delays(model);
     for (int i = 0; i < c->flat.assertions.count; i++) {
         c->flat.assertions.items[i].reported = false;
     }

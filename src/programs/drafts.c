@@ -1,6 +1,9 @@
 #include "programs/drafts.h"
 
+#include <stdatomic.h>
+
 #include "base/parallel.h"
+#include "base/stop.h"
 #include "programs/lifecycle.h"
 
 #define PATIENCE 0.03 // Seconds: enough for most models, and too little to be seen as a stall.
@@ -19,6 +22,7 @@ typedef struct {
     SST_VECTOR(remark) remarks;
     SST_VECTOR(const char *) files; // That the model depends on.
     sst_map sources; // Copies, by their originals, which go with a model that fails.
+    const atomic_bool *unwanted;
     sst_arena arena;
 } draft;
 
@@ -58,6 +62,12 @@ static void keep_file(void *user, const char *file)
     SST_PUSH(&it->files, keep(it, file));
 }
 
+static bool is_wanted(void *user)
+{
+    const draft *it = user;
+    return !*it->unwanted && !sst_stop_requested();
+}
+
 static draft *order(sst_drafts *drafts, const sst_model_options *given)
 {
     draft *it = sst_allocate(1, sizeof *it);
@@ -80,7 +90,8 @@ static draft *order(sst_drafts *drafts, const sst_model_options *given)
     it->options.report = keep_remark;
     it->options.depends_on = keep_file;
     it->options.user = it;
-    it->options.unwanted = &drafts->unwanted;
+    it->options.may_go_on = is_wanted;
+    it->unwanted = &drafts->unwanted;
     SST_PUSH(&drafts->all, it);
     return it;
 }

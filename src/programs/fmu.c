@@ -1,310 +1,370 @@
-// The back end for .fmu files: the calls of FMI 2.0 (section 4.2) and 3.0 (sections 2 and 4.2).
+// The back end for .fmu files: their ports and their clock. A child process makes the calls.
 #include "programs/fmu.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
+#include <errno.h>
+#include <sys/mman.h>
 
 #include "programs/rules.h"
+#include "programs/runtime.h"
 
-enum { FMI_OK, FMI_WARNING, FMI_DISCARD, FMI2_CO_SIMULATION = 1, FMI2_TERMINATED = 3 };
+#define OFFLINE_LIMIT 60.0 // Seconds for one period.
+#define EXIT_GRACE 2.0
+#define SAME_TIME 1e-6 // As a share of a step.
+
+enum { MOST_WARNINGS = 100 };
 
 typedef struct {
-    void (*log)(void *fmu, const char *instance, int status, const char *category,
-                const char *format, ...);
-    void *(*allocate)(size_t count, size_t size);
-    void (*release)(void *block);
-    void (*step_finished)(void *fmu, int status);
-    void *fmu;
-} fmi2_callbacks;
+    sst_fmu fmu;
+    sst_program *program;
+    sst_child child;
+    enum { FMU_NEW, FMU_INITIALISING, FMU_STEPPING, FMU_ENDED, FMU_GONE } phase;
 
-typedef union {
-    double float64;
-    float float32;
-    int8_t int8;
-    uint8_t uint8;
-    int16_t int16;
-    uint16_t uint16;
-    int32_t int32;
-    uint32_t uint32;
-    int64_t int64;
-    uint64_t uint64;
-} fmi_value;
+    // The FMU's own time is start + steps * step.
+    double start, step;
+    uint64_t steps, periods;
 
-typedef int fmi_plain(void *instance);
-typedef int fmi2_access(void *instance, const uint32_t *references, size_t count, void *values);
-typedef int fmi3_access(void *instance, const uint32_t *references, size_t count, void *values,
-                        size_t value_count);
+    sst_map warnings; // The hashes of those that have been shown.
+} participant;
 
-static void log2_message(void *fmu, const char *instance, int status, const char *category,
-                         const char *format, ...)
+static double fmu_time(const participant *self)
 {
-    (void)instance, (void)category;
-    va_list arguments;
-    va_start(arguments, format);
-    if (fmu && format && status != FMI_OK) {
-        (void)vsnprintf(((sst_fmu *)fmu)->complaint, sizeof((sst_fmu *)fmu)->complaint, format,
-                        arguments);
+    return self->start + (double)self->steps * self->step;
+}
+
+// A getter or the stop cannot return a failure, so the fault is raised here. Returns false.
+static bool give_up(participant *self)
+{
+    sst_runtime *runtime = self->program->runtime;
+    sst_child_end(&self->child, EXIT_GRACE);
+    self->phase = FMU_GONE;
+    if (self->child.allowance.was_cut) {
+        self->program->phase = SST_PROGRAM_STOPPED;
+    } else {
+        self->program->phase = SST_PROGRAM_FAULTED;
+        sst_runtime_fault(runtime, "program-fault", false);
     }
-    va_end(arguments);
+    return false;
 }
 
-static void log3_message(void *fmu, int status, const char *category, const char *message)
-{
-    log2_message(fmu, NULL, status, category, "%s", message ? message : "");
-}
+// ---- Talking to the child ----
 
-static bool fail(const sst_program *program, const char *what)
+// An FMU may say the same in every step, so each warning is shown once.
+static void show_warning(participant *self, const char *message)
 {
-    sst_fmu *it = program->state;
-    it->phase = SST_FMU_FAILED;
-    return sst_program_report(program, &sst_rule_fmu_call, (sst_location){0}, "at %g s, %s%s%s",
-                              it->time, what, *it->complaint ? ": " : "", it->complaint);
-}
-
-static void *function(const sst_fmu *it, const char *verb, const char *noun)
-{
-    char name[64];
-    (void)snprintf(name, sizeof name, "fmi%d%s%s", it->version, verb, noun);
-    return dlsym(it->library, name);
-}
-
-static bool call(const sst_fmu *it, const char *name)
-{
-    fmi_plain *found = function(it, name, "");
-    return found && found(it->instance) <= FMI_WARNING;
-}
-
-static const char *file_uri(sst_arena *arena, const char *path)
-{
-    const char *uri = "file://";
-    for (const char *at = path; *at; at++) {
-        bool plain = strchr("/-_.", *at) || (*at >= '0' && *at <= '9') ||
-                     ((*at | 32) >= 'a' && (*at | 32) <= 'z');
-        uri = sst_arena_format(arena, plain ? "%s%c" : "%s%%%02X", uri, (unsigned char)*at);
-    }
-    return uri;
-}
-
-static void instantiate(sst_program *program, sst_fmu *it)
-{
-    const char *resources = sst_file_join(&program->arena, it->folder, "resources");
-    if (it->version == 2) {
-        void *(*create)(const char *, int, const char *, const char *, const fmi2_callbacks *, int,
-                        int) = function(it, "Instantiate", "");
-        fmi2_callbacks *callbacks = SST_NEW(&program->arena, fmi2_callbacks, 1);
-        *callbacks = (fmi2_callbacks){log2_message, calloc, free, NULL, it};
-        it->instance = create
-                           ? create(it->identifier, FMI2_CO_SIMULATION, it->token,
-                                    file_uri(&program->arena, resources), callbacks, false, false)
-                           : NULL;
+    if (self->warnings.count > MOST_WARNINGS ||
+        !sst_map_add(&self->warnings, 1, sst_hash_bytes(message, strlen(message)))) {
         return;
     }
-    void *(*create)(const char *, const char *, const char *, bool, bool, bool, bool,
-                    const uint32_t *, size_t, void *,
-                    void (*)(void *, int, const char *, const char *), void *) =
-        function(it, "InstantiateCoSimulation", "");
-    it->instance = create ? create(it->identifier, it->token,
-                                   sst_arena_format(&program->arena, "%s/", resources), false,
-                                   false, false, false, NULL, 0, it, log3_message, NULL)
-                          : NULL;
-}
-
-static bool enter_initialisation(const sst_fmu *it)
-{
-    if (it->version == 2) {
-        int (*set_up)(void *, int, double, double, int, double) =
-            function(it, "SetupExperiment", "");
-        return set_up && set_up(it->instance, false, 0, it->time, false, 0) <= FMI_WARNING &&
-               call(it, "EnterInitializationMode");
+    if (self->warnings.count > MOST_WARNINGS) {
+        sst_program_report(self->program, &sst_rule_fmu_warning, (sst_location){0},
+                           "at %g s, the FMU has given %d warnings, and no more are shown",
+                           fmu_time(self), MOST_WARNINGS);
+    } else {
+        sst_program_report(self->program, &sst_rule_fmu_warning, (sst_location){0},
+                           "at %g s, the FMU warns: %s", fmu_time(self), message);
     }
-    int (*enter)(void *, bool, double, double, bool, double) =
-        function(it, "EnterInitializationMode", "");
-    return enter && enter(it->instance, false, 0, it->time, false, 0) <= FMI_WARNING;
 }
 
-static bool transfer(const sst_fmu *it, void *accessor, const sst_fmu_slot *slot, fmi_value *value)
+// Shows one line of an answer, and returns its kind.
+static char hear(participant *self, const char *line)
 {
-    return accessor &&
-           (it->version == 2 ? ((fmi2_access *)accessor)(it->instance, &slot->reference, 1, value)
-                             : ((fmi3_access *)accessor)(it->instance, &slot->reference, 1, value,
-                                                         1)) <= FMI_WARNING;
-}
-
-// A whole number is written into the low bytes, which come first.
-static bool send(const sst_program *program, size_t variable)
-{
-    const sst_fmu *it = program->state;
-    const sst_fmu_slot *slot = &it->slots.items[variable];
-    fmi_value value = {.int64 =
-                           slot->type == SST_FMI_BOOLEAN ? slot->value != 0 : llround(slot->value)};
-    value = slot->type == SST_FMI_FLOAT64   ? (fmi_value){.float64 = slot->value}
-            : slot->type == SST_FMI_FLOAT32 ? (fmi_value){.float32 = (float)slot->value}
-                                            : value;
-    if (transfer(it, it->setters[slot->type], slot, &value)) {
-        return true;
+    sst_program *program = self->program;
+    if (!line[0]) {
+        return SST_FMU_NOTE;
     }
-    char what[256];
-    (void)snprintf(what, sizeof what, "the FMU refuses %g for %s", slot->value,
-                   program->variables[variable].name);
-    return fail(program, what);
+
+    sst_arena arena = {0};
+    const char *text = sst_printable(&arena, line + 1, strlen(line + 1));
+    if (*line == SST_FMU_NOTE) {
+        sst_runtime_print(program->runtime, program->path, text);
+    } else if (*line == SST_FMU_WARNING) {
+        show_warning(self, text);
+    } else if (*line == SST_FMU_UNLOADABLE) {
+        sst_program_report(program, &sst_rule_fmu_file, (sst_location){0}, "cannot load %s: %s",
+                           program->source.name, text);
+    } else if (*line != SST_FMU_DONE && *line != SST_FMU_ENDED) {
+        sst_program_report(program, &sst_rule_fmu_call, (sst_location){0}, "%s", text);
+    }
+    sst_arena_free(&arena);
+    return *line;
 }
 
-static bool send_given(const sst_program *program)
+static bool command(participant *self, sst_fmu_order order)
 {
-    const sst_fmu *it = program->state;
-    for (size_t i = 0; i < it->slots.count; i++) {
-        if (it->slots.items[i].given && !send(program, i)) {
-            return false;
+    if (!sst_child_send(&self->child, &order, sizeof order)) {
+        return give_up(self);
+    }
+
+    char kind;
+    do {
+        const char *line = sst_child_receive(&self->child);
+        if (!line) {
+            return give_up(self);
         }
-        it->slots.items[i].given = false;
+        kind = hear(self, line);
+    } while (kind == SST_FMU_NOTE || kind == SST_FMU_WARNING);
+
+    if (kind == SST_FMU_ENDED && self->phase == FMU_STEPPING) {
+        self->phase = FMU_ENDED;
+        sst_program_emit(self->program, "MODEL_TERMINATED", NULL);
+    }
+    return kind == SST_FMU_DONE || kind == SST_FMU_ENDED || give_up(self);
+}
+
+static bool launch(participant *self)
+{
+    sst_fmu *fmu = &self->fmu;
+    if (!sst_fmu_unpack(self->program, fmu)) {
+        return give_up(self);
+    }
+
+    size_t size =
+        (fmu->elements.count + 1) * sizeof *fmu->values + fmu->variables.count * sizeof *fmu->marks;
+    void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int error = shared == MAP_FAILED ? errno : 0;
+    if (shared != MAP_FAILED) {
+        fmu->shared_size = size;
+        fmu->values = shared;
+        fmu->marks = (sst_fmu_marks *)(fmu->values + fmu->elements.count);
+        for (size_t i = 0; i < fmu->elements.count; i++) {
+            fmu->values[i] = fmu->elements.items[i].value;
+        }
+        error = sst_child_fork(&self->child, sst_fmu_obey, fmu, fmu->folder);
+    }
+    if (error) {
+        sst_program_report(self->program, &sst_rule_fmu_call, (sst_location){0},
+                           "cannot start a process for the FMU: %s", strerror(error));
+        return give_up(self);
     }
     return true;
 }
 
-static bool load(sst_program *program, sst_fmu *it)
+// ---- Values ----
+
+static bool check_range(participant *self, sst_fmu_variable *variable, double value)
 {
-    const char *path = sst_fmu_unpack(program, it);
-    if (!path) {
-        return false;
+    const sst_fmi_type_facts *type = &sst_fmi_types[variable->type];
+    if (!(round(value) >= type->least && round(value) <= type->most)) {
+        sst_program_report(self->program, &sst_rule_fmu_call, (sst_location){0},
+                           "at %g s, %s is given %g, which its type, %s, cannot hold",
+                           fmu_time(self), variable->name, value, type->name);
+        return give_up(self);
     }
-    // It stays mapped, since it may have left handlers or threads behind.
-    it->library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    if (!it->library) {
-        return sst_program_report(program, &sst_rule_fmu_file, (sst_location){0},
-                                  "cannot load %s: %s", program->source.name, dlerror());
+    if ((value < variable->min || value > variable->max) && !variable->left_range) {
+        variable->left_range = true;
+        sst_program_report(self->program, &sst_rule_fmu_warning, (sst_location){0},
+                           "at %g s, %s is given %g, and its range is from %g to %g",
+                           fmu_time(self), variable->name, value, variable->min, variable->max);
     }
-    for (sst_fmi_type type = 0; type < SST_FMI_TYPES; type++) {
-        const char *noun = it->version == 3 || type == SST_FMI_BOOLEAN ? sst_fmi_type_names[type]
-                           : type == SST_FMI_INT32                     ? "Integer"
-                                                                       : "Real";
-        it->getters[type] = function(it, "Get", noun);
-        it->setters[type] = function(it, "Set", noun);
-    }
-    it->do_step = function(it, "DoStep", "");
-    instantiate(program, it);
-    return (it->instance && it->do_step) || fail(program, "the FMU cannot be instantiated");
+    return true;
 }
 
-static bool compile(sst_program *program)
+// Hands the child the inputs that have changed. It sets them just before it next steps, since FMI
+// forbids a get between a set and the step that follows.
+static bool hand_over_inputs(participant *self)
 {
-    sst_fmu *it = program->state = SST_NEW(&program->arena, sst_fmu, 1);
-    bool fine = sst_fmu_read(program, it);
-    program->variables = it->variables.items;
-    program->variable_count = it->variables.count;
+    sst_fmu *fmu = &self->fmu;
+    for (size_t i = 0; i < fmu->elements.count; i++) {
+        sst_fmu_element *element = &fmu->elements.items[i];
+        if (!element->is_news) {
+            continue;
+        }
+        if (!check_range(self, &fmu->variables.items[element->variable], element->value)) {
+            return false;
+        }
+        element->is_news = false;
+        fmu->values[i] = element->value;
+        fmu->marks[element->variable].to_set = true;
+    }
+    return true;
+}
+
+static void set(sst_program *program, size_t port, double value)
+{
+    participant *self = program->state;
+    sst_fmu_element *element = &self->fmu.elements.items[self->fmu.element_of_port.items[port]];
+    const char *name = program->variables[port].name;
+    if (element->set_by && element->set_by != name && element->value != value &&
+        self->phase != FMU_GONE) {
+        sst_program_report(program, &sst_rule_program_port, (sst_location){0},
+                           "%s and %s are names of one variable, but are given %g and %g",
+                           element->set_by, name, element->value, value);
+        give_up(self);
+    }
+
+    element->is_news |= !element->is_set || value != element->value;
+    element->is_set = true;
+    element->set_by = name;
+    element->value = value;
+}
+
+// All the ports have been set for this round.
+static void end_round(participant *self)
+{
+    const sst_program *program = self->program;
+    for (size_t i = 0; i < program->inputs.count; i++) {
+        size_t element = self->fmu.element_of_port.items[program->inputs.items[i]->variable];
+        self->fmu.elements.items[element].set_by = NULL;
+    }
+}
+
+// The FMU is asked only for the variables that something reads, and from then on after each step.
+static double get(const sst_program *program, size_t port)
+{
+    participant *self = program->state;
+    const sst_fmu *fmu = &self->fmu;
+    size_t index = fmu->element_of_port.items[port];
+    const sst_fmu_element *element = &fmu->elements.items[index];
+    if (program->variables[port].role != SST_ROLE_OUTPUT || !fmu->values) {
+        return element->value;
+    }
+
+    sst_fmu_marks *marks = &fmu->marks[element->variable];
+    if (!marks->to_get && self->phase != FMU_GONE) {
+        marks->to_get = true;
+        command(self, (sst_fmu_order){.action = SST_FMU_GET, .time = fmu_time(self)});
+    }
+
+    bool is_output = fmu->variables.items[element->variable].causality == SST_FMI_OUTPUT;
+    bool has_started = self->phase == FMU_STEPPING || self->phase == FMU_ENDED;
+    if (is_output && has_started && isnan(fmu->values[index])) {
+        sst_program_report(program, &sst_rule_fmu_call, (sst_location){0},
+                           "at %g s, the FMU's output %s is not a number", fmu_time(self),
+                           program->variables[port].name);
+        give_up(self);
+    }
+    return fmu->values[index];
+}
+
+// ---- The clock ----
+
+// An FMU with a fixed internal step can only be brought to whole multiples of that step.
+static double choose_step(const sst_fmu *fmu, double period)
+{
+    if (fmu->internal_step == 0) {
+        return period;
+    }
+    double multiple = round(period / fmu->internal_step);
+    bool fits = multiple >= 1 && fabs(period / fmu->internal_step - multiple) < 1e-9 * multiple;
+    return fits ? period : fmu->internal_step;
+}
+
+static bool take_steps(participant *self, uint64_t count)
+{
+    sst_fmu_order order = {SST_FMU_STEP, fmu_time(self), self->step, count};
+    if (self->fmu.takes_any_step) {
+        order.length = (double)count * self->step;
+        order.steps = 1;
+    }
+    bool fine = command(self, order);
+    self->steps += count;
     return fine;
 }
 
-static void release(sst_program *program)
+// Takes the steps that end within the next period. Each sees the inputs of the time at which it
+// begins, so a step that began in an earlier period is taken before the new inputs are handed over.
+static bool run_period(participant *self)
 {
-    sst_fmu *it = program->state;
-    void (*free_instance)(void *) = it->instance ? function(it, "FreeInstance", "") : NULL;
-    if (free_instance) {
-        free_instance(it->instance);
+    double steps_per_period = self->program->period / self->step;
+    double begin = (double)self->periods * steps_per_period - SAME_TIME;
+    self->periods++;
+    uint64_t due = (uint64_t)((double)self->periods * steps_per_period + SAME_TIME);
+
+    if ((double)self->steps < begin && self->steps < due && !take_steps(self, 1)) {
+        return false;
     }
-    if (it->library) {
-        dlclose(it->library);
+    if ((double)self->steps < begin || self->phase != FMU_STEPPING) {
+        return true;
     }
-    sst_fmu_close_archive(it);
-    free(it->variables.items);
-    free(it->slots.items);
+    return hand_over_inputs(self) && (self->steps >= due || take_steps(self, due - self->steps));
 }
 
-static void set(sst_program *program, size_t variable, double value)
+// Only whole periods are run, so looking at an FMU does not change its results.
+static bool advance(sst_program *program, double time)
 {
-    sst_fmu_slot *slot = &((sst_fmu *)program->state)->slots.items[variable];
-    slot->given |= value != slot->value;
-    slot->value = value;
+    participant *self = program->state;
+    double periods = floor((time - self->start) / program->period + SAME_TIME);
+    while (self->phase == FMU_STEPPING && (double)self->periods < periods) {
+        if (!run_period(self)) {
+            return false;
+        }
+    }
+    return true;
 }
 
-static double get(const sst_program *program, size_t variable)
+// ---- The rest of the back end ----
+
+static bool compile(sst_program *program)
 {
-    const sst_fmu *it = program->state;
-    sst_fmu_slot *slot = &it->slots.items[variable];
-    fmi_value value = {.uint64 = 0};
-    bool readable = program->variables[variable].role == SST_ROLE_OUTPUT &&
-                    it->phase > SST_FMU_NEW && it->phase < SST_FMU_FAILED;
-    if (readable && transfer(it, it->getters[slot->type], slot, &value)) {
-        const double as[] = {value.float64,        value.float32,    value.int8,
-                             value.uint8,          value.int16,      value.uint16,
-                             value.int32,          value.uint32,     (double)value.int64,
-                             (double)value.uint64, value.uint64 != 0};
-        slot->value = as[slot->type];
-    }
-    return slot->value;
+    participant *self = program->state = SST_NEW(&program->arena, participant, 1);
+    self->program = program;
+    self->child = (sst_child){.allowance = sst_allowance_for(program, OFFLINE_LIMIT),
+                              .name = "the FMU",
+                              .rule = &sst_rule_fmu_call};
+    bool fine = sst_fmu_read(program, &self->fmu);
+    program->variables = self->fmu.ports.items;
+    program->variable_count = self->fmu.ports.count;
+    return fine;
 }
 
 static bool settle(sst_program *program, double time)
 {
-    sst_fmu *it = program->state;
-    if (it->phase == SST_FMU_NEW) {
-        it->time = time;
-        if (!load(program, it) || !send_given(program)) {
-            return false;
-        }
-        it->phase = SST_FMU_INITIALISING;
-        return enter_initialisation(it) || fail(program, "the FMU does not begin to initialise");
+    participant *self = program->state;
+    if (self->phase == FMU_NEW) {
+        self->start = time;
+        self->step = choose_step(&self->fmu, program->period);
+        self->phase = FMU_INITIALISING;
+        launch(self);
     }
-    return send_given(program);
+    end_round(self);
+    return self->phase != FMU_GONE && hand_over_inputs(self) &&
+           command(self, (sst_fmu_order){.action = SST_FMU_SETTLE, .time = time});
 }
 
 static bool start(sst_program *program, double time)
 {
-    sst_fmu *it = program->state;
+    participant *self = program->state;
     if (!settle(program, time)) {
         return false;
     }
-    it->phase = SST_FMU_STEPPING;
-    return call(it, "ExitInitializationMode") || fail(program, "the FMU does not initialise");
+    self->phase = FMU_STEPPING;
+    return command(self, (sst_fmu_order){.action = SST_FMU_START, .time = time});
 }
 
-static bool step(sst_fmu *it, double length)
+static bool tick(sst_program *program, double time)
 {
-    bool ends = false;
-    int status;
-    if (it->version == 2) {
-        int (*ask)(void *, int, int *) = function(it, "GetBooleanStatus", "");
-        int terminated = false;
-        status = ((int (*)(void *, double, double, int))it->do_step)(it->instance, it->time, length,
-                                                                     true);
-        ends = status == FMI_DISCARD && ask &&
-               ask(it->instance, FMI2_TERMINATED, &terminated) == FMI_OK && terminated;
-    } else {
-        bool has_event = false;
-        bool early = false;
-        double reached = 0;
-        status =
-            ((int (*)(void *, double, double, bool, bool *, bool *, bool *, double *))it->do_step)(
-                it->instance, it->time, length, true, &has_event, &ends, &early, &reached);
-    }
-    it->phase = ends ? SST_FMU_ENDED : it->phase;
-    return status <= FMI_WARNING || (ends && status == FMI_DISCARD);
-}
-
-// Steps are whole periods, as some FMUs require; so looking at one does not change its results.
-static bool advance(sst_program *program, double time)
-{
-    sst_fmu *it = program->state;
-    while (it->phase == SST_FMU_STEPPING && time - it->time > program->period * (1 - 1e-6)) {
-        if (!send_given(program)) {
-            return false;
-        }
-        if (!step(it, program->period)) {
-            return fail(program, "a step of the FMU fails");
-        }
-        it->time += program->period;
-        if (it->phase == SST_FMU_ENDED) {
-            sst_program_emit(program, "MODEL_TERMINATED", NULL);
-        }
-    }
-    return true;
+    (void)time;
+    participant *self = program->state;
+    self->child.allowance.used = 0;
+    end_round(self);
+    return self->phase != FMU_GONE;
 }
 
 static void stop(sst_program *program)
 {
-    sst_fmu *it = program->state;
-    if (it->phase == SST_FMU_STEPPING || it->phase == SST_FMU_ENDED) {
-        call(it, "Terminate");
+    participant *self = program->state;
+    if (self->phase == FMU_STEPPING || self->phase == FMU_ENDED) {
+        self->child.allowance.used = 0;
+        command(self, (sst_fmu_order){.action = SST_FMU_TERMINATE, .time = fmu_time(self)});
     }
+    sst_child_end(&self->child, EXIT_GRACE);
+    self->phase = FMU_GONE;
+}
+
+static void release(sst_program *program)
+{
+    participant *self = program->state;
+    sst_fmu *fmu = &self->fmu;
+    sst_child_end(&self->child, EXIT_GRACE);
+    sst_fmu_close_archive(fmu);
+    if (fmu->values) {
+        munmap(fmu->values, fmu->shared_size);
+    }
+    free(fmu->variables.items);
+    free(fmu->elements.items);
+    free(fmu->ports.items);
+    free(fmu->element_of_port.items);
+    sst_map_free(&self->warnings);
 }
 
 const sst_backend sst_fmu_backend = {.name = "FMU",
@@ -318,5 +378,6 @@ const sst_backend sst_fmu_backend = {.name = "FMU",
                                      .get = get,
                                      .settle = settle,
                                      .start = start,
+                                     .tick = tick,
                                      .advance = advance,
                                      .stop = stop};

@@ -1,5 +1,5 @@
 // An FMU is a zip archive. Its description is read in place; to run, it is unpacked into a folder
-// of its own, so that two instances never share the library's globals.
+// of its own, so that two instances never share the files that they write there.
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -67,11 +67,14 @@ static int write_member(const sst_fmu *fmu, const sst_member *member)
     FILE *file = bytes ? fopen(path, "wb") : NULL;
     bool written = file && fwrite(bytes, 1, member->size, file) == member->size;
     int error = (!file || fclose(file) == 0) && written ? 0 : bytes ? errno : EILSEQ;
+    if (!error && member->executable && chmod(path, S_IRWXU) != 0) {
+        error = errno;
+    }
     sst_arena_free(&arena);
     return error;
 }
 
-const char *sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
+bool sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
 {
     const char *library = sst_arena_format(&program->arena, "binaries/%s/%s.so",
                                            platforms[fmu->version == 2], fmu->identifier);
@@ -79,7 +82,7 @@ const char *sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
         sst_program_report(program, &sst_rule_fmu_file, (sst_location){0},
                            "%s was not built for this machine: it has no %s", program->source.name,
                            library);
-        return NULL;
+        return false;
     }
     const char *temporary = getenv("TMPDIR");
     char *pattern = sst_arena_format(
@@ -87,6 +90,11 @@ const char *sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
         sst_file_absolute(&program->arena, temporary && *temporary ? temporary : "/tmp"));
     fmu->folder = mkdtemp(pattern);
     int error = fmu->folder ? 0 : errno;
+    if (!error) {
+        fmu->library = sst_file_join(&program->arena, fmu->folder, library);
+        error = sst_folder_make(sst_file_join(&program->arena, fmu->folder, "resources"));
+    }
+
     size_t total = 0;
     for (size_t i = 0; !error && i < fmu->package->count; i++) {
         const sst_member *it = &fmu->package->members[i];
@@ -101,7 +109,7 @@ const char *sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
         sst_program_report(program, &sst_rule_fmu_file, (sst_location){0}, "cannot unpack %s: %s",
                            program->source.name, strerror(error));
     }
-    return error ? NULL : sst_file_join(&program->arena, fmu->folder, library);
+    return !error;
 }
 
 void sst_fmu_close_archive(sst_fmu *fmu)

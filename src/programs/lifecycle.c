@@ -167,7 +167,8 @@ void sst_programs_discover(sst_runtime *runtime, size_t first)
                 sst_program_install(sst_program_prepare(runtime, entity, network),
                                     &entity->program);
             }
-            if (entity->program && entity->program->phase == SST_PROGRAM_FAULTED) {
+            if (entity->program && entity->program->phase == SST_PROGRAM_FAULTED &&
+                !runtime->interrupted) {
                 sst_runtime_fault(runtime, "program-fault", false);
             }
         }
@@ -203,7 +204,9 @@ static void stop(sst_program *program, sst_program_phase phase)
 // Returns `fine`; and if that is false, stops the program.
 static bool survives(sst_program *program, bool fine)
 {
-    if (!fine) {
+    if (!fine && program->runtime->interrupted) {
+        stop(program, SST_PROGRAM_STOPPED);
+    } else if (!fine) {
         stop(program, SST_PROGRAM_FAULTED);
         sst_runtime_fault(program->runtime, "program-fault", false);
     }
@@ -274,6 +277,10 @@ static void take_outputs(sst_program *program)
 static bool call(sst_program *program, bool (*function)(sst_program *, double))
 {
     const sst_runtime *runtime = program->runtime;
+    if (runtime->interrupted) {
+        return false; // Some outputs are stale, so nothing more can be computed from them.
+    }
+
     bool timed = runtime->options.realtime && program->realtime_safe;
     double start = timed ? sst_wall_clock() : 0;
     bool fine = !function || function(program, runtime->time);
@@ -360,6 +367,8 @@ void sst_programs_start(sst_runtime *runtime)
         sst_program *it = runtime->programs.items[i];
         if (it->phase == SST_PROGRAM_READY) {
             give_inputs(it);
+        }
+        if (it->phase == SST_PROGRAM_READY && !runtime->interrupted) {
             it->phase = SST_PROGRAM_RUNNING;
             it->reached = runtime->time;
             it->due = runtime->ticks;
@@ -369,6 +378,38 @@ void sst_programs_start(sst_runtime *runtime)
             it->spent = 0;
         }
     }
+}
+
+// A parameter is read once, so a run in which its wire or its time samples move on would be wrong.
+static bool keeps_parameters(sst_program *program)
+{
+    sst_runtime *runtime = program->runtime;
+    for (size_t i = 0; i < program->inputs.count; i++) {
+        const sst_port *port = program->inputs.items[i];
+        if (program->variables[port->variable].role != SST_ROLE_PARAMETER || !port->given ||
+            port->kind) {
+            continue;
+        }
+        double used = program->backend->get(program, port->variable);
+        if (!(fabs(port->value - used) > 1e-6 * fabs(used))) {
+            continue;
+        }
+
+        // LunCoSim runs such a scene, so its profile does too.
+        bool forgiven = runtime->options.lunco;
+        if (sst_map_add(&runtime->noted, SST_KEY(port), SST_KEY(program)) || !forgiven) {
+            sst_program_report(
+                program, forgiven ? &sst_rule_program_setting : &sst_rule_program_port,
+                (sst_location){0},
+                "at %g s, %s is given %g, but it is a parameter and has been %g since the start; "
+                "make it an input of the model",
+                runtime->time, port->name, port->value, used);
+        }
+        if (!forgiven) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static void check_promise(sst_program *program)
@@ -397,7 +438,8 @@ void sst_programs_run(sst_runtime *runtime)
         }
         it->due = runtime->ticks + it->period_ticks;
         give_inputs(it);
-        if (call(it, it->backend->tick) && !it->backend->advance) {
+        if (survives(it, keeps_parameters(it)) && call(it, it->backend->tick) &&
+            !it->backend->advance) {
             take_outputs(it);
         }
         sst_signals_clear(&it->inbox);

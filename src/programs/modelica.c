@@ -2,7 +2,11 @@
 // again.
 #include "programs/modelica.h"
 
+#include <time.h>
+
 #include "base/file.h"
+#include "modelica/rules.h"
+#include "programs/allowance.h"
 #include "programs/drafts.h"
 #include "programs/lifecycle.h"
 #include "programs/network.h"
@@ -23,7 +27,49 @@ typedef struct {
     slot *slots;
     bool is_outdated, is_muted, has_values, has_ended;
     double horizon;
+
+    sst_allowance allowance;
+    bool is_running;  // And not being compiled, which is bounded by its count of steps.
+    bool is_spent;    // The allowance has run out, which has been reported.
+    double polled_at; // This thread's processor time; NaN before the first poll of a call.
 } participant;
+
+static double thread_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static bool may_go_on(void *user)
+{
+    sst_program *program = user;
+    participant *it = program->state;
+    if (!it || !it->is_running) {
+        // A model that is not compiled yet has nothing to finish, so it gets no grace.
+        sst_allowance unlimited = {.program = program, .limit = INFINITY};
+        return sst_allowance_spend(&unlimited, INFINITY) == SST_ALLOWANCE_LEFT;
+    }
+
+    double now = thread_time();
+    double spent = isnan(it->polled_at) ? 0 : now - it->polled_at;
+    it->polled_at = now;
+    sst_allowance_state state = sst_allowance_spend(&it->allowance, spent);
+    if (state == SST_ALLOWANCE_OVERDUE) {
+        sst_allowance_report(&it->allowance, &mo_rule_limit,
+                             "the model did not get through one period");
+    }
+    it->is_spent = state != SST_ALLOWANCE_LEFT;
+    return !it->is_spent;
+}
+
+// Comes before each call that runs the model.
+static sst_model *timed(participant *it)
+{
+    it->is_running = true;
+    it->polled_at = NAN;
+    return it->model;
+}
 
 // Nobody has the text of a generated model open, so its faults are shown at the prim.
 static void report(void *user, const sst_rule *rule, sst_location where, const char *message)
@@ -64,6 +110,7 @@ sst_model_options sst_modelica_options(sst_program *program, const char *file,
                                    count + (library && sst_folder_exists(libraries[count])),
                                .report = report,
                                .depends_on = watch,
+                               .may_go_on = may_go_on,
                                .user = program};
 }
 
@@ -85,8 +132,17 @@ static bool compile_model(sst_program *program, participant *it)
     sst_model_free(it->model);
     it->options.settings = it->settings.items;
     it->options.setting_count = it->settings.count;
-    it->is_outdated = it->has_values = false;
+    it->is_outdated = it->has_values = it->is_running = false;
     return sst_drafts_compile(program, &it->options, &it->model) == SST_OK;
+}
+
+static const char *with_dots(sst_program *program, const char *port)
+{
+    char *name = sst_arena_text(&program->arena, port, strlen(port));
+    for (char *at = name; (at = strchr(at, ':'));) {
+        *at = '.';
+    }
+    return name;
 }
 
 // What the prim authors may decide the size of an array, and so which ports there are.
@@ -98,16 +154,21 @@ static void gather_settings(sst_program *program, participant *it)
         const char *port = sst_property_port(names.items[i], &input);
         if (port && input && sst_is_scalar(program->prim, names.items[i]) &&
             sst_prim_has_value(program->prim, names.items[i])) {
-            char *name = sst_arena_text(&program->arena, port, strlen(port));
-            for (char *at = name; (at = strchr(at, ':'));) {
-                *at = '.';
-            }
             double value = sst_prim_real(program->prim, names.items[i], SST_DEFAULT_TIME, NAN);
             if (isfinite(value)) {
-                SST_PUSH(&it->settings, (sst_model_setting){name, value});
+                SST_PUSH(&it->settings, (sst_model_setting){with_dots(program, port), value});
             }
         }
     }
+}
+
+// x[1] and x_1 would be one port. It goes to the variable that is spelt like it.
+static bool is_shadowed(sst_program *program, sst_model *model, const char *name)
+{
+    if (!strchr(name, '[')) {
+        return false;
+    }
+    return sst_model_find(model, with_dots(program, sst_modelica_port_name(&program->arena, name))) >= 0;
 }
 
 bool sst_modelica_load(sst_program *program, sst_model_options options,
@@ -115,6 +176,7 @@ bool sst_modelica_load(sst_program *program, sst_model_options options,
 {
     participant *it = program->state = SST_NEW(&program->arena, participant, 1);
     it->options = options;
+    it->allowance = sst_allowance_for(program, INFINITY);
     if (program->prim && !links) {
         gather_settings(program, it);
     }
@@ -139,6 +201,9 @@ bool sst_modelica_load(sst_program *program, sst_model_options options,
         sst_variable *made = &variables[program->variable_count];
         *made = links ? links->items[i].variable
                       : (sst_variable){.name = sst_modelica_port_name(&program->arena, port->name)};
+        if (!links && is_shadowed(program, it->model, port->name)) {
+            continue;
+        }
         made->role = port->role == SST_MODEL_INPUT       ? SST_ROLE_INPUT
                      : port->role == SST_MODEL_PARAMETER ? SST_ROLE_PARAMETER
                                                          : SST_ROLE_OUTPUT;
@@ -252,9 +317,9 @@ bool sst_modelica_settle(sst_program *program, double time)
         return false;
     }
     it->is_muted = true;
-    it->has_values = it->model && sst_model_start(it->model, time, program->period);
+    it->has_values = it->model && sst_model_start(timed(it), time, program->period);
     it->is_muted = false;
-    return true;
+    return !it->is_spent;
 }
 
 bool sst_modelica_start(sst_program *program, double time)
@@ -262,13 +327,15 @@ bool sst_modelica_start(sst_program *program, double time)
     participant *it = program->state;
     it->horizon = time;
     it->has_values = bring_up_to_date(program, it) &&
-                     (!it->model || sst_model_start(it->model, time, program->period));
+                     (!it->model || sst_model_start(timed(it), time, program->period));
     return it->has_values;
 }
 
 bool sst_modelica_tick(sst_program *program, double time)
 {
-    ((participant *)program->state)->horizon = time + program->period;
+    participant *it = program->state;
+    it->horizon = time + program->period;
+    it->allowance.used = 0;
     return true;
 }
 
@@ -278,7 +345,7 @@ bool sst_modelica_advance(sst_program *program, double time)
     if (!it->model || it->has_ended) {
         return true;
     }
-    it->has_values = sst_model_advance(it->model, time, it->horizon);
+    it->has_values = sst_model_advance(timed(it), time, it->horizon);
     const char *message = sst_model_ended(it->model);
     if (it->has_values && message) {
         it->has_ended = true;
@@ -290,9 +357,14 @@ bool sst_modelica_advance(sst_program *program, double time)
 
 void sst_modelica_stop(sst_program *program)
 {
-    const participant *it = program->state;
-    if (it->model) {
-        sst_model_finish(it->model);
+    participant *it = program->state;
+    if (!it->model || !it->has_values) {
+        return;
+    }
+    it->allowance.used = 0;
+    if (!sst_model_finish(timed(it)) && !it->allowance.was_cut) {
+        program->phase = SST_PROGRAM_FAULTED;
+        sst_runtime_fault(program->runtime, "program-fault", false);
     }
 }
 

@@ -1,0 +1,47 @@
+#include "programs/allowance.h"
+
+#include "base/stop.h"
+#include "programs/rules.h"
+#include "programs/runtime.h"
+
+#define SERVED_LIMIT 2.0
+
+// A sound program ends its period and its last event within this, so a stop loses nothing.
+#define STOPPING_GRACE 0.5
+
+sst_allowance sst_allowance_for(sst_program *program, double offline_limit)
+{
+    const sst_runtime *runtime = program->runtime;
+    sst_allowance allowance = {.program = program, .limit = offline_limit};
+    if (runtime->options.patience > 0) {
+        allowance.limit = runtime->options.patience;
+    } else if (runtime->live) {
+        allowance.limit = SERVED_LIMIT;
+    }
+    return allowance;
+}
+
+sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds)
+{
+    allowance->used += seconds;
+    if (sst_stop_requested()) {
+        allowance->since_stop += seconds;
+    }
+
+    if (allowance->since_stop > STOPPING_GRACE) {
+        sst_runtime *runtime = allowance->program->runtime;
+        runtime->interrupted = allowance->was_cut = true;
+        sst_program_report(allowance->program, &sst_rule_program_interrupted, (sst_location){0},
+                           "the run was stopped while this program was at work, at %g s",
+                           runtime->time);
+        return SST_ALLOWANCE_INTERRUPTED;
+    }
+    return allowance->used > allowance->limit ? SST_ALLOWANCE_OVERDUE : SST_ALLOWANCE_LEFT;
+}
+
+bool sst_allowance_report(const sst_allowance *allowance, const sst_rule *rule, const char *subject)
+{
+    return sst_program_report(allowance->program, rule, (sst_location){0},
+                              "at %g s, %s within %g s, and was stopped; --patience gives it longer",
+                              allowance->program->runtime->time, subject, allowance->limit);
+}
