@@ -19,17 +19,16 @@ sst_probe_options sst_probe_defaults(void);
 // The worst that one check measured. It passes if the value is within the limit.
 typedef struct {
     const char *name, *unit;
-    const char
-        *path; // Where that was; empty if nothing was measured. It lasts as long as the stage.
+    const char *path; // Where that was, or empty. It lasts as long as the stage.
     double value, limit;
-} sst_check;
+} sst_probe_check;
 
 enum { SST_PROBE_CHECKS = 5 }; // Overlap, explosion, jitter, penetration and drift.
 
 // Each prim that fails a check is also a finding, and makes the result SST_ERROR_INPUT. Where the
 // trial could not be made, the checks are zeroed; with no dynamic body, it is SST_ERROR_ARGUMENT.
 sst_status sst_probe(sst_stage *stage, const sst_probe_options *options,
-                     sst_check checks[SST_PROBE_CHECKS]);
+                     sst_probe_check checks[SST_PROBE_CHECKS]);
 
 // Trials of the cables and connectors in a pack's file. docs/cables.md describes each.
 typedef enum { SST_SAG, SST_COIL, SST_INSERT, SST_LOCK, SST_CABLE_DROP } sst_cable_trial;

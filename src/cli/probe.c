@@ -6,10 +6,10 @@
 
 #include "cli/physics.h"
 
-static void show_checks(invocation *call, const sst_check *checks, bool passed)
+static void show_checks(invocation *call, const sst_probe_check *checks, bool passed)
 {
     json_t *all = json_object();
-    for (const sst_check *it = checks; it < checks + SST_PROBE_CHECKS; it++) {
+    for (const sst_probe_check *it = checks; it < checks + SST_PROBE_CHECKS; it++) {
         bool within = it->value <= it->limit;
         json_object_set_new(all, it->name,
                             json_pack("{s:b, s:o, s:f, s:s, s:s}", "pass", within, "value",
@@ -99,7 +99,7 @@ static int probe(invocation *call)
         return usage_error(call, "--height is for `probe drop`");
     }
     sst_stage *stage;
-    sst_check checks[SST_PROBE_CHECKS] = {0};
+    sst_probe_check checks[SST_PROBE_CHECKS] = {0};
     sst_status status = sst_stage_open(call->operands.items[1], &call->open, &stage);
     if (status == SST_OK && chosen >= 0 &&
         (!drops || call->operands.count > 2 || sst_has_cables(stage))) {

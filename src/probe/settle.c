@@ -129,10 +129,10 @@ static void watch(trial *self, double calm)
     }
 }
 
-static sst_check judge(const trial *self, int check, double limit)
+static sst_probe_check judge(const trial *self, int check, double limit)
 {
     const sst_physics *physics = self->world->physics;
-    sst_check result = {kinds[check].name, kinds[check].unit, "", 0, limit};
+    sst_probe_check result = {kinds[check].name, kinds[check].unit, "", 0, limit};
     for (size_t i = 0; i < subjects(self->scene, check); i++) {
         sst_label label = subject(self->scene, check, i);
         double value = self->values[check][i];
@@ -172,7 +172,7 @@ static void report_ending(const trial *self)
     }
 }
 
-static void run_trial(sst_world *world, double seconds, double explained, sst_check *checks)
+static void run_trial(sst_world *world, double seconds, double explained, sst_probe_check *checks)
 {
     trial self = {.world = world, .scene = sst_world_scene(world)};
     self.headings = SST_NEW(&self.arena, sst_vec3, 2 * self.scene->body_count);
@@ -205,7 +205,7 @@ sst_probe_options sst_probe_defaults(void)
 }
 
 sst_status sst_probe(sst_stage *stage, const sst_probe_options *options,
-                     sst_check checks[SST_PROBE_CHECKS])
+                     sst_probe_check checks[SST_PROBE_CHECKS])
 {
     sst_probe_options chosen = options ? *options : sst_probe_defaults();
     sst_findings *findings = &stage->context->findings;
