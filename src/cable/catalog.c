@@ -1,4 +1,6 @@
 #include "cable/fields.h"
+#include "cable/fitting.h"
+#include "cable/plausible.h"
 #include "cable/rules.h"
 
 #define LONGEST_CABLE 100.0 // m
@@ -135,18 +137,44 @@ static void read_profile(sst_fields *fields, sst_preset *it)
     }
 }
 
+static void judge_material(const sst_fields *fields, const sst_preset *it)
+{
+    sst_arena *arena = &fields->catalog->arena;
+    double width = it->wires * it->pitch * SST_MILLIMETRE;
+    double height = it->diameter * SST_MILLIMETRE;
+    const char *density = NULL;
+    const char *modulus = NULL;
+    for (int end = 0; end < 2; end++) {
+        density =
+            density ? density : sst_linear_density_fault(it->density[end], width, height, arena);
+        modulus = modulus ? modulus : sst_modulus_fault(it->modulus[end], arena);
+    }
+
+    if (density) {
+        sst_field_fault(fields, sst_toml_get(fields->table, "density"), "density",
+                        "%s; give the density in g/m and the section in mm", density);
+    }
+    if (modulus) {
+        sst_field_fault(fields, sst_toml_get(fields->table, "modulus"), "modulus",
+                        "%s; give it in MPa", modulus);
+    }
+}
+
 static void read_preset(sst_fields *fields, sst_preset *it)
 {
     size_t errors = fields->catalog->findings->errors;
     read_profile(fields, it);
     it->jacket = sst_field_text(fields, "jacket", "pvc");
     it->spread = sst_field_number(fields, "spread", (sst_allowed){0, 0.1}, 0);
-    sst_field_rising(fields, "modulus", (sst_allowed){0.1, 1e5}, it->modulus, 2);
-    sst_field_rising(fields, "density", (sst_allowed){0.01, 1e4}, it->density, 2);
+    sst_field_rising(fields, "modulus", (sst_allowed){0, 1e15}, it->modulus, 2);
+    sst_field_rising(fields, "density", (sst_allowed){0, 1e15}, it->density, 2);
     for (int i = 0; i < 2; i++) {
         it->modulus[i] *= 1e6;
         it->density[i] /= 1000;
         it->ends[i] = read_choices(fields, i ? "end_b" : "end_a", NAMES);
+    }
+    if (fields->catalog->findings->errors == errors) {
+        judge_material(fields, it);
     }
     it->lengths = read_choices(fields, "lengths", LENGTHS);
     it->layouts = read_choices(fields, "layouts", LAYOUTS);
@@ -257,6 +285,26 @@ static void list_ends(sst_cable_catalog *catalog)
     SST_PUSH(&catalog->ends, (sst_end){"stripped", SST_STRIPPED, NULL});
 }
 
+// A plug in inches or centimetres is far thinner than its own cable.
+static void judge_fit(const sst_cable_catalog *catalog, const sst_preset *preset,
+                      const sst_connector *connector, sst_location where)
+{
+    double across = 0;
+    for (size_t i = 0; i < connector->part_count; i++) {
+        const sst_connector_part *part = &connector->parts[i];
+        for (const sst_outline *it = part->solids; it < part->solids + part->solid_count; it++) {
+            across = sst_most(across, it->size.x + 2 * fabs(it->centre.x));
+            across = sst_most(across, it->size.y + 2 * fabs(it->centre.y));
+        }
+    }
+    if (across < preset->diameter / 2) {
+        sst_report(catalog->findings, &sst_rule_cable_field, where, NULL,
+                   "connector.%s is %g mm across, and the cable of preset.%s is %g mm thick; give "
+                   "both in mm",
+                   connector->is.name, across, preset->is.name, preset->diameter);
+    }
+}
+
 sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const *files,
                                   size_t count, sst_findings *findings)
 {
@@ -276,10 +324,16 @@ sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const 
     }
     list_ends(catalog);
     for (size_t i = 0; i < 2 * catalog->shelves[SST_PRESETS].count; i++) {
-        sst_choices ends =
-            ((const sst_preset *)catalog->shelves[SST_PRESETS].items[i / 2])->ends[i % 2];
+        const sst_preset *preset = (const void *)catalog->shelves[SST_PRESETS].items[i / 2];
+        sst_choices ends = preset->ends[i % 2];
         for (size_t k = 0; k < ends.count; k++) {
-            sst_cable_find_end(catalog, ends.items[k].word, ends.items[k].where);
+            const sst_end *end =
+                sst_cable_find_end(catalog, ends.items[k].word, ends.items[k].where);
+            // A built-in preset is not at fault where a connector of its has been replaced.
+            if (end && end->connector && findings->errors == errors &&
+                ends.items[k].where.source != catalog->sources.items[1]) {
+                judge_fit(catalog, preset, end->connector, ends.items[k].where);
+            }
         }
     }
     return findings->errors == errors ? SST_OK : SST_ERROR_INPUT;

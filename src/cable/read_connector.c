@@ -1,7 +1,7 @@
 // A connector's table: its plug as prisms, and the blocks of its receptacles.
 #include "cable/fields.h"
 
-enum { MOST_PARTS = 16, MOST_OUTLINES = 128 };
+enum { MOST_PARTS = 16, MOST_OUTLINES = 128, LEAST_TWIST = 5 };
 
 static const sst_allowed sizes = {0.05, 200}, places = {-200, 200}, corners = {0, 100};
 
@@ -158,6 +158,10 @@ void sst_read_connector(sst_fields *fields, sst_connector *it)
     it->clearance = sst_field_number(fields, "clearance", (sst_allowed){0.02, 2}, SST_REQUIRED);
     it->density = 1000 * sst_field_number(fields, "density", (sst_allowed){0.1, 25}, 1.4);
     it->twist = SST_DEGREE * sst_field_number(fields, "twist", (sst_allowed){0, 150}, 0);
+    if (it->twist > 0 && it->twist < LEAST_TWIST * SST_DEGREE) {
+        sst_field_fault(fields, sst_toml_get(fields->table, "twist"), "twist",
+                        "is in degrees, and a bayonet turns by at least %d", LEAST_TWIST);
+    }
     it->pins = read_look(fields, "pins", "gold");
     sst_connector_part *parts = SST_NEW(&fields->catalog->arena, sst_connector_part, MOST_PARTS);
     it->parts = parts;
