@@ -37,7 +37,8 @@ typedef struct {
 sst_test_options sst_test_defaults(void);
 
 // Each path is a USD file, or a folder whose files with programs are scenes. SST_ERROR_INPUT where
-// any fails; otherwise SST_ERROR_ARGUMENT where one has no verdict, or there is no scene.
+// any fails; otherwise SST_ERROR_ARGUMENT where one has no verdict, or there is no scene. A folder
+// or link that cannot be read counts as a scene with no verdict.
 sst_status sst_test(const char *const *paths, size_t count, const sst_test_options *options);
 
 #ifdef __cplusplus

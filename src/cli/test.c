@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/stop.h"
 #include "cli/programs.h"
 
-enum { LAST_LINES = 20 };
+enum { LAST_LINES = 20, GRACE_SECONDS = 2, EXIT_INTERRUPTED = 130 };
 
 static const char *const verdict_words[] = {"PASS", "FAIL", "NO-VERDICT"};
 
@@ -88,6 +89,7 @@ static int run(invocation *call)
     if (call->result) {
         json_object_set_new(call->result, "scenes", json_array());
     }
+    sst_stop_on_signals_within(GRACE_SECONDS);
     sst_status status = sst_test(call->operands.items, call->operands.count, &wish);
     const size_t *counts = self.counts;
     if (!call->result && counts[0] + counts[1] + counts[2]) {
@@ -98,7 +100,8 @@ static int run(invocation *call)
                counts[0], counts[1], counts[2]);
     }
     call->errors = 0; // A scene may pass by a fault that it expects.
-    return finish(call, status);
+    int exit_status = finish(call, status);
+    return sst_stop_requested() ? EXIT_INTERRUPTED : exit_status;
 }
 
 const subcommand test_command = {.name = "test",

@@ -1,18 +1,22 @@
 // Testing many scenes side by side, and reporting them in order.
-#include <dirent.h>
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/markup.h"
 #include "base/parallel.h"
+#include "base/rules.h"
+#include "base/stop.h"
+#include "base/walk.h"
 #include "stage/assets.h"
 #include "stage/schema.h"
 #include "world/rules.h"
 #include "world/verdict.h"
 
-enum { DEEPEST_FOLDER = 32, LONGEST_OUTPUT = 1 << 20 };
+enum { LONGEST_OUTPUT = 1 << 20 };
 
 typedef struct {
     sst_test_result result;
+    const char *unread; // Why the path could not be searched; otherwise NULL.
     bool from_folder, skipped;
     atomic_bool done;
     sst_arena arena;
@@ -36,26 +40,30 @@ sst_test_options sst_test_defaults(void)
         .open = sst_open_defaults(), .world = sst_world_defaults(), .max_ticks = 20000};
 }
 
-static int compare_entries(const struct dirent **a, const struct dirent **b)
+static void add_file(void *user, const char *file)
 {
-    return strcmp((*a)->d_name, (*b)->d_name);
+    suite *self = user;
+    if (sst_is_layer_name(file)) {
+        SST_PUSH(&self->scenes, (scene){.result.file = file, .from_folder = true});
+    }
 }
 
-static void add_folder(suite *self, const char *folder, int depth)
+// What cannot be read may hold scenes, so it stands in the report as one with no verdict.
+static void add_unread(void *user, const char *path, const char *problem)
 {
-    struct dirent **entries = NULL;
-    int count = depth < DEEPEST_FOLDER ? scandir(folder, &entries, NULL, compare_entries) : 0;
-    for (int i = 0; i < count; i++) {
-        const char *path = sst_file_join(&self->arena, folder, entries[i]->d_name);
-        bool hidden = entries[i]->d_name[0] == '.';
-        if (!hidden && entries[i]->d_type != DT_LNK && sst_folder_exists(path)) {
-            add_folder(self, path, depth + 1);
-        } else if (!hidden && sst_is_layer_name(path)) {
-            SST_PUSH(&self->scenes, (scene){.result.file = path, .from_folder = true});
-        }
-        free(entries[i]);
+    suite *self = user;
+    SST_PUSH(&self->scenes, (scene){.result.file = path, .unread = problem});
+}
+
+static void add_folder(suite *self, const char *folder)
+{
+    sst_walker walker = {
+        .arena = &self->arena, .user = self, .visit = add_file, .fail = add_unread};
+    sst_walk(&walker, folder);
+    sst_walker_free(&walker);
+    if (sst_stop_requested()) {
+        add_unread(self, folder, "the search of the folder was stopped");
     }
-    free((void *)entries);
 }
 
 static void keep_finding(void *user, const sst_finding *finding)
@@ -93,6 +101,24 @@ static bool has_program(const sst_stage *stage)
     return false;
 }
 
+static void give_no_verdict(scene *it, const char *reason)
+{
+    it->result.verdict = SST_TEST_NO_VERDICT;
+    it->reason.count = 0;
+    sst_text_add(&it->reason, reason);
+}
+
+static void report_unread(scene *it)
+{
+    sst_findings findings;
+    sst_findings_init(&findings, (sst_sink){keep_finding, it});
+    sst_report(&findings, &sst_rule_file_access,
+               (sst_location){&(sst_source){.name = it->result.file}, 0}, NULL, "%s", it->unread);
+    sst_findings_flush(&findings);
+    sst_findings_free(&findings);
+    give_no_verdict(it, it->unread);
+}
+
 static void run_scene(const sst_test_options *options, scene *it)
 {
     sst_open_options open = options->open;
@@ -100,12 +126,15 @@ static void run_scene(const sst_test_options *options, scene *it)
     open.sink = (sst_sink){keep_finding, it};
     wish.print = keep_line;
     wish.user = it;
-    double start = sst_wall_clock();
+
     sst_stage *stage;
     sst_world *world = NULL;
     sst_status status = sst_stage_open(it->result.file, &open, &stage);
     it->skipped = status == SST_OK && it->from_folder && !has_program(stage);
-    status = status == SST_OK && !it->skipped ? sst_world_open(stage, &wish, &world) : status;
+    if (status == SST_OK && !it->skipped) {
+        status = sst_world_open(stage, &wish, &world);
+    }
+
     if (world) {
         it->result.verdict = sst_world_judge(world, options, &it->reason);
         it->result.ticks = world->runtime->ticks;
@@ -116,6 +145,21 @@ static void run_scene(const sst_test_options *options, scene *it)
     }
     sst_world_close(world);
     sst_stage_close(stage);
+}
+
+static void decide(const sst_test_options *options, scene *it)
+{
+    double start = sst_wall_clock();
+    if (it->unread) {
+        report_unread(it);
+    } else if (!sst_stop_requested()) {
+        run_scene(options, it);
+    }
+
+    // A stop cuts programs short, so what they have said by then proves nothing.
+    if (!it->unread && sst_stop_requested()) {
+        give_no_verdict(it, "the test was stopped");
+    }
     it->result.seconds = sst_wall_clock() - start;
     it->result.reason = sst_printable(&it->arena, sst_text_string(&it->reason), it->reason.count);
     it->result.output = sst_text_string(&it->output);
@@ -175,7 +219,7 @@ static void job(void *user, size_t index, unsigned worker)
 {
     (void)worker;
     suite *self = user;
-    run_scene(self->options, &self->scenes.items[index]);
+    decide(self->options, &self->scenes.items[index]);
     self->scenes.items[index].done = true;
     if (pthread_equal(pthread_self(), self->caller)) {
         report_finished(self);
@@ -213,10 +257,13 @@ static sst_status run_suite(suite *self, sst_findings *findings)
                    "there is no scene with a program");
         return SST_ERROR_ARGUMENT;
     }
-    return written != SST_OK                   ? written
-           : self->counts[SST_TEST_FAIL]       ? SST_ERROR_INPUT
-           : self->counts[SST_TEST_NO_VERDICT] ? SST_ERROR_ARGUMENT
-                                               : SST_OK;
+    if (written != SST_OK) {
+        return written;
+    }
+    if (self->counts[SST_TEST_FAIL]) {
+        return SST_ERROR_INPUT;
+    }
+    return self->counts[SST_TEST_NO_VERDICT] ? SST_ERROR_ARGUMENT : SST_OK;
 }
 
 sst_status sst_test(const char *const *paths, size_t count, const sst_test_options *options)
@@ -228,11 +275,11 @@ sst_status sst_test(const char *const *paths, size_t count, const sst_test_optio
     sst_status status = SST_OK;
     for (size_t i = 0; i < count; i++) {
         if (sst_folder_exists(paths[i])) {
-            add_folder(&self, paths[i], 0);
-        } else if (sst_file_exists(paths[i])) {
+            add_folder(&self, paths[i]);
+        } else if (stat(paths[i], &(struct stat){0}) == 0) {
             SST_PUSH(&self.scenes, (scene){.result.file = paths[i]});
         } else {
-            status = sst_report_io(&findings, "open", paths[i], ENOENT);
+            status = sst_report_io(&findings, "open", paths[i], errno);
         }
     }
     status = status == SST_OK ? run_suite(&self, &findings) : status;
