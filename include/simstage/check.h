@@ -24,6 +24,7 @@ typedef struct {
     sst_variant_scope variants; // The default is all, unless simstage.toml says otherwise.
     sst_fix_mode fix;           // Only the text layers among the checked files are ever changed.
     bool strict;                // A warning fails too.
+    bool standalone;            // Each file is judged as a whole asset, even a part of another.
 } sst_check_options;
 
 sst_check_options sst_check_defaults(void);

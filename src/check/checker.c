@@ -342,7 +342,8 @@ static bool expand(sst_checker *checker, sst_stage *stage)
     if (!expanded) {
         sst_report(findings, &sst_rule_instances_unchecked, sst_layer_at(stage->root_layer, 0),
                    NULL,
-                   "the instances stand for too many prims, so the physics is not put together");
+                   "the instances stand for too many prims, so `run` refuses the stage, and its "
+                   "physics and programs are not checked");
     }
     return expanded;
 }
@@ -451,6 +452,7 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
         sst_check_variants(&checker, &given);
     }
     sst_check_reach_layers(&checker);
+    sst_check_note_lacks(&checker);
     judge_root(&checker, SST_ON_STAGE);
     judge_root(&checker, SST_ON_LAYER);
     judge_assets(&checker);

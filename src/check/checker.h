@@ -208,5 +208,6 @@ static inline const sst_prim *sst_scene_walk(const sst_prim *prim, const sst_pri
 void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken);
 void sst_check_variants(sst_checker *checker, const sst_open_options *options);
 void sst_check_note_variants(sst_checker *checker, const sst_stage *stage);
+void sst_check_note_lacks(sst_checker *checker); // Those of the stage's header and root prims.
 void sst_check_reach_layers(sst_checker *checker);
 void sst_composed_free(sst_composed *composed);

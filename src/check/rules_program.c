@@ -3,21 +3,9 @@
 #include "programs/check.h"
 #include "programs/rules.h"
 
-static bool has_ports(const sst_prim *prim)
-{
-    return sst_prim_has_api(prim, "LunCoProgramAPI") ||
-           sst_prim_has_api(prim, "CollectionAPI:components") ||
-           sst_prim_authors_any(prim, "inputs:") || sst_prim_authors_any(prim, "lunco:") ||
-           sst_prim_authors_any(prim, "connectors:");
-}
-
 static void compile(sst_checker *checker, const sst_prim *root)
 {
-    const sst_prim *prim = root;
-    while (prim && !has_ports(prim)) {
-        prim = sst_scene_walk(prim, root);
-    }
-    if (prim && root->stage->expanded) {
+    if (root->stage->expanded) {
         sst_programs_check(root->stage, checker->now.physics,
                            (checker->settings->profiles & SST_PROFILE_LUNCO) != 0,
                            &checker->context->findings);
@@ -39,6 +27,9 @@ static const sst_check_rule rules[] = {
      .adopts = &sst_rule_program_backend},
     {{.severity = SST_ERROR},
      "A wire to or from a port that is not there.",
-     .adopts = &sst_rule_wire}};
+     .adopts = &sst_rule_wire},
+    {{.severity = SST_ERROR},
+     "A motor, gearbox, wheel, steering, strut or damper that acts on nothing.",
+     .adopts = &sst_rule_idle_part}};
 
 const sst_rule_table sst_program_rules = SST_PHYSICS_TABLE("Programs", 0, rules);

@@ -192,7 +192,11 @@ static void stray_overs(sst_checker *checker, const sst_prim *parent)
 {
     for (const sst_prim *it = parent->first_child; it && !checker->now.broken; it = it->next) {
         // A variant may bring the prim that it speaks of.
-        if (it->specifier != SST_OVER || !is_stray(it) || has_variants(parent)) {
+        if (it->specifier != SST_OVER || !it->active || has_variants(parent)) {
+            continue;
+        }
+        sst_verdict_lacks(checker->verdict, "def", sst_prim_path(it));
+        if (!is_stray(it)) {
             continue;
         }
         sst_suggestion nearest = {.wanted = it->path->name};
@@ -203,6 +207,27 @@ static void stray_overs(sst_checker *checker, const sst_prim *parent)
         }
         sst_fault(checker, it, NULL, "nothing defines the prim that this over changes%s",
                   sst_suggestion_text(&nearest).text);
+    }
+}
+
+void sst_check_note_lacks(sst_checker *checker)
+{
+    const sst_stage *stage = checker->now.stage;
+    static const char *const units[] = {"metersPerUnit", "upAxis"};
+    for (size_t i = 0; i < SST_COUNT(units); i++) {
+        if (!sst_stage_metadata(stage, units[i], NULL).type) {
+            sst_verdict_lacks(checker->verdict, units[i], "/");
+        }
+    }
+
+    const sst_prim *top = sst_check_default_prim(checker);
+    if (!top) {
+        sst_verdict_lacks(checker->verdict, "defaultPrim", "/");
+    }
+    for (const sst_prim *it = stage->root->first_child; it; it = it->next) {
+        if (it->specifier == SST_OVER && (it == top || is_stray(it))) {
+            sst_verdict_lacks(checker->verdict, "def", sst_prim_path(it));
+        }
     }
 }
 

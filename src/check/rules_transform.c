@@ -20,17 +20,43 @@ static bool changes_nothing(sst_checker *checker, const sst_prim *prim, const ch
     return !sst_prim_animation(prim, name, &checker->arena).type;
 }
 
-static bool is_listed(sst_checker *checker, const sst_prim *prim, const char *name)
+static bool has_op(sst_value ops, const char *name)
 {
     size_t count;
-    const sst_name *order = sst_value_texts(sst_check_value(checker, prim, "xformOpOrder"), &count);
+    const sst_name *order = sst_value_texts(ops, &count);
     for (size_t i = 0; i < count; i++) {
-        if (order[i] == name || (sst_starts_with(order[i], "!invert!") &&
-                                 sst_equal(order[i] + strlen("!invert!"), name))) {
+        const char *op = order[i];
+        if (sst_starts_with(op, "!invert!")) {
+            op += strlen("!invert!");
+        }
+        if (sst_equal(op, name)) {
             return true;
         }
     }
     return false;
+}
+
+static bool is_listed(sst_checker *checker, const sst_prim *prim, const char *name)
+{
+    return has_op(sst_check_value(checker, prim, "xformOpOrder"), name);
+}
+
+// A recording replaces a body's whole transform, and leaves the authored ops behind on purpose.
+// They are then judged by the order that they had before it; flattening loses that order.
+static bool is_replaced_by_recording(sst_checker *checker, const sst_prim *prim, const char *name)
+{
+    static const char recorded[] = "xformOp:translate:simulated";
+    if (!is_listed(checker, prim, recorded)) {
+        return false;
+    }
+    sst_cursor at = sst_cursor_for(prim, "xformOpOrder");
+    while (sst_cursor_next(&at)) {
+        sst_value order = sst_spec_get(at.spec, sst_key_default);
+        if (order.type && !has_op(order, recorded)) {
+            return has_op(order, name);
+        }
+    }
+    return true;
 }
 
 // Where there is at most a move, a turn and a scale, or one matrix, only one order is ever meant.
@@ -68,7 +94,8 @@ static void offer_order(sst_checker *checker, const sst_prim *prim)
 static void unlisted(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
-    if (is_listed(checker, prim, name) || changes_nothing(checker, prim, name)) {
+    if (is_listed(checker, prim, name) || changes_nothing(checker, prim, name) ||
+        is_replaced_by_recording(checker, prim, name)) {
         return;
     }
     if (sst_prim_property(prim, "xformOpOrder")) {

@@ -1,6 +1,7 @@
 #include "check/settings.h"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include "base/toml.h"
 #include "check/rules.h"
@@ -189,6 +190,7 @@ static const sst_settings *read_settings(sst_settings_cache *cache, const char *
         read_file(&self, file);
     }
     read_options(&self, cache->options);
+    cache->refused |= !self.fine;
     return self.fine ? sst_arena_copy(&cache->arena, &self.it, sizeof self.it) : NULL;
 }
 
@@ -199,9 +201,15 @@ const sst_settings *sst_settings_for(sst_settings_cache *cache, const char *fold
         const char *file = sst_file_join(&cache->arena, folder, "simstage.toml");
         const char *above = sst_file_join(&cache->arena, folder, "..");
         bool top = strlen(above) >= strlen(folder);
-        const sst_settings *found = sst_file_exists(file) ? read_settings(cache, folder, file)
-                                    : top                 ? read_settings(cache, folder, NULL)
-                                                          : sst_settings_for(cache, above);
+        const sst_settings *found;
+        // A broken link counts as the file, so that it is reported.
+        if (lstat(file, &(struct stat){0}) == 0) {
+            found = read_settings(cache, folder, file);
+        } else if (top) {
+            found = read_settings(cache, folder, NULL);
+        } else {
+            found = sst_settings_for(cache, above);
+        }
         sst_map_at(&cache->by_folder, 2, key)->constant = found;
     }
     return sst_map_get(&cache->by_folder, 2, key).constant;

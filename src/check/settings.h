@@ -9,7 +9,7 @@ struct sst_settings {
     sst_open_options open;
     unsigned profiles;
     sst_names only, ignored;
-    sst_names excluded; // Patterns of absolute paths, which a search of a folder passes over.
+    sst_names excluded; // Patterns of absolute paths, which are not checked.
     bool all_variants, strict;
 };
 
@@ -19,6 +19,7 @@ typedef struct {
     sst_findings *findings;
     sst_arena arena;
     sst_map by_folder;
+    bool refused; // Some settings were not understood.
 } sst_settings_cache;
 
 // For the files of a folder, given by its absolute path. NULL after an error has been reported.

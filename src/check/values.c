@@ -226,6 +226,7 @@ bool sst_fault_if_absent(sst_checker *checker, const sst_prim *prim, const char 
 {
     bool absent = sst_check_is_absent(checker, target);
     if (absent) {
+        sst_verdict_lacks(checker->verdict, name, sst_prim_path(prim));
         sst_fault(checker, prim, name, "%s names <%s>, which is not on the stage%s", name,
                   sst_check_as_authored(checker, prim, name, target),
                   nearest_prim(checker, target).text);

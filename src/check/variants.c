@@ -1,6 +1,7 @@
 // Judging each variant once. A variant is its spec, so an asset that is placed many times has it
 // only once. Each pass composes the stage again, with one other variant in as many separate
 // subtrees as it can.
+#include "base/stop.h"
 #include "check/checker.h"
 #include "check/rules.h"
 
@@ -224,7 +225,7 @@ void sst_check_variants(sst_checker *checker, const sst_open_options *options)
     checker->verdict->blame = blame;
     checker->verdict->blame_user = &self;
     size_t budget = FREE_PRIMS + FREE_PASSES * selected.stage->by_path.count;
-    for (size_t spent = 0; self.waiting.count && spent < budget;) {
+    for (size_t spent = 0; self.waiting.count && spent < budget && !sst_stop_requested();) {
         spent += PRIMS_PER_PASS + make_pass(&self, selected.stage, options);
     }
     checker->verdict->blame = NULL;

@@ -1,12 +1,12 @@
 #include "check/verdict.h"
 
 #include "layer/rules.h"
+#include "physics/rules.h"
 #include "programs/rules.h"
+#include "stage/rules.h"
 
-static uint64_t hash_text(const char *text)
-{
-    return sst_hash_bytes(text, strlen(text));
-}
+// The kinds of key in `judged`. A property's value is the gravest severity said of it, plus one.
+enum { PROPERTY, SOURCE_OF_PROGRAM };
 
 static const char *keep_text(sst_verdict *verdict, const char *text)
 {
@@ -16,10 +16,11 @@ static const char *keep_text(sst_verdict *verdict, const char *text)
 // A binary file has no lines, so there the path tells faults apart.
 static uint64_t identity_of(const sst_finding *finding, const char *absolute_file)
 {
-    uint64_t place =
-        finding->line ? sst_hash_pair(finding->line, finding->column) : hash_text(finding->path);
-    return sst_hash_pair(sst_hash_pair(hash_text(absolute_file), place),
-                         sst_hash_pair(hash_text(finding->rule), hash_text(finding->message))) |
+    uint64_t place = finding->line ? sst_hash_pair(finding->line, finding->column)
+                                   : sst_key_of_text(finding->path);
+    return sst_hash_pair(
+               sst_hash_pair(sst_key_of_text(absolute_file), place),
+               sst_hash_pair(sst_key_of_text(finding->rule), sst_key_of_text(finding->message))) |
            1;
 }
 
@@ -38,11 +39,11 @@ static void keep(sst_verdict *verdict, sst_finding finding)
     }
     // A program's missing source is a missing file too, and is said once.
     uint64_t place =
-        sst_hash_pair(hash_text(file), sst_hash_pair(finding.line, finding.column)) | 1;
+        sst_hash_pair(sst_key_of_text(file), sst_hash_pair(finding.line, finding.column)) | 1;
     if (finding.rule == sst_rule_program_source.name && finding.line) {
-        sst_map_at(&verdict->judged, place, 1)->number = 1;
+        sst_map_at(&verdict->judged, place, SOURCE_OF_PROGRAM)->number = 1;
     } else if (sst_equal(finding.rule, "usd/missing-file") &&
-               sst_map_get(&verdict->judged, place, 1).number) {
+               sst_map_get(&verdict->judged, place, SOURCE_OF_PROGRAM).number) {
         return;
     }
     if (finding.rule == sst_rule_missing_separator.name) {
@@ -60,11 +61,33 @@ static void keep(sst_verdict *verdict, sst_finding finding)
     SST_PUSH(&verdict->findings, (sst_kept_finding){finding, selection, identity});
 }
 
+void sst_verdict_lacks(sst_verdict *verdict, const char *what, const char *path)
+{
+    uint64_t key = sst_hash_pair(sst_key_of_text(what), sst_key_of_text(path)) | 1;
+    sst_word *known = sst_map_at(&verdict->lacked, key, 0);
+    if (!known->number) {
+        known->number = true;
+        SST_PUSH(&verdict->lacks, key);
+    }
+}
+
+bool sst_verdict_completes(const sst_verdict *whole, const sst_verdict *part)
+{
+    for (size_t i = 0; i < part->lacks.count; i++) {
+        if (!sst_map_get(&whole->lacked, part->lacks.items[i], 0).number) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void hear_own(void *user, const sst_finding *finding)
 {
     sst_verdict *verdict = user;
     if (strchr(finding->path, '.')) {
-        sst_map_at(&verdict->judged, hash_text(finding->path) | 1, 0)->number = 1;
+        sst_word *gravest = sst_map_at(&verdict->judged, sst_key_of_text(finding->path), PROPERTY);
+        bool heard = sst_settings_allow(verdict->settings, finding->rule);
+        gravest->number = SST_MAX(gravest->number, 1U + (heard ? finding->severity : SST_INFO));
     }
     keep(verdict, *finding);
 }
@@ -86,12 +109,28 @@ static bool adopt(const sst_verdict *verdict, sst_finding *finding)
     return true;
 }
 
+// Whether the fault is the want of something that another layer could add.
+static bool is_lack(const char *rule)
+{
+    return rule == sst_rule_missing_prim.name || rule == sst_rule_nested_body.name ||
+           rule == sst_rule_idle_part.name;
+}
+
 static void hear_other(void *user, const sst_finding *heard)
 {
     sst_verdict *verdict = user;
+    if (is_lack(heard->rule)) {
+        sst_verdict_lacks(verdict, heard->rule, heard->path);
+    }
+
+    uint64_t judged = sst_map_get(&verdict->judged, sst_key_of_text(heard->path), PROPERTY).number;
     sst_finding finding = *heard;
-    if (adopt(verdict, &finding) &&
-        !sst_map_get(&verdict->judged, hash_text(finding.path) | 1, 0).number) {
+    if (heard->severity == SST_ERROR) {
+        // `run` refuses this, so no table softens it, and only a judge's error stands in for it.
+        if (judged <= SST_ERROR) {
+            keep(verdict, finding);
+        }
+    } else if (adopt(verdict, &finding) && !judged) {
         keep(verdict, finding);
     }
 }
@@ -111,6 +150,8 @@ void sst_verdict_free(sst_verdict *verdict)
     free(verdict->findings.items);
     free(verdict->cures.items);
     free((void *)verdict->parts.items);
+    free(verdict->lacks.items);
+    sst_map_free(&verdict->lacked);
     sst_map_free(&verdict->seen);
     sst_map_free(&verdict->judged);
     sst_arena_free(&verdict->arena);

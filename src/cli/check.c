@@ -4,7 +4,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/stop.h"
 #include "cli/cli.h"
+
+enum { GRACE_SECONDS = 1, EXIT_INTERRUPTED = 130 };
 
 typedef struct {
     invocation *call;
@@ -109,6 +112,7 @@ static int run_check(invocation *call, sst_check_options options, bool sarif)
     options.profiles = call->profiles.items;
     options.profile_count = call->profiles.count;
     sst_check_summary summary;
+    sst_stop_on_signals_within(GRACE_SECONDS);
     sst_status status = sst_check(call->operands.items, call->operands.count, &options, &summary);
     if (call->result) {
         json_object_set_new(call->result, "files", json_integer((json_int_t)summary.files));
@@ -119,9 +123,12 @@ static int run_check(invocation *call, sst_check_options options, bool sarif)
     } else if (summary.files) {
         (void)fputs(summary.diff ? summary.diff : "", stdout);
         print_summary(&self, &summary, options.fix);
+    } else if (status == SST_OK) {
+        (void)fputs("0 files checked: simstage.toml excludes all that was named.\n", stderr);
     }
     free(summary.diff);
-    return finish(call, status);
+    int exit_status = finish(call, status);
+    return sst_stop_requested() ? EXIT_INTERRUPTED : exit_status;
 }
 
 static int explain(invocation *call, const char *prefix)
@@ -164,6 +171,8 @@ static int check(invocation *call)
     bool list = false;
     const option options[] = {
         {"--strict", NULL, "fail on warnings too", .flag = &it.strict},
+        {"--standalone", NULL, "judge each file as a whole asset, even a part of another",
+         .flag = &it.standalone},
         {"--variants", "all|selected", "which variants to check (default: all)", .text = &variants},
         {"--only", "RULE", "just the rules that start so; may be repeated", .list = &only},
         {"--ignore", "RULE", "leave out the rules that start so; may be repeated",
@@ -201,7 +210,11 @@ static int check(invocation *call)
     it.ignored = ignored.items;
     it.ignored_count = ignored.count;
     it.variants = (sst_variant_scope)scope;
-    it.fix = diff ? SST_FIX_AS_DIFF : fix ? SST_FIX_FILES : SST_FIX_NOTHING;
+    if (diff) {
+        it.fix = SST_FIX_AS_DIFF;
+    } else if (fix) {
+        it.fix = SST_FIX_FILES;
+    }
     return run_check(call, it, form == SARIF);
 }
 

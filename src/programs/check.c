@@ -1,7 +1,9 @@
 #include "programs/check.h"
 
+#include "programs/builtin.h"
 #include "programs/lifecycle.h"
 #include "stage/assets.h"
+#include "stage/schema.h"
 
 static sst_runtime *create(sst_physics *physics, bool lunco, sst_findings *findings)
 {
@@ -12,8 +14,48 @@ static sst_runtime *create(sst_physics *physics, bool lunco, sst_findings *findi
     return runtime;
 }
 
+static bool is_runtime_schema(const char *name)
+{
+    return sst_starts_with(name, "LunCo") || sst_starts_with(name, "PhysxVehicle") ||
+           sst_equal(name, "CollectionAPI:components");
+}
+
+static bool has_runtime_schema(const sst_prim *prim)
+{
+    sst_names schemas = sst_prim_schemas(prim);
+    for (size_t i = 0; i < schemas.count; i++) {
+        if (is_runtime_schema(schemas.items[i])) {
+            return true;
+        }
+    }
+    return is_runtime_schema(prim->type_name) ||
+           sst_builtin_roles(&(sst_runtime){0}, &(sst_entity){.prim = prim});
+}
+
+// A runtime learns of a prim through its schemas and its ports alone. Most large stages have
+// neither outside their materials, and are spared an entity for each prim.
+static bool needs_runtime(const sst_stage *stage)
+{
+    sst_map seen = {0}; // Definitions.
+    bool needed = false;
+    for (const sst_prim *prim = stage->root->first_child; prim && !needed;) {
+        bool is_entity = prim->in_scene && !sst_equal(prim->type_name, "Material");
+        if (is_entity) {
+            needed = sst_prim_authors_any(prim, "inputs:") ||
+                     sst_prim_authors_any(prim, "outputs:") ||
+                     (sst_map_add(&seen, SST_KEY(prim->definition), 0) && has_runtime_schema(prim));
+        }
+        prim = sst_prim_walk(prim, stage->root, is_entity);
+    }
+    sst_map_free(&seen);
+    return needed;
+}
+
 void sst_programs_check(sst_stage *stage, sst_physics *physics, bool lunco, sst_findings *findings)
 {
+    if (!needs_runtime(stage)) {
+        return;
+    }
     sst_runtime *runtime = create(physics, lunco, findings);
     sst_runtime_open(runtime, stage);
     sst_runtime_project(runtime, 1);

@@ -1,4 +1,5 @@
-// What `check` asks of programs: to compile them and match their ports and wires, running none.
+// What `check` asks of the runtime: to load a stage as `run` does, with its programs, wires,
+// vehicles and devices, and to run nothing.
 #pragma once
 
 #include "physics/physics.h"

@@ -52,7 +52,8 @@ def test_a_layer_of_overs_is_judged_only_as_part_of_its_asset(tmp_path):
     )
     write(tmp_path / "asset.usda", 'def Cube "Box" {}', "payload = @physics.usda@</W>")
     assert rules(report("check", tmp_path, "--strict")) == []
-    assert "usd/default-prim" in rules(report("check", tmp_path / "physics.usda", status=1))
+    alone = report("check", tmp_path / "physics.usda", "--standalone", status=1)
+    assert "usd/default-prim" in rules(alone)
 
 
 def test_strict_fails_on_warnings_and_a_missing_path_is_bad_usage(tmp_path):

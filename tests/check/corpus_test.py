@@ -27,7 +27,9 @@ def test_each_error_of_openusds_validators_has_a_finding(tmp_path, part):
     files = sorted(root.rglob("*.usd*"))[:: 8 if SANITIZED else 1]
     answered, left = 0, []
     for file in files:
-        findings = report("check", file, "--variants", "selected", status=None)["findings"]
+        findings = report("check", file, "--standalone", "--variants=selected", status=None)[
+            "findings"
+        ]
         try:
             theirs = complaints(file)
         except Tf.ErrorException:
