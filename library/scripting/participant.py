@@ -35,6 +35,14 @@ def main():
     channel = os.fdopen(3, "r", encoding="utf-8")
     replies = os.fdopen(os.dup(3), "w", encoding="utf-8", errors="replace")
     code, name = None, ""
+
+    def note_import(event, _arguments):
+        """An empty line tells simstage that the time went into importing, which happens once."""
+        if event == "import" and os.getpid() == own_process:
+            os.write(3, b"\n")
+
+    own_process = os.getpid()
+    sys.addaudithook(note_import)
     for line in channel:
         request = json.loads(line)
         reply = {}
