@@ -6,9 +6,9 @@
 #define LIGHTEST 200.0
 #define DENSEST 20000.0
 
-// In Pa: soft silicone is above the first, and an armoured cable or a wire rope below the second.
-#define SOFTEST 1e6
-#define STIFFEST 2e10
+// In MPa: soft silicone is above the first, and an armoured cable or a wire rope below the second.
+#define SOFTEST 1.0
+#define STIFFEST 2e4
 
 // Lets a number at a bound pass after it has been stored as a float.
 #define ROUNDING 1e-5
@@ -33,9 +33,10 @@ const char *sst_linear_density_fault(double density, double width, double height
 
 const char *sst_modulus_fault(double modulus, sst_arena *arena)
 {
-    if (is_within(modulus, SOFTEST, STIFFEST)) {
+    double megapascals = modulus / 1e6;
+    if (is_within(megapascals, SOFTEST, STIFFEST)) {
         return NULL;
     }
-    return sst_arena_format(arena, "is %g MPa, and a real cable has %g to %g MPa", modulus / 1e6,
-                            SOFTEST / 1e6, STIFFEST / 1e6);
+    return sst_arena_format(arena, "is %g MPa, and a real cable has %g to %g MPa", megapascals,
+                            SOFTEST, STIFFEST);
 }

@@ -215,6 +215,7 @@ static void report_findings(sst_check_run *run)
     sst_map of_parts = faults_of_parts(run);
     sst_map places = {0}; // In `best`, from 1.
     SST_VECTOR(const sst_kept_finding *) best = {0};
+    SST_RESERVE(&best, 1);
     for (const sst_check_job *it = run->jobs.items; it < run->jobs.items + run->jobs.count; it++) {
         const sst_verdict *verdict = &it->verdict;
         sst_check_fail(run, it->host ? SST_OK : verdict->status);
