@@ -29,7 +29,7 @@ static void check_program(sst_verdict *verdict, const sst_open_options *options)
     sst_findings findings;
     sst_findings_init(&findings, sst_verdict_sink(verdict));
     if (access(verdict->file, R_OK) == 0) {
-        sst_program_check_file(verdict->file, options->library, &findings);
+        sst_program_check_file(verdict->file, options, &findings);
     } else {
         verdict->status = sst_report_io(&findings, "open", verdict->file, errno);
     }

@@ -136,8 +136,12 @@ static void visit(void *user, const char *file)
     count_entry(index);
 
     // A package uses nothing outside itself, and a job is composed in any case.
-    if (sst_is_layer_name(file) && !sst_has_extension(file, ".usdz") &&
-        !sst_check_job_for(index->run, file)) {
+    if (!sst_is_layer_name(file) || sst_has_extension(file, ".usdz") ||
+        sst_check_job_for(index->run, file)) {
+        return;
+    }
+    const sst_open_options *open = &index->run->options->open;
+    if (!open->allows || open->allows(open->guard, file)) {
         skim(index, file);
     }
 }

@@ -67,9 +67,13 @@ bool sst_is_program_name(const char *file)
     return sst_backend_for(file) != NULL;
 }
 
-void sst_program_check_file(const char *file, const char *library, sst_findings *findings)
+void sst_program_check_file(const char *file, const sst_open_options *options,
+                            sst_findings *findings)
 {
+    const char *library = options->library;
     sst_runtime *runtime = create(NULL, false, findings);
+    runtime->allows = options->allows;
+    runtime->guard = options->guard;
     runtime->library =
         library ? sst_file_absolute(&runtime->arena, library)
                 : sst_nearest_library(&runtime->arena, sst_file_absolute(&runtime->arena, file));

@@ -11,5 +11,6 @@ void sst_programs_check(sst_stage *stage, sst_physics *physics, bool lunco, sst_
 // Whether a file's extension is that of a program.
 bool sst_is_program_name(const char *file);
 
-// The same for one file. `library` is the root of lunco://; NULL looks for an assets/ folder.
-void sst_program_check_file(const char *file, const char *library, sst_findings *findings);
+// The same for one file. Of the options, the library and the guard of files apply.
+void sst_program_check_file(const char *file, const sst_open_options *options,
+                            sst_findings *findings);

@@ -259,6 +259,18 @@ def test_a_catalog_of_ones_own_gives_a_working_pack(tmp_path):
         ("diameter = 2.5", "diameter = -1", 11, "preset.lead.diameter must be a number from"),
         ("diameter = 2.5", "diametre = 2.5", 11, "did you mean 'diameter'"),
         ("[20, 30]", "[30, 20]", 13, "preset.lead.modulus must have its least number first"),
+        ("[10, 12]", "[0.010, 0.012]", 14, "density is 0.01 g/m, and a real cable"),
+        ("[10, 12]", "[10, 12000]", 14, "section of 4.91 mm2 has 0.982 to 98.2 g/m"),
+        ("diameter = 2.5", "diameter = 0.6", 14, "the section in mm"),
+        ("[20, 30]", "[0.2, 0.3]", 13, "modulus is 0.2 MPa"),
+        ("[20, 30]", "[20e6, 30e6]", 13, "give it in MPa"),
+        ("clearance = 0.1", "twist = 1.57\nclearance = 0.1", 5, "twist is in degrees"),
+        (
+            '[6.3, 0.8], look = "shell" }, { z = [-10, 0], size = [8, 4]',
+            "[0.25, 0.05] }, { z = [-0.4, 0], size = [0.3, 0.16]",
+            16,
+            "is 0.3 mm across",
+        ),
         ('"slack"', '"loose"', 15, 'must be "straight", "slack" or "coil"'),
         ('["blade_plug"]', '["blad_plug"]', 16, "did you mean 'blade_plug'"),
         ("#C0392B", "red", 18, "preset.lead.colors"),
@@ -276,6 +288,19 @@ def test_a_fault_in_a_catalog_names_its_field_and_line(tmp_path, old, new, line,
     )
     assert any(words in it["message"] and it["line"] == line for it in result["findings"]), result
     assert [it.name for it in tmp_path.iterdir()] == ["own.toml"]
+
+
+@pytest.mark.parametrize("preset", ["usb_c", "coiled_handset"])
+def test_check_finds_a_cable_whose_links_are_in_the_wrong_unit(tmp_path, preset):
+    file = generate(tmp_path / "pack", preset, "--count=1", "--length=0.1")
+    assert "cable/implausible" not in rules(report("check", file))
+    stage = Usd.Stage.Open(str(file))
+    for prim in stage.Traverse():
+        if prim.GetParent().GetName() == "Segments":
+            mass = prim.GetAttribute("physics:mass")
+            mass.Set(mass.Get() / 1000)
+    stage.Save()
+    assert "cable/implausible" in rules(report("check", file, status=1))
 
 
 @pytest.mark.parametrize(

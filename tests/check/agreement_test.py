@@ -8,7 +8,9 @@ from harness import PROJECT, SHARED, needs_shared, report, rules, simstage
 from rule_fixtures import FIXTURES, write
 
 OWN = sorted(
-    file for folder in ("examples", "library", "tests") for file in PROJECT.glob(f"{folder}/**/*.usd*")
+    file
+    for folder in ("examples", "library", "tests")
+    for file in PROJECT.glob(f"{folder}/**/*.usd*")
 )
 SHARED_SCENES = sorted(
     file for folder in ("cases", "inputs") for file in SHARED.glob(f"{folder}/**/*.usd*")

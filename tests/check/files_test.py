@@ -94,7 +94,9 @@ def test_a_layer_over_a_scene_does_not_hide_its_faults(tmp_path, header):
     scene = layer(tmp_path / "scene.usda", f"{BALL}\n{CURABLE}", header)
     alone = errors(scene)
     simstage("run", scene, "--seconds", 0.01, "-o", tmp_path / "motion.usda")
-    layer(tmp_path / "shot.usda", 'over "C" (active = 0) {}', f"{header}; subLayers = [@scene.usda@]")
+    layer(
+        tmp_path / "shot.usda", 'over "C" (active = 0) {}', f"{header}; subLayers = [@scene.usda@]"
+    )
     assert ("scene.usda", "usd/xform-op-not-in-order") in alone and errors(scene) == alone
     assert set(alone) <= set(errors(tmp_path))
 

@@ -54,5 +54,3 @@ def write(folder, text, good):
         (folder / name).write_text(content)
     (folder / "it.usda").write_text(own if "#usda" in own else f"{HEADER}{own}}}\n")
     return folder / "it.usda"
-
-
