@@ -1,5 +1,6 @@
 // From files to verdicts, and from verdicts to cures and one report.
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/parallel.h"
@@ -113,6 +114,27 @@ static int compare_cures(const void *left, const void *right)
     return order ? order : strcmp(a->text, b->text);
 }
 
+// Links give a file several names, and it must not be cured once under each.
+static void keep_one_name_per_file(cure_list *cures)
+{
+    sst_map names = {0}; // By device and inode.
+    size_t kept = 0;
+    for (size_t i = 0; i < cures->count; i++) {
+        const char *file = cures->items[i].file;
+        const char *first_name = file;
+        struct stat status;
+        if (stat(file, &status) == 0) {
+            sst_word *known = sst_map_at(&names, (uint64_t)status.st_dev + 1, status.st_ino);
+            first_name = known->constant = known->constant ? known->constant : file;
+        }
+        if (sst_equal(file, first_name)) {
+            cures->items[kept++] = cures->items[i];
+        }
+    }
+    cures->count = kept;
+    sst_map_free(&names);
+}
+
 // The distinct cures for the files that are being checked, by file.
 static cure_list gather_cures(const sst_check_run *run)
 {
@@ -132,6 +154,7 @@ static cure_list gather_cures(const sst_check_run *run)
         }
     }
     all.count = kept;
+    keep_one_name_per_file(&all);
     return all;
 }
 

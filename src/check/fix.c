@@ -2,6 +2,7 @@
 // makes one cure for each spec, from the end of the text to its start, and reads it once.
 #include "check/fix.h"
 
+#include "base/stop.h"
 #include "layer/editor.h"
 
 typedef struct {
@@ -208,7 +209,7 @@ size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_
     }
     if (made && diff) {
         sst_text_add_diff(diff, name, before, document->text.items);
-    } else if (made && sst_document_save(document, NULL)) {
+    } else if (made && (sst_stop_requested() || sst_document_save(document, NULL))) {
         made = 0;
     }
     free((void *)waiting);

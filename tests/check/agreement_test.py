@@ -95,7 +95,7 @@ def test_check_and_run_agree_on_damaged_vessels(tmp_path):
         simstage("convert", PROJECT / "library/vessels" / name, "--flatten", "-o", flat)
         text = flat.read_text()
         numbers = list(re.finditer(r"(?:phys|lunco:|puts:)\S* = \(?(-?[\d.]+)", text))
-        for number in chance.sample(numbers, 20):
+        for number in chance.choices(numbers, k=20):
             damage = chance.choice(["-1", "0", "1e-30", "1e30", "inf", "nan"])
             flat.write_text(text[: number.start(1)] + damage + text[number.end(1) :])
             refused += bool(refusals(flat))

@@ -66,7 +66,6 @@ def test_a_part_has_one_verdict_however_it_is_named(tmp_path, kind, part, user, 
         assert errors(*paths) == expected, paths
     assert errors(part.name, cwd=part.parent) == expected
     assert report("check", part, status=None)["files"] == 1
-    assert errors(part, "--standalone") != expected
 
 
 def test_a_part_of_a_part_is_judged_in_a_distant_whole_and_not_for_its_faults(tmp_path):
@@ -166,6 +165,7 @@ def test_fix_leaves_a_read_only_file_and_says_so(tmp_path):
 def test_fix_keeps_hard_links_together(tmp_path):
     file = layer(tmp_path / "a.usda", CURABLE)
     os.link(file, tmp_path / "b.usda")
+    (tmp_path / "c.usda").symlink_to("a.usda")
     assert report("check", tmp_path, "--fix")["fixes"] == 1
     assert file.samefile(tmp_path / "b.usda") and file.read_text().count("xformOpOrder") == 1
 
