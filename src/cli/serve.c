@@ -1,15 +1,42 @@
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
+#include "base/stop.h"
 #include "cli/programs.h"
 #include "simstage/server.h"
 
-// The two signals are held back and asked for, so that the server always stops between requests.
-static void serve_until_stopped(sst_server *server, const sigset_t *stops)
+// The server stops between steps and requests. Some work cannot be left half way, such as reading a
+// huge layer or a call into an FMU. The process then ends without it, which loses nothing: each
+// edit is in the journal before it is acknowledged, and each file is replaced whole.
+static void *end_if_stuck(void *unused)
 {
-    while (sigtimedwait(stops, NULL, &(struct timespec){0}) < 0) {
-        sst_server_run(server);
+    static const char message[] = "simstage: stopped without waiting for the work under way\n";
+    (void)unused;
+    while (!sst_stop_requested()) {
+        nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    }
+    for (struct timespec grace = {.tv_sec = 2}; nanosleep(&grace, &grace) != 0;) {
+        // A signal has cut the sleep short.
+    }
+
+    // What holds the server up may be a full pipe.
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0) {
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    }
+    _exit(EXIT_FINE);
+}
+
+static void stop_on_signals(void)
+{
+    sst_stop_on_signals();
+    pthread_t watchdog;
+    if (pthread_create(&watchdog, NULL, end_if_stuck, NULL) == 0) {
+        pthread_detach(watchdog);
     }
 }
 
@@ -62,20 +89,23 @@ static int run(invocation *call)
     // A full quota or a closed pipe is then an error like any other.
     (void)signal(SIGXFSZ, SIG_IGN);
     (void)signal(SIGPIPE, SIG_IGN);
+    stop_on_signals();
     sst_server *server;
     sst_status status = sst_server_open(call->operands.items[0], &wish, &server);
+    if (sst_stop_requested()) {
+        sst_server_close(server);
+        return EXIT_FINE;
+    }
     if (status) {
         return finish(call, status);
     }
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
+
     announce(call, server, wish.token != NULL);
     json_decref(call->result); // Later findings are printed as they come.
     call->result = NULL;
-    serve_until_stopped(server, &stops);
+    while (!sst_stop_requested()) {
+        sst_server_run(server);
+    }
     sst_server_close(server);
     return EXIT_FINE;
 }

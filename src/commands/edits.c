@@ -102,10 +102,14 @@ static bool check_spec(sst_request *request, const json_t *spec)
             "spec needs host_path, name, and one of source_asset and source_code; "
             "inputs and outputs are lists, and realtime_safe is true or false");
     }
-    const char *file = asset ? sst_request_file(request, asset) : NULL;
-    return !asset ||
-           (file && (sst_file_exists(file) || sst_request_fail(request, SST_REQUEST_NO_ENTITY,
-                                                               "there is no file %s", asset)));
+    if (!asset) {
+        return sst_request_vet_script(request, text_in(spec, "source_code"));
+    }
+    const char *file = sst_request_file(request, asset);
+    if (file && !sst_file_exists(file)) {
+        return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "there is no file %s", asset);
+    }
+    return file != NULL;
 }
 
 static bool attach_program(sst_request *request)
@@ -271,31 +275,40 @@ bool sst_author_deletion(sst_request *request, const sst_prim *prim)
     return commit(request, ops, NULL, NULL);
 }
 
+static bool flag(const sst_request *request, const char *name)
+{
+    return json_is_true(json_object_get(request->parameters, name));
+}
+
 static bool undo(sst_request *request)
 {
-    return sst_request_editable(request) && sst_live_undo(request, false);
+    return sst_request_editable(request) && sst_request_needs_trust(request, "undo an edit") &&
+           sst_live_undo(request, false, flag(request, "skip"));
 }
 
 static bool redo(sst_request *request)
 {
-    return sst_request_editable(request) && sst_live_undo(request, true);
+    return sst_request_editable(request) && sst_request_needs_trust(request, "redo an edit") &&
+           sst_live_undo(request, true, flag(request, "skip"));
 }
 
 static bool save(sst_request *request)
 {
-    return sst_request_editable(request) &&
-           sst_live_save(request, json_is_true(json_object_get(request->parameters, "force")));
+    return sst_request_editable(request) && sst_request_needs_trust(request, "save the scene") &&
+           sst_live_save(request, flag(request, "force"));
 }
 
 static bool revert(sst_request *request)
 {
-    return sst_request_editable(request) && sst_live_revert(request);
+    return sst_request_editable(request) && sst_request_needs_trust(request, "revert the scene") &&
+           sst_live_revert(request);
 }
 
 // clang-format off
 #define PRIM {"path", SST_TAKES_TEXT, true, "The prim."}
 #define DOCUMENT(name) {name, SST_TAKES_NUMBER, false, "LunCoSim's document; not needed."}
 #define GESTURE {"gesture", SST_TAKES_TEXT, false, "Edits in a row with the same one are one step of undo."}
+#define SKIP {"skip", SST_TAKES_FLAG, false, "If the step wrote a program's file, leave that file as it is."}
 
 const sst_command sst_edit_commands[] = {
     {"SetAttribute", "Edits a served scene: sets an attribute's default.",
@@ -317,11 +330,11 @@ const sst_command sst_edit_commands[] = {
      SST_PARAMETERS({"op", SST_TAKES_ANY, true, "One [operation](serving.md#operations), or a list of them."},
                     DOCUMENT("doc"), GESTURE),
      false, apply_op},
-    {"Undo", "Takes back the last edit of a served scene.", NULL, false, undo},
-    {"Redo", "Makes it again.", NULL, false, redo},
+    {"Undo", "Takes back the last edit of a served scene.", SST_PARAMETERS(SKIP), false, undo},
+    {"Redo", "Makes it again.", SST_PARAMETERS(SKIP), false, redo},
     {"Save", "Writes a served scene's edits to its file.",
-     SST_PARAMETERS({"force", SST_TAKES_FLAG, false, "Overwrite a change on disk that cannot be merged."}),
+     SST_PARAMETERS({"force", SST_TAKES_FLAG, false, "Keep the edits' values where they are in conflict with the file's."}),
      false, save},
-    {"Revert", "Goes back to what a served scene's file has. It can be undone.", NULL, false, revert},
+    {"Revert", "Goes back to what a served scene's file has; in a conflict, only for the values in conflict. It can be undone.", NULL, false, revert},
     {0}};
 // clang-format on

@@ -68,9 +68,8 @@ static json_t *check_file(const sst_runtime *runtime, const char *file, bool as_
     json_t *report = json_pack("{s:i, s:i, s:[]}", "errors", 0, "warnings", 0, "findings");
     sst_check_options options = sst_check_defaults();
     listener heard = {as_lunco ? runtime : NULL, report};
+    options.open = sst_options_of_scene(runtime, file);
     options.open.sink = (sst_sink){add_finding, &heard};
-    options.open.library = runtime->spare_library ? NULL : runtime->library;
-    options.open.loose_separators = runtime->options.lunco;
     options.profiles = &profile;
     options.profile_count = runtime->options.lunco;
     options.variants = SST_VARIANTS_SELECTED;

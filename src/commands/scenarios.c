@@ -1,6 +1,8 @@
 // The commands that start and stop programs, take and give up control, and speak to people.
 #include "commands/table.h"
 #include "programs/lifecycle.h"
+#include "programs/script.h"
+#include "programs/vet.h"
 
 static void note_error(void *user, const sst_finding *finding)
 {
@@ -47,10 +49,14 @@ bool sst_request_program(sst_request *request, sst_entity *target, const char *f
     sst_program *program = sst_program_create(request->runtime, target);
     sst_findings own;
     divert(program, &own, request);
-    if (take_parameters(request, program, parameters) &&
-        (file ? sst_program_from_file(program, file)
-              : sst_program_from_text(program, text, NULL))) {
-        sst_program_compile(program);
+    bool found =
+        take_parameters(request, program, parameters) &&
+        (file ? sst_program_from_file(program, file) : sst_program_from_text(program, text, NULL));
+
+    // A file may have names that it never gets to. It is refused only to spare a running program.
+    bool vetted = request->runtime->live && (!file || *slot);
+    if (found && sst_program_compile(program) && vetted) {
+        sst_program_vet(program, *slot);
     }
     if (!end_diversion(program, &own, request)) {
         sst_program_destroy(program);
@@ -58,6 +64,21 @@ bool sst_request_program(sst_request *request, sst_entity *target, const char *f
     }
     sst_program_install(program, slot);
     return true;
+}
+
+bool sst_request_vet_script(sst_request *request, const char *text)
+{
+    sst_program *program =
+        sst_program_create(request->runtime, request->runtime->entities.items[0]);
+    sst_findings own;
+    divert(program, &own, request);
+    if (sst_program_from_text(program, text, NULL) && program->backend == &sst_rhai_backend &&
+        sst_program_compile(program)) {
+        sst_program_vet(program, NULL);
+    }
+    bool fine = end_diversion(program, &own, request);
+    sst_program_destroy(program);
+    return fine;
 }
 
 static bool run_scenario(sst_request *request)

@@ -1,6 +1,7 @@
 // The commands that play, pause and poke a served scene, and ask how it stands.
 #include "commands/table.h"
 #include "twin/live.h"
+#include "world/world.h"
 
 #define TUG_SECONDS 0.5
 
@@ -18,8 +19,18 @@ static bool get_state(sst_request *request)
     return live != NULL;
 }
 
+// A person can cut a long Step short. Its reply then has the time that was reached.
+static void cancel_steps(const sst_request *request)
+{
+    sst_live *live = request->runtime->live;
+    if (live && !request->caller) {
+        live->steps_given = live->steps_asked;
+    }
+}
+
 static bool play(sst_request *request)
 {
+    cancel_steps(request);
     sst_live *live = request->runtime->live;
     if (live && !live->playing) {
         live->playing = true;
@@ -30,6 +41,7 @@ static bool play(sst_request *request)
 
 static bool pause_world(sst_request *request)
 {
+    cancel_steps(request);
     if (request->runtime->live) {
         request->runtime->live->playing = false;
     }
@@ -43,14 +55,22 @@ static bool step(sst_request *request)
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                 "'ticks' is a whole number from 1 to %d", MOST_STEPPED);
     }
-    if (request->runtime->live) {
-        request->runtime->live->owed_ticks = ticks;
+    sst_live *live = request->runtime->live;
+    if (live) {
+        // People's steps add up. A program's do not, or one that asks in each tick would owe ever
+        // more.
+        uint64_t steps =
+            (uint64_t)fmax(1, round(ticks * request->runtime->tick / live->world->step));
+        uint64_t from = request->caller ? live->steps_given : live->steps_asked;
+        live->steps_asked = SST_MAX(live->steps_asked, from + steps);
+        live->playing = false;
     }
-    return pause_world(request);
+    return get_state(request);
 }
 
 static bool reset(sst_request *request)
 {
+    cancel_steps(request);
     if (request->runtime->live) {
         request->runtime->live->resetting = true;
     }

@@ -3,6 +3,8 @@
 
 #include "commands/table.h"
 #include "programs/lifecycle.h"
+#include "programs/rules.h"
+#include "programs/vet.h"
 #include "stage/assets.h"
 #include "stage/schema.h"
 #include "twin/ops.h"
@@ -43,7 +45,8 @@ static bool read_text(sst_request *request, const char *path, sst_text *text)
     sst_file file = {0};
     int error = 0;
     if (live->history.started && sst_equal(path, live->scene)) {
-        *text = sst_text_of(live->history.text.items, live->history.text.count);
+        const sst_text *edited = sst_live_text(live);
+        *text = sst_text_of(edited->items, edited->count);
     } else {
         error = sst_file_read(path, &file);
         *text = sst_text_of(file.bytes, error ? 0 : SST_MIN(file.size, LARGEST_TEXT + 1));
@@ -88,12 +91,14 @@ typedef struct {
     sst_text text; // Of its source, as that is now.
     sst_findings own, *scenes;
     json_t *findings;
+    bool has_dead_hook; // A function is meant as a hook, and would never be called.
 } trial;
 
 // Lines count in the source. A fault that lies elsewhere says where in its message.
 static void note_finding(void *user, const sst_finding *finding)
 {
-    const trial *self = user;
+    trial *self = user;
+    self->has_dead_hook |= sst_equal(finding->rule, sst_rule_program_hook.name);
     json_t *it = sst_finding_json(finding);
     const char *name = self->program->source.name;
     if (finding->line && (!name || !sst_equal(finding->file, name))) {
@@ -176,23 +181,19 @@ static bool compiles(trial *self, const char *text)
     text += sst_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
     it->source = (sst_source){
         .name = name, .text = sst_arena_format(arena, "%s", text), .size = strlen(text)};
-    bool fine = it->backend && sst_program_compile(it);
+    const sst_program *running = it->prim ? it->entity->program : it->entity->scenario;
+    bool fine = it->backend && sst_program_compile(it) && sst_program_vet(it, running);
     sst_findings_flush(&self->own);
-    return fine;
+    return fine && !self->has_dead_hook;
 }
 
-static bool store(sst_request *request, const sst_program *program, const char *text)
+static bool store(const trial *self, const char *text)
 {
-    sst_live *live = request->runtime->live;
-    if (program->file && !sst_live_may_write(live, program->file)) {
-        return sst_request_fail(
-            request, SST_REQUEST_FORBIDDEN,
-            "%s is in the built-in library; copy it beside the scene to change it", program->file);
-    }
+    sst_request *request = self->request;
+    const sst_program *program = self->program;
     if (program->file) {
-        int error = sst_file_write(program->file, text, strlen(text));
-        live->next_look = 0;
-        return !error || sst_request_fail_io(request, "save the program", error);
+        return sst_live_edit_file(request, program->file, &self->text,
+                                  &(sst_text){(char *)text, strlen(text), 0});
     }
     if (!program->prim) {
         return sst_request_program(request, program->entity, NULL, text, "params",
@@ -223,7 +224,7 @@ static bool set_source(sst_request *request)
     const char *text = sst_request_text(request, "text", "");
     bool applied = compiles(&self, text);
     request->runtime->findings = self.scenes;
-    if (applied && !store(request, self.program, text)) {
+    if (applied && !store(&self, text)) {
         return end(&self, false);
     }
     request->data =
@@ -241,7 +242,7 @@ const sst_command sst_source_commands[] = {
      NULL, true, list_programs},
     {"GetProgramSource", "The source of a program of a served scene: `{text, backend, file, inline, version}`.",
      SST_PARAMETERS(PROGRAM), true, get_source},
-    {"SetProgramSource", "Replaces that source, if it compiles: `{applied, version, findings}`.",
+    {"SetProgramSource", "Replaces that source, if it compiles and all its names are known: `{applied, version, findings}`.",
      SST_PARAMETERS(PROGRAM, {"text", SST_TAKES_TEXT, true, "The whole source."},
                     {"version", SST_TAKES_TEXT, false, "As it was read. If it has changed since, nothing is written."}),
      false, set_source},

@@ -63,13 +63,15 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
             find_entries(&arena, folders[i], id, 0, &files);
         }
     }
-    sst_open_options options = sst_open_defaults();
-    options.sink = runtime->findings->sink;
-    options.library = runtime->spare_library ? NULL : runtime->library;
-    options.loose_separators = runtime->options.lunco;
     sst_stage *stage = NULL;
     for (size_t i = 0; i < files.count && !stage; i++) {
-        sst_stage_open(files.items[i], &options, &stage);
+        sst_open_options options = sst_options_of_scene(runtime, files.items[i]);
+        options.sink = runtime->findings->sink;
+
+        // A link in one of the folders may lead out of them.
+        if (!options.allows || options.allows(options.guard, files.items[i])) {
+            sst_stage_open(files.items[i], &options, &stage);
+        }
         const sst_prim *top = stage ? sst_default_prim(stage) : NULL;
         if (!top ||
             (!addressed && sst_prim_real(top, "lunco:spawnable", SST_DEFAULT_TIME, 0) == 0)) {

@@ -13,6 +13,21 @@ json_t *sst_json_text(const char *text)
     return json;
 }
 
+sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file)
+{
+    sst_open_options options = sst_open_defaults();
+    if (runtime->scene_file) {
+        options = runtime->mounts.items[0]->stage->options;
+    }
+    options.sink = (sst_sink){0};
+    options.keep_going = false;
+    options.loose_separators |= runtime->options.lunco;
+    if (!runtime->scene_file || !sst_equal(file, runtime->scene_file)) {
+        options.selection_count = options.load_rule_count = 0;
+    }
+    return options;
+}
+
 static bool discover(sst_request *request)
 {
     json_t *commands = json_array();

@@ -17,6 +17,14 @@ json_t *sst_json_text(const char *text);
 bool sst_request_program(sst_request *request, sst_entity *target, const char *file,
                          const char *text, const char *parameters, sst_program **slot);
 
+// False fails the request, where inline source is Rhai that does not compile or has an unknown
+// name.
+bool sst_request_vet_script(sst_request *request, const char *text);
+
+// The options that the scene was opened with, for a command that opens a file. Its selections and
+// load rules name its own prims, so they are kept only if that file is the scene. No sink is set.
+sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file);
+
 // spawn.c
 bool sst_spawn(sst_request *request);
 sst_stage *sst_open_entry(sst_request *request, const char *id); // NULL fails the request.

@@ -1,6 +1,7 @@
 // Hot reload: noticing that files have changed, and replacing the programs made from them.
 #include "programs/lifecycle.h"
 #include "programs/rules.h"
+#include "programs/vet.h"
 
 bool sst_programs_look(sst_runtime *runtime)
 {
@@ -51,13 +52,21 @@ sst_program *sst_program_remake(const sst_program *old)
     return program;
 }
 
+static bool may_replace(const sst_program *program, const sst_program *old)
+{
+    if (program->phase == SST_PROGRAM_FAULTED) {
+        return false;
+    }
+    return old->phase == SST_PROGRAM_FAULTED || sst_program_vet(program, old);
+}
+
 size_t sst_programs_reload(sst_runtime *runtime)
 {
     size_t replaced = 0;
     for (size_t i = 0, count = runtime->programs.count; i < count; i++) {
         sst_program *old = runtime->programs.items[i];
         sst_program *program = sst_program_remake(old);
-        if (program && program->phase == SST_PROGRAM_FAULTED) {
+        if (program && !may_replace(program, old)) {
             // The cure may lie in a file that only the new source names.
             for (size_t k = 0; k < program->files.count; k++) {
                 sst_program_watch(old, program->files.items[k]->path);

@@ -17,29 +17,29 @@ static void send_result(sst_exchange *exchange, sst_request *request)
     }
 }
 
-static void execute(sst_server *server, const json_t *envelope, sst_request *request)
+static void execute(sst_connection *connection, const json_t *envelope, sst_request *request)
 {
     const char *name = json_string_value(json_object_get(envelope, "command"));
     json_t *parameters = json_object_get(envelope, "params");
     request->parameters = json_is_null(parameters) ? NULL : parameters;
     if (name) {
-        sst_live_command(server->live, name, request);
+        connection->wait = sst_live_command(connection->server->live, name, request);
     } else {
         sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                          "ExecuteCommand needs 'command' to be text");
     }
 }
 
-static void discover(sst_server *server, const json_t *envelope, sst_request *request)
+static void discover(sst_connection *connection, const json_t *envelope, sst_request *request)
 {
     (void)envelope;
-    sst_live_command(server->live, "DiscoverSchema", request);
+    sst_live_command(connection->server->live, "DiscoverSchema", request);
 }
 
-static void list_entities(sst_server *server, const json_t *envelope, sst_request *request)
+static void list_entities(sst_connection *connection, const json_t *envelope, sst_request *request)
 {
     (void)envelope;
-    sst_live_command(server->live, "ListEntities", request);
+    sst_live_command(connection->server->live, "ListEntities", request);
     size_t count = json_array_size(request->data);
     for (size_t i = 0; i < count; i++) {
         json_t *it = json_array_get(request->data, i);
@@ -48,8 +48,9 @@ static void list_entities(sst_server *server, const json_t *envelope, sst_reques
     request->data = json_pack("{s:o, s:I}", "entities", request->data, "count", (json_int_t)count);
 }
 
-static void subscribe(sst_server *server, const json_t *envelope, sst_request *request)
+static void subscribe(sst_connection *connection, const json_t *envelope, sst_request *request)
 {
+    sst_server *server = connection->server;
     json_t *filter = json_object_get(envelope, "filter");
     filter = filter && !json_is_null(filter) ? json_incref(filter) : json_object();
     const json_t *names = json_object_get(filter, "names");
@@ -76,8 +77,9 @@ static void subscribe(sst_server *server, const json_t *envelope, sst_request *r
     json_decref(filter);
 }
 
-static void unsubscribe(sst_server *server, const json_t *envelope, sst_request *request)
+static void unsubscribe(sst_connection *connection, const json_t *envelope, sst_request *request)
 {
+    sst_server *server = connection->server;
     json_t *id = json_sprintf("%lld", json_integer_value(json_object_get(envelope, "id")));
     if (json_object_del(server->subscriptions, json_string_value(id)) != 0) {
         sst_request_fail(request, SST_REQUEST_NO_ENTITY, "'id' is that of no subscription");
@@ -87,7 +89,7 @@ static void unsubscribe(sst_server *server, const json_t *envelope, sst_request 
 
 static const struct {
     const char *type;
-    void (*run)(sst_server *server, const json_t *envelope, sst_request *request);
+    void (*run)(sst_connection *connection, const json_t *envelope, sst_request *request);
     const char *keys[4];
 } envelopes[] = {{"ExecuteCommand", execute, {"type", "command", "params"}},
                  {"DiscoverSchema", discover, {"type"}},
@@ -95,14 +97,14 @@ static const struct {
                  {"SubscribeTelemetry", subscribe, {"type", "filter"}},
                  {"UnsubscribeTelemetry", unsubscribe, {"type", "id"}}};
 
-static void open_envelope(sst_server *server, const json_t *envelope, sst_request *request)
+static void open_envelope(sst_connection *connection, const json_t *envelope, sst_request *request)
 {
     const char *type = json_string_value(json_object_get(envelope, "type"));
     for (size_t i = 0; type && i < SST_COUNT(envelopes); i++) {
         if (sst_equal(type, envelopes[i].type)) {
             if (sst_request_keys(request, "the envelope, outside \"params\",", envelope,
                                  envelopes[i].keys)) {
-                envelopes[i].run(server, envelope, request);
+                envelopes[i].run(connection, envelope, request);
             }
             return;
         }
@@ -114,9 +116,25 @@ static void open_envelope(sst_server *server, const json_t *envelope, sst_reques
         "types are ListEntities, DiscoverSchema, SubscribeTelemetry and UnsubscribeTelemetry");
 }
 
+static void finish_command(sst_exchange *exchange)
+{
+    sst_connection *connection = exchange->connection;
+    connection->deferred = !sst_live_is_over(exchange->live, connection->wait);
+    if (!connection->deferred) {
+        sst_live_complete(exchange->live, connection->wait, &connection->request);
+        send_result(exchange, &connection->request);
+        connection->request.data = NULL;
+    }
+}
+
 static void answer_command(sst_exchange *exchange)
 {
     sst_connection *connection = exchange->connection;
+    if (connection->deferred) {
+        finish_command(exchange);
+        return;
+    }
+
     json_error_t syntax;
     json_t *envelope = json_loadb(sst_text_string(&connection->body), connection->body.count,
                                   JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &syntax);
@@ -126,9 +144,8 @@ static void answer_command(sst_exchange *exchange)
                           syntax.column, syntax.text);
         return;
     }
-    sst_request request = {0};
-    open_envelope(connection->server, envelope, &request);
-    send_result(exchange, &request);
+    open_envelope(connection, envelope, &connection->request);
+    finish_command(exchange);
     json_decref(envelope);
 }
 

@@ -186,7 +186,10 @@ static const sst_http_route *find_route(const sst_http_route *routes, const char
 static void answer(sst_exchange *exchange)
 {
     sst_live *live = exchange->live;
-    sst_live_advance(live);
+    const sst_connection *connection = exchange->connection;
+    if (!connection->deferred) {
+        sst_live_advance(live);
+    }
     exchange->stage = live->stage;
     exchange->runtime = sst_live_runtime(live);
     exchange->revision = live->revision;
@@ -233,6 +236,12 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *socket, const
     if (!connection->refused) {
         answer(&exchange);
     }
+    if (connection->deferred) {
+        sst_arena_free(&exchange.arena);
+        SST_PUSH(&connection->server->waiting, connection);
+        connection->server->http.suspend_connection(socket);
+        return MHD_YES;
+    }
     return reply(&exchange);
 }
 
@@ -242,6 +251,7 @@ static void complete(void *server, struct MHD_Connection *socket, void **state,
     (void)server, (void)socket, (void)why;
     sst_connection *connection = *state;
     if (connection) {
+        json_decref(connection->request.data);
         free(connection->body.items);
         free(connection);
         *state = NULL;
@@ -352,6 +362,22 @@ sst_status sst_server_open(const char *path, const sst_server_options *options, 
     return status;
 }
 
+// libmicrohttpd hands each request that is resumed to `handle` again. Returns whether any is.
+static bool resume_waiting(sst_server *server, bool all)
+{
+    size_t count = server->waiting.count;
+    server->waiting.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        sst_connection *it = server->waiting.items[i];
+        if (all || sst_live_is_over(server->live, it->wait)) {
+            server->http.resume_connection(it->socket);
+        } else {
+            server->waiting.items[server->waiting.count++] = it;
+        }
+    }
+    return server->waiting.count < count;
+}
+
 void sst_server_close(sst_server *server)
 {
     if (!server) {
@@ -359,12 +385,14 @@ void sst_server_close(sst_server *server)
     }
     if (server->daemon) {
         sst_streams_end(server);
+        resume_waiting(server, true);
         server->http.stop_daemon(server->daemon);
     }
     sst_live_close(server->live);
     json_decref(server->state);
     json_decref(server->programs);
     json_decref(server->subscriptions);
+    free((void *)server->waiting.items);
     free((void *)server->streams.items);
     free(server);
 }
@@ -383,7 +411,8 @@ void sst_server_run(sst_server *server)
 {
     bool on_time = sst_live_advance(server->live);
     sst_streams_update(server);
-    server->http.run_wait(server->daemon, !on_time                ? 0
-                                          : server->live->playing ? PLAYING_WAIT
-                                                                  : PAUSED_WAIT);
+    bool resumed = resume_waiting(server, false);
+
+    int32_t wait = server->live->playing ? PLAYING_WAIT : PAUSED_WAIT;
+    server->http.run_wait(server->daemon, on_time && !resumed ? wait : 0);
 }

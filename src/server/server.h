@@ -18,6 +18,7 @@
 #define SST_HTTP_MEMBER(name) __typeof__ (&MHD_##name)(name);
 
 typedef struct sst_stream sst_stream;
+typedef struct sst_connection sst_connection;
 
 struct sst_server {
     struct {
@@ -29,6 +30,7 @@ struct sst_server {
     unsigned port;
     char address[80];
 
+    SST_VECTOR(sst_connection *) waiting; // Suspended until the steps that they asked for have run.
     SST_VECTOR(sst_stream *) streams;
     json_t *state, *programs; // As the streams last heard of them.
     uint64_t findings_revision;
@@ -38,14 +40,19 @@ struct sst_server {
 };
 
 // What `connection` of an exchange points at.
-typedef struct {
+struct sst_connection {
     sst_server *server;
     struct MHD_Connection *socket;
     sst_text body;
     size_t received;
     bool refused;                  // Its body is then not kept.
     struct MHD_Response *response; // Where a route has made its own.
-} sst_connection;
+
+    // A command that has run, and whose reply has yet to be sent.
+    bool deferred;
+    sst_request request;
+    sst_wait wait;
+};
 
 // ---- admit.c ----
 

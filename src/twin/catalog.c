@@ -82,6 +82,9 @@ static void add_entry(scanner *self, const char *file, const sst_prim *top)
 
 static void consider(scanner *self, const char *file)
 {
+    if (self->options.allows && !self->options.allows(self->options.guard, file)) {
+        return; // It is a link that leads out of the folders.
+    }
     sst_stage *stage = NULL;
     sst_status status = sst_stage_open(file, &self->options, &stage);
     const sst_prim *top = stage ? sst_default_prim(stage) : NULL;

@@ -38,6 +38,9 @@ static void apply(sst_text *text, splice it)
 
 static splice splice_of(const sst_change *it, bool forward)
 {
+    if (it->file) {
+        return (splice){0};
+    }
     const sst_text *to = forward ? &it->inserted : &it->removed;
     return (splice){it->at, (forward ? it->removed : it->inserted).count, to->items, to->count};
 }
@@ -75,6 +78,7 @@ size_t sst_history_step(const sst_history *history, bool forward)
 static void free_change(sst_change *change)
 {
     free(change->label);
+    free(change->file);
     free(change->removed.items);
     free(change->inserted.items);
 }
@@ -89,10 +93,18 @@ static void drop_changes(sst_history *history, size_t from)
 static void push_change(sst_history *history, splice it, const char *label, bool joined)
 {
     drop_changes(history, history->cursor);
-    SST_PUSH(&history->changes, (sst_change){sst_duplicate(label), joined, it.at,
+    SST_PUSH(&history->changes, (sst_change){sst_duplicate(label), joined, NULL, it.at,
                                              sst_text_of(history->text.items + it.at, it.removed),
                                              sst_text_of(it.inserted, it.size)});
     apply(&history->text, it);
+    history->cursor++;
+}
+
+// Takes the change.
+static void push_file_change(sst_history *history, sst_change change)
+{
+    drop_changes(history, history->cursor);
+    SST_PUSH(&history->changes, change);
     history->cursor++;
 }
 
@@ -118,6 +130,23 @@ static size_t size_in(const json_t *head, const char *key)
     return json_is_integer(value) ? (size_t)json_integer_value(value) : SIZE_MAX;
 }
 
+// The payload is the file's name, its old text and its new text.
+static bool replay_program(sst_history *history, sst_record record, const char *label)
+{
+    size_t named = size_in(record.head, "named");
+    size_t removed = size_in(record.head, "removed");
+    if (!label || named > record.size || removed > record.size - named) {
+        return false;
+    }
+    const char *before = record.payload + named;
+    push_file_change(history, (sst_change){.label = sst_duplicate(label),
+                                           .file = sst_text_of(record.payload, named).items,
+                                           .removed = sst_text_of(before, removed),
+                                           .inserted = sst_text_of(before + removed,
+                                                                   record.size - named - removed)});
+    return true;
+}
+
 static bool replay(void *user, sst_record record)
 {
     sst_history *history = user;
@@ -129,6 +158,9 @@ static bool replay(void *user, sst_record record)
     size_t cursor = size_in(record.head, "to");
     if (!kind || history->started == sst_equal(kind, "start")) {
         return false;
+    }
+    if (sst_equal(kind, "program")) {
+        return replay_program(history, record, label);
     }
     if (!history->started && size_in(record.head, "version") == JOURNAL_VERSION) {
         sst_history_start(history, &(sst_text){(char *)record.payload, record.size, 0});
@@ -170,6 +202,18 @@ static void encode_splice(sst_text *records, splice it, const char *label, bool 
     sst_record_encode(records, head, it.inserted, it.size);
 }
 
+static void encode_program(sst_text *records, const sst_change *it)
+{
+    sst_text payload = sst_text_of(it->file, strlen(it->file));
+    sst_text_append(&payload, it->removed.items, it->removed.count);
+    sst_text_append(&payload, it->inserted.items, it->inserted.count);
+    json_t *head =
+        json_pack("{s:s, s:s, s:I, s:I}", "kind", "program", "label", it->label, "named",
+                  (json_int_t)strlen(it->file), "removed", (json_int_t)it->removed.count);
+    sst_record_encode(records, head, payload.items, payload.count);
+    free(payload.items);
+}
+
 static void encode_move(sst_text *records, size_t cursor)
 {
     sst_record_encode(records, json_pack("{s:s, s:I}", "kind", "move", "to", (json_int_t)cursor),
@@ -186,7 +230,11 @@ static int rewrite(sst_history *history, size_t first)
                       oldest.items, oldest.count);
     for (size_t i = first; i < history->changes.count; i++) {
         const sst_change *it = &history->changes.items[i];
-        encode_splice(&records, splice_of(it, true), it->label, it->joined);
+        if (it->file) {
+            encode_program(&records, it);
+        } else {
+            encode_splice(&records, splice_of(it, true), it->label, it->joined);
+        }
     }
     encode_move(&records, history->cursor - first);
     encode_splice(&records, difference(&history->text, &history->saved), NULL, false);
@@ -243,6 +291,25 @@ int sst_history_change(sst_history *history, const sst_text *text, const char *l
         compact(history);
     }
     return error;
+}
+
+int sst_history_change_file(sst_history *history, const char *file, const sst_text *before,
+                            const sst_text *after, const char *label)
+{
+    sst_change change = {.label = sst_duplicate(label),
+                         .file = sst_duplicate(file),
+                         .removed = sst_text_of(before->items, before->count),
+                         .inserted = sst_text_of(after->items, after->count)};
+    sst_text records = {0};
+    encode_program(&records, &change);
+    int error = record(history, &records);
+    if (error) {
+        free_change(&change);
+        return error;
+    }
+    push_file_change(history, change);
+    compact(history);
+    return 0;
 }
 
 int sst_history_move(sst_history *history, size_t cursor)

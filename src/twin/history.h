@@ -7,6 +7,10 @@
 typedef struct {
     char *label;
     bool joined; // To the one before, as one step of undo.
+
+    // NULL for a splice of the layer. Otherwise the file of a program, as seen from the layer's
+    // folder, with all that it had and all that it got.
+    char *file;
     size_t at;
     sst_text removed, inserted;
 } sst_change;
@@ -29,6 +33,8 @@ void sst_history_start(sst_history *history, const sst_text *text);
 
 // Each returns 0 or an errno value, and on failure changes nothing.
 int sst_history_change(sst_history *history, const sst_text *text, const char *label, bool joined);
+int sst_history_change_file(sst_history *history, const char *file, const sst_text *before,
+                            const sst_text *after, const char *label); // The caller writes it.
 int sst_history_move(sst_history *history, size_t cursor);
 int sst_history_note_saved(sst_history *history, const sst_text *text);
 

@@ -1,6 +1,7 @@
 // The life of a served scene: composing it, handing that to the world, and keeping time.
 #include "twin/live.h"
 
+#include "base/stop.h"
 #include "programs/drafts.h"
 #include "world/world.h"
 
@@ -100,7 +101,7 @@ static sst_status start_world(sst_live *live)
     }
     json_object_clear(live->running);
     live->unshown = true;
-    sst_served served = {.live = live, .may_read = sst_live_may_read};
+    sst_served served = {.live = live};
     sst_status status = sst_world_open_served(live->stage, &options, served, &world);
     if (!status) {
         sst_world_close(live->world);
@@ -140,9 +141,7 @@ static void adopt(sst_live *live, sst_candidate it)
         replace(live->composed, it.findings);
         replace(live->running, fresh);
     }
-    if (!taken || !live->conflict) {
-        replace(live->refused, taken ? NULL : it.findings);
-    }
+    replace(live->refused, taken ? NULL : it.findings);
     if (!taken) {
         json_object_update(live->refused, fresh);
     }
@@ -176,23 +175,35 @@ static void tug(sst_live *live)
     }
 }
 
-static void run_steps(sst_live *live, uint64_t count)
+static bool has_changes_waiting(const sst_live *live)
+{
+    return live->resetting || (!live->compiling && (live->stale || live->pending.findings));
+}
+
+// Runs up to `count` steps, and returns how many. It ends early at the deadline, and after the step
+// in which a program has asked for a change or a pause. So a change is taken at the same time of
+// the scene, however fast the machine is.
+static uint64_t run_steps(sst_live *live, uint64_t count, double deadline)
 {
     sst_world *world = live->world;
-    uint64_t end = world->steps + count;
-    while (world->steps < end && !world->failed) {
-        bool tugged = world->time < live->tug.until;
-        if (tugged) {
+    bool playing = live->playing;
+    uint64_t done = 0;
+    do {
+        if (world->time < live->tug.until) {
             tug(live);
         }
-        sst_world_run(world, (double)(tugged ? world->steps + 1 : end) * world->step);
-    }
+        sst_world_run(world, (double)(world->steps + 1) * world->step);
+        done++;
+    } while (done < count && !world->failed && !has_changes_waiting(live) &&
+             live->playing == playing && sst_wall_clock() < deadline && !sst_stop_requested());
+
     if (world->told == world->events.count) {
         world->told = world->events.count = 0;
     }
     for (size_t i = 0; i < live->elders.count; i++) {
         sst_findings_flush(&live->elders.items[i]->context->findings);
     }
+    return done;
 }
 
 static void adopt_pending(sst_live *live)
@@ -215,7 +226,8 @@ static void take_changes(sst_live *live)
         adopt_pending(live); // Which only tells why it is refused.
     }
     // What Step and Reset give must not depend on how far another thread has got.
-    live->compiling = live->compiling && !live->resetting && !(live->owed_ticks > 0) &&
+    live->compiling = live->compiling && !live->resetting &&
+                      live->steps_given == live->steps_asked &&
                       !sst_drafts_are_ready(sst_live_runtime(live), live->pending.stage);
     if (live->compiling) {
         return;
@@ -236,36 +248,47 @@ static void settle(sst_live *live)
         live->resetting = false;
         start_world(live);
     }
-    double ticks = live->owed_ticks;
-    live->owed_ticks = 0;
-    if (ticks > 0) {
-        run_steps(live,
-                  (uint64_t)fmax(1, round(ticks * live->world->runtime->tick / live->world->step)));
+    if (live->world->failed) {
+        live->steps_given = live->steps_asked;
     }
     sst_live_show(live);
+}
+
+// How many steps the world is behind: those that Step has asked for, or else the wall clock's.
+static uint64_t steps_due(const sst_live *live, double now)
+{
+    const sst_world *world = live->world;
+    if (!live->playing || world->failed) {
+        return live->steps_asked - live->steps_given;
+    }
+    return (uint64_t)fmax(0, floor((now - live->epoch - world->time) / world->step));
+}
+
+// False where a slice of time is not enough.
+static bool catch_up(sst_live *live)
+{
+    double start = sst_wall_clock();
+    double deadline = start + LONGEST_SLICE;
+    bool moving = live->playing && !live->world->failed;
+    double latest = start - live->world->time;
+    live->epoch = moving ? fmax(live->epoch, latest - LONGEST_LAG) : latest;
+
+    for (uint64_t due; (due = steps_due(live, start)) > 0;) {
+        if (sst_wall_clock() > deadline || sst_stop_requested()) {
+            return false;
+        }
+        uint64_t done = run_steps(live, due, deadline);
+        live->steps_given = SST_MIN(live->steps_given + done, live->steps_asked);
+        settle(live);
+    }
+    return true;
 }
 
 bool sst_live_advance(sst_live *live)
 {
     sst_live_look(live, false);
     settle(live);
-    double start = sst_wall_clock();
-    bool moving = live->playing && !live->world->failed;
-    double latest = start - live->world->time;
-    live->epoch = moving ? fmax(live->epoch, latest - LONGEST_LAG) : latest;
-    while (live->playing && !live->world->failed) {
-        const sst_world *world = live->world;
-        double due = floor((start - live->epoch - world->time) / world->step);
-        if (due < 1) {
-            break;
-        }
-        if (sst_wall_clock() - start > LONGEST_SLICE) {
-            return false;
-        }
-        run_steps(live, (uint64_t)fmin(due, ceil(world->runtime->tick / world->step)));
-        settle(live);
-    }
-    return true;
+    return catch_up(live);
 }
 
 static json_t *label_of_step(const sst_history *history, bool redo)
@@ -280,39 +303,52 @@ json_t *sst_live_state(const sst_live *live)
 {
     const sst_history *history = &live->history;
     sst_arena arena = {0};
-    json_t *state = json_pack("{s:I, s:f, s:b, s:b, s:s, s:s?, s:b, s:b, s:b, s:b, s:o?, s:o?}",
-                              "revision", (json_int_t)live->revision, "time", live->world->time,
-                              "playing", live->playing, "failed", live->world->failed, "scene",
-                              sst_printable(&arena, live->scene, strlen(live->scene)), "twin",
-                              live->twin.name, "lasting", live->twin.journal != NULL, "unsaved",
-                              !sst_same_text(&history->text, &history->saved), "conflict",
-                              live->conflict, "compiling", live->compiling, "undo",
-                              label_of_step(history, false), "redo", label_of_step(history, true));
+    bool conflict = sst_live_has_conflict(live);
+    bool gone = history->started && !live->files.items[0].seen.st_ino;
+    json_t *state = json_pack(
+        "{s:I, s:f, s:b, s:b, s:s, s:s?, s:b, s:b, s:b, s:o, s:b, s:o?, s:o?}", "revision",
+        (json_int_t)live->revision, "time", live->world->time, "playing", live->playing, "failed",
+        live->world->failed, "scene", sst_printable(&arena, live->scene, strlen(live->scene)),
+        "twin", live->twin.name, "lasting", live->twin.journal != NULL, "unsaved",
+        gone || sst_live_is_unsaved(live), "conflict", conflict, "conflicts",
+        conflict ? json_copy(live->conflicts) : json_array(), "compiling", live->compiling, "undo",
+        label_of_step(history, false), "redo", label_of_step(history, true));
     sst_arena_free(&arena);
     return state;
 }
 
-bool sst_live_command(sst_live *live, const char *name, sst_request *request)
+sst_wait sst_live_command(sst_live *live, const char *name, sst_request *request)
 {
     request->runtime = sst_live_runtime(live);
     live->replies_with_state = false;
+    uint64_t asked = live->steps_asked;
     bool done = sst_command_run(name, request);
-    bool with_state = live->replies_with_state;
+    sst_wait wait = {.steps = live->steps_asked > asked ? live->steps_asked : 0,
+                     .with_state = done && live->replies_with_state};
+
     if (!live->next_look) {
         sst_live_look(live, true); // The command has written a file.
     }
     settle(live);
-    if (done && with_state) {
-        json_t *state = sst_live_state(live);
-        const char *path = json_string_value(json_object_get(request->data, "path"));
-        const sst_entity *made = path ? sst_entity_find(sst_live_runtime(live), path) : NULL;
-        if (made) {
-            json_object_set_new(state, "id", json_integer(made->id));
-        }
-        json_object_update_new(state, request->data);
-        request->data = state;
+    if (wait.steps) {
+        catch_up(live);
     }
-    return done;
+    return wait;
+}
+
+void sst_live_complete(const sst_live *live, sst_wait wait, sst_request *request)
+{
+    if (!wait.with_state) {
+        return;
+    }
+    json_t *state = sst_live_state(live);
+    const char *path = json_string_value(json_object_get(request->data, "path"));
+    const sst_entity *made = path ? sst_entity_find(sst_live_runtime(live), path) : NULL;
+    if (made) {
+        json_object_set_new(state, "id", json_integer(made->id));
+    }
+    json_object_update_new(state, request->data);
+    request->data = state;
 }
 
 static sst_status start(sst_live *live, const char *path)
@@ -343,6 +379,8 @@ sst_status sst_live_open(const char *path, const sst_server_options *options, ss
     *self = (sst_live){.options = *options,
                        .playing = !options->paused,
                        .standing = json_object(),
+                       .conflicts = json_array(),
+                       .unread = json_object(),
                        .refused = json_object(),
                        .composed = json_object(),
                        .running = json_object(),
@@ -368,8 +406,8 @@ void sst_live_close(sst_live *live)
     close_elders(live);
     sst_stage_close(live->stage);
     sst_live_show(live);
-    json_t *owned[] = {live->standing, live->refused, live->composed,
-                       live->running,  live->shown,   live->catalog};
+    json_t *owned[] = {live->standing, live->refused, live->composed, live->running,
+                       live->shown,    live->catalog, live->unread,   live->conflicts};
     for (size_t i = 0; i < SST_COUNT(owned); i++) {
         json_decref(owned[i]);
     }
@@ -383,5 +421,8 @@ void sst_live_close(sst_live *live)
     free((void *)live->elders.items);
     free(live->files.items);
     free(live->gesture);
+    free(live->disk.items);
+    free(live->merged.items);
+    sst_map_free(&live->by_programs);
     free(live);
 }

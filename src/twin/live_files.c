@@ -109,14 +109,16 @@ static bool allows(const void *live, const char *path)
 
 sst_status sst_live_open_stage(sst_live *live, const sst_text *text, sst_stage **stage)
 {
-    const sst_history *history = &live->history;
     sst_open_options options = live->options.open;
     options.sink = (sst_sink){sst_live_hear, live};
     options.keep_going = true;
+
     // A binary layer is quicker to read as it is.
-    bool as_saved =
-        live->binary && !live->conflict && sst_same_text(&history->text, &history->saved);
-    live->overlay = text ? text : history->started && !as_saved ? &history->text : NULL;
+    bool as_saved = live->binary && sst_live_matches_file(live);
+    live->overlay = text;
+    if (!text && live->history.started && !as_saved) {
+        live->overlay = sst_live_text(live);
+    }
     sst_status status = sst_stage_open_through(
         live->scene, &options, (sst_file_reader){read_file, watch, allows, live}, stage);
     live->overlay = NULL;

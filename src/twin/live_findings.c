@@ -29,6 +29,20 @@ void sst_live_hear(void *live, const sst_finding *finding)
     free(key.items);
 }
 
+const json_t *sst_first_error(json_t *set, const json_t *known)
+{
+    const char *key;
+    json_t *it;
+    json_object_foreach(set, key, it)
+    {
+        const char *severity = json_string_value(json_object_get(it, "severity"));
+        if (sst_equal(severity, severities[SST_ERROR]) && !json_object_get(known, key)) {
+            return it;
+        }
+    }
+    return NULL;
+}
+
 void sst_live_report(sst_live *live, const sst_rule *rule, const char *format, ...)
 {
     json_t *hearing = live->hearing;
@@ -76,6 +90,7 @@ void sst_live_show(sst_live *live)
         return;
     }
     json_t *all = json_copy(live->standing);
+    json_object_update(all, live->unread);
     json_object_update(all, live->refused);
     json_object_update(all, live->composed);
     json_object_update(all, live->running);

@@ -1,162 +1,569 @@
 #include "twin/merge.h"
 
-// Past so many differing lines, all from the first to the last of them counts as one change.
-enum { MOST_DIFFERENCES = 2000 };
+#include <ctype.h>
 
-typedef SST_VECTOR(const char *) lines; // Where each starts, and then where the last ends.
+#include "twin/history.h"
+#include "twin/syntax.h"
 
-// The base's lines from `begin` up to `end` became those from `first` up to `last`.
-typedef struct {
-    long begin, end, first, last;
-} hunk;
+enum { MOST_CONFLICTS = 1000, LONGEST_QUOTE = 80 };
 
 typedef struct {
-    lines lines;
-    SST_VECTOR(hunk) hunks; // From the last to the first.
-} side;
+    sst_syntax trees[SST_SIDES];
+    sst_side winner;
+    json_t *conflicts;
+    sst_map reported; // The groups that are in conflict as a whole.
+    sst_text out;
+} merger;
 
-static lines split(const sst_text *text)
+// One statement as each side has it; NULL where a side lacks it.
+typedef struct {
+    const sst_syntax_node *of[SST_SIDES];
+} versions;
+
+// The same for a block.
+typedef struct {
+    const sst_syntax_block *of[SST_SIDES];
+} blocks;
+
+// The pieces of a statement's text that hold only space, punctuation and comments.
+typedef sst_slice spacings[SST_SIDES];
+
+static const sst_syntax_node *any_of(versions it)
 {
-    lines all = {0};
-    const char *at = text->items ? text->items : "";
-    const char *end = at + text->count;
-    while (at < end) {
-        SST_PUSH(&all, at);
-        const char *next = memchr(at, '\n', (size_t)(end - at));
-        at = next ? next + 1 : end;
+    return it.of[SST_THEIRS] ? it.of[SST_THEIRS] : it.of[SST_MINE];
+}
+
+// ---- Conflicts ----
+
+static json_t *quote(sst_slice text)
+{
+    if (!text.size) {
+        return json_null();
     }
-    SST_PUSH(&all, end);
-    return all;
+    sst_arena arena = {0};
+    json_t *quoted =
+        json_sprintf("%s%s", sst_printable(&arena, text.bytes, SST_MIN(text.size, LONGEST_QUOTE)),
+                     text.size > LONGEST_QUOTE ? "..." : "");
+    sst_arena_free(&arena);
+    return quoted;
 }
 
-static bool same_lines(const lines *a, long i, long i_end, const lines *b, long k, long k_end)
+static void add_conflict(json_t *conflicts, const char *path, sst_slice field, sst_slice mine,
+                         sst_slice theirs)
 {
-    size_t size = (size_t)(a->items[i_end] - a->items[i]);
-    return size == (size_t)(b->items[k_end] - b->items[k]) &&
-           memcmp(a->items[i], b->items[k], size) == 0;
-}
-
-static bool same_line(const lines *a, long i, const lines *b, long k)
-{
-    return same_lines(a, i, i + 1, b, k, k + 1);
-}
-
-static void add_hunk(side *to, hunk it)
-{
-    hunk *later = to->hunks.count ? &to->hunks.items[to->hunks.count - 1] : NULL;
-    if (later && later->begin == it.end && later->first == it.last) {
-        later->begin = it.begin;
-        later->first = it.first;
-    } else {
-        SST_PUSH(&to->hunks, it);
-    }
-}
-
-// The table has a row for each number of differences d, with the diagonals k = -d, -d + 2 ... d.
-static long reached(const long *table, long d, long k)
-{
-    return table[d * (d + 1) / 2 + (k + d) / 2];
-}
-
-static bool comes_by_insertion(const long *table, long d, long k)
-{
-    return k == -d || (k != d && reached(table, d - 1, k - 1) < reached(table, d - 1, k + 1));
-}
-
-static void trace_back(const long *table, long d, long k, side *to)
-{
-    for (; d > 0; d--) {
-        bool inserted = comes_by_insertion(table, d, k);
-        k += inserted ? 1 : -1;
-        long x = reached(table, d - 1, k);
-        add_hunk(to, (hunk){x, x + !inserted, x - k, x - k + inserted});
+    if (conflicts && json_array_size(conflicts) < MOST_CONFLICTS) {
+        json_array_append_new(conflicts,
+                              json_pack("{s:s, s:o, s:o, s:o}", "path", path, "field", quote(field),
+                                        "mine", quote(mine), "theirs", quote(theirs)));
     }
 }
 
-// Myers, "An O(ND) difference algorithm and its variations", 1986.
-static void compare(const lines *base, side *to)
+// Returns the side that wins.
+static sst_side conflict(merger *self, versions it, sst_slice mine, sst_slice theirs)
 {
-    long n = (long)base->count - 1;
-    long m = (long)to->lines.count - 1;
-    SST_VECTOR(long) table = {0};
-    for (long d = 0; d <= MOST_DIFFERENCES; d++) {
-        for (long k = -d; k <= d; k += 2) {
-            long x = d == 0 ? 0
-                     : comes_by_insertion(table.items, d, k)
-                         ? reached(table.items, d - 1, k + 1)
-                         : reached(table.items, d - 1, k - 1) + 1;
-            while (x < n && x - k < m && same_line(base, x, &to->lines, x - k)) {
-                x++;
-            }
-            SST_PUSH(&table, x);
-            if (x == n && x - k == m) {
-                trace_back(table.items, d, k, to);
-                free(table.items);
-                return;
-            }
-        }
+    const sst_syntax_node *node = any_of(it);
+    const sst_syntax *tree = &self->trees[it.of[SST_THEIRS] ? SST_THEIRS : SST_MINE];
+    sst_text field = {0};
+    sst_syntax_print_field(&field, node);
+    add_conflict(self->conflicts, sst_syntax_path(tree, node),
+                 (sst_slice){field.items, field.count}, mine, theirs);
+    free(field.items);
+    return self->winner;
+}
+
+static sst_side conflict_of_statements(merger *self, versions it)
+{
+    return conflict(self, it, it.of[SST_MINE] ? it.of[SST_MINE]->whole : (sst_slice){0},
+                    it.of[SST_THEIRS] ? it.of[SST_THEIRS]->whole : (sst_slice){0});
+}
+
+// The side that has changed a value; SST_BASE where both have, and differently.
+static sst_side changer(uint64_t base, uint64_t mine, uint64_t theirs)
+{
+    if (mine == base || mine == theirs) {
+        return SST_THEIRS;
     }
-    long start = table.items[0];
-    while (n > start && m > start && same_line(base, n - 1, &to->lines, m - 1)) {
-        n--;
-        m--;
+    return theirs == base ? SST_MINE : SST_BASE;
+}
+
+// ---- Writing ----
+
+static void write_text(merger *self, sst_slice text)
+{
+    sst_text_append(&self->out, text.bytes, text.size);
+}
+
+static bool at_line_start(const merger *self)
+{
+    return self->out.count && self->out.items[self->out.count - 1] == '\n';
+}
+
+static void end_line(merger *self)
+{
+    if (!at_line_start(self)) {
+        sst_text_add(&self->out, self->trees[SST_THEIRS].line_end);
     }
-    add_hunk(to, (hunk){start, n, start, m});
-    free(table.items);
 }
 
-static void add_lines(sst_text *text, const lines *from, long begin, long end)
+static void write_indentation(merger *self, sst_slice mine)
 {
-    sst_text_append(text, from->items[begin], (size_t)(from->items[end] - from->items[begin]));
+    sst_slice from = self->trees[SST_MINE].indent;
+    sst_slice to = self->trees[SST_THEIRS].indent;
+    if (!from.size || !to.size || mine.size % from.size != 0) {
+        write_text(self, mine);
+        return;
+    }
+    for (size_t level = 0; level < mine.size / from.size; level++) {
+        write_text(self, to);
+    }
 }
 
-static const hunk *next_hunk(const side *of)
+// My spacing gets their indentation and line ends.
+static void write_spacing(merger *self, sst_side side, sst_slice text)
 {
-    return of->hunks.count ? &of->hunks.items[of->hunks.count - 1] : NULL;
-}
-
-static bool combine(const lines *base, side *ours, side *theirs, sst_text *merged, size_t *line)
-{
-    long done = 0;
-    while (true) {
-        const hunk *a = next_hunk(ours);
-        const hunk *b = next_hunk(theirs);
-        if (a && b && a->begin == b->begin && a->end == b->end &&
-            same_lines(&ours->lines, a->first, a->last, &theirs->lines, b->first, b->last)) {
-            ours->hunks.count--;
+    if (side == SST_THEIRS) {
+        write_text(self, text);
+        return;
+    }
+    for (size_t at = 0; at < text.size;) {
+        const char *rest = text.bytes + at;
+        size_t blanks = SST_MIN(strspn(rest, " \t"), text.size - at);
+        if (blanks && at_line_start(self)) {
+            write_indentation(self, (sst_slice){rest, blanks});
+            at += blanks;
             continue;
         }
-        if (a && b && b->end > a->begin && a->end > b->begin) {
-            *line = (size_t)b->first + 1;
-            return false;
+        if (*rest == '\n') {
+            sst_text_add(&self->out, self->trees[SST_THEIRS].line_end);
+        } else if (*rest != '\r') {
+            sst_text_append(&self->out, rest, 1);
         }
-        const hunk *first = b && (!a || b->end <= a->begin) ? b : a;
-        if (!first) {
-            break;
-        }
-        side *taken = first == b ? theirs : ours;
-        hunk it = *first;
-        taken->hunks.count--;
-        add_lines(merged, base, done, it.begin);
-        add_lines(merged, &taken->lines, it.first, it.last);
-        done = it.end;
+        at++;
     }
-    add_lines(merged, base, done, (long)base->count - 1);
-    return true;
 }
 
-bool sst_merge(const sst_text *base, const sst_text *ours, const sst_text *theirs, sst_text *merged,
-               size_t *line)
+// ---- Spacing and comments ----
+
+static bool same_slice(sst_slice a, sst_slice b)
 {
-    lines old = split(base);
-    side sides[] = {{.lines = split(ours)}, {.lines = split(theirs)}};
-    compare(&old, &sides[0]);
-    compare(&old, &sides[1]);
-    bool clean = combine(&old, &sides[0], &sides[1], merged, line);
-    for (size_t i = 0; i < SST_COUNT(sides); i++) {
-        free((void *)sides[i].lines.items);
-        free(sides[i].hunks.items);
+    return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
+// A hash of the comments in a piece of spacing; 0 where there is none.
+static uint64_t comments_in(sst_slice text)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char letter = (unsigned char)text.bytes[i];
+        if (!isspace(letter) && !strchr(";,={}()", letter)) {
+            hash = sst_hash_pair(hash, letter) | 1;
+        }
     }
-    free((void *)old.items);
-    return clean;
+    return hash;
+}
+
+// For a piece that both sides have.
+static sst_side choose_spacing(merger *self, versions it, const spacings text)
+{
+    if (same_slice(text[SST_MINE], text[SST_BASE])) {
+        return SST_THEIRS;
+    }
+    if (same_slice(text[SST_THEIRS], text[SST_BASE]) && it.of[SST_BASE]) {
+        return SST_MINE;
+    }
+
+    uint64_t mine = comments_in(text[SST_MINE]);
+    uint64_t theirs = comments_in(text[SST_THEIRS]);
+    sst_side side = changer(comments_in(text[SST_BASE]), mine, theirs);
+    if (side != SST_BASE) {
+        return side;
+    }
+    if (!mine || !theirs) {
+        return mine ? SST_MINE : SST_THEIRS;
+    }
+    return conflict(self, it, text[SST_MINE], text[SST_THEIRS]);
+}
+
+// A piece with no bytes is one that its side lacks. Returns the side that is written.
+static sst_side merge_spacing(merger *self, versions it, const spacings text)
+{
+    sst_side side = text[SST_THEIRS].bytes ? SST_THEIRS : SST_MINE;
+    if (text[SST_MINE].bytes && text[SST_THEIRS].bytes) {
+        side = choose_spacing(self, it, text);
+    }
+    write_spacing(self, side, text[side]);
+    return side;
+}
+
+// ---- The order of a block ----
+
+// Whether a side has the statements that it shares with the base in another order.
+static bool is_reordered(const merger *self, blocks all, sst_side side)
+{
+    size_t reached = 0;
+    for (const sst_syntax_node *it = all.of[side] ? all.of[side]->first : NULL; it; it = it->next) {
+        const sst_syntax_node *old =
+            sst_syntax_find(&self->trees[SST_BASE], all.of[SST_BASE], it->key);
+        if (old && old->index < reached) {
+            return true;
+        }
+        reached = old ? old->index : reached;
+    }
+    return false;
+}
+
+typedef struct {
+    const sst_syntax_node *node;
+    size_t place;  // How many statements of the leading side come before it, or are it.
+    size_t serial; // Among those with one place.
+} ranked;
+
+typedef SST_VECTOR(ranked) ranking;
+
+static int compare_ranks(const void *a, const void *b)
+{
+    const ranked *first = a;
+    const ranked *second = b;
+    if (first->place != second->place) {
+        return first->place < second->place ? -1 : 1;
+    }
+    return (first->serial > second->serial) - (first->serial < second->serial);
+}
+
+// Every statement of either side, in their order unless I alone have changed it. A statement that
+// only the other side has follows the one that it follows there, or comes last if it does there.
+static ranking order_of(const merger *self, blocks all)
+{
+    bool mine_leads = is_reordered(self, all, SST_MINE) && !is_reordered(self, all, SST_THEIRS);
+    sst_side leader = mine_leads ? SST_MINE : SST_THEIRS;
+    const sst_syntax_block *leading = all.of[leader];
+    const sst_syntax_block *other = all.of[mine_leads ? SST_THEIRS : SST_MINE];
+
+    ranking order = {0};
+    for (const sst_syntax_node *it = leading ? leading->first : NULL; it; it = it->next) {
+        SST_PUSH(&order, (ranked){it, it->index + 1, 0});
+    }
+
+    size_t place = 0;
+    size_t last_run = order.count;
+    for (const sst_syntax_node *it = other ? other->first : NULL; it; it = it->next) {
+        const sst_syntax_node *shared = sst_syntax_find(&self->trees[leader], leading, it->key);
+        if (shared) {
+            place = shared->index + 1;
+            last_run = order.count;
+        } else {
+            SST_PUSH(&order, (ranked){it, place, it->index + 1});
+        }
+    }
+    for (size_t i = last_run; i < order.count; i++) {
+        order.items[i].place = SIZE_MAX;
+    }
+    sst_sort(order.items, order.count, sizeof *order.items, compare_ranks);
+    return order;
+}
+
+// ---- Which versions of a statement go into the result ----
+
+static versions only(versions it, sst_side side)
+{
+    versions result = {0};
+    result.of[side] = it.of[side];
+    return result;
+}
+
+// The statements about one name cannot be mixed if they give it different types, or if one side
+// states a list that the other edits.
+static bool can_mix(const sst_syntax_group *mine, const sst_syntax_group *theirs)
+{
+    if (!mine || !theirs) {
+        return true;
+    }
+    return mine->type == theirs->type && !(mine->sets_list && theirs->edits_list) &&
+           !(mine->edits_list && theirs->sets_list);
+}
+
+// The first statement of a group.
+static const sst_syntax_node *first_in_group(const sst_syntax_block *block, uint64_t group_key)
+{
+    const sst_syntax_node *it = block->first;
+    while (it->group_key != group_key) {
+        it = it->next;
+    }
+    return it;
+}
+
+static sst_side choose_group(merger *self, blocks all, uint64_t key,
+                             const sst_syntax_group *const groups[SST_SIDES])
+{
+    sst_side side = changer(groups[SST_BASE] ? groups[SST_BASE]->meaning : 0,
+                            groups[SST_MINE]->meaning, groups[SST_THEIRS]->meaning);
+    if (side != SST_BASE) {
+        return side;
+    }
+    if (self->reported.count < MOST_CONFLICTS &&
+        sst_map_add(&self->reported, SST_KEY(groups[SST_MINE]), 0)) {
+        conflict_of_statements(self, (versions){{NULL, first_in_group(all.of[SST_MINE], key),
+                                                 first_in_group(all.of[SST_THEIRS], key)}});
+    }
+    return self->winner;
+}
+
+// For a statement that one side has and the other lacks.
+static bool survives(merger *self, versions it)
+{
+    const sst_syntax_node *base = it.of[SST_BASE];
+    const sst_syntax_node *kept = any_of(it);
+    if (!base) {
+        return true;
+    }
+    if (kept->meaning == base->meaning || !kept->meaning) {
+        return false;
+    }
+    return !base->meaning || it.of[conflict_of_statements(self, it)];
+}
+
+// Neither side's version is left where the result has no such statement.
+static versions select_versions(merger *self, blocks all, const sst_syntax_node *node)
+{
+    versions it;
+    const sst_syntax_group *groups[SST_SIDES];
+    for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
+        it.of[side] = sst_syntax_find(&self->trees[side], all.of[side], node->key);
+        groups[side] = sst_syntax_find_group(&self->trees[side], all.of[side], node->group_key);
+    }
+
+    if (!can_mix(groups[SST_MINE], groups[SST_THEIRS])) {
+        return only(it, choose_group(self, all, node->group_key, groups));
+    }
+    if (it.of[SST_MINE] && it.of[SST_THEIRS]) {
+        return it;
+    }
+    if (!survives(self, it)) {
+        return (versions){0};
+    }
+    it.of[SST_BASE] = NULL;
+    return it;
+}
+
+// ---- Blocks ----
+
+// The statement that was written last.
+typedef struct {
+    const sst_syntax_node *node; // Of the side whose trail it got; NULL where there is none yet.
+    sst_side side;
+    size_t end;      // In the result, before its trail.
+    bool is_emptied; // It is a prim, variant or variant set with nothing left in its body.
+} written;
+
+static written merge_statement(merger *self, versions it);
+
+// Gives a statement the separator that its new neighbour calls for. `next` is NULL at the end.
+static void separate(merger *self, written last, const versions *next)
+{
+    if (!last.node) {
+        return;
+    }
+    const sst_syntax_node *neighbour = last.node->next;
+    if (next ? neighbour && neighbour == next->of[last.side] : !neighbour) {
+        return;
+    }
+
+    bool has_mark = last.node->has_separator;
+    if (last.node->kind != SST_SYNTAX_SAMPLE) {
+        // Only the body of a prim needs a separator before its closing bracket.
+        bool in_body = last.node->kind == SST_SYNTAX_PRIM || last.node->kind == SST_SYNTAX_PROPERTY;
+        if (!has_mark && (next || in_body)) {
+            end_line(self);
+        }
+    } else if (next && !has_mark) {
+        sst_text *out = &self->out;
+        sst_text_add(out, ",");
+        memmove(out->items + last.end + 1, out->items + last.end, out->count - 1 - last.end);
+        out->items[last.end] = ',';
+    }
+}
+
+// What they have just written above a statement outlasts my removal of it.
+static void keep_new_comments(merger *self, blocks all, uint64_t key)
+{
+    const sst_syntax_node *base = sst_syntax_find(&self->trees[SST_BASE], all.of[SST_BASE], key);
+    const sst_syntax_node *theirs =
+        sst_syntax_find(&self->trees[SST_THEIRS], all.of[SST_THEIRS], key);
+    if (!base || !theirs || !at_line_start(self)) {
+        return;
+    }
+    sst_slice lines = theirs->lead;
+    while (lines.size &&
+           (lines.bytes[lines.size - 1] == ' ' || lines.bytes[lines.size - 1] == '\t')) {
+        lines.size--;
+    }
+    if (comments_in(lines) && comments_in(lines) != comments_in(base->lead)) {
+        write_text(self, lines);
+    }
+}
+
+// Returns how many statements it has written.
+static size_t merge_block(merger *self, versions owner, blocks all)
+{
+    spacings opening = {0};
+    spacings closing = {0};
+    for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
+        if (all.of[side]) {
+            opening[side] = all.of[side]->opening;
+            closing[side] = all.of[side]->closing;
+        }
+    }
+    merge_spacing(self, owner, opening);
+
+    ranking order = order_of(self, all);
+    written last = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < order.count; i++) {
+        versions it = select_versions(self, all, order.items[i].node);
+        if (!any_of(it)) {
+            keep_new_comments(self, all, order.items[i].node->key);
+            continue;
+        }
+        separate(self, last, &it);
+
+        // The header of a layer with no prims may lack its line end.
+        if (!count && !any_of(owner)->parent && all.of[SST_THEIRS] == any_of(owner)->value.block) {
+            end_line(self);
+        }
+        size_t start = self->out.count;
+        written statement = merge_statement(self, it);
+
+        // Each side has removed some variants, and OpenUSD cannot read a set that has none.
+        if (any_of(it)->spec->kind == SST_SPEC_VARIANT_SET && statement.is_emptied) {
+            self->out.count = start;
+            continue;
+        }
+        last = statement;
+        count++;
+    }
+    separate(self, last, NULL);
+    free(order.items);
+
+    merge_spacing(self, owner, closing);
+    return count;
+}
+
+// ---- Statements ----
+
+typedef enum { HEAD, VALUE, METADATA } part_name;
+
+static sst_syntax_part part_of(const sst_syntax_node *node, part_name name)
+{
+    if (!node) {
+        return (sst_syntax_part){0};
+    }
+    const sst_syntax_part parts[] = {node->head, node->value, node->metadata};
+    return parts[name];
+}
+
+// Returns how many statements it has written.
+static size_t merge_part(merger *self, versions it, part_name name)
+{
+    sst_syntax_part parts[SST_SIDES];
+    spacings gap;
+    blocks all;
+    for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
+        parts[side] = part_of(it.of[side], name);
+        gap[side] = parts[side].gap;
+        all.of[side] = parts[side].block;
+    }
+
+    if (all.of[SST_MINE] || all.of[SST_THEIRS]) {
+        size_t start = self->out.count;
+        merge_spacing(self, it, gap);
+        size_t count = merge_block(self, it, all);
+
+        // One side has taken the brackets away, and the other has put nothing new between them.
+        if (!count && all.of[SST_BASE] && !(all.of[SST_MINE] && all.of[SST_THEIRS])) {
+            self->out.count = start;
+        }
+        return count;
+    }
+
+    sst_side side = it.of[SST_THEIRS] ? SST_THEIRS : SST_MINE;
+    if (it.of[SST_MINE] && it.of[SST_THEIRS]) {
+        side = changer(parts[SST_BASE].meaning, parts[SST_MINE].meaning, parts[SST_THEIRS].meaning);
+    }
+    if (side == SST_BASE) {
+        side = conflict(self, it, parts[SST_MINE].text, parts[SST_THEIRS].text);
+    }
+    if (parts[side].text.bytes) {
+        merge_spacing(self, it, gap);
+        write_text(self, parts[side].text);
+    }
+    return 0;
+}
+
+static written merge_statement(merger *self, versions it)
+{
+    spacings lead = {0};
+    spacings trail = {0};
+    for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
+        if (it.of[side]) {
+            lead[side] = it.of[side]->lead;
+            trail[side] = it.of[side]->trail;
+        }
+    }
+
+    bool is_prim = any_of(it)->kind == SST_SYNTAX_PRIM;
+    merge_spacing(self, it, lead);
+    merge_part(self, it, HEAD);
+    merge_part(self, it, is_prim ? METADATA : VALUE);
+    size_t count = merge_part(self, it, is_prim ? VALUE : METADATA);
+
+    size_t end = self->out.count;
+    sst_side side = merge_spacing(self, it, trail);
+    return (written){it.of[side], side, end, is_prim && !count && any_of(it)->value.block->count};
+}
+
+static bool parses(const sst_text *text, bool loose)
+{
+    sst_document *document;
+    sst_status status = sst_document_from_text("", text, (sst_sink){0}, loose, &document);
+    sst_document_close(document);
+    return status == SST_OK;
+}
+
+sst_text sst_merge(const sst_text *base, const sst_text *mine, const sst_text *theirs,
+                   sst_side winner, json_t *conflicts)
+{
+    if (sst_same_text(mine, base) || sst_same_text(mine, theirs)) {
+        return sst_text_of(theirs->items, theirs->count);
+    }
+    if (sst_same_text(theirs, base)) {
+        return sst_text_of(mine->items, mine->count);
+    }
+
+    const sst_text *const texts[SST_SIDES] = {base, mine, theirs};
+    merger self = {.winner = winner, .conflicts = conflicts};
+    versions roots;
+    bool fine = true;
+    bool loose = false;
+    for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
+        fine = fine && sst_syntax_open(&self.trees[side], texts[side]);
+        roots.of[side] = self.trees[side].root;
+        loose |= self.trees[side].is_loose;
+    }
+    if (fine) {
+        merge_statement(&self, roots);
+        sst_text_string(&self.out);
+    }
+    for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
+        sst_syntax_close(&self.trees[side]);
+    }
+    sst_map_free(&self.reported);
+
+    if (fine && parses(&self.out, loose)) {
+        return self.out;
+    }
+    free(self.out.items);
+    json_array_clear(conflicts);
+    add_conflict(conflicts, "/", (sst_slice){0}, (sst_slice){mine->items, mine->count},
+                 (sst_slice){theirs->items, theirs->count});
+    return sst_text_of(texts[winner]->items, texts[winner]->count);
 }

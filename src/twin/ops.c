@@ -474,7 +474,7 @@ bool sst_ops_apply(sst_request *request, const json_t *ops, const char *label, c
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                 "an edit has from 1 to %d operations", MOST_OPS);
     }
-    if (sst_document_from_text(self.live->scene, &self.live->history.text, (sst_sink){hear, &self},
+    if (sst_document_from_text(self.live->scene, sst_live_text(self.live), (sst_sink){hear, &self},
                                self.live->options.open.loose_separators, &self.document)) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "the scene's layer does not parse");
     }

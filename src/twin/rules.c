@@ -15,9 +15,9 @@ const sst_rule sst_rule_journal = {
 const sst_rule sst_rule_journal_torn = {
     "twin/journal-torn", SST_WARNING,
     "After a crash this is an edit that was never acknowledged, and nothing need be done."};
-const sst_rule sst_rule_edit_conflict = {
-    "twin/conflict", SST_WARNING,
-    "Revert takes the file and drops the edits; Save with `force` does the opposite."};
+const sst_rule sst_rule_edit_conflict = {"twin/conflict", SST_WARNING,
+                                         "Revert takes the file's values there, and Save with "
+                                         "`force` keeps yours. Undo brings back the others."};
 const sst_rule sst_rule_not_lasting = {
     "twin/not-lasting", SST_WARNING,
     "Save them; or run `simstage init` on the scene's folder, and serve that."};

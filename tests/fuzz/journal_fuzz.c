@@ -41,16 +41,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         abort();
     }
     if (fine && history.started) {
-        // A merge with a side that has changed nothing gives the other.
+        // Without a conflict, it does not matter which side would win one.
         sst_text oldest = sst_history_text_at(&history, 0);
-        sst_text merged = {0};
-        size_t line;
-        if (!sst_merge(&oldest, &history.text, &oldest, &merged, &line) ||
-            !sst_same_text(&merged, &history.text)) {
+        json_t *conflicts = json_array();
+        sst_text mine = sst_merge(&oldest, &history.text, &history.saved, SST_MINE, conflicts);
+        sst_text merged = sst_merge(&oldest, &history.text, &history.saved, SST_THEIRS, NULL);
+        if (!json_array_size(conflicts) && !sst_same_text(&mine, &merged)) {
             abort();
         }
-        merged.count = 0;
-        sst_merge(&oldest, &history.text, &history.saved, &merged, &line);
+        json_decref(conflicts);
+        free(mine.items);
         free(oldest.items);
         free(merged.items);
     }

@@ -4,6 +4,14 @@ export type Vector = [number, number, number];
 export type Pose = [number, number, number, number, number, number, number];
 export type Value = number | boolean | string | Value[];
 
+/** A value that an unsaved edit and the file have both changed. Null is a value that is removed. */
+export interface Conflict {
+  path: string;
+  field: string | null;
+  mine: string | null;
+  theirs: string | null;
+}
+
 export interface State {
   revision: number;
   time: number;
@@ -14,6 +22,7 @@ export interface State {
   lasting: boolean;
   unsaved: boolean;
   conflict: boolean;
+  conflicts: Conflict[];
   compiling: boolean;
   undo: string | null;
   redo: string | null;

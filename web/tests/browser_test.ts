@@ -152,6 +152,34 @@ test("editing, in a browser without WebGPU", async (context) => {
   assert.deepEqual(bench.mishaps, []);
 });
 
+test("a conflict with the file", async (context) => {
+  const [bench, twin] = await open(context, false);
+  const radius = bench.named("textbox", "radius value");
+  const banner = bench.page.locator(".banner");
+  const edit = async (mine: string, before: string, theirs: string): Promise<void> => {
+    await radius.fill(mine);
+    await radius.press("Enter");
+    await bench.page.getByText("Saved", { exact: true }).waitFor({ state: "hidden" });
+    const text = twin.read("scene.usda").replace(`radius = ${before}`, `radius = ${theirs}`);
+    twin.write("scene.usda", `${text}# with ${theirs}\n`);
+    await banner.getByText(`/World/Ball.radius (${mine} here, ${theirs} in the file)`).waitFor();
+  };
+  await bench.select("Ball");
+
+  await edit("0.7", "0.5", "0.6");
+  await bench.named("button", "Keep mine").click();
+  await banner.waitFor({ state: "hidden" });
+  assert.match(twin.read("scene.usda"), /radius = 0\.7[^]*# with 0\.6/);
+
+  await edit("0.8", "0.7", "0.4");
+  await bench.named("button", "Take the file's").click();
+  await banner.waitFor({ state: "hidden" });
+  await eventually(async () => assert.equal(await radius.inputValue(), "0.4"));
+  await bench.named("button", "Undo").click();
+  await eventually(async () => assert.equal(await radius.inputValue(), "0.8"));
+  assert.deepEqual(bench.mishaps, []);
+});
+
 test("WGSL, through WebGPU", async (context) => {
   const [bench, twin] = await open(context, true);
   const { page } = bench;

@@ -1,11 +1,14 @@
 // Passing messages, and the banner that stays while something is wrong.
 import { command } from "../api.ts";
+import type { Conflict } from "../api.ts";
 import { attempt, problems } from "../cell.ts";
 import type { Session } from "../session.ts";
 import { button, el, fill, icon, iconButton } from "./dom.ts";
 
 const TOAST_MS = 7000;
 const MOST_TOASTS = 4;
+const MOST_CONFLICTS = 3;
+const LONGEST_VALUE = 24;
 
 export function toasts(session: Session): HTMLElement {
   const list = el("div", { className: "toasts", role: "log" });
@@ -31,6 +34,20 @@ export function toasts(session: Session): HTMLElement {
   return list;
 }
 
+function describeValue(text: string | null): string {
+  if (text === null) return "removed";
+  return text.length > LONGEST_VALUE ? "changed" : text;
+}
+
+function describeConflicts(conflicts: Conflict[]): string {
+  const named = conflicts.slice(0, MOST_CONFLICTS).map(({ path, field, mine, theirs }) => {
+    const name = field === null ? path : `${path} ${field}`;
+    return `${name} (${describeValue(mine)} here, ${describeValue(theirs)} in the file)`;
+  });
+  if (conflicts.length > named.length) named.push(`and ${conflicts.length - named.length} more`);
+  return `Changed both here and on disk: ${named.join(", ")}. All other changes are kept.`;
+}
+
 export function banner(session: Session): HTMLElement {
   const element = el("div", { className: "banner", role: "status" });
   let shown = "";
@@ -45,7 +62,7 @@ export function banner(session: Session): HTMLElement {
       show("The server does not answer. Trying again…");
     } else if (state?.conflict) {
       show(
-        "A file that you have edited here has also changed on disk.",
+        describeConflicts(state.conflicts),
         button("Keep mine", () => attempt(command("Save", { force: true }))),
         button("Take the file's", () => attempt(command("Revert"))),
       );
