@@ -4,6 +4,7 @@
 
 #include "physics/assembly.h"
 #include "physics/words.h"
+#include "programs/inputs.h"
 
 const char *label_text(sst_label label)
 {
@@ -271,6 +272,10 @@ sst_status show_physics(invocation *call, sst_stage *stage, const char *under)
 
 sst_status export_physics(sst_stage *stage, const char *output)
 {
+    if (!sst_may_write(stage->assets, NULL, output)) {
+        sst_findings_flush(&stage->context->findings);
+        return SST_ERROR_ARGUMENT;
+    }
     sst_physics *physics = sst_physics_borrow(stage, true);
     sst_status status = physics ? sst_physics_save(physics, output) : SST_ERROR_INPUT;
     sst_findings_flush(&stage->context->findings);

@@ -273,6 +273,15 @@ static void print_item(sst_printer *p, sst_type type, const void *item)
     }
 }
 
+static void print_streamed_sample(sst_printer *p, const sst_sample_stream *stream, size_t index)
+{
+    sst_any_item item;
+    stream->item(stream, index, &item);
+    sst_sample sample = {stream->time(stream->timeline, index),
+                         {.type = (uint8_t)stream->type, .count = 1, .data = &item}};
+    print_item(p, SST_TYPE_SAMPLES, &sample);
+}
+
 // An item to a line, between the marks.
 static void print_block(sst_printer *p, const char marks[2], sst_value items)
 {
@@ -282,7 +291,12 @@ static void print_block(sst_printer *p, const char marks[2], sst_value items)
     uint32_t all = abridge(p, &items);
     for (size_t i = 0; i < items.count; i++) {
         sst_print_line(p);
-        print_item(p, items.type, sst_value_item(items, i).data);
+        if (items.shape == SST_STREAM) {
+            print_streamed_sample(p, items.data, i);
+        } else {
+            print_item(p, items.type, sst_value_item(items, i).data);
+        }
+        sst_output_drain(p->output);
         add(p, commas ? "," : p->one_line ? ";" : "");
     }
     if (all) {
@@ -364,7 +378,7 @@ void sst_print_value(sst_printer *p, sst_value value)
         add(p, "]");
     } else if (value.shape == SST_LIST_OP || !value.type) {
         p->failed = true;
-    } else if (value.shape != SST_SINGLE) {
+    } else if (value.shape == SST_ARRAY || value.shape == SST_LIST) {
         print_array(p, value);
     } else if (value.type == SST_TYPE_BLOCK || value.type == SST_TYPE_ANIMATION_BLOCK) {
         add(p, value.type == SST_TYPE_BLOCK ? "None" : "AnimationBlock");

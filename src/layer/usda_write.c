@@ -22,7 +22,8 @@ static void note_version(writer *w, sst_value value)
     if (value.shape == SST_ARRAY_EDIT) {
         w->minor_version = '2';
     }
-    for (size_t i = 0; value.type == SST_TYPE_SAMPLES && i < value.count; i++) {
+    bool holds_samples = value.type == SST_TYPE_SAMPLES && value.shape != SST_STREAM;
+    for (size_t i = 0; holds_samples && i < value.count; i++) {
         note_version(w, ((const sst_sample *)value.data)[i].value);
     }
     if (value.type == SST_TYPE_SPLINE && w->minor_version < '1' &&

@@ -317,8 +317,65 @@ static uint64_t composite_rep(usdc_writer *w, sst_value value)
     return pop(w, make_rep(code, 0, 0), mark);
 }
 
+static void write_word(usdc_writer *w, uint64_t word)
+{
+    sst_output_write(w->output, &word, sizeof word);
+}
+
+// All the streams of one timeline share one list of times.
+static uint64_t timeline_rep(usdc_writer *w, const sst_sample_stream *stream, size_t count)
+{
+    sst_word *known = sst_map_at(&w->by_address, SST_KEY(stream->timeline), count);
+    if (!known->number) {
+        known->number = make_rep(USDC_DOUBLE_VECTOR, 0, sst_output_position(w->output));
+        write_word(w, count);
+        for (size_t i = 0; i < count; i++) {
+            double time = stream->time(stream->timeline, i);
+            sst_output_write(w->output, &time, sizeof time);
+        }
+    }
+    return known->number;
+}
+
+// Reads the next item over the last. False if they are equal, so that one copy serves for both.
+static bool read_new_item(const sst_sample_stream *stream, size_t index, sst_any_item *item)
+{
+    sst_any_item last = *item;
+    stream->item(stream, index, item);
+    return !index || memcmp(&last, item, sst_types[stream->type].size) != 0;
+}
+
+// The layout is that of push_samples. Nothing is kept in memory: the items are read once to write
+// them, and again to write where each is.
+static uint64_t stream_rep(usdc_writer *w, const sst_sample_stream *stream, size_t count)
+{
+    uint64_t times = timeline_rep(w, stream, count);
+    size_t size = sst_types[stream->type].size;
+    size_t first_item = sst_output_position(w->output);
+    sst_any_item item = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (read_new_item(stream, i, &item)) {
+            sst_output_write(w->output, &item, size);
+        }
+    }
+
+    uint64_t rep = make_rep(SST_TYPE_SAMPLES, 0, sst_output_position(w->output));
+    write_word(w, 8);
+    write_word(w, times);
+    write_word(w, 8);
+    write_word(w, count);
+    for (size_t i = 0, stored = 0; i < count; i++) {
+        stored += read_new_item(stream, i, &item);
+        write_word(w, make_rep(stream->type, 0, first_item + (stored - 1) * size));
+    }
+    return rep;
+}
+
 static uint64_t stored_rep(usdc_writer *w, sst_value value)
 {
+    if (value.shape == SST_STREAM) {
+        return stream_rep(w, value.data, value.count);
+    }
     if (value.shape == SST_ARRAY_EDIT) {
         return array_edit_rep(w, value.type, value.data);
     }

@@ -64,6 +64,7 @@ typedef enum {
     SST_LIST,       // The same, in the few fields that usdc stores as plain vectors.
     SST_LIST_OP,    // One sst_list_op.
     SST_ARRAY_EDIT, // One sst_array_edit.
+    SST_STREAM,     // One sst_sample_stream of `count` samples. Only the writers of layers take it.
 } sst_shape;
 
 typedef struct {
@@ -83,6 +84,20 @@ typedef struct {
     double time;
     sst_value value;
 } sst_sample;
+
+// Time samples of a numeric type that are too many for memory. A writer asks for them in order.
+typedef struct sst_sample_stream sst_sample_stream;
+struct sst_sample_stream {
+    sst_type type;
+    void *timeline; // Streams that have the same one have the same times.
+    double (*time)(void *timeline, size_t index);
+    void (*item)(const sst_sample_stream *self, size_t index, void *item);
+};
+
+// Room for one item of any numeric type.
+typedef struct {
+    double numbers[16];
+} sst_any_item;
 
 // outer time = inner time * scale + offset
 typedef struct {

@@ -3,7 +3,6 @@
 
 #include "layer/usdz.h"
 #include "physics/writer.h"
-#include "stage/assets.h"
 
 static bool pack_layer(sst_package_writer *package, const char *name, const sst_layer *layer)
 {
@@ -81,23 +80,12 @@ sst_status sst_physics_encode(sst_physics *physics, const char *extension, void 
     return status;
 }
 
-bool sst_physics_may_write(const sst_physics *physics, const char *file)
-{
-    bool is_input = physics->stage && sst_assets_has_read(physics->stage->assets, file);
-    if (is_input) {
-        sst_physics_report(physics, (sst_label){0}, &sst_rule_overwrites_scene,
-                           "'%s' is one of the files of the scene", file);
-    }
-    return !is_input;
-}
-
 sst_status sst_physics_save(sst_physics *physics, const char *file)
 {
     sst_output output;
-    sst_status status = SST_ERROR_ARGUMENT;
-    bool allowed = sst_physics_may_write(physics, file);
-    int error = allowed ? sst_output_open(&output, file) : 0;
-    if (allowed && !error) {
+    sst_status status = SST_OK;
+    int error = sst_output_open(&output, file);
+    if (!error) {
         status = encode(physics, file, &output);
         if (status == SST_OK) {
             error = sst_output_commit(&output);

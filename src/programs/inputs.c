@@ -36,6 +36,10 @@ void sst_inputs_add(sst_inputs *inputs, const char *file)
     sst_name path = name_of(inputs, sst_file_on_disk(&arena, sst_file_absolute(&arena, file)));
     if (sst_map_add(&inputs->known, SST_KEY(path), AS_FILE)) {
         SST_PUSH(&inputs->files, path);
+        struct stat status;
+        if (stat(path, &status) == 0) {
+            sst_map_at(&inputs->by_identity, status.st_dev + 1, status.st_ino)->constant = path;
+        }
     }
     sst_arena_free(&arena);
 }
@@ -57,6 +61,7 @@ void sst_inputs_free(sst_inputs *inputs)
     free((void *)inputs->files.items);
     free((void *)inputs->program_files.items);
     sst_map_free(&inputs->known);
+    sst_map_free(&inputs->by_identity);
     if (inputs->names) {
         sst_interner_destroy(inputs->names);
     }
@@ -241,6 +246,10 @@ void sst_inputs_of_file(sst_inputs *inputs, const char *file, const sst_open_opt
     sst_context *context = sst_context_create((sst_sink){0}, given.threads);
     sst_assets *assets = sst_assets_create(context, file, given.library);
     sst_assets_add_schemas(assets, &given);
+    context->loose_separators = true;
+    if (!sst_backend_for(file)) {
+        sst_assets_open_root(assets, &(const sst_layer *){NULL});
+    }
     gather(inputs, assets, NULL, given);
     sst_assets_destroy(assets);
     sst_context_destroy(context);
@@ -250,19 +259,19 @@ void sst_inputs_of_file(sst_inputs *inputs, const char *file, const sst_open_opt
 
 bool sst_inputs_allow(const sst_inputs *inputs, const char *output, sst_findings *findings)
 {
-    if (!sst_file_exists(output)) {
+    struct stat status;
+    if (stat(output, &status) != 0) {
         return true;
     }
-    for (size_t i = 0; i < inputs->files.count; i++) {
-        if (sst_same_file(inputs->files.items[i], output)) {
-            sst_report(findings, &sst_rule_overwrites_input, (sst_location){0}, NULL,
-                       i ? "'%s' is one of the files that the input uses, and would be lost"
-                         : "'%s' is the input itself, and would be lost",
-                       output);
-            return false;
-        }
+    const char *input =
+        sst_map_get(&inputs->by_identity, status.st_dev + 1, status.st_ino).constant;
+    if (input) {
+        const char *role =
+            input == inputs->files.items[0] ? "the input itself" : "a file that the input uses";
+        sst_report(findings, &sst_rule_overwrites_input, (sst_location){0}, NULL,
+                   "'%s' is %s, and would be lost", output, role);
     }
-    return true;
+    return !input;
 }
 
 bool sst_may_write(sst_assets *assets, const sst_runtime *running, const char *output)

@@ -20,6 +20,7 @@ typedef struct {
 
     sst_interner *names;
     sst_map known;
+    sst_map by_identity; // The files that exist, by device and inode.
 } sst_inputs;
 
 // Adds those of a layer, a package or a program. `options` may be NULL.

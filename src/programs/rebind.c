@@ -340,6 +340,7 @@ void sst_runtime_rebind(sst_runtime *runtime, sst_stage *stage)
     runtime->library = sst_runtime_name(runtime, runtime->library ? runtime->library : "");
     runtime->library = *runtime->library ? runtime->library : NULL;
     runtime->scene_file = stage->assets->root->path;
+    runtime->home = sst_runtime_name(runtime, stage->assets->scene);
     runtime->fault = NULL;
     runtime->halted = false;
     runtime->written = true;

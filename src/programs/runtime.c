@@ -37,6 +37,7 @@ void sst_runtime_place(sst_runtime *runtime, sst_assets *assets)
     runtime->library = sst_assets_library(assets, &runtime->arena);
     runtime->spare_library = assets->library ? NULL : sst_built_in_library(&runtime->arena);
     runtime->scene_file = assets->root->path;
+    runtime->home = sst_runtime_name(runtime, assets->scene);
 }
 
 void sst_runtime_open(sst_runtime *runtime, sst_stage *stage)

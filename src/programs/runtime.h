@@ -96,6 +96,7 @@ struct sst_runtime {
     sst_arena arena;
     sst_interner *names;
     const char *library, *scene_file; // Each may be NULL, like the next.
+    const char *home;                 // Where the scene is, as in sst_assets.scene.
     const char *spare_library;        // The built-in one, where that lies under an assets/ folder.
 
     // The world's, which keeps them current. There is no engine under `check`.
@@ -131,7 +132,7 @@ struct sst_runtime {
     SST_VECTOR(sst_name) dangling; // The ports that wires name and that do not exist.
     bool written;                  // A built-in input has changed since the physics last heard.
     sst_touches touches;
-    sst_entity *lamp; // The sun: the first distant light. It shines along its -z.
+    sst_entity *lamp;        // The sun: the first distant light. It shines along its -z.
     struct sst_shade *shade; // What can hide the sun; NULL until a probe asks. The world frees it.
 
     SST_VECTOR(sst_program *) programs;

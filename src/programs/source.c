@@ -135,6 +135,59 @@ const char *sst_runtime_read(sst_runtime *runtime, const char *file, size_t *siz
     return it->text;
 }
 
+// The path of a source, from its name in findings: "a.usdz[b.rhai]" is "/folder/a.usdz/b.rhai".
+static const char *path_of_source(sst_arena *arena, const char *name)
+{
+    char *path = sst_file_absolute(arena, name);
+    for (char *at = path; sst_ends_with(path, "]") && (at = strcasestr(at, ".usdz["));) {
+        at[strlen(".usdz")] = '/';
+        path[strlen(path) - 1] = '\0';
+    }
+    return path;
+}
+
+// The library that the package around a file carries for its programs; NULL where there is none.
+static const char *packed_library(sst_arena *arena, const char *file)
+{
+    if (!file || sst_file_on_disk(arena, file) == file) {
+        return NULL;
+    }
+    const char *library = sst_nearest_library(arena, file);
+    return library && sst_file_on_disk(arena, library) != library ? library : NULL;
+}
+
+// The first library that has the file or folder gives it.
+static const char *find_in_library(const sst_runtime *runtime, sst_arena *arena, const char *from,
+                                   const char *inner)
+{
+    if (!runtime->library || sst_file_climbs_out(inner)) {
+        return NULL;
+    }
+    const char *libraries[] = {packed_library(arena, from), runtime->library,
+                               runtime->spare_library};
+    for (size_t i = 0; i < SST_COUNT(libraries); i++) {
+        const char *path = libraries[i] ? sst_file_join(arena, libraries[i], inner) : NULL;
+        if (path && (sst_file_exists(path) || sst_folder_exists(path))) {
+            return path;
+        }
+    }
+    return sst_file_join(arena, runtime->library, inner);
+}
+
+static const char *find_in_twin(sst_runtime *runtime, sst_arena *arena, const char *from,
+                                const char *address)
+{
+    // A program in a package uses the twin that was packed with it.
+    bool packed = from && sst_file_on_disk(arena, from) != from;
+    from = packed || !runtime->home ? from : runtime->home;
+    const char *problem;
+    const char *found = sst_twin_file(arena, from, address, &problem);
+    if (found) {
+        watched(runtime, sst_file_join(arena, sst_nearest_twin(arena, from), "twin.toml"));
+    }
+    return found;
+}
+
 const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const char *path)
 {
     static const char scheme[] = "lunco://";
@@ -143,34 +196,34 @@ const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const ch
     for (char *at = own; (at = strchr(at, '\\'));) {
         *at = '/';
     }
+    from = from ? path_of_source(&arena, from) : runtime->home;
+
     const char *found = NULL;
     if (sst_starts_with(own, scheme)) {
         const char *inner = sst_file_normalise(&arena, own + strlen(scheme));
-        bool inside = runtime->library && !sst_starts_with(inner, "..") && *inner != '/';
-        found = inside ? sst_file_join(&arena, runtime->library, inner) : NULL;
-        const char *spare = found && runtime->spare_library
-                                ? sst_file_join(&arena, runtime->spare_library, inner)
-                                : NULL;
-        found = spare && !sst_file_exists(found) && sst_file_exists(spare) ? spare : found;
+        found = find_in_library(runtime, &arena, from, inner);
     } else if (sst_starts_with(own, "twin://")) {
-        const char *problem;
-        found =
-            sst_twin_file(&arena, runtime->scene_file ? runtime->scene_file : from, own, &problem);
+        found = find_in_twin(runtime, &arena, from, own);
     } else if (!strstr(own, "://")) {
-        from = from ? from : runtime->scene_file;
         found = sst_file_absolute(
             &arena, sst_file_join(&arena, from ? sst_file_folder(&arena, from) : ".", own));
     }
-    found = found && (!runtime->allows || runtime->allows(runtime->guard, found))
-                ? sst_runtime_name(runtime, found)
-                : NULL;
+
+    bool allowed = found && (!runtime->allows ||
+                             runtime->allows(runtime->guard, sst_file_on_disk(&arena, found)));
+    found = allowed ? sst_runtime_name(runtime, found) : NULL;
     sst_arena_free(&arena);
     return found;
 }
 
 const char *sst_program_library(const sst_program *program)
 {
-    return program->runtime->library;
+    sst_runtime *runtime = program->runtime;
+    sst_arena arena = {0};
+    const char *packed = packed_library(&arena, program->file ? program->file : runtime->home);
+    const char *library = packed ? sst_runtime_name(runtime, packed) : runtime->library;
+    sst_arena_free(&arena);
+    return library;
 }
 
 void **sst_runtime_shared(sst_runtime *runtime, const sst_backend *backend)
@@ -309,16 +362,12 @@ const char *sst_program_asset(sst_program *program, const sst_prim *prim, const 
     const sst_asset *asset = read_asset_path(program, prim, attribute, &value)
                                  ? find_asset(program, prim, attribute, value)
                                  : NULL;
-    if (asset && asset->package) {
-        sst_program_report(program, &sst_rule_program_source, sst_prim_location(prim, attribute),
-                           "@%s@ is inside a package, and must be a file of its own",
-                           value.authored);
+    if (!asset) {
         return NULL;
     }
-    if (asset) {
-        sst_program_watch(program, asset->path);
-    }
-    return asset ? asset->path : NULL;
+    const char *file = sst_asset_file(&program->arena, asset);
+    sst_program_watch(program, file);
+    return file;
 }
 
 static bool from_asset(sst_program *program)
@@ -332,17 +381,7 @@ static bool from_asset(sst_program *program)
     }
     program->layer = value.layer;
     const sst_asset *asset = find_asset(program, prim, arms[BY_ASSET], value);
-    if (!asset || !asset->package) {
-        return asset && load(program, asset->path, asset->name, where);
-    }
-    if (program->backend->binary) {
-        return sst_program_asset(program, prim, arms[BY_ASSET]) != NULL;
-    }
-    size_t size;
-    const char *bytes = sst_assets_bytes(prim->stage->assets, asset, &size);
-    const char *text = bytes ? keep_text(&program->runtime->arena, bytes, &size) : NULL;
-    program->source = (sst_source){.name = asset->name, .text = text, .size = text ? size : 0};
-    return text != NULL;
+    return asset && load(program, sst_asset_file(&program->arena, asset), asset->name, where);
 }
 
 static bool from_driver(sst_program *program, const char *id)

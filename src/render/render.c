@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "programs/inputs.h"
 #include "render/rules.h"
 #include "render/session.h"
 
@@ -94,14 +95,48 @@ static json_t *describe_view(const sst_tile *tile)
                      0.5 * (double)view->height + view->point.shift[1] / view->pitch);
 }
 
+static const char *legend_of(sst_arena *arena, const char *file)
+{
+    return sst_arena_format(arena, "%.*s.legend.json", (int)(strrchr(file, '.') - file), file);
+}
+
+typedef struct {
+    sst_stage *stage;
+    sst_inputs inputs; // Gathered when the first output is found to exist.
+} output_check;
+
+static bool may_write(output_check *self, const char *file)
+{
+    if (!self->inputs.files.count && sst_file_exists(file)) {
+        sst_inputs_of_assets(&self->inputs, self->stage->assets, NULL);
+    }
+    return sst_inputs_allow(&self->inputs, file, &self->stage->context->findings);
+}
+
+// Every file of every frame is judged before the first is written.
+static bool may_write_all(const sst_session *session)
+{
+    const sst_plan *plan = &session->plan;
+    output_check check = {.stage = session->stage};
+    sst_arena arena = {0};
+    bool allowed = true;
+    for (size_t frame = 0; allowed && frame < plan->frames; frame++) {
+        for (sst_render_output kind = SST_PICTURE; allowed && kind < SST_RENDER_OUTPUTS; kind++) {
+            if (plan->options.files[kind]) {
+                const char *file = sst_plan_file(plan, kind, frame, &arena);
+                allowed = may_write(&check, file) &&
+                          (kind == SST_PICTURE || may_write(&check, legend_of(&arena, file)));
+            }
+        }
+    }
+    sst_inputs_free(&check.inputs);
+    sst_arena_free(&arena);
+    return allowed;
+}
+
 static sst_status save(const sst_session *self, const char *name, sst_text *bytes, json_t *written)
 {
     sst_findings *findings = &self->stage->context->findings;
-    if (sst_assets_has_read(self->stage->assets, name)) {
-        sst_report(findings, &sst_rule_render_option, (sst_location){0}, NULL,
-                   "'%s' is one of the files of the scene", name);
-        return SST_ERROR_ARGUMENT;
-    }
     int error = sst_file_write(name, bytes->items, bytes->count);
     bytes->count = 0;
     sst_arena arena = {0};
@@ -125,9 +160,7 @@ static sst_status save_channel(sst_session *self, const sst_channels *channels,
         char *text = json_dumps(legend, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
         sst_text_format(&bytes, "%s\n", text);
         free(text);
-        int stem = (int)(strrchr(name, '.') - name);
-        status =
-            save(self, sst_arena_format(&arena, "%.*s.legend.json", stem, name), &bytes, written);
+        status = save(self, legend_of(&arena, name), &bytes, written);
     }
     json_decref(legend);
     free(bytes.items);
@@ -213,7 +246,7 @@ static sst_status prepare(sst_session *self, const sst_render_options *options)
     if (!sst_stage_expand_instances(stage)) {
         return SST_ERROR_INPUT;
     }
-    if (!sst_plan_make(stage, options, &self->plan)) {
+    if (!sst_plan_make(stage, options, &self->plan) || !may_write_all(self)) {
         return SST_ERROR_ARGUMENT;
     }
     self->overlay = options->physics ? sst_overlay_create(stage, options->physics) : NULL;

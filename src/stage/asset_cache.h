@@ -8,6 +8,11 @@ struct sst_assets {
     sst_context *context;
     const sst_asset *root;
     const char *library;
+
+    // The file around which a library, a twin and search paths are looked for: the root layer, or
+    // the scene that it is an overlay of. It may lead into a package.
+    const char *scene;
+
     sst_file_reader reader; // Zeroed: straight from the disk.
     bool relative_names;    // Messages name files as the root was named.
     atomic_size_t spec_count, file_bytes, unpacked_bytes, misses;

@@ -51,7 +51,8 @@ static sst_resolved missing(resolver *r, const sst_asset *package, const char *p
 static sst_resolved resolve_in_twin(resolver *r, const char *path)
 {
     const char *problem = NULL;
-    const char *full = sst_twin_file(&r->arena, r->assets->root->path, path, &problem);
+    const char *scene = sst_file_on_disk(&r->arena, r->assets->scene);
+    const char *full = sst_twin_file(&r->arena, scene, path, &problem);
     const sst_asset *found = full ? existing(r, NULL, full) : NULL;
     return found  ? (sst_resolved){.asset = found}
            : full ? missing(r, NULL, full)
@@ -104,8 +105,8 @@ static sst_resolved resolve_file(resolver *r, const sst_asset *from, const char 
         found = existing(r, NULL, sst_file_absolute(&r->arena, path));
     }
     if (!found && searched) {
-        const char *root =
-            package ? sst_assets_package(r->assets, package)->members->name : r->assets->root->path;
+        const char *root = package ? sst_assets_package(r->assets, package)->members->name
+                                   : sst_file_on_disk(&r->arena, r->assets->scene);
         found =
             existing(r, package, sst_file_join(&r->arena, sst_file_folder(&r->arena, root), path));
     }

@@ -7,7 +7,7 @@
 #include "stage/asset_cache.h"
 #include "stage/rules.h"
 
-enum { MAX_PACKAGE_NESTING = 8 };
+enum { MAX_PACKAGE_NESTING = 8, MAX_OVERLAYS = 16 };
 
 // Members may be compressed, packages nested, and the same bytes listed under many names.
 #define UNPACKED_ALLOWANCE ((size_t)64 << 20)
@@ -63,8 +63,10 @@ const char *sst_built_in_library(sst_arena *arena)
 
 const char *sst_assets_library(sst_assets *assets, sst_arena *arena)
 {
-    const char *found =
-        assets->library ? assets->library : sst_nearest_library(arena, assets->root->path);
+    if (assets->library) {
+        return assets->library;
+    }
+    const char *found = sst_nearest_library(arena, sst_file_on_disk(arena, assets->scene));
     return found ? found : sst_built_in_library(arena);
 }
 
@@ -115,6 +117,7 @@ sst_assets *sst_assets_create(sst_context *context, const char *root_file, const
     assets->relative_names = *root_file != '/';
     const char *path = sst_file_absolute(&assets->arena, root_file);
     assets->root = &find_entry(assets, NULL, path, root_file)->asset;
+    assets->scene = path;
     return assets;
 }
 
@@ -319,12 +322,49 @@ const sst_layer *sst_assets_parsed(sst_assets *assets, const sst_asset *other)
     return layer;
 }
 
+static const char overlay_key[] = "simstage:overlay";
+
+void sst_mark_overlay(sst_layer *layer)
+{
+    const uint8_t yes = true;
+    sst_entry mark = {sst_name_of(layer->context, overlay_key),
+                      sst_value_of(&layer->arena, SST_TYPE_BOOL, &yes)};
+    sst_spec_set(layer, layer->root, sst_key_customLayerData,
+                 sst_dictionary_make(&layer->arena, SST_TYPE_DICTIONARY, &mark, 1));
+}
+
+// The first sublayer of an overlay; otherwise NULL.
+static const sst_layer *layer_under(sst_assets *assets, const sst_layer *layer)
+{
+    sst_value data = sst_spec_get(layer->root, sst_key_customLayerData);
+    sst_value sublayers = sst_spec_get(layer->root, sst_key_subLayers);
+    if (!sublayers.count || sst_value_real(sst_dictionary_get(data, overlay_key), 0) == 0) {
+        return NULL;
+    }
+    const sst_arc *first = sublayers.data;
+    const sst_asset *asset = sst_assets_resolve(assets, layer, first->asset).asset;
+    return asset && sst_is_layer_name(asset->path) ? sst_assets_layer(assets, asset) : NULL;
+}
+
+static void find_scene(sst_assets *assets, const sst_layer *root)
+{
+    const sst_layer *scene = root;
+    for (int depth = 0; depth < MAX_OVERLAYS && (root = layer_under(assets, scene)); depth++) {
+        scene = root;
+    }
+    assets->scene = sst_asset_file(&assets->arena, sst_assets_origin(assets, scene));
+}
+
 sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer)
 {
     size_t size;
     bool readable = sst_assets_bytes(assets, assets->root, &size) != NULL;
     *layer = readable ? sst_assets_layer(assets, assets->root) : NULL;
-    return !readable ? SST_ERROR_IO : *layer ? SST_OK : SST_ERROR_INPUT;
+    if (!*layer) {
+        return readable ? SST_ERROR_INPUT : SST_ERROR_IO;
+    }
+    find_scene(assets, *layer);
+    return SST_OK;
 }
 
 const sst_asset *sst_assets_origin(sst_assets *assets, const sst_layer *layer)

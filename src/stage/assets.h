@@ -39,6 +39,10 @@ void sst_assets_destroy(sst_assets *assets); // Accepts NULL.
 // Reads the root file, or the first layer in it if it is a package, and reports any failure.
 sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer);
 
+// Marks a layer, such as a recording, as an overlay of its first sublayer. Wherever the overlay is
+// put, lunco:// and twin:// then mean what they do for that sublayer.
+void sst_mark_overlay(sst_layer *layer);
+
 typedef struct {
     const sst_asset *asset; // NULL where there is none; then
     const char *problem;    // this says why, as the rest of a sentence about the path.

@@ -127,6 +127,7 @@ void sst_closure_walk(sst_assets *assets, const sst_closure_visitor *visitor)
     walker self = {.visitor = visitor,
                    .given = assets,
                    .quiet = sst_assets_create(context, assets->root->path, assets->library)};
+    self.quiet->scene = assets->scene;
     self.quiet->reader = (sst_file_reader){.miss = visitor->file, .user = visitor->user};
 
     reach(&self, self.quiet->root, (sst_value){0});

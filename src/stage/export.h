@@ -8,6 +8,23 @@
 // `folder`, or absolute if that is NULL.
 sst_layer *sst_flatten(const sst_stage *stage, const char *folder);
 
-// Packs a layer with all that it depends on. With `keep_going`, a missing file is left out.
+typedef struct {
+    const sst_asset *asset;
+    const char *name; // In the package.
+} sst_placed_asset;
+
+// Zeroed, the root layer's folder becomes the top of the package.
+typedef struct {
+    bool keep_going; // A missing file is left out.
+
+    // Another folder for the top, and the root layer's name from there.
+    const char *top, *root_name;
+
+    // Files that go in under these names, whether or not a layer names them.
+    const sst_placed_asset *placed;
+    size_t placed_count;
+} sst_package_plan;
+
+// Packs a layer with all that its asset paths name.
 sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const char *path,
-                            bool keep_going);
+                            const sst_package_plan *plan);

@@ -1,21 +1,17 @@
 // Packing a layer and all that it depends on into a usdz file.
 //
-// Files at or under the root layer's folder keep their places, so most layers go in byte for byte.
+// Files at or under the top folder keep their places, so most layers go in byte for byte.
 // Each other folder becomes external/N, and the layers that refer to it are written anew.
 #include "layer/asset_paths.h"
 #include "layer/rules.h"
 #include "stage/asset_cache.h"
-#include "stage/clips.h"
+#include "stage/closure.h"
 #include "stage/export.h"
 #include "stage/rules.h"
 #include "stage/variables.h"
 
-static const char tile_mark[] = "<UDIM>";
-
-typedef struct {
-    const sst_asset *asset; // NULL for a layer that was made in memory.
-    const char *name;
-} member;
+// Its asset is NULL for a layer that was made in memory.
+typedef sst_placed_asset member;
 
 typedef struct {
     sst_assets *assets;
@@ -41,8 +37,8 @@ static const char *folder_for(packer *p, const sst_asset *package, const char *f
         if (package || sst_equal(folder, p->home)) {
             return package ? folder : ".";
         }
-        if (strncmp(folder, p->home, length) == 0 && folder[length] == '/') {
-            return folder + length + 1;
+        if (sst_file_is_within(folder, p->home)) {
+            return folder + length + (folder[length] == '/');
         }
     }
     sst_word *known =
@@ -82,23 +78,20 @@ static const char *include_path(packer *p, const char *path)
     return asset ? include(p, asset) : NULL;
 }
 
-// A pattern stands for all the files that fit it. Returns the pattern's own name in the package.
-static const char *include_series(packer *p, const sst_asset_use *use, const char *pattern)
+// A pattern stands for all the files that fit it. Returns the name of the file, or of the pattern,
+// in the package.
+static const char *include_use(packer *p, const sst_asset_use *use, const char *pattern)
 {
-    const char *last = NULL;
-    sst_templated_clips series = {0};
-    const char *mark = strstr(pattern, tile_mark);
-    for (int tile = 1001; mark && tile <= 1100; tile++) {
-        const char *path = sst_arena_format(&p->arena, "%.*s%d%s", (int)(mark - pattern), pattern,
-                                            tile, mark + strlen(tile_mark));
-        SST_PUSH(&series, (sst_templated_clip){.asset = path});
+    sst_series series = {0};
+    if (!sst_series_of(p->context, use, pattern, &series)) {
+        return include_path(p, pattern);
     }
-    sst_clips_from_template(p->context, use->clip_set, &series);
+    const char *last = NULL;
     for (size_t i = 0; i < series.count; i++) {
-        const char *name = include_path(p, series.items[i].asset);
+        const char *name = include_path(p, series.items[i]);
         last = name ? name : last;
     }
-    free(series.items);
+    free((void *)series.items);
     return last ? sst_file_join(&p->arena, sst_file_folder(&p->arena, last), sst_file_name(pattern))
                 : NULL;
 }
@@ -129,8 +122,7 @@ static sst_name visit(void *user, const sst_asset_use *use)
     if (!path || !*path) {
         return use->path;
     }
-    const char *name = use->clip_set.type || strstr(path, tile_mark) ? include_series(p, use, path)
-                                                                     : include_path(p, path);
+    const char *name = include_use(p, use, path);
     if (!name) {
         report_missing(p, use, path);
         return use->path;
@@ -189,20 +181,37 @@ static bool add_member(packer *p, sst_package_writer *writer, member it)
     return fine;
 }
 
-static void list_first_members(packer *p, const char *output)
+static void place(packer *p, member it)
+{
+    sst_word *known = it.asset ? sst_map_at(&p->included, SST_KEY(it.asset), 0) : &(sst_word){0};
+    if (!known->constant && take_name(p, it.name)) {
+        known->constant = it.name;
+        SST_PUSH(&p->members, it);
+    }
+}
+
+static void list_first_members(packer *p, const char *output, const sst_package_plan *plan)
 {
     const sst_asset *origin = sst_assets_origin(p->assets, p->root);
     p->home_package = origin ? origin->package : NULL;
-    p->home = sst_file_folder(&p->arena, (origin ? origin : p->assets->root)->path);
-    if (!origin) {
+    p->home = plan->top;
+    if (!p->home) {
+        p->home = sst_file_folder(&p->arena, (origin ? origin : p->assets->root)->path);
+    }
+
+    if (origin) {
+        include(p, origin);
+    } else {
         const char *stem = sst_file_name(output);
         const char *name =
             sst_arena_format(&p->arena, "%.*s.usdc", (int)(strlen(stem) - strlen(".usdz")), stem);
-        take_name(p, name);
-        SST_PUSH(&p->members, (member){NULL, name});
-        return;
+        const char *folder = plan->root_name ? sst_file_folder(&p->arena, plan->root_name) : ".";
+        place(p, (member){NULL, sst_file_join(&p->arena, folder, name)});
     }
-    include(p, origin);
+    for (size_t i = 0; i < plan->placed_count; i++) {
+        place(p, plan->placed[i]);
+    }
+
     // What a package holds stays in it, whether or not a layer names it.
     const sst_package *package =
         p->home_package ? sst_assets_package(p->assets, p->home_package) : NULL;
@@ -212,7 +221,7 @@ static void list_first_members(packer *p, const char *output)
 }
 
 sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const char *path,
-                            bool keep_going)
+                            const sst_package_plan *plan)
 {
     sst_findings *findings = &root->context->findings;
     sst_output output;
@@ -224,7 +233,7 @@ sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const cha
     sst_package_writer writer = {.output = &output};
     size_t errors = findings->errors;
     bool whole = true;
-    list_first_members(&p, path);
+    list_first_members(&p, path, plan);
     for (size_t i = 0; i < p.members.count; i++) {
         whole &= add_member(&p, &writer, p.members.items[i]);
     }
@@ -239,7 +248,7 @@ sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const cha
     sst_map_free(&p.taken_names);
     sst_arena_free(&p.arena);
     sst_status status = findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
-    if (!whole || (status && !keep_going)) {
+    if (!whole || (status && !plan->keep_going)) {
         sst_output_discard(&output);
         return SST_ERROR_INPUT;
     }

@@ -47,6 +47,9 @@ const sst_rule sst_rule_overwrites_input = {"file/overwrites-input", SST_ERROR,
 const sst_rule sst_rule_not_packed = {
     "file/not-packed", SST_WARNING,
     "Download the file and refer to the copy, or the package will need the network."};
+const sst_rule sst_rule_program_outside_package = {
+    "file/program-outside-package", SST_WARNING,
+    "Name that file by a relative path or with lunco://, or the package runs only where it is."};
 const sst_rule sst_rule_bad_schema = {
     "schema/invalid", SST_ERROR,
     "Correct schema.usda, and run `simstage schema generate` to write the other two files."};

@@ -6,6 +6,50 @@
 #include "world/rules.h"
 #include "world/world.h"
 
+// The rows of a recording, in the stage's own units.
+typedef struct {
+    sst_spool *rows;
+    sst_units units;
+} timeline;
+
+// The positions or the orientations of one body.
+typedef struct {
+    sst_sample_stream stream;
+    size_t column; // Of its first number.
+} track;
+
+static double time_code(void *recorded, size_t row)
+{
+    timeline *self = recorded;
+    double code =
+        self->units.start + sst_spool_at(self->rows, row, 0) * self->units.codes_per_second;
+
+    // Rounded, so that whole frames have whole time codes.
+    return round(code * 1e9) / 1e9;
+}
+
+static void read_item(const sst_sample_stream *stream, size_t row, void *item)
+{
+    const timeline *recorded = stream->timeline;
+    size_t first = ((const track *)stream)->column;
+    double unit = stream->type == SST_TYPE_VEC3D ? recorded->units.metres : 1;
+    double *numbers = item;
+    for (size_t i = 0; i < sst_types[stream->type].width; i++) {
+        numbers[sst_number_place(stream->type, i)] =
+            sst_spool_at(recorded->rows, row, first + i) / unit;
+    }
+}
+
+static void write_track(sst_draft attribute, timeline *recorded, size_t column)
+{
+    track *it = SST_NEW(&attribute.layer->arena, track, 1);
+    sst_type type = sst_value_kind(attribute.spec->type_name).type;
+    *it = (track){{type, recorded, time_code, read_item}, column};
+    sst_spec_set(attribute.layer, attribute.spec, sst_key_timeSamples,
+                 (sst_value){SST_TYPE_SAMPLES, SST_STREAM, .count = (uint32_t)recorded->rows->count,
+                             .data = it});
+}
+
 // The variants that were chosen when the stage was opened are in none of its files.
 static void copy_selections(const sst_stage *stage, sst_layer *layer)
 {
@@ -20,8 +64,7 @@ static void copy_selections(const sst_stage *stage, sst_layer *layer)
     }
 }
 
-static void write_metadata(const sst_stage *stage, sst_draft root, sst_units units,
-                           sst_records rows)
+static void write_metadata(const sst_stage *stage, sst_draft root, timeline *recorded)
 {
     static const char *const kept[] = {"defaultPrim", "upAxis", "metersPerUnit", "kilogramsPerUnit",
                                        "expressionVariables"};
@@ -31,29 +74,28 @@ static void write_metadata(const sst_stage *stage, sst_draft root, sst_units uni
             sst_spec_set(root.layer, root.spec, sst_name_of(stage->context, kept[i]), value);
         }
     }
-    double end = rows.numbers[(rows.count - 1) * rows.stride];
-    sst_draft_number(root, "timeCodesPerSecond", SST_TYPE_DOUBLE, rows.codes);
-    sst_draft_number(root, "startTimeCode", SST_TYPE_DOUBLE,
-                     units.start + rows.numbers[0] * rows.codes);
+    sst_draft_number(root, "timeCodesPerSecond", SST_TYPE_DOUBLE, recorded->units.codes_per_second);
+    sst_draft_number(root, "startTimeCode", SST_TYPE_DOUBLE, time_code(recorded, 0));
     sst_draft_number(root, "endTimeCode", SST_TYPE_DOUBLE,
-                     round((units.start + end * rows.codes) * 1e9) / 1e9);
+                     time_code(recorded, recorded->rows->count - 1));
+    sst_mark_overlay(root.layer);
 }
 
 // Each body leaves its parents' transforms behind, and keeps only their scale.
-static void write_body(sst_layer *layer, const sst_prim *prim, sst_records rows, size_t offset)
+static void write_body(sst_layer *layer, const sst_prim *prim, timeline *recorded, size_t column)
 {
     static const char *const ops[] = {"!resetXformStack!", "xformOp:translate:simulated",
                                       "xformOp:orient:simulated", "xformOp:transform:stretch"};
     sst_draft over = {layer, sst_layer_prim(layer, prim->path)};
     sst_mat3 m;
-    sst_affine_split(sst_world_transform(prim, rows.start), &m);
+    sst_affine_split(sst_world_transform(prim, recorded->units.start), &m);
     const double stretch[16] = {m.x.x, m.x.y, m.x.z, 0, m.y.x, m.y.y, m.y.z, 0,
                                 m.z.x, m.z.y, m.z.z, 0, 0,     0,     0,     1};
     bool stretched = sst_distance(m.x, sst_axis(0)) + sst_distance(m.y, sst_axis(1)) +
                          sst_distance(m.z, sst_axis(2)) >
                      1e-12;
-    sst_draft_samples(sst_draft_attribute(over, "double3", ops[1]), rows, offset);
-    sst_draft_samples(sst_draft_attribute(over, "quatd", ops[2]), rows, offset + 3);
+    write_track(sst_draft_attribute(over, "double3", ops[1]), recorded, column);
+    write_track(sst_draft_attribute(over, "quatd", ops[2]), recorded, column + 3);
     if (stretched) {
         sst_draft_reals(over, "matrix4d", ops[3], stretch, 1);
     }
@@ -84,12 +126,7 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
 {
     const sst_stage *stage = world->physics->stage;
     sst_units units = sst_stage_units(stage);
-    sst_records rows = {recording->values.items, recording->values.count / recording->width,
-                        recording->width, units.start, units.codes_per_second};
-    for (size_t i = 0; i < recording->values.count; i++) {
-        bool is_position = i % rows.stride && (i % rows.stride - 1) % SST_POSE_NUMBERS < 3;
-        recording->values.items[i] /= is_position ? units.metres : 1;
-    }
+    timeline recorded = {&recording->rows, units};
     sst_layer *layer = sst_layer_create(stage->context, recording->file);
     const sst_asset *input = sst_assets_origin(stage->assets, stage->root_layer);
     while (input->package) {
@@ -98,10 +135,10 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     sst_arena *arena = &layer->arena;
     const char *folder = sst_file_folder(arena, sst_file_absolute(arena, recording->file));
     sst_draft_sublayer(layer, sst_file_relative(arena, folder, input->path));
-    write_metadata(stage, (sst_draft){layer, layer->root}, units, rows);
+    write_metadata(stage, (sst_draft){layer, layer->root}, &recorded);
     copy_selections(stage, layer);
     for (size_t i = 0; i < recording->movers.count; i++) {
-        write_body(layer, recording->movers.items[i]->prim, rows, 1 + SST_POSE_NUMBERS * i);
+        write_body(layer, recording->movers.items[i]->prim, &recorded, 1 + SST_POSE_NUMBERS * i);
     }
     if (world->runtime->mounts.count > 1) {
         sst_report(world->physics->findings, &sst_rule_not_recorded, (sst_location){0}, NULL,

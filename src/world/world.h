@@ -2,6 +2,7 @@
 #pragma once
 
 #include "programs/runtime.h"
+#include "world/spool.h"
 
 enum { SST_POSE_NUMBERS = sizeof(sst_pose) / sizeof(double) };
 
@@ -11,9 +12,10 @@ typedef struct {
     sst_output output;
     sst_ports ports;
     SST_VECTOR(sst_entity *) movers; // For a layer: the stage's bodies and wheels that can move.
-    double period, due, last;  // Between rows; when the next is wanted; when the last was taken.
-    size_t width;              // A row is a time, and then each port or each mover's pose.
-    SST_VECTOR(double) values; // Rows so far, unless they go straight to the output.
+    double period, due, last; // Between rows; when the next is wanted; when the last was taken.
+    size_t width;             // A row is a time, and then each port or each mover's pose.
+    double *row;              // The last.
+    sst_spool rows;           // All so far, unless they go straight to the output.
 } sst_recording;
 
 struct sst_world {
@@ -22,7 +24,7 @@ struct sst_world {
     sst_engine *engine;
     sst_runtime *runtime;
     double time, step;
-    uint64_t steps; // Times are counted in these, so that they gather no error.
+    uint64_t steps;  // Times are counted in these, so that they gather no error.
     bool keeps_step; // The step is never shortened, whatever the scene does.
     bool failed;
     int floor; // The collider that the options added, or SST_NONE.
