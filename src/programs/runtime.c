@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "programs/drafts.h"
+#include "programs/idle_parts.h"
 #include "programs/lifecycle.h"
 #include "programs/network.h"
 #include "programs/rules.h"
@@ -130,6 +131,7 @@ void sst_runtime_project(sst_runtime *runtime, size_t first)
         }
     }
     sst_vehicles_read(runtime, first);
+    sst_idle_parts_audit(runtime, first);
     sst_programs_discover(runtime, first);
     sst_acausal_audit(runtime, first);
     sst_wires_compile(runtime, first);
