@@ -63,7 +63,7 @@ const sst_rule sst_rule_python_process = {
     "python/process", SST_ERROR,
     "SIMSTAGE_PYTHON names the interpreter (default: python3), and --patience how long to wait."};
 const sst_rule sst_rule_python_absent = {
-    "python/absent", SST_INFO, "Install python3, or name an interpreter in SIMSTAGE_PYTHON."};
+    "python/absent", SST_ERROR, "Install python3, or name an interpreter in SIMSTAGE_PYTHON."};
 const sst_rule sst_rule_tree_syntax = {
     "tree/syntax", SST_ERROR, "Write BehaviorTree.CPP format 4; docs/programs.md lists the nodes."};
 const sst_rule sst_rule_tree_runtime = {
