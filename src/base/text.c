@@ -34,6 +34,18 @@ bool sst_ends_with(const char *string, const char *suffix)
     return length >= tail && memcmp(string + length - tail, suffix, tail) == 0;
 }
 
+bool sst_among_words(const char *word, size_t length, const char *words)
+{
+    while (*words) {
+        size_t size = strcspn(words, " ");
+        if (size == length && length && memcmp(word, words, length) == 0) {
+            return true;
+        }
+        words += size + (words[size] == ' ');
+    }
+    return false;
+}
+
 enum { LONGEST_WORD = 96 };
 
 static bool same_letter(char a, char b)

@@ -59,6 +59,9 @@ static inline const char *sst_article(const char *name)
 
 bool sst_ends_with(const char *string, const char *suffix);
 
+// Whether the first `length` bytes of `word` are one of `words`, which have spaces between them.
+bool sst_among_words(const char *word, size_t length, const char *words);
+
 // Finds "did you mean" candidates: set `wanted`, offer each known word, then read `best`,
 // which stays NULL unless a word is within a few edits.
 typedef struct {
