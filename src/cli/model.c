@@ -1,16 +1,25 @@
 // `run model.mo`: a Modelica model alone.
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/markup.h"
 #include "base/number.h"
+#include "base/stop.h"
 #include "cli/physics.h"
 #include "modelica/modelica.h"
 #include "modelica/rules.h"
+#include "programs/inputs.h"
+#include "programs/runtime.h"
 #include "world/plot.h"
 
-enum { MOST_SHOWN = 20, MOST_PLOTTED = 8, MOST_ROWS = 100000000 };
+enum { EXIT_INTERRUPTED = 130, MOST_SHOWN = 20, MOST_PLOTTED = 8, MOST_ROWS = 100000000 };
+
+// A plot keeps at most this many rows, which is some twenty for each column of its pixels.
+enum { MOST_PLOT_ROWS = 1 << 15 };
+
+#define PROGRESS_INTERVAL 0.1
 
 typedef struct {
     double seconds, rate, tolerance;
@@ -25,7 +34,10 @@ typedef struct {
     bool is_plot;
     sst_output output;
     port_list ports;
-    SST_VECTOR(double) rows; // Of a plot.
+
+    // Of a plot. Once it is long, each pair of rows holds the extremes of `thinning` records.
+    SST_VECTOR(double) rows;
+    size_t thinning, gathered; // The second counts the records of the last pair.
 } recording;
 
 typedef struct {
@@ -35,7 +47,35 @@ typedef struct {
     const sst_model_facts *facts;
     port_list watched;
     SST_VECTOR(recording) recordings;
+    sst_inputs inputs;
+
+    double stop;      // The time at which the run is to end.
+    double recorded;  // The time of the last row; NaN before the first.
+    double shown_at;  // The wall clock when progress was last shown, or the run began.
+    bool has_progress; // There is a line of it on the terminal.
+    bool interrupted;
 } session;
+
+static void note_input(void *user, const char *file)
+{
+    sst_inputs_add(&((session *)user)->inputs, file);
+}
+
+// Shows the progress on the way, since one record of a slow model may take long.
+static bool may_go_on(void *user)
+{
+    session *it = user;
+    double now = sst_wall_clock();
+    if (!isnan(it->recorded) && now - it->shown_at > PROGRESS_INTERVAL) {
+        it->shown_at = now;
+        it->has_progress = isatty(STDERR_FILENO);
+        if (it->has_progress) {
+            (void)fprintf(stderr, "\r\033[K%g of %g s", sst_model_time(it->model), it->stop);
+        }
+    }
+    it->interrupted = sst_stop_requested();
+    return !it->interrupted;
+}
 
 // -1 after saying that there is none.
 static int find_port(session *it, const char *name)
@@ -77,7 +117,10 @@ static sst_status compile(session *it, const invocation *call, const request *wi
                                  .library_count = call->open.library != NULL,
                                  .settings = settings,
                                  .setting_count = wish->settings.count,
-                                 .tolerance = wish->tolerance};
+                                 .tolerance = wish->tolerance,
+                                 .user = it,
+                                 .depends_on = note_input,
+                                 .may_go_on = may_go_on};
     sst_status status = sst_model_compile(&options, &it->findings, &it->model);
     if (status != SST_OK) {
         return status;
@@ -127,6 +170,9 @@ static sst_status open_recording(session *it, const char *file)
                    "cannot record a model to '%s'", file);
         return SST_ERROR_ARGUMENT;
     }
+    if (!sst_inputs_allow(&it->inputs, file, &it->findings)) {
+        return SST_ERROR_ARGUMENT;
+    }
     int error = sst_output_open(&made.output, file);
     if (error) {
         return sst_report_io(&it->findings, "write", file, error);
@@ -144,52 +190,113 @@ static sst_status open_recording(session *it, const char *file)
     return SST_OK;
 }
 
+// Widens a pair of rows to take in a later row. For each curve, the pair holds the lowest and the
+// highest value in the order in which they came.
+static void widen(double *pair, const double *row, size_t width)
+{
+    double *first = pair;
+    double *second = pair + width;
+    second[0] = row[0];
+    for (size_t i = 1; i < width; i++) {
+        double low = fmin(first[i], second[i]);
+        double high = fmax(first[i], second[i]);
+        if (row[i] < low || row[i] > high) {
+            first[i] = row[i] < low ? high : low;
+            second[i] = row[i];
+        }
+    }
+}
+
+// Makes one pair of every four rows.
+static void halve(recording *plot, size_t width)
+{
+    double *rows = plot->rows.items;
+    for (size_t i = 0; i < MOST_PLOT_ROWS; i += 4) {
+        widen(rows + i * width, rows + (i + 2) * width, width);
+        widen(rows + i * width, rows + (i + 3) * width, width);
+        memmove(rows + i / 2 * width, rows + i * width, 2 * width * sizeof *rows);
+    }
+    plot->rows.count /= 2;
+    plot->thinning = plot->thinning ? 2 * plot->thinning : 4;
+    plot->gathered = 0;
+}
+
+static void add_to_plot(const session *it, recording *plot)
+{
+    size_t width = plot->ports.count + 1;
+    if (plot->gathered == 0 && plot->rows.count == MOST_PLOT_ROWS * width) {
+        halve(plot, width);
+    }
+
+    SST_PUSH(&plot->rows, sst_model_time(it->model));
+    for (size_t i = 0; i < plot->ports.count; i++) {
+        SST_PUSH(&plot->rows, sst_model_get(it->model, plot->ports.items[i]));
+    }
+    if (plot->gathered >= 2) {
+        plot->rows.count -= width;
+        double *row = plot->rows.items + plot->rows.count;
+        widen(row - 2 * width, row, width);
+    }
+    plot->gathered = plot->thinning ? (plot->gathered + 1) % plot->thinning : 0;
+}
+
+static void add_to_table(const session *it, recording *table)
+{
+    sst_text *text = &table->output.buffer;
+    sst_text_add_double(text, sst_model_time(it->model));
+    for (size_t i = 0; i < table->ports.count; i++) {
+        sst_text_add(text, ",");
+        sst_text_add_double(text, sst_model_get(it->model, table->ports.items[i]));
+    }
+    sst_text_add(text, "\n");
+    sst_output_drain(&table->output);
+}
+
 static void take_rows(session *it)
 {
+    it->recorded = sst_model_time(it->model);
     for (size_t i = 0; i < it->recordings.count; i++) {
         recording *to = &it->recordings.items[i];
-        for (size_t j = 0; j <= to->ports.count; j++) {
-            double value =
-                j ? sst_model_get(it->model, to->ports.items[j - 1]) : sst_model_time(it->model);
-            if (to->is_plot) {
-                SST_PUSH(&to->rows, value);
-            } else {
-                sst_text_add_double(&to->output.buffer, value);
-                sst_text_add(&to->output.buffer, j < to->ports.count ? "," : "\n");
-            }
-        }
-        sst_output_drain(&to->output);
+        (to->is_plot ? add_to_plot : add_to_table)(it, to);
     }
 }
 
 static sst_status simulate(session *it, const request *wish)
 {
     sst_experiment authored = it->facts->experiment;
-    double seconds = wish->seconds > 0                ? wish->seconds
-                     : authored.stop > authored.start ? authored.stop - authored.start
-                                                      : 1;
-    double rate = wish->rate > 0          ? wish->rate
-                  : authored.interval > 0 ? 1 / authored.interval
-                                          : 500 / seconds;
-    double stop = authored.start + seconds;
+    double seconds = isnan(authored.stop) ? 1 : authored.stop - authored.start;
+    if (wish->seconds > 0) {
+        seconds = wish->seconds;
+    }
+    double span = seconds > 0 ? seconds : 1; // An experiment may ask for the start alone.
+    double rate = authored.interval > 0 ? 1 / authored.interval : 500 / span;
+    if (wish->rate > 0) {
+        rate = wish->rate;
+    }
     if (!(seconds * rate <= MOST_ROWS)) {
         sst_report(&it->findings, &mo_rule_output, (sst_location){0}, NULL,
                    "%g s at %g Hz is more than %d rows", seconds, rate, MOST_ROWS);
         return SST_ERROR_ARGUMENT;
     }
-    bool sound = sst_model_start(it->model, authored.start, fmin(1 / rate, seconds / 100));
+
+    double stop = it->stop = authored.start + seconds;
+    it->shown_at = sst_wall_clock();
+    bool sound = sst_model_start(it->model, authored.start, fmin(1 / rate, span / 100));
     for (int row = 1; sound && sst_model_time(it->model) < stop && !sst_model_ended(it->model);
          row++) {
         take_rows(it);
-        sound = sst_model_advance(
-            it->model, row < seconds * rate - 1e-6 ? fmin(authored.start + row / rate, stop) : stop,
-            stop);
+        double time = row < seconds * rate - 1e-6 ? fmin(authored.start + row / rate, stop) : stop;
+        sound = may_go_on(it) && sst_model_advance(it->model, time, stop);
     }
-    if (sound && sst_model_finish(it->model)) {
+    sound = sound && sst_model_finish(it->model);
+    if (sound) {
         take_rows(it);
-        return SST_OK;
     }
-    return SST_ERROR_INPUT;
+
+    if (it->has_progress) {
+        (void)fputs("\r\033[K", stderr);
+    }
+    return sound ? SST_OK : SST_ERROR_INPUT;
 }
 
 static void draw(session *it, recording *plot)
@@ -258,8 +365,22 @@ static void show_result(session *it, json_t *result)
                               "equations", (json_int_t)it->facts->equations, "time",
                               sst_model_time(it->model), "terminated",
                               ended ? printable(it, ended) : NULL, "ports", values));
+        json_object_set_new(result, "interrupted", json_false());
     }
     free(ports.items);
+}
+
+// The model may have been cut short within a step, so it has no values to show.
+static void show_interruption(const session *it, json_t *result)
+{
+    if (result) {
+        json_object_set_new(result, "time", number_json(it->recorded));
+        json_object_set_new(result, "interrupted", json_true());
+    } else if (isnan(it->recorded)) {
+        puts("Stopped before the start");
+    } else {
+        printf("Stopped at %g of %g s\n", it->recorded, it->stop);
+    }
 }
 
 bool names_model(const invocation *call)
@@ -292,7 +413,8 @@ int run_model(invocation *call)
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
-    session it = {0};
+    session it = {.recorded = NAN};
+    sst_stop_on_signals();
     sst_findings_init(&it.findings, call->open.sink);
     sst_status status = compile(&it, call, &wish);
     for (size_t i = 0; status == SST_OK && i < wish.outputs.count; i++) {
@@ -302,14 +424,20 @@ int run_model(invocation *call)
     status = is_ready ? simulate(&it, &wish) : status;
     if (status == SST_OK) {
         show_result(&it, call->result);
+    } else if (it.interrupted) {
+        show_interruption(&it, call->result);
+        status = SST_OK;
     }
     sst_status written =
-        write_recordings(&it, is_ready && status != SST_ERROR_ARGUMENT, call->result != NULL);
+        write_recordings(&it, is_ready && status != SST_ERROR_ARGUMENT && (!it.interrupted || !isnan(it.recorded)), call->result != NULL);
     sst_findings_flush(&it.findings);
     sst_model_free(it.model);
     sst_findings_free(&it.findings);
     sst_arena_free(&it.arena);
     free(it.watched.items);
     free(it.recordings.items);
-    return finish(call, written == SST_OK ? status : written);
+    sst_inputs_free(&it.inputs);
+
+    int exit_status = finish(call, written == SST_OK ? status : written);
+    return it.interrupted && exit_status == EXIT_FINE ? EXIT_INTERRUPTED : exit_status;
 }

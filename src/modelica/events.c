@@ -9,6 +9,9 @@ enum { MOST_ROUNDS = 1000, ROUNDS_ALL_AT_ONCE = 24, LONGEST_BURST = 5000 };
 #define ROUNDING 1e-13
 #define NOISE 1e-7
 
+#define ACCUMULATED 1e-3 // How far the gaps between impacts shrink before they count as piling up.
+#define PASSED 1e-3      // How far past its threshold a relation is then clearly through it.
+
 static double value_of(const sst_model *model, const mo_node *node)
 {
     return *mo_register_of(model, node);
@@ -218,6 +221,71 @@ static void find_next_event(sst_model *model)
     }
 }
 
+void mo_forget_impacts(sst_model *model)
+{
+    model->impacts.count = 0;
+    for (int i = 0; i < model->plan->held.count; i++) {
+        SST_PUSH(&model->impacts, (mo_impacts){0});
+    }
+}
+
+static bool reinit_fires(const sst_model *model)
+{
+    const mo_flat *flat = &model->compiler.flat;
+    for (int i = 0; i < flat->reinits.count; i++) {
+        if (value_of(model, flat->reinits.items[i].fires) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_impact(sst_model *model, const mo_node *relation, bool is_impact)
+{
+    int index = 0;
+    while (model->plan->held.items[index] != relation) {
+        index++;
+    }
+    mo_impacts *it = &model->impacts.items[index];
+    double value = value_of(model, relation);
+    if (!is_impact) {
+        it->count = value == it->value ? 0 : it->count;
+        return;
+    }
+
+    double gap = model->time - it->time;
+    bool shrinks = it->count >= 2 && gap < it->first_gap;
+    it->first_gap = shrinks ? it->first_gap : gap;
+    it->gap = gap;
+    it->time = model->time;
+    it->value = value;
+    it->count++;
+}
+
+// The bounces of a ball come ever closer, until one is too low to undo the relation that caused it.
+// Unless the model then holds the ball, nothing stops it from falling through the floor.
+void mo_check_impacts(sst_model *model)
+{
+    for (int i = 0; i < model->plan->held.count; i++) {
+        const mo_impacts *it = &model->impacts.items[i];
+        const mo_node *relation = model->plan->held.items[i];
+        if (it->count < 3 || it->gap > ACCUMULATED * it->first_gap ||
+            (relation->op != MO_HELD_LESS && relation->op != MO_HELD_AT_MOST) ||
+            value_of(model, relation) != it->value) {
+            continue;
+        }
+
+        double a = value_of(model, relation->args[0]);
+        double b = value_of(model, relation->args[1]);
+        if (a != b && !is_unclear(a, b, PASSED)) {
+            model->time = it->time;
+            fail_restless(model, relation,
+                          "pile up, and after the last one it passes through its threshold; the "
+                          "model must say how it comes to rest");
+        }
+    }
+}
+
 void mo_handle_event(sst_model *model)
 {
     for (int i = 0; i < model->plan->remembered.count; i++) {
@@ -236,6 +304,9 @@ void mo_handle_event(sst_model *model)
         }
         const mo_node *relation = settle(model);
         cause = relation ? relation : cause;
+        if (relation && round == 0 && model->compiler.flat.reinits.count) {
+            note_impact(model, relation, reinit_fires(model));
+        }
         mo_check_assertions(model, true, false);
         changed = commit(model);
         const mo_node *sample = set_samples(model, false);

@@ -340,6 +340,7 @@ static void add_fixed_starts(mo_compiler *c)
 static void read_experiment(mo_compiler *c, const mo_modification *annotation)
 {
     sst_experiment *it = &c->flat.experiment;
+    it->stop = NAN;
     const struct {
         const char *name;
         double *value;
@@ -350,6 +351,17 @@ static void read_experiment(mo_compiler *c, const mo_modification *annotation)
     mo_context at = mo_context_of(c, c->front->model);
     for (int i = 0; annotation && i < annotation->inner.count; i++) {
         const mo_modification *entry = annotation->inner.items[i];
+        sst_suggestion nearest = {.wanted = entry->name};
+        for (size_t j = 0; j < SST_COUNT(fields); j++) {
+            sst_suggest(&nearest, fields[j].name);
+        }
+
+        // Other names are those of other tools' solvers.
+        if (nearest.best && !sst_equal(nearest.best, entry->name)) {
+            c->where = entry->where;
+            mo_fail(c, &mo_rule_name, "an experiment has no '%s'%s", entry->name,
+                    sst_suggestion_text(&nearest).text);
+        }
         for (size_t j = 0; entry->value && j < SST_COUNT(fields); j++) {
             if (sst_equal(entry->name, fields[j].name)) {
                 const mo_node *value =
@@ -361,6 +373,10 @@ static void read_experiment(mo_compiler *c, const mo_modification *annotation)
                 *fields[j].value = value->number;
             }
         }
+    }
+    if (it->stop < it->start) {
+        mo_fail(c, &mo_rule_type, "the experiment's StopTime, %g, is before its StartTime, %g",
+                it->stop, it->start);
     }
 }
 

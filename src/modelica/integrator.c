@@ -6,6 +6,9 @@
 // Few models say that a state is small, so errors are held well below its nominal size.
 #define ABSOLUTE_SHARE 0.01
 
+#define SMALL_SIZE 1e-3
+#define SMALLEST_SIZE 1e-30 // A start below this stands for 0, as Modelica.Constants.small does.
+
 enum { MOST_TINY_STEPS = 1000, MOST_STEPS = 1 << 21 };
 
 static void set_states(sst_model *model, double time, const double *states)
@@ -89,6 +92,14 @@ void mo_integrator_free(sst_model *model)
     *it = (mo_integrator){.is_stale = true, .time = model->time, .counted_since = model->time};
 }
 
+// A state with no nominal value that is given a small start is taken to be that small.
+static double size_of(const mo_variable *state)
+{
+    double start = mo_is_number(state->start) ? fabs(state->start->number) : 0;
+    bool is_small = state->nominal == 1 && start > SMALLEST_SIZE && start < SMALL_SIZE;
+    return is_small ? start / SMALL_SIZE : state->nominal;
+}
+
 static void create(sst_model *model)
 {
     mo_integrator *it = &model->integrator;
@@ -107,8 +118,8 @@ static void create(sst_model *model)
         (sparse ? s->SUNLinSol_KLU : s->SUNLinSol_Dense)(it->states, it->jacobian, s->context);
     it->memory = s->CVodeCreate(CV_BDF, s->context);
     for (int i = 0; i < size; i++) {
-        NV_DATA_S(it->states)
-        [i] = ABSOLUTE_SHARE * model->tolerance * model->plan->states.items[i]->nominal;
+        double scale = size_of(model->plan->states.items[i]);
+        NV_DATA_S(it->states)[i] = ABSOLUTE_SHARE * model->tolerance * scale;
     }
     if (s->CVodeInit(it->memory, derivatives, model->time, it->states) ||
         s->CVodeSVtolerances(it->memory, model->tolerance, it->states) ||
@@ -144,11 +155,15 @@ static _Noreturn void give_up(sst_model *model)
 }
 
 // 0 where there is no limit. A formula in the time can be flat for long, and then hold a pulse. A
-// step that is longer than a delay looks past the records, which is accurate for one stride.
+// step that is longer than a delay looks past the records, which is accurate for one stride. A
+// step that is longer than a stride could pass over two turns of a switch.
 static double longest_step(const sst_model *model)
 {
     if (!model->plan->is_forced) {
         return 0;
+    }
+    if (model->plan->switches.count) {
+        return mo_resolution_stride(model);
     }
     double delay = mo_shortest_delay(model);
     return delay < model->interval ? fmax(delay, mo_resolution_stride(model)) : model->interval;
@@ -171,6 +186,7 @@ void mo_integrator_step(sst_model *model, double stop)
     s->CVodeSetMaxStep(it->memory, longest_step(model));
     s->CVodeSetStopTime(it->memory, stop);
     int status = s->CVode(it->memory, stop, it->states, &it->time, CV_ONE_STEP);
+    it->step_length = it->time - model->time;
     it->tiny_steps =
         it->time - model->time < 100 * mo_slack(model->time) * fmin(1, fabs(model->time))
             ? it->tiny_steps + 1

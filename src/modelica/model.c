@@ -156,6 +156,7 @@ void sst_model_free(sst_model *model)
         free(model->histories[i].jumps.items);
     }
     free(model->resolution.traces.items);
+    free(model->impacts.items);
     mo_sundials_free(&model->sundials);
     free(model->registers.items);
     mo_compiler_free(&model->compiler);

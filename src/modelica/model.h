@@ -18,12 +18,22 @@ typedef struct {
     double duration, asked;   // In the last evaluation: the delay, and the time that it looked at.
 } mo_history;
 
-// What is known of one relation or delayed input, to choose the length of a move.
+// What is known of one relation, switch or delayed input, to choose the length of a move.
 typedef struct {
     double older, last; // Before the last move, and now.
     double lowest, highest;
+    double curvature; // The second divided difference over the last move.
+    double side;      // Of a switch: which of its formulas applies. NaN until that is clear.
     int rough_moves;
 } mo_trace;
+
+// The impacts of one relation: the events in which it changes and a reinit() acts.
+typedef struct {
+    double time, value; // Of the last, and what the relation became in it.
+    double gap;         // Between the last two.
+    double first_gap;   // Since the gaps began to shrink.
+    int count;
+} mo_impacts;
 
 typedef struct {
     SST_VECTOR(mo_trace) traces;
@@ -39,7 +49,8 @@ typedef struct {
     N_Vector states, interpolated;
     SUNMatrix jacobian;
     SUNLinearSolver solver;
-    double time; // That it has reached, which may be ahead of the model's.
+    double time;        // That it has reached, which may be ahead of the model's.
+    double step_length; // Of its last step.
     bool is_stale;
     int tiny_steps, steps; // In a row; and within one interval,
     double counted_since;  // which began then.
@@ -56,6 +67,7 @@ struct sst_model {
     SST_VECTOR(double) registers;
     mo_history *histories; // For each delay().
     mo_resolution resolution;
+    SST_VECTOR(mo_impacts) impacts; // For each of the plan's relations.
     mo_sundials sundials;
     mo_integrator integrator;
     unsigned limit_shift;
@@ -104,6 +116,8 @@ double mo_shortest_delay(const sst_model *model);
 void mo_resolution_forget(sst_model *model);  // After a change of plan.
 void mo_resolution_restart(sst_model *model); // After an event.
 double mo_resolution_stride(const sst_model *model);
+double mo_shortest_stride(const sst_model *model);
+bool mo_switch_has_turned(const sst_model *model); // After an evaluation.
 
 // After an evaluation at `time`: whether the clock may move there. If not, the stride is shorter now.
 bool mo_resolution_accepts(sst_model *model, double time);
@@ -120,6 +134,8 @@ void mo_integrator_free(sst_model *model);
 void mo_initialise(sst_model *model);
 bool mo_event_is_due(const sst_model *model); // After an evaluation: something has crossed.
 void mo_handle_event(sst_model *model);
+void mo_forget_impacts(sst_model *model); // After a change of plan.
+void mo_check_impacts(sst_model *model);  // After a move.
 void mo_check_assertions(sst_model *model, bool in_when, bool others);
 
 // simulate.c

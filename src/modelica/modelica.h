@@ -62,7 +62,7 @@ typedef struct {
     bool is_state, is_whole, is_boolean, is_literal;
 } sst_model_port;
 
-// From the `experiment` annotation; 0 where it is silent.
+// From the `experiment` annotation. Where that is silent, `stop` is NaN and the others are 0.
 typedef struct {
     double start, stop, interval, tolerance;
 } sst_experiment;

@@ -192,6 +192,31 @@ static void find_dynamics(mo_compiler *c, const mo_matching *matching, mo_steps 
     }
 }
 
+static void note_switch(mo_compiler *c, mo_node *node, void *user)
+{
+    static const mo_op kinds[] = {MO_LESS, MO_AT_MOST, MO_MIN,   MO_MAX,
+                                  MO_ABS,  MO_SIGN,    MO_FLOOR, MO_RANK};
+    mo_plan *plan = user;
+    for (size_t i = 0; i < SST_COUNT(kinds) && node->variability == MO_CONTINUOUS; i++) {
+        if (node->op == kinds[i]) {
+            MO_ADD(c, &plan->switches, node);
+        }
+    }
+}
+
+static void find_switches(mo_compiler *c, const mo_matching *matching, mo_steps steps,
+                          mo_plan *plan)
+{
+    mo_begin_walk(c);
+    for (const mo_step *step = steps.items; step < steps.items + steps.count; step++) {
+        for (int i = 0; step->moves_states && i < step->rows.count; i++) {
+            const mo_equation *equation = &matching->rows.items[step->rows.items[i]].equation;
+            mo_walk(c, equation->left, MO_SKIP_HELD | MO_SKIP_BODIES, note_switch, plan);
+            mo_walk(c, equation->right, MO_SKIP_HELD | MO_SKIP_BODIES, note_switch, plan);
+        }
+    }
+}
+
 // The diagonal is always there, since the integrator adds the identity.
 static mo_pattern state_pattern(mo_compiler *c, const mo_matching *matching, mo_steps steps,
                                 mo_variables states)
@@ -242,6 +267,9 @@ void mo_plan_steps(mo_compiler *c, const mo_system *system, mo_plan *plan)
     mo_require_complete(c, &matching);
     mo_steps steps = mo_sort(c, &matching);
     find_dynamics(c, &matching, steps, plan);
+    if (plan->is_forced) {
+        find_switches(c, &matching, steps, plan);
+    }
     plan->pattern = state_pattern(c, &matching, steps, plan->states);
     finish(c, system, &matching, steps, plan);
 }

@@ -3,6 +3,9 @@
 
 enum { MOST_SETBACKS = 100 };
 
+// As a share of the interval. The integrator takes so short a step only where it has seen a cause.
+#define SHORT_STEP 1e-3
+
 void mo_prepare(sst_model *model, mo_plan *plan)
 {
     mo_compiler *c = &model->compiler;
@@ -68,6 +71,7 @@ void mo_revise_states(sst_model *model)
         mo_integrator_free(model);
         model->plan = mo_plan_for_states(model);
         mo_resolution_forget(model);
+        mo_forget_impacts(model);
     }
 }
 
@@ -91,12 +95,22 @@ static double locate_event(sst_model *model, double after, double by)
     return by;
 }
 
+// Bisects for a time just after a switch has turned.
+static double locate_turn(sst_model *model, double after, double by)
+{
+    while (by - after > mo_shortest_stride(model)) {
+        double middle = after + (by - after) / 2;
+        *(!evaluate_at(model, middle) || mo_switch_has_turned(model) ? &by : &after) = middle;
+    }
+    return by;
+}
+
 // Whether anything must be looked at after each step, and not only when it is asked for.
 static bool is_watchful(const sst_model *model)
 {
     const mo_flat *flat = &model->compiler.flat;
     return model->plan->held.count || model->plan->remembered.count || flat->assertions.count ||
-           flat->delays.count || model->system.slopes_vary;
+           flat->delays.count || model->plan->switches.count || model->system.slopes_vary;
 }
 
 // Moves the clock to `time` or to the first event before it, within the integrator's last step. It
@@ -104,6 +118,12 @@ static bool is_watchful(const sst_model *model)
 static void move_to(sst_model *model, double time)
 {
     bool sound = evaluate_at(model, time);
+    bool restarts = sound && model->integrator.step_length > SHORT_STEP * model->interval &&
+                    mo_switch_has_turned(model);
+    if (restarts) {
+        time = locate_turn(model, model->time, time);
+        sound = evaluate_at(model, time);
+    }
     if (sound && !mo_resolution_accepts(model, time)) {
         return;
     }
@@ -118,7 +138,15 @@ static void move_to(sst_model *model, double time)
         mo_handle_event(model);
     } else {
         mo_check_assertions(model, false, true);
+        mo_check_impacts(model);
         mo_record_delays(model);
+    }
+
+    // The rest of the step may have been taken without a look at the switch's other side.
+    if (restarts) {
+        model->integrator.is_stale = true;
+        model->integrator.time = model->time;
+        mo_resolution_restart(model);
     }
     mo_revise_states(model);
 }
