@@ -49,9 +49,9 @@ typedef struct {
     SST_VECTOR(recording) recordings;
     sst_inputs inputs;
 
-    double stop;      // The time at which the run is to end.
-    double recorded;  // The time of the last row; NaN before the first.
-    double shown_at;  // The wall clock when progress was last shown, or the run began.
+    double stop;       // The time at which the run is to end.
+    double recorded;   // The time of the last row; NaN before the first.
+    double shown_at;   // The wall clock when progress was last shown, or the run began.
     bool has_progress; // There is a line of it on the terminal.
     bool interrupted;
 } session;
@@ -428,8 +428,9 @@ int run_model(invocation *call)
         show_interruption(&it, call->result);
         status = SST_OK;
     }
-    sst_status written =
-        write_recordings(&it, is_ready && status != SST_ERROR_ARGUMENT && (!it.interrupted || !isnan(it.recorded)), call->result != NULL);
+    sst_status written = write_recordings(
+        &it, is_ready && status != SST_ERROR_ARGUMENT && (!it.interrupted || !isnan(it.recorded)),
+        call->result != NULL);
     sst_findings_flush(&it.findings);
     sst_model_free(it.model);
     sst_findings_free(&it.findings);

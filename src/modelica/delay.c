@@ -1,8 +1,8 @@
 // The past of each delay()'s input (Modelica 3.6, section 3.7.4.1).
 //
-// The input is recorded after each move of the clock, and resolution.c keeps those moves short enough
-// for straight lines between the records. A jump is two records at one time. It comes out of the
-// delay as an event: until then, the delay does not look past it.
+// The input is recorded after each move of the clock, and resolution.c keeps those moves short
+// enough for straight lines between the records. A jump is two records at one time. It comes out of
+// the delay as an event: until then, the delay does not look past it.
 #include "modelica/model.h"
 
 enum { MOST_RECORDS = 1 << 25, FEWEST_TO_DROP = 64, LONGEST_LOOK_BACK = 32 };

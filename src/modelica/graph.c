@@ -166,8 +166,8 @@ static double make_string(mo_compiler *c, mo_op op, double a, double b)
         sst_text_format(&c->scratch, second, a);
     }
     c->work_left -= (int64_t)c->scratch.count / 8;
-    bool fits = c->scratch.count <= LONGEST_STRING && c->bytes_left > 0 && c->graph.strings.count < MOST_STRINGS && !isnan(b) &&
-                (op == MO_PRINT || !isnan(a));
+    bool fits = c->scratch.count <= LONGEST_STRING && c->bytes_left > 0 &&
+                c->graph.strings.count < MOST_STRINGS && !isnan(b) && (op == MO_PRINT || !isnan(a));
     return fits ? string_index(c, sst_text_string(&c->scratch)) : NAN;
 }
 

@@ -125,8 +125,8 @@ static void create(sst_model *model)
         s->CVodeSVtolerances(it->memory, model->tolerance, it->states) ||
         s->CVodeSetUserData(it->memory, model) ||
         s->CVodeSetLinearSolver(it->memory, it->solver, it->jacobian) ||
-        s->CVodeSetJacFn(it->memory, jacobian) ||
-        s->CVodeSetMaxErrTestFails(it->memory, 30) || s->CVodeSetMaxConvFails(it->memory, 30)) {
+        s->CVodeSetJacFn(it->memory, jacobian) || s->CVodeSetMaxErrTestFails(it->memory, 30) ||
+        s->CVodeSetMaxConvFails(it->memory, 30)) {
         mo_fail(&model->compiler, &mo_rule_sundials, "CVODE does not start");
     }
 }

@@ -119,7 +119,8 @@ double mo_resolution_stride(const sst_model *model);
 double mo_shortest_stride(const sst_model *model);
 bool mo_switch_has_turned(const sst_model *model); // After an evaluation.
 
-// After an evaluation at `time`: whether the clock may move there. If not, the stride is shorter now.
+// After an evaluation at `time`: whether the clock may move there. If not, the stride is shorter
+// now.
 bool mo_resolution_accepts(sst_model *model, double time);
 
 // newton.c

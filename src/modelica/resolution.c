@@ -2,9 +2,9 @@
 //
 // The integrator's error control sees only the states. A relation such as sin(100*time) > 0.99 can
 // change and change back within one of its steps, and so can the input of a delay(). The same
-// goes for a switch: a max(), an abs() or a condition under noEvent() in a derivative. Each of those
-// signals is therefore followed with a control of its own. A parabola through its last three values
-// says how far it bulges from the straight line over the last move:
+// goes for a switch: a max(), an abs() or a condition under noEvent() in a derivative. Each of
+// those signals is therefore followed with a control of its own. A parabola through its last three
+// values says how far it bulges from the straight line over the last move:
 //
 //     bulge = |second divided difference| * move^2 / 4
 //
@@ -20,8 +20,8 @@
 #define SAFETY 4         // How many times its bulge a relation must be from its threshold.
 #define DELAY_SHARE 1e-6 // The bulge that a delay's input may have, as a share of its range.
 
-// A signal that is rough at the shortest stride so many times in a row is noise, and is let be until
-// the next interval.
+// A signal that is rough at the shortest stride so many times in a row is noise, and is let be
+// until the next interval.
 enum { MOST_ROUGH_MOVES = 16 };
 
 typedef struct {
@@ -82,7 +82,8 @@ static double clearance(signal now, double value)
     return fmin(fabs(value - now.below), fabs(value - now.above));
 }
 
-// Which formula of a switch applies. It stays as it was while the signal is within noise of turning.
+// Which formula of a switch applies. It stays as it was while the signal is within noise of
+// turning.
 static double side_of(const sst_model *model, int index)
 {
     signal now = read_signal(model, index);
@@ -201,7 +202,8 @@ double mo_resolution_stride(const sst_model *model)
                       plan->held.items[i]->op == MO_HELD_AT_MOST ||
                       plan->held.items[i]->op == MO_HELD_FLOOR;
     }
-    return has_signals ? fmax(model->resolution.stride, mo_shortest_stride(model)) : model->interval;
+    return has_signals ? fmax(model->resolution.stride, mo_shortest_stride(model))
+                       : model->interval;
 }
 
 // At the shortest stride a move is taken whatever its bulge: the signal jumps there, or is noise.

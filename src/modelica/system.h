@@ -140,7 +140,7 @@ typedef struct {
     mo_pattern pattern;   // Of the derivatives by the states.
     bool is_forced;       // A derivative depends on the time.
     bool has_jumps;       // A derivative may jump without an event.
-    mo_nodes switches;    // Where it is forced: what changes a derivative's formula without an event.
+    mo_nodes switches; // Where it is forced: what changes a derivative's formula without an event.
 } mo_plan;
 
 // plan.c and emit.c. Each takes a zeroed plan.

@@ -4,7 +4,10 @@
 #include "programs/rules.h"
 #include "programs/runtime.h"
 
-#define SERVED_LIMIT 2.0
+// In a served scene: for the start and for the first period, in which programs load their data; and
+// for each period after that.
+#define SERVED_FIRST_LIMIT 2.0
+#define SERVED_LIMIT 1.0
 
 // A sound program ends its period and its last event within this, so a stop loses nothing.
 #define STOPPING_GRACE 0.5
@@ -16,9 +19,19 @@ sst_allowance sst_allowance_for(sst_program *program, double offline_limit)
     if (runtime->options.patience > 0) {
         allowance.limit = runtime->options.patience;
     } else if (runtime->live) {
-        allowance.limit = SERVED_LIMIT;
+        allowance.limit = SERVED_FIRST_LIMIT;
     }
     return allowance;
+}
+
+void sst_allowance_renew(sst_allowance *allowance)
+{
+    const sst_runtime *runtime = allowance->program->runtime;
+    allowance->used = 0;
+    allowance->periods = SST_MIN(allowance->periods + 1, 2);
+    if (allowance->periods == 2 && runtime->live && runtime->options.patience == 0) {
+        allowance->limit = SERVED_LIMIT;
+    }
 }
 
 sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds)
@@ -41,7 +54,8 @@ sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds
 
 bool sst_allowance_report(const sst_allowance *allowance, const sst_rule *rule, const char *subject)
 {
-    return sst_program_report(allowance->program, rule, (sst_location){0},
-                              "at %g s, %s within %g s, and was stopped; --patience gives it longer",
-                              allowance->program->runtime->time, subject, allowance->limit);
+    return sst_program_report(
+        allowance->program, rule, (sst_location){0},
+        "at %g s, %s within %g s, and was stopped; --patience gives it longer",
+        allowance->program->runtime->time, subject, allowance->limit);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     sst_program *program;
     double limit;      // In seconds.
+    int periods;       // That have begun, up to two.
     double used;       // In this period.
     double since_stop; // Used since a stop was requested.
     bool was_cut;      // By that request, which is no fault of the program's.
@@ -24,7 +25,9 @@ typedef enum {
 // whose clients wait meanwhile, and `offline_limit` in any other.
 sst_allowance sst_allowance_for(sst_program *program, double offline_limit);
 
+void sst_allowance_renew(sst_allowance *allowance); // A period begins.
 sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds);
 
 // Reports that `subject`, such as "Python did not answer", within the limit. Returns false.
-bool sst_allowance_report(const sst_allowance *allowance, const sst_rule *rule, const char *subject);
+bool sst_allowance_report(const sst_allowance *allowance, const sst_rule *rule,
+                          const char *subject);

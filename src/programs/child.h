@@ -1,9 +1,9 @@
 // A child process that runs native code for one program, and exchanges lines of text with it.
 //
-// Native code cannot be interrupted, but its process can be ended. So a child that hangs, crashes or
-// eats memory faults its own program alone. A child has a process group of its own, so that Ctrl-C
-// reaches only simstage, and it does not outlive simstage. Its standard output goes to standard
-// error, so that nothing that it writes spoils a result.
+// Native code cannot be interrupted, but its process can be ended. So a child that hangs, crashes
+// or eats memory faults its own program alone. A child has a process group of its own, so that
+// Ctrl-C reaches only simstage, and it does not outlive simstage. Its standard output goes to
+// standard error, so that nothing that it writes spoils a result.
 #pragma once
 
 #include <sys/types.h>
@@ -20,11 +20,11 @@ typedef struct {
     int channel;
     int lifeline; // The child's process group ends when this is closed.
     sst_text received;
-    size_t taken;                 // Bytes of `received` that have been given out as lines.
-    double looked_at, cpu_seen;   // The wall clock and the child's processor time, at the last look.
-    double measured_at;           // The wall clock when its memory was last measured.
-    size_t memory_limit;          // In bytes, beyond
-    size_t inherited_memory;      // what it shares with simstage.
+    size_t taken;               // Bytes of `received` that have been given out as lines.
+    double looked_at, cpu_seen; // The wall clock and the child's processor time, at the last look.
+    double measured_at;         // The wall clock when its memory was last measured.
+    size_t memory_limit;        // In bytes, beyond
+    size_t inherited_memory;    // what it shares with simstage.
 } sst_child;
 
 // Starts a program, which gets the channel as descriptor 3. Returns 0 or an errno value.

@@ -21,7 +21,7 @@ typedef struct {
     sst_model *model;
     SST_VECTOR(remark) remarks;
     SST_VECTOR(const char *) files; // That the model depends on.
-    sst_map sources; // Copies, by their originals, which go with a model that fails.
+    sst_map sources;                // Copies, by their originals, which go with a model that fails.
     const atomic_bool *unwanted;
     sst_arena arena;
 } draft;

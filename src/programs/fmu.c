@@ -335,7 +335,7 @@ static bool tick(sst_program *program, double time)
 {
     (void)time;
     participant *self = program->state;
-    self->child.allowance.used = 0;
+    sst_allowance_renew(&self->child.allowance);
     end_round(self);
     return self->phase != FMU_GONE;
 }

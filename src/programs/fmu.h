@@ -115,5 +115,6 @@ void sst_fmu_close_archive(sst_fmu *fmu);
 // fmu_description.c
 bool sst_fmu_describe(sst_program *program, sst_fmu *fmu, const char *xml, size_t size);
 
-// fmu_calls.c: the child's work, for an sst_fmu. It returns after an order fails, or after the last.
+// fmu_calls.c: the child's work, for an sst_fmu. It returns after an order fails, or after the
+// last.
 void sst_fmu_obey(void *fmu, int channel);

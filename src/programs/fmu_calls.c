@@ -89,7 +89,8 @@ static void keep_message(host *self, int status, const char *message)
         if (++self->notes <= MOST_NOTES) {
             answer(self, SST_FMU_NOTE, "%s", message);
         } else {
-            answer(self, SST_FMU_NOTE, "(from here on, only the FMU's warnings and errors are shown)");
+            answer(self, SST_FMU_NOTE,
+                   "(from here on, only the FMU's warnings and errors are shown)");
         }
     } else if (status == FMI_WARNING || self->complaint_count == MOST_COMPLAINTS) {
         self->has_warned = true;
@@ -350,7 +351,8 @@ static bool enter_initialisation(host *self)
         int (*set_up)(void *instance, int has_tolerance, double tolerance, double start,
                       int has_stop, double stop) = require(self, "SetupExperiment", "");
         return set_up &&
-               succeeds(self, set_up(self->instance, tolerance > 0, tolerance, self->time, false, 0),
+               succeeds(self,
+                        set_up(self->instance, tolerance > 0, tolerance, self->time, false, 0),
                         "set up its experiment", "") &&
                call(self, "EnterInitializationMode", action);
     }

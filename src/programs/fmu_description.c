@@ -14,17 +14,13 @@
 enum { MOST_DIMENSIONS = 8, LARGEST_ARRAY = 1 << 16, MOST_PORTS = 1 << 21 };
 
 // The 64-bit bounds are the nearest doubles that lie inside the types.
-const sst_fmi_type_facts sst_fmi_types[] = {{"Float64", 8, -INFINITY, INFINITY},
-                                            {"Float32", 4, -FLT_MAX, FLT_MAX},
-                                            {"Int8", 1, INT8_MIN, INT8_MAX},
-                                            {"UInt8", 1, 0, UINT8_MAX},
-                                            {"Int16", 2, INT16_MIN, INT16_MAX},
-                                            {"UInt16", 2, 0, UINT16_MAX},
-                                            {"Int32", 4, INT32_MIN, INT32_MAX},
-                                            {"UInt32", 4, 0, UINT32_MAX},
-                                            {"Int64", 8, -0x1p63, 0x1p63 - 1024},
-                                            {"UInt64", 8, 0, 0x1p64 - 2048},
-                                            {"Boolean", 1, -INFINITY, INFINITY}};
+const sst_fmi_type_facts sst_fmi_types[] = {
+    {"Float64", 8, -INFINITY, INFINITY},  {"Float32", 4, -FLT_MAX, FLT_MAX},
+    {"Int8", 1, INT8_MIN, INT8_MAX},      {"UInt8", 1, 0, UINT8_MAX},
+    {"Int16", 2, INT16_MIN, INT16_MAX},   {"UInt16", 2, 0, UINT16_MAX},
+    {"Int32", 4, INT32_MIN, INT32_MAX},   {"UInt32", 4, 0, UINT32_MAX},
+    {"Int64", 8, -0x1p63, 0x1p63 - 1024}, {"UInt64", 8, 0, 0x1p64 - 2048},
+    {"Boolean", 1, -INFINITY, INFINITY}};
 
 typedef struct {
     double size;        // NaN where it is
@@ -268,7 +264,8 @@ static void begin_section(reader *it, const char *element, const char **attribut
         fmu->takes_any_step =
             number(it, attributes, "canHandleVariableCommunicationStepSize", 0) != 0;
         fmu->internal_step = number(it, attributes, "fixedInternalStepSize", 0);
-        if (fmu->internal_step != 0 && !(fmu->internal_step >= 1e-12 && fmu->internal_step < 1e12)) {
+        if (fmu->internal_step != 0 &&
+            !(fmu->internal_step >= 1e-12 && fmu->internal_step < 1e12)) {
             refuse(it, "fixedInternalStepSize must be from 1e-12 to 1e12 s");
         }
     }

@@ -168,7 +168,8 @@ static bool is_shadowed(sst_program *program, sst_model *model, const char *name
     if (!strchr(name, '[')) {
         return false;
     }
-    return sst_model_find(model, with_dots(program, sst_modelica_port_name(&program->arena, name))) >= 0;
+    return sst_model_find(model,
+                          with_dots(program, sst_modelica_port_name(&program->arena, name))) >= 0;
 }
 
 bool sst_modelica_load(sst_program *program, sst_model_options options,
@@ -219,6 +220,7 @@ void sst_modelica_idle(sst_program *program)
 {
     program->state = SST_NEW(&program->arena, participant, 1);
     program->realtime_safe = true;
+    ((participant *)program->state)->allowance = sst_allowance_for(program, INFINITY);
     if (program->prim) {
         sst_interface_declare(program);
     }
@@ -335,7 +337,7 @@ bool sst_modelica_tick(sst_program *program, double time)
 {
     participant *it = program->state;
     it->horizon = time + program->period;
-    it->allowance.used = 0;
+    sst_allowance_renew(&it->allowance);
     return true;
 }
 

@@ -65,7 +65,6 @@ static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
     }
     size_t size = strlen(line);
     line[size] = '\n';
-    self->child.allowance.used = 0;
     bool sent = sst_child_send(&self->child, line, size + 1);
     free(line);
     const char *answer = sent ? receive_reply(self) : NULL;
@@ -138,6 +137,7 @@ static bool compile(sst_program *program)
 static bool tick(sst_program *program, double time)
 {
     python *self = program->state;
+    sst_allowance_renew(&self->child.allowance);
     json_t *sides[] = {json_object(), json_object()};
     for (size_t i = 0; i < program->variable_count; i++) {
         json_object_set_new(sides[program->variables[i].role == SST_ROLE_OUTPUT],
@@ -146,8 +146,7 @@ static bool tick(sst_program *program, double time)
     json_t *request = json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs",
                                 sides[1], "t", time, "dt", program->period, "closed",
                                 program->prim && !program->runtime->options.lunco);
-    json_t *reply =
-        ask(program, request, &sst_rule_python_runtime);
+    json_t *reply = ask(program, request, &sst_rule_python_runtime);
     for (size_t i = 0; reply && i < program->variable_count; i++) {
         const json_t *value =
             json_object_get(json_object_get(reply, "outputs"), program->variables[i].name);

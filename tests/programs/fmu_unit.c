@@ -138,8 +138,8 @@ void *fmi2Instantiate(const char *name, int type, const char *guid, const char *
 int fmi2SetupExperiment(void *it) { return OK; }
 int fmi2EnterInitializationMode(void *it) { return OK; }
 int fmi2ExitInitializationMode(void *it) { return initialise(); }
-int fmi2SetReal(void *it, unsigned *at, size_t n, double *from) { return set(*at, from, n); }
-int fmi2GetReal(void *it, unsigned *at, size_t n, double *to) { return get(*at, to, n); }
+int fmi2SetReal(void *it, const unsigned *at, size_t n, double *from) { return set(*at, from, n); }
+int fmi2GetReal(void *it, const unsigned *at, size_t n, double *to) { return get(*at, to, n); }
 int fmi2DoStep(void *it, double time, double length) { return step(time, length); }
 int fmi2GetBooleanStatus(void *it, int kind, int *value) { *value = does(ENDS); return OK; }
 int fmi2Terminate(void *it) { return terminate(); }
@@ -155,10 +155,10 @@ void *fmi3InstantiateCoSimulation(const char *name, const char *token, const cha
 }
 int fmi3EnterInitializationMode(void *it) { return OK; }
 int fmi3ExitInitializationMode(void *it) { return initialise(); }
-int fmi3SetFloat64(void *it, unsigned *at, size_t n, double *from, size_t count) { return set(*at, from, count); }
-int fmi3GetFloat64(void *it, unsigned *at, size_t n, double *to, size_t count) { return get(*at, to, count); }
+int fmi3SetFloat64(void *it, const unsigned *at, size_t n, double *from, size_t count) { return set(*at, from, count); }
+int fmi3GetFloat64(void *it, const unsigned *at, size_t n, double *to, size_t count) { return get(*at, to, count); }
 int fmi3SetInt16(void *it) { return OK; }
-int fmi3GetInt16(void *it, unsigned *at, size_t n, short *to) { *to = (short)-steps; return OK; }
+int fmi3GetInt16(void *it, const unsigned *at, size_t n, short *to) { *to = (short)-steps; return OK; }
 int fmi3Terminate(void *it) { return terminate(); }
 int fmi3DoStep(void *it, double time, double length, bool no_way_back, bool *event, bool *ends,
                bool *early, double *reached)

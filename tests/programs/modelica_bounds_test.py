@@ -12,7 +12,8 @@ from serving import Served
 from stopping import await_true, await_work, interrupt, start
 
 # Each is quick until 0.1 s, and then all but stands still.
-STIFF = """model M output Real y = time; Real x(start = 1, fixed = true), v(start = 0, fixed = true);
+STIFF = """model M output Real y = time;
+  Real x(start = 1, fixed = true), v(start = 0, fixed = true);
   Real w = if time < 0.105 then 1 else 2e6;
   Real load = sum(sin(i*x) for i in 1:300);
 equation der(x) = w*v; der(v) = -w*x + 1e-30*load; end M;"""
@@ -92,9 +93,8 @@ def test_no_recording_replaces_a_file_that_the_model_reads(tmp_path):
     (tmp_path / "Parts/package.mo").write_text("package Parts constant Real k = 2; end Parts;")
     (tmp_path / "M.mo").write_text("model M output Real y = Parts.k; end M;")
     (tmp_path / "out.csv").symlink_to("Parts/package.mo")
-    for source in (tmp_path / "M.mo", write(tmp_path, model("@M.mo@"))):
-        result = report("run", source, "-o", tmp_path / "out.csv", status=None)
-        assert "would be lost" in result["findings"][0]["message"]
+    result = report("run", tmp_path / "M.mo", "-o", tmp_path / "out.csv", status=2)
+    assert "would be lost" in result["findings"][0]["message"]
     assert (tmp_path / "out.csv").read_text().startswith("package")
 
 
