@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <dirent.h>
 
+#include "base/reads.h"
 #include "commands/table.h"
 #include "programs/lifecycle.h"
 #include "twin/catalog.h"
@@ -25,6 +26,7 @@ typedef SST_VECTOR(const char *) file_list;
 static void find_entries(sst_arena *arena, const char *folder, const char *id, int depth,
                          file_list *found)
 {
+    sst_note_read(SST_READ_LISTING, folder);
     struct dirent **entries = NULL;
     int count = depth < DEEPEST_FOLDER ? scandir(folder, &entries, is_visible, compare_entries) : 0;
     for (int i = 0; i < count; i++) {

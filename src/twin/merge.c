@@ -149,6 +149,16 @@ static bool same_slice(sst_slice a, sst_slice b)
     return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
 }
 
+// The blanks at the end of a statement's lead.
+static sst_slice indentation_of(sst_slice lead)
+{
+    size_t start = lead.size;
+    while (start && isblank((unsigned char)lead.bytes[start - 1])) {
+        start--;
+    }
+    return (sst_slice){lead.bytes + start, lead.size - start};
+}
+
 // A hash of the comments in a piece of spacing; 0 where there is none.
 static uint64_t comments_in(sst_slice text)
 {
@@ -355,7 +365,7 @@ typedef struct {
     bool is_emptied; // It is a prim, variant or variant set with nothing left in its body.
 } written;
 
-static written merge_statement(merger *self, versions it);
+static written merge_statement(merger *self, versions it, bool with_comments);
 
 // Gives a statement the separator that its new neighbour calls for. `next` is NULL at the end.
 static void separate(merger *self, written last, const versions *next)
@@ -393,13 +403,19 @@ static void keep_new_comments(merger *self, blocks all, uint64_t key)
         return;
     }
     sst_slice lines = theirs->lead;
-    while (lines.size &&
-           (lines.bytes[lines.size - 1] == ' ' || lines.bytes[lines.size - 1] == '\t')) {
-        lines.size--;
-    }
+    lines.size -= indentation_of(lines).size;
     if (comments_in(lines) && comments_in(lines) != comments_in(base->lead)) {
         write_text(self, lines);
     }
+}
+
+// The comments at the end of a block come to stand above a statement that I add after them. If they
+// have moved or rewritten those comments, mine would be a second copy.
+static bool has_stale_comments(versions it, const spacings closing)
+{
+    uint64_t old = it.of[SST_THEIRS] ? 0 : comments_in(closing[SST_BASE]);
+    return old && comments_in(it.of[SST_MINE]->lead) == old &&
+           comments_in(closing[SST_THEIRS]) != old;
 }
 
 // Returns how many statements it has written.
@@ -431,7 +447,7 @@ static size_t merge_block(merger *self, versions owner, blocks all)
             end_line(self);
         }
         size_t start = self->out.count;
-        written statement = merge_statement(self, it);
+        written statement = merge_statement(self, it, !has_stale_comments(it, closing));
 
         // Each side has removed some variants, and OpenUSD cannot read a set that has none.
         if (any_of(it)->spec->kind == SST_SPEC_VARIANT_SET && statement.is_emptied) {
@@ -499,7 +515,7 @@ static size_t merge_part(merger *self, versions it, part_name name)
     return 0;
 }
 
-static written merge_statement(merger *self, versions it)
+static written merge_statement(merger *self, versions it, bool with_comments)
 {
     spacings lead = {0};
     spacings trail = {0};
@@ -508,6 +524,10 @@ static written merge_statement(merger *self, versions it)
             lead[side] = it.of[side]->lead;
             trail[side] = it.of[side]->trail;
         }
+    }
+
+    if (!with_comments) {
+        lead[SST_MINE] = indentation_of(lead[SST_MINE]);
     }
 
     bool is_prim = any_of(it)->kind == SST_SYNTAX_PRIM;
@@ -550,7 +570,7 @@ sst_text sst_merge(const sst_text *base, const sst_text *mine, const sst_text *t
         loose |= self.trees[side].is_loose;
     }
     if (fine) {
-        merge_statement(&self, roots);
+        merge_statement(&self, roots, true);
         sst_text_string(&self.out);
     }
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {

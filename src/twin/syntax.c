@@ -206,6 +206,13 @@ static sst_syntax_group *end_node(builder *self, filling *within, sst_syntax_nod
     // A sum does not depend on the order.
     group->meaning += node->meaning;
     within->meaning += node->meaning;
+
+    bool replaces = earlier && node->value.meaning && !node->value.block;
+    if (replaces && !earlier->metadata.meaning) {
+        group->meaning -= earlier->meaning;
+        within->meaning -= earlier->meaning;
+        earlier->meaning = 0;
+    }
     return group;
 }
 
@@ -426,6 +433,7 @@ static void read_root(builder *self)
     root->spec = statement->spec;
     root->whole = slice(self, 0, size);
     root->head.text = slice(self, 0, at);
+    root->head.meaning = sst_hash_bytes(self->text, at);
     read_metadata(self, root, statement->metadata, &at);
 
     sst_span body = {at, size};

@@ -52,7 +52,7 @@ struct sst_syntax_node {
     size_t index; // In its block.
 
     uint64_t key, group_key;
-    uint64_t meaning;     // 0 for a bare declaration that another statement makes needless.
+    uint64_t meaning;     // 0 where another statement makes it needless.
     const sst_spec *spec; // That it is, or is part of.
     const char *field;    // What it sets in that spec; NULL for the spec itself or its default.
 

@@ -167,6 +167,25 @@ def test_the_files_comments_and_layout_are_kept(tmp_path):
     )
 
 
+def test_a_closing_comment_is_kept_once_when_both_sides_add_a_prim(tmp_path):
+    scene = write(tmp_path, *balls(A=1), "# more to come\n")
+    with Served(scene) as server:
+        server("ApplyUsdOp", op={"AddPrim": {"parent_path": "/", "name": "Mine"}})
+        theirs = scene.read_text() + 'def "Theirs" {}\n'
+        save(scene, theirs)
+        server("Save")
+    assert scene.read_text() == theirs + 'def "Mine"\n{\n}\n'
+
+
+def test_dropping_a_statement_that_a_later_one_replaces_changes_nothing(tmp_path):
+    scene = write(tmp_path, prim("Sphere", "A", (), "double radius = 7", "double radius = 1"))
+    with Served(scene) as server:
+        server("DeleteEntity", target="/A")
+        rewrite(scene, *balls(A=1, B=2))
+        server("Save")
+        assert [it["name"] for it in server("GetTree")["prims"]] == ["B"]
+
+
 @pytest.mark.parametrize(
     ("mine", "theirs", "path", "field"),
     [
