@@ -424,6 +424,14 @@ static void free_checker(sst_checker *checker)
     free(checker->layers.items);
 }
 
+// A plug-in's layer holds only classes. It is no asset, so it needs no units or default prim.
+static bool is_schema_plugin(const sst_stage *stage)
+{
+    const char *file = sst_assets_origin(stage->assets, stage->root_layer)->path;
+    return sst_equal(sst_file_name(file), "generatedSchema.usda") &&
+           !sst_scene_walk(stage->root, stage->root);
+}
+
 void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
 {
     sst_open_options given = *options;
@@ -452,8 +460,10 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
         sst_check_variants(&checker, &given);
     }
     sst_check_reach_layers(&checker);
-    sst_check_note_lacks(&checker);
-    judge_root(&checker, SST_ON_STAGE);
+    if (!is_schema_plugin(stage)) {
+        sst_check_note_lacks(&checker);
+        judge_root(&checker, SST_ON_STAGE);
+    }
     judge_root(&checker, SST_ON_LAYER);
     judge_assets(&checker);
     flush(&checker);

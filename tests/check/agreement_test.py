@@ -157,3 +157,24 @@ def test_what_is_made_from_a_recording_passes_and_a_fault_under_one_stays(tmp_pa
     simstage("run", scene, "--seconds", 0.01, "-o", tmp_path / "faulty.usda")
     [finding] = report("check", tmp_path / "faulty.usda", status=1)["findings"]
     assert finding["path"] == "/W/A.xformOp:rotateX"
+
+
+def test_each_file_of_a_layout_a_pack_and_a_twin_passes_alone(tmp_path):
+    for layout in ("isaac-robot", "isaac-prop"):
+        (tmp_path / layout).mkdir()
+        output = tmp_path / layout / "demo.usda"
+        simstage("convert", PROJECT / "examples/demo.usda", "--layout", layout, "-o", output)
+    cable = ("--preset=jumper_wire", "--count=1", "--length=0.05")
+    simstage("generate", "cable", *cable, "-o", tmp_path / "pack")
+    simstage("init", tmp_path / "twin")
+    files = sorted(tmp_path.rglob("*.usd*"))
+    assert len(files) > 12 and all(report("check", it)["files"] == 1 for it in files)
+
+
+def test_a_recording_passes_far_from_the_library_of_its_scene(tmp_path):
+    for folder in ("project/assets", "results"):
+        (tmp_path / folder).mkdir(parents=True)
+    write(tmp_path / "project/assets", 'BALL("A")\n', good=True)
+    scene = write(tmp_path / "project", 'def "B" (references = @lunco://it.usda@) {}\n', good=True)
+    simstage("run", scene, "--seconds", 0.01, "-o", tmp_path / "results/motion.usdc")
+    assert rules(report("check", tmp_path / "results/motion.usdc")) == []

@@ -66,6 +66,10 @@ print(json.dumps([values, tank.IsA(UsdGeom.Gprim), tank.GetAttribute(names[0]).G
     assert in_openusd(plugin, code) == [[2, True, 7, 3, 2, 0], True, {"min": 0, "max": 5}]
 
 
+def test_the_generated_layer_passes_check(plugin):
+    assert rules(report("check", plugin / "generatedSchema.usda")) == []
+
+
 def test_every_standard_type_can_be_a_base(tmp_path):
     registry = Usd.SchemaRegistry
     types = {
