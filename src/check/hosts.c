@@ -2,6 +2,7 @@
 // are skimmed for its name. That gives candidates only: composing one shows whether it is a host.
 #include <sys/stat.h>
 
+#include "base/reads.h"
 #include "base/walk.h"
 #include "check/run.h"
 #include "layer/usdc.h"
@@ -146,10 +147,13 @@ static void visit(void *user, const char *file)
     }
 }
 
-static bool enters_included(void *index, const char *folder)
+// The layers that a batch writes are results, and no hosts.
+static bool enters_included(void *user, const char *folder)
 {
+    sst_host_index *index = user;
     count_entry(index);
-    return settings_of(index, folder) != NULL;
+    return settings_of(index, folder) &&
+           !sst_file_exists(sst_file_join(&index->arena, folder, "batch.json"));
 }
 
 static bool enters_none(void *index, const char *folder)
@@ -288,7 +292,9 @@ void sst_check_add_hosts(sst_check_run *run)
         }
         const char *folder = sst_file_folder(&run->hosts->arena, run->jobs.items[i].absolute);
         if (sst_map_add(&run->hosts->origins, sst_key_of_text(folder), 0)) {
+            sst_note_read(SST_READ_SEARCH, folder);
             search_around(run->hosts, folder);
+            sst_note_read(SST_READ_SEARCH, folder);
         }
     }
 

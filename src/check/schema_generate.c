@@ -3,6 +3,7 @@
 
 #include "check/rules.h"
 #include "pack/specs.h"
+#include "programs/inputs.h"
 #include "simstage/check.h"
 #include "stage/assets.h"
 #include "stage/rules.h"
@@ -265,8 +266,25 @@ static sst_status deliver(generator *self, const char *folder, const char *name,
     return error ? sst_report_io(findings, "write", path, error) : SST_OK;
 }
 
+static bool may_write_in(generator *self, const char *folder)
+{
+    sst_arena *arena = &self->generated->arena;
+    sst_findings *findings = &self->context->findings;
+    sst_inputs inputs = {0};
+    sst_inputs_add(&inputs, sst_file_absolute(arena, self->source->source.name));
+    bool allowed =
+        sst_inputs_allow(&inputs, sst_file_join(arena, folder, "generatedSchema.usda"), findings) &&
+        sst_inputs_allow(&inputs, sst_file_join(arena, folder, "plugInfo.json"), findings);
+    sst_inputs_free(&inputs);
+    return allowed;
+}
+
 static sst_status write_both(generator *self, const char *folder, bool verify)
 {
+    if (!verify && !may_write_in(self, folder)) {
+        return SST_ERROR_ARGUMENT;
+    }
+
     sst_output layer = {0};
     sst_layer_write(self->generated, SST_USDA, &layer);
     json_t *info = json_pack("{s:[{s:{s:O}, s:s, s:s, s:s, s:s, s:s}]}", "Plugins", "Info", "Types",

@@ -7,12 +7,16 @@
 #include "base/rules.h"
 #include "base/stop.h"
 #include "base/walk.h"
+#include "programs/inputs.h"
 #include "stage/assets.h"
 #include "stage/schema.h"
 #include "world/rules.h"
 #include "world/verdict.h"
 
 enum { LONGEST_OUTPUT = 1 << 20 };
+
+static const char junit_start[] =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"simstage\"";
 
 typedef struct {
     sst_test_result result;
@@ -230,15 +234,36 @@ static sst_status write_junit(suite *self, sst_findings *findings)
 {
     const size_t *counts = self->counts;
     sst_text xml = {0};
-    sst_text_format(&xml,
-                    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                    "<testsuite name=\"simstage\" tests=\"%zu\" failures=\"%zu\" "
-                    "errors=\"%zu\">\n%s</testsuite>\n",
-                    counts[0] + counts[1] + counts[2], counts[SST_TEST_FAIL],
+    sst_text_format(&xml, "%s tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n%s</testsuite>\n",
+                    junit_start, counts[0] + counts[1] + counts[2], counts[SST_TEST_FAIL],
                     counts[SST_TEST_NO_VERDICT], sst_text_string(&self->cases));
     int error = sst_file_write(self->options->junit, xml.items, xml.count);
     free(xml.items);
     return error ? sst_report_io(findings, "write", self->options->junit, error) : SST_OK;
+}
+
+// A behaviour tree is XML too. Finding the inputs opens every scene, which an earlier report
+// spares.
+static bool may_write_junit(const suite *self, sst_findings *findings)
+{
+    const sst_test_options *options = self->options;
+    sst_file existing;
+    if (sst_file_read(options->junit, &existing) != 0) {
+        return true;
+    }
+    bool is_report = sst_starts_with(existing.bytes, junit_start);
+    sst_file_close(&existing);
+    if (is_report) {
+        return true;
+    }
+
+    sst_inputs inputs = {0};
+    for (size_t i = 0; i < self->scenes.count; i++) {
+        sst_inputs_of_file(&inputs, self->scenes.items[i].result.file, &options->open);
+    }
+    bool allowed = sst_inputs_allow(&inputs, options->junit, findings);
+    sst_inputs_free(&inputs);
+    return allowed;
 }
 
 static sst_status run_suite(suite *self, sst_findings *findings)
@@ -249,6 +274,10 @@ static sst_status run_suite(suite *self, sst_findings *findings)
                    "the report is XML, and would replace the layer %s", options->junit);
         return SST_ERROR_ARGUMENT;
     }
+    if (options->junit && !may_write_junit(self, findings)) {
+        return SST_ERROR_ARGUMENT;
+    }
+
     sst_parallel_for(sst_thread_count(options->open.threads), self->scenes.count, job, self);
     report_finished(self);
     sst_status written = options->junit ? write_junit(self, findings) : SST_OK;

@@ -70,6 +70,13 @@ def test_the_generated_layer_passes_check(plugin):
     assert rules(report("check", plugin / "generatedSchema.usda")) == []
 
 
+def test_the_source_is_not_written_over(tmp_path):
+    source = tmp_path / "generatedSchema.usda"
+    source.write_text(HEAD + CLASSES)
+    assert rules(report("schema", "generate", source, status=2)) == ["file/overwrites-input"]
+    assert source.read_text() == HEAD + CLASSES
+
+
 def test_every_standard_type_can_be_a_base(tmp_path):
     registry = Usd.SchemaRegistry
     types = {

@@ -67,3 +67,16 @@ def test_bad_requests(tmp_path):
     assert "replace" in simstage("test", scene, "--junit", scene, status=2).stderr
     scene.write_text("#usda 1.0\ndef {")
     assert "cannot be loaded" in simstage("test", scene, status=1).stdout
+
+
+def test_the_report_replaces_an_earlier_one_but_no_tree_of_a_scene(tmp_path):
+    text = '<root BTCPP_format="4"><BehaviorTree ID="A"><AlwaysSuccess/></BehaviorTree></root>'
+    (tmp_path / "route.xml").write_text(text)
+    tree = 'def Scope "Tree" (prepend apiSchemas = ["LunCoProgramAPI"]) {\n'
+    tree += "uniform asset info:sourceAsset = @route.xml@\n}\n"
+    scene = write(tmp_path, program("T", PASS), tree)
+    result = report("test", scene, "--junit", tmp_path / "route.xml", status=2)
+    assert [it["rule"] for it in result["findings"]] == ["file/overwrites-input"]
+    assert (tmp_path / "route.xml").read_text() == text
+    for _ in range(2):
+        simstage("test", scene, "--junit", tmp_path / "report.xml")
