@@ -95,7 +95,7 @@ sst_model_options sst_modelica_options(sst_program *program, const char *file,
     const char *library = sst_program_library(program);
     libraries[count] = library ? sst_file_join(&program->arena, library, "models") : NULL;
     if (!file) { // Text that is in no file finds classes beside the scene.
-        const char *scene = program->runtime->scene_file;
+        const char *scene = program->runtime->home;
         file = sst_file_join(&program->arena, scene ? sst_file_folder(&program->arena, scene) : ".",
                              "(generated).mo");
     }
