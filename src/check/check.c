@@ -45,6 +45,7 @@ static void check_file(void *user, size_t index, unsigned worker)
     sst_check_job *job = &range->run->jobs.items[range->first + index];
     sst_verdict *verdict = &job->verdict;
     sst_verdict_free(verdict);
+    verdict->wants_authors = job->host;
     if (sst_stop_requested()) {
         return;
     }
@@ -223,12 +224,18 @@ static sst_map faults_of_parts(const sst_check_run *run)
     return faults;
 }
 
-// Of a host's findings, only those count that are in a named part or in what that part brings.
+// Of a host's findings, those count that are in a named part, in what that part brings, or about a
+// prim that it changes.
 static bool counts(sst_check_run *run, const sst_check_job *job, const sst_kept_finding *finding,
                    const sst_map *of_parts)
 {
     if (!job->host || sst_map_get(of_parts, finding->identity, 0).number) {
         return true;
+    }
+    for (size_t i = 0; i < finding->authors.count; i++) {
+        if (speaks_of(job, sst_check_job_for(run, finding->authors.items[i]))) {
+            return true;
+        }
     }
     return speaks_of(job, sst_check_job_for(run, sst_file_absolute(&run->arena, finding->it.file)));
 }

@@ -381,6 +381,7 @@ static void share_work(void *user, size_t index, unsigned worker)
 
 void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
 {
+    checker->verdict->stage = stage;
     flush(checker);
     checker->now =
         (sst_composed){.stage = stage, .broken = broken, .transforms.time = checker->units.start};
@@ -400,6 +401,7 @@ void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
     judge_prims(checker, true);
     judge_root(checker, SST_ON_SCENE);
     flush(checker);
+    checker->verdict->stage = NULL;
 }
 
 void sst_composed_free(sst_composed *composed)

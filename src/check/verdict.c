@@ -3,6 +3,7 @@
 #include "layer/rules.h"
 #include "physics/rules.h"
 #include "programs/rules.h"
+#include "stage/assets.h"
 #include "stage/rules.h"
 
 // The kinds of key in `judged`. A property's value is the gravest severity said of it, plus one.
@@ -22,6 +23,28 @@ static uint64_t identity_of(const sst_finding *finding, const char *absolute_fil
                sst_hash_pair(sst_key_of_text(absolute_file), place),
                sst_hash_pair(sst_key_of_text(finding->rule), sst_key_of_text(finding->message))) |
            1;
+}
+
+// The fault of a whole prim is shown at its strongest spec, although a weaker one may cause it.
+static sst_names authors_of(sst_verdict *verdict, const char *path)
+{
+    const sst_stage *stage = verdict->wants_authors ? verdict->stage : NULL;
+    const sst_path *parsed = stage ? sst_path_parse(stage->context, path, NULL) : NULL;
+    const sst_prim *prim = parsed && !strchr(path, '.') ? sst_stage_prim(stage, parsed) : NULL;
+    if (!prim || !prim->parent) {
+        return (sst_names){0};
+    }
+
+    sst_name *files = SST_NEW(&verdict->arena, sst_name, prim->opinion_count);
+    size_t count = 0;
+    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
+        const sst_asset *origin = sst_assets_origin(stage->assets, it->layer);
+        if (origin && (sst_spec_first(it->spec, SST_PROPERTIES) ||
+                       sst_spec_field(it->spec, sst_key_apiSchemas))) {
+            files[count++] = keep_text(verdict, origin->path);
+        }
+    }
+    return (sst_names){files, count};
 }
 
 static void keep(sst_verdict *verdict, sst_finding finding)
@@ -58,7 +81,8 @@ static void keep(sst_verdict *verdict, sst_finding finding)
     }
     const char *selection =
         verdict->blame ? verdict->blame(verdict->blame_user, finding.path, &verdict->arena) : NULL;
-    SST_PUSH(&verdict->findings, (sst_kept_finding){finding, selection, identity});
+    sst_names authors = authors_of(verdict, finding.path);
+    SST_PUSH(&verdict->findings, (sst_kept_finding){finding, selection, identity, authors});
 }
 
 void sst_verdict_lacks(sst_verdict *verdict, const char *what, const char *path)

@@ -8,6 +8,7 @@ typedef struct {
     sst_finding it;
     const char *selection; // The variants that it takes to see it; NULL for those selected.
     uint64_t identity;     // The same from whichever file the fault is reached.
+    sst_names authors;     // Where asked for: the files that say something of the prim at fault.
 } sst_kept_finding;
 
 static inline uint64_t sst_key_of_text(const char *text)
@@ -29,7 +30,9 @@ typedef struct {
     SST_VECTOR(const char *) parts; // Absolute paths of the layers that may be no whole assets.
     SST_VECTOR(uint64_t) lacks;     // What keeps the file from being one; see sst_verdict_lacks.
 
-    sst_blamer *blame; // Set while other variants are judged.
+    bool wants_authors;
+    const sst_stage *stage; // Set while one composition is judged.
+    sst_blamer *blame;      // Set while other variants are judged.
     const void *blame_user;
     bool unreadable; // What kept the file from opening is kept whatever the settings say.
     sst_map seen, judged, lacked;

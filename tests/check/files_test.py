@@ -79,6 +79,13 @@ def test_a_part_of_a_part_is_judged_in_a_distant_whole_and_not_for_its_faults(tm
     assert errors(tmp_path) == [("w.usda", "usd/xform-op-not-in-order")]
 
 
+def test_a_part_fails_for_what_it_does_to_a_prim_of_its_user(tmp_path):
+    wheel = 'over "A" {\nover "B" (prepend apiSchemas = ["PhysxVehicleWheelAPI"]) {}\n}'
+    part = layer(tmp_path / "wheels.usda", wheel, "", 'over "W"')
+    layer(tmp_path / "car.usda", BALL.replace("{}", '{\ndef Xform "B" {}\n}'), using(part.name))
+    assert errors(part) == errors(tmp_path) == [("car.usda", "vehicle/refused")]
+
+
 def test_a_layer_that_nothing_uses_is_no_part(tmp_path):
     for folder in ("used", "unused"):
         layer(tmp_path / folder / "physics.usda", MASS.replace("AMOUNT", "4000"), "", 'over "W"')
