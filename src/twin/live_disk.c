@@ -65,6 +65,16 @@ static bool is_print_of(const sst_live *live, const sst_text *printed, const sst
     return same;
 }
 
+// The file has the present text if the process ended in the middle of a save.
+static const sst_text *with_known_layout(const sst_live *live, const sst_text *printed)
+{
+    const sst_history *history = &live->history;
+    if (sst_same_text(printed, &history->saved) || is_print_of(live, printed, &history->saved)) {
+        return &history->saved;
+    }
+    return is_print_of(live, printed, &history->text) ? &history->text : printed;
+}
+
 // Brings `disk` up to date, or else `unread`.
 static sst_status read_file(sst_live *live)
 {
@@ -82,11 +92,9 @@ static sst_status read_file(sst_live *live)
     json_object_clear(live->unread); // Composing reports the warnings.
 
     const sst_text *text = &document->text;
-    const sst_text *saved = &live->history.saved;
     live->binary = document->binary != NULL;
-    if (live->binary && live->history.started && !sst_same_text(text, saved) &&
-        is_print_of(live, text, saved)) {
-        text = saved;
+    if (live->binary && live->history.started) {
+        text = with_known_layout(live, text);
     }
     set_text(&live->disk, sst_text_of(text->items, text->count));
     sst_document_close(document);
@@ -238,7 +246,9 @@ void sst_live_judge(sst_live *live)
         // A new step would drop the edit that Undo has just taken out of a conflict. So the merge
         // waits for the next edit, as it does if the journal cannot take it now.
         bool can_redo = history->cursor < history->changes.count;
-        if (!can_redo || !(was_apart || redo_would_conflict(live))) {
+        bool waits = can_redo && !sst_same_text(&live->disk, &history->text) &&
+                     (was_apart || redo_would_conflict(live));
+        if (!waits) {
             (void)sst_live_take_merge(live);
         }
         live->stale = true;

@@ -95,6 +95,17 @@ def test_a_conflict_is_judged_again_after_undo_redo_edit_and_restart(tmp_path):
         assert not server.set("/A", "radius", 2)["conflict"] and radii(server, "AB") == [2, 3]
 
 
+def test_a_save_that_the_journal_never_heard_of_is_no_conflict(tmp_path):
+    folder = twin(tmp_path, *balls(A=1))
+    with Served(folder) as server:
+        server.set("/A", "radius", 2)
+        server.set("/A", "radius", 3)
+        server("Undo")
+    replace(folder / "scene.usda", "radius = 1", "radius = 2")
+    with Served(folder) as server:
+        assert not server("Redo")["conflict"] and radii(server, "A") == [3]
+
+
 def test_an_edit_after_undoing_a_conflict_builds_on_the_file(scene):
     with Served(scene) as server:
         server.set("/A", "radius", 4)
