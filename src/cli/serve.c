@@ -20,9 +20,7 @@ static void *end_if_stuck(void *unused)
     while (!sst_stop_requested()) {
         nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
     }
-    for (struct timespec grace = {.tv_sec = 2}; nanosleep(&grace, &grace) != 0;) {
-        // A signal has cut the sleep short.
-    }
+    nanosleep(&(struct timespec){.tv_sec = 2}, NULL);
 
     // What holds the server up may be a full pipe.
     if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0) {
@@ -34,10 +32,17 @@ static void *end_if_stuck(void *unused)
 static void stop_on_signals(void)
 {
     sst_stop_on_signals();
+
+    // The new thread takes no signal, since the server holds them back while it replaces a file.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     pthread_t watchdog;
     if (pthread_create(&watchdog, NULL, end_if_stuck, NULL) == 0) {
         pthread_detach(watchdog);
     }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void announce(const invocation *call, const sst_server *server, bool guarded)

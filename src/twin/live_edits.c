@@ -165,8 +165,8 @@ static bool may_write_program(sst_request *request, const char *file)
 {
     if (!sst_backend_for(file) || !sst_live_may_write(request->runtime->live, file)) {
         return sst_request_fail(request, SST_REQUEST_FORBIDDEN,
-                                "%s is in the built-in library, or is no program in the scene's "
-                                "folders; copy it beside the scene to change it",
+                                "%s is in a package or the built-in library, or is no program in "
+                                "the scene's folders; copy it beside the scene to change it",
                                 file);
     }
     return sst_request_can_write(request, file);

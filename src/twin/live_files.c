@@ -31,14 +31,18 @@ static const char *real_path(sst_arena *arena, const char *path)
 
 static bool is_within(const char *path, const char *folder)
 {
-    return path && folder && sst_starts_with(path, folder) &&
-           (!folder[1] || !path[strlen(folder)] || path[strlen(folder)] == '/');
+    return path && folder && sst_file_is_within(path, folder);
 }
 
 static bool may_reach(const sst_live *live, const char *file, bool to_write)
 {
     sst_arena arena = {0};
-    const char *real = real_path(&arena, file);
+
+    // A member of a package may be read if the package may. It can never be written.
+    const char *normal = sst_file_normalise(&arena, file);
+    const char *package = sst_file_on_disk(&arena, normal);
+    const char *real = real_path(&arena, package != normal && !to_write ? package : file);
+
     bool inside = !to_write && is_within(real, live->built_in);
     for (size_t i = 0; i < live->folders.count; i++) {
         inside |= is_within(real, live->folders.items[i]);
@@ -83,7 +87,6 @@ static void watch(void *user, const char *path)
     pthread_mutex_unlock(&live->lock);
 }
 
-// Nothing is mapped, since an editor may cut a file short while the stage is open.
 static int read_file(void *user, const char *path, sst_file *file)
 {
     const sst_live *live = user;
@@ -93,13 +96,7 @@ static int read_file(void *user, const char *path, sst_file *file)
                            .size = live->overlay->count};
         return 0;
     }
-    int error = sst_file_read(path, file);
-    if (!error && file->mapped) {
-        sst_text copy = sst_text_of(file->bytes, file->size);
-        sst_file_close(file);
-        *file = (sst_file){.bytes = copy.items, .size = copy.count};
-    }
-    return error;
+    return sst_file_read(path, file);
 }
 
 static bool allows(const void *live, const char *path)

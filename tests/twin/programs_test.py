@@ -149,6 +149,17 @@ def test_a_link_to_an_asset_outside_is_neither_listed_nor_spawned(tmp_path):
         assert not succeeds(server, "SpawnEntity", entry_id="far")
 
 
+def test_a_packed_program_imports_and_is_never_written(tmp_path):
+    folder = piloted(tmp_path)
+    (folder / "pilot.rhai").write_text('import "part" as part;' + GOOD)
+    (folder / "part.rhai").write_text("fn f() { 1 }")
+    simstage("convert", folder / "scene.usda", "-o", tmp_path / "a.usdz")
+    shutil.rmtree(folder)
+    with Served(write(tmp_path, head="subLayers = [@./a.usdz@]")) as server:
+        assert runs_well(server)
+        assert "package" in server.refusal(403, "SetProgramSource", path="/Pilot", text=GOOD)
+
+
 # ---- Replacing a script ----
 
 
