@@ -71,6 +71,7 @@ fn drive_towards(vehicle, point, throttle, radius) {
 // The action of behaviour trees. `target` is a prim's path, or x;y;z.
 fn drive_to(me, ports) {
     let target = ports.target;
+    if target == () { throw "drive_to needs the port 'target'"; }
     let point = if type_of(target) == "string" { world_pos(find(target)) } else { target };
     if point == () { throw `drive_to has no target called ${target}`; }
     if drive_towards(me, point, ports.speed ?? 0.6, ports.radius ?? 2.0) { "SUCCESS" } else { "RUNNING" }
@@ -103,7 +104,10 @@ fn force_fail(task) { #{ k: "force_fail", body: task } }
 
 // ---- Missions: mission(me) returns an array of these ----
 
-fn objective(id, rules) { #{ text: id, requires: [] } + rules + #{ id: id, state: "pending" } }
+fn objective(id, rules) {
+    __check_objective(rules);
+    #{ text: id, requires: [] } + rules + #{ id: id, state: "pending" }
+}
 
 // The objective as it stands after this tick.
 fn __advance_objective_state(me, goal, events) {
@@ -130,10 +134,15 @@ fn __advance_objective_state(me, goal, events) {
 
 // The runtime calls this in each tick, with the names of that tick's events.
 fn __advance_mission(me, events) {
-    if this.__mission_over == true { return; }
     let goals = this.mission;
+    if goals == this.__ended_mission { return; }
+    if type_of(goals) != "array" { throw `a mission is an array of objectives, not a value of type ${type_of(goals)}`; }
     let states = #{};
-    for goal in goals { states[`${goal.id}`] = goal.state; }
+    for goal in goals {
+        if type_of(goal) != "map" || goal.state == () { throw "each item of a mission must be made by objective(id, rules)"; }
+        if `${goal.id}` in states { throw `two objectives are called ${goal.id}`; }
+        states[`${goal.id}`] = goal.state;
+    }
     let left = 0;
     let failed = false;
     for i in 0..goals.len() {
@@ -148,8 +157,10 @@ fn __advance_mission(me, events) {
         if goals[i].state != "complete" { left += 1; }
     }
     this.mission = goals;
-    this.__mission_over = failed || left == 0;
-    if this.__mission_over { emit(if failed { "MISSION_FAILED" } else { "MISSION_COMPLETE" }); }
+    if failed || left == 0 {
+        this.__ended_mission = goals;
+        emit(if failed { "MISSION_FAILED" } else { "MISSION_COMPLETE" });
+    }
 }
 
 // ---- Tests: each check gives "" or a complaint, for report_verdict ----

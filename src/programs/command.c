@@ -85,14 +85,19 @@ static bool fits(const json_t *value, sst_parameter_type type)
     }
 }
 
-static bool refuse_unknown(const sst_command *command, sst_request *request, const char *name)
+sst_phrase sst_command_advice(const sst_command *command, const char *unknown)
 {
-    sst_suggestion nearest = {.wanted = name};
+    sst_suggestion nearest = {.wanted = unknown};
     for (const sst_parameter *it = command->parameters; it && it->name; it++) {
         sst_suggest(&nearest, it->name);
     }
+    return sst_suggestion_text(&nearest);
+}
+
+static bool refuse_unknown(const sst_command *command, sst_request *request, const char *name)
+{
     return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s has no parameter '%s'%s",
-                            command->name, name, sst_suggestion_text(&nearest).text);
+                            command->name, name, sst_command_advice(command, name).text);
 }
 
 static bool check_parameters(const sst_command *command, sst_request *request)
@@ -129,14 +134,19 @@ static bool check_parameters(const sst_command *command, sst_request *request)
     return true;
 }
 
+void sst_suggest_commands(sst_suggestion *nearest)
+{
+    for (const sst_command *const *group = sst_command_groups; *group; group++) {
+        for (const sst_command *it = *group; it->name; it++) {
+            sst_suggest(nearest, it->name);
+        }
+    }
+}
+
 static bool refuse_command(const char *name, sst_request *request)
 {
     sst_suggestion nearest = {.wanted = name};
-    for (const sst_command *const *group = sst_command_groups; *group; group++) {
-        for (const sst_command *it = *group; it->name; it++) {
-            sst_suggest(&nearest, it->name);
-        }
-    }
+    sst_suggest_commands(&nearest);
     return sst_request_fail(request, SST_REQUEST_UNKNOWN, "there is no command %s%s", name,
                             sst_suggestion_text(&nearest).text);
 }
@@ -212,4 +222,18 @@ json_t *sst_json_vector(sst_vec3 value)
 {
     return json_pack("[o, o, o]", sst_json_number(value.x), sst_json_number(value.y),
                      sst_json_number(value.z));
+}
+
+size_t sst_json_bytes(const json_t *value)
+{
+    enum { BYTES_PER_VALUE = 64 };
+    size_t bytes = value ? BYTES_PER_VALUE + json_string_length(value) : 0;
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        bytes += sst_json_bytes(json_array_get(value, i));
+    }
+    json_t *object = (json_t *)value;
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        bytes += strlen(json_object_iter_key(at)) + sst_json_bytes(json_object_iter_value(at));
+    }
+    return bytes;
 }

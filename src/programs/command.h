@@ -61,6 +61,10 @@ extern const sst_command *const sst_command_groups[];
 const sst_command *sst_command_find(const char *name); // NULL where there is none.
 const sst_parameter *sst_command_parameter(const sst_command *command, const char *name);
 
+// For a name that is unknown: offers every command, or gives "; did you mean" a parameter.
+void sst_suggest_commands(sst_suggestion *nearest);
+sst_phrase sst_command_advice(const sst_command *command, const char *unknown);
+
 // Checks the parameters and runs the command. False leaves `status` and `error`.
 bool sst_command_run(const char *name, sst_request *request);
 
@@ -78,3 +82,6 @@ sst_quat sst_request_turn(const sst_request *request, const char *name, sst_quat
 // JSON has no infinity or NaN: those become null.
 json_t *sst_json_number(double value);
 json_t *sst_json_vector(sst_vec3 value);
+
+// About how much memory a value takes. Accepts NULL.
+size_t sst_json_bytes(const json_t *value);

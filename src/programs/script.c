@@ -4,6 +4,8 @@
 #include "programs/rules.h"
 #include "rhai/rules.h"
 
+enum { OPERATIONS_PER_EVENT = 10, SUBSCRIPTIONS_PER_OPERATION = 8 };
+
 static const struct {
     const char *name;
     size_t arity; // Without ctx.
@@ -105,8 +107,9 @@ static bool call_hook(sst_program *program, sst_hook hook, sst_rhai_value event,
     }
     sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id),
                                   hook == SST_ON_EVENT ? event : self->context, self->context};
+    self->site = sst_rhai_function_place(self->hooks[hook]);
     return sst_rhai_call(self->instance, self->hooks[hook], &self->self, arguments, result) ||
-           sst_script_report(program);
+           sst_script_report(program, self->site);
 }
 
 // What task(me) and mission(me) return becomes `this.task` and `this.mission`.
@@ -140,12 +143,13 @@ bool sst_script_begin(sst_program *program)
     self->instance = sst_rhai_instantiate(self->script, program);
     sst_rhai_provide(self->instance, "params", parameters);
     sst_rhai_value result;
-    if (!sst_rhai_run(self->instance, &result)) {
-        return sst_script_report(program);
+    bool fine = sst_rhai_run(self->instance, &result);
+    if (fine && sst_script_is_one_off(program)) {
+        program->result = sst_rhai_to_json(self->shared->vm, result);
+        fine = program->result != NULL;
     }
-    program->result = sst_rhai_to_json(result);
     sst_rhai_release(result);
-    return true;
+    return fine || sst_script_report(program, (sst_location){0});
 }
 
 static bool start(sst_program *program, double time)
@@ -156,8 +160,13 @@ static bool start(sst_program *program, double time)
                     self->hooks[SST_MISSION] || strstr(program->source.text, "this.task") ||
                     strstr(program->source.text, "this.mission");
     program->runtime->listeners += self->listens;
-    return sst_script_begin(program) && call_hook(program, SST_ON_START, sst_rhai_unit(), NULL) &&
-           plan(program, SST_TASK) && plan(program, SST_MISSION);
+
+    sst_script_begin_turn(program);
+    bool fine = sst_script_begin(program) &&
+                call_hook(program, SST_ON_START, sst_rhai_unit(), NULL) &&
+                plan(program, SST_TASK) && plan(program, SST_MISSION);
+    sst_script_end_turn(program);
+    return fine;
 }
 
 static bool wants(const sst_script *self, sst_name event)
@@ -173,6 +182,18 @@ static bool wants(const sst_script *self, sst_name event)
 
 static bool hear(sst_program *program, const sst_signal *signal)
 {
+    const sst_script *self = program->state;
+    sst_rhai *vm = self->shared->vm;
+    bool wanted = wants(self, signal->name);
+    size_t cost = self->subscriptions.count / SUBSCRIPTIONS_PER_OPERATION;
+    if (!sst_rhai_spend(vm, wanted ? cost + OPERATIONS_PER_EVENT : cost) ||
+        (wanted && !sst_script_spend_on_json(vm, signal->value))) {
+        return sst_script_report(program, sst_rhai_function_place(self->hooks[SST_ON_EVENT]));
+    }
+    if (!wanted) {
+        return true;
+    }
+
     sst_rhai_value event = sst_rhai_map();
     sst_rhai_set(&event, "name", sst_rhai_string(signal->name));
     sst_rhai_set(&event, "source", sst_rhai_int(signal->source));
@@ -198,9 +219,11 @@ static bool tick_mission(sst_program *program)
     for (size_t i = 0; i < self->heard.count; i++) {
         sst_rhai_push(&arguments[1], sst_rhai_string(self->heard.items[i].name));
     }
-    bool fine = sst_rhai_call(self->instance, advance, &self->self, arguments, NULL);
+    self->site = sst_rhai_function_place(self->hooks[SST_MISSION]);
+    bool fine = sst_rhai_spend(self->shared->vm, self->heard.count) &&
+                sst_rhai_call(self->instance, advance, &self->self, arguments, NULL);
     sst_rhai_release(arguments[1]);
-    return fine || sst_script_report(program);
+    return fine || sst_script_report(program, self->site);
 }
 
 static bool tick(sst_program *program, double time)
@@ -209,16 +232,26 @@ static bool tick(sst_program *program, double time)
     sst_script *self = program->state;
     bool fine = true;
     self->heard = program->period_ticks > 1 ? program->inbox : program->runtime->heard;
+
+    sst_script_begin_turn(program);
     for (size_t i = 0; self->hooks[SST_ON_EVENT] && i < self->heard.count && fine; i++) {
-        fine = !wants(self, self->heard.items[i].name) || hear(program, &self->heard.items[i]);
+        fine = hear(program, &self->heard.items[i]);
     }
-    return fine && call_hook(program, SST_ON_TICK, sst_rhai_unit(), NULL) &&
+    fine = fine && call_hook(program, SST_ON_TICK, sst_rhai_unit(), NULL) &&
            (!self->listens || (sst_script_tick_task(program) && tick_mission(program)));
+    sst_script_end_turn(program);
+    return fine;
 }
 
 static void stop(sst_program *program)
 {
-    if (!call_hook(program, SST_ON_STOP, sst_rhai_unit(), NULL)) {
+    // A script that was stopped for holding too much may still tidy up.
+    ((sst_script *)program->state)->usage.bytes = 0;
+
+    sst_script_begin_turn(program);
+    bool fine = call_hook(program, SST_ON_STOP, sst_rhai_unit(), NULL);
+    sst_script_end_turn(program);
+    if (!fine) {
         program->phase = SST_PROGRAM_FAULTED;
     }
 }

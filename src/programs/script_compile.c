@@ -1,8 +1,8 @@
 // Compiling a scene's Rhai: the engine, the prelude, imports, and errors as findings.
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 
+#include "base/reads.h"
 #include "programs/lifecycle.h"
 #include "programs/rules.h"
 #include "programs/script.h"
@@ -60,7 +60,7 @@ static bool resolve(void *user, const char *importer, const char *path, sst_text
     return true;
 }
 
-bool sst_script_report(sst_program *program)
+bool sst_script_report(sst_program *program, sst_location site)
 {
     const sst_script *self = program->state;
     const sst_rhai_error *error = sst_rhai_last_error(self->shared->vm);
@@ -70,8 +70,8 @@ bool sst_script_report(sst_program *program)
         sst_text_format(&trace, ", %.*s", (int)length, at);
         at += length;
     }
-    sst_program_report(program, error->rule, error->where, "%s%s", error->message,
-                       sst_text_string(&trace));
+    sst_program_report(program, error->rule, error->where.source ? error->where : site, "%s%s",
+                       error->message, sst_text_string(&trace));
     free(trace.items);
     return false;
 }
@@ -110,7 +110,7 @@ static sst_rhai_script *compile_once(sst_program *program, const char *name, con
         SST_PUSH(&shared->compiled, slot->pointer);
     }
     if (!slot->pointer) {
-        sst_script_report(program);
+        sst_script_report(program, (sst_location){0});
     }
     return slot->pointer;
 }
@@ -159,7 +159,8 @@ sst_rhai_script *sst_script_compile(sst_program *program, const char *name, cons
 {
     sst_rhai_script *script = compile_once(program, name, text, size, base);
     sst_map seen = {0};
-    bool fine = script && compile_imports(program, name, text, &seen, 0);
+    bool fine = script && compile_imports(program, name, text, &seen, 0) &&
+                sst_check_passed_keys(program, script);
     sst_map_free(&seen);
     return fine ? script : NULL;
 }
@@ -169,29 +170,47 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const sst_name *)a, *(const sst_name *)b);
 }
 
+typedef struct {
+    sst_scripting *shared;
+    const char *folder;
+} prelude_folder;
+
+static void add_prelude_file(void *user, const char *name)
+{
+    const prelude_folder *in = user;
+    if (sst_has_extension(name, ".rhai") && *name != '.') {
+        SST_PUSH(&in->shared->prelude_files,
+                 sst_file_join(&in->shared->runtime->arena, in->folder, name));
+    }
+}
+
 static void list_prelude(sst_scripting *shared)
 {
-    sst_runtime *runtime = shared->runtime;
-    const char *folder = sst_runtime_resolve(runtime, NULL, "lunco://scripting/prelude");
-    DIR *listing = folder ? opendir(folder) : NULL;
+    const char *folder = sst_runtime_resolve(shared->runtime, NULL, "lunco://scripting/prelude");
     shared->prelude_files.count = 0;
-    for (const struct dirent *it; listing && (it = readdir(listing));) {
-        if (sst_has_extension(it->d_name, ".rhai") && *it->d_name != '.') {
-            SST_PUSH(&shared->prelude_files, sst_file_join(&runtime->arena, folder, it->d_name));
-        }
-    }
-    if (listing) {
-        closedir(listing);
+    if (folder) {
+        sst_note_read(SST_READ_LISTING, folder);
+        sst_folder_list(folder, add_prelude_file, &(prelude_folder){shared, folder});
     }
     sst_sort((void *)shared->prelude_files.items, shared->prelude_files.count, sizeof(sst_name),
              compare_names);
+}
+
+static sst_rhai_script *compile_library(sst_program *program, const char *name, const char *text,
+                                        size_t size, sst_rhai_script *base)
+{
+    sst_rhai_script *script = compile_once(program, name, text, size, base);
+    if (script) {
+        sst_rhai_mark_library(script);
+    }
+    return script;
 }
 
 // Ours comes first, and then the library's files in the order of their names.
 static sst_rhai_script *compile_prelude(sst_program *program, sst_scripting *shared)
 {
     sst_rhai_script *chain =
-        compile_once(program, "(built-in prelude)", own_prelude, sizeof own_prelude - 1, NULL);
+        compile_library(program, "(built-in prelude)", own_prelude, sizeof own_prelude - 1, NULL);
     list_prelude(shared);
     for (size_t i = 0; chain && i < shared->prelude_files.count; i++) {
         const char *file = shared->prelude_files.items[i];
@@ -201,7 +220,7 @@ static sst_rhai_script *compile_prelude(sst_program *program, sst_scripting *sha
             sst_program_report(program, &sst_rule_program_source, (sst_location){0},
                                "cannot read %s: %s", file, strerror(errno));
         }
-        chain = text ? compile_once(program, file, text, size, chain) : NULL;
+        chain = text ? compile_library(program, file, text, size, chain) : NULL;
     }
     return chain;
 }
@@ -218,6 +237,7 @@ static sst_scripting *create(sst_runtime *runtime)
     sst_rhai_declare(shared->vm, "params");
     sst_define_host(shared);
     sst_define_vectors(shared->vm);
+    sst_define_key_checks(shared->vm);
     return shared;
 }
 

@@ -4,7 +4,13 @@
 #include "programs/script.h"
 #include "programs/vehicle.h"
 
-enum { MOST_SUBSCRIPTIONS = 4096 };
+enum { MOST_SUBSCRIPTIONS = 4096, LONGEST_EVENT_NAME = 1024 };
+
+// In operations, besides that of the call itself.
+enum { CALL_COST = 2, EMIT_COST = 40, TEXT_BYTES_PER_OPERATION = 32 };
+
+// A larger value counts as the script's memory while the run's list of events keeps it.
+enum { SMALL_EVENT_BYTES = 4096 };
 
 // A call whose arguments have been checked against the letters of its entry in the table below.
 typedef struct {
@@ -64,6 +70,10 @@ static sst_rhai_value children_of(host_call *it)
         if (!child->removed) {
             sst_rhai_push(&ids, sst_rhai_int(child->id));
         }
+    }
+    if (!sst_rhai_spend(it->call->vm, sst_rhai_count(ids) / 2)) {
+        sst_rhai_release(ids);
+        return raised(false);
     }
     return ids;
 }
@@ -182,75 +192,124 @@ static sst_rhai_value is_controlled(host_call *it)
     return sst_rhai_bool(it->entity && it->entity->controller);
 }
 
-bool sst_script_command(sst_request *request, const char *name, sst_location where)
+static void warn_once(const sst_request *request, const char *name)
 {
-    sst_runtime *runtime = request->runtime;
-    if (sst_command_run(name, request)) {
-        return true;
+    const sst_script *self = request->caller->state;
+    sst_location where = sst_rhai_here(self->shared->vm);
+    if (!where.source) {
+        where = self->site;
     }
-    if (sst_map_add(&runtime->noted, SST_KEY(sst_runtime_name(runtime, name)),
-                    SST_KEY(request->caller) + where.offset)) {
+
+    // Unknown commands count as one, since a loop could make up any number of names.
+    const sst_command *command = sst_command_find(name);
+    uint64_t kind = command ? SST_KEY(command) : SST_KEY(sst_command_groups);
+    if (sst_map_add(&request->runtime->noted, kind, SST_KEY(request->caller) + where.offset)) {
         sst_program_report(request->caller, &sst_rule_program_command, where, "%s", request->error);
     }
-    return false;
 }
 
-static sst_request request_for(host_call *it, const char *name)
+bool sst_script_command(sst_request *request, const char *name)
 {
-    sst_rhai_value given = argument(it, 1);
-    sst_request request = {.runtime = it->runtime,
-                           .caller = it->program,
-                           .parameters = given.type ? sst_rhai_to_json(given) : NULL};
-    sst_script_command(&request, name, sst_rhai_here(it->call->vm));
-    json_decref(request.parameters);
-    return request;
+    sst_rhai *vm = ((const sst_script *)request->caller->state)->shared->vm;
+    if (!sst_rhai_spend(vm, sst_command_cost(name))) {
+        return false;
+    }
+    bool done = sst_command_run(name, request);
+
+    // The limit may have been passed by code that the command ran.
+    if (!sst_script_spend_on_json(vm, request->data)) {
+        return false;
+    }
+    if (!done) {
+        warn_once(request, name);
+    }
+    return true;
 }
 
-static sst_rhai_value reply_to(host_call *it, sst_request request)
+static sst_rhai_value reply_to(host_call *it, const sst_request *request)
 {
-    bool done = request.status == SST_REQUEST_OK;
+    bool done = request->status == SST_REQUEST_OK;
     sst_rhai_value reply = sst_rhai_map();
     sst_rhai_set(&reply, "id", sst_rhai_int((int64_t)++it->runtime->requests));
     sst_rhai_set(&reply, "ok", sst_rhai_bool(done));
     sst_rhai_set(&reply, done ? "data" : "error",
-                 done ? sst_rhai_from_json(request.data) : sst_rhai_string(request.error));
-    json_decref(request.data);
+                 done ? sst_rhai_from_json(request->data) : sst_rhai_string(request->error));
     return reply;
+}
+
+// `parameters` is a map, or (). Gives the whole reply, or its data alone.
+static sst_rhai_value send(host_call *it, const char *name, sst_rhai_value parameters, bool whole)
+{
+    sst_request request = {.runtime = it->runtime, .caller = it->program};
+    if (parameters.type != SST_RHAI_UNIT) {
+        request.parameters = sst_rhai_to_json(it->call->vm, parameters);
+        if (!request.parameters) {
+            return raised(false);
+        }
+    }
+
+    sst_rhai_value result = raised(false);
+    if (sst_script_command(&request, name)) {
+        result = whole ? reply_to(it, &request) : sst_rhai_from_json(request.data);
+    }
+    json_decref(request.parameters);
+    json_decref(request.data);
+    return result;
 }
 
 static sst_rhai_value command(host_call *it)
 {
-    return reply_to(it, request_for(it, it->text));
+    return send(it, it->text, argument(it, 1), true);
 }
 
 static sst_rhai_value attach_program(host_call *it)
 {
-    sst_request request = {.runtime = it->runtime,
-                           .caller = it->program,
-                           .parameters =
-                               json_pack("{s:o}", "spec", sst_rhai_to_json(argument(it, 0)))};
-    sst_script_command(&request, "AttachProgram", sst_rhai_here(it->call->vm));
-    json_decref(request.parameters);
-    return reply_to(it, request);
+    sst_rhai_value parameters = sst_rhai_map();
+    sst_rhai_set(&parameters, "spec", sst_rhai_retain(argument(it, 0)));
+    sst_rhai_value reply = send(it, "AttachProgram", parameters, true);
+    sst_rhai_release(parameters);
+    return reply;
 }
 
 static sst_rhai_value query(host_call *it)
 {
-    sst_request request = request_for(it, it->text ? it->text : "ListEntities");
-    sst_rhai_value data = sst_rhai_from_json(request.data);
-    json_decref(request.data);
-    return data;
+    return send(it, it->text ? it->text : "ListEntities", argument(it, 1), false);
+}
+
+// The scene keeps each name for good.
+static bool is_event_name(const host_call *it)
+{
+    return strlen(it->text) <= LONGEST_EVENT_NAME ||
+           sst_rhai_fail(it->call->vm, "an event's name may have at most %d bytes",
+                         LONGEST_EVENT_NAME);
 }
 
 static sst_rhai_value emit(host_call *it)
 {
-    sst_program_emit(it->program, it->text, sst_rhai_to_json(argument(it, 1)));
+    sst_rhai *vm = it->call->vm;
+    if (!is_event_name(it) || !sst_rhai_spend(vm, EMIT_COST)) {
+        return raised(false);
+    }
+    json_t *value = sst_rhai_to_json(vm, argument(it, 1));
+    if (!value) {
+        return raised(false);
+    }
+
+    size_t bytes = sst_json_bytes(value);
+    size_t listed = it->runtime->log.count;
+    sst_program_emit(it->program, it->text, value);
+    if (bytes > SMALL_EVENT_BYTES && it->runtime->log.count > listed) {
+        sst_rhai_hold(vm, (int64_t)bytes);
+    }
     return sst_rhai_bool(true);
 }
 
 static sst_rhai_value subscribe(host_call *it)
 {
     sst_script *self = it->program->state;
+    if (!is_event_name(it) || !sst_rhai_spend(it->call->vm, self->subscriptions.count / 16)) {
+        return raised(false);
+    }
     sst_subscription wanted = {sst_runtime_name(it->runtime, it->text),
                                sst_ends_with(it->call->name, "_prefix")};
     for (size_t i = 0; i < self->subscriptions.count; i++) {
@@ -374,6 +433,11 @@ static bool dispatch(sst_rhai_native_call *call)
                                  i + 1, call->name, wanted, sst_rhai_type_name(call->arguments[i]));
         }
     }
+    size_t text_cost = it.text ? strlen(it.text) / TEXT_BYTES_PER_OPERATION : 0;
+    if (!sst_rhai_spend(call->vm, CALL_COST + text_cost)) {
+        return false;
+    }
+
     sst_rhai_value result =
         *function->arguments == 'e' && !it.entity ? sst_rhai_unit() : function->run(&it);
     call->result = result.type == SST_RHAI_CELL ? sst_rhai_unit() : result;

@@ -1,30 +1,57 @@
 // Between Rhai's values and the JSON of commands and events.
 #include "programs/script.h"
 
-enum { DEEPEST = 64, MOST_VALUES = 1 << 20 };
+enum { DEEPEST = 64, OPERATIONS_PER_VALUE = 4, BYTES_PER_OPERATION = 8 };
 
-// Values share their parts, so a small one can stand for a huge tree; `room` bounds that.
-static json_t *convert(sst_rhai_value value, int depth, size_t *room)
+static json_t *convert(sst_rhai *vm, sst_rhai_value value, int depth);
+
+static json_t *convert_items(sst_rhai *vm, sst_rhai_value value, int depth)
 {
-    size_t size;
-    const char *text = sst_rhai_as_text(value, &size);
-    bool is_array = value.type == SST_RHAI_ARRAY;
-    if (depth > DEEPEST || !*room) {
-        return json_null();
+    if (depth > DEEPEST) {
+        sst_rhai_fail(vm, "a value in a command, an event or a blackboard may be at most %d deep",
+                      DEEPEST);
+        return NULL;
     }
-    *room -= SST_MIN(*room, 1 + (text ? size / 16 : 0));
-    if (is_array || value.type == SST_RHAI_MAP) {
-        json_t *all = is_array ? json_array() : json_object();
-        for (size_t i = 0; i < sst_rhai_count(value) && *room; i++) {
-            json_t *item = convert(sst_rhai_item(value, i), depth + 1, room);
-            if (is_array) {
-                json_array_append_new(all, item);
-            } else {
-                json_object_set_new_nocheck(all, sst_rhai_as_text(sst_rhai_key(value, i), NULL),
-                                            item);
-            }
+
+    json_t *all = value.type == SST_RHAI_ARRAY ? json_array() : json_object();
+    for (size_t i = 0; i < sst_rhai_count(value); i++) {
+        size_t key_size = 0;
+        const char *key = sst_rhai_as_text(sst_rhai_key(value, i), &key_size);
+        json_t *item = NULL;
+        if (sst_rhai_spend(vm, key_size / BYTES_PER_OPERATION)) {
+            item = convert(vm, sst_rhai_item(value, i), depth + 1);
         }
-        return all;
+        if (!item) {
+            json_decref(all);
+            return NULL;
+        }
+        if (key) {
+            json_object_set_new_nocheck(all, key, item);
+        } else {
+            json_array_append_new(all, item);
+        }
+    }
+    return all;
+}
+
+// A string; or what JSON has no form for, as it is printed.
+static json_t *convert_to_text(sst_rhai *vm, sst_rhai_value value)
+{
+    sst_text text = {0};
+    sst_rhai_format(&text, value, SST_RHAI_DISPLAY);
+    json_t *json = NULL;
+    if (sst_rhai_spend(vm, text.count / BYTES_PER_OPERATION)) {
+        json = json_string_nocheck(sst_text_string(&text));
+    }
+    free(text.items);
+    return json;
+}
+
+// Values share their parts, so a small one can stand for a huge tree; the budget bounds that.
+static json_t *convert(sst_rhai *vm, sst_rhai_value value, int depth)
+{
+    if (!sst_rhai_spend(vm, OPERATIONS_PER_VALUE)) {
+        return NULL;
     }
     switch (value.type) {
     case SST_RHAI_UNIT:
@@ -35,21 +62,17 @@ static json_t *convert(sst_rhai_value value, int depth, size_t *room)
         return json_integer(value.integer);
     case SST_RHAI_FLOAT:
         return sst_json_number(value.real);
-    case SST_RHAI_STRING:
-        return json_string_nocheck(text);
-    default: {
-        sst_text shown = {0};
-        sst_rhai_format(&shown, value, SST_RHAI_DISPLAY);
-        json_t *json = json_string_nocheck(sst_text_string(&shown));
-        free(shown.items);
-        return json;
-    }
+    case SST_RHAI_ARRAY:
+    case SST_RHAI_MAP:
+        return convert_items(vm, value, depth);
+    default:
+        return convert_to_text(vm, value);
     }
 }
 
-json_t *sst_rhai_to_json(sst_rhai_value value)
+json_t *sst_rhai_to_json(sst_rhai *vm, sst_rhai_value value)
 {
-    return convert(value, 0, &(size_t){MOST_VALUES});
+    return convert(vm, value, 1);
 }
 
 sst_rhai_value sst_rhai_from_json(const json_t *json)

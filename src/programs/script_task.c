@@ -2,7 +2,7 @@
 #include "programs/rules.h"
 #include "programs/script.h"
 
-#define CLOCK_SLACK 1e-9
+enum { OPERATIONS_PER_NODE = 20, EVENTS_PER_OPERATION = 4 }; // To build one, and to look through.
 
 static const sst_attribute race[] = {{.name = "success_count", .text = "1"},
                                      {.name = "failure_count", .text = "-1"}};
@@ -29,39 +29,54 @@ typedef struct {
     sst_rhai_value act, check, done, seconds, event, source;
 } leaf;
 
-static sst_rhai_value field(sst_tree *tree, sst_rhai_value map, const char *key, unsigned types)
+static const sst_map_key list_keys[] = {{"k", 1U << SST_RHAI_STRING, "text"},
+                                        {"items", 1U << SST_RHAI_ARRAY, "an array of tasks"},
+                                        {0}};
+static const sst_map_key decorator_keys[] = {
+    {"k", 1U << SST_RHAI_STRING, "text"}, {"body", 1U << SST_RHAI_MAP, "a task"}, {0}};
+static const sst_map_key counted_keys[] = {{"k", 1U << SST_RHAI_STRING, "text"},
+                                           {"body", 1U << SST_RHAI_MAP, "a task"},
+                                           {"n", 1U << SST_RHAI_INT, "a whole number of times"},
+                                           {0}};
+
+static void check_keys(sst_tree *tree, const sst_node *node, sst_rhai_value from,
+                       const sst_map_key *keys)
 {
-    sst_rhai_value value = sst_rhai_get(map, key);
-    if (value.type != SST_RHAI_UNIT && !(types & 1U << value.type)) {
-        sst_tree_fail(tree, (sst_location){0}, "'%s' of a task cannot be a value of type %s", key,
-                      sst_rhai_type_name(value));
+    sst_text problem = {0};
+    if (!tree->failed && !sst_check_keys(from, keys, "a task", &problem)) {
+        sst_tree_fail(tree, node->where, "%s", sst_text_string(&problem));
     }
-    return value;
+    free(problem.items);
 }
 
 static void build_leaf(sst_tree *tree, sst_rhai_value from, sst_node *node)
 {
-    const unsigned function = 1U << SST_RHAI_POINTER;
-    const unsigned integer = 1U << SST_RHAI_INT;
-    const unsigned text = 1U << SST_RHAI_STRING;
-    leaf it = {field(tree, from, "act", function),
-               field(tree, from, "check", function),
-               field(tree, from, "done", function),
-               field(tree, from, "secs", integer | 1U << SST_RHAI_FLOAT),
-               field(tree, from, "event", text),
-               field(tree, from, "src", integer | text)};
+    check_keys(tree, node, from, sst_step_keys);
+    leaf it = {sst_rhai_get(from, "act"),  sst_rhai_get(from, "check"), sst_rhai_get(from, "done"),
+               sst_rhai_get(from, "secs"), sst_rhai_get(from, "event"), sst_rhai_get(from, "src")};
     node->kind = SST_NODE_ACTION;
     node->action = sst_arena_copy(&tree->arena, &it, sizeof it);
+
+    int endings = !!it.check.type + !!it.done.type + !!it.seconds.type + !!it.event.type;
+    if (endings > 1) {
+        sst_tree_fail(tree, node->where,
+                      "a task ends by one of check, done, secs and event; join several with "
+                      "par_all or par_race");
+    }
 }
 
+// A value does not know where it was made, so every node has the place of the hook.
 static void build(sst_tree *tree, sst_rhai_value from, sst_node *node, int depth)
 {
-    sst_location nowhere = {0};
+    const sst_program *program = tree->user;
+    sst_location where = ((const sst_script *)program->state)->site;
+    node->where = where;
+    sst_tree_spend(tree, node, OPERATIONS_PER_NODE);
     if (from.type != SST_RHAI_MAP) {
-        sst_tree_fail(tree, nowhere, "a task is a map such as seq() makes, not a value of type %s",
+        sst_tree_fail(tree, where, "a task is a map such as seq() makes, not a value of type %s",
                       sst_rhai_type_name(from));
     } else if (depth > SST_TREE_MAX_DEPTH || ++tree->node_count > SST_TREE_MAX_NODES) {
-        sst_tree_fail(tree, nowhere, "a task may be %d deep, and have %d nodes", SST_TREE_MAX_DEPTH,
+        sst_tree_fail(tree, where, "a task may be %d deep, and have %d nodes", SST_TREE_MAX_DEPTH,
                       SST_TREE_MAX_NODES);
     }
     const char *word = sst_rhai_as_text(sst_rhai_get(from, "k"), NULL);
@@ -69,21 +84,30 @@ static void build(sst_tree *tree, sst_rhai_value from, sst_node *node, int depth
         build_leaf(tree, from, node);
         return;
     }
+
+    sst_suggestion nearest = {.wanted = word};
     size_t i = 0;
     while (i < SST_COUNT(composites) && !sst_equal(composites[i].word, word)) {
-        i++;
+        sst_suggest(&nearest, composites[i++].word);
     }
     if (i == SST_COUNT(composites)) {
-        sst_tree_fail(tree, nowhere, "there is no kind of task '%s'", word);
+        sst_tree_fail(tree, where, "there is no kind of task '%s'%s", word,
+                      sst_suggestion_text(&nearest).text);
         return;
     }
-    *node = (sst_node){.kind = composites[i].kind, .id = composites[i].word};
+    *node = (sst_node){.kind = composites[i].kind, .id = composites[i].word, .where = where};
     bool several = node->kind < SST_NODE_INVERTER;
+    if (several) {
+        check_keys(tree, node, from, list_keys);
+    } else {
+        check_keys(tree, node, from, composites[i].count ? counted_keys : decorator_keys);
+    }
+
     sst_rhai_value items = sst_rhai_get(from, several ? "items" : "body");
     sst_rhai_value count = sst_rhai_get(from, "n");
     if ((several && items.type != SST_RHAI_ARRAY) ||
         (composites[i].count && count.type != SST_RHAI_INT)) {
-        sst_tree_fail(tree, nowhere, "the task %s needs %s", word,
+        sst_tree_fail(tree, where, "the task %s needs %s", word,
                       several ? "an array of tasks" : "a whole number of times");
     } else if (composites[i].count) {
         sst_attribute port = {
@@ -112,11 +136,10 @@ static bool call(sst_tree *tree, sst_rhai_value function, bool asks)
     sst_rhai_value result;
     size_t count = sst_rhai_accepts(self->instance, function, 1);
     if (!sst_rhai_call_pointer(self->instance, function, &self->self, &me, count, &result)) {
-        sst_script_report(program);
+        sst_script_report(program, self->site);
         tree->failed = true;
     } else if (asks && result.type != SST_RHAI_BOOL) {
-        sst_tree_fail(tree, (sst_location){0},
-                      "a task's condition gave a value of type %s, not a bool",
+        sst_tree_fail(tree, self->site, "a task's condition gave a value of type %s, not a bool",
                       sst_rhai_type_name(result));
     }
     bool truth = result.type == SST_RHAI_BOOL && result.integer;
@@ -142,8 +165,12 @@ static bool has_heard(const sst_program *program, const leaf *it)
 static sst_outcome act(sst_tree *tree, sst_node *node)
 {
     const leaf *it = node->action;
+    const sst_script *self = ((const sst_program *)tree->user)->state;
     double seconds;
-    if (it->act.type) {
+    if (it->event.type) {
+        sst_tree_spend(tree, node, self->heard.count / EVENTS_PER_OPERATION);
+    }
+    if (it->act.type && !tree->failed) {
         call(tree, it->act, false);
     }
     if (tree->failed || it->check.type) {
@@ -151,7 +178,7 @@ static sst_outcome act(sst_tree *tree, sst_node *node)
     }
     bool done = it->done.type ? call(tree, it->done, true)
                 : sst_rhai_as_number(it->seconds, &seconds)
-                    ? tree->time - node->since >= seconds - CLOCK_SLACK
+                    ? sst_tree_has_passed(tree, node, seconds)
                     : !it->event.type || has_heard(tree->user, it);
     return done ? SST_SUCCESS : SST_RUNNING;
 }
@@ -164,17 +191,19 @@ bool sst_script_tick_task(sst_program *program)
     if (source.type == SST_RHAI_UNIT) {
         return true;
     }
+    self->site = sst_rhai_function_place(self->hooks[SST_TASK]);
+
     // Values are copied when written, so a task that is the same object is the same task.
     if (source.type != self->task_source.type || source.object != self->task_source.object) {
         sst_tree_free(tree);
         sst_rhai_release(self->task_source);
         self->task_source = sst_rhai_retain(source);
         self->task_done = false;
-        *tree = (sst_tree){.user = program, .act = act};
+        *tree = (sst_tree){.user = program, .act = act, .spend = sst_tree_spend_as_script};
         build(tree, source, &tree->root, 0);
     }
-    tree->time = program->runtime->time;
-    sst_outcome outcome = self->task_done ? SST_RUNNING : sst_tree_tick(tree, &tree->root);
+    sst_outcome outcome =
+        self->task_done ? SST_RUNNING : sst_tree_tick(tree, program->runtime->time);
     if (tree->failed) {
         return tree->message && sst_program_report(program, &sst_rule_program_fault, tree->where,
                                                    "%s", tree->message);

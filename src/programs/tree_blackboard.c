@@ -1,153 +1,116 @@
-// Blackboards, and the attributes through which nodes reach them.
-#include <math.h>
-#include <stdio.h>
-
-#include "base/number.h"
+// Blackboards and their entries.
+#include "programs/command.h"
 #include "programs/tree.h"
 
-void sst_tree_free(sst_tree *tree)
+enum { MOST_BYTES = 256 << 20, BYTES_PER_OPERATION = 64 };
+
+sst_tree_entry *sst_tree_entry_create(sst_tree *tree)
 {
-    for (size_t i = 0; i < tree->blackboards.count; i++) {
-        json_decref(tree->blackboards.items[i]->entries);
-    }
-    free((void *)tree->blackboards.items);
-    sst_arena_free(&tree->arena);
-    *tree = (sst_tree){0};
+    sst_tree_entry *entry = SST_NEW(&tree->arena, sst_tree_entry, 1);
+    SST_PUSH(&tree->entries, entry);
+    return entry;
 }
 
-sst_outcome sst_tree_fail(sst_tree *tree, sst_location where, const char *format, ...)
+void sst_tree_entry_set(sst_tree *tree, const sst_node *node, sst_tree_entry *entry,
+                        sst_tree_value value)
 {
-    if (!tree->failed) {
-        sst_text text = {0};
-        va_list arguments;
-        va_start(arguments, format);
-        sst_text_vformat(&text, format, arguments);
-        va_end(arguments);
-        tree->failed = true;
-        tree->message = sst_arena_text(&tree->arena, text.items, text.count);
-        tree->where = where;
-        free(text.items);
+    size_t bytes = sst_json_bytes(value.json);
+    tree->bytes = tree->bytes - entry->bytes + bytes;
+    json_decref(entry->value.json);
+    entry->value = value;
+    entry->bytes = bytes;
+    entry->exists = true;
+    entry->updates++;
+
+    if (tree->bytes > MOST_BYTES) {
+        sst_tree_fail(tree, node->where, "the blackboards hold more than %d MiB", MOST_BYTES >> 20);
     }
-    return SST_FAILURE;
+    sst_tree_spend(tree, node, bytes / BYTES_PER_OPERATION);
+}
+
+void sst_tree_entry_follow(sst_tree_entry *entry, double value)
+{
+    double old;
+    entry->updates += !sst_json_as_number(entry->value.json, &old) || old != value;
+    entry->exists = true;
+    json_decref(entry->value.json);
+    entry->value = (sst_tree_value){.json = json_real(value)};
+}
+
+// A subtree's literal is a number if it spells one.
+static sst_tree_value read_literal(const char *text)
+{
+    double number;
+    if (*text != ' ' && *text != '+' && sst_text_as_number(text, &number)) {
+        return (sst_tree_value){json_real(number), !strpbrk(text, ".eE")};
+    }
+    return (sst_tree_value){.json = json_string(text)};
 }
 
 sst_blackboard *sst_blackboard_create(sst_tree *tree, sst_blackboard *outer,
                                       const sst_node *subtree)
 {
     sst_blackboard *board = SST_NEW(&tree->arena, sst_blackboard, 1);
-    *board = (sst_blackboard){outer, subtree, json_object()};
+    *board = (sst_blackboard){
+        .outer = outer, .subtree = subtree, .entries = json_object(), .mentions = json_object()};
     SST_PUSH(&tree->blackboards, board);
-    char key[SST_KEY_SIZE];
-    for (size_t i = 0; subtree && i < subtree->attribute_count; i++) {
-        const sst_attribute *it = &subtree->attributes[i];
-        if (*it->name != '_' && !sst_attribute_key(it, key)) {
-            json_object_set_new(board->entries, it->name, json_string(it->text));
+    if (!subtree) {
+        return board;
+    }
+
+    board->shares = sst_node_flag(tree, subtree, "_autoremap", false);
+    for (size_t i = 0; i < subtree->attribute_count; i++) {
+        const sst_attribute *port = &subtree->attributes[i];
+        if (*port->name != '_' && !port->key) {
+            sst_tree_entry *entry = sst_blackboard_entry(tree, board, port->name);
+            entry->written = true;
+            sst_tree_entry_set(tree, subtree, entry, read_literal(port->text));
         }
     }
     return board;
 }
 
-const sst_attribute *sst_node_attribute(const sst_node *node, const char *name)
+// What the caller of a subtree calls a key; NULL where the entry is the subtree's own.
+static const char *outer_key(const sst_blackboard *board, const char *key)
 {
-    for (size_t i = 0; i < node->attribute_count; i++) {
-        if (sst_equal(node->attributes[i].name, name)) {
-            return &node->attributes[i];
-        }
-    }
-    return NULL;
-}
-
-bool sst_attribute_key(const sst_attribute *attribute, char key[SST_KEY_SIZE])
-{
-    const char *text = attribute->text + strspn(attribute->text, " ");
-    size_t length = strlen(text);
-    while (length && text[length - 1] == ' ') {
-        length--;
-    }
-    if (length < 3 || text[0] != '{' || text[length - 1] != '}' || strchr(text, '"')) {
-        return false;
-    }
-    bool same = length == 3 && text[1] == '=';
-    (void)snprintf(key, SST_KEY_SIZE, "%.*s", (int)(same ? strlen(attribute->name) : length - 2),
-                   same ? attribute->name : text + 1);
-    return true;
-}
-
-// The entries that hold a key, which is rewritten to its name there. "@key" is the root's.
-static json_t *home(const sst_blackboard *board, char key[SST_KEY_SIZE])
-{
-    for (; board->outer; board = board->outer) {
-        if (*key == '@') {
-            continue;
-        }
-        const sst_attribute *port = sst_node_attribute(board->subtree, key);
-        const sst_attribute *shares = sst_node_attribute(board->subtree, "_autoremap");
-        bool shared = shares && (sst_equal(shares->text, "true") || sst_equal(shares->text, "1"));
-        if (port ? !sst_attribute_key(port, key) : !shared || *key == '_') {
-            break;
-        }
+    if (!board->outer) {
+        return NULL;
     }
     if (*key == '@') {
-        memmove(key, key + 1, strlen(key));
+        return key;
     }
-    return board->entries;
+    if (*key == '_') {
+        return NULL;
+    }
+    const sst_attribute *port = sst_node_attribute(board->subtree, key);
+    if (port) {
+        return port->key;
+    }
+    return board->shares ? key : NULL;
 }
 
-json_t *sst_blackboard_get(const sst_blackboard *board, const char *key)
+sst_tree_entry *sst_blackboard_entry(sst_tree *tree, const sst_blackboard *board, const char *key)
 {
-    char name[SST_KEY_SIZE];
-    (void)snprintf(name, sizeof name, "%s", key);
-    json_t *entries = home(board, name);
-    return json_object_get(entries, name);
+    for (const char *outer; (outer = outer_key(board, key)); board = board->outer) {
+        key = outer;
+    }
+    key += *key == '@';
+
+    const json_t *index = json_object_get(board->entries, key);
+    if (index) {
+        return tree->entries.items[json_integer_value(index)];
+    }
+    json_object_set_new_nocheck(board->entries, key, json_integer((json_int_t)tree->entries.count));
+    tree->bytes += 2 * sizeof(sst_tree_entry) + strlen(key);
+    return sst_tree_entry_create(tree);
 }
 
-void sst_blackboard_set(sst_blackboard *board, const char *key, json_t *value)
+sst_tree_entry *sst_blackboard_mention(sst_tree *tree, const sst_blackboard *board, const char *key)
 {
-    char name[SST_KEY_SIZE];
-    (void)snprintf(name, sizeof name, "%s", key);
-    json_t *entries = home(board, name);
-    if (value) {
-        json_object_set_new_nocheck(entries, name, value);
-    } else {
-        json_object_del(entries, name);
+    sst_tree_entry *entry = sst_blackboard_entry(tree, board, key);
+    for (; key; board = board->outer) {
+        json_object_set_new_nocheck(board->mentions, key, json_true());
+        key = outer_key(board, key);
     }
-}
-
-json_t *sst_node_value(const sst_node *node, const char *name)
-{
-    const sst_attribute *it = sst_node_attribute(node, name);
-    char key[SST_KEY_SIZE];
-    return !it                          ? NULL
-           : sst_attribute_key(it, key) ? json_incref(sst_blackboard_get(node->blackboard, key))
-                                        : json_string(it->text);
-}
-
-bool sst_json_as_number(const json_t *value, double *number)
-{
-    const char *text = json_string_value(value);
-    if (!text) {
-        *number = json_is_true(value) ? 1 : json_number_value(value);
-        return json_is_number(value) || json_is_boolean(value);
-    }
-    text += strspn(text, " ");
-    if (sst_equal(text, "true") || sst_equal(text, "false")) {
-        *number = *text == 't';
-        return true;
-    }
-    const char *end = sst_parse_double(text, number);
-    return end && !end[strspn(end, " ")] && isfinite(*number);
-}
-
-double sst_node_number(sst_tree *tree, const sst_node *node, const char *name, double otherwise)
-{
-    const sst_attribute *it = sst_node_attribute(node, name);
-    json_t *value = sst_node_value(node, name);
-    double number = otherwise;
-    if (it && !sst_json_as_number(value, &number)) {
-        sst_tree_fail(tree, node->where, "%s=\"%s\" of %s %s", name, it->text, node->id,
-                      value ? "is not a number" : "names an entry that has no value");
-        number = otherwise;
-    }
-    json_decref(value);
-    return number;
+    return entry;
 }

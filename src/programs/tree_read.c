@@ -1,9 +1,9 @@
 // From BehaviorTree.CPP's XML, format 4, to a tree. Each use of a subtree gets nodes of its own.
 #include <expat.h>
 
-#include "programs/tree.h"
+#include "programs/tree_standard.h"
 
-enum { MOST_INCLUDES = 64, ANY = SST_TREE_MAX_NODES };
+enum { MOST_INCLUDES = 64 };
 
 typedef struct element element;
 struct element {
@@ -23,58 +23,8 @@ typedef struct {
     element *open;
     int depth, includes;
     SST_VECTOR(element *) trees;
+    SST_VECTOR(const element *) models; // The children of each TreeNodesModel.
 } reader;
-
-// Ports are between spaces; one that must be given ends in "!", and a script starts with "$".
-typedef struct {
-    const char *id;
-    sst_node_kind kind;
-    size_t fewest, most;
-    const char *ports;
-} standard_node;
-
-static const standard_node standard[] = {
-    {"Sequence", SST_NODE_SEQUENCE, 0, ANY, ""},
-    {"SequenceWithMemory", SST_NODE_MEMORY_SEQUENCE, 1, ANY, ""},
-    {"AsyncSequence", SST_NODE_ASYNC_SEQUENCE, 1, ANY, ""},
-    {"ReactiveSequence", SST_NODE_REACTIVE_SEQUENCE, 1, ANY, ""},
-    {"Fallback", SST_NODE_FALLBACK, 1, ANY, ""},
-    {"AsyncFallback", SST_NODE_ASYNC_FALLBACK, 1, ANY, ""},
-    {"ReactiveFallback", SST_NODE_REACTIVE_FALLBACK, 1, ANY, ""},
-    {"Parallel", SST_NODE_PARALLEL, 1, ANY, "success_count failure_count"},
-    {"ParallelAll", SST_NODE_PARALLEL_ALL, 1, ANY, "max_failures"},
-    {"IfThenElse", SST_NODE_IF, 2, 3, ""},
-    {"WhileDoElse", SST_NODE_WHILE, 2, 3, ""},
-    {"Switch2", SST_NODE_SWITCH, 3, 3, "variable! case_1! case_2!"},
-    {"Switch3", SST_NODE_SWITCH, 4, 4, "variable! case_1! case_2! case_3!"},
-    {"Switch4", SST_NODE_SWITCH, 5, 5, "variable! case_1! case_2! case_3! case_4!"},
-    {"Switch5", SST_NODE_SWITCH, 6, 6, "variable! case_1! case_2! case_3! case_4! case_5!"},
-    {"Switch6", SST_NODE_SWITCH, 7, 7, "variable! case_1! case_2! case_3! case_4! case_5! case_6!"},
-    {"Inverter", SST_NODE_INVERTER, 1, 1, ""},
-    {"ForceSuccess", SST_NODE_FORCE_SUCCESS, 1, 1, ""},
-    {"ForceFailure", SST_NODE_FORCE_FAILURE, 1, 1, ""},
-    {"Repeat", SST_NODE_REPEAT, 1, 1, "num_cycles!"},
-    {"RetryUntilSuccessful", SST_NODE_RETRY, 1, 1, "num_attempts!"},
-    {"KeepRunningUntilFailure", SST_NODE_UNTIL_FAILURE, 1, 1, ""},
-    {"Timeout", SST_NODE_TIMEOUT, 1, 1, "msec!"},
-    {"Delay", SST_NODE_DELAY, 1, 1, "delay_msec!"},
-    {"RunOnce", SST_NODE_RUN_ONCE, 1, 1, "then_skip"},
-    {"Precondition", SST_NODE_PRECONDITION, 1, 1, "$if! else"},
-    {"LoopBool", SST_NODE_LOOP, 1, 1, "queue! value! if_empty"},
-    {"LoopInt", SST_NODE_LOOP, 1, 1, "queue! value! if_empty"},
-    {"LoopDouble", SST_NODE_LOOP, 1, 1, "queue! value! if_empty"},
-    {"LoopString", SST_NODE_LOOP, 1, 1, "queue! value! if_empty"},
-    {"AlwaysSuccess", SST_NODE_ALWAYS_SUCCESS, 0, 0, ""},
-    {"AlwaysFailure", SST_NODE_ALWAYS_FAILURE, 0, 0, ""},
-    {"Script", SST_NODE_SCRIPT, 0, 0, "$code!"},
-    {"ScriptCondition", SST_NODE_SCRIPT_CONDITION, 0, 0, "$code!"},
-    {"SetBlackboard", SST_NODE_SET, 0, 0, "value! output_key!"},
-    {"UnsetBlackboard", SST_NODE_UNSET, 0, 0, "key!"},
-    {"Sleep", SST_NODE_SLEEP, 0, 0, "msec!"}};
-
-// What any node may have.
-static const char common_ports[] = "$_skipIf $_failureIf $_successIf $_while $_onSuccess "
-                                   "$_onFailure $_post $_onHalted _description _uid _fullpath";
 
 static sst_location here(const reader *self)
 {
@@ -85,6 +35,22 @@ static sst_location here(const reader *self)
 static const char *keep(reader *self, const char *text)
 {
     return sst_arena_text(&self->tree->arena, text, strlen(text));
+}
+
+// Text in braces names an entry, unless it is JSON. "{=}" is the entry of the port's own name.
+static sst_attribute read_attribute(reader *self, const char *name, const char *text)
+{
+    sst_attribute it = {.name = keep(self, name), .text = keep(self, text)};
+    text += strspn(text, " ");
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ') {
+        length--;
+    }
+    if (length >= 3 && text[0] == '{' && text[length - 1] == '}' && !strchr(text, '"')) {
+        it.key = sst_arena_text(&self->tree->arena, text + 1, length - 2);
+        it.key = sst_equal(it.key, "=") ? it.name : it.key;
+    }
+    return it;
 }
 
 static void open_element(void *user, const char *name, const char **attributes)
@@ -102,8 +68,7 @@ static void open_element(void *user, const char *name, const char **attributes)
     }
     it->attributes = SST_NEW(&self->tree->arena, sst_attribute, it->attribute_count);
     for (size_t i = 0; i < it->attribute_count; i++) {
-        it->attributes[i] = (sst_attribute){.name = keep(self, attributes[2 * i]),
-                                            .text = keep(self, attributes[2 * i + 1])};
+        it->attributes[i] = read_attribute(self, attributes[2 * i], attributes[2 * i + 1]);
     }
     *(self->open->last ? &self->open->last->next : &self->open->first) = it;
     self->open->last = it;
@@ -152,6 +117,33 @@ static element *find_tree(const reader *self, const char *id)
     return NULL;
 }
 
+static void refuse_tree(reader *self, sst_location where, const char *id)
+{
+    sst_suggestion nearest = {.wanted = id};
+    for (size_t i = 0; i < self->trees.count; i++) {
+        const char *own = attribute_of(self->trees.items[i], "ID");
+        sst_suggest(&nearest, own ? own : "");
+    }
+    sst_tree_fail(self->tree, where, "there is no tree called %s%s", id,
+                  sst_suggestion_text(&nearest).text);
+}
+
+// For the elements that are no nodes. `known` ends with NULL. XML's own attributes are let pass.
+static void check_attributes(reader *self, const element *it, const char *const *known)
+{
+    for (size_t i = 0; i < it->attribute_count; i++) {
+        sst_suggestion nearest = {.wanted = it->attributes[i].name};
+        const char *const *name = known;
+        for (; *name && !sst_equal(*name, nearest.wanted); name++) {
+            sst_suggest(&nearest, *name);
+        }
+        if (!*name && !strchr(nearest.wanted, ':') && !sst_equal(nearest.wanted, "xmlns")) {
+            sst_tree_fail(self->tree, it->where, "<%s> has no attribute '%s'%s", it->name,
+                          nearest.wanted, sst_suggestion_text(&nearest).text);
+        }
+    }
+}
+
 static const element *read_file(reader *self, const sst_source *source);
 
 static void read_top(reader *self, element *it)
@@ -159,6 +151,8 @@ static void read_top(reader *self, element *it)
     const char *id = attribute_of(it, "ID");
     const char *path = attribute_of(it, "path");
     if (sst_equal(it->name, "BehaviorTree")) {
+        check_attributes(self, it,
+                         (const char *const[]){"ID", "name", "_description", "_fullpath", NULL});
         if (it->child_count != 1) {
             sst_tree_fail(self->tree, it->where, "a BehaviorTree has exactly one child");
         } else if (id && find_tree(self, id)) {
@@ -166,7 +160,9 @@ static void read_top(reader *self, element *it)
         }
         SST_PUSH(&self->trees, it);
     } else if (sst_equal(it->name, "include")) {
-        if (!path || attribute_of(it, "ros_pkg") || ++self->includes > MOST_INCLUDES) {
+        check_attributes(self, it, (const char *const[]){"path", "ros_pkg", NULL});
+        if (self->tree->failed || !path || attribute_of(it, "ros_pkg") ||
+            ++self->includes > MOST_INCLUDES) {
             sst_tree_fail(self->tree, it->where,
                           "an include has a path and no ros_pkg, and there may be %d in all",
                           MOST_INCLUDES);
@@ -176,7 +172,11 @@ static void read_top(reader *self, element *it)
         if (more) {
             read_file(self, more);
         }
-    } else if (!sst_equal(it->name, "TreeNodesModel")) {
+    } else if (sst_equal(it->name, "TreeNodesModel")) {
+        for (const element *model = it->first; model; model = model->next) {
+            SST_PUSH(&self->models, model);
+        }
+    } else {
         sst_tree_fail(self->tree, it->where,
                       "<root> holds BehaviorTree, include and TreeNodesModel, not %s", it->name);
     }
@@ -207,54 +207,133 @@ static const element *read_file(reader *self, const sst_source *source)
     } else if (format && !sst_equal(format, "4")) {
         sst_tree_fail(self->tree, root->where, "BTCPP_format is %s; only 4 is read", format);
     }
+    check_attributes(
+        self, root,
+        (const char *const[]){"BTCPP_format", "main_tree_to_execute", "project_name", NULL});
     for (element *it = root->first; it && !self->tree->failed; it = it->next) {
         read_top(self, it);
     }
     return self->tree->failed ? NULL : root;
 }
 
-// The word for a port in such a list, with its marks; NULL where it has none.
-static const char *find_port(const char *ports, const char *name)
+// What TreeNodesModel says of an action or a subtree; or NULL.
+static const element *find_model(const reader *self, const sst_node *node)
 {
-    for (const char *at = ports; *at; at += strspn(at, " ")) {
-        const char *bare = at + (*at == '$');
-        if (strcspn(bare, "! ") == strlen(name) && sst_starts_with(bare, name)) {
-            return at;
+    for (size_t i = 0; i < self->models.count; i++) {
+        const element *model = self->models.items[i];
+        const char *id = attribute_of(model, "ID");
+        bool of_subtree = sst_equal(model->name, "SubTree");
+        if (id && sst_equal(id, node->id) && of_subtree == (node->kind == SST_NODE_SUBTREE)) {
+            return model;
         }
-        at += strcspn(at, " ");
     }
     return NULL;
 }
 
-static void read_attributes(reader *self, const element *from, sst_node *node, const char *ports)
+// Marks the ports that the model declares, and adds those that it has defaults for. There is room
+// in `ports`, which are the node's.
+static void apply_model(reader *self, const element *model, sst_node *node, sst_attribute *ports)
 {
-    sst_attribute *kept = SST_NEW(&self->tree->arena, sst_attribute, from->attribute_count);
-    node->attributes = kept;
-    for (size_t i = 0; i < from->attribute_count; i++) {
-        sst_attribute *it = &from->attributes[i];
-        const char *port = find_port(common_ports, it->name);
-        bool remaps = node->kind == SST_NODE_SUBTREE && sst_equal(it->name, "_autoremap");
-        // `name` labels a node, but an action may also take it.
-        if (sst_equal(it->name, "ID") ||
-            (sst_equal(it->name, "name") && node->kind != SST_NODE_ACTION)) {
+    bool subtree = node->kind == SST_NODE_SUBTREE;
+    bool shares = subtree && sst_node_flag(self->tree, node, "_autoremap", false);
+    node->modelled = true;
+
+    for (const element *port = model->first; port; port = port->next) {
+        const char *name = attribute_of(port, "name");
+        const char *fallback = attribute_of(port, "default");
+        if (!name || !sst_ends_with(port->name, "_port")) {
             continue;
         }
-        port = port || !ports ? port : find_port(ports, it->name);
-        if (!port && (ports || *it->name == '_') && !remaps) {
-            sst_tree_fail(self->tree, node->where, "%s has no port '%s'", node->id, it->name);
-        } else if (port && *port == '$' && !it->formula) {
-            it->formula = sst_formula_parse(self->tree, it->text, node->where);
-        }
-        kept[node->attribute_count++] = *it;
-    }
-    for (const char *at = ports ? ports : ""; *at; at += strspn(at, " ")) {
-        at += *at == '$';
-        size_t length = strcspn(at, "! ");
-        const char *name = sst_arena_text(&self->tree->arena, at, length);
-        if (at[length] == '!' && !sst_node_attribute(node, name)) {
+        const sst_attribute *given = sst_node_attribute(node, name);
+        if (given) {
+            ports[given - ports].in_model = true;
+        } else if (fallback && *fallback && !shares && *name != '_') {
+            ports[node->attribute_count] = read_attribute(self, name, fallback);
+            ports[node->attribute_count++].in_model = true;
+        } else if (subtree && !shares && *name != '_') {
             sst_tree_fail(self->tree, node->where, "%s needs the port '%s'", node->id, name);
         }
-        at += strcspn(at, " ");
+    }
+}
+
+// An action's and a subtree's own ports are checked later, when what they use is known.
+static void check_port(reader *self, const sst_node *node, const sst_standard_node *known,
+                       sst_attribute *it)
+{
+    static const sst_tree_port subtree_ports[] = {{"_autoremap", SST_TREE_PORT_FLAG, false}, {0}};
+    sst_suggestion nearest = {.wanted = it->name};
+    const sst_tree_port *port = NULL;
+    if (known) {
+        port = sst_tree_port_find(known->ports, &nearest);
+    } else if (node->kind == SST_NODE_SUBTREE) {
+        port = sst_tree_port_find(subtree_ports, &nearest);
+    }
+    if (!port) {
+        port = sst_tree_port_find(sst_common_ports, &nearest);
+    }
+
+    if (port) {
+        sst_tree_port_prepare(self->tree, node, port, it);
+    } else if (known || *it->name == '_') {
+        sst_tree_fail(self->tree, node->where, "%s has no port '%s'%s", node->id, it->name,
+                      sst_suggestion_text(&nearest).text);
+    }
+    if (it->key) {
+        sst_tree_entry *entry = sst_blackboard_mention(self->tree, node->blackboard, it->key);
+        entry->takes_text |= node->kind == SST_NODE_SWITCH && !entry->exists;
+        entry->exists |= node->kind != SST_NODE_SUBTREE;
+    }
+}
+
+static void read_ports(reader *self, const element *from, sst_node *node,
+                       const sst_standard_node *known)
+{
+    const element *model = known ? NULL : find_model(self, node);
+    size_t room = from->attribute_count + (model ? model->child_count : 0);
+    sst_attribute *ports = SST_NEW(&self->tree->arena, sst_attribute, room);
+    node->attributes = ports;
+    self->tree->node_count += room / 16;
+
+    // `name` labels a node, but an action may also take it.
+    for (size_t i = 0; i < from->attribute_count && !self->tree->failed; i++) {
+        sst_attribute *it = &from->attributes[i];
+        bool is_id = sst_equal(it->name, "ID") && node->id != from->name;
+        if (is_id || (sst_equal(it->name, "name") && node->kind != SST_NODE_ACTION)) {
+            continue;
+        }
+        sst_attribute *kept = &ports[node->attribute_count++];
+        *kept = *it;
+        check_port(self, node, known, kept);
+        it->formula = kept->formula; // Another use of the same subtree need not parse it again.
+    }
+    if (model) {
+        apply_model(self, model, node, ports);
+    }
+
+    for (const sst_tree_port *port = known ? known->ports : NULL; port && port->name; port++) {
+        if (port->required && !sst_node_attribute(node, port->name)) {
+            sst_tree_fail(self->tree, node->where, "%s needs the port '%s'", node->id, port->name);
+        }
+    }
+}
+
+// A subtree's ports are the entries that its nodes name, and those that the model declares.
+static void check_remapping(reader *self, const sst_node *node, const sst_blackboard *inner)
+{
+    for (size_t i = 0; i < node->attribute_count && !self->tree->computes_keys; i++) {
+        const sst_attribute *port = &node->attributes[i];
+        if (*port->name == '_' || port->in_model || json_object_get(inner->mentions, port->name)) {
+            continue;
+        }
+        sst_suggestion nearest = {.wanted = port->name};
+        for (void *at = json_object_iter(inner->mentions); at;
+             at = json_object_iter_next(inner->mentions, at)) {
+            sst_suggest(&nearest, json_object_iter_key(at));
+        }
+        sst_tree_fail(self->tree, node->where,
+                      "the tree %s has no port '%s': none of its nodes names that entry%s",
+                      node->id, port->name, sst_suggestion_text(&nearest).text);
+        return;
     }
 }
 
@@ -264,45 +343,47 @@ static void build(reader *self, const element *from, sst_node *node, sst_blackbo
 static void expand(reader *self, sst_node *node, int depth)
 {
     element *target = find_tree(self, node->id);
-    if (!target || target->in_use) {
-        sst_tree_fail(self->tree, node->where,
-                      target ? "the tree %s contains itself" : "there is no tree called %s",
-                      node->id);
+    if (!target) {
+        refuse_tree(self, node->where, node->id);
         return;
     }
+    if (target->in_use) {
+        sst_tree_fail(self->tree, node->where, "the tree %s contains itself", node->id);
+        return;
+    }
+
+    sst_blackboard *inner = sst_blackboard_create(self->tree, node->blackboard, node);
     node->children = SST_NEW(&self->tree->arena, sst_node, 1);
     node->child_count = 1;
     target->in_use = true;
-    build(self, target->first, node->children,
-          sst_blackboard_create(self->tree, node->blackboard, node), depth + 1);
+    build(self, target->first, node->children, inner, depth + 1);
     target->in_use = false;
+    check_remapping(self, node, inner);
 }
 
 // Both <Sleep/> and <Action ID="Sleep"/> name a node.
-static const standard_node *identify(reader *self, const element *from, sst_node *node)
+static const sst_standard_node *identify(reader *self, const element *from, sst_node *node)
 {
     bool subtree = sst_equal(from->name, "SubTree");
-    bool generic = subtree || find_port("Action Condition Control Decorator", from->name);
+    bool generic = subtree || sst_equal(from->name, "Action") ||
+                   sst_equal(from->name, "Condition") || sst_equal(from->name, "Control") ||
+                   sst_equal(from->name, "Decorator");
     node->id = generic ? attribute_of(from, "ID") : from->name;
     node->kind = subtree ? SST_NODE_SUBTREE : SST_NODE_ACTION;
     if (!node->id) {
         sst_tree_fail(self->tree, from->where, "%s needs an ID", from->name);
         return NULL;
     }
+
     sst_suggestion nearest = {.wanted = node->id};
-    for (const standard_node *it = standard; !subtree && it < standard + SST_COUNT(standard);
-         it++) {
-        if (sst_equal(it->id, node->id)) {
-            node->kind = it->kind;
-            return it;
-        }
-        sst_suggest(&nearest, it->id);
-    }
-    if (from->child_count) {
+    const sst_standard_node *known = subtree ? NULL : sst_standard_node_find(&nearest);
+    if (known) {
+        node->kind = known->kind;
+    } else if (from->child_count) {
         sst_tree_fail(self->tree, from->where, "%s is no control node or decorator%s", node->id,
                       sst_suggestion_text(&nearest).text);
     }
-    return NULL;
+    return known;
 }
 
 static void build(reader *self, const element *from, sst_node *node, sst_blackboard *board,
@@ -310,16 +391,16 @@ static void build(reader *self, const element *from, sst_node *node, sst_blackbo
 {
     sst_tree *tree = self->tree;
     *node = (sst_node){.where = from->where, .blackboard = board};
-    tree->node_count += 1 + from->attribute_count / 16;
+    tree->node_count++;
     if (depth > SST_TREE_MAX_DEPTH || tree->node_count > SST_TREE_MAX_NODES) {
         sst_tree_fail(tree, from->where, "a tree may be %d deep, and have %d nodes",
                       SST_TREE_MAX_DEPTH, SST_TREE_MAX_NODES);
     }
-    const standard_node *known = tree->failed ? NULL : identify(self, from, node);
+    const sst_standard_node *known = tree->failed ? NULL : identify(self, from, node);
     if (tree->failed) {
         return;
     }
-    read_attributes(self, from, node, known ? known->ports : NULL);
+    read_ports(self, from, node, known);
     if (known && (from->child_count < known->fewest || from->child_count > known->most)) {
         bool few = from->child_count < known->fewest;
         sst_tree_fail(tree, from->where, "%s has %zu children, but takes at %s %zu", node->id,
@@ -341,14 +422,15 @@ bool sst_tree_read(sst_tree *tree, const sst_source *source, const char *main,
     const element *root = read_file(&self, source);
     if (root) {
         main = main ? main : attribute_of(root, "main_tree_to_execute");
-        element *chosen = main                    ? find_tree(&self, main)
-                          : self.trees.count == 1 ? self.trees.items[0]
-                                                  : NULL;
+        element *chosen = main ? find_tree(&self, main) : NULL;
+        if (!main && self.trees.count == 1) {
+            chosen = self.trees.items[0];
+        }
         if (chosen) {
             chosen->in_use = true;
             build(&self, chosen->first, &tree->root, sst_blackboard_create(tree, NULL, NULL), 0);
         } else if (main) {
-            sst_tree_fail(tree, root->where, "there is no tree called %s", main);
+            refuse_tree(&self, root->where, main);
         } else {
             sst_tree_fail(tree, root->where,
                           "there are %zu trees; one must be named by main_tree_to_execute",
@@ -356,5 +438,6 @@ bool sst_tree_read(sst_tree *tree, const sst_source *source, const char *main,
         }
     }
     free((void *)self.trees.items);
+    free((void *)self.models.items);
     return !tree->failed;
 }

@@ -12,11 +12,14 @@ rhai_span sst_rhai_span(size_t length, int64_t start, int64_t count)
     return (rhai_span){first, count <= 0 ? 0 : SST_MIN((size_t)count, length - first)};
 }
 
-rhai_span sst_rhai_range_span(size_t length, const rhai_range *range)
+int64_t sst_rhai_range_count(const rhai_range *range, int64_t fewest)
 {
     int64_t start = SST_MAX(range->start.integer, 0);
-    int64_t end = SST_MIN(range->end.integer, (int64_t)length) + (range->kind == RHAI_INCLUSIVE);
-    return sst_rhai_span(length, start, end > start ? end - start : 0);
+    int64_t end = range->end.integer;
+    if (range->kind != RHAI_INCLUSIVE) {
+        return SST_MAX(end, start) - start;
+    }
+    return end < start ? fewest : SST_MIN(end - start, INT64_MAX - 1) + 1;
 }
 
 bool sst_rhai_raced(sst_rhai *vm)
@@ -39,10 +42,62 @@ static size_t length_of(rhai_value container)
     return container.type == SST_RHAI_INT ? INT_BITS : container.array->count;
 }
 
-static bool is_slice(rhai_value container, rhai_value key)
+static bool out_of_bounds(sst_rhai *vm, rhai_value container, int64_t index)
 {
-    return key.type == SST_RHAI_RANGE && key.range->kind != RHAI_STEPPED &&
-           (container.type == SST_RHAI_STRING || container.type == SST_RHAI_INT);
+    const char *kind = "ErrorArrayBounds";
+    if (container.type == SST_RHAI_INT) {
+        kind = "ErrorBitFieldBounds";
+    } else if (container.type == SST_RHAI_STRING) {
+        kind = "ErrorStringBounds";
+    }
+    return sst_rhai_raise(vm, kind, "index %" PRId64 " is out of bounds: the %s has length %zu",
+                          index, sst_rhai_type_name(container), length_of(container));
+}
+
+// Where a range that indexes a string ends. A negative end counts from the back.
+static size_t end_in_string(size_t length, const rhai_range *range)
+{
+    int64_t end = range->end.integer;
+    return (size_t)(end < 0 ? SST_MAX(end + (int64_t)length, 0) : end);
+}
+
+static bool select_characters(sst_rhai *vm, rhai_value string, const rhai_range *range,
+                              rhai_span *part)
+{
+    size_t length = string.string->length;
+    size_t start = (size_t)range->start.integer;
+    if (length == 0) {
+        *part = (rhai_span){0, 0};
+        return true;
+    }
+    if (range->start.integer < 0 && !rhai_position(length, range->start.integer, &start)) {
+        return out_of_bounds(vm, string, range->start.integer);
+    }
+
+    // In Rhai, an inclusive range whose ends meet is empty, unless it is the whole string.
+    size_t end = end_in_string(length, range);
+    if (range->kind == RHAI_INCLUSIVE && (end > start || (start == 0 && length == 1))) {
+        end++;
+    }
+    part->start = SST_MIN(start, length);
+    part->count = SST_MAX(SST_MIN(end, length), part->start) - part->start;
+    return true;
+}
+
+// Neither end counts from the back. The largest integer stands for an open end.
+static bool select_bits(sst_rhai *vm, rhai_value integer, const rhai_range *range, rhai_span *part)
+{
+    int64_t start = range->start.integer;
+    int64_t end = range->end.integer;
+    bool inclusive = range->kind == RHAI_INCLUSIVE;
+    if (start < 0 || start >= INT_BITS) {
+        return out_of_bounds(vm, integer, start);
+    }
+    if (end != INT64_MAX && (end < 0 || end + inclusive > INT_BITS)) {
+        return out_of_bounds(vm, integer, end);
+    }
+    *part = sst_rhai_span(INT_BITS, start, sst_rhai_range_count(range, 0));
+    return true;
 }
 
 // The items of a list, the characters of a string or the bits of an integer that a key selects.
@@ -53,33 +108,35 @@ static bool select_part(sst_rhai *vm, rhai_value container, rhai_value key, rhai
         return sst_rhai_raise(vm, "ErrorIndexingType", "a value of type %s cannot be indexed",
                               sst_rhai_type_name(container));
     }
-    size_t length = length_of(container);
-    if (is_slice(container, key)) {
-        rhai_range range = *key.range;
-        if (container.type == SST_RHAI_STRING) { // Its ends may count from the back.
-            range.start.integer += range.start.integer < 0 ? (int64_t)length : 0;
-            range.end.integer += range.end.integer < 0 ? (int64_t)length : 0;
-        }
-        *part = sst_rhai_range_span(length, &range);
-        bool starts_within = range.start.integer >= 0 && part->start < length;
-        bool ends_within = range.end.integer <= INT_BITS - (range.kind == RHAI_INCLUSIVE) ||
-                           range.end.integer == INT64_MAX;
-        if (container.type == SST_RHAI_STRING ? range.start.integer >= 0 || !length
-                                              : starts_within && ends_within) {
-            return true;
-        }
-        key = starts_within ? key.range->end : key.range->start;
-    } else if (key.type != SST_RHAI_INT) {
-        return sst_rhai_mismatch(vm, "the index", "i64", key);
-    } else if (rhai_position(length, key.integer, &part->start)) {
-        part->count = 1;
-        return true;
+
+    bool is_range = key.type == SST_RHAI_RANGE && key.range->kind != RHAI_STEPPED;
+    if (is_range && container.type == SST_RHAI_STRING) {
+        return select_characters(vm, container, key.range, part);
     }
-    const char *kind = container.type == SST_RHAI_INT      ? "ErrorBitFieldBounds"
-                       : container.type == SST_RHAI_STRING ? "ErrorStringBounds"
-                                                           : "ErrorArrayBounds";
-    return sst_rhai_raise(vm, kind, "index %" PRId64 " is out of bounds: the %s has length %zu",
-                          key.integer, sst_rhai_type_name(container), length);
+    if (is_range && container.type == SST_RHAI_INT) {
+        return select_bits(vm, container, key.range, part);
+    }
+
+    if (key.type != SST_RHAI_INT) {
+        return sst_rhai_mismatch(vm, "the index", "i64", key);
+    }
+    part->count = 1;
+    return rhai_position(length_of(container), key.integer, &part->start) ||
+           out_of_bounds(vm, container, key.integer);
+}
+
+// As Rhai does it: the characters before the start, the new text, and those after the end. So where
+// the end comes first, the characters between the two are there twice.
+static void replace_range(rhai_value *string, size_t start, const rhai_range *range, rhai_view text)
+{
+    rhai_string *old = string->string;
+    size_t end = end_in_string(old->length, range) + (range->kind == RHAI_INCLUSIVE);
+    rhai_view tail = sst_rhai_substring(old, SST_MIN(end, old->length), old->length);
+
+    rhai_value made = sst_rhai_new_string(sst_rhai_substring(old, 0, start), text.size + tail.size);
+    sst_rhai_extend(&made, text);
+    sst_rhai_extend(&made, tail);
+    rhai_assign(string, made);
 }
 
 static uint64_t low_bits(size_t count)
@@ -95,6 +152,9 @@ static rhai_value map_item(const rhai_map *map, rhai_string *key)
 
 bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_value *result)
 {
+    if (!rhai_within_budget(vm)) {
+        return false;
+    }
     if (container.type == SST_RHAI_MAP) {
         if (key.type != SST_RHAI_STRING) {
             return sst_rhai_mismatch(vm, "the key of a map", "a string", key);
@@ -141,7 +201,11 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
     if (container->type == SST_RHAI_STRING) {
         char room[4];
         rhai_charge(vm, container->string->size);
-        sst_rhai_replace_part(container, part.start, part.count, sst_rhai_view(item, room));
+        if (key.type == SST_RHAI_RANGE) {
+            replace_range(container, part.start, key.range, sst_rhai_view(item, room));
+        } else {
+            sst_rhai_replace_part(container, part.start, part.count, sst_rhai_view(item, room));
+        }
         return sst_rhai_allow(vm, SST_RHAI_STRING, container->string->size);
     }
     if (container->type == SST_RHAI_INT) {
@@ -319,7 +383,8 @@ bool sst_rhai_store(sst_rhai *vm, const rhai_instruction *path, unsigned op, rha
         return sst_rhai_raise(vm, "ErrorAssignmentToConstant", "a constant cannot be changed");
     }
     rhai_value *root = root_of(vm, path);
-    return root && store_from(vm, root, path + 1, path + 1 + path->a, op, value);
+    return root && rhai_within_budget(vm) &&
+           store_from(vm, root, path + 1, path + 1 + path->a, op, value);
 }
 
 void sst_rhai_consume_path(const rhai_frame *frame, const rhai_instruction *path)

@@ -47,8 +47,7 @@ bool sst_rhai_start_function(sst_rhai *vm, rhai_call *call, const sst_rhai_funct
         function->register_count > (size_t)(vm->stack_end - registers)) {
         return overflow(vm, call);
     }
-    if (--vm->budget < 0) {
-        sst_rhai_out_of_operations(vm);
+    if (!rhai_count_operation(vm)) {
         return sst_rhai_abandon(call);
     }
     rhai_frame frame = {.function = function,
@@ -77,7 +76,7 @@ static bool run_native(sst_rhai *vm, const rhai_native *native, sst_rhai_native_
     for (size_t i = 0; measured && i < call->count; i++) {
         rhai_charge(vm, rhai_bytes(call->arguments[i]));
     }
-    bool done = (--vm->budget >= 0 || sst_rhai_out_of_operations(vm)) && native->run(call);
+    bool done = rhai_count_operation(vm) && native->run(call);
     vm->top = top;
     if (done && measured) {
         rhai_charge(vm, rhai_bytes(call->result));

@@ -121,6 +121,19 @@ typedef struct {
     uint32_t start, end, target, first;
 } rhai_handler;
 
+// A key of a map; or a function that the map is handed to, or comes from.
+typedef struct rhai_key_use {
+    const struct rhai_key_use *next;
+    const char *key;
+    const rhai_symbol *callee;
+    size_t arity;
+} rhai_key_use;
+
+typedef struct {
+    const rhai_key_use *first;
+    bool complete; // The text allows no others.
+} rhai_key_uses;
+
 struct sst_rhai_function {
     rhai_instruction *code;
     rhai_value *constants;
@@ -136,6 +149,7 @@ struct sst_rhai_function {
     uint32_t *offsets;      // In the source, for each instruction.
     rhai_handler *handlers; // Inner ones first.
     size_t code_count, constant_count, handler_count;
+    rhai_key_uses reads, results; // Of its last parameter, and of what it returns.
 };
 
 static inline rhai_value *rhai_operand(rhai_value *registers, rhai_value *constants,

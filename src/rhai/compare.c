@@ -74,9 +74,10 @@ static bool equal_items(comparison *c, rhai_value a, rhai_value b, int depth)
         return sst_rhai_exceed(c->vm, "values nested more than %d deep cannot be compared", depth);
     }
     for (size_t i = 0; i < count; i++) {
-        if (++c->visits % 16 == 0 && --c->vm->budget < 0) {
+        c->vm->budget -= ++c->visits % 16 == 0;
+        if (!rhai_within_budget(c->vm)) {
             c->failed = true;
-            return sst_rhai_out_of_operations(c->vm);
+            return false;
         }
         bool map = a.type == SST_RHAI_MAP;
         const rhai_value *other =
@@ -116,6 +117,9 @@ static bool equal(comparison *c, rhai_value a, rhai_value b, int depth)
 
 bool sst_rhai_compare(sst_rhai *vm, rhai_operator op, rhai_value a, rhai_value b, bool *truth)
 {
+    if (!rhai_within_budget(vm)) {
+        return false;
+    }
     if (op == RHAI_EQUAL || op == RHAI_UNEQUAL) {
         comparison c = {.vm = vm};
         *truth = equal(&c, a, b, 0) == (op == RHAI_EQUAL);

@@ -14,7 +14,8 @@ sst_rhai_options sst_rhai_defaults(void)
                                          .string_size = 1 << 24,
                                          .array_size = 1 << 20,
                                          .map_size = 1 << 20,
-                                         .modules = 256}};
+                                         .modules = 256,
+                                         .memory = 1 << 28}};
 }
 
 static size_t within(uint64_t limit, uint64_t most)
@@ -32,7 +33,8 @@ sst_rhai *sst_rhai_create(const sst_rhai_options *options)
                                 .string_size = within(limits->string_size, LARGEST_STRING),
                                 .array_size = within(limits->array_size, LARGEST_COLLECTION),
                                 .map_size = within(limits->map_size, LARGEST_COLLECTION),
-                                .modules = within(limits->modules, SIZE_MAX)};
+                                .modules = within(limits->modules, SIZE_MAX),
+                                .memory = within(limits->memory, SIZE_MAX)};
 
     size_t registers = BASE_REGISTERS + REGISTERS_PER_CALL * limits->call_depth;
     vm->top = vm->stack = sst_allocate(registers, sizeof *vm->stack);
@@ -144,7 +146,7 @@ void sst_rhai_declare(sst_rhai *vm, const char *name)
 
 rhai_value sst_rhai_new_cell(sst_rhai *vm, rhai_value value)
 {
-    rhai_cell *cell = sst_reallocate(NULL, 1, sizeof *cell);
+    rhai_cell *cell = rhai_allocate_object(sizeof *cell);
     *cell = (rhai_cell){.header = {1}, .value = value};
     rhai_link_add(&vm->cells, &cell->link);
     return (rhai_value){.cell = cell, .type = SST_RHAI_CELL};
@@ -153,7 +155,7 @@ rhai_value sst_rhai_new_cell(sst_rhai *vm, rhai_value value)
 rhai_value sst_rhai_new_pointer(sst_rhai_instance *instance, rhai_symbol *name,
                                 const sst_rhai_function *closure, rhai_value curried)
 {
-    rhai_pointer *pointer = sst_reallocate(NULL, 1, sizeof *pointer);
+    rhai_pointer *pointer = rhai_allocate_object(sizeof *pointer);
     *pointer = (rhai_pointer){{1}, name, closure, instance, curried};
     instance->header.references++;
     rhai_keep_script(closure ? closure->script : NULL);

@@ -62,6 +62,8 @@ struct sst_rhai_script {
     sst_map definitions; // Name, and this type with arity -> function.
     sst_map globals;     // Name -> slot + 1. An import's name ends with "::".
     size_t global_count;
+    SST_VECTOR(sst_rhai_passed_key) passed_keys;
+    bool is_library;
 };
 
 // A global that has not been given its value yet is () with this payload.
@@ -96,12 +98,24 @@ typedef struct {
     bool loading;
 } rhai_module;
 
+// The allowance of the outermost turn.
+typedef struct {
+    size_t depth;
+    int64_t reserve;        // Operations left after the present slice.
+    int64_t held;           // Bytes from earlier turns, and those that the host keeps.
+    int64_t bytes_at_start; // sst_rhai_bytes_in_use, when it began.
+    double seconds, most_seconds;
+    uint64_t looks;              // At the clock.
+    double last_look, processor; // The coarse clock and the processor's; 0 until they are read.
+} rhai_turn;
+
 struct sst_rhai {
     rhai_frame *frame, *frames, *last_frame;
     rhai_value *stack, *stack_end; // It never moves, because `this` may point into it.
     rhai_value *top;               // The first free register, while a native function runs.
-    int64_t budget;                // Operations left.
-    size_t entries;                // How many calls from C are under way.
+    int64_t budget;                // Operations left in this slice of the turn.
+    rhai_turn turn;
+    size_t entries; // How many calls from C are under way.
     sst_rhai_instance *running;
     sst_rhai_options options;
 
@@ -166,7 +180,6 @@ void sst_rhai_vraise(sst_rhai *vm, const sst_rule *rule, sst_rhai_script *script
                      const char *format, va_list arguments) SST_PRINTF(5, 0);
 bool sst_rhai_raise(sst_rhai *vm, const char *kind, const char *format, ...) SST_PRINTF(3, 4);
 bool sst_rhai_exceed(sst_rhai *vm, const char *format, ...) SST_PRINTF(2, 3);
-bool sst_rhai_out_of_operations(sst_rhai *vm);
 bool sst_rhai_mismatch(sst_rhai *vm, const char *what, const char *wanted, rhai_value found);
 bool sst_rhai_throw(sst_rhai *vm, rhai_value value); // Takes `value`.
 bool sst_rhai_no_function(sst_rhai *vm, const sst_rhai_script *script, const rhai_symbol *name,
@@ -181,7 +194,24 @@ bool sst_rhai_allow(sst_rhai *vm, uint32_t type, size_t size);
 // Pops frames down to one that catches the error, and returns true; or else down to `entry`.
 bool sst_rhai_unwind(sst_rhai *vm, const rhai_frame *entry);
 
-// Work on many bytes counts as operations, so that their limit bounds time and memory too.
+// ---- budget.c ----
+
+bool sst_rhai_next_slice(sst_rhai *vm); // For a budget below zero. False if a limit is passed.
+bool sst_rhai_within_memory(sst_rhai *vm);
+bool sst_rhai_sleep(sst_rhai *vm, double seconds);
+
+static inline bool rhai_within_budget(sst_rhai *vm)
+{
+    return vm->budget >= 0 || sst_rhai_next_slice(vm);
+}
+
+static inline bool rhai_count_operation(sst_rhai *vm)
+{
+    vm->budget--;
+    return rhai_within_budget(vm);
+}
+
+// Work on many bytes counts as operations.
 static inline void rhai_charge(sst_rhai *vm, size_t bytes)
 {
     vm->budget -= (int64_t)(bytes / 256);
@@ -267,7 +297,10 @@ typedef struct {
 
 // The part of `length` items that a start, from the end if negative, and a count select.
 rhai_span sst_rhai_span(size_t length, int64_t start, int64_t count);
-rhai_span sst_rhai_range_span(size_t length, const rhai_range *range);
+
+// How many items a range selects as the argument of a function, where its start is at least 0.
+// An inclusive range that ends before it starts selects `fewest`.
+int64_t sst_rhai_range_count(const rhai_range *range, int64_t fewest);
 
 // Whether an index, from the end if negative, is within `length` items.
 static inline bool rhai_position(size_t length, int64_t index, size_t *position)

@@ -21,9 +21,19 @@ static sst_location location_of(const rhai_frame *frame)
     return (sst_location){&function->script->source, function->offsets[position_of(frame)]};
 }
 
+// The innermost call that is not inside a library.
+static const rhai_frame *frame_to_blame(const sst_rhai *vm)
+{
+    const rhai_frame *frame = vm->frame;
+    while (frame->function && frame->function->script->is_library) {
+        frame--;
+    }
+    return frame;
+}
+
 sst_location sst_rhai_here(const sst_rhai *vm)
 {
-    return location_of(vm->frame);
+    return location_of(frame_to_blame(vm));
 }
 
 void sst_rhai_vraise(sst_rhai *vm, const sst_rule *rule, sst_rhai_script *script, uint32_t offset,
@@ -49,7 +59,7 @@ void sst_rhai_vraise(sst_rhai *vm, const sst_rule *rule, sst_rhai_script *script
 static SST_PRINTF(3, 0) void raise_here(sst_rhai *vm, const sst_rule *rule, const char *format,
                                         va_list arguments)
 {
-    const sst_rhai_function *function = vm->frame->function;
+    const sst_rhai_function *function = frame_to_blame(vm)->function;
     sst_rhai_vraise(vm, rule, function ? function->script : NULL, sst_rhai_here(vm).offset, format,
                     arguments);
 }
@@ -83,12 +93,6 @@ bool sst_rhai_exceed(sst_rhai *vm, const char *format, ...)
     raise_here(vm, &sst_rule_rhai_limit, format, arguments);
     va_end(arguments);
     return false;
-}
-
-bool sst_rhai_out_of_operations(sst_rhai *vm)
-{
-    return sst_rhai_exceed(vm, "the script passed its limit of %" PRIu64 " operations",
-                           vm->options.limits.operations);
 }
 
 bool sst_rhai_allow(sst_rhai *vm, uint32_t type, size_t size)

@@ -1,4 +1,6 @@
 // Instances of scripts, and calls into them from C.
+#include <math.h>
+
 #include "rhai/engine.h"
 
 // Each takes a few frames of the C stack.
@@ -105,9 +107,8 @@ static bool enter(sst_rhai_instance *instance, const sst_rhai_function *function
                   rhai_value *result)
 {
     sst_rhai *vm = instance->script->vm;
-    if (!vm->entries) {
-        vm->budget = (int64_t)vm->options.limits.operations;
-    }
+    sst_rhai_usage usage = {0};
+    sst_rhai_begin_turn(vm, usage, INFINITY);
     sst_rhai_instance *outer = vm->running;
     vm->running = instance;
     instance->header.references++; // A native function may free it.
@@ -119,6 +120,13 @@ static bool enter(sst_rhai_instance *instance, const sst_rhai_function *function
         value = rhai_take(&vm->thrown);
         done = true;
     }
+
+    // A short call may end before any slice does.
+    if (done && !sst_rhai_within_memory(vm)) {
+        rhai_assign(&value, sst_rhai_unit());
+        done = false;
+    }
+    sst_rhai_end_turn(vm, &usage);
     vm->running = outer;
     sst_rhai_release(rhai_module_value(instance));
     if (result) {

@@ -5,7 +5,9 @@
 
 static bool convert(sst_rhai *vm, json_t *json, rhai_value *value)
 {
-    vm->budget--;
+    if (!rhai_count_operation(vm)) {
+        return false;
+    }
     if (json_is_object(json)) {
         *value = sst_rhai_map();
         for (void *it = json_object_iter(json); it; it = json_object_iter_next(json, it)) {
@@ -39,6 +41,11 @@ static bool convert(sst_rhai *vm, json_t *json, rhai_value *value)
 bool sst_rhai_parse_json(sst_rhai_native_call *call)
 {
     const rhai_string *text = call->arguments->string;
+
+    // Parsing cannot be interrupted, so it is paid for first.
+    if (!sst_rhai_spend(call->vm, text->size / 2)) {
+        return false;
+    }
     json_error_t error;
     json_t *json = json_loadb(text->bytes, text->size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
     if (!json) {

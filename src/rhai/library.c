@@ -8,6 +8,8 @@
 #include "base/unicode.h"
 #include "rhai/lexer.h"
 
+enum { OPERATIONS_PER_LINE = 100 }; // That is printed.
+
 static uint16_t types_of(char letter)
 {
     enum { TEXT = 1 << SST_RHAI_STRING, LIST = 1 << SST_RHAI_ARRAY };
@@ -74,12 +76,19 @@ void sst_rhai_add_library(sst_rhai *vm)
     }
 }
 
-rhai_span sst_rhai_selection(const sst_rhai_native_call *call, size_t length)
+rhai_extent sst_rhai_extent(const sst_rhai_native_call *call, int64_t fewest)
 {
     if (call->count > 1 && call->arguments[1].type == SST_RHAI_RANGE) {
-        return sst_rhai_range_span(length, call->arguments[1].range);
+        const rhai_range *range = call->arguments[1].range;
+        return (rhai_extent){SST_MAX(range->start.integer, 0), sst_rhai_range_count(range, fewest)};
     }
-    return sst_rhai_span(length, rhai_integer_or(call, 1, 0), rhai_integer_or(call, 2, INT64_MAX));
+    return (rhai_extent){rhai_integer_or(call, 1, 0), rhai_integer_or(call, 2, INT64_MAX)};
+}
+
+rhai_span sst_rhai_selection(const sst_rhai_native_call *call, size_t length)
+{
+    rhai_extent extent = sst_rhai_extent(call, 1);
+    return sst_rhai_span(length, extent.start, extent.count);
 }
 
 static bool print(sst_rhai_native_call *call)
@@ -89,6 +98,14 @@ static bool print(sst_rhai_native_call *call)
     if (call->count && !sst_rhai_show(vm, *call->arguments, rhai_variant(call), &text)) {
         return false;
     }
+    size_t lines = 1;
+    for (size_t i = 0; i < text.size; i++) {
+        lines += text.bytes[i] == '\n';
+    }
+    if (!sst_rhai_spend(vm, OPERATIONS_PER_LINE * lines)) {
+        return false;
+    }
+
     if (vm->options.print) {
         vm->options.print(vm->options.user, text.bytes, rhai_variant(call) == SST_RHAI_DEBUG,
                           sst_rhai_here(vm));
@@ -276,20 +293,11 @@ static bool read_clock(sst_rhai_native_call *call)
                                        : (rhai_value){.real = now, .type = SST_RHAI_TIMESTAMP});
 }
 
-// A microsecond counts as an operation, so that no script can stop its host for long.
 static bool sleep_for(sst_rhai_native_call *call)
 {
     double seconds = 0;
     sst_rhai_as_number(*call->arguments, &seconds);
-    if (!(seconds > 0)) {
-        return true;
-    }
-    if (seconds * 1e6 >= (double)call->vm->budget) {
-        return sst_rhai_out_of_operations(call->vm);
-    }
-    call->vm->budget -= (int64_t)(seconds * 1e6);
-    nanosleep(&(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)}, NULL);
-    return true;
+    return !(seconds > 0) || sst_rhai_sleep(call->vm, seconds);
 }
 
 const rhai_standard sst_rhai_core_functions[] = {{"print", "|*", print, SST_RHAI_DISPLAY},

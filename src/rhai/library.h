@@ -46,7 +46,15 @@ static inline int64_t rhai_integer_or(const sst_rhai_native_call *call, size_t a
     return given ? call->arguments[at].integer : fallback;
 }
 
-// The part that the arguments after the first select: a range; a start and a count; a start; all.
+typedef struct {
+    int64_t start, count;
+} rhai_extent;
+
+// What the arguments after the first ask for: a range; a start and a count; a start; or all.
+// `fewest` is as for sst_rhai_range_count.
+rhai_extent sst_rhai_extent(const sst_rhai_native_call *call, int64_t fewest);
+
+// That part of `length` items. In most of Rhai's functions, 3..=1 selects the item at 3.
 rhai_span sst_rhai_selection(const sst_rhai_native_call *call, size_t length);
 
 rhai_value sst_rhai_blob_text(sst_rhai *vm, const rhai_array *blob);

@@ -101,17 +101,30 @@ static bool write_text(sst_rhai_native_call *call)
     return true;
 }
 
-// The selected bits as a range to index with; () after an error.
+// Raises an error unless an integer has that bit.
+static bool has_bit(const sst_rhai_native_call *call, int64_t bit)
+{
+    rhai_value unused;
+    return sst_rhai_index(call->vm, *call->arguments, sst_rhai_int(bit), &unused);
+}
+
+// The bits that get_bits() or set_bits() selects, as a range to index with; () after an error.
 static rhai_value bit_range(const sst_rhai_native_call *call)
 {
-    rhai_value bit = sst_rhai_int(rhai_integer_or(call, 1, 0));
-    if (call->count > 1 && call->arguments[1].type == SST_RHAI_RANGE) {
-        bit = sst_rhai_int(SST_MAX(call->arguments[1].range->start.integer, 0));
-    }
-    if (!sst_rhai_index(call->vm, *call->arguments, bit, &bit)) {
+    rhai_extent extent = sst_rhai_extent(call, 0);
+    rhai_value given = call->arguments[1];
+    if (given.type == SST_RHAI_RANGE && given.range->kind == RHAI_INCLUSIVE &&
+        !has_bit(call, SST_MAX(given.range->end.integer, extent.start - 1))) {
         return sst_rhai_unit();
     }
-    rhai_span span = sst_rhai_selection(call, INT_BITS);
+
+    rhai_span span = {0, 0};
+    if (extent.count > 0) {
+        if (!has_bit(call, extent.start)) {
+            return sst_rhai_unit();
+        }
+        span = sst_rhai_span(INT_BITS, extent.start, extent.count);
+    }
     return sst_rhai_range(RHAI_EXCLUSIVE, sst_rhai_int((int64_t)span.start),
                           sst_rhai_int((int64_t)(span.start + span.count)), sst_rhai_int(1));
 }
@@ -132,15 +145,15 @@ static bool access_bits(sst_rhai_native_call *call)
 
 static bool list_bits(sst_rhai_native_call *call)
 {
-    rhai_value key = bit_range(call);
-    if (key.type == SST_RHAI_UNIT) {
+    rhai_extent extent = sst_rhai_extent(call, 0);
+    if (!has_bit(call, extent.start)) {
         return false;
     }
+    rhai_span span = sst_rhai_span(INT_BITS, extent.start, extent.count);
     call->result = sst_rhai_array();
-    for (int64_t i = key.range->start.integer; i < key.range->end.integer; i++) {
+    for (size_t i = span.start; i < span.start + span.count; i++) {
         rhai_append(call->result.array, sst_rhai_bool(call->arguments->integer >> i & 1));
     }
-    sst_rhai_release(key);
     return true;
 }
 

@@ -125,6 +125,9 @@ static bool splice(sst_rhai_native_call *call)
 {
     rhai_span span = sst_rhai_selection(call, length(call));
     const rhai_array *other = call->arguments[call->count - 1].array;
+    if (!span.count && call->arguments->type == SST_RHAI_BLOB) {
+        span.start = length(call); // Rhai appends to a BLOB where it replaces nothing.
+    }
     sst_rhai_splice(rhai_receiver(call)->array, span.start, span.count, other->items, other->count);
     return true;
 }
@@ -144,12 +147,15 @@ static bool drain(sst_rhai_native_call *call)
     return true;
 }
 
-// Gives what it removes. As in Rhai, an empty selection changes nothing.
+// Gives what it removes. As in Rhai, an empty selection changes nothing, except that one which
+// starts past the end of a BLOB empties it.
 static bool retain(sst_rhai_native_call *call)
 {
     rhai_span span = sst_rhai_selection(call, length(call));
-    call->result = sst_rhai_slice(*call->arguments, 0, span.count ? length(call) : 0);
-    if (span.count) {
+    bool is_blob = call->arguments->type == SST_RHAI_BLOB;
+    bool removes = span.count || (is_blob && sst_rhai_extent(call, 1).count > 0);
+    call->result = sst_rhai_slice(*call->arguments, 0, removes ? length(call) : 0);
+    if (removes) {
         sst_rhai_splice(call->result.array, span.start, span.count, NULL, 0);
         keep(call, span);
     }

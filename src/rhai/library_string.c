@@ -27,7 +27,7 @@ static const char *search(rhai_view text, rhai_view part)
 
 static const char *search_back(sst_rhai *vm, rhai_view text, rhai_view part)
 {
-    for (size_t end = text.size; end >= part.size && vm->budget >= 0; end--) {
+    for (size_t end = text.size; end >= part.size && rhai_within_budget(vm); end--) {
         rhai_charge(vm, part.size);
         if (memcmp(text.bytes + end - part.size, part.bytes, part.size) == 0) {
             return text.bytes + end - part.size;
@@ -70,7 +70,8 @@ bool sst_rhai_replace_all(sst_rhai *vm, rhai_value *string, rhai_value pattern, 
         sst_rhai_extend(&made, between(rest.bytes, found));
         sst_rhai_extend(&made, with);
         rest = between(found + part.size, end_of(rest));
-        allowed = sst_rhai_allow(vm, SST_RHAI_STRING, made.string->size);
+        allowed =
+            rhai_count_operation(vm) && sst_rhai_allow(vm, SST_RHAI_STRING, made.string->size);
         if (!part.size) { // Nothing is found before each character, and after the last.
             if (!rest.size) {
                 break;
@@ -244,7 +245,9 @@ static bool crop(sst_rhai_native_call *call)
 
 static bool chars(sst_rhai_native_call *call)
 {
-    rhai_view text = selected(call);
+    rhai_extent extent = sst_rhai_extent(call, 0);
+    rhai_span span = sst_rhai_span(subject(call)->length, extent.start, extent.count);
+    rhai_view text = sst_rhai_substring(subject(call), span.start, span.count);
     if (!sst_rhai_allow(call->vm, SST_RHAI_ARRAY, sst_rhai_count_characters(text))) {
         return false;
     }
@@ -277,9 +280,9 @@ static bool pad(sst_rhai_native_call *call)
 
 static bool add_piece(sst_rhai_native_call *call, rhai_view text)
 {
-    call->vm->budget--;
     rhai_append(call->result.array, sst_rhai_new_string(text, 0));
-    return sst_rhai_allow(call->vm, SST_RHAI_ARRAY, call->result.array->count);
+    return rhai_count_operation(call->vm) &&
+           sst_rhai_allow(call->vm, SST_RHAI_ARRAY, call->result.array->count);
 }
 
 static bool split_words(sst_rhai_native_call *call)
@@ -338,7 +341,7 @@ static bool split(sst_rhai_native_call *call)
         }
         rest = backward ? before : after;
     }
-    return (call->vm->budget >= 0 || sst_rhai_out_of_operations(call->vm)) && add_piece(call, rest);
+    return rhai_within_budget(call->vm) && add_piece(call, rest);
 }
 
 const rhai_standard sst_rhai_string_functions[] = {

@@ -27,6 +27,19 @@ static void collect_keys(const sst_rhai_script *script, sst_map *keys)
     }
 }
 
+bool sst_rhai_mentions(const sst_rhai_script *script, const char *key)
+{
+    const rhai_symbol *name = sst_rhai_known_symbol(script->vm, key);
+    if (!name) {
+        return false;
+    }
+    sst_map keys = {0};
+    collect_keys(script, &keys);
+    bool found = !sst_map_add(&keys, SST_KEY(name), 0);
+    sst_map_free(&keys);
+    return found;
+}
+
 static bool is_callable(const sst_rhai_script *script, const rhai_instruction *in,
                         const rhai_symbol *name, sst_map *keys)
 {

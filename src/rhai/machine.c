@@ -118,8 +118,8 @@ static void export_value(sst_rhai_instance *instance, rhai_string *name, rhai_va
     }
 
 #define COUNT_OPERATION()                                                                          \
-    if (--vm->budget < 0) {                                                                        \
-        goto exhausted;                                                                            \
+    if (__builtin_expect(--vm->budget < 0, 0)) {                                                   \
+        TRY(sst_rhai_next_slice(vm));                                                              \
     }
 
 #define ARITHMETIC(overflows, sign)                                                                \
@@ -172,9 +172,6 @@ resume:
     constants = frame->function->constants;
     in = frame->next;
     GO(0);
-exhausted:
-    frame->next = in + 1;
-    sst_rhai_out_of_operations(vm);
 failed:
     if (sst_rhai_unwind(vm, entry)) {
         goto resume;

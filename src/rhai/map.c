@@ -72,6 +72,7 @@ static void index_entries(rhai_map *map)
 
 static void reserve(rhai_map *map, size_t needed)
 {
+    size_t before = rhai_entry_bytes(map);
     map->capacity = 4;
     while (map->capacity < needed) {
         map->capacity *= 2;
@@ -79,13 +80,14 @@ static void reserve(rhai_map *map, size_t needed)
     bool moves = map->entries == map->room;
     map->entries = sst_reallocate(moves ? NULL : map->entries, map->capacity, sizeof *map->entries);
     sst_copy(map->entries, map->room, moves ? map->count * sizeof *map->entries : 0);
+    rhai_count_bytes(before, rhai_entry_bytes(map));
     index_entries(map);
 }
 
 rhai_value sst_rhai_new_map(size_t capacity)
 {
     uint32_t room = capacity <= 4 ? 4 : capacity <= LONGEST_UNINDEXED ? LONGEST_UNINDEXED : 0;
-    rhai_map *map = sst_reallocate(NULL, 1, sizeof *map + room * sizeof(rhai_entry));
+    rhai_map *map = rhai_allocate_object(sizeof *map + room * sizeof(rhai_entry));
     *map = (rhai_map){.header = {1}, .capacity = room, .entries = map->room, .sorted = true};
     if (!room) {
         reserve(map, capacity);

@@ -244,6 +244,9 @@ static sst_rhai_script *compile_in_scope(sst_rhai *vm, const rhai_instruction *i
         sst_rhai_mismatch(vm, "the argument of eval()", "a string", *call->base);
         return NULL;
     }
+    if (!sst_rhai_spend(vm, 2 * source.size)) { // Compiling cannot be interrupted.
+        return NULL;
+    }
     vm->scratch.count = 0;
     const char *name = vm->frame->function->script->source.name;
     sst_text_format(&vm->scratch, "%s%s", name, sst_ends_with(name, " (eval)") ? "" : " (eval)");

@@ -145,7 +145,7 @@ bool sst_rhai_write(sst_rhai *vm, rhai_value *string, rhai_value value)
     }
     rhai_charge(vm, string->object->references > 1 ? size : text.size);
     sst_rhai_extend(string, text);
-    return true;
+    return rhai_within_budget(vm);
 }
 
 // Beside a string, a BLOB is read as UTF-8.
@@ -245,6 +245,9 @@ bool sst_rhai_update(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value rig
     rhai_operator plain = op & ~(unsigned)RHAI_COMPOUND;
     double a;
     double b;
+    if (!rhai_within_budget(vm)) {
+        return false;
+    }
     if (plain == RHAI_REPLACE) {
         rhai_assign(left, sst_rhai_retain(right));
         return true;

@@ -147,7 +147,7 @@ enum { SST_RHAI_MAX_NESTING = 256 };
 
 // ---- The engine ----
 
-// 0 lifts a limit. Operations are counted from each outermost run or call.
+// 0 lifts a limit. Operations and memory are counted for each turn; see sst_rhai_begin_turn().
 typedef struct {
     uint64_t operations;
     size_t call_depth;
@@ -155,6 +155,7 @@ typedef struct {
     size_t array_size;  // In items; also a BLOB's bytes.
     size_t map_size;
     size_t modules;
+    size_t memory; // In bytes, of all the values that a script holds.
 } sst_rhai_limits;
 
 typedef struct {
@@ -193,6 +194,27 @@ const sst_rhai_error *sst_rhai_last_error(const sst_rhai *vm);
 // Reports the last error against the prim `path`, which may be NULL.
 void sst_rhai_report(const sst_rhai *vm, sst_findings *findings, const char *path);
 
+// ---- Turns ----
+//
+// The runs and calls between the beginning and the end of a turn share one allowance. A turn that
+// begins inside another is part of that one. A call outside any turn is a turn with no time limit.
+
+typedef struct {
+    int64_t bytes;  // That a script holds. The host keeps this from one turn to the next.
+    double seconds; // Of processor time and sleep in its last turn; 0 if that was short.
+} sst_rhai_usage;
+
+void sst_rhai_begin_turn(sst_rhai *vm, sst_rhai_usage usage, double most_seconds);
+
+// Whether the outermost turn has ended; only then is *usage set.
+bool sst_rhai_end_turn(sst_rhai *vm, sst_rhai_usage *usage);
+
+// Counts the host's own work as operations. False after raising an error of a limit.
+bool sst_rhai_spend(sst_rhai *vm, size_t operations);
+
+// Counts memory that the host keeps for the script; a negative number gives it back.
+void sst_rhai_hold(sst_rhai *vm, int64_t bytes);
+
 // ---- Native functions ----
 
 typedef struct {
@@ -223,7 +245,7 @@ bool sst_rhai_fail(sst_rhai *vm, const char *format, ...) SST_PRINTF(2, 3);
 // The `user` of the instance that the host is now running or calling; NULL outside any.
 void *sst_rhai_running_user(const sst_rhai *vm);
 
-// The script's call that a native function is serving.
+// The script's call that a native function is serving. Calls inside a library are passed over.
 sst_location sst_rhai_here(const sst_rhai *vm);
 
 // ---- Scripts ----
@@ -235,12 +257,22 @@ sst_location sst_rhai_here(const sst_rhai *vm);
 sst_rhai_script *sst_rhai_compile(sst_rhai *vm, const char *name, const char *text, size_t size,
                                   sst_rhai_script *prelude);
 
+// Makes the script a library: an error inside it is placed at the call that led into it, or nowhere
+// if the host made that call.
+void sst_rhai_mark_library(sst_rhai_script *script);
+
 // Accepts NULL. The script lives on while an instance, a function pointer or a script uses it.
 void sst_rhai_script_free(sst_rhai_script *script);
 
 // The script's own function, or else its prelude's; NULL where there is none.
 const sst_rhai_function *sst_rhai_find(const sst_rhai_script *script, const char *name,
                                        size_t arity);
+
+// Offers the name of each function of the script and of its prelude, but for the wanted one.
+void sst_rhai_suggest_functions(const sst_rhai_script *script, sst_suggestion *nearest);
+
+// Where a function is defined; nowhere for NULL, and for one of a library.
+sst_location sst_rhai_function_place(const sst_rhai_function *function);
 
 typedef struct {
     const char *name;
@@ -255,6 +287,33 @@ bool sst_rhai_function_at(const sst_rhai_script *script, size_t index,
 // Without running anything, reports as rhai/unknown-name warnings each variable and function that
 // the script names and that neither it, its prelude nor the engine defines.
 void sst_rhai_lint(const sst_rhai_script *script, sst_findings *findings, const char *path);
+
+// ---- The keys of maps, as far as the text tells them ----
+
+typedef struct {
+    SST_VECTOR(const char *) names; // The caller frees `items`.
+    bool complete;                  // There can be no others.
+} sst_rhai_keys;
+
+// The keys that a function reads from its last parameter, and those of the maps that it returns.
+// The calls that it makes are followed, as `script` resolves them.
+sst_rhai_keys sst_rhai_keys_read(const sst_rhai_script *script, const sst_rhai_function *function);
+sst_rhai_keys sst_rhai_keys_returned(const sst_rhai_script *script,
+                                     const sst_rhai_function *function);
+
+// Whether the script or its prelude names that key anywhere.
+bool sst_rhai_mentions(const sst_rhai_script *script, const char *key);
+
+// A key of a map that is written out as the last argument of a call.
+typedef struct {
+    const char *function;
+    size_t arity;
+    const char *subject; // The first argument, if that is a literal string; or else NULL.
+    const char *key;
+    sst_location where;
+} sst_rhai_passed_key;
+
+const sst_rhai_passed_key *sst_rhai_passed_keys(const sst_rhai_script *script, size_t *count);
 
 // ---- Instances ----
 

@@ -10,3 +10,5 @@ const sst_rule sst_rule_rhai_limit = {
 const sst_rule sst_rule_rhai_unknown_name = {
     "rhai/unknown-name", SST_WARNING,
     "Define it, or correct its spelling or its arguments: the script fails when it gets here."};
+const sst_rule sst_rule_rhai_unknown_key = {
+    "rhai/unknown-key", SST_ERROR, "Correct the key's spelling, or remove it: nothing reads it."};

@@ -54,6 +54,12 @@ const sst_rhai_script *sst_rhai_global_owner(const sst_rhai_script *script, cons
     return script;
 }
 
+// About what a compiled script takes.
+static size_t script_bytes(const sst_rhai_script *script)
+{
+    return 4096 + 8 * script->source.size;
+}
+
 // A fragment if `captures` is a map.
 static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t function_at,
                                 rhai_value captures)
@@ -64,6 +70,7 @@ static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t
     script->source.name = sst_arena_text(&script->arena, source->name, strlen(source->name));
     script->source.text = sst_arena_text(&script->arena, size ? source->text : "", size);
     script->source.size = size;
+    rhai_count_bytes(0, script_bytes(script));
 
     rhai_scope scope = {0};
     rhai_parser parser = {.vm = vm, .scope = &scope};
@@ -76,6 +83,9 @@ static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t
                                 ? sst_rhai_parse_fragment(&parser, function_at, captures)
                                 : sst_rhai_parse_script(&parser);
     script->top_level = tree->function;
+    if (!parser.lexer.failed && captures.type != SST_RHAI_MAP) {
+        sst_rhai_note_keys(tree);
+    }
     if (!parser.lexer.failed) {
         sst_rhai_compile_function(&parser, tree);
     }
@@ -105,6 +115,11 @@ sst_rhai_script *sst_rhai_compile_fragment(sst_rhai *vm, const sst_source *sourc
     return compile(vm, source, function_at, captures);
 }
 
+void sst_rhai_mark_library(sst_rhai_script *script)
+{
+    script->is_library = true;
+}
+
 void sst_rhai_script_free(sst_rhai_script *script)
 {
     while (script && --script->references == 0) {
@@ -115,8 +130,10 @@ void sst_rhai_script_free(sst_rhai_script *script)
             }
         }
         sst_rhai_script *prelude = script->prelude;
+        rhai_count_bytes(script_bytes(script), 0);
         free((void *)script->functions.items);
         free((void *)script->named.items);
+        free(script->passed_keys.items);
         sst_map_free(&script->definitions);
         sst_map_free(&script->globals);
         sst_source_free(&script->source);
@@ -131,6 +148,26 @@ const sst_rhai_function *sst_rhai_find(const sst_rhai_script *script, const char
 {
     const rhai_symbol *symbol = sst_rhai_known_symbol(script->vm, name);
     return symbol ? sst_rhai_resolve(script, symbol, NULL, arity) : NULL;
+}
+
+void sst_rhai_suggest_functions(const sst_rhai_script *script, sst_suggestion *nearest)
+{
+    for (; script; script = script->prelude) {
+        for (size_t i = 0; i < script->named.count; i++) {
+            const char *name = rhai_name(script->named.items[i]->name);
+            if (!sst_equal(name, nearest->wanted)) {
+                sst_suggest(nearest, name);
+            }
+        }
+    }
+}
+
+sst_location sst_rhai_function_place(const sst_rhai_function *function)
+{
+    if (!function || function->script->is_library) {
+        return (sst_location){0};
+    }
+    return (sst_location){&function->script->source, function->offset};
 }
 
 bool sst_rhai_function_at(const sst_rhai_script *script, size_t index,

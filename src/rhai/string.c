@@ -53,7 +53,8 @@ static void add(rhai_string *string, rhai_view text)
 rhai_value sst_rhai_new_string(rhai_view text, size_t spare)
 {
     size_t capacity = (text.size + spare) | 7;
-    rhai_string *string = sst_reallocate(NULL, 1, sizeof *string + capacity + 1);
+    rhai_string *string = rhai_allocate_object(sizeof *string + capacity + 1);
+    rhai_count_bytes(0, capacity);
     *string = (rhai_string){.header = {1}, .capacity = (uint32_t)capacity};
     string->bytes[0] = '\0';
     if (text.size) {
@@ -71,6 +72,7 @@ void sst_rhai_extend(rhai_value *string, rhai_view text)
     } else if (it->size + text.size > it->capacity) {
         size_t capacity = it->size + SST_MAX(text.size, it->size);
         it = sst_reallocate(it, 1, sizeof *it + capacity + 1);
+        rhai_count_bytes(it->capacity, capacity);
         it->capacity = (uint32_t)capacity;
     }
     add(it, text);

@@ -132,6 +132,10 @@ rhai_node *sst_rhai_parse_script(rhai_parser *p);
 // As sst_rhai_compile_fragment describes.
 rhai_node *sst_rhai_parse_fragment(rhai_parser *p, bool is_function, rhai_value captures);
 
+// ---- keys.c ----
+
+void sst_rhai_note_keys(const rhai_node *top_level);
+
 // ---- compile_statement.c ----
 
 // Completes node->function, unless the lexer is left with an error.

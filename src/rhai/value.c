@@ -6,6 +6,14 @@ typedef SST_VECTOR(rhai_value) backlog;
 
 enum { DEEPEST_FREE = 32 };
 
+static size_t block_bytes(const rhai_array *array)
+{
+    if (!array->block) {
+        return 0;
+    }
+    return ((size_t)(array->items - array->block) + array->capacity) * sizeof *array->items;
+}
+
 static void destroy(rhai_value value, backlog *later, int depth);
 
 static void drop(rhai_value value, backlog *later, int depth)
@@ -22,15 +30,21 @@ static void drop(rhai_value value, backlog *later, int depth)
 
 static void destroy(rhai_value value, backlog *later, int depth)
 {
+    size_t bytes = RHAI_OBJECT_BYTES;
     switch (value.type) {
+    case SST_RHAI_STRING:
+        bytes += value.string->capacity;
+        break;
     case SST_RHAI_ARRAY:
     case SST_RHAI_BLOB:
+        bytes += block_bytes(value.array);
         for (size_t i = 0; i < value.array->count; i++) {
             drop(value.array->items[i], later, depth);
         }
         free(value.array->block);
         break;
     case SST_RHAI_MAP:
+        bytes += rhai_entry_bytes(value.map);
         for (size_t i = 0; i < value.map->count; i++) {
             drop(rhai_string_value(value.map->entries[i].key), later, depth);
             drop(value.map->entries[i].value, later, depth);
@@ -50,6 +64,7 @@ static void destroy(rhai_value value, backlog *later, int depth)
         drop(value.cell->value, later, depth);
         break;
     case SST_RHAI_MODULE:
+        bytes = 0; // An instance is no value that a script can make.
         rhai_link_remove(&value.module->link);
         for (size_t i = 0; i < value.module->script->global_count; i++) {
             drop(value.module->globals[i], later, depth);
@@ -61,12 +76,14 @@ static void destroy(rhai_value value, backlog *later, int depth)
     default:
         break;
     }
+    rhai_count_bytes(bytes, 0);
     free(value.object);
 }
 
 void sst_rhai_free_object(rhai_value value)
 {
     if (value.type == SST_RHAI_STRING) {
+        rhai_count_bytes(RHAI_OBJECT_BYTES + value.string->capacity, 0);
         free(value.object);
         return;
     }
@@ -97,7 +114,7 @@ void sst_rhai_unshare(rhai_value *value)
 
 rhai_value sst_rhai_range(rhai_range_kind kind, rhai_value start, rhai_value end, rhai_value step)
 {
-    rhai_range *range = sst_reallocate(NULL, 1, sizeof *range);
+    rhai_range *range = rhai_allocate_object(sizeof *range);
     *range = (rhai_range){{1}, kind, start, end, step};
     return (rhai_value){.range = range, .type = SST_RHAI_RANGE};
 }
@@ -115,7 +132,7 @@ rhai_value sst_rhai_list(sst_rhai_type type, size_t capacity)
 {
     enum { MOST_INLINE = 16 }; // Room that is outgrown stays with the array, so keep it small.
     size_t room = capacity <= MOST_INLINE ? capacity : 0;
-    rhai_array *array = sst_reallocate(NULL, 1, sizeof *array + room * sizeof(rhai_value));
+    rhai_array *array = rhai_allocate_object(sizeof *array + room * sizeof(rhai_value));
     *array = (rhai_array){.header = {1}, .capacity = room, .items = array->room};
     sst_rhai_reserve(array, capacity);
     return (rhai_value){.array = array, .type = type};
@@ -126,6 +143,7 @@ void sst_rhai_reserve(rhai_array *array, size_t capacity)
     if (capacity <= array->capacity) {
         return;
     }
+    size_t before = block_bytes(array);
     array->capacity = SST_MAX(SST_MAX(capacity, 4), 2 * array->count);
     if (array->items == array->block) {
         array->block = sst_reallocate(array->block, array->capacity, sizeof(rhai_value));
@@ -136,6 +154,7 @@ void sst_rhai_reserve(rhai_array *array, size_t capacity)
         array->block = block;
     }
     array->items = array->block;
+    rhai_count_bytes(before, block_bytes(array));
 }
 
 void sst_rhai_splice(rhai_array *array, size_t start, size_t removed, const rhai_value *items,

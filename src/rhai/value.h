@@ -68,6 +68,30 @@ typedef struct sst_rhai_cell {
     bool locked; // A method is changing the value in place.
 } rhai_cell;
 
+// The bytes of the values that this thread has made, less those that it has freed. Values do not
+// know their engine, so a turn finds what its script holds from the change in this.
+extern _Thread_local int64_t sst_rhai_bytes_in_use __attribute__((tls_model("initial-exec")));
+
+// What an object counts as, besides the text, items or entries that it has grown to hold.
+enum { RHAI_OBJECT_BYTES = 96 };
+
+static inline void rhai_count_bytes(size_t before, size_t after)
+{
+    sst_rhai_bytes_in_use += (int64_t)after - (int64_t)before;
+}
+
+static inline void *rhai_allocate_object(size_t size)
+{
+    rhai_count_bytes(0, RHAI_OBJECT_BYTES);
+    return sst_reallocate(NULL, 1, size);
+}
+
+static inline size_t rhai_entry_bytes(const rhai_map *map)
+{
+    size_t each = sizeof *map->entries + 2 * sizeof *map->slots;
+    return map->entries == map->room ? 0 : map->capacity * each;
+}
+
 static inline void rhai_link_add(rhai_link *ring, rhai_link *link)
 {
     *link = (rhai_link){ring, ring->after};

@@ -22,10 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     sst_tree tree = {.act = act};
     if (sst_tree_read(&tree, &source, NULL, include_nothing)) {
         for (int tick = 0; tick < 8; tick++) {
-            tree.time = 0.1 * tick;
-            sst_tree_tick(&tree, &tree.root);
+            sst_tree_tick(&tree, 0.1 * tick);
         }
-        sst_tree_halt(&tree, &tree.root);
+        sst_node_reset(&tree, &tree.root);
     }
     if (tree.failed && (!tree.message || tree.where.offset > size)) {
         abort();

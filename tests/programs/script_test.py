@@ -1,7 +1,7 @@
 """What Rhai programs have beyond the language: imports, the prelude, tasks and missions."""
 
 import pytest
-from harness import rules
+from harness import report, rules
 from program_scenes import emitted, only, printed, program, puck
 from scenes import run
 
@@ -36,7 +36,10 @@ def test_a_task(tmp_path, task, words, ending):
     assert printed(result) == words.split() and emitted(result)[-1][0] == f"TASK_{ending}"
 
 
-@pytest.mark.parametrize("task", ["5", "seq(1)", "once(5)", "wait_until(|| 1)", '#{ k: "loop" }'])
+@pytest.mark.parametrize(
+    "task",
+    ["5", "seq(1)", "once(5)", "wait_until(|| 1)", '#{ k: "loop" }', "#{ secs: 1, event: `a` }"],
+)
 def test_a_malformed_task_is_a_fault(tmp_path, task):
     result = run(tmp_path, 0.1, program("P", f"fn task(me) {{ {task} }}"), status=1)
     assert "task" in only(result, "program/fault")["message"]
@@ -65,6 +68,53 @@ def test_a_mission_keeps_its_objectives_in_order(tmp_path):
         'fn mission(me) { [objective("a", #{ done: |me| false, fail: |me| sim_tick() > 2 })] }'
     )
     assert emitted(run(tmp_path, 0.2, program("P", failing)))[-1][0] == "MISSION_FAILED"
+
+
+def test_a_mission_can_follow_another(tmp_path):
+    source = """
+        fn mission(me) { [objective("a", #{})] }
+        fn on_tick(me) {
+            if sim_tick() == 3 { this.mission = [objective("b", #{ fail: |me| true })]; }
+        }"""
+    names = [name for name, _ in emitted(run(tmp_path, 0.2, program("P", source)))]
+    assert names == ["OBJECTIVE_COMPLETE", "MISSION_COMPLETE", "OBJECTIVE_FAILED", "MISSION_FAILED"]
+
+
+@pytest.mark.parametrize(
+    ("source", "rule", "words"),
+    [
+        ('fn mission(me) { [objective("a", #{ don: |me| false })] }', "rhai/unknown-key", "'done'"),
+        ('fn mission(me) { [objective("a", #{ when: |me| false })] }', "rhai/unknown-key", "dwell"),
+        ("fn on_tick(me) { drive_to(me, #{ target: 1, sped: 1 }) }", "rhai/unknown-key", "'speed'"),
+        ('fn on_stop(me) { cmd("EmitEvent", #{ nam: "a" }); }', "program/command", "'name'"),
+    ],
+)
+def test_check_finds_a_misspelt_key(tmp_path, source, rule, words):
+    (tmp_path / "p.rhai").write_text(f"\n{source}")
+    finding = only(report("check", tmp_path / "p.rhai", status=None), rule)
+    assert words in finding["message"] and finding["line"] == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ('fn mission(me) { let rules = #{ dwel: 1 }; [objective("a", rules)] }', "mean 'dwell'"),
+        ('fn mission(me) { [objective("a", #{ done: false })] }', "must be a function"),
+        ('fn mission(me) { [objective("a", #{ requires: ["b"] })] }', "does not exist"),
+        ('fn mission(me) { [objective("a", #{}), objective("a", #{})] }', "two objectives"),
+        ('fn mission(me) { [#{ id: "a" }] }', "made by objective"),
+        ("fn task(me) { seq([#{ don: || false }]) }", "mean 'done'"),
+        ('fn task(me) { #{ k: "seq", items: [], n: 2 } }', "no key 'n'"),
+        ("fn on_tick(me) { drive_towards(me, 5, 1, 1); }", "cannot drive"),
+        ('fn on_tick(me) { t_rel(1, "a", 1, "a"); }', "abs"),
+    ],
+)
+def test_a_fault_in_the_prelude_is_at_the_scripts_line(tmp_path, source, words):
+    (tmp_path / "p.rhai").write_text(f"\n{source}")
+    result = run(tmp_path, 0.1, program("P", "@p.rhai@"), status=1)
+    (finding,) = (it for it in result["findings"] if it["severity"] == "error")
+    assert words in finding["message"] and finding["line"] == 2
+    assert finding["file"].endswith("p.rhai")
 
 
 def test_imports_and_the_librarys_prelude(tmp_path):

@@ -101,6 +101,50 @@ static void limits_cannot_be_caught(void **state)
                 {"let a = []; for i in 0..50000 { a = [a] } a.len", "1"});
 }
 
+static void memory_is_bounded(void **state)
+{
+    EXPECT_WITH(&(sst_rhai_options){.limits.memory = 1 << 20},
+                {"let a = []; loop { a = [a] }", "!1 MiB of memory"},
+                {"let m = #{}; for i in 0..999999 { m[`${i}`] = 1 }", "!1 MiB of memory"},
+                {"loop { let f; f = || f; }", "!1 MiB of memory"},
+                {"for i in 0..100 { let b = blob(50000); } 1", "1"});
+}
+
+// Otherwise a script that runs for long would in the end be stopped for memory that it has freed.
+static void what_a_script_frees_counts_no_more(void **state)
+{
+    const char *text =
+        "let s = \"\"; let a = []; let m = #{};"
+        "for i in 0..300 { s += i; a.push(`${i}`); m[`k${i}`] = [i, 0..i, |x| x + i]; }"
+        "for i in 0..200 { a.shift(); m.remove(`k${i}`); } a += a; a.insert(3, m + m); a.sort(|x, "
+        "y| 0);"
+        "s.replace(\"1\", \"é\"); s[2..9] = \"x\"; s.split(\"2\"); s.to_blob().drain(0..9);"
+        "try { eval(\"a.nothing()\") } catch { } parse_json(\"[[1], {}]\"); a.chop(2);";
+    sst_rhai *vm = sst_rhai_create(NULL);
+    sst_rhai_script *script = sst_rhai_compile(vm, "a.rhai", text, strlen(text), NULL);
+    sst_rhai_instance *instance = sst_rhai_instantiate(script, NULL);
+    assert_true(sst_rhai_run(instance, NULL)); // The engine keeps the names that it has met.
+
+    sst_rhai_usage usage = {.bytes = 1000000};
+    sst_rhai_begin_turn(vm, usage, 1000);
+    assert_true(sst_rhai_run(instance, NULL));
+    assert_true(sst_rhai_end_turn(vm, &usage));
+    assert_int_equal(usage.bytes, 1000000);
+
+    sst_rhai_instance_free(instance);
+    sst_rhai_script_free(script);
+    sst_rhai_destroy(vm);
+}
+
+static void the_clock_ends_a_turn(void **state)
+{
+    sst_rhai *vm = sst_rhai_create(&(sst_rhai_options){0});
+    sst_rhai_begin_turn(vm, (sst_rhai_usage){0}, 0.01);
+    expect_outcome(vm, NULL, "try { loop { } } catch { }", "!limit of 0.01 s");
+    sst_rhai_end_turn(vm, &(sst_rhai_usage){0});
+    sst_rhai_destroy(vm);
+}
+
 static void deep_texts_are_refused(void **state)
 {
     static const char *const repeats[] = {"(",   "[",   "{",      "!",     "1 + ",
@@ -154,6 +198,9 @@ int main(void)
         cmocka_unit_test(natives_and_preludes_take_their_turn),
         cmocka_unit_test(modules_are_found_beside_the_importer),
         cmocka_unit_test(limits_cannot_be_caught),
+        cmocka_unit_test(memory_is_bounded),
+        cmocka_unit_test(what_a_script_frees_counts_no_more),
+        cmocka_unit_test(the_clock_ends_a_turn),
         cmocka_unit_test(deep_texts_are_refused),
         cmocka_unit_test(lint_finds_unknown_names_and_faults_have_traces),
     };

@@ -104,12 +104,39 @@ static void sorting_orders_and_keeps_all(void **state)
             "0"});
 }
 
+// Rhai has a rule of its own for each kind of value; these follow its source, oddities included.
+static void ranges_select_as_in_rhai(void **state)
+{
+    EXPECT({"\"abcdef\"[2..=-4]", "\"\""}, {"\"abcdef\"[2..=2]", "\"\""},
+           {"\"abcdef\"[2..=-3]", "\"cd\""}, {"\"a\"[0..=0]", "\"a\""},
+           {"\"abcdef\"[0..=-9]", "\"\""}, {"\"abcdef\"[-2..]", "\"ef\""},
+           {"\"abcdef\"[1..=9223372036854775807]", "\"bcdef\""}, {"\"abcdef\"[9..12]", "\"\""},
+           {"\"abcdef\"[-7..2]", "!index -7 is out of bounds"}, {"\"\"[-7..2]", "\"\""},
+           {"let s = \"abcdef\"; s[2..=2] = \"X\"; s", "\"abXdef\""},
+           {"let s = \"abcdef\"; s[4..2] = \"X\"; s", "\"abcdXcdef\""},
+           {"let s = \"abcdef\"; s[1..=-2] = \"X\"; s", "\"aXf\""},
+           {"\"abcdef\".sub_string(3..=1)", "\"d\""}, {"\"abcdef\".sub_string(3..1)", "\"\""},
+           {"\"abcdef\".sub_string(-2..=-1)", "\"a\""},
+           {"let a = []; for c in \"abcdef\".chars(3..=1) { a += c } a", "[]"},
+           {"[0, 1, 2, 3].extract(2..=0)", "[2]"}, {"[0, 1, 2, 3].extract(-5..2)", "[0, 1]"},
+           {"let a = [0, 1, 2]; a.retain(5..7); a", "[0, 1, 2]"},
+           {"let b = blob(3); b.retain(5..7); b.len", "0"},
+           {"let a = [0, 0]; a.splice(1..1, [7]); a", "[0, 7, 0]"},
+           {"let b = blob(2); b.splice(1..1, blob(1, 7)); b.to_array()", "[0, 0, 7]"},
+           {"let n = 0xff; n[2..=2]", "1"}, {"let n = 0xff; n[3..=1]", "0"},
+           {"let n = -1; n[60..]", "15"}, {"let n = 0xff; n[0..-1]", "!index -1 is out of bounds"},
+           {"let n = 0xff; n[0..=64]", "!index 64 is out of bounds"},
+           {"get_bits(0xff, 0..99)", "255"}, {"get_bits(0xff, 0..=64)", "!out of bounds"},
+           {"get_bits(0xff, 70, 0)", "0"}, {"get_bits(0xff, 3..=1)", "0"});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(of_numbers),
         cmocka_unit_test(of_strings),
         cmocka_unit_test(of_arrays),
+        cmocka_unit_test(ranges_select_as_in_rhai),
         cmocka_unit_test(of_maps_and_blobs),
         cmocka_unit_test(a_map_holds_what_was_put_in),
         cmocka_unit_test(sorting_orders_and_keeps_all),
