@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "base/reads.h"
 #include "base/toml.h"
 #include "check/rules.h"
 
@@ -202,6 +203,7 @@ const sst_settings *sst_settings_for(sst_settings_cache *cache, const char *fold
         const char *above = sst_file_join(&cache->arena, folder, "..");
         bool top = strlen(above) >= strlen(folder);
         const sst_settings *found;
+        sst_note_read(SST_READ_KIND, file);
         // A broken link counts as the file, so that it is reported.
         if (lstat(file, &(struct stat){0}) == 0) {
             found = read_settings(cache, folder, file);
