@@ -2,6 +2,7 @@
 #include "commands/table.h"
 #include "programs/lifecycle.h"
 #include "programs/vehicle.h"
+#include "twin/ops.h"
 
 enum { MOST_WAYPOINTS = 100000 };
 
@@ -43,6 +44,76 @@ static void stop_autopilot(sst_entity *vessel)
     }
 }
 
+static bool check_numbers(sst_request *request, const json_t *object)
+{
+    static const char *const keys[] = {"speed", "radius", "dwell"};
+    for (size_t i = 0; i < SST_COUNT(keys); i++) {
+        const json_t *value = json_object_get(object, keys[i]);
+        if (value && !json_is_null(value) && !json_is_number(value)) {
+            return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                    "'%s' of a patrol must be a number", keys[i]);
+        }
+    }
+    return true;
+}
+
+static bool check_waypoint(sst_request *request, const json_t *waypoint)
+{
+    static const char *const keys[] = {"pos", "dwell", NULL};
+    const json_t *position = waypoint;
+    if (json_is_object(waypoint)) {
+        if (!sst_request_keys(request, "a waypoint", waypoint, keys) ||
+            !check_numbers(request, waypoint)) {
+            return false;
+        }
+        position = json_object_get(waypoint, "pos");
+    }
+
+    sst_vec3 it;
+    return json_unpack((json_t *)position, "[FFF!]", &it.x, &it.y, &it.z) == 0 ||
+           sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                            "a waypoint is [x, y, z], or has that as its 'pos'");
+}
+
+// The autopilot's script takes a default for each key that it does not find.
+static bool check_patrol(sst_request *request, const json_t *patrol)
+{
+    static const char *const keys[] = {"kind", "waypoints", "speed", "radius", "dwell", NULL};
+    if (!sst_request_keys(request, "a patrol", patrol, keys) || !check_numbers(request, patrol)) {
+        return false;
+    }
+    const json_t *kind = json_object_get(patrol, "kind");
+    if (kind && !(json_is_string(kind) && sst_equal(json_string_value(kind), "patrol"))) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                "the autopilot knows only the kind 'patrol'");
+    }
+
+    const json_t *waypoints = json_object_get(patrol, "waypoints");
+    if (waypoints && !json_is_array(waypoints)) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                "'waypoints' of a patrol must be a list");
+    }
+    for (size_t i = 0; i < json_array_size(waypoints); i++) {
+        if (!check_waypoint(request, json_array_get(waypoints, i))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A route is a patrol, or one as JSON text; or else it is absent or empty.
+static bool check_route(sst_request *request, const json_t *route)
+{
+    const char *text = json_string_value(route);
+    if (!route || json_is_null(route) || (text && !*text)) {
+        return true;
+    }
+    json_t *parsed = text ? json_loads(text, 0, NULL) : NULL;
+    bool fine = check_patrol(request, text ? parsed : route);
+    json_decref(parsed);
+    return fine;
+}
+
 static bool engage(sst_request *request)
 {
     const sst_vehicle *vehicle = vehicle_of(request, "vessel");
@@ -51,6 +122,9 @@ static bool engage(sst_request *request)
     }
     sst_entity *vessel = vehicle->entity;
     const json_t *route = json_object_get(request->parameters, "spec_json");
+    if (!check_route(request, route)) {
+        return false;
+    }
     bool routed = json_is_object(route) || json_string_length(route);
     if (!routed && pause_trees(request->runtime, vessel, false)) {
         stop_autopilot(vessel);
