@@ -1,89 +1,26 @@
 // Rays against the colliders, where they are now.
 #include "engine/state.h"
-
-typedef struct {
-    sst_vec3 origin, direction;
-    double reach; // Shrinks to the nearest hit so far.
-    sst_vec3 normal;
-} probe;
-
-static bool crosses(const sst_bounds *box, const probe *ray)
-{
-    double enters = 0;
-    double leaves = ray->reach;
-    for (int axis = 0; axis < 3; axis++) {
-        double low = sst_component(box->low, axis) - sst_component(ray->origin, axis) - 1e-9;
-        double high = sst_component(box->high, axis) - sst_component(ray->origin, axis) + 1e-9;
-        double rate = sst_component(ray->direction, axis);
-        if (rate != 0) {
-            enters = sst_most(enters, (rate > 0 ? low : high) / rate);
-            leaves = sst_least(leaves, (rate > 0 ? high : low) / rate);
-        } else if (low > 0 || high < 0) {
-            return false;
-        }
-    }
-    return enters <= leaves;
-}
-
-static bool accept(probe *ray, double distance, sst_vec3 normal)
-{
-    if (!(distance >= 0 && distance <= ray->reach)) {
-        return false;
-    }
-    ray->reach = distance;
-    ray->normal = sst_scale(sst_unit(normal), sst_dot(normal, ray->direction) > 0 ? -1 : 1);
-    return true;
-}
-
-// Möller and Trumbore, with a little overlap so that no ray slips between two triangles.
-static bool meet_triangle(probe *ray, const sst_mesh *mesh, size_t triangle)
-{
-    const uint32_t *at = mesh->corners + 3 * triangle;
-    sst_vec3 first = sst_sub(mesh->points[at[1]], mesh->points[at[0]]);
-    sst_vec3 second = sst_sub(mesh->points[at[2]], mesh->points[at[0]]);
-    sst_vec3 from = sst_sub(ray->origin, mesh->points[at[0]]);
-    sst_vec3 p = sst_cross(ray->direction, second);
-    sst_vec3 q = sst_cross(from, first);
-    double determinant = sst_dot(first, p);
-    if (determinant == 0) {
-        return false;
-    }
-    double u = sst_dot(from, p) / determinant;
-    double v = sst_dot(ray->direction, q) / determinant;
-    return u >= -1e-9 && v >= -1e-9 && u + v <= 1 + 1e-9 &&
-           accept(ray, sst_dot(second, q) / determinant, sst_cross(first, second));
-}
-
-static bool meet_surface(probe *ray, const sst_surface *surface)
-{
-    const sst_mesh *mesh;
-    const sst_box_tree *tree = sst_surface_tree(surface, &mesh);
-    bool met = false;
-    for (uint32_t i = 0; i < tree->count;) {
-        const sst_box_node *node = &tree->items[i];
-        bool inside = crosses(&node->bounds, ray);
-        met |= inside && node->skip == i + 1 && meet_triangle(ray, mesh, node->item);
-        i = inside ? i + 1 : node->skip;
-    }
-    return met;
-}
+#include "geometry/trace.h"
 
 // The ray is in the part's frame.
-static bool meet_shape(probe *ray, const sst_part *part)
+static bool meet_shape(sst_trace *ray, const sst_part *part)
 {
     if (part->form == SST_PLANE) {
-        return ray->direction.z != 0 && accept(ray, -ray->origin.z / ray->direction.z, sst_axis(2));
+        return ray->direction.z != 0 &&
+               sst_trace_accept(ray, -ray->origin.z / ray->direction.z, sst_axis(2));
     }
-    if (!crosses(&part->box, ray)) {
+    if (!sst_trace_crosses(&part->box, ray)) {
         return false;
     }
     if (part->surface) {
-        return meet_surface(ray, part->surface);
+        const sst_mesh *mesh;
+        const sst_box_tree *tree = sst_surface_tree(part->surface, &mesh);
+        return sst_trace_mesh(ray, mesh, tree);
     }
     if (part->form == SST_MESH) {
         bool met = false;
         for (size_t i = 0; i < part->hull->triangle_count; i++) {
-            met |= meet_triangle(ray, part->hull, i);
+            met |= sst_trace_triangle(ray, part->hull, i);
         }
         return met;
     }
@@ -101,7 +38,7 @@ static bool meet_shape(probe *ray, const sst_part *part)
     sst_store_vec3(origin, ray->origin);
     sst_store_vec3(direction, ray->direction);
     double distance = mju_rayGeom(centre, axes, size, origin, direction, types[part->form], normal);
-    return accept(ray, distance, sst_load_vec3(normal));
+    return sst_trace_accept(ray, distance, sst_load_vec3(normal));
 }
 
 static void meet_part(const sst_engine *engine, const sst_ray *ray, uint32_t index, sst_hit *hit)
@@ -116,9 +53,10 @@ static void meet_part(const sst_engine *engine, const sst_ray *ray, uint32_t ind
         return;
     }
     sst_pose pose = sst_pose_mul(engine->movers[body].now, part->local);
-    probe local = {.origin = sst_unrotate(pose.orientation, sst_sub(ray->origin, pose.position)),
-                   .direction = sst_unrotate(pose.orientation, ray->direction),
-                   .reach = hit->distance};
+    sst_trace local = {.origin =
+                           sst_unrotate(pose.orientation, sst_sub(ray->origin, pose.position)),
+                       .direction = sst_unrotate(pose.orientation, ray->direction),
+                       .reach = hit->distance};
     if (meet_shape(&local, part)) {
         *hit = (sst_hit){part->collider, local.reach,
                          sst_add_scaled(ray->origin, ray->direction, local.reach),
@@ -131,8 +69,8 @@ static void meet_tree(const sst_engine *engine, const sst_ray *ray, const sst_bo
 {
     for (uint32_t i = 0; i < tree->count;) {
         const sst_box_node *node = &tree->items[i];
-        bool inside =
-            crosses(&node->bounds, &(probe){ray->origin, ray->direction, .reach = hit->distance});
+        bool inside = sst_trace_crosses(
+            &node->bounds, &(sst_trace){ray->origin, ray->direction, .reach = hit->distance});
         if (inside && node->skip == i + 1) {
             meet_part(engine, ray, members->items[node->item], hit);
         }

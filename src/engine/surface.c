@@ -1,6 +1,7 @@
 // Convex parts against triangles, from either side. Their corners meet faces, and their faces meet
 // the edges that stand out; edges inside a flat region are never felt.
 #include "engine/state.h"
+#include "geometry/trace.h"
 
 #define FLAT 1e-4 // The sine of an angle between two faces that counts as none.
 #define SKIN 2e-5 // Metres; keeps an edge outside what rests on it.
@@ -43,7 +44,6 @@ sst_surface *sst_surface_create(const sst_mesh *mesh)
     self->mesh = mesh;
     self->normals = sst_allocate(count, sizeof *self->normals);
     self->edges = sst_allocate(3 * count, sizeof *self->edges);
-    sst_bounds *boxes = sst_allocate(count, sizeof *boxes);
     sst_map open = {0};
     for (size_t i = 0; i < count; i++) {
         const uint32_t *at = mesh->corners + 3 * i;
@@ -51,7 +51,6 @@ sst_surface *sst_surface_create(const sst_mesh *mesh)
         sst_vec3 b = mesh->points[at[1]];
         sst_vec3 c = mesh->points[at[2]];
         self->normals[i] = sst_unit(sst_cross(sst_sub(b, a), sst_sub(c, a)));
-        boxes[i] = sst_bounds_with(sst_bounds_with((sst_bounds){a, a}, b), c);
         for (size_t k = 0; k < 3 && sst_length(self->normals[i]) > 0; k++) {
             uint64_t ends[2] = {at[k], at[(k + 1) % 3]};
             sst_word *twin =
@@ -63,9 +62,8 @@ sst_surface *sst_surface_create(const sst_mesh *mesh)
             twin->number = twin->number ? 0 : 3 * i + k + 1;
         }
     }
-    sst_box_tree_build(&self->tree, boxes, count);
+    sst_triangle_tree_build(&self->tree, mesh);
     sst_map_free(&open);
-    free(boxes);
     return self;
 }
 

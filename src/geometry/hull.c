@@ -88,3 +88,106 @@ sst_mesh sst_convex_hull(const sst_vec3 *points, size_t count, sst_arena *arena,
     free(plate);
     return mesh;
 }
+
+sst_planes sst_hull_planes(const sst_mesh *hull, sst_arena *arena)
+{
+    sst_plane *planes = SST_NEW(arena, sst_plane, hull->triangle_count);
+    sst_bounds bounds = sst_mesh_bounds(hull);
+    double size = sst_distance(bounds.low, bounds.high);
+    size_t count = 0;
+    for (size_t i = 0; i < hull->triangle_count; i++) {
+        sst_vec3 normal = sst_triangle_normal(hull, i);
+        if (sst_length(normal) > 1e-9 * size * size) { // A sliver's normal is mostly rounding.
+            normal = sst_unit(normal);
+            planes[count++] =
+                (sst_plane){normal, sst_dot(normal, hull->points[hull->corners[3 * i]])};
+        }
+    }
+    return (sst_planes){planes, count};
+}
+
+bool sst_planes_hold(sst_planes planes, sst_vec3 point)
+{
+    for (size_t i = 0; i < planes.count; i++) {
+        if (sst_dot(planes.items[i].normal, point) > planes.items[i].level) {
+            return false;
+        }
+    }
+    return planes.count > 0;
+}
+
+typedef SST_VECTOR(sst_vec3) point_list;
+
+// Chooses the farthest point towards each face, edge and corner of a cube.
+static void choose_extremes(const sst_vec3 *points, size_t count, point_list *chosen)
+{
+    for (int i = 0; i < 27; i++) {
+        const int steps[3] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
+        sst_vec3 direction = {steps[0], steps[1], steps[2]};
+        size_t best = 0;
+        for (size_t k = 1; k < count; k++) {
+            best = sst_dot(points[k], direction) > sst_dot(points[best], direction) ? k : best;
+        }
+        SST_PUSH(chosen, points[best]);
+    }
+}
+
+// Chooses the farthest point beyond each plane, and keeps in `outside` only the points that are
+// further than `error` beyond some plane.
+static void choose_outliers(sst_planes planes, double error, point_list *outside,
+                            point_list *chosen)
+{
+    double *heights = sst_allocate(planes.count, sizeof *heights);
+    sst_vec3 *farthest = sst_allocate(planes.count, sizeof *farthest);
+    size_t kept = 0;
+    for (size_t i = 0; i < outside->count; i++) {
+        sst_vec3 point = outside->items[i];
+        double most = error;
+        size_t plane = 0;
+        for (size_t k = 0; k < planes.count; k++) {
+            double height = sst_dot(planes.items[k].normal, point) - planes.items[k].level;
+            if (height > most) {
+                most = height;
+                plane = k;
+            }
+        }
+        if (most > error) {
+            outside->items[kept++] = point;
+            if (most > heights[plane]) {
+                heights[plane] = most;
+                farthest[plane] = point;
+            }
+        }
+    }
+    outside->count = kept;
+
+    for (size_t k = 0; k < planes.count; k++) {
+        if (heights[k] > 0) {
+            SST_PUSH(chosen, farthest[k]);
+        }
+    }
+    free(heights);
+    free(farthest);
+}
+
+sst_mesh sst_convex_hull_within(const sst_vec3 *points, size_t count, double error,
+                                sst_arena *arena)
+{
+    enum { ENOUGH_POINTS = 120, MOST_ROUNDS = 8 }; // A round at most triples the points.
+    if (error == 0 || count <= ENOUGH_POINTS) {
+        return sst_convex_hull(points, count, arena, NULL);
+    }
+    point_list chosen = {0};
+    point_list outside = {sst_allocate(count, sizeof *points), count, count};
+    sst_copy(outside.items, points, count * sizeof *points);
+    choose_extremes(points, count, &chosen);
+
+    sst_mesh hull = sst_convex_hull(chosen.items, chosen.count, arena, NULL);
+    for (int i = 0; i < MOST_ROUNDS && outside.count && hull.point_count < ENOUGH_POINTS; i++) {
+        choose_outliers(sst_hull_planes(&hull, arena), error, &outside, &chosen);
+        hull = sst_convex_hull(chosen.items, chosen.count, arena, NULL);
+    }
+    free(chosen.items);
+    free(outside.items);
+    return hull.triangle_count ? hull : sst_convex_hull(points, count, arena, NULL);
+}

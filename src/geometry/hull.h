@@ -12,6 +12,22 @@ typedef struct {
     size_t count;
 } sst_hulls;
 
-// Hulls that together fill a welded mesh, from CoACD or from the cache of its earlier answers.
-// None where that library cannot be loaded or gives none.
-sst_hulls sst_decompose(const sst_mesh *mesh, sst_arena *arena);
+// The hull of some of the points, 360 at most, such that no other is further than `error`
+// outside it unless that limit is reached. With an error of zero it is the hull of them all.
+sst_mesh sst_convex_hull_within(const sst_vec3 *points, size_t count, double error,
+                                sst_arena *arena);
+
+// The points x with normal·x = level. The normal is a unit vector.
+typedef struct {
+    sst_vec3 normal;
+    double level;
+} sst_plane;
+
+typedef struct {
+    const sst_plane *items;
+    size_t count;
+} sst_planes;
+
+// The planes of a hull's faces, facing out; and whether a point is behind them all.
+sst_planes sst_hull_planes(const sst_mesh *hull, sst_arena *arena);
+bool sst_planes_hold(sst_planes planes, sst_vec3 point);

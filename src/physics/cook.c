@@ -1,7 +1,11 @@
 // From a collider's mesh and approximation to the shapes that stand for it.
+#include "geometry/decompose.h"
 #include "geometry/primitive.h"
 #include "physics/physics.h"
 #include "physics/rules.h"
+
+#define NOTABLE_DEPTH                                                                              \
+    0.03 // Of a hollow that a decomposition fills, as a share of the longest side.
 
 static sst_vec3 area_of(const sst_mesh *mesh, size_t triangle)
 {
@@ -86,15 +90,13 @@ static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approxim
     sst_solid solid = sst_mesh_solid(&welded);
     bool closed = solid.volume > 1e-9 * cooked.solid.volume && sst_mesh_is_closed(&welded);
     if (how == SST_DECOMPOSITION && !(closed && solid.volume > 0.999 * cooked.solid.volume)) {
-        sst_hulls parts = sst_decompose(&welded, arena);
-        cooked.geometry.mesh = parts.count ? 0 : SST_NONE; // Marks a failure.
-        cooked.hulls = parts.count ? parts : cooked.hulls;
+        cooked.concave = kept(arena, welded);
     }
     cooked.solid = closed ? solid : cooked.solid;
     return cooked;
 }
 
-sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
+sst_cooked sst_collider_outline(sst_physics *physics, const sst_collider *collider)
 {
     sst_geometry geometry = collider->geometry;
     if (geometry.form != SST_MESH) {
@@ -120,10 +122,6 @@ sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
         slot->constant = sst_arena_copy(&physics->arena, &made, sizeof made);
     }
     sst_cooked cooked = *(const sst_cooked *)slot->constant;
-    if (cooked.geometry.mesh == SST_NONE) {
-        sst_physics_report(physics, collider->label, &sst_rule_physics_unsupported,
-                           "CoACD is missing or could not decompose the mesh, so its hull is used");
-    }
     if (cooked.geometry.form == SST_MESH && !cooked.surface && !cooked.hulls.count) {
         sst_physics_report(physics, collider->label, &sst_rule_physics_value,
                            "the mesh has no area, so nothing collides with it");
@@ -134,10 +132,43 @@ sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
     return cooked;
 }
 
+sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
+{
+    sst_cooked cooked = sst_collider_outline(physics, collider);
+    if (!cooked.concave || !collider->enabled) {
+        return cooked;
+    }
+
+    sst_word *slot =
+        sst_map_at(&physics->cooked, (uint64_t)collider->geometry.mesh + 1, UINT64_MAX);
+    if (!slot->constant) {
+        const char *name = sst_label_text(collider->label);
+        sst_decomposition made =
+            sst_decompose_cached(cooked.concave, name ? name : "a mesh", &physics->arena);
+        slot->constant = sst_arena_copy(&physics->arena, &made, sizeof made);
+    }
+    const sst_decomposition *parts = slot->constant;
+    if (!parts->hulls.count) {
+        sst_physics_report(physics, collider->label, &sst_rule_rough_decomposition,
+                           "the decomposition did not finish, so the mesh's hull is used");
+        return cooked;
+    }
+
+    sst_bounds bounds = sst_mesh_bounds(cooked.concave);
+    if (parts->filled_depth > NOTABLE_DEPTH * sst_largest(sst_sub(bounds.high, bounds.low))) {
+        sst_physics_report(physics, collider->label, &sst_rule_rough_decomposition,
+                           "the mesh is too intricate: its %zu convex parts fill hollows that are "
+                           "%.3g m deep or more",
+                           parts->hulls.count, parts->filled_depth);
+    }
+    cooked.hulls = parts->hulls;
+    return cooked;
+}
+
 double sst_collider_reach(sst_physics *physics, const sst_collider *collider, sst_pose pose,
                           sst_vec3 direction)
 {
-    sst_cooked cooked = sst_collider_cook(physics, collider);
+    sst_cooked cooked = sst_collider_outline(physics, collider);
     pose = sst_pose_mul(pose, cooked.geometry.pose);
     sst_vec3 local = sst_unrotate(pose.orientation, direction);
     double reach = -INFINITY;

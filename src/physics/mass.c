@@ -42,7 +42,7 @@ static double density_of(const sst_scene *scene, const sst_collider *collider)
 
 static void add_collider(sst_physics *physics, const sst_collider *collider, total *sum)
 {
-    sst_cooked cooked = sst_collider_cook(physics, collider);
+    sst_cooked cooked = sst_collider_outline(physics, collider);
     const sst_mass *own = &collider->mass;
     double volume = cooked.solid.volume;
     double mass = own->mass > 0 ? own->mass : volume * density_of(&physics->scene, collider);

@@ -66,10 +66,14 @@ typedef struct {
     sst_geometry geometry;
     sst_hulls hulls;
     const sst_mesh *surface;
-    sst_solid solid; // In the geometry's frame.
+    const sst_mesh *concave; // Where it is to be decomposed; otherwise NULL.
+    sst_solid solid;         // In the geometry's frame.
 } sst_cooked;
 
+// A decomposition takes seconds, so a disabled collider has one hull in place of its parts. So has
+// any collider's outline, which is enough for its mass and its size.
 sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider);
+sst_cooked sst_collider_outline(sst_physics *physics, const sst_collider *collider);
 
 // The greatest height, along a direction of the world, of a collider whose body is at `pose`.
 double sst_collider_reach(sst_physics *physics, const sst_collider *collider, sst_pose pose,

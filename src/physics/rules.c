@@ -53,3 +53,6 @@ const sst_rule sst_rule_visual_dropped = {
     "Use meshes or primitives, with a UsdPreviewSurface and UsdUVTextures that can be found."};
 const sst_rule sst_rule_overwrites_scene = {"physics/overwrites-input", SST_ERROR,
                                             "Choose another name for the output."};
+const sst_rule sst_rule_rough_decomposition = {
+    "physics/rough-decomposition", SST_WARNING,
+    "Divide the mesh among several colliders; on a static body, use the approximation \"none\"."};
