@@ -1,35 +1,6 @@
 // Making an engine, and reading its state.
 #include "engine/state.h"
 
-// The longest of 1, 0.5, 0.2, 0.1... ms in which nothing turns by over a tenth of a radian, or
-// falls by over a hundredth of its size.
-static double choose_step(const sst_engine *engine)
-{
-    double limit = INFINITY;
-    for (size_t i = 0; i < engine->scene->body_count; i++) {
-        if (engine->scene->bodies[i].motion == SST_DYNAMIC) {
-            limit = fmin(limit, 0.1 / sst_length(engine->assembly.bodies[i].angular_velocity));
-        }
-    }
-    double *sizes = sst_allocate(engine->scene->body_count + 1, sizeof *sizes);
-    for (size_t i = 0; i < engine->parts.count; i++) {
-        const sst_part *part = &engine->parts.items[i];
-        sizes[part->body + 1] = sst_most(sizes[part->body + 1], 2 * part->radius);
-    }
-    for (size_t i = 0; i < engine->scene->body_count; i++) {
-        if (engine->scene->bodies[i].motion == SST_DYNAMIC && sizes[i + 1] > 0) {
-            limit = fmin(limit, sqrt(0.02 * sizes[i + 1] / sst_length(engine->scene->gravity)));
-        }
-    }
-    free(sizes);
-    static const double steps[] = {1e-3, 5e-4, 2e-4, 1e-4, 5e-5, 2e-5, 1e-5};
-    size_t i = 0;
-    while (i + 1 < SST_COUNT(steps) && steps[i] > limit) {
-        i++;
-    }
-    return steps[i];
-}
-
 static void place_bodies(sst_engine *engine)
 {
     const sst_scene *scene = engine->scene;
@@ -101,7 +72,8 @@ static bool start(sst_engine *engine)
     if (!sst_build_model(engine)) {
         return false;
     }
-    engine->step = engine->step > 0 ? engine->step : choose_step(engine);
+    sst_choose_step(engine);
+    engine->step = engine->step > 0 ? engine->step : sst_round_step(engine->own_limit.step);
     engine->span = engine->kick = engine->step;
     engine->data = mj_makeData(engine->model);
     make_system(engine);
@@ -178,6 +150,7 @@ void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
         engine->links[i].broken = earlier->links[i].broken;
         memcpy(engine->links[i].inertia, earlier->links[i].inertia, sizeof engine->links->inertia);
     }
+    engine->doubts = earlier->doubts;
     sst_copy(engine->meshings, earlier->meshings, earlier->scene->coupling_count * sizeof(double));
 }
 
@@ -215,6 +188,11 @@ sst_body_state sst_engine_body(const sst_engine *engine, int body)
     const sst_mass *mass = &engine->assembly.masses[body];
     sst_pose pose = sst_pose_mul(mover->now, sst_pose_inverse(sst_inertial_frame(mass)));
     return (sst_body_state){pose, velocity_at(mover, pose.position), mover->spin, *mass};
+}
+
+sst_mass sst_engine_mass(const sst_engine *engine, int body)
+{
+    return engine->assembly.masses[body];
 }
 
 sst_joint_state sst_engine_joint(const sst_engine *engine, int joint)

@@ -17,7 +17,7 @@ sst_engine *sst_engine_create(sst_physics *physics, double time, double step);
 const char *sst_engine_version(void);        // MuJoCo's.
 void sst_engine_destroy(sst_engine *engine); // Accepts NULL.
 
-// Shortens the step a little, before the first is taken.
+// Between two steps.
 void sst_engine_set_step(sst_engine *engine, double step);
 
 // Lets an engine made from another's present state go on from what that one knew.
@@ -42,6 +42,7 @@ typedef struct {
 sst_engine_summary sst_engine_summarise(const sst_engine *engine);
 
 sst_body_state sst_engine_body(const sst_engine *engine, int body);
+sst_mass sst_engine_mass(const sst_engine *engine, int body);
 sst_joint_state sst_engine_joint(const sst_engine *engine, int joint);
 const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count);
 
@@ -50,6 +51,34 @@ void sst_engine_coordinates(const sst_engine *engine, int joint, double values[S
 
 // Call it after a drive has changed in the description.
 void sst_engine_redrive(sst_engine *engine, int joint, int freedom);
+
+// step_limit.c
+
+// A bound on the step, and what sets it. The cause completes "too long for".
+typedef struct {
+    double step;
+    sst_label label;
+    const char *cause;
+} sst_step_limit;
+
+#define SST_ANY_STEP ((sst_step_limit){.step = INFINITY})
+
+static inline void sst_limit_step(sst_step_limit *limit, double step, sst_label label,
+                                  const char *cause)
+{
+    if (step < limit->step) {
+        *limit = (sst_step_limit){step, label, cause};
+    }
+}
+
+// The longest of 1, 0.5, 0.2 ... 0.01 ms within a limit.
+double sst_round_step(double limit);
+
+// What the engine's own choice of step keeps within, from the state in which it was made.
+sst_step_limit sst_engine_own_limit(const sst_engine *engine);
+
+// What a longer step than that choice must keep within, in the present state.
+sst_step_limit sst_engine_coarse_limit(const sst_engine *engine);
 
 // external.c
 

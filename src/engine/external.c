@@ -20,6 +20,7 @@ void sst_engine_load(sst_engine *engine, int body, sst_vec3 point, sst_vec3 forc
         torque = sst_add(torque, sst_cross(sst_sub(point, it->now.position), force));
         it->load = (sst_wrench){sst_add(it->load.force, force), sst_add(it->load.torque, torque)};
         it->loaded = true;
+        it->free_steps = 0;
         it->asleep = false;
     }
 }
@@ -50,6 +51,7 @@ void sst_engine_reweigh(sst_engine *engine, int body, double mass, sst_vec3 iner
 {
     mjModel *model = engine->model;
     int id = engine->movers[body].id;
+    engine->movers[body].free_steps = 0;
     engine->assembly.masses[body].mass = mass;
     engine->assembly.masses[body].inertia = inertia;
     if (id) {

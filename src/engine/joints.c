@@ -32,7 +32,9 @@ void sst_links_prepare(sst_engine *engine)
             }
             const sst_mass *mass = &assembly->masses[body];
             double lever = sst_dot(link->frames[side].position, link->frames[side].position);
-            link->firmness[0] = FIRMNESS * totals[assembly->bodies[body].mechanism];
+            engine->movers[body].jointed |= assembly->joints[i].active;
+            link->mechanism_mass = totals[assembly->bodies[body].mechanism];
+            link->firmness[0] = FIRMNESS * link->mechanism_mass;
             link->firmness[1] += link->firmness[0] * (mass->inertia.z / mass->mass + lever);
             link->mobility[0] += 1 / mass->mass + lever / mass->inertia.x;
             link->mobility[1] += 1 / mass->inertia.x;
@@ -153,7 +155,8 @@ static void add_limits(coordinate *self, double low, double high, double max_spe
 
 // The spring acts at a point `lead` of the way through the step. At the start it loses no energy;
 // at the end it is stable however stiff. It goes as far as the lightest body at the joint needs.
-static void add_drive(coordinate *self, const sst_drive *drive, double inertia, double mobility)
+// Returns the damping that this adds.
+static double add_drive(coordinate *self, const sst_drive *drive, double inertia, double mobility)
 {
     const sst_engine *engine = self->engine;
     double stiffness = drive->stiffness * (drive->acceleration ? inertia : 1);
@@ -168,6 +171,7 @@ static void add_drive(coordinate *self, const sst_drive *drive, double inertia, 
     self->load.drives = true;
     add_row(self, engine->kick * slope, rate, rate, engine->kick * drive->max_force);
     self->load.drives = false;
+    return stiffness * lead;
 }
 
 static void add_freedom(sst_engine *engine, int index, int freedom, bool locks_only)
@@ -194,7 +198,8 @@ static void add_freedom(sst_engine *engine, int index, int freedom, bool locks_o
         add_limits(&self, it->low, it->high, it->max_speed);
     }
     if (it->drive.enabled) {
-        add_drive(&self, &it->drive, link->inertia[freedom], link->mobility[self.load.angular]);
+        engine->links[index].added_damping =
+            add_drive(&self, &it->drive, link->inertia[freedom], link->mobility[self.load.angular]);
     }
     double resistance = it->armature + engine->kick * it->damping;
     if (resistance > 0) {

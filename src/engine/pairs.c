@@ -29,6 +29,7 @@ void sst_parts_prepare(sst_engine *engine)
         sst_part *part = &engine->parts.items[i];
         place_part(engine, part);
         part->roomy = part->bounds;
+        engine->movers[part->body].size = sst_most(engine->movers[part->body].size, part->size);
         sst_indices *list = part->form == SST_PLANE         ? &engine->planes
                             : engine->movers[part->body].id ? &engine->moving
                                                             : &engine->still;

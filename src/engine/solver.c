@@ -2,10 +2,12 @@
 
 #include <string.h>
 
-enum { MOST_ITERATIONS = 60, MOST_LIFTS = 6, MOST_PROBES = 30 };
+// Most solves take a few iterations, but an impact in a heap may take hundreds.
+enum { MOST_ITERATIONS = 1000, USUAL_LIFTS = 6, MOST_LIFTS = 100, MOST_PROBES = 30 };
 
 #define TOLERANCE 1e-10     // Of the energy in the step.
 #define LIFT_TOLERANCE 2e-4 // m/s
+#define LIFT_BOUND 0.05     // m/s: a greater error is pursued beyond the usual number of lifts.
 
 // Vectors are by dof, except those that say otherwise.
 typedef struct {
@@ -289,23 +291,71 @@ static double search_line(newton *self)
 
 // A convex friction cone would lift a sliding contact at friction times its speed. Taking that much
 // off its target, until the two agree, leaves Coulomb's law (De Saxce's correction).
-static bool update_lifts(newton *self)
+static double lift_of(const sst_row *row)
 {
-    bool changed = false;
+    return row->friction * sqrt(row->rate.y * row->rate.y + row->rate.z * row->rate.z);
+}
+
+static void update_lifts(newton *self)
+{
     for (int i = 0; i < self->island.row_count; i++) {
         sst_row *row = self->island.rows[i];
         if (row->contact) {
-            double lift =
-                row->friction * sqrt(row->rate.y * row->rate.y + row->rate.z * row->rate.z);
-            changed |= fabs(lift - row->lift) > LIFT_TOLERANCE &&
-                       (row->impulse.x > 0 || row->rate.x < row->low);
-            row->lift = lift;
+            row->lift = lift_of(row);
         }
     }
-    return changed;
 }
 
-static void solve_island(newton *self)
+// How far the lift of a contact that acts is from what its sliding calls for, at the worst.
+static sst_residual lift_residual(const newton *self)
+{
+    sst_residual worst = {0};
+    for (int i = 0; i < self->island.row_count; i++) {
+        const sst_row *row = self->island.rows[i];
+        if (row->contact && (row->impulse.x > 0 || row->rate.x < row->low)) {
+            double speed = fabs(lift_of(row) - row->lift);
+            if (speed > worst.speed) {
+                worst = (sst_residual){speed, row};
+            }
+        }
+    }
+    return worst;
+}
+
+// The row whose rate one more Newton step would change most, of those that act.
+static sst_residual newton_residual(newton *self)
+{
+    build_hessian(self);
+    find_direction(self);
+    sst_residual worst = {0};
+    for (int i = 0; i < self->island.row_count; i++) {
+        const sst_row *row = self->island.rows[i];
+        double speed = sst_length(sst_row_times(self->system, row, self->direction));
+        if (row->impulse.x != 0 && speed > worst.speed) {
+            worst = (sst_residual){speed, row};
+        }
+    }
+    return worst;
+}
+
+// Newton's method for the present lifts. False where the iterations run out.
+static bool minimise(newton *self, int *iterations)
+{
+    double energy;
+    double gain = INFINITY;
+    while (!update_gradient(self, &energy) && gain > TOLERANCE * energy) {
+        if (++*iterations > MOST_ITERATIONS) {
+            return false;
+        }
+        build_hessian(self);
+        find_direction(self);
+        gain = search_line(self);
+    }
+    return true;
+}
+
+// Returns what is left unsolved, which is nothing where the solve converges.
+static sst_residual solve_island(newton *self)
 {
     const sst_system *system = self->system;
     const sst_island *island = &self->island;
@@ -317,23 +367,27 @@ static void solve_island(newton *self)
         sst_row *row = island->rows[i];
         row->rate = sst_add(row->base, sst_row_times(system, row, system->change));
     }
-    update_lifts(self);
     lay_out_hessian(self);
-    int lifts = 0;
+
     int iterations = 0;
-    do {
-        double energy;
-        double gain = INFINITY;
-        while (!update_gradient(self, &energy) && gain > TOLERANCE * energy &&
-               iterations++ < MOST_ITERATIONS) {
-            build_hessian(self);
-            find_direction(self);
-            gain = search_line(self);
+    for (int lifts = 1;; lifts++) {
+        update_lifts(self);
+        bool converged = minimise(self, &iterations);
+        sst_residual left = lift_residual(self);
+        if (!converged) {
+            sst_residual unsolved = newton_residual(self);
+            return unsolved.speed > left.speed ? unsolved : left;
         }
-    } while (++lifts < MOST_LIFTS && update_lifts(self));
+        if (left.speed <= (lifts < USUAL_LIFTS ? LIFT_TOLERANCE : LIFT_BOUND)) {
+            return (sst_residual){0};
+        }
+        if (lifts == MOST_LIFTS) {
+            return left;
+        }
+    }
 }
 
-void sst_system_solve(sst_system *system)
+sst_residual sst_system_solve(sst_system *system)
 {
     sst_arena *arena = &system->scratch;
     sst_arena mark = *arena;
@@ -349,11 +403,14 @@ void sst_system_solve(sst_system *system)
                    .solved = vectors + 4 * count,
                    .first = sst_arena_take(arena, count * sizeof(int)),
                    .lines = sst_arena_take(arena, count * sizeof(double *))};
+    sst_residual worst = {0};
     for (int i = 0; i < islands.count; i++) {
         self.island = islands.items[i];
-        solve_island(&self);
+        sst_residual left = solve_island(&self);
+        worst = left.speed > worst.speed ? left : worst;
     }
     sst_arena_rewind(arena, mark);
+    return worst;
 }
 
 void sst_system_free(sst_system *system)

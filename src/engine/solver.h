@@ -58,7 +58,14 @@ static inline sst_vec3 sst_row_times(const sst_system *system, const sst_row *ro
     return sum;
 }
 
-void sst_system_solve(sst_system *system);
+// What a solve has left undone: the row whose rate is furthest from the solution's, and about how
+// far, in m/s or rad/s. It is zeroed where the solve has converged.
+typedef struct {
+    double speed;
+    const sst_row *row;
+} sst_residual;
+
+sst_residual sst_system_solve(sst_system *system);
 void sst_system_free(sst_system *system);
 
 // Trees that rows connect, and those rows. Dofs come in the order in which they are eliminated.

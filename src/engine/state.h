@@ -16,8 +16,11 @@
 typedef struct {
     int id;       // In MuJoCo; 0 where it is static.
     int last_dof; // Of those that move it; -1 where none does.
-    bool kinematic, asleep;
-    sst_pose now, next; // The second: after this step, if no force acted.
+    bool kinematic, asleep, jointed;
+    double size;         // The greatest of its parts' sizes.
+    uint64_t free_steps; // For how many steps nothing has turned it,
+    double free_energy;  // and its energy of rotation early in that time.
+    sst_pose now, next;  // The second: after this step, if no force acted.
     sst_vec3 velocity, spin;
     sst_vec3 origin; // That MuJoCo's spatial vectors are about.
     double tension;  // The sum of force times lever arm, of the joints that are rows.
@@ -33,12 +36,15 @@ typedef struct {
     int freedom, twist; // As in physics/joint.h.
     sst_pose frames[2];
     double firmness[2], mobility[2]; // For sliding and for turning.
+    double mechanism_mass;           // Of all the bodies that are jointed to its own.
     double inertia[SST_FREEDOMS];    // That an acceleration drive moves.
     double values[SST_FREEDOMS], rates[SST_FREEDOMS];
     sst_vec3 gradients[SST_FREEDOMS]; // In the world.
     sst_vec3 anchor;
     size_t first_load, end_load;
     double force;
+    double added_damping;              // What the step adds to its drive's own.
+    double spring_energy, lost_energy; // The most that the drive has held; what that damping took.
 } sst_link;
 
 // What a row's impulse means for its joint.
@@ -72,6 +78,13 @@ typedef struct {
 
 typedef SST_VECTOR(sst_pair) sst_pairs;
 
+// What accuracy.c has seen so far, and which of its warnings it has given.
+typedef struct {
+    size_t unconverged_steps;
+    double drift;
+    bool crushed, tumbled, damped;
+} sst_doubts;
+
 struct sst_engine {
     sst_physics *physics;
     const sst_scene *scene;
@@ -83,10 +96,12 @@ struct sst_engine {
 
     // Velocities are kept half a step behind positions (leapfrog).
     double time, step;
+    sst_step_limit own_limit;
     double span, last_span; // Of this step and the one before.
     double kick;            // How long forces act in this one.
     double *rates, *acceleration;
     sst_system system;
+    sst_doubts doubts;
     bool reweighed; // The mass matrix is out of date.
 
     sst_mover *movers; // By body; the one before the first is the world.
@@ -133,6 +148,12 @@ bool sst_guarded(sst_engine *engine, bool (*job)(sst_engine *engine));
 
 // build.c: makes the model, and sets the movers, links and parts to match. False after an error.
 bool sst_build_model(sst_engine *engine);
+
+// step_limit.c: sets `own_limit`, once the parts are known.
+void sst_choose_step(sst_engine *engine);
+
+// accuracy.c: judges the solve of a step. False after an error, where the run cannot go on.
+bool sst_check_solve(sst_engine *engine, sst_residual residual);
 
 // rows.c. Each adds to the terms the Jacobian of the second body's velocity relative to the
 // first's: at a point, along the three rows of `axes`; or angular, about one axis.

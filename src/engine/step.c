@@ -1,8 +1,6 @@
 // One step: forces, rows, the solve, and leapfrog integration.
-#include "engine/rules.h"
 #include "engine/state.h"
 
-#define RUNAWAY_SPEED 1e8 // m/s or rad/s.
 #define WAKING_SPEED 1e-4
 
 static sst_pose body_pose(const mjData *data, int id)
@@ -115,26 +113,7 @@ static bool solve(sst_engine *engine)
     system->rows.count = system->terms.count = 0;
     sst_links_add_rows(engine);
     sst_contacts_add_rows(engine);
-    sst_system_solve(system);
-    return true;
-}
-
-static bool check_speeds(const sst_engine *engine)
-{
-    for (int dof = 0; dof < engine->system.dof_count; dof++) {
-        if (fabs(engine->rates[dof] + engine->system.change[dof]) < RUNAWAY_SPEED) {
-            continue;
-        }
-        size_t body = 0;
-        while (engine->movers[body].id != engine->model->dof_bodyid[dof]) {
-            body++;
-        }
-        sst_physics_report(engine->physics, engine->scene->bodies[body].label, &sst_rule_diverged,
-                           "the simulation diverged at %g s: this body's speed ran away",
-                           engine->time);
-        return false;
-    }
-    return true;
+    return sst_check_solve(engine, sst_system_solve(system));
 }
 
 // The velocity at the new positions is half a step on. It is found with the milder of the last two
@@ -159,7 +138,7 @@ bool sst_engine_advance(sst_engine *engine, double time, sst_events *events)
 {
     engine->span = time - engine->time;
     engine->kick = (engine->last_span + engine->span) / 2;
-    if (!sst_guarded(engine, solve) || !check_speeds(engine)) {
+    if (!sst_guarded(engine, solve)) {
         return false;
     }
     sst_links_settle(engine, events);

@@ -54,6 +54,7 @@ const sst_port_kind sst_port_kinds[] = {
     {"gravity_accel", "m/s²", SST_OF_PROBE, 0, SST_PORT_GRAVITY, 3},
     XYZ("gravity", "m/s²", SST_OF_PROBE, 0, SST_PORT_GRAVITY),
     XYZ("sun_mount", "", SST_OF_PROBE, 0, SST_PORT_SUN),
+    {"patch_size", "m", 0, SST_OF_PROBE, SST_PORT_COMMAND, 0},
     XYZ("earth_mount", "", SST_OF_PROBE, 0, SST_PORT_EARTH),
 
     {"throttle", "", 0, SST_OF_VEHICLE, SST_PORT_COMMAND, 0},
@@ -61,6 +62,7 @@ const sst_port_kind sst_port_kinds[] = {
     {"brake", "", 0, SST_OF_VEHICLE, SST_PORT_COMMAND, 0},
     {"brake", "", SST_OF_VEHICLE, 0, SST_PORT_BRAKING, 0},
     {"drive", "", 0, SST_OF_WHEEL, SST_PORT_COMMAND, 0},
+    {"derating", "", 0, SST_OF_WHEEL, SST_PORT_COMMAND, 0},
     {"demand", "", 0, SST_OF_MOTOR, SST_PORT_COMMAND, 0},
     {"torque", "N m", 0, SST_OF_GEARBOX, SST_PORT_COMMAND, 0},
     {"axle_speed", "rad/s", SST_OF_WHEEL | SST_OF_MOTOR | SST_OF_GEARBOX, 0, SST_PORT_WHEEL, 0},
@@ -69,6 +71,7 @@ const sst_port_kind sst_port_kinds[] = {
     {"compression", "m", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 3},
     {"load", "N", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 4},
     {"slip", "m/s", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 5},
+    {"wanted_torque", "N m", SST_OF_WHEEL, 0, SST_PORT_WHEEL, 6},
 
     {"trigger", "", 0, SST_OF_EVENT, SST_PORT_TRIGGER, 0},
     {0}};

@@ -53,7 +53,7 @@ typedef enum {
     SST_PORT_EARTH, // It never has a value, since there is no ephemeris.
     SST_PORT_WHEEL, // Its axis says which of a wheel's numbers.
     SST_PORT_BRAKING,
-    SST_PORT_COMMAND, // A vehicle reads it for itself.
+    SST_PORT_COMMAND, // A vehicle or a probe reads it for itself.
     SST_PORT_TRIGGER,
     SST_PORT_JOINT_FORCE, // This and those below are forces.
     SST_PORT_FORCE,
@@ -86,6 +86,9 @@ typedef struct sst_device {
     double limit;
     sst_hit hit;
 
+    // Of a probe: the share of its patch that the sun reached at `sampled_at`.
+    double sunlit;
+
     bool sampled, pushed;
 } sst_device;
 
@@ -106,6 +109,15 @@ sst_device *sst_device_of(sst_runtime *runtime, sst_entity *entity);
 void sst_sensor_enlist(sst_runtime *runtime, const sst_port *port);
 void sst_sensors_sample(sst_runtime *runtime);
 double sst_sensor_read(sst_runtime *runtime, sst_entity *entity, const sst_port_kind *kind);
+
+// shade.c
+
+// The share of a square about a probe, in the plane of its x and z, that the sun reaches. `sun` is
+// the unit vector towards it, in the world.
+double sst_sunlit_share(sst_runtime *runtime, sst_entity *probe, double size, sst_vec3 sun);
+
+// Frees what was read of the stages for that. Call it before a stage is replaced or closed.
+void sst_shade_forget(sst_runtime *runtime);
 
 // actuators.c
 

@@ -1,6 +1,9 @@
 // Reading the built-in outputs.
+#include "programs/idle_parts.h"
 #include "programs/rules.h"
 #include "programs/vehicle.h"
+
+#define SHADE_PERIOD 0.05 // Seconds.
 
 static void read_ray(sst_runtime *runtime, const sst_entity *entity, sst_device *device)
 {
@@ -40,7 +43,7 @@ static void read_actuator(sst_runtime *runtime, const sst_entity *entity, sst_de
                           "an actuator needs a %s that is not zero, and a %s that is not negative",
                           axis, limit);
         *device = (sst_device){0};
-    } else if (!entity->carrier && !runtime->checking) {
+    } else if (!entity->carrier && !sst_is_loose_part(entity)) {
         sst_entity_report(runtime, entity, NULL, &sst_rule_port_setting,
                           "this actuator is in no rigid body, so it has nothing to push");
     }
@@ -209,8 +212,23 @@ static double read_joint(const sst_runtime *runtime, int joint, const sst_port_k
     }
 }
 
-static double read_surroundings(const sst_runtime *runtime, sst_entity *entity,
-                                const sst_port_kind *kind)
+// A probe that has a patch feels shade. That takes many rays, so the answer is kept for a while.
+static double sunlit_share(sst_runtime *runtime, sst_entity *probe, sst_vec3 sun)
+{
+    const sst_port *size = sst_port_peek(runtime, probe, "patch_size", true);
+    if (!size || !(size->value > 0)) {
+        return 1;
+    }
+    sst_device *device = sst_device_of(runtime, probe);
+    if (!device->samples || runtime->time - device->sampled_at > 0.999 * SHADE_PERIOD) {
+        device->sunlit = sst_sunlit_share(runtime, probe, size->value, sun);
+        device->sampled_at = runtime->time;
+        device->samples = 1;
+    }
+    return device->sunlit;
+}
+
+static double read_surroundings(sst_runtime *runtime, sst_entity *entity, const sst_port_kind *kind)
 {
     sst_vec3 gravity = runtime->physics->scene.gravity;
     if (kind->quantity == SST_PORT_GRAVITY) {
@@ -220,8 +238,8 @@ static double read_surroundings(const sst_runtime *runtime, sst_entity *entity,
         return 0;
     }
     sst_vec3 towards = sst_rotate(sst_entity_pose(runtime, runtime->lamp).orientation, sst_axis(2));
-    return sst_component(sst_unrotate(sst_entity_pose(runtime, entity).orientation, towards),
-                         kind->axis);
+    sst_vec3 own = sst_unrotate(sst_entity_pose(runtime, entity).orientation, towards);
+    return sst_component(own, kind->axis) * sunlit_share(runtime, entity, towards);
 }
 
 double sst_sensor_read(sst_runtime *runtime, sst_entity *entity, const sst_port_kind *kind)

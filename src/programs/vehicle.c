@@ -2,6 +2,7 @@
 #include "programs/vehicle.h"
 
 #define WAYPOINT_RADIUS 2.5
+#define SLOWEST_CRAWL 0.3 // m/s: the least speed at which a coarse step must get cornering right.
 
 // Steering takes precedence: it costs up to half the throttle, and then both sides are scaled to
 // fit.
@@ -63,6 +64,56 @@ void sst_vehicles_step(sst_runtime *runtime, double span)
     }
     for (size_t i = 0; i < runtime->struts.count; i++) {
         crush(runtime, &runtime->struts.items[i]);
+    }
+}
+
+// The acceleration of a ray wheel's hub along its ray, for a unit force there: 1/m + a·I⁻¹a, where
+// a is the lever crossed with the ray.
+static double mobility_at(const sst_runtime *runtime, const sst_wheel *wheel)
+{
+    sst_mass mass = sst_engine_mass(runtime->engine, wheel->carrier);
+    sst_vec3 lever = sst_sub(wheel->mount.position, mass.centre);
+    sst_vec3 arm = sst_unrotate(mass.axes, sst_cross(lever, wheel->up));
+    return 1 / mass.mass + arm.x * arm.x / mass.inertia.x + arm.y * arm.y / mass.inertia.y +
+           arm.z * arm.z / mass.inertia.z;
+}
+
+// Springs, dampers and tyres are explicit forces. The sums over the wheels of stiffness and of
+// damping, times mobility, bound the squared rate of any swing and the rate of any decay.
+static void limit_step(const sst_runtime *runtime, const sst_vehicle *vehicle, sst_step_limit *own,
+                       sst_step_limit *coarse)
+{
+    static const char suspension[] = "the suspension of this vehicle";
+    sst_label label = runtime->physics->scene.bodies[vehicle->entity->body].label;
+    double swing = 0;
+    double decay = 0;
+    for (size_t i = 0; i < vehicle->wheels.count; i++) {
+        const sst_wheel *it = vehicle->wheels.items[i];
+        if (it->entity->removed) {
+            continue;
+        }
+        if (it->hinge == SST_NONE) {
+            double mobility = mobility_at(runtime, it);
+            swing += it->spring * mobility;
+            decay += it->damper * mobility;
+            sst_limit_step(own, it->borne / it->damper, label, suspension);
+        }
+        double cornering = it->cornering / sst_most(it->crawl, SLOWEST_CRAWL);
+        sst_limit_step(coarse, it->borne / sst_most(it->grip, cornering), label,
+                       "the tyres of this vehicle");
+    }
+    sst_limit_step(own, sst_least(0.5 / sqrt(swing), 1 / decay), label, suspension);
+    sst_limit_step(coarse, sst_least(0.1 / sqrt(swing), 0.25 / decay), label, suspension);
+}
+
+void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,
+                             sst_step_limit *coarse)
+{
+    for (size_t i = 0; i < runtime->vehicles.count; i++) {
+        const sst_vehicle *it = runtime->vehicles.items[i];
+        if (!it->refused && !it->entity->removed) {
+            limit_step(runtime, it, own, coarse);
+        }
     }
 }
 

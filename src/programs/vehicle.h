@@ -18,6 +18,8 @@ typedef struct sst_wheel {
     sst_pose mount;
     sst_vec3 up, forward, steer_axis;
     sst_port *drive, *steer;
+    sst_port
+        *derating; // The share of the motors' torque that is withheld. NULL until the first step.
 
     double radius, mass, inertia, drag, brake;
     double rest, spring, damper;
@@ -31,6 +33,7 @@ typedef struct sst_wheel {
 
     double spin, turn, angle; // Forward; how far it has rolled; steered to the right.
     double compression, load, slip, torque;
+    double wanted_torque; // What the motors would give with no derating.
 } sst_wheel;
 
 typedef struct sst_vehicle {
@@ -63,6 +66,10 @@ sst_entity *sst_vehicle_of(sst_entity *part);
 // vehicle.c
 void sst_vehicles_mix(sst_runtime *runtime); // At each tick, before the wires.
 void sst_vehicles_step(sst_runtime *runtime, double span);
+
+// Lowers the limits of the default step, and of a longer one that is asked for, to the wheels'.
+void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,
+                             sst_step_limit *coarse);
 
 // A field of one of LunCoSim's components, as its scripts name it; NULL where there is none.
 json_t *sst_vehicle_field(const sst_entity *entity, const char *name);

@@ -39,17 +39,34 @@ static void steer(const sst_vehicle *vehicle, sst_wheel *it, double span)
     it->angle += sst_clamp(goal - it->angle, -STEERING_RATE * span, STEERING_RATE * span);
 }
 
+static bool is_braking(const sst_vehicle *vehicle, const sst_wheel *it)
+{
+    return vehicle->brake->value > 0.5 && it->brake > 0;
+}
+
+static double torque_of(axle_drive drive, double spin)
+{
+    return sst_clamp(drive.slope * (drive.target - spin), -drive.limit, drive.limit);
+}
+
 // A motor's torque falls in a straight line from its stall to its free speed. With no demand it
 // coasts.
-static axle_drive drive_of(const sst_vehicle *vehicle, const sst_wheel *it, double span)
+static axle_drive motors_of(const sst_wheel *it, double share)
 {
     double demand = sst_clamp(it->drive->value, -1, 1);
-    if (vehicle->brake->value > 0.5 && it->brake > 0) {
+    double stall = it->stall * share;
+    if (!(fabs(demand) > 1e-12 && stall > 0)) {
+        return (axle_drive){0};
+    }
+    return (axle_drive){stall / it->free_speed, demand * it->free_speed, stall};
+}
+
+static axle_drive drive_of(const sst_vehicle *vehicle, const sst_wheel *it, double span)
+{
+    if (is_braking(vehicle, it)) {
         return (axle_drive){1e3 * (it->inertia + it->rotor) / span, 0, it->brake};
     }
-    return fabs(demand) > 1e-12 && it->stall > 0
-               ? (axle_drive){it->stall / it->free_speed, demand * it->free_speed, it->stall}
-               : (axle_drive){0};
+    return motors_of(it, 1 - sst_clamp(it->derating->value, 0, 1));
 }
 
 static patch cast(const sst_runtime *runtime, sst_wheel *it, sst_pose carrier, double span)
@@ -103,8 +120,7 @@ static double spin_after(const sst_wheel *it, axle_drive drive, double pull, dou
     double push = inertia * it->spin - it->radius * pull;
     double resistance = inertia + it->drag + it->radius * slope;
     double spin = (push + drive.slope * drive.target) / (resistance + drive.slope);
-    return (push + sst_clamp(drive.slope * (drive.target - spin), -drive.limit, drive.limit)) /
-           resistance;
+    return (push + torque_of(drive, spin)) / resistance;
 }
 
 // Along the wheel the force is in proportion to the slip, taken at the end of the step; across it,
@@ -155,6 +171,9 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
     sst_engine *engine = runtime->engine;
     sst_pose carrier = sst_engine_body(engine, wheel->carrier).pose;
     bool jointed = wheel->hinge != SST_NONE;
+    if (!wheel->derating) {
+        wheel->derating = sst_port_make(runtime, wheel->entity, "derating", true);
+    }
     steer(vehicle, wheel, span);
     axle_drive drive = drive_of(vehicle, wheel, span);
     patch at = jointed ? feel(runtime, wheel) : cast(runtime, wheel, carrier, span);
@@ -190,10 +209,9 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
         wheel->turn = remainder(wheel->turn + wheel->spin * span, 2 * M_PI);
         show(wheel);
     }
-    bool braking = vehicle->brake->value > 0.5 && wheel->brake > 0;
-    wheel->torque =
-        braking ? 0
-                : sst_clamp(drive.slope * (drive.target - wheel->spin), -drive.limit, drive.limit);
+    bool braking = is_braking(vehicle, wheel);
+    wheel->torque = braking ? 0 : torque_of(drive, wheel->spin);
+    wheel->wanted_torque = braking ? 0 : torque_of(motors_of(wheel, 1), wheel->spin);
 }
 
 double sst_wheel_read(const sst_entity *entity, const sst_port_kind *kind)
@@ -203,7 +221,7 @@ double sst_wheel_read(const sst_entity *entity, const sst_port_kind *kind)
         return 0;
     }
     double share = entity->roles & SST_OF_WHEEL ? 1 : it->stall > 0 ? entity->stall / it->stall : 0;
-    const double values[] = {it->spin,        it->torque * share, it->angle,
-                             it->compression, it->load,           it->slip};
+    const double values[] = {it->spin, it->torque * share, it->angle,        it->compression,
+                             it->load, it->slip,           it->wanted_torque};
     return values[kind->axis];
 }

@@ -1,5 +1,6 @@
 // Going on with another composition of the stage: which bodies and joints keep their state.
 #include "geometry/transform.h"
+#include "programs/builtin.h"
 #include "programs/vehicle.h"
 #include "world/world.h"
 
@@ -270,6 +271,7 @@ bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored
         runtime->engine = world->engine = engine;
         world->floor = self.floor;
         world->failed = false;
+        sst_shade_forget(runtime);
         sst_runtime_rebind(runtime, stage);
     }
     sst_physics_destroy(authored);

@@ -14,3 +14,5 @@ const sst_rule sst_rule_test_request = {
 const sst_rule sst_rule_not_recorded = {
     "world/not-recorded", SST_WARNING,
     "Reference the asset in the scene, if the recording is to show it."};
+const sst_rule sst_rule_step_shortened = {"world/step-shortened", SST_WARNING,
+                                          "Leave the step to simstage, or ask for a shorter one."};

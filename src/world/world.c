@@ -3,12 +3,14 @@
 
 #include <stdio.h>
 
+#include "programs/builtin.h"
 #include "programs/lifecycle.h"
 #include "world/rules.h"
+#include "world/step.h"
 
 sst_world_options sst_world_defaults(void)
 {
-    return (sst_world_options){.tick_rate = 60, .patience = 10};
+    return (sst_world_options){.tick_rate = 60};
 }
 
 sst_status sst_world_refuse(sst_world *world, const sst_rule *rule, const char *format, ...)
@@ -87,7 +89,6 @@ static bool anything_moves(const sst_scene *scene)
     return false;
 }
 
-// Where anything keeps time by ticks, a whole number of steps makes one.
 static void start_runtime(sst_world *world, const sst_world_options *options, sst_stage *stage,
                           sst_served served)
 {
@@ -97,24 +98,24 @@ static void start_runtime(sst_world *world, const sst_world_options *options, ss
     runtime->engine = world->engine;
     runtime->remake = sst_world_remake;
     runtime->live = served.live;
-    runtime->may_read = served.may_read;
     if (stage) {
         sst_runtime_open(runtime, stage);
     }
     sst_runtime_project(runtime, 1);
-    if (sst_runtime_ticks(runtime)) {
-        world->step = runtime->tick / ceil(runtime->tick / world->step - 1e-6);
-        sst_engine_set_step(world->engine, world->step);
-    }
+    sst_world_align_step(world);
+    sst_world_fit_step(world);
 }
 
 static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_options *options,
-                        sst_served served, sst_world **world)
+                        sst_served served, bool keeps_step, sst_world **world)
 {
     sst_world_options chosen = options ? *options : sst_world_defaults();
     sst_world *self = sst_allocate(1, sizeof *self);
-    *self = (sst_world){
-        .physics = physics, .first_physics = physics, .step = chosen.step, .floor = SST_NONE};
+    *self = (sst_world){.physics = physics,
+                        .first_physics = physics,
+                        .step = chosen.step,
+                        .keeps_step = keeps_step,
+                        .floor = SST_NONE};
     if (chosen.ground) {
         self->floor = sst_add_floor(physics, fmin(0, sst_lowest_point(physics)));
     }
@@ -122,10 +123,10 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_
     if (chosen.step != 0 && !(chosen.step >= 1e-9 && chosen.step <= 10)) {
         status = sst_world_refuse(self, &sst_rule_world_request,
                                   "a step must be from 1e-9 to 10 s, not %g", chosen.step);
-    } else if (!(chosen.tick_rate >= 1e-3 && chosen.tick_rate <= 1e6 && chosen.patience > 0)) {
+    } else if (!(chosen.tick_rate >= 1e-3 && chosen.tick_rate <= 1e6 && chosen.patience >= 0)) {
         status = sst_world_refuse(self, &sst_rule_world_request,
                                   "the tick rate must be from 0.001 to 1e6 Hz, and the patience "
-                                  "above zero");
+                                  "not negative");
     } else if (!sst_world_start_engine(self)) {
         status = SST_ERROR_INPUT;
     } else {
@@ -145,7 +146,7 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world)
 {
-    return adopt(physics, NULL, options, (sst_served){0}, world);
+    return adopt(physics, NULL, options, (sst_served){0}, options && options->step > 0, world);
 }
 
 sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *options,
@@ -157,7 +158,7 @@ sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *opti
         sst_findings_flush(&stage->context->findings);
         return SST_ERROR_INPUT;
     }
-    return adopt(physics, stage, options, served, world);
+    return adopt(physics, stage, options, served, false, world);
 }
 
 sst_status sst_world_open(sst_stage *stage, const sst_world_options *options, sst_world **world)
@@ -168,13 +169,17 @@ sst_status sst_world_open(sst_stage *stage, const sst_world_options *options, ss
 sst_status sst_world_create(const sst_physics *physics, const sst_world_options *options,
                             sst_world **world)
 {
-    return sst_world_adopt(sst_physics_clone(physics), options, world);
+    return adopt(sst_physics_clone(physics), NULL, options, (sst_served){0}, false, world);
 }
 
 void sst_world_close(sst_world *world)
 {
     if (world) {
         sst_recordings_discard(world);
+        if (world->runtime) {
+            sst_programs_stop(world->runtime); // A stop hook may still ask for the shade.
+            sst_shade_forget(world->runtime);
+        }
         sst_runtime_destroy(world->runtime);
         sst_engine_destroy(world->engine);
         sst_physics_destroy(world->physics == world->first_physics ? NULL : world->physics);
@@ -185,7 +190,7 @@ void sst_world_close(sst_world *world)
 }
 
 // A tick begins at the step that is nearest to its time.
-static void begin_step(sst_world *world, double span)
+static void begin_step(sst_world *world)
 {
     sst_runtime *runtime = world->runtime;
     while (world->told < world->events.count) {
@@ -196,8 +201,35 @@ static void begin_step(sst_world *world, double span)
         runtime->ticks = (uint64_t)due;
         sst_runtime_tick(runtime);
     }
-    sst_runtime_step(runtime, span);
+    if (runtime->written) {
+        sst_actuators_apply(runtime);
+    }
+    sst_world_fit_step(world);
+}
+
+// A last step that would be tiny is joined to the one before, or not taken.
+static double slack_of(const sst_world *world)
+{
+    return 1e-4 * world->step;
+}
+
+// Takes one step, which ends no later than `time`.
+static void take_step(sst_world *world, double time)
+{
+    begin_step(world);
+    double next = (double)(world->steps + 1) * world->step;
+    bool whole = next <= time + slack_of(world);
+    next = next >= time - slack_of(world) ? time : next;
+    sst_runtime_step(world->runtime, next - world->time);
     sst_recordings_update(world); // Only a new one is due, and its programs have started now.
+
+    world->failed =
+        world->runtime->halted || !sst_engine_advance(world->engine, next, &world->events);
+    if (!world->failed) {
+        world->runtime->time = world->time = next;
+        world->steps += whole;
+        sst_recordings_update(world);
+    }
 }
 
 sst_status sst_world_run(sst_world *world, double time)
@@ -206,20 +238,8 @@ sst_status sst_world_run(sst_world *world, double time)
         return sst_world_refuse(world, &sst_rule_world_request, "cannot run from %g s to %g s",
                                 world->time, time);
     }
-    // A last step that would be tiny is joined to the one before, or not taken.
-    double slack = 1e-4 * world->step;
-    while (!world->failed && time - world->time > slack) {
-        double next = (double)(world->steps + 1) * world->step;
-        bool whole = next <= time + slack;
-        next = next >= time - slack ? time : next;
-        begin_step(world, next - world->time);
-        world->failed =
-            world->runtime->halted || !sst_engine_advance(world->engine, next, &world->events);
-        if (!world->failed) {
-            world->runtime->time = world->time = next;
-            world->steps += whole;
-            sst_recordings_update(world);
-        }
+    while (!world->failed && time - world->time > slack_of(world)) {
+        take_step(world, time);
     }
     world->runtime->time = world->time = world->failed ? world->time : time;
     sst_runtime_flush(world->runtime);
