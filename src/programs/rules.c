@@ -65,7 +65,7 @@ const sst_rule sst_rule_python_process = {
 const sst_rule sst_rule_python_absent = {
     "python/absent", SST_ERROR, "Install python3, or name an interpreter in SIMSTAGE_PYTHON."};
 const sst_rule sst_rule_tree_syntax = {
-    "tree/syntax", SST_ERROR, "Write BehaviorTree.CPP format 4; docs/programs.md lists the nodes."};
+    "tree/syntax", SST_ERROR, "Write BehaviorTree.CPP format 4; docs/trees.md lists the nodes."};
 const sst_rule sst_rule_tree_runtime = {
     "tree/runtime", SST_ERROR,
     "Give each blackboard entry a value of the right kind before it is read."};
