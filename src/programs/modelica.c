@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/stop.h"
 #include "modelica/rules.h"
 #include "programs/allowance.h"
 #include "programs/drafts.h"
@@ -29,9 +30,9 @@ typedef struct {
     double horizon;
 
     sst_allowance allowance;
-    bool is_running;  // And not being compiled, which is bounded by its count of steps.
-    bool is_spent;    // The allowance has run out, which has been reported.
-    double polled_at; // This thread's processor time; NaN before the first poll of a call.
+    bool is_running; // And not being compiled, which is bounded by its count of steps.
+    bool is_spent;   // The allowance has run out, which has been reported.
+    double cpu_polled, wall_polled; // At the last poll. The first is NaN as each call begins.
 } participant;
 
 static double thread_time(void)
@@ -51,9 +52,16 @@ static bool may_go_on(void *user)
         return sst_allowance_spend(&unlimited, INFINITY) == SST_ALLOWANCE_LEFT;
     }
 
-    double now = thread_time();
-    double spent = isnan(it->polled_at) ? 0 : now - it->polled_at;
-    it->polled_at = now;
+    // Somebody waits for a stop, so then the wall clock counts, however loaded the machine is.
+    double cpu = thread_time();
+    double wall = sst_wall_clock();
+    double spent = sst_stop_requested() ? wall - it->wall_polled : cpu - it->cpu_polled;
+    if (isnan(it->cpu_polled)) {
+        spent = 0;
+    }
+    it->cpu_polled = cpu;
+    it->wall_polled = wall;
+
     sst_allowance_state state = sst_allowance_spend(&it->allowance, spent);
     if (state == SST_ALLOWANCE_OVERDUE) {
         sst_allowance_report(&it->allowance, &mo_rule_limit,
@@ -67,7 +75,7 @@ static bool may_go_on(void *user)
 static sst_model *timed(participant *it)
 {
     it->is_running = true;
-    it->polled_at = NAN;
+    it->cpu_polled = NAN;
     return it->model;
 }
 
