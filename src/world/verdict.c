@@ -1,5 +1,7 @@
 #include "world/verdict.h"
 
+#include "base/stop.h"
+
 struct sst_judge {
     sst_runtime *runtime;
     const char *channel;
@@ -130,7 +132,8 @@ sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *optio
 {
     sst_runtime *runtime = world->runtime;
     sst_judge *judge = sst_judge_start(world, options->channel);
-    for (uint64_t tick = 1; tick <= options->max_ticks && can_go_on(judge); tick++) {
+    for (uint64_t tick = 1; tick <= options->max_ticks && can_go_on(judge) && !sst_stop_requested();
+         tick++) {
         if (sst_world_run(world, (double)tick * runtime->tick) != SST_OK && !runtime->halted) {
             sst_runtime_fault(runtime, "physics-diverged", true);
         }
