@@ -2,7 +2,8 @@
 // that no more than one job is in memory.
 #include "base/markup.h"
 #include "base/number.h"
-#include "batch/batch.h"
+#include "base/stop.h"
+#include "batch/job.h"
 #include "batch/rules.h"
 #include "pack/pack.h"
 
@@ -10,15 +11,42 @@
 typedef void row_maker(const sst_batch *batch, const json_t *result, json_t *rows,
                        sst_arena *arena);
 
-static const char *text_at(const json_t *object, const char *key)
+typedef struct {
+    sst_batch *batch;
+    bool all_done;
+    const char *staging; // The tables are written here, and then moved into place together.
+} merger;
+
+// What the tables say of a job.
+static json_t *load_result(const merger *self, uint64_t job)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    json_t *result = sst_batch_result(self->batch, job);
+    if (result && (self->all_done || sst_batch_is_done(self->batch, job))) {
+        return result;
+    }
+    json_decref(result);
+
+    sst_arena arena = {0};
+    json_t *parameters =
+        sst_job_parameters(self->batch, sst_batch_job(self->batch, job, &arena), &arena);
+    sst_arena_free(&arena);
+    return json_pack("{s:I, s:o, s:s, s:s}", "job", (json_int_t)job, "parameters", parameters,
+                     "status", "stale", "message",
+                     "its files kept changing while the batch ran; the same command resumes");
 }
 
 static void copy_key(json_t *row, const json_t *from, const char *key)
 {
     json_object_set(row, key, json_object_get(from, key));
+}
+
+// A column of the table may have the same name.
+static void add_measure(json_t *row, const char *name, json_t *value, sst_arena *arena)
+{
+    if (json_object_get(row, name)) {
+        name = sst_arena_format(arena, "%s (result)", name);
+    }
+    json_object_set(row, name, value);
 }
 
 // Takes `key` of each member of a group, or with NULL the member itself.
@@ -30,14 +58,11 @@ static void add_group(json_t *row, json_t *group, const char *key, const char *s
             key ? json_object_get(json_object_iter_value(it), key) : json_object_iter_value(it);
         const char *name = sst_arena_format(arena, "%s%s", json_object_iter_key(it), suffix);
         for (size_t i = 0; i < json_array_size(value) && i < 3; i++) {
-            json_object_set(row, sst_arena_format(arena, "%s_%c", name, "xyz"[i]),
-                            json_array_get(value, i));
+            add_measure(row, sst_arena_format(arena, "%s_%c", name, "xyz"[i]),
+                        json_array_get(value, i), arena);
         }
         if (!json_is_array(value)) {
-            json_object_set(
-                row,
-                json_object_get(row, name) ? sst_arena_format(arena, "%s (result)", name) : name,
-                value);
+            add_measure(row, name, value, arena);
         }
     }
 }
@@ -51,8 +76,8 @@ static void result_row(const sst_batch *batch, const json_t *result, json_t *row
     json_int_t errors = 0;
     json_int_t warnings = 0;
     for (size_t i = 0; i < json_array_size(findings); i++) {
-        errors += sst_equal(text_at(json_array_get(findings, i), "severity"), "error");
-        warnings += sst_equal(text_at(json_array_get(findings, i), "severity"), "warning");
+        errors += sst_equal(sst_json_text_at(json_array_get(findings, i), "severity"), "error");
+        warnings += sst_equal(sst_json_text_at(json_array_get(findings, i), "severity"), "warning");
     }
     copy_key(row, result, "job");
     json_object_update(row, json_object_get(result, "parameters"));
@@ -99,38 +124,39 @@ static void asset_rows(const sst_batch *batch, const json_t *result, json_t *row
     const char *pack =
         pack_of(batch, (uint64_t)json_integer_value(json_object_get(result, "job")), arena);
     sst_file file;
-    if (sst_file_read(sst_arena_format(arena, "%s/%s/instances.csv", batch->plan.folder, pack),
-                      &file)) {
+    if (!json_object_get(result, "output") ||
+        sst_file_read(sst_arena_format(arena, "%s/%s/instances.csv", batch->folder, pack), &file)) {
         return;
     }
     size_t line;
     json_t *own = sst_pack_parse_table(file.bytes, &line);
     for (size_t i = 0; i < json_array_size(own); i++) {
         json_t *row = json_array_get(own, i);
-        json_object_set_new(row, "file", json_sprintf("%s/%s", pack, text_at(row, "file")));
+        json_object_set_new(row, "file",
+                            json_sprintf("%s/%s", pack, sst_json_text_at(row, "file")));
         json_array_append(rows, row);
     }
     json_decref(own);
     sst_file_close(&file);
 }
 
-// Numbers with spaces between them, which are no formula even after a minus sign.
-static bool is_numbers(const char *text)
+// A number is no formula even after a minus sign, and nor is the vector of an attribute's column.
+static bool is_numeric(const char *column, const char *text)
 {
     double number;
-    while (text && *text) {
-        text = sst_parse_double(text, &number);
-        text = text && (*text == ' ' || !*text) ? text + (*text == ' ') : NULL;
+    const char *end = sst_parse_double(text, &number);
+    while (end && *end == ' ' && *column == '/') {
+        end = sst_parse_double(end + 1, &number);
     }
-    return text != NULL;
+    return end && !*end;
 }
 
-static void print_cell(sst_text *out, const json_t *value)
+static void print_cell(sst_text *out, const char *column, const json_t *value)
 {
     const char *text = json_string_value(value);
     if (json_is_number(value)) {
         sst_text_format(out, "%.12g", json_number_value(value));
-    } else if (is_numbers(text)) {
+    } else if (text && is_numeric(column, text)) {
         sst_text_add(out, text);
     } else if (text) {
         sst_text_add_csv(out, text);
@@ -142,28 +168,31 @@ static void print_row(sst_output *output, json_t *columns, const json_t *row)
 {
     for (void *it = json_object_iter(columns); it; it = json_object_iter_next(columns, it)) {
         sst_text_add(&output->buffer, it == json_object_iter(columns) ? "" : ",");
+        const char *column = json_object_iter_key(it);
         if (row) {
-            print_cell(&output->buffer, json_object_get(row, json_object_iter_key(it)));
+            print_cell(&output->buffer, column, json_object_get(row, column));
         } else {
-            sst_text_add_csv(&output->buffer, json_object_iter_key(it));
+            sst_text_add_csv(&output->buffer, column);
         }
     }
     sst_text_add(&output->buffer, "\n");
     sst_output_drain(output);
 }
 
-static sst_status write_table(sst_batch *batch, const char *name, row_maker *make)
+static sst_status write_table(const merger *self, const char *name, row_maker *make)
 {
-    const char *file = sst_file_join(&batch->arena, batch->plan.folder, name);
+    sst_batch *batch = self->batch;
+    const char *file = sst_file_join(&batch->arena, self->staging, name);
     sst_output output;
     int error = sst_output_open(&output, file);
     json_t *columns = json_object();
-    for (uint64_t step = 0; step < 2 * batch->job_count && !error; step++) {
+    for (uint64_t step = 0; step < 2 * batch->job_count && !error && !sst_stop_requested();
+         step++) {
         if (step == batch->job_count && json_object_size(columns)) {
             print_row(&output, columns, NULL);
         }
         sst_arena arena = {0};
-        json_t *result = sst_batch_result(batch, step % batch->job_count);
+        json_t *result = load_result(self, step % batch->job_count);
         json_t *rows = json_array();
         make(batch, result, rows, &arena);
         for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -218,9 +247,10 @@ static void add_manifest(const sst_batch *batch, uint64_t job, sst_text *out, js
     sst_arena_free(&arena);
 }
 
-static sst_status write_manifest(sst_batch *batch)
+static sst_status write_manifest(const merger *self)
 {
-    const char *file = sst_file_join(&batch->arena, batch->plan.folder, "manifest.json");
+    sst_batch *batch = self->batch;
+    const char *file = sst_file_join(&batch->arena, self->staging, "manifest.json");
     sst_output output;
     int error = sst_output_open(&output, file);
     if (error) {
@@ -229,8 +259,10 @@ static sst_status write_manifest(sst_batch *batch)
     json_t *merged = json_object();
     json_t *classes = json_object();
     sst_text_add(&output.buffer, "{\n  \"files\": [");
-    for (uint64_t job = 0; job < batch->job_count; job++) {
-        add_manifest(batch, job, &output.buffer, merged, classes);
+    for (uint64_t job = 0; job < batch->job_count && !sst_stop_requested(); job++) {
+        if (self->all_done || sst_batch_is_done(batch, job)) {
+            add_manifest(batch, job, &output.buffer, merged, classes);
+        }
         sst_output_drain(&output);
     }
     sst_text_add(&output.buffer, "\n  ]");
@@ -254,18 +286,20 @@ static sst_status write_manifest(sst_batch *batch)
     return error ? sst_report_io(&batch->findings, "write", file, error) : SST_OK;
 }
 
-static uint64_t report_failures(sst_batch *batch)
+static uint64_t report_failures(const merger *self)
 {
     enum { MOST_NAMED = 10 };
+    sst_batch *batch = self->batch;
     uint64_t failed = 0;
-    for (uint64_t job = 0; job < batch->job_count; job++) {
-        json_t *result = sst_batch_result(batch, job);
-        bool fine = sst_equal(text_at(result, "status"), "ok");
+    for (uint64_t job = 0; job < batch->job_count && !sst_stop_requested(); job++) {
+        json_t *result = load_result(self, job);
+        const char *status = sst_json_text_at(result, "status");
+        bool fine = sst_equal(status, "ok");
         if (!fine && failed < MOST_NAMED) {
-            sst_source input = {.name = text_at(json_object_get(result, "parameters"), "input")};
+            sst_source input = {
+                .name = sst_json_text_at(json_object_get(result, "parameters"), "input")};
             sst_report(&batch->findings, &sst_rule_batch_job, (sst_location){&input, 0}, NULL,
-                       "job %zu, %s: %s", (size_t)job,
-                       result ? text_at(result, "status") : "missing", text_at(result, "message"));
+                       "job %zu, %s: %s", (size_t)job, status, sst_json_text_at(result, "message"));
         }
         failed += !fine;
         json_decref(result);
@@ -273,15 +307,26 @@ static uint64_t report_failures(sst_batch *batch)
     return failed;
 }
 
-sst_status sst_batch_merge(sst_batch *batch, uint64_t *failed)
+sst_status sst_batch_merge(sst_batch *batch, bool all_done, uint64_t *failed)
 {
-    sst_batch_tidy(batch);
-    sst_status status = write_table(batch, "results.csv", result_row);
-    status = status ? status : write_table(batch, "findings.csv", finding_rows);
-    if (sst_equal(batch->plan.command, "generate")) {
-        status = status ? status : write_table(batch, "instances.csv", asset_rows);
-        status = status ? status : write_manifest(batch);
+    merger self = {batch, all_done,
+                   sst_file_join(&batch->arena, batch->jobs_folder, ".tables.partial")};
+    int error = sst_folder_make(self.staging);
+    if (error) {
+        return sst_report_io(&batch->findings, "write into", batch->plan.folder, error);
     }
-    *failed = report_failures(batch);
+
+    sst_status status = write_table(&self, "results.csv", result_row);
+    status = status ? status : write_table(&self, "findings.csv", finding_rows);
+    if (sst_equal(batch->plan.command, "generate")) {
+        status = status ? status : write_table(&self, "instances.csv", asset_rows);
+        status = status ? status : write_manifest(&self);
+    }
+    *failed = report_failures(&self);
+
+    if (!status && !sst_stop_requested()) {
+        status = sst_batch_publish(batch, self.staging);
+    }
+    sst_batch_tidy(batch);
     return status;
 }

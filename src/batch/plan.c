@@ -1,120 +1,258 @@
-// From a plan to numbered jobs and their command lines.
-#include <dirent.h>
+// Opening a batch: its options, its inputs and its table.
 #include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "batch/batch.h"
+#include "base/reads.h"
+#include "base/rules.h"
+#include "base/stop.h"
+#include "base/walk.h"
+#include "batch/fingerprint.h"
 #include "batch/rules.h"
-#include "physics/author.h"
-#include "stage/asset_cache.h"
+#include "simstage/version.h"
+#include "stage/assets.h"
 
 #define MOST_JOBS 1000000000U
 
-typedef SST_VECTOR(const char *) word_list;
+static sst_status refuse(sst_batch *batch, const char *format, ...) SST_PRINTF(2, 3);
 
-// Hidden files are passed over, and so are links to folders, and the batch's own results.
-static sst_status search(sst_batch *batch, const char *folder)
+static sst_status refuse(sst_batch *batch, const char *format, ...)
 {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    sst_status status = count < 0 ? sst_report_io(&batch->findings, "list", folder, errno) : SST_OK;
-    for (int i = 0; i < count; i++) {
-        const char *path = sst_file_join(&batch->arena, folder, entries[i]->d_name);
-        struct stat facts;
-        if (!status && entries[i]->d_name[0] != '.' && lstat(path, &facts) == 0) {
-            if (S_ISDIR(facts.st_mode)) {
-                status = sst_same_file(path, batch->plan.folder) ? SST_OK : search(batch, path);
-            } else if (sst_is_layer_name(path)) {
-                SST_PUSH(&batch->inputs, path);
-            }
-        }
-        free(entries[i]);
+    va_list arguments;
+    va_start(arguments, format);
+    sst_vreport(&batch->findings, &sst_rule_batch_plan, (sst_location){0}, NULL, format, arguments);
+    va_end(arguments);
+    return SST_ERROR_ARGUMENT;
+}
+
+static sst_status add_setting(sst_batch *batch, const sst_job_option *option, const char *value)
+{
+    const char *problem = NULL;
+    if (option && option->kind == SST_OPTION_OUTPUT) {
+        problem = sst_job_output_problem(value, &batch->arena);
     }
-    free(count < 0 ? NULL : (void *)entries);
+    if (problem) {
+        return refuse(batch, "a job cannot save '%s': %s", value, problem);
+    }
+    SST_PUSH(&batch->settings, (sst_job_setting){option, value});
+    return SST_OK;
+}
+
+// Reads `--name`, `--name value` or `--name=value` at *index, and leaves *index on its last word.
+static sst_status read_setting(sst_batch *batch, size_t *index)
+{
+    sst_names words = batch->plan.options;
+    const char *word = words.items[*index];
+    size_t length = strcspn(word, "=");
+    const sst_job_option *option =
+        sst_job_option_find(batch->plan.command, sst_arena_text(&batch->arena, word, length));
+    if (!option || (option->kind == SST_OPTION_FLAG && word[length])) {
+        return add_setting(batch, NULL, word);
+    }
+    if (option->kind == SST_OPTION_FLAG) {
+        return add_setting(batch, option, NULL);
+    }
+    if (word[length]) {
+        return add_setting(batch, option, word + length + 1);
+    }
+    if (++*index == words.count) {
+        return refuse(batch, "%s needs a value", word);
+    }
+    return add_setting(batch, option, words.items[*index]);
+}
+
+static sst_status read_settings(sst_batch *batch)
+{
+    const sst_batch_plan *plan = &batch->plan;
+    sst_status status = SST_OK;
+    for (size_t i = 0; i < plan->options.count && !status; i++) {
+        status = read_setting(batch, &i);
+    }
+
+    const sst_job_option *output = sst_job_option_find(plan->command, "-o");
+    if (!status && !output && plan->saved.count) {
+        return refuse(batch, "`%s` writes no file for --save to keep", plan->command);
+    }
+    for (size_t i = 0; i < plan->saved.count && !status; i++) {
+        status = add_setting(batch, output, plan->saved.items[i]);
+    }
     return status;
+}
+
+static void add_input(void *user, const char *file)
+{
+    sst_batch *batch = user;
+    if (sst_is_layer_name(file)) {
+        SST_PUSH(&batch->inputs, file);
+    }
+}
+
+// The layers that this batch or another has written are no inputs, unless they are asked for.
+static bool holds_no_batch(void *user, const char *folder)
+{
+    sst_batch *batch = user;
+    return !sst_same_file(folder, batch->folder) &&
+           !(sst_file_exists(sst_file_join(&batch->arena, folder, "batch.json")) &&
+             sst_folder_exists(sst_file_join(&batch->arena, folder, "jobs")));
+}
+
+static void report_unread(void *user, const char *path, const char *problem)
+{
+    sst_batch *batch = user;
+    sst_report(&batch->findings, &sst_rule_file_access,
+               (sst_location){&(sst_source){.name = path}, 0}, NULL, "%s", problem);
 }
 
 static sst_status list_inputs(sst_batch *batch)
 {
-    sst_status status = SST_OK;
-    for (size_t i = 0; i < batch->plan.paths.count && !status; i++) {
+    for (size_t i = 0; i < batch->plan.paths.count; i++) {
         const char *path = batch->plan.paths.items[i];
         size_t before = batch->inputs.count;
         if (sst_folder_exists(path)) {
-            status = search(batch, path);
+            sst_walker walker = {&batch->arena, batch, add_input, holds_no_batch,
+                                 .fail = report_unread};
+            sst_walk(&walker, path);
+            sst_walker_free(&walker);
         } else if (sst_file_exists(path)) {
             SST_PUSH(&batch->inputs, path);
         }
-        if (!status && batch->inputs.count == before) {
-            status = sst_report_io(&batch->findings, "find a USD file at", path, ENOENT);
+
+        if (batch->findings.errors) {
+            return SST_ERROR_IO;
+        }
+        if (batch->inputs.count == before && !sst_stop_requested()) {
+            return sst_report_io(&batch->findings, "find a USD file at", path, ENOENT);
+        }
+    }
+    return SST_OK;
+}
+
+// Takes a path that the user gave into the project. The batch replaces what is in its own folder,
+// so an input may not be there, by any link.
+static sst_status admit(sst_batch *batch, const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *own = realpath(batch->folder, NULL);
+    bool inside = real && own && sst_file_is_within(real, own);
+    free(real);
+    free(own);
+    if (inside) {
+        sst_report(&batch->findings, &sst_rule_batch_folder, (sst_location){0}, NULL,
+                   "'%s' is for results, and holds the input '%s'", batch->plan.folder, path);
+        return SST_ERROR_ARGUMENT;
+    }
+
+    batch->project =
+        sst_common_folder(batch->project, sst_file_absolute(&batch->arena, path), &batch->arena);
+    return SST_OK;
+}
+
+static sst_status find_project(sst_batch *batch)
+{
+    batch->project = sst_file_folder(&batch->arena, batch->folder);
+    sst_status status = batch->plan.sweep ? admit(batch, batch->plan.sweep) : SST_OK;
+    for (size_t i = 0; i < batch->plan.paths.count && !status; i++) {
+        status = admit(batch, batch->plan.paths.items[i]);
+    }
+    for (size_t i = 0; i < batch->settings.count && !status; i++) {
+        sst_job_setting setting = batch->settings.items[i];
+        if (setting.option && setting.option->kind == SST_OPTION_INPUT && *setting.value != '/') {
+            status = admit(batch, setting.value);
         }
     }
     return status;
 }
 
-// The values that the jobs' options give for one flag.
-static sst_names values_of(sst_batch *batch, const char *flag, sst_arena *arena)
+// The values that the jobs' options give for one name.
+static sst_names values_of(sst_batch *batch, const char *name)
 {
-    sst_names options = batch->plan.options;
-    sst_name *values = SST_NEW(arena, sst_name, options.count);
+    sst_name *values = SST_NEW(&batch->arena, sst_name, batch->settings.count);
     size_t count = 0;
-    for (size_t i = 0; i < options.count; i++) {
-        const char *rest =
-            sst_starts_with(options.items[i], flag) ? options.items[i] + strlen(flag) : "?";
-        if (*rest == '=' || (!*rest && i + 1 < options.count)) {
-            values[count++] = *rest ? rest + 1 : options.items[i + 1];
+    for (size_t i = 0; i < batch->settings.count; i++) {
+        sst_job_setting setting = batch->settings.items[i];
+        if (setting.option && sst_equal(setting.option->name, name)) {
+            values[count++] = setting.value;
         }
     }
     return (sst_names){values, count};
 }
 
-static sst_status open_sweep(sst_batch *batch)
+static sst_status open_stage(sst_batch *batch, const char *file)
 {
-    if (batch->inputs.count == 1) {
-        sst_open_options options = sst_open_defaults();
-        sst_names library = values_of(batch, "--library", &batch->arena);
-        sst_names selections = values_of(batch, "--select", &batch->arena);
-        sst_names schemas = values_of(batch, "--schema", &batch->arena);
-        options.sink = batch->plan.sink;
-        options.library = library.count ? library.items[0] : NULL;
-        options.selections = selections.items;
-        options.selection_count = selections.count;
-        options.schemas = schemas.items;
-        options.schema_count = schemas.count;
-        options.loose_separators = values_of(batch, "--profile", &batch->arena).count > 0;
-        sst_status status = sst_is_layer_name(batch->inputs.items[0])
-                                ? sst_stage_open(batch->inputs.items[0], &options, &batch->stage)
-                                : SST_OK;
-        if (status) {
-            return status;
-        }
-    }
-    return sst_sweep_open(&batch->sweep, batch->plan.sweep, batch->stage, &batch->findings);
+    sst_open_options options = sst_open_defaults();
+    sst_names library = values_of(batch, "--library");
+    sst_names selections = values_of(batch, "--select");
+    sst_names schemas = values_of(batch, "--schema");
+    options.sink = batch->plan.sink;
+    options.library = library.count ? library.items[0] : NULL;
+    options.selections = selections.items;
+    options.selection_count = selections.count;
+    options.schemas = schemas.items;
+    options.schema_count = schemas.count;
+    options.loose_separators = values_of(batch, "--profile").count > 0;
+
+    batch->stage_stamp = sst_arena_format(&batch->arena, "%s", sst_file_stamp(file).text);
+    return sst_stage_open(file, &options, &batch->stage);
 }
 
-static uint64_t at_least_one(uint64_t count)
+static sst_status open_sweep(sst_batch *batch)
 {
-    return count ? count : 1;
+    const sst_batch_plan *plan = &batch->plan;
+    sst_status status = SST_OK;
+    if (batch->inputs.count == 1 && sst_is_layer_name(batch->inputs.items[0])) {
+        status = open_stage(batch, batch->inputs.items[0]);
+    }
+    if (!status) {
+        status = sst_sweep_open(&batch->sweep, plan->sweep, plan->command, batch->stage,
+                                &batch->findings);
+    }
+
+    for (size_t i = 0; !status && i < batch->sweep.columns.count; i++) {
+        const sst_sweep_column *column = &batch->sweep.columns.items[i];
+        if (plan->seed_count && column->option && sst_equal(column->name, "seed")) {
+            status = refuse(batch, "the table has a column of seeds, so leave out --seeds");
+        } else if (!batch->inputs.count && column->option && sst_equal(column->name, "o")) {
+            status = refuse(batch, "the batch names each job's pack, so leave out the column -o");
+        }
+    }
+    return status ? status : sst_overlay_check_place(batch);
+}
+
+static sst_status count_jobs(sst_batch *batch)
+{
+    double jobs = (double)SST_MAX(batch->inputs.count, 1) *
+                  (double)SST_MAX(batch->plan.seed_count, 1) *
+                  (double)SST_MAX(batch->sweep.rows.count, 1);
+    if (jobs > MOST_JOBS) {
+        return refuse(batch, "that is more than %u jobs", MOST_JOBS);
+    }
+    batch->job_count = (uint64_t)jobs;
+    return SST_OK;
+}
+
+// The program's own bytes, and the versions of the libraries that it has loaded.
+static const char *digest_simstage(sst_batch *batch)
+{
+    uint64_t digest = 0;
+    char *libraries = sst_libraries();
+    sst_digest_add(&digest, libraries);
+    sst_digest_add(&digest, sst_file_digest(batch, batch->plan.program, &batch->arena));
+    free(libraries);
+    return sst_digest_text(digest, &batch->arena);
 }
 
 sst_status sst_batch_open(sst_batch *batch, const sst_batch_plan *plan)
 {
-    *batch = (sst_batch){.plan = *plan, .lock = -1};
+    *batch = (sst_batch){.plan = *plan};
     sst_findings_init(&batch->findings, plan->sink);
-    batch->jobs_folder =
-        sst_file_join(&batch->arena, sst_file_absolute(&batch->arena, plan->folder), "jobs");
-    sst_status status = list_inputs(batch);
+    batch->folder = sst_file_absolute(&batch->arena, plan->folder);
+    batch->jobs_folder = sst_file_join(&batch->arena, batch->folder, "jobs");
+    batch->built_in_library = sst_built_in_library(&batch->arena);
+    batch->simstage_digest = digest_simstage(batch);
+
+    sst_status status = read_settings(batch);
+    status = status ? status : find_project(batch);
+    status = status ? status : list_inputs(batch);
     status = status || !plan->sweep ? status : open_sweep(batch);
-    double jobs = (double)at_least_one(batch->inputs.count) *
-                  (double)at_least_one(plan->seed_count) *
-                  (double)at_least_one(batch->sweep.rows.count);
-    if (!status && jobs > MOST_JOBS) {
-        sst_report(&batch->findings, &sst_rule_batch_plan, (sst_location){0}, NULL,
-                   "that is more than %u jobs", MOST_JOBS);
-        status = SST_ERROR_ARGUMENT;
-    }
-    batch->job_count = status ? 0 : (uint64_t)jobs;
+    status = status ? status : count_jobs(batch);
     sst_findings_flush(&batch->findings);
     return status;
 }
@@ -122,159 +260,11 @@ sst_status sst_batch_open(sst_batch *batch, const sst_batch_plan *plan)
 void sst_batch_close(sst_batch *batch)
 {
     sst_findings_flush(&batch->findings);
-    if (batch->lock >= 0) {
-        close(batch->lock);
-    }
     sst_sweep_close(&batch->sweep);
     sst_stage_close(batch->stage);
     free((void *)batch->inputs.items);
+    free(batch->settings.items);
+    sst_map_free(&batch->digests);
     sst_findings_free(&batch->findings);
     sst_arena_free(&batch->arena);
-}
-
-typedef struct {
-    const char *input; // Each is NULL where the batch has none.
-    const char *seed;
-    const char **cells;
-} job_parts;
-
-static job_parts parts_of(const sst_batch *batch, uint64_t job, sst_arena *arena)
-{
-    uint64_t rows = at_least_one(batch->sweep.rows.count);
-    uint64_t seeds = at_least_one(batch->plan.seed_count);
-    return (job_parts){
-        batch->inputs.count ? batch->inputs.items[job / rows / seeds] : NULL,
-        batch->plan.seed_count
-            ? sst_arena_format(arena, "%zu", (size_t)(batch->plan.first_seed + job / rows % seeds))
-            : NULL,
-        batch->sweep.rows.count ? sst_sweep_row(&batch->sweep, job % rows, arena) : NULL};
-}
-
-static void set_text(json_t *object, const char *key, const char *text, sst_arena *arena)
-{
-    if (text && *key) {
-        json_object_set_new(object, key, json_string(sst_printable(arena, text, strlen(text))));
-    }
-}
-
-json_t *sst_batch_parameters(const sst_batch *batch, uint64_t job)
-{
-    sst_arena arena = {0};
-    job_parts it = parts_of(batch, job, &arena);
-    json_t *parameters = json_object();
-    set_text(parameters, "input", it.input, &arena);
-    set_text(parameters, "seed", it.seed, &arena);
-    for (size_t i = 0; it.cells && i < batch->sweep.columns.count; i++) {
-        set_text(parameters, batch->sweep.columns.items[i].name, it.cells[i], &arena);
-    }
-    sst_arena_free(&arena);
-    return parameters;
-}
-
-// A layer of the row's attributes over the input, which stays beside the results.
-static const char *write_overlay(sst_batch *batch, job_parts it, const char *folder,
-                                 sst_arena *arena)
-{
-    const sst_layer *source = batch->stage->root_layer;
-    sst_layer *layer = sst_layer_create(source->context, "scene.usda");
-    for (size_t i = 0; i < batch->sweep.columns.count; i++) {
-        const sst_sweep_column *column = &batch->sweep.columns.items[i];
-        if (column->kind == SST_SWEEP_ATTRIBUTE && *it.cells[i]) {
-            sst_draft prim = {layer, sst_layer_prim(layer, column->path->parent)};
-            sst_spec *attribute =
-                sst_draft_attribute(prim, column->spec->type_name, column->path->name).spec;
-            attribute->uniform = column->spec->uniform;
-            bool is_path =
-                sst_equal(column->spec->type_name, "asset") && !strstr(it.cells[i], "://");
-            const char *cell =
-                is_path ? sst_file_absolute(
-                              arena, sst_file_join(arena, sst_file_folder(arena, batch->plan.sweep),
-                                                   it.cells[i]))
-                        : it.cells[i];
-            sst_spec_set(layer, attribute, sst_key_default,
-                         sst_sweep_value(column, cell, layer->context, &layer->arena));
-        }
-    }
-    const char *file = it.input;
-    if (layer->root->families) {
-        for (const sst_field *field = source->root->fields; field; field = field->next) {
-            if (!sst_is_arc_key(field->key)) {
-                sst_spec_set(layer, layer->root, field->key, field->value);
-            }
-        }
-        sst_draft_sublayer(layer, sst_file_absolute(arena, it.input));
-        file = sst_file_join(arena, folder, layer->source.name);
-        file = sst_layer_save(layer, file) ? NULL : file;
-        sst_findings_flush(&layer->context->findings);
-    }
-    sst_layer_destroy(layer);
-    return file;
-}
-
-static void add_cells(const sst_batch *batch, const char **cells, word_list *words,
-                      sst_arena *arena)
-{
-    for (size_t i = 0; cells && i < batch->sweep.columns.count; i++) {
-        const sst_sweep_column *it = &batch->sweep.columns.items[i];
-        const char *flag = it->kind == SST_SWEEP_PORT      ? "--set="
-                           : it->kind == SST_SWEEP_VARIANT ? "--select="
-                           : it->kind == SST_SWEEP_OPTION  ? "--"
-                                                           : NULL;
-        if (flag && *cells[i]) {
-            SST_PUSH(words, sst_arena_format(arena, "%s%s=%s", flag, it->name, cells[i]));
-        }
-    }
-}
-
-static void add_default(word_list *words, const char *flag, const char *value)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        if (sst_starts_with(words->items[i], flag)) {
-            return;
-        }
-    }
-    SST_PUSH(words, flag);
-    SST_PUSH(words, value);
-}
-
-const char **sst_batch_arguments(sst_batch *batch, uint64_t job, const char *folder,
-                                 sst_arena *arena)
-{
-    const sst_batch_plan *plan = &batch->plan;
-    job_parts it = parts_of(batch, job, arena);
-    const char *input =
-        batch->stage && it.cells ? write_overlay(batch, it, folder, arena) : it.input;
-    if (it.input && !input) {
-        return NULL;
-    }
-    word_list words = {0};
-    const char *first[] = {
-        plan->program, plan->command,
-        plan->kind,    input && *input == '-' ? sst_arena_format(arena, "./%s", input) : input,
-        "--json",      it.seed ? sst_arena_format(arena, "--seed=%s", it.seed) : NULL};
-    for (size_t i = 0; i < SST_COUNT(first) + plan->options.count; i++) {
-        const char *word =
-            i < SST_COUNT(first) ? first[i] : plan->options.items[i - SST_COUNT(first)];
-        if (word) {
-            SST_PUSH(&words, word);
-        }
-    }
-    add_cells(batch, it.cells, &words, arena);
-    for (size_t i = 0; i < plan->saved.count; i++) {
-        SST_PUSH(&words, sst_arena_format(arena, "-o=%s/%s", folder, plan->saved.items[i]));
-    }
-    add_default(&words, "--threads", "1");
-    if (!it.input) { // A generator.
-        add_default(&words, "--count", "1");
-    }
-    // The overlay is in another folder, around which there may be no library, or another.
-    const char *library =
-        batch->stage && input != it.input ? sst_assets_library(batch->stage->assets, arena) : NULL;
-    if (library) {
-        add_default(&words, "--library", library);
-    }
-    SST_PUSH(&words, NULL);
-    const char **kept = (const char **)SST_KEEP(arena, &words);
-    free((void *)words.items);
-    return kept;
 }

@@ -10,3 +10,12 @@ const sst_rule sst_rule_batch_folder = {
 const sst_rule sst_rule_batch_job = {
     "batch/job-failed", SST_ERROR,
     "See results.csv and findings.csv. --retry runs the failed jobs again."};
+const sst_rule sst_rule_sweep_row = {"batch/sweep-row", SST_WARNING,
+                                     "Remove the line if it is no job, or make it a plain row."};
+const sst_rule sst_rule_sweep_remarks = {
+    "batch/sweep-remarks", SST_INFO,
+    "To set something, head the column with a path or an option. A header that starts with # is "
+    "copied without this note."};
+const sst_rule sst_rule_batch_set_aside = {
+    "batch/set-aside", SST_WARNING,
+    "Nothing was deleted. Remove earlier/ from the batch's folder when you no longer need it."};

@@ -1,154 +1,85 @@
-// The text of a sweep table: its separator, its header, and its rows.
-#include "batch/sweep.h"
-
-#include <ctype.h>
-
-#include "base/unicode.h"
+// Opening a sweep table: its header and separator, then its rows, and last its cells.
 #include "batch/rules.h"
+#include "batch/sweep_parts.h"
 
-enum { MOST_BYTES = 1 << 30, MOST_COLUMNS = 4096, MOST_TITLE_ROWS = 100 };
+enum { MOST_TITLE_ROWS = 100 };
 
-#define REFUSE(sweep, offset, ...)                                                                 \
-    (sst_report((sweep)->findings, &sst_rule_sweep_table,                                          \
-                (sst_location){&(sweep)->source, (uint32_t)(offset)}, NULL, __VA_ARGS__),          \
-     false)
-
-typedef struct {
-    char *text;
-    uint32_t offset;
-} cell;
-
-typedef struct {
-    SST_VECTOR(cell) cells; // Up to the last that is not empty.
-    size_t end;
-    bool unclosed;
-} record;
-
-static char *trimmed(sst_text *text, sst_arena *arena)
+// How many cells of a record are known headers; 0 unless one of them names something to vary.
+static size_t count_headers(sst_sweep *sweep, const sst_record *record)
 {
-    static const char hard_space[] = "\xc2\xa0";
-    char *from = sst_text_string(text);
-    for (char *at = from; (at = strstr(at, hard_space));) {
-        memset(at, ' ', strlen(hard_space));
+    size_t known = 0;
+    bool varies = false;
+    for (size_t i = 0; i < record->cells.count; i++) {
+        sst_sweep_column column = sst_sweep_classify(sweep, record->cells.items[i]);
+        known += column.kind != SST_SWEEP_BLANK && !column.unknown;
+        varies |= column.kind > SST_SWEEP_NOTE;
     }
-    from += strspn(from, " \t");
-    size_t length = strlen(from);
-    while (length && strchr(" \t", from[length - 1])) {
-        length--;
-    }
-    return sst_arena_text(arena, from, length);
-}
-
-// RFC 4180, with any line end.
-static void read_record(const sst_sweep *sweep, size_t offset, char separator, record *it,
-                        sst_arena *arena)
-{
-    const char *text = sweep->source.text;
-    const char *at = text + offset;
-    sst_text word = {0};
-    size_t filled = it->cells.count = 0;
-    it->unclosed = false;
-    for (bool more = true; more && it->cells.count <= MOST_COLUMNS;) {
-        uint32_t begin = (uint32_t)(at - text);
-        word.count = 0;
-        at += strspn(at, " ");
-        if (*at == '"') {
-            for (at++; *at && (*at != '"' || at[1] == '"'); at += 1 + (*at == '"')) {
-                SST_PUSH(&word, *at);
-            }
-            it->unclosed = !*at;
-            at += !it->unclosed;
-        }
-        size_t rest = strcspn(at, (char[]){separator, '\r', '\n', '\0'});
-        sst_text_append(&word, at, rest);
-        SST_PUSH(&it->cells, (cell){trimmed(&word, arena), begin});
-        filled = *it->cells.items[it->cells.count - 1].text ? it->cells.count : filled;
-        more = at[rest] == separator;
-        at += rest + more;
-    }
-    it->cells.count = it->cells.count > MOST_COLUMNS ? it->cells.count : filled;
-    it->end = (size_t)(at - text) + (sst_starts_with(at, "\r\n") ? 2 : *at != '\0');
-    free(word.items);
-}
-
-static bool is_listed(const char *word, const char *const *words)
-{
-    while (*words && strcasecmp(word, *words) != 0) {
-        words++;
-    }
-    return *words != NULL;
-}
-
-// A spreadsheet takes a cell that starts with dashes for a formula, so the usual options need none.
-static sst_sweep_kind kind_of(const char *name)
-{
-    static const char *const notes[] = {"name",  "label",   "id",          "note",
-                                        "notes", "comment", "description", NULL};
-    static const char *const options[] = {"seconds", "dt",    "height", "time",  "camera",
-                                          "samples", "size",  "seed",   "count", "preset",
-                                          "length",  "end-a", "end-b",  NULL};
-    if (*name == '/' && !strpbrk(name, ",;\t")) {
-        return strchr(name, '.') ? SST_SWEEP_PORT : SST_SWEEP_VARIANT;
-    }
-    if (is_listed(name, options) || (sst_starts_with(name, "--") &&
-                                     isalpha((unsigned char)name[2]) && !strpbrk(name, ",;\t "))) {
-        return SST_SWEEP_OPTION;
-    }
-    return is_listed(name, notes) ? SST_SWEEP_NOTE : SST_SWEEP_BLANK;
+    return varies ? known : 0;
 }
 
 // The header is the first row that names something to vary, under the separator that makes most of
-// it. With one column that is a semicolon, so that a comma can be decimal.
-static bool find_header(sst_sweep *sweep, size_t offset, record *header)
+// it. With one column that is a semicolon, so that a comma can be part of a cell.
+static bool find_header(sst_sweep *sweep, sst_record *header)
 {
-    for (int row = 0; row < MOST_TITLE_ROWS && offset < sweep->source.size;
-         row++, offset = header->end) {
+    size_t offset = sst_starts_with(sweep->source.text, "\xef\xbb\xbf") ? 3 : 0;
+    for (int row = 0; row < MOST_TITLE_ROWS && offset < sweep->source.size; row++) {
         size_t most = 0;
-        for (const char *it = ";\t,"; *it; it++) {
-            read_record(sweep, offset, *it, header, &sweep->arena);
-            size_t known = 0;
-            bool varies = false;
-            for (size_t i = 0; i < header->cells.count; i++) {
-                sst_sweep_kind kind = kind_of(header->cells.items[i].text);
-                known += kind != SST_SWEEP_BLANK;
-                varies |= kind != SST_SWEEP_BLANK && kind != SST_SWEEP_NOTE;
-            }
-            if (varies && known > most) {
+        char best = 0;
+        for (const char *separator = ";\t|,"; *separator; separator++) {
+            sweep->separator = *separator;
+            sst_sweep_read_record(sweep, offset, header, &sweep->arena);
+            size_t known = count_headers(sweep, header);
+            if (known > most) {
                 most = known;
-                sweep->separator = *it;
+                best = *separator;
             }
         }
-        if (most) {
-            read_record(sweep, offset, sweep->separator, header, &sweep->arena);
+
+        if (best) {
+            sweep->separator = best;
+            sst_sweep_read_record(sweep, offset, header, &sweep->arena);
             return true;
         }
+        offset = header->end;
     }
-    return REFUSE(
+    return sst_sweep_refuse(
         sweep, 0,
-        "no row is a header: none names a port, an attribute, a variant set or an option");
+        "no row is a header: none names a port, an attribute, a variant set or an option of `%s`",
+        sweep->command);
 }
 
-static bool read_columns(sst_sweep *sweep, const record *header, const sst_stage *stage)
+static bool claim_name(sst_map *names, const char *name)
 {
-    if (header->cells.count > MOST_COLUMNS) {
-        return REFUSE(sweep, header->cells.items[0].offset, "the table has more than %d columns",
-                      MOST_COLUMNS);
+    return sst_map_add(names, 1, sst_hash_bytes(name, strlen(name)));
+}
+
+// Several columns of notes may have one header.
+static const char *numbered_name(sst_sweep *sweep, sst_map *names, const char *name)
+{
+    size_t copy = ++sst_map_at(names, 2, sst_hash_bytes(name, strlen(name)))->number;
+    return copy == 1 ? name : sst_arena_format(&sweep->arena, "%s (%zu)", name, copy);
+}
+
+static bool read_columns(sst_sweep *sweep, const sst_record *header)
+{
+    if (header->cells.count > SST_SWEEP_MOST_COLUMNS) {
+        return sst_sweep_refuse(sweep, header->cells.items[0].offset,
+                                "the table has more than %d columns", SST_SWEEP_MOST_COLUMNS);
     }
+    sweep->width = header->width;
+
     bool fine = true;
     sst_map names = {0};
-    for (const cell *it = header->cells.items; it < header->cells.items + header->cells.count;
-         it++) {
-        sst_sweep_column column = {
-            .kind = kind_of(it->text), .name = it->text, .offset = it->offset};
-        if (column.kind == SST_SWEEP_BLANK && *it->text) {
-            fine = REFUSE(sweep, it->offset,
-                          "the column '%s' is no path or option; to carry it along, call it 'note'",
-                          it->text);
-        } else if (!sst_sweep_bind(sweep, &column, stage)) {
+    for (size_t i = 0; i < header->cells.count; i++) {
+        sst_sweep_column column = sst_sweep_classify(sweep, header->cells.items[i]);
+        if (column.kind == SST_SWEEP_NOTE) {
+            column.name = numbered_name(sweep, &names, column.name);
+        }
+        if (column.kind > SST_SWEEP_OPTION && !sst_sweep_bind(sweep, &column)) {
             fine = false;
-        } else if (*column.name &&
-                   !sst_map_add(&names, 1, sst_hash_bytes(column.name, strlen(column.name)))) {
-            fine = REFUSE(sweep, it->offset, "the column '%s' is there twice", column.name);
+        } else if (column.kind != SST_SWEEP_BLANK && !claim_name(&names, column.name)) {
+            fine = sst_sweep_refuse(sweep, column.offset, "the column '%s' is there twice",
+                                    column.name);
         }
         SST_PUSH(&sweep->columns, column);
     }
@@ -156,95 +87,61 @@ static bool read_columns(sst_sweep *sweep, const record *header, const sst_stage
     return fine;
 }
 
-static const char **cells_of(const sst_sweep *sweep, const record *it, sst_arena *arena)
+static bool survey_cells(sst_sweep *sweep)
 {
-    static const char *const summaries[] = {"total", "sum", "average", NULL};
-    const char **cells = SST_NEW(arena, const char *, sweep->columns.count);
-    bool fine = !it->unclosed ||
-                REFUSE(sweep, it->cells.items[0].offset, "a quote in this row is never closed");
-    for (size_t i = 0; fine && i < SST_MAX(it->cells.count, sweep->columns.count); i++) {
-        cell own = i < it->cells.count ? it->cells.items[i] : (cell){"", 0};
-        if (*own.text &&
-            (i >= sweep->columns.count || sweep->columns.items[i].kind == SST_SWEEP_BLANK)) {
-            fine = REFUSE(sweep, own.offset, "'%s' is under no header%s", own.text,
-                          sweep->separator == ','
-                              ? "; a decimal comma needs quotes, or semicolons between the cells"
-                              : "");
-        } else if (is_listed(own.text, summaries)) {
-            fine = REFUSE(sweep, own.offset, "this row looks like a %s of the others, and no job",
-                          own.text);
-        } else if (i < sweep->columns.count) {
-            cells[i] = *own.text ? sst_sweep_tidy(sweep, &sweep->columns.items[i], own.text,
-                                                  own.offset, arena)
-                                 : "";
-            fine = cells[i] != NULL;
-        }
-    }
-    return fine ? cells : NULL;
-}
-
-const char **sst_sweep_row(const sst_sweep *sweep, size_t row, sst_arena *arena)
-{
-    record it = {0};
-    read_record(sweep, sweep->rows.items[row], sweep->separator, &it, arena);
-    const char **cells = cells_of(sweep, &it, arena);
-    free(it.cells.items);
-    return cells;
-}
-
-static bool read_rows(sst_sweep *sweep, record *it)
-{
-    enum { MOST_COMPLAINTS = 20 };
-    size_t faults = 0;
-    size_t first = it->end;
-    for (size_t offset = first; offset < sweep->source.size && faults < MOST_COMPLAINTS;
-         offset = it->end) {
+    sst_record record = {0};
+    for (size_t row = 0; row < sweep->rows.count; row++) {
         sst_arena mark = sweep->arena;
-        read_record(sweep, offset, sweep->separator, it, &sweep->arena);
-        if (it->cells.count || it->unclosed) {
-            faults += !cells_of(sweep, it, &sweep->arena);
-            SST_PUSH(&sweep->rows, (uint32_t)offset);
+        sst_sweep_read_record(sweep, sweep->rows.items[row], &record, &sweep->arena);
+        for (size_t i = 0; i < SST_MIN(record.cells.count, sweep->columns.count); i++) {
+            sst_sweep_survey(sweep, &sweep->columns.items[i], record.cells.items[i].text,
+                             &sweep->arena);
         }
         sst_arena_rewind(&sweep->arena, mark);
     }
-    return !faults &&
-           (sweep->rows.count || REFUSE(sweep, first, "the table has no rows under its header"));
-}
+    free(record.cells.items);
 
-static bool is_text(sst_sweep *sweep)
-{
-    const char *text = sweep->file.bytes;
-    size_t size = sweep->file.size;
-    if (size > MOST_BYTES || strlen(text) != size) {
-        sweep->source.text = NULL;
-        return REFUSE(sweep, 0, "the file is %s",
-                      size > MOST_BYTES ? "larger than 1 GiB"
-                      : sst_starts_with(text, "PK") || sst_starts_with(text, "\xd0\xcf")
-                          ? "a workbook, and not CSV"
-                      : strchr("\xff\xfe", *text) ? "in UTF-16"
-                                                  : "not text");
+    bool fine = true;
+    for (size_t i = 0; i < sweep->columns.count; i++) {
+        const sst_sweep_column *column = &sweep->columns.items[i];
+        fine &= !column->unknown || sst_sweep_accept_remarks(sweep, column);
     }
-    const char *bad = sst_utf8_validate(text, text + size);
-    return bad == text + size ||
-           REFUSE(sweep, bad - text, "this is not UTF-8; the file may be in a Windows code page");
+    return fine;
 }
 
-sst_status sst_sweep_open(sst_sweep *sweep, const char *file, const sst_stage *stage,
-                          sst_findings *findings)
+static void announce_remarks(const sst_sweep *sweep)
 {
-    *sweep = (sst_sweep){.findings = findings};
+    for (size_t i = 0; i < sweep->columns.count; i++) {
+        const sst_sweep_column *column = &sweep->columns.items[i];
+        if (column->unknown) {
+            sst_report(sweep->findings, &sst_rule_sweep_remarks,
+                       (sst_location){&sweep->source, column->offset}, NULL,
+                       "the column '%s' sets nothing, and is copied to the results",
+                       column->header);
+        }
+    }
+}
+
+sst_status sst_sweep_open(sst_sweep *sweep, const char *file, const char *command,
+                          const sst_stage *stage, sst_findings *findings)
+{
+    *sweep = (sst_sweep){.findings = findings, .command = command, .stage = stage};
     int error = sst_file_read(file, &sweep->file);
     if (error) {
         return sst_report_io(findings, "open", file, error);
     }
     sweep->source = (sst_source){.name = file, .text = sweep->file.bytes, .size = sweep->file.size};
-    record it = {0};
-    bool fine =
-        is_text(sweep) &&
-        find_header(sweep, sst_starts_with(sweep->source.text, "\xef\xbb\xbf") ? 3 : 0, &it) &&
-        read_columns(sweep, &it, stage) && read_rows(sweep, &it);
-    free(it.cells.items);
-    return fine ? SST_OK : SST_ERROR_INPUT;
+
+    sst_record header = {0};
+    bool fine = sst_sweep_check_text(sweep) && find_header(sweep, &header) &&
+                read_columns(sweep, &header) && sst_sweep_list_rows(sweep, &header) &&
+                survey_cells(sweep) && sst_sweep_check_rows(sweep);
+    free(header.cells.items);
+    if (!fine) {
+        return SST_ERROR_INPUT;
+    }
+    announce_remarks(sweep);
+    return SST_OK;
 }
 
 void sst_sweep_close(sst_sweep *sweep)

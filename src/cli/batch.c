@@ -5,32 +5,44 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
+#include "base/stop.h"
 
 enum { EXIT_INTERRUPTED = 130 };
 
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int signal)
-{
-    interrupted = signal;
-}
+// After its jobs, a batch looks at its files again, and has another round if they have changed.
+enum { MOST_ROUNDS = 3 };
 
 typedef struct {
-    const sst_batch *batch;
+    sst_batch *batch;
     uint64_t next, skipped, done;
+    bool next_is_due; // The job `next` is known not to be done.
     time_t start;
     bool shown;
 } progress;
 
+// Passes over the jobs that are done, and returns whether there is another.
+static bool has_job(progress *self)
+{
+    while (!self->next_is_due && self->next < self->batch->job_count && !sst_stop_requested()) {
+        if (sst_batch_is_done(self->batch, self->next)) {
+            self->next++;
+            self->skipped++;
+        } else {
+            self->next_is_due = true;
+        }
+    }
+    return self->next_is_due && !sst_stop_requested();
+}
+
 static bool next_job(void *user, uint64_t *job)
 {
     progress *self = user;
-    for (; self->next < self->batch->job_count && sst_batch_is_done(self->batch, self->next);
-         self->next++) {
-        self->skipped++;
+    if (!has_job(self)) {
+        return false;
     }
     *job = self->next++;
-    return *job < self->batch->job_count;
+    self->next_is_due = false;
+    return true;
 }
 
 static void show_progress(void *user)
@@ -63,9 +75,8 @@ static bool read_seeds(const char *text, sst_batch_plan *plan)
 static int read_operands(invocation *call, sst_batch_plan *plan)
 {
     static const char *const commands[] = {"check", "run", "render", "probe", "generate"};
-    static const char *const image[] = {"image.png"};
     static const char *const pack[] = {"pack"};
-    enum { RENDER = 2, PROBE, GENERATE };
+    enum { PROBE = 3, GENERATE };
     const char **words = call->operands.items;
     size_t which = 0;
     while (which < SST_COUNT(commands) && !sst_equal(words[0], commands[which])) {
@@ -83,18 +94,18 @@ static int read_operands(invocation *call, sst_batch_plan *plan)
         return usage_error(call, which == GENERATE ? "`generate` takes no PATH"
                                                    : "the batch needs a file or a folder");
     }
-    for (size_t i = 0; i < plan->saved.count; i++) {
-        const char *name = plan->saved.items[i];
-        if (which == GENERATE || strchr(name, '/') ||
-            strstr("result.json scene.usda log.txt", name)) {
-            return usage_error(
-                call, "a job cannot save '%s': give a plain name, such as motion.csv", name);
-        }
+    if (which != GENERATE) {
+        return EXIT_FINE;
     }
-    if (!plan->saved.count && (which == RENDER || which == GENERATE)) {
-        plan->saved = (sst_names){which == RENDER ? image : pack, 1};
+
+    bool names_pack = plan->saved.count > 0;
+    for (size_t i = 0; i < plan->options.count; i++) {
+        names_pack |= sst_starts_with(plan->options.items[i], "-o");
     }
-    return EXIT_FINE;
+    plan->saved = (sst_names){pack, 1};
+    return names_pack ? usage_error(call, "the batch names each job's pack, so give no --save, and "
+                                          "no -o after the `--`")
+                      : EXIT_FINE;
 }
 
 static int check_options(invocation *call, const sst_batch_plan *plan)
@@ -104,14 +115,7 @@ static int check_options(invocation *call, const sst_batch_plan *plan)
         call->profiles.count || open->threads) {
         return usage_error(call, "the options of the jobs go after `--`");
     }
-    for (size_t i = 0; i < plan->options.count; i++) {
-        if (sst_equal(plan->options.items[i], "-o") ||
-            sst_starts_with(plan->options.items[i], "-o=")) {
-            return usage_error(
-                call, "every job would write that one file: give --save NAME before the `--`");
-        }
-    }
-    return plan->folder ? EXIT_FINE : usage_error(call, "`batch` needs -o DIR");
+    return plan->folder && *plan->folder ? EXIT_FINE : usage_error(call, "`batch` needs -o DIR");
 }
 
 // False where the call ends with `call->exit_status`.
@@ -151,45 +155,107 @@ static bool read_plan(invocation *call, sst_batch_plan *plan, double *workers)
     return !call->exit_status;
 }
 
-static int conclude(invocation *call, sst_batch *batch, sst_status status)
+static int conclude(invocation *call, sst_batch *batch, bool all_done, sst_status status)
 {
     uint64_t failed = 0;
-    bool merged = !status && !interrupted && !(status = sst_batch_merge(batch, &failed));
+    if (!status && !sst_stop_requested()) {
+        status = sst_batch_merge(batch, all_done, &failed);
+    }
     sst_findings_flush(&batch->findings);
-    if (merged && call->result) {
-        json_object_set_new(call->result, "jobs", json_integer((json_int_t)batch->job_count));
-        json_object_set_new(call->result, "failed", json_integer((json_int_t)failed));
-    } else if (merged) {
-        printf("%zu jobs, %zu failed: %s/results.csv\n", (size_t)batch->job_count, (size_t)failed,
-               batch->plan.folder);
-    } else if (interrupted) {
+    if (sst_stop_requested()) {
         (void)fputs("Interrupted. The same command resumes.\n", stderr);
         return EXIT_INTERRUPTED;
     }
+
+    if (!status && call->result) {
+        json_object_set_new(call->result, "jobs", json_integer((json_int_t)batch->job_count));
+        json_object_set_new(call->result, "failed", json_integer((json_int_t)failed));
+    } else if (!status) {
+        printf("%zu jobs, %zu failed: %s/results.csv\n", (size_t)batch->job_count, (size_t)failed,
+               batch->plan.folder);
+    }
     return finish(call, status);
+}
+
+static void show_error(void *call, const sst_finding *finding)
+{
+    if (finding->severity == SST_ERROR) {
+        show_finding(call, finding);
+    }
+}
+
+// Warnings about the scene and the table are for the first opening alone.
+static sst_status open_again(invocation *call, sst_batch *batch, sst_batch_plan plan)
+{
+    plan.sink = (sst_sink){show_error, call};
+    sst_status status = sst_batch_open(batch, &plan);
+    batch->findings.sink = call->open.sink;
+    return status;
+}
+
+static int lead(invocation *call, const sst_batch_plan *plan, batch_crew crew, unsigned workers)
+{
+    sst_batch batch;
+    int lock = -1;
+    bool all_done = false;
+    sst_status status = sst_batch_open(&batch, plan);
+    for (int round = 0; !status && !sst_stop_requested(); round++) {
+        status = sst_batch_begin(&batch, &lock);
+        progress so_far = {&batch, .start = time(NULL), .shown = isatty(STDERR_FILENO)};
+        all_done = !status && !has_job(&so_far);
+        if (status || all_done || round == MOST_ROUNDS) {
+            break;
+        }
+
+        crew.agree(true);
+        status =
+            crew.share(&batch, SST_OK, (sst_job_source){next_job, show_progress, &so_far}, workers);
+        (void)fputs(so_far.shown && so_far.done ? "\r\033[K" : "", stderr);
+        sst_batch_tidy(&batch);
+        if (!status && !sst_stop_requested()) {
+            sst_batch_close(&batch);
+            status = open_again(call, &batch, *plan);
+        }
+    }
+    crew.agree(false);
+
+    int exit_status = conclude(call, &batch, all_done, status);
+    sst_batch_close(&batch);
+    if (lock >= 0) {
+        close(lock);
+    }
+    return exit_status;
+}
+
+static void follow(invocation *call, const sst_batch_plan *plan, batch_crew crew)
+{
+    // Only the leader prints JSON, so findings must go to standard error.
+    json_decref(call->result);
+    call->result = NULL;
+
+    while (crew.agree(false)) {
+        sst_batch batch;
+        sst_status status = open_again(call, &batch, *plan);
+        crew.share(&batch, status, (sst_job_source){0}, 1);
+        sst_batch_close(&batch);
+    }
 }
 
 int run_batch(invocation *call, batch_crew crew)
 {
     enum { MOST_WORKERS = 1024 };
-    sst_batch_plan plan = {.program = crew.program, .timeout = 600, .interrupted = &interrupted};
+    sst_batch_plan plan = {.program = crew.program, .timeout = 600};
     double workers = sst_thread_count(0);
     if (!read_plan(call, &plan, &workers)) {
-        crew.share(NULL, SST_ERROR_ARGUMENT, (sst_job_source){0}, 0);
         return call->exit_status;
     }
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt}, NULL);
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_interrupt}, NULL);
-    sst_batch batch;
-    sst_status status = sst_batch_open(&batch, &plan);
-    status = status || !crew.leads ? status : sst_batch_begin(&batch);
-    progress so_far = {&batch, .start = time(NULL), .shown = isatty(STDERR_FILENO)};
-    status = crew.share(&batch, status, (sst_job_source){next_job, show_progress, &so_far},
-                        (unsigned)ceil(fmin(workers, MOST_WORKERS)));
-    (void)fputs(so_far.shown && so_far.done ? "\r\033[K" : "", stderr);
-    int exit_status = crew.leads ? conclude(call, &batch, status) : EXIT_FINE;
-    sst_batch_close(&batch);
-    return exit_status;
+
+    sst_stop_on_signals();
+    if (!crew.leads) {
+        follow(call, &plan, crew);
+        return EXIT_FINE;
+    }
+    return lead(call, &plan, crew, (unsigned)ceil(fmin(workers, MOST_WORKERS)));
 }
 
 const char *own_folder(sst_arena *arena)
@@ -205,9 +271,14 @@ static sst_status work_here(sst_batch *batch, sst_status status, sst_job_source 
     return status ? status : sst_batch_work(batch, source, workers);
 }
 
+static bool agree_alone(bool has_work)
+{
+    return has_work;
+}
+
 static int batch(invocation *call)
 {
-    return run_batch(call, (batch_crew){"/proc/self/exe", true, work_here});
+    return run_batch(call, (batch_crew){"/proc/self/exe", true, agree_alone, work_here});
 }
 
 const subcommand batch_command = {

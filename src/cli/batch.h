@@ -9,8 +9,11 @@ typedef struct {
     const char *program;
     bool leads; // This process takes the folder, hands out the jobs and merges the results.
 
-    // Every process calls it once. `status` is of the steps before; where that is a failure,
-    // `batch` may be NULL, and nothing is to be done. `source` is for the leader alone.
+    // Every process calls it before each round, and learns whether the leader has work for one.
+    bool (*agree)(bool has_work);
+
+    // Every process calls it in each round. Where `status`, of opening the batch, is a failure,
+    // nothing is to be done. `source` is for the leader alone.
     sst_status (*share)(sst_batch *batch, sst_status status, sst_job_source source,
                         unsigned workers);
 } batch_crew;

@@ -1,11 +1,13 @@
 // simstage-mpi: `simstage batch` over the ranks of an MPI job. Rank 0 hands out the numbers of jobs
 // as the others ask for them; all share the results' folder, so nothing else is sent.
 #include <mpi.h>
+#include <signal.h>
 #include <time.h>
 
+#include "base/stop.h"
 #include "cli/batch.h"
 
-enum { WANTS_FIRST, WANTS_NEXT, LEAVES, GIVES_UP, ANSWER };
+enum { WANTS_FIRST, WANTS_NEXT, LEAVES, GIVES_UP, STOPS, ANSWER, ROUND };
 
 #define NO_JOB UINT64_MAX
 
@@ -18,6 +20,24 @@ static MPI_Status await(int from)
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     }
     return message;
+}
+
+static bool agree(bool has_work)
+{
+    int rank;
+    int size;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (rank) {
+        await(0);
+        MPI_Recv(&has_work, 1, MPI_C_BOOL, 0, ROUND, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        return has_work;
+    }
+
+    for (int follower = 1; follower < size; follower++) {
+        MPI_Send(&has_work, 1, MPI_C_BOOL, follower, ROUND, MPI_COMM_WORLD);
+    }
+    return has_work;
 }
 
 static bool ask(void *asked, uint64_t *job)
@@ -33,7 +53,8 @@ static sst_status follow(sst_batch *batch, sst_status status)
 {
     bool asked = false;
     status = status ? status : sst_batch_work(batch, (sst_job_source){ask, NULL, &asked}, 1);
-    MPI_Send(NULL, 0, MPI_BYTE, 0, status ? GIVES_UP : LEAVES, MPI_COMM_WORLD);
+    int farewell = status ? GIVES_UP : LEAVES;
+    MPI_Send(NULL, 0, MPI_BYTE, 0, sst_stop_requested() ? STOPS : farewell, MPI_COMM_WORLD);
     return status;
 }
 
@@ -43,6 +64,9 @@ static sst_status lead(sst_status status, sst_job_source source, int followers)
         MPI_Status message = await(MPI_ANY_SOURCE);
         MPI_Recv(NULL, 0, MPI_BYTE, message.MPI_SOURCE, message.MPI_TAG, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
+        if (message.MPI_TAG == STOPS && !sst_stop_requested()) {
+            (void)raise(SIGTERM); // A signal to any rank stops the batch.
+        }
         if (message.MPI_TAG >= LEAVES) {
             status = !status && message.MPI_TAG == GIVES_UP ? SST_ERROR_IO : status;
             followers--;
@@ -78,7 +102,7 @@ static int batch(invocation *call)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     sst_arena arena = {0};
     int status = run_batch(call, (batch_crew){sst_file_join(&arena, own_folder(&arena), "simstage"),
-                                              rank == 0, share});
+                                              rank == 0, agree, share});
     sst_arena_free(&arena);
     return status;
 }

@@ -1,127 +1,134 @@
-"""`batch`: the same results however the jobs are shared out, and tables as people save them."""
+"""`batch`: statuses, outputs and interruptions, and the same bytes however jobs are shared out."""
 
-import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
+from batches import (
+    SCENE,
+    TABLE,
+    batch,
+    column,
+    contents,
+    program,
+    rows,
+    start,
+    sweep,
+    wait_for,
+    write,
+)
 from harness import PROGRAM, PROJECT, SANITIZED, report, rules, simstage
 
-SCENE = """#usda 1.0
-(defaultPrim = "World"; upAxis = "Z"; metersPerUnit = 1)
-def Xform "World" (variantSets = "planet"; variants = { string planet = "Earth" }) {
-    def Sphere "Ball" (
-        apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]
-    ) {
-    }
-    def PhysicsPrismaticJoint "Rail" (apiSchemas = ["PhysicsDriveAPI:linear"]) {
-        rel physics:body1 = </World/Ball>
-        uniform token physics:axis = "Z"
-    }
-    variantSet "planet" = {
-        "Earth" {
-        }
-        "Moon" {
-            def PhysicsScene "Scene" {
-                float physics:gravityMagnitude = 1.62
-            }
-        }
-    }
-}
-"""
-TABLE = """name,/World/Ball.physics:mass,/World/Rail.force,/World:planet,seconds,\
-/World/Ball.physics:velocity
-Äiti,2.5,10,Moon,0.5,0 0 1.5
--1+2,4,-1.25,,0.25,
-"""
 MPIRUN = PROJECT / ".env/mpi/bin/mpirun"
 
 
 @pytest.fixture
 def here(tmp_path):
-    (tmp_path / "ball.usda").write_text(SCENE)
+    write(tmp_path, {"ball.usda": SCENE})
     return tmp_path
 
 
-def rows(file):
-    return list(csv.DictReader(file.read_text().splitlines()))
+VERDICTS = {
+    "report_verdict([]);": "ok",
+    'report_verdict(["too hot"]);': "failed",
+    'for i in 0..10001 { emit("noise", i); } emit("Mine", "FAIL");': "failed",
+    'expect_runtime_fault("program-fault"); throw "as planned";': "ok",
+    'expect_runtime_fault("event-flood"); report_verdict([]);': "failed",
+    'expect_fault("/Nowhere.port"); report_verdict([]);': "failed",
+    'throw "broken";': "failed",
+    "if sim_tick() > 1000 { report_verdict([]); }": "failed",
+}
 
 
-def contents(folder):
-    return {it.relative_to(folder): it.read_bytes() for it in folder.rglob("*") if it.is_file()}
+def test_a_row_is_judged_as_a_test_is(tmp_path):
+    for n, code in enumerate(VERDICTS):
+        script = f"fn on_tick(me) {{ if sim_tick() == 2 {{ {code} }} }}"
+        write(tmp_path, {f"{n}.usda": program(f"{n}.rhai"), f"{n}.rhai": script})
+    assert batch(tmp_path, "run . -- --seconds 0.1", status=1)["failed"] == 6
+    assert column(tmp_path, "status") == list(VERDICTS.values())
+
+    files = column(tmp_path, "input")
+    scenes = report("test", *files, "--max-ticks=6", status=1, cwd=tmp_path)["scenes"]
+    assert [it["verdict"] == "PASS" for it in scenes] == [it == "ok" for it in VERDICTS.values()]
 
 
-def sweep(here, table, output="out", status=0):
-    (here / "table.csv").write_bytes(table if isinstance(table, bytes) else table.encode())
-    arguments = ["run", "ball.usda", "--sweep", "table.csv", "-o", output]
-    return report("batch", *arguments, status=status, cwd=here)
+def test_each_output_goes_into_the_jobs_folder(here):
+    write(here, {"table.csv": "camera,--normals,-o\ntop,n.npy,\nfront,maps/n.npy,own.png\n"})
+    before = contents(here)
+    options = "--size 8 --depth d.npy --classes=c.png --instances i.png"
+    batch(here, f"render ball.usda --sweep table.csv -- {options}")
+    for job, own in enumerate([{"image.png", "n.npy"}, {"own.png", "maps/n.npy"}]):
+        names = {str(it) for it in contents(here / f"out/jobs/{job}")}
+        assert names >= own | {"d.npy", "c.png", "c.legend.json", "i.png"}
+    assert {it: text for it, text in contents(here).items() if it.parts[0] != "out"} == before
 
 
-def test_each_row_moves_as_newton_says(here):
-    assert sweep(here, TABLE)["jobs"] == 2
-    first, second = rows(here / "out/results.csv")
-    height = "/World/Ball.position_z"
-    assert float(first[height]) == pytest.approx(
-        1.5 * 0.5 + (10 / 2.5 - 1.62) * 0.5**2 / 2, abs=1e-4
-    )
-    assert float(second[height]) == pytest.approx((-1.25 / 4 - 9.81) * 0.25**2 / 2, abs=1e-4)
-    assert (first["name"], second["name"], second["/World/Rail.force"]) == (
-        "Äiti",
-        "'-1+2",
-        "-1.25",
-    )
-
-
-def european(text):
-    header, body = text.replace(",", ";").split("\n", 1)
-    return f"{header}\n{body.replace('.', ',')}"
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        european(TABLE),
-        "\ufeffsep=;\r\n" + european(TABLE).replace("\n", "\r\n"),
-        TABLE.replace(",", "\t"),
-        "Loads, second try\n\n" + TABLE.replace("\n", ",,\n,,,\n\n"),
-        TABLE.replace("World/Ball.physics", "WORLD/ball.Physics")
-        .replace("force", "Force")
-        .replace("seconds", "Seconds")
-        .replace("Moon", "moon"),
-        TABLE.replace("2.5", '"2,5"').replace(",10,", ", 10 ,").replace("0 0 1.5", '"(0, 0, 1.5)"'),
-        TABLE.replace("-1.25", "\u22121.25").replace("\n", "\r"),
-    ],
-)
-def test_a_table_reads_the_same_however_it_was_saved(here, saved):
-    sweep(here, TABLE, "clean")
-    sweep(here, saved)
-    assert contents(here / "out") == contents(here / "clean")
-
-
-@pytest.mark.parametrize(
-    ("table", "line", "words"),
-    [
-        (TABLE.replace("Ball.physics:mass", "Bal.physics:mass"), 1, "did you mean 'Ball'"),
-        (TABLE.replace("physics:mass", "physics:mas"), 1, "did you mean 'physics:mass'"),
-        (TABLE.replace("seconds", "secs"), 1, "'secs'"),
-        (TABLE.replace("2.5", "2.5 kg"), 2, "no unit"),
-        (TABLE.replace("2.5", '"1,500"'), 2, "thousands"),
-        (TABLE.replace("0 0 1.5", "0 0 1,5"), 2, "decimal comma"),
-        (TABLE.replace("0 0 1.5", "0 1.5"), 2, "vector3f"),
-        (TABLE.replace("-1+2", '"open'), 3, "never closed"),
-        (TABLE + "Total,6.5\n", 4, "no job"),
-        (TABLE.encode("cp1252"), 2, "UTF-8"),
-        (TABLE.encode("utf-16"), 0, "UTF-16"),
-        ("mass,force\n1,2\n", 1, "no row is a header"),
-    ],
-)
-def test_a_bad_table_is_refused_with_its_cause_before_any_job(here, table, line, words):
-    [finding] = sweep(here, table, status=1)["findings"]
-    assert words in finding["message"] and finding["line"] == line
+@pytest.mark.parametrize("name", ["../d.npy", "/d.npy", "result.json", "a/../../d.npy"])
+def test_an_output_that_would_leave_the_folder_or_replace_the_result_is_refused(here, name):
+    assert rules(batch(here, f"render ball.usda -- --depth {name}", status=2)) == ["batch/plan"]
     assert not (here / "out").exists()
+
+
+@pytest.mark.parametrize("command", ["check", "probe", "run", "render", "generate"])
+def test_the_batch_knows_each_option_that_names_a_file(command):
+    listed = re.findall(
+        rf'{{(?:NULL|"{command}"), "([-\w]+)", SST_OPTION_(?:IN|OUT)PUT',
+        (PROJECT / "src/batch/options.c").read_text(),
+    )
+    usage = simstage(command, "--help").stdout
+    assert set(re.findall(r"^  (-[-\w]+) (?:FILE|DIR|OUT)", usage, re.MULTILINE)) == set(listed)
+
+
+def test_an_input_among_the_results_is_refused(here):
+    sweep(here, TABLE)
+    before = contents(here)
+    assert rules(batch(here, "run out/jobs/0/scene.usda", status=2)) == ["batch/folder"]
+    assert contents(here) == before
+
+
+SPAWNER = """
+import os, subprocess, tempfile, time
+tempfile.mkstemp()
+child = subprocess.Popen(["sleep", "100"], start_new_session=True)
+with open("pids", "w") as file:
+    file.write(f"{os.getppid()} {os.getpid()} {child.pid}\\n")
+time.sleep(100)
+"""
+
+
+def start_spawner(here):
+    """A batch whose one job has started processes of its own. Also returns their ids."""
+    write(here, {"a.usda": program("p.py"), "p.py": SPAWNER, "pids": ""})
+    (here / "tmp").mkdir()
+    environment = os.environ | {"TMPDIR": str(here / "tmp")}
+    process = start(here, "run a.usda -o out -- --trust --patience 100", env=environment)
+    return process, [int(it) for it in wait_for((here / "pids").read_text).split()]
+
+
+@pytest.mark.parametrize("way", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_an_interruption_leaves_no_file_and_no_process(tmp_path, way):
+    process, pids = start_spawner(tmp_path)
+    process.send_signal(way)
+    assert process.wait() == (-way if way == signal.SIGKILL else 130)
+    if way == signal.SIGKILL:
+        wait_for(lambda: not os.listdir(tmp_path / "tmp"))
+    assert not any(Path(f"/proc/{it}").exists() for it in pids)
+    assert not os.listdir(tmp_path / "tmp") and not os.listdir(tmp_path / "out/jobs")
+
+
+def test_a_job_that_is_stopped_alone_is_no_success_and_runs_again(here):
+    write(here, {"table.csv": "seconds\n1e7\n"})
+    with start(here, "run ball.usda --sweep table.csv -o out --timeout 30") as process:
+        [keeper] = wait_for(lambda: children_of(process.pid))
+        os.kill(keeper, signal.SIGTERM)
+    assert (process.returncode, column(here, "status")) == (1, ["interrupted"])
+    batch(here, "run ball.usda --sweep table.csv --timeout 0.05", status=1)
+    assert column(here, "status") == ["timeout"]
 
 
 def test_a_mistake_that_every_job_would_meet_stops_at_the_first(here):
@@ -130,7 +137,8 @@ def test_a_mistake_that_every_job_would_meet_stops_at_the_first(here):
         in sweep(here, TABLE.replace("force", "fierce"), status=2)["findings"][0]["message"]
     )
     sweep(here, TABLE)
-    assert rules(sweep(here, TABLE.replace("2.5", "3"), status=2)) == ["batch/folder"]
+    other = "run ball.usda --sweep table.csv -- --ground"
+    assert rules(batch(here, other, status=2)) == ["batch/folder"]
     assert rules(sweep(here, TABLE, ".", status=2)) == ["batch/folder"]
 
 
@@ -144,24 +152,23 @@ def test_a_folder_is_checked_file_by_file(here):
     ]
 
 
-def children_of(process):
-    with open(f"/proc/{process.pid}/task/{process.pid}/children") as listing:
+def children_of(pid):
+    with open(f"/proc/{pid}/task/{pid}/children") as listing:
         return [int(it) for it in listing.read().split()]
 
 
 def test_a_job_that_hangs_or_crashes_fails_alone_and_can_be_tried_again(here):
     (here / "table.csv").write_text("seconds\n0.01\n1e7\n0.02\n")
     command = ["batch", "run", "ball.usda", "--sweep=table.csv", "-o=out", "--jobs=1"]
-    simstage(*command, "--timeout=2", status=1, cwd=here)
+    simstage(*command, "--timeout=1", status=1, cwd=here)
     assert [it["status"] for it in rows(here / "out/results.csv")] == ["ok", "timeout", "ok"]
-    with subprocess.Popen([PROGRAM, *command, "--retry"], cwd=here) as batch:
-        while not children_of(batch):
-            time.sleep(0.01)
-        os.kill(children_of(batch)[0], signal.SIGKILL)
+    with subprocess.Popen([PROGRAM, *command, "--retry", "--timeout=30"], cwd=here) as process:
+        [keeper] = wait_for(lambda: children_of(process.pid))
+        os.kill(wait_for(lambda: children_of(keeper))[0], signal.SIGKILL)
     assert [it["status"] for it in rows(here / "out/results.csv")] == ["ok", "crashed", "ok"]
 
 
-def start(launcher, arguments, output, here):
+def launch(launcher, arguments, output, here):
     environment = os.environ | {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -200,14 +207,14 @@ def test_the_results_are_the_same_bytes(here, work, way):
             "4",
             f"{PROGRAM}-mpi",
         ]
-    assert start([PROGRAM, "batch", "--jobs=1"], arguments, "one", here).wait() == 0
+    assert launch([PROGRAM, "batch", "--jobs=1"], arguments, "one", here).wait() == 0
     if way == "killed":
-        first = start(local, arguments, "two", here)
+        first = launch(local, arguments, "two", here)
         while len(list(here.glob("two/jobs/[0-9]*"))) < count // 2:
             time.sleep(0.001)
         first.kill()
         first.wait()
-    assert start(launcher, arguments, "two", here).wait() == 0
+    assert launch(launcher, arguments, "two", here).wait() == 0
     assert subprocess.run(["diff", "-r", "one", "two"], cwd=here).returncode == 0
     if work == "pack":
         assets, manifest = (

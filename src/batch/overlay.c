@@ -1,0 +1,111 @@
+// A layer of a row's attributes over the input, which stays beside the results. The paths in it are
+// relative, so that it can be moved together with the input.
+#include "batch/job.h"
+#include "batch/rules.h"
+#include "physics/author.h"
+#include "stage/asset_cache.h"
+
+bool sst_job_has_overlay(const sst_batch *batch, sst_job job)
+{
+    for (size_t i = 0; job.cells && i < batch->sweep.columns.count; i++) {
+        if (batch->sweep.columns.items[i].kind == SST_SWEEP_ATTRIBUTE && *job.cells[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *sst_job_asset(const sst_batch *batch, const sst_sweep_column *column, const char *cell,
+                          sst_arena *arena)
+{
+    if (column->kind != SST_SWEEP_ATTRIBUTE ||
+        sst_value_kind(column->spec->type_name).type != SST_TYPE_ASSET || *cell == '/' ||
+        strstr(cell, "://")) {
+        return NULL;
+    }
+    return sst_file_join(arena, sst_file_folder(arena, batch->plan.sweep), cell);
+}
+
+bool sst_job_write_overlay(sst_batch *batch, sst_job job, const char *file, sst_arena *arena)
+{
+    const char *folder = sst_file_folder(arena, file);
+    const sst_layer *source = batch->stage->root_layer;
+    sst_layer *layer = sst_layer_create(source->context, sst_file_name(file));
+
+    // Units and the like are read from the root layer alone.
+    for (const sst_field *field = source->root->fields; field; field = field->next) {
+        if (!sst_is_arc_key(field->key)) {
+            sst_spec_set(layer, layer->root, field->key, field->value);
+        }
+    }
+    sst_draft_sublayer(layer, sst_file_relative(arena, folder, job.input));
+
+    for (size_t i = 0; i < batch->sweep.columns.count; i++) {
+        const sst_sweep_column *column = &batch->sweep.columns.items[i];
+        if (column->kind != SST_SWEEP_ATTRIBUTE || !*job.cells[i]) {
+            continue;
+        }
+        const char *asset = sst_job_asset(batch, column, job.cells[i], arena);
+        const char *cell = asset ? sst_file_relative(arena, folder, asset) : job.cells[i];
+        sst_draft prim = {layer, sst_layer_prim(layer, column->path->parent)};
+        sst_spec *attribute =
+            sst_draft_attribute(prim, column->spec->type_name, column->path->name).spec;
+        attribute->uniform = column->spec->uniform;
+        sst_spec_set(layer, attribute, sst_key_default,
+                     sst_sweep_value(column, cell, layer->context, &layer->arena));
+    }
+
+    sst_status status = sst_layer_save(layer, file);
+    sst_findings_flush(&layer->context->findings);
+    sst_layer_destroy(layer);
+    return status == SST_OK;
+}
+
+static bool is_same_place(const char *first, const char *second)
+{
+    return first && second ? sst_equal(first, second) : first == second;
+}
+
+// A library that is asked for hides the built-in one, so none is named where the job finds the
+// same.
+const char *sst_overlay_library(const sst_batch *batch, sst_arena *arena)
+{
+    sst_assets *assets = batch->stage->assets;
+    if (assets->library || is_same_place(sst_nearest_library(arena, assets->root->path),
+                                         sst_nearest_library(arena, batch->jobs_folder))) {
+        return NULL;
+    }
+    return sst_assets_library(assets, arena);
+}
+
+static const char *nearest_settings(const char *file, sst_arena *arena)
+{
+    for (const char *folder = file; folder[1];) {
+        folder = sst_file_folder(arena, folder);
+        if (sst_file_exists(sst_file_join(arena, folder, "simstage.toml"))) {
+            return folder;
+        }
+    }
+    return NULL;
+}
+
+sst_status sst_overlay_check_place(sst_batch *batch)
+{
+    bool has_attribute = false;
+    for (size_t i = 0; i < batch->sweep.columns.count; i++) {
+        has_attribute |= batch->sweep.columns.items[i].kind == SST_SWEEP_ATTRIBUTE;
+    }
+    if (!has_attribute || !sst_equal(batch->plan.command, "check")) {
+        return SST_OK;
+    }
+
+    const char *own = nearest_settings(batch->stage->assets->root->path, &batch->arena);
+    if (is_same_place(own, nearest_settings(batch->jobs_folder, &batch->arena))) {
+        return SST_OK;
+    }
+    sst_report(&batch->findings, &sst_rule_batch_folder, (sst_location){0}, NULL,
+               "layers in '%s' would be checked under another simstage.toml than '%s' is; put the "
+               "batch's folder beside that file",
+               batch->plan.folder, batch->inputs.items[0]);
+    return SST_ERROR_ARGUMENT;
+}
