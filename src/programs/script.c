@@ -30,6 +30,12 @@ static void check_hook(sst_program *program, const sst_rhai_signature *function)
             sst_suggest(&nearest, hooks[i].name);
         }
     }
+    for (size_t i = SST_TASK; i < SST_HOOKS; i++) {
+        if (!self->hooks[i] && !sst_equal(function->name, hooks[i].name)) {
+            sst_suggest(&nearest, hooks[i].name);
+        }
+    }
+
     const char *mention = strstr(program->source.text, function->name);
     bool close =
         nearest.best && (nearest.distance < 2 || strlen(nearest.best) == strlen(function->name));

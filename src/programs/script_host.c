@@ -3,6 +3,7 @@
 #include "programs/rules.h"
 #include "programs/script.h"
 #include "programs/vehicle.h"
+#include "rhai/rules.h"
 
 enum { MOST_SUBSCRIPTIONS = 4096, LONGEST_EVENT_NAME = 1024 };
 
@@ -102,12 +103,41 @@ static sst_rhai_value up_axis(host_call *it)
     return sst_rhai_vector(sst_axis(it->runtime->physics->scene.up));
 }
 
+static sst_location place_of_call(const sst_program *program)
+{
+    const sst_script *self = program->state;
+    sst_location where = sst_rhai_here(self->shared->vm);
+    return where.source ? where : self->site;
+}
+
+// A script may ask whether a port exists, so only a near miss is reported. Each call is examined
+// once.
+static void warn_of_misspelling(const host_call *it)
+{
+    sst_location where = place_of_call(it->program);
+    if (!sst_map_add(&it->runtime->noted, SST_KEY(&sst_rule_rhai_unknown_port),
+                     SST_KEY(it->program) + where.offset)) {
+        return;
+    }
+    sst_text offer = {0};
+    sst_ports_offer(it->runtime, it->entity, it->text, &offer);
+    if (sst_starts_with(sst_text_string(&offer), "; did you mean")) {
+        sst_program_report(it->program, &sst_rule_rhai_unknown_port, where,
+                           "%s has no port '%s', so get gives ()%s", it->entity->path, it->text,
+                           sst_text_string(&offer));
+    }
+    free(offer.items);
+}
+
 static sst_rhai_value get(host_call *it)
 {
     const sst_port *port = sst_port_named(it->runtime, it->entity, it->text, false);
     json_t *field = port ? NULL : sst_vehicle_field(it->entity, it->text);
     sst_rhai_value value =
         port ? sst_rhai_float(sst_port_read(it->runtime, port)) : sst_rhai_from_json(field);
+    if (!port && !field) {
+        warn_of_misspelling(it);
+    }
     json_decref(field);
     return value;
 }
@@ -194,11 +224,7 @@ static sst_rhai_value is_controlled(host_call *it)
 
 static void warn_once(const sst_request *request, const char *name)
 {
-    const sst_script *self = request->caller->state;
-    sst_location where = sst_rhai_here(self->shared->vm);
-    if (!where.source) {
-        where = self->site;
-    }
+    sst_location where = place_of_call(request->caller);
 
     // Unknown commands count as one, since a loop could make up any number of names.
     const sst_command *command = sst_command_find(name);

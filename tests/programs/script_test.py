@@ -86,6 +86,7 @@ def test_a_mission_can_follow_another(tmp_path):
         ('fn mission(me) { [objective("a", #{ don: |me| false })] }', "rhai/unknown-key", "'done'"),
         ('fn mission(me) { [objective("a", #{ when: |me| false })] }', "rhai/unknown-key", "dwell"),
         ("fn on_tick(me) { drive_to(me, #{ target: 1, sped: 1 }) }", "rhai/unknown-key", "'speed'"),
+        ("fn mision(me) { [] }", "program/hook", "'mission'"),
         ('fn on_stop(me) { cmd("EmitEvent", #{ nam: "a" }); }', "program/command", "'name'"),
     ],
 )
@@ -115,6 +116,12 @@ def test_a_fault_in_the_prelude_is_at_the_scripts_line(tmp_path, source, words):
     (finding,) = (it for it in result["findings"] if it["severity"] == "error")
     assert words in finding["message"] and finding["line"] == 2
     assert finding["file"].endswith("p.rhai")
+
+
+def test_reading_a_misspelt_port_is_reported(tmp_path):
+    source = 'fn on_tick(me) { get(me, "sped"); get(me, "antenna"); }'
+    result = run(tmp_path, 0.1, puck(program("P", source)))
+    assert "did you mean 'speed'" in only(result, "rhai/unknown-port")["message"]
 
 
 def test_imports_and_the_librarys_prelude(tmp_path):
