@@ -29,7 +29,7 @@ const sst_body_bulk *sst_check_bulk(sst_checker *checker, int body)
             }
             sst_body_bulk *bulk = &all[it->geometry.body];
             bulk->colliders++;
-            bulk->volume += sst_collider_cook(checker->now.physics, it).solid.volume;
+            bulk->volume += sst_collider_outline(checker->now.physics, it).solid.volume;
             sst_vec3 centre = checker->now.assembly.masses[it->geometry.body].centre;
             bool has_inertia = sst_largest(scene->bodies[it->geometry.body].mass.inertia) > 0;
             for (int way = 0; has_inertia && way < 6; way++) {
