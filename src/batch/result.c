@@ -106,6 +106,10 @@ static outcome judge_output(const json_t *output, int exit, const char *logged)
     if (error) {
         return (outcome){"failed", error};
     }
+    if (sst_equal(verdict, "NO-VERDICT")) {
+        return (outcome){"failed", "the run ended before its test said PASS or FAIL; give it more "
+                                   "--seconds"};
+    }
     if (*reason) {
         return (outcome){"failed", reason};
     }

@@ -56,6 +56,17 @@ CHANGES = {
         {"scenes/a/simstage.toml": "[check]\nstrict = true\n"},
         0,
     ),
+    "schema": (
+        CHECK,
+        {
+            "scenes/a/a.usda": PART,
+            "scenes/a/simstage.toml": '[check]\nschemas = ["../../schemas"]\n',
+            "schemas/generatedSchema.usda": "#usda 1.0\n",
+            "schemas/plugInfo.json": '{"Plugins": []}',
+        },
+        {"schemas/generatedSchema.usda": "#usda 1.0\n# Changed.\n"},
+        0,
+    ),
     "import": (
         RUN,
         {"scenes/a.usda": program("../p.rhai"), "p.rhai": 'import "m" as m;' + TICK, "m.rhai": ""},
