@@ -62,7 +62,7 @@ CHANGES = {
             "scenes/a/a.usda": PART,
             "scenes/a/simstage.toml": '[check]\nschemas = ["../../schemas"]\n',
             "schemas/generatedSchema.usda": "#usda 1.0\n",
-            "schemas/plugInfo.json": '{"Plugins": []}',
+            "schemas/plugInfo.json": '{"Plugins": [{"Info": {"Types": {"Other": {}}}}]}',
         },
         {"schemas/generatedSchema.usda": "#usda 1.0\n# Changed.\n"},
         0,
