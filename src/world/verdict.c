@@ -60,7 +60,7 @@ static bool can_go_on(const sst_judge *self)
     }
     // A fault from before the start waits one tick, in which a script may say what it expects.
     bool awaited = self->expected_fault && !came_as_expected(self) && !runtime->halted;
-    return alive && (!runtime->fault || !runtime->ticks || awaited) &&
+    return alive && !runtime->interrupted && (!runtime->fault || !runtime->ticks || awaited) &&
            (!self->decided_by || (self->passed && awaited));
 }
 
