@@ -18,18 +18,15 @@ sst_mass sst_read_mass(sst_reader *reader, const sst_prim *prim, sst_pose frame)
                             "%s is used here, although PhysicsMassAPI is not applied", names[i]);
         }
     }
-    double metres = reader->units.metres;
-    double kilograms = reader->units.kilograms;
     sst_affine placement = sst_reader_placement(reader, prim);
     sst_mass mass = SST_NO_MASS;
-    mass.mass = sst_take_amount(reader, prim, names[0], kilograms, 0);
-    mass.density = sst_take_amount(reader, prim, names[1], kilograms / pow(metres, 3), 0);
-    if (sst_take_vector(reader, prim, names[2], &mass.centre)) {
+    mass.mass = sst_take_amount(reader, prim, names[0], 0);
+    mass.density = sst_take_amount(reader, prim, names[1], 0);
+    if (sst_take_point(reader, prim, names[2], &mass.centre)) {
         mass.centre =
             sst_pose_apply(sst_pose_inverse(frame), sst_affine_apply(placement, mass.centre));
     }
     sst_take_vector(reader, prim, names[3], &mass.inertia);
-    mass.inertia = sst_scale(mass.inertia, kilograms * metres * metres);
     if (sst_smallest(mass.inertia) < 0) {
         sst_prim_report(prim, names[3], &sst_rule_physics_value,
                         "a moment of inertia is negative, so all three are ignored");
@@ -104,8 +101,8 @@ static void read_motion(sst_reader *reader, const sst_prim *prim, sst_body *body
         resets ? SST_NO_TURN : sst_mat3_rotation(sst_reader_placement(reader, prim->parent).linear);
     sst_take_vector(reader, prim, "physics:velocity", &body->velocity);
     sst_take_vector(reader, prim, "physics:angularVelocity", &body->angular_velocity);
-    body->velocity = sst_rotate(space, sst_scale(body->velocity, reader->units.metres));
-    body->angular_velocity = sst_rotate(space, sst_scale(body->angular_velocity, SST_DEGREE));
+    body->velocity = sst_rotate(space, body->velocity);
+    body->angular_velocity = sst_rotate(space, body->angular_velocity);
     if (body->motion == SST_KINEMATIC &&
         sst_length(body->velocity) + sst_length(body->angular_velocity) > 0) {
         sst_prim_report(prim, "physics:velocity", &sst_rule_physics_unsupported,
@@ -113,8 +110,8 @@ static void read_motion(sst_reader *reader, const sst_prim *prim, sst_body *body
     }
     body->asleep = sst_take_flag(reader, prim, "physics:startsAsleep", false);
     body->gravity_scale = !sst_take_flag(reader, prim, "physxRigidBody:disableGravity", false);
-    body->linear_damping = sst_take_amount(reader, prim, "physxRigidBody:linearDamping", 1, 0);
-    body->angular_damping = sst_take_amount(reader, prim, "physxRigidBody:angularDamping", 1, 0);
+    body->linear_damping = sst_take_amount(reader, prim, "physxRigidBody:linearDamping", 0);
+    body->angular_damping = sst_take_amount(reader, prim, "physxRigidBody:angularDamping", 0);
 }
 
 // Whether a collider moves other than with the body that it is in, or the world.

@@ -10,12 +10,11 @@ static int read_material(sst_reader *reader, const sst_prim *prim)
     if (sst_reader_index(reader, prim, SST_AS_MATERIAL) != SST_NONE) {
         return sst_reader_index(reader, prim, SST_AS_MATERIAL);
     }
-    double density = reader->units.kilograms / pow(reader->units.metres, 3);
     sst_material it = {.label = sst_reader_label(reader, prim)};
-    it.static_friction = sst_take_amount(reader, prim, "physics:staticFriction", 1, 0);
-    it.dynamic_friction = sst_take_amount(reader, prim, "physics:dynamicFriction", 1, 0);
-    it.restitution = sst_take_amount(reader, prim, "physics:restitution", 1, 0);
-    it.density = sst_take_amount(reader, prim, "physics:density", density, 0);
+    it.static_friction = sst_take_amount(reader, prim, "physics:staticFriction", 0);
+    it.dynamic_friction = sst_take_amount(reader, prim, "physics:dynamicFriction", 0);
+    it.restitution = sst_take_amount(reader, prim, "physics:restitution", 0);
+    it.density = sst_take_amount(reader, prim, "physics:density", 0);
     it.friction_rule = (sst_combine)sst_take_word(reader, prim, "physxMaterial:frictionCombineMode",
                                                   sst_combine_words, SST_AVERAGE);
     it.restitution_rule = (sst_combine)sst_take_word(

@@ -3,13 +3,11 @@
 
 #include "physics/reader.h"
 
-// One freedom of one joint prim, as its schemas name and measure it.
+// One freedom of one joint prim, as its schemas name it.
 typedef struct {
     sst_reader *reader;
     const sst_prim *prim;
     const char *instance;
-    bool angular;
-    double unit, effort; // In SI: one unit of position, and one of force or torque.
     char name[96];
 } axis_reader;
 
@@ -19,16 +17,15 @@ static const char *named(axis_reader *self, const char *before, const char *afte
     return self->name;
 }
 
-static double take_amount(axis_reader *self, const char *before, const char *after, double unit,
-                          double otherwise)
+static double take_amount(axis_reader *self, const char *before, const char *after, double otherwise)
 {
-    return sst_take_amount(self->reader, self->prim, named(self, before, after), unit, otherwise);
+    return sst_take_amount(self->reader, self->prim, named(self, before, after), otherwise);
 }
 
 static void read_limits(axis_reader *self, const char *low, const char *high, sst_freedom *it)
 {
-    it->low = sst_take_limit(self->reader, self->prim, low, self->unit, -INFINITY);
-    it->high = sst_take_limit(self->reader, self->prim, high, self->unit, INFINITY);
+    it->low = sst_take_limit(self->reader, self->prim, low, -INFINITY);
+    it->high = sst_take_limit(self->reader, self->prim, high, INFINITY);
     if (it->low > it->high || it->low == INFINITY || it->high == -INFINITY) {
         it->low = 1;
         it->high = -1;
@@ -42,33 +39,30 @@ static void read_drive(axis_reader *self, sst_drive *drive)
     drive->enabled = true;
     drive->acceleration =
         sst_take_word(reader, self->prim, named(self, "drive:", ":physics:type"), types, 0);
-    // An acceleration is in units of length, or in radians, for each second squared.
-    double effort = !drive->acceleration ? self->effort : self->angular ? 1 : self->unit;
-    drive->stiffness = take_amount(self, "drive:", ":physics:stiffness", effort / self->unit, 0);
-    drive->damping = take_amount(self, "drive:", ":physics:damping", effort / self->unit, 0);
-    drive->max_force = take_amount(self, "drive:", ":physics:maxForce", self->effort, INFINITY);
+    drive->stiffness = take_amount(self, "drive:", ":physics:stiffness", 0);
+    drive->damping = take_amount(self, "drive:", ":physics:damping", 0);
+    drive->max_force = take_amount(self, "drive:", ":physics:maxForce", INFINITY);
     drive->position =
         sst_take_track(reader, self->prim, named(self, "drive:", ":physics:targetPosition"),
-                       self->unit, &drive->positions);
+                       &drive->positions);
     drive->velocity =
         sst_take_track(reader, self->prim, named(self, "drive:", ":physics:targetVelocity"),
-                       self->unit, &drive->velocities);
+                       &drive->velocities);
 }
 
 static void read_losses(axis_reader *self, sst_freedom *it)
 {
     static const char axis[] = "physxJointAxis:";
-    double inertia = self->effort / (self->angular ? 1 : self->unit);
-    it->armature = sst_take_amount(self->reader, self->prim, "physxJoint:armature", inertia, 0);
-    it->armature = take_amount(self, axis, ":armature", inertia, it->armature);
-    it->max_speed = sst_take_amount(self->reader, self->prim, "physxJoint:maxJointVelocity",
-                                    self->unit, INFINITY);
-    double own_speed = take_amount(self, axis, ":maxJointVelocity", self->unit, INFINITY);
+    it->armature = sst_take_amount_like(self->reader, self->prim, "physxJoint:armature", named(self, axis, ":armature"), 0);
+    it->armature = take_amount(self, axis, ":armature", it->armature);
+    it->max_speed = sst_take_amount_like(self->reader, self->prim, "physxJoint:maxJointVelocity",
+                                    named(self, axis, ":maxJointVelocity"), INFINITY);
+    double own_speed = take_amount(self, axis, ":maxJointVelocity", INFINITY);
     it->max_speed = isfinite(own_speed) ? own_speed : it->max_speed;
     it->damping =
-        take_amount(self, axis, ":viscousFrictionCoefficient", self->effort / self->unit, 0);
-    it->friction = take_amount(self, axis, ":dynamicFrictionEffort", self->effort, 0);
-    if (take_amount(self, axis, ":staticFrictionEffort", self->effort, 0) > it->friction) {
+        take_amount(self, axis, ":viscousFrictionCoefficient", 0);
+    it->friction = take_amount(self, axis, ":dynamicFrictionEffort", 0);
+    if (take_amount(self, axis, ":staticFrictionEffort", 0) > it->friction) {
         sst_prim_report(self->prim, self->name, &sst_rule_physics_approximated,
                         "the joint has its dynamic friction at rest too");
     }
@@ -78,9 +72,9 @@ static void read_own_limits(axis_reader *self, sst_joint_type type, sst_freedom 
 {
     if (type == SST_DISTANCE_JOINT) {
         double low =
-            sst_take_limit(self->reader, self->prim, "physics:minDistance", self->unit, -1);
+            sst_take_limit(self->reader, self->prim, "physics:minDistance", -1);
         double high =
-            sst_take_limit(self->reader, self->prim, "physics:maxDistance", self->unit, -1);
+            sst_take_limit(self->reader, self->prim, "physics:maxDistance", -1);
         it->high = high >= 0 ? high : INFINITY;
         it->low = low >= 0 && isfinite(low) ? sst_least(low, it->high) : -INFINITY;
         if (low > it->high) {
@@ -98,14 +92,9 @@ static void read_own_limits(axis_reader *self, sst_joint_type type, sst_freedom 
 
 static void read_freedom(sst_reader *reader, const sst_prim *prim, sst_joint *joint, int index)
 {
-    bool angular = sst_is_angular(index);
-    double metres = reader->units.metres;
     axis_reader self = {.reader = reader,
                         .prim = prim,
-                        .instance = sst_freedom_instance(joint, index),
-                        .angular = angular,
-                        .unit = angular ? SST_DEGREE : metres,
-                        .effort = reader->units.kilograms * metres * (angular ? metres : 1)};
+                        .instance = sst_freedom_instance(joint, index)};
     sst_freedom *it = &joint->freedoms[index];
     bool own = joint->type != SST_GENERIC_JOINT && index == sst_joint_freedom(joint);
     if (own) {
@@ -120,9 +109,9 @@ static void read_freedom(sst_reader *reader, const sst_prim *prim, sst_joint *jo
     }
     if (sst_prim_has_api(prim, named(&self, "PhysicsJointStateAPI:", ""))) {
         it->position = sst_take_real(reader, prim, named(&self, "state:", ":physics:position"),
-                                     self.unit, NAN);
+                                     NAN);
         it->velocity = sst_take_real(reader, prim, named(&self, "state:", ":physics:velocity"),
-                                     self.unit, NAN);
+                                     NAN);
     }
     if (index != SST_DISTANCE && joint->type != SST_DISTANCE_JOINT && (own || !sst_is_locked(it))) {
         read_losses(&self, it);
@@ -141,7 +130,7 @@ static bool read_end(sst_reader *reader, const sst_prim *prim, sst_joint *joint,
     }
     const sst_prim *target = targets.count ? targets.items[0] : reader->stage->root;
     sst_pose local = SST_NO_MOVE;
-    sst_take_vector(reader, prim, side ? "physics:localPos1" : "physics:localPos0",
+    sst_take_point(reader, prim, side ? "physics:localPos1" : "physics:localPos0",
                     &local.position);
     sst_take_quat(reader, prim, side ? "physics:localRot1" : "physics:localRot0",
                   &local.orientation);
@@ -160,7 +149,7 @@ static bool read_end(sst_reader *reader, const sst_prim *prim, sst_joint *joint,
 
 static double cone_angle(sst_reader *reader, const sst_prim *prim, const char *name)
 {
-    double angle = sst_take_limit(reader, prim, name, SST_DEGREE, -1);
+    double angle = sst_take_limit(reader, prim, name, -1);
     return angle >= 0 ? angle : INFINITY;
 }
 
@@ -168,15 +157,14 @@ static void read_joint(sst_reader *reader, const sst_prim *prim, sst_joint_type 
 {
     bool has_axis = type >= SST_REVOLUTE_JOINT && type <= SST_SPHERICAL_JOINT;
     int axis = has_axis ? sst_take_word(reader, prim, "physics:axis", sst_axis_words, 0) : 0;
-    double force = reader->units.kilograms * reader->units.metres;
     sst_joint joint = sst_joint_defaults(type, axis);
     joint.label = sst_reader_label(reader, prim);
     joint.enabled = sst_take_flag(reader, prim, "physics:jointEnabled", true);
     joint.collide = sst_take_flag(reader, prim, "physics:collisionEnabled", false);
     joint.excluded = sst_take_flag(reader, prim, "physics:excludeFromArticulation", false);
-    joint.break_force = sst_take_amount(reader, prim, "physics:breakForce", force, INFINITY);
+    joint.break_force = sst_take_amount(reader, prim, "physics:breakForce", INFINITY);
     joint.break_torque = sst_take_amount(reader, prim, "physics:breakTorque",
-                                         force * reader->units.metres, INFINITY);
+                                         INFINITY);
     if (type == SST_SPHERICAL_JOINT) {
         joint.cone[0] = cone_angle(reader, prim, "physics:coneAngle0Limit");
         joint.cone[1] = cone_angle(reader, prim, "physics:coneAngle1Limit");
@@ -214,20 +202,15 @@ static int target_joint(sst_reader *reader, const sst_prim *prim, const char *na
     return targets.count ? sst_reader_index(reader, targets.items[0], SST_AS_JOINT) : SST_NONE;
 }
 
-static double joint_unit(const sst_reader *reader, int joint)
+// The fallback is one of the attribute's own units, such as a degree for each centimetre.
+static double take_gearing(sst_reader *reader, const sst_prim *prim, const char *name)
 {
-    return joint != SST_NONE && reader->physics->scene.joints[joint].type == SST_PRISMATIC_JOINT
-               ? reader->units.metres
-               : SST_DEGREE;
+    return sst_take_real(reader, prim, name, sst_si_unit(reader->units, prim, name));
 }
 
-// The gearing and offset are in the two joints' own units until here.
 static void add_coupling(sst_reader *reader, const sst_prim *prim, sst_coupling coupling)
 {
     coupling.label = sst_reader_label(reader, prim);
-    coupling.offset *= joint_unit(reader, coupling.joints[0]);
-    coupling.gearing *=
-        joint_unit(reader, coupling.joints[0]) / joint_unit(reader, coupling.joints[1]);
     const char *fault = sst_coupling_fault(&reader->physics->scene, &coupling);
     if (fault) {
         sst_prim_report(prim, NULL, &sst_rule_physics_target, "the coupling is left out: %s",
@@ -244,11 +227,11 @@ static void read_mimic(sst_reader *reader, const sst_prim *prim, const char *ins
     sst_coupling it = {
         .joints = {sst_reader_index(reader, prim, SST_AS_JOINT),
                    target_joint(reader, prim, named(&self, prefix, ":referenceJoint"))}};
-    it.gearing = sst_take_real(reader, prim, named(&self, prefix, ":gearing"), 1, 1);
-    it.offset = sst_take_real(reader, prim, named(&self, prefix, ":offset"), 1, 0);
+    it.gearing = take_gearing(reader, prim, named(&self, prefix, ":gearing"));
+    it.offset = sst_take_real(reader, prim, named(&self, prefix, ":offset"), 0);
     sst_take(reader, prim, named(&self, prefix, ":referenceJointAxis")); // It has only one.
     sst_take(reader, prim, named(&self, prefix, ":dampingRatio"));
-    if (take_amount(&self, prefix, ":naturalFrequency", 1, 0) > 0) {
+    if (take_amount(&self, prefix, ":naturalFrequency", 0) > 0) {
         sst_prim_report(prim, self.name, &sst_rule_physics_approximated,
                         "the mimic joint is rigid: its frequency and damping ratio are not used");
     }
@@ -271,8 +254,8 @@ static void read_gears(sst_reader *reader, const sst_prim *prim, bool rack)
     sst_coupling it = {.meshed = true};
     it.joints[0] = target_joint(reader, prim, rack ? "physics:hinge" : "physics:hinge1");
     it.joints[1] = target_joint(reader, prim, rack ? "physics:prismatic" : "physics:hinge0");
-    it.gearing = rack ? -sst_take_real(reader, prim, "physics:ratio", 1, 1)
-                      : sst_take_real(reader, prim, "physics:gearRatio", 1, 1);
+    it.gearing = rack ? -take_gearing(reader, prim, "physics:ratio")
+                      : take_gearing(reader, prim, "physics:gearRatio");
     if (sst_take_flag(reader, prim, "physics:jointEnabled", true)) {
         add_coupling(reader, prim, it);
     }

@@ -15,7 +15,6 @@ void sst_read_lunco_anchors(sst_reader *reader, const sst_prim *prim, sst_joint 
                       &frame->orientation);
         bool authored = sst_take_vector(
             reader, prim, side ? "physics:localPos1" : "physics:localPos0", &frame->position);
-        frame->position = sst_scale(frame->position, reader->units.metres);
         if (!authored && !side && joint->bodies[0] != SST_NONE && joint->bodies[1] != SST_NONE) {
             frame->position = sst_pose_in(scene->bodies[joint->bodies[0]].pose,
                                           scene->bodies[joint->bodies[1]].pose)
@@ -33,10 +32,10 @@ void sst_read_lunco_gear(sst_reader *reader, const sst_prim *prim)
             sst_take_targets(reader, prim, i ? "physxGearJoint:hinge1" : "physxGearJoint:hinge0");
         it.joints[i] = sst_reader_index(reader, hinge.count ? hinge.items[0] : NULL, SST_AS_JOINT);
     }
-    it.gearing = -sst_take_real(reader, prim, "physxGearJoint:gearRatio", 1, 1);
-    it.offset = -sst_take_real(reader, prim, "drive:angular:physics:targetPosition", 1, 0);
-    it.stiffness = sst_take_amount(reader, prim, "drive:angular:physics:stiffness", 1, 0);
-    it.damping = sst_take_amount(reader, prim, "drive:angular:physics:damping", 1, 0);
+    it.gearing = -sst_take_real(reader, prim, "physxGearJoint:gearRatio", 1);
+    it.offset = -sst_take_real(reader, prim, "drive:angular:physics:targetPosition", 0);
+    it.stiffness = sst_take_amount(reader, prim, "drive:angular:physics:stiffness", 0);
+    it.damping = sst_take_amount(reader, prim, "drive:angular:physics:damping", 0);
     const char *fault = sst_coupling_fault(&reader->physics->scene, &it);
     if (fault) {
         sst_prim_report(prim, NULL, &sst_rule_physics_target, "the gear is left out: %s", fault);

@@ -10,9 +10,9 @@ bool sst_is_ray_wheel(const sst_reader *reader, const sst_prim *prim)
            sst_reader_body(reader, prim->parent) != SST_NONE;
 }
 
-static double amount(const sst_prim *prim, const char *name, double unit)
+static double amount(const sst_reader *reader, const sst_prim *prim, const char *name)
 {
-    double value = sst_prim_real(prim, name, SST_DEFAULT_TIME, 0) * unit;
+    double value = sst_prim_real(prim, name, SST_DEFAULT_TIME, 0) * sst_si_unit(reader->units, prim, name);
     return value > 0 && isfinite(value) ? value : 0;
 }
 
@@ -22,7 +22,7 @@ static void fold_mass(sst_reader *reader, const sst_prim *prim, sst_mass *masses
     int index = sst_reader_body(reader, prim);
     sst_body *body = (sst_body *)&reader->physics->scene.bodies[index];
     sst_mass *sum = &masses[index];
-    double mass = amount(prim, "physxVehicleWheel:mass", reader->units.kilograms);
+    double mass = amount(reader, prim, "physxVehicleWheel:mass");
     sst_vec3 hub = sst_pose_apply(sst_pose_inverse(body->pose),
                                   sst_reader_placement(reader, prim).translation);
     sst_vec3 lever = sst_sub(hub, sum->centre);
@@ -42,11 +42,10 @@ static void fit_wheel(sst_reader *reader, const sst_prim *prim, int index)
 {
     sst_physics *physics = reader->physics;
     const sst_scene *scene = &physics->scene;
-    sst_units units = reader->units;
-    double mass = amount(prim, "physxVehicleWheel:mass", units.kilograms);
-    double radius = amount(prim, "physxVehicleWheel:radius", units.metres);
+    double mass = amount(reader, prim, "physxVehicleWheel:mass");
+    double radius = amount(reader, prim, "physxVehicleWheel:radius");
     double moment =
-        amount(prim, "physxVehicleWheel:moi", units.kilograms * units.metres * units.metres);
+        amount(reader, prim, "physxVehicleWheel:moi");
     moment = moment > 0 ? moment : mass * radius * radius / 2;
     for (sst_joint *it = (sst_joint *)scene->joints; it < scene->joints + scene->joint_count;
          it++) {
@@ -56,8 +55,7 @@ static void fit_wheel(sst_reader *reader, const sst_prim *prim, int index)
             ((sst_body *)scene->bodies)[index].mass = (sst_mass){
                 .mass = mass, .inertia = {0.6 * moment, 0.6 * moment, moment}, .axes = axes};
             it->freedoms[SST_ROT_X + it->axis].damping =
-                amount(prim, "physxVehicleWheel:dampingRate",
-                       units.kilograms * units.metres * units.metres);
+                amount(reader, prim, "physxVehicleWheel:dampingRate");
         }
     }
     sst_material slick = {
@@ -71,26 +69,24 @@ static void fit_wheel(sst_reader *reader, const sst_prim *prim, int index)
 
 static void fit_joint(sst_reader *reader, const sst_prim *prim, sst_joint *joint)
 {
-    double kilograms = reader->units.kilograms;
-    double force = kilograms * reader->units.metres;
     if (joint->type == SST_PRISMATIC_JOINT &&
         sst_prim_has_api(prim, "LunCoPrismaticSuspensionAPI")) {
         joint->freedoms[SST_TRANS_X + joint->axis].drive = (sst_drive){
             .enabled = true,
             .stiffness =
-                sst_take_amount(reader, prim, "lunco:prismaticSuspension:stiffness", kilograms, 0),
+                sst_take_amount(reader, prim, "lunco:prismaticSuspension:stiffness", 0),
             .damping =
-                sst_take_amount(reader, prim, "lunco:prismaticSuspension:damping", kilograms, 0),
-            .max_force = sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce", force,
+                sst_take_amount(reader, prim, "lunco:prismaticSuspension:damping", 0),
+            .max_force = sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce",
                                          INFINITY),
             .position = sst_take_real(reader, prim, "lunco:prismaticSuspension:restPosition",
-                                      reader->units.metres, 0)};
+                                      0)};
     }
     for (int i = 0; i < SST_DISTANCE; i++) {
         sst_freedom *it = &joint->freedoms[i];
         double rate = sst_take_amount(
             reader, prim,
-            sst_is_angular(i) ? "lunco:jointDamping:angular" : "lunco:jointDamping:linear", 1, 0);
+            sst_is_angular(i) ? "lunco:jointDamping:angular" : "lunco:jointDamping:linear", 0);
         if (rate > 0 && !sst_is_locked(it) && !it->drive.enabled) {
             it->drive = (sst_drive){
                 .enabled = true, .acceleration = true, .damping = rate, .max_force = INFINITY};

@@ -1,7 +1,5 @@
 #include "physics/reader.h"
 
-#define LARGEST 1e37 // Exporters write the largest float for "no limit".
-
 int sst_reader_body(const sst_reader *reader, const sst_prim *prim)
 {
     int body = SST_NONE;
@@ -58,36 +56,50 @@ static double checked(const sst_prim *prim, const char *name, double value, bool
     return sound ? value : otherwise;
 }
 
-double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                      double otherwise)
+// `like` names the attribute whose unit it has; NULL for a flag, which has none.
+static double take_number(sst_reader *reader, const sst_prim *prim, const char *name,
+                          const char *like, double otherwise)
 {
     double value;
     if (!take_value(reader, prim, name) ||
         !sst_prim_reals(prim, name, reader->units.start, &value, 1)) {
         return otherwise;
     }
-    value = fabs(value) > LARGEST ? copysign(INFINITY, value) : value * unit;
+    if (fabs(value) > SST_NO_LIMIT) {
+        value = copysign(INFINITY, value);
+    } else if (like && value != 0) {
+        value *= sst_si_unit(reader->units, prim, like);
+    }
     return checked(prim, name, value, !isnan(value), otherwise);
 }
 
-double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                     double otherwise)
+double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise)
 {
-    double value = sst_take_limit(reader, prim, name, unit, otherwise);
+    return take_number(reader, prim, name, name, otherwise);
+}
+
+double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise)
+{
+    double value = sst_take_limit(reader, prim, name, otherwise);
     return checked(prim, name, value, !isinf(value), otherwise);
 }
 
-double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                       double otherwise)
+double sst_take_amount_like(sst_reader *reader, const sst_prim *prim, const char *name,
+                            const char *like, double otherwise)
 {
-    double value = sst_take_limit(reader, prim, name, unit, otherwise);
+    double value = take_number(reader, prim, name, like, otherwise);
     return checked(prim, name, value, value >= 0 && (isfinite(value) || isinf(otherwise)),
                    otherwise);
 }
 
+double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise)
+{
+    return sst_take_amount_like(reader, prim, name, name, otherwise);
+}
+
 bool sst_take_flag(sst_reader *reader, const sst_prim *prim, const char *name, bool otherwise)
 {
-    return sst_take_limit(reader, prim, name, 1, otherwise) != 0;
+    return take_number(reader, prim, name, NULL, otherwise) != 0;
 }
 
 // Minus infinity is how the schemas say "not given".
@@ -99,19 +111,28 @@ static bool take_numbers(sst_reader *reader, const sst_prim *prim, const char *n
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        if (isnan(checked(prim, name, v[i], fabs(v[i]) < LARGEST, NAN))) {
+        if (isnan(checked(prim, name, v[i], fabs(v[i]) < SST_NO_LIMIT, NAN))) {
             return false;
         }
     }
     return true;
 }
 
-bool sst_take_vector(sst_reader *reader, const sst_prim *prim, const char *name, sst_vec3 *vector)
+bool sst_take_point(sst_reader *reader, const sst_prim *prim, const char *name, sst_vec3 *point)
 {
     double v[3];
     bool taken = take_numbers(reader, prim, name, v, 3);
-    *vector = taken ? (sst_vec3){v[0], v[1], v[2]} : *vector;
+    *point = taken ? (sst_vec3){v[0], v[1], v[2]} : *point;
     return taken;
+}
+
+bool sst_take_vector(sst_reader *reader, const sst_prim *prim, const char *name, sst_vec3 *vector)
+{
+    if (!sst_take_point(reader, prim, name, vector)) {
+        return false;
+    }
+    *vector = sst_scale(*vector, sst_si_unit(reader->units, prim, name));
+    return true;
 }
 
 bool sst_take_quat(sst_reader *reader, const sst_prim *prim, const char *name, sst_quat *quat)
@@ -139,12 +160,12 @@ int sst_take_word(sst_reader *reader, const sst_prim *prim, const char *name,
     return otherwise;
 }
 
-double sst_take_track(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                      sst_track *track)
+double sst_take_track(sst_reader *reader, const sst_prim *prim, const char *name, sst_track *track)
 {
     sst_time_codes times = {0};
     sst_attribute_times(prim, name, &times);
     double *pairs = SST_NEW(&reader->arena, double, 2 * times.count);
+    double unit = times.count ? sst_si_unit(reader->units, prim, name) : 1;
     size_t count = 0;
     for (size_t i = 0; i < times.count; i++) {
         double time = (times.items[i] - reader->units.start) / reader->units.codes_per_second;
@@ -156,7 +177,7 @@ double sst_take_track(sst_reader *reader, const sst_prim *prim, const char *name
     }
     free(times.items);
     if (count < 2) {
-        return sst_take_real(reader, prim, name, unit, 0);
+        return sst_take_real(reader, prim, name, 0);
     }
     sst_take(reader, prim, name);
     *track = (sst_track){pairs, count};

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "geometry/binding.h"
+#include "geometry/dimensions.h"
 #include "geometry/transform.h"
-#include "geometry/units.h"
 #include "physics/rules.h"
 #include "physics/words.h"
 #include "stage/schema.h"
@@ -62,14 +62,19 @@ sst_affine sst_reader_placement(sst_reader *reader, const sst_prim *prim);
 bool sst_take(sst_reader *reader, const sst_prim *prim, const char *name);
 
 // Each gives `otherwise`, or false, unless a sound value is authored; an unsound one is reported.
-// Numbers are multiplied by `unit`, and the largest float counts as infinite.
-double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                      double otherwise); // Anything but NaN.
-double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                     double otherwise); // Finite.
-double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                       double otherwise); // Not negative; infinite only where `otherwise` is.
+// Numbers come in SI, by the table of dimensions, and the largest float counts as infinite.
+double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise); // Anything but NaN.
+double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise); // Finite.
+double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise); // Not negative; infinite only where `otherwise` is.
+
+// The same for an attribute that serves several freedoms, in the unit of the attribute `like`.
+double sst_take_amount_like(sst_reader *reader, const sst_prim *prim, const char *name,
+                            const char *like, double otherwise);
+
 bool sst_take_flag(sst_reader *reader, const sst_prim *prim, const char *name, bool otherwise);
+
+// A vector comes in SI too. A point stays in the prim's own units, for sst_reader_placement.
+bool sst_take_point(sst_reader *reader, const sst_prim *prim, const char *name, sst_vec3 *point);
 bool sst_take_vector(sst_reader *reader, const sst_prim *prim, const char *name, sst_vec3 *vector);
 bool sst_take_quat(sst_reader *reader, const sst_prim *prim, const char *name, sst_quat *quat);
 
@@ -78,8 +83,7 @@ int sst_take_word(sst_reader *reader, const sst_prim *prim, const char *name,
                   const char *const *words, int otherwise);
 
 // A number that may be animated: its value at the start, and its track if it changes.
-double sst_take_track(sst_reader *reader, const sst_prim *prim, const char *name, double unit,
-                      sst_track *track);
+double sst_take_track(sst_reader *reader, const sst_prim *prim, const char *name, sst_track *track);
 
 // The prims that a relationship names. Those that are not there are reported, and are NULL.
 typedef struct {
