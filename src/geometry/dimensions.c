@@ -31,7 +31,7 @@ static const sst_dimension fixed[] = {
 typedef struct {
     const sst_prim *prim;
     sst_measured quantity;
-    const char *instance; // Where it starts in the name; NULL where the schema has none.
+    const char *instance; // Where it starts in the name; empty where the schema has none.
     sst_arena arena;
 } attribute;
 
@@ -42,7 +42,7 @@ typedef enum { UNDECIDED, SLIDES, TURNS } freedom_kind;
 // The rest of the name after a row's prefix; NULL where the name does not start so.
 static const char *after_prefix(const char *name, const char *prefix, const char **instance)
 {
-    *instance = NULL;
+    *instance = "";
     for (; *prefix; prefix++) {
         if (*prefix == '*') {
             *instance = name;
@@ -168,7 +168,7 @@ static freedom_kind kind_of_joint(attribute *self, const sst_prim *joint)
 // How the freedom moves that the attribute is about.
 static freedom_kind kind_of_freedom(attribute *self)
 {
-    if (!self->instance) {
+    if (!*self->instance) {
         // Newton's actuators are prims of their own, which name their joints.
         const sst_prim *driven = first_target(self, "newton:targets");
         return kind_of_joint(self, driven ? driven : self->prim);
@@ -275,8 +275,8 @@ static sst_dimension of_tyre_grip(const sst_prim *tyre)
     while (wheel && !sst_prim_has_api(wheel, schema)) {
         wheel = sst_prim_walk(wheel, root, true);
     }
-    bool of_physx = wheel && !sst_prim_authors_any(wheel, "lunco:");
-    return fixed[of_physx ? SST_IS_FORCE : SST_IS_MASS];
+    bool of_lunco = sst_prim_authors_any(wheel ? wheel : tyre, "lunco:");
+    return fixed[of_lunco ? SST_IS_MASS : SST_IS_FORCE];
 }
 
 static sst_dimension of_applied_load(const attribute *self)
@@ -356,7 +356,7 @@ static sst_dimension of_context(attribute *self)
 
 bool sst_dimension_of(const sst_prim *prim, const char *name, sst_dimension *dimension)
 {
-    attribute found = {.prim = prim};
+    attribute found = {.prim = prim, .instance = ""};
     if (!find_quantity(name, &found)) {
         return false;
     }

@@ -1,8 +1,5 @@
-// Naming the layers of a layout, tying them together, and writing them.
+// Naming the layers of a layout, and tying them together.
 #include "pack/layout.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 #include "layer/asset_paths.h"
 #include "layer/rules.h"
@@ -12,16 +9,9 @@
 #include "stage/rules.h"
 #include "stage/schema.h"
 
-enum { MOST_FILES = 6 };
-
 typedef struct {
     sst_restructuring it;
-    const char *folder; // Of the entry layer.
-    struct file {
-        const char *name; // From that folder.
-        sst_layer *layer;
-    } files[MOST_FILES];
-    size_t file_count;
+    sst_layout_files files;
 } writer;
 
 sst_layer *sst_restructuring_layer(sst_restructuring *self)
@@ -37,17 +27,17 @@ static const sst_path *child_path(const writer *self, const sst_path *parent, co
     return sst_path_append(context, parent, SST_PATH_PRIM, sst_name_of(context, name));
 }
 
-static struct file *add_file(writer *self, const char *name, const sst_path *top)
+static sst_layout_file *add_file(writer *self, const char *name, const sst_path *top)
 {
-    struct file *file = &self->files[self->file_count++];
-    *file = (struct file){name, sst_restructuring_layer(&self->it)};
+    sst_layout_file *file = &self->files.items[self->files.count++];
+    *file = (sst_layout_file){name, sst_restructuring_layer(&self->it)};
     sst_draft root = {file->layer, file->layer->root};
     const sst_layer *source = self->it.stage->root_layer;
     // Only the entry layer says what the asset is, but all must agree on time.
     for (const sst_field *field = source->root->fields; field; field = field->next) {
         bool timing =
             field->key == sst_key_timeCodesPerSecond || field->key == sst_key_framesPerSecond;
-        if (timing || (self->file_count == 1 && !sst_is_arc_key(field->key))) {
+        if (timing || (self->files.count == 1 && !sst_is_arc_key(field->key))) {
             sst_spec_set(file->layer, root.spec, field->key, field->value);
         }
     }
@@ -58,7 +48,7 @@ static struct file *add_file(writer *self, const char *name, const sst_path *top
     return file;
 }
 
-static const char *from_payloads(writer *self, const struct file *file)
+static const char *from_payloads(writer *self, const sst_layout_file *file)
 {
     return sst_arena_format(&self->it.arena, ".%s", strchr(file->name, '/'));
 }
@@ -71,7 +61,7 @@ static void plan_prop(writer *self, const char *stem, const char *extension)
     sst_arena *arena = &self->it.arena;
     add_file(self, sst_arena_format(arena, "payloads/%s_base%s", stem, extension), self->it.top);
     add_file(self, sst_arena_format(arena, "payloads/%s_physics%s", stem, extension), self->it.top);
-    struct file *file =
+    sst_layout_file *file =
         add_file(self, sst_arena_format(arena, "payloads/%s_meshes.usdc", stem), self->it.top);
     sst_draft_prim(file->layer, self->it.top, "Xform");
     for (size_t i = 0; i < SST_COUNT(stores); i++) {
@@ -96,10 +86,10 @@ static void plan_robot(writer *self, const char *extension)
     add_file(self, sst_arena_format(arena, "payloads/Physics/physics%s", extension), self->it.top);
     for (size_t i = 0; i < SST_COUNT(stores); i++) {
         const sst_path *scope = child_path(self, &sst_root_path, stores[i].scope);
-        struct file *file = add_file(self,
-                                     sst_arena_format(arena, "payloads/%s%s", stores[i].file,
-                                                      i == SST_SHAPES ? ".usdc" : extension),
-                                     scope);
+        sst_layout_file *file = add_file(self,
+                                         sst_arena_format(arena, "payloads/%s%s", stores[i].file,
+                                                          i == SST_SHAPES ? ".usdc" : extension),
+                                         scope);
         self->it.stores[i] =
             (sst_store){file->layer, sst_draft_prim(file->layer, scope, "Scope").spec,
                         from_payloads(self, file), ""};
@@ -188,32 +178,37 @@ static sst_name into_payloads(void *user, const sst_asset_use *use)
 static void fill(writer *self, const sst_parts *parts)
 {
     for (size_t part = 0; part < SST_PARTS; part++) {
-        sst_layer *layer = self->files[part].layer;
+        sst_layer *layer = self->files.items[part].layer;
         const sst_store *store = &self->it.stores[SST_OWN_STORE + part];
         copy_contents(layer, layer->root, parts->layers[part]->root, part == SST_BASE);
         store->scope->specifier = says_something(store->scope, false) ? SST_CLASS : SST_OVER;
         copy_contents(layer, layer->root, store->layer->root, false);
     }
-    sst_layer_prim(self->files[SST_PHYSICS].layer, self->it.top);
+    sst_layer_prim(self->files.items[SST_PHYSICS].layer, self->it.top);
 }
 
 // The physics is a sublayer, and no payload, so that joints can name any root prim.
 static void tie_entry(writer *self, const sst_layer *roots)
 {
-    sst_layer *entry = self->files[SST_ENTRY].layer;
+    sst_layer *entry = self->files.items[SST_ENTRY].layer;
     sst_layer_visit_assets(entry, into_payloads, self);
-    sst_draft_sublayer(entry,
-                       sst_arena_format(&self->it.arena, "./%s", self->files[SST_PHYSICS].name));
+    const sst_field *order = sst_spec_field(roots->root, sst_key_primOrder);
+    if (order) {
+        sst_spec_set(entry, entry->root, order->key, order->value);
+    }
+    sst_draft_sublayer(
+        entry, sst_arena_format(&self->it.arena, "./%s", self->files.items[SST_PHYSICS].name));
     for (const sst_spec *it = sst_spec_first(roots->root, SST_CHILDREN); it; it = it->next) {
         const sst_spec *in_base =
-            sst_spec_find(self->files[SST_BASE].layer->root, SST_CHILDREN, it->name);
+            sst_spec_find(self->files.items[SST_BASE].layer->root, SST_CHILDREN, it->name);
         if (in_base) {
             sst_spec *own = sst_spec_like(entry, entry->root, it);
             own->specifier = it->specifier;
             own->type_name = it->type_name;
-            add_reference(self, entry, own,
-                          sst_arena_format(&self->it.arena, "./%s", self->files[SST_BASE].name),
-                          sst_spec_path(entry->context, it));
+            add_reference(
+                self, entry, own,
+                sst_arena_format(&self->it.arena, "./%s", self->files.items[SST_BASE].name),
+                sst_spec_path(entry->context, it));
         }
     }
     sst_draft_note((sst_draft){entry, sst_layer_prim(entry, self->it.top)}, "kind", SST_TYPE_TOKEN,
@@ -223,86 +218,20 @@ static void tie_entry(writer *self, const sst_layer *roots)
 // A layout must reach each of its layers, whichever variants are selected.
 static void tie_stores(writer *self)
 {
-    sst_layer *base = self->files[SST_BASE].layer;
+    sst_layer *base = self->files.items[SST_BASE].layer;
     sst_map used = {0};
     sst_layer_visit_assets(base, note_use, &used);
-    for (size_t i = SST_PARTS; i < self->file_count; i++) {
-        const char *file = sst_name_of(base->context, from_payloads(self, &self->files[i]));
+    for (size_t i = SST_PARTS; i < self->files.count; i++) {
+        const char *file = sst_name_of(base->context, from_payloads(self, &self->files.items[i]));
         if (!sst_map_get(&used, SST_KEY(file), 0).number) {
-            const char *name = sst_arena_format(&self->it.arena, "_%s",
-                                                sst_layer_default_path(self->files[i].layer)->name);
+            const char *name = sst_arena_format(
+                &self->it.arena, "_%s", sst_layer_default_path(self->files.items[i].layer)->name);
             sst_spec *holder = sst_layer_prim(base, child_path(self, &sst_root_path, name));
             holder->specifier = SST_CLASS;
             add_reference(self, base, holder, file, NULL);
         }
     }
     sst_map_free(&used);
-}
-
-typedef struct {
-    writer *writer;
-    const char *folder;
-} relocation;
-
-static sst_name make_relative(void *user, const sst_asset_use *use)
-{
-    const relocation *to = user;
-    return *use->path != '/'
-               ? use->path
-               : sst_name_of(to->writer->it.stage->context,
-                             sst_file_relative(&to->writer->it.arena, to->folder, use->path));
-}
-
-static const char *path_of(writer *self, size_t file)
-{
-    return sst_file_join(&self->it.arena, self->folder, self->files[file].name);
-}
-
-// With no entry layer of ours there yet, whatever is in payloads/ is another asset's.
-static bool may_write(const writer *self, const char *path, bool must_be_new)
-{
-    bool input = sst_assets_has_read(self->it.stage->assets, path);
-    if (input || (must_be_new && sst_file_exists(path))) {
-        sst_report(&self->it.stage->context->findings, &sst_rule_overwrites_input,
-                   (sst_location){0}, NULL, "'%s' is %s", path,
-                   input ? "one of the asset's own layers" : "a layer of another asset");
-        return false;
-    }
-    return true;
-}
-
-// The entry layer comes last, so that it is there only when all that it needs is.
-static sst_status save_files(writer *self)
-{
-    sst_status status = SST_OK;
-    for (size_t i = self->file_count; i-- && !status;) {
-        const char *path = path_of(self, i);
-        relocation to = {self, sst_file_folder(&self->it.arena, path)};
-        int error = sst_folder_make(to.folder);
-        sst_layer_visit_assets(self->files[i].layer, make_relative, &to);
-        status = error
-                     ? sst_report_io(&self->it.stage->context->findings, "create", to.folder, error)
-                     : sst_layer_save(self->files[i].layer, path);
-    }
-    return status;
-}
-
-static sst_status save_package(writer *self, const char *output)
-{
-    sst_findings *findings = &self->it.stage->context->findings;
-    char *scratch = sst_arena_format(&self->it.arena, "%s/.simstage-XXXXXX", self->folder);
-    int error = sst_folder_make(self->folder);
-    if (error || !mkdtemp(scratch)) {
-        return sst_report_io(findings, "write", output, error ? error : errno);
-    }
-    self->folder = scratch;
-    sst_status status = save_files(self);
-    sst_findings_flush(findings);
-    sst_open_options options = *self->it.options;
-    options.library = sst_assets_library(self->it.stage->assets, &self->it.arena);
-    status = status ? status : sst_convert(path_of(self, SST_ENTRY), output, &options);
-    sst_remove_tree(scratch);
-    return status;
 }
 
 // With no default prim, the first root that can be moved, or else the first that is defined.
@@ -337,26 +266,23 @@ static sst_status restructure(writer *self, const char *output, sst_layout layou
                    "the stage has no prim to be the asset's root");
         return SST_ERROR_INPUT;
     }
-    bool package = sst_has_extension(output, ".usdz");
+    self->it.packed = sst_has_extension(output, ".usdz");
     const char *name = sst_file_name(output);
-    self->folder = sst_file_folder(arena, sst_file_absolute(arena, output));
+    self->it.folder = sst_file_folder(arena, sst_file_absolute(arena, output));
     plan(self,
-         package ? sst_arena_format(arena, "%.*s.usda", (int)(strlen(name) - strlen(".usdz")), name)
-                 : name,
+         self->it.packed
+             ? sst_arena_format(arena, "%.*s.usda", (int)(strlen(name) - strlen(".usdz")), name)
+             : name,
          layout);
-    sst_status status = may_write(self, output, false) ? SST_OK : SST_ERROR_ARGUMENT;
-    for (size_t i = 1; i < self->file_count && !package && !status; i++) {
-        status = may_write(self, path_of(self, i), !sst_file_exists(output)) ? SST_OK
-                                                                             : SST_ERROR_ARGUMENT;
-    }
+
     sst_parts parts;
-    if (status || !sst_layout_vary(&self->it, &parts) || (findings->errors && !stage->keep_going)) {
-        return status ? status : SST_ERROR_INPUT;
+    if (!sst_layout_vary(&self->it, &parts) || (findings->errors && !stage->keep_going)) {
+        return SST_ERROR_INPUT;
     }
     fill(self, &parts);
     tie_entry(self, parts.layers[SST_BASE]);
     tie_stores(self);
-    return package ? save_package(self, output) : save_files(self);
+    return sst_layout_save(&self->it, &self->files, output);
 }
 
 sst_status sst_convert_layout(const char *input, const char *output, sst_layout layout,
@@ -379,6 +305,8 @@ sst_status sst_convert_layout(const char *input, const char *output, sst_layout 
     free((void *)self.it.layers.items);
     free((void *)self.it.stages.items);
     sst_map_free(&self.it.stored);
+    sst_map_free(&self.it.imports);
+    sst_map_free(&self.it.searched);
     sst_map_free(&self.it.names_taken);
     sst_arena_free(&self.it.arena);
     sst_stage_close(self.it.stage);

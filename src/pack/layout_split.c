@@ -32,7 +32,7 @@ static bool is_physics_schema(const char *name)
                        name, (const char *[]){"Physics", "Physx", "Mjc", "Newton", "Isaac", NULL});
 }
 
-static bool is_physics_property(const char *name)
+bool sst_is_physics_property(const char *name)
 {
     return starts_with_any(name, (const char *[]){"physics:", "physx",
                                                   "drive:", "limit:", "state:", "mjc:", "newton:",
@@ -47,7 +47,7 @@ bool sst_spec_has_physics(const sst_spec *spec)
         found |= is_physics_schema(((const sst_name *)schemas.items)[i]);
     }
     for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
-        found |= is_physics_property(it->name);
+        found |= sst_is_physics_property(it->name);
     }
     return found;
 }
@@ -55,6 +55,16 @@ bool sst_spec_has_physics(const sst_spec *spec)
 static bool has_type(const sst_spec *spec, const char *type)
 {
     return spec->type_name && sst_equal(spec->type_name, type);
+}
+
+static bool is_program(const sst_spec *spec)
+{
+    sst_items schemas = sst_spec_items(spec, sst_key_apiSchemas);
+    bool found = false;
+    for (size_t i = 0; i < schemas.count; i++) {
+        found |= sst_equal(((const sst_name *)schemas.items)[i], "LunCoProgramAPI");
+    }
+    return found;
 }
 
 static bool is_all_physics(const sst_spec *spec)
@@ -106,7 +116,7 @@ static bool goes_along(consignment it, const sst_spec *spec)
     }
     bool placing = starts_with_any(
         spec->name, (const char *[]){"xformOp", "visibility", "purpose", "material:binding", NULL});
-    return !is_physics_property(spec->name) && !leaves(spec, it.top) &&
+    return !sst_is_physics_property(spec->name) && !leaves(spec, it.top) &&
            !(it.store == SST_SHAPES && placing);
 }
 
@@ -234,7 +244,7 @@ static bool escapes(const dealer *self, const sst_spec *spec, const sst_path *pr
     const sst_spec *inner = prototype_of(self, spec);
     bool found = inner && escapes(self, inner, sst_spec_path(self->flat->context, inner), scope);
     for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it && !found; it = it->next) {
-        found = !is_physics_property(it->name) && leaves(it, prototype) &&
+        found = !sst_is_physics_property(it->name) && leaves(it, prototype) &&
                 (!scope || leaves(it, scope));
     }
     for (const sst_spec *it = sst_spec_first(spec, SST_CHILDREN); it && !found; it = it->next) {
@@ -303,10 +313,11 @@ static void deal_schemas(const dealer *self, const sst_spec *spec, const sst_pat
     }
 }
 
-// The validator wants a Scope of these names hidden; as an Xform it stays as it is.
+// The validator wants a Scope of these names hidden; as an Xform it stays as it is. But a program
+// on a Scope belongs to the parent, and on an Xform it would not.
 static sst_name type_for(const dealer *self, const sst_spec *spec)
 {
-    bool reserved = has_type(spec, "Scope") &&
+    bool reserved = has_type(spec, "Scope") && !is_program(spec) &&
                     (sst_equal(spec->name, "Meshes") || sst_equal(spec->name, "Visuals"));
     return reserved ? sst_name_of(self->flat->context, "Xform") : spec->type_name;
 }
@@ -330,16 +341,19 @@ static void deal(const dealer *self, const sst_spec *spec, const sst_path *path,
         }
     }
     for (const sst_field *field = spec->fields; field; field = field->next) {
-        if (field->key != sst_key_apiSchemas && field->key != sst_key_references) {
+        if (field->key == sst_key_primOrder) {
+            sst_spec_set(self->layers[SST_ENTRY], spec_in(self, SST_ENTRY, path), field->key,
+                         field->value);
+        } else if (field->key != sst_key_apiSchemas && field->key != sst_key_references) {
             sst_spec_set(self->layers[SST_BASE], own, field->key, field->value);
         }
     }
     deal_schemas(self, spec, path);
     for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
         // A path cannot lead out of a reference, so one to another root prim is in the entry layer.
-        int part = is_physics_property(it->name) ? SST_PHYSICS
-                   : leaves(it, self->top)       ? SST_ENTRY
-                                                 : SST_BASE;
+        int part = sst_is_physics_property(it->name) ? SST_PHYSICS
+                   : leaves(it, self->top)           ? SST_ENTRY
+                                                     : SST_BASE;
         if (!goes_along(stored, it)) {
             sst_spec_copy(self->layers[part], spec_in(self, part, path), it,
                           (sst_rebasing){self->top, self->roots[part]});
@@ -365,6 +379,11 @@ sst_parts sst_layout_split(sst_restructuring *self, const sst_layer *flat)
     sst_map hashes = {0};
     for (size_t i = 0; i < SST_PARTS; i++) {
         parts.layers[i] = sst_restructuring_layer(self);
+    }
+    const sst_field *order = sst_spec_field(flat->root, sst_key_primOrder);
+    if (order) {
+        sst_spec_set(parts.layers[SST_BASE], parts.layers[SST_BASE]->root, order->key,
+                     order->value);
     }
     for (const sst_spec *it = sst_spec_first(flat->root, SST_CHILDREN); it; it = it->next) {
         const sst_path *path = sst_spec_path(flat->context, it);

@@ -5,6 +5,7 @@
 #include "pack/specs.h"
 #include "stage/export.h"
 #include "stage/opinions.h"
+#include "stage/schema.h"
 
 enum { MOST_COMPOSITIONS = 1024 };
 
@@ -236,6 +237,61 @@ static void select_variant(sst_layer *layer, choice it)
         sst_dictionary_over(&layer->arena, own, sst_spec_get(prim, sst_key_variantSelection)));
 }
 
+static void state_order(const sst_flat *flat, const sst_prim *parent)
+{
+    name_list names = {0};
+    for (const sst_prim *child = parent->first_child; child; child = child->next) {
+        SST_PUSH(&names, child->path->name);
+    }
+    if (names.count > 1 && !parent->prototype) {
+        sst_spec_set(flat->layer, sst_flat_spec(flat, parent), sst_key_primOrder,
+                     sst_value_make(&flat->layer->arena, SST_TYPE_TOKEN, SST_LIST,
+                                    (const void *)names.items, names.count));
+    }
+    free((void *)names.items);
+}
+
+// Prims from different layers and variants would compose in another order. But programs run in the
+// order of their prims, and the first PhysicsScene is the one that counts.
+static void keep_order(const sst_flat *flat)
+{
+    size_t programs = 0;
+    size_t scenes = 0;
+    for (size_t i = 0; i < flat->prims.count; i++) {
+        programs += sst_prim_has_api(flat->prims.items[i].prim, "LunCoProgramAPI");
+        scenes += sst_equal(flat->prims.items[i].prim->type_name, "PhysicsScene");
+    }
+    if (programs || scenes > 1) {
+        state_order(flat, flat->stage->root);
+        for (size_t i = 0; i < flat->prims.count; i++) {
+            state_order(flat, flat->prims.items[i].prim);
+        }
+    }
+}
+
+// To metres, kilograms and Z up. False only where the stage is too large to go on.
+static bool convert(sst_restructuring *self, sst_stage *stage, sst_layer *layer)
+{
+    sst_flat flat;
+    bool fits = sst_flat_open(&flat, stage, layer);
+    bool rescales = flat.units.metres != 1 || flat.units.kilograms != 1;
+    bool turns = flat.units.up == 1;
+    if (fits && rescales) {
+        sst_layout_convert_units(&flat);
+    }
+    if (fits && turns) {
+        sst_layout_turn_up(&flat, self->top);
+        sst_layout_turn_wires(&flat);
+    }
+    if (fits && (rescales || turns)) {
+        sst_layout_judge_scripts(self, &flat);
+    }
+    sst_layout_keep_reach(self, &flat);
+    keep_order(&flat);
+    sst_flat_close(&flat);
+    return fits;
+}
+
 static bool build(sst_restructuring *self, const choice *chosen, sst_parts *parts);
 
 static bool vary(sst_restructuring *self, const choice *chosen, const sst_prim *prim, sst_name name,
@@ -270,13 +326,15 @@ static bool build(sst_restructuring *self, const choice *chosen, sst_parts *part
                         MOST_COMPOSITIONS);
         return false;
     }
-    const sst_stage *stage = compose(self, chosen);
+    sst_stage *stage = compose(self, chosen);
     if (!stage) {
         return false;
     }
     sst_layer *flat = sst_flatten(stage, NULL);
     SST_PUSH(&self->layers, flat);
-    sst_layout_normalise(flat, stage, self->top);
+    if (!convert(self, stage, flat)) {
+        return false;
+    }
     *parts = sst_layout_split(self, flat);
     const sst_prim *top = chosen ? sst_stage_prim(stage, chosen->prim) : stage->root;
     bool fine = true;

@@ -37,3 +37,23 @@ const sst_rule sst_rule_pack_ground = {
 const sst_rule sst_rule_pack_newton_inertia = {
     "primvaria/newton-inertia", SST_WARNING,
     "Add to each moment the body's stiffest drive, per radian, times (0.001 / 0.3)^2."};
+
+const sst_rule sst_rule_layout_dimension = {"layout/unknown-dimension", SST_ERROR,
+                                            "Correct or remove the attribute. One of your own "
+                                            "keeps its number if you declare it `custom`."};
+const sst_rule sst_rule_layout_number_kept = {
+    "layout/number-kept", SST_WARNING,
+    "If it is a length or a mass in the old units, convert it in the layout by hand."};
+const sst_rule sst_rule_layout_axis = {"layout/up-axis", SST_ERROR,
+                                       "Change that part, or author the scene with Z up."};
+const sst_rule sst_rule_layout_program = {
+    "layout/program", SST_ERROR,
+    "Give the program such values through wires, which are converted; or convert the scene without "
+    "the program, and write it for metres and Z up."};
+const sst_rule sst_rule_layout_reach = {
+    "layout/out-of-reach", SST_ERROR,
+    "Write the layout beside the scene, or inside the same library and twin; or give --library "
+    "here and at each run."};
+const sst_rule sst_rule_layout_foreign_file = {
+    "layout/foreign-file", SST_ERROR,
+    "Write the layout into another folder, or move that file away."};

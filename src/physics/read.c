@@ -41,8 +41,7 @@ static void read_scene(sst_reader *reader, const sst_prim *prim)
     sst_vec3 *gravity = &reader->physics->scene.gravity;
     sst_vec3 direction = {0};
     sst_take_vector(reader, prim, "physics:gravityDirection", &direction);
-    double magnitude =
-        sst_take_limit(reader, prim, "physics:gravityMagnitude", -1);
+    double magnitude = sst_take_limit(reader, prim, "physics:gravityMagnitude", -1);
     if (magnitude == INFINITY) {
         sst_prim_report(prim, "physics:gravityMagnitude", &sst_rule_physics_value,
                         "gravity is infinite, so the Earth's is used");

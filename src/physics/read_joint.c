@@ -17,7 +17,8 @@ static const char *named(axis_reader *self, const char *before, const char *afte
     return self->name;
 }
 
-static double take_amount(axis_reader *self, const char *before, const char *after, double otherwise)
+static double take_amount(axis_reader *self, const char *before, const char *after,
+                          double otherwise)
 {
     return sst_take_amount(self->reader, self->prim, named(self, before, after), otherwise);
 }
@@ -42,25 +43,23 @@ static void read_drive(axis_reader *self, sst_drive *drive)
     drive->stiffness = take_amount(self, "drive:", ":physics:stiffness", 0);
     drive->damping = take_amount(self, "drive:", ":physics:damping", 0);
     drive->max_force = take_amount(self, "drive:", ":physics:maxForce", INFINITY);
-    drive->position =
-        sst_take_track(reader, self->prim, named(self, "drive:", ":physics:targetPosition"),
-                       &drive->positions);
-    drive->velocity =
-        sst_take_track(reader, self->prim, named(self, "drive:", ":physics:targetVelocity"),
-                       &drive->velocities);
+    drive->position = sst_take_track(
+        reader, self->prim, named(self, "drive:", ":physics:targetPosition"), &drive->positions);
+    drive->velocity = sst_take_track(
+        reader, self->prim, named(self, "drive:", ":physics:targetVelocity"), &drive->velocities);
 }
 
 static void read_losses(axis_reader *self, sst_freedom *it)
 {
     static const char axis[] = "physxJointAxis:";
-    it->armature = sst_take_amount_like(self->reader, self->prim, "physxJoint:armature", named(self, axis, ":armature"), 0);
+    it->armature = sst_take_amount_like(self->reader, self->prim, "physxJoint:armature",
+                                        named(self, axis, ":armature"), 0);
     it->armature = take_amount(self, axis, ":armature", it->armature);
     it->max_speed = sst_take_amount_like(self->reader, self->prim, "physxJoint:maxJointVelocity",
-                                    named(self, axis, ":maxJointVelocity"), INFINITY);
+                                         named(self, axis, ":maxJointVelocity"), INFINITY);
     double own_speed = take_amount(self, axis, ":maxJointVelocity", INFINITY);
     it->max_speed = isfinite(own_speed) ? own_speed : it->max_speed;
-    it->damping =
-        take_amount(self, axis, ":viscousFrictionCoefficient", 0);
+    it->damping = take_amount(self, axis, ":viscousFrictionCoefficient", 0);
     it->friction = take_amount(self, axis, ":dynamicFrictionEffort", 0);
     if (take_amount(self, axis, ":staticFrictionEffort", 0) > it->friction) {
         sst_prim_report(self->prim, self->name, &sst_rule_physics_approximated,
@@ -71,10 +70,8 @@ static void read_losses(axis_reader *self, sst_freedom *it)
 static void read_own_limits(axis_reader *self, sst_joint_type type, sst_freedom *it)
 {
     if (type == SST_DISTANCE_JOINT) {
-        double low =
-            sst_take_limit(self->reader, self->prim, "physics:minDistance", -1);
-        double high =
-            sst_take_limit(self->reader, self->prim, "physics:maxDistance", -1);
+        double low = sst_take_limit(self->reader, self->prim, "physics:minDistance", -1);
+        double high = sst_take_limit(self->reader, self->prim, "physics:maxDistance", -1);
         it->high = high >= 0 ? high : INFINITY;
         it->low = low >= 0 && isfinite(low) ? sst_least(low, it->high) : -INFINITY;
         if (low > it->high) {
@@ -92,9 +89,8 @@ static void read_own_limits(axis_reader *self, sst_joint_type type, sst_freedom 
 
 static void read_freedom(sst_reader *reader, const sst_prim *prim, sst_joint *joint, int index)
 {
-    axis_reader self = {.reader = reader,
-                        .prim = prim,
-                        .instance = sst_freedom_instance(joint, index)};
+    axis_reader self = {
+        .reader = reader, .prim = prim, .instance = sst_freedom_instance(joint, index)};
     sst_freedom *it = &joint->freedoms[index];
     bool own = joint->type != SST_GENERIC_JOINT && index == sst_joint_freedom(joint);
     if (own) {
@@ -108,10 +104,10 @@ static void read_freedom(sst_reader *reader, const sst_prim *prim, sst_joint *jo
         read_drive(&self, &it->drive);
     }
     if (sst_prim_has_api(prim, named(&self, "PhysicsJointStateAPI:", ""))) {
-        it->position = sst_take_real(reader, prim, named(&self, "state:", ":physics:position"),
-                                     NAN);
-        it->velocity = sst_take_real(reader, prim, named(&self, "state:", ":physics:velocity"),
-                                     NAN);
+        it->position =
+            sst_take_real(reader, prim, named(&self, "state:", ":physics:position"), NAN);
+        it->velocity =
+            sst_take_real(reader, prim, named(&self, "state:", ":physics:velocity"), NAN);
     }
     if (index != SST_DISTANCE && joint->type != SST_DISTANCE_JOINT && (own || !sst_is_locked(it))) {
         read_losses(&self, it);
@@ -130,8 +126,7 @@ static bool read_end(sst_reader *reader, const sst_prim *prim, sst_joint *joint,
     }
     const sst_prim *target = targets.count ? targets.items[0] : reader->stage->root;
     sst_pose local = SST_NO_MOVE;
-    sst_take_point(reader, prim, side ? "physics:localPos1" : "physics:localPos0",
-                    &local.position);
+    sst_take_point(reader, prim, side ? "physics:localPos1" : "physics:localPos0", &local.position);
     sst_take_quat(reader, prim, side ? "physics:localRot1" : "physics:localRot0",
                   &local.orientation);
     if (!target) {
@@ -163,8 +158,7 @@ static void read_joint(sst_reader *reader, const sst_prim *prim, sst_joint_type 
     joint.collide = sst_take_flag(reader, prim, "physics:collisionEnabled", false);
     joint.excluded = sst_take_flag(reader, prim, "physics:excludeFromArticulation", false);
     joint.break_force = sst_take_amount(reader, prim, "physics:breakForce", INFINITY);
-    joint.break_torque = sst_take_amount(reader, prim, "physics:breakTorque",
-                                         INFINITY);
+    joint.break_torque = sst_take_amount(reader, prim, "physics:breakTorque", INFINITY);
     if (type == SST_SPHERICAL_JOINT) {
         joint.cone[0] = cone_angle(reader, prim, "physics:coneAngle0Limit");
         joint.cone[1] = cone_angle(reader, prim, "physics:coneAngle1Limit");

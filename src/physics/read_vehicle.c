@@ -12,7 +12,8 @@ bool sst_is_ray_wheel(const sst_reader *reader, const sst_prim *prim)
 
 static double amount(const sst_reader *reader, const sst_prim *prim, const char *name)
 {
-    double value = sst_prim_real(prim, name, SST_DEFAULT_TIME, 0) * sst_si_unit(reader->units, prim, name);
+    double value =
+        sst_prim_real(prim, name, SST_DEFAULT_TIME, 0) * sst_si_unit(reader->units, prim, name);
     return value > 0 && isfinite(value) ? value : 0;
 }
 
@@ -44,8 +45,7 @@ static void fit_wheel(sst_reader *reader, const sst_prim *prim, int index)
     const sst_scene *scene = &physics->scene;
     double mass = amount(reader, prim, "physxVehicleWheel:mass");
     double radius = amount(reader, prim, "physxVehicleWheel:radius");
-    double moment =
-        amount(reader, prim, "physxVehicleWheel:moi");
+    double moment = amount(reader, prim, "physxVehicleWheel:moi");
     moment = moment > 0 ? moment : mass * radius * radius / 2;
     for (sst_joint *it = (sst_joint *)scene->joints; it < scene->joints + scene->joint_count;
          it++) {
@@ -73,14 +73,11 @@ static void fit_joint(sst_reader *reader, const sst_prim *prim, sst_joint *joint
         sst_prim_has_api(prim, "LunCoPrismaticSuspensionAPI")) {
         joint->freedoms[SST_TRANS_X + joint->axis].drive = (sst_drive){
             .enabled = true,
-            .stiffness =
-                sst_take_amount(reader, prim, "lunco:prismaticSuspension:stiffness", 0),
-            .damping =
-                sst_take_amount(reader, prim, "lunco:prismaticSuspension:damping", 0),
-            .max_force = sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce",
-                                         INFINITY),
-            .position = sst_take_real(reader, prim, "lunco:prismaticSuspension:restPosition",
-                                      0)};
+            .stiffness = sst_take_amount(reader, prim, "lunco:prismaticSuspension:stiffness", 0),
+            .damping = sst_take_amount(reader, prim, "lunco:prismaticSuspension:damping", 0),
+            .max_force =
+                sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce", INFINITY),
+            .position = sst_take_real(reader, prim, "lunco:prismaticSuspension:restPosition", 0)};
     }
     for (int i = 0; i < SST_DISTANCE; i++) {
         sst_freedom *it = &joint->freedoms[i];

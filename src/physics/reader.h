@@ -63,9 +63,12 @@ bool sst_take(sst_reader *reader, const sst_prim *prim, const char *name);
 
 // Each gives `otherwise`, or false, unless a sound value is authored; an unsound one is reported.
 // Numbers come in SI, by the table of dimensions, and the largest float counts as infinite.
-double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise); // Anything but NaN.
-double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise); // Finite.
-double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name, double otherwise); // Not negative; infinite only where `otherwise` is.
+double sst_take_limit(sst_reader *reader, const sst_prim *prim, const char *name,
+                      double otherwise); // Anything but NaN.
+double sst_take_real(sst_reader *reader, const sst_prim *prim, const char *name,
+                     double otherwise); // Finite.
+double sst_take_amount(sst_reader *reader, const sst_prim *prim, const char *name,
+                       double otherwise); // Not negative; infinite only where `otherwise` is.
 
 // The same for an attribute that serves several freedoms, in the unit of the attribute `like`.
 double sst_take_amount_like(sst_reader *reader, const sst_prim *prim, const char *name,

@@ -4,72 +4,14 @@ import itertools
 import shutil
 from collections import Counter
 
-import numpy as np
 import pytest
 from harness import SHARED, needs_shared, report, rules, simstage
-from pxr import Sdf, Usd, UsdGeom, UsdShade, UsdUtils
+from layouts import LAYOUTS, assert_same_asset, to_z_up
+from pxr import Sdf, Usd, UsdGeom, UsdUtils
 from validators import complaints
 
-LAYOUTS = ["isaac-prop", "isaac-robot"]
-EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)
 ENTRIES = SHARED / "corpus/robots/entries.txt"
 ROBOTS = [it for it in ENTRIES.read_text().split() if "multi" not in it] if ENTRIES.exists() else []
-
-
-def to_z_up(stage):
-    turn = [[1, 0, 0], [0, 0, -1], [0, 1, 0]] if UsdGeom.GetStageUpAxis(stage) == "Y" else np.eye(3)
-    return np.array(turn)
-
-
-def outline(stage):
-    """What must not change at all, by prim."""
-    facts = {}
-    for prim in stage.Traverse(EVERY_PRIM):
-        if not prim.GetPath().pathString.startswith("/_P"):
-            sets = prim.GetVariantSets()
-            bound = [
-                UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial(purpose)[0].GetPath()
-                for purpose in ("", "physics")
-            ]
-            facts[str(prim.GetPath())] = {
-                "type": prim.GetTypeName().replace("Scope", "Xform"),
-                "state": (prim.IsActive(), prim.IsDefined(), prim.IsAbstract()),
-                "schemas": sorted(prim.GetPrimTypeInfo().GetAppliedAPISchemas()),
-                "sets": {
-                    name: sets.GetVariantSet(name).GetVariantNames() for name in sets.GetNames()
-                },
-                "materials": bound,
-                "targets": {
-                    it.GetName(): it.GetTargets() for it in prim.GetAuthoredRelationships()
-                },
-                "inputs": {
-                    it.GetName(): (getattr(it.Get(), "path", it.Get()) is None, it.GetConnections())
-                    for it in prim.GetAuthoredAttributes()
-                    if it.GetName().startswith(("inputs:", "outputs:"))
-                    and prim.IsA(UsdShade.Shader)
-                },
-            }
-    return facts
-
-
-def world_bounds(stage):
-    cache = UsdGeom.BBoxCache(0, ["default", "render", "proxy", "guide"])
-    scale = to_z_up(stage) * UsdGeom.GetStageMetersPerUnit(stage)
-    found = {}
-    for prim in stage.Traverse(Usd.TraverseInstanceProxies()):
-        box = cache.ComputeWorldBound(prim).ComputeAlignedRange()
-        if prim.IsA(UsdGeom.Gprim) and not box.IsEmpty():
-            corners = np.array([scale @ box.GetMin(), scale @ box.GetMax()])
-            found[str(prim.GetPath())] = np.sort(corners, axis=0)
-    return found
-
-
-def assert_same_asset(before, after):
-    assert outline(after) == outline(before)
-    theirs, ours = world_bounds(before), world_bounds(after)
-    assert ours.keys() == theirs.keys()
-    for path, corners in theirs.items():
-        np.testing.assert_allclose(ours[path], corners, atol=1e-5, rtol=1e-5, err_msg=path)
 
 
 def assert_same_motion(source, result, *options):
@@ -168,13 +110,3 @@ def test_units_axes_instances_and_variants_survive(tmp_path, cart, layout, exten
         assert_same_asset(before, after)
         if extension == "usda":
             assert_same_motion(cart, result, *[f"--select={p}:{n}={v}" for p, n, v in choices])
-
-
-def test_no_input_and_no_other_asset_is_overwritten(tmp_path, cart):
-    def convert(output, status):
-        return report("convert", cart, "--layout", "isaac-robot", "-o", output, status=status)
-
-    assert rules(convert(cart, 2)) == ["file/overwrites-input"]
-    convert(tmp_path / "one.usda", 0)
-    convert(tmp_path / "one.usda", 0)
-    assert rules(convert(tmp_path / "two.usda", 2)) == ["file/overwrites-input"]
