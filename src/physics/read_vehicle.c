@@ -17,13 +17,25 @@ static double amount(const sst_reader *reader, const sst_prim *prim, const char 
     return value > 0 && isfinite(value) ? value : 0;
 }
 
-// A ray wheel is no body, so its mass joins that of the body that it is in.
-static void fold_mass(sst_reader *reader, const sst_prim *prim, sst_mass *masses)
+// The mass that a prim which is no body adds to the body that it is in: that of a ray wheel, or of
+// a mounted part such as a battery.
+static double added_mass(sst_reader *reader, const sst_prim *prim)
+{
+    if (sst_is_ray_wheel(reader, prim)) {
+        return amount(reader, prim, "physxVehicleWheel:mass");
+    }
+    bool mounted = sst_reader_body(reader, prim) != SST_NONE &&
+                   sst_reader_index(reader, prim, SST_AS_BODY) == SST_NONE &&
+                   sst_prim_real(prim, "simstage:addsMass", SST_DEFAULT_TIME, 0) != 0;
+    return mounted ? sst_take_amount(reader, prim, "physics:mass", 0) : 0;
+}
+
+// Adds a point mass at the prim's origin to the body that the prim is in.
+static void fold_mass(sst_reader *reader, const sst_prim *prim, double mass, sst_mass *masses)
 {
     int index = sst_reader_body(reader, prim);
     sst_body *body = (sst_body *)&reader->physics->scene.bodies[index];
     sst_mass *sum = &masses[index];
-    double mass = amount(reader, prim, "physxVehicleWheel:mass");
     sst_vec3 hub = sst_pose_apply(sst_pose_inverse(body->pose),
                                   sst_reader_placement(reader, prim).translation);
     sst_vec3 lever = sst_sub(hub, sum->centre);
@@ -132,18 +144,19 @@ void sst_read_vehicles(sst_reader *reader)
         const sst_prim *prim = reader->prims.items[i];
         int body = sst_reader_index(reader, prim, SST_AS_BODY);
         int joint = sst_reader_index(reader, prim, SST_AS_JOINT);
+        double mass = added_mass(reader, prim);
         take_known(reader, prim);
         if (joint != SST_NONE) {
             fit_joint(reader, prim, (sst_joint *)&scene->joints[joint]);
         } else if (body != SST_NONE && sst_prim_has_api(prim, "PhysxVehicleWheelAPI") &&
                    sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE) {
             fit_wheel(reader, prim, body);
-        } else if (sst_is_ray_wheel(reader, prim)) {
+        } else if (mass > 0) {
             if (!masses) {
                 masses = SST_NEW(&reader->arena, sst_mass, scene->body_count);
                 sst_masses_resolve(reader->physics, masses);
             }
-            fold_mass(reader, prim, masses);
+            fold_mass(reader, prim, mass, masses);
         }
     }
 }
