@@ -25,17 +25,43 @@ static bool is_dots(const char *name)
     return sst_equal(name, ".") || sst_equal(name, "..");
 }
 
-static bool belongs(const json_t *manifest, const char *name)
+// A manifest may list more, such as a layer that the user has added to the pack.
+static bool is_generated_layer(const json_t *manifest, const char *name)
 {
     const json_t *files = json_object_get(manifest, "files");
+    const char *preset = json_string_value(json_object_get(manifest, "pack"));
+    bool listed = false;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *file = json_string_value(json_array_get(files, i));
-        if (file && sst_equal(file, name)) {
-            return true;
-        }
+        listed |= file && sst_equal(file, name);
     }
-    return files && (sst_equal(name, table_name) || sst_equal(name, manifest_name) ||
-                     sst_equal(name, preview_name));
+    if (!listed || !preset) {
+        return false;
+    }
+
+    const char *stem = sst_starts_with(name, "filaire_") ? name + strlen("filaire_") : "";
+    const char *ending = NULL;
+    if (sst_starts_with(name, "sockets")) {
+        ending = name + strlen("sockets");
+    } else if (sst_starts_with(stem, preset)) {
+        ending = stem + strlen(preset);
+    }
+    bool generated = ending && sst_equal(ending, ".usdc");
+    for (size_t i = 0; ending && i < SST_PACK_ENGINES; i++) {
+        generated |= sst_equal(ending, sst_pack_engine_endings[i]);
+    }
+    return generated;
+}
+
+// Other tools write files called manifest.json too.
+static bool belongs(const json_t *manifest, const char *name)
+{
+    if (!json_is_string(json_object_get(manifest, "contract")) ||
+        !json_is_array(json_object_get(manifest, "files"))) {
+        return false;
+    }
+    return sst_equal(name, table_name) || sst_equal(name, manifest_name) ||
+           sst_equal(name, preview_name) || is_generated_layer(manifest, name);
 }
 
 sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *findings)
@@ -50,7 +76,8 @@ sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *find
     bool occupied = false;
     for (const struct dirent *it; (it = readdir(listing));) {
         occupied |= !is_dots(it->d_name);
-        if (!is_dots(it->d_name) && !belongs(manifest, it->d_name) &&
+        bool is_folder = sst_folder_exists(sst_file_join(&arena, folder, it->d_name));
+        if (!is_dots(it->d_name) && (is_folder || !belongs(manifest, it->d_name)) &&
             (!stranger || strcmp(it->d_name, stranger) < 0)) {
             stranger = sst_arena_format(&arena, "%s", it->d_name);
         }

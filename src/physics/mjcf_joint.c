@@ -2,6 +2,8 @@
 #include "physics/filter.h"
 #include "physics/mjcf.h"
 
+#define LARGEST_GAIN 1e10
+
 static sst_pose pose_of(const sst_mjcf *self, int body)
 {
     return body == SST_NONE ? SST_NO_MOVE : self->assembly.bodies[body].pose;
@@ -32,10 +34,20 @@ static void add_actuator(sst_mjcf *self, const sst_joint *joint, const sst_drive
     sst_text *text = &self->actuators;
     double k = drive->stiffness * (drive->acceleration ? inertia : 1);
     double c = drive->damping * (drive->acceleration ? inertia : 1);
+
+    // MuJoCo takes no number above its limit. All three terms shrink alike, so the target stays.
+    double bias = k * drive->position + c * drive->velocity + drive->effort;
+    double largest = sst_most(sst_most(k, c), fabs(bias));
+    if (largest > LARGEST_GAIN) {
+        sst_mjcf_lose(self, joint->label, "gains above 1e10; they are scaled down together");
+        k *= LARGEST_GAIN / largest;
+        c *= LARGEST_GAIN / largest;
+        bias *= LARGEST_GAIN / largest;
+    }
+
     sst_text_format(text, "<general name=\"%s\" %s=\"%s\" biastype=\"affine\"", name, target, name);
     sst_mjcf_numbers(text, "gainprm", (double[]){k > 0 ? k : c}, 1);
-    sst_mjcf_vector(text, "biasprm",
-                    (sst_vec3){k * drive->position + c * drive->velocity + drive->effort, -k, -c});
+    sst_mjcf_vector(text, "biasprm", (sst_vec3){bias, -k, -c});
     if (isfinite(drive->max_force)) {
         sst_mjcf_numbers(text, "forcerange", (double[]){-drive->max_force, drive->max_force}, 2);
     }

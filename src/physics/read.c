@@ -89,6 +89,41 @@ static void read_articulations(sst_reader *reader)
     free(mechanisms);
 }
 
+// What acts on the bodies only in a run of the stage; NULL where the prim has nothing of the kind.
+static const char *behaviour_of(const sst_prim *prim)
+{
+    static const struct {
+        const char *schema, *what;
+    } kinds[] = {{"LunCoProgramAPI", "a program"},
+                 {"LunCoForceActuatorAPI", "a force actuator"},
+                 {"LunCoTorqueActuatorAPI", "a torque actuator"},
+                 {"LunCoPrismaticSuspensionAPI", "the spring of a strut"}};
+    for (size_t i = 0; i < SST_COUNT(kinds); i++) {
+        if (sst_prim_has_api(prim, kinds[i].schema)) {
+            return kinds[i].what;
+        }
+    }
+    if (sst_prim_authors_any(prim, "lunco:jointDamping:")) {
+        return "lunco:jointDamping";
+    }
+    if (sst_prim_real(prim, "simstage:addsMass", SST_DEFAULT_TIME, 0) != 0) {
+        return "the mass of a mounted part";
+    }
+    bool moves = sst_prim_has_api(prim, "PhysicsRigidBodyAPI") || sst_prim_is_joint(prim);
+    return moves && sst_prim_authors_any(prim, "inputs:") ? "what its input ports do" : NULL;
+}
+
+static void report_behaviour(const sst_reader *reader)
+{
+    for (size_t i = 0; i < reader->prims.count; i++) {
+        const char *what = behaviour_of(reader->prims.items[i]);
+        if (what) {
+            sst_prim_report(reader->prims.items[i], NULL, &sst_rule_physics_unsupported,
+                            "the description of the physics leaves out %s", what);
+        }
+    }
+}
+
 static void free_reader(sst_reader *reader)
 {
     sst_transforms_free(&reader->transforms);
@@ -134,8 +169,10 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
     sst_read_joints(&reader);
     read_articulations(&reader);
     sst_read_filters(&reader);
+    // Only a description that is to stand in for the stage has visuals.
     if (visuals) {
         sst_read_visuals(&reader);
+        report_behaviour(&reader);
     }
     if (lunco) {
         sst_read_lunco(&reader);

@@ -254,7 +254,9 @@ void sst_write_joints(sst_writer *writer)
     }
     for (size_t i = 0; i < scene->coupling_count; i++) {
         const sst_coupling *it = &scene->couplings[i];
-        if (it->meshed) {
+        if (it->stiffness + it->damping > 0) {
+            sst_writer_refuse(writer, it->label, "a sprung coupling");
+        } else if (it->meshed) {
             write_gears(writer, scope, it);
         } else {
             write_mimic(writer, it, &mimics[it->joints[0]]);

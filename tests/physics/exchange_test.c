@@ -332,7 +332,11 @@ static void what_is_impossible_or_has_no_form_is_refused_by_name(void **state)
     joint.freedoms[SST_ROT_X].drive.enabled = true;
     joint.freedoms[SST_ROT_X].drive.effort = 2;
     assert_int_equal(sst_physics_add_joint(physics, &joint), 0);
+    assert_int_equal(sst_physics_add_joint(physics, &joint), 1);
+    sst_coupling spring = {.label.name = "Belt", .joints = {0, 1}, .gearing = 1, .stiffness = 5};
+    assert_int_equal(sst_physics_add_coupling(physics, &spring), 0);
     assert_int_equal(sst_physics_save(physics, scratch_path("refused.usda")), SST_ERROR_INPUT);
+    assert_contains(sst_text_string(&log), "no-usd-form Belt 0:0 USD has no form for a sprung");
     assert_false(sst_file_exists(scratch_path("refused.usda")));
     assert_contains(sst_text_string(&log),
                     "no-usd-form Balloon 0:0 USD has no form for a gravity_scale");

@@ -5,7 +5,7 @@ import random
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import report, simstage
+from harness import PROJECT, report, simstage
 from pytest import approx
 from scenes import BODY, at, ball, joint, mesh, place, prim, run, slab, write
 
@@ -153,3 +153,21 @@ def test_mjcf_names_what_it_cannot_hold(tmp_path):
     assert (finding["rule"], finding["path"]) == ("physics/no-mjcf-form", "/J") and finding["line"]
     assert ElementTree.parse(tmp_path / "out.xml").find(".//body/joint").get("type") == "hinge"
     simstage("convert", path, "--physics", "-o", path, status=2)
+
+
+def test_mjcf_keeps_the_target_of_a_drive_that_is_too_stiff(tmp_path):
+    drive = "float drive:angular:physics"
+    stiff = f"""def PhysicsRevoluteJoint "J" (apiSchemas = ["PhysicsDriveAPI:angular"]) {{
+        rel physics:body1 = </A>\n{drive}:stiffness = 1e12\n{drive}:targetPosition = 30\n}}"""
+    path = write(tmp_path, ball("A", ORIGIN), stiff)
+    (finding,) = report("convert", path, "-o", tmp_path / "out.xml")["findings"]
+    bias = ElementTree.parse(tmp_path / "out.xml").find(".//general").get("biasprm").split()
+    assert -float(bias[0]) / float(bias[1]) == approx(math.radians(30))
+    assert "gains" in finding["message"]
+
+
+@pytest.mark.parametrize("options", [["-o", "out.xml"], ["--physics", "-o", "out.usda"]])
+def test_an_export_names_the_behaviour_that_it_leaves_out(tmp_path, options):
+    result = report("convert", PROJECT / "examples/hover/hover.usda", *options, cwd=tmp_path)
+    lost = {it["path"] for it in result["findings"] if "leaves out" in it["message"]}
+    assert lost == {"/World/Drone", "/World/Drone/Pilot", "/World/Test"}
