@@ -317,6 +317,7 @@ const sst_dimension_row sst_plain_dimensions[] = {
      "positions velocities accelerations tangents offsets translations"},
     {"", SST_IS_MATRIX, "bindTransforms restTransforms"},
     {"", SST_IS_DEGREES, "angularVelocities"},
+    {"", SST_IS_NUMBER, "normals orientations orientationsf rotations"},
     {"", SST_IS_NUMBER,
      "scales normalOffsets blendShapeWeights cornerSharpnesses creaseSharpnesses knots ranges "
      "pointWeights uKnots vKnots uRange vRange"},

@@ -119,6 +119,7 @@ CARRIED = [
     ("Xform", "half3 xformOp:translate = (1001, 0, 0)", (10.01, 0, 0)),
     ("Camera", "float4[] clippingPlanes = [(0, 0, 1, 4)]", [(0, 0, 1, 0.04)]),
     ("Xform", "float inputs:height = 4", 4),
+    ("Xform", "float3[] normals = [(0, 0, 1)]", [(0, 0, 1)]),
 ]
 
 
