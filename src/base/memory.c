@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/text.h"
+
 enum { FIRST_CHUNK = 4 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 8 << 20 };
 
 struct sst_chunk {
@@ -126,11 +128,11 @@ char *sst_arena_format(sst_arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t size = (size_t)sst_vformat(NULL, 0, format, arguments) + 1;
     va_end(arguments);
     char *text = sst_arena_take(arena, size);
     va_start(arguments, format);
-    (void)vsnprintf(text, size, format, arguments);
+    sst_vformat(text, size, format, arguments);
     va_end(arguments);
     return text;
 }

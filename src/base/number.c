@@ -1,5 +1,6 @@
 #include "base/number.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -401,4 +402,12 @@ float sst_half_to_float(uint16_t bits)
         size = fraction ? NAN : INFINITY;
     }
     return bits & 0x8000 ? -size : size;
+}
+
+double sst_strtod(const char *text, char **end)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    double value = strtod_l(text, end, plain);
+    freelocale(plain);
+    return value;
 }

@@ -7,6 +7,9 @@
 // Returns the end of the number, or NULL where there is none.
 const char *sst_parse_double(const char *text, double *value);
 
+// strtod that is the same in every locale, for what people type: it takes blanks and a plus sign.
+double sst_strtod(const char *text, char **end);
+
 // Each writes the fewest digits that read back as the same value, and returns their end.
 // The others are "inf", "-inf" and "nan". No NUL is added, and all of SST_NUMBER_SIZE may be used.
 enum { SST_NUMBER_SIZE = 32 };

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <stdio.h>
 
 void sst_text_repeat(sst_text *text, char byte, size_t count)
@@ -9,13 +10,24 @@ void sst_text_repeat(sst_text *text, char byte, size_t count)
     text->count += count;
 }
 
+// A host may have set a locale whose decimal mark is a comma, which no format that we write has.
+int sst_vformat(char *out, size_t size, const char *format, va_list arguments)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t hosts = uselocale(plain);
+    int length = vsnprintf(out, size, format, arguments);
+    uselocale(hosts);
+    freelocale(plain);
+    return length;
+}
+
 void sst_text_vformat(sst_text *text, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, again);
+    size_t size = (size_t)sst_vformat(NULL, 0, format, again);
     va_end(again);
-    (void)vsnprintf(sst_text_room(text, size), size + 1, format, arguments);
+    sst_vformat(sst_text_room(text, size), size + 1, format, arguments);
     text->count += size;
 }
 

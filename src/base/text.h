@@ -36,6 +36,9 @@ static inline char *sst_text_string(sst_text *text)
     return text->items;
 }
 
+// vsnprintf that is the same in every locale. The other functions that format text use it.
+int sst_vformat(char *out, size_t size, const char *format, va_list arguments) SST_PRINTF(3, 0);
+
 void sst_text_repeat(sst_text *text, char byte, size_t count);
 void sst_text_format(sst_text *text, const char *format, ...) SST_PRINTF(2, 3);
 void sst_text_vformat(sst_text *text, const char *format, va_list arguments) SST_PRINTF(2, 0);

@@ -1,5 +1,7 @@
 #include "render/view.h"
 
+#include "base/number.h"
+
 #define HALF_VIEW                                                                                  \
     0.26            // The tangent of half the angle that a framing camera sees from top to bottom.
 #define FILLED 0.86 // How much of the picture the subject may take up.
@@ -40,8 +42,8 @@ bool sst_bearing_parse(const char *text, sst_bearing *bearing)
     }
     char *comma;
     char *end = NULL;
-    double azimuth = strtod(text, &comma);
-    double elevation = comma > text && *comma == ',' ? strtod(comma + 1, &end) : NAN;
+    double azimuth = sst_strtod(text, &comma);
+    double elevation = comma > text && *comma == ',' ? sst_strtod(comma + 1, &end) : NAN;
     *bearing = (sst_bearing){azimuth * SST_DEGREE, elevation * SST_DEGREE, false};
     return fabs(azimuth) <= 360 && fabs(elevation) <= 90 && end > comma + 1 && !*end;
 }

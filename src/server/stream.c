@@ -272,7 +272,7 @@ static bool read_query(sst_exchange *exchange, sst_stream *stream)
     const char *rate = sst_exchange_query(exchange, "rate");
     const char *subscription = sst_exchange_query(exchange, "subscription");
     char *end = NULL;
-    double hertz = rate ? strtod(rate, &end) : 60;
+    double hertz = rate ? sst_strtod(rate, &end) : 60;
     stream->period = 1 / hertz;
     stream->subscription =
         subscription ? sst_arena_format(&stream->arena, "%s", subscription) : NULL;

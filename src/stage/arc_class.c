@@ -94,9 +94,17 @@ static sst_node *add_class(sst_indexer *indexer, sst_new_arc arc)
     if (arc.kind == SST_ARC_SPECIALIZE && (arc.parent->parent || indexer->outer)) {
         arc.silent = true;
         sst_node *stand_in = sst_add_arc(indexer, arc);
-        return stand_in && !indexer->outer && !only_passes_through(stand_in)
-                   ? lift(indexer, stand_in)
-                   : stand_in;
+        if (!stand_in || indexer->outer || only_passes_through(stand_in)) {
+            return stand_in;
+        }
+        sst_node *lifted = lift(indexer, stand_in);
+
+        // A stand-in's implications come with its copy. Where another arc has lifted the same
+        // class already there is no new copy, but this one may still be implied elsewhere.
+        if (!lifted || lifted->origin != stand_in) {
+            sst_queue_implications(indexer, stand_in);
+        }
+        return lifted;
     }
     // An implied class that lands where it came from adds nothing, but may be implied further.
     arc.silent = arc.path == arc.parent->path ||

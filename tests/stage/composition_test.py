@@ -3,12 +3,13 @@
 import contextlib
 
 import pytest
-from arc_graphs import Author, write_graph
+from arc_graphs import Author, KitAuthor, write_graph
 from harness import PROJECT, report, rules, simstage
-from judge import assert_composes_alike, describe_stage, flattened
+from judge import assert_composes_alike, describe_stage, flattened, silences_a_class
 from pxr import Tf, Usd
 
 TOO_SLOW_FOR_OPENUSD = {242}
+KITS_TOO_SLOW_FOR_OPENUSD = {9, 36, 46}
 
 
 def write(folder, name, body):
@@ -33,6 +34,44 @@ def test_random_arc_graphs(tmp_path, first):
                 assert_composes_alike(root, status=None)
                 compared += 1
     assert compared >= 75
+
+
+def test_classes_that_are_specialized_from_variants(tmp_path):
+    compared = 0
+    for seed in sorted(set(range(70)) - KITS_TOO_SLOW_FOR_OPENUSD):
+        (tmp_path / str(seed)).mkdir()
+        root = write_graph(tmp_path / str(seed), seed, KitAuthor)
+        cyclic = "usd/composition-cycle" in rules(report("inspect", root, status=None))
+        if not cyclic and not silences_a_class(root):
+            assert_composes_alike(root, status=None)
+            compared += 1
+    assert compared >= 30
+
+
+def test_a_specialize_in_a_variant_is_implied(tmp_path):
+    root = write(
+        tmp_path,
+        "root.usda",
+        """class "Kit" {
+    class "Steel" {
+        float weight = 1
+    }
+    def "Part" (variants = { string metal = "steel" }; prepend variantSets = "metal") {
+        variantSet "metal" = {
+            "steel" (prepend specializes = </Kit/Steel>) {
+            }
+        }
+    }
+}
+def "Rover" (prepend specializes = </Kit>) {
+    over "Steel" {
+        float weight = 2
+    }
+}""",
+    )
+    assert_composes_alike(root)
+    part = report("inspect", root, "/Rover/Part")["prims"]["/Rover/Part"]
+    assert part["properties"]["weight"]["value"] == "2"
 
 
 def test_every_arc_at_once(tmp_path):

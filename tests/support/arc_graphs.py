@@ -76,8 +76,40 @@ class Author:
         return "#usda 1.0\n(\n" + "\n".join(header) + "\n)\n" + "\n".join(prims) + "\n"
 
 
-def write_graph(folder, seed):
-    author = Author(seed)
+class KitAuthor(Author):
+    """Kits whose parts inherit or specialize their own siblings, often from inside a variant."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.arcs = ["specializes", "variants", self.random.choice(["inherits", "references"])]
+
+    def part(self, root, name, nesting=0):
+        metadata, lines = [f'prepend apiSchemas = ["S{next(self.numbers)}"]'], []
+        later = "abc"["abc".index(name) + 1 :]
+        for arc in ["inherits", "specializes"]:
+            if later and self.uses(arc, 0.2 + 0.3 * nesting):
+                metadata.append(f"prepend {arc} = </{root}/{self.random.choice(later)}>")
+        if nesting < 2 and self.uses("variants", 0.5):
+            metadata += [f'variantSets = "v{nesting}"', f'variants = {{ string v{nesting} = "x" }}']
+            lines.append(f'variantSet "v{nesting}" = {{\n"x" {self.part(root, name, nesting + 1)}\n}}')
+        return "(\n" + "\n".join(metadata) + "\n) {\n" + "\n".join(lines) + "\n}"
+
+    def body(self, file, root, depth, in_variant=False):
+        metadata = self.metadata(file, root)
+        parts = [
+            f'def "{name}" {self.part(root, name)}' for name in "abc" if self.random.random() < 0.6
+        ]
+        return "(\n" + "\n".join(metadata) + "\n) {\n" + "\n".join(parts) + "\n}"
+
+    def path(self, roots=ROOTS):
+        return "/" + self.random.choice(roots)
+
+    def uses(self, arc, chance):
+        return super().uses(arc, 1.5 * chance)
+
+
+def write_graph(folder, seed, kind=Author):
+    author = kind(seed)
     for file, name in enumerate(FILES):
         (folder / f"{name}.usda").write_text(author.layer(file))
     return folder / "root.usda"

@@ -61,3 +61,18 @@ def assert_composes_alike(root, status=0):
     ours = describe_stage(flattened(root, status=status))
     assert ours == describe_stage(Usd.Stage.Open(str(root)))
     return dict(ours)
+
+
+def silences_a_class(root):
+    """Whether OpenUSD 25.11 silences the copy of a specialized class that holds its opinions.
+
+    It does so where a variant repeats a specialize, and may lose the class altogether. Its later
+    source keeps the first copy, as we do.
+    """
+    stage = Usd.Stage.Open(str(root))
+    for prim in stage.TraverseAll():
+        index = prim.ComputeExpandedPrimIndex()
+        arcs = index.rootNode.children
+        if any(it.arcType.displayName == "specialize" and it.isInert for it in arcs):
+            return True
+    return False
