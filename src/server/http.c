@@ -415,4 +415,11 @@ void sst_server_run(sst_server *server)
 
     int32_t wait = server->live->playing ? PLAYING_WAIT : PAUSED_WAIT;
     server->http.run_wait(server->daemon, on_time && !resumed ? wait : 0);
+
+    // Accepting a connection, reading a request and writing its reply take a round each. In a scene
+    // that has fallen behind, a client must not wait a slow tick for each of them.
+    enum { MORE_ROUNDS = 3 };
+    for (int round = 0; !on_time && round < MORE_ROUNDS; round++) {
+        server->http.run_wait(server->daemon, 0);
+    }
 }
