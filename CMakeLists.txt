@@ -52,8 +52,6 @@ file(GLOB modelica_sources src/modelica/*.c)
 set_source_files_properties(${modelica_sources} PROPERTIES COMPILE_OPTIONS "-isystem;${cvode_INCLUDE}")
 set_source_files_properties(src/modelica/sundials.c PROPERTIES
     COMPILE_DEFINITIONS "SST_CVODE_LIBRARY=\"${cvode_LIBRARY}\";SST_KLU_LIBRARY=\"${klu_LIBRARY}\"")
-set_source_files_properties(src/geometry/decompose.c PROPERTIES
-    COMPILE_DEFINITIONS SST_COACD_LIBRARY="${coacd_LIBRARY}")
 target_link_libraries(simstage PRIVATE png turbojpeg)
 target_include_directories(simstage SYSTEM PRIVATE ${embree_INCLUDE})
 set_source_files_properties(src/render/embree.c PROPERTIES

@@ -7,7 +7,6 @@ dependencies:
   - nodejs =24
   - libmujoco =3.12
   - qhull =2020.2
-  - libcoacd =1.0
   - jansson =2.15
   - lz4-c =1.10
   - zlib =1.3
