@@ -13,7 +13,7 @@ typedef struct sst_world sst_world;
 
 // Start from sst_world_defaults(), since fields may be added.
 typedef struct {
-    double step; // In seconds. 0: chosen from the scene.
+    double step; // The longest, in seconds. It is chosen from the scene if 0, or too long.
     bool ground; // Add a floor at height zero, or under all that lies lower.
 
     // For the stage's programs; docs/programs.md.
@@ -46,7 +46,7 @@ sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose 
 // A program that faults is reported and stops alone: the result is still SST_OK.
 sst_status sst_world_run(sst_world *world, double time);
 double sst_world_time(const sst_world *world);
-double sst_world_step(const sst_world *world);
+double sst_world_step(const sst_world *world); // The one in use, which may shorten in a run.
 const char *sst_world_method(const sst_world *world); // One line about the solver, for people.
 
 // What the indices below refer to. Its poses are not those of the present.
