@@ -28,7 +28,7 @@ char *sst_libraries(void)
         XML_ExpatVersion() + strlen("expat_"), LZ4_versionString(), zlibVersion(),
         png_get_libpng_ver(NULL));
     sst_text_add(&text, "Loaded on first use, and built for:\nEmbree " RTC_VERSION_STRING
-                        "\nSUNDIALS " SUNDIALS_VERSION "\nCoACD 1\n");
+                        "\nSUNDIALS " SUNDIALS_VERSION "\n");
     sst_text_format(&text, "libmicrohttpd %x.%x.%x\n", MHD_VERSION >> 24, MHD_VERSION >> 16 & 0xff,
                     MHD_VERSION >> 8 & 0xff);
     return sst_text_string(&text);
