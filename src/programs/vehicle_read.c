@@ -1,5 +1,6 @@
 // The strict reader of wheels. Nothing has a fallback: a vehicle with a wheel that lacks anything
 // is refused, and all that each wheel lacks is named at once.
+#include "geometry/dimensions.h"
 #include "programs/rules.h"
 #include "programs/vehicle.h"
 #include "stage/schema.h"
@@ -18,9 +19,8 @@ static void fault(reader *self, const char *name, const char *problem)
     sst_text_format(&self->faults, "%s%s %s", self->faults.count ? "; " : "", name, problem);
 }
 
-// `masses` and `lengths` are the powers of those units in the quantity.
-static double number(reader *self, const sst_prim *prim, const char *name, bound limit, int masses,
-                     int lengths)
+// In SI.
+static double number(reader *self, const sst_prim *prim, const char *name, bound limit)
 {
     static const char *const wants[] = {"must be finite and not negative",
                                         "must be finite and above zero", "must be from 0 to 1"};
@@ -35,7 +35,7 @@ static double number(reader *self, const sst_prim *prim, const char *name, bound
         fault(self, name, wants[limit]);
         return 1;
     }
-    return value * pow(self->units.kilograms, masses) * pow(self->units.metres, lengths);
+    return value * sst_si_unit(self->units, prim, name);
 }
 
 static bool numbers(reader *self, const sst_prim *prim, const char *name, double *values,
@@ -103,27 +103,27 @@ static void read_tyre(reader *self, const sst_prim *prim, sst_wheel *it)
     static const char graph_name[] = "physxVehicleTire:lateralStiffnessGraph";
     static const char crawl[] = "lunco:tire:minValidatedSpeed";
     double graph[2] = {1, 1};
-    it->grip = number(self, prim, "physxVehicleTire:longitudinalStiffness", NOT_NEGATIVE, 1, 0);
+    it->grip = number(self, prim, "physxVehicleTire:longitudinalStiffness", NOT_NEGATIVE);
     if (numbers(self, prim, graph_name, graph, 2) &&
         !(graph[0] > 0 && graph[1] > 0 && isfinite(graph[0] + graph[1]))) {
         fault(self, graph_name, "must be two numbers above zero");
     }
-    it->cornering = graph[1] * self->units.kilograms * self->units.metres;
-    it->full_load = graph[0] * number(self, prim, "physxVehicleTire:restLoad", POSITIVE, 1, 1);
-    it->friction = number(self, prim, "physics:dynamicFriction", NOT_NEGATIVE, 0, 0);
-    it->crawl = sst_prim_has_value(prim, crawl) ? number(self, prim, crawl, NOT_NEGATIVE, 0, 1) : 0;
+    it->cornering = graph[1] * sst_si_unit(self->units, prim, graph_name);
+    it->full_load = graph[0] * number(self, prim, "physxVehicleTire:restLoad", POSITIVE);
+    it->friction = number(self, prim, "physics:dynamicFriction", NOT_NEGATIVE);
+    it->crawl = sst_prim_has_value(prim, crawl) ? number(self, prim, crawl, NOT_NEGATIVE) : 0;
 }
 
 static void read_own(reader *self, const sst_prim *prim, sst_wheel *it)
 {
-    it->radius = number(self, prim, "physxVehicleWheel:radius", POSITIVE, 0, 1);
-    number(self, prim, "physxVehicleWheel:width", POSITIVE, 0, 1);
-    it->mass = number(self, prim, "physxVehicleWheel:mass", POSITIVE, 1, 0);
-    it->inertia = number(self, prim, "physxVehicleWheel:moi", NOT_NEGATIVE, 1, 2);
+    it->radius = number(self, prim, "physxVehicleWheel:radius", POSITIVE);
+    number(self, prim, "physxVehicleWheel:width", POSITIVE);
+    it->mass = number(self, prim, "physxVehicleWheel:mass", POSITIVE);
+    it->inertia = number(self, prim, "physxVehicleWheel:moi", NOT_NEGATIVE);
     it->inertia = it->inertia > 0 ? it->inertia : it->mass * it->radius * it->radius / 2;
-    it->drag = number(self, prim, "physxVehicleWheel:dampingRate", NOT_NEGATIVE, 1, 2);
-    it->brake = number(self, prim, "physxVehicleWheel:maxBrakeTorque", NOT_NEGATIVE, 1, 2);
-    number(self, prim, "lunco:wheel:driveDamping", NOT_NEGATIVE, 0, 0);
+    it->drag = number(self, prim, "physxVehicleWheel:dampingRate", NOT_NEGATIVE);
+    it->brake = number(self, prim, "physxVehicleWheel:maxBrakeTorque", NOT_NEGATIVE);
+    number(self, prim, "lunco:wheel:driveDamping", NOT_NEGATIVE);
     double axis[3] = {0, 1, 0};
     numbers(self, prim, "lunco:wheel:steerAxis", axis, 3);
     it->steer_axis = (sst_vec3){axis[0], axis[1], axis[2]};
@@ -156,17 +156,17 @@ static const sst_entity *gearbox_of(reader *self, const sst_entity *motor)
 static void add_motor(reader *self, sst_entity *motor, sst_wheel *wheel)
 {
     const sst_prim *prim = motor->prim;
-    double stall = number(self, prim, "lunco:motor:stallTorque", NOT_NEGATIVE, 1, 2);
-    double speed = number(self, prim, "lunco:motor:noLoadSpeed", POSITIVE, 0, 0);
-    double rotor = number(self, prim, "lunco:motor:rotorInertia", NOT_NEGATIVE, 1, 2);
+    double stall = number(self, prim, "lunco:motor:stallTorque", NOT_NEGATIVE);
+    double speed = number(self, prim, "lunco:motor:noLoadSpeed", POSITIVE);
+    double rotor = number(self, prim, "lunco:motor:rotorInertia", NOT_NEGATIVE);
     conclude(self, motor);
     sst_entity *gearbox = (sst_entity *)gearbox_of(self, motor);
     double ratio = 1;
     if (gearbox) {
-        ratio = number(self, gearbox->prim, "lunco:gearbox:ratio", POSITIVE, 0, 0);
-        stall *= ratio * number(self, gearbox->prim, "lunco:gearbox:efficiency", FRACTION, 0, 0);
-        stall = fmin(stall, number(self, gearbox->prim, "lunco:gearbox:maxOutputTorque",
-                                   NOT_NEGATIVE, 1, 2));
+        ratio = number(self, gearbox->prim, "lunco:gearbox:ratio", POSITIVE);
+        stall *= ratio * number(self, gearbox->prim, "lunco:gearbox:efficiency", FRACTION);
+        stall =
+            fmin(stall, number(self, gearbox->prim, "lunco:gearbox:maxOutputTorque", NOT_NEGATIVE));
         conclude(self, gearbox);
         gearbox->wheel = wheel;
         gearbox->stall = stall;
@@ -220,15 +220,13 @@ static void read_wheel(reader *self, sst_entity *entity)
                       .drive = sst_port_make(runtime, entity, "drive", true),
                       .steer = sst_port_make(runtime, entity, "steer", true)};
     const sst_entity *attachment = find_attachment(self, entity);
-    number(self, attachment->prim, "physxVehicleWheelAttachment:index", NOT_NEGATIVE, 0, 0);
+    number(self, attachment->prim, "physxVehicleWheelAttachment:index", NOT_NEGATIVE);
     read_own(self, entity->prim, it);
     read_tyre(self, part(self, attachment, "physxVehicleWheelAttachment:tire"), it);
     const sst_prim *suspension = part(self, attachment, "physxVehicleWheelAttachment:suspension");
-    it->rest = number(self, suspension, "lunco:suspension:restLength", NOT_NEGATIVE, 0, 1);
-    it->spring =
-        number(self, suspension, "physxVehicleSuspension:springStrength", NOT_NEGATIVE, 1, 0);
-    it->damper =
-        number(self, suspension, "physxVehicleSuspension:springDamperRate", NOT_NEGATIVE, 1, 0);
+    it->rest = number(self, suspension, "lunco:suspension:restLength", NOT_NEGATIVE);
+    it->spring = number(self, suspension, "physxVehicleSuspension:springStrength", NOT_NEGATIVE);
+    it->damper = number(self, suspension, "physxVehicleSuspension:springDamperRate", NOT_NEGATIVE);
     bool steered = sst_prim_targets(entity->prim, "inputs:steer", &runtime->arena).count;
     if (steered && !has_api(self->vehicle->entity, "PhysxVehicleAckermannSteeringAPI")) {
         fault(self, "inputs:steer",
@@ -277,10 +275,10 @@ static void read_mixer(reader *self)
     bool steers = has_api(entity, "PhysxVehicleAckermannSteeringAPI");
     if (steers) {
         static const char strength[] = "physxVehicleAckermannSteering:strength";
-        it->lock = number(self, entity->prim, "physxVehicleAckermannSteering:maxSteerAngle",
-                          NOT_NEGATIVE, 0, 0);
+        it->lock =
+            number(self, entity->prim, "physxVehicleAckermannSteering:maxSteerAngle", NOT_NEGATIVE);
         it->ackermann = sst_prim_has_value(entity->prim, strength)
-                            ? number(self, entity->prim, strength, FRACTION, 0, 0)
+                            ? number(self, entity->prim, strength, FRACTION)
                             : 1;
         if (it->lock >= M_PI / 2) {
             fault(self, "physxVehicleAckermannSteering:maxSteerAngle",
@@ -389,13 +387,14 @@ void sst_vehicles_read(sst_runtime *runtime, size_t first)
             top->roles |= SST_OF_VEHICLE;
             read_vehicle(&self, top);
         }
+        static const char yield_name[] = "lunco:prismaticSuspension:yieldForce";
         double yield = it->joint == SST_NONE || !it->prim
                            ? 0
-                           : sst_prim_real(it->prim, "lunco:prismaticSuspension:yieldForce",
-                                           SST_DEFAULT_TIME, 0);
+                           : sst_prim_real(it->prim, yield_name, SST_DEFAULT_TIME, 0);
         if (yield > 0 && it->roles & SST_OF_DRIVEN_SLIDER) {
-            SST_PUSH(&runtime->struts, (sst_strut){it->joint, yield * it->mount->units.kilograms *
-                                                                  it->mount->units.metres});
+            SST_PUSH(&runtime->struts,
+                     (sst_strut){it->joint,
+                                 yield * sst_si_unit(it->mount->units, it->prim, yield_name)});
         }
     }
     free(self.faults.items);
