@@ -32,9 +32,6 @@ if(SIMSTAGE_TESTS)
     simstage_find(cmocka cmocka.h cmocka cmocka)
 endif()
 
-# Loaded on first use. Without it, a convex decomposition falls back to one hull, with a warning.
-find_library(coacd_LIBRARY _coacd)
-
 if(TARGET mujoco)
     file(STRINGS ${mujoco_INCLUDE}/mujoco/mujoco.h version REGEX "define mjVERSION_HEADER")
     string(REGEX MATCH "[0-9]+" version "${version}")
@@ -53,7 +50,7 @@ endif()
 
 # A bundle finds the libraries that are loaded on first use beside itself, by their sonames.
 if(SIMSTAGE_BUNDLED)
-    foreach(name coacd cvode embree klu microhttpd)
+    foreach(name cvode embree klu microhttpd)
         if(${name}_LIBRARY)
             file(REAL_PATH ${${name}_LIBRARY} path)
             string(REGEX MATCH "lib[^/]*\\.so(\\.[0-9]+)?" ${name}_LIBRARY "${path}")

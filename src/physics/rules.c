@@ -56,3 +56,6 @@ const sst_rule sst_rule_overwrites_scene = {"physics/overwrites-input", SST_ERRO
 const sst_rule sst_rule_rough_decomposition = {
     "physics/rough-decomposition", SST_WARNING,
     "Divide the mesh among several colliders; on a static body, use the approximation \"none\"."};
+const sst_rule sst_rule_ground_friction = {
+    "physics/ground-friction", SST_WARNING,
+    "To make the wheels slip, lower physics:dynamicFriction on their tyres."};

@@ -33,6 +33,8 @@ typedef struct sst_wheel {
 
     double spin, turn, angle; // Forward; how far it has rolled; steered to the right.
     double compression, load, slip, torque;
+    double held[2]; // The force in the tread of a standing tyre: along the wheel, and across it.
+    bool met_slippery_ground;
     double wanted_torque; // What the motors would give with no derating.
 } sst_wheel;
 

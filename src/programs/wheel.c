@@ -2,16 +2,23 @@
 // own; a jointed wheel is a body whose hinge is driven. Both meet the ground through the same tyre.
 #include "programs/vehicle.h"
 
+#include "physics/rules.h"
+
 #define STEERING_RATE 1.25 // rad/s
 #define TYRE_RATE                                                                                  \
     (2 * M_PI * 8) // rad/s: of a jointed tyre under its load, so that a rigid frame rests on all.
-#define HARDEST_PUSH 1e5 // N, of a suspension.
+#define HARDEST_PUSH 1e5 // N, of a suspension in LunCoSim.
+
+#define HOLDING_TIME 0.1    // Seconds in which a standing tyre turns its slip into a steady force.
+#define HOLDING_SLIP 0.2    // m/s: a tyre that slides faster holds nothing.
+#define STANDING_SPEED 0.01 // m/s, of the rim.
 
 // Where the tyre meets the ground. The load is zero in the air.
 typedef struct {
     sst_vec3 point, normal;
     double load;
-    int ground; // A body, or SST_NONE.
+    int ground;   // A body, or SST_NONE.
+    int collider; // Of the ground, where there is a load.
 } patch;
 
 // torque = slope (target - spin), up to the limit.
@@ -85,8 +92,10 @@ static patch cast(const sst_runtime *runtime, sst_wheel *it, sst_pose carrier, d
                                 velocity_at(runtime->engine, ground, hit.point));
     double spring = it->spring * it->compression;
     double damper = -sst_least(it->damper, it->borne / span) * sst_dot(velocity, hit.normal);
+    double most = runtime->options.lunco ? HARDEST_PUSH : INFINITY;
     return (patch){hit.point, hit.normal,
-                   sst_clamp(spring + sst_clamp(damper, -spring, spring), 0, HARDEST_PUSH), ground};
+                   sst_clamp(spring + sst_clamp(damper, -spring, spring), 0, most), ground,
+                   hit.collider};
 }
 
 // The contacts of a jointed wheel in the last step, as one.
@@ -104,7 +113,8 @@ static patch feel(const sst_runtime *runtime, const sst_wheel *it)
             sum.normal = sst_add_scaled(sum.normal, contact->normal,
                                         i % 2 ? contact->force : -contact->force);
             sum.load += contact->force;
-            sum.ground = colliders[contact->colliders[1 - i % 2]].geometry.body;
+            sum.collider = contact->colliders[1 - i % 2];
+            sum.ground = colliders[sum.collider].geometry.body;
         }
     }
     sum.point = sst_scale(sum.point, sum.load > 0 ? 1 / sum.load : 0);
@@ -123,6 +133,14 @@ static double spin_after(const sst_wheel *it, axle_drive drive, double pull, dou
     return (push + torque_of(drive, spin)) / resistance;
 }
 
+static void limit_to_circle(double force[2], double most)
+{
+    double total = hypot(force[0], force[1]);
+    for (int i = 0; i < 2 && total > most; i++) {
+        force[i] *= most / total;
+    }
+}
+
 // Along the wheel the force is in proportion to the slip, taken at the end of the step; across it,
 // to the angle of slip. Together they stay within the circle of friction.
 static void grip(sst_wheel *it, axle_drive drive, double along, double across, double span,
@@ -137,11 +155,44 @@ static void grip(sst_wheel *it, axle_drive drive, double along, double across, d
     double stopping = it->borne * fabs(across) / span;
     force[0] = sst_clamp(stiffness * (spin * it->radius - along), -most, most);
     force[1] = sst_clamp(sideways, -stopping, stopping);
-    double total = hypot(force[0], force[1]);
-    for (int i = 0; i < 2 && total > most; i++) {
-        force[i] *= most / total;
-    }
+    limit_to_circle(force, most);
     it->slip = it->spin * it->radius - along;
+}
+
+// Slip alone would let a parked vehicle creep down a slope. So the tread of a wheel that stands
+// still gives like a spring: across the wheel always, and along it under the brake.
+static void hold(sst_wheel *it, bool braking, double slide, double span, double force[2])
+{
+    bool parked = braking || it->drive->value == 0;
+    if (!parked || fabs(it->spin) * it->radius > STANDING_SPEED || slide > HOLDING_SLIP) {
+        it->held[0] = it->held[1] = 0;
+        return;
+    }
+    double most = it->friction * it->load;
+    for (int i = 0; i < 2; i++) {
+        it->held[i] = sst_clamp(it->held[i] + force[i] * span / HOLDING_TIME, -most, most);
+    }
+    it->held[0] = braking ? it->held[0] : 0;
+    force[0] += it->held[0];
+    force[1] += it->held[1];
+    limit_to_circle(force, most);
+}
+
+// The tyre alone decides the friction, which would surprise whoever made the ground slippery.
+static void check_ground(const sst_runtime *runtime, sst_wheel *it, int collider)
+{
+    const sst_scene *scene = &runtime->physics->scene;
+    int material = scene->colliders[collider].material;
+    if (it->met_slippery_ground || material == SST_NONE ||
+        scene->materials[material].dynamic_friction >= it->friction - 1e-6) {
+        return;
+    }
+    it->met_slippery_ground = true;
+    sst_physics_report(runtime->physics, scene->colliders[collider].label,
+                       &sst_rule_ground_friction,
+                       "a wheel grips this collider with its tyre's friction of %g, and not with "
+                       "the material's %g",
+                       it->friction, scene->materials[material].dynamic_friction);
 }
 
 static void drive_hinge(const sst_runtime *runtime, const sst_wheel *it, axle_drive drive)
@@ -170,6 +221,7 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
 {
     sst_engine *engine = runtime->engine;
     sst_pose carrier = sst_engine_body(engine, wheel->carrier).pose;
+    bool braking = is_braking(vehicle, wheel);
     bool jointed = wheel->hinge != SST_NONE;
     if (!wheel->derating) {
         wheel->derating = sst_port_make(runtime, wheel->entity, "derating", true);
@@ -191,6 +243,11 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
         sst_vec3 velocity = sst_sub(velocity_at(engine, wheel->carrier, at.point),
                                     velocity_at(engine, at.ground, at.point));
         grip(wheel, drive, sst_dot(velocity, forward), sst_dot(velocity, right), span, tyre);
+        if (!runtime->options.lunco) {
+            double slide = hypot(wheel->slip, sst_dot(velocity, right));
+            hold(wheel, braking, slide, span, tyre);
+            check_ground(runtime, wheel, at.collider);
+        }
         sst_vec3 force = sst_add_scaled(sst_scale(forward, tyre[0]), right, tyre[1]);
         force = sst_add_scaled(force, at.normal, jointed ? 0 : at.load);
         sst_engine_load(engine, wheel->carrier, at.point, force, (sst_vec3){0});
@@ -209,7 +266,6 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
         wheel->turn = remainder(wheel->turn + wheel->spin * span, 2 * M_PI);
         show(wheel);
     }
-    bool braking = is_braking(vehicle, wheel);
     wheel->torque = braking ? 0 : torque_of(drive, wheel->spin);
     wheel->wanted_torque = braking ? 0 : torque_of(motors_of(wheel, 1), wheel->spin);
 }

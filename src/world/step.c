@@ -39,15 +39,12 @@ static void shorten(sst_world *world, double limit)
     sst_engine_set_step(world->engine, world->step);
 }
 
-// Where programs have come since the start, a tick may be shorter than a step, or fall between two.
-static void fit_to_ticks(sst_world *world, double own_step)
+// Programs that are added to a running scene may tick between two steps, or twice in one.
+static bool misses_ticks(const sst_world *world)
 {
-    double tick = world->runtime->tick;
-    double limit = sst_least(tick, own_step);
-    if (exceeds(world->step, limit) && sst_runtime_ticks(world->runtime) &&
-        exceeds(world->step, fraction_of(tick, world->step))) {
-        shorten(world, limit);
-    }
+    const sst_runtime *runtime = world->runtime;
+    bool ticks = runtime->programs.count || runtime->wires.count || runtime->vehicles.count;
+    return ticks && exceeds(world->step, fraction_of(runtime->tick, world->step));
 }
 
 void sst_world_fit_step(sst_world *world)
@@ -60,7 +57,10 @@ void sst_world_fit_step(sst_world *world)
     sst_step_limit coarse = SST_ANY_STEP;
     sst_vehicles_limit_step(runtime, &own, &coarse);
     double own_step = sst_round_step(own.step);
-    fit_to_ticks(world, own_step);
+    if (misses_ticks(world)) {
+        own_step = sst_least(own_step, runtime->tick);
+        sst_limit_step(&coarse, 0, (sst_label){0}, "the ticks of the programs");
+    }
     if (!exceeds(world->step, own_step)) {
         return;
     }

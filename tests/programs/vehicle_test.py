@@ -7,55 +7,24 @@ import pytest
 from harness import PROJECT, report
 from program_scenes import command, emitted, only, program
 from pytest import approx
-from scenes import at, box, gravity, joint, prim, run, slab, write
-
-HEAD = 'upAxis = "Y"; metersPerUnit = 1'
-WHEELS = ["FL", "FR", "RL", "RR"]
-G, MASS, RADIUS, DRAG, GRIP, SPRING, STALL, FREE = 2.0, 200, 0.25, 0.1, 4000, 8000, 40, 10
-GROUND = slab("Ground", (0, -0.5, 0), (400, 1, 400))
-
-
-def vessel(address, *lines, height=0.55, variants="", name="V", place=(0, 0)):
-    arcs = f"references = @lunco://vessels/{address}.usda@; variants = {{{variants}}}"
-    head = f'def "{name}" ({arcs})'
-    return head + "\n{\n" + "\n".join([at((place[0], height, place[1])), *lines]) + "\n}\n"
-
-
-def each(part, line, schemas=""):
-    return [f'over "{part}_{it}" ({schemas})\n{{\n{line}\n}}' for it in WHEELS]
-
-
-def rover(*lines, jointed=False, **more):
-    if jointed:
-        body = 'prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]'
-        hinges = [
-            joint("Revolute", f"Hinge_{it}", "V", f"V/Wheel_{it}", [(x, -0.3, z), (0, 0, 0)])
-            for it, (z, x) in zip(
-                WHEELS, [(z, x) for z in (-0.6, 0.6) for x in (-0.65, 0.65)], strict=True
-            )
-        ]
-        lines = (*lines, *each("Wheel", "", body), *hinges)
-    return vessel("rovers/rover", *lines, **more)
-
-
-def drive(folder, seconds, *prims, options=(), pull=(0, -1, 0), status=0, **ports):
-    down = f"vector3f physics:gravityDirection = {pull}; float physics:gravityMagnitude = {G}"
-    settings = [word for name, value in ports.items() for word in ("--set", f"/V.{name}={value}")]
-    scene = prim("PhysicsScene", "Scene", (), down)
-    return run(
-        folder,
-        seconds,
-        scene,
-        GROUND,
-        *prims,
-        options=[*settings, *options],
-        head=HEAD,
-        status=status,
-    )
-
-
-def speed(result):
-    return math.hypot(*result["bodies"]["/V"]["velocity"])
+from scenes import box, gravity, joint, made_of, material, slab, write
+from vessels import (
+    DRAG,
+    FREE,
+    GRIP,
+    HEAD,
+    MASS,
+    RADIUS,
+    SPRING,
+    STALL,
+    WHEELS,
+    G,
+    drive,
+    each,
+    rover,
+    speed,
+    vessel,
+)
 
 
 def test_ride_height(tmp_path):
@@ -115,6 +84,27 @@ def test_the_steepest_slope(tmp_path, share, climbs, tyre, torque):
     pull = (0, -math.cos(share * limit), math.sin(share * limit))
     result = drive(tmp_path, 8, rover(*parts, height=0.54), pull=pull, throttle=1)
     assert (result["bodies"]["/V"]["velocity"][2] < 0) == climbs
+
+
+@pytest.mark.parametrize("jointed", [False, True])
+@pytest.mark.parametrize(("along", "across", "brake"), [(0.3, 0, 1), (0.2, 0.2, 1), (0, 0.3, 0)])
+def test_a_parked_rover_does_not_creep_down_a_slope(tmp_path, jointed, along, across, brake):
+    parked = rover(jointed=jointed, height=0.545)
+    result = drive(tmp_path, 4, parked, pull=(across, -1, along), brake=brake)
+    assert speed(result) < 1e-3 and math.hypot(*result["bodies"]["/V"]["position"][::2]) < 0.03
+
+
+def test_a_suspension_bears_any_weight(tmp_path):
+    stiff = "float physxVehicleSuspension:springStrength = 8e6\n"
+    stiff += "float physxVehicleSuspension:springDamperRate = 8e5"
+    result = drive(tmp_path, 3, rover("float physics:mass = 400000", *each("Wheel", stiff)))
+    assert result["bodies"]["/V"]["position"][1] == approx(0.55 - 4e5 * G / 4 / 8e6, abs=1e-3)
+
+
+def test_ice_that_the_tyres_ignore_is_reported(tmp_path):
+    ice = slab("Ice", (0, 0, 0), (9, 0.02, 9), made_of("Slick"), schemas=["MaterialBindingAPI"])
+    result = drive(tmp_path, 0.2, rover(), ice, material("Slick", 0.05, 0.05))
+    assert only(result, "physics/ground-friction")["path"] == "/Ice"
 
 
 def test_the_motors_work_is_the_energy_gained_and_lost(tmp_path):
@@ -205,6 +195,15 @@ def test_the_lander_touches_down_gently(tmp_path):
     assert emitted(result) == [("touchdown", None)] and not result["findings"]
     assert rates[round(100 * result["emitted"][0]["time"]) - 4] == approx(-0.55, abs=0.05)
     assert result["bodies"]["/V"]["position"][1] == approx(1.2, abs=1e-3)
+
+
+def test_the_lander_lands_at_a_slow_tick_rate(tmp_path):
+    options = ("--watch", "/V.velocity_y", "-o", tmp_path / "log.csv", "--tick-hz", 2)
+    result = drive(tmp_path, 16, vessel("landers/lander", height=12), options=options)
+    rows = (tmp_path / "log.csv").read_text().splitlines()[1:]
+    rates = [float(row.split(",")[1]) for row in rows]
+    assert emitted(result) == [("touchdown", None)] and max(rates) < 0.05
+    assert [it for it in rates if it < -0.1][-1] > -1
 
 
 def test_a_strut_is_crushed_by_the_energy_beyond_its_yield(tmp_path):

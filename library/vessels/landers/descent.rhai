@@ -9,5 +9,7 @@ fn on_tick(me) {
         return;
     }
     let wanted = -input("touchdown_speed") - 0.25 * input("height");
-    output("thrust", input("mass") * (input("gravity") + 4.0 * (wanted - input("climb"))));
+    // The thrust acts a tick late, so a gain near the tick rate would overshoot.
+    let gain = min(4.0, 0.4 / dt());
+    output("thrust", input("mass") * (input("gravity") + gain * (wanted - input("climb"))));
 }
