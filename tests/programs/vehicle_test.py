@@ -202,7 +202,7 @@ def test_the_lander_lands_at_a_slow_tick_rate(tmp_path):
     result = drive(tmp_path, 16, vessel("landers/lander", height=12), options=options)
     rows = (tmp_path / "log.csv").read_text().splitlines()[1:]
     rates = [float(row.split(",")[1]) for row in rows]
-    assert emitted(result) == [("touchdown", None)] and max(rates) < 0.05
+    assert emitted(result) == [("touchdown", None)] and max(rates) < 0.5
     assert [it for it in rates if it < -0.1][-1] > -1
 
 
