@@ -159,6 +159,9 @@ static void check_materials(const sst_mjcf *self)
         if (it->restitution > 0) {
             sst_mjcf_lose(self, it->label, "restitution");
         }
+        if (it->friction_rule == SST_PRODUCT) {
+            sst_mjcf_lose(self, it->label, "frictions that multiply: MuJoCo takes the greater");
+        }
         if (it->static_friction > it->dynamic_friction) {
             sst_mjcf_lose(self, it->label, "static friction apart from dynamic friction");
         }
@@ -201,6 +204,16 @@ static void add_sights(sst_mjcf *self)
         sst_mjcf_numbers(text, "fovy", &view, 1);
         add_pose(text, it->pose);
         sst_text_add(text, "/>\n");
+        sst_mjcf_lose(self, it->label,
+                      "a camera's width and clipping range; only its height is written");
+    }
+    for (const sst_look *it = scene->looks; it < scene->looks + scene->look_count; it++) {
+        sst_look plain = sst_look_defaults();
+        if (sst_largest(it->emission) > 0 || it->metallic != plain.metallic ||
+            it->roughness != plain.roughness) {
+            sst_mjcf_lose(self, it->label,
+                          "a look's emission, roughness or metal; only its colour is written");
+        }
     }
     for (size_t i = 0; i < scene->texture_count; i++) {
         sst_mjcf_lose(self, scene->textures[i].label, "a texture inside its one file");

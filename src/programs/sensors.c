@@ -1,4 +1,5 @@
 // Reading the built-in outputs.
+#include "geometry/dimensions.h"
 #include "programs/idle_parts.h"
 #include "programs/rules.h"
 #include "programs/vehicle.h"
@@ -8,7 +9,7 @@
 static void read_ray(sst_runtime *runtime, const sst_entity *entity, sst_device *device)
 {
     const sst_prim *prim = entity->prim;
-    double metres = entity->mount->units.metres;
+    sst_units units = entity->mount->units;
     const char *axis = sst_prim_text(prim, "lunco:raycast:axis", SST_DEFAULT_TIME, "-Y");
     const char *letter = axis + (*axis == '-' || *axis == '+');
     if (*letter < 'X' || *letter > 'Z' || letter[1]) {
@@ -18,9 +19,10 @@ static void read_ray(sst_runtime *runtime, const sst_entity *entity, sst_device 
     }
     device->direction = sst_scale(sst_axis(*letter - 'X'), *axis == '-' ? -1 : 1);
     sst_prim_reals(prim, "lunco:raycast:offset", SST_DEFAULT_TIME, &device->origin.x, 3);
-    device->origin = sst_scale(device->origin, metres);
+    device->origin = sst_scale(device->origin, sst_si_unit(units, prim, "lunco:raycast:offset"));
+    double unit = sst_si_unit(units, prim, "lunco:raycast:maxDistance");
     device->limit =
-        metres * sst_prim_real(prim, "lunco:raycast:maxDistance", SST_DEFAULT_TIME, 100 / metres);
+        unit * sst_prim_real(prim, "lunco:raycast:maxDistance", SST_DEFAULT_TIME, 100 / unit);
     if (!(device->limit > 0 && sst_finite(device->origin))) {
         sst_entity_report(runtime, entity, "lunco:raycast:maxDistance", &sst_rule_port_setting,
                           "a ray needs a finite offset, and a maxDistance above zero");
@@ -35,8 +37,8 @@ static void read_actuator(sst_runtime *runtime, const sst_entity *entity, sst_de
     const char *limit = turns ? "lunco:torqueActuator:maxTorque" : "lunco:forceActuator:maxForce";
     sst_units units = entity->mount->units;
     sst_prim_reals(entity->prim, axis, SST_DEFAULT_TIME, &device->direction.x, 3);
-    device->limit = sst_prim_real(entity->prim, limit, SST_DEFAULT_TIME, NAN) * units.kilograms *
-                    pow(units.metres, 1 + turns);
+    device->limit = sst_prim_real(entity->prim, limit, SST_DEFAULT_TIME, NAN) *
+                    sst_si_unit(units, entity->prim, limit);
     if (!(sst_finite(device->direction) && sst_length(device->direction) > 0 &&
           device->limit >= 0)) {
         sst_entity_report(runtime, entity, NULL, &sst_rule_port_setting,
