@@ -9,6 +9,7 @@
 #define FATAL_DRIFT 0.01      // Metres or radians: the residuals, summed over time.
 #define SINKING_SPEED 1e-3    // m/s
 #define NOTABLE_ENERGY 1e-3   // Joules.
+#define NOTABLE_TURN 1.0      // Radians in one step.
 #define NOTABLE_SHARE 0.1     // Of an energy.
 
 // Whether a warning is still to be given; after this, it is not.
@@ -138,6 +139,19 @@ static void watch_tumbling(sst_engine *engine, size_t index)
     }
 }
 
+// The forces between jointed bodies are found at the start of a step, and turn with them.
+static void watch_spin(sst_engine *engine, size_t index)
+{
+    const sst_mover *mover = &engine->movers[index];
+    double turn = mover->jointed ? sst_length(mover->spin) * engine->span : 0;
+    if (turn > NOTABLE_TURN && is_first(&engine->doubts.spun)) {
+        sst_physics_report(engine->physics, engine->scene->bodies[index].label, &sst_rule_fast_spin,
+                           "at %g s this jointed body turns by %.3g rad in one step, which is too "
+                           "fast to follow",
+                           engine->time, turn);
+    }
+}
+
 // A spring with no damping should keep its swing, but a stiff one is damped to keep it stable.
 static void watch_spring(sst_engine *engine, size_t index)
 {
@@ -172,6 +186,7 @@ bool sst_check_solve(sst_engine *engine, sst_residual residual)
     watch_contacts(engine);
     for (size_t i = 0; i < engine->scene->body_count; i++) {
         watch_tumbling(engine, i);
+        watch_spin(engine, i);
     }
     for (size_t i = 0; i < engine->scene->joint_count; i++) {
         watch_spring(engine, i);

@@ -19,3 +19,6 @@ const sst_rule sst_rule_tumbling = {"engine/tumbling", SST_WARNING, "Give a smal
 const sst_rule sst_rule_spring_damped = {
     "engine/spring-damped", SST_WARNING,
     "Give a smaller --dt; or give the drive a damping, if it is meant to settle."};
+const sst_rule sst_rule_fast_spin = {
+    "engine/fast-spin", SST_WARNING,
+    "Give a smaller --dt. If the body should not spin so, its mechanism is flying apart."};

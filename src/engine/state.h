@@ -82,7 +82,7 @@ typedef SST_VECTOR(sst_pair) sst_pairs;
 typedef struct {
     size_t unconverged_steps;
     double drift;
-    bool crushed, tumbled, damped;
+    bool crushed, tumbled, spun, damped;
 } sst_doubts;
 
 struct sst_engine {

@@ -49,3 +49,12 @@ def test_a_spring_that_the_step_damps_is_reported(tmp_path):
             "Prismatic", "J", None, "A", [(0, 0, 0)] * 2, *lines, schemas=["PhysicsDriveAPI:linear"]
         )
         assert rules(run(tmp_path, 2, gravity(0), box("A", (0, 0, 0), SIZE), spring)) == expected
+
+
+def test_a_spin_that_outruns_the_step_is_reported(tmp_path):
+    hinge = joint("Revolute", "J", None, "A", [(0, 0, 0)] * 2)
+    for rate, expected in [(2000, ["engine/fast-spin"]), (200, [])]:
+        options = ("--set", f"/J.velocity={rate}")
+        assert (
+            rules(run(tmp_path, 0.2, box("A", (0, 0, 0), SIZE), hinge, options=options)) == expected
+        )
