@@ -58,3 +58,14 @@ def test_a_spin_that_outruns_the_step_is_reported(tmp_path):
         assert (
             rules(run(tmp_path, 0.2, box("A", (0, 0, 0), SIZE), hinge, options=options)) == expected
         )
+
+
+def test_friction_converges_in_a_heap_of_unequal_masses(tmp_path):
+    rng = random.Random(3)
+    boxes = []
+    for i in range(108):
+        x, y = (0.13 * (cell % 3) + rng.uniform(-0.03, 0.03) for cell in (i, i // 3))
+        turn, mass = [rng.uniform(0, 90) for _ in "xyz"], 10 ** rng.uniform(-1, 1)
+        place = (x, y, 0.1 + 0.19 * (i // 9))
+        boxes.append(box(f"B{i}", place, (0.07, 0.07, 0.07), turn=turn, mass=mass))
+    assert not run(tmp_path, 0.32, *boxes, options=["--ground"])["findings"]
