@@ -77,7 +77,7 @@ find_path(mpi_HEADERS mpi.h PATH_SUFFIXES openmpi mpich)
 find_library(mpi_IMPLEMENTATION mpi)
 if(mpi_HEADERS AND mpi_IMPLEMENTATION AND NOT SIMSTAGE_BUNDLED)
     add_executable(simstage_mpi src/mpi/main.c src/cli/arguments.c src/cli/batch.c src/cli/manual.c
-                                src/cli/report.c)
+                                src/cli/long_list.c src/cli/report.c)
     set_target_properties(simstage_mpi PROPERTIES OUTPUT_NAME simstage-mpi)
     target_include_directories(simstage_mpi PRIVATE src)
     target_include_directories(simstage_mpi SYSTEM PRIVATE ${mpi_HEADERS})

@@ -19,6 +19,8 @@ if(SIMSTAGE_TESTS)
 
     add_executable(values_tool stage/values_tool.c)
     target_link_libraries(values_tool PRIVATE test_support)
+    add_executable(locale_tool base/locale_tool.c)
+    target_link_libraries(locale_tool PRIVATE simstage)
 endif()
 
 if(SIMSTAGE_FUZZ)

@@ -47,3 +47,10 @@ def test_only_the_engine_includes_mujoco():
 def test_public_headers_include_no_private_one():
     for header in (PROJECT / "include/simstage").glob("*.h"):
         assert set(includes(header)) <= {"simstage"}, header
+
+
+def test_the_library_reads_and_writes_no_number_by_the_hosts_locale():
+    by_locale = r"\b(strtod|strtof|atof|sscanf)\(|\bv?[fs]?n?printf\([^;]*%[-+\d.*]*[efg]"
+    for source in SOURCES:
+        if source.parent.name not in ("cli", "mpi") and source.name != "number.c":
+            assert not re.search(by_locale, source.read_text()), source

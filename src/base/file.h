@@ -7,7 +7,6 @@
 typedef struct {
     const char *bytes; // On the heap.
     size_t size;
-    size_t mapped;
 } sst_file;
 
 #define SST_LARGEST_FILE ((uint64_t)16 << 30)

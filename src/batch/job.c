@@ -113,9 +113,6 @@ static sst_job_settings settings_of(const sst_batch *batch, sst_job job, sst_are
     if (sst_equal(batch->plan.command, "render")) {
         add_default(batch, &settings, "-o", "image.png");
     }
-    if (sst_job_has_overlay(batch, job)) {
-        add_default(batch, &settings, "--library", sst_overlay_library(batch, arena));
-    }
     return settings;
 }
 

@@ -34,9 +34,6 @@ bool sst_job_write_overlay(sst_batch *batch, sst_job job, const char *file, sst_
 const char *sst_job_asset(const sst_batch *batch, const sst_sweep_column *column, const char *cell,
                           sst_arena *arena);
 
-// The library that a job with an overlay must be told of, or NULL.
-const char *sst_overlay_library(const sst_batch *batch, sst_arena *arena);
-
 // Refuses a batch whose overlays would be checked under other settings than its input.
 sst_status sst_overlay_check_place(sst_batch *batch);
 

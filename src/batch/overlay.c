@@ -39,6 +39,7 @@ bool sst_job_write_overlay(sst_batch *batch, sst_job job, const char *file, sst_
         }
     }
     sst_draft_sublayer(layer, sst_file_relative(arena, folder, job.input));
+    sst_mark_overlay(layer);
 
     for (size_t i = 0; i < batch->sweep.columns.count; i++) {
         const sst_sweep_column *column = &batch->sweep.columns.items[i];
@@ -64,18 +65,6 @@ bool sst_job_write_overlay(sst_batch *batch, sst_job job, const char *file, sst_
 static bool is_same_place(const char *first, const char *second)
 {
     return first && second ? sst_equal(first, second) : first == second;
-}
-
-// A library that is asked for hides the built-in one, so none is named where the job finds the
-// same.
-const char *sst_overlay_library(const sst_batch *batch, sst_arena *arena)
-{
-    sst_assets *assets = batch->stage->assets;
-    if (assets->library || is_same_place(sst_nearest_library(arena, assets->root->path),
-                                         sst_nearest_library(arena, batch->jobs_folder))) {
-        return NULL;
-    }
-    return sst_assets_library(assets, arena);
 }
 
 static const char *nearest_settings(const char *file, sst_arena *arena)

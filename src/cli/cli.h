@@ -6,9 +6,11 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#include "cli/long_list.h"
 #include "simstage/stage.h"
 
 enum { EXIT_FINE = 0, EXIT_FAULTS = 1, EXIT_USAGE = 2 };
+enum { PRINTED_LINES, EMITTED_EVENTS, LONG_LISTS };
 
 typedef struct {
     const char **items;
@@ -48,7 +50,8 @@ struct invocation {
     bool json;
     FILE *findings_to; // NULL for standard error.
     json_t *result;    // Under --json, the object to print: add keys to it. Otherwise NULL.
-    int exit_status;   // After parse_arguments has returned false.
+    long_list long_lists[LONG_LISTS]; // More members of that object.
+    int exit_status;                  // After parse_arguments has returned false.
     size_t errors;
     const char ***lists; // To release.
     size_t list_count;

@@ -5,7 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_LISTED = 20, MOST_LINES = 100000 };
+#include "world/world.h"
+
+enum { MOST_LISTED = 20 };
 
 static json_t *list_in(const invocation *call, const char *key)
 {
@@ -68,14 +70,29 @@ void send_order(invocation *call, sst_world *world, order it)
 
 void show_line(void *call, double time, const char *path, const char *line)
 {
-    const invocation *self = call;
+    invocation *self = call;
     if (!self->result) {
         (void)fputs(isatty(STDERR_FILENO) ? "\r\033[K" : "", stderr);
         printf("%8.3f s  %s: %s\n", time, path, line);
         (void)fflush(stdout);
-    } else if (json_array_size(list_in(self, "printed")) < MOST_LINES) {
-        json_array_append_new(list_in(self, "printed"), json_pack("{s:f, s:s, s:s}", "time", time,
-                                                                  "path", path, "text", line));
+    } else {
+        long_list_add(&self->long_lists[PRINTED_LINES],
+                      json_pack("{s:f, s:s, s:s}", "time", time, "path", path, "text", line));
+    }
+}
+
+static void list_event(void *call, json_t *event)
+{
+    long_list_add(&((invocation *)call)->long_lists[EMITTED_EVENTS], event);
+}
+
+void start_programs(invocation *call, sst_world *world)
+{
+    if (call->result) {
+        call->long_lists[PRINTED_LINES].key = "printed";
+        call->long_lists[EMITTED_EVENTS].key = "emitted";
+        world->runtime->transcribe = list_event;
+        world->runtime->transcriber = call;
     }
 }
 
@@ -142,8 +159,9 @@ void stop_programs(invocation *call, sst_world *world)
     json_t *status = json_object_get(after, "data");
     if (call->result) {
         json_object_update_missing(json_object_get(call->result, "ports"), ports);
+        json_object_del(status, "emitted");
+        json_object_del(status, "emitted_count");
         json_object_update_missing(call->result, status);
-        list_in(call, "printed");
     } else {
         print_status(status, ports);
     }

@@ -29,5 +29,8 @@ void send_order(invocation *call, sst_world *world, order it); // A refusal coun
 // A world's `print`, for an invocation.
 void show_line(void *call, double time, const char *path, const char *line);
 
+// Under --json, lists every event from now on.
+void start_programs(invocation *call, sst_world *world);
+
 // Stops the programs, and prints how they ended, or adds that to the JSON.
 void stop_programs(invocation *call, sst_world *world);

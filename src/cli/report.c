@@ -63,12 +63,12 @@ void show_finding(void *call, const sst_finding *finding)
 int finish(invocation *call, sst_status status)
 {
     bool fine = status == SST_OK && !call->errors;
+    bool whole = true;
     if (call->result) {
         json_object_set_new(call->result, "ok", json_boolean(fine));
-        json_dumpf(call->result, stdout, isatty(STDOUT_FILENO) ? JSON_INDENT(2) : 0);
-        putchar('\n');
+        whole = print_with_lists(call->result, call->long_lists, LONG_LISTS);
     }
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if (fflush(stdout) != 0 || ferror(stdout) || !whole) {
         perror("error: cannot write the result");
         return EXIT_USAGE;
     }

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -254,6 +255,7 @@ static sst_status perform(invocation *call, sst_world *world, const request *wis
 {
     double start = wall_clock();
     sst_judge *judge = sst_judge_start(world, NULL);
+    start_programs(call, world);
     sst_status status = simulate(call, world, wish);
     if (call->result) {
         add_json(call->result, world, wish);
@@ -312,6 +314,10 @@ static int run(invocation *call)
     sst_world *world = NULL;
     sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);
     sst_stop_on_signals();
+
+    // A closed pipe or a full quota is an error like any other, after which recordings are written.
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
     status = status == SST_OK ? sst_world_open(stage, &wish.world, &world) : status;
     status = status == SST_OK ? prepare(world, &wish) : status;
     status = status == SST_OK ? perform(call, world, &wish) : status;

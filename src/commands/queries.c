@@ -200,15 +200,12 @@ static bool status(sst_request *request)
     }
     for (const sst_signal *it = runtime->log.items;
          it && it < runtime->log.items + runtime->log.count; it++) {
-        json_array_append_new(
-            emitted, json_pack("{s:f, s:o, s:o, s:O, s:o}", "time", it->time, "name",
-                               sst_json_text(it->name), "path",
-                               sst_json_text(runtime->entities.items[it->source]->path), "value",
-                               it->value, "severity", sst_json_text(it->severity)));
+        json_array_append_new(emitted, sst_signal_json(runtime, it));
     }
-    request->data = json_pack("{s:I, s:s?, s:o, s:o, s:o, s:o}", "ticks",
-                              (json_int_t)runtime->ticks, "fault", runtime->fault, "programs",
-                              programs, "ports", ports, "control", control, "emitted", emitted);
+    request->data =
+        json_pack("{s:I, s:s?, s:o, s:o, s:o, s:o, s:I}", "ticks", (json_int_t)runtime->ticks,
+                  "fault", runtime->fault, "programs", programs, "ports", ports, "control", control,
+                  "emitted", emitted, "emitted_count", (json_int_t)runtime->emitted);
     return true;
 }
 
@@ -217,7 +214,7 @@ static bool status(sst_request *request)
 #define EXCLUDE {"exclude", SST_TAKES_ENTITY, false, "A body to leave out."}
 
 const sst_command sst_query_commands[] = {
-    {"Status", "The state of the programs: `{ticks, fault, programs, ports, control, emitted}`.", NULL, true, status},
+    {"Status", "The state of the programs: `{ticks, fault, programs, ports, control, emitted, emitted_count}`. `emitted` has the first 10,000 events.", NULL, true, status},
     {"ListEntities", "Every entity: `[{id, catalog_id, name, path, type, pos}]`.", NULL, true, list_entities},
     {"QueryUsdPrim", "A prim's composed values, as authored: `{path, type_name, attrs, world_position}`.",
      SST_PARAMETERS({"path", SST_TAKES_ENTITY, true, "The prim."},

@@ -1,18 +1,6 @@
 // The command table, and the command that describes it.
 #include "commands/table.h"
 
-json_t *sst_json_text(const char *text)
-{
-    if (!text) {
-        return json_null();
-    }
-    sst_arena arena = {0};
-    json_t *json = json_string(text);
-    json = json ? json : json_string(sst_printable(&arena, text, strlen(text)));
-    sst_arena_free(&arena);
-    return json;
-}
-
 sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file)
 {
     sst_open_options options = sst_open_defaults();

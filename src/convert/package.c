@@ -112,8 +112,9 @@ static void report_files_left_out(sst_assets *assets, const char *output)
         const char *file = inputs.program_files.items[i];
         if (sst_file_on_disk(&arena, file) == file && sst_file_exists(file)) {
             sst_report(&assets->context->findings, &sst_rule_program_outside_package,
-                       (sst_location){0}, NULL, "a program in %s still reads %s, from outside it",
-                       output, file);
+                       (sst_location){0}, NULL,
+                       "a program or a material in %s still reads %s, from outside it", output,
+                       file);
         }
     }
     sst_arena_free(&arena);
@@ -123,11 +124,12 @@ static void report_files_left_out(sst_assets *assets, const char *output)
 sst_status sst_package_with_programs(sst_assets *assets, const sst_layer *root, const char *output,
                                      bool keep_going)
 {
-    sst_inputs inputs = {0};
+    sst_inputs inputs = {.missing = assets->context->findings.sink};
     sst_inputs_of_assets(&inputs, assets, NULL);
-    if (!sst_inputs_allow(&inputs, output, &assets->context->findings)) {
+    bool allowed = sst_inputs_allow(&inputs, output, &assets->context->findings);
+    if (!allowed || (inputs.missing_count && !keep_going)) {
         sst_inputs_free(&inputs);
-        return SST_ERROR_ARGUMENT;
+        return allowed ? SST_ERROR_INPUT : SST_ERROR_ARGUMENT;
     }
 
     planner self = {.assets = assets};
@@ -147,6 +149,9 @@ sst_status sst_package_with_programs(sst_assets *assets, const sst_layer *root, 
     }
 
     sst_status status = sst_package_save(assets, root, output, &plan);
+    if (!status && inputs.missing_count) {
+        status = SST_ERROR_INPUT;
+    }
     if (!status && inputs.program_files.count) {
         report_files_left_out(assets, output);
     }

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <strings.h>
 
+#include "base/number.h"
 #include "pack/pack.h"
 #include "pack/rules.h"
 
@@ -53,8 +54,8 @@ static bool cells_agree(const char *a, const char *b)
     while (*a && *b) {
         size_t sizes[] = {strcspn(a, " "), strcspn(b, " ")};
         char *ends[2];
-        double x = strtod(a, &ends[0]);
-        double y = strtod(b, &ends[1]);
+        double x = sst_strtod(a, &ends[0]);
+        double y = sst_strtod(b, &ends[1]);
         bool truth = !strncmp(b, "True", sizes[1]) || !strncmp(b, "False", sizes[1]);
         bool same = sizes[0] == sizes[1] && (truth ? strncasecmp : strncmp)(a, b, sizes[0]) == 0;
         bool real = strcspn(b, ".e") < sizes[1] || strcspn(a, ".e") < sizes[0];

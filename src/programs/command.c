@@ -213,6 +213,18 @@ sst_quat sst_request_turn(const sst_request *request, const char *name, sst_quat
              : otherwise;
 }
 
+json_t *sst_json_text(const char *text)
+{
+    if (!text) {
+        return json_null();
+    }
+    sst_arena arena = {0};
+    json_t *json = json_string(text);
+    json = json ? json : json_string(sst_printable(&arena, text, strlen(text)));
+    sst_arena_free(&arena);
+    return json;
+}
+
 json_t *sst_json_number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

@@ -85,3 +85,6 @@ json_t *sst_json_vector(sst_vec3 value);
 
 // About how much memory a value takes. Accepts NULL.
 size_t sst_json_bytes(const json_t *value);
+
+// Text as JSON, mended if it is not UTF-8; null for NULL.
+json_t *sst_json_text(const char *text);

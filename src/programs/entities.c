@@ -202,6 +202,7 @@ bool sst_entity_remove(sst_runtime *runtime, sst_entity *entity)
     bool physical = false;
     for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
         physical |= it->body != SST_NONE || it->collider != SST_NONE || it->joint != SST_NONE;
+        it->removed_at = it->removed ? it->removed_at : runtime->time;
         it->removed = true;
     }
     return !physical || runtime->remake(runtime->world, take_out, runtime);

@@ -1,4 +1,5 @@
 // The bus of events. What is sent in one tick is heard, in order, in the next.
+#include "programs/command.h"
 #include "programs/rules.h"
 #include "programs/runtime.h"
 #include "stage/schema.h"
@@ -25,6 +26,14 @@ static void post(sst_runtime *runtime, sst_signal signal)
     json_decref(signal.value);
 }
 
+json_t *sst_signal_json(const sst_runtime *runtime, const sst_signal *signal)
+{
+    return json_pack("{s:f, s:o, s:o, s:O, s:o}", "time", signal->time, "name",
+                     sst_json_text(signal->name), "path",
+                     sst_json_text(runtime->entities.items[signal->source]->path), "value",
+                     signal->value, "severity", sst_json_text(signal->severity));
+}
+
 void sst_runtime_emit(sst_runtime *runtime, const sst_entity *source, const char *name,
                       json_t *value, const char *severity)
 {
@@ -32,6 +41,10 @@ void sst_runtime_emit(sst_runtime *runtime, const sst_entity *source, const char
     if (runtime->observe) {
         runtime->observe(runtime->observer, &signal);
     }
+    if (runtime->transcribe) {
+        runtime->transcribe(runtime->transcriber, sst_signal_json(runtime, &signal));
+    }
+    runtime->emitted++;
     if (runtime->log.count < MOST_LOGGED) {
         json_incref(signal.value);
         SST_PUSH(&runtime->log, signal);

@@ -1,9 +1,12 @@
 #include "programs/inputs.h"
 
+#include "modelica/rules.h"
 #include "programs/lifecycle.h"
 #include "programs/python_imports.h"
+#include "programs/rules.h"
 #include "stage/asset_cache.h"
 #include "stage/closure.h"
+#include "stage/material_files.h"
 #include "stage/rules.h"
 
 enum { AS_FILE, AS_PROGRAM_FILE };
@@ -68,6 +71,22 @@ void sst_inputs_free(sst_inputs *inputs)
     *inputs = (sst_inputs){0};
 }
 
+static void count_file(void *count, const char *file)
+{
+    (void)file;
+    ++*(size_t *)count;
+}
+
+// A material that names no other file can go anywhere.
+static void add_material(sst_inputs *inputs, const char *file)
+{
+    size_t count = 0;
+    sst_material_files(file, count_file, &count);
+    if (count > 1) {
+        sst_material_files(file, add_program_file, inputs);
+    }
+}
+
 // ---- The programs that layers name ----
 
 static void note_program(gatherer *self, const char *file, const char *code, const char *part)
@@ -122,6 +141,9 @@ static void hear_layer(void *user, const sst_layer *layer, const sst_asset *orig
 static void hear_use(void *user, const sst_asset_use *use, const sst_asset *asset)
 {
     gatherer *self = user;
+    if (sst_is_material_name(asset->path) && sst_map_add(&self->named, SST_KEY(asset), 0)) {
+        add_material(self->inputs, sst_asset_file(&self->arena, asset));
+    }
     if (use->spec->kind == SST_SPEC_ATTRIBUTE && sst_backend_for(asset->path)) {
         note_program(self, sst_asset_file(&self->arena, asset), NULL,
                      authored_text(use->spec->parent, "info:sourceAsset:subIdentifier"));
@@ -191,24 +213,37 @@ static bool is_known_model(sst_inputs *inputs, named_program it)
            sst_map_get(&inputs->known, SST_KEY(it.file), AS_PROGRAM_FILE).number;
 }
 
+static void hear_finding(void *user, const sst_finding *finding)
+{
+    sst_inputs *inputs = user;
+    if (sst_equal(finding->rule, sst_rule_program_source.name) ||
+        sst_equal(finding->rule, mo_rule_table.name)) {
+        inputs->missing_count++;
+        if (inputs->missing.report) {
+            inputs->missing.report(inputs->missing.user, finding);
+        }
+    }
+}
+
 static void add_named(gatherer *self, sst_assets *assets)
 {
-    sst_findings unheard;
-    sst_findings_init(&unheard, (sst_sink){0});
-    sst_runtime *runtime = create_runtime(&unheard);
+    sst_findings findings;
+    sst_findings_init(&findings, (sst_sink){hear_finding, self->inputs});
+    sst_runtime *runtime = create_runtime(&findings);
     sst_runtime_place(runtime, assets);
     for (size_t i = 0; i < self->programs.count; i++) {
         named_program it = self->programs.items[i];
         if (!it.code && sst_has_extension(it.file, ".py")) {
             sst_python_imports(it.file, add_program_file, self->inputs);
         }
-        if (!is_known_model(self->inputs, it)) {
+        if (self->inputs->missing.report || !is_known_model(self->inputs, it)) {
             compile_alone(self->inputs, runtime, it);
         }
     }
     add_files_of(self->inputs, runtime);
     sst_runtime_destroy(runtime);
-    sst_findings_free(&unheard);
+    sst_findings_flush(&findings);
+    sst_findings_free(&findings);
 }
 
 static void gather(sst_inputs *inputs, sst_assets *assets, const sst_runtime *running,

@@ -8,15 +8,20 @@
 #include "programs/program.h"
 #include "stage/assets.h"
 
-// Zeroed is empty. Gathering reports nothing and runs no program.
+// Zeroed is empty. Gathering runs no program, and reports nothing but to `missing`.
 typedef struct {
     // Absolute paths on disk, each once, in the order in which they were found. A package stands
     // for its members. A file that was looked for and is missing is listed too.
     SST_VECTOR(const char *) files;
 
-    // The programs, what they import, and the layers that hold inline programs which import. These
-    // find each other by relative paths that no layer states, so they must be moved together.
+    // The programs, what they import, and the layers that hold inline programs which import; also
+    // MDL and MaterialX materials with their textures. These find each other by relative paths that
+    // no layer states, so they must be moved together.
     SST_VECTOR(const char *) program_files;
+
+    // Hears of each import, include or table that a program names and that cannot be read.
+    sst_sink missing;
+    size_t missing_count;
 
     sst_interner *names;
     sst_map known;

@@ -28,7 +28,8 @@ struct sst_entity {
     int body, collider, joint; // Or SST_NONE.
     unsigned roles;            // The owners of built-in ports that it is; see builtin.h.
     bool removed;
-    bool absent; // It is removed because an edit took its prim away, and may come back.
+    double removed_at; // In seconds.
+    bool absent;       // It is removed because an edit took its prim away, and may come back.
 
     sst_program *program;   // That has its ports: its own, or its network.
     sst_program *scenario;  // From RunScenario.
@@ -106,9 +107,7 @@ struct sst_runtime {
     bool (*remake)(sst_world *world, sst_physics_edit *edit, void *user);
     double time;
 
-    // The served scene that this runs, and whether that lets a file be read. NULL unless served.
-    struct sst_live *live;
-    bool (*may_read)(const struct sst_live *live, const char *file);
+    struct sst_live *live; // The served scene that this runs; NULL unless it is served.
 
     // As in sst_open_options: which files programs may read. A runtime that only checks has it too.
     bool (*allows)(const void *guard, const char *file);
@@ -147,9 +146,12 @@ struct sst_runtime {
 
     sst_signals heard, pending; // In this tick; for the next.
     sst_signals log;            // The first of all that programs and event prims have sent.
+    uint64_t emitted;           // How many they have sent.
     size_t listeners;           // Programs that want events.
     void (*observe)(void *user, const sst_signal *signal);
     void *observer;
+    void (*transcribe)(void *user, json_t *event); // Takes each, as sst_signal_json gives it.
+    void *transcriber;
     sst_map noted; // What has been reported once and need not be again.
     json_t *lint;  // The last report of RunLint.
     int command_depth;
@@ -335,6 +337,9 @@ void sst_runtime_emit(sst_runtime *runtime, const sst_entity *source, const char
 // The same for what happens too often to log, such as a command; dropped if nobody listens.
 void sst_runtime_notify(sst_runtime *runtime, const sst_entity *source, const char *name,
                         json_t *value);
+
+// {time, name, path, value, severity}
+json_t *sst_signal_json(const sst_runtime *runtime, const sst_signal *signal);
 
 void sst_runtime_collide(sst_runtime *runtime, const sst_event *event);
 void sst_signals_clear(sst_signals *signals);

@@ -22,8 +22,9 @@ static const sst_source *include(sst_tree *tree, const char *path, sst_location 
     size_t size;
     const char *text = file ? sst_runtime_read(program->runtime, file, &size) : NULL;
     if (!text) {
-        sst_tree_fail(tree, where, "cannot include %s: %s", path,
-                      file ? strerror(errno) : "it is not in the library");
+        sst_program_report(program, &sst_rule_program_source, where, "cannot include %s: %s", path,
+                           file ? strerror(errno) : "it is not in the library");
+        tree->failed = true;
     }
     if (file) {
         sst_program_watch(program, file);

@@ -329,8 +329,10 @@ void sst_mark_overlay(sst_layer *layer)
     const uint8_t yes = true;
     sst_entry mark = {sst_name_of(layer->context, overlay_key),
                       sst_value_of(&layer->arena, SST_TYPE_BOOL, &yes)};
+    sst_value own = sst_dictionary_make(&layer->arena, SST_TYPE_DICTIONARY, &mark, 1);
+    sst_value others = sst_spec_get(layer->root, sst_key_customLayerData);
     sst_spec_set(layer, layer->root, sst_key_customLayerData,
-                 sst_dictionary_make(&layer->arena, SST_TYPE_DICTIONARY, &mark, 1));
+                 sst_dictionary_over(&layer->arena, own, others));
 }
 
 // The first sublayer of an overlay; otherwise NULL.
@@ -400,16 +402,4 @@ const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, ss
 size_t sst_assets_spec_count(const sst_assets *assets)
 {
     return assets->spec_count;
-}
-
-bool sst_assets_has_read(sst_assets *assets, const char *path)
-{
-    bool found = false;
-    pthread_mutex_lock(&assets->lock);
-    for (size_t i = 0; i < assets->all.count && !found; i++) {
-        const entry *it = (const entry *)assets->all.items[i];
-        found = it->file.bytes && sst_same_file(it->asset.path, path);
-    }
-    pthread_mutex_unlock(&assets->lock);
-    return found;
 }

@@ -85,6 +85,3 @@ const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, ss
 
 // How many specs the layers read so far have: the size of the job, against which work is limited.
 size_t sst_assets_spec_count(const sst_assets *assets);
-
-// Whether a file, under any name, is one that has been read.
-bool sst_assets_has_read(sst_assets *assets, const char *path);

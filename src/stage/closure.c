@@ -4,8 +4,6 @@
 #include "stage/clips.h"
 #include "stage/variables.h"
 
-enum { FIRST_TILE = 1001, LAST_TILE = 1100 };
-
 // A layer that is yet to be searched, with the expression variables of those that led to it.
 typedef struct {
     const sst_asset *asset;
@@ -28,7 +26,7 @@ bool sst_series_of(sst_context *context, const sst_asset_use *use, const char *p
     static const char tile_mark[] = "<UDIM>";
     const char *mark = strstr(path, tile_mark);
     sst_text name = {0};
-    for (int tile = FIRST_TILE; mark && tile <= LAST_TILE; tile++) {
+    for (int tile = SST_FIRST_TILE; mark && tile <= SST_LAST_TILE; tile++) {
         name.count = 0;
         sst_text_format(&name, "%.*s%d%s", (int)(mark - path), path, tile,
                         mark + strlen(tile_mark));

@@ -21,6 +21,8 @@ typedef struct {
 // nothing and leaves `assets` as they were: a layer that does not parse only names no files.
 void sst_closure_walk(sst_assets *assets, const sst_closure_visitor *visitor);
 
+enum { SST_FIRST_TILE = 1001, SST_LAST_TILE = 1100 }; // What <UDIM> stands for.
+
 typedef SST_VECTOR(const char *) sst_series;
 
 // Where `path` is a pattern, of UDIM tiles or of clips, adds each path that it may stand for and

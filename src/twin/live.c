@@ -59,10 +59,7 @@ static void hear_line(void *user, double time, const char *path, const char *lin
 static void hear_signal(void *user, const sst_signal *signal)
 {
     const sst_live *live = user;
-    json_t *data =
-        json_pack("{s:f, s:s, s:s, s:O, s:s}", "time", signal->time, "name", signal->name, "path",
-                  sst_live_runtime(live)->entities.items[signal->source]->path, "value",
-                  signal->value, "severity", signal->severity);
+    json_t *data = sst_signal_json(sst_live_runtime(live), signal);
     if (live->listen && data) {
         live->listen(live->listener, "signal", data);
     }

@@ -3,6 +3,7 @@
 #include "geometry/units.h"
 #include "physics/author.h"
 #include "stage/assets.h"
+#include "stage/schema.h"
 #include "world/rules.h"
 #include "world/world.h"
 
@@ -18,14 +19,16 @@ typedef struct {
     size_t column; // Of its first number.
 } track;
 
+static double code_at(sst_units units, double seconds)
+{
+    // Rounded, so that whole frames have whole time codes.
+    return round((units.start + seconds * units.codes_per_second) * 1e9) / 1e9;
+}
+
 static double time_code(void *recorded, size_t row)
 {
     timeline *self = recorded;
-    double code =
-        self->units.start + sst_spool_at(self->rows, row, 0) * self->units.codes_per_second;
-
-    // Rounded, so that whole frames have whole time codes.
-    return round(code * 1e9) / 1e9;
+    return code_at(self->units, sst_spool_at(self->rows, row, 0));
 }
 
 static void read_item(const sst_sample_stream *stream, size_t row, void *item)
@@ -81,6 +84,33 @@ static void write_metadata(const sst_stage *stage, sst_draft root, timeline *rec
     sst_mark_overlay(root.layer);
 }
 
+// Nothing inside an instance can be overridden.
+static void open_instances_above(sst_layer *layer, const sst_prim *prim)
+{
+    for (const sst_prim *above = prim->parent; above->parent; above = above->parent) {
+        if (above->prototype || (above->original && above->original->prototype)) {
+            sst_draft_number((sst_draft){layer, sst_layer_prim(layer, above->path)}, "instanceable",
+                             SST_TYPE_BOOL, false);
+        }
+    }
+}
+
+// What was deleted during the run is hidden from then on.
+static void write_deletion(sst_layer *layer, const sst_entity *entity, sst_units units)
+{
+    sst_name before = sst_name_of(
+        layer->context, sst_prim_text(entity->prim, "visibility", units.start, "inherited"));
+    sst_name after = sst_name_of(layer->context, "invisible");
+    sst_sample samples[] = {
+        {units.start, sst_value_of(&layer->arena, SST_TYPE_TOKEN, (const void *)&before)},
+        {code_at(units, entity->removed_at),
+         sst_value_of(&layer->arena, SST_TYPE_TOKEN, (const void *)&after)}};
+    sst_draft over = {layer, sst_layer_prim(layer, entity->prim->path)};
+    sst_spec_set(layer, sst_draft_attribute(over, "token", "visibility").spec, sst_key_timeSamples,
+                 sst_samples_make(&layer->arena, samples, SST_COUNT(samples)));
+    open_instances_above(layer, entity->prim);
+}
+
 // Each body leaves its parents' transforms behind, and keeps only their scale.
 static void write_body(sst_layer *layer, const sst_prim *prim, timeline *recorded, size_t column)
 {
@@ -100,13 +130,7 @@ static void write_body(sst_layer *layer, const sst_prim *prim, timeline *recorde
         sst_draft_reals(over, "matrix4d", ops[3], stretch, 1);
     }
     sst_draft_order(over, ops, stretched ? 4 : 3);
-    // Nothing inside an instance can be overridden.
-    for (const sst_prim *above = prim->parent; above->parent; above = above->parent) {
-        if (above->prototype || (above->original && above->original->prototype)) {
-            sst_draft_number((sst_draft){layer, sst_layer_prim(layer, above->path)}, "instanceable",
-                             SST_TYPE_BOOL, false);
-        }
-    }
+    open_instances_above(layer, prim);
 }
 
 static void write_floor(const sst_world *world, sst_layer *layer, sst_units units)
@@ -139,6 +163,12 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     copy_selections(stage, layer);
     for (size_t i = 0; i < recording->movers.count; i++) {
         write_body(layer, recording->movers.items[i]->prim, &recorded, 1 + SST_POSE_NUMBERS * i);
+    }
+    for (size_t i = 0; i < world->runtime->entities.count; i++) {
+        const sst_entity *it = world->runtime->entities.items[i];
+        if (it->removed && it->prim && !it->mount->owned && sst_prim_is(it->prim, "Imageable")) {
+            write_deletion(layer, it, units);
+        }
     }
     if (world->runtime->mounts.count > 1) {
         sst_report(world->physics->findings, &sst_rule_not_recorded, (sst_location){0}, NULL,

@@ -41,7 +41,6 @@ VERDICTS = {
     'expect_runtime_fault("event-flood"); report_verdict([]);': "failed",
     'expect_fault("/Nowhere.port"); report_verdict([]);': "failed",
     'throw "broken";': "failed",
-    "if sim_tick() > 1000 { report_verdict([]); }": "failed",
 }
 
 
@@ -49,12 +48,19 @@ def test_a_row_is_judged_as_a_test_is(tmp_path):
     for n, code in enumerate(VERDICTS):
         script = f"fn on_tick(me) {{ if sim_tick() == 2 {{ {code} }} }}"
         write(tmp_path, {f"{n}.usda": program(f"{n}.rhai"), f"{n}.rhai": script})
-    assert batch(tmp_path, "run . -- --seconds 0.1", status=1)["failed"] == 6
+    assert batch(tmp_path, "run . -- --seconds 0.1", status=1)["failed"] == 5
     assert column(tmp_path, "status") == list(VERDICTS.values())
 
     files = column(tmp_path, "input")
     scenes = report("test", *files, "--max-ticks=6", status=1, cwd=tmp_path)["scenes"]
     assert [it["verdict"] == "PASS" for it in scenes] == [it == "ok" for it in VERDICTS.values()]
+
+
+def test_a_run_that_ends_before_its_verdict_says_so(tmp_path):
+    script = "fn on_tick(me) { if sim_tick() > 1000 { report_verdict([]); } }"
+    write(tmp_path, {"a.usda": program("a.rhai"), "a.rhai": script})
+    batch(tmp_path, "run a.usda -- --seconds 0.1")
+    assert column(tmp_path, "message") == ["the run ended before its test said PASS or FAIL"]
 
 
 def test_each_output_goes_into_the_jobs_folder(here):

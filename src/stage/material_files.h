@@ -1,0 +1,10 @@
+// The files that an MDL or MaterialX material names: textures, includes and modules beside it.
+#pragma once
+
+#include "base/file.h"
+
+bool sst_is_material_name(const char *path);
+
+// Visits the material, each such file that exists, and those that they name in turn, by absolute
+// path. It only searches the text, since simstage evaluates neither language.
+void sst_material_files(const char *file, sst_name_visitor *visit, void *user);
