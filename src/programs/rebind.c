@@ -301,6 +301,8 @@ static void restore_entity(const sst_runtime *runtime, sst_entity *it, const sst
         it->wheel->angle = old->wheel->angle;
         it->wheel->compression = old->wheel->compression;
         it->wheel->load = old->wheel->load;
+        it->wheel->wanted_torque = old->wheel->wanted_torque;
+        memcpy(it->wheel->held, old->wheel->held, sizeof it->wheel->held);
     }
 }
 
