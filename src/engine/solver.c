@@ -3,7 +3,7 @@
 #include <string.h>
 
 // Most solves take a few iterations, but an impact in a heap may take hundreds.
-enum { MOST_ITERATIONS = 1000, USUAL_LIFTS = 6, MOST_LIFTS = 200, MOST_PROBES = 30 };
+enum { MOST_ITERATIONS = 2000, USUAL_LIFTS = 6, MOST_LIFTS = 200, MOST_PROBES = 30 };
 
 #define TOLERANCE 1e-10     // Of the energy in the step.
 #define LIFT_TOLERANCE 2e-4 // m/s
@@ -296,13 +296,15 @@ static double lift_of(const sst_row *row)
     return row->friction * sqrt(row->rate.y * row->rate.y + row->rate.z * row->rate.z);
 }
 
-// Whole corrections may alternate between two states for ever, so the later ones are `halved`.
-static void update_lifts(newton *self, bool halved)
+// Whole corrections may alternate between two states for ever, so the later ones go an ever
+// smaller share of the way.
+static void update_lifts(newton *self, int lifts)
 {
+    double share = lifts <= USUAL_LIFTS ? 1 : 8.0 / (lifts + 9);
     for (int i = 0; i < self->island.row_count; i++) {
         sst_row *row = self->island.rows[i];
         if (row->contact) {
-            row->lift = halved ? (row->lift + lift_of(row)) / 2 : lift_of(row);
+            row->lift = (1 - share) * row->lift + share * lift_of(row);
         }
     }
 }
@@ -372,7 +374,7 @@ static sst_residual solve_island(newton *self)
 
     int iterations = 0;
     for (int lifts = 1;; lifts++) {
-        update_lifts(self, lifts > USUAL_LIFTS);
+        update_lifts(self, lifts);
         bool converged = minimise(self, &iterations);
         sst_residual left = lift_residual(self);
         if (!converged) {
