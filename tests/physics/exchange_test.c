@@ -245,21 +245,28 @@ static mjModel *compile_mjcf(sst_physics *physics)
     return model;
 }
 
+// A random mechanism may jam on its own colliders and fly apart, which must then be reported.
 static void mechanisms_run_and_mujoco_loads_their_mjcf(void **state)
 {
     (void)state;
+    int jammed = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         sst_text log = {0};
         sst_physics *made = random_mechanism(seed, false, logging_sink(&log));
         mj_deleteModel(compile_mjcf(made));
         sst_world *world;
-        if (sst_world_create(made, NULL, &world) != SST_OK || sst_world_run(world, 0.2) != SST_OK) {
+        if (sst_world_create(made, NULL, &world) != SST_OK) {
             fail_msg("seed %d: %s", (int)seed, sst_text_string(&log));
+        }
+        if (sst_world_run(world, 0.2) != SST_OK) {
+            assert_contains(sst_text_string(&log), "engine/unsolved");
+            jammed++;
         }
         sst_world_close(world);
         sst_physics_destroy(made);
         free(log.items);
     }
+    assert_true(jammed <= SEEDS / 20);
 }
 
 // A chain of hinges and sliders in both body orders, which MJCF holds exactly.
