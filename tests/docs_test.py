@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from harness import PROGRAM, PROJECT, SANITIZED, simstage
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted((PROJECT / "docs").glob("*.md"))]
 ARM = """#usda 1.0
 (defaultPrim = "ROOT"; upAxis = "Z"; metersPerUnit = 1; startTimeCode = 0; endTimeCode = 1)
 def Xform "ROOT" (variantSets = "tool") {

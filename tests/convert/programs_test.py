@@ -9,7 +9,8 @@ from judge import Usd
 from program_scenes import printed, program
 from scenes import write
 
-TREE = '<root BTCPP_format="4" main_tree_to_execute="{0}">{1}<BehaviorTree ID="{0}">{2}</BehaviorTree></root>'
+TREE = """<root BTCPP_format="4" main_tree_to_execute="{0}">
+{1}<BehaviorTree ID="{0}">{2}</BehaviorTree></root>"""
 FILES = {
     "scenes/pilot.rhai": 'import "../common/gain" as gain; import "lunco://lib/bias" as bias;\n'
     "print(gain::P + bias::B + doubled(1));",
