@@ -48,7 +48,7 @@ install(FILES ${PROJECT_BINARY_DIR}/simstage.pc DESTINATION ${CMAKE_INSTALL_LIBD
 install(DIRECTORY include/simstage TYPE INCLUDE)
 install(DIRECTORY library examples DESTINATION share/simstage)
 install(DIRECTORY docs/ DESTINATION share/doc/simstage/docs)
-install(FILES README.md LICENSE DESTINATION share/doc/simstage)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/simstage)
 install(FILES packaging/simstage.bash DESTINATION share/bash-completion/completions RENAME simstage)
 install(FILES packaging/simstage.zsh DESTINATION share/zsh/site-functions RENAME _simstage)
 install(FILES packaging/simstage.fish DESTINATION share/fish/vendor_completions.d)

@@ -7,11 +7,13 @@ import sys
 sys.path[:] = [entry for entry in sys.path if entry]
 
 import contextlib
+import importlib.machinery
 import io
 import json
 import math
 import os
 import traceback
+import zipimport
 
 
 def fault(error, name):
@@ -29,6 +31,27 @@ def numbers(outputs, declared):
         if isinstance(value, (str, bytes)) or not math.isfinite(value):
             raise ValueError(f"outputs[{key!r}] is {value!r}, not a finite number")
     return {key: float(value) for key, value in outputs.items()}
+
+
+class PackedFolders:
+    """Finds a package with no __init__.py in a .usdz, which lists files and no folders."""
+
+    def __init__(self):
+        # Importing it takes time, which other programs are spared.
+        self.open_package = importlib.import_module("zipfile").ZipFile
+
+    def find_spec(self, name, path=None, _target=None):
+        stem = name.rpartition(".")[2]
+        for entry in sys.path if path is None else path:
+            importer = sys.path_importer_cache.get(entry)
+            if not isinstance(importer, zipimport.zipimporter):
+                continue
+            with self.open_package(importer.archive) as package:
+                if any(it.startswith(f"{importer.prefix}{stem}/") for it in package.namelist()):
+                    spec = importlib.machinery.ModuleSpec(name, None, is_package=True)
+                    spec.submodule_search_locations = [os.path.join(entry, stem)]
+                    return spec
+        return None
 
 
 def main():
@@ -52,6 +75,8 @@ def main():
                 name = request["name"]
                 code = compile(request["source"], name, "exec")
                 sys.path[:0] = request["folders"]
+                if any(".usdz" in it.lower() for it in request["folders"]):
+                    sys.meta_path.append(PackedFolders())
             elif code:
                 scope = {"__name__": "__main__", "__file__": name, **request}
                 scope["inputs"] = {

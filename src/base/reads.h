@@ -14,6 +14,7 @@ typedef enum {
     SST_READ_ABSOLUTE = 'A', // A scene names it by an absolute path, so it does not move with that.
     SST_READ_WRITTEN = 'W',  // A program writes it, so it is no input.
     SST_READ_SEARCH = 'S',   // Starts, or ends, a skim of files that may be unrelated.
+    SST_READ_VARIABLE = 'E', // Of the environment. The path is a slash and its name.
     SST_READ_PYTHON = 'P'    // Python was started.
 } sst_read_kind;
 

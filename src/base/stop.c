@@ -22,20 +22,20 @@ static void give_up(int number)
     _exit(128 + SIGINT);
 }
 
-static void catch_signal(int number, int flags)
+static void catch_signal(int number)
 {
     struct sigaction before;
     if (sigaction(number, NULL, &before) == 0 && number == SIGHUP && before.sa_handler == SIG_IGN) {
         return;
     }
-    sigaction(number, &(struct sigaction){.sa_handler = request_stop, .sa_flags = flags}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = request_stop}, NULL);
 }
 
 void sst_stop_on_signals(void)
 {
-    catch_signal(SIGINT, (int)SA_RESETHAND);
-    catch_signal(SIGTERM, (int)SA_RESETHAND);
-    catch_signal(SIGHUP, 0);
+    catch_signal(SIGINT);
+    catch_signal(SIGTERM);
+    catch_signal(SIGHUP);
 }
 
 void sst_stop_on_signals_within(unsigned seconds)

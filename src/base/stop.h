@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-// From now on SIGINT, SIGTERM and SIGHUP request a stop. The same signal again ends the process,
-// except SIGHUP, which a closing terminal sends twice. Under nohup, SIGHUP stays ignored.
+// From now on SIGINT, SIGTERM and SIGHUP request a stop. A repeat changes nothing, since a closing
+// terminal and `timeout` each send two. Under nohup, SIGHUP stays ignored.
 void sst_stop_on_signals(void);
 
 // The same, for work that has nothing to save: if the process has not wound up within so many

@@ -155,6 +155,8 @@ static bool add_read(taker *self, logged_read read)
 {
     if (read.kind == SST_READ_PYTHON) {
         add(self, SST_DEPENDS_ON_OTHER, SST_DEPENDENCY_PYTHON);
+    } else if (read.kind == SST_READ_VARIABLE) {
+        add(self, SST_DEPENDS_ON_OTHER, read.path + 1);
     } else if (read.kind == SST_READ_SEARCH) {
         // `check` has looked for files that use this one, which any other input may come to do.
         add(self, SST_DEPENDS_ON_OTHER, SST_DEPENDENCY_INPUTS);
@@ -186,9 +188,7 @@ static void add_output(void *user, const char *name)
         return;
     }
 
-    if (sst_starts_with(name, ".simstage-")) {
-        sst_remove_tree(path); // A job that was killed has left it half written.
-    } else if (S_ISDIR(facts.st_mode)) {
+    if (S_ISDIR(facts.st_mode)) {
         sst_folder_list(path, add_output, &(output_folder){self, path});
     } else {
         json_object_set_new(json_object_get(self->fingerprint, "outputs"),

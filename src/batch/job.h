@@ -37,6 +37,9 @@ const char *sst_job_asset(const sst_batch *batch, const sst_sweep_column *column
 // Refuses a batch whose overlays would be checked under other settings than its input.
 sst_status sst_overlay_check_place(sst_batch *batch);
 
+// Refuses a --set that holds a port whose attribute the table sweeps.
+sst_status sst_overlay_check_settings(sst_batch *batch);
+
 // ---- paths.c: names of files that hold wherever the project is ----
 
 const char *sst_common_folder(const char *first, const char *second, sst_arena *arena);

@@ -12,7 +12,9 @@ import sys
 
 LOG = os.environ.get("SIMSTAGE_READS", "")
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+ASKING_THE_KIND = {"exists", "isfile", "isdir", "is_file", "is_dir"}
 plain_stat = os.stat
+plain_variable = type(os.environ).__getitem__
 noted = set()
 
 
@@ -26,14 +28,17 @@ def stamp(path):
     return f"{kind} {facts.st_ino} {facts.st_size} {' '.join(times)}"
 
 
+def is_standard(path):
+    """The interpreter stands for its own library."""
+    is_within = path.startswith(STANDARD_LIBRARY) and "-packages" not in path
+    return is_within or path.startswith("<frozen")
+
+
 def note(kind, path):
     if not isinstance(path, (str, bytes, os.PathLike)):
         return
     path = os.path.abspath(os.fsdecode(path))
-
-    # The interpreter stands for its own library.
-    is_standard = path.startswith(STANDARD_LIBRARY) and "-packages" not in path
-    if is_standard or path == LOG or "\0" in path or (kind, path) in noted:
+    if is_standard(path) or path == LOG or "\0" in path or (kind, path) in noted:
         return
     noted.add((kind, path))
     try:
@@ -69,8 +74,21 @@ def hear(event, arguments):
 def noting_stat(path, **options):
     """What os.path.exists and its like call; Python has no audit event for it."""
     if options.get("dir_fd") is None:
-        note("K", path)
+        caller = sys._getframe(1)
+        callers = {it.f_code.co_name for it in (caller, caller.f_back) if it}
+        is_measured = stamp(path).startswith("f") and not callers & ASKING_THE_KIND
+        note("C" if is_measured else "K", path)
     return plain_stat(path, **options)
+
+
+def noting_variable(environment, name):
+    """What os.environ[name], os.getenv and their like call."""
+    caller = sys._getframe(1)
+    while caller.f_back and caller.f_globals.get("__name__") in ("os", "collections.abc"):
+        caller = caller.f_back
+    if not is_standard(caller.f_code.co_filename):
+        note("E", "/" + os.fsdecode(name))
+    return plain_variable(environment, name)
 
 
 class ImportLog:
@@ -110,6 +128,7 @@ def start():
     sys.meta_path.insert(0, ImportLog)
     sys.addaudithook(hear)
     os.stat = noting_stat
+    type(os.environ).__getitem__ = noting_variable  # type: ignore[assignment, method-assign]
     for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         abilities.add(noting_stat)
 

@@ -2,6 +2,7 @@
 // relative, so that it can be moved together with the input.
 #include "batch/job.h"
 #include "batch/rules.h"
+#include "batch/sweep_parts.h"
 #include "physics/author.h"
 #include "stage/asset_cache.h"
 
@@ -76,6 +77,38 @@ static const char *nearest_settings(const char *file, sst_arena *arena)
         }
     }
     return NULL;
+}
+
+// Whether the value of a --set, PORT=V, names the port that the column's attribute gives a value
+// to.
+static bool holds_port_of(const sst_sweep_column *column, const char *setting, sst_arena *arena)
+{
+    const char *port = sst_arena_text(arena, setting, strcspn(setting, "="));
+    const char *side = strstr(column->name, ".inputs:");
+    if (column->kind != SST_SWEEP_ATTRIBUTE || !side) {
+        return false;
+    }
+    const char *bare = sst_arena_format(arena, "%.*s.%s", (int)(side - column->name), column->name,
+                                        side + strlen(".inputs:"));
+    return sst_equal(port, column->name) || sst_equal(port, bare);
+}
+
+sst_status sst_overlay_check_settings(sst_batch *batch)
+{
+    for (size_t i = 0; i < batch->settings.count; i++) {
+        sst_job_setting it = batch->settings.items[i];
+        bool sets_port = it.option && it.value && sst_equal(it.option->name, "--set");
+        for (size_t k = 0; sets_port && k < batch->sweep.columns.count; k++) {
+            const sst_sweep_column *column = &batch->sweep.columns.items[k];
+            if (holds_port_of(column, it.value, &batch->arena)) {
+                sst_sweep_refuse(&batch->sweep, column->offset,
+                                 "--set %s would override this column in every row; remove one",
+                                 it.value);
+                return SST_ERROR_INPUT;
+            }
+        }
+    }
+    return SST_OK;
 }
 
 sst_status sst_overlay_check_place(sst_batch *batch)

@@ -213,6 +213,7 @@ static sst_status open_sweep(sst_batch *batch)
             status = refuse(batch, "the batch names each job's pack, so leave out the column -o");
         }
     }
+    status = status ? status : sst_overlay_check_settings(batch);
     return status ? status : sst_overlay_check_place(batch);
 }
 

@@ -152,7 +152,7 @@ bool sst_sweep_accept_remarks(sst_sweep *sweep, const sst_sweep_column *column)
                                 sst_prim_path(owner), header, header);
     }
 
-    if (column->filled && column->quantities == column->filled) {
+    if (2 * column->quantities > column->filled) {
         return sst_sweep_refuse(
             sweep, column->offset,
             "the column '%s' holds numbers, and names no path and no option of `%s`; " CARRY_IT,

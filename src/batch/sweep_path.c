@@ -121,6 +121,14 @@ static bool bind_property(sst_sweep *sweep, sst_sweep_column *column, const sst_
                                 name);
     }
 
+    if (column->spec && is_port && sst_equal(sweep->command, "run") &&
+        sst_prim_targets(prim, name, &sweep->arena).count) {
+        return sst_sweep_refuse(sweep, column->offset,
+                                "%s is connected, so its own value has no effect; to hold the "
+                                "port, name the column '%s.%s'",
+                                name, sst_prim_path(prim), strchr(name, ':') + 1);
+    }
+
     // A program's own input is an attribute, so that it also holds while the program starts.
     column->kind = column->spec ? SST_SWEEP_ATTRIBUTE : SST_SWEEP_PORT;
     column->path =

@@ -320,7 +320,13 @@ static int run(invocation *call)
     (void)signal(SIGXFSZ, SIG_IGN);
     status = status == SST_OK ? sst_world_open(stage, &wish.world, &world) : status;
     status = status == SST_OK ? prepare(world, &wish) : status;
-    status = status == SST_OK ? perform(call, world, &wish) : status;
+
+    // A run that is stopped while it loads must not replace an earlier recording with nothing.
+    if (status == SST_OK && !sst_stop_requested()) {
+        status = perform(call, world, &wish);
+    } else if (status == SST_OK && call->result) {
+        json_object_set_new(call->result, "interrupted", json_true());
+    }
     sst_world_close(world);
     sst_stage_close(stage);
     int exit_status = finish(call, status);

@@ -1,4 +1,5 @@
 // The public calls that write: flattening a stage, and re-encoding a layer.
+#include "convert/inline_programs.h"
 #include "convert/package.h"
 #include "layer/asset_paths.h"
 #include "layer/rules.h"
@@ -29,6 +30,8 @@ static sst_status write_flattened(sst_stage *stage, const char *output)
     size_t errors = stage->context->findings.errors;
     sst_layer *flat =
         sst_flatten(stage, is_package(output) ? NULL : sst_file_folder(&arena, output));
+    sst_check_inline_programs(stage, is_package(output) ? stage->assets->scene
+                                                        : sst_file_absolute(&arena, output));
 
     sst_status status;
     if (stage->context->findings.errors != errors && !stage->keep_going) {

@@ -3,6 +3,8 @@
 // come from a library elsewhere go into an assets/ folder, where lunco:// looks first.
 #include "convert/package.h"
 
+#include <stdio.h>
+
 #include "programs/inputs.h"
 #include "stage/asset_cache.h"
 #include "stage/export.h"
@@ -16,6 +18,8 @@ typedef struct {
     const char *libraries[2]; // Those that are elsewhere: one that was asked for, and the built-in.
     const char *library_place; // Where those are taken to lie.
     SST_VECTOR(sst_placed_asset) files;
+    sst_map owners; // By place: the file that has it.
+    bool has_clash;
 } planner;
 
 // NULL where it is missing.
@@ -37,6 +41,26 @@ static bool is_in_nearest(const planner *self, const char *path)
     return self->nearest && sst_file_is_within(path, self->nearest);
 }
 
+static const char *library_of(const planner *self, const char *file)
+{
+    for (size_t i = 0; i < SST_COUNT(self->libraries) && !is_in_nearest(self, file); i++) {
+        const char *library = self->libraries[i];
+        if (library && sst_file_is_within(file, library) && !sst_equal(file, self->root)) {
+            return library;
+        }
+    }
+    return NULL;
+}
+
+static const char *folder_around(planner *self, const char *folder, const char *file)
+{
+    while (!sst_file_is_within(file, folder)) {
+        folder = sst_file_folder(&self->arena, folder);
+    }
+    return folder;
+}
+
+// A packed program finds the assets/ folder by looking upwards, so that must be above them all.
 static void choose_library_place(planner *self, const sst_inputs *inputs)
 {
     self->nearest = sst_nearest_library(&self->arena, self->root);
@@ -44,25 +68,38 @@ static void choose_library_place(planner *self, const sst_inputs *inputs)
     self->libraries[1] = sst_built_in_library(&self->arena);
 
     bool uses_nearest = is_in_nearest(self, self->root);
-    for (size_t i = 0; i < inputs->program_files.count && !uses_nearest; i++) {
+    const char *top = sst_file_folder(&self->arena, self->root);
+    for (size_t i = 0; i < inputs->program_files.count; i++) {
         const char *file = inputs->program_files.items[i];
-        uses_nearest = is_in_nearest(self, file) && sst_file_exists(file);
+        if (sst_file_exists(file) && !library_of(self, file)) {
+            uses_nearest |= is_in_nearest(self, file);
+            top = folder_around(self, top, file);
+        }
     }
-    self->library_place =
-        uses_nearest ? self->nearest : sst_file_join(&self->arena, self->root, "../assets");
+    self->library_place = uses_nearest ? self->nearest : sst_file_join(&self->arena, top, "assets");
 }
 
 // The absolute path that a file is taken to have.
 static const char *place_of(planner *self, const char *file)
 {
-    for (size_t i = 0; i < SST_COUNT(self->libraries) && !is_in_nearest(self, file); i++) {
-        const char *library = self->libraries[i];
-        if (library && sst_file_is_within(file, library) && !sst_equal(file, self->root)) {
-            return sst_arena_format(&self->arena, "%s%s", self->library_place,
-                                    file + strlen(library));
-        }
+    const char *library = library_of(self, file);
+    if (!library) {
+        return file;
     }
-    return file;
+    return sst_arena_format(&self->arena, "%s%s", self->library_place, file + strlen(library));
+}
+
+static void claim_place(planner *self, const char *place, const char *file)
+{
+    sst_context *context = self->assets->context;
+    sst_word *owner = sst_map_at(&self->owners, SST_KEY(sst_name_of(context, place)), 0);
+    if (owner->constant && !sst_same_file(owner->constant, file)) {
+        sst_report(&context->findings, &sst_rule_moved_program, (sst_location){0}, NULL,
+                   "programs read both %s and %s, which would be one file in the package",
+                   (const char *)owner->constant, file);
+        self->has_clash = true;
+    }
+    owner->constant = file;
 }
 
 // Returns the folder that becomes the top of the package.
@@ -73,20 +110,19 @@ static const char *place_program_files(planner *self, const sst_inputs *inputs, 
         const char *file = inputs->program_files.items[i];
         const sst_asset *asset = asset_at(self, file);
 
-        // A package goes in whole, unless flattening has taken it apart. So does a layer.
-        if (!asset || (flattened ? sst_is_layer_name(file) : asset->package != NULL)) {
+        // A package goes in whole, unless it has been taken apart. So does a layer.
+        bool is_loose = flattened || (inputs->names_packed_program && !sst_is_layer_name(file));
+        if (!asset || (asset->package && !is_loose) || (flattened && sst_is_layer_name(file))) {
             continue;
         }
         const char *place = place_of(self, file);
+        claim_place(self, place, file);
         SST_PUSH(&self->files, (sst_placed_asset){asset, place});
 
         // The name of the assets/ folder must itself be in the package.
         bool in_library = sst_file_is_within(place, self->library_place);
-        const char *needed =
-            sst_file_folder(&self->arena, in_library ? self->library_place : place);
-        while (!sst_file_is_within(needed, top)) {
-            top = sst_file_folder(&self->arena, top);
-        }
+        top = folder_around(
+            self, top, sst_file_folder(&self->arena, in_library ? self->library_place : place));
     }
     return top;
 }
@@ -102,10 +138,11 @@ static const char *name_in_package(planner *self, const char *top, const char *p
     return name;
 }
 
-// A program may name a file by an absolute path, which no copy in the package can stand for.
-static void report_files_left_out(sst_assets *assets, const char *output)
+// Reads the package as a run would. False after reporting that a program misses a file in it.
+// A program may also name a file by an absolute path, which no copy in the package can stand for.
+static bool verify(sst_assets *assets, const char *output)
 {
-    sst_inputs inputs = {0};
+    sst_inputs inputs = {.missing = assets->context->findings.sink};
     sst_inputs_of_file(&inputs, output, NULL);
     sst_arena arena = {0};
     for (size_t i = 0; i < inputs.program_files.count; i++) {
@@ -117,8 +154,10 @@ static void report_files_left_out(sst_assets *assets, const char *output)
                        file);
         }
     }
+    bool whole = !inputs.missing_count;
     sst_arena_free(&arena);
     sst_inputs_free(&inputs);
+    return whole;
 }
 
 sst_status sst_package_with_programs(sst_assets *assets, const sst_layer *root, const char *output,
@@ -148,13 +187,20 @@ sst_status sst_package_with_programs(sst_assets *assets, const sst_layer *root, 
         plan.placed_count = self.files.count;
     }
 
-    sst_status status = sst_package_save(assets, root, output, &plan);
-    if (!status && inputs.missing_count) {
+    sst_status status = SST_ERROR_INPUT;
+    if (!self.has_clash || keep_going) {
+        status = sst_package_save(assets, root, output, &plan);
+    }
+    if (!status && (inputs.missing_count || self.has_clash)) {
         status = SST_ERROR_INPUT;
     }
-    if (!status && inputs.program_files.count) {
-        report_files_left_out(assets, output);
+    if (!status && inputs.program_files.count && !verify(assets, output)) {
+        status = SST_ERROR_INPUT;
+        if (!keep_going) {
+            (void)remove(output);
+        }
     }
+    sst_map_free(&self.owners);
     free(self.files.items);
     sst_arena_free(&self.arena);
     sst_inputs_free(&inputs);

@@ -1,5 +1,6 @@
 // From a collider's mesh and approximation to the shapes that stand for it.
 #include "geometry/decompose.h"
+#include "geometry/mend.h"
 #include "geometry/primitive.h"
 #include "physics/physics.h"
 #include "physics/rules.h"
@@ -91,6 +92,13 @@ static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approxim
     bool closed = solid.volume > 1e-9 * cooked.solid.volume && sst_mesh_is_closed(&welded);
     if (how == SST_DECOMPOSITION && !(closed && solid.volume > 0.999 * cooked.solid.volume)) {
         cooked.concave = kept(arena, welded);
+    }
+
+    // A flipped or missing face must not make a cup weigh as much as its hull.
+    sst_mesh mended;
+    if (!closed && sst_mesh_mend(&welded, arena, &mended)) {
+        solid = sst_mesh_solid(&mended);
+        closed = solid.volume > 1e-9 * cooked.solid.volume && solid.volume < cooked.solid.volume;
     }
     cooked.solid = closed ? solid : cooked.solid;
     return cooked;

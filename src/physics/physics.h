@@ -31,9 +31,6 @@ static inline const char *sst_label_text(sst_label label)
 void sst_physics_report(const sst_physics *physics, sst_label label, const sst_rule *rule,
                         const char *format, ...) SST_PRINTF(4, 5);
 
-// False after reporting that the file is one that its stage was read from.
-bool sst_physics_may_write(const sst_physics *physics, const char *file);
-
 static inline sst_motion sst_motion_of(const sst_scene *scene, int body)
 {
     return body == SST_NONE ? SST_STATIC : scene->bodies[body].motion;

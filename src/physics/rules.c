@@ -51,8 +51,6 @@ const sst_rule sst_rule_physics_format = {"physics/format", SST_ERROR,
 const sst_rule sst_rule_visual_dropped = {
     "physics/visual-not-read", SST_WARNING,
     "Use meshes or primitives, with a UsdPreviewSurface and UsdUVTextures that can be found."};
-const sst_rule sst_rule_overwrites_scene = {"physics/overwrites-input", SST_ERROR,
-                                            "Choose another name for the output."};
 const sst_rule sst_rule_rough_decomposition = {
     "physics/rough-decomposition", SST_WARNING,
     "Divide the mesh among several colliders; on a static body, use the approximation \"none\"."};

@@ -9,6 +9,9 @@
 #define SERVED_FIRST_LIMIT 2.0
 #define SERVED_LIMIT 1.0
 
+// The programs of one tick share that limit, but one that has used less than this is not to blame.
+#define BLAMELESS 0.05
+
 // A sound program ends its period and its last event within this, so a stop loses nothing.
 #define STOPPING_GRACE 0.5
 
@@ -34,6 +37,28 @@ void sst_allowance_renew(sst_allowance *allowance)
     }
 }
 
+// Whether the programs of a served scene have together kept its clients waiting too long.
+static bool overruns_tick(const sst_allowance *allowance, double seconds)
+{
+    sst_runtime *runtime = allowance->program->runtime;
+    if (!runtime->live || allowance->periods < 2 || runtime->options.patience > 0) {
+        return false;
+    }
+    if (runtime->allowance_tick != runtime->ticks) {
+        runtime->allowance_tick = runtime->ticks;
+        runtime->allowance_used = 0;
+    }
+    runtime->allowance_used += seconds;
+    return runtime->allowance_used > SERVED_LIMIT && allowance->used > BLAMELESS;
+}
+
+void sst_allowance_refund(sst_allowance *allowance)
+{
+    sst_runtime *runtime = allowance->program->runtime;
+    runtime->allowance_used = fmax(runtime->allowance_used - allowance->used, 0);
+    allowance->used = 0;
+}
+
 sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds)
 {
     allowance->used += seconds;
@@ -49,13 +74,15 @@ sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds
                            runtime->time);
         return SST_ALLOWANCE_INTERRUPTED;
     }
-    return allowance->used > allowance->limit ? SST_ALLOWANCE_OVERDUE : SST_ALLOWANCE_LEFT;
+    bool overdue = overruns_tick(allowance, seconds) || allowance->used > allowance->limit;
+    return overdue ? SST_ALLOWANCE_OVERDUE : SST_ALLOWANCE_LEFT;
 }
 
 bool sst_allowance_report(const sst_allowance *allowance, const sst_rule *rule, const char *subject)
 {
     return sst_program_report(
         allowance->program, rule, (sst_location){0},
-        "at %g s, %s within %g s, and was stopped; --patience gives it longer",
-        allowance->program->runtime->time, subject, allowance->limit);
+        "at %g s, %s within %g s%s, and was stopped; --patience gives it longer",
+        allowance->program->runtime->time, subject, allowance->limit,
+        allowance->used > allowance->limit ? "" : ", which the programs of a tick share");
 }

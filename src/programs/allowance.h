@@ -25,7 +25,8 @@ typedef enum {
 // whose clients wait meanwhile, and `offline_limit` in any other.
 sst_allowance sst_allowance_for(sst_program *program, double offline_limit);
 
-void sst_allowance_renew(sst_allowance *allowance); // A period begins.
+void sst_allowance_renew(sst_allowance *allowance);  // A period begins.
+void sst_allowance_refund(sst_allowance *allowance); // What it has used so far does not count.
 sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds);
 
 // Reports that `subject`, such as "Python did not answer", within the limit. Returns false.

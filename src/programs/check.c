@@ -51,6 +51,21 @@ static bool needs_runtime(const sst_stage *stage)
     return needed;
 }
 
+// A run gives these before the start, and an FMU refuses two values for one variable.
+static void give_authored_inputs(const sst_runtime *runtime)
+{
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        sst_program *program = runtime->programs.items[i];
+        bool is_fmu = program->phase == SST_PROGRAM_READY && program->backend->binary;
+        for (size_t k = 0; is_fmu && k < program->inputs.count; k++) {
+            const sst_port *port = program->inputs.items[k];
+            if (port->given) {
+                program->backend->set(program, port->variable, port->value);
+            }
+        }
+    }
+}
+
 void sst_programs_check(sst_stage *stage, sst_physics *physics, bool lunco, sst_findings *findings)
 {
     if (!needs_runtime(stage)) {
@@ -59,6 +74,7 @@ void sst_programs_check(sst_stage *stage, sst_physics *physics, bool lunco, sst_
     sst_runtime *runtime = create(physics, lunco, findings);
     sst_runtime_open(runtime, stage);
     sst_runtime_project(runtime, 1);
+    give_authored_inputs(runtime);
     sst_runtime_destroy(runtime);
 }
 

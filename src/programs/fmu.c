@@ -227,10 +227,11 @@ static double get(const sst_program *program, size_t port)
 
     bool is_output = fmu->variables.items[element->variable].causality == SST_FMI_OUTPUT;
     bool has_started = self->phase == FMU_STEPPING || self->phase == FMU_ENDED;
-    if (is_output && has_started && isnan(fmu->values[index])) {
+    if (is_output && has_started && !isfinite(fmu->values[index])) {
         sst_program_report(program, &sst_rule_fmu_call, (sst_location){0},
-                           "at %g s, the FMU's output %s is not a number", fmu_time(self),
-                           program->variables[port].name);
+                           "at %g s, the FMU's output %s is %s", fmu_time(self),
+                           program->variables[port].name,
+                           isnan(fmu->values[index]) ? "not a number" : "infinite");
         give_up(self);
     }
     return fmu->values[index];

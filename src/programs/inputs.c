@@ -23,6 +23,7 @@ typedef struct {
     sst_arena arena;
     SST_VECTOR(named_program) programs;
     sst_map named;
+    const sst_asset *layer; // Whose asset paths are being heard.
 } gatherer;
 
 static sst_name name_of(sst_inputs *inputs, const char *text)
@@ -133,6 +134,7 @@ static void hear_file(void *user, const char *path)
 static void hear_layer(void *user, const sst_layer *layer, const sst_asset *origin)
 {
     gatherer *self = user;
+    self->layer = origin;
     if (sst_intern_find(layer->context->names, "info:sourceCode")) {
         find_inline_programs(self, layer->root, sst_asset_file(&self->arena, origin));
     }
@@ -145,6 +147,7 @@ static void hear_use(void *user, const sst_asset_use *use, const sst_asset *asse
         add_material(self->inputs, sst_asset_file(&self->arena, asset));
     }
     if (use->spec->kind == SST_SPEC_ATTRIBUTE && sst_backend_for(asset->path)) {
+        self->inputs->names_packed_program |= asset->package && !self->layer->package;
         note_program(self, sst_asset_file(&self->arena, asset), NULL,
                      authored_text(use->spec->parent, "info:sourceAsset:subIdentifier"));
     }
@@ -239,6 +242,10 @@ static void add_named(gatherer *self, sst_assets *assets)
         if (self->inputs->missing.report || !is_known_model(self->inputs, it)) {
             compile_alone(self->inputs, runtime, it);
         }
+        while (runtime->named_programs.count) {
+            note_program(self, runtime->named_programs.items[--runtime->named_programs.count], NULL,
+                         NULL);
+        }
     }
     add_files_of(self->inputs, runtime);
     sst_runtime_destroy(runtime);
@@ -290,6 +297,15 @@ void sst_inputs_of_file(sst_inputs *inputs, const char *file, const sst_open_opt
     sst_context_destroy(context);
 }
 
+void sst_inputs_of_code(sst_inputs *inputs, sst_assets *assets, const char *layer, const char *code)
+{
+    gatherer self = {.inputs = inputs};
+    note_program(&self, layer, code, NULL);
+    add_named(&self, assets);
+    free(self.programs.items);
+    sst_map_free(&self.named);
+}
+
 // ---- The guard ----
 
 bool sst_inputs_allow(const sst_inputs *inputs, const char *output, sst_findings *findings)
@@ -317,6 +333,28 @@ bool sst_may_write(sst_assets *assets, const sst_runtime *running, const char *o
     sst_inputs inputs = {0};
     sst_inputs_of_assets(&inputs, assets, running);
     bool allowed = sst_inputs_allow(&inputs, output, &assets->context->findings);
+    sst_inputs_free(&inputs);
+    return allowed;
+}
+
+bool sst_runtime_may_write(const sst_runtime *runtime, const char *output)
+{
+    if (!runtime->scene_file || !sst_file_exists(output)) {
+        return true;
+    }
+    sst_inputs inputs = {0};
+    sst_inputs_add(&inputs, runtime->scene_file);
+    add_files_of(&inputs, runtime);
+    sst_map spawned = {0};
+    for (size_t i = 0; i < runtime->mounts.count; i++) {
+        const sst_mount *mount = runtime->mounts.items[i];
+        sst_assets *assets = mount->owned ? mount->stage->assets : NULL;
+        if (assets && sst_map_add(&spawned, SST_KEY(name_of(&inputs, assets->root->path)), 0)) {
+            sst_inputs_of_assets(&inputs, assets, runtime);
+        }
+    }
+    bool allowed = sst_inputs_allow(&inputs, output, runtime->findings);
+    sst_map_free(&spawned);
     sst_inputs_free(&inputs);
     return allowed;
 }

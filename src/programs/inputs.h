@@ -19,6 +19,8 @@ typedef struct {
     // no layer states, so they must be moved together.
     SST_VECTOR(const char *) program_files;
 
+    bool names_packed_program; // A layer names a program in a package that the layer is not in.
+
     // Hears of each import, include or table that a program names and that cannot be read.
     sst_sink missing;
     size_t missing_count;
@@ -35,11 +37,19 @@ void sst_inputs_of_file(sst_inputs *inputs, const char *file, const sst_open_opt
 // runtime, whose programs are not compiled again; it may be NULL.
 void sst_inputs_of_assets(sst_inputs *inputs, sst_assets *assets, const sst_runtime *running);
 
+// Adds what an inline program of that scene would read if it stood in the file `layer`.
+void sst_inputs_of_code(sst_inputs *inputs, sst_assets *assets, const char *layer,
+                        const char *code);
+
 void sst_inputs_add(sst_inputs *inputs, const char *file);
 void sst_inputs_free(sst_inputs *inputs);
 
 // False after reporting that `output` is one of the inputs, under any name or link.
 bool sst_inputs_allow(const sst_inputs *inputs, const char *output, sst_findings *findings);
+
+// The same for the files that a run has come to use by itself: what it has spawned, and the
+// programs that it has started or imported.
+bool sst_runtime_may_write(const sst_runtime *runtime, const char *output);
 
 // The same for a single output, with no gathering unless it exists.
 bool sst_may_write(sst_assets *assets, const sst_runtime *running, const char *output);

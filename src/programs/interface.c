@@ -26,12 +26,13 @@ void sst_program_bind(sst_program *program, sst_port *port)
     port->program = program;
     port->variable = (size_t)(it - program->variables);
     port->unit = it->unit ? sst_runtime_name(program->runtime, it->unit) : port->unit;
-    if (port->input) {
+    bool is_fed = it->role != SST_ROLE_OUTPUT;
+    if (is_fed) {
         SST_PUSH(&program->inputs, port);
     } else {
         SST_PUSH(&program->outputs, port);
     }
-    if (port->input ? !port->given : program->phase == SST_PROGRAM_RUNNING) {
+    if (is_fed ? !port->given : program->phase == SST_PROGRAM_RUNNING) {
         port->value = program->backend->get(program, port->variable);
     }
 }
@@ -92,7 +93,7 @@ void sst_interface_index(sst_program *program)
     sst_map_clear(&program->by_name);
     for (size_t i = 0; i < program->variable_count; i++) {
         const sst_variable *it = &program->variables[i];
-        sst_map_at(&program->by_name, side_key(program, it->member, it->role != SST_ROLE_OUTPUT),
+        sst_map_at(&program->by_name, side_key(program, it->member, sst_variable_is_input(it)),
                    SST_KEY(sst_runtime_name(program->runtime, it->name)))
             ->constant = it;
     }

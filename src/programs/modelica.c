@@ -216,6 +216,9 @@ bool sst_modelica_load(sst_program *program, sst_model_options options,
         made->role = port->role == SST_MODEL_INPUT       ? SST_ROLE_INPUT
                      : port->role == SST_MODEL_PARAMETER ? SST_ROLE_PARAMETER
                                                          : SST_ROLE_OUTPUT;
+        if (made->is_connected) {
+            made->role = SST_ROLE_OUTPUT;
+        }
         made->unit = *port->unit ? sst_runtime_name(program->runtime, port->unit) : made->unit;
         it->slots[program->variable_count++] =
             (slot){.name = sst_runtime_name(program->runtime, port->name), .port = index};

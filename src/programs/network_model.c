@@ -205,6 +205,14 @@ static const char *value_for(writer *it, const part *member, const sst_model_por
     sst_paths sources = sst_prim_targets(member->prim, property, it->arena);
     double value = sst_prim_real(member->prim, property, SST_DEFAULT_TIME, NAN);
     if (sources.count) {
+        // A built-in port of the same name has a wire of its own.
+        const sst_entity *entity = sst_entity_of(it->program->runtime, member->prim);
+        if (entity && !sst_builtin_find(entity, name, true)) {
+            SST_PUSH(
+                &it->model->links,
+                (sst_model_link){{.name = name, .member = member->prim, .is_connected = true},
+                                 sst_arena_format(it->arena, "%s.%s", member->name, port->name)});
+        }
         return source_of(it, member->prim, property, sources, &(const char *){NULL});
     }
     if (port->role == SST_MODEL_PARAMETER) {

@@ -104,7 +104,7 @@ void sst_ports_complete(sst_runtime *runtime, sst_entity *entity)
     const sst_program *program = entity->program;
     for (size_t i = 0; program && i < program->variable_count; i++) {
         const sst_variable *it = &program->variables[i];
-        sst_port_find(runtime, entity, it->name, it->role != SST_ROLE_OUTPUT);
+        sst_port_find(runtime, entity, it->name, sst_variable_is_input(it));
     }
 }
 
@@ -178,10 +178,18 @@ double sst_port_read(sst_runtime *runtime, const sst_port *port)
                : port->value;
 }
 
+static bool is_connected_in_network(const sst_port *port)
+{
+    const sst_program *program = port->program;
+    return program && port->variable < program->variable_count &&
+           program->variables[port->variable].is_connected;
+}
+
 double sst_port_look(sst_runtime *runtime, const sst_port *port)
 {
     sst_program *program = port->program;
-    if (program && !port->input && program->backend->continuous && sst_program_catch_up(program)) {
+    if (program && (!port->input || is_connected_in_network(port)) &&
+        program->backend->continuous && sst_program_catch_up(program)) {
         return program->backend->get(program, port->variable);
     }
     return sst_port_read(runtime, port);
@@ -206,6 +214,9 @@ const char *sst_port_refusal(const sst_port *port, double value)
     sst_quantity quantity = port->kind ? port->kind->quantity : SST_PORT_VALID;
     if (!port->input && (program ? !program->backend->open : port->kind != NULL)) {
         return "can only be read";
+    }
+    if (is_connected_in_network(port)) {
+        return "is connected inside its network, so only its source can be set";
     }
     if (program && program->phase == SST_PROGRAM_RUNNING && !port->kind &&
         program->variables[port->variable].role == SST_ROLE_PARAMETER) {

@@ -47,7 +47,13 @@ typedef struct {
     sst_role_of_variable role;
     const char *unit;       // May be NULL.
     const sst_prim *member; // The member of a network whose port it is; NULL: the program's prim.
+    bool is_connected; // An input that its network works out, and so has the role of an output.
 } sst_variable;
+
+static inline bool sst_variable_is_input(const sst_variable *variable)
+{
+    return variable->role != SST_ROLE_OUTPUT || variable->is_connected;
+}
 
 typedef struct {
     const char *name;              // "Rhai"

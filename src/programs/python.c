@@ -31,7 +31,7 @@ static const char *receive_reply(python *self)
         }
         if (self->importing < LOADING_LIMIT) {
             self->importing += allowance->used;
-            allowance->used = 0;
+            sst_allowance_refund(allowance);
         }
     }
 }

@@ -68,6 +68,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
             (*it)->release_shared(shared);
         }
     }
+    free((void *)runtime->named_programs.items);
     for (size_t i = 0; i < runtime->mounts.count; i++) {
         sst_physics_destroy(runtime->mounts.items[i]->physics);
         sst_stage_close(runtime->mounts.items[i]->owned ? runtime->mounts.items[i]->stage : NULL);

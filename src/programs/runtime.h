@@ -92,7 +92,8 @@ struct sst_runtime {
     sst_world_options options;
     bool checking; // Nothing will run.
     bool listing;  // Programs are compiled only to learn which files they read.
-    bool attended; // A person can answer what a script asks for.
+    SST_VECTOR(const char *) named_programs; // Then: the files that scripts may start as programs.
+    bool attended;                           // A person can answer what a script asks for.
     sst_findings *findings;
     sst_arena arena;
     sst_interner *names;
@@ -118,6 +119,10 @@ struct sst_runtime {
     const char *fault; // The kind of the first fault of the run; NULL until there is one.
     bool halted;       // That fault ends the run.
     bool interrupted;  // A request to stop has cut a program short, so its outputs are stale.
+
+    // Of a served scene: the seconds that its models, FMUs and Python programs have used in a tick.
+    uint64_t allowance_tick;
+    double allowance_used;
 
     SST_VECTOR(sst_mount *) mounts;
     SST_VECTOR(sst_entity *) entities;

@@ -6,6 +6,7 @@
 #include "programs/lifecycle.h"
 #include "programs/rules.h"
 #include "programs/script.h"
+#include "stage/assets.h"
 
 enum { DEEPEST_IMPORT = 32 };
 
@@ -154,6 +155,29 @@ static bool compile_imports(sst_program *program, const char *name, const char *
     return fine;
 }
 
+// A script may start a program or spawn an asset by the name of its file. Those that it spells out
+// count among its files.
+static void list_named_files(sst_program *program, const char *name, const char *text,
+                             sst_map *seen)
+{
+    sst_runtime *runtime = program->runtime;
+    for (const char *at = text; *at; at = skip_token(at)) {
+        size_t length = *at == '"' ? strcspn(at + 1, "\"\\") : 0;
+        const char *path = length ? sst_arena_text(&program->arena, at + 1, length) : "";
+        if (!sst_backend_for(path) && !sst_is_layer_name(path)) {
+            continue;
+        }
+        const char *file = sst_runtime_resolve(runtime, sst_script_origin(program, name), path);
+        if (!file || !sst_file_exists(file)) {
+            continue;
+        }
+        sst_program_watch(program, file);
+        if (sst_backend_for(file) && sst_map_add(seen, SST_KEY(file), 0)) {
+            SST_PUSH(&runtime->named_programs, file);
+        }
+    }
+}
+
 sst_rhai_script *sst_script_compile(sst_program *program, const char *name, const char *text,
                                     size_t size, sst_rhai_script *base)
 {
@@ -161,6 +185,9 @@ sst_rhai_script *sst_script_compile(sst_program *program, const char *name, cons
     sst_map seen = {0};
     bool fine = script && compile_imports(program, name, text, &seen, 0) &&
                 sst_check_passed_keys(program, script);
+    if (program->runtime->listing) {
+        list_named_files(program, name, text, &seen);
+    }
     sst_map_free(&seen);
     return fine ? script : NULL;
 }

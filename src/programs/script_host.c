@@ -443,6 +443,19 @@ static const char *take(host_call *it, char letter, sst_rhai_value value, size_t
     }
 }
 
+// A prim that has been deleted, or the parent of the top one, is no slip. The -1 of find is.
+static void warn_of_missing_prim(const host_call *it)
+{
+    sst_rhai_value id = argument(it, 0);
+    sst_location where = place_of_call(it->program);
+    if (id.type == SST_RHAI_INT && id.integer == -1 &&
+        sst_map_add(&it->runtime->noted, SST_KEY(&sst_rule_rhai_unknown_prim),
+                    SST_KEY(it->program) + where.offset)) {
+        sst_program_report(it->program, &sst_rule_rhai_unknown_prim, where,
+                           "find has found no such prim, so %s gives ()", it->call->name);
+    }
+}
+
 static bool dispatch(sst_rhai_native_call *call)
 {
     const host_function *function = call->user;
@@ -464,6 +477,9 @@ static bool dispatch(sst_rhai_native_call *call)
         return false;
     }
 
+    if (*function->arguments == 'e' && !it.entity) {
+        warn_of_missing_prim(&it);
+    }
     sst_rhai_value result =
         *function->arguments == 'e' && !it.entity ? sst_rhai_unit() : function->run(&it);
     call->result = result.type == SST_RHAI_CELL ? sst_rhai_unit() : result;

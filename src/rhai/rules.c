@@ -12,6 +12,9 @@ const sst_rule sst_rule_rhai_unknown_name = {
     "Define it, or correct its spelling or its arguments: the script fails when it gets here."};
 const sst_rule sst_rule_rhai_unknown_key = {
     "rhai/unknown-key", SST_ERROR, "Correct the key's spelling, or remove it: nothing reads it."};
+const sst_rule sst_rule_rhai_unknown_prim = {
+    "rhai/unknown-prim", SST_WARNING,
+    "Correct the prim's path; or compare the id with -1 first, if the prim may be absent."};
 const sst_rule sst_rule_rhai_unknown_port = {
     "rhai/unknown-port", SST_WARNING,
     "Correct the port's name: () is neither below nor above any number."};

@@ -80,7 +80,9 @@ static sst_name visit_use(void *user, const sst_asset_use *use)
     sst_context *context = self->quiet->context;
     sst_name path = sst_expand_variables(context, use->path, self->current.variables,
                                          (sst_location){0}, &sst_root_path);
-    if (use->is_deletion || !path || !*path) {
+
+    // An assetInfo says where the asset comes from. Nothing reads that file on its account.
+    if (use->is_deletion || sst_equal(use->key, "assetInfo") || !path || !*path) {
         return use->path;
     }
     sst_series series = {0};

@@ -40,6 +40,9 @@ const sst_rule sst_rule_bad_option = {
 const sst_rule sst_rule_moved_layer = {
     "file/moved-layer", SST_WARNING,
     "Write it beside the original, or use --flatten, or write a .usdz package."};
+const sst_rule sst_rule_moved_program = {
+    "file/moved-program", SST_ERROR,
+    "Rename one of the two files, or move the inline code into a file of its own."};
 const sst_rule sst_rule_broken_layer = {"usd/broken-layer", SST_ERROR,
                                         "Mend that file; its own finding says how."};
 const sst_rule sst_rule_overwrites_input = {"file/overwrites-input", SST_ERROR,

@@ -98,8 +98,7 @@ static sst_status start_world(sst_live *live)
     }
     json_object_clear(live->running);
     live->unshown = true;
-    sst_served served = {.live = live};
-    sst_status status = sst_world_open_served(live->stage, &options, served, &world);
+    sst_status status = sst_world_open_served(live->stage, &options, live, &world);
     if (!status) {
         sst_world_close(live->world);
         live->world = world;

@@ -83,6 +83,71 @@ static void compare_statements(comparison *self, const sst_syntax_node *const no
     compare_blocks(self, metadata, place + 2);
 }
 
+// ---- Comments ----
+
+// Each line counts by itself, since an edit may move a comment from one piece of spacing to
+// another.
+static void list_comment_lines(sst_slice spacing, sst_claims *lines)
+{
+    for (size_t at = 0; at < spacing.size;) {
+        const char *end = memchr(spacing.bytes + at, '\n', spacing.size - at);
+        size_t length = end ? (size_t)(end - spacing.bytes) - at : spacing.size - at;
+        uint64_t hash = sst_syntax_comments((sst_slice){spacing.bytes + at, length});
+        if (hash) {
+            SST_PUSH(lines, (sst_claim){hash, 1});
+        }
+        at += length + 1;
+    }
+}
+
+static void list_comments(const sst_syntax_node *node, sst_claims *lines)
+{
+    list_comment_lines(node->lead, lines);
+    list_comment_lines(node->trail, lines);
+    const sst_syntax_block *blocks[] = {node->value.block, node->metadata.block};
+    for (size_t i = 0; i < SST_COUNT(blocks); i++) {
+        if (!blocks[i]) {
+            continue;
+        }
+        list_comment_lines(blocks[i]->opening, lines);
+        list_comment_lines(blocks[i]->closing, lines);
+        for (const sst_syntax_node *it = blocks[i]->first; it; it = it->next) {
+            list_comments(it, lines);
+        }
+    }
+}
+
+static void compare_comments(comparison *self)
+{
+    sst_claims lines[VERSIONS] = {0};
+    sst_map present = {0}; // By line and version.
+    for (size_t version = 0; version < VERSIONS; version++) {
+        list_comments(self->trees[version].root, &lines[version]);
+        for (size_t i = 0; i < lines[version].count; i++) {
+            sst_map_at(&present, lines[version].items[i].place, version)->number = true;
+        }
+    }
+
+    for (size_t i = 0; i < lines[BEFORE].count; i++) {
+        uint64_t line = lines[BEFORE].items[i].place;
+        if (!self->spoiled && !sst_map_get(&present, line, SAVED).number &&
+            !sst_map_get(&present, line, AFTER).number &&
+            !sst_map_get(self->by_programs, line, 0).number) {
+            self->spoiled = "a comment";
+        }
+    }
+    for (size_t i = 0; i < lines[AFTER].count; i++) {
+        if (!sst_map_get(&present, lines[AFTER].items[i].place, BEFORE).number) {
+            SST_PUSH(self->claims, lines[AFTER].items[i]);
+        }
+    }
+
+    for (size_t version = 0; version < VERSIONS; version++) {
+        free(lines[version].items);
+    }
+    sst_map_free(&present);
+}
+
 bool sst_request_may_edit(sst_request *request, const sst_text *text, sst_claims *claims)
 {
     const sst_live *live = request->runtime->live;
@@ -103,6 +168,7 @@ bool sst_request_may_edit(sst_request *request, const sst_text *text, sst_claims
     }
     if (parsed) {
         compare_statements(&self, roots, 1);
+        compare_comments(&self);
     } else {
         self.spoiled = "/";
     }

@@ -159,19 +159,6 @@ static sst_slice indentation_of(sst_slice lead)
     return (sst_slice){lead.bytes + start, lead.size - start};
 }
 
-// A hash of the comments in a piece of spacing; 0 where there is none.
-static uint64_t comments_in(sst_slice text)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned char letter = (unsigned char)text.bytes[i];
-        if (!isspace(letter) && !strchr(";,={}()", letter)) {
-            hash = sst_hash_pair(hash, letter) | 1;
-        }
-    }
-    return hash;
-}
-
 // For a piece that both sides have.
 static sst_side choose_spacing(merger *self, versions it, const spacings text)
 {
@@ -182,9 +169,9 @@ static sst_side choose_spacing(merger *self, versions it, const spacings text)
         return SST_MINE;
     }
 
-    uint64_t mine = comments_in(text[SST_MINE]);
-    uint64_t theirs = comments_in(text[SST_THEIRS]);
-    sst_side side = changer(comments_in(text[SST_BASE]), mine, theirs);
+    uint64_t mine = sst_syntax_comments(text[SST_MINE]);
+    uint64_t theirs = sst_syntax_comments(text[SST_THEIRS]);
+    sst_side side = changer(sst_syntax_comments(text[SST_BASE]), mine, theirs);
     if (side != SST_BASE) {
         return side;
     }
@@ -404,7 +391,8 @@ static void keep_new_comments(merger *self, blocks all, uint64_t key)
     }
     sst_slice lines = theirs->lead;
     lines.size -= indentation_of(lines).size;
-    if (comments_in(lines) && comments_in(lines) != comments_in(base->lead)) {
+    if (sst_syntax_comments(lines) &&
+        sst_syntax_comments(lines) != sst_syntax_comments(base->lead)) {
         write_text(self, lines);
     }
 }
@@ -413,9 +401,9 @@ static void keep_new_comments(merger *self, blocks all, uint64_t key)
 // have moved or rewritten those comments, mine would be a second copy.
 static bool has_stale_comments(versions it, const spacings closing)
 {
-    uint64_t old = it.of[SST_THEIRS] ? 0 : comments_in(closing[SST_BASE]);
-    return old && comments_in(it.of[SST_MINE]->lead) == old &&
-           comments_in(closing[SST_THEIRS]) != old;
+    uint64_t old = it.of[SST_THEIRS] ? 0 : sst_syntax_comments(closing[SST_BASE]);
+    return old && sst_syntax_comments(it.of[SST_MINE]->lead) == old &&
+           sst_syntax_comments(closing[SST_THEIRS]) != old;
 }
 
 // Returns how many statements it has written.

@@ -1,5 +1,7 @@
 #include "twin/syntax.h"
 
+#include <ctype.h>
+
 #include "layer/editor.h"
 #include "layer/usda_reader.h"
 
@@ -495,4 +497,16 @@ void sst_syntax_print_field(sst_text *text, const sst_syntax_node *node)
         sst_text_add(text, ":");
     }
     sst_text_add(text, node->field ? node->field : "");
+}
+
+uint64_t sst_syntax_comments(sst_slice text)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char letter = (unsigned char)text.bytes[i];
+        if (!isspace(letter) && !strchr(";,={}()", letter)) {
+            hash = sst_hash_pair(hash, letter) | 1;
+        }
+    }
+    return hash;
 }

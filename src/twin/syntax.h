@@ -89,3 +89,6 @@ const char *sst_syntax_path(const sst_syntax *syntax, const sst_syntax_node *nod
 
 // Appends what the node sets there, as in "customData:mass" or "timeSamples:12". It may be nothing.
 void sst_syntax_print_field(sst_text *text, const sst_syntax_node *node);
+
+// A hash of the comments in a piece of spacing; 0 where there is none.
+uint64_t sst_syntax_comments(sst_slice text);

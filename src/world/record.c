@@ -232,6 +232,9 @@ static void write_plot(sst_recording *it)
 static sst_status finish(sst_world *world, sst_recording *it)
 {
     sst_findings *findings = world->physics->findings;
+    if (!sst_runtime_may_write(world->runtime, it->file)) {
+        return SST_ERROR_ARGUMENT;
+    }
     if (it->last != world->time) {
         take_row(world, it);
     }

@@ -7,6 +7,7 @@ struct sst_judge {
     const char *channel;
     sst_name decided_by; // The event; NULL until there is a verdict.
     bool passed;
+    sst_name setback; // MISSION_FAILED or TREE_FAILED, which decide where nothing else does.
     sst_name expected_fault;
     SST_VECTOR(sst_name) expected_ports;
 };
@@ -14,6 +15,10 @@ struct sst_judge {
 static void observe(void *user, const sst_signal *signal)
 {
     sst_judge *self = user;
+    if (!self->channel &&
+        (sst_equal(signal->name, "MISSION_FAILED") || sst_equal(signal->name, "TREE_FAILED"))) {
+        self->setback = signal->name;
+    }
     const char *value = json_string_value(signal->value);
     if (!value) {
         return;
@@ -22,10 +27,14 @@ static void observe(void *user, const sst_signal *signal)
         SST_PUSH(&self->expected_ports, sst_runtime_name(self->runtime, value));
     } else if (sst_equal(signal->name, "EXPECT_RUNTIME_FAULT")) {
         self->expected_fault = sst_runtime_name(self->runtime, value);
-    } else if (!self->decided_by && (sst_equal(value, "PASS") || sst_equal(value, "FAIL")) &&
-               (!self->channel || sst_equal(self->channel, signal->name))) {
-        self->decided_by = signal->name;
-        self->passed = *value == 'P';
+    } else if (!self->channel || sst_equal(self->channel, signal->name)) {
+        // A FAIL overturns a PASS, and nothing overturns a FAIL.
+        bool passes = sst_equal(value, "PASS") && !self->decided_by;
+        bool fails = sst_equal(value, "FAIL") && (!self->decided_by || self->passed);
+        if (passes || fails) {
+            self->decided_by = signal->name;
+            self->passed = passes;
+        }
     }
 }
 
@@ -81,6 +90,8 @@ static sst_test_verdict conclude(const sst_judge *self, sst_text *reason)
         sst_text_format(reason, "the run had the fault %s", fault);
     } else if (self->expected_fault) {
         sst_text_format(reason, "the expected fault %s never came", self->expected_fault);
+    } else if (!self->decided_by && self->setback) {
+        sst_text_format(reason, "%s was sent, and no event said PASS", self->setback);
     } else if (!self->decided_by) {
         sst_text_format(reason, runtime->programs.count ? "no event said PASS or FAIL"
                                                         : "the scene has no program");

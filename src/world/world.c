@@ -90,14 +90,14 @@ static bool anything_moves(const sst_scene *scene)
 }
 
 static void start_runtime(sst_world *world, const sst_world_options *options, sst_stage *stage,
-                          sst_served served)
+                          struct sst_live *live)
 {
     sst_runtime *runtime = sst_runtime_create(options, world->physics->findings, world->physics);
     world->runtime = runtime;
     runtime->world = world;
     runtime->engine = world->engine;
     runtime->remake = sst_world_remake;
-    runtime->live = served.live;
+    runtime->live = live;
     if (stage) {
         sst_runtime_open(runtime, stage);
     }
@@ -107,7 +107,7 @@ static void start_runtime(sst_world *world, const sst_world_options *options, ss
 }
 
 static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_options *options,
-                        sst_served served, bool keeps_step, sst_world **world)
+                        struct sst_live *live, bool keeps_step, sst_world **world)
 {
     sst_world_options chosen = options ? *options : sst_world_defaults();
     sst_world *self = sst_allocate(1, sizeof *self);
@@ -130,7 +130,7 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_
     } else if (!sst_world_start_engine(self)) {
         status = SST_ERROR_INPUT;
     } else {
-        start_runtime(self, &chosen, stage, served);
+        start_runtime(self, &chosen, stage, live);
         bool idle = stage && !anything_moves(&physics->scene) && !sst_runtime_ticks(self->runtime);
         if (idle) {
             sst_physics_report(physics, (sst_label){0}, &sst_rule_nothing_moves,
@@ -146,11 +146,11 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world)
 {
-    return adopt(physics, NULL, options, (sst_served){0}, options && options->step > 0, world);
+    return adopt(physics, NULL, options, NULL, options && options->step > 0, world);
 }
 
 sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *options,
-                                 sst_served served, sst_world **world)
+                                 struct sst_live *live, sst_world **world)
 {
     sst_physics *physics = sst_physics_borrow_to_run(stage, options && options->lunco);
     *world = NULL;
@@ -158,18 +158,18 @@ sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *opti
         sst_findings_flush(&stage->context->findings);
         return SST_ERROR_INPUT;
     }
-    return adopt(physics, stage, options, served, false, world);
+    return adopt(physics, stage, options, live, false, world);
 }
 
 sst_status sst_world_open(sst_stage *stage, const sst_world_options *options, sst_world **world)
 {
-    return sst_world_open_served(stage, options, (sst_served){0}, world);
+    return sst_world_open_served(stage, options, NULL, world);
 }
 
 sst_status sst_world_create(const sst_physics *physics, const sst_world_options *options,
                             sst_world **world)
 {
-    return adopt(sst_physics_clone(physics), NULL, options, (sst_served){0}, false, world);
+    return adopt(sst_physics_clone(physics), NULL, options, NULL, false, world);
 }
 
 void sst_world_close(sst_world *world)

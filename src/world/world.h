@@ -34,15 +34,9 @@ struct sst_world {
     SST_VECTOR(sst_recording) recordings;
 };
 
-// The served scene that a world runs. The world knows it before any program compiles.
-typedef struct {
-    struct sst_live *live;
-    bool (*may_read)(const struct sst_live *live, const char *file);
-} sst_served;
-
-// As sst_world_open.
+// As sst_world_open, for a served scene. The world knows it before any program compiles.
 sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *options,
-                                 sst_served served, sst_world **world);
+                                 struct sst_live *live, sst_world **world);
 
 // Takes the description, also on failure. A step in `options` is kept however long it is, which
 // suits a probe that wants only the state of rest.

@@ -111,6 +111,16 @@ CHANGES = {
         {"gain%é.txt": "2"},
         0,
     ),
+    "measured Python data": (
+        RUN,
+        {
+            "scenes/a.usda": program("../p.py"),
+            "p.py": "import os; os.path.getsize('gain.txt')",
+            "gain.txt": "1",
+        },
+        {"gain.txt": "22"},
+        0,
+    ),
     "optional Python data": (
         RUN,
         {"scenes/a.usda": program("../p.py"), "p.py": "import os; os.path.exists('gain.txt')"},
@@ -323,3 +333,13 @@ def test_a_newer_format_is_refused(here):
     before = contents(here / "out")
     assert "newer" in sweep(here, TABLE, status=2)["findings"][0]["message"]
     assert contents(here / "out") == before
+
+
+def test_a_variable_that_python_reads_is_a_dependency(tmp_path, monkeypatch):
+    source = "import os; os.getenv('GAIN')"
+    write(tmp_path, {"scenes/a.usda": program("../p.py"), "p.py": source, "scenes/b.usda": PART})
+    batch(tmp_path, RUN)
+    monkeypatch.setenv("UNREAD", "2")
+    assert redone(tmp_path, RUN) == []
+    monkeypatch.setenv("GAIN", "2")
+    assert redone(tmp_path, RUN) == [0]

@@ -146,3 +146,18 @@ def test_a_programs_port_keeps_its_capitals(here):
 def test_notes_may_share_a_header(here):
     sweep(here, "note,seconds,Note\na,0.01,b\n")
     assert (column(here, "note"), column(here, "note (2)")) == (["a"], ["b"])
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "words"),
+    [
+        ("/Program.inputs:b\n1\n2\n", "", "name the column '/Program.b'"),
+        ("/Program.inputs:a\n1\n2\n", " -- --set /Program.a=3", "would override this column"),
+        ("throttle,seconds\n1,1\n0.5,1\nn/a,1\n", "", "holds numbers"),
+    ],
+)
+def test_a_column_that_would_have_no_effect_is_refused(tmp_path, table, options, words):
+    ports = "double inputs:a = 1", "double inputs:b.connect = </Program.inputs:a>"
+    write(tmp_path, {"s.usda": program("p.rhai", *ports), "p.rhai": "1", "t.csv": table})
+    (finding,) = batch(tmp_path, f"run s.usda --sweep t.csv{options}", 1)["findings"]
+    assert words in finding["message"]

@@ -149,3 +149,68 @@ def test_materials_bring_their_textures_and_modules(tmp_path):
     )
     simstage("convert", scene, "-o", tmp_path / "out.usdz")
     assert set(zipfile.ZipFile(tmp_path / "out.usdz").namelist()) == {"scene.usda", *files}
+
+
+def lay_out(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def asset(folder, *prims):
+    world = 'def Xform "W" {\n' + "\n".join(prims) + "\n}"
+    return write(folder, world, head='defaultPrim = "W"')
+
+
+def output_of_package(tmp_path, scene, *options):
+    simstage("convert", scene, "-o", tmp_path / "out.usdz", *options)
+    shutil.rmtree(tmp_path / "source")
+    return printed(report("run", tmp_path / "out.usdz", "--seconds", 0.05, "--trust"))
+
+
+def test_a_package_has_a_script_that_another_starts(tmp_path):
+    start = 'fn on_start(me) { cmd("RunScenarioAsset", #{target: me, source_asset: "b.rhai"}); }'
+    files = {"b.rhai": 'import "c" as c; print(c::N);', "c.rhai": "export const N = 7;"}
+    lay_out(tmp_path / "source", files | {"a.rhai": start})
+    scene = asset(tmp_path / "source", program("P", "@a.rhai@"))
+    assert output_of_package(tmp_path, scene) == ["7"]
+
+
+def test_a_python_package_needs_no_init_file(tmp_path):
+    lay_out(tmp_path / "source", {"a.py": "from x.y import m; print(m.N)", "x/y/m.py": "N = 7"})
+    scene = asset(tmp_path / "source", program("P", "@a.py@"))
+    assert set(output_of_package(tmp_path, scene)) == {"7"}
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_packed_layout_keeps_its_imports(tmp_path, is_nested):
+    files = {
+        "s/a.rhai": 'import "lunco://k" as k; print(k::N);',
+        "assets/k.rhai": "export const N = 7;",
+    }
+    lay_out(tmp_path / "source", files)
+    scene = asset(tmp_path / "source/s", program("P", "@a.rhai@"))
+    if is_nested:
+        simstage("convert", scene, "-o", tmp_path / "source/inner.usdz")
+        outer = 'def Xform "W" (references = @inner.usdz@) {}'
+        scene = write(tmp_path / "source", outer, head='defaultPrim = "W"')
+    assert output_of_package(tmp_path, scene, "--layout", "isaac-prop") == ["7"]
+
+
+def test_two_modules_never_become_one(tmp_path):
+    files = {"s/a.rhai": 'import "assets/k" as a; import "lunco://k" as b;'}
+    lay_out(tmp_path, files | {"s/assets/k.rhai": "1", "lib/k.rhai": "2"})
+    scene = asset(tmp_path / "s", program("P", "@a.rhai@"))
+    options = "--library", tmp_path / "lib", "-o", tmp_path / "out.usdz"
+    assert rules(report("convert", scene, *options, status=1)) == ["file/moved-program"]
+    assert not (tmp_path / "out.usdz").exists()
+
+
+@pytest.mark.parametrize("output", ["flat.usda", "flat.usdz"])
+def test_flattening_does_not_swap_the_import_of_an_inline_program(tmp_path, output):
+    lay_out(tmp_path, {"part/k.rhai": "1", "k.rhai": "2"})
+    asset(tmp_path / "part", program("P", 'import "k" as k;'))
+    scene = write(tmp_path, 'def "W" (references = @part/scene.usda@) {}')
+    result = report("convert", scene, "--flatten", "-o", tmp_path / output, status=1)
+    assert rules(result) == ["file/moved-program"] and not (tmp_path / output).exists()
+    assert not report("convert", scene, "--flatten", "-o", tmp_path / "part/flat.usda")["findings"]

@@ -21,12 +21,12 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache/simstage"
 
 
-def turned(profile, sides, *lines):
+def turned(profile, sides, *lines, spoil=list):
     angles = [2 * math.pi * i / sides for i in range(sides)]
     points = [(r * math.cos(a), r * math.sin(a), z) for r, z in profile for a in angles]
     pairs = [(k, k - k % sides + (k + 1) % sides) for k in range(len(points) - sides)]
     faces = [(a, b, b + sides, a + sides) for a, b in pairs]
-    return mesh("Cup", points, faces, DECOMPOSED, *lines, schemas=["PhysicsRigidBodyAPI"])
+    return mesh("Cup", points, spoil(faces), DECOMPOSED, *lines, schemas=["PhysicsRigidBodyAPI"])
 
 
 def test_a_cup_holds_a_ball_and_the_cache_changes_nothing(tmp_path, cache):
@@ -46,7 +46,8 @@ def test_neither_a_disabled_collider_nor_a_check_needs_a_decomposition(tmp_path,
 
 
 @pytest.mark.parametrize(
-    ("command", "status"), [(["run"], 130), (["convert", "-o", "out.xml"], -signal.SIGINT)]
+    ("command", "status"),
+    [(["run", "-o", "out.csv"], 130), (["convert", "-o", "out.xml"], -signal.SIGINT)],
 )
 def test_progress_is_shown_and_a_signal_leaves_nothing_behind(tmp_path, cache, command, status):
     bellows = [(0, 0), *((0.4 + 0.1 * (i % 2), i / 30) for i in range(31)), (0, 1)]
@@ -64,3 +65,18 @@ def test_progress_is_shown_and_a_signal_leaves_nothing_behind(tmp_path, cache, c
     os.close(screen)
     assert not list(cache.iterdir())
     assert sorted(it.name for it in tmp_path.iterdir()) == ["cache", "scene.usda"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda faces: [it[::-1] if i in (0, 11, 12, 30) else it for i, it in enumerate(faces)],
+        lambda faces: faces[:10] + faces[11:],
+        lambda faces: [it[::-1] for it in faces[:25]] + faces[26:],
+    ],
+)
+def test_a_flipped_or_missing_face_does_not_change_the_mass(tmp_path, spoil):
+    cup = turned(CUP, 8, "bool physics:collisionEnabled = false", spoil=spoil)
+    octagon = 2 * math.sqrt(2)
+    mass = run(tmp_path, 0.01, cup)["bodies"]["/Cup"]["mass"]
+    assert mass == approx(1000 * octagon * (0.25 - 0.45**2 * 0.95))

@@ -24,7 +24,7 @@ def assert_survives(source, folder):
 @pytest.mark.parametrize("suffix", ["usda", "usdc"])
 def test_random_layers(tmp_path, suffix):
     for seed in range(60):
-        source = tmp_path / f"{seed}.{suffix}"
+        source = tmp_path / f"seed{seed}.{suffix}"
         random_layer(seed).Export(str(source))
         assert_survives(source, tmp_path)
 

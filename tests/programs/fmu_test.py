@@ -129,6 +129,7 @@ def test_fmi_3(scene, library):
         ("TERMINATE_FAILS", "terminate (status Error): cannot save"),
         ("DISCARDS", "take a step (status Discard)"),
         ("GIVES_NAN", "output y is not a number"),
+        ("GIVES_INFINITY", "output y is infinite"),
         ("CRASHES", "signal 9"),
         ("EXITS", "ended with status 0"),
         ("SLEEPS", "did not answer within 0.2 s"),
@@ -200,6 +201,13 @@ def test_aliases_and_arrays_are_ports(scene, library):
     assert [ports[name] for name in names] == pytest.approx([8, 1, 2, 3, 40, 5, 6])
 
     result = report("run", file, "--trust", "--set", "/Unit.u=1", status=1)
+    assert "names of one variable" in only(result, "program/port")["message"]
+
+
+def test_check_finds_two_values_for_one_variable(scene, library):
+    text = SCENE.replace("inputs:u = 3", "inputs:u = 3\ndouble inputs:drive = 4")
+    file = scene({"modelDescription.xml": DESCRIPTION, BINARY: library}, text)
+    result = report("check", file, status=1)
     assert "names of one variable" in only(result, "program/port")["message"]
 
 

@@ -16,6 +16,7 @@ enum {
     TERMINATE_FAILS,
     DISCARDS,
     GIVES_NAN,
+    GIVES_INFINITY,
     CRASHES,
     EXITS,
     SLEEPS,
@@ -67,6 +68,7 @@ static int get(unsigned reference, double *to, size_t count)
     }
     memcpy(to, values + (reference == COPY ? TABLE : reference), count * sizeof *to);
     *to = does(GIVES_NAN) ? NAN : *to;
+    *to = does(GIVES_INFINITY) ? INFINITY : *to;
     return OK;
 }
 

@@ -44,6 +44,13 @@ def test_a_stiff_model_stalls_no_server(tmp_path):
         assert server.rules() == ["modelica/limit"]
 
 
+def test_the_models_of_a_served_tick_share_their_time(tmp_path):
+    with Served(write(tmp_path, model(STIFF), program("N", STIFF)), play=True) as server:
+        await_true(lambda: set(server.phases().values()) == {"faulted"})
+        messages = [it["message"] for it in server("ListFindings")["findings"]]
+        assert sum("programs of a tick share" in it for it in messages) >= 1
+
+
 def test_a_stopped_scene_keeps_only_the_rows_that_the_model_reached(tmp_path):
     table = tmp_path / "out.csv"
     process = start("run", write(tmp_path, model(STIFF)), "--watch", "/M.y", "-o", table)

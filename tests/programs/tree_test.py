@@ -285,7 +285,6 @@ FAN = "".join(
         ('<SubTree ID="Speek"/>', SPEAK, "did you mean 'Speak'"),
         (A, '<include pth="a.xml"/>', "did you mean 'path'"),
         ('<SubTree ID="Main"/>', "", "contains itself"),
-        (A, '<include path="gone.xml"/>', "gone.xml"),
         ("<Inverter>" * 200 + A + "</Inverter>" * 200, "", "nested"),
         ('<SubTree ID="T0"/>', f'{FAN}<BehaviorTree ID="T9">{A}</BehaviorTree>', "100000 nodes"),
     ],
@@ -296,6 +295,11 @@ def test_a_malformed_tree_is_refused_at_its_line(tmp_path, body, more, words):
     assert (
         words in finding["message"] and finding["file"].endswith(".btxml") and finding["line"] == 3
     )
+
+
+def test_a_missing_include_is_reported_at_its_line(tmp_path):
+    finding = only(tree(tmp_path, A, '<include path="gone.xml"/>', status=1), "program/source")
+    assert "gone.xml" in finding["message"] and finding["line"] == 3
 
 
 def test_a_model_declares_ports_and_defaults(tmp_path):

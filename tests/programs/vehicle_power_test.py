@@ -5,6 +5,7 @@ import math
 import random
 
 import pytest
+from harness import report, simstage
 from program_scenes import command
 from pytest import approx
 from scenes import at, prim, slab, write
@@ -170,3 +171,12 @@ def test_shade_follows_what_moves_comes_and_goes(tmp_path):
     delete = command("DeleteEntity", 0.2, target="/Roof")
     result = drive(tmp_path, 0.5, solar(), sun(), roof(), options=delete)
     assert output(result, "solar_power") == approx(FULL_SUN, rel=0.01)
+
+
+def test_a_connected_input_of_a_member_is_read_and_not_set(tmp_path):
+    scene = write(tmp_path, sun(30), solar(), slab("Floor", (0, -0.5, 0), (50, 1, 50)), head=HEAD)
+    port = "/V/Panel.inputs:incidence"
+    assert report("run", scene, "--seconds", 0.2, "--watch", port)["ports"][port] == approx(
+        0.5, abs=0.01
+    )
+    assert "inside its network" in simstage("run", scene, "--set", f"{port}=0", status=2).stderr

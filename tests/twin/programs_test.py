@@ -92,6 +92,20 @@ def test_an_untrusted_program_edits_around_a_persons_unsaved_work(tmp_path):
         assert succeeds(server, "SetAttribute", **radius, value=5)
 
 
+def test_an_untrusted_program_keeps_a_persons_unsaved_comment(tmp_path):
+    folder = piloted(tmp_path)
+    saved = (folder / "scene.usda").read_text()
+
+    def source(more):
+        return {"ReplaceSource": {"text": saved + more}}
+
+    with Served(folder) as server:
+        server("ApplyUsdOp", op=source("# Mine.\n"))
+        assert not succeeds(server, "ApplyUsdOp", op=source(""))
+        assert succeeds(server, "ApplyUsdOp", op=source('# Mine.\n# Its own.\ndef "A" {}\n'))
+        assert succeeds(server, "ApplyUsdOp", op=source("# Mine.\n"))
+
+
 def test_an_untrusted_program_cannot_bury_a_persons_undo(tmp_path):
     flood = 'for i in 1..150 { cmd("SetAttribute", #{path: "/Puck", name: "radius", value: i}); }'
     with Served(write(tmp_path, puck())) as server:

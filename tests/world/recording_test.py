@@ -7,7 +7,7 @@ import subprocess
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import PROGRAM, SANITIZED, report, simstage
+from harness import PROGRAM, SANITIZED, report, rules, simstage
 from judge import Usd
 from program_scenes import command, program, puck
 from scenes import ball, gravity, write
@@ -36,6 +36,26 @@ def test_a_closed_terminal_keeps_every_recording(tmp_path, number):
     assert sorted(os.listdir(tmp_path)) == ["a.csv", "a.svg", "a.usdc", "scene.usda"]
     last = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))[-1]
     assert float(last["/Puck.position_x"]) == pytest.approx(2 * float(last["time"])) != 0
+
+
+def test_repeated_interrupts_keep_the_recording(tmp_path):
+    process = start(tmp_path, "a.usda")
+    while process.poll() is None:
+        process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert "timeSamples" in (tmp_path / "a.usda").read_text()
+
+
+def test_a_recording_spares_what_the_run_has_spawned(tmp_path):
+    head = 'defaultPrim = "Crate"'
+    crate = write(
+        tmp_path, puck("bool lunco:spawnable = true", name="Crate"), head=head, name="crate.usda"
+    )
+    before = crate.read_text()
+    script = 'fn on_start(me) { cmd("SpawnEntity", #{entry_id: "crate"}); }'
+    scene = write(tmp_path, puck(position=(5, 0, 0)), program("P", script))
+    result = report("run", scene, "--seconds", 0.1, "-o", crate, status=2)
+    assert rules(result) == ["file/overwrites-input"] and crate.read_text() == before
 
 
 def test_a_kill_leaves_the_old_file_and_nothing_else(tmp_path):

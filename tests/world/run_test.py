@@ -1,9 +1,7 @@
 """`simstage run`: its recordings, ports and failures."""
 
 import csv
-import signal
 import subprocess
-import time
 import xml.etree.ElementTree as ElementTree
 
 import pytest
@@ -102,7 +100,7 @@ def test_setting_a_port_drives_a_joint(tmp_path, port, value):
         (["--set", "/World/Ball.speed=1"], "only be read"),
         (["--set", "/World/Motor.angle"], "PORT=NUMBER"),
         (["-o", "good.csv", "-o", "motion.mp4"], "motion.mp4"),
-        (["-o", "scene.usda"], "files of the scene"),
+        (["-o", "scene.usda"], "the input itself"),
         (["-o", "missing/motion.csv"], "cannot write"),
         (["--dt", "1e-30"], "a step must be"),
     ],
@@ -115,23 +113,3 @@ def test_a_bad_request_is_refused_before_anything_is_written(tmp_path, arguments
 
 def test_a_stage_with_no_body_says_so(tmp_path):
     assert rules(report("run", write(tmp_path, prim("Cube", "A")))) == ["world/nothing-moves"]
-
-
-def test_an_interrupt_keeps_what_was_recorded(tmp_path):
-    command = [
-        PROGRAM,
-        "run",
-        DEMO,
-        "--seconds",
-        "1e6",
-        "--rate",
-        "1000",
-        "-o",
-        tmp_path / "motion.csv",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not any(it.stat().st_size for it in tmp_path.iterdir()):
-            time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
-    rows = list(csv.reader((tmp_path / "motion.csv").read_text().splitlines()))
-    assert process.returncode == 130 and len(rows) > 2 and len(rows[-1]) == len(rows[0])

@@ -12,6 +12,7 @@ FALLING = slab("Floor", (9, 0, 0), (1, 1, 1)) + ball("Ball", (0, 0, 0))
 ESCAPE = 'expect_runtime_fault("physics-body-escaped");'
 LUNCO = ("--profile", "lunco")
 PASS = 'emit("V", "PASS");'
+LOST_MISSION = 'fn mission(me) { [objective("a", #{fail: |m| true})] }'
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,10 @@ PASS = 'emit("V", "PASS");'
     [
         ('report_verdict([t_near(1, 1.05, 0.1, "x"), t_rel(99, 100, 2, "y")])', "", (), 0, ""),
         ('report_verdict([t_max(-3, 2, "x")])', "", (), 1, "said FAIL"),
-        (PASS + 'emit("V", "FAIL");', "", (), 0, ""),
+        (PASS + 'emit("V", "FAIL");', "", (), 1, "V said FAIL"),
+        ('emit("V", "FAIL");' + PASS, "", (), 1, "V said FAIL"),
+        (LOST_MISSION, "", (), 1, "MISSION_FAILED"),
+        (LOST_MISSION + "fn on_start(me) {" + PASS + "}", "", (), 0, ""),
         (PASS + 'emit("W", "FAIL");', "", ("--verdict-channel", "W"), 1, "W said FAIL"),
         ('emit("PASS");', "", (), 2, "no event"),
         ("fn on_tick(me) { 1 / 0 }", "", (), 1, "program-fault"),
@@ -32,7 +36,7 @@ PASS = 'emit("V", "PASS");'
         (ESCAPE, FALLING, LUNCO, 0, "expected"),
         (ESCAPE + PASS, "", LUNCO, 1, "never came"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_the_protocol(tmp_path, source, others, options, status, reason):
     scene = write(tmp_path, program("Test", source), others)
@@ -80,3 +84,9 @@ def test_the_report_replaces_an_earlier_one_but_no_tree_of_a_scene(tmp_path):
     assert (tmp_path / "route.xml").read_text() == text
     for _ in range(2):
         simstage("test", scene, "--junit", tmp_path / "report.xml")
+
+
+def test_reading_a_misspelt_prim_is_reported(tmp_path):
+    source = 'fn on_tick(me) { get(find("/Puk"), "speed"); get(find("/Puck"), "speed"); }'
+    result = report("run", write(tmp_path, puck(), program("P", source)), "--seconds", 0.1)
+    assert [it["rule"] for it in result["findings"]] == ["rhai/unknown-prim"]
