@@ -91,7 +91,8 @@ class KitAuthor(Author):
                 metadata.append(f"prepend {arc} = </{root}/{self.random.choice(later)}>")
         if nesting < 2 and self.uses("variants", 0.5):
             metadata += [f'variantSets = "v{nesting}"', f'variants = {{ string v{nesting} = "x" }}']
-            lines.append(f'variantSet "v{nesting}" = {{\n"x" {self.part(root, name, nesting + 1)}\n}}')
+            variant = self.part(root, name, nesting + 1)
+            lines.append(f'variantSet "v{nesting}" = {{\n"x" {variant}\n}}')
         return "(\n" + "\n".join(metadata) + "\n) {\n" + "\n".join(lines) + "\n}"
 
     def body(self, file, root, depth, in_variant=False):
