@@ -16,9 +16,6 @@
 
 enum { EXIT_INTERRUPTED = 130, MOST_SHOWN = 20, MOST_PLOTTED = 8, MOST_ROWS = 100000000 };
 
-// A plot keeps at most this many rows, which is some twenty for each column of its pixels.
-enum { MOST_PLOT_ROWS = 1 << 15 };
-
 #define PROGRESS_INTERVAL 0.1
 
 typedef struct {
@@ -35,9 +32,7 @@ typedef struct {
     sst_output output;
     port_list ports;
 
-    // Of a plot. Once it is long, each pair of rows holds the extremes of `thinning` records.
-    SST_VECTOR(double) rows;
-    size_t thinning, gathered; // The second counts the records of the last pair.
+    sst_plot_rows plotted;
 } recording;
 
 typedef struct {
@@ -190,54 +185,15 @@ static sst_status open_recording(session *it, const char *file)
     return SST_OK;
 }
 
-// Widens a pair of rows to take in a later row. For each curve, the pair holds the lowest and the
-// highest value in the order in which they came.
-static void widen(double *pair, const double *row, size_t width)
-{
-    double *first = pair;
-    double *second = pair + width;
-    second[0] = row[0];
-    for (size_t i = 1; i < width; i++) {
-        double low = fmin(first[i], second[i]);
-        double high = fmax(first[i], second[i]);
-        if (row[i] < low || row[i] > high) {
-            first[i] = row[i] < low ? high : low;
-            second[i] = row[i];
-        }
-    }
-}
-
-// Makes one pair of every four rows.
-static void halve(recording *plot, size_t width)
-{
-    double *rows = plot->rows.items;
-    for (size_t i = 0; i < MOST_PLOT_ROWS; i += 4) {
-        widen(rows + i * width, rows + (i + 2) * width, width);
-        widen(rows + i * width, rows + (i + 3) * width, width);
-        memmove(rows + i / 2 * width, rows + i * width, 2 * width * sizeof *rows);
-    }
-    plot->rows.count /= 2;
-    plot->thinning = plot->thinning ? 2 * plot->thinning : 4;
-    plot->gathered = 0;
-}
-
 static void add_to_plot(const session *it, recording *plot)
 {
-    size_t width = plot->ports.count + 1;
-    if (plot->gathered == 0 && plot->rows.count == MOST_PLOT_ROWS * width) {
-        halve(plot, width);
-    }
-
-    SST_PUSH(&plot->rows, sst_model_time(it->model));
+    double *row = sst_allocate(plot->ports.count + 1, sizeof *row);
+    row[0] = sst_model_time(it->model);
     for (size_t i = 0; i < plot->ports.count; i++) {
-        SST_PUSH(&plot->rows, sst_model_get(it->model, plot->ports.items[i]));
+        row[i + 1] = sst_model_get(it->model, plot->ports.items[i]);
     }
-    if (plot->gathered >= 2) {
-        plot->rows.count -= width;
-        double *row = plot->rows.items + plot->rows.count;
-        widen(row - 2 * width, row, width);
-    }
-    plot->gathered = plot->thinning ? (plot->gathered + 1) % plot->thinning : 0;
+    sst_plot_add(&plot->plotted, row, plot->ports.count + 1);
+    free(row);
 }
 
 static void add_to_table(const session *it, recording *table)
@@ -307,7 +263,7 @@ static void draw(session *it, recording *plot)
         const sst_model_port *port = &it->facts->ports[plot->ports.items[i]];
         curves[i] = (sst_curve){port->name, port->unit};
     }
-    sst_plot(&plot->output.buffer, curves, count, plot->rows.items, plot->rows.count / (count + 1));
+    sst_plot(&plot->output.buffer, curves, count, &plot->plotted);
 }
 
 // What led up to a fault is worth keeping, so a recording is written after one too.
@@ -316,10 +272,10 @@ static sst_status write_recordings(session *it, bool keep, bool quiet)
     sst_status status = SST_OK;
     for (size_t i = 0; i < it->recordings.count; i++) {
         recording *made = &it->recordings.items[i];
-        if (keep && made->rows.count) {
+        if (keep && made->plotted.values.count) {
             draw(it, made);
         }
-        if (keep && (made->rows.count || !made->is_plot)) {
+        if (keep && (made->plotted.values.count || !made->is_plot)) {
             int error = sst_output_commit(&made->output);
             status = error ? sst_report_io(&it->findings, "write", made->file, error) : status;
             if (!error && !quiet) {
@@ -329,7 +285,7 @@ static sst_status write_recordings(session *it, bool keep, bool quiet)
             sst_output_discard(&made->output);
         }
         free(made->ports.items);
-        free(made->rows.items);
+        free(made->plotted.values.items);
     }
     return status;
 }

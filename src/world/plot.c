@@ -140,10 +140,10 @@ static void draw_panel(plotter *self, const char *unit)
     self->top += PANEL + AXIS + LINE * (int)drawn + TOP;
 }
 
-void sst_plot(sst_text *svg, const sst_curve *curves, size_t count, const double *values,
-              size_t rows)
+void sst_plot(sst_text *svg, const sst_curve *curves, size_t count, const sst_plot_rows *rows)
 {
-    plotter self = {curves, count, values, rows, .top = TOP};
+    plotter self = {curves, count, rows->values.items, rows->values.count / (count + 1),
+                    .top = TOP};
     self.time =
         make_axis(value_at(&self, 0, 0), value_at(&self, self.rows - 1, 0), false, LEFT, RIGHT);
     sst_map drawn = {0};

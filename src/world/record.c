@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "programs/builtin.h"
 #include "programs/inputs.h"
-#include "world/plot.h"
 #include "world/rules.h"
 #include "world/world.h"
 
@@ -38,7 +37,11 @@ static void take_row(const sst_world *world, sst_recording *it)
     }
     it->last = world->time;
 
-    if (it->format != SST_TO_TABLE) {
+    if (it->format == SST_TO_PLOT) {
+        sst_plot_add(&it->plotted, it->row, it->width);
+        return;
+    }
+    if (it->format == SST_TO_LAYER) {
         sst_spool_add(&it->rows, it->row);
         return;
     }
@@ -79,7 +82,7 @@ static bool is_recording_to(const sst_world *world, const char *file)
 static int open_files(sst_recording *it)
 {
     int error = sst_output_open(&it->output, it->file);
-    if (!error && it->format != SST_TO_TABLE) {
+    if (!error && it->format == SST_TO_LAYER) {
         sst_arena arena = {0};
         error = sst_spool_open(&it->rows, sst_file_folder(&arena, it->output.path), it->width);
         sst_arena_free(&arena);
@@ -138,6 +141,7 @@ static void release(sst_recording *it)
     free((void *)it->ports.items);
     free((void *)it->movers.items);
     free(it->row);
+    free(it->plotted.values.items);
     sst_spool_close(&it->rows);
     sst_output_discard(&it->output);
 }
@@ -165,52 +169,6 @@ sst_status sst_world_record(sst_world *world, const char *file, double rate,
     return SST_OK;
 }
 
-// Fills two rows for the rows from `first` to `end`: their first and last times, and for each
-// column its least and greatest value, in the order in which those came.
-static void summarise(sst_spool *rows, size_t column, size_t first, size_t end, double *pair)
-{
-    size_t early = first;
-    size_t late = end - 1;
-    if (column) {
-        size_t lowest = first;
-        size_t highest = first;
-        double low = INFINITY;
-        double high = -INFINITY;
-        for (size_t row = first; row < end; row++) {
-            double value = sst_spool_at(rows, row, column);
-            lowest = value < low ? row : lowest;
-            highest = value > high ? row : highest;
-            low = fmin(low, value);
-            high = fmax(high, value);
-        }
-        early = SST_MIN(lowest, highest);
-        late = SST_MAX(lowest, highest);
-    }
-    pair[column] = sst_spool_at(rows, early, column);
-    pair[rows->width + column] = sst_spool_at(rows, late, column);
-}
-
-// A plot is under a thousand pixels wide, so a long recording is thinned. Every peak stays.
-static const double *rows_to_plot(sst_spool *rows, sst_arena *arena, size_t *count)
-{
-    enum { SPANS = 4096 };
-    *count = SST_MIN(rows->count, (size_t)2 * SPANS);
-    double *values = SST_NEW(arena, double, *count * rows->width);
-    for (size_t column = 0; column < rows->width; column++) {
-        if (*count == rows->count) {
-            for (size_t row = 0; row < rows->count; row++) {
-                values[row * rows->width + column] = sst_spool_at(rows, row, column);
-            }
-            continue;
-        }
-        for (size_t span = 0; span < SPANS; span++) {
-            summarise(rows, column, span * rows->count / SPANS, (span + 1) * rows->count / SPANS,
-                      values + 2 * span * rows->width);
-        }
-    }
-    return values;
-}
-
 static void write_plot(sst_recording *it)
 {
     sst_arena arena = {0};
@@ -222,9 +180,7 @@ static void write_plot(sst_recording *it)
         curves[i] =
             (sst_curve){sst_arena_text(&arena, name.items, name.count), it->ports.items[i]->unit};
     }
-    size_t count;
-    const double *values = rows_to_plot(&it->rows, &arena, &count);
-    sst_plot(&it->output.buffer, curves, it->ports.count, values, count);
+    sst_plot(&it->output.buffer, curves, it->ports.count, &it->plotted);
     free(name.items);
     sst_arena_free(&arena);
 }
@@ -238,7 +194,7 @@ static sst_status finish(sst_world *world, sst_recording *it)
     if (it->last != world->time) {
         take_row(world, it);
     }
-    if (it->format != SST_TO_TABLE && !it->rows.count) {
+    if (isnan(it->last)) {
         return sst_world_refuse(world, &sst_rule_recording,
                                 "the run was stopped before anything was recorded to '%s'",
                                 it->file);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "programs/runtime.h"
+#include "world/plot.h"
 #include "world/spool.h"
 
 enum { SST_POSE_NUMBERS = sizeof(sst_pose) / sizeof(double) };
@@ -15,7 +16,8 @@ typedef struct {
     double period, due, last; // Between rows; when the next is wanted; when the last was taken.
     size_t width;             // A row is a time, and then each port or each mover's pose.
     double *row;              // The last.
-    sst_spool rows;           // All so far, unless they go straight to the output.
+    sst_spool rows;           // All so far, of a layer.
+    sst_plot_rows plotted;
 } sst_recording;
 
 struct sst_world {
