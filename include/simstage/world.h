@@ -46,7 +46,7 @@ sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose 
 // A program that faults is reported and stops alone: the result is still SST_OK.
 sst_status sst_world_run(sst_world *world, double time);
 double sst_world_time(const sst_world *world);
-double sst_world_step(const sst_world *world); // The one in use, which may shorten in a run.
+double sst_world_step(const sst_world *world);        // The one in use, which may shorten in a run.
 const char *sst_world_method(const sst_world *world); // One line about the solver, for people.
 
 // What the indices below refer to. Its poses are not those of the present.

@@ -115,8 +115,8 @@ const sst_rule sst_rule_fmu_file = {
 const sst_rule sst_rule_fmu_call = {
     "fmu/call", SST_ERROR,
     "Check the FMU's inputs and parameters, or shorten its communicationPeriod."};
-const sst_rule sst_rule_fmu_warning = {
-    "fmu/warning", SST_WARNING, "Look the message up in the FMU's own documentation."};
+const sst_rule sst_rule_fmu_warning = {"fmu/warning", SST_WARNING,
+                                       "Look the message up in the FMU's own documentation."};
 const sst_rule sst_rule_program_interrupted = {
     "program/interrupted", SST_WARNING,
     "The recordings are whole up to that time. Run again without stopping to get the rest."};

@@ -114,10 +114,17 @@ static void cast_shadow(const sst_runtime *runtime, const occluder *it, lit_patc
 static bool sun_shines(const sst_runtime *runtime, sst_vec3 sun)
 {
     const sst_entity *lamp = runtime->lamp;
-    double intensity = lamp->prim ? sst_prim_real(lamp->prim, "inputs:intensity",
-                                                  sst_entity_time(runtime, lamp), 1)
-                                  : 0;
-    return !lamp->removed && intensity > 0 && sst_dot(sun, runtime->physics->scene.gravity) <= 0;
+    if (lamp->removed || !lamp->prim) {
+        return false;
+    }
+    double time = sst_entity_time(runtime, lamp);
+    for (const sst_prim *it = lamp->prim; it->parent; it = it->parent) {
+        if (sst_equal(sst_prim_text(it, "visibility", time, ""), "invisible")) {
+            return false;
+        }
+    }
+    return sst_prim_real(lamp->prim, "inputs:intensity", time, 1) > 0 &&
+           sst_dot(sun, runtime->physics->scene.gravity) <= 0;
 }
 
 double sst_sunlit_share(sst_runtime *runtime, sst_entity *probe, double size, sst_vec3 sun)

@@ -136,6 +136,7 @@ HIDDEN = 'token visibility = "invisible"'
         ([sun(), slab("Roof", (0, 5, 0), (20, 0.1, 20), HIDDEN)], 0),
         ([sun(30), roof(x=11)], 0.5),
         ([sun(90, 0, "float inputs:intensity = 0")], 0),
+        ([sun(90, 0, HIDDEN)], 0),
         ([sun(-90)], 0),
     ],
 )
