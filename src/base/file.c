@@ -182,3 +182,14 @@ void sst_remove_tree(const char *folder)
 {
     nftw(folder, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
+
+bool sst_file_has(const char *path, const char *bytes, size_t size)
+{
+    sst_file file;
+    if (sst_file_read(path, &file) != 0) {
+        return false;
+    }
+    bool same = file.size == size && (!size || memcmp(file.bytes, bytes, size) == 0);
+    sst_file_close(&file);
+    return same;
+}

@@ -21,6 +21,9 @@ bool sst_file_exists(const char *path);
 bool sst_folder_exists(const char *path);
 void sst_folder_list(const char *folder, sst_name_visitor *visit, void *user);
 
+// Whether the file can be read, and has exactly those bytes.
+bool sst_file_has(const char *path, const char *bytes, size_t size);
+
 void sst_file_close(sst_file *file);
 int sst_folder_make(const char *path);    // With those above it. Returns 0 or an errno value.
 void sst_remove_tree(const char *folder); // As far as it can. It follows no link.
@@ -76,6 +79,9 @@ char *sst_file_absolute(sst_arena *arena, const char *path);
 // Both take normalised paths. A path climbs out if it is absolute, or starts with "..".
 bool sst_file_climbs_out(const char *path);
 bool sst_file_is_within(const char *path, const char *folder); // Or is that folder.
+
+// The deepest folder that is `folder` or lies above it, and that holds `path`. Both are absolute.
+const char *sst_file_common_folder(sst_arena *arena, const char *folder, const char *path);
 
 // The package that a path leads into, as "/a.usdz" for "/a.usdz/b.rhai"; or else the path itself.
 const char *sst_file_on_disk(sst_arena *arena, const char *path);

@@ -110,3 +110,11 @@ bool sst_file_is_within(const char *path, const char *folder)
     return sst_starts_with(path, folder) &&
            (!path[length] || path[length] == '/' || sst_equal(folder, "/"));
 }
+
+const char *sst_file_common_folder(sst_arena *arena, const char *folder, const char *path)
+{
+    while (folder[1] && !sst_file_is_within(path, folder)) {
+        folder = sst_file_folder(arena, folder);
+    }
+    return folder;
+}

@@ -1,6 +1,7 @@
 // The present state of each kind of thing that a result depends on, as a short text.
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/reads.h"
 #include "batch/fingerprint.h"
 
@@ -19,7 +20,7 @@ const char *sst_batch_stored_name(const sst_batch *batch, const char *path, sst_
     }
 
     // A project in /home/me/rover may move with /home/me/parts, but not with /opt/parts.
-    bool is_apart = sst_equal(sst_common_folder(batch->project, path, arena), "/");
+    bool is_apart = sst_equal(sst_file_common_folder(arena, batch->project, path), "/");
     if (is_apart && !sst_equal(batch->project, "/")) {
         return path;
     }

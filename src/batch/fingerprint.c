@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/json.h"
 #include "base/reads.h"
 #include "batch/rules.h"
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "batch/fingerprint.h"
 #include "batch/rules.h"
 

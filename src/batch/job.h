@@ -42,8 +42,6 @@ sst_status sst_overlay_check_settings(sst_batch *batch);
 
 // ---- paths.c: names of files that hold wherever the project is ----
 
-const char *sst_common_folder(const char *first, const char *second, sst_arena *arena);
-
 // `path` as seen from `folder`, by way of no folder's name that it can avoid, and with no "./".
 const char *sst_path_from(const char *folder, const char *path, sst_arena *arena);
 
@@ -73,7 +71,6 @@ const char *sst_batch_job_folder(const sst_batch *batch, uint64_t job, sst_arena
 // The JSON file of that name in a folder; NULL where it cannot be read.
 json_t *sst_json_in(const char *folder, const char *name);
 int sst_json_save(const json_t *value, const char *folder, const char *name, size_t flags);
-const char *sst_json_text_at(const json_t *object, const char *key); // Empty where there is none.
 
 // Gives a finished job's `folder` its final name, in place of any older result.
 sst_status sst_job_keep(sst_batch *batch, uint64_t job, const char *folder);

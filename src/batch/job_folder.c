@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/stop.h"
 #include "batch/fingerprint.h"
 #include "batch/rules.h"
@@ -38,12 +39,6 @@ int sst_json_save(const json_t *value, const char *folder, const char *name, siz
     free(text);
     sst_arena_free(&arena);
     return error;
-}
-
-const char *sst_json_text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
 }
 
 static bool is_taken(const char *path)

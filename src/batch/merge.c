@@ -1,5 +1,6 @@
 // From the jobs' folders to tables. Each is read twice, for its columns and then for its rows, so
 // that no more than one job is in memory.
+#include "base/json.h"
 #include "base/markup.h"
 #include "base/number.h"
 #include "base/stop.h"

@@ -1,14 +1,6 @@
 // Names of files that stay true when a project is moved.
 #include "batch/job.h"
 
-const char *sst_common_folder(const char *first, const char *second, sst_arena *arena)
-{
-    while (first[1] && !sst_file_is_within(second, first)) {
-        first = sst_file_folder(arena, first);
-    }
-    return first;
-}
-
 const char *sst_path_from(const char *folder, const char *path, sst_arena *arena)
 {
     // Seen from /a/b/c, the folder /a/b is "../../b", but a file in it is "../x".

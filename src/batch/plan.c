@@ -140,8 +140,8 @@ static sst_status admit(sst_batch *batch, const char *path)
         return SST_ERROR_ARGUMENT;
     }
 
-    batch->project =
-        sst_common_folder(batch->project, sst_file_absolute(&batch->arena, path), &batch->arena);
+    batch->project = sst_file_common_folder(&batch->arena, batch->project,
+                                            sst_file_absolute(&batch->arena, path));
     return SST_OK;
 }
 

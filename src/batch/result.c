@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "batch/job.h"
 
 enum { EXIT_FAULTS = 1, EXIT_USAGE = 2, SIGNALLED = 128 };

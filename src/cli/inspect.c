@@ -5,13 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "cli/physics.h"
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 static bool holds(const json_t *object, const char *key)
 {
@@ -29,7 +24,7 @@ static void print_list(const char *before, const json_t *strings, const char *af
 static void print_place(const json_t *place)
 {
     json_int_t line = json_integer_value(json_object_get(place, "line"));
-    printf("%s", text_at(place, "file"));
+    printf("%s", sst_json_text_at(place, "file"));
     if (line) {
         printf(":%" JSON_INTEGER_FORMAT, line);
     }
@@ -70,15 +65,16 @@ static void print_measurements(const json_t *prim)
     } else {
         puts("  volume    none: a surface is not closed");
     }
-    if (*text_at(prim, "material")) {
-        printf("  material  %s\n", text_at(prim, "material"));
+    if (*sst_json_text_at(prim, "material")) {
+        printf("  material  %s\n", sst_json_text_at(prim, "material"));
     }
 }
 
 static void print_heading(const char *name, json_t *prim)
 {
-    const char *specifier = text_at(prim, "specifier");
-    printf("%s%s%s", name, *text_at(prim, "type") ? "  " : "", text_at(prim, "type"));
+    const char *specifier = sst_json_text_at(prim, "specifier");
+    printf("%s%s%s", name, *sst_json_text_at(prim, "type") ? "  " : "",
+           sst_json_text_at(prim, "type"));
     if (strcmp(specifier, "def") != 0) {
         printf("  (%s)", specifier);
     }
@@ -90,7 +86,7 @@ static void print_heading(const char *name, json_t *prim)
     json_t *set;
     json_object_foreach(json_object_get(prim, "variant_sets"), set_name, set)
     {
-        printf("  {%s=%s", set_name, text_at(set, "selected"));
+        printf("  {%s=%s", set_name, sst_json_text_at(set, "selected"));
         print_list(" of ", json_object_get(set, "variants"), "");
         putchar('}');
     }
@@ -105,7 +101,7 @@ static void print_origin(const json_t *opinion)
     printf("%s", json_array_size(arcs) ? "" : ", local");
     for (size_t i = 0; i < json_array_size(arcs); i++) {
         const json_t *arc = json_array_get(arcs, i);
-        printf(", by %s <%s> at ", text_at(arc, "arc"), text_at(arc, "path"));
+        printf(", by %s <%s> at ", sst_json_text_at(arc, "arc"), sst_json_text_at(arc, "path"));
         print_place(arc);
     }
     putchar('\n');
@@ -118,7 +114,7 @@ static void print_opinions(const json_t *owner, int indent)
         const json_t *opinion = json_array_get(opinions, i);
         bool used = holds(opinion, "used");
         printf("%*s%s%s%sfrom ", indent, "", used ? "" : "beats ",
-               used ? "" : text_at(opinion, "value"), used ? "" : " ");
+               used ? "" : sst_json_text_at(opinion, "value"), used ? "" : " ");
         print_origin(opinion);
     }
 }
@@ -129,7 +125,7 @@ static void print_metadata(const json_t *owner, int indent)
     json_t *entry;
     json_object_foreach(json_object_get(owner, "metadata"), key, entry)
     {
-        printf("%*s(%s = %s)\n", indent, "", key, text_at(entry, "value"));
+        printf("%*s(%s = %s)\n", indent, "", key, sst_json_text_at(entry, "value"));
         print_opinions(entry, indent + 4);
     }
 }
@@ -148,9 +144,9 @@ static void print_details(const json_t *prim)
     json_t *property;
     json_object_foreach(json_object_get(prim, "properties"), name, property)
     {
-        const char *value = text_at(property, "value");
-        const char *source = text_at(property, "source");
-        printf("  %s %s%s%s", text_at(property, "type"), name, *value ? " = " : "", value);
+        const char *value = sst_json_text_at(property, "value");
+        const char *source = sst_json_text_at(property, "source");
+        printf("  %s %s%s%s", sst_json_text_at(property, "type"), name, *value ? " = " : "", value);
         print_list(" -> ", json_object_get(property, "targets"), "");
         putchar('\n');
         if (strcmp(source, "fallback") == 0 || strcmp(source, "clips") == 0) {
@@ -174,7 +170,7 @@ static void print_description(const json_t *description, bool in_full)
         if (in_full) {
             print_measurements(prim);
             print_details(prim);
-            const char *model = text_at(prim, "modelica");
+            const char *model = sst_json_text_at(prim, "modelica");
             printf("%s%s", *model ? "\nThe model of this network:\n" : "", model);
         }
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "world/world.h"
 
 enum { MOST_LISTED = 20 };
@@ -96,12 +97,6 @@ void start_programs(invocation *call, sst_world *world)
     }
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 // Whether to print one more item of a list, after its heading or in place of a note on the rest.
 static bool is_listed(const char *heading, size_t index)
 {
@@ -121,8 +116,8 @@ static void print_status(const json_t *status, json_t *ports)
     json_array_foreach(json_object_get(status, "programs"), index, it)
     {
         if (is_listed("Programs", index)) {
-            printf("  %-8s %s (%s)\n", text_in(it, "state"), text_in(it, "path"),
-                   text_in(it, "language"));
+            printf("  %-8s %s (%s)\n", sst_json_text_at(it, "state"), sst_json_text_at(it, "path"),
+                   sst_json_text_at(it, "language"));
         }
     }
     index = 0;
@@ -138,7 +133,7 @@ static void print_status(const json_t *status, json_t *ports)
             const json_t *value = json_object_get(it, "value");
             json_t *name = json_object_get(it, "name");
             printf("  %8.3f s  %s ", json_number_value(json_object_get(it, "time")),
-                   text_in(it, "path"));
+                   sst_json_text_at(it, "path"));
             json_dumpf(name, stdout, JSON_ENCODE_ANY);
             if (!json_is_null(value)) {
                 putchar(' ');

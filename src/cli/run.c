@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/stop.h"
 #include "cli/physics.h"
 #include "cli/programs.h"
@@ -20,13 +20,6 @@ typedef struct {
     sst_world_options world;
     word_list outputs, watched, settings, commands;
 } request;
-
-static double wall_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static void show_progress(double time, double seconds)
 {
@@ -53,7 +46,7 @@ static double send_commands(invocation *call, sst_world *world, const request *w
 // Runs whole steps, a few at a time, so that the result does not depend on the looks in between.
 static sst_status simulate(invocation *call, sst_world *world, const request *wish)
 {
-    double start = wall_clock();
+    double start = sst_wall_clock();
     double shown = start;
     double next = send_commands(call, world, wish, -1);
     sst_status status = SST_OK;
@@ -63,7 +56,7 @@ static sst_status simulate(invocation *call, sst_world *world, const request *wi
         double goal = (round(since / step) + 8) * step;
         status = sst_world_run(world, fmin(fmin(goal, next), wish->seconds));
         next = sst_world_time(world) >= next ? send_commands(call, world, wish, since) : next;
-        double now = wall_clock();
+        double now = sst_wall_clock();
         if (wish->world.realtime && sst_world_time(world) > now - start) {
             usleep((useconds_t)(1e6 * (sst_world_time(world) - (now - start))));
         }
@@ -253,7 +246,7 @@ static void add_verdict(json_t *result, const sst_world *world, sst_judge *judge
 
 static sst_status perform(invocation *call, sst_world *world, const request *wish)
 {
-    double start = wall_clock();
+    double start = sst_wall_clock();
     sst_judge *judge = sst_judge_start(world, NULL);
     start_programs(call, world);
     sst_status status = simulate(call, world, wish);
@@ -261,7 +254,7 @@ static sst_status perform(invocation *call, sst_world *world, const request *wis
         add_json(call->result, world, wish);
         json_object_set_new(call->result, "interrupted", json_boolean(sst_stop_requested()));
     } else {
-        print_summary(world, wish, wall_clock() - start);
+        print_summary(world, wish, sst_wall_clock() - start);
     }
     sst_status written = sst_world_finish(world);
     stop_programs(call, world);

@@ -1,4 +1,5 @@
 // The commands that play, pause and poke a served scene, and ask how it stands.
+#include "base/clock.h"
 #include "commands/table.h"
 #include "twin/live.h"
 #include "world/world.h"

@@ -9,16 +9,12 @@ static const char source_code[] = "info:sourceCode";
 
 static bool have_same_bytes(const char *first, const char *second)
 {
-    sst_file a;
-    sst_file b;
-    bool same = false;
-    if (sst_file_read(first, &a) == 0) {
-        if (sst_file_read(second, &b) == 0) {
-            same = a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
-            sst_file_close(&b);
-        }
-        sst_file_close(&a);
+    sst_file file;
+    if (sst_file_read(first, &file) != 0) {
+        return false;
     }
+    bool same = sst_file_has(second, file.bytes, file.size);
+    sst_file_close(&file);
     return same;
 }
 
@@ -58,6 +54,10 @@ static void check_program(const sst_prim *prim, const char *code, const char *la
 
 void sst_check_inline_programs(const sst_stage *stage, const char *layer)
 {
+    // Most stages have no inline program, and are spared the walk.
+    if (!sst_intern_find(stage->context->names, source_code)) {
+        return;
+    }
     sst_map seen = {0}; // By code and layer.
     for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
         const char *code = it->parent && sst_prim_has_api(it, "LunCoProgramAPI")

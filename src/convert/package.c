@@ -52,14 +52,6 @@ static const char *library_of(const planner *self, const char *file)
     return NULL;
 }
 
-static const char *folder_around(planner *self, const char *folder, const char *file)
-{
-    while (!sst_file_is_within(file, folder)) {
-        folder = sst_file_folder(&self->arena, folder);
-    }
-    return folder;
-}
-
 // A packed program finds the assets/ folder by looking upwards, so that must be above them all.
 static void choose_library_place(planner *self, const sst_inputs *inputs)
 {
@@ -73,7 +65,7 @@ static void choose_library_place(planner *self, const sst_inputs *inputs)
         const char *file = inputs->program_files.items[i];
         if (sst_file_exists(file) && !library_of(self, file)) {
             uses_nearest |= is_in_nearest(self, file);
-            top = folder_around(self, top, file);
+            top = sst_file_common_folder(&self->arena, top, file);
         }
     }
     self->library_place = uses_nearest ? self->nearest : sst_file_join(&self->arena, top, "assets");
@@ -121,8 +113,9 @@ static const char *place_program_files(planner *self, const sst_inputs *inputs, 
 
         // The name of the assets/ folder must itself be in the package.
         bool in_library = sst_file_is_within(place, self->library_place);
-        top = folder_around(
-            self, top, sst_file_folder(&self->arena, in_library ? self->library_place : place));
+        top = sst_file_common_folder(
+            &self->arena, top,
+            sst_file_folder(&self->arena, in_library ? self->library_place : place));
     }
     return top;
 }

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <strings.h>
 
+#include "base/json.h"
 #include "base/number.h"
 #include "pack/pack.h"
 #include "pack/rules.h"
@@ -41,12 +42,6 @@ static bool read_index(index_file *it, const char *path, sst_arena *arena)
     return true;
 }
 
-static const char *cell_of(const json_t *row, const char *column)
-{
-    const char *text = json_string_value(json_object_get(row, column));
-    return text ? text : "";
-}
-
 // Word by word; numbers to the nine digits that the table has, or a float's seven.
 static bool cells_agree(const char *a, const char *b)
 {
@@ -71,7 +66,7 @@ static bool cells_agree(const char *a, const char *b)
 
 static void compare_row(const index_file *table, json_t *written, json_t *read)
 {
-    const char *prim = cell_of(read, "prim");
+    const char *prim = sst_json_text_at(read, "prim");
     json_t *columns = json_copy(read);
     for (void *it = json_object_iter(written); it; it = json_object_iter_next(written, it)) {
         if (strchr(json_object_iter_key(it), ':')) { // The rest are the generator's own.
@@ -80,9 +75,10 @@ static void compare_row(const index_file *table, json_t *written, json_t *read)
     }
     for (void *it = json_object_iter(columns); it; it = json_object_iter_next(columns, it)) {
         const char *column = json_object_iter_key(it);
-        if (!cells_agree(cell_of(written, column), cell_of(read, column))) {
+        if (!cells_agree(sst_json_text_at(written, column), sst_json_text_at(read, column))) {
             fault(table, prim, "%s of %s is '%s' here, and '%s' in %s", column, prim,
-                  cell_of(written, column), cell_of(read, column), cell_of(read, "file"));
+                  sst_json_text_at(written, column), sst_json_text_at(read, column),
+                  sst_json_text_at(read, "file"));
         }
     }
     json_decref(columns);
@@ -101,15 +97,16 @@ static void verify_table(const index_file *table, const json_t *rows, sst_arena 
         const json_t *list = pass ? written : rows;
         for (size_t i = 0; i < json_array_size(list); i++) {
             json_t *row = json_array_get(list, i);
-            const char *key =
-                sst_arena_format(arena, "%s in %s", cell_of(row, "prim"), cell_of(row, "file"));
+            const char *key = sst_arena_format(arena, "%s in %s", sst_json_text_at(row, "prim"),
+                                               sst_json_text_at(row, "file"));
             if (!pass) {
                 json_object_set_nocheck(left, key, row);
             } else if (json_object_get(left, key)) {
                 compare_row(table, row, json_object_get(left, key));
                 json_object_del(left, key);
             } else {
-                fault(table, cell_of(row, "prim"), "%s is no asset, or has a row already", key);
+                fault(table, sst_json_text_at(row, "prim"), "%s is no asset, or has a row already",
+                      key);
             }
         }
     }
@@ -136,7 +133,7 @@ static void verify_manifest(const index_file *file, const json_t *manifest, cons
             return;
         }
     }
-    if (!sst_equal(cell_of(manifest, "contract"), SST_PACK_CONTRACT)) {
+    if (!sst_equal(sst_json_text_at(manifest, "contract"), SST_PACK_CONTRACT)) {
         fault(file, "\"contract\"", "the contract is not \"" SST_PACK_CONTRACT "\"");
     }
     if (json_integer_value(json_object_get(manifest, "assets")) !=
@@ -150,8 +147,8 @@ static void verify_manifest(const index_file *file, const json_t *manifest, cons
     json_decref(classes);
     for (size_t i = 0; i < 2 * json_array_size(rows); i++) {
         const char *key = i % 2 ? "version" : "generator";
-        const char *theirs = cell_of(json_array_get(rows, i / 2), key);
-        if (!sst_equal(theirs, cell_of(manifest, key))) {
+        const char *theirs = sst_json_text_at(json_array_get(rows, i / 2), key);
+        if (!sst_equal(theirs, sst_json_text_at(manifest, key))) {
             fault(file, key, "the %s of an asset is '%s'", key, theirs);
         }
     }
@@ -216,7 +213,8 @@ void sst_pack_verify(const char *folder, const sst_open_options *options, sst_si
     if (json) {
         verify_manifest(&manifest, json, rows);
     }
-    const char *name = *cell_of(json, "table") ? cell_of(json, "table") : "instances.csv";
+    const char *name =
+        *sst_json_text_at(json, "table") ? sst_json_text_at(json, "table") : "instances.csv";
     if (read_index(&table, sst_file_join(&arena, folder, sst_file_name(name)), &arena)) {
         verify_table(&table, rows, &arena);
     }

@@ -56,12 +56,8 @@ static void give_authored_inputs(const sst_runtime *runtime)
 {
     for (size_t i = 0; i < runtime->programs.count; i++) {
         sst_program *program = runtime->programs.items[i];
-        bool is_fmu = program->phase == SST_PROGRAM_READY && program->backend->binary;
-        for (size_t k = 0; is_fmu && k < program->inputs.count; k++) {
-            const sst_port *port = program->inputs.items[k];
-            if (port->given) {
-                program->backend->set(program, port->variable, port->value);
-            }
+        if (program->phase == SST_PROGRAM_READY && program->backend->binary) {
+            sst_program_give_inputs(program);
         }
     }
 }

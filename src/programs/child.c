@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/stop.h"
 #include "programs/runtime.h"
@@ -71,11 +72,7 @@ static process_status status_of(pid_t pid)
 static double cpu_time_of(pid_t pid)
 {
     clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) {
-        return NAN;
-    }
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+    return clock_getcpuclockid(pid, &clock) == 0 ? sst_read_clock(clock) : NAN;
 }
 
 static size_t memory_limit(void)

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "base/stop.h"
 #include "programs/lifecycle.h"

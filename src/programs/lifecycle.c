@@ -1,6 +1,7 @@
 // The one lifecycle of every program: discover, resolve, compile, check, admit, run, stop.
 #include "programs/lifecycle.h"
 
+#include "base/clock.h"
 #include "programs/drafts.h"
 #include "programs/rules.h"
 #include "stage/schema.h"
@@ -254,7 +255,7 @@ void sst_programs_sweep(sst_runtime *runtime)
     runtime->littered = false;
 }
 
-static void give_inputs(sst_program *program)
+void sst_program_give_inputs(sst_program *program)
 {
     for (size_t i = 0; i < program->inputs.count; i++) {
         const sst_port *port = program->inputs.items[i];
@@ -323,7 +324,7 @@ static void settle(sst_runtime *runtime, size_t count)
             sst_program *it = runtime->programs.items[i];
             if (it->phase == SST_PROGRAM_READY && it->backend->settle) {
                 settling = true;
-                give_inputs(it);
+                sst_program_give_inputs(it);
                 if (call(it, it->backend->settle)) {
                     take_outputs(it);
                 }
@@ -366,7 +367,7 @@ void sst_programs_start(sst_runtime *runtime)
     for (size_t i = 0; i < count; i++) {
         sst_program *it = runtime->programs.items[i];
         if (it->phase == SST_PROGRAM_READY) {
-            give_inputs(it);
+            sst_program_give_inputs(it);
         }
         if (it->phase == SST_PROGRAM_READY && !runtime->interrupted) {
             it->phase = SST_PROGRAM_RUNNING;
@@ -437,7 +438,7 @@ void sst_programs_run(sst_runtime *runtime)
             continue;
         }
         it->due = runtime->ticks + it->period_ticks;
-        give_inputs(it);
+        sst_program_give_inputs(it);
         if (survives(it, keeps_parameters(it)) && call(it, it->backend->tick) &&
             !it->backend->advance) {
             take_outputs(it);

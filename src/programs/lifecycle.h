@@ -81,6 +81,9 @@ void sst_programs_start(sst_runtime *runtime);
 void sst_programs_run(sst_runtime *runtime);
 void sst_programs_stop(sst_runtime *runtime);
 
+// Hands the back end the value of each input that has been given one.
+void sst_program_give_inputs(sst_program *program);
+
 // Brings a running model up to the present. False if it is not running.
 bool sst_program_catch_up(sst_program *program);
 

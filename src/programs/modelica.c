@@ -2,8 +2,7 @@
 // again.
 #include "programs/modelica.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/stop.h"
 #include "modelica/rules.h"
@@ -35,13 +34,6 @@ typedef struct {
     double cpu_polled, wall_polled; // At the last poll. The first is NaN as each call begins.
 } participant;
 
-static double thread_time(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
-}
-
 static bool may_go_on(void *user)
 {
     sst_program *program = user;
@@ -53,7 +45,7 @@ static bool may_go_on(void *user)
     }
 
     // Somebody waits for a stop, so then the wall clock counts, however loaded the machine is.
-    double cpu = thread_time();
+    double cpu = sst_read_clock(CLOCK_THREAD_CPUTIME_ID);
     double wall = sst_wall_clock();
     double spent = sst_stop_requested() ? wall - it->wall_polled : cpu - it->cpu_polled;
     if (isnan(it->cpu_polled)) {

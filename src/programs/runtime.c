@@ -1,6 +1,4 @@
 // Making a runtime, and the order of a tick.
-#include <time.h>
-
 #include "programs/drafts.h"
 #include "programs/idle_parts.h"
 #include "programs/lifecycle.h"
@@ -11,13 +9,6 @@
 #include "stage/schema.h"
 
 const char sst_person[] = "person";
-
-double sst_wall_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 sst_runtime *sst_runtime_create(const sst_world_options *options, sst_findings *findings,
                                 sst_physics *physics)

@@ -167,8 +167,6 @@ struct sst_runtime {
 
 extern const char sst_person[]; // The controller of what is possessed from outside the scene.
 
-double sst_wall_clock(void);
-
 // The way that a prim faces, in its own axes: -z where y is up, and x where z is.
 static inline sst_vec3 sst_forward(const sst_runtime *runtime)
 {

@@ -1,4 +1,5 @@
 // What each script and tree may use in a tick, and what the host's work costs it.
+#include "base/clock.h"
 #include "base/stop.h"
 #include "programs/script.h"
 

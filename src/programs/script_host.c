@@ -477,11 +477,12 @@ static bool dispatch(sst_rhai_native_call *call)
         return false;
     }
 
+    sst_rhai_value result = sst_rhai_unit();
     if (*function->arguments == 'e' && !it.entity) {
         warn_of_missing_prim(&it);
+    } else {
+        result = function->run(&it);
     }
-    sst_rhai_value result =
-        *function->arguments == 'e' && !it.entity ? sst_rhai_unit() : function->run(&it);
     call->result = result.type == SST_RHAI_CELL ? sst_rhai_unit() : result;
     return result.type != SST_RHAI_CELL;
 }

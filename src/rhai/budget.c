@@ -7,6 +7,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/stop.h"
 #include "rhai/engine.h"
 
@@ -19,16 +20,9 @@ enum { OPERATIONS_PER_SLICE = 256, LOOKS_OF_A_SHORT_TURN = 8 };
 
 _Thread_local int64_t sst_rhai_bytes_in_use;
 
-static double read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void read_processor_time(rhai_turn *turn)
 {
-    double processor = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    double processor = sst_read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (turn->processor != 0) {
         turn->seconds += processor - turn->processor;
     }
@@ -40,7 +34,7 @@ static void read_processor_time(rhai_turn *turn)
 // rarely, but always when the coarse clock has moved.
 static double seconds_used(rhai_turn *turn)
 {
-    double now = read_clock(CLOCK_MONOTONIC_COARSE);
+    double now = sst_read_clock(CLOCK_MONOTONIC_COARSE);
     bool clock_moved = turn->looks > 0 && now != turn->last_look;
     turn->looks++;
     turn->last_look = now;

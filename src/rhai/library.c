@@ -3,8 +3,8 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/unicode.h"
 #include "rhai/lexer.h"
 
@@ -286,9 +286,7 @@ static bool about_range(sst_rhai_native_call *call)
 // timestamp(), and elapsed(timestamp).
 static bool read_clock(sst_rhai_native_call *call)
 {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    double now = sst_wall_clock();
     return rhai_give(call, call->count ? sst_rhai_float(now - call->arguments->real)
                                        : (rhai_value){.real = now, .type = SST_RHAI_TIMESTAMP});
 }

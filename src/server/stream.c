@@ -2,6 +2,7 @@
 // slowly gets the newest state and frame when it is ready for more, so its queue stays short.
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "programs/builtin.h"
 #include "server/server.h"

@@ -2,6 +2,7 @@
 // their properties.
 #include <jansson.h>
 
+#include "base/json.h"
 #include "layer/list_op.h"
 #include "stage/rules.h"
 #include "stage/schema.h"
@@ -48,18 +49,12 @@ static sst_status read_text(loader *self, const char *name, sst_source *source)
     return fits ? SST_OK : SST_ERROR_INPUT;
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 // The name that layers use for a C++ type of the plug-in, or of OpenUSD: "UsdGeomXform" is "Xform".
 static const char *schema_name(const loader *self, const char *type)
 {
     const json_t *entry = json_object_get(self->types, type);
-    const char *name = text_of(entry, "schemaIdentifier");
-    name = *name ? name : text_of(json_object_get(entry, "alias"), "UsdSchemaBase");
+    const char *name = sst_json_text_at(entry, "schemaIdentifier");
+    name = *name ? name : sst_json_text_at(json_object_get(entry, "alias"), "UsdSchemaBase");
     for (const char *end = type; !entry && !*name && *end; end++) {
         name = sst_schemas_find(self->schemas, end) ? end : name;
     }
@@ -102,7 +97,8 @@ static bool add_type(loader *self, const char *type, int depth)
     bool fine = !base || add_type(self, base, depth + 1);
     sst_schema schema = {schema_name(self, type), .base = base ? schema_name(self, base) : ""};
     size_t kind = 0;
-    while (kind < SST_COUNT(kinds) && !sst_equal(text_of(entry, "schemaKind"), kinds[kind])) {
+    while (kind < SST_COUNT(kinds) &&
+           !sst_equal(sst_json_text_at(entry, "schemaKind"), kinds[kind])) {
         kind++;
     }
     if (kind == SST_COUNT(kinds)) {

@@ -1,6 +1,7 @@
 // The life of a served scene: composing it, handing that to the world, and keeping time.
 #include "twin/live.h"
 
+#include "base/clock.h"
 #include "base/stop.h"
 #include "programs/drafts.h"
 #include "world/world.h"

@@ -214,17 +214,6 @@ bool sst_live_edit_file(sst_request *request, const char *file, const sst_text *
     return sst_live_changed(request, NULL);
 }
 
-static bool file_has(const char *path, const sst_text *text)
-{
-    sst_file file;
-    if (sst_file_read(path, &file)) {
-        return false;
-    }
-    bool same = sst_same_text(&(sst_text){(char *)file.bytes, file.size, 0}, text);
-    sst_file_close(&file);
-    return same;
-}
-
 // What has been saved to the file by other means is in no history, and so is never overwritten.
 static bool restore_file(sst_request *request, const sst_change *change, bool redo)
 {
@@ -235,7 +224,8 @@ static bool restore_file(sst_request *request, const sst_change *change, bool re
     const char *file = sst_file_join(&arena, folder, change->file);
 
     bool done = may_write_program(request, file);
-    if (done && sst_file_exists(file) && !file_has(file, expected) && !file_has(file, wanted)) {
+    if (done && sst_file_exists(file) && !sst_file_has(file, expected->items, expected->count) &&
+        !sst_file_has(file, wanted->items, wanted->count)) {
         done = sst_request_fail(request, SST_REQUEST_CONFLICT,
                                 "%s has changed on disk since that step; %s with `skip` leaves the "
                                 "file as it is and passes over the step",

@@ -1,6 +1,7 @@
 // The files of a served scene: where requests may reach, and noticing what changes on disk.
 #include <errno.h>
 
+#include "base/clock.h"
 #include "programs/drafts.h"
 #include "programs/lifecycle.h"
 #include "stage/assets.h"

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/markup.h"
 #include "base/parallel.h"
 #include "base/rules.h"

@@ -1,0 +1,20 @@
+// Clocks, in seconds.
+#pragma once
+
+#include <math.h>
+#include <time.h>
+
+// NaN where the clock cannot be read, as that of a process that has ended.
+static inline double sst_read_clock(clockid_t clock)
+{
+    struct timespec now;
+    if (clock_gettime(clock, &now) != 0) {
+        return NAN;
+    }
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static inline double sst_wall_clock(void)
+{
+    return sst_read_clock(CLOCK_MONOTONIC);
+}
