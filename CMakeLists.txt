@@ -35,9 +35,9 @@ if(SIMSTAGE_SANITIZE)
     add_link_options(-fsanitize=${SIMSTAGE_SANITIZE})
 endif()
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli|mpi)/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/(mpi/)?[^/]*$")
 
 add_library(simstage STATIC ${library_sources} ${workbench_files})
 target_include_directories(simstage PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR}/generated)
@@ -46,23 +46,23 @@ set_target_properties(simstage PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(simstage PRIVATE ${strict} -fno-semantic-interposition)
 target_link_libraries(simstage PRIVATE mujoco qhull expat jansson lz4 zlib Threads::Threads m
                                        ${CMAKE_DL_LIBS})
-set_source_files_properties(src/stage/assets.c PROPERTIES
+set_source_files_properties(src/usd/stage/assets/assets.c PROPERTIES
     COMPILE_DEFINITIONS SST_LIBRARY="${PROJECT_SOURCE_DIR}/library")
-file(GLOB modelica_sources src/modelica/*.c)
+file(GLOB_RECURSE modelica_sources src/lang/modelica/*.c)
 set_source_files_properties(${modelica_sources} PROPERTIES COMPILE_OPTIONS "-isystem;${cvode_INCLUDE}")
-set_source_files_properties(src/modelica/sundials.c PROPERTIES
+set_source_files_properties(src/lang/modelica/run/sundials.c PROPERTIES
     COMPILE_DEFINITIONS "SST_CVODE_LIBRARY=\"${cvode_LIBRARY}\";SST_KLU_LIBRARY=\"${klu_LIBRARY}\"")
 target_link_libraries(simstage PRIVATE png turbojpeg)
 target_include_directories(simstage SYSTEM PRIVATE ${embree_INCLUDE})
-set_source_files_properties(src/render/embree.c PROPERTIES
+set_source_files_properties(src/render/trace/embree.c PROPERTIES
     COMPILE_DEFINITIONS SST_EMBREE_LIBRARY="${embree_LIBRARY}")
-set_source_files_properties(src/pack/author.c src/pack/save.c PROPERTIES
+set_source_files_properties(src/tools/pack/author.c src/tools/pack/save.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})
-set_source_files_properties(src/server/http.c src/server/api.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(src/serve/http/http.c src/serve/http/api.c PROPERTIES COMPILE_DEFINITIONS
     "SST_MICROHTTPD_LIBRARY=\"${microhttpd_LIBRARY}\";SST_VERSION=\"${PROJECT_VERSION}\"")
 
-set_source_files_properties(src/commands/version.c PROPERTIES
+set_source_files_properties(src/host/version.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 
 add_executable(simstage_cli ${cli_sources})
@@ -76,7 +76,7 @@ target_link_libraries(simstage_cli PRIVATE simstage jansson m)
 find_path(mpi_HEADERS mpi.h PATH_SUFFIXES openmpi mpich)
 find_library(mpi_IMPLEMENTATION mpi)
 if(mpi_HEADERS AND mpi_IMPLEMENTATION AND NOT SIMSTAGE_BUNDLED)
-    add_executable(simstage_mpi src/mpi/main.c src/cli/arguments.c src/cli/batch.c src/cli/manual.c
+    add_executable(simstage_mpi src/cli/mpi/main.c src/cli/arguments.c src/cli/batch.c src/cli/manual.c
                                 src/cli/long_list.c src/cli/report.c)
     set_target_properties(simstage_mpi PROPERTIES OUTPUT_NAME simstage-mpi)
     target_include_directories(simstage_mpi PRIVATE src)

@@ -59,7 +59,7 @@ sanitize: .env/build/.ready .env/test/.ready .env/modelica/.ready
 
 sanitize-threads: .env/build/.ready .env/test/.ready
 	$(call build,build-sanitize-threads,-DSIMSTAGE_SANITIZE=thread,simstage_cli)
-	SIMSTAGE=build-sanitize-threads/simstage python3 -m pytest -q -rs -n $(JOBS) tests/server tests/twin
+	SIMSTAGE=build-sanitize-threads/simstage python3 -m pytest -q -rs -n $(JOBS) tests/serve
 
 lint: .env/build/.ready .env/test/.ready .env/lint/.ready $(WEB_TOOLS) .env/mpi/.ready
 	$(call build,build,-DSIMSTAGE_TESTS=ON)

@@ -4,7 +4,7 @@ set -euo pipefail
 
 omc=${OMC:-$(command -v omc || echo "$PWD/.env/modelica/bin/omc")}
 simstage=$PWD/build/simstage
-models=$PWD/tests/modelica/models
+models=$PWD/tests/lang/modelica/models
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"

@@ -2,7 +2,7 @@
 // Embree loop that only intersects the same triangles with the same rays.
 #include "base/file.h"
 #include "peer.h"
-#include "render/sensor.h"
+#include "render/camera/sensor.h"
 
 enum { WIDTH = 1280, HEIGHT = 960, ROUNDS = 7 };
 

@@ -1,5 +1,5 @@
 // Runs a Rhai script with no limit on its work. See rhai.sh.
-#include "rhai/rhai.h"
+#include "lang/rhai/rhai.h"
 
 #include <stdio.h>
 

@@ -3,4 +3,4 @@
 set -euo pipefail
 
 PYTHONPATH=tests/support python3 bench/serve.py
-KILL_ROUNDS=200 python3 -m pytest -q -s tests/twin/journal_test.py -k sigkill | sed -n '1p;/failed/p'
+KILL_ROUNDS=200 python3 -m pytest -q -s tests/serve/twin/journal_test.py -k sigkill | sed -n '1p;/failed/p'

@@ -1,7 +1,7 @@
 # Turns each built-in script, catalog and scene into NAME.inc: its bytes and a NUL, for a C initialiser.
 file(GLOB embedded_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/library/scripting/*.*
-     ${PROJECT_SOURCE_DIR}/library/cables/*.toml ${PROJECT_SOURCE_DIR}/src/twin/*.usda
-     ${PROJECT_SOURCE_DIR}/src/batch/*.py)
+     ${PROJECT_SOURCE_DIR}/library/cables/*.toml ${PROJECT_SOURCE_DIR}/src/serve/twin/*.usda
+     ${PROJECT_SOURCE_DIR}/src/tools/batch/*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${embedded_files})
 foreach(file ${embedded_files})
     get_filename_component(name ${file} NAME)

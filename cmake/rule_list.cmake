@@ -1,5 +1,5 @@
-# Lists the constants of every src/*/rules.c, so that none can be missing from `check --explain`.
-file(GLOB rule_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/rules.c)
+# Lists the constants of every rules.c under src, so that none can be missing from `check --explain`.
+file(GLOB_RECURSE rule_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/rules.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_sources})
 set(rule_list "")
 foreach(source ${rule_sources})

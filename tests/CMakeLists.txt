@@ -1,4 +1,4 @@
-# One cmocka program for each tests/<folder>/*_test.c, with the helpers in tests/support.
+# One cmocka program for each *_test.c, with the helpers in tests/support.
 if(SIMSTAGE_TESTS)
     file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
     add_library(test_support STATIC ${support_sources})
@@ -7,9 +7,9 @@ if(SIMSTAGE_TESTS)
     target_link_libraries(test_support PUBLIC simstage cmocka mujoco m)
     target_compile_options(test_support PUBLIC -Wno-unused-parameter) # cmocka passes a state.
 
-    file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+    file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
     foreach(source ${test_sources})
-        string(REGEX REPLACE "(.*)/(.*)_test.c" "\\1_\\2" name ${source})
+        string(REGEX REPLACE "^.*/([^/]*)/([^/]*)_test.c$" "\\1_\\2" name /${source})
         add_executable(test_${name} ${source})
         set_target_properties(test_${name} PROPERTIES
             RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -17,7 +17,7 @@ if(SIMSTAGE_TESTS)
         add_test(NAME ${name} COMMAND test_${name})
     endforeach()
 
-    add_executable(values_tool stage/values_tool.c)
+    add_executable(values_tool usd/stage/values_tool.c)
     target_link_libraries(values_tool PRIVATE test_support)
     add_executable(locale_tool base/locale_tool.c)
     target_link_libraries(locale_tool PRIVATE simstage)

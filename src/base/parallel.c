@@ -11,7 +11,7 @@
 enum { STACK_BYTES = 16 << 20 };
 
 typedef struct {
-    sst_job *job;
+    sst_parallel_work *job;
     void *user;
     size_t count;
     atomic_size_t next_index;
@@ -51,7 +51,7 @@ static bool start_thread(pthread_t *thread, team *shared)
     return !error;
 }
 
-void sst_parallel_for(unsigned threads, size_t count, sst_job *job, void *user)
+void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, void *user)
 {
     size_t wanted = inside_job ? 1 : SST_MIN(SST_MIN(threads, SST_MAX_THREADS), count);
     if (wanted <= 1) {
@@ -78,7 +78,7 @@ struct sst_background {
     pthread_t thread;
 };
 
-sst_background *sst_background_start(size_t count, sst_job *job, void *user)
+sst_background *sst_background_start(size_t count, sst_parallel_work *job, void *user)
 {
     sst_background *it = sst_allocate(1, sizeof *it);
     it->alone = (team){.job = job, .user = user, .count = count};

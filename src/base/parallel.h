@@ -12,13 +12,13 @@ unsigned sst_thread_count(unsigned requested);
 // Calls `job` once for each index below `count`, on up to `threads` threads, and waits.
 // `worker` is below `threads`, and no two calls that run at once share it.
 // Inside a job, a further call runs on that job's thread alone.
-typedef void sst_job(void *user, size_t index, unsigned worker);
-void sst_parallel_for(unsigned threads, size_t count, sst_job *job, void *user);
+typedef void sst_parallel_work(void *user, size_t index, unsigned worker);
+void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, void *user);
 
 // The same calls, in order, on one other thread, while the caller goes on. NULL where no thread
 // could be started, and they have been made already.
 typedef struct sst_background sst_background;
-sst_background *sst_background_start(size_t count, sst_job *job, void *user);
+sst_background *sst_background_start(size_t count, sst_parallel_work *job, void *user);
 
 // Waits up to `seconds`, which may be INFINITY. True, and frees it, if it is done. Accepts NULL.
 bool sst_background_finish(sst_background *background, double seconds);

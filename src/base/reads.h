@@ -2,7 +2,7 @@
 // again. Nothing is logged unless the environment names a log that exists.
 //
 // A record is the letter of its kind, the file's stamp, a tab, the absolute path and a NUL.
-// batch/note_reads.py writes the same records for Python programs.
+// tools/batch/note_reads.py writes the same records for Python programs.
 #pragma once
 
 #define SST_READS_VARIABLE "SIMSTAGE_READS"

@@ -1,8 +1,8 @@
 // What `simstage batch` and simstage-mpi share.
 #pragma once
 
-#include "batch/batch.h"
 #include "cli/cli.h"
+#include "tools/batch/batch.h"
 
 // How the jobs get done.
 typedef struct {

@@ -9,11 +9,11 @@
 #include "base/number.h"
 #include "base/stop.h"
 #include "cli/physics.h"
-#include "modelica/modelica.h"
-#include "modelica/rules.h"
-#include "programs/inputs.h"
-#include "programs/runtime.h"
-#include "world/plot.h"
+#include "lang/modelica/modelica.h"
+#include "lang/modelica/rules.h"
+#include "sim/runtime/inputs.h"
+#include "sim/scene/runtime.h"
+#include "sim/world/recording/plot.h"
 
 enum { EXIT_INTERRUPTED = 130, MOST_SHOWN = 20, MOST_PLOTTED = 8, MOST_ROWS = 100000000 };
 

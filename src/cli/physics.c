@@ -4,7 +4,7 @@
 
 #include "physics/assembly.h"
 #include "physics/words.h"
-#include "programs/inputs.h"
+#include "sim/runtime/inputs.h"
 
 const char *label_text(sst_label label)
 {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "world/world.h"
+#include "sim/world/world.h"
 
 enum { MOST_LISTED = 20 };
 

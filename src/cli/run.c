@@ -9,7 +9,7 @@
 #include "base/stop.h"
 #include "cli/physics.h"
 #include "cli/programs.h"
-#include "world/verdict.h"
+#include "tools/test/verdict.h"
 
 enum { MOST_LISTED = 20, EXIT_INTERRUPTED = 130 };
 

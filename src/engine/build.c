@@ -1,7 +1,7 @@
 // From a description to a MuJoCo model of bare trees and convex shapes.
 #include "engine/rules.h"
 #include "engine/state.h"
-#include "geometry/primitive.h"
+#include "geometry/shapes/primitive.h"
 
 // A path through a tree costs the cube of its dofs. Joints on a longer one than this become rows
 // between free bodies, which cost in proportion to their number.
@@ -132,7 +132,7 @@ static const char *add_mesh(builder *self, const sst_mesh *hull, sst_vec3 centre
     return name->constant;
 }
 
-static mjsGeom *add_geom(builder *self, const sst_part *part)
+static mjsGeom *add_geom(builder *self, const sst_engine_part *part)
 {
     mjsBody *body = part->body == SST_NONE ? NULL : self->bodies[part->body];
     mjsGeom *geom = mjs_addGeom(body ? body : self->world, NULL);
@@ -157,7 +157,7 @@ static mjsGeom *add_geom(builder *self, const sst_part *part)
     return geom;
 }
 
-static const sst_surface *surface_of(builder *self, const sst_mesh *mesh)
+static const sst_collision_mesh *surface_of(builder *self, const sst_mesh *mesh)
 {
     sst_word *known = sst_map_at(&self->surfaces, SST_KEY(mesh), 0);
     if (!known->pointer) {
@@ -167,7 +167,7 @@ static const sst_surface *surface_of(builder *self, const sst_mesh *mesh)
     return known->pointer;
 }
 
-static void add_part(builder *self, sst_part part, const sst_mesh *mesh)
+static void add_part(builder *self, sst_engine_part part, const sst_mesh *mesh)
 {
     sst_vec3 half = part.half;
     half.z += part.form == SST_CAPSULE ? half.x : 0;
@@ -198,12 +198,12 @@ static void add_collider(builder *self, int index)
     sst_geometry *it = &cooked.geometry;
     sst_pose frame =
         it->body == SST_NONE ? SST_NO_MOVE : sst_inertial_frame(&engine->assembly.masses[it->body]);
-    sst_part part = {.collider = index,
-                     .body = it->body,
-                     .geom = -1,
-                     .form = it->form == SST_CONE ? SST_MESH : it->form,
-                     .half = it->half,
-                     .local = sst_pose_in(frame, it->pose)};
+    sst_engine_part part = {.collider = index,
+                            .body = it->body,
+                            .geom = -1,
+                            .form = it->form == SST_CONE ? SST_MESH : it->form,
+                            .half = it->half,
+                            .local = sst_pose_in(frame, it->pose)};
     if (it->form == SST_CONE) {
         cooked.hulls.items = cone_hull(self, it->half);
         cooked.hulls.count = cooked.hulls.items->triangle_count > 0;
@@ -267,7 +267,7 @@ bool sst_build_model(sst_engine *engine)
         }
     }
     mjsGeom *edge = add_geom(
-        &self, &(sst_part){
+        &self, &(sst_engine_part){
                    .body = SST_NONE, .form = SST_CAPSULE, .half = {1, 1, 1}, .local = SST_NO_MOVE});
     engine->model = mj_compile(self.spec, NULL);
     if (engine->model) {

@@ -1,8 +1,8 @@
 // The narrow phase. Contacts are found before the shapes meet, so that nothing tunnels or sinks.
 #include "engine/state.h"
-#include "geometry/primitive.h"
+#include "geometry/shapes/primitive.h"
 
-void sst_part_feet(const sst_part *part, sst_vec3 down, sst_feet *feet)
+void sst_part_feet(const sst_engine_part *part, sst_vec3 down, sst_feet *feet)
 {
     sst_vec3 half = part->half;
     feet->points = feet->own;
@@ -36,7 +36,8 @@ void sst_part_feet(const sst_part *part, sst_vec3 down, sst_feet *feet)
     }
 }
 
-static void collide_plane(sst_engine *engine, const sst_part *plane, const sst_part *part)
+static void collide_plane(sst_engine *engine, const sst_engine_part *plane,
+                          const sst_engine_part *part)
 {
     sst_vec3 normal = sst_rotate(plane->pose.orientation, sst_axis(2));
     double level = sst_dot(normal, plane->pose.position);
@@ -83,8 +84,8 @@ int sst_collide_geoms(sst_engine *engine, int a, int b, double margin,
 
 // MuJoCo gives the whole patch between two general convex shapes only where they overlap. Across a
 // gap, the second is moved for a moment until they do.
-static int collide_convex(sst_engine *engine, const sst_part *a, const sst_part *b, double overlap,
-                          sst_contact found[mjMAXCONPAIR])
+static int collide_convex(sst_engine *engine, const sst_engine_part *a, const sst_engine_part *b,
+                          double overlap, sst_contact found[mjMAXCONPAIR])
 {
     int count = sst_collide_geoms(engine, a->geom, b->geom, 0, found);
     if (count) {
@@ -116,7 +117,7 @@ static bool is_simple_pair(const mjModel *model, int a, int b)
     return mjCOLLISIONFUNC[first][second] != mjCOLLISIONFUNC[mjGEOM_MESH][mjGEOM_MESH];
 }
 
-void sst_collide(sst_engine *engine, const sst_part *a, const sst_part *b)
+void sst_collide(sst_engine *engine, const sst_engine_part *a, const sst_engine_part *b)
 {
     if (a->form == SST_PLANE) {
         collide_plane(engine, a, b);

@@ -102,7 +102,7 @@ static void note_touch(sst_engine *engine, const int colliders[2])
     }
 }
 
-static void add_pair(sst_engine *engine, const sst_part *a, const sst_part *b)
+static void add_pair(sst_engine *engine, const sst_engine_part *a, const sst_engine_part *b)
 {
     size_t first = engine->contacts.count;
     sst_collide(engine, a, b);

@@ -3,7 +3,7 @@
 
 #define LEAST_MARGIN 5e-5 // Metres.
 
-static void place_part(const sst_engine *engine, sst_part *part)
+static void place_part(const sst_engine *engine, sst_engine_part *part)
 {
     const sst_mover *mover = &engine->movers[part->body];
     double speed = sst_length(mover->velocity) + sst_length(mover->spin) * part->radius +
@@ -26,7 +26,7 @@ static void build_tree(const sst_engine *engine, const sst_indices *members, sst
 void sst_parts_prepare(sst_engine *engine)
 {
     for (uint32_t i = 0; i < engine->parts.count; i++) {
-        sst_part *part = &engine->parts.items[i];
+        sst_engine_part *part = &engine->parts.items[i];
         place_part(engine, part);
         part->roomy = part->bounds;
         engine->movers[part->body].size = sst_most(engine->movers[part->body].size, part->size);
@@ -43,8 +43,8 @@ void sst_parts_prepare(sst_engine *engine)
 // The first of a pair is the plane or surface, if it has one.
 static void consider(sst_engine *engine, uint32_t first, uint32_t second)
 {
-    const sst_part *a = &engine->parts.items[first];
-    const sst_part *b = &engine->parts.items[second];
+    const sst_engine_part *a = &engine->parts.items[first];
+    const sst_engine_part *b = &engine->parts.items[second];
     const sst_collider *one = &engine->scene->colliders[a->collider];
     const sst_collider *other = &engine->scene->colliders[b->collider];
     bool pushes = engine->movers[a->body].last_dof != engine->movers[b->body].last_dof;
@@ -60,7 +60,7 @@ static void consider(sst_engine *engine, uint32_t first, uint32_t second)
 static void list_pairs(sst_engine *engine)
 {
     for (size_t i = 0; i < engine->moving.count; i++) {
-        sst_part *part = &engine->parts.items[engine->moving.items[i]];
+        sst_engine_part *part = &engine->parts.items[engine->moving.items[i]];
         part->roomy = sst_bounds_grow(part->bounds, 0.5 * part->size + 16 * part->margin);
     }
     build_tree(engine, &engine->moving, &engine->moving_tree);
@@ -90,7 +90,7 @@ void sst_pairs_update(sst_engine *engine)
         place_part(engine, &engine->parts.items[engine->planes.items[i]]);
     }
     for (size_t i = 0; i < engine->moving.count; i++) {
-        sst_part *part = &engine->parts.items[engine->moving.items[i]];
+        sst_engine_part *part = &engine->parts.items[engine->moving.items[i]];
         place_part(engine, part);
         engine->pairs_stale |= !sst_bounds_hold(&part->roomy, &part->bounds);
     }

@@ -1,9 +1,9 @@
 // Rays against the colliders, where they are now.
 #include "engine/state.h"
-#include "geometry/trace.h"
+#include "geometry/shapes/trace.h"
 
 // The ray is in the part's frame.
-static bool meet_shape(sst_trace *ray, const sst_part *part)
+static bool meet_shape(sst_trace *ray, const sst_engine_part *part)
 {
     if (part->form == SST_PLANE) {
         return ray->direction.z != 0 &&
@@ -43,7 +43,7 @@ static bool meet_shape(sst_trace *ray, const sst_part *part)
 
 static void meet_part(const sst_engine *engine, const sst_ray *ray, uint32_t index, sst_hit *hit)
 {
-    const sst_part *part = &engine->parts.items[index];
+    const sst_engine_part *part = &engine->parts.items[index];
     int body = part->body;
     if (engine->scene->colliders[part->collider].trigger ||
         (body != SST_NONE && ray->skip != SST_NONE &&
@@ -99,7 +99,7 @@ sst_bounds sst_engine_still_bounds(const sst_engine *engine)
 {
     sst_bounds bounds = SST_NO_BOUNDS;
     for (size_t i = 0; i < engine->parts.count; i++) {
-        const sst_part *part = &engine->parts.items[i];
+        const sst_engine_part *part = &engine->parts.items[i];
         if (!engine->movers[part->body].id && !engine->scene->colliders[part->collider].trigger) {
             if (part->form == SST_PLANE) {
                 return SST_NO_BOUNDS;

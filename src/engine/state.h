@@ -5,7 +5,7 @@
 
 #include "engine/engine.h"
 #include "engine/solver.h"
-#include "geometry/box_tree.h"
+#include "geometry/shapes/box_tree.h"
 #include "physics/filter.h"
 
 // An error is taken out over this many steps, and no faster than these speeds.
@@ -54,7 +54,7 @@ typedef struct {
     bool angular, drives;
 } sst_load;
 
-typedef struct sst_surface sst_surface;
+typedef struct sst_collision_mesh sst_collision_mesh;
 
 // One convex piece of a collider, or a plane, or a surface of triangles.
 typedef struct {
@@ -63,14 +63,14 @@ typedef struct {
     sst_form form;
     sst_vec3 half;
     const sst_mesh *hull;
-    const sst_surface *surface;
+    const sst_collision_mesh *surface;
     sst_pose local, pose;
     sst_bounds box;           // In its own frame, like the next.
     sst_vec3 centre;          // A point well inside it.
     sst_bounds bounds, roomy; // What it can reach in this step, and until pairs are listed again.
     double size, radius;      // Half its least width; its farthest from the centre of mass.
     double margin;            // How far it can move in this step.
-} sst_part;
+} sst_engine_part;
 
 typedef struct {
     uint32_t a, b;
@@ -109,8 +109,8 @@ struct sst_engine {
     double *meshings;  // By coupling: the offset that it holds.
     SST_VECTOR(sst_load) loads;
 
-    SST_VECTOR(sst_part) parts;
-    SST_VECTOR(sst_surface *) surfaces;
+    SST_VECTOR(sst_engine_part) parts;
+    SST_VECTOR(sst_collision_mesh *) surfaces;
     sst_indices still, moving, planes, found;
     sst_box_tree still_tree, moving_tree;
     sst_filters filters;
@@ -181,7 +181,7 @@ void sst_parts_prepare(sst_engine *engine);
 void sst_pairs_update(sst_engine *engine);
 
 // collide.c: adds to `contacts` those of two parts that lie within their margins.
-void sst_collide(sst_engine *engine, const sst_part *a, const sst_part *b);
+void sst_collide(sst_engine *engine, const sst_engine_part *a, const sst_engine_part *b);
 
 // The same through MuJoCo for two geoms, without the colliders. Returns how many.
 int sst_collide_geoms(sst_engine *engine, int a, int b, double margin,
@@ -195,13 +195,14 @@ typedef struct {
     sst_vec3 own[8];
 } sst_feet;
 
-void sst_part_feet(const sst_part *part, sst_vec3 down, sst_feet *feet);
+void sst_part_feet(const sst_engine_part *part, sst_vec3 down, sst_feet *feet);
 
 // surface.c
-sst_surface *sst_surface_create(const sst_mesh *mesh);
-void sst_surface_destroy(sst_surface *surface);
-const sst_box_tree *sst_surface_tree(const sst_surface *surface, const sst_mesh **mesh);
-void sst_collide_surface(sst_engine *engine, const sst_part *ground, const sst_part *part);
+sst_collision_mesh *sst_surface_create(const sst_mesh *mesh);
+void sst_surface_destroy(sst_collision_mesh *surface);
+const sst_box_tree *sst_surface_tree(const sst_collision_mesh *surface, const sst_mesh **mesh);
+void sst_collide_surface(sst_engine *engine, const sst_engine_part *ground,
+                         const sst_engine_part *part);
 
 // contacts.c
 void sst_contacts_add_rows(sst_engine *engine);

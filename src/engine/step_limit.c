@@ -23,7 +23,7 @@ static sst_step_limit fall_limit(const sst_engine *engine)
     const sst_scene *scene = engine->scene;
     double *sizes = sst_allocate(scene->body_count + 1, sizeof *sizes);
     for (size_t i = 0; i < engine->parts.count; i++) {
-        const sst_part *part = &engine->parts.items[i];
+        const sst_engine_part *part = &engine->parts.items[i];
         sizes[part->body + 1] = sst_most(sizes[part->body + 1], 2 * part->radius);
     }
 
@@ -71,7 +71,8 @@ static void limit_by_body(const sst_engine *engine, size_t index, sst_step_limit
 }
 
 // The speed counts what the forces from outside will add in the next step.
-static void limit_by_part(const sst_engine *engine, const sst_part *part, sst_step_limit *limit)
+static void limit_by_part(const sst_engine *engine, const sst_engine_part *part,
+                          sst_step_limit *limit)
 {
     const sst_mover *mover = &engine->movers[part->body];
     double speed = sst_length(mover->velocity) + sst_length(mover->spin) * part->radius;

@@ -1,7 +1,7 @@
 // Convex parts against triangles, from either side. Their corners meet faces, and their faces meet
 // the edges that stand out; edges inside a flat region are never felt.
 #include "engine/state.h"
-#include "geometry/trace.h"
+#include "geometry/shapes/trace.h"
 
 #define FLAT 1e-4 // The sine of an angle between two faces that counts as none.
 #define SKIN 2e-5 // Metres; keeps an edge outside what rests on it.
@@ -13,7 +13,7 @@ typedef struct {
     bool folded; // The faces turn by over 30 degrees.
 } edge;
 
-struct sst_surface {
+struct sst_collision_mesh {
     const sst_mesh *mesh;
     sst_box_tree tree;
     sst_vec3 *normals;
@@ -25,7 +25,7 @@ static size_t following(size_t corner, size_t by)
     return corner - corner % 3 + (corner + by) % 3;
 }
 
-static void join_edges(sst_surface *self, size_t first, size_t second)
+static void join_edges(sst_collision_mesh *self, size_t first, size_t second)
 {
     const sst_mesh *mesh = self->mesh;
     bool agree = mesh->corners[first] != mesh->corners[second];
@@ -37,10 +37,10 @@ static void join_edges(sst_surface *self, size_t first, size_t second)
     self->edges[second] = (edge){mesh->corners[following(first, 2)], false, folded};
 }
 
-sst_surface *sst_surface_create(const sst_mesh *mesh)
+sst_collision_mesh *sst_surface_create(const sst_mesh *mesh)
 {
     size_t count = mesh->triangle_count;
-    sst_surface *self = sst_allocate(1, sizeof *self);
+    sst_collision_mesh *self = sst_allocate(1, sizeof *self);
     self->mesh = mesh;
     self->normals = sst_allocate(count, sizeof *self->normals);
     self->edges = sst_allocate(3 * count, sizeof *self->edges);
@@ -67,13 +67,13 @@ sst_surface *sst_surface_create(const sst_mesh *mesh)
     return self;
 }
 
-const sst_box_tree *sst_surface_tree(const sst_surface *surface, const sst_mesh **mesh)
+const sst_box_tree *sst_surface_tree(const sst_collision_mesh *surface, const sst_mesh **mesh)
 {
     *mesh = surface->mesh;
     return &surface->tree;
 }
 
-void sst_surface_destroy(sst_surface *surface)
+void sst_surface_destroy(sst_collision_mesh *surface)
 {
     free(surface->tree.items);
     free(surface->normals);
@@ -84,7 +84,7 @@ void sst_surface_destroy(sst_surface *surface)
 // One triangle, in the frame of the part that it may touch.
 typedef struct {
     sst_engine *engine;
-    const sst_part *part;
+    const sst_engine_part *part;
     double margin;
     sst_vec3 centre; // Inside the part.
     sst_vec3 corners[3], outward[3];
@@ -184,9 +184,10 @@ static void meet_edge(const meeting *self, int k, sst_vec3 beyond)
     }
 }
 
-void sst_collide_surface(sst_engine *engine, const sst_part *ground, const sst_part *part)
+void sst_collide_surface(sst_engine *engine, const sst_engine_part *ground,
+                         const sst_engine_part *part)
 {
-    const sst_surface *surface = ground->surface;
+    const sst_collision_mesh *surface = ground->surface;
     const sst_mesh *mesh = surface->mesh;
     sst_pose into_part = sst_pose_in(part->pose, ground->pose);
     meeting self = {engine, part, ground->margin + part->margin, .centre = part->centre};

@@ -2,7 +2,7 @@
 
 #include "base/math.h"
 #include "geometry/dimension_table.h"
-#include "stage/schema.h"
+#include "usd/stage/schemas/schema.h"
 
 static const sst_dimension fixed[] = {
     [SST_IS_NUMBER] = {0},

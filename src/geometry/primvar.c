@@ -1,7 +1,7 @@
 #include "geometry/primvar.h"
 
 #include "geometry/rules.h"
-#include "stage/schema.h"
+#include "usd/stage/schemas/schema.h"
 
 static const char *const interpolation_words[] = {"constant", "uniform", "varying", "vertex",
                                                   "faceVarying"};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/math.h"
-#include "stage/resolve.h"
+#include "usd/stage/resolve/resolve.h"
 
 typedef struct {
     const double *items;

@@ -1,7 +1,7 @@
 #include "geometry/transform.h"
 
 #include "geometry/rules.h"
-#include "stage/schema.h"
+#include "usd/stage/schemas/schema.h"
 
 #define IDENTITY ((sst_affine){SST_UNIT_MATRIX, {0, 0, 0}})
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/math.h"
-#include "stage/resolve.h"
+#include "usd/stage/resolve/resolve.h"
 
 // `resets` is set where the prim ignores its ancestors. An op that cannot be read is reported.
 sst_affine sst_local_transform(const sst_prim *prim, double time, bool *resets);

@@ -1,7 +1,7 @@
 // What a stage's numbers mean.
 #pragma once
 
-#include "stage/stage.h"
+#include "usd/stage/stage.h"
 
 typedef struct {
     double metres, kilograms; // In one unit.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sets.h"
-#include "geometry/hull.h"
+#include "geometry/convex/hull.h"
 
 #define SST_NO_MASS ((sst_mass){.centre = {NAN, NAN, NAN}})
 

@@ -1,8 +1,8 @@
 // Writing a description in the format that a file name asks for.
 #include <errno.h>
 
-#include "layer/usdz.h"
-#include "physics/writer.h"
+#include "physics/usd/writer.h"
+#include "usd/layer/usdz.h"
 
 static bool pack_layer(sst_package_writer *package, const char *name, const sst_layer *layer)
 {

@@ -1,7 +1,7 @@
 // Classes and instances from UsdSemantics labels, numbered from 1 in the order of the prims.
 #pragma once
 
-#include "geometry/scenery.h"
+#include "geometry/scenery/scenery.h"
 
 typedef struct {
     sst_names labels;     // None for what is unlabelled.

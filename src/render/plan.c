@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "render/rules.h"
-#include "stage/schema.h"
+#include "usd/stage/schemas/schema.h"
 
 enum {
     USUAL_WIDTH = 800,

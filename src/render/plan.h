@@ -1,7 +1,7 @@
 // The options of a render, checked and worked out against its stage.
 #pragma once
 
-#include "render/view.h"
+#include "render/camera/view.h"
 #include "simstage/render.h"
 
 enum { SST_SHEET_VIEWS = 4 };

@@ -1,8 +1,8 @@
 // One call of sst_render: what lasts from frame to frame.
 #pragma once
 
-#include "render/channels.h"
-#include "render/overlay.h"
+#include "render/images/channels.h"
+#include "render/overlay/overlay.h"
 #include "render/plan.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 // The libFuzzer target for behaviour trees: a text gives a reason, or a tree that can be ticked.
-#include "programs/tree.h"
+#include "lang/tree/tree.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -9,7 +9,7 @@ static const sst_source *include_nothing(sst_tree *tree, const char *path, sst_l
     return NULL;
 }
 
-static sst_outcome act(sst_tree *tree, sst_node *node)
+static sst_outcome act(sst_tree *tree, sst_tree_node *node)
 {
     return (sst_outcome)(SST_RUNNING + (strlen(node->id) + (size_t)(10 * tree->time)) % 3);
 }

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cable/fitting.h"
+#include "tools/cable/fitting.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,5 +1,5 @@
 // The libFuzzer target for textures: bytes give an image or a cause, and never both.
-#include "render/image.h"
+#include "render/images/image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

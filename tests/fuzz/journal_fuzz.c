@@ -2,8 +2,8 @@
 // object and then a payload becomes a whole record; other lines go in as they are.
 #include <stdio.h>
 
-#include "twin/history.h"
-#include "twin/merge.h"
+#include "serve/twin/history.h"
+#include "serve/twin/merge.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,6 +1,6 @@
 // The libFuzzer target for Modelica: a text gives a model or an error, and a model runs or says why
 // it cannot.
-#include "modelica/modelica.h"
+#include "lang/modelica/modelica.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,5 +1,5 @@
 // The libFuzzer target for Rhai: any text is refused, or is linted and runs within its limits.
-#include "rhai/rhai.h"
+#include "lang/rhai/rhai.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -9,7 +9,7 @@ for format in ${@:-$(cd build-fuzz && printf '%s\n' fuzz_* | cut -c6-)}; do
     work=$project/build-fuzz/$format
     mkdir -p "$work/corpus"
     find tests/fuzz/seeds -name "*.$format" -exec cp {} "$work/corpus" \;
-    for seed in tests/layer/samples/*.usda; do
+    for seed in tests/usd/layer/samples/*.usda; do
         build/simstage convert "$seed" --keep-going -o "$work/corpus/$(basename "$seed" .usda).$format" 2>/dev/null || true
     done
     if [ -d ../shared/corpus ]; then

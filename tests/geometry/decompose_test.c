@@ -1,5 +1,5 @@
-#include "geometry/decompose.h"
-#include "geometry/simplify.h"
+#include "geometry/convex/decompose.h"
+#include "geometry/convex/simplify.h"
 #include "support/support.h"
 
 // A surface over the unit square, which closes on itself unless a test says otherwise.

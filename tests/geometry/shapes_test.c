@@ -1,6 +1,6 @@
-#include "geometry/box_tree.h"
-#include "geometry/hull.h"
-#include "geometry/primitive.h"
+#include "geometry/convex/hull.h"
+#include "geometry/shapes/box_tree.h"
+#include "geometry/shapes/primitive.h"
 #include "support/support.h"
 
 static double signed_volume(const sst_mesh *mesh)

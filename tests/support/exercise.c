@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "stage/export.h"
+#include "usd/stage/export/export.h"
 
 static void require(bool holds, const char *what)
 {

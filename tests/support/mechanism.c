@@ -1,6 +1,6 @@
 #include "support/mechanism.h"
 
-#include "geometry/primitive.h"
+#include "geometry/shapes/primitive.h"
 #include "physics/words.h"
 
 typedef struct {

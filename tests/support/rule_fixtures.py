@@ -39,7 +39,7 @@ SHORTHAND = {
 }
 FIXTURES = [
     tuple(block.split("\n", 1))
-    for file in sorted(PROJECT.glob("tests/check/rules/*.txt"))
+    for file in sorted(PROJECT.glob("tests/tools/check/rules/*.txt"))
     for block in re.split("^== ", file.read_text(), flags=re.M)[1:]
 ]
 

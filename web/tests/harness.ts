@@ -1,4 +1,4 @@
-// A copy of tests/twin, served on loopback, and a page of Chromium that shows it.
+// A copy of tests/serve/twin, served on loopback, and a page of Chromium that shows it.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import type { ChildProcess } from "node:child_process";

@@ -1,0 +1,289 @@
+// Approximate convex decomposition. The piece whose hull covers most empty space is cut in two,
+// until no hull covers any, or a limit is reached. Neighbours whose joint hull covers none are then
+// merged. The choices are made on simplified meshes, but the hulls come from the real triangles.
+#include "geometry/convex/decompose.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/stop.h"
+#include "geometry/convex/cut.h"
+#include "geometry/convex/simplify.h"
+
+enum { MOST_TRIANGLES = 200000, SURVEYED_TRIANGLES = 40000, MOST_WORK = 1500000000 };
+
+// How deep a hull may reach into empty space, as a share of the longest side.
+#define LOOSEST_TOLERANCE 0.007
+#define TIGHTEST_TOLERANCE 0.002
+
+#define MERGING_ERROR 3e-4
+#define MERGING_GROWTH 1.02 // Of the volume. A hull that grows more may overlap other parts.
+
+typedef struct {
+    sst_arena arena; // Holds the piece and the hull.
+    sst_piece piece;
+    sst_mesh hull;
+    double excess;  // The sum of the cubed clearances of the voids in the hull,
+    sst_vec3 focus; // their mean by that weight,
+    double depth;   // and the greatest clearance.
+} part;
+
+typedef struct {
+    sst_space space;
+    part parts[SST_MOST_HULLS];
+    size_t count;
+    const char *name; // NULL unless progress is shown.
+} decomposer;
+
+static void show_progress(const decomposer *self, const char *doing)
+{
+    if (self->name) {
+        (void)fprintf(stderr, "\r\033[KDecomposing %s: %s, %zu of at most %d parts", self->name,
+                      doing, self->count, SST_MOST_HULLS);
+    }
+}
+
+// The normal that most of the area shares, of those that are square to `across`, which may be zero.
+// It is `otherwise` where none has a fiftieth of the area.
+static sst_vec3 commonest_normal(const sst_mesh *mesh, sst_vec3 across, sst_vec3 otherwise)
+{
+    double total = 0;
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        total += sst_length(sst_triangle_normal(mesh, i));
+    }
+
+    const double whole = 1e12; // Areas are summed as whole numbers.
+    sst_map areas = {0};
+    uint64_t most = (uint64_t)(whole / 50);
+    sst_vec3 best = otherwise;
+    for (size_t i = 0; i < mesh->triangle_count && total > 0; i++) {
+        sst_vec3 normal = sst_triangle_normal(mesh, i);
+        sst_vec3 unit = sst_unit(normal);
+        if (fabs(sst_dot(unit, across)) < 1e-3) {
+            long key[3] = {lround(1e3 * unit.x), lround(1e3 * unit.y), lround(1e3 * unit.z)};
+            sst_word *area = sst_map_at(&areas, 1, sst_hash_bytes(key, sizeof key));
+            area->number += (uint64_t)(whole * sst_length(normal) / total);
+            if (area->number > most) {
+                most = area->number;
+                best = unit;
+            }
+        }
+    }
+    sst_map_free(&areas);
+    return best;
+}
+
+// Cuts are across axes that follow the mesh's flat faces, however it is turned. In the frame, the
+// mesh is centred and its longest side is one.
+static sst_affine working_frame(const sst_mesh *mesh)
+{
+    sst_vec3 z = commonest_normal(mesh, (sst_vec3){0}, sst_axis(2));
+    sst_vec3 x = commonest_normal(mesh, z, sst_axis(fabs(z.x) < 0.7 ? 0 : 1));
+    x = sst_unit(sst_add_scaled(x, z, -sst_dot(x, z)));
+    sst_mat3 axes = {x, sst_cross(z, x), z};
+
+    sst_bounds bounds = SST_NO_BOUNDS;
+    for (size_t i = 0; i < mesh->point_count; i++) {
+        bounds = sst_bounds_with(bounds, sst_mat3_apply(sst_mat3_transpose(axes), mesh->points[i]));
+    }
+    return (sst_affine){sst_mat3_scale(axes, 2 * sst_largest(sst_bounds_half(bounds))),
+                        sst_mat3_apply(axes, sst_bounds_centre(bounds))};
+}
+
+static sst_mesh transformed(const sst_mesh *mesh, sst_affine transform, sst_arena *arena)
+{
+    sst_mesh result = *mesh;
+    sst_vec3 *points = SST_NEW(arena, sst_vec3, mesh->point_count);
+    for (size_t i = 0; i < mesh->point_count; i++) {
+        points[i] = sst_affine_apply(transform, mesh->points[i]);
+    }
+    result.points = points;
+    return result;
+}
+
+static void turn_outward(sst_mesh *mesh, sst_arena *arena)
+{
+    double volume = 0;
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        volume += sst_dot(sst_triangle_normal(mesh, i), mesh->points[mesh->corners[3 * i]]);
+    }
+    if (volume < 0) {
+        size_t count = 3 * mesh->triangle_count;
+        uint32_t *corners = SST_NEW(arena, uint32_t, count);
+        for (size_t i = 0; i < count; i++) {
+            corners[i] = mesh->corners[count - 1 - i];
+        }
+        mesh->corners = corners;
+    }
+}
+
+// A thin shape gets a tolerance of a quarter of its mean thickness, which is 2 volume / area.
+static double tolerance_for(const sst_mesh *mesh, bool closed)
+{
+    if (!closed) {
+        return LOOSEST_TOLERANCE;
+    }
+    double area = 0;
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        area += sst_length(sst_triangle_normal(mesh, i)) / 2;
+    }
+    double thickness = 2 * sst_mesh_solid(mesh).volume / area;
+    return sst_clamp(thickness / 4, TIGHTEST_TOLERANCE, LOOSEST_TOLERANCE);
+}
+
+// Finds which voids a part's hull covers. With `any`, the first is enough.
+static void measure(const decomposer *self, part *it, bool any)
+{
+    sst_planes planes = sst_hull_planes(&it->hull, &it->arena);
+    sst_vec3 moment = {0};
+    it->piece.box = sst_mesh_bounds(&it->hull);
+    for (size_t i = 0; i < self->space.voids.count && !(any && it->excess > 0); i++) {
+        sst_void at = self->space.voids.items[i];
+        if (sst_bounds_hold(&it->piece.box, &(sst_bounds){at.point, at.point}) &&
+            sst_planes_hold(planes, at.point)) {
+            double weight = at.clearance * at.clearance * at.clearance;
+            it->excess += weight;
+            it->depth = sst_most(it->depth, at.clearance);
+            moment = sst_add_scaled(moment, at.point, weight);
+        }
+    }
+    it->focus = sst_scale(moment, it->excess > 0 ? 1 / it->excess : 0);
+}
+
+static void remove_part(decomposer *self, part *it)
+{
+    sst_arena_free(&it->arena);
+    *it = self->parts[--self->count];
+}
+
+static void split(decomposer *self, part *whole)
+{
+    sst_cut cut;
+    if (!sst_choose_cut(&self->space, &whole->piece, whole->focus, &cut)) {
+        whole->excess = 0;
+        return;
+    }
+    part sides[2] = {0};
+    for (int side = 0; side < 2; side++) {
+        part *it = &sides[side];
+        it->piece = sst_piece_side(&self->space, &whole->piece, cut, side, &it->arena);
+        it->hull = sst_piece_hull(&self->space, &it->piece, &it->arena);
+    }
+
+    remove_part(self, whole);
+    for (int side = 0; side < 2; side++) {
+        if (sides[side].hull.triangle_count) {
+            measure(self, &sides[side], false);
+            self->parts[self->count++] = sides[side];
+        } else {
+            sst_arena_free(&sides[side].arena);
+        }
+    }
+}
+
+static void split_all(decomposer *self)
+{
+    for (int cuts = 1; cuts < SST_MOST_HULLS && self->count; cuts++) {
+        part *worst = self->parts;
+        for (size_t i = 1; i < self->count; i++) {
+            worst = self->parts[i].excess > worst->excess ? &self->parts[i] : worst;
+        }
+        if (worst->excess == 0 || self->space.work > MOST_WORK || sst_stop_requested()) {
+            return;
+        }
+        show_progress(self, "cutting");
+        split(self, worst);
+    }
+}
+
+// Makes the first part the hull of both, if that covers no void.
+static bool merge(const decomposer *self, part *first, const part *second)
+{
+    sst_bounds near = sst_bounds_grow(first->piece.box, TIGHTEST_TOLERANCE);
+    if (first->depth > 0 || second->depth > 0 || !sst_bounds_meet(&near, &second->piece.box)) {
+        return false;
+    }
+    part both = {0};
+    size_t own = first->hull.point_count;
+    size_t count = own + second->hull.point_count;
+    sst_vec3 *points = SST_NEW(&both.arena, sst_vec3, count);
+    sst_copy(points, first->hull.points, own * sizeof *points);
+    sst_copy(points + own, second->hull.points, (count - own) * sizeof *points);
+    both.hull = sst_convex_hull_within(points, count, MERGING_ERROR, &both.arena);
+
+    double apart = sst_mesh_solid(&first->hull).volume + sst_mesh_solid(&second->hull).volume;
+    bool sound =
+        both.hull.triangle_count &&
+        (!self->space.closed || sst_mesh_solid(&both.hull).volume <= MERGING_GROWTH * apart);
+    if (sound) {
+        measure(self, &both, true);
+        sound = both.excess == 0;
+    }
+    sst_arena_free(sound ? &first->arena : &both.arena);
+    if (sound) {
+        *first = both;
+    }
+    return sound;
+}
+
+static void merge_all(decomposer *self)
+{
+    for (size_t i = 0; i < self->count && !sst_stop_requested(); i++) {
+        show_progress(self, "merging");
+        for (size_t k = i + 1; k < self->count;) {
+            if (merge(self, &self->parts[i], &self->parts[k])) {
+                remove_part(self, &self->parts[k]);
+            } else {
+                k++;
+            }
+        }
+    }
+}
+
+static void start(decomposer *self, const sst_mesh *mesh, sst_affine frame, sst_arena *scratch)
+{
+    sst_mesh shape = transformed(mesh, sst_affine_inverse(frame), scratch);
+    turn_outward(&shape, scratch);
+    self->space.closed = sst_mesh_is_closed(&shape);
+    double tolerance = tolerance_for(&shape, self->space.closed);
+    shape = sst_mesh_simplified(&shape, MOST_TRIANGLES, scratch);
+    self->space.mesh = sst_mesh_simplified(&shape, SURVEYED_TRIANGLES, scratch);
+
+    part *whole = &self->parts[self->count++];
+    whole->piece = (sst_piece){shape, sst_mesh_bounds(&shape)};
+    whole->hull = sst_piece_hull(&self->space, &whole->piece, &whole->arena);
+    sst_space_survey(&self->space, &whole->hull, tolerance);
+    measure(self, whole, false);
+}
+
+sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_arena *arena)
+{
+    sst_arena scratch = {0};
+    decomposer *self = SST_NEW(&scratch, decomposer, 1);
+    if (isatty(STDERR_FILENO)) {
+        size_t length = SST_MIN(strlen(name), 28); // Its end, so that the line does not wrap.
+        self->name = sst_printable(&scratch, name + strlen(name) - length, length);
+    }
+    show_progress(self, "surveying");
+    sst_affine frame = working_frame(mesh);
+    start(self, mesh, frame, &scratch);
+    split_all(self);
+    merge_all(self);
+    if (self->name) {
+        (void)fputs("\r\033[K", stderr);
+    }
+
+    sst_mesh *hulls = SST_NEW(arena, sst_mesh, self->count);
+    sst_decomposition result = {.hulls = {hulls, sst_stop_requested() ? 0 : self->count}};
+    for (size_t i = 0; i < self->count; i++) {
+        part *it = &self->parts[i];
+        hulls[i] = transformed(&it->hull, frame, arena);
+        hulls[i].corners =
+            sst_arena_copy(arena, it->hull.corners, 3 * it->hull.triangle_count * sizeof(uint32_t));
+        result.filled_depth = sst_most(result.filled_depth, it->depth * sst_length(frame.linear.x));
+        sst_arena_free(&it->arena);
+    }
+    sst_space_free(&self->space);
+    sst_arena_free(&scratch);
+    return result;
+}

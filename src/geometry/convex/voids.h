@@ -1,0 +1,30 @@
+// The empty space around a shape, as a convex decomposition needs to know it: which points are in
+// the shape, and a sample of those that a good hull must not cover.
+#pragma once
+
+#include "geometry/shapes/box_tree.h"
+#include "geometry/shapes/mesh.h"
+
+// A point outside the shape, and its distance from the surface.
+typedef struct {
+    sst_vec3 point;
+    double clearance;
+} sst_void;
+
+typedef struct {
+    sst_mesh mesh; // The shape, simplified. Its longest side is one.
+    bool closed;
+    sst_box_tree tree;
+    SST_VECTOR(sst_void) voids;
+
+    // All the work of the decomposition so far, in tests of a box or their like. It is counted and
+    // not timed, so that the result does not depend on the machine's load.
+    uint64_t work;
+} sst_space;
+
+// Finds voids inside `hull` with a clearance of at least `tolerance`, given `mesh` and `closed`.
+void sst_space_survey(sst_space *space, const sst_mesh *hull, double tolerance);
+void sst_space_free(sst_space *space);
+
+// An open mesh has an inside only where it surrounds a point on all six sides.
+bool sst_space_is_solid(sst_space *space, sst_vec3 point);

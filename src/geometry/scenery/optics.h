@@ -1,0 +1,45 @@
+// UsdLux lights and UsdGeom cameras, in metres.
+#pragma once
+
+#include "geometry/materials/material.h"
+#include "geometry/units.h"
+
+typedef enum {
+    SST_DISTANT_LIGHT, // Shines along -z.
+    SST_DOME_LIGHT,    // Its image has +y at the top and +z in the middle.
+    SST_SPHERE_LIGHT,  // Of radius 1.
+    SST_RECT_LIGHT,    // From -1 to 1 in x and y; shines along -z, like the next.
+    SST_DISK_LIGHT,
+    SST_CYLINDER_LIGHT // Of radius 1, from -1 to 1 in x.
+} sst_light_kind;
+
+typedef struct {
+    const sst_prim *prim;
+    sst_light_kind kind;
+    sst_affine placement; // Of the shape above. That of a distant light or a dome only turns.
+    sst_vec3 radiance;    // For a distant light: the irradiance on a surface that faces it.
+    double spread;        // Half the angle of a distant light.
+    int image;
+    double cone, softness, focus; // ShapingAPI. The cone is half an angle.
+    sst_vec3 focus_tint;
+    double diffuse, specular;
+    bool shadows;
+} sst_light;
+
+// `world` takes the prim's space to metres. False where it gives no light, or after a report.
+bool sst_light_read(const sst_prim *prim, double time, sst_affine world, sst_units units,
+                    sst_image_files *images, sst_light *light);
+
+// It looks down its -z, with y up.
+typedef struct {
+    const sst_prim *prim; // NULL for one that is not on the stage.
+    sst_pose pose;
+    bool orthographic;
+    double size[2], shift[2]; // Of the view: at a distance of 1, unless it is orthographic.
+    double nearest, farthest;
+    double lens_radius, focus_distance;
+    double gain; // What its exposure multiplies light by.
+} sst_viewpoint;
+
+// False after a report.
+bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_viewpoint *view);

@@ -1,0 +1,69 @@
+// What the parts of the tessellator share: gathering vertices and triangles into a surface.
+#pragma once
+
+#include "geometry/shapes/surface.h"
+
+enum { SST_MAX_ORDER = 16 };
+
+// A weighted sum of authored elements.
+typedef struct {
+    size_t count;
+    uint32_t elements[SST_MAX_ORDER * SST_MAX_ORDER];
+    double weights[SST_MAX_ORDER * SST_MAX_ORDER];
+} sst_stencil;
+
+static inline void sst_stencil_add(sst_stencil *stencil, size_t element, double weight)
+{
+    stencil->elements[stencil->count] = (uint32_t)element;
+    stencil->weights[stencil->count++] = weight;
+}
+
+sst_vec3 sst_stencil_point(const sst_stencil *stencil, const sst_vec3 *points);
+
+// Where on an authored shape something lies.
+typedef struct {
+    uint32_t face;
+    sst_stencil varying, vertex;
+} sst_site;
+
+void sst_site_value(const sst_site *site, const sst_primvar *primvar, double value[4]);
+
+typedef SST_VECTOR(double) sst_reals;
+
+typedef struct {
+    const sst_prim *prim; // May be NULL where no result is wanted but `points`.
+    double time;
+    sst_arena scratch;
+    sst_primvars primvars; // Authored ones, to carry onto each vertex; set before the first.
+    size_t face_count;
+    SST_VECTOR(sst_vec3) points, normals;
+    SST_VECTOR(uint32_t) corners, faces;
+    sst_reals st, *carried;
+} sst_builder;
+
+// `site` may be NULL where there are no primvars. Returns the vertex's index.
+uint32_t sst_builder_vertex(sst_builder *builder, sst_vec3 point, sst_vec3 normal, double s,
+                            double t, const sst_site *site);
+
+// Anticlockwise from outside. A triangle with no area is passed over.
+void sst_builder_triangle(sst_builder *builder, uint32_t face, uint32_t a, uint32_t b, uint32_t c);
+
+// Joins two rows of vertices, each of `count` quadrilaterals, that start at `low` and `high`.
+void sst_builder_strip(sst_builder *builder, uint32_t face, uint32_t low, uint32_t high,
+                       size_t count);
+
+// Releases the builder.
+sst_surface sst_builder_finish(sst_builder *builder, sst_arena *arena);
+
+// The prim's points. None after reporting, under `rule`, that they are missing or not finite.
+sst_numbers sst_points_read(const sst_prim *prim, double time, const sst_rule *rule,
+                            sst_arena *arena);
+
+// One for each kind of prim.
+void sst_build_primitive(sst_builder *builder);
+void sst_build_patch(sst_builder *builder);
+void sst_build_curves(sst_builder *builder);
+void sst_build_points(sst_builder *builder);
+
+// A shape along z, with half sizes as in sst_geometry; `top` is its radius at the top.
+void sst_build_form(sst_builder *builder, sst_form form, sst_vec3 half, double top);

@@ -1,0 +1,213 @@
+// From a stage to a description. Here and in read_*.c, units and degrees become SI.
+#include "physics/usd/reader.h"
+
+static bool has_physics_under(const sst_prim *top)
+{
+    for (const sst_prim *prim = top; prim; prim = sst_prim_walk(prim, top, true)) {
+        if (sst_prim_has_api(prim, "PhysicsRigidBodyAPI") ||
+            sst_prim_has_api(prim, "PhysicsCollisionAPI")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void list_prims(sst_physics_reader *reader)
+{
+    const sst_prim *root = reader->stage->root;
+    for (const sst_prim *prim = root->first_child; prim;) {
+        bool descend = prim->in_scene && !sst_equal(prim->type_name, "PointInstancer");
+        if (descend) {
+            SST_PUSH(&reader->prims, prim);
+        } else if (prim->in_scene && has_physics_under(prim)) {
+            sst_prim_report(prim, NULL, &sst_rule_physics_unsupported,
+                            "the bodies and colliders of a PointInstancer are not simulated");
+        }
+        prim = sst_prim_walk(prim, root, descend);
+    }
+}
+
+static void read_scene(sst_physics_reader *reader, const sst_prim *prim)
+{
+    if (reader->scene) {
+        sst_prim_report(prim, NULL, &sst_rule_physics_unsupported,
+                        "this scene is not used: everything is simulated in <%s>",
+                        sst_prim_path(reader->scene));
+        sst_take(reader, prim, "physics:gravityDirection");
+        sst_take(reader, prim, "physics:gravityMagnitude");
+        return;
+    }
+    reader->scene = prim;
+    sst_vec3 *gravity = &reader->physics->scene.gravity;
+    sst_vec3 direction = {0};
+    sst_take_vector(reader, prim, "physics:gravityDirection", &direction);
+    double magnitude = sst_take_limit(reader, prim, "physics:gravityMagnitude", -1);
+    if (magnitude == INFINITY) {
+        sst_prim_report(prim, "physics:gravityMagnitude", &sst_rule_physics_value,
+                        "gravity is infinite, so the Earth's is used");
+    }
+    *gravity = sst_scale(sst_unit(sst_length(direction) > 0 ? direction : *gravity),
+                         magnitude >= 0 && isfinite(magnitude) ? magnitude : 9.81);
+}
+
+// Marks one body of each mechanism that an articulation root covers.
+static void read_articulation(sst_physics_reader *reader, const sst_prim *top,
+                              const int *mechanisms, bool *marked)
+{
+    const sst_scene *scene = &reader->physics->scene;
+    bool collides = sst_take_flag(reader, top, "physxArticulation:enabledSelfCollisions", true);
+    collides = sst_take_flag(reader, top, "newton:selfCollisionEnabled", collides);
+    if (!sst_take_flag(reader, top, "physxArticulation:articulationEnabled", true)) {
+        return;
+    }
+    for (const sst_prim *prim = top; prim; prim = sst_prim_walk(prim, top, true)) {
+        int body = sst_reader_index(reader, prim, SST_AS_BODY);
+        int joint = sst_reader_index(reader, prim, SST_AS_JOINT);
+        if (joint != SST_NONE && prim == top) {
+            const int *ends = scene->joints[joint].bodies;
+            body = ends[sst_motion_of(scene, ends[0]) != SST_DYNAMIC];
+        }
+        if (sst_motion_of(scene, body) == SST_DYNAMIC && !marked[mechanisms[body]]) {
+            marked[mechanisms[body]] = true;
+            sst_body *root = (sst_body *)&scene->bodies[body];
+            root->articulation = true;
+            root->self_collision = collides;
+        }
+    }
+}
+
+static void read_articulations(sst_physics_reader *reader)
+{
+    const sst_scene *scene = &reader->physics->scene;
+    int *mechanisms = sst_scene_mechanisms(scene, true);
+    bool *marked = SST_NEW(&reader->arena, bool, scene->body_count);
+    for (size_t i = 0; i < reader->prims.count; i++) {
+        if (sst_prim_has_api(reader->prims.items[i], "PhysicsArticulationRootAPI")) {
+            read_articulation(reader, reader->prims.items[i], mechanisms, marked);
+        }
+    }
+    free(mechanisms);
+}
+
+// What acts on the bodies only in a run of the stage; NULL where the prim has nothing of the kind.
+static const char *behaviour_of(const sst_prim *prim)
+{
+    static const struct {
+        const char *schema, *what;
+    } kinds[] = {{"LunCoProgramAPI", "a program"},
+                 {"LunCoForceActuatorAPI", "a force actuator"},
+                 {"LunCoTorqueActuatorAPI", "a torque actuator"},
+                 {"LunCoPrismaticSuspensionAPI", "the spring of a strut"}};
+    for (size_t i = 0; i < SST_COUNT(kinds); i++) {
+        if (sst_prim_has_api(prim, kinds[i].schema)) {
+            return kinds[i].what;
+        }
+    }
+    if (sst_prim_authors_any(prim, "lunco:jointDamping:")) {
+        return "lunco:jointDamping";
+    }
+    if (sst_prim_real(prim, "simstage:addsMass", SST_DEFAULT_TIME, 0) != 0) {
+        return "the mass of a mounted part";
+    }
+    bool moves = sst_prim_has_api(prim, "PhysicsRigidBodyAPI") || sst_prim_is_joint(prim);
+    return moves && sst_prim_authors_any(prim, "inputs:") ? "what its input ports do" : NULL;
+}
+
+static void report_behaviour(const sst_physics_reader *reader)
+{
+    for (size_t i = 0; i < reader->prims.count; i++) {
+        const char *what = behaviour_of(reader->prims.items[i]);
+        if (what) {
+            sst_prim_report(reader->prims.items[i], NULL, &sst_rule_physics_unsupported,
+                            "the description of the physics leaves out %s", what);
+        }
+    }
+}
+
+static void free_reader(sst_physics_reader *reader)
+{
+    sst_transforms_free(&reader->transforms);
+    sst_bindings_free(&reader->materials);
+    sst_bindings_free(&reader->looks);
+    sst_arena_free(&reader->arena);
+    sst_map_free(&reader->taken);
+    free(reader->indices);
+    sst_map_free(&reader->meshes);
+    sst_map_free(&reader->textures);
+    free((void *)reader->prims.items);
+    free((void *)reader->colliders.items);
+}
+
+static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lunco)
+{
+    sst_findings *findings = &stage->context->findings;
+    size_t errors = findings->errors;
+    if (!sst_stage_expand_instances(stage)) {
+        return NULL;
+    }
+    sst_units units = sst_stage_units(stage);
+    sst_physics *physics = sst_physics_create(units.up, findings->sink);
+    physics->stage = stage;
+    physics->findings = findings;
+    sst_physics_reader reader = {.physics = physics,
+                                 .stage = stage,
+                                 .running = running,
+                                 .lunco = lunco,
+                                 .units = units,
+                                 .indices =
+                                     sst_allocate(stage->by_path.count, sizeof *reader.indices),
+                                 .transforms.time = units.start,
+                                 .materials.purpose = "physics",
+                                 .looks.purpose = "preview"};
+    list_prims(&reader);
+    for (size_t i = 0; i < reader.prims.count; i++) {
+        if (sst_equal(reader.prims.items[i]->type_name, "PhysicsScene")) {
+            read_scene(&reader, reader.prims.items[i]);
+        }
+    }
+    sst_read_bodies(&reader);
+    sst_read_colliders(&reader);
+    sst_read_joints(&reader);
+    read_articulations(&reader);
+    sst_read_filters(&reader);
+    // Only a description that is to stand in for the stage has visuals.
+    if (visuals) {
+        sst_read_visuals(&reader);
+        report_behaviour(&reader);
+    }
+    if (lunco) {
+        sst_read_lunco(&reader);
+    }
+    if (running) {
+        sst_read_vehicles(&reader);
+    }
+    sst_audit(&reader);
+    free_reader(&reader);
+    if (findings->errors != errors) {
+        sst_physics_destroy(physics);
+        return NULL;
+    }
+    return physics;
+}
+
+sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
+{
+    return borrow(stage, visuals, false, false);
+}
+
+sst_physics *sst_physics_borrow_to_run(sst_stage *stage, bool lunco)
+{
+    return borrow(stage, false, true, lunco);
+}
+
+sst_status sst_physics_read(sst_stage *stage, sst_physics **physics)
+{
+    *physics = sst_physics_borrow(stage, true);
+    sst_findings_flush(&stage->context->findings);
+    if (!*physics) {
+        return SST_ERROR_INPUT;
+    }
+    (*physics)->stage = NULL;
+    (*physics)->findings = &(*physics)->own_findings;
+    return SST_OK;
+}

@@ -1,0 +1,194 @@
+// Rigid bodies: dynamic, kinematic with their keyframes, and static.
+#include "physics/usd/reader.h"
+
+enum { DEEPEST_SPLIT = 12, MOST_SPLIT_KEYFRAMES = 1 << 18 };
+
+typedef SST_VECTOR(sst_keyframe) keyframe_list;
+
+sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pose frame)
+{
+    static const char *const names[] = {"physics:mass", "physics:density", "physics:centerOfMass",
+                                        "physics:diagonalInertia"};
+    if (!sst_prim_authors_any(prim, "physics:") && !prim->clips) {
+        return SST_NO_MASS;
+    }
+    for (size_t i = 0; i < SST_COUNT(names) && !sst_prim_has_api(prim, "PhysicsMassAPI"); i++) {
+        if (!reader->lunco && sst_prim_has_value(prim, names[i])) {
+            sst_prim_report(prim, names[i], &sst_rule_physics_schema,
+                            "%s is used here, although PhysicsMassAPI is not applied", names[i]);
+        }
+    }
+    sst_affine placement = sst_reader_placement(reader, prim);
+    sst_mass mass = SST_NO_MASS;
+    mass.mass = sst_take_amount(reader, prim, names[0], 0);
+    mass.density = sst_take_amount(reader, prim, names[1], 0);
+    if (sst_take_point(reader, prim, names[2], &mass.centre)) {
+        mass.centre =
+            sst_pose_apply(sst_pose_inverse(frame), sst_affine_apply(placement, mass.centre));
+    }
+    sst_take_vector(reader, prim, names[3], &mass.inertia);
+    if (sst_smallest(mass.inertia) < 0) {
+        sst_prim_report(prim, names[3], &sst_rule_physics_value,
+                        "a moment of inertia is negative, so all three are ignored");
+        mass.inertia = (sst_vec3){0, 0, 0};
+    }
+    sst_quat axes = SST_NO_TURN;
+    sst_take_quat(reader, prim, "physics:principalAxes", &axes);
+    if (sst_largest(mass.inertia) > 0) {
+        axes = sst_quat_mul(sst_mat3_rotation(placement.linear), axes);
+        mass.axes = sst_quat_mul(sst_quat_inverse(frame.orientation), axes);
+    }
+    return mass;
+}
+
+static sst_keyframe keyframe_at(const sst_physics_reader *reader, const sst_prim *prim, double time)
+{
+    const sst_units *units = &reader->units;
+    sst_affine world = sst_world_transform(prim, units->start + time * units->codes_per_second);
+    world.translation = sst_scale(world.translation, units->metres);
+    return (sst_keyframe){time, sst_affine_split(world, NULL)};
+}
+
+// Adds `to`, after as many more as it takes for straight lines between them to follow the ops:
+// two samples of a rotateZ may be many turns apart. The odd fraction cannot alias with those.
+static void add_keyframes(const sst_physics_reader *reader, const sst_prim *prim, sst_keyframe to,
+                          keyframe_list *keys, int depth)
+{
+    sst_keyframe from = keys->items[keys->count - 1];
+    if (!(to.time > from.time && isfinite(to.time))) {
+        return;
+    }
+    const double fraction = 0.4142135623730951;
+    sst_keyframe between = keyframe_at(reader, prim, from.time + fraction * (to.time - from.time));
+    sst_pose miss = sst_pose_in(sst_pose_blend(from.pose, to.pose, fraction), between.pose);
+    if (depth < DEEPEST_SPLIT && keys->count < MOST_SPLIT_KEYFRAMES &&
+        sst_length(miss.position) + sst_length(sst_quat_to_turn(miss.orientation)) > 1e-5) {
+        add_keyframes(reader, prim, between, keys, depth + 1);
+        add_keyframes(reader, prim, to, keys, depth + 1);
+    } else {
+        SST_PUSH(keys, to);
+    }
+}
+
+static void read_keyframes(sst_physics_reader *reader, const sst_prim *prim, sst_body *body)
+{
+    sst_time_codes times = {0};
+    sst_transform_times(prim, NULL, &times);
+    keyframe_list keys = {0};
+    if (times.count > 1 && body->motion == SST_DYNAMIC) {
+        sst_prim_report(prim, NULL, &sst_rule_physics_animated,
+                        "the body is dynamic, so its animation only says where it starts");
+    } else if (times.count > 1) {
+        body->motion = SST_KINEMATIC;
+        SST_PUSH(&keys, (sst_keyframe){0, body->pose});
+        for (size_t i = 0; i < times.count; i++) {
+            double time = (times.items[i] - reader->units.start) / reader->units.codes_per_second;
+            add_keyframes(reader, prim, keyframe_at(reader, prim, time), &keys, 0);
+        }
+    }
+    body->keyframes = SST_KEEP(&reader->arena, &keys);
+    body->keyframe_count = keys.count;
+    free(keys.items);
+    free(times.items);
+}
+
+static void read_motion(sst_physics_reader *reader, const sst_prim *prim, sst_body *body)
+{
+    // Velocities are in the space that the prim's transform is in.
+    bool resets;
+    sst_local_transform(prim, reader->units.start, &resets);
+    sst_quat space =
+        resets ? SST_NO_TURN : sst_mat3_rotation(sst_reader_placement(reader, prim->parent).linear);
+    sst_take_vector(reader, prim, "physics:velocity", &body->velocity);
+    sst_take_vector(reader, prim, "physics:angularVelocity", &body->angular_velocity);
+    body->velocity = sst_rotate(space, body->velocity);
+    body->angular_velocity = sst_rotate(space, body->angular_velocity);
+    if (body->motion == SST_KINEMATIC &&
+        sst_length(body->velocity) + sst_length(body->angular_velocity) > 0) {
+        sst_prim_report(prim, "physics:velocity", &sst_rule_physics_unsupported,
+                        "a kinematic body follows its transform, so its velocity is ignored");
+    }
+    body->asleep = sst_take_flag(reader, prim, "physics:startsAsleep", false);
+    body->gravity_scale = !sst_take_flag(reader, prim, "physxRigidBody:disableGravity", false);
+    body->linear_damping = sst_take_amount(reader, prim, "physxRigidBody:linearDamping", 0);
+    body->angular_damping = sst_take_amount(reader, prim, "physxRigidBody:angularDamping", 0);
+}
+
+// Whether a collider moves other than with the body that it is in, or the world.
+static bool is_animated_collider(const sst_physics_reader *reader, const sst_prim *prim)
+{
+    if (!sst_prim_has_api(prim, "PhysicsCollisionAPI")) {
+        return false;
+    }
+    const sst_prim *top = prim->parent;
+    while (top && sst_reader_index(reader, top, SST_AS_BODY) == SST_NONE) {
+        top = top->parent;
+    }
+    sst_time_codes times = {0};
+    sst_transform_times(prim, top, &times);
+    free(times.items);
+    return times.count > 1;
+}
+
+// A prim that is no enabled rigid body is still a body of the description where it needs a name:
+// as a group with a mass, as the collider that a joint holds on to, or because it is animated.
+static void read_body(sst_physics_reader *reader, const sst_prim *prim)
+{
+    bool rigid = sst_prim_has_api(prim, "PhysicsRigidBodyAPI");
+    if (rigid && !sst_prim_is(prim, "Xformable")) {
+        sst_prim_report(prim, NULL, &sst_rule_physics_schema,
+                        "a prim that has no transform cannot be a rigid body");
+        return;
+    }
+    bool enabled = rigid && sst_take_flag(reader, prim, "physics:rigidBodyEnabled", true);
+    bool kinematic = rigid && sst_take_flag(reader, prim, "physics:kinematicEnabled", false);
+    if (!enabled) {
+        int outer = sst_reader_body(reader, prim->parent);
+        bool carried = sst_motion_of(&reader->physics->scene, outer) == SST_DYNAMIC;
+        bool animated = is_animated_collider(reader, prim);
+        bool named = rigid || (sst_prim_has_api(prim, "PhysicsCollisionAPI")
+                                   ? sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE
+                                   : sst_prim_has_api(prim, "PhysicsMassAPI"));
+        if (animated && carried) {
+            sst_prim_report(prim, NULL, &sst_rule_physics_animated,
+                            "the collider stays where it starts in its dynamic body");
+        }
+        if (carried || !(animated || (named && outer == SST_NONE))) {
+            return;
+        }
+    }
+    sst_body body = sst_body_defaults();
+    body.motion = !enabled ? SST_STATIC : kinematic ? SST_KINEMATIC : SST_DYNAMIC;
+    body.label = sst_reader_label(reader, prim);
+    body.pose = sst_affine_split(sst_reader_placement(reader, prim), NULL);
+    body.mass = sst_read_mass(reader, prim, body.pose);
+    read_keyframes(reader, prim, &body);
+    if (rigid) {
+        read_motion(reader, prim, &body);
+    }
+    sst_reader_note(reader, prim, SST_AS_BODY, sst_physics_add_body(reader->physics, &body));
+}
+
+static void note_anchors(sst_physics_reader *reader, const sst_prim *joint, const char *name)
+{
+    sst_paths paths = sst_prim_targets(joint, name, &reader->arena);
+    for (const sst_prim *prim = paths.count ? sst_stage_prim(reader->stage, paths.items[0]) : NULL;
+         prim; prim = prim->parent) {
+        sst_reader_note(reader, prim, SST_AS_ANCHOR, 0);
+    }
+}
+
+void sst_read_bodies(sst_physics_reader *reader)
+{
+    for (size_t i = 0; i < reader->prims.count; i++) {
+        if (sst_prim_is(reader->prims.items[i], "PhysicsJoint")) {
+            note_anchors(reader, reader->prims.items[i], "physics:body0");
+            note_anchors(reader, reader->prims.items[i], "physics:body1");
+        }
+    }
+    for (size_t i = 0; i < reader->prims.count; i++) {
+        if (!sst_is_ray_wheel(reader, reader->prims.items[i])) {
+            read_body(reader, reader->prims.items[i]);
+        }
+    }
+}

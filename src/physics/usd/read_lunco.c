@@ -1,0 +1,70 @@
+// Where LunCoSim departs from UsdPhysics. These apply only to a run under its profile.
+#include "physics/usd/reader.h"
+
+#define SERVO_RATE (2 * M_PI * 3)
+
+// An anchor is in its body's own axes, and is not scaled. Where the first is not authored, the
+// joint is at the second body's origin.
+void sst_read_lunco_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint)
+{
+    const sst_scene *scene = &reader->physics->scene;
+    for (int side = 0; side < 2; side++) {
+        sst_pose *frame = &joint->frames[side];
+        *frame = SST_NO_MOVE;
+        sst_take_quat(reader, prim, side ? "physics:localRot1" : "physics:localRot0",
+                      &frame->orientation);
+        bool authored = sst_take_vector(
+            reader, prim, side ? "physics:localPos1" : "physics:localPos0", &frame->position);
+        if (!authored && !side && joint->bodies[0] != SST_NONE && joint->bodies[1] != SST_NONE) {
+            frame->position = sst_pose_in(scene->bodies[joint->bodies[0]].pose,
+                                          scene->bodies[joint->bodies[1]].pose)
+                                  .position;
+        }
+    }
+}
+
+// Its gear is a spring on x0 - ratio x1, in radians; with no drive it holds nothing.
+void sst_read_lunco_gear(sst_physics_reader *reader, const sst_prim *prim)
+{
+    sst_coupling it = {.label = sst_reader_label(reader, prim)};
+    for (int i = 0; i < 2; i++) {
+        sst_targets hinge =
+            sst_take_targets(reader, prim, i ? "physxGearJoint:hinge1" : "physxGearJoint:hinge0");
+        it.joints[i] = sst_reader_index(reader, hinge.count ? hinge.items[0] : NULL, SST_AS_JOINT);
+    }
+    it.gearing = -sst_take_real(reader, prim, "physxGearJoint:gearRatio", 1);
+    it.offset = -sst_take_real(reader, prim, "drive:angular:physics:targetPosition", 0);
+    it.stiffness = sst_take_amount(reader, prim, "drive:angular:physics:stiffness", 0);
+    it.damping = sst_take_amount(reader, prim, "drive:angular:physics:damping", 0);
+    const char *fault = sst_coupling_fault(&reader->physics->scene, &it);
+    if (fault) {
+        sst_prim_report(prim, NULL, &sst_rule_physics_target, "the gear is left out: %s", fault);
+    } else if (it.stiffness + it.damping > 0) {
+        sst_physics_add_coupling(reader->physics, &it);
+    }
+}
+
+// Jointed pairs never collide, and a drive with no gains is a servo.
+static void adjust_joint(sst_joint *joint)
+{
+    joint->collide = false;
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        sst_drive *drive = &joint->freedoms[i].drive;
+        if (drive->enabled && drive->stiffness + drive->damping == 0) {
+            drive->acceleration = true;
+            drive->stiffness = drive->velocity == 0 ? SERVO_RATE * SERVO_RATE : 0;
+            drive->damping = 4 * SERVO_RATE;
+        }
+    }
+}
+
+void sst_read_lunco(sst_physics_reader *reader)
+{
+    sst_scene *scene = &reader->physics->scene;
+    if (!reader->scene) {
+        scene->gravity = sst_scale(sst_unit(scene->gravity), 1.62);
+    }
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        adjust_joint((sst_joint *)&scene->joints[i]);
+    }
+}

@@ -1,0 +1,163 @@
+// What wheels and struts mean for the bodies and joints of a run. src/sim/vehicles drives them, and
+// is what judges their attributes.
+#include "physics/assembly.h"
+#include "physics/usd/reader.h"
+
+bool sst_is_ray_wheel(const sst_physics_reader *reader, const sst_prim *prim)
+{
+    return reader->running && sst_prim_has_api(prim, "PhysxVehicleWheelAPI") &&
+           sst_reader_index(reader, prim, SST_AS_ANCHOR) == SST_NONE &&
+           sst_reader_body(reader, prim->parent) != SST_NONE;
+}
+
+static double amount(const sst_physics_reader *reader, const sst_prim *prim, const char *name)
+{
+    double value =
+        sst_prim_real(prim, name, SST_DEFAULT_TIME, 0) * sst_si_unit(reader->units, prim, name);
+    return value > 0 && isfinite(value) ? value : 0;
+}
+
+// The mass that a prim which is no body adds to the body that it is in: that of a ray wheel, or of
+// a mounted part such as a battery.
+static double added_mass(sst_physics_reader *reader, const sst_prim *prim)
+{
+    if (sst_is_ray_wheel(reader, prim)) {
+        return amount(reader, prim, "physxVehicleWheel:mass");
+    }
+    bool mounted = sst_reader_body(reader, prim) != SST_NONE &&
+                   sst_reader_index(reader, prim, SST_AS_BODY) == SST_NONE &&
+                   sst_prim_real(prim, "simstage:addsMass", SST_DEFAULT_TIME, 0) != 0;
+    return mounted ? sst_take_amount(reader, prim, "physics:mass", 0) : 0;
+}
+
+// Adds a point mass at the prim's origin to the body that the prim is in.
+static void fold_mass(sst_physics_reader *reader, const sst_prim *prim, double mass,
+                      sst_mass *masses)
+{
+    int index = sst_reader_body(reader, prim);
+    sst_body *body = (sst_body *)&reader->physics->scene.bodies[index];
+    sst_mass *sum = &masses[index];
+    sst_vec3 hub = sst_pose_apply(sst_pose_inverse(body->pose),
+                                  sst_reader_placement(reader, prim).translation);
+    sst_vec3 lever = sst_sub(hub, sum->centre);
+    double reduced = mass * sum->mass / (mass + sum->mass);
+    sst_mat3 added = sst_mat3_add(sst_mat3_scale(SST_UNIT_MATRIX, reduced * sst_dot(lever, lever)),
+                                  sst_mat3_outer(lever, -reduced));
+    sum->inertia = sst_mat3_eigen(
+        sst_mat3_add(sst_mat3_rotated(sst_mat3_diagonal(sum->inertia), sum->axes), added),
+        &sum->axes);
+    sum->mass += mass;
+    sum->centre = sst_add_scaled(sum->centre, lever, mass / sum->mass);
+    body->mass = *sum;
+}
+
+// The tyre gives a jointed wheel all its grip, so its colliders have no friction.
+static void fit_wheel(sst_physics_reader *reader, const sst_prim *prim, int index)
+{
+    sst_physics *physics = reader->physics;
+    const sst_scene *scene = &physics->scene;
+    double mass = amount(reader, prim, "physxVehicleWheel:mass");
+    double radius = amount(reader, prim, "physxVehicleWheel:radius");
+    double moment = amount(reader, prim, "physxVehicleWheel:moi");
+    moment = moment > 0 ? moment : mass * radius * radius / 2;
+    for (sst_joint *it = (sst_joint *)scene->joints; it < scene->joints + scene->joint_count;
+         it++) {
+        if (it->type == SST_REVOLUTE_JOINT && it->bodies[1] == index && moment > 0) {
+            sst_quat axes =
+                sst_quat_facing(sst_rotate(it->frames[1].orientation, sst_axis(it->axis)));
+            ((sst_body *)scene->bodies)[index].mass = (sst_mass){
+                .mass = mass, .inertia = {0.6 * moment, 0.6 * moment, moment}, .axes = axes};
+            it->freedoms[SST_ROT_X + it->axis].damping =
+                amount(reader, prim, "physxVehicleWheel:dampingRate");
+        }
+    }
+    sst_material slick = {
+        .label.name = "tyre", .friction_rule = SST_PRODUCT, .restitution_rule = SST_PRODUCT};
+    int material = sst_physics_add_material(physics, &slick);
+    for (sst_collider *it = (sst_collider *)scene->colliders;
+         it < scene->colliders + scene->collider_count; it++) {
+        it->material = it->geometry.body == index ? material : it->material;
+    }
+}
+
+static void fit_joint(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint)
+{
+    if (joint->type == SST_PRISMATIC_JOINT &&
+        sst_prim_has_api(prim, "LunCoPrismaticSuspensionAPI")) {
+        joint->freedoms[SST_TRANS_X + joint->axis].drive = (sst_drive){
+            .enabled = true,
+            .stiffness = sst_take_amount(reader, prim, "lunco:prismaticSuspension:stiffness", 0),
+            .damping = sst_take_amount(reader, prim, "lunco:prismaticSuspension:damping", 0),
+            .max_force =
+                sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce", INFINITY),
+            .position = sst_take_real(reader, prim, "lunco:prismaticSuspension:restPosition", 0)};
+    }
+    for (int i = 0; i < SST_DISTANCE; i++) {
+        sst_freedom *it = &joint->freedoms[i];
+        double rate = sst_take_amount(
+            reader, prim,
+            sst_is_angular(i) ? "lunco:jointDamping:angular" : "lunco:jointDamping:linear", 0);
+        if (rate > 0 && !sst_is_locked(it) && !it->drive.enabled) {
+            it->drive = (sst_drive){
+                .enabled = true, .acceleration = true, .damping = rate, .max_force = INFINITY};
+        }
+    }
+}
+
+static void take_known(sst_physics_reader *reader, const sst_prim *prim)
+{
+    static const char *const names[] = {"physxVehicleWheel:radius",
+                                        "physxVehicleWheel:width",
+                                        "physxVehicleWheel:mass",
+                                        "physxVehicleWheel:moi",
+                                        "physxVehicleWheel:dampingRate",
+                                        "physxVehicleWheel:maxBrakeTorque",
+                                        "physxVehicleWheelAttachment:index",
+                                        "physxVehicleWheelAttachment:wheel",
+                                        "physxVehicleWheelAttachment:tire",
+                                        "physxVehicleWheelAttachment:suspension",
+                                        "physxVehicleTire:longitudinalStiffness",
+                                        "physxVehicleTire:lateralStiffnessGraph",
+                                        "physxVehicleTire:restLoad",
+                                        "physxVehicleSuspension:springStrength",
+                                        "physxVehicleSuspension:springDamperRate",
+                                        "physxVehicleAckermannSteering:maxSteerAngle",
+                                        "physxVehicleAckermannSteering:strength"};
+    sst_names schemas = sst_prim_schemas(prim);
+    bool belongs = false;
+    for (size_t i = 0; i < schemas.count; i++) {
+        belongs |= sst_starts_with(schemas.items[i], "PhysxVehicle");
+    }
+    for (size_t i = 0; belongs && i < SST_COUNT(names); i++) {
+        sst_take(reader, prim, names[i]);
+    }
+    if (belongs && sst_prim_has_api(prim, "PhysxVehicleWheelAPI")) {
+        sst_take(reader, prim, "physics:rigidBodyEnabled");
+        sst_take(reader, prim, "physics:collisionEnabled");
+    }
+}
+
+void sst_read_vehicles(sst_physics_reader *reader)
+{
+    const sst_scene *scene = &reader->physics->scene;
+    sst_mass *masses = NULL;
+    for (size_t i = 0; i < reader->prims.count; i++) {
+        const sst_prim *prim = reader->prims.items[i];
+        int body = sst_reader_index(reader, prim, SST_AS_BODY);
+        int joint = sst_reader_index(reader, prim, SST_AS_JOINT);
+        double mass = added_mass(reader, prim);
+        take_known(reader, prim);
+        if (joint != SST_NONE) {
+            fit_joint(reader, prim, (sst_joint *)&scene->joints[joint]);
+        } else if (body != SST_NONE && sst_prim_has_api(prim, "PhysxVehicleWheelAPI") &&
+                   sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE) {
+            fit_wheel(reader, prim, body);
+        } else if (mass > 0) {
+            if (!masses) {
+                masses = SST_NEW(&reader->arena, sst_mass, scene->body_count);
+                sst_masses_resolve(reader->physics, masses);
+            }
+            fold_mass(reader, prim, mass, masses);
+        }
+    }
+}

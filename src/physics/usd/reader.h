@@ -1,0 +1,133 @@
+// What the parts of the stage reader share. Every physical attribute is read through the sst_take
+// functions, so that sst_audit can report those that nothing took.
+#pragma once
+
+#include "geometry/dimensions.h"
+#include "geometry/materials/binding.h"
+#include "geometry/transform.h"
+#include "physics/rules.h"
+#include "physics/words.h"
+#include "usd/stage/schemas/schema.h"
+
+typedef SST_VECTOR(const sst_prim *) sst_prim_list;
+
+typedef enum {
+    SST_AS_BODY,
+    SST_AS_COLLIDER,
+    SST_AS_MATERIAL,
+    SST_AS_JOINT,
+    SST_AS_GROUP,
+    SST_AS_LOOK,
+    SST_AS_ANCHOR, // A joint names it.
+    SST_ROLES
+} sst_role;
+
+typedef struct {
+    sst_physics *physics;
+    const sst_stage *stage;
+    sst_units units;
+    sst_transforms transforms;
+    sst_bindings materials, looks;
+    sst_arena arena;
+    int (*indices)[SST_ROLES]; // By the number of a prim, from 1.
+    sst_map taken, meshes, textures;
+    sst_prim_list prims;     // All of the scene, depth first.
+    sst_prim_list colliders; // By index.
+    const sst_prim *scene;
+    bool running; // For a run, in which wheels and struts act.
+    bool lunco;   // Read as LunCoSim does.
+} sst_physics_reader;
+
+// What a prim has become; SST_NONE if it has no such role.
+static inline int sst_reader_index(const sst_physics_reader *reader, const sst_prim *prim,
+                                   sst_role role)
+{
+    return prim ? reader->indices[prim->number][role] - 1 : SST_NONE;
+}
+
+static inline void sst_reader_note(sst_physics_reader *reader, const sst_prim *prim, sst_role role,
+                                   int index)
+{
+    reader->indices[prim->number][role] = index + 1;
+}
+
+// The body that a prim is or lies in.
+int sst_reader_body(const sst_physics_reader *reader, const sst_prim *prim);
+
+sst_label sst_reader_label(sst_physics_reader *reader, const sst_prim *prim);
+
+// From a prim's own units to the world in metres.
+sst_affine sst_reader_placement(sst_physics_reader *reader, const sst_prim *prim);
+
+// Marks a property as read, and says whether it is authored.
+bool sst_take(sst_physics_reader *reader, const sst_prim *prim, const char *name);
+
+// Each gives `otherwise`, or false, unless a sound value is authored; an unsound one is reported.
+// Numbers come in SI, by the table of dimensions, and the largest float counts as infinite.
+double sst_take_limit(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                      double otherwise); // Anything but NaN.
+double sst_take_real(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                     double otherwise); // Finite.
+double sst_take_amount(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                       double otherwise); // Not negative; infinite only where `otherwise` is.
+
+// The same for an attribute that serves several freedoms, in the unit of the attribute `like`.
+double sst_take_amount_like(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                            const char *like, double otherwise);
+
+bool sst_take_flag(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                   bool otherwise);
+
+// A vector comes in SI too. A point stays in the prim's own units, for sst_reader_placement.
+bool sst_take_point(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                    sst_vec3 *point);
+bool sst_take_vector(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                     sst_vec3 *vector);
+bool sst_take_quat(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                   sst_quat *quat);
+
+// The place of a token among `words`, which end with NULL.
+int sst_take_word(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                  const char *const *words, int otherwise);
+
+// A number that may be animated: its value at the start, and its track if it changes.
+double sst_take_track(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                      sst_track *track);
+
+// The prims that a relationship names. Those that are not there are reported, and are NULL.
+typedef struct {
+    const sst_prim **items;
+    size_t count;
+} sst_targets;
+
+sst_targets sst_take_targets(sst_physics_reader *reader, const sst_prim *prim, const char *name);
+
+// `frame` is where the mass is wanted from: the pose of the prim's body or geometry in the world.
+sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pose frame);
+
+// The shape of a Mesh or primitive, in the world; false if it has none.
+bool sst_read_geometry(sst_physics_reader *reader, const sst_prim *prim, sst_geometry *geometry);
+
+// Moves what is given in the world into a body.
+static inline void sst_reader_attach(const sst_physics_reader *reader, int body,
+                                     sst_geometry *geometry)
+{
+    geometry->body = body;
+    geometry->pose = sst_pose_in(sst_pose_of(&reader->physics->scene, body), geometry->pose);
+}
+
+// In the order in which they are called.
+void sst_read_bodies(sst_physics_reader *reader);
+void sst_read_colliders(sst_physics_reader *reader);
+void sst_read_joints(sst_physics_reader *reader);
+void sst_read_filters(sst_physics_reader *reader);
+void sst_read_visuals(sst_physics_reader *reader);
+void sst_read_lunco(sst_physics_reader *reader);
+void sst_read_vehicles(sst_physics_reader *reader);
+void sst_audit(sst_physics_reader *reader);
+
+void sst_read_lunco_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint);
+void sst_read_lunco_gear(sst_physics_reader *reader, const sst_prim *prim);
+
+// A wheel that no joint holds is neither a body nor a collider.
+bool sst_is_ray_wheel(const sst_physics_reader *reader, const sst_prim *prim);

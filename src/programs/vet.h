@@ -1,9 +1,0 @@
-// Keeping a script that is bound to fail from replacing one that works.
-#pragma once
-
-#include "programs/program.h"
-
-// Reports as an error each name that a compiled script uses and that nothing defines, and returns
-// whether there is none. Those that `running` has too are let pass, since it evidently never gets
-// to them; it may be NULL. Any other kind of program passes.
-bool sst_program_vet(const sst_program *program, const sst_program *running);

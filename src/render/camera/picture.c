@@ -1,0 +1,136 @@
+// Choosing the lights and the backdrop, and exposing each view.
+#include "render/rules.h"
+#include "render/session.h"
+
+enum { BACKDROP = 0xd5d9df };
+
+#define FILL 0.45       // Of the studio's sky, beside lights that have no dome.
+#define LEAST_REACH 0.4 // Lights that reach less of what is seen get the whole studio beside them.
+
+static void meter(sst_session *self, const sst_tracer *tracer)
+{
+    const sst_render_options *options = &self->plan.options;
+    sst_lighting lighting = {.textures = &self->textures};
+    sst_lighting_add_stage(&lighting, self->scenery, 1);
+    self->metering = sst_shot_meter(
+        &(sst_shot){tracer, &lighting, .view = &self->tiles[self->tile_count - 1].view});
+    self->metering.gain = isnan(options->exposure) ? self->metering.gain : 1;
+    self->metered = true;
+    sst_lighting_free(&lighting);
+    if (options->lights == SST_AUTO_LIGHTS && self->metering.reach < LEAST_REACH) {
+        sst_prim_report(
+            self->scenery->lights.items->prim, NULL, &sst_rule_lights_added,
+            "the stage's lights reach %.0f%% of what is seen, so studio lights are added",
+            100 * self->metering.reach);
+    }
+}
+
+// Probes a coarse grid for parts that are mostly missing from the view because they face away.
+static void report_backs(const sst_tracer *tracer, const sst_view *view)
+{
+    enum { SIDE = 32, FEWEST_BACKS = 8 };
+    struct {
+        const sst_part *part;
+        int fronts, backs;
+    } seen[SIDE * SIDE] = {0};
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        int row = i / SIDE;
+        sst_light_ray ray = sst_view_ray(view, (i % SIDE + 0.5) / SIDE * (double)view->width,
+                                         (row + 0.5) / SIDE * (double)view->height, NULL);
+        sst_tracer_hit first;
+        sst_tracer_hit drawn;
+        if (sst_trace(tracer, &ray, SST_LIGHT_RAY, &first)) {
+            size_t slot = 0;
+            while (seen[slot].part && seen[slot].part != first.spot.placement->part) {
+                slot++;
+            }
+            seen[slot].part = first.spot.placement->part;
+            ray.far = first.distance * 1.0001;
+            ++*(sst_trace(tracer, &ray, SST_SIGHT_RAY, &drawn) ? &seen[slot].fronts
+                                                               : &seen[slot].backs);
+        }
+    }
+    for (size_t i = 0; i < SST_COUNT(seen); i++) {
+        if (seen[i].backs >= SST_MAX(FEWEST_BACKS, seen[i].fronts)) {
+            sst_prim_report(seen[i].part->prim, NULL, &sst_rule_seen_from_behind,
+                            "the faces turn their backs to the camera, and so are not drawn");
+        }
+    }
+}
+
+static sst_lighting light_view(const sst_session *self, const sst_view *view)
+{
+    const sst_render_options *options = &self->plan.options;
+    sst_lighting lighting = {.textures = &self->textures};
+    double gain = view->point.gain * (isnan(options->exposure) ? 1 : exp2(options->exposure));
+    if (options->lights != SST_STUDIO_LIGHTS) {
+        sst_lighting_add_stage(&lighting, self->scenery, gain * self->metering.gain);
+    }
+    bool key = options->lights == SST_STUDIO_LIGHTS || self->metering.reach < LEAST_REACH;
+    if (options->lights != SST_STAGE_LIGHTS && (key || !lighting.has_dome)) {
+        // An exposure that suits the stage's lights says nothing of the studio's.
+        double strength = !lighting.lamps.count ? gain : key ? 0.8 : FILL;
+        sst_lighting_add_studio(&lighting, view->point.pose.orientation, self->scenery->units.up,
+                                strength, key);
+    }
+    return lighting;
+}
+
+// A plain dome is mere light, and as a backdrop would glare; unless the author's own view is
+// wanted.
+static bool shows_domes(const sst_session *self, const sst_lighting *lighting)
+{
+    bool shown = self->plan.camera || self->plan.options.lights == SST_STAGE_LIGHTS;
+    for (size_t i = 0; i < lighting->lamps.count; i++) {
+        const sst_lamp *lamp = &lighting->lamps.items[i];
+        shown |= lamp->light.kind == SST_DOME_LIGHT && lamp->image;
+    }
+    return shown && lighting->has_dome;
+}
+
+static sst_film expose(const sst_session *self, const sst_tracer *tracer, const sst_view *view)
+{
+    const sst_render_options *options = &self->plan.options;
+    sst_lighting lighting = light_view(self, view);
+    int up = self->scenery->units.up;
+    bool own = options->background == SST_OWN_BACKGROUND;
+    sst_shot shot = {
+        .tracer = tracer,
+        .lighting = &lighting,
+        .view = view,
+        .backdrop = sst_rgb_from_code(options->background < 0 ? BACKDROP : options->background),
+        .transparent = options->background == SST_NO_BACKGROUND,
+        .shows_domes = own && shows_domes(self, &lighting),
+        .sky = own ? self->scenery->sky : NULL,
+        .up = up,
+        .casters = sst_scenery_bounds(self->scenery)};
+    bool from_above = !view->point.orthographic && sst_component(view->axes.z, up) > 0;
+    shot.floor = own && from_above && !shot.sky ? self->floor : NAN;
+    sst_film film = sst_film_expose(&shot, options->samples, self->stage->context->threads);
+    sst_lighting_free(&lighting);
+    return film;
+}
+
+void sst_picture_encode(sst_session *session, const sst_tracer *tracer, sst_text *file)
+{
+    const sst_plan *plan = &session->plan;
+    if (!session->metered && session->scenery->lights.count &&
+        plan->options.lights != SST_STUDIO_LIGHTS) {
+        meter(session, tracer);
+    }
+    report_backs(tracer, &session->tiles[session->tile_count - 1].view);
+    size_t channels = plan->options.background == SST_NO_BACKGROUND ? 4 : 3;
+    uint8_t *bytes = sst_allocate(plan->width * plan->height, channels);
+    for (const sst_tile *tile = session->tiles; tile < session->tiles + session->tile_count;
+         tile++) {
+        sst_film film = expose(session, tracer, &tile->view);
+        if (session->overlay) {
+            sst_overlay_draw(session->overlay, session->scenery->time, &tile->view, &film);
+        }
+        sst_film_develop(&film, channels, bytes + channels * (tile->top * plan->width + tile->left),
+                         channels * plan->width);
+        sst_film_free(&film);
+    }
+    sst_png_encode((sst_raster){plan->width, plan->height, channels, bytes}, 1, true, file);
+    free(bytes);
+}

@@ -1,0 +1,59 @@
+// Rays against the triangles of a scenery. Any thread may trace.
+#pragma once
+
+#include "render/trace/embree.h"
+#include "render/trace/texture.h"
+
+// One of Embree's geometries: a placement's triangles in the world, or the instances of a mesh.
+typedef struct {
+    const sst_mesh *mesh;
+    const sst_placement **placements;
+    size_t count;
+    bool instanced;
+} sst_embree_geometry;
+
+typedef struct {
+    const sst_embree *embree;
+    const sst_textures *textures;
+    sst_vec3 origin; // Embree's floats count from here.
+    RTCScene scene;
+    SST_VECTOR(sst_embree_geometry) batches;
+    bool lets_light_through; // Some part does.
+    sst_arena arena;
+} sst_tracer;
+
+// Set the first three fields and zero the rest. False after a report; free it either way.
+bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery);
+void sst_tracer_free(sst_tracer *tracer);
+
+typedef struct {
+    sst_vec3 origin, direction; // The latter of unit length.
+    double near, far;
+} sst_light_ray;
+
+// All pass through what an opacityThreshold cuts away.
+typedef enum {
+    SST_SIGHT_RAY,  // Also through the back of what is not double-sided.
+    SST_SENSOR_RAY, // Through that too, and what is additive or wholly clear.
+    SST_LIGHT_RAY   // Through what casts no shadows.
+} sst_ray_kind;
+
+typedef struct {
+    sst_spot spot;
+    const sst_embree_geometry *batch;
+    float distance, opacity;
+    sst_vec3 facing; // The triangle's unit normal, on the side that the ray came from.
+    bool behind;     // That side is its back.
+} sst_tracer_hit;
+
+bool sst_trace(const sst_tracer *tracer, const sst_light_ray *ray, sst_ray_kind kind,
+               sst_tracer_hit *hit);
+
+// The share of light that gets along a ray.
+float sst_trace_shadow(const sst_tracer *tracer, const sst_light_ray *ray);
+
+// The point that was hit, lifted just clear of the triangle as Embree has it.
+sst_vec3 sst_hit_point(const sst_tracer *tracer, const sst_tracer_hit *hit);
+
+// Of unit length and on the side of `facing`, from the surface's normals and any normal map.
+sst_vec3 sst_hit_normal(const sst_tracer *tracer, const sst_tracer_hit *hit);

@@ -1,0 +1,130 @@
+// The commands that add, remove, move and part what is in the scene.
+#include "sim/commands/table.h"
+#include "sim/world/world.h"
+
+static bool remade(sst_request *request, bool done)
+{
+    return done ||
+           sst_request_fail(request, SST_REQUEST_FAILED, "the engine could not take the change");
+}
+
+static bool delete_entity(sst_request *request)
+{
+    sst_entity *target = sst_request_entity(request, "target");
+    if (target->id && target->prim && !target->mount->owned && sst_is_authoring(request)) {
+        return sst_author_deletion(request, target->prim);
+    }
+    return target->id ? remade(request, sst_entity_remove(request->runtime, target))
+                      : sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                         "the root cannot be deleted");
+}
+
+static bool detach_joint(sst_request *request)
+{
+    sst_entity *target = sst_request_entity(request, "target");
+    return target->joint != SST_NONE ? remade(request, sst_entity_remove(request->runtime, target))
+                                     : sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                                        "%s is no joint", target->path);
+}
+
+typedef struct {
+    int body;
+    sst_pose pose;
+} destination;
+
+// All that is jointed to the body goes with it, and arrives at rest.
+static void carry(sst_physics *physics, void *user)
+{
+    const destination *to = user;
+    const sst_scene *scene = &physics->scene;
+    sst_pose shift = sst_pose_mul(to->pose, sst_pose_inverse(scene->bodies[to->body].pose));
+    int *mechanisms = sst_scene_mechanisms(scene, false);
+    for (size_t i = 0; i < scene->body_count; i++) {
+        sst_body *body = (sst_body *)&scene->bodies[i];
+        if (mechanisms[i] == mechanisms[to->body]) {
+            body->pose = sst_pose_mul(shift, body->pose);
+            body->velocity = body->angular_velocity = (sst_vec3){0};
+            body->keyframe_count = 0;
+        }
+    }
+    free(mechanisms);
+}
+
+static void set_pose(sst_runtime *runtime, sst_entity *entity, sst_pose pose)
+{
+    sst_pose shift = sst_pose_mul(pose, sst_pose_inverse(sst_entity_pose(runtime, entity)));
+    sst_pose frame = entity->carrier ? sst_engine_body(runtime->engine, entity->carrier->body).pose
+                                     : SST_NO_MOVE;
+    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
+        it->local = sst_pose_in(frame, sst_pose_mul(shift, sst_entity_pose(runtime, it)));
+        it->animated = false;
+    }
+}
+
+static bool move_entity(sst_request *request)
+{
+    sst_runtime *runtime = request->runtime;
+    sst_entity *entity = sst_request_entity(request, "entity_id");
+    sst_pose now = sst_entity_pose(runtime, entity);
+    sst_pose pose = {sst_request_vector(request, "translation", now.position),
+                     sst_request_turn(request, "rotation", now.orientation)};
+    if (entity->body != SST_NONE) {
+        return remade(request,
+                      sst_world_remake(runtime->world, carry, &(destination){entity->body, pose}));
+    }
+    for (const sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
+        if (it->body != SST_NONE || it->collider != SST_NONE) {
+            return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                    "%s has physics in it and is no body, so it cannot be moved",
+                                    entity->path);
+        }
+    }
+    set_pose(runtime, entity, pose);
+    return true;
+}
+
+// The angles are those of a turn about y and then x, where y is up.
+static bool set_light(sst_request *request)
+{
+    sst_runtime *runtime = request->runtime;
+    if (!runtime->lamp) {
+        runtime->lamp = sst_entity_add(runtime, runtime->entities.items[0], "/(sun)");
+    }
+    sst_quat upright =
+        sst_quat_from_turn((sst_vec3){(runtime->physics->scene.up - 1) * M_PI / 2, 0, 0});
+    sst_pose pose = sst_entity_pose(runtime, runtime->lamp);
+    sst_vec3 towards = sst_unrotate(upright, sst_rotate(pose.orientation, sst_axis(2)));
+    double yaw = sst_request_number(request, "sun_yaw", atan2(towards.x, towards.z));
+    double pitch = sst_request_number(request, "sun_pitch", asin(sst_clamp(-towards.y, -1, 1)));
+    pose.orientation =
+        sst_quat_mul(upright, sst_quat_mul(sst_quat_from_turn((sst_vec3){0, yaw, 0}),
+                                           sst_quat_from_turn((sst_vec3){pitch, 0, 0})));
+    set_pose(runtime, runtime->lamp, pose);
+    return true;
+}
+
+// clang-format off
+#define MOVED {"entity_id", SST_TAKES_ENTITY, true, "A body, or a prim with no physics in it."}
+
+const sst_command sst_entity_commands[] = {
+    {"SpawnEntity", "Adds an asset, with its physics and its programs: `{id, path}`. Sent to a served scene, it is an edit.",
+     SST_PARAMETERS({"entry_id", SST_TAKES_TEXT, true,
+                     "The stem of a spawnable file in the library or beside the scene; or a file's address."},
+                    {"position", SST_TAKES_VECTOR, false, "Its `lunco:spawnLift` is added."},
+                    {"rotation", SST_TAKES_TURN, false, "In the world."}),
+     false, sst_spawn},
+    {"DeleteEntity", "Stops the programs at and under an entity, and removes it from the run. Sent to a served scene, it is an edit.",
+     SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "Any but the root."}), false, delete_entity},
+    {"DetachJoint", "Removes a joint.",
+     SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "The joint."}), false, detach_joint},
+    {"MoveEntity", "Puts an entity, and all that is jointed to it, at rest in another place.",
+     SST_PARAMETERS(MOVED, {"translation", SST_TAKES_VECTOR, true, "In the world."}), false, move_entity},
+    {"RotateEntity", "The same for its orientation.",
+     SST_PARAMETERS(MOVED, {"rotation", SST_TAKES_TURN, true, "In the world."}), false, move_entity},
+    {"SetEnvironmentLight", "Turns the sun that environment probes see.",
+     SST_PARAMETERS({"sun_yaw", SST_TAKES_NUMBER, false, "About the up axis."},
+                    {"sun_pitch", SST_TAKES_NUMBER, false, "Negative above the horizon."},
+                    {"illuminance", SST_TAKES_NUMBER, false, "For a viewer; no port depends on it."}),
+     false, set_light},
+    {0}};
+// clang-format on

@@ -1,0 +1,212 @@
+// The commands that start and stop programs, take and give up control, and speak to people.
+#include "sim/commands/table.h"
+#include "sim/programs/lifecycle.h"
+#include "sim/programs/rhai/script.h"
+#include "sim/programs/rhai/vet.h"
+
+static void note_error(void *user, const sst_finding *finding)
+{
+    sst_request *request = user;
+    if (finding->severity == SST_ERROR && request->status == SST_REQUEST_OK) {
+        sst_request_fail(request,
+                         sst_equal(finding->rule, "program/trust") ? SST_REQUEST_FORBIDDEN
+                                                                   : SST_REQUEST_BAD_PARAMETERS,
+                         "%s:%u: %s", finding->file, finding->line, finding->message);
+    }
+}
+
+// Until this ends, a program's errors fail the request, and are no faults of the scene.
+static void divert(sst_program *program, sst_findings *own, sst_request *request)
+{
+    sst_findings_init(own, (sst_sink){note_error, request});
+    program->findings = own;
+}
+
+static bool end_diversion(sst_program *program, sst_findings *own, const sst_request *request)
+{
+    sst_findings_flush(own);
+    sst_findings_free(own);
+    program->findings = program->runtime->findings;
+    return request->status == SST_REQUEST_OK;
+}
+
+// `params` may also be JSON in a string, as LunCoSim sends it.
+static bool take_parameters(sst_request *request, sst_program *program, const char *name)
+{
+    json_t *given = json_object_get(request->parameters, name);
+    const char *text = json_string_value(given);
+    if (!given || json_is_null(given) || (text && !*text)) {
+        return true;
+    }
+    program->parameters = text ? json_loads(text, 0, NULL) : json_incref(given);
+    return json_is_object(program->parameters) ||
+           sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "'%s' must be an object", name);
+}
+
+bool sst_request_program(sst_request *request, sst_entity *target, const char *file,
+                         const char *text, const char *parameters, sst_program **slot)
+{
+    sst_program *program = sst_program_create(request->runtime, target);
+    sst_findings own;
+    divert(program, &own, request);
+    bool found =
+        take_parameters(request, program, parameters) &&
+        (file ? sst_program_from_file(program, file) : sst_program_from_text(program, text, NULL));
+
+    // A file may have names that it never gets to. It is refused only to spare a running program.
+    bool vetted = request->runtime->live && (!file || *slot);
+    if (found && sst_program_compile(program) && vetted) {
+        sst_program_vet(program, *slot);
+    }
+    if (!end_diversion(program, &own, request)) {
+        sst_program_destroy(program);
+        return false;
+    }
+    sst_program_install(program, slot);
+    return true;
+}
+
+bool sst_request_vet_script(sst_request *request, const char *text)
+{
+    sst_program *program =
+        sst_program_create(request->runtime, request->runtime->entities.items[0]);
+    sst_findings own;
+    divert(program, &own, request);
+    if (sst_program_from_text(program, text, NULL) && program->backend == &sst_rhai_backend &&
+        sst_program_compile(program)) {
+        sst_program_vet(program, NULL);
+    }
+    bool fine = end_diversion(program, &own, request);
+    sst_program_destroy(program);
+    return fine;
+}
+
+static bool run_scenario(sst_request *request)
+{
+    sst_entity *target = sst_request_entity(request, "target");
+    const char *asset = sst_request_text(request, "source_asset", NULL);
+    const char *file =
+        asset ? sst_runtime_resolve(request->runtime,
+                                    request->caller ? request->caller->file : NULL, asset)
+              : NULL;
+    if (asset && !file) {
+        return sst_request_fail(
+            request, request->runtime->live ? SST_REQUEST_FORBIDDEN : SST_REQUEST_BAD_PARAMETERS,
+            "%s is not in the library, or the scene's folders", asset);
+    }
+    return sst_request_program(request, target, file, sst_request_text(request, "source", ""),
+                               "params", &target->scenario);
+}
+
+static bool stop_scenario(sst_request *request)
+{
+    const sst_entity *target = sst_request_entity(request, "target");
+    if (!target->scenario) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s runs no scenario",
+                                target->path);
+    }
+    sst_program_retire(target->scenario);
+    return true;
+}
+
+static bool run_once(sst_request *request, const char *extension)
+{
+    sst_runtime *runtime = request->runtime;
+    sst_program *program = sst_program_create(runtime, runtime->entities.items[0]);
+    sst_findings own;
+    divert(program, &own, request);
+    if (sst_program_from_text(program, sst_request_text(request, "code", ""), extension) &&
+        sst_program_compile(program)) {
+        const sst_backend *backend = program->backend;
+        (backend->start ? backend->start : backend->tick)(program, runtime->time);
+        backend->stop(program);
+    }
+    bool done = end_diversion(program, &own, request);
+    request->data = done ? json_pack("{s:O?}", "result", program->result) : NULL;
+    sst_program_destroy(program);
+    return done;
+}
+
+static bool run_rhai(sst_request *request)
+{
+    return run_once(request, ".rhai");
+}
+
+static bool run_python(sst_request *request)
+{
+    return run_once(request, ".py");
+}
+
+// Control that a stopped program left behind can be taken over; that of a running one cannot.
+static bool possess(sst_request *request)
+{
+    sst_entity *target = sst_request_entity(request, "target");
+    const char *who = request->caller ? request->caller->path : sst_person;
+    if (target->controller && target->controller != who && !target->held && request->caller) {
+        return sst_request_fail(request, SST_REQUEST_FORBIDDEN, "%s is controlled by %s",
+                                target->path, target->controller);
+    }
+    target->controller = who;
+    target->held = false;
+    if (request->caller) {
+        request->caller->possessed = true;
+    }
+    return true;
+}
+
+static bool release(sst_request *request)
+{
+    sst_entity *target = sst_request_entity(request, "target");
+    target->controller = NULL;
+    target->held = false;
+    return true;
+}
+
+static bool notify(sst_request *request)
+{
+    sst_runtime_emit(request->runtime, request->caller ? request->caller->owner : NULL,
+                     "notification",
+                     json_pack("{s:s}", "text", sst_request_text(request, "text", "")),
+                     sst_request_text(request, "kind", "info"));
+    return true;
+}
+
+static bool emit(sst_request *request)
+{
+    sst_runtime_emit(request->runtime, request->caller ? request->caller->owner : NULL,
+                     sst_request_text(request, "name", ""),
+                     json_incref(json_object_get(request->parameters, "value")), "info");
+    return true;
+}
+
+// clang-format off
+#define TARGET {"target", SST_TAKES_ENTITY, true, "That the script gets as `me`."}
+#define PARAMS {"params", SST_TAKES_ANY, false, "An object, which the script reads as `params`."}
+#define VESSEL {"target", SST_TAKES_ENTITY, true, "The vessel."}
+
+const sst_command sst_scenario_commands[] = {
+    {"RunScenario", "Starts a script or a tree on an entity, in place of its last scenario.",
+     SST_PARAMETERS(TARGET, {"source", SST_TAKES_TEXT, true, "Rhai, or a tree's XML."}, PARAMS),
+     false, run_scenario},
+    {"RunScenarioAsset", "The same from a file, which is reloaded when it changes.",
+     SST_PARAMETERS(TARGET, {"source_asset", SST_TAKES_TEXT, true, "A path, or a `lunco://` address."}, PARAMS),
+     false, run_scenario},
+    {"StopScenario", "Stops an entity's scenario.",
+     SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "That runs it."}), false, stop_scenario},
+    {"RunRhai", "Runs Rhai once, and gives its last expression: `{result}`.",
+     SST_PARAMETERS({"code", SST_TAKES_TEXT, true, "The source."}), false, run_rhai},
+    {"RunPython", "Runs Python once, under `--trust`, and gives its `outputs`: `{result}`.",
+     SST_PARAMETERS({"code", SST_TAKES_TEXT, true, "The source."}), false, run_python},
+    {"PossessVessel", "Takes control of an entity. A program cannot take it from another that is running.",
+     SST_PARAMETERS(VESSEL, {"avatar", SST_TAKES_ANY, false, "LunCoSim's camera; not needed."}), false, possess},
+    {"ReleaseVessel", "Gives up control.", SST_PARAMETERS(VESSEL), false, release},
+    {"EmitEvent", "Sends an event, which programs hear in the next tick.",
+     SST_PARAMETERS({"name", SST_TAKES_TEXT, true, "Of the event."}, {"value", SST_TAKES_ANY, false, "That it carries."}),
+     false, emit},
+    {"ShowNotification", "Sends the event `notification`, for people to read.",
+     SST_PARAMETERS({"text", SST_TAKES_TEXT, true, "The message."},
+                    {"kind", SST_TAKES_TEXT, false, "The event's severity; `info` by default."},
+                    {"secs", SST_TAKES_NUMBER, false, "How long a viewer may show it."}),
+     false, notify},
+    {0}};
+// clang-format on

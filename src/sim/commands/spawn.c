@@ -1,0 +1,185 @@
+// SpawnEntity: composing an asset as a stage of its own, and adding all of it to what is running.
+#include <ctype.h>
+#include <dirent.h>
+
+#include "base/reads.h"
+#include "sim/commands/catalog.h"
+#include "sim/commands/table.h"
+#include "sim/programs/lifecycle.h"
+#include "sim/world/world.h"
+
+enum { DEEPEST_FOLDER = 8, MOST_SPAWNED = 10000 };
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+typedef SST_VECTOR(const char *) file_list;
+
+// The layers under a folder whose stem is `id`, in the order of their names.
+static void find_entries(sst_arena *arena, const char *folder, const char *id, int depth,
+                         file_list *found)
+{
+    sst_note_read(SST_READ_LISTING, folder);
+    struct dirent **entries = NULL;
+    int count = depth < DEEPEST_FOLDER ? scandir(folder, &entries, is_visible, compare_entries) : 0;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        const char *path = sst_file_join(arena, folder, name);
+        sst_encoding encoding;
+        if (entries[i]->d_type != DT_LNK && sst_folder_exists(path)) {
+            find_entries(arena, path, id, depth + 1, found);
+        } else if (sst_starts_with(name, id) && strrchr(name, '.') == name + strlen(id) &&
+                   (sst_encoding_for(name, &encoding) || sst_has_extension(name, ".usdz"))) {
+            SST_PUSH(found, path);
+        }
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+// An id is looked for in the library, and then beside the scene. Anything else is an address.
+sst_stage *sst_open_entry(sst_request *request, const char *id)
+{
+    sst_runtime *runtime = request->runtime;
+    sst_arena arena = {0};
+    file_list files = {0};
+    bool addressed = strpbrk(id, "./");
+    const char *file =
+        addressed ? sst_runtime_resolve(runtime, request->caller ? request->caller->file : NULL, id)
+                  : NULL;
+    if (file && sst_file_exists(file)) {
+        SST_PUSH(&files, file);
+    }
+    const char *folders[] = {
+        runtime->library, runtime->scene_file ? sst_file_folder(&arena, runtime->scene_file) : NULL,
+        runtime->spare_library};
+    for (size_t i = 0; i < SST_COUNT(folders) && !addressed && !files.count; i++) {
+        if (folders[i]) {
+            find_entries(&arena, folders[i], id, 0, &files);
+        }
+    }
+    sst_stage *stage = NULL;
+    for (size_t i = 0; i < files.count && !stage; i++) {
+        sst_open_options options = sst_options_of_scene(runtime, files.items[i]);
+        options.sink = runtime->findings->sink;
+
+        // A link in one of the folders may lead out of them.
+        if (!options.allows || options.allows(options.guard, files.items[i])) {
+            sst_stage_open(files.items[i], &options, &stage);
+        }
+        const sst_prim *top = stage ? sst_default_prim(stage) : NULL;
+        if (!top ||
+            (!addressed && sst_prim_real(top, "lunco:spawnable", SST_DEFAULT_TIME, 0) == 0)) {
+            sst_stage_close(stage);
+            stage = NULL;
+        }
+    }
+    if (!stage) {
+        sst_request_fail(request, SST_REQUEST_NO_ENTITY,
+                         files.count ? "%s does not compose, or has no spawnable defaultPrim"
+                                     : "there is no asset %s",
+                         id);
+    }
+    free((void *)files.items);
+    sst_arena_free(&arena);
+    return stage;
+}
+
+static void relabel(sst_physics *physics, const sst_label *label, const char *from, const char *to)
+{
+    size_t length = strlen(from);
+    const char *path = label->path;
+    bool inside = sst_starts_with(path, from) && (!path[length] || path[length] == '/');
+    ((sst_label *)label)->path =
+        sst_arena_format(&physics->arena, "%s%s", to, path + (inside ? length : 0));
+}
+
+static void move_labels(sst_physics *physics, const char *from, const char *to)
+{
+    const sst_scene *scene = &physics->scene;
+    for (size_t i = 0; i < scene->body_count; i++) {
+        relabel(physics, &scene->bodies[i].label, from, to);
+    }
+    for (size_t i = 0; i < scene->collider_count; i++) {
+        relabel(physics, &scene->colliders[i].label, from, to);
+    }
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        relabel(physics, &scene->joints[i].label, from, to);
+    }
+}
+
+// "skid_rover" is also found as "Skid Rover", as in LunCoSim's catalog.
+static void entitle(sst_runtime *runtime, sst_entity *entity, const char *id)
+{
+    const char *name = sst_file_name(id);
+    char *title = sst_arena_text(&runtime->arena, name, strcspn(name, "."));
+    for (char *at = title; *at; at++) {
+        *at = (char)(*at == '_'                     ? ' '
+                     : at == title || at[-1] == ' ' ? toupper((unsigned char)*at)
+                                                    : *at);
+    }
+    entity->entry = sst_runtime_name(runtime, id);
+    entity->title = sst_runtime_name(runtime, title);
+    if (!sst_entity_find(runtime, title)) {
+        sst_map_at(&runtime->by_path, SST_KEY(entity->title), 0)->pointer = entity;
+    }
+}
+
+sst_pose sst_spawn_pose(const sst_request *request, const sst_prim *top, sst_units units)
+{
+    int up = request->runtime->physics->scene.up;
+    double lift = sst_prim_real(top, "lunco:spawnLift", SST_DEFAULT_TIME, 0) * units.metres;
+    sst_quat upright = sst_quat_from_turn((sst_vec3){(up - units.up) * M_PI / 2, 0, 0});
+    return (sst_pose){sst_add_scaled(sst_request_vector(request, "position", (sst_vec3){0}),
+                                     sst_axis(up), isfinite(lift) ? lift : 0),
+                      sst_quat_mul(sst_request_turn(request, "rotation", SST_NO_TURN), upright)};
+}
+
+bool sst_spawn(sst_request *request)
+{
+    sst_runtime *runtime = request->runtime;
+    const char *id = sst_request_text(request, "entry_id", "");
+    if (sst_is_authoring(request)) {
+        return sst_author_spawn(request);
+    }
+    if (runtime->mounts.count > MOST_SPAWNED) {
+        return sst_request_fail(request, SST_REQUEST_FAILED, "%d assets have been spawned",
+                                MOST_SPAWNED);
+    }
+    sst_stage *stage = sst_open_entry(request, id);
+    if (!stage) {
+        return false;
+    }
+    const sst_prim *top = sst_default_prim(stage);
+    sst_mount mount = {
+        .stage = stage, .units = sst_stage_units(stage), .since = runtime->time, .owned = true};
+    mount.pose = sst_spawn_pose(request, top, mount.units);
+    const char *path;
+    size_t serial = runtime->mounts.count;
+    do {
+        path = sst_arena_format(&runtime->arena, "/%s_%zu", top->path->name, serial++);
+    } while (sst_intern_find(runtime->names, path));
+    sst_physics *physics = sst_physics_borrow_to_run(stage, runtime->options.lunco);
+    if (physics) {
+        move_labels(physics, sst_prim_path(top), path);
+    }
+    bool added = physics && sst_world_append(runtime->world, physics, mount.pose);
+    mount.physics = physics;
+    if (!added) {
+        sst_physics_destroy(physics);
+        sst_stage_close(stage);
+        return sst_request_fail(request, SST_REQUEST_FAILED, "the physics of %s has errors", id);
+    }
+    sst_entity *entity = sst_entities_mount(runtime, mount, top, path);
+    entitle(runtime, entity, id);
+    sst_runtime_project(runtime, (size_t)entity->id);
+    request->data = json_pack("{s:i, s:s}", "id", entity->id, "path", entity->path);
+    return true;
+}

@@ -1,0 +1,306 @@
+// From declared ports and USD connections to flat arrays of wires, and moving values along them.
+#include "sim/devices/builtin.h"
+#include "sim/rules.h"
+#include "usd/stage/schemas/schema.h"
+
+typedef struct {
+    sst_port *port;
+    const char *property;
+    sst_paths connections;
+} declaration;
+
+typedef struct {
+    sst_runtime *runtime;
+    sst_arena arena;
+    SST_VECTOR(declaration) declared;
+} compiler;
+
+const char *sst_property_port(const char *property, bool *input)
+{
+    *input = sst_starts_with(property, "inputs:");
+    return *input || sst_starts_with(property, "outputs:") ? strchr(property, ':') + 1 : NULL;
+}
+
+static const sst_spec *typed_spec(const sst_prim *prim, const char *property)
+{
+    const sst_spec *spec = sst_prim_property(prim, property);
+    return spec && spec->kind == SST_SPEC_ATTRIBUTE && spec->type_name ? spec : NULL;
+}
+
+bool sst_is_scalar(const sst_prim *prim, const char *property)
+{
+    const sst_spec *spec = typed_spec(prim, property);
+    sst_value kind = spec ? sst_value_kind(spec->type_name) : (sst_value){0};
+    return kind.shape == SST_SINGLE && kind.type >= SST_TYPE_BOOL && kind.type <= SST_TYPE_DOUBLE;
+}
+
+static bool is_shading(const sst_prim *prim)
+{
+    return sst_prim_is(prim, "Shader") || sst_prim_is(prim, "NodeGraph");
+}
+
+static void give_default(compiler *self, sst_port *port, const char *property)
+{
+    sst_runtime *runtime = self->runtime;
+    const sst_entity *entity = port->entity;
+    if (!sst_prim_has_value(entity->prim, property) || (port->kind && !port->input)) {
+        return;
+    }
+    port->authored = sst_prim_real(entity->prim, property, sst_entity_time(runtime, entity), NAN);
+    if (!isfinite(port->authored)) {
+        sst_entity_report(runtime, entity, property, &sst_rule_program_port,
+                          "the value of %s is not a finite number", property);
+        port->authored = NAN;
+        return;
+    }
+    sst_port_store(runtime, port, port->authored);
+    if (port->input && sst_prim_animation(entity->prim, property, &self->arena).type) {
+        SST_PUSH(&runtime->animated, port);
+    }
+}
+
+// A network's adapter reads the connections of its members, and those of its own outputs.
+static bool is_internal(const sst_entity *entity, bool input)
+{
+    return entity->member || (!input && entity->program && entity->program->members.count);
+}
+
+static void declare_ports(compiler *self, sst_entity *entity)
+{
+    sst_names names = sst_prim_properties(entity->prim, &self->arena);
+    for (size_t i = 0; i < names.count; i++) {
+        bool input;
+        const char *name = sst_property_port(names.items[i], &input);
+        if (!name || !sst_is_scalar(entity->prim, names.items[i])) {
+            continue;
+        }
+        sst_port *port = sst_port_make(self->runtime, entity, name, input);
+        sst_paths connections = sst_prim_targets(entity->prim, names.items[i], &self->arena);
+        port->declared = true;
+        if (is_internal(entity, input) && connections.count && !(input && port->kind)) {
+            continue;
+        }
+        give_default(self, port, names.items[i]);
+        SST_PUSH(&self->declared, (declaration){port, names.items[i], connections});
+    }
+}
+
+static void dangle(compiler *self, const declaration *at, const char *name, const char *problem)
+{
+    sst_entity_report(self->runtime, at->port->entity, at->property, &sst_rule_wire, "%s", problem);
+    SST_PUSH(&self->runtime->dangling, sst_runtime_name(self->runtime, name));
+}
+
+static bool has_failed(const sst_entity *entity)
+{
+    return entity->program && entity->program->phase == SST_PROGRAM_FAULTED;
+}
+
+// NULL after reporting that there is no such port.
+static sst_port *find_source(compiler *self, const declaration *at, const sst_path *path)
+{
+    sst_runtime *runtime = self->runtime;
+    const sst_stage *stage = at->port->entity->prim->stage;
+    const sst_prim *prim = sst_stage_prim(stage, sst_path_prim(path));
+    sst_entity *entity = sst_entity_of(runtime, prim);
+    bool input;
+    const char *name =
+        path->kind == SST_PATH_PROPERTY ? sst_property_port(path->name, &input) : NULL;
+    sst_port *port = entity && name ? sst_port_find(runtime, entity, name, input) : NULL;
+    if (port || (entity && name && has_failed(entity))) {
+        return port ? port : sst_port_make(runtime, entity, name, input);
+    }
+    sst_text problem = {0};
+    sst_text_format(&problem, "%s is connected to <%s>, ", at->property,
+                    sst_path_text(stage->context, path));
+    sst_text_add(&problem, !entity ? "but there is no such prim in the scene"
+                           : !name ? "which is no inputs: or outputs: port"
+                                   : "but that prim has no such port");
+    if (entity && name) {
+        sst_ports_offer(runtime, entity, path->name, &problem);
+    }
+    dangle(self, at, name ? name : at->port->name, sst_text_string(&problem));
+    free(problem.items);
+    return NULL;
+}
+
+static double read_term(compiler *self, const sst_port *port, const char *term, double otherwise)
+{
+    const char *name = sst_arena_format(&self->arena, "lunco:%s:%s", term, port->name);
+    double value = sst_prim_real(port->entity->prim, name, SST_DEFAULT_TIME, otherwise);
+    if (!isfinite(value)) {
+        sst_entity_report(self->runtime, port->entity, name, &sst_rule_program_port,
+                          "%s is not finite", name);
+    }
+    return isfinite(value) ? value : otherwise;
+}
+
+static void add_wire(compiler *self, const declaration *at)
+{
+    sst_runtime *runtime = self->runtime;
+    sst_port *target = at->port;
+    if (!target->input && (target->kind || target->program)) {
+        dangle(self, at, target->name,
+               sst_arena_format(&self->arena, "%s is worked out here, so no wire can end at it",
+                                at->property));
+        return;
+    }
+    sst_wire wire = {.target = target,
+                     .first = (uint32_t)runtime->sources.count,
+                     .factor = read_term(self, target, "factor", 1),
+                     .offset = read_term(self, target, "offset", 0)};
+    for (size_t i = 0; i < at->connections.count; i++) {
+        sst_port *source = find_source(self, at, at->connections.items[i]);
+        if (source && source->kind && source->kind->quantity == SST_PORT_EARTH) {
+            sst_entity_report(runtime, source->entity, NULL, &sst_rule_program_unsupported,
+                              "there is no ephemeris, so wires from earth_mount carry nothing");
+        } else if (source) {
+            source->read = true;
+            SST_PUSH(&runtime->sources, source);
+        }
+    }
+    wire.end = (uint32_t)runtime->sources.count;
+    if (wire.end > wire.first) {
+        target->wired = true;
+        SST_PUSH(&runtime->wires, wire);
+    }
+}
+
+// Lights and shapes may take any input: those are for whatever draws them.
+static bool is_drawn(const sst_entity *entity)
+{
+    return !(entity->roles & (SST_OF_DYNAMIC | SST_OF_KINEMATIC)) &&
+           (sst_prim_is(entity->prim, "Gprim") || sst_prim_has_api(entity->prim, "LightAPI"));
+}
+
+// A port that nothing stands behind is in order if it hands its value on. Otherwise it is a slip.
+static void check_use(compiler *self, const declaration *at)
+{
+    const sst_port *port = at->port;
+    sst_entity *entity = port->entity;
+    if (port->kind || entity->program || is_drawn(entity) || (port->input && port->read)) {
+        return;
+    }
+    sst_text problem = {0};
+    sst_text_format(&problem, "this prim has no program, and no built-in port %s", at->property);
+    size_t plain = problem.count;
+    bool dangles = port->input && at->connections.count;
+    bool silent = !port->input && port->read && !port->wired && !port->given;
+    if (dangles || entity->roles) {
+        sst_ports_offer(self->runtime, entity, at->property, &problem);
+    }
+    if (dangles) {
+        dangle(self, at, port->name, sst_text_string(&problem));
+    } else if ((silent || port->input) &&
+               sst_starts_with(sst_text_string(&problem) + plain, "; did")) {
+        sst_entity_report(self->runtime, entity, at->property, &sst_rule_port_unused, "%s",
+                          sst_text_string(&problem));
+    }
+    free(problem.items);
+}
+
+// The program without a promise that a value comes from, even by way of ports that hand it on.
+static const sst_program *unpromised(const sst_runtime *runtime, const sst_port *port,
+                                     const sst_map *wire_of, sst_map *seen)
+{
+    if (port->program && !port->input) {
+        return port->program->realtime_safe ? NULL : port->program;
+    }
+    const sst_wire *wire = sst_map_get(wire_of, SST_KEY(port), 0).constant;
+    const sst_program *found = NULL;
+    if (wire && seen->count < SST_MAX_NESTING && sst_map_add(seen, SST_KEY(port), 0)) {
+        for (uint32_t i = wire->first; i < wire->end && !found; i++) {
+            found = unpromised(runtime, runtime->sources.items[i], wire_of, seen);
+        }
+    }
+    return found;
+}
+
+static void refuse_slow_forces(sst_runtime *runtime, size_t first)
+{
+    sst_map wire_of = {0};
+    sst_map seen = {0};
+    for (size_t i = 0; i < runtime->wires.count; i++) {
+        sst_map_at(&wire_of, SST_KEY(runtime->wires.items[i].target), 0)->constant =
+            &runtime->wires.items[i];
+    }
+    for (size_t i = first; i < runtime->wires.count; i++) {
+        sst_wire *wire = &runtime->wires.items[i];
+        sst_map_clear(&seen);
+        const sst_program *slow =
+            sst_is_force(wire->target) ? unpromised(runtime, wire->target, &wire_of, &seen) : NULL;
+        if (slow) {
+            sst_entity_report(
+                runtime, wire->target->entity,
+                sst_arena_format(&runtime->arena, "inputs:%s", wire->target->name),
+                &sst_rule_wire_realtime,
+                "the wire is refused: in real time a force may come only from a program that "
+                "promises lunco:program:realtimeSafe, and <%s> does not",
+                slow->path);
+            wire->end = wire->first;
+            wire->target->wired = false;
+        }
+    }
+    sst_map_free(&wire_of);
+    sst_map_free(&seen);
+}
+
+void sst_wires_compile(sst_runtime *runtime, size_t first)
+{
+    compiler self = {.runtime = runtime};
+    size_t first_wire = runtime->wires.count;
+    for (size_t i = first; i < runtime->entities.count; i++) {
+        sst_entity *entity = runtime->entities.items[i];
+        if (entity->prim && (entity->program || !is_shading(entity->prim))) {
+            declare_ports(&self, entity);
+        }
+    }
+    for (size_t i = 0; i < self.declared.count; i++) {
+        if (self.declared.items[i].connections.count) {
+            add_wire(&self, &self.declared.items[i]);
+        }
+    }
+    for (size_t i = 0; i < self.declared.count; i++) {
+        check_use(&self, &self.declared.items[i]);
+    }
+    if (runtime->options.realtime) {
+        refuse_slow_forces(runtime, first_wire);
+    }
+    free(self.declared.items);
+    sst_arena_free(&self.arena);
+}
+
+// A program that is not running gives nothing, so a force from it ends and a target keeps its
+// value.
+static bool is_live(const sst_port *source)
+{
+    const sst_program *program = source->entity->program;
+    return !source->entity->removed && (source->input || (source->kind && !source->program) ||
+                                        !program || program->phase <= SST_PROGRAM_RUNNING);
+}
+
+double sst_wires_propagate(sst_runtime *runtime)
+{
+    sst_wire *wires = runtime->wires.items;
+    for (size_t i = 0; i < runtime->wires.count; i++) {
+        sst_wire *wire = &wires[i];
+        wire->sum = 0;
+        wire->live = false;
+        for (uint32_t k = wire->first; k < wire->end; k++) {
+            const sst_port *source = runtime->sources.items[k];
+            if (is_live(source)) {
+                wire->sum += sst_port_read(runtime, source) * wire->factor + wire->offset;
+                wire->live = true;
+            }
+        }
+    }
+    double change = 0;
+    for (size_t i = 0; i < runtime->wires.count; i++) {
+        sst_port *target = wires[i].target;
+        if (wires[i].live && !sst_port_is_held(runtime, target)) {
+            change = fmax(change, fabs(wires[i].sum - target->value) / (1 + fabs(target->value)));
+            sst_port_store(runtime, target, wires[i].sum);
+        }
+    }
+    return change;
+}

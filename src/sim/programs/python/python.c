@@ -1,0 +1,192 @@
+// Python participants. Each runs in a child process of the user's own interpreter, so that its
+// packages work, and a crash or a hang faults that program alone.
+#include "sim/programs/child.h"
+#include "sim/rules.h"
+#include "sim/scene/command.h"
+
+#define OFFLINE_LIMIT 10.0 // Seconds for one period.
+#define EXIT_GRACE 2.0
+
+// Seconds that starting the interpreter may take on top of that, and so may all imports together.
+#define LOADING_LIMIT 30.0
+
+static const char host[] = {
+#include "participant.py.inc"
+};
+
+typedef struct {
+    sst_child child;
+    double *values;   // By variable.
+    double importing; // Seconds that have not been counted against any period.
+} python;
+
+// An empty line says that a module is being imported. That happens once, and may take long.
+static const char *receive_reply(python *self)
+{
+    sst_allowance *allowance = &self->child.allowance;
+    for (;;) {
+        const char *line = sst_child_receive(&self->child);
+        if (!line || *line) {
+            return line;
+        }
+        if (self->importing < LOADING_LIMIT) {
+            self->importing += allowance->used;
+            sst_allowance_refund(allowance);
+        }
+    }
+}
+
+static sst_location place_of(const sst_program *program, const json_t *reply)
+{
+    json_int_t line = json_integer_value(json_object_get(reply, "line"));
+    json_int_t column = json_integer_value(json_object_get(reply, "column"));
+    const char *at = program->source.text;
+    for (json_int_t i = 1; i < line && strchr(at, '\n'); i++) {
+        at = strchr(at, '\n') + 1;
+    }
+    at += column ? 0 : strspn(at, " \t");
+    for (json_int_t i = 1; i < column && *at && *at != '\n'; i++) {
+        do {
+            at++;
+        } while ((*at & 0xc0) == 0x80);
+    }
+    return (sst_location){line ? &program->source : NULL, (uint32_t)(at - program->source.text)};
+}
+
+// Takes the request. NULL after reporting what went wrong; an exception falls under `rule`.
+static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
+{
+    python *self = program->state;
+    char *line = json_dumps(request, JSON_COMPACT);
+    json_decref(request);
+    if (!line) {
+        sst_program_report(program, rule, (sst_location){0}, "the source is not UTF-8");
+        return NULL;
+    }
+    size_t size = strlen(line);
+    line[size] = '\n';
+    bool sent = sst_child_send(&self->child, line, size + 1);
+    free(line);
+    const char *answer = sent ? receive_reply(self) : NULL;
+    if (!answer) {
+        return NULL;
+    }
+    json_t *reply = json_loads(answer, 0, NULL);
+    if (!reply) {
+        sst_program_report(program, &sst_rule_python_process, (sst_location){0},
+                           "the program wrote to descriptor 3, which simstage uses");
+        return NULL;
+    }
+
+    const char *printed = json_string_value(json_object_get(reply, "printed"));
+    if (printed && *printed) {
+        char *text = sst_duplicate(printed);
+        text[strlen(text) - sst_ends_with(text, "\n")] = '\0';
+        sst_runtime_print(program->runtime, program->path, text);
+        free(text);
+    }
+    const char *message = json_string_value(json_object_get(reply, "error"));
+    if (message) {
+        sst_program_report(program, rule, place_of(program, reply), "%s", message);
+        json_decref(reply);
+        return NULL;
+    }
+    return reply;
+}
+
+static bool compile(sst_program *program)
+{
+    python *self = program->state = SST_NEW(&program->arena, python, 1);
+    const sst_runtime *runtime = program->runtime;
+    self->values = SST_NEW(&program->arena, double, program->variable_count);
+    const char *interpreter = getenv("SIMSTAGE_PYTHON");
+    interpreter = interpreter && *interpreter ? interpreter : "python3";
+    self->child = (sst_child){.allowance = sst_allowance_for(program, OFFLINE_LIMIT),
+                              .name = "Python",
+                              .rule = &sst_rule_python_process};
+    int error =
+        sst_child_spawn(&self->child, (char *[]){(char *)interpreter, "-c", (char *)host, NULL});
+    if (error) {
+        sst_program_report(program,
+                           runtime->checking ? &sst_rule_python_absent : &sst_rule_python_process,
+                           (sst_location){0}, "cannot start %s%s: %s", interpreter,
+                           runtime->checking ? " to compile this" : "", strerror(error));
+        return runtime->checking;
+    }
+    json_t *folders = json_array();
+    if (program->file && !runtime->checking) {
+        json_array_append_new(folders,
+                              json_string(sst_file_folder(&program->arena, program->file)));
+    }
+    const char *name =
+        sst_printable(&program->arena, program->source.name, strlen(program->source.name));
+    json_t *request = json_pack("{s:s, s:o, s:s%}", "name", name, "folders", folders, "source",
+                                program->source.text, program->source.size);
+
+    double limit = self->child.allowance.limit;
+    self->child.allowance.limit += LOADING_LIMIT;
+    json_t *reply = ask(program, request, &sst_rule_python_syntax);
+    self->child.allowance.limit = limit;
+    json_decref(reply);
+    if (runtime->checking) {
+        sst_child_end(&self->child, 0);
+    }
+    return reply != NULL;
+}
+
+static bool tick(sst_program *program, double time)
+{
+    python *self = program->state;
+    sst_allowance_renew(&self->child.allowance);
+    json_t *sides[] = {json_object(), json_object()};
+    for (size_t i = 0; i < program->variable_count; i++) {
+        json_object_set_new(sides[program->variables[i].role == SST_ROLE_OUTPUT],
+                            program->variables[i].name, sst_json_number(self->values[i]));
+    }
+    json_t *request = json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs",
+                                sides[1], "t", time, "dt", program->period, "closed",
+                                program->prim && !program->runtime->options.lunco);
+    json_t *reply = ask(program, request, &sst_rule_python_runtime);
+    for (size_t i = 0; reply && i < program->variable_count; i++) {
+        const json_t *value =
+            json_object_get(json_object_get(reply, "outputs"), program->variables[i].name);
+        if (value && program->variables[i].role == SST_ROLE_OUTPUT) {
+            self->values[i] = json_number_value(value);
+        }
+    }
+    json_decref(program->result);
+    program->result = json_incref(json_object_get(reply, "outputs"));
+    json_decref(reply);
+    return reply != NULL;
+}
+
+static void set(sst_program *program, size_t variable, double value)
+{
+    ((python *)program->state)->values[variable] = value;
+}
+
+static double get(const sst_program *program, size_t variable)
+{
+    return ((const python *)program->state)->values[variable];
+}
+
+static void stop(sst_program *program)
+{
+    sst_child_end(&((python *)program->state)->child, EXIT_GRACE);
+}
+
+static void release(sst_program *program)
+{
+    sst_child_end(&((python *)program->state)->child, 0);
+}
+
+const sst_backend sst_python_backend = {.name = "Python",
+                                        .extensions = (const char *const[]){".py", NULL},
+                                        .native = true,
+                                        .open = true,
+                                        .compile = compile,
+                                        .release = release,
+                                        .set = set,
+                                        .get = get,
+                                        .tick = tick,
+                                        .stop = stop};

@@ -1,0 +1,90 @@
+// Hot reload: noticing that files have changed, and replacing the programs made from them.
+#include "sim/programs/lifecycle.h"
+#include "sim/programs/rhai/vet.h"
+#include "sim/rules.h"
+
+bool sst_programs_look(sst_runtime *runtime)
+{
+    bool any = false;
+    for (size_t i = 0; i < runtime->files.count; i++) {
+        sst_watched *it = runtime->files.items[i];
+        // A file that is absent is taken to be in the middle of being saved.
+        struct stat now;
+        if (stat(it->path, &now) == 0 &&
+            (now.st_ino != it->seen.st_ino || now.st_size != it->seen.st_size ||
+             now.st_mtim.tv_sec != it->seen.st_mtim.tv_sec ||
+             now.st_mtim.tv_nsec != it->seen.st_mtim.tv_nsec)) {
+            it->seen = now;
+            it->text = NULL;
+            it->changed = any = true;
+        }
+    }
+    runtime->revision += any;
+    return any;
+}
+
+static bool is_stale(const sst_program *program)
+{
+    for (size_t i = 0; i < program->files.count && !program->retired; i++) {
+        if (program->files.items[i]->changed) {
+            return true;
+        }
+    }
+    return false;
+}
+
+sst_program *sst_program_remake(const sst_program *old)
+{
+    if (!is_stale(old)) {
+        return NULL;
+    }
+    if (old->prim) {
+        return sst_program_prepare(old->runtime, old->entity,
+                                   old->backend && old->backend->gather ? old->backend : NULL);
+    }
+    sst_program *program = sst_program_create(old->runtime, old->entity);
+    program->parameters = json_incref(old->parameters);
+    bool found = old->file ? sst_program_from_file(program, old->file)
+                           : sst_program_from_text(program, old->source.text, NULL);
+    if (!found || !sst_program_compile(program)) {
+        program->phase = SST_PROGRAM_FAULTED;
+    }
+    return program;
+}
+
+static bool may_replace(const sst_program *program, const sst_program *old)
+{
+    if (program->phase == SST_PROGRAM_FAULTED) {
+        return false;
+    }
+    return old->phase == SST_PROGRAM_FAULTED || sst_program_vet(program, old);
+}
+
+size_t sst_programs_reload(sst_runtime *runtime)
+{
+    size_t replaced = 0;
+    for (size_t i = 0, count = runtime->programs.count; i < count; i++) {
+        sst_program *old = runtime->programs.items[i];
+        sst_program *program = sst_program_remake(old);
+        if (program && !may_replace(program, old)) {
+            // The cure may lie in a file that only the new source names.
+            for (size_t k = 0; k < program->files.count; k++) {
+                sst_program_watch(old, program->files.items[k]->path);
+            }
+            sst_program_destroy(program);
+        } else if (program) {
+            sst_entity *entity = old->entity;
+            program->paused = old->paused;
+            sst_program_install(program, entity->scenario == old    ? &entity->scenario
+                                         : entity->autopilot == old ? &entity->autopilot
+                                                                    : &entity->program);
+            sst_program_report(program, &sst_rule_program_reloaded, (sst_location){0},
+                               "reloaded at %.3f s", runtime->time);
+            replaced++;
+        }
+    }
+    for (size_t i = 0; i < runtime->files.count; i++) {
+        runtime->files.items[i]->changed = false;
+    }
+    return replaced;
+}

@@ -1,0 +1,450 @@
+// Where a program's text comes from: the three arms, files and their changes, and places in them.
+#include <errno.h>
+
+#include "sim/programs/lifecycle.h"
+#include "sim/rules.h"
+#include "usd/stage/assets/asset_cache.h"
+#include "usd/stage/assets/twin_path.h"
+#include "usd/stage/resolve/opinions.h"
+
+enum { LARGEST_SOURCE = 16 << 20 };
+
+static const char inline_name[] = "(inline source)";
+static const char *const arms[] = {"info:id", "info:sourceAsset", "info:sourceCode"};
+enum { BY_ID, BY_ASSET, BY_CODE };
+
+sst_program *sst_program_create(sst_runtime *runtime, sst_entity *entity)
+{
+    sst_program *program = sst_allocate(1, sizeof *program);
+    *program = (sst_program){.runtime = runtime,
+                             .findings = runtime->findings,
+                             .path = entity ? entity->path : NULL,
+                             .period = runtime->tick,
+                             .period_ticks = 1,
+                             .entity = entity,
+                             .owner = entity};
+    return program;
+}
+
+void sst_program_destroy(sst_program *program)
+{
+    if (program) {
+        if (program->compiled) {
+            program->backend->release(program);
+        }
+        json_decref(program->parameters);
+        json_decref(program->result);
+        sst_signals_clear(&program->inbox);
+        free(program->inbox.items);
+        sst_source_free(&program->source);
+        sst_map_free(&program->by_name);
+        free((void *)program->members.items);
+        free((void *)program->inputs.items);
+        free((void *)program->outputs.items);
+        free((void *)program->files.items);
+        sst_arena_free(&program->arena);
+        free(program);
+    }
+}
+
+// The place in the layer of one byte of a string that is written there, between quotes.
+static sst_location place_in_layer(const sst_program *program, uint32_t wanted)
+{
+    sst_location where = sst_prim_location(program->prim, arms[BY_CODE]);
+    const char *text = where.source ? where.source->text : NULL;
+    if (!text) {
+        return where;
+    }
+    const char *end = text + where.source->size;
+    const char *at = text + where.offset;
+    while (at < end && *at != '"' && *at != '\'') {
+        at++;
+    }
+    at += end - at > 2 && at[1] == at[0] && at[2] == at[0] ? 3 : 1;
+    for (uint32_t i = 0; i < wanted && at + 1 < end; i++) {
+        bool dropped = at[0] == '\r' && program->source.text[i] != '\r';
+        at += dropped + (at[0] != '\\' ? 1 : at[1] == 'x' ? 4 : 2);
+    }
+    where.offset = at < end ? (uint32_t)(at - text) : where.offset;
+    return where;
+}
+
+bool sst_program_report(const sst_program *program, const sst_rule *rule, sst_location where,
+                        const char *format, ...)
+{
+    if (program->prim && !where.source) {
+        where = sst_prim_location(program->prim, NULL);
+    } else if (program->prim && program->inlined && sst_equal(where.source->name, inline_name)) {
+        where = place_in_layer(program, (uint32_t)SST_MIN(where.offset, program->source.size));
+    } else if (!where.source && program->source.name) {
+        where.source = &program->source;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    sst_vreport(program->findings, rule, where, program->path, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static sst_watched *watched(sst_runtime *runtime, const char *file)
+{
+    sst_name path = sst_runtime_name(runtime, file);
+    sst_word *slot = sst_map_at(&runtime->files_by_path, SST_KEY(path), 0);
+    if (!slot->pointer) {
+        sst_watched *it = slot->pointer = SST_NEW(&runtime->arena, sst_watched, 1);
+        it->path = path;
+        (void)stat(path, &it->seen);
+        SST_PUSH(&runtime->files, it);
+    }
+    return slot->pointer;
+}
+
+void sst_program_watch(sst_program *program, const char *file)
+{
+    sst_watched *it = watched(program->runtime, file);
+    for (size_t i = 0; i < program->files.count; i++) {
+        if (program->files.items[i] == it) {
+            return;
+        }
+    }
+    SST_PUSH(&program->files, it);
+}
+
+static const char *keep_text(sst_arena *arena, const char *bytes, size_t *size)
+{
+    size_t mark = *size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    *size -= mark;
+    return sst_arena_text(arena, bytes + mark, *size);
+}
+
+const char *sst_runtime_read(sst_runtime *runtime, const char *file, size_t *size)
+{
+    sst_watched *it = watched(runtime, file);
+    if (!it->text) {
+        sst_file contents;
+        int error = sst_file_read(file, &contents);
+        if (!error) {
+            it->size = contents.size;
+            error = it->size > LARGEST_SOURCE ? EFBIG : 0;
+            it->text = error ? NULL : keep_text(&runtime->arena, contents.bytes, &it->size);
+            sst_file_close(&contents);
+        }
+        errno = error;
+    }
+    *size = it->size;
+    return it->text;
+}
+
+// The path of a source, from its name in findings: "a.usdz[b.rhai]" is "/folder/a.usdz/b.rhai".
+static const char *path_of_source(sst_arena *arena, const char *name)
+{
+    char *path = sst_file_absolute(arena, name);
+    for (char *at = path; sst_ends_with(path, "]") && (at = strcasestr(at, ".usdz["));) {
+        at[strlen(".usdz")] = '/';
+        path[strlen(path) - 1] = '\0';
+    }
+    return path;
+}
+
+// The library that the package around a file carries for its programs; NULL where there is none.
+static const char *packed_library(sst_arena *arena, const char *file)
+{
+    if (!file || sst_file_on_disk(arena, file) == file) {
+        return NULL;
+    }
+    const char *library = sst_nearest_library(arena, file);
+    return library && sst_file_on_disk(arena, library) != library ? library : NULL;
+}
+
+// The first library that has the file or folder gives it.
+static const char *find_in_library(const sst_runtime *runtime, sst_arena *arena, const char *from,
+                                   const char *inner)
+{
+    if (!runtime->library || sst_file_climbs_out(inner)) {
+        return NULL;
+    }
+    const char *libraries[] = {packed_library(arena, from), runtime->library,
+                               runtime->spare_library};
+    for (size_t i = 0; i < SST_COUNT(libraries); i++) {
+        const char *path = libraries[i] ? sst_file_join(arena, libraries[i], inner) : NULL;
+        if (path && (sst_file_exists(path) || sst_folder_exists(path))) {
+            return path;
+        }
+    }
+    return sst_file_join(arena, runtime->library, inner);
+}
+
+static const char *find_in_twin(sst_runtime *runtime, sst_arena *arena, const char *from,
+                                const char *address)
+{
+    // A program in a package uses the twin that was packed with it.
+    bool packed = from && sst_file_on_disk(arena, from) != from;
+    from = packed || !runtime->home ? from : runtime->home;
+    const char *problem;
+    const char *found = sst_twin_file(arena, from, address, &problem);
+    if (found) {
+        watched(runtime, sst_file_join(arena, sst_nearest_twin(arena, from), "twin.toml"));
+    }
+    return found;
+}
+
+const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const char *path)
+{
+    static const char scheme[] = "lunco://";
+    sst_arena arena = {0};
+    char *own = sst_arena_text(&arena, path, strlen(path));
+    for (char *at = own; (at = strchr(at, '\\'));) {
+        *at = '/';
+    }
+    from = from ? path_of_source(&arena, from) : runtime->home;
+
+    const char *found = NULL;
+    if (sst_starts_with(own, scheme)) {
+        const char *inner = sst_file_normalise(&arena, own + strlen(scheme));
+        found = find_in_library(runtime, &arena, from, inner);
+    } else if (sst_starts_with(own, "twin://")) {
+        found = find_in_twin(runtime, &arena, from, own);
+    } else if (!strstr(own, "://")) {
+        found = sst_file_absolute(
+            &arena, sst_file_join(&arena, from ? sst_file_folder(&arena, from) : ".", own));
+    }
+
+    bool allowed = found && (!runtime->allows ||
+                             runtime->allows(runtime->guard, sst_file_on_disk(&arena, found)));
+    found = allowed ? sst_runtime_name(runtime, found) : NULL;
+    sst_arena_free(&arena);
+    return found;
+}
+
+const char *sst_program_library(const sst_program *program)
+{
+    sst_runtime *runtime = program->runtime;
+    sst_arena arena = {0};
+    const char *packed = packed_library(&arena, program->file ? program->file : runtime->home);
+    const char *library = packed ? sst_runtime_name(runtime, packed) : runtime->library;
+    sst_arena_free(&arena);
+    return library;
+}
+
+void **sst_runtime_shared(sst_runtime *runtime, const sst_backend *backend)
+{
+    sst_word *slot = sst_map_at(&runtime->shared, SST_KEY(backend), 0);
+    slot->pointer = slot->pointer ? slot->pointer : SST_NEW(&runtime->arena, void *, 1);
+    return (void **)slot->pointer;
+}
+
+void **sst_program_shared(const sst_program *program)
+{
+    return sst_runtime_shared(program->runtime, program->backend);
+}
+
+const sst_backend *sst_backend_for(const char *file)
+{
+    for (const sst_backend *const *it = sst_backends; *it; it++) {
+        for (const char *const *end = (*it)->extensions; end && *end; end++) {
+            if (sst_has_extension(file, *end)) {
+                return *it;
+            }
+        }
+    }
+    return NULL;
+}
+
+static bool choose_backend(sst_program *program, const char *file, sst_location where)
+{
+    program->backend = sst_backend_for(file);
+    if (program->backend) {
+        return true;
+    }
+    sst_text known = {0};
+    for (const sst_backend *const *it = sst_backends; *it; it++) {
+        for (const char *const *end = (*it)->extensions; end && *end; end++) {
+            sst_text_format(&known, "%s%s", known.count ? ", " : "", *end);
+        }
+    }
+    const char *dot = strrchr(sst_file_name(file), '.');
+    sst_program_report(program, &sst_rule_program_backend, where,
+                       "%s%s names no language; the extensions are %s",
+                       dot ? "the extension " : "a file with no extension", dot ? dot : "",
+                       sst_text_string(&known));
+    free(known.items);
+    return false;
+}
+
+static bool load(sst_program *program, const char *file, const char *name, sst_location where)
+{
+    program->file = sst_runtime_name(program->runtime, file);
+    sst_program_watch(program, file);
+    if (program->runtime->listing && program->backend->native) {
+        return false; // Compiling it would start an interpreter, and name no more files.
+    }
+    size_t size = 0;
+    const char *text =
+        program->backend->binary ? NULL : sst_runtime_read(program->runtime, file, &size);
+    if (!program->backend->binary && !text) {
+        return sst_program_report(program, &sst_rule_program_source, where, "cannot read %s: %s",
+                                  name, strerror(errno));
+    }
+    program->source =
+        (sst_source){.name = sst_runtime_name(program->runtime, name), .text = text, .size = size};
+    return true;
+}
+
+bool sst_program_from_file(sst_program *program, const char *file)
+{
+    return choose_backend(program, file, (sst_location){0}) &&
+           load(program, sst_file_absolute(&program->arena, file), file, (sst_location){0});
+}
+
+// Inline text is Rhai unless it starts as a tree or a Modelica class does.
+static const char *language_of(const char *text)
+{
+    static const char *const classes[] = {"model ", "block ", "class ", "package ", "within "};
+    text += strspn(text, " \t\r\n");
+    while (sst_starts_with(text, "//")) {
+        text += strcspn(text, "\n");
+        text += strspn(text, " \t\r\n");
+    }
+    for (size_t i = 0; i < SST_COUNT(classes); i++) {
+        if (sst_starts_with(text, classes[i])) {
+            return "inline.mo";
+        }
+    }
+    return *text == '<' ? "inline.btxml" : "inline.rhai";
+}
+
+bool sst_program_from_text(sst_program *program, const char *text, const char *extension)
+{
+    program->inlined = true;
+    program->source = (sst_source){.name = inline_name,
+                                   .text = sst_runtime_name(program->runtime, text),
+                                   .size = strlen(text)};
+    const char *name =
+        extension ? sst_arena_format(&program->arena, "inline%s", extension) : language_of(text);
+    return choose_backend(program, name, (sst_location){0});
+}
+
+typedef struct {
+    sst_name authored;
+    const sst_layer *layer;
+} asset_value;
+
+// False after reporting that the attribute holds no asset path.
+static bool read_asset_path(sst_program *program, const sst_prim *prim, const char *attribute,
+                            asset_value *found)
+{
+    sst_value_source source = sst_resolve_source(&(sst_resolver){.arena = &program->arena},
+                                                 sst_cursor_for(prim, attribute), false);
+    sst_value value = sst_prim_value(prim, attribute, SST_DEFAULT_TIME, &program->arena);
+    if (value.type != SST_TYPE_ASSET || value.shape != SST_SINGLE || !source.opinion) {
+        return sst_program_report(program, &sst_rule_program_source,
+                                  sst_prim_location(prim, attribute),
+                                  "%s must be of type asset, as in @./file@", attribute);
+    }
+    *found = (asset_value){sst_value_text(value), source.opinion->layer};
+    return true;
+}
+
+static const sst_asset *find_asset(sst_program *program, const sst_prim *prim,
+                                   const char *attribute, asset_value value)
+{
+    sst_resolved found = sst_assets_resolve(prim->stage->assets, value.layer, value.authored);
+    if (!found.asset) {
+        sst_program_report(program, &sst_rule_program_source, sst_prim_location(prim, attribute),
+                           "the source @%s@ %s", value.authored, found.problem);
+    }
+    return found.asset;
+}
+
+const char *sst_program_asset(sst_program *program, const sst_prim *prim, const char *attribute)
+{
+    asset_value value = {0};
+    const sst_asset *asset = read_asset_path(program, prim, attribute, &value)
+                                 ? find_asset(program, prim, attribute, value)
+                                 : NULL;
+    if (!asset) {
+        return NULL;
+    }
+    const char *file = sst_asset_file(&program->arena, asset);
+    sst_program_watch(program, file);
+    return file;
+}
+
+static bool from_asset(sst_program *program)
+{
+    const sst_prim *prim = program->prim;
+    sst_location where = sst_prim_location(prim, arms[BY_ASSET]);
+    asset_value value = {0};
+    if (!read_asset_path(program, prim, arms[BY_ASSET], &value) ||
+        !choose_backend(program, value.authored, where)) {
+        return false;
+    }
+    program->layer = value.layer;
+    const sst_asset *asset = find_asset(program, prim, arms[BY_ASSET], value);
+    return asset && load(program, sst_asset_file(&program->arena, asset), asset->name, where);
+}
+
+static bool from_driver(sst_program *program, const char *id)
+{
+    sst_suggestion nearest = {.wanted = id};
+    for (const sst_backend *const *it = sst_drivers; *it; it++) {
+        if (sst_equal((*it)->name, id)) {
+            program->backend = *it;
+            program->driver = id;
+            return true;
+        }
+        sst_suggest(&nearest, (*it)->name);
+    }
+    return sst_program_report(program, &sst_rule_program_backend,
+                              sst_prim_location(program->prim, arms[BY_ID]),
+                              "there is no driver '%s'%s", id, sst_suggestion_text(&nearest).text);
+}
+
+// NULL where it is not populated; empty where it holds something other than text.
+static const char *arm_text(sst_program *program, int arm)
+{
+    if (!sst_prim_has_value(program->prim, arms[arm])) {
+        return NULL;
+    }
+    const char *text =
+        sst_value_text(sst_prim_value(program->prim, arms[arm], SST_DEFAULT_TIME, &program->arena));
+    return !text ? "" : *text ? text : NULL;
+}
+
+bool sst_program_from_prim(sst_program *program)
+{
+    static const char selector[] = "info:implementationSource";
+    const sst_prim *prim = program->prim;
+    const char *chosen = sst_prim_text(prim, selector, SST_DEFAULT_TIME, "sourceAsset");
+    if (program->runtime->options.lunco && !sst_prim_has_value(prim, selector) &&
+        !arm_text(program, BY_ASSET) && arm_text(program, BY_CODE)) {
+        chosen = "sourceCode";
+    }
+    int arm = BY_ID;
+    while (arm <= BY_CODE && !sst_equal(arms[arm] + strlen("info:"), chosen)) {
+        arm++;
+    }
+    if (arm > BY_CODE) {
+        return sst_program_report(program, &sst_rule_program_arm, sst_prim_location(prim, selector),
+                                  "%s is id, sourceAsset or sourceCode, not '%s'", selector,
+                                  chosen);
+    }
+    for (int other = BY_ID; other <= BY_CODE; other++) {
+        if (other != arm && arm_text(program, other)) {
+            return sst_program_report(
+                program, &sst_rule_program_arm, sst_prim_location(prim, arms[other]),
+                "%s is populated, but %s selects %s", arms[other], selector, chosen);
+        }
+    }
+    const char *text = arm_text(program, arm);
+    if (!text || (!*text && arm != BY_ASSET)) {
+        return sst_program_report(program, &sst_rule_program_arm,
+                                  sst_prim_location(prim, arms[arm]), "the program has no %s",
+                                  arms[arm]);
+    }
+    const char *part = sst_prim_text(prim, "info:sourceAsset:subIdentifier", SST_DEFAULT_TIME, "");
+    program->sub_identifier = *part ? part : NULL;
+    return arm == BY_ID      ? from_driver(program, text)
+           : arm == BY_ASSET ? from_asset(program)
+                             : sst_program_from_text(program, text, NULL);
+}

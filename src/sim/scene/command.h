@@ -1,0 +1,90 @@
+// Commands: the one way in which scripts, trees and front ends change or question a running scene.
+// Each is defined once, in the table of src/commands.
+#pragma once
+
+#include "sim/scene/runtime.h"
+
+typedef enum {
+    SST_TAKES_TEXT,
+    SST_TAKES_NUMBER,
+    SST_TAKES_FLAG,
+    SST_TAKES_ENTITY, // An id or a path.
+    SST_TAKES_VECTOR, // [x, y, z]
+    SST_TAKES_TURN,   // [x, y, z, w]
+    SST_TAKES_LIST,
+    SST_TAKES_ANY
+} sst_parameter_type;
+
+extern const char *const sst_parameter_words[]; // "text", "number" and so on.
+
+typedef struct {
+    const char *name;
+    sst_parameter_type type;
+    bool required;
+    const char *help;
+} sst_parameter;
+
+// Those of failure are also HTTP statuses.
+typedef enum {
+    SST_REQUEST_OK = 0,
+    SST_REQUEST_UNKNOWN = 400,
+    SST_REQUEST_FORBIDDEN = 403,
+    SST_REQUEST_NO_ENTITY = 404,
+    SST_REQUEST_CONFLICT = 409,
+    SST_REQUEST_BAD_PARAMETERS = 422,
+    SST_REQUEST_FAILED = 500,
+    SST_REQUEST_NO_ROOM = 507
+} sst_request_status;
+
+typedef struct {
+    sst_runtime *runtime;
+    sst_program *caller; // NULL from outside the scene.
+    json_t *parameters;  // An object, borrowed; NULL for none.
+
+    sst_request_status status;
+    json_t *data; // The reply, for the caller to release; NULL where there is none.
+    char error[512];
+} sst_request;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const sst_parameter *parameters;   // Ends with a NULL name; NULL for none.
+    bool query;                        // It changes nothing.
+    bool (*run)(sst_request *request); // Its parameters have been checked against the above.
+} sst_command;
+
+// Each group ends with a NULL name, and the list with NULL. It is in src/serve/commands/table.c,
+// above all that its commands use, and is the one name that this folder takes from a later one.
+extern const sst_command *const sst_command_groups[];
+
+const sst_command *sst_command_find(const char *name); // NULL where there is none.
+const sst_parameter *sst_command_parameter(const sst_command *command, const char *name);
+
+// For a name that is unknown: offers every command, or gives "; did you mean" a parameter.
+void sst_suggest_commands(sst_suggestion *nearest);
+sst_phrase sst_command_advice(const sst_command *command, const char *unknown);
+
+// Checks the parameters and runs the command. False leaves `status` and `error`.
+bool sst_command_run(const char *name, sst_request *request);
+
+// Returns false.
+bool sst_request_fail(sst_request *request, sst_request_status status, const char *format, ...)
+    SST_PRINTF(3, 4);
+
+// The value of a parameter, or where it is absent `otherwise` or NULL.
+sst_entity *sst_request_entity(const sst_request *request, const char *name);
+const char *sst_request_text(const sst_request *request, const char *name, const char *otherwise);
+double sst_request_number(const sst_request *request, const char *name, double otherwise);
+sst_vec3 sst_request_vector(const sst_request *request, const char *name, sst_vec3 otherwise);
+sst_quat sst_request_turn(const sst_request *request, const char *name, sst_quat otherwise);
+
+// JSON has no infinity or NaN: those become null.
+json_t *sst_json_number(double value);
+json_t *sst_json_vector(sst_vec3 value);
+
+// About how much memory a value takes. Accepts NULL.
+size_t sst_json_bytes(const json_t *value);
+
+// Text as JSON, mended if it is not UTF-8; null for NULL.
+json_t *sst_json_text(const char *text);

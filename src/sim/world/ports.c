@@ -1,0 +1,98 @@
+// Ports and commands, as a caller of the library reaches them.
+#include "sim/devices/builtin.h"
+#include "sim/scene/command.h"
+#include "sim/world/rules.h"
+#include "sim/world/world.h"
+
+enum { MOST_PLOTTED = 8, POSE_PORTS = 7 };
+
+sst_port *sst_world_port(sst_world *world, const char *name, bool to_write)
+{
+    sst_text problem = {0};
+    sst_port *port = sst_port_locate(world->runtime, name, to_write, &problem);
+    if (!port) {
+        sst_world_refuse(world, &sst_rule_port, "%s", sst_text_string(&problem));
+    }
+    free(problem.items);
+    return port;
+}
+
+static void add_port(sst_runtime *runtime, sst_entity *entity, const char *name, sst_ports *ports)
+{
+    sst_port *port = sst_port_find(runtime, entity, name, false);
+    if (port) {
+        SST_PUSH(ports, port);
+    }
+}
+
+void sst_ports_default(const sst_world *world, bool few, sst_ports *ports)
+{
+    const sst_scene *scene = &world->physics->scene;
+    sst_runtime *runtime = world->runtime;
+    size_t most = few ? MOST_PLOTTED : SIZE_MAX;
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        for (sst_port *it = runtime->programs.items[i]->entity->first_port; it; it = it->next) {
+            if (it->declared && !it->input && it->program == runtime->programs.items[i] &&
+                ports->count < most) {
+                SST_PUSH(ports, it);
+            }
+        }
+    }
+    for (size_t i = 0; i < scene->joint_count && ports->count < most; i++) {
+        sst_entity *joint = runtime->of_joint.items[i];
+        if (scene->joints[i].type != SST_FIXED_JOINT) {
+            add_port(runtime, joint, joint->roles & SST_OF_HINGE ? "angle" : "displacement", ports);
+        }
+    }
+    for (size_t i = 0; i < scene->body_count && ports->count < most; i++) {
+        for (int k = 0; k < POSE_PORTS && scene->bodies[i].motion != SST_STATIC; k++) {
+            if (!few || k == scene->up) {
+                add_port(runtime, runtime->of_body.items[i], sst_port_kinds[k].name, ports);
+            }
+        }
+    }
+}
+
+sst_status sst_world_get(sst_world *world, const char *port, double *value)
+{
+    const sst_port *found = sst_world_port(world, port, false);
+    if (!found) {
+        return SST_ERROR_ARGUMENT;
+    }
+    *value = sst_port_look(world->runtime, found);
+    sst_runtime_flush(world->runtime);
+    return SST_OK;
+}
+
+sst_status sst_world_set(sst_world *world, const char *port, double value)
+{
+    sst_port *found = sst_world_port(world, port, true);
+    if (!found) {
+        return SST_ERROR_ARGUMENT;
+    }
+    const char *problem = sst_port_write(world->runtime, found, value, INFINITY);
+    return problem ? sst_world_refuse(world, &sst_rule_port, "%s %s", port, problem) : SST_OK;
+}
+
+sst_status sst_world_command(sst_world *world, const char *name, const char *parameters,
+                             char **reply)
+{
+    json_error_t syntax;
+    sst_request request = {.runtime = world->runtime,
+                           .parameters = parameters ? json_loads(parameters, 0, &syntax) : NULL};
+    bool done = parameters && !request.parameters
+                    ? sst_request_fail(&request, SST_REQUEST_BAD_PARAMETERS,
+                                       "the parameters are not JSON: %s", syntax.text)
+                    : sst_command_run(name, &request);
+    json_t *whole =
+        done ? json_pack("{s:o}", "data",
+                         request.data ? request.data : json_pack("{s:b}", "accepted", true))
+             : json_pack("{s:s, s:i}", "error", request.error, "error_code", request.status);
+    if (reply) {
+        *reply = json_dumps(whole, 0);
+    }
+    json_decref(whole);
+    json_decref(request.parameters);
+    sst_runtime_flush(world->runtime);
+    return done ? SST_OK : SST_ERROR_ARGUMENT;
+}

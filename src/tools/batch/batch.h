@@ -1,0 +1,89 @@
+// Many runs of one command, each in a process and a folder of its own.
+//
+// The jobs are every combination of an input, a seed and a row of the sweep table. A job is worked
+// out from its number when it is needed. It is done once its folder has its final name, and stays
+// done while its fingerprint holds. So any process that has the same plan can do any job, and
+// nothing is remembered but on disk.
+#pragma once
+
+#include <jansson.h>
+
+#include "tools/batch/sweep/sweep.h"
+#include "usd/stage/resolve/resolve.h"
+
+// Format 1 had no fingerprints.
+enum { SST_BATCH_FORMAT = 2 };
+
+typedef struct {
+    const char *program;        // simstage itself.
+    const char *command, *kind; // "probe" and "drop"; `kind` is NULL where the command has none.
+    sst_names paths;            // Files, or folders of them.
+    sst_names options;          // Given to every job.
+    sst_names saved;            // The names of the files that each job writes.
+    const char *sweep;          // Or NULL.
+    uint64_t first_seed, seed_count;
+    const char *folder;
+    double timeout;
+    bool retry;
+    sst_sink sink;
+} sst_batch_plan;
+
+// One option of a job, with its value.
+typedef struct {
+    const sst_job_option *option; // NULL for a word that is passed on as it is, in `value`.
+    const char *value;            // NULL for a flag.
+} sst_job_setting;
+
+typedef SST_VECTOR(sst_job_setting) sst_job_settings;
+
+typedef struct {
+    sst_batch_plan plan;
+    sst_findings findings;
+    SST_VECTOR(const char *) inputs;
+    sst_job_settings settings; // The plan's options and saved files.
+    uint64_t job_count;
+
+    sst_stage *stage;        // That the sweep table speaks of.
+    const char *stage_stamp; // Of its root layer, from before that was read.
+    sst_sweep sweep;
+
+    // These are absolute. The project is the deepest folder around both the inputs and the batch's
+    // folder: what is inside it is taken to move with the batch.
+    const char *folder, *jobs_folder, *project;
+    const char *built_in_library; // Or NULL.
+
+    const char *simstage_digest;
+    const char *inputs_digest; // Of all the inputs together; NULL until it is needed.
+    sst_map digests;           // Of files' contents, by their stamps.
+
+    bool resumes; // The folder had results before this command.
+    sst_arena arena;
+} sst_batch;
+
+// Close it whatever the result.
+sst_status sst_batch_open(sst_batch *batch, const sst_batch_plan *plan);
+void sst_batch_close(sst_batch *batch);
+
+// For one process of those that share a batch: takes the folder, and gives each result that is
+// there to its job. In a new folder it tries a first job. `*lock` is -1 at first; the descriptor
+// that is put there holds the folder until the caller closes it.
+sst_status sst_batch_begin(sst_batch *batch, int *lock);
+
+bool sst_batch_is_done(sst_batch *batch, uint64_t job);
+
+// Where workers get their jobs. `next` returns false when there are no more.
+typedef struct {
+    bool (*next)(void *user, uint64_t *job);
+    void (*done)(void *user);
+    void *user;
+} sst_job_source;
+
+// Does jobs on that many processes at once. It fails only where a result cannot be kept.
+sst_status sst_batch_work(sst_batch *batch, sst_job_source source, unsigned workers);
+
+// Writes the tables, and for a generator the pack's index. Counts the jobs that did not succeed.
+// Unless `all_done`, those that are out of date get the status "stale" in place of their results.
+sst_status sst_batch_merge(sst_batch *batch, bool all_done, uint64_t *failed);
+
+// Removes what unfinished jobs have left.
+void sst_batch_tidy(const sst_batch *batch);

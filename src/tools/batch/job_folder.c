@@ -1,0 +1,274 @@
+// The folders of finished jobs. Only what the batch has written itself is ever deleted, and only
+// when the same job has a newer result. All else that is in the way goes into earlier/.
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "base/stop.h"
+#include "tools/batch/fingerprint.h"
+#include "tools/batch/rules.h"
+
+const char *sst_batch_job_folder(const sst_batch *batch, uint64_t job, sst_arena *arena)
+{
+    int digits = snprintf(NULL, 0, "%zu", (size_t)batch->job_count - 1);
+    return sst_arena_format(arena, "%s/%0*zu", batch->jobs_folder, digits, (size_t)job);
+}
+
+json_t *sst_json_in(const char *folder, const char *name)
+{
+    sst_arena arena = {0};
+    sst_file file;
+    json_t *value = NULL;
+    if (sst_file_read(sst_file_join(&arena, folder, name), &file) == 0) {
+        value = json_loadb(file.bytes, file.size, JSON_ALLOW_NUL, NULL);
+        sst_file_close(&file);
+    }
+    sst_arena_free(&arena);
+    return value;
+}
+
+int sst_json_save(const json_t *value, const char *folder, const char *name, size_t flags)
+{
+    sst_arena arena = {0};
+    char *text = json_dumps(value, flags);
+    int error =
+        text ? sst_file_write(sst_file_join(&arena, folder, name), text, strlen(text)) : EILSEQ;
+    free(text);
+    sst_arena_free(&arena);
+    return error;
+}
+
+static bool is_taken(const char *path)
+{
+    struct stat facts;
+    return lstat(path, &facts) == 0;
+}
+
+// earlier/NAME, and then earlier/2-NAME and so on.
+static const char *earlier_path(const sst_batch *batch, const char *name, size_t copy,
+                                sst_arena *arena)
+{
+    if (copy == 1) {
+        return sst_arena_format(arena, "%s/earlier/%s", batch->folder, name);
+    }
+    return sst_arena_format(arena, "%s/earlier/%zu-%s", batch->folder, copy, name);
+}
+
+static size_t count_earlier(const sst_batch *batch, const char *name, sst_arena *arena)
+{
+    size_t count = 0;
+    while (is_taken(earlier_path(batch, name, count + 1, arena))) {
+        count++;
+    }
+    return count;
+}
+
+const char *sst_batch_set_aside(sst_batch *batch, const char *path, const char *name,
+                                sst_arena *arena)
+{
+    const char *aside = earlier_path(batch, name, count_earlier(batch, name, arena) + 1, arena);
+    int error = sst_folder_make(sst_file_folder(arena, aside));
+    if (!error && rename(path, aside) != 0) {
+        error = errno;
+    }
+    if (error) {
+        sst_report_io(&batch->findings, "set aside", path, error);
+        return NULL;
+    }
+    return aside;
+}
+
+// A folder of a job's old result, which is being emptied.
+typedef struct {
+    sst_batch *batch;
+    const json_t *outputs; // What the old job wrote, with digests.
+    const char *old, *new; // The two folders of the job.
+    const char *inner;     // From either of those.
+    sst_arena *arena;
+} clearing;
+
+// Deletes a file that is as the job wrote it, and moves one that the user added to the new result.
+static void clear_entry(void *user, const char *name)
+{
+    const clearing *self = user;
+    const char *inner = sst_file_join(self->arena, self->inner, name);
+    const char *old = sst_file_join(self->arena, self->old, inner);
+    const char *new = sst_file_join(self->arena, self->new, inner);
+    struct stat facts;
+    if (sst_equal(name, ".") || sst_equal(name, "..") || lstat(old, &facts) != 0) {
+        return;
+    }
+
+    const char *digest = sst_json_text_at(self->outputs, inner);
+    if (S_ISDIR(facts.st_mode)) {
+        clearing below = *self;
+        below.inner = inner;
+        sst_folder_list(old, clear_entry, &below);
+        rmdir(old);
+    } else if (sst_equal(inner, SST_FINGERPRINT_FILE) || sst_equal(inner, "result.json") ||
+               sst_equal(digest, sst_file_digest(self->batch, old, self->arena))) {
+        unlink(old);
+    } else if (!*digest && !is_taken(new) && !sst_folder_make(sst_file_folder(self->arena, new))) {
+        (void)rename(old, new);
+    }
+}
+
+static void clear_old_result(sst_batch *batch, const char *old, const char *new, sst_arena *arena)
+{
+    json_t *fingerprint = sst_json_in(old, SST_FINGERPRINT_FILE);
+    if (fingerprint) {
+        clearing top = {batch, json_object_get(fingerprint, "outputs"), old, new, ".", arena};
+        sst_folder_list(old, clear_entry, &top);
+    }
+    json_decref(fingerprint);
+
+    if (rmdir(old) != 0) {
+        sst_report(&batch->findings, &sst_rule_batch_set_aside, (sst_location){0}, NULL,
+                   "a job ran again, and the files that you had changed in its folder are now in "
+                   "%s/earlier/%s",
+                   batch->plan.folder, sst_file_name(old));
+    }
+}
+
+static const char *name_by_number(const char *folder, sst_arena *arena)
+{
+    return sst_arena_format(arena, "job-%s", sst_file_name(folder));
+}
+
+sst_status sst_job_keep(sst_batch *batch, uint64_t job, const char *folder)
+{
+    sst_arena arena = {0};
+    const char *final = sst_batch_job_folder(batch, job, &arena);
+    const char *old = NULL;
+    sst_status status = SST_OK;
+    if (is_taken(final)) {
+        old = sst_batch_set_aside(batch, final, name_by_number(final, &arena), &arena);
+        status = old ? SST_OK : SST_ERROR_IO;
+    }
+
+    if (!status && rename(folder, final) != 0) {
+        status = sst_report_io(&batch->findings, "write", final, errno);
+    }
+    if (!status && old) {
+        clear_old_result(batch, old, final, &arena);
+    }
+    sst_arena_free(&arena);
+    return status;
+}
+
+// How many folders sst_batch_arrange has left in earlier/.
+typedef struct {
+    size_t unproven; // They have no fingerprint.
+    int64_t unwanted;
+} moves;
+
+// Sets aside a numbered folder unless it holds the result of the job that now has that number.
+static sst_status remove_misplaced(sst_batch *batch, const char *name, moves *moved,
+                                   sst_arena *arena)
+{
+    const char *folder = sst_file_join(arena, batch->jobs_folder, name);
+    json_t *fingerprint = sst_json_in(folder, SST_FINGERPRINT_FILE);
+    const char *key = sst_arena_format(arena, "%s", sst_json_text_at(fingerprint, "key"));
+    json_decref(fingerprint);
+
+    uint64_t job = strtoull(name, NULL, 10);
+    if (job < batch->job_count && sst_equal(folder, sst_batch_job_folder(batch, job, arena)) &&
+        sst_equal(key, sst_job_key(batch, sst_batch_job(batch, job, arena), arena))) {
+        return SST_OK;
+    }
+
+    if (*key && !key[strspn(key, "0123456789abcdef")]) {
+        moved->unwanted++;
+    } else {
+        moved->unproven++;
+        key = name_by_number(folder, arena);
+    }
+    return sst_batch_set_aside(batch, folder, key, arena) ? SST_OK : SST_ERROR_IO;
+}
+
+// A job's number and its notes may change while its result stays.
+static int relabel(sst_batch *batch, sst_job job, const char *folder, sst_arena *arena)
+{
+    json_t *result = sst_json_in(folder, "result.json");
+    json_t *parameters = sst_job_parameters(batch, job, arena);
+
+    // They are compared as text, since their order is that of the columns.
+    char *was = json_dumps(json_object_get(result, "parameters"), JSON_COMPACT);
+    char *is = json_dumps(parameters, JSON_COMPACT);
+    json_int_t number = json_integer_value(json_object_get(result, "job"));
+    int error = 0;
+    if (was && is && (!sst_equal(was, is) || number != (json_int_t)job.number)) {
+        json_object_set_new(result, "job", json_integer((json_int_t)job.number));
+        json_object_set(result, "parameters", parameters);
+        error = sst_json_save(result, folder, "result.json", JSON_COMPACT);
+    }
+
+    free(was);
+    free(is);
+    json_decref(parameters);
+    json_decref(result);
+    return error;
+}
+
+static sst_status bring_back(sst_batch *batch, uint64_t number, moves *moved, sst_arena *arena)
+{
+    sst_job job = sst_batch_job(batch, number, arena);
+    const char *folder = sst_batch_job_folder(batch, number, arena);
+    int error = 0;
+    if (!is_taken(folder)) {
+        const char *key = sst_job_key(batch, job, arena);
+        size_t copies = count_earlier(batch, key, arena);
+        if (!copies) {
+            return SST_OK;
+        }
+        error = rename(earlier_path(batch, key, copies, arena), folder) ? errno : 0;
+        moved->unwanted--;
+    }
+
+    error = error ? error : relabel(batch, job, folder, arena);
+    return error ? sst_report_io(&batch->findings, "write", folder, error) : SST_OK;
+}
+
+static void report_moves(sst_batch *batch, moves moved)
+{
+    if (moved.unproven) {
+        sst_report(&batch->findings, &sst_rule_batch_set_aside, (sst_location){0}, NULL,
+                   "%zu of the results have no record of the files that they came from, so their "
+                   "jobs run again; the old results are now in %s/earlier",
+                   moved.unproven, batch->plan.folder);
+    }
+    if (moved.unwanted > 0) {
+        sst_report(&batch->findings, &sst_rule_batch_set_aside, (sst_location){0}, NULL,
+                   "results of jobs that are no longer in the batch are now in %s/earlier",
+                   batch->plan.folder);
+    }
+}
+
+sst_status sst_batch_arrange(sst_batch *batch)
+{
+    DIR *listing = opendir(batch->jobs_folder);
+    if (!listing) {
+        return sst_report_io(&batch->findings, "list", batch->jobs_folder, errno);
+    }
+    sst_status status = SST_OK;
+    moves moved = {0};
+    sst_arena arena = {0};
+    for (const struct dirent *it; !status && !sst_stop_requested() && (it = readdir(listing));) {
+        if (!it->d_name[strspn(it->d_name, "0123456789")]) {
+            status = remove_misplaced(batch, it->d_name, &moved, &arena);
+            sst_arena_rewind(&arena, (sst_arena){0});
+        }
+    }
+    closedir(listing);
+
+    for (uint64_t job = 0; job < batch->job_count && !status && !sst_stop_requested(); job++) {
+        status = bring_back(batch, job, &moved, &arena);
+        sst_arena_rewind(&arena, (sst_arena){0});
+    }
+    sst_arena_free(&arena);
+    report_moves(batch, moved);
+    return status;
+}

@@ -1,0 +1,171 @@
+#include "tools/check/catalog.h"
+
+#include "simstage/check.h"
+
+// The build lists the constants of every folder's rules.c.
+#define SST_RULE(name) extern const sst_rule name;
+#include "rule_list.inc"
+#undef SST_RULE
+
+static const sst_rule *const other_rules[] = {
+#define SST_RULE(name) &(name),
+#include "rule_list.inc"
+#undef SST_RULE
+};
+
+const char *const sst_profile_names[] = {"lunco",          "drawcall", "isaac",     "simready-prop",
+                                         "simready-robot", "simstage", "primvaria", NULL};
+
+// clang-format off
+const sst_rule_table *const sst_rule_tables[] = {
+    &sst_stage_rules, &sst_asset_rules, &sst_schema_rules, &sst_slider_rules,
+    &sst_transform_rules, &sst_shape_rules, &sst_subset_rules, &sst_nurbs_rules,
+    &sst_binding_rules, &sst_shader_rules,
+    &sst_body_rules, &sst_joint_rules, &sst_filter_rules, &sst_engine_rules,
+    &sst_program_rules, &sst_cable_rules,
+    &sst_simstage_rules, &sst_lunco_rules, &sst_lunco_physics_rules, &sst_lunco_gear_rules,
+    &sst_drawcall_rules,
+    &sst_isaac_rules, &sst_simready_rules, &sst_simready_body_rules, &sst_simready_joint_rules,
+    &sst_simready_prop_rules, &sst_simready_robot_rules,
+    NULL};
+// clang-format on
+
+static const char *const severity_words[] = {"info", "warning", "error"};
+
+typedef struct {
+    sst_check_rule it;
+    const sst_rule_table *table; // NULL for a rule that only its own folder describes.
+} entry;
+
+typedef SST_VECTOR(entry) entry_list;
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp(((const entry *)a)->it.rule.name, ((const entry *)b)->it.rule.name);
+}
+
+static entry_list list_rules(void)
+{
+    entry_list all = {0};
+    sst_map adopted = {0};
+    for (const sst_rule_table *const *table = sst_rule_tables; *table; table++) {
+        for (size_t i = 0; i < (*table)->count; i++) {
+            entry next = {(*table)->rules[i], *table};
+            next.it.rule = sst_rule_of(&next.it);
+            sst_map_add(&adopted, SST_KEY(next.it.rule.name), 0);
+            SST_PUSH(&all, next);
+        }
+    }
+    size_t described = all.count;
+    for (size_t i = 0; i < SST_COUNT(other_rules); i++) {
+        if (sst_map_add(&adopted, SST_KEY(other_rules[i]->name), 0)) {
+            SST_PUSH(&all, (entry){.it.rule = *other_rules[i]});
+        }
+    }
+    sst_sort(all.items + described, all.count - described, sizeof(entry), compare_entries);
+    sst_map_free(&adopted);
+    return all;
+}
+
+bool sst_rule_exists(const char *prefix, sst_suggestion *nearest)
+{
+    entry_list all = list_rules();
+    bool found = false;
+    *nearest = (sst_suggestion){.wanted = prefix};
+    for (size_t i = 0; i < all.count && *prefix; i++) {
+        const char *name = all.items[i].it.rule.name;
+        found |= sst_rule_matches(name, prefix);
+        sst_suggest(nearest, name);
+        sst_suggest(nearest, sst_file_name(name));
+    }
+    free(all.items);
+    return found;
+}
+
+static void add_profiles(sst_text *text, unsigned profiles, const char *quote)
+{
+    const char *lead = "";
+    for (unsigned i = 0; sst_profile_names[i]; i++) {
+        if (profiles >> i & 1) {
+            sst_text_format(text, "%s%s--profile %s%s", lead, quote, sst_profile_names[i], quote);
+            lead = " or ";
+        }
+    }
+}
+
+static void add_explanation(sst_text *text, const entry *it)
+{
+    const sst_rule *rule = &it->it.rule;
+    sst_text_format(text, "%s%s (%s", text->count ? "\n" : "", rule->name,
+                    severity_words[rule->severity]);
+    if (it->table && it->table->profiles) {
+        sst_text_add(text, ", under ");
+        add_profiles(text, it->table->profiles, "");
+    }
+    sst_text_add(text, it->it.fixable ? "; --fix can cure it)\n" : ")\n");
+    if (it->it.finds) {
+        sst_text_format(text, "  finds: %s\n", it->it.finds);
+    }
+    sst_text_format(text, "  hint: %s\n", rule->hint);
+}
+
+static void add_heading(sst_text *text, const sst_rule_table *table)
+{
+    if (!table) {
+        sst_text_add(text, "\n## Reading, composing, writing and running\n\n"
+                           "Any command reports these where it meets them.\n\n"
+                           "| Rule | Severity | Cure |\n|---|---|---|\n");
+        return;
+    }
+    sst_text_format(text, "\n## %s\n\n", table->title);
+    if (table->profiles) {
+        sst_text_add(text, "Under ");
+        add_profiles(text, table->profiles, "`");
+        sst_text_add(text, ".\n\n");
+    }
+    sst_text_add(text, "| Rule | Severity | Finds | Cure |\n|---|---|---|---|\n");
+}
+
+static void add_cell(sst_text *text, const char *words)
+{
+    sst_text_add(text, " ");
+    for (bool code = false; *words; words++) {
+        code ^= *words == '`';
+        sst_text_format(text, "%s%c", !code && strchr("<|*", *words) ? "\\" : "", *words);
+    }
+    sst_text_add(text, " |");
+}
+
+static void add_row(sst_text *text, const sst_check_rule *it)
+{
+    sst_text_format(text, "| `%s` | %s%s |", it->rule.name, severity_words[it->rule.severity],
+                    it->fixable ? ", fixable" : "");
+    if (it->finds) {
+        add_cell(text, it->finds);
+    }
+    add_cell(text, it->rule.hint);
+    sst_text_add(text, "\n");
+}
+
+char *sst_explain(const char *prefix)
+{
+    entry_list all = list_rules();
+    sst_text text = {0};
+    if (!*prefix) {
+        sst_text_add(&text, "# Rules\n\n`simstage check --rules` writes this page. "
+                            "[Checking](checking.md) says how to choose among the rules.\n");
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        const entry *it = &all.items[i];
+        if (!*prefix) {
+            if (!i || it->table != it[-1].table) {
+                add_heading(&text, it->table);
+            }
+            add_row(&text, &it->it);
+        } else if (sst_rule_matches(it->it.rule.name, prefix)) {
+            add_explanation(&text, it);
+        }
+    }
+    free(all.items);
+    return text.count ? sst_text_string(&text) : NULL;
+}

@@ -1,0 +1,354 @@
+// From files to verdicts, and from verdicts to cures and one report.
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "base/stop.h"
+#include "sim/runtime/check.h"
+#include "tools/check/rules.h"
+#include "tools/check/run.h"
+#include "tools/pack/pack.h"
+
+enum { MAX_FIX_ROUNDS = 8 }; // A cure can bring another fault to light.
+
+typedef SST_VECTOR(sst_cure) cure_list;
+
+// The jobs from `first` on.
+typedef struct {
+    const sst_check_run *run;
+    size_t first;
+} job_range;
+
+sst_check_options sst_check_defaults(void)
+{
+    return (sst_check_options){.open = sst_open_defaults()};
+}
+
+static void check_program(sst_verdict *verdict, const sst_open_options *options)
+{
+    sst_findings findings;
+    sst_findings_init(&findings, sst_verdict_sink(verdict));
+    if (access(verdict->file, R_OK) == 0) {
+        sst_program_check_file(verdict->file, options, &findings);
+    } else {
+        verdict->status = sst_report_io(&findings, "open", verdict->file, errno);
+    }
+    sst_findings_flush(&findings);
+    sst_findings_free(&findings);
+}
+
+static void check_file(void *user, size_t index, unsigned worker)
+{
+    (void)worker;
+    const job_range *range = user;
+    sst_check_job *job = &range->run->jobs.items[range->first + index];
+    sst_verdict *verdict = &job->verdict;
+    sst_verdict_free(verdict);
+    verdict->wants_authors = job->host;
+    if (sst_stop_requested()) {
+        return;
+    }
+
+    sst_open_options options = verdict->settings->open;
+    options.loose_separators |= range->run->curing;
+    if (job->pack) {
+        sst_pack_verify(verdict->file, &options, sst_verdict_own_sink(verdict));
+    } else if (sst_is_program_name(verdict->file)) {
+        check_program(verdict, &options);
+    } else {
+        sst_check_stage(verdict, &options);
+        if (verdict->settings->profiles & SST_PROFILE_PRIMVARIA && !job->searched) {
+            sst_pack_verify_file(verdict->file, &options, sst_verdict_own_sink(verdict), NULL);
+        }
+    }
+}
+
+// Asking in order keeps one layer of a cycle as the whole.
+static void mark_parts(sst_check_run *run)
+{
+    for (size_t i = 0; i < run->jobs.count; i++) {
+        run->jobs.items[i].part = false;
+    }
+    for (size_t i = 0; i < run->jobs.count; i++) {
+        const sst_check_job *whole = &run->jobs.items[i];
+        for (size_t k = 0; !whole->part && k < whole->verdict.parts.count; k++) {
+            sst_check_job *part = sst_check_job_for(run, whole->verdict.parts.items[k]);
+            if (part && sst_verdict_completes(&whole->verdict, &part->verdict)) {
+                part->part = true;
+            }
+        }
+    }
+}
+
+static void check_files(sst_check_run *run)
+{
+    // A host may be a part in its turn, and so bring more jobs.
+    for (job_range range = {run, 0}; range.first < run->jobs.count;) {
+        // A single job runs on this thread, which leaves the others to its stage.
+        sst_parallel_for(sst_thread_count(run->options->open.threads),
+                         run->jobs.count - range.first, check_file, &range);
+        range.first = run->jobs.count;
+        if (!run->options->standalone) {
+            sst_check_add_hosts(run);
+        }
+    }
+    if (!run->options->standalone) {
+        mark_parts(run);
+    }
+    run->stopped |= sst_stop_requested();
+}
+
+// Whether a job has a say about a file: a host speaks only of the parts that were named.
+static bool speaks_of(const sst_check_job *job, const sst_check_job *file)
+{
+    return file && !file->host && (!job->host || file->part);
+}
+
+static int compare_cures(const void *left, const void *right)
+{
+    const sst_cure *a = left;
+    const sst_cure *b = right;
+    int order = strcmp(a->file, b->file);
+    order = order ? order : (int)a->kind - (int)b->kind;
+    order = order ? order : strcmp(a->path, b->path);
+    return order ? order : strcmp(a->text, b->text);
+}
+
+// Links give a file several names, and it must not be cured once under each.
+static void keep_one_name_per_file(cure_list *cures)
+{
+    sst_map names = {0}; // By device and inode.
+    size_t kept = 0;
+    for (size_t i = 0; i < cures->count; i++) {
+        const char *file = cures->items[i].file;
+        const char *first_name = file;
+        struct stat status;
+        if (stat(file, &status) == 0) {
+            sst_word *known = sst_map_at(&names, (uint64_t)status.st_dev + 1, status.st_ino);
+            first_name = known->constant = known->constant ? known->constant : file;
+        }
+        if (sst_equal(file, first_name)) {
+            cures->items[kept++] = cures->items[i];
+        }
+    }
+    cures->count = kept;
+    sst_map_free(&names);
+}
+
+// The distinct cures for the files that are being checked, by file.
+static cure_list gather_cures(const sst_check_run *run)
+{
+    cure_list all = {0};
+    for (const sst_check_job *it = run->jobs.items; it < run->jobs.items + run->jobs.count; it++) {
+        for (size_t i = 0; !it->part && i < it->verdict.cures.count; i++) {
+            if (speaks_of(it, sst_check_job_for(run, it->verdict.cures.items[i].file))) {
+                SST_PUSH(&all, it->verdict.cures.items[i]);
+            }
+        }
+    }
+    sst_sort(all.items, all.count, sizeof(sst_cure), compare_cures);
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if (!kept || compare_cures(&all.items[i], &all.items[kept - 1]) != 0) {
+            all.items[kept++] = all.items[i];
+        }
+    }
+    all.count = kept;
+    keep_one_name_per_file(&all);
+    return all;
+}
+
+typedef struct {
+    sst_check_run *run;
+    sst_check_job *job;
+} cure_listener;
+
+static void hear_failure(void *user, const sst_finding *finding)
+{
+    const cure_listener *listener = user;
+    listener->job->unwritable = true;
+    sst_check_fail(listener->run, SST_ERROR_IO);
+
+    sst_finding shown = *finding;
+    shown.message = sst_arena_format(&listener->run->arena, "--fix left this file as it was: %s",
+                                     finding->message);
+    sst_sink sink = listener->run->findings.sink;
+    if (sink.report) {
+        sink.report(sink.user, &shown);
+    }
+}
+
+static size_t cure_files(sst_check_run *run, sst_text *diff)
+{
+    run->curing = true;
+    check_files(run);
+    run->curing = false;
+
+    cure_list cures = gather_cures(run);
+    size_t made = 0;
+    for (size_t first = 0, end = 0; first < cures.count && !sst_stop_requested(); first = end) {
+        const char *file = cures.items[first].file;
+        while (end < cures.count && sst_equal(cures.items[end].file, file)) {
+            end++;
+        }
+        cure_listener listener = {run, sst_check_job_for(run, file)};
+        if (!listener.job->unwritable) {
+            made += sst_cure_file(listener.job->verdict.file, cures.items + first, end - first,
+                                  diff, (sst_sink){hear_failure, &listener});
+        }
+    }
+    free(cures.items);
+    return made;
+}
+
+// Of one fault as several files see it, the view that takes no selection and counts most prims.
+static bool tells_more(const sst_kept_finding *a, const sst_kept_finding *b)
+{
+    if (!a->selection != !b->selection) {
+        return !a->selection;
+    }
+    return a->it.count != b->it.count ? a->it.count > b->it.count
+                                      : strlen(a->it.path) < strlen(b->it.path);
+}
+
+// The identities of what the named parts have when each is opened alone.
+static sst_map faults_of_parts(const sst_check_run *run)
+{
+    sst_map faults = {0};
+    for (const sst_check_job *it = run->jobs.items; it < run->jobs.items + run->jobs.count; it++) {
+        for (size_t i = 0; it->part && !it->host && i < it->verdict.findings.count; i++) {
+            sst_map_at(&faults, it->verdict.findings.items[i].identity, 0)->number = true;
+        }
+    }
+    return faults;
+}
+
+// Of a host's findings, those count that are in a named part, in what that part brings, or about a
+// prim that it changes.
+static bool counts(sst_check_run *run, const sst_check_job *job, const sst_kept_finding *finding,
+                   const sst_map *of_parts)
+{
+    if (!job->host || sst_map_get(of_parts, finding->identity, 0).number) {
+        return true;
+    }
+    for (size_t i = 0; i < finding->authors.count; i++) {
+        if (speaks_of(job, sst_check_job_for(run, finding->authors.items[i]))) {
+            return true;
+        }
+    }
+    return speaks_of(job, sst_check_job_for(run, sst_file_absolute(&run->arena, finding->it.file)));
+}
+
+static void report_findings(sst_check_run *run)
+{
+    sst_map of_parts = faults_of_parts(run);
+    sst_map places = {0}; // In `best`, from 1.
+    SST_VECTOR(const sst_kept_finding *) best = {0};
+    SST_RESERVE(&best, 1);
+    for (const sst_check_job *it = run->jobs.items; it < run->jobs.items + run->jobs.count; it++) {
+        const sst_verdict *verdict = &it->verdict;
+        sst_check_fail(run, it->host ? SST_OK : verdict->status);
+        for (size_t i = 0; !it->part && i < verdict->findings.count; i++) {
+            const sst_kept_finding *kept = &verdict->findings.items[i];
+            if (!counts(run, it, kept, &of_parts)) {
+                continue;
+            }
+            if (kept->it.severity >= (verdict->settings->strict ? SST_WARNING : SST_ERROR)) {
+                sst_check_fail(run, SST_ERROR_INPUT);
+            }
+            sst_word *place = sst_map_at(&places, kept->identity, 0);
+            if (!place->number) {
+                SST_PUSH(&best, kept);
+                place->number = best.count;
+            } else if (tells_more(kept, best.items[place->number - 1])) {
+                best.items[place->number - 1] = kept;
+            }
+        }
+    }
+
+    for (size_t i = 0; i < best.count; i++) {
+        sst_finding shown = best.items[i]->it;
+        if (best.items[i]->selection) {
+            shown.message = sst_arena_format(&run->arena, "with %s, %s", best.items[i]->selection,
+                                             shown.message);
+        }
+        SST_PUSH(&run->findings.pending, shown);
+    }
+    free((void *)best.items);
+    sst_map_free(&places);
+    sst_map_free(&of_parts);
+}
+
+static void cure(sst_check_run *run, sst_check_summary *summary)
+{
+    if (run->options->fix == SST_FIX_AS_DIFF) {
+        sst_text diff = {0};
+        summary->fixes = cure_files(run, &diff);
+        summary->diff = sst_text_string(&diff);
+        sst_check_fail(run, summary->fixes ? SST_ERROR_INPUT : SST_OK);
+        return;
+    }
+    for (size_t round = 0, made = 1; round < MAX_FIX_ROUNDS && made; round++) {
+        made = cure_files(run, NULL);
+        summary->fixes += made;
+    }
+}
+
+static void free_run(sst_check_run *run)
+{
+    for (size_t i = 0; i < run->jobs.count; i++) {
+        sst_verdict_free(&run->jobs.items[i].verdict);
+    }
+    free(run->jobs.items);
+    sst_map_free(&run->by_file);
+    sst_host_index_destroy(run->hosts);
+    sst_settings_cache_free(&run->settings);
+    sst_findings_free(&run->findings);
+    sst_arena_free(&run->arena);
+}
+
+sst_status sst_check(const char *const *paths, size_t count, const sst_check_options *options,
+                     sst_check_summary *summary)
+{
+    sst_check_options given = options ? *options : sst_check_defaults();
+    sst_check_run run = {.options = &given};
+    sst_findings_init(&run.findings, given.open.sink);
+    run.settings = (sst_settings_cache){.options = &given, .findings = &run.findings};
+    for (size_t i = 0; i < count; i++) {
+        sst_check_add_path(&run, paths[i]);
+    }
+
+    // Nothing is judged, let alone changed, under settings that were not understood.
+    if (run.settings.refused || run.status == SST_ERROR_ARGUMENT) {
+        run.jobs.count = run.packs = 0;
+    }
+    sst_check_summary made = {.files = run.jobs.count - run.packs};
+    if (given.fix) {
+        cure(&run, &made);
+    }
+    check_files(&run);
+
+    if (run.stopped) {
+        sst_report(&run.findings, &sst_rule_check_stopped, (sst_location){0}, NULL,
+                   "the check was stopped before its end, so there is no verdict");
+        sst_check_fail(&run, SST_ERROR_ARGUMENT);
+        made.files = 0;
+    } else {
+        if (!given.fix) {
+            cure_list offered = gather_cures(&run);
+            made.fixes = offered.count;
+            free(offered.items);
+        }
+        report_findings(&run);
+    }
+    sst_findings_flush(&run.findings);
+
+    free_run(&run);
+    if (summary) {
+        *summary = made;
+    } else {
+        free(made.diff);
+    }
+    return run.status;
+}

@@ -1,0 +1,125 @@
+// The commands that run `check` from inside a scene.
+#include "sim/commands/table.h"
+#include "sim/programs/lifecycle.h"
+#include "simstage/check.h"
+#include "usd/stage/schemas/schema.h"
+
+typedef struct {
+    const sst_runtime *lunco; // The scene, where the report is to be as LunCoSim's; else NULL.
+    json_t *report;
+} listener;
+
+// How the rules of LunCoSim's own linter begin.
+static const char *const lunco_rules[] = {
+    "nested-",           "joint-target-",    "dynamic-body-",        "mass-outside-",
+    "body-is-its-own-",  "stage-meters-",    "sprung-foot-",         "filtered-pair-",
+    "collision-group-",  "connector-",       "unsupported-program-", "empty-component-",
+    "dangling-network-", "invalid-network-", "invalid-modelica-",    "ambiguous-modelica-"};
+
+// Scripts that were written for that linter count on its saying no more than it does.
+static bool lunco_would_say(const sst_runtime *runtime, const char *rule, const char *path)
+{
+    // It is content with a collider anywhere below a body, even in another body.
+    const sst_entity *top =
+        sst_equal(rule, "dynamic-body-no-collider") ? sst_entity_find(runtime, path) : NULL;
+    for (const sst_entity *it = top; it; it = sst_entity_walk(it, top)) {
+        if (it->prim && sst_prim_has_api(it->prim, "PhysicsCollisionAPI")) {
+            return false;
+        }
+    }
+    bool has_rule = false;
+    for (size_t i = 0; i < SST_COUNT(lunco_rules); i++) {
+        has_rule |= sst_starts_with(rule, lunco_rules[i]);
+    }
+    return has_rule;
+}
+
+static void count(json_t *report, const char *key)
+{
+    json_t *total = json_object_get(report, key);
+    json_integer_set(total, json_integer_value(total) + 1);
+}
+
+// LunCoSim's form: the rule is split at its slash, and the subject is a prim.
+static void add_finding(void *user, const sst_finding *finding)
+{
+    static const char *const severities[] = {"info", "warning", "error"};
+    const char *slash = strchr(finding->rule, '/');
+    const listener *it = user;
+    json_t *report = it->report;
+    if (it->lunco && !lunco_would_say(it->lunco, slash + 1, finding->path)) {
+        return;
+    }
+    if (finding->severity != SST_INFO) {
+        count(report, finding->severity == SST_ERROR ? "errors" : "warnings");
+    }
+    json_array_append_new(json_object_get(report, "findings"),
+                          json_pack("{s:s%, s:s, s:s, s:s%, s:s, s:s, s:s, s:I}", "domain",
+                                    finding->rule, (size_t)(slash - finding->rule), "rule",
+                                    slash + 1, "severity", severities[finding->severity], "subject",
+                                    finding->path, strcspn(finding->path, "."), "message",
+                                    finding->message, "hint", finding->hint, "file", finding->file,
+                                    "line", (json_int_t)finding->line));
+}
+
+static json_t *check_file(const sst_runtime *runtime, const char *file, bool as_lunco)
+{
+    static const char *const profile = "lunco";
+    json_t *report = json_pack("{s:i, s:i, s:[]}", "errors", 0, "warnings", 0, "findings");
+    sst_check_options options = sst_check_defaults();
+    listener heard = {as_lunco ? runtime : NULL, report};
+    options.open = sst_options_of_scene(runtime, file);
+    options.open.sink = (sst_sink){add_finding, &heard};
+    options.profiles = &profile;
+    options.profile_count = runtime->options.lunco;
+    options.variants = SST_VARIANTS_SELECTED;
+    sst_check_summary summary;
+    json_object_set_new(report, "ok",
+                        json_boolean(sst_check(&file, 1, &options, &summary) == SST_OK));
+    return report;
+}
+
+static bool run_lint(sst_request *request)
+{
+    sst_runtime *runtime = request->runtime;
+    if (!runtime->scene_file) {
+        return sst_request_fail(request, SST_REQUEST_FAILED, "this world came from no file");
+    }
+    json_decref(runtime->lint);
+    runtime->lint = check_file(runtime, runtime->scene_file, runtime->options.lunco);
+    return true;
+}
+
+static bool lint_report(sst_request *request)
+{
+    bool known = request->runtime->lint || run_lint(request);
+    request->data = json_incref(request->runtime->lint);
+    return known;
+}
+
+static bool validate(sst_request *request)
+{
+    const char *path = sst_request_text(request, "path", "");
+    const char *file =
+        sst_runtime_resolve(request->runtime, request->caller ? request->caller->file : NULL, path);
+    if (!file && request->runtime->live) {
+        return sst_request_fail(request, SST_REQUEST_FORBIDDEN,
+                                "%s is outside the folders of the scene, the twin and the library",
+                                path);
+    }
+    if (!file || !sst_file_exists(file) || sst_folder_exists(file)) {
+        return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "there is no file %s", path);
+    }
+    request->data = check_file(request->runtime, file, false);
+    return true;
+}
+
+// clang-format off
+const sst_command sst_lint_commands[] = {
+    {"RunLint", "Checks the scene's files as they are on disk, and keeps the report.", NULL, false, run_lint},
+    {"LintReport", "That report: `{ok, errors, warnings, findings: [{domain, rule, severity, subject, message, hint, file, line}]}`.",
+     NULL, true, lint_report},
+    {"ValidateAsset", "The same report for another USD or program file.",
+     SST_PARAMETERS({"path", SST_TAKES_TEXT, true, "A path, or a `lunco://` address."}), true, validate},
+    {0}};
+// clang-format on

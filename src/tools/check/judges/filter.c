@@ -1,0 +1,112 @@
+// Filtered pairs and collision groups.
+#include "tools/check/checker.h"
+
+static sst_paths targets_of(sst_checker *checker, const sst_prim *prim, const char *name)
+{
+    return sst_prim_targets(prim, name, &checker->arena);
+}
+
+static void report_absent(sst_checker *checker, const sst_prim *prim, const char *name)
+{
+    sst_paths targets = targets_of(checker, prim, name);
+    for (size_t i = 0; i < targets.count && !checker->now.broken; i++) {
+        sst_fault_if_absent(checker, prim, name, targets.items[i]);
+    }
+}
+
+static void pair_missing(sst_checker *checker, const sst_prim *prim)
+{
+    report_absent(checker, prim, "physics:filteredPairs");
+}
+
+static void pair_empty(sst_checker *checker, const sst_prim *prim)
+{
+    if (!targets_of(checker, prim, "physics:filteredPairs").count) {
+        sst_fault(checker, prim, NULL, "PhysicsFilteredPairsAPI is applied, and names nothing");
+    }
+}
+
+static const sst_prim *body_of(const sst_prim *prim)
+{
+    return sst_prim_has_api(prim, "PhysicsRigidBodyAPI")
+               ? prim
+               : sst_prim_above(prim, "PhysicsRigidBodyAPI");
+}
+
+static void pair_same_body(sst_checker *checker, const sst_prim *prim)
+{
+    sst_paths targets = targets_of(checker, prim, "physics:filteredPairs");
+    for (size_t i = 0; i < targets.count; i++) {
+        const sst_prim *other = sst_check_prim_at(checker, targets.items[i]);
+        if (other && body_of(prim) && body_of(other) == body_of(prim) &&
+            !sst_prim_has_api(other, "PhysicsArticulationRootAPI")) {
+            sst_fault(checker, prim, "physics:filteredPairs",
+                      "%s is part of the same body, which never collides with itself",
+                      other->path->name);
+        }
+    }
+}
+
+static void member_missing(sst_checker *checker, const sst_prim *prim)
+{
+    report_absent(checker, prim, "collection:colliders:includes");
+    report_absent(checker, prim, "collection:colliders:excludes");
+}
+
+static void group_empty(sst_checker *checker, const sst_prim *prim)
+{
+    if (!targets_of(checker, prim, "collection:colliders:includes").count &&
+        !sst_check_flag(checker, prim, "collection:colliders:includeRoot") &&
+        !*sst_check_text(checker, prim, "collection:colliders:membershipExpression") &&
+        !*sst_check_text(checker, prim, "physics:mergeGroup")) {
+        sst_fault(checker, prim, NULL, "the collision group has no members");
+    }
+}
+
+static void not_a_group(sst_checker *checker, const sst_prim *prim)
+{
+    static const char name[] = "physics:filteredGroups";
+    report_absent(checker, prim, name);
+    sst_paths targets = targets_of(checker, prim, name);
+    for (size_t i = 0; i < targets.count; i++) {
+        const sst_prim *other = sst_check_prim_at(checker, targets.items[i]);
+        if (other && other->in_scene && !sst_prim_is(other, "PhysicsCollisionGroup")) {
+            sst_fault(checker, prim, name, "<%s> is not a collision group",
+                      sst_check_as_authored(checker, prim, name, other->path));
+        }
+    }
+}
+
+static const char pairs[] = "PhysicsFilteredPairsAPI";
+static const char group[] = "PhysicsCollisionGroup";
+
+static const sst_check_rule rules[] = {
+    {{"usd/filtered-pair-target-missing", SST_ERROR,
+      "Name a body or collider that exists; as it is, the pair collides."},
+     "A filtered pair with a prim that is not there.",
+     .judge = pair_missing,
+     .schema = pairs},
+    {{"usd/filtered-pair-empty", SST_WARNING,
+      "Author rel physics:filteredPairs, or remove the schema."},
+     "A filter of nothing.",
+     .judge = pair_empty,
+     .schema = pairs},
+    {{"usd/filtered-pair-same-body", SST_WARNING,
+      "Name the other body that was meant, or remove the target."},
+     "A filtered pair within one body.",
+     .judge = pair_same_body,
+     .schema = pairs},
+    {{"usd/collision-group-include-missing", SST_ERROR, "Name a prim that exists."},
+     "A group with a member that is not there.",
+     .judge = member_missing,
+     .schema = group},
+    {{"usd/collision-group-empty", SST_WARNING, "Author rel collection:colliders:includes."},
+     "A group that names no members.",
+     .judge = group_empty,
+     .schema = group},
+    {{"usd/collision-group-filter-not-a-group", SST_ERROR, "Name a PhysicsCollisionGroup."},
+     "A group that filters what is no group.",
+     .judge = not_a_group,
+     .schema = group}};
+
+const sst_rule_table sst_filter_rules = SST_RULE_TABLE("Collision filters", 0, rules);

@@ -1,0 +1,16 @@
+#include "tools/check/rules.h"
+
+const sst_rule sst_rule_bad_settings = {
+    "usage/invalid-setting", SST_ERROR,
+    "docs/checking.md has the settings, and `simstage check --rules` lists the rules."};
+const sst_rule sst_rule_nothing_to_check = {
+    "usage/nothing-to-check", SST_ERROR,
+    "Name a folder that holds .usd, .usda, .usdc or .usdz files."};
+const sst_rule sst_rule_too_many_variants = {
+    "usd/variants-not-checked", SST_ERROR,
+    "Check the assets that have these variants on their own, or give --variants selected."};
+const sst_rule sst_rule_check_stopped = {"usage/stopped", SST_ERROR, "Run the check again."};
+const sst_rule sst_rule_instances_unchecked = {"usd/instances-not-checked", SST_ERROR,
+                                               "Check the assets that are instanced on their own."};
+const sst_rule sst_rule_stale_schema = {"schema/stale", SST_ERROR,
+                                        "Run `simstage schema generate` on its schema.usda."};

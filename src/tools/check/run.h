@@ -1,0 +1,48 @@
+// One call of sst_check: the files that it judges, and what they share.
+#pragma once
+
+#include "tools/check/verdict.h"
+
+typedef struct {
+    sst_verdict verdict;
+    const char *absolute;
+    bool searched;   // It was found in a folder.
+    bool pack;       // It is a folder, to be judged as a whole.
+    bool part;       // Another file uses it and supplies what it lacks, so it is judged there.
+    bool host;       // Nobody named it: it is opened only to judge the parts that it uses.
+    bool sought;     // The files that use it have been looked for.
+    bool unwritable; // Its cures could not be saved.
+} sst_check_job;
+
+typedef struct sst_host_index sst_host_index;
+
+typedef struct {
+    const sst_check_options *options;
+    sst_findings findings; // About the call itself.
+    sst_settings_cache settings;
+    SST_VECTOR(sst_check_job) jobs;
+    sst_map by_file; // Of jobs, from 1.
+    size_t packs, excluded;
+    sst_host_index *hosts; // NULL until a file needs it.
+    sst_status status;
+    bool curing;  // Files that lack separators are read, so that all their faults are seen at once.
+    bool stopped; // A request to stop came, so the verdicts are not whole.
+    sst_arena arena;
+} sst_check_run;
+
+// ---- jobs.c ----
+
+// Adds the jobs for a file or a folder.
+void sst_check_add_path(sst_check_run *run, const char *path);
+
+void sst_check_add_job(sst_check_run *run, sst_check_job job);
+sst_check_job *sst_check_job_for(const sst_check_run *run, const char *absolute); // Or NULL.
+
+// Notes a status. A failure of the call outranks a fault of the input.
+void sst_check_fail(sst_check_run *run, sst_status status);
+
+// ---- hosts.c ----
+
+// Adds a job for each file nearby that may use one of the incomplete layers among the jobs.
+void sst_check_add_hosts(sst_check_run *run);
+void sst_host_index_destroy(sst_host_index *index); // Accepts NULL.

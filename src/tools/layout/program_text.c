@@ -1,0 +1,91 @@
+#include "tools/layout/program_text.h"
+
+#include <ctype.h>
+
+#include "usd/stage/schemas/schema.h"
+
+static const char *after(const char *text, const char *end_mark)
+{
+    const char *end = strstr(text, end_mark);
+    return end ? end + strlen(end_mark) : text + strlen(text);
+}
+
+// Where the comment that starts here ends; `at` itself where none does.
+static const char *skip_comment(const char *at, sst_text_language language)
+{
+    if (language == SST_IN_XML) {
+        return sst_starts_with(at, "<!--") ? after(at, "-->") : at;
+    }
+    if (sst_starts_with(at, "//")) {
+        return after(at, "\n");
+    }
+    return sst_starts_with(at, "/*") ? after(at + 2, "*/") : at;
+}
+
+// In XML only the value of an attribute is quoted: an apostrophe elsewhere is text.
+static bool opens_string(const sst_pieces *before, char byte, sst_text_language language)
+{
+    if (language == SST_IN_XML) {
+        return (byte == '"' || byte == '\'') && sst_piece_is(before, before->count - 1, "=");
+    }
+    return byte == '"' || byte == '\'' || byte == '`';
+}
+
+static bool is_in_word(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+sst_pieces sst_pieces_of(const char *text, sst_text_language language)
+{
+    sst_pieces pieces = {0};
+    for (const char *at = text; *at;) {
+        const char *end = skip_comment(at, language);
+        if (end != at || isspace((unsigned char)*at)) {
+            at = end == at ? at + 1 : end;
+        } else if (opens_string(&pieces, *at, language)) {
+            bool has_escapes = language != SST_IN_XML && *at != '`';
+            for (end = at + 1; *end && *end != *at; end++) {
+                end += has_escapes && *end == '\\' && end[1];
+            }
+            SST_PUSH(&pieces,
+                     (sst_program_token){SST_TOKEN_STRING, at + 1, (size_t)(end - at - 1)});
+            at = *end ? end + 1 : end;
+        } else if (is_in_word(*at)) {
+            while (is_in_word(*end)) {
+                end++;
+            }
+            SST_PUSH(&pieces, (sst_program_token){SST_TOKEN_WORD, at, (size_t)(end - at)});
+            at = end;
+        } else {
+            SST_PUSH(&pieces, (sst_program_token){SST_TOKEN_SIGN, at++, 1});
+        }
+    }
+    return pieces;
+}
+
+bool sst_piece_is(const sst_pieces *pieces, size_t index, const char *words)
+{
+    if (index >= pieces->count) {
+        return false;
+    }
+    sst_program_token piece = pieces->items[index];
+    return piece.kind != SST_TOKEN_STRING && sst_among_words(piece.start, piece.length, words);
+}
+
+const char *sst_inline_source(const sst_prim *prim, sst_text_language *language)
+{
+    if (!sst_prim_has_api(prim, "LunCoProgramAPI")) {
+        return NULL;
+    }
+    const char *code = sst_prim_text(prim, "info:sourceCode", SST_DEFAULT_TIME, "");
+    sst_pieces pieces = sst_pieces_of(code, SST_IN_RHAI);
+    *language = SST_IN_RHAI;
+    if (sst_piece_is(&pieces, 0, "<")) {
+        *language = SST_IN_XML;
+    } else if (sst_piece_is(&pieces, 0, "model block class package within")) {
+        *language = SST_IN_MODELICA;
+    }
+    free(pieces.items);
+    return *code ? code : NULL;
+}

@@ -1,0 +1,161 @@
+#include "tools/test/verdict.h"
+
+#include "base/stop.h"
+
+struct sst_judge {
+    sst_runtime *runtime;
+    const char *channel;
+    sst_name decided_by; // The event; NULL until there is a verdict.
+    bool passed;
+    sst_name setback; // MISSION_FAILED or TREE_FAILED, which decide where nothing else does.
+    sst_name expected_fault;
+    SST_VECTOR(sst_name) expected_ports;
+};
+
+static void observe(void *user, const sst_signal *signal)
+{
+    sst_judge *self = user;
+    if (!self->channel &&
+        (sst_equal(signal->name, "MISSION_FAILED") || sst_equal(signal->name, "TREE_FAILED"))) {
+        self->setback = signal->name;
+    }
+    const char *value = json_string_value(signal->value);
+    if (!value) {
+        return;
+    }
+    if (sst_equal(signal->name, "EXPECT_FAULT")) {
+        SST_PUSH(&self->expected_ports, sst_runtime_name(self->runtime, value));
+    } else if (sst_equal(signal->name, "EXPECT_RUNTIME_FAULT")) {
+        self->expected_fault = sst_runtime_name(self->runtime, value);
+    } else if (!self->channel || sst_equal(self->channel, signal->name)) {
+        // A FAIL overturns a PASS, and nothing overturns a FAIL.
+        bool passes = sst_equal(value, "PASS") && !self->decided_by;
+        bool fails = sst_equal(value, "FAIL") && (!self->decided_by || self->passed);
+        if (passes || fails) {
+            self->decided_by = signal->name;
+            self->passed = passes;
+        }
+    }
+}
+
+// The first name that is in one list and not in the other; NULL where there is none.
+static sst_name first_absent(const sst_name *names, size_t count, const sst_name *among,
+                             size_t total)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t k = 0;
+        while (k < total && among[k] != names[i]) {
+            k++;
+        }
+        if (k == total) {
+            return names[i];
+        }
+    }
+    return NULL;
+}
+
+static bool came_as_expected(const sst_judge *self)
+{
+    const char *fault = self->runtime->fault;
+    return fault && self->expected_fault && sst_equal(fault, self->expected_fault);
+}
+
+static bool can_go_on(const sst_judge *self)
+{
+    const sst_runtime *runtime = self->runtime;
+    bool alive = self->expected_fault || !runtime->ticks;
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        alive |= runtime->programs.items[i]->phase <= SST_PROGRAM_RUNNING;
+    }
+    // A fault from before the start waits one tick, in which a script may say what it expects.
+    bool awaited = self->expected_fault && !came_as_expected(self) && !runtime->halted;
+    return alive && !runtime->interrupted && (!runtime->fault || !runtime->ticks || awaited) &&
+           (!self->decided_by || (self->passed && awaited));
+}
+
+static sst_test_verdict conclude(const sst_judge *self, sst_text *reason)
+{
+    const sst_runtime *runtime = self->runtime;
+    const char *fault = runtime->fault;
+    sst_name unexpected = first_absent(runtime->dangling.items, runtime->dangling.count,
+                                       self->expected_ports.items, self->expected_ports.count);
+    sst_name missed = first_absent(self->expected_ports.items, self->expected_ports.count,
+                                   runtime->dangling.items, runtime->dangling.count);
+    if (self->decided_by && !self->passed) {
+        sst_text_format(reason, "%s said FAIL", self->decided_by);
+    } else if (came_as_expected(self)) {
+        sst_text_format(reason, "the expected fault came: %s", fault);
+        return SST_TEST_PASS;
+    } else if (fault) {
+        sst_text_format(reason, "the run had the fault %s", fault);
+    } else if (self->expected_fault) {
+        sst_text_format(reason, "the expected fault %s never came", self->expected_fault);
+    } else if (!self->decided_by && self->setback) {
+        sst_text_format(reason, "%s was sent, and no event said PASS", self->setback);
+    } else if (!self->decided_by) {
+        sst_text_format(reason, runtime->programs.count ? "no event said PASS or FAIL"
+                                                        : "the scene has no program");
+        return SST_TEST_NO_VERDICT;
+    } else if (unexpected) {
+        sst_text_format(reason, "a wire names the missing port %s", unexpected);
+    } else if (missed) {
+        sst_text_format(reason, "no wire to %s was broken, although that was expected", missed);
+    } else if (runtime->findings->errors > runtime->dangling.count) {
+        sst_text_add(reason, "the scene has errors");
+    } else {
+        return SST_TEST_PASS;
+    }
+    return SST_TEST_FAIL;
+}
+
+sst_judge *sst_judge_start(sst_world *world, const char *channel)
+{
+    sst_judge *self = sst_allocate(1, sizeof *self);
+    *self = (sst_judge){.runtime = world->runtime, .channel = channel};
+    world->runtime->observe = observe;
+    world->runtime->observer = self;
+    return self;
+}
+
+sst_test_verdict sst_judge_finish(sst_judge *judge, sst_text *reason)
+{
+    judge->runtime->observe = NULL;
+    sst_test_verdict verdict = conclude(judge, reason);
+    free((void *)judge->expected_ports.items);
+    free(judge);
+    return verdict;
+}
+
+bool sst_world_is_test(const sst_world *world)
+{
+    const sst_runtime *runtime = world->runtime;
+    for (size_t i = 0; i < runtime->programs.count; i++) {
+        const char *text = runtime->programs.items[i]->source.text;
+        if (text && (strstr(text, "report_verdict(") || strstr(text, "\"PASS\""))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *options,
+                                 sst_text *reason)
+{
+    sst_runtime *runtime = world->runtime;
+    sst_judge *judge = sst_judge_start(world, options->channel);
+    for (uint64_t tick = 1; tick <= options->max_ticks && can_go_on(judge) && !sst_stop_requested();
+         tick++) {
+        if (sst_world_run(world, (double)tick * runtime->tick) != SST_OK && !runtime->halted) {
+            sst_runtime_fault(runtime, "physics-diverged", true);
+        }
+    }
+    // LunCoSim's tests end without their stop hooks, and some of those hooks are broken.
+    if (!runtime->options.lunco) {
+        sst_world_stop(world);
+    }
+    sst_test_verdict verdict = sst_judge_finish(judge, reason);
+    for (size_t i = 0; runtime->options.lunco && i < runtime->programs.count; i++) {
+        runtime->programs.items[i]->phase = SST_PROGRAM_STOPPED;
+    }
+    return verdict;
+}

@@ -1,0 +1,465 @@
+// The edits themselves. Each checks its arguments, so that no text of the caller's can become
+// anything but what it was given as.
+#include "base/unicode.h"
+#include "usd/layer/edit/editor.h"
+#include "usd/layer/rules.h"
+
+#define FORMAT(...) sst_arena_format(&document->scratch, __VA_ARGS__)
+
+static sst_spec *find(const sst_document *document, const sst_path *path)
+{
+    return sst_layer_find(document->layer, path);
+}
+
+static bool is_prim(sst_document *document, const sst_path *path)
+{
+    return path && (path->kind == SST_PATH_PRIM || path->kind == SST_PATH_VARIANT ||
+                    sst_edit_refuse(document, "this edit needs the path of a prim"));
+}
+
+static bool is_property(sst_document *document, const sst_path *path)
+{
+    return path && (path->kind == SST_PATH_PROPERTY ||
+                    sst_edit_refuse(document, "this edit needs the path of a property"));
+}
+
+static const char *quoted(sst_document *document, void (*print)(sst_text *, const char *),
+                          const char *text)
+{
+    sst_text out = {0};
+    print(&out, text);
+    const char *result = sst_arena_text(&document->scratch, out.items, out.count);
+    free(out.items);
+    return result;
+}
+
+static bool has_value_at(const sst_statement *statement, const void *span)
+{
+    return statement->spec && memcmp(&statement->value, span, sizeof(sst_span)) == 0;
+}
+
+// Reads the text again, and makes sure that `value`, from the last change, is one whole value
+// there.
+static bool confirm_value(sst_document *document, const char *value)
+{
+    const sst_splice *last = &document->history.items[document->history.count - 1];
+    const char *inserted = document->text.items + last->position;
+    size_t length = strlen(value);
+    size_t end = last->inserted;
+    while (end > length && memcmp(inserted + end - length, value, length) != 0) {
+        end--;
+    }
+    sst_span span = {(uint32_t)(last->position + end - length), (uint32_t)(last->position + end)};
+    return sst_edit_reread(document) &&
+           (sst_edit_find(document, NULL, has_value_at, &span) ||
+            sst_edit_refuse(document, "'%s' is not exactly one value", value));
+}
+
+// Adds an item to the spec's strongest list of a field, unless a list that adds has it already.
+static bool add_to_list(sst_document *document, const sst_spec *spec, sst_name key, sst_type type,
+                        const void *item, const char *spelling)
+{
+    const sst_list_op *op = sst_value_list_op(sst_spec_get(spec, key), type);
+    for (sst_list_edit edit = SST_EXPLICIT; op && edit < SST_LIST_EDITS; edit++) {
+        for (size_t i = 0; edit != SST_DELETE && edit != SST_REORDER && i < op->lists[edit].count;
+             i++) {
+            const char *listed = (const char *)op->lists[edit].items + i * sst_types[type].size;
+            if (sst_item_identity(type, listed) == sst_item_identity(type, item)) {
+                return true;
+            }
+        }
+    }
+    bool is_explicit = type == SST_TYPE_SUBLAYER || (op && op->is_explicit);
+    const sst_statement *list =
+        sst_edit_statement(document, spec, key, is_explicit ? SST_EXPLICIT : SST_PREPEND);
+    if (list) {
+        sst_edit_add_item(document, list, spelling);
+    } else {
+        bool bracketed = type == SST_TYPE_SUBLAYER || type == SST_TYPE_TOKEN;
+        sst_edit_add_metadata(
+            document, sst_edit_declaration(document, spec),
+            FORMAT("%s%s = ", is_explicit ? "" : "prepend ", sst_metadata_word(key)),
+            FORMAT(bracketed ? "[%s]" : "%s", spelling));
+    }
+    return sst_edit_reread(document);
+}
+
+static bool ensure(sst_document *document, const sst_path *path);
+
+static bool add_variant(sst_document *document, const sst_path *path)
+{
+    const sst_spec *set = sst_spec_find(find(document, path->parent), SST_VARIANT_SETS, path->name);
+    if (set && sst_edit_declaration(document, set)) {
+        sst_edit_add_block(document, set, FORMAT("\"%s\" {\n}", path->selection));
+        return sst_edit_reread(document);
+    }
+    sst_edit_add_block(
+        document, find(document, path->parent),
+        FORMAT("variantSet \"%s\" = {\n\t\"%s\" {\n\t}\n}", path->name, path->selection));
+    return sst_edit_reread(document) &&
+           add_to_list(document, find(document, path->parent), sst_key_variantSetNames,
+                       SST_TYPE_STRING, (const void *)&path->name, FORMAT("\"%s\"", path->name));
+}
+
+static bool add_prim(sst_document *document, const sst_path *path, const char *head)
+{
+    if (!ensure(document, path->parent)) {
+        return false;
+    }
+    if (path->kind == SST_PATH_VARIANT) {
+        return add_variant(document, path);
+    }
+    sst_edit_add_block(document, find(document, path->parent),
+                       FORMAT("%s \"%s\"\n{\n}", head, path->name));
+    return sst_edit_reread(document);
+}
+
+static bool ensure(sst_document *document, const sst_path *path)
+{
+    return find(document, path) || add_prim(document, path, "over");
+}
+
+static bool define(sst_document *document, const sst_path *path, const char *type)
+{
+    const sst_spec *prim = find(document, path);
+    if (type && *type && !sst_is_identifier(type)) {
+        return sst_edit_refuse(document, "'%s' is not the name of a type", type);
+    }
+    type = type || !prim ? type : prim->type_name;
+    const char *head = type && *type ? FORMAT("def %s", type) : "def";
+    if (!prim || prim->kind == SST_SPEC_VARIANT) {
+        return prim || add_prim(document, path, head);
+    }
+    uint32_t name = prim->offset + (uint32_t)strcspn(document->text.items + prim->offset, "\"'");
+    sst_edit_replace(document, (sst_span){prim->offset, name}, FORMAT("%s ", head));
+    return true;
+}
+
+sst_status sst_document_define(sst_document *document, const char *prim, const char *type)
+{
+    const sst_path *path = sst_edit_begin(document, prim);
+    return sst_edit_end(document, is_prim(document, path) && define(document, path, type));
+}
+
+// Of a property or prim, with no key; of one field, with one. Returns whether there were any.
+static bool remove_statements(sst_document *document, const sst_spec *spec, sst_name key)
+{
+    uint32_t removed_from = UINT32_MAX;
+    for (size_t i = document->outline.count; i-- > 0;) {
+        const sst_statement *it = &document->outline.items[i];
+        if (it->spec == spec && (!key || (it->key == key && !it->declares)) &&
+            it->whole.end <= removed_from) {
+            removed_from = it->whole.begin;
+            sst_edit_remove(document, it);
+        }
+    }
+    return removed_from != UINT32_MAX;
+}
+
+sst_status sst_document_remove(sst_document *document, const char *path)
+{
+    const sst_path *parsed = sst_edit_begin(document, path);
+    const sst_spec *spec = parsed && parsed->depth ? find(document, parsed) : NULL;
+    return sst_edit_end(
+        document, parsed && ((spec && remove_statements(document, spec, NULL)) ||
+                             sst_edit_refuse(document, "the layer has no such prim or property")));
+}
+
+static bool is_own_property(const sst_statement *statement, const void *prim)
+{
+    return statement->spec && statement->spec->parent == prim &&
+           sst_family_of(statement->spec->kind) == SST_PROPERTIES;
+}
+
+// The statement goes after the property's others, or else after the prim's last property.
+static void add_property_statement(sst_document *document, const sst_path *path, const char *text,
+                                   const char *value)
+{
+    const sst_spec *prim = find(document, path->parent);
+    const sst_statement *sibling =
+        sst_edit_find(document, find(document, path), is_own_property, prim);
+    sst_span body = sst_edit_declaration(document, prim)->value;
+    sst_edit_add_statement(document, body, sibling, text, value);
+}
+
+static const char *type_of(sst_document *document, const sst_spec *property)
+{
+    if (property->kind == SST_SPEC_RELATIONSHIP) {
+        return property->uniform ? "rel" : "varying rel";
+    }
+    return FORMAT("%s%s", property->uniform ? "uniform " : "", property->type_name);
+}
+
+static const char *without(const char *text, const char *word)
+{
+    return sst_starts_with(text, word) ? text + strlen(word) : text;
+}
+
+static bool is_type(sst_document *document, const char *type)
+{
+    const char *plain = without(type, "custom ");
+    return sst_equal(plain, "rel") || sst_value_kind(without(plain, "uniform ")).type ||
+           sst_edit_refuse(document, "'%s' is not a type of property", type);
+}
+
+// Makes sure that the prim exists, and gives the property's type; NULL after a refusal.
+static const char *prepare_property(sst_document *document, const sst_path *path, const char *type)
+{
+    const sst_spec *old = find(document, path);
+    if (type ? !is_type(document, type)
+             : !old && !sst_edit_refuse(document, "a new property needs a type")) {
+        return NULL;
+    }
+    if (!old || !type) {
+        return old ? type_of(document, old) : ensure(document, path->parent) ? type : NULL;
+    }
+    const char *plain = without(type, "custom ");
+    if (sst_equal(plain, type_of(document, old)) && (old->custom || plain == type)) {
+        return plain;
+    }
+    bool custom = old->custom || plain != type;
+    for (size_t i = document->outline.count; i-- > 0;) {
+        const sst_statement *it = &document->outline.items[i];
+        if (it->spec == old && it->head_end) {
+            const char *edit = sst_list_edit_words[it->edit];
+            sst_edit_replace(
+                document, (sst_span){it->whole.begin, it->head_end - (uint32_t)strlen(old->name)},
+                FORMAT("%s%s%s%s ", edit, *edit ? " " : "", custom && it->declares ? "custom " : "",
+                       plain));
+        }
+    }
+    return plain;
+}
+
+// Gives the property `value` under `key`, in the statement that has it, or else where it fits best.
+static bool assign(sst_document *document, const sst_path *path, const char *type, sst_name key,
+                   const char *value)
+{
+    const sst_spec *spec = find(document, path);
+    const sst_statement *old = spec ? sst_edit_statement(document, spec, key, SST_EXPLICIT) : NULL;
+    const sst_statement *bare =
+        spec && key != sst_key_connectionPaths ? sst_edit_declaration(document, spec) : NULL;
+    if (old) {
+        sst_edit_replace(document, old->value, value);
+    } else if (bare) {
+        sst_edit_replace(document, (sst_span){bare->head_end, bare->head_end},
+                         FORMAT(" = %s", value));
+    } else {
+        add_property_statement(document, path,
+                               FORMAT("%s %s%s = ", type, path->name,
+                                      key == sst_key_connectionPaths ? ".connect" : ""),
+                               value);
+    }
+    return confirm_value(document, value);
+}
+
+static bool set_value(sst_document *document, const sst_path *path, const char *type,
+                      const char *value)
+{
+    const sst_spec *old = find(document, path);
+    if (type ? sst_ends_with(type, "rel") : old && old->kind == SST_SPEC_RELATIONSHIP) {
+        return sst_edit_refuse(document, "a relationship has targets, not a value");
+    }
+    // An old value may not suit the new type, so it gives way before the text is read again.
+    const sst_statement *statement =
+        old && type && value ? sst_edit_statement(document, old, sst_key_default, SST_EXPLICIT)
+                             : NULL;
+    if (statement) {
+        sst_edit_replace(document, statement->value, "None");
+    }
+    type = sst_edit_reread(document) ? prepare_property(document, path, type) : NULL;
+    if (!type || !sst_edit_reread(document)) {
+        return false;
+    }
+    if (!value && !find(document, path)) {
+        add_property_statement(document, path, FORMAT("%s %s", type, path->name), NULL);
+    }
+    if (!value || !assign(document, path, type, sst_key_default, value)) {
+        return !value;
+    }
+    const sst_field *samples = sst_spec_field(find(document, path), sst_key_timeSamples);
+    if (samples && samples->value.count) {
+        sst_report(&document->context->findings, &sst_rule_lost_opinion,
+                   sst_layer_at(document->layer, samples->offset), document->subject,
+                   "these time samples beat the value that was set");
+    }
+    return true;
+}
+
+sst_status sst_document_set(sst_document *document, const char *attribute, const char *type,
+                            const char *value)
+{
+    const sst_path *path = sst_edit_begin(document, attribute);
+    return sst_edit_end(document,
+                        is_property(document, path) && set_value(document, path, type, value));
+}
+
+static bool set_metadata(sst_document *document, const sst_path *path, sst_name key,
+                         const char *value)
+{
+    if (!sst_is_identifier(key) || sst_is_value_key(key)) {
+        return sst_edit_refuse(document, "'%s' is not the name of metadata", key);
+    }
+    if (path->kind == SST_PATH_PROPERTY
+            ? !find(document, path) && !sst_edit_refuse(document, "the layer has no such property")
+            : value && !ensure(document, path)) {
+        return false;
+    }
+    const sst_spec *spec = find(document, path);
+    key = sst_metadata_key(spec ? spec->kind : SST_SPEC_PRIM, key);
+    sst_map_at(&document->retyped, SST_KEY(path), SST_KEY(key))->number = 1;
+    const sst_statement *old =
+        spec && value ? sst_edit_statement(document, spec, key, SST_EXPLICIT) : NULL;
+    if (old) {
+        sst_edit_replace(document, old->value, value);
+        return confirm_value(document, value);
+    }
+    if (spec) {
+        remove_statements(document, spec, key);
+    }
+    if (!value || !sst_edit_reread(document)) {
+        return !value;
+    }
+    if (!sst_edit_declaration(document, find(document, path))) {
+        add_property_statement(document, path,
+                               FORMAT("%s %s", type_of(document, find(document, path)), path->name),
+                               NULL);
+        sst_edit_reread(document);
+    }
+    sst_edit_add_metadata(document, sst_edit_declaration(document, find(document, path)),
+                          FORMAT("%s = ", sst_metadata_word(key)), value);
+    return confirm_value(document, value);
+}
+
+sst_status sst_document_set_metadata(sst_document *document, const char *path, const char *key,
+                                     const char *value)
+{
+    const sst_path *parsed = sst_edit_begin(document, path);
+    return sst_edit_end(
+        document,
+        parsed && set_metadata(document, parsed, sst_name_of(document->context, key), value));
+}
+
+// As usda spells it; NULL after a refusal.
+static const char *spell_path(sst_document *document, const char *text, const sst_path **path)
+{
+    *path = sst_path_parse(document->context, text, NULL);
+    return *path || sst_edit_refuse(document, "'%s' is not an absolute path", text)
+               ? FORMAT("<%s>", text)
+               : NULL;
+}
+
+static bool set_target(sst_document *document, const sst_path *path, const char *type,
+                       const char *target)
+{
+    const sst_path *parsed;
+    const char *value = spell_path(document, target, &parsed);
+    type = value ? prepare_property(document, path, type) : NULL;
+    if (!type || !sst_edit_reread(document)) {
+        return false;
+    }
+    sst_name key = sst_ends_with(type, "rel") ? sst_key_targetPaths : sst_key_connectionPaths;
+    const sst_spec *old = find(document, path);
+    const sst_list_op *op = old ? sst_value_list_op(sst_spec_get(old, key), SST_TYPE_PATH) : NULL;
+    if (op && !op->is_explicit) {
+        remove_statements(document, old, key);
+    }
+    return sst_edit_reread(document) && assign(document, path, type, key, value);
+}
+
+sst_status sst_document_connect(sst_document *document, const char *property, const char *type,
+                                const char *target)
+{
+    const sst_path *path = sst_edit_begin(document, property);
+    return sst_edit_end(document,
+                        is_property(document, path) && set_target(document, path, type, target));
+}
+
+sst_status sst_document_apply_schema(sst_document *document, const char *prim, const char *schema)
+{
+    const sst_path *path = sst_edit_begin(document, prim);
+    sst_name name = sst_name_of(document->context, schema);
+    bool fine = is_prim(document, path) &&
+                ((*name && !*sst_skip_property_name(name)) ||
+                 sst_edit_refuse(document, "'%s' is not the name of a schema", name));
+    return sst_edit_end(document, fine && ensure(document, path) &&
+                                      add_to_list(document, find(document, path),
+                                                  sst_key_apiSchemas, SST_TYPE_TOKEN,
+                                                  (const void *)&name, FORMAT("\"%s\"", name)));
+}
+
+static bool add_arc(sst_document *document, const sst_path *path, sst_name key, const char *asset,
+                    const char *target)
+{
+    sst_type type = key == sst_key_references                                   ? SST_TYPE_REFERENCE
+                    : key == sst_key_payload                                    ? SST_TYPE_PAYLOAD
+                    : key == sst_key_subLayers                                  ? SST_TYPE_SUBLAYER
+                    : key == sst_key_inheritPaths || key == sst_key_specializes ? SST_TYPE_PATH
+                                                                                : SST_TYPE_NONE;
+    bool sublayer = type == SST_TYPE_SUBLAYER;
+    if (!type || (!asset && !target) || (asset && type == SST_TYPE_PATH) ||
+        (sublayer && (target || path->depth))) {
+        return sst_edit_refuse(document, "there is no '%s' arc of that form here", key);
+    }
+    sst_arc arc = {.asset = sst_name_of(document->context, asset ? asset : ""),
+                   .retiming = SST_NO_RETIMING};
+    const char *prim = target ? spell_path(document, target, &arc.prim) : "";
+    return prim && (sublayer || is_prim(document, path)) && ensure(document, path) &&
+           add_to_list(document, find(document, path), key, type,
+                       type == SST_TYPE_PATH ? (const void *)&arc.prim : &arc,
+                       FORMAT("%s%s", asset ? quoted(document, sst_print_asset, asset) : "", prim));
+}
+
+sst_status sst_document_add_arc(sst_document *document, const char *prim, const char *arc,
+                                const char *asset, const char *target)
+{
+    const sst_path *path = sst_edit_begin(document, prim);
+    sst_name key = sst_metadata_key(SST_SPEC_PRIM, sst_name_of(document->context, arc));
+    return sst_edit_end(document, path && add_arc(document, path, key, asset, target));
+}
+
+// The model's value is the dictionary, and its key the entry sought; with no key, any entry.
+static bool is_entry(const sst_statement *statement, const void *user)
+{
+    const sst_statement *model = user;
+    return !statement->spec && (!model->key || statement->key == model->key) &&
+           statement->whole.begin > model->value.begin && statement->whole.end < model->value.end;
+}
+
+static bool select_variant(sst_document *document, const sst_spec *prim, sst_name set,
+                           const char *variant)
+{
+    const char *value = quoted(document, sst_print_string, variant);
+    const char *entry =
+        FORMAT("string %s = ", sst_is_identifier(set) ? set : FORMAT("\"%s\"", set));
+    const sst_statement *selections =
+        sst_edit_statement(document, prim, sst_key_variantSelection, SST_EXPLICIT);
+    if (!selections) {
+        sst_edit_add_metadata(document, sst_edit_declaration(document, prim),
+                              "variants = ", FORMAT("{ %s%s }", entry, value));
+        return true;
+    }
+    const sst_statement *old = sst_edit_find(
+        document, NULL, is_entry, &(sst_statement){.key = set, .value = selections->value});
+    if (old) {
+        sst_edit_replace(document, old->value, value);
+    } else {
+        sst_edit_add_statement(
+            document, selections->value,
+            sst_edit_find(document, NULL, is_entry, &(sst_statement){.value = selections->value}),
+            entry, value);
+    }
+    return true;
+}
+
+sst_status sst_document_select_variant(sst_document *document, const char *prim, const char *set,
+                                       const char *variant)
+{
+    const sst_path *path = sst_edit_begin(document, prim);
+    bool fine = is_prim(document, path) &&
+                ((*set && !*sst_skip_variant_name(set)) ||
+                 sst_edit_refuse(document, "'%s' is not the name of a variant set", set));
+    return sst_edit_end(document, fine && ensure(document, path) &&
+                                      select_variant(document, find(document, path),
+                                                     sst_name_of(document->context, set), variant));
+}

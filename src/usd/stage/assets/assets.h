@@ -1,0 +1,87 @@
+// Finding the files that asset paths name, and reading each of them once. Any thread may ask.
+#pragma once
+
+#include "simstage/stage.h"
+#include "usd/layer/layer.h"
+
+typedef struct sst_assets sst_assets;
+
+// A file on disk, or a member of a package. Equal assets have equal addresses.
+typedef struct sst_asset sst_asset;
+struct sst_asset {
+    const char *name;         // For messages: "dir/a.usdz[b.usda]".
+    const char *path;         // Absolute; or, in a package, the member's name.
+    const sst_asset *package; // NULL on disk.
+};
+
+// The library that is installed beside the program, or else that of its source; may be NULL.
+const char *sst_built_in_library(sst_arena *arena);
+
+// Stands between a stage and the disk. Any thread may call it, for as long as the stage is open.
+typedef struct {
+    int (*read)(void *user, const char *path, sst_file *file); // As sst_file_read.
+    void (*miss)(void *user, const char *path);                // Something names a missing file.
+    bool (*allows)(const void *user, const char *path);        // A program to read data there.
+    void *user;
+} sst_file_reader;
+
+// sst_stage_open, with every file read by `reader`.
+sst_status sst_stage_open_through(const char *file, const sst_open_options *options,
+                                  sst_file_reader reader, sst_stage **stage);
+
+// The assets/ folder that an absolute path lies in or beside; NULL where there is none.
+const char *sst_nearest_library(sst_arena *arena, const char *file);
+
+// `library` is the root of lunco://; NULL looks for an assets/ folder around `root_file`.
+sst_assets *sst_assets_create(sst_context *context, const char *root_file, const char *library);
+void sst_assets_destroy(sst_assets *assets); // Accepts NULL.
+
+// Reads the root file, or the first layer in it if it is a package, and reports any failure.
+sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer);
+
+// Marks a layer, such as a recording, as an overlay of its first sublayer. Wherever the overlay is
+// put, lunco:// and twin:// then mean what they do for that sublayer.
+void sst_mark_overlay(sst_layer *layer);
+
+typedef struct {
+    const sst_asset *asset; // NULL where there is none; then
+    const char *problem;    // this says why, as the rest of a sentence about the path.
+} sst_resolved;
+
+// What an asset path means where it stands in `layer`.
+sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_name authored);
+
+// The same where it stands in the layer that is `from`, with no cache.
+sst_resolved sst_assets_resolve_from(sst_assets *assets, const sst_asset *from, sst_name authored);
+
+// Counts the files of the options' schemas among the assets.
+void sst_assets_add_schemas(sst_assets *assets, const sst_open_options *options);
+
+// NULL for a layer that was made in memory.
+const sst_asset *sst_assets_origin(sst_assets *assets, const sst_layer *layer);
+
+// The full path, with any members in brackets: "/dir/a.usdz[b.usda]".
+const char *sst_asset_address(sst_arena *arena, const sst_asset *asset);
+
+// The same as sst_file_read takes it: "/dir/a.usdz/b.usda".
+const char *sst_asset_file(sst_arena *arena, const sst_asset *asset);
+
+// The names of the files beside an asset's own, or in that folder of its package.
+void sst_assets_list(sst_assets *assets, const sst_asset *package, const char *folder,
+                     sst_name_visitor *visit, void *user);
+
+bool sst_is_layer_name(const char *path); // Packages count.
+
+// Both are NULL after an error has been reported. A package gives its first layer.
+const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset);
+const char *sst_assets_bytes(sst_assets *assets, const sst_asset *asset, size_t *size);
+
+// The layer of the same file as `other`, an asset of another cache; NULL unless it is parsed here.
+const sst_layer *sst_assets_parsed(sst_assets *assets, const sst_asset *other);
+
+// The layer that an arc names. NULL after reporting why there is none, as "the <arc> @path@ ...".
+const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, sst_name authored,
+                                   const char *arc, uint32_t offset, const sst_path *prim);
+
+// How many specs the layers read so far have: the size of the job, against which work is limited.
+size_t sst_assets_spec_count(const sst_assets *assets);
