@@ -24,6 +24,9 @@ include(cmake/workbench.cmake)
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 add_compile_definitions(_GNU_SOURCE $<$<BOOL:${SIMSTAGE_PORTABLE}>:SST_PORTABLE>)
+if(SIMSTAGE_TESTS OR SIMSTAGE_SANITIZE)
+    add_compile_definitions(SST_ASSERTIONS)
+endif()
 set(strict -Wconversion -Wshadow -Wmissing-prototypes $<$<BOOL:${SIMSTAGE_WERROR}>:-Werror>)
 if(SIMSTAGE_SANITIZE)
     # The sanitizers' own code hides from gcc that a value is in range.

@@ -27,9 +27,8 @@ static void append(PyObject *list, PyObject *item)
 
 static void hear(void *list, const sst_finding *it)
 {
-    static const char *const severities[] = {"info", "warning", "error"};
     PyGILState_STATE state = PyGILState_Ensure();
-    append(list, Py_BuildValue("sssssNIII", it->rule, severities[it->severity], it->message,
+    append(list, Py_BuildValue("sssssNIII", it->rule, sst_severity_name(it->severity), it->message,
                                it->hint, it->path, PyUnicode_DecodeFSDefault(it->file), it->line,
                                it->column, it->count));
     PyGILState_Release(state);

@@ -14,12 +14,15 @@ import hashlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 SCENE_SUFFIXES = {".usd", ".usda", ".usdc", ".usdz"}
@@ -53,8 +56,8 @@ THOROUGH = {
     "render": "render {} --size 48x36 --show colliders,joints,mass --depth d.npy -o out.png",
 }
 
-# What differs from one run to the next: the wall clock's time for a test.
-UNSTEADY = re.compile(rb'"seconds": [-+.e\d]+(?=, "output")')
+# What differs from one run to the next: the time that a test or a run took by the wall clock.
+UNSTEADY = re.compile(rb'"seconds": [-+.e\d]+(?=, "output")| in [\d.]+ s(?=, with steps)')
 
 
 @dataclass
@@ -110,6 +113,18 @@ def list_jobs(project: Path) -> Iterator[Job]:
         yield Job(f"generate {preset}", command.split())
 
 
+@contextmanager
+def installed(program: Path, project: Path) -> Iterator[Path]:
+    """A copy of the program whose built-in library is the project's. Outputs name that library."""
+    prefix = project / "build/pin"
+    library = prefix / "share/simstage/library"
+    if not library.exists():
+        library.parent.mkdir(parents=True, exist_ok=True)
+        library.symlink_to(project / "library")
+    with tempfile.TemporaryDirectory(dir=prefix) as folder:
+        yield Path(shutil.copy(program, folder))
+
+
 def observe(program: Path, job: Job) -> bytes:
     """All that one job does, as text. A file that it writes is given by its hash."""
     with tempfile.TemporaryDirectory() as folder:
@@ -118,9 +133,7 @@ def observe(program: Path, job: Job) -> bytes:
         )
 
         def steady(text: bytes) -> bytes:
-            text = text.replace(os.fsencode(folder), b"SCRATCH")
-            text = text.replace(os.fsencode(program.parents[1] / "library"), b"LIBRARY")
-            return UNSTEADY.sub(b"CLOCK", text)
+            return UNSTEADY.sub(b"CLOCK", text.replace(os.fsencode(folder), b"SCRATCH"))
 
         seen = b"status %d\n%s\n%s\n" % (done.returncode, steady(done.stdout), steady(done.stderr))
         for file in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
@@ -133,6 +146,17 @@ def transcript(folder: Path, name: str) -> Path:
     return folder / (re.sub(r"[^\w.-]+", "_", name) + ".txt")
 
 
+def pin(program: Path, jobs: list[Job], output: Path, workers: int) -> dict[str, str]:
+    hashes = {}
+    with ThreadPoolExecutor(workers) as pool:
+        for job, seen in zip(jobs, pool.map(partial(observe, program), jobs), strict=True):
+            transcript(output, job.name).write_bytes(seen)
+            hashes[job.name] = hashlib.sha256(seen).hexdigest()
+            if sys.stderr.isatty():
+                print(f"{len(hashes)} of {len(jobs)}", end="\r", file=sys.stderr)
+    return hashes
+
+
 def read_hashes(folder: Path) -> dict[str, str]:
     rows = [line.split("\t") for line in (folder / "hashes.tsv").read_text().splitlines()]
     return {name: digest for digest, name in rows}
@@ -142,7 +166,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("program", type=Path, help="a simstage in the build folder of its checkout")
+    parser.add_argument("program", type=Path, help="a build of simstage")
     parser.add_argument("output", type=Path, help="the folder for the hashes")
     parser.add_argument("--against", type=Path, help="such a folder, to compare with")
     parser.add_argument("--only", default="", help="a regular expression for the names of jobs")
@@ -150,33 +174,25 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
 
-    jobs = [job for job in list_jobs(options.inputs.resolve()) if re.search(options.only, job.name)]
+    project = options.inputs.resolve()
+    jobs = [job for job in list_jobs(project) if re.search(options.only, job.name)]
     if not jobs:
         parser.error(f"no job's name matches {options.only}")
     options.output.mkdir(parents=True, exist_ok=True)
 
-    def pin(job: Job) -> str:
-        seen = observe(options.program.resolve(), job)
-        transcript(options.output, job.name).write_bytes(seen)
-        return hashlib.sha256(seen).hexdigest()
-
-    hashes = {}
-    with ThreadPoolExecutor(options.jobs) as pool:
-        for job, digest in zip(jobs, pool.map(pin, jobs), strict=True):
-            hashes[job.name] = digest
-            if sys.stderr.isatty():
-                print(f"\r{len(hashes)} of {len(jobs)}", end="", file=sys.stderr)
+    with installed(options.program, project) as program:
+        hashes = pin(program, jobs, options.output, options.jobs)
     rows = [f"{digest}\t{name}\n" for name, digest in hashes.items()]
     (options.output / "hashes.tsv").write_text("".join(rows))
 
     if not options.against:
-        print(f"\r{len(hashes)} jobs pinned")
+        print(f"{len(hashes)} jobs pinned")
         return 0
     earlier = read_hashes(options.against)
     changed = [name for name, digest in hashes.items() if earlier.get(name) != digest]
     for name in changed:
-        print(f"\rdiff {transcript(options.against, name)} {transcript(options.output, name)}")
-    print(f"\r{len(changed)} of {len(hashes)} jobs differ")
+        print(f"diff {transcript(options.against, name)} {transcript(options.output, name)}")
+    print(f"{len(changed)} of {len(hashes)} jobs differ")
     return 1 if changed else 0
 
 

@@ -17,6 +17,8 @@ typedef enum {
 
 typedef enum { SST_INFO, SST_WARNING, SST_ERROR } sst_severity;
 
+const char *sst_severity_name(sst_severity severity); // "info", "warning" or "error".
+
 // No string is NULL. They last only until the sink returns.
 typedef struct {
     sst_severity severity;

@@ -205,3 +205,9 @@ void sst_findings_withdraw(sst_findings *findings, const sst_rule *rule)
         }
     }
 }
+
+const char *sst_severity_name(sst_severity severity)
+{
+    static const char *const names[] = {"info", "warning", "error"};
+    return names[severity];
+}

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "base/assert.h"
+
 #define SST_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define SST_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SST_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -54,6 +54,12 @@ static inline bool sst_starts_with(const char *string, const char *prefix)
     return (*string == *prefix || !*prefix) && strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+// How many bytes a byte order mark takes at the start of a text: 3, or 0 where it has none.
+static inline size_t sst_byte_order_mark(const char *text)
+{
+    return sst_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
 // "a" or "an", for the name of a type: an int, an Xform, a uint.
 static inline const char *sst_article(const char *name)
 {

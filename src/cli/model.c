@@ -310,7 +310,7 @@ static void show_result(session *it, json_t *result)
         const sst_model_port *port = &it->facts->ports[ports.items[i]];
         double value = sst_model_get(it->model, ports.items[i]);
         if (result) {
-            json_object_set_new(values, printable(it, port->name), number_json(value));
+            json_object_set_new(values, printable(it, port->name), sst_json_number(value));
         } else {
             printf("  %s = %g%s%s\n", printable(it, port->name), value, *port->unit ? " " : "",
                    printable(it, port->unit));
@@ -331,7 +331,7 @@ static void show_result(session *it, json_t *result)
 static void show_interruption(const session *it, json_t *result)
 {
     if (result) {
-        json_object_set_new(result, "time", number_json(it->recorded));
+        json_object_set_new(result, "time", sst_json_number(it->recorded));
         json_object_set_new(result, "interrupted", json_true());
     } else if (isnan(it->recorded)) {
         puts("Stopped before the start");

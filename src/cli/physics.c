@@ -22,25 +22,15 @@ double tidy(double value)
     return fabs(value) < 5e-5 ? 0 : value;
 }
 
-json_t *number_json(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-json_t *vector_json(sst_vec3 v)
-{
-    return json_pack("[o, o, o]", number_json(v.x), number_json(v.y), number_json(v.z));
-}
-
 json_t *quat_json(sst_quat q)
 {
-    return json_pack("[o, o, o, o]", number_json(q.w), number_json(q.x), number_json(q.y),
-                     number_json(q.z));
+    return json_pack("[o, o, o, o]", sst_json_number(q.w), sst_json_number(q.x),
+                     sst_json_number(q.y), sst_json_number(q.z));
 }
 
 static json_t *pose_json(sst_pose pose)
 {
-    return json_pack("{s:o, s:o}", "position", vector_json(pose.position), "orientation",
+    return json_pack("{s:o, s:o}", "position", sst_json_vector(pose.position), "orientation",
                      quat_json(pose.orientation));
 }
 
@@ -51,12 +41,12 @@ static json_t *body_name(const sst_scene *scene, int body)
 
 static json_t *body_json(const sst_body *it, const sst_mass *mass)
 {
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "motion",
-                     sst_motion_words[it->motion], "pose", pose_json(it->pose), "mass",
-                     number_json(mass->mass), "centre_of_mass", vector_json(mass->centre),
-                     "inertia", vector_json(mass->inertia), "principal_axes", quat_json(mass->axes),
-                     "velocity", vector_json(it->velocity), "angular_velocity",
-                     vector_json(it->angular_velocity), "articulation_root", it->articulation);
+    return json_pack(
+        "{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "motion", sst_motion_words[it->motion],
+        "pose", pose_json(it->pose), "mass", sst_json_number(mass->mass), "centre_of_mass",
+        sst_json_vector(mass->centre), "inertia", sst_json_vector(mass->inertia), "principal_axes",
+        quat_json(mass->axes), "velocity", sst_json_vector(it->velocity), "angular_velocity",
+        sst_json_vector(it->angular_velocity), "articulation_root", it->articulation);
 }
 
 static json_t *collider_json(const sst_scene *scene, const sst_collider *it)
@@ -69,7 +59,7 @@ static json_t *collider_json(const sst_scene *scene, const sst_collider *it)
         "enabled", it->enabled, "trigger", it->trigger);
     json_object_update_new(result,
                            shape->form != SST_MESH
-                               ? json_pack("{s:o}", "half_size", vector_json(shape->half))
+                               ? json_pack("{s:o}", "half_size", sst_json_vector(shape->half))
                                : json_pack("{s:s, s:I}", "approximation",
                                            sst_approximation_words[it->approximation], "triangles",
                                            (json_int_t)scene->meshes[shape->mesh].triangle_count));
@@ -80,16 +70,16 @@ static json_t *freedom_json(const sst_freedom *it)
 {
     const sst_drive *drive = &it->drive;
     json_t *result =
-        json_pack("{s:o, s:o, s:f, s:f, s:f, s:o}", "low", number_json(it->low), "high",
-                  number_json(it->high), "armature", it->armature, "damping", it->damping,
-                  "friction", it->friction, "max_speed", number_json(it->max_speed));
+        json_pack("{s:o, s:o, s:f, s:f, s:f, s:o}", "low", sst_json_number(it->low), "high",
+                  sst_json_number(it->high), "armature", it->armature, "damping", it->damping,
+                  "friction", it->friction, "max_speed", sst_json_number(it->max_speed));
     if (drive->enabled) {
         json_object_set_new(result, "drive",
                             json_pack("{s:s, s:f, s:f, s:o, s:f, s:f}", "type",
                                       drive->acceleration ? "acceleration" : "force", "stiffness",
                                       drive->stiffness, "damping", drive->damping, "max_force",
-                                      number_json(drive->max_force), "position", drive->position,
-                                      "velocity", drive->velocity));
+                                      sst_json_number(drive->max_force), "position",
+                                      drive->position, "velocity", drive->velocity));
     }
     return result;
 }
@@ -114,9 +104,10 @@ static json_t *joint_json(const sst_scene *scene, const sst_joint *it)
                      sst_joint_words[it->type], "bodies", body_name(scene, it->bodies[0]),
                      body_name(scene, it->bodies[1]), "frames", pose_json(it->frames[0]),
                      pose_json(it->frames[1]), "freedoms", freedoms, "cone",
-                     number_json(it->cone[0]), number_json(it->cone[1]), "break_force",
-                     number_json(it->break_force), "break_torque", number_json(it->break_torque),
-                     "enabled", it->enabled, "collide", it->collide, "excluded", it->excluded);
+                     sst_json_number(it->cone[0]), sst_json_number(it->cone[1]), "break_force",
+                     sst_json_number(it->break_force), "break_torque",
+                     sst_json_number(it->break_torque), "enabled", it->enabled, "collide",
+                     it->collide, "excluded", it->excluded);
 }
 
 // Lists an item in a section of the result, if it lies under the prim that was asked for.
@@ -136,7 +127,7 @@ static json_t *scene_json(const sst_scene *scene, const sst_mass *masses, const 
 {
     json_t *result = json_pack(
         "{s:o, s:{}, s:{}, s:{}, s:{}, s:{}, s:{}, s:I, s:I, s:I}", "gravity",
-        vector_json(scene->gravity), "bodies", "colliders", "materials", "joints", "couplings",
+        sst_json_vector(scene->gravity), "bodies", "colliders", "materials", "joints", "couplings",
         "groups", "filtered_pairs", (json_int_t)scene->filter_count, "visuals",
         (json_int_t)scene->visual_count, "cameras", (json_int_t)scene->camera_count);
     for (size_t i = 0; i < scene->body_count; i++) {

@@ -1,6 +1,7 @@
 // What the subcommands that show physics share.
 #pragma once
 
+#include "base/json.h"
 #include "cli/cli.h"
 #include "simstage/physics.h"
 
@@ -11,8 +12,6 @@ const char *joint_unit(const sst_joint *joint); // Of its position.
 double tidy(double value);
 
 // What is not finite is null.
-json_t *number_json(double value);
-json_t *vector_json(sst_vec3 v);
 json_t *quat_json(sst_quat q);
 
 // `inspect --physics`: prints the description, or adds it to the JSON.

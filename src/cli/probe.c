@@ -13,8 +13,8 @@ static void show_checks(invocation *call, const sst_probe_check *checks, bool pa
         bool within = it->value <= it->limit;
         json_object_set_new(all, it->name,
                             json_pack("{s:b, s:o, s:f, s:s, s:s}", "pass", within, "value",
-                                      number_json(it->value), "limit", it->limit, "unit", it->unit,
-                                      "path", it->path));
+                                      sst_json_number(it->value), "limit", it->limit, "unit",
+                                      it->unit, "path", it->path));
         if (!call->result) {
             printf("%s  %-12s %10.3g %-4s limit %-7.3g %s\n", within ? "pass" : "FAIL", it->name,
                    it->value, it->unit, it->limit, it->path);
@@ -33,12 +33,12 @@ static void show_measurement(void *user, const sst_measurement *it)
     invocation *call = user;
     bool within = it->measured >= it->low && it->measured <= it->high;
     if (call->result) {
-        json_array_append_new(json_object_get(call->result, "measurements"),
-                              json_pack("{s:s, s:s, s:s, s:b, s:o, s:o, s:o, s:o}", "name",
-                                        it->name, "path", it->path, "unit", it->unit, "pass",
-                                        within, "measured", number_json(it->measured), "theory",
-                                        number_json(it->theory), "low", number_json(it->low),
-                                        "high", number_json(it->high)));
+        json_array_append_new(
+            json_object_get(call->result, "measurements"),
+            json_pack("{s:s, s:s, s:s, s:b, s:o, s:o, s:o, s:o}", "name", it->name, "path",
+                      it->path, "unit", it->unit, "pass", within, "measured",
+                      sst_json_number(it->measured), "theory", sst_json_number(it->theory), "low",
+                      sst_json_number(it->low), "high", sst_json_number(it->high)));
         return;
     }
     printf("%s  %-34s %9.4g %-3s  theory %-9.4g", within ? "pass" : "FAIL", it->name, it->measured,

@@ -5,8 +5,6 @@
 
 #include "cli/cli.h"
 
-static const char *const severity_words[] = {"info", "warning", "error"};
-
 static void print_excerpt(FILE *to, const sst_finding *finding, const char *colour,
                           const char *plain)
 {
@@ -31,7 +29,7 @@ static void print_finding(FILE *to, const sst_finding *finding)
         (void)fprintf(to, "%s: ", finding->file);
     }
     bool on_prim = strcmp(finding->path, "/") != 0;
-    (void)fprintf(to, "%s%s%s: %s", colour, severity_words[finding->severity], plain,
+    (void)fprintf(to, "%s%s%s: %s", colour, sst_severity_name(finding->severity), plain,
                   on_prim ? finding->path : "");
     if (finding->count > 1) {
         (void)fprintf(to, " and %u more", finding->count - 1);
@@ -53,7 +51,7 @@ void show_finding(void *call, const sst_finding *finding)
     }
     json_array_append_new(json_object_get(self->result, "findings"),
                           json_pack("{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s:s, s:I}", "rule",
-                                    finding->rule, "severity", severity_words[finding->severity],
+                                    finding->rule, "severity", sst_severity_name(finding->severity),
                                     "path", finding->path, "file", finding->file, "line",
                                     (json_int_t)finding->line, "column",
                                     (json_int_t)finding->column, "message", finding->message,

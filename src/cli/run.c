@@ -106,24 +106,25 @@ static void add_json(json_t *result, sst_world *world, const request *wish)
         if (scene->bodies[i].motion != SST_STATIC) {
             json_object_set_new(
                 bodies, label_text(scene->bodies[i].label),
-                json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "mass", number_json(it.mass.mass),
-                          "inertia", vector_json(it.mass.inertia), "position",
-                          vector_json(it.pose.position), "orientation",
-                          quat_json(it.pose.orientation), "velocity", vector_json(it.velocity),
-                          "angular_velocity", vector_json(it.angular_velocity)));
+                json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "mass", sst_json_number(it.mass.mass),
+                          "inertia", sst_json_vector(it.mass.inertia), "position",
+                          sst_json_vector(it.pose.position), "orientation",
+                          quat_json(it.pose.orientation), "velocity", sst_json_vector(it.velocity),
+                          "angular_velocity", sst_json_vector(it.angular_velocity)));
         }
     }
     for (int i = 0; i < (int)scene->joint_count; i++) {
         sst_joint_state it = sst_world_joint(world, i);
         json_object_set_new(joints, label_text(scene->joints[i].label),
-                            json_pack("{s:o, s:o, s:o, s:b}", "position", number_json(it.position),
-                                      "velocity", number_json(it.velocity), "gap",
-                                      number_json(it.gap), "broken", it.broken));
+                            json_pack("{s:o, s:o, s:o, s:b}", "position",
+                                      sst_json_number(it.position), "velocity",
+                                      sst_json_number(it.velocity), "gap", sst_json_number(it.gap),
+                                      "broken", it.broken));
     }
     for (size_t i = 0; i < wish->watched.count; i++) {
         double value = 0;
         sst_world_get(world, wish->watched.items[i], &value);
-        json_object_set_new(ports, wish->watched.items[i], number_json(value));
+        json_object_set_new(ports, wish->watched.items[i], sst_json_number(value));
     }
     json_object_update_new(result,
                            json_pack("{s:f, s:f, s:s, s:o, s:o, s:o, s:o}", "time",

@@ -1,28 +1,25 @@
 #include "render/trace/embree.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
+#include "base/shared_library.h"
 #include "render/rules.h"
 
-#define LOAD(name) whole &= (embree->name = dlsym(library, "rtc" #name)) != NULL;
+#define LOAD(name) embree->name = sst_library_require(&library, "rtc" #name);
 
 bool sst_embree_open(sst_embree *embree, unsigned threads, sst_findings *findings)
 {
-    // It stays loaded, since its worker threads outlive the device.
-    void *library = dlopen("libembree4.so.4", RTLD_LAZY | RTLD_NODELETE);
-    library = library ? library : dlopen(SST_EMBREE_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
-    if (!library) {
+    sst_library library;
+    if (!sst_library_load(&library, SST_EMBREE_LIBRARY, "libembree4.so.4")) {
         sst_report(findings, &sst_rule_no_embree, (sst_location){0}, NULL,
-                   "Embree cannot be loaded: %s", dlerror());
+                   "Embree cannot be loaded: %s", library.problem);
         return false;
     }
-    bool whole = true;
     SST_EMBREE_CALLS(LOAD)
-    dlclose(library);
+
     char settings[32];
     (void)snprintf(settings, sizeof settings, "threads=%u", threads);
-    embree->device = whole ? embree->NewDevice(settings) : NULL;
+    embree->device = library.missing ? NULL : embree->NewDevice(settings);
     if (!embree->device) {
         sst_report(findings, &sst_rule_no_embree, (sst_location){0}, NULL, "Embree does not start");
     }

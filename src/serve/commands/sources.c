@@ -178,7 +178,7 @@ static bool compiles(trial *self, const char *text)
         it->inlined = false;
     }
     // A copy, since compiled scripts are known by the address of their text.
-    text += sst_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    text += sst_byte_order_mark(text);
     it->source = (sst_source){
         .name = name, .text = sst_arena_format(arena, "%s", text), .size = strlen(text)};
     const sst_program *running = it->prim ? it->entity->program : it->entity->scenario;

@@ -1,11 +1,11 @@
 // Listening, reading requests and sending replies.
-#include <dlfcn.h>
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/shared_library.h"
 #include "serve/http/rules.h"
 #include "serve/http/server.h"
 
@@ -258,24 +258,22 @@ static void complete(void *server, struct MHD_Connection *socket, void **state,
     }
 }
 
-#define LOAD(name) whole &= (server->http.name = dlsym(library, "MHD_" #name)) != NULL;
+#define LOAD(name) server->http.name = sst_library_require(&library, "MHD_" #name);
 
 static bool load(sst_server *server, sst_findings *findings)
 {
-    void *library = dlopen(SST_MICROHTTPD_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
-    library = library ? library : dlopen("libmicrohttpd.so.12", RTLD_LAZY | RTLD_NODELETE);
-    bool whole = library != NULL;
-    if (library) {
+    sst_library library;
+    const char *problem = library.problem;
+    if (sst_library_load(&library, SST_MICROHTTPD_LIBRARY, "libmicrohttpd.so.12")) {
         SST_HTTP_CALLS(LOAD)
+        problem = library.missing ? "it is too old" : NULL;
     }
-    if (!whole) {
+
+    if (problem) {
         sst_report(findings, &sst_rule_no_microhttpd, (sst_location){0}, NULL,
-                   "libmicrohttpd cannot be loaded: %s", library ? "it is too old" : dlerror());
+                   "libmicrohttpd cannot be loaded: %s", problem);
     }
-    if (library) {
-        dlclose(library);
-    }
-    return whole;
+    return !problem;
 }
 
 // The socket, or -1 with errno set.

@@ -273,7 +273,6 @@ static void add_rests(const exporter *self, const sst_scenery *scenery)
 
 static void keep_finding(void *user, const sst_finding *it)
 {
-    static const char *const severities[] = {"info", "warning", "error"};
     const exporter *self = user;
     // Only the browser knows whether it can draw WGSL.
     if (sst_equal(it->rule, sst_rule_shader_fallback.name) &&
@@ -281,10 +280,10 @@ static void keep_finding(void *user, const sst_finding *it)
         return;
     }
     add(self, "findings",
-        json_pack("{sssssososIsIsoss}", "rule", it->rule, "severity", severities[it->severity],
-                  "path", sst_json_text(it->path), "file", sst_json_text(it->file), "line",
-                  (json_int_t)it->line, "column", (json_int_t)it->column, "message",
-                  sst_json_text(it->message), "hint", it->hint));
+        json_pack("{sssssososIsIsoss}", "rule", it->rule, "severity",
+                  sst_severity_name(it->severity), "path", sst_json_text(it->path), "file",
+                  sst_json_text(it->file), "line", (json_int_t)it->line, "column",
+                  (json_int_t)it->column, "message", sst_json_text(it->message), "hint", it->hint));
 }
 
 static void add_stage(exporter *self)

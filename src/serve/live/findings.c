@@ -4,12 +4,10 @@
 
 enum { MOST_FINDINGS = 1000 }; // In each set.
 
-static const char *const severities[] = {"info", "warning", "error"};
-
 json_t *sst_finding_json(const sst_finding *finding)
 {
     return json_pack("{s:s, s:s, s:s, s:s, s:i, s:i, s:s, s:s, s:s, s:i, s:i}", "rule",
-                     finding->rule, "severity", severities[finding->severity], "path",
+                     finding->rule, "severity", sst_severity_name(finding->severity), "path",
                      finding->path, "file", finding->file, "line", (int)finding->line, "column",
                      (int)finding->column, "message", finding->message, "hint", finding->hint,
                      "excerpt", finding->excerpt, "caret", (int)finding->caret, "count",
@@ -36,7 +34,7 @@ const json_t *sst_first_error(json_t *set, const json_t *known)
     json_object_foreach(set, key, it)
     {
         const char *severity = json_string_value(json_object_get(it, "severity"));
-        if (sst_equal(severity, severities[SST_ERROR]) && !json_object_get(known, key)) {
+        if (sst_equal(severity, sst_severity_name(SST_ERROR)) && !json_object_get(known, key)) {
             return it;
         }
     }
@@ -78,7 +76,7 @@ static void tell(sst_sink sink, json_t *json)
                 "severity", &severity, "path", &it.path, "file", &it.file, "line", &it.line,
                 "column", &it.column, "message", &it.message, "hint", &it.hint, "excerpt",
                 &it.excerpt, "caret", &it.caret, "count", &it.count);
-    while (it.severity < SST_ERROR && !sst_equal(severities[it.severity], severity)) {
+    while (it.severity < SST_ERROR && !sst_equal(sst_severity_name(it.severity), severity)) {
         it.severity++;
     }
     sink.report(sink.user, &it);

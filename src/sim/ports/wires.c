@@ -15,12 +15,6 @@ typedef struct {
     SST_VECTOR(declaration) declared;
 } compiler;
 
-const char *sst_property_port(const char *property, bool *input)
-{
-    *input = sst_starts_with(property, "inputs:");
-    return *input || sst_starts_with(property, "outputs:") ? strchr(property, ':') + 1 : NULL;
-}
-
 static const sst_spec *typed_spec(const sst_prim *prim, const char *property)
 {
     const sst_spec *spec = sst_prim_property(prim, property);

@@ -2,6 +2,7 @@
 // Each is defined once, in the table of src/commands.
 #pragma once
 
+#include "base/json.h"
 #include "sim/scene/runtime.h"
 
 typedef enum {
@@ -78,13 +79,3 @@ const char *sst_request_text(const sst_request *request, const char *name, const
 double sst_request_number(const sst_request *request, const char *name, double otherwise);
 sst_vec3 sst_request_vector(const sst_request *request, const char *name, sst_vec3 otherwise);
 sst_quat sst_request_turn(const sst_request *request, const char *name, sst_quat otherwise);
-
-// JSON has no infinity or NaN: those become null.
-json_t *sst_json_number(double value);
-json_t *sst_json_vector(sst_vec3 value);
-
-// About how much memory a value takes. Accepts NULL.
-size_t sst_json_bytes(const json_t *value);
-
-// Text as JSON, mended if it is not UTF-8; null for NULL.
-json_t *sst_json_text(const char *text);

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "geometry/units.h"
 #include "sim/programs/program.h"
+#include "usd/stage/resolve/connectable.h"
 
 // A stage whose prims are entities: the scene's own, or one that was spawned into it.
 typedef struct {
@@ -318,9 +319,6 @@ static inline bool sst_port_is_held(const sst_runtime *runtime, const sst_port *
 void sst_port_print(const sst_port *port, sst_text *text); // "/Prim.x"
 
 // ---- wires.c ----
-
-// The port's name, where a property is "inputs:name" or "outputs:name"; otherwise NULL.
-const char *sst_property_port(const char *property, bool *input);
 
 // Whether an attribute holds one number.
 bool sst_is_scalar(const sst_prim *prim, const char *property);

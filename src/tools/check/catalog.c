@@ -30,8 +30,6 @@ const sst_rule_table *const sst_rule_tables[] = {
     NULL};
 // clang-format on
 
-static const char *const severity_words[] = {"info", "warning", "error"};
-
 typedef struct {
     sst_check_rule it;
     const sst_rule_table *table; // NULL for a rule that only its own folder describes.
@@ -97,7 +95,7 @@ static void add_explanation(sst_text *text, const entry *it)
 {
     const sst_rule *rule = &it->it.rule;
     sst_text_format(text, "%s%s (%s", text->count ? "\n" : "", rule->name,
-                    severity_words[rule->severity]);
+                    sst_severity_name(rule->severity));
     if (it->table && it->table->profiles) {
         sst_text_add(text, ", under ");
         add_profiles(text, it->table->profiles, "");
@@ -138,7 +136,7 @@ static void add_cell(sst_text *text, const char *words)
 
 static void add_row(sst_text *text, const sst_check_rule *it)
 {
-    sst_text_format(text, "| `%s` | %s%s |", it->rule.name, severity_words[it->rule.severity],
+    sst_text_format(text, "| `%s` | %s%s |", it->rule.name, sst_severity_name(it->rule.severity),
                     it->fixable ? ", fixable" : "");
     if (it->finds) {
         add_cell(text, it->finds);

@@ -6,6 +6,7 @@
 #include "geometry/units.h"
 #include "physics/assembly.h"
 #include "tools/check/verdict.h"
+#include "usd/stage/resolve/connectable.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/schemas/schema.h"
 
@@ -161,12 +162,6 @@ const char *sst_likely_slip(const sst_suggestion *nearest);
 static inline bool sst_prim_fits(const sst_prim *prim, const char *schema)
 {
     return sst_prim_has_api(prim, schema) || sst_prim_is(prim, schema);
-}
-
-static inline bool sst_is_port_name(const char *name)
-{
-    return (*name == 'i' && sst_starts_with(name, "inputs:")) ||
-           (*name == 'o' && sst_starts_with(name, "outputs:"));
 }
 
 static inline bool sst_check_flag(sst_checker *checker, const sst_prim *prim, const char *name)

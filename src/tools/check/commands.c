@@ -43,7 +43,6 @@ static void count(json_t *report, const char *key)
 // LunCoSim's form: the rule is split at its slash, and the subject is a prim.
 static void add_finding(void *user, const sst_finding *finding)
 {
-    static const char *const severities[] = {"info", "warning", "error"};
     const char *slash = strchr(finding->rule, '/');
     const listener *it = user;
     json_t *report = it->report;
@@ -56,10 +55,10 @@ static void add_finding(void *user, const sst_finding *finding)
     json_array_append_new(json_object_get(report, "findings"),
                           json_pack("{s:s%, s:s, s:s, s:s%, s:s, s:s, s:s, s:I}", "domain",
                                     finding->rule, (size_t)(slash - finding->rule), "rule",
-                                    slash + 1, "severity", severities[finding->severity], "subject",
-                                    finding->path, strcspn(finding->path, "."), "message",
-                                    finding->message, "hint", finding->hint, "file", finding->file,
-                                    "line", (json_int_t)finding->line));
+                                    slash + 1, "severity", sst_severity_name(finding->severity),
+                                    "subject", finding->path, strcspn(finding->path, "."),
+                                    "message", finding->message, "hint", finding->hint, "file",
+                                    finding->file, "line", (json_int_t)finding->line));
 }
 
 static json_t *check_file(const sst_runtime *runtime, const char *file, bool as_lunco)

@@ -201,11 +201,6 @@ json_t *sst_json_variants(const sst_prim *prim)
     return sets;
 }
 
-static json_t *point_of(sst_vec3 point)
-{
-    return json_pack("[f, f, f]", point.x, point.y, point.z);
-}
-
 static json_t *describe_size(const inspector *in, const sst_prim *prim)
 {
     static const sst_measure nothing = {0};
@@ -214,8 +209,8 @@ static json_t *describe_size(const inspector *in, const sst_prim *prim)
         return json_object();
     }
     size = size ? size : &nothing;
-    json_t *bounds = size->triangles ? json_pack("[o, o]", point_of(size->bounds.low),
-                                                 point_of(size->bounds.high))
+    json_t *bounds = size->triangles ? json_pack("[o, o]", sst_json_vector(size->bounds.low),
+                                                 sst_json_vector(size->bounds.high))
                                      : NULL;
     return json_pack("{s:o?, s:o?, s:o?, s:I}", "bounds", bounds, "area", json_real(size->area),
                      "volume", json_real(size->volume), "triangles", (json_int_t)size->triangles);

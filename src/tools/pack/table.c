@@ -170,7 +170,7 @@ json_t *sst_pack_parse_table(const char *text, size_t *line)
     json_t *columns = json_array();
     json_t *rows = json_array();
     sst_text cell = {0};
-    const char *at = text + (sst_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+    const char *at = text + sst_byte_order_mark(text);
     for (*line = 1; at && *at; *line += at != NULL) {
         json_t *row = *line > 1 ? json_object() : NULL;
         size_t count = 0;

@@ -203,7 +203,7 @@ void sst_pack_verify(const char *folder, const sst_open_options *options, sst_si
     if (read_index(&manifest, sst_file_join(&arena, folder, "manifest.json"), &arena)) {
         json_error_t error;
         const char *text = manifest.source.text;
-        json = json_loads(text + (sst_starts_with(text, "\xef\xbb\xbf") ? 3 : 0), 0, &error);
+        json = json_loads(text + sst_byte_order_mark(text), 0, &error);
         if (!json) {
             fault(&manifest, "", "it is not JSON, on line %d: %s", error.line, error.text);
         }

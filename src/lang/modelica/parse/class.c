@@ -397,7 +397,7 @@ mo_file *mo_parse(mo_compiler *c, const sst_source *source)
     mo_parser parser = {.c = c, .source = source, .next = source->text};
     mo_parser *p = &parser;
     mo_file *file = MO_NEW(c, mo_file, 1);
-    p->next += sst_starts_with(p->next, "\xef\xbb\xbf") ? 3 : 0;
+    p->next += sst_byte_order_mark(p->next);
     mo_advance(p);
     if (mo_accept(p, "within")) {
         file->within = mo_at(p, ";") ? file->within : mo_parse_name(p);

@@ -1,22 +1,20 @@
 #include "lang/modelica/run/sundials.h"
 
-#include <dlfcn.h>
+#include "base/file.h"
+#include "base/shared_library.h"
 
-// The build's own copy comes first, since its version is that of the headers.
-static void *open_library(mo_compiler *c, const char *path)
+static sst_library load(mo_compiler *c, const char *path)
 {
-    void *library = dlopen(path, RTLD_LAZY | RTLD_NODELETE);
-    const char *slash = strrchr(path, '/');
-    library = library || !slash ? library : dlopen(slash + 1, RTLD_LAZY | RTLD_NODELETE);
-    if (!library) {
-        mo_fail(c, &mo_rule_sundials, "%s", dlerror());
+    sst_library library;
+    if (!sst_library_load(&library, path, sst_file_name(path))) {
+        mo_fail(c, &mo_rule_sundials, "%s", library.problem);
     }
     return library;
 }
 
-static void *symbol(mo_compiler *c, void *library, const char *name)
+static void *symbol(mo_compiler *c, const sst_library *library, const char *name)
 {
-    void *found = dlsym(library, name);
+    void *found = sst_library_find(library, name);
     if (!found) {
         mo_fail(c, &mo_rule_sundials, "this SUNDIALS has no %s", name);
     }
@@ -27,10 +25,11 @@ void mo_sundials_load(mo_compiler *c, mo_sundials *it, bool sparse)
 {
     c->where = c->flat.where;
     if (!it->context) {
-        it->library = it->library ? it->library : open_library(c, SST_CVODE_LIBRARY);
-#define LOAD(name) it->name = symbol(c, it->library, #name);
+        sst_library cvode = load(c, SST_CVODE_LIBRARY);
+#define LOAD(name) it->name = symbol(c, &cvode, #name);
         MO_SUNDIALS_FUNCTIONS(LOAD)
 #undef LOAD
+
         SUNLogger logger = NULL;
         if (it->SUNContext_Create(SUN_COMM_NULL, &it->context) ||
             it->SUNContext_GetLogger(it->context, &logger)) {
@@ -41,9 +40,10 @@ void mo_sundials_load(mo_compiler *c, mo_sundials *it, bool sparse)
         it->SUNLogger_SetWarningFilename(logger, "");
         it->SUNLogger_SetErrorFilename(logger, "");
     }
-    if (sparse && !it->sparse_library) {
-        it->sparse_library = open_library(c, SST_KLU_LIBRARY);
-        it->SUNLinSol_KLU = symbol(c, it->sparse_library, "SUNLinSol_KLU");
+
+    if (sparse && !it->SUNLinSol_KLU) {
+        sst_library klu = load(c, SST_KLU_LIBRARY);
+        it->SUNLinSol_KLU = symbol(c, &klu, "SUNLinSol_KLU");
     }
 }
 
@@ -51,12 +51,6 @@ void mo_sundials_free(mo_sundials *it)
 {
     if (it->context) {
         it->SUNContext_Free(&it->context);
-    }
-    if (it->sparse_library) {
-        dlclose(it->sparse_library);
-    }
-    if (it->library) {
-        dlclose(it->library);
     }
 }
 

@@ -21,7 +21,6 @@
 // clang-format on
 
 typedef struct {
-    void *library, *sparse_library;
     SUNContext context;
 #define MO_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
     MO_SUNDIALS_FUNCTIONS(MO_POINTER)

@@ -1,10 +1,10 @@
 // The child process of one FMU: the calls of FMI 2.0 (section 4.2) and 3.0 (sections 2 and 4.2).
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
+#include "base/shared_library.h"
 #include "sim/programs/fmu/fmu.h"
 
 enum { FMI_OK, FMI_WARNING, FMI_DISCARD, FMI_ERROR, FMI_FATAL };
@@ -38,7 +38,8 @@ typedef union {
 typedef struct {
     const sst_fmu *fmu;
     int channel;
-    void *library, *instance;
+    sst_library library;
+    void *instance;
     void *getters[SST_FMI_TYPES], *setters[SST_FMI_TYPES], *do_step;
     fmi2_callbacks callbacks;
     bool has_ended, is_fatal;
@@ -157,7 +158,7 @@ static void *find(const host *self, const char *verb, const char *noun)
 {
     char name[64];
     (void)snprintf(name, sizeof name, "fmi%d%s%s", self->fmu->version, verb, noun);
-    return dlsym(self->library, name);
+    return sst_library_find(&self->library, name);
 }
 
 // NULL after answering that the library lacks it.
@@ -366,9 +367,8 @@ static bool enter_initialisation(host *self)
 // Parameters go in before initialisation begins. FMI 2.0 takes inputs only after that.
 static bool load(host *self)
 {
-    self->library = dlopen(self->fmu->library, RTLD_NOW | RTLD_LOCAL);
-    if (!self->library) {
-        answer(self, SST_FMU_UNLOADABLE, "%s", dlerror());
+    if (!sst_library_load_foreign(&self->library, self->fmu->library)) {
+        answer(self, SST_FMU_UNLOADABLE, "%s", self->library.problem);
         return false;
     }
     self->do_step = require(self, "DoStep", "");
@@ -427,7 +427,7 @@ static bool take_steps(host *self, const sst_fmu_order *order)
 static bool carry_out(host *self, const sst_fmu_order *order)
 {
     self->time = order->time;
-    if (!self->library && !load(self)) {
+    if (!self->library.handle && !load(self)) {
         return false;
     }
 

@@ -96,7 +96,7 @@ void sst_python_imports(const char *file, void (*visit)(void *user, const char *
         sst_file contents;
         if (sst_file_read(module, &contents) == 0) {
             const char *text = contents.bytes;
-            read_imports(&self, module, text + (sst_starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
+            read_imports(&self, module, text + sst_byte_order_mark(text));
             sst_file_close(&contents);
         }
     }

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "tools/batch/sweep/parts.h"
+#include "usd/stage/resolve/connectable.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/schemas/schema.h"
 
@@ -106,7 +107,7 @@ static bool bind_property(sst_sweep *sweep, sst_sweep_column *column, const sst_
         name = column->spec ? column->spec->name : spell_port(prim, typed, &sweep->arena);
     }
 
-    bool is_port = sst_starts_with(name, "inputs:") || sst_starts_with(name, "outputs:");
+    bool is_port = sst_property_port(name, NULL) != NULL;
     if (!column->spec && strchr(name, ':') && !is_port) {
         return sst_sweep_refuse(sweep, column->offset, "<%s> has no attribute '%s'%s",
                                 sst_prim_path(prim), typed, sst_suggestion_text(&nearest).text);

@@ -21,7 +21,7 @@ static size_t count_headers(sst_sweep *sweep, const sst_sweep_record *record)
 // it. With one column that is a semicolon, so that a comma can be part of a cell.
 static bool find_header(sst_sweep *sweep, sst_sweep_record *header)
 {
-    size_t offset = sst_starts_with(sweep->source.text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t offset = sst_byte_order_mark(sweep->source.text);
     for (int row = 0; row < MOST_TITLE_ROWS && offset < sweep->source.size; row++) {
         size_t most = 0;
         char best = 0;

@@ -129,7 +129,7 @@ static void input_name(sst_checker *checker, const sst_prim *prim)
 
 static void connected_output(sst_checker *checker, const sst_prim *prim)
 {
-    sst_paths sources = sst_is_port_name(checker->property) && is_connectable(prim)
+    sst_paths sources = sst_property_port(checker->property, NULL) && is_connectable(prim)
                             ? sst_prim_targets(prim, checker->property, &checker->arena)
                             : (sst_paths){0};
     for (size_t i = 0; i < sources.count; i++) {

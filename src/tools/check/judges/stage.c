@@ -236,7 +236,7 @@ static void dangling_targets(sst_checker *checker, const sst_prim *prim)
     const char *name = checker->property;
     bool relationship = checker->spec->kind == SST_SPEC_RELATIONSHIP;
     // Joints, collision groups and bindings have rules of their own.
-    if (!(relationship || sst_is_port_name(name)) || checker->now.broken ||
+    if (!(relationship || sst_property_port(name, NULL)) || checker->now.broken ||
         sst_starts_with(name, "physics:") || sst_starts_with(name, "material:binding") ||
         sst_prim_is(prim, "PhysicsCollisionGroup")) {
         return;

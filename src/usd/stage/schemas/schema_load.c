@@ -119,7 +119,7 @@ static bool add_type(loader *self, const char *type, int depth)
 
 static bool add_plugins(loader *self, const sst_source *source)
 {
-    size_t skipped = sst_starts_with(source->text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t skipped = sst_byte_order_mark(source->text);
     char *text = sst_arena_text(&self->arena, source->text + skipped, source->size - skipped);
     blank_comments(text);
     json_error_t error;

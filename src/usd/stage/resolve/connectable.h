@@ -1,0 +1,26 @@
+// The names of connectable properties, "inputs:name" and "outputs:name". Shaders, lights and the
+// ports of a running scene all use them.
+#pragma once
+
+#include "base/text.h"
+
+// Each gives the name after its prefix, or NULL where the property does not start with that.
+static inline const char *sst_input_name(const char *property)
+{
+    return sst_starts_with(property, "inputs:") ? property + strlen("inputs:") : NULL;
+}
+
+static inline const char *sst_output_name(const char *property)
+{
+    return sst_starts_with(property, "outputs:") ? property + strlen("outputs:") : NULL;
+}
+
+// The same for either prefix. `input` is set to whether it is the first, and may be NULL.
+static inline const char *sst_property_port(const char *property, bool *input)
+{
+    const char *name = sst_input_name(property);
+    if (input) {
+        *input = name != NULL;
+    }
+    return name ? name : sst_output_name(property);
+}
