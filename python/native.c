@@ -77,6 +77,7 @@ static int to_open_options(PyObject *tuple, void *result)
                           to_words, &schemas, &lunco)) {
         return 0;
     }
+
     it->sink = (sst_sink){hear, findings};
     it->selections = selections.items;
     it->selection_count = selections.count;
@@ -164,6 +165,7 @@ CALL(check)
                           &fix)) {
         return NULL;
     }
+
     it.profiles = profiles.items;
     it.profile_count = profiles.count;
     it.only = only.items;
@@ -188,6 +190,7 @@ CALL(generate_cables)
                           &it.seed, &it.length, &it.ends[0], &it.ends[1], &physics, &force)) {
         return NULL;
     }
+
     it.sink = (sst_sink){hear, findings};
     it.physics = physics;
     it.force = force;
@@ -205,6 +208,7 @@ CALL(world_open)
                           &flags[1], &flags[2])) {
         return NULL;
     }
+
     it.ground = flags[0];
     it.trust = flags[1];
     it.lunco = flags[2];
@@ -284,6 +288,7 @@ CALL(world_names)
     if (!PyArg_ParseTuple(arguments, "O&OO", to_handle, (void *)&world, &bodies, &joints)) {
         return NULL;
     }
+
     const sst_scene *scene = sst_world_scene(world);
     for (size_t i = 0; i < scene->body_count + scene->joint_count; i++) {
         sst_label it = i < scene->body_count ? scene->bodies[i].label
@@ -304,6 +309,7 @@ CALL(world_state)
     if (!PyArg_ParseTuple(arguments, "O&w*w*", to_handle, (void *)&world, &bodies, &joints)) {
         return NULL;
     }
+
     const sst_scene *scene = sst_world_scene(world);
     bool fit = (size_t)bodies.len == scene->body_count * sizeof(double[13]) &&
                (size_t)joints.len == scene->joint_count * sizeof(double[3]);
@@ -315,6 +321,7 @@ CALL(world_state)
         } row = {it.pose, it.velocity, it.angular_velocity};
         memcpy((double *)bodies.buf + 13 * i, &row, sizeof row);
     }
+
     for (size_t i = 0; fit && i < scene->joint_count; i++) {
         sst_joint_state it = sst_world_joint(world, (int)i);
         memcpy((double *)joints.buf + 3 * i, (double[]){it.position, it.velocity, it.force},

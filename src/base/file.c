@@ -69,6 +69,7 @@ int sst_file_read(const char *path, sst_file *file)
     if (descriptor < 0) {
         return errno == ENOTDIR ? sst_zip_read_path(path, file) : errno;
     }
+
     struct stat status;
     int error;
     if (fstat(descriptor, &status) != 0) {

@@ -47,6 +47,7 @@ char *sst_file_normalise(sst_arena *arena, const char *path)
         }
         path += size + (path[size] == '/');
     }
+
     if (!length) {
         result[length++] = '.';
     } else if (length > root) {
@@ -77,10 +78,12 @@ char *sst_file_relative(sst_arena *arena, const char *folder, const char *path)
     for (size_t i = 0; from[i] && from[i] == to[i]; i++) {
         shared = from[i] == '/' ? i + 1 : shared;
     }
+
     sst_text text = {0};
     for (const char *at = from + shared; *at; at++) {
         sst_text_add(&text, *at == '/' ? "../" : "");
     }
+
     char *result =
         sst_arena_format(arena, "%s%s", text.count ? sst_text_string(&text) : "./", to + shared);
     free(text.items);

@@ -20,12 +20,14 @@ static const uint32_t *landmarks_of(const sst_source *source)
     if (known) {
         return known;
     }
+
     size_t count = source->size / LANDMARK_SPACING + 1;
     uint32_t *made = sst_allocate(count, sizeof *made);
     for (size_t i = 1; i < count; i++) {
         const char *block = source->text + (i - 1) * LANDMARK_SPACING;
         made[i] = made[i - 1] + (uint32_t)sst_count_byte(block, LANDMARK_SPACING, '\n');
     }
+
     if (atomic_compare_exchange_strong(cache, &known, made)) {
         return made;
     }
@@ -75,6 +77,7 @@ static void locate(sst_arena *arena, sst_location where, sst_finding *finding)
     while (first > text && first[-1] != '\n') {
         finding->column += !continues_character(*--first);
     }
+
     if (first == text && at - text >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
         first += 3;
         finding->column--;
@@ -84,6 +87,7 @@ static void locate(sst_arena *arena, sst_location where, sst_finding *finding)
             first++;
         }
     }
+
     const char *last = at;
     while (last < end && *last != '\n' && *last != '\r' &&
            (last - at < EXCERPT_AFTER || (continues_character(*last) && last - at < 64))) {
@@ -130,6 +134,7 @@ static void record(sst_findings *findings, const sst_rule *rule, sst_location wh
         SST_PUSH(&findings->pending, finding);
         slot->number = findings->pending.count;
     }
+
     sst_finding *finding = &findings->pending.items[slot->number - 1];
     if (sst_map_add(&findings->seen, slot->number * 2, sst_hash_bytes(path, strlen(path)))) {
         // The least path stands for all, whichever thread came first.

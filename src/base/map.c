@@ -16,6 +16,7 @@ uint64_t sst_hash_bytes(const void *data, size_t size)
     for (; size > 16; bytes += 16, size -= 16) {
         hash += sst_hash_pair(load(bytes, 8) ^ hash, load(bytes + 8, 8));
     }
+
     // The two loads overlap as needed to cover the tail without reading past it.
     if (size >= 8) {
         return sst_hash_pair(load(bytes, 8) ^ hash, load(bytes + size - 8, 8));

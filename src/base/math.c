@@ -89,6 +89,7 @@ sst_quat sst_mat3_rotation(sst_mat3 m)
     if (is_unturned(&m)) {
         return SST_NO_TURN;
     }
+
     m = (sst_mat3){sst_unit(m.x), sst_unit(m.y), sst_unit(m.z)};
     m.x = sst_length(m.x) > 0 ? m.x : sst_cross(m.y, m.z);
     m.y = sst_length(m.y) > 0 ? m.y : sst_cross(m.z, m.x);
@@ -97,7 +98,9 @@ sst_quat sst_mat3_rotation(sst_mat3 m)
     if (!(fabs(volume) > 1e-12)) {
         return SST_NO_TURN;
     }
+
     m = sst_mat3_scale(m, copysign(1, volume));
+
     // Averaging a matrix with its inverse transpose converges on the nearest rotation.
     for (int i = 0; i < 60; i++) {
         sst_mat3 other = sst_mat3_transpose(sst_mat3_inverse(m));

@@ -47,11 +47,13 @@ static double wide_to_double(decimal number)
                        number.exponent);
         return strtod(text, NULL);
     }
+
     // 10^e = 5^e * 2^e, and the 128-bit product or quotient is rounded only once.
     uint64_t five = power_of_five(abs(number.exponent));
     if (number.exponent >= 0) {
         return ldexp((double)((__uint128_t)number.digits * five), number.exponent);
     }
+
     int shift = 64 + __builtin_clzll(number.digits);
     __uint128_t scaled = (__uint128_t)number.digits << shift;
     __uint128_t quotient = scaled / five;
@@ -114,6 +116,7 @@ const char *sst_parse_double(const char *text, double *value)
     for (; is_digit(*at); at++) {
         digits = digits * 10 + (uint64_t)(*at - '0');
     }
+
     int64_t count = at - first;
     int64_t exponent = 0;
     if (*at == '.') {
@@ -124,10 +127,12 @@ const char *sst_parse_double(const char *text, double *value)
         exponent = fraction - at;
         count -= exponent;
     }
+
     const char *end = (*at | 0x20) == 'e' ? parse_exponent(at + 1, &exponent) : at;
     if (!count || !end) {
         return NULL;
     }
+
     for (const char *lead = first; count > WORD_DIGITS && (*lead == '0' || *lead == '.'); lead++) {
         count -= *lead == '0';
     }
@@ -204,6 +209,7 @@ static char *print_decimal(char *out, decimal number)
         number.digits /= 10;
         number.exponent++;
     }
+
     int count = digit_count(number.digits);
     int point = count + number.exponent;
     bool scientific = point < -5 || point > 15;
@@ -219,6 +225,7 @@ static char *print_decimal(char *out, decimal number)
         out[before] = '.';
         out += before + 1 + after;
     }
+
     if (scientific) {
         *out = 'e';
         out = sst_print_signed(out + 1, point - 1);
@@ -289,12 +296,14 @@ static inline char *print_shortest(char *out, double value, precision kind)
     if (isnan(value)) {
         return stpcpy(out, "nan");
     }
+
     *out = '-';
     out += signbit(value) != 0;
     value = fabs(value);
     if (isinf(value) || value == 0) {
         return stpcpy(out, value == 0 ? "0" : "inf");
     }
+
     int leading = leading_power(value);
     decimal number = round_to(value, leading, fewest[kind]);
     for (int count = fewest[kind] + 1; count <= 18 && !reads_back(number, value, kind); count++) {
@@ -347,6 +356,7 @@ char *sst_print_float(char *out, float value)
     if (!number) {
         return print_shortest(out, value, SINGLE);
     }
+
     *out = '-';
     out += value < 0;
     uint64_t rest = spread_digits(number % 100000000);
@@ -357,11 +367,13 @@ char *sst_print_float(char *out, float value)
         out[1] = '.';
         out += 1 - leading;
     }
+
     *out = (char)('0' + number / 100000000);
     memcpy(out + 1, &rest, 8);
     if (leading < 0 || count <= leading + 1) {
         return out + SST_MAX(count, leading + 1);
     }
+
     rest >>= 8 * leading;
     out[leading + 1] = '.';
     memcpy(out + leading + 2, &rest, 8);

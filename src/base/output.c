@@ -67,6 +67,7 @@ int sst_output_open(sst_output *output, const char *path)
     if (error) {
         return error;
     }
+
     sst_arena arena = {0};
     const char *target = follow_links(&arena, path);
     output->descriptor = sst_scratch_open(sst_file_folder(&arena, target));
@@ -166,6 +167,7 @@ static int give_name(const sst_output *output, const char *name)
     if (copy < 0) {
         return errno;
     }
+
     int error = copy_bytes(output->descriptor, copy, output->flushed);
     close(copy);
     if (error) {
@@ -206,6 +208,7 @@ static int write_in_place(const sst_output *output, const char *fresh)
         fallocate(target, FALLOC_FL_KEEP_SIZE, 0, (off_t)output->flushed) != 0) {
         error = errno == EOPNOTSUPP ? 0 : errno;
     }
+
     bool is_damaged = false;
     if (!error) {
         error = copy_bytes(output->descriptor, target, output->flushed);

@@ -60,13 +60,16 @@ void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, vo
         }
         return;
     }
+
     team shared = {.job = job, .user = user, .count = count};
     pthread_t others[SST_MAX_THREADS];
     size_t started = 0;
+
     // A thread that cannot start leaves its share to the others.
     while (started + 1 < wanted && start_thread(&others[started], &shared)) {
         started++;
     }
+
     work(&shared);
     while (started) {
         pthread_join(others[--started], NULL);

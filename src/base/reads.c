@@ -22,6 +22,7 @@ sst_stamp sst_file_stamp(const char *path)
     } else if (S_ISDIR(facts.st_mode)) {
         type = 'd';
     }
+
     (void)snprintf(stamp.text, sizeof stamp.text, "%c %ju %jd %jd.%09ld %jd.%09ld", type,
                    (uintmax_t)facts.st_ino, (intmax_t)facts.st_size, (intmax_t)facts.st_mtim.tv_sec,
                    facts.st_mtim.tv_nsec, (intmax_t)facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);

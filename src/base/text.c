@@ -77,6 +77,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
                 row[j] = i + j;
                 continue;
             }
+
             size_t replaced = above[j - 1] + !same_letter(a[i - 1], b[j - 1]);
             row[j] = SST_MIN(replaced, SST_MIN(above[j], row[j - 1]) + 1);
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&

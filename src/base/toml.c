@@ -66,11 +66,13 @@ static bool read_code_point(parser *p, size_t digits)
     if (strspn(p->at, "0123456789abcdefABCDEF") < digits) {
         return fail(p, p->at, "expected hexadecimal digits");
     }
+
     memcpy(hex, p->at, digits);
     unsigned long code = strtoul(hex, NULL, 16);
     if (!code || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
         return fail(p, p->at, "this is not a character that text can hold");
     }
+
     p->at += digits;
     int later = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     SST_PUSH(&p->word, (char)((later ? 0xff80U >> later : 0) | code >> 6 * later));
@@ -93,6 +95,7 @@ static bool read_escape(parser *p, bool multiline)
     if (take(p, "u") || take(p, "U")) {
         return read_code_point(p, p->at[-1] == 'u' ? 4 : 8);
     }
+
     const char *start = p->at - 1;
     skip_spaces(p);
     if (!multiline || !take_line_end(p)) {
@@ -118,6 +121,7 @@ static bool read_string(parser *p, bool may_span_lines)
             p->at += kept + (multiline ? 3 : 1);
             return true;
         }
+
         if (multiline && take_line_end(p)) {
             SST_PUSH(&p->word, '\n');
         } else if (*quote == '"' && take(p, "\\")) {
@@ -170,6 +174,7 @@ static node *read_member(parser *p, node *table, bool *fresh)
         fail(p, start, "expected a key");
         return NULL;
     }
+
     skip_spaces(p);
     sst_word *slot = sst_map_at(&p->members, SST_KEY(table),
                                 sst_hash_bytes(sst_text_string(&p->word), p->word.count));
@@ -225,11 +230,13 @@ static bool read_number(parser *p, sst_toml *value)
     if (base == 10) {
         take_sign(p);
     }
+
     value->kind = SST_TOML_FLOAT;
     if (base == 10 && (take(p, "inf") || take(p, "nan"))) {
         value->number = p->at[-1] == 'n' ? NAN : *start == '-' ? -INFINITY : INFINITY;
         return true;
     }
+
     const char *first = p->at;
     bool fine = read_digits(p, base) && (base != 10 || *first != '0' || p->at == first + 1);
     const char *whole_end = p->at;
@@ -322,6 +329,7 @@ static bool read_value(parser *p, node *value)
         value->it.text = keep_word(p);
         return fine;
     }
+
     if (take(p, "true") || take(p, "false")) {
         value->it.kind = SST_TOML_BOOLEAN;
         value->it.number = first == 't';
@@ -358,10 +366,12 @@ static bool read_document(parser *p, node *root)
     if (p->source->size > SST_MAX_TOML_BYTES) {
         return fail(p, p->at, "the file is larger than 16 MiB");
     }
+
     const char *invalid = sst_utf8_validate(p->at, end);
     if (invalid != end) {
         return fail(p, invalid, "this is not UTF-8 text");
     }
+
     take(p, "\xef\xbb\xbf");
     node *table = root;
     for (skip_blanks(p, true); p->at < end; skip_blanks(p, true)) {

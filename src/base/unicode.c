@@ -30,6 +30,7 @@ size_t sst_utf8_decode(const char *text, uint32_t *code)
     if (bytes[0] < 0xc0 || bytes[0] > 0xf4) {
         return 0;
     }
+
     size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
     *code &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {

@@ -52,6 +52,7 @@ static void walk_entry(sst_walker *walker, const char *path, unsigned char type,
         fail(walker, path, "examine the file", errno);
         return;
     }
+
     bool is_link = S_ISLNK(status.st_mode);
     if (is_link && stat(path, &status) != 0) {
         fail(walker, path, "follow the link", errno);
@@ -84,6 +85,7 @@ static void walk_folder(sst_walker *walker, const char *folder, path_list *links
         fail(walker, folder, "list the folder", errno);
         return;
     }
+
     for (int i = 0; i < count; i++) {
         if (goes_on(walker)) {
             const char *path = sst_file_join(walker->arena, folder, entries[i]->d_name);

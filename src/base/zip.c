@@ -51,6 +51,7 @@ size_t sst_zip_read_entry(sst_arena *arena, const char *record, size_t available
     if (available < SST_ZIP_CENTRAL_SIZE || field(record, 0, 4) != SST_ZIP_CENTRAL_SIGNATURE) {
         return 0;
     }
+
     size_t name_size = field(record, 28, 2);
     size_t size = SST_ZIP_CENTRAL_SIZE + name_size + field(record, 30, 2) + field(record, 32, 2);
     if (size > available) {
@@ -61,6 +62,7 @@ size_t sst_zip_read_entry(sst_arena *arena, const char *record, size_t available
     for (char *slash = name; (slash = strchr(slash, '\\'));) {
         *slash = '/';
     }
+
     size_t mode = field(record, 5, 1) == MADE_ON_UNIX ? field(record, 40, 2) : 0;
     *entry = (sst_zip_entry){.position = field(record, 42, 4),
                              .packed_size = field(record, 20, 4),

@@ -39,6 +39,7 @@ static void read_entries(archive *self)
     if (!tail || !sst_zip_find_directory(tail, tail_size, &directory)) {
         return;
     }
+
     const char *records = read_part(self, directory.position, directory.size);
     for (size_t i = 0, at = 0; records && i < directory.count; i++) {
         sst_zip_entry entry;
@@ -89,10 +90,12 @@ static void open_archive(archive *self, const char *path)
     if (package != normal) {
         self->descriptor = open(package, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     }
+
     struct stat status;
     if (self->descriptor < 0 || fstat(self->descriptor, &status) != 0) {
         return;
     }
+
     self->size = (size_t)status.st_size;
     self->inner = normal + strlen(package) + 1;
     do {
@@ -114,11 +117,13 @@ static int read_member(archive *self, const sst_zip_entry *entry, sst_file *file
     if (entry->deflated && entry->size > MOST_INFLATED) {
         return EFBIG;
     }
+
     size_t position = position_of_bytes(self, entry);
     const char *packed = position ? read_part(self, position, entry->packed_size) : NULL;
     if (!packed) {
         return EILSEQ;
     }
+
     char *bytes = sst_allocate(entry->size + 1, 1);
     if (!entry->deflated) {
         sst_copy(bytes, packed, entry->size);

@@ -157,6 +157,7 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
         print_manual_entry(call->command, shown->items, shown->count);
         return false;
     }
+
     bool only_operands = false;
     for (int i = 0; i < call->argument_count && !call->exit_status; i++) {
         const char *word = call->arguments[i];
@@ -171,11 +172,13 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
             call->exit_status = read_option(call, groups, &i);
         }
     }
+
     if (!call->exit_status) {
         call->exit_status = threads == floor(threads)
                                 ? check_operands(call)
                                 : usage_error(call, "--threads takes a whole number");
     }
+
     call->exit_status = call->exit_status ? call->exit_status : read_profiles(call);
     call->open.schemas = schemas.items;
     call->open.schema_count = schemas.count;

@@ -82,10 +82,12 @@ static int read_operands(invocation *call, sst_batch_plan *plan)
     while (which < SST_COUNT(commands) && !sst_equal(words[0], commands[which])) {
         which++;
     }
+
     if (which == SST_COUNT(commands)) {
         return usage_error(call, "a batch is of check, probe, run, render or generate, not '%s'",
                            words[0]);
     }
+
     size_t used = which >= PROBE ? 2 : 1;
     plan->command = words[0];
     plan->kind = which >= PROBE ? words[1] : NULL;
@@ -102,6 +104,7 @@ static int read_operands(invocation *call, sst_batch_plan *plan)
     for (size_t i = 0; i < plan->options.count; i++) {
         names_pack |= sst_starts_with(plan->options.items[i], "-o");
     }
+
     plan->saved = (sst_names){pack, 1};
     return names_pack ? usage_error(call, "the batch names each job's pack, so give no --save, and "
                                           "no -o after the `--`")
@@ -137,14 +140,17 @@ static bool read_plan(invocation *call, sst_batch_plan *plan, double *workers)
     while (own < call->argument_count && !sst_equal(call->arguments[own], "--")) {
         own++;
     }
+
     if (own < call->argument_count) {
         plan->options = (sst_names){(const char **)call->arguments + own + 1,
                                     (size_t)(call->argument_count - own - 1)};
     }
+
     call->argument_count = own;
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return false;
     }
+
     plan->saved = (sst_names){saved.items, saved.count};
     plan->sink = call->open.sink;
     call->exit_status =
@@ -161,6 +167,7 @@ static int conclude(invocation *call, sst_batch *batch, bool all_done, sst_statu
     if (!status && !sst_stop_requested()) {
         status = sst_batch_merge(batch, all_done, &failed);
     }
+
     sst_findings_flush(&batch->findings);
     if (sst_stop_requested()) {
         (void)fputs("Interrupted. The same command resumes.\n", stderr);
@@ -217,6 +224,7 @@ static int lead(invocation *call, const sst_batch_plan *plan, batch_crew crew, u
             status = open_again(call, &batch, *plan);
         }
     }
+
     crew.agree(false);
 
     int exit_status = conclude(call, &batch, all_done, status);

@@ -48,6 +48,7 @@ static void add_result(tally *self, const sst_finding *it)
                             json_pack("{s:{s:o}, s:o*}", "artifactLocation", "uri",
                                       uri_of(it->file), "region", region));
     }
+
     json_array_append_new(self->results,
                           json_pack("{s:s, s:s, s:{s:s++++}, s:[o], s:I}", "ruleId", it->rule,
                                     "level", levels[it->severity], "message", "text", it->path,
@@ -185,6 +186,7 @@ static int check(invocation *call)
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
+
     int scope = choice_of(variants, (const char *[]){"all", "selected", NULL});
     int form = choice_of(format, (const char *[]){"text", "json", "sarif", NULL});
     if (scope < 0 || form < 0) {
@@ -205,6 +207,7 @@ static int check(invocation *call)
     if (!call->operands.count) {
         return usage_error(call, "`check` needs PATH: a file, or a folder such as .");
     }
+
     it.only = only.items;
     it.only_count = only.count;
     it.ignored = ignored.items;

@@ -26,6 +26,7 @@ static int convert(invocation *call)
     if (!output) {
         return usage_error(call, "`convert` needs -o OUT");
     }
+
     const char *input = call->operands.items[0];
     const char *extension = strrchr(output, '.');
     physics |= extension && strcasecmp(extension, ".xml") == 0;
@@ -34,18 +35,21 @@ static int convert(invocation *call)
         if (!robot && strcmp(layout, "isaac-prop") != 0) {
             return usage_error(call, "--layout is isaac-prop or isaac-robot, not '%s'", layout);
         }
+
         return flatten || physics
                    ? usage_error(call, "--layout cannot go with --flatten, --physics or .xml")
                    : finish(call, sst_convert_layout(input, output,
                                                      robot ? SST_ISAAC_ROBOT : SST_ISAAC_PROP,
                                                      &call->open));
     }
+
     if (!flatten && !physics) {
         if (call->open.selection_count || call->open.load_rule_count) {
             return usage_error(call, "--select and --load choose what to compose: add --flatten");
         }
         return finish(call, sst_convert(input, output, &call->open));
     }
+
     sst_stage *stage;
     sst_status status = sst_stage_open(input, &call->open, &stage);
     if (stage) {

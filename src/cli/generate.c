@@ -35,6 +35,7 @@ static void print_catalog(json_t *all)
         print_words(json_object_get(it, "end_b"));
         printf("\n");
     }
+
     printf("\n%-15s %-18s %-11s %s\n", "Connector", "Standard", "Keying", "Ends");
     json_object_foreach(json_object_get(all, "connectors"), name, it)
     {
@@ -132,6 +133,7 @@ static int generate(invocation *call)
         return usage_error(call, "there is no generator '%s': choose cable",
                            call->operands.items[0]);
     }
+
     cables.sink = call->open.sink;
     cables.threads = call->open.threads;
     cables.physics = !no_physics;
@@ -152,6 +154,7 @@ static int generate(invocation *call)
         return usage_error(call, "--length takes metres above zero, or the word preset, not '%s'",
                            length);
     }
+
     sst_status status = sst_cable_generate(&cables, folder);
     if (status == SST_OK) {
         announce(call, &cables, folder);

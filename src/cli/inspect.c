@@ -53,11 +53,13 @@ static void print_measurements(const json_t *prim)
     if (!json_is_array(json_object_get(prim, "bounds"))) {
         return;
     }
+
     printf("\nMeasurements, in the world:\n  bounds");
     for (size_t corner = 0; corner < 2; corner++) {
         printf("%s(%g, %g, %g)", corner ? " to " : "    ", corner_at(prim, corner, 0),
                corner_at(prim, corner, 1), corner_at(prim, corner, 2));
     }
+
     printf(" m\n  area      %g m^2\n", json_number_value(json_object_get(prim, "area")));
     const json_t *volume = json_object_get(prim, "volume");
     if (json_is_number(volume)) {
@@ -78,6 +80,7 @@ static void print_heading(const char *name, json_t *prim)
     if (strcmp(specifier, "def") != 0) {
         printf("  (%s)", specifier);
     }
+
     printf("%s%s%s", holds(prim, "active") ? "" : "  (inactive)",
            holds(prim, "loaded") ? "" : "  (not loaded)",
            holds(prim, "instance") ? "  (instance)" : "");
@@ -138,6 +141,7 @@ static void print_details(const json_t *prim)
         printf("  ");
         print_origin(json_array_get(opinions, i));
     }
+
     puts("\nValues:");
     print_metadata(prim, 2);
     const char *name;
@@ -166,6 +170,7 @@ static void print_description(const json_t *description, bool in_full)
         for (const char *at = path + 1; *at && !in_full; at++) {
             printf("%s", *at == '/' ? "  " : "");
         }
+
         print_heading(in_full ? path : strrchr(path, '/') + 1, prim);
         if (in_full) {
             print_measurements(prim);
@@ -184,6 +189,7 @@ static int inspect(invocation *call)
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
+
     const char *prim = call->operands.count > 1 ? call->operands.items[1] : NULL;
     sst_stage *stage;
     char *text = NULL;
@@ -196,6 +202,7 @@ static int inspect(invocation *call)
     if (physics) {
         return finish(call, status);
     }
+
     json_t *description = text ? json_loads(text, 0, NULL) : NULL;
     if (call->result) {
         json_object_update(call->result, description);

@@ -32,12 +32,14 @@ int main(int count, char **arguments)
             return invoke(*it, count - 2, arguments + 2);
         }
     }
+
     if (strcmp(word, "--version") == 0) {
         char *libraries = sst_libraries();
         printf("simstage %s\n\n%s", sst_version(), libraries);
         free(libraries);
         return EXIT_FINE;
     }
+
     if (strcmp(word, "--man") == 0) {
         print_manual(subcommands);
         return EXIT_FINE;

@@ -107,6 +107,7 @@ static sst_status compile(session *it, const invocation *call, const request *wi
         }
         settings[i].name = sst_arena_text(&it->arena, text, (size_t)(value - text));
     }
+
     sst_model_options options = {.file = call->operands.items[0],
                                  .class_name = wish->class_name,
                                  .libraries = &call->open.library,
@@ -121,6 +122,7 @@ static sst_status compile(session *it, const invocation *call, const request *wi
     if (status != SST_OK) {
         return status;
     }
+
     it->facts = sst_model_about(it->model);
     for (size_t i = 0; i < wish->settings.count; i++) {
         int port = find_port(it, settings[i].name);
@@ -131,6 +133,7 @@ static sst_status compile(session *it, const invocation *call, const request *wi
             sst_model_set(it->model, port, settings[i].value);
         }
     }
+
     for (size_t i = 0; i < wish->watched.count; i++) {
         int port = find_port(it, wish->watched.items[i]);
         SST_PUSH(&it->watched, port);
@@ -145,6 +148,7 @@ static port_list chosen_ports(const session *it, size_t most)
     for (size_t i = 0; i < it->watched.count; i++) {
         SST_PUSH(&all, it->watched.items[i]);
     }
+
     for (int choice = most == SIZE_MAX ? 2 : 0; !all.count && choice < 3; choice++) {
         for (size_t i = 0; i < it->facts->port_count && all.count < most; i++) {
             const sst_model_port *port = &it->facts->ports[i];
@@ -169,10 +173,12 @@ static sst_status open_recording(session *it, const char *file)
     if (!sst_inputs_allow(&it->inputs, file, &it->findings)) {
         return SST_ERROR_ARGUMENT;
     }
+
     int error = sst_output_open(&made.output, file);
     if (error) {
         return sst_report_io(&it->findings, "write", file, error);
     }
+
     made.ports = chosen_ports(it, made.is_plot ? MOST_PLOTTED : SIZE_MAX);
     if (!made.is_plot) {
         sst_text_add(&made.output.buffer, "time");
@@ -225,6 +231,7 @@ static sst_status simulate(session *it, const request *wish)
     if (wish->seconds > 0) {
         seconds = wish->seconds;
     }
+
     double span = seconds > 0 ? seconds : 1; // An experiment may ask for the start alone.
     double rate = authored.interval > 0 ? 1 / authored.interval : 500 / span;
     if (wish->rate > 0) {
@@ -245,6 +252,7 @@ static sst_status simulate(session *it, const request *wish)
         double time = row < seconds * rate - 1e-6 ? fmin(authored.start + row / rate, stop) : stop;
         sound = may_go_on(it) && sst_model_advance(it->model, time, stop);
     }
+
     sound = sound && sst_model_finish(it->model);
     if (sound) {
         take_rows(it);
@@ -306,6 +314,7 @@ static void show_result(session *it, json_t *result)
                it->facts->equations, sst_model_time(it->model), ended ? ": " : "",
                ended ? printable(it, ended) : "");
     }
+
     for (size_t i = 0; i < ports.count; i++) {
         const sst_model_port *port = &it->facts->ports[ports.items[i]];
         double value = sst_model_get(it->model, ports.items[i]);
@@ -316,6 +325,7 @@ static void show_result(session *it, json_t *result)
                    printable(it, port->unit));
         }
     }
+
     if (result) {
         json_object_update_new(
             result, json_pack("{s:s, s:I, s:f, s:s*, s:o}", "model", printable(it, it->facts->name),
@@ -370,6 +380,7 @@ int run_model(invocation *call)
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
+
     session it = {.recorded = NAN};
     sst_stop_on_signals();
     sst_findings_init(&it.findings, call->open.sink);
@@ -377,6 +388,7 @@ int run_model(invocation *call)
     for (size_t i = 0; status == SST_OK && i < wish.outputs.count; i++) {
         status = open_recording(&it, wish.outputs.items[i]);
     }
+
     bool is_ready = status == SST_OK;
     status = is_ready ? simulate(&it, &wish) : status;
     if (status == SST_OK) {
@@ -385,6 +397,7 @@ int run_model(invocation *call)
         show_interruption(&it, call->result);
         status = SST_OK;
     }
+
     sst_status written = write_recordings(
         &it, is_ready && status != SST_ERROR_ARGUMENT && (!it.interrupted || !isnan(it.recorded)),
         call->result != NULL);

@@ -100,6 +100,7 @@ static json_t *joint_json(const sst_scene *scene, const sst_joint *it)
             json_object_set_new(freedoms, sst_freedom_words[i], freedom_json(&it->freedoms[i]));
         }
     }
+
     return json_pack("{s:s, s:[o, o], s:[o, o], s:o, s:[o, o], s:o, s:o, s:b, s:b, s:b}", "type",
                      sst_joint_words[it->type], "bodies", body_name(scene, it->bodies[0]),
                      body_name(scene, it->bodies[1]), "frames", pose_json(it->frames[0]),
@@ -134,10 +135,12 @@ static json_t *scene_json(const sst_scene *scene, const sst_mass *masses, const 
         list(result, "bodies", under, scene->bodies[i].label,
              body_json(&scene->bodies[i], &masses[i]));
     }
+
     for (size_t i = 0; i < scene->collider_count; i++) {
         list(result, "colliders", under, scene->colliders[i].label,
              collider_json(scene, &scene->colliders[i]));
     }
+
     for (size_t i = 0; i < scene->material_count; i++) {
         const sst_material *it = &scene->materials[i];
         list(result, "materials", under, it->label,
@@ -145,6 +148,7 @@ static json_t *scene_json(const sst_scene *scene, const sst_mass *masses, const 
                        "dynamic_friction", it->dynamic_friction, "restitution", it->restitution,
                        "density", it->density));
     }
+
     for (size_t i = 0; i < scene->joint_count; i++) {
         list(result, "joints", under, scene->joints[i].label, joint_json(scene, &scene->joints[i]));
     }
@@ -156,6 +160,7 @@ static json_t *scene_json(const sst_scene *scene, const sst_mass *masses, const 
                        label_text(scene->joints[it->joints[1]].label), "gearing", it->gearing,
                        "offset", it->offset));
     }
+
     for (size_t i = 0; i < scene->group_count; i++) {
         const sst_group *it = &scene->groups[i];
         list(result, "groups", under, it->label,
@@ -243,11 +248,13 @@ sst_status show_physics(invocation *call, sst_stage *stage, const char *under)
         usage_error(call, "the stage has no prim %s", under);
         return SST_ERROR_ARGUMENT;
     }
+
     sst_physics *physics = sst_physics_borrow(stage, true);
     sst_mass *masses = sst_allocate(physics ? physics->scene.body_count : 0, sizeof *masses);
     if (physics) {
         sst_masses_resolve(physics, masses);
     }
+
     sst_findings_flush(&stage->context->findings);
     json_t *scene = physics ? scene_json(&physics->scene, masses, under) : NULL;
     if (scene && call->result) {
@@ -255,6 +262,7 @@ sst_status show_physics(invocation *call, sst_stage *stage, const char *under)
     } else if (scene) {
         print_scene(scene);
     }
+
     json_decref(scene);
     free(masses);
     sst_physics_destroy(physics);

@@ -20,6 +20,7 @@ static void show_checks(invocation *call, const sst_probe_check *checks, bool pa
                    it->value, it->unit, it->limit, it->path);
         }
     }
+
     if (call->result) {
         json_object_set(call->result, "checks", all);
     } else {
@@ -41,6 +42,7 @@ static void show_measurement(void *user, const sst_measurement *it)
                       sst_json_number(it->low), "high", sst_json_number(it->high)));
         return;
     }
+
     printf("%s  %-34s %9.4g %-3s  theory %-9.4g", within ? "pass" : "FAIL", it->name, it->measured,
            it->unit, it->theory);
     if (isfinite(it->low) && isfinite(it->high)) {
@@ -78,12 +80,14 @@ static int probe(invocation *call)
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
+
     const char *kind = call->operands.items[0];
     static const char *const cable_trials[] = {"sag", "coil", "insert", "lock", "drop"};
     int chosen = SST_CABLE_DROP;
     while (chosen >= 0 && strcmp(kind, cable_trials[chosen]) != 0) {
         chosen--;
     }
+
     bool drops = chosen == SST_CABLE_DROP;
     if (chosen < 0 && strcmp(kind, "settle") != 0) {
         return usage_error(
@@ -98,6 +102,7 @@ static int probe(invocation *call)
     if (!drops && trial.drop > 0) {
         return usage_error(call, "--height is for `probe drop`");
     }
+
     sst_stage *stage;
     sst_probe_check checks[SST_PROBE_CHECKS] = {0};
     sst_status status = sst_stage_open(call->operands.items[1], &call->open, &stage);

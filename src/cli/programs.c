@@ -58,6 +58,7 @@ void send_order(invocation *call, sst_world *world, order it)
                          .excerpt = "",
                          .count = 1});
     }
+
     if (call->result) {
         json_array_append(list_in(call, "replies"), reply);
     } else if (!error) {
@@ -120,6 +121,7 @@ static void print_status(const json_t *status, json_t *ports)
                    sst_json_text_at(it, "language"));
         }
     }
+
     index = 0;
     json_object_foreach(ports, key, it)
     {
@@ -127,6 +129,7 @@ static void print_status(const json_t *status, json_t *ports)
             printf("  %s = %g\n", key, json_number_value(it));
         }
     }
+
     json_array_foreach(json_object_get(status, "emitted"), index, it)
     {
         if (is_listed("Emitted", index)) {

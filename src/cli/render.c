@@ -36,6 +36,7 @@ static int read_times(const char *text, sst_render_options *options)
         if (end == text || !isfinite(*places[count])) {
             return 0;
         }
+
         bool marked = options->in_seconds;
         options->in_seconds = *end == 's';
         end += options->in_seconds;
@@ -128,6 +129,7 @@ static const char *read_words(const words *given, sst_render_options *options)
     if (given->purposes && !read_flags(given->purposes, purposes, &options->purposes)) {
         return "--purposes takes some of render,proxy,guide";
     }
+
     for (int i = 0; i < SST_RENDER_OUTPUTS; i++) {
         if (options->files[i]) {
             return NULL;
@@ -170,10 +172,12 @@ static int render(invocation *call)
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
+
     const char *complaint = read_words(&given, &shot);
     if (complaint) {
         return usage_error(call, "%s", complaint);
     }
+
     sst_stage *stage;
     char *text = NULL;
     call->open.keep_going =

@@ -28,12 +28,14 @@ static void print_finding(FILE *to, const sst_finding *finding)
     } else if (*finding->file) {
         (void)fprintf(to, "%s: ", finding->file);
     }
+
     bool on_prim = strcmp(finding->path, "/") != 0;
     (void)fprintf(to, "%s%s%s: %s", colour, sst_severity_name(finding->severity), plain,
                   on_prim ? finding->path : "");
     if (finding->count > 1) {
         (void)fprintf(to, " and %u more", finding->count - 1);
     }
+
     (void)fprintf(to, "%s%s [%s]\n", on_prim ? ": " : "", finding->message, finding->rule);
     if (*finding->excerpt) {
         print_excerpt(to, finding, colour, plain);

@@ -113,6 +113,7 @@ static void add_json(json_t *result, sst_world *world, const request *wish)
                           "angular_velocity", sst_json_vector(it.angular_velocity)));
         }
     }
+
     for (int i = 0; i < (int)scene->joint_count; i++) {
         sst_joint_state it = sst_world_joint(world, i);
         json_object_set_new(joints, label_text(scene->joints[i].label),
@@ -121,11 +122,13 @@ static void add_json(json_t *result, sst_world *world, const request *wish)
                                       sst_json_number(it.velocity), "gap", sst_json_number(it.gap),
                                       "broken", it.broken));
     }
+
     for (size_t i = 0; i < wish->watched.count; i++) {
         double value = 0;
         sst_world_get(world, wish->watched.items[i], &value);
         json_object_set_new(ports, wish->watched.items[i], sst_json_number(value));
     }
+
     json_object_update_new(result,
                            json_pack("{s:f, s:f, s:s, s:o, s:o, s:o, s:o}", "time",
                                      sst_world_time(world), "step", sst_world_step(world), "solver",
@@ -151,6 +154,7 @@ static void print_state(const sst_world *world)
                                                 : scene->joints[i - scene->body_count].label;
         width = (int)fmax(width, (double)strlen(label_text(label)));
     }
+
     size_t listed = 0;
     for (int i = 0; i < (int)scene->body_count; i++) {
         sst_body_state it = sst_world_body(world, i);
@@ -165,6 +169,7 @@ static void print_state(const sst_world *world)
                    tidy(at.z), hypot(hypot(it.velocity.x, it.velocity.y), it.velocity.z));
         }
     }
+
     listed = 0;
     for (int i = 0; i < (int)scene->joint_count; i++) {
         sst_joint_state it = sst_world_joint(world, i);
@@ -196,6 +201,7 @@ static void print_summary(sst_world *world, const request *wish, double took)
                                 : scene->colliders[it->colliders[0]].label),
                joint ? "" : label_text(scene->colliders[it->colliders[1]].label));
     }
+
     (void)fputs(wish->watched.count ? "\nPorts\n" : "", stdout);
     for (size_t i = 0; i < wish->watched.count; i++) {
         double value = 0;
@@ -222,6 +228,7 @@ static sst_status prepare(sst_world *world, const request *wish)
         status = port ? sst_world_set(world, port, value_of(setting)) : SST_ERROR_ARGUMENT;
         free(port);
     }
+
     for (size_t i = 0; status == SST_OK && i < wish->watched.count; i++) {
         status = sst_world_get(world, wish->watched.items[i], &(double){0});
     }
@@ -257,6 +264,7 @@ static sst_status perform(invocation *call, sst_world *world, const request *wis
     } else {
         print_summary(world, wish, sst_wall_clock() - start);
     }
+
     sst_status written = sst_world_finish(world);
     stop_programs(call, world);
     add_verdict(call->result, world, judge);
@@ -271,6 +279,7 @@ static int run(invocation *call)
     if (names_model(call)) {
         return run_model(call);
     }
+
     request wish = {.seconds = 5, .rate = 100, .world = sst_world_defaults()};
     const option options[] = {
         {"--seconds", "S", "how long to simulate (default: 5)", .positive = &wish.seconds},
@@ -289,11 +298,13 @@ static int run(invocation *call)
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
+
     for (size_t i = 0; i < wish.settings.count; i++) {
         if (isnan(value_of(wish.settings.items[i]))) {
             return usage_error(call, "--set takes PORT=NUMBER, not '%s'", wish.settings.items[i]);
         }
     }
+
     for (size_t i = 0; i < wish.commands.count; i++) {
         order it = read_order(wish.commands.items[i]);
         if (!it.name[0] || !(it.time >= 0 && it.time <= wish.seconds)) {
@@ -301,6 +312,7 @@ static int run(invocation *call)
                                      "object, as '2 DetachJoint {\"target\": \"/Pin\"}'");
         }
     }
+
     wish.world.lunco = wants_lunco(call);
     wish.world.print = show_line;
     wish.world.user = call;
@@ -321,6 +333,7 @@ static int run(invocation *call)
     } else if (status == SST_OK && call->result) {
         json_object_set_new(call->result, "interrupted", json_true());
     }
+
     sst_world_close(world);
     sst_stage_close(stage);
     int exit_status = finish(call, status);

@@ -82,6 +82,7 @@ static int run(invocation *call)
                  strtoul(port, NULL, 10) > 65535)) {
         return usage_error(call, "--port takes a whole number from 0 to 65535, not '%s'", port);
     }
+
     wish.port = port ? (unsigned)strtoul(port, NULL, 10) : wish.port;
     wish.token = getenv("SIMSTAGE_TOKEN");
     wish.allowed = allowed.items;

@@ -53,6 +53,7 @@ static void show_result(void *user, const sst_test_result *it)
                                         it->seconds, "output", it->output));
         return;
     }
+
     printf("%-10s %s (%.4g s simulated in %.2f s)%s%s\n", verdict_words[it->verdict], it->file,
            it->time, it->seconds, *it->reason ? ": " : "", it->reason);
     print_output(it->output, self->verbose                  ? SIZE_MAX
@@ -80,6 +81,7 @@ static int run(invocation *call)
     if (ticks != floor(ticks) || ticks > 1e15) {
         return usage_error(call, "--max-ticks takes a whole number");
     }
+
     wish.max_ticks = (uint64_t)ticks;
     wish.open = call->open;
     wish.open.sink = (sst_sink){filter_finding, &self};
@@ -89,6 +91,7 @@ static int run(invocation *call)
     if (call->result) {
         json_object_set_new(call->result, "scenes", json_array());
     }
+
     sst_stop_on_signals_within(GRACE_SECONDS);
     sst_status status = sst_test(call->operands.items, call->operands.count, &wish);
     const size_t *counts = self.counts;

@@ -15,6 +15,7 @@ static int init(invocation *call)
     if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
         return call->exit_status;
     }
+
     const char *folder = call->operands.count ? call->operands.items[0] : ".";
     sst_status status = sst_twin_init(folder, name, scene, call->open.sink);
     if (!status && !call->json) {
@@ -33,6 +34,7 @@ static int catalog(invocation *call)
     if (!parse_arguments(call, NULL, 0)) {
         return call->exit_status;
     }
+
     char *text;
     sst_status status = sst_catalog(call->operands.items[0], &call->open, &text);
     json_t *entries = text ? json_loads(text, 0, NULL) : json_array();
@@ -41,6 +43,7 @@ static int catalog(invocation *call)
         printf("%-16s %-28s %s\n", text_in(it, "category"), text_in(it, "id"),
                text_in(it, "address"));
     }
+
     if (call->json) {
         json_object_set(call->result, "entries", entries);
     } else if (!status && !json_array_size(entries)) {

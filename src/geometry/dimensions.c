@@ -94,6 +94,7 @@ static bool find_quantity(const char *name, attribute *found)
             return true;
         }
     }
+
     if (sst_equal(name, "inputs:displacement") &&
         sst_equal(sst_prim_text(prim, "info:id", SST_DEFAULT_TIME, ""), "UsdPreviewSurface")) {
         found->quantity = SST_IS_LENGTH;
@@ -238,6 +239,7 @@ static sst_dimension of_freedom(attribute *self, bool turns)
         if (is_lunco_gear(self->prim)) {
             return ratio(effort, in_radians);
         }
+
         // An acceleration drive gives lengths or radians per second squared, whatever the mass.
         return ratio(drives_acceleration(self) ? in_radians : effort, position);
     }

@@ -139,6 +139,7 @@ static bool read_primvar(const sst_prim *prim, const char *attribute, double tim
         sst_value_real(sst_prim_metadata(prim, attribute, "elementSize", arena), 1) != 1) {
         return false;
     }
+
     sst_counts order =
         sst_prim_counts(prim, sst_arena_format(arena, "%s:indices", attribute), time, arena);
     size_t given = order.count ? order.count : value.count;
@@ -148,6 +149,7 @@ static bool read_primvar(const sst_prim *prim, const char *attribute, double tim
     if (!wanted) {
         return false;
     }
+
     *primvar = (sst_primvar){.interpolation = how,
                              .width = width,
                              .count = value.count,
@@ -183,6 +185,7 @@ sst_primvars sst_primvars_read(const sst_prim *prim, double time, sst_elements e
             wanted = sst_prim_is(prim, "PointBased") &&
                      !sst_prim_has_value(prim, sst_arena_format(&scratch, "%s%s", prefix, *name));
         }
+
         sst_primvar primvar;
         if (wanted && read_primvar(prim, *name, time, elements, arena, &primvar)) {
             primvar.name =
@@ -190,6 +193,7 @@ sst_primvars sst_primvars_read(const sst_prim *prim, double time, sst_elements e
             SST_PUSH(&found, primvar);
         }
     }
+
     sst_primvars primvars = {SST_KEEP(arena, &found), found.count};
     free(found.items);
     sst_arena_free(&scratch);

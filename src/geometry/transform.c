@@ -51,6 +51,7 @@ static bool read_op(const sst_prim *prim, const char *name, double time, sst_aff
     if (!sst_starts_with(name, "xformOp:")) {
         return false;
     }
+
     const char *kind = name + strlen("xformOp:");
     int axes[3] = {0};
     double v[16] = {0};
@@ -61,12 +62,14 @@ static bool read_op(const sst_prim *prim, const char *name, double time, sst_aff
         op->translation = (sst_vec3){v[0], v[1], v[2]};
         return read;
     }
+
     count = axes_after(kind, "scale", axes);
     if (count == 0 || count == 1) {
         v[0] = v[1] = v[2] = 1;
         read = read_vector(prim, name, time, count, axes[0], v);
         op->linear = sst_mat3_diagonal((sst_vec3){v[0], v[1], v[2]});
     }
+
     count = axes_after(kind, "rotate", axes);
     if (count == 1 || count == 3) {
         read = read_vector(prim, name, time, count, axes[0], v);
@@ -77,6 +80,7 @@ static bool read_op(const sst_prim *prim, const char *name, double time, sst_aff
         }
         op->linear = sst_mat3_from_quat(q);
     }
+
     if (axes_after(kind, "orient", axes) == 0) {
         read = sst_prim_reals(prim, name, time, v, 4);
         op->linear = sst_mat3_from_quat(sst_quat_unit((sst_quat){v[0], v[1], v[2], v[3]}));
@@ -101,6 +105,7 @@ static sst_affine op_transform(const sst_prim *prim, const char *listed, double 
         }
         return IDENTITY;
     }
+
     op = name == listed ? op : sst_affine_inverse(op);
     if (!sst_finite(op.translation) || !isfinite(sst_determinant(op.linear))) {
         sst_prim_report(prim, name, &sst_rule_xform_op, "%s is not finite, so it is skipped",
@@ -143,6 +148,7 @@ sst_affine sst_transforms_get(sst_transforms *transforms, const sst_prim *prim)
     if (!prim->parent) {
         return IDENTITY;
     }
+
     const sst_affine *known = prim == transforms->leaf ? &transforms->of_leaf
                               : prim->first_child
                                   ? sst_map_get(&transforms->known, SST_KEY(prim), 0).constant
@@ -150,6 +156,7 @@ sst_affine sst_transforms_get(sst_transforms *transforms, const sst_prim *prim)
     if (known) {
         return *known;
     }
+
     bool resets;
     sst_affine world = sst_local_transform(prim, transforms->time, &resets);
     if (!resets) {
@@ -201,11 +208,13 @@ static int compare_times(const void *a, const void *b)
 void sst_transform_times(const sst_prim *prim, const sst_prim *top, sst_time_codes *times)
 {
     sst_arena arena = {0};
+
     // Nothing above the highest prim that is animated matters.
     const sst_prim *end = prim;
     for (const sst_prim *it = prim; it != top && it->parent; it = it->parent) {
         end = it->animated ? it->parent : end;
     }
+
     for (bool resets = false; prim != end && !resets; prim = prim->parent) {
         sst_names order = op_order(prim, &arena);
         for (size_t i = order.count; i-- > 0 && !resets;) {
@@ -215,6 +224,7 @@ void sst_transform_times(const sst_prim *prim, const sst_prim *top, sst_time_cod
             }
         }
     }
+
     sst_arena_free(&arena);
     sst_sort(times->items, times->count, sizeof(double), compare_times);
     size_t kept = 0;

@@ -47,18 +47,21 @@ static void copy_solids(copier *self)
             keys[k] = body.keyframes[k];
             keys[k].pose = sst_pose_mul(self->pose, keys[k].pose);
         }
+
         body.keyframes = keys;
         body.pose = sst_pose_mul(self->pose, body.pose);
         body.velocity = sst_rotate(self->pose.orientation, body.velocity);
         body.angular_velocity = sst_rotate(self->pose.orientation, body.angular_velocity);
         sst_physics_add_body(self->to, &body);
     }
+
     for (size_t i = 0; i < from->mesh_count; i++) {
         self->meshes[i] = sst_physics_add_mesh(self->to, &from->meshes[i]);
     }
     for (size_t i = 0; i < from->material_count; i++) {
         sst_physics_add_material(self->to, &from->materials[i]);
     }
+
     for (size_t i = 0; i < from->collider_count; i++) {
         sst_collider collider = from->colliders[i];
         place_geometry(self, &collider.geometry);
@@ -77,18 +80,21 @@ static void copy_links(copier *self)
         place(self, &joint.bodies[1], &joint.frames[1]);
         sst_physics_add_joint(self->to, &joint);
     }
+
     for (size_t i = 0; i < from->coupling_count; i++) {
         sst_coupling coupling = from->couplings[i];
         coupling.joints[0] += (int)before->joint_count;
         coupling.joints[1] += (int)before->joint_count;
         sst_physics_add_coupling(self->to, &coupling);
     }
+
     for (size_t i = 0; i < from->group_count; i++) {
         sst_group it = from->groups[i];
         it.colliders = shifted_list(self, it.colliders, it.collider_count, before->collider_count);
         it.filtered = shifted_list(self, it.filtered, it.filtered_count, before->group_count);
         sst_physics_add_group(self->to, &it);
     }
+
     for (size_t i = 0; i < from->filter_count; i++) {
         sst_filter filter = from->filters[i];
         for (int k = 0; k < 2; k++) {
@@ -105,6 +111,7 @@ static void copy_sights(copier *self)
     for (size_t i = 0; i < from->texture_count; i++) {
         sst_physics_add_texture(self->to, &from->textures[i]);
     }
+
     for (size_t i = 0; i < from->look_count; i++) {
         sst_look look = from->looks[i];
         for (int k = 0; k < SST_MAPS; k++) {
@@ -112,12 +119,14 @@ static void copy_sights(copier *self)
         }
         sst_physics_add_look(self->to, &look);
     }
+
     for (size_t i = 0; i < from->visual_count; i++) {
         sst_visual visual = from->visuals[i];
         place_geometry(self, &visual.geometry);
         visual.look = shifted(visual.look, self->before.look_count);
         sst_physics_add_visual(self->to, &visual);
     }
+
     for (size_t i = 0; i < from->camera_count; i++) {
         sst_camera camera = from->cameras[i];
         place(self, &camera.body, &camera.pose);

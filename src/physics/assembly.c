@@ -44,6 +44,7 @@ static void span(assembler *self, int *sets)
             if (rank != pass || !self->it.joints[i].active || is_loose(joint)) {
                 continue;
             }
+
             const int nodes[2] = {node_of(scene, joint->bodies[0]),
                                   node_of(scene, joint->bodies[1])};
             if (sst_sets_join(sets, nodes[0], nodes[1])) {
@@ -111,10 +112,12 @@ static void inherit_velocity(assembler *self, const sst_joint *joint, int child)
         stated |= !isnan(rate);
         rates[i] = isnan(rate) ? 0 : joint->bodies[1] == child ? rate : -rate;
     }
+
     bool moving = sst_length(it->velocity) + sst_length(it->angular_velocity) > 0;
     if (!stated && (moving || !self->articulated[it->mechanism])) {
         return;
     }
+
     const sst_pose *frames = self->it.joints[it->joint].frames;
     sst_quat axes = sst_pose_mul(pose_of(self, joint->bodies[0]), frames[0]).orientation;
     sst_vec3 anchor = sst_pose_apply(pose_of(self, joint->bodies[1]), frames[1].position);
@@ -150,12 +153,14 @@ static int place_child(assembler *self, int index, int side)
     if (base) {
         placed->frames[1 - side] = sst_pose_mul(body->pose, joint->frames[side]);
     }
+
     for (int i = 0; i < SST_DISTANCE; i++) {
         const sst_freedom *it = &joint->freedoms[i];
         placed->values[i] = sst_is_locked(it)     ? 0
                             : isnan(it->position) ? placed->values[i]
                                                   : it->position;
     }
+
     sst_pose across = sst_joint_place(sst_joint_twist(joint), placed->values);
     sst_pose pose = sst_pose_mul(pose_of(self, body->parent), placed->frames[1 - side]);
     pose = sst_pose_mul(pose, side ? across : sst_pose_inverse(across));
@@ -175,6 +180,7 @@ static void place_tree(assembler *self, int root)
         if (node < (int)self->scene->body_count) {
             self->it.order[self->count++] = node;
         }
+
         for (int end = self->first_end[node]; end != SST_NONE; end = self->next_end[end]) {
             int other = node_of(self->scene, self->scene->joints[end / 2].bodies[1 - end % 2]);
             if (!self->placed[other]) {
@@ -197,12 +203,14 @@ static void place_all(assembler *self)
             self->it.order[self->count++] = i;
         }
     }
+
     place_tree(self, count);
     for (int i = 0; i < 2 * count; i++) {
         if (!self->placed[i % count] && (i >= count || scene->bodies[i].articulation)) {
             place_tree(self, i % count);
         }
     }
+
     for (size_t i = 0; i < scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
         sst_placed_joint *placed = &self->it.joints[i];
@@ -237,12 +245,14 @@ sst_assembly sst_assemble(sst_physics *physics, sst_arena *arena)
         sets[i] = (int)i;
         self.first_end[i] = SST_NONE;
     }
+
     for (size_t i = 0; i < count; i++) {
         const sst_body *body = &scene->bodies[i];
         self.it.bodies[i] = (sst_placed_body){SST_NONE,   SST_NONE,       mechanisms[i],
                                               body->pose, body->velocity, body->angular_velocity};
         self.articulated[mechanisms[i]] |= body->articulation;
     }
+
     for (size_t i = 0; i < scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
         bool moves = node_of(scene, joint->bodies[0]) != node_of(scene, joint->bodies[1]);
@@ -250,6 +260,7 @@ sst_assembly sst_assemble(sst_physics *physics, sst_arena *arena)
                                                .active = joint->enabled && moves,
                                                .frames = {joint->frames[0], joint->frames[1]}};
     }
+
     span(&self, sets);
     place_all(&self);
     free(mechanisms);

@@ -41,6 +41,7 @@ const char *sst_body_fault(const sst_body *body)
         !isfinite(body->gravity_scale)) {
         return "its damping or gravity scale is impossible";
     }
+
     for (size_t i = 0; i < body->keyframe_count; i++) {
         const sst_keyframe *key = &body->keyframes[i];
         if (body->motion != SST_KINEMATIC || !is_pose(key->pose) || !isfinite(key->time) ||
@@ -149,6 +150,7 @@ const char *sst_joint_fault(const sst_scene *scene, const sst_joint *joint)
         (isfinite(joint->cone[0]) || isfinite(joint->cone[1]))) {
         return "only a spherical joint has a cone";
     }
+
     sst_joint plain = sst_joint_defaults(joint->type, joint->axis);
     for (int i = 0; i < SST_FREEDOMS; i++) {
         const sst_freedom *it = &joint->freedoms[i];

@@ -34,6 +34,7 @@ static void index_groups(sst_filters *filters)
             sst_map_at(&filters->groups, g + 1, (uint64_t)scene->groups[g].filtered[i])->number = 1;
         }
     }
+
     for (size_t i = 0; i < scene->collider_count; i++) {
         first[i + 1] += first[i];
     }
@@ -53,16 +54,19 @@ sst_filters sst_filters_make(const sst_scene *scene)
         const sst_body *body = &scene->bodies[i];
         aloof[filters.articulation[i]] |= body->articulation && !body->self_collision;
     }
+
     for (size_t i = 0; i < scene->body_count; i++) {
         filters.articulation[i] =
             aloof[filters.articulation[i]] ? filters.articulation[i] : SST_NONE;
     }
+
     free(aloof);
     for (size_t i = 0; i < scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
         *reasons(&filters, body_key(joint->bodies[0]), body_key(joint->bodies[1])) +=
             joint_separates(joint);
     }
+
     for (size_t i = 0; i < scene->filter_count; i++) {
         const sst_filter *it = &scene->filters[i];
         uint64_t keys[2];
@@ -117,6 +121,7 @@ bool sst_filters_separate(const sst_filters *filters, int first_collider, int se
                    filters->articulation[a] == filters->articulation[b])) {
         return true;
     }
+
     for (int i = 0; i < 4; i++) {
         uint64_t one = i & 1 ? collider_key(first_collider) : body_key(a);
         uint64_t other = i & 2 ? collider_key(second_collider) : body_key(b);

@@ -32,6 +32,7 @@ void sst_physics_destroy(sst_physics *physics)
     if (!physics) {
         return;
     }
+
     const sst_scene *it = &physics->scene;
     const void *arrays[] = {it->bodies,   it->meshes,    it->materials, it->colliders,
                             it->joints,   it->couplings, it->groups,    it->filters,
@@ -39,6 +40,7 @@ void sst_physics_destroy(sst_physics *physics)
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free((void *)arrays[i]);
     }
+
     sst_findings_free(&physics->own_findings);
     sst_map_free(&physics->meshes);
     sst_map_free(&physics->cooked);
@@ -64,6 +66,7 @@ void sst_physics_report(const sst_physics *physics, sst_label label, const sst_r
     } else if (stage) {
         where = sst_layer_at(stage->root_layer, 0);
     }
+
     va_list arguments;
     va_start(arguments, format);
     sst_vreport(physics->findings, rule, where, sst_label_text(label), format, arguments);
@@ -131,11 +134,13 @@ int sst_physics_add_mesh(sst_physics *physics, const sst_mesh *mesh)
     if (!admit(physics, "mesh", &(sst_label){0}, sst_mesh_fault(mesh))) {
         return SST_NONE;
     }
+
     sst_word *twin = sst_map_at(&physics->meshes, sst_mesh_hash(mesh) | 1,
                                 2U * (mesh->normals != NULL) + (mesh->uvs != NULL));
     if (twin->number && same_mesh(mesh, &physics->scene.meshes[twin->number - 1])) {
         return (int)twin->number - 1;
     }
+
     twin->number = physics->scene.mesh_count + 1;
     sst_mesh it = *mesh;
     it.points = keep(physics, it.points, it.point_count, sizeof *it.points);
@@ -288,6 +293,7 @@ int *sst_scene_mechanisms(const sst_scene *scene, bool articulated)
     for (int i = 0; i < (int)scene->body_count; i++) {
         sets[i] = i;
     }
+
     for (size_t i = 0; i < scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
         if (joint->enabled && !(articulated && joint->excluded) &&
@@ -296,6 +302,7 @@ int *sst_scene_mechanisms(const sst_scene *scene, bool articulated)
             sst_sets_join(sets, joint->bodies[0], joint->bodies[1]);
         }
     }
+
     for (int i = 0; i < (int)scene->body_count; i++) {
         sets[i] = sst_set_of(sets, i);
     }

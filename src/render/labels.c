@@ -87,6 +87,7 @@ void sst_labels_read(sst_labels *labels, const sst_scenery *scenery)
             if (!known->constant) {
                 known->constant = read_coat(labels, part, &part->coats[coat], scenery->time);
             }
+
             const coat_labels *it = known->constant;
             uint32_t index = it->each_placement ? placement->outer_instance : UINT32_MAX;
             sst_word *number = sst_map_at(&labels->instance_numbers, SST_KEY(it->owner), index);

@@ -39,6 +39,7 @@ static bool refuse_camera(const sst_stage *stage, const char *text)
             sst_text_format(&list, "%s%s", count++ ? ", " : "", sst_prim_path(it));
         }
     }
+
     refuse(stage,
            "there is no camera '%s': give front, back, left, right, top, bottom, an azimuth and "
            "elevation such as 30,20, or a Camera prim (the stage has %s)",
@@ -54,10 +55,12 @@ static bool plan_camera(const sst_stage *stage, sst_plan *plan)
     if (!plan->subject) {
         return refuse(stage, "the stage has no prim '%s' to frame", options->subject);
     }
+
     plan->has_bearing = options->camera && sst_bearing_parse(options->camera, &plan->bearing);
     if (!options->camera || plan->has_bearing) {
         return true;
     }
+
     plan->camera = find_prim(stage, options->camera);
     if (!plan->camera || !sst_prim_is(plan->camera, "Camera")) {
         return refuse_camera(stage, options->camera);
@@ -86,6 +89,7 @@ static bool plan_times(const sst_stage *stage, sst_plan *plan)
         return refuse(stage,
                       "the stage has no endTimeCode, so the frames need a first and a last time");
     }
+
     double steps = options->sequence ? (last - plan->first) / plan->step : 0;
     if (!isfinite(plan->first) || !isfinite(plan->step) || plan->step < 0 ||
         !(steps >= 0 && steps < MOST_FRAMES)) {
@@ -104,6 +108,7 @@ static bool plan_size(const sst_stage *stage, sst_plan *plan)
         !sst_viewpoint_read(plan->camera, plan->first, sst_stage_units(stage), &view)) {
         return refuse(stage, "the camera %s cannot be used", options->camera);
     }
+
     double aspect = view.size[0] / view.size[1];
     double width = options->width    ? options->width
                    : options->height ? round(options->height * aspect)
@@ -128,12 +133,14 @@ static bool plan_files(const sst_stage *stage, const sst_plan *plan)
         if (!files[kind]) {
             continue;
         }
+
         any = true;
         if (!sst_has_extension(files[kind], ".png") &&
             (kind == SST_PICTURE || !sst_has_extension(files[kind], ".npy"))) {
             return refuse(stage, "'%s' must end in .png%s", files[kind],
                           kind == SST_PICTURE ? "" : " or .npy");
         }
+
         for (int other = 0; other < kind; other++) {
             // Legends are named after their files, less the extension.
             size_t length = strlen(files[kind]) - (other == SST_PICTURE ? 0 : strlen("png"));

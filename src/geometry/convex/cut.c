@@ -45,6 +45,7 @@ static void clip_triangle(clipper *self, const uint32_t at[3])
             SST_PUSH(&self->points, sst_add_scaled(start, edge, from / (from - to)));
         }
     }
+
     for (int k = 2; k < count; k++) {
         SST_PUSH(&self->corners, polygon[0]);
         SST_PUSH(&self->corners, polygon[k - 1]);
@@ -75,6 +76,7 @@ sst_piece sst_piece_side(sst_space *space, const sst_piece *piece, sst_cut cut, 
             clip_triangle(&self, at);
         }
     }
+
     space->work += CLIP_WORK * mesh->triangle_count;
 
     sst_piece result = {{.points = SST_KEEP(arena, &self.points),
@@ -109,6 +111,7 @@ static sst_mesh hull_within(sst_space *space, const sst_piece *piece, double err
             points[count++] = sst_add(centre, sst_times(signs, half));
         }
     }
+
     space->work += HULL_WORK * count;
     sst_mesh hull = sst_convex_hull_within(points, count, error, arena);
     free(points);
@@ -227,6 +230,7 @@ bool sst_choose_cut(sst_space *space, const sst_piece *piece, sst_vec3 focus, ss
             if (!divides(piece, cuts[i])) {
                 continue;
             }
+
             double now = volume_after(&self, &self.sketch, cuts[i]);
             double cost = handicap * (now + 2 * volume_after_two(&self, cuts[i]));
             if (cost < least) {

@@ -163,6 +163,7 @@ static void split(decomposer *self, part *whole)
         whole->excess = 0;
         return;
     }
+
     part sides[2] = {0};
     for (int side = 0; side < 2; side++) {
         part *it = &sides[side];
@@ -203,6 +204,7 @@ static bool merge(const decomposer *self, part *first, const part *second)
     if (first->depth > 0 || second->depth > 0 || !sst_bounds_meet(&near, &second->piece.box)) {
         return false;
     }
+
     part both = {0};
     size_t own = first->hull.point_count;
     size_t count = own + second->hull.point_count;
@@ -219,6 +221,7 @@ static bool merge(const decomposer *self, part *first, const part *second)
         measure(self, &both, true);
         sound = both.excess == 0;
     }
+
     sst_arena_free(sound ? &first->arena : &both.arena);
     if (sound) {
         *first = both;
@@ -264,6 +267,7 @@ sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_aren
         size_t length = SST_MIN(strlen(name), 28); // Its end, so that the line does not wrap.
         self->name = sst_printable(&scratch, name + strlen(name) - length, length);
     }
+
     show_progress(self, "surveying");
     sst_affine frame = working_frame(mesh);
     start(self, mesh, frame, &scratch);

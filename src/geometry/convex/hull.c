@@ -54,6 +54,7 @@ static sst_mesh run_qhull(const sst_vec3 *points, size_t count, sst_arena *arena
         qh_freeqhull(qh, !qh_ALL);
         qh_memfreeshort(qh, unfreed, unfreed + 1);
     }
+
     if (log) {
         (void)fclose(log);
     }
@@ -71,6 +72,7 @@ sst_mesh sst_convex_hull(const sst_vec3 *points, size_t count, sst_arena *arena,
     if (!(sst_length(width) > 1e-7 * sst_length(length)) || count > INT_MAX / 2) {
         return (sst_mesh){0};
     }
+
     bool is_flat = sst_length(depth) < 1e-6 * sst_length(length);
     if (flat) {
         *flat = is_flat;
@@ -78,6 +80,7 @@ sst_mesh sst_convex_hull(const sst_vec3 *points, size_t count, sst_arena *arena,
     if (!is_flat) {
         return run_qhull(points, count, arena);
     }
+
     sst_vec3 lift = sst_scale(sst_cross(sst_unit(length), width), 0.0005);
     sst_vec3 *plate = sst_allocate(2 * count, sizeof *plate);
     for (size_t i = 0; i < count; i++) {
@@ -151,6 +154,7 @@ static void choose_outliers(sst_planes planes, double error, point_list *outside
                 plane = k;
             }
         }
+
         if (most > error) {
             outside->items[kept++] = point;
             if (most > heights[plane]) {
@@ -159,6 +163,7 @@ static void choose_outliers(sst_planes planes, double error, point_list *outside
             }
         }
     }
+
     outside->count = kept;
 
     for (size_t k = 0; k < planes.count; k++) {
@@ -177,6 +182,7 @@ sst_mesh sst_convex_hull_within(const sst_vec3 *points, size_t count, double err
     if (error == 0 || count <= ENOUGH_POINTS) {
         return sst_convex_hull(points, count, arena, NULL);
     }
+
     point_list chosen = {0};
     point_list outside = {sst_allocate(count, sizeof *points), count, count};
     sst_copy(outside.items, points, count * sizeof *points);

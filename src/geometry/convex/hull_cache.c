@@ -84,6 +84,7 @@ sst_decomposition sst_decompose_cached(const sst_mesh *mesh, const char *name, s
         list_points(mesh, name, &points);
         write_cache(path, &points);
     }
+
     SST_VECTOR(sst_mesh) parts = {0};
     for (size_t i = 1, first = 1; i < points.count; i++) {
         if (!sst_finite(points.items[i])) {
@@ -94,6 +95,7 @@ sst_decomposition sst_decompose_cached(const sst_mesh *mesh, const char *name, s
             first = i + 1;
         }
     }
+
     sst_decomposition result = {{SST_KEEP(arena, &parts), parts.count},
                                 points.count ? points.items[0].x : 0};
     free(parts.items);

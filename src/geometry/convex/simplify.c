@@ -28,6 +28,7 @@ static void cluster_points(const sst_mesh *mesh, double cells, clustering *self)
             double place = width > 0 ? (sst_component(mesh->points[i], axis) - low) / width : 0;
             cell = cell << 20 | (uint64_t)sst_least(place * cells, cells - 1);
         }
+
         sst_word *cluster = sst_map_at(&clusters, cell, 0);
         if (!cluster->number) {
             cluster->number = ++self->count;
@@ -49,6 +50,7 @@ static void cluster_triangles(const sst_mesh *mesh, clustering *self)
             at[k] = self->cluster_of[mesh->corners[3 * i + k]];
             first = at[k] < at[first] ? k : first;
         }
+
         uint64_t others = (uint64_t)at[(first + 1) % 3] << 32 | at[(first + 2) % 3];
         if (at[0] != at[1] && at[1] != at[2] && at[2] != at[0] &&
             sst_map_add(&seen, (uint64_t)at[first] + 1, others)) {

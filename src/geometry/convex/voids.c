@@ -59,6 +59,7 @@ static double distance_to_triangle(const sst_mesh *mesh, size_t triangle, sst_ve
             least = sst_least(least, sst_dot(away, away));
         }
     }
+
     if (isfinite(least)) {
         return sqrt(least);
     }
@@ -111,6 +112,7 @@ static void try_triangle(survey *self, size_t triangle, sst_vec3 place, double h
         point = sst_add_scaled(point, sst_sub(mesh->points[at[k]], mesh->points[at[0]]),
                                mirrored ? 1 - share : share);
     }
+
     sst_vec3 lift = sst_scale(sst_unit(sst_triangle_normal(mesh, triangle)), 1.1 * height);
     try_point(self, sst_add(point, lift), height);
     if (!self->space->closed) {

@@ -25,12 +25,14 @@ static const sst_feed *constant_feed(sst_scenery *self, const sst_prim *prim, co
     if (!sst_prim_has_value(prim, attribute)) {
         return NULL;
     }
+
     sst_value value = sst_prim_value(prim, attribute, self->time, &self->arena);
     size_t count = sst_value_real_count(value);
     size_t width = sst_types[value.type].width;
     if (!count || width > 4) {
         return NULL;
     }
+
     double *numbers = SST_NEW(&self->arena, double, count);
     sst_value_to_reals(value, numbers);
     sst_counts order = sst_prim_counts(
@@ -42,6 +44,7 @@ static const sst_feed *constant_feed(sst_scenery *self, const sst_prim *prim, co
                         attribute);
         return NULL;
     }
+
     if ((order.count ? order.count : value.count) > 1) {
         sst_prim_report(prim, attribute, &sst_rule_primvar,
                         "only the first value of %s is used, all over", attribute);
@@ -59,9 +62,11 @@ static const sst_feed *find_feed(sst_scenery *self, const sst_part *part, const 
     if (own) {
         return keep_feed(self, (sst_feed){*own, .constant = own->interpolation == SST_CONSTANT});
     }
+
     char attribute[256];
     (void)snprintf(attribute, sizeof attribute, "primvars:%s", name);
     const sst_primvar *each = nest ? sst_primvars_find(nest->primvars, name) : NULL;
+
     // One that a mesh, a patch or curves author and lack has been reported.
     const sst_prim *prim =
         sst_prim_property(part->prim, "points") ? part->prim->parent : part->prim;
@@ -83,6 +88,7 @@ static void feed_inputs(sst_scenery *self, const sst_part *part, const sst_nest 
         known->constant =
             sst_preview_read(self->stage, coat->material, self->time, &self->images, &self->arena);
     }
+
     coat->preview = known->constant;
     for (int i = 0; i < SST_INPUTS; i++) {
         const sst_input *input = &coat->preview->inputs[i];
@@ -102,6 +108,7 @@ void sst_part_dress(sst_scenery *scenery, sst_part *part, const sst_nest *nest)
     for (const sst_prim *it = NULL; (it = sst_next_subset(part->prim, it));) {
         part->coat_count++;
     }
+
     part->coats = SST_NEW(&scenery->arena, sst_coat, part->coat_count);
     const sst_prim *subset = NULL;
     for (sst_coat *coat = part->coats; coat < part->coats + part->coat_count; coat++) {

@@ -34,6 +34,7 @@ static binding read_binding(sst_bindings *bindings, const sst_prim *prim, const 
             SST_PUSH(&bindings->collections, result.collection);
         }
     }
+
     const char *strength =
         sst_value_text(sst_prim_metadata(prim, name, "bindMaterialAs", &bindings->arena));
     result.beats_descendants = strength && sst_equal(strength, "strongerThanDescendants");
@@ -65,10 +66,12 @@ static const binding_list *bindings_of(sst_bindings *bindings, const sst_prim *p
     if (!sst_prim_authors_any(prim, "material:binding")) {
         return &empty;
     }
+
     sst_word *slot = sst_map_at(&bindings->by_prim, SST_KEY(prim), *purpose != '\0');
     if (slot->constant) {
         return slot->constant;
     }
+
     sst_arena *arena = &bindings->arena;
     SST_VECTOR(const char *) names = {0};
     sst_names properties = sst_prim_properties(prim, arena);
@@ -77,6 +80,7 @@ static const binding_list *bindings_of(sst_bindings *bindings, const sst_prim *p
             SST_PUSH(&names, properties.items[i]);
         }
     }
+
     sst_sort((void *)names.items, names.count, sizeof *names.items, compare_names);
     SST_PUSH(&names, sst_arena_format(arena, "material:binding%s%s", *purpose ? ":" : "", purpose));
     binding *items = SST_NEW(arena, binding, names.count);

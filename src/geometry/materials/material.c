@@ -51,6 +51,7 @@ static void report_unknown_inputs(const sst_network *network, const sst_prim *sh
         for (size_t i = 0; i < SST_COUNT(preview_inputs); i++) {
             known |= sst_equal(*name, preview_inputs[i].name);
         }
+
         for (size_t i = 0; !known && i < SST_COUNT(preview_inputs); i++) {
             sst_suggest(&nearest, preview_inputs[i].name);
         }
@@ -72,6 +73,7 @@ static void read_preview_surface(const sst_network *network, const sst_prim *sha
         sst_network_input(network, (sst_socket){shader, preview_inputs[i].name},
                           &preview->inputs[i]);
     }
+
     double workflow[4] = {0};
     sst_network_numbers(network, (sst_socket){shader, "inputs:useSpecularWorkflow"}, workflow);
     preview->specular_workflow = *workflow != 0;
@@ -109,6 +111,7 @@ static void read_foreign_surface(sst_network *network, const sst_prim *shader, s
             read[kind] || sst_network_input(network, (sst_socket){shader, foreign_inputs[i].name},
                                             &preview->inputs[kind]);
     }
+
     preview->coloured = read[SST_IN_DIFFUSE];
     sst_names names = sst_prim_properties(shader, network->arena);
     for (size_t i = 0; i < names.count && !preview->coloured; i++) {
@@ -119,6 +122,7 @@ static void read_foreign_surface(sst_network *network, const sst_prim *shader, s
             preview->coloured = true;
         }
     }
+
     sst_prim_report(shader, NULL, &sst_rule_shader_fallback,
                     "%s shader cannot be drawn here, so %s is used", language_of(network, shader),
                     read[SST_IN_DIFFUSE] ? "its base colour"
@@ -151,6 +155,7 @@ const sst_preview *sst_preview_read(const sst_stage *stage, const sst_prim *mate
     for (int i = 0; i < SST_INPUTS; i++) {
         memcpy(preview->inputs[i].value, preview_inputs[i].fallback, 3 * sizeof(double));
     }
+
     preview->inputs[SST_IN_DIFFUSE] = (sst_input){
         {PLAIN_GREY, PLAIN_GREY, PLAIN_GREY}, sst_name_of(stage->context, "displayColor"), NULL};
     preview->inputs[SST_IN_OPACITY].primvar = sst_name_of(stage->context, "displayOpacity");

@@ -19,11 +19,13 @@ sst_socket sst_network_source(const sst_network *network, sst_socket at)
         if (is_output(at)) {
             return at;
         }
+
         holder = sst_prim_has_value(at.prim, at.name) ? at : holder;
         sst_paths paths = sst_prim_targets(at.prim, at.name, network->arena);
         if (!paths.count) {
             return holder;
         }
+
         const sst_path *path = paths.items[0];
         const sst_prim *next =
             path->kind == SST_PATH_PROPERTY ? sst_stage_prim(stage, path->parent) : NULL;
@@ -35,6 +37,7 @@ sst_socket sst_network_source(const sst_network *network, sst_socket at)
         }
         at = (sst_socket){next, path->name};
     }
+
     sst_prim_report(at.prim, at.name, &sst_rule_shader_network,
                     "the connections of %s run in a circle, or on for more than %d steps", at.name,
                     LONGEST_CHAIN);
@@ -69,6 +72,7 @@ static bool read_value(const sst_network *network, sst_socket at, double value[4
         }
         return false;
     }
+
     for (size_t i = 0; i < (count == 1 ? 3 : count); i++) {
         value[i] = numbers[count == 1 ? 0 : i];
     }
@@ -142,6 +146,7 @@ static sst_lookup *new_lookup(const sst_network *network, sst_socket file)
         tiles[i] = number_of(network->images, file, sst_socket_resolve(file, name).asset);
         lookup->tiles = tiles[i] == SST_NO_IMAGE ? lookup->tiles : tiles;
     }
+
     if (!lookup->tiles) {
         lookup->image = sst_image_files_add(network->images, file.prim, file.name, network->time);
     }
@@ -205,6 +210,7 @@ static void read_coordinates(const sst_network *network, const sst_prim *texture
         fold_transform(network, at.prim, lookup->st);
         at = sst_network_source(network, (sst_socket){at.prim, "inputs:in"});
     }
+
     *input = (sst_input){0};
     if (is_output(at) && sst_starts_with(sst_shader_id(at.prim), "UsdPrimvarReader")) {
         read_primvar(network, at.prim, input);
@@ -244,6 +250,7 @@ static void read_texture(const sst_network *network, sst_socket output, sst_inpu
         int wrap = read_choice(network, at, wraps);
         lookup->wraps[axis] = wrap ? (sst_wrap)(wrap - 1) : SST_BLACK;
     }
+
     lookup->space = read_space(network, shader, file);
     sst_network_numbers(network, (sst_socket){shader, "inputs:scale"}, lookup->scale);
     sst_network_numbers(network, (sst_socket){shader, "inputs:bias"}, lookup->bias);
@@ -252,6 +259,7 @@ static void read_texture(const sst_network *network, sst_socket output, sst_inpu
     while (found < SST_COUNT(outputs) && !sst_equal(outputs[found], output.name)) {
         found++;
     }
+
     if (found == SST_COUNT(outputs)) {
         sst_prim_report(shader, output.name, &sst_rule_shader_network,
                         "a texture has no %s, so outputs:rgb is used", output.name);

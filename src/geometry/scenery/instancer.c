@@ -117,6 +117,7 @@ static bool place_instances(const reader *self, sst_instance *items)
             sst_vec3 spin = sst_scale(vector_at(spins, i, 0), turned * SST_DEGREE);
             turn = sst_quat_mul(sst_quat_from_turn(spin), turn);
         }
+
         sst_vec3 velocity =
             sst_add_scaled(vector_at(velocities, i, 0), vector_at(accelerations, i, 0), moved / 2);
         items[i].placement = (sst_affine){
@@ -146,6 +147,7 @@ sst_instances sst_instances_read(const sst_prim *prim, double time, sst_arena *a
             "protoIndices goes outside the %zu prototypes; those instances are left out",
             all.prototype_count);
     }
+
     const int64_t *ids = read_ids(&self);
     sst_map hidden = hidden_ids(&self);
     for (uint32_t i = 0; i < choices.count; i++) {

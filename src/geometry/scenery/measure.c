@@ -60,6 +60,7 @@ static void turn_figure(figure_size *size, const sst_mesh *mesh, sst_mat3 linear
         sst_mesh hull = sst_convex_hull(mesh->points, mesh->point_count, arena, &flat);
         size->outline = hull.triangle_count && !flat ? hull : *mesh;
     }
+
     double square = even_scale(linear);
     size->linear = linear;
     size->turned =
@@ -84,6 +85,7 @@ static sst_measure measure_placement(const sst_placement *placement, sst_map *si
     if (!mesh->triangle_count) {
         return (sst_measure){.bounds = SST_NO_BOUNDS};
     }
+
     sst_word *known = sst_map_at(sizes, SST_KEY(figure), 0);
     figure_size *size = known->pointer;
     if (!size) {
@@ -92,6 +94,7 @@ static sst_measure measure_placement(const sst_placement *placement, sst_map *si
         size->volume = is_closed(figure) ? sst_mesh_solid(mesh).volume : NAN;
         size->outline = *mesh;
     }
+
     if (!size->points_carried || !same_matrix(size->linear, placement->world.linear)) {
         turn_figure(size, mesh, placement->world.linear, arena);
     }
@@ -123,6 +126,7 @@ sst_measures sst_scenery_measure(const sst_scenery *scenery)
         if (part->instancer && !part->shown) {
             continue;
         }
+
         sst_measure measure = measure_placement(&scenery->placements.items[i], &sizes, &scratch);
         for (const sst_prim *prim = part->instancer ? part->instancer : part->prim; prim;
              prim = part->shown ? prim->parent : NULL) {

@@ -58,6 +58,7 @@ static double place_area_light(source at, sst_affine world, sst_light *light)
     } else if (light->kind == SST_CYLINDER_LIGHT) {
         half = (sst_vec3){number(at, "inputs:length", 1) / 2, radius, radius};
     }
+
     world.linear = sst_mat3_mul(world.linear, sst_mat3_diagonal(half));
     light->placement = world;
     double factor = light->kind == SST_DISK_LIGHT   ? M_PI
@@ -76,11 +77,13 @@ static double place_light(source at, sst_affine world, sst_units units, sst_ligh
         double area = place_area_light(at, world, light);
         return normalised || isnan(area) ? units.metres * units.metres / area : 1;
     }
+
     sst_quat turn = sst_mat3_rotation(world.linear);
     if (light->kind == SST_DISTANT_LIGHT) {
         turn = sst_quat_facing(sst_unit(world.linear.z));
         light->spread = sst_clamp(number(at, "inputs:angle", 0.53) * SST_DEGREE / 2, 0, M_PI / 2);
     }
+
     const char *pole = sst_prim_text(at.prim, "poleAxis", at.time, "Y");
     if (sst_equal(pole, "Z") || (sst_equal(pole, "scene") && units.up == 2)) {
         turn = sst_quat_mul(turn, sst_quat_from_turn((sst_vec3){M_PI / 2, 0, 0}));
@@ -101,12 +104,14 @@ static void report_unused(source at)
                             "the light is drawn without its %s", names[i]);
         }
     }
+
     sst_arena_free(&arena);
     const char *profile = input_name(at, "inputs:shaping:ies:file");
     if (*sst_prim_text(at.prim, profile, at.time, "")) {
         sst_prim_report(at.prim, profile, &sst_rule_not_drawn,
                         "the light is drawn without its IES profile");
     }
+
     const char *layout = sst_prim_text(at.prim, "inputs:texture:format", at.time, "latlong");
     if (!sst_equal(layout, "latlong") && !sst_equal(layout, "automatic")) {
         sst_prim_report(at.prim, "inputs:texture:format", &sst_rule_not_drawn,
@@ -123,11 +128,13 @@ bool sst_light_read(const sst_prim *prim, double time, sst_affine world, sst_uni
     while (kind < SST_COUNT(types) && !sst_starts_with(prim->type_name, types[kind])) {
         kind++;
     }
+
     if (kind == SST_COUNT(types)) {
         sst_prim_report(prim, NULL, &sst_rule_not_drawn, "a %s gives no light here",
                         prim->type_name);
         return false;
     }
+
     source at = {prim, time};
     *light = (sst_light){.prim = prim,
                          .kind = (sst_light_kind)kind,
@@ -145,6 +152,7 @@ bool sst_light_read(const sst_prim *prim, double time, sst_affine world, sst_uni
         light->radiance =
             sst_times(light->radiance, black_body(number(at, "inputs:colorTemperature", 6500)));
     }
+
     double all = light->cone + light->softness + light->focus + light->diffuse + light->specular +
                  sst_length(light->focus_tint) + sst_length(light->radiance) +
                  sst_determinant(light->placement.linear);
@@ -197,6 +205,7 @@ bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_
         sst_prim_report(prim, NULL, &sst_rule_camera, "the camera can see nothing");
         return false;
     }
+
     sst_arena arena = {0};
     if (sst_prim_value(prim, "clippingPlanes", time, &arena).count) {
         sst_prim_report(prim, "clippingPlanes", &sst_rule_not_drawn,

@@ -74,6 +74,7 @@ static void add_part(walker *self, const sst_prim *prim, const heritage *from, b
     for (const sst_nest *nest = from->nest; nest; nest = nest->outer) {
         part->instancer = nest->prim;
     }
+
     SST_PUSH(&self->parts, (undressed){part, from->nest});
     SST_PUSH(from->placements, (sst_placement){from->world, part, UINT32_MAX, 0});
     if (shown && scenery->options.shading && sst_prim_has_api(prim, "SkelBindingAPI")) {
@@ -96,12 +97,14 @@ static sst_nest *enter_nest(walker *self, const sst_prim *prim, const sst_nest *
     for (const sst_nest *it = outer; it; it = it->outer) {
         sound &= it->prim != prim;
     }
+
     if (!sound) {
         sst_prim_report(prim, "prototypes", &sst_rule_instancer,
                         "the instancer places itself, or is nested more than %d deep",
                         DEEPEST_NEST);
         return NULL;
     }
+
     sst_scenery *scenery = self->scenery;
     sst_nest *nest = SST_NEW(&scenery->arena, sst_nest, 1);
     *nest = (sst_nest){outer, prim, {0}, outer ? outer->depth + 1 : 1};
@@ -127,6 +130,7 @@ static void add_instances(walker *self, const sst_prim *prim, const heritage *fr
             visit(self, all.prototypes[i], inside);
         }
     }
+
     for (size_t i = 0; i < all.count; i++) {
         self->work += prototypes[all.items[i].prototype].count;
     }
@@ -136,6 +140,7 @@ static void add_instances(walker *self, const sst_prim *prim, const heritage *fr
                         SST_MOST_PLACEMENTS);
         all.count = 0;
     }
+
     for (const sst_instance *it = all.items; it < all.items + all.count; it++) {
         sst_affine world = sst_affine_mul(from->world, it->placement);
         for (size_t i = 0; i < prototypes[it->prototype].count; i++) {
@@ -146,6 +151,7 @@ static void add_instances(walker *self, const sst_prim *prim, const heritage *fr
             SST_PUSH(from->placements, copy);
         }
     }
+
     for (size_t i = 0; i < all.prototype_count; i++) {
         free(prototypes[i].items);
     }
@@ -173,6 +179,7 @@ static void inherit(const sst_scenery *scenery, const sst_prim *prim, heritage *
         double scale = from->nest ? 1 : scenery->units.metres;
         from->world = (sst_affine){sst_mat3_scale(SST_UNIT_MATRIX, scale), {0, 0, 0}};
     }
+
     from->world = sst_affine_mul(from->world, local);
     from->visible &= !sst_prim_choice(prim, "visibility", scenery->time, visibilities);
     if (sst_prim_has_value(prim, "purpose")) {
@@ -201,6 +208,7 @@ static void visit(walker *self, const sst_prim *prim, heritage from)
         (from.nest && self->work++ > SST_MOST_PLACEMENTS)) {
         return;
     }
+
     inherit(scenery, prim, &from);
     bool shown = from.visible && from.wanted && !from.mere_prototype;
     bool kept = within && (shown || scenery->options.hidden);
@@ -222,6 +230,7 @@ static void visit(walker *self, const sst_prim *prim, heritage from)
     if (kept && shown && scenery->options.shading && sst_prim_has_api(prim, "LightAPI")) {
         add_light(scenery, prim, &from);
     }
+
     from.mere_prototype |= instancer;
     bool descend = from.visible && !from.mere_prototype;
     descend = descend || (scenery->options.hidden && !from.nest);
@@ -285,11 +294,13 @@ void sst_scenery_read(sst_scenery *scenery, double time)
             visit(&self, it, from);
         }
     }
+
     sst_parallel_for(scenery->stage->context->threads, self.new_figures.count, tessellate, &self);
     for (size_t i = 0; i < SST_MAX_THREADS; i++) {
         sst_arena_adopt(&scenery->lasting, &self.arenas[i][0]);
         sst_arena_adopt(&scenery->arena, &self.arenas[i][1]);
     }
+
     for (size_t i = 0; i < self.parts.count; i++) {
         sst_part_dress(scenery, self.parts.items[i].part, self.parts.items[i].nest);
     }
@@ -332,6 +343,7 @@ void sst_scenery_destroy(sst_scenery *scenery)
     if (!scenery) {
         return;
     }
+
     free(scenery->placements.items);
     free(scenery->lights.items);
     free((void *)scenery->cameras.items);

@@ -9,6 +9,7 @@ static size_t partition(const sst_bounds *boxes, uint32_t *items, size_t count)
     for (size_t i = 0; i < count; i++) {
         centres = sst_bounds_with(centres, sst_bounds_centre(boxes[items[i]]));
     }
+
     sst_vec3 half = sst_bounds_half(centres);
     int axis = half.x == sst_largest(half) ? 0 : half.y == sst_largest(half) ? 1 : 2;
     double middle = sst_component(sst_bounds_centre(centres), axis);

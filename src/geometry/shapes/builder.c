@@ -17,6 +17,7 @@ void sst_site_value(const sst_site *site, const sst_primvar *primvar, double val
         memcpy(value, sst_primvar_at(primvar, element), primvar->width * sizeof *value);
         return;
     }
+
     const sst_stencil *stencil =
         primvar->interpolation == SST_VERTEX ? &site->vertex : &site->varying;
     for (size_t i = 0; i < stencil->count; i++) {
@@ -37,6 +38,7 @@ uint32_t sst_builder_vertex(sst_builder *builder, sst_vec3 point, sst_vec3 norma
     if (!builder->carried) {
         builder->carried = SST_NEW(&builder->scratch, sst_reals, builder->primvars.count + 1);
     }
+
     for (size_t i = 0; site && i < builder->primvars.count; i++) {
         double value[4];
         sst_site_value(site, &builder->primvars.items[i], value);
@@ -85,6 +87,7 @@ static void keep_shading(const sst_builder *builder, sst_surface *surface, sst_a
         each.values = SST_KEEP(arena, &builder->carried[i]);
         kept->items[kept->count++] = each;
     }
+
     if (builder->prim && !sst_primvars_find(*kept, "st")) {
         each.name = sst_name_of(builder->prim->stage->context, "st");
         each.width = 2;
@@ -105,6 +108,7 @@ sst_surface sst_builder_finish(sst_builder *builder, sst_arena *arena)
         surface.face_count = SST_MAX(builder->face_count, 1);
         keep_shading(builder, &surface, arena);
     }
+
     for (size_t i = 0; builder->carried && i < builder->primvars.count; i++) {
         free(builder->carried[i].items);
     }

@@ -123,6 +123,7 @@ static void take_samples(curves *self)
             !sst_basis_span(&it->basis, self->segment + it->basis.order - 1, &from, &to)) {
             continue;
         }
+
         size_t parts = sst_curve_parts(point_at, self, 0, 1, TOLERANCE * size, self->most_parts);
         if (self->kind != LINEAR && self->widths.interpolation == SST_VERTEX) {
             parts = SST_MAX(parts, SST_MIN(4, self->most_parts)); // The width may curve too.
@@ -156,6 +157,7 @@ static section *find_sections(curves *self, bool closed)
         sst_vec3 in = sst_unit(sst_sub(samples[before + 1].point, samples[before].point));
         sst_vec3 out = sst_unit(sst_sub(samples[after + 1].point, samples[after].point));
         sst_vec3 tangent = sst_dot(in, out) > -0.999 ? sst_unit(sst_add(in, out)) : in;
+
         // The first direction across is upward, so that a level tube's bounds are exact.
         sst_vec3 across = i ? all[i - 1].across : sst_axis(fabs(tangent.z) < 0.9 ? 2 : 0);
         across = sst_add_scaled(across, in, -sst_dot(across, in));
@@ -165,6 +167,7 @@ static section *find_sections(curves *self, bool closed)
             tangent, sst_length(across) > 1e-6 ? sst_unit(across) : sst_perpendicular(tangent),
             sst_unit(sst_sub(out, in)), 1 / sst_most(0.5, sst_dot(in, tangent)) - 1};
     }
+
     // What the frame has turned by on its way round is spread along a closed curve.
     double turned = atan2(sst_dot(sst_cross(all[last].across, all->across), all->tangent),
                           sst_dot(all[last].across, all->across));
@@ -196,6 +199,7 @@ static uint32_t add_ring(curves *self, size_t index, const section *cut, int fac
             normal = (sst_vec3){value[0], value[1], value[2]};
             out = sst_scale(sst_unit(sst_cross(cut->tangent, normal)), 2 * side - 1);
         }
+
         out = sst_add_scaled(out, cut->inward, cut->stretch * sst_dot(out, cut->inward));
         uint32_t last = sst_builder_vertex(self->builder, sst_add_scaled(at->point, out, radius),
                                            normal, (double)side / self->sides, along, &self->site);
@@ -212,6 +216,7 @@ static void add_curve(curves *self)
     if (self->samples.count < 2) {
         return;
     }
+
     size_t last = self->samples.count - 1;
     const sample *samples = self->samples.items;
     bool closed = last > 2 && sst_distance(samples->point, samples[last].point) <
@@ -224,6 +229,7 @@ static void add_curve(curves *self)
         }
         low = high;
     }
+
     if (!closed && !self->normals.values) {
         add_ring(self, 0, &sections[0], -1);
         add_ring(self, last, &sections[last], 1);
@@ -247,6 +253,7 @@ static bool read_bases(curves *self, curve *all, size_t count)
         fault = sst_arena_format(arena, "the vertices and orders need %zu knots, not %zu",
                                  (size_t)(vertices + sst_counts_sum(orders)), knots.count);
     }
+
     for (size_t i = 0, used = 0; i < count && !fault; i++) {
         sst_basis *basis = &all[i].basis;
         *basis = (sst_basis){orders.items[i], all[i].count, knots.items + used, 0, 0};
@@ -255,6 +262,7 @@ static bool read_bases(curves *self, curve *all, size_t count)
                                   ranges.count ? ranges.items + 2 * i : NULL, arena);
         all[i].segments = basis->count - basis->order + 1;
     }
+
     if (fault) {
         sst_prim_report(prim, "knots", &sst_rule_nurbs, "%s, so the curves are left out", fault);
     }
@@ -275,6 +283,7 @@ static bool read_kind(curves *self, size_t point_count)
                          : sst_prim_choice(prim, "basis", time, bases);
         return true;
     }
+
     self->kind = sst_prim_is(prim, "HermiteCurves") ? HERMITE : NURBS;
     sst_numbers tangents = sst_prim_numbers(prim, "tangents", time, 3, &self->builder->scratch);
     self->tangents = (const sst_vec3 *)tangents.items;
@@ -298,6 +307,7 @@ static curve *read_curves(curves *self, sst_elements *elements)
     if (!points.count || !read_kind(self, points.count)) {
         return NULL;
     }
+
     self->points = (const sst_vec3 *)points.items;
     curve *all = SST_NEW(arena, curve, counts.count);
     bool fits = sst_counts_sum(counts) == points.count;
@@ -305,12 +315,14 @@ static curve *read_curves(curves *self, sst_elements *elements)
         all[i] = (curve){first, counts.items[i], count_segments(self, counts.items[i]), 0, {0}};
         fits = all[i].segments > 0;
     }
+
     if (!fits) {
         sst_prim_report(prim, "curveVertexCounts", &sst_rule_curve_topology,
                         "curveVertexCounts does not fit the %zu points and the kind of curve, so "
                         "the curves are left out",
                         points.count);
     }
+
     if (!fits || (self->kind == NURBS && !read_bases(self, all, counts.count))) {
         return NULL;
     }
@@ -332,6 +344,7 @@ void sst_build_curves(sst_builder *builder)
     if (!all) {
         return;
     }
+
     builder->primvars =
         sst_primvars_read(builder->prim, builder->time, elements, &builder->scratch);
     if (!sst_primvars_take(&builder->primvars, "widths", 1, &self->widths)) {
@@ -339,6 +352,7 @@ void sst_build_curves(sst_builder *builder)
                         "the curves have no widths, and are not drawn");
         return;
     }
+
     // Many curves, such as hair, are each too thin to show their sides.
     size_t size = elements.of[SST_VARYING];
     self->sides = size <= 512 ? 32 : size <= 4096 ? 16 : size <= 32768 ? 8 : 4;
@@ -346,6 +360,7 @@ void sst_build_curves(sst_builder *builder)
     if (sst_primvars_take(&builder->primvars, "normals", 3, &self->normals)) {
         self->sides = 1;
     }
+
     builder->face_count = elements.of[SST_UNIFORM];
     for (self->site.face = 0; self->site.face < builder->face_count; self->site.face++) {
         self->curve = &all[self->site.face];

@@ -38,6 +38,7 @@ static void add_ring(lathe *self, station at, double t, bool joined)
                            sst_add_scaled(lift, out, spread), (double)side / self->sides, t,
                            self->site);
     }
+
     if (joined) {
         sst_builder_strip(self->builder, self->site ? self->site->face : 0, self->last_ring, first,
                           (size_t)self->sides);
@@ -127,6 +128,7 @@ void sst_build_points(sst_builder *builder)
     if (!count) {
         return;
     }
+
     sst_elements elements = {{1, count, count, count, count}};
     builder->primvars = sst_primvars_read(prim, builder->time, elements, &builder->scratch);
     sst_bounds bounds = sst_mesh_bounds(&(sst_mesh){.points = points, .point_count = count});
@@ -137,6 +139,7 @@ void sst_build_points(sst_builder *builder)
         sst_prim_report(prim, NULL, &sst_rule_no_widths,
                         "the points have no widths, so each is drawn %.3g wide", usual);
     }
+
     sst_primvars_take(&builder->primvars, "normals", 3, &(sst_primvar){0});
     sst_site *site = SST_NEW(&builder->scratch, sst_site, 1);
     int sides = count <= 64 ? SIDES : count <= 2048 ? 16 : count <= 32768 ? 8 : 4;

@@ -34,6 +34,7 @@ static size_t *find_partners(const sst_mesh *mesh, sst_arena *arena)
         users[firsts[i]]++;
         partners[i] = SIZE_MAX;
     }
+
     sst_map_free(&edges);
 
     for (size_t i = 0; i < count; i++) {
@@ -56,6 +57,7 @@ static void orient(const sst_mesh *mesh, uint32_t *corners, sst_arena *arena)
         if (ways[seed] != UNSEEN) {
             continue;
         }
+
         double areas[] = {[KEPT] = 0, [TURNED] = 0};
         size_t count = 1;
         piece[0] = seed;
@@ -92,6 +94,7 @@ static size_t find_rims(const uint32_t *corners, size_t count, size_t *rims)
         bool rises = corners[i] < corners[next_corner(i)];
         word_of_edge(&balance, corners, i)->number += rises ? 1 : UINT64_MAX;
     }
+
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t direction = corners[i] < corners[next_corner(i)] ? 1 : -1;
@@ -125,6 +128,7 @@ static sst_mesh cover_holes(const sst_mesh *mesh, sst_arena *arena)
     for (uint32_t i = 0; i < mesh->point_count; i++) {
         leaders[i] = i;
     }
+
     for (size_t i = 0; i < rim_count; i++) {
         uint32_t from = hole_of(leaders, mesh->corners[rims[i]]);
         leaders[from] = hole_of(leaders, mesh->corners[next_corner(rims[i])]);
@@ -146,6 +150,7 @@ static sst_mesh cover_holes(const sst_mesh *mesh, sst_arena *arena)
         if (!middles[hole]) {
             middles[hole] = (uint32_t)covered.point_count++;
         }
+
         sst_vec3 *middle = &points[middles[hole]];
         *middle = sst_add_scaled(*middle, sst_sub(points[from], *middle), 1 / ++sides[hole]);
 

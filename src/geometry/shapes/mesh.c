@@ -7,6 +7,7 @@ sst_mesh sst_mesh_stretched(const sst_mesh *mesh, sst_mat3 stretch, sst_arena *a
     for (size_t i = 0; i < mesh->point_count; i++) {
         points[i] = sst_mat3_apply(stretch, mesh->points[i]);
     }
+
     size_t count = 3 * mesh->triangle_count;
     bool mirrored = sst_determinant(stretch) < 0;
     sst_mat3 cofactors = {sst_cross(stretch.y, stretch.z), sst_cross(stretch.z, stretch.x),
@@ -25,6 +26,7 @@ sst_mesh sst_mesh_stretched(const sst_mesh *mesh, sst_mat3 stretch, sst_arena *a
             sst_copy(uvs + 2 * i, mesh->uvs + 2 * from, 2 * sizeof *uvs);
         }
     }
+
     result.points = points;
     result.corners = corners;
     result.normals = normals;
@@ -104,6 +106,7 @@ sst_solid sst_mesh_solid(const sst_mesh *mesh)
         for (int k = 0; k < 3; k++) {
             v[k] = sst_sub(mesh->points[at[k]], origin);
         }
+
         v[3] = sst_add(v[0], sst_add(v[1], v[2]));
         double part = sst_determinant((sst_mat3){v[0], v[1], v[2]}) / 6;
         volume += part;
@@ -112,6 +115,7 @@ sst_solid sst_mesh_solid(const sst_mesh *mesh)
             second = sst_mat3_add(second, sst_mat3_outer(v[k], part / 20));
         }
     }
+
     if (volume == 0) {
         return (sst_solid){0};
     }

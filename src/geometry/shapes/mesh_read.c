@@ -51,6 +51,7 @@ static bool read_tetrahedra(sst_polygons *self, topology *faces)
                         "tetVertexIndices does not fit the points, so the mesh is left out");
         return false;
     }
+
     uint32_t *corners = SST_NEW(self->scratch, uint32_t, 3 * all.count);
     uint32_t *threes = SST_NEW(self->scratch, uint32_t, all.count);
     sst_map seen = {0};
@@ -60,6 +61,7 @@ static bool read_tetrahedra(sst_polygons *self, topology *faces)
         }
         side_count(&seen, corners + 3 * side)->number++;
     }
+
     size_t count = 0;
     for (size_t side = 0; side < all.count; side++) {
         if (side_count(&seen, corners + 3 * side)->number == 1) {
@@ -108,6 +110,7 @@ static const uint32_t *arrange_faces(sst_polygons *self, topology authored)
         starts[kept] = slot;
         first += count;
     }
+
     if (!kept || kept < authored.counts.count) {
         sst_prim_report(self->prim, "faceVertexCounts", &sst_rule_mesh_topology, "%s",
                         authored.counts.count ? "faces of fewer than three corners are left out"
@@ -131,6 +134,7 @@ static void index_by_slot(const sst_polygons *self, sst_primvar *primvar, const 
         primvar->indices = self->points.indices;
         return;
     }
+
     const sst_faces *faces = &self->faces;
     uint32_t *indices = SST_NEW(self->scratch, uint32_t, faces->starts[faces->count]);
     for (size_t face = 0; face < faces->count; face++) {
@@ -157,6 +161,7 @@ bool sst_polygons_read(const sst_prim *prim, double time, bool shading, sst_aren
     if (!points.count || !(solid ? read_tetrahedra : read_faces)(polygons, &authored)) {
         return false;
     }
+
     polygons->authored_faces = authored.counts.count;
     read_holes(polygons);
     const uint32_t *places = arrange_faces(polygons, authored);
@@ -195,6 +200,7 @@ bool sst_mesh_read(const sst_prim *prim, double time, bool shading, sst_arena *a
     if (sound) {
         surface = sst_polygons_triangulate(&polygons, arena);
     }
+
     *mesh = surface.mesh;
     size_t corners = 3 * mesh->triangle_count;
     mesh->normals = (const sst_vec3 *)for_each_corner(&surface.normals, 3, corners, arena);

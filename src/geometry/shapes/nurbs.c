@@ -20,11 +20,13 @@ const char *sst_basis_prepare(sst_basis *basis, size_t knot_count, const double 
     if (!sst_numbers_sound(basis->knots, knot_count)) {
         return "a knot is not finite";
     }
+
     for (size_t i = 1; i < knot_count; i++) {
         if (basis->knots[i] < basis->knots[i - 1]) {
             return sst_arena_format(arena, "knot %zu is less than the one before it", i);
         }
     }
+
     basis->low = basis->knots[basis->order - 1];
     basis->high = basis->knots[basis->count];
     if (!(basis->high - basis->low > 1e-30)) {
@@ -92,6 +94,7 @@ bool sst_weights_read(sst_builder *builder, size_t point_count, const double **w
     for (size_t i = 0; i < read.count; i++) {
         sound &= read.items[i] > 1e-30 && read.items[i] < 1e30;
     }
+
     if (!sound) {
         sst_prim_report(prim, "pointWeights", &sst_rule_nurbs,
                         "pointWeights does not give each of %zu points a weight above zero, so the "
@@ -115,6 +118,7 @@ size_t sst_curve_parts(sst_curve_point *point, void *curve, double from, double 
         for (size_t i = 0; i < parts && close; i++) {
             sst_vec3 end = point(curve, from + (double)(i + 1) * step);
             sst_vec3 chord = sst_sub(end, start);
+
             // Thirds, since the middle of an S lies on its chord.
             for (int third = 1; third <= 2 && close; third++) {
                 sst_vec3 miss = sst_sub(point(curve, from + ((double)i + third / 3.0) * step),

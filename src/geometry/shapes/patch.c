@@ -39,6 +39,7 @@ static sst_vec3 evaluate(patch *self, const line at[2], sst_vec3 tangents[2])
         sst_basis_evaluate(&self->bases[axis], at[axis].span, at[axis].t, weights[axis],
                            slopes[axis]);
     }
+
     const sst_basis *u = &self->bases[0];
     const sst_basis *v = &self->bases[1];
     sst_stencil *stencil = &self->site.vertex;
@@ -59,6 +60,7 @@ static sst_vec3 evaluate(patch *self, const line at[2], sst_vec3 tangents[2])
             sst_stencil_add(stencil, index, weight * terms[0]);
         }
     }
+
     for (size_t i = 0; i < stencil->count; i++) {
         stencil->weights[i] /= sums[0];
     }
@@ -82,6 +84,7 @@ static sst_vec3 normal_at(patch *self, const line at[2])
             const double *knots = self->bases[axis].knots + at[axis].span;
             near[axis].t += steps[i] * ((knots[0] + knots[1]) / 2 - at[axis].t);
         }
+
         sst_vec3 tangents[2];
         evaluate(self, near, tangents);
         normal = sst_cross(tangents[0], tangents[1]);
@@ -118,6 +121,7 @@ static uint32_t add_vertex(patch *self, const line at[2], const sst_vec3 *point)
         shares[axis][1] = (at[axis].t - knots[0]) / (knots[1] - knots[0]);
         shares[axis][0] = 1 - shares[axis][1];
     }
+
     size_t across = segment_count(&self->bases[0]);
     self->site.face = (uint32_t)(segment[1] * across + segment[0]);
     self->site.varying.count = 0;
@@ -249,6 +253,7 @@ static void add_whole_grid(patch *self, const sst_vec3 *points)
         line at[2] = {self->lines[0].items[n % across], self->lines[1].items[n / across]};
         add_vertex(self, at, &points[n]);
     }
+
     for (uint32_t n = 0; n < count; n++) {
         if (is_cell(self, n % across, n / across)) {
             self->at[0] = self->lines[0].items[n % across];
@@ -273,6 +278,7 @@ static void add_piece(void *user, const sst_vec3 *corners, size_t count)
                                       sst_sub(flat[(k + 2) % 3], corners[i]));
             point = sst_add_scaled(point, self->solid[k], part.z / area);
         }
+
         for (int axis = 0; axis < 2; axis++) {
             const sst_basis *basis = &self->bases[axis];
             self->at[axis].t =
@@ -337,6 +343,7 @@ static bool read_patch(patch *self)
                         "the patch is defined only by lunco:lathe:*, and is not drawn");
         return false;
     }
+
     sst_numbers points = sst_points_read(prim, builder->time, &sst_rule_nurbs, &builder->scratch);
     if (!points.count || !read_basis(builder, 'u', &self->bases[0]) ||
         !read_basis(builder, 'v', &self->bases[1])) {
@@ -348,6 +355,7 @@ static bool read_patch(patch *self)
                         points.count, self->bases[0].count, self->bases[1].count);
         return false;
     }
+
     self->points = (const sst_vec3 *)points.items;
     self->left_handed = sst_prim_choice(prim, "orientation", builder->time, hands);
     sst_bounds bounds =
@@ -363,6 +371,7 @@ void sst_build_patch(sst_builder *builder)
     if (!read_patch(self)) {
         return;
     }
+
     size_t across = segment_count(&self->bases[0]);
     size_t along = segment_count(&self->bases[1]);
     size_t corners = (across + 1) * (along + 1);
@@ -380,6 +389,7 @@ void sst_build_patch(sst_builder *builder)
                             "the loops leave nothing, so the patch is drawn untrimmed");
         }
     }
+
     if (!builder->faces.count) {
         add_whole_grid(self, points);
     }

@@ -108,6 +108,7 @@ void sst_build_primitive(sst_builder *builder)
                         2 * half.y, 2 * half.z);
         return;
     }
+
     sst_build_form(builder, form, half, form == SST_CONE ? 0 : top);
     sst_mat3 turn = axis_turn(prim, builder->time, form);
     for (size_t i = 0; i < builder->points.count; i++) {
@@ -145,6 +146,7 @@ bool sst_primitive_read(const sst_prim *prim, double time, sst_affine placement,
     if (form == SST_PLANE) {
         m->z = sst_cross(m->x, m->y);
     }
+
     sst_mat3 stretch;
     geometry->form = form;
     geometry->pose = sst_affine_split(placement, &stretch);

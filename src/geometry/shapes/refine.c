@@ -16,6 +16,7 @@ sst_edges sst_edges_find(const sst_level *level, const uint32_t *indices, sst_ar
                 edges.items[edges.count++] = (sst_edge){.ends = {a, b}};
                 number->number = edges.count;
             }
+
             of_slots[slot] = (uint32_t)number->number - 1;
             sst_edge *edge = &edges.items[of_slots[slot]];
             if (edge->face_count < 2) {
@@ -156,6 +157,7 @@ static ring *find_rings(const sst_level *level, const sst_primvar *data, const s
             }
         }
     }
+
     const sst_faces *faces = &level->faces;
     for (size_t face = 0; face < faces->count; face++) {
         for (uint32_t slot = faces->starts[face]; slot < faces->starts[face + 1]; slot++) {

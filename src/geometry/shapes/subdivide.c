@@ -36,6 +36,7 @@ static void read_creases(subdivider *self)
     if (!indices.count && !lengths.count) {
         return;
     }
+
     bool each_edge = amounts.count != lengths.count;
     bool fits = sst_counts_sum(lengths) == indices.count &&
                 (!each_edge || amounts.count + lengths.count == indices.count);
@@ -49,6 +50,7 @@ static void read_creases(subdivider *self)
                 &amounts.items[each_edge ? edge : i];
         }
     }
+
     const sst_faces *faces = &self->level.faces;
     float *creases = SST_NEW(self->arena, float, faces->starts[faces->count]);
     size_t found = 0;
@@ -61,6 +63,7 @@ static void read_creases(subdivider *self)
         edge->sharpness = edge->face_count == 2 ? creases[slot] : edge->sharpness;
         found += amount && edge->slots[0] == slot;
     }
+
     if (!fits || found < sharp.count) {
         sst_prim_report(prim, "creaseIndices", &sst_rule_subdivision, "%s",
                         fits ? "a crease runs where there is no edge, and is passed over there"
@@ -84,6 +87,7 @@ static float *read_corners(subdivider *self)
                         "no corners");
         return corners;
     }
+
     for (size_t i = 0; i < indices.count; i++) {
         corners[indices.items[i]] = sharpness_of(amounts.items[i]);
     }
@@ -140,15 +144,18 @@ static sst_net face_varying_net(const subdivider *self, sst_primvar data, int ru
         }
         indices[slot] = (uint32_t)item->number - 1;
     }
+
     for (size_t slot = 0; slot < slots; slot++) {
         uint32_t point = points->data.indices[slot];
         bool junction = rule <= CORNERS_PLUS_2 && regions[point] > 2;
         corners[indices[slot]] = junction ? (float)SST_SHARP : points->corners[point];
     }
+
     data = (sst_primvar){data.name, data.interpolation, data.width, items.count, values, indices};
     if (rule != NO_CORNERS) {
         sharpen_tips(self, &data, corners);
     }
+
     sst_map_free(&items);
     free(regions);
     return (sst_net){data, points->linear || rule == ALL_LINEAR, corners, data.count,
@@ -169,6 +176,7 @@ static void read_nets(subdivider *self, bool linear)
     } else if (boundary == NO_BOUNDARY && !linear) {
         hide_boundary_faces(self);
     }
+
     self->net_count = 1 + mesh->primvars.count;
     self->nets = SST_NEW(self->arena, sst_net, self->net_count);
     self->nets[0] = (sst_net){mesh->points, linear, corners, mesh->points.count, false};
@@ -203,6 +211,7 @@ static void take_step(subdivider *self)
             data->indices = spread(self, data->indices);
             continue;
         }
+
         bool shares = data->indices == shared;
         sst_edges edges = shares ? self->edges : sst_edges_find(level, data->indices, self->arena);
         data->values = sst_net_refine(level, net, &edges, self->arena);
@@ -266,6 +275,7 @@ static sst_primvar find_normals(const subdivider *self)
     for (uint32_t slot = 0; slot < slots; slot++) {
         fans[slot] = slot;
     }
+
     for (const sst_edge *it = self->edges.items; it < self->edges.items + self->edges.count; it++) {
         for (int side = 0; side < 2 && it->sharpness < 1; side++) {
             uint32_t across = sst_next_slot(faces, it->faces[!side], it->slots[!side]);
@@ -275,11 +285,13 @@ static sst_primvar find_normals(const subdivider *self)
             }
         }
     }
+
     uint32_t *indices = SST_NEW(self->arena, uint32_t, slots);
     uint32_t count = 0;
     for (uint32_t slot = 0; slot < slots; slot++) {
         indices[slot] = fans[slot] == slot ? count++ : 0;
     }
+
     sst_vec3 *normals = SST_NEW(self->arena, sst_vec3, count);
     for (size_t face = 0; face < faces->count; face++) {
         uint32_t first = faces->starts[face];
@@ -323,11 +335,13 @@ void sst_polygons_subdivide(sst_polygons *polygons, bool shading)
     if (scheme == NO_SCHEME) {
         return;
     }
+
     const sst_prim *prim = polygons->prim;
     if (polygons->normals.values) {
         sst_prim_report(prim, "normals", &sst_rule_normals_unused,
                         "the mesh is a subdivision surface, so its normals are not used");
     }
+
     subdivider self = {.polygons = polygons, .arena = polygons->scratch};
     self.level = (sst_level){polygons->faces, .loop = scheme == LOOP,
                              .smooth_triangles = sst_prim_choice(prim, "triangleSubdivisionRule",

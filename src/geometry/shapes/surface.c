@@ -19,6 +19,7 @@ sst_surface sst_tessellate(const sst_prim *prim, double time, bool shading, sst_
         sst_arena_free(&builder.scratch);
         return surface;
     }
+
     if (sst_prim_is_primitive(prim)) {
         sst_build_primitive(&builder);
     } else if (sst_prim_is(prim, "NurbsPatch")) {
@@ -104,6 +105,7 @@ static void mark_subset(const sst_prim *subset, double time, uint32_t number, ui
                         "a subset of type \"%s\" cannot have a material of its own", kind);
         return;
     }
+
     sst_arena scratch = {0};
     sst_counts faces = sst_prim_counts(subset, "indices", time, &scratch);
     bool shared = false;
@@ -113,6 +115,7 @@ static void mark_subset(const sst_prim *subset, double time, uint32_t number, ui
             subsets[faces.items[i]] = number;
         }
     }
+
     if (!sst_counts_below(faces, face_count)) {
         sst_prim_report(subset, "indices", &sst_rule_subset,
                         "an index is not among the %zu faces, and is passed over", face_count);

@@ -41,6 +41,7 @@ bool sst_trace_triangle(sst_trace *ray, const sst_mesh *mesh, size_t triangle)
     if (determinant == 0) {
         return false;
     }
+
     double u = sst_dot(from, p) / determinant;
     double v = sst_dot(ray->direction, q) / determinant;
     return u >= -1e-9 && v >= -1e-9 && u + v <= 1 + 1e-9 &&

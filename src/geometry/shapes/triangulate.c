@@ -46,6 +46,7 @@ static bool is_ear(const clipper *self, uint32_t b)
     if (bend(self, a, b, c) <= 0) {
         return false;
     }
+
     for (size_t i = 0; i < self->hollows.count; i++) {
         uint32_t other = self->hollows.items[i];
         if (other != a && other != c && self->after[self->before[other]] == other &&
@@ -69,8 +70,10 @@ static uint32_t clip_ears(clipper *self, uint32_t tip, size_t count)
                             "were convex");
             break;
         }
+
         uint32_t a = self->before[tip];
         uint32_t c = self->after[tip];
+
         // With no ear left, a corner that has no area may be what hides one.
         if (misses < count ? is_ear(self, tip) : bend(self, a, tip, c) == 0) {
             add_triangle(self, a, tip, c);
@@ -93,6 +96,7 @@ static void add_face(clipper *self, uint32_t first, uint32_t end)
         add_triangle(self, first, first + 1, first + 2);
         return;
     }
+
     sst_vec3 origin = point_at(self, first);
     self->normal = (sst_vec3){0};
     for (uint32_t slot = first; slot < end; slot++) {
@@ -102,12 +106,14 @@ static void add_face(clipper *self, uint32_t first, uint32_t end)
             sst_add(self->normal, sst_cross(sst_sub(point_at(self, slot), origin),
                                             sst_sub(point_at(self, self->after[slot]), origin)));
     }
+
     self->hollows.count = 0;
     for (uint32_t slot = first; slot < end; slot++) {
         if (bend(self, self->before[slot], slot, self->after[slot]) <= 0) {
             SST_PUSH(&self->hollows, slot);
         }
     }
+
     uint32_t hub = self->hollows.count ? clip_ears(self, first, end - first) : first;
     for (uint32_t slot = self->after[hub]; self->after[slot] != hub; slot = self->after[slot]) {
         add_triangle(self, hub, slot, self->after[slot]);
@@ -148,6 +154,7 @@ sst_surface sst_polygons_triangulate(const sst_polygons *polygons, sst_arena *ar
             add_face(&self, faces->starts[face], faces->starts[face + 1]);
         }
     }
+
     free(self.hollows.items);
     sst_primvar points = by_corner(&self, polygons->points, NULL, arena);
     size_t count = polygons->primvars.count;
@@ -161,6 +168,7 @@ sst_surface sst_polygons_triangulate(const sst_polygons *polygons, sst_arena *ar
     if (polygons->normals.values) {
         surface.normals = by_corner(&self, polygons->normals, &points, arena);
     }
+
     for (size_t i = 0; i < count; i++) {
         surface.primvars.items[i] = by_corner(&self, polygons->primvars.items[i], &points, arena);
     }

@@ -47,6 +47,7 @@ static void add_curve(loop *ring, trim_curve *curve)
         if (!sst_basis_span(&curve->basis, curve->span, &from, &to)) {
             continue;
         }
+
         sst_vec3 start = curve_point(curve, from);
         sst_vec3 middle = curve_point(curve, (from + to) / 2);
         double size = sst_distance(start, middle) + sst_distance(middle, curve_point(curve, to));
@@ -55,6 +56,7 @@ static void add_curve(loop *ring, trim_curve *curve)
             sst_vec3 last = ring->points.items[ring->points.count - 1];
             ring->gap = sst_most(ring->gap, sst_distance(last, start));
         }
+
         for (size_t i = !starting; i <= parts; i++) {
             sst_vec3 point = curve_point(curve, from + (to - from) * (double)i / (double)parts);
             SST_PUSH(&ring->points, point);
@@ -87,10 +89,12 @@ static const char *add_loop(sst_trim *trim, const loop *ring)
     if (!count || !sst_numbers_sound(&points->x, 3 * count)) {
         return "a loop has no finite curve";
     }
+
     double size = sst_distance(ring->bounds.low, ring->bounds.high);
     if (sst_most(ring->gap, sst_distance(points[0], points[count - 1])) > WIDEST_GAP * size) {
         return "a loop is not closed";
     }
+
     size_t before = trim->edges.count;
     bool enters = false;
     for (size_t i = 0; i < count; i++) {
@@ -100,6 +104,7 @@ static const char *add_loop(sst_trim *trim, const loop *ring)
             SST_PUSH(&trim->edges, edge);
         }
     }
+
     sst_bounds inside = {{ON_BORDER, ON_BORDER, 0}, {1 - ON_BORDER, 1 - ON_BORDER, 0}};
     trim->edges.count = enters ? trim->edges.count : before;
     return enters || sst_bounds_hold(&ring->bounds, &inside)
@@ -126,11 +131,13 @@ static const char *read_loops(sst_trim *trim, const sst_prim *prim, double time,
     if (points.count + sst_counts_sum(orders) != knots.count) {
         return "there are not as many trimCurve:knots as vertices plus orders";
     }
+
     for (size_t i = 0; i < points.count; i++) {
         if (!(points.items[3 * i + 2] > 0)) {
             return "a point's weight, its third number, is not above zero";
         }
     }
+
     const char *fault = NULL;
     trim_curve curve = {
         .basis.knots = knots.items, .points = (const sst_vec3 *)points.items, .domain = bases};
@@ -164,6 +171,7 @@ sst_trim sst_trim_read(const sst_prim *prim, double time, const sst_basis bases[
                         "%s, so the patch is drawn untrimmed", fault);
         trim.edges.count = 0;
     }
+
     sst_bounds *boxes = SST_NEW(&arena, sst_bounds, trim.edges.count);
     for (size_t i = 0; i < trim.edges.count; i++) {
         sst_trim_edge edge = trim.edges.items[i];
@@ -282,6 +290,7 @@ static void cut_piece(sst_trim *trim, const piece *whole, sst_polygon_visitor *v
         }
         return;
     }
+
     half_plane plane = choose_split(whole);
     for (int side = 0; side < 2; side++) {
         piece part = clip_piece(whole, plane);
@@ -311,6 +320,7 @@ void sst_trim_cut(sst_trim *trim, const sst_vec3 triangle[3], sst_polygon_visito
             whole.edges[whole.edge_count++] = edge;
         }
     }
+
     for (int i = 0; i < 3; i++) {
         half_plane plane = {corners[i], sst_unit(sst_sub(corners[(i + 1) % 3], corners[i]))};
         whole.edge_count = clip_edges(whole.edges, whole.edge_count, plane, whole.edges);

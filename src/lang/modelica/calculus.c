@@ -157,6 +157,7 @@ static mo_node *operation_slope(mo_compiler *c, mo_node *y)
     if (mo_is(da, 0) && mo_is(db, 0)) {
         return da;
     }
+
     switch (y->op) {
     case MO_PLUS:
     case MO_MINUS:
@@ -226,14 +227,17 @@ static void split_node(mo_compiler *c, mo_node *node, void *linear)
         const mo_node *it = node->args[i];
         depends |= it->mark == c->graph.walk && it->image ? 1U << SST_MIN(i, 2) : 0;
     }
+
     node->image = NULL;
     if (!depends) {
         return;
     }
+
     mo_node *parts[3] = {c->graph.zero, c->graph.zero, c->graph.zero};
     for (int i = 0; i < SST_MIN(node->count, 3); i++) {
         parts[i] = depends >> i & 1 ? node->args[i]->image : parts[i];
     }
+
     if (node->op == MO_PLUS || node->op == MO_MINUS || node->op == MO_NEGATE) {
         node->image = mo_make(c, node->op, 0, parts, node->count);
     } else if ((node->op == MO_TIMES || node->op == MO_OVER) && depends == 1) {
@@ -273,11 +277,13 @@ mo_node *mo_isolate(mo_compiler *c, mo_node *left, mo_node *right, mo_node *unkn
             return alone;
         }
     }
+
     mo_node *residual = minus(c, left, right);
     mo_walk(c, residual, MO_SKIP_HELD, split_node, &linear);
     if (!linear || mo_is_held(residual) || !residual->image || mo_is(residual->image, 0)) {
         return NULL;
     }
+
     *coefficient = residual->image;
     mo_begin_walk(c);
     mo_set_image(c, unknown, c->graph.zero);

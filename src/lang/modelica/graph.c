@@ -47,6 +47,7 @@ static mo_node *intern(mo_compiler *c, mo_op op, double number, mo_node *const *
     if (graph->nodes.count >= graph->bucket_count) {
         rehash(graph);
     }
+
     mo_node **bucket = &graph->buckets[bucket_of(graph, op, number, args, count)];
     for (mo_node *it = *bucket; it; it = it->chain) {
         bool same = it->op == op && it->count == count &&
@@ -58,11 +59,13 @@ static mo_node *intern(mo_compiler *c, mo_op op, double number, mo_node *const *
             return it;
         }
     }
+
     mo_node *it = new_node(c, op, number, count);
     for (int i = 0; i < count; i++) {
         it->args[i] = args[i];
         it->variability = SST_MAX(it->variability, args[i]->variability);
     }
+
     it->variability = mo_is_held(it)   ? MO_DISCRETE
                       : op == MO_DELAY ? MO_CONTINUOUS
                                        : it->variability;
@@ -328,10 +331,12 @@ static mo_node *simpler(mo_compiler *c, mo_op op, mo_node *const *args, int coun
     if (op == MO_SELECT) {
         return simpler_choice(c, a, b, args[count - 1]);
     }
+
     bool has_memory = op == MO_DELAY || op == MO_LOOP || op == MO_RESULT || op >= MO_AFTER;
     if (!has_memory && mo_is_number(a) && mo_is_number(b)) {
         return mo_number(c, mo_apply(c, op, a->number, b->number));
     }
+
     switch (op) {
     case MO_PLUS:
     case MO_MINUS:

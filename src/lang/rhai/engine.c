@@ -77,16 +77,19 @@ void sst_rhai_destroy(sst_rhai *vm)
     if (!vm) {
         return;
     }
+
     sst_rhai_forget_modules(vm);
     for (size_t i = 0; i < vm->preludes.count; i++) {
         sst_rhai_instance_free(vm->preludes.items[i]);
     }
+
     sst_rhai_release(vm->thrown);
     sst_rhai_script_free(vm->error_script);
     break_cycles(vm);
     if (vm->letters) {
         freelocale(vm->letters);
     }
+
     sst_rhai_release(vm->symbols);
     sst_arena_free(&vm->arena);
     free((void *)vm->symbol_list.items);

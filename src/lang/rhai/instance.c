@@ -58,6 +58,7 @@ bool sst_rhai_invoke(sst_rhai_instance *instance, const sst_rhai_function *funct
         return sst_rhai_exceed(vm, "calls through native functions are nested more than %zu deep",
                                vm->entries);
     }
+
     rhai_call call = {.instance = instance,
                       .base = vm->top,
                       .result = result,
@@ -66,6 +67,7 @@ bool sst_rhai_invoke(sst_rhai_instance *instance, const sst_rhai_function *funct
     if (self) {
         call.base[call.count++] = sst_rhai_retain(*self);
     }
+
     for (size_t i = 0; i < count; i++) {
         call.base[call.count++] = sst_rhai_retain(arguments[i]);
     }
@@ -89,6 +91,7 @@ static bool prepare(sst_rhai_script *prelude)
     if (!prepare(prelude->prelude)) {
         return false;
     }
+
     sst_rhai_instance *shared = sst_rhai_instantiate(prelude, NULL);
     prelude->shared = shared;
     rhai_value result;
@@ -126,6 +129,7 @@ static bool enter(sst_rhai_instance *instance, const sst_rhai_function *function
         rhai_assign(&value, sst_rhai_unit());
         done = false;
     }
+
     sst_rhai_end_turn(vm, &usage);
     vm->running = outer;
     sst_rhai_release(rhai_module_value(instance));

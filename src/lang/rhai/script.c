@@ -79,6 +79,7 @@ static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t
         sst_rhai_syntax_error(&parser.lexer, 0, "a script may have at most %d MiB",
                               LARGEST_SOURCE >> 20);
     }
+
     const rhai_node *tree = captures.type == SST_RHAI_MAP
                                 ? sst_rhai_parse_fragment(&parser, function_at, captures)
                                 : sst_rhai_parse_script(&parser);
@@ -129,6 +130,7 @@ void sst_rhai_script_free(sst_rhai_script *script)
                 sst_rhai_release(function->constants[k]);
             }
         }
+
         sst_rhai_script *prelude = script->prelude;
         rhai_count_bytes(script_bytes(script), 0);
         free((void *)script->functions.items);

@@ -82,6 +82,7 @@ static const char *outer_key(const sst_blackboard *board, const char *key)
     if (*key == '_') {
         return NULL;
     }
+
     const sst_attribute *port = sst_node_attribute(board->subtree, key);
     if (port) {
         return port->key;

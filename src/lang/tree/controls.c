@@ -16,6 +16,7 @@ static sst_outcome tick_in_turn(sst_tree *tree, sst_tree_node *node, size_t coun
     if (node->status != SST_RUNNING) {
         node->skipped = 0;
     }
+
     node->status = SST_RUNNING;
 
     while (node->at < count) {
@@ -25,6 +26,7 @@ static sst_outcome tick_in_turn(sst_tree *tree, sst_tree_node *node, size_t coun
         if (outcome != on && outcome != SST_SKIPPED) {
             return outcome;
         }
+
         node->at++;
         node->skipped += outcome == SST_SKIPPED;
         if (outcome == on && fresh && node->at < count && yields_between_children(node)) {
@@ -93,6 +95,7 @@ static sst_outcome tick_reactive(sst_tree *tree, sst_tree_node *node, sst_outcom
             }
             return SST_RUNNING;
         }
+
         if (outcome == SST_SKIPPED) {
             sst_node_reset(tree, &node->children[i]);
             continue;
@@ -154,6 +157,7 @@ static sst_outcome tick_parallel(sst_tree *tree, sst_tree_node *node)
     if (!node->child_count) {
         return SST_SUCCESS;
     }
+
     double success_count = sst_node_count(tree, node, "success_count", -1);
     size_t needed = threshold(tree, node, "success_count", success_count);
     size_t fatal =
@@ -216,6 +220,7 @@ static sst_outcome tick_branch(sst_tree *tree, sst_tree_node *node)
         }
         node->at = answer == SST_SUCCESS ? 1 : 2;
     }
+
     if (reactive && node->child_count == 3) {
         sst_node_reset(tree, &node->children[node->at == 1 ? 2 : 1]);
     }
@@ -226,6 +231,7 @@ static sst_outcome tick_branch(sst_tree *tree, sst_tree_node *node)
         node->at = 0;
         return SST_FAILURE;
     }
+
     sst_outcome outcome = has_branch ? sst_node_tick(tree, &node->children[node->at]) : SST_FAILURE;
     if (outcome != SST_RUNNING) {
         start_over(tree, node);
@@ -257,6 +263,7 @@ static size_t choose_case(sst_tree *tree, const sst_tree_node *node)
         if (!print_port(tree, node, name, &wanted)) {
             continue;
         }
+
         const char *left = sst_text_string(&variable);
         const char *right = sst_text_string(&wanted);
         double a;

@@ -39,6 +39,7 @@ static sst_outcome tick_rounds(sst_tree *tree, sst_tree_node *node, const char *
         if (outcome == SST_RUNNING) {
             return SST_RUNNING;
         }
+
         sst_node_reset(tree, node->children);
         if (outcome != on) {
             node->at = outcome == SST_SKIPPED ? node->at : 0;
@@ -89,6 +90,7 @@ void sst_timeouts_fire(sst_tree *tree)
             i++;
             continue;
         }
+
         cancel_timeout(tree, node);
         node->engaged = true;
         if (node->children->status == SST_RUNNING) {
@@ -196,6 +198,7 @@ static sst_tree_value read_item(sst_tree *tree, const sst_tree_node *node, json_
     if (node->kind == SST_NODE_LOOP_STRING) {
         return (sst_tree_value){.json = json_incref(item)};
     }
+
     double number = 0;
     bool fits = sst_json_as_number(item, &number);
     if (node->kind == SST_NODE_LOOP_BOOL && fits && (number == 0 || number == 1)) {

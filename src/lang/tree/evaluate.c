@@ -109,6 +109,7 @@ static sst_tree_value combine(const scope *in, formula_kind kind, const char *si
     if (kind == FORMULA_JOIN || (kind == FORMULA_ADD && is_text(a) && is_text(b))) {
         return join(in, a, b);
     }
+
     double x = 0;
     double y = 0;
     if (!as_number(in, a, sign, &x) || (b.json && !as_number(in, b, sign, &y))) {
@@ -265,6 +266,7 @@ static sst_tree_value evaluate(const scope *in, const sst_formula *it)
     if (!sst_tree_spend(in->tree, in->node, OPERATIONS_PER_TERM)) {
         return no_value;
     }
+
     switch (it->kind) {
     case FORMULA_NUMBER:
         return (sst_tree_value){json_real(it->number), it->integer};

@@ -111,6 +111,7 @@ static const sst_formula *parse_word(parser *self)
     while (is_word_letter(*self->at)) {
         self->at++;
     }
+
     if (self->at == start) {
         return refuse(self, "a value is missing");
     }
@@ -273,6 +274,7 @@ static const sst_formula *parse_script(parser *self)
         while (accept(self, ";")) {
             separated = true;
         }
+
         if (!*self->at) {
             break;
         }

@@ -61,15 +61,18 @@ static void open_element(void *user, const char *name, const char **attributes)
                       SST_TREE_MAX_DEPTH);
         XML_StopParser(self->parser, false);
     }
+
     element *it = SST_NEW(&self->tree->arena, element, 1);
     *it = (element){.name = keep(self, name), .where = here(self), .parent = self->open};
     while (attributes[2 * it->attribute_count]) {
         it->attribute_count++;
     }
+
     it->attributes = SST_NEW(&self->tree->arena, sst_attribute, it->attribute_count);
     for (size_t i = 0; i < it->attribute_count; i++) {
         it->attributes[i] = read_attribute(self, attributes[2 * i], attributes[2 * i + 1]);
     }
+
     *(self->open->last ? &self->open->last->next : &self->open->first) = it;
     self->open->last = it;
     self->open->child_count++;
@@ -195,11 +198,13 @@ static const element *read_file(reader *self, const sst_source *source)
         sst_tree_fail(self->tree, here(self), "this is not XML: %s",
                       XML_ErrorString(XML_GetErrorCode(self->parser)));
     }
+
     XML_ParserFree(self->parser);
     const element *root = document->first;
     if (self->tree->failed || !root) {
         return NULL;
     }
+
     const char *format = attribute_of(root, "BTCPP_format");
     if (!sst_equal(root->name, "root")) {
         sst_tree_fail(self->tree, root->where, "a file of trees starts with <root>, not <%s>",
@@ -207,6 +212,7 @@ static const element *read_file(reader *self, const sst_source *source)
     } else if (format && !sst_equal(format, "4")) {
         sst_tree_fail(self->tree, root->where, "BTCPP_format is %s; only 4 is read", format);
     }
+
     check_attributes(
         self, root,
         (const char *const[]){"BTCPP_format", "main_tree_to_execute", "project_name", NULL});
@@ -245,6 +251,7 @@ static void apply_model(reader *self, const element *model, sst_tree_node *node,
         if (!name || !sst_ends_with(port->name, "_port")) {
             continue;
         }
+
         const sst_attribute *given = sst_node_attribute(node, name);
         if (given) {
             ports[given - ports].in_model = true;
@@ -307,6 +314,7 @@ static void read_ports(reader *self, const element *from, sst_tree_node *node,
         check_port(self, node, known, kept);
         it->formula = kept->formula; // Another use of the same subtree need not parse it again.
     }
+
     if (model) {
         apply_model(self, model, node, ports);
     }
@@ -326,6 +334,7 @@ static void check_remapping(reader *self, const sst_tree_node *node, const sst_b
         if (*port->name == '_' || port->in_model || json_object_get(inner->mentions, port->name)) {
             continue;
         }
+
         sst_suggestion nearest = {.wanted = port->name};
         for (void *at = json_object_iter(inner->mentions); at;
              at = json_object_iter_next(inner->mentions, at)) {
@@ -397,10 +406,12 @@ static void build(reader *self, const element *from, sst_tree_node *node, sst_bl
         sst_tree_fail(tree, from->where, "a tree may be %d deep, and have %d nodes",
                       SST_TREE_MAX_DEPTH, SST_TREE_MAX_NODES);
     }
+
     const sst_standard_node *known = tree->failed ? NULL : identify(self, from, node);
     if (tree->failed) {
         return;
     }
+
     read_ports(self, from, node, known);
     if (known && (from->child_count < known->fewest || from->child_count > known->most)) {
         bool few = from->child_count < known->fewest;

@@ -99,6 +99,7 @@ static sst_outcome check_preconditions(sst_tree *tree, sst_tree_node *node)
             return SST_SKIPPED;
         }
     }
+
     if (!sst_is_completed(node->status) && !sst_node_holds(tree, node, "_while", true)) {
         sst_node_reset(tree, node);
         return SST_SKIPPED;

@@ -31,6 +31,7 @@ static void add_actuator(sst_mjcf *self, const sst_joint *joint, const sst_drive
     if (drive->max_force == 0) {
         return;
     }
+
     sst_text *text = &self->actuators;
     double k = drive->stiffness * (drive->acceleration ? inertia : 1);
     double c = drive->damping * (drive->acceleration ? inertia : 1);
@@ -60,6 +61,7 @@ static void add_limits(sst_mjcf *self, sst_text *text, const sst_joint *joint,
     if (isfinite(it->low) || isfinite(it->high)) {
         sst_mjcf_numbers(text, "range", (double[]){it->low, sst_most(it->high, it->low + 1e-9)}, 2);
     }
+
     const char *const names[] = {"armature", "damping", "frictionloss"};
     const double values[] = {it->armature, it->damping, it->friction};
     for (size_t i = 0; i < SST_COUNT(names); i++) {
@@ -67,6 +69,7 @@ static void add_limits(sst_mjcf *self, sst_text *text, const sst_joint *joint,
             sst_mjcf_numbers(text, names[i], &values[i], 1);
         }
     }
+
     if (isfinite(it->max_speed)) {
         sst_mjcf_lose(self, joint->label, "a joint's greatest speed");
     }
@@ -135,6 +138,7 @@ static void add_tree_joint(sst_mjcf *self, int index, int child)
         values[SST_ROT_X + 2] = atan2(r.x.y, r.x.x);
         sst_mjcf_lose(self, joint->label, "limits or drives on a swing; they go on hinges in turn");
     }
+
     sst_quat yaw = sst_quat_from_turn((sst_vec3){0, 0, values[SST_ROT_X + 2]});
     sst_quat pitch = sst_quat_mul(yaw, sst_quat_from_turn((sst_vec3){0, values[SST_ROT_X + 1], 0}));
     const sst_vec3 axes[] = {sst_axis(0),
@@ -186,6 +190,7 @@ static void add_loop_joint(sst_mjcf *self, int index)
     for (int i = 0; i < SST_DISTANCE; i++) {
         plain &= sst_is_locked(&joint->freedoms[i]) || is_plain(&joint->freedoms[i]);
     }
+
     if (!plain) {
         sst_mjcf_lose(self, joint->label, "limits, drives or losses on a joint outside the tree");
     }
@@ -223,6 +228,7 @@ static void add_coupling(sst_mjcf *self, const sst_coupling *it)
         sst_mjcf_lose(self, it->label, "a sprung coupling");
         return;
     }
+
     for (int i = 0; i < 2; i++) {
         if (!self->joint_names[it->joints[i]]) {
             sst_mjcf_lose(self, it->label, "a coupling of a joint outside the tree");
@@ -231,6 +237,7 @@ static void add_coupling(sst_mjcf *self, const sst_coupling *it)
         int freedom = sst_joint_freedom(&self->scene->joints[it->joints[i]]);
         starts[i] = self->assembly.joints[it->joints[i]].values[freedom];
     }
+
     double error = it->meshed ? 0 : starts[0] + it->gearing * starts[1] + it->offset;
     sst_text_format(&self->equalities, "<joint joint1=\"%s\" joint2=\"%s\"",
                     self->joint_names[it->joints[0]], self->joint_names[it->joints[1]]);
@@ -251,6 +258,7 @@ void sst_mjcf_joints(sst_mjcf *self)
             sst_text_add(&self->holders[i].inside, "<freejoint/>\n");
         }
     }
+
     for (int i = 0; i < (int)scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
         if (!self->assembly.joints[i].active) {
@@ -297,11 +305,13 @@ static void consider(excluder *self, int first, int second)
                      (uint64_t)SST_MIN(first, second))) {
         return;
     }
+
     size_t parted = 0;
     for (size_t i = 0; i < pairs; i++) {
         parted += sst_filters_separate(&self->filters, a->colliders.items[i / b->colliders.count],
                                        b->colliders.items[i % b->colliders.count]);
     }
+
     if (parted == pairs) {
         sst_text_format(&self->mjcf->contacts, "<exclude body1=\"%s\" body2=\"%s\"/>\n", a->name,
                         b->name);
@@ -319,6 +329,7 @@ static void consider_group(excluder *self, const sst_group *group)
         for (int k = 0; group->inverted && k < (int)scene->collider_count; k++) {
             consider(self, own, holder_of(scene, SST_NONE, k));
         }
+
         for (const int *it = group->filtered; it && it < group->filtered + group->filtered_count;
              it++) {
             for (size_t k = 0;
@@ -336,14 +347,17 @@ void sst_mjcf_exclusions(sst_mjcf *self)
     for (size_t i = 0; i < scene->joint_count; i++) {
         consider(&it, scene->joints[i].bodies[0], scene->joints[i].bodies[1]);
     }
+
     for (size_t i = 0; i < scene->filter_count; i++) {
         const sst_filter *pair = &scene->filters[i];
         consider(&it, holder_of(scene, pair->bodies[0], pair->colliders[0]),
                  holder_of(scene, pair->bodies[1], pair->colliders[1]));
     }
+
     for (size_t i = 0; i < scene->group_count; i++) {
         consider_group(&it, &scene->groups[i]);
     }
+
     // Each body of an articulation is linked to the one before it, and the first to itself.
     int *last = SST_NEW(&self->arena, int, scene->body_count);
     int *before = SST_NEW(&self->arena, int, scene->body_count);

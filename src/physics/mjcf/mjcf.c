@@ -31,6 +31,7 @@ const char *sst_mjcf_name(sst_mjcf *self, char kind, sst_label label, const char
         sst_text_format(&text, "_%zu",
                         (size_t)++sst_map_at(&self->names, (uint64_t)kind, first)->number);
     }
+
     sst_map_at(&self->names, (uint64_t)kind, sst_hash_bytes(text.items, text.count))->number = 1;
     const char *name = sst_arena_text(&self->arena, text.items, text.count);
     free(text.items);
@@ -97,6 +98,7 @@ static void open_geom(sst_mjcf *self, sst_text *text, sst_label label, const sst
         cone = sst_primitive_mesh(SST_CONE, half, &self->arena);
         mesh = cone.point_count ? &cone : NULL;
     }
+
     bool oval = it->form == SST_SPHERE && sst_smallest(half) != sst_largest(half);
     sst_text_format(text, "<geom name=\"%s\" type=\"%s\"", sst_mjcf_name(self, 'g', label, ""),
                     mesh   ? "mesh"
@@ -129,6 +131,7 @@ static void add_collider(sst_mjcf *self, int index)
     if (!it->enabled || it->trigger) {
         return;
     }
+
     bool loose = it->geometry.body == SST_NONE;
     sst_holder *holder =
         &self->holders[loose ? (int)self->scene->body_count + index : it->geometry.body];
@@ -142,6 +145,7 @@ static void add_collider(sst_mjcf *self, int index)
                                NULL);
         cooked.hulls = (sst_hulls){&hull, hull.triangle_count > 0};
     }
+
     bool meshed = cooked.geometry.form == SST_MESH;
     for (size_t i = 0; i < (meshed ? cooked.hulls.count : 1); i++) {
         open_geom(self, &holder->inside, it->label, &cooked.geometry,
@@ -166,6 +170,7 @@ static void check_materials(const sst_mjcf *self)
             sst_mjcf_lose(self, it->label, "static friction apart from dynamic friction");
         }
     }
+
     for (size_t i = 1; i < scene->collider_count; i++) {
         if (friction_of(self, &scene->colliders[i]) != friction_of(self, scene->colliders)) {
             sst_mjcf_lose(self, scene->colliders[i].label,
@@ -188,6 +193,7 @@ static void add_sights(sst_mjcf *self)
             shape.half =
                 (sst_vec3){sst_most(shape.half.x, 1e-6), sst_most(shape.half.y, 1e-6), 1e-6};
         }
+
         sst_look look = it->look == SST_NONE ? sst_look_defaults() : scene->looks[it->look];
         open_geom(self, text, it->label, &shape, mesh, true);
         sst_mjcf_numbers(text, "rgba",
@@ -195,6 +201,7 @@ static void add_sights(sst_mjcf *self)
         sst_text_format(text, " contype=\"0\" conaffinity=\"0\" group=\"%d\"/>\n",
                         it->visible ? 2 : 4);
     }
+
     for (const sst_camera *it = scene->cameras; it < scene->cameras + scene->camera_count; it++) {
         sst_text *text = &self->holders[it->body].inside;
         double view = it->orthographic ? it->height : 2 * atan(it->height / 2) / SST_DEGREE;
@@ -207,6 +214,7 @@ static void add_sights(sst_mjcf *self)
         sst_mjcf_lose(self, it->label,
                       "a camera's width and clipping range; only its height is written");
     }
+
     for (const sst_look *it = scene->looks; it < scene->looks + scene->look_count; it++) {
         sst_look plain = sst_look_defaults();
         if (sst_largest(it->emission) > 0 || it->metallic != plain.metallic ||
@@ -233,6 +241,7 @@ static void add_inertia(sst_mjcf *self, size_t index)
     if (body->motion != SST_DYNAMIC) {
         return;
     }
+
     sst_text_add(&holder->inside, "<inertial");
     add_pose(&holder->inside, sst_inertial_frame(mass));
     sst_mjcf_numbers(&holder->inside, "mass", &mass->mass, 1);
@@ -275,6 +284,7 @@ static void open_body(sst_mjcf *self, sst_text *text, int index, int depth)
             sst_mjcf_lose(self, body->label, "a chain this long: MuJoCo's parser will refuse it");
         }
     }
+
     sst_text_add(&line, ">\n");
     add_lines(text, &line, depth);
     add_lines(text, &holder->inside, depth + 1);
@@ -290,6 +300,7 @@ static void add_bodies(sst_mjcf *self, sst_text *text, int count)
             holders[holders[i].parent].first_child = i;
         }
     }
+
     sst_text_add(text, "  <worldbody>\n");
     add_lines(text, &holders[SST_NONE].inside, 2);
     for (int at = holders[SST_NONE].first_child, depth = 2; at != SST_NONE;) {
@@ -325,14 +336,17 @@ void sst_write_mjcf(sst_physics *physics, sst_text *text)
     for (int i = SST_NONE; i < count; i++) {
         self.holders[i].parent = self.holders[i].first_child = SST_NONE;
     }
+
     self.holders[SST_NONE].name = sst_mjcf_name(&self, 'b', (sst_label){.name = "world"}, "");
     for (size_t i = 0; i < scene->body_count; i++) {
         add_inertia(&self, i);
     }
+
     sst_mjcf_joints(&self);
     for (int i = 0; i < (int)scene->collider_count; i++) {
         add_collider(&self, i);
     }
+
     check_materials(&self);
     add_sights(&self);
     sst_mjcf_exclusions(&self);

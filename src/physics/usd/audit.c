@@ -88,6 +88,7 @@ static bool audit_type(const sst_physics_reader *reader, const sst_prim *prim)
         for (int i = 0; i <= SST_GENERIC_JOINT; i++) {
             sst_suggest(&nearest, sst_joint_types[i]);
         }
+
         for (int i = 0; i < SST_GENERIC_JOINT && !nearest.best; i++) {
             nearest.best = strcasestr(type, sst_joint_words[i]) ? sst_joint_types[i] : NULL;
         }
@@ -97,6 +98,7 @@ static bool audit_type(const sst_physics_reader *reader, const sst_prim *prim)
                         nearest.best ? "?" : "");
         return false;
     }
+
     if (sst_starts_with(type, "Phys") && !sst_schema_find(type) &&
         !sst_ends_with(type, "GearJoint") && !sst_ends_with(type, "PinionJoint")) {
         sst_prim_report(prim, NULL, &sst_rule_physics_unsupported, "a %s is not simulated", type);
@@ -128,10 +130,12 @@ static void audit_prim(auditor *self, const sst_prim *prim)
     if (!audit_type(reader, prim)) {
         return;
     }
+
     audit_schemas(self, prim);
     if (!(prim->namespace_marks & self->namespace_marks)) {
         return;
     }
+
     sst_arena mark = reader->arena;
     sst_names names = sst_prim_properties(prim, &reader->arena);
     for (size_t i = 0; i < names.count; i++) {
@@ -152,6 +156,7 @@ static void audit_nesting(sst_physics_reader *reader)
     for (size_t i = 0; i < 2 * scene->joint_count; i++) {
         jointed[scene->joints[i / 2].bodies[i % 2] + 1] = true;
     }
+
     for (size_t i = 0; i < reader->prims.count; i++) {
         const sst_prim *prim = reader->prims.items[i];
         int body = sst_reader_index(reader, prim, SST_AS_BODY);
@@ -170,6 +175,7 @@ void sst_audit(sst_physics_reader *reader)
     for (size_t i = 0; i < SST_COUNT(namespaces); i++) {
         self.namespace_marks |= sst_namespace_mark(namespaces[i].prefix);
     }
+
     for (size_t i = 0; i < reader->prims.count; i++) {
         audit_prim(&self, reader->prims.items[i]);
     }
@@ -189,6 +195,7 @@ void sst_audit(sst_physics_reader *reader)
         free(it->names.items);
         free((void *)it->prims.items);
     }
+
     free(self.leftovers.items);
     sst_map_free(&self.by_kind);
     sst_map_free(&self.named);

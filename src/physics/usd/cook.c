@@ -22,6 +22,7 @@ static sst_mesh sheet_of(const sst_mesh *plate, sst_vec3 on, sst_arena *arena)
     for (size_t i = 0; i < plate->triangle_count; i++) {
         normal = sst_length(area_of(plate, i)) > sst_length(normal) ? area_of(plate, i) : normal;
     }
+
     normal = sst_unit(normal);
     sst_vec3 *points = SST_NEW(arena, sst_vec3, plate->point_count);
     uint32_t *corners = SST_NEW(arena, uint32_t, 3 * plate->triangle_count);
@@ -30,6 +31,7 @@ static sst_mesh sheet_of(const sst_mesh *plate, sst_vec3 on, sst_arena *arena)
         points[i] = sst_add_scaled(plate->points[i], normal,
                                    sst_dot(sst_sub(on, plate->points[i]), normal));
     }
+
     for (size_t i = 0; i < plate->triangle_count; i++) {
         if (sst_dot(sst_unit(area_of(plate, i)), normal) > 0.9) {
             sst_copy(corners + 3 * sheet.triangle_count++, plate->corners + 3 * i,
@@ -68,6 +70,7 @@ static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approxim
         cooked.solid = sst_mesh_solid(mesh);
         return cooked;
     }
+
     bool flat = false;
     sst_mesh hull = sst_convex_hull(mesh->points, mesh->point_count, arena, &flat);
     if (!hull.triangle_count) {
@@ -76,6 +79,7 @@ static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approxim
     if (how == SST_BOUNDING_SPHERE || how == SST_BOUNDING_BOX) {
         return bounding_shape(&hull, how == SST_BOUNDING_SPHERE);
     }
+
     cooked.solid = sst_mesh_solid(&hull);
     if (flat && still) {
         cooked.surface =
@@ -83,10 +87,12 @@ static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approxim
                                                : sst_mesh_welded(mesh, arena));
         return cooked;
     }
+
     cooked.hulls = (sst_hulls){kept(arena, hull), 1};
     if (how == SST_CONVEX_HULL || flat || !mesh->triangle_count) {
         return cooked;
     }
+
     sst_mesh welded = sst_mesh_welded(mesh, arena);
     sst_solid solid = sst_mesh_solid(&welded);
     bool closed = solid.volume > 1e-9 * cooked.solid.volume && sst_mesh_is_closed(&welded);
@@ -110,6 +116,7 @@ sst_cooked sst_collider_outline(sst_physics *physics, const sst_collider *collid
     if (geometry.form != SST_MESH) {
         return (sst_cooked){geometry, .solid = sst_primitive_solid(geometry.form, geometry.half)};
     }
+
     bool still = sst_motion_of(&physics->scene, geometry.body) != SST_DYNAMIC && !collider->trigger;
     sst_approximation how = collider->approximation;
     if (how == SST_DISTANCE_FIELD) {
@@ -118,22 +125,26 @@ sst_cooked sst_collider_outline(sst_physics *physics, const sst_collider *collid
                            still ? "its triangles" : "a convex decomposition");
         how = still ? SST_TRIANGLES : SST_DECOMPOSITION;
     }
+
     how = how == SST_SIMPLIFIED ? SST_TRIANGLES : how;
     if (how == SST_TRIANGLES && !still) {
         sst_physics_report(physics, collider->label, &sst_rule_moving_triangles,
                            "a triangle mesh that is dynamic or a trigger acts as its convex hull");
     }
+
     sst_word *slot = sst_map_at(&physics->cooked, (uint64_t)geometry.mesh + 1, 2 * how + still);
     if (!slot->constant) {
         sst_cooked made =
             cook_mesh(&physics->arena, &physics->scene.meshes[geometry.mesh], how, still);
         slot->constant = sst_arena_copy(&physics->arena, &made, sizeof made);
     }
+
     sst_cooked cooked = *(const sst_cooked *)slot->constant;
     if (cooked.geometry.form == SST_MESH && !cooked.surface && !cooked.hulls.count) {
         sst_physics_report(physics, collider->label, &sst_rule_physics_value,
                            "the mesh has no area, so nothing collides with it");
     }
+
     cooked.geometry.body = geometry.body;
     cooked.geometry.mesh = geometry.mesh;
     cooked.geometry.pose = sst_pose_mul(geometry.pose, cooked.geometry.pose);
@@ -155,6 +166,7 @@ sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
             sst_decompose_cached(cooked.concave, name ? name : "a mesh", &physics->arena);
         slot->constant = sst_arena_copy(&physics->arena, &made, sizeof made);
     }
+
     const sst_decomposition *parts = slot->constant;
     if (!parts->hulls.count) {
         sst_physics_report(physics, collider->label, &sst_rule_rough_decomposition,
@@ -186,6 +198,7 @@ double sst_collider_reach(sst_physics *physics, const sst_collider *collider, ss
         reach = sst_dot(local,
                         sst_primitive_support(cooked.geometry.form, cooked.geometry.half, local));
     }
+
     const sst_mesh *meshes = cooked.surface ? cooked.surface : cooked.hulls.items;
     for (size_t k = 0; k < (cooked.surface ? 1 : cooked.hulls.count); k++) {
         for (size_t i = 0; i < meshes[k].point_count; i++) {

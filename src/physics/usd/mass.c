@@ -77,6 +77,7 @@ static sst_mass resolve(const sst_physics *physics, const sst_body *body, total 
         inertia = sst_mat3_add(sst_mat3_scale(inertia, result.mass / sum.mass),
                                offset_inertia(sst_sub(result.centre, centre), result.mass));
     }
+
     sst_vec3 *moments = &result.inertia;
     *moments = sst_mat3_eigen(inertia, &result.axes);
     bool dynamic = body->motion == SST_DYNAMIC;
@@ -90,6 +91,7 @@ static sst_mass resolve(const sst_physics *physics, const sst_body *body, total 
                                result.mass, POINT_RADIUS);
         }
     }
+
     if (dynamic && has_inertia(own) &&
         (moments->x < 1e-12 * moments->z || moments->x + moments->y < 0.999 * moments->z)) {
         sst_physics_report(physics, body->label, &sst_rule_impossible_inertia,

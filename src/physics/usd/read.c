@@ -37,6 +37,7 @@ static void read_scene(sst_physics_reader *reader, const sst_prim *prim)
         sst_take(reader, prim, "physics:gravityMagnitude");
         return;
     }
+
     reader->scene = prim;
     sst_vec3 *gravity = &reader->physics->scene.gravity;
     sst_vec3 direction = {0};
@@ -60,6 +61,7 @@ static void read_articulation(sst_physics_reader *reader, const sst_prim *top,
     if (!sst_take_flag(reader, top, "physxArticulation:articulationEnabled", true)) {
         return;
     }
+
     for (const sst_prim *prim = top; prim; prim = sst_prim_walk(prim, top, true)) {
         int body = sst_reader_index(reader, prim, SST_AS_BODY);
         int joint = sst_reader_index(reader, prim, SST_AS_JOINT);
@@ -103,6 +105,7 @@ static const char *behaviour_of(const sst_prim *prim)
             return kinds[i].what;
         }
     }
+
     if (sst_prim_authors_any(prim, "lunco:jointDamping:")) {
         return "lunco:jointDamping";
     }
@@ -145,6 +148,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
     if (!sst_stage_expand_instances(stage)) {
         return NULL;
     }
+
     sst_units units = sst_stage_units(stage);
     sst_physics *physics = sst_physics_create(units.up, findings->sink);
     physics->stage = stage;
@@ -165,11 +169,13 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
             read_scene(&reader, reader.prims.items[i]);
         }
     }
+
     sst_read_bodies(&reader);
     sst_read_colliders(&reader);
     sst_read_joints(&reader);
     read_articulations(&reader);
     sst_read_filters(&reader);
+
     // Only a description that is to stand in for the stage has visuals.
     if (visuals) {
         sst_read_visuals(&reader);
@@ -181,6 +187,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
     if (running) {
         sst_read_vehicles(&reader);
     }
+
     sst_audit(&reader);
     free_reader(&reader);
     if (findings->errors != errors) {

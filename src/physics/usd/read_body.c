@@ -12,12 +12,14 @@ sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pos
     if (!sst_prim_authors_any(prim, "physics:") && !prim->clips) {
         return SST_NO_MASS;
     }
+
     for (size_t i = 0; i < SST_COUNT(names) && !sst_prim_has_api(prim, "PhysicsMassAPI"); i++) {
         if (!reader->lunco && sst_prim_has_value(prim, names[i])) {
             sst_prim_report(prim, names[i], &sst_rule_physics_schema,
                             "%s is used here, although PhysicsMassAPI is not applied", names[i]);
         }
     }
+
     sst_affine placement = sst_reader_placement(reader, prim);
     sst_mass mass = SST_NO_MASS;
     mass.mass = sst_take_amount(reader, prim, names[0], 0);
@@ -26,12 +28,14 @@ sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pos
         mass.centre =
             sst_pose_apply(sst_pose_inverse(frame), sst_affine_apply(placement, mass.centre));
     }
+
     sst_take_vector(reader, prim, names[3], &mass.inertia);
     if (sst_smallest(mass.inertia) < 0) {
         sst_prim_report(prim, names[3], &sst_rule_physics_value,
                         "a moment of inertia is negative, so all three are ignored");
         mass.inertia = (sst_vec3){0, 0, 0};
     }
+
     sst_quat axes = SST_NO_TURN;
     sst_take_quat(reader, prim, "physics:principalAxes", &axes);
     if (sst_largest(mass.inertia) > 0) {
@@ -58,6 +62,7 @@ static void add_keyframes(const sst_physics_reader *reader, const sst_prim *prim
     if (!(to.time > from.time && isfinite(to.time))) {
         return;
     }
+
     const double fraction = 0.4142135623730951;
     sst_keyframe between = keyframe_at(reader, prim, from.time + fraction * (to.time - from.time));
     sst_pose miss = sst_pose_in(sst_pose_blend(from.pose, to.pose, fraction), between.pose);
@@ -86,6 +91,7 @@ static void read_keyframes(sst_physics_reader *reader, const sst_prim *prim, sst
             add_keyframes(reader, prim, keyframe_at(reader, prim, time), &keys, 0);
         }
     }
+
     body->keyframes = SST_KEEP(&reader->arena, &keys);
     body->keyframe_count = keys.count;
     free(keys.items);
@@ -108,6 +114,7 @@ static void read_motion(sst_physics_reader *reader, const sst_prim *prim, sst_bo
         sst_prim_report(prim, "physics:velocity", &sst_rule_physics_unsupported,
                         "a kinematic body follows its transform, so its velocity is ignored");
     }
+
     body->asleep = sst_take_flag(reader, prim, "physics:startsAsleep", false);
     body->gravity_scale = !sst_take_flag(reader, prim, "physxRigidBody:disableGravity", false);
     body->linear_damping = sst_take_amount(reader, prim, "physxRigidBody:linearDamping", 0);
@@ -140,6 +147,7 @@ static void read_body(sst_physics_reader *reader, const sst_prim *prim)
                         "a prim that has no transform cannot be a rigid body");
         return;
     }
+
     bool enabled = rigid && sst_take_flag(reader, prim, "physics:rigidBodyEnabled", true);
     bool kinematic = rigid && sst_take_flag(reader, prim, "physics:kinematicEnabled", false);
     if (!enabled) {
@@ -157,6 +165,7 @@ static void read_body(sst_physics_reader *reader, const sst_prim *prim)
             return;
         }
     }
+
     sst_body body = sst_body_defaults();
     body.motion = !enabled ? SST_STATIC : kinematic ? SST_KINEMATIC : SST_DYNAMIC;
     body.label = sst_reader_label(reader, prim);

@@ -10,6 +10,7 @@ static int read_material(sst_physics_reader *reader, const sst_prim *prim)
     if (sst_reader_index(reader, prim, SST_AS_MATERIAL) != SST_NONE) {
         return sst_reader_index(reader, prim, SST_AS_MATERIAL);
     }
+
     sst_material it = {.label = sst_reader_label(reader, prim)};
     it.static_friction = sst_take_amount(reader, prim, "physics:staticFriction", 0);
     it.dynamic_friction = sst_take_amount(reader, prim, "physics:dynamicFriction", 0);
@@ -40,6 +41,7 @@ static int read_mesh(sst_physics_reader *reader, const sst_prim *prim, sst_mat3 
     for (size_t i = 0; i < SST_COUNT(numbers); i++) {
         rounded[i + 1] = fabs(numbers[i]) < 1e-12 * size ? 0 : (float)numbers[i];
     }
+
     sst_word *known = sst_map_at(&reader->meshes, SST_KEY(prim->original ? prim->original : prim),
                                  sst_hash_bytes(rounded, sizeof rounded));
     sst_mesh mesh;
@@ -91,6 +93,7 @@ static void read_collider(sst_physics_reader *reader, const sst_prim *prim, cons
     if (sst_is_ray_wheel(reader, owner)) {
         return;
     }
+
     it.label = sst_reader_label(reader, prim);
     it.enabled = sst_take_flag(reader, owner, "physics:collisionEnabled", true);
     it.trigger = sst_prim_has_api(owner, "PhysxTriggerAPI") ||
@@ -98,6 +101,7 @@ static void read_collider(sst_physics_reader *reader, const sst_prim *prim, cons
     for (const sst_prim *above = prim; above->parent; above = above->parent) {
         it.reported |= sst_prim_has_api(above, "PhysxContactReportAPI");
     }
+
     it.approximation = read_approximation(reader, owner);
     it.material = read_material(reader, sst_bound_material(&reader->materials, prim));
     if (!sst_read_geometry(reader, prim, &it.geometry)) {
@@ -112,6 +116,7 @@ static void read_collider(sst_physics_reader *reader, const sst_prim *prim, cons
                         "an endless plane cannot be part of a dynamic body, and is left out");
         return;
     }
+
     if (sst_reader_index(reader, prim, SST_AS_BODY) == SST_NONE) {
         it.mass = sst_read_mass(reader, prim, it.geometry.pose);
     }
@@ -142,6 +147,7 @@ static void read_group(sst_physics_reader *reader, const sst_prim *top)
         }
         prim = sst_prim_walk(prim, top, inside);
     }
+
     for (size_t i = 0; lends && i < shapes.count; i++) {
         read_collider(reader, shapes.items[i], top);
     }
@@ -175,6 +181,7 @@ void sst_read_colliders(sst_physics_reader *reader)
     for (size_t i = 0; i < reader->prims.count; i++) {
         read_material(reader, reader->prims.items[i]);
     }
+
     for (size_t i = 0; i < reader->prims.count; i++) {
         const sst_prim *prim = reader->prims.items[i];
         if (!sst_prim_has_api(prim, "PhysicsCollisionAPI")) {

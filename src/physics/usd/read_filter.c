@@ -19,6 +19,7 @@ static void read_group(sst_physics_reader *reader, const sst_prim *prim, merged_
             SST_PUSH(&group->colliders, (int)i);
         }
     }
+
     sst_collection_close(members);
     sst_targets targets = sst_take_targets(reader, prim, "physics:filteredGroups");
     for (size_t i = 0; i < targets.count; i++) {
@@ -61,6 +62,7 @@ static void read_groups(sst_physics_reader *reader)
             read_group(reader, reader->prims.items[i], &groups[index]);
         }
     }
+
     for (size_t i = 0; i < count; i++) {
         const merged_group *it = &groups[i];
         sst_group group = {sst_reader_label(reader, it->first),
@@ -97,6 +99,7 @@ static void list_parties(const sst_physics_reader *reader, const sst_prim *top,
             }
         }
     }
+
     for (const sst_prim *prim = top; prim; prim = sst_prim_walk(prim, top, true)) {
         party it = {sst_reader_index(reader, prim, SST_AS_BODY),
                     sst_reader_index(reader, prim, SST_AS_COLLIDER)};
@@ -122,12 +125,14 @@ static void read_pairs(sst_physics_reader *reader, const sst_prim *prim, const i
         if (!targets.items[i]) {
             continue;
         }
+
         list_parties(reader, targets.items[i], mechanisms, &others);
         if (!own.count || !others.count) {
             sst_prim_report(prim, "physics:filteredPairs", &sst_rule_physics_target,
                             "<%s> has no body or collider",
                             sst_prim_path(own.count ? targets.items[i] : prim));
         }
+
         for (size_t k = 0; k < own.count * others.count; k++) {
             party a = own.items[k / others.count];
             party b = others.items[k % others.count];

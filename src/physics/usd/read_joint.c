@@ -80,6 +80,7 @@ static void read_own_limits(axis_reader *self, sst_joint_type type, sst_freedom 
         }
         return;
     }
+
     read_limits(self, "physics:lowerLimit", "physics:upperLimit", it);
     if (sst_is_locked(it)) {
         sst_prim_report(self->prim, "physics:lowerLimit", &sst_rule_physics_value,
@@ -125,6 +126,7 @@ static bool read_end(sst_physics_reader *reader, const sst_prim *prim, sst_joint
         sst_prim_report(prim, name, &sst_rule_physics_value,
                         "%s has more than one target; the first is used", name);
     }
+
     const sst_prim *target = targets.count ? targets.items[0] : reader->stage->root;
     sst_pose local = SST_NO_MOVE;
     sst_take_point(reader, prim, side ? "physics:localPos1" : "physics:localPos0", &local.position);
@@ -133,6 +135,7 @@ static bool read_end(sst_physics_reader *reader, const sst_prim *prim, sst_joint
     if (!target) {
         return false;
     }
+
     sst_affine placement = sst_reader_placement(reader, target);
     sst_pose frame = {sst_affine_apply(placement, local.position),
                       sst_quat_mul(sst_mat3_rotation(placement.linear), local.orientation)};
@@ -164,11 +167,13 @@ static void read_joint(sst_physics_reader *reader, const sst_prim *prim, sst_joi
         joint.cone[0] = cone_angle(reader, prim, "physics:coneAngle0Limit");
         joint.cone[1] = cone_angle(reader, prim, "physics:coneAngle1Limit");
     }
+
     for (int i = 0; i < SST_FREEDOMS; i++) {
         if (sst_joint_describes(&joint, i)) {
             read_freedom(reader, prim, &joint, i);
         }
     }
+
     bool mirrored = true;
     bool found = read_end(reader, prim, &joint, 0, &mirrored);
     if (!read_end(reader, prim, &joint, 1, &mirrored) || !found) {
@@ -177,11 +182,13 @@ static void read_joint(sst_physics_reader *reader, const sst_prim *prim, sst_joi
     if (reader->lunco) {
         sst_read_lunco_anchors(reader, prim, &joint);
     }
+
     // A mirror reverses all three axes of a frame, which suits turning but not sliding.
     for (int side = 0; side < 2 && mirrored && type == SST_PRISMATIC_JOINT; side++) {
         sst_quat about = sst_quat_from_turn(sst_scale(sst_axis((axis + 1) % 3), M_PI));
         joint.frames[side].orientation = sst_quat_mul(joint.frames[side].orientation, about);
     }
+
     if (joint.bodies[0] == joint.bodies[1]) {
         sst_prim_report(prim, NULL, &sst_rule_physics_target, "the joint is left out: %s",
                         joint.bodies[0] == SST_NONE ? "neither end is on a rigid body"
@@ -246,6 +253,7 @@ static void read_gears(sst_physics_reader *reader, const sst_prim *prim, bool ra
     for (size_t i = 0; i < SST_COUNT(frames); i++) {
         sst_take(reader, prim, frames[i]); // The two joints say all of this already.
     }
+
     sst_coupling it = {.meshed = true};
     it.joints[0] = target_joint(reader, prim, rack ? "physics:hinge" : "physics:hinge1");
     it.joints[1] = target_joint(reader, prim, rack ? "physics:prismatic" : "physics:hinge0");

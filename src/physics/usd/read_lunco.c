@@ -32,6 +32,7 @@ void sst_read_lunco_gear(sst_physics_reader *reader, const sst_prim *prim)
             sst_take_targets(reader, prim, i ? "physxGearJoint:hinge1" : "physxGearJoint:hinge0");
         it.joints[i] = sst_reader_index(reader, hinge.count ? hinge.items[0] : NULL, SST_AS_JOINT);
     }
+
     it.gearing = -sst_take_real(reader, prim, "physxGearJoint:gearRatio", 1);
     it.offset = -sst_take_real(reader, prim, "drive:angular:physics:targetPosition", 0);
     it.stiffness = sst_take_amount(reader, prim, "drive:angular:physics:stiffness", 0);

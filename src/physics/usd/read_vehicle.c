@@ -71,6 +71,7 @@ static void fit_wheel(sst_physics_reader *reader, const sst_prim *prim, int inde
                 amount(reader, prim, "physxVehicleWheel:dampingRate");
         }
     }
+
     sst_material slick = {
         .label.name = "tyre", .friction_rule = SST_PRODUCT, .restitution_rule = SST_PRODUCT};
     int material = sst_physics_add_material(physics, &slick);
@@ -92,6 +93,7 @@ static void fit_joint(sst_physics_reader *reader, const sst_prim *prim, sst_join
                 sst_take_amount(reader, prim, "lunco:prismaticSuspension:maxForce", INFINITY),
             .position = sst_take_real(reader, prim, "lunco:prismaticSuspension:restPosition", 0)};
     }
+
     for (int i = 0; i < SST_DISTANCE; i++) {
         sst_freedom *it = &joint->freedoms[i];
         double rate = sst_take_amount(
@@ -128,6 +130,7 @@ static void take_known(sst_physics_reader *reader, const sst_prim *prim)
     for (size_t i = 0; i < schemas.count; i++) {
         belongs |= sst_starts_with(schemas.items[i], "PhysxVehicle");
     }
+
     for (size_t i = 0; belongs && i < SST_COUNT(names); i++) {
         sst_take(reader, prim, names[i]);
     }

@@ -43,11 +43,13 @@ static int read_texture(sst_physics_reader *reader, const sst_prim *shader)
             asset = sst_assets_resolve(reader->stage->assets, it->layer, authored).asset;
         }
     }
+
     if (!asset) {
         sst_prim_report(file.prim, file.name, &sst_rule_visual_dropped,
                         "the texture @%s@ is not found, and is left out", authored);
         return SST_NONE;
     }
+
     sst_word *known = sst_map_at(&reader->textures, SST_KEY(asset), 0);
     if (!known->number) {
         const char *shown =
@@ -91,6 +93,7 @@ static int read_look(sst_physics_reader *reader, const sst_prim *material)
     if (sst_reader_index(reader, material, SST_AS_LOOK) != SST_NONE) {
         return sst_reader_index(reader, material, SST_AS_LOOK);
     }
+
     sst_look look = sst_look_defaults();
     look.label = sst_reader_label(reader, material);
     const sst_prim *surface = source_of(reader, (attribute){material, "outputs:surface"}).prim;
@@ -98,6 +101,7 @@ static int read_look(sst_physics_reader *reader, const sst_prim *material)
     for (int map = 0; known && map < SST_MAPS; map++) {
         read_input(reader, surface, &look, map);
     }
+
     if (!known && material->first_child) {
         sst_prim_report(material, NULL, &sst_rule_visual_dropped,
                         "the material has no UsdPreviewSurface, so it becomes plain grey");
@@ -147,6 +151,7 @@ static void add_part(sst_physics_reader *reader, sst_visual visual, const sst_me
         }
         corners[count++] = mesh->corners[i];
     }
+
     if (count) {
         sst_mesh part = {mesh->points, mesh->point_count, corners, count / 3, normals, uvs};
         visual.geometry.mesh = sst_physics_add_mesh(reader->physics, &part);
@@ -179,6 +184,7 @@ static void read_mesh(sst_physics_reader *reader, const sst_prim *prim, sst_visu
             if (!binds_faces(subset) || indices.type != SST_TYPE_INT) {
                 continue;
             }
+
             const uint32_t *members = sst_value_data(indices);
             for (size_t i = 0; i < indices.count; i++) {
                 sst_map_at(&owners, (uint64_t)members[i] + 1, 0)->constant = subset;
@@ -206,10 +212,12 @@ static void read_visual(sst_physics_reader *reader, const sst_prim *prim)
             purpose = sst_prim_text(above, "purpose", time, "");
         }
     }
+
     if ((purpose && sst_equal(purpose, "guide")) ||
         (!visual.visible && sst_reader_index(reader, prim, SST_AS_COLLIDER) != SST_NONE)) {
         return;
     }
+
     visual.visible &= !purpose || !sst_equal(purpose, "proxy");
     visual.label = sst_reader_label(reader, prim);
     visual.look = look_of(reader, prim);

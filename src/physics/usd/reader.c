@@ -183,6 +183,7 @@ double sst_take_track(sst_physics_reader *reader, const sst_prim *prim, const ch
             pairs[2 * count++ + 1] = checked(prim, name, value, isfinite(value), 0);
         }
     }
+
     free(times.items);
     if (count < 2) {
         return sst_take_real(reader, prim, name, 0);
@@ -197,6 +198,7 @@ sst_targets sst_take_targets(sst_physics_reader *reader, const sst_prim *prim, c
     if (!sst_take(reader, prim, name)) {
         return (sst_targets){0};
     }
+
     sst_paths paths = sst_prim_targets(prim, name, &reader->arena);
     sst_targets targets = {SST_NEW(&reader->arena, const sst_prim *, paths.count), paths.count};
     for (size_t i = 0; i < paths.count; i++) {

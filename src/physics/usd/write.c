@@ -11,6 +11,7 @@ const sst_path *sst_writer_path(sst_writer *writer, const sst_path *parent, cons
     for (char *at = base; *at; at++) {
         *at = *at > 0 && isalnum((unsigned char)*at) ? *at : (char)'_';
     }
+
     sst_name first = sst_name_of(writer->context, base);
     sst_name chosen = first;
     while (sst_map_get(&writer->taken, SST_KEY(parent), SST_KEY(chosen)).number) {
@@ -56,10 +57,12 @@ static void write_mesh(sst_draft prim, const sst_mesh *mesh)
     for (size_t i = 0; i < corners; i++) {
         numbers[i] = 3;
     }
+
     sst_draft_reals(prim, "int[]", "faceVertexCounts", numbers, mesh->triangle_count);
     for (size_t i = 0; i < corners; i++) {
         numbers[i] = mesh->corners[i];
     }
+
     sst_draft_reals(prim, "int[]", "faceVertexIndices", numbers, corners);
     free(numbers);
     sst_draft_reals(prim, "point3f[]", "points", (const double *)mesh->points, mesh->point_count);
@@ -105,6 +108,7 @@ static sst_draft write_shape(sst_writer *writer, sst_layer *layer, sst_label lab
     if (form == SST_CAPSULE || form == SST_CYLINDER || form == SST_CONE) {
         sst_draft_real(prim, "double", "height", 2 * half.z);
     }
+
     half.z += form == SST_CAPSULE ? half.x : 0;
     sst_bounds extent = {sst_scale(half, -1), half};
     if (form == SST_MESH) {
@@ -200,6 +204,7 @@ static void write_body(sst_writer *writer, size_t index)
         sst_draft_samples(sst_draft_attribute(placed, "quatd", "xformOp:orient"), keys, 4);
         writer->end = sst_most(writer->end, body->keyframes[keys.count - 1].time);
     }
+
     sst_draft prim = sst_draft_prim(writer->layer, path, NULL);
     if (body->motion == SST_STATIC) {
         sst_draft_schema(prim, "PhysicsMassAPI");
@@ -287,6 +292,7 @@ static void write_groups(sst_writer *writer)
     for (size_t i = 0; i < scene->group_count; i++) {
         paths[i] = sst_writer_path(writer, scope, scene->groups[i].label.name);
     }
+
     for (size_t i = 0; i < scene->group_count; i++) {
         const sst_group *it = &scene->groups[i];
         sst_draft prim =
@@ -311,6 +317,7 @@ static void write_filters(sst_writer *writer)
         paths[i] =
             i < scene->body_count ? writer->bodies[i] : writer->colliders[i - scene->body_count];
     }
+
     for (size_t i = 0; i < scene->filter_count; i++) {
         const sst_filter *it = &scene->filters[i];
         int ends[2];
@@ -320,6 +327,7 @@ static void write_filters(sst_writer *writer)
         }
         SST_PUSH(&partners[ends[0]], ends[1]);
     }
+
     for (size_t i = 0; i < count; i++) {
         if (partners[i].count) {
             sst_draft prim = sst_draft_prim(writer->layer, paths[i], NULL);
@@ -360,6 +368,7 @@ void sst_write_scene(sst_writer *writer)
     for (size_t i = 0; i < scene->body_count; i++) {
         write_body(writer, i);
     }
+
     sst_write_visuals(writer);
     sst_draft settings = sst_draft_prim(
         writer->layer, sst_writer_path(writer, writer->root, "PhysicsScene"), "PhysicsScene");
@@ -370,6 +379,7 @@ void sst_write_scene(sst_writer *writer)
     for (size_t i = 0; i < scene->material_count; i++) {
         write_material(writer, scope, i);
     }
+
     for (size_t i = 0; i < scene->collider_count; i++) {
         write_collider(writer, i);
     }

@@ -67,6 +67,7 @@ static void write_limits(const axis_writer *self, const sst_joint *joint, int fr
     } else if (freedom != sst_joint_freedom(joint)) {
         return;
     }
+
     for (int i = 0; i < 2; i++) {
         if (isfinite(ends[i])) {
             sst_draft_real(self->prim, "float", names[i], ends[i]);
@@ -121,6 +122,7 @@ static void write_freedom(sst_writer *writer, sst_draft prim, const sst_joint *j
         }
         return;
     }
+
     write_limits(&self, joint, freedom);
     if (it->drive.enabled) {
         write_drive(&self, &it->drive);
@@ -164,6 +166,7 @@ static void write_joint(sst_writer *writer, const sst_path *path, const sst_join
         write_unless(prim, "float", "physics:coneAngle1Limit", joint->cone[1] / SST_DEGREE,
                      INFINITY);
     }
+
     write_unless(prim, "float", "physics:breakForce", joint->break_force, INFINITY);
     write_unless(prim, "float", "physics:breakTorque", joint->break_torque, INFINITY);
     write_unless(prim, "bool", "physics:jointEnabled", joint->enabled, true);
@@ -184,6 +187,7 @@ static void write_mimic(sst_writer *writer, const sst_coupling *it, int *used)
         sst_writer_refuse(writer, it->label, "a fourth coupling of one joint");
         return;
     }
+
     axis_writer self = {writer, sst_draft_prim(writer->layer, writer->joints[it->joints[0]], NULL),
                         sst_freedom_words[SST_ROT_X + (own->axis + (*used)++) % 3],
                         own->type == SST_REVOLUTE_JOINT ? SST_DEGREE : 1};
@@ -203,6 +207,7 @@ static void write_gears(sst_writer *writer, const sst_path *scope, const sst_cou
         sst_writer_refuse(writer, it->label, "a meshed coupling whose first joint is prismatic");
         return;
     }
+
     sst_draft prim = sst_writer_define(
         writer->layer, sst_writer_path(writer, scope, it->label.name),
         rack ? "PhysxPhysicsRackAndPinionJoint" : "PhysxPhysicsGearJoint", it->label);
@@ -211,6 +216,7 @@ static void write_gears(sst_writer *writer, const sst_path *scope, const sst_cou
         sst_draft_targets(prim, i ? "physics:body1" : "physics:body0",
                           &writer->bodies[ends[ends[1] != SST_NONE]], 1);
     }
+
     sst_draft_targets(prim, rack ? "physics:hinge" : "physics:hinge1",
                       &writer->joints[it->joints[0]], 1);
     sst_draft_targets(prim, rack ? "physics:prismatic" : "physics:hinge0",
@@ -231,6 +237,7 @@ static void write_articulations(sst_writer *writer)
             bases[SST_MAX(it->bodies[0], it->bodies[1])] = writer->joints[i];
         }
     }
+
     for (size_t i = 0; i < scene->body_count; i++) {
         if (scene->bodies[i].articulation && scene->bodies[i].motion == SST_DYNAMIC) {
             sst_draft prim =
@@ -252,6 +259,7 @@ void sst_write_joints(sst_writer *writer)
         writer->joints[i] = sst_writer_path(writer, scope, scene->joints[i].label.name);
         write_joint(writer, writer->joints[i], &scene->joints[i]);
     }
+
     for (size_t i = 0; i < scene->coupling_count; i++) {
         const sst_coupling *it = &scene->couplings[i];
         if (it->stiffness + it->damping > 0) {

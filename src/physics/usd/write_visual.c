@@ -32,6 +32,7 @@ static void write_map(sst_writer *writer, const sst_path *material, const sst_pa
         sst_draft_reals(texture, "float4", "inputs:scale", (double[]){2, 2, 2, 1}, 1);
         sst_draft_reals(texture, "float4", "inputs:bias", (double[]){-1, -1, -1, 0}, 1);
     }
+
     const char *output = vector
                              ? "outputs:rgb"
                              : sst_arena_format(&writer->arena, "outputs:%c", look->channels[map]);
@@ -94,6 +95,7 @@ static void name_textures(sst_writer *writer)
         for (size_t k = 0; k < SST_COUNT(kinds); k++) {
             kind = sst_has_extension(scene->textures[i].label.name, kinds[k]) ? kinds[k] : kind;
         }
+
         if (!kind) {
             sst_writer_refuse(writer, scene->textures[i].label,
                               "a packed texture that is not PNG, JPEG, EXR or AVIF");
@@ -114,6 +116,7 @@ void sst_write_visuals(sst_writer *writer)
         looks[i] = sst_writer_path(writer, scope, scene->looks[i].label.name);
         write_look(writer, looks[i], &scene->looks[i]);
     }
+
     for (size_t i = 0; i < scene->visual_count; i++) {
         const sst_visual *it = &scene->visuals[i];
         const sst_path *path;

@@ -60,6 +60,7 @@ static sst_rgb smooth(const sst_rgb *light, size_t index, const tap *taps, size_
         variance += taps[i].weight * light[taps[i].index][3];
         total += taps[i].weight;
     }
+
     if (variance < QUIET) {
         return sum;
     }

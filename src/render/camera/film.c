@@ -150,12 +150,14 @@ sst_film sst_film_expose(const sst_shot *shot, int samples, unsigned threads)
     if (samples < ENOUGH_FOR_EDGES) {
         take_samples(&self, SST_MIN(EDGE_FACTOR * samples, ENOUGH_FOR_EDGES), refine_row, threads);
     }
+
     free(self.sightings);
     sst_film_denoise(&self.film, view, self.lights, threads);
     for (size_t i = 0; i < count; i++) {
         sst_rgb lit = self.albedos[i] * self.lights[0][i] + self.lights[1][i];
         self.film.colours[i] += sst_rgb_within(lit, 1e9F);
     }
+
     free(self.albedos);
     free(self.lights[0]);
     free(self.lights[1]);
@@ -175,10 +177,12 @@ void sst_film_develop(const sst_film *film, size_t channels, uint8_t *bytes, siz
     for (int i = 0; i <= LEVELS; i++) {
         codes[i] = (uint8_t)lrintf(255 * sst_to_srgb((float)i / LEVELS));
     }
+
     for (size_t y = 0; y < film->height; y++) {
         uint8_t *out = bytes + y * stride;
         for (size_t x = 0; x < film->width; x++, out += channels) {
             sst_rgb colour = film->colours[y * film->width + x];
+
             // What is additive gives light with no coverage, which PNG cannot hold.
             float alpha = SST_MIN(1, SST_MAX(colour[3], sst_brightest(colour)));
             colour = sst_rgb_within(colour / alpha, 1) * LEVELS + 0.5F;
@@ -212,6 +216,7 @@ sst_metering sst_shot_meter(const sst_shot *shot)
             lit += levels[lit] > 0;
         }
     }
+
     if (!lit) {
         // With nothing to go by, no lamp may be brighter than white.
         double most = 1;
@@ -220,6 +225,7 @@ sst_metering sst_shot_meter(const sst_shot *shot)
         }
         return (sst_metering){1 / most, !seen && shot->lighting->has_dome};
     }
+
     sst_sort(levels, lit, sizeof *levels, compare_levels);
     double level = sst_least(levels[9 * lit / 10], 2 * levels[lit / 2]); // Not a headlamp's pool.
     size_t dim = 0;

@@ -50,6 +50,7 @@ static void report_backs(const sst_tracer *tracer, const sst_view *view)
                                                                : &seen[slot].backs);
         }
     }
+
     for (size_t i = 0; i < SST_COUNT(seen); i++) {
         if (seen[i].backs >= SST_MAX(FEWEST_BACKS, seen[i].fronts)) {
             sst_prim_report(seen[i].part->prim, NULL, &sst_rule_seen_from_behind,
@@ -66,6 +67,7 @@ static sst_lighting light_view(const sst_session *self, const sst_view *view)
     if (options->lights != SST_STUDIO_LIGHTS) {
         sst_lighting_add_stage(&lighting, self->scenery, gain * self->metering.gain);
     }
+
     bool key = options->lights == SST_STUDIO_LIGHTS || self->metering.reach < LEAST_REACH;
     if (options->lights != SST_STAGE_LIGHTS && (key || !lighting.has_dome)) {
         // An exposure that suits the stage's lights says nothing of the studio's.
@@ -118,6 +120,7 @@ void sst_picture_encode(sst_session *session, const sst_tracer *tracer, sst_text
         plan->options.lights != SST_STUDIO_LIGHTS) {
         meter(session, tracer);
     }
+
     report_backs(tracer, &session->tiles[session->tile_count - 1].view);
     size_t channels = plan->options.background == SST_NO_BACKGROUND ? 4 : 3;
     uint8_t *bytes = sst_allocate(plan->width * plan->height, channels);

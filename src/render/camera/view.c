@@ -40,6 +40,7 @@ bool sst_bearing_parse(const char *text, sst_bearing *bearing)
             return true;
         }
     }
+
     char *comma;
     char *end = NULL;
     double azimuth = sst_strtod(text, &comma);
@@ -78,11 +79,13 @@ static void add_points(sst_subject *subject, const sst_placement *placement)
             add_point(subject, sst_affine_apply(placement->world, mesh->points[mesh->corners[i]]));
         }
     }
+
     free(used);
     sst_vec3 sum = {0};
     for (size_t i = 0; i < mesh->triangle_count && !placement->part->double_sided; i++) {
         sum = sst_add(sum, sst_triangle_normal(mesh, i));
     }
+
     sst_mat3 linear = placement->world.linear;
     subject->facing =
         sst_add_scaled(subject->facing, sst_mat3_apply(sst_mat3_cofactors(linear), sum),
@@ -147,6 +150,7 @@ void sst_subject_add(sst_subject *subject, const sst_scenery *scenery)
             points += it->part->figure->surface.mesh.point_count;
         }
     }
+
     sst_bounds all = SST_NO_BOUNDS;
     bool crowded = subject->points.count + 8 * scenery->placements.count > MOST_POINTS;
     for (const sst_placement *it = scenery->placements.items; it != end; it++) {
@@ -157,6 +161,7 @@ void sst_subject_add(sst_subject *subject, const sst_scenery *scenery)
             subject->grounded = true;
             continue;
         }
+
         all = sst_bounds_join(all, sst_placement_bounds(it));
         if (points <= MOST_POINTS) {
             add_points(subject, it);
@@ -244,6 +249,7 @@ sst_viewpoint sst_subject_frame(const sst_subject *subject, sst_bearing bearing,
     if (!subject->points.count) {
         return view;
     }
+
     double radius = sst_most(sst_length(sst_bounds_half(subject->bounds)), 1e-9);
     sst_vec3 place;
     if (bearing.orthographic) {

@@ -29,6 +29,7 @@ static inline sst_light_ray sst_view_ray(const sst_view *view, double x, double 
                                sst_scale(view->axes.z, -1), point->nearest + aim.z,
                                point->farthest + aim.z};
     }
+
     if (lens) {
         sst_vec3 from = sst_scale(sst_around(lens->v), point->lens_radius * sqrt(lens->u));
         aim = sst_add_scaled(aim, from, -1 / point->focus_distance);

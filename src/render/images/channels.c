@@ -18,6 +18,7 @@ static json_t *encode_depth(const sst_channels *self, bool numpy, sst_arena *are
             unit = pow(10, ++exponent);
         }
     }
+
     if (numpy) {
         sst_npy_encode(raster_of(self, 1, metres), "f4", file);
     } else {
@@ -45,6 +46,7 @@ static json_t *encode_normals(const sst_channels *self, bool numpy, sst_arena *a
             bytes[i] = (uint8_t)lrintf(127.5F * (it->normal[i % 3] + 1));
         }
     }
+
     if (numpy) {
         sst_npy_encode(raster_of(self, 3, numbers), "f4", file);
     } else {
@@ -103,6 +105,7 @@ static json_t *encode_mask(const sst_channels *self, bool of_classes, bool numpy
         }
         pixels[numbers[i]]++;
     }
+
     if (numpy) {
         sst_npy_encode(raster_of(self, 1, numbers), "u4", file);
     } else {
@@ -112,6 +115,7 @@ static json_t *encode_mask(const sst_channels *self, bool of_classes, bool numpy
         }
         sst_png_encode(raster_of(self, 3, bytes), 1, false, file);
     }
+
     json_t *entries = json_array();
     for (uint32_t number = 1; number <= known; number++) {
         if (of_classes || pixels[number]) {

@@ -74,6 +74,7 @@ static bool read_png_rows(decoder *self, png_structp png, png_infop info)
                    png_get_bit_depth(png, info) == 16 ? 2 : 1, file_size)) {
         return false;
     }
+
     sst_image *image = self->image;
     image->srgb = png_is_srgb(png, info);
     png_set_expand(png);
@@ -139,6 +140,7 @@ static bool read_radiance_row(decoder *self, uint8_t *row, size_t width)
         self->at += whole ? 4 * width : 0;
         return whole;
     }
+
     at += 4;
     for (size_t done = 0; done < 4 * width;) {
         size_t code = at < self->end ? *at++ : 0;
@@ -169,10 +171,12 @@ static bool read_radiance(decoder *self)
     if (!end || !sst_starts_with(rest, " +X ")) {
         return fail(self, "its header has no line \"-Y height +X width\"");
     }
+
     size_t width = strtoul(rest + 4, NULL, 10);
     if (!make_room(self, width, height, 4, size / 1024 + 1)) {
         return false;
     }
+
     self->at = end + 1;
     uint8_t *row = sst_allocate(width, 4);
     float *out = self->image->texels;
@@ -207,6 +211,7 @@ static bool read_targa(decoder *self)
     if (!make_room(self, width, height, 1, size / 256 + 1)) {
         return false;
     }
+
     self->image->srgb = channels > 1;
     size_t at = 18 + (size_t)header[0];
     for (size_t done = 0; done < width * height;) {
@@ -215,6 +220,7 @@ static bool read_targa(decoder *self)
             if (at + channels > size) {
                 return fail(self, "the file ends too soon");
             }
+
             size_t x = header[17] & 16 ? width - 1 - done % width : done % width;
             size_t y = header[17] & 32 ? done / width : height - 1 - done / width;
             uint8_t *out = (uint8_t *)self->image->texels + 4 * (y * width + x);

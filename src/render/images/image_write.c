@@ -27,6 +27,7 @@ void sst_png_encode(sst_raster raster, int depth, bool picture, sst_text *file)
     if (picture) {
         png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
     }
+
     png_write_info(png, info);
     png_set_swap(png);
     size_t stride = raster.width * raster.channels * (size_t)depth;

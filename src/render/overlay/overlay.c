@@ -117,6 +117,7 @@ static const outline *outline_of(sst_overlay *self, const sst_cooked *cooked)
     if (known->constant) {
         return known->constant;
     }
+
     edge_list edges = {0};
     if (form->form != SST_MESH) {
         sst_arena scratch = {0};
@@ -128,6 +129,7 @@ static const outline *outline_of(sst_overlay *self, const sst_cooked *cooked)
     } else if (cooked->surface) {
         add_edges(cooked->surface, &edges);
     }
+
     for (size_t i = 0; i < cooked->hulls.count; i++) {
         add_edges(&cooked->hulls.items[i], &edges);
     }
@@ -158,6 +160,7 @@ void sst_overlay_frame(sst_overlay *overlay, double time, sst_subject *subject)
             (!(overlay->shown & SST_SHOW_COLLIDERS) || collider->geometry.body == SST_NONE)) {
             continue;
         }
+
         sst_pose pose;
         const outline *shape = place_collider(overlay, collider, time, &pose);
         sst_bounds bounds = SST_NO_BOUNDS;
@@ -241,6 +244,7 @@ static void draw_joint(const sst_overlay *self, double time, sst_pen *pen, const
         frames[side] =
             sst_pose_mul(body_pose(self, joint->bodies[side], time), joint->frames[side]);
     }
+
     double size =
         sst_pen_scale(pen, frames[1].position) * sst_most(8, (double)pen->view->height / 36);
     sst_pen_line(pen, frames[0].position, frames[1].position);
@@ -279,12 +283,14 @@ void sst_overlay_draw(sst_overlay *overlay, double time, const sst_view *view, s
         draw_colliders(overlay, time, &pen, TRIGGER_COLOUR);
         draw_colliders(overlay, time, &pen, MOVING_COLOUR);
     }
+
     pen.faint = 0.55;
     for (size_t i = 0; overlay->masses && i < scene->body_count; i++) {
         if (scene->bodies[i].motion != SST_STATIC && overlay->masses[i].mass > 0) {
             draw_mass(&pen, body_pose(overlay, (int)i, time), &overlay->masses[i]);
         }
     }
+
     sst_pen_print(&pen, MASS_COLOUR);
     pen.faint = 1;
     pen.width *= 1.6;

@@ -52,16 +52,19 @@ void sst_pen_line(sst_pen *pen, sst_vec3 from, sst_vec3 to)
     if (!clip(ends, sst_view_depth(view, from) - near, sst_view_depth(view, to) - near)) {
         return;
     }
+
     for (int i = 0; i < 2; i++) {
         ends[i] = sst_view_project(view, ends[i]);
         ends[i].z = view->point.orthographic ? ends[i].z : 1 / ends[i].z;
     }
+
     double right = (double)view->width;
     double bottom = (double)view->height;
     if (!clip(ends, ends[0].x, ends[1].x) || !clip(ends, right - ends[0].x, right - ends[1].x) ||
         !clip(ends, ends[0].y, ends[1].y) || !clip(ends, bottom - ends[0].y, bottom - ends[1].y)) {
         return;
     }
+
     sst_vec3 run = sst_sub(ends[1], ends[0]);
     double reach = pen->width / 2 + 1;
     size_t steps = (size_t)sst_clamp(hypot(run.x, run.y), 0, right + bottom) + 1;

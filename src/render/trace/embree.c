@@ -15,6 +15,7 @@ bool sst_embree_open(sst_embree *embree, unsigned threads, sst_findings *finding
                    "Embree cannot be loaded: %s", library.problem);
         return false;
     }
+
     SST_EMBREE_CALLS(LOAD)
 
     char settings[32];

@@ -76,6 +76,7 @@ sst_rgb sst_gloss_toward(const sst_finish *finish, sst_vec3 direction, double *d
     if (light.z <= 0 || eye.z <= 0 || finish->shine <= 0) {
         return sum;
     }
+
     sst_vec3 half = sst_unit(sst_add(eye, light));
     double grazing = grazing_share(sst_dot(eye, half));
     for (const sst_gloss *it = finish->layers; it < finish->layers + 2; it++) {

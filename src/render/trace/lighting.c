@@ -32,6 +32,7 @@ static const float *weigh_cells(sst_lighting *self, const sst_image *image)
         }
         sums[cell + 1] = sums[cell] + (float)(sum * sin(M_PI * ((double)row + 0.5) / ROWS));
     }
+
     for (size_t cell = 1; cell <= CELLS; cell++) {
         sums[cell] /= sums[CELLS];
     }
@@ -150,10 +151,12 @@ static sst_vec3 dome_direction(const sst_lamp *lamp, sst_sample_point random)
     if (!lamp->image) {
         return sst_direction(2 * random.u, random.v);
     }
+
     size_t cell = 0;
     for (size_t step = CELLS / 2; step; step /= 2) {
         cell += lamp->chances[cell + step] <= random.u ? step : 0;
     }
+
     size_t row = cell / COLUMNS;
     double within =
         (random.u - lamp->chances[cell]) / (lamp->chances[cell + 1] - lamp->chances[cell]);
@@ -220,6 +223,7 @@ bool sst_lamp_sample(const sst_lighting *lighting, const sst_lamp *lamp, sst_vec
             lamp->radiance, 1 / (2 * M_PI * lamp->drop)};
         return true;
     }
+
     if (lamp->light.kind == SST_DOME_LIGHT) {
         return dome_beam(lighting, lamp, dome_direction(lamp, random), beam) && beam->density > 0;
     }
@@ -234,11 +238,13 @@ bool sst_lamp_sample(const sst_lighting *lighting, const sst_lamp *lamp, sst_vec
                            sst_unit(sst_mat3_apply(sst_axes_about(sst_unit(to_centre)), local)),
                            beam);
     }
+
     sst_vec3 ring = sst_around(random.v);
     if (lamp->light.kind == SST_CYLINDER_LIGHT) {
         return surface_beam(lighting, lamp, point, (sst_vec3){2 * random.u - 1, ring.x, ring.y},
                             (sst_vec3){0, ring.x, ring.y}, beam);
     }
+
     sst_vec3 on = lamp->light.kind == SST_DISK_LIGHT
                       ? sst_scale(ring, sqrt(random.u))
                       : (sst_vec3){2 * random.u - 1, 2 * random.v - 1, 0};
@@ -259,6 +265,7 @@ bool sst_lamp_meet(const sst_lighting *lighting, const sst_lamp *lamp, sst_vec3 
     if (lamp->light.kind == SST_SPHERE_LIGHT) {
         return sphere_beam(lamp, sst_sub(place->translation, point), direction, beam);
     }
+
     sst_vec3 from = sst_affine_apply(lamp->inverse, point);
     sst_vec3 along = sst_mat3_apply(lamp->inverse.linear, direction);
     sst_vec3 on = sst_add_scaled(from, along, -from.z / along.z);

@@ -63,24 +63,28 @@ static lobes direct_light(const vertex *at)
         if (!lamp->sampled || !sst_lamp_sample(lighting, lamp, at->point, random, &beam)) {
             continue;
         }
+
         lobes gives = unshadowed(at, lamp, &beam);
         double worth =
             sst_luminance(gives.diffuse * (at->finish.diffuse + LEAST_ALBEDO) + gives.gloss);
         if (!(worth > 0)) {
             continue;
         }
+
         total += worth;
         double chance = worth / total;
         if (choice.u >= chance) {
             choice.u = (choice.u - chance) / (1 - chance);
             continue;
         }
+
         choice.u /= chance;
         chosen = gives;
         weight = worth;
         shadow.direction = beam.direction;
         shadow.far = lamp->light.shadows ? 0.9999 * beam.distance : 0;
     }
+
     if (weight == 0) {
         return chosen;
     }
@@ -142,6 +146,7 @@ static sst_rgb scatter(const vertex *at, bool glossy, sst_light_ray *ray, double
         ray->direction = sst_mat3_apply(at->finish.axes, local);
         *density = local.z / M_PI;
     }
+
     // What a smooth normal sends into the triangle is mirrored out again.
     double inward = sst_least(0, sst_dot(ray->direction, at->facing));
     ray->direction = sst_add_scaled(ray->direction, at->facing, -2 * inward);
@@ -162,6 +167,7 @@ static sst_rgb gather(const vertex *from, bool glossy, float worth)
         if (!(sst_brightest(carried) > 0)) {
             break;
         }
+
         sst_tracer_hit hit;
         bool landed = next_surface(from, ray, &hit);
         *(bounce ? &bounced : &first) +=
@@ -170,12 +176,14 @@ static sst_rgb gather(const vertex *from, bool glossy, float worth)
         if (!landed) {
             break;
         }
+
         // Paths that matter little end early, and those that go on count for more.
         sst_sample_point choice = sst_sampler_next(at.sampler);
         double survival = sst_least(1, (bounce ? 1.5 : 4) * worth * sst_brightest(carried));
         if (choice.u >= survival) {
             break;
         }
+
         carried *= (float)(1 / survival);
         arrive(&at, &hit, ray.direction, SMOOTHEST_LATER);
         lobes direct = direct_light(&at);
@@ -232,6 +240,7 @@ static sst_rgb backdrop_at(const sst_shot *shot, const sst_light_ray *ray)
                    ? glow
                    : sst_rgb_within(sky_input(shot, SST_IN_DIFFUSE, ray->direction), 1);
     }
+
     sst_rgb sum = shot->shows_domes ? (sst_rgb){0} : shot->backdrop;
     for (size_t i = 0; shot->shows_domes && i < shot->lighting->lamps.count; i++) {
         const sst_lamp *lamp = &shot->lighting->lamps.items[i];
@@ -263,6 +272,7 @@ static float floor_light(const sst_shot *shot, sst_vec3 point, sst_sampler *samp
     if (fade <= 0) {
         return 1;
     }
+
     sst_sample_point random = sst_sampler_next(sampler);
     sst_vec3 local = sst_cosine_direction(random);
     sst_light_ray ray = {point, shot->up == 2 ? local : (sst_vec3){local.x, local.z, local.y}, 0,
@@ -324,6 +334,7 @@ void sst_path_trace(const sst_shot *shot, sst_light_ray ray, sst_sampler *sample
         through *= additive ? 1 : 1 - hit.opacity;
         ray.near = hit.distance * (1 + 1e-6);
     }
+
     if (through > 1e-3F && !shot->transparent) {
         add_backdrop(shot, &ray, sampler, through, light);
     }

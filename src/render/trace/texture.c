@@ -74,6 +74,7 @@ static sst_rgb texel(const sst_textures *textures, const sst_image *image, int64
     if (x < 0 || y < 0) {
         return (sst_rgb){0};
     }
+
     size_t first = 4 * ((size_t)y * image->width + (size_t)x);
     if (image->depth == 1) {
         const uint8_t *at = (const uint8_t *)image->texels + first;
@@ -81,6 +82,7 @@ static sst_rgb texel(const sst_textures *textures, const sst_image *image, int64
         return srgb ? (sst_rgb){linear[at[0]], linear[at[1]], linear[at[2]], (float)at[3] / 255}
                     : (sst_rgb){at[0], at[1], at[2], at[3]} / 255;
     }
+
     sst_rgb value;
     for (size_t i = 0; i < 4; i++) {
         value[i] = image->depth == 2 ? (float)((const uint16_t *)image->texels)[first + i] / 65535
@@ -108,6 +110,7 @@ sst_rgb sst_image_at(const sst_textures *textures, const sst_image *image, doubl
         at[axis][0] = wrapped(low, (int64_t)counts[axis], wrap);
         at[axis][1] = wrapped(low + 1, (int64_t)counts[axis], wrap);
     }
+
     sst_rgb rows[2];
     for (int row = 0; row < 2; row++) {
         rows[row] = sst_mix(texel(textures, image, at[0][0], at[1][row], srgb),
@@ -131,6 +134,7 @@ sst_rgb sst_lookup_at(const sst_textures *textures, const sst_lookup *lookup, do
         x -= (int)x;
         y -= (int)y;
     }
+
     const sst_image *image = sst_textures_image(textures, number);
     sst_rgb value = image ? sst_image_at(textures, image, x, y, lookup->wraps, lookup->space) *
                                     four(lookup->scale) +

@@ -36,6 +36,7 @@ static bool stops(const query *self, const struct RTCHit *found, sst_tracer_hit 
         (self->kind == SST_LIGHT_RAY && !part->casts_shadows)) {
         return false;
     }
+
     const sst_coat *coat = hit->spot.coat;
     hit->opacity = sst_opacity_at(self->tracer->textures, &hit->spot);
     return hit->opacity > 0 || (self->kind == SST_SIGHT_RAY && !coat->preview->presence &&
@@ -168,6 +169,7 @@ static sst_vec3 map_normal(const sst_tracer *tracer, const sst_tracer_hit *hit, 
                                      : next[k] - first[k];
             }
         }
+
         double sign = steps[0][0] * steps[1][1] < steps[1][0] * steps[0][1] ? -1 : 1;
         tangent =
             sst_add_scaled(sst_scale(edges[0], sign * steps[1][1]), edges[1], -sign * steps[0][1]);
@@ -198,6 +200,7 @@ sst_vec3 sst_hit_normal(const sst_tracer *tracer, const sst_tracer_hit *hit)
         double side = sst_dot(sum, hit->facing);
         normal = fabs(side) > 0 ? sst_scale(sum, copysign(1 / sst_length(sum), side)) : normal;
     }
+
     const sst_coat *coat = hit->spot.coat;
     if (sst_input_departs(coat, SST_IN_NORMAL, 0) ||
         coat->preview->inputs[SST_IN_NORMAL].value[1] != 0) {

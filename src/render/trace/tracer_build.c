@@ -28,6 +28,7 @@ static const sst_mesh *displace(sst_tracer *self, const sst_placement *placement
         sums[point][0] += sst_input_at(self->textures, &spot, SST_IN_DISPLACEMENT)[0];
         sums[point][1]++;
     }
+
     for (size_t i = 0; i < mesh.point_count; i++) {
         double height = sums[i][0] / sums[i][1];
         points[i] =
@@ -176,6 +177,7 @@ bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
         if (!part->shown || !has_area(placement)) {
             continue;
         }
+
         uint64_t displaced = displacement_key(part);
         sst_word *number = sst_map_at(&numbers, SST_KEY(part->figure), displaced);
         if (!number->number) {
@@ -186,12 +188,14 @@ bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
         SST_PUSH(&groups.items[number->number - 1].placements, placement);
         tracer->lets_light_through |= lets_light_through(part);
     }
+
     tracer->scene = new_scene(tracer->embree);
     size_t copied = 0;
     for (size_t i = 0; i < groups.count; i++) {
         add_group(tracer, &groups.items[i], &copied);
         free((void *)groups.items[i].placements.items);
     }
+
     free(groups.items);
     sst_map_free(&numbers);
     tracer->embree->CommitScene(tracer->scene);

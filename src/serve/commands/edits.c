@@ -59,6 +59,7 @@ static bool add_port(sst_request *request, json_t *ops, const char *path, const 
     if (!sst_request_keys(request, "a port", port, keys)) {
         return false;
     }
+
     const char *type = text_in(port, "type_name") ? text_in(port, "type_name") : "float";
     sst_value kind = sst_value_kind(type);
     if (!text_in(port, "name") || !is_absent_or(port, "type_name", JSON_STRING) ||
@@ -68,6 +69,7 @@ static bool add_port(sst_request *request, json_t *ops, const char *path, const 
             request, SST_REQUEST_BAD_PARAMETERS,
             "a port has a name, a type that is one number, and a path for its connection");
     }
+
     sst_arena arena = {0};
     const char *name = sst_arena_format(&arena, "%s:%s", side, text_in(port, "name"));
     json_t *value = json_object_get(port, "default_value");
@@ -92,6 +94,7 @@ static bool check_spec(sst_request *request, const json_t *spec)
     if (!sst_request_editable(request) || !sst_request_keys(request, "spec", spec, keys)) {
         return false;
     }
+
     const char *asset = text_in(spec, "source_asset");
     if (!text_in(spec, "host_path") || !text_in(spec, "name") ||
         !asset == !text_in(spec, "source_code") || !is_absent_or(spec, "inputs", JSON_ARRAY) ||
@@ -102,6 +105,7 @@ static bool check_spec(sst_request *request, const json_t *spec)
             "spec needs host_path, name, and one of source_asset and source_code; "
             "inputs and outputs are lists, and realtime_safe is true or false");
     }
+
     if (!asset) {
         return sst_request_vet_script(request, text_in(spec, "source_code"));
     }
@@ -118,6 +122,7 @@ static bool attach_program(sst_request *request)
     if (!check_spec(request, spec)) {
         return false;
     }
+
     sst_arena arena = {0};
     const char *host = text_in(spec, "host_path");
     const char *path =
@@ -138,6 +143,7 @@ static bool attach_program(sst_request *request)
     if (json_is_true(json_object_get(spec, "realtime_safe"))) {
         sst_ops_set(ops, path, "lunco:program:realtimeSafe", "uniform bool", json_true());
     }
+
     static const char *const sides[] = {"inputs", "outputs"};
     for (size_t side = 0; side < SST_COUNT(sides); side++) {
         const json_t *ports = json_object_get(spec, sides[side]);
@@ -186,6 +192,7 @@ static void place(json_t *ops, const char *path, const sst_prim *top, sst_pose p
         sst_ops_set(ops, path, own[2], "double3", sst_json_vector((sst_vec3){scale, scale, scale}));
         json_array_append_new(order, json_string(own[2]));
     }
+
     size_t count;
     const sst_name *theirs =
         sst_value_texts(sst_prim_value(top, "xformOpOrder", SST_DEFAULT_TIME, &arena), &count);
@@ -221,10 +228,12 @@ bool sst_author_spawn(sst_request *request)
         return sst_request_fail(request, SST_REQUEST_NO_ENTITY,
                                 "the catalog has no spawnable asset %s", id);
     }
+
     sst_stage *asset = sst_request_file(request, address) ? sst_open_entry(request, address) : NULL;
     if (!asset) {
         return false;
     }
+
     sst_arena arena = {0};
     const sst_prim *top = sst_default_prim(asset);
     const sst_prim *parent = spawning_ground(live->stage);

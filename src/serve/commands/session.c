@@ -56,6 +56,7 @@ static bool step(sst_request *request)
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                 "'ticks' is a whole number from 1 to %d", MOST_STEPPED);
     }
+
     sst_live *live = request->runtime->live;
     if (live) {
         // People's steps add up. A program's do not, or one that asks in each tick would owe ever

@@ -42,6 +42,7 @@ static bool read_text(sst_request *request, const char *path, sst_text *text)
     if (!sst_request_file(request, path)) {
         return false;
     }
+
     sst_file file = {0};
     int error = 0;
     if (live->history.started && sst_equal(path, live->scene)) {
@@ -51,11 +52,13 @@ static bool read_text(sst_request *request, const char *path, sst_text *text)
         error = sst_file_read(path, &file);
         *text = sst_text_of(file.bytes, error ? 0 : SST_MIN(file.size, LARGEST_TEXT + 1));
     }
+
     sst_file_close(&file);
     if (error) {
         return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "cannot read %s: %s", path,
                                 strerror(error));
     }
+
     json_t *valid = text->count <= LARGEST_TEXT && strlen(text->items) == text->count
                         ? json_string(text->items)
                         : NULL;
@@ -75,6 +78,7 @@ static bool read_file(sst_request *request)
         return sst_request_fail(request, SST_REQUEST_FORBIDDEN, "%s is no layer, program or shader",
                                 file);
     }
+
     sst_text text = {0};
     if (file && read_text(request, file, &text)) {
         request->data = json_pack("{s:o, s:s, s:o}", "file", sst_json_text(file), "text",
@@ -129,6 +133,7 @@ static bool begin(trial *self, sst_request *request)
         (void)(scenario->file ? sst_program_from_file(it, scenario->file)
                               : sst_program_from_text(it, scenario->source.text, NULL));
     }
+
     sst_findings_flush(&self->own);
     json_array_clear(self->findings);
     if (!it->backend || (!it->file && !it->inlined)) {
@@ -177,6 +182,7 @@ static bool compiles(trial *self, const char *text)
         name = sst_file_join(arena, sst_file_folder(arena, layer), "(inline source)");
         it->inlined = false;
     }
+
     // A copy, since compiled scripts are known by the address of their text.
     text += sst_byte_order_mark(text);
     it->source = (sst_source){
@@ -199,6 +205,7 @@ static bool store(const trial *self, const char *text)
         return sst_request_program(request, program->entity, NULL, text, "params",
                                    &program->entity->scenario);
     }
+
     json_t *ops = json_array();
     sst_ops_set(ops, program->path, "info:sourceCode", NULL, json_string(text));
     bool done = sst_ops_apply(request, ops, NULL, NULL);
@@ -212,6 +219,7 @@ static bool set_source(sst_request *request)
     if (!begin(&self, request)) {
         return end(&self, false);
     }
+
     const json_t *known = json_object_get(request->parameters, "version");
     json_t *present = version_of(&self.text);
     bool outdated = json_is_string(known) && !json_equal(known, present);
@@ -221,12 +229,14 @@ static bool set_source(sst_request *request)
                                            "the source of %s has changed since it was read",
                                            self.program->path));
     }
+
     const char *text = sst_request_text(request, "text", "");
     bool applied = compiles(&self, text);
     request->runtime->findings = self.scenes;
     if (applied && !store(&self, text)) {
         return end(&self, false);
     }
+
     request->data =
         json_pack("{s:b, s:o, s:O}", "applied", applied, "version",
                   version_of(applied ? &(sst_text){(char *)text, strlen(text), 0} : &self.text),

@@ -22,6 +22,7 @@ static bool get_tree(sst_request *request)
     if (!live) {
         return false;
     }
+
     json_t *prims = json_array();
     const sst_prim *root = live->stage->root;
     for (const sst_prim *it = root->first_child; it; it = sst_prim_walk(it, root, true)) {
@@ -179,12 +180,14 @@ static bool get_prim(sst_request *request)
     if (!prim->parent) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "the root is no prim");
     }
+
     sst_arena arena = {0};
     json_t *schemas = json_array();
     sst_names applied = sst_prim_schemas(prim);
     for (size_t i = 0; i < applied.count; i++) {
         json_array_append_new(schemas, sst_json_text(applied.items[i]));
     }
+
     request->data = json_pack(
         "{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:[], s:[]}", "path", sst_prim_path(prim), "type",
         prim->type_name, "active", prim->active, "doc",
@@ -196,6 +199,7 @@ static bool get_prim(sst_request *request)
     for (size_t i = 0; i < names.count; i++) {
         add_property(request->data, prim, sst_prim_property(prim, names.items[i]), time, &arena);
     }
+
     names = sst_prim_declared(prim, &arena);
     for (size_t i = 0; i < names.count; i++) {
         sst_spec spec = *sst_prim_declaration(prim, names.items[i]);

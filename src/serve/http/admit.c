@@ -68,11 +68,13 @@ const char *sst_admit(const sst_caller *caller, const char *token, unsigned *sta
     if (!caller->host || (!token && !is_own_host(caller->host))) {
         return "the Host header must name this machine, as localhost or 127.0.0.1 does";
     }
+
     bool foreign_site = caller->site && !caller->navigates &&
                         !sst_equal(caller->site, "same-origin") && !sst_equal(caller->site, "none");
     if (foreign_site || (caller->origin && !is_own_origin(caller->origin, caller->host))) {
         return "a page from another Origin may not use this server";
     }
+
     *status = MHD_HTTP_UNAUTHORIZED;
     return !token || (caller->token && is_secret(caller->token, token))
                ? NULL

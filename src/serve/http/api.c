@@ -109,6 +109,7 @@ static void open_envelope(sst_connection *connection, const json_t *envelope, ss
             return;
         }
     }
+
     sst_request_fail(
         request, SST_REQUEST_BAD_PARAMETERS,
         "a request is {\"type\": \"ExecuteCommand\", \"command\": NAME, \"params\": {...}}; the "
@@ -171,6 +172,7 @@ static void answer_ready(sst_exchange *exchange)
         pending += !it->retired && it->phase == SST_PROGRAM_READY;
         faulted |= !it->retired && it->phase == SST_PROGRAM_FAULTED;
     }
+
     json_t *state = sst_live_state(exchange->live);
     faulted |= json_is_true(json_object_get(state, "failed"));
     json_decref(state);
@@ -225,6 +227,7 @@ static json_t *command_schema(const sst_command *command)
             json_array_append_new(required, json_string(it->name));
         }
     }
+
     json_t *outer =
         json_pack("[s, s, s*]", "type", "command", json_array_size(required) ? "params" : NULL);
     json_t *schema = closed_object(json_pack("{s:{s:s}, s:{s:s}, s:o}", "type", "const",
@@ -245,6 +248,7 @@ static json_t *request_schemas(json_t *components)
                                   json_pack("{s:s+}", "$ref", "#/components/schemas/", it->name));
         }
     }
+
     for (size_t i = 1; i < SST_COUNT(envelopes); i++) {
         json_t *properties = json_pack("{s:{s:s}}", "type", "const", envelopes[i].type);
         if (envelopes[i].keys[1]) {
@@ -287,6 +291,7 @@ static void answer_openapi(sst_exchange *exchange)
         json_object_set_new(paths, readings[i][0],
                             json_pack("{s:o}", "get", operation(readings[i][1], readings[i][2])));
     }
+
     sst_exchange_json(
         exchange,
         json_pack("{s:s, s:{s:s, s:s}, s:o, s:[{}, {s:[]}], s:{s:o, s:{s:{s:s, s:s}}}}", "openapi",

@@ -28,6 +28,7 @@ static void send_gzipped(sst_exchange *exchange, const char *bytes, size_t size)
         sst_text_append(&exchange->body, bytes, size);
         return;
     }
+
     uint32_t whole; // RFC 1952: the last four bytes give the size.
     memcpy(&whole, bytes + size - sizeof whole, sizeof whole);
     z_stream stream = {.next_in = (const Bytef *)bytes,

@@ -49,6 +49,7 @@ json_t *sst_scene_image(sst_wardrobe *wardrobe, int number, int tile)
     if (number == SST_NO_IMAGE) {
         return json_null();
     }
+
     const sst_image_file *file = &wardrobe->scenery->images.files.items[number];
     const char *problem = !is_image(file->asset) ? "is not PNG, JPEG, TGA or Radiance HDR"
                           : !sst_exchange_may_read(wardrobe->exchange, file_on_disk(file->asset))
@@ -85,6 +86,7 @@ void sst_answer_image(sst_exchange *exchange)
         sst_exchange_fail(exchange, 422, "give the prim and the attribute that name the image");
         return;
     }
+
     const sst_runtime *runtime = exchange->runtime;
     const char *number = sst_exchange_query(exchange, "stage");
     size_t index = number ? strtoul(number, NULL, 10) : 0;
@@ -101,6 +103,7 @@ void sst_answer_image(sst_exchange *exchange)
         sst_exchange_fail(exchange, 404, "%s.%s names no image", path, attribute);
         return;
     }
+
     size_t size;
     const char *bytes = sst_exchange_asset(exchange, prim->stage, asset, &size);
     if (!bytes) {

@@ -101,6 +101,7 @@ static enum MHD_Result reply(sst_exchange *exchange)
     for (size_t i = 0; i < SST_COUNT(headers); i++) {
         server->http.add_response_header(response, headers[i][0], headers[i][1]);
     }
+
     server->http.add_response_header(response, "Content-Type",
                                      exchange->type ? exchange->type : "application/json");
     if (exchange->encoding) {
@@ -112,6 +113,7 @@ static enum MHD_Result reply(sst_exchange *exchange)
             sst_arena_format(&exchange->arena, "%s=%s; Path=/; HttpOnly; SameSite=Strict",
                              cookie_name(exchange), server->token));
     }
+
     enum MHD_Result result =
         server->http.queue_response(connection->socket, exchange->status, response);
     server->http.destroy_response(response);
@@ -190,6 +192,7 @@ static void answer(sst_exchange *exchange)
     if (!connection->deferred) {
         sst_live_advance(live);
     }
+
     exchange->stage = live->stage;
     exchange->runtime = sst_live_runtime(live);
     exchange->revision = live->revision;
@@ -221,6 +224,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *socket, const
         *size = 0;
         return connection->received <= LARGEST_DRAINED ? MHD_YES : MHD_NO;
     }
+
     sst_exchange exchange = {.path = path,
                              .live = connection->server->live,
                              .connection = connection,
@@ -290,6 +294,7 @@ static int listen_at(sst_server *server, const char *host, unsigned port)
         errno = EINVAL;
         return -1;
     }
+
     int listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool fine =
         listener >= 0 && !setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
@@ -320,11 +325,13 @@ static sst_status start(sst_server *server, const char *path, const sst_server_o
                    "cannot listen at %s: %s", host, fault);
         return SST_ERROR_ARGUMENT;
     }
+
     sst_status status =
         load(server, findings) ? sst_live_open(path, options, &server->live) : SST_ERROR_IO;
     if (status) {
         return status;
     }
+
     int listener = listen_at(server, host, options->port);
     if (listener >= 0) {
         server->daemon = server->http.start_daemon(
@@ -333,11 +340,13 @@ static sst_status start(sst_server *server, const char *path, const sst_server_o
             (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
             MHD_OPTION_NOTIFY_COMPLETED, complete, server, MHD_OPTION_END);
     }
+
     if (!server->daemon) {
         sst_report(findings, &sst_rule_server_port, (sst_location){0}, NULL,
                    "cannot listen on port %u of %s: %s", options->port, host, strerror(errno));
         return SST_ERROR_IO;
     }
+
     server->live->listen = sst_streams_hear;
     server->live->listener = server;
     sst_twin_announce(&server->live->twin, server->address);
@@ -386,6 +395,7 @@ void sst_server_close(sst_server *server)
         resume_waiting(server, true);
         server->http.stop_daemon(server->daemon);
     }
+
     sst_live_close(server->live);
     json_decref(server->state);
     json_decref(server->programs);

@@ -71,6 +71,7 @@ static void want_primvars(mesh_plan *mesh, const sst_part *part)
             sst_prim_has_value(shader, "info:wgsl:sourceAsset")) {
             want_primvar(mesh, *st);
         }
+
         for (int i = 0; i < SST_INPUTS; i++) {
             const sst_feed *feed = coat->feeds[i];
             if (feed && !feed->constant && !feed->per_instance) {
@@ -109,6 +110,7 @@ static void add_instances(exporter *self, const part_plan *plan, json_t *json)
         }
         matrices[16 * i + 15] = 1;
     }
+
     json_object_set_new(json, "matrix", matrix_json(origin));
     json_object_set_new(json, "instances",
                         sst_array_add(&self->arrays, matrices, 16 * plan->placements.count));
@@ -157,6 +159,7 @@ static json_int_t coat_number(exporter *self, const sst_part *part, const sst_co
                                                       feed->primvar.width * sizeof(double))
                                      : 1);
     }
+
     sst_word *number = sst_map_at(&self->coats, SST_KEY(coat->preview), key);
     if (!number->number) {
         add(self, "coats", sst_scene_coat(&self->wardrobe, part, coat));
@@ -176,10 +179,12 @@ static void add_part(exporter *self, const part_plan *plan)
         mesh->number = json_array_size(json_object_get(self->scene, "meshes"));
         free(mesh->primvars.items);
     }
+
     json_t *coats = json_array();
     for (uint32_t i = 0; i < part->coat_count; i++) {
         json_array_append_new(coats, json_integer(coat_number(self, part, &part->coats[i])));
     }
+
     json_t *json = json_pack(
         "{sssIsosb}", "path", path_of(self, part->instancer ? part->instancer : part->prim), "mesh",
         (json_int_t)mesh->number - 1, "coats", coats, "shadows", part->casts_shadows);
@@ -204,6 +209,7 @@ static void add_parts(exporter *self, const sst_scenery *scenery)
             !path_of(self, part->instancer ? part->instancer : part->prim)) {
             continue;
         }
+
         part_plan *plan = sst_map_get(&plans, SST_KEY(part), 0).pointer;
         if (!plan) {
             sst_word *mesh = sst_map_at(&plans, SST_KEY(part->figure), 0);
@@ -216,6 +222,7 @@ static void add_parts(exporter *self, const sst_scenery *scenery)
         }
         SST_PUSH(&plan->placements, &scenery->placements.items[i]);
     }
+
     for (size_t i = 0; i < parts.count; i++) {
         add_part(self, parts.items[i]);
         free((void *)parts.items[i]->placements.items);
@@ -239,6 +246,7 @@ static void add_optics(exporter *self, const sst_scenery *scenery)
                           sst_scene_image(&self->wardrobe, it->image, 0)));
         }
     }
+
     for (size_t i = 0; i < scenery->cameras.count; i++) {
         const char *path = path_of(self, scenery->cameras.items[i]);
         sst_viewpoint view;
@@ -327,6 +335,7 @@ void sst_answer_scene(sst_exchange *exchange)
             add_stage(&self);
         }
     }
+
     json_object_set_new(self.scene, "animated", json_boolean(self.animated));
     sst_exchange_arrays(exchange, self.scene, &self.arrays);
     sst_map_free(&self.wardrobe.drawn);

@@ -74,6 +74,7 @@ static uint32_t vertex_of(welder *self, size_t corner)
     if (self->surface->normals.values) {
         memcpy(&normal, sst_primvar_at(&self->surface->normals, corner), sizeof normal);
     }
+
     normal = sst_length(normal) > 0 ? normal : sst_triangle_normal(mesh, corner / 3);
 
     SST_RESERVE(&self->vertices, self->vertices.count + self->stride);
@@ -86,6 +87,7 @@ static uint32_t vertex_of(welder *self, size_t corner)
             *to++ = (float)(it->width == 1 ? *value : i < it->width ? value[i] : 0);
         }
     }
+
     sst_word *number = sst_map_at(&self->numbers, (uint64_t)mesh->corners[corner] + 1,
                                   sst_hash_bytes(vertex, self->stride * sizeof *vertex));
     if (!number->number) {
@@ -108,10 +110,12 @@ json_t *sst_scene_mesh(const sst_figure *figure, const sst_primvar *primvars, si
     for (size_t i = 0; i < triangles; i++) {
         coats = SST_MAX(coats, coat_of(figure, i) + 1);
     }
+
     size_t *next = sst_allocate(coats + 1, sizeof *next);
     for (size_t i = 0; i < triangles; i++) {
         next[coat_of(figure, i) + 1] += 3;
     }
+
     json_t *groups = json_array();
     for (uint32_t i = 0; i < coats; i++) {
         json_array_append_new(groups, json_integer((json_int_t)next[i + 1]));
@@ -123,6 +127,7 @@ json_t *sst_scene_mesh(const sst_figure *figure, const sst_primvar *primvars, si
     for (size_t i = 0; i < 3 * triangles; i++) {
         corners[next[coat_of(figure, i / 3)]++] = vertex_of(&self, i);
     }
+
     json_t *names = json_array();
     for (size_t i = 0; i < primvar_count; i++) {
         json_array_append_new(names, json_string(primvars[i].name));

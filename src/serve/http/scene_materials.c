@@ -18,6 +18,7 @@ static json_t *lookup_json(sst_wardrobe *self, const sst_lookup *lookup)
                                 sst_scene_image(self, lookup->tiles[i], 1001 + i));
         }
     }
+
     return json_pack(
         "{sosos[oo]s[ss]sssosososi}", "image", sst_scene_image(self, lookup->image, 0), "tiles",
         tiles, "st", sst_scene_numbers(lookup->st[0], 3), sst_scene_numbers(lookup->st[1], 3),
@@ -34,6 +35,7 @@ static json_t *input_json(sst_wardrobe *self, const sst_input *input, const sst_
     for (size_t i = 0; i < 3; i++) {
         value[i] = width == 1 ? *given : i < width ? given[i] : 0;
     }
+
     json_t *json = json_pack("{so}", "value", sst_scene_numbers(value, 3));
     if (feed && !feed->constant) {
         json_object_set_new(json, "primvar", json_string(feed->primvar.name));
@@ -127,11 +129,13 @@ static void add_source(sst_wardrobe *self, const sst_prim *shader, json_t *json)
             sst_json_text(sst_arena_format(arena, "the shader @%s@ %s", authored, problem)));
         return;
     }
+
     json_object_set_new(json, "source", json_string(keep_shader(self, found.asset, text)));
     size_t length = strlen(authored);
     while (length && !strchr("/\\", authored[length - 1])) {
         length--;
     }
+
     add_modules((module_search){self, source, sst_arena_text(arena, authored, length), 0},
                 found.asset->package, sst_file_folder(arena, found.asset->path));
     const char *library = self->exchange->runtime->library;
@@ -151,6 +155,7 @@ static json_t *shader_inputs(sst_wardrobe *self, const sst_prim *shader)
         if (!sst_starts_with(*name, "inputs:")) {
             continue;
         }
+
         sst_socket at = sst_network_source(&network, (sst_socket){shader, *name});
         sst_value value = sst_prim_value(at.prim, at.name, network.time, network.arena);
         const sst_spec *spec = sst_prim_property(at.prim, at.name);
@@ -159,6 +164,7 @@ static json_t *shader_inputs(sst_wardrobe *self, const sst_prim *shader)
         if (count && count <= 4) {
             sst_value_to_reals(value, numbers);
         }
+
         json_object_set_new(inputs, *name + strlen("inputs:"),
                             json_pack("{sossssss?}", "value",
                                       sst_scene_numbers(numbers, count <= 4 ? count : 0), "prim",
@@ -190,6 +196,7 @@ json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part, const sst
     if (!shader || !sst_prim_has_value(shader, "info:wgsl:sourceAsset")) {
         return NULL;
     }
+
     const char *path = sst_prim_path(shader);
     sst_map_at(&wardrobe->drawn, 1, sst_hash_bytes(path, strlen(path)))->number = 1;
     sst_location where = sst_prim_location(shader, "info:wgsl:sourceAsset");

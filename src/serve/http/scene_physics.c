@@ -32,6 +32,7 @@ static json_t *collider_json(const sst_runtime *runtime, size_t index, sst_text 
     if (cooked.surface) {
         json_array_append_new(meshes, mesh_json(cooked.surface, arrays));
     }
+
     for (size_t i = 0; i < cooked.hulls.count; i++) {
         json_array_append_new(meshes, mesh_json(&cooked.hulls.items[i], arrays));
     }
@@ -59,6 +60,7 @@ static json_t *joint_json(const sst_runtime *runtime, size_t index)
                                             sst_json_number(range->high)));
         }
     }
+
     return json_pack("{sss[oo]s[oo]so}", "path", runtime->of_joint.items[index]->path, "bodies",
                      body_json(runtime, it->bodies[0]), body_json(runtime, it->bodies[1]), "frames",
                      sst_scene_pose(it->frames[0]), sst_scene_pose(it->frames[1]), "freedoms",
@@ -77,6 +79,7 @@ void sst_answer_physics(sst_exchange *exchange)
             json_array_append_new(colliders, collider_json(runtime, i, &arrays));
         }
     }
+
     for (size_t i = 0; i < scene->joint_count; i++) {
         if (scene->joints[i].enabled) {
             json_array_append_new(joints, joint_json(runtime, i));

@@ -78,6 +78,7 @@ static void add_poses(sst_text *text, sst_runtime *runtime)
         if (it->removed || (it->body == SST_NONE && !(it->roles & SST_OF_WHEEL))) {
             continue;
         }
+
         sst_pose pose = sst_entity_pose(runtime, it);
         const double numbers[] = {pose.position.x,    pose.position.y,    pose.position.z,
                                   pose.orientation.x, pose.orientation.y, pose.orientation.z,
@@ -124,6 +125,7 @@ static void refill(sst_stream *stream, double now)
                       json_sprintf("(%zu lines and signals were dropped)", stream->dropped)));
         stream->dropped = 0;
     }
+
     if (stream->owed & STATE) {
         send_new_event(stream, "state", sst_live_state(server->live));
     }
@@ -137,6 +139,7 @@ static void refill(sst_stream *stream, double now)
         stream->next_frame = fmax(stream->next_frame, now - stream->period / 2) + stream->period;
         send_frame(stream);
     }
+
     stream->owed = 0;
     if (now >= stream->next_beat) {
         sst_text_add(&stream->queue, ":\n\n");
@@ -245,6 +248,7 @@ static ssize_t read_queue(void *user, uint64_t position, char *to, size_t room)
         stream->server->http.suspend_connection(stream->socket);
         return 0;
     }
+
     memcpy(to, stream->queue.items + stream->sent, size);
     stream->sent += size;
     if (stream->sent == stream->queue.count) {
@@ -282,6 +286,7 @@ static bool read_query(sst_exchange *exchange, sst_stream *stream)
         SST_PUSH(&stream->ports, sst_printable(&stream->arena, at, length));
         at += length;
     }
+
     if ((end && *end) || !(hertz > 0 && hertz <= 240)) {
         sst_exchange_fail(exchange, SST_REQUEST_BAD_PARAMETERS,
                           "'rate' is above 0, and at most 240");
@@ -310,6 +315,7 @@ void sst_answer_stream(sst_exchange *exchange)
         release(stream);
         return;
     }
+
     SST_PUSH(&server->streams, stream);
     server->next_news = 0;
     sst_streams_update(server);

@@ -89,6 +89,7 @@ static sst_status read_file(sst_live *live)
     if (status) {
         return status;
     }
+
     json_object_clear(live->unread); // Composing reports the warnings.
 
     const sst_text *text = &document->text;
@@ -119,6 +120,7 @@ sst_status sst_live_read_scene(sst_live *live)
         sst_history_start(history, &live->disk);
         live->stale = true;
     }
+
     if (!live->disk.items) {
         live->disk = sst_text_of(history->saved.items, history->saved.count);
     }
@@ -269,6 +271,7 @@ static int replace_binary(const sst_live *live)
                          live->history.text.items);
         status = sst_edit_end(document, true);
     }
+
     errno = 0;
     if (!status) {
         status = sst_document_save(document, NULL);

@@ -202,6 +202,7 @@ bool sst_live_edit_file(sst_request *request, const char *file, const sst_text *
         error = sst_history_change_file(&live->history, name, before, after,
                                         sst_arena_format(&arena, "Write %s", shown));
     }
+
     sst_arena_free(&arena);
     if (error) {
         return sst_request_fail_io(request, "write the journal", error);
@@ -251,6 +252,7 @@ bool sst_live_undo(sst_request *request, bool redo, bool skip_file)
     if (first->file && !skip_file && !restore_file(request, first, redo)) {
         return false;
     }
+
     int error = sst_history_move(history, cursor);
     if (error) {
         return sst_request_fail_io(request, "write the journal", error);

@@ -117,6 +117,7 @@ sst_status sst_live_open_stage(sst_live *live, const sst_text *text, sst_stage *
     if (!text && live->history.started && !as_saved) {
         live->overlay = sst_live_text(live);
     }
+
     sst_status status = sst_stage_open_through(
         live->scene, &options, (sst_file_reader){read_file, watch, allows, live}, stage);
     live->overlay = NULL;
@@ -141,6 +142,7 @@ sst_status sst_live_open_files(sst_live *live, const char *path)
         !sst_history_open(&live->history, live->twin.journal, &live->findings)) {
         status = SST_ERROR_INPUT;
     }
+
     for (size_t i = 0; i < live->options.allowed_count && !status; i++) {
         const char *folder = live->options.allowed[i];
         status = sst_folder_exists(folder)
@@ -148,10 +150,12 @@ sst_status sst_live_open_files(sst_live *live, const char *path)
                      : sst_report_io(&live->findings, "open", folder, ENOTDIR);
         allow(live, folder);
     }
+
     sst_findings_flush(&live->findings);
     if (status) {
         return status;
     }
+
     live->scene = live->twin.name ? live->twin.scene : sst_file_absolute(arena, path);
     allow(live, sst_file_folder(arena, live->scene));
     allow(live, live->twin.name ? live->twin.folder : sst_nearest_twin(arena, live->scene));
@@ -217,15 +221,18 @@ void sst_live_look(sst_live *live, bool now)
     if (!now && start < live->next_look) {
         return;
     }
+
     bool scene_changed = has_changed(&live->files.items[0]);
     bool layer_changed = false;
     for (size_t i = 1; i < live->files.count; i++) {
         layer_changed |= has_changed(&live->files.items[i]);
     }
+
     live->next_look = start + fmax(LOOK_PERIOD, (sst_wall_clock() - start) / LOOK_SHARE);
     if (scene_changed) {
         sst_live_read_scene(live);
     }
+
     bool source_changed = sst_programs_look(sst_live_runtime(live));
     live->stale |= layer_changed;
     live->reloading |= source_changed;
@@ -241,6 +248,7 @@ json_t *sst_live_catalog(sst_live *live, bool afresh)
     if (live->catalog && !afresh) {
         return live->catalog;
     }
+
     json_decref(live->catalog);
     live->catalog = json_array();
     sst_arena *arena = &live->arena;

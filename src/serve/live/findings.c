@@ -87,6 +87,7 @@ void sst_live_show(sst_live *live)
     if (!live->unshown) {
         return;
     }
+
     json_t *all = json_copy(live->standing);
     json_object_update(all, live->unread);
     json_object_update(all, live->refused);
@@ -100,6 +101,7 @@ void sst_live_show(sst_live *live)
             tell(live->options.open.sink, it);
         }
     }
+
     live->shown_revision += !json_equal(all, live->shown);
     json_decref(live->shown);
     live->shown = all;

@@ -77,6 +77,7 @@ static void close_elders(sst_live *live)
         for (size_t k = 0; runtime && k < runtime->programs.count; k++) {
             needed |= runtime->programs.items[k]->origin == elder;
         }
+
         if (needed) {
             live->elders.items[kept++] = elder;
         } else {
@@ -97,6 +98,7 @@ static sst_status start_world(sst_live *live)
     if (live->world) {
         sst_world_stop(live->world);
     }
+
     json_object_clear(live->running);
     live->unshown = true;
     sst_status status = sst_world_open_served(live->stage, &options, live, &world);
@@ -138,10 +140,12 @@ static void adopt(sst_live *live, sst_candidate it)
         replace(live->composed, it.findings);
         replace(live->running, fresh);
     }
+
     replace(live->refused, taken ? NULL : it.findings);
     if (!taken) {
         json_object_update(live->refused, fresh);
     }
+
     sst_candidate_free(&it);
     json_decref(fresh);
     live->hearing = live->running;
@@ -156,6 +160,7 @@ static void tug(sst_live *live)
     if (!entity || entity->body == SST_NONE) {
         return;
     }
+
     sst_body_state it = sst_world_body(world, entity->body);
     sst_vec3 lever = sst_rotate(it.pose.orientation, live->tug.point);
     sst_vec3 point = sst_add(it.pose.position, lever);
@@ -222,6 +227,7 @@ static void take_changes(sst_live *live)
     if (!live->pending.physics) {
         adopt_pending(live); // Which only tells why it is refused.
     }
+
     // What Step and Reset give must not depend on how far another thread has got.
     live->compiling = live->compiling && !live->resetting &&
                       live->steps_given == live->steps_asked &&
@@ -356,6 +362,7 @@ static sst_status start(sst_live *live, const char *path)
     if (status) {
         return status;
     }
+
     sst_candidate it = sst_live_compose(live, NULL);
     replace(live->composed, it.findings);
     live->stale = false;
@@ -364,6 +371,7 @@ static sst_status start(sst_live *live, const char *path)
         live->stage = it.stage;
         it.stage = NULL;
     }
+
     sst_candidate_free(&it);
     return live->stage                    ? start_world(live)
            : sst_file_exists(live->scene) ? SST_ERROR_INPUT
@@ -396,6 +404,7 @@ void sst_live_close(sst_live *live)
     if (!live) {
         return;
     }
+
     live->listen = NULL;
     sst_world_close(live->world);
     live->world = NULL;
@@ -408,6 +417,7 @@ void sst_live_close(sst_live *live)
     for (size_t i = 0; i < SST_COUNT(owned); i++) {
         json_decref(owned[i]);
     }
+
     sst_history_free(&live->history);
     sst_twin_close(&live->twin);
     sst_findings_free(&live->findings);

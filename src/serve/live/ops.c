@@ -53,6 +53,7 @@ bool sst_request_keys(sst_request *request, const char *what, const json_t *obje
     if (!json_is_object(object)) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s must be an object", what);
     }
+
     for (void *at = json_object_iter((json_t *)object); at;
          at = json_object_iter_next((json_t *)object, at)) {
         sst_suggestion nearest = {.wanted = json_object_iter_key(at)};
@@ -80,6 +81,7 @@ const char *sst_request_file(sst_request *request, const char *address)
     for (char *slash = plain; (slash = strchr(slash, '\\'));) {
         *slash = '/';
     }
+
     const char *file = sst_runtime_resolve(request->runtime, NULL, plain);
     bool searched =
         file && !sst_file_exists(file) && !sst_starts_with(plain, "./") && sst_file_exists(plain);
@@ -164,6 +166,7 @@ static bool set_attribute(editor *self)
     if (!type || (json && value)) {
         return type && refuse(self, "give `value` or `json`, and not both");
     }
+
     // LunCoSim sends a string's contents, and any other value as usda.
     bool wordy = sst_ends_with(type, "token") || sst_ends_with(type, "asset");
     bool literal =
@@ -193,6 +196,7 @@ static bool set_transform(editor *self, const char *op, bool first)
         place += place == i &&
                  (*ops[i] == '!' || (!first && sst_starts_with(ops[i], "xformOp:translate")));
     }
+
     json_array_insert_new(names, place, json_string(op));
     bool known = own_spec(self, property_path(self, op)) || (prim && sst_prim_property(prim, op));
     bool fine = set_json(self, op, type_of(self, op, known ? NULL : "double3"),
@@ -310,12 +314,14 @@ static bool select_variant(editor *self)
             sst_suggest(&nearest, it->name);
         }
     }
+
     const char *chosen = sst_arena_format(&self->arena, "%s:%s=", self->path, set);
     for (size_t i = 0; i < self->live->options.open.selection_count; i++) {
         if (sst_starts_with(self->live->options.open.selections[i], chosen)) {
             return refuse(self, "--select has chosen that variant, and beats any edit");
         }
     }
+
     return found
                ? !sst_document_select_variant(self->document, self->path, set, nearest.wanted)
                : refuse(self,
@@ -378,6 +384,7 @@ static const operation *find_operation(editor *self, const json_t *op)
         }
         sst_suggest(&nearest, it->name);
     }
+
     sst_request_fail(self->request, SST_REQUEST_BAD_PARAMETERS,
                      "an operation is {\"SetAttribute\": {...}} or the like%s%s%s",
                      only ? ", and there is no " : "", nearest.wanted,
@@ -390,6 +397,7 @@ static bool check_fields(editor *self, const operation *it)
     if (!sst_request_keys(self->request, it->name, self->fields, it->keys)) {
         return false;
     }
+
     for (size_t i = 0; it->keys[i]; i++) {
         const json_t *value = json_object_get(self->fields, it->keys[i]);
         bool optional_text =
@@ -399,6 +407,7 @@ static bool check_fields(editor *self, const operation *it)
                                     "%s needs '%s' to be text", it->name, it->keys[i]);
         }
     }
+
     const char *target = field(self, TARGET);
     return !target || sst_equal(target, "@root@") ||
            sst_request_fail(self->request, SST_REQUEST_BAD_PARAMETERS,
@@ -478,11 +487,13 @@ bool sst_ops_apply(sst_request *request, const json_t *ops, const char *label, c
                                self.live->options.open.loose_separators, &self.document)) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "the scene's layer does not parse");
     }
+
     sst_layer_visit_assets(self.document->layer, note_asset, &self);
     bool fine = true;
     for (size_t i = 0; fine && i < count; i++) {
         fine = apply(&self, json_array_get(ops, i), &label);
     }
+
     if (fine) {
         sst_layer_visit_assets(self.document->layer, check_asset, &self);
     }

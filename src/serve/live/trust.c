@@ -136,6 +136,7 @@ static void compare_comments(comparison *self)
             self->spoiled = "a comment";
         }
     }
+
     for (size_t i = 0; i < lines[AFTER].count; i++) {
         if (!sst_map_get(&present, lines[AFTER].items[i].place, BEFORE).number) {
             SST_PUSH(self->claims, lines[AFTER].items[i]);
@@ -166,6 +167,7 @@ bool sst_request_may_edit(sst_request *request, const sst_text *text, sst_claims
         parsed = parsed && sst_syntax_open(&self.trees[i], texts[i]);
         roots[i] = self.trees[i].root;
     }
+
     if (parsed) {
         compare_statements(&self, roots, 1);
         compare_comments(&self);
@@ -178,6 +180,7 @@ bool sst_request_may_edit(sst_request *request, const sst_text *text, sst_claims
                          "a program may replace the unsaved edit of %s only under --trust",
                          self.spoiled);
     }
+
     for (int i = 0; i < VERSIONS; i++) {
         sst_syntax_close(&self.trees[i]);
     }

@@ -236,6 +236,7 @@ static int rewrite(sst_history *history, size_t first)
             encode_splice(&records, splice_of(it, true), it->label, it->joined);
         }
     }
+
     encode_move(&records, history->cursor - first);
     encode_splice(&records, difference(&history->text, &history->saved), NULL, false);
     int error = sst_journal_replace(&history->journal, &records);
@@ -251,10 +252,12 @@ static void compact(sst_history *history)
     if (history->journal.size < 2 * history->compact_size + JOURNAL_GROWTH) {
         return;
     }
+
     size_t first = history->cursor;
     for (size_t steps = 0; first && steps < KEPT_STEPS;) {
         steps += !history->changes.items[--first].joined;
     }
+
     if (first && rewrite(history, first) == 0) {
         for (size_t i = 0; i < first; i++) {
             free_change(&history->changes.items[i]);

@@ -37,12 +37,14 @@ static const char *decode(const char *at, const char *end, sst_record *record)
     if (rest != at + 8 || *rest != ' ' || !isdigit((unsigned char)rest[1])) {
         return NULL;
     }
+
     size_t size = strtoul(rest + 1, &rest, 10);
     const char *body = rest + 1;
     if (*rest != '\n' || size >= (size_t)(end - body) || body[size] != '\n' ||
         checksum(body, size) != sum) {
         return NULL;
     }
+
     const char *split = memchr(body, '\n', size);
     if (split) {
         *record = (sst_record){json_loadb(body, (size_t)(split - body), 0, NULL), split + 1,
@@ -75,6 +77,7 @@ bool sst_journal_open(sst_journal *journal, const char *path, sst_record_reader 
     if (error) {
         return error == ENOENT || sst_report_io(findings, "open", path, error) == SST_OK;
     }
+
     bool fine = true;
     sst_record record;
     size_t count = 0;
@@ -84,6 +87,7 @@ bool sst_journal_open(sst_journal *journal, const char *path, sst_record_reader 
         journal->size = (size_t)(at - file.bytes);
         count++;
     }
+
     if (!fine || (file.size && !count)) {
         fine = false;
         sst_report(findings, &sst_rule_journal, (sst_location){&(sst_source){.name = path}, 0},

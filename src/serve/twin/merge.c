@@ -125,6 +125,7 @@ static void write_spacing(merger *self, sst_side side, sst_slice text)
         write_text(self, text);
         return;
     }
+
     for (size_t at = 0; at < text.size;) {
         const char *rest = text.bytes + at;
         size_t blanks = SST_MIN(strspn(rest, " \t"), text.size - at);
@@ -252,6 +253,7 @@ static ranking order_of(const merger *self, blocks all)
             SST_PUSH(&order, (ranked){it, place, it->index + 1});
         }
     }
+
     for (size_t i = last_run; i < order.count; i++) {
         order.items[i].place = SIZE_MAX;
     }
@@ -360,6 +362,7 @@ static void separate(merger *self, written last, const versions *next)
     if (!last.node) {
         return;
     }
+
     const sst_syntax_node *neighbour = last.node->next;
     if (next ? neighbour && neighbour == next->of[last.side] : !neighbour) {
         return;
@@ -417,6 +420,7 @@ static size_t merge_block(merger *self, versions owner, blocks all)
             closing[side] = all.of[side]->closing;
         }
     }
+
     merge_spacing(self, owner, opening);
 
     ranking order = order_of(self, all);
@@ -428,6 +432,7 @@ static size_t merge_block(merger *self, versions owner, blocks all)
             keep_new_comments(self, all, order.items[i].node->key);
             continue;
         }
+
         separate(self, last, &it);
 
         // The header of a layer with no prims may lack its line end.
@@ -445,6 +450,7 @@ static size_t merge_block(merger *self, versions owner, blocks all)
         last = statement;
         count++;
     }
+
     separate(self, last, NULL);
     free(order.items);
 
@@ -557,10 +563,12 @@ sst_text sst_merge(const sst_text *base, const sst_text *mine, const sst_text *t
         roots.of[side] = self.trees[side].root;
         loose |= self.trees[side].is_loose;
     }
+
     if (fine) {
         merge_statement(&self, roots, true);
         sst_text_string(&self.out);
     }
+
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
         sst_syntax_close(&self.trees[side]);
     }

@@ -159,6 +159,7 @@ static sst_syntax_node *begin_node(builder *self, filling *within, sst_span whol
         within->at = end_of_preamble(self, within->at, whole.begin);
         within->block->opening = slice(self, within->begin, within->at);
     }
+
     uint32_t end = end_of_trail(self, whole.end);
     sst_syntax_node *node = SST_NEW(&self->syntax->arena, sst_syntax_node, 1);
     *node = (sst_syntax_node){.parent = within->owner,
@@ -203,6 +204,7 @@ static sst_syntax_group *end_node(builder *self, filling *within, sst_syntax_nod
     if (!place->pointer) {
         place->pointer = SST_NEW(&syntax->arena, sst_syntax_group, 1);
     }
+
     sst_syntax_group *group = place->pointer;
 
     // A sum does not depend on the order.
@@ -235,14 +237,17 @@ static bool add_sample(sst_usda_reader *reader, void *user)
     if (!sst_read_real(reader, &sample.time)) {
         return false;
     }
+
     uint32_t time_end = offset_of(reader, reader->at);
     if (!sst_read_mark(reader, ':')) {
         return false;
     }
+
     uint32_t value_begin = offset_of(reader, reader->at);
     if (!sst_read_opinion(reader, it->kind, &sample.value)) {
         return false;
     }
+
     uint32_t end = offset_of(reader, reader->at);
 
     sst_syntax_node *node = begin_node(self, it->within, (sst_span){begin, end});
@@ -315,6 +320,7 @@ static void read_value(builder *self, sst_syntax_node *node, const sst_statement
     if (!span.end) {
         return;
     }
+
     place_part(self, &node->value, span, at);
 
     bool braced = self->text[span.begin] == '{';
@@ -354,6 +360,7 @@ static uint64_t identify(sst_syntax_node *node, const sst_statement *statement, 
     } else {
         node->group_key = hash_of(key);
     }
+
     node->key = sst_hash_pair(node->group_key, hash_of(key) + statement->edit);
 
     if (node->kind == SST_SYNTAX_PRIM) {
@@ -366,6 +373,7 @@ static uint64_t identify(sst_syntax_node *node, const sst_statement *statement, 
         node->field = key == sst_key_default || key == sst_key_targetPaths ? NULL : key;
         return type;
     }
+
     if (node->kind == SST_SYNTAX_ENTRY) {
         node->head.meaning = sst_hash_pair(value.type, value.shape);
         node->field = key;
@@ -396,6 +404,7 @@ static void add_statement(builder *self, filling *within, sst_value dictionary)
         node->spec = statement->spec;
         value = without_wrapping(sst_spec_get(node->spec, statement->key));
     }
+
     uint64_t type = identify(node, statement, value);
 
     uint32_t at = end_of_head(statement);
@@ -450,6 +459,7 @@ bool sst_syntax_open(sst_syntax *syntax, const sst_text *text)
     if (sst_document_from_text("", text, (sst_sink){0}, true, &syntax->document)) {
         return false;
     }
+
     syntax->line_end = syntax->document->line_end;
 
     sst_outline *outline = &syntax->document->outline;

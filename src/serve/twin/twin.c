@@ -52,6 +52,7 @@ static void check_keys(const sst_source *source, const sst_toml *table, const ch
                 sst_suggest(&nearest, each->key);
             }
         }
+
         if (!known) {
             sst_report(findings, &sst_rule_twin_manifest, where, NULL, "there is no key '%s'%s",
                        it->key, sst_suggestion_text(&nearest).text);
@@ -99,6 +100,7 @@ static void read_manifest(sst_twin *twin, const sst_source *source, sst_findings
     if (findings->errors != errors) {
         return;
     }
+
     const sst_toml *name = sst_toml_get(root, "name");
     const sst_toml *scene = sst_toml_get(sst_toml_get(root, "usd"), "default_scene");
     const sst_toml *persist = sst_toml_get(sst_toml_get(root, "journal"), "persist");
@@ -107,6 +109,7 @@ static void read_manifest(sst_twin *twin, const sst_source *source, sst_findings
                    "the twin has no %s", name ? "default_scene" : "name");
         return;
     }
+
     const char *fault;
     const char *inner = scene_path(&twin->arena, scene->text, &fault);
     if (fault || name_fault(name->text)) {
@@ -115,6 +118,7 @@ static void read_manifest(sst_twin *twin, const sst_source *source, sst_findings
                    fault ? fault : name_fault(name->text));
         return;
     }
+
     twin->name = sst_arena_format(&twin->arena, "%s", name->text);
     twin->scene = sst_file_join(&twin->arena, twin->folder, inner);
     if (!persist || persist->number != 0) {
@@ -139,6 +143,7 @@ static sst_status take(sst_twin *twin, sst_findings *findings)
     if (errno != EWOULDBLOCK) {
         return sst_report_io(findings, "lock", path, errno);
     }
+
     char holder[128] = "";
     bool known = pread(twin->lock, holder, sizeof holder - 1, 0) > 0;
     holder[strcspn(holder, "\n")] = '\0';
@@ -170,6 +175,7 @@ sst_status sst_twin_open(sst_twin *twin, const char *path, sst_findings *finding
     if (error) {
         return sst_report_io(findings, "open", source.name, error);
     }
+
     source.text = file.bytes;
     source.size = file.size;
     read_manifest(twin, &source, findings);
@@ -220,6 +226,7 @@ static sst_status write_twin(sst_arena *arena, const char *folder, const char *n
         sst_report(findings, &sst_rule_twin_exists, where, NULL, "the folder is a twin already");
         return SST_ERROR_ARGUMENT;
     }
+
     fault = fault ? fault : name_fault(name);
     if (!fault &&
         (strchr(inner, '"') || !sst_equal(inner, sst_printable(arena, inner, strlen(inner))))) {
@@ -231,6 +238,7 @@ static sst_status write_twin(sst_arena *arena, const char *folder, const char *n
         sst_report(findings, &sst_rule_twin_manifest, where, NULL, "%s", fault);
         return SST_ERROR_ARGUMENT;
     }
+
     const char *text = sst_arena_format(
         arena, "name = \"%s\"\nversion = \"0.1.0\"\n\n[usd]\ndefault_scene = \"%s\"\n", name,
         inner);

@@ -71,6 +71,7 @@ static void add_entry(scanner *self, const char *file, const sst_prim *top)
             return;
         }
     }
+
     const char *folder = sst_file_name(sst_file_folder(&self->arena, file));
     const char *address =
         sst_arena_format(&self->arena, "%s%s", self->prefix, file + self->root_length);

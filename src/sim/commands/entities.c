@@ -72,6 +72,7 @@ static bool move_entity(sst_request *request)
         return remade(request,
                       sst_world_remake(runtime->world, carry, &(destination){entity->body, pose}));
     }
+
     for (const sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
         if (it->body != SST_NONE || it->collider != SST_NONE) {
             return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
@@ -90,6 +91,7 @@ static bool set_light(sst_request *request)
     if (!runtime->lamp) {
         runtime->lamp = sst_entity_add(runtime, runtime->entities.items[0], "/(sun)");
     }
+
     sst_quat upright =
         sst_quat_from_turn((sst_vec3){(runtime->physics->scene.up - 1) * M_PI / 2, 0, 0});
     sst_pose pose = sst_entity_pose(runtime, runtime->lamp);

@@ -42,6 +42,7 @@ static bool set_ports(sst_request *request)
                 return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                         "each of SetPorts' writes is [name, finite number]");
             }
+
             sst_port *port = port_of(request, target, name, true);
             if (pass) {
                 sst_port_write(request->runtime, port, json_number_value(value), NAN);

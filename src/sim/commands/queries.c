@@ -39,6 +39,7 @@ json_t *sst_json_value(sst_value value)
         }
         return items;
     }
+
     if (value.shape != SST_SINGLE || !count) {
         return sst_json_text(sst_value_text(value));
     }
@@ -48,6 +49,7 @@ json_t *sst_json_value(sst_value value)
         return value.type == SST_TYPE_BOOL ? json_boolean(*numbers != 0)
                                            : sst_json_number(*numbers);
     }
+
     json_t *items = json_array();
     for (size_t i = 0; i < count; i++) {
         json_array_append_new(items, sst_json_number(numbers[i]));
@@ -61,6 +63,7 @@ static bool query_prim(sst_request *request)
     if (!entity->prim) {
         return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "%s is no prim", entity->path);
     }
+
     sst_arena arena = {0};
     const json_t *wanted = json_object_get(request->parameters, "attrs");
     sst_names all = sst_prim_properties(entity->prim, &arena);
@@ -75,6 +78,7 @@ static bool query_prim(sst_request *request)
                                               sst_entity_time(request->runtime, entity), &arena)));
         }
     }
+
     request->data = json_pack("{s:s, s:s, s:o, s:o}", "path", entity->path, "type_name",
                               entity->prim->type_name, "attrs", values, "world_position",
                               sst_json_vector(sst_entity_pose(request->runtime, entity).position));
@@ -150,6 +154,7 @@ static bool find_near(sst_request *request)
                                    json_pack("{s:i, s:f}", "id", it->id, "distance", distance));
         }
     }
+
     request->data = isnan(radius) ? json_incref(nearest) : json_pack("{s:O}", "ids", within);
     json_decref(within);
     json_decref(nearest);
@@ -166,6 +171,7 @@ static json_t *programs_json(sst_runtime *runtime, json_t *ports)
         if (it->retired) {
             continue;
         }
+
         for (const sst_port *port = it->entity->first_port; port; port = port->next) {
             if (port->program == it && (port->declared || port->read)) {
                 name.count = 0;
@@ -198,10 +204,12 @@ static bool status(sst_request *request)
                 json_pack("{s:o, s:b}", "by", sst_json_text(it->controller), "held", it->held));
         }
     }
+
     for (const sst_signal *it = runtime->log.items;
          it && it < runtime->log.items + runtime->log.count; it++) {
         json_array_append_new(emitted, sst_signal_json(runtime, it));
     }
+
     request->data =
         json_pack("{s:I, s:s?, s:o, s:o, s:o, s:o, s:I}", "ticks", (json_int_t)runtime->ticks,
                   "fault", runtime->fault, "programs", programs, "ports", ports, "control", control,

@@ -121,6 +121,7 @@ static bool run_once(sst_request *request, const char *extension)
         (backend->start ? backend->start : backend->tick)(program, runtime->time);
         backend->stop(program);
     }
+
     bool done = end_diversion(program, &own, request);
     request->data = done ? json_pack("{s:O?}", "result", program->result) : NULL;
     sst_program_destroy(program);

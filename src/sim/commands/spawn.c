@@ -57,6 +57,7 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
     if (file && sst_file_exists(file)) {
         SST_PUSH(&files, file);
     }
+
     const char *folders[] = {
         runtime->library, runtime->scene_file ? sst_file_folder(&arena, runtime->scene_file) : NULL,
         runtime->spare_library};
@@ -65,6 +66,7 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
             find_entries(&arena, folders[i], id, 0, &files);
         }
     }
+
     sst_stage *stage = NULL;
     for (size_t i = 0; i < files.count && !stage; i++) {
         sst_open_options options = sst_options_of_scene(runtime, files.items[i]);
@@ -81,6 +83,7 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
             stage = NULL;
         }
     }
+
     if (!stage) {
         sst_request_fail(request, SST_REQUEST_NO_ENTITY,
                          files.count ? "%s does not compose, or has no spawnable defaultPrim"
@@ -153,10 +156,12 @@ bool sst_spawn(sst_request *request)
         return sst_request_fail(request, SST_REQUEST_FAILED, "%d assets have been spawned",
                                 MOST_SPAWNED);
     }
+
     sst_stage *stage = sst_open_entry(request, id);
     if (!stage) {
         return false;
     }
+
     const sst_prim *top = sst_default_prim(stage);
     sst_mount mount = {
         .stage = stage, .units = sst_stage_units(stage), .since = runtime->time, .owned = true};
@@ -170,6 +175,7 @@ bool sst_spawn(sst_request *request)
     if (physics) {
         move_labels(physics, sst_prim_path(top), path);
     }
+
     bool added = physics && sst_world_append(runtime->world, physics, mount.pose);
     mount.physics = physics;
     if (!added) {
@@ -177,6 +183,7 @@ bool sst_spawn(sst_request *request)
         sst_stage_close(stage);
         return sst_request_fail(request, SST_REQUEST_FAILED, "the physics of %s has errors", id);
     }
+
     sst_entity *entity = sst_entities_mount(runtime, mount, top, path);
     entitle(runtime, entity, id);
     sst_runtime_project(runtime, (size_t)entity->id);

@@ -82,6 +82,7 @@ static bool check_patrol(sst_request *request, const json_t *patrol)
     if (!sst_request_keys(request, "a patrol", patrol, keys) || !check_numbers(request, patrol)) {
         return false;
     }
+
     const json_t *kind = json_object_get(patrol, "kind");
     if (kind && !(json_is_string(kind) && sst_equal(json_string_value(kind), "patrol"))) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
@@ -93,6 +94,7 @@ static bool check_patrol(sst_request *request, const json_t *patrol)
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                 "'waypoints' of a patrol must be a list");
     }
+
     for (size_t i = 0; i < json_array_size(waypoints); i++) {
         if (!check_waypoint(request, json_array_get(waypoints, i))) {
             return false;
@@ -120,11 +122,13 @@ static bool engage(sst_request *request)
     if (!vehicle) {
         return false;
     }
+
     sst_entity *vessel = vehicle->entity;
     const json_t *route = json_object_get(request->parameters, "spec_json");
     if (!check_route(request, route)) {
         return false;
     }
+
     bool routed = json_is_object(route) || json_string_length(route);
     if (!routed && pause_trees(request->runtime, vessel, false)) {
         stop_autopilot(vessel);

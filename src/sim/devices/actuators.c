@@ -48,6 +48,7 @@ static void push(sst_runtime *runtime, const sst_port *port)
         *sum = sst_add_scaled(*sum, sst_axis(port->kind->axis), port->value);
         return;
     }
+
     sst_wrench effect = {0};
     if (quantity == SST_PORT_THRUST) {
         effect = sst_thruster_wrench(runtime, entity, port->value);
@@ -77,6 +78,7 @@ static void drive_joint(sst_runtime *runtime, const sst_port *port)
         drive->stiffness = places ? SERVO_RATE * SERVO_RATE : 0;
         drive->damping = 4 * SERVO_RATE;
     }
+
     drive->enabled = true;
     if (places) {
         // LunCoSim's angles wrap, so a target means the nearest turn of it.
@@ -235,6 +237,7 @@ void sst_check_escape(sst_runtime *runtime)
     if (!(extent >= 0)) {
         return;
     }
+
     room = sst_bounds_grow(room, fmax(100, extent / 10));
     room.high = sst_add_scaled(room.high, sst_axis(scene->up), 10 * extent);
     for (int i = 0; i < (int)scene->body_count && !runtime->halted; i++) {

@@ -17,6 +17,7 @@ static void read_ray(sst_runtime *runtime, const sst_entity *entity, sst_device 
                           "the axis of a ray is X, Y or Z, with or without a sign, not '%s'", axis);
         letter = "Y";
     }
+
     device->direction = sst_scale(sst_axis(*letter - 'X'), *axis == '-' ? -1 : 1);
     sst_prim_reals(prim, "lunco:raycast:offset", SST_DEFAULT_TIME, &device->origin.x, 3);
     device->origin = sst_scale(device->origin, sst_si_unit(units, prim, "lunco:raycast:offset"));
@@ -78,6 +79,7 @@ static void sample(sst_runtime *runtime, sst_entity *entity)
         device->velocity = state.velocity;
         device->samples = SST_MIN(device->samples + 1, 2);
     }
+
     if (entity->roles & SST_OF_RAY) {
         sst_pose pose = sst_entity_pose(runtime, entity);
         device->hit = sst_engine_cast(
@@ -123,6 +125,7 @@ static double touch(sst_runtime *runtime, const sst_entity *entity)
         while (known->forces.count < total) {
             SST_PUSH(&known->forces, -1);
         }
+
         size_t count;
         const sst_contact *contacts = sst_engine_contacts(runtime->engine, &count);
         for (size_t i = 0; i < 2 * count; i++) {

@@ -52,6 +52,7 @@ static void read_mount(sst_runtime *runtime, sst_shade *shade, const sst_mount *
             !it->part->figure->surface.mesh.triangle_count) {
             continue;
         }
+
         sst_pose frame = sst_pose_in(mount->pose, sst_entity_authored(runtime, entity));
         sst_affine to_stage = {sst_mat3_from_quat(frame.orientation), frame.position};
         sst_bounds bounds = sst_placement_bounds(it);
@@ -101,6 +102,7 @@ static void cast_shadow(const sst_runtime *runtime, const occluder *it, lit_patc
     if (!sst_finite(sun)) {
         return; // The shape is scaled to nothing.
     }
+
     for (int i = patch->count; i-- > 0;) {
         sst_vec3 point = sst_pose_apply(to_entity, patch->points[i]);
         sst_trace ray = {sst_affine_apply(it->to_figure, point), sun, .reach = FARTHEST};
@@ -135,6 +137,7 @@ double sst_sunlit_share(sst_runtime *runtime, sst_entity *probe, double size, ss
     if (!runtime->shade) {
         runtime->shade = sst_allocate(1, sizeof *runtime->shade);
     }
+
     sst_shade *shade = runtime->shade;
     while (shade->sceneries.count < runtime->mounts.count) {
         read_mount(runtime, shade, runtime->mounts.items[shade->sceneries.count]);
@@ -147,6 +150,7 @@ double sst_sunlit_share(sst_runtime *runtime, sst_entity *probe, double size, ss
                           (i * LATTICE_STRIDE % SAMPLES + 0.5) / SAMPLES - 0.5};
         patch.points[patch.count++] = sst_pose_apply(pose, sst_scale(place, size));
     }
+
     for (size_t i = 0; i < shade->occluders.count && patch.count; i++) {
         if (!shade->occluders.items[i].entity->removed) {
             cast_shadow(runtime, &shade->occluders.items[i], &patch);
@@ -168,12 +172,14 @@ void sst_shade_forget(sst_runtime *runtime)
     if (!shade) {
         return;
     }
+
     for (size_t i = 0; i < shade->sceneries.count; i++) {
         sst_scenery_destroy(shade->sceneries.items[i]);
     }
     for (size_t i = 0; i < shade->trees.count; i++) {
         free(shade->trees.items[i].items);
     }
+
     free((void *)shade->sceneries.items);
     free(shade->occluders.items);
     free(shade->trees.items);

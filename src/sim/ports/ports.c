@@ -20,6 +20,7 @@ sst_port *sst_port_make(sst_runtime *runtime, sst_entity *entity, const char *na
     if (slot->pointer) {
         return slot->pointer;
     }
+
     sst_port *port = slot->pointer = SST_NEW(&runtime->arena, sst_port, 1);
     *port = (sst_port){.entity = entity,
                        .name = key,
@@ -119,11 +120,13 @@ void sst_ports_offer(sst_runtime *runtime, sst_entity *entity, const char *wante
         sst_text_format(text, "; it has %s:%s", input ? "outputs" : "inputs", bare);
         return;
     }
+
     for (const sst_port *it = entity->first_port; it; it = it->next) {
         if (!sst_equal(it->name, nearest.wanted)) {
             sst_suggest(&nearest, it->name);
         }
     }
+
     sst_text_add(text, sst_suggestion_text(&nearest).text);
     size_t listed = 0;
     for (const sst_port *it = entity->first_port; it && !nearest.best; it = it->next) {

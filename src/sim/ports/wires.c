@@ -40,6 +40,7 @@ static void give_default(compiler *self, sst_port *port, const char *property)
     if (!sst_prim_has_value(entity->prim, property) || (port->kind && !port->input)) {
         return;
     }
+
     port->authored = sst_prim_real(entity->prim, property, sst_entity_time(runtime, entity), NAN);
     if (!isfinite(port->authored)) {
         sst_entity_report(runtime, entity, property, &sst_rule_program_port,
@@ -47,6 +48,7 @@ static void give_default(compiler *self, sst_port *port, const char *property)
         port->authored = NAN;
         return;
     }
+
     sst_port_store(runtime, port, port->authored);
     if (port->input && sst_prim_animation(entity->prim, property, &self->arena).type) {
         SST_PUSH(&runtime->animated, port);
@@ -68,6 +70,7 @@ static void declare_ports(compiler *self, sst_entity *entity)
         if (!name || !sst_is_scalar(entity->prim, names.items[i])) {
             continue;
         }
+
         sst_port *port = sst_port_make(self->runtime, entity, name, input);
         sst_paths connections = sst_prim_targets(entity->prim, names.items[i], &self->arena);
         port->declared = true;
@@ -104,6 +107,7 @@ static sst_port *find_source(compiler *self, const declaration *at, const sst_pa
     if (port || (entity && name && has_failed(entity))) {
         return port ? port : sst_port_make(runtime, entity, name, input);
     }
+
     sst_text problem = {0};
     sst_text_format(&problem, "%s is connected to <%s>, ", at->property,
                     sst_path_text(stage->context, path));
@@ -139,6 +143,7 @@ static void add_wire(compiler *self, const declaration *at)
                                 at->property));
         return;
     }
+
     sst_wire wire = {.target = target,
                      .first = (uint32_t)runtime->sources.count,
                      .factor = read_term(self, target, "factor", 1),
@@ -153,6 +158,7 @@ static void add_wire(compiler *self, const declaration *at)
             SST_PUSH(&runtime->sources, source);
         }
     }
+
     wire.end = (uint32_t)runtime->sources.count;
     if (wire.end > wire.first) {
         target->wired = true;
@@ -175,6 +181,7 @@ static void check_use(compiler *self, const declaration *at)
     if (port->kind || entity->program || is_drawn(entity) || (port->input && port->read)) {
         return;
     }
+
     sst_text problem = {0};
     sst_text_format(&problem, "this prim has no program, and no built-in port %s", at->property);
     size_t plain = problem.count;
@@ -218,6 +225,7 @@ static void refuse_slow_forces(sst_runtime *runtime, size_t first)
         sst_map_at(&wire_of, SST_KEY(runtime->wires.items[i].target), 0)->constant =
             &runtime->wires.items[i];
     }
+
     for (size_t i = first; i < runtime->wires.count; i++) {
         sst_wire *wire = &runtime->wires.items[i];
         sst_map_clear(&seen);
@@ -249,11 +257,13 @@ void sst_wires_compile(sst_runtime *runtime, size_t first)
             declare_ports(&self, entity);
         }
     }
+
     for (size_t i = 0; i < self.declared.count; i++) {
         if (self.declared.items[i].connections.count) {
             add_wire(&self, &self.declared.items[i]);
         }
     }
+
     for (size_t i = 0; i < self.declared.count; i++) {
         check_use(&self, &self.declared.items[i]);
     }
@@ -288,6 +298,7 @@ double sst_wires_propagate(sst_runtime *runtime)
             }
         }
     }
+
     double change = 0;
     for (size_t i = 0; i < runtime->wires.count; i++) {
         sst_port *target = wires[i].target;

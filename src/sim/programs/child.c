@@ -51,6 +51,7 @@ static process_status status_of(pid_t pid)
     if (file < 0) {
         return (process_status){'S', 0};
     }
+
     ssize_t size = read(file, text, sizeof text - 1);
     close(file);
     text[size > 0 ? size : 0] = '\0';
@@ -59,10 +60,12 @@ static process_status status_of(pid_t pid)
     if (!space || !space[1]) {
         return (process_status){'S', 0};
     }
+
     process_status status = {.state = space[2]};
     for (int field = 3; space && field <= 24; field++) {
         space = strchr(space + 1, ' ');
     }
+
     if (space) {
         status.resident_bytes = strtoul(space, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
     }
@@ -121,6 +124,7 @@ static bool has_time(sst_child *child, process_status status)
     if (status.state == 'R' && !sst_stop_requested()) {
         spent = fmin(spent, cpu - child->cpu_seen);
     }
+
     child->looked_at = now;
     child->cpu_seen = cpu;
 
@@ -128,6 +132,7 @@ static bool has_time(sst_child *child, process_status status)
     if (state == SST_ALLOWANCE_LEFT) {
         return true;
     }
+
     sst_child_end(child, 0);
     if (state == SST_ALLOWANCE_OVERDUE) {
         char subject[64];
@@ -389,6 +394,7 @@ int sst_child_end(sst_child *child, double grace)
     if (!child->pid) {
         return 0;
     }
+
     close(child->channel);
 
     int status = 0;

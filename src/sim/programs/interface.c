@@ -23,6 +23,7 @@ void sst_program_bind(sst_program *program, sst_port *port)
     if (!it || port->program == program) {
         return;
     }
+
     port->program = program;
     port->variable = (size_t)(it - program->variables);
     port->unit = it->unit ? sst_runtime_name(program->runtime, it->unit) : port->unit;
@@ -62,6 +63,7 @@ static bool complain(sst_program *program, const char *property, const char *nam
             sst_suggest(&nearest, it->name);
         }
     }
+
     bool opposite = sst_program_variable(program, program->entity, name, !input);
     sst_entity_report(program->runtime, program->entity, property, &sst_rule_program_port,
                       "the program has no %s '%s'%s", input ? "input or parameter" : "output", name,
@@ -105,11 +107,13 @@ bool sst_interface_check(sst_program *program)
     if (!program->prim) {
         return true;
     }
+
     bool matches = true;
     sst_names names = sst_prim_properties(program->prim, &program->arena);
     for (size_t i = 0; i < names.count; i++) {
         matches &= check_declared(program, names.items[i]);
     }
+
     // A replacement must also keep the outputs that wires read without their being declared.
     for (const sst_port *it = program->entity->first_port; it; it = it->next) {
         if (it->read && !it->declared && !it->kind &&

@@ -32,6 +32,7 @@ static void read_period(sst_program *program)
     for (size_t i = 0; i < program->members.count && !sst_prim_has_value(prim, period); i++) {
         prim = program->members.items[i];
     }
+
     bool slow = runtime->options.lunco && program->backend->continuous;
     double usual = slow ? LUNCO_PERIOD : runtime->tick;
     double seconds = sst_prim_real(prim, period, SST_DEFAULT_TIME, usual);
@@ -72,6 +73,7 @@ bool sst_program_compile(sst_program *program)
             sst_interface_declare(program);
         }
     }
+
     program->compiled = fine;
     fine = fine && backend->compile(program) && sst_interface_check(program);
     if (!fine) {
@@ -91,6 +93,7 @@ sst_program *sst_program_prepare(sst_runtime *runtime, sst_entity *entity,
     if ((!*type || sst_equal(type, "Scope")) && entity->parent->id) {
         program->owner = entity->parent;
     }
+
     program->backend = network;
     if (network) {
         network->gather(entity->prim, &program->members);
@@ -122,17 +125,20 @@ void sst_program_install(sst_program *program, sst_program **slot)
     if (*slot && *slot != old) {
         sst_program_retire(*slot); // The stop hook has put it there.
     }
+
     // A replacement keeps the old one's place in the order of a tick.
     SST_PUSH(&runtime->programs, old ? old : program);
     for (size_t i = 0; old && i + 1 < runtime->programs.count; i++) {
         runtime->programs.items[i] =
             runtime->programs.items[i] == old ? program : runtime->programs.items[i];
     }
+
     *slot = program;
     runtime->waiting = true;
     if (slot == &program->entity->program) {
         adopt_ports(program, program->entity);
     }
+
     for (size_t i = 0; i < program->members.count; i++) {
         sst_entity *member = sst_entity_of(runtime, program->members.items[i]);
         if (member) {
@@ -162,6 +168,7 @@ void sst_programs_discover(sst_runtime *runtime, size_t first)
             if (!entity->prim || entity->program) {
                 continue;
             }
+
             bool applied = sst_prim_has_api(entity->prim, "LunCoProgramAPI");
             const sst_backend *network = pass || applied ? NULL : sst_gatherer_of(entity->prim);
             if (network || (pass && applied)) {
@@ -239,6 +246,7 @@ void sst_programs_sweep(sst_runtime *runtime)
             runtime->programs.items[kept++] = it;
             continue;
         }
+
         unbind(it, it->inputs.items, it->inputs.count);
         unbind(it, it->outputs.items, it->outputs.count);
         for (size_t k = 0; k <= it->members.count; k++) {
@@ -335,6 +343,7 @@ static void settle(sst_runtime *runtime, size_t count)
         }
         change = sst_wires_propagate(runtime);
     }
+
     for (size_t i = 0; i < count && change > 1e-6; i++) {
         const sst_program *it = runtime->programs.items[i];
         for (size_t k = 0; it->phase == SST_PROGRAM_READY && k < it->inputs.count; k++) {
@@ -363,6 +372,7 @@ void sst_programs_start(sst_runtime *runtime)
             }
         }
     }
+
     settle(runtime, count);
     for (size_t i = 0; i < count; i++) {
         sst_program *it = runtime->programs.items[i];
@@ -391,6 +401,7 @@ static bool keeps_parameters(sst_program *program)
             port->kind) {
             continue;
         }
+
         double used = program->backend->get(program, port->variable);
         if (!(fabs(port->value - used) > 1e-6 * fabs(used))) {
             continue;
@@ -434,6 +445,7 @@ void sst_programs_run(sst_runtime *runtime)
             SST_PUSH(&it->inbox, runtime->heard.items[k]);
             json_incref(runtime->heard.items[k].value);
         }
+
         if (it->phase != SST_PROGRAM_RUNNING || it->paused || runtime->ticks < it->due) {
             continue;
         }

@@ -8,6 +8,7 @@ bool sst_programs_look(sst_runtime *runtime)
     bool any = false;
     for (size_t i = 0; i < runtime->files.count; i++) {
         sst_watched *it = runtime->files.items[i];
+
         // A file that is absent is taken to be in the middle of being saved.
         struct stat now;
         if (stat(it->path, &now) == 0 &&
@@ -42,6 +43,7 @@ sst_program *sst_program_remake(const sst_program *old)
         return sst_program_prepare(old->runtime, old->entity,
                                    old->backend && old->backend->gather ? old->backend : NULL);
     }
+
     sst_program *program = sst_program_create(old->runtime, old->entity);
     program->parameters = json_incref(old->parameters);
     bool found = old->file ? sst_program_from_file(program, old->file)
@@ -83,6 +85,7 @@ size_t sst_programs_reload(sst_runtime *runtime)
             replaced++;
         }
     }
+
     for (size_t i = 0; i < runtime->files.count; i++) {
         runtime->files.items[i]->changed = false;
     }

@@ -32,6 +32,7 @@ void sst_program_destroy(sst_program *program)
         if (program->compiled) {
             program->backend->release(program);
         }
+
         json_decref(program->parameters);
         json_decref(program->result);
         sst_signals_clear(&program->inbox);
@@ -55,11 +56,13 @@ static sst_location place_in_layer(const sst_program *program, uint32_t wanted)
     if (!text) {
         return where;
     }
+
     const char *end = text + where.source->size;
     const char *at = text + where.offset;
     while (at < end && *at != '"' && *at != '\'') {
         at++;
     }
+
     at += end - at > 2 && at[1] == at[0] && at[2] == at[0] ? 3 : 1;
     for (uint32_t i = 0; i < wanted && at + 1 < end; i++) {
         bool dropped = at[0] == '\r' && program->source.text[i] != '\r';
@@ -196,6 +199,7 @@ const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const ch
     for (char *at = own; (at = strchr(at, '\\'));) {
         *at = '/';
     }
+
     from = from ? path_of_source(&arena, from) : runtime->home;
 
     const char *found = NULL;
@@ -256,12 +260,14 @@ static bool choose_backend(sst_program *program, const char *file, sst_location 
     if (program->backend) {
         return true;
     }
+
     sst_text known = {0};
     for (const sst_backend *const *it = sst_backends; *it; it++) {
         for (const char *const *end = (*it)->extensions; end && *end; end++) {
             sst_text_format(&known, "%s%s", known.count ? ", " : "", *end);
         }
     }
+
     const char *dot = strrchr(sst_file_name(file), '.');
     sst_program_report(program, &sst_rule_program_backend, where,
                        "%s%s names no language; the extensions are %s",
@@ -278,6 +284,7 @@ static bool load(sst_program *program, const char *file, const char *name, sst_l
     if (program->runtime->listing && program->backend->native) {
         return false; // Compiling it would start an interpreter, and name no more files.
     }
+
     size_t size = 0;
     const char *text =
         program->backend->binary ? NULL : sst_runtime_read(program->runtime, file, &size);
@@ -420,15 +427,18 @@ bool sst_program_from_prim(sst_program *program)
         !arm_text(program, BY_ASSET) && arm_text(program, BY_CODE)) {
         chosen = "sourceCode";
     }
+
     int arm = BY_ID;
     while (arm <= BY_CODE && !sst_equal(arms[arm] + strlen("info:"), chosen)) {
         arm++;
     }
+
     if (arm > BY_CODE) {
         return sst_program_report(program, &sst_rule_program_arm, sst_prim_location(prim, selector),
                                   "%s is id, sourceAsset or sourceCode, not '%s'", selector,
                                   chosen);
     }
+
     for (int other = BY_ID; other <= BY_CODE; other++) {
         if (other != arm && arm_text(program, other)) {
             return sst_program_report(
@@ -436,12 +446,14 @@ bool sst_program_from_prim(sst_program *program)
                 "%s is populated, but %s selects %s", arms[other], selector, chosen);
         }
     }
+
     const char *text = arm_text(program, arm);
     if (!text || (!*text && arm != BY_ASSET)) {
         return sst_program_report(program, &sst_rule_program_arm,
                                   sst_prim_location(prim, arms[arm]), "the program has no %s",
                                   arms[arm]);
     }
+
     const char *part = sst_prim_text(prim, "info:sourceAsset:subIdentifier", SST_DEFAULT_TIME, "");
     program->sub_identifier = *part ? part : NULL;
     return arm == BY_ID      ? from_driver(program, text)

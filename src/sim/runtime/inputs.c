@@ -247,6 +247,7 @@ static void add_named(gatherer *self, sst_assets *assets)
                          NULL);
         }
     }
+
     add_files_of(self->inputs, runtime);
     sst_runtime_destroy(runtime);
     sst_findings_flush(&findings);
@@ -268,6 +269,7 @@ static void gather(sst_inputs *inputs, sst_assets *assets, const sst_runtime *ru
             add_composed(inputs, root, options);
         }
     }
+
     add_named(&self, assets);
     free(self.programs.items);
     sst_map_free(&self.named);
@@ -342,6 +344,7 @@ bool sst_runtime_may_write(const sst_runtime *runtime, const char *output)
     if (!runtime->scene_file || !sst_file_exists(output)) {
         return true;
     }
+
     sst_inputs inputs = {0};
     sst_inputs_add(&inputs, runtime->scene_file);
     add_files_of(&inputs, runtime);
@@ -353,6 +356,7 @@ bool sst_runtime_may_write(const sst_runtime *runtime, const char *output)
             sst_inputs_of_assets(&inputs, assets, runtime);
         }
     }
+
     bool allowed = sst_inputs_allow(&inputs, output, runtime->findings);
     sst_map_free(&spawned);
     sst_inputs_free(&inputs);

@@ -66,6 +66,7 @@ static void describe(const sst_program *program, const sst_prim *prim, sst_outpu
         if (!is_compiled_in(program, name)) {
             continue;
         }
+
         const char *type = sst_prim_property(prim, name)->type_name;
         sst_value value = sst_prim_value(prim, name, SST_DEFAULT_TIME, &arena);
         sst_text_format(text, "\n%s %s ", type ? type : "rel", name);
@@ -93,6 +94,7 @@ static sst_text description(const sst_program *program, const sst_prim *prim)
         sst_text_add(&output.buffer, network->name);
         network->gather(prim, &members);
     }
+
     describe(program, prim, &output);
     for (size_t i = 0; i < members.count; i++) {
         describe(program, members.items[i], &output);
@@ -112,10 +114,12 @@ bool sst_program_goes_on(const sst_program *program, const sst_stage *stage)
     if (!is_own(program->runtime, program->entity) || !program->entity->id) {
         return true;
     }
+
     const sst_prim *prim = sst_entity_counterpart(program->entity, stage);
     if (!prim || !program->prim || program->phase == SST_PROGRAM_FAULTED) {
         return prim && !program->prim;
     }
+
     sst_text before = description(program, program->prim);
     sst_text after = description(program, prim);
     bool same = sst_equal(sst_text_string(&before), sst_text_string(&after));
@@ -179,11 +183,13 @@ static void clear(sst_runtime *runtime, snapshot *before)
         it->member &= it->program != NULL;
         it->prim = it->removed ? NULL : it->prim;
     }
+
     for (size_t i = 0; i < runtime->vehicles.count; i++) {
         sst_vehicle *it = runtime->vehicles.items[i];
         SST_PUSH(&before->vehicles, *it);
         it->waypoints.items = NULL;
     }
+
     sst_vehicles_free(runtime);
     memset(&runtime->vehicles, 0, sizeof runtime->vehicles);
     memset(&runtime->struts, 0, sizeof runtime->struts);
@@ -215,6 +221,7 @@ static void mount_again(sst_runtime *runtime, sst_stage *stage)
             give_prim(runtime, it, it->prim);
         }
     }
+
     give_prim(runtime, runtime->entities.items[0], stage->root);
     for (const sst_prim *prim = stage->root->first_child; prim;) {
         bool wanted = prim->in_scene && !sst_equal(prim->type_name, "Material");
@@ -225,6 +232,7 @@ static void mount_again(sst_runtime *runtime, sst_stage *stage)
                 it = sst_entity_add(runtime, sst_entity_of(runtime, prim->parent), path);
                 it->mount = runtime->mounts.items[0];
             }
+
             wanted = it->absent || !it->removed;
             if (wanted) {
                 it->removed = it->absent = false;
@@ -243,10 +251,12 @@ static void move_program(sst_program *program, const sst_stage *from, const sst_
     if (!program->prim || program->prim->stage != from) {
         return;
     }
+
     program->prim = program->entity->prim;
     for (size_t i = 0; i < program->members.count; i++) {
         program->members.items[i] = prim_at(to, sst_prim_path(program->members.items[i]));
     }
+
     for (size_t i = 0; i < program->variable_count; i++) {
         sst_variable *it = (sst_variable *)&program->variables[i];
         if (it->member) {
@@ -266,6 +276,7 @@ static void restore_port(sst_runtime *runtime, const sst_port *old)
     if (!it || restarts) {
         return;
     }
+
     bool same = it->authored == old->authored || (isnan(it->authored) && isnan(old->authored));
     if (same && it->wired == old->wired && (it->declared || !old->declared)) {
         sst_port_store(runtime, it, old->value);
@@ -311,6 +322,7 @@ static void restore(sst_runtime *runtime, snapshot *before)
     for (size_t i = 0; i < before->ports.count; i++) {
         restore_port(runtime, &before->ports.items[i]);
     }
+
     for (size_t i = 0; i < before->entities.count; i++) {
         restore_entity(runtime, runtime->entities.items[i], &before->entities.items[i]);
     }
@@ -350,12 +362,14 @@ void sst_runtime_rebind(sst_runtime *runtime, sst_stage *stage)
     for (size_t i = 0; i < runtime->programs.count; i++) {
         move_program(runtime->programs.items[i], from, stage);
     }
+
     sst_entities_bind(runtime);
     for (size_t i = 0; i < runtime->entities.count; i++) {
         for (sst_port *it = runtime->entities.items[i]->first_port; it; it = it->next) {
             it->kind = sst_builtin_find(it->entity, it->name, it->input);
         }
     }
+
     sst_runtime_project(runtime, 1);
     for (size_t i = 0; i < runtime->programs.count; i++) {
         sst_program *it = runtime->programs.items[i];

@@ -47,23 +47,27 @@ void sst_runtime_destroy(sst_runtime *runtime)
     if (!runtime) {
         return;
     }
+
     sst_drafts_discard(runtime);
     sst_programs_stop(runtime);
     sst_runtime_flush(runtime);
     for (size_t i = 0; i < runtime->programs.count; i++) {
         sst_program_destroy(runtime->programs.items[i]);
     }
+
     for (const sst_backend *const *it = sst_backends; *it; it++) {
         void *shared = *sst_runtime_shared(runtime, *it);
         if (shared && (*it)->release_shared) {
             (*it)->release_shared(shared);
         }
     }
+
     free((void *)runtime->named_programs.items);
     for (size_t i = 0; i < runtime->mounts.count; i++) {
         sst_physics_destroy(runtime->mounts.items[i]->physics);
         sst_stage_close(runtime->mounts.items[i]->owned ? runtime->mounts.items[i]->stage : NULL);
     }
+
     sst_vehicles_free(runtime);
     json_decref(runtime->lint);
     sst_signals *signals[] = {&runtime->heard, &runtime->pending, &runtime->log};
@@ -71,6 +75,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
         sst_signals_clear(signals[i]);
         free(signals[i]->items);
     }
+
     void *arrays[] = {
         runtime->mounts.items,         runtime->entities.items, runtime->of_body.items,
         runtime->of_collider.items,    runtime->of_joint.items, runtime->wires.items,
@@ -80,6 +85,7 @@ void sst_runtime_destroy(sst_runtime *runtime)
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }
+
     sst_map *maps[] = {&runtime->by_path,       &runtime->by_prim, &runtime->ports,
                        &runtime->files_by_path, &runtime->shared,  &runtime->noted};
     for (size_t i = 0; i < SST_COUNT(maps); i++) {
@@ -122,6 +128,7 @@ void sst_runtime_project(sst_runtime *runtime, size_t first)
             runtime->lamp = it;
         }
     }
+
     sst_vehicles_read(runtime, first);
     sst_idle_parts_audit(runtime, first);
     sst_programs_discover(runtime, first);
@@ -158,6 +165,7 @@ void sst_runtime_tick(sst_runtime *runtime)
     if (runtime->littered) {
         sst_programs_sweep(runtime);
     }
+
     sst_signals_clear(&runtime->heard);
     sst_signals emptied = runtime->heard;
     runtime->heard = runtime->pending;
@@ -172,6 +180,7 @@ void sst_runtime_tick(sst_runtime *runtime)
     if (runtime->waiting) {
         sst_programs_start(runtime);
     }
+
     sst_programs_run(runtime);
     sst_actuators_apply(runtime);
     if (runtime->options.lunco) {

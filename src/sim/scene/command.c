@@ -38,6 +38,7 @@ bool sst_request_fail(sst_request *request, sst_request_status status, const cha
     va_start(arguments, format);
     sst_text_vformat(&text, format, arguments);
     va_end(arguments);
+
     // Cut first, so that what is left of a character is mended.
     const char *safe =
         sst_printable(&arena, text.items, SST_MIN(text.count, sizeof request->error - 16));
@@ -109,12 +110,14 @@ static bool check_parameters(const sst_command *command, sst_request *request)
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                 "the parameters of %s must be an object", command->name);
     }
+
     for (void *at = json_object_iter(request->parameters); at;
          at = json_object_iter_next(request->parameters, at)) {
         if (!sst_command_parameter(command, json_object_iter_key(at))) {
             return refuse_unknown(command, request, json_object_iter_key(at));
         }
     }
+
     for (const sst_parameter *it = command->parameters; it && it->name; it++) {
         const json_t *value = given(request, it->name);
         if (value ? !fits(value, it->type) : it->required) {
@@ -164,6 +167,7 @@ bool sst_command_run(const char *name, sst_request *request)
         return sst_request_fail(request, SST_REQUEST_FAILED, "commands are nested over %d deep",
                                 DEEPEST_COMMAND);
     }
+
     runtime->command_depth++;
     bool done = check_parameters(command, request) && command->run(request);
     runtime->command_depth--;

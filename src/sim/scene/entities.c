@@ -37,6 +37,7 @@ sst_entity *sst_entities_mount(sst_runtime *runtime, sst_mount mount, const sst_
             if (prim != top) {
                 sst_text_format(&name, "%s/%s", parent->id ? parent->path : "", prim->path->name);
             }
+
             sst_entity *it =
                 prim->parent
                     ? sst_entity_add(runtime, parent, prim == top ? path : sst_text_string(&name))
@@ -73,14 +74,17 @@ void sst_entities_bind(sst_runtime *runtime)
         sst_entity *it = labelled(runtime, scene->bodies[i].label);
         SST_PUSH(&runtime->of_body, claim(it, &it->body, i));
     }
+
     for (size_t i = runtime->of_collider.count; i < scene->collider_count; i++) {
         sst_entity *it = labelled(runtime, scene->colliders[i].label);
         SST_PUSH(&runtime->of_collider, claim(it, &it->collider, i));
     }
+
     for (size_t i = runtime->of_joint.count; i < scene->joint_count; i++) {
         sst_entity *it = labelled(runtime, scene->joints[i].label);
         SST_PUSH(&runtime->of_joint, claim(it, &it->joint, i));
     }
+
     for (size_t i = 1; i < runtime->entities.count; i++) {
         sst_entity *it = runtime->entities.items[i];
         it->carrier = it->body != SST_NONE ? it : it->parent->carrier;
@@ -148,6 +152,7 @@ sst_pose sst_entity_local(const sst_runtime *runtime, sst_entity *entity)
         entity->animated = times.count > 1;
         free(times.items);
     }
+
     entity->local = sst_entity_authored(runtime, entity);
     if (carrier) {
         entity->local = sst_pose_in(sst_entity_authored(runtime, carrier), entity->local);
@@ -175,6 +180,7 @@ static void take_out(sst_physics *physics, void *user)
             body->velocity = body->angular_velocity = (sst_vec3){0};
         }
     }
+
     for (size_t i = 0; i < scene->collider_count; i++) {
         ((sst_collider *)scene->colliders)[i].enabled &= !runtime->of_collider.items[i]->removed;
     }
@@ -199,6 +205,7 @@ bool sst_entity_remove(sst_runtime *runtime, sst_entity *entity)
             }
         }
     }
+
     bool physical = false;
     for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
         physical |= it->body != SST_NONE || it->collider != SST_NONE || it->joint != SST_NONE;

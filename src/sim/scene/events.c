@@ -95,6 +95,7 @@ void sst_runtime_collide(sst_runtime *runtime, const sst_event *event)
         sst_runtime_notify(runtime, runtime->of_joint.items[event->joint], "JOINT_BROKEN", NULL);
         return;
     }
+
     const sst_entity *first = party(runtime, event->colliders[0]);
     const sst_entity *second = party(runtime, event->colliders[1]);
     bool begins = event->kind == SST_ENTER || event->kind == SST_TOUCH;

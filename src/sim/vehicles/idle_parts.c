@@ -17,6 +17,7 @@ bool sst_is_loose_part(const sst_entity *entity)
     if (!top || entity->carrier) {
         return false;
     }
+
     sst_arena arena = {0};
     const char *kind = sst_value_text(sst_prim_metadata(top, NULL, "kind", &arena));
     bool loose = kind && (sst_equal(kind, "component") || sst_equal(kind, "subcomponent"));

@@ -28,6 +28,7 @@ static double number(reader *self, const sst_prim *prim, const char *name, bound
         fault(self, name, "is missing");
         return 1;
     }
+
     double value =
         sst_value_real(sst_prim_value(prim, name, SST_DEFAULT_TIME, &self->runtime->arena), NAN);
     if (!(isfinite(value) && (limit == POSITIVE ? value > 0 : value >= 0) &&
@@ -171,6 +172,7 @@ static void add_motor(reader *self, sst_entity *motor, sst_wheel *wheel)
         gearbox->wheel = wheel;
         gearbox->stall = stall;
     }
+
     motor->wheel = wheel;
     motor->stall = stall;
     wheel->free_speed = wheel->stall > 0 ? fmin(wheel->free_speed, speed / ratio) : speed / ratio;
@@ -192,10 +194,12 @@ static void place(reader *self, sst_wheel *it)
             it->carrier = scene->joints[i].bodies[0];
         }
     }
+
     if (it->carrier == SST_NONE) {
         fault(self, "the wheel", "is in no rigid body, and no revolute joint holds it to one");
         return;
     }
+
     sst_pose carrier = sst_entity_authored(runtime, runtime->of_body.items[it->carrier]);
     sst_quat upright =
         sst_pose_in(carrier, sst_entity_authored(runtime, self->vehicle->entity)).orientation;
@@ -272,6 +276,7 @@ static void read_mixer(reader *self)
     while (mix && !(mix->prim && sst_equal(mix->prim->path->name, "DriveMix"))) {
         mix = mix->next;
     }
+
     bool steers = has_api(entity, "PhysxVehicleAckermannSteeringAPI");
     if (steers) {
         static const char strength[] = "physxVehicleAckermannSteering:strength";
@@ -286,6 +291,7 @@ static void read_mixer(reader *self)
         }
         conclude(self, entity);
     }
+
     it->kernel = sst_prim_text(entity->prim, "lunco:driveKernel", SST_DEFAULT_TIME, "");
     it->kernel = *it->kernel ? it->kernel : mix || steers ? "linear" : "skid";
     if (sst_equal(it->kernel, "linear") && mix) {
@@ -322,6 +328,7 @@ static void measure(const sst_runtime *runtime, const sst_vehicle *vehicle)
         axle += it->steer->wired ? 0 : it->base;
         fixed += !it->steer->wired;
     }
+
     for (size_t i = 0; i < vehicle->wheels.count; i++) {
         sst_wheel *it = vehicle->wheels.items[i];
         double sharing = 0;
@@ -350,6 +357,7 @@ static void read_vehicle(reader *self, sst_entity *top)
             read_wheel(self, at);
         }
     }
+
     for (sst_entity *at = top; at; at = sst_entity_walk(at, top)) {
         sst_entity *driven = at->roles & SST_OF_MOTOR
                                  ? sst_entity_target(runtime, at, "lunco:motor:drivenWheel")
@@ -387,6 +395,7 @@ void sst_vehicles_read(sst_runtime *runtime, size_t first)
             top->roles |= SST_OF_VEHICLE;
             read_vehicle(&self, top);
         }
+
         static const char yield_name[] = "lunco:prismaticSuspension:yieldForce";
         double yield = it->joint == SST_NONE || !it->prim
                            ? 0

@@ -16,6 +16,7 @@ static void mix(const sst_vehicle *it)
         throttle *= 1 - fabs(steer) / 2;
         scale = 1 / fmax(1, fabs(throttle) + fabs(steer));
     }
+
     for (size_t i = 0; i < it->channels.count; i++) {
         const sst_channel *channel = &it->channels.items[i];
         double sum = channel->forward * throttle + channel->steer * steer;

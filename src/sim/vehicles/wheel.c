@@ -87,6 +87,7 @@ static patch cast(const sst_runtime *runtime, sst_wheel *it, sst_pose carrier, d
     if (hit.collider == SST_NONE) {
         return (patch){.ground = SST_NONE};
     }
+
     int ground = runtime->physics->scene.colliders[hit.collider].geometry.body;
     sst_vec3 velocity = sst_sub(velocity_at(runtime->engine, it->carrier, hit.point),
                                 velocity_at(runtime->engine, ground, hit.point));
@@ -226,6 +227,7 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
     if (!wheel->derating) {
         wheel->derating = sst_port_make(runtime, wheel->entity, "derating", true);
     }
+
     steer(vehicle, wheel, span);
     axle_drive drive = drive_of(vehicle, wheel, span);
     patch at = jointed ? feel(runtime, wheel) : cast(runtime, wheel, carrier, span);
@@ -253,6 +255,7 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
         sst_engine_load(engine, wheel->carrier, at.point, force, (sst_vec3){0});
         sst_engine_load(engine, at.ground, at.point, sst_scale(force, -1), (sst_vec3){0});
     }
+
     if (jointed) {
         // The force acts on the carrier, whose hinge does not steer; its moment turns the wheel.
         sst_vec3 axle = sst_rotate(carrier.orientation, sst_cross(wheel->up, wheel->forward));

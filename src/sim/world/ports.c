@@ -38,12 +38,14 @@ void sst_ports_default(const sst_world *world, bool few, sst_ports *ports)
             }
         }
     }
+
     for (size_t i = 0; i < scene->joint_count && ports->count < most; i++) {
         sst_entity *joint = runtime->of_joint.items[i];
         if (scene->joints[i].type != SST_FIXED_JOINT) {
             add_port(runtime, joint, joint->roles & SST_OF_HINGE ? "angle" : "displacement", ports);
         }
     }
+
     for (size_t i = 0; i < scene->body_count && ports->count < most; i++) {
         for (int k = 0; k < POSE_PORTS && scene->bodies[i].motion != SST_STATIC; k++) {
             if (!few || k == scene->up) {
@@ -91,6 +93,7 @@ sst_status sst_world_command(sst_world *world, const char *name, const char *par
     if (reply) {
         *reply = json_dumps(whole, 0);
     }
+
     json_decref(whole);
     json_decref(request.parameters);
     sst_runtime_flush(world->runtime);

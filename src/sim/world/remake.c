@@ -13,6 +13,7 @@ static void capture(const sst_world *world, sst_scene *scene)
         body->angular_velocity = state.angular_velocity;
         body->velocity = sst_add(state.velocity, sst_cross(state.angular_velocity, lever));
     }
+
     for (int i = 0; i < (int)scene->joint_count; i++) {
         sst_joint *joint = (sst_joint *)&scene->joints[i];
         double values[SST_FREEDOMS];
@@ -33,6 +34,7 @@ static void delay(const sst_scene *scene, const sst_scene *before, double time)
             ((sst_keyframe *)scene->bodies[i].keyframes)[k].time += time;
         }
     }
+
     for (size_t i = before->joint_count * SST_FREEDOMS; i < scene->joint_count * SST_FREEDOMS;
          i++) {
         const sst_drive *drive = &scene->joints[i / SST_FREEDOMS].freedoms[i % SST_FREEDOMS].drive;
@@ -62,6 +64,7 @@ bool sst_world_remake(sst_world *world, sst_physics_edit *edit, void *user)
         sst_physics_destroy(next);
         return false;
     }
+
     sst_engine_inherit(world->engine, earlier);
     sst_engine_destroy(earlier);
     sst_physics_destroy(old == world->first_physics ? NULL : old);

@@ -81,6 +81,7 @@ static void keep_body(takeover *self, int index)
         !starts_alike(entity->prim, new_prim(self, entity))) {
         return;
     }
+
     sst_body_state state = sst_engine_body(self->world->engine, entity->body);
     self->successors.bodies[entity->body] = index;
     self->fates[index] = KEPT;
@@ -105,6 +106,7 @@ static bool carry_across(takeover *self, const sst_joint *joint, int side)
         self->fates[to] != AS_AUTHORED || bodies[to].motion != SST_DYNAMIC) {
         return false;
     }
+
     self->fates[to] = CARRIED;
     self->shifts[to] = self->shifts[from];
     bodies[to].pose = sst_pose_mul(self->shifts[to], bodies[to].pose);
@@ -137,11 +139,13 @@ static void keep_joint(takeover *self, int index)
         joint->enabled &= joint->bodies[side] == SST_NONE ||
                           !was_removed(self, self->next->scene.bodies[joint->bodies[side]].label);
     }
+
     if (!entity || entity->joint == SST_NONE ||
         self->successors.joints[entity->joint] != SST_NONE ||
         !has_same_ends(self, joint, &world->physics->scene.joints[entity->joint])) {
         return;
     }
+
     double values[SST_FREEDOMS];
     sst_engine_coordinates(world->engine, entity->joint, values);
     self->successors.joints[entity->joint] = index;
@@ -174,6 +178,7 @@ static void keep_state(takeover *self)
     for (int i = 0; i < (int)scene->body_count; i++) {
         keep_body(self, i);
     }
+
     for (int i = 0; i < (int)scene->collider_count; i++) {
         sst_collider *it = (sst_collider *)&scene->colliders[i];
         const sst_entity *entity = entity_named(self, it->label);
@@ -182,12 +187,14 @@ static void keep_state(takeover *self)
             self->successors.colliders[entity->collider] = i;
         }
     }
+
     for (int i = 0; i < (int)scene->joint_count; i++) {
         keep_joint(self, i);
     }
     for (size_t i = 0; i < runtime->struts.count; i++) {
         keep_strut(self, runtime->struts.items[i].joint);
     }
+
     for (bool spreading = true; spreading;) {
         spreading = false;
         for (size_t i = 0; i < 2 * scene->joint_count; i++) {
@@ -221,10 +228,12 @@ static sst_engine *prepare(takeover *self, const sst_physics *authored)
                 ? fmin(0, sst_lowest_point(next))
                 : sst_component(old->colliders[world->floor].geometry.pose.position, old->up));
     }
+
     for (size_t i = 1; i < world->runtime->mounts.count; i++) {
         const sst_mount *it = world->runtime->mounts.items[i];
         sst_physics_join(next, it->physics, it->pose, it->since);
     }
+
     self->successors = (sst_successors){no_successors(&self->arena, old->body_count),
                                         no_successors(&self->arena, old->collider_count),
                                         no_successors(&self->arena, old->joint_count)};
@@ -248,6 +257,7 @@ bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored
     if (engine) {
         uint64_t requests = runtime->requests;
         sst_runtime_let_go(runtime, stage);
+
         // The commands of a stop hook may have changed what there is to take over.
         takeover again = {.world = world, .stage = stage};
         sst_engine *later = runtime->requests != requests ? prepare(&again, authored) : NULL;
@@ -259,6 +269,7 @@ bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored
             self.next = again.next;
             self.floor = again.floor;
         }
+
         while (world->told < world->events.count) {
             sst_runtime_collide(runtime, &world->events.items[world->told++]);
         }
@@ -274,6 +285,7 @@ bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored
         sst_shade_forget(runtime);
         sst_runtime_rebind(runtime, stage);
     }
+
     sst_physics_destroy(authored);
     sst_arena_free(&self.arena);
     sst_findings_flush(&stage->context->findings);

@@ -52,6 +52,7 @@ void sst_world_fit_step(sst_world *world)
     if (world->keeps_step) {
         return;
     }
+
     const sst_runtime *runtime = world->runtime;
     sst_step_limit own = sst_engine_own_limit(world->engine);
     sst_step_limit coarse = SST_ANY_STEP;

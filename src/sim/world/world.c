@@ -55,6 +55,7 @@ int sst_add_floor(sst_physics *physics, double height)
             return SST_NONE;
         }
     }
+
     sst_collider floor = sst_collider_defaults();
     floor.label.name = "ground";
     floor.geometry.form = SST_PLANE;
@@ -119,6 +120,7 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_
     if (chosen.ground) {
         self->floor = sst_add_floor(physics, fmin(0, sst_lowest_point(physics)));
     }
+
     sst_status status = SST_OK;
     if (chosen.step != 0 && !(chosen.step >= 1e-9 && chosen.step <= 10)) {
         status = sst_world_refuse(self, &sst_rule_world_request,
@@ -137,6 +139,7 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_
                                "the stage has no rigid body and no program");
         }
     }
+
     sst_findings_flush(physics->findings);
     *world = status == SST_OK ? self : NULL;
     sst_world_close(status == SST_OK ? NULL : self);
@@ -299,6 +302,7 @@ sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_d
         return sst_world_refuse(world, &sst_rule_world_request,
                                 "there is no such joint or freedom");
     }
+
     sst_joint changed = scene->joints[joint];
     sst_drive *own = &changed.freedoms[freedom].drive;
     *own = *drive;

@@ -40,6 +40,7 @@ static uint64_t read_digest(const char *path)
             digest = errno == EINTR ? digest : 0;
             continue;
         }
+
         filled += (size_t)size;
         if (filled == BLOCK || !size) {
             add_bytes(&digest, block, filled);

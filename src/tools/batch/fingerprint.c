@@ -225,6 +225,7 @@ json_t *sst_fingerprint_take(sst_batch *batch, sst_job job, const char *folder, 
         sst_report_io(&batch->findings, "keep a job's log in", log, error);
         return NULL;
     }
+
     taker self = {.batch = batch, .folder = folder};
     self.scratch = sst_file_folder(&self.arena, log);
     self.fingerprint = json_pack("{s:i, s:s, s:{}}", "format", SST_BATCH_FORMAT, "key",
@@ -239,6 +240,7 @@ json_t *sst_fingerprint_take(sst_batch *batch, sst_job job, const char *folder, 
         fine = add_read(&self, self.reads.items[i]);
         sst_arena_rewind(&self.arena, mark);
     }
+
     sst_folder_list(folder, add_output, &(output_folder){&self, folder});
 
     free(self.reads.items);

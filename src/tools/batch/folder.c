@@ -124,6 +124,7 @@ sst_status sst_batch_publish(sst_batch *batch, const char *staging)
             sst_file_digest(batch, sst_file_join(arena, staging, tables[i]), arena);
         json_object_set_new(digests, tables[i], json_string(digest));
     }
+
     status = save_plan(batch, digests);
 
     for (size_t i = 0; i < table_count(batch) && !status; i++) {
@@ -240,6 +241,7 @@ sst_status sst_batch_begin(sst_batch *batch, int *lock)
     if (error) {
         return sst_report_io(&batch->findings, "write into", batch->plan.folder, error);
     }
+
     bool is_first_round = *lock < 0;
     if (is_first_round && !take_lock(batch->folder, lock)) {
         return refuse_folder(batch, "is in use by a batch that is still running");
@@ -250,6 +252,7 @@ sst_status sst_batch_begin(sst_batch *batch, int *lock)
     if (status) {
         return status;
     }
+
     batch->resumes = is_first_round && !fresh;
     status = fresh ? try_first_job(batch) : sst_batch_arrange(batch);
     sst_batch_tidy(batch);

@@ -34,6 +34,7 @@ json_t *sst_job_parameters(const sst_batch *batch, sst_job job, sst_arena *arena
     if (job.seed) {
         json_object_set_new(parameters, "seed", json_string(job.seed));
     }
+
     for (size_t i = 0; job.cells && i < batch->sweep.columns.count; i++) {
         const sst_sweep_column *column = &batch->sweep.columns.items[i];
         if (column->kind != SST_SWEEP_BLANK) {
@@ -89,6 +90,7 @@ static sst_job_settings settings_of(const sst_batch *batch, sst_job job, sst_are
         SST_PUSH(&settings,
                  (sst_job_setting){NULL, sst_arena_format(arena, "--seed=%s", job.seed)});
     }
+
     for (size_t i = 0; i < batch->settings.count; i++) {
         SST_PUSH(&settings, batch->settings.items[i]);
     }
@@ -147,6 +149,7 @@ const char *sst_job_key(const sst_batch *batch, sst_job job, sst_arena *arena)
         }
         sst_digest_add(&digest, word_of(setting, arena));
     }
+
     free(settings.items);
 
     for (size_t i = 0; job.cells && i < batch->sweep.columns.count; i++) {
@@ -176,6 +179,7 @@ static bool add_settings(sst_batch *batch, sst_job job, const char *folder, word
         }
         SST_PUSH(words, word_of(setting, arena));
     }
+
     free(settings.items);
 
     if (error) {
@@ -208,6 +212,7 @@ const char **sst_job_arguments(sst_batch *batch, sst_job job, const char *folder
     if (input) {
         SST_PUSH(&words, *input == '-' ? sst_arena_format(arena, "./%s", input) : input);
     }
+
     SST_PUSH(&words, "--json");
     bool ready = add_settings(batch, job, folder, &words, arena);
     SST_PUSH(&words, NULL);

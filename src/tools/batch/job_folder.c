@@ -253,6 +253,7 @@ sst_status sst_batch_arrange(sst_batch *batch)
     if (!listing) {
         return sst_report_io(&batch->findings, "list", batch->jobs_folder, errno);
     }
+
     sst_status status = SST_OK;
     moves moved = {0};
     sst_arena arena = {0};
@@ -262,6 +263,7 @@ sst_status sst_batch_arrange(sst_batch *batch)
             sst_arena_rewind(&arena, (sst_arena){0});
         }
     }
+
     closedir(listing);
 
     for (uint64_t job = 0; job < batch->job_count && !status && !sst_stop_requested(); job++) {

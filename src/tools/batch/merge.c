@@ -80,6 +80,7 @@ static void result_row(const sst_batch *batch, const json_t *result, json_t *row
         errors += sst_equal(sst_json_text_at(json_array_get(findings, i), "severity"), "error");
         warnings += sst_equal(sst_json_text_at(json_array_get(findings, i), "severity"), "warning");
     }
+
     copy_key(row, result, "job");
     json_object_update(row, json_object_get(result, "parameters"));
     copy_key(row, result, "status");
@@ -129,6 +130,7 @@ static void asset_rows(const sst_batch *batch, const json_t *result, json_t *row
         sst_file_read(sst_arena_format(arena, "%s/%s/instances.csv", batch->folder, pack), &file)) {
         return;
     }
+
     size_t line;
     json_t *own = sst_pack_parse_table(file.bytes, &line);
     for (size_t i = 0; i < json_array_size(own); i++) {
@@ -192,6 +194,7 @@ static sst_status write_table(const merger *self, const char *name, row_maker *m
         if (step == batch->job_count && json_object_size(columns)) {
             print_row(&output, columns, NULL);
         }
+
         sst_arena arena = {0};
         json_t *result = load_result(self, step % batch->job_count);
         json_t *rows = json_array();
@@ -233,11 +236,13 @@ static void add_manifest(const sst_batch *batch, uint64_t job, sst_text *out, js
         print_json(out, path, i || json_object_size(merged) ? ",\n    " : "\n    ");
         json_decref(path);
     }
+
     const json_t *names = json_object_get(own, "classes");
     for (size_t i = 0; i < json_array_size(names); i++) {
         json_object_set_new(classes, json_string_value(json_array_get(names, i)),
                             json_pack("{s:O}", "class", json_array_get(names, i)));
     }
+
     if (own) {
         json_int_t assets = json_integer_value(json_object_get(merged, "assets")) +
                             json_integer_value(json_object_get(own, "assets"));
@@ -257,6 +262,7 @@ static sst_status write_manifest(const merger *self)
     if (error) {
         return sst_report_io(&batch->findings, "write", file, error);
     }
+
     json_t *merged = json_object();
     json_t *classes = json_object();
     sst_text_add(&output.buffer, "{\n  \"files\": [");
@@ -266,11 +272,13 @@ static sst_status write_manifest(const merger *self)
         }
         sst_output_drain(&output);
     }
+
     sst_text_add(&output.buffer, "\n  ]");
     json_t *rows = json_array();
     for (void *it = json_object_iter(classes); it; it = json_object_iter_next(classes, it)) {
         json_array_append(rows, json_object_iter_value(it));
     }
+
     json_object_del(merged, "files");
     json_object_set_new(merged, "classes", sst_pack_words(rows, "class"));
     json_object_set_new(merged, "summary",
@@ -279,6 +287,7 @@ static sst_status write_manifest(const merger *self)
         print_json(&output.buffer, json_object_iter_value(it),
                    sst_arena_format(&batch->arena, ",\n  \"%s\": ", json_object_iter_key(it)));
     }
+
     sst_text_add(&output.buffer, "\n}\n");
     json_decref(rows);
     json_decref(classes);
@@ -323,6 +332,7 @@ sst_status sst_batch_merge(sst_batch *batch, bool all_done, uint64_t *failed)
         status = status ? status : write_table(&self, "instances.csv", asset_rows);
         status = status ? status : write_manifest(&self);
     }
+
     *failed = report_failures(&self);
 
     if (!status && !sst_stop_requested()) {

@@ -39,6 +39,7 @@ bool sst_job_write_overlay(sst_batch *batch, sst_job job, const char *file, sst_
             sst_spec_set(layer, layer->root, field->key, field->value);
         }
     }
+
     sst_draft_sublayer(layer, sst_file_relative(arena, folder, job.input));
     sst_mark_overlay(layer);
 
@@ -47,6 +48,7 @@ bool sst_job_write_overlay(sst_batch *batch, sst_job job, const char *file, sst_
         if (column->kind != SST_SWEEP_ATTRIBUTE || !*job.cells[i]) {
             continue;
         }
+
         const char *asset = sst_job_asset(batch, column, job.cells[i], arena);
         const char *cell = asset ? sst_file_relative(arena, folder, asset) : job.cells[i];
         sst_draft prim = {layer, sst_layer_prim(layer, column->path->parent)};
@@ -117,6 +119,7 @@ sst_status sst_overlay_check_place(sst_batch *batch)
     for (size_t i = 0; i < batch->sweep.columns.count; i++) {
         has_attribute |= batch->sweep.columns.items[i].kind == SST_SWEEP_ATTRIBUTE;
     }
+
     if (!has_attribute || !sst_equal(batch->plan.command, "check")) {
         return SST_OK;
     }
@@ -125,6 +128,7 @@ sst_status sst_overlay_check_place(sst_batch *batch)
     if (is_same_place(own, nearest_settings(batch->jobs_folder, &batch->arena))) {
         return SST_OK;
     }
+
     sst_report(&batch->findings, &sst_rule_batch_folder, (sst_location){0}, NULL,
                "layers in '%s' would be checked under another simstage.toml than '%s' is; put the "
                "batch's folder beside that file",

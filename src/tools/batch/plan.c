@@ -71,6 +71,7 @@ static sst_status read_settings(sst_batch *batch)
     if (!status && !output && plan->saved.count) {
         return refuse(batch, "`%s` writes no file for --save to keep", plan->command);
     }
+
     for (size_t i = 0; i < plan->saved.count && !status; i++) {
         status = add_setting(batch, output, plan->saved.items[i]);
     }

@@ -146,6 +146,7 @@ static _Noreturn void become_keeper(const sst_job_process *process, int output, 
     if (job == 0) {
         become_job(process, output, keeper);
     }
+
     int status = SST_JOB_CANNOT_START;
     if (job > 0) {
         status = await_job(job, signals);
@@ -182,6 +183,7 @@ pid_t sst_job_start(const sst_job_process *process, int *output)
     if (keeper == 0) {
         become_keeper(process, ends[1], batch, &signals);
     }
+
     int error = errno;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);

@@ -35,6 +35,7 @@ static void unanchor_all(const sst_batch *batch, const char *folder, json_t *val
     for (size_t i = 0; i < json_array_size(value); i++) {
         unanchor_all(batch, folder, json_array_get(value, i));
     }
+
     for (void *it = json_object_iter(value); it; it = json_object_iter_next(value, it)) {
         if (!sst_equal(json_object_iter_key(it), "path")) {
             unanchor_all(batch, folder, json_object_iter_value(it));

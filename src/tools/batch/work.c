@@ -40,10 +40,12 @@ static sst_status start(sst_batch *batch, worker *it, uint64_t job, struct pollf
     if (mkdir(process->folder, 0777) != 0) {
         return sst_report_io(&batch->findings, "create", process->folder, errno);
     }
+
     process->arguments = sst_job_arguments(batch, it->job, process->folder, &it->arena);
     if (!process->arguments) {
         return SST_ERROR_IO;
     }
+
     int error = sst_job_prepare(process, &it->arena);
     if (error) {
         return sst_report_io(&batch->findings, "make a temporary folder in", "$TMPDIR", error);
@@ -63,6 +65,7 @@ static sst_status keep(sst_batch *batch, worker *it, int exit)
     if (exit == SST_JOB_CANNOT_START) {
         return sst_report_io(&batch->findings, "start", batch->plan.program, ENOEXEC);
     }
+
     const char *folder = it->process.folder;
     sst_job_ending ending = {exit, it->late, sst_text_string(&it->printed)};
     json_t *result = sst_job_judge(batch, it->job, folder, ending, &it->arena);
@@ -77,6 +80,7 @@ static sst_status keep(sst_batch *batch, worker *it, int exit)
         error = sst_json_save(fingerprint, folder, SST_FINGERPRINT_FILE,
                               JSON_INDENT(1) | JSON_SORT_KEYS);
     }
+
     json_decref(result);
     json_decref(fingerprint);
     if (error) {

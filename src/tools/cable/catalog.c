@@ -47,6 +47,7 @@ const sst_end *sst_cable_find_end(const sst_cable_catalog *catalog, const char *
             return &catalog->ends.items[i];
         }
     }
+
     const char *of_family = NULL;
     for (size_t i = 0; i < catalog->ends.count; i++) {
         const sst_end *it = &catalog->ends.items[i];
@@ -55,6 +56,7 @@ const sst_end *sst_cable_find_end(const sst_cable_catalog *catalog, const char *
             of_family = it->name;
         }
     }
+
     near.best = of_family ? of_family : near.best;
     sst_report(catalog->findings, &sst_rule_cable_unknown, where, NULL, "there is no end '%s'%s",
                name, sst_suggestion_text(&near).text);
@@ -129,6 +131,7 @@ static void read_profile(sst_fields *fields, sst_preset *it)
         it->coil_diameter = sst_field_number(fields, "coil_diameter",
                                              (sst_allowed){1.5 * it->diameter, 50}, SST_REQUIRED);
     }
+
     it->cores = sst_field_whole(
         fields, "cores", it->wires > 1 ? (sst_allowed){it->wires, it->wires} : (sst_allowed){1, 64},
         it->wires);
@@ -173,6 +176,7 @@ static void read_preset(sst_fields *fields, sst_preset *it)
         it->density[i] /= 1000;
         it->ends[i] = read_choices(fields, i ? "end_b" : "end_a", NAMES);
     }
+
     if (fields->catalog->findings->errors == errors) {
         judge_material(fields, it);
     }
@@ -221,6 +225,7 @@ static void read_entry(sst_fields *fields, sst_shelf shelf)
     const char *name = fields->table->key;
     void *entry = sst_arena_zeroed(&catalog->arena, 1, sizes[shelf]);
     *(sst_listed_as *)entry = (sst_listed_as){name, {fields->source, fields->table->offset}};
+
     // It goes into the names of prims and files.
     if (*name < 'a' || name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")] ||
         strlen(name) > 64) {
@@ -235,6 +240,7 @@ static void read_entry(sst_fields *fields, sst_shelf shelf)
     } else {
         read_preset(fields, entry);
     }
+
     sst_fields_finish(fields);
     for (size_t i = 0; i < catalog->shelves[shelf].count; i++) {
         if (sst_equal(catalog->shelves[shelf].items[i]->name, name)) {
@@ -298,6 +304,7 @@ static void judge_fit(const sst_cable_catalog *catalog, const sst_preset *preset
             across = sst_most(across, it->size.y + 2 * fabs(it->centre.y));
         }
     }
+
     if (across < preset->diameter / 2) {
         sst_report(catalog->findings, &sst_rule_cable_field, where, NULL,
                    "connector.%s is %g mm across, and the cable of preset.%s is %g mm thick; give "
@@ -323,6 +330,7 @@ sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const 
                   file.size);
         sst_file_close(&file);
     }
+
     list_ends(catalog);
     for (size_t i = 0; i < 2 * catalog->shelves[SST_PRESETS].count; i++) {
         const sst_preset *preset = (const void *)catalog->shelves[SST_PRESETS].items[i / 2];

@@ -97,6 +97,7 @@ static void head_slack(const layout *self, sst_random *stream)
                 amplitude * sin(2 * M_PI * cycles * (i + 0.5) / cable->count + phase);
         }
     }
+
     double allowed = sst_least(cable->link / self->tightest, 0.5);
     double sharpest = allowed;
     for (int i = 1; i < cable->count; i++) {

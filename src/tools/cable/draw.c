@@ -49,6 +49,7 @@ sst_cable sst_cable_draw(const sst_recipe *recipe, uint32_t index)
     for (sst_aspect aspect = 0; aspect < SST_STREAMS; aspect++) {
         streams[aspect] = sst_recipe_stream(recipe, index, aspect);
     }
+
     sst_cable it = {.nominal_length = recipe->length, .drawn_length = recipe->length};
     if (recipe->length == 0) {
         sst_random *stream = &streams[SST_VARY_LENGTH];
@@ -56,6 +57,7 @@ sst_cable sst_cable_draw(const sst_recipe *recipe, uint32_t index)
         double error = fixed[SST_VARY_LENGTH] ? 0 : sst_clamp(sst_stream_normal(stream), -2.5, 2.5);
         it.drawn_length = it.nominal_length * (1 + preset->spread * error);
     }
+
     it.layout =
         (sst_cable_layout)pick(&streams[SST_VARY_LAYOUT], preset->layouts, fixed[SST_VARY_LAYOUT])
             ->number;
@@ -71,6 +73,7 @@ sst_cable sst_cable_draw(const sst_recipe *recipe, uint32_t index)
                 between(&streams[SST_VARY_LEADS], (double[]){0.04, 0.08}, fixed[SST_VARY_LENGTH]);
         }
     }
+
     uint32_t colour = sst_stream_below(&streams[SST_VARY_COLOUR], (uint32_t)preset->colours.count);
     it.colour = (uint32_t)preset->colours.items[fixed[SST_VARY_COLOUR] ? 0 : colour].number;
     it.modulus = between(&streams[SST_VARY_STIFFNESS], preset->modulus, fixed[SST_VARY_STIFFNESS]);

@@ -37,6 +37,7 @@ void sst_fields_finish(const sst_fields *fields)
         for (size_t i = 0; i < fields->asked_count; i++) {
             asked |= sst_equal(fields->asked[i], it->key);
         }
+
         for (size_t i = 0; !asked && i < fields->asked_count; i++) {
             sst_suggest(&near, fields->asked[i]);
         }
@@ -112,12 +113,14 @@ int sst_item_word(const sst_fields *fields, const sst_toml *item, const char *ke
         if (item->kind == SST_TOML_STRING && sst_equal(item->text, words[i])) {
             return i;
         }
+
         known = sst_arena_format(&fields->catalog->arena, "%s%s\"%s\"", known,
                                  !i             ? ""
                                  : words[i + 1] ? ", "
                                                 : " or ",
                                  words[i]);
     }
+
     if (item) {
         sst_field_fault(fields, item, key, "must be %s", known);
     }

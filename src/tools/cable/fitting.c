@@ -53,6 +53,7 @@ static void add_walls(sst_cable_mesh *surface, const sst_region *region, double 
         if (hypot(it->ends[1].x - it->ends[0].x, it->ends[1].y - it->ends[0].y) < 1e-4) {
             continue;
         }
+
         int32_t corners[4];
         for (int k = 0; k < 4; k++) {
             int end = k == 1 || k == 2;
@@ -88,6 +89,7 @@ static void add_solid(builder *b, const sst_region *region, double from, double 
         sst_surface_use(&b->surface, look);
         add_walls(&b->surface, region, from, to);
     }
+
     for (size_t i = 0; i < pieces.count; i++) {
         sst_prism prism = {pieces.items[i], from, to};
         sst_moments moments = {0};
@@ -174,6 +176,7 @@ static void add_layer(builder *b, const sst_fitting *fitting, const sst_housing 
                                       c, z > part->from - c ? it->twist : 0);
         }
     }
+
     // What stands inside the outline of the first part has a look of its own.
     if (z < it->parts->to + c && it->parts->cut_count) {
         within[1] = (sst_section){rooms->solids, NULL, rooms->solid_count, 0};
@@ -304,6 +307,7 @@ const sst_fitting *sst_fitting_make(sst_end end, const sst_preset *preset, const
         it->gap = (sst_point){((opening ? opening[0] : connector->opening[0][1]) - size.x) / 2,
                               ((opening ? opening[1] : connector->opening[1][1]) - size.y) / 2};
     }
+
     builder seen = {.arena = arena, .tolerance = SEEN_TOLERANCE, .seen = true};
     builder felt = {.arena = arena, .tolerance = sst_least(FELT_TOLERANCE, 0.8 * clearance)};
     draw(&seen, it, preset);
@@ -316,6 +320,7 @@ const sst_fitting *sst_fitting_make(sst_end end, const sst_preset *preset, const
     for (size_t i = 0; i < it->hull_count; i++) {
         hulls[i] = hull_of(&it->prisms[i], arena);
     }
+
     it->hulls = hulls;
     it->cable = cable_seat(it);
     free(felt.prisms.items);

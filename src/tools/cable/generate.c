@@ -48,6 +48,7 @@ static bool make_recipe(const sst_cable_options *options, sst_cable_catalog *cat
         recipe->forced[i] =
             options->ends[i] ? sst_cable_find_end(catalog, options->ends[i], nowhere) : NULL;
     }
+
     for (size_t i = 0; i < options->fixed_count; i++) {
         fix_aspect(recipe, options->fixed[i]);
     }
@@ -58,6 +59,7 @@ static bool make_recipe(const sst_cable_options *options, sst_cable_catalog *cat
     if (!recipe->preset) {
         return false;
     }
+
     recipe->jacket = sst_cable_find(catalog, SST_JACKETS, recipe->preset->jacket, nowhere);
     const char *fault = options->length != 0
                             ? sst_length_fault(recipe->preset, options->length, &catalog->arena)
@@ -88,6 +90,7 @@ static void add_variant(const sst_recipe *recipe, sst_end_set *set, const sst_en
             return;
         }
     }
+
     const sst_fitting *fitting =
         end->kind == SST_CUT ? NULL : make_fitting(recipe, *end, NULL, arena);
     SST_PUSH(&set->ends, end);
@@ -167,6 +170,7 @@ static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[
         place(&shelf, cable, bounds);
         points += points_of(cable);
     }
+
     if (recipe->physics) {
         sst_pack_add_ground(world, shelf.all);
     }
@@ -194,6 +198,7 @@ static void write_socket(const sst_recipe *recipe, const sst_connector *connecto
                    sst_keying_words[connector->keying],
                    fits ? sst_keying_words[keying] : "blocked");
     }
+
     sst_asset_writer it = {.recipe = recipe, .colour = 0x1c1c1c};
     sst_asset_start(&it, group, name, name, false, opening[0] > 0);
     sst_write_opening(it.root, "primvaria:variation:opening_m", opening);
@@ -220,6 +225,7 @@ static sst_layer *write_sockets(const sst_recipe *recipe, const sst_end_set sets
             }
         }
     }
+
     sst_map_free(&seen);
     if (!shelf.placed) {
         sst_layer_destroy(world.draft.layer);
@@ -272,6 +278,7 @@ static sst_status write_pack(const sst_recipe *recipe, const sst_cable_options *
         status = sst_pack_save(&pack, folder);
         json_decref(summary);
     }
+
     for (int i = 0; i < 2; i++) {
         sst_layer_destroy(layers[i]);
         free((void *)sets[i].ends.items);
@@ -293,6 +300,7 @@ sst_status sst_cable_generate(const sst_cable_options *options, const char *fold
                      ? sst_pack_may_write(folder, options->force, &context->findings)
                      : SST_ERROR_ARGUMENT;
     }
+
     status = status == SST_OK ? write_pack(&recipe, options, context, folder) : status;
     sst_context_destroy(context);
     sst_cable_catalog_free(&catalog);

@@ -27,6 +27,7 @@ static json_t *describe(const sst_cable_catalog *catalog)
                                       list_choices(it->ends[0]), "end_b",
                                       list_choices(it->ends[1])));
     }
+
     for (size_t i = 0; i < catalog->shelves[SST_CONNECTORS].count; i++) {
         const sst_connector *it = (const void *)catalog->shelves[SST_CONNECTORS].items[i];
         json_object_set_new(connectors, it->is.name,
@@ -35,6 +36,7 @@ static json_t *describe(const sst_cable_catalog *catalog)
                                       it->depth * SST_MILLIMETRE, "inline",
                                       it->in_line.length > 0));
     }
+
     for (size_t i = 0; i < catalog->ends.count; i++) {
         json_array_append_new(ends, json_string(catalog->ends.items[i].name));
     }

@@ -27,6 +27,7 @@ sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *are
         }
         kept[size++] = points[i];
     }
+
     while (size >= 3) {
         if (!is_corner(kept[size - 2], kept[size - 1], kept[0])) {
             size--;
@@ -37,6 +38,7 @@ sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *are
             break;
         }
     }
+
     sst_polygon polygon = {kept, size < 3 ? 0 : size, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
     for (const sst_point *it = kept; it < kept + polygon.count; it++) {
         polygon.low = (sst_point){sst_least(polygon.low.x, it->x), sst_least(polygon.low.y, it->y)};
@@ -67,6 +69,7 @@ static void add_fillet(point_list *out, const sst_polygon *sharp, size_t corner,
         sst_point other = sharp->points[(before + 2 * k) % sharp->count];
         reach = sst_least(reach, hypot(other.x - at.x, other.y - at.y) / 2);
     }
+
     radius = reach / tan(sweep / 2);
     sst_point centre = {at.x + from.y * reach - from.x * radius,
                         at.y - from.x * reach - from.y * radius};
@@ -91,6 +94,7 @@ sst_polygon sst_outline_polygon(const sst_rounded_box *outline, double tolerance
         corners[i].x += outline->centre.x;
         corners[i].y += outline->centre.y;
     }
+
     sst_polygon polygon = sst_polygon_of(corners, SST_COUNT(corners), arena);
     if (outline->radius > 0) {
         point_list round = {0};
@@ -112,6 +116,7 @@ static sst_polygon clipped(const sst_polygon *polygon, const sst_polygon *sides,
     for (size_t i = 0; sides->count && i < polygon->count; i++) {
         SST_PUSH(&now, polygon->points[i]);
     }
+
     for (size_t side = 0; side < sides->count; side++) {
         sst_point n = sst_polygon_normal(sides, side);
         sst_point on = sides->points[side];
@@ -134,6 +139,7 @@ static sst_polygon clipped(const sst_polygon *polygon, const sst_polygon *sides,
         now = next;
         next = spare;
     }
+
     sst_polygon result = sst_polygon_of(now.items, now.count, arena);
     free(now.items);
     free(next.items);

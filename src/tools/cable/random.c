@@ -38,6 +38,7 @@ sst_random sst_stream_start(uint32_t seed, uint32_t index, uint32_t id)
     for (int i = 0; i < POOL; i++) {
         pool[i] = scramble(pool[i], &key, 0x931e8875);
     }
+
     for (int from = 0; from < POOL; from++) {
         for (int to = 0; to < POOL; to++) {
             if (from != to) {
@@ -47,11 +48,13 @@ sst_random sst_stream_start(uint32_t seed, uint32_t index, uint32_t id)
             }
         }
     }
+
     uint64_t words[POOL] = {0};
     key = 0x8b51f9dd;
     for (int i = 0; i < 2 * POOL; i++) {
         words[i / 2] |= (uint64_t)scramble(pool[i % POOL], &key, 0x58f38ded) << 32 * (i % 2);
     }
+
     sst_random stream = {.increment = ((__uint128_t)words[2] << 64 | words[3]) << 1 | 1};
     step(&stream);
     stream.state += (__uint128_t)words[0] << 64 | words[1];
@@ -107,6 +110,7 @@ double sst_stream_normal(sst_random *stream)
     for (int i = LAYERS - 2; i > 0; i--) {
         widths[i] = sqrt(-2 * log(ZIGGURAT_AREA / widths[i + 1] + bell(widths[i + 1])));
     }
+
     for (;;) {
         uint64_t bits = next(stream);
         unsigned layer = bits & 0xff;

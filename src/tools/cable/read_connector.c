@@ -13,6 +13,7 @@ static sst_rounded_box read_outline(sst_fields *fields)
     if (diameter > 0) {
         return (sst_rounded_box){.size = {diameter, diameter}, .radius = diameter / 2};
     }
+
     double size[2];
     size_t errors = fields->catalog->findings->errors;
     sst_item_numbers(fields, sst_field_item(fields, "size", true), "size", sizes, size, 2);
@@ -42,6 +43,7 @@ static void read_outlines(sst_fields *fields, outline_list *out)
     if (row[0] != floor(row[0])) {
         sst_field_fault(fields, item, "row", "must be a whole number and a pitch");
     }
+
     const sst_toml *at = sst_field_item(fields, "at", false);
     bool several = at && at->first && at->first->kind == SST_TOML_ARRAY;
     at = several ? at->first : at;
@@ -94,6 +96,7 @@ static sst_connector_part read_part(sst_fields *fields, bool twists)
     if (trim && trim->kind != SST_TOML_BOOLEAN) {
         sst_field_fault(fields, trim, "trim", "must be true or false");
     }
+
     part.trim = trim && trim->number != 0;
     outline_list solids = {0};
     outline_list cuts = {0};
@@ -123,6 +126,7 @@ static sst_housing read_housing(sst_fields *connector, const char *key, double c
     if (!table) {
         return (sst_housing){0};
     }
+
     sst_fields fields = sst_fields_in(connector, table, key);
     sst_housing it = {.outline = read_outline(&fields)};
     it.look = read_look(&fields, "look", is_panel ? "insulator" : "body");
@@ -163,6 +167,7 @@ void sst_read_connector(sst_fields *fields, sst_connector *it)
         sst_field_fault(fields, sst_toml_get(fields->table, "twist"), "twist",
                         "is in degrees, and a bayonet turns by at least %d", LEAST_TWIST);
     }
+
     it->pins = read_look(fields, "pins", "gold");
     sst_connector_part *parts = SST_NEW(&fields->catalog->arena, sst_connector_part, MOST_PARTS);
     it->parts = parts;
@@ -174,6 +179,7 @@ void sst_read_connector(sst_fields *fields, sst_connector *it)
         it->depth = sst_most(it->depth, part.trim ? 0 : part.to);
         has_body |= !part.trim && part.from < 0;
     }
+
     if (fields->catalog->findings->errors == errors &&
         (parts->trim || parts->to <= 0 || !has_body)) {
         sst_field_fault(fields, sst_toml_get(fields->table, "parts"), "parts",

@@ -133,6 +133,7 @@ static sst_point normal_at(const sst_polygon *polygon, size_t side, double fract
         sst_point other = sst_polygon_normal(polygon, next);
         sst_point mine[] = {along(polygon, side, 0), along(polygon, side, 1)};
         sst_point theirs[] = {along(polygon, next, 0), along(polygon, next, 1)};
+
         // A long flat side rules the short ones of the arc that meets it.
         double weight = hypot(theirs[1].x - theirs[0].x, theirs[1].y - theirs[0].y) /
                         hypot(mine[1].x - mine[0].x, mine[1].y - mine[0].y);
@@ -200,12 +201,14 @@ static void add_trapezoid(growth_list *growing, const crossing sides[2], double 
             piece = it;
         }
     }
+
     if (!piece) {
         SST_PUSH(growing, (growth){0});
         piece = &growing->items[growing->count - 1];
         SST_PUSH(&piece->sides[0], (sst_point){sides[0].low, low});
         SST_PUSH(&piece->sides[1], (sst_point){sides[1].low, low});
     }
+
     for (int i = 0; i < 2; i++) {
         SST_PUSH(&piece->sides[i], (sst_point){sides[i].high, high});
         piece->slopes[i] = slopes[i];
@@ -226,6 +229,7 @@ static void add_slab(const sst_walls *walls, double low, double high, growth_lis
                      (crossing){a.x + slope * (low - a.y), a.x + slope * (high - a.y), b.y < a.y});
         }
     }
+
     sst_sort(crossings.items, crossings.count, sizeof *crossings.items, by_middle);
     for (size_t i = 0; i + 1 < crossings.count; i++) {
         if (crossings.items[i].enters && !crossings.items[i + 1].enters) {
@@ -246,6 +250,7 @@ static void harvest(growth_list *growing, sst_arena *arena, sst_contours *pieces
             growing->items[kept++] = it;
             continue;
         }
+
         while (it.sides[0].count) {
             SST_PUSH(&it.sides[1], it.sides[0].items[--it.sides[0].count]);
         }
@@ -267,6 +272,7 @@ void sst_region_pieces(const sst_region *region, sst_arena *arena, sst_contours 
     for (size_t i = 0; i < 2 * walls.count; i++) {
         SST_PUSH(&levels, walls.items[i / 2].ends[i % 2].y);
     }
+
     sst_sort(levels.items, levels.count, sizeof(double), ascending);
     growth_list growing = {0};
     for (size_t low = 0, high = 1; high < levels.count; high++) {
@@ -276,6 +282,7 @@ void sst_region_pieces(const sst_region *region, sst_arena *arena, sst_contours 
             low = high;
         }
     }
+
     harvest(&growing, arena, pieces);
     free(growing.items);
     free(levels.items);

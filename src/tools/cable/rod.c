@@ -21,10 +21,12 @@ static sst_moments section_moments(const sst_preset *preset)
                 .centre = {count == 1 ? d / 2 : -d / 2, 0}, .size = {d, d}, .radius = d / 2};
         }
     }
+
     sst_polygon polygons[3];
     for (size_t i = 0; i < count; i++) {
         polygons[i] = sst_outline_polygon(&outlines[i], 0, &arena);
     }
+
     sst_section section = {.solids = polygons, .solid_count = count};
     sst_contours pieces = {0};
     sst_region_pieces(&(sst_region){.within = &section, .within_count = 1}, &arena, &pieces);

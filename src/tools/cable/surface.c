@@ -50,6 +50,7 @@ sst_baked sst_surface_bake(sst_cable_mesh *surface, sst_arena *arena)
     for (size_t i = 0; i < surface->points.count; i++) {
         it.bounds = sst_bounds_with(it.bounds, surface->points.items[i]);
     }
+
     it.extent = vectors(arena, (sst_vec3[]){it.bounds.low, it.bounds.high}, 2);
     int32_t *faces = sst_allocate(surface->looks.count, sizeof *faces);
     for (int32_t look = 0; look < surface->name_count; look++) {
@@ -63,6 +64,7 @@ sst_baked sst_surface_bake(sst_cable_mesh *surface, sst_arena *arena)
         it.faces[it.look_count] = integers(arena, faces, count);
         it.look_count += count > 0;
     }
+
     free(faces);
     free(surface->points.items);
     free(surface->normals.items);
@@ -91,6 +93,7 @@ sst_pack_prim sst_baked_write(const sst_baked *mesh, sst_pack_prim parent, const
         sst_draft_text(prim.draft, "uniform token", "subsetFamily:materialBind:familyType",
                        "partition");
     }
+
     for (size_t i = 0; mesh->look_count > 1 && i < mesh->look_count; i++) {
         sst_pack_prim subset = sst_pack_child(prim, "GeomSubset", mesh->looks[i]);
         sst_draft_text(subset.draft, "uniform token", "elementType", "face");

@@ -42,6 +42,7 @@ static void start_sweep(sweep *it, const sst_preset *preset, int steps)
             p->points[p->count] = sst_add_scaled(centre, p->normals[p->count], it->radius);
         }
     }
+
     for (int i = p->count - 2; i > 0; i--, p->count++) {
         p->points[p->count] = sst_times(p->points[i], (sst_vec3){1, 1, -1});
         p->normals[p->count] = sst_times(p->normals[i], (sst_vec3){1, 1, -1});
@@ -191,6 +192,7 @@ sst_baked sst_whole_mesh(const sst_cable *cable, const sst_preset *preset, sst_a
         sst_vec3 middle = sst_scale(sst_add(cable->points[i], cable->points[i + 1]), 0.5);
         add_link(&it, cable, preset, i, (sst_pose){middle, cable->frames[i]});
     }
+
     for (int i = 0; !cable->coil_count && i <= cable->count; i++) {
         sst_pose before = {cable->points[i], cable->frames[SST_MAX(i - 1, 0)]};
         sst_pose after = {cable->points[i], cable->frames[SST_MIN(i, cable->count - 1)]};

@@ -9,6 +9,7 @@ static const sst_path *find_look(void *user, const char *name)
     if (sst_spec_find(it->looks.draft.spec, SST_CHILDREN, known)) {
         return sst_path_append(context, it->looks.path, SST_PATH_PRIM, known);
     }
+
     sst_pack_look look = {name, "plastic", it->colour, .roughness = 0.5, .opacity = 1};
     if (sst_equal(name, "jacket")) {
         look.substance = it->recipe->jacket->is.name;
@@ -138,6 +139,7 @@ const sst_path *sst_write_fitting(sst_asset_writer *it, sst_pack_prim parent,
             sst_draft_text(hull.draft, "uniform token", "physics:approximation", "convexHull");
         }
     }
+
     if (fitting->end.connector) {
         write_mate_frame(body, fitting);
     }

@@ -117,6 +117,7 @@ static void write_end(sst_asset_writer *it, const sst_cable *cable, int side,
                                : "primvaria:measured:end_a_mass_kg",
                           fitting ? fitting->mass.mass : 0);
         }
+
         sst_pack_prim variant =
             sst_pack_variant(it->root, side ? "end_b" : "end_a", end->name, selected);
         sst_pack_prim prim = sst_pack_child(variant, "Xform", side ? "End_B" : "End_A");
@@ -124,6 +125,7 @@ static void write_end(sst_asset_writer *it, const sst_cable *cable, int side,
         if (!fitting) {
             continue;
         }
+
         sst_pose pose = sst_pose_mul(place, sst_pose_inverse(fitting->cable));
         const sst_path *body = sst_write_fitting(it, prim, fitting, pose);
         *bounds = sst_bounds_join(*bounds, sst_bounds_moved(fitting->visual.bounds, pose));
@@ -157,10 +159,12 @@ sst_pack_prim sst_write_cable(const sst_recipe *recipe, const sst_end_set sets[2
         sst_baked mesh = sst_whole_mesh(&cable, preset, &group.draft.layer->arena);
         sst_baked_write(&mesh, it.root, "Visual", &it.palette);
     }
+
     *bounds = SST_NO_BOUNDS;
     for (int i = 0; i <= cable.count; i++) {
         *bounds = sst_bounds_with(*bounds, cable.points[i]);
     }
+
     *bounds = sst_bounds_grow(*bounds, sst_preset_width(preset) * SST_MILLIMETRE / 2);
     for (int side = 0; side < 2; side++) {
         write_end(&it, &cable, side, &sets[side], links[side ? cable.count - 1 : 0], bounds);

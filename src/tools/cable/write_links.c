@@ -133,6 +133,7 @@ void sst_write_links(sst_asset_writer *it, const sst_cable *cable, const sst_pat
         sst_draft_pose(link.draft, (sst_pose){middle, cable->frames[i]}, NULL);
         links[i] = link.path;
     }
+
     for (int i = 0; i + 1 < cable->count; i++) {
         (void)snprintf(name, sizeof name, "joint_%03d", i);
         sst_pack_prim joint = sst_pack_child(joints, "PhysicsJoint", name);

@@ -54,6 +54,7 @@ static entry_list list_rules(void)
             SST_PUSH(&all, next);
         }
     }
+
     size_t described = all.count;
     for (size_t i = 0; i < SST_COUNT(other_rules); i++) {
         if (sst_map_add(&adopted, SST_KEY(other_rules[i]->name), 0)) {
@@ -153,6 +154,7 @@ char *sst_explain(const char *prefix)
         sst_text_add(&text, "# Rules\n\n`simstage check --rules` writes this page. "
                             "[Checking](checking.md) says how to choose among the rules.\n");
     }
+
     for (size_t i = 0; i < all.count; i++) {
         const entry *it = &all.items[i];
         if (!*prefix) {

@@ -93,6 +93,7 @@ static void check_files(sst_check_run *run)
             sst_check_add_hosts(run);
         }
     }
+
     if (!run->options->standalone) {
         mark_parts(run);
     }
@@ -147,6 +148,7 @@ static cure_list gather_cures(const sst_check_run *run)
             }
         }
     }
+
     sst_sort(all.items, all.count, sizeof(sst_cure), compare_cures);
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++) {
@@ -192,6 +194,7 @@ static size_t cure_files(sst_check_run *run, sst_text *diff)
         while (end < cures.count && sst_equal(cures.items[end].file, file)) {
             end++;
         }
+
         cure_listener listener = {run, sst_check_job_for(run, file)};
         if (!listener.job->unwritable) {
             made += sst_cure_file(listener.job->verdict.file, cures.items + first, end - first,
@@ -257,6 +260,7 @@ static void report_findings(sst_check_run *run)
             if (kept->it.severity >= (verdict->settings->strict ? SST_WARNING : SST_ERROR)) {
                 sst_check_fail(run, SST_ERROR_INPUT);
             }
+
             sst_word *place = sst_map_at(&places, kept->identity, 0);
             if (!place->number) {
                 SST_PUSH(&best, kept);
@@ -323,10 +327,12 @@ sst_status sst_check(const char *const *paths, size_t count, const sst_check_opt
     if (run.settings.refused || run.status == SST_ERROR_ARGUMENT) {
         run.jobs.count = run.packs = 0;
     }
+
     sst_check_summary made = {.files = run.jobs.count - run.packs};
     if (given.fix) {
         cure(&run, &made);
     }
+
     check_files(&run);
 
     if (run.stopped) {
@@ -342,6 +348,7 @@ sst_status sst_check(const char *const *paths, size_t count, const sst_check_opt
         }
         report_findings(&run);
     }
+
     sst_findings_flush(&run.findings);
 
     free_run(&run);

@@ -30,6 +30,7 @@ enum { AS_BODY, AS_JOINT, IN_ORDER };
 static void report(sst_checker *checker, sst_location where, const char *path, const char *message)
 {
     sst_rule rule = sst_rule_of(checker->rule);
+
     // A name such as "simready/VG.002" holds its standard's code, which leads the message.
     const char *code = sst_file_name(rule.name);
     int length = *code >= 'A' && *code <= 'Z' ? (int)strcspn(code, "-") : 0;
@@ -98,6 +99,7 @@ void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property,
         layer = at.opinion->layer;
         spec = kind == SST_CURE_RETYPE || kind == SST_CURE_ADD_AFTER ? at.spec : at.spec->parent;
     }
+
     const sst_asset *origin = sst_assets_origin(prim->stage->assets, layer);
     if (origin && !origin->package && layer->encoding == SST_USDA &&
         sst_map_add(&checker->memory, SST_KEY(spec), sst_hash_bytes(text, strlen(text)))) {
@@ -149,6 +151,7 @@ static const plan *plan_for(sst_checker *checker, const sst_prim *prim)
                 made.namespace_marks[late] |= namespaces_of(made.of_properties[late].items[i]);
             }
         }
+
         sst_names schemas = sst_prim_schemas(prim);
         for (size_t i = 0; i < schemas.count; i++) {
             made.physical |= sst_starts_with(schemas.items[i], "Phys");
@@ -185,6 +188,7 @@ static void judge_once(sst_checker *checker, const sst_prim *prim, uint64_t key)
         }
         return;
     }
+
     checker->recording = SST_NEW(&checker->lasting, struct sst_rule_memo *, 1);
     known->pointer = (void *)checker->recording;
     checker->recorded = prim;
@@ -199,6 +203,7 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
     if (!rules->of_prim[late].count && !has_properties) {
         return;
     }
+
     sst_arena mark = checker->arena;
     checker->properties = sst_prim_properties(prim, &checker->arena);
     uint64_t key = 0;
@@ -211,12 +216,14 @@ static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
             checker->rule->judge(checker, prim);
         }
     }
+
     size_t properties = has_properties ? checker->properties.count : 0;
     for (size_t i = 0; i < properties; i++) {
         sst_cursor at = sst_cursor_at(prim, checker->properties.items[i]);
         if (!sst_cursor_next(&at)) {
             continue;
         }
+
         checker->property = at.property;
         checker->spec = at.spec;
         checker->declared = sst_prim_declaration(prim, at.property);
@@ -313,12 +320,15 @@ static void read_physics(sst_checker *checker)
     if (!physics) {
         return;
     }
+
     const sst_scene *scene = &physics->scene;
+
     // Decomposing a mesh takes seconds, and its hull is near enough to judge a mass by.
     for (size_t i = 0; i < scene->collider_count; i++) {
         sst_approximation *how = &((sst_collider *)scene->colliders)[i].approximation;
         *how = *how == SST_DECOMPOSITION || *how == SST_DISTANCE_FIELD ? SST_CONVEX_HULL : *how;
     }
+
     checker->now.assembly = sst_assemble(physics, &checker->now.arena);
     for (size_t i = 0; i < scene->body_count; i++) {
         note_index(checker, scene->bodies[i].label, AS_BODY, i);
@@ -390,6 +400,7 @@ void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
     while (prim && !plan_for(checker, prim)->physical) {
         prim = sst_scene_walk(prim, root);
     }
+
     if (expand(checker, stage) && prim) {
         enum { FEWEST_PRIMS_TO_SHARE = 2000 };
         sst_parallel_for(stage->by_path.count < FEWEST_PRIMS_TO_SHARE ? 1
@@ -398,6 +409,7 @@ void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
     } else {
         judge_prims(checker, false);
     }
+
     judge_prims(checker, true);
     judge_root(checker, SST_ON_SCENE);
     flush(checker);
@@ -450,6 +462,7 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
         verdict->status = status;
         return;
     }
+
     sst_checker checker = {.settings = verdict->settings,
                            .context = stage->context,
                            .units = sst_stage_units(stage),
@@ -461,11 +474,13 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
     if (verdict->settings->all_variants) {
         sst_check_variants(&checker, &given);
     }
+
     sst_check_reach_layers(&checker);
     if (!is_schema_plugin(stage)) {
         sst_check_note_lacks(&checker);
         judge_root(&checker, SST_ON_STAGE);
     }
+
     judge_root(&checker, SST_ON_LAYER);
     judge_assets(&checker);
     flush(&checker);

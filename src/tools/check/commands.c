@@ -52,6 +52,7 @@ static void add_finding(void *user, const sst_finding *finding)
     if (finding->severity != SST_INFO) {
         count(report, finding->severity == SST_ERROR ? "errors" : "warnings");
     }
+
     json_array_append_new(json_object_get(report, "findings"),
                           json_pack("{s:s%, s:s, s:s, s:s%, s:s, s:s, s:s, s:I}", "domain",
                                     finding->rule, (size_t)(slash - finding->rule), "rule",

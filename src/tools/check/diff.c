@@ -50,6 +50,7 @@ static line_list compare(const line_list *a, const line_list *b)
             k++;
             continue;
         }
+
         size_t skipped[2] = {1, 1};
         bool found = false;
         for (size_t total = 1; total < LOOK_AHEAD && !found; total++) {
@@ -94,6 +95,7 @@ void sst_text_add_diff(sst_text *out, const char *name, const char *before, cons
         if (script.items[i].mark == ' ') {
             continue;
         }
+
         size_t first = i - SST_MIN(i - done, CONTEXT);
         for (size_t k = i; k < script.count && k <= i + 2 * CONTEXT; k++) {
             i = script.items[k].mark == ' ' ? i : k;

@@ -20,10 +20,12 @@ static void add_separator(sst_document *document, const sst_statement *it)
         sst_edit_replace(document, gap, ";");
         return;
     }
+
     uint32_t line = it->whole.begin;
     while (line && text[line - 1] != '\n') {
         line--;
     }
+
     gap.end += (uint32_t)strspn(text + gap.end, " \t");
     sst_edit_replace(document, gap,
                      sst_arena_format(&document->scratch, "%s%.*s", document->line_end,
@@ -41,6 +43,7 @@ static void apply_schema(sst_document *document, const sst_statement *prim, cons
             }
         }
     }
+
     const sst_statement *list =
         op ? sst_edit_statement(document, prim->spec, sst_key_apiSchemas,
                                 op->is_explicit ? SST_EXPLICIT : SST_PREPEND)
@@ -130,6 +133,7 @@ static void choose(sst_document *document, const sst_cure **waiting, size_t coun
         if (spec && sst_map_get(chosen, SST_KEY(spec), 0).constant) {
             continue;
         }
+
         waiting[i] = NULL;
         if (spec) {
             sst_map_at(chosen, SST_KEY(spec), 0)->constant = cure;
@@ -175,6 +179,7 @@ static bool make_round(sst_document *document, const sst_cure **waiting, size_t 
         changes += document->history.count > before &&
                    sst_map_add(&chosen, SST_KEY(tasks.items[i].cure), 0);
     }
+
     *made += sst_edit_end(document, true) ? 0 : changes;
     bool any = chosen.count > 0;
     sst_map_free(&chosen);
@@ -194,16 +199,19 @@ size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_
                      sst_sink sink)
 {
     sst_document *document;
+
     // What keeps the file from opening is among the check's own findings.
     if (sst_document_read(name, (sst_sink){0}, true, &document)) {
         return 0;
     }
+
     document->sink = (sst_sink){pass_on_errors, &sink};
     char *before = sst_duplicate(document->text.items);
     const sst_cure **waiting = (const sst_cure **)sst_allocate(count, sizeof *waiting);
     for (size_t i = 0; i < count; i++) {
         waiting[i] = &cures[i];
     }
+
     size_t made = 0;
     while (make_round(document, waiting, count, &made)) {
     }
@@ -212,6 +220,7 @@ size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_
     } else if (made && (sst_stop_requested() || sst_document_save(document, NULL))) {
         made = 0;
     }
+
     free((void *)waiting);
     free(before);
     sst_document_close(document);

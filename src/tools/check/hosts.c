@@ -134,6 +134,7 @@ static void visit(void *user, const char *file)
     if (!sst_map_add(&index->skimmed, sst_key_of_text(file), 0)) {
         return;
     }
+
     count_entry(index);
 
     // A package uses nothing outside itself, and a job is composed in any case.
@@ -141,6 +142,7 @@ static void visit(void *user, const char *file)
         sst_check_job_for(index->run, file)) {
         return;
     }
+
     const sst_open_options *open = &index->run->options->open;
     if (!open->allows || open->allows(open->guard, file)) {
         skim(index, file);
@@ -239,6 +241,7 @@ static void search_around(sst_host_index *index, const char *origin)
     for (size_t i = 1; i < SST_MIN(listed, levels.count) && !index->shallow.ended; i++) {
         sst_walk(&index->shallow, levels.items[i]);
     }
+
     for (size_t i = 0; i < SST_MIN(searched, levels.count) && !index->deep.ended; i++) {
         sst_walk(&index->deep, levels.items[i]);
     }
@@ -258,6 +261,7 @@ static void add_host(sst_host_index *index, const char *host, bool relative)
     if (sst_starts_with(name, "./")) {
         name += strlen("./");
     }
+
     sst_check_add_job(run, (sst_check_job){.verdict = {.file = name, .settings = settings},
                                            .absolute = host,
                                            .searched = true,
@@ -290,6 +294,7 @@ void sst_check_add_hosts(sst_check_run *run)
         if (!run->hosts) {
             run->hosts = create_index(run);
         }
+
         const char *folder = sst_file_folder(&run->hosts->arena, run->jobs.items[i].absolute);
         if (sst_map_add(&run->hosts->origins, sst_key_of_text(folder), 0)) {
             sst_note_read(SST_READ_SEARCH, folder);

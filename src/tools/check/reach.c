@@ -89,6 +89,7 @@ static sst_name follow(void *user, const sst_asset_use *use)
         !sst_check_heeds(checker, use->spec)) {
         return use->path;
     }
+
     // In the words of composition, so that what it has reported is not said twice.
     const char *arc = sublayer ? "sublayer" : use->key == sst_key_payload ? "payload" : "reference";
     const sst_path *prim = sst_spec_path(checker->context, use->spec);

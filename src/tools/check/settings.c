@@ -41,6 +41,7 @@ static void add_profile(reader *self, const char *name, sst_location where)
         sst_suggest(&nearest, sst_profile_names[i]);
         sst_text_format(&known, "%s%s", i ? ", " : "", sst_profile_names[i]);
     }
+
     if (!bit) {
         REFUSE(self, where, "'%s' is not one of the profiles (%s)%s", name, sst_text_string(&known),
                sst_suggestion_text(&nearest).text);
@@ -112,6 +113,7 @@ static void read_entry(reader *self, const sst_toml *entry)
     for (; index < SST_COUNT(keys) && !sst_equal(entry->key, keys[index]); index++) {
         sst_suggest(&nearest, keys[index]);
     }
+
     if (index == SST_COUNT(keys)) {
         REFUSE(self, where, "there is no setting '%s'%s", entry->key,
                sst_suggestion_text(&nearest).text);
@@ -138,6 +140,7 @@ static void read_file(reader *self, const char *name)
         self->fine = false;
         return;
     }
+
     self->source = (sst_source){.name = name, .text = file.bytes, .size = file.size};
     const sst_toml *root =
         sst_toml_parse(&self->source, &self->cache->arena, self->cache->findings);
@@ -163,16 +166,19 @@ static void read_options(reader *self, const sst_check_options *options)
     for (size_t i = 0; i < options->profile_count; i++) {
         add_profile(self, options->profiles[i], nowhere);
     }
+
     it->only = options->only_count ? (sst_names){0} : it->only;
     for (size_t i = 0; i < options->only_count; i++) {
         add_prefix(self, &it->only, options->only[i], nowhere);
     }
+
     for (size_t i = 0; i < options->ignored_count; i++) {
         add_prefix(self, &it->ignored, options->ignored[i], nowhere);
     }
     for (size_t i = 0; i < options->open.schema_count; i++) {
         add_schema(self, options->open.schemas[i]);
     }
+
     it->open.library = options->open.library ? options->open.library : it->open.library;
     it->open.loose_separators |= (it->profiles & SST_PROFILE_LUNCO) != 0;
     it->open.keep_going = true;
@@ -204,6 +210,7 @@ const sst_settings *sst_settings_for(sst_settings_cache *cache, const char *fold
         bool top = strlen(above) >= strlen(folder);
         const sst_settings *found;
         sst_note_read(SST_READ_KIND, file);
+
         // A broken link counts as the file, so that it is reported.
         if (lstat(file, &(struct stat){0}) == 0) {
             found = read_settings(cache, folder, file);

@@ -215,6 +215,7 @@ const char *sst_check_as_authored(const sst_checker *checker, const sst_prim *pr
         placed = placed->parent;
         own = own->parent;
     }
+
     const sst_path *moved = sst_path_within(target, placed)
                                 ? sst_path_rebase(checker->context, target, placed, own)
                                 : NULL;

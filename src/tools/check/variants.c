@@ -131,6 +131,7 @@ static void take_choices(explorer *self)
         while (top->needs) {
             top = top->needs;
         }
+
         bool apart = claim(&tops, top->prim);
         if (shared && it->needs == shared ? claim(&siblings, it->prim) : apart) {
             SST_PUSH(&self->taken, it);
@@ -177,6 +178,7 @@ static sst_stage *compose(const explorer *self, const sst_stage *source, sst_ope
     for (size_t i = 0; i < options.selection_count; i++) {
         SST_PUSH(&selections, options.selections[i]);
     }
+
     for (size_t i = 0; i < self->taken.count; i++) {
         const choice *taken = self->taken.items[i];
         const char *last_word = taken->text;
@@ -186,6 +188,7 @@ static sst_stage *compose(const explorer *self, const sst_stage *source, sst_ope
                 SST_PUSH(&instances, it->instances.items[k]);
             }
         }
+
         // Again, since the last word on a set wins, and a choice may need another of its own set.
         SST_PUSH(&selections, last_word);
     }
@@ -208,6 +211,7 @@ static size_t make_pass(explorer *self, const sst_stage *source, const sst_open_
         sst_findings_flush(&checker->context->findings);
         return FREE_PRIMS; // It met a limit, which takes long.
     }
+
     sst_check_composed(checker, stage, checker->context->findings.errors > errors);
     sst_composed_free(&checker->now);
     sst_check_note_variants(checker, stage);
@@ -228,6 +232,7 @@ void sst_check_variants(sst_checker *checker, const sst_open_options *options)
     for (size_t spent = 0; self.waiting.count && spent < budget && !sst_stop_requested();) {
         spent += PRIMS_PER_PASS + make_pass(&self, selected.stage, options);
     }
+
     checker->verdict->blame = NULL;
     checker->now = selected;
     if (self.waiting.count) {
@@ -237,6 +242,7 @@ void sst_check_variants(sst_checker *checker, const sst_open_options *options)
                    "the stage is too large to compose for each variant: this and %zu more are left",
                    self.waiting.count - 1);
     }
+
     free((void *)self.waiting.items);
     free((void *)self.taken.items);
     sst_map_free(&self.by_prim);

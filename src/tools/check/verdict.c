@@ -60,6 +60,7 @@ static void keep(sst_verdict *verdict, sst_finding finding)
         sst_arena_rewind(&verdict->arena, mark);
         return;
     }
+
     // A program's missing source is a missing file too, and is said once.
     uint64_t place =
         sst_hash_pair(sst_key_of_text(file), sst_hash_pair(finding.line, finding.column)) | 1;
@@ -74,11 +75,13 @@ static void keep(sst_verdict *verdict, sst_finding finding)
     } else if (finding.rule == sst_rule_byte_order_mark.name) {
         SST_PUSH(&verdict->cures, (sst_cure){SST_CURE_BYTE_ORDER_MARK, file, "/", ""});
     }
+
     const char **texts[] = {&finding.message, &finding.hint, &finding.path, &finding.file,
                             &finding.excerpt};
     for (size_t i = 0; i < SST_COUNT(texts); i++) {
         *texts[i] = keep_text(verdict, *texts[i]);
     }
+
     const char *selection =
         verdict->blame ? verdict->blame(verdict->blame_user, finding.path, &verdict->arena) : NULL;
     sst_names authors = authors_of(verdict, finding.path);

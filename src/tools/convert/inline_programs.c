@@ -58,6 +58,7 @@ void sst_check_inline_programs(const sst_stage *stage, const char *layer)
     if (!sst_intern_find(stage->context->names, source_code)) {
         return;
     }
+
     sst_map seen = {0}; // By code and layer.
     for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
         const char *code = it->parent && sst_prim_has_api(it, "LunCoProgramAPI")

@@ -107,6 +107,7 @@ static const char *place_program_files(planner *self, const sst_inputs *inputs, 
         if (!asset || (asset->package && !is_loose) || (flattened && sst_is_layer_name(file))) {
             continue;
         }
+
         const char *place = place_of(self, file);
         claim_place(self, place, file);
         SST_PUSH(&self->files, (sst_placed_asset){asset, place});
@@ -147,6 +148,7 @@ static bool verify(sst_assets *assets, const char *output)
                        file);
         }
     }
+
     bool whole = !inputs.missing_count;
     sst_arena_free(&arena);
     sst_inputs_free(&inputs);
@@ -193,6 +195,7 @@ sst_status sst_package_with_programs(sst_assets *assets, const sst_layer *root, 
             (void)remove(output);
         }
     }
+
     sst_map_free(&self.owners);
     free(self.files.items);
     sst_arena_free(&self.arena);

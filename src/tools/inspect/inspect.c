@@ -39,6 +39,7 @@ static json_t *spelling(inspector *in, sst_value value)
             sst_print_items(&printer, value.type, op->lists[edit]);
         }
     }
+
     if (!op) {
         sst_print_value(&printer, value);
     }
@@ -155,12 +156,14 @@ static json_t *describe_property(inspector *in, sst_name name)
     if (attribute) {
         describe_value(in, at, property, opinions);
     }
+
     add_opinions(in, opinions, at, attribute ? sst_key_connectionPaths : sst_key_targetPaths);
     sst_paths paths = sst_resolve_targets(&in->arena, at);
     json_t *targets = json_array();
     for (size_t i = 0; i < paths.count; i++) {
         json_array_append_new(targets, json_string(sst_path_text(in->context, paths.items[i])));
     }
+
     json_object_set_new(property, "targets", targets);
     json_object_set_new(property, "opinions", opinions);
     json_object_set_new(property, "metadata", describe_metadata(in, at));
@@ -177,6 +180,7 @@ json_t *sst_json_variants(const sst_prim *prim)
                 json_object_set_new(sets, set->name,
                                     json_pack("{s:n, s:{}}", "selected", "variants"));
             }
+
             json_t *known = json_object_get(json_object_get(sets, set->name), "variants");
             for (const sst_spec *variant = sst_spec_first(set, SST_CHILDREN); variant;
                  variant = variant->next) {
@@ -188,6 +192,7 @@ json_t *sst_json_variants(const sst_prim *prim)
                                 json_string(it->spec->name));
         }
     }
+
     // The names were gathered as keys, so that each comes once.
     for (void *set = json_object_iter(sets); set; set = json_object_iter_next(sets, set)) {
         json_t *known = json_object_get(json_object_iter_value(set), "variants");
@@ -235,6 +240,7 @@ static json_t *describe_briefly(inspector *in)
     for (size_t i = 0; i < applied.count; i++) {
         json_array_append_new(schemas, text_of(in, applied.items[i]));
     }
+
     sst_location where = sst_prim_location(prim, NULL);
     json_t *description = json_pack(
         "{s:o, s:s, s:b, s:b, s:b, s:o, s:o, s:o, s:I}", "type", text_of(in, prim->type_name),
@@ -253,11 +259,13 @@ static json_t *describe_fully(inspector *in)
     for (sst_cursor at = sst_cursor_at(in->prim, NULL); sst_cursor_next(&at);) {
         json_array_append_new(opinions, origin(in, at.opinion, at.spec->offset));
     }
+
     json_t *properties = json_object();
     sst_names names = sst_prim_properties(in->prim, &in->arena);
     for (size_t i = 0; i < names.count; i++) {
         json_object_set_new(properties, names.items[i], describe_property(in, names.items[i]));
     }
+
     json_object_set_new(description, "opinions", opinions);
     json_object_set_new(description, "metadata",
                         describe_metadata(in, sst_cursor_at(in->prim, NULL)));
@@ -272,6 +280,7 @@ static const sst_prim *find_prim(const sst_stage *stage, const char *text)
     if (prim) {
         return prim;
     }
+
     while (path && !sst_stage_prim(stage, path->parent)) {
         path = path->parent;
     }
@@ -299,6 +308,7 @@ static json_t *describe_stage(inspector *in, const sst_stage *stage, const sst_p
         json_object_set_new(prims, sst_prim_path(in->prim),
                             only ? describe_fully(in) : describe_briefly(in));
     }
+
     char *model = only ? sst_acausal_text(only->stage, only) : NULL;
     if (model) {
         json_object_set_new(json_object_get(prims, sst_prim_path(only)), "modelica",

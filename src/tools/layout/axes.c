@@ -94,6 +94,7 @@ static void insert_op(turner *self, sst_spec *prim, const new_axes *axes, size_t
     for (int number = 2; sst_flat_property(self->flat, prim, name); number++) {
         name = sst_arena_format(&self->arena, "%s%d", axes->op, number);
     }
+
     sst_draft draft = {self->flat->layer, prim};
     sst_draft_reals(draft, axes->op_type, name, axes->angles, 1);
 
@@ -183,6 +184,7 @@ static bool make_xformable(turner *self, const sst_prim *prim)
     if (sst_prim_is(prim, "Xformable") || has_mark(self, prim, TURNED)) {
         return true;
     }
+
     // A program on a Scope belongs to the parent, and would belong to an Xform itself.
     bool is_group = !*prim->type_name || sst_equal(prim->type_name, "Scope");
     if (!is_group || sst_prim_has_api(prim, "LunCoProgramAPI")) {
@@ -258,6 +260,7 @@ static void turn_vehicle(turner *self, const sst_prim *vehicle)
                         "is no instance, with its shapes, rays and actuators in child prims");
         return;
     }
+
     give_new_axes(self, vehicle, &vehicle_axes);
     if (!set_mark(self, vehicle, IS_VEHICLE)) {
         return;

@@ -102,6 +102,7 @@ static sst_value changed(sst_arena *arena, sst_value value, const change *how)
         }
         return value;
     }
+
     double *numbers = sst_allocate(count, sizeof *numbers);
     sst_value_to_reals(value, numbers);
     how->apply(how, numbers, count, sst_types[value.type].width);
@@ -177,6 +178,7 @@ static void scale_hints(const sst_flat *flat, sst_spec *attribute, double factor
     if (!field || field->value.type != SST_TYPE_DICTIONARY) {
         return;
     }
+
     const sst_entry *old = field->value.data;
     sst_entry *entries = SST_NEW(arena, sst_entry, field->value.count);
     size_t count = 0;
@@ -252,6 +254,7 @@ static void rotate_boxes(const change *how, double *numbers, size_t count, size_
         if (low[0] > high[0]) { // An empty box.
             continue;
         }
+
         swap_axes(how->rotation, low);
         swap_axes(how->rotation, high);
         for (int axis = 0; axis < 3; axis++) {
@@ -294,6 +297,7 @@ static bool holds_an_amount(sst_value value)
         }
         return found;
     }
+
     size_t count = sst_value_real_count(value);
     if (count) {
         double *numbers = sst_allocate(count, sizeof *numbers);

@@ -33,6 +33,7 @@ static sst_layout_file *add_file(writer *self, const char *name, const sst_path 
     *file = (sst_layout_file){name, sst_restructuring_layer(&self->it)};
     sst_draft root = {file->layer, file->layer->root};
     const sst_layer *source = self->it.stage->root_layer;
+
     // Only the entry layer says what the asset is, but all must agree on time.
     for (const sst_field *field = source->root->fields; field; field = field->next) {
         bool timing =
@@ -41,6 +42,7 @@ static sst_layout_file *add_file(writer *self, const char *name, const sst_path 
             sst_spec_set(file->layer, root.spec, field->key, field->value);
         }
     }
+
     sst_draft_note(root, "defaultPrim", SST_TYPE_TOKEN, top->name);
     sst_draft_note(root, "upAxis", SST_TYPE_TOKEN, "Z");
     sst_draft_number(root, "metersPerUnit", SST_TYPE_DOUBLE, 1);
@@ -106,6 +108,7 @@ static void plan(writer *self, const char *entry, sst_layout layout)
     } else {
         plan_robot(self, extension);
     }
+
     for (size_t part = 0; part < SST_PARTS; part++) {
         const char *name = part == SST_PHYSICS ? "_PhysicsOfInstances" : "_Prototypes";
         while (sst_stage_prim(self->it.stage, child_path(self, &sst_root_path, name))) {
@@ -196,6 +199,7 @@ static void tie_entry(writer *self, const sst_layer *roots)
     if (order) {
         sst_spec_set(entry, entry->root, order->key, order->value);
     }
+
     sst_draft_sublayer(
         entry, sst_arena_format(&self->it.arena, "./%s", self->files.items[SST_PHYSICS].name));
     for (const sst_spec *it = sst_spec_first(roots->root, SST_CHILDREN); it; it = it->next) {
@@ -260,12 +264,14 @@ static sst_status restructure(writer *self, const char *output, sst_layout layou
                    "the extension of '%s' does not say what to write", output);
         return SST_ERROR_ARGUMENT;
     }
+
     self->it.top = choose_top(stage);
     if (!self->it.top) {
         sst_report(findings, &sst_rule_missing_prim, sst_layer_at(stage->root_layer, 0), NULL,
                    "the stage has no prim to be the asset's root");
         return SST_ERROR_INPUT;
     }
+
     self->it.packed = sst_has_extension(output, ".usdz");
     const char *name = sst_file_name(output);
     self->it.folder = sst_file_folder(arena, sst_file_absolute(arena, output));
@@ -279,6 +285,7 @@ static sst_status restructure(writer *self, const char *output, sst_layout layou
     if (!sst_layout_vary(&self->it, &parts) || (findings->errors && !stage->keep_going)) {
         return SST_ERROR_INPUT;
     }
+
     fill(self, &parts);
     tie_entry(self, parts.layers[SST_BASE]);
     tie_stores(self);
@@ -294,11 +301,13 @@ sst_status sst_convert_layout(const char *input, const char *output, sst_layout 
     if (!self.it.stage) {
         return opened;
     }
+
     sst_status status = restructure(&self, output, layout);
     sst_findings_flush(&self.it.stage->context->findings);
     for (size_t i = 0; i < self.it.layers.count; i++) {
         sst_layer_destroy(self.it.layers.items[i]);
     }
+
     for (size_t i = 0; i < self.it.stages.count; i++) {
         sst_stage_close(self.it.stages.items[i]);
     }

@@ -78,6 +78,7 @@ static void add_with_imports(sst_restructuring *self, const char *script, file_l
         sst_map_at(&self->imports, SST_KEY(key), 0)->constant = known;
         sst_inputs_free(&inputs);
     }
+
     SST_PUSH(files, key);
     for (size_t i = 0; i < known->count; i++) {
         SST_PUSH(files, known->items[i]);
@@ -151,6 +152,7 @@ sst_names sst_layout_script_files(sst_restructuring *self, const sst_prim *prim)
                 }
             }
         }
+
         free(pieces.items);
 
         // Every script has the prelude of the library.
@@ -184,6 +186,7 @@ static void mark_imports(sst_restructuring *self, const sst_flat *flat, sst_flat
             copied = piece.start + (sst_starts_with(path, "./") ? 2 : 0);
         }
     }
+
     if (marked.count) {
         sst_text_add(&marked, copied);
         sst_draft_note((sst_draft){flat->layer, sst_flat_property(flat, it.spec, source_code)},
@@ -341,6 +344,7 @@ static const char *lost_to_program(sst_restructuring *self, const sst_prim *prim
         bool is_there = models && file && sst_equal(sst_file_folder(&self->arena, file), models);
         return is_there ? NULL : models;
     }
+
     if (!code && !(file && is_script(file))) {
         return NULL;
     }
@@ -399,6 +403,7 @@ static const char *pinned(const relocation *to, sst_name address)
     if (in_twin ? !to->twin_changes : !to->library_changes) {
         return address;
     }
+
     const sst_asset *asset = sst_assets_resolve(stage->assets, stage->root_layer, address).asset;
     if (!asset) {
         return address;

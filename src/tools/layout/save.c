@@ -79,6 +79,7 @@ static const char *recorded_checksum(sst_arena *arena, const char *entry, const 
     if (sst_file_read(entry, &file) != 0) {
         return NULL;
     }
+
     sst_context *unheard = sst_context_create((sst_sink){0}, 1);
     sst_layer *layer = sst_layer_parse(unheard, entry, file.bytes, file.size, true);
     sst_value data = layer ? sst_layer_metadata(layer, "customLayerData") : (sst_value){0};
@@ -105,6 +106,7 @@ static bool may_replace(sst_restructuring *self, const char *entry, const char *
     if (sst_file_read(path, &old) != 0) {
         return true; // It is missing, or else writing it will fail.
     }
+
     bool same = old.size == encoded->count && memcmp(old.bytes, encoded->items, old.size) == 0;
     const char *present = checksum(arena, old.bytes, old.size);
     sst_file_close(&old);
@@ -114,6 +116,7 @@ static bool may_replace(sst_restructuring *self, const char *entry, const char *
     if (recorded && (same || sst_equal(recorded, present))) {
         return true;
     }
+
     sst_report(&self->stage->context->findings, &sst_rule_layout_foreign_file, (sst_location){0},
                NULL,
                recorded ? "'%s' has been changed since the layout was written, and would be lost"
@@ -207,6 +210,7 @@ static sst_status save_package(sst_restructuring *self, sst_layout_files *files,
     if (!sst_may_write(self->stage->assets, NULL, output)) {
         return SST_ERROR_ARGUMENT;
     }
+
     const char *scratch;
     int error = make_scratch_folder(self, &scratch);
     if (error) {

@@ -91,6 +91,7 @@ static void search_string(const searcher *self, sst_program_token string)
                (isalnum((unsigned char)word[length]) || word[length] == '_')) {
             length++;
         }
+
         if (length && self->turns &&
             (is_axis_port(self, word, length, word + length == end) ||
              starts_axis_port(self, word, length))) {
@@ -113,6 +114,7 @@ static void search_port_argument(const searcher *self, const sst_pieces *pieces,
             return;
         }
     }
+
     if (at + 1 >= pieces->count) {
         return;
     }
@@ -212,6 +214,7 @@ void sst_layout_judge_scripts(sst_restructuring *whole, const sst_flat *flat)
         if (self.turns) {
             search_parameters(&self, self.prim, flat->prims.items[i].spec);
         }
+
         const char *code = sst_inline_source(self.prim, &self.language);
         if (code && self.language != SST_IN_MODELICA) {
             search_text(&self, code);

@@ -41,6 +41,7 @@ static uint64_t value_hash(sst_value value, const sst_path *top)
         }
         return hash;
     }
+
     if (value.type == SST_TYPE_SAMPLES) {
         for (const sst_sample *it = value.data; it < (const sst_sample *)value.data + value.count;
              it++) {
@@ -49,6 +50,7 @@ static uint64_t value_hash(sst_value value, const sst_path *top)
         }
         return hash;
     }
+
     if (value.type == SST_TYPE_DICTIONARY || value.type == SST_TYPE_SELECTIONS) {
         for (const sst_entry *it = value.data; it < (const sst_entry *)value.data + value.count;
              it++) {
@@ -110,6 +112,7 @@ sst_spec *sst_spec_copy(sst_layer *layer, sst_spec *parent, const sst_spec *mode
     for (const sst_field *field = model->fields; field; field = field->next) {
         sst_spec_set(layer, copy, field->key, field->value);
     }
+
     sst_items items = sst_spec_paths(model);
     if (paths.from && items.count) {
         const sst_path **moved = (const sst_path **)sst_arena_copy(

@@ -290,6 +290,7 @@ static void deal_instance(const dealer *self, const sst_spec *spec, const sst_pa
         sst_map_at(&whole->stored, SST_KEY(store), hash)->constant = inner;
         deal_children(inner, prototype, inner->top, (consignment){0});
     }
+
     refer(self, which == OF_ENTRY ? SST_ENTRY : SST_BASE, path, which, inner->roots[SST_BASE]);
     if (sst_layer_find(inner->layers[SST_PHYSICS], inner->roots[SST_PHYSICS])->families) {
         refer(self, SST_PHYSICS, path, OF_PHYSICS, inner->roots[SST_PHYSICS]);
@@ -330,6 +331,7 @@ static void deal(const dealer *self, const sst_spec *spec, const sst_path *path,
                           (sst_rebasing){self->top, self->roots[SST_PHYSICS]});
         return;
     }
+
     sst_spec *own = spec_in(self, SST_BASE, path);
     if (!goes_along(stored, spec)) {
         own->specifier = spec->specifier;
@@ -340,6 +342,7 @@ static void deal(const dealer *self, const sst_spec *spec, const sst_path *path,
             send_to_store(self, stored, spec);
         }
     }
+
     for (const sst_field *field = spec->fields; field; field = field->next) {
         if (field->key == sst_key_primOrder) {
             sst_spec_set(self->layers[SST_ENTRY], spec_in(self, SST_ENTRY, path), field->key,
@@ -348,6 +351,7 @@ static void deal(const dealer *self, const sst_spec *spec, const sst_path *path,
             sst_spec_set(self->layers[SST_BASE], own, field->key, field->value);
         }
     }
+
     deal_schemas(self, spec, path);
     for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
         // A path cannot lead out of a reference, so one to another root prim is in the entry layer.
@@ -359,6 +363,7 @@ static void deal(const dealer *self, const sst_spec *spec, const sst_path *path,
                           (sst_rebasing){self->top, self->roots[part]});
         }
     }
+
     if (prototype) {
         deal_instance(self, spec, path, prototype);
     }
@@ -380,11 +385,13 @@ sst_parts sst_layout_split(sst_restructuring *self, const sst_layer *flat)
     for (size_t i = 0; i < SST_PARTS; i++) {
         parts.layers[i] = sst_restructuring_layer(self);
     }
+
     const sst_field *order = sst_spec_field(flat->root, sst_key_primOrder);
     if (order) {
         sst_spec_set(parts.layers[SST_BASE], parts.layers[SST_BASE]->root, order->key,
                      order->value);
     }
+
     for (const sst_spec *it = sst_spec_first(flat->root, SST_CHILDREN); it; it = it->next) {
         const sst_path *path = sst_spec_path(flat->context, it);
         dealer root = {self,

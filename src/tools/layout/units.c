@@ -84,6 +84,7 @@ static void state_vendor_fallbacks(const sst_flat *flat, sst_flat_prim it, const
         if (!sst_among_words(schema, length, vendor_fallbacks[i].schema)) {
             continue;
         }
+
         const char *name = vendor_fallbacks[i].name;
         const char *star = strchr(name, '*');
         if (star) {
@@ -147,6 +148,7 @@ static void rescale(const sst_flat *flat, sst_flat_prim it, sst_spec *attribute)
         }
         return;
     }
+
     double factor = factor_of(flat, of);
     sst_flat_scale(flat, attribute, of, factor);
     if (factor != 1 && sst_spec_paths(attribute).count) {

@@ -56,6 +56,7 @@ static sst_name list_variants(const sst_prim *prim, sst_name set, name_list *nam
             selected = at.spec->name;
         }
     }
+
     if (!*selected) {
         SST_PUSH(names, selected);
     }
@@ -84,11 +85,13 @@ static sst_stage *compose(sst_restructuring *self, const choice *chosen)
     for (size_t i = 0; i < options.selection_count; i++) {
         SST_PUSH(&selections, options.selections[i]);
     }
+
     for (; chosen; chosen = chosen->outer) {
         SST_PUSH(&selections, sst_arena_format(&self->arena, "%s:%s=%s",
                                                sst_path_text(self->stage->context, chosen->prim),
                                                chosen->set, chosen->variant));
     }
+
     options.selections = selections.items;
     options.selection_count = selections.count;
     sst_stage *stage = NULL;
@@ -138,11 +141,13 @@ static void copy_common(sst_layer *layer, sst_spec *to, alternatives all)
         to->specifier = all.items[i]->specifier == first->specifier ? to->specifier : SST_OVER;
         to->type_name = all.items[i]->type_name == first->type_name ? to->type_name : NULL;
     }
+
     for (const sst_field *field = first->fields; field; field = field->next) {
         if (all_have_field(all, field)) {
             sst_spec_set(layer, to, field->key, field->value);
         }
     }
+
     alternatives inner = {SST_NEW(&layer->arena, const sst_spec *, all.count), all.count};
     for (unsigned family = 0; family <= SST_VARIANT_SETS; family++) {
         for (const sst_spec *it = sst_spec_first(first, family); it; it = it->next) {
@@ -153,6 +158,7 @@ static void copy_common(sst_layer *layer, sst_spec *to, alternatives all)
                 shared = other && (family != SST_PROPERTIES ||
                                    sst_spec_hash(other, NULL) == sst_spec_hash(it, NULL));
             }
+
             if (shared && family == SST_PROPERTIES) {
                 sst_spec_copy(layer, to, it, (sst_rebasing){0});
             } else if (shared) {
@@ -175,6 +181,7 @@ static bool copy_rest(sst_layer *layer, sst_spec *to, const sst_spec *own, const
             any = true;
         }
     }
+
     for (unsigned family = 0; family <= SST_VARIANT_SETS; family++) {
         for (const sst_spec *it = sst_spec_first(own, family); it; it = it->next) {
             const sst_spec *shared = sst_spec_find(common, family, it->name);
@@ -206,6 +213,7 @@ static bool merge(sst_layer *layer, int part, const variant_set *set)
     for (size_t i = 0; i < all.count; i++) {
         all.items[i] = sst_layer_prim(set->results[i].layers[part], set->it.prim);
     }
+
     sst_spec *prim = sst_layer_prim(layer, set->it.prim);
     prim->fields = NULL;
     prim->families = NULL;
@@ -286,6 +294,7 @@ static bool convert(sst_restructuring *self, sst_stage *stage, sst_layer *layer)
     if (fits && (rescales || turns)) {
         sst_layout_judge_scripts(self, &flat);
     }
+
     sst_layout_keep_reach(self, &flat);
     keep_order(&flat);
     sst_flat_close(&flat);
@@ -305,11 +314,13 @@ static bool vary(sst_restructuring *self, const choice *chosen, const sst_prim *
         set.it.variant = set.names.items[i];
         fine = build(self, &set.it, &set.results[i]);
     }
+
     for (int part = 0; part < SST_PARTS && fine; part++) {
         selected = merge(parts->layers[part], part, &set)
                        ? sst_name_of(self->stage->context, unselected)
                        : selected;
     }
+
     set.it.variant = selected;
     if (fine && *selected) {
         select_variant(parts->layers[SST_BASE], set.it);
@@ -326,15 +337,18 @@ static bool build(sst_restructuring *self, const choice *chosen, sst_parts *part
                         MOST_COMPOSITIONS);
         return false;
     }
+
     sst_stage *stage = compose(self, chosen);
     if (!stage) {
         return false;
     }
+
     sst_layer *flat = sst_flatten(stage, NULL);
     SST_PUSH(&self->layers, flat);
     if (!convert(self, stage, flat)) {
         return false;
     }
+
     *parts = sst_layout_split(self, flat);
     const sst_prim *top = chosen ? sst_stage_prim(stage, chosen->prim) : stage->root;
     bool fine = true;

@@ -15,6 +15,7 @@ sst_port_axes sst_layout_port_axes(const char *name, size_t length)
     while (kind->name && !sst_among_words(name, length, kind->name)) {
         kind++;
     }
+
     if (!kind->name) {
         return sst_among_words(name, length, allocator_inputs) ? SST_IN_BODY_AXES : SST_IN_NO_AXES;
     }
@@ -106,6 +107,7 @@ static renaming rename_port(rewirer *self, const sst_prim *owner, sst_name prope
                         port);
         return same;
     }
+
     if (sst_prim_has_api(owner, "LunCoProgramAPI")) {
         sst_prim_report(user, used_in, &sst_rule_layout_axis,
                         "%s names a world axis, and cannot be renamed since a program on the same "
@@ -160,6 +162,7 @@ static double rename_sources(rewirer *self, sst_flat_prim it, sst_spec *target)
             negated += source.sign < 0;
         }
     }
+
     flattened.items = (const void *)paths;
     sst_spec_set(
         layer, target, sst_key_connectionPaths,
@@ -202,6 +205,7 @@ static void rewire_port(rewirer *self, sst_flat_prim it, sst_spec *port, sst_map
                 sst_name_of(context, term_name(self, terms[i], own.name));
         }
     }
+
     if (own.sign < 0) {
         negate(self, port);
     }

@@ -65,6 +65,7 @@ sst_pack_prim sst_pack_variant(sst_pack_prim prim, const char *set, const char *
             layer, owner, sst_key_variantSetNames,
             sst_list_op_with(&layer->arena, (sst_value){0}, SST_TYPE_STRING, SST_PREPEND, sets));
     }
+
     if (selected) {
         sst_value old = sst_spec_get(owner, sst_key_variantSelection);
         sst_entry *entries = SST_NEW(&layer->arena, sst_entry, old.count + 1);

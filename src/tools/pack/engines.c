@@ -67,6 +67,7 @@ static void tune_for_physx(translation *t, const sst_spec *spec)
         sst_draft_real(body, "float", "physxRigidBody:maxDepenetrationVelocity", 1);
         sst_draft_real(body, "bool", "physxRigidBody:enableCCD", false);
     }
+
     if (sst_pack_is_asset_collider(spec)) {
         sst_draft collider = over(t, spec);
         sst_draft_schema(collider, "PhysxCollisionAPI");
@@ -90,6 +91,7 @@ static void stiffen_body(translation *t, const sst_spec *joint, const char *side
         bits <= sst_map_get(&t->stiffest, SST_KEY(body), 0).number) {
         return;
     }
+
     sst_map_at(&t->stiffest, SST_KEY(body), 0)->number = bits;
     double moments[3];
     sst_value_to_reals(inertia, moments);

@@ -34,6 +34,7 @@ static void add_tile(sheet *self, const sst_prim *subject, double azimuth, doubl
     if (self->failed || self->tiles.count == MOST_TILES) {
         return;
     }
+
     self->failed =
         sst_render(subject->stage, &options, NULL) != SST_OK || sst_file_read(self->scratch, &file);
     if (!self->failed) {
@@ -54,6 +55,7 @@ static void add_connector(sheet *self, const sst_prim *frame)
             sst_value_to_reals(value, extent);
         }
     }
+
     if (!sst_map_add(&self->seen, sst_hash_bytes(extent, sizeof extent) | 1, 0)) {
         return;
     }
@@ -110,6 +112,7 @@ static int save_sheet(const sheet *self, const char *picture)
                    (const uint8_t *)self->tiles.items[i].texels + 4 * k, 3);
         }
     }
+
     sst_text bytes = {0};
     raster.numbers = pixels;
     sst_png_encode(raster, 1, true, &bytes);
@@ -134,10 +137,12 @@ sst_status sst_pack_preview(const sst_pack *pack, const char *folder, const char
         }
         sst_stage_close(stage);
     }
+
     bool done = !self.failed && !save_sheet(&self, picture);
     for (size_t i = 0; i < self.tiles.count; i++) {
         free(self.tiles.items[i].texels);
     }
+
     free(self.tiles.items);
     sst_map_free(&self.seen);
     sst_arena_free(&self.arena);

@@ -35,6 +35,7 @@ static bool is_generated_layer(const json_t *manifest, const char *name)
         const char *file = json_string_value(json_array_get(files, i));
         listed |= file && sst_equal(file, name);
     }
+
     if (!listed || !preset) {
         return false;
     }
@@ -46,6 +47,7 @@ static bool is_generated_layer(const json_t *manifest, const char *name)
     } else if (sst_starts_with(stem, preset)) {
         ending = stem + strlen(preset);
     }
+
     bool generated = ending && sst_equal(ending, ".usdc");
     for (size_t i = 0; ending && i < SST_PACK_ENGINES; i++) {
         generated |= sst_equal(ending, sst_pack_engine_endings[i]);
@@ -70,6 +72,7 @@ sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *find
     if (!listing) {
         return errno == ENOENT ? SST_OK : sst_report_io(findings, "write", folder, errno);
     }
+
     sst_arena arena = {0};
     json_t *manifest = json_load_file(sst_file_join(&arena, folder, manifest_name), 0, NULL);
     const char *stranger = NULL;
@@ -82,6 +85,7 @@ sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *find
             stranger = sst_arena_format(&arena, "%s", it->d_name);
         }
     }
+
     if (stranger) {
         sst_report(findings, &sst_rule_pack_not_empty, (sst_location){0}, NULL,
                    "'%s' holds '%s', which is no part of a pack", folder, stranger);
@@ -89,6 +93,7 @@ sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *find
         sst_report(findings, &sst_rule_pack_exists, (sst_location){0}, NULL,
                    "'%s' already holds a pack", folder);
     }
+
     closedir(listing);
     json_decref(manifest);
     sst_arena_free(&arena);
@@ -141,6 +146,7 @@ static json_t *list_files(const sst_pack *pack)
                             sst_pack_engine_endings[k]);
         }
     }
+
     json_t *row = json_pack("[{s:s}]", "files", sst_text_string(&names));
     json_t *files = sst_pack_words(row, "files");
     json_decref(row);
@@ -159,6 +165,7 @@ static int save_index(const saving *self, sst_arena *arena)
     for (size_t i = 0; i < pack->aspect_count; i++) {
         json_array_append_new(aspects, json_string(pack->aspects[i]));
     }
+
     json_t *manifest = json_pack("{s:s, s:s, s:s, s:s, s:i, s:o, s:i, s:o, s:s, s:o, s:O}",
                                  "contract", SST_PACK_CONTRACT, "generator", SST_PACK_GENERATOR,
                                  "version", SST_VERSION, "pack", pack->name, "seed", pack->seed,
@@ -189,6 +196,7 @@ static int put_in_place(const char *made, const char *target, bool force, sst_ar
     if (renameat2(AT_FDCWD, made, AT_FDCWD, target, RENAME_EXCHANGE) == 0) {
         return 0;
     }
+
     const char *aside = sst_arena_format(arena, "%s.old", made); // Not every disk can exchange.
     if (rename(target, aside) != 0) {
         return errno;
@@ -218,6 +226,7 @@ sst_status sst_pack_save(const sst_pack *pack, const char *folder)
             sst_pack_preview(pack, made, sst_file_join(&arena, made, preview_name)) != SST_OK) {
             sst_report_io(findings, "draw", preview_name, EIO);
         }
+
         error = findings->errors == errors ? save_index(&self, &arena) : 0;
         if (!error && findings->errors == errors &&
             sst_pack_may_write(folder, pack->force, findings) == SST_OK) {
@@ -226,6 +235,7 @@ sst_status sst_pack_save(const sst_pack *pack, const char *folder)
         sst_remove_tree(made);
         json_decref(self.rows);
     }
+
     if (error) {
         sst_report_io(findings, "write", folder, error);
     }

@@ -20,6 +20,7 @@ static void set_cell(json_t *row, const char *column, sst_value value)
             sst_text_format(&text, value.type < SST_TYPE_HALF ? "%.0f" : "%.9g", number);
         }
     }
+
     const sst_name *words = sst_value_texts(value, &count);
     for (size_t i = 0; i < count; i++) {
         sst_text_format(&text, "%s%s", i ? " " : "", words[i]);
@@ -135,6 +136,7 @@ void sst_pack_print_table(const json_t *rows, sst_text *out)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_object_update(all, json_array_get(rows, i));
     }
+
     json_t *columns = sorted_keys(all, by_rank);
     for (size_t line = 0; line <= json_array_size(rows); line++) {
         for (size_t i = 0; i < json_array_size(columns); i++) {
@@ -189,6 +191,7 @@ json_t *sst_pack_parse_table(const char *text, size_t *line)
         bool whole = at && strchr("\r\n", *at) && count == json_array_size(columns);
         at = whole ? at + strspn(at, "\r\n") : NULL;
     }
+
     free(cell.items);
     json_decref(columns);
     if (!at) {

@@ -29,6 +29,7 @@ static void verify_identity(const sst_prim *asset, sst_arena *arena)
                             required[i][0]);
         }
     }
+
     for (size_t i = 0; i < SST_COUNT(info); i++) {
         const char *text = sst_value_text(
             sst_dictionary_get(sst_prim_metadata(asset, NULL, "assetInfo", arena), info[i]));
@@ -37,11 +38,13 @@ static void verify_identity(const sst_prim *asset, sst_arena *arena)
                             info[i]);
         }
     }
+
     const char *contract = sst_prim_text(asset, "primvaria:contract", SST_DEFAULT_TIME, "0");
     if (!sst_equal(contract, SST_PACK_CONTRACT)) {
         sst_prim_report(asset, "primvaria:contract", &sst_rule_pack_identity,
                         "the contract is \"%s\", not \"" SST_PACK_CONTRACT "\"", contract);
     }
+
     for (const sst_prim *it = asset->parent; it->parent; it = it->parent) {
         if (!sst_equal(kind_of(it, arena), "group") && !sst_equal(kind_of(it, arena), "assembly")) {
             sst_prim_report(it, NULL, &sst_rule_pack_stage, "it holds assets, and is no group");
@@ -101,11 +104,13 @@ static void verify_stage(const sst_stage *stage)
         sst_prim_report(stage->root, NULL, &sst_rule_pack_stage,
                         "the stage is not in metres and kilograms with Z up");
     }
+
     if (!world || !first || !sst_equal(first, "World") ||
         !sst_equal(kind_of(world, &arena), "assembly")) {
         sst_prim_report(stage->root, NULL, &sst_rule_pack_stage,
                         "the default prim is not an assembly named World");
     }
+
     size_t assets = 0;
     bool has_physics = false;
     for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
@@ -115,6 +120,7 @@ static void verify_stage(const sst_stage *stage)
         }
         has_physics = has_physics || (it->parent && sst_prim_has_api(it, "PhysicsRigidBodyAPI"));
     }
+
     if (!assets) {
         sst_prim_report(stage->root, NULL, &sst_rule_pack_stage, "the file has no component");
     }
@@ -137,6 +143,7 @@ static void verify_engine_layer(const sst_stage *stage, sst_pack_engine engine)
                         "its one sublayer is not the file %.*s beside it", (int)stem, own);
         return;
     }
+
     const sst_prim *world = prim_at(stage, "/World");
     if (world && world->opinions[world->opinion_count - 1].layer != layer) {
         sst_pack_verify_overs(layer, world->opinions[world->opinion_count - 1].layer, engine);
@@ -155,6 +162,7 @@ void sst_pack_verify_file(const char *file, const sst_open_options *options, sst
         while (engine < SST_PACK_ENGINES && !sst_ends_with(file, sst_pack_engine_endings[engine])) {
             engine++;
         }
+
         if (engine < SST_PACK_ENGINES) {
             verify_engine_layer(stage, engine);
         } else {

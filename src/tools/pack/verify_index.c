@@ -73,6 +73,7 @@ static void compare_row(const index_file *table, json_t *written, json_t *read)
             json_object_set_nocheck(columns, json_object_iter_key(it), json_null());
         }
     }
+
     for (void *it = json_object_iter(columns); it; it = json_object_iter_next(columns, it)) {
         const char *column = json_object_iter_key(it);
         if (!cells_agree(sst_json_text_at(written, column), sst_json_text_at(read, column))) {
@@ -92,6 +93,7 @@ static void verify_table(const index_file *table, const json_t *rows, sst_arena 
         fault(table, "", "row %zu has an open quote, or not as many cells as the first", line);
         return;
     }
+
     json_t *left = json_object();
     for (int pass = 0; pass < 2; pass++) {
         const json_t *list = pass ? written : rows;
@@ -110,6 +112,7 @@ static void verify_table(const index_file *table, const json_t *rows, sst_arena 
             }
         }
     }
+
     for (void *it = json_object_iter(left); it; it = json_object_iter_next(left, it)) {
         fault(table, "", "there is no row for %s", json_object_iter_key(it));
     }
@@ -133,6 +136,7 @@ static void verify_manifest(const index_file *file, const json_t *manifest, cons
             return;
         }
     }
+
     if (!sst_equal(sst_json_text_at(manifest, "contract"), SST_PACK_CONTRACT)) {
         fault(file, "\"contract\"", "the contract is not \"" SST_PACK_CONTRACT "\"");
     }
@@ -140,10 +144,12 @@ static void verify_manifest(const index_file *file, const json_t *manifest, cons
         (json_int_t)json_array_size(rows)) {
         fault(file, "\"assets\"", "the files hold %zu assets", json_array_size(rows));
     }
+
     json_t *classes = sst_pack_words(rows, "classes");
     if (!json_equal(classes, json_object_get(manifest, "classes"))) {
         fault(file, "\"classes\"", "these are not the classes of the files, in order");
     }
+
     json_decref(classes);
     for (size_t i = 0; i < 2 * json_array_size(rows); i++) {
         const char *key = i % 2 ? "version" : "generator";
@@ -182,6 +188,7 @@ static void verify_files(const index_file *manifest, const json_t *files, const 
         }
         free(entries[i]);
     }
+
     free((void *)entries);
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *name = json_string_value(json_array_get(files, i));
@@ -208,16 +215,19 @@ void sst_pack_verify(const char *folder, const sst_open_options *options, sst_si
             fault(&manifest, "", "it is not JSON, on line %d: %s", error.line, error.text);
         }
     }
+
     json_t *rows = json_array();
     verify_files(&manifest, json_object_get(json, "files"), folder, options, rows, &arena);
     if (json) {
         verify_manifest(&manifest, json, rows);
     }
+
     const char *name =
         *sst_json_text_at(json, "table") ? sst_json_text_at(json, "table") : "instances.csv";
     if (read_index(&table, sst_file_join(&arena, folder, sst_file_name(name)), &arena)) {
         verify_table(&table, rows, &arena);
     }
+
     sst_findings_flush(&findings);
     sst_findings_free(&findings);
     sst_source_free(&manifest.source);

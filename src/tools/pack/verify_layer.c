@@ -115,6 +115,7 @@ static void verify_variant(const sst_layer *layer, const sst_spec *spec, const s
     if (spec->kind != SST_SPEC_VARIANT_SET) {
         return;
     }
+
     sst_value selections = sst_spec_get(spec->parent, sst_key_variantSelection);
     for (size_t i = 0; selections.type == SST_TYPE_SELECTIONS && i < selections.count; i++) {
         const sst_entry *it = (const sst_entry *)selections.data + i;
@@ -132,6 +133,7 @@ static void verify_spec(const sst_layer *layer, const sst_spec *spec, const sst_
     if (!asset && spec->kind == SST_SPEC_PRIM && kind && sst_equal(kind, "component")) {
         asset = spec;
     }
+
     verify_neutral(layer, spec);
     if (asset) {
         verify_links(layer, spec, asset);
@@ -140,6 +142,7 @@ static void verify_spec(const sst_layer *layer, const sst_spec *spec, const sst_
     if (sst_family_of(spec->kind) == SST_PROPERTIES && sst_starts_with(spec->name, "primvaria:")) {
         verify_attribute(layer, spec, asset);
     }
+
     for (sst_family family = SST_CHILDREN; spec->families && family <= SST_VARIANT_SETS; family++) {
         for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
             verify_spec(layer, it, asset);
@@ -188,6 +191,7 @@ static void verify_over(const sst_layer *layer, const sst_spec *spec, const sst_
     if (sst_ends_with(layer->source.name, sst_pack_engine_endings[SST_PACK_NEWTON])) {
         verify_inertia(layer, spec, base, model);
     }
+
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family += 2) {
         for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
             const sst_spec *under = sst_spec_find(base, family, it->name);
@@ -218,11 +222,13 @@ static void verify_covered(const sst_layer *layer, const sst_spec *spec, const s
                                                                             : "PhysxCollisionAPI")
                      : (sst_spec_find(spec, SST_PROPERTIES, gap) ? NULL : gap);
     }
+
     if (lack) {
         sst_report(&layer->context->findings, &sst_rule_pack_engine_layer, sst_layer_at(layer, 0),
                    sst_path_text(layer->context, sst_spec_path(layer->context, base)),
                    "the layer does not give it %s", lack);
     }
+
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family += 2) {
         for (const sst_spec *it = sst_spec_first(base, family); it; it = it->next) {
             verify_covered(layer, sst_spec_find(spec, family, it->name), it, engine);

@@ -49,12 +49,14 @@ int sst_bench_mount(sst_physics *rig, const sst_physics *from, const sst_prim *t
                         ? sst_physics_add_body(rig, &body)
                         : SST_NONE;
     }
+
     for (size_t i = 0; mounting & SST_WITH_COLLIDERS && i < scene->collider_count; i++) {
         int body = places[scene->colliders[i].geometry.body];
         if (body != SST_NONE) {
             mount_collider(rig, scene, scene->colliders[i], body);
         }
     }
+
     for (size_t i = 0; mounting & SST_WITH_JOINTS && i < scene->joint_count; i++) {
         sst_joint joint = scene->joints[i];
         joint.bodies[0] = places[joint.bodies[0]];
@@ -140,12 +142,14 @@ sst_status sst_probe_cables(sst_stage *stage, sst_cable_trial trial, const char 
             trials[trial].run(&bench, it);
         }
     }
+
     sst_status status = findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
     if (status == SST_OK && !bench.measured) {
         sst_prim_report(stage->root, NULL, &sst_rule_probe_no_cable, "the stage has no %s%s%s",
                         trials[trial].subject, cable ? " at " : "", cable ? cable : "");
         status = SST_ERROR_ARGUMENT;
     }
+
     sst_findings_flush(findings);
     sst_physics_destroy(bench.physics);
     sst_physics_destroy(bench.socket_physics);

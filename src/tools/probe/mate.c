@@ -59,17 +59,20 @@ static sst_world *line_up(const sst_bench *bench, const pair *it, double angle, 
             guide.freedoms[i].high = -1;
         }
     }
+
     int held = mount(rig, it->receptacle, SST_NO_MOVE, &guide.frames[1]);
     guide.bodies[1] = mount(rig, it->plug, guide.frames[0], &guide.frames[1]);
     if (held != 0 || guide.bodies[1] != 1) {
         sst_physics_destroy(rig);
         return NULL;
     }
+
     sst_rig_body(rig, held)->motion = SST_STATIC;
     sst_drive still = {.enabled = true, .max_force = FORCE, .damping = 1};
     guide.freedoms[SLIDE].drive = still;
     guide.freedoms[TURN].drive = turns ? still : guide.freedoms[TURN].drive;
     sst_physics_add_joint(rig, &guide);
+
     // Contacts are found a step ahead, so a longer step would catch on edges that the plug clears.
     double clearance = sst_prim_real(it->plug.frame, "filaire:clearance", SST_DEFAULT_TIME, 0);
     return sst_rig_start(rig, sst_clamp(clearance / 2 / SPEED, 1e-4, 1e-3));
@@ -139,6 +142,7 @@ static void lock(sst_bench *bench, const pair *it)
         if (!world) {
             return;
         }
+
         double seated = push(world, it, 1);
         if (turned) {
             drive(world, TURN, SPIN, TORQUE, twist / 1.5);
@@ -191,6 +195,7 @@ static bool try_in(sst_bench *bench, const sst_prim *plug, const sst_physics *ph
         if (!sst_equal(text_of(it, "filaire:connector"), family)) {
             continue;
         }
+
         found = true;
         bool panel = sst_equal(text_of(it, "filaire:mount"), "panel");
         pair both = {{plug, bench->physics},
@@ -213,6 +218,7 @@ static void try_plugs(sst_bench *bench, const sst_prim *cable, pair_trial *trial
         if (!bench->sought_sockets) {
             open_sockets(bench);
         }
+
         bool found = try_in(bench, plug, bench->socket_physics, trial);
         if (!try_in(bench, plug, bench->physics, trial) && !found) {
             sst_prim_report(plug, NULL, &sst_rule_probe_no_cable,

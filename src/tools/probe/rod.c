@@ -66,6 +66,7 @@ static sst_physics *clamp_straight(const sst_bench *bench, const sst_prim *cable
     if (!segments) {
         return NULL;
     }
+
     sst_physics *rig = sst_bench_rig(bench);
     sst_bench_mount(rig, bench->physics, segments, SST_NO_MOVE, SST_WITH_JOINTS);
     size_t count = rig->scene.body_count;
@@ -78,6 +79,7 @@ static sst_physics *clamp_straight(const sst_bench *bench, const sst_prim *cable
         before[1].pose = sst_pose_mul(sst_pose_mul(before->pose, joint->frames[0]),
                                       sst_pose_inverse(joint->frames[1]));
     }
+
     if (!chained) {
         sst_prim_report(cable, NULL, &sst_rule_probe_mismatch,
                         "its joints do not chain its segments in order");
@@ -100,6 +102,7 @@ static sst_vec3 come_to_rest(sst_physics *rig, sst_vec3 gravity, sst_vec3 point,
     for (int i = 1; i <= last; i++) {
         sst_rig_body(rig, i)->linear_damping = 2 * rate;
     }
+
     double swing = 2 * M_PI / rate;
     sst_world *world = sst_rig_start(rig, sst_least(swing / STEPS_IN_A_SWING, longest_step));
     sst_status status = world ? SST_OK : SST_ERROR_INPUT;
@@ -130,6 +133,7 @@ void sst_try_sag(sst_bench *bench, const sst_prim *cable)
     if (!rig) {
         return;
     }
+
     // A joint stands for half of each link beside it, so the beam starts in the middle of the held
     // link. The chain's sum of cubes then falls short of the beam's integral by this factor.
     double link = it.length / (double)rig->scene.body_count;
@@ -152,6 +156,7 @@ void sst_try_coil(sst_bench *bench, const sst_prim *cable)
     if (!is_coiled(cable)) {
         return;
     }
+
     declaration it = declaration_of(cable);
     double coil = it.density[0] * (it.length - it.leads[0] - it.leads[1]);
     double stretch = (coil / 2 + it.density[1] * it.leads[1]) * GRAVITY /
@@ -192,6 +197,7 @@ void sst_try_drop(sst_bench *bench, const sst_prim *cable)
         sst_physics_destroy(rig);
         return;
     }
+
     sst_physics_set_gravity(rig, bench->physics->scene.gravity);
     add_floor(rig, bench->physics, sst_lowest_point(rig) - bench->options.drop);
     sst_world *world;
@@ -204,6 +210,7 @@ void sst_try_drop(sst_bench *bench, const sst_prim *cable)
         for (int i = 0; i < (int)rig->scene.body_count; i++) {
             speed = sst_most(speed, sst_length(sst_world_body(world, i).velocity));
         }
+
         for (int i = 0; i < (int)rig->scene.joint_count; i++) {
             gap = sst_most(gap, sst_world_joint(world, i).gap);
         }
@@ -213,6 +220,7 @@ void sst_try_drop(sst_bench *bench, const sst_prim *cable)
             depth = sst_most(depth, contacts[i].depth);
         }
     }
+
     sst_world_close(world);
     const sst_measurement all[] = {{"final speed", "m/s", NULL, speed, 0, -INFINITY, RESTING_SPEED},
                                    {"penetration", "m", NULL, depth, 0, -INFINITY, radius / 2},

@@ -59,6 +59,7 @@ static double stage_trial(sst_physics *physics, double drop)
             anchored[mechanisms[joint->bodies[!first]]] |= joint->enabled;
         }
     }
+
     double speed = 0;
     bool falls = false;
     for (size_t i = 0; i < scene->body_count; i++) {
@@ -72,6 +73,7 @@ static double stage_trial(sst_physics *physics, double drop)
             falls |= !anchored[mechanisms[i]];
         }
     }
+
     if (falls) {
         sst_add_floor(physics, isfinite(lowest) ? lowest : 0);
     }
@@ -111,6 +113,7 @@ static void watch(trial *self, double calm)
         if (self->scene->bodies[i].motion != SST_DYNAMIC) {
             continue;
         }
+
         sst_vec3 motion[2];
         sst_vec3 *heading = self->headings + 2 * i;
         double speed = motion_of(self, i, motion);
@@ -121,6 +124,7 @@ static void watch(trial *self, double calm)
             memcpy(heading, motion, sizeof motion);
         }
     }
+
     for (int i = 0; i < (int)self->scene->joint_count; i++) {
         self->values[DRIFT][i] = fmax(self->values[DRIFT][i], sst_world_joint(self->world, i).gap);
     }
@@ -158,6 +162,7 @@ static void report_ending(const trial *self)
                                "the joint breaks at %.3g s", it->time);
         }
     }
+
     int fastest = SST_NONE;
     double most = 10 * NOTICED_SPEED;
     for (int i = 0; i < (int)self->scene->body_count; i++) {
@@ -166,6 +171,7 @@ static void report_ending(const trial *self)
         fastest = speed > most ? i : fastest;
         most = fmax(most, speed);
     }
+
     if (fastest != SST_NONE) {
         sst_physics_report(physics, self->scene->bodies[fastest].label, &sst_rule_probe_moving,
                            "it still moves at %.3g m/s when the trial ends", most);
@@ -179,6 +185,7 @@ static void run_trial(sst_world *world, double seconds, double explained, sst_pr
     for (int i = 0; i < SST_PROBE_CHECKS; i++) {
         self.values[i] = SST_NEW(&self.arena, double, subjects(self.scene, i));
     }
+
     double calm = fmin(CALM_SECONDS, seconds / 2);
     for (uint64_t step = 1; world->time < seconds; step++) {
         if (sst_world_run(world, fmin((double)step * world->step, seconds)) != SST_OK) {
@@ -189,6 +196,7 @@ static void run_trial(sst_world *world, double seconds, double explained, sst_pr
         }
         watch(&self, world->time > seconds - calm ? calm : 0);
     }
+
     const double limits[] = {MILLIMETRE, HARMLESS_SPEED + 3 * explained, MOST_REVERSALS, MILLIMETRE,
                              MILLIMETRE};
     for (int i = 0; i < SST_PROBE_CHECKS; i++) {
@@ -216,6 +224,7 @@ sst_status sst_probe(sst_stage *stage, const sst_probe_options *options,
     for (size_t i = 0; physics && i < physics->scene.body_count; i++) {
         status = physics->scene.bodies[i].motion == SST_DYNAMIC ? SST_OK : status;
     }
+
     bool sound = chosen.seconds > 0 && chosen.drop >= 0 && isfinite(chosen.seconds + chosen.drop);
     if (status == SST_OK && sound) {
         double explained = stage_trial(physics, chosen.drop);

@@ -36,6 +36,7 @@ static sst_subject find_subject(sst_session *self)
             sst_overlay_frame(self->overlay, time, &subject);
         }
     }
+
     if (!subject.points.count) {
         sst_report(&self->stage->context->findings, &sst_rule_empty_picture,
                    plan->subject->parent ? sst_prim_location(plan->subject, NULL)
@@ -69,6 +70,7 @@ static void frame_views(sst_session *self, const sst_subject *subject)
             sst_subject_frame(subject, bearing, up, (double)width / (double)height), width, height);
         pitch = square ? sst_most(pitch, tile->view.pitch) : pitch;
     }
+
     for (size_t i = 0; i + 1 < self->tile_count; i++) {
         self->tiles[i].view.pitch = pitch;
     }
@@ -162,6 +164,7 @@ static sst_status save_channel(sst_session *self, const sst_channels *channels,
         free(text);
         status = save(self, legend_of(&arena, name), &bytes, written);
     }
+
     json_decref(legend);
     free(bytes.items);
     sst_arena_free(&arena);
@@ -180,11 +183,13 @@ static sst_status save_channels(sst_session *self, const sst_tracer *tracer, siz
     if (masks) {
         sst_labels_read(&self->labels, self->scenery);
     }
+
     sst_reading *readings = sst_allocate(plan->width * plan->height, sizeof *readings);
     for (const sst_tile *tile = self->tiles; tile < self->tiles + self->tile_count; tile++) {
         sst_sense(tracer, &tile->view, self->stage->context->threads,
                   readings + tile->top * plan->width + tile->left, plan->width);
     }
+
     sst_channels channels = {plan->width, plan->height, readings, &self->labels};
     sst_status status = SST_OK;
     for (sst_render_output kind = SST_DEPTH; kind < SST_RENDER_OUTPUTS && status == SST_OK;
@@ -215,6 +220,7 @@ static sst_status render_frame(sst_session *self, size_t frame, json_t *frames)
     if (frame) {
         sst_scenery_read(self->scenery, time);
     }
+
     sst_textures_load(&self->textures, self->scenery);
     if (plan->camera) {
         sst_viewpoint point;
@@ -223,10 +229,12 @@ static sst_status render_frame(sst_session *self, size_t frame, json_t *frames)
         }
         self->tiles->view = sst_view_make(point, plan->width, plan->height);
     }
+
     json_t *views = json_array();
     for (size_t i = 0; i < self->tile_count; i++) {
         json_array_append_new(views, describe_view(&self->tiles[i]));
     }
+
     json_t *summary = json_pack("{s:f, s:[], s:o}", "time", time, "files", "views", views);
     json_array_append_new(frames, summary);
     sst_tracer tracer = {&self->embree, &self->textures,
@@ -249,11 +257,13 @@ static sst_status prepare(sst_session *self, const sst_render_options *options)
     if (!sst_plan_make(stage, options, &self->plan) || !may_write_all(self)) {
         return SST_ERROR_ARGUMENT;
     }
+
     self->overlay = options->physics ? sst_overlay_create(stage, options->physics) : NULL;
     if ((options->physics && !self->overlay) ||
         !sst_embree_open(&self->embree, stage->context->threads, &stage->context->findings)) {
         return SST_ERROR_INPUT;
     }
+
     self->scenery = sst_scenery_create(
         stage, (sst_scenery_options){.shading = true, .purposes = options->purposes});
     sst_subject subject = find_subject(self);
@@ -270,6 +280,7 @@ sst_status sst_render(sst_stage *stage, const sst_render_options *options, char 
     for (size_t frame = 0; status == SST_OK && frame < self.plan.frames; frame++) {
         status = render_frame(&self, frame, frames);
     }
+
     json_t *result = json_pack(
         "{s:I, s:I, s:f, s:o}", "width", (json_int_t)self.plan.width, "height",
         (json_int_t)self.plan.height, "exposure",
@@ -277,6 +288,7 @@ sst_status sst_render(sst_stage *stage, const sst_render_options *options, char 
     if (json) {
         *json = status == SST_OK ? json_dumps(result, JSON_COMPACT) : NULL;
     }
+
     json_decref(result);
     sst_overlay_destroy(self.overlay);
     sst_labels_free(&self.labels);

@@ -79,6 +79,7 @@ static void copy_properties(generator *self, sst_spec *to, const sst_spec *from,
                 self->context, sst_arena_format(arena, "%s:%s%s%s", prefix, sst_instance_mark,
                                                 bare ? "" : ":", bare ? "" : it->name));
         }
+
         if (sst_spec_find(to, SST_PROPERTIES, renamed.name)) {
             continue;
         }
@@ -122,6 +123,7 @@ static bool inherit(generator *self, sst_spec *to, const sst_spec *spec, const c
         add_built_in(self, &built_in, it, prefix != NULL);
         base = base_of(it) ? base_of(it) : sst_empty_name;
     }
+
     const sst_schema *known = sst_schema_find(base);
     bool rooted = !it && (sst_equal(base, "Typed") || sst_equal(base, "APISchemaBase") ||
                           (known && known->kind <= SST_SCHEMA_CONCRETE));
@@ -129,6 +131,7 @@ static bool inherit(generator *self, sst_spec *to, const sst_spec *spec, const c
         SST_PUSH(&built_in, sst_intern_text(self->context->names, word, strcspn(word, " ")));
         word += strcspn(word, " ");
     }
+
     for (; known; known = sst_schema_find(known->base)) {
         copy_properties(self, to, sst_schemas_body(self->standard, known), NULL);
     }
@@ -213,6 +216,7 @@ static void add_classes(generator *self)
                "there must be an over \"GLOBAL\" with a libraryName in its customData");
         return;
     }
+
     char *prefix = sst_arena_format(&self->generated->arena, "%s", self->library);
     *prefix = (char)(*prefix >= 'a' && *prefix <= 'z' ? *prefix - 'a' + 'A' : *prefix);
     self->prefix = custom_text(global, "libraryPrefix", prefix);
@@ -235,6 +239,7 @@ static bool is_current(const char *path, sst_text wanted)
     if (sst_file_read(path, &file)) {
         return false;
     }
+
     size_t matched = 0;
     bool same = true;
     for (size_t i = 0; i < file.size && same; i++) {
@@ -321,6 +326,7 @@ sst_status sst_schema_generate(const char *source, const char *folder, bool veri
                                   folder ? folder : sst_file_folder(&self.generated->arena, source),
                                   verify);
     }
+
     sst_findings_flush(&self.context->findings);
     json_decref(self.types);
     sst_layer_destroy(self.generated);

@@ -206,6 +206,7 @@ static void report_finished(suite *self)
              i++) {
             options->open.sink.report(options->open.sink.user, &it->findings.items[i]);
         }
+
         if (!it->skipped) {
             self->counts[it->result.verdict]++;
             add_case(&self->cases, it);
@@ -252,6 +253,7 @@ static bool may_write_junit(const suite *self, sst_findings *findings)
     if (sst_file_read(options->junit, &existing) != 0) {
         return true;
     }
+
     bool is_report = sst_starts_with(existing.bytes, junit_start);
     sst_file_close(&existing);
     if (is_report) {
@@ -312,6 +314,7 @@ sst_status sst_test(const char *const *paths, size_t count, const sst_test_optio
             status = sst_report_io(&findings, "open", paths[i], errno);
         }
     }
+
     status = status == SST_OK ? run_suite(&self, &findings) : status;
     sst_findings_flush(&findings);
     sst_findings_free(&findings);

@@ -19,6 +19,7 @@ static void observe(void *user, const sst_signal *signal)
         (sst_equal(signal->name, "MISSION_FAILED") || sst_equal(signal->name, "TREE_FAILED"))) {
         self->setback = signal->name;
     }
+
     const char *value = json_string_value(signal->value);
     if (!value) {
         return;
@@ -149,10 +150,12 @@ sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *optio
             sst_runtime_fault(runtime, "physics-diverged", true);
         }
     }
+
     // LunCoSim's tests end without their stop hooks, and some of those hooks are broken.
     if (!runtime->options.lunco) {
         sst_world_stop(world);
     }
+
     sst_test_verdict verdict = sst_judge_finish(judge, reason);
     for (size_t i = 0; runtime->options.lunco && i < runtime->programs.count; i++) {
         runtime->programs.items[i]->phase = SST_PROGRAM_STOPPED;

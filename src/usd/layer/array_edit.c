@@ -48,6 +48,7 @@ static void move_item(workpiece *w, const sst_array_step *step, const void *lite
     if (!from || !to) {
         return;
     }
+
     char item[128];
     memcpy(item, from, w->size);
     if (step->action == SST_ERASE) {
@@ -68,6 +69,7 @@ sst_value sst_array_edit_apply(sst_arena *arena, sst_value edit, sst_value array
     if (array.type == edit.type && array.shape == SST_ARRAY) {
         sst_text_append(&w.bytes, sst_value_data(array), array.count * w.size);
     }
+
     size_t most = (w.bytes.count + MAX_GROWTH) / w.size;
     for (size_t i = 0; i < script->count && w.work <= MAX_WORK; i++) {
         const sst_array_step *step = &script->steps[i];
@@ -84,6 +86,7 @@ sst_value sst_array_edit_apply(sst_arena *arena, sst_value edit, sst_value array
             resize(&w, wanted > most ? 0 : wanted, literal);
         }
     }
+
     sst_value result = {0};
     if (w.work <= MAX_WORK) {
         result = sst_value_make(arena, w.type, SST_ARRAY, w.bytes.items, w.bytes.count / w.size);

@@ -60,6 +60,7 @@ static bool visit_items(walker *w, sst_value *value)
             memcpy(copy + i * size, &item, size);
         }
     }
+
     if (copy) {
         *value = (sst_value){value->type, value->shape, .count = value->count, .data = copy};
     }
@@ -76,6 +77,7 @@ static bool visit_value(walker *w, sst_value *value)
                 type == SST_TYPE_SAMPLES) &&
                visit_items(w, value);
     }
+
     sst_list_op op = *(const sst_list_op *)value->data;
     bool changed = false;
     for (sst_list_edit edit = SST_EXPLICIT; arcs && edit < SST_LIST_EDITS; edit++) {

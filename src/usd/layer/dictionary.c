@@ -21,6 +21,7 @@ static void sort_stably(char *items, char *spare, size_t count, size_t size, com
     if (count < 2) {
         return;
     }
+
     char *middle = items + count / 2 * size;
     char *end = items + count * size;
     sort_stably(items, spare, count / 2, size, compare);
@@ -28,6 +29,7 @@ static void sort_stably(char *items, char *spare, size_t count, size_t size, com
     if (compare(middle - size, middle) <= 0) {
         return;
     }
+
     char *out = spare;
     for (char *left = items, *right = middle; left < middle; out += size) {
         char **from = right < end && compare(right, left) < 0 ? &right : &left;
@@ -79,6 +81,7 @@ sst_value sst_dictionary_over(sst_arena *arena, sst_value stronger, sst_value we
     if (!keyed || weaker.type != stronger.type) {
         return stronger.type ? stronger : weaker;
     }
+
     size_t count = (size_t)weaker.count + stronger.count;
     sst_entry *entries = sst_allocate(count, sizeof *entries);
     sst_copy(entries, weaker.data, weaker.count * sizeof *entries);

@@ -95,6 +95,7 @@ sst_spec *sst_spec_add(sst_layer *layer, sst_spec *parent, sst_spec_kind kind, s
     if (!parent->families) {
         parent->families = SST_NEW(&layer->arena, sst_spec_list, SST_VARIANT_SETS + 1);
     }
+
     sst_spec_list *list = &parent->families[sst_family_of(kind)];
     *(list->last ? &list->last->next : &list->first) = spec;
     list->last = spec;
@@ -124,6 +125,7 @@ const sst_path *sst_spec_path(sst_context *context, const sst_spec *spec)
         return sst_path_select(context, sst_spec_path(context, spec->parent->parent),
                                spec->parent->name, spec->name);
     }
+
     const sst_path *parent = sst_spec_path(context, spec->parent);
     if (spec->kind == SST_SPEC_VARIANT_SET) {
         return sst_path_select(context, parent, spec->name, sst_empty_name);

@@ -46,6 +46,7 @@ sst_layer *sst_layer_parse(sst_context *context, const char *name, const char *b
         fine = !sst_report_impostor(context, &layer->source, bytes, size) &&
                sst_usda_read(layer, NULL);
     }
+
     if (!fine) {
         sst_layer_destroy(layer);
     }
@@ -80,6 +81,7 @@ sst_status sst_layer_save(const sst_layer *layer, const char *path)
                    "the extension of '%s' is not that of a layer", path);
         return SST_ERROR_ARGUMENT;
     }
+
     sst_output output;
     int error = sst_output_open(&output, path);
     if (!error && !sst_layer_write(layer, encoding, &output)) {

@@ -84,15 +84,18 @@ void sst_listing_reorder(sst_listing *listing, const sst_listed *order, size_t c
     for (size_t i = 0; i < count; i++) {
         sst_map_add(&places, 1, order[i].identity);
     }
+
     bool *named = sst_allocate(listing->count, sizeof *named);
     for (size_t i = 0; i < listing->count; i++) {
         named[i] = !sst_map_add(&places, 1, listing->items[i].identity);
         sst_map_at(&places, 1, listing->items[i].identity)->number = i + 1;
     }
+
     sst_listing result = {0};
     for (size_t i = 0; i < listing->count && !named[i]; i++) {
         SST_PUSH(&result, listing->items[i]);
     }
+
     for (size_t i = 0; i < count; i++) {
         sst_word *place = sst_map_at(&places, 1, order[i].identity);
         for (size_t at = place->number;
@@ -101,6 +104,7 @@ void sst_listing_reorder(sst_listing *listing, const sst_listed *order, size_t c
         }
         place->number = 0;
     }
+
     free(named);
     sst_map_free(&places);
     free(listing->items);
@@ -123,6 +127,7 @@ void sst_list_op_apply(sst_listing *listing, sst_value list_op, const void *owne
                 SST_PUSH(&named, listed);
             }
         }
+
         if (named.count == 1 && !listing->count && edit != SST_DELETE && edit != SST_REORDER) {
             SST_PUSH(listing, named.items[0]);
         } else if (named.count && edit == SST_REORDER) {

@@ -175,6 +175,7 @@ static bool scan_path(scanner *s, unsigned nesting)
         s->at++;
         return true;
     }
+
     while (s->at[0] == '.' && s->at[1] == '.') {
         s->path = s->path->parent;
         if (!s->path || s->at[2] != '/') {

@@ -39,6 +39,7 @@ static bool rewrite_pattern(sst_context *context, sst_text *out, char *pattern,
         sst_text_add(out, pattern);
         return true;
     }
+
     char kept = pattern[length];
     pattern[length] = '\0';
     const sst_path *start =
@@ -47,11 +48,13 @@ static bool rewrite_pattern(sst_context *context, sst_text *out, char *pattern,
     if (!start) {
         return false;
     }
+
     start = rewrite->map ? rewrite->map(rewrite->user, start) : start;
     if (!start) {
         sst_text_add(out, "~//"); // Nothing.
         return true;
     }
+
     sst_path_print(out, start->depth || !kept ? start : NULL);
     sst_text_add(out, kept && kept != '/' && kept != '.' ? "/" : "");
     sst_text_add(out, pattern + length);
@@ -72,6 +75,7 @@ sst_name sst_expression_apply(sst_context *context, const char *expression,
         if (at == end) {
             break;
         }
+
         sst_text_append(&out, space, (size_t)(at - space));
         token.count = 0;
         sst_text_append(&token, at, (size_t)(end - at));
@@ -86,6 +90,7 @@ sst_name sst_expression_apply(sst_context *context, const char *expression,
         }
         after_operand = *at == ')' || !strchr(operators, *at);
     }
+
     fine = fine && !open && (after_operand || !out.count);
     sst_name result = fine ? sst_name_of(context, sst_text_string(&out)) : NULL;
     free(token.items);

@@ -38,6 +38,7 @@ static unrolled unroll(const sst_spline *spline)
         loop->repeats[SST_POST] < 0 || (!loop->repeats[SST_PRE] && !loop->repeats[SST_POST])) {
         return (unrolled){.spline = spline, .before = spline->count, .count = spline->count};
     }
+
     unrolled u = {.spline = spline, .prototype_first = first};
     u.before = knots_before(spline, loop->start - span * loop->repeats[SST_PRE]);
     u.prototype_count = knots_before(spline, loop->end) - first;
@@ -80,6 +81,7 @@ static double curve_between(const sst_knot *from, const sst_knot *to, bool hermi
     double span = to->time - from->time;
     double out = hermite ? 1.0 / 3 : from->tangents[SST_POST].width / span;
     double in = hermite ? 1.0 / 3 : to->tangents[SST_PRE].width / span;
+
     // Time runs forward throughout while out + in - sqrt(out * in) <= 1; shorten both to that.
     double excess = fmax(1, out + in - sqrt(out * in));
     out /= excess;
@@ -107,11 +109,13 @@ static bool interpolate(const unrolled *u, double time, double *value)
             high = middle - 1;
         }
     }
+
     sst_knot from = knot_at(u, low);
     *value = from.value;
     if (low == u->count - 1) {
         return u->spline->beyond[SST_POST] != SST_BEYOND_NONE;
     }
+
     sst_knot to = knot_at(u, low + 1);
     if (from.segment == SST_SEGMENT_LINEAR) {
         *value += (arriving_value(&to) - from.value) * (time - from.time) / (to.time - from.time);
@@ -127,6 +131,7 @@ static double edge_slope(const unrolled *u, int side)
     if (u->spline->count < 2) {
         return 0;
     }
+
     // Where the outermost knot is no echo, OpenUSD takes its authored neighbour, even a looped one.
     unrolled authored = {
         .spline = u->spline, .before = u->spline->count, .count = u->spline->count};
@@ -148,12 +153,14 @@ bool sst_spline_evaluate(const sst_spline *spline, double time, double *value)
     if (!spline->count) {
         return false;
     }
+
     unrolled u = unroll(spline);
     sst_knot first = knot_at(&u, 0);
     sst_knot last = knot_at(&u, u.count - 1);
     if (time >= first.time && time <= last.time) {
         return interpolate(&u, time, value);
     }
+
     int side = time < first.time ? SST_PRE : SST_POST;
     sst_beyond beyond = spline->beyond[side];
     if (beyond >= SST_BEYOND_REPEAT && u.count > 1) {
@@ -165,6 +172,7 @@ bool sst_spline_evaluate(const sst_spline *spline, double time, double *value)
         *value += beyond == SST_BEYOND_REPEAT ? turn * (last.value - arriving_value(&first)) : 0;
         return valued;
     }
+
     double slope = beyond == SST_BEYOND_SLOPED ? spline->slopes[side] : 0;
     slope = beyond == SST_BEYOND_LINEAR ? edge_slope(&u, side) : slope;
     *value = side == SST_PRE ? arriving_value(&first) + slope * (time - first.time)
@@ -199,6 +207,7 @@ sst_value sst_spline_retime(sst_arena *arena, const sst_spline *spline, sst_reti
             knot->tangents[side].slope *= steepening;
         }
     }
+
     result.knots = knots;
     result.slopes[SST_PRE] *= steepening;
     result.slopes[SST_POST] *= steepening;

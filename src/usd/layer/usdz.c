@@ -27,6 +27,7 @@ static const char *locate(const sst_zip_entry *entry, const char *bytes, size_t 
     if (entry->fault) {
         return entry->fault;
     }
+
     size_t header = entry->position + SST_ZIP_LOCAL_SIZE <= size
                         ? sst_zip_local_size(bytes + entry->position)
                         : 0;
@@ -36,6 +37,7 @@ static const char *locate(const sst_zip_entry *entry, const char *bytes, size_t 
     if (entry->position + header + entry->packed_size > size) {
         return "has an impossible size";
     }
+
     *member = (sst_member){.name = entry->name,
                            .packed = bytes + entry->position + header,
                            .packed_size = entry->packed_size,
@@ -78,6 +80,7 @@ const sst_package *sst_package_open(sst_context *context, sst_arena *arena, cons
         if (!length) {
             return refuse(context, package, "the package's directory is corrupt at byte %zu", at);
         }
+
         at += length;
         if (!entry.name) {
             continue;
@@ -88,6 +91,7 @@ const sst_package *sst_package_open(sst_context *context, sst_arena *arena, cons
         }
         compressed |= entry.deflated;
     }
+
     if (compressed) {
         sst_report(&context->findings, &sst_rule_compressed_package,
                    (sst_location){&package->source, 0}, NULL,
@@ -136,6 +140,7 @@ void sst_package_add(sst_package_writer *writer, const char *name, const char *b
     sst_text *out = &writer->output->buffer;
     size_t position = sst_output_position(writer->output);
     size_t checksum = size ? crc32_z(0, (const unsigned char *)bytes, size) : 0;
+
     // The padding is an extra field, which takes at least four bytes.
     size_t padding = -(position + SST_ZIP_LOCAL_SIZE + strlen(name)) % ALIGNMENT;
     padding += padding && padding < 4 ? ALIGNMENT : 0;
@@ -147,6 +152,7 @@ void sst_package_add(sst_package_writer *writer, const char *name, const char *b
         put(out, padding - 4, 2);
         sst_text_repeat(out, 0, padding - 4);
     }
+
     sst_output_write(writer->output, bytes, size);
 
     put(&writer->directory, SST_ZIP_CENTRAL_SIGNATURE, 4);

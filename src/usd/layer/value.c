@@ -95,6 +95,7 @@ sst_value sst_value_kind(const char *type_name)
             kind.type = type;
         }
     }
+
     for (const sst_type_alias *alias = sst_type_aliases; alias->name && !kind.type; alias++) {
         if (spells(alias->name, type_name, length) && !(array && alias->type == SST_TYPE_OPAQUE)) {
             kind.type = (uint8_t)alias->type;

@@ -63,6 +63,7 @@ static bool verify_selection(const sst_stage *stage, const selection *it)
                               "names a prim inside an instance, which cannot differ");
         }
     }
+
     if (!prim || prim->opinion_count < 2) {
         return bad_option(stage, it->text, "names a prim that the stage does not have");
     }
@@ -122,12 +123,14 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
     for (size_t i = 0; i < options->selection_count; i++) {
         fine &= read_selection(stage, options->selections[i], &selections[i]);
     }
+
     for (size_t i = 0; i < options->load_rule_count; i++) {
         fine &= read_load_rule(stage, options->load_rules[i], &rules[i]);
     }
     if (!fine) {
         return SST_ERROR_ARGUMENT;
     }
+
     sst_composition composition = {
         .stage = stage, .load_rules = rules, .load_rule_count = options->load_rule_count};
     sst_layer *overrides = options->selection_count || instances.count
@@ -138,18 +141,22 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
         stage->root = NULL;
         return SST_ERROR_INPUT;
     }
+
     stage->expanded = true;
     for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
         sst_stage_enrol(stage, (sst_prim *)prim);
         stage->expanded &= !prim->prototype;
     }
+
     if (stage->source) {
         return SST_OK;
     }
+
     // After a composition error, a prim may be missing through no fault of the options.
     if (stage->context->findings.errors) {
         return SST_ERROR_INPUT;
     }
+
     for (size_t i = 0; i < options->selection_count; i++) {
         fine &= verify_selection(stage, &selections[i]);
     }
@@ -202,6 +209,7 @@ sst_status sst_stage_open_through(const char *file, const sst_open_options *opti
     for (size_t i = 0; i < given.schema_count && !status; i++) {
         status = sst_schemas_load(made->schemas, given.schemas[i]);
     }
+
     status = status ? status : sst_assets_open_root(made->assets, &made->root_layer);
     status = status ? status : compose(made, &given, (sst_paths){0});
     sst_findings_flush(&made->context->findings);
@@ -273,6 +281,7 @@ sst_value sst_stage_metadata(const sst_stage *stage, const char *key, sst_locati
 sst_location sst_prim_location(const sst_prim *prim, const char *property)
 {
     sst_location declared = {0};
+
     // Where a value or targets are given says more than where the property is only declared.
     for (sst_cursor at = sst_cursor_for(prim, property); property && sst_cursor_next(&at);) {
         for (const sst_field *field = at.spec->fields; field; field = field->next) {
@@ -282,6 +291,7 @@ sst_location sst_prim_location(const sst_prim *prim, const char *property)
         }
         declared = declared.source ? declared : sst_layer_at(at.opinion->layer, at.spec->offset);
     }
+
     for (size_t i = 0; i < prim->opinion_count && !declared.source; i++) {
         const sst_opinion *it = &prim->opinions[i];
         if (it->spec->specifier != SST_OVER || i + 1 == prim->opinion_count) {

@@ -31,12 +31,14 @@ static void merge(mo_frame *frame, mo_node *condition, mo_writes taken, mo_write
     for (int i = 0; i < passed.count; i++) {
         sst_map_at(&c->seen, SST_KEY(passed.items[i].slot), 0)->pointer = passed.items[i].value;
     }
+
     for (int i = 0; i < taken.count; i++) {
         mo_write it = taken.items[i];
         mo_node *other = sst_map_get(&c->seen, SST_KEY(it.slot), 0).pointer;
         sst_map_at(&c->seen, SST_KEY(it.slot), 0)->pointer = NULL;
         mo_store(frame, it.slot, mo_select(c, condition, it.value, other ? other : *it.slot));
     }
+
     for (int i = 0; i < passed.count; i++) {
         mo_write it = passed.items[i];
         if (sst_map_get(&c->seen, SST_KEY(it.slot), 0).pointer) {
@@ -58,6 +60,7 @@ static void branch(const mo_context *at, mo_frame *frame, const mo_clause *claus
         if (mo_is(condition, 0)) {
             continue;
         }
+
         mo_context taken = mo_guarded(at, condition);
         taken.in_when |= triggers != NULL;
         taken.no_event |= triggers != NULL;
@@ -65,6 +68,7 @@ static void branch(const mo_context *at, mo_frame *frame, const mo_clause *claus
             execute(&taken, frame, it->body);
             return;
         }
+
         int mark = frame->undo.count;
         frame->trials++;
         mo_descend(c);
@@ -157,6 +161,7 @@ static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
             args[1 + known + i] = *carried.items[i].slot;
             mo_store(frame, carried.items[i].slot, carried.items[i].value);
         }
+
         inside.guard = at->guard;
         args[0] = mo_binary(c, MO_AND, at->guard, goes_on(&inside, frame, it));
         inside.guard = args[0];
@@ -164,6 +169,7 @@ static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
         for (int i = 0; i < known; i++) {
             args[1 + 2 * known + i] = *carried.items[i].slot;
         }
+
         mo_writes changed = take_back(frame, mark);
         for (int i = 0; i < known; i++) {
             sst_map_at(&c->seen, SST_KEY(carried.items[i].slot), 0)->number = 0;
@@ -175,6 +181,7 @@ static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
             }
         }
     }
+
     frame->trials--;
     mo_node *node = mo_make(c, MO_LOOP, 0, args, 1 + 3 * carried.count);
     for (int i = 0; i < carried.count; i++) {
@@ -182,6 +189,7 @@ static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
             mo_store(frame, carried.items[i].slot, mo_make(c, MO_RESULT, i, &node, 1));
         }
     }
+
     if (at->loop != frame && !mo_is(frame->holds, 1)) {
         mo_node *holds = frame->holds;
         mo_node *message = frame->message;
@@ -214,6 +222,7 @@ static bool count_at_run_time(const mo_context *at, mo_frame *frame, const mo_cl
     if (!range || range->form != MO_RANGE) {
         return false;
     }
+
     mo_values bounds = mo_evaluate_all(at, range->items);
     loop it = {.clause = clause, .level = level, .kind = MO_INTEGER};
     bool known = true;
@@ -224,6 +233,7 @@ static bool count_at_run_time(const mo_context *at, mo_frame *frame, const mo_cl
         known = known && mo_is_number(bounds.items[i].cells[0].node);
         it.kind = SST_MIN(it.kind, bounds.items[i].kind);
     }
+
     if (!known) {
         it.counter = bounds.items[0].cells[0].node;
         it.step = bounds.count == 3 ? bounds.items[1].cells[0].node : at->c->graph.one;

@@ -76,6 +76,7 @@ static void assign_member(assignment *it, mo_member *member, int part, mo_value 
         }
         *whole = mo_array(c, *whole, value.rank, value.dimensions);
     }
+
     mo_value offsets = mo_selection(it->at, *whole, subscripts);
     mo_value wanted = offsets;
     wanted.kind = whole->kind;
@@ -89,6 +90,7 @@ static void assign_member(assignment *it, mo_member *member, int part, mo_value 
         mo_fail(c, &mo_rule_type, "%s does not fit into this part of '%s'", mo_describe(c, value),
                 member->name);
     }
+
     for (int i = 0; i < offsets.count; i++) {
         mo_node *offset = offsets.cells[i].node;
         mo_value piece = mo_part_at(value, value.rank - offsets.rank, i);
@@ -110,12 +112,14 @@ static mo_member *target_member(const mo_context *at, const mo_expression *targe
     if (target->form != MO_REFERENCE) {
         mo_fail(c, &mo_rule_equation, "only a variable can be assigned");
     }
+
     sst_name name = target->path.parts.items[0].name;
     mo_member *member = mo_look_up(c, at->scope, name);
     bool is_index = false;
     for (const mo_index *index = at->indices; index; index = index->outer) {
         is_index |= index->name == name;
     }
+
     if (!member && !is_index) {
         mo_unknown(c, at->scope, name);
     }
@@ -157,16 +161,19 @@ static void find_in_member(outputs *found, mo_member *member, const mo_path *pat
             find_in_member(found, mo_field(c, record, path->parts.items[part + 1].name), path,
                            part + 1);
         }
+
         for (int j = 0; part + 1 >= path->parts.count && j < record->members.count; j++) {
             if (mo_is_component(record->members.items[j])) {
                 find_in_member(found, record->members.items[j], path, path->parts.count);
             }
         }
     }
+
     c->depth--;
     if (value.kind == MO_RECORD) {
         return;
     }
+
     bool varies =
         member->type.prefixes.variability > MO_PARAMETER || (member->is_free && found->at->initial);
     for (int i = 0; i < value.count; i++) {
@@ -183,6 +190,7 @@ static void find_in_member(outputs *found, mo_member *member, const mo_path *pat
         }
         it->assigned |= found->in_when;
     }
+
     if (!member->variables) {
         member->variables = mo_snapshot(c, value).cells;
         MO_ADD(c, &found->members, member);
@@ -200,6 +208,7 @@ static void find_outputs(outputs *found, mo_clauses clauses)
                 find_in_member(found, target_member(found->at, target), &target->path, 0);
             }
         }
+
         bool was_in_when = found->in_when;
         found->in_when |= it->form == MO_WHEN;
         for (int j = 0; j < it->branches.count; j++) {
@@ -225,6 +234,7 @@ void mo_add_algorithm(const mo_context *at, const mo_section *section)
                                        : it->start;
         }
     }
+
     mo_execute(at, section->clauses);
     for (int i = 0; i < found.members.count; i++) {
         mo_member *member = found.members.items[i];

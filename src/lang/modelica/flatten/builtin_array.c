@@ -212,6 +212,7 @@ static mo_value reduce(const mo_context *at, const char *name, mo_values terms, 
                                       : name[1] == 'i' ? largest
                                                        : least));
     }
+
     mo_value all = terms.items[0];
     for (int i = 0; i < terms.count; i++) {
         mo_value next = terms.items[i];
@@ -287,6 +288,7 @@ bool mo_call_array_builtin(const mo_context *at, const mo_expression *call, mo_v
     while (found < SST_COUNT(builtins) && !sst_equal(builtins[found].name, it.name)) {
         found++;
     }
+
     if (found == SST_COUNT(builtins)) {
         return false;
     }
@@ -301,10 +303,12 @@ bool mo_call_array_builtin(const mo_context *at, const mo_expression *call, mo_v
                       : reduce(at, it.name, mo_comprehend(at, call, dimensions), MO_INTEGER);
         return true;
     }
+
     it.x = MO_NEW(c, mo_value, it.count);
     for (int i = 0; i < it.count; i++) {
         const mo_expression *argument = call->items.items[i];
         require(&it, !argument->label, "no named arguments");
+
         // A size may be needed to work out the value.
         mo_member *sized =
             !i && (function == size || function == ndims) ? mo_named_member(at, argument) : NULL;

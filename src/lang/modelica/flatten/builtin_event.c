@@ -41,12 +41,14 @@ static mo_value pre(const mo_context *at, arguments x)
         for (; node->op == MO_SELECT && x[0]->form == MO_REFERENCE; node = node->args[2]) {
             MO_ADD(c, &choices, node);
         }
+
         for (int j = choices.count; j >= 0; j--) {
             mo_node *now = j < choices.count ? choices.items[j]->args[1] : node;
             mo_variable *variable = mo_variable_at(c, now);
             if (now->variability > MO_PARAMETER && !variable) {
                 mo_fail(c, &mo_rule_type, "pre() takes a variable");
             }
+
             mo_node *before =
                 now->variability > MO_PARAMETER ? mo_previous_of(c, variable)->node : now;
             it.cells[i].node = j < choices.count ? mo_select(c, choices.items[j]->args[0], before,
@@ -149,6 +151,7 @@ static mo_value delay(const mo_context *at, arguments x)
     if (!mo_is_numeric(input)) {
         mo_unsupported(c, "delay() of what is not a number");
     }
+
     mo_assert(at,
               mo_binary(c, MO_AND, mo_binary(c, MO_AT_MOST, c->graph.zero, duration),
                         mo_binary(c, MO_AT_MOST, duration, longest)),
@@ -175,6 +178,7 @@ static mo_value stream(const mo_context *at, const mo_expression *argument, bool
         if (!variable || !variable->carrier) {
             mo_fail(c, &mo_rule_type, "this is not a stream variable");
         }
+
         mo_node *entering = mo_in_stream(c, variable);
         it.cells[i].node =
             actual ? mo_select(c, mo_less(at, MO_LESS, c->graph.zero, variable->carrier->node),
@@ -248,6 +252,7 @@ bool mo_call_event_builtin(const mo_context *at, const mo_expression *call, mo_v
             return true;
         }
     }
+
     for (size_t i = 0; i < SST_COUNT(refused); i++) {
         if (sst_equal(name, refused[i])) {
             mo_unsupported(

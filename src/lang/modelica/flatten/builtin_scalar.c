@@ -16,6 +16,7 @@ void mo_order_arguments(mo_compiler *c, const mo_expression *call, const char *n
                 placed++;
             }
         }
+
         if (!ordered[slot] && slot < required) {
             mo_fail(c, &mo_rule_type, "%s() needs a value for '%.*s'", function, (int)length,
                     names);
@@ -124,6 +125,7 @@ static mo_value call_builtin(const mo_context *at, const mo_expression *call, co
         like = values[i].rank ? values[i] : like;
         kind = SST_MIN(kind, values[i].kind);
     }
+
     mo_value result = mo_like(c, like);
     result.kind = it->kind == AS_ARGUMENTS ? kind : it->kind;
     for (int element = 0; element < result.count; element++) {
@@ -161,6 +163,7 @@ static mo_value to_string(const mo_context *at, const mo_expression *call)
         mo_need(c, value, MO_STRING, "the result of 'String'");
         return value;
     }
+
     const mo_expression *it[5];
     mo_order_arguments(c, call, "value significantDigits minimumLength leftJustified format", 1,
                        it);
@@ -172,6 +175,7 @@ static mo_value to_string(const mo_context *at, const mo_expression *call)
         mo_order_arguments(c, call, "value minimumLength leftJustified format", 1, it + 1);
         it[1] = NULL;
     }
+
     int digits = it[1] ? mo_known(c, mo_evaluate(at, it[1]), MO_INTEGER, "significantDigits") : 6;
     int length = it[2] ? mo_known(c, mo_evaluate(at, it[2]), MO_INTEGER, "minimumLength") : 0;
     bool left = !it[3] || mo_known(c, mo_evaluate(at, it[3]), MO_BOOLEAN, "leftJustified");
@@ -207,6 +211,7 @@ bool mo_call_scalar_builtin(const mo_context *at, const mo_expression *call, mo_
             return true;
         }
     }
+
     if (sst_equal(name, "String")) {
         *result = to_string(at, call);
         return true;
@@ -214,6 +219,7 @@ bool mo_call_scalar_builtin(const mo_context *at, const mo_expression *call, mo_
     if (!sst_equal(name, "Integer")) {
         return false;
     }
+
     const mo_expression *literal;
     mo_order_arguments(c, call, "e", 1, &literal);
     *result = mo_evaluate(at, literal);

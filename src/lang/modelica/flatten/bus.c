@@ -34,12 +34,14 @@ static void follow(const mo_context *at, mo_member *member, const mo_path *path,
         found->is_broken = true;
         return;
     }
+
     use(c, member);
     mo_value value = mo_subscript(at, mo_read(at, member), path->parts.items[part].subscripts);
     if (part + 1 == path->parts.count) {
         found->member = member;
         return;
     }
+
     const mo_part *next = &path->parts.items[part + 1];
     mo_descend(c);
     for (int i = 0; value.kind == MO_RECORD && i < value.count; i++) {
@@ -70,6 +72,7 @@ static void add_like(mo_compiler *c, mo_scope *bus, sst_name name, const mo_memb
             .kind = MO_INTEGER, .where = c->where, .number = value.dimensions[i].size};
         MO_ADD(c, &element->dimensions, size);
     }
+
     mo_member *member = mo_add_member(c, bus, element);
     member->scope = model->scope;
     MO_ADD(c, &bus->members, member);
@@ -82,6 +85,7 @@ static void share_members(const mo_context *at, mo_value from, mo_value to)
     if (!is_bus(from) || !is_bus(to) || from.count != to.count) {
         return; // Connecting them will say what is wrong.
     }
+
     sst_location where = c->where;
     mo_descend(c);
     for (int i = 0; i < from.count; i++) {
@@ -94,6 +98,7 @@ static void share_members(const mo_context *at, mo_value from, mo_value to)
                 mo_type_of(c, given)->prefixes.variability <= MO_PARAMETER) {
                 continue;
             }
+
             mo_value value = mo_read(at, given);
             mo_member *taken = mo_member_named(c, taker, given->name);
             c->where = where;
@@ -117,11 +122,13 @@ void mo_survey_connection(const mo_context *at, const mo_clause *clause)
         const mo_path *path = &written[i]->path;
         follow(at, mo_look_up(c, at->scope, path->parts.items[0].name), path, 0, &ends[i]);
     }
+
     for (int i = 0; i < 2; i++) {
         const destination *other = &ends[1 - i];
         if (other->is_broken || !other->member) {
             continue;
         }
+
         mo_value value = mo_evaluate(at, written[1 - i]);
         const mo_part *last = &written[i]->path.parts.items[written[i]->path.parts.count - 1];
         c->where = written[i]->where;

@@ -16,6 +16,7 @@ mo_arguments mo_evaluate_arguments(const mo_context *at, const mo_expression *ca
         MO_ADD(c, &arguments, (mo_argument){.value = value});
         return arguments;
     }
+
     for (int i = 0; i < call->items.count; i++) {
         mo_argument it = {call->items.items[i]->label, mo_evaluate(at, call->items.items[i])};
         if (!it.name && i && arguments.items[i - 1].name) {
@@ -57,12 +58,14 @@ static const char *bind(mo_compiler *c, mo_scope *call, mo_arguments arguments, 
             inputs[i]->binding = &arguments.items[i].value;
         }
     }
+
     int next = 0;
     for (int i = 0; i < call->members.count; i++) {
         mo_member *it = call->members.items[i];
         while (next < arguments.count && arguments.items[next].name) {
             next++;
         }
+
         if (!is_input(c, call, it) || it->binding) {
             continue;
         }
@@ -75,6 +78,7 @@ static const char *bind(mo_compiler *c, mo_scope *call, mo_arguments arguments, 
             return mo_format(c, "needs a value for '%s'", it->name);
         }
     }
+
     for (; next < arguments.count; next++) {
         if (!arguments.items[next].name) {
             return "is given too many arguments";
@@ -125,6 +129,7 @@ static mo_values run(mo_compiler *c, mo_scope *call)
         MO_ADD(c, &outputs, record);
         return outputs;
     }
+
     for (int i = 0; i < call->parts.count; i++) {
         const mo_class *part = call->parts.items[i]->definition;
         mo_context inside = mo_context_of(c, call->parts.items[i]);
@@ -137,6 +142,7 @@ static mo_values run(mo_compiler *c, mo_scope *call)
             mo_execute(&inside, part->sections.items[0].clauses);
         }
     }
+
     for (int i = 0; i < call->members.count; i++) {
         if (causality_of(c, call->members.items[i]) == MO_OUTPUT) {
             MO_ADD(c, &outputs, call->members.items[i]->value);
@@ -157,12 +163,14 @@ static mo_values run_derivative(mo_compiler *c, mo_scope *call, const mo_class *
         for (int j = 0; j < i && actual; j++) {
             actual = stand_ins[j] == actual ? NULL : actual;
         }
+
         if (actual) {
             stand_ins[i] = input->value.cells[0].node =
                 mo_leaf(c, MO_CARRIED, 0, actual->variability);
             stand_ins[count + i] = actual;
         }
     }
+
     int assertions = c->flat.assertions.count;
     mo_values outputs = run(c, call);
     c->flat.assertions.count = assertions;
@@ -175,6 +183,7 @@ static mo_values run_derivative(mo_compiler *c, mo_scope *call, const mo_class *
             }
             it = mo_partial(c, it);
         }
+
         mo_begin_walk(c);
         for (int i = count - 1; i >= 0; i--) {
             mo_set_image(c, stand_ins[i], stand_ins[count + i]);
@@ -205,6 +214,7 @@ static mo_values vectorise(const mo_context *at, const mo_type *function, mo_arg
             it.value = outer.rank > 0 ? mo_part_at(it.value, rank, part) : it.value;
             MO_ADD(c, &one, it);
         }
+
         mo_values results = apply(at, function, one);
         if (results.count != 1) {
             mo_fail(c, &mo_rule_type,
@@ -227,11 +237,13 @@ static mo_values apply(const mo_context *at, const mo_type *function, mo_argumen
     if (fault) {
         mo_fail(c, &mo_rule_type, "%s() %s", function->definition->name, fault);
     }
+
     mo_value shape = {.count = 1};
     for (int i = 0; i < arguments.count; i++) {
         int rank = arguments.items[i].value.rank - mo_type_of(c, inputs[i])->extents.count;
         shape = rank > 0 ? mo_array(c, shape, rank, arguments.items[i].value.dimensions) : shape;
     }
+
     mo_descend(c);
     mo_values outputs = shape.rank             ? vectorise(at, function, arguments, inputs, shape)
                         : function->derivative ? run_derivative(c, call, function->derivative)
@@ -275,6 +287,7 @@ static const mo_type *overload(const mo_context *at, const mo_type *record, cons
     if (mo_type_of(c, it)->restriction == MO_A_FUNCTION) {
         return suits(at, &it->type, arguments) ? &it->type : NULL;
     }
+
     const mo_scope *functions = mo_package(c, it);
     const mo_type *found = NULL;
     for (int i = 0; i < functions->members.count; i++) {
@@ -309,6 +322,7 @@ bool mo_call_overloaded(const mo_context *at, const char *symbol, mo_arguments a
             if (operand.kind != MO_RECORD || !operand.count) {
                 continue;
             }
+
             const mo_type *record = operand.cells[0].record->type;
             mo_arguments tried = arguments;
             if (converts) {
@@ -319,6 +333,7 @@ bool mo_call_overloaded(const mo_context *at, const char *symbol, mo_arguments a
                 tried.items[1 - i].value =
                     constructor ? mo_apply_function(at, constructor, other) : other.items[0].value;
             }
+
             const mo_type *function = overload(at, record, symbol, tried);
             if (function) {
                 *result = mo_apply_function(at, function, tried);
@@ -372,6 +387,7 @@ static bool call_builtin(const mo_context *at, const mo_expression *call, mo_val
         *result = mo_ask_forest(at, call);
         return true;
     }
+
     // A function of the user's hides a built-in one; a variable does not.
     bool is_hidden =
         member && member->home != c->front->predefined &&
@@ -415,6 +431,7 @@ mo_values mo_call(const mo_context *at, const mo_expression *call)
                 mo_fail(c, &mo_rule_type, "%s is not a function or a record",
                         type->definition->name);
             }
+
             // Inside its own constructors, the name of an operator record means the plain one.
             bool inside = false;
             for (const mo_scope *up = at->scope; up; up = up->enclosing) {

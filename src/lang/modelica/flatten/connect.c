@@ -47,6 +47,7 @@ static void join_scalars(const mo_context *at, side a, side b)
                   mo_string(c, "connected parameters must be equal"), MO_FAILS);
         return;
     }
+
     mo_variable *x = mo_variable_at(c, left);
     mo_variable *y = mo_variable_at(c, right);
     if (!x || !y) {
@@ -60,11 +61,13 @@ static void join_scalars(const mo_context *at, side a, side b)
                 "'%s' and '%s' are not both potentials, flows, streams or signals", x->name,
                 y->name);
     }
+
     int first = add_end(c, x, a.outside);
     int second = add_end(c, y, b.outside);
     if (first == second) {
         return;
     }
+
     mo_end *ends = c->front->ends.items;
     ends[second].parent = first;
     ends[ends[first].last].next = second;
@@ -92,6 +95,7 @@ static void join(const mo_context *at, side a, side b)
         mo_fail(c, &mo_rule_connection, "%s cannot be connected to %s", mo_describe(c, a.value),
                 mo_describe(c, b.value));
     }
+
     mo_descend(c);
     for (int i = 0; i < a.value.count; i++) {
         side x = {mo_element_at(a.value, i), a.outside};
@@ -100,6 +104,7 @@ static void join(const mo_context *at, side a, side b)
             join_scalars(at, x, y);
             continue;
         }
+
         const mo_scope *left = x.value.cells[0].record;
         mo_scope *right = y.value.cells[0].record;
         bool is_bus = left->definition->expandable;
@@ -107,11 +112,13 @@ static void join(const mo_context *at, side a, side b)
             mo_fail(c, &mo_rule_connection, "only one of %s and %s is expandable",
                     left->definition->name, right->definition->name);
         }
+
         for (int j = 0; j < left->members.count; j++) {
             mo_member *it = left->members.items[j];
             if (!mo_is_component(it)) {
                 continue;
             }
+
             mo_member *other = mo_member_named(c, right, it->name);
             if (is_bus && (!other || !mo_is_on_bus(c, it))) {
                 continue;
@@ -123,6 +130,7 @@ static void join(const mo_context *at, side a, side b)
             if (!mo_is_present(c, it) || !mo_is_present(c, other)) {
                 continue;
             }
+
             side mine = {mo_read(at, it), a.outside};
             side theirs = {mo_read(at, other), b.outside};
             mo_member *constraint = mo_equality_constraint(c, it);
@@ -145,10 +153,12 @@ static bool find_side(const mo_context *at, const mo_expression *it, side *found
     if (it->form != MO_REFERENCE) {
         mo_fail(c, &mo_rule_connection, "this is not a connector");
     }
+
     mo_member *member = mo_look_up(c, at->scope, path->parts.items[0].name);
     if (!member) {
         mo_unknown(c, at->scope, path->parts.items[0].name);
     }
+
     for (int part = 0;; part++) {
         if (mo_is_component(member) && !mo_is_present(c, member)) {
             return false;
@@ -162,6 +172,7 @@ static bool find_side(const mo_context *at, const mo_expression *it, side *found
                     "'%s' is not a connector of this class or of one of its components",
                     member->name);
         }
+
         found->outside =
             part ? found->outside : is_connector && member->home->self == at->scope->self;
         if (is_last || value.kind != MO_RECORD || !value.count) {
@@ -260,6 +271,7 @@ void mo_close_connections(mo_compiler *c)
             add_equation(c, sum, c->graph.zero, it->where);
         }
     }
+
     for (int i = 0; i < c->flat.variables.count; i++) {
         const mo_variable *it = c->flat.variables.items[i];
         if (it->flow && find_end(c, it, false) < 0) {

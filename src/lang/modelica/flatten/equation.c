@@ -8,6 +8,7 @@ void mo_equate(const mo_context *at, mo_value left, mo_value right)
         mo_fail(c, &mo_rule_type, "%s cannot equal %s", mo_describe(c, left),
                 mo_describe(c, right));
     }
+
     mo_kind kind = mo_common_type(c, left, right).kind;
     mo_descend(c);
     for (int i = 0; i < left.count; i++) {
@@ -20,6 +21,7 @@ void mo_equate(const mo_context *at, mo_value left, mo_value right)
                                  .kind = kind});
             continue;
         }
+
         const mo_scope *record = left.cells[i].record;
         for (int j = 0; j < record->members.count; j++) {
             mo_member *field = record->members.items[j];
@@ -117,6 +119,7 @@ static void add_reinit(const mo_context *at, const mo_expression *call)
     if (!at->in_when || at->scope->self->caller || at->loop) {
         mo_fail(c, &mo_rule_equation, "reinit() belongs in a `when`");
     }
+
     mo_value state = mo_evaluate(at, x[0]);
     mo_value value = mo_evaluate(at, x[1]);
     mo_require_fit(c, value, state, "the state");
@@ -173,11 +176,13 @@ mo_node *mo_trigger(const mo_context *at, const mo_expression *condition)
                 "a `when` cannot be in another, in a loop of unknown length, in a function or in "
                 "an initial section");
     }
+
     mo_value value = mo_evaluate(at, condition);
     if (value.kind != MO_BOOLEAN || value.rank > 1) {
         mo_fail(c, &mo_rule_type, "a `when` takes a Boolean or a vector of them, but this is %s",
                 mo_describe(c, value));
     }
+
     mo_node *rises = c->graph.zero;
     for (int i = 0; i < value.count; i++) {
         mo_node *it = value.cells[i].node;
@@ -201,6 +206,7 @@ static void merge(mo_compiler *c, mo_node *condition, mo_equations taken, mo_equ
                 "one branch has %d equations and another %d, and no parameter chooses between them",
                 taken.count, rest->count);
     }
+
     bool *paired = MO_NEW(c, bool, 2 * taken.count);
     for (int exact = 1; exact >= 0; exact--) {
         for (int i = 0; i < taken.count; i++) {
@@ -219,6 +225,7 @@ static void merge(mo_compiler *c, mo_node *condition, mo_equations taken, mo_equ
                     b->kind = SST_MIN(a->kind, b->kind);
                 }
             }
+
             if (!exact && !paired[i]) {
                 c->where = a->where;
                 mo_fail(c, &mo_rule_equation,
@@ -244,6 +251,7 @@ static void add_branches(const mo_context *at, const mo_clause *clause, int firs
         if (clause->connects) {
             mo_fail(c, &mo_rule_connection, "only a parameter can choose whether to connect");
         }
+
         mo_equations sides[2] = {{0}};
         mo_context taken = mo_guarded(at, condition);
         mo_context passed = mo_guarded(at, mo_unary(c, MO_NOT, condition));
@@ -279,6 +287,7 @@ static void add_when(const mo_context *at, const mo_clause *clause)
         mo_add_equations(&inside, clause->branches.items[i].body, false);
         untaken = mo_guarded(&untaken, mo_unary(c, MO_NOT, triggers[i]));
     }
+
     mo_equations all = {0};
     for (int i = 0; i < bodies[0].count; i++) {
         mo_equation it = bodies[0].items[i];
@@ -294,6 +303,7 @@ static void add_when(const mo_context *at, const mo_clause *clause)
         it.right = mo_previous_of(c, it.target)->node;
         MO_ADD(c, &all, it);
     }
+
     for (int i = count - 1; i >= 0; i--) {
         c->where = clause->where;
         merge(c, triggers[i], bodies[i], &all, true);
@@ -310,6 +320,7 @@ static void add_loop(const mo_context *at, const mo_clause *clause, int level, b
         mo_add_equations(at, *body, connections);
         return;
     }
+
     const mo_iterator *iterator = &clause->iterators.items[level];
     mo_value values = mo_range_of(at, iterator, NULL, body);
     mo_descend(at->c);
@@ -337,6 +348,7 @@ void mo_add_equations(const mo_context *at, mo_clauses clauses, bool connections
         if (connections ? !it->connects : it->connects && !it->branches.count) {
             continue;
         }
+
         switch (it->form) {
         case MO_EQUATE:
             add_equality(at, it);

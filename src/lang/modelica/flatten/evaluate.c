@@ -39,11 +39,13 @@ static mo_value choice(const mo_context *at, const mo_expression *it, int first)
         if (mo_is(condition, 0)) {
             continue;
         }
+
         mo_context taken = mo_guarded(at, condition);
         mo_value a = mo_evaluate(&taken, it->items.items[first + 1]);
         if (mo_is_number(condition)) {
             return a;
         }
+
         mo_context passed = mo_guarded(at, mo_unary(c, MO_NOT, condition));
         mo_descend(c);
         mo_value b = choice(&passed, it, first + 2);
@@ -72,11 +74,13 @@ static mo_value range(const mo_context *at, const mo_expression *it)
         }
         bounds[i] = bound.cells[0].node->number;
     }
+
     double step = count == 3 ? bounds[1] : 1;
     double steps = (bounds[count - 1] - bounds[0]) / step;
     if (!isfinite(steps)) {
         mo_fail(c, &mo_rule_type, "this range never ends");
     }
+
     double size = floor(steps + 4 * DBL_EPSILON * fabs(steps)) + 1; // 0:0.1:0.3 reaches 0.3.
     mo_value all = mo_vector(c, like, (int)fmin(fmax(size, 0), MO_MOST_ELEMENTS + 1));
     for (int i = 0; i < all.count; i++) {
@@ -101,6 +105,7 @@ static void search_path(range_search *search, const mo_path *path, int part, int
     for (int i = 0; i <= part; i++) {
         array.parts.items[i].name = path->parts.items[i].name;
     }
+
     mo_value value = mo_reference(search->at, &array);
     array.parts.count--;
     axis += part ? mo_reference(search->at, &array).rank : 0;
@@ -118,6 +123,7 @@ static void search_expression(range_search *search, const mo_expression *it)
     for (int i = 0; it && i < it->items.count; i++) {
         search_expression(search, it->items.items[i]);
     }
+
     for (int part = 0; it && part < it->path.parts.count; part++) {
         mo_expressions subscripts = it->path.parts.items[part].subscripts;
         for (int axis = 0; axis < subscripts.count; axis++) {
@@ -157,6 +163,7 @@ mo_value mo_range_of(const mo_context *at, const mo_iterator *iterator, const mo
         }
         return mo_all_indices(c, &search.found);
     }
+
     mo_value values = mo_snapshot(c, mo_evaluate(at, iterator->range));
     if (values.rank != 1) {
         mo_fail(c, &mo_rule_type, "the range of '%s' must be a vector, but this is %s",
@@ -182,11 +189,13 @@ static void comprehend(const mo_context *at, const mo_expression *it, int level,
         MO_ADD(c, parts, part);
         return;
     }
+
     const mo_iterator *iterator = &it->iterators.items[it->iterators.count - 1 - level];
     mo_value values = mo_range_of(at, iterator, it->items.items[0], NULL);
     if (parts->count && it->form == MO_ARRAY && dimensions[level].size != values.count) {
         mo_fail(c, &mo_rule_type, "the rows of this array differ in length");
     }
+
     dimensions[level].size = values.count;
     mo_descend(c);
     for (int i = 0; i < values.count; i++) {
@@ -270,6 +279,7 @@ static mo_value chain(const mo_context *at, const mo_expression *it)
     mo_value value = mo_evaluate(at, it->items.items[0]);
     for (int i = 1; i < it->items.count; i++) {
         const mo_expression *next = it->items.items[i];
+
         // `i <= n and x[i] > 0` must not be faulted for an index that it rules out.
         bool is_logic = value.kind == MO_BOOLEAN && !value.rank && strchr("ao", next->label[0]);
         mo_node *needed = !is_logic               ? at->c->graph.one

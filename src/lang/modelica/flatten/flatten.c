@@ -53,6 +53,7 @@ static void set_attributes(mo_compiler *c, mo_member *member)
         if (!it) {
             continue;
         }
+
         it->has_start = start.cells != NULL;
         it->start = start.cells ? cell_of(start, i) : it->start;
         it->fixed = fixed.cells && mo_is(cell_of(fixed, i), 1);
@@ -96,15 +97,18 @@ static void make_input(mo_compiler *c, mo_member *member)
         member->type.prefixes.variability <= MO_PARAMETER) {
         return;
     }
+
     const mo_value *binding = mo_binding_of(c, member);
     if (binding) {
         mo_require_fit(c, *binding, member->value, member->name);
     }
+
     for (int i = 0; binding && i < binding->count; i++) {
         if (!mo_is_number(binding->cells[i].node)) {
             return;
         }
     }
+
     for (int i = 0; i < member->value.count; i++) {
         mo_variable *it = mo_variable_at(c, member->value.cells[i].node);
         it->role = MO_GIVEN;
@@ -122,6 +126,7 @@ static void add_ports(mo_compiler *c, mo_member *member)
         (is_parameter && !mo_is_settable(member))) {
         return;
     }
+
     mo_value unit = mo_attribute(c, member, "unit", MO_STRING);
     sst_model_role role = member->is_given                                    ? SST_MODEL_INPUT
                           : is_parameter                                      ? SST_MODEL_PARAMETER
@@ -188,6 +193,7 @@ static void visit(mo_compiler *c, mo_scope *instance)
         MO_ADD(c, &c->front->buses, instance);
         return;
     }
+
     mo_descend(c);
     MO_ADD(c, &c->front->instances, instance);
     for (int i = 0; i < instance->members.count; i++) {
@@ -199,6 +205,7 @@ static void visit(mo_compiler *c, mo_scope *instance)
         if (!is_own_component(c, member)) {
             continue;
         }
+
         const mo_value *value = mo_value_of(c, member);
         c->flat.has_connectors |= instance == c->front->model &&
                                   member->type.restriction == MO_A_CONNECTOR &&
@@ -206,6 +213,7 @@ static void visit(mo_compiler *c, mo_scope *instance)
         for (int j = 0; value->kind == MO_RECORD && j < value->count; j++) {
             visit(c, value->cells[j].record);
         }
+
         if (value->kind != MO_RECORD) {
             check_attribute_names(c, member);
             if (member->type.prefixes.variability > MO_PARAMETER || member->is_free) {
@@ -216,6 +224,7 @@ static void visit(mo_compiler *c, mo_scope *instance)
             add_ports(c, member);
         }
     }
+
     if (instance->in_connector && !instance->prefixes.stream) {
         pair_streams(c, instance);
     }
@@ -230,6 +239,7 @@ static void add_bindings(mo_compiler *c, mo_scope *instance)
             (it->type.prefixes.variability <= MO_PARAMETER && !it->is_free)) {
             continue;
         }
+
         const mo_value *binding = mo_binding_of(c, it);
         if (binding) {
             mo_context at = mo_context_of(c, instance);
@@ -292,6 +302,7 @@ static void drop_overridden_defaults(mo_compiler *c)
         surplus -=
             c->flat.variables.items[i]->role == MO_UNKNOWN && !c->flat.variables.items[i]->integral;
     }
+
     bool *dropped = MO_NEW(c, bool, all->count);
     for (int i = 0; surplus > 0 && i < 2 * all->count; i++) {
         const mo_equation *it = &all->items[i % all->count];
@@ -307,6 +318,7 @@ static void drop_overridden_defaults(mo_compiler *c)
                 c->flat.name);
         }
     }
+
     int kept = 0;
     for (int i = 0; i < all->count; i++) {
         all->items[kept] = all->items[i];
@@ -362,6 +374,7 @@ static void read_experiment(mo_compiler *c, const mo_modification *annotation)
             mo_fail(c, &mo_rule_name, "an experiment has no '%s'%s", entry->name,
                     sst_suggestion_text(&nearest).text);
         }
+
         for (size_t j = 0; entry->value && j < SST_COUNT(fields); j++) {
             if (sst_equal(entry->name, fields[j].name)) {
                 const mo_node *value =
@@ -374,6 +387,7 @@ static void read_experiment(mo_compiler *c, const mo_modification *annotation)
             }
         }
     }
+
     if (it->stop < it->start) {
         mo_fail(c, &mo_rule_type, "the experiment's StopTime, %g, is before its StartTime, %g",
                 it->stop, it->start);
@@ -401,6 +415,7 @@ void mo_flatten(mo_compiler *c, mo_member *model)
         sst_name name = mo_name(c, it->name);
         sst_map_at(&c->table, SST_KEY(front->options), SST_KEY(name))->constant = it;
     }
+
     const mo_type *type = mo_type_of(c, model);
     c->flat.name = model->name;
     c->flat.full_name = full_name(c, model);
@@ -409,6 +424,7 @@ void mo_flatten(mo_compiler *c, mo_member *model)
         mo_fail(c, &mo_rule_class, "%s is a %s%s, which cannot be simulated", model->name,
                 type->partial ? "partial " : "", mo_restriction_words[type->restriction]);
     }
+
     front->model = mo_instantiate(
         c, type, type->modifiers,
         (mo_scope){.name = "", .prefixes.variability = MO_CONTINUOUS, .exposed = true});
@@ -416,12 +432,14 @@ void mo_flatten(mo_compiler *c, mo_member *model)
     for (int i = 0; i < front->instances.count; i++) {
         add_sections(c, front->instances.items[i], true);
     }
+
     mo_close_connections(c);
     mo_close_forest(c);
     for (int i = 0; i < front->instances.count; i++) {
         add_bindings(c, front->instances.items[i]);
         add_sections(c, front->instances.items[i], false);
     }
+
     drop_overridden_defaults(c);
     add_fixed_starts(c);
     const mo_modification *own = model->element->definition->experiment;
@@ -448,6 +466,7 @@ static mo_member *own_model(mo_compiler *c)
             models++;
         }
     }
+
     if (models != 1) {
         mo_fail(c, &mo_rule_class, "the file has %d models, and none has its name", models);
     }
@@ -460,6 +479,7 @@ mo_member *mo_choose_model(mo_compiler *c, const char *class_name)
     if (!class_name) {
         return own_model(c);
     }
+
     mo_path path = {.where = c->where};
     for (const char *at = class_name;; at++) {
         const char *quote = *at == '\'' ? strchr(at + 1, '\'') : NULL;
@@ -470,6 +490,7 @@ mo_member *mo_choose_model(mo_compiler *c, const char *class_name)
             break;
         }
     }
+
     // The name may leave out that of the file's one package.
     mo_scope *scope = c->front->file;
     if (!mo_look_up(c, scope, path.parts.items[0].name) && scope->members.count == 1) {

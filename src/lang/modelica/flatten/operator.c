@@ -25,6 +25,7 @@ static mo_value product(mo_compiler *c, mo_value a, mo_value b)
     if (a.rank > 2 || b.rank > 2 || a.dimensions[a.rank - 1].size != inner) {
         refuse(c, "*", a, b);
     }
+
     int columns = b.rank == 2 ? b.dimensions[1].size : 1;
     mo_dimension dimensions[2] = {a.dimensions[0], {.size = columns}};
     mo_value it =
@@ -47,14 +48,17 @@ static mo_value matrix_power(mo_compiler *c, mo_value a, mo_value b)
     if (size < 0 || a.dimensions[1].size != size || b.rank || b.kind != MO_INTEGER) {
         refuse(c, "^", a, b);
     }
+
     int exponent = mo_known(c, b, MO_INTEGER, "the power of a matrix");
     if (exponent < 0) {
         mo_fail(c, &mo_rule_type, "the power of a matrix cannot be negative");
     }
+
     mo_value it = mo_like(c, a);
     for (int i = 0; i < it.count; i++) {
         it.cells[i].node = mo_number(c, i % (size + 1) == 0);
     }
+
     for (int i = 0; i < exponent; i++) {
         it = product(c, it, a);
     }
@@ -75,10 +79,12 @@ static mo_value arithmetic(mo_compiler *c, const char *symbol, mo_value a, mo_va
     if (!dotted && sign == '^' && (a.rank || b.rank)) {
         return matrix_power(c, a, b);
     }
+
     bool spreads = dotted || sign == '*' ? !a.rank || !b.rank : sign == '/' && !b.rank;
     if (!spreads && (!mo_same_shape(a, b) || (!dotted && sign == '/'))) {
         refuse(c, symbol, a, b);
     }
+
     mo_op op = text          ? MO_JOIN
                : sign == '+' ? MO_PLUS
                : sign == '-' ? MO_MINUS
@@ -104,6 +110,7 @@ static mo_value relation(const mo_context *at, const char *symbol, mo_value a, m
     if (a.rank || b.rank || a.kind > MO_ENUM || !(mo_converts(a, b) || mo_converts(b, a))) {
         refuse(c, symbol, a, b);
     }
+
     mo_node *left = a.cells[0].node;
     mo_node *right = b.cells[0].node;
     if (symbol[0] == '=' || symbol[1] == '>') {
@@ -114,6 +121,7 @@ static mo_value relation(const mo_context *at, const char *symbol, mo_value a, m
         left = mo_binary(c, MO_COLLATE, left, right);
         right = c->graph.zero;
     }
+
     mo_op op = symbol[1] ? MO_AT_MOST : MO_LESS;
     return mo_scalar(c, MO_BOOLEAN,
                      symbol[0] == '<' ? mo_less(at, op, left, right)
@@ -130,12 +138,14 @@ static mo_value overloaded(const mo_context *at, const char *symbol, mo_value a,
                            (mo_arguments){.items = operands, .count = b ? 2 : 1}, &result)) {
         return result;
     }
+
     mo_value other = operands[1].value;
     mo_value shape = a.rank ? a : other;
     if (!shape.rank ||
         (a.rank && other.rank && (!mo_same_shape(a, other) || sst_equal(symbol, "*")))) {
         refuse(c, symbol, a, other);
     }
+
     mo_values parts = {0};
     for (int i = 0; i < shape.count; i++) {
         mo_value second = mo_element_at(other, other.rank ? i : 0);
@@ -169,6 +179,7 @@ mo_value mo_prefix(const mo_context *at, const char *symbol, mo_value a)
     if (a.kind == MO_RECORD) {
         return overloaded(at, symbol, a, NULL);
     }
+
     bool negation = symbol[0] == 'n';
     if (negation ? a.kind != MO_BOOLEAN : !mo_is_numeric(a)) {
         mo_fail(c, &mo_rule_type, "there is no '%s' for %s", symbol, mo_describe(c, a));
@@ -176,6 +187,7 @@ mo_value mo_prefix(const mo_context *at, const char *symbol, mo_value a)
     if (strchr(symbol, '+')) {
         return a;
     }
+
     mo_value it = mo_like(c, a);
     for (int i = 0; i < it.count; i++) {
         it.cells[i].node = mo_unary(c, negation ? MO_NOT : MO_NEGATE, a.cells[i].node);

@@ -163,6 +163,7 @@ static void choose_roots(mo_compiler *c, mo_forest *forest)
         int *known = &best[sst_set_of(forest->sets.items, i)];
         *known = !*known || all[i].priority < all[*known].priority ? i : *known;
     }
+
     // A part is only counted, and gets its root from what it will be connected to.
     bool is_part = c->front->options->depth != SST_MODEL_WHOLE;
     for (int i = 0; i < forest->edges.count && !is_part; i++) {
@@ -174,6 +175,7 @@ static void choose_roots(mo_compiler *c, mo_forest *forest)
                     "nothing that this branch is connected to is a root or a potential root");
         }
     }
+
     for (int set = 1; set < forest->junctions.count; set++) {
         if (best[set]) {
             all[best[set]].is_root = isfinite(all[best[set]].priority);
@@ -206,12 +208,14 @@ void mo_close_forest(mo_compiler *c)
     if (!forest) {
         return;
     }
+
     for (int i = 0; i < forest->junctions.count; i++) {
         forest->sets.items[i] = i;
         if (forest->junctions.items[i].is_root) {
             grow(c, forest, GROUND, i);
         }
     }
+
     const edge *end = forest->edges.items + forest->edges.count;
     for (const edge *it = forest->edges.items; it < end; it++) {
         c->where = it->where;
@@ -220,6 +224,7 @@ void mo_close_forest(mo_compiler *c)
                     "this branch closes a loop of branches, or joins roots");
         }
     }
+
     for (const edge *it = forest->edges.items; it < end; it++) {
         c->where = it->where;
         if (it->constraint && grow(c, forest, it->ends[0], it->ends[1])) {

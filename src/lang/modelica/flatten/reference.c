@@ -16,6 +16,7 @@ static mo_value positions_of(const mo_context *at, const mo_dimension *dimension
         mo_fail(c, &mo_rule_type, "this dimension is indexed by %s, not by %s",
                 mo_describe(c, first), mo_describe(c, indices));
     }
+
     mo_value positions = mo_like(c, indices);
     for (int i = 0; i < indices.count; i++) {
         mo_node *it = mo_binary(c, MO_MINUS, indices.cells[i].node, first.cells[0].node);
@@ -27,6 +28,7 @@ static mo_value positions_of(const mo_context *at, const mo_dimension *dimension
             mo_fail(c, &mo_rule_type, "the index %g is outside 1:%d", it->number + 1,
                     dimension->size);
         }
+
         mo_node *inside_bounds =
             mo_binary(c, MO_AND, mo_binary(c, MO_AT_MOST, c->graph.zero, it),
                       mo_binary(c, MO_LESS, it, mo_number(c, dimension->size)));
@@ -44,6 +46,7 @@ mo_value mo_selection(const mo_context *at, mo_value array, mo_expressions subsc
         mo_fail(c, &mo_rule_type, "%s cannot take %d subscripts", mo_describe(c, array),
                 subscripts.count);
     }
+
     mo_value offsets = mo_scalar(c, MO_INTEGER, c->graph.zero);
     mo_dimension *dimensions = MO_NEW(c, mo_dimension, array.rank);
     for (int axis = 0; axis < array.rank; axis++) {
@@ -70,6 +73,7 @@ mo_value mo_subscript(const mo_context *at, mo_value array, mo_expressions subsc
     if (!subscripts.count) {
         return array;
     }
+
     mo_value offsets = mo_selection(at, array, subscripts);
     mo_value picked = mo_array(c, array, offsets.rank, offsets.dimensions);
     for (int i = 0; i < picked.count; i++) {
@@ -77,6 +81,7 @@ mo_value mo_subscript(const mo_context *at, mo_value array, mo_expressions subsc
         if (!array.count) {
             mo_fail(c, &mo_rule_type, "an empty array has no elements");
         }
+
         // An index outside the array is asserted against, so any element will do for it.
         bool known = mo_is_number(offset);
         mo_value it = mo_element_at(
@@ -114,6 +119,7 @@ static mo_value descend(const mo_context *at, mo_value value, const mo_path *pat
     if (part + 1 == path->parts.count) {
         return value;
     }
+
     sst_name name = path->parts.items[part + 1].name;
     if (value.kind != MO_RECORD) {
         mo_fail(c, &mo_rule_name, "'%s' is %s, which has no '%s'", path->parts.items[part].name,
@@ -125,6 +131,7 @@ static mo_value descend(const mo_context *at, mo_value value, const mo_path *pat
         c->depth--;
         return value;
     }
+
     mo_descend(c);
     mo_values parts = {0};
     for (int i = 0; i < value.count; i++) {
@@ -155,6 +162,7 @@ static mo_value class_value(const mo_context *at, mo_member *member, const mo_pa
         }
         return mo_index_value(c, &values, ordinal - 1);
     }
+
     if (type->restriction == MO_A_FUNCTION) {
         return mo_make_closure(at, &(mo_expression){.path = *path});
     }
@@ -179,6 +187,7 @@ mo_value mo_reference(const mo_context *at, const mo_path *path)
     if (index) {
         return descend(at, index->value, path, 0);
     }
+
     int used;
     mo_member *member = mo_resolve(c, at->scope, path, &used);
     sst_name first = path->parts.items[0].name;

@@ -22,6 +22,7 @@ mo_value mo_array(mo_compiler *c, mo_value like, int rank, const mo_dimension *d
                     MO_MOST_ELEMENTS, MOST_DIMENSIONS);
         }
     }
+
     like.rank = rank;
     like.count = (int)count;
     like.dimensions = sst_arena_copy(c->arena, dimensions, (size_t)rank * sizeof *dimensions);
@@ -190,12 +191,14 @@ mo_value mo_concatenate(mo_compiler *c, int axis, mo_values parts)
         mo_fail(c, &mo_rule_type, "%s has no dimension %d to be joined along", mo_describe(c, like),
                 axis + 1);
     }
+
     mo_dimension *dimensions = MO_NEW(c, mo_dimension, like.rank);
     int slices = 1;
     for (int i = 0; i < like.rank; i++) {
         dimensions[i].size = i == axis ? 0 : like.dimensions[i].size;
         slices *= i < axis ? dimensions[i].size : 1;
     }
+
     for (const mo_value *it = parts.items; it < parts.items + parts.count; it++) {
         for (int i = 0; i < like.rank; i++) {
             if (it->rank != like.rank ||
@@ -207,6 +210,7 @@ mo_value mo_concatenate(mo_compiler *c, int axis, mo_values parts)
         dimensions[axis].size =
             SST_MIN(dimensions[axis].size + it->dimensions[axis].size, MO_MOST_ELEMENTS + 1);
     }
+
     mo_value whole = mo_array(c, like, like.rank, dimensions);
     mo_cell *next = whole.cells;
     for (int slice = 0; whole.count && slice < slices; slice++) {

@@ -27,14 +27,17 @@ mo_member *mo_add_member(mo_compiler *c, mo_scope *scope, const mo_element *elem
         mo_register(c, scope, it);
         return it;
     }
+
     c->where = element->where;
     if (sst_map_get(&c->table, SST_KEY(scope), SST_KEY(it->name)).pointer) {
         mo_fail(c, &mo_rule_declaration, "'%s' is declared twice", it->name);
     }
+
     mo_member *last = earlier;
     while (last->replaced) {
         last = last->replaced;
     }
+
     if (redeclares(last->declared) && last->declared != element) {
         last->replaced = it;
     } else if (!mo_same_declaration(last->declared, element)) {
@@ -74,6 +77,7 @@ static void inherit(mo_compiler *c, mo_scope *scope, const mo_type *base,
             mo_fail(c, &mo_rule_declaration, "%s extends itself", base->definition->name);
         }
     }
+
     mo_check_base(c, scope->definition, base);
     mo_modifiers own = {0};
     mo_add_modifier(c, &own, change, scope);
@@ -95,6 +99,7 @@ static void expand(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool
     mo_descend(c);
     const mo_class *definition = scope->definition;
     mo_scope *self = scope->self;
+
     // All names come first, since the name of a base may be one of them.
     mo_member **own = MO_NEW(c, mo_member *, definition->elements.count);
     for (int i = 0; i < definition->elements.count; i++) {
@@ -106,10 +111,12 @@ static void expand(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool
                 mo_modifiers_for(c, modifiers, element->name, element->form == MO_COMPONENT);
         }
     }
+
     if (definition->extending) {
         mo_member *replaced = mo_class_extended(c, scope->enclosing, definition);
         inherit(c, scope, mo_type_of(c, replaced), definition->extending, modifiers, is_protected);
     }
+
     for (int i = 0; i < definition->elements.count; i++) {
         const mo_element *element = definition->elements.items[i];
         if (!own[i]) {
@@ -121,6 +128,7 @@ static void expand(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool
             MO_ADD(c, &self->members, own[i]);
         }
     }
+
     for (int i = 0; i < self->parts.count; i++) {
         if (self->parts.items[i]->definition == definition) {
             c->depth--;
@@ -143,6 +151,7 @@ mo_scope *mo_instantiate(mo_compiler *c, const mo_type *type, mo_modifiers modif
     if (it->owner) {
         it->owner->package = it; // Already, since its bases may be found through its own name.
     }
+
     expand(c, it, modifiers, false);
     check_targets(c, it, modifiers, false);
     mo_check_class(c, it);

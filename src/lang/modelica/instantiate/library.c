@@ -50,6 +50,7 @@ const sst_source *mo_read_source(mo_compiler *c, const char *path)
         c->status = sst_report_io(c->findings, "read", path, error);
         longjmp(c->escape, 1);
     }
+
     const sst_source *source =
         file.size <= LARGEST_FILE ? add_source(c, path, file.bytes, file.size) : NULL;
     sst_file_close(&file);
@@ -128,6 +129,7 @@ const char *mo_resource_path(mo_compiler *c, const char *name)
     for (char *at = own; (at = strchr(at, '\\'));) {
         *at = '/';
     }
+
     const char *folder = sst_file_folder(c->arena, c->front->options->file);
     own += sst_starts_with(own, "file://") ? strlen("file://") : 0;
     if (strncasecmp(own, scheme, strlen(scheme)) == 0) {
@@ -169,6 +171,7 @@ static void add_library(mo_compiler *c, const char *path)
         }
         path = package;
     }
+
     const mo_file *file = load(c, path, NULL, 0);
     if (!file->within.parts.count) {
         MO_ADD(c, &c->front->libraries, file);
@@ -197,6 +200,7 @@ void mo_open_library(mo_compiler *c, const sst_model_options *options)
     for (mo_kind kind = MO_REAL; kind <= MO_STRING; kind++) {
         types->classes.elements.items[kind]->definition->kind = kind;
     }
+
     front->predefined = scope_of(c, &types->classes, NULL);
     c->where = (sst_location){0};
 
@@ -205,6 +209,7 @@ void mo_open_library(mo_compiler *c, const sst_model_options *options)
     if (!options->alone) {
         MO_ADD(c, &front->folders, folder);
     }
+
     for (size_t i = 0; i < options->library_count; i++) {
         add_library(c, options->libraries[i]);
     }
@@ -214,10 +219,12 @@ void mo_open_library(mo_compiler *c, const sst_model_options *options)
         MO_ADD(c, &front->folders, entry);
         at += length + (at[length] == ':');
     }
+
     if (!main->within.parts.count) {
         front->root = front->file = scope_of(c, &main->classes, NULL);
         return;
     }
+
     // A file that has been taken out of its package still compiles, if it needs nothing there.
     mo_scope *package = front->root = scope_of(c, MO_NEW(c, mo_class, 1), NULL);
     for (int i = 0; i < main->within.parts.count; i++) {

@@ -55,6 +55,7 @@ static mo_member *through_outer(mo_compiler *c, mo_member *member)
             (member->declared->modification || member->modifiers.count)) {
             mo_fail(c, &mo_rule_declaration, "the outer '%s' cannot be modified", member->name);
         }
+
         for (mo_scope *up = member->home->self->parent; up && !member->inner; up = up->parent) {
             mo_member *it = mo_member_named(c, up, member->name);
             member->inner = it && it->declared->inner ? it : NULL;
@@ -126,6 +127,7 @@ static mo_member *among_imports(mo_compiler *c, const mo_class *definition, sst_
             if (import->alias != (named ? name : NULL)) {
                 continue;
             }
+
             mo_member *it = imported(c, import);
             it = named ? it : mo_member_named(c, mo_package(c, it), name);
             if (it && !it->is_protected) {
@@ -153,6 +155,7 @@ mo_member *mo_look_up(mo_compiler *c, mo_scope *scope, sst_name name)
     if (predefined && predefined->declared->definition->kind != MO_ENUM) {
         return predefined;
     }
+
     for (mo_scope *in = scope; in; in = in->definition->encapsulated ? NULL : in->enclosing) {
         mo_member *found = mo_member_named(c, in, name);
         found = found ? found : among_imports(c, in->definition, name);
@@ -174,6 +177,7 @@ mo_member *mo_resolve(mo_compiler *c, mo_scope *scope, const mo_path *path, int 
     if (!member && path->global) {
         member = mo_member_named(c, c->front->predefined, parts[0].name);
     }
+
     for (*used = 1; member && !mo_is_component(member) && *used < path->parts.count; ++*used) {
         sst_location where = c->where;
         if (!member->package && mo_type_of(c, member)->definition->kind != MO_RECORD) {
@@ -195,12 +199,14 @@ mo_member *mo_find_class(mo_compiler *c, mo_scope *scope, const mo_path *path)
     if (!member) {
         mo_unknown(c, scope, path->parts.items[0].name);
     }
+
     // A function may be reached through components.
     for (; used < path->parts.count; used++) {
         const mo_value *value = mo_is_component(member) ? mo_value_of(c, member) : NULL;
         if (value && (value->kind != MO_RECORD || value->rank)) {
             break;
         }
+
         mo_member *constraint = value ? NULL : mo_type_of(c, member)->constraint;
         if (constraint && constraint->name == path->parts.items[used].name) {
             member = constraint;
@@ -210,6 +216,7 @@ mo_member *mo_find_class(mo_compiler *c, mo_scope *scope, const mo_path *path)
         c->where = path->where;
         member = mo_field(c, inside, path->parts.items[used].name);
     }
+
     if (mo_is_component(member)) {
         mo_fail(c, &mo_rule_name, "'%s' is a component, where a class is needed", member->name);
     }

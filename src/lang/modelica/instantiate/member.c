@@ -68,11 +68,13 @@ static mo_dimension dimension_of(mo_compiler *c, mo_member *member, int axis)
     if (extent.size->form == MO_COLON) {
         return (mo_dimension){.size = open_size(c, member, axis)};
     }
+
     mo_context at = mo_context_of(c, extent.scope);
     mo_value size = mo_evaluate(&at, extent.size);
     if (size.rank == 1 && mo_names_class(&at, extent.size)) {
         return size.dimensions[0];
     }
+
     int known = mo_known(c, size, MO_INTEGER, "the size of an array");
     if (known < 0) {
         mo_fail(c, &mo_rule_type, "'%s' cannot have a size of %d", member->name, known);
@@ -85,6 +87,7 @@ const mo_value *mo_size_of(mo_compiler *c, mo_member *member)
     if (member->sized == MO_BUSY && mo_binding_of(c, member)) {
         return member->binding; // As in A[:, size(A, 1)].
     }
+
     sst_location where = c->where;
     const mo_type *type = mo_type_of(c, member);
     if (mo_begin(c, &member->sized, member, "size")) {
@@ -92,6 +95,7 @@ const mo_value *mo_size_of(mo_compiler *c, mo_member *member)
         for (int i = 0; i < type->extents.count; i++) {
             dimensions[i] = dimension_of(c, member, i);
         }
+
         mo_value like = {.kind = type->restriction == MO_A_FUNCTION ? MO_FUNCTION
                                                                     : type->definition->kind};
         like.enumeration = like.kind == MO_ENUM ? type->definition : NULL;
@@ -190,12 +194,14 @@ static mo_node *setting_of(mo_compiler *c, const mo_member *member, int element)
     if (!c->front->options->setting_count) {
         return NULL;
     }
+
     sst_name name = mo_name(c, mo_element_name(c, member, element));
     const sst_model_setting *it =
         sst_map_get(&c->table, SST_KEY(c->front->options), SST_KEY(name)).constant;
     if (!it) {
         return NULL;
     }
+
     const mo_value *type = &member->value;
     bool whole = it->value == floor(it->value);
     bool fits = type->kind == MO_REAL      ? isfinite(it->value)
@@ -243,12 +249,14 @@ static void make_parameters(mo_compiler *c, mo_member *member)
             member->is_free = true;
             continue;
         }
+
         mo_node *value = setting_of(c, member, i);
         const mo_value *binding = value ? NULL : mo_binding_of(c, member);
         if (binding) {
             mo_require_fit(c, *binding, member->value, member->name);
             value = binding->cells[i].node;
         }
+
         value = value ? value : unbound_parameter(c, member, i);
         if (value->variability > MO_PARAMETER) {
             mo_fail(c, &mo_rule_type, "'%s' does not vary, but its value does", member->name);
@@ -267,6 +275,7 @@ static void make_storage(mo_compiler *c, mo_member *member)
         make_instances(c, member);
         return;
     }
+
     sst_location where = c->where;
     bool is_argument = member->binding != NULL;
     const mo_value *binding = mo_binding_of(c, member);
@@ -285,10 +294,12 @@ const mo_value *mo_value_of(mo_compiler *c, mo_member *member)
     if (member->valued == MO_DONE) {
         return &member->value;
     }
+
     sst_location where = c->where;
     if (member->sized == MO_BUSY) {
         mo_begin(c, &member->sized, member, "size");
     }
+
     mo_size_of(c, member);
     if (mo_begin(c, &member->valued, member, "value")) {
         mo_variability variability = member->type.prefixes.variability;

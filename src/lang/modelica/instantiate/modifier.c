@@ -32,6 +32,7 @@ mo_modifiers mo_modifiers_for(mo_compiler *c, mo_modifiers whole, sst_name name,
                 MO_ADD(c, &found, it);
             }
         }
+
         if (is_field && outer->syntax->value) {
             mo_route *route = MO_NEW(c, mo_route, 1);
             *route = (mo_route){.before = outer->route, .field = name};
@@ -89,6 +90,7 @@ static mo_value follow(const mo_context *at, mo_value whole, const mo_route *rou
     while (field && !field->field) {
         field = field->before;
     }
+
     if (field) {
         mo_value record = follow(at, whole, field->before, 0);
         if (record.kind != MO_RECORD || record.rank) {
@@ -97,6 +99,7 @@ static mo_value follow(const mo_context *at, mo_value whole, const mo_route *rou
         }
         whole = mo_read(at, mo_field(c, record.cells[0].record, field->field));
     }
+
     int axis = whole.rank - rank;
     int part = 0;
     int stride = 1;

@@ -25,6 +25,7 @@ bool mo_same_declaration(const mo_element *a, const mo_element *b)
         return a->definition && b->definition &&
                same_text(a->where, a->definition->end, b->where, b->definition->end);
     }
+
     const mo_modification *m = a->modification;
     const mo_modification *n = b->modification;
     return a->type.parts.items[a->type.parts.count - 1].name ==
@@ -83,6 +84,7 @@ static const char *member_fault(mo_restriction restriction, const mo_member *mem
     if (it->form != MO_COMPONENT) {
         return NULL;
     }
+
     mo_prefixes prefixes = it->prefixes;
     switch (restriction) {
     case MO_A_RECORD:

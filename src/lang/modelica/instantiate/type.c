@@ -37,6 +37,7 @@ static void add_declaration(mo_compiler *c, history *it, const mo_element *eleme
         if (later->form != element->form) {
             mo_fail(c, &mo_rule_declaration, "a class and a component cannot replace each other");
         }
+
         bool same_type = element->form == MO_COMPONENT &&
                          element->prefixes.variability != MO_CONSTANT &&
                          sst_equal(mo_path_text(c, &later->type), mo_path_text(c, &element->type));
@@ -44,7 +45,9 @@ static void add_declaration(mo_compiler *c, history *it, const mo_element *eleme
             mo_fail(c, &mo_rule_declaration, "'%s' is not replaceable", element->name);
         }
     }
+
     MO_ADD(c, &it->declarations, (declaration){element, scope});
+
     // What modifies the constraining type outlives a redeclaration; by default that is its own.
     int first = it->modifiers.count;
     const mo_element *shorthand = element->definition ? element->definition->shorthand : NULL;
@@ -52,6 +55,7 @@ static void add_declaration(mo_compiler *c, history *it, const mo_element *eleme
         mo_add_modifier(c, &it->modifiers,
                         shorthand ? shorthand->modification : element->modification, scope);
     }
+
     mo_add_modifier(c, &it->modifiers, element->constraint, scope);
     for (int i = first; i < it->modifiers.count; i++) {
         it->modifiers.items[i].route = route;
@@ -93,6 +97,7 @@ static history history_of(mo_compiler *c, const mo_member *member)
                 MO_ADD(c, &it.modifiers, *modifier);
             }
         }
+
         add_declaration(c, &it, at->declared, at->scope, NULL);
         if (at->declared->redeclare && !at->replaced) {
             c->where = at->declared->where;
@@ -138,6 +143,7 @@ static void derive(mo_compiler *c, mo_type *type, const mo_type *base, mo_expres
     for (int i = 0; i < dimensions.count; i++) {
         MO_ADD(c, &type->extents, (mo_extent){dimensions.items[i], scope});
     }
+
     for (int i = 0; i < base->extents.count; i++) {
         MO_ADD(c, &type->extents, base->extents.items[i]);
     }
@@ -156,6 +162,7 @@ static void derive_from_simple_base(mo_compiler *c, mo_member *member)
         }
         only = it->form == MO_EXTENDS ? it : only;
     }
+
     if (!only) {
         return;
     }
@@ -167,6 +174,7 @@ static void derive_from_simple_base(mo_compiler *c, mo_member *member)
             mo_add_member(c, scope, definition->elements.items[i]);
         }
     }
+
     bool is_object = sst_equal(mo_path_text(c, &only->type), "ExternalObject");
     const mo_type *base = mo_type_of(c, is_object ? c->front->predefined->members.items[MO_INTEGER]
                                                   : mo_find_class(c, scope, &only->type));
@@ -217,6 +225,7 @@ static void type_component(mo_compiler *c, mo_member *member, const history *pas
         type->prefixes.variability = own == MO_CONTINUOUS ? type->prefixes.variability : own;
         sized = sized.element->dimensions.count ? sized : it;
     }
+
     const mo_type *base = mo_type_of(c, mo_find_class(c, member->scope, &member->element->type));
     type->restriction = base->restriction;
     c->where = member->element->where;

@@ -35,6 +35,7 @@ static mo_modification *parse_argument(mo_parser *p)
         p->c->where = it->where;
         mo_unsupported(p->c, "selective extension with `break`");
     }
+
     bool redeclare = mo_accept(p, "redeclare");
     it->each = mo_accept(p, "each");
     bool final = mo_accept(p, "final");
@@ -46,6 +47,7 @@ static mo_modification *parse_argument(mo_parser *p)
         it->end = p->consumed;
         return it;
     }
+
     mo_modification *last = it;
     last->name = mo_expect_name(p);
     while (mo_accept(p, ".")) {
@@ -54,6 +56,7 @@ static mo_modification *parse_argument(mo_parser *p)
         MO_ADD(p->c, &last->inner, next);
         last = next;
     }
+
     last->final = final;
     parse_modification(p, last);
     it->end = last->end;
@@ -129,6 +132,7 @@ static void parse_import(mo_parser *p, mo_class *owner)
         MO_ADD(p->c, &owner->imports, it);
         return;
     }
+
     mo_accept(p, ".");
     do {
         it.alias = mo_expect_name(p);
@@ -139,6 +143,7 @@ static void parse_import(mo_parser *p, mo_class *owner)
         MO_ADD(p->c, &owner->imports, it);
         return;
     }
+
     do {
         mo_import one = {.path.where = mo_here(p)};
         one.alias = mo_expect_name(p);
@@ -219,6 +224,7 @@ static void parse_composition(mo_parser *p, mo_class *owner)
         }
         mo_expect(p, ";");
     }
+
     if (p->token.text != owner->name) {
         mo_expected(p, mo_format(p->c, "'%s'", owner->name));
     }
@@ -251,6 +257,7 @@ static void parse_shorthand(mo_parser *p, mo_class *it)
         parse_enumeration(p, it);
         return;
     }
+
     mo_element *base = MO_NEW(p->c, mo_element, 1);
     *base = (mo_element){.form = MO_EXTENDS, .where = mo_here(p)};
     base->prefixes = parse_prefixes(p);
@@ -261,6 +268,7 @@ static void parse_shorthand(mo_parser *p, mo_class *it)
         base->modification = parse_class_modification(p);
         return;
     }
+
     mo_expect(p, "(");
     base->type = mo_parse_name(p);
     while (mo_accept(p, ",")) {
@@ -284,6 +292,7 @@ static bool parse_class_prefixes(mo_parser *p, mo_class *it)
             return true;
         }
     }
+
     if (!it->is_operator && p->token.offset != first) {
         mo_expected(p, "a kind of class, such as 'model'");
     }
@@ -297,6 +306,7 @@ static mo_class *parse_class(mo_parser *p)
     if (p->token.kind != MO_AT_SYMBOL || !parse_class_prefixes(p, &head)) {
         return NULL;
     }
+
     mo_nest(p);
     mo_class *it = MO_NEW(p->c, mo_class, 1);
     *it = head;
@@ -346,6 +356,7 @@ static void parse_components(mo_parser *p, mo_class *owner, mo_element it, bool 
         for (int i = 0; i < shared.count; i++) {
             MO_ADD(p->c, &it.dimensions, shared.items[i]);
         }
+
         it.modification =
             mo_at(p, "(") || mo_at(p, "=") || mo_at(p, ":=") ? new_modification(p) : NULL;
         if (it.modification) {
@@ -384,6 +395,7 @@ static void parse_element(mo_parser *p, mo_class *owner, mo_element head)
         add_element(p, owner, &head);
         return;
     }
+
     head.redeclare = mo_accept(p, "redeclare");
     head.final = mo_accept(p, "final");
     head.inner = mo_accept(p, "inner");
@@ -403,6 +415,7 @@ mo_file *mo_parse(mo_compiler *c, const sst_source *source)
         file->within = mo_at(p, ";") ? file->within : mo_parse_name(p);
         mo_expect(p, ";");
     }
+
     while (p->token.kind != MO_AT_END) {
         mo_element it = {.form = MO_DEFINITION, .final = mo_accept(p, "final")};
         it.definition = parse_class(p);

@@ -86,6 +86,7 @@ static mo_expression *parse_argument(mo_parser *p)
     if (label) {
         mo_advance(p);
     }
+
     mo_expression *it;
     if (mo_accept(p, "function")) {
         mo_nest(p);
@@ -137,6 +138,7 @@ static mo_expression *parse_parentheses(mo_parser *p)
     if (it->items.count > 1 || !it->items.items[0]) {
         return it;
     }
+
     it->form = MO_INDEXED;
     mo_expressions subscripts = mo_parse_subscripts(p);
     for (int i = 0; i < subscripts.count; i++) {
@@ -167,6 +169,7 @@ static mo_expression *parse_primary(mo_parser *p)
     if (mo_at(p, "{")) {
         return parse_array(p);
     }
+
     mo_expression *it = start(p, MO_LITERAL);
     mo_token token = p->token;
     if (token.kind == MO_AT_NAME || mo_at(p, ".")) {
@@ -233,11 +236,13 @@ static mo_expression *parse_level(mo_parser *p, level rank)
     if (rank == PRIMARY) {
         return parse_primary(p);
     }
+
     mo_expression *first = parse_first_operand(p, rank);
     const char *symbol = operator_at(p, rank);
     if (!symbol) {
         return first;
     }
+
     mo_expression *chain = start(p, MO_CHAIN);
     append(p, chain, first);
     for (; symbol; symbol = rank == RELATION || rank == FACTOR ? NULL : operator_at(p, rank)) {

@@ -82,6 +82,7 @@ static const char *read_quoted(mo_parser *p, const char *start)
                         *at != '\r' || at[1] != '\n');
         at += escape ? 2 : 1;
     }
+
     sst_text_append(text, start, is_name);
     p->token.kind = is_name ? MO_AT_NAME : MO_AT_STRING;
     p->token.text = is_name ? mo_name(p->c, sst_text_string(text))
@@ -127,10 +128,12 @@ static const char *read_punctuation(mo_parser *p, const char *at)
             return at + (it[1] ? 2 : 1);
         }
     }
+
     uint32_t code = 0;
     if (!*at || !sst_utf8_decode(at, &code)) {
         refuse(p, at, "this is not UTF-8 text; the file may be UTF-16, or binary");
     }
+
     refuse(p, at,
            mo_format(p->c,
                      "the character U+%04X belongs only in a string, a comment or a 'quoted name'",

@@ -57,6 +57,7 @@ double mo_recall(sst_model *model, int delay, double duration)
     if (time >= records[high].time) {
         return extrapolate(past, time);
     }
+
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
         *(records[middle].time <= time ? &low : &high) = middle;

@@ -56,6 +56,7 @@ bool mo_event_is_due(const sst_model *model)
             return true;
         }
     }
+
     // A condition under noEvent(), or from a function, has no relation to watch.
     for (int i = 0; i < plan->remembered.count; i++) {
         const mo_variable *it = plan->remembered.items[i];
@@ -140,6 +141,7 @@ void mo_check_assertions(sst_model *model, bool in_when, bool others)
         if (!applies || it->reported || value_of(model, it->holds) != 0) {
             continue;
         }
+
         mo_run(model, model->plan->messages[i]);
         const char *message = mo_string_at(c, value_of(model, it->message));
         c->where = it->where;
@@ -165,11 +167,13 @@ static const mo_node *commit(sst_model *model)
         changed = it->discrete && *before != value_of(model, it->node) ? it->node : changed;
         *before = value_of(model, it->node);
     }
+
     // A new value may be a state that an earlier reinit() overwrites, so all are read first.
     const mo_flat *flat = &model->compiler.flat;
     for (int i = 0; i < flat->reinits.count; i++) {
         flat->reinits.items[i].pending = value_of(model, flat->reinits.items[i].value);
     }
+
     for (int i = 0; i < flat->reinits.count; i++) {
         const mo_reinit *it = &flat->reinits.items[i];
         if (value_of(model, it->fires) != 0) {
@@ -246,6 +250,7 @@ static void note_impact(sst_model *model, const mo_node *relation, bool is_impac
     while (model->plan->held.items[index] != relation) {
         index++;
     }
+
     mo_impacts *it = &model->impacts.items[index];
     double value = value_of(model, relation);
     if (!is_impact) {
@@ -294,6 +299,7 @@ void mo_handle_event(sst_model *model)
             *mo_register_of(model, it->previous->node) = value_of(model, it->node);
         }
     }
+
     mo_record_delays(model);
     mo_release_jumps(model);
     const mo_node *cause = set_samples(model, true);
@@ -302,6 +308,7 @@ void mo_handle_event(sst_model *model)
         if (round > MOST_ROUNDS) {
             fail_restless(model, changed, "never come to rest");
         }
+
         const mo_node *relation = settle(model);
         cause = relation ? relation : cause;
         if (relation && round == 0 && model->compiler.flat.reinits.count) {
@@ -312,6 +319,7 @@ void mo_handle_event(sst_model *model)
         const mo_node *sample = set_samples(model, false);
         changed = changed ? changed : sample;
     }
+
     mo_check_assertions(model, false, true);
     mo_record_delays(model);
     mo_release_jumps(model); // Those of this event, where a delay is too short to tell from 0.
@@ -360,6 +368,7 @@ void mo_initialise(sst_model *model)
             *mo_register_of(model, it->previous->node) = value_of(model, it->node);
         }
     }
+
     *mo_register_of(model, c->graph.time) = model->time;
     *mo_register_of(model, c->graph.initial) = 1;
     *mo_register_of(model, c->graph.terminal) = 0;

@@ -61,6 +61,7 @@ static int jacobian(double time, N_Vector states, N_Vector rates, SUNMatrix matr
             twice = model->plan->has_jumps && !move(model, time, y, moved, far, colour, 2 * sign);
             status = move(model, time, y, moved, near, colour, sign);
         }
+
         if (status) {
             return status;
         }
@@ -121,6 +122,7 @@ static void create(sst_model *model)
         double scale = size_of(model->plan->states.items[i]);
         NV_DATA_S(it->states)[i] = ABSOLUTE_SHARE * model->tolerance * scale;
     }
+
     if (s->CVodeInit(it->memory, derivatives, model->time, it->states) ||
         s->CVodeSVtolerances(it->memory, model->tolerance, it->states) ||
         s->CVodeSetUserData(it->memory, model) ||
@@ -137,6 +139,7 @@ static _Noreturn void give_up(sst_model *model)
     if (model->trouble) {
         mo_fail_with_trouble(model);
     }
+
     const mo_variable *culprit = model->plan->states.items[0];
     double fastest = 0;
     for (int i = 0; i < model->plan->states.count; i++) {
@@ -146,6 +149,7 @@ static _Noreturn void give_up(sst_model *model)
         culprit = rate > fastest ? it : culprit;
         fastest = fmax(fastest, rate);
     }
+
     model->compiler.where = culprit->where;
     mo_fail(&model->compiler, &mo_rule_solver,
             "at %g s, the steps have become too short to follow %s, which is %g and changes by %g "
@@ -183,6 +187,7 @@ void mo_integrator_step(sst_model *model, double stop)
         s->CVodeReInit(it->memory, model->time, it->states);
         it->is_stale = false;
     }
+
     s->CVodeSetMaxStep(it->memory, longest_step(model));
     s->CVodeSetStopTime(it->memory, stop);
     int status = s->CVode(it->memory, stop, it->states, &it->time, CV_ONE_STEP);

@@ -83,6 +83,7 @@ bool mo_evaluate_plan(sst_model *model, bool dynamics_only)
     for (int i = 0; i < plan->states.count; i++) {
         sum += 0 * *mo_register_of(model, plan->states.items[i]->derivative->node);
     }
+
     if (!dynamics_only) {
         mo_run(model, plan->outputs);
         mo_run(model, plan->watches);
@@ -108,6 +109,7 @@ void mo_fail_with_trouble(sst_model *model)
         mo_fail(c, &mo_rule_solver, "at %g s, %s is %s", time, it->name,
                 isnan(*mo_register_of(model, it->node)) ? "not a number" : "infinite");
     }
+
     const mo_block *block = model->troubled_block;
     mo_ints variables = {0};
     for (int i = 0; i < block->torn.count + block->steps.count; i++) {
@@ -116,6 +118,7 @@ void mo_fail_with_trouble(sst_model *model)
                                       : block->steps.items[i - block->torn.count].variable)
                    ->index);
     }
+
     c->where = block->torn.items[0]->where;
     bool singular = model->trouble == MO_SINGULAR;
     mo_fail(c, singular ? &mo_rule_singular : &mo_rule_solver, "at %g s, %s %s", time,

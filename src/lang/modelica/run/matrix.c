@@ -27,6 +27,7 @@ mo_matrix *mo_matrix_create(mo_compiler *c, mo_sundials *sundials, const mo_patt
         it->swaps = MO_NEW(c, int, size);
         return it;
     }
+
     mo_sundials_load(c, sundials, true);
     it->sparse = sundials->SUNSparseMatrix(size, size, pattern->starts[size], SUN_CSC_MAT,
                                            sundials->context);
@@ -83,11 +84,13 @@ static bool factor_dense(mo_matrix *it)
         if (pivot < 0) {
             return false;
         }
+
         for (int j = k; j < size; j++) {
             double kept = a[k * size + j];
             a[k * size + j] = a[pivot * size + j];
             a[pivot * size + j] = kept;
         }
+
         for (double *row = a + (k + 1) * size; row < a + size * size; row += size) {
             row[k] /= a[k * size + k];
             for (int j = k + 1; row[k] != 0 && j < size; j++) {
@@ -109,8 +112,10 @@ bool mo_matrix_factor(mo_matrix *matrix, mo_node *const *values, const double *r
         is_finite &= isfinite(value) != 0;
         matrix->values[i] = value;
     }
+
     if (!matrix->is_factored && is_finite) {
         const mo_sundials *sundials = matrix->sundials;
+
         // KLU keeps its pivots from one matrix to the next, until it is initialised again.
         matrix->is_factored = matrix->sparse
                                   ? !sundials->SUNLinSolSetup(matrix->solver, matrix->sparse) ||
@@ -145,6 +150,7 @@ bool mo_matrix_solve_singular(const mo_matrix *matrix, double *vector, double *w
     if (size > LARGEST) {
         return false;
     }
+
     int decides[LARGEST] = {0}; // For each row: its column, from 1.
     double *a = sst_allocate((size_t)size * (size_t)size, sizeof *a);
     double scale = 1;
@@ -161,6 +167,7 @@ bool mo_matrix_solve_singular(const mo_matrix *matrix, double *vector, double *w
             decides[pivot] = k + 1;
         }
     }
+
     bool holds = true;
     memset(work, 0, (size_t)size * sizeof *work);
     for (int row = 0; row < size; row++) {
@@ -184,6 +191,7 @@ void mo_matrix_solve(mo_matrix *matrix, double *vector)
         memcpy(vector, NV_DATA_S(matrix->vector), (size_t)size * sizeof *vector);
         return;
     }
+
     const double *a = matrix->factors;
     for (int k = 0; k < size; k++) {
         double pivot = vector[matrix->swaps[k]];
@@ -193,6 +201,7 @@ void mo_matrix_solve(mo_matrix *matrix, double *vector)
             vector[row] -= a[row * size + k] * pivot;
         }
     }
+
     for (int k = size - 1; k >= 0; k--) {
         for (int j = k + 1; j < size; j++) {
             vector[k] -= a[k * size + j] * vector[j];

@@ -15,6 +15,7 @@ static void describe(sst_model *model)
             *mo_register_of(model, node) = variable->start->number;
         }
     }
+
     model->facts.name = c->flat.name;
     model->facts.full_name = c->flat.full_name;
     model->facts.ports = c->flat.ports.items;
@@ -40,6 +41,7 @@ static bool build(sst_model *model, mo_member *chosen, const sst_model_options *
         }
         return false;
     }
+
     mo_check_balance(c);
     mo_remove_aliases(c);
     mo_reduce_index(c, &model->system);
@@ -120,6 +122,7 @@ static void check_each(mo_compiler *c, const sst_model_options *options)
     } else {
         list_models(c, &c->front->main->classes, "", &found);
     }
+
     for (int i = 0; i < found.count; i++) {
         sst_model_options one = *options;
         one.class_name = found.items[i];
@@ -146,15 +149,18 @@ void sst_model_free(sst_model *model)
     if (!model) {
         return;
     }
+
     mo_integrator_free(model);
     mo_plan_free(&model->start);
     for (int i = 0; i < MO_KEPT_PLANS; i++) {
         mo_plan_free(&model->plans[i]);
     }
+
     for (int i = 0; model->histories && i < model->compiler.flat.delays.count; i++) {
         free(model->histories[i].records.items);
         free(model->histories[i].jumps.items);
     }
+
     free(model->resolution.traces.items);
     free(model->impacts.items);
     mo_sundials_free(&model->sundials);

@@ -89,6 +89,7 @@ static unsigned iterate(const newton *it)
             if (it->block->is_linear || ++nudges > MOST_NUDGES) {
                 return MO_UNSOLVED;
             }
+
             // A start value of 0 is often just where a slope vanishes, or a logarithm ends.
             for (int i = 0; i < it->size; i++) {
                 it->x[i] += pow(10, nudges - 3) * (1 + 0.1 * i) *
@@ -96,7 +97,9 @@ static unsigned iterate(const newton *it)
             }
             continue;
         }
+
         double length = correct(it, it->step);
+
         // A linear system has had its exact step, and only rounding is left after that.
         bool is_noise = length < noise || (it->block->is_linear && iteration > 0);
         double damping = 1;

@@ -237,6 +237,7 @@ bool mo_resolution_accepts(sst_model *model, double time)
         for (int i = 0; i < signal_count(model); i++) {
             worst = fmax(worst, roughness(model, i, time));
         }
+
         if (worst > 1 && move > 2 * mo_shortest_stride(model)) {
             self->stride = move / 2;
             return false;

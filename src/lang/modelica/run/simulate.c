@@ -67,6 +67,7 @@ void mo_revise_states(sst_model *model)
         changed = mo_choose_states(c, &model->system, model->registers.items);
         sst_arena_rewind(&c->lasting, mark);
     }
+
     if (changed || model->plan == &model->start) {
         mo_integrator_free(model);
         model->plan = mo_plan_for_states(model);
@@ -133,6 +134,7 @@ static void move_to(sst_model *model, double time)
     if (model->setbacks > MOST_SETBACKS) {
         mo_fail_with_trouble(model);
     }
+
     model->time = crossed ? locate_event(model, model->time, time) : time;
     if (crossed || model->time >= model->next_event - mo_slack(model->time)) {
         mo_handle_event(model);
@@ -157,6 +159,7 @@ static void advance(sst_model *model, double time, double horizon)
     if (model->has_news) {
         mo_handle_event(model);
     }
+
     for (int64_t steps_left = (1 << 23) >> model->limit_shift; model->time < time && !model->ended;
          steps_left--) {
         if (!steps_left) {
@@ -165,6 +168,7 @@ static void advance(sst_model *model, double time, double horizon)
                     "at %g s, %s has taken more steps in one interval than the limit allows",
                     model->time, c->flat.name);
         }
+
         double stop = fmin(model->next_event, fmax(time, horizon));
         double reach = stop;
         if (model->plan->states.count) {
@@ -173,6 +177,7 @@ static void advance(sst_model *model, double time, double horizon)
             }
             reach = stop - model->integrator.time > mo_slack(stop) ? model->integrator.time : stop;
         }
+
         reach = fmin(reach, time);
         if (is_watchful(model)) {
             double stride = mo_resolution_stride(model);
@@ -198,6 +203,7 @@ bool sst_model_start(sst_model *model, double time, double interval)
     if (setjmp(c->escape)) {
         return fault(model);
     }
+
     mo_renew_limits(c, model->limit_shift);
     model->time = time;
     model->interval = interval;

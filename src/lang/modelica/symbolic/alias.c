@@ -52,6 +52,7 @@ static bool unite(mo_compiler *c, mo_node *a, mo_node *b)
         !(mo_is_number(b) || may_go(variable_in(c, b)))) {
         return false;
     }
+
     a = resolve(c, a);
     b = resolve(c, b);
     bool a_stays = claim_to_stay(variable_in(c, a)) >= claim_to_stay(variable_in(c, b));
@@ -62,6 +63,7 @@ static bool unite(mo_compiler *c, mo_node *a, mo_node *b)
     if (!gone || gone == kept || (!kept && (gone->reinitialised || !isfinite(staying->number)))) {
         return false;
     }
+
     gone->alias = going->op == MO_NEGATE ? mo_unary(c, MO_NEGATE, staying) : staying;
     if (kept && gone->fixed + gone->has_start > kept->fixed + kept->has_start) {
         kept->start =
@@ -69,6 +71,7 @@ static bool unite(mo_compiler *c, mo_node *a, mo_node *b)
         kept->has_start = true;
         kept->fixed = gone->fixed;
     }
+
     if (kept && kept->nominal == 1) {
         kept->nominal = gone->nominal;
     }
@@ -100,10 +103,12 @@ static void for_all_roots(mo_compiler *c, mo_node *(*change)(mo_compiler *, mo_n
         it->left = change(c, it->left);
         it->right = change(c, it->right);
     }
+
     for (int i = 0; i < flat->assertions.count; i++) {
         flat->assertions.items[i].holds = change(c, flat->assertions.items[i].holds);
         flat->assertions.items[i].message = change(c, flat->assertions.items[i].message);
     }
+
     for (int i = 0; i < flat->reinits.count; i++) {
         mo_reinit *it = &flat->reinits.items[i];
         mo_node *state = change(c, it->state->node);
@@ -112,6 +117,7 @@ static void for_all_roots(mo_compiler *c, mo_node *(*change)(mo_compiler *, mo_n
         it->value = state->op == MO_NEGATE ? mo_unary(c, MO_NEGATE, it->value) : it->value;
         it->state = variable_in(c, state) ? variable_in(c, state) : it->state;
     }
+
     for (int i = 0; i < flat->delays.count; i++) {
         flat->delays.items[i].input = change(c, flat->delays.items[i].input);
     }
@@ -156,6 +162,7 @@ void mo_mark_discrete(mo_compiler *c)
             it->derivative = NULL;
         }
     }
+
     for_all_roots(c, mo_rewrite);
     for (int i = 0; i < c->flat.equations.count; i++) {
         mo_equation *it = &c->flat.equations.items[i];
@@ -199,6 +206,7 @@ void mo_remove_aliases(mo_compiler *c)
                 equations->items[kept++] = equations->items[i];
             }
         }
+
         if (kept == equations->count) {
             break;
         }

@@ -36,6 +36,7 @@ static void take_limit(mo_compiler *c, mo_matching *matching, int row, mo_equati
         matching->rows.items[row] = written;
         return;
     }
+
     c->where = equation->where;
     const char *names = mo_list_variables(c, mo_row_for(c, limit, MO_FOR_INDEX).reads);
     mo_note(c, &mo_rule_vanished,
@@ -83,6 +84,7 @@ void mo_check_balance(mo_compiler *c)
         }
         equations->items[i].vanished = NULL;
     }
+
     mo_require_complete(c, &it);
     if (is_untouched) {
         sst_arena_rewind(c->arena, mark);

@@ -44,6 +44,7 @@ static void add_step(sorter *it, mo_ints rows)
             mo_isolate(c, equation->left, equation->right, step.variable->node, &coefficient);
         step.value = step.value && may_be_switched_off(coefficient) ? NULL : step.value;
     }
+
     if (!step.value) {
         step.block = mo_tear(c, it->matching, rows, it->places, &it->dependence);
     }
@@ -89,6 +90,7 @@ mo_steps mo_sort(mo_compiler *c, const mo_matching *matching)
         if (!it.number[root]) {
             enter(&it, root);
         }
+
         while (it.path.count) {
             visit *top = &it.path.items[it.path.count - 1];
             mo_ints reads = matching->rows.items[top->row].reads;
@@ -96,6 +98,7 @@ mo_steps mo_sort(mo_compiler *c, const mo_matching *matching)
                 leave(&it, top->row);
                 continue;
             }
+
             int needed = matching->row_of.items[reads.items[top->next++]];
             if (needed >= 0 && !it.number[needed]) {
                 enter(&it, needed);

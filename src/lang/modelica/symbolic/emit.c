@@ -40,6 +40,7 @@ static void emit_loop(mo_compiler *c, emitter *it, mo_node *loop)
     for (int i = 0; i < count; i++) {
         compute(c, it, carried[count + i]);
     }
+
     for (int i = 0; i < count; i++) {
         copy(c, it, result_of(c, loop, i), carried[count + i]);
     }
@@ -48,12 +49,14 @@ static void emit_loop(mo_compiler *c, emitter *it, mo_node *loop)
     for (int i = 0; i < count; i++) {
         copy(c, it, carried[i], result_of(c, loop, i));
     }
+
     compute(c, it, loop->args[0]);
     int exit = add(c, it, (mo_instruction){.op = MO_JUMP_UNLESS, .b = loop->args[0]->id});
     for (int i = 0; i < count; i++) {
         compute(c, it, carried[2 * count + i]);
         copy(c, it, result_of(c, loop, i), carried[2 * count + i]);
     }
+
     int last = add(c, it, (mo_instruction){.op = MO_JUMP_BACK, .a = top});
     it->plan->code.items[exit].a = last + 1;
     forget_since(it, mark);
@@ -103,12 +106,14 @@ static void emit_block(mo_compiler *c, emitter *it, mo_block *block)
     for (int i = 0; i < block->torn.count; i++) {
         MO_ADD(c, &plan->solved, block->torn.items[i]);
     }
+
     for (int i = 0; i < block->steps.count; i++) {
         emit_assignment(c, it, &block->steps.items[i]);
     }
     for (int i = 0; i < block->residuals.count; i++) {
         compute(c, it, block->residuals.items[i]);
     }
+
     block->slope_code = stop(c, it);
     int mark = it->computed.count;
     for (int i = 0; i < block->pattern.starts[block->pattern.size]; i++) {
@@ -135,10 +140,12 @@ void mo_emit(mo_compiler *c, mo_plan *plan, mo_steps steps, mo_nodes watched)
         }
         plan->watches = stop(c, &it);
     }
+
     mo_begin_walk(c); // These also run alone, on start values.
     for (int i = 0; i < watched.count; i++) {
         compute(c, &it, watched.items[i]);
     }
+
     plan->messages = MO_NEW(c, int, c->flat.assertions.count);
     for (int i = 0; i < c->flat.assertions.count; i++) {
         int mark = it.computed.count;

@@ -12,6 +12,7 @@ static void differentiate_searched(mo_compiler *c, mo_matching *it)
         if (equation.kind != MO_REAL || equation.target) {
             mo_fail(c, &mo_rule_singular, "this equation constrains states, but has no derivative");
         }
+
         equation.left = mo_time_derivative(c, equation.left);
         equation.right = mo_time_derivative(c, equation.right);
         int variable = it->variable_of.items[row];
@@ -33,6 +34,7 @@ static void add_constraint(mo_compiler *c, mo_system *system, int index)
     for (int at = row->integral; at >= 0; at = system->rows.items[at].integral) {
         it.order++;
     }
+
     mo_node *residual = mo_binary(c, MO_MINUS, row->equation.left, row->equation.right);
     for (int i = 0; i < row->solvable.count; i++) {
         const mo_variable *variable = c->flat.variables.items[row->solvable.items[i]];
@@ -55,6 +57,7 @@ void mo_reduce_index(mo_compiler *c, mo_system *system)
     for (int i = 0; i < count; i++) {
         mo_add_row(c, &it, mo_row_for(c, c->flat.equations.items[i], MO_FOR_INDEX));
     }
+
     bool is_checked = false;
     for (int i = 0; i < count; i++) {
         for (int row = i, order = 0; !mo_match(c, &it, row); row = it.rows.items[row].derivative) {
@@ -71,6 +74,7 @@ void mo_reduce_index(mo_compiler *c, mo_system *system)
             differentiate_searched(c, &it);
         }
     }
+
     system->rows = it.rows;
     for (int i = 0; i < it.rows.count; i++) {
         if (it.rows.items[i].integral >= 0 && it.rows.items[i].derivative < 0) {

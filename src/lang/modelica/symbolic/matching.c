@@ -30,6 +30,7 @@ mo_row mo_row_for(mo_compiler *c, mo_equation equation, mo_purpose purpose)
         MO_ADD(c, &row.solvable, equation.target->index);
         return row;
     }
+
     row.solvable = variables_in(c, &equation, MO_SKIP_STEPS);
     int kept = 0;
     for (int i = 0; i < row.solvable.count; i++) {
@@ -107,12 +108,14 @@ bool mo_match(mo_compiler *c, mo_matching *matching, int row)
                 !mo_is_unknown(c->flat.variables.items[variable], matching->purpose)) {
                 continue;
             }
+
             matching->stamp.items[variable] = matching->search;
             matching->reached_from.items[variable] = from;
             if (matching->row_of.items[variable] >= 0) {
                 MO_ADD(c, &matching->searched, matching->row_of.items[variable]);
                 continue;
             }
+
             while (variable >= 0) {
                 int taker = matching->reached_from.items[variable];
                 int released = matching->variable_of.items[taker];
@@ -150,6 +153,7 @@ static mo_ints short_of_rows(mo_compiler *c, const mo_matching *it, int variable
             MO_ADD(c, &rows_with[it->rows.items[row].solvable.items[i]], row);
         }
     }
+
     mo_ints found = {0};
     MO_ADD(c, &found, variable);
     for (int next = 0; next < found.count; next++) {
@@ -183,6 +187,7 @@ static const char *describe_surplus(mo_compiler *c, mo_matching *it, int row)
                               length ? " in " : "", SST_MAX(length - 1, 0), equation->owner);
         }
     }
+
     return variables.count
                ? mo_format(c, "too many equations (lines %s%s) decide %s", lines,
                            it->searched.count > MOST_NAMED ? "..." : "",
@@ -199,11 +204,13 @@ void mo_require_complete(mo_compiler *c, mo_matching *matching)
     for (int i = matching->rows.count - 1; i >= 0; i--) {
         spare_row = matching->variable_of.items[i] < 0 ? i : spare_row;
     }
+
     for (int i = matching->row_of.count - 1; i >= 0; i--) {
         bool unknown = mo_is_unknown(c->flat.variables.items[i], matching->purpose);
         unknowns += unknown;
         spare_variable = unknown && matching->row_of.items[i] < 0 ? i : spare_variable;
     }
+
     if (spare_row < 0 && spare_variable < 0) {
         return;
     }

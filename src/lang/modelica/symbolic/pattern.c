@@ -27,6 +27,7 @@ static void colour(mo_compiler *c, mo_pattern *it, const mo_ints *columns_of_row
     for (int row = 0; row < it->size; row++) {
         is_dense |= 2 * columns_of_rows[row].count > it->size;
     }
+
     int *barred_for = MO_NEW(c, int, it->size + 1);
     for (int column = 0; column < it->size; column++) {
         for (int at = it->starts[column]; !is_dense && at < it->starts[column + 1]; at++) {
@@ -38,6 +39,7 @@ static void colour(mo_compiler *c, mo_pattern *it, const mo_ints *columns_of_row
                 }
             }
         }
+
         int chosen = is_dense ? column : 0;
         while (barred_for[chosen] == column + 1) {
             chosen++;
@@ -56,6 +58,7 @@ mo_pattern mo_make_pattern(mo_compiler *c, const mo_ints *columns_of_rows, int s
             it.starts[columns_of_rows[row].items[i] + 2]++;
         }
     }
+
     for (int column = 0; column < size; column++) {
         it.starts[column + 2] += it.starts[column + 1];
     }

@@ -19,30 +19,36 @@ static mo_nodes watched_nodes(mo_compiler *c, const mo_system *system, const mo_
             MO_ADD(c, &all, flat->assertions.items[i].holds);
         }
     }
+
     for (int i = 0; i < flat->reinits.count; i++) {
         MO_ADD(c, &all, flat->reinits.items[i].fires);
         MO_ADD(c, &all, flat->reinits.items[i].value);
     }
+
     for (int i = 0; i < flat->delays.count; i++) {
         MO_ADD(c, &all, flat->delays.items[i].input);
     }
     for (int i = 0; i < flat->port_nodes.count; i++) {
         MO_ADD(c, &all, flat->port_nodes.items[i]);
     }
+
     for (int i = 0; i < plan->surplus.count; i++) {
         MO_ADD(c, &all, plan->surplus.items[i].left);
         MO_ADD(c, &all, plan->surplus.items[i].right);
     }
+
     for (int i = 0; i < system->constraints.count; i++) {
         for (int j = 0; j < system->constraints.items[i].slopes.count; j++) {
             MO_ADD(c, &all, system->constraints.items[i].slopes.items[j]);
         }
     }
+
     mo_begin_walk(c);
     for (int i = 0; i < matching->rows.count; i++) {
         mo_walk(c, matching->rows.items[i].equation.left, 0, note_held, plan);
         mo_walk(c, matching->rows.items[i].equation.right, 0, note_held, plan);
     }
+
     for (int i = 0; i < all.count; i++) {
         mo_walk(c, all.items[i], 0, note_held, plan);
     }
@@ -126,6 +132,7 @@ static mo_equation *at_start(mo_compiler *c, const mo_system *system)
             mo_set_image(c, it, c->flat.delays.items[(int)it->number].input);
         }
     }
+
     mo_equation *all = MO_NEW(c, mo_equation, system->rows.count + c->flat.initial.count);
     for (int i = 0; i < system->rows.count + c->flat.initial.count; i++) {
         mo_equation it = i < system->rows.count ? system->rows.items[i].equation
@@ -140,17 +147,20 @@ static mo_equation *at_start(mo_compiler *c, const mo_system *system)
 void mo_plan_start(mo_compiler *c, const mo_system *system, mo_plan *plan)
 {
     const mo_equation *equations = at_start(c, system);
+
     // At first the states are left free, which saves taking them back one by one.
     mo_matching matching = mo_new_matching(c, MO_FOR_STEP, mo_count_unknowns(c, MO_FOR_START));
     for (int i = 0; i < system->rows.count; i++) {
         mo_match(c, &matching, mo_add_row(c, &matching, mo_row_for(c, equations[i], MO_FOR_START)));
     }
+
     matching.purpose = MO_FOR_START;
     for (int i = 0; i < system->rows.count; i++) {
         if (matching.variable_of.items[i] < 0) {
             mo_match(c, &matching, i);
         }
     }
+
     for (int i = system->rows.count; i < system->rows.count + c->flat.initial.count; i++) {
         if (!try_row(c, &matching, mo_row_for(c, equations[i], MO_FOR_START))) {
             MO_ADD(c, &plan->surplus, equations[i]);
@@ -175,12 +185,14 @@ static void find_dynamics(mo_compiler *c, const mo_matching *matching, mo_steps 
     for (int i = 0; i < plan->states.count; i++) {
         needed[plan->states.items[i]->derivative->index] = true;
     }
+
     mo_begin_walk(c);
     for (int i = steps.count - 1; i >= 0; i--) {
         mo_step *step = &steps.items[i];
         for (int j = 0; j < step->rows.count; j++) {
             step->moves_states |= needed[matching->variable_of.items[step->rows.items[j]]];
         }
+
         for (int j = 0; step->moves_states && j < step->rows.count; j++) {
             const mo_row *row = &matching->rows.items[step->rows.items[j]];
             for (int k = 0; k < row->reads.count; k++) {
@@ -226,6 +238,7 @@ static mo_pattern state_pattern(mo_compiler *c, const mo_matching *matching, mo_
     for (int i = 0; i < states.count; i++) {
         MO_ADD(c, &dependence.of[states.items[i]->index], i);
     }
+
     for (int i = 0; i < steps.count; i++) {
         mo_ints rows = steps.items[i].moves_states ? steps.items[i].rows : (mo_ints){0};
         mo_ints *reads = MO_NEW(c, mo_ints, rows.count);
@@ -237,6 +250,7 @@ static mo_pattern state_pattern(mo_compiler *c, const mo_matching *matching, mo_
             dependence.of[matching->variable_of.items[rows.items[j]]] = columns;
         }
     }
+
     mo_ints *rows = MO_NEW(c, mo_ints, states.count);
     for (int i = 0; i < states.count; i++) {
         int both[] = {states.items[i]->index, states.items[i]->derivative->index};
@@ -252,6 +266,7 @@ void mo_plan_steps(mo_compiler *c, const mo_system *system, mo_plan *plan)
             MO_ADD(c, &plan->states, c->flat.variables.items[i]);
         }
     }
+
     for (int i = 0; i < c->flat.reinits.count; i++) {
         const mo_reinit *it = &c->flat.reinits.items[i];
         if (!it->state->is_state) {
@@ -260,10 +275,12 @@ void mo_plan_steps(mo_compiler *c, const mo_system *system, mo_plan *plan)
                     it->state->name);
         }
     }
+
     mo_matching matching = mo_new_matching(c, MO_FOR_STEP, system->rows.count);
     for (int i = 0; i < system->rows.count; i++) {
         mo_match(c, &matching, mo_add_row(c, &matching, system->rows.items[i]));
     }
+
     mo_require_complete(c, &matching);
     mo_steps steps = mo_sort(c, &matching);
     find_dynamics(c, &matching, steps, plan);

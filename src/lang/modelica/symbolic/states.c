@@ -53,6 +53,7 @@ static bool eliminate(elimination *it)
             int pivot = it->dense[it->filled.items[i]] != 0 ? it->pivot_of[it->filled.items[i]] : 0;
             first = pivot && (!first || pivot < first) ? pivot : first;
         }
+
         if (!first) {
             break;
         }
@@ -63,6 +64,7 @@ static bool eliminate(elimination *it)
             accumulate(it, row.items[i].column, factor * row.items[i].value);
         }
     }
+
     entries row = {0};
     double best = 0;
     for (int i = 0; i < it->filled.count; i++) {
@@ -78,6 +80,7 @@ static bool eliminate(elimination *it)
             }
         }
     }
+
     it->filled.count = 0;
     if (row.count) {
         MO_ADD(it->c, &it->pivots, row);
@@ -131,6 +134,7 @@ static const mo_constraint *find_dummies(mo_compiler *c, const mo_system *system
                 return row;
             }
         }
+
         for (int i = 0; i < count; i++) {
             mo_variable *below = it.pivot_of[i] ? it.candidate[i]->integral : NULL;
             if (below) {
@@ -149,6 +153,7 @@ bool mo_choose_states(mo_compiler *c, const mo_system *system, const double *reg
     if (system->constraints.count && !registers) {
         begin_at_start_values(c);
     }
+
     const mo_constraint *failed =
         system->constraints.count ? find_dummies(c, system, registers, demoted) : NULL;
     if (failed && !registers) {
@@ -156,6 +161,7 @@ bool mo_choose_states(mo_compiler *c, const mo_system *system, const double *reg
         mo_fail(c, &mo_rule_singular, "%s is singular: this constraint on %s repeats others",
                 c->flat.name, mo_list_variables(c, failed->variables));
     }
+
     bool changed = false;
     for (int i = 0; !failed && i < c->flat.variables.count; i++) {
         mo_variable *it = c->flat.variables.items[i];

@@ -62,12 +62,14 @@ static void substitute(tearing *it, int place)
         int at = it->places[row->reads.items[i]] - 1;
         last = at >= 0 && !it->unknowns[at].known ? &it->unknowns[at] : last;
     }
+
     if (!last ||
         (row->equation.target && row->equation.target != last->variable &&
          row->solvable.count == 1) ||
         row->equation.kind != last->variable->kind) {
         return;
     }
+
     mo_node *coefficient = NULL;
     mo_node *value =
         mo_isolate(c, row->equation.left, row->equation.right, last->variable->node, &coefficient);
@@ -114,6 +116,7 @@ static void differentiate(tearing *it)
             mo_set_image(c, block->torn.items[i]->node,
                          mo_number(c, pattern->colours[i] == colour));
         }
+
         for (int i = 0; i < block->steps.count; i++) {
             mo_set_image(c, block->steps.items[i].variable->node,
                          mo_partial(c, block->steps.items[i].value));
@@ -125,6 +128,7 @@ static void differentiate(tearing *it)
             }
         }
     }
+
     block->is_linear = true;
     mo_begin_walk(c);
     for (int i = 0; i < pattern->starts[pattern->size]; i++) {
@@ -141,6 +145,7 @@ static void tear(tearing *it, int count)
         order[i] = &it->unknowns[i];
         MO_ADD(c, &all, order[i]->variable->index);
     }
+
     sst_sort((void *)order, (size_t)count, sizeof *order, by_merit);
     for (int i = 0, done = 0; i < count; i++) {
         mo_variable *guessed = order[i]->variable;
@@ -152,6 +157,7 @@ static void tear(tearing *it, int count)
                     "the discrete %s depends on itself, through %s; pre() would break the loop",
                     guessed->name, mo_list_variables(c, all));
         }
+
         MO_ADD(c, &it->dependence->of[guessed->index], it->block->torn.count);
         MO_ADD(c, &it->block->torn, guessed);
         order[i]->growth = 1;
@@ -180,6 +186,7 @@ mo_block *mo_tear(mo_compiler *c, const mo_matching *matching, mo_ints rows, int
             c->flat.variables.items[matching->variable_of.items[rows.items[i]]];
         places[it.unknowns[i].variable->index] = i + 1;
     }
+
     for (int i = 0; i < count; i++) {
         for (int j = 0; j < it.rows[i]->reads.count; j++) {
             int place = places[it.rows[i]->reads.items[j]];
@@ -189,6 +196,7 @@ mo_block *mo_tear(mo_compiler *c, const mo_matching *matching, mo_ints rows, int
             }
         }
     }
+
     tear(&it, count);
     mo_ints *columns = MO_NEW(c, mo_ints, block->torn.count);
     for (int i = 0; i < count; i++) {
@@ -199,6 +207,7 @@ mo_block *mo_tear(mo_compiler *c, const mo_matching *matching, mo_ints rows, int
             MO_ADD(c, &block->residuals, residual);
         }
     }
+
     block->pattern = mo_make_pattern(c, columns, block->torn.count);
     block->work = MO_NEW(c, double, 4 * block->torn.count);
     differentiate(&it);

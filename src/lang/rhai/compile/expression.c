@@ -119,6 +119,7 @@ static const rhai_instruction *prepare_path(rhai_compiler *c, const rhai_node *n
         }
         steps[count++] = node;
     }
+
     rhai_instruction *path = SST_NEW(&c->parser->arena, rhai_instruction, count + 1U);
     rhai_instruction *word = path;
     *word = (rhai_instruction){.op = RHAI_ROOT_VALUE, .a = count};
@@ -133,6 +134,7 @@ static const rhai_instruction *prepare_path(rhai_compiler *c, const rhai_node *n
         word->flag = true;
         word->b = temporary(c, node);
     }
+
     while (count) {
         const rhai_node *step = steps[--count];
         bool named = step->kind == NODE_PROPERTY;
@@ -249,6 +251,7 @@ static void compile_collection(rhai_compiler *c, const rhai_node *node, uint32_t
         sst_rhai_syntax_error(&c->parser->lexer, node->offset, "this passes the limit of %zu items",
                               most);
     }
+
     sst_rhai_emit(c,
                   map    ? OP_NEW_MAP
                   : text ? OP_NEW_TEXT
@@ -362,6 +365,7 @@ void sst_rhai_compile_assignment(rhai_compiler *c, const rhai_node *node)
         }
         return;
     }
+
     uint32_t value = sst_rhai_compile_operand(c, node->b);
     const rhai_instruction *target = prepare_path(c, node->a);
     bool simple = target->a == 1 && target->op != RHAI_ROOT_CELL && !target->flag;

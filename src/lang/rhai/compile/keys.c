@@ -174,6 +174,7 @@ static void note_passed(sst_rhai_script *script, const rhai_node *call)
     if (subject) {
         subject = sst_arena_text(&script->arena, subject, strlen(subject));
     }
+
     for (const rhai_node *pair = map->list; pair; pair = pair->next) {
         SST_PUSH(&script->passed_keys,
                  (sst_rhai_passed_key){.function = rhai_name(call->name),
@@ -219,6 +220,7 @@ static sst_rhai_keys gather(const sst_rhai_script *script, const sst_rhai_functi
                 SST_PUSH(&keys.names, use->key);
                 continue;
             }
+
             const sst_rhai_function *callee =
                 sst_rhai_resolve(script, use->callee, NULL, use->arity);
             if (!callee) {

@@ -71,6 +71,7 @@ static void compile_block(rhai_compiler *c, const rhai_node *node, uint32_t to)
     for (const rhai_node *it = node->list; it; it = it->next) {
         last = is_definition(it) ? last : it;
     }
+
     for (const rhai_node *it = node->list; it; it = it->next) {
         c->offset = it->offset;
         if (is_definition(it)) {
@@ -86,9 +87,11 @@ static void compile_block(rhai_compiler *c, const rhai_node *node, uint32_t to)
             sst_rhai_compile_value(c, it, it == last ? to : RHAI_DISCARDED);
         }
     }
+
     if (!last || last->kind == NODE_LET || last->kind == NODE_EXPORT) {
         deliver_unit(c, to);
     }
+
     // A module exports what its variables hold in the end.
     for (const rhai_node *it = node->list; it; it = it->next) {
         if (it->kind == NODE_EXPORT) {
@@ -127,6 +130,7 @@ static void compile_switch(rhai_compiler *c, const rhai_node *node, uint32_t to)
             sst_rhai_link_jump(c, &matches);
             c->top = subject + 1;
         }
+
         if (it->list) {
             sst_rhai_jump(c, &fails);
         }
@@ -168,10 +172,12 @@ static void compile_while(rhai_compiler *c, const rhai_node *node, uint32_t to)
     if (node->a && !node->flag) {
         sst_rhai_compile_test(c, node->a, false, &ends);
     }
+
     rhai_loop loop = compile_body(c, node, to);
     if (node->flag) {
         sst_rhai_compile_test(c, node->a, false, &ends);
     }
+
     sst_rhai_emit(c, OP_LOOP, 0, 0, 0, 0);
     jump_back(c, start);
     sst_rhai_land(c, ends, c->code.count);
@@ -209,6 +215,7 @@ static void compile_for(rhai_compiler *c, const rhai_node *node, uint32_t to)
     if (counting) {
         sst_rhai_compile_value(c, source->b, state + 1);
     }
+
     declare_for_loop(c, node->variable);
     uint32_t item = node->variable->is_shared ? sst_rhai_new_register(c) : node->variable->place;
     uint32_t count = node->c ? sst_rhai_new_register(c) : 0;
@@ -216,6 +223,7 @@ static void compile_for(rhai_compiler *c, const rhai_node *node, uint32_t to)
         sst_rhai_deliver(c, sst_rhai_constant(c, sst_rhai_int(0)), count);
         declare_for_loop(c, node->c->variable);
     }
+
     rhai_jumps first = 0;
     c->offset = source->offset;
     sst_rhai_emit(c, counting ? OP_RANGE_START : OP_EACH_START, source->op == RHAI_THROUGH, state,
@@ -230,6 +238,7 @@ static void compile_for(rhai_compiler *c, const rhai_node *node, uint32_t to)
         sst_rhai_emit(c, OP_ADD, RHAI_ADD, count, rhai_register_operand(count),
                       sst_rhai_constant(c, sst_rhai_int(1)));
     }
+
     rhai_loop loop = compile_body(c, node, to);
     sst_rhai_land(c, first, c->code.count);
     sst_rhai_emit(c, counting ? OP_RANGE_NEXT : OP_EACH_NEXT, 0, state, item, 0);
@@ -255,6 +264,7 @@ static void compile_try(rhai_compiler *c, const rhai_node *node, uint32_t to)
         sst_rhai_deliver(c, rhai_register_operand(handler.first), place);
         bind(c, node->variable, place);
     }
+
     sst_rhai_compile_value(c, node->b, RHAI_DISCARDED);
     c->caught = outer;
     sst_rhai_emit_clear(c, handler.first);
@@ -332,6 +342,7 @@ void sst_rhai_compile_function(rhai_parser *p, const rhai_node *node)
         function->parameters[c.top] = it->variable->name;
         bind(&c, it->variable, sst_rhai_new_register(&c));
     }
+
     if (function->name) {
         sst_rhai_compile_value(&c, node->a, RHAI_RETURNED);
     } else { // The top level has its exports to make after its last statement.

@@ -98,10 +98,12 @@ static bool print(sst_rhai_native_call *call)
     if (call->count && !sst_rhai_show(vm, *call->arguments, rhai_variant(call), &text)) {
         return false;
     }
+
     size_t lines = 1;
     for (size_t i = 0; i < text.size; i++) {
         lines += text.bytes[i] == '\n';
     }
+
     if (!sst_rhai_spend(vm, OPERATIONS_PER_LINE * lines)) {
         return false;
     }

@@ -81,6 +81,7 @@ bool sst_rhai_replace_all(sst_rhai *vm, rhai_value *string, rhai_value pattern, 
             rest = between(rest.bytes + size, end_of(rest));
         }
     }
+
     sst_rhai_extend(&made, rest);
     rhai_charge(vm, made.string->size);
     rhai_assign(string, made);
@@ -180,6 +181,7 @@ static bool change_case(sst_rhai_native_call *call)
                                                                  : sst_rhai_view(letter, room));
         }
     }
+
     if (rhai_variant(call) & IN_PLACE) {
         rhai_assign(call->arguments, rhai_take(&call->result));
     }
@@ -334,6 +336,7 @@ static bool split(sst_rhai_native_call *call)
         if (!found) {
             break;
         }
+
         rhai_view before = between(rest.bytes, found);
         rhai_view after = between(found + separator.size, end_of(rest));
         if (!add_piece(call, backward ? after : before)) {

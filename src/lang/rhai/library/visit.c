@@ -95,6 +95,7 @@ static bool sift(sst_rhai_native_call *call)
             collect(kept, key, sst_rhai_retain(item));
         }
     }
+
     if (done && kind >= DRAIN) {
         rhai_assign(call->arguments, rhai_take(&kept));
     }
@@ -132,6 +133,7 @@ static bool search(sst_rhai_native_call *call)
         found = kind == FIND_MAP ? call->result.type != SST_RHAI_UNIT
                                  : is_true(rhai_take(&call->result)) != (kind == ALL);
     }
+
     if (kind == INDEX_OF) {
         call->result = sst_rhai_int(found ? (int64_t)at : -1);
     } else if (kind >= SOME) {
@@ -207,11 +209,13 @@ static bool out_of_order(const visitor *v, rhai_value a, rhai_value b, bool *swa
         }
         return sst_rhai_compare(vm, descending ? RHAI_LESS : RHAI_GREATER, a, b, swapped);
     }
+
     rhai_value answer;
     double order = 0;
     if (!invoke(v, NULL, (rhai_value[]){a, b}, 2, &answer)) {
         return false;
     }
+
     bool valid = answer.type == SST_RHAI_BOOL || sst_rhai_as_number(answer, &order) ||
                  sst_rhai_mismatch(vm, "the result of a comparer", "a number or a bool", answer);
     *swapped = answer.type == SST_RHAI_BOOL ? !answer.integer : order > 0;
@@ -226,6 +230,7 @@ static bool merge_sort(const visitor *v, rhai_value *items, size_t count, rhai_v
     if (!half) {
         return true;
     }
+
     bool done =
         merge_sort(v, items, half, spare) && merge_sort(v, items + half, count - half, spare);
     memcpy(spare, items, half * sizeof *items);
@@ -248,6 +253,7 @@ static bool sort(sst_rhai_native_call *call)
                sst_rhai_mismatch(call->vm, "without a comparer, each item to sort",
                                  sst_rhai_type_name(*array->items), array->items[i]);
     }
+
     rhai_value *spare = sst_allocate(array->count / 2 + 1, sizeof *spare);
     done = done && merge_sort(&v, array->items, array->count, spare);
     free(spare);

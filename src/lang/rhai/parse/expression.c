@@ -62,6 +62,7 @@ static rhai_node *parse_text(rhai_parser *p)
         if (p->lexer.token.value.string->size) {
             sst_rhai_link(&parts, literal(p, p->lexer.token.value));
         }
+
         sst_rhai_advance(&p->lexer);
         if (more) {
             rhai_node *block = sst_rhai_parse_statements(p);
@@ -141,6 +142,7 @@ static rhai_node *parse_modules(rhai_parser *p, rhai_node *node)
         path.count = 0;
         sst_text_add(&path, rhai_name(node->name));
     }
+
     rhai_node *first = NULL;
     while (sst_rhai_accept(p, "::")) {
         rhai_symbol *name = sst_rhai_module_name(p, node->name);
@@ -153,6 +155,7 @@ static rhai_node *parse_modules(rhai_parser *p, rhai_node *node)
         node->name = sst_rhai_parse_name(p);
         sst_text_format(&path, "::%s", rhai_name(node->name));
     }
+
     if (first) {
         first->qualified = node->qualified = sst_rhai_symbol(p->vm, path.items, path.count);
     }
@@ -198,6 +201,7 @@ static rhai_node *parse_primary(rhai_parser *p)
     if (sst_rhai_at(p, "|") || sst_rhai_at(p, "||")) {
         return sst_rhai_parse_closure(p);
     }
+
     rhai_node *node = literal(p, token->value);
     if (token->kind == TOKEN_LITERAL) {
         sst_rhai_advance(&p->lexer);
@@ -232,6 +236,7 @@ static rhai_node *parse_postfix(rhai_parser *p)
         if (!indexed && !sst_rhai_accept(p, ".") && !sst_rhai_accept(p, "?.")) {
             return node;
         }
+
         rhai_node *step = sst_rhai_node(p, indexed ? NODE_INDEX : NODE_PROPERTY);
         step->a = node;
         step->flag = optional;

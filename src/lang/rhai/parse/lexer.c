@@ -122,6 +122,7 @@ static void read_number(rhai_lexer *lexer, const char *at, bool negative)
         radix = (at[1] | 0x20) == 'x' ? 16 : (at[1] | 0x20) == 'o' ? 8 : 2;
         at += 2;
     }
+
     const char *start = at;
     uint64_t whole = 0;
     bool too_large = false;
@@ -129,6 +130,7 @@ static void read_number(rhai_lexer *lexer, const char *at, bool negative)
         too_large |= *at != '_' && (__builtin_mul_overflow(whole, radix, &whole) ||
                                     __builtin_add_overflow(whole, digit_value(*at), &whole));
     }
+
     const char *whole_end = at;
     if (radix == 10 && *at == '.' && at[1] != '.' && sst_skip_identifier(at + 1) == at + 1) {
         at += 1 + strspn(at + 1, "0123456789_");
@@ -136,6 +138,7 @@ static void read_number(rhai_lexer *lexer, const char *at, bool negative)
     if (radix == 10 && (*at | 0x20) == 'e' && is_digit(at[1 + (at[1] == '+' || at[1] == '-')])) {
         at += 2 + strspn(at + 2, "0123456789_");
     }
+
     double real = 0;
     lexer->token.value = sst_rhai_int((int64_t)(negative ? -whole : whole));
     if (radix == 10 && (at != whole_end || too_large || whole > (uint64_t)INT64_MAX + negative)) {
@@ -147,6 +150,7 @@ static void read_number(rhai_lexer *lexer, const char *at, bool negative)
         lexer->token.value = sst_rhai_float(negative ? -real : real);
         too_large = isinf(real);
     }
+
     if (too_large || at == start || sst_skip_word(at) != at) {
         sst_rhai_syntax_error(lexer, lexer->token.offset, "this number is %s",
                               too_large ? "too large" : "malformed");
@@ -164,6 +168,7 @@ static const char *read_escape(rhai_lexer *lexer, const char *at, char quote)
         valid = digit_value(at[i]) < 16;
         code = (i > 1 ? code * 16 : 0) + digit_value(at[i]);
     }
+
     if (!valid || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) {
         sst_rhai_syntax_error(lexer, offset_of(lexer, at - 1),
                               "this is no escape; write \\\\ for a backslash");
@@ -290,6 +295,7 @@ static void read_sign(rhai_lexer *lexer)
     for (size_t i = 0; i < SST_COUNT(punctuation); i++) {
         best = SST_MAX(best, match(at, punctuation[i]));
     }
+
     for (unsigned op = 0; op <= RHAI_REPLACE; op++) {
         size_t size = match(at, sst_rhai_operator_words[op]);
         bool compound = size && op <= RHAI_BIT_XOR && at[size] == '=';
@@ -299,12 +305,14 @@ static void read_sign(rhai_lexer *lexer)
             lexer->token.op = compound ? op | RHAI_COMPOUND : op;
         }
     }
+
     for (size_t i = 0; i < SST_COUNT(foreign); i++) {
         if (match(at, foreign[i].text) > best) {
             sst_rhai_syntax_error(lexer, lexer->token.offset, "Rhai has no '%s'; %s",
                                   foreign[i].text, foreign[i].advice);
         }
     }
+
     if (!best) {
         uint32_t code = 0;
         int size = (int)sst_utf8_decode(at, &code);

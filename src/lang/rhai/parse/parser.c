@@ -130,6 +130,7 @@ static rhai_variable *find_variable(rhai_parser *p, rhai_scope *scope, rhai_symb
             return it;
         }
     }
+
     if (!scope->outer) {
         return NULL;
     }
@@ -138,10 +139,12 @@ static rhai_variable *find_variable(rhai_parser *p, rhai_scope *scope, rhai_symb
             return it->variable;
         }
     }
+
     rhai_variable *outer = find_variable(p, scope->outer, name);
     if (!outer) {
         return NULL;
     }
+
     sst_rhai_link(&scope->captured, share(p, outer));
     rhai_node *capture = sst_rhai_node(p, NODE_LET);
     capture->variable = sst_arena_copy(&p->arena, outer, sizeof *outer);

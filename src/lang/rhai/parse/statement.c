@@ -82,10 +82,12 @@ static rhai_node *parse_case(rhai_parser *p, bool *after_range)
         }
         sst_rhai_link(&patterns, pattern);
     }
+
     rhai_node *node = patterns.owner;
     for (const rhai_node *it = node->list; it; it = it->next) {
         *after_range |= it->kind == NODE_BINARY;
     }
+
     node->a = node->list && sst_rhai_accept(p, "if") ? sst_rhai_parse_expression(p) : NULL;
     sst_rhai_expect(p, "=>", "after the case");
     rhai_variable *visible = p->scope->visible;
@@ -111,6 +113,7 @@ static rhai_node *parse_switch(rhai_parser *p)
         if (cases.last && !cases.last->list) {
             sst_rhai_syntax_error(&p->lexer, cases.last->offset, "the case '_' must be the last");
         }
+
         rhai_node *next = parse_case(p, &after_range);
         sst_rhai_link(&cases, next);
         if (!sst_rhai_accept(p, ",") && !sst_rhai_at(p, "}") && !ends_itself(next->b->list)) {
@@ -163,6 +166,7 @@ static rhai_node *parse_for(rhai_parser *p)
     if (counter == item) {
         sst_rhai_syntax_error(&p->lexer, node->offset, "the counter needs a name of its own");
     }
+
     sst_rhai_expect(p, "in", "after the loop's variable");
     node->a = parse_condition(p);
     rhai_variable *visible = p->scope->visible;
@@ -261,10 +265,12 @@ static rhai_node *parse_assignment(rhai_parser *p)
     if (p->lexer.token.kind != TOKEN_ASSIGNMENT) {
         return target;
     }
+
     const rhai_node *root = target;
     while (root->kind == NODE_INDEX || root->kind == NODE_PROPERTY) {
         root = root->a;
     }
+
     if (root->kind == NODE_VARIABLE && root->variable->is_constant) {
         sst_rhai_syntax_error(&p->lexer, root->offset, "'%s' is a constant, and cannot be changed",
                               rhai_name(root->name));
@@ -273,6 +279,7 @@ static rhai_node *parse_assignment(rhai_parser *p)
         sst_rhai_syntax_error(&p->lexer, root->offset,
                               "only a variable, or a part of one, can be assigned to");
     }
+
     unsigned op = p->lexer.token.op;
     rhai_node *node = begin(p, NODE_ASSIGNMENT);
     node->op = op;
@@ -308,6 +315,7 @@ static rhai_node *parse_sequence(rhai_parser *p, rhai_node *(*parse_one)(rhai_pa
         if (sst_rhai_accept(p, ";")) {
             continue;
         }
+
         rhai_node *statement = parse_one(p);
         sst_rhai_link(&statements, statement);
         if (!ends_itself(statement) && p->lexer.token.kind != TOKEN_END && !sst_rhai_at(p, "}")) {
@@ -374,6 +382,7 @@ rhai_node *sst_rhai_parse_closure(rhai_parser *p)
         sst_rhai_advance(&p->lexer);
         parse_parameters(p, node, "|");
     }
+
     node->a = sst_rhai_parse_statement(p);
     p->scope = scope.outer;
     prepend_captures(node, &scope.captures);
@@ -415,6 +424,7 @@ static rhai_node *parse_function(rhai_parser *p)
         function->this_type = type_named(p, function->name);
         function->name = sst_rhai_parse_new_name(p);
     }
+
     rhai_scope *outer = p->scope;
     rhai_scope scope = {.has_this = true};
     p->scope = &scope;
@@ -486,6 +496,7 @@ rhai_node *sst_rhai_parse_fragment(rhai_parser *p, bool is_function, rhai_value 
         capture->variable = variable;
         sst_rhai_link(&chain, capture);
     }
+
     p->scope->has_this = true;
     if (is_function) {
         parse_definition(p, node);

@@ -162,6 +162,7 @@ bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_val
         *result = map_item(container.map, key.string);
         return true;
     }
+
     rhai_span part = {0};
     if (!select_part(vm, container, key, &part)) {
         return false;
@@ -189,6 +190,7 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
     if (!select_part(vm, *container, key, &part)) {
         return false;
     }
+
     rhai_value wanted = sst_rhai_int(0);
     if (container->type == SST_RHAI_STRING) {
         wanted.type = key.type == SST_RHAI_INT ? SST_RHAI_CHAR : SST_RHAI_STRING;
@@ -208,6 +210,7 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
         }
         return sst_rhai_allow(vm, SST_RHAI_STRING, container->string->size);
     }
+
     if (container->type == SST_RHAI_INT) {
         uint64_t mask = low_bits(part.count) << part.start;
         container->integer = (int64_t)(((uint64_t)container->integer & ~mask) |
@@ -225,6 +228,7 @@ bool sst_rhai_property(sst_rhai *vm, rhai_value object, const rhai_symbol *name,
         *result = map_item(object.map, name->text);
         return true;
     }
+
     for (const rhai_native *it = name->natives; it; it = it->next) {
         if (it->is_property && it->types[0] & rhai_type_bit(object)) {
             sst_rhai_native_call call = {vm, it->user, rhai_name(name), &object, 1, {{0}, 0, 0}};
@@ -247,6 +251,7 @@ static rhai_value *root_of(sst_rhai *vm, const rhai_instruction *path)
         }
         return vm->frame->self;
     }
+
     rhai_value *root = rhai_frame_operand(vm->frame, path->b);
     if (path->op == RHAI_ROOT_VALUE) {
         return root;
@@ -332,6 +337,7 @@ static bool write_step(sst_rhai *vm, rhai_value *place, const rhai_instruction *
         rhai_assign(sst_rhai_insert(place->map, key.string), sst_rhai_retain(part));
         return true;
     }
+
     if (step->op == OP_INDEX) {
         return sst_rhai_set_index(vm, place, key, part);
     }
@@ -358,6 +364,7 @@ static bool store_from(sst_rhai *vm, rhai_value *place, const rhai_instruction *
         if (step->flag && place->type == SST_RHAI_UNIT) {
             return true;
         }
+
         rhai_value part = sst_rhai_unit();
         bool done = read_step(vm, *place, step, &part) &&
                     store_from(vm, &part, step + 1, end, op, value) &&
@@ -365,6 +372,7 @@ static bool store_from(sst_rhai *vm, rhai_value *place, const rhai_instruction *
         sst_rhai_release(part);
         return done;
     }
+
     if (op == RHAI_REPLACE) {
         rhai_assign(place, sst_rhai_retain(value));
         return true;

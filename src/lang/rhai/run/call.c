@@ -50,6 +50,7 @@ bool sst_rhai_start_function(sst_rhai *vm, rhai_call *call, const sst_rhai_funct
     if (!rhai_count_operation(vm)) {
         return sst_rhai_abandon(call);
     }
+
     rhai_frame frame = {.function = function,
                         .next = function->code,
                         .registers = registers,
@@ -93,11 +94,13 @@ static bool run_changing(sst_rhai *vm, const rhai_call *call, const rhai_native 
         return sst_rhai_raise(vm, "ErrorNonPureMethodCallOnConstant",
                               "%s() would change a constant", inner->name);
     }
+
     rhai_cell *locked = NULL;
     rhai_value *place = claim_receiver(vm, call, &locked);
     if (place) {
         *call->base = rhai_take(place);
     }
+
     bool done = run_native(vm, native, inner) &&
                 sst_rhai_allow(vm, call->base->type, rhai_size(*call->base));
     if (locked) {
@@ -118,6 +121,7 @@ bool sst_rhai_start_native(sst_rhai *vm, rhai_call *call, const rhai_symbol *nam
         sst_rhai_no_function(vm, call->instance->script, name, call->base, call->count);
         return sst_rhai_abandon(call);
     }
+
     sst_rhai_native_call inner = {.vm = vm,
                                   .user = native->user,
                                   .name = rhai_name(name),
@@ -151,6 +155,7 @@ bool sst_rhai_start_pointer(sst_rhai *vm, rhai_call *call, rhai_value pointer)
         sst_rhai_mismatch(vm, "what is called", "a function pointer", pointer);
         return sst_rhai_abandon(call);
     }
+
     const rhai_pointer *it = pointer.pointer;
     rhai_value *arguments = call->base + call->has_receiver;
     size_t given = call->count - call->has_receiver;
@@ -158,12 +163,14 @@ bool sst_rhai_start_pointer(sst_rhai *vm, rhai_call *call, rhai_value pointer)
     if (given + curried > (size_t)(vm->stack_end - arguments)) {
         return overflow(vm, call);
     }
+
     for (size_t i = given; curried && i-- > 0;) {
         arguments[i + curried] = arguments[i];
     }
     for (size_t i = 0; i < curried; i++) {
         arguments[i] = sst_rhai_retain(it->curried.array->items[i]);
     }
+
     call->count += curried;
     call->instance = it->instance;
     call->held = pointer;
@@ -175,6 +182,7 @@ bool sst_rhai_start_pointer(sst_rhai *vm, rhai_call *call, rhai_value pointer)
                        (ptrdiff_t)(it->closure->arity - curried), given);
         return sst_rhai_abandon(call);
     }
+
     const sst_rhai_function *function =
         it->closure ? it->closure : typed_method(vm, call, it->name);
     if (!function) {

@@ -48,6 +48,7 @@ static relation relate(sst_rhai *vm, rhai_value a, rhai_value b)
         rhai_charge(vm, SST_MIN(left.size, right.size));
         return relate_integers(sst_rhai_compare_text(left, right), 0);
     }
+
     if (a.type == SST_RHAI_TIMESTAMP && b.type == SST_RHAI_TIMESTAMP) {
         return relate_integers(a.real > b.real, a.real < b.real);
     }
@@ -73,12 +74,14 @@ static bool equal_items(comparison *c, rhai_value a, rhai_value b, int depth)
         c->failed = true;
         return sst_rhai_exceed(c->vm, "values nested more than %d deep cannot be compared", depth);
     }
+
     for (size_t i = 0; i < count; i++) {
         c->vm->budget -= ++c->visits % 16 == 0;
         if (!rhai_within_budget(c->vm)) {
             c->failed = true;
             return false;
         }
+
         bool map = a.type == SST_RHAI_MAP;
         const rhai_value *other =
             map ? sst_rhai_lookup(b.map, a.map->entries[i].key) : &b.array->items[i];
@@ -95,6 +98,7 @@ static bool equal(comparison *c, rhai_value a, rhai_value b, int depth)
     if (a.type != b.type) {
         return !c->strict && relate(c->vm, a, b) == SAME;
     }
+
     switch (a.type) {
     case SST_RHAI_UNIT:
         return true;
@@ -129,6 +133,7 @@ bool sst_rhai_compare(sst_rhai *vm, rhai_operator op, rhai_value a, rhai_value b
         return sst_rhai_raise(vm, "ErrorFunctionNotFound", "values of type %s have no order",
                               sst_rhai_type_name(a));
     }
+
     relation found = relate(vm, a, b);
     *truth = found == (op == RHAI_LESS || op == RHAI_AT_MOST ? BELOW : ABOVE) ||
              (found == SAME && (op == RHAI_AT_MOST || op == RHAI_AT_LEAST));

@@ -147,10 +147,12 @@ void sst_rhai_add_advice(sst_text *text, const sst_rhai_script *script, const rh
             sst_suggest(&near, rhai_name(function->name));
         }
     }
+
     if (name->natives) {
         sst_text_add(text, "; it takes other arguments");
         return;
     }
+
     for (size_t i = 0; i < vm->symbol_list.count; i++) {
         if (vm->symbol_list.items[i]->natives) {
             sst_suggest(&near, rhai_name(vm->symbol_list.items[i]));
@@ -180,6 +182,7 @@ static rhai_value caught_value(sst_rhai *vm)
     if (!vm->error_kind) {
         return rhai_take(&vm->thrown);
     }
+
     rhai_value error = sst_rhai_map();
     sst_rhai_set(&error, "error", sst_rhai_string(vm->error_kind));
     sst_rhai_set(&error, "message", sst_rhai_string(vm->error.message));

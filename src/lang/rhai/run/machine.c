@@ -11,6 +11,7 @@ static bool binary(sst_rhai *vm, const rhai_instruction *in, rhai_value *a, rhai
         rhai_consume(c, in->c);
         return true;
     }
+
     rhai_value right = rhai_fetch(c, in->c);
     bool done;
     if (a == b) {
@@ -84,6 +85,7 @@ static inline bool next_of_each(rhai_value state[2], rhai_value *item)
         *item = rhai_char(code);
         return at < state->string->size;
     }
+
     if (at == state->array->count) {
         return false;
     }

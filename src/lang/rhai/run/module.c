@@ -29,12 +29,15 @@ bool sst_rhai_get_global(sst_rhai *vm, rhai_site *site, bool may_be_absent, rhai
         site->owner = sst_rhai_global_owner(instance->script, site->name);
         site->slot = site->owner ? slot_of(site->owner, site->name) : 0;
     }
+
     const rhai_value *value = site->owner ? global_at(instance, site->owner, site->slot) : NULL;
+
     // Until a later definition has run, an earlier one holds.
     for (const sst_rhai_script *it = site->owner; !value && it;) {
         it = sst_rhai_global_owner(it->prelude, site->name);
         value = it ? global_at(instance, it, slot_of(it, site->name)) : NULL;
     }
+
     value = value ? value : member(instance->provided, site->name);
     if (value || may_be_absent) {
         rhai_assign(result, value ? sst_rhai_retain(*value) : sst_rhai_unit());
@@ -44,6 +47,7 @@ bool sst_rhai_get_global(sst_rhai *vm, rhai_site *site, bool may_be_absent, rhai
         rhai_assign(result, sst_rhai_new_pointer(instance, site->name, NULL, sst_rhai_unit()));
         return true;
     }
+
     const char *why = site->owner                 ? ": its `const` has not run yet"
                       : vm->frame->function->name ? "; a function sees only its parameters, its "
                                                     "own variables and top-level constants"
@@ -60,6 +64,7 @@ static bool read_beside(const char *importer, const char *path, sst_text *name, 
     for (char *slash = file; (slash = strchr(slash, '\\'));) {
         *slash = '/';
     }
+
     sst_text_add(name, sst_file_join(&arena, sst_file_folder(&arena, importer), file));
     sst_arena_free(&arena);
     sst_file contents;
@@ -97,11 +102,13 @@ static bool load(sst_rhai *vm, rhai_symbol *name, const sst_text *text, rhai_val
         if (vm->modules.count >= vm->options.limits.modules) {
             return sst_rhai_exceed(vm, "more than %zu modules are imported", vm->modules.count);
         }
+
         sst_rhai_script *script =
             sst_rhai_compile(vm, rhai_name(name), text->items, text->count, prelude);
         if (!script) {
             return false;
         }
+
         sst_rhai_instance *instance = sst_rhai_instantiate(script, NULL);
         sst_rhai_script_free(script);
         SST_PUSH(&vm->modules, (rhai_module){name, prelude, instance, true});
@@ -127,6 +134,7 @@ bool sst_rhai_import(sst_rhai *vm, rhai_value *path_then_module)
     if (!path) {
         return sst_rhai_mismatch(vm, "the path of a module", "a string", *path_then_module);
     }
+
     const char *importer = vm->frame->function->script->source.name;
     sst_text name = {0};
     sst_text text = {0};
@@ -173,6 +181,7 @@ bool sst_rhai_get_export(sst_rhai *vm, const rhai_site *site, bool is_module,
     if (module_then_value->type != SST_RHAI_MODULE) {
         return is_module || no_module(vm, site);
     }
+
     const sst_rhai_instance *module = module_then_value->module;
     const rhai_value *value = member(module->exports, site->name);
     if (is_module && sst_rhai_global_owner(module->script, site->name) == module->script) {
@@ -202,6 +211,7 @@ bool sst_rhai_call_export(sst_rhai *vm, const rhai_instruction *in)
         return site->qualified->natives ? sst_rhai_start_native(vm, &call, site->qualified)
                                         : no_module(vm, site);
     }
+
     call.instance = call.base[-1].module;
     const sst_rhai_script *script = call.instance->script;
     const sst_rhai_function *function = rhai_site_function(site, script, call.count);
@@ -210,6 +220,7 @@ bool sst_rhai_call_export(sst_rhai *vm, const rhai_instruction *in)
                               "%s has no public function '%s' with %zu parameters",
                               script->source.name, rhai_name(site->name), call.count);
     }
+
     call.held = rhai_take(&call.base[-1]);
     bool started = sst_rhai_start_function(vm, &call, function);
     sst_rhai_release(call.held);
@@ -229,6 +240,7 @@ static sst_rhai_script *compile_in_scope(sst_rhai *vm, const rhai_instruction *i
             memmove(call->base, call->base + 1, --call->count * sizeof *call->base);
             call->base[call->count] = sst_rhai_unit();
         }
+
         const sst_rhai_function *function =
             sst_rhai_resolve(call->instance->script, name, NULL, call->count);
         if (!function) {
@@ -238,6 +250,7 @@ static sst_rhai_script *compile_in_scope(sst_rhai *vm, const rhai_instruction *i
         return sst_rhai_compile_fragment(vm, &function->script->source, function->parameters_offset,
                                          captures);
     }
+
     sst_source source = {0};
     source.text = sst_rhai_as_text(*call->base, &source.size);
     if (!source.text) {
@@ -247,6 +260,7 @@ static sst_rhai_script *compile_in_scope(sst_rhai *vm, const rhai_instruction *i
     if (!sst_rhai_spend(vm, 2 * source.size)) { // Compiling cannot be interrupted.
         return NULL;
     }
+
     vm->scratch.count = 0;
     const char *name = vm->frame->function->script->source.name;
     sst_text_format(&vm->scratch, "%s%s", name, sst_ends_with(name, " (eval)") ? "" : " (eval)");
@@ -265,18 +279,21 @@ bool sst_rhai_eval(sst_rhai *vm, const rhai_instruction *in)
     if (!script) {
         return false;
     }
+
     rhai_charge(vm, 4096 + 64 * script->source.size);
     rhai_value captures = rhai_take(&call.base[-1]);
     rhai_value cells = sst_rhai_array();
     for (size_t i = 0; i < sst_rhai_count(captures); i++) {
         rhai_append(cells.array, sst_rhai_retain(sst_rhai_item(captures, i)));
     }
+
     rhai_value closure = sst_rhai_new_pointer(call.instance, vm->call, script->top_level, cells);
     bool started = sst_rhai_start_pointer(vm, &call, closure);
     if (started && !in->flag) {
         vm->frame->self = frame->self;
         vm->frame->self_is_constant = frame->self_is_constant;
     }
+
     sst_rhai_release(closure);
     sst_rhai_release(captures);
     sst_rhai_script_free(script);

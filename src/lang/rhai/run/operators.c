@@ -139,6 +139,7 @@ bool sst_rhai_write(sst_rhai *vm, rhai_value *string, rhai_value value)
     } else if (!sst_rhai_show(vm, value, SST_RHAI_DISPLAY, &text)) {
         return false;
     }
+
     size_t size = string->string->size + text.size;
     if (size > vm->options.limits.string_size) {
         return sst_rhai_allow(vm, SST_RHAI_STRING, size);
@@ -216,6 +217,7 @@ static bool add(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value right)
         sst_rhai_release(bytes);
         return done;
     }
+
     if (left->type == SST_RHAI_MAP && right.type == SST_RHAI_MAP) {
         return mix_in(vm, left, right.map);
     }
@@ -260,6 +262,7 @@ bool sst_rhai_update(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value rig
         rhai_assign(left, sst_rhai_bool(truth));
         return true;
     }
+
     bool logical = left->type == SST_RHAI_BOOL && plain >= RHAI_BIT_AND && plain <= RHAI_BIT_XOR;
     if (left->type == right.type && (left->type == SST_RHAI_INT || logical)) {
         return update_integer(vm, plain, left, right);

@@ -68,6 +68,7 @@ static inline bool serve_array(sst_rhai *vm, const rhai_frame *frame, const rhai
     if (receiver == base || receiver->type != SST_RHAI_ARRAY) {
         return false;
     }
+
     rhai_array *array = receiver->array;
     if (name == vm->len && in->b == 0) {
         rhai_assign(&frame->registers[in->d], sst_rhai_int((int64_t)array->count));
@@ -100,6 +101,7 @@ static inline bool serve_standard(sst_rhai *vm, const rhai_frame *frame, const r
         vm->budget--;
         *done = native->run(&call);
     }
+
     base->type = borrowed ? SST_RHAI_UNIT : base->type;
     if (served) {
         rhai_clear(base, base + call.count);

@@ -25,6 +25,7 @@ static int shortest_digits(double value, char digits[SST_NUMBER_SIZE])
             digits[count++] = *at;
         }
     }
+
     while (count > 1 && digits[count - 1] == '0') {
         count--;
     }
@@ -43,6 +44,7 @@ static void write_float(sst_text *out, double value, sst_rhai_style style)
         sst_text_add(out, "0.0");
         return;
     }
+
     char digits[SST_NUMBER_SIZE] = "";
     double size = fabs(value);
     int power = shortest_digits(size, digits);
@@ -71,6 +73,7 @@ static void write_text(sst_text *out, rhai_value value, sst_rhai_style style)
         sst_text_append(out, text.bytes, text.size);
         return;
     }
+
     char quote = value.type == SST_RHAI_CHAR && style == SST_RHAI_DEBUG ? '\'' : '"';
     SST_PUSH(out, quote);
     for (size_t i = 0; i < text.size; i++) {

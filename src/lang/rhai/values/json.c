@@ -46,6 +46,7 @@ bool sst_rhai_parse_json(sst_rhai_native_call *call)
     if (!sst_rhai_spend(call->vm, text->size / 2)) {
         return false;
     }
+
     json_error_t error;
     json_t *json = json_loadb(text->bytes, text->size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
     if (!json) {

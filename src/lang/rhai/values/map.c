@@ -159,6 +159,7 @@ rhai_value sst_rhai_remove(rhai_map *map, rhai_string *key)
     if (!entry) {
         return sst_rhai_unit();
     }
+
     rhai_entry removed = *entry;
     const rhai_entry *last = &map->entries[--map->count];
     if (map->slots) {
@@ -167,6 +168,7 @@ rhai_value sst_rhai_remove(rhai_map *map, rhai_string *key)
             *slot_of(map, last->key) = (uint32_t)(entry - map->entries) + 1;
         }
     }
+
     map->sorted &= entry == last;
     *entry = *last;
     sst_rhai_release(rhai_string_value(removed.key));

@@ -87,11 +87,13 @@ size_t sst_rhai_seek(rhai_string *string, size_t index)
     if (string->length == string->size || index == 0) {
         return index;
     }
+
     size_t at = string->cursor_byte;
     for (size_t i = string->cursor_index; i < index; i++) {
         while (continues(string->bytes[++at])) {
         }
     }
+
     for (size_t i = string->cursor_index; i > index; i--) {
         while (continues(string->bytes[--at])) {
         }
@@ -125,6 +127,7 @@ void sst_rhai_replace_part(rhai_value *string, size_t start, size_t count, rhai_
         old->hash = 0;
         return;
     }
+
     rhai_view tail = {part.bytes + part.size, old->size - from - part.size};
     rhai_value made = sst_rhai_new_string((rhai_view){old->bytes, from}, text.size + tail.size);
     add(made.string, text);
@@ -156,6 +159,7 @@ rhai_value sst_rhai_string_sized(const char *text, size_t size)
         }
         at += length;
     }
+
     if (start < size) {
         sst_rhai_extend(&string, (rhai_view){text + start, size - start});
     }

@@ -49,6 +49,7 @@ static void destroy(rhai_value value, backlog *later, int depth)
             drop(rhai_string_value(value.map->entries[i].key), later, depth);
             drop(value.map->entries[i].value, later, depth);
         }
+
         if (value.map->entries != value.map->room) {
             free(value.map->entries);
             free(value.map->slots);
@@ -143,6 +144,7 @@ void sst_rhai_reserve(rhai_array *array, size_t capacity)
     if (capacity <= array->capacity) {
         return;
     }
+
     size_t before = block_bytes(array);
     array->capacity = SST_MAX(SST_MAX(capacity, 4), 2 * array->count);
     if (array->items == array->block) {

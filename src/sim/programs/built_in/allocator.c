@@ -48,6 +48,7 @@ static bool compile(sst_program *program)
         variables[i] =
             (sst_variable){.name = demands[i], .role = SST_ROLE_INPUT, .unit = i < 3 ? "N" : "N m"};
     }
+
     for (size_t i = 0; i < paths.count; i++) {
         const sst_prim *prim = sst_stage_prim(program->prim->stage, paths.items[i]);
         sst_entity *it = self->thrusters[i] = sst_entity_of(program->runtime, prim);
@@ -62,6 +63,7 @@ static bool compile(sst_program *program)
         }
         variables[ROWS + i] = (sst_variable){.name = name, .role = SST_ROLE_OUTPUT};
     }
+
     program->variables = variables;
     program->variable_count = ROWS + paths.count;
     program->realtime_safe = true;
@@ -81,6 +83,7 @@ static bool solve(sst_program *program, double time)
         trace += sst_dot(full.force, full.force) + sst_dot(full.torque, full.torque);
         commands[i] = 0;
     }
+
     double change = trace > 0;
     for (int round = 0; round < MOST_ROUNDS && change > 1e-9; round++) {
         double residual[ROWS];
@@ -90,6 +93,7 @@ static bool solve(sst_program *program, double time)
                 residual[row] += self->columns[i][row] * commands[i];
             }
         }
+
         change = 0;
         for (size_t i = 0; i < self->count; i++) {
             double gradient = 0;

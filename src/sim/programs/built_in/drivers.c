@@ -14,11 +14,13 @@ static bool find_ray(sst_program *program)
     while (ray && !(ray->roles & SST_OF_RAY)) {
         ray = ray->parent;
     }
+
     if (!ray) {
         return sst_program_report(program, &sst_rule_port_setting, (sst_location){0},
                                   "%s shows a ray, but is under no prim with LunCoRaycastAPI",
                                   program->driver);
     }
+
     sst_port_find(program->runtime, ray, "ray_distance", false);
     program->state = ray->device;
     program->variables = beam_variables;

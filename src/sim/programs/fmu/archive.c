@@ -41,6 +41,7 @@ bool sst_fmu_read(sst_program *program, sst_fmu *fmu)
         return sst_program_report(program, &sst_rule_program_source, (sst_location){0},
                                   "cannot read %s: %s", name, strerror(error));
     }
+
     fmu->context = sst_context_create((sst_sink){pass_on, program}, 1);
     fmu->package =
         sst_package_open(fmu->context, &program->arena, name, fmu->file.bytes, fmu->file.size);
@@ -50,6 +51,7 @@ bool sst_fmu_read(sst_program *program, sst_fmu *fmu)
                                   "%s has no modelDescription.xml of at most %d MiB", name,
                                   LARGEST_DESCRIPTION >> 20);
     }
+
     sst_arena arena = {0};
     const char *xml = it ? sst_package_read(fmu->context, &arena, fmu->package, it) : NULL;
     sst_findings_flush(&fmu->context->findings);
@@ -84,6 +86,7 @@ bool sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
                            library);
         return false;
     }
+
     const char *temporary = getenv("TMPDIR");
     char *pattern = sst_arena_format(
         &program->arena, "%s/simstage-fmu-XXXXXX",
@@ -104,6 +107,7 @@ bool sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
             error = total > LARGEST_UNPACKED ? EFBIG : write_member(fmu, it);
         }
     }
+
     sst_findings_flush(&fmu->context->findings);
     if (error) {
         sst_program_report(program, &sst_rule_fmu_file, (sst_location){0}, "cannot unpack %s: %s",

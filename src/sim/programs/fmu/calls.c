@@ -75,6 +75,7 @@ static void answer(const host *self, char kind, const char *format, ...)
             line.items[i] = ' ';
         }
     }
+
     while (line.items[line.count - 1] == ' ') {
         line.count--;
     }
@@ -145,6 +146,7 @@ static bool succeeds(host *self, int status, const char *action, const char *obj
         answer(self, SST_FMU_WARNING, "it gives a warning with no text when asked to %s%s", action,
                object);
     }
+
     self->complaints.count = 0;
     self->complaint_count = 0;
     self->has_warned = false;
@@ -264,6 +266,7 @@ static bool set_marked(host *self, bool with_inputs)
         if (!fmu->marks[i].to_set || (variable->causality == SST_FMI_INPUT && !with_inputs)) {
             continue;
         }
+
         fmu->marks[i].to_set = false;
 
         self->buffer.count = 0;
@@ -293,6 +296,7 @@ static bool get_marked(host *self)
         if (!transfer(self, variable, false)) {
             return false;
         }
+
         for (size_t k = 0; k < variable->count; k++) {
             fmi_value value = {.uint64 = 0};
             memcpy(&value, self->buffer.items + k * size, size);
@@ -357,6 +361,7 @@ static bool enter_initialisation(host *self)
                         "set up its experiment", "") &&
                call(self, "EnterInitializationMode", action);
     }
+
     int (*enter)(void *instance, bool has_tolerance, double tolerance, double start, bool has_stop,
                  double stop) = require(self, "EnterInitializationMode", "");
     return enter &&

@@ -191,6 +191,7 @@ static sst_fmi_type type_named(int version, const char *element)
     if (version == 2 && sst_equal(element, "Integer")) {
         return SST_FMI_INT32;
     }
+
     sst_fmi_type type = version == 2 ? SST_FMI_BOOLEAN : 0;
     while (type < SST_FMI_TYPES && !sst_equal(element, sst_fmi_types[type].name)) {
         type++;
@@ -309,6 +310,7 @@ static size_t measure(const reader *it, const declaration *declared, size_t *siz
     if (declared->rank > MOST_DIMENSIONS) {
         return 0;
     }
+
     double count = 1;
     for (size_t i = 0; i < declared->rank; i++) {
         dimension given = it->dimensions.items[declared->first_dimension + i];
@@ -317,6 +319,7 @@ static size_t measure(const reader *it, const declaration *declared, size_t *siz
         if (isnan(given.size) && source && source->start) {
             take_number(source->start, &given.size);
         }
+
         count *= floor(given.size);
         if (!(given.size >= 1 && count <= LARGEST_ARRAY)) {
             return 0;
@@ -383,6 +386,7 @@ static bool add_variable(reader *it, declaration *declared)
                                   "%s has more than %d ports", it->program->source.name,
                                   MOST_PORTS);
     }
+
     declared->variable.first = fmu->elements.count;
     declared->variable.count = count;
 
@@ -394,6 +398,7 @@ static bool add_variable(reader *it, declaration *declared)
         SST_PUSH(&fmu->elements,
                  (sst_fmu_element){.variable = fmu->variables.count, .value = value});
     }
+
     SST_PUSH(&fmu->variables, declared->variable);
 
     add_ports(it, declared, declared->variable.name, sizes);
@@ -415,6 +420,7 @@ static bool parse(reader *it, const char *xml, size_t size)
                                   (unsigned long)XML_GetCurrentLineNumber(it->parser), name,
                                   XML_ErrorString(XML_GetErrorCode(it->parser)));
     }
+
     if (!it->fmu->version || !it->fmu->identifier) {
         return sst_program_report(it->program, &sst_rule_fmu_file, (sst_location){0},
                                   "%s is not %s", name,

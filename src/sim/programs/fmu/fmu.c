@@ -131,6 +131,7 @@ static bool launch(participant *self)
         }
         error = sst_child_fork(&self->child, sst_fmu_obey, fmu, fmu->folder);
     }
+
     if (error) {
         sst_program_report(self->program, &sst_rule_fmu_call, (sst_location){0},
                            "cannot start a process for the FMU: %s", strerror(error));
@@ -150,6 +151,7 @@ static bool check_range(participant *self, sst_fmu_variable *variable, double va
                            fmu_time(self), variable->name, value, type->name);
         return give_up(self);
     }
+
     if ((value < variable->min || value > variable->max) && !variable->left_range) {
         variable->left_range = true;
         sst_program_report(self->program, &sst_rule_fmu_warning, (sst_location){0},

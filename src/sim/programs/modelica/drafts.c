@@ -76,11 +76,13 @@ static draft *order(sst_drafts *drafts, const sst_model_options *given)
     for (size_t i = 0; i < given->library_count; i++) {
         libraries[i] = keep(it, given->libraries[i]);
     }
+
     sst_model_setting *settings = SST_NEW(&it->arena, sst_model_setting, given->setting_count);
     for (size_t i = 0; i < given->setting_count; i++) {
         settings[i] =
             (sst_model_setting){keep(it, given->settings[i].name), given->settings[i].value};
     }
+
     it->options = *given;
     it->options.file = keep(it, given->file);
     it->options.name = keep(it, given->name);
@@ -157,17 +159,21 @@ sst_status sst_drafts_compile(const sst_program *program, const sst_model_option
     if (slot && program->runtime->rehearsing) {
         return rehearse(drafts, slot, options, model);
     }
+
     draft *it = slot ? slot->pointer : NULL;
+
     // A file that could not be read is tried again, to hear why.
     if (!it || (finish(drafts, INFINITY) && it->status == SST_ERROR_IO)) {
         return sst_model_compile(options, program->findings, model);
     }
+
     for (size_t i = 0; i < it->files.count; i++) {
         options->depends_on(options->user, it->files.items[i]);
     }
     for (const remark *at = it->remarks.items; at < it->remarks.items + it->remarks.count; at++) {
         options->report(options->user, at->rule, at->where, at->message);
     }
+
     *model = it->model;
     if (*model) {
         sst_model_hand_over(*model, options, program->findings);
@@ -216,6 +222,7 @@ static void rehearse_changes(sst_runtime *runtime, sst_stage *next)
     for (size_t i = 0; i < runtime->programs.count; i++) {
         sst_program_destroy(sst_program_remake(runtime->programs.items[i]));
     }
+
     if (next) {
         rehearse_stage(runtime, next);
     }
@@ -246,6 +253,7 @@ void sst_drafts_discard(sst_runtime *runtime)
     if (!drafts) {
         return;
     }
+
     drafts->unwanted = true;
     finish(drafts, INFINITY);
     for (size_t i = 0; i < drafts->all.count; i++) {
@@ -255,6 +263,7 @@ void sst_drafts_discard(sst_runtime *runtime)
                 sst_source_free((sst_source *)it->remarks.items[k].where.source);
             }
         }
+
         sst_model_free(it->model);
         free(it->remarks.items);
         free((void *)it->files.items);
@@ -262,6 +271,7 @@ void sst_drafts_discard(sst_runtime *runtime)
         sst_arena_free(&it->arena);
         free(it);
     }
+
     free((void *)drafts->all.items);
     sst_map_free(&drafts->by_key);
     free(drafts);

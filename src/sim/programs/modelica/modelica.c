@@ -51,6 +51,7 @@ static bool may_go_on(void *user)
     if (isnan(it->cpu_polled)) {
         spent = 0;
     }
+
     it->cpu_polled = cpu;
     it->wall_polled = wall;
 
@@ -99,6 +100,7 @@ sst_model_options sst_modelica_options(sst_program *program, const char *file,
         file = sst_file_join(&program->arena, scene ? sst_file_folder(&program->arena, scene) : ".",
                              "(generated).mo");
     }
+
     const sst_runtime *runtime = program->runtime;
     sst_file_reader reader = runtime->mounts.count ? runtime->mounts.items[0]->stage->assets->reader
                                                    : (sst_file_reader){0};
@@ -184,6 +186,7 @@ bool sst_modelica_load(sst_program *program, sst_model_options options,
     if (!compile_model(program, it)) {
         return false;
     }
+
     const sst_model_facts *facts = sst_model_about(it->model);
     size_t count = links ? links->count : facts->port_count;
     sst_variable *variables = SST_NEW(&program->arena, sst_variable, count);
@@ -194,6 +197,7 @@ bool sst_modelica_load(sst_program *program, sst_model_options options,
             variables[program->variable_count++].role = SST_ROLE_OUTPUT;
             continue;
         }
+
         int index = links ? sst_model_find(it->model, links->items[i].name) : (int)i;
         if (index < 0) {
             continue; // A parameter has taken this variable away.
@@ -205,6 +209,7 @@ bool sst_modelica_load(sst_program *program, sst_model_options options,
         if (!links && is_shadowed(program, it->model, port->name)) {
             continue;
         }
+
         made->role = port->role == SST_MODEL_INPUT       ? SST_ROLE_INPUT
                      : port->role == SST_MODEL_PARAMETER ? SST_ROLE_PARAMETER
                                                          : SST_ROLE_OUTPUT;
@@ -239,6 +244,7 @@ static bool compile(sst_program *program)
     if (program->prim && !sst_has_connectors(program->prim)) {
         return sst_modelica_load(program, options, NULL);
     }
+
     // A file that is checked alone; or a part that waits for a network.
     sst_modelica_idle(program);
     if (program->prim) {
@@ -263,6 +269,7 @@ void sst_modelica_set(sst_program *program, size_t variable, double value)
     if (!it->model) {
         return;
     }
+
     slot *to = &it->slots[variable];
     to->given = true;
     to->value = value;
@@ -296,6 +303,7 @@ static bool bring_up_to_date(sst_program *program, participant *it)
     if (!compile_model(program, it)) {
         return false;
     }
+
     for (size_t i = 0; i < program->variable_count; i++) {
         slot *next = &it->slots[i];
         next->port = next->name ? sst_model_find(it->model, next->name) : 0;

@@ -104,6 +104,7 @@ char *sst_acausal_text(sst_stage *stage, const sst_prim *prim)
     if (!gather(prim, &members)) {
         return NULL;
     }
+
     sst_world_options options = sst_world_defaults();
     sst_runtime *runtime = sst_runtime_create(&options, &stage->context->findings, NULL);
     runtime->checking = true;

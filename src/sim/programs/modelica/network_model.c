@@ -85,6 +85,7 @@ static void read_class(writer *it, part *member)
               "this member of <%s> is not a program from a .mo file", it->program->path);
         return;
     }
+
     member->file = sst_program_asset(it->program, prim, "info:sourceAsset");
     member->class_name =
         sst_prim_text(prim, "info:sourceAsset:subIdentifier", SST_DEFAULT_TIME, "");
@@ -94,6 +95,7 @@ static void read_class(writer *it, part *member)
                     sst_equal(other->class_name, member->class_name);
         member->interface = same ? other->interface : NULL;
     }
+
     if (member->file && !member->interface) {
         sst_model_options options = sst_modelica_options(it->program, member->file, NULL, 0);
         options.class_name = *member->class_name ? member->class_name : NULL;
@@ -101,6 +103,7 @@ static void read_class(writer *it, part *member)
         member->is_first = sst_drafts_compile(it->program, &options, &member->interface) == SST_OK;
         SST_PUSH(&it->model->files, member->file);
     }
+
     for (const part *other = it->parts; member->is_first && member->file && other < member;
          other++) {
         const char *name = sst_model_about(member->interface)->full_name;
@@ -147,6 +150,7 @@ static const char *source_of(writer *it, const sst_prim *prim, const char *prope
               "%s has %zu sources, where a network takes exactly one", property, sources.count);
         return NULL;
     }
+
     const sst_path *source = sources.items[0];
     const sst_path *entry = sst_map_get(&it->entries, SST_KEY(source), 0).constant;
     source = entry && !part_at(it, source) ? entry : source;
@@ -174,6 +178,7 @@ static const char *source_of(writer *it, const sst_prim *prim, const char *prope
               path_text(it, source), it->program->path);
         return NULL;
     }
+
     const char *own = sst_property_port(property, &input);
     double factor = sst_prim_real(prim, sst_arena_format(it->arena, "lunco:factor:%s", own),
                                   SST_DEFAULT_TIME, 1);
@@ -215,6 +220,7 @@ static const char *value_for(writer *it, const part *member, const sst_model_por
         }
         return source_of(it, member->prim, property, sources, &(const char *){NULL});
     }
+
     if (port->role == SST_MODEL_PARAMETER) {
         // The seam sets it too, which covers what a modifier cannot say.
         add_link(it, member->prim, name,
@@ -223,6 +229,7 @@ static const char *value_for(writer *it, const part *member, const sst_model_por
                    ? number_text(it, value)
                    : NULL;
     }
+
     // An input that nothing feeds stays open to scripts.
     const char *input =
         claim(it, sst_arena_format(it->arena, "%s_%s", member->prim->path->name, name));
@@ -245,6 +252,7 @@ static void add_component(writer *it, const part *member)
                      sst_arena_format(it->arena, "%s.%s", member->name, port->name), NULL);
             continue;
         }
+
         const char *value = value_for(it, member, port, (int)i);
         if (!value) {
             continue;
@@ -302,6 +310,7 @@ static void add_inputs(writer *it, sst_names properties)
         if (!port || !input) {
             continue;
         }
+
         const char *name = claim(it, port);
         sst_text_format(&it->model->text, "  input Real %s;\n", name);
         add_link(it, NULL, port, name, NULL);
@@ -365,6 +374,7 @@ static void write_model(writer *it)
     for (part *member = it->parts; member < it->parts + it->count; member++) {
         member->name = claim(it, member->prim->path->name);
     }
+
     for (part *member = it->parts; member < it->parts + it->count; member++) {
         add_connections(it, member);
     }
@@ -375,6 +385,7 @@ static void write_model(writer *it)
                             "none of its connectors is connected, so this part is not simulated");
         }
     }
+
     for (part *member = it->parts; member < it->parts + it->count; member++) {
         if (it->program->compiled) { // And not only shown, with no physics to give it ports.
             check_declared_ports(it, member);
@@ -411,10 +422,12 @@ bool sst_acausal_generate(sst_program *program, sst_acausal_model *model)
         }
         read_class(&it, member);
     }
+
     check_periods(&it);
     if (it.fine) {
         write_model(&it);
     }
+
     for (size_t i = 0; i < count; i++) {
         sst_drafts_release(program, it.parts[i].is_first ? it.parts[i].interface : NULL);
     }

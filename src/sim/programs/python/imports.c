@@ -64,6 +64,7 @@ static void read_imports(finder *self, const char *file, const char *text)
         while (is_in_name(at[length])) {
             length++;
         }
+
         const char *word = sst_arena_text(&self->arena, at, length);
         if (sst_equal(word, "from")) {
             state = AFTER_FROM;

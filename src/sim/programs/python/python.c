@@ -63,6 +63,7 @@ static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
         sst_program_report(program, rule, (sst_location){0}, "the source is not UTF-8");
         return NULL;
     }
+
     size_t size = strlen(line);
     line[size] = '\n';
     bool sent = sst_child_send(&self->child, line, size + 1);
@@ -71,6 +72,7 @@ static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
     if (!answer) {
         return NULL;
     }
+
     json_t *reply = json_loads(answer, 0, NULL);
     if (!reply) {
         sst_program_report(program, &sst_rule_python_process, (sst_location){0},
@@ -85,6 +87,7 @@ static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
         sst_runtime_print(program->runtime, program->path, text);
         free(text);
     }
+
     const char *message = json_string_value(json_object_get(reply, "error"));
     if (message) {
         sst_program_report(program, rule, place_of(program, reply), "%s", message);
@@ -113,11 +116,13 @@ static bool compile(sst_program *program)
                            runtime->checking ? " to compile this" : "", strerror(error));
         return runtime->checking;
     }
+
     json_t *folders = json_array();
     if (program->file && !runtime->checking) {
         json_array_append_new(folders,
                               json_string(sst_file_folder(&program->arena, program->file)));
     }
+
     const char *name =
         sst_printable(&program->arena, program->source.name, strlen(program->source.name));
     json_t *request = json_pack("{s:s, s:o, s:s%}", "name", name, "folders", folders, "source",
@@ -143,6 +148,7 @@ static bool tick(sst_program *program, double time)
         json_object_set_new(sides[program->variables[i].role == SST_ROLE_OUTPUT],
                             program->variables[i].name, sst_json_number(self->values[i]));
     }
+
     json_t *request = json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs",
                                 sides[1], "t", time, "dt", program->period, "closed",
                                 program->prim && !program->runtime->options.lunco);
@@ -154,6 +160,7 @@ static bool tick(sst_program *program, double time)
             self->values[i] = json_number_value(value);
         }
     }
+
     json_decref(program->result);
     program->result = json_incref(json_object_get(reply, "outputs"));
     json_decref(reply);

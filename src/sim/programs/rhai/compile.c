@@ -87,6 +87,7 @@ static const char *skip_token(const char *at)
         const char *end = strstr(at + 2, "*/");
         return end ? end + 2 : at + strlen(at);
     }
+
     const char *start = at++;
     if (strchr("\"'`", *start)) {
         while (*at && *at != *start) {
@@ -94,6 +95,7 @@ static const char *skip_token(const char *at)
         }
         return at + (*at != '\0');
     }
+
     while ((isalnum((unsigned char)*start) || *start == '_') &&
            (isalnum((unsigned char)*at) || *at == '_')) {
         at++;
@@ -128,12 +130,14 @@ static bool compile_imports(sst_program *program, const char *name, const char *
         if (!sst_starts_with(at, "import") || skip_token(at) != at + strlen("import")) {
             continue;
         }
+
         const char *quote = skip_token(at) + strspn(skip_token(at), " \t\r\n");
         size_t length = *quote == '"' ? strcspn(quote + 1, "\"\\") : 0;
         if (!length || quote[length + 1] != '"' ||
             quote[length + 2 + strspn(quote + length + 2, " \t")] == '+') {
             continue;
         }
+
         const char *path = sst_arena_text(&program->arena, quote + 1, length);
         const char *file = module_file(runtime, sst_script_origin(program, name), path);
         size_t size;
@@ -167,6 +171,7 @@ static void list_named_files(sst_program *program, const char *name, const char 
         if (!sst_backend_for(path) && !sst_is_layer_name(path)) {
             continue;
         }
+
         const char *file = sst_runtime_resolve(runtime, sst_script_origin(program, name), path);
         if (!file || !sst_file_exists(file)) {
             continue;
@@ -280,6 +285,7 @@ bool sst_script_open(sst_program *program)
         shared->revision = runtime->revision;
         shared->prelude = compile_prelude(program, shared);
     }
+
     for (size_t i = 0; i < shared->prelude_files.count; i++) {
         sst_program_watch(program, shared->prelude_files.items[i]);
     }

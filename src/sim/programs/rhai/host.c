@@ -240,6 +240,7 @@ bool sst_script_command(sst_request *request, const char *name)
     if (!sst_rhai_spend(vm, sst_command_cost(name))) {
         return false;
     }
+
     bool done = sst_command_run(name, request);
 
     // The limit may have been passed by code that the command ran.
@@ -316,6 +317,7 @@ static sst_rhai_value emit(host_call *it)
     if (!is_event_name(it) || !sst_rhai_spend(vm, EMIT_COST)) {
         return raised(false);
     }
+
     json_t *value = sst_rhai_to_json(vm, argument(it, 1));
     if (!value) {
         return raised(false);
@@ -336,6 +338,7 @@ static sst_rhai_value subscribe(host_call *it)
     if (!is_event_name(it) || !sst_rhai_spend(it->call->vm, self->subscriptions.count / 16)) {
         return raised(false);
     }
+
     sst_subscription wanted = {sst_runtime_name(it->runtime, it->text),
                                sst_ends_with(it->call->name, "_prefix")};
     for (size_t i = 0; i < self->subscriptions.count; i++) {
@@ -344,6 +347,7 @@ static sst_rhai_value subscribe(host_call *it)
             return sst_rhai_unit();
         }
     }
+
     if (self->subscriptions.count == MOST_SUBSCRIPTIONS) {
         return raised(
             sst_rhai_fail(it->call->vm, "more than %d subscriptions", MOST_SUBSCRIPTIONS));
@@ -463,6 +467,7 @@ static bool dispatch(sst_rhai_native_call *call)
     if (!it.program) {
         return sst_rhai_fail(call->vm, "%s can be called only by a running program", call->name);
     }
+
     it.runtime = it.program->runtime;
     size_t numbers = 0;
     for (size_t i = 0; i < call->count; i++) {
@@ -472,6 +477,7 @@ static bool dispatch(sst_rhai_native_call *call)
                                  i + 1, call->name, wanted, sst_rhai_type_name(call->arguments[i]));
         }
     }
+
     size_t text_cost = it.text ? strlen(it.text) / TEXT_BYTES_PER_OPERATION : 0;
     if (!sst_rhai_spend(call->vm, CALL_COST + text_cost)) {
         return false;

@@ -53,6 +53,7 @@ static json_t *convert(sst_rhai *vm, sst_rhai_value value, int depth)
     if (!sst_rhai_spend(vm, OPERATIONS_PER_VALUE)) {
         return NULL;
     }
+
     switch (value.type) {
     case SST_RHAI_UNIT:
         return json_null();

@@ -56,6 +56,7 @@ bool sst_check_keys(sst_rhai_value map, const sst_map_key *keys, const char *wha
         if (!key) {
             return false;
         }
+
         sst_rhai_value value = sst_rhai_item(map, i);
         if (value.type != SST_RHAI_UNIT && !(key->types & 1U << value.type)) {
             sst_text_format(problem, "'%s' of %s must be %s, not a value of type %s", name, what,
@@ -115,6 +116,7 @@ static bool check_prelude_key(sst_program *program, const sst_rhai_script *scrip
                             sst_suggestion_text(&nearest).text);
         }
     }
+
     bool fine =
         !problem.count || sst_program_report(program, &sst_rule_rhai_unknown_key, passed->where,
                                              "%s", sst_text_string(&problem));

@@ -30,6 +30,7 @@ static void check_hook(sst_program *program, const sst_rhai_signature *function)
             sst_suggest(&nearest, hooks[i].name);
         }
     }
+
     for (size_t i = SST_TASK; i < SST_HOOKS; i++) {
         if (!self->hooks[i] && !sst_equal(function->name, hooks[i].name)) {
             sst_suggest(&nearest, hooks[i].name);
@@ -82,6 +83,7 @@ static bool compile(sst_program *program)
     if (!self->script) {
         return false;
     }
+
     for (size_t i = 0; i < SST_HOOKS; i++) {
         self->hooks[i] = sst_rhai_find(self->script, hooks[i].name, hooks[i].arity + 1);
         self->has_context[i] = self->hooks[i] != NULL;
@@ -89,10 +91,12 @@ static bool compile(sst_program *program)
             self->hooks[i] = sst_rhai_find(self->script, hooks[i].name, hooks[i].arity);
         }
     }
+
     sst_rhai_signature function;
     for (size_t i = 0; sst_rhai_function_at(self->script, i, &function); i++) {
         check_hook(program, &function);
     }
+
     if (program->runtime->checking) {
         lint(program);
     }
@@ -111,6 +115,7 @@ static bool call_hook(sst_program *program, sst_hook hook, sst_rhai_value event,
         sst_rhai_set(&self->context, "time", sst_rhai_float(runtime->time));
         sst_rhai_set(&self->context, "tick", sst_rhai_int((int64_t)runtime->ticks));
     }
+
     sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id),
                                   hook == SST_ON_EVENT ? event : self->context, self->context};
     self->site = sst_rhai_function_place(self->hooks[hook]);
@@ -221,10 +226,12 @@ static bool tick_mission(sst_program *program)
     if (!advance) {
         return true;
     }
+
     sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id), sst_rhai_array()};
     for (size_t i = 0; i < self->heard.count; i++) {
         sst_rhai_push(&arguments[1], sst_rhai_string(self->heard.items[i].name));
     }
+
     self->site = sst_rhai_function_place(self->hooks[SST_MISSION]);
     bool fine = sst_rhai_spend(self->shared->vm, self->heard.count) &&
                 sst_rhai_call(self->instance, advance, &self->self, arguments, NULL);

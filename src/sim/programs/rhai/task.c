@@ -79,6 +79,7 @@ static void build(sst_tree *tree, sst_rhai_value from, sst_tree_node *node, int 
         sst_tree_fail(tree, where, "a task may be %d deep, and have %d nodes", SST_TREE_MAX_DEPTH,
                       SST_TREE_MAX_NODES);
     }
+
     const char *word = sst_rhai_as_text(sst_rhai_get(from, "k"), NULL);
     if (tree->failed || !word) {
         build_leaf(tree, from, node);
@@ -90,11 +91,13 @@ static void build(sst_tree *tree, sst_rhai_value from, sst_tree_node *node, int 
     while (i < SST_COUNT(composites) && !sst_equal(composites[i].word, word)) {
         sst_suggest(&nearest, composites[i++].word);
     }
+
     if (i == SST_COUNT(composites)) {
         sst_tree_fail(tree, where, "there is no kind of task '%s'%s", word,
                       sst_suggestion_text(&nearest).text);
         return;
     }
+
     *node = (sst_tree_node){.kind = composites[i].kind, .id = composites[i].word, .where = where};
     bool several = node->kind < SST_NODE_INVERTER;
     if (several) {
@@ -119,6 +122,7 @@ static void build(sst_tree *tree, sst_rhai_value from, sst_tree_node *node, int 
         node->attributes = race;
         node->attribute_count = SST_COUNT(race);
     }
+
     size_t total = several ? sst_rhai_count(items) : 1;
     node->children = SST_NEW(&tree->arena, sst_tree_node, total);
     while (node->child_count < total && !tree->failed) {
@@ -176,6 +180,7 @@ static sst_outcome act(sst_tree *tree, sst_tree_node *node)
     if (tree->failed || it->check.type) {
         return !tree->failed && call(tree, it->check, true) ? SST_SUCCESS : SST_FAILURE;
     }
+
     bool done = it->done.type ? call(tree, it->done, true)
                 : sst_rhai_as_number(it->seconds, &seconds)
                     ? sst_tree_has_passed(tree, node, seconds)
@@ -191,6 +196,7 @@ bool sst_script_tick_task(sst_program *program)
     if (source.type == SST_RHAI_UNIT) {
         return true;
     }
+
     self->site = sst_rhai_function_place(self->hooks[SST_TASK]);
 
     // Values are copied when written, so a task that is the same object is the same task.
@@ -202,6 +208,7 @@ bool sst_script_tick_task(sst_program *program)
         *tree = (sst_tree){.user = program, .act = act, .spend = sst_tree_spend_as_script};
         build(tree, source, &tree->root, 0);
     }
+
     sst_outcome outcome =
         self->task_done ? SST_RUNNING : sst_tree_tick(tree, program->runtime->time);
     if (tree->failed) {

@@ -123,6 +123,7 @@ void sst_actions_bind(sst_tree *tree, sst_tree_node *node)
     for (size_t i = 0; i < node->child_count; i++) {
         sst_actions_bind(tree, &node->children[i]);
     }
+
     if (node->kind != SST_NODE_ACTION || tree->failed) {
         return;
     }
@@ -134,6 +135,7 @@ void sst_actions_bind(sst_tree *tree, sst_tree_node *node)
         it->function = sst_rhai_find(script_of(tree)->script, node->id, arity);
         it->arity = arity;
     }
+
     it->command = it->function ? NULL : sst_command_find(node->id);
     if (it->function) {
         bind_function(tree, node, it);
@@ -368,6 +370,7 @@ static void check_unseen_ports(sst_tree *tree, const sst_tree_node *node, sst_rh
         if (it->uses[i] != PORT_UNSEEN) {
             continue;
         }
+
         sst_rhai_keys keys = {0};
         if (it->arity == 2) {
             keys = sst_rhai_keys_read(script_of(tree)->script, it->function);

@@ -34,12 +34,14 @@ static const sst_source *include(sst_tree *tree, const char *path, sst_location 
         tree->failed |= !self->script.script;
         return NULL;
     }
+
     for (size_t i = 0; text && i < self->included.count; i++) {
         text = self->included.items[i]->text == text ? NULL : text;
     }
     if (!text || text == program->source.text) {
         return NULL;
     }
+
     sst_source *source = SST_NEW(&program->arena, sst_source, 1);
     *source = (sst_source){.name = file, .text = text, .size = size};
     SST_PUSH(&self->included, source);

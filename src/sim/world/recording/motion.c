@@ -156,6 +156,7 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     while (input->package) {
         input = input->package;
     }
+
     sst_arena *arena = &layer->arena;
     const char *folder = sst_file_folder(arena, sst_file_absolute(arena, recording->file));
     sst_draft_sublayer(layer, sst_file_relative(arena, folder, input->path));
@@ -164,12 +165,14 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     for (size_t i = 0; i < recording->movers.count; i++) {
         write_body(layer, recording->movers.items[i]->prim, &recorded, 1 + SST_POSE_NUMBERS * i);
     }
+
     for (size_t i = 0; i < world->runtime->entities.count; i++) {
         const sst_entity *it = world->runtime->entities.items[i];
         if (it->removed && it->prim && !it->mount->owned && sst_prim_is(it->prim, "Imageable")) {
             write_deletion(layer, it, units);
         }
     }
+
     if (world->runtime->mounts.count > 1) {
         sst_report(world->physics->findings, &sst_rule_not_recorded, (sst_location){0}, NULL,
                    "what was spawned during the run is not in %s", recording->file);
@@ -177,6 +180,7 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     if (world->floor != SST_NONE) {
         write_floor(world, layer, units);
     }
+
     sst_encoding encoding = SST_USDA;
     sst_encoding_for(recording->file, &encoding);
     bool written = sst_layer_write(layer, encoding, &recording->output);

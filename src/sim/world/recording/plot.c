@@ -86,6 +86,7 @@ static void draw_curve(plotter *self, const axis *values, size_t column, size_t 
             low = value_at(self, row, column) < value_at(self, low, column) ? row : low;
             high = value_at(self, row, column) > value_at(self, high, column) ? row : high;
         }
+
         for (int i = low == high; i < 2; i++) {
             size_t at = i ? SST_MAX(low, high) : SST_MIN(low, high);
             sst_text_format(&self->text, "%ld,%ld ",
@@ -117,6 +118,7 @@ static void draw_panel(plotter *self, const char *unit)
             high = fmax(high, value_at(self, row, i + 1));
         }
     }
+
     sst_text label = {0};
     sst_text_add_xml(&label, unit);
     axis values = make_axis(low, high, true, self->top + PANEL, self->top);
@@ -153,6 +155,7 @@ void sst_plot(sst_text *svg, const sst_curve *curves, size_t count, const sst_pl
             draw_panel(&self, unit);
         }
     }
+
     sst_text_format(svg,
                     "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                     "font-family=\"sans-serif\" font-size=\"12\">\n"

@@ -27,6 +27,7 @@ static void take_row(const sst_world *world, sst_recording *it)
     for (size_t i = 0; i < it->ports.count; i++) {
         *next++ = sst_port_look(world->runtime, it->ports.items[i]);
     }
+
     if (world->runtime->interrupted) {
         return; // A program has not reached this time.
     }
@@ -35,6 +36,7 @@ static void take_row(const sst_world *world, sst_recording *it)
         memcpy(next, &pose, sizeof pose);
         next += SST_POSE_NUMBERS;
     }
+
     it->last = world->time;
 
     if (it->format == SST_TO_PLOT) {
@@ -45,6 +47,7 @@ static void take_row(const sst_world *world, sst_recording *it)
         sst_spool_add(&it->rows, it->row);
         return;
     }
+
     for (size_t i = 0; i < it->width; i++) {
         sst_text_add_double(&it->output.buffer, it->row[i]);
         sst_text_add(&it->output.buffer, i + 1 < it->width ? "," : "\n");
@@ -106,10 +109,12 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
         return sst_world_refuse(world, &sst_rule_recording, "'%s' is being recorded to already",
                                 it->file);
     }
+
     const sst_stage *stage = world->physics->stage;
     if (stage && !sst_may_write(stage->assets, world->runtime, it->file)) {
         return SST_ERROR_ARGUMENT;
     }
+
     for (size_t i = 0; it->format != SST_TO_LAYER && i < count; i++) {
         sst_port *port = sst_world_port(world, ports[i], false);
         if (!port) {
@@ -117,6 +122,7 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
         }
         SST_PUSH(&it->ports, port);
     }
+
     if (it->format != SST_TO_LAYER && !count) {
         sst_ports_default(world, it->format == SST_TO_PLOT, &it->ports);
     }
@@ -129,6 +135,7 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
             SST_PUSH(&it->movers, entity);
         }
     }
+
     it->width = 1 + SST_POSE_NUMBERS * it->movers.count + it->ports.count;
     it->row = sst_allocate(it->width, sizeof *it->row);
     int error = open_files(it);
@@ -152,6 +159,7 @@ sst_status sst_world_record(sst_world *world, const char *file, double rate,
     if (!(rate > 0)) {
         return sst_world_refuse(world, &sst_rule_world_request, "a rate must be above zero");
     }
+
     sst_recording it = {.file = sst_duplicate(file),
                         .period = sst_clamp(1 / rate, world->step, 1e30),
                         .due = world->time,

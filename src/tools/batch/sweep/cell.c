@@ -114,6 +114,7 @@ static bool is_quantity(const char *cell, sst_arena *arena)
     while (numbers < words.count && with_point(words.items[numbers], arena)) {
         numbers++;
     }
+
     if (numbers && numbers == words.count) {
         return true;
     }
@@ -176,6 +177,7 @@ sst_value sst_sweep_value(const sst_sweep_column *column, const char *cell, sst_
         }
         cell += *cell == ' ';
     }
+
     if (*cell || !count || count != type->width) {
         return (sst_value){0};
     }
@@ -212,6 +214,7 @@ static const char *read_numbers(const sst_sweep *sweep, const sst_sweep_column *
         }
         all = sst_arena_format(arena, "%s%s%s", all, i ? " " : "", number);
     }
+
     if (column->kind == SST_SWEEP_ATTRIBUTE && !sst_sweep_value(column, all, NULL, arena).type) {
         return NULL;
     }
@@ -225,6 +228,7 @@ static const char *tidy_numbers(const sst_sweep *sweep, const sst_sweep_column *
     if (option && option->word && strcasecmp(cell.text, option->word) == 0) {
         return option->word;
     }
+
     const char *suffix = "";
     if (option && option->suffix && sst_ends_with(cell.text, option->suffix)) {
         suffix = option->suffix;
@@ -244,6 +248,7 @@ static const char *tidy_numbers(const sst_sweep *sweep, const sst_sweep_column *
                          cell.text, bare);
         return NULL;
     }
+
     const char *type = column->spec ? column->spec->type_name : "number";
     sst_sweep_refuse(sweep, cell.offset,
                      "%s takes %s %s, with no unit and no mark between thousands, and not '%s'",
@@ -269,6 +274,7 @@ const char *sst_sweep_tidy(const sst_sweep *sweep, const sst_sweep_column *colum
         (column->kind == SST_SWEEP_ATTRIBUTE && type_of(column) == SST_TYPE_BOOL)) {
         return tidy_truth(sweep, column, cell);
     }
+
     const char *problem =
         kind == SST_OPTION_OUTPUT ? sst_job_output_problem(cell.text, arena) : NULL;
     if (problem) {

@@ -109,6 +109,7 @@ static const char *option_meant(sst_sweep *sweep, const sst_sweep_column *column
     while (*start && !isalpha((unsigned char)*start)) {
         start++;
     }
+
     size_t length = strcspn(start, "([");
     while (length && start[length - 1] == ' ') {
         length--;

@@ -30,6 +30,7 @@ static const sst_prim *find_prim(sst_sweep *sweep, const sst_sweep_column *colum
         for (const sst_prim *it = prim->first_child; it; it = it->next) {
             found = is_better(&nearest, it->path->name, found) ? it : found;
         }
+
         if (!found) {
             sst_sweep_refuse(sweep, column->offset, "<%s> has no child '%s'%s", sst_prim_path(prim),
                              nearest.wanted, sst_suggestion_text(&nearest).text);

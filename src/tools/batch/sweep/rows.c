@@ -103,6 +103,7 @@ static bool take_record(sst_sweep *sweep, const sst_sweep_record *record, size_t
                    "this line comes after the code fence that ends the table, and is not run");
         return true;
     }
+
     if (is_fence(record)) {
         at->closed = true;
         return true;
@@ -144,6 +145,7 @@ bool sst_sweep_list_rows(sst_sweep *sweep, const sst_sweep_record *header)
         at.after_blank = blank && sweep->rows.count;
         sst_arena_rewind(&sweep->arena, mark);
     }
+
     free(record.cells.items);
 
     if (!faults && !sweep->rows.count) {
@@ -183,6 +185,7 @@ static const char *cell_of(const sst_sweep *sweep, const sst_sweep_record *recor
                          commas ? "; " : "", commas ? advice : "");
         return NULL;
     }
+
     if (is_split_number(sweep, record, index)) {
         sst_sweep_refuse(sweep, cell.offset, "this row has more cells than the header; %s", advice);
         return NULL;
@@ -264,6 +267,7 @@ static bool check_summary(const sst_sweep *sweep, size_t row, const char **cells
                                 "job; remove it, or rename it to run it",
                                 label);
     }
+
     label =
         has_mean && row + 1 == sweep->rows.count ? label_among(sweep, cells, means, arena) : NULL;
     if (label) {

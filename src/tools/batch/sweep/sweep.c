@@ -42,6 +42,7 @@ static bool find_header(sst_sweep *sweep, sst_sweep_record *header)
         }
         offset = header->end;
     }
+
     return sst_sweep_refuse(
         sweep, 0,
         "no row is a header: none names a port, an attribute, a variant set or an option of `%s`",
@@ -66,6 +67,7 @@ static bool read_columns(sst_sweep *sweep, const sst_sweep_record *header)
         return sst_sweep_refuse(sweep, header->cells.items[0].offset,
                                 "the table has more than %d columns", SST_SWEEP_MOST_COLUMNS);
     }
+
     sweep->width = header->width;
 
     bool fine = true;
@@ -99,6 +101,7 @@ static bool survey_cells(sst_sweep *sweep)
         }
         sst_arena_rewind(&sweep->arena, mark);
     }
+
     free(record.cells.items);
 
     bool fine = true;
@@ -130,6 +133,7 @@ sst_status sst_sweep_open(sst_sweep *sweep, const char *file, const char *comman
     if (error) {
         return sst_report_io(findings, "open", file, error);
     }
+
     sweep->source = (sst_source){.name = file, .text = sweep->file.bytes, .size = sweep->file.size};
 
     sst_sweep_record header = {0};

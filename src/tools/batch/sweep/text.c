@@ -93,6 +93,7 @@ void sst_sweep_read_record(const sst_sweep *sweep, size_t offset, sst_sweep_reco
             record->unclosed = !*at;
             at += !record->unclosed;
         }
+
         size_t rest = strcspn(at, (char[]){sweep->separator, '\r', '\n', '\0'});
         sst_text_append(&word, at, rest);
         more = at[rest] == sweep->separator;

@@ -42,6 +42,7 @@ static void bound_material(sst_checker *checker, const sst_prim *prim)
     if (targets.count > 1 && !sst_starts_with(name, "material:binding:collection:")) {
         sst_fault(checker, prim, name, "%s has %zu targets, and takes one", name, targets.count);
     }
+
     for (size_t i = 0; i < targets.count; i++) {
         const sst_path *path = targets.items[i];
         const sst_prim *material = sst_check_prim_at(checker, path);
@@ -73,6 +74,7 @@ static void collection_binding(sst_checker *checker, const sst_prim *prim)
         sst_fault(checker, prim, name, "%s needs two targets: a collection and a material", name);
         return;
     }
+
     const sst_path *path = targets.items[targets.items[0]->kind == SST_PATH_PRIM];
     const sst_prim *owner = sst_check_prim_at(checker, path);
     if (!owner || !sst_starts_with(path->name, "collection:") ||

@@ -27,6 +27,7 @@ const sst_body_bulk *sst_check_bulk(sst_checker *checker, int body)
             if (sst_motion_of(scene, it->geometry.body) != SST_DYNAMIC) {
                 continue;
             }
+
             sst_body_bulk *bulk = &all[it->geometry.body];
             bulk->colliders++;
             bulk->volume += sst_collider_outline(checker->now.physics, it).solid.volume;
@@ -95,13 +96,16 @@ static void inertia_values(sst_checker *checker, const sst_prim *prim)
         }
         return;
     }
+
     sst_check_numbers m = sst_check_reals(checker, prim, moments);
     sst_check_numbers q = sst_check_reals(checker, prim, axes);
     if (m.count != 3 || q.count != 4) {
         return;
     }
+
     sst_vec3 inertia = {m.items[0], m.items[1], m.items[2]};
     double length = sst_quat_length((sst_quat){q.items[0], q.items[1], q.items[2], q.items[3]});
+
     // All zeros is how each says that it is not given.
     if (sst_length(inertia) == 0 && length == 0) {
         return;
@@ -151,6 +155,7 @@ static void plausible_inertia(sst_checker *checker, const sst_prim *prim)
     if (!(reach > 0)) {
         return;
     }
+
     const sst_mass *mass = &checker->now.assembly.masses[index];
     double gyration = sqrt(sst_largest(mass->inertia) / mass->mass);
     if ((gyration > 5 * reach && !is_padded_for_newton(prim)) || gyration < reach / 100) {

@@ -111,12 +111,14 @@ static void try_collider(trials *self, const sst_collider *collider)
     if (is_mesh) {
         half = sst_bounds_half(sst_mesh_bounds(&physics->scene.meshes[geometry->mesh]));
     }
+
     // A flat mesh becomes a plate or a sheet, so it is its other two sizes that count.
     double longest = sst_largest(half);
     double least = sst_smallest(half);
     if (is_mesh) {
         least = half.x + half.y + half.z - longest - least;
     }
+
     bool is_hull = is_mesh || geometry->form == SST_CONE;
     bool accepted = longest < GREATEST_SIZE &&
                     (!is_hull || (least > LEAST_THICKNESS && least > LEAST_ASPECT * longest));

@@ -42,6 +42,7 @@ static void start(sst_checker *checker, const sst_prim *prim)
     if (index == SST_NONE || !checker->now.assembly.joints[index].active) {
         return;
     }
+
     const sst_joint *joint = &checker->now.physics->scene.joints[index];
     for (int i = 0; i < SST_FREEDOMS; i++) {
         const sst_freedom *it = &joint->freedoms[i];
@@ -107,6 +108,7 @@ static double load_of(const sst_checker *checker, int index)
     if (child == SST_NONE) {
         return NAN;
     }
+
     sst_pose frame =
         sst_pose_mul(assembly->bodies[child].pose, joint->frames[joint->bodies[1] == child]);
     sst_vec3 axis = sst_rotate(frame.orientation, sst_axis(joint->axis));
@@ -118,6 +120,7 @@ static double load_of(const sst_checker *checker, int index)
         while (i > first && depth && stack[depth - 1] != assembly->bodies[body].parent) {
             depth--;
         }
+
         if (!depth || i - first + 1 >= MOST_BODIES) {
             return depth ? NAN : load;
         }
@@ -140,6 +143,7 @@ static void gains(sst_checker *checker, const sst_prim *prim)
     if (index == SST_NONE || !(authored > 0 && isfinite(authored))) {
         return;
     }
+
     const sst_joint *joint = &checker->now.physics->scene.joints[index];
     const sst_freedom *it = &joint->freedoms[SST_ROT_X + joint->axis];
     double hertz =

@@ -50,6 +50,7 @@ static bool patch_has_arcs(sst_checker *checker, const sst_prim *prim, sst_check
                               counts[way])) {
             continue;
         }
+
         for (size_t row = 0; row < counts[1 - way]; row++) {
             if (outlines_arcs(points, way ? row : row * counts[0], way ? counts[0] : 1,
                               counts[way])) {
@@ -67,6 +68,7 @@ static void unweighted_circle(sst_checker *checker, const sst_prim *prim)
         sst_check_count(checker, prim, "pointWeights")) {
         return;
     }
+
     sst_check_numbers points = sst_check_reals(checker, prim, "points");
     sst_ints orders = sst_check_ints(checker, prim, "order");
     size_t count = points.count / 3;
@@ -89,6 +91,7 @@ static void ranges(sst_checker *checker, const sst_prim *prim)
         if (range.count != 2 || !order || knots.count < 2 * order) {
             continue;
         }
+
         double low = knots.items[order - 1];
         double high = knots.items[knots.count - order];
         double slack = 1e-6 * (high - low);

@@ -52,6 +52,7 @@ static const char *api_fault(sst_checker *checker, const char *applied)
                    ? SST_SAY(checker, "there is no API schema %s; did you mean '%s'?", name, meant)
                    : NULL;
     }
+
     if (schema->kind < SST_SCHEMA_SINGLE_APPLY) {
         return SST_SAY(checker, "%s is a prim type, and cannot be applied", name);
     }
@@ -68,6 +69,7 @@ static void api_schemas(sst_checker *checker, const sst_prim *prim)
     if (sst_map_get(&checker->memory, SST_KEY(checker->rule), key).number) {
         return; // Another prim with the same schemas was sound.
     }
+
     bool sound = true;
     sst_names applied = sst_prim_schemas(prim);
     for (size_t i = 0; i < applied.count; i++) {
@@ -196,6 +198,7 @@ static void unknown_attribute(sst_checker *checker, const sst_prim *prim)
     if (!it || schema_wanted(prim, name, it)) {
         return;
     }
+
     bool custom = checker->spec->custom;
     const char *instead = myth_of(prim, name, custom);
     if (instead) {
@@ -249,11 +252,13 @@ static void allowed_token(sst_checker *checker, const sst_prim *prim)
             ? sst_value_texts(sst_spec_get(checker->declared, sst_key_allowedTokens), &count)
             : NULL;
     const char *word = count ? sst_value_text(sst_check_value(checker, prim, name)) : NULL;
+
     // PhysX adds these.
     if (!word || !*word ||
         (sst_equal(name, "physics:approximation") && sst_is_one_of(word, "sdf sphereFill"))) {
         return;
     }
+
     const char *list = "";
     for (size_t i = 0; i < count; i++) {
         if (words[i] == word) {

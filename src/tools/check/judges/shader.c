@@ -20,10 +20,12 @@ static void encapsulation(sst_checker *checker, const sst_prim *prim)
     if (!prim->parent->parent || !is_connectable(prim) || is_container(prim->parent)) {
         return;
     }
+
     const sst_prim *above = prim->parent;
     while (above && !is_connectable(above)) {
         above = above->parent;
     }
+
     if (above == prim->parent) {
         sst_fault(checker, prim, NULL, "a %s cannot be inside a Shader", prim->type_name);
     } else if (above) {
@@ -106,6 +108,7 @@ static void input_type(sst_checker *checker, const sst_prim *prim)
         node ? sst_shader_port_type(node->inputs, name + strlen("inputs:"), &checker->arena, NULL)
              : NULL;
     const char *has = checker->spec->type_name;
+
     // Here the role counts too: a float3 is no color3f.
     if (type && has && !sst_equal(has, type)) {
         sst_fault(checker, prim, name, "%s is typed %s, and %s takes %s %s", name, has, node->id,
@@ -226,6 +229,7 @@ static void normal_source(sst_checker *checker, const sst_prim *prim)
         sst_fault(checker, prim, "inputs:normal",
                   "inputs:normal is connected to what is no Shader");
     }
+
     const sst_prim *map = normal_map(checker, prim);
     const char *file = map ? sst_value_text(input_value(checker, map, "inputs:file")) : NULL;
     if (map && (!file || !*file)) {

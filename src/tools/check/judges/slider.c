@@ -29,6 +29,7 @@ static void range(sst_checker *checker, const sst_prim *prim)
     if (!it.hints.type) {
         return;
     }
+
     const char *type = checker->spec->type_name ? checker->spec->type_name : "rel";
     sst_value kind = sst_value_kind(type);
     if (kind.shape != SST_SINGLE || sst_types[kind.type].width != 1) {

@@ -12,6 +12,7 @@ static void default_prim(sst_checker *checker, const sst_prim *root)
     if (sst_check_default_prim(checker) || (name && checker->now.broken)) {
         return;
     }
+
     sst_suggestion nearest = {.wanted = name ? name : ""};
     const sst_prim *sole = NULL;
     size_t count = 0;
@@ -20,11 +21,13 @@ static void default_prim(sst_checker *checker, const sst_prim *root)
         count += it->in_scene;
         sole = it->in_scene ? it : sole;
     }
+
     if (name) {
         sst_fault_at(checker, where, NULL, "defaultPrim is \"%s\", and there is no such prim%s",
                      name, sst_suggestion_text(&nearest).text);
         return;
     }
+
     sst_fault_at(checker, where, NULL,
                  "there is no defaultPrim, so a plain reference gets nothing");
     if (count == 1) {
@@ -102,6 +105,7 @@ static void arc_units(sst_checker *checker, const sst_prim *prim)
         if (!(ratio > 0 && isfinite(ratio)) || fabs(ratio - 1) < 1e-4 || !is_placed(prim)) {
             continue;
         }
+
         // A correction may stand on any ancestor, and the asset may be scaled on purpose as well.
         double wanted = inner / checker->units.metres;
         double scale = cbrt(fabs(sst_determinant(sst_check_world(checker, prim).linear)));
@@ -125,6 +129,7 @@ static void arc_up_axis(sst_checker *checker, const sst_prim *prim)
         if (!inner || sst_equal(inner, outer) || !is_placed(prim)) {
             continue;
         }
+
         sst_vec3 host_up = sst_axis(*outer == 'Z' ? 2 : 1);
         sst_vec3 turned = sst_unit(sst_mat3_apply(sst_check_world(checker, prim).linear, host_up));
         if (sst_component(turned, checker->units.up) > 0.999) {
@@ -195,6 +200,7 @@ static void stray_overs(sst_checker *checker, const sst_prim *parent)
         if (it->specifier != SST_OVER || !it->active || has_variants(parent)) {
             continue;
         }
+
         sst_verdict_lacks(checker->verdict, "def", sst_prim_path(it));
         if (!is_stray(it)) {
             continue;
@@ -224,6 +230,7 @@ void sst_check_note_lacks(sst_checker *checker)
     if (!top) {
         sst_verdict_lacks(checker->verdict, "defaultPrim", "/");
     }
+
     for (const sst_prim *it = stage->root->first_child; it; it = it->next) {
         if (it->specifier == SST_OVER && (it == top || is_stray(it))) {
             sst_verdict_lacks(checker->verdict, "def", sst_prim_path(it));
@@ -252,6 +259,7 @@ static void spawnable_placement(sst_checker *checker, const sst_prim *prim)
     if (!sst_check_flag(checker, prim, checker->property)) {
         return;
     }
+
     // Each asset that the prim comes from has it on its own default prim.
     sst_cursor at = sst_check_source(prim, checker->property);
     const sst_path *path = sst_path_without_variants(

@@ -28,6 +28,7 @@ static size_t element_count(sst_checker *checker, const sst_prim *prim, const ch
     if (sst_equal(element, "tetrahedron") && tetrahedra) {
         return sst_check_count(checker, prim, "tetVertexIndices");
     }
+
     bool pairs = sst_equal(element, "edge")
                      ? mesh
                      : sst_equal(element, "segment") && sst_prim_is(prim, "BasisCurves");
@@ -45,6 +46,7 @@ static const char *add_member(sst_checker *checker, family *it, const sst_prim *
     if (!sst_equal(sst_check_text(checker, subset, "elementType"), it->element)) {
         return "its subsets have different element types";
     }
+
     sst_ints indices = sst_check_ints(checker, subset, "indices");
     it->listed += indices.count;
     if (sst_is_one_of(it->element, "edge segment")) {
@@ -52,6 +54,7 @@ static const char *add_member(sst_checker *checker, family *it, const sst_prim *
                    ? SST_SAY(checker, "%s has an odd number of indices", subset->path->name)
                    : NULL;
     }
+
     for (size_t i = 0; i < indices.count; i++) {
         int32_t index = indices.items[i];
         if (index < 0 || (size_t)index >= it->size) {
@@ -76,6 +79,7 @@ static const char *family_fault(sst_checker *checker, const sst_prim *first, con
         return SST_SAY(checker, "a %s has no elements of type \"%s\"", first->parent->type_name,
                        it.element);
     }
+
     it.taken = SST_NEW(&checker->arena, bool, it.size + 1);
     for (const sst_prim *subset = first; subset; subset = subset->next) {
         const char *fault =
@@ -86,6 +90,7 @@ static const char *family_fault(sst_checker *checker, const sst_prim *first, con
             return fault;
         }
     }
+
     if (sst_equal(it.type, "partition") && it.covered < it.size) {
         return SST_SAY(checker, "it is a partition, and leaves out %zu of %zu",
                        it.size - it.covered, it.size);

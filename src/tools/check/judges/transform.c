@@ -79,12 +79,14 @@ static void offer_order(sst_checker *checker, const sst_prim *prim)
             count++;
         }
     }
+
     const char *list = "";
     const char *last = NULL;
     for (size_t i = 0; i < SST_COUNT(ops); i++) {
         list = ops[i] ? SST_SAY(checker, "%s%s\"%s\"", list, *list ? ", " : "", ops[i]) : list;
         last = ops[i] ? ops[i] : last;
     }
+
     if (!matrix || count == 1) {
         sst_offer(checker, prim, last, SST_CURE_ADD_AFTER,
                   SST_SAY(checker, "uniform token[] xformOpOrder = [%s]", list));
@@ -128,6 +130,7 @@ static void degenerate(sst_checker *checker, const sst_prim *prim)
     if (!is_op(name, "scale") && !is_op(name, "orient")) {
         return;
     }
+
     sst_check_numbers it = sst_check_reals(checker, prim, name);
     const double *v = it.items;
     if (it.count == 3 && v[0] * v[1] * v[2] == 0 && is_listed(checker, prim, name) &&
@@ -135,6 +138,7 @@ static void degenerate(sst_checker *checker, const sst_prim *prim)
         sst_fault(checker, prim, name, "a scale of (%g, %g, %g) flattens the prim", v[0], v[1],
                   v[2]);
     }
+
     double length = it.count == 4 ? sst_quat_length((sst_quat){v[0], v[1], v[2], v[3]}) : 1;
     if (fabs(length - 1) > 0.01 && is_listed(checker, prim, name)) {
         sst_fault(checker, prim, name,

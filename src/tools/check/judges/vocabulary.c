@@ -13,6 +13,7 @@ const char *sst_check_schema_meant(const sst_checker *checker, const char *name,
         if (api ? !is_api(it) : it->kind != SST_SCHEMA_CONCRETE) {
             continue;
         }
+
         // The class names of the C++ API, and names without their suffix or family.
         size_t length = strlen(name);
         bool cut =
@@ -81,6 +82,7 @@ static void search_own(sst_checker *checker, const sst_prim *prim, sst_suggestio
          it = sst_schemas_find(schemas, it->base)) {
         suggest_from(checker, it, NULL, nearest, result);
     }
+
     sst_names applied = sst_prim_schemas(prim);
     for (size_t i = 0; i < applied.count; i++) {
         const char *name = applied.items[i];
@@ -133,10 +135,12 @@ const sst_stranger *sst_check_stranger(sst_checker *checker, const sst_prim *pri
     if (known) {
         return known;
     }
+
     sst_stranger *made = SST_NEW(&checker->lasting, sst_stranger, 1);
     sst_suggestion nearest = {.wanted = name};
     search_own(checker, prim, &nearest, made);
     search_others(checker, name, made);
+
     // A long namespace that both have does not make a short name more alike.
     nearest.wanted =
         nearest.best && share_namespace(name, nearest.best) ? strrchr(name, ':') + 1 : name;

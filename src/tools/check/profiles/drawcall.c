@@ -103,6 +103,7 @@ static void features(sst_checker *checker, const sst_prim *prim)
                       rejected[i].schema);
         }
     }
+
     if (sst_prim_has_api(prim, "PhysicsCollisionAPI") &&
         !sst_is_one_of(prim->type_name, "Cube Sphere Capsule Cylinder Mesh")) {
         sst_fault(checker, prim, NULL, "a %s cannot be a collider", prim->type_name);
@@ -124,6 +125,7 @@ static const char *override_of(sst_checker *checker, const sst_prim *prim, const
         value > 0) {
         return "a damping, gravity or sleep override";
     }
+
     if (sst_equal(name, "physics:simulationOwner") &&
         sst_prim_targets(prim, name, &checker->arena).count) {
         return "simulation ownership";
@@ -132,6 +134,7 @@ static const char *override_of(sst_checker *checker, const sst_prim *prim, const
         !sst_is_one_of(sst_check_text(checker, prim, name), "none convexHull")) {
         return "an approximation other than a convex hull";
     }
+
     bool physical = strstr(name, "physics:") || (sst_starts_with(name, "xformOp:") &&
                                                  sst_prim_below(prim, "PhysicsCollisionAPI"));
     return physical && sst_prim_animation(prim, name, &checker->arena).type ? "animated physics"

@@ -100,6 +100,7 @@ static layout choose_layout(const layer_set *set)
             most = SST_MAX(most, count);
         }
     }
+
     const char *lacking;
     size_t count = list_lacking(set, "", robot_layers, SST_COUNT(robot_layers), &lacking);
     if (!lacking) {
@@ -176,6 +177,7 @@ static void entry_layer(sst_checker *checker, const sst_prim *top)
         sst_fault(checker, top, NULL, "the entry layer has no spec for its default prim");
         return;
     }
+
     layout it = layout_of(checker);
     sst_location where = sst_layer_at(layer, spec->offset);
     if (it.lacking) {
@@ -202,6 +204,7 @@ static void visible_stores(sst_checker *checker, const sst_prim *root, bool vali
             sst_equal(sst_check_text(checker, prim, "visibility"), "invisible")) {
             continue;
         }
+
         bool seen = false;
         for (sst_cursor at = sst_cursor_at(prim, NULL); sst_cursor_next(&at);) {
             seen |= at.spec->specifier == SST_DEF && !needs_payload(at.opinion);
@@ -240,12 +243,14 @@ static void organisation(sst_checker *checker, const sst_prim *root)
     if (!layout_of(checker).prop) {
         return;
     }
+
     for (const sst_prim *prim = sst_scene_walk(root, root); prim;
          prim = sst_scene_walk(prim, root)) {
         if (sst_prim_is(prim, "Material") && !is_from_looks(prim) &&
             !sst_prim_has_api(prim, "PhysicsMaterialAPI")) {
             sst_fault(checker, prim, NULL, "the material is not under a Looks scope");
         }
+
         const char *mark = !prim->parent->parent || !is_store(prim->parent) ? ""
                            : *prim->parent->path->name == 'M'               ? "_obj"
                                                                             : "_trans";
@@ -265,6 +270,7 @@ static void physics_apart(sst_checker *checker, const sst_prim *root)
         !sst_ends_with(name, "_meshes")) {
         return;
     }
+
     for (const sst_spec *it = checker->layer->root; it; it = sst_spec_walk(it)) {
         if (it->kind == SST_SPEC_PRIM && sst_spec_has_physics(it)) {
             sst_fault_at(checker, sst_layer_at(checker->layer, it->offset),
@@ -291,6 +297,7 @@ static void headers(sst_checker *checker, const sst_prim *root)
         }
         return;
     }
+
     if (checker->units.up != 2) {
         sst_fault_at(checker, sst_layer_metadata_at(layer, "upAxis"), NULL,
                      "upAxis should be \"Z\"");

@@ -176,6 +176,7 @@ static const sst_spec *first_unmatched(const sst_spec *own, const sst_spec *othe
             return it;
         }
     }
+
     for (const sst_spec *child = sst_spec_first(own, SST_CHILDREN); child; child = child->next) {
         const sst_spec *found =
             child->specifier == SST_OVER

@@ -18,6 +18,7 @@ static void measure(sst_checker *checker, member *members)
         if (body == SST_NONE || !it->enabled || it->trigger) {
             continue;
         }
+
         double reach[6];
         for (int way = 0; way < 6; way++) {
             reach[way] = sst_collider_reach(physics, it, scene->bodies[body].pose,
@@ -40,6 +41,7 @@ static const member *members_of(sst_checker *checker)
         for (size_t i = 0; i < scene->body_count; i++) {
             members[i].bounds = SST_NO_BOUNDS;
         }
+
         for (const sst_joint *it = scene->joints; it < scene->joints + scene->joint_count; it++) {
             if (it->type == SST_PRISMATIC_JOINT && it->bodies[1] != SST_NONE &&
                 it->freedoms[SST_TRANS_X + it->axis].drive.stiffness > 0) {

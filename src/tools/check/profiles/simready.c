@@ -71,6 +71,7 @@ static void coincident(sst_checker *checker, const sst_prim *prim)
     if (!sst_check_is_drawn(checker, prim)) {
         return;
     }
+
     sst_affine world = sst_check_world(checker, prim);
     uint64_t key =
         sst_hash_pair(sst_value_hash(sst_check_value(checker, prim, "points")),
@@ -178,6 +179,7 @@ static normals normals_of(sst_checker *checker, const sst_prim *prim, mesh of)
     if (!it.name) {
         return it;
     }
+
     it.values = sst_check_reals(checker, prim, it.name);
     it.indices = sst_check_ints(checker, prim, SST_SAY(checker, "%s:indices", it.name));
     const char *stated =
@@ -233,6 +235,7 @@ static void winding(sst_checker *checker, const sst_prim *prim)
     if (!it.fit || !is_sound(of)) {
         return;
     }
+
     const double *points = sst_check_reals(checker, prim, "points").items;
     double agreement = 0;
     for (size_t face = 0, first = 0; face < of.counts.count;
@@ -254,6 +257,7 @@ static void winding(sst_checker *checker, const sst_prim *prim)
         }
         agreement += count ? sst_dot(area, stated) / (double)count : 0;
     }
+
     if (sst_equal(sst_check_text(checker, prim, "orientation"), "leftHanded") ? agreement > 0
                                                                               : agreement < 0) {
         sst_fault(checker, prim, it.name, "the normals point against the winding of the faces");

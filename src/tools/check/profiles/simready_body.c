@@ -37,6 +37,7 @@ static void mass(sst_checker *checker, const sst_prim *body)
         }
         it = sst_prim_walk(it, body, own);
     }
+
     if (!sst_prim_has_value(body, "physics:mass") && (!colliders || weighed < colliders)) {
         sst_fault(checker, body, NULL,
                   "physics:mass is neither on the body nor on all its colliders");

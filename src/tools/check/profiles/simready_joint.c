@@ -160,6 +160,7 @@ static void frames_meet(sst_checker *checker, const sst_prim *prim)
     if (!joint) {
         return;
     }
+
     double values[SST_FREEDOMS] = {0};
     double state = joint->freedoms[sst_joint_freedom(joint)].position;
     values[sst_joint_freedom(joint)] = isnan(state) ? 0 : state;
@@ -169,6 +170,7 @@ static void frames_meet(sst_checker *checker, const sst_prim *prim)
         sst_pose_in(sst_pose_mul(first, sst_joint_place(sst_joint_twist(joint), values)),
                     sst_pose_mul(sst_pose_of(scene, joint->bodies[1]), joint->frames[1]));
     double turn = sst_length(sst_quat_to_turn(miss.orientation));
+
     // A quaternion's numbers move by half the angle.
     if (sst_length(miss.position) > 1e-4 * checker->units.metres || turn > 2e-3) {
         sst_fault(checker, prim, NULL,

@@ -111,6 +111,7 @@ void sst_document_close(sst_document *document)
     if (!document) {
         return;
     }
+
     for (size_t i = 0; i < document->history.count; i++) {
         free(document->history.items[i].removed);
     }
@@ -231,6 +232,7 @@ static void restore_types(sst_document *document, sst_spec *spec, const sst_spec
             field->value = typed->value;
         }
     }
+
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family++) {
         for (sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
             const sst_spec *before = sst_spec_find(original, family, it->name);

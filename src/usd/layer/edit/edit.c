@@ -69,6 +69,7 @@ static bool add_to_list(sst_document *document, const sst_spec *spec, sst_name k
             }
         }
     }
+
     bool is_explicit = type == SST_TYPE_SUBLAYER || (op && op->is_explicit);
     const sst_statement *list =
         sst_edit_statement(document, spec, key, is_explicit ? SST_EXPLICIT : SST_PREPEND);
@@ -213,10 +214,12 @@ static const char *prepare_property(sst_document *document, const sst_path *path
     if (!old || !type) {
         return old ? type_of(document, old) : ensure(document, path->parent) ? type : NULL;
     }
+
     const char *plain = without(type, "custom ");
     if (sst_equal(plain, type_of(document, old)) && (old->custom || plain == type)) {
         return plain;
     }
+
     bool custom = old->custom || plain != type;
     for (size_t i = document->outline.count; i-- > 0;) {
         const sst_statement *it = &document->outline.items[i];
@@ -260,6 +263,7 @@ static bool set_value(sst_document *document, const sst_path *path, const char *
     if (type ? sst_ends_with(type, "rel") : old && old->kind == SST_SPEC_RELATIONSHIP) {
         return sst_edit_refuse(document, "a relationship has targets, not a value");
     }
+
     // An old value may not suit the new type, so it gives way before the text is read again.
     const sst_statement *statement =
         old && type && value ? sst_edit_statement(document, old, sst_key_default, SST_EXPLICIT)
@@ -267,6 +271,7 @@ static bool set_value(sst_document *document, const sst_path *path, const char *
     if (statement) {
         sst_edit_replace(document, statement->value, "None");
     }
+
     type = sst_edit_reread(document) ? prepare_property(document, path, type) : NULL;
     if (!type || !sst_edit_reread(document)) {
         return false;
@@ -277,6 +282,7 @@ static bool set_value(sst_document *document, const sst_path *path, const char *
     if (!value || !assign(document, path, type, sst_key_default, value)) {
         return !value;
     }
+
     const sst_field *samples = sst_spec_field(find(document, path), sst_key_timeSamples);
     if (samples && samples->value.count) {
         sst_report(&document->context->findings, &sst_rule_lost_opinion,
@@ -305,6 +311,7 @@ static bool set_metadata(sst_document *document, const sst_path *path, sst_name 
             : value && !ensure(document, path)) {
         return false;
     }
+
     const sst_spec *spec = find(document, path);
     key = sst_metadata_key(spec ? spec->kind : SST_SPEC_PRIM, key);
     sst_map_at(&document->retyped, SST_KEY(path), SST_KEY(key))->number = 1;
@@ -401,6 +408,7 @@ static bool add_arc(sst_document *document, const sst_path *path, sst_name key, 
         (sublayer && (target || path->depth))) {
         return sst_edit_refuse(document, "there is no '%s' arc of that form here", key);
     }
+
     sst_arc arc = {.asset = sst_name_of(document->context, asset ? asset : ""),
                    .retiming = SST_NO_RETIMING};
     const char *prim = target ? spell_path(document, target, &arc.prim) : "";
@@ -439,6 +447,7 @@ static bool select_variant(sst_document *document, const sst_spec *prim, sst_nam
                               "variants = ", FORMAT("{ %s%s }", entry, value));
         return true;
     }
+
     const sst_statement *old = sst_edit_find(
         document, NULL, is_entry, &(sst_statement){.key = set, .value = selections->value});
     if (old) {

@@ -148,6 +148,7 @@ void sst_edit_add_block(sst_document *document, const sst_spec *parent, const ch
         insert(document, end, (insertion){ended ? "\n" : "\n\n", text, NULL, "\n", "", ""});
         return;
     }
+
     sst_span body = sst_edit_declaration(document, parent)->value;
     uint32_t close = body.end - 1;
     bool empty = skip(document, body.begin + 1, " \t\r\n") == close;

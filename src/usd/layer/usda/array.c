@@ -95,6 +95,7 @@ static void parse_slice(void *user, size_t index, unsigned worker)
         if (!at) {
             return;
         }
+
         at = skip_spaces(at);
         if (*at == ',') {
             at++;
@@ -129,11 +130,13 @@ bool sst_read_plain_array(sst_usda_reader *r, sst_type type, sst_value *value)
     if (info->rows || (info->component != SST_TYPE_INT && info->component < SST_TYPE_HALF)) {
         return false;
     }
+
     const char *close = sst_find_any(r->at + 1, r->end, "][#/");
     const char *end = close;
     while (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r' || end[-1] == '\n') {
         end--;
     }
+
     slice slices[MAX_SLICES];
     size_t slice_count = 0;
     size_t count =
@@ -141,6 +144,7 @@ bool sst_read_plain_array(sst_usda_reader *r, sst_type type, sst_value *value)
     if (!count || count * 2 * info->width > (size_t)(close - r->at)) {
         return false;
     }
+
     job work = {type, sst_arena_take(r->arena, count * info->size), slices};
     sst_parallel_for(r->context->threads, slice_count, parse_slice, &work);
     for (size_t i = 0; i < slice_count; i++) {
@@ -148,6 +152,7 @@ bool sst_read_plain_array(sst_usda_reader *r, sst_type type, sst_value *value)
             return false;
         }
     }
+
     *value = (sst_value){
         .type = (uint8_t)type, .shape = SST_ARRAY, .count = (uint32_t)count, .data = work.items};
     r->at = close + 1;

@@ -48,6 +48,7 @@ bool sst_read_list_op(sst_usda_reader *r, sst_statement *statement, sst_type typ
         !(*r->at == '[' ? sst_read_list(r, "[]", item, statement) : item(r, statement))) {
         return false;
     }
+
     sst_items items = sst_read_pop(r, mark, sst_types[type].size);
     if (!items.count && statement->edit != SST_EXPLICIT) {
         return sst_read_fail(r, start, "'%s' needs at least one item",
@@ -136,6 +137,7 @@ static bool read_arc(sst_usda_reader *r, void *statement)
             return sst_read_fail(r, start, "an arc within this layer is written without @@");
         }
     }
+
     const char *end = r->at;
     skip_blanks(r);
     if (!sublayer && *r->at == '<') {
@@ -145,6 +147,7 @@ static bool read_arc(sst_usda_reader *r, void *statement)
         end = r->at;
         skip_blanks(r);
     }
+
     if (*r->at != '(') {
         r->at = end;
     } else if (!sst_read_statements(r, "()", read_arc_parameter, &draft)) {
@@ -200,6 +203,7 @@ static bool read_selections(sst_usda_reader *r, sst_statement *statement)
     if (!sst_read_dictionary(r, &value)) {
         return false;
     }
+
     for (size_t i = 0; i < value.count; i++) {
         const sst_entry *entry = (const sst_entry *)value.data + i;
         sst_name name = entry->value.type == SST_TYPE_STRING ? sst_value_text(entry->value) : NULL;
@@ -222,11 +226,13 @@ static bool read_variant_set_names(sst_usda_reader *r, sst_statement *statement)
     if (!sst_read_names(r, &names)) {
         return false;
     }
+
     for (size_t i = 0; i < names.count; i++) {
         sst_name name = ((const sst_name *)names.items)[i];
         if (*sst_skip_variant_name(name)) {
             return sst_read_fail(r, start, "'%s' is not a valid name for a variant set", name);
         }
+
         // OpenUSD makes a set of each name that is stated or added, though not of one prepended.
         if ((statement->edit == SST_EXPLICIT || statement->edit == SST_ADD) && *name &&
             !sst_spec_find(r->spec, SST_VARIANT_SETS, name)) {
@@ -234,6 +240,7 @@ static bool read_variant_set_names(sst_usda_reader *r, sst_statement *statement)
                 offset_of(r, start);
         }
     }
+
     if (sst_items_repeat(SST_TYPE_STRING, names)) {
         return sst_read_fail(r, start, "this list has the same item twice");
     }
@@ -292,6 +299,7 @@ static bool read_registered_list_op(sst_usda_reader *r, sst_statement *statement
                                  sst_list_edit_words[statement->edit]);
         }
     }
+
     sst_items items = {.items = array.data, .count = array.count};
     if (sst_items_repeat(type, items)) {
         return sst_read_report(r, &sst_rule_lost_opinion, start,
@@ -312,11 +320,13 @@ static bool read_worded(sst_usda_reader *r, sst_statement *statement)
                                            sst_value_of(r->arena, SST_TYPE_PERMISSION, &index))
                          : sst_read_expected(r, "public or private");
     }
+
     const char *start = r->at;
     bool unit = statement->key == sst_key_displayUnit;
     if (unit && sst_read_choice(r, units, SST_COUNT(units)) == SST_COUNT(units)) {
         return sst_read_expected(r, "a unit, such as mm or degrees");
     }
+
     r->at = start;
     sst_name word = sst_read_identifier(r);
     word = word ? word : sst_empty_name;
@@ -343,6 +353,7 @@ static bool read_registered(sst_usda_reader *r, sst_statement *statement, const 
     if (key == sst_key_prefixSubstitutions || key == sst_key_suffixSubstitutions) {
         return read_sequence(r, statement, SST_TYPE_DICTIONARY, read_substitution);
     }
+
     sst_value value = {.type = known->type, .shape = known->shape};
     if (known->type == SST_TYPE_DICTIONARY ? !sst_read_dictionary(r, &value)
                                            : !sst_read_value(r, value, &value)) {
@@ -468,6 +479,7 @@ static bool read_statement(sst_usda_reader *r, void *user)
             return false;
         }
     }
+
     statement.value.begin = offset_of(r, r->at);
     bool fine = special ? read_special(r, &statement)
                 : known ? read_registered(r, &statement, known)

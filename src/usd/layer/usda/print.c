@@ -95,11 +95,13 @@ static void print_numeric(sst_text *text, sst_type type, const void *items, size
     size_t row = info.rows ? info.rows : info.width;
     char *start = sst_text_room(text, (last - first) * info.width * (SST_NUMBER_SIZE + 4));
     char *out = start;
+
     // The two arrays that make up most of a mesh.
     for (; type == SST_TYPE_INT && first < last; first++) {
         out =
             sst_print_signed(first ? mempcpy(out, ", ", 2) : out, ((const int32_t *)items)[first]);
     }
+
     for (; type == SST_TYPE_VEC3F && first < last; first++) {
         const float *point = (const float *)items + 3 * first;
         out = sst_print_float(first ? mempcpy(out, ", (", 3) : mempcpy(out, "(", 1), point[0]);
@@ -107,6 +109,7 @@ static void print_numeric(sst_text *text, sst_type type, const void *items, size
         out = sst_print_float(mempcpy(out, ", ", 2), point[2]);
         *out++ = ')';
     }
+
     for (size_t item = first; item < last; item++) {
         out = item ? mempcpy(out, ", ", 2) : out;
         out = info.rows ? mempcpy(out, "( ", 2) : out;
@@ -150,6 +153,7 @@ static void print_numeric_array(sst_printer *p, sst_value array)
         print_numeric(&p->output->buffer, array.type, sst_value_data(array), 0, array.count);
         return;
     }
+
     array_job job = {array.type, sst_value_data(array), .count = array.count,
                      .per_slice = per_slice};
     for (; job.first < job.count; job.first += SLICES_AT_ONCE * per_slice) {
@@ -181,6 +185,7 @@ static void print_arc(sst_printer *p, const sst_arc *arc, sst_type type)
     if (arc->prim || !external) {
         print_path(p, arc->prim);
     }
+
     const char *separator = " (";
     if (arc->retiming.offset != 0) {
         add(p, " (offset = ");
@@ -209,6 +214,7 @@ static void print_entry(sst_printer *p, const sst_entry *entry)
         p->failed = true;
         return;
     }
+
     add(p, type_name);
     add(p, value.shape == SST_SINGLE ? " " : "[] ");
     if (sst_is_identifier(entry->key)) {
@@ -299,6 +305,7 @@ static void print_block(sst_printer *p, const char marks[2], sst_value items)
         sst_output_drain(p->output);
         add(p, commas ? "," : p->one_line ? ";" : "");
     }
+
     if (all) {
         sst_text_format(&p->output->buffer, " ... %u in all", all);
     }
@@ -314,11 +321,13 @@ static void print_array(sst_printer *p, sst_value array)
     if (sst_types[array.type].width) {
         print_numeric_array(p, array);
     }
+
     for (size_t i = 0; !sst_types[array.type].width && i < array.count; i++) {
         add(p, i ? ", " : "");
         print_item(p, array.type, sst_value_item(array, i).data);
         sst_output_drain(p->output);
     }
+
     if (all) {
         sst_text_format(&p->output->buffer, ", ... %u in all", all);
     }
@@ -358,6 +367,7 @@ static void print_step(sst_printer *p, const sst_array_edit *edit, const sst_arr
                                                        : "resize",
                         (long long)step->first, literal ? " fill " : "");
     }
+
     if (literal) {
         sst_print_value(p, sst_value_item(edit->literals, (size_t)*literal));
     }

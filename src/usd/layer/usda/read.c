@@ -34,6 +34,7 @@ static bool enter_property(sst_usda_reader *r, const sst_spec *declared, sst_sta
     if (r->at == start) {
         return sst_read_expected(r, "the name of a property");
     }
+
     statement->head_end = offset_of(r, r->at);
     skip_blanks(r);
     sst_name name =
@@ -45,6 +46,7 @@ static bool enter_property(sst_usda_reader *r, const sst_spec *declared, sst_sta
         spec->type_name = declared->type_name;
         spec->uniform = declared->uniform;
     }
+
     statement->spec = r->spec = spec;
     spec->custom |= declared->custom;
     spec->uniform = spec->kind == SST_SPEC_RELATIONSHIP ? declared->uniform : spec->uniform;
@@ -52,6 +54,7 @@ static bool enter_property(sst_usda_reader *r, const sst_spec *declared, sst_sta
         spec->uniform == declared->uniform) {
         return true;
     }
+
     bool attribute = spec->kind == SST_SPEC_ATTRIBUTE;
     return sst_read_fail(r, r->text + statement->whole.begin, "line %u declares this as '%s%s'",
                          sst_source_line(&r->layer->source, spec->offset),
@@ -80,6 +83,7 @@ static bool read_assignment(sst_usda_reader *r, sst_statement *statement, sst_va
     if (!sst_read_mark(r, '=')) {
         return false;
     }
+
     statement->value.begin = offset_of(r, r->at);
     sst_name key = statement->key;
     sst_value value;
@@ -119,12 +123,14 @@ static bool read_attribute(sst_usda_reader *r, sst_spec *declared, sst_statement
     if (!sst_read_type(r, &declared->type_name, &kind) || !enter_property(r, declared, statement)) {
         return false;
     }
+
     bool edited = statement->edit != SST_EXPLICIT;
     if (!take(r, '.')) {
         statement->key = sst_key_default;
         return edited ? sst_read_expected(r, "'.connect', since a value cannot be list-edited")
                       : read_declaration(r, statement, kind);
     }
+
     skip_blanks(r);
     size_t allowed = edited ? 1 : SST_COUNT(words);
     size_t word = sst_read_choice(r, words, allowed);
@@ -143,6 +149,7 @@ static bool read_relationship(sst_usda_reader *r, const sst_spec *declared,
     if (!enter_property(r, declared, statement)) {
         return false;
     }
+
     statement->key = sst_key_targetPaths;
     if (statement->edit == SST_EXPLICIT && take_word(r, ".default")) {
         statement->key = sst_key_default;
@@ -216,6 +223,7 @@ static bool read_body(sst_usda_reader *r, sst_spec *spec, const char *start)
     if (*r->at == '(' && !sst_read_metadata(r, &statement.metadata)) {
         return false;
     }
+
     skip_lines(r);
     statement.value.begin = offset_of(r, r->at);
     if (!take(r, '{')) {
@@ -224,6 +232,7 @@ static bool read_body(sst_usda_reader *r, sst_spec *spec, const char *start)
     if (!sst_read_descend(r) || !read_contents(r)) {
         return false;
     }
+
     statement.value.end = offset_of(r, r->at);
     close_statement(r, &statement);
     r->depth--;
@@ -250,6 +259,7 @@ static bool read_prim_type(sst_usda_reader *r, sst_name *type_name)
         sst_text_format(&r->scratch, "%.255s.%s", *type_name, part ? part : "");
         *type_name = part ? sst_name_of(r->context, r->scratch.items) : NULL;
     }
+
     if (!*type_name || r->at == end) {
         return sst_read_expected(r, *type_name ? "a space, and the prim's name in quotes"
                                                : "a prim type, or the prim's name in quotes");
@@ -270,6 +280,7 @@ static bool read_prim(sst_usda_reader *r, const char *start, size_t specifier)
     if (!at_string(r) && !read_prim_type(r, &type_name)) {
         return false;
     }
+
     const char *name_start = r->at;
     if (!sst_read_string(r, &name)) {
         return false;
@@ -280,10 +291,12 @@ static bool read_prim(sst_usda_reader *r, const char *start, size_t specifier)
                              "not start with a digit",
                              name);
     }
+
     const sst_spec *twin = sst_spec_find(r->spec, SST_CHILDREN, name);
     if (twin) {
         return refuse_twin(r, name_start, twin);
     }
+
     sst_spec *prim = sst_spec_add(r->layer, r->spec, SST_SPEC_PRIM, name);
     prim->specifier = (uint8_t)specifier;
     prim->type_name = type_name;
@@ -317,6 +330,7 @@ static bool read_variant_set(sst_usda_reader *r, const char *start)
     if (!set || !sst_read_mark(r, '=')) {
         return false;
     }
+
     set->offset = statement.whole.begin;
     r->spec = set;
     skip_lines(r);
@@ -324,6 +338,7 @@ static bool read_variant_set(sst_usda_reader *r, const char *start)
     if (!take(r, '{')) {
         return sst_read_expected(r, "'{'");
     }
+
     for (skip_lines(r); !take(r, '}'); skip_lines(r)) {
         const char *variant_start = r->at;
         if (!at_string(r)) {
@@ -334,6 +349,7 @@ static bool read_variant_set(sst_usda_reader *r, const char *start)
             return false;
         }
     }
+
     statement.value.end = offset_of(r, r->at);
     close_statement(r, &statement);
     r->spec = owner;
@@ -363,6 +379,7 @@ static bool read_contents(sst_usda_reader *r)
             return sst_read_fail(r, start, "expected '}' to close '%s' from line %u", r->spec->name,
                                  sst_source_line(&r->layer->source, r->spec->offset));
         }
+
         size_t specifier = sst_read_choice(r, sst_specifier_words, 3);
         bool property = specifier == 3 && !take_word(r, "variantSet");
         bool fine = property        ? read_property(r)
@@ -395,10 +412,12 @@ static bool read_header(sst_usda_reader *r)
         sst_read_report(r, &sst_rule_byte_order_mark, r->at,
                         "the file starts with a byte order mark, so OpenUSD will not open it");
     }
+
     const char *start = r->at;
     if (!sst_starts_with(start, "#usda ")) {
         return sst_read_report(r, &sst_rule_not_usd, start, "%s", what_it_is_instead(r));
     }
+
     char *rest;
     long major = strtol(start + strlen("#usda "), &rest, 10);
     long minor =
@@ -407,7 +426,9 @@ static bool read_header(sst_usda_reader *r)
         return sst_read_report(r, &sst_rule_not_usd, start, "only usda 1.0 to 1.%d can be read",
                                NEWEST_MINOR_VERSION);
     }
+
     r->at += strcspn(start, "\r\n");
+
     // A comment would run to the end of such a file.
     const char *next = r->at + strspn(r->at, "\r");
     return next == r->at || next == r->end || *next == '\n' ||
@@ -423,11 +444,13 @@ static bool read_layer(sst_usda_reader *r)
     if (!read_header(r)) {
         return false;
     }
+
     root.head_end = offset_of(r, r->at);
     skip_lines(r);
     if (*r->at == '(' && !sst_read_metadata(r, &root.metadata)) {
         return false;
     }
+
     close_statement(r, &root);
     for (skip_lines(r); r->at < r->end; skip_lines(r)) {
         const char *start = r->at;

@@ -80,6 +80,7 @@ bool sst_read_expected(sst_usda_reader *r, const char *what)
     if (sst_starts_with(r->at, "/*") && !comment_end(r->at, false)) {
         return sst_read_fail(r, r->at, "this comment is never closed with */");
     }
+
     size_t word = (size_t)(sst_skip_word(r->at) - r->at);
     if (!word && (code >= 0x7f || code < ' ')) {
         return sst_read_fail(r, r->at, "expected %s, found the character U+%04X", what, code);
@@ -179,6 +180,7 @@ static const char *unescape(const char *at, char *byte)
         *byte = *(letter && *letter ? &"\a\b\f\n\r\t\v"[letter - letters] : at);
         return at + 1;
     }
+
     unsigned code = 0;
     const char *end = at + 3;
     for (at += base == 16; at < end && isxdigit((unsigned char)*at); at++) {
@@ -209,6 +211,7 @@ bool sst_read_string(sst_usda_reader *r, sst_name *string)
     if (!at_string(r)) {
         return sst_read_expected(r, "a string in quotes");
     }
+
     char quote = *r->at;
     bool triple = r->at[1] == quote && r->at[2] == quote;
     const char *first = r->at + (triple ? 3 : 1);
@@ -219,6 +222,7 @@ bool sst_read_string(sst_usda_reader *r, sst_name *string)
             return sst_read_fail(r, r->at, "this string is not closed%s",
                                  triple ? "" : " on its line");
         }
+
         uint32_t code = (unsigned char)*at;
         size_t length = code < 0x80 ? 1 : sst_utf8_decode(at, &code);
         if (!length || !code) {
@@ -227,6 +231,7 @@ bool sst_read_string(sst_usda_reader *r, sst_name *string)
         escaped |= *at == '\\';
         at += length + (*at == '\\' && (at[1] == '\\' || at[1] == quote));
     }
+
     *string = escaped ? intern_unescaped(r, first, at)
                       : sst_intern_text(r->context->names, first, (size_t)(at - first));
     r->at = at + (triple ? 3 : 1);
@@ -239,6 +244,7 @@ bool sst_read_asset(sst_usda_reader *r, sst_name *asset)
     if (*r->at != '@') {
         return sst_read_expected(r, "an asset path between @ signs");
     }
+
     const char *fence = sst_starts_with(r->at, "@@@") ? "@@@" : "@";
     const char *at = r->at + strlen(fence);
     r->scratch.count = 0;
@@ -260,6 +266,7 @@ bool sst_read_asset(sst_usda_reader *r, sst_name *asset)
         sst_text_append(&r->scratch, at, length);
         at += length;
     }
+
     // Up to two more signs before the closing three belong to the path.
     size_t extra = fence[1] ? SST_MIN(strspn(at, "@") - 3, 2) : 0;
     sst_text_append(&r->scratch, at, extra);
@@ -274,10 +281,12 @@ bool sst_read_path(sst_usda_reader *r, sst_anchoring anchoring, const sst_path *
     if (!take(r, '<')) {
         return sst_read_expected(r, "a path between < and >");
     }
+
     *path = NULL;
     if (take(r, '>')) {
         return true;
     }
+
     const sst_path *anchor = NULL;
     if (*r->at != '/') {
         if (anchoring == SST_ABSOLUTE) {
@@ -288,6 +297,7 @@ bool sst_read_path(sst_usda_reader *r, sst_anchoring anchoring, const sst_path *
         anchor =
             anchoring == SST_FROM_PRIM ? sst_path_without_variants(r->context, anchor) : anchor;
     }
+
     const char *end = sst_path_scan(r->context, r->at, anchor, path);
     if (!end) {
         return sst_read_fail(r, start, "this path is malformed, or climbs above the root");
@@ -328,6 +338,7 @@ static bool read_items(sst_usda_reader *r, const char marks[2], bool statements,
     if (!sst_read_descend(r)) {
         return false;
     }
+
     for (skip_lines(r); !take(r, marks[1]); skip_lines(r)) {
         if (r->at == r->end) {
             return expected_mark(r, marks[1]);
@@ -336,6 +347,7 @@ static bool read_items(sst_usda_reader *r, const char marks[2], bool statements,
         if (!item(r, user)) {
             return false;
         }
+
         r->last_item = (sst_span){begin, offset_of(r, r->at)};
         skip_rest(r);
         if (statements ? take(r, ';') || at_line_end(r) : take(r, ',')) {
@@ -347,6 +359,7 @@ static bool read_items(sst_usda_reader *r, const char marks[2], bool statements,
             }
             continue;
         }
+
         skip_lines(r);
         if (!statements && *r->at == ',') {
             return sst_read_fail(r, r->at, "a comma must be on the line of the item before it");

@@ -56,6 +56,7 @@ static bool read_knot_detail(sst_usda_reader *r, const sst_spline *spline, sst_k
         return *r->at == '{' ? sst_read_dictionary(r, &knot->custom_data)
                              : sst_read_expected(r, "pre, post or a dictionary");
     }
+
     skip_blanks(r);
     knot->segment = (uint8_t)sst_read_choice(r, sst_segment_words, SST_SEGMENT_KINDS);
     if (knot->segment == SST_SEGMENT_KINDS) {
@@ -75,11 +76,13 @@ static bool read_knot(sst_usda_reader *r, draft *d)
         !read_typed(r, &d->spline, &knot->value)) {
         return false;
     }
+
     knot->dual = *r->at == '&';
     knot->pre_value = knot->dual ? knot->value : 0;
     if (knot->dual && !(sst_read_mark(r, '&') && read_typed(r, &d->spline, &knot->value))) {
         return false;
     }
+
     for (; take(r, ';'); skip_blanks(r)) {
         skip_lines(r);
         if (!read_knot_detail(r, &d->spline, knot)) {
@@ -99,6 +102,7 @@ static bool read_loop(sst_usda_reader *r, sst_spline *spline)
     for (size_t i = 0; i < 5 && fine; i++) {
         fine = sst_read_real(r, &numbers[i]) && sst_read_mark(r, i < 4 ? ',' : ')');
     }
+
     spline->looped = true;
     spline->loop = (sst_inner_loop){.start = numbers[0], .end = numbers[1], .rise = numbers[4]};
     for (size_t side = SST_PRE; side <= SST_POST && fine; side++) {
@@ -121,6 +125,7 @@ static bool read_spline_item(sst_usda_reader *r, void *user)
     if (take_word(r, "loop")) {
         return read_loop(r, spline);
     }
+
     size_t side = sst_read_choice(r, sides, 2);
     if (side == 2) {
         return read_knot(r, d);
@@ -128,6 +133,7 @@ static bool read_spline_item(sst_usda_reader *r, void *user)
     if (!sst_read_mark(r, ':')) {
         return false;
     }
+
     spline->beyond[side] = (uint8_t)sst_read_choice(r, sst_beyond_words, SST_BEYOND_KINDS);
     if (spline->beyond[side] == SST_BEYOND_SLOPED) {
         return sst_read_mark(r, '(') && sst_read_real(r, &spline->slopes[side]) &&
@@ -144,6 +150,7 @@ bool sst_read_spline(sst_usda_reader *r, sst_value kind, sst_value *value)
     if (kind.shape != SST_SINGLE || info->width != 1 || info->component < SST_TYPE_HALF) {
         return sst_read_fail(r, r->at, "only a half, float, double or timecode can have a spline");
     }
+
     draft d = {.spline = {.type = kind.type, .beyond = {SST_BEYOND_HELD, SST_BEYOND_HELD}}};
     bool fine = sst_read_list(r, "{}", read_spline_item, &d);
     sst_value sorted = sst_samples_make(r->arena, d.knots.items, fine ? d.knots.count : 0);
@@ -151,6 +158,7 @@ bool sst_read_spline(sst_usda_reader *r, sst_value kind, sst_value *value)
     for (size_t i = 0; i < sorted.count; i++) {
         knots[i] = *(const sst_knot *)((const sst_sample *)sorted.data)[i].value.data;
     }
+
     d.spline.knots = knots;
     d.spline.count = sorted.count;
     *value = sst_value_of(r->arena, SST_TYPE_SPLINE, &d.spline);
@@ -184,6 +192,7 @@ static void print_knot(sst_printer *p, const sst_spline *spline, const sst_knot 
     if (knot->dual) {
         print_real(p, ": ", spline->type, knot->pre_value);
     }
+
     print_real(p, knot->dual ? " & " : ": ", spline->type, knot->value);
     sst_text_add(out, "; pre");
     print_tangent(p, spline, &knot->tangents[SST_PRE]);
@@ -217,6 +226,7 @@ void sst_print_spline(sst_printer *p, sst_value value)
             sst_text_add(out, ",");
         }
     }
+
     if (spline->looped) {
         sst_print_line(p);
         print_real(p, "loop: (", SST_TYPE_DOUBLE, spline->loop.start);
@@ -226,6 +236,7 @@ void sst_print_spline(sst_printer *p, sst_value value)
         print_real(p, ", ", SST_TYPE_DOUBLE, spline->loop.rise);
         sst_text_add(out, "),");
     }
+
     for (size_t i = 0; i < spline->count; i++) {
         sst_print_line(p);
         print_knot(p, spline, &spline->knots[i]);

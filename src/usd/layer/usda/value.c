@@ -15,6 +15,7 @@ bool sst_read_type(sst_usda_reader *r, sst_name *name, sst_value *kind)
     if (!*name) {
         return sst_read_expected(r, "a type, such as float or token[]");
     }
+
     const char *word_end = r->at;
     skip_blanks(r);
     bool array = take(r, '[');
@@ -26,6 +27,7 @@ bool sst_read_type(sst_usda_reader *r, sst_name *name, sst_value *kind)
         word_end = r->at;
         skip_blanks(r);
     }
+
     sst_word *known = sst_map_at(&r->kinds, SST_KEY(*name), array);
     if (!known->pointer) {
         sst_entry entry = {
@@ -34,6 +36,7 @@ bool sst_read_type(sst_usda_reader *r, sst_name *name, sst_value *kind)
         entry.value = sst_value_kind(entry.key);
         known->pointer = sst_arena_copy(r->arena, &entry, sizeof entry);
     }
+
     *name = ((const sst_entry *)known->pointer)->key;
     *kind = ((const sst_entry *)known->pointer)->value;
     return r->at != word_end ||
@@ -63,6 +66,7 @@ static bool read_integer(sst_usda_reader *r, sst_type type, void *numbers, size_
     if (!sst_read_real(r, &real)) {
         return false;
     }
+
     bool negative;
     uint64_t size;
     bool fits = whole_number(start, r->at, &negative, &size);
@@ -70,12 +74,14 @@ static bool read_integer(sst_usda_reader *r, sst_type type, void *numbers, size_
         fits = true;
         size = (uint64_t)fabs(real);
     }
+
     bool is_signed = type == SST_TYPE_INT || type == SST_TYPE_INT64;
     uint64_t most = UINT64_MAX >> (64 - 8 * sst_types[type].size + is_signed);
     if (!fits || size > (!negative ? most : is_signed ? most + 1 : 0)) {
         return sst_read_fail(r, start, "this number does not fit the type %s",
                              sst_types[type].name);
     }
+
     uint64_t bits = negative ? -size : size;
     memcpy((char *)numbers + index * sst_types[type].size, &bits, sst_types[type].size);
     return real == trunc(real) ||
@@ -96,6 +102,7 @@ static bool read_spelt_number(sst_usda_reader *r, sst_type type, double *value)
     if (!word && !sst_read_string(r, &word)) {
         return false;
     }
+
     bool truth = type == SST_TYPE_BOOL;
     for (size_t i = 0; i < (truth ? SST_COUNT(truths) : SST_COUNT(reals)); i++) {
         if (truth ? strcasecmp(word, truths[i].word) == 0 : sst_equal(word, reals[i].word)) {
@@ -210,6 +217,7 @@ static bool read_element(sst_usda_reader *r, void *user)
         }
         sst_text_append(&r->stack, item, size);
     }
+
     size_t bytes = r->stack.count - mark;
     outer->row_bytes = outer->row_bytes ? outer->row_bytes : bytes;
     return (bytes && bytes == outer->row_bytes) ||
@@ -225,10 +233,12 @@ static bool read_array(sst_usda_reader *r, sst_type type, sst_value *value)
     if (sst_read_plain_array(r, type, value)) {
         return true;
     }
+
     size_t mark = r->stack.count;
     if (!sst_read_list(r, "[]", read_element, &(array){.type = type})) {
         return false;
     }
+
     sst_items items = sst_read_pop(r, mark, sst_types[type].size);
     *value = (sst_value){
         .type = (uint8_t)type, .shape = SST_ARRAY, .count = items.count, .data = items.items};
@@ -247,6 +257,7 @@ bool sst_read_value(sst_usda_reader *r, sst_value kind, sst_value *value)
         *value = sst_value_of(r->arena, SST_TYPE_UNREGISTERED, &inner);
         return true;
     }
+
     if (kind.type == SST_TYPE_OPAQUE) {
         return sst_read_fail(r, r->at, "an opaque attribute cannot have a value");
     }
@@ -277,6 +288,7 @@ static bool read_entry(sst_usda_reader *r, void *user)
     if (!nested && !kind.type) {
         return sst_read_fail(r, start, "'%s' is not a type that a dictionary can hold", type_name);
     }
+
     const char *end = sst_skip_identifier(r->at);
     if (end != r->at) {
         entry.key = sst_intern_text(r->context->names, r->at, (size_t)(end - r->at));
@@ -287,11 +299,13 @@ static bool read_entry(sst_usda_reader *r, void *user)
     if (!sst_read_mark(r, '=')) {
         return false;
     }
+
     sst_statement statement = {
         .key = entry.key, .whole.begin = offset_of(r, start), .value.begin = offset_of(r, r->at)};
     if (!(nested ? sst_read_dictionary(r, &entry.value) : sst_read_value(r, kind, &entry.value))) {
         return false;
     }
+
     statement.value.end = offset_of(r, r->at);
     close_statement(r, &statement);
     sst_text_append(&r->stack, &entry, sizeof entry);
@@ -340,6 +354,7 @@ static bool echo_item(sst_usda_reader *r, void *user)
     if (*start == '[' || *start == '(') {
         return echo_list(r, out);
     }
+
     sst_name text = sst_read_identifier(r);
     if (text) {
         sst_text_add(out, text);

@@ -67,6 +67,7 @@ static void write_list_op(writer *w, sst_value value, const char *word, const ss
     for (sst_list_edit edit = SST_DELETE; edit < SST_LIST_EDITS; edit++) {
         any |= op->lists[edit].count > 0;
     }
+
     // Only generic metadata can say that it edits nothing.
     bool says_nothing =
         !any && word && value.type < SST_TYPE_PATH && !sst_equal(word, "variantSets");
@@ -76,6 +77,7 @@ static void write_list_op(writer *w, sst_value value, const char *word, const ss
                 : !op->lists[edit].count && !(says_nothing && edit == SST_PREPEND)) {
             continue;
         }
+
         new_line(w);
         sst_text_add(w->out, sst_list_edit_words[edit]);
         sst_text_add(w->out, edit == SST_EXPLICIT ? "" : " ");
@@ -113,6 +115,7 @@ static void write_metadatum(writer *w, const sst_spec *spec, const sst_field *fi
         write_list_op(w, inner, sst_metadata_word(key), NULL);
         return;
     }
+
     new_line(w);
     if (key != sst_key_comment) {
         sst_text_add(w->out, sst_metadata_word(key));
@@ -206,6 +209,7 @@ static void write_property(writer *w, const sst_spec *property)
         }
         write_metadata(w, property);
     }
+
     if (attribute) {
         write_suffixed(w, property, sst_key_timeSamples, ".timeSamples = ");
         write_suffixed(w, property, sst_key_spline, ".spline = ");
@@ -253,6 +257,7 @@ static void write_contents(writer *w, const sst_spec *spec)
     for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
         write_property(w, it);
     }
+
     for (const sst_spec *it = sst_spec_first(spec, SST_CHILDREN); it; it = it->next) {
         sst_text_add(w->out, root || sst_output_position(w->printer.output) > start ? "\n" : "");
         write_prim(w, it);
@@ -273,6 +278,7 @@ static void write_prim(writer *w, const sst_spec *prim)
         sst_text_add(w->out, prim->type_name ? prim->type_name : "");
         sst_text_add(w->out, prim->type_name ? " " : "");
     }
+
     sst_print_string(w->out, prim->name);
     if (variant && prim->type_name) {
         sst_spec typed = *prim;
@@ -286,6 +292,7 @@ static void write_prim(writer *w, const sst_spec *prim)
     if (!variant) {
         new_line(w);
     }
+
     sst_text_add(w->out, variant ? " {" : "{");
     w->printer.indent++;
     write_contents(w, prim);

@@ -38,6 +38,7 @@ static const void *decode(sst_deferred *self)
     if (array->items) {
         return array->items;
     }
+
     sst_crate *crate = array->crate;
     pthread_mutex_lock(&crate->lock);
     if (!array->items) {
@@ -99,6 +100,7 @@ static sst_value read_array(sst_crate *crate, uint64_t rep, sst_type type)
     if (!in.at) {
         return value;
     }
+
     in.at += crate->version < USDC_COMPRESSED_INTEGERS ? 4 : 0; // The rank, which is always 1.
     deferred_array array = {.deferred = {decode}, .crate = crate, .type = type};
     array.count = usdc_read(&in, crate->version < USDC_WIDE_COUNTS ? 4 : 8);
@@ -114,10 +116,12 @@ static sst_value read_array(sst_crate *crate, uint64_t rep, sst_type type)
     if (!sst_crate_spend(crate, array.count, sst_types[type].size) || !array.count) {
         return value;
     }
+
     value.count = (uint32_t)array.count;
     if (sst_type_is_text(type)) {
         return read_texts(&in, value);
     }
+
     value.deferred =
         compressed || (uintptr_t)array.bytes % sst_types[sst_types[type].component].size;
     value.data =

@@ -62,6 +62,7 @@ size_t sst_usdc_decompress(const char *packed, size_t packed_size, char *out, si
     if (!packed_size) {
         return SIZE_MAX;
     }
+
     const char *end = packed + packed_size;
     int blocks = (unsigned char)*packed++;
     size_t done = 0;
@@ -71,6 +72,7 @@ size_t sst_usdc_decompress(const char *packed, size_t packed_size, char *out, si
             memcpy(&size, packed, sizeof size);
             packed += sizeof size;
         }
+
         int got = size < 0 || size > end - packed
                       ? -1
                       : LZ4_decompress_safe(packed, out + done, size,
@@ -117,6 +119,7 @@ static int64_t commonest_difference(const char *integers, size_t count, size_t w
         sample[i] =
             difference_at(integers, size == count ? i : i / RUN * (count / RUNS) + i % RUN, width);
     }
+
     sst_sort(sample, size, sizeof *sample, compare_integers);
     int64_t best = 0;
     for (size_t i = 0, first = 0, longest = 0; i < size; i++) {

@@ -57,6 +57,7 @@ static bool fits_its_key(sst_name key, sst_value value)
             return false;
         }
     }
+
     if (key == sst_key_inheritPaths || key == sst_key_specializes) {
         return all_paths_fit(value, true);
     }
@@ -99,6 +100,7 @@ static void set_sublayers(sst_layer *layer, sst_spec *root, sst_value names, sst
                             .retiming = retimed ? ((const sst_retiming *)offsets.data)[i]
                                                 : SST_NO_RETIMING};
     }
+
     if (count) {
         sst_spec_set(
             layer, root, sst_key_subLayers,
@@ -144,12 +146,14 @@ static void read_fields(builder *b, const usdc_path *place, sst_spec *spec, sst_
             sst_crate_fail(crate, "the fields of '%s' are corrupt, or too many", spec->name);
             return;
         }
+
         sst_name key = sst_crate_token(crate, crate->field_keys[field]);
         sst_value value = value_of_field(b, field, key);
         sst_family family = SST_CHILDREN;
         while (family <= SST_VARIANT_SETS && key != sst_usdc_family_key(spec->kind, family)) {
             family++;
         }
+
         if (family <= SST_VARIANT_SETS) {
             families[family] = value;
         } else if ((key == sst_key_subLayers || key == sst_key_subLayerOffsets) && value.count) {
@@ -211,6 +215,7 @@ static void add_members(builder *b, sst_spec *parent, sst_family family, sst_val
                sst_usdc_spec_codes[kind] != crate->paths[found - 1].spec_code) {
             kind++;
         }
+
         if (!found || kind > SST_SPEC_VARIANT || sst_family_of(kind) != family ||
             (kind == SST_SPEC_VARIANT) != (parent->kind == SST_SPEC_VARIANT_SET) ||
             !is_valid_name(b, names[i], kind)) {
@@ -235,16 +240,19 @@ static void fill(builder *b, member it, unsigned depth)
     if (crate->failed || sst_family_of(it.spec->kind) == SST_PROPERTIES) {
         return;
     }
+
     sst_map_clear(&b->members);
     for (uint32_t i = crate->paths[it.index].first_child; i != USDC_NO_INDEX;
          i = crate->paths[i].next) {
         sst_map_at(&b->members, SST_KEY(crate->paths[i].element), crate->paths[i].is_property)
             ->number = i + 1U;
     }
+
     member_list added = {0};
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family++) {
         add_members(b, it.spec, family, families[family], &added);
     }
+
     for (size_t i = 0, count = added.count; i < count; i++) {
         member set = added.items[i];
         if (set.spec->kind == SST_SPEC_VARIANT_SET) {
@@ -253,6 +261,7 @@ static void fill(builder *b, member it, unsigned depth)
             add_members(b, set.spec, SST_CHILDREN, variants[SST_CHILDREN], &added);
         }
     }
+
     for (size_t i = 0; i < added.count && !crate->failed; i++) {
         if (added.items[i].spec->kind != SST_SPEC_VARIANT_SET) {
             fill(b, added.items[i], depth + 1);

@@ -117,6 +117,7 @@ static bool read_tokens(usdc_cursor in)
     if (!text || count > size || !sst_crate_spend(crate, count, 64)) {
         return bad_section(crate, "TOKENS", in.at);
     }
+
     sst_name *tokens = (sst_name *)sst_arena_take(&crate->tables, count * sizeof *tokens);
     const char *end = text + size;
     for (size_t i = 0; i < count; i++) {
@@ -173,6 +174,7 @@ static bool add_path(sst_crate *crate, uint32_t index, uint32_t parent, uint64_t
         return sst_crate_fail(crate, "the tree of paths is corrupt, or over %d deep",
                               SST_MAX_PATH_DEPTH);
     }
+
     usdc_path *it = &crate->paths[index];
     *it = (usdc_path){.element = is_root ? sst_empty_name : sst_crate_token(crate, token),
                       .parent = parent,
@@ -222,6 +224,7 @@ static path_entry entry_at(sst_crate *crate, const path_columns *columns, size_t
         it.next = in.at;
         return it;
     }
+
     if (place >= columns->count) {
         return (path_entry){.index = USDC_NO_INDEX};
     }
@@ -247,11 +250,13 @@ static bool read_paths(usdc_cursor in)
         columns.tokens = read_integers(&in, columns.count, "PATHS");
         columns.jumps = read_integers(&in, columns.count, "PATHS");
     }
+
     // Only the empty path has an index and no entry.
     if (crate->path_count > 1 + (is_compressed(crate) ? columns.count : crate->size / 12) ||
         !sst_crate_spend(crate, crate->path_count, sizeof(usdc_path))) {
         return bad_section(crate, "PATHS", in.at);
     }
+
     crate->paths = SST_NEW(&crate->tables, usdc_path, crate->path_count);
     SST_VECTOR(branch) pending = {0};
     SST_PUSH(&pending, (branch){is_compressed(crate) ? 0 : in.at, USDC_NO_INDEX});
@@ -286,6 +291,7 @@ static bool read_specs(usdc_cursor in)
             return false;
         }
     }
+
     for (size_t i = 0; i < count; i++) {
         if (columns[0][i] >= crate->path_count || columns[1][i] >= crate->field_set_size) {
             return bad_section(crate, "SPECS", in.at);
@@ -326,6 +332,7 @@ bool sst_crate_read_sections(sst_crate *crate)
                    crate->version, USDC_NEWEST);
         return false;
     }
+
     return read_tokens(find_section(crate, "TOKENS")) &&
            read_strings(find_section(crate, "STRINGS")) &&
            read_fields(find_section(crate, "FIELDS")) &&

@@ -31,6 +31,7 @@ static sst_knot read_knot(usdc_cursor *in, const sst_spline *spline, bool has_al
     for (int side = SST_PRE; side <= SST_POST && !spline->hermite; side++) {
         knot.tangents[side].width = usdc_read_double(in);
     }
+
     for (int side = SST_PRE; side <= SST_POST; side++) {
         knot.tangents[side].slope = read_typed(in, spline->type);
     }
@@ -54,6 +55,7 @@ static void read_block(usdc_cursor in, sst_spline *spline)
             spline->beyond[side] == SST_BEYOND_SLOPED ? usdc_read_double(&in) : 0;
         fine &= spline->beyond[side] < SST_BEYOND_KINDS;
     }
+
     const char *loop = spline->looped ? sst_crate_take(&in, 1, sizeof spline->loop) : NULL;
     sst_copy(&spline->loop, loop, loop ? sizeof spline->loop : 0);
     uint64_t count = first >> 4 & 3 ? usdc_read(&in, 4) : 0;
@@ -66,6 +68,7 @@ static void read_block(usdc_cursor in, sst_spline *spline)
         *knot = read_knot(&in, spline, (first & 15) == 2);
         fine = isfinite(knot->time) && (knot == knots || knot[-1].time < knot->time);
     }
+
     spline->knots = knots;
     if (!fine) {
         sst_crate_fail(in.crate, "the spline at byte %zu is corrupt", in.at);
@@ -85,6 +88,7 @@ sst_value sst_crate_read_spline(usdc_cursor *in)
     if (size) {
         read_block(*in, &spline);
     }
+
     in->at += size;
     for (size_t count = sst_crate_read_count(in, 16); count && !in->crate->failed; count--) {
         double time = usdc_read_double(in);
@@ -116,6 +120,7 @@ static void put_knot(sst_text *out, const sst_spline *spline, const sst_knot *kn
     if (knot->dual) {
         put_typed(out, spline->type, knot->pre_value);
     }
+
     for (int side = SST_PRE; side <= SST_POST && !spline->hermite; side++) {
         usdc_put_double(out, tangents[side].width);
     }
@@ -144,6 +149,7 @@ void sst_usdc_push_spline(usdc_writer *w, sst_value value)
         sst_text_append(&block, &spline->slopes[side],
                         spline->beyond[side] == SST_BEYOND_SLOPED ? 8 : 0);
     }
+
     sst_text_append(&block, &spline->loop, spline->looped ? sizeof spline->loop : 0);
     usdc_put(&block, spline->count, 4);
     size_t with_data = 0;
@@ -151,6 +157,7 @@ void sst_usdc_push_spline(usdc_writer *w, sst_value value)
         put_knot(&block, spline, &spline->knots[i], has_algorithms);
         with_data += spline->knots[i].custom_data.count > 0;
     }
+
     usdc_put(&w->stack, block.count, 8);
     sst_text_append(&w->stack, block.items, block.count);
     free(block.items);

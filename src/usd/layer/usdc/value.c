@@ -146,6 +146,7 @@ static sst_value read_samples(usdc_cursor *in)
         sst_crate_fail(in->crate, "the time samples at byte %zu do not match their times", in->at);
         return (sst_value){0};
     }
+
     const double *numbers = sst_value_data(times);
     sst_sample *samples = sst_allocate(count, sizeof *samples);
     for (size_t i = 0; i < count; i++) {
@@ -189,6 +190,7 @@ static sst_value read_array_edit(usdc_cursor *in, sst_type type)
             steps[edit->count++] = step;
         }
     }
+
     edit->steps = steps;
     if (!fine) {
         sst_crate_fail(crate, "the array edit before byte %zu is corrupt", in->at);
@@ -217,10 +219,12 @@ static sst_value read_inline(sst_crate *crate, sst_type type, uint32_t bits)
         sst_crate_fail(crate, "a value of type %d cannot be inline", (int)type);
         return (sst_value){0};
     }
+
     double numbers[16] = {0};
     for (size_t i = 0; i < (info->rows ? info->rows : info->width); i++) {
         numbers[i * (info->rows + 1U)] = (int8_t)(bits >> 8 * i);
     }
+
     if (info->width == 1) {
         float real;
         memcpy(&real, &bits, sizeof real);
@@ -239,6 +243,7 @@ static sst_value read_stored(usdc_cursor *in, unsigned code)
                                          : read_list_op(in, it->type);
         }
     }
+
     switch (code) {
     case SST_TYPE_DICTIONARY:
         return sst_crate_read_dictionary(in);

@@ -115,6 +115,7 @@ static void add_fields(tables *t, const sst_spec *spec)
             add_inline(t, sst_key_variability, USDC_VARIABILITY, 1);
         }
     }
+
     if (spec->type_name) {
         add_inline(t, sst_key_typeName, SST_TYPE_TOKEN, sst_usdc_token(w, spec->type_name));
     }
@@ -123,6 +124,7 @@ static void add_fields(tables *t, const sst_spec *spec)
             add_sublayers(t, field->value);
             continue;
         }
+
         add_field(t, field->key, sst_usdc_rep(w, field->value));
         if (w->impossible || field->key == sst_key_relocates) {
             sst_context *context = w->layer->context;
@@ -133,6 +135,7 @@ static void add_fields(tables *t, const sst_spec *spec)
             w->impossible = false;
         }
     }
+
     for (sst_family family = SST_CHILDREN; spec->families && family <= SST_VARIANT_SETS; family++) {
         for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
             SST_PUSH(&t->names, it->name);
@@ -150,6 +153,7 @@ static uint32_t close_field_set(tables *t, size_t first)
     for (size_t i = first; i < t->field_sets.count; i++) {
         newest = SST_MAX(newest, t->field_sets.items[i]);
     }
+
     SST_PUSH(&t->field_sets, USDC_NO_INDEX);
     const uint32_t *set = t->field_sets.items + first;
     size_t size = (t->field_sets.count - first) * sizeof *set;
@@ -160,6 +164,7 @@ static uint32_t close_field_set(tables *t, size_t first)
         *usual = (uint32_t)first + 1;
         return (uint32_t)first;
     }
+
     uint64_t place = usual ? *usual : 0;
     if (!place || memcmp(t->field_sets.items + place - 1, set, size) != 0) {
         sst_word *known = sst_map_at(&t->field_set_places, size, sst_hash_bytes(set, size));
@@ -187,6 +192,7 @@ static void add_spec(tables *t, const sst_spec *spec)
                                spec->kind == SST_SPEC_PRIM ? SST_PATH_PRIM : SST_PATH_PROPERTY,
                                spec->name, NULL);
     }
+
     t->w.elements.items[spec->serial] = element;
     size_t first = t->field_sets.count;
     add_fields(t, spec);
@@ -244,6 +250,7 @@ static void put_paths(sst_text *out, const usdc_element *elements, size_t count)
             tree.first_child[elements[i].parent] = i;
         }
     }
+
     list_paths(&tree, 0);
     usdc_put(out, count, 8);
     usdc_put(out, tree.indexes.count, 8);
@@ -319,6 +326,7 @@ static void release(tables *t)
     for (size_t i = 0; i < SST_COUNT(maps); i++) {
         sst_map_free(maps[i]);
     }
+
     sst_arena_free(&w->arena);
     free(w->stack.items);
     free(w->token_text.items);
@@ -335,6 +343,7 @@ void sst_usdc_write(const sst_layer *layer, sst_output *output)
     tables t = {.w = {.layer = layer, .output = output, .version = USDC_PAYLOAD_LISTS}};
     sst_text_add(&output->buffer, SST_USDC_MAGIC);
     sst_text_repeat(&output->buffer, 0, USDC_HEADER_SIZE - strlen(SST_USDC_MAGIC));
+
     // Token 0 cannot be negated to mark a property, so it is one that no property can have.
     sst_usdc_token(&t.w, sst_empty_name);
     SST_RESERVE(&t.spec_paths, layer->spec_count);

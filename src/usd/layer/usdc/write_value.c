@@ -149,12 +149,14 @@ static uint64_t array_edit_rep(usdc_writer *w, sst_type type, const sst_array_ed
         if (!i || step->action != step[-1].action) {
             words[head = count++] = (int64_t)step->action << 56;
         }
+
         words[head]++;
         words[count++] = step->first;
         if (sst_array_action_is_binary(step->action)) {
             words[count++] = step->second;
         }
     }
+
     uint64_t reps[] = {sst_usdc_array_rep(w, edit->literals),
                        sst_usdc_array_rep(w, (sst_value){SST_TYPE_INT64, SST_ARRAY, .count = count,
                                                          .data = words})};
@@ -182,6 +184,7 @@ static bool pack_reals(sst_text *out, sst_value array, const char *items)
          is_exactly(value = sst_number_load(array.type, items, done), INT32_MIN, INT32_MAX);) {
         integers[done++] = (int32_t)value;
     }
+
     bool whole = done == array.count;
     sst_text table = {0};
     sst_map places = {0};
@@ -196,12 +199,14 @@ static bool pack_reals(sst_text *out, sst_value array, const char *items)
         }
         integers[done] = (int32_t)place->number - 1;
     }
+
     if (done == array.count) {
         usdc_put(out, whole ? 'i' : 't', 1);
         usdc_put(out, places.count, whole ? 0 : 4);
         sst_text_append(out, table.items, table.count);
         usdc_put_integers(out, integers, array.count, 4);
     }
+
     sst_map_free(&places);
     free(table.items);
     free(integers);
@@ -223,6 +228,7 @@ static uint64_t write_numbers(usdc_writer *w, sst_value array, const void *items
             return USDC_COMPRESSED | (w->output->flushed + start);
         }
     }
+
     // Aligned, a reader can use the numbers where they lie.
     out->count = start;
     sst_text_repeat(out, 0, -sst_output_position(w->output) % 8);
@@ -244,6 +250,7 @@ uint64_t sst_usdc_array_rep(usdc_writer *w, sst_value array)
         push_list(w, array.type, items, array.count);
         return pop(w, kind, mark);
     }
+
     usdc_written *it =
         find_written(w, kind, items, (size_t)array.count * sst_types[array.type].size);
     it->rep = it->rep ? it->rep : kind | write_numbers(w, array, items);
@@ -268,6 +275,7 @@ static bool fits_inline(usdc_writer *w, sst_value value, uint32_t *bits)
     if (!info->width || sst_type_is_quaternion(value.type) || value.type == SST_TYPE_TIMECODE) {
         return value.type == SST_TYPE_DICTIONARY && !value.count;
     }
+
     double first = sst_number_load(info->component, value.data, 0);
     if (value.type == SST_TYPE_DOUBLE) {
         float narrow = (float)first;
@@ -279,6 +287,7 @@ static bool fits_inline(usdc_writer *w, sst_value value, uint32_t *bits)
         return value.type == SST_TYPE_INT64 ? is_exactly(first, INT32_MIN, INT32_MAX)
                                             : first <= UINT32_MAX;
     }
+
     for (size_t i = 0, placed = 0; i < info->width; i++) {
         double number = sst_number_load(info->component, value.data, i);
         bool kept = i % (info->rows + 1U) == 0;
@@ -298,6 +307,7 @@ static uint64_t composite_rep(usdc_writer *w, sst_value value)
     for (const usdc_container *it = sst_usdc_containers; it->code; it++) {
         code = it->type == value.type && it->shape == value.shape ? it->code : code;
     }
+
     if (!code) {
         w->impossible = true;
         return 0;
@@ -396,10 +406,12 @@ uint64_t sst_usdc_rep(usdc_writer *w, sst_value value)
         fits_inline(w, value, &bits)) {
         return make_rep(value.type, USDC_INLINE, bits);
     }
+
     // In a flattened stage, many specs share one large value: it need not be hashed each time.
     if (value.count < USDC_COMPRESS_FROM || value.shape == SST_LIST) {
         return stored_rep(w, value);
     }
+
     uint64_t kind = make_rep(value.type, 0, value.count);
     uint64_t rep = sst_map_get(&w->by_address, SST_KEY(value.data), kind).number;
     rep = rep ? rep : stored_rep(w, value);

@@ -69,14 +69,17 @@ static sst_resolved resolve_scheme(resolver *r, const char *path, size_t scheme_
                                         "uses the scheme %.*s://, which is not supported",
                                         (int)scheme_length, path));
     }
+
     const char *library = sst_assets_library(r->assets, &r->arena);
     const char *inner = sst_file_normalise(&r->arena, path + strlen("lunco://"));
     if (!library || sst_file_climbs_out(inner)) {
         return failure(library ? "leads out of the library"
                                : "needs a library: no assets/ folder is near, so give --library");
     }
+
     const char *full = sst_file_join(&r->arena, library, inner);
     const sst_asset *found = existing(r, NULL, full);
+
     // An assets/ folder lies over the built-in library; one that was asked for replaces it.
     const char *spare = found || r->assets->library ? NULL : sst_built_in_library(&r->arena);
     found = spare ? existing(r, NULL, sst_file_join(&r->arena, spare, inner)) : found;
@@ -89,6 +92,7 @@ static sst_resolved resolve_file(resolver *r, const sst_asset *from, const char 
     if (scheme_length > 1 && sst_starts_with(path + scheme_length, "://")) {
         return resolve_scheme(r, path, scheme_length);
     }
+
     const sst_asset *package = from->package;
     const char *full = sst_file_join(&r->arena, sst_file_folder(&r->arena, from->path), path);
     if (package && sst_file_climbs_out(full)) {
@@ -97,7 +101,9 @@ static sst_resolved resolve_file(resolver *r, const sst_asset *from, const char 
     if (*path == '/') {
         sst_note_read(SST_READ_ABSOLUTE, full);
     }
+
     const sst_asset *found = existing(r, package, full);
+
     // As in OpenUSD, a path with no leading dot is also sought in the working folder, and beside
     // the root layer of the stage or the package.
     bool searched = !sst_file_climbs_out(path) && !sst_starts_with(path, "./");
@@ -134,6 +140,7 @@ static sst_resolved resolve(resolver *r, const sst_asset *from, const char *auth
     for (char *slash = path; (slash = strchr(slash, '\\'));) {
         *slash = '/';
     }
+
     if (!*path) {
         return failure("is empty");
     }
@@ -167,6 +174,7 @@ sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_
     if (known) {
         return *known;
     }
+
     const sst_asset *from = sst_assets_origin(assets, layer);
     sst_resolved found = sst_assets_resolve_from(assets, from ? from : assets->root, authored);
     pthread_mutex_lock(&assets->lock);

@@ -48,6 +48,7 @@ const char *sst_built_in_library(sst_arena *arena)
     char program[PATH_MAX];
     ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
     program[SST_MAX(length, 0)] = '\0';
+
     // In another program, this code is in the installed shared library.
     static const char built[] = SST_LIBRARY;
     Dl_info own;
@@ -126,6 +127,7 @@ void sst_assets_destroy(sst_assets *assets)
     if (!assets) {
         return;
     }
+
     for (size_t i = 0; i < assets->all.count; i++) {
         entry *it = (entry *)assets->all.items[i];
         sst_layer_destroy(it->layer);
@@ -133,6 +135,7 @@ void sst_assets_destroy(sst_assets *assets)
         sst_arena_free(&it->arena);
         pthread_mutex_destroy(&it->lock);
     }
+
     free((void *)assets->all.items);
     sst_map_free(&assets->by_path);
     sst_map_free(&assets->by_layer);
@@ -161,11 +164,13 @@ static void load_bytes(sst_assets *assets, entry *it)
     if (it->tried_bytes) {
         return;
     }
+
     it->tried_bytes = true;
     if (it->member) {
         unpack(assets, it);
         return;
     }
+
     int error = assets->reader.read
                     ? assets->reader.read(assets->reader.user, it->asset.path, &it->file)
                     : sst_file_read(it->asset.path, &it->file);
@@ -194,16 +199,19 @@ static void list_members(sst_assets *assets, entry *it)
     for (const sst_asset *outer = it->asset.package; outer; outer = outer->package) {
         nesting++;
     }
+
     if (nesting >= MAX_PACKAGE_NESTING) {
         sst_report(&assets->context->findings, &sst_rule_limit,
                    (sst_location){&(sst_source){.name = it->asset.name}, 0}, NULL,
                    "packages are nested more than %d deep", MAX_PACKAGE_NESTING);
         return;
     }
+
     it->package =
         sst_package_open(assets->context, &it->arena, it->asset.name, it->bytes, it->size);
     // A member's name goes inside the brackets of the packages around it: a.usdz[b.usdz[c.usda]].
     const char *closings = it->asset.name + strlen(it->asset.name) - nesting;
+
     // Of two members with one name, the first counts.
     for (size_t i = it->package ? it->package->count : 0; i-- > 0;) {
         const sst_member *member = &it->package->members[i];
@@ -279,6 +287,7 @@ const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
     if (sst_has_extension(asset->path, ".usdz")) {
         return root_of_package(assets, asset);
     }
+
     entry *it = (entry *)asset;
     pthread_mutex_lock(&it->lock);
     load_bytes(assets, it);
@@ -393,6 +402,7 @@ const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, ss
         rule = &sst_rule_broken_layer;
         found.problem = "cannot be read";
     }
+
     sst_report(&assets->context->findings, rule, sst_layer_at(from, offset),
                sst_path_text(assets->context, prim), "the %s @%s@ %s", arc, authored,
                found.problem);

@@ -32,6 +32,7 @@ bool sst_series_of(sst_context *context, const sst_asset_use *use, const char *p
                         mark + strlen(tile_mark));
         SST_PUSH(series, sst_name_of(context, sst_text_string(&name)));
     }
+
     free(name.items);
 
     sst_templated_clips clips = {0};
@@ -85,10 +86,12 @@ static sst_name visit_use(void *user, const sst_asset_use *use)
     if (use->is_deletion || sst_equal(use->key, "assetInfo") || !path || !*path) {
         return use->path;
     }
+
     sst_series series = {0};
     if (!sst_series_of(context, use, path, &series)) {
         follow(self, use, path);
     }
+
     for (size_t i = 0; i < series.count; i++) {
         follow(self, use, series.items[i]);
     }
@@ -142,6 +145,7 @@ void sst_closure_walk(sst_assets *assets, const sst_closure_visitor *visitor)
             visitor->file(visitor->user, assets->all.items[i]->path);
         }
     }
+
     pthread_mutex_unlock(&assets->lock);
 
     free(self.pending.items);

@@ -88,6 +88,7 @@ void sst_material_files(const char *file, sst_name_visitor *visit, void *user)
         if (!sst_is_material_name(path) || sst_file_read(path, &contents) != 0) {
             continue;
         }
+
         const char *folder = sst_file_folder(&self.arena, path);
         read_quoted_names(&self, folder, contents.bytes);
         for (size_t k = 0; k < SST_COUNT(keywords); k++) {

@@ -21,6 +21,7 @@ static const char *twin_name(sst_arena *arena, const char *folder)
     if (sst_file_read(sst_file_join(arena, folder, "twin.toml"), &file)) {
         return NULL;
     }
+
     sst_source source = {.name = "twin.toml", .text = file.bytes, .size = file.size};
     sst_findings unheard;
     sst_findings_init(&unheard, (sst_sink){0});

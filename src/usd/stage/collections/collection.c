@@ -44,6 +44,7 @@ static bool read_lists(sst_collection *c, const sst_prim *owner, const char *nam
                         "too many collections include each other");
         return false;
     }
+
     const char *rule =
         sst_prim_text(owner, property(c, name, "expansionRule"), SST_DEFAULT_TIME, "");
     listing included = sst_equal(rule, "explicitOnly") ? ITSELF : WITH_DESCENDANTS;
@@ -51,6 +52,7 @@ static bool read_lists(sst_collection *c, const sst_prim *owner, const char *nam
     if (root) {
         sst_map_at(&c->listed, SST_KEY(&sst_root_path), 0)->number = included;
     }
+
     sst_paths includes = sst_prim_targets(owner, includes_name, &c->arena);
     for (size_t i = 0; i < includes.count; i++) {
         const sst_prim *other = owner_of(c->stage, includes.items[i]);
@@ -60,6 +62,7 @@ static bool read_lists(sst_collection *c, const sst_prim *owner, const char *nam
             sst_map_at(&c->listed, SST_KEY(includes.items[i]), 0)->number = included;
         }
     }
+
     sst_paths excludes = sst_prim_targets(owner, property(c, name, "excludes"), &c->arena);
     for (size_t i = 0; i < excludes.count; i++) {
         sst_map_at(&c->listed, SST_KEY(excludes.items[i]), 0)->number = EXCLUDED;
@@ -78,6 +81,7 @@ static void write_expression(sst_collection *c, sst_text *out, const sst_prim *o
                         "too many collections include each other");
         at = "";
     }
+
     sst_text_add(out, *at ? "( " : "( ~//");
     for (const char *end = sst_expression_token(&at); end != at;
          at = end, end = sst_expression_token(&at)) {
@@ -139,6 +143,7 @@ bool sst_collection_contains(const sst_collection *collection, const sst_prim *p
         }
         return member;
     }
+
     for (const sst_path *path = prim->path; path; path = path->parent) {
         uint64_t listed = sst_map_get(&collection->listed, SST_KEY(path), 0).number;
         if (listed != UNLISTED && (listed != ITSELF || path == prim->path)) {

@@ -55,6 +55,7 @@ static bool pattern_matches(matcher *m)
         for (size_t i = 1; stretches && i <= m->depth; i++) {
             reached[i] |= reached[i - 1];
         }
+
         // After `//`, a bare predicate may also test the prim that the pattern has come to.
         bool may_stay = stretches && *at == '{';
         for (size_t i = m->depth + 1; length && i-- > 0;) {
@@ -81,6 +82,7 @@ static bool read_operand(matcher *m)
         m->at = m->end = "";
         return give_up(m, "so deep a nesting");
     }
+
     bool result = first != '~' && first != '(' && pattern_matches(m);
     advance(m);
     if (first == '~') {

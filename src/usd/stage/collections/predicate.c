@@ -118,6 +118,7 @@ static bool evaluate(reader *r, const call *c)
             return has_standing(r, c->name) == (!c->count || is_true(c->values[0]));
         }
     }
+
     r->failed |= !c->count;
     bool needs_all = sst_equal(c->name, "variant");
     for (size_t i = 0; i < c->count; i++) {

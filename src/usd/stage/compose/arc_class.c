@@ -97,6 +97,7 @@ static sst_node *add_class(sst_indexer *indexer, sst_new_arc arc)
         if (!stand_in || indexer->outer || only_passes_through(stand_in)) {
             return stand_in;
         }
+
         sst_node *lifted = lift(indexer, stand_in);
 
         // A stand-in's implications come with its copy. Where another arc has lifted the same
@@ -106,6 +107,7 @@ static sst_node *add_class(sst_indexer *indexer, sst_new_arc arc)
         }
         return lifted;
     }
+
     // An implied class that lands where it came from adds nothing, but may be implied further.
     arc.silent = arc.path == arc.parent->path ||
                  (arc.origin != arc.parent && arc.origin->stack == arc.stack &&
@@ -174,6 +176,7 @@ static void imply(sst_indexer *indexer, sst_node *to, sst_node *from, const sst_
         sst_add_task(indexer, (sst_task){.kind = SST_TASK_IMPLY_CLASSES, .node = to});
         return;
     }
+
     // Adding arcs may reorder the list being read.
     SST_VECTOR(sst_node *) classes = {0};
     for (sst_node *child = sst_node_lifted(from)->first_child; child; child = child->next) {
@@ -184,12 +187,14 @@ static void imply(sst_indexer *indexer, sst_node *to, sst_node *from, const sst_
             SST_PUSH(&classes, child);
         }
     }
+
     for (size_t i = 0; i < classes.count; i++) {
         sst_node *class = classes.items[i];
         if (!sst_composer_spend(indexer->composer, 32 + transfer->count * transfer->count,
                                 class->route->where)) {
             break;
         }
+
         const sst_mapping *back =
             sst_mapping_then(stage, sst_mapping_inverse(stage, transfer), class->to_parent);
         const sst_mapping *mapping =
@@ -200,6 +205,7 @@ static void imply(sst_indexer *indexer, sst_node *to, sst_node *from, const sst_
                            sst_node_is_lifted(implied))) {
             implied = implied->next;
         }
+
         implied = implied ? implied
                           : add_class(indexer, (sst_new_arc){.kind = class->kind,
                                                              .parent = parent,

@@ -84,6 +84,7 @@ static void follow(const listing_context *in, sst_new_arc arc, const sst_listed 
     if (!layer) {
         return;
     }
+
     arc.where = sst_layer_at(source->layer, authored->offset);
     arc.path = authored->prim ? authored->prim : default_prim(layer);
     if (!arc.path) {
@@ -92,12 +93,14 @@ static void follow(const listing_context *in, sst_new_arc arc, const sst_listed 
                          layer->source.name);
         return;
     }
+
     arc.mapping = sst_arc_mapping(indexer, arc.path, arc.parent);
     if (*asset) {
         arc.stack = sst_stack_for_arc(indexer->stage, layer, arc.stack);
     } else {
         arc.mapping = sst_mapping_widen(indexer->stage, arc.mapping);
     }
+
     arc.retiming = sst_retiming_then(
         sst_arc_retiming(source->layer, authored, *asset ? layer : source->layer, indexer->prim),
         source->retiming);
@@ -110,6 +113,7 @@ void sst_follow_references(sst_indexer *indexer, sst_node *node, sst_arc_kind ki
     if (!sst_node_speaks(node)) {
         return;
     }
+
     bool payload = kind == SST_ARC_PAYLOAD;
     listing_context in = {indexer, node, payload ? SST_TYPE_PAYLOAD : SST_TYPE_REFERENCE};
     sst_listing arcs =
@@ -121,6 +125,7 @@ void sst_follow_references(sst_indexer *indexer, sst_node *node, sst_arc_kind ki
         indexer->graph.unloaded = true;
         arcs.count = 0;
     }
+
     for (uint32_t i = 0; i < arcs.count; i++) {
         sst_new_arc arc = {
             .kind = kind, .parent = node, .origin = node, .stack = node->stack, .position = i};
@@ -154,11 +159,13 @@ void sst_verify_target(sst_indexer *indexer, sst_node *node)
             return;
         }
     }
+
     const sst_path *target = node->route->target;
     sst_suggestion nearest = {.wanted = target->name};
     if (indexer->stage->context->findings.errors < 100) {
         suggest_prim(node->stack, target, &nearest);
     }
+
     sst_index_report(indexer, &sst_rule_missing_prim, node->route->where,
                      "the %s names <%s>, but %s has no such prim%s", sst_arc_words[node->kind],
                      sst_path_text(indexer->stage->context, target), node->stack->root->source.name,

@@ -31,12 +31,14 @@ void sst_follow_relocate(sst_indexer *indexer, sst_node *node)
     if (!move || !sst_node_speaks(node)) {
         return;
     }
+
     // Whatever the ancestors' arcs had at the target gives way.
     for (sst_node *child = node->first_child; child; child = child->next) {
         if (child->kind != SST_ARC_VARIANT) {
             silence_all(child);
         }
     }
+
     sst_new_arc arc = relocate_arc(node, node, move->source, move->where);
     arc.with_ancestors = true;
     sst_node *source = sst_add_arc(indexer, arc);
@@ -46,6 +48,7 @@ void sst_follow_relocate(sst_indexer *indexer, sst_node *node)
                          "this opinion is ignored: <%s> has been relocated",
                          sst_path_text(indexer->stage->context, move->source));
     }
+
     // What other relocates took from under the source belongs to their own targets.
     for (sst_node *below = source ? sst_node_walk(source, source, true) : NULL; below;) {
         bool relocate = below->kind == SST_ARC_RELOCATE;

@@ -51,6 +51,7 @@ void sst_queue_variants(sst_indexer *indexer, sst_node *node, bool ancestral)
         }
         return;
     }
+
     for (const sst_path *path = node->path->parent; path && path->depth; path = path->parent) {
         if (speaks_at(node, path)) {
             queue_sets_at(indexer, node, path, SST_TASK_ANCESTRAL_VARIANT);
@@ -85,6 +86,7 @@ static bool find_authored(search *s, const sst_node *node, const sst_path *path)
         const sst_path *owner = sst_path_without_variants(context, variant);
         path = sst_path_within(path, owner) ? sst_path_rebase(context, path, owner, variant) : path;
     }
+
     sst_arena mark = s->indexer->composer->scratch;
     sst_node place = path ? moved_to(s->indexer, node, path) : (sst_node){0};
     for (size_t i = 0; i < place.spec_count && !s->selection; i++) {
@@ -128,6 +130,7 @@ static const sst_node *outermost(const sst_stage *stage, const sst_node *node,
         }
         *path = outer;
     }
+
     const sst_path *target = sst_node_arc_target(node);
     const sst_path *plain = sst_path_without_variants(stage->context, target);
     const sst_path *inside = sst_path_within(*path, plain)
@@ -153,6 +156,7 @@ void sst_follow_variant(sst_indexer *indexer, const sst_task *task)
     if (!speaks_at(node, task->set_path)) {
         return;
     }
+
     search s = {.indexer = indexer, .set = task->set};
     const sst_path *path = sst_path_without_variants(context, task->set_path);
     const sst_node *top = outermost(indexer->stage, node, &path);
@@ -162,6 +166,7 @@ void sst_follow_variant(sst_indexer *indexer, const sst_task *task)
         SST_PUSH(&indexer->unselected, *task);
         return;
     }
+
     bool ancestral = task->kind == SST_TASK_ANCESTRAL_VARIANT;
     const sst_path *variant = sst_path_select(context, task->set_path, task->set, s.selection);
     sst_new_arc arc = {.kind = SST_ARC_VARIANT,

@@ -47,6 +47,7 @@ static void apply_relocates(gatherer *g, const sst_node *node)
             SST_PUSH(&arrivals, listed(move->target->name));
         }
     }
+
     if (renamed.count) {
         gatherer before = {.names = g->names, .present = g->present, .indexed = g->indexed};
         size_t count = before.names.count;
@@ -54,6 +55,7 @@ static void apply_relocates(gatherer *g, const sst_node *node)
         for (size_t i = 0; i < count; i++) {
             sst_name name = sst_listed_name(&before.names.items[i]);
             sst_name changed = sst_map_get(&renamed, SST_KEY(name), 0).constant;
+
             // A prim that takes the name of another takes its place too.
             if (!changed || (*changed && add_if_new(&before, changed))) {
                 SST_PUSH(&g->names, listed(changed ? changed : name));
@@ -62,6 +64,7 @@ static void apply_relocates(gatherer *g, const sst_node *node)
         free(before.names.items);
         sst_map_free(&before.present);
     }
+
     sst_sort(arrivals.items, arrivals.count, sizeof *arrivals.items, compare_names);
     for (size_t i = 0; i < arrivals.count; i++) {
         add_if_new(g, sst_listed_name(&arrivals.items[i]));
@@ -80,6 +83,7 @@ static void gather_spec(gatherer *g, const sst_spec *spec)
             add_if_new(g, child->name);
         }
     }
+
     size_t count;
     const sst_name *names = sst_value_texts(sst_spec_get(spec, sst_key_primOrder), &count);
     if (count) {
@@ -108,6 +112,7 @@ sst_listing sst_graph_children(const sst_graph *graph)
             SST_PUSH(&nodes, node);
         }
     }
+
     gatherer g = {0};
     while (nodes.count) {
         const sst_node *node = nodes.items[--nodes.count];
@@ -116,6 +121,7 @@ sst_listing sst_graph_children(const sst_graph *graph)
             gather_spec(&g, node->specs[i].spec);
         }
     }
+
     size_t kept = 0;
     for (size_t i = 0; i < g.names.count; i++) {
         // Adding tests for presence; no name comes twice.
@@ -123,6 +129,7 @@ sst_listing sst_graph_children(const sst_graph *graph)
             g.names.items[kept++] = g.names.items[i];
         }
     }
+
     g.names.count = kept;
     free((void *)nodes.items);
     sst_map_free(&g.present);

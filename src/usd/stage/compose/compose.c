@@ -167,6 +167,7 @@ bool sst_compose(sst_composition *composition, const sst_layer_stack *stack)
     for (unsigned i = 0; i < threads; i++) {
         r.workers[i].composer.all = composition;
     }
+
     stage->root = SST_NEW(&stage->arena, sst_prim, 1);
     *stage->root = (sst_prim){.stage = stage, .path = &sst_root_path};
     sst_graph top = sst_graph_start(&r.workers->graphs, stack, &sst_root_path, NULL);
@@ -196,6 +197,7 @@ bool sst_compose(sst_composition *composition, const sst_layer_stack *stack)
         sst_map_free(&w->instance_keys);
         free(w->waiting.items);
     }
+
     sst_map_free(&prototypes);
     free(waiting.items);
     free(r.jobs.items);

@@ -60,6 +60,7 @@ void sst_node_find_specs(sst_node *node, sst_arena *arena)
             specs[node->spec_count++] = (sst_placed_spec){spec, in};
         }
     }
+
     // Give back the room for the layers that have nothing here.
     if (mark.chunks == arena->chunks) {
         arena->next = (char *)(specs + node->spec_count);
@@ -114,12 +115,14 @@ sst_graph sst_graph_copy(sst_context *context, sst_arena *arena, const sst_graph
          node = sst_node_walk(node, graph->root, !node->culled)) {
         kept[node->serial] = node->culled ? NULL : node;
     }
+
     uint32_t count = 0;
     for (uint32_t i = 0; i < graph->count; i++) {
         places[i] = count;
         kept[count] = kept[i];
         count += kept[i] != NULL;
     }
+
     sst_node *nodes = sst_arena_take(arena, count * sizeof *nodes);
     for (uint32_t i = 0; i < count; i++) {
         const sst_node *old = kept[i];
@@ -177,6 +180,7 @@ void sst_graph_cull(sst_graph *graph)
             kept->culled = false;
         }
     }
+
     SST_EACH_NODE(node, graph->root)
     {
         keep_origin(node->culled ? NULL : node->origin);

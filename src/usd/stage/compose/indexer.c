@@ -152,6 +152,7 @@ static void queue_tasks(sst_indexer *indexer, sst_node *top, bool from_inner)
         if (top->parent && (node->kind == SST_ARC_REFERENCE || node->kind == SST_ARC_PAYLOAD)) {
             tasks |= 1U << SST_TASK_VERIFY_TARGET;
         }
+
         tasks |= (unsigned)(node->kind == SST_ARC_RELOCATE) << SST_TASK_IMPLY_RELOCATE;
         for (tasks &= indexer->outer ? ~variants : ~0U; tasks; tasks &= tasks - 1) {
             sst_add_task(indexer,
@@ -260,15 +261,18 @@ sst_node *sst_add_arc(sst_indexer *indexer, sst_new_arc arc)
                          arc.stack->root->source.name);
         return NULL;
     }
+
     arc.only_if_new |= indexer->outer && indexer->outer_arc->only_if_new;
     if (arc.only_if_new && is_in_graph(indexer, arc.stack, arc.path)) {
         return NULL;
     }
+
     sst_route *route = sst_arena_take(&indexer->composer->lasting, sizeof *route);
     *route = (sst_route){sst_node_stand_in(arc.parent)->route, arc.kind, arc.path, arc.where};
     if (arc.origin != arc.parent && arc.origin->path == arc.path && arc.origin->route) {
         *route = *arc.origin->route;
     }
+
     sst_graph branch;
     if (arc.with_ancestors) {
         branch = index_place(indexer, &arc, arc.path, route);
@@ -276,7 +280,9 @@ sst_node *sst_add_arc(sst_indexer *indexer, sst_new_arc arc)
         branch = sst_graph_start(&indexer->composer->scratch, arc.stack, arc.path, route);
         branch.root->silenced_from = arc.silent;
     }
+
     graft(indexer, &arc, &branch);
+
     // A stand-in's implications come with its lifted copy, if it gets one.
     if (arc.kind != SST_ARC_SPECIALIZE || !arc.silent || indexer->outer ||
         arc.parent->kind == SST_ARC_RELOCATE) {
@@ -331,6 +337,7 @@ static void follow_all_arcs(sst_indexer *indexer)
     if (sst_refuse_relocated(indexer)) {
         return;
     }
+
     queue_tasks(indexer, indexer->graph.root, false);
     while (indexer->tasks.count) {
         sst_task task = take_task(indexer);
@@ -359,6 +366,7 @@ static sst_graph index_place(sst_indexer *outer, const sst_new_arc *arc, const s
     while (reached->kind == SST_PATH_PRIM) {
         reached = reached->parent;
     }
+
     inner.graph = sst_graph_start(&composer->scratch, arc->stack, reached, route);
     for (unsigned depth = reached->depth; depth <= path->depth; depth++) {
         if (depth > reached->depth) {
@@ -368,6 +376,7 @@ static sst_graph index_place(sst_indexer *outer, const sst_new_arc *arc, const s
             inner.graph = sst_graph_copy(outer->stage->context, &composer->scratch, &inner.graph,
                                          sst_path_ancestor(path, depth)->name);
         }
+
         if (depth == path->depth && arc->silent && sst_node_speaks(inner.graph.root)) {
             inner.graph.root->silenced_from = path->depth;
         }

@@ -26,6 +26,7 @@ uint64_t sst_instance_key(const sst_composition *composition, const sst_prim *pr
             key = mix(key, sst_hash_bytes(&retiming, sizeof retiming), sst_node_speaks(node));
         }
     }
+
     for (size_t i = 0; i < composition->load_rule_count; i++) {
         const sst_path *ruled = composition->load_rules[i].prim;
         if (sst_path_within(prim->path, ruled) || sst_path_within(ruled, prim->path)) {
@@ -65,10 +66,12 @@ static size_t count_expanded(const sst_prim *prim, sst_map *counts, size_t most)
         known->number =
             most + 1; // Stands until it is known, in case it holds an instance of itself.
     }
+
     size_t count = 0;
     for (const sst_prim *child = prim->first_child; child && count < most; child = child->next) {
         count += 1 + count_expanded(child, counts, most);
     }
+
     if (known) {
         sst_map_at(counts, SST_KEY(prim), 0)->number = count + 1;
     }
@@ -99,6 +102,7 @@ bool sst_stage_expand_instances(sst_stage *stage)
     if (stage->expanded) {
         return true;
     }
+
     size_t most =
         stage->by_path.count + FREE_PRIMS + PRIMS_PER_SPEC * sst_assets_spec_count(stage->assets);
     sst_map counts = {0};

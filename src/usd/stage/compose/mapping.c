@@ -110,6 +110,7 @@ const sst_mapping *sst_mapping_make(const sst_stage *stage, sst_path_pair *pairs
             i++;
         }
     }
+
     return mapping_matches(&sst_identity, &key)
                ? &sst_identity
                : sst_intern(stage->mappings, &kind, &key,

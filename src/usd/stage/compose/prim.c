@@ -11,6 +11,7 @@ static void collect_opinions(sst_prim *prim, const sst_graph *graph, sst_arena *
     {
         count += sst_node_speaks(node) ? node->spec_count : 0;
     }
+
     sst_opinion *opinions = sst_arena_take(arena, count * sizeof *opinions);
     SST_EACH_NODE(node, graph->root)
     {
@@ -77,6 +78,7 @@ static void define(sst_prim *prim, sst_map *definitions)
                 sst_hash_bytes(op->lists[edit].items, op->lists[edit].count * sizeof(sst_name)));
         }
     }
+
     sst_word *known = sst_map_at(definitions, SST_KEY(prim->type_name), key);
     if (!known->constant) {
         sst_arena arena = {0};
@@ -140,6 +142,7 @@ static void report_missing_variants(const sst_prim *prim, const sst_graph *graph
             node->spec_count || checked++ >= MAX_CHECKED) {
             continue;
         }
+
         sst_text names = {0};
         if (!offers(graph, node->path, &names)) {
             sst_report(&prim->stage->context->findings, &sst_rule_missing_variant,
@@ -161,6 +164,7 @@ void sst_prim_fill(sst_prim *prim, const sst_graph *graph, sst_arena *arena, sst
         active = active.type ? active : sst_spec_get(it->spec, sst_key_active);
         type_name = type_name || !own || sst_equal(own, "__AnyType__") ? type_name : own;
     }
+
     prim->type_name = type_name ? type_name : sst_empty_name;
     prim->specifier = (uint8_t)(prim->parent ? resolve_specifier(graph) : SST_DEF);
     prim->active = sst_value_real(active, 1) != 0;

@@ -106,6 +106,7 @@ void sst_stack_relocate(sst_layer_stack *stack, sst_arena *arena)
             }
         }
     }
+
     sst_relocation *valid = SST_NEW(arena, sst_relocation, found.count);
     size_t count = 0;
     for (size_t i = 0; i < found.count; i++) {
@@ -113,6 +114,7 @@ void sst_stack_relocate(sst_layer_stack *stack, sst_arena *arena)
             valid[count++] = found.items[i];
         }
     }
+
     stack->relocations = valid;
     stack->relocation_count = count;
     for (size_t i = 0; i < count; i++) {
@@ -127,6 +129,7 @@ const sst_mapping *sst_relocations_under(const sst_stage *stage, const sst_layer
     if (!stack->relocation_count) {
         return &sst_identity;
     }
+
     SST_VECTOR(sst_path_pair) pairs = {0};
     sst_map sources = {0};
     SST_PUSH(&pairs, sst_identity.pairs[0]);
@@ -137,6 +140,7 @@ const sst_mapping *sst_relocations_under(const sst_stage *stage, const sst_layer
             SST_PUSH(&pairs, (sst_path_pair){from, it->target});
         }
     }
+
     const sst_mapping *mapping = sst_mapping_make(stage, pairs.items, pairs.count);
     sst_map_free(&sources);
     free(pairs.items);

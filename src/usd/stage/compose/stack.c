@@ -51,11 +51,13 @@ void sst_stacks_destroy(sst_stacks *stacks)
     if (!stacks) {
         return;
     }
+
     for (size_t i = 0; i < stacks->all.count; i++) {
         pthread_mutex_destroy(&stacks->all.items[i]->lock);
         sst_arena_free(&stacks->all.items[i]->arena);
         free(stacks->all.items[i]);
     }
+
     free((void *)stacks->all.items);
     sst_map_free(&stacks->by_root);
     sst_map_free(&stacks->by_arc);
@@ -106,6 +108,7 @@ static bool may_add(builder *b, const sst_layer *parent, const sst_arc *arc, con
             return false;
         }
     }
+
     b->too_large = b->layers.count >= MAX_LAYERS || b->open.count >= SST_MAX_NESTING;
     if (b->too_large) {
         sst_report(findings, &sst_rule_limit, sst_layer_at(parent, arc->offset), NULL,
@@ -177,6 +180,7 @@ const sst_layer_stack *sst_stack_for_arc(const sst_stage *stage, const sst_layer
             sst_map_at(&stacks->by_root, SST_KEY(root), sst_value_hash(made->stack.variables));
         known->pointer = same->pointer = same->pointer ? same->pointer : made;
     }
+
     entry *it = known->pointer;
     pthread_mutex_unlock(&stacks->lock);
     pthread_mutex_lock(&it->lock);

@@ -41,13 +41,16 @@ int sst_node_compare(const sst_node *a, const sst_node *b)
     if (a == b) {
         return by_number(a_depth, b_depth);
     }
+
     while (a->parent != b->parent) {
         a = a->parent;
         b = b->parent;
     }
+
     if (a->kind != b->kind) {
         return by_number(a->kind, b->kind);
     }
+
     // Walk on from both, so that the cost is their distance, and not the length of the list.
     for (const sst_node *after_a = a, *after_b = b;;
          after_a = after_a->next, after_b = after_b->next) {
@@ -107,6 +110,7 @@ static int compare_specializes(const sst_node *a, const sst_node *b)
     if (a_source != b_source) {
         return sst_node_compare(a_source, b_source);
     }
+
     order = by_number(depth_of_instance(a), depth_of_instance(b));
     order = order ? order : by_number(b_distance, a_distance);
     const sst_layer_stack *top = climb(a, depth_of(a), 0)->stack;
@@ -138,11 +142,14 @@ size_t sst_node_link(sst_node *node)
         weakest = *last;
         compared++;
     }
+
     *last = node;
+
     // The order of specializes is not transitive, so the ends are tried first, as OpenUSD does.
     if (weakest && compare_siblings(node, *place) >= 0 && compare_siblings(node, weakest) >= 0) {
         return compared;
     }
+
     while (*place != node && compare_siblings(node, *place) >= 0) {
         place = &(*place)->next;
     }

@@ -99,6 +99,7 @@ static sst_value read_string(evaluator *e)
     while (*e->at && *e->at != quote && !e->fatal && e->steps + text.count < MAX_STEPS) {
         if (sst_starts_with(e->at, "${")) {
             const char *name = read_variable_name(e);
+
             // As in OpenUSD, a variable that is not set stands for its own name.
             sst_value part = sst_dictionary_get(e->variables, name).type
                                  ? look_up(e, name)
@@ -114,6 +115,7 @@ static sst_value read_string(evaluator *e)
             e->at++;
         }
     }
+
     e->steps += text.count;
     sst_value result = failure.type ? failure : string(e, text.items, text.count);
     free(text.items);
@@ -161,6 +163,7 @@ static sst_value compare(evaluator *e, const char *name, sst_value a, sst_value 
     if (a.type != b.type || a.shape != b.shape || (!equality && (!a.type || a.shape))) {
         return error("these values cannot be compared");
     }
+
     int order = sst_value_hash(a) != sst_value_hash(b);
     if (!equality) {
         double difference = sst_value_real(a, 0) - sst_value_real(b, 0);
@@ -192,6 +195,7 @@ static sst_value look_into(evaluator *e, const char *name, sst_value whole, sst_
         }
         return text ? string(e, text + index, 1) : sst_value_item(whole, (size_t)index);
     }
+
     if (!is(argument, whole.type) && (text || length)) {
         return error("the value sought has another type");
     }
@@ -251,18 +255,21 @@ static sst_value call(evaluator *e, const char *name, const values *arguments)
     while (index < SST_COUNT(functions) && !sst_equal(functions[index].name, name)) {
         index++;
     }
+
     size_t count = arguments->count;
     if (index == SST_COUNT(functions) || count < functions[index].fewest ||
         count > functions[index].most) {
         return stop(e,
                     sst_arena_format(&e->arena, "no function %s takes %zu arguments", name, count));
     }
+
     group kind = functions[index].group;
     for (size_t i = 0; i < count && kind != CHOOSE; i++) {
         if (arguments->items[i].type == ERROR) {
             return arguments->items[i];
         }
     }
+
     if (kind == LIST || !count) {
         return make_list(e, arguments);
     }
@@ -285,6 +292,7 @@ static sst_value read_worded(evaluator *e)
         free(arguments.items);
         return result;
     }
+
     if (sst_equal(word, "None") || sst_equal(word, "none")) {
         return (sst_value){0};
     }

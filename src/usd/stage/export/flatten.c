@@ -23,6 +23,7 @@ static sst_name restate_asset(flattener *f, const sst_layer *layer, sst_name aut
     if (!origin || *authored == '/' || strstr(authored, "://")) {
         return authored;
     }
+
     const sst_asset *asset = sst_assets_resolve(f->stage->assets, layer, authored).asset;
     sst_asset absent = {.package = origin->package};
     if (!asset) {
@@ -126,6 +127,7 @@ static bool cast(sst_arena *arena, sst_value *value, sst_value kind)
         value->data = fits ? samples : value->data;
         return fits;
     }
+
     if (type == SST_TYPE_BLOCK || type == SST_TYPE_SPLINE || value->shape != kind.shape) {
         return type == SST_TYPE_BLOCK ||
                (type == SST_TYPE_SPLINE && sst_types[kind.type].width == 1 &&
@@ -136,12 +138,14 @@ static bool cast(sst_arena *arena, sst_value *value, sst_value kind)
         value->type = kind.type;
         return true;
     }
+
     const sst_type_info *from = &sst_types[type];
     const sst_type_info *to = &sst_types[kind.type];
     if (!from->width || from->width != to->width || from->rows != to->rows ||
         sst_type_is_quaternion(type) != sst_type_is_quaternion(kind.type)) {
         return false;
     }
+
     double *numbers = sst_allocate(sst_value_real_count(*value), sizeof *numbers);
     sst_value_to_reals(*value, numbers);
     *value = sst_value_from_reals(arena, kind.type, kind.shape, numbers, value->count);
@@ -191,6 +195,7 @@ static void copy_property(flattener *f, sst_cursor at, sst_spec *prim)
     if (!sst_cursor_next(&strongest)) {
         return;
     }
+
     const sst_spec *declared = sst_prim_declaration(at.prim, at.property);
     const sst_spec *model =
         declared && declared->kind == strongest.spec->kind ? declared : strongest.spec;
@@ -200,6 +205,7 @@ static void copy_property(flattener *f, sst_cursor at, sst_spec *prim)
     if (copy_metadata(f, at, to)) {
         copy_targets(f, at, to);
     }
+
     to->custom &= !declared;
     if (to->kind == SST_SPEC_ATTRIBUTE) {
         copy_values(f, at, to);
@@ -219,10 +225,12 @@ static void copy_prim(flattener *f, const sst_prim *prim, sst_spec *parent)
     for (size_t i = 0; i < properties.count; i++) {
         copy_property(f, sst_cursor_at(prim, properties.items[i]), to);
     }
+
     if (!prim->prototype) {
         copy_children(f, prim, to);
         return;
     }
+
     sst_arc arc = {.asset = sst_empty_name,
                    .prim = prototype_path(f, prim->prototype),
                    .retiming = SST_NO_RETIMING};
@@ -253,11 +261,13 @@ sst_layer *sst_flatten(const sst_stage *stage, const char *folder)
                          sst_opinion_translate(&f.resolver, stage->root, opinion, field->value));
         }
     }
+
     copy_children(&f, stage->root, f.layer->root);
     for (size_t i = 0; i < f.prototypes.count; i++) {
         const sst_prim *prototype = f.prototypes.items[i];
         copy_children(&f, prototype, sst_layer_prim(f.layer, prototype_path(&f, prototype)));
     }
+
     free((void *)f.prototypes.items);
     sst_map_free(&f.prototype_paths);
     sst_map_free(&f.asset_paths);

@@ -41,6 +41,7 @@ static const char *folder_for(packer *p, const sst_asset *package, const char *f
             return folder + length + (folder[length] == '/');
         }
     }
+
     sst_word *known =
         sst_map_at(&p->folders, SST_KEY(sst_name_of(p->context, folder)), SST_KEY(package));
     while (!known->constant || (!p->home_package && sst_folder_exists(sst_file_join(
@@ -122,6 +123,7 @@ static sst_name visit(void *user, const sst_asset_use *use)
     if (!path || !*path) {
         return use->path;
     }
+
     const char *name = include_use(p, use, path);
     if (!name) {
         report_missing(p, use, path);
@@ -130,6 +132,7 @@ static sst_name visit(void *user, const sst_asset_use *use)
     if (*path != '/' && sst_equal(sst_file_join(&p->arena, p->folder, path), name)) {
         return use->path;
     }
+
     p->needs_rewrite = true;
     const char *from = sst_file_join(&p->arena, "/", p->folder);
     return p->rewriting
@@ -172,6 +175,7 @@ static bool add_member(packer *p, sst_package_writer *writer, member it)
         sst_package_add(writer, it.name, bytes + skipped, size - skipped);
         return true;
     }
+
     // The layer that was read may be in use, so a second one is changed.
     sst_layer *copy = sst_layer_parse(p->context, it.asset->name, bytes, size, false);
     p->rewriting = true;
@@ -208,6 +212,7 @@ static void list_first_members(packer *p, const char *output, const sst_package_
         const char *folder = plan->root_name ? sst_file_folder(&p->arena, plan->root_name) : ".";
         place(p, (member){NULL, sst_file_join(&p->arena, folder, name)});
     }
+
     for (size_t i = 0; i < plan->placed_count; i++) {
         place(p, plan->placed[i]);
     }
@@ -229,6 +234,7 @@ sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const cha
     if (error) {
         return sst_report_io(findings, "write", path, error);
     }
+
     packer p = {.assets = assets, .context = root->context, .root = root};
     sst_package_writer writer = {.output = &output};
     size_t errors = findings->errors;
@@ -237,11 +243,13 @@ sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const cha
     for (size_t i = 0; i < p.members.count; i++) {
         whole &= add_member(&p, &writer, p.members.items[i]);
     }
+
     if (!sst_package_finish(&writer)) {
         sst_report(findings, &sst_rule_limit, (sst_location){0}, NULL,
                    "a package may hold 4 GiB in 65,535 files");
         whole = false;
     }
+
     free(p.members.items);
     sst_map_free(&p.included);
     sst_map_free(&p.folders);

@@ -52,6 +52,7 @@ static sst_name fill_template(sst_context *context, const char *template, double
     if (fraction) {
         sst_text_format(&text, ".%0*.0f", fraction, fmod(round(fabs(time) * unit), unit));
     }
+
     sst_text_add(&text, marks + whole + (fraction ? fraction + 1 : 0));
     sst_name name = sst_name_of(context, sst_text_string(&text));
     free(text.items);
@@ -69,6 +70,7 @@ bool sst_clips_from_template(sst_context *context, sst_value set, sst_templated_
         !(stride > 0 && steps >= 0 && steps < MAX_TEMPLATED_CLIPS)) {
         return false;
     }
+
     for (int i = 0; i <= (int)steps; i++) {
         // In ten-thousandths, so that a stride such as 0.1 gives the times that it spells.
         double time = (start * 1e4 + i * (stride * 1e4)) / 1e4;
@@ -92,6 +94,7 @@ static bool read_template(const reader *r, const sst_opinion *anchor)
         return refuse(r,
                       "its template needs # marks, a start, a later end and a stride above zero");
     }
+
     double lead = sst_value_real(sst_dictionary_get(merged, "templateActiveOffset"), 0);
     sst_clip *clips = SST_NEW(r->arena, sst_clip, named.count);
     sst_clip_time *times = SST_NEW(r->arena, sst_clip_time, named.count + 2);
@@ -101,12 +104,14 @@ static bool read_template(const reader *r, const sst_opinion *anchor)
     if (lead != 0) {
         times[set->time_count++] = (sst_clip_time){on_stage(anchor, first), first};
     }
+
     for (const sst_templated_clip *it = named.items; it < named.items + named.count; it++) {
         if (sst_assets_resolve(stage->assets, anchor->layer, it->asset).asset) {
             clips[set->clip_count++] = (sst_clip){on_stage(anchor, it->time + lead), it->asset};
             times[set->time_count++] = (sst_clip_time){on_stage(anchor, it->time), it->time};
         }
     }
+
     if (lead != 0) {
         times[set->time_count++] = (sst_clip_time){on_stage(anchor, last), last};
     }
@@ -149,6 +154,7 @@ static bool read_explicit(const reader *r, sst_value assets)
         }
         clips[i] = (sst_clip){active[i].time, names[(size_t)index]};
     }
+
     const sst_sample *pairs = read_pairs(r, "times", &set->time_count);
     sst_clip_time *times = SST_NEW(r->arena, sst_clip_time, set->time_count);
     for (size_t i = 0; i < set->time_count; i++) {
@@ -157,8 +163,10 @@ static bool read_explicit(const reader *r, sst_value assets)
             return refuse(r, "its times are not finite");
         }
     }
+
     set->clips = clips;
     set->times = times;
+
     // An empty list is the way to block a weaker opinion's clips.
     return set->clip_count || (asset_count && refuse(r, "it has no `active` list"));
 }
@@ -172,11 +180,13 @@ static bool read_set(const reader *r, const sst_graph *graph)
     if (!assets.type && !read_key(r, "templateAssetPath", &anchor).type) {
         return refuse(r, "it names no clips");
     }
+
     const char *path = sst_value_text(read_key(r, "primPath", NULL));
     set->path_in_clips = path ? sst_path_parse(context, path, NULL) : NULL;
     if (!set->path_in_clips || set->path_in_clips->kind != SST_PATH_PRIM) {
         return refuse(r, "its primPath is not the path of a prim");
     }
+
     set->anchor = *anchor;
     SST_EACH_NODE(node, graph->root)
     {
@@ -187,12 +197,14 @@ static bool read_set(const reader *r, const sst_graph *graph)
             }
         }
     }
+
     set->manifest = sst_value_text(read_key(r, "manifestAssetPath", NULL));
     set->manifest = set->manifest && *set->manifest ? set->manifest : NULL;
     set->fills_gaps = sst_value_real(read_key(r, "interpolateMissingClipValues", NULL), 0) != 0;
     if (!(assets.type ? read_explicit(r, assets) : read_template(r, anchor))) {
         return false;
     }
+
     set->key = sst_hash_pair(SST_KEY(anchor->spec),
                              sst_hash_bytes(set->clips, set->clip_count * sizeof *set->clips)) +
                sst_hash_bytes(set->times, set->time_count * sizeof *set->times);
@@ -211,6 +223,7 @@ static sst_placed_clip_set place(const sst_prim *prim, const sst_graph *graph,
         for (size_t i = 0; sst_node_speaks(node) && i < node->spec_count; i++) {
             placed.stronger_opinions += !reached || node->specs[i].in <= set->anchor_layer;
         }
+
         if (reached) {
             sst_context *context = prim->stage->context;
             placed.path = sst_path_rebase(context, sst_path_without_variants(context, node->path),
@@ -252,10 +265,12 @@ const sst_clip_sets *sst_clips_for(const sst_prim *prim, const sst_graph *graph,
             SST_PUSH(&placed, place(prim, graph, r.set));
         }
     }
+
     const sst_clip_sets *inherited = prim->parent ? prim->parent->clips : NULL;
     for (size_t i = 0; inherited && i < inherited->count; i++) {
         SST_PUSH(&placed, place(prim, graph, inherited->items[i].set));
     }
+
     sst_clip_sets *sets = placed.count ? SST_NEW(arena, sst_clip_sets, 1) : NULL;
     if (sets) {
         *sets = (sst_clip_sets){placed.count, SST_KEEP(arena, &placed)};

@@ -129,6 +129,7 @@ static void bake_stretch(baker *b, const stretch *s, double authored_start)
     for (size_t i = 0; !set->time_count && i < s->samples.count; i++) {
         add_sample(b, s, own[i].time, own[i].time);
     }
+
     size_t first = pair_after(set, s->start);
     for (size_t k = first ? first - 1 : 0; k < set->time_count && set->times[k].stage < s->end;
          k++) {
@@ -164,6 +165,7 @@ static sst_value bake(baker *b)
             bake_stretch(b, &s, set->clips[i].start);
         }
     }
+
     if (!b->samples.count) {
         SST_PUSH(&b->samples, (sst_sample){set->clips[0].start, otherwise});
     }
@@ -185,6 +187,7 @@ sst_value sst_clips_resolve(const sst_resolver *resolver, const sst_cursor *at, 
             if (!it->path || it->stronger_opinions != place) {
                 continue;
             }
+
             baker b = {.resolver = resolver, .prim = at->prim, .set = it->set};
             b.attribute = sst_path_append(at->prim->stage->context, it->path, SST_PATH_PROPERTY,
                                           at->property);

@@ -24,8 +24,10 @@ static sst_value blend(sst_arena *arena, sst_value a, sst_value b, double share)
         a.shape != b.shape || a.count != b.count) {
         return a;
     }
+
     double *from = sst_allocate(count * 2, sizeof *from);
     double *to = from + count;
+
     // OpenUSD rounds each term of these, and the last bit must agree.
     bool float_vector =
         a.type == SST_TYPE_VEC2F || a.type == SST_TYPE_VEC3F || a.type == SST_TYPE_VEC4F;
@@ -57,6 +59,7 @@ sst_value sst_samples_at(sst_arena *arena, sst_value samples, double time)
             high = middle;
         }
     }
+
     if (!after) {
         return samples.count ? all[0].value : (sst_value){0};
     }

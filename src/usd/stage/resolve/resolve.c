@@ -40,6 +40,7 @@ static sst_value build_on(const sst_resolver *resolver, const sst_cursor *at, ss
                    ? sst_value_of(resolver->arena, value.type, (const void *)&text)
                    : value;
     }
+
     sst_value edited = sst_array_edit_apply(resolver->arena, value, weaker);
     if (!edited.type) {
         sst_prim_report(at->prim, at->property, &sst_rule_limit,
@@ -56,6 +57,7 @@ static sst_value complete(const sst_resolver *resolver, sst_cursor at, sst_value
         if (weaker.type != SST_TYPE_SAMPLES) {
             return build_on(resolver, &at, value, weaker);
         }
+
         sst_sample *samples =
             sst_arena_copy(resolver->arena, weaker.data, weaker.count * sizeof *samples);
         for (size_t i = 0; i < weaker.count; i++) {
@@ -64,6 +66,7 @@ static sst_value complete(const sst_resolver *resolver, sst_cursor at, sst_value
         weaker.data = samples;
         return weaker;
     }
+
     sst_sample *samples = NULL;
     sst_value weaker = {0};
     for (size_t i = 0; value.type == SST_TYPE_SAMPLES && i < value.count; i++) {
@@ -105,6 +108,7 @@ sst_value_source sst_resolve_source(const sst_resolver *resolver, sst_cursor at,
         if (baked.type || !more) {
             return (sst_value_source){.value = baked};
         }
+
         const sst_field *field = deciding_field(at.spec, animated);
         if (field && field->value.type == SST_TYPE_ANIMATION_BLOCK) {
             animated = false;
@@ -131,6 +135,7 @@ sst_names sst_prim_properties(const sst_prim *prim, sst_arena *arena)
         const sst_spec *spec = prim->opinions[i].spec;
         most += spec->families ? spec->families[SST_PROPERTIES].count : 0;
     }
+
     sst_name *names = (sst_name *)sst_arena_take(arena, most * sizeof *names);
     size_t count = 0;
     sst_map seen = {0};

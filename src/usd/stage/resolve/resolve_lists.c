@@ -16,6 +16,7 @@ static sst_listing compose_list(sst_cursor at, sst_name key, sst_type type, sst_
             settled = op->is_explicit;
         }
     }
+
     while (editors.count) {
         sst_cursor *it = &editors.items[--editors.count];
         sst_list_op_apply(&listing, sst_spec_get(it->spec, key), it->opinion, filter, it);
@@ -52,6 +53,7 @@ sst_paths sst_resolve_targets(sst_arena *arena, sst_cursor at)
     if (!sst_cursor_next(&strongest)) {
         return (sst_paths){0};
     }
+
     bool attribute = strongest.spec->kind == SST_SPEC_ATTRIBUTE;
     sst_listing listing = compose_list(
         at, attribute ? sst_key_connectionPaths : sst_key_targetPaths, SST_TYPE_PATH, map_target);
@@ -90,6 +92,7 @@ sst_value sst_resolve_metadata(const sst_resolver *resolver, sst_cursor at, sst_
         if (value.shape == SST_LIST_OP && !result.type) {
             return explicit_list(resolver->arena, at, key, value.type);
         }
+
         value = sst_opinion_translate(resolver, it.prim, it.opinion, value);
         result = sst_dictionary_over(resolver->arena, result, value);
         if (result.type && result.type != SST_TYPE_DICTIONARY &&

@@ -56,6 +56,7 @@ static bool translate_item(const translation *t, sst_type type, void *item)
         *(sst_name *)item = translate_text(t, type, before);
         return *(sst_name *)item != before;
     }
+
     sst_value *inner =
         type == SST_TYPE_SAMPLES ? &((sst_sample *)item)->value : &((sst_entry *)item)->value;
     const void *before = inner->data;
@@ -104,6 +105,7 @@ static sst_value translate(const translation *t, sst_value value)
     if (type == SST_TYPE_SPLINE) {
         return sst_spline_retime(arena, value.data, retiming);
     }
+
     // The items are copied only once one of them changes.
     size_t size = sst_types[type].size;
     const char *items = sst_value_data(value);
@@ -120,6 +122,7 @@ static sst_value translate(const translation *t, sst_value value)
             memcpy(copy + i * size, &item, size);
         }
     }
+
     if (copy) {
         value = (sst_value){value.type, value.shape, .count = value.count, .data = copy};
     }

@@ -99,6 +99,7 @@ void sst_schemas_destroy(sst_schemas *schemas)
     for (size_t i = 0; i < schemas->layers.count; i++) {
         sst_layer_destroy(schemas->layers.items[i]);
     }
+
     for (size_t i = 0; i < schemas->all.count; i++) {
         sst_map_free(&schemas->all.items[i]->properties);
     }
@@ -196,6 +197,7 @@ static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names
     for (const sst_schema *it = b.definition->type; it; it = sst_schemas_find(schemas, it->base)) {
         SST_PUSH(&lineage, it->name);
     }
+
     b.definition->lineage = (sst_names){SST_KEEP(&schemas->arena, &lineage), lineage.count};
     free((void *)lineage.items);
     if (type && type->kind == SST_SCHEMA_CONCRETE) {
@@ -204,6 +206,7 @@ static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names
         }
         apply_built_in(&b, type, NULL);
     }
+
     for (size_t i = 0; i < authored.count; i++) {
         apply(&b, authored.items[i]);
     }
@@ -212,6 +215,7 @@ static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names
     for (size_t i = 0; i < lineage.count; i++) {
         b.definition->marks |= sst_marks_of(b.definition->lineage.items[i]);
     }
+
     for (size_t i = 0; i < b.applied.count; i++) {
         b.definition->marks |= sst_marks_of(b.definition->applied.items[i]);
     }

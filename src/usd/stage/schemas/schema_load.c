@@ -37,6 +37,7 @@ static sst_status read_text(loader *self, const char *name, sst_source *source)
     if (error) {
         return sst_report_io(&self->context->findings, "open", name, error);
     }
+
     bool fits = file.size <= MAX_PLUGIN_BYTES;
     size_t size = fits ? file.size : 0;
     *source = (sst_source){
@@ -68,9 +69,11 @@ static const char *built_in_of(loader *self, const sst_spec *body)
     if (sst_value_list_op(authored, SST_TYPE_TOKEN)) {
         sst_list_op_apply(&listing, authored, NULL, NULL, NULL);
     }
+
     sst_text words = {0};
     for (size_t i = 0; i < listing.count; i++) {
         sst_name name = *(const sst_name *)listing.items[i].item;
+
         // Anything after the instance would let a schema bring along ever longer ones.
         const char *mark = strstr(name, sst_instance_mark);
         if (!mark ||
@@ -78,6 +81,7 @@ static const char *built_in_of(loader *self, const sst_spec *body)
             sst_text_format(&words, "%s%s", words.count ? " " : "", name);
         }
     }
+
     const char *kept = sst_arena_text(&self->arena, sst_text_string(&words), words.count);
     free(words.items);
     free(listing.items);
@@ -93,6 +97,7 @@ static bool add_type(loader *self, const char *type, int depth)
     if (!entry || depth > MAX_BASES || !sst_map_add(&self->added, SST_KEY(entry), 0)) {
         return true;
     }
+
     const char *base = json_string_value(json_array_get(json_object_get(entry, "bases"), 0));
     bool fine = !base || add_type(self, base, depth + 1);
     sst_schema schema = {schema_name(self, type), .base = base ? schema_name(self, base) : ""};
@@ -101,6 +106,7 @@ static bool add_type(loader *self, const char *type, int depth)
            !sst_equal(sst_json_text_at(entry, "schemaKind"), kinds[kind])) {
         kind++;
     }
+
     if (kind == SST_COUNT(kinds)) {
         return fine; // A plug-in may hold other things than schemas.
     }
@@ -111,6 +117,7 @@ static bool add_type(loader *self, const char *type, int depth)
                    NULL, "there is no class '%s', which plugInfo.json lists", schema.name);
         return false;
     }
+
     schema.kind = (sst_schema_kind)kind;
     schema.built_in = built_in_of(self, body);
     sst_schemas_add(self->schemas, schema, body);
@@ -135,6 +142,7 @@ static bool add_plugins(loader *self, const sst_source *source)
             fine &= add_type(self, json_object_iter_key(it), 0);
         }
     }
+
     if (!classes || classes > MAX_CLASSES) {
         sst_location where = {source, root ? 0 : (uint32_t)((size_t)error.position + skipped)};
         sst_report(&self->context->findings, &sst_rule_bad_schema, where, NULL, "%s",
@@ -158,6 +166,7 @@ sst_status sst_schemas_load(sst_schemas *schemas, const char *folder)
         const char *name = sst_file_join(&self.arena, folder, "generatedSchema.usda");
         status = read_text(&self, name, &classes);
     }
+
     sst_layer *layer =
         status ? NULL
                : sst_layer_parse(self.context, classes.name, classes.text, classes.size, false);
@@ -165,6 +174,7 @@ sst_status sst_schemas_load(sst_schemas *schemas, const char *folder)
         sst_schemas_keep(schemas, layer);
         self.layer = layer;
     }
+
     status = status ? status : layer && add_plugins(&self, &info) ? SST_OK : SST_ERROR_INPUT;
     sst_source_free(&info);
     sst_source_free(&classes);
