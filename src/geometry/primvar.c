@@ -200,6 +200,39 @@ sst_primvars sst_primvars_read(const sst_prim *prim, double time, sst_elements e
     return primvars;
 }
 
+size_t sst_primvar_read_whole(const sst_prim *prim, const char *attribute, double time,
+                              sst_arena *arena, sst_primvar *primvar)
+{
+    if (!sst_prim_has_value(prim, attribute)) {
+        return 0;
+    }
+
+    sst_value value = sst_prim_value(prim, attribute, time, arena);
+    size_t count = sst_value_real_count(value);
+    size_t width = sst_types[value.type].width;
+    if (!count || width > 4) {
+        return 0;
+    }
+
+    const double *numbers = reals_of(value, arena);
+    sst_counts order =
+        sst_prim_counts(prim, sst_arena_format(arena, "%s:indices", attribute), time, arena);
+    if (!sst_numbers_sound(numbers, count) || !sst_counts_below(order, value.count)) {
+        sst_prim_report(prim, attribute, &sst_rule_primvar,
+                        "%s has a value that is not finite, or an index past its values, and is "
+                        "left out",
+                        attribute);
+        return 0;
+    }
+
+    *primvar = (sst_primvar){.interpolation = SST_CONSTANT,
+                             .width = width,
+                             .count = value.count,
+                             .values = numbers,
+                             .indices = order.count ? order.items : NULL};
+    return order.count ? order.count : value.count;
+}
+
 const sst_primvar *sst_primvars_find(sst_primvars primvars, const char *name)
 {
     for (size_t i = 0; i < primvars.count; i++) {

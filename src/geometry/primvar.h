@@ -57,6 +57,19 @@ static inline const double *sst_primvar_at(const sst_primvar *primvar, size_t el
            primvar->width * (primvar->indices ? primvar->indices[element] : element);
 }
 
+// An element as three numbers. A single number stands for all three, and a missing third is zero.
+static inline void sst_primvar_triple(const sst_primvar *primvar, size_t element, double value[3])
+{
+    const double *item = sst_primvar_at(primvar, element);
+    if (primvar->width == 1) {
+        value[0] = value[1] = value[2] = item[0];
+        return;
+    }
+    value[0] = item[0];
+    value[1] = item[1];
+    value[2] = primvar->width > 2 ? item[2] : 0;
+}
+
 // How many elements a shape has for each interpolation. Primvars of one with none are passed over.
 typedef struct {
     size_t of[SST_INTERPOLATIONS];
@@ -66,6 +79,11 @@ typedef struct {
 // reported and left out.
 sst_primvars sst_primvars_read(const sst_prim *prim, double time, sst_elements elements,
                                sst_arena *arena);
+
+// Reads one primvar attribute whatever its interpolation, and marks it as constant. Returns how
+// many elements it has: 0 where the prim has no such primvar, or after a report.
+size_t sst_primvar_read_whole(const sst_prim *prim, const char *attribute, double time,
+                              sst_arena *arena, sst_primvar *primvar);
 
 // NULL where there is none.
 const sst_primvar *sst_primvars_find(sst_primvars primvars, const char *name);

@@ -22,35 +22,16 @@ static const sst_feed *keep_feed(sst_scenery *self, sst_feed feed)
 // Shapes share their figures whatever their primvars, so those are read here, like inherited ones.
 static const sst_feed *constant_feed(sst_scenery *self, const sst_prim *prim, const char *attribute)
 {
-    if (!sst_prim_has_value(prim, attribute)) {
+    sst_primvar primvar;
+    size_t elements = sst_primvar_read_whole(prim, attribute, self->time, &self->arena, &primvar);
+    if (!elements) {
         return NULL;
     }
 
-    sst_value value = sst_prim_value(prim, attribute, self->time, &self->arena);
-    size_t count = sst_value_real_count(value);
-    size_t width = sst_types[value.type].width;
-    if (!count || width > 4) {
-        return NULL;
-    }
-
-    double *numbers = SST_NEW(&self->arena, double, count);
-    sst_value_to_reals(value, numbers);
-    sst_counts order = sst_prim_counts(
-        prim, sst_arena_format(&self->arena, "%s:indices", attribute), self->time, &self->arena);
-    if (!sst_numbers_sound(numbers, count) || !sst_counts_below(order, value.count)) {
-        sst_prim_report(prim, attribute, &sst_rule_primvar,
-                        "%s has a value that is not finite, or an index past its values, and is "
-                        "left out",
-                        attribute);
-        return NULL;
-    }
-
-    if ((order.count ? order.count : value.count) > 1) {
+    if (elements > 1) {
         sst_prim_report(prim, attribute, &sst_rule_primvar,
                         "only the first value of %s is used, all over", attribute);
     }
-    sst_primvar primvar = {NULL,        SST_CONSTANT, width,
-                           value.count, numbers,      order.count ? order.items : NULL};
     return keep_feed(self, (sst_feed){primvar, .constant = true});
 }
 

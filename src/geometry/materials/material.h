@@ -22,6 +22,7 @@ enum { SST_NO_IMAGE = -1, SST_UDIM_TILES = 100 };
 // The number of the image that an attribute names; SST_NO_IMAGE if none, or after a report.
 int sst_image_files_add(sst_image_files *images, const sst_prim *prim, const char *attribute,
                         double time);
+void sst_image_files_free(sst_image_files *images);
 
 typedef enum { SST_REPEAT, SST_MIRROR, SST_CLAMP, SST_BLACK } sst_wrap;
 typedef enum { SST_AUTO_SPACE, SST_RAW_SPACE, SST_SRGB_SPACE } sst_colour_space;

@@ -128,6 +128,12 @@ int sst_image_files_add(sst_image_files *images, const sst_prim *prim, const cha
     return number_of(images, at, found.asset);
 }
 
+void sst_image_files_free(sst_image_files *images)
+{
+    free(images->files.items);
+    sst_map_free(&images->numbers);
+}
+
 static sst_lookup *new_lookup(const sst_network *network, sst_socket file)
 {
     static const char mark[] = "<UDIM>";

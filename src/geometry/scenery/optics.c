@@ -167,13 +167,17 @@ bool sst_light_read(const sst_prim *prim, double time, sst_affine world, sst_uni
     return sst_largest(light->radiance) > 0;
 }
 
-// Apertures and focal lengths are in tenths of a unit.
-bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_viewpoint *view)
+// Apertures and focal lengths are in tenths of a unit. With the focal length f:
+//   size = aperture / f in perspective, and the aperture itself in an orthographic view
+//   lens radius = f / (2 fStop)
+//   gain = 2^exposure * time * responsivity * (iso / 100) / exposure:fStop^2
+sst_viewpoint sst_viewpoint_authored(const sst_prim *prim, double time, sst_units units)
 {
     static const char *const projections[] = {"perspective", "orthographic", NULL};
     bool orthographic = sst_prim_choice(prim, "projection", time, projections);
     double range[2] = {1, 1e6};
     sst_prim_reals(prim, "clippingRange", time, range, 2);
+
     double focal = sst_prim_real(prim, "focalLength", time, 50);
     double scale = orthographic ? units.metres / 10 : 1 / focal;
     double stop = sst_prim_real(prim, "fStop", time, 0);
@@ -182,8 +186,9 @@ bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_
                      sst_prim_real(prim, "exposure:responsivity", time, 1) *
                      sst_prim_real(prim, "exposure:iso", time, 100) / 100 /
                      pow(sst_prim_real(prim, "exposure:fStop", time, 1), 2);
+
     sst_affine world = sst_world_transform(prim, time);
-    *view = (sst_viewpoint){
+    return (sst_viewpoint){
         .prim = prim,
         .pose = {sst_scale(world.translation, units.metres), sst_mat3_rotation(world.linear)},
         .orthographic = orthographic,
@@ -197,11 +202,23 @@ bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_
             stop > 0 && focus > 0 && !orthographic ? focal * units.metres / 20 / stop : 0,
         .focus_distance = focus,
         .gain = shutter * exp2(sst_prim_real(prim, "exposure", time, 0))};
-    double all = view->size[0] + view->size[1] + fabs(view->shift[0]) + fabs(view->shift[1]) +
-                 fabs(view->nearest) + fabs(view->lens_radius) + fabs(focus) + view->gain +
-                 sst_length(view->pose.position) + sst_quat_length(view->pose.orientation);
-    if (!(all < 1e15 && view->size[0] > 0 && view->size[1] > 0 && view->gain > 0 &&
-          view->nearest < view->farthest)) {
+}
+
+static bool can_see(const sst_viewpoint *view)
+{
+    // The sum is huge or NaN if any of its terms is.
+    double sum = view->size[0] + view->size[1] + fabs(view->shift[0]) + fabs(view->shift[1]) +
+                 fabs(view->nearest) + fabs(view->lens_radius) + fabs(view->focus_distance) +
+                 view->gain + sst_length(view->pose.position) +
+                 sst_quat_length(view->pose.orientation);
+    return sum < 1e15 && view->size[0] > 0 && view->size[1] > 0 && view->gain > 0 &&
+           view->nearest < view->farthest;
+}
+
+bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_viewpoint *view)
+{
+    *view = sst_viewpoint_authored(prim, time, units);
+    if (!can_see(view)) {
         sst_prim_report(prim, NULL, &sst_rule_camera, "the camera can see nothing");
         return false;
     }
@@ -211,11 +228,12 @@ bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_
         sst_prim_report(prim, "clippingPlanes", &sst_rule_not_drawn,
                         "the picture is drawn without the camera's clippingPlanes");
     }
+    sst_arena_free(&arena);
+
     if (sst_prim_real(prim, "shutter:close", time, 0) >
         sst_prim_real(prim, "shutter:open", time, 0)) {
         sst_prim_report(prim, "shutter:close", &sst_rule_not_applied,
                         "the picture is drawn without motion blur");
     }
-    sst_arena_free(&arena);
     return true;
 }

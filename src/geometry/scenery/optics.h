@@ -41,5 +41,9 @@ typedef struct {
     double gain; // What its exposure multiplies light by.
 } sst_viewpoint;
 
-// False after a report.
+// What a Camera prim authors, which may describe a camera that can see nothing.
+sst_viewpoint sst_viewpoint_authored(const sst_prim *prim, double time, sst_units units);
+
+// Reads a camera for drawing, and reports the effects that a picture will lack. False after
+// reporting that the camera can see nothing.
 bool sst_viewpoint_read(const sst_prim *prim, double time, sst_units units, sst_viewpoint *view);

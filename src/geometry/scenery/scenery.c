@@ -347,8 +347,7 @@ void sst_scenery_destroy(sst_scenery *scenery)
     free(scenery->placements.items);
     free(scenery->lights.items);
     free((void *)scenery->cameras.items);
-    free(scenery->images.files.items);
-    sst_map_free(&scenery->images.numbers);
+    sst_image_files_free(&scenery->images);
     sst_bindings_free(&scenery->bindings);
     sst_map_free(&scenery->lasting_figures);
     sst_map_free(&scenery->figures);
