@@ -30,53 +30,60 @@ const sst_rule_table *const sst_rule_tables[] = {
     NULL};
 // clang-format on
 
+// A rule as the manual lists it. An adopted rule has its name and hint filled in.
 typedef struct {
-    sst_check_rule it;
+    sst_check_rule entry;
     const sst_rule_table *table; // NULL for a rule that only its own folder describes.
-} entry;
+} listed_rule;
 
-typedef SST_VECTOR(entry) entry_list;
+typedef SST_VECTOR(listed_rule) rule_listing;
 
-static int compare_entries(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
-    return strcmp(((const entry *)a)->it.rule.name, ((const entry *)b)->it.rule.name);
+    return strcmp(((const listed_rule *)a)->entry.rule.name,
+                  ((const listed_rule *)b)->entry.rule.name);
 }
 
-static entry_list list_rules(void)
+// The rules of the tables in their order, then all other rules by name. The caller frees the list.
+static rule_listing list_rules(void)
 {
-    entry_list all = {0};
+    rule_listing all = {0};
     sst_map adopted = {0};
     for (const sst_rule_table *const *table = sst_rule_tables; *table; table++) {
         for (size_t i = 0; i < (*table)->count; i++) {
-            entry next = {(*table)->rules[i], *table};
-            next.it.rule = sst_rule_of(&next.it);
-            sst_map_add(&adopted, SST_KEY(next.it.rule.name), 0);
+            listed_rule next = {(*table)->rules[i], *table};
+            next.entry.rule = sst_rule_of(&next.entry);
+            sst_map_add(&adopted, SST_KEY(next.entry.rule.name), 0);
             SST_PUSH(&all, next);
         }
     }
 
+    // Other folders' rules, unless a table has adopted them.
     size_t described = all.count;
     for (size_t i = 0; i < SST_COUNT(other_rules); i++) {
         if (sst_map_add(&adopted, SST_KEY(other_rules[i]->name), 0)) {
-            SST_PUSH(&all, (entry){.it.rule = *other_rules[i]});
+            SST_PUSH(&all, (listed_rule){.entry.rule = *other_rules[i]});
         }
     }
-    sst_sort(all.items + described, all.count - described, sizeof(entry), compare_entries);
+    sst_sort(all.items + described, all.count - described, sizeof(listed_rule), compare_names);
+
     sst_map_free(&adopted);
     return all;
 }
 
 bool sst_rule_exists(const char *prefix, sst_suggestion *nearest)
 {
-    entry_list all = list_rules();
+    rule_listing all = list_rules();
     bool found = false;
     *nearest = (sst_suggestion){.wanted = prefix};
+
     for (size_t i = 0; i < all.count && *prefix; i++) {
-        const char *name = all.items[i].it.rule.name;
+        const char *name = all.items[i].entry.rule.name;
         found |= sst_rule_matches(name, prefix);
         sst_suggest(nearest, name);
         sst_suggest(nearest, sst_file_name(name));
     }
+
     free(all.items);
     return found;
 }
@@ -92,18 +99,19 @@ static void add_profiles(sst_text *text, unsigned profiles, const char *quote)
     }
 }
 
-static void add_explanation(sst_text *text, const entry *it)
+static void add_explanation(sst_text *text, const listed_rule *listed)
 {
-    const sst_rule *rule = &it->it.rule;
+    const sst_rule *rule = &listed->entry.rule;
     sst_text_format(text, "%s%s (%s", text->count ? "\n" : "", rule->name,
                     sst_severity_name(rule->severity));
-    if (it->table && it->table->profiles) {
+    if (listed->table && listed->table->profiles) {
         sst_text_add(text, ", under ");
-        add_profiles(text, it->table->profiles, "");
+        add_profiles(text, listed->table->profiles, "");
     }
-    sst_text_add(text, it->it.fixable ? "; --fix can cure it)\n" : ")\n");
-    if (it->it.finds) {
-        sst_text_format(text, "  finds: %s\n", it->it.finds);
+
+    sst_text_add(text, listed->entry.fixable ? "; --fix can cure it)\n" : ")\n");
+    if (listed->entry.finds) {
+        sst_text_format(text, "  finds: %s\n", listed->entry.finds);
     }
     sst_text_format(text, "  hint: %s\n", rule->hint);
 }
@@ -116,6 +124,7 @@ static void add_heading(sst_text *text, const sst_rule_table *table)
                            "| Rule | Severity | Cure |\n|---|---|---|\n");
         return;
     }
+
     sst_text_format(text, "\n## %s\n\n", table->title);
     if (table->profiles) {
         sst_text_add(text, "Under ");
@@ -125,30 +134,32 @@ static void add_heading(sst_text *text, const sst_rule_table *table)
     sst_text_add(text, "| Rule | Severity | Finds | Cure |\n|---|---|---|---|\n");
 }
 
+// Escapes what Markdown would take for markup, except between backticks.
 static void add_cell(sst_text *text, const char *words)
 {
     sst_text_add(text, " ");
-    for (bool code = false; *words; words++) {
-        code ^= *words == '`';
-        sst_text_format(text, "%s%c", !code && strchr("<|*", *words) ? "\\" : "", *words);
+    bool in_code = false;
+    for (; *words; words++) {
+        in_code ^= *words == '`';
+        sst_text_format(text, "%s%c", !in_code && strchr("<|*", *words) ? "\\" : "", *words);
     }
     sst_text_add(text, " |");
 }
 
-static void add_row(sst_text *text, const sst_check_rule *it)
+static void add_row(sst_text *text, const sst_check_rule *entry)
 {
-    sst_text_format(text, "| `%s` | %s%s |", it->rule.name, sst_severity_name(it->rule.severity),
-                    it->fixable ? ", fixable" : "");
-    if (it->finds) {
-        add_cell(text, it->finds);
+    sst_text_format(text, "| `%s` | %s%s |", entry->rule.name,
+                    sst_severity_name(entry->rule.severity), entry->fixable ? ", fixable" : "");
+    if (entry->finds) {
+        add_cell(text, entry->finds);
     }
-    add_cell(text, it->rule.hint);
+    add_cell(text, entry->rule.hint);
     sst_text_add(text, "\n");
 }
 
 char *sst_explain(const char *prefix)
 {
-    entry_list all = list_rules();
+    rule_listing all = list_rules();
     sst_text text = {0};
     if (!*prefix) {
         sst_text_add(&text, "# Rules\n\n`simstage check --rules` writes this page. "
@@ -156,16 +167,17 @@ char *sst_explain(const char *prefix)
     }
 
     for (size_t i = 0; i < all.count; i++) {
-        const entry *it = &all.items[i];
+        const listed_rule *listed = &all.items[i];
         if (!*prefix) {
-            if (!i || it->table != it[-1].table) {
-                add_heading(&text, it->table);
+            if (!i || listed->table != listed[-1].table) {
+                add_heading(&text, listed->table);
             }
-            add_row(&text, &it->it);
-        } else if (sst_rule_matches(it->it.rule.name, prefix)) {
-            add_explanation(&text, it);
+            add_row(&text, &listed->entry);
+        } else if (sst_rule_matches(listed->entry.rule.name, prefix)) {
+            add_explanation(&text, listed);
         }
     }
+
     free(all.items);
     return text.count ? sst_text_string(&text) : NULL;
 }

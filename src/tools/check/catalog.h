@@ -1,8 +1,9 @@
 // Every rule that `check` can report. Dispatch, `--explain` and docs/rules.md all read these
 // tables.
 //
-// To add rules, write a table in a file of its own, list it here and in catalog.c, give each rule a
-// fixture in tests/tools/check/rules/, and run `build/simstage check --rules >docs/rules.md`.
+// To add a rule, add a function and an entry to a table in judges/ or profiles/, give the rule a
+// fixture in tests/tools/check/rules/, and run `build/simstage check --rules >docs/rules.md`. A new
+// table is also declared here and listed in catalog.c.
 #pragma once
 
 #include "usd/layer/asset_paths.h"
@@ -11,36 +12,41 @@
 typedef struct sst_checker sst_checker;
 typedef struct sst_settings sst_settings;
 
+// What a rule's function is called for.
 typedef enum {
     SST_ON_PRIM,     // Each prim in the scene that has the rule's schema.
-    SST_ON_PROPERTY, // Each authored property of those.
+    SST_ON_PROPERTY, // Each authored property of each such prim.
     SST_ON_SCENE,    // The root, after the prims, under each choice of variants.
     SST_ON_STAGE,    // The root, once, after all else, with the variants as they are selected.
-    SST_ON_LAYER,    // The same, for each layer that the stage depends on.
+    SST_ON_LAYER,    // The root, once for each layer that the stage depends on.
     SST_ON_ASSET     // Each asset path in those layers, through `judge_asset`.
 } sst_scope;
 
+// One entry of a table.
 typedef struct {
     sst_rule rule;
-    const char *finds;
+    const char *finds; // What the rule finds, for the manual.
     void (*judge)(sst_checker *checker, const sst_prim *prim);
     sst_scope scope;
     const char *schema; // A prim type or an API schema; NULL for every prim.
-    const char *prefix; // Of the properties to judge; NULL for all.
+    const char *prefix; // Of the names of the properties to check; NULL for all.
 
-    // Another folder's rule, which gives the name and the hint. With no judge, that folder's
-    // findings get this severity and these profiles; with one, they give way to the judge's.
+    // Another folder's rule, which gives this entry its name and hint. If the entry has no
+    // function, that folder's findings get the entry's severity and its table's profiles. If it has
+    // one, the function's findings replace that folder's.
     const sst_rule *adopts;
-    bool prompts; // The judge only makes that folder look, so its findings are kept.
+    bool prompts; // The function only calls the other folder, whose findings are therefore kept.
 
     void (*judge_asset)(sst_checker *checker, const sst_asset_use *use);
-    bool with_custom_data; // Only the properties that have some are judged.
+    bool with_custom_data; // Only properties that have customData are checked.
 
-    bool costly; // It reads arrays, but not where the prim is: one placement speaks for all.
-    bool fixable;
+    // The function reads arrays and ignores where the prim is placed. It runs on one placement of
+    // an asset, and its findings are repeated for the others.
+    bool costly;
+    bool fixable; // The function may offer a cure to `--fix`.
 } sst_check_rule;
 
-// Bits. A table with none holds default rules.
+// One bit for each profile. A table with no bit set always applies.
 typedef enum {
     SST_PROFILE_LUNCO = 1,
     SST_PROFILE_DRAWCALL = 2,
@@ -59,7 +65,7 @@ typedef struct {
     unsigned profiles;
     const sst_check_rule *rules;
     size_t count;
-    bool after_physics; // Its judges of prims may use the description of the physics.
+    bool after_physics; // Its rules of prims and properties may use the description of the physics.
 } sst_rule_table;
 
 #define SST_RULE_TABLE(title, profiles, rules) {title, profiles, rules, SST_COUNT(rules), false}
@@ -73,14 +79,15 @@ extern const sst_rule_table sst_stage_rules, sst_asset_rules, sst_schema_rules, 
     sst_simready_body_rules, sst_simready_joint_rules, sst_simready_prop_rules,
     sst_simready_robot_rules;
 
-// With NULL after the last.
+// Every table, in the order of docs/rules.md, with NULL after the last.
 extern const sst_rule_table *const sst_rule_tables[];
 
-// With the severity that it has in `check`.
-static inline sst_rule sst_rule_of(const sst_check_rule *it)
+// An entry's name and hint, with the severity that the rule has in `check`.
+static inline sst_rule sst_rule_of(const sst_check_rule *entry)
 {
-    return it->adopts ? (sst_rule){it->adopts->name, it->rule.severity, it->adopts->hint}
-                      : it->rule;
+    return entry->adopts
+               ? (sst_rule){entry->adopts->name, entry->rule.severity, entry->adopts->hint}
+               : entry->rule;
 }
 
 // A rule is chosen by the start of its name, or of the part after the slash: "usd/", "ISA.001".
@@ -89,5 +96,5 @@ static inline bool sst_rule_matches(const char *name, const char *prefix)
     return sst_starts_with(name, prefix) || sst_starts_with(sst_file_name(name), prefix);
 }
 
-// Whether that chooses some rule, of any folder. If not, suggests one.
+// Whether a prefix chooses some rule, of any folder. If not, `nearest` suggests one.
 bool sst_rule_exists(const char *prefix, sst_suggestion *nearest);

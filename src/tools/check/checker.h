@@ -1,6 +1,7 @@
-// What a judge is given, and how it speaks.
+// What a rule's function is given, the questions that it can ask, and how it reports.
 #pragma once
 
+#include "base/assert.h"
 #include "geometry/materials/binding.h"
 #include "geometry/transform.h"
 #include "geometry/units.h"
@@ -12,7 +13,7 @@
 
 typedef struct {
     const sst_layer *layer;
-    bool composed; // It has a say in the stage as it is selected and loaded.
+    bool composed; // It contributes to the stage as that is selected and loaded.
 } sst_reached_layer;
 
 // What holds for one composition of the stage.
@@ -23,10 +24,11 @@ typedef struct {
     sst_physics *physics; // NULL where the stage has none.
     sst_assembly assembly;
     sst_map indices; // Of bodies and joints, by prim.
-    sst_map notes;   // For judges, under the address of their rule.
+    sst_map notes;   // What rule functions remember, keyed by the address of their rule.
     sst_arena arena;
 } sst_composed;
 
+// The state of checking one file. sst_check_stage owns it, and one thread runs its rules.
 struct sst_checker {
     const sst_settings *settings;
     sst_context *context;
@@ -34,25 +36,28 @@ struct sst_checker {
     sst_composed now;
     sst_arena arena; // Rewound after each prim.
 
-    const sst_check_rule *rule;
-    sst_names properties;            // Those that the prim authors.
-    sst_name property;               // Under SST_ON_PROPERTY, with
-    const sst_spec *spec, *declared; // its strongest spec, and its schema's or NULL.
-    const sst_layer *layer;          // Under SST_ON_LAYER.
+    const sst_check_rule *rule; // The rule that is running.
+    sst_names properties;       // The properties that the current prim authors.
+    sst_name property;          // The current property, under SST_ON_PROPERTY.
+    const sst_spec *spec;       // That property's strongest spec.
+    const sst_spec *declared;   // That property's declaration in a schema, or NULL.
+    const sst_layer *layer;     // Under SST_ON_LAYER.
 
     // From SST_ON_STAGE on: every layer that arcs lead to, loaded or not; the root first.
     SST_VECTOR(sst_reached_layer) layers;
 
-    sst_map memory; // For judges, like `notes`, but across compositions.
-    sst_arena lasting;
+    sst_map memory;    // Like `now.notes`, but kept across compositions.
+    sst_arena lasting; // Lives as long as the checker.
 
-    // The frame's own.
+    // Rule functions use these only through the calls below.
     sst_verdict *verdict;
     sst_findings findings;
     sst_map plans, recordings, variants_used;
     struct sst_rule_memo **recording;
     const sst_prim *recorded;
 };
+
+// ---- Reporting ----
 
 // Reports the current rule on a property, or with NULL on the prim. One fault that many prims have
 // through one line is one finding, if the message is the same; so keep their paths out of it.
@@ -69,7 +74,10 @@ void sst_fault_at_use(sst_checker *checker, const sst_asset_use *use, const char
 void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property, sst_cure_kind kind,
                const char *text);
 
+// Formats a text that lasts until the current prim is done.
 #define SST_SAY(checker, ...) sst_arena_format(&(checker)->arena, __VA_ARGS__)
+
+// ---- Values ----
 
 // Values at the start of the stage, with fallbacks. One of the wrong type counts as none, silently.
 sst_value sst_check_value(sst_checker *checker, const sst_prim *prim, const char *name);
@@ -97,6 +105,8 @@ size_t sst_check_count(sst_checker *checker, const sst_prim *prim, const char *n
 // The spec that decides an attribute's value, and its opinion; `spec` is NULL where none does.
 sst_cursor sst_check_source(const sst_prim *prim, const char *name);
 
+// ---- Prims and paths ----
+
 // The prim that a path names or is a property of, even inside an instance; NULL where none is.
 const sst_prim *sst_check_prim_at(const sst_checker *checker, const sst_path *path);
 const sst_prim *sst_check_default_prim(const sst_checker *checker);
@@ -104,22 +114,27 @@ const sst_prim *sst_check_default_prim(const sst_checker *checker);
 // The nearest ancestor that is of a type or has an API schema; NULL where there is none.
 const sst_prim *sst_prim_above(const sst_prim *prim, const char *schema);
 
-// The first prim of the scene, at or under `top`, that is or has it.
+// The same, but the prim itself counts too.
+const sst_prim *sst_prim_at_or_above(const sst_prim *prim, const char *schema);
+
+// The first prim of the scene, at or under `top`, that is of a type or has an API schema.
 const sst_prim *sst_prim_below(const sst_prim *top, const char *schema);
 
 // What the description of the physics makes of a prim: an index, or SST_NONE.
 int sst_check_body(const sst_checker *checker, const sst_prim *prim);
 int sst_check_joint(const sst_checker *checker, const sst_prim *prim);
 
-size_t sst_check_place_in_order(const sst_checker *checker, int body); // The assembly's.
+// A body's index in the assembly's order, in which parents come before their children.
+size_t sst_check_place_in_order(const sst_checker *checker, int body);
 
+// How much there is of a body's colliders.
 typedef struct {
     size_t colliders;
     double volume;
     double reach; // From the centre of mass, along an axis. Only where an inertia is authored.
 } sst_body_bulk;
 
-// Of a dynamic body.
+// All zero unless the body is dynamic.
 const sst_body_bulk *sst_check_bulk(sst_checker *checker, int body);
 
 // Whether a path surely leads to no prim: one in a payload that is not loaded may be there.
@@ -133,7 +148,7 @@ const char *sst_check_as_authored(const sst_checker *checker, const sst_prim *pr
 bool sst_fault_if_absent(sst_checker *checker, const sst_prim *prim, const char *name,
                          const sst_path *target);
 
-// Whether a spec is in no variant, or only in those that are being checked.
+// Whether a spec is outside all variants, or only in variants that are being checked.
 bool sst_check_heeds(const sst_checker *checker, const sst_spec *spec);
 
 // Whether the prim or an ancestor has that token as the attribute's value.
@@ -148,10 +163,14 @@ bool sst_can_retype(const sst_spec *spec, const char *type);
 bool sst_is_in_instance(const sst_prim *prim);
 bool sst_is_round(const sst_prim *prim); // A shape that only an even scale keeps as it is.
 
-// The lengths of a transform's axes, and whether they are equal and at right angles.
-sst_vec3 sst_scales_of(sst_mat3 linear);
-bool sst_is_sheared(sst_mat3 linear);
-bool sst_scales_evenly(sst_mat3 linear);
+// ---- Transforms and words ----
+
+sst_vec3 sst_scales_of(sst_mat3 linear); // The lengths of a transform's axes.
+bool sst_is_sheared(sst_mat3 linear);    // Its axes are not at right angles.
+bool sst_scales_evenly(sst_mat3 linear); // Its axes are equal and at right angles.
+
+// Whether a file's name has one of the extensions, which end with NULL.
+bool sst_has_extension_among(const char *name, const char *const *extensions);
 
 // Whether a word is among `words`, which have a space between each two.
 bool sst_is_one_of(const char *word, const char *words);
@@ -162,6 +181,32 @@ const char *sst_likely_slip(const sst_suggestion *nearest);
 static inline bool sst_prim_fits(const sst_prim *prim, const char *schema)
 {
     return sst_prim_has_api(prim, schema) || sst_prim_is(prim, schema);
+}
+
+// For a message that says "a %s".
+static inline const char *sst_check_type_name(const sst_prim *prim)
+{
+    return *prim->type_name ? prim->type_name : "prim with no type";
+}
+
+static inline char sst_check_up_axis(const sst_checker *checker)
+{
+    return "XYZ"[checker->units.up];
+}
+
+// One of an array of points or vectors.
+static inline sst_vec3 sst_check_vector_at(sst_check_numbers numbers, size_t index)
+{
+    SST_ASSERT(index < numbers.count / 3);
+    const double *xyz = numbers.items + 3 * index;
+    return (sst_vec3){xyz[0], xyz[1], xyz[2]};
+}
+
+// A relationship's targets, or an attribute's connections.
+static inline sst_paths sst_check_targets(sst_checker *checker, const sst_prim *prim,
+                                          const char *name)
+{
+    return sst_prim_targets(prim, name, &checker->arena);
 }
 
 static inline bool sst_check_flag(sst_checker *checker, const sst_prim *prim, const char *name)
@@ -191,18 +236,33 @@ static inline bool sst_check_is_drawn(sst_checker *checker, const sst_prim *prim
            !sst_check_inherits(checker, prim, "purpose", "guide");
 }
 
-// Visits the prims of the scene at and under `top`.
+// The next prim of the scene at or under `top`, or NULL.
 static inline const sst_prim *sst_scene_walk(const sst_prim *prim, const sst_prim *top)
 {
-    while (prim && (prim = sst_prim_walk(prim, top, prim->in_scene)) && !prim->in_scene) {
+    while (prim) {
+        prim = sst_prim_walk(prim, top, prim->in_scene);
+        if (prim && prim->in_scene) {
+            break;
+        }
     }
     return prim;
 }
 
-// The parts of the frame. The first judges `stage`, whose findings it also flushes.
+// ---- The steps of sst_check_stage ----
+
+// Runs the rules of prims, properties and the scene on one composition, and flushes its findings.
 void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken);
+
+// Composes and checks each variant that is not selected.
 void sst_check_variants(sst_checker *checker, const sst_open_options *options);
+
+// Notes the variants that a composition uses, so that none is checked twice.
 void sst_check_note_variants(sst_checker *checker, const sst_stage *stage);
-void sst_check_note_lacks(sst_checker *checker); // Those of the stage's header and root prims.
+
+// Notes what the stage's header and root prims lack of a whole asset.
+void sst_check_note_lacks(sst_checker *checker);
+
+// Fills `checker->layers`.
 void sst_check_reach_layers(sst_checker *checker);
+
 void sst_composed_free(sst_composed *composed);

@@ -1,111 +1,140 @@
 // A unified diff of two texts that differ in small, scattered places.
 #include "tools/check/fix.h"
 
-enum { CONTEXT = 3, LOOK_AHEAD = 48 };
+enum { CONTEXT_LINES = 3, LOOK_AHEAD = 48 };
+
+// Each value is the mark that starts such a line in a diff.
+typedef enum { KEPT = ' ', REMOVED = '-', ADDED = '+' } line_change;
 
 typedef struct {
     const char *text;
-    size_t size;
-    char mark; // ' ', '-' or '+'
-} line;
+    size_t size; // With its line end, if it has one.
+    line_change change;
+} diff_line;
 
-typedef SST_VECTOR(line) line_list;
+// Counts of lines in the old text and in the new.
+typedef struct {
+    size_t before, after;
+} line_counts;
 
-static line_list split(const char *text)
+typedef SST_VECTOR(diff_line) diff_lines;
+
+static diff_lines split_lines(const char *text)
 {
-    line_list lines = {0};
+    diff_lines lines = {0};
     while (*text) {
         size_t size = strcspn(text, "\n");
         size += text[size] == '\n';
-        SST_PUSH(&lines, (line){text, size, ' '});
+        SST_PUSH(&lines, (diff_line){text, size, KEPT});
         text += size;
     }
     return lines;
 }
 
-// The two ends count as the same line.
-static bool same(const line_list *a, size_t i, const line_list *b, size_t k)
+// The ends of the two texts count as the same line.
+static bool are_same_line(const diff_lines *old_lines, size_t i, const diff_lines *new_lines,
+                          size_t k)
 {
-    if (i >= a->count || k >= b->count) {
-        return i == a->count && k == b->count;
+    if (i >= old_lines->count || k >= new_lines->count) {
+        return i == old_lines->count && k == new_lines->count;
     }
-    return a->items[i].size == b->items[k].size &&
-           memcmp(a->items[i].text, b->items[k].text, a->items[i].size) == 0;
+    return old_lines->items[i].size == new_lines->items[k].size &&
+           memcmp(old_lines->items[i].text, new_lines->items[k].text, old_lines->items[i].size) ==
+               0;
 }
 
-static void take(line_list *script, const line_list *from, size_t *at, size_t count, char mark)
+static void take_lines(diff_lines *script, const diff_lines *from, size_t *at, size_t count,
+                       line_change change)
 {
     for (; count && *at < from->count; count--, ++*at) {
-        SST_PUSH(script, (line){from->items[*at].text, from->items[*at].size, mark});
+        SST_PUSH(script, (diff_line){from->items[*at].text, from->items[*at].size, change});
     }
 }
 
-// At each difference, skips the fewest lines after which the texts agree again.
-static line_list compare(const line_list *a, const line_list *b)
+// The fewest lines to skip after which the texts agree again, or else one line of each. Cures add
+// lines and delete none, so the old text never skips more than the new.
+static line_counts lines_to_skip(const diff_lines *old_lines, size_t i, const diff_lines *new_lines,
+                                 size_t k)
 {
-    line_list script = {0};
-    for (size_t i = 0, k = 0; i < a->count || k < b->count;) {
-        if (same(a, i, b, k)) {
-            take(&script, a, &i, 1, ' ');
+    for (size_t total = 1; total < LOOK_AHEAD; total++) {
+        for (size_t removed = 0; removed <= total / 2; removed++) {
+            if (are_same_line(old_lines, i + removed, new_lines, k + total - removed)) {
+                return (line_counts){removed, total - removed};
+            }
+        }
+    }
+    return (line_counts){1, 1};
+}
+
+// Every line of both texts, marked as kept, removed or added.
+static diff_lines edit_script(const diff_lines *old_lines, const diff_lines *new_lines)
+{
+    diff_lines script = {0};
+    for (size_t i = 0, k = 0; i < old_lines->count || k < new_lines->count;) {
+        if (are_same_line(old_lines, i, new_lines, k)) {
+            take_lines(&script, old_lines, &i, 1, KEPT);
             k++;
             continue;
         }
 
-        size_t skipped[2] = {1, 1};
-        bool found = false;
-        for (size_t total = 1; total < LOOK_AHEAD && !found; total++) {
-            for (size_t gone = 0; gone <= total / 2 && !found; gone++) {
-                found = same(a, i + gone, b, k + total - gone);
-                skipped[0] = found ? gone : 1;
-                skipped[1] = found ? total - gone : 1;
-            }
-        }
-        take(&script, a, &i, skipped[0], '-');
-        take(&script, b, &k, skipped[1], '+');
+        line_counts skipped = lines_to_skip(old_lines, i, new_lines, k);
+        take_lines(&script, old_lines, &i, skipped.before, REMOVED);
+        take_lines(&script, new_lines, &k, skipped.after, ADDED);
     }
     return script;
 }
 
-// `at` has the numbers of its first line in the two texts, and moves past it.
-static void add_hunk(sst_text *out, const line *lines, size_t count, size_t at[2])
+// `at` has the numbers of the hunk's first line in the two texts, and is moved past the hunk.
+static void add_hunk(sst_text *out, const diff_line *lines, size_t count, line_counts *at)
 {
-    size_t sizes[2] = {0};
+    line_counts size = {0};
     for (size_t i = 0; i < count; i++) {
-        sizes[0] += lines[i].mark != '+';
-        sizes[1] += lines[i].mark != '-';
+        size.before += lines[i].change != ADDED;
+        size.after += lines[i].change != REMOVED;
     }
-    sst_text_format(out, "@@ -%zu,%zu +%zu,%zu @@\n", at[0], sizes[0], at[1], sizes[1]);
-    for (const line *it = lines; it < lines + count; it++) {
-        SST_PUSH(out, it->mark);
-        sst_text_append(out, it->text, it->size);
-        sst_text_add(out, it->text[it->size - 1] == '\n' ? "" : "\n\\ No newline at end of file\n");
+
+    sst_text_format(out, "@@ -%zu,%zu +%zu,%zu @@\n", at->before, size.before, at->after,
+                    size.after);
+    for (const diff_line *line = lines; line < lines + count; line++) {
+        SST_PUSH(out, (char)line->change);
+        sst_text_append(out, line->text, line->size);
+        if (line->text[line->size - 1] != '\n') {
+            sst_text_add(out, "\n\\ No newline at end of file\n");
+        }
     }
-    at[0] += sizes[0];
-    at[1] += sizes[1];
+
+    at->before += size.before;
+    at->after += size.after;
 }
 
 void sst_text_add_diff(sst_text *out, const char *name, const char *before, const char *after)
 {
-    line_list a = split(before);
-    line_list b = split(after);
-    line_list script = compare(&a, &b);
+    diff_lines old_lines = split_lines(before);
+    diff_lines new_lines = split_lines(after);
+    diff_lines script = edit_script(&old_lines, &new_lines);
     sst_text_format(out, "--- %s\t\n+++ %s\t\n", name, name); // The tab ends a name with spaces.
-    size_t at[2] = {1, 1};
+
+    line_counts at = {1, 1};
     for (size_t i = 0, done = 0; i < script.count; i++) {
-        if (script.items[i].mark == ' ') {
+        if (script.items[i].change == KEPT) {
             continue;
         }
 
-        size_t first = i - SST_MIN(i - done, CONTEXT);
-        for (size_t k = i; k < script.count && k <= i + 2 * CONTEXT; k++) {
-            i = script.items[k].mark == ' ' ? i : k;
+        // A hunk takes in each further change whose context would touch its own.
+        size_t first = i - SST_MIN(i - done, CONTEXT_LINES);
+        for (size_t k = i; k < script.count && k <= i + 2 * CONTEXT_LINES; k++) {
+            if (script.items[k].change != KEPT) {
+                i = k;
+            }
         }
-        at[0] += first - done;
-        at[1] += first - done;
-        done = SST_MIN(i + 1 + CONTEXT, script.count);
-        add_hunk(out, script.items + first, done - first, at);
+
+        at.before += first - done;
+        at.after += first - done;
+        done = SST_MIN(i + 1 + CONTEXT_LINES, script.count);
+        add_hunk(out, script.items + first, done - first, &at);
     }
-    free(a.items);
-    free(b.items);
+
+    free(old_lines.items);
+    free(new_lines.items);
     free(script.items);
 }

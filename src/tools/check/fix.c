@@ -5,23 +5,28 @@
 #include "base/stop.h"
 #include "usd/layer/edit/editor.h"
 
+// A cure, and the statement of the text at which to make it.
 typedef struct {
     const sst_cure *cure;
     const sst_statement *statement;
-} task;
+} cure_task;
 
-typedef SST_VECTOR(task) task_list;
+typedef SST_VECTOR(cure_task) cure_tasks;
 
-static void add_separator(sst_document *document, const sst_statement *it)
+// The kinds of key in a round's map of chosen cures.
+enum { CURE_OF_SPEC, SPEC_HAS_TASK, CURE_IS_COUNTED };
+
+// Metadata gets a semicolon. A property or a prim gets a line end, and the next line its indent.
+static void add_separator(sst_document *document, const sst_statement *statement)
 {
     const char *text = document->text.items;
-    sst_span gap = {it->whole.end, it->whole.end};
-    if (it->key || !it->spec) {
+    sst_span gap = {statement->whole.end, statement->whole.end};
+    if (statement->key || !statement->spec) {
         sst_edit_replace(document, gap, ";");
         return;
     }
 
-    uint32_t line = it->whole.begin;
+    uint32_t line = statement->whole.begin;
     while (line && text[line - 1] != '\n') {
         line--;
     }
@@ -39,15 +44,16 @@ static void apply_schema(sst_document *document, const sst_statement *prim, cons
     for (size_t edit = 0; op && edit < SST_LIST_EDITS; edit++) {
         for (size_t i = 0; i < op->lists[edit].count; i++) {
             if (sst_equal(((const sst_name *)op->lists[edit].items)[i], schema)) {
-                return; // It is taken away on purpose, here or by a stronger opinion.
+                return; // The list names the schema already, so it is removed on purpose.
             }
         }
     }
 
-    const sst_statement *list =
-        op ? sst_edit_statement(document, prim->spec, sst_key_apiSchemas,
-                                op->is_explicit ? SST_EXPLICIT : SST_PREPEND)
-           : NULL;
+    const sst_statement *list = NULL;
+    if (op) {
+        list = sst_edit_statement(document, prim->spec, sst_key_apiSchemas,
+                                  op->is_explicit ? SST_EXPLICIT : SST_PREPEND);
+    }
     if (list) {
         sst_edit_add_item(document, list, sst_arena_format(&document->scratch, "\"%s\"", schema));
     } else {
@@ -56,66 +62,71 @@ static void apply_schema(sst_document *document, const sst_statement *prim, cons
     }
 }
 
-// The value as the new type spells it.
-static void respell(sst_document *document, const sst_statement *it, sst_value from, sst_value to)
+// Rewrites an attribute's default value as the new type spells it.
+static void respell(sst_document *document, const sst_statement *statement, sst_value from,
+                    sst_value to)
 {
-    sst_value value = sst_spec_get(it->spec, sst_key_default);
-    if (it->key != sst_key_default || !it->value.end || value.type == SST_TYPE_BLOCK) {
+    sst_value value = sst_spec_get(statement->spec, sst_key_default);
+    if (statement->key != sst_key_default || !statement->value.end ||
+        value.type == SST_TYPE_BLOCK) {
         return;
     }
+
     if (from.shape != to.shape) {
-        sst_edit_replace(document, (sst_span){it->value.end, it->value.end}, "]");
-        sst_edit_replace(document, (sst_span){it->value.begin, it->value.begin}, "[");
+        sst_edit_replace(document, (sst_span){statement->value.end, statement->value.end}, "]");
+        sst_edit_replace(document, (sst_span){statement->value.begin, statement->value.begin}, "[");
     } else if (to.type == SST_TYPE_ASSET && sst_value_text(value)) {
         sst_text asset = {0};
         sst_print_asset(&asset, sst_value_text(value));
-        sst_edit_replace(document, it->value, sst_text_string(&asset));
+        sst_edit_replace(document, statement->value, sst_text_string(&asset));
         free(asset.items);
     }
 }
 
-static void retype(sst_document *document, const sst_statement *it, const char *type)
+static void retype(sst_document *document, const sst_statement *statement, const char *type)
 {
-    const char *old = it->spec->type_name;
-    respell(document, it, sst_value_kind(old), sst_value_kind(type));
+    const char *old = statement->spec->type_name;
+    respell(document, statement, sst_value_kind(old), sst_value_kind(type));
+
     const char *text = document->text.items;
-    const char *word =
-        memmem(text + it->whole.begin, it->head_end - it->whole.begin, old, strlen(old));
+    const char *word = memmem(text + statement->whole.begin,
+                              statement->head_end - statement->whole.begin, old, strlen(old));
     if (word) {
         uint32_t begin = (uint32_t)(word - text);
         sst_edit_replace(document, (sst_span){begin, begin + (uint32_t)strlen(old)}, type);
     }
 }
 
-static void carry_out(sst_document *document, task it)
+static void carry_out(sst_document *document, cure_task task)
 {
-    switch (it.cure->kind) {
+    switch (task.cure->kind) {
     case SST_CURE_BYTE_ORDER_MARK:
-        sst_edit_replace(document, (sst_span){0, 3}, "");
+        sst_edit_replace(document,
+                         (sst_span){0, (uint32_t)sst_byte_order_mark(document->text.items)}, "");
         break;
     case SST_CURE_SEPARATORS:
-        add_separator(document, it.statement);
+        add_separator(document, task.statement);
         break;
     case SST_CURE_APPLY_SCHEMA:
-        apply_schema(document, it.statement, it.cure->text);
+        apply_schema(document, task.statement, task.cure->text);
         break;
     case SST_CURE_RETYPE:
-        retype(document, it.statement, it.cure->text);
+        retype(document, task.statement, task.cure->text);
         break;
     case SST_CURE_ADD_AFTER:
-        sst_edit_add_statement(document, (sst_span){it.statement->spec->parent->offset, 0},
-                               it.statement, "", it.cure->text);
+        sst_edit_add_statement(document, (sst_span){task.statement->spec->parent->offset, 0},
+                               task.statement, "", task.cure->text);
         break;
     case SST_CURE_ADD_METADATA:
-        sst_edit_add_metadata(document, it.statement, "", it.cure->text);
+        sst_edit_add_metadata(document, task.statement, "", task.cure->text);
         break;
     }
 }
 
-static uint32_t position_of(const task *it)
+static uint32_t position_of(const cure_task *task)
 {
-    return it->cure->kind == SST_CURE_SEPARATORS ? it->statement->whole.end
-                                                 : it->statement->whole.begin;
+    return task->cure->kind == SST_CURE_SEPARATORS ? task->statement->whole.end
+                                                   : task->statement->whole.begin;
 }
 
 static int last_first(const void *a, const void *b)
@@ -123,64 +134,99 @@ static int last_first(const void *a, const void *b)
     return (position_of(a) < position_of(b)) - (position_of(a) > position_of(b));
 }
 
-// Takes the cures of one round out of `waiting`. Those of the whole text come first, and alone.
-static void choose(sst_document *document, const sst_cure **waiting, size_t count, sst_map *chosen)
+static bool is_of_whole_text(const sst_cure *cure)
+{
+    return cure->kind == SST_CURE_BYTE_ORDER_MARK || cure->kind == SST_CURE_SEPARATORS;
+}
+
+// Moves the cures of one round from `waiting` to `chosen`, which is keyed by spec. A cure of the
+// whole text sorts first, and has a round to itself.
+static void choose_cures(sst_document *document, const sst_cure **waiting, size_t count,
+                         sst_map *chosen)
 {
     for (size_t i = 0; i < count; i++) {
         const sst_cure *cure = waiting[i];
-        const sst_path *path = cure ? sst_path_parse(document->context, cure->path, NULL) : NULL;
-        const sst_spec *spec = path ? sst_layer_find(document->layer, path) : NULL;
-        if (spec && sst_map_get(chosen, SST_KEY(spec), 0).constant) {
+        if (!cure) {
             continue;
+        }
+
+        const sst_path *path = sst_path_parse(document->context, cure->path, NULL);
+        const sst_spec *spec = path ? sst_layer_find(document->layer, path) : NULL;
+        if (spec && sst_map_get(chosen, SST_KEY(spec), CURE_OF_SPEC).constant) {
+            continue; // The spec has its cure for this round.
         }
 
         waiting[i] = NULL;
         if (spec) {
-            sst_map_at(chosen, SST_KEY(spec), 0)->constant = cure;
+            sst_map_at(chosen, SST_KEY(spec), CURE_OF_SPEC)->constant = cure;
         }
-        if (spec && cure->kind <= SST_CURE_SEPARATORS) {
+        if (spec && is_of_whole_text(cure)) {
             return;
         }
     }
 }
 
-static void list_tasks(const sst_document *document, sst_map *chosen, task_list *tasks)
+// The chosen cure to make at a statement, or NULL. One spec may have several statements.
+static const sst_cure *cure_at(const sst_statement *statement, sst_map *chosen)
 {
-    const sst_cure *whole = sst_map_get(chosen, SST_KEY(document->layer->root), 0).constant;
-    for (size_t i = 0; i < document->outline.count; i++) {
-        const sst_statement *it = &document->outline.items[i];
-        const sst_cure *cure = it->spec ? sst_map_get(chosen, SST_KEY(it->spec), 0).constant : NULL;
-        if (whole && whole->kind == SST_CURE_SEPARATORS) {
-            cure = it->unseparated ? whole : NULL;
-        } else if (cure && cure->kind == SST_CURE_ADD_AFTER) {
-            cure = it->head_end && sst_map_add(chosen, SST_KEY(it->spec), 1) ? cure : NULL;
-        } else if (cure && !(cure->kind == SST_CURE_RETYPE ? it->head_end : it->declares)) {
-            cure = NULL;
-        }
-        if (cure) {
-            SST_PUSH(tasks, (task){cure, it});
-        }
+    if (!statement->spec) {
+        return NULL;
     }
-    sst_sort(tasks->items, tasks->count, sizeof(task), last_first);
+    const sst_cure *cure = sst_map_get(chosen, SST_KEY(statement->spec), CURE_OF_SPEC).constant;
+    if (!cure) {
+        return NULL;
+    }
+
+    bool fits = statement->declares;
+    if (cure->kind == SST_CURE_ADD_AFTER) {
+        fits = statement->head_end && sst_map_add(chosen, SST_KEY(statement->spec), SPEC_HAS_TASK);
+    } else if (cure->kind == SST_CURE_RETYPE) {
+        fits = statement->head_end != 0;
+    }
+    return fits ? cure : NULL;
 }
 
-// False where there was nothing left to do.
+static void list_tasks(const sst_document *document, sst_map *chosen, cure_tasks *tasks)
+{
+    const sst_cure *of_root =
+        sst_map_get(chosen, SST_KEY(document->layer->root), CURE_OF_SPEC).constant;
+    bool adds_separators = of_root && of_root->kind == SST_CURE_SEPARATORS;
+    for (size_t i = 0; i < document->outline.count; i++) {
+        const sst_statement *statement = &document->outline.items[i];
+        const sst_cure *cure = NULL;
+        if (!adds_separators) {
+            cure = cure_at(statement, chosen);
+        } else if (statement->unseparated) {
+            cure = of_root;
+        }
+        if (cure) {
+            SST_PUSH(tasks, (cure_task){cure, statement});
+        }
+    }
+
+    sst_sort(tasks->items, tasks->count, sizeof(cure_task), last_first);
+}
+
+// Adds the number of cures that changed the text to `made`. False where nothing was left to do.
 static bool make_round(sst_document *document, const sst_cure **waiting, size_t count, size_t *made)
 {
     sst_map chosen = {0};
-    task_list tasks = {0};
-    choose(document, waiting, count, &chosen);
+    cure_tasks tasks = {0};
+    choose_cures(document, waiting, count, &chosen);
     list_tasks(document, &chosen, &tasks);
+
     sst_edit_begin(document, "/");
     size_t changes = 0;
     for (size_t i = 0; i < tasks.count; i++) {
         size_t before = document->history.count;
         carry_out(document, tasks.items[i]);
         changes += document->history.count > before &&
-                   sst_map_add(&chosen, SST_KEY(tasks.items[i].cure), 0);
+                   sst_map_add(&chosen, SST_KEY(tasks.items[i].cure), CURE_IS_COUNTED);
+    }
+    if (sst_edit_end(document, true) == SST_OK) {
+        *made += changes;
     }
 
-    *made += sst_edit_end(document, true) ? 0 : changes;
     bool any = chosen.count > 0;
     sst_map_free(&chosen);
     free(tasks.items);
@@ -198,9 +244,8 @@ static void pass_on_errors(void *sink, const sst_finding *finding)
 size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_text *diff,
                      sst_sink sink)
 {
+    // The check has already reported whatever keeps the file from opening.
     sst_document *document;
-
-    // What keeps the file from opening is among the check's own findings.
     if (sst_document_read(name, (sst_sink){0}, true, &document)) {
         return 0;
     }
@@ -215,6 +260,7 @@ size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_
     size_t made = 0;
     while (make_round(document, waiting, count, &made)) {
     }
+
     if (made && diff) {
         sst_text_add_diff(diff, name, before, document->text.items);
     } else if (made && (sst_stop_requested() || sst_document_save(document, NULL))) {

@@ -12,6 +12,7 @@ typedef enum {
     SST_CURE_ADD_METADATA  // To a prim or the layer; `text` is the statement.
 } sst_cure_kind;
 
+// The texts belong to the verdict that offers the cure.
 typedef struct {
     sst_cure_kind kind;
     const char *file; // Absolute.
@@ -19,8 +20,8 @@ typedef struct {
     const char *text;
 } sst_cure;
 
-// Makes distinct cures in one file, and returns how many changed it. With a `diff`, that gets the
-// change, under the file's `name`, and the file stays as it is.
+// Makes distinct cures in one file, and returns how many of them changed it. If `diff` is not NULL,
+// the change is appended to it under the file's `name`, and the file stays as it is.
 size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_text *diff,
                      sst_sink sink);
 

@@ -21,23 +21,24 @@ enum {
 };
 
 // An asset path in some file.
-typedef struct mention mention;
-struct mention {
-    const mention *next; // With the same file name.
-    const char *host;    // Absolute, like the next.
-    const char *target;  // Where the path leads from the host's folder.
-    const char *tail;    // "/a/b.usda", if the path may start from another folder; else NULL.
+typedef struct asset_mention asset_mention;
+struct asset_mention {
+    const asset_mention *next; // The next mention of the same file name.
+    const char *host;          // The absolute path of the file that has the mention.
+    const char *target;        // Where the path leads from the host's folder; absolute too.
+    const char *tail;          // "/a/b.usda", if the path may start from another folder; else NULL.
 };
 
+// What the files around the checked layers mention. The run owns it.
 struct sst_host_index {
     sst_check_run *run;
-    sst_map mentions; // By file name.
-    sst_map skimmed;  // Files.
-    sst_map origins;  // Folders around which the search has been made.
-    sst_walker shallow, deep;
-    size_t entries;
+    sst_map mentions;         // By file name.
+    sst_map skimmed;          // Files.
+    sst_map origins;          // Folders around which the search has been made.
+    sst_walker shallow, deep; // The first lists one folder; the second enters its subfolders.
+    size_t entries;           // What the current search has spent of MOST_ENTRIES.
 
-    // The faults of files that nobody named are not reported, so these have no sink.
+    // The faults of files that nobody named are not reported, so the context has no sink.
     sst_context *context;
     sst_settings_cache settings;
     sst_arena arena;
@@ -66,8 +67,10 @@ static void note_path(sst_host_index *index, const char *host, const char *text,
         return;
     }
 
-    mention made = {.host = host,
-                    .target = sst_file_join(arena, sst_file_folder(arena, host), path)};
+    asset_mention made = {.host = host,
+                          .target = sst_file_join(arena, sst_file_folder(arena, host), path)};
+
+    // An address, or a search path that leads nowhere from here, is matched by its end.
     const char *scheme_end = strstr(path, "://");
     if (scheme_end) {
         made.tail = scheme_end + strlen(":/");
@@ -88,12 +91,14 @@ static void note_paths(sst_host_index *index, const char *host, const char *text
                        char delimiter)
 {
     const char *end = text + size;
-    for (const char *next; (next = memchr(text, delimiter, (size_t)(end - text)));
-         text = next + 1) {
+    const char *next = memchr(text, delimiter, size);
+    while (next) {
         size_t length = (size_t)(next - text);
         if (length < LONGEST_PATH && memchr(text, '.', length) && !memchr(text, '\n', length)) {
             note_path(index, host, text, length);
         }
+        text = next + 1;
+        next = memchr(text, delimiter, (size_t)(end - text));
     }
 }
 
@@ -103,6 +108,7 @@ static void skim(sst_host_index *index, const char *path)
     if (sst_file_read(path, &file) != 0) {
         return;
     }
+
     if (sst_starts_with(file.bytes, SST_USDC_MAGIC)) {
         sst_text tokens = {0};
         sst_usdc_add_tokens(index->context, file.bytes, file.size, &tokens);
@@ -149,7 +155,7 @@ static void visit(void *user, const char *file)
     }
 }
 
-// The layers that a batch writes are results, and no hosts.
+// A folder with batch.json holds a batch's results, whose layers are not hosts.
 static bool enters_included(void *user, const char *folder)
 {
     sst_host_index *index = user;
@@ -164,7 +170,7 @@ static bool enters_none(void *index, const char *folder)
     return false;
 }
 
-// A host that cannot be reached leaves its part to be judged alone, which is the stricter way.
+// An unreadable file is not reported. Its part is then checked alone, which is the stricter way.
 static void pass_over(void *index, const char *path, const char *problem)
 {
     (void)index, (void)path, (void)problem;
@@ -177,6 +183,7 @@ static sst_host_index *create_index(sst_check_run *run)
     index->context = sst_context_create((sst_sink){0}, 1);
     index->settings =
         (sst_settings_cache){.options = run->options, .findings = &index->context->findings};
+
     index->shallow =
         (sst_walker){.arena = &index->arena, .user = index, .visit = visit, .fail = pass_over};
     index->deep = index->shallow;
@@ -190,6 +197,7 @@ void sst_host_index_destroy(sst_host_index *index)
     if (!index) {
         return;
     }
+
     sst_map_free(&index->mentions);
     sst_map_free(&index->skimmed);
     sst_map_free(&index->origins);
@@ -208,7 +216,7 @@ static bool is_shared(const char *folder)
     return !folder[1] || stat(folder, &status) != 0 || status.st_mode & S_ISVTX;
 }
 
-static bool holds(sst_arena *arena, const char *folder, const char *name)
+static bool folder_holds(sst_arena *arena, const char *folder, const char *name)
 {
     struct stat status;
     return stat(sst_file_join(arena, folder, name), &status) == 0;
@@ -220,21 +228,24 @@ static void search_around(sst_host_index *index, const char *origin)
 {
     sst_arena *arena = &index->arena;
     const char *working = sst_file_absolute(arena, ".");
+
+    // List the folders from the origin upward, and find how many of them belong to the project.
     SST_VECTOR(const char *) levels = {0};
     size_t searched = SEARCHED_LEVELS;
     size_t listed = LISTED_LEVELS;
-    for (const char *it = origin; !is_shared(it); it = sst_file_folder(arena, it)) {
-        SST_PUSH(&levels, it);
-        if (holds(arena, it, ".git")) {
+    for (const char *folder = origin; !is_shared(folder); folder = sst_file_folder(arena, folder)) {
+        SST_PUSH(&levels, folder);
+        if (folder_holds(arena, folder, ".git")) {
             listed = searched = levels.count;
             break;
         }
-        if (holds(arena, it, "simstage.toml") || sst_equal(it, working)) {
+        if (folder_holds(arena, folder, "simstage.toml") || sst_equal(folder, working)) {
             searched = SST_MAX(searched, levels.count);
             listed = SST_MAX(listed, levels.count);
         }
     }
 
+    // Skim the files directly in those folders first, and then the files in their subfolders.
     index->entries = 0;
     index->shallow.ended = index->deep.ended = false;
     sst_walk(&index->shallow, origin);
@@ -270,11 +281,12 @@ static void add_host(sst_host_index *index, const char *host, bool relative)
 
 static void add_hosts_of(sst_host_index *index, const char *layer, bool relative)
 {
-    const mention *it =
+    const asset_mention *mention =
         sst_map_get(&index->mentions, sst_key_of_text(sst_file_name(layer)), 0).constant;
-    for (; it; it = it->next) {
-        if (sst_equal(it->target, layer) || (it->tail && sst_ends_with(layer, it->tail))) {
-            add_host(index, it->host, relative);
+    for (; mention; mention = mention->next) {
+        if (sst_equal(mention->target, layer) ||
+            (mention->tail && sst_ends_with(layer, mention->tail))) {
+            add_host(index, mention->host, relative);
         }
     }
 }
@@ -286,6 +298,7 @@ static bool needs_hosts(const sst_check_job *job)
 
 void sst_check_add_hosts(sst_check_run *run)
 {
+    // Search around every incomplete layer before adding any job, since adding one moves the jobs.
     size_t count = run->jobs.count;
     for (size_t i = 0; i < count; i++) {
         if (!needs_hosts(&run->jobs.items[i])) {

@@ -1,4 +1,4 @@
-// From the paths that were named to the files that are judged.
+// From the paths that were named to the files that are checked.
 #include "base/rules.h"
 #include "base/stop.h"
 #include "base/walk.h"
@@ -42,9 +42,10 @@ static const sst_settings *settings_of(sst_check_run *run, const char *absolute)
     return settings;
 }
 
-static bool is_included(void *run, const char *path)
+static bool is_included(void *user, const char *path)
 {
-    return settings_of(run, sst_file_absolute(&((sst_check_run *)run)->arena, path)) != NULL;
+    sst_check_run *run = user;
+    return settings_of(run, sst_file_absolute(&run->arena, path)) != NULL;
 }
 
 // Whether a search from above would reach the path. An excluded folder may have settings of its
@@ -121,6 +122,7 @@ static void add_folder(sst_check_run *run, const char *folder)
     size_t jobs = run->jobs.count;
     size_t packs = run->packs;
     size_t excluded = run->excluded;
+
     sst_walker walker = {.arena = &run->arena,
                          .user = run,
                          .visit = visit,
@@ -131,8 +133,9 @@ static void add_folder(sst_check_run *run, const char *folder)
     run->stopped |= sst_stop_requested();
 
     if (run->packs == packs && run->jobs.count > jobs) {
-        add_pack(run, folder); // It will be found to lack its manifest.
+        add_pack(run, folder); // So that a pack with no manifest is reported.
     }
+
     if (!run->jobs.count && run->excluded == excluded && !run->status && !run->stopped) {
         sst_report(&run->findings, &sst_rule_nothing_to_check,
                    (sst_location){&(sst_source){.name = folder}, 0}, NULL,

@@ -1,4 +1,4 @@
-// Every layer that a stage depends on, whether or not it has a say as the stage is now composed.
+// Every layer that a stage depends on, whether or not it contributes as the stage is now composed.
 #include "tools/check/checker.h"
 #include "usd/layer/asset_paths.h"
 #include "usd/stage/assets/assets.h"
@@ -6,31 +6,34 @@
 
 typedef struct {
     sst_checker *checker;
-    const sst_layer *layer;
-    sst_map places; // In `checker->layers`, from 1.
-} search;
+    const sst_layer *layer; // The layer whose arcs are being followed.
+    sst_map places;         // From a layer to its index in `checker->layers`, plus one.
+    sst_map seen;           // Layer stacks that were listed, and layers that were tried as parts.
+} layer_search;
 
-static sst_reached_layer *reach(search *self, const sst_layer *layer)
+static sst_reached_layer *add_layer(layer_search *search, const sst_layer *layer)
 {
-    sst_word *place = sst_map_at(&self->places, SST_KEY(layer), 0);
+    sst_word *place = sst_map_at(&search->places, SST_KEY(layer), 0);
     if (!place->number) {
-        SST_PUSH(&self->checker->layers, (sst_reached_layer){.layer = layer});
-        place->number = self->checker->layers.count;
+        SST_PUSH(&search->checker->layers, (sst_reached_layer){.layer = layer});
+        place->number = search->checker->layers.count;
     }
-    return &self->checker->layers.items[place->number - 1];
+    return &search->checker->layers.items[place->number - 1];
 }
 
-static void reach_composed(search *self)
+static void add_composed_layers(layer_search *search)
 {
-    const sst_stage *stage = self->checker->now.stage;
+    const sst_stage *stage = search->checker->now.stage;
     for (const sst_prim *prim = stage->root; prim;
          prim = sst_prim_walk(prim, stage->root, !prim->original)) {
         for (size_t i = 0; i < prim->opinion_count; i++) {
             const sst_layer_stack *stack = prim->opinions[i].stack;
-            size_t count = sst_map_add(&self->places, SST_KEY(stack), 0) ? stack->count : 0;
-            for (size_t k = 0; k < count; k++) {
+            if (!sst_map_add(&search->seen, SST_KEY(stack), 0)) {
+                continue;
+            }
+            for (size_t k = 0; k < stack->count; k++) {
                 if (sst_assets_origin(stage->assets, stack->layers[k].layer)) {
-                    reach(self, stack->layers[k].layer)->composed = true;
+                    add_layer(search, stack->layers[k].layer)->composed = true;
                 }
             }
         }
@@ -57,20 +60,22 @@ static bool has_arc(const sst_spec *spec)
     return field != NULL;
 }
 
-// Whether it has overs of prims that nothing in it brings.
-static bool leans_on_others(const sst_spec *spec)
+// Whether a spec has overs of prims that no arc at or above them brings.
+static bool has_undefined_overs(const sst_spec *spec)
 {
     if (has_arc(spec) || spec->specifier == SST_CLASS) {
         return false;
     }
-    bool leans = spec->parent && spec->specifier == SST_OVER;
-    for (const sst_spec *child = sst_spec_first(spec, SST_CHILDREN); child && !leans;
+
+    bool found = spec->parent && spec->specifier == SST_OVER;
+    for (const sst_spec *child = sst_spec_first(spec, SST_CHILDREN); child && !found;
          child = child->next) {
-        leans = leans_on_others(child);
+        found = has_undefined_overs(child);
     }
-    return leans;
+    return found;
 }
 
+// Notes a layer that may be only a part of this stage's asset.
 static void note_part(sst_checker *checker, const sst_layer *layer)
 {
     const sst_asset *origin = sst_assets_origin(checker->now.stage->assets, layer);
@@ -80,40 +85,53 @@ static void note_part(sst_checker *checker, const sst_layer *layer)
     }
 }
 
-static sst_name follow(void *user, const sst_asset_use *use)
+// In the words of composition, so that a fault that composition has reported is not said twice.
+static const char *arc_name(const sst_asset_use *use)
 {
-    search *self = user;
-    sst_checker *checker = self->checker;
-    bool sublayer = use->key == sst_key_subLayers;
+    if (use->key == sst_key_subLayers) {
+        return "sublayer";
+    }
+    return use->key == sst_key_payload ? "payload" : "reference";
+}
+
+static sst_name follow_arc(void *user, const sst_asset_use *use)
+{
+    layer_search *search = user;
+    sst_checker *checker = search->checker;
     if (!sst_is_arc_key(use->key) || use->is_deletion || sst_is_variable_expression(use->path) ||
         !sst_check_heeds(checker, use->spec)) {
         return use->path;
     }
 
-    // In the words of composition, so that what it has reported is not said twice.
-    const char *arc = sublayer ? "sublayer" : use->key == sst_key_payload ? "payload" : "reference";
     const sst_path *prim = sst_spec_path(checker->context, use->spec);
     const sst_layer *layer =
-        sst_assets_follow(checker->now.stage->assets, self->layer, use->path, arc, use->offset,
-                          sst_path_without_variants(checker->context, prim));
-    if (layer) {
-        reach(self, layer);
-        if (sublayer || (sst_map_add(&self->places, SST_KEY(layer), 1) &&
-                         (!sst_layer_default_path(layer) || leans_on_others(layer->root)))) {
-            note_part(checker, layer);
-        }
+        sst_assets_follow(checker->now.stage->assets, search->layer, use->path, arc_name(use),
+                          use->offset, sst_path_without_variants(checker->context, prim));
+    if (!layer) {
+        return use->path;
+    }
+
+    add_layer(search, layer);
+    if (use->key == sst_key_subLayers ||
+        (sst_map_add(&search->seen, SST_KEY(layer), 0) &&
+         (!sst_layer_default_path(layer) || has_undefined_overs(layer->root)))) {
+        note_part(checker, layer);
     }
     return use->path;
 }
 
 void sst_check_reach_layers(sst_checker *checker)
 {
-    search self = {.checker = checker};
-    reach(&self, checker->now.stage->root_layer)->composed = true;
-    reach_composed(&self);
+    layer_search search = {.checker = checker};
+    add_layer(&search, checker->now.stage->root_layer)->composed = true;
+    add_composed_layers(&search);
+
+    // The list grows as it is walked.
     for (size_t i = 0; i < checker->layers.count; i++) {
-        self.layer = checker->layers.items[i].layer;
-        sst_layer_visit_assets((sst_layer *)self.layer, follow, &self);
+        search.layer = checker->layers.items[i].layer;
+        sst_layer_visit_assets((sst_layer *)search.layer, follow_arc, &search);
     }
-    sst_map_free(&self.places);
+
+    sst_map_free(&search.places);
+    sst_map_free(&search.seen);
 }

@@ -1,32 +1,34 @@
-// One call of sst_check: the files that it judges, and what they share.
+// One call of sst_check: the files that it checks, and what they share.
 #pragma once
 
 #include "tools/check/verdict.h"
 
+// One file, or one pack, to check.
 typedef struct {
     sst_verdict verdict;
     const char *absolute;
     bool searched;   // It was found in a folder.
-    bool pack;       // It is a folder, to be judged as a whole.
-    bool part;       // Another file uses it and supplies what it lacks, so it is judged there.
-    bool host;       // Nobody named it: it is opened only to judge the parts that it uses.
+    bool pack;       // It is a folder, to be checked as a whole.
+    bool part;       // Another file uses it and supplies what it lacks, so it is checked there.
+    bool host;       // Nobody named it: it is opened only to check the parts that it uses.
     bool sought;     // The files that use it have been looked for.
     bool unwritable; // Its cures could not be saved.
 } sst_check_job;
 
 typedef struct sst_host_index sst_host_index;
 
+// sst_check owns this on its stack. While workers run, each writes only to its own job.
 typedef struct {
     const sst_check_options *options;
     sst_findings findings; // About the call itself.
     sst_settings_cache settings;
     SST_VECTOR(sst_check_job) jobs;
-    sst_map by_file; // Of jobs, from 1.
-    size_t packs, excluded;
-    sst_host_index *hosts; // NULL until a file needs it.
+    sst_map by_file;        // From an absolute path to the job's index plus one.
+    size_t packs, excluded; // How many jobs are packs, and how many paths the settings left out.
+    sst_host_index *hosts;  // NULL until a file needs it.
     sst_status status;
     bool curing;  // Files that lack separators are read, so that all their faults are seen at once.
-    bool stopped; // A request to stop came, so the verdicts are not whole.
+    bool stopped; // A request to stop came, so the verdicts are incomplete.
     sst_arena arena;
 } sst_check_run;
 

@@ -5,6 +5,7 @@
 #include "tools/check/catalog.h"
 #include "usd/stage/resolve/resolve.h"
 
+// The cache's arena owns the settings and their lists.
 struct sst_settings {
     sst_open_options open;
     unsigned profiles;
@@ -13,7 +14,7 @@ struct sst_settings {
     bool all_variants, strict;
 };
 
-// Zero all but `options` and `findings`.
+// The settings of each folder, read once. Set `options` and `findings`, and zero the rest.
 typedef struct {
     const sst_check_options *options;
     sst_findings *findings;
@@ -26,9 +27,11 @@ typedef struct {
 const sst_settings *sst_settings_for(sst_settings_cache *cache, const char *folder);
 void sst_settings_cache_free(sst_settings_cache *cache);
 
+// Whether `only` and `ignore` let a rule be reported.
 bool sst_settings_allow(const sst_settings *settings, const char *rule);
 bool sst_settings_exclude(const sst_settings *settings, const char *absolute_path);
 
+// Whether a table applies under the chosen profiles.
 static inline bool sst_settings_have(const sst_settings *settings, const sst_rule_table *table)
 {
     return !table->profiles || (table->profiles & settings->profiles);

@@ -6,7 +6,7 @@
 #include "usd/stage/assets/assets.h"
 #include "usd/stage/rules.h"
 
-// The kinds of key in `judged`. A property's value is the gravest severity said of it, plus one.
+// The kinds of key in `reported`. A property's value is its gravest severity so far, plus one.
 enum { PROPERTY, SOURCE_OF_PROGRAM };
 
 static const char *keep_text(sst_verdict *verdict, const char *text)
@@ -28,35 +28,43 @@ static uint64_t identity_of(const sst_finding *finding, const char *absolute_fil
 // The fault of a whole prim is shown at its strongest spec, although a weaker one may cause it.
 static sst_names authors_of(sst_verdict *verdict, const char *path)
 {
-    const sst_stage *stage = verdict->wants_authors ? verdict->stage : NULL;
-    const sst_path *parsed = stage ? sst_path_parse(stage->context, path, NULL) : NULL;
-    const sst_prim *prim = parsed && !strchr(path, '.') ? sst_stage_prim(stage, parsed) : NULL;
+    const sst_stage *stage = verdict->stage;
+    if (!verdict->wants_authors || !stage || strchr(path, '.')) {
+        return (sst_names){0};
+    }
+    const sst_path *parsed = sst_path_parse(stage->context, path, NULL);
+    const sst_prim *prim = parsed ? sst_stage_prim(stage, parsed) : NULL;
     if (!prim || !prim->parent) {
         return (sst_names){0};
     }
 
     sst_name *files = SST_NEW(&verdict->arena, sst_name, prim->opinion_count);
     size_t count = 0;
-    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        const sst_asset *origin = sst_assets_origin(stage->assets, it->layer);
-        if (origin && (sst_spec_first(it->spec, SST_PROPERTIES) ||
-                       sst_spec_field(it->spec, sst_key_apiSchemas))) {
+    for (const sst_opinion *opinion = prim->opinions;
+         opinion < prim->opinions + prim->opinion_count; opinion++) {
+        const sst_asset *origin = sst_assets_origin(stage->assets, opinion->layer);
+        if (origin && (sst_spec_first(opinion->spec, SST_PROPERTIES) ||
+                       sst_spec_field(opinion->spec, sst_key_apiSchemas))) {
             files[count++] = keep_text(verdict, origin->path);
         }
     }
     return (sst_names){files, count};
 }
 
+// No setting hides a fault of the call itself, or the reason why a file did not open.
+static bool is_wanted(const sst_verdict *verdict, const sst_finding *finding)
+{
+    return sst_starts_with(finding->rule, "usage/") || sst_starts_with(finding->rule, "file/") ||
+           (verdict->unreadable && finding->severity == SST_ERROR) ||
+           sst_settings_allow(verdict->settings, finding->rule);
+}
+
 static void keep(sst_verdict *verdict, sst_finding finding)
 {
-    bool about_call =
-        sst_starts_with(finding.rule, "usage/") || sst_starts_with(finding.rule, "file/");
     sst_arena mark = verdict->arena;
     const char *file = sst_file_absolute(&verdict->arena, finding.file);
     uint64_t identity = identity_of(&finding, file);
-    if (!(about_call || (verdict->unreadable && finding.severity == SST_ERROR) ||
-          sst_settings_allow(verdict->settings, finding.rule)) ||
-        !sst_map_add(&verdict->seen, identity, 0)) {
+    if (!is_wanted(verdict, &finding) || !sst_map_add(&verdict->seen, identity, 0)) {
         sst_arena_rewind(&verdict->arena, mark);
         return;
     }
@@ -65,11 +73,13 @@ static void keep(sst_verdict *verdict, sst_finding finding)
     uint64_t place =
         sst_hash_pair(sst_key_of_text(file), sst_hash_pair(finding.line, finding.column)) | 1;
     if (finding.rule == sst_rule_program_source.name && finding.line) {
-        sst_map_at(&verdict->judged, place, SOURCE_OF_PROGRAM)->number = 1;
+        sst_map_at(&verdict->reported, place, SOURCE_OF_PROGRAM)->number = 1;
     } else if (sst_equal(finding.rule, "usd/missing-file") &&
-               sst_map_get(&verdict->judged, place, SOURCE_OF_PROGRAM).number) {
+               sst_map_get(&verdict->reported, place, SOURCE_OF_PROGRAM).number) {
         return;
     }
+
+    // The reader of text reports these two, and knows nothing of cures.
     if (finding.rule == sst_rule_missing_separator.name) {
         SST_PUSH(&verdict->cures, (sst_cure){SST_CURE_SEPARATORS, file, "/", ""});
     } else if (finding.rule == sst_rule_byte_order_mark.name) {
@@ -82,8 +92,10 @@ static void keep(sst_verdict *verdict, sst_finding finding)
         *texts[i] = keep_text(verdict, *texts[i]);
     }
 
-    const char *selection =
-        verdict->blame ? verdict->blame(verdict->blame_user, finding.path, &verdict->arena) : NULL;
+    const char *selection = NULL;
+    if (verdict->find_selection) {
+        selection = verdict->find_selection(verdict->selection_user, finding.path, &verdict->arena);
+    }
     sst_names authors = authors_of(verdict, finding.path);
     SST_PUSH(&verdict->findings, (sst_kept_finding){finding, selection, identity, authors});
 }
@@ -112,24 +124,28 @@ static void hear_own(void *user, const sst_finding *finding)
 {
     sst_verdict *verdict = user;
     if (strchr(finding->path, '.')) {
-        sst_word *gravest = sst_map_at(&verdict->judged, sst_key_of_text(finding->path), PROPERTY);
+        sst_word *gravest =
+            sst_map_at(&verdict->reported, sst_key_of_text(finding->path), PROPERTY);
         bool heard = sst_settings_allow(verdict->settings, finding->rule);
         gravest->number = SST_MAX(gravest->number, 1U + (heard ? finding->severity : SST_INFO));
     }
     keep(verdict, *finding);
 }
 
-// False where an adopted rule is not to be heard.
+// Gives another folder's finding the severity of the entry that adopts its rule, if one does. False
+// where the finding is to be dropped: the entry's function replaces it, or its profile is off.
 static bool adopt(const sst_verdict *verdict, sst_finding *finding)
 {
     for (const sst_rule_table *const *table = sst_rule_tables; *table; table++) {
-        for (const sst_check_rule *it = (*table)->rules; it < (*table)->rules + (*table)->count;
-             it++) {
-            if (it->adopts && it->adopts->name == finding->rule) {
+        for (const sst_check_rule *entry = (*table)->rules;
+             entry < (*table)->rules + (*table)->count; entry++) {
+            if (entry->adopts && entry->adopts->name == finding->rule) {
                 // The reader itself decides how grave a missing separator is.
-                bool lenient = it->adopts == &sst_rule_missing_separator;
-                finding->severity = lenient ? finding->severity : it->rule.severity;
-                return (!it->judge || it->prompts) && sst_settings_have(verdict->settings, *table);
+                if (entry->adopts != &sst_rule_missing_separator) {
+                    finding->severity = entry->rule.severity;
+                }
+                return (!entry->judge || entry->prompts) &&
+                       sst_settings_have(verdict->settings, *table);
             }
         }
     }
@@ -150,14 +166,17 @@ static void hear_other(void *user, const sst_finding *heard)
         sst_verdict_lacks(verdict, heard->rule, heard->path);
     }
 
-    uint64_t judged = sst_map_get(&verdict->judged, sst_key_of_text(heard->path), PROPERTY).number;
+    uint64_t gravest =
+        sst_map_get(&verdict->reported, sst_key_of_text(heard->path), PROPERTY).number;
+    bool has_finding = gravest > 0;
+    bool has_error = gravest > SST_ERROR;
     sst_finding finding = *heard;
     if (heard->severity == SST_ERROR) {
-        // `run` refuses this, so no table softens it, and only a judge's error stands in for it.
-        if (judged <= SST_ERROR) {
+        // `run` refuses this, so no table softens it, and only another error stands in for it.
+        if (!has_error) {
             keep(verdict, finding);
         }
-    } else if (adopt(verdict, &finding) && !judged) {
+    } else if (adopt(verdict, &finding) && !has_finding) {
         keep(verdict, finding);
     }
 }
@@ -180,7 +199,7 @@ void sst_verdict_free(sst_verdict *verdict)
     free(verdict->lacks.items);
     sst_map_free(&verdict->lacked);
     sst_map_free(&verdict->seen);
-    sst_map_free(&verdict->judged);
+    sst_map_free(&verdict->reported);
     sst_arena_free(&verdict->arena);
     *verdict = (sst_verdict){.file = verdict->file, .settings = verdict->settings};
 }

@@ -3,15 +3,17 @@
 #include "tools/check/checker.h"
 
 // In kilograms; 0 where the cable has no physics. The ends are not counted.
-static double mass_of_links(sst_checker *checker, const sst_prim *cable)
+static double mass_of_segments(sst_checker *checker, const sst_prim *cable)
 {
-    const sst_prim *links = cable->first_child;
-    while (links && !sst_equal(links->path->name, "Segments")) {
-        links = links->next;
+    const sst_prim *segments = cable->first_child;
+    while (segments && !sst_equal(segments->path->name, "Segments")) {
+        segments = segments->next;
     }
+
     double mass = 0;
-    for (const sst_prim *it = links ? links->first_child : NULL; it; it = it->next) {
-        int body = sst_check_body(checker, it);
+    for (const sst_prim *segment = segments ? segments->first_child : NULL; segment;
+         segment = segment->next) {
+        int body = sst_check_body(checker, segment);
         if (body != SST_NONE) {
             mass += checker->now.assembly.masses[body].mass;
         }
@@ -19,7 +21,7 @@ static double mass_of_links(sst_checker *checker, const sst_prim *cable)
     return mass;
 }
 
-static void judge_mass(sst_checker *checker, const sst_prim *cable)
+static void check_mass(sst_checker *checker, const sst_prim *cable)
 {
     double wire = sst_check_real(checker, cable, "filaire:coil:wireDiameter", 0);
     double width = wire > 0 ? wire : sst_check_real(checker, cable, "filaire:width", 0);
@@ -35,12 +37,12 @@ static void judge_mass(sst_checker *checker, const sst_prim *cable)
         return;
     }
 
-    // A coil has more wire than length. Its leads are rounded to whole links, which the factor of
-    // two allows for.
+    // A coil has more wire than length. Its leads are rounded to whole segments, which the factor
+    // of two allows for.
     double length = sst_check_real(checker, cable, "filaire:length", 0) +
                     sst_check_real(checker, cable, "filaire:coil:wireLength", 0) -
                     sst_check_real(checker, cable, "filaire:coil:coiledLength", 0);
-    double mass = mass_of_links(checker, cable);
+    double mass = mass_of_segments(checker, cable);
     double expected = stated * length;
     if (mass > 0 && expected > 0 && (mass > 2 * expected || mass < expected / 2)) {
         sst_fault(checker, cable, NULL,
@@ -49,10 +51,10 @@ static void judge_mass(sst_checker *checker, const sst_prim *cable)
     }
 }
 
-static void plausible_cable(sst_checker *checker, const sst_prim *cable)
+static void check_cable(sst_checker *checker, const sst_prim *cable)
 {
     if (sst_equal(checker->property, "filaire:linearDensity")) {
-        judge_mass(checker, cable);
+        check_mass(checker, cable);
     } else if (sst_equal(checker->property, "filaire:youngsModulus")) {
         double modulus = sst_check_real(checker, cable, checker->property, NAN);
         const char *fault = sst_modulus_fault(modulus, &checker->arena);
@@ -66,7 +68,7 @@ static const sst_check_rule rules[] = {
     {{"cable/implausible", SST_ERROR,
       "Generate it again from a catalog in mm, g/m and MPa. The filaire: attributes are in SI."},
      "A cable that is far lighter, heavier, softer or stiffer than any real one.",
-     .judge = plausible_cable,
+     .judge = check_cable,
      .scope = SST_ON_PROPERTY,
      .prefix = "filaire:"}};
 

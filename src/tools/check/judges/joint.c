@@ -3,16 +3,20 @@
 #include "physics/rules.h"
 #include "tools/check/checker.h"
 
-static bool is_end(const char *name)
-{
-    return sst_is_one_of(name, "physics:body0 physics:body1");
-}
+// How far outside its limits a joint may start.
+#define ANGLE_SLACK (0.5 * SST_DEGREE)
+#define LENGTH_SLACK 1e-3
 
-static void ends(sst_checker *checker, const sst_prim *prim)
+#define FASTEST_RINGING 50 // In hertz. A drive that is stiffer than this is suspect.
+
+static void check_joint_target_not_a_body(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
-    sst_paths targets =
-        is_end(name) ? sst_prim_targets(prim, name, &checker->arena) : (sst_paths){0};
+    if (!sst_is_one_of(name, "physics:body0 physics:body1")) {
+        return;
+    }
+
+    sst_paths targets = sst_check_targets(checker, prim, name);
     if (targets.count > 1) {
         sst_fault(checker, prim, name, "%s has %zu targets, and takes one", name, targets.count);
     } else if (targets.count) {
@@ -25,8 +29,8 @@ static bool is_revolute(const sst_prim *prim)
     return sst_equal(prim->type_name, "PhysicsRevoluteJoint");
 }
 
-// On a generic joint, that is how an axis is locked.
-static void inverted(sst_checker *checker, const sst_prim *prim)
+// A generic joint locks an axis by inverting its limits, but under other names than these.
+static void check_joint_limits_inverted(sst_checker *checker, const sst_prim *prim)
 {
     double low = sst_check_real(checker, prim, "physics:lowerLimit", NAN);
     double high = sst_check_real(checker, prim, "physics:upperLimit", NAN);
@@ -36,7 +40,7 @@ static void inverted(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void start(sst_checker *checker, const sst_prim *prim)
+static void check_joint_starts_outside_limits(sst_checker *checker, const sst_prim *prim)
 {
     int index = sst_check_joint(checker, prim);
     if (index == SST_NONE || !checker->now.assembly.joints[index].active) {
@@ -45,25 +49,28 @@ static void start(sst_checker *checker, const sst_prim *prim)
 
     const sst_joint *joint = &checker->now.physics->scene.joints[index];
     for (int i = 0; i < SST_FREEDOMS; i++) {
-        const sst_freedom *it = &joint->freedoms[i];
+        const sst_freedom *freedom = &joint->freedoms[i];
         double value = checker->now.assembly.joints[index].values[i];
-        double unit = sst_is_angular(i) ? SST_DEGREE : 1;
-        double slack = sst_is_angular(i) ? 0.5 * SST_DEGREE : 1e-3;
-        if (!sst_is_locked(it) && (value < it->low - slack || value > it->high + slack)) {
+        bool angular = sst_is_angular(i);
+        double slack = angular ? ANGLE_SLACK : LENGTH_SLACK;
+        if (!sst_is_locked(freedom) &&
+            (value < freedom->low - slack || value > freedom->high + slack)) {
+            double unit = angular ? SST_DEGREE : 1;
+            double shown = fabs(value) < 1e-9 ? 0 : value / unit;
             sst_fault(checker, prim, NULL,
-                      "the joint starts at %.4g %s, outside its limits of %.4g to %.4g",
-                      fabs(value) < 1e-9 ? 0 : value / unit, sst_is_angular(i) ? "degrees" : "m",
-                      it->low / unit, it->high / unit);
+                      "the joint starts at %.4g %s, outside its limits of %.4g to %.4g", shown,
+                      angular ? "degrees" : "m", freedom->low / unit, freedom->high / unit);
         }
     }
 }
 
-// A multiple of 15 degrees, in radians and to three figures, that is no round number itself.
+// Whether an angle is k pi/12 to three figures, for k from 2 to 24, and not a whole number of
+// tenths.
 static bool looks_like_radians(double angle)
 {
     double steps = fabs(angle) / (M_PI / 12);
-    return steps > 1.5 && steps < 24.5 && fabs(steps / round(steps) - 1) < 1.5e-3 &&
-           fabs(10 * angle - round(10 * angle)) > 1e-4;
+    bool is_multiple = steps > 1.5 && steps < 24.5 && fabs(steps / round(steps) - 1) < 1.5e-3;
+    return is_multiple && fabs(10 * angle - round(10 * angle)) > 1e-4;
 }
 
 static bool is_angle(const sst_prim *prim, const char *name)
@@ -76,29 +83,43 @@ static bool is_angle(const sst_prim *prim, const char *name)
            sst_is_one_of(strrchr(name, ':') + 1, "low high targetPosition position");
 }
 
-static void angles(sst_checker *checker, const sst_prim *prim)
+// Limits in radians would span no more than two turns.
+static bool has_wide_limits(sst_checker *checker, const sst_prim *prim)
+{
+    if (!is_revolute(prim)) {
+        return false;
+    }
+    double low = sst_check_real(checker, prim, "physics:lowerLimit", 0);
+    double high = sst_check_real(checker, prim, "physics:upperLimit", 0);
+    return high - low > 4.01 * M_PI;
+}
+
+static void check_angle_in_radians(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
-    double angle = is_angle(prim, name) ? sst_check_real(checker, prim, name, 0) : 0;
-    // A limit is suspect only where the whole range is of that size.
-    double low = is_revolute(prim) ? sst_check_real(checker, prim, "physics:lowerLimit", 0) : 0;
-    double high = is_revolute(prim) ? sst_check_real(checker, prim, "physics:upperLimit", 0) : 0;
-    bool wide = sst_ends_with(name, "Limit") && high - low > 4.01 * M_PI;
-    if (looks_like_radians(angle) && !wide) {
+    if (!is_angle(prim, name)) {
+        return;
+    }
+
+    double angle = sst_check_real(checker, prim, name, 0);
+    if (looks_like_radians(angle) &&
+        !(sst_ends_with(name, "Limit") && has_wide_limits(checker, prim))) {
         sst_fault(checker, prim, name, "%s is %g degrees; as radians it would be %g degrees", name,
                   angle, 15 * round(angle / SST_DEGREE / 15));
     }
 }
 
-// Of one or two figures.
-static bool is_round_number(double value)
+// Whether a positive number has at most two significant figures.
+static bool has_two_figures(double value)
 {
     double figures = value / pow(10, floor(log10(value)) - 1);
     return fabs(figures - round(figures)) < 2e-5 * figures;
 }
 
-// What a revolute joint turns: the inertia about its axis of the bodies that hang from it.
-static double load_of(const sst_checker *checker, int index)
+// The inertia about a revolute joint's axis of the bodies that hang from it; NAN where the joint
+// has no child, or too many bodies. For each body, with the axis a in its principal frame and the
+// offset r of its centre from the joint: I = sum(I_k a_k^2) + m |a x r|^2.
+static double load_inertia(const sst_checker *checker, int index)
 {
     enum { MOST_BODIES = 64 };
     const sst_assembly *assembly = &checker->now.assembly;
@@ -112,6 +133,9 @@ static double load_of(const sst_checker *checker, int index)
     sst_pose frame =
         sst_pose_mul(assembly->bodies[child].pose, joint->frames[joint->bodies[1] == child]);
     sst_vec3 axis = sst_rotate(frame.orientation, sst_axis(joint->axis));
+
+    // The child's descendants follow it in the assembly's order. The stack holds the way down to
+    // each.
     int stack[MOST_BODIES] = {child};
     double load = 0;
     size_t first = sst_check_place_in_order(checker, child);
@@ -126,6 +150,7 @@ static double load_of(const sst_checker *checker, int index)
         }
         stack[depth] = body;
         depth += i > first;
+
         const sst_mass *mass = &assembly->masses[body];
         sst_pose centre = sst_pose_mul(assembly->bodies[body].pose, sst_inertial_frame(mass));
         sst_vec3 own = sst_unrotate(centre.orientation, axis);
@@ -135,7 +160,7 @@ static double load_of(const sst_checker *checker, int index)
     return load;
 }
 
-static void gains(sst_checker *checker, const sst_prim *prim)
+static void check_gain_in_radians(sst_checker *checker, const sst_prim *prim)
 {
     static const char name[] = "drive:angular:physics:stiffness";
     int index = sst_check_joint(checker, prim);
@@ -144,15 +169,18 @@ static void gains(sst_checker *checker, const sst_prim *prim)
         return;
     }
 
+    // The natural frequency is sqrt(k / I) / (2 pi). Read for each radian, k is less by pi/180.
     const sst_joint *joint = &checker->now.physics->scene.joints[index];
-    const sst_freedom *it = &joint->freedoms[SST_ROT_X + joint->axis];
+    const sst_freedom *freedom = &joint->freedoms[SST_ROT_X + joint->axis];
     double hertz =
-        sqrt(it->drive.stiffness / (load_of(checker, index) + it->armature)) / (2 * M_PI);
-    if (is_round_number(authored * SST_DEGREE) && !is_round_number(authored)) {
+        sqrt(freedom->drive.stiffness / (load_inertia(checker, index) + freedom->armature)) /
+        (2 * M_PI);
+    if (has_two_figures(authored * SST_DEGREE) && !has_two_figures(authored)) {
         sst_fault(checker, prim, name,
                   "the stiffness is %g times 180/pi, and a gain for each radian is divided by that",
                   authored * SST_DEGREE);
-    } else if (!it->drive.acceleration && hertz > 50 && hertz * sqrt(SST_DEGREE) < 50) {
+    } else if (!freedom->drive.acceleration && hertz > FASTEST_RINGING &&
+               hertz * sqrt(SST_DEGREE) < FASTEST_RINGING) {
         sst_fault(checker, prim, name,
                   "for each degree, this stiffness rings its load at %.0f Hz; for each radian it "
                   "would be %.0f Hz",
@@ -160,17 +188,21 @@ static void gains(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void idle_drive(sst_checker *checker, const sst_prim *prim)
+static void check_idle_drive(sst_checker *checker, const sst_prim *prim)
 {
     int index = sst_check_joint(checker, prim);
     for (int i = 0; index != SST_NONE && i < SST_FREEDOMS; i++) {
-        const sst_drive *it = &checker->now.physics->scene.joints[index].freedoms[i].drive;
-        bool aims = it->position != 0 || it->velocity != 0;
-        if (it->enabled && aims && it->max_force == 0) {
+        const sst_drive *drive = &checker->now.physics->scene.joints[index].freedoms[i].drive;
+        if (!drive->enabled) {
+            continue;
+        }
+
+        bool has_target = drive->position != 0 || drive->velocity != 0;
+        if (has_target && drive->max_force == 0) {
             sst_fault(checker, prim, NULL, "the drive has a target, and a maxForce of zero");
-        } else if (it->enabled && it->position != 0 && it->stiffness == 0 && it->velocity == 0) {
+        } else if (drive->position != 0 && drive->stiffness == 0 && drive->velocity == 0) {
             sst_fault(checker, prim, NULL, "the drive has a targetPosition, and no stiffness");
-        } else if (it->enabled && it->velocity != 0 && it->damping == 0) {
+        } else if (drive->velocity != 0 && drive->damping == 0) {
             sst_fault(checker, prim, NULL, "the drive has a targetVelocity, and no damping");
         }
     }
@@ -182,7 +214,7 @@ static const sst_check_rule rules[] = {
     {{"usd/joint-target-not-a-body", SST_ERROR,
       "Name one body on each side, or none for the world."},
      "A joint with an end that is not there, or with several on one side.",
-     .judge = ends,
+     .judge = check_joint_target_not_a_body,
      .scope = SST_ON_PROPERTY,
      .schema = joint_type,
      .prefix = "physics:body"},
@@ -192,28 +224,28 @@ static const sst_check_rule rules[] = {
     {{"usd/joint-limits-inverted", SST_WARNING,
       "Swap them. To lock a joint, use a PhysicsFixedJoint."},
      "A lower limit above the upper one.",
-     .judge = inverted,
+     .judge = check_joint_limits_inverted,
      .schema = joint_type},
     {{"usd/joint-starts-outside-limits", SST_WARNING,
       "Pose the bodies within the limits, or widen those."},
      "A joint that is thrown into its range at the first step.",
-     .judge = start,
+     .judge = check_joint_starts_outside_limits,
      .schema = joint_type},
     {{"usd/angle-in-radians", SST_WARNING, "UsdPhysics takes angles in degrees."},
      "A limit, target or start that is a fraction of pi.",
-     .judge = angles,
+     .judge = check_angle_in_radians,
      .scope = SST_ON_PROPERTY,
-     joint_type},
+     .schema = joint_type},
     {{"usd/gain-in-radians", SST_WARNING,
       "Angular gains are for each degree: multiply a gain for each radian by pi/180."},
      "A stiffness converted the wrong way, or one that rings above 50 Hz and would not as a gain "
      "for each radian.",
-     .judge = gains,
+     .judge = check_gain_in_radians,
      .schema = "PhysicsRevoluteJoint"},
     {{"usd/idle-drive", SST_WARNING,
       "Stiffness follows a position and damping a velocity, up to maxForce."},
      "A drive with a target that it cannot act on.",
-     .judge = idle_drive,
+     .judge = check_idle_drive,
      .schema = joint_type}};
 
 const sst_rule_table sst_joint_rules = SST_PHYSICS_TABLE("Joints", 0, rules);

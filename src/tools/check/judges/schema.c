@@ -2,7 +2,8 @@
 #include "tools/check/judges/vocabulary.h"
 #include "usd/stage/rules.h"
 
-// Each name is looked up once.
+// sst_check_schema_meant, with each name looked up only once. The answer may be NULL, so one key
+// says that the name was looked up, and its mirror image holds the answer.
 static const char *schema_meant(sst_checker *checker, sst_name name, bool api)
 {
     if (sst_map_add(&checker->memory, SST_KEY(checker->rule), SST_KEY(name))) {
@@ -12,7 +13,7 @@ static const char *schema_meant(sst_checker *checker, sst_name name, bool api)
     return sst_map_get(&checker->memory, SST_KEY(name), SST_KEY(checker->rule)).constant;
 }
 
-static void prim_type(sst_checker *checker, const sst_prim *prim)
+static void check_unknown_type(sst_checker *checker, const sst_prim *prim)
 {
     const char *type = prim->type_name;
     const sst_schema *schema = sst_prim_type_schema(prim);
@@ -20,6 +21,7 @@ static void prim_type(sst_checker *checker, const sst_prim *prim)
         sst_fault(checker, prim, NULL, "%s is %s, so the prim has no type", type,
                   schema->kind == SST_SCHEMA_ABSTRACT ? "abstract" : "an API schema");
     }
+
     // The reader of physics names a misspelt joint itself.
     bool joint =
         sst_prim_property(prim, "physics:body0") || sst_prim_property(prim, "physics:body1");
@@ -40,11 +42,13 @@ static sst_location where_applied(const sst_prim *prim)
     return sst_prim_location(prim, NULL);
 }
 
+// What is wrong with one item of apiSchemas, "Name" or "Name:instance"; or NULL.
 static const char *api_fault(sst_checker *checker, const char *applied)
 {
     size_t length = strcspn(applied, ":");
+    bool has_instance = applied[length] != '\0';
     sst_name name =
-        applied[length] ? sst_intern_text(checker->context->names, applied, length) : applied;
+        has_instance ? sst_intern_text(checker->context->names, applied, length) : applied;
     const sst_schema *schema = sst_schemas_find(checker->now.stage->schemas, name);
     if (!schema) {
         const char *meant = schema_meant(checker, name, true);
@@ -56,14 +60,17 @@ static const char *api_fault(sst_checker *checker, const char *applied)
     if (schema->kind < SST_SCHEMA_SINGLE_APPLY) {
         return SST_SAY(checker, "%s is a prim type, and cannot be applied", name);
     }
-    if ((schema->kind == SST_SCHEMA_MULTIPLE_APPLY) != (applied[length] != '\0')) {
-        return applied[length] ? SST_SAY(checker, "%s takes no instance name", name)
-                               : SST_SAY(checker, "%s needs an instance name after a colon", name);
+    bool needs_instance = schema->kind == SST_SCHEMA_MULTIPLE_APPLY;
+    if (has_instance && !needs_instance) {
+        return SST_SAY(checker, "%s takes no instance name", name);
+    }
+    if (needs_instance && !has_instance) {
+        return SST_SAY(checker, "%s needs an instance name after a colon", name);
     }
     return NULL;
 }
 
-static void api_schemas(sst_checker *checker, const sst_prim *prim)
+static void check_unknown_schema(sst_checker *checker, const sst_prim *prim)
 {
     uint64_t key = SST_KEY(prim->definition);
     if (sst_map_get(&checker->memory, SST_KEY(checker->rule), key).number) {
@@ -82,7 +89,7 @@ static void api_schemas(sst_checker *checker, const sst_prim *prim)
     sst_map_at(&checker->memory, SST_KEY(checker->rule), key)->number = sound;
 }
 
-// These have no fixed members, or rules of their own.
+// Whether a name is in a namespace that has no fixed members, or has rules of its own.
 static bool in_open_namespace(const sst_prim *prim, const char *name)
 {
     static const char *const open[] = {"primvars:", "xformOp:", "outputs:",     "material:binding",
@@ -92,24 +99,27 @@ static bool in_open_namespace(const sst_prim *prim, const char *name)
             return true;
         }
     }
+
     if (sst_starts_with(name, "info:")) {
         return sst_prim_has_api(prim, "NodeDefAPI") || !sst_starts_with(name, "info:source");
     }
-    return sst_starts_with(name, "inputs:") && !sst_prim_has_api(prim, "LightAPI");
+    return sst_input_name(name) && !sst_prim_has_api(prim, "LightAPI");
 }
 
-// NULL for a property that is declared, says nothing, or is not the schemas' to judge.
-static const sst_stranger *stranger(sst_checker *checker, const sst_prim *prim)
+// NULL where the current property is declared, has no value, or is beyond what the schemas know.
+static const sst_undeclared *undeclared_property(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
     if (checker->declared || in_open_namespace(prim, name) || !sst_check_source(prim, name).spec ||
         (*prim->type_name && !sst_prim_type_schema(prim))) {
         return NULL;
     }
-    return sst_check_stranger(checker, prim, name);
+    return sst_check_undeclared(checker, prim, name);
 }
 
-static const char *schema_wanted(const sst_prim *prim, const char *name, const sst_stranger *it)
+// The API schema without which nothing reads an undeclared property; or NULL.
+static const char *schema_wanted(const sst_prim *prim, const char *name,
+                                 const sst_undeclared *undeclared)
 {
     if (sst_starts_with(name, "info:")) {
         return "LunCoProgramAPI";
@@ -117,13 +127,14 @@ static const char *schema_wanted(const sst_prim *prim, const char *name, const s
     if (sst_equal(name, "physics:density")) {
         return sst_prim_is(prim, "Material") ? "PhysicsMaterialAPI" : "PhysicsMassAPI";
     }
+
     // LunCoSim reads most of its own attributes with or without their schema.
-    bool counts =
-        it->schema && !it->shared && strchr(name, ':') && !sst_starts_with(it->schema, "LunCo");
-    return counts ? it->schema : NULL;
+    bool counts = undeclared->schema && !undeclared->shared && strchr(name, ':') &&
+                  !sst_starts_with(undeclared->schema, "LunCo");
+    return counts ? undeclared->schema : NULL;
 }
 
-// Where applying it can only do what the author wrote, and changes nothing else.
+// Whether applying a schema can only do what the author wrote, and changes nothing else.
 static bool is_safe_to_apply(const sst_prim *prim, const char *schema)
 {
     bool collider = sst_prim_has_api(prim, "PhysicsCollisionAPI");
@@ -144,11 +155,11 @@ static bool is_safe_to_apply(const sst_prim *prim, const char *schema)
            sst_is_one_of(schema, "ShapingAPI ShadowAPI");
 }
 
-static void not_applied(sst_checker *checker, const sst_prim *prim)
+static void check_schema_not_applied(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
-    const sst_stranger *it = stranger(checker, prim);
-    const char *schema = it ? schema_wanted(prim, name, it) : NULL;
+    const sst_undeclared *undeclared = undeclared_property(checker, prim);
+    const char *schema = undeclared ? schema_wanted(prim, name, undeclared) : NULL;
     if (schema && !sst_prim_has_api(prim, schema)) {
         sst_fault(checker, prim, name, "%s belongs to %s, which the prim does not have", name,
                   schema);
@@ -161,7 +172,7 @@ static void not_applied(sst_checker *checker, const sst_prim *prim)
 // Names that people expect, and what there is instead.
 static const struct {
     const char *schema, *names, *instead;
-} myths[] = {
+} misconceptions[] = {
     {"Cube", "width height depth length", "a Cube has only size; stretch it with xformOp:scale"},
     {"Sphere", "size diameter", "a Sphere has only radius"},
     {"Cylinder", "size length diameter", "a Cylinder has radius, height and axis"},
@@ -179,81 +190,101 @@ static const struct {
      "UsdPhysics has no damping; use the one in physxRigidBody:"},
     {NULL, "lunco:description", "describe the prim in its doc metadata"}};
 
-static const char *myth_of(const sst_prim *prim, const char *name, bool custom)
+static const char *correction_of(const sst_prim *prim, const char *name, bool custom)
 {
-    for (size_t i = 0; i < SST_COUNT(myths); i++) {
-        if (sst_is_one_of(name, myths[i].names) &&
-            (!myths[i].schema || (!custom && sst_prim_is(prim, myths[i].schema)))) {
-            return myths[i].instead;
+    for (size_t i = 0; i < SST_COUNT(misconceptions); i++) {
+        if (sst_is_one_of(name, misconceptions[i].names) &&
+            (!misconceptions[i].schema ||
+             (!custom && sst_prim_is(prim, misconceptions[i].schema)))) {
+            return misconceptions[i].instead;
         }
     }
     return NULL;
 }
 
 // `custom` says that a name is the author's own, unless it is in a schema's namespace.
-static void unknown_attribute(sst_checker *checker, const sst_prim *prim)
+static void check_unknown_attribute(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
-    const sst_stranger *it = stranger(checker, prim);
-    if (!it || schema_wanted(prim, name, it)) {
+    const sst_undeclared *undeclared = undeclared_property(checker, prim);
+    if (!undeclared || schema_wanted(prim, name, undeclared)) {
         return;
     }
 
     bool custom = checker->spec->custom;
-    const char *instead = myth_of(prim, name, custom);
+    const char *instead = correction_of(prim, name, custom);
     if (instead) {
         sst_fault(checker, prim, name, "nothing reads %s: %s", name, instead);
-    } else if (it->meant && (!custom || it->own_namespace) && !it->schema) {
-        sst_fault(checker, prim, name, "nothing reads %s; did you mean '%s'?", name, it->meant);
-    } else if (it->type && !custom && sst_prim_is(prim, "Gprim")) {
+    } else if (undeclared->meant && (!custom || undeclared->own_namespace) && !undeclared->schema) {
+        sst_fault(checker, prim, name, "nothing reads %s; did you mean '%s'?", name,
+                  undeclared->meant);
+    } else if (undeclared->type && !custom && sst_prim_is(prim, "Gprim")) {
         sst_fault(checker, prim, name, "%s is an attribute of a %s, and a %s ignores it", name,
-                  it->type, prim->type_name);
+                  undeclared->type, prim->type_name);
     }
+}
+
+// NULL for an attribute that states no type.
+static const char *type_of(const sst_spec *property)
+{
+    return property->kind == SST_SPEC_RELATIONSHIP ? "rel" : property->type_name;
 }
 
 static void require_type(sst_checker *checker, const sst_prim *prim, const char *name,
                          const char *wanted)
 {
     const sst_spec *spec = sst_check_source(prim, name).spec;
-    spec = spec ? spec : sst_prim_property(prim, name);
-    const char *has = spec->kind == SST_SPEC_RELATIONSHIP ? "rel" : spec->type_name;
-    sst_value a = has ? sst_value_kind(has) : (sst_value){0};
-    sst_value b = sst_value_kind(wanted);
-    if (!has || (a.type == b.type && a.shape == b.shape)) {
+    if (!spec) {
+        spec = sst_prim_property(prim, name);
+    }
+    const char *has = type_of(spec);
+    if (!has) {
         return;
     }
+
+    sst_value has_kind = sst_value_kind(has);
+    sst_value wanted_kind = sst_value_kind(wanted);
+    if (has_kind.type == wanted_kind.type && has_kind.shape == wanted_kind.shape) {
+        return;
+    }
+
     sst_fault(checker, prim, name, "%s is typed %s, and must be %s", name, has, wanted);
-    if (a.type && b.type && sst_can_retype(spec, wanted)) {
+    if (has_kind.type && wanted_kind.type && sst_can_retype(spec, wanted)) {
         sst_offer(checker, prim, name, SST_CURE_RETYPE, wanted);
     }
 }
 
-static void attribute_type(sst_checker *checker, const sst_prim *prim)
+static void check_attribute_type(sst_checker *checker, const sst_prim *prim)
 {
-    const sst_spec *declared = checker->declared;
-    const char *wanted = !declared                                 ? NULL
-                         : declared->kind == SST_SPEC_RELATIONSHIP ? "rel"
-                                                                   : declared->type_name;
+    const char *name = checker->property;
+    const sst_spec *spec = checker->spec;
+    const char *wanted = checker->declared ? type_of(checker->declared) : NULL;
+    if (!wanted || wanted == spec->type_name || sst_starts_with(name, "material:binding")) {
+        return;
+    }
+
     // LunCoSim reads its own numbers at any precision, and its words as strings or tokens.
-    if (wanted && wanted != checker->spec->type_name &&
-        !sst_starts_with(checker->property, "material:binding") &&
-        !(sst_starts_with(checker->property, "lunco:") && checker->spec->type_name &&
-          sst_value_kind(wanted).type != SST_TYPE_ASSET && sst_can_retype(checker->spec, wanted))) {
-        require_type(checker, prim, checker->property, wanted);
+    bool is_converted = sst_starts_with(name, "lunco:") && spec->type_name &&
+                        sst_value_kind(wanted).type != SST_TYPE_ASSET &&
+                        sst_can_retype(spec, wanted);
+    if (!is_converted) {
+        require_type(checker, prim, name, wanted);
     }
 }
 
-static void allowed_token(sst_checker *checker, const sst_prim *prim)
+static void check_invalid_token(sst_checker *checker, const sst_prim *prim)
 {
+    if (!checker->declared) {
+        return;
+    }
+
     const char *name = checker->property;
     size_t count = 0;
     const sst_name *words =
-        checker->declared
-            ? sst_value_texts(sst_spec_get(checker->declared, sst_key_allowedTokens), &count)
-            : NULL;
+        sst_value_texts(sst_spec_get(checker->declared, sst_key_allowedTokens), &count);
     const char *word = count ? sst_value_text(sst_check_value(checker, prim, name)) : NULL;
 
-    // PhysX adds these.
+    // PhysX adds two approximations to those of UsdPhysics.
     if (!word || !*word ||
         (sst_equal(name, "physics:approximation") && sst_is_one_of(word, "sdf sphereFill"))) {
         return;
@@ -269,7 +300,7 @@ static void allowed_token(sst_checker *checker, const sst_prim *prim)
     sst_fault(checker, prim, name, "%s is \"%s\", and must be one of %s", name, word, list);
 }
 
-static void animated_uniform(sst_checker *checker, const sst_prim *prim)
+static void check_animated_uniform(sst_checker *checker, const sst_prim *prim)
 {
     const sst_spec *declared = checker->declared;
     if (declared && declared->uniform && declared->kind == SST_SPEC_ATTRIBUTE &&
@@ -283,34 +314,34 @@ static void animated_uniform(sst_checker *checker, const sst_prim *prim)
 static const sst_check_rule rules[] = {
     {{"usd/unknown-type", SST_ERROR, "Use a concrete prim type, spelt as its schema spells it."},
      "A misspelt or abstract prim type. One that resembles no known type raises nothing.",
-     .judge = prim_type},
+     .judge = check_unknown_type},
     {{"usd/unknown-schema", SST_ERROR, "Correct the name in apiSchemas."},
      "A misspelt API schema, or one with a missing or needless instance name.",
-     .judge = api_schemas},
+     .judge = check_unknown_schema},
     {{"usd/schema-not-applied", SST_WARNING,
       "Add the schema to the prim's apiSchemas, or move the property to a prim that has it."},
      "A property of an API schema that the prim lacks.",
-     .judge = not_applied,
+     .judge = check_schema_not_applied,
      .scope = SST_ON_PROPERTY,
      .fixable = true},
     {{"usd/unknown-attribute", SST_WARNING,
       "Correct the name. Declare an attribute of your own `custom`, in a namespace of its own."},
      "A misspelt attribute, or one that the prim's type does not have.",
-     .judge = unknown_attribute,
+     .judge = check_unknown_attribute,
      .scope = SST_ON_PROPERTY},
     {{.severity = SST_WARNING},
      "An attribute of another type than its schema's, which typed readers skip.",
-     .judge = attribute_type,
+     .judge = check_attribute_type,
      .scope = SST_ON_PROPERTY,
      .adopts = &sst_rule_wrong_type,
      .fixable = true},
     {{"usd/invalid-token", SST_ERROR, "Use one of those words; their case matters."},
      "A token that its schema does not allow.",
-     .judge = allowed_token,
+     .judge = check_invalid_token,
      .scope = SST_ON_PROPERTY},
     {{"usd/animated-uniform", SST_WARNING, "Give it one default value."},
      "Time samples on an attribute that cannot change.",
-     .judge = animated_uniform,
+     .judge = check_animated_uniform,
      .scope = SST_ON_PROPERTY}};
 
 const sst_rule_table sst_schema_rules = SST_RULE_TABLE("Types, schemas and attributes", 0, rules);

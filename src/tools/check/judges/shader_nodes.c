@@ -29,12 +29,12 @@ static const sst_shader_node nodes[] = {
 
 const sst_shader_node *sst_shader_node_find(const char *id, sst_suggestion *nearest)
 {
-    for (const sst_shader_node *it = nodes; it < nodes + SST_COUNT(nodes); it++) {
-        if (sst_equal(it->id, id)) {
-            return it;
+    for (const sst_shader_node *node = nodes; node < nodes + SST_COUNT(nodes); node++) {
+        if (sst_equal(node->id, id)) {
+            return node;
         }
         if (nearest) {
-            sst_suggest(nearest, it->id);
+            sst_suggest(nearest, node->id);
         }
     }
     return NULL;
@@ -44,13 +44,13 @@ const char *sst_shader_port_type(const char *ports, const char *name, sst_arena 
                                  sst_suggestion *nearest)
 {
     for (const char *at = ports; *at; at += strcspn(at, ",") + 1) {
-        const char *own = strchr(at, ' ') + 1;
-        size_t length = strcspn(own, ",");
-        if (strncmp(own, name, length) == 0 && !name[length]) {
-            return sst_arena_text(arena, at, (size_t)(own - 1 - at));
+        const char *port_name = strchr(at, ' ') + 1;
+        size_t length = strcspn(port_name, ",");
+        if (strncmp(port_name, name, length) == 0 && !name[length]) {
+            return sst_arena_text(arena, at, (size_t)(port_name - 1 - at));
         }
         if (nearest) {
-            sst_suggest(nearest, sst_arena_text(arena, own, length));
+            sst_suggest(nearest, sst_arena_text(arena, port_name, length));
         }
     }
     return NULL;

@@ -4,7 +4,8 @@
 #include "geometry/shapes/primitive.h"
 #include "tools/check/checker.h"
 
-static void read_shape(sst_checker *checker, const sst_prim *prim)
+// Reads a shape only for the findings of its reader. A plain mesh needs no tessellation for that.
+static void check_shape(sst_checker *checker, const sst_prim *prim)
 {
     double time = checker->units.start;
     sst_geometry geometry;
@@ -21,7 +22,7 @@ static void read_shape(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void nested(sst_checker *checker, const sst_prim *prim)
+static void check_nested_gprim(sst_checker *checker, const sst_prim *prim)
 {
     const sst_prim *above = prim->parent;
     while (above && !sst_prim_is(above, "Gprim")) {
@@ -33,27 +34,29 @@ static void nested(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void stale_extent(sst_checker *checker, const sst_prim *prim)
+static void check_stale_extent(sst_checker *checker, const sst_prim *prim)
 {
     sst_check_numbers extent = sst_check_reals(checker, prim, "extent");
     if (extent.count != 6 || !sst_prim_has_value(prim, "extent")) {
         return;
     }
-    const double *e = extent.items;
-    sst_bounds stated = {{e[0], e[1], e[2]}, {e[3], e[4], e[5]}};
-    sst_bounds real = sst_check_point_bounds(checker, prim);
-    sst_bounds roomy = sst_bounds_grow(stated, 0.01 * sst_length(sst_bounds_half(real)));
-    if (sst_finite(sst_bounds_half(real)) && !sst_bounds_hold(&roomy, &real)) {
+
+    // The points may stick out by a hundredth of half their diagonal.
+    sst_bounds stated = {sst_check_vector_at(extent, 0), sst_check_vector_at(extent, 1)};
+    sst_bounds actual = sst_check_point_bounds(checker, prim);
+    sst_bounds roomy = sst_bounds_grow(stated, 0.01 * sst_length(sst_bounds_half(actual)));
+    if (sst_finite(sst_bounds_half(actual)) && !sst_bounds_hold(&roomy, &actual)) {
         sst_fault(checker, prim, "extent",
                   "the points reach from (%g, %g, %g) to (%g, %g, %g), outside the extent",
-                  real.low.x, real.low.y, real.low.z, real.high.x, real.high.y, real.high.z);
+                  actual.low.x, actual.low.y, actual.low.z, actual.high.x, actual.high.y,
+                  actual.high.z);
     }
 }
 
 static const sst_check_rule rules[] = {
     {{.severity = SST_ERROR},
      "Counts and indices that do not make a mesh.",
-     .judge = read_shape,
+     .judge = check_shape,
      .schema = "Gprim",
      .adopts = &sst_rule_mesh_topology,
      .prompts = true,
@@ -70,11 +73,11 @@ static const sst_check_rule rules[] = {
     {{"usd/nested-gprim", SST_ERROR,
       "Make the outer prim an Xform, with both shapes as its children."},
      "A shape inside a shape.",
-     .judge = nested},
+     .judge = check_nested_gprim},
     {{"usd/stale-extent", SST_WARNING,
       "Author the new bounds, or remove the extent: viewers cull by it."},
      "An extent that does not hold the mesh's points.",
-     .judge = stale_extent,
+     .judge = check_stale_extent,
      .schema = "Mesh",
      .costly = true}};
 

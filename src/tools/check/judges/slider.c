@@ -4,29 +4,38 @@
 typedef struct {
     sst_value hints; // None where the attribute is no slider.
     double low, high;
-} slider;
+} slider_hints;
 
-static slider slider_of(sst_checker *checker, const sst_prim *prim)
+// The current property's customData, over that of its schema.
+static sst_value custom_data_of(sst_checker *checker, const sst_prim *prim)
 {
     sst_value own =
         sst_resolve_metadata(&(sst_resolver){.arena = &checker->arena},
                              sst_cursor_at(prim, checker->property), sst_key_customData);
     sst_value inherited =
         checker->declared ? sst_spec_get(checker->declared, sst_key_customData) : (sst_value){0};
-    sst_value hints = !inherited.type ? own
-                      : own.type      ? sst_dictionary_over(&checker->arena, own, inherited)
-                                      : inherited;
-    sst_value low = sst_dictionary_get(hints, "min");
-    sst_value high = sst_dictionary_get(hints, "max");
-    return (slider){low.type || high.type ? hints : (sst_value){0}, sst_value_real(low, NAN),
-                    sst_value_real(high, NAN)};
+    if (!inherited.type) {
+        return own;
+    }
+    return own.type ? sst_dictionary_over(&checker->arena, own, inherited) : inherited;
 }
 
-static void range(sst_checker *checker, const sst_prim *prim)
+static slider_hints slider_of(sst_checker *checker, const sst_prim *prim)
 {
-    slider it = slider_of(checker, prim);
+    sst_value hints = custom_data_of(checker, prim);
+    sst_value low = sst_dictionary_get(hints, "min");
+    sst_value high = sst_dictionary_get(hints, "max");
+    if (!low.type && !high.type) {
+        return (slider_hints){.low = NAN, .high = NAN};
+    }
+    return (slider_hints){hints, sst_value_real(low, NAN), sst_value_real(high, NAN)};
+}
+
+static void check_slider_range(sst_checker *checker, const sst_prim *prim)
+{
+    slider_hints slider = slider_of(checker, prim);
     const char *name = checker->property;
-    if (!it.hints.type) {
+    if (!slider.hints.type) {
         return;
     }
 
@@ -35,20 +44,20 @@ static void range(sst_checker *checker, const sst_prim *prim)
     if (kind.shape != SST_SINGLE || sst_types[kind.type].width != 1) {
         sst_fault(checker, prim, name, "a slider needs one number, and this is %s %s",
                   sst_article(type), type);
-    } else if (isnan(it.low) || isnan(it.high)) {
+    } else if (isnan(slider.low) || isnan(slider.high)) {
         sst_fault(checker, prim, name, "the slider has no %s that is a number",
-                  isnan(it.low) ? "min" : "max");
-    } else if (it.high <= it.low) {
-        sst_fault(checker, prim, name, "the slider's max, %g, is not above its min, %g", it.high,
-                  it.low);
+                  isnan(slider.low) ? "min" : "max");
+    } else if (slider.high <= slider.low) {
+        sst_fault(checker, prim, name, "the slider's max, %g, is not above its min, %g",
+                  slider.high, slider.low);
     }
 }
 
-static void keys(sst_checker *checker, const sst_prim *prim)
+static void check_slider_key(sst_checker *checker, const sst_prim *prim)
 {
-    slider it = slider_of(checker, prim);
-    const sst_entry *entries = it.hints.data;
-    for (size_t i = 0; it.hints.type && i < it.hints.count; i++) {
+    slider_hints slider = slider_of(checker, prim);
+    const sst_entry *entries = slider.hints.data;
+    for (size_t i = 0; slider.hints.type && i < slider.hints.count; i++) {
         const char *key = entries[i].key;
         if (sst_is_one_of(key, "doc documentation description")) {
             sst_fault(checker, prim, checker->property,
@@ -59,29 +68,36 @@ static void keys(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void write_back(sst_checker *checker, const sst_prim *prim)
+static void check_slider_type(sst_checker *checker, const sst_prim *prim)
 {
-    slider it = slider_of(checker, prim);
-    const char *stated = sst_value_text(sst_dictionary_get(it.hints, "type"));
+    slider_hints slider = slider_of(checker, prim);
+    const char *stated = sst_value_text(sst_dictionary_get(slider.hints, "type"));
+    if (!stated) {
+        stated = "float";
+    }
+
     const char *type = checker->spec->type_name;
     bool own = sst_spec_field(checker->spec, sst_key_customData) != NULL;
-    if (own && it.low < it.high && type && sst_types[sst_value_kind(type).type].width == 1 &&
-        !sst_equal(stated ? stated : "float", type)) {
-        stated = stated ? stated : "float";
+    if (own && slider.low < slider.high && type &&
+        sst_types[sst_value_kind(type).type].width == 1 && !sst_equal(stated, type)) {
         sst_fault(checker, prim, checker->property,
                   "the slider writes back %s %s, and the attribute is %s %s", sst_article(stated),
                   stated, sst_article(type), type);
     }
 }
 
-static void value_in_range(sst_checker *checker, const sst_prim *prim)
+static void check_slider_value(sst_checker *checker, const sst_prim *prim)
 {
-    slider it = slider_of(checker, prim);
-    double value = it.low < it.high ? sst_check_real(checker, prim, checker->property, NAN) : NAN;
-    double slack = 1e-6 * sst_most(fabs(it.low), fabs(it.high));
-    if (value < it.low - slack || value > it.high + slack) {
+    slider_hints slider = slider_of(checker, prim);
+    if (!(slider.low < slider.high)) {
+        return;
+    }
+
+    double value = sst_check_real(checker, prim, checker->property, NAN);
+    double slack = 1e-6 * sst_most(fabs(slider.low), fabs(slider.high));
+    if (value < slider.low - slack || value > slider.high + slack) {
         sst_fault(checker, prim, checker->property, "%s is %g, outside its slider's %g to %g",
-                  checker->property, value, it.low, it.high);
+                  checker->property, value, slider.low, slider.high);
     }
 }
 
@@ -89,23 +105,23 @@ static const sst_check_rule rules[] = {
     {{"usd/slider-range", SST_WARNING,
       "Give a scalar attribute both `double min` and a greater `double max`."},
      "A slider that is skipped for want of a range.",
-     .judge = range,
+     .judge = check_slider_range,
      .scope = SST_ON_PROPERTY,
      .with_custom_data = true},
     {{"usd/slider-key", SST_WARNING, "The keys are min, max, unit and type."},
      "A key that sliders do not have.",
-     .judge = keys,
+     .judge = check_slider_key,
      .scope = SST_ON_PROPERTY,
      .with_custom_data = true},
     {{"usd/slider-type", SST_WARNING,
       "Name the attribute's type in its customData: string type = \"double\"."},
      "A slider that would write a value of the wrong type.",
-     .judge = write_back,
+     .judge = check_slider_type,
      .scope = SST_ON_PROPERTY,
      .with_custom_data = true},
     {{"usd/slider-value", SST_WARNING, "Widen the range, or correct the value."},
      "A value outside its slider's range, which may be its schema's.",
-     .judge = value_in_range,
+     .judge = check_slider_value,
      .scope = SST_ON_PROPERTY,
      .with_custom_data = true}};
 

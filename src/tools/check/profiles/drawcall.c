@@ -2,7 +2,7 @@
 #include "tools/check/checker.h"
 #include "usd/stage/assets/assets.h"
 
-static void encoding(sst_checker *checker, const sst_prim *root)
+static void check_encoding(sst_checker *checker, const sst_prim *root)
 {
     const sst_layer *layer = checker->layer;
     if (layer->encoding == SST_USDC) {
@@ -14,14 +14,14 @@ static void encoding(sst_checker *checker, const sst_prim *root)
     }
 }
 
-static void units(sst_checker *checker, const sst_prim *root)
+static void check_units(sst_checker *checker, const sst_prim *root)
 {
     const struct {
         const char *key, *wanted;
         bool fine;
     } needs[] = {{"metersPerUnit", "1", checker->units.metres == 1},
                  {"kilogramsPerUnit", "1", checker->units.kilograms == 1},
-                 {"upAxis", "\"Y\"", checker->units.up == 1}};
+                 {"upAxis", "\"Y\"", sst_check_up_axis(checker) == 'Y'}};
     for (size_t i = 0; i < SST_COUNT(needs); i++) {
         sst_location where;
         sst_stage_metadata(root->stage, needs[i].key, &where);
@@ -31,6 +31,7 @@ static void units(sst_checker *checker, const sst_prim *root)
     }
 }
 
+// The feature of composition that a spec uses and the importer lacks; or NULL.
 static const char *composition_of(const sst_spec *spec)
 {
     if (spec->kind == SST_SPEC_VARIANT_SET) {
@@ -39,36 +40,44 @@ static const char *composition_of(const sst_spec *spec)
     if (spec->kind != SST_SPEC_PRIM) {
         return NULL;
     }
-    return spec->specifier == SST_OVER                  ? "an over"
-           : spec->specifier == SST_CLASS               ? "a class"
-           : sst_spec_field(spec, sst_key_payload)      ? "a payload"
-           : sst_spec_field(spec, sst_key_inheritPaths) ? "an inherit"
-           : sst_spec_field(spec, sst_key_specializes)  ? "a specialize"
-                                                        : NULL;
+
+    if (spec->specifier == SST_OVER) {
+        return "an over";
+    }
+    if (spec->specifier == SST_CLASS) {
+        return "a class";
+    }
+    if (sst_spec_field(spec, sst_key_payload)) {
+        return "a payload";
+    }
+    if (sst_spec_field(spec, sst_key_inheritPaths)) {
+        return "an inherit";
+    }
+    return sst_spec_field(spec, sst_key_specializes) ? "a specialize" : NULL;
 }
 
-static void composition(sst_checker *checker, const sst_prim *root)
+static void check_composition(sst_checker *checker, const sst_prim *root)
 {
     (void)root;
-    for (const sst_spec *it = checker->layer->root; it; it = sst_spec_walk(it)) {
-        if (composition_of(it)) {
-            sst_fault_at(checker, sst_layer_at(checker->layer, it->offset),
-                         sst_check_spec_path(checker, it), "%s is not composed",
-                         composition_of(it));
+    for (const sst_spec *spec = checker->layer->root; spec; spec = sst_spec_walk(spec)) {
+        const char *feature = composition_of(spec);
+        if (feature) {
+            sst_fault_at(checker, sst_layer_at(checker->layer, spec->offset),
+                         sst_check_spec_path(checker, spec), "%s is not composed", feature);
         }
     }
 }
 
-static void referenced_physics(sst_checker *checker, const sst_prim *prim)
+static void check_referenced_physics(sst_checker *checker, const sst_prim *prim)
 {
     bool physical = sst_starts_with(prim->type_name, "Physics");
     for (sst_cursor at = sst_cursor_at(prim, NULL); sst_cursor_next(&at);) {
         const sst_route *route = at.opinion->route;
-        bool speaks =
+        bool brings_physics =
             (physical && at.spec->type_name) || (sst_spec_field(at.spec, sst_key_apiSchemas) &&
                                                  (sst_prim_has_api(prim, "PhysicsRigidBodyAPI") ||
                                                   sst_prim_has_api(prim, "PhysicsCollisionAPI")));
-        if (speaks && route && route->kind == SST_ARC_REFERENCE) {
+        if (brings_physics && route && route->kind == SST_ARC_REFERENCE) {
             sst_fault_at(checker, route->where, sst_prim_path(prim),
                          "the reference brings physics, and may bring only visuals");
             return;
@@ -76,7 +85,7 @@ static void referenced_physics(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void transforms(sst_checker *checker, const sst_prim *prim)
+static void check_transform(sst_checker *checker, const sst_prim *prim)
 {
     bool resets;
     sst_local_transform(prim, checker->units.start, &resets);
@@ -89,7 +98,7 @@ static void transforms(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void features(sst_checker *checker, const sst_prim *prim)
+static void check_feature(sst_checker *checker, const sst_prim *prim)
 {
     static const struct {
         const char *schema, *what;
@@ -110,6 +119,7 @@ static void features(sst_checker *checker, const sst_prim *prim)
     }
 }
 
+// What the importer rejects in a property; or NULL.
 static const char *override_of(sst_checker *checker, const sst_prim *prim, const char *name)
 {
     double value = sst_check_real(checker, prim, name, NAN);
@@ -127,7 +137,7 @@ static const char *override_of(sst_checker *checker, const sst_prim *prim, const
     }
 
     if (sst_equal(name, "physics:simulationOwner") &&
-        sst_prim_targets(prim, name, &checker->arena).count) {
+        sst_check_targets(checker, prim, name).count) {
         return "simulation ownership";
     }
     if (sst_equal(name, "physics:approximation") &&
@@ -141,7 +151,7 @@ static const char *override_of(sst_checker *checker, const sst_prim *prim, const
                                                                             : NULL;
 }
 
-static void overrides(sst_checker *checker, const sst_prim *prim)
+static void check_attribute(sst_checker *checker, const sst_prim *prim)
 {
     const char *what = override_of(checker, prim, checker->property);
     if (what) {
@@ -149,7 +159,7 @@ static void overrides(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void masses(sst_checker *checker, const sst_prim *prim)
+static void check_mass(sst_checker *checker, const sst_prim *prim)
 {
     bool mass = sst_check_real(checker, prim, "physics:mass", 0) > 0;
     bool centre = sst_prim_has_value(prim, "physics:centerOfMass");
@@ -164,9 +174,9 @@ static void masses(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void anchor(sst_checker *checker, const sst_prim *prim)
+static void check_world_anchor(sst_checker *checker, const sst_prim *prim)
 {
-    if (!sst_prim_targets(prim, "physics:body1", &checker->arena).count) {
+    if (!sst_check_targets(checker, prim, "physics:body1").count) {
         sst_fault(checker, prim, NULL, "the world is body1 of this joint, and must be body0");
     }
 }
@@ -174,39 +184,39 @@ static void anchor(sst_checker *checker, const sst_prim *prim)
 static const sst_check_rule rules[] = {
     {{"drawcall/encoding", SST_ERROR, "Give it one usda, or a usdz of usda layers."},
      "Binary layers, and layers that are not embedded.",
-     .judge = encoding,
+     .judge = check_encoding,
      .scope = SST_ON_LAYER},
     {{"drawcall/units", SST_ERROR, "Save the asset in metres and kilograms, with Y up."},
      "Other units, or Z up.",
-     .judge = units,
+     .judge = check_units,
      .scope = SST_ON_STAGE},
     {{"drawcall/composition", SST_ERROR, "Flatten it: simstage convert FILE --flatten -o OUT.usda"},
      "Overs, classes, variants, payloads, inherits and specializes.",
-     .judge = composition,
+     .judge = check_composition,
      .scope = SST_ON_LAYER},
     {{"drawcall/referenced-physics", SST_ERROR,
       "Flatten it: simstage convert FILE --flatten -o OUT.usda"},
      "A reference that brings bodies, colliders or joints.",
-     .judge = referenced_physics},
+     .judge = check_referenced_physics},
     {{"drawcall/transform", SST_ERROR, "Place the prim with ordinary moves and turns."},
      "A reset of the transform stack, or a mirrored body.",
-     .judge = transforms,
+     .judge = check_transform,
      .schema = "Xformable"},
     {{"drawcall/feature", SST_ERROR, "Remove it from the copy that is for this importer."},
      "Articulations, collision masks, triggers, and colliders of other shapes.",
-     .judge = features},
+     .judge = check_feature},
     {{"drawcall/attribute", SST_ERROR, "Remove it from the copy that is for this importer."},
      "Breaking loads, cone limits, damping, sleep, ownership, decomposition and animation.",
-     .judge = overrides,
+     .judge = check_attribute,
      .scope = SST_ON_PROPERTY},
     {{"drawcall/mass", SST_ERROR,
       "On the body, give the mass alone, or with both its centre and its inertia."},
      "A partial mass override, or a collider's own mass.",
-     .judge = masses,
+     .judge = check_mass,
      .schema = "PhysicsMassAPI"},
     {{"drawcall/world-anchor", SST_ERROR, "Swap the joint's two sides."},
      "A joint to the world through body1.",
-     .judge = anchor,
+     .judge = check_world_anchor,
      .schema = "PhysicsJoint"}};
 
 const sst_rule_table sst_drawcall_rules =

@@ -1,5 +1,5 @@
 // ISA.001: how Isaac Sim wants an asset's layers laid out. What NVIDIA's validator fails is an
-// error, judged as if no payload were loaded; the other points of its page are warnings.
+// error, found as if no payload were loaded; the other points of its page are warnings.
 #include <ctype.h>
 
 #include "tools/check/checker.h"
@@ -10,6 +10,7 @@
 static const char *const robot_layers[] = {"base", "geometries", "instances", "materials"};
 static const char *const prop_layers[] = {"_base", "_meshes", "_physics"};
 
+// The layers that arcs outside unselected variants lead to, whether or not they are loaded.
 typedef struct {
     sst_checker *checker;
     const sst_layer *from;
@@ -17,20 +18,24 @@ typedef struct {
     sst_map seen, names;
 } layer_set;
 
+// How near the layers come to the robot's layout or the prop's.
 typedef struct {
-    const char *base;    // The wanted name; NULL where nothing suggests one.
-    const char *stem;    // Of the fullest prop layout; NULL where there is none.
-    const char *lacking; // NULL where a layout is complete.
-    bool prop;           // It is that layout, and complete.
-} layout;
+    const char *base; // The name that the base layer should have; NULL where nothing suggests one.
+    const char *lacking; // The names of the missing layers; NULL where a layout is complete.
+    bool prop;           // The prop layout is complete.
+} found_layout;
 
-// In lower case, without its extension.
+// A layer's file name in lower case, without its extension.
 static const char *name_of(sst_checker *checker, const sst_layer *layer)
 {
     const sst_asset *origin = sst_assets_origin(checker->now.stage->assets, layer);
     char *name = SST_SAY(checker, "%s", origin ? sst_file_name(origin->path) : "");
     char *dot = strrchr(name, '.');
-    *(dot ? dot : name) = '\0';
+    if (!dot) {
+        return sst_name_of(checker->context, "");
+    }
+
+    *dot = '\0';
     for (char *at = name; *at; at++) {
         *at = (char)tolower((unsigned char)*at);
     }
@@ -39,9 +44,11 @@ static const char *name_of(sst_checker *checker, const sst_layer *layer)
 
 static const sst_layer *open_arc(sst_checker *checker, const sst_layer *from, sst_name path)
 {
+    if (!*path || !sst_is_layer_name(path)) {
+        return NULL;
+    }
     sst_assets *assets = checker->now.stage->assets;
-    const sst_asset *asset =
-        *path && sst_is_layer_name(path) ? sst_assets_resolve(assets, from, path).asset : NULL;
+    const sst_asset *asset = sst_assets_resolve(assets, from, path).asset;
     return asset ? sst_assets_layer(assets, asset) : NULL;
 }
 
@@ -53,7 +60,7 @@ static void add_layer(layer_set *set, const sst_layer *layer)
     }
 }
 
-static sst_name follow(void *user, const sst_asset_use *use)
+static sst_name follow_arc(void *user, const sst_asset_use *use)
 {
     layer_set *set = user;
     if (sst_is_arc_key(use->key) && !use->is_deletion &&
@@ -63,7 +70,7 @@ static sst_name follow(void *user, const sst_asset_use *use)
     return use->path;
 }
 
-// Returns how many there are.
+// Of the layers named `stem` and one of `names`, lists the missing, and counts those present.
 static size_t list_lacking(const layer_set *set, const char *stem, const char *const *names,
                            size_t count, const char **lacking)
 {
@@ -74,54 +81,67 @@ static size_t list_lacking(const layer_set *set, const char *stem, const char *c
             sst_name_of(set->checker->context, SST_SAY(set->checker, "%s%s", stem, names[i]));
         if (sst_map_get(&set->names, SST_KEY(name), 0).number) {
             present++;
+        } else if (*lacking) {
+            *lacking = SST_SAY(set->checker, "%s, %s", *lacking, name);
         } else {
-            *lacking = *lacking ? SST_SAY(set->checker, "%s, %s", *lacking, name) : name;
+            *lacking = name;
         }
     }
     return present;
 }
 
-static layout choose_layout(const layer_set *set)
+static found_layout choose_layout(const layer_set *set)
 {
     sst_checker *checker = set->checker;
-    layout prop = {0};
+
+    // Each layer that is named as a prop's suggests a stem. Take the stem that has most layers.
+    found_layout best = {0};
     size_t most = 0;
-    for (size_t i = 0; i < set->layers.count * SST_COUNT(prop_layers); i++) {
-        const char *name = name_of(checker, set->layers.items[i / SST_COUNT(prop_layers)]);
-        const char *suffix = prop_layers[i % SST_COUNT(prop_layers)];
-        if (sst_ends_with(name, suffix) && !sst_equal(name, suffix)) {
-            layout it = {.stem =
-                             SST_SAY(checker, "%.*s", (int)(strlen(name) - strlen(suffix)), name)};
-            size_t count =
-                list_lacking(set, it.stem, prop_layers, SST_COUNT(prop_layers), &it.lacking);
-            it.base = SST_SAY(checker, "%s_base", it.stem);
-            it.prop = !it.lacking;
-            prop = count > most ? it : prop;
-            most = SST_MAX(most, count);
+    for (size_t i = 0; i < set->layers.count; i++) {
+        const char *name = name_of(checker, set->layers.items[i]);
+        for (size_t k = 0; k < SST_COUNT(prop_layers); k++) {
+            const char *suffix = prop_layers[k];
+            if (!sst_ends_with(name, suffix) || sst_equal(name, suffix)) {
+                continue;
+            }
+
+            const char *stem = SST_SAY(checker, "%.*s", (int)(strlen(name) - strlen(suffix)), name);
+            const char *lacking;
+            size_t count = list_lacking(set, stem, prop_layers, SST_COUNT(prop_layers), &lacking);
+            if (count > most) {
+                most = count;
+                best = (found_layout){SST_SAY(checker, "%s_base", stem), lacking, !lacking};
+            }
         }
     }
 
+    // A complete robot wins. If neither layout is complete, name what the fuller one lacks.
     const char *lacking;
     size_t count = list_lacking(set, "", robot_layers, SST_COUNT(robot_layers), &lacking);
     if (!lacking) {
-        return (layout){.base = "base"};
+        return (found_layout){.base = "base"};
     }
-    prop.lacking = !prop.prop && count >= most ? lacking : prop.lacking;
-    return prop;
+    if (!best.prop && count >= most) {
+        best.lacking = lacking;
+    }
+    return best;
 }
 
-// Its strings last as long as the judge's call.
-static layout layout_of(sst_checker *checker)
+// The strings of the result last until the rule's function returns.
+static found_layout layout_of(sst_checker *checker)
 {
     layer_set set = {.checker = checker};
     for (size_t i = 0; i < checker->layers.count; i++) {
-        add_layer(&set, checker->layers.items[i].composed ? checker->layers.items[i].layer : NULL);
+        if (checker->layers.items[i].composed) {
+            add_layer(&set, checker->layers.items[i].layer);
+        }
     }
     for (size_t i = 0; i < set.layers.count; i++) {
         set.from = set.layers.items[i];
-        sst_layer_visit_assets((sst_layer *)set.from, follow, &set);
+        sst_layer_visit_assets((sst_layer *)set.from, follow_arc, &set);
     }
-    layout found = choose_layout(&set);
+
+    found_layout found = choose_layout(&set);
     free((void *)set.layers.items);
     sst_map_free(&set.seen);
     sst_map_free(&set.names);
@@ -141,15 +161,18 @@ static void component_kind(sst_checker *checker, const sst_prim *top)
 {
     const char *kind = NULL;
     for (sst_cursor at = sst_cursor_at(top, NULL); !kind && sst_cursor_next(&at);) {
-        kind =
-            needs_payload(at.opinion) ? NULL : sst_value_text(sst_spec_get(at.spec, sst_key_kind));
+        if (!needs_payload(at.opinion)) {
+            kind = sst_value_text(sst_spec_get(at.spec, sst_key_kind));
+        }
     }
+
     if (!kind || !sst_equal(kind, "component")) {
         sst_fault(checker, top, NULL, "the default prim's kind must be \"component\", and is %s",
                   kind ? SST_SAY(checker, "\"%s\"", kind) : "not authored outside payloads");
     }
 }
 
+// Whether a spec adds a reference or a payload to a layer of that name.
 static bool has_arc_to(sst_checker *checker, const sst_layer *layer, const sst_spec *spec,
                        const char *name)
 {
@@ -178,26 +201,28 @@ static void entry_layer(sst_checker *checker, const sst_prim *top)
         return;
     }
 
-    layout it = layout_of(checker);
+    found_layout layout = layout_of(checker);
     sst_location where = sst_layer_at(layer, spec->offset);
-    if (it.lacking) {
+    if (layout.lacking) {
         sst_fault_at(checker, where, sst_prim_path(top),
                      "neither layout is complete: no arc outside unselected variants leads to %s",
-                     it.lacking);
+                     layout.lacking);
     }
-    if (it.base && !has_arc_to(checker, layer, spec, it.base)) {
+    if (layout.base && !has_arc_to(checker, layer, spec, layout.base)) {
         sst_fault_at(checker, where, sst_prim_path(top),
-                     "the default prim has no reference or payload of its own to %s", it.base);
+                     "the default prim has no reference or payload of its own to %s", layout.base);
     }
 }
 
+// A scope that holds the meshes that other prims reference.
 static bool is_store(const sst_prim *prim)
 {
     return sst_equal(prim->type_name, "Scope") && sst_is_one_of(prim->path->name, "Meshes Visuals");
 }
 
-// The validator does not look inside instances or payloads.
-static void visible_stores(sst_checker *checker, const sst_prim *root, bool validated)
+// NVIDIA's validator does not look inside instances or payloads. `validated` chooses between the
+// stores that it sees and the rest.
+static void report_visible_stores(sst_checker *checker, const sst_prim *root, bool validated)
 {
     for (const sst_prim *prim = root; prim; prim = sst_scene_walk(prim, root)) {
         if (!is_store(prim) ||
@@ -216,7 +241,7 @@ static void visible_stores(sst_checker *checker, const sst_prim *root, bool vali
     }
 }
 
-static void validate(sst_checker *checker, const sst_prim *root)
+static void check_as_validator(sst_checker *checker, const sst_prim *root)
 {
     const sst_prim *top = sst_check_default_prim(checker);
     if (!top) {
@@ -225,7 +250,7 @@ static void validate(sst_checker *checker, const sst_prim *root)
     }
     component_kind(checker, top);
     entry_layer(checker, top);
-    visible_stores(checker, root, true);
+    report_visible_stores(checker, root, true);
 }
 
 static bool is_from_looks(const sst_prim *prim)
@@ -237,9 +262,18 @@ static bool is_from_looks(const sst_prim *prim)
     return found;
 }
 
-static void organisation(sst_checker *checker, const sst_prim *root)
+// What the names of a store's children should have in them; "" for any other prim.
+static const char *name_mark_of(const sst_prim *prim)
 {
-    visible_stores(checker, root, false);
+    if (!prim->parent->parent || !is_store(prim->parent)) {
+        return "";
+    }
+    return sst_equal(prim->parent->path->name, "Meshes") ? "_obj" : "_trans";
+}
+
+static void check_organisation(sst_checker *checker, const sst_prim *root)
+{
+    report_visible_stores(checker, root, false);
     if (!layout_of(checker).prop) {
         return;
     }
@@ -251,9 +285,7 @@ static void organisation(sst_checker *checker, const sst_prim *root)
             sst_fault(checker, prim, NULL, "the material is not under a Looks scope");
         }
 
-        const char *mark = !prim->parent->parent || !is_store(prim->parent) ? ""
-                           : *prim->parent->path->name == 'M'               ? "_obj"
-                                                                            : "_trans";
+        const char *mark = name_mark_of(prim);
         if (!strstr(prim->path->name, mark)) {
             sst_fault(checker, prim, NULL, "names in %s should have \"%s\" in them",
                       prim->parent->path->name, mark);
@@ -261,8 +293,8 @@ static void organisation(sst_checker *checker, const sst_prim *root)
     }
 }
 
-// In the robot layout, colliders belong with the instances.
-static void physics_apart(sst_checker *checker, const sst_prim *root)
+// The layer of instances is not checked, since the robot layout keeps its colliders there.
+static void check_physics_apart(sst_checker *checker, const sst_prim *root)
 {
     (void)root;
     const char *name = name_of(checker, checker->layer);
@@ -271,24 +303,24 @@ static void physics_apart(sst_checker *checker, const sst_prim *root)
         return;
     }
 
-    for (const sst_spec *it = checker->layer->root; it; it = sst_spec_walk(it)) {
-        if (it->kind == SST_SPEC_PRIM && sst_spec_has_physics(it)) {
-            sst_fault_at(checker, sst_layer_at(checker->layer, it->offset),
-                         sst_check_spec_path(checker, it),
+    for (const sst_spec *spec = checker->layer->root; spec; spec = sst_spec_walk(spec)) {
+        if (spec->kind == SST_SPEC_PRIM && sst_spec_has_physics(spec)) {
+            sst_fault_at(checker, sst_layer_at(checker->layer, spec->offset),
+                         sst_check_spec_path(checker, spec),
                          "physics is authored in this layer, and belongs in the physics layer");
             return;
         }
     }
 }
 
-static void relative_paths(sst_checker *checker, const sst_asset_use *use)
+static void check_relative_paths(sst_checker *checker, const sst_asset_use *use)
 {
     if (sst_is_arc_key(use->key) && (*use->path == '/' || strchr(use->path, ':'))) {
         sst_fault_at_use(checker, use, "@%s@ is not a relative path", use->path);
     }
 }
 
-static void headers(sst_checker *checker, const sst_prim *root)
+static void check_headers(sst_checker *checker, const sst_prim *root)
 {
     const sst_layer *layer = checker->layer;
     if (layer != root->stage->root_layer) {
@@ -298,7 +330,7 @@ static void headers(sst_checker *checker, const sst_prim *root)
         return;
     }
 
-    if (checker->units.up != 2) {
+    if (sst_check_up_axis(checker) != 'Z') {
         sst_fault_at(checker, sst_layer_metadata_at(layer, "upAxis"), NULL,
                      "upAxis should be \"Z\"");
     }
@@ -315,23 +347,23 @@ static const sst_check_rule rules[] = {
     {{"isaac/ISA.001", SST_ERROR, hint},
      "What NVIDIA's validator fails: the default prim, its kind, the set of layers, the arc to the "
      "base, visible stores.",
-     .judge = validate,
+     .judge = check_as_validator,
      .scope = SST_ON_STAGE},
     {{"isaac/ISA.001-organisation", SST_WARNING, hint},
      "Materials outside Looks, and stores without their `_obj` and `_trans` names.",
-     .judge = organisation,
+     .judge = check_organisation,
      .scope = SST_ON_STAGE},
     {{"isaac/ISA.001-physics", SST_WARNING, hint},
      "Physics in a layer of geometry or materials.",
-     .judge = physics_apart,
+     .judge = check_physics_apart,
      .scope = SST_ON_LAYER},
     {{"isaac/ISA.001-paths", SST_WARNING, hint},
      "An arc with an absolute path.",
      .scope = SST_ON_ASSET,
-     .judge_asset = relative_paths},
+     .judge_asset = check_relative_paths},
     {{"isaac/ISA.001-metadata", SST_WARNING, hint},
      "Y up, units other than metres, or a layer with no default prim.",
-     .judge = headers,
+     .judge = check_headers,
      .scope = SST_ON_LAYER}};
 
 const sst_rule_table sst_isaac_rules = SST_RULE_TABLE("Isaac Sim", SST_PROFILE_ISAAC, rules);

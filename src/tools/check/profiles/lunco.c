@@ -1,7 +1,7 @@
 // What LunCoSim's renderer ignores, approximates or refuses.
 #include "tools/check/checker.h"
 
-static void unsupported_type(sst_checker *checker, const sst_prim *prim)
+static void check_prim_type(sst_checker *checker, const sst_prim *prim)
 {
     if (sst_is_one_of(
             prim->type_name,
@@ -10,14 +10,14 @@ static void unsupported_type(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void instanceable(sst_checker *checker, const sst_prim *prim)
+static void check_instanceable(sst_checker *checker, const sst_prim *prim)
 {
     if (prim->prototype) {
         sst_fault(checker, prim, NULL, "LunCoSim does not support instanceable");
     }
 }
 
-static void subdivision(sst_checker *checker, const sst_prim *prim)
+static void check_subdivision(sst_checker *checker, const sst_prim *prim)
 {
     const char *scheme = sst_check_text(checker, prim, "subdivisionScheme");
     if (sst_prim_has_value(prim, "subdivisionScheme") && !sst_equal(scheme, "none")) {
@@ -26,35 +26,38 @@ static void subdivision(sst_checker *checker, const sst_prim *prim)
     }
 }
 
+// The origin for an index that is out of range, which another rule reports.
 static sst_vec3 corner_at(sst_check_numbers points, const int32_t *face, size_t corner)
 {
     size_t index = (size_t)face[corner];
-    return index < points.count / 3
-               ? (sst_vec3){points.items[3 * index], points.items[3 * index + 1],
-                            points.items[3 * index + 2]}
-               : (sst_vec3){0, 0, 0};
+    return index < points.count / 3 ? sst_check_vector_at(points, index) : (sst_vec3){0, 0, 0};
+}
+
+// Twice the vector area of the triangle of a fan that ends at `corner`.
+static sst_vec3 fan_area(sst_check_numbers points, const int32_t *face, size_t corner)
+{
+    sst_vec3 hub = corner_at(points, face, 0);
+    return sst_cross(sst_sub(corner_at(points, face, corner - 1), hub),
+                     sst_sub(corner_at(points, face, corner), hub));
 }
 
 // A fan covers its face exactly where none of its triangles is turned over.
 static bool fans_well(sst_check_numbers points, const int32_t *face, size_t count)
 {
     sst_vec3 normal = {0};
-    sst_vec3 hub = corner_at(points, face, 0);
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 2; i < count; i++) {
-            sst_vec3 area = sst_cross(sst_sub(corner_at(points, face, i - 1), hub),
-                                      sst_sub(corner_at(points, face, i), hub));
-            if (!pass) {
-                normal = sst_add(normal, area);
-            } else if (sst_dot(area, normal) < -1e-4 * sst_dot(normal, normal)) {
-                return false;
-            }
+    for (size_t i = 2; i < count; i++) {
+        normal = sst_add(normal, fan_area(points, face, i));
+    }
+
+    for (size_t i = 2; i < count; i++) {
+        if (sst_dot(fan_area(points, face, i), normal) < -1e-4 * sst_dot(normal, normal)) {
+            return false;
         }
     }
     return true;
 }
 
-static void faces(sst_checker *checker, const sst_prim *prim)
+static void check_faces(sst_checker *checker, const sst_prim *prim)
 {
     sst_check_numbers points = sst_check_reals(checker, prim, "points");
     sst_ints counts = sst_check_ints(checker, prim, "faceVertexCounts");
@@ -69,12 +72,13 @@ static void faces(sst_checker *checker, const sst_prim *prim)
         }
         first += (size_t)counts.items[i];
     }
+
     if (sst_check_count(checker, prim, "holeIndices")) {
         sst_fault(checker, prim, "holeIndices", "LunCoSim draws the faces that holeIndices lists");
     }
 }
 
-static void mesh_primvar(sst_checker *checker, const sst_prim *prim)
+static void check_primvar(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
     const char *type = checker->spec->type_name;
@@ -92,7 +96,7 @@ static void mesh_primvar(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void curves(sst_checker *checker, const sst_prim *prim)
+static void check_curves(sst_checker *checker, const sst_prim *prim)
 {
     if (!sst_check_count(checker, prim, "widths")) {
         sst_fault(checker, prim, NULL, "LunCoSim draws no curve that has no widths");
@@ -103,12 +107,13 @@ static void curves(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void patch_range(sst_checker *checker, const sst_prim *prim)
+static void check_nurbs_range(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
     if (!sst_is_one_of(name, "uRange vRange")) {
         return;
     }
+
     sst_check_numbers range = sst_check_reals(checker, prim, name);
     sst_check_numbers knots = sst_check_reals(checker, prim, SST_SAY(checker, "%cKnots", *name));
     double order = sst_check_real(checker, prim, SST_SAY(checker, "%cOrder", *name), 4);
@@ -120,7 +125,7 @@ static void patch_range(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void single_sided(sst_checker *checker, const sst_prim *prim)
+static void check_single_sided_trim(sst_checker *checker, const sst_prim *prim)
 {
     if (sst_check_count(checker, prim, "trimCurve:counts") &&
         !sst_check_flag(checker, prim, "doubleSided")) {
@@ -129,20 +134,30 @@ static void single_sided(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void transform_op(sst_checker *checker, const sst_prim *prim)
+// "scale" for "xformOp:scale:pivot". NULL for what is no op, such as "!resetXformStack!".
+static const char *op_kind(sst_checker *checker, const char *name)
+{
+    const char *op = strstr(name, "xformOp:");
+    if (!op) {
+        return NULL;
+    }
+    const char *kind = op + strlen("xformOp:");
+    return SST_SAY(checker, "%.*s", (int)strcspn(kind, ":"), kind);
+}
+
+static void check_xform_op(sst_checker *checker, const sst_prim *prim)
 {
     size_t count;
     const sst_name *order = sst_value_texts(sst_check_value(checker, prim, "xformOpOrder"), &count);
     for (size_t i = 0; i < count; i++) {
-        const char *op = strstr(order[i], "xformOp:");
-        const char *kind = op ? SST_SAY(checker, "%.*s", (int)strcspn(op + 8, ":"), op + 8) : "";
-        if (!op || sst_is_one_of(kind, "translateX translateY translateZ scaleX scaleY scaleZ")) {
+        const char *kind = op_kind(checker, order[i]);
+        if (!kind || sst_is_one_of(kind, "translateX translateY translateZ scaleX scaleY scaleZ")) {
             sst_fault(checker, prim, "xformOpOrder", "LunCoSim skips %s", order[i]);
         }
     }
 }
 
-static void surface_input(sst_checker *checker, const sst_prim *prim)
+static void check_surface_input(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
     if (sst_is_one_of(name, "inputs:displacement inputs:opacityMode") &&
@@ -152,36 +167,40 @@ static void surface_input(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-static void inherited_wgsl(sst_checker *checker, const sst_prim *prim)
+static void check_wgsl_binding(sst_checker *checker, const sst_prim *prim)
 {
     if (sst_prim_is(prim, "Gprim") || sst_check_flag(checker, prim, "lunco:surface:skybox") ||
         !sst_prim_below(prim, "Gprim")) {
         return;
     }
-    sst_paths targets = sst_prim_targets(prim, checker->property, &checker->arena);
+
+    sst_paths targets = sst_check_targets(checker, prim, checker->property);
     const sst_prim *material =
         targets.count ? sst_check_prim_at(checker, targets.items[targets.count - 1]) : NULL;
-    for (const sst_prim *it = material; it; it = sst_scene_walk(it, material)) {
-        if (sst_prim_has_value(it, "info:wgsl:sourceAsset")) {
+    for (const sst_prim *shader = material; shader; shader = sst_scene_walk(shader, material)) {
+        if (sst_prim_has_value(shader, "info:wgsl:sourceAsset")) {
             sst_fault(checker, prim, checker->property,
                       "LunCoSim finds a WGSL material only where the shape itself binds it");
         }
     }
 }
 
+// The first property that `own` or an over in it authors, and `other` does not; or NULL.
 static const sst_spec *first_unmatched(const sst_spec *own, const sst_spec *other)
 {
-    for (const sst_spec *it = sst_spec_first(own, SST_PROPERTIES); it; it = it->next) {
-        if (!sst_spec_find(other, SST_PROPERTIES, it->name)) {
-            return it;
+    for (const sst_spec *property = sst_spec_first(own, SST_PROPERTIES); property;
+         property = property->next) {
+        if (!sst_spec_find(other, SST_PROPERTIES, property->name)) {
+            return property;
         }
     }
 
     for (const sst_spec *child = sst_spec_first(own, SST_CHILDREN); child; child = child->next) {
+        if (child->specifier != SST_OVER) {
+            continue;
+        }
         const sst_spec *found =
-            child->specifier == SST_OVER
-                ? first_unmatched(child, sst_spec_find(other, SST_CHILDREN, child->name))
-                : NULL;
+            first_unmatched(child, sst_spec_find(other, SST_CHILDREN, child->name));
         if (found) {
             return found;
         }
@@ -189,26 +208,30 @@ static const sst_spec *first_unmatched(const sst_spec *own, const sst_spec *othe
     return NULL;
 }
 
-// Comparing each variant with the next, in a ring, shows whether all author the same.
-static void uneven_variants(sst_checker *checker, const sst_prim *root)
+// Comparing each variant with the next, in a ring, shows whether all author the same properties.
+static void check_uneven_variants(sst_checker *checker, const sst_prim *root)
 {
     (void)root;
-    for (const sst_spec *it = checker->layer->root; it; it = sst_spec_walk(it)) {
-        const sst_spec *other = it->kind != SST_SPEC_VARIANT ? NULL
-                                : it->next ? it->next
-                                           : sst_spec_first(it->parent, SST_CHILDREN);
-        const sst_spec *missing = other ? first_unmatched(it, other) : NULL;
+    for (const sst_spec *variant = checker->layer->root; variant;
+         variant = sst_spec_walk(variant)) {
+        if (variant->kind != SST_SPEC_VARIANT) {
+            continue;
+        }
+
+        const sst_spec *other =
+            variant->next ? variant->next : sst_spec_first(variant->parent, SST_CHILDREN);
+        const sst_spec *missing = other ? first_unmatched(variant, other) : NULL;
         if (missing) {
             sst_fault_at(
                 checker, sst_layer_at(checker->layer, other->offset),
-                sst_check_spec_path(checker, it->parent->parent),
+                sst_check_spec_path(checker, variant->parent->parent),
                 "variant \"%s\" does not author %s, so in LunCoSim it keeps the value from \"%s\"",
-                other->name, missing->name, it->name);
+                other->name, missing->name, variant->name);
         }
     }
 }
 
-static void binary_layer(sst_checker *checker, const sst_prim *root)
+static void check_binary_layer(sst_checker *checker, const sst_prim *root)
 {
     (void)root;
     if (checker->layer->encoding == SST_USDC) {
@@ -220,62 +243,62 @@ static void binary_layer(sst_checker *checker, const sst_prim *root)
 static const sst_check_rule rules[] = {
     {{"lunco/prim-type", SST_WARNING, "Use meshes, primitives, NURBS patches or curves."},
      "Points, GeomSubset, PointInstancer and other types that it does not read.",
-     .judge = unsupported_type},
+     .judge = check_prim_type},
     {{"lunco/instanceable", SST_WARNING, "Remove instanceable; the reference alone works."},
      "An instance.",
-     .judge = instanceable},
+     .judge = check_instanceable},
     {{"lunco/subdivision", SST_WARNING,
       "Subdivide the mesh beforehand, and set subdivisionScheme to \"none\"."},
      "An authored subdivision scheme.",
-     .judge = subdivision,
+     .judge = check_subdivision,
      .schema = "Mesh"},
     {{"lunco/faces", SST_WARNING, "Triangulate the mesh, without its hole faces."},
      "Concave faces, and holeIndices.",
-     .judge = faces,
+     .judge = check_faces,
      .schema = "Mesh",
      .costly = true},
     {{"lunco/primvar", SST_WARNING,
       "Author normals and primvars:st for each point or each corner, with no indices."},
      "Normals and texture coordinates that it drops.",
-     .judge = mesh_primvar,
+     .judge = check_primvar,
      .scope = SST_ON_PROPERTY,
      .schema = "Mesh"},
     {{"lunco/curves", SST_WARNING, "Author widths, and use the linear, bezier or catmullRom form."},
      "Curves that it does not draw, or approximates.",
-     .judge = curves,
+     .judge = check_curves,
      .schema = "Curves"},
     {{"lunco/nurbs-range", SST_WARNING, "Make the knots span just what is wanted."},
      "A range that differs from the knots' span.",
-     .judge = patch_range,
+     .judge = check_nurbs_range,
      .scope = SST_ON_PROPERTY,
      .schema = "NurbsPatch"},
     {{"lunco/single-sided-trim", SST_WARNING, "Author uniform bool doubleSided = true."},
      "A patch with holes and one side.",
-     .judge = single_sided,
+     .judge = check_single_sided_trim,
      .schema = "NurbsPatch"},
     {{"lunco/xform-op", SST_WARNING, "Use translate, scale, orient, transform and the rotations."},
      "Single-axis moves and scales, and `!resetXformStack!`.",
-     .judge = transform_op,
+     .judge = check_xform_op,
      .schema = "Xformable"},
     {{"lunco/surface-input", SST_WARNING, "Remove it, or model the effect in the geometry."},
      "UsdPreviewSurface inputs that it does not read.",
-     .judge = surface_input,
+     .judge = check_surface_input,
      .scope = SST_ON_PROPERTY,
      .schema = "Shader",
      .prefix = "inputs:"},
     {{"lunco/wgsl-binding", SST_WARNING, "Bind the material directly on each shape."},
      "A WGSL material that shapes would inherit.",
-     .judge = inherited_wgsl,
+     .judge = check_wgsl_binding,
      .scope = SST_ON_PROPERTY,
      .prefix = "material:binding"},
     {{"lunco/uneven-variants", SST_WARNING,
       "Make every variant of a set author every property that the others do."},
      "Variants that accumulate when they are switched at run time.",
-     .judge = uneven_variants,
+     .judge = check_uneven_variants,
      .scope = SST_ON_LAYER},
     {{"lunco/binary-layer", SST_WARNING, "Convert it: simstage convert FILE -o FILE.usda"},
      "A usdc layer.",
-     .judge = binary_layer,
+     .judge = check_binary_layer,
      .scope = SST_ON_LAYER}};
 
 const sst_rule_table sst_lunco_rules =
