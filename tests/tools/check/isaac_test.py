@@ -2,6 +2,7 @@
 
 import pytest
 from harness import report, simstage
+from provoking import assert_finding
 
 STAGE = 'upAxis = "Z"; metersPerUnit = 1; defaultPrim = "A"'
 KIND = 'kind = "component"'
@@ -147,21 +148,33 @@ def test_the_example_of_the_requirement_page_fails_as_printed(tmp_path):
     assert len(errors) == 3 and sum("p_physics" in it for it in errors) == 1
 
 
+MESHES = 'def Scope "Meshes" {\ntoken visibility = "invisible"\ndef Mesh "m" {}\n}'
+COLLIDER = 'def Cube "C" (apiSchemas = ["PhysicsCollisionAPI"]) {}'
+ABSOLUTE = 'def "B" (references = @FOLDER/extra.usda@) {}'
+
+
+def test_what_the_validator_fails_has_the_bare_code(tmp_path):
+    result = report("check", build(tmp_path, KIND, "", PROP), "--profile=isaac", status=1)
+    assert_finding(result, "isaac/ISA.001", "neither layout", "asset.usda", "def", "/A")
+
+
 @pytest.mark.parametrize(
-    ("meshes", "header", "words"),
+    ("meshes", "header", "rule", "words", "file"),
     [
-        ('def Material "M" {}', STAGE, "Looks"),
-        ('def Scope "Meshes" {\ntoken visibility = "invisible"\ndef Mesh "m" {}\n}', STAGE, "_obj"),
-        ('def Cube "C" (apiSchemas = ["PhysicsCollisionAPI"]) {}', STAGE, "physics layer"),
-        ('def "B" (references = @FOLDER/extra.usda@) {}', STAGE, "relative"),
-        ("", STAGE.replace("Z", "Y"), "upAxis"),
-        ("", STAGE.replace("1", "0.01"), "metersPerUnit"),
+        ('def Material "M" {}', STAGE, "isaac/ISA.001-organisation", "Looks", "p_meshes.usda"),
+        (MESHES, STAGE, "isaac/ISA.001-organisation", "_obj", "p_meshes.usda"),
+        (COLLIDER, STAGE, "isaac/ISA.001-physics", "physics layer", "p_meshes.usda"),
+        (ABSOLUTE, STAGE, "isaac/ISA.001-paths", "relative", "p_meshes.usda"),
+        ("", STAGE.replace("Z", "Y"), "isaac/ISA.001-metadata", "upAxis", "asset.usda"),
+        ("", STAGE.replace("1", "0.01"), "isaac/ISA.001-metadata", "metersPerUnit", "asset.usda"),
     ],
 )
-def test_the_other_points_of_the_page_are_warnings(tmp_path, meshes, header, words):
+def test_the_other_points_of_the_page_are_warnings(tmp_path, meshes, header, rule, words, file):
     assert messages(build(tmp_path, TO_BASE, "", PROP), "warning") == []
     asset = build(
         tmp_path, TO_BASE, "", with_meshes(meshes.replace("FOLDER", str(tmp_path))), header
     )
-    assert messages(asset, "error") == []
-    assert [words in it for it in messages(asset, "warning")] == [True]
+    (finding,) = report("check", asset, "--profile=isaac", "--only=isaac")["findings"]
+    assert (finding["rule"], finding["severity"]) == (rule, "warning")
+    assert finding["message"].startswith("ISA.001: ") and words in finding["message"]
+    assert finding["file"].endswith(file) and finding["line"]
