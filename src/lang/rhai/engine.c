@@ -1,4 +1,4 @@
-// Making and ending an engine; its names and its native functions.
+// Creating and destroying an engine; its symbols and its native functions.
 #include "lang/rhai/engine.h"
 
 // Hard limits, which keep sizes within 32 bits.
@@ -6,6 +6,8 @@ enum { DEEPEST_CALL = 100000, LARGEST_STRING = 1 << 29, LARGEST_COLLECTION = 1 <
 
 // The stack has room for the largest function, and for this many registers at each level.
 enum { BASE_REGISTERS = 1 << 16, REGISTERS_PER_CALL = 64 };
+
+enum { EXPECTED_SYMBOLS = 512 };
 
 sst_rhai_options sst_rhai_defaults(void)
 {
@@ -18,9 +20,15 @@ sst_rhai_options sst_rhai_defaults(void)
                                          .memory = 1 << 28}};
 }
 
-static size_t within(uint64_t limit, uint64_t most)
+// A limit of 0 means the hard limit.
+static size_t effective_limit(uint64_t limit, uint64_t hard_limit)
 {
-    return limit && limit < most ? limit : most;
+    return limit && limit < hard_limit ? limit : hard_limit;
+}
+
+static rhai_symbol *intern(sst_rhai *vm, const char *name)
+{
+    return sst_rhai_symbol(vm, name, strlen(name));
 }
 
 sst_rhai *sst_rhai_create(const sst_rhai_options *options)
@@ -28,29 +36,31 @@ sst_rhai *sst_rhai_create(const sst_rhai_options *options)
     sst_rhai *vm = sst_allocate(1, sizeof *vm);
     vm->options = options ? *options : sst_rhai_defaults();
     sst_rhai_limits *limits = &vm->options.limits;
-    *limits = (sst_rhai_limits){.operations = within(limits->operations, INT64_MAX),
-                                .call_depth = within(limits->call_depth, DEEPEST_CALL),
-                                .string_size = within(limits->string_size, LARGEST_STRING),
-                                .array_size = within(limits->array_size, LARGEST_COLLECTION),
-                                .map_size = within(limits->map_size, LARGEST_COLLECTION),
-                                .modules = within(limits->modules, SIZE_MAX),
-                                .memory = within(limits->memory, SIZE_MAX)};
+    *limits =
+        (sst_rhai_limits){.operations = effective_limit(limits->operations, INT64_MAX),
+                          .call_depth = effective_limit(limits->call_depth, DEEPEST_CALL),
+                          .string_size = effective_limit(limits->string_size, LARGEST_STRING),
+                          .array_size = effective_limit(limits->array_size, LARGEST_COLLECTION),
+                          .map_size = effective_limit(limits->map_size, LARGEST_COLLECTION),
+                          .modules = effective_limit(limits->modules, SIZE_MAX),
+                          .memory = effective_limit(limits->memory, SIZE_MAX)};
 
     size_t registers = BASE_REGISTERS + REGISTERS_PER_CALL * limits->call_depth;
     vm->top = vm->stack = sst_allocate(registers, sizeof *vm->stack);
     vm->stack_end = vm->stack + registers;
     vm->frame = vm->frames = sst_allocate(limits->call_depth + 2, sizeof *vm->frames);
     vm->last_frame = vm->frames + limits->call_depth + 1; // The top level is not a call.
+
     vm->cells = (rhai_link){&vm->cells, &vm->cells};
     vm->instances = (rhai_link){&vm->instances, &vm->instances};
     vm->error = (sst_rhai_error){.rule = &sst_rule_rhai_runtime, .message = "", .trace = ""};
 
-    vm->symbols = sst_rhai_new_map(512);
-    vm->call = sst_rhai_symbol(vm, "call", 4);
-    vm->len = sst_rhai_symbol(vm, "len", 3);
-    vm->contains = sst_rhai_symbol(vm, "contains", 8);
-    vm->push = sst_rhai_symbol(vm, "push", 4);
-    vm->tag = sst_rhai_symbol(vm, "tag", 3);
+    vm->symbols = sst_rhai_new_map(EXPECTED_SYMBOLS);
+    vm->call = intern(vm, "call");
+    vm->len = intern(vm, "len");
+    vm->contains = intern(vm, "contains");
+    vm->push = intern(vm, "push");
+    vm->tag = intern(vm, "tag");
     sst_rhai_add_library(vm);
     return vm;
 }
@@ -63,11 +73,12 @@ static void break_cycles(sst_rhai *vm)
         rhai_link_remove(&cell->link);
         sst_rhai_release(rhai_take(&cell->value));
     }
+
     while (vm->instances.after != &vm->instances) {
         sst_rhai_instance *instance =
             (sst_rhai_instance *)((char *)vm->instances.after - offsetof(sst_rhai_instance, link));
         rhai_link_remove(&instance->link);
-        instance->header.references++;
+        instance->header.references++; // For the next call to release.
         sst_rhai_instance_free(instance);
     }
 }
@@ -86,8 +97,8 @@ void sst_rhai_destroy(sst_rhai *vm)
     sst_rhai_release(vm->thrown);
     sst_rhai_script_free(vm->error_script);
     break_cycles(vm);
-    if (vm->letters) {
-        freelocale(vm->letters);
+    if (vm->locale) {
+        freelocale(vm->locale);
     }
 
     sst_rhai_release(vm->symbols);
@@ -125,6 +136,8 @@ rhai_symbol *sst_rhai_known_symbol(const sst_rhai *vm, const char *text)
 
 void sst_rhai_add_native(sst_rhai *vm, rhai_symbol *name, rhai_native native)
 {
+    // The new function goes after the standard ones, and before those that the host defined
+    // earlier.
     rhai_native **link = &name->natives;
     while (*link && (*link)->standard) {
         link = &(*link)->next;
@@ -137,14 +150,14 @@ void sst_rhai_define(sst_rhai *vm, const char *name, size_t least_arguments, siz
                      sst_rhai_native native, void *user)
 {
     sst_rhai_add_native(
-        vm, sst_rhai_symbol(vm, name, strlen(name)),
+        vm, intern(vm, name),
         (rhai_native){
             .run = native, .user = user, .least = least_arguments, .most = most_arguments});
 }
 
 void sst_rhai_declare(sst_rhai *vm, const char *name)
 {
-    sst_rhai_symbol(vm, name, strlen(name))->is_provided = true;
+    intern(vm, name)->is_provided = true;
 }
 
 rhai_value sst_rhai_new_cell(sst_rhai *vm, rhai_value value)
@@ -161,6 +174,8 @@ rhai_value sst_rhai_new_pointer(sst_rhai_instance *instance, rhai_symbol *name,
     rhai_pointer *pointer = rhai_allocate_object(sizeof *pointer);
     *pointer = (rhai_pointer){{1}, name, closure, instance, curried};
     instance->header.references++;
-    rhai_keep_script(closure ? closure->script : NULL);
+    if (closure) {
+        rhai_keep_script(closure->script);
+    }
     return (rhai_value){.pointer = pointer, .type = SST_RHAI_POINTER};
 }

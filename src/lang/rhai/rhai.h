@@ -8,8 +8,9 @@
 //     const sst_rhai_function *tick = sst_rhai_find(script, "on_tick", 1);
 //     if (!sst_rhai_call(instance, tick, &state, &me, NULL)) { sst_rhai_report(vm, ...); }
 //
-// An engine and all that it makes belong to one thread at a time. A call that returns false or NULL
-// leaves the reason in sst_rhai_last_error(). Native functions may call back into the engine.
+// An engine and everything that it makes belong to one thread at a time. A call that returns false
+// or NULL leaves the reason in sst_rhai_last_error(). Native functions may call back into the
+// engine.
 #pragma once
 
 #include "base/findings.h"
@@ -32,17 +33,17 @@ typedef enum {
     SST_RHAI_FLOAT,
     SST_RHAI_CHAR,
     SST_RHAI_TIMESTAMP,
-    SST_RHAI_STRING, // This and those below are on the heap.
+    SST_RHAI_STRING, // This type and all that follow are on the heap.
     SST_RHAI_ARRAY,
     SST_RHAI_MAP,
     SST_RHAI_BLOB,
     SST_RHAI_RANGE,
     SST_RHAI_POINTER, // A function pointer or a closure.
-    SST_RHAI_CELL,    // A captured variable. A host never sees this or the next.
+    SST_RHAI_CELL,    // A captured variable. A host never sees a cell or a module.
     SST_RHAI_MODULE
 } sst_rhai_type;
 
-// Zeroed is ().
+// A zeroed value is ().
 typedef struct {
     union {
         int64_t integer; // Also a bool, as 0 or 1, and a char, as its code.
@@ -57,13 +58,15 @@ typedef struct {
         sst_rhai_instance *module;
     };
     uint32_t type; // An sst_rhai_type.
-    int32_t tag;   // The script's own, through tag() and set_tag().
+    int32_t tag;   // For the script's use, through tag() and set_tag().
 } sst_rhai_value;
 
+// Every value on the heap starts with this header.
 struct sst_rhai_object {
     size_t references;
 };
 
+// Only sst_rhai_release() calls this, for the last reference.
 void sst_rhai_free_object(sst_rhai_value value);
 
 static inline sst_rhai_value sst_rhai_retain(sst_rhai_value value)
@@ -101,7 +104,7 @@ static inline sst_rhai_value sst_rhai_float(double real)
     return (sst_rhai_value){.real = real, .type = SST_RHAI_FLOAT};
 }
 
-// Whether the value is an integer or a float.
+// Reads an integer or a float. False for any other value.
 static inline bool sst_rhai_as_number(sst_rhai_value value, double *number)
 {
     if (value.type != SST_RHAI_INT && value.type != SST_RHAI_FLOAT) {
@@ -115,13 +118,14 @@ static inline bool sst_rhai_as_number(sst_rhai_value value, double *number)
 sst_rhai_value sst_rhai_string(const char *text);
 sst_rhai_value sst_rhai_string_sized(const char *text, size_t size);
 
-// Borrowed, with a NUL after it; NULL unless the value is a string. `size` may be NULL.
+// The text of a string, borrowed and with a NUL after it; NULL for any other value. `size` may be
+// NULL.
 const char *sst_rhai_as_text(sst_rhai_value value, size_t *size);
 
 sst_rhai_value sst_rhai_array(void);
 void sst_rhai_push(sst_rhai_value *array, sst_rhai_value item); // Takes `item`.
 
-// Of an array or a map; 0 for any other value.
+// The number of items in an array or a map; 0 for any other value.
 size_t sst_rhai_count(sst_rhai_value value);
 
 // Borrowed: item `index` of an array, or the value or key `index` of a map in the order of its
@@ -141,13 +145,14 @@ const char *sst_rhai_type_name(sst_rhai_value value); // As type_of() gives it.
 typedef enum { SST_RHAI_DISPLAY, SST_RHAI_DEBUG, SST_RHAI_JSON } sst_rhai_style;
 void sst_rhai_format(sst_text *out, sst_rhai_value value, sst_rhai_style style);
 
-// No value is nested deeper than this when it is printed or compared; a host that walks one should
-// stop here too.
+// Printing and comparing stop at this depth of nesting. A host that walks a value should stop there
+// too.
 enum { SST_RHAI_MAX_NESTING = 256 };
 
 // ---- The engine ----
 
-// 0 lifts a limit. Operations and memory are counted for each turn; see sst_rhai_begin_turn().
+// A limit of 0 means no limit. Operations and memory are counted for each turn; see
+// sst_rhai_begin_turn().
 typedef struct {
     uint64_t operations;
     size_t call_depth;
@@ -164,9 +169,10 @@ typedef struct {
     // Receives print() and debug(), without a line end. NULL writes to standard output.
     void (*print)(void *user, const char *text, bool debug, sst_location where);
 
-    // Finds `import "path"` in the script named `importer`: appends the module's unique name, which
-    // is also its file in findings, and its source. Or appends the reason to `text` and returns
-    // false. NULL looks beside the importer, with .rhai as the default extension.
+    // Serves `import "path"` in the script named `importer`. It appends the module's source to
+    // `text`, and to `name` its unique name, which is also its file in findings. On failure it
+    // appends the reason to `text` and returns false. If this is NULL, modules are files beside the
+    // importer, with .rhai as the default extension.
     bool (*resolve)(void *user, const char *importer, const char *path, sst_text *name,
                     sst_text *text);
     void *user;
@@ -175,18 +181,18 @@ typedef struct {
 sst_rhai_options sst_rhai_defaults(void);
 sst_rhai *sst_rhai_create(const sst_rhai_options *options); // NULL means the defaults.
 
-// Free its instances and scripts first, and release the host's function pointers.
+// Free the engine's instances and scripts first, and release the host's function pointers.
 void sst_rhai_destroy(sst_rhai *vm);
 
 // Modules are compiled and run once for each engine. After this, the next import reads them again.
 void sst_rhai_forget_modules(sst_rhai *vm);
 
-// Lasts until the engine is next used.
+// An error stays valid until the engine is next used.
 typedef struct {
     const sst_rule *rule; // rhai/syntax, rhai/runtime or rhai/limit.
     const char *message;
     const char *trace;  // A line "in f (file:line)" for each call that was under way; may be empty.
-    sst_location where; // Nowhere if no script was running. sst_source_line() gives the line.
+    sst_location where; // Has no source if no script was running.
 } sst_rhai_error;
 
 const sst_rhai_error *sst_rhai_last_error(const sst_rhai *vm);
@@ -196,12 +202,13 @@ void sst_rhai_report(const sst_rhai *vm, sst_findings *findings, const char *pat
 
 // ---- Turns ----
 //
-// The runs and calls between the beginning and the end of a turn share one allowance. A turn that
-// begins inside another is part of that one. A call outside any turn is a turn with no time limit.
+// The runs and calls between the beginning and the end of a turn share one budget of operations,
+// memory and time. A turn that begins inside another is part of the outer turn. A call outside any
+// turn is a turn of its own, with no time limit.
 
 typedef struct {
-    int64_t bytes;  // That a script holds. The host keeps this from one turn to the next.
-    double seconds; // Of processor time and sleep in its last turn; 0 if that was short.
+    int64_t bytes;  // The memory that a script holds. The host keeps this between turns.
+    double seconds; // The processor time and sleep of the last turn; 0 if that turn was short.
 } sst_rhai_usage;
 
 void sst_rhai_begin_turn(sst_rhai *vm, sst_rhai_usage usage, double most_seconds);
@@ -209,7 +216,7 @@ void sst_rhai_begin_turn(sst_rhai *vm, sst_rhai_usage usage, double most_seconds
 // Whether the outermost turn has ended; only then is *usage set.
 bool sst_rhai_end_turn(sst_rhai *vm, sst_rhai_usage *usage);
 
-// Counts the host's own work as operations. False after raising an error of a limit.
+// Counts the host's own work as operations. Raises an error and returns false at a limit.
 bool sst_rhai_spend(sst_rhai *vm, size_t operations);
 
 // Counts memory that the host keeps for the script; a negative number gives it back.
@@ -220,7 +227,7 @@ void sst_rhai_hold(sst_rhai *vm, int64_t bytes);
 typedef struct {
     sst_rhai *vm;
     void *user;                // As given to sst_rhai_define().
-    const char *name;          // Of the function.
+    const char *name;          // The function's name.
     sst_rhai_value *arguments; // Borrowed. `x.f(y)` is `f(x, y)`.
     size_t count;
     sst_rhai_value result; // Starts as (); the engine takes it.
@@ -229,14 +236,15 @@ typedef struct {
 // Returns false after sst_rhai_fail(), or after a call into the engine has failed.
 typedef bool (*sst_rhai_native)(sst_rhai_native_call *call);
 
-// A script's function of the same name and arity comes first, then the prelude's, then this one.
-// The standard functions come before it only for the argument types that they accept, so a host's
-// get(id, name) leaves array.get(index) alone. `name` may be qualified, as in "assembly::attach".
-// Define natives before running anything.
+// Defines a host function. A call looks first for a script's function of that name and arity, then
+// for the prelude's, and then for this one. A standard function comes before it only for the
+// argument types that the standard function accepts, so a host's get(id, name) leaves
+// array.get(index) alone. `name` may be qualified, as in "assembly::attach". Define native
+// functions before running anything.
 void sst_rhai_define(sst_rhai *vm, const char *name, size_t least_arguments, size_t most_arguments,
                      sst_rhai_native native, void *user);
 
-// Tells sst_rhai_lint() of a name that instances are provided with.
+// Tells sst_rhai_lint() about a name that the host will give through sst_rhai_provide().
 void sst_rhai_declare(sst_rhai *vm, const char *name);
 
 // Raises an error, which the script may catch, at the call. Returns false.
@@ -245,7 +253,7 @@ bool sst_rhai_fail(sst_rhai *vm, const char *format, ...) SST_PRINTF(2, 3);
 // The `user` of the instance that the host is now running or calling; NULL outside any.
 void *sst_rhai_running_user(const sst_rhai *vm);
 
-// The script's call that a native function is serving. Calls inside a library are passed over.
+// The location of the call that a native function is serving. Calls inside a library are skipped.
 sst_location sst_rhai_here(const sst_rhai *vm);
 
 // ---- Scripts ----
@@ -257,8 +265,8 @@ sst_location sst_rhai_here(const sst_rhai *vm);
 sst_rhai_script *sst_rhai_compile(sst_rhai *vm, const char *name, const char *text, size_t size,
                                   sst_rhai_script *prelude);
 
-// Makes the script a library: an error inside it is placed at the call that led into it, or nowhere
-// if the host made that call.
+// Makes the script a library. An error inside a library is located at the call that led into it,
+// and has no location if the host made that call.
 void sst_rhai_mark_library(sst_rhai_script *script);
 
 // Accepts NULL. The script lives on while an instance, a function pointer or a script uses it.
@@ -268,10 +276,10 @@ void sst_rhai_script_free(sst_rhai_script *script);
 const sst_rhai_function *sst_rhai_find(const sst_rhai_script *script, const char *name,
                                        size_t arity);
 
-// Offers the name of each function of the script and of its prelude, but for the wanted one.
+// Offers `nearest` the name of each function of the script and its prelude, except the wanted name.
 void sst_rhai_suggest_functions(const sst_rhai_script *script, sst_suggestion *nearest);
 
-// Where a function is defined; nowhere for NULL, and for one of a library.
+// Where a function is defined. There is no location for NULL, or for a function of a library.
 sst_location sst_rhai_function_place(const sst_rhai_function *function);
 
 typedef struct {
@@ -288,11 +296,11 @@ bool sst_rhai_function_at(const sst_rhai_script *script, size_t index,
 // the script names and that neither it, its prelude nor the engine defines.
 void sst_rhai_lint(const sst_rhai_script *script, sst_findings *findings, const char *path);
 
-// ---- The keys of maps, as far as the text tells them ----
+// ---- The keys of maps, as far as a script's text shows them ----
 
 typedef struct {
     SST_VECTOR(const char *) names; // The caller frees `items`.
-    bool complete;                  // There can be no others.
+    bool complete;                  // There can be no other keys.
 } sst_rhai_keys;
 
 // The keys that a function reads from its last parameter, and those of the maps that it returns.
@@ -317,16 +325,17 @@ const sst_rhai_passed_key *sst_rhai_passed_keys(const sst_rhai_script *script, s
 
 // ---- Instances ----
 
-// An instance holds only the script's top-level constants and imports, which its functions can
-// see: making one is a single small allocation. It runs nothing.
+// An instance holds only the script's top-level constants and imports, which its functions can see.
+// Making an instance is a single small allocation, and runs nothing.
 sst_rhai_instance *sst_rhai_instantiate(sst_rhai_script *script, void *user);
 void sst_rhai_instance_free(sst_rhai_instance *instance); // Accepts NULL.
 
-// Gives a value to a name that the script reads and does not declare, such as `params`. Takes it.
+// Gives a value to a name that the script reads and does not declare, such as `params`. Takes
+// `value`.
 void sst_rhai_provide(sst_rhai_instance *instance, const char *name, sst_rhai_value value);
 
-// In each of these `result` and `self` may be NULL. *result is () after a failure. `self` is bound
-// to `this`, and changed in place: leave it alone until the call returns.
+// In the next three functions `result` and `self` may be NULL. *result is () after a failure.
+// `self` is bound to `this` and is changed in place, so leave it alone until the call returns.
 
 // Runs the top level; its last expression is the result.
 bool sst_rhai_run(sst_rhai_instance *instance, sst_rhai_value *result);

@@ -1,4 +1,4 @@
-// What can be wrong with a script.
+// The rules for findings about scripts.
 #pragma once
 
 #include "base/findings.h"

@@ -3,10 +3,11 @@
 
 enum { LARGEST_SOURCE = 1 << 24 };
 
-// The key under which a name is marked as defined at all.
-static const uint64_t any_form = UINT64_MAX;
+// In place of an overload's key, this key marks a name as defined at all.
+static const uint64_t any_overload = UINT64_MAX;
 
-static uint64_t form_of(const rhai_symbol *this_type, size_t arity)
+// A key for one overload. An address fits in the low 48 bits.
+static uint64_t overload_key(const rhai_symbol *this_type, size_t arity)
 {
     return SST_KEY(this_type) ^ (uint64_t)arity << 48;
 }
@@ -15,9 +16,9 @@ bool sst_rhai_add_definition(sst_rhai_function *function)
 {
     sst_rhai_script *script = function->script;
     uint64_t name = SST_KEY(function->name);
-    sst_map_at(&script->definitions, name, any_form)->pointer = function;
+    sst_map_at(&script->definitions, name, any_overload)->pointer = function;
     sst_word *place =
-        sst_map_at(&script->definitions, name, form_of(function->this_type, function->arity));
+        sst_map_at(&script->definitions, name, overload_key(function->this_type, function->arity));
     bool is_new = !place->pointer;
     place->pointer = function;
     function->name->has_typed_method |= function->this_type != NULL;
@@ -25,12 +26,12 @@ bool sst_rhai_add_definition(sst_rhai_function *function)
     return is_new;
 }
 
-static const sst_rhai_function *find_form(const sst_rhai_script *script, const rhai_symbol *name,
-                                          uint64_t form)
+static const sst_rhai_function *find_overload(const sst_rhai_script *script,
+                                              const rhai_symbol *name, uint64_t overload)
 {
     const sst_rhai_function *function = NULL;
     for (; script && !function; script = script->prelude) {
-        function = sst_map_get(&script->definitions, SST_KEY(name), form).constant;
+        function = sst_map_get(&script->definitions, SST_KEY(name), overload).constant;
     }
     return function;
 }
@@ -38,12 +39,14 @@ static const sst_rhai_function *find_form(const sst_rhai_script *script, const r
 const sst_rhai_function *sst_rhai_resolve(const sst_rhai_script *script, const rhai_symbol *name,
                                           const rhai_symbol *this_type, size_t arity)
 {
-    return arity <= RHAI_MOST_ARGUMENTS ? find_form(script, name, form_of(this_type, arity)) : NULL;
+    return arity <= RHAI_MOST_ARGUMENTS
+               ? find_overload(script, name, overload_key(this_type, arity))
+               : NULL;
 }
 
 bool sst_rhai_defines(const sst_rhai_script *script, const rhai_symbol *name)
 {
-    return find_form(script, name, any_form);
+    return find_overload(script, name, any_overload);
 }
 
 const sst_rhai_script *sst_rhai_global_owner(const sst_rhai_script *script, const rhai_symbol *name)
@@ -57,15 +60,18 @@ const sst_rhai_script *sst_rhai_global_owner(const sst_rhai_script *script, cons
 // About what a compiled script takes.
 static size_t script_bytes(const sst_rhai_script *script)
 {
-    return 4096 + 8 * script->source.size;
+    enum { BYTES_PER_SOURCE_BYTE = 8 };
+    return RHAI_SCRIPT_BYTES + BYTES_PER_SOURCE_BYTE * script->source.size;
 }
 
-// A fragment if `captures` is a map.
+// Compiles a fragment if `captures` is a map, and otherwise a whole script.
 static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t function_at,
                                 rhai_value captures)
 {
     sst_rhai_script *script = sst_allocate(1, sizeof *script);
     *script = (sst_rhai_script){.references = 1, .vm = vm, .serial = ++vm->last_serial};
+
+    // A source that is too large is not copied; it is refused below.
     size_t size = source->size <= LARGEST_SOURCE ? source->size : 0;
     script->source.name = sst_arena_text(&script->arena, source->name, strlen(source->name));
     script->source.text = sst_arena_text(&script->arena, size ? source->text : "", size);
@@ -80,16 +86,22 @@ static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t
                               LARGEST_SOURCE >> 20);
     }
 
-    const rhai_node *tree = captures.type == SST_RHAI_MAP
-                                ? sst_rhai_parse_fragment(&parser, function_at, captures)
-                                : sst_rhai_parse_script(&parser);
+    bool is_fragment = captures.type == SST_RHAI_MAP;
+    const rhai_node *tree;
+    if (is_fragment) {
+        tree = sst_rhai_parse_fragment(&parser, function_at != 0, captures);
+    } else {
+        tree = sst_rhai_parse_script(&parser);
+    }
     script->top_level = tree->function;
-    if (!parser.lexer.failed && captures.type != SST_RHAI_MAP) {
+
+    if (!parser.lexer.failed && !is_fragment) {
         sst_rhai_note_keys(tree);
     }
     if (!parser.lexer.failed) {
         sst_rhai_compile_function(&parser, tree);
     }
+
     if (parser.lexer.failed) {
         sst_rhai_script_free(script);
         script = NULL;
@@ -113,6 +125,7 @@ sst_rhai_script *sst_rhai_compile(sst_rhai *vm, const char *name, const char *te
 sst_rhai_script *sst_rhai_compile_fragment(sst_rhai *vm, const sst_source *source,
                                            uint32_t function_at, rhai_value captures)
 {
+    SST_ASSERT(captures.type == SST_RHAI_MAP);
     return compile(vm, source, function_at, captures);
 }
 
@@ -123,6 +136,7 @@ void sst_rhai_mark_library(sst_rhai_script *script)
 
 void sst_rhai_script_free(sst_rhai_script *script)
 {
+    // Freeing a script releases its prelude, which may then be freed in turn.
     while (script && --script->references == 0) {
         for (size_t i = 0; i < script->functions.count; i++) {
             const sst_rhai_function *function = script->functions.items[i];

@@ -18,28 +18,52 @@ typedef enum {
     RHAI_SHIFT_RIGHT,
     RHAI_BIT_AND,
     RHAI_BIT_OR,
-    RHAI_BIT_XOR, // The last that has a compound assignment.
-    RHAI_UP_TO,
-    RHAI_THROUGH,
-    RHAI_EQUAL, // The first comparison.
-    RHAI_UNEQUAL,
+    RHAI_BIT_XOR,         // The last that has a compound assignment.
+    RHAI_EXCLUSIVE_RANGE, // ..
+    RHAI_INCLUSIVE_RANGE, // ..=
+    RHAI_EQUAL,
+    RHAI_NOT_EQUAL,
     RHAI_LESS,
-    RHAI_AT_MOST,
+    RHAI_LESS_EQUAL,
     RHAI_GREATER,
-    RHAI_AT_LEAST,
-    RHAI_AND, // The first that the compiler turns into something else.
+    RHAI_GREATER_EQUAL,
+    RHAI_AND, // The compiler turns this operator and the next four into jumps or calls.
     RHAI_OR,
-    RHAI_OTHERWISE,
+    RHAI_COALESCE, // `??`
     RHAI_IN,
     RHAI_NOT_IN,
-    RHAI_REPLACE,        // Plain assignment.
+    RHAI_ASSIGN,         // Plain assignment.
     RHAI_COMPOUND = 0x80 // Added to an operator: `+=` accepts more than `+` does.
 } rhai_operator;
 
-extern const char *const sst_rhai_operator_words[RHAI_REPLACE + 1];
+extern const char *const sst_rhai_operator_words[RHAI_ASSIGN + 1];
+
+typedef enum { RHAI_NEGATE, RHAI_UNARY_PLUS, RHAI_NOT } rhai_unary_operator;
+
+// `+` for both `+` and `+=`.
+static inline rhai_operator rhai_plain_operator(unsigned op)
+{
+    return op & ~(unsigned)RHAI_COMPOUND;
+}
+
+static inline bool rhai_is_range_operator(unsigned op)
+{
+    return op == RHAI_EXCLUSIVE_RANGE || op == RHAI_INCLUSIVE_RANGE;
+}
+
+static inline bool rhai_is_comparison(unsigned op)
+{
+    return op >= RHAI_EQUAL && op <= RHAI_GREATER_EQUAL;
+}
 
 // An operand is the byte offset of a register or a constant, with these flags in its low bits.
 enum { RHAI_CONSTANT = 1, RHAI_TEMPORARY = 2, RHAI_OPERAND_SHIFT = 4 };
+_Static_assert(sizeof(rhai_value) == 1 << RHAI_OPERAND_SHIFT, "an operand is a byte offset");
+
+static inline uint32_t rhai_register_operand(uint32_t place)
+{
+    return place << RHAI_OPERAND_SHIFT;
+}
 
 // A is register a; B and C are operands b and c; "site" is site c; a jump goes d further.
 #define RHAI_OPCODES(X)                                                                            \
@@ -59,13 +83,13 @@ enum { RHAI_CONSTANT = 1, RHAI_TEMPORARY = 2, RHAI_OPERAND_SHIFT = 4 };
     X(DIVIDE)                                                                                      \
     X(MODULO)                                                                                      \
     X(BINARY)                                                                                      \
-    X(UNARY) /* A = flag B, where flag is the character */                                         \
+    X(UNARY) /* A = flag B, where flag is an rhai_unary_operator */                                \
     X(JUMP)                                                                                        \
     X(LOOP)     /* jump, and count an operation */                                                 \
     X(IF)       /* jump if B is the bool a */                                                      \
     X(IF_EQUAL) /* jump if (B flag C) is a, for this and the next two */                           \
     X(IF_LESS)                                                                                     \
-    X(IF_AT_MOST)                                                                                  \
+    X(IF_LESS_EQUAL)                                                                               \
     X(IF_SOME)     /* jump unless A is () */                                                       \
     X(IF_CASE)     /* jump if A matches the case B */                                              \
     X(RANGE_START) /* turn the bounds A, A+1 into a start and a count; jump */                     \
@@ -74,7 +98,7 @@ enum { RHAI_CONSTANT = 1, RHAI_TEMPORARY = 2, RHAI_OPERAND_SHIFT = 4 };
     X(EACH_NEXT)   /* as RANGE_NEXT */                                                             \
     X(INDEX)       /* A = B[C]; with flag, B?[C] */                                                \
     X(PROPERTY)    /* A = B.site; with flag, B?.site */                                            \
-    X(STORE)       /* path flag= B */                                                              \
+    X(STORE)       /* path flag= B; a is set if the path is one step from a plain variable */      \
     X(NEW_ARRAY)   /* A = [], with room for b */                                                   \
     X(PUSH)        /* append B to A */                                                             \
     X(NEW_MAP)     /* A = #{}, with room for b */                                                  \
@@ -92,13 +116,17 @@ enum { RHAI_CONSTANT = 1, RHAI_TEMPORARY = 2, RHAI_OPERAND_SHIFT = 4 };
 #define RHAI_OPCODE_NAME(name) OP_##name,
 typedef enum { RHAI_OPCODES(RHAI_OPCODE_NAME) } rhai_opcode;
 
-typedef enum { RHAI_DOTTED, RHAI_DOTTED_IF_SOME, RHAI_AS_FUNCTION } rhai_call_style;
+typedef enum {
+    RHAI_DOTTED,         // x.f()
+    RHAI_DOTTED_IF_SOME, // x?.f()
+    RHAI_AS_FUNCTION     // f(x), where f may change x
+} rhai_call_style;
 
-// A path, such as `a.b[i]`, follows the instruction that uses it. Its first word has one of these
-// as its op, the root in B, the number of steps in a, and as its flag whether the root is constant.
+// A path, such as `a.b[i]`, follows the instruction that uses it. The path's first word has an
+// rhai_root as its op, the root in B, the number of steps in a, and as its flag whether the root is
+// constant. Each later word is a step: an INDEX or a PROPERTY whose key is B.
 typedef enum { RHAI_ROOT_VALUE, RHAI_ROOT_CELL, RHAI_ROOT_THIS } rhai_root;
 
-// Each step is an INDEX or a PROPERTY whose key is B.
 typedef struct {
     uint8_t op, flag;
     uint16_t a;
@@ -106,22 +134,24 @@ typedef struct {
     int32_t d;
 } rhai_instruction;
 
-// A use of a name. What it means depends on the running script, since preludes are shared.
+// A use of a name, with a cache of what the name means. The meaning depends on the running script,
+// since several scripts may share a prelude.
 typedef struct {
     rhai_symbol *name;
     rhai_symbol *qualified; // "module::name", where it was written so.
-    uint64_t script;        // The serial number of the script for which the rest holds.
+    uint64_t script;        // The serial number of the script for which the cache was filled.
     const sst_rhai_function *function;
     const sst_rhai_script *owner; // Of the global; NULL if there is none.
     size_t slot;
 } rhai_site;
 
-// An error in [start, end) empties the registers from `first`, lands there, and goes to `target`.
+// A try block. An error in the instructions [start, end) empties the registers from `first`, puts
+// the error in that register, and jumps to `target`.
 typedef struct {
     uint32_t start, end, target, first;
 } rhai_handler;
 
-// A key of a map; or a function that the map is handed to, or comes from.
+// A key of a map, or else a function that the map is passed to or returned from.
 typedef struct rhai_key_use {
     const struct rhai_key_use *next;
     const char *key;
@@ -131,9 +161,10 @@ typedef struct rhai_key_use {
 
 typedef struct {
     const rhai_key_use *first;
-    bool complete; // The text allows no others.
+    bool complete; // The text allows no other keys.
 } rhai_key_uses;
 
+// A compiled function. Its script's arena owns it.
 struct sst_rhai_function {
     rhai_instruction *code;
     rhai_value *constants;
@@ -145,13 +176,14 @@ struct sst_rhai_function {
     rhai_symbol *this_type; // NULL unless it is a method of one type.
     rhai_symbol **parameters;
     bool is_private, is_closure, changes_this;
-    uint32_t offset, parameters_offset;
-    uint32_t *offsets;      // In the source, for each instruction.
-    rhai_handler *handlers; // Inner ones first.
+    uint32_t offset, parameters_offset; // In the source.
+    uint32_t *offsets;                  // In the source, for each instruction.
+    rhai_handler *handlers;             // Inner ones first.
     size_t code_count, constant_count, handler_count;
     rhai_key_uses reads, results; // Of its last parameter, and of what it returns.
 };
 
+// Where an operand's value is.
 static inline rhai_value *rhai_operand(rhai_value *registers, rhai_value *constants,
                                        uint32_t operand)
 {
@@ -159,7 +191,8 @@ static inline rhai_value *rhai_operand(rhai_value *registers, rhai_value *consta
     return (rhai_value *)(base + (operand & ~((1U << RHAI_OPERAND_SHIFT) - 1)));
 }
 
-// The operand's value, as a reference of the caller's own.
+// The operand's value, as a reference of the caller's own. A temporary is moved out of its
+// register.
 static inline rhai_value rhai_fetch(rhai_value *place, uint32_t operand)
 {
     rhai_value value = *place;
@@ -173,6 +206,7 @@ static inline rhai_value rhai_fetch(rhai_value *place, uint32_t operand)
     return value;
 }
 
+// Empties an operand that has been read, if it is a temporary.
 static inline void rhai_consume(rhai_value *place, uint32_t operand)
 {
     if (operand & RHAI_TEMPORARY) {

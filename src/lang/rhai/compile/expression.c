@@ -3,23 +3,24 @@
 
 enum { LONGEST_PATH = 64 };
 
-static bool descend(rhai_compiler *c, const rhai_node *node)
+// Counts a level of nesting, and places any error at the node. False once there is an error.
+static bool descend(rhai_compiler *compiler, const rhai_node *node)
 {
-    c->parser->lexer.token.offset = c->offset = node->offset;
-    sst_rhai_descend(c->parser);
-    return !c->parser->lexer.failed;
+    compiler->parser->lexer.token.offset = compiler->offset = node->offset;
+    sst_rhai_descend(compiler->parser);
+    return !compiler->parser->lexer.failed;
 }
 
-static void emit_at(rhai_compiler *c, const rhai_node *node, rhai_opcode op, unsigned flag,
+static void emit_at(rhai_compiler *compiler, const rhai_node *node, rhai_opcode op, unsigned flag,
                     uint32_t a, uint32_t b, uint32_t third)
 {
-    c->offset = node->offset;
-    sst_rhai_emit(c, op, flag, a, b, third);
+    compiler->offset = node->offset;
+    sst_rhai_emit(compiler, op, flag, a, b, third);
 }
 
-static uint32_t name_constant(rhai_compiler *c, const rhai_node *node)
+static uint32_t name_constant(rhai_compiler *compiler, const rhai_node *node)
 {
-    return sst_rhai_constant(c, rhai_string_value(node->name->text));
+    return sst_rhai_constant(compiler, rhai_string_value(node->name->text));
 }
 
 static bool is_plain_variable(const rhai_node *node)
@@ -27,54 +28,74 @@ static bool is_plain_variable(const rhai_node *node)
     return node->kind == NODE_VARIABLE && !node->variable->is_shared;
 }
 
-static bool is_at_hand(const rhai_node *node)
+// Whether the node's value is already in a constant or a register.
+static bool needs_no_code(const rhai_node *node)
 {
     return node->kind == NODE_LITERAL || node->kind == NODE_CELL || is_plain_variable(node);
 }
 
-static uint32_t temporary(rhai_compiler *c, const rhai_node *node)
+// Compiles the node into a new register, and returns that register as an operand.
+static uint32_t compile_temporary(rhai_compiler *compiler, const rhai_node *node)
 {
-    uint32_t place = sst_rhai_new_register(c);
-    sst_rhai_compile_value(c, node, place);
+    uint32_t place = sst_rhai_new_register(compiler);
+    sst_rhai_compile_value(compiler, node, place);
     return rhai_register_operand(place) | RHAI_TEMPORARY;
 }
 
-uint32_t sst_rhai_compile_operand(rhai_compiler *c, const rhai_node *node)
+uint32_t sst_rhai_compile_operand(rhai_compiler *compiler, const rhai_node *node)
 {
-    if (!is_at_hand(node)) {
-        return temporary(c, node);
+    if (!needs_no_code(node)) {
+        return compile_temporary(compiler, node);
     }
-    return node->kind == NODE_LITERAL ? sst_rhai_constant(c, node->value)
+    return node->kind == NODE_LITERAL ? sst_rhai_constant(compiler, node->value)
                                       : rhai_register_operand(node->variable->place);
 }
 
 // A variable is copied if the right side may change it.
-static uint32_t left_operand(rhai_compiler *c, const rhai_node *node)
+static uint32_t left_operand(rhai_compiler *compiler, const rhai_node *node)
 {
-    return node->flag && node->a->kind == NODE_VARIABLE ? temporary(c, node->a)
-                                                        : sst_rhai_compile_operand(c, node->a);
+    if (node->right_may_assign && node->a->kind == NODE_VARIABLE) {
+        return compile_temporary(compiler, node->a);
+    }
+    return sst_rhai_compile_operand(compiler, node->a);
 }
 
+// The opcodes from OP_ADD to OP_MODULO are in the order of their operators.
 static rhai_opcode opcode_of(unsigned op)
 {
-    op &= ~(unsigned)RHAI_COMPOUND;
+    op = rhai_plain_operator(op);
     return op <= RHAI_MODULO ? OP_ADD + op : OP_BINARY;
 }
 
-static void compile_comparison(rhai_compiler *c, const rhai_node *node, bool wanted,
+static void compile_comparison(rhai_compiler *compiler, const rhai_node *node, bool wanted,
                                rhai_jumps *jumps)
 {
-    uint32_t left = left_operand(c, node);
-    uint32_t right = sst_rhai_compile_operand(c, node->b);
-    if (node->op == RHAI_EQUAL || node->op == RHAI_UNEQUAL) {
-        emit_at(c, node, OP_IF_EQUAL, RHAI_EQUAL, wanted == (node->op == RHAI_EQUAL), left, right);
-    } else {
-        bool strict = node->op == RHAI_LESS || node->op == RHAI_GREATER;
-        bool swapped = node->op >= RHAI_GREATER;
-        emit_at(c, node, strict ? OP_IF_LESS : OP_IF_AT_MOST, strict ? RHAI_LESS : RHAI_AT_MOST,
-                wanted, swapped ? right : left, swapped ? left : right);
+    uint32_t left = left_operand(compiler, node);
+    uint32_t right = sst_rhai_compile_operand(compiler, node->b);
+
+    // The machine has ==, < and <=. So a != b is !(a == b), a > b is b < a, and a >= b is b <= a.
+    switch (node->op) {
+    case RHAI_EQUAL:
+        emit_at(compiler, node, OP_IF_EQUAL, RHAI_EQUAL, wanted, left, right);
+        break;
+    case RHAI_NOT_EQUAL:
+        emit_at(compiler, node, OP_IF_EQUAL, RHAI_EQUAL, !wanted, left, right);
+        break;
+    case RHAI_LESS:
+        emit_at(compiler, node, OP_IF_LESS, RHAI_LESS, wanted, left, right);
+        break;
+    case RHAI_GREATER:
+        emit_at(compiler, node, OP_IF_LESS, RHAI_LESS, wanted, right, left);
+        break;
+    case RHAI_LESS_EQUAL:
+        emit_at(compiler, node, OP_IF_LESS_EQUAL, RHAI_LESS_EQUAL, wanted, left, right);
+        break;
+    default:
+        SST_ASSERT(node->op == RHAI_GREATER_EQUAL);
+        emit_at(compiler, node, OP_IF_LESS_EQUAL, RHAI_LESS_EQUAL, wanted, right, left);
+        break;
     }
-    sst_rhai_link_jump(c, jumps);
+    sst_rhai_add_jump(compiler, jumps);
 }
 
 static bool is_logical(const rhai_node *node)
@@ -82,293 +103,357 @@ static bool is_logical(const rhai_node *node)
     return node->kind == NODE_BINARY && (node->op == RHAI_AND || node->op == RHAI_OR);
 }
 
-void sst_rhai_compile_test(rhai_compiler *c, const rhai_node *node, bool wanted, rhai_jumps *jumps)
+void sst_rhai_compile_test(rhai_compiler *compiler, const rhai_node *node, bool wanted,
+                           rhai_jumps *jumps)
 {
-    uint32_t top = c->top;
-    if (!descend(c, node)) {
+    uint32_t top = compiler->top;
+    if (!descend(compiler, node)) {
         return;
     }
-    if (node->kind == NODE_UNARY && node->op == '!') {
-        sst_rhai_compile_test(c, node->a, !wanted, jumps);
+
+    if (node->kind == NODE_UNARY && node->op == RHAI_NOT) {
+        sst_rhai_compile_test(compiler, node->a, !wanted, jumps);
     } else if (is_logical(node)) {
+        // A true left side decides `||`, and a false one decides `&&`.
         bool decisive = node->op == RHAI_OR;
         rhai_jumps skip = 0;
-        sst_rhai_compile_test(c, node->a, decisive, decisive == wanted ? jumps : &skip);
-        sst_rhai_compile_test(c, node->b, wanted, jumps);
-        sst_rhai_land(c, skip, c->code.count);
-    } else if (node->kind == NODE_BINARY && node->op >= RHAI_EQUAL && node->op < RHAI_AND) {
-        compile_comparison(c, node, wanted, jumps);
+        sst_rhai_compile_test(compiler, node->a, decisive, decisive == wanted ? jumps : &skip);
+        sst_rhai_compile_test(compiler, node->b, wanted, jumps);
+        sst_rhai_patch_here(compiler, skip);
+    } else if (node->kind == NODE_BINARY && rhai_is_comparison(node->op)) {
+        compile_comparison(compiler, node, wanted, jumps);
     } else {
-        emit_at(c, node, OP_IF, 0, wanted, sst_rhai_compile_operand(c, node), 0);
-        sst_rhai_link_jump(c, jumps);
+        emit_at(compiler, node, OP_IF, 0, wanted, sst_rhai_compile_operand(compiler, node), 0);
+        sst_rhai_add_jump(compiler, jumps);
     }
-    c->top = top;
-    c->parser->depth--;
+
+    compiler->top = top;
+    compiler->parser->depth--;
 }
 
-// Computes the keys of `a.b[i]`, from the left. A root that is no variable counts as a constant.
-static const rhai_instruction *prepare_path(rhai_compiler *c, const rhai_node *node)
+// Emits the code for the keys of `a.b[i]`, from the left, and returns the words of the path. A root
+// that is not a variable counts as a constant.
+static const rhai_instruction *prepare_path(rhai_compiler *compiler, const rhai_node *node)
 {
     const rhai_node *steps[LONGEST_PATH];
     uint16_t count = 0;
-    for (; node->kind == NODE_INDEX || node->kind == NODE_PROPERTY; node = node->a) {
+    for (; rhai_is_path_step(node); node = node->a) {
         if (count == LONGEST_PATH) {
-            sst_rhai_syntax_error(&c->parser->lexer, node->offset,
+            sst_rhai_syntax_error(&compiler->parser->lexer, node->offset,
                                   "a chain of properties and indices has at most %d", LONGEST_PATH);
             break;
         }
         steps[count++] = node;
     }
 
-    rhai_instruction *path = SST_NEW(&c->parser->arena, rhai_instruction, count + 1U);
+    rhai_instruction *path = SST_NEW(&compiler->parser->arena, rhai_instruction, count + 1U);
     rhai_instruction *word = path;
     *word = (rhai_instruction){.op = RHAI_ROOT_VALUE, .a = count};
     if (node->kind == NODE_THIS) {
         word->op = RHAI_ROOT_THIS;
-        c->function->changes_this = true;
+        compiler->function->changes_this = true;
     } else if (node->kind == NODE_VARIABLE) {
         word->op = node->variable->is_shared ? RHAI_ROOT_CELL : RHAI_ROOT_VALUE;
         word->flag = node->variable->is_constant;
         word->b = rhai_register_operand(node->variable->place);
     } else {
         word->flag = true;
-        word->b = temporary(c, node);
+        word->b = compile_temporary(compiler, node);
     }
 
     while (count) {
         const rhai_node *step = steps[--count];
-        bool named = step->kind == NODE_PROPERTY;
-        *++word = (rhai_instruction){.op = named ? OP_PROPERTY : OP_INDEX,
-                                     .flag = step->flag,
-                                     .b = named ? name_constant(c, step)
-                                                : sst_rhai_compile_operand(c, step->b),
-                                     .c = named ? sst_rhai_site(c, step) : 0};
+        word++;
+        word->flag = step->is_optional;
+        if (step->kind == NODE_PROPERTY) {
+            word->op = OP_PROPERTY;
+            word->b = name_constant(compiler, step);
+            word->c = sst_rhai_site(compiler, step);
+        } else {
+            word->op = OP_INDEX;
+            word->b = sst_rhai_compile_operand(compiler, step->b);
+        }
     }
     return path;
 }
 
-static void emit_path(rhai_compiler *c, const rhai_instruction *words)
+static void emit_path(rhai_compiler *compiler, const rhai_instruction *words)
 {
-    for (const rhai_instruction *it = words; it <= words + words->a; it++) {
-        sst_rhai_emit(c, it->op, it->flag, it->a, it->b, it->c);
+    for (const rhai_instruction *word = words; word <= words + words->a; word++) {
+        sst_rhai_emit(compiler, word->op, word->flag, word->a, word->b, word->c);
     }
 }
 
-static void compile_arguments(rhai_compiler *c, const rhai_node *node)
+static void compile_arguments(rhai_compiler *compiler, const rhai_node *node)
 {
-    for (const rhai_node *it = node->list; it; it = it->next) {
-        temporary(c, it);
+    for (const rhai_node *argument = node->list; argument; argument = argument->next) {
+        compile_temporary(compiler, argument);
     }
 }
 
-static void emit_call(rhai_compiler *c, const rhai_node *node, rhai_opcode op, unsigned flag,
+static void emit_call(rhai_compiler *compiler, const rhai_node *node, rhai_opcode op, unsigned flag,
                       uint32_t base, uint32_t to)
 {
-    emit_at(c, node, op, flag, base, (uint32_t)node->count, sst_rhai_site(c, node));
-    c->code.items[c->code.count - 1].d = (int32_t)to;
+    emit_at(compiler, node, op, flag, base, (uint32_t)node->count, sst_rhai_site(compiler, node));
+    compiler->code.items[compiler->code.count - 1].d = (int32_t)to;
 }
 
-static bool is_stored(const rhai_node *node)
+static void compile_method(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
-    while (node->kind == NODE_INDEX || node->kind == NODE_PROPERTY) {
-        node = node->a;
-    }
-    return node->kind == NODE_VARIABLE || node->kind == NODE_THIS || node->kind == NODE_GLOBAL;
-}
+    uint32_t base = compiler->top;
 
-static void compile_method(rhai_compiler *c, const rhai_node *node, uint32_t to)
-{
-    uint32_t base = c->top;
+    // A receiver that is computed has a path of no steps, whose root is the first register of the
+    // call.
     const rhai_instruction *receiver = &(rhai_instruction){.b = rhai_register_operand(base)};
-    if (is_stored(node->a)) {
-        receiver = prepare_path(c, node->a);
-        base = sst_rhai_new_register(c);
+    if (rhai_is_stored(rhai_path_root(node->a))) {
+        receiver = prepare_path(compiler, node->a);
+        base = sst_rhai_new_register(compiler);
     } else {
-        temporary(c, node->a);
+        compile_temporary(compiler, node->a);
     }
-    compile_arguments(c, node);
-    emit_call(c, node, OP_METHOD, node->op, base, to);
-    emit_path(c, receiver);
+
+    compile_arguments(compiler, node);
+    emit_call(compiler, node, OP_METHOD, node->op, base, to);
+    emit_path(compiler, receiver);
 }
 
-static void compile_call(rhai_compiler *c, const rhai_node *node, uint32_t to)
+static void compile_call(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
-    uint32_t base = c->top;
+    uint32_t base = compiler->top;
     if (node->a) {
-        temporary(c, node->a);
+        compile_temporary(compiler, node->a);
     }
-    compile_arguments(c, node);
-    c->function->changes_this |= node->kind == NODE_EVAL;
-    rhai_opcode op = node->kind == NODE_EVAL ? OP_EVAL : node->a ? OP_CALL_EXPORT : OP_CALL;
-    emit_call(c, node, op, node->flag, base, to);
+    compile_arguments(compiler, node);
+
+    if (node->kind == NODE_EVAL) {
+        compiler->function->changes_this = true;
+        emit_call(compiler, node, OP_EVAL, node->has_bang, base, to);
+    } else {
+        emit_call(compiler, node, node->a ? OP_CALL_EXPORT : OP_CALL, 0, base, to);
+    }
 }
 
 // `a in b` is contains(b, a).
-static void compile_membership(rhai_compiler *c, const rhai_node *node, uint32_t to)
+static void compile_membership(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
-    uint32_t base = sst_rhai_new_register(c);
-    temporary(c, node->a);
-    sst_rhai_compile_value(c, node->b, base);
-    rhai_node call = {.offset = node->offset, .count = 2, .name = c->parser->vm->contains};
-    emit_call(c, &call, OP_CALL, 0, base, to);
+    uint32_t base = sst_rhai_new_register(compiler);
+    compile_temporary(compiler, node->a);
+    sst_rhai_compile_value(compiler, node->b, base);
+
+    rhai_node call = {.offset = node->offset, .count = 2, .name = compiler->parser->vm->contains};
+    emit_call(compiler, &call, OP_CALL, 0, base, to);
     if (node->op == RHAI_NOT_IN) {
-        sst_rhai_emit(c, OP_UNARY, '!', to, rhai_register_operand(to), 0);
+        sst_rhai_emit(compiler, OP_UNARY, RHAI_NOT, to, rhai_register_operand(to), 0);
     }
 }
 
-static void compile_binary(rhai_compiler *c, const rhai_node *node, uint32_t to)
+static void compile_binary(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
     rhai_jumps done = 0;
     if (node->op < RHAI_AND) {
-        uint32_t left = left_operand(c, node);
-        emit_at(c, node, opcode_of(node->op), node->op, to, left,
-                sst_rhai_compile_operand(c, node->b));
-    } else if (node->op == RHAI_OTHERWISE) {
-        sst_rhai_compile_value(c, node->a, to);
-        sst_rhai_emit(c, OP_IF_SOME, 0, to, 0, 0);
-        sst_rhai_link_jump(c, &done);
-        sst_rhai_compile_value(c, node->b, to);
+        uint32_t left = left_operand(compiler, node);
+        emit_at(compiler, node, opcode_of(node->op), node->op, to, left,
+                sst_rhai_compile_operand(compiler, node->b));
+    } else if (node->op == RHAI_COALESCE) {
+        sst_rhai_compile_value(compiler, node->a, to);
+        sst_rhai_emit(compiler, OP_IF_SOME, 0, to, 0, 0);
+        sst_rhai_add_jump(compiler, &done);
+        sst_rhai_compile_value(compiler, node->b, to);
     } else if (is_logical(node)) {
         rhai_jumps fails = 0;
-        sst_rhai_compile_test(c, node, false, &fails);
-        sst_rhai_deliver(c, sst_rhai_constant(c, sst_rhai_bool(true)), to);
-        sst_rhai_jump(c, &done);
-        sst_rhai_land(c, fails, c->code.count);
-        sst_rhai_deliver(c, sst_rhai_constant(c, sst_rhai_bool(false)), to);
+        sst_rhai_compile_test(compiler, node, false, &fails);
+        sst_rhai_deliver(compiler, sst_rhai_constant(compiler, sst_rhai_bool(true)), to);
+        sst_rhai_jump(compiler, &done);
+        sst_rhai_patch_here(compiler, fails);
+        sst_rhai_deliver(compiler, sst_rhai_constant(compiler, sst_rhai_bool(false)), to);
     } else {
-        compile_membership(c, node, to);
+        compile_membership(compiler, node, to);
     }
-    sst_rhai_land(c, done, c->code.count);
+    sst_rhai_patch_here(compiler, done);
 }
 
-static void compile_collection(rhai_compiler *c, const rhai_node *node, uint32_t to)
+// `opcode` makes the empty collection.
+static void start_collection(rhai_compiler *compiler, const rhai_node *node, rhai_opcode opcode,
+                             size_t most_items, uint32_t to)
 {
-    bool map = node->kind == NODE_MAP;
-    bool text = node->kind == NODE_TEXT;
-    const sst_rhai_limits *limits = &c->parser->vm->options.limits;
-    size_t most = map ? limits->map_size : limits->array_size;
-    if (!text && node->count > most) {
-        sst_rhai_syntax_error(&c->parser->lexer, node->offset, "this passes the limit of %zu items",
-                              most);
+    if (node->count > most_items) {
+        sst_rhai_syntax_error(&compiler->parser->lexer, node->offset,
+                              "this passes the limit of %zu items", most_items);
     }
+    sst_rhai_emit(compiler, opcode, 0, to, (uint32_t)node->count, 0);
+}
 
-    sst_rhai_emit(c,
-                  map    ? OP_NEW_MAP
-                  : text ? OP_NEW_TEXT
-                         : OP_NEW_ARRAY,
-                  0, to, (uint32_t)node->count, 0);
-    uint32_t top = c->top;
-    for (const rhai_node *it = node->list; it; it = it->next, c->top = top) {
-        uint32_t item = sst_rhai_compile_operand(c, map ? it->a : it);
-        emit_at(c, it,
-                map    ? OP_PUT
-                : text ? OP_WRITE
-                       : OP_PUSH,
-                0, to, item, map ? name_constant(c, it) : 0);
+// `opcode` appends one item.
+static void compile_items(rhai_compiler *compiler, const rhai_node *node, rhai_opcode opcode,
+                          uint32_t to)
+{
+    uint32_t top = compiler->top;
+    for (const rhai_node *item = node->list; item; item = item->next) {
+        emit_at(compiler, item, opcode, 0, to, sst_rhai_compile_operand(compiler, item), 0);
+        compiler->top = top;
     }
 }
 
-static void compile_closure(rhai_compiler *c, const rhai_node *node, uint32_t to)
+static void compile_array(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
-    sst_rhai_compile_function(c->parser, node);
+    start_collection(compiler, node, OP_NEW_ARRAY, compiler->parser->vm->options.limits.array_size,
+                     to);
+    compile_items(compiler, node, OP_PUSH, to);
+}
+
+static void compile_text(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
+{
+    start_collection(compiler, node, OP_NEW_TEXT, SIZE_MAX, to);
+    compile_items(compiler, node, OP_WRITE, to);
+}
+
+static void compile_map(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
+{
+    start_collection(compiler, node, OP_NEW_MAP, compiler->parser->vm->options.limits.map_size, to);
+
+    uint32_t top = compiler->top;
+    for (const rhai_node *pair = node->list; pair; pair = pair->next) {
+        uint32_t value = sst_rhai_compile_operand(compiler, pair->a);
+        emit_at(compiler, pair, OP_PUT, 0, to, value, name_constant(compiler, pair));
+        compiler->top = top;
+    }
+}
+
+static void compile_closure(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
+{
+    sst_rhai_compile_function(compiler->parser, node);
     if (node->b->count) {
-        compile_collection(c, node->b, to);
+        compile_array(compiler, node->b, to);
     } else {
-        sst_rhai_deliver(c, sst_rhai_constant(c, sst_rhai_unit()), to);
+        sst_rhai_deliver(compiler, sst_rhai_constant(compiler, sst_rhai_unit()), to);
     }
-    sst_rhai_emit(c, OP_CLOSURE, 0, to, 0, node->op);
+    sst_rhai_emit(compiler, OP_CLOSURE, 0, to, 0, node->function_index);
 }
 
-// Whether the code writes its register only as its last act, so that it may be a variable's.
+// Whether the node's code writes to its register only at the very end. If so, the register may be a
+// variable that the node also reads.
 static bool writes_once(const rhai_node *node)
 {
-    return node->kind <= NODE_THIS || (node->kind >= NODE_UNARY && node->kind <= NODE_METHOD &&
-                                       (node->kind != NODE_BINARY || node->op != RHAI_OTHERWISE));
+    switch (node->kind) {
+    case NODE_LITERAL:
+    case NODE_VARIABLE:
+    case NODE_GLOBAL:
+    case NODE_THIS:
+    case NODE_UNARY:
+    case NODE_INDEX:
+    case NODE_PROPERTY:
+    case NODE_CALL:
+    case NODE_METHOD:
+        return true;
+    case NODE_BINARY:
+        return node->op != RHAI_COALESCE;
+    default:
+        return false;
+    }
 }
 
-static void compile_into_register(rhai_compiler *c, const rhai_node *node, uint32_t to)
+static void compile_into_register(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
     switch (node->kind) {
     case NODE_VARIABLE:
-        sst_rhai_emit(c, OP_GET_CELL, 0, to, rhai_register_operand(node->variable->place), 0);
+        SST_ASSERT(node->variable->is_shared);
+        sst_rhai_emit(compiler, OP_GET_CELL, 0, to, rhai_register_operand(node->variable->place),
+                      0);
         break;
     case NODE_GLOBAL:
-        sst_rhai_emit(c, OP_GET_GLOBAL, node->flag, to, 0, sst_rhai_site(c, node));
+        sst_rhai_emit(compiler, OP_GET_GLOBAL, node->is_module, to, 0,
+                      sst_rhai_site(compiler, node));
         break;
     case NODE_THIS:
-        sst_rhai_emit(c, OP_GET_THIS, 0, to, 0, 0);
+        sst_rhai_emit(compiler, OP_GET_THIS, 0, to, 0, 0);
         break;
     case NODE_EXPORTED:
-        sst_rhai_compile_value(c, node->a, to);
-        emit_at(c, node, OP_GET_EXPORT, node->flag, to, 0, sst_rhai_site(c, node));
+        sst_rhai_compile_value(compiler, node->a, to);
+        emit_at(compiler, node, OP_GET_EXPORT, node->is_module, to, 0,
+                sst_rhai_site(compiler, node));
         break;
     case NODE_UNARY:
-        emit_at(c, node, OP_UNARY, node->op, to, sst_rhai_compile_operand(c, node->a), 0);
+        emit_at(compiler, node, OP_UNARY, node->op, to, sst_rhai_compile_operand(compiler, node->a),
+                0);
         break;
     case NODE_BINARY:
-        compile_binary(c, node, to);
+        compile_binary(compiler, node, to);
         break;
     case NODE_INDEX: {
-        uint32_t container = sst_rhai_compile_operand(c, node->a);
-        emit_at(c, node, OP_INDEX, node->flag, to, container, sst_rhai_compile_operand(c, node->b));
+        uint32_t container = sst_rhai_compile_operand(compiler, node->a);
+        emit_at(compiler, node, OP_INDEX, node->is_optional, to, container,
+                sst_rhai_compile_operand(compiler, node->b));
         break;
     }
     case NODE_PROPERTY: {
-        uint32_t object = sst_rhai_compile_operand(c, node->a);
-        emit_at(c, node, OP_PROPERTY, node->flag, to, object, sst_rhai_site(c, node));
+        uint32_t object = sst_rhai_compile_operand(compiler, node->a);
+        emit_at(compiler, node, OP_PROPERTY, node->is_optional, to, object,
+                sst_rhai_site(compiler, node));
         break;
     }
     case NODE_CALL:
     case NODE_EVAL:
-        compile_call(c, node, to);
+        compile_call(compiler, node, to);
         break;
     case NODE_METHOD:
-        compile_method(c, node, to);
+        compile_method(compiler, node, to);
         break;
     case NODE_FUNCTION:
-        compile_closure(c, node, to);
+        compile_closure(compiler, node, to);
+        break;
+    case NODE_ARRAY:
+        compile_array(compiler, node, to);
+        break;
+    case NODE_MAP:
+        compile_map(compiler, node, to);
         break;
     default:
-        compile_collection(c, node, to);
+        SST_ASSERT(node->kind == NODE_TEXT);
+        compile_text(compiler, node, to);
         break;
     }
 }
 
-void sst_rhai_compile_value(rhai_compiler *c, const rhai_node *node, uint32_t to)
+void sst_rhai_compile_value(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
-    uint32_t top = c->top;
-    if (!descend(c, node)) {
+    uint32_t top = compiler->top;
+    if (!descend(compiler, node)) {
         return;
     }
+
     if (node->kind >= NODE_BLOCK) {
-        sst_rhai_compile_statement(c, node, to);
-    } else if (is_at_hand(node) || to >= RHAI_RETURNED) {
-        sst_rhai_deliver(c, sst_rhai_compile_operand(c, node), to);
+        sst_rhai_compile_statement(compiler, node, to);
+    } else if (needs_no_code(node) || to == RHAI_RETURNED || to == RHAI_DISCARDED) {
+        sst_rhai_deliver(compiler, sst_rhai_compile_operand(compiler, node), to);
     } else {
-        compile_into_register(c, node, to);
+        compile_into_register(compiler, node, to);
     }
-    c->top = top;
-    c->parser->depth--;
+
+    compiler->top = top;
+    compiler->parser->depth--;
 }
 
-void sst_rhai_compile_assignment(rhai_compiler *c, const rhai_node *node)
+void sst_rhai_compile_assignment(rhai_compiler *compiler, const rhai_node *node)
 {
     if (is_plain_variable(node->a)) {
         uint32_t place = node->a->variable->place;
-        if (node->op != RHAI_REPLACE) {
-            emit_at(c, node, opcode_of(node->op), node->op, place, rhai_register_operand(place),
-                    sst_rhai_compile_operand(c, node->b));
+        if (node->op != RHAI_ASSIGN) {
+            emit_at(compiler, node, opcode_of(node->op), node->op, place,
+                    rhai_register_operand(place), sst_rhai_compile_operand(compiler, node->b));
         } else if (writes_once(node->b)) {
-            sst_rhai_compile_value(c, node->b, place);
+            sst_rhai_compile_value(compiler, node->b, place);
         } else {
-            sst_rhai_deliver(c, temporary(c, node->b), place);
+            sst_rhai_deliver(compiler, compile_temporary(compiler, node->b), place);
         }
         return;
     }
 
-    uint32_t value = sst_rhai_compile_operand(c, node->b);
-    const rhai_instruction *target = prepare_path(c, node->a);
-    bool simple = target->a == 1 && target->op != RHAI_ROOT_CELL && !target->flag;
-    emit_at(c, node, OP_STORE, node->op, simple, value, 0);
-    emit_path(c, target);
+    uint32_t value = sst_rhai_compile_operand(compiler, node->b);
+    const rhai_instruction *target = prepare_path(compiler, node->a);
+
+    // The machine has a shortcut for a single step from a variable that is neither shared nor
+    // constant.
+    bool has_shortcut = target->a == 1 && target->op != RHAI_ROOT_CELL && !target->flag;
+    emit_at(compiler, node, OP_STORE, node->op, has_shortcut, value, 0);
+    emit_path(compiler, target);
 }

@@ -2,24 +2,26 @@
 // parameter, those that it returns, and those that are written out in the arguments of calls.
 #include "lang/rhai/parse/syntax.h"
 
-typedef SST_VECTOR(const rhai_node *) node_stack;
+typedef SST_VECTOR(const rhai_node *) rhai_node_stack;
 
-static void push(node_stack *stack, const rhai_node *node)
+static void push(rhai_node_stack *stack, const rhai_node *node)
 {
     if (node) {
         SST_PUSH(stack, node);
     }
 }
 
-static void push_parts(node_stack *stack, const rhai_node *node)
+static void push_parts(rhai_node_stack *stack, const rhai_node *node)
 {
     push(stack, node->a);
     push(stack, node->b);
     push(stack, node->c);
 
     // is_def_var(x) is a binary node that has x both as an operand and in its list.
-    for (const rhai_node *it = node->list; it && node->kind != NODE_BINARY; it = it->next) {
-        push(stack, it);
+    if (node->kind != NODE_BINARY) {
+        for (const rhai_node *item = node->list; item; item = item->next) {
+            push(stack, item);
+        }
     }
 }
 
@@ -69,11 +71,14 @@ static const char *key_read_by(const rhai_node *node, const rhai_variable *map)
     if (node->kind == NODE_INDEX) {
         return literal_text(node->b);
     }
+
     bool looks_up = node->kind == NODE_METHOD && (sst_equal(rhai_name(node->name), "get") ||
                                                   sst_equal(rhai_name(node->name), "contains"));
     return looks_up ? literal_text(node->list) : NULL;
 }
 
+// The keys that a function reads are all known only if every use of its last parameter is either a
+// read of a literal key or the last argument of a call.
 static void note_reads(const rhai_node *definition)
 {
     sst_rhai_function *function = definition->function;
@@ -81,7 +86,7 @@ static void note_reads(const rhai_node *definition)
     size_t mentions = 0;
     size_t understood = 0;
 
-    node_stack stack = {0};
+    rhai_node_stack stack = {0};
     push(&stack, definition->a);
     while (stack.count) {
         const rhai_node *node = stack.items[--stack.count];
@@ -101,8 +106,10 @@ static void note_reads(const rhai_node *definition)
     function->reads.complete = mentions == understood;
 }
 
-// Notes what an expression gives, or pushes the expressions that decide it.
-static void note_result(sst_rhai_function *function, const rhai_node *node, node_stack *results)
+// Records the keys of the map that an expression gives, or pushes the inner expressions that give
+// its value.
+static void note_result(sst_rhai_function *function, const rhai_node *node,
+                        rhai_node_stack *results)
 {
     switch (node->kind) {
     case NODE_MAP:
@@ -123,7 +130,7 @@ static void note_result(sst_rhai_function *function, const rhai_node *node, node
                 (rhai_key_use){.callee = node->name, .arity = node->count});
         break;
     case NODE_BINARY:
-        function->results.complete &= node->op != RHAI_ADD && node->op != RHAI_OTHERWISE;
+        function->results.complete &= node->op != RHAI_ADD && node->op != RHAI_COALESCE;
         break;
     case NODE_LITERAL:
         function->results.complete &= node->value.type != SST_RHAI_MAP;
@@ -142,8 +149,9 @@ static void note_result(sst_rhai_function *function, const rhai_node *node, node
 
 static void note_results(const rhai_node *definition)
 {
-    node_stack stack = {0};
-    node_stack results = {0};
+    // The results are the function's body and the operand of each `return` outside its closures.
+    rhai_node_stack stack = {0};
+    rhai_node_stack results = {0};
     push(&stack, definition->a);
     push(&results, definition->a);
     while (stack.count) {
@@ -187,11 +195,11 @@ static void note_passed(sst_rhai_script *script, const rhai_node *call)
 
 void sst_rhai_note_keys(const rhai_node *top_level)
 {
-    node_stack stack = {0};
+    rhai_node_stack stack = {0};
     push(&stack, top_level->a);
     while (stack.count) {
         const rhai_node *node = stack.items[--stack.count];
-        if (node->kind == NODE_FUNCTION && !node->function->is_closure && node->list) {
+        if (rhai_is_definition(node) && node->list) {
             note_reads(node);
             note_results(node);
         } else if (node->kind == NODE_CALL && !node->a) {
@@ -202,7 +210,7 @@ void sst_rhai_note_keys(const rhai_node *top_level)
     free((void *)stack.items);
 }
 
-// Follows the calls through which the map is handed on, or comes back.
+// Collects the keys that a function returns, or else those that it reads, following its calls.
 static sst_rhai_keys gather(const sst_rhai_script *script, const sst_rhai_function *function,
                             bool results)
 {

@@ -1,7 +1,7 @@
 // The standard functions of bytes in BLOBs and of bits in integers.
 #include "lang/rhai/library/library.h"
 
-enum { INT_BITS = 64, INT_BYTES = 8 };
+enum { INT_BYTES = 8 };
 
 rhai_value sst_rhai_blob_text(sst_rhai *vm, const rhai_array *blob)
 {
@@ -27,7 +27,7 @@ rhai_value sst_rhai_text_blob(rhai_value text)
 static bool make_blob(sst_rhai_native_call *call)
 {
     size_t count = (size_t)SST_MAX(rhai_integer_or(call, 0, 0), 0);
-    if (!sst_rhai_allow(call->vm, SST_RHAI_BLOB, count)) {
+    if (!sst_rhai_check_size(call->vm, SST_RHAI_BLOB, count)) {
         return false;
     }
     call->result = sst_rhai_list(SST_RHAI_BLOB, count);
@@ -46,18 +46,18 @@ static bool to_array(sst_rhai_native_call *call)
 
 static bool as_string(sst_rhai_native_call *call)
 {
-    return rhai_give(call, sst_rhai_blob_text(call->vm, call->arguments->array));
+    return rhai_return(call, sst_rhai_blob_text(call->vm, call->arguments->array));
 }
 
 static bool to_blob(sst_rhai_native_call *call)
 {
-    return sst_rhai_allow(call->vm, SST_RHAI_BLOB, call->arguments->string->size) &&
-           rhai_give(call, sst_rhai_text_blob(*call->arguments));
+    return sst_rhai_check_size(call->vm, SST_RHAI_BLOB, call->arguments->string->size) &&
+           rhai_return(call, sst_rhai_text_blob(*call->arguments));
 }
 
-enum { BIG_END = 1, REAL = 2 };
+enum { BIG_END = 1, AS_FLOAT = 2 };
 
-// Fewer than eight bytes are the first of the eight.
+// Where a byte of a BLOB goes in a number. Fewer than eight bytes count as the first of the eight.
 static size_t shift_of(const sst_rhai_native_call *call, size_t byte)
 {
     return 8 * (rhai_variant(call) & BIG_END ? INT_BYTES - 1 - byte : byte);
@@ -71,8 +71,10 @@ static bool parse_number(sst_rhai_native_call *call)
     for (size_t i = 0; i < SST_MIN(span.count, INT_BYTES); i++) {
         bits |= (uint64_t)blob->items[span.start + i].integer << shift_of(call, i);
     }
+
+    // A float shares its bits with the integer.
     call->result = sst_rhai_int((int64_t)bits);
-    call->result.type = rhai_variant(call) & REAL ? SST_RHAI_FLOAT : SST_RHAI_INT;
+    call->result.type = rhai_variant(call) & AS_FLOAT ? SST_RHAI_FLOAT : SST_RHAI_INT;
     return true;
 }
 
@@ -87,21 +89,22 @@ static bool write_number(sst_rhai_native_call *call)
     return true;
 }
 
-// With the variant, only the ASCII characters.
+enum { ALL_BYTES, ASCII_ONLY };
+
 static bool write_text(sst_rhai_native_call *call)
 {
     rhai_array *blob = rhai_receiver(call)->array;
     rhai_span span = sst_rhai_selection(call, blob->count);
     const rhai_string *text = call->arguments[call->count - 1].string;
     for (size_t i = 0, written = 0; i < text->size && written < span.count; i++) {
-        if (!rhai_variant(call) || !(text->bytes[i] & 0x80)) {
+        if (rhai_variant(call) == ALL_BYTES || !(text->bytes[i] & 0x80)) {
             blob->items[span.start + written++] = sst_rhai_int((uint8_t)text->bytes[i]);
         }
     }
     return true;
 }
 
-// Raises an error unless an integer has that bit.
+// Whether an integer has that bit. Raises an error if it does not.
 static bool has_bit(const sst_rhai_native_call *call, int64_t bit)
 {
     rhai_value unused;
@@ -123,22 +126,32 @@ static rhai_value bit_range(const sst_rhai_native_call *call)
         if (!has_bit(call, extent.start)) {
             return sst_rhai_unit();
         }
-        span = sst_rhai_span(INT_BITS, extent.start, extent.count);
+        span = sst_rhai_span(RHAI_INT_BITS, extent.start, extent.count);
     }
     return sst_rhai_range(RHAI_EXCLUSIVE, sst_rhai_int((int64_t)span.start),
                           sst_rhai_int((int64_t)(span.start + span.count)), sst_rhai_int(1));
 }
 
-enum { FIELD = 1, SETS = 2 };
+enum { BIT_FIELD = 1, SETS = 2 };
 
+// get_bit(), set_bit(), get_bits() and set_bits(), which all index the integer.
 static bool access_bits(sst_rhai_native_call *call)
 {
     rhai_value *given = call->arguments;
-    rhai_value key = rhai_variant(call) & FIELD ? bit_range(call) : given[1];
-    bool done = key.type != SST_RHAI_UNIT &&
-                (rhai_variant(call) & SETS
-                     ? sst_rhai_set_index(call->vm, given, key, given[call->count - 1])
-                     : sst_rhai_index(call->vm, *given, key, &call->result));
+    rhai_value key = given[1];
+    if (rhai_variant(call) & BIT_FIELD) {
+        key = bit_range(call);
+    }
+    if (key.type == SST_RHAI_UNIT) {
+        return false;
+    }
+
+    bool done;
+    if (rhai_variant(call) & SETS) {
+        done = sst_rhai_set_index(call->vm, given, key, given[call->count - 1]);
+    } else {
+        done = sst_rhai_index(call->vm, *given, key, &call->result);
+    }
     sst_rhai_release(key);
     return done;
 }
@@ -149,7 +162,8 @@ static bool list_bits(sst_rhai_native_call *call)
     if (!has_bit(call, extent.start)) {
         return false;
     }
-    rhai_span span = sst_rhai_span(INT_BITS, extent.start, extent.count);
+
+    rhai_span span = sst_rhai_span(RHAI_INT_BITS, extent.start, extent.count);
     call->result = sst_rhai_array();
     for (size_t i = span.start; i < span.start + span.count; i++) {
         rhai_append(call->result.array, sst_rhai_bool(call->arguments->integer >> i & 1));
@@ -164,15 +178,15 @@ const rhai_standard sst_rhai_binary_functions[] = {
     {"to_blob", "s", to_blob, 0},
     {"parse_le_int", "=Bii =Br", parse_number, 0},
     {"parse_be_int", "=Bii =Br", parse_number, BIG_END},
-    {"parse_le_float", "=Bii =Br", parse_number, REAL},
-    {"parse_be_float", "=Bii =Br", parse_number, REAL | BIG_END},
+    {"parse_le_float", "=Bii =Br", parse_number, AS_FLOAT},
+    {"parse_be_float", "=Bii =Br", parse_number, AS_FLOAT | BIG_END},
     {"write_le", "=&Biin =&Brn", write_number, 0},
     {"write_be", "=&Biin =&Brn", write_number, BIG_END},
-    {"write_utf8", "&Biis &Brs", write_text, false},
-    {"write_ascii", "&Biis &Brs", write_text, true},
+    {"write_utf8", "&Biis &Brs", write_text, ALL_BYTES},
+    {"write_ascii", "&Biis &Brs", write_text, ASCII_ONLY},
     {"get_bit", "=ii", access_bits, 0},
     {"set_bit", "=&iib", access_bits, SETS},
-    {"get_bits", "=iii =ir", access_bits, FIELD},
-    {"set_bits", "=&iiii =&iri", access_bits, FIELD | SETS},
+    {"get_bits", "=iii =ir", access_bits, BIT_FIELD},
+    {"set_bits", "=&iiii =&iri", access_bits, BIT_FIELD | SETS},
     {"bits", ".i|ii ir", list_bits, 0},
     {0}};

@@ -10,7 +10,7 @@ static size_t length(const sst_rhai_native_call *call)
 static rhai_value last_item(const sst_rhai_native_call *call)
 {
     rhai_value item = call->arguments[call->count - 1];
-    return call->arguments->type == SST_RHAI_BLOB ? sst_rhai_int(item.integer & 0xff) : item;
+    return call->arguments->type == SST_RHAI_BLOB ? rhai_byte(item) : item;
 }
 
 // What stands for an item that is not there.
@@ -21,20 +21,20 @@ static rhai_value no_item(const sst_rhai_native_call *call)
 
 static bool count_items(sst_rhai_native_call *call)
 {
-    return rhai_give(call, sst_rhai_int((int64_t)sst_rhai_count(*call->arguments)));
+    return rhai_return(call, sst_rhai_int((int64_t)sst_rhai_count(*call->arguments)));
 }
 
 static bool is_empty(sst_rhai_native_call *call)
 {
-    return rhai_give(call, sst_rhai_bool(!sst_rhai_count(*call->arguments)));
+    return rhai_return(call, sst_rhai_bool(!sst_rhai_count(*call->arguments)));
 }
 
 static bool get(sst_rhai_native_call *call)
 {
     size_t at;
     bool found = rhai_position(length(call), call->arguments[1].integer, &at);
-    return rhai_give(call,
-                     found ? sst_rhai_retain(call->arguments->array->items[at]) : no_item(call));
+    return rhai_return(call,
+                       found ? sst_rhai_retain(call->arguments->array->items[at]) : no_item(call));
 }
 
 static bool set(sst_rhai_native_call *call)
@@ -52,11 +52,6 @@ static bool push(sst_rhai_native_call *call)
     return true;
 }
 
-static bool append(sst_rhai_native_call *call)
-{
-    return sst_rhai_update(call->vm, RHAI_ADD | RHAI_COMPOUND, call->arguments, call->arguments[1]);
-}
-
 static bool insert(sst_rhai_native_call *call)
 {
     rhai_value item = last_item(call);
@@ -68,9 +63,10 @@ static bool insert(sst_rhai_native_call *call)
 static bool pad(sst_rhai_native_call *call)
 {
     size_t wanted = (size_t)SST_MAX(call->arguments[1].integer, 0);
-    if (!sst_rhai_allow(call->vm, call->arguments->type, wanted)) {
+    if (!sst_rhai_check_size(call->vm, call->arguments->type, wanted)) {
         return false;
     }
+
     rhai_array *array = rhai_receiver(call)->array;
     sst_rhai_reserve(array, wanted);
     rhai_charge(call->vm, wanted * sizeof(rhai_value));
@@ -80,12 +76,14 @@ static bool pad(sst_rhai_native_call *call)
     return true;
 }
 
-// remove(), and with the index as their variant, pop() and shift().
+enum { FIRST_INDEX = 0, LAST_INDEX = -1 };
+
+// remove(index), pop() and shift(). The variant is the index where none is given.
 static bool remove_one(sst_rhai_native_call *call)
 {
     size_t at;
     if (!rhai_position(length(call), rhai_integer_or(call, 1, rhai_variant(call)), &at)) {
-        return rhai_give(call, no_item(call));
+        return rhai_return(call, no_item(call));
     }
     rhai_array *array = rhai_receiver(call)->array;
     call->result = rhai_take(&array->items[at]);
@@ -93,6 +91,7 @@ static bool remove_one(sst_rhai_native_call *call)
     return true;
 }
 
+// Removes all items outside the span.
 static void keep(sst_rhai_native_call *call, rhai_span span)
 {
     rhai_array *array = rhai_receiver(call)->array;
@@ -101,11 +100,15 @@ static void keep(sst_rhai_native_call *call, rhai_span span)
     sst_rhai_splice(array, 0, span.start, NULL, 0);
 }
 
-// clear() and truncate() keep the head; chop() keeps the tail.
+enum { KEEP_HEAD, KEEP_TAIL };
+
+// clear(), truncate() and chop().
 static bool shorten(sst_rhai_native_call *call)
 {
     rhai_span span = sst_rhai_span(length(call), 0, rhai_integer_or(call, 1, 0));
-    span.start = rhai_variant(call) ? length(call) - span.count : 0;
+    if (rhai_variant(call) == KEEP_TAIL) {
+        span.start = length(call) - span.count;
+    }
     keep(call, span);
     return true;
 }
@@ -135,10 +138,10 @@ static bool splice(sst_rhai_native_call *call)
 static bool extract(sst_rhai_native_call *call)
 {
     rhai_span span = sst_rhai_selection(call, length(call));
-    return rhai_give(call, sst_rhai_slice(*call->arguments, span.start, span.count));
+    return rhai_return(call, sst_rhai_slice(*call->arguments, span.start, span.count));
 }
 
-// Also split().
+// drain(), and split(), which drains from an index to the end.
 static bool drain(sst_rhai_native_call *call)
 {
     rhai_span span = sst_rhai_selection(call, length(call));
@@ -147,8 +150,8 @@ static bool drain(sst_rhai_native_call *call)
     return true;
 }
 
-// Gives what it removes. As in Rhai, an empty selection changes nothing, except that one which
-// starts past the end of a BLOB empties it.
+// Keeps the selection, and returns the items that it removes. As in Rhai, an empty selection
+// changes nothing, except that a selection which starts past the end of a BLOB empties the BLOB.
 static bool retain(sst_rhai_native_call *call)
 {
     rhai_span span = sst_rhai_selection(call, length(call));
@@ -162,7 +165,8 @@ static bool retain(sst_rhai_native_call *call)
     return true;
 }
 
-// index_of(), or with the variant contains().
+enum { INDEX_OF, CONTAINS };
+
 static bool search(sst_rhai_native_call *call)
 {
     const rhai_array *array = call->arguments->array;
@@ -174,30 +178,34 @@ static bool search(sst_rhai_native_call *call)
             return false;
         }
     }
-    return rhai_give(call, rhai_variant(call) ? sst_rhai_bool(found)
-                                              : sst_rhai_int(found ? (int64_t)at - 1 : -1));
+
+    if (rhai_variant(call) == CONTAINS) {
+        return rhai_return(call, sst_rhai_bool(found));
+    }
+    return rhai_return(call, sst_rhai_int(found ? (int64_t)at - 1 : -1));
 }
 
-const rhai_standard sst_rhai_list_functions[] = {{"len", "=.l =m", count_items, 0},
-                                                 {"is_empty", "=.l =m", is_empty, 0},
-                                                 {"get", "=li", get, 0},
-                                                 {"set", "=&ai* =&Bii", set, 0},
-                                                 {"push", "=&a* =&Bi", push, 0},
-                                                 {"append", "=&aa =&BB =&Bi =&Bt", append, 0},
-                                                 {"insert", "&ai* &Bii", insert, 0},
-                                                 {"pad", "&ai* &Bii", pad, 0},
-                                                 {"pop", "=&l", remove_one, -1},
-                                                 {"shift", "=&l", remove_one, 0},
-                                                 {"remove", "&li", remove_one, 0},
-                                                 {"clear", "&l", shorten, false},
-                                                 {"truncate", "&li", shorten, false},
-                                                 {"chop", "&li", shorten, true},
-                                                 {"reverse", "&l", reverse, 0},
-                                                 {"splice", "&aiia &ara &BiiB &BrB", splice, 0},
-                                                 {"extract", "li|i lr", extract, 0},
-                                                 {"split", "&li", drain, 0},
-                                                 {"drain", "&lii &lr", drain, 0},
-                                                 {"retain", "&lii &lr", retain, 0},
-                                                 {"contains", "a* Bi", search, true},
-                                                 {"index_of", "a~|i", search, false},
-                                                 {0}};
+const rhai_standard sst_rhai_list_functions[] = {
+    {"len", "=.l =m", count_items, 0},
+    {"is_empty", "=.l =m", is_empty, 0},
+    {"get", "=li", get, 0},
+    {"set", "=&ai* =&Bii", set, 0},
+    {"push", "=&a* =&Bi", push, 0},
+    {"append", "=&aa =&BB =&Bi =&Bt", sst_rhai_append, 0},
+    {"insert", "&ai* &Bii", insert, 0},
+    {"pad", "&ai* &Bii", pad, 0},
+    {"pop", "=&l", remove_one, LAST_INDEX},
+    {"shift", "=&l", remove_one, FIRST_INDEX},
+    {"remove", "&li", remove_one, 0},
+    {"clear", "&l", shorten, KEEP_HEAD},
+    {"truncate", "&li", shorten, KEEP_HEAD},
+    {"chop", "&li", shorten, KEEP_TAIL},
+    {"reverse", "&l", reverse, 0},
+    {"splice", "&aiia &ara &BiiB &BrB", splice, 0},
+    {"extract", "li|i lr", extract, 0},
+    {"split", "&li", drain, 0},
+    {"drain", "&lii &lr", drain, 0},
+    {"retain", "&lii &lr", retain, 0},
+    {"contains", "a* Bi", search, CONTAINS},
+    {"index_of", "a~|i", search, INDEX_OF},
+    {0}};

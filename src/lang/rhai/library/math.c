@@ -22,7 +22,7 @@ static double fraction(double x)
     return x - trunc(x);
 }
 
-// The name in Rhai, the forms, and the function in C.
+// The name in Rhai, the signature, and the function in C.
 // clang-format off
 #define FLOAT_FUNCTIONS(X)                                                                         \
     X("sin", "=f", sin) X("cos", "=f", cos) X("tan", "=f", tan)                                    \
@@ -35,28 +35,38 @@ static double fraction(double x)
     X("int", "=.f", trunc) X("fraction", "=.f", fraction)
 // clang-format on
 
-#define DEFINE(name, forms, function)                                                              \
+#define DEFINE(name, signatures, function)                                                         \
     static bool apply_##function(sst_rhai_native_call *call)                                       \
     {                                                                                              \
-        return rhai_give(call, sst_rhai_float(function(call->arguments->real)));                   \
+        return rhai_return(call, sst_rhai_float(function(call->arguments->real)));                 \
     }
 FLOAT_FUNCTIONS(DEFINE)
 
-enum { ANGLE, DISTANCE, LOGARITHM };
-
-static bool of_two_floats(sst_rhai_native_call *call)
+static bool angle(sst_rhai_native_call *call)
 {
-    double a = call->arguments[0].real;
-    double b = call->arguments[1].real;
-    int kind = rhai_variant(call);
-    return rhai_give(call, sst_rhai_float(kind == ANGLE      ? atan2(a, b)
-                                          : kind == DISTANCE ? hypot(a, b)
-                                                             : log(a) / log(b)));
+    return rhai_return(call,
+                       sst_rhai_float(atan2(call->arguments[0].real, call->arguments[1].real)));
 }
+
+static bool hypotenuse(sst_rhai_native_call *call)
+{
+    return rhai_return(call,
+                       sst_rhai_float(hypot(call->arguments[0].real, call->arguments[1].real)));
+}
+
+// log(x, base) = ln x / ln base
+static bool logarithm(sst_rhai_native_call *call)
+{
+    double x = call->arguments[0].real;
+    double base = call->arguments[1].real;
+    return rhai_return(call, sst_rhai_float(log(x) / log(base)));
+}
+
+enum { CONSTANT_PI, CONSTANT_E };
 
 static bool constant(sst_rhai_native_call *call)
 {
-    return rhai_give(call, sst_rhai_float(rhai_variant(call) == 'e' ? M_E : M_PI));
+    return rhai_return(call, sst_rhai_float(rhai_variant(call) == CONSTANT_E ? M_E : M_PI));
 }
 
 static double number_of(const sst_rhai_native_call *call)
@@ -72,23 +82,28 @@ static bool classify(sst_rhai_native_call *call)
 {
     double x = number_of(call);
     bool odd = call->arguments->integer & 1;
-    const bool answers[] = {x == 0, odd, !odd, isnan(x), isfinite(x), isinf(x)};
-    return rhai_give(call, sst_rhai_bool(answers[rhai_variant(call)]));
+    const bool answers[] = {[ZERO] = x == 0,        [ODD] = odd,
+                            [EVEN] = !odd,          [NOT_A_NUMBER] = isnan(x),
+                            [FINITE] = isfinite(x), [INFINITE] = isinf(x)};
+    return rhai_return(call, sst_rhai_bool(answers[rhai_variant(call)]));
 }
 
 static bool absolute(sst_rhai_native_call *call)
 {
     call->result = *call->arguments;
-    return call->result.integer >= 0 || sst_rhai_unary(call->vm, '-', &call->result);
+    return call->result.integer >= 0 || sst_rhai_unary(call->vm, RHAI_NEGATE, &call->result);
 }
 
 static bool sign(sst_rhai_native_call *call)
 {
     double x = number_of(call);
-    return isnan(x) ? sst_rhai_raise(call->vm, "ErrorArithmetic", "NaN has no sign")
-                    : rhai_give(call, sst_rhai_int((x > 0) - (x < 0)));
+    if (isnan(x)) {
+        return sst_rhai_raise(call->vm, "ErrorArithmetic", "NaN has no sign");
+    }
+    return rhai_return(call, sst_rhai_int((x > 0) - (x < 0)));
 }
 
+// min() and max(). The variant is the comparison that picks the first argument.
 static bool extreme(sst_rhai_native_call *call)
 {
     rhai_value a = call->arguments[0];
@@ -97,30 +112,31 @@ static bool extreme(sst_rhai_native_call *call)
     double y;
     if ((a.type == SST_RHAI_FLOAT || b.type == SST_RHAI_FLOAT) && sst_rhai_as_number(a, &x) &&
         sst_rhai_as_number(b, &y)) {
-        bool first = rhai_variant(call) == RHAI_AT_MOST ? x <= y : x >= y;
-        return rhai_give(call, sst_rhai_float(first ? x : y));
+        bool first = rhai_variant(call) == RHAI_LESS_EQUAL ? x <= y : x >= y;
+        return rhai_return(call, sst_rhai_float(first ? x : y));
     }
+
     bool first = false;
     return sst_rhai_compare(call->vm, rhai_variant(call), a, b, &first) &&
-           rhai_give(call, sst_rhai_retain(first ? a : b));
+           rhai_return(call, sst_rhai_retain(first ? a : b));
 }
 
 static bool to_int(sst_rhai_native_call *call)
 {
     rhai_value value = *call->arguments;
     if (value.type != SST_RHAI_FLOAT) {
-        return rhai_give(call, sst_rhai_int(value.integer));
+        return rhai_return(call, sst_rhai_int(value.integer));
     }
     if (!(value.real >= -0x1p63 && value.real < 0x1p63)) {
         return sst_rhai_raise(call->vm, "ErrorArithmetic", "integer overflow: to_int(%g)",
                               value.real);
     }
-    return rhai_give(call, sst_rhai_int((int64_t)value.real));
+    return rhai_return(call, sst_rhai_int((int64_t)value.real));
 }
 
 static bool to_float(sst_rhai_native_call *call)
 {
-    return rhai_give(call, sst_rhai_float(number_of(call)));
+    return rhai_return(call, sst_rhai_float(number_of(call)));
 }
 
 static const char *skip_blanks(const char *text)
@@ -128,7 +144,8 @@ static const char *skip_blanks(const char *text)
     return text + strspn(text, " \t\r\n");
 }
 
-// Whether only blanks follow `end`, which may be NULL.
+// Whether a number ended at `end`, which may be NULL, with only blanks after it. Raises an error if
+// not.
 static bool read_all(const sst_rhai_native_call *call, const char *end)
 {
     const rhai_string *text = call->arguments->string;
@@ -143,12 +160,32 @@ static bool parse_int(sst_rhai_native_call *call)
     if (radix < 2 || radix > 36) {
         return sst_rhai_raise(call->vm, "ErrorArithmetic", "the radix must be from 2 to 36");
     }
+
     const char *text = skip_blanks(call->arguments->string->bytes);
     char *end;
     errno = 0;
     call->result = sst_rhai_int(strtoll(text, &end, (int)radix));
-    bool prefixed = radix <= 33 && strpbrk(text, radix == 2 ? "bB" : "xX"); // C takes 0x and 0b.
+
+    // strtoll() accepts the prefixes 0x and 0b, and Rhai does not. From radix 34, 'x' is a digit.
+    bool prefixed = radix <= 33 && strpbrk(text, radix == 2 ? "bB" : "xX");
     return read_all(call, errno || end == text || prefixed ? NULL : end);
+}
+
+// Reads the name of an infinity or of NaN, in either case. Returns its end, or NULL.
+static const char *parse_non_finite(const char *text, double *value)
+{
+    static const struct {
+        const char *word;
+        double value;
+    } names[] = {{"infinity", INFINITY}, {"inf", INFINITY}, {"nan", NAN}};
+    for (size_t i = 0; i < SST_COUNT(names); i++) {
+        size_t size = strlen(names[i].word);
+        if (strncasecmp(text, names[i].word, size) == 0) {
+            *value = names[i].value;
+            return text + size;
+        }
+    }
+    return NULL;
 }
 
 static bool parse_float(sst_rhai_native_call *call)
@@ -156,37 +193,36 @@ static bool parse_float(sst_rhai_native_call *call)
     const char *text = skip_blanks(call->arguments->string->bytes);
     bool negative = *text == '-';
     text += negative || *text == '+';
+
     double value = 0;
     const char *end = *text == '-' ? NULL : sst_parse_double(text, &value);
-    static const char *const words[] = {"infinity", "inf", "nan"};
-    for (size_t i = 0; !end && i < SST_COUNT(words); i++) {
-        end = strncasecmp(text, words[i], strlen(words[i])) ? NULL : text + strlen(words[i]);
-        value = *words[i] == 'i' ? INFINITY : NAN;
+    if (!end) {
+        end = parse_non_finite(text, &value);
     }
-    return read_all(call, end) && rhai_give(call, sst_rhai_float(negative ? -value : value));
+    return read_all(call, end) && rhai_return(call, sst_rhai_float(negative ? -value : value));
 }
 
 // The variant is the number of bits in a digit.
 static bool to_radix(sst_rhai_native_call *call)
 {
-    char digits[64];
+    char digits[RHAI_INT_BITS];
     size_t at = sizeof digits;
     uint64_t value = (uint64_t)call->arguments->integer;
     do {
         digits[--at] = "0123456789abcdef"[value & ((1U << rhai_variant(call)) - 1)];
         value >>= rhai_variant(call);
     } while (value);
-    return rhai_give(call, sst_rhai_string_sized(digits + at, sizeof digits - at));
+    return rhai_return(call, sst_rhai_string_sized(digits + at, sizeof digits - at));
 }
 
-#define ROW(name, forms, function) {name, forms, apply_##function, 0},
+#define ROW(name, signatures, function) {name, signatures, apply_##function, 0},
 
 const rhai_standard sst_rhai_math_functions[] = {FLOAT_FUNCTIONS(ROW) // One row for each.
-                                                 {"atan", "=ff", of_two_floats, ANGLE},
-                                                 {"hypot", "=ff", of_two_floats, DISTANCE},
-                                                 {"log", "=ff", of_two_floats, LOGARITHM},
-                                                 {"PI", "=", constant, 'p'},
-                                                 {"E", "=", constant, 'e'},
+                                                 {"atan", "=ff", angle, 0},
+                                                 {"hypot", "=ff", hypotenuse, 0},
+                                                 {"log", "=ff", logarithm, 0},
+                                                 {"PI", "=", constant, CONSTANT_PI},
+                                                 {"E", "=", constant, CONSTANT_E},
                                                  {"is_zero", "=.n", classify, ZERO},
                                                  {"is_odd", "=.i", classify, ODD},
                                                  {"is_even", "=.i", classify, EVEN},
@@ -195,8 +231,8 @@ const rhai_standard sst_rhai_math_functions[] = {FLOAT_FUNCTIONS(ROW) // One row
                                                  {"is_infinite", "=.f", classify, INFINITE},
                                                  {"abs", "=i", absolute, 0},
                                                  {"sign", "=n", sign, 0},
-                                                 {"min", "=nn ss =cc", extreme, RHAI_AT_MOST},
-                                                 {"max", "=nn ss =cc", extreme, RHAI_AT_LEAST},
+                                                 {"min", "=nn ss =cc", extreme, RHAI_LESS_EQUAL},
+                                                 {"max", "=nn ss =cc", extreme, RHAI_GREATER_EQUAL},
                                                  {"to_int", "=n =c", to_int, 0},
                                                  {"to_float", "=n", to_float, 0},
                                                  {"parse_int", "s|i", parse_int, 0},

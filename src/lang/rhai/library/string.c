@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "lang/rhai/library/library.h"
 
+// The string that the function is called on.
 static rhai_string *subject(const sst_rhai_native_call *call)
 {
     return call->arguments->string;
@@ -21,8 +22,10 @@ static const char *end_of(rhai_view text)
 
 static const char *search(rhai_view text, rhai_view part)
 {
-    return part.size == 1 ? memchr(text.bytes, *part.bytes, text.size)
-                          : memmem(text.bytes, text.size, part.bytes, part.size);
+    if (part.size == 1) {
+        return memchr(text.bytes, *part.bytes, text.size);
+    }
+    return memmem(text.bytes, text.size, part.bytes, part.size);
 }
 
 static const char *search_back(sst_rhai *vm, rhai_view text, rhai_view part)
@@ -36,26 +39,26 @@ static const char *search_back(sst_rhai *vm, rhai_view text, rhai_view part)
     return NULL;
 }
 
-static bool become(sst_rhai_native_call *call, rhai_view text)
+// Replaces the string that the function is called on.
+static bool set_subject(sst_rhai_native_call *call, rhai_view text)
 {
     rhai_assign(call->arguments, sst_rhai_new_string(text, 0));
     return true;
 }
 
-static bool measure(sst_rhai_native_call *call)
+static bool count_characters(sst_rhai_native_call *call)
 {
-    const rhai_string *it = subject(call);
-    return rhai_give(call, sst_rhai_int(rhai_variant(call) ? it->size : it->length));
+    return rhai_return(call, sst_rhai_int(subject(call)->length));
+}
+
+static bool count_bytes(sst_rhai_native_call *call)
+{
+    return rhai_return(call, sst_rhai_int(subject(call)->size));
 }
 
 static bool is_empty(sst_rhai_native_call *call)
 {
-    return rhai_give(call, sst_rhai_bool(!subject(call)->size));
-}
-
-static bool append(sst_rhai_native_call *call)
-{
-    return sst_rhai_update(call->vm, RHAI_ADD | RHAI_COMPOUND, call->arguments, call->arguments[1]);
+    return rhai_return(call, sst_rhai_bool(!subject(call)->size));
 }
 
 bool sst_rhai_replace_all(sst_rhai *vm, rhai_value *string, rhai_value pattern, rhai_view with)
@@ -66,13 +69,20 @@ bool sst_rhai_replace_all(sst_rhai *vm, rhai_value *string, rhai_value pattern, 
     rhai_value made = sst_rhai_new_string((rhai_view){"", 0}, rest.size);
     bool allowed = true;
     rhai_charge(vm, rest.size);
-    for (const char *found; allowed && (found = search(rest, part));) {
+
+    while (allowed) {
+        const char *found = search(rest, part);
+        if (!found) {
+            break;
+        }
         sst_rhai_extend(&made, between(rest.bytes, found));
         sst_rhai_extend(&made, with);
         rest = between(found + part.size, end_of(rest));
         allowed =
-            rhai_count_operation(vm) && sst_rhai_allow(vm, SST_RHAI_STRING, made.string->size);
-        if (!part.size) { // Nothing is found before each character, and after the last.
+            rhai_count_operation(vm) && sst_rhai_check_size(vm, SST_RHAI_STRING, made.string->size);
+
+        // An empty pattern matches before each character, and after the last.
+        if (!part.size) {
             if (!rest.size) {
                 break;
             }
@@ -88,7 +98,7 @@ bool sst_rhai_replace_all(sst_rhai *vm, rhai_value *string, rhai_value pattern, 
     return allowed;
 }
 
-// Also remove().
+// replace(), and remove(), which replaces with nothing.
 static bool replace(sst_rhai_native_call *call)
 {
     char room[4];
@@ -97,11 +107,11 @@ static bool replace(sst_rhai_native_call *call)
            sst_rhai_replace_all(call->vm, call->arguments, call->arguments[1], with);
 }
 
-// Also clear().
+// truncate(), and clear(), which truncates to nothing.
 static bool truncate_to(sst_rhai_native_call *call)
 {
     size_t count = sst_rhai_span(subject(call)->length, 0, rhai_integer_or(call, 1, 0)).count;
-    return become(call, sst_rhai_substring(subject(call), 0, count));
+    return set_subject(call, sst_rhai_substring(subject(call), 0, count));
 }
 
 // Unicode's White_Space.
@@ -134,31 +144,41 @@ static bool trim(sst_rhai_native_call *call)
     for (const char *at = first; at < end; at = skip(last, end, true)) {
         last = skip(at, end, false);
     }
-    return become(call, between(first, last));
+    return set_subject(call, between(first, last));
 }
 
+// pop() gives a character, and pop(count) a string.
 static bool pop(sst_rhai_native_call *call)
 {
-    rhai_string *it = subject(call);
-    size_t count = sst_rhai_span(it->length, 0, rhai_integer_or(call, 1, 1)).count;
+    rhai_string *string = subject(call);
+    size_t count = sst_rhai_span(string->length, 0, rhai_integer_or(call, 1, 1)).count;
     if (call->count > 1) {
-        call->result = sst_rhai_new_string(sst_rhai_substring(it, it->length - count, count), 0);
+        call->result =
+            sst_rhai_new_string(sst_rhai_substring(string, string->length - count, count), 0);
     } else if (count) {
-        call->result = rhai_char(sst_rhai_char_at(it, it->length - 1));
+        call->result = rhai_char(sst_rhai_char_at(string, string->length - 1));
     }
-    return become(call, sst_rhai_substring(it, 0, it->length - count));
+    return set_subject(call, sst_rhai_substring(string, 0, string->length - count));
 }
 
 static uint32_t convert_letter(sst_rhai *vm, uint32_t code, bool upper)
 {
     if (code < 0x80) {
-        return code - (upper ? 'a' : 'A') < 26 ? code ^ 0x20 : code;
+        uint32_t first = upper ? 'a' : 'A';
+        bool converts = code - first <= 'z' - 'a';
+        return converts ? code ^ ('a' ^ 'A') : code;
     }
-    vm->letters = vm->letters ? vm->letters : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return !vm->letters ? code
-           : upper      ? towupper_l(code, vm->letters)
-                        : towlower_l(code, vm->letters);
+
+    if (!vm->locale) {
+        vm->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    }
+    if (!vm->locale) {
+        return code;
+    }
+    return upper ? towupper_l(code, vm->locale) : towlower_l(code, vm->locale);
 }
+
+enum { SHARP_S = 0xdf }; // The letter whose upper case is two letters, "SS".
 
 enum { UPPER = 1, IN_PLACE = 2 };
 
@@ -171,14 +191,14 @@ static bool change_case(sst_rhai_native_call *call)
     } else {
         rhai_view text = rhai_view_of(subject(call));
         call->result = sst_rhai_new_string((rhai_view){"", 0}, text.size);
-        rhai_charge(call->vm, 16 * text.size);
+        rhai_charge(call->vm, RHAI_TEXT_WEIGHT * text.size);
         for (const char *at = text.bytes; at < end_of(text);) {
             uint32_t code = 0;
             char room[4];
             at += sst_utf8_decode(at, &code);
             rhai_value letter = rhai_char(convert_letter(call->vm, code, upper));
-            sst_rhai_extend(&call->result, upper && code == 0xdf ? (rhai_view){"SS", 2}
-                                                                 : sst_rhai_view(letter, room));
+            sst_rhai_extend(&call->result, upper && code == SHARP_S ? (rhai_view){"SS", 2}
+                                                                    : sst_rhai_view(letter, room));
         }
     }
 
@@ -196,25 +216,32 @@ static bool has_part(sst_rhai_native_call *call)
     rhai_view text = rhai_view_of(subject(call));
     rhai_view part = sst_rhai_view(call->arguments[1], room);
     rhai_charge(call->vm, part.size);
+
     if (rhai_variant(call) != ANYWHERE && part.size < text.size) {
-        text.bytes += rhai_variant(call) == AT_END ? text.size - part.size : 0;
-        return rhai_give(call, sst_rhai_bool(memcmp(text.bytes, part.bytes, part.size) == 0));
+        if (rhai_variant(call) == AT_END) {
+            text.bytes += text.size - part.size;
+        }
+        return rhai_return(call, sst_rhai_bool(memcmp(text.bytes, part.bytes, part.size) == 0));
     }
-    return rhai_give(call, sst_rhai_bool(search(text, part)));
+    return rhai_return(call, sst_rhai_bool(search(text, part)));
 }
 
 static bool index_of(sst_rhai_native_call *call)
 {
     char room[4];
-    rhai_string *it = subject(call);
-    rhai_span span = sst_rhai_span(it->length, rhai_integer_or(call, 2, 0), INT64_MAX);
-    rhai_view rest = sst_rhai_substring(it, span.start, span.count);
+    rhai_string *string = subject(call);
+    rhai_span span = sst_rhai_span(string->length, rhai_integer_or(call, 2, 0), INT64_MAX);
+    rhai_view rest = sst_rhai_substring(string, span.start, span.count);
     const char *found = rest.size ? search(rest, sst_rhai_view(call->arguments[1], room)) : NULL;
-    size_t index = found ? span.start + sst_rhai_count_characters(between(rest.bytes, found)) : 0;
-    return rhai_give(call, sst_rhai_int(found ? (int64_t)index : -1));
+    if (!found) {
+        return rhai_return(call, sst_rhai_int(-1));
+    }
+
+    size_t index = span.start + sst_rhai_count_characters(between(rest.bytes, found));
+    return rhai_return(call, sst_rhai_int((int64_t)index));
 }
 
-// get() and set(), which pass over a position that does not exist.
+// get() and set(), which ignore a position that does not exist.
 static bool at_position(sst_rhai_native_call *call)
 {
     size_t position;
@@ -222,8 +249,10 @@ static bool at_position(sst_rhai_native_call *call)
     if (!rhai_position(subject(call)->length, given[1].integer, &position)) {
         return true;
     }
-    return call->count == 2 ? sst_rhai_index(call->vm, given[0], given[1], &call->result)
-                            : sst_rhai_set_index(call->vm, call->arguments, given[1], given[2]);
+    if (call->count == 2) {
+        return sst_rhai_index(call->vm, given[0], given[1], &call->result);
+    }
+    return sst_rhai_set_index(call->vm, call->arguments, given[1], given[2]);
 }
 
 static rhai_view selected(const sst_rhai_native_call *call)
@@ -235,14 +264,16 @@ static rhai_view selected(const sst_rhai_native_call *call)
 static bool sub_string(sst_rhai_native_call *call)
 {
     rhai_view part = selected(call);
-    rhai_charge(call->vm,
-                subject(call)->size == subject(call)->length ? part.size : subject(call)->size);
-    return rhai_give(call, sst_rhai_new_string(part, 0));
+
+    // Finding a character may scan the whole string, unless the string is ASCII.
+    bool is_ascii = subject(call)->size == subject(call)->length;
+    rhai_charge(call->vm, is_ascii ? part.size : subject(call)->size);
+    return rhai_return(call, sst_rhai_new_string(part, 0));
 }
 
 static bool crop(sst_rhai_native_call *call)
 {
-    return become(call, selected(call));
+    return set_subject(call, selected(call));
 }
 
 static bool chars(sst_rhai_native_call *call)
@@ -250,9 +281,10 @@ static bool chars(sst_rhai_native_call *call)
     rhai_extent extent = sst_rhai_extent(call, 0);
     rhai_span span = sst_rhai_span(subject(call)->length, extent.start, extent.count);
     rhai_view text = sst_rhai_substring(subject(call), span.start, span.count);
-    if (!sst_rhai_allow(call->vm, SST_RHAI_ARRAY, sst_rhai_count_characters(text))) {
+    if (!sst_rhai_check_size(call->vm, SST_RHAI_ARRAY, sst_rhai_count_characters(text))) {
         return false;
     }
+
     call->result = sst_rhai_array();
     for (const char *at = text.bytes; at < end_of(text);) {
         uint32_t code = 0;
@@ -267,15 +299,16 @@ static bool pad(sst_rhai_native_call *call)
     char room[4];
     rhai_view padding = sst_rhai_view(call->arguments[2], room);
     size_t wanted = (size_t)SST_MAX(call->arguments[1].integer, 0);
-    if (!sst_rhai_allow(call->vm, SST_RHAI_STRING, wanted)) {
+    if (!sst_rhai_check_size(call->vm, SST_RHAI_STRING, wanted)) {
         return false;
     }
+
     if (padding.size && subject(call)->length < wanted) {
-        rhai_charge(call->vm, 16 * wanted);
+        rhai_charge(call->vm, RHAI_TEXT_WEIGHT * wanted);
         while (subject(call)->length < wanted) {
             sst_rhai_extend(call->arguments, padding);
         }
-        become(call, sst_rhai_substring(subject(call), 0, wanted));
+        set_subject(call, sst_rhai_substring(subject(call), 0, wanted));
     }
     return true;
 }
@@ -284,19 +317,21 @@ static bool add_piece(sst_rhai_native_call *call, rhai_view text)
 {
     rhai_append(call->result.array, sst_rhai_new_string(text, 0));
     return rhai_count_operation(call->vm) &&
-           sst_rhai_allow(call->vm, SST_RHAI_ARRAY, call->result.array->count);
+           sst_rhai_check_size(call->vm, SST_RHAI_ARRAY, call->result.array->count);
 }
 
 static bool split_words(sst_rhai_native_call *call)
 {
     const char *end = end_of(rhai_view_of(subject(call)));
     call->result = sst_rhai_array();
-    for (const char *at = subject(call)->bytes; (at = skip(at, end, true)) < end;) {
+    const char *at = skip(subject(call)->bytes, end, true);
+    while (at < end) {
         const char *word = at;
         at = skip(at, end, false);
         if (!add_piece(call, between(word, at))) {
             return false;
         }
+        at = skip(at, end, true);
     }
     return true;
 }
@@ -312,27 +347,38 @@ static bool split_at(sst_rhai_native_call *call)
 static const char *next_boundary(rhai_view rest, bool backward, size_t pieces)
 {
     const char *at = backward ? end_of(rest) : rest.bytes;
-    if (pieces && !rest.size) {
+    if (!pieces) {
+        return at;
+    }
+    if (!rest.size) {
         return NULL;
     }
-    for (bool more = pieces; more; more = (*at & 0xc0) == 0x80) {
+
+    do {
         at += backward ? -1 : 1;
-    }
+    } while (rhai_is_continuation(*at));
     return at;
 }
+
+enum { FORWARD, BACKWARD };
 
 static bool split(sst_rhai_native_call *call)
 {
     char room[4];
-    bool backward = rhai_variant(call);
+    bool backward = rhai_variant(call) == BACKWARD;
     rhai_view rest = rhai_view_of(subject(call));
     rhai_view separator = sst_rhai_view(call->arguments[1], room);
     call->result = sst_rhai_array();
+
     for (int64_t left = rhai_integer_or(call, 2, INT64_MAX); left > 1; left--) {
-        const char *found = !separator.size
-                                ? next_boundary(rest, backward, call->result.array->count)
-                            : backward ? search_back(call->vm, rest, separator)
-                                       : search(rest, separator);
+        const char *found;
+        if (!separator.size) {
+            found = next_boundary(rest, backward, call->result.array->count);
+        } else if (backward) {
+            found = search_back(call->vm, rest, separator);
+        } else {
+            found = search(rest, separator);
+        }
         if (!found) {
             break;
         }
@@ -348,10 +394,10 @@ static bool split(sst_rhai_native_call *call)
 }
 
 const rhai_standard sst_rhai_string_functions[] = {
-    {"len", "=.s", measure, false},
-    {"bytes", "=.s", measure, true},
+    {"len", "=.s", count_characters, 0},
+    {"bytes", "=.s", count_bytes, 0},
     {"is_empty", "=.s", is_empty, 0},
-    {"append", "=&s*", append, 0},
+    {"append", "=&s*", sst_rhai_append, 0},
     {"remove", "&st", replace, 0},
     {"replace", "&stt", replace, 0},
     {"clear", "&s", truncate_to, 0},
@@ -375,6 +421,6 @@ const rhai_standard sst_rhai_string_functions[] = {
     {"pad", "&sit", pad, 0},
     {"split", "s", split_words, 0},
     {"split", "si", split_at, 0},
-    {"split", "st|i", split, false},
-    {"split_rev", "st|i", split, true},
+    {"split", "st|i", split, FORWARD},
+    {"split_rev", "st|i", split, BACKWARD},
     {0}};

@@ -5,43 +5,78 @@
 #include "base/number.h"
 #include "base/unicode.h"
 
-static const char keywords[] = " let const if else switch do while until loop for continue break "
-                               "return throw try catch fn private import export as this ";
-static const char unused_words[] =
-    " var static shared is goto match case public protected new use with module package super "
-    "thread spawn go await async sync yield default void null nil ";
-static const char function_words[] =
-    " print debug type_of eval Fn call curry is_shared is_def_fn is_def_var ";
+enum { NOT_A_DIGIT = 36 }; // Too large for a digit in any radix.
+enum { LAST_CODE_POINT = 0x10ffff, FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff };
 
-static const char *const punctuation[] = {"#{", "?.", "?[", "::", "=>", "(", ")", "[",
-                                          "]",  "{",  "}",  ",",  ";",  ":", ".", "!"};
+// clang-format off
+const char *const sst_rhai_token_spellings[TOKEN_KIND_COUNT] = {
+    [TOKEN_BAR] = "|",            [TOKEN_IN] = "in",
 
-// What people bring from other languages.
+    [TOKEN_AS] = "as",            [TOKEN_BREAK] = "break",       [TOKEN_CATCH] = "catch",
+    [TOKEN_CONST] = "const",      [TOKEN_CONTINUE] = "continue", [TOKEN_DO] = "do",
+    [TOKEN_ELSE] = "else",        [TOKEN_EXPORT] = "export",     [TOKEN_FN] = "fn",
+    [TOKEN_FOR] = "for",          [TOKEN_IF] = "if",             [TOKEN_IMPORT] = "import",
+    [TOKEN_LET] = "let",          [TOKEN_LOOP] = "loop",         [TOKEN_PRIVATE] = "private",
+    [TOKEN_RETURN] = "return",    [TOKEN_SWITCH] = "switch",     [TOKEN_THIS] = "this",
+    [TOKEN_THROW] = "throw",      [TOKEN_TRY] = "try",           [TOKEN_UNTIL] = "until",
+    [TOKEN_WHILE] = "while",
+
+    [TOKEN_OPEN_MAP] = "#{",      [TOKEN_OPTIONAL_DOT] = "?.",   [TOKEN_OPTIONAL_BRACKET] = "?[",
+    [TOKEN_DOUBLE_COLON] = "::",  [TOKEN_ARROW] = "=>",          [TOKEN_OPEN_PAREN] = "(",
+    [TOKEN_CLOSE_PAREN] = ")",    [TOKEN_OPEN_BRACKET] = "[",    [TOKEN_CLOSE_BRACKET] = "]",
+    [TOKEN_OPEN_BRACE] = "{",     [TOKEN_CLOSE_BRACE] = "}",     [TOKEN_COMMA] = ",",
+    [TOKEN_SEMICOLON] = ";",      [TOKEN_COLON] = ":",           [TOKEN_DOT] = ".",
+    [TOKEN_BANG] = "!"};
+
+// Words that Rhai reserves and gives no meaning. Each list ends with NULL.
+static const char *const unused_words[] = {
+    "var", "static", "shared", "is", "goto", "match", "case", "public", "protected", "new", "use",
+    "with", "module", "package", "super", "thread", "spawn", "go", "await", "async", "sync",
+    "yield", "default", "void", "null", "nil", NULL};
+
+// Functions that a script may call, but may not define.
+static const char *const built_in_functions[] = {
+    "print", "debug", "type_of", "eval", "Fn", "call", "curry", "is_shared", "is_def_fn",
+    "is_def_var", NULL};
+// clang-format on
+
+// Operators of other languages, and what to write in their place.
 static const struct {
     const char *text, *advice;
-} foreign[] = {{"===", "use '=='"},
-               {"!==", "use '!='"},
-               {"++", "use '+= 1'"},
-               {"--", "use '-= 1'"},
-               {"->", "functions declare no types"},
-               {":=", "use '='"},
-               {"#", "a comment starts with '//', and a map with '#{'"},
-               {"?", "use 'if a { b } else { c }'"}};
+} foreign_operators[] = {{"===", "use '=='"},
+                         {"!==", "use '!='"},
+                         {"++", "use '+= 1'"},
+                         {"--", "use '-= 1'"},
+                         {"->", "functions declare no types"},
+                         {":=", "use '='"},
+                         {"#", "a comment starts with '//', and a map with '#{'"},
+                         {"?", "use 'if a { b } else { c }'"}};
 
-bool sst_rhai_among(const char *words, rhai_view word)
+static bool is_listed(const char *const *words, rhai_view word)
 {
-    for (const char *at = words; word.size && (at = strchr(at + 1, *word.bytes));) {
-        if (at[-1] == ' ' && !strncmp(at, word.bytes, word.size) && at[word.size] == ' ') {
+    for (; *words; words++) {
+        if (rhai_spells(word, *words)) {
             return true;
         }
     }
     return false;
 }
 
+// TOKEN_NAME if the word is no keyword.
+static rhai_token_kind keyword_kind(rhai_view word)
+{
+    for (rhai_token_kind kind = TOKEN_FIRST_KEYWORD; kind < TOKEN_FIRST_PUNCTUATION; kind++) {
+        if (rhai_spells(word, sst_rhai_token_spellings[kind])) {
+            return kind;
+        }
+    }
+    return TOKEN_NAME;
+}
+
 bool sst_rhai_is_reserved(rhai_view name)
 {
-    return sst_rhai_among(function_words, name) || sst_rhai_among(keywords, name) ||
-           sst_rhai_among(unused_words, name);
+    return is_listed(built_in_functions, name) || keyword_kind(name) != TOKEN_NAME ||
+           is_listed(unused_words, name);
 }
 
 void sst_rhai_syntax_error(rhai_lexer *lexer, uint32_t offset, const char *format, ...)
@@ -53,6 +88,7 @@ void sst_rhai_syntax_error(rhai_lexer *lexer, uint32_t offset, const char *forma
                         arguments);
         va_end(arguments);
     }
+
     lexer->failed = true;
     lexer->token = (rhai_token){.kind = TOKEN_END, .offset = offset};
     lexer->at = lexer->end;
@@ -63,7 +99,7 @@ static uint32_t offset_of(const rhai_lexer *lexer, const char *at)
     return (uint32_t)(at - lexer->text);
 }
 
-static void finish(rhai_lexer *lexer, rhai_token_kind kind, const char *end)
+static void finish_token(rhai_lexer *lexer, rhai_token_kind kind, const char *end)
 {
     if (!lexer->failed) {
         lexer->token.kind = kind;
@@ -72,16 +108,23 @@ static void finish(rhai_lexer *lexer, rhai_token_kind kind, const char *end)
     }
 }
 
-static bool is_digit(char c)
+static bool is_digit(char byte)
 {
-    return c >= '0' && c <= '9';
+    return byte >= '0' && byte <= '9';
 }
 
-// 36 for what is no digit in any radix.
-static unsigned digit_value(char c)
+static unsigned digit_value(char byte)
 {
-    char lower = (char)(c | 0x20);
-    return (unsigned)(is_digit(c) ? c - '0' : lower >= 'a' && lower <= 'z' ? lower - 'a' + 10 : 36);
+    if (is_digit(byte)) {
+        return (unsigned)(byte - '0');
+    }
+    if (byte >= 'a' && byte <= 'z') {
+        return (unsigned)(byte - 'a' + 10);
+    }
+    if (byte >= 'A' && byte <= 'Z') {
+        return (unsigned)(byte - 'A' + 10);
+    }
+    return NOT_A_DIGIT;
 }
 
 // Block comments nest.
@@ -93,8 +136,12 @@ static void skip_comment(rhai_lexer *lexer)
             sst_rhai_syntax_error(lexer, offset_of(lexer, lexer->at), "this comment has no '*/'");
             return;
         }
-        if (sst_starts_with(at, "/*") || sst_starts_with(at, "*/")) {
-            depth = *at++ == '/' ? depth + 1 : depth - 1;
+        if (sst_starts_with(at, "/*")) {
+            depth++;
+            at++;
+        } else if (sst_starts_with(at, "*/")) {
+            depth--;
+            at++;
         }
     }
     lexer->at = at;
@@ -114,74 +161,161 @@ static void skip_space(rhai_lexer *lexer)
     }
 }
 
+// The radix that the prefix of a number gives it.
+static unsigned radix_at(const char *at)
+{
+    if (at[0] != '0') {
+        return 10;
+    }
+    switch (at[1]) {
+    case 'x':
+    case 'X':
+        return 16;
+    case 'o':
+    case 'O':
+        return 8;
+    case 'b':
+    case 'B':
+        return 2;
+    default:
+        return 10;
+    }
+}
+
+// ('.' digits?)? ('e' sign? digits)?. The '.' of a range or of a method call is no decimal point.
+static const char *skip_fraction_and_exponent(const char *at)
+{
+    if (*at == '.' && at[1] != '.' && sst_skip_identifier(at + 1) == at + 1) {
+        at += 1 + strspn(at + 1, "0123456789_");
+    }
+    if (*at == 'e' || *at == 'E') {
+        bool has_sign = at[1] == '+' || at[1] == '-';
+        if (is_digit(at[1 + has_sign])) {
+            at += 2 + strspn(at + 2, "0123456789_");
+        }
+    }
+    return at;
+}
+
+static double float_between(rhai_lexer *lexer, const char *start, const char *end)
+{
+    lexer->buffer.count = 0;
+    for (const char *at = start; at < end; at++) {
+        if (*at != '_') {
+            SST_PUSH(&lexer->buffer, *at);
+        }
+    }
+
+    double real = 0;
+    sst_parse_double(sst_text_string(&lexer->buffer), &real);
+    return real;
+}
+
 // number: 0x.. | 0o.. | 0b.. | digits ('.' digits?)? ('e' sign? digits)?, with '_' among digits.
 static void read_number(rhai_lexer *lexer, const char *at, bool negative)
 {
-    unsigned radix = 10;
-    if (at[0] == '0' && at[1] && strchr("xXoObB", at[1])) {
-        radix = (at[1] | 0x20) == 'x' ? 16 : (at[1] | 0x20) == 'o' ? 8 : 2;
-        at += 2;
+    unsigned radix = radix_at(at);
+    if (radix != 10) {
+        at += strlen("0x");
     }
 
     const char *start = at;
     uint64_t whole = 0;
     bool too_large = false;
     for (; *at == '_' || digit_value(*at) < radix; at++) {
-        too_large |= *at != '_' && (__builtin_mul_overflow(whole, radix, &whole) ||
-                                    __builtin_add_overflow(whole, digit_value(*at), &whole));
-    }
-
-    const char *whole_end = at;
-    if (radix == 10 && *at == '.' && at[1] != '.' && sst_skip_identifier(at + 1) == at + 1) {
-        at += 1 + strspn(at + 1, "0123456789_");
-    }
-    if (radix == 10 && (*at | 0x20) == 'e' && is_digit(at[1 + (at[1] == '+' || at[1] == '-')])) {
-        at += 2 + strspn(at + 2, "0123456789_");
-    }
-
-    double real = 0;
-    lexer->token.value = sst_rhai_int((int64_t)(negative ? -whole : whole));
-    if (radix == 10 && (at != whole_end || too_large || whole > (uint64_t)INT64_MAX + negative)) {
-        lexer->buffer.count = 0;
-        for (const char *it = start; it < at; it++) {
-            sst_text_append(&lexer->buffer, it, *it != '_');
+        if (*at != '_') {
+            too_large |= __builtin_mul_overflow(whole, radix, &whole) ||
+                         __builtin_add_overflow(whole, digit_value(*at), &whole);
         }
-        sst_parse_double(sst_text_string(&lexer->buffer), &real);
-        lexer->token.value = sst_rhai_float(negative ? -real : real);
-        too_large = isinf(real);
+    }
+    lexer->token.value = sst_rhai_int((int64_t)(negative ? -whole : whole));
+
+    // A decimal number is a float if it has a fraction or an exponent, or if no integer can hold
+    // it.
+    if (radix == 10) {
+        const char *whole_end = at;
+        at = skip_fraction_and_exponent(at);
+        if (at != whole_end || too_large || whole > (uint64_t)INT64_MAX + negative) {
+            double real = float_between(lexer, start, at);
+            lexer->token.value = sst_rhai_float(negative ? -real : real);
+            too_large = isinf(real);
+        }
     }
 
     if (too_large || at == start || sst_skip_word(at) != at) {
         sst_rhai_syntax_error(lexer, lexer->token.offset, "this number is %s",
                               too_large ? "too large" : "malformed");
     }
-    finish(lexer, TOKEN_LITERAL, at);
+    finish_token(lexer, TOKEN_LITERAL, at);
+}
+
+// escape: 'n' | 'r' | 't' | '\' | the quote | 'x' 2 hex digits | 'u' 4 of them | 'U' 8 of them
+// Returns the escape's length, or 0 if it is malformed.
+static size_t decode_escape(const char *at, char quote, uint32_t *code)
+{
+    size_t digits;
+    switch (*at) {
+    case 'n':
+        *code = '\n';
+        return 1;
+    case 'r':
+        *code = '\r';
+        return 1;
+    case 't':
+        *code = '\t';
+        return 1;
+    case 'x':
+        digits = 2;
+        break;
+    case 'u':
+        digits = 4;
+        break;
+    case 'U':
+        digits = 8;
+        break;
+    default:
+        *code = (uint8_t)*at;
+        return *at == quote || *at == '\\' ? 1 : 0;
+    }
+
+    *code = 0;
+    for (size_t i = 1; i <= digits; i++) {
+        if (digit_value(at[i]) >= 16) {
+            return 0;
+        }
+        *code = *code * 16 + digit_value(at[i]);
+    }
+    return 1 + digits;
 }
 
 // Adds the character that the escape after a backslash stands for, and returns the escape's end.
 static const char *read_escape(rhai_lexer *lexer, const char *at, char quote)
 {
-    uint32_t code = *at == 'n' ? '\n' : *at == 'r' ? '\r' : *at == 't' ? '\t' : (uint8_t)*at;
-    size_t digits = *at == 'x' ? 2 : *at == 'u' ? 4 : *at == 'U' ? 8 : 0;
-    bool valid = *at && (*at == quote || strchr("nrtxuU\\", *at));
-    for (size_t i = 1; valid && i <= digits; i++) {
-        valid = digit_value(at[i]) < 16;
-        code = (i > 1 ? code * 16 : 0) + digit_value(at[i]);
-    }
-
-    if (!valid || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) {
+    uint32_t code;
+    size_t size = decode_escape(at, quote, &code);
+    if (!size || code > LAST_CODE_POINT || (code >= FIRST_SURROGATE && code <= LAST_SURROGATE)) {
         sst_rhai_syntax_error(lexer, offset_of(lexer, at - 1),
                               "this is no escape; write \\\\ for a backslash");
         return lexer->end;
     }
+
     char room[4];
     sst_text_append(&lexer->buffer, room, sst_rhai_encode(room, code));
-    return at + 1 + digits;
+    return at + size;
 }
 
-static size_t line_end_at(const char *at)
+static bool is_crlf(const char *at)
 {
-    return *at == '\n' ? 1 : at[0] == '\r' && at[1] == '\n' ? 2 : 0;
+    return at[0] == '\r' && at[1] == '\n';
+}
+
+// 0 where no line ends.
+static size_t line_end_size(const char *at)
+{
+    if (is_crlf(at)) {
+        return 2;
+    }
+    return *at == '\n' ? 1 : 0;
 }
 
 // A continued line loses its indentation up to the column of the opening quote.
@@ -190,7 +324,7 @@ static const char *skip_indentation(const rhai_lexer *lexer, const char *at)
     const char *quote = lexer->text + lexer->token.offset;
     for (; *at == ' ' || *at == '\t'; quote--) {
         at++;
-        while (quote > lexer->text && (quote[-1] & 0xc0) == 0x80) {
+        while (quote > lexer->text && rhai_is_continuation(quote[-1])) {
             quote--;
         }
         if (quote == lexer->text || quote[-1] == '\n') {
@@ -204,10 +338,10 @@ static void finish_string(rhai_lexer *lexer, rhai_token_kind kind, const char *e
 {
     lexer->token.value = sst_rhai_string_sized(lexer->buffer.items, lexer->buffer.count);
     SST_PUSH(&lexer->strings, lexer->token.value);
-    finish(lexer, kind, end);
+    finish_token(lexer, kind, end);
 }
 
-// Up to the closing quote, which is doubled to stand for itself.
+// Reads up to the closing quote. Inside a string, a doubled quote stands for one quote.
 static void read_text(rhai_lexer *lexer, const char *at, char quote)
 {
     bool verbatim = quote == '`';
@@ -221,14 +355,18 @@ static void read_text(rhai_lexer *lexer, const char *at, char quote)
             finish_string(lexer, TOKEN_TEXT_BEFORE_BLOCK, at + 2);
             return;
         }
-        if (*at == '\\' && !verbatim) {
-            size_t line_end = line_end_at(at + 1);
-            at = line_end ? skip_indentation(lexer, at + 1 + line_end)
-                          : read_escape(lexer, at + 1, quote);
-        } else {
-            at += *at == quote || line_end_at(at) == 2 || sst_starts_with(at, "\\${");
+
+        if (*at != '\\' || verbatim) {
+            // A doubled quote, "\r\n" and "\${" each lose their first byte.
+            if (*at == quote || is_crlf(at) || sst_starts_with(at, "\\${")) {
+                at++;
+            }
             SST_PUSH(&lexer->buffer, *at);
             at++;
+        } else if (line_end_size(at + 1)) {
+            at = skip_indentation(lexer, at + 1 + line_end_size(at + 1));
+        } else {
+            at = read_escape(lexer, at + 1, quote);
         }
     }
     finish_string(lexer, TOKEN_LITERAL, at + 1);
@@ -246,7 +384,7 @@ static void read_character(rhai_lexer *lexer)
     }
 }
 
-// #"..."#, with any number of '#'.
+// raw text: '#'+ '"' characters '"' '#'+, with as many '#' at the end as at the start.
 static void read_raw_text(rhai_lexer *lexer, size_t hashes)
 {
     lexer->buffer.count = 0;
@@ -256,60 +394,84 @@ static void read_raw_text(rhai_lexer *lexer, size_t hashes)
             sst_rhai_syntax_error(lexer, lexer->token.offset, "this raw string does not end");
             return;
         }
-        sst_text_append(&lexer->buffer, at, line_end_at(at) != 2);
+        if (!is_crlf(at)) {
+            SST_PUSH(&lexer->buffer, *at);
+        }
     }
     finish_string(lexer, TOKEN_LITERAL, at + 1 + hashes);
+}
+
+static const char *advice_for_unused(rhai_view word)
+{
+    if (rhai_spells(word, "null") || rhai_spells(word, "nil") || rhai_spells(word, "void")) {
+        return "; write () for nothing";
+    }
+    return rhai_spells(word, "var") ? "; use 'let'" : "";
 }
 
 static void read_word(rhai_lexer *lexer, const char *end)
 {
     rhai_view word = {lexer->at, (size_t)(end - lexer->at)};
-    rhai_token_kind kind = sst_rhai_among(keywords, word) ? TOKEN_WORD : TOKEN_NAME;
-    if (sst_rhai_among(" true false ", word)) {
+    rhai_token_kind kind = keyword_kind(word);
+    if (rhai_spells(word, "true") || rhai_spells(word, "false")) {
         kind = TOKEN_LITERAL;
-        lexer->token.value = sst_rhai_bool(*word.bytes == 't');
-    } else if (sst_rhai_among(" in ", word)) {
-        kind = TOKEN_OPERATOR;
+        lexer->token.value = sst_rhai_bool(rhai_spells(word, "true"));
+    } else if (rhai_spells(word, "in")) {
+        kind = TOKEN_IN;
         lexer->token.op = RHAI_IN;
-    } else if (sst_rhai_among(unused_words, word)) {
+    } else if (is_listed(unused_words, word)) {
         sst_rhai_syntax_error(lexer, lexer->token.offset, "'%.*s' is a reserved word%s",
-                              (int)word.size, word.bytes,
-                              sst_rhai_among(" null nil void ", word) ? "; write () for nothing"
-                              : sst_rhai_among(" var ", word)         ? "; use 'let'"
-                                                                      : "");
+                              (int)word.size, word.bytes, advice_for_unused(word));
     }
-    finish(lexer, kind, end);
+    finish_token(lexer, kind, end);
 }
 
+// The length of `word` if the text starts with it, and otherwise 0.
 static size_t match(const char *at, const char *word)
 {
     return sst_starts_with(at, word) ? strlen(word) : 0;
 }
 
-// The longest sign that matches.
+static rhai_token_kind operator_kind(unsigned op)
+{
+    if (op & RHAI_COMPOUND || op == RHAI_ASSIGN) {
+        return TOKEN_ASSIGNMENT;
+    }
+    return op == RHAI_BIT_OR ? TOKEN_BAR : TOKEN_OPERATOR;
+}
+
+// Reads the longest punctuation mark or operator that matches.
 static void read_sign(rhai_lexer *lexer)
 {
     const char *at = lexer->at;
     size_t best = 0;
-    rhai_token_kind kind = TOKEN_WORD;
-    for (size_t i = 0; i < SST_COUNT(punctuation); i++) {
-        best = SST_MAX(best, match(at, punctuation[i]));
-    }
-
-    for (unsigned op = 0; op <= RHAI_REPLACE; op++) {
-        size_t size = match(at, sst_rhai_operator_words[op]);
-        bool compound = size && op <= RHAI_BIT_XOR && at[size] == '=';
-        if (size + compound > best && (op != RHAI_NOT_IN || sst_skip_word(at + 3) == at + 3)) {
-            best = size + compound;
-            kind = compound || op == RHAI_REPLACE ? TOKEN_ASSIGNMENT : TOKEN_OPERATOR;
-            lexer->token.op = compound ? op | RHAI_COMPOUND : op;
+    rhai_token_kind kind = TOKEN_END;
+    for (rhai_token_kind mark = TOKEN_FIRST_PUNCTUATION; mark < TOKEN_KIND_COUNT; mark++) {
+        size_t size = match(at, sst_rhai_token_spellings[mark]);
+        if (size > best) {
+            best = size;
+            kind = mark;
         }
     }
 
-    for (size_t i = 0; i < SST_COUNT(foreign); i++) {
-        if (match(at, foreign[i].text) > best) {
+    for (unsigned op = 0; op <= RHAI_ASSIGN; op++) {
+        size_t size = match(at, sst_rhai_operator_words[op]);
+        if (!size || (op == RHAI_NOT_IN && sst_skip_word(at + size) != at + size)) {
+            continue; // `!inside` is the negation of a name.
+        }
+
+        bool compound = op <= RHAI_BIT_XOR && at[size] == '=';
+        if (size + compound > best) {
+            best = size + compound;
+            lexer->token.op = compound ? op | RHAI_COMPOUND : op;
+            kind = operator_kind(lexer->token.op);
+        }
+    }
+
+    for (size_t i = 0; i < SST_COUNT(foreign_operators); i++) {
+        if (match(at, foreign_operators[i].text) > best) {
             sst_rhai_syntax_error(lexer, lexer->token.offset, "Rhai has no '%s'; %s",
-                                  foreign[i].text, foreign[i].advice);
+                                  foreign_operators[i].text, foreign_operators[i].advice);
         }
     }
 
@@ -319,7 +481,7 @@ static void read_sign(rhai_lexer *lexer)
         sst_rhai_syntax_error(lexer, lexer->token.offset, "unexpected character '%.*s' (U+%04X)",
                               size, at, code);
     }
-    finish(lexer, kind, at + best);
+    finish_token(lexer, kind, at + best);
 }
 
 void sst_rhai_advance(rhai_lexer *lexer)
@@ -327,14 +489,17 @@ void sst_rhai_advance(rhai_lexer *lexer)
     skip_space(lexer);
     const char *at = lexer->at;
     lexer->token = (rhai_token){.offset = offset_of(lexer, at)};
+
     const char *word_end = sst_skip_identifier(at);
     size_t hashes = strspn(at, "#");
     if (word_end != at) {
         read_word(lexer, word_end);
     } else if (is_digit(*at)) {
         read_number(lexer, at, false);
-    } else if (*at == '"' || *at == '`') {
-        read_text(lexer, at + 1 + (*at == '`' ? line_end_at(at + 1) : 0), *at);
+    } else if (*at == '"') {
+        read_text(lexer, at + 1, '"');
+    } else if (*at == '`') { // A line end straight after the backtick is no part of the string.
+        read_text(lexer, at + 1 + line_end_size(at + 1), '`');
     } else if (*at == '\'') {
         read_character(lexer);
     } else if (hashes && at[hashes] == '"') {
@@ -363,8 +528,12 @@ void sst_rhai_lexer_start(rhai_lexer *lexer, sst_rhai_script *script, uint32_t o
     const char *text = script->source.text;
     *lexer = (rhai_lexer){
         .script = script, .text = text, .at = text + offset, .end = text + script->source.size};
-    lexer->at += match(lexer->at, "\xef\xbb\xbf");
-    lexer->at += match(lexer->at, "#!") ? strcspn(lexer->at, "\n") : 0;
+
+    lexer->at += sst_byte_order_mark(lexer->at);
+    if (sst_starts_with(lexer->at, "#!")) {
+        lexer->at += strcspn(lexer->at, "\n");
+    }
+
     const char *bad = sst_utf8_validate(text, lexer->end);
     if (bad != lexer->end) {
         sst_rhai_syntax_error(lexer, offset_of(lexer, bad), "this is not UTF-8 text");

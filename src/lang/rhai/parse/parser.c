@@ -1,197 +1,236 @@
 // What the grammar rules share: tokens, lists and scopes.
 #include "lang/rhai/parse/syntax.h"
 
-enum { MOST_NAME_STEPS = 200000000 };
+// Bounds the time that one script may spend on searching scopes.
+enum { MOST_NAME_STEPS = 200000000, STEPS_PER_SCOPE_ENTRY = 1000 };
 
-rhai_node *sst_rhai_node(rhai_parser *p, rhai_node_kind kind)
+rhai_node *sst_rhai_node(rhai_parser *parser, rhai_node_kind kind)
 {
-    rhai_node *node = SST_NEW(&p->arena, rhai_node, 1);
+    rhai_node *node = SST_NEW(&parser->arena, rhai_node, 1);
     node->kind = kind;
-    node->offset = p->lexer.token.offset;
+    node->offset = parser->lexer.token.offset;
     return node;
 }
 
-void sst_rhai_link(rhai_chain *chain, rhai_node *node)
+void sst_rhai_chain_append(rhai_chain *chain, rhai_node *node)
 {
-    *(chain->last ? &chain->last->next : &chain->owner->list) = node;
+    if (chain->last) {
+        chain->last->next = node;
+    } else {
+        chain->owner->list = node;
+    }
     chain->last = node;
     chain->owner->count++;
 }
 
-static rhai_view token_text(const rhai_parser *p)
+bool sst_rhai_at_terminator(const rhai_parser *parser)
 {
-    return (rhai_view){p->lexer.text + p->lexer.token.offset, p->lexer.token.size};
+    switch (parser->lexer.token.kind) {
+    case TOKEN_END:
+    case TOKEN_CLOSE_PAREN:
+    case TOKEN_CLOSE_BRACKET:
+    case TOKEN_CLOSE_BRACE:
+    case TOKEN_COMMA:
+    case TOKEN_SEMICOLON:
+        return true;
+    default:
+        return false;
+    }
 }
 
-bool sst_rhai_at(const rhai_parser *p, const char *word)
+bool sst_rhai_accept(rhai_parser *parser, rhai_token_kind kind)
 {
-    rhai_view text = token_text(p);
-    return *text.bytes == *word && text.size == strlen(word) &&
-           p->lexer.token.kind != TOKEN_LITERAL && p->lexer.token.kind != TOKEN_TEXT_BEFORE_BLOCK &&
-           memcmp(text.bytes, word, text.size) == 0;
-}
-
-bool sst_rhai_accept(rhai_parser *p, const char *word)
-{
-    bool found = sst_rhai_at(p, word);
+    bool found = rhai_at(parser, kind);
     if (found) {
-        sst_rhai_advance(&p->lexer);
+        sst_rhai_advance(&parser->lexer);
     }
     return found;
 }
 
-void sst_rhai_expected(rhai_parser *p, const char *what)
+void sst_rhai_expected(rhai_parser *parser, const char *what)
 {
-    rhai_view text = token_text(p);
+    enum { LONGEST_QUOTE = 40 };
+    rhai_view text = rhai_token_text(parser);
     if (text.size) {
-        sst_rhai_syntax_error(&p->lexer, p->lexer.token.offset, "expected %s, not '%.*s'", what,
-                              (int)SST_MIN(text.size, 40), text.bytes);
+        sst_rhai_syntax_error(&parser->lexer, parser->lexer.token.offset, "expected %s, not '%.*s'",
+                              what, (int)SST_MIN(text.size, LONGEST_QUOTE), text.bytes);
     } else {
-        sst_rhai_syntax_error(&p->lexer, p->lexer.token.offset, "expected %s before the text ends",
-                              what);
+        sst_rhai_syntax_error(&parser->lexer, parser->lexer.token.offset,
+                              "expected %s before the text ends", what);
     }
 }
 
-void sst_rhai_expect(rhai_parser *p, const char *word, const char *why)
+void sst_rhai_expect(rhai_parser *parser, rhai_token_kind kind, const char *why)
 {
-    if (!sst_rhai_accept(p, word)) {
-        sst_rhai_expected(p, sst_arena_format(&p->arena, "'%s' %s", word, why));
+    const char *spelling = sst_rhai_token_spellings[kind];
+    SST_ASSERT(spelling);
+    if (!sst_rhai_accept(parser, kind)) {
+        sst_rhai_expected(parser, sst_arena_format(&parser->arena, "'%s' %s", spelling, why));
     }
 }
 
-bool sst_rhai_more(rhai_parser *p, const rhai_node *owner, const char *closer)
+bool sst_rhai_has_next_item(rhai_parser *parser, const rhai_node *owner, rhai_token_kind closer)
 {
-    if (owner->count && !sst_rhai_at(p, closer) && !sst_rhai_accept(p, ",")) {
-        sst_rhai_expected(p, sst_arena_format(&p->arena, "',' or '%s'", closer));
+    if (owner->count && !rhai_at(parser, closer) && !sst_rhai_accept(parser, TOKEN_COMMA)) {
+        sst_rhai_expected(parser, sst_arena_format(&parser->arena, "',' or '%s'",
+                                                   sst_rhai_token_spellings[closer]));
     }
-    if (owner->count > RHAI_MOST_ARGUMENTS && (*closer == ')' || *closer == '|')) {
-        sst_rhai_syntax_error(&p->lexer, owner->offset, "a function takes at most %d arguments",
-                              RHAI_MOST_ARGUMENTS);
+
+    bool holds_arguments = closer == TOKEN_CLOSE_PAREN || closer == TOKEN_BAR;
+    if (holds_arguments && owner->count > RHAI_MOST_ARGUMENTS) {
+        sst_rhai_syntax_error(&parser->lexer, owner->offset,
+                              "a function takes at most %d arguments", RHAI_MOST_ARGUMENTS);
     }
-    return !p->lexer.failed && !sst_rhai_accept(p, closer);
+    return !parser->lexer.failed && !sst_rhai_accept(parser, closer);
 }
 
-void sst_rhai_descend(rhai_parser *p)
+void sst_rhai_descend(rhai_parser *parser)
 {
-    if (++p->depth > RHAI_DEEPEST_SYNTAX) {
-        sst_rhai_syntax_error(&p->lexer, p->lexer.token.offset,
+    if (++parser->depth > RHAI_DEEPEST_SYNTAX) {
+        sst_rhai_syntax_error(&parser->lexer, parser->lexer.token.offset,
                               "this is nested more than %d levels deep", RHAI_DEEPEST_SYNTAX);
     }
 }
 
-rhai_symbol *sst_rhai_parse_name(rhai_parser *p)
+rhai_symbol *sst_rhai_accept_quoted_name(rhai_parser *parser)
 {
-    if (p->lexer.token.kind != TOKEN_NAME) {
-        sst_rhai_expected(p, "a name");
+    rhai_value quoted = parser->lexer.token.value;
+    if (!rhai_at(parser, TOKEN_LITERAL) || quoted.type != SST_RHAI_STRING) {
+        return NULL;
     }
-    rhai_view text = token_text(p);
-    sst_rhai_advance(&p->lexer);
-    return sst_rhai_symbol(p->vm, text.bytes, text.size);
+
+    rhai_symbol *name = sst_rhai_symbol(parser->vm, quoted.string->bytes, quoted.string->size);
+    sst_rhai_advance(&parser->lexer);
+    return name;
 }
 
-rhai_symbol *sst_rhai_parse_new_name(rhai_parser *p)
+rhai_symbol *sst_rhai_parse_name(rhai_parser *parser)
 {
-    rhai_view text = token_text(p);
+    if (!rhai_at(parser, TOKEN_NAME)) {
+        sst_rhai_expected(parser, "a name");
+    }
+    rhai_view text = rhai_token_text(parser);
+    sst_rhai_advance(&parser->lexer);
+    return sst_rhai_symbol(parser->vm, text.bytes, text.size);
+}
+
+rhai_symbol *sst_rhai_parse_new_name(rhai_parser *parser)
+{
+    rhai_view text = rhai_token_text(parser);
     if (sst_rhai_is_reserved(text)) {
-        sst_rhai_syntax_error(&p->lexer, p->lexer.token.offset, "'%.*s' is a reserved word",
-                              (int)text.size, text.bytes);
+        sst_rhai_syntax_error(&parser->lexer, parser->lexer.token.offset,
+                              "'%.*s' is a reserved word", (int)text.size, text.bytes);
     }
-    return sst_rhai_parse_name(p);
+    return sst_rhai_parse_name(parser);
 }
 
-rhai_symbol *sst_rhai_module_name(rhai_parser *p, const rhai_symbol *name)
+rhai_symbol *sst_rhai_module_name(rhai_parser *parser, const rhai_symbol *name)
 {
-    const char *text = sst_arena_format(&p->arena, "%s::", rhai_name(name));
-    return sst_rhai_symbol(p->vm, text, strlen(text));
+    const char *text = sst_arena_format(&parser->arena, "%s::", rhai_name(name));
+    return sst_rhai_symbol(parser->vm, text, strlen(text));
 }
 
-rhai_variable *sst_rhai_declare_variable(rhai_parser *p, rhai_symbol *name, bool is_constant)
+rhai_variable *sst_rhai_declare_variable(rhai_parser *parser, rhai_symbol *name, bool is_constant)
 {
-    rhai_variable *variable = SST_NEW(&p->arena, rhai_variable, 1);
-    *variable =
-        (rhai_variable){.name = name, .previous = p->scope->visible, .is_constant = is_constant};
-    p->scope->visible = variable;
+    rhai_variable *variable = SST_NEW(&parser->arena, rhai_variable, 1);
+    *variable = (rhai_variable){
+        .name = name, .previous = parser->scope->visible, .is_constant = is_constant};
+    parser->scope->visible = variable;
     return variable;
 }
 
-// A constant is captured by value.
-static rhai_node *share(rhai_parser *p, rhai_variable *variable)
+// The node through which a closure captures a variable. A constant is captured by value.
+static rhai_node *capture_node(rhai_parser *parser, rhai_variable *variable)
 {
     variable->is_shared = !variable->is_constant;
-    rhai_node *cell = sst_rhai_node(p, NODE_CELL);
+    rhai_node *cell = sst_rhai_node(parser, NODE_CELL);
     cell->variable = variable;
     return cell;
 }
 
-static rhai_variable *find_variable(rhai_parser *p, rhai_scope *scope, rhai_symbol *name)
+// Finds a variable of the function. A closure captures a variable that only an outer function has.
+static rhai_variable *find_variable(rhai_parser *parser, rhai_scope *scope, rhai_symbol *name)
 {
-    for (rhai_variable *it = scope->visible; it; it = it->previous, p->names++) {
-        if (it->name == name) {
-            return it;
+    for (rhai_variable *local = scope->visible; local;
+         local = local->previous, parser->name_steps++) {
+        if (local->name == name) {
+            return local;
         }
     }
 
+    // A closure may have captured the variable already.
     if (!scope->outer) {
         return NULL;
     }
-    for (rhai_node *it = scope->captures.owner->list; it; it = it->next, p->names++) {
-        if (it->variable->name == name) {
-            return it->variable;
+    for (rhai_node *known = scope->captures.owner->list; known;
+         known = known->next, parser->name_steps++) {
+        if (known->variable->name == name) {
+            return known->variable;
         }
     }
 
-    rhai_variable *outer = find_variable(p, scope->outer, name);
+    rhai_variable *outer = find_variable(parser, scope->outer, name);
     if (!outer) {
         return NULL;
     }
 
-    sst_rhai_link(&scope->captured, share(p, outer));
-    rhai_node *capture = sst_rhai_node(p, NODE_LET);
-    capture->variable = sst_arena_copy(&p->arena, outer, sizeof *outer);
+    sst_rhai_chain_append(&scope->captured, capture_node(parser, outer));
+    rhai_node *capture = sst_rhai_node(parser, NODE_LET);
+    capture->variable = sst_arena_copy(&parser->arena, outer, sizeof *outer);
     capture->variable->outer = outer;
-    sst_rhai_link(&scope->captures, capture);
+    sst_rhai_chain_append(&scope->captures, capture);
     return capture->variable;
 }
 
-static void bound_names(rhai_parser *p)
+static void check_name_steps(rhai_parser *parser)
 {
-    if (p->names > MOST_NAME_STEPS) {
-        sst_rhai_syntax_error(&p->lexer, p->lexer.token.offset,
+    if (parser->name_steps > MOST_NAME_STEPS) {
+        sst_rhai_syntax_error(&parser->lexer, parser->lexer.token.offset,
                               "too many variables are in scope; move some into functions");
     }
 }
 
-rhai_node *sst_rhai_reference(rhai_parser *p, rhai_symbol *name, uint32_t offset)
+rhai_node *sst_rhai_reference(rhai_parser *parser, rhai_symbol *name, uint32_t offset)
 {
-    rhai_variable *variable = find_variable(p, p->scope, name);
-    bound_names(p);
-    rhai_node *node = sst_rhai_node(p, variable ? NODE_VARIABLE : NODE_GLOBAL);
+    rhai_variable *variable = find_variable(parser, parser->scope, name);
+    check_name_steps(parser);
+
+    rhai_node *node = sst_rhai_node(parser, variable ? NODE_VARIABLE : NODE_GLOBAL);
     node->offset = offset;
     node->name = name;
     node->variable = variable;
     return node;
 }
 
-rhai_node *sst_rhai_scope_map(rhai_parser *p, bool shared)
+static void add_to_scope_map(rhai_parser *parser, rhai_chain *map, sst_map *seen,
+                             rhai_variable *variable, bool shared)
 {
-    rhai_chain map = {.owner = sst_rhai_node(p, NODE_MAP)};
+    parser->name_steps += STEPS_PER_SCOPE_ENTRY;
+    if (!sst_map_add(seen, SST_KEY(variable->name), 0)) {
+        return; // A later variable shadows this one.
+    }
+
+    rhai_node *pair = sst_rhai_node(parser, NODE_PAIR);
+    pair->name = variable->name;
+    pair->a = shared ? capture_node(parser, variable) : sst_rhai_node(parser, NODE_LITERAL);
+    sst_rhai_chain_append(map, pair);
+}
+
+rhai_node *sst_rhai_scope_map(rhai_parser *parser, bool shared)
+{
+    rhai_chain map = {.owner = sst_rhai_node(parser, NODE_MAP)};
     sst_map seen = {0};
-    const rhai_node *capture = p->scope->outer ? p->scope->captures.owner->list : NULL;
-    for (rhai_variable *local = p->scope->visible; local || capture; p->names += 1000) {
-        rhai_variable *it = local ? local : capture->variable;
-        if (local) {
-            local = local->previous;
-        } else {
-            capture = capture->next;
-        }
-        if (sst_map_add(&seen, SST_KEY(it->name), 0)) {
-            rhai_node *pair = sst_rhai_node(p, NODE_PAIR);
-            pair->name = it->name;
-            pair->a = shared ? share(p, it) : sst_rhai_node(p, NODE_LITERAL);
-            sst_rhai_link(&map, pair);
+    for (rhai_variable *local = parser->scope->visible; local; local = local->previous) {
+        add_to_scope_map(parser, &map, &seen, local, shared);
+    }
+    if (parser->scope->outer) {
+        for (const rhai_node *capture = parser->scope->captures.owner->list; capture;
+             capture = capture->next) {
+            add_to_scope_map(parser, &map, &seen, capture->variable, shared);
         }
     }
+
     sst_map_free(&seen);
-    bound_names(p);
+    check_name_steps(parser);
     return map.owner;
 }

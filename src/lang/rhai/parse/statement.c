@@ -1,336 +1,390 @@
 // The grammar of statements and functions.
 #include "lang/rhai/parse/syntax.h"
 
-static rhai_node *parse_sequence(rhai_parser *p, rhai_node *(*parse_one)(rhai_parser *));
+static rhai_node *parse_sequence(rhai_parser *parser, rhai_node *(*parse_one)(rhai_parser *));
 
-// Takes the keyword, and makes its node.
-static rhai_node *begin(rhai_parser *p, rhai_node_kind kind)
+// Makes a node at the keyword that starts it, and moves past that keyword.
+static rhai_node *begin(rhai_parser *parser, rhai_node_kind kind)
 {
-    rhai_node *node = sst_rhai_node(p, kind);
-    sst_rhai_advance(&p->lexer);
+    rhai_node *node = sst_rhai_node(parser, kind);
+    sst_rhai_advance(&parser->lexer);
     return node;
 }
 
-rhai_node *sst_rhai_parse_statements(rhai_parser *p)
+rhai_node *sst_rhai_parse_statements(rhai_parser *parser)
 {
-    rhai_node *block = parse_sequence(p, sst_rhai_parse_statement);
-    if (!sst_rhai_at(p, "}")) {
-        sst_rhai_syntax_error(&p->lexer, block->offset, "the block that starts here has no '}'");
+    rhai_node *block = parse_sequence(parser, sst_rhai_parse_statement);
+    if (!rhai_at(parser, TOKEN_CLOSE_BRACE)) {
+        sst_rhai_syntax_error(&parser->lexer, block->offset,
+                              "the block that starts here has no '}'");
     }
     return block;
 }
 
 // block: '{' statements '}'
-static rhai_node *parse_block(rhai_parser *p)
+static rhai_node *parse_block(rhai_parser *parser)
 {
-    sst_rhai_expect(p, "{", "to start a block");
-    rhai_node *block = sst_rhai_parse_statements(p);
-    sst_rhai_advance(&p->lexer);
+    sst_rhai_expect(parser, TOKEN_OPEN_BRACE, "to start a block");
+    rhai_node *block = sst_rhai_parse_statements(parser);
+    sst_rhai_advance(&parser->lexer);
     return block;
 }
 
-static rhai_node *parse_condition(rhai_parser *p)
+static rhai_node *parse_condition(rhai_parser *parser)
 {
-    if (sst_rhai_at(p, "{")) {
-        sst_rhai_expected(p, "a condition");
+    if (rhai_at(parser, TOKEN_OPEN_BRACE)) {
+        sst_rhai_expected(parser, "a condition");
     }
-    rhai_node *node = sst_rhai_parse_expression(p);
-    if (sst_rhai_at(p, "=")) {
-        sst_rhai_expected(p, "'==' to compare");
+    rhai_node *node = sst_rhai_parse_expression(parser);
+    if (rhai_at_operator(parser, RHAI_ASSIGN)) {
+        sst_rhai_expected(parser, "'==' to compare");
     }
     return node;
 }
 
 // if: 'if' expression block ('else' (if | block))?
-static rhai_node *parse_if(rhai_parser *p)
+static rhai_node *parse_if(rhai_parser *parser)
 {
-    rhai_node *node = begin(p, NODE_IF);
-    node->a = parse_condition(p);
-    node->b = parse_block(p);
-    if (sst_rhai_accept(p, "else")) {
-        sst_rhai_descend(p);
-        node->c = sst_rhai_at(p, "if") ? parse_if(p) : parse_block(p);
-        p->depth--;
+    rhai_node *node = begin(parser, NODE_IF);
+    node->a = parse_condition(parser);
+    node->b = parse_block(parser);
+    if (sst_rhai_accept(parser, TOKEN_ELSE)) {
+        sst_rhai_descend(parser);
+        node->c = rhai_at(parser, TOKEN_IF) ? parse_if(parser) : parse_block(parser);
+        parser->depth--;
     }
     return node;
 }
 
+// Whether a case may match the node: a literal, a range of integers, or a collection of those.
 static bool is_literal(const rhai_node *node)
 {
-    if (node->kind == NODE_BINARY) {
-        return (node->op == RHAI_UP_TO || node->op == RHAI_THROUGH) &&
-               node->a->value.type == SST_RHAI_INT && node->b->value.type == SST_RHAI_INT;
+    if (rhai_is_range_node(node)) {
+        return node->a->value.type == SST_RHAI_INT && node->b->value.type == SST_RHAI_INT;
     }
-    bool collection = node->kind == NODE_ARRAY || node->kind == NODE_MAP;
-    for (const rhai_node *it = node->list; collection && it; it = it->next) {
-        collection = is_literal(it->kind == NODE_PAIR ? it->a : it);
+    if (node->kind != NODE_ARRAY && node->kind != NODE_MAP) {
+        return node->kind == NODE_LITERAL;
     }
-    return collection || node->kind == NODE_LITERAL;
+
+    for (const rhai_node *item = node->list; item; item = item->next) {
+        if (!is_literal(item->kind == NODE_PAIR ? item->a : item)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool accept_wildcard(rhai_parser *parser)
+{
+    return rhai_spells(rhai_token_text(parser), "_") && sst_rhai_accept(parser, TOKEN_NAME);
 }
 
 // case: ('_' | literal ('|' literal)* ('if' expression)?) '=>' statement
-static rhai_node *parse_case(rhai_parser *p, bool *after_range)
+static rhai_node *parse_case(rhai_parser *parser, bool *after_range)
 {
-    rhai_chain patterns = {.owner = sst_rhai_node(p, NODE_CASE)};
-    for (bool more = !sst_rhai_accept(p, "_"); more; more = sst_rhai_accept(p, "|")) {
-        rhai_node *pattern = sst_rhai_parse_pattern(p);
+    rhai_chain patterns = {.owner = sst_rhai_node(parser, NODE_CASE)};
+    for (bool more = !accept_wildcard(parser); more; more = sst_rhai_accept(parser, TOKEN_BAR)) {
+        rhai_node *pattern = sst_rhai_parse_pattern(parser);
         if (!is_literal(pattern)) {
-            sst_rhai_syntax_error(&p->lexer, pattern->offset,
+            sst_rhai_syntax_error(&parser->lexer, pattern->offset,
                                   "a case must be a literal value or a range of integers");
         } else if (*after_range && sst_rhai_as_number(pattern->value, &(double){0})) {
-            sst_rhai_syntax_error(&p->lexer, pattern->offset, "put numbers before ranges");
+            sst_rhai_syntax_error(&parser->lexer, pattern->offset, "put numbers before ranges");
         }
-        sst_rhai_link(&patterns, pattern);
+        sst_rhai_chain_append(&patterns, pattern);
     }
 
     rhai_node *node = patterns.owner;
-    for (const rhai_node *it = node->list; it; it = it->next) {
-        *after_range |= it->kind == NODE_BINARY;
+    for (const rhai_node *pattern = node->list; pattern; pattern = pattern->next) {
+        *after_range |= pattern->kind == NODE_BINARY;
     }
 
-    node->a = node->list && sst_rhai_accept(p, "if") ? sst_rhai_parse_expression(p) : NULL;
-    sst_rhai_expect(p, "=>", "after the case");
-    rhai_variable *visible = p->scope->visible;
-    node->b = sst_rhai_node(p, NODE_BLOCK);
-    sst_rhai_link(&(rhai_chain){.owner = node->b}, sst_rhai_parse_statement(p));
-    p->scope->visible = visible;
+    if (node->list && sst_rhai_accept(parser, TOKEN_IF)) {
+        node->a = sst_rhai_parse_expression(parser);
+    }
+    sst_rhai_expect(parser, TOKEN_ARROW, "after the case");
+
+    // The statement is a block of its own, so a variable that it declares ends with it.
+    rhai_variable *visible = parser->scope->visible;
+    node->b = sst_rhai_node(parser, NODE_BLOCK);
+    sst_rhai_chain_append(&(rhai_chain){.owner = node->b}, sst_rhai_parse_statement(parser));
+    parser->scope->visible = visible;
     return node;
 }
 
+// Whether the statement ends with a block, and so needs no ';' or ',' after it.
 static bool ends_itself(const rhai_node *statement)
 {
     return (statement->kind >= NODE_BLOCK && statement->kind <= NODE_TRY) ||
-           (statement->kind == NODE_FUNCTION && !statement->function->is_closure);
+           rhai_is_definition(statement);
 }
 
 // switch: 'switch' expression '{' (case ',')* '}'
-static rhai_node *parse_switch(rhai_parser *p)
+static rhai_node *parse_switch(rhai_parser *parser)
 {
-    rhai_chain cases = {.owner = begin(p, NODE_SWITCH)};
-    cases.owner->a = sst_rhai_parse_expression(p);
-    sst_rhai_expect(p, "{", "to start the cases");
-    for (bool after_range = false; !p->lexer.failed && !sst_rhai_accept(p, "}");) {
+    rhai_chain cases = {.owner = begin(parser, NODE_SWITCH)};
+    cases.owner->a = sst_rhai_parse_expression(parser);
+    sst_rhai_expect(parser, TOKEN_OPEN_BRACE, "to start the cases");
+
+    for (bool after_range = false;
+         !parser->lexer.failed && !sst_rhai_accept(parser, TOKEN_CLOSE_BRACE);) {
         if (cases.last && !cases.last->list) {
-            sst_rhai_syntax_error(&p->lexer, cases.last->offset, "the case '_' must be the last");
+            sst_rhai_syntax_error(&parser->lexer, cases.last->offset,
+                                  "the case '_' must be the last");
         }
 
-        rhai_node *next = parse_case(p, &after_range);
-        sst_rhai_link(&cases, next);
-        if (!sst_rhai_accept(p, ",") && !sst_rhai_at(p, "}") && !ends_itself(next->b->list)) {
-            sst_rhai_expected(p, "',' after the case");
+        rhai_node *next = parse_case(parser, &after_range);
+        sst_rhai_chain_append(&cases, next);
+        if (!sst_rhai_accept(parser, TOKEN_COMMA) && !rhai_at(parser, TOKEN_CLOSE_BRACE) &&
+            !ends_itself(next->b->list)) {
+            sst_rhai_expected(parser, "',' after the case");
         }
     }
     return cases.owner;
 }
 
-static rhai_node *parse_loop_body(rhai_parser *p)
+static rhai_node *parse_loop_body(rhai_parser *parser)
 {
-    p->scope->loops++;
-    rhai_node *body = parse_block(p);
-    p->scope->loops--;
+    parser->scope->loops++;
+    rhai_node *body = parse_block(parser);
+    parser->scope->loops--;
     return body;
 }
 
 // while: 'while' expression block | 'loop' block | 'do' block ('while' | 'until') expression
-static rhai_node *parse_while(rhai_parser *p)
+static rhai_node *parse_while(rhai_parser *parser)
 {
-    bool tests_first = sst_rhai_at(p, "while");
-    bool tests_last = sst_rhai_at(p, "do");
-    rhai_node *node = begin(p, NODE_WHILE);
-    node->flag = tests_last;
-    node->a = tests_first ? parse_condition(p) : NULL;
-    node->b = parse_loop_body(p);
-    if (tests_last && sst_rhai_at(p, "until")) {
-        node->a = begin(p, NODE_UNARY);
-        node->a->op = '!';
-        node->a->a = parse_condition(p);
+    bool tests_first = rhai_at(parser, TOKEN_WHILE);
+    bool tests_last = rhai_at(parser, TOKEN_DO);
+    rhai_node *node = begin(parser, NODE_WHILE);
+    node->tests_last = tests_last;
+    if (tests_first) {
+        node->a = parse_condition(parser);
+    }
+    node->b = parse_loop_body(parser);
+
+    if (tests_last && rhai_at(parser, TOKEN_UNTIL)) {
+        node->a = begin(parser, NODE_UNARY);
+        node->a->op = RHAI_NOT;
+        node->a->a = parse_condition(parser);
     } else if (tests_last) {
-        sst_rhai_expect(p, "while", "or 'until' after the block of 'do'");
-        node->a = parse_condition(p);
+        sst_rhai_expect(parser, TOKEN_WHILE, "or 'until' after the block of 'do'");
+        node->a = parse_condition(parser);
     }
     return node;
 }
 
 // for: 'for' (name | '(' name ',' name ')') 'in' expression block
-static rhai_node *parse_for(rhai_parser *p)
+static rhai_node *parse_for(rhai_parser *parser)
 {
-    rhai_node *node = begin(p, NODE_FOR);
-    bool counted = sst_rhai_accept(p, "(");
-    rhai_symbol *item = sst_rhai_parse_new_name(p);
+    rhai_node *node = begin(parser, NODE_FOR);
+    bool counted = sst_rhai_accept(parser, TOKEN_OPEN_PAREN);
+    rhai_symbol *item = sst_rhai_parse_new_name(parser);
     rhai_symbol *counter = NULL;
     if (counted) {
-        sst_rhai_expect(p, ",", "and the name of the counter");
-        counter = sst_rhai_parse_new_name(p);
-        sst_rhai_expect(p, ")", "after the counter");
+        sst_rhai_expect(parser, TOKEN_COMMA, "and the name of the counter");
+        counter = sst_rhai_parse_new_name(parser);
+        sst_rhai_expect(parser, TOKEN_CLOSE_PAREN, "after the counter");
     }
     if (counter == item) {
-        sst_rhai_syntax_error(&p->lexer, node->offset, "the counter needs a name of its own");
+        sst_rhai_syntax_error(&parser->lexer, node->offset, "the counter needs a name of its own");
     }
 
-    sst_rhai_expect(p, "in", "after the loop's variable");
-    node->a = parse_condition(p);
-    rhai_variable *visible = p->scope->visible;
-    node->variable = sst_rhai_declare_variable(p, item, false);
+    sst_rhai_expect(parser, TOKEN_IN, "after the loop's variable");
+    node->a = parse_condition(parser);
+
+    rhai_variable *visible = parser->scope->visible;
+    node->variable = sst_rhai_declare_variable(parser, item, false);
     if (counted) {
-        node->c = sst_rhai_node(p, NODE_LET);
-        node->c->variable = sst_rhai_declare_variable(p, counter, false);
+        node->c = sst_rhai_node(parser, NODE_LET);
+        node->c->variable = sst_rhai_declare_variable(parser, counter, false);
     }
-    node->b = parse_loop_body(p);
-    p->scope->visible = visible;
+    node->b = parse_loop_body(parser);
+    parser->scope->visible = visible;
     return node;
 }
 
 // try: 'try' block 'catch' ('(' name ')')? block
-static rhai_node *parse_try(rhai_parser *p)
+static rhai_node *parse_try(rhai_parser *parser)
 {
-    rhai_node *node = begin(p, NODE_TRY);
-    node->a = parse_block(p);
-    sst_rhai_expect(p, "catch", "after the block of 'try'");
-    rhai_variable *visible = p->scope->visible;
-    if (sst_rhai_accept(p, "(")) {
-        node->variable = sst_rhai_declare_variable(p, sst_rhai_parse_new_name(p), false);
-        sst_rhai_expect(p, ")", "after the name of the error");
+    rhai_node *node = begin(parser, NODE_TRY);
+    node->a = parse_block(parser);
+    sst_rhai_expect(parser, TOKEN_CATCH, "after the block of 'try'");
+
+    rhai_variable *visible = parser->scope->visible;
+    if (sst_rhai_accept(parser, TOKEN_OPEN_PAREN)) {
+        node->variable = sst_rhai_declare_variable(parser, sst_rhai_parse_new_name(parser), false);
+        sst_rhai_expect(parser, TOKEN_CLOSE_PAREN, "after the name of the error");
     }
-    node->b = parse_block(p);
-    p->scope->visible = visible;
+    node->b = parse_block(parser);
+    parser->scope->visible = visible;
     return node;
 }
 
 // jump: 'continue' | ('break' | 'return' | 'throw') expression?
-static rhai_node *parse_jump(rhai_parser *p, rhai_node_kind kind)
+static rhai_node *parse_jump(rhai_parser *parser, rhai_node_kind kind)
 {
-    rhai_node *node = begin(p, kind);
-    if ((kind == NODE_BREAK || kind == NODE_CONTINUE) && !p->scope->loops) {
-        sst_rhai_syntax_error(&p->lexer, node->offset, "'%s' belongs inside a loop",
+    rhai_node *node = begin(parser, kind);
+    if ((kind == NODE_BREAK || kind == NODE_CONTINUE) && !parser->scope->loops) {
+        sst_rhai_syntax_error(&parser->lexer, node->offset, "'%s' belongs inside a loop",
                               kind == NODE_BREAK ? "break" : "continue");
     }
-    if (kind != NODE_CONTINUE && !strchr(";},)]", p->lexer.text[p->lexer.token.offset])) {
-        node->a = sst_rhai_parse_expression(p);
+    if (kind != NODE_CONTINUE && !sst_rhai_at_terminator(parser)) {
+        node->a = sst_rhai_parse_expression(parser);
     }
     return node;
 }
 
-rhai_node *sst_rhai_parse_control(rhai_parser *p)
+rhai_node *sst_rhai_parse_control(rhai_parser *parser)
 {
-    static const struct {
-        const char *word;
-        rhai_node *(*parse)(rhai_parser *);
-        rhai_node_kind jump;
-    } forms[] = {{"{", parse_block, 0},       {"if", parse_if, 0},
-                 {"switch", parse_switch, 0}, {"while", parse_while, 0},
-                 {"loop", parse_while, 0},    {"do", parse_while, 0},
-                 {"for", parse_for, 0},       {"try", parse_try, 0},
-                 {"break", NULL, NODE_BREAK}, {"continue", NULL, NODE_CONTINUE},
-                 {"throw", NULL, NODE_THROW}, {"return", NULL, NODE_RETURN}};
-    for (size_t i = 0; p->lexer.token.kind == TOKEN_WORD && i < SST_COUNT(forms); i++) {
-        if (sst_rhai_at(p, forms[i].word)) {
-            return forms[i].parse ? forms[i].parse(p) : parse_jump(p, forms[i].jump);
-        }
+    switch (parser->lexer.token.kind) {
+    case TOKEN_OPEN_BRACE:
+        return parse_block(parser);
+    case TOKEN_IF:
+        return parse_if(parser);
+    case TOKEN_SWITCH:
+        return parse_switch(parser);
+    case TOKEN_WHILE:
+    case TOKEN_LOOP:
+    case TOKEN_DO:
+        return parse_while(parser);
+    case TOKEN_FOR:
+        return parse_for(parser);
+    case TOKEN_TRY:
+        return parse_try(parser);
+    case TOKEN_BREAK:
+        return parse_jump(parser, NODE_BREAK);
+    case TOKEN_CONTINUE:
+        return parse_jump(parser, NODE_CONTINUE);
+    case TOKEN_THROW:
+        return parse_jump(parser, NODE_THROW);
+    case TOKEN_RETURN:
+        return parse_jump(parser, NODE_RETURN);
+    default:
+        return NULL;
     }
-    return NULL;
+}
+
+static bool at_let(const rhai_parser *parser)
+{
+    return rhai_at(parser, TOKEN_LET) || rhai_at(parser, TOKEN_CONST);
+}
+
+static bool at_function(const rhai_parser *parser)
+{
+    return rhai_at(parser, TOKEN_FN) || rhai_at(parser, TOKEN_PRIVATE);
 }
 
 // let: ('let' | 'const') name ('=' expression)?
-static rhai_node *parse_let(rhai_parser *p)
+static rhai_node *parse_let(rhai_parser *parser)
 {
-    bool is_constant = sst_rhai_at(p, "const");
-    rhai_node *node = begin(p, NODE_LET);
-    node->name = sst_rhai_parse_new_name(p);
-    node->a =
-        sst_rhai_accept(p, "=") ? sst_rhai_parse_expression(p) : sst_rhai_node(p, NODE_LITERAL);
-    node->variable = sst_rhai_declare_variable(p, node->name, is_constant);
+    bool is_constant = rhai_at(parser, TOKEN_CONST);
+    rhai_node *node = begin(parser, NODE_LET);
+    node->name = sst_rhai_parse_new_name(parser);
+    if (rhai_at_operator(parser, RHAI_ASSIGN)) {
+        sst_rhai_advance(&parser->lexer);
+        node->a = sst_rhai_parse_expression(parser);
+    } else {
+        node->a = sst_rhai_node(parser, NODE_LITERAL);
+    }
+    node->variable = sst_rhai_declare_variable(parser, node->name, is_constant);
     return node;
 }
 
 // import: 'import' expression ('as' name)?
-static rhai_node *parse_import(rhai_parser *p)
+static rhai_node *parse_import(rhai_parser *parser)
 {
-    rhai_node *import = begin(p, NODE_IMPORT);
-    import->a = sst_rhai_parse_expression(p);
-    if (!sst_rhai_at(p, "as")) {
+    rhai_node *import = begin(parser, NODE_IMPORT);
+    import->a = sst_rhai_parse_expression(parser);
+    if (!rhai_at(parser, TOKEN_AS)) {
         return import;
     }
-    rhai_node *node = begin(p, NODE_LET);
+
+    // The alias is a constant that holds the module.
+    rhai_node *node = begin(parser, NODE_LET);
     node->a = import;
-    import->flag = true;
-    node->name = sst_rhai_module_name(p, sst_rhai_parse_new_name(p));
-    node->variable = sst_rhai_declare_variable(p, node->name, true);
+    import->has_alias = true;
+    node->name = sst_rhai_module_name(parser, sst_rhai_parse_new_name(parser));
+    node->variable = sst_rhai_declare_variable(parser, node->name, true);
     return node;
 }
 
 // assignment: expression (('=' | operator '=') expression)?
-static rhai_node *parse_assignment(rhai_parser *p)
+static rhai_node *parse_assignment(rhai_parser *parser)
 {
-    rhai_node *target = sst_rhai_parse_expression(p);
-    if (p->lexer.token.kind != TOKEN_ASSIGNMENT) {
+    rhai_node *target = sst_rhai_parse_expression(parser);
+    if (!rhai_at(parser, TOKEN_ASSIGNMENT)) {
         return target;
     }
 
-    const rhai_node *root = target;
-    while (root->kind == NODE_INDEX || root->kind == NODE_PROPERTY) {
-        root = root->a;
-    }
-
+    const rhai_node *root = rhai_path_root(target);
     if (root->kind == NODE_VARIABLE && root->variable->is_constant) {
-        sst_rhai_syntax_error(&p->lexer, root->offset, "'%s' is a constant, and cannot be changed",
-                              rhai_name(root->name));
-    } else if (root->kind != NODE_VARIABLE && root->kind != NODE_THIS &&
-               root->kind != NODE_GLOBAL) {
-        sst_rhai_syntax_error(&p->lexer, root->offset,
+        sst_rhai_syntax_error(&parser->lexer, root->offset,
+                              "'%s' is a constant, and cannot be changed", rhai_name(root->name));
+    } else if (!rhai_is_stored(root)) {
+        sst_rhai_syntax_error(&parser->lexer, root->offset,
                               "only a variable, or a part of one, can be assigned to");
     }
 
-    unsigned op = p->lexer.token.op;
-    rhai_node *node = begin(p, NODE_ASSIGNMENT);
+    unsigned op = parser->lexer.token.op;
+    rhai_node *node = begin(parser, NODE_ASSIGNMENT);
     node->op = op;
     node->a = target;
-    node->b = sst_rhai_parse_expression(p);
-    p->changes++;
+    node->b = sst_rhai_parse_expression(parser);
+    parser->changes++;
     return node;
 }
 
-rhai_node *sst_rhai_parse_statement(rhai_parser *p)
+// statement: let | import | control | assignment
+rhai_node *sst_rhai_parse_statement(rhai_parser *parser)
 {
-    if (sst_rhai_at(p, "fn") || sst_rhai_at(p, "private") || sst_rhai_at(p, "export")) {
-        sst_rhai_syntax_error(&p->lexer, p->lexer.token.offset,
+    if (at_function(parser) || rhai_at(parser, TOKEN_EXPORT)) {
+        sst_rhai_syntax_error(&parser->lexer, parser->lexer.token.offset,
                               "functions and exports belong at the top level; is a '}' missing?");
     }
-    sst_rhai_descend(p);
-    rhai_node *node = sst_rhai_parse_control(p);
-    if (!node) {
-        node = sst_rhai_at(p, "let") || sst_rhai_at(p, "const") ? parse_let(p)
-               : sst_rhai_at(p, "import")                       ? parse_import(p)
-                                                                : parse_assignment(p);
+
+    sst_rhai_descend(parser);
+    rhai_node *node;
+    if (at_let(parser)) {
+        node = parse_let(parser);
+    } else if (rhai_at(parser, TOKEN_IMPORT)) {
+        node = parse_import(parser);
+    } else {
+        node = sst_rhai_parse_control(parser);
     }
-    p->depth--;
+    if (!node) {
+        node = parse_assignment(parser);
+    }
+    parser->depth--;
     return node;
 }
 
 // statements: (statement ';')* statement?, where one that ends with a block needs no ';'.
-static rhai_node *parse_sequence(rhai_parser *p, rhai_node *(*parse_one)(rhai_parser *))
+static rhai_node *parse_sequence(rhai_parser *parser, rhai_node *(*parse_one)(rhai_parser *))
 {
-    rhai_chain statements = {.owner = sst_rhai_node(p, NODE_BLOCK)};
-    rhai_variable *visible = p->scope->visible;
-    while (p->lexer.token.kind != TOKEN_END && !sst_rhai_at(p, "}")) {
-        if (sst_rhai_accept(p, ";")) {
+    rhai_chain statements = {.owner = sst_rhai_node(parser, NODE_BLOCK)};
+    rhai_variable *visible = parser->scope->visible;
+    while (!rhai_at(parser, TOKEN_END) && !rhai_at(parser, TOKEN_CLOSE_BRACE)) {
+        if (sst_rhai_accept(parser, TOKEN_SEMICOLON)) {
             continue;
         }
 
-        rhai_node *statement = parse_one(p);
-        sst_rhai_link(&statements, statement);
-        if (!ends_itself(statement) && p->lexer.token.kind != TOKEN_END && !sst_rhai_at(p, "}")) {
-            sst_rhai_expect(p, ";", "after the statement");
+        rhai_node *statement = parse_one(parser);
+        sst_rhai_chain_append(&statements, statement);
+        if (!ends_itself(statement) && !rhai_at(parser, TOKEN_END) &&
+            !rhai_at(parser, TOKEN_CLOSE_BRACE)) {
+            sst_rhai_expect(parser, TOKEN_SEMICOLON, "after the statement");
         }
     }
-    p->scope->visible = visible;
+    parser->scope->visible = visible;
     return statements.owner;
 }
 
-static rhai_node *new_function(rhai_parser *p)
+static rhai_node *new_function(rhai_parser *parser)
 {
-    sst_rhai_script *script = p->lexer.script;
-    rhai_node *node = sst_rhai_node(p, NODE_FUNCTION);
-    node->op = (unsigned)script->functions.count;
+    sst_rhai_script *script = parser->lexer.script;
+    rhai_node *node = sst_rhai_node(parser, NODE_FUNCTION);
+    node->function_index = (unsigned)script->functions.count;
     node->function = SST_NEW(&script->arena, sst_rhai_function, 1);
     *node->function = (sst_rhai_function){.script = script, .offset = node->offset};
     SST_PUSH(&script->functions, node->function);
@@ -338,20 +392,21 @@ static rhai_node *new_function(rhai_parser *p)
 }
 
 // parameters: (name ',')* name? closer
-static void parse_parameters(rhai_parser *p, rhai_node *function, const char *closer)
+static void parse_parameters(rhai_parser *parser, rhai_node *function, rhai_token_kind closer)
 {
     rhai_chain parameters = {.owner = function};
-    while (sst_rhai_more(p, function, closer)) {
-        rhai_node *parameter = sst_rhai_node(p, NODE_LET);
-        parameter->name = sst_rhai_parse_new_name(p);
-        for (const rhai_node *it = function->list; it; it = it->next) {
-            if (it->name == parameter->name && !sst_equal(rhai_name(it->name), "_")) {
-                sst_rhai_syntax_error(&p->lexer, parameter->offset, "two parameters are named '%s'",
-                                      rhai_name(it->name));
+    while (sst_rhai_has_next_item(parser, function, closer)) {
+        rhai_node *parameter = sst_rhai_node(parser, NODE_LET);
+        parameter->name = sst_rhai_parse_new_name(parser);
+        for (const rhai_node *earlier = function->list; earlier; earlier = earlier->next) {
+            if (earlier->name == parameter->name && !sst_equal(rhai_name(earlier->name), "_")) {
+                sst_rhai_syntax_error(&parser->lexer, parameter->offset,
+                                      "two parameters are named '%s'", rhai_name(earlier->name));
             }
         }
-        parameter->variable = sst_rhai_declare_variable(p, parameter->name, false);
-        sst_rhai_link(&parameters, parameter);
+
+        parameter->variable = sst_rhai_declare_variable(parser, parameter->name, false);
+        sst_rhai_chain_append(&parameters, parameter);
     }
 }
 
@@ -367,141 +422,160 @@ static void prepend_captures(rhai_node *function, const rhai_chain *captures)
 }
 
 // closure: ('||' | '|' parameters) statement
-rhai_node *sst_rhai_parse_closure(rhai_parser *p)
+rhai_node *sst_rhai_parse_closure(rhai_parser *parser)
 {
-    rhai_node *node = new_function(p);
-    const char *name = sst_arena_format(&p->arena, "anon$%u", node->op);
-    node->function->name = sst_rhai_symbol(p->vm, name, strlen(name));
-    node->b = sst_rhai_node(p, NODE_ARRAY);
-    rhai_scope scope = {.outer = p->scope,
+    rhai_node *node = new_function(parser);
+    const char *name = sst_arena_format(&parser->arena, "anon$%u", node->function_index);
+    node->function->name = sst_rhai_symbol(parser->vm, name, strlen(name));
+    node->b = sst_rhai_node(parser, NODE_ARRAY);
+
+    rhai_scope scope = {.outer = parser->scope,
                         .captured = {.owner = node->b},
-                        .captures = {.owner = sst_rhai_node(p, NODE_BLOCK)},
+                        .captures = {.owner = sst_rhai_node(parser, NODE_BLOCK)},
                         .has_this = true};
-    p->scope = &scope;
-    if (!sst_rhai_accept(p, "||")) {
-        sst_rhai_advance(&p->lexer);
-        parse_parameters(p, node, "|");
+    parser->scope = &scope;
+
+    bool has_parameters = rhai_at(parser, TOKEN_BAR);
+    sst_rhai_advance(&parser->lexer);
+    if (has_parameters) {
+        parse_parameters(parser, node, TOKEN_BAR);
     }
 
-    node->a = sst_rhai_parse_statement(p);
-    p->scope = scope.outer;
+    node->a = sst_rhai_parse_statement(parser);
+    parser->scope = scope.outer;
     prepend_captures(node, &scope.captures);
     return node;
 }
 
-static void parse_definition(rhai_parser *p, rhai_node *node)
+// definition: '(' parameters block
+static void parse_definition(rhai_parser *parser, rhai_node *node)
 {
-    node->function->parameters_offset = p->lexer.token.offset;
-    sst_rhai_expect(p, "(", "after the name of the function");
-    parse_parameters(p, node, ")");
-    node->a = parse_block(p);
+    node->function->parameters_offset = parser->lexer.token.offset;
+    sst_rhai_expect(parser, TOKEN_OPEN_PAREN, "after the name of the function");
+    parse_parameters(parser, node, TOKEN_CLOSE_PAREN);
+    node->a = parse_block(parser);
 }
 
 // The type in `fn int.f()`, as type_of() names it.
-static rhai_symbol *type_named(rhai_parser *p, rhai_symbol *name)
+static rhai_symbol *type_named(rhai_parser *parser, rhai_symbol *name)
 {
-    return sst_equal(rhai_name(name), "int")     ? sst_rhai_symbol(p->vm, "i64", 3)
-           : sst_equal(rhai_name(name), "float") ? sst_rhai_symbol(p->vm, "f64", 3)
-                                                 : name;
+    if (sst_equal(rhai_name(name), "int")) {
+        return sst_rhai_symbol(parser->vm, "i64", strlen("i64"));
+    }
+    if (sst_equal(rhai_name(name), "float")) {
+        return sst_rhai_symbol(parser->vm, "f64", strlen("f64"));
+    }
+    return name;
 }
 
 // function: 'private'? 'fn' ((name | string) '.')? name '(' parameters block
-static rhai_node *parse_function(rhai_parser *p)
+static rhai_node *parse_function(rhai_parser *parser)
 {
-    rhai_node *node = new_function(p);
+    rhai_node *node = new_function(parser);
     sst_rhai_function *function = node->function;
-    function->is_private = sst_rhai_accept(p, "private");
-    sst_rhai_expect(p, "fn", "after 'private'");
-    rhai_value quoted = p->lexer.token.value;
-    if (p->lexer.token.kind == TOKEN_LITERAL && quoted.type == SST_RHAI_STRING) {
-        function->name = sst_rhai_symbol(p->vm, quoted.string->bytes, quoted.string->size);
-        sst_rhai_advance(&p->lexer);
-    } else {
-        function->name = sst_rhai_parse_new_name(p);
-    }
-    if (quoted.type == SST_RHAI_STRING || sst_rhai_at(p, ".")) {
-        sst_rhai_expect(p, ".", "after the type");
-        function->this_type = type_named(p, function->name);
-        function->name = sst_rhai_parse_new_name(p);
+    function->is_private = sst_rhai_accept(parser, TOKEN_PRIVATE);
+    sst_rhai_expect(parser, TOKEN_FN, "after 'private'");
+
+    // The first name is that of a type if it is quoted, or if a '.' follows it.
+    rhai_symbol *quoted = sst_rhai_accept_quoted_name(parser);
+    function->name = quoted ? quoted : sst_rhai_parse_new_name(parser);
+    if (quoted || rhai_at(parser, TOKEN_DOT)) {
+        sst_rhai_expect(parser, TOKEN_DOT, "after the type");
+        function->this_type = type_named(parser, function->name);
+        function->name = sst_rhai_parse_new_name(parser);
     }
 
-    rhai_scope *outer = p->scope;
+    rhai_scope *outer = parser->scope;
     rhai_scope scope = {.has_this = true};
-    p->scope = &scope;
-    parse_definition(p, node);
-    p->scope = outer;
+    parser->scope = &scope;
+    parse_definition(parser, node);
+    parser->scope = outer;
+
     function->arity = node->count;
     if (!sst_rhai_add_definition(function)) {
-        sst_rhai_syntax_error(&p->lexer, node->offset, "'%s' with %zu parameters is defined twice",
+        sst_rhai_syntax_error(&parser->lexer, node->offset,
+                              "'%s' with %zu parameters is defined twice",
                               rhai_name(function->name), function->arity);
     }
     return node;
 }
 
 // export: 'export' (let | name ('as' name)?)
-static rhai_node *parse_export(rhai_parser *p)
+static rhai_node *parse_export(rhai_parser *parser)
 {
-    rhai_node *node = begin(p, NODE_EXPORT);
-    node->b = sst_rhai_at(p, "let") || sst_rhai_at(p, "const") ? parse_let(p) : NULL;
-    node->name = node->b ? node->b->name : sst_rhai_parse_name(p);
-    node->a = sst_rhai_reference(p, node->name, node->offset);
-    if (!node->b && sst_rhai_accept(p, "as")) {
-        node->name = sst_rhai_parse_new_name(p);
+    rhai_node *node = begin(parser, NODE_EXPORT);
+    if (at_let(parser)) {
+        node->b = parse_let(parser);
+        node->name = node->b->name;
+    } else {
+        node->name = sst_rhai_parse_name(parser);
+    }
+
+    node->a = sst_rhai_reference(parser, node->name, node->offset);
+    if (!node->b && sst_rhai_accept(parser, TOKEN_AS)) {
+        node->name = sst_rhai_parse_new_name(parser);
     }
     return node;
 }
 
-static rhai_node *parse_top_statement(rhai_parser *p)
+static rhai_node *parse_top_statement(rhai_parser *parser)
 {
-    if (sst_rhai_at(p, "fn") || sst_rhai_at(p, "private")) {
-        return parse_function(p);
+    if (at_function(parser)) {
+        return parse_function(parser);
     }
-    rhai_node *node = sst_rhai_at(p, "export") ? parse_export(p) : sst_rhai_parse_statement(p);
+
+    rhai_node *node =
+        rhai_at(parser, TOKEN_EXPORT) ? parse_export(parser) : sst_rhai_parse_statement(parser);
+
+    // Functions see the constants and the imports of the top level.
     rhai_node *let = node->kind == NODE_EXPORT ? node->b : node;
     if (let && let->kind == NODE_LET) {
-        let->flag = let->variable->is_constant;
+        let->is_global = let->variable->is_constant;
     }
     return node;
 }
 
-static rhai_node *parse_to_end(rhai_parser *p, rhai_node *(*parse_one)(rhai_parser *))
+static rhai_node *parse_to_end(rhai_parser *parser, rhai_node *(*parse_one)(rhai_parser *))
 {
-    rhai_node *block = parse_sequence(p, parse_one);
-    if (sst_rhai_at(p, "}")) {
-        sst_rhai_syntax_error(&p->lexer, p->lexer.token.offset, "this '}' closes no block");
+    rhai_node *block = parse_sequence(parser, parse_one);
+    if (rhai_at(parser, TOKEN_CLOSE_BRACE)) {
+        sst_rhai_syntax_error(&parser->lexer, parser->lexer.token.offset,
+                              "this '}' closes no block");
     }
     return block;
 }
 
-rhai_node *sst_rhai_parse_script(rhai_parser *p)
+rhai_node *sst_rhai_parse_script(rhai_parser *parser)
 {
-    rhai_node *node = new_function(p);
-    node->a = parse_to_end(p, parse_top_statement);
+    rhai_node *node = new_function(parser);
+    node->a = parse_to_end(parser, parse_top_statement);
     return node;
 }
 
-rhai_node *sst_rhai_parse_fragment(rhai_parser *p, bool is_function, rhai_value captures)
+rhai_node *sst_rhai_parse_fragment(rhai_parser *parser, bool is_function, rhai_value captures)
 {
-    rhai_node *node = new_function(p);
-    node->function->name = p->vm->call;
-    rhai_chain chain = {.owner = sst_rhai_node(p, NODE_BLOCK)};
+    rhai_node *node = new_function(parser);
+    node->function->name = parser->vm->call;
+
+    // Each capture becomes a leading parameter, as in a closure.
+    rhai_chain chain = {.owner = sst_rhai_node(parser, NODE_BLOCK)};
     for (size_t i = 0; i < sst_rhai_count(captures); i++) {
         const rhai_string *name = sst_rhai_key(captures, i).string;
         bool shared = sst_rhai_item(captures, i).type == SST_RHAI_CELL;
-        rhai_variable *variable =
-            sst_rhai_declare_variable(p, sst_rhai_symbol(p->vm, name->bytes, name->size), !shared);
+        rhai_variable *variable = sst_rhai_declare_variable(
+            parser, sst_rhai_symbol(parser->vm, name->bytes, name->size), !shared);
         variable->is_shared = shared;
         variable->outer = variable;
-        rhai_node *capture = sst_rhai_node(p, NODE_LET);
+        rhai_node *capture = sst_rhai_node(parser, NODE_LET);
         capture->variable = variable;
-        sst_rhai_link(&chain, capture);
+        sst_rhai_chain_append(&chain, capture);
     }
 
-    p->scope->has_this = true;
+    parser->scope->has_this = true;
     if (is_function) {
-        parse_definition(p, node);
+        parse_definition(parser, node);
     } else {
-        node->a = parse_to_end(p, sst_rhai_parse_statement);
+        node->a = parse_to_end(parser, sst_rhai_parse_statement);
     }
     prepend_captures(node, &chain);
     return node;

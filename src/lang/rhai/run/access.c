@@ -3,13 +3,19 @@
 
 #include "lang/rhai/engine.h"
 
-enum { INT_BITS = 64 };
-
 rhai_span sst_rhai_span(size_t length, int64_t start, int64_t count)
 {
-    size_t first =
-        start < 0 ? length - SST_MIN(-(size_t)start, length) : SST_MIN((size_t)start, length);
-    return (rhai_span){first, count <= 0 ? 0 : SST_MIN((size_t)count, length - first)};
+    size_t first;
+    if (start < 0) {
+        first = length - SST_MIN(-(size_t)start, length);
+    } else {
+        first = SST_MIN((size_t)start, length);
+    }
+
+    if (count <= 0) {
+        return (rhai_span){first, 0};
+    }
+    return (rhai_span){first, SST_MIN((size_t)count, length - first)};
 }
 
 int64_t sst_rhai_range_count(const rhai_range *range, int64_t fewest)
@@ -19,19 +25,10 @@ int64_t sst_rhai_range_count(const rhai_range *range, int64_t fewest)
     if (range->kind != RHAI_INCLUSIVE) {
         return SST_MAX(end, start) - start;
     }
-    return end < start ? fewest : SST_MIN(end - start, INT64_MAX - 1) + 1;
-}
-
-bool sst_rhai_raced(sst_rhai *vm)
-{
-    return sst_rhai_raise(vm, "ErrorDataRace",
-                          "a closure uses a variable that it is also being called on; use `this`");
-}
-
-bool sst_rhai_unbound(sst_rhai *vm)
-{
-    return sst_rhai_raise(vm, "ErrorUnboundThis",
-                          "`this` is not bound; call the function as a method, as in x.f()");
+    if (end < start) {
+        return fewest;
+    }
+    return SST_MIN(end - start, INT64_MAX - 1) + 1;
 }
 
 static size_t length_of(rhai_value container)
@@ -39,7 +36,7 @@ static size_t length_of(rhai_value container)
     if (container.type == SST_RHAI_STRING) {
         return container.string->length;
     }
-    return container.type == SST_RHAI_INT ? INT_BITS : container.array->count;
+    return container.type == SST_RHAI_INT ? RHAI_INT_BITS : container.array->count;
 }
 
 static bool out_of_bounds(sst_rhai *vm, rhai_value container, int64_t index)
@@ -84,19 +81,20 @@ static bool select_characters(sst_rhai *vm, rhai_value string, const rhai_range 
     return true;
 }
 
-// Neither end counts from the back. The largest integer stands for an open end.
+// The bits of an integer that a range selects. Neither end counts from the back, and INT64_MAX
+// stands for an open end.
 static bool select_bits(sst_rhai *vm, rhai_value integer, const rhai_range *range, rhai_span *part)
 {
     int64_t start = range->start.integer;
     int64_t end = range->end.integer;
     bool inclusive = range->kind == RHAI_INCLUSIVE;
-    if (start < 0 || start >= INT_BITS) {
+    if (start < 0 || start >= RHAI_INT_BITS) {
         return out_of_bounds(vm, integer, start);
     }
-    if (end != INT64_MAX && (end < 0 || end + inclusive > INT_BITS)) {
+    if (end != INT64_MAX && (end < 0 || end + inclusive > RHAI_INT_BITS)) {
         return out_of_bounds(vm, integer, end);
     }
-    *part = sst_rhai_span(INT_BITS, start, sst_rhai_range_count(range, 0));
+    *part = sst_rhai_span(RHAI_INT_BITS, start, sst_rhai_range_count(range, 0));
     return true;
 }
 
@@ -118,15 +116,15 @@ static bool select_part(sst_rhai *vm, rhai_value container, rhai_value key, rhai
     }
 
     if (key.type != SST_RHAI_INT) {
-        return sst_rhai_mismatch(vm, "the index", "i64", key);
+        return sst_rhai_raise_mismatch(vm, "the index", "i64", key);
     }
     part->count = 1;
     return rhai_position(length_of(container), key.integer, &part->start) ||
            out_of_bounds(vm, container, key.integer);
 }
 
-// As Rhai does it: the characters before the start, the new text, and those after the end. So where
-// the end comes first, the characters between the two are there twice.
+// The new string is the characters before the start, the new text, and the characters after the
+// end, as in Rhai. So if the end comes before the start, the characters between them appear twice.
 static void replace_range(rhai_value *string, size_t start, const rhai_range *range, rhai_view text)
 {
     rhai_string *old = string->string;
@@ -141,13 +139,7 @@ static void replace_range(rhai_value *string, size_t start, const rhai_range *ra
 
 static uint64_t low_bits(size_t count)
 {
-    return count < INT_BITS ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-}
-
-static rhai_value map_item(const rhai_map *map, rhai_string *key)
-{
-    const rhai_value *item = sst_rhai_lookup(map, key);
-    return item ? sst_rhai_retain(*item) : sst_rhai_unit();
+    return count < RHAI_INT_BITS ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
 bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_value *result)
@@ -157,9 +149,9 @@ bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_val
     }
     if (container.type == SST_RHAI_MAP) {
         if (key.type != SST_RHAI_STRING) {
-            return sst_rhai_mismatch(vm, "the key of a map", "a string", key);
+            return sst_rhai_raise_mismatch(vm, "the key of a map", "a string", key);
         }
-        *result = map_item(container.map, key.string);
+        *result = rhai_retain_or_unit(sst_rhai_lookup(container.map, key.string));
         return true;
     }
 
@@ -167,11 +159,12 @@ bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_val
     if (!select_part(vm, container, key, &part)) {
         return false;
     }
+
     if (rhai_is_list(container)) {
         *result = sst_rhai_retain(container.array->items[part.start]);
     } else if (container.type == SST_RHAI_INT) {
         uint64_t bits =
-            ((uint64_t)container.integer >> part.start % INT_BITS) & low_bits(part.count);
+            ((uint64_t)container.integer >> part.start % RHAI_INT_BITS) & low_bits(part.count);
         *result = key.type == SST_RHAI_INT ? sst_rhai_bool(bits) : sst_rhai_int((int64_t)bits);
     } else if (key.type == SST_RHAI_INT) {
         *result = rhai_char(sst_rhai_char_at(container.string, part.start));
@@ -183,7 +176,7 @@ bool sst_rhai_index(sst_rhai *vm, rhai_value container, rhai_value key, rhai_val
     return true;
 }
 
-// In a string, a BLOB or an integer, whose parts are not values of their own.
+// Sets a part of a string, a BLOB or an integer, whose parts are not values of their own.
 bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rhai_value item)
 {
     rhai_span part = {0};
@@ -198,8 +191,9 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
         wanted.type = SST_RHAI_BOOL;
     }
     if (item.type != wanted.type) {
-        return sst_rhai_mismatch(vm, "the new value", sst_rhai_type_name(wanted), item);
+        return sst_rhai_raise_mismatch(vm, "the new value", sst_rhai_type_name(wanted), item);
     }
+
     if (container->type == SST_RHAI_STRING) {
         char room[4];
         rhai_charge(vm, container->string->size);
@@ -208,7 +202,7 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
         } else {
             sst_rhai_replace_part(container, part.start, part.count, sst_rhai_view(item, room));
         }
-        return sst_rhai_allow(vm, SST_RHAI_STRING, container->string->size);
+        return sst_rhai_check_size(vm, SST_RHAI_STRING, container->string->size);
     }
 
     if (container->type == SST_RHAI_INT) {
@@ -216,8 +210,8 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
         container->integer = (int64_t)(((uint64_t)container->integer & ~mask) |
                                        (((uint64_t)item.integer << part.start) & mask));
     } else {
-        rhai_own(vm, container);
-        container->array->items[part.start] = sst_rhai_int(item.integer & 0xff);
+        rhai_make_unique(vm, container);
+        container->array->items[part.start] = rhai_byte(item);
     }
     return true;
 }
@@ -225,14 +219,18 @@ bool sst_rhai_set_index(sst_rhai *vm, rhai_value *container, rhai_value key, rha
 bool sst_rhai_property(sst_rhai *vm, rhai_value object, const rhai_symbol *name, rhai_value *result)
 {
     if (object.type == SST_RHAI_MAP) {
-        *result = map_item(object.map, name->text);
+        *result = rhai_retain_or_unit(sst_rhai_lookup(object.map, name->text));
         return true;
     }
 
-    for (const rhai_native *it = name->natives; it; it = it->next) {
-        if (it->is_property && it->types[0] & rhai_type_bit(object)) {
-            sst_rhai_native_call call = {vm, it->user, rhai_name(name), &object, 1, {{0}, 0, 0}};
-            bool done = it->run(&call);
+    for (const rhai_native *native = name->natives; native; native = native->next) {
+        if (native->is_property && native->types[0] & rhai_type_bit(object)) {
+            sst_rhai_native_call call = {.vm = vm,
+                                         .user = native->user,
+                                         .name = rhai_name(name),
+                                         .arguments = &object,
+                                         .count = 1};
+            bool done = native->run(&call);
             rhai_charge(vm, rhai_bytes(call.result));
             *result = call.result;
             return done;
@@ -242,12 +240,21 @@ bool sst_rhai_property(sst_rhai *vm, rhai_value object, const rhai_symbol *name,
                           sst_rhai_type_name(object), rhai_name(name));
 }
 
-// NULL after an error.
+bool sst_rhai_set_tag(sst_rhai *vm, rhai_value *value, rhai_value tag)
+{
+    if (tag.type != SST_RHAI_INT || tag.integer != (int32_t)tag.integer) {
+        return sst_rhai_raise(vm, "ErrorArithmetic", "a tag must be an integer of 32 bits");
+    }
+    value->tag = (int32_t)tag.integer;
+    return true;
+}
+
+// The value at which a path starts; NULL after an error.
 static rhai_value *root_of(sst_rhai *vm, const rhai_instruction *path)
 {
     if (path->op == RHAI_ROOT_THIS) {
         if (!vm->frame->self) {
-            sst_rhai_unbound(vm);
+            sst_rhai_raise_unbound_this(vm);
         }
         return vm->frame->self;
     }
@@ -256,8 +263,9 @@ static rhai_value *root_of(sst_rhai *vm, const rhai_instruction *path)
     if (path->op == RHAI_ROOT_VALUE) {
         return root;
     }
+    SST_ASSERT(root->type == SST_RHAI_CELL);
     if (root->cell->locked) {
-        sst_rhai_raced(vm);
+        sst_rhai_raise_data_race(vm);
         return NULL;
     }
     return &root->cell->value;
@@ -268,15 +276,22 @@ static const rhai_symbol *name_of(const sst_rhai *vm, const rhai_instruction *st
     return vm->frame->function->sites[step->c].name;
 }
 
+// An optional step, as in `a?.b`, passes () on.
+static bool skips(const rhai_instruction *step, rhai_value from)
+{
+    return step->flag && from.type == SST_RHAI_UNIT;
+}
+
 static bool read_step(sst_rhai *vm, rhai_value from, const rhai_instruction *step,
                       rhai_value *result)
 {
-    if (step->flag && from.type == SST_RHAI_UNIT) {
+    if (skips(step, from)) {
         return true;
     }
-    return step->op == OP_PROPERTY
-               ? sst_rhai_property(vm, from, name_of(vm, step), result)
-               : sst_rhai_index(vm, from, *rhai_frame_operand(vm->frame, step->b), result);
+    if (step->op == OP_PROPERTY) {
+        return sst_rhai_property(vm, from, name_of(vm, step), result);
+    }
+    return sst_rhai_index(vm, from, *rhai_frame_operand(vm->frame, step->b), result);
 }
 
 bool sst_rhai_read_path(sst_rhai *vm, const rhai_instruction *path, rhai_value *result)
@@ -285,6 +300,7 @@ bool sst_rhai_read_path(sst_rhai *vm, const rhai_instruction *path, rhai_value *
     if (!root) {
         return false;
     }
+
     *result = sst_rhai_retain(*root);
     for (size_t i = 1; i <= path->a; i++) {
         rhai_value part = sst_rhai_unit();
@@ -297,21 +313,23 @@ bool sst_rhai_read_path(sst_rhai *vm, const rhai_instruction *path, rhai_value *
 }
 
 // The stored value that a step leads to, made ready to change; NULL if there is none.
-static inline rhai_value *enter(sst_rhai *vm, rhai_value *place, const rhai_instruction *step,
-                                bool create)
+static inline rhai_value *enter_step(sst_rhai *vm, rhai_value *place, const rhai_instruction *step,
+                                     bool create)
 {
     const rhai_value *key = rhai_frame_operand(vm->frame, step->b);
     size_t position;
     if (place->type == SST_RHAI_ARRAY && key->type == SST_RHAI_INT &&
         rhai_position(place->array->count, key->integer, &position)) {
-        rhai_own(vm, place);
+        rhai_make_unique(vm, place);
         return &place->array->items[position];
     }
+
     if (place->type == SST_RHAI_MAP && key->type == SST_RHAI_STRING) {
-        rhai_own(vm, place);
-        return create && place->map->count < vm->options.limits.map_size
-                   ? sst_rhai_insert(place->map, key->string)
-                   : sst_rhai_lookup(place->map, key->string);
+        rhai_make_unique(vm, place);
+        if (create && place->map->count < vm->options.limits.map_size) {
+            return sst_rhai_insert(place->map, key->string);
+        }
+        return sst_rhai_lookup(place->map, key->string);
     }
     return NULL;
 }
@@ -320,7 +338,7 @@ rhai_value *sst_rhai_locate(sst_rhai *vm, const rhai_instruction *path)
 {
     rhai_value *place = root_of(vm, path);
     for (size_t i = 1; place && i <= path->a; i++) {
-        place = enter(vm, place, &path[i], false);
+        place = enter_step(vm, place, &path[i], false);
     }
     return place;
 }
@@ -331,7 +349,7 @@ static bool write_step(sst_rhai *vm, rhai_value *place, const rhai_instruction *
 {
     rhai_value key = *rhai_frame_operand(vm->frame, step->b);
     if (place->type == SST_RHAI_MAP) {
-        if (!sst_rhai_allow(vm, SST_RHAI_MAP, place->map->count + 1)) {
+        if (!sst_rhai_check_size(vm, SST_RHAI_MAP, place->map->count + 1)) {
             return false;
         }
         rhai_assign(sst_rhai_insert(place->map, key.string), sst_rhai_retain(part));
@@ -345,26 +363,23 @@ static bool write_step(sst_rhai *vm, rhai_value *place, const rhai_instruction *
         return sst_rhai_raise(vm, "ErrorDotExpr", "the property '%s' of %s cannot be set",
                               key.string->bytes, sst_rhai_type_name(*place));
     }
-    if (part.type != SST_RHAI_INT || part.integer != (int32_t)part.integer) {
-        return sst_rhai_raise(vm, "ErrorArithmetic", "a tag must be an integer of 32 bits");
-    }
-    place->tag = (int32_t)part.integer;
-    return true;
+    return sst_rhai_set_tag(vm, place, part);
 }
 
 static bool store_from(sst_rhai *vm, rhai_value *place, const rhai_instruction *step,
                        const rhai_instruction *end, unsigned op, rhai_value value)
 {
     for (; step < end; step++) {
-        rhai_value *inner = enter(vm, place, step, op == RHAI_REPLACE && step + 1 == end);
+        rhai_value *inner = enter_step(vm, place, step, op == RHAI_ASSIGN && step + 1 == end);
         if (inner) {
             place = inner;
             continue;
         }
-        if (step->flag && place->type == SST_RHAI_UNIT) {
+        if (skips(step, *place)) {
             return true;
         }
 
+        // The step leads to no stored value, so its part is read, changed and written back.
         rhai_value part = sst_rhai_unit();
         bool done = read_step(vm, *place, step, &part) &&
                     store_from(vm, &part, step + 1, end, op, value) &&
@@ -373,7 +388,7 @@ static bool store_from(sst_rhai *vm, rhai_value *place, const rhai_instruction *
         return done;
     }
 
-    if (op == RHAI_REPLACE) {
+    if (op == RHAI_ASSIGN) {
         rhai_assign(place, sst_rhai_retain(value));
         return true;
     }

@@ -1,23 +1,24 @@
 // Deciding what a call means, and starting it.
 //
-// A method's receiver arrives as a copy. Only if the callee may change it is the copy dropped and
-// the original found, since that unshares every container on the way to it.
+// A method's receiver arrives as a copy. Finding the original unshares every container on the way
+// to it, so the original replaces the copy only if the callee may change the receiver.
 #include "lang/rhai/engine.h"
 
-bool sst_rhai_abandon(const rhai_call *call)
+bool sst_rhai_drop_arguments(const rhai_call *call)
 {
     rhai_clear(call->base, call->base + call->count);
     return false;
 }
 
-static bool overflow(sst_rhai *vm, const rhai_call *call)
+static bool raise_stack_overflow(sst_rhai *vm, const rhai_call *call)
 {
     if (vm->frame == vm->last_frame) {
-        sst_rhai_exceed(vm, "calls are nested more than %zu deep", vm->options.limits.call_depth);
+        sst_rhai_raise_limit(vm, "calls are nested more than %zu deep",
+                             vm->options.limits.call_depth);
     } else {
-        sst_rhai_exceed(vm, "the calls under way have too many variables for the stack");
+        sst_rhai_raise_limit(vm, "the calls under way have too many variables for the stack");
     }
-    return sst_rhai_abandon(call);
+    return sst_rhai_drop_arguments(call);
 }
 
 static bool receiver_is_constant(const sst_rhai *vm, const rhai_call *call)
@@ -25,13 +26,18 @@ static bool receiver_is_constant(const sst_rhai *vm, const rhai_call *call)
     return call->path && sst_rhai_path_is_constant(vm->frame, call->path);
 }
 
-// The original of the receiver, if it is stored anywhere. Locks the cell that holds it, if any.
+// Drops the copy of the receiver and returns the original, or returns NULL if the receiver is not
+// stored anywhere. If a cell holds the original, the cell is locked.
 static rhai_value *claim_receiver(sst_rhai *vm, const rhai_call *call, rhai_cell **locked)
 {
-    rhai_value *place = call->path ? sst_rhai_locate(vm, call->path) : call->place;
+    rhai_value *place = call->place;
+    if (call->path) {
+        place = sst_rhai_locate(vm, call->path);
+    }
     if (!place) {
         return NULL;
     }
+
     rhai_assign(call->base, sst_rhai_unit());
     if (call->path && call->path->op == RHAI_ROOT_CELL) {
         *locked = rhai_frame_operand(vm->frame, call->path->b)->cell;
@@ -45,16 +51,16 @@ bool sst_rhai_start_function(sst_rhai *vm, rhai_call *call, const sst_rhai_funct
     rhai_value *registers = call->base + call->has_receiver;
     if (vm->frame == vm->last_frame ||
         function->register_count > (size_t)(vm->stack_end - registers)) {
-        return overflow(vm, call);
+        return raise_stack_overflow(vm, call);
     }
     if (!rhai_count_operation(vm)) {
-        return sst_rhai_abandon(call);
+        return sst_rhai_drop_arguments(call);
     }
 
     rhai_frame frame = {.function = function,
                         .next = function->code,
                         .registers = registers,
-                        .floor = call->base,
+                        .first_owned = call->base,
                         .result = call->result,
                         .instance = call->instance,
                         .held = sst_rhai_retain(call->held)};
@@ -63,7 +69,9 @@ bool sst_rhai_start_function(sst_rhai *vm, rhai_call *call, const sst_rhai_funct
         if (function->changes_this && !frame.self_is_constant) {
             frame.self = claim_receiver(vm, call, &frame.locked);
         }
-        frame.self = frame.self ? frame.self : call->base;
+        if (!frame.self) {
+            frame.self = call->base;
+        }
     }
     *++vm->frame = frame;
     return true;
@@ -73,6 +81,9 @@ static bool run_native(sst_rhai *vm, const rhai_native *native, sst_rhai_native_
 {
     rhai_value *top = vm->top;
     vm->top = call->arguments + call->count;
+
+    // A standard function that is not quick is charged for the size of its arguments and its
+    // result.
     bool measured = native->standard && !native->constant_time;
     for (size_t i = 0; measured && i < call->count; i++) {
         rhai_charge(vm, rhai_bytes(call->arguments[i]));
@@ -81,7 +92,7 @@ static bool run_native(sst_rhai *vm, const rhai_native *native, sst_rhai_native_
     vm->top = top;
     if (done && measured) {
         rhai_charge(vm, rhai_bytes(call->result));
-        done = sst_rhai_allow(vm, call->result.type, rhai_size(call->result));
+        done = sst_rhai_check_size(vm, call->result.type, rhai_size(call->result));
     }
     return done;
 }
@@ -102,14 +113,16 @@ static bool run_changing(sst_rhai *vm, const rhai_call *call, const rhai_native 
     }
 
     bool done = run_native(vm, native, inner) &&
-                sst_rhai_allow(vm, call->base->type, rhai_size(*call->base));
+                sst_rhai_check_size(vm, call->base->type, rhai_size(*call->base));
     if (locked) {
         locked->locked = false;
     }
+
     if (place) {
         *place = rhai_take(call->base);
     } else if (done && call->path && call->base->type == SST_RHAI_CHAR) {
-        done = sst_rhai_store(vm, call->path, RHAI_REPLACE, *call->base); // As in s[0].make_upper()
+        // A character of a string has no place of its own, as in s[0].make_upper().
+        done = sst_rhai_store(vm, call->path, RHAI_ASSIGN, *call->base);
     }
     return done;
 }
@@ -118,8 +131,8 @@ bool sst_rhai_start_native(sst_rhai *vm, rhai_call *call, const rhai_symbol *nam
 {
     const rhai_native *native = rhai_find_native(name, call->base, call->count);
     if (!native) {
-        sst_rhai_no_function(vm, call->instance->script, name, call->base, call->count);
-        return sst_rhai_abandon(call);
+        sst_rhai_raise_no_function(vm, call->instance->script, name, call->base, call->count);
+        return sst_rhai_drop_arguments(call);
     }
 
     sst_rhai_native_call inner = {.vm = vm,
@@ -127,8 +140,13 @@ bool sst_rhai_start_native(sst_rhai *vm, rhai_call *call, const rhai_symbol *nam
                                   .name = rhai_name(name),
                                   .arguments = call->base,
                                   .count = call->count};
-    bool done = native->changes_first ? run_changing(vm, call, native, &inner)
-                                      : run_native(vm, native, &inner);
+    bool done;
+    if (native->changes_first) {
+        done = run_changing(vm, call, native, &inner);
+    } else {
+        done = run_native(vm, native, &inner);
+    }
+
     rhai_clear(call->base, call->base + call->count);
     if (done) {
         rhai_assign(call->result, inner.result);
@@ -138,7 +156,17 @@ bool sst_rhai_start_native(sst_rhai *vm, rhai_call *call, const rhai_symbol *nam
     return done;
 }
 
-// A method that is defined for the receiver's type alone.
+// Starts `function`, or the native function `name` if that is NULL.
+static bool start_function_or_native(sst_rhai *vm, rhai_call *call,
+                                     const sst_rhai_function *function, const rhai_symbol *name)
+{
+    if (function) {
+        return sst_rhai_start_function(vm, call, function);
+    }
+    return sst_rhai_start_native(vm, call, name);
+}
+
+// The method that is defined for the receiver's type alone, or NULL.
 static const sst_rhai_function *typed_method(sst_rhai *vm, const rhai_call *call,
                                              const rhai_symbol *name)
 {
@@ -152,44 +180,46 @@ static const sst_rhai_function *typed_method(sst_rhai *vm, const rhai_call *call
 bool sst_rhai_start_pointer(sst_rhai *vm, rhai_call *call, rhai_value pointer)
 {
     if (pointer.type != SST_RHAI_POINTER) {
-        sst_rhai_mismatch(vm, "what is called", "a function pointer", pointer);
-        return sst_rhai_abandon(call);
+        sst_rhai_raise_mismatch(vm, "what is called", "a function pointer", pointer);
+        return sst_rhai_drop_arguments(call);
     }
 
-    const rhai_pointer *it = pointer.pointer;
+    const rhai_pointer *callee = pointer.pointer;
     rhai_value *arguments = call->base + call->has_receiver;
     size_t given = call->count - call->has_receiver;
-    size_t curried = sst_rhai_count(it->curried);
+    size_t curried = sst_rhai_count(callee->curried);
     if (given + curried > (size_t)(vm->stack_end - arguments)) {
-        return overflow(vm, call);
+        return raise_stack_overflow(vm, call);
     }
 
+    // The curried arguments go before the given ones.
     for (size_t i = given; curried && i-- > 0;) {
         arguments[i + curried] = arguments[i];
     }
     for (size_t i = 0; i < curried; i++) {
-        arguments[i] = sst_rhai_retain(it->curried.array->items[i]);
+        arguments[i] = sst_rhai_retain(callee->curried.array->items[i]);
     }
 
     call->count += curried;
-    call->instance = it->instance;
+    call->instance = callee->instance;
     call->held = pointer;
 
-    if (it->closure && it->closure->arity != given + curried) {
+    if (callee->closure && callee->closure->arity != given + curried) {
         sst_rhai_raise(vm, "ErrorFunctionNotFound",
                        "the closure on line %u takes %td arguments, not %zu",
-                       sst_source_line(&it->closure->script->source, it->closure->offset),
-                       (ptrdiff_t)(it->closure->arity - curried), given);
-        return sst_rhai_abandon(call);
+                       sst_source_line(&callee->closure->script->source, callee->closure->offset),
+                       (ptrdiff_t)(callee->closure->arity - curried), given);
+        return sst_rhai_drop_arguments(call);
     }
 
-    const sst_rhai_function *function =
-        it->closure ? it->closure : typed_method(vm, call, it->name);
+    const sst_rhai_function *function = callee->closure;
     if (!function) {
-        function = sst_rhai_resolve(it->instance->script, it->name, NULL, given + curried);
+        function = typed_method(vm, call, callee->name);
     }
-    return function ? sst_rhai_start_function(vm, call, function)
-                    : sst_rhai_start_native(vm, call, it->name);
+    if (!function) {
+        function = sst_rhai_resolve(callee->instance->script, callee->name, NULL, given + curried);
+    }
+    return start_function_or_native(vm, call, function, callee->name);
 }
 
 bool sst_rhai_pointer_accepts(const rhai_pointer *pointer, size_t count)
@@ -201,12 +231,7 @@ bool sst_rhai_pointer_accepts(const rhai_pointer *pointer, size_t count)
     if (sst_rhai_defines(pointer->instance->script, pointer->name)) {
         return sst_rhai_resolve(pointer->instance->script, pointer->name, NULL, count);
     }
-    for (const rhai_native *it = pointer->name->natives; it; it = it->next) {
-        if (count >= it->least && count <= it->most) {
-            return true;
-        }
-    }
-    return false;
+    return rhai_has_native_of_arity(pointer->name, count);
 }
 
 // Takes `pointer`.
@@ -228,6 +253,7 @@ static bool start_call_method(sst_rhai *vm, rhai_call *call)
         call->path = NULL;
         return start_owned_pointer(vm, call, rhai_take(base));
     }
+
     rhai_value pointer = base[1];
     memmove(base + 1, base + 2, (call->count - 1) * sizeof *base);
     base[call->count] = sst_rhai_unit();
@@ -237,48 +263,55 @@ static bool start_call_method(sst_rhai *vm, rhai_call *call)
 static bool dispatch(sst_rhai *vm, rhai_call *call, rhai_site *site, rhai_call_style style)
 {
     const sst_rhai_script *script = call->instance->script;
-    const sst_rhai_function *function;
     if (style == RHAI_AS_FUNCTION) {
         call->has_receiver = false;
-        function = rhai_site_function(site, script, call->count);
-    } else if (style == RHAI_DOTTED_IF_SOME && call->base->type == SST_RHAI_UNIT) {
-        sst_rhai_abandon(call);
+        return start_function_or_native(vm, call, rhai_site_function(site, script, call->count),
+                                        site->name);
+    }
+    if (style == RHAI_DOTTED_IF_SOME && call->base->type == SST_RHAI_UNIT) {
+        sst_rhai_drop_arguments(call);
         rhai_assign(call->result, sst_rhai_unit());
         return true;
-    } else if (site->name == vm->call) {
+    }
+    if (site->name == vm->call) {
         return start_call_method(vm, call);
-    } else {
-        const rhai_value *member = call->base->type == SST_RHAI_MAP
-                                       ? sst_rhai_lookup(call->base->map, site->name->text)
-                                       : NULL;
+    }
+
+    // A function pointer in a map is a method of that map.
+    if (call->base->type == SST_RHAI_MAP) {
+        const rhai_value *member = sst_rhai_lookup(call->base->map, site->name->text);
         if (member && member->type == SST_RHAI_POINTER) {
             return start_owned_pointer(vm, call, sst_rhai_retain(*member));
         }
-        function = typed_method(vm, call, site->name);
-        function = function ? function : rhai_site_function(site, script, call->count - 1);
     }
-    return function ? sst_rhai_start_function(vm, call, function)
-                    : sst_rhai_start_native(vm, call, site->name);
+
+    const sst_rhai_function *function = typed_method(vm, call, site->name);
+    if (!function) {
+        function = rhai_site_function(site, script, call->count - 1);
+    }
+    return start_function_or_native(vm, call, function, site->name);
 }
 
-bool sst_rhai_start_method(sst_rhai *vm, const rhai_instruction *in)
+bool sst_rhai_start_method(sst_rhai *vm, const rhai_instruction *instruction)
 {
     const rhai_frame *frame = vm->frame;
-    const rhai_instruction *path = in + 1;
+    const rhai_instruction *path = instruction + 1;
     rhai_call call = {.instance = frame->instance,
-                      .base = frame->registers + in->a,
-                      .count = in->b + 1,
-                      .result = frame->registers + in->d,
+                      .base = frame->registers + instruction->a,
+                      .count = instruction->b + 1,
+                      .result = frame->registers + instruction->d,
                       .has_receiver = true};
+
     // A receiver that was computed is already in its register, and has no original.
-    bool stored = path->b != ((uint32_t)in->a << RHAI_OPERAND_SHIFT) || path->op == RHAI_ROOT_THIS;
+    bool stored = path->b != rhai_register_operand(instruction->a) || path->op == RHAI_ROOT_THIS;
     if (stored) {
         call.path = path;
         if (!sst_rhai_read_path(vm, path, call.base)) {
             return false;
         }
     }
-    bool started = dispatch(vm, &call, &frame->function->sites[in->c], in->flag);
+
+    bool started = dispatch(vm, &call, &frame->function->sites[instruction->c], instruction->flag);
     sst_rhai_consume_path(frame, path);
     return started;
 }

@@ -4,10 +4,13 @@
 
 #include "lang/rhai/engine.h"
 
-typedef enum { BELOW, SAME, ABOVE, UNORDERED } relation;
+enum { VISITS_PER_OPERATION = 16 };
 
-// Rhai takes floats that differ by a rounding error to be equal.
-static relation relate_floats(double a, double b)
+typedef enum { BELOW, SAME, ABOVE, UNORDERED } rhai_relation;
+
+// Rhai takes floats that differ by a rounding error to be equal: |a - b| <= epsilon max(|a|, |b|),
+// or |a - b| <= epsilon where a b = 0.
+static rhai_relation relate_floats(double a, double b)
 {
     if (isnan(a) || isnan(b)) {
         return UNORDERED;
@@ -19,18 +22,16 @@ static relation relate_floats(double a, double b)
     return a < b ? BELOW : ABOVE;
 }
 
-static relation relate_integers(int64_t a, int64_t b)
+static rhai_relation relate_integers(int64_t a, int64_t b)
 {
-    return a == b ? SAME : a < b ? BELOW : ABOVE;
+    if (a == b) {
+        return SAME;
+    }
+    return a < b ? BELOW : ABOVE;
 }
 
-static bool is_text(rhai_value value)
-{
-    return value.type == SST_RHAI_STRING || value.type == SST_RHAI_CHAR;
-}
-
-// Of two values that are not collections of one type.
-static relation relate(sst_rhai *vm, rhai_value a, rhai_value b)
+// Relates two values that are not collections of the same type.
+static rhai_relation relate(sst_rhai *vm, rhai_value a, rhai_value b)
 {
     double x;
     double y;
@@ -41,7 +42,7 @@ static relation relate(sst_rhai *vm, rhai_value a, rhai_value b)
     if (sst_rhai_as_number(a, &x) && sst_rhai_as_number(b, &y)) {
         return relate_floats(x, y);
     }
-    if (is_text(a) && is_text(b)) {
+    if (rhai_is_text(a) && rhai_is_text(b)) {
         char rooms[2][4];
         rhai_view left = sst_rhai_view(a, rooms[0]);
         rhai_view right = sst_rhai_view(b, rooms[1]);
@@ -50,53 +51,60 @@ static relation relate(sst_rhai *vm, rhai_value a, rhai_value b)
     }
 
     if (a.type == SST_RHAI_TIMESTAMP && b.type == SST_RHAI_TIMESTAMP) {
+        // Exactly, without the tolerance of floats.
         return relate_integers(a.real > b.real, a.real < b.real);
     }
     return UNORDERED;
 }
 
+// One test of equality, which may recurse into collections.
 typedef struct {
     sst_rhai *vm;
     bool strict; // As `switch` compares: 1 is not 1.0.
     bool failed;
     size_t visits;
-} comparison;
+} rhai_equality_test;
 
-static bool equal(comparison *c, rhai_value a, rhai_value b, int depth);
+static bool equal(rhai_equality_test *test, rhai_value a, rhai_value b, int depth);
 
-static bool equal_items(comparison *c, rhai_value a, rhai_value b, int depth)
+static bool equal_items(rhai_equality_test *test, rhai_value a, rhai_value b, int depth)
 {
     size_t count = sst_rhai_count(a);
     if (count != sst_rhai_count(b)) {
         return false;
     }
     if (depth == SST_RHAI_MAX_NESTING) {
-        c->failed = true;
-        return sst_rhai_exceed(c->vm, "values nested more than %d deep cannot be compared", depth);
+        test->failed = true;
+        return sst_rhai_raise_limit(test->vm, "values nested more than %d deep cannot be compared",
+                                    depth);
     }
 
     for (size_t i = 0; i < count; i++) {
-        c->vm->budget -= ++c->visits % 16 == 0;
-        if (!rhai_within_budget(c->vm)) {
-            c->failed = true;
+        if (++test->visits % VISITS_PER_OPERATION == 0) {
+            test->vm->budget--;
+        }
+        if (!rhai_within_budget(test->vm)) {
+            test->failed = true;
             return false;
         }
 
-        bool map = a.type == SST_RHAI_MAP;
-        const rhai_value *other =
-            map ? sst_rhai_lookup(b.map, a.map->entries[i].key) : &b.array->items[i];
-        if (!other ||
-            !equal(c, map ? a.map->entries[i].value : a.array->items[i], *other, depth + 1)) {
+        if (a.type == SST_RHAI_MAP) {
+            const rhai_entry *entry = &a.map->entries[i];
+            const rhai_value *other = sst_rhai_lookup(b.map, entry->key);
+            if (!other || !equal(test, entry->value, *other, depth + 1)) {
+                return false;
+            }
+        } else if (!equal(test, a.array->items[i], b.array->items[i], depth + 1)) {
             return false;
         }
     }
     return true;
 }
 
-static bool equal(comparison *c, rhai_value a, rhai_value b, int depth)
+static bool equal(rhai_equality_test *test, rhai_value a, rhai_value b, int depth)
 {
     if (a.type != b.type) {
-        return !c->strict && relate(c->vm, a, b) == SAME;
+        return !test->strict && relate(test->vm, a, b) == SAME;
     }
 
     switch (a.type) {
@@ -105,17 +113,18 @@ static bool equal(comparison *c, rhai_value a, rhai_value b, int depth)
     case SST_RHAI_ARRAY:
     case SST_RHAI_BLOB:
     case SST_RHAI_MAP:
-        return equal_items(c, a, b, depth);
+        return equal_items(test, a, b, depth);
     case SST_RHAI_RANGE:
-        return a.range->kind == b.range->kind && equal(c, a.range->start, b.range->start, depth) &&
-               equal(c, a.range->end, b.range->end, depth) &&
-               equal(c, a.range->step, b.range->step, depth);
+        return a.range->kind == b.range->kind &&
+               equal(test, a.range->start, b.range->start, depth) &&
+               equal(test, a.range->end, b.range->end, depth) &&
+               equal(test, a.range->step, b.range->step, depth);
     case SST_RHAI_POINTER:
         return a.pointer == b.pointer ||
                (a.pointer->name == b.pointer->name && a.pointer->closure == b.pointer->closure &&
                 !sst_rhai_count(a.pointer->curried) && !sst_rhai_count(b.pointer->curried));
     default:
-        return relate(c->vm, a, b) == SAME;
+        return relate(test->vm, a, b) == SAME;
     }
 }
 
@@ -124,19 +133,20 @@ bool sst_rhai_compare(sst_rhai *vm, rhai_operator op, rhai_value a, rhai_value b
     if (!rhai_within_budget(vm)) {
         return false;
     }
-    if (op == RHAI_EQUAL || op == RHAI_UNEQUAL) {
-        comparison c = {.vm = vm};
-        *truth = equal(&c, a, b, 0) == (op == RHAI_EQUAL);
-        return !c.failed;
+    if (op == RHAI_EQUAL || op == RHAI_NOT_EQUAL) {
+        rhai_equality_test test = {.vm = vm};
+        *truth = equal(&test, a, b, 0) == (op == RHAI_EQUAL);
+        return !test.failed;
     }
     if (a.type == b.type && a.type > SST_RHAI_STRING) {
         return sst_rhai_raise(vm, "ErrorFunctionNotFound", "values of type %s have no order",
                               sst_rhai_type_name(a));
     }
 
-    relation found = relate(vm, a, b);
-    *truth = found == (op == RHAI_LESS || op == RHAI_AT_MOST ? BELOW : ABOVE) ||
-             (found == SAME && (op == RHAI_AT_MOST || op == RHAI_AT_LEAST));
+    rhai_relation found = relate(vm, a, b);
+    rhai_relation strict = op == RHAI_LESS || op == RHAI_LESS_EQUAL ? BELOW : ABOVE;
+    bool allows_same = op == RHAI_LESS_EQUAL || op == RHAI_GREATER_EQUAL;
+    *truth = found == strict || (found == SAME && allows_same);
     return true;
 }
 
@@ -155,9 +165,12 @@ bool sst_rhai_in_range(const rhai_range *range, rhai_value number)
 
 bool sst_rhai_matches(sst_rhai *vm, rhai_value value, rhai_value pattern, bool *truth)
 {
-    comparison c = {.vm = vm, .strict = true};
-    *truth = pattern.type == SST_RHAI_RANGE && value.type != SST_RHAI_RANGE
-                 ? sst_rhai_in_range(pattern.range, value)
-                 : equal(&c, value, pattern, 0);
-    return !c.failed;
+    if (pattern.type == SST_RHAI_RANGE && value.type != SST_RHAI_RANGE) {
+        *truth = sst_rhai_in_range(pattern.range, value);
+        return true;
+    }
+
+    rhai_equality_test test = {.vm = vm, .strict = true};
+    *truth = equal(&test, value, pattern, 0);
+    return !test.failed;
 }

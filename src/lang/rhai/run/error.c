@@ -5,6 +5,8 @@
 
 enum { LONGEST_TRACE = 600, LONGEST_THROWN_TEXT = 1000 };
 
+enum { SUGGESTIONS_PER_OPERATION = 16 }; // The cost of looking for a similar name.
+
 // The index of the instruction that a frame is at.
 static size_t position_of(const rhai_frame *frame)
 {
@@ -39,7 +41,7 @@ sst_location sst_rhai_here(const sst_rhai *vm)
 void sst_rhai_vraise(sst_rhai *vm, const sst_rule *rule, sst_rhai_script *script, uint32_t offset,
                      const char *format, va_list arguments)
 {
-    sst_text message = {0}; // An argument may be the last message.
+    sst_text message = {0}; // A new buffer, since an argument may be the previous message.
     sst_text_vformat(&message, format, arguments);
     free(vm->message.items);
     vm->message = message;
@@ -48,6 +50,7 @@ void sst_rhai_vraise(sst_rhai *vm, const sst_rule *rule, sst_rhai_script *script
                                  .message = sst_text_string(&vm->message),
                                  .trace = "",
                                  .where = {script ? &script->source : NULL, offset}};
+
     rhai_keep_script(script);
     sst_rhai_script_free(vm->error_script);
     vm->error_script = script;
@@ -74,7 +77,7 @@ bool sst_rhai_raise(sst_rhai *vm, const char *kind, const char *format, ...)
     return false;
 }
 
-// A script catches the message itself, as it does from a native function of Rhai's own.
+// `catch` receives the message itself, as it does from a native function in Rhai.
 bool sst_rhai_fail(sst_rhai *vm, const char *format, ...)
 {
     va_list arguments;
@@ -86,7 +89,7 @@ bool sst_rhai_fail(sst_rhai *vm, const char *format, ...)
     return false;
 }
 
-bool sst_rhai_exceed(sst_rhai *vm, const char *format, ...)
+bool sst_rhai_raise_limit(sst_rhai *vm, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -95,33 +98,48 @@ bool sst_rhai_exceed(sst_rhai *vm, const char *format, ...)
     return false;
 }
 
-bool sst_rhai_allow(sst_rhai *vm, uint32_t type, size_t size)
+bool sst_rhai_check_size(sst_rhai *vm, uint32_t type, size_t size)
 {
     const sst_rhai_limits *limits = &vm->options.limits;
     if (type == SST_RHAI_STRING) {
         return size <= limits->string_size ||
-               sst_rhai_exceed(vm, "a string passed the limit of %zu bytes", limits->string_size);
+               sst_rhai_raise_limit(vm, "a string passed the limit of %zu bytes",
+                                    limits->string_size);
     }
     if (type == SST_RHAI_MAP) {
         return size <= limits->map_size ||
-               sst_rhai_exceed(vm, "a map passed the limit of %zu properties", limits->map_size);
+               sst_rhai_raise_limit(vm, "a map passed the limit of %zu properties",
+                                    limits->map_size);
     }
     return size <= limits->array_size ||
-           sst_rhai_exceed(vm, "an array passed the limit of %zu items", limits->array_size);
+           sst_rhai_raise_limit(vm, "an array passed the limit of %zu items", limits->array_size);
 }
 
-bool sst_rhai_mismatch(sst_rhai *vm, const char *what, const char *wanted, rhai_value found)
+bool sst_rhai_raise_mismatch(sst_rhai *vm, const char *what, const char *wanted, rhai_value found)
 {
     return sst_rhai_raise(vm, "ErrorMismatchDataType", "%s must be %s, not %s", what, wanted,
                           sst_rhai_type_name(found));
 }
 
+bool sst_rhai_raise_data_race(sst_rhai *vm)
+{
+    return sst_rhai_raise(vm, "ErrorDataRace",
+                          "a closure uses a variable that it is also being called on; use `this`");
+}
+
+bool sst_rhai_raise_unbound_this(sst_rhai *vm)
+{
+    return sst_rhai_raise(vm, "ErrorUnboundThis",
+                          "`this` is not bound; call the function as a method, as in x.f()");
+}
+
 bool sst_rhai_throw(sst_rhai *vm, rhai_value value)
 {
-    // An error that was caught and thrown again is best known by its message.
+    // A built-in error that was caught and is thrown again is described by its message.
     rhai_value message = sst_rhai_get(value, "message");
     bool was_caught =
         message.type == SST_RHAI_STRING && sst_rhai_get(value, "error").type == SST_RHAI_STRING;
+
     vm->scratch.count = 0;
     sst_rhai_format_within(&vm->scratch, was_caught ? message : value, SST_RHAI_DISPLAY,
                            LONGEST_THROWN_TEXT);
@@ -134,17 +152,17 @@ bool sst_rhai_throw(sst_rhai *vm, rhai_value value)
 void sst_rhai_add_advice(sst_text *text, const sst_rhai_script *script, const rhai_symbol *name)
 {
     const sst_rhai *vm = script->vm;
-    sst_suggestion near = {.wanted = rhai_name(name)};
-    for (const sst_rhai_script *it = script; it; it = it->prelude) {
-        for (size_t i = 0; i < it->named.count; i++) {
-            const sst_rhai_function *function = it->named.items[i];
+    sst_suggestion nearest = {.wanted = rhai_name(name)};
+    for (const sst_rhai_script *owner = script; owner; owner = owner->prelude) {
+        for (size_t i = 0; i < owner->named.count; i++) {
+            const sst_rhai_function *function = owner->named.items[i];
             if (function->name == name && !function->this_type) {
                 sst_text_format(text, "; the one at %s:%u takes %zu, and gets no `this` among them",
-                                it->source.name, sst_source_line(&it->source, function->offset),
-                                function->arity);
+                                owner->source.name,
+                                sst_source_line(&owner->source, function->offset), function->arity);
                 return;
             }
-            sst_suggest(&near, rhai_name(function->name));
+            sst_suggest(&nearest, rhai_name(function->name));
         }
     }
 
@@ -155,14 +173,14 @@ void sst_rhai_add_advice(sst_text *text, const sst_rhai_script *script, const rh
 
     for (size_t i = 0; i < vm->symbol_list.count; i++) {
         if (vm->symbol_list.items[i]->natives) {
-            sst_suggest(&near, rhai_name(vm->symbol_list.items[i]));
+            sst_suggest(&nearest, rhai_name(vm->symbol_list.items[i]));
         }
     }
-    sst_text_add(text, sst_suggestion_text(&near).text);
+    sst_text_add(text, sst_suggestion_text(&nearest).text);
 }
 
-bool sst_rhai_no_function(sst_rhai *vm, const sst_rhai_script *script, const rhai_symbol *name,
-                          const rhai_value *arguments, size_t count)
+bool sst_rhai_raise_no_function(sst_rhai *vm, const sst_rhai_script *script,
+                                const rhai_symbol *name, const rhai_value *arguments, size_t count)
 {
     sst_text *text = &vm->scratch;
     text->count = 0;
@@ -171,7 +189,8 @@ bool sst_rhai_no_function(sst_rhai *vm, const sst_rhai_script *script, const rha
     }
     sst_text_add(text, ")");
     sst_rhai_add_advice(text, script, name);
-    vm->budget -= (int64_t)vm->symbol_list.count / 16;
+
+    vm->budget -= (int64_t)vm->symbol_list.count / SUGGESTIONS_PER_OPERATION;
     return sst_rhai_raise(vm, "ErrorFunctionNotFound", "there is no function %s(%s",
                           rhai_name(name), sst_text_string(text));
 }
@@ -251,14 +270,18 @@ void sst_rhai_report(const sst_rhai *vm, sst_findings *findings, const char *pat
 {
     sst_text text = {0};
     sst_text_add(&text, vm->error.message);
-    const char *trace = vm->error.trace;
+
     // A trace of one line adds nothing to the location.
+    const char *trace = vm->error.trace;
     const char *first_end = strchr(trace, '\n');
-    for (const char *line = first_end && first_end[1] ? trace : ""; *line;) {
-        int size = (int)strcspn(line, "\n");
-        sst_text_format(&text, "%s%.*s", line == trace ? "; " : ", ", size, line);
-        line += size + 1;
+    if (first_end && first_end[1]) {
+        for (const char *line = trace; *line;) {
+            int size = (int)strcspn(line, "\n");
+            sst_text_format(&text, "%s%.*s", line == trace ? "; " : ", ", size, line);
+            line += size + 1;
+        }
     }
+
     sst_report(findings, vm->error.rule, vm->error.where, path, "%s", sst_text_string(&text));
     free(text.items);
 }

@@ -1,14 +1,19 @@
-// Names from outside a function: top-level constants, modules, and the scope that eval() borrows.
+// Names from outside a function: top-level constants and modules.
 #include "base/file.h"
 #include "lang/rhai/engine.h"
 
-// NULL where the owner's top level has not reached it.
+// The value of a global; NULL if the top level of its owner has not yet defined it.
 static const rhai_value *global_at(const sst_rhai_instance *instance, const sst_rhai_script *owner,
                                    size_t slot)
 {
     const sst_rhai_instance *holder = owner == instance->script ? instance : owner->shared;
-    const rhai_value *value = holder ? &holder->globals[slot] : NULL;
-    return value && (value->type != SST_RHAI_UNIT || value->integer != RHAI_UNSET) ? value : NULL;
+    if (!holder) {
+        return NULL;
+    }
+
+    const rhai_value *value = &holder->globals[slot];
+    bool is_unset = value->type == SST_RHAI_UNIT && value->integer == RHAI_UNSET;
+    return is_unset ? NULL : value;
 }
 
 static size_t slot_of(const sst_rhai_script *owner, const rhai_symbol *name)
@@ -21,6 +26,24 @@ static const rhai_value *member(rhai_value map, const rhai_symbol *name)
     return map.type == SST_RHAI_MAP ? sst_rhai_lookup(map.map, name->text) : NULL;
 }
 
+// Until a script's definition of a global has run, that of one of its preludes holds.
+static const rhai_value *defined_global(const sst_rhai_instance *instance, const rhai_site *site)
+{
+    const sst_rhai_script *owner = site->owner;
+    size_t slot = site->slot;
+    while (owner) {
+        const rhai_value *value = global_at(instance, owner, slot);
+        if (value) {
+            return value;
+        }
+        owner = sst_rhai_global_owner(owner->prelude, site->name);
+        if (owner) {
+            slot = slot_of(owner, site->name);
+        }
+    }
+    return NULL;
+}
+
 bool sst_rhai_get_global(sst_rhai *vm, rhai_site *site, bool may_be_absent, rhai_value *result)
 {
     sst_rhai_instance *instance = vm->frame->instance;
@@ -30,43 +53,45 @@ bool sst_rhai_get_global(sst_rhai *vm, rhai_site *site, bool may_be_absent, rhai
         site->slot = site->owner ? slot_of(site->owner, site->name) : 0;
     }
 
-    const rhai_value *value = site->owner ? global_at(instance, site->owner, site->slot) : NULL;
-
-    // Until a later definition has run, an earlier one holds.
-    for (const sst_rhai_script *it = site->owner; !value && it;) {
-        it = sst_rhai_global_owner(it->prelude, site->name);
-        value = it ? global_at(instance, it, slot_of(it, site->name)) : NULL;
+    const rhai_value *value = defined_global(instance, site);
+    if (!value) {
+        value = member(instance->provided, site->name);
     }
-
-    value = value ? value : member(instance->provided, site->name);
     if (value || may_be_absent) {
-        rhai_assign(result, value ? sst_rhai_retain(*value) : sst_rhai_unit());
+        rhai_assign(result, rhai_retain_or_unit(value));
         return true;
     }
+
+    // The bare name of a function is a pointer to it.
     if (sst_rhai_defines(instance->script, site->name)) {
         rhai_assign(result, sst_rhai_new_pointer(instance, site->name, NULL, sst_rhai_unit()));
         return true;
     }
 
-    const char *why = site->owner                 ? ": its `const` has not run yet"
-                      : vm->frame->function->name ? "; a function sees only its parameters, its "
-                                                    "own variables and top-level constants"
-                                                  : "";
+    const char *why = "";
+    if (site->owner) {
+        why = ": its `const` has not run yet";
+    } else if (vm->frame->function->name) {
+        why = "; a function sees only its parameters, its own variables and top-level constants";
+    }
     return sst_rhai_raise(vm, "ErrorVariableNotFound", "there is no variable '%s'%s",
                           rhai_name(site->name), why);
 }
 
+// Finds a module where the host gives no `resolve`: it is a file beside the importer.
 static bool read_beside(const char *importer, const char *path, sst_text *name, sst_text *text)
 {
     sst_arena arena = {0};
     char *file =
         sst_arena_format(&arena, "%s%s", path, sst_has_extension(path, ".rhai") ? "" : ".rhai");
-    for (char *slash = file; (slash = strchr(slash, '\\'));) {
-        *slash = '/';
+    for (char *at = file; *at; at++) {
+        if (*at == '\\') {
+            *at = '/';
+        }
     }
-
     sst_text_add(name, sst_file_join(&arena, sst_file_folder(&arena, importer), file));
     sst_arena_free(&arena);
+
     sst_file contents;
     int error = sst_file_read(sst_text_string(name), &contents);
     if (error) {
@@ -89,40 +114,54 @@ static rhai_module *find_module(const sst_rhai *vm, const rhai_symbol *name,
     return NULL;
 }
 
-// Compiles and runs a module, unless that has been done.
+// Compiles a module and runs its top level. NULL after an error.
+static rhai_module *add_module(sst_rhai *vm, rhai_symbol *name, const sst_text *text,
+                               sst_rhai_script *prelude)
+{
+    if (vm->modules.count >= vm->options.limits.modules) {
+        sst_rhai_raise_limit(vm, "more than %zu modules are imported", vm->modules.count);
+        return NULL;
+    }
+
+    sst_rhai_script *script =
+        sst_rhai_compile(vm, rhai_name(name), text->items, text->count, prelude);
+    if (!script) {
+        return NULL;
+    }
+    sst_rhai_instance *instance = sst_rhai_instantiate(script, NULL);
+    sst_rhai_script_free(script);
+
+    SST_PUSH(&vm->modules, (rhai_module){name, prelude, instance, .loading = true});
+    rhai_value last;
+    bool done = sst_rhai_invoke(instance, instance->script->top_level, sst_rhai_unit(), NULL, NULL,
+                                0, &last);
+    sst_rhai_release(last);
+
+    // The module's own imports may have moved the list.
+    rhai_module *module = find_module(vm, name, prelude);
+    SST_ASSERT(module);
+    if (!done) {
+        *module = vm->modules.items[--vm->modules.count];
+        sst_rhai_instance_free(instance);
+        return NULL;
+    }
+    module->loading = false;
+    return module;
+}
+
 static bool load(sst_rhai *vm, rhai_symbol *name, const sst_text *text, rhai_value *result)
 {
     sst_rhai_script *prelude = vm->frame->instance->script->prelude;
-    rhai_module *module = find_module(vm, name, prelude);
+    const rhai_module *module = find_module(vm, name, prelude);
     if (module && module->loading) {
         return sst_rhai_raise(vm, "ErrorInModule", "%s imports itself, directly or through others",
                               rhai_name(name));
     }
     if (!module) {
-        if (vm->modules.count >= vm->options.limits.modules) {
-            return sst_rhai_exceed(vm, "more than %zu modules are imported", vm->modules.count);
-        }
-
-        sst_rhai_script *script =
-            sst_rhai_compile(vm, rhai_name(name), text->items, text->count, prelude);
-        if (!script) {
-            return false;
-        }
-
-        sst_rhai_instance *instance = sst_rhai_instantiate(script, NULL);
-        sst_rhai_script_free(script);
-        SST_PUSH(&vm->modules, (rhai_module){name, prelude, instance, true});
-        rhai_value last;
-        bool done = sst_rhai_invoke(instance, instance->script->top_level, sst_rhai_unit(), NULL,
-                                    NULL, 0, &last);
-        sst_rhai_release(last);
-        module = find_module(vm, name, prelude); // The list may have moved.
-        if (!done) {
-            *module = vm->modules.items[--vm->modules.count];
-            sst_rhai_instance_free(instance);
-            return false;
-        }
-        module->loading = false;
+        module = add_module(vm, name, text, prelude);
+    }
+    if (!module) {
+        return false;
     }
     rhai_assign(result, sst_rhai_retain(rhai_module_value(module->instance)));
     return true;
@@ -132,17 +171,21 @@ bool sst_rhai_import(sst_rhai *vm, rhai_value *path_then_module)
 {
     const char *path = sst_rhai_as_text(*path_then_module, NULL);
     if (!path) {
-        return sst_rhai_mismatch(vm, "the path of a module", "a string", *path_then_module);
+        return sst_rhai_raise_mismatch(vm, "the path of a module", "a string", *path_then_module);
     }
 
     const char *importer = vm->frame->function->script->source.name;
     sst_text name = {0};
     sst_text text = {0};
     vm->top = path_then_module + 1;
-    bool done = vm->options.resolve
-                    ? vm->options.resolve(vm->options.user, importer, path, &name, &text)
-                    : read_beside(importer, path, &name, &text);
-    rhai_charge(vm, 4096 + text.count);
+    bool done;
+    if (vm->options.resolve) {
+        done = vm->options.resolve(vm->options.user, importer, path, &name, &text);
+    } else {
+        done = read_beside(importer, path, &name, &text);
+    }
+    rhai_charge(vm, RHAI_SCRIPT_BYTES + text.count);
+
     if (done) {
         done = load(vm, sst_rhai_symbol(vm, name.items, name.count), &text, path_then_module);
     } else {
@@ -167,7 +210,7 @@ void sst_rhai_forget_modules(sst_rhai *vm)
     vm->modules.count = kept;
 }
 
-static bool no_module(sst_rhai *vm, const rhai_site *site)
+static bool raise_no_module(sst_rhai *vm, const rhai_site *site)
 {
     const char *name = rhai_name(site->qualified);
     return sst_rhai_raise(vm, "ErrorModuleNotFound",
@@ -179,7 +222,7 @@ bool sst_rhai_get_export(sst_rhai *vm, const rhai_site *site, bool is_module,
                          rhai_value *module_then_value)
 {
     if (module_then_value->type != SST_RHAI_MODULE) {
-        return is_module || no_module(vm, site);
+        return is_module || raise_no_module(vm, site);
     }
 
     const sst_rhai_instance *module = module_then_value->module;
@@ -191,25 +234,21 @@ bool sst_rhai_get_export(sst_rhai *vm, const rhai_site *site, bool is_module,
         return sst_rhai_raise(vm, "ErrorVariableNotFound", "%s does not export '%s'",
                               module->script->source.name, rhai_name(site->name));
     }
-    rhai_assign(module_then_value, value ? sst_rhai_retain(*value) : sst_rhai_unit());
+    rhai_assign(module_then_value, rhai_retain_or_unit(value));
     return true;
 }
 
-static rhai_call call_after(const rhai_frame *frame, const rhai_instruction *in)
+bool sst_rhai_call_export(sst_rhai *vm, const rhai_instruction *instruction)
 {
-    return (rhai_call){.instance = frame->instance,
-                       .base = frame->registers + in->a + 1,
-                       .count = in->b,
-                       .result = frame->registers + in->d};
-}
+    rhai_call call = rhai_call_after(vm->frame, instruction);
+    rhai_site *site = &vm->frame->function->sites[instruction->c];
 
-bool sst_rhai_call_export(sst_rhai *vm, const rhai_instruction *in)
-{
-    rhai_call call = call_after(vm->frame, in);
-    rhai_site *site = &vm->frame->function->sites[in->c];
+    // Without a module, "a::f" may be the name of a host's function.
     if (call.base[-1].type != SST_RHAI_MODULE) {
-        return site->qualified->natives ? sst_rhai_start_native(vm, &call, site->qualified)
-                                        : no_module(vm, site);
+        if (site->qualified->natives) {
+            return sst_rhai_start_native(vm, &call, site->qualified);
+        }
+        return raise_no_module(vm, site);
     }
 
     call.instance = call.base[-1].module;
@@ -224,78 +263,5 @@ bool sst_rhai_call_export(sst_rhai *vm, const rhai_instruction *in)
     call.held = rhai_take(&call.base[-1]);
     bool started = sst_rhai_start_function(vm, &call, function);
     sst_rhai_release(call.held);
-    return started;
-}
-
-// The text of eval(), or the function of f!(), as a closure over the caller's variables.
-static sst_rhai_script *compile_in_scope(sst_rhai *vm, const rhai_instruction *in, rhai_call *call)
-{
-    rhai_value captures = call->base[-1];
-    if (in->flag) {
-        const rhai_symbol *name = vm->frame->function->sites[in->c].name;
-        if (name == vm->call && call->count && call->base->type == SST_RHAI_POINTER &&
-            !sst_rhai_count(call->base->pointer->curried)) {
-            name = call->base->pointer->name; // call!(f, ...)
-            sst_rhai_release(*call->base);
-            memmove(call->base, call->base + 1, --call->count * sizeof *call->base);
-            call->base[call->count] = sst_rhai_unit();
-        }
-
-        const sst_rhai_function *function =
-            sst_rhai_resolve(call->instance->script, name, NULL, call->count);
-        if (!function) {
-            sst_rhai_no_function(vm, call->instance->script, name, call->base, call->count);
-            return NULL;
-        }
-        return sst_rhai_compile_fragment(vm, &function->script->source, function->parameters_offset,
-                                         captures);
-    }
-
-    sst_source source = {0};
-    source.text = sst_rhai_as_text(*call->base, &source.size);
-    if (!source.text) {
-        sst_rhai_mismatch(vm, "the argument of eval()", "a string", *call->base);
-        return NULL;
-    }
-    if (!sst_rhai_spend(vm, 2 * source.size)) { // Compiling cannot be interrupted.
-        return NULL;
-    }
-
-    vm->scratch.count = 0;
-    const char *name = vm->frame->function->script->source.name;
-    sst_text_format(&vm->scratch, "%s%s", name, sst_ends_with(name, " (eval)") ? "" : " (eval)");
-    source.name = sst_text_string(&vm->scratch);
-    sst_rhai_script *script = sst_rhai_compile_fragment(vm, &source, 0, captures);
-    sst_rhai_abandon(call);
-    call->count = 0;
-    return script;
-}
-
-bool sst_rhai_eval(sst_rhai *vm, const rhai_instruction *in)
-{
-    const rhai_frame *frame = vm->frame;
-    rhai_call call = call_after(frame, in);
-    sst_rhai_script *script = compile_in_scope(vm, in, &call);
-    if (!script) {
-        return false;
-    }
-
-    rhai_charge(vm, 4096 + 64 * script->source.size);
-    rhai_value captures = rhai_take(&call.base[-1]);
-    rhai_value cells = sst_rhai_array();
-    for (size_t i = 0; i < sst_rhai_count(captures); i++) {
-        rhai_append(cells.array, sst_rhai_retain(sst_rhai_item(captures, i)));
-    }
-
-    rhai_value closure = sst_rhai_new_pointer(call.instance, vm->call, script->top_level, cells);
-    bool started = sst_rhai_start_pointer(vm, &call, closure);
-    if (started && !in->flag) {
-        vm->frame->self = frame->self;
-        vm->frame->self_is_constant = frame->self_is_constant;
-    }
-
-    sst_rhai_release(closure);
-    sst_rhai_release(captures);
-    sst_rhai_script_free(script);
     return started;
 }

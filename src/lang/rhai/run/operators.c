@@ -9,14 +9,15 @@ const char *const sst_rhai_operator_words[] = {
     "+",  "-",  "*", "/",  "%", "**", "<<", ">>", "&",  "|",  "^",   "..", "..=",
     "==", "!=", "<", "<=", ">", ">=", "&&", "||", "??", "in", "!in", "="};
 
-static bool undefined(sst_rhai *vm, unsigned op, rhai_value left, rhai_value right)
+static bool raise_no_operator(sst_rhai *vm, unsigned op, rhai_value left, rhai_value right)
 {
     return sst_rhai_raise(vm, "ErrorFunctionNotFound", "there is no operator %s%s for %s and %s",
-                          sst_rhai_operator_words[op & ~(unsigned)RHAI_COMPOUND],
+                          sst_rhai_operator_words[rhai_plain_operator(op)],
                           op & RHAI_COMPOUND ? "=" : "", sst_rhai_type_name(left),
                           sst_rhai_type_name(right));
 }
 
+// Exponentiation by squaring.
 static bool power_overflows(int64_t base, int64_t exponent, int64_t *result)
 {
     *result = 1;
@@ -34,12 +35,12 @@ static int64_t shift(int64_t value, int64_t count, bool left)
 {
     uint64_t bits = count < 0 ? -(uint64_t)count : (uint64_t)count;
     if (left == (count >= 0)) {
-        return bits < 64 ? (int64_t)((uint64_t)value << bits) : 0;
+        return bits < RHAI_INT_BITS ? (int64_t)((uint64_t)value << bits) : 0;
     }
-    return value >> SST_MIN(bits, 63);
+    return value >> SST_MIN(bits, RHAI_INT_BITS - 1);
 }
 
-// Returns what is wrong, or NULL.
+// Returns a description of the fault, or NULL if there is none.
 static const char *integer_result(rhai_operator op, int64_t a, int64_t b, int64_t *result)
 {
     static const char overflow[] = "integer overflow";
@@ -66,19 +67,27 @@ static const char *integer_result(rhai_operator op, int64_t a, int64_t b, int64_
     case RHAI_SHIFT_RIGHT:
         *result = shift(a, b, op == RHAI_SHIFT_LEFT);
         return NULL;
+    case RHAI_BIT_AND:
+        *result = a & b;
+        return NULL;
+    case RHAI_BIT_OR:
+        *result = a | b;
+        return NULL;
     default:
-        *result = op == RHAI_BIT_AND ? a & b : op == RHAI_BIT_OR ? a | b : a ^ b;
+        SST_ASSERT(op == RHAI_BIT_XOR);
+        *result = a ^ b;
         return NULL;
     }
 }
 
 static bool update_integer(sst_rhai *vm, rhai_operator op, rhai_value *left, rhai_value right)
 {
-    if (op == RHAI_UP_TO || op == RHAI_THROUGH) {
-        *left = sst_rhai_range(op == RHAI_UP_TO ? RHAI_EXCLUSIVE : RHAI_INCLUSIVE, *left, right,
-                               sst_rhai_int(1));
+    if (rhai_is_range_operator(op)) {
+        *left = sst_rhai_range(op == RHAI_EXCLUSIVE_RANGE ? RHAI_EXCLUSIVE : RHAI_INCLUSIVE, *left,
+                               right, sst_rhai_int(1));
         return true;
     }
+
     int64_t result = 0;
     const char *fault = integer_result(op, left->integer, right.integer, &result);
     if (fault) {
@@ -103,53 +112,70 @@ static double float_result(rhai_operator op, double a, double b)
     case RHAI_MODULO:
         return fmod(a, b);
     default:
+        SST_ASSERT(op == RHAI_POWER);
         return pow(a, b);
     }
 }
 
-bool sst_rhai_show(sst_rhai *vm, rhai_value value, sst_rhai_style style, rhai_view *text)
+bool sst_rhai_to_text(sst_rhai *vm, rhai_value value, sst_rhai_style style, rhai_view *text)
 {
     vm->scratch.count = 0;
     bool whole = sst_rhai_format_within(&vm->scratch, value, style, vm->options.limits.string_size);
     *text = (rhai_view){sst_text_string(&vm->scratch), vm->scratch.count};
-    rhai_charge(vm, 16 * text->size);
-    return whole || (sst_rhai_allow(vm, SST_RHAI_STRING, text->size) &&
-                     sst_rhai_exceed(vm, "a value nested more than %d deep cannot be written",
-                                     SST_RHAI_MAX_NESTING));
+    rhai_charge(vm, RHAI_TEXT_WEIGHT * text->size);
+    if (whole) {
+        return true;
+    }
+
+    // The text is too long, or else the value is too deep.
+    if (!sst_rhai_check_size(vm, SST_RHAI_STRING, text->size)) {
+        return false;
+    }
+    return sst_rhai_raise_limit(vm, "a value nested more than %d deep cannot be written",
+                                SST_RHAI_MAX_NESTING);
+}
+
+// Prints an integer straight into a string, if that needs no copy and no more memory.
+static bool write_integer_in_place(rhai_string *string, int64_t integer, size_t limit)
+{
+    if (string->header.references != 1 || string->capacity - string->size < SST_NUMBER_SIZE ||
+        string->capacity > limit) {
+        return false;
+    }
+
+    char *end = sst_print_signed(string->bytes + string->size, integer);
+    *end = '\0';
+    string->length += (uint32_t)(end - string->bytes) - string->size;
+    string->size = (uint32_t)(end - string->bytes);
+    string->hash = 0;
+    return true;
 }
 
 bool sst_rhai_write(sst_rhai *vm, rhai_value *string, rhai_value value)
 {
     char room[SST_NUMBER_SIZE];
     rhai_view text;
-    if (value.type == SST_RHAI_STRING || value.type == SST_RHAI_CHAR) {
+    if (rhai_is_text(value)) {
         text = sst_rhai_view(value, room);
     } else if (value.type == SST_RHAI_INT) {
-        rhai_string *it = string->string;
-        if (it->header.references == 1 && it->capacity - it->size >= SST_NUMBER_SIZE &&
-            it->capacity <= vm->options.limits.string_size) { // Straight into its place.
-            char *end = sst_print_signed(it->bytes + it->size, value.integer);
-            *end = '\0';
-            it->length += (uint32_t)(end - it->bytes) - it->size;
-            it->size = (uint32_t)(end - it->bytes);
-            it->hash = 0;
+        if (write_integer_in_place(string->string, value.integer, vm->options.limits.string_size)) {
             return true;
         }
         text = (rhai_view){room, (size_t)(sst_print_signed(room, value.integer) - room)};
-    } else if (!sst_rhai_show(vm, value, SST_RHAI_DISPLAY, &text)) {
+    } else if (!sst_rhai_to_text(vm, value, SST_RHAI_DISPLAY, &text)) {
         return false;
     }
 
     size_t size = string->string->size + text.size;
     if (size > vm->options.limits.string_size) {
-        return sst_rhai_allow(vm, SST_RHAI_STRING, size);
+        return sst_rhai_check_size(vm, SST_RHAI_STRING, size);
     }
     rhai_charge(vm, string->object->references > 1 ? size : text.size);
     sst_rhai_extend(string, text);
     return rhai_within_budget(vm);
 }
 
-// Beside a string, a BLOB is read as UTF-8.
+// Appends a value to a string. A BLOB is read as UTF-8 here.
 static bool add_text(sst_rhai *vm, rhai_value *string, rhai_value value)
 {
     if (value.type != SST_RHAI_BLOB) {
@@ -166,6 +192,7 @@ static bool concatenate(sst_rhai *vm, rhai_value *left, rhai_value right)
     if (left->type == SST_RHAI_STRING) {
         return add_text(vm, left, right);
     }
+
     rhai_value text = sst_rhai_new_string((rhai_view){"", 0}, 16);
     bool done = add_text(vm, &text, *left) && add_text(vm, &text, right);
     if (done) {
@@ -177,10 +204,10 @@ static bool concatenate(sst_rhai *vm, rhai_value *left, rhai_value right)
 
 static bool append_items(sst_rhai *vm, rhai_value *list, const rhai_value *items, size_t count)
 {
-    if (!sst_rhai_allow(vm, list->type, list->array->count + count)) {
+    if (!sst_rhai_check_size(vm, list->type, list->array->count + count)) {
         return false;
     }
-    rhai_own(vm, list);
+    rhai_make_unique(vm, list);
     rhai_charge(vm, count * sizeof *items);
     sst_rhai_splice(list->array, list->array->count, 0, items, count);
     return true;
@@ -188,19 +215,20 @@ static bool append_items(sst_rhai *vm, rhai_value *list, const rhai_value *items
 
 static bool mix_in(sst_rhai *vm, rhai_value *map, const rhai_map *other)
 {
-    rhai_own(vm, map);
+    rhai_make_unique(vm, map);
     rhai_charge(vm, other->count * sizeof(rhai_entry));
     for (size_t i = 0; i < other->count; i++) {
         rhai_assign(sst_rhai_insert(map->map, other->entries[i].key),
                     sst_rhai_retain(other->entries[i].value));
     }
-    return sst_rhai_allow(vm, SST_RHAI_MAP, map->map->count);
+    return sst_rhai_check_size(vm, SST_RHAI_MAP, map->map->count);
 }
 
 static bool add(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value right)
 {
     bool compound = op & RHAI_COMPOUND;
-    bool right_is_text = right.type == SST_RHAI_STRING || right.type == SST_RHAI_CHAR;
+    bool right_is_text = rhai_is_text(right);
+
     if (rhai_is_list(*left) && right.type == left->type) {
         return append_items(vm, left, right.array->items, right.array->count);
     }
@@ -208,7 +236,7 @@ static bool add(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value right)
         return append_items(vm, left, &right, 1);
     }
     if (left->type == SST_RHAI_BLOB && compound && right.type == SST_RHAI_INT) {
-        rhai_value byte = sst_rhai_int(right.integer & 0xff);
+        rhai_value byte = rhai_byte(right);
         return append_items(vm, left, &byte, 1);
     }
     if (left->type == SST_RHAI_BLOB && right_is_text && (compound || right.type == SST_RHAI_CHAR)) {
@@ -225,36 +253,36 @@ static bool add(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value right)
         (left->type == SST_RHAI_CHAR && right_is_text)) {
         return concatenate(vm, left, right);
     }
-    return undefined(vm, op, *left, right);
+    return raise_no_operator(vm, op, *left, right);
 }
 
 static bool update_timestamp(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value right)
 {
-    rhai_operator plain = op & ~(unsigned)RHAI_COMPOUND;
+    rhai_operator plain = rhai_plain_operator(op);
     double seconds;
     if (plain == RHAI_SUBTRACT && right.type == SST_RHAI_TIMESTAMP) {
         *left = sst_rhai_float(left->real - right.real);
-    } else if (plain <= RHAI_SUBTRACT && sst_rhai_as_number(right, &seconds)) {
+    } else if ((plain == RHAI_ADD || plain == RHAI_SUBTRACT) &&
+               sst_rhai_as_number(right, &seconds)) {
         left->real = float_result(plain, left->real, seconds);
     } else {
-        return undefined(vm, op, *left, right);
+        return raise_no_operator(vm, op, *left, right);
     }
     return true;
 }
 
 bool sst_rhai_update(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value right)
 {
-    rhai_operator plain = op & ~(unsigned)RHAI_COMPOUND;
-    double a;
-    double b;
+    rhai_operator plain = rhai_plain_operator(op);
     if (!rhai_within_budget(vm)) {
         return false;
     }
-    if (plain == RHAI_REPLACE) {
+
+    if (plain == RHAI_ASSIGN) {
         rhai_assign(left, sst_rhai_retain(right));
         return true;
     }
-    if (plain >= RHAI_EQUAL) {
+    if (rhai_is_comparison(plain)) {
         bool truth = false;
         if (!sst_rhai_compare(vm, plain, *left, right, &truth)) {
             return false;
@@ -263,36 +291,53 @@ bool sst_rhai_update(sst_rhai *vm, unsigned op, rhai_value *left, rhai_value rig
         return true;
     }
 
+    // The bitwise operators work on bools too.
     bool logical = left->type == SST_RHAI_BOOL && plain >= RHAI_BIT_AND && plain <= RHAI_BIT_XOR;
     if (left->type == right.type && (left->type == SST_RHAI_INT || logical)) {
         return update_integer(vm, plain, left, right);
     }
+
+    double a;
+    double b;
     if (plain <= RHAI_POWER && sst_rhai_as_number(*left, &a) && sst_rhai_as_number(right, &b)) {
         *left = sst_rhai_float(float_result(plain, a, b));
         return true;
     }
+
     if (left->type == SST_RHAI_TIMESTAMP && right.type != SST_RHAI_STRING) {
         return update_timestamp(vm, op, left, right);
     }
-    if (plain == RHAI_SUBTRACT && left->type == SST_RHAI_STRING &&
-        (right.type == SST_RHAI_STRING || right.type == SST_RHAI_CHAR)) {
+    if (plain == RHAI_SUBTRACT && left->type == SST_RHAI_STRING && rhai_is_text(right)) {
         return sst_rhai_replace_all(vm, left, right, (rhai_view){"", 0});
     }
-    return plain == RHAI_ADD ? add(vm, op, left, right) : undefined(vm, op, *left, right);
+    if (plain == RHAI_ADD) {
+        return add(vm, op, left, right);
+    }
+    return raise_no_operator(vm, op, *left, right);
 }
 
-bool sst_rhai_unary(sst_rhai *vm, char op, rhai_value *value)
+bool sst_rhai_unary(sst_rhai *vm, rhai_unary_operator op, rhai_value *value)
 {
-    if (op == '!' && value->type == SST_RHAI_BOOL) {
+    static const char signs[] = {[RHAI_NEGATE] = '-', [RHAI_UNARY_PLUS] = '+', [RHAI_NOT] = '!'};
+
+    if (op == RHAI_NOT && value->type == SST_RHAI_BOOL) {
         *value = sst_rhai_bool(!value->integer);
-    } else if (op != '!' && value->type == SST_RHAI_FLOAT) {
-        *value = sst_rhai_float(op == '-' ? -value->real : value->real);
-    } else if (op == '!' || value->type != SST_RHAI_INT) {
-        return sst_rhai_raise(vm, "ErrorFunctionNotFound", "there is no operator %c for %s", op,
-                              sst_rhai_type_name(*value));
-    } else if (op == '-' && value->integer == INT64_MIN) {
-        return sst_rhai_raise(vm, "ErrorArithmetic", "integer overflow: -(%" PRId64 ")", INT64_MIN);
-    } else if (op == '-') {
+        return true;
+    }
+    if (op != RHAI_NOT && value->type == SST_RHAI_FLOAT) {
+        *value = sst_rhai_float(op == RHAI_NEGATE ? -value->real : value->real);
+        return true;
+    }
+    if (op == RHAI_NOT || value->type != SST_RHAI_INT) {
+        return sst_rhai_raise(vm, "ErrorFunctionNotFound", "there is no operator %c for %s",
+                              signs[op], sst_rhai_type_name(*value));
+    }
+
+    if (op == RHAI_NEGATE) {
+        if (value->integer == INT64_MIN) {
+            return sst_rhai_raise(vm, "ErrorArithmetic", "integer overflow: -(%" PRId64 ")",
+                                  INT64_MIN);
+        }
         *value = sst_rhai_int(-value->integer);
     }
     return true;

@@ -1,8 +1,9 @@
 // Object maps: a packed list of entries, with an open-addressed index once it is long.
 #include "lang/rhai/values/value.h"
 
-enum { LONGEST_UNINDEXED = 8 };
+enum { SMALLEST_CAPACITY = 4, LONGEST_UNINDEXED = 8 };
 
+// Never 0, which marks a string whose hash is not known yet.
 static uint32_t hash_text(rhai_view text)
 {
     return (uint32_t)sst_hash_bytes(text.bytes, text.size) | 0x80000000U;
@@ -16,19 +17,19 @@ static uint32_t hash_of(rhai_string *key)
     return key->hash;
 }
 
-static inline bool holds(const rhai_entry *entry, rhai_view text, uint32_t hash)
+static inline bool has_key(const rhai_entry *entry, rhai_view text, uint32_t hash)
 {
     const rhai_string *key = entry->key;
     return key->bytes == text.bytes || (key->hash == hash && key->size == text.size &&
                                         memcmp(key->bytes, text.bytes, text.size) == 0);
 }
 
-// The key's slot, or the empty one where it would go.
+// The key's slot, or the empty slot where the key would go.
 static inline uint32_t *probe(const rhai_map *map, rhai_view text, uint32_t hash)
 {
     uint32_t mask = 2 * map->capacity - 1;
     uint32_t at = hash & mask;
-    while (map->slots[at] && !holds(&map->entries[map->slots[at] - 1], text, hash)) {
+    while (map->slots[at] && !has_key(&map->entries[map->slots[at] - 1], text, hash)) {
         at = (at + 1) & mask;
     }
     return &map->slots[at];
@@ -46,7 +47,7 @@ static inline rhai_entry *find(const rhai_map *map, rhai_view text, uint32_t has
         return number ? &map->entries[number - 1] : NULL;
     }
     for (size_t i = 0; i < map->count; i++) {
-        if (holds(&map->entries[i], text, hash)) {
+        if (has_key(&map->entries[i], text, hash)) {
             return &map->entries[i];
         }
     }
@@ -58,8 +59,10 @@ static void index_entries(rhai_map *map)
     if (map->capacity <= LONGEST_UNINDEXED) {
         return;
     }
+
     free(map->slots);
     map->slots = sst_allocate(2 * (size_t)map->capacity, sizeof *map->slots);
+
     uint32_t mask = 2 * map->capacity - 1;
     for (uint32_t i = 0; i < map->count; i++) {
         uint32_t at = map->entries[i].key->hash & mask;
@@ -73,23 +76,34 @@ static void index_entries(rhai_map *map)
 static void reserve(rhai_map *map, size_t needed)
 {
     size_t before = rhai_entry_bytes(map);
-    map->capacity = 4;
+    map->capacity = SMALLEST_CAPACITY;
     while (map->capacity < needed) {
         map->capacity *= 2;
     }
-    bool moves = map->entries == map->room;
-    map->entries = sst_reallocate(moves ? NULL : map->entries, map->capacity, sizeof *map->entries);
-    sst_copy(map->entries, map->room, moves ? map->count * sizeof *map->entries : 0);
+
+    if (map->entries == map->inline_entries) {
+        map->entries = sst_reallocate(NULL, map->capacity, sizeof *map->entries);
+        sst_copy(map->entries, map->inline_entries, map->count * sizeof *map->entries);
+    } else {
+        map->entries = sst_reallocate(map->entries, map->capacity, sizeof *map->entries);
+    }
     rhai_count_bytes(before, rhai_entry_bytes(map));
     index_entries(map);
 }
 
 rhai_value sst_rhai_new_map(size_t capacity)
 {
-    uint32_t room = capacity <= 4 ? 4 : capacity <= LONGEST_UNINDEXED ? LONGEST_UNINDEXED : 0;
-    rhai_map *map = rhai_allocate_object(sizeof *map + room * sizeof(rhai_entry));
-    *map = (rhai_map){.header = {1}, .capacity = room, .entries = map->room, .sorted = true};
-    if (!room) {
+    uint32_t inline_count = 0;
+    if (capacity <= SMALLEST_CAPACITY) {
+        inline_count = SMALLEST_CAPACITY;
+    } else if (capacity <= LONGEST_UNINDEXED) {
+        inline_count = LONGEST_UNINDEXED;
+    }
+
+    rhai_map *map = rhai_allocate_object(sizeof *map + inline_count * sizeof(rhai_entry));
+    *map = (rhai_map){
+        .header = {1}, .capacity = inline_count, .entries = map->inline_entries, .sorted = true};
+    if (!inline_count) {
         reserve(map, capacity);
     }
     return (rhai_value){.map = map, .type = SST_RHAI_MAP};
@@ -117,7 +131,7 @@ rhai_value *sst_rhai_lookup(const rhai_map *map, rhai_string *key)
 
 void sst_rhai_add_entry(rhai_map *map, rhai_string *key, rhai_value item)
 {
-    hash_of(key);
+    hash_of(key); // The key of every entry has its hash.
     if (map->count == map->capacity) {
         reserve(map, map->count + 1);
     }
@@ -139,7 +153,7 @@ rhai_value *sst_rhai_insert(rhai_map *map, rhai_string *key)
     return &map->entries[map->count - 1].value;
 }
 
-// Moves later members of the run back, so that no probe stops short of them.
+// Empties a slot. Later slots of the same run move back, so that no probe stops short of them.
 static void vacate(rhai_map *map, uint32_t hole)
 {
     uint32_t mask = 2 * map->capacity - 1;
@@ -160,6 +174,7 @@ rhai_value sst_rhai_remove(rhai_map *map, rhai_string *key)
         return sst_rhai_unit();
     }
 
+    // The last entry moves into the place of the removed one.
     rhai_entry removed = *entry;
     const rhai_entry *last = &map->entries[--map->count];
     if (map->slots) {
@@ -198,6 +213,7 @@ rhai_value sst_rhai_map(void)
 
 void sst_rhai_set(rhai_value *map, const char *key, rhai_value item)
 {
+    SST_ASSERT(map->type == SST_RHAI_MAP);
     rhai_value name = sst_rhai_string(key);
     sst_rhai_unshare(map);
     rhai_assign(sst_rhai_insert(map->map, name.string), item);
@@ -206,9 +222,12 @@ void sst_rhai_set(rhai_value *map, const char *key, rhai_value item)
 
 rhai_value sst_rhai_get(rhai_value map, const char *key)
 {
+    if (map.type != SST_RHAI_MAP) {
+        return sst_rhai_unit();
+    }
+
     rhai_view text = {key, strlen(key)};
-    const rhai_entry *entry =
-        map.type == SST_RHAI_MAP ? find(map.map, text, hash_text(text)) : NULL;
+    const rhai_entry *entry = find(map.map, text, hash_text(text));
     return entry ? entry->value : sst_rhai_unit();
 }
 

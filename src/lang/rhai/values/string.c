@@ -2,11 +2,6 @@
 #include "base/unicode.h"
 #include "lang/rhai/values/value.h"
 
-static bool continues(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
 size_t sst_rhai_encode(char out[4], uint32_t code)
 {
     static const uint8_t leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
@@ -21,14 +16,17 @@ size_t sst_rhai_encode(char out[4], uint32_t code)
 size_t sst_rhai_count_characters(rhai_view text)
 {
     size_t count = text.size;
+
+    // Counts the bytes 10xxxxxx eight at a time. The product sums the eight marks in its top byte.
     size_t i = 0;
     for (uint64_t word; i + sizeof word <= text.size; i += sizeof word) {
         memcpy(&word, text.bytes + i, sizeof word);
-        uint64_t marks = (word >> 7) & ~(word >> 6) & 0x0101010101010101U; // Bytes 10xxxxxx.
+        uint64_t marks = (word >> 7) & ~(word >> 6) & 0x0101010101010101U;
         count -= (marks * 0x0101010101010101U) >> 56;
     }
+
     for (; i < text.size; i++) {
-        count -= continues(text.bytes[i]);
+        count -= rhai_is_continuation(text.bytes[i]);
     }
     return count;
 }
@@ -41,7 +39,7 @@ rhai_view sst_rhai_view(rhai_value value, char room[4])
     return (rhai_view){room, sst_rhai_encode(room, (uint32_t)value.integer)};
 }
 
-static void add(rhai_string *string, rhai_view text)
+static void append_within_capacity(rhai_string *string, rhai_view text)
 {
     memcpy(string->bytes + string->size, text.bytes, text.size);
     string->size += (uint32_t)text.size;
@@ -52,31 +50,31 @@ static void add(rhai_string *string, rhai_view text)
 
 rhai_value sst_rhai_new_string(rhai_view text, size_t spare)
 {
-    size_t capacity = (text.size + spare) | 7;
+    size_t capacity = (text.size + spare) | 7; // With the NUL, a multiple of 8.
     rhai_string *string = rhai_allocate_object(sizeof *string + capacity + 1);
     rhai_count_bytes(0, capacity);
     *string = (rhai_string){.header = {1}, .capacity = (uint32_t)capacity};
     string->bytes[0] = '\0';
     if (text.size) {
-        add(string, text);
+        append_within_capacity(string, text);
     }
     return rhai_string_value(string);
 }
 
 void sst_rhai_extend(rhai_value *string, rhai_view text)
 {
-    rhai_string *it = string->string;
-    if (it->header.references > 1) {
-        it->header.references--;
-        it = sst_rhai_new_string(rhai_view_of(it), text.size).string;
-    } else if (it->size + text.size > it->capacity) {
-        size_t capacity = it->size + SST_MAX(text.size, it->size);
-        it = sst_reallocate(it, 1, sizeof *it + capacity + 1);
-        rhai_count_bytes(it->capacity, capacity);
-        it->capacity = (uint32_t)capacity;
+    rhai_string *grown = string->string;
+    if (grown->header.references > 1) {
+        grown->header.references--;
+        grown = sst_rhai_new_string(rhai_view_of(grown), text.size).string;
+    } else if (grown->size + text.size > grown->capacity) {
+        size_t capacity = grown->size + SST_MAX(text.size, grown->size);
+        grown = sst_reallocate(grown, 1, sizeof *grown + capacity + 1);
+        rhai_count_bytes(grown->capacity, capacity);
+        grown->capacity = (uint32_t)capacity;
     }
-    add(it, text);
-    string->string = it;
+    append_within_capacity(grown, text);
+    string->string = grown;
 }
 
 size_t sst_rhai_seek(rhai_string *string, size_t index)
@@ -88,16 +86,17 @@ size_t sst_rhai_seek(rhai_string *string, size_t index)
         return index;
     }
 
+    // Walks forward or back from the last character that was sought.
     size_t at = string->cursor_byte;
     for (size_t i = string->cursor_index; i < index; i++) {
-        while (continues(string->bytes[++at])) {
+        while (rhai_is_continuation(string->bytes[++at])) {
+        }
+    }
+    for (size_t i = string->cursor_index; i > index; i--) {
+        while (rhai_is_continuation(string->bytes[--at])) {
         }
     }
 
-    for (size_t i = string->cursor_index; i > index; i--) {
-        while (continues(string->bytes[--at])) {
-        }
-    }
     string->cursor_index = (uint32_t)index;
     string->cursor_byte = (uint32_t)at;
     return at;
@@ -121,6 +120,8 @@ void sst_rhai_replace_part(rhai_value *string, size_t start, size_t count, rhai_
     rhai_string *old = string->string;
     rhai_view part = sst_rhai_substring(old, start, count);
     size_t from = (size_t)(part.bytes - old->bytes);
+
+    // One character that is replaced by another of the same size can be overwritten.
     if (old->header.references == 1 && count == 1 && part.size == text.size &&
         sst_rhai_count_characters(text) == 1) {
         memmove(old->bytes + from, text.bytes, text.size);
@@ -130,8 +131,8 @@ void sst_rhai_replace_part(rhai_value *string, size_t start, size_t count, rhai_
 
     rhai_view tail = {part.bytes + part.size, old->size - from - part.size};
     rhai_value made = sst_rhai_new_string((rhai_view){old->bytes, from}, text.size + tail.size);
-    add(made.string, text);
-    add(made.string, tail);
+    append_within_capacity(made.string, text);
+    append_within_capacity(made.string, tail);
     rhai_assign(string, made);
 }
 
@@ -144,7 +145,7 @@ int sst_rhai_compare_text(rhai_view a, rhai_view b)
 rhai_value sst_rhai_string_sized(const char *text, size_t size)
 {
     rhai_value string = sst_rhai_new_string((rhai_view){"", 0}, size);
-    size_t start = 0;
+    size_t start = 0; // Of the valid bytes that are still to be copied.
     for (size_t at = 0; at < size;) {
         size_t length = 1;
         if (text[at] & 0x80) {
@@ -154,7 +155,7 @@ rhai_value sst_rhai_string_sized(const char *text, size_t size)
         }
         if (!length) {
             sst_rhai_extend(&string, (rhai_view){text + start, at - start});
-            sst_rhai_extend(&string, (rhai_view){"\xef\xbf\xbd", 3});
+            sst_rhai_extend(&string, (rhai_view){"\xef\xbf\xbd", 3}); // U+FFFD
             start = ++at;
         }
         at += length;

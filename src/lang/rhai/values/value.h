@@ -1,4 +1,4 @@
-// What values look like on the heap. Whoever changes an object first makes it their own.
+// The layout of values on the heap. An object that is shared must be copied before it is changed.
 #pragma once
 
 #include "lang/rhai/rhai.h"
@@ -19,10 +19,10 @@ typedef struct sst_rhai_string {
 // Also a BLOB, whose items are integers from 0 to 255.
 typedef struct sst_rhai_array {
     struct sst_rhai_object header;
-    size_t count, capacity; // Both from `items`, which moves up when the first item is removed.
-    rhai_value *items;
-    rhai_value *block; // NULL while the items are still in `room`.
-    rhai_value room[];
+    size_t count, capacity; // Both count from `items`.
+    rhai_value *items;      // Moves forward when the first item is removed.
+    rhai_value *block;      // The allocation that holds the items; NULL while they are inline.
+    rhai_value inline_items[];
 } rhai_array;
 
 typedef struct {
@@ -30,14 +30,15 @@ typedef struct {
     rhai_value value;
 } rhai_entry;
 
-// Rhai's maps are ordered by key. These are hashed, and sorted only when someone goes through one.
+// Rhai's maps are ordered by key. Here a map is hashed, and is sorted only when it is iterated
+// over.
 typedef struct sst_rhai_map {
     struct sst_rhai_object header;
     uint32_t count, capacity;
     rhai_entry *entries;
-    uint32_t *slots; // 2 * capacity entry numbers, from 1; NULL in a small map.
+    uint32_t *slots; // 2 * capacity slots, each 0 or an entry's index + 1. NULL in a small map.
     bool sorted;
-    rhai_entry room[]; // The entries of a map that was made small, until it outgrows them.
+    rhai_entry inline_entries[]; // The entries of a small map, until it outgrows them.
 } rhai_map;
 
 typedef enum { RHAI_EXCLUSIVE, RHAI_INCLUSIVE, RHAI_STEPPED } rhai_range_kind;
@@ -48,6 +49,7 @@ typedef struct sst_rhai_range {
     rhai_value start, end, step; // Integers; or floats, if it is stepped.
 } rhai_range;
 
+// A function pointer or a closure.
 typedef struct sst_rhai_pointer {
     struct sst_rhai_object header;
     rhai_symbol *name;
@@ -56,11 +58,13 @@ typedef struct sst_rhai_pointer {
     rhai_value curried;               // The leading arguments, captures first: an array or ().
 } rhai_pointer;
 
-// A link in a ring. An engine keeps rings of what can be part of a cycle, to free them at its end.
+// A link in a circular list. An engine lists the cells and instances, which can be part of a cycle
+// of references, so that it can free them when it is destroyed.
 typedef struct rhai_link {
     struct rhai_link *before, *after;
 } rhai_link;
 
+// Holds a variable that closures share.
 typedef struct sst_rhai_cell {
     struct sst_rhai_object header;
     rhai_link link;
@@ -69,11 +73,13 @@ typedef struct sst_rhai_cell {
 } rhai_cell;
 
 // The bytes of the values that this thread has made, less those that it has freed. Values do not
-// know their engine, so a turn finds what its script holds from the change in this.
+// know their engine, so a turn measures its script's memory by the change in this count.
 extern _Thread_local int64_t sst_rhai_bytes_in_use __attribute__((tls_model("initial-exec")));
 
-// What an object counts as, besides the text, items or entries that it has grown to hold.
+// The bytes that an object counts as, besides the text, items or entries that it has grown to hold.
 enum { RHAI_OBJECT_BYTES = 96 };
+
+enum { RHAI_INT_BITS = 64 };
 
 static inline void rhai_count_bytes(size_t before, size_t after)
 {
@@ -89,7 +95,15 @@ static inline void *rhai_allocate_object(size_t size)
 static inline size_t rhai_entry_bytes(const rhai_map *map)
 {
     size_t each = sizeof *map->entries + 2 * sizeof *map->slots;
-    return map->entries == map->room ? 0 : map->capacity * each;
+    return map->entries == map->inline_entries ? 0 : map->capacity * each;
+}
+
+static inline size_t rhai_block_bytes(const rhai_array *array)
+{
+    if (!array->block) {
+        return 0;
+    }
+    return ((size_t)(array->items - array->block) + array->capacity) * sizeof *array->items;
 }
 
 static inline void rhai_link_add(rhai_link *ring, rhai_link *link)
@@ -114,6 +128,7 @@ static inline void rhai_assign(rhai_value *place, rhai_value value)
     sst_rhai_release(old);
 }
 
+// Moves a value out of its place, and leaves () there.
 static inline rhai_value rhai_take(rhai_value *place)
 {
     rhai_value value = *place;
@@ -121,6 +136,7 @@ static inline rhai_value rhai_take(rhai_value *place)
     return value;
 }
 
+// Releases the references in a run of registers or items.
 static inline void rhai_clear(rhai_value *first, const rhai_value *end)
 {
     for (; first < end; first++) {
@@ -128,6 +144,18 @@ static inline void rhai_clear(rhai_value *first, const rhai_value *end)
             sst_rhai_release(rhai_take(first));
         }
     }
+}
+
+// A new reference to the value, or () for NULL.
+static inline rhai_value rhai_retain_or_unit(const rhai_value *value)
+{
+    return value ? sst_rhai_retain(*value) : sst_rhai_unit();
+}
+
+// The item of a BLOB that an integer becomes.
+static inline rhai_value rhai_byte(rhai_value integer)
+{
+    return sst_rhai_int(integer.integer & 0xff);
 }
 
 static inline rhai_value rhai_char(uint32_t code)
@@ -139,6 +167,11 @@ static inline rhai_value rhai_char(uint32_t code)
 static inline rhai_value rhai_string_value(rhai_string *string)
 {
     return (rhai_value){.string = string, .type = SST_RHAI_STRING};
+}
+
+static inline bool rhai_is_text(rhai_value value)
+{
+    return value.type == SST_RHAI_STRING || value.type == SST_RHAI_CHAR;
 }
 
 static inline bool rhai_is_list(rhai_value value)
@@ -172,7 +205,7 @@ static inline void rhai_append(rhai_array *array, rhai_value item)
 
 // ---- Strings ----
 
-// Valid UTF-8 that belongs to someone else.
+// Valid UTF-8 that is borrowed.
 typedef struct {
     const char *bytes;
     size_t size;
@@ -183,25 +216,43 @@ static inline rhai_view rhai_view_of(const rhai_string *string)
     return (rhai_view){string->bytes, string->size};
 }
 
+static inline bool rhai_spells(rhai_view text, const char *word)
+{
+    return text.size && *text.bytes == *word && text.size == strlen(word) &&
+           memcmp(text.bytes, word, text.size) == 0;
+}
+
+// Whether a byte of UTF-8 is 10xxxxxx, and so does not start a character.
+static inline bool rhai_is_continuation(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+// Writes a character as UTF-8, and returns its size.
 size_t sst_rhai_encode(char out[4], uint32_t code);
 size_t sst_rhai_count_characters(rhai_view text);
 
 // The text of a string, or of a character, which is written to `room`.
 rhai_view sst_rhai_view(rhai_value value, char room[4]);
 
+// A copy of the text, with room for `spare` more bytes.
 rhai_value sst_rhai_new_string(rhai_view text, size_t spare);
 
-// Appends, to a copy if the string is shared. `text` is not part of a string that is not.
+// Appends to a string, or to a copy if the string is shared. `text` must not be part of a string
+// that is changed in place.
 void sst_rhai_extend(rhai_value *string, rhai_view text);
 
-// Appends `tail` if that needs no copy and no more memory.
+// Appends a short `tail` if that needs no copy and no more memory. A long tail is left to the slow
+// path, which charges for it.
 static inline bool rhai_extend_in_place(rhai_string *string, const rhai_string *tail, size_t limit)
 {
+    enum { LONGEST_TAIL = 256 };
     size_t size = (size_t)string->size + tail->size;
     if (string->header.references > 1 || string == tail || size > string->capacity ||
-        size > limit || tail->size > 256) {
+        size > limit || tail->size > LONGEST_TAIL) {
         return false;
     }
+
     sst_copy(string->bytes + string->size, tail->bytes, tail->size + 1);
     string->size = (uint32_t)size;
     string->length += tail->length;
@@ -209,7 +260,7 @@ static inline bool rhai_extend_in_place(rhai_string *string, const rhai_string *
     return true;
 }
 
-// Where character `index` starts; the size if there is none.
+// The byte at which character `index` starts; the string's size if there is no such character.
 size_t sst_rhai_seek(rhai_string *string, size_t index);
 uint32_t sst_rhai_char_at(rhai_string *string, size_t index);
 rhai_view sst_rhai_substring(rhai_string *string, size_t start, size_t count);
@@ -225,7 +276,9 @@ rhai_value sst_rhai_new_map(size_t capacity);
 rhai_value sst_rhai_copy_map(const rhai_map *map);
 rhai_value *sst_rhai_lookup(const rhai_map *map, rhai_string *key); // NULL where it is absent.
 rhai_value *sst_rhai_insert(rhai_map *map, rhai_string *key);       // () where it is new.
-void sst_rhai_add_entry(rhai_map *map, rhai_string *key, rhai_value item); // Of a new key; takes.
+
+// Adds a key that the map does not have. Takes `item`.
+void sst_rhai_add_entry(rhai_map *map, rhai_string *key, rhai_value item);
 rhai_value sst_rhai_remove(rhai_map *map, rhai_string *key);
 const rhai_entry *sst_rhai_sorted(rhai_map *map);
 

@@ -3,17 +3,20 @@
 
 #include "lang/rhai/library/library.h"
 
+// After a failure, *value still holds a reference to release.
 static bool convert(sst_rhai *vm, json_t *json, rhai_value *value)
 {
     if (!rhai_count_operation(vm)) {
         return false;
     }
+
     if (json_is_object(json)) {
         *value = sst_rhai_map();
-        for (void *it = json_object_iter(json); it; it = json_object_iter_next(json, it)) {
+        for (void *member = json_object_iter(json); member;
+             member = json_object_iter_next(json, member)) {
             rhai_value item = sst_rhai_unit();
-            bool done = convert(vm, json_object_iter_value(it), &item);
-            sst_rhai_set(value, json_object_iter_key(it), item);
+            bool done = convert(vm, json_object_iter_value(member), &item);
+            sst_rhai_set(value, json_object_iter_key(member), item);
             if (!done) {
                 return false;
             }
@@ -35,14 +38,15 @@ static bool convert(sst_rhai *vm, json_t *json, rhai_value *value)
     } else if (json_is_boolean(json)) {
         *value = sst_rhai_bool(json_is_true(json));
     }
-    return sst_rhai_allow(vm, value->type, rhai_size(*value));
+
+    return sst_rhai_check_size(vm, value->type, rhai_size(*value));
 }
 
 bool sst_rhai_parse_json(sst_rhai_native_call *call)
 {
     const rhai_string *text = call->arguments->string;
 
-    // Parsing cannot be interrupted, so it is paid for first.
+    // Parsing cannot be interrupted, so it is paid for first, at an operation for two bytes.
     if (!sst_rhai_spend(call->vm, text->size / 2)) {
         return false;
     }
@@ -53,6 +57,7 @@ bool sst_rhai_parse_json(sst_rhai_native_call *call)
         return sst_rhai_raise(call->vm, "ErrorParsing", "this is not JSON: %s, on its line %d",
                               error.text, error.line);
     }
+
     bool done = convert(call->vm, json, &call->result);
     json_decref(json);
     return done;
