@@ -1,8 +1,8 @@
 // Blackboards and their entries.
+#include "base/json.h"
 #include "lang/tree/tree.h"
-#include "sim/scene/command.h"
 
-enum { MOST_BYTES = 256 << 20, BYTES_PER_OPERATION = 64 };
+enum { MOST_BYTES = 256 << 20 };
 
 sst_tree_entry *sst_tree_entry_create(sst_tree *tree)
 {
@@ -25,19 +25,21 @@ void sst_tree_entry_set(sst_tree *tree, const sst_tree_node *node, sst_tree_entr
     if (tree->bytes > MOST_BYTES) {
         sst_tree_fail(tree, node->where, "the blackboards hold more than %d MiB", MOST_BYTES >> 20);
     }
-    sst_tree_spend(tree, node, bytes / BYTES_PER_OPERATION);
+    sst_tree_spend(tree, node, bytes / SST_TREE_BYTES_PER_OPERATION);
 }
 
 void sst_tree_entry_follow(sst_tree_entry *entry, double value)
 {
     double old;
-    entry->updates += !sst_json_as_number(entry->value.json, &old) || old != value;
+    if (!sst_json_as_number(entry->value.json, &old) || old != value) {
+        entry->updates++;
+    }
     entry->exists = true;
     json_decref(entry->value.json);
     entry->value = (sst_tree_value){.json = json_real(value)};
 }
 
-// A subtree's literal is a number if it spells one.
+// A literal that is passed to a subtree is a number if it spells one.
 static sst_tree_value read_literal(const char *text)
 {
     double number;
@@ -58,7 +60,9 @@ sst_blackboard *sst_blackboard_create(sst_tree *tree, sst_blackboard *outer,
         return board;
     }
 
-    board->shares = sst_node_flag(tree, subtree, "_autoremap", false);
+    board->autoremap = sst_node_flag(tree, subtree, "_autoremap", false);
+
+    // A port with a literal becomes an entry of the subtree's own.
     for (size_t i = 0; i < subtree->attribute_count; i++) {
         const sst_attribute *port = &subtree->attributes[i];
         if (*port->name != '_' && !port->key) {
@@ -70,7 +74,8 @@ sst_blackboard *sst_blackboard_create(sst_tree *tree, sst_blackboard *outer,
     return board;
 }
 
-// What the caller of a subtree calls a key; NULL where the entry is the subtree's own.
+// The caller's key for an entry of a subtree; NULL if the entry is the subtree's own. A key that
+// starts with '@' is the root's, and one that starts with '_' is private.
 static const char *outer_key(const sst_blackboard *board, const char *key)
 {
     if (!board->outer) {
@@ -87,20 +92,25 @@ static const char *outer_key(const sst_blackboard *board, const char *key)
     if (port) {
         return port->key;
     }
-    return board->shares ? key : NULL;
+    return board->autoremap ? key : NULL;
 }
 
 sst_tree_entry *sst_blackboard_entry(sst_tree *tree, const sst_blackboard *board, const char *key)
 {
-    for (const char *outer; (outer = outer_key(board, key)); board = board->outer) {
+    // Follows the key outward to the blackboard that owns the entry.
+    for (const char *outer = outer_key(board, key); outer; outer = outer_key(board, key)) {
         key = outer;
+        board = board->outer;
     }
-    key += *key == '@';
+    if (*key == '@') {
+        key++;
+    }
 
     const json_t *index = json_object_get(board->entries, key);
     if (index) {
         return tree->entries.items[json_integer_value(index)];
     }
+
     json_object_set_new_nocheck(board->entries, key, json_integer((json_int_t)tree->entries.count));
     tree->bytes += 2 * sizeof(sst_tree_entry) + strlen(key);
     return sst_tree_entry_create(tree);
@@ -114,4 +124,16 @@ sst_tree_entry *sst_blackboard_mention(sst_tree *tree, const sst_blackboard *boa
         key = outer_key(board, key);
     }
     return entry;
+}
+
+sst_phrase sst_blackboard_suggest(const sst_blackboard *board, const char *key)
+{
+    sst_suggestion nearest = {.wanted = key};
+    json_t *known = board->mentions;
+    for (void *at = json_object_iter(known); at; at = json_object_iter_next(known, at)) {
+        if (!sst_equal(json_object_iter_key(at), key)) {
+            sst_suggest(&nearest, json_object_iter_key(at));
+        }
+    }
+    return sst_suggestion_text(&nearest);
 }

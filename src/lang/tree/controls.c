@@ -9,46 +9,47 @@ static bool yields_between_children(const sst_tree_node *node)
            node->kind == SST_NODE_MEMORY_SEQUENCE;
 }
 
-// Ticks the first `count` children one after another, from where it left off, while they give `on`
-// or are skipped. Gives `on` past the last, or SKIPPED if all were.
-static sst_outcome tick_in_turn(sst_tree *tree, sst_tree_node *node, size_t count, sst_outcome on)
+// Ticks the first `count` children in turn, starting from the cursor, for as long as each returns
+// `go_on` or is skipped. After the last child it returns `go_on`, or SKIPPED if all were skipped.
+static sst_outcome tick_in_turn(sst_tree *tree, sst_tree_node *node, size_t count,
+                                sst_outcome go_on)
 {
     if (node->status != SST_RUNNING) {
         node->skipped = 0;
     }
-
     node->status = SST_RUNNING;
 
-    while (node->at < count) {
-        sst_tree_node *child = &node->children[node->at];
+    while (node->cursor < count) {
+        sst_tree_node *child = &node->children[node->cursor];
         bool fresh = child->status == SST_IDLE;
         sst_outcome outcome = sst_node_tick(tree, child);
-        if (outcome != on && outcome != SST_SKIPPED) {
+        if (outcome != go_on && outcome != SST_SKIPPED) {
             return outcome;
         }
 
-        node->at++;
+        node->cursor++;
         node->skipped += outcome == SST_SKIPPED;
-        if (outcome == on && fresh && node->at < count && yields_between_children(node)) {
+        if (outcome == go_on && fresh && node->cursor < count && yields_between_children(node)) {
             return SST_RUNNING;
         }
     }
-    return count && node->skipped == count ? SST_SKIPPED : on;
+    return count && node->skipped == count ? SST_SKIPPED : go_on;
 }
 
 static void start_over(sst_tree *tree, sst_tree_node *node)
 {
     sst_node_reset_children(tree, node);
-    node->at = 0;
+    node->cursor = 0;
     node->skipped = 0;
 }
 
-// `on` is the outcome that lets it go to the next child: success for a sequence.
-static sst_outcome tick_sequence(sst_tree *tree, sst_tree_node *node, sst_outcome on)
+// `go_on` is the outcome that moves on to the next child: success for a sequence, and failure for a
+// fallback.
+static sst_outcome tick_sequence(sst_tree *tree, sst_tree_node *node, sst_outcome go_on)
 {
-    sst_outcome outcome = tick_in_turn(tree, node, node->child_count, on);
+    sst_outcome outcome = tick_in_turn(tree, node, node->child_count, go_on);
     if (outcome == SST_FAILURE && node->kind == SST_NODE_MEMORY_SEQUENCE) {
-        for (size_t i = node->at; i < node->child_count; i++) {
+        for (size_t i = node->cursor; i < node->child_count; i++) {
             sst_node_reset(tree, &node->children[i]);
         }
     } else if (outcome != SST_RUNNING) {
@@ -57,8 +58,8 @@ static sst_outcome tick_sequence(sst_tree *tree, sst_tree_node *node, sst_outcom
     return outcome;
 }
 
-// The last child runs if one of the others fails, and the node then fails whatever that child
-// gives.
+// The last child runs if one of the others fails. The node then fails, whatever the last child
+// returns.
 static sst_outcome tick_try_catch(sst_tree *tree, sst_tree_node *node)
 {
     size_t last = node->child_count - 1;
@@ -81,10 +82,12 @@ static sst_outcome tick_try_catch(sst_tree *tree, sst_tree_node *node)
     return SST_FAILURE;
 }
 
-static sst_outcome tick_reactive(sst_tree *tree, sst_tree_node *node, sst_outcome on)
+// Starts from the first child in every tick, and halts a running child that is no longer reached.
+static sst_outcome tick_reactive(sst_tree *tree, sst_tree_node *node, sst_outcome go_on)
 {
     node->status = SST_RUNNING;
-    sst_outcome result = node->child_count ? SST_SKIPPED : on;
+
+    sst_outcome result = node->child_count ? SST_SKIPPED : go_on;
     for (size_t i = 0; i < node->child_count; i++) {
         sst_outcome outcome = sst_node_tick(tree, &node->children[i]);
         if (outcome == SST_RUNNING) {
@@ -101,7 +104,7 @@ static sst_outcome tick_reactive(sst_tree *tree, sst_tree_node *node, sst_outcom
             continue;
         }
         result = outcome;
-        if (outcome != on) {
+        if (outcome != go_on) {
             break;
         }
     }
@@ -109,7 +112,7 @@ static sst_outcome tick_reactive(sst_tree *tree, sst_tree_node *node, sst_outcom
     return result;
 }
 
-// A negative count is from the end: -1 means all.
+// How many children must succeed or fail. A negative count is from the end, so -1 means all.
 static size_t threshold(sst_tree *tree, const sst_tree_node *node, const char *name, double count)
 {
     double children = (double)node->child_count;
@@ -120,21 +123,22 @@ static size_t threshold(sst_tree *tree, const sst_tree_node *node, const char *n
     return (size_t)(count < 0 ? fmax(0, children + count + 1) : count);
 }
 
+// How many children have had each outcome.
 typedef struct {
     size_t of[SST_SKIPPED + 1];
-} tally;
+} outcome_tally;
 
-// The children that ended in earlier ticks.
-static tally recall_tally(const sst_tree_node *node)
+// Counts the children that ended in earlier ticks.
+static outcome_tally recall_tally(const sst_tree_node *node)
 {
-    tally counts = {0};
+    outcome_tally counts = {0};
     for (size_t i = 0; i < node->child_count; i++) {
         counts.of[node->children[i].tallied]++;
     }
     return counts;
 }
 
-static void tick_unless_ended(sst_tree *tree, sst_tree_node *child, tally *counts)
+static void tick_unless_ended(sst_tree *tree, sst_tree_node *child, outcome_tally *counts)
 {
     if (child->tallied == SST_IDLE) {
         sst_outcome outcome = sst_node_tick(tree, child);
@@ -159,23 +163,23 @@ static sst_outcome tick_parallel(sst_tree *tree, sst_tree_node *node)
     }
 
     double success_count = sst_node_count(tree, node, "success_count", -1);
-    size_t needed = threshold(tree, node, "success_count", success_count);
-    size_t fatal =
+    size_t success_threshold = threshold(tree, node, "success_count", success_count);
+    size_t failure_threshold =
         threshold(tree, node, "failure_count", sst_node_count(tree, node, "failure_count", 1));
     node->status = SST_RUNNING;
 
-    tally counts = recall_tally(node);
+    outcome_tally counts = recall_tally(node);
     for (size_t i = 0; i < node->child_count; i++) {
         tick_unless_ended(tree, &node->children[i], &counts);
 
-        // Where the count is from the end, a skipped child is as good as one that succeeded.
+        // If the count is from the end, a skipped child counts as one that succeeded.
         size_t successes =
             counts.of[SST_SUCCESS] + (success_count < 0 ? counts.of[SST_SKIPPED] : 0);
         size_t failures = counts.of[SST_FAILURE];
-        if (successes >= needed) {
+        if (successes >= success_threshold) {
             return end_parallel(tree, node, SST_SUCCESS);
         }
-        if (failures == fatal || node->child_count - failures < needed) {
+        if (failures == failure_threshold || node->child_count - failures < success_threshold) {
             return end_parallel(tree, node, SST_FAILURE);
         }
     }
@@ -184,11 +188,11 @@ static sst_outcome tick_parallel(sst_tree *tree, sst_tree_node *node)
 
 static sst_outcome tick_parallel_all(sst_tree *tree, sst_tree_node *node)
 {
-    size_t fatal =
+    size_t failure_threshold =
         threshold(tree, node, "max_failures", sst_node_count(tree, node, "max_failures", 1));
     node->status = SST_RUNNING;
 
-    tally counts = recall_tally(node);
+    outcome_tally counts = recall_tally(node);
     for (size_t i = 0; i < node->child_count; i++) {
         tick_unless_ended(tree, &node->children[i], &counts);
     }
@@ -199,17 +203,20 @@ static sst_outcome tick_parallel_all(sst_tree *tree, sst_tree_node *node)
     if (counts.of[SST_RUNNING]) {
         return SST_RUNNING;
     }
-    return end_parallel(tree, node, counts.of[SST_FAILURE] >= fatal ? SST_FAILURE : SST_SUCCESS);
+    return end_parallel(tree, node,
+                        counts.of[SST_FAILURE] >= failure_threshold ? SST_FAILURE : SST_SUCCESS);
 }
 
-// IfThenElse asks its condition once; WhileDoElse asks in every tick.
+enum { CONDITION, THEN_BRANCH, ELSE_BRANCH }; // The children of an IfThenElse or a WhileDoElse.
+
+// IfThenElse ticks its condition until that ends; WhileDoElse ticks its condition in every tick.
 static sst_outcome tick_branch(sst_tree *tree, sst_tree_node *node)
 {
     bool reactive = node->kind == SST_NODE_WHILE;
     node->status = SST_RUNNING;
 
-    if (node->at == 0 || reactive) {
-        sst_outcome answer = sst_node_tick(tree, &node->children[0]);
+    if (node->cursor == CONDITION || reactive) {
+        sst_outcome answer = sst_node_tick(tree, &node->children[CONDITION]);
         if (answer == SST_RUNNING) {
             return SST_RUNNING;
         }
@@ -218,28 +225,32 @@ static sst_outcome tick_branch(sst_tree *tree, sst_tree_node *node)
                                  "the condition of %s was skipped, so it can choose no branch",
                                  node->id);
         }
-        node->at = answer == SST_SUCCESS ? 1 : 2;
+        node->cursor = answer == SST_SUCCESS ? THEN_BRANCH : ELSE_BRANCH;
     }
 
-    if (reactive && node->child_count == 3) {
-        sst_node_reset(tree, &node->children[node->at == 1 ? 2 : 1]);
+    if (reactive && node->child_count > ELSE_BRANCH) {
+        size_t other = node->cursor == THEN_BRANCH ? ELSE_BRANCH : THEN_BRANCH;
+        sst_node_reset(tree, &node->children[other]);
     }
 
-    // An IfThenElse with no else leaves its condition as it ended.
-    bool has_branch = node->at < node->child_count;
+    // An IfThenElse that has no else branch fails without resetting its condition.
+    bool has_branch = node->cursor < node->child_count;
     if (!has_branch && !reactive) {
-        node->at = 0;
+        node->cursor = CONDITION;
         return SST_FAILURE;
     }
 
-    sst_outcome outcome = has_branch ? sst_node_tick(tree, &node->children[node->at]) : SST_FAILURE;
+    sst_outcome outcome = SST_FAILURE;
+    if (has_branch) {
+        outcome = sst_node_tick(tree, &node->children[node->cursor]);
+    }
     if (outcome != SST_RUNNING) {
         start_over(tree, node);
     }
     return outcome;
 }
 
-// False where the port's entry has no value.
+// Replaces `text` by the port's value. False if the port's entry has no value.
 static bool print_port(sst_tree *tree, const sst_tree_node *node, const char *name, sst_text *text)
 {
     sst_tree_value value = sst_node_value(tree, node, name);
@@ -249,7 +260,8 @@ static bool print_port(sst_tree *tree, const sst_tree_node *node, const char *na
     return found;
 }
 
-// The variable and the cases are compared as text, and then as the numbers that those texts spell.
+// The index of the child to run, which is the last if no case matches. The variable and a case are
+// compared as text, and then as the numbers that those texts spell.
 static size_t choose_case(sst_tree *tree, const sst_tree_node *node)
 {
     size_t last = node->child_count - 1;
@@ -274,6 +286,7 @@ static size_t choose_case(sst_tree *tree, const sst_tree_node *node)
             break;
         }
     }
+
     free(variable.items);
     free(wanted.items);
     return chosen;
@@ -282,12 +295,12 @@ static size_t choose_case(sst_tree *tree, const sst_tree_node *node)
 static sst_outcome tick_switch(sst_tree *tree, sst_tree_node *node)
 {
     size_t chosen = choose_case(tree, node);
-    if (node->engaged && node->at != chosen) {
-        sst_node_reset(tree, &node->children[node->at]);
+    if (node->engaged && node->cursor != chosen) {
+        sst_node_reset(tree, &node->children[node->cursor]);
     }
 
     sst_outcome outcome = sst_node_tick(tree, &node->children[chosen]);
-    node->at = chosen;
+    node->cursor = chosen;
     node->engaged = outcome == SST_RUNNING;
     if (sst_is_completed(outcome)) {
         sst_node_reset_children(tree, node);
@@ -333,7 +346,7 @@ void sst_control_halt(sst_tree *tree, sst_tree_node *node)
     }
 
     if (node->kind != SST_NODE_MEMORY_SEQUENCE) {
-        node->at = 0;
+        node->cursor = 0;
     }
     node->engaged = false;
     for (size_t i = 0; i < node->child_count; i++) {

@@ -1,8 +1,13 @@
-// The nodes that have one child. sst_node_tick resets that child whenever it has ended.
+// The nodes that have one child. sst_node_tick() resets that child whenever it ends.
 #include <math.h>
 
 #include "lang/tree/tree.h"
 
+enum { ENDLESS = -1 }; // As a number of rounds.
+
+enum { TIMEOUTS_PER_OPERATION = 16 }; // The cost of searching the running timeouts.
+
+// Ticks the child, and replaces its success or its failure by the given outcome.
 static sst_outcome translate(sst_tree *tree, sst_tree_node *node, sst_outcome success,
                              sst_outcome failure)
 {
@@ -20,19 +25,19 @@ static sst_outcome tick_until_failure(sst_tree *tree, sst_tree_node *node)
     return sst_node_tick(tree, node->children) == SST_FAILURE ? SST_FAILURE : SST_RUNNING;
 }
 
-static bool has_rounds_left(sst_tree *tree, const sst_tree_node *node, const char *port)
+static bool has_rounds_left(const sst_tree_node *node, double rounds)
 {
-    double rounds = sst_node_count(tree, node, port, -1);
-    return rounds == -1 || (double)node->at < rounds;
+    return rounds == ENDLESS || (double)node->cursor < rounds;
 }
 
-// A round that began and ended in this tick is the last of this tick, so that no loop is endless.
+// Repeat and RetryUntilSuccessful, which start another round when the child returns `go_on`. A
+// round that begins and ends in one tick is the last of that tick, so no tick is endless.
 static sst_outcome tick_rounds(sst_tree *tree, sst_tree_node *node, const char *port,
-                               sst_outcome on)
+                               sst_outcome go_on)
 {
     node->status = SST_RUNNING;
-    double rounds = sst_node_count(tree, node, port, -1);
-    bool more = has_rounds_left(tree, node, port);
+    double rounds = sst_node_count(tree, node, port, ENDLESS);
+    bool more = has_rounds_left(node, rounds);
     while (more) {
         bool fresh = node->children->status == SST_IDLE;
         sst_outcome outcome = sst_node_tick(tree, node->children);
@@ -41,22 +46,25 @@ static sst_outcome tick_rounds(sst_tree *tree, sst_tree_node *node, const char *
         }
 
         sst_node_reset(tree, node->children);
-        if (outcome != on) {
-            node->at = outcome == SST_SKIPPED ? node->at : 0;
+        if (outcome != go_on) {
+            if (outcome != SST_SKIPPED) {
+                node->cursor = 0;
+            }
             return outcome;
         }
 
-        // A retry sees a change that its child made to the count at once, and a repeat in its next
-        // tick.
-        node->at++;
-        more = node->kind == SST_NODE_RETRY ? has_rounds_left(tree, node, port)
-                                            : rounds == -1 || (double)node->at < rounds;
+        // If the child changes the count, a retry sees that at once, and a repeat in its next tick.
+        node->cursor++;
+        if (node->kind == SST_NODE_RETRY) {
+            rounds = sst_node_count(tree, node, port, ENDLESS);
+        }
+        more = has_rounds_left(node, rounds);
         if (more && fresh) {
             return SST_RUNNING;
         }
     }
-    node->at = 0;
-    return on;
+    node->cursor = 0;
+    return go_on;
 }
 
 static void start_timer(sst_tree *tree, sst_tree_node *node, const char *port)
@@ -76,11 +84,11 @@ static void cancel_timeout(sst_tree *tree, sst_tree_node *node)
             tree->timeouts.items[kept++] = tree->timeouts.items[i];
         }
     }
-    sst_tree_spend(tree, node, tree->timeouts.count / 16);
+    sst_tree_spend(tree, node, tree->timeouts.count / TIMEOUTS_PER_OPERATION);
     tree->timeouts.count = kept;
 }
 
-// A child is halted on time, whether or not this tick reaches its Timeout.
+// Halts the child of each Timeout whose time is up, whether or not this tick reaches that Timeout.
 void sst_timeouts_fire(sst_tree *tree)
 {
     size_t i = 0;
@@ -92,11 +100,11 @@ void sst_timeouts_fire(sst_tree *tree)
         }
 
         cancel_timeout(tree, node);
-        node->engaged = true;
+        node->engaged = true; // The timer must not start again.
         if (node->children->status == SST_RUNNING) {
             node->expired = true;
             sst_node_reset(tree, node->children);
-            i = 0; // Halting may have cancelled others.
+            i = 0; // Halting may have cancelled other timeouts.
         }
     }
 }
@@ -110,7 +118,11 @@ static sst_outcome tick_timeout(sst_tree *tree, sst_tree_node *node)
             SST_PUSH(&tree->timeouts, node);
         }
     }
-    sst_outcome outcome = node->expired ? SST_FAILURE : sst_node_tick(tree, node->children);
+
+    sst_outcome outcome = SST_FAILURE;
+    if (!node->expired) {
+        outcome = sst_node_tick(tree, node->children);
+    }
     if (sst_is_completed(outcome)) {
         cancel_timeout(tree, node);
     }
@@ -122,6 +134,8 @@ static sst_outcome tick_delay(sst_tree *tree, sst_tree_node *node)
     if (!node->engaged) {
         start_timer(tree, node, "delay_msec");
     }
+
+    // Even a delay of 0 lasts until the next tick.
     if (tree->time == node->since || !sst_tree_has_passed(tree, node, node->duration)) {
         return SST_RUNNING;
     }
@@ -140,7 +154,7 @@ static sst_outcome tick_once(sst_tree *tree, sst_tree_node *node)
     return outcome;
 }
 
-// The condition is not asked again until the child has succeeded or failed.
+// Once the child has started, the condition is not checked again until the child succeeds or fails.
 static sst_outcome tick_precondition(sst_tree *tree, sst_tree_node *node)
 {
     if (!node->engaged && !sst_node_holds(tree, node, "if", true)) {
@@ -173,7 +187,7 @@ static json_t *split_items(const char *text)
     return items;
 }
 
-// A loop goes through the queue as it was at its start, and leaves the entry as it is.
+// A loop goes through a copy of the queue that it takes at its start, and never changes the entry.
 static void copy_queue(sst_tree *tree, sst_tree_node *node)
 {
     json_t *queue = sst_node_value(tree, node, "queue").json;
@@ -189,10 +203,10 @@ static void copy_queue(sst_tree *tree, sst_tree_node *node)
         node->queue = sst_tree_entry_create(tree);
     }
     sst_tree_entry_set(tree, node, node->queue, (sst_tree_value){.json = items});
-    node->at = 0;
+    node->cursor = 0;
 }
 
-// The item as the type that the loop is named after.
+// Converts an item to the type that the loop is named after.
 static sst_tree_value read_item(sst_tree *tree, const sst_tree_node *node, json_t *item)
 {
     if (node->kind == SST_NODE_LOOP_STRING) {
@@ -211,8 +225,8 @@ static sst_tree_value read_item(sst_tree *tree, const sst_tree_node *node, json_
     if (node->kind == SST_NODE_LOOP_DOUBLE && fits) {
         return (sst_tree_value){.json = json_real(number)};
     }
-    sst_tree_fail(tree, node->where, "item %zu of the queue is of the wrong type for %s", node->at,
-                  node->id);
+    sst_tree_fail(tree, node->where, "item %zu of the queue is of the wrong type for %s",
+                  node->cursor, node->id);
     return (sst_tree_value){0};
 }
 
@@ -222,8 +236,9 @@ static sst_outcome tick_loop(sst_tree *tree, sst_tree_node *node)
         node->engaged = false;
         copy_queue(tree, node);
     }
+
     if (!node->engaged) {
-        json_t *item = json_array_get(node->queue->value.json, node->at++);
+        json_t *item = json_array_get(node->queue->value.json, node->cursor++);
         if (!item) {
             return sst_node_outcome(tree, node, "if_empty", SST_SUCCESS);
         }
@@ -266,7 +281,9 @@ sst_outcome sst_decorator_tick(sst_tree *tree, sst_tree_node *node)
     case SST_NODE_WAIT_FOR_UPDATE:
         return tick_if_updated(tree, node, SST_RUNNING);
     case SST_NODE_SUBTREE:
-        node->status = node->status == SST_IDLE ? SST_RUNNING : node->status;
+        if (node->status == SST_IDLE) {
+            node->status = SST_RUNNING;
+        }
         return sst_node_tick(tree, node->children);
     default:
         return tick_loop(tree, node);
@@ -281,6 +298,6 @@ void sst_decorator_halt(sst_tree *tree, sst_tree_node *node)
     if (node->kind != SST_NODE_PRECONDITION) {
         node->engaged = false;
     }
-    node->at = 0;
+    node->cursor = 0;
     sst_node_reset(tree, node->children);
 }

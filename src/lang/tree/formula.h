@@ -1,4 +1,4 @@
-// A script of a tree, as tree_formula.c parses it and tree_evaluate.c runs it.
+// The syntax tree of a behaviour tree's script. formula.c parses it, and evaluate.c runs it.
 #pragma once
 
 #include "lang/tree/tree.h"
@@ -21,7 +21,8 @@ typedef enum {
     FORMULA_AND,
     FORMULA_OR,
 
-    // A chain has its first value and its first link; a link has the next value and the next link.
+    // In a < b < c, the operands of the CHAIN are `a` and the first comparison. The operands of
+    // each comparison are its right side and the next comparison, if there is one.
     FORMULA_CHAIN,
     FORMULA_EQUAL,
     FORMULA_UNEQUAL,
@@ -33,18 +34,25 @@ typedef enum {
     FORMULA_CHOICE,     // a ? b : c
     FORMULA_STATEMENTS, // a; b
 
-    // Of the entry `text`. An update, such as +=, applies `arithmetic`.
+    // Assignments to the entry `text`, which come last. An update, such as +=, applies
+    // `arithmetic`.
     FORMULA_CREATE,
     FORMULA_ASSIGN,
     FORMULA_UPDATE
 } formula_kind;
 
+static inline bool formula_is_assignment(formula_kind kind)
+{
+    return kind >= FORMULA_CREATE;
+}
+
+// The tree's arena owns its formulas.
 struct sst_formula {
     formula_kind kind, arithmetic;
-    const char *sign; // For messages.
+    const char *sign; // The operator as it is written, for messages.
     const sst_formula *operands[3];
     const char *text;
     double number;
     bool integer;
-    bool assigns; // It, or a part of it, changes an entry.
+    bool assigns; // The formula, or a part of it, changes an entry.
 };

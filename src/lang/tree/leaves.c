@@ -1,14 +1,15 @@
 // The standard nodes that have no children.
 #include "lang/tree/tree.h"
 
-// The name of an entry, which the port spells or which the entry in its braces holds; as a new
-// reference. NULL after the tree has failed.
+// The name of an entry, as a new reference. The port either spells the name, or names in braces an
+// entry that holds it. NULL after the tree has failed.
 static json_t *key_in(sst_tree *tree, const sst_tree_node *node, const char *port)
 {
     json_t *key = sst_node_value(tree, node, port).json;
     if (json_is_string(key)) {
         return key;
     }
+
     json_decref(key);
     const char *holder = sst_node_attribute(node, port)->key;
     sst_tree_fail(tree, node->where,
@@ -39,8 +40,11 @@ static sst_outcome tick_set(sst_tree *tree, const sst_tree_node *node)
 static sst_outcome tick_unset(sst_tree *tree, const sst_tree_node *node)
 {
     json_t *key = key_in(tree, node, "key");
-    const json_t *own =
-        key ? json_object_get(node->blackboard->entries, json_string_value(key)) : NULL;
+    if (!key) {
+        return SST_SUCCESS; // The tree has failed, so this outcome is not used.
+    }
+
+    const json_t *own = json_object_get(node->blackboard->entries, json_string_value(key));
     if (own) {
         sst_tree_entry *entry = tree->entries.items[json_integer_value(own)];
         sst_tree_entry_set(tree, node, entry, (sst_tree_value){0});
@@ -81,6 +85,7 @@ sst_outcome sst_leaf_tick(sst_tree *tree, sst_tree_node *node)
     case SST_NODE_WAS_UPDATED:
         return sst_node_sees_update(tree, node) ? SST_SUCCESS : SST_FAILURE;
     default:
+        SST_ASSERT(node->kind == SST_NODE_ACTION);
         if (node->status != SST_RUNNING) {
             node->since = tree->time;
         }

@@ -33,6 +33,7 @@ sst_tree_value sst_node_value(sst_tree *tree, const sst_tree_node *node, const c
     if (!port->key) {
         return (sst_tree_value){.json = json_string(port->text)};
     }
+
     sst_tree_value value = sst_blackboard_entry(tree, node->blackboard, port->key)->value;
     json_incref(value.json);
     return value;
@@ -41,6 +42,7 @@ sst_tree_value sst_node_value(sst_tree *tree, const sst_tree_node *node, const c
 bool sst_node_sees_update(sst_tree *tree, sst_tree_node *node)
 {
     const sst_tree_entry *entry = sst_node_entry(tree, node, "entry");
+    SST_ASSERT(entry); // The reader requires the port.
     if (!entry->exists || entry->updates == node->updates_seen) {
         return false;
     }
@@ -68,6 +70,7 @@ bool sst_json_as_number(const json_t *value, double *number)
         *number = json_is_true(value) ? 1 : json_number_value(value);
         return json_is_number(value) || json_is_boolean(value);
     }
+
     bool flag;
     if (sst_text_as_flag(text, &flag)) {
         *number = flag;
@@ -100,15 +103,15 @@ bool sst_tree_value_print(sst_tree_value value, sst_text *text)
     } else if (!sst_json_as_number(value.json, &number)) {
         return false;
     } else if (value.integer || !json_is_real(value.json)) {
-        sst_text_format(text, "%.0f", number + 0.0); // The sum has no negative zero.
+        sst_text_format(text, "%.0f", number + 0.0); // Adding 0 turns -0 into 0.
     } else {
         sst_text_format(text, "%f", number);
     }
     return true;
 }
 
-static void refuse(sst_tree *tree, const sst_tree_node *node, const sst_attribute *port,
-                   const char *wanted)
+static void refuse_port(sst_tree *tree, const sst_tree_node *node, const sst_attribute *port,
+                        const char *wanted)
 {
     if (port->key && !sst_node_entry(tree, node, port->name)->value.json) {
         sst_tree_fail(tree, node->where, "%s=\"%s\" of %s names an entry that has no value",
@@ -119,7 +122,7 @@ static void refuse(sst_tree *tree, const sst_tree_node *node, const sst_attribut
     }
 }
 
-// NaN where the value is no number.
+// The port's value, or NaN if that is not a number.
 static double number_in(sst_tree *tree, const sst_tree_node *node, const sst_attribute *port)
 {
     json_t *value = sst_node_value(tree, node, port->name).json;
@@ -132,9 +135,13 @@ static double number_in(sst_tree *tree, const sst_tree_node *node, const sst_att
 double sst_node_count(sst_tree *tree, const sst_tree_node *node, const char *name, double otherwise)
 {
     const sst_attribute *port = sst_node_attribute(node, name);
-    double count = port ? number_in(tree, node, port) : otherwise;
-    if (port && count != floor(count)) {
-        refuse(tree, node, port, "a whole number");
+    if (!port) {
+        return otherwise;
+    }
+
+    double count = number_in(tree, node, port);
+    if (count != floor(count)) {
+        refuse_port(tree, node, port, "a whole number");
         return 0;
     }
     return count;
@@ -143,9 +150,13 @@ double sst_node_count(sst_tree *tree, const sst_tree_node *node, const char *nam
 double sst_node_seconds(sst_tree *tree, const sst_tree_node *node, const char *name)
 {
     const sst_attribute *port = sst_node_attribute(node, name);
-    double milliseconds = port ? number_in(tree, node, port) : 0;
-    if (port && !(milliseconds >= 0)) {
-        refuse(tree, node, port, "a number of milliseconds");
+    if (!port) {
+        return 0;
+    }
+
+    double milliseconds = number_in(tree, node, port);
+    if (!(milliseconds >= 0)) {
+        refuse_port(tree, node, port, "a number of milliseconds");
         return 0;
     }
     return milliseconds / 1000;
@@ -157,9 +168,10 @@ bool sst_node_flag(sst_tree *tree, const sst_tree_node *node, const char *name, 
     if (!port) {
         return otherwise;
     }
+
     double number = number_in(tree, node, port);
     if (number != 0 && number != 1) {
-        refuse(tree, node, port, "true or false");
+        refuse_port(tree, node, port, "true or false");
     }
     return number == 1;
 }
@@ -171,11 +183,12 @@ sst_outcome sst_node_outcome(sst_tree *tree, const sst_tree_node *node, const ch
     if (!port) {
         return otherwise;
     }
+
     json_t *value = sst_node_value(tree, node, name).json;
     sst_outcome outcome = sst_outcome_named(json_string_value(value));
     json_decref(value);
     if (outcome == SST_IDLE) {
-        refuse(tree, node, port, "SUCCESS, FAILURE, RUNNING or SKIPPED");
+        refuse_port(tree, node, port, "SUCCESS, FAILURE, RUNNING or SKIPPED");
         return SST_FAILURE;
     }
     return outcome;

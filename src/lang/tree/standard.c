@@ -1,6 +1,6 @@
 #include "lang/tree/standard.h"
 
-enum { ANY = SST_TREE_MAX_NODES };
+enum { ANY = SST_TREE_MAX_NODES }; // Any number of children.
 
 // clang-format off
 #define PORTS(...) (const sst_tree_port[]){__VA_ARGS__, {0}}
@@ -9,7 +9,7 @@ enum { ANY = SST_TREE_MAX_NODES };
 #define CASE(number) NEEDS("case_" #number, ANY)
 #define LOOP_PORTS PORTS(NEEDS("queue", ANY), MAY("value", OUTPUT), MAY("if_empty", OUTCOME))
 
-static const sst_standard_node standard[] = {
+static const sst_standard_node standard_nodes[] = {
     {"Sequence", SST_NODE_SEQUENCE, 0, ANY, NULL},
     {"SequenceWithMemory", SST_NODE_MEMORY_SEQUENCE, 1, ANY, NULL},
     {"AsyncSequence", SST_NODE_ASYNC_SEQUENCE, 1, ANY, NULL},
@@ -62,24 +62,25 @@ const sst_tree_port sst_common_ports[] = {
 
 const sst_standard_node *sst_standard_node_find(sst_suggestion *nearest)
 {
-    for (size_t i = 0; i < SST_COUNT(standard); i++) {
-        if (sst_equal(standard[i].id, nearest->wanted)) {
-            return &standard[i];
+    for (size_t i = 0; i < SST_COUNT(standard_nodes); i++) {
+        if (sst_equal(standard_nodes[i].id, nearest->wanted)) {
+            return &standard_nodes[i];
         }
     }
-    for (size_t i = 0; i < SST_COUNT(standard); i++) {
-        sst_suggest(nearest, standard[i].id);
+
+    for (size_t i = 0; i < SST_COUNT(standard_nodes); i++) {
+        sst_suggest(nearest, standard_nodes[i].id);
     }
     return NULL;
 }
 
 const sst_tree_port *sst_tree_port_find(const sst_tree_port *ports, sst_suggestion *nearest)
 {
-    for (const sst_tree_port *it = ports; it && it->name; it++) {
-        if (sst_equal(it->name, nearest->wanted)) {
-            return it;
+    for (const sst_tree_port *port = ports; port && port->name; port++) {
+        if (sst_equal(port->name, nearest->wanted)) {
+            return port;
         }
-        sst_suggest(nearest, it->name);
+        sst_suggest(nearest, port->name);
     }
     return NULL;
 }

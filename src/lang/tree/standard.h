@@ -23,17 +23,18 @@ typedef struct {
 typedef struct {
     const char *id;
     sst_node_kind kind;
-    size_t fewest, most;        // Children.
+    size_t fewest, most;        // The number of children.
     const sst_tree_port *ports; // Ends with a NULL name; NULL for none.
 } sst_standard_node;
 
-extern const sst_tree_port sst_common_ports[]; // That any node may have.
+extern const sst_tree_port sst_common_ports[]; // The ports that any node may have.
 
-// Each is NULL where there is none, and has then offered the names that there are to `nearest`.
+// These look up `nearest->wanted`. If there is no such name, they offer `nearest` the names that
+// exist, and return NULL.
 const sst_standard_node *sst_standard_node_find(sst_suggestion *nearest);
 const sst_tree_port *sst_tree_port_find(const sst_tree_port *ports, sst_suggestion *nearest);
 
-// Parses a port's script, or refuses a literal of the wrong kind; and notes the entries that it
-// names.
+// Prepares a port when the tree is built: parses its script, records the entries that it names, or
+// refuses a literal of the wrong kind.
 void sst_tree_port_prepare(sst_tree *tree, const sst_tree_node *node, const sst_tree_port *port,
                            sst_attribute *attribute);

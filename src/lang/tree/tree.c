@@ -1,9 +1,9 @@
 // What every node of a tree does: its conditions, its status, and being halted.
 #include "lang/tree/tree.h"
 
-#define CLOCK_SLACK 1e-9
+#define CLOCK_SLACK 1e-9 // In seconds; allows for rounding in the simulation's time.
 
-enum { OPERATIONS_PER_TICK = 4 }; // Of one node.
+enum { OPERATIONS_PER_TICK = 4 }; // The cost of ticking one node.
 
 void sst_tree_free(sst_tree *tree)
 {
@@ -14,6 +14,7 @@ void sst_tree_free(sst_tree *tree)
     for (size_t i = 0; i < tree->entries.count; i++) {
         json_decref(tree->entries.items[i]->value.json);
     }
+
     free((void *)tree->blackboards.items);
     free((void *)tree->entries.items);
     free((void *)tree->timeouts.items);
@@ -29,6 +30,7 @@ sst_outcome sst_tree_fail(sst_tree *tree, sst_location where, const char *format
         va_start(arguments, format);
         sst_text_vformat(&text, format, arguments);
         va_end(arguments);
+
         tree->failed = true;
         tree->message = sst_arena_text(&tree->arena, text.items, text.count);
         tree->where = where;
@@ -85,7 +87,8 @@ void sst_node_reset_children(sst_tree *tree, sst_tree_node *node)
     }
 }
 
-// Idle where the node is to be ticked. A node that has ended, and has not been reset, is not asked.
+// The outcome that a node's preconditions impose, or SST_IDLE if the node is to be ticked. They are
+// not checked for a node that has ended and has not been reset.
 static sst_outcome check_preconditions(sst_tree *tree, sst_tree_node *node)
 {
     if (node->status == SST_IDLE) {
@@ -139,6 +142,8 @@ sst_outcome sst_node_tick(sst_tree *tree, sst_tree_node *node)
     if (outcome != SST_SKIPPED) {
         node->status = outcome;
     }
+
+    // A decorator's child is reset as soon as it ends.
     if (is_decorator(node) && sst_is_completed(node->children->status)) {
         node->children->status = SST_IDLE;
     }

@@ -1,5 +1,5 @@
-// Behaviour trees, with the meaning that BehaviorTree.CPP 4 gives their nodes. They are read from
-// XML, or built from a Rhai script's task. A host runs their actions.
+// Behaviour trees, whose nodes mean what they do in BehaviorTree.CPP 4. A tree is read from XML, or
+// built from a Rhai script's task. A host runs its actions.
 #pragma once
 
 #include <jansson.h>
@@ -8,8 +8,12 @@
 
 enum { SST_TREE_MAX_DEPTH = 128, SST_TREE_MAX_NODES = 100000 };
 
+// Reading or writing this many bytes of an entry counts as one operation.
+enum { SST_TREE_BYTES_PER_OPERATION = 64 };
+
 typedef enum { SST_IDLE, SST_RUNNING, SST_SUCCESS, SST_FAILURE, SST_SKIPPED } sst_outcome;
 
+// Control nodes come first, then decorators, and then leaves.
 typedef enum {
     SST_NODE_SEQUENCE,
     SST_NODE_MEMORY_SEQUENCE,
@@ -55,38 +59,42 @@ typedef enum {
 typedef struct sst_formula sst_formula;
 typedef struct sst_tree_node sst_tree_node;
 
+// An attribute of a node's XML element, which gives a port its value.
 typedef struct {
     const char *name, *text;
     const char *key;            // The entry that "{key}" or "{=}" names; NULL for a literal.
-    const sst_formula *formula; // Where the text is a script.
+    const sst_formula *formula; // NULL unless the text is a script.
     bool in_model;              // The file's TreeNodesModel declares this port.
 } sst_attribute;
 
-// BehaviorTree.CPP has integers and reals, which differ only in how they become text. Here both are
-// reals, and an integer is marked.
+// BehaviorTree.CPP has integers and reals, which differ only in how they are written as text. Here
+// both are stored as reals, and `integer` tells them apart.
 typedef struct {
     json_t *json; // NULL where there is no value.
     bool integer;
 } sst_tree_value;
 
+// An entry of a blackboard. The tree owns it, and it holds a reference to its value.
 typedef struct {
     sst_tree_value value;
-    size_t bytes;
-    uint64_t updates;
-    bool exists;     // It has a value, or a port names it; `=` needs that.
-    bool takes_text; // A Switch names it, so text that is assigned to it stays text.
-    bool written;    // Something in the tree can give it a value.
+    size_t bytes;     // The memory that the value takes.
+    uint64_t updates; // How many times it has been written.
+    bool exists;      // It has a value, or a port names it; `=` needs that.
+    bool takes_text;  // A Switch names it, so text that is assigned to it stays text.
+    bool written;     // Something in the tree can give it a value.
 } sst_tree_entry;
 
-// A subtree has a blackboard of its own, and its attributes say which entries are its caller's.
+// The tree owns its blackboards. Each subtree has a blackboard of its own, and the attributes of
+// the SubTree node say which keys lead to the caller's entries.
 typedef struct sst_blackboard {
-    struct sst_blackboard *outer;
+    struct sst_blackboard *outer; // The caller's; NULL for the root's.
     const sst_tree_node *subtree;
-    bool shares;      // Through _autoremap.
+    bool autoremap;   // Every key that is not private leads to the caller's entry.
     json_t *entries;  // Key -> index in the tree's entries.
-    json_t *mentions; // The keys that nodes under it name.
+    json_t *mentions; // The keys that its nodes, and those of its subtrees, name.
 } sst_blackboard;
 
+// The tree's arena owns its nodes. The fields from `status` on change as the tree runs.
 struct sst_tree_node {
     sst_node_kind kind;
     const char *id;
@@ -96,21 +104,26 @@ struct sst_tree_node {
     sst_tree_node *children;
     size_t child_count;
     sst_blackboard *blackboard;
-    const void *action; // The host's.
+    const void *action; // For the host's use.
     bool modelled;      // The file's TreeNodesModel lists its ports.
 
-    // Idle once its parent has reset it. A tick in which it is skipped leaves this as it was.
+    // Idle once the node's parent has reset it. A tick that skips the node leaves its status
+    // unchanged.
     sst_outcome status;
 
-    size_t at;              // The child that it is at, or the rounds that it has made.
-    size_t skipped;         // Children of a sequence or a fallback.
-    sst_outcome tallied;    // What its parallel parent has counted it as.
-    sst_outcome kept;       // Of a RunOnce.
-    bool engaged;           // Its timer runs, its guard has let its child start, or it is catching.
+    size_t cursor;       // The current child or item, or the number of rounds so far.
+    size_t skipped;      // How many children of a sequence or a fallback were skipped.
+    sst_outcome tallied; // The outcome that its parallel parent has counted for it.
+    sst_outcome kept;    // The outcome that a RunOnce remembers.
+
+    // A Timeout or a Delay has started its timer, a TryCatch is catching, or another kind of node
+    // has started a child that has not ended.
+    bool engaged;
+
     bool expired;           // A Timeout has halted its child.
-    double since, duration; // In seconds.
-    uint64_t updates_seen;
-    sst_tree_entry *queue; // A loop's copy.
+    double since, duration; // When it started and how long it waits, in seconds.
+    uint64_t updates_seen;  // Of the entry that it watches.
+    sst_tree_entry *queue;  // A loop's copy of its queue.
 };
 
 typedef struct sst_tree sst_tree;
@@ -119,36 +132,38 @@ struct sst_tree {
     sst_arena arena;
     SST_VECTOR(sst_blackboard *) blackboards; // The first is the root's.
     SST_VECTOR(sst_tree_entry *) entries;
-    SST_VECTOR(sst_tree_node *) timeouts; // Those that count down, in the order of their starts.
+    SST_VECTOR(sst_tree_node *) timeouts; // Those that are running, oldest first.
     size_t node_count;
-    size_t bytes;       // Of the entries.
+    size_t bytes;       // The memory that the entries take.
     bool computes_keys; // A node writes an entry whose name is not known until it runs.
     double time;
 
-    // The host's. `act` may call sst_tree_fail; `halt` ends a running action; and `spend` counts
-    // work in operations, and is false once it has reported a limit. The last two may be NULL.
+    // The host sets these. `act` ticks an action, and may call sst_tree_fail(). `halt` ends a
+    // running action. `spend` counts work in operations, and returns false once it has reported a
+    // limit. `halt` and `spend` may be NULL.
     void *user;
     sst_outcome (*act)(sst_tree *tree, sst_tree_node *node);
     void (*halt)(sst_tree *tree, sst_tree_node *node);
     bool (*spend)(sst_tree *tree, const sst_tree_node *node, size_t operations);
 
-    bool failed; // Then the next two say why; the message is NULL if the host has reported it.
+    // Why the tree has failed. The message is NULL if the host has already reported the failure.
+    bool failed;
     const char *message;
     sst_location where;
 };
 
 // ---- tree.c ----
 
-void sst_tree_free(sst_tree *tree); // Zeroed is empty.
+void sst_tree_free(sst_tree *tree); // Accepts a zeroed tree.
 
-// Keeps the first failure, and returns SST_FAILURE.
+// Records a failure unless the tree already has one, and returns SST_FAILURE.
 sst_outcome sst_tree_fail(sst_tree *tree, sst_location where, const char *format, ...)
     SST_PRINTF(3, 4);
 
-bool sst_tree_spend(sst_tree *tree, const sst_tree_node *node,
-                    size_t operations); // False if it has failed.
+// Counts work against the host's limit. False if the tree has failed.
+bool sst_tree_spend(sst_tree *tree, const sst_tree_node *node, size_t operations);
 
-// Whether that long has passed since the node started.
+// Whether that many seconds have passed since the node started.
 bool sst_tree_has_passed(const sst_tree *tree, const sst_tree_node *node, double seconds);
 
 // One tick of the root, as BehaviorTree.CPP's tickExactlyOnce().
@@ -164,7 +179,7 @@ static inline bool sst_is_completed(sst_outcome outcome)
     return outcome == SST_SUCCESS || outcome == SST_FAILURE;
 }
 
-// ---- tree_controls.c, tree_decorators.c, tree_leaves.c ----
+// ---- controls.c, decorators.c, leaves.c ----
 
 sst_outcome sst_control_tick(sst_tree *tree, sst_tree_node *node);
 void sst_control_halt(sst_tree *tree, sst_tree_node *node);
@@ -175,19 +190,24 @@ void sst_timeouts_fire(sst_tree *tree);
 
 sst_outcome sst_leaf_tick(sst_tree *tree, sst_tree_node *node);
 
-// ---- tree_blackboard.c ----
+// ---- blackboard.c ----
 
 sst_blackboard *sst_blackboard_create(sst_tree *tree, sst_blackboard *outer,
                                       const sst_tree_node *subtree);
 
-// The entry that a key leads to, which is made, with no value, if need be. "@key" is the root's.
+// The entry that a key leads to. If there is none, one is made with no value. "@key" leads to the
+// root's entry.
 sst_tree_entry *sst_blackboard_entry(sst_tree *tree, const sst_blackboard *board, const char *key);
 
-// The same, noting that a node under the blackboard names the key.
+// As sst_blackboard_entry(), and records that a node under the blackboard names the key.
 sst_tree_entry *sst_blackboard_mention(sst_tree *tree, const sst_blackboard *board,
                                        const char *key);
 
-sst_tree_entry *sst_tree_entry_create(sst_tree *tree); // One that no blackboard has.
+// "; did you mean 'x'?" for a mentioned key that is close to `key`, or nothing.
+sst_phrase sst_blackboard_suggest(const sst_blackboard *board, const char *key);
+
+// An entry that belongs to no blackboard.
+sst_tree_entry *sst_tree_entry_create(sst_tree *tree);
 
 // Takes the value. The tree fails at the node if its entries grow too large.
 void sst_tree_entry_set(sst_tree *tree, const sst_tree_node *node, sst_tree_entry *entry,
@@ -196,19 +216,19 @@ void sst_tree_entry_set(sst_tree *tree, const sst_tree_node *node, sst_tree_entr
 // Gives an entry the value of a prim's port. Only a change counts as an update.
 void sst_tree_entry_follow(sst_tree_entry *entry, double value);
 
-// ---- tree_ports.c ----
+// ---- ports.c ----
 
 const sst_attribute *sst_node_attribute(const sst_tree_node *node, const char *name); // Or NULL.
 
-// The literal or the entry's value, as a new reference; none where either is absent.
+// The port's literal, or the value of its entry, as a new reference. There is no value if the port
+// is absent or the entry is empty.
 sst_tree_value sst_node_value(sst_tree *tree, const sst_tree_node *node, const char *name);
 
 // The value of a port, or `otherwise` if the node does not give the port. The tree fails if the
-// value is of another kind.
+// value is of another kind. A port of time is in milliseconds, and is returned in seconds.
 double sst_node_count(sst_tree *tree, const sst_tree_node *node, const char *name,
                       double otherwise);
-double sst_node_seconds(sst_tree *tree, const sst_tree_node *node,
-                        const char *name); // From milliseconds.
+double sst_node_seconds(sst_tree *tree, const sst_tree_node *node, const char *name);
 bool sst_node_flag(sst_tree *tree, const sst_tree_node *node, const char *name, bool otherwise);
 sst_outcome sst_node_outcome(sst_tree *tree, const sst_tree_node *node, const char *name,
                              sst_outcome otherwise);
@@ -219,7 +239,7 @@ sst_tree_entry *sst_node_entry(sst_tree *tree, const sst_tree_node *node, const 
 // Whether the entry of the port `entry` has been written since the node last asked.
 bool sst_node_sees_update(sst_tree *tree, sst_tree_node *node);
 
-// Whether a value is a number, a flag, or text that spells one of those.
+// Reads a value that is a number, a flag, or text that spells either. False for any other value.
 bool sst_json_as_number(const json_t *value, double *number);
 bool sst_text_as_number(const char *text, double *number);
 bool sst_text_as_flag(const char *text, bool *flag); // true, True or TRUE, and the same for false.
@@ -231,22 +251,25 @@ bool sst_tree_value_print(sst_tree_value value, sst_text *text);
 // BehaviorTree.CPP's equality of numbers.
 bool sst_tree_numbers_equal(double a, double b);
 
-// ---- tree_formula.c, tree_evaluate.c: the scripting language of format 4 ----
+// ---- formula.c, evaluate.c: the scripting language of format 4 ----
 
-// NULL after sst_tree_fail.
+// Returns NULL after calling sst_tree_fail().
 const sst_formula *sst_formula_parse(sst_tree *tree, const char *text, sst_location where);
+
+// Records the entries that a script names, and those that it writes.
 void sst_formula_mention(sst_tree *tree, const sst_tree_node *node, const sst_formula *formula);
 
 // These run the script in one of a node's attributes, if it has that attribute.
 void sst_node_run(sst_tree *tree, const sst_tree_node *node, const char *name);
 bool sst_node_holds(sst_tree *tree, const sst_tree_node *node, const char *name, bool otherwise);
 
-// ---- tree_read.c ----
+// ---- read.c ----
 
-// Serves <include path="...">: gives the source of more XML, or NULL where it has dealt with the
-// file otherwise or has called sst_tree_fail.
+// Serves <include path="...">. Returns the source of more XML. Returns NULL if it has dealt with
+// the file in another way, or has called sst_tree_fail().
 typedef const sst_source *sst_tree_includer(sst_tree *tree, const char *path, sst_location where);
 
-// Builds the tree called `main`, or with NULL the file's main one. The source must outlive it.
+// Builds the tree called `main`, or the file's main tree if that is NULL. The source must outlive
+// the tree.
 bool sst_tree_read(sst_tree *tree, const sst_source *source, const char *main,
                    sst_tree_includer *include);
