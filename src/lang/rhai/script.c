@@ -39,9 +39,10 @@ static const sst_rhai_function *find_overload(const sst_rhai_script *script,
 const sst_rhai_function *sst_rhai_resolve(const sst_rhai_script *script, const rhai_symbol *name,
                                           const rhai_symbol *this_type, size_t arity)
 {
-    return arity <= RHAI_MOST_ARGUMENTS
-               ? find_overload(script, name, overload_key(this_type, arity))
-               : NULL;
+    if (arity > RHAI_MOST_ARGUMENTS) {
+        return NULL;
+    }
+    return find_overload(script, name, overload_key(this_type, arity));
 }
 
 bool sst_rhai_defines(const sst_rhai_script *script, const rhai_symbol *name)

@@ -3,7 +3,7 @@
 
 #include "lang/tree/tree.h"
 
-enum { ENDLESS = -1 }; // As a number of rounds.
+#define ENDLESS (-1.0) // As a number of rounds.
 
 enum { TIMEOUTS_PER_OPERATION = 16 }; // The cost of searching the running timeouts.
 

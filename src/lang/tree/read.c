@@ -396,7 +396,10 @@ bool sst_tree_read(sst_tree *tree, const sst_source *source, const char *main,
 {
     tree_reader reader = {.tree = tree, .include = include};
     const sst_tree_element *root = read_file(&reader, source);
-    sst_tree_element *chosen = root ? choose_main(&reader, root, main) : NULL;
+    sst_tree_element *chosen = NULL;
+    if (root) {
+        chosen = choose_main(&reader, root, main);
+    }
     if (chosen) {
         chosen->in_use = true;
         build(&reader, chosen->first, &tree->root, sst_blackboard_create(tree, NULL, NULL), 0);

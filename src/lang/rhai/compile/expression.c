@@ -47,17 +47,19 @@ uint32_t sst_rhai_compile_operand(rhai_compiler *compiler, const rhai_node *node
     if (!needs_no_code(node)) {
         return compile_temporary(compiler, node);
     }
-    return node->kind == NODE_LITERAL ? sst_rhai_constant(compiler, node->value)
-                                      : rhai_register_operand(node->variable->place);
+    if (node->kind == NODE_LITERAL) {
+        return sst_rhai_constant(compiler, node->value);
+    }
+    return rhai_register_operand(node->variable->place);
 }
 
 // A variable is copied if the right side may change it.
 static uint32_t left_operand(rhai_compiler *compiler, const rhai_node *node)
 {
-    if (node->right_may_assign && node->a->kind == NODE_VARIABLE) {
-        return compile_temporary(compiler, node->a);
+    if (node->right_may_assign && node->left->kind == NODE_VARIABLE) {
+        return compile_temporary(compiler, node->left);
     }
-    return sst_rhai_compile_operand(compiler, node->a);
+    return sst_rhai_compile_operand(compiler, node->left);
 }
 
 // The opcodes from OP_ADD to OP_MODULO are in the order of their operators.
@@ -71,7 +73,7 @@ static void compile_comparison(rhai_compiler *compiler, const rhai_node *node, b
                                rhai_jumps *jumps)
 {
     uint32_t left = left_operand(compiler, node);
-    uint32_t right = sst_rhai_compile_operand(compiler, node->b);
+    uint32_t right = sst_rhai_compile_operand(compiler, node->right);
 
     // The machine has ==, < and <=. So a != b is !(a == b), a > b is b < a, and a >= b is b <= a.
     switch (node->op) {
@@ -112,13 +114,13 @@ void sst_rhai_compile_test(rhai_compiler *compiler, const rhai_node *node, bool 
     }
 
     if (node->kind == NODE_UNARY && node->op == RHAI_NOT) {
-        sst_rhai_compile_test(compiler, node->a, !wanted, jumps);
+        sst_rhai_compile_test(compiler, node->operand, !wanted, jumps);
     } else if (is_logical(node)) {
         // A true left side decides `||`, and a false one decides `&&`.
         bool decisive = node->op == RHAI_OR;
         rhai_jumps skip = 0;
-        sst_rhai_compile_test(compiler, node->a, decisive, decisive == wanted ? jumps : &skip);
-        sst_rhai_compile_test(compiler, node->b, wanted, jumps);
+        sst_rhai_compile_test(compiler, node->left, decisive, decisive == wanted ? jumps : &skip);
+        sst_rhai_compile_test(compiler, node->right, wanted, jumps);
         sst_rhai_patch_here(compiler, skip);
     } else if (node->kind == NODE_BINARY && rhai_is_comparison(node->op)) {
         compile_comparison(compiler, node, wanted, jumps);
@@ -137,7 +139,7 @@ static const rhai_instruction *prepare_path(rhai_compiler *compiler, const rhai_
 {
     const rhai_node *steps[LONGEST_PATH];
     uint16_t count = 0;
-    for (; rhai_is_path_step(node); node = node->a) {
+    for (; rhai_is_path_step(node); node = node->object) {
         if (count == LONGEST_PATH) {
             sst_rhai_syntax_error(&compiler->parser->lexer, node->offset,
                                   "a chain of properties and indices has at most %d", LONGEST_PATH);
@@ -171,7 +173,7 @@ static const rhai_instruction *prepare_path(rhai_compiler *compiler, const rhai_
             word->c = sst_rhai_site(compiler, step);
         } else {
             word->op = OP_INDEX;
-            word->b = sst_rhai_compile_operand(compiler, step->b);
+            word->b = sst_rhai_compile_operand(compiler, step->index);
         }
     }
     return path;
@@ -205,11 +207,11 @@ static void compile_method(rhai_compiler *compiler, const rhai_node *node, uint3
     // A receiver that is computed has a path of no steps, whose root is the first register of the
     // call.
     const rhai_instruction *receiver = &(rhai_instruction){.b = rhai_register_operand(base)};
-    if (rhai_is_stored(rhai_path_root(node->a))) {
-        receiver = prepare_path(compiler, node->a);
+    if (rhai_is_stored(rhai_path_root(node->object))) {
+        receiver = prepare_path(compiler, node->object);
         base = sst_rhai_new_register(compiler);
     } else {
-        compile_temporary(compiler, node->a);
+        compile_temporary(compiler, node->object);
     }
 
     compile_arguments(compiler, node);
@@ -220,8 +222,10 @@ static void compile_method(rhai_compiler *compiler, const rhai_node *node, uint3
 static void compile_call(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
     uint32_t base = compiler->top;
-    if (node->a) {
-        compile_temporary(compiler, node->a);
+    if (node->kind == NODE_EVAL) {
+        compile_temporary(compiler, node->scope);
+    } else if (node->module) {
+        compile_temporary(compiler, node->module);
     }
     compile_arguments(compiler, node);
 
@@ -229,7 +233,7 @@ static void compile_call(rhai_compiler *compiler, const rhai_node *node, uint32_
         compiler->function->changes_this = true;
         emit_call(compiler, node, OP_EVAL, node->has_bang, base, to);
     } else {
-        emit_call(compiler, node, node->a ? OP_CALL_EXPORT : OP_CALL, 0, base, to);
+        emit_call(compiler, node, node->module ? OP_CALL_EXPORT : OP_CALL, 0, base, to);
     }
 }
 
@@ -237,8 +241,8 @@ static void compile_call(rhai_compiler *compiler, const rhai_node *node, uint32_
 static void compile_membership(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
     uint32_t base = sst_rhai_new_register(compiler);
-    compile_temporary(compiler, node->a);
-    sst_rhai_compile_value(compiler, node->b, base);
+    compile_temporary(compiler, node->left);
+    sst_rhai_compile_value(compiler, node->right, base);
 
     rhai_node call = {.offset = node->offset, .count = 2, .name = compiler->parser->vm->contains};
     emit_call(compiler, &call, OP_CALL, 0, base, to);
@@ -253,12 +257,12 @@ static void compile_binary(rhai_compiler *compiler, const rhai_node *node, uint3
     if (node->op < RHAI_AND) {
         uint32_t left = left_operand(compiler, node);
         emit_at(compiler, node, opcode_of(node->op), node->op, to, left,
-                sst_rhai_compile_operand(compiler, node->b));
+                sst_rhai_compile_operand(compiler, node->right));
     } else if (node->op == RHAI_COALESCE) {
-        sst_rhai_compile_value(compiler, node->a, to);
+        sst_rhai_compile_value(compiler, node->left, to);
         sst_rhai_emit(compiler, OP_IF_SOME, 0, to, 0, 0);
         sst_rhai_add_jump(compiler, &done);
-        sst_rhai_compile_value(compiler, node->b, to);
+        sst_rhai_compile_value(compiler, node->right, to);
     } else if (is_logical(node)) {
         rhai_jumps fails = 0;
         sst_rhai_compile_test(compiler, node, false, &fails);
@@ -313,7 +317,7 @@ static void compile_map(rhai_compiler *compiler, const rhai_node *node, uint32_t
 
     uint32_t top = compiler->top;
     for (const rhai_node *pair = node->list; pair; pair = pair->next) {
-        uint32_t value = sst_rhai_compile_operand(compiler, pair->a);
+        uint32_t value = sst_rhai_compile_operand(compiler, pair->operand);
         emit_at(compiler, pair, OP_PUT, 0, to, value, name_constant(compiler, pair));
         compiler->top = top;
     }
@@ -322,8 +326,8 @@ static void compile_map(rhai_compiler *compiler, const rhai_node *node, uint32_t
 static void compile_closure(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
     sst_rhai_compile_function(compiler->parser, node);
-    if (node->b->count) {
-        compile_array(compiler, node->b, to);
+    if (node->captures->count) {
+        compile_array(compiler, node->captures, to);
     } else {
         sst_rhai_deliver(compiler, sst_rhai_constant(compiler, sst_rhai_unit()), to);
     }
@@ -368,25 +372,25 @@ static void compile_into_register(rhai_compiler *compiler, const rhai_node *node
         sst_rhai_emit(compiler, OP_GET_THIS, 0, to, 0, 0);
         break;
     case NODE_EXPORTED:
-        sst_rhai_compile_value(compiler, node->a, to);
+        sst_rhai_compile_value(compiler, node->module, to);
         emit_at(compiler, node, OP_GET_EXPORT, node->is_module, to, 0,
                 sst_rhai_site(compiler, node));
         break;
     case NODE_UNARY:
-        emit_at(compiler, node, OP_UNARY, node->op, to, sst_rhai_compile_operand(compiler, node->a),
-                0);
+        emit_at(compiler, node, OP_UNARY, node->op, to,
+                sst_rhai_compile_operand(compiler, node->operand), 0);
         break;
     case NODE_BINARY:
         compile_binary(compiler, node, to);
         break;
     case NODE_INDEX: {
-        uint32_t container = sst_rhai_compile_operand(compiler, node->a);
+        uint32_t container = sst_rhai_compile_operand(compiler, node->object);
         emit_at(compiler, node, OP_INDEX, node->is_optional, to, container,
-                sst_rhai_compile_operand(compiler, node->b));
+                sst_rhai_compile_operand(compiler, node->index));
         break;
     }
     case NODE_PROPERTY: {
-        uint32_t object = sst_rhai_compile_operand(compiler, node->a);
+        uint32_t object = sst_rhai_compile_operand(compiler, node->object);
         emit_at(compiler, node, OP_PROPERTY, node->is_optional, to, object,
                 sst_rhai_site(compiler, node));
         break;
@@ -435,21 +439,21 @@ void sst_rhai_compile_value(rhai_compiler *compiler, const rhai_node *node, uint
 
 void sst_rhai_compile_assignment(rhai_compiler *compiler, const rhai_node *node)
 {
-    if (is_plain_variable(node->a)) {
-        uint32_t place = node->a->variable->place;
+    if (is_plain_variable(node->left)) {
+        uint32_t place = node->left->variable->place;
         if (node->op != RHAI_ASSIGN) {
             emit_at(compiler, node, opcode_of(node->op), node->op, place,
-                    rhai_register_operand(place), sst_rhai_compile_operand(compiler, node->b));
-        } else if (writes_once(node->b)) {
-            sst_rhai_compile_value(compiler, node->b, place);
+                    rhai_register_operand(place), sst_rhai_compile_operand(compiler, node->right));
+        } else if (writes_once(node->right)) {
+            sst_rhai_compile_value(compiler, node->right, place);
         } else {
-            sst_rhai_deliver(compiler, compile_temporary(compiler, node->b), place);
+            sst_rhai_deliver(compiler, compile_temporary(compiler, node->right), place);
         }
         return;
     }
 
-    uint32_t value = sst_rhai_compile_operand(compiler, node->b);
-    const rhai_instruction *target = prepare_path(compiler, node->a);
+    uint32_t value = sst_rhai_compile_operand(compiler, node->right);
+    const rhai_instruction *target = prepare_path(compiler, node->left);
 
     // The machine has a shortcut for a single step from a variable that is neither shared nor
     // constant.

@@ -13,9 +13,9 @@ static void push(rhai_node_stack *stack, const rhai_node *node)
 
 static void push_parts(rhai_node_stack *stack, const rhai_node *node)
 {
-    push(stack, node->a);
-    push(stack, node->b);
-    push(stack, node->c);
+    push(stack, node->first_child);
+    push(stack, node->second_child);
+    push(stack, node->third_child);
 
     // is_def_var(x) is a binary node that has x both as an operand and in its list.
     if (node->kind != NODE_BINARY) {
@@ -60,16 +60,16 @@ static bool is_variable(const rhai_node *node, const rhai_variable *variable)
 static const char *key_read_by(const rhai_node *node, const rhai_variable *map)
 {
     if (node->kind == NODE_BINARY && (node->op == RHAI_IN || node->op == RHAI_NOT_IN)) {
-        return is_variable(node->b, map) ? literal_text(node->a) : NULL;
+        return is_variable(node->right, map) ? literal_text(node->left) : NULL;
     }
-    if (!is_variable(node->a, map)) {
+    if (!is_variable(node->object, map)) {
         return NULL;
     }
     if (node->kind == NODE_PROPERTY) {
         return rhai_name(node->name);
     }
     if (node->kind == NODE_INDEX) {
-        return literal_text(node->b);
+        return literal_text(node->index);
     }
 
     bool looks_up = node->kind == NODE_METHOD && (sst_equal(rhai_name(node->name), "get") ||
@@ -87,14 +87,14 @@ static void note_reads(const rhai_node *definition)
     size_t understood = 0;
 
     rhai_node_stack stack = {0};
-    push(&stack, definition->a);
+    push(&stack, definition->function_body);
     while (stack.count) {
         const rhai_node *node = stack.items[--stack.count];
         const char *key = key_read_by(node, map);
         if (key) {
             add_key(function, &function->reads, key);
             understood++;
-        } else if (node->kind == NODE_CALL && !node->a && is_variable(last_of(node), map)) {
+        } else if (node->kind == NODE_CALL && !node->module && is_variable(last_of(node), map)) {
             add_use(function, &function->reads,
                     (rhai_key_use){.callee = node->name, .arity = node->count});
             understood++;
@@ -121,11 +121,11 @@ static void note_result(sst_rhai_function *function, const rhai_node *node,
         push(results, last_of(node));
         break;
     case NODE_IF:
-        push(results, node->b);
-        push(results, node->c);
+        push(results, node->then_block);
+        push(results, node->else_block);
         break;
     case NODE_CALL:
-        function->results.complete &= !node->a;
+        function->results.complete &= !node->module;
         add_use(function, &function->results,
                 (rhai_key_use){.callee = node->name, .arity = node->count});
         break;
@@ -152,12 +152,12 @@ static void note_results(const rhai_node *definition)
     // The results are the function's body and the operand of each `return` outside its closures.
     rhai_node_stack stack = {0};
     rhai_node_stack results = {0};
-    push(&stack, definition->a);
-    push(&results, definition->a);
+    push(&stack, definition->function_body);
+    push(&results, definition->function_body);
     while (stack.count) {
         const rhai_node *node = stack.items[--stack.count];
         if (node->kind == NODE_RETURN) {
-            push(&results, node->a);
+            push(&results, node->operand);
         }
         if (node->kind != NODE_FUNCTION) {
             push_parts(&stack, node);
@@ -196,13 +196,13 @@ static void note_passed(sst_rhai_script *script, const rhai_node *call)
 void sst_rhai_note_keys(const rhai_node *top_level)
 {
     rhai_node_stack stack = {0};
-    push(&stack, top_level->a);
+    push(&stack, top_level->function_body);
     while (stack.count) {
         const rhai_node *node = stack.items[--stack.count];
         if (rhai_is_definition(node) && node->list) {
             note_reads(node);
             note_results(node);
-        } else if (node->kind == NODE_CALL && !node->a) {
+        } else if (node->kind == NODE_CALL && !node->module) {
             note_passed(top_level->function->script, node);
         }
         push_parts(&stack, node);

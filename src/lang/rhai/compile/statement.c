@@ -39,7 +39,7 @@ static void bind_variable(rhai_compiler *compiler, rhai_variable *variable, uint
 static void compile_let(rhai_compiler *compiler, const rhai_node *node)
 {
     uint32_t place = sst_rhai_new_register(compiler);
-    sst_rhai_compile_value(compiler, node->a, place);
+    sst_rhai_compile_value(compiler, node->operand, place);
     bind_variable(compiler, node->variable, place);
 
     if (node->is_global) {
@@ -56,7 +56,7 @@ static void compile_let(rhai_compiler *compiler, const rhai_node *node)
 static void compile_export(rhai_compiler *compiler, const rhai_node *node)
 {
     uint32_t top = compiler->top;
-    uint32_t value = sst_rhai_compile_operand(compiler, node->a);
+    uint32_t value = sst_rhai_compile_operand(compiler, node->operand);
     sst_rhai_emit(compiler, OP_EXPORT, 0, 0, value,
                   sst_rhai_constant(compiler, rhai_string_value(node->name->text)));
     compiler->top = top;
@@ -80,8 +80,8 @@ static void compile_block(rhai_compiler *compiler, const rhai_node *node, uint32
         } else if (statement->kind == NODE_LET) {
             compile_let(compiler, statement);
         } else if (statement->kind == NODE_EXPORT) {
-            if (statement->b) {
-                compile_let(compiler, statement->b);
+            if (statement->declaration) {
+                compile_let(compiler, statement->declaration);
             }
             compile_export(compiler, statement);
         } else {
@@ -108,21 +108,21 @@ static void compile_if(rhai_compiler *compiler, const rhai_node *node, uint32_t 
 {
     rhai_jumps fails = 0;
     rhai_jumps done = 0;
-    sst_rhai_compile_test(compiler, node->a, false, &fails);
-    sst_rhai_compile_value(compiler, node->b, to);
-    if (node->c || to != RHAI_DISCARDED) {
+    sst_rhai_compile_test(compiler, node->condition, false, &fails);
+    sst_rhai_compile_value(compiler, node->then_block, to);
+    if (node->else_block || to != RHAI_DISCARDED) {
         leave_branch(compiler, to, &done);
     }
 
     sst_rhai_patch_here(compiler, fails);
-    compile_optional(compiler, node->c, to);
+    compile_optional(compiler, node->else_block, to);
     sst_rhai_patch_here(compiler, done);
 }
 
 static void compile_switch(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
     uint32_t subject = sst_rhai_new_register(compiler);
-    sst_rhai_compile_value(compiler, node->a, subject);
+    sst_rhai_compile_value(compiler, node->subject, subject);
 
     rhai_jumps done = 0;
     for (const rhai_node *arm = node->list; arm; arm = arm->next) {
@@ -140,11 +140,11 @@ static void compile_switch(rhai_compiler *compiler, const rhai_node *node, uint3
             sst_rhai_jump(compiler, &fails);
         }
         sst_rhai_patch_here(compiler, matches);
-        if (arm->a) {
-            sst_rhai_compile_test(compiler, arm->a, false, &fails);
+        if (arm->condition) {
+            sst_rhai_compile_test(compiler, arm->condition, false, &fails);
         }
 
-        sst_rhai_compile_value(compiler, arm->b, to);
+        sst_rhai_compile_value(compiler, arm->body, to);
         leave_branch(compiler, to, &done);
         sst_rhai_patch_here(compiler, fails);
     }
@@ -159,7 +159,7 @@ static rhai_loop compile_body(rhai_compiler *compiler, const rhai_node *node, ui
 {
     rhai_loop loop = {.outer = compiler->loop, .result = to, .first = compiler->top};
     compiler->loop = &loop;
-    sst_rhai_compile_value(compiler, node->b, RHAI_DISCARDED);
+    sst_rhai_compile_value(compiler, node->body, RHAI_DISCARDED);
     compiler->loop = loop.outer;
     compiler->offset = node->offset;
     sst_rhai_patch_here(compiler, loop.continues);
@@ -178,13 +178,13 @@ static void compile_while(rhai_compiler *compiler, const rhai_node *node, uint32
 {
     size_t start = compiler->code.count;
     rhai_jumps ends = 0;
-    if (node->a && !node->tests_last) {
-        sst_rhai_compile_test(compiler, node->a, false, &ends);
+    if (node->condition && !node->tests_last) {
+        sst_rhai_compile_test(compiler, node->condition, false, &ends);
     }
 
     rhai_loop loop = compile_body(compiler, node, to);
     if (node->tests_last) {
-        sst_rhai_compile_test(compiler, node->a, false, &ends);
+        sst_rhai_compile_test(compiler, node->condition, false, &ends);
     }
 
     sst_rhai_emit(compiler, OP_LOOP, 0, 0, 0, 0);
@@ -217,13 +217,13 @@ static void set_variable(rhai_compiler *compiler, const rhai_variable *variable,
 // is written in place counts through it, and makes no range value.
 static void compile_for(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
-    const rhai_node *source = node->a;
+    const rhai_node *source = node->subject;
     bool counting = rhai_is_range_node(source);
     uint32_t state = sst_rhai_new_register(compiler);
-    sst_rhai_compile_value(compiler, counting ? source->a : source, state);
+    sst_rhai_compile_value(compiler, counting ? source->left : source, state);
     sst_rhai_new_register(compiler);
     if (counting) {
-        sst_rhai_compile_value(compiler, source->b, state + 1);
+        sst_rhai_compile_value(compiler, source->right, state + 1);
     }
 
     // An item goes straight into the variable, unless the variable is a cell.
@@ -234,10 +234,10 @@ static void compile_for(rhai_compiler *compiler, const rhai_node *node, uint32_t
     }
 
     uint32_t count = 0;
-    if (node->c) {
+    if (node->counter) {
         count = sst_rhai_new_register(compiler);
         sst_rhai_deliver(compiler, sst_rhai_constant(compiler, sst_rhai_int(0)), count);
-        declare_for_loop(compiler, node->c->variable);
+        declare_for_loop(compiler, node->counter->variable);
     }
 
     // The loop starts with a jump to its test, which follows the body.
@@ -251,8 +251,8 @@ static void compile_for(rhai_compiler *compiler, const rhai_node *node, uint32_t
     if (node->variable->is_shared) {
         set_variable(compiler, node->variable, rhai_register_operand(item) | RHAI_TEMPORARY);
     }
-    if (node->c) {
-        set_variable(compiler, node->c->variable, rhai_register_operand(count));
+    if (node->counter) {
+        set_variable(compiler, node->counter->variable, rhai_register_operand(count));
         sst_rhai_emit(compiler, OP_ADD, RHAI_ADD, count, rhai_register_operand(count),
                       sst_rhai_constant(compiler, sst_rhai_int(1)));
     }
@@ -272,7 +272,7 @@ static void compile_try(rhai_compiler *compiler, const rhai_node *node, uint32_t
 {
     rhai_handler handler = {.start = (uint32_t)compiler->code.count, .first = compiler->top};
     rhai_jumps done = 0;
-    sst_rhai_compile_value(compiler, node->a, to);
+    sst_rhai_compile_value(compiler, node->try_block, to);
     leave_branch(compiler, to, &done);
     handler.end = handler.target = (uint32_t)compiler->code.count;
     SST_PUSH(&compiler->handlers, handler);
@@ -286,7 +286,7 @@ static void compile_try(rhai_compiler *compiler, const rhai_node *node, uint32_t
         bind_variable(compiler, node->variable, place);
     }
 
-    sst_rhai_compile_value(compiler, node->b, RHAI_DISCARDED);
+    sst_rhai_compile_value(compiler, node->catch_block, RHAI_DISCARDED);
     compiler->caught = outer;
     sst_rhai_emit_clear(compiler, handler.first);
     deliver_unit(compiler, to);
@@ -298,7 +298,7 @@ static void compile_loop_jump(rhai_compiler *compiler, const rhai_node *node)
     rhai_loop *loop = compiler->loop;
     SST_ASSERT(loop); // The parser refuses a jump outside a loop.
     if (node->kind == NODE_BREAK) {
-        compile_optional(compiler, node->a, loop->result);
+        compile_optional(compiler, node->operand, loop->result);
     }
     sst_rhai_emit_clear(compiler, loop->first);
     sst_rhai_jump(compiler, node->kind == NODE_BREAK ? &loop->breaks : &loop->continues);
@@ -307,8 +307,8 @@ static void compile_loop_jump(rhai_compiler *compiler, const rhai_node *node)
 static void compile_throw(rhai_compiler *compiler, const rhai_node *node)
 {
     uint32_t value;
-    if (node->a) {
-        value = sst_rhai_compile_operand(compiler, node->a);
+    if (node->operand) {
+        value = sst_rhai_compile_operand(compiler, node->operand);
     } else if (compiler->caught) { // In a catch block, `throw;` throws the same error again.
         value = rhai_register_operand(compiler->caught - 1);
     } else {
@@ -322,7 +322,7 @@ static void compile_throw(rhai_compiler *compiler, const rhai_node *node)
 static void compile_import(rhai_compiler *compiler, const rhai_node *node, uint32_t to)
 {
     uint32_t module = sst_rhai_new_register(compiler);
-    sst_rhai_compile_value(compiler, node->a, module);
+    sst_rhai_compile_value(compiler, node->operand, module);
     sst_rhai_emit(compiler, OP_IMPORT, 0, module, 0, 0);
 
     uint32_t operand = rhai_register_operand(module) | RHAI_TEMPORARY;
@@ -360,13 +360,13 @@ void sst_rhai_compile_statement(rhai_compiler *compiler, const rhai_node *node, 
         compile_loop_jump(compiler, node);
         break;
     case NODE_RETURN:
-        compile_optional(compiler, node->a, RHAI_RETURNED);
+        compile_optional(compiler, node->operand, RHAI_RETURNED);
         break;
     case NODE_THROW:
         compile_throw(compiler, node);
         break;
     case NODE_LET: // The whole body of a closure, so nothing can read the variable.
-        sst_rhai_compile_value(compiler, node->a, RHAI_DISCARDED);
+        sst_rhai_compile_value(compiler, node->operand, RHAI_DISCARDED);
         deliver_unit(compiler, to);
         break;
     case NODE_ASSIGNMENT:
@@ -392,9 +392,10 @@ void sst_rhai_compile_function(rhai_parser *parser, const rhai_node *node)
     }
 
     if (function->name) {
-        sst_rhai_compile_value(&compiler, node->a, RHAI_RETURNED);
+        sst_rhai_compile_value(&compiler, node->function_body, RHAI_RETURNED);
     } else { // The top level has its exports to make after its last statement.
-        sst_rhai_deliver(&compiler, sst_rhai_compile_operand(&compiler, node->a), RHAI_RETURNED);
+        sst_rhai_deliver(&compiler, sst_rhai_compile_operand(&compiler, node->function_body),
+                         RHAI_RETURNED);
     }
     sst_rhai_finish_function(&compiler);
 }

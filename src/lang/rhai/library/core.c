@@ -14,8 +14,9 @@ enum { OPERATIONS_PER_PRINTED_LINE = 100, OPERATIONS_PER_DESCRIPTION = 4 };
 static bool print(sst_rhai_native_call *call)
 {
     sst_rhai *vm = call->vm;
+    sst_rhai_style style = (sst_rhai_style)rhai_variant(call);
     rhai_view text = {"", 0};
-    if (call->count && !sst_rhai_to_text(vm, *call->arguments, rhai_variant(call), &text)) {
+    if (call->count && !sst_rhai_to_text(vm, *call->arguments, style, &text)) {
         return false;
     }
 
@@ -28,8 +29,7 @@ static bool print(sst_rhai_native_call *call)
     }
 
     if (vm->options.print) {
-        vm->options.print(vm->options.user, text.bytes, rhai_variant(call) == SST_RHAI_DEBUG,
-                          sst_rhai_here(vm));
+        vm->options.print(vm->options.user, text.bytes, style == SST_RHAI_DEBUG, sst_rhai_here(vm));
     } else {
         (void)puts(text.bytes);
     }
@@ -38,8 +38,9 @@ static bool print(sst_rhai_native_call *call)
 
 static bool to_text(sst_rhai_native_call *call)
 {
+    sst_rhai_style style = (sst_rhai_style)rhai_variant(call);
     rhai_view text;
-    return sst_rhai_to_text(call->vm, *call->arguments, rhai_variant(call), &text) &&
+    return sst_rhai_to_text(call->vm, *call->arguments, style, &text) &&
            rhai_return(call, sst_rhai_new_string(text, 0));
 }
 

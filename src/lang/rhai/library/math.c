@@ -106,18 +106,19 @@ static bool sign(sst_rhai_native_call *call)
 // min() and max(). The variant is the comparison that picks the first argument.
 static bool extreme(sst_rhai_native_call *call)
 {
+    rhai_operator op = (rhai_operator)rhai_variant(call);
     rhai_value a = call->arguments[0];
     rhai_value b = call->arguments[1];
     double x;
     double y;
     if ((a.type == SST_RHAI_FLOAT || b.type == SST_RHAI_FLOAT) && sst_rhai_as_number(a, &x) &&
         sst_rhai_as_number(b, &y)) {
-        bool first = rhai_variant(call) == RHAI_LESS_EQUAL ? x <= y : x >= y;
+        bool first = op == RHAI_LESS_EQUAL ? x <= y : x >= y;
         return rhai_return(call, sst_rhai_float(first ? x : y));
     }
 
     bool first = false;
-    return sst_rhai_compare(call->vm, rhai_variant(call), a, b, &first) &&
+    return sst_rhai_compare(call->vm, op, a, b, &first) &&
            rhai_return(call, sst_rhai_retain(first ? a : b));
 }
 

@@ -196,9 +196,12 @@ static bool change_case(sst_rhai_native_call *call)
             uint32_t code = 0;
             char room[4];
             at += sst_utf8_decode(at, &code);
-            rhai_value letter = rhai_char(convert_letter(call->vm, code, upper));
-            sst_rhai_extend(&call->result, upper && code == SHARP_S ? (rhai_view){"SS", 2}
-                                                                    : sst_rhai_view(letter, room));
+            rhai_view letters =
+                sst_rhai_view(rhai_char(convert_letter(call->vm, code, upper)), room);
+            if (upper && code == SHARP_S) {
+                letters = (rhai_view){"SS", 2};
+            }
+            sst_rhai_extend(&call->result, letters);
         }
     }
 
@@ -232,8 +235,8 @@ static bool index_of(sst_rhai_native_call *call)
     rhai_string *string = subject(call);
     rhai_span span = sst_rhai_span(string->length, rhai_integer_or(call, 2, 0), INT64_MAX);
     rhai_view rest = sst_rhai_substring(string, span.start, span.count);
-    const char *found = rest.size ? search(rest, sst_rhai_view(call->arguments[1], room)) : NULL;
-    if (!found) {
+    const char *found = search(rest, sst_rhai_view(call->arguments[1], room));
+    if (!found || !rest.size) { // Even an empty text is not found at the very end.
         return rhai_return(call, sst_rhai_int(-1));
     }
 

@@ -62,7 +62,7 @@ static rhai_node *parse_map(rhai_parser *parser)
         }
 
         sst_rhai_expect(parser, TOKEN_COLON, "after the name of a property");
-        pair->a = sst_rhai_parse_expression(parser);
+        pair->operand = sst_rhai_parse_expression(parser);
         sst_rhai_chain_append(&pairs, pair);
     }
     sst_map_free(&seen);
@@ -100,7 +100,7 @@ static rhai_node *as_method(rhai_node *call, rhai_call_style style)
 {
     call->kind = NODE_METHOD;
     call->op = style;
-    call->a = call->list;
+    call->object = call->list;
     call->list = call->list->next;
     call->count--;
     return call;
@@ -132,7 +132,7 @@ static rhai_node *refine_call(rhai_parser *parser, rhai_node *call)
 {
     if (call->has_bang || (is_named(call, "eval") && call->count == 1)) {
         call->kind = NODE_EVAL;
-        call->a = sst_rhai_scope_map(parser, true);
+        call->scope = sst_rhai_scope_map(parser, true);
         return call;
     }
 
@@ -145,8 +145,8 @@ static rhai_node *refine_call(rhai_parser *parser, rhai_node *call)
     if (is_named(call, "is_def_var") && call->count == 1) {
         call->kind = NODE_BINARY;
         call->op = RHAI_IN;
-        call->a = first;
-        call->b = sst_rhai_scope_map(parser, false);
+        call->left = first;
+        call->right = sst_rhai_scope_map(parser, false);
         return call;
     }
 
@@ -187,7 +187,7 @@ static rhai_node *parse_modules(rhai_parser *parser, rhai_node *node)
             first = inner;
         }
         inner->name = name;
-        inner->a = module;
+        inner->module = module;
         inner->is_module = true;
         module = inner;
 
@@ -209,7 +209,7 @@ static rhai_node *parse_named(rhai_parser *parser)
     node->name = sst_rhai_parse_name(parser);
     bool qualified = rhai_at(parser, TOKEN_DOUBLE_COLON);
     if (qualified) {
-        node->a = parse_modules(parser, node);
+        node->module = parse_modules(parser, node);
     } else {
         node->has_bang = sst_rhai_accept(parser, TOKEN_BANG);
     }
@@ -217,12 +217,15 @@ static rhai_node *parse_named(rhai_parser *parser)
     if (node->has_bang || rhai_at(parser, TOKEN_OPEN_PAREN)) {
         sst_rhai_expect(parser, TOKEN_OPEN_PAREN, "after '!'");
         parse_items(parser, node, TOKEN_CLOSE_PAREN);
-        return qualified ? node : refine_call(parser, node);
+        if (qualified) {
+            return node;
+        }
+        return refine_call(parser, node);
     }
 
     // Without arguments, the name is that of a value.
     if (qualified) {
-        node->kind = node->a ? NODE_EXPORTED : NODE_GLOBAL;
+        node->kind = node->module ? NODE_EXPORTED : NODE_GLOBAL;
         return node;
     }
     if (sst_rhai_is_reserved(rhai_view_of(node->name->text))) {
@@ -290,10 +293,10 @@ static rhai_node *parse_postfix(rhai_parser *parser)
         }
 
         rhai_node *step = sst_rhai_node(parser, indexed ? NODE_INDEX : NODE_PROPERTY);
-        step->a = node;
+        step->object = node;
         step->is_optional = optional;
         if (indexed) {
-            step->b = sst_rhai_parse_expression(parser);
+            step->index = sst_rhai_parse_expression(parser);
             sst_rhai_expect(parser, TOKEN_CLOSE_BRACKET, "after the index");
         } else {
             step->name = sst_rhai_parse_name(parser);
@@ -331,7 +334,7 @@ static rhai_node *parse_unary(rhai_parser *parser)
     sst_rhai_advance(&parser->lexer);
 
     sst_rhai_descend(parser);
-    node->a = parse_unary(parser);
+    node->operand = parse_unary(parser);
     parser->depth--;
     return node;
 }
@@ -348,22 +351,27 @@ static rhai_node *parse_binary(rhai_parser *parser, unsigned least)
 {
     const rhai_token *token = &parser->lexer.token;
     sst_rhai_descend(parser);
-    rhai_node *left = at_range(parser) ? literal(parser, sst_rhai_int(0)) : parse_unary(parser);
+    rhai_node *left;
+    if (at_range(parser)) {
+        left = literal(parser, sst_rhai_int(0));
+    } else {
+        left = parse_unary(parser);
+    }
 
     while (rhai_is_binary_operator(token) && precedences[token->op] >= least) {
         rhai_node *node = sst_rhai_node(parser, NODE_BINARY);
         node->op = token->op;
-        node->a = left;
+        node->left = left;
         sst_rhai_advance(&parser->lexer);
 
         size_t changes = parser->changes;
         if (rhai_is_range_node(node) &&
             (sst_rhai_at_terminator(parser) || rhai_at(parser, TOKEN_ARROW))) {
-            node->b = literal(parser, sst_rhai_int(INT64_MAX));
+            node->right = literal(parser, sst_rhai_int(INT64_MAX));
         } else if (node->op == RHAI_POWER) { // Only `**` groups to the right.
-            node->b = parse_binary(parser, precedences[node->op]);
+            node->right = parse_binary(parser, precedences[node->op]);
         } else {
-            node->b = parse_binary(parser, precedences[node->op] + 1U);
+            node->right = parse_binary(parser, precedences[node->op] + 1U);
         }
         node->right_may_assign = parser->changes != changes;
         left = node;

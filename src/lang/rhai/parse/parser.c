@@ -212,7 +212,7 @@ static void add_to_scope_map(rhai_parser *parser, rhai_chain *map, sst_map *seen
 
     rhai_node *pair = sst_rhai_node(parser, NODE_PAIR);
     pair->name = variable->name;
-    pair->a = shared ? capture_node(parser, variable) : sst_rhai_node(parser, NODE_LITERAL);
+    pair->operand = shared ? capture_node(parser, variable) : sst_rhai_node(parser, NODE_LITERAL);
     sst_rhai_chain_append(map, pair);
 }
 

@@ -46,11 +46,15 @@ static rhai_node *parse_condition(rhai_parser *parser)
 static rhai_node *parse_if(rhai_parser *parser)
 {
     rhai_node *node = begin(parser, NODE_IF);
-    node->a = parse_condition(parser);
-    node->b = parse_block(parser);
+    node->condition = parse_condition(parser);
+    node->then_block = parse_block(parser);
     if (sst_rhai_accept(parser, TOKEN_ELSE)) {
         sst_rhai_descend(parser);
-        node->c = rhai_at(parser, TOKEN_IF) ? parse_if(parser) : parse_block(parser);
+        if (rhai_at(parser, TOKEN_IF)) {
+            node->else_block = parse_if(parser);
+        } else {
+            node->else_block = parse_block(parser);
+        }
         parser->depth--;
     }
     return node;
@@ -60,14 +64,14 @@ static rhai_node *parse_if(rhai_parser *parser)
 static bool is_literal(const rhai_node *node)
 {
     if (rhai_is_range_node(node)) {
-        return node->a->value.type == SST_RHAI_INT && node->b->value.type == SST_RHAI_INT;
+        return node->left->value.type == SST_RHAI_INT && node->right->value.type == SST_RHAI_INT;
     }
     if (node->kind != NODE_ARRAY && node->kind != NODE_MAP) {
         return node->kind == NODE_LITERAL;
     }
 
     for (const rhai_node *item = node->list; item; item = item->next) {
-        if (!is_literal(item->kind == NODE_PAIR ? item->a : item)) {
+        if (!is_literal(item->kind == NODE_PAIR ? item->operand : item)) {
             return false;
         }
     }
@@ -100,14 +104,14 @@ static rhai_node *parse_case(rhai_parser *parser, bool *after_range)
     }
 
     if (node->list && sst_rhai_accept(parser, TOKEN_IF)) {
-        node->a = sst_rhai_parse_expression(parser);
+        node->condition = sst_rhai_parse_expression(parser);
     }
     sst_rhai_expect(parser, TOKEN_ARROW, "after the case");
 
     // The statement is a block of its own, so a variable that it declares ends with it.
     rhai_variable *visible = parser->scope->visible;
-    node->b = sst_rhai_node(parser, NODE_BLOCK);
-    sst_rhai_chain_append(&(rhai_chain){.owner = node->b}, sst_rhai_parse_statement(parser));
+    node->body = sst_rhai_node(parser, NODE_BLOCK);
+    sst_rhai_chain_append(&(rhai_chain){.owner = node->body}, sst_rhai_parse_statement(parser));
     parser->scope->visible = visible;
     return node;
 }
@@ -123,7 +127,7 @@ static bool ends_itself(const rhai_node *statement)
 static rhai_node *parse_switch(rhai_parser *parser)
 {
     rhai_chain cases = {.owner = begin(parser, NODE_SWITCH)};
-    cases.owner->a = sst_rhai_parse_expression(parser);
+    cases.owner->subject = sst_rhai_parse_expression(parser);
     sst_rhai_expect(parser, TOKEN_OPEN_BRACE, "to start the cases");
 
     for (bool after_range = false;
@@ -136,7 +140,7 @@ static rhai_node *parse_switch(rhai_parser *parser)
         rhai_node *next = parse_case(parser, &after_range);
         sst_rhai_chain_append(&cases, next);
         if (!sst_rhai_accept(parser, TOKEN_COMMA) && !rhai_at(parser, TOKEN_CLOSE_BRACE) &&
-            !ends_itself(next->b->list)) {
+            !ends_itself(next->body->list)) {
             sst_rhai_expected(parser, "',' after the case");
         }
     }
@@ -159,17 +163,17 @@ static rhai_node *parse_while(rhai_parser *parser)
     rhai_node *node = begin(parser, NODE_WHILE);
     node->tests_last = tests_last;
     if (tests_first) {
-        node->a = parse_condition(parser);
+        node->condition = parse_condition(parser);
     }
-    node->b = parse_loop_body(parser);
+    node->body = parse_loop_body(parser);
 
     if (tests_last && rhai_at(parser, TOKEN_UNTIL)) {
-        node->a = begin(parser, NODE_UNARY);
-        node->a->op = RHAI_NOT;
-        node->a->a = parse_condition(parser);
+        node->condition = begin(parser, NODE_UNARY);
+        node->condition->op = RHAI_NOT;
+        node->condition->operand = parse_condition(parser);
     } else if (tests_last) {
         sst_rhai_expect(parser, TOKEN_WHILE, "or 'until' after the block of 'do'");
-        node->a = parse_condition(parser);
+        node->condition = parse_condition(parser);
     }
     return node;
 }
@@ -191,15 +195,15 @@ static rhai_node *parse_for(rhai_parser *parser)
     }
 
     sst_rhai_expect(parser, TOKEN_IN, "after the loop's variable");
-    node->a = parse_condition(parser);
+    node->subject = parse_condition(parser);
 
     rhai_variable *visible = parser->scope->visible;
     node->variable = sst_rhai_declare_variable(parser, item, false);
     if (counted) {
-        node->c = sst_rhai_node(parser, NODE_LET);
-        node->c->variable = sst_rhai_declare_variable(parser, counter, false);
+        node->counter = sst_rhai_node(parser, NODE_LET);
+        node->counter->variable = sst_rhai_declare_variable(parser, counter, false);
     }
-    node->b = parse_loop_body(parser);
+    node->body = parse_loop_body(parser);
     parser->scope->visible = visible;
     return node;
 }
@@ -208,7 +212,7 @@ static rhai_node *parse_for(rhai_parser *parser)
 static rhai_node *parse_try(rhai_parser *parser)
 {
     rhai_node *node = begin(parser, NODE_TRY);
-    node->a = parse_block(parser);
+    node->try_block = parse_block(parser);
     sst_rhai_expect(parser, TOKEN_CATCH, "after the block of 'try'");
 
     rhai_variable *visible = parser->scope->visible;
@@ -216,7 +220,7 @@ static rhai_node *parse_try(rhai_parser *parser)
         node->variable = sst_rhai_declare_variable(parser, sst_rhai_parse_new_name(parser), false);
         sst_rhai_expect(parser, TOKEN_CLOSE_PAREN, "after the name of the error");
     }
-    node->b = parse_block(parser);
+    node->catch_block = parse_block(parser);
     parser->scope->visible = visible;
     return node;
 }
@@ -230,7 +234,7 @@ static rhai_node *parse_jump(rhai_parser *parser, rhai_node_kind kind)
                               kind == NODE_BREAK ? "break" : "continue");
     }
     if (kind != NODE_CONTINUE && !sst_rhai_at_terminator(parser)) {
-        node->a = sst_rhai_parse_expression(parser);
+        node->operand = sst_rhai_parse_expression(parser);
     }
     return node;
 }
@@ -283,9 +287,9 @@ static rhai_node *parse_let(rhai_parser *parser)
     node->name = sst_rhai_parse_new_name(parser);
     if (rhai_at_operator(parser, RHAI_ASSIGN)) {
         sst_rhai_advance(&parser->lexer);
-        node->a = sst_rhai_parse_expression(parser);
+        node->operand = sst_rhai_parse_expression(parser);
     } else {
-        node->a = sst_rhai_node(parser, NODE_LITERAL);
+        node->operand = sst_rhai_node(parser, NODE_LITERAL);
     }
     node->variable = sst_rhai_declare_variable(parser, node->name, is_constant);
     return node;
@@ -295,14 +299,14 @@ static rhai_node *parse_let(rhai_parser *parser)
 static rhai_node *parse_import(rhai_parser *parser)
 {
     rhai_node *import = begin(parser, NODE_IMPORT);
-    import->a = sst_rhai_parse_expression(parser);
+    import->operand = sst_rhai_parse_expression(parser);
     if (!rhai_at(parser, TOKEN_AS)) {
         return import;
     }
 
     // The alias is a constant that holds the module.
     rhai_node *node = begin(parser, NODE_LET);
-    node->a = import;
+    node->operand = import;
     import->has_alias = true;
     node->name = sst_rhai_module_name(parser, sst_rhai_parse_new_name(parser));
     node->variable = sst_rhai_declare_variable(parser, node->name, true);
@@ -329,8 +333,8 @@ static rhai_node *parse_assignment(rhai_parser *parser)
     unsigned op = parser->lexer.token.op;
     rhai_node *node = begin(parser, NODE_ASSIGNMENT);
     node->op = op;
-    node->a = target;
-    node->b = sst_rhai_parse_expression(parser);
+    node->left = target;
+    node->right = sst_rhai_parse_expression(parser);
     parser->changes++;
     return node;
 }
@@ -427,10 +431,10 @@ rhai_node *sst_rhai_parse_closure(rhai_parser *parser)
     rhai_node *node = new_function(parser);
     const char *name = sst_arena_format(&parser->arena, "anon$%u", node->function_index);
     node->function->name = sst_rhai_symbol(parser->vm, name, strlen(name));
-    node->b = sst_rhai_node(parser, NODE_ARRAY);
+    node->captures = sst_rhai_node(parser, NODE_ARRAY);
 
     rhai_scope scope = {.outer = parser->scope,
-                        .captured = {.owner = node->b},
+                        .captured = {.owner = node->captures},
                         .captures = {.owner = sst_rhai_node(parser, NODE_BLOCK)},
                         .has_this = true};
     parser->scope = &scope;
@@ -441,7 +445,7 @@ rhai_node *sst_rhai_parse_closure(rhai_parser *parser)
         parse_parameters(parser, node, TOKEN_BAR);
     }
 
-    node->a = sst_rhai_parse_statement(parser);
+    node->function_body = sst_rhai_parse_statement(parser);
     parser->scope = scope.outer;
     prepend_captures(node, &scope.captures);
     return node;
@@ -453,7 +457,7 @@ static void parse_definition(rhai_parser *parser, rhai_node *node)
     node->function->parameters_offset = parser->lexer.token.offset;
     sst_rhai_expect(parser, TOKEN_OPEN_PAREN, "after the name of the function");
     parse_parameters(parser, node, TOKEN_CLOSE_PAREN);
-    node->a = parse_block(parser);
+    node->function_body = parse_block(parser);
 }
 
 // The type in `fn int.f()`, as type_of() names it.
@@ -478,7 +482,10 @@ static rhai_node *parse_function(rhai_parser *parser)
 
     // The first name is that of a type if it is quoted, or if a '.' follows it.
     rhai_symbol *quoted = sst_rhai_accept_quoted_name(parser);
-    function->name = quoted ? quoted : sst_rhai_parse_new_name(parser);
+    function->name = quoted;
+    if (!quoted) {
+        function->name = sst_rhai_parse_new_name(parser);
+    }
     if (quoted || rhai_at(parser, TOKEN_DOT)) {
         sst_rhai_expect(parser, TOKEN_DOT, "after the type");
         function->this_type = type_named(parser, function->name);
@@ -505,14 +512,14 @@ static rhai_node *parse_export(rhai_parser *parser)
 {
     rhai_node *node = begin(parser, NODE_EXPORT);
     if (at_let(parser)) {
-        node->b = parse_let(parser);
-        node->name = node->b->name;
+        node->declaration = parse_let(parser);
+        node->name = node->declaration->name;
     } else {
         node->name = sst_rhai_parse_name(parser);
     }
 
-    node->a = sst_rhai_reference(parser, node->name, node->offset);
-    if (!node->b && sst_rhai_accept(parser, TOKEN_AS)) {
+    node->operand = sst_rhai_reference(parser, node->name, node->offset);
+    if (!node->declaration && sst_rhai_accept(parser, TOKEN_AS)) {
         node->name = sst_rhai_parse_new_name(parser);
     }
     return node;
@@ -524,11 +531,15 @@ static rhai_node *parse_top_statement(rhai_parser *parser)
         return parse_function(parser);
     }
 
-    rhai_node *node =
-        rhai_at(parser, TOKEN_EXPORT) ? parse_export(parser) : sst_rhai_parse_statement(parser);
+    rhai_node *node;
+    if (rhai_at(parser, TOKEN_EXPORT)) {
+        node = parse_export(parser);
+    } else {
+        node = sst_rhai_parse_statement(parser);
+    }
 
     // Functions see the constants and the imports of the top level.
-    rhai_node *let = node->kind == NODE_EXPORT ? node->b : node;
+    rhai_node *let = node->kind == NODE_EXPORT ? node->declaration : node;
     if (let && let->kind == NODE_LET) {
         let->is_global = let->variable->is_constant;
     }
@@ -548,7 +559,7 @@ static rhai_node *parse_to_end(rhai_parser *parser, rhai_node *(*parse_one)(rhai
 rhai_node *sst_rhai_parse_script(rhai_parser *parser)
 {
     rhai_node *node = new_function(parser);
-    node->a = parse_to_end(parser, parse_top_statement);
+    node->function_body = parse_to_end(parser, parse_top_statement);
     return node;
 }
 
@@ -575,7 +586,7 @@ rhai_node *sst_rhai_parse_fragment(rhai_parser *parser, bool is_function, rhai_v
     if (is_function) {
         parse_definition(parser, node);
     } else {
-        node->a = parse_to_end(parser, sst_rhai_parse_statement);
+        node->function_body = parse_to_end(parser, sst_rhai_parse_statement);
     }
     prepend_captures(node, &chain);
     return node;

@@ -1,4 +1,5 @@
-// The tree of a script, and the parser that makes it. Variables are resolved as they are parsed.
+// The syntax tree of a script, and the parser that makes it. Variables are resolved as they are
+// parsed.
 #pragma once
 
 #include "lang/rhai/parse/lexer.h"
@@ -7,7 +8,7 @@ enum { RHAI_DEEPEST_SYNTAX = 1000, RHAI_MOST_ARGUMENTS = 255 };
 
 // A variable of one function. The parser's arena owns it.
 typedef struct rhai_variable {
-    rhai_symbol *name;              // An imported module's ends with "::".
+    rhai_symbol *name;              // An imported module's name ends with "::".
     struct rhai_variable *previous; // The variable before it in the same function's scope.
     struct rhai_variable *outer;    // For a closure's capture, the variable that is captured.
     bool is_constant;
@@ -23,35 +24,35 @@ typedef enum {
     NODE_VARIABLE, // variable
     NODE_GLOBAL,   // name
     NODE_THIS,
-    NODE_EXPORTED, // a::name
+    NODE_EXPORTED, // module::name
     NODE_ARRAY,    // [list]
     NODE_MAP,      // #{list}, of PAIR
-    NODE_PAIR,     // name: a
+    NODE_PAIR,     // name: operand
     NODE_TEXT,     // `list`
-    NODE_UNARY,    // op a, where op is an rhai_unary_operator
-    NODE_BINARY,   // a op b
-    NODE_INDEX,    // a[b]
-    NODE_PROPERTY, // a.name
-    NODE_CALL,     // name(list), or a::name(list)
-    NODE_METHOD,   // a.name(list), where op is an rhai_call_style
-    NODE_EVAL,     // eval(list) or name!(list), in the scope of the MAP a
+    NODE_UNARY,    // op operand, where op is an rhai_unary_operator
+    NODE_BINARY,   // left op right
+    NODE_INDEX,    // object[index]
+    NODE_PROPERTY, // object.name
+    NODE_CALL,     // name(list), or module::name(list)
+    NODE_METHOD,   // object.name(list), where op is an rhai_call_style
+    NODE_EVAL,     // eval(list) or name!(list), with the variables of the MAP scope
     NODE_CELL,     // variable itself, not what it holds
-    NODE_FUNCTION, // |list| a, of LET, capturing the ARRAY b; or fn name(list) a
+    NODE_FUNCTION, // fn name(list) function_body, of LET; a closure has the ARRAY captures
     NODE_BLOCK,    // {list}
-    NODE_IF,       // if a b else c
-    NODE_SWITCH,   // switch a {list}, of CASE
-    NODE_CASE,     // list if a => b; the default has no list
-    NODE_WHILE,    // while a b, where a may be absent
-    NODE_FOR,      // for (variable, the variable of c) in a b
-    NODE_TRY,      // try a catch (variable) b
-    NODE_BREAK,    // break a
+    NODE_IF,       // if condition then_block else else_block
+    NODE_SWITCH,   // switch subject {list}, of CASE
+    NODE_CASE,     // list if condition => body; the default has no list
+    NODE_WHILE,    // while condition body, where the condition may be absent
+    NODE_FOR,      // for (variable, counter) in subject body, where the counter is a LET
+    NODE_TRY,      // try try_block catch (variable) catch_block
+    NODE_BREAK,    // break operand
     NODE_CONTINUE,
-    NODE_RETURN,    // return a
-    NODE_THROW,     // throw a, where a may be absent
-    NODE_LET,       // let variable = a
-    NODE_IMPORT,    // import a
-    NODE_EXPORT,    // export a as name, after the statement b, if any
-    NODE_ASSIGNMENT // a op b
+    NODE_RETURN,    // return operand
+    NODE_THROW,     // throw operand
+    NODE_LET,       // let variable = operand
+    NODE_IMPORT,    // import operand
+    NODE_EXPORT,    // export operand as name, after the LET declaration, if there is one
+    NODE_ASSIGNMENT // left op right
 } rhai_node_kind;
 
 // A node of the syntax tree. The parser's arena owns it.
@@ -63,13 +64,27 @@ typedef struct rhai_node {
         unsigned function_index; // FUNCTION: its place in the script's functions.
     };
     bool is_module : 1;        // GLOBAL, EXPORTED: it names a module, and is () if there is none.
-    bool right_may_assign : 1; // BINARY: evaluating b may change a variable.
+    bool right_may_assign : 1; // BINARY: its right side may change a variable.
     bool is_optional : 1;      // INDEX, PROPERTY: a?[b] or a?.name.
     bool has_bang : 1;         // EVAL: name!(list).
-    bool tests_last : 1;       // WHILE: do b while a.
+    bool tests_last : 1;       // WHILE: do body while condition.
     bool is_global : 1;        // LET: functions see the variable.
     bool has_alias : 1;        // IMPORT: the module is the node's value.
-    struct rhai_node *a, *b, *c;
+
+    // A node has up to three children, which each kind knows by its own names. An absent one is
+    // NULL.
+    union {
+        struct rhai_node *first_child, *operand, *left, *object, *module, *scope, *condition,
+            *subject, *function_body, *try_block;
+    };
+    union {
+        struct rhai_node *second_child, *right, *index, *then_block, *body, *catch_block, *captures,
+            *declaration;
+    };
+    union {
+        struct rhai_node *third_child, *else_block, *counter;
+    };
+
     struct rhai_node *list, *next; // The first item of this node's list; the item after this node.
     size_t count;                  // Of `list`.
     rhai_symbol *name, *qualified;
@@ -99,7 +114,7 @@ static inline bool rhai_is_path_step(const rhai_node *node)
 static inline const rhai_node *rhai_path_root(const rhai_node *node)
 {
     while (rhai_is_path_step(node)) {
-        node = node->a;
+        node = node->object;
     }
     return node;
 }

@@ -55,7 +55,10 @@ static bool out_of_bounds(sst_rhai *vm, rhai_value container, int64_t index)
 static size_t end_in_string(size_t length, const rhai_range *range)
 {
     int64_t end = range->end.integer;
-    return (size_t)(end < 0 ? SST_MAX(end + (int64_t)length, 0) : end);
+    if (end < 0) {
+        end = SST_MAX(end + (int64_t)length, 0);
+    }
+    return (size_t)end;
 }
 
 static bool select_characters(sst_rhai *vm, rhai_value string, const rhai_range *range,

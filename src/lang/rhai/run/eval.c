@@ -37,8 +37,9 @@ static sst_rhai_script *compile_argument(sst_rhai *vm, rhai_call *call, rhai_val
         sst_rhai_raise_mismatch(vm, "the argument of eval()", "a string", *call->base);
         return NULL;
     }
-    if (!sst_rhai_spend(vm, OPERATIONS_PER_SOURCE_BYTE *
-                                source.size)) { // Compiling cannot be interrupted.
+
+    // Compiling cannot be interrupted, so it is paid for first.
+    if (!sst_rhai_spend(vm, OPERATIONS_PER_SOURCE_BYTE * source.size)) {
         return NULL;
     }
 

@@ -246,8 +246,7 @@ MODULO:
         rhai_assign(A, sst_rhai_int(b->integer % c->integer));
         GO(1);
     }
-// Falls through.
-BINARY:
+BINARY: // MODULO falls through to here.
     TRY(binary(vm, pc, A, B, C));
     GO(1);
 UNARY: {
@@ -259,8 +258,7 @@ UNARY: {
 
 LOOP:
     COUNT_OPERATION();
-// Falls through.
-JUMP:
+JUMP: // LOOP falls through to here.
     GO(pc->d);
 IF:
     b = B;
@@ -360,7 +358,7 @@ PROPERTY: {
 STORE: {
     rhai_value value = rhai_fetch(B, pc->b);
     const rhai_instruction *path = pc + 1;
-    b = pc->a ? unshared_item(frame, path) : NULL; //
+    b = pc->a ? unshared_item(frame, path) : NULL;
     if (b && (pc->flag == RHAI_ASSIGN || adds_quickly(pc->flag, b, &value))) {
         rhai_assign(b, value);
         GO(3); // Past the path's root and its one step.

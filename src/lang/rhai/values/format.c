@@ -161,7 +161,8 @@ static void write_opaque(const rhai_writer *writer, rhai_value value, sst_rhai_s
     const char *quote = style == SST_RHAI_JSON ? "\"" : "";
     sst_text_add(writer->out, quote);
     if (value.type == SST_RHAI_POINTER) {
-        sst_text_format(writer->out, *quote ? "%s" : "Fn(%s)", rhai_name(value.pointer->name));
+        sst_text_format(writer->out, style == SST_RHAI_JSON ? "%s" : "Fn(%s)",
+                        rhai_name(value.pointer->name));
     } else if (value.type == SST_RHAI_RANGE) {
         write_value(writer, value.range->start, SST_RHAI_DISPLAY, 0);
         sst_text_add(writer->out, value.range->kind == RHAI_INCLUSIVE ? "..=" : "..");
