@@ -16,6 +16,7 @@ static void instances_keep_their_own_state(void **state)
         NULL);
     const sst_rhai_function *tick = sst_rhai_find(script, "on_tick", 1);
     assert_null(sst_rhai_find(script, "on_tick", 2));
+
     sst_rhai_instance *instances[2];
     sst_rhai_value states[2];
     for (int i = 0; i < 2; i++) {
@@ -25,6 +26,7 @@ static void instances_keep_their_own_state(void **state)
         assert_true(sst_rhai_run(instances[i], NULL));
     }
     sst_rhai_script_free(script);
+
     sst_rhai_value five = sst_rhai_int(5);
     for (int i = 0; i < 6; i++) {
         assert_true(sst_rhai_call(instances[i % 2], tick, &states[i % 2], &five, NULL));
@@ -110,7 +112,7 @@ static void memory_is_bounded(void **state)
                 {"for i in 0..100 { let b = blob(50000); } 1", "1"});
 }
 
-// Otherwise a script that runs for long would in the end be stopped for memory that it has freed.
+// If freed memory still counted, any script that ran for long enough would be stopped.
 static void what_a_script_frees_counts_no_more(void **state)
 {
     const char *text =
@@ -174,11 +176,13 @@ static void lint_finds_unknown_names_and_faults_have_traces(void **state)
                                       "fn faulty() {\n  fin(speed) }\n"
                                       "faulty();",
                                       NULL);
+
     sst_rhai_lint(script, &findings, "/P");
     sst_rhai_instance *instance = sst_rhai_instantiate(script, NULL);
     assert_false(sst_rhai_run(instance, NULL));
     sst_rhai_report(vm, &findings, "/P");
     sst_findings_flush(&findings);
+
     const char *text = sst_text_string(&log);
     assert_contains(text, "rhai/unknown-name /P 3:3 there is no function 'fin' that takes 1");
     assert_contains(text, "rhai/unknown-name /P 3:7 there is no variable 'speed'");

@@ -127,7 +127,7 @@ static void syntax_errors_say_where_and_why(void **state)
            {"12abc", "!this number is malformed"}, {"`${1`", "!rhai/syntax"});
 }
 
-// Writes a random expression over the variables a and b, and works it out; false on overflow.
+// Writes a random expression over the variables a and b, and works it out. False if that fails.
 static bool random_expression(uint64_t *seed, sst_text *out, int depth, int64_t *value)
 {
     if (!depth || !random_below(seed, 5)) {
@@ -138,14 +138,18 @@ static bool random_expression(uint64_t *seed, sst_text *out, int depth, int64_t 
         *value = values[leaf];
         return true;
     }
+
+    // The text before, between and after the two operands of each operation.
+    enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, MAXIMUM, XOR };
     static const char *const parts[][3] = {
-        {"(", " + ", ")"},
-        {"(", " - ", ")"},
-        {"(", " * ", ")"},
-        {"(", " / ", ")"},
-        {"{ let x = ", "; let y = ", "; if x > y { x } else { y } }"},
-        {"[", ", ", "].reduce(|s, x| s ^ x, 0)"}};
+        [ADD] = {"(", " + ", ")"},
+        [SUBTRACT] = {"(", " - ", ")"},
+        [MULTIPLY] = {"(", " * ", ")"},
+        [DIVIDE] = {"(", " / ", ")"},
+        [MAXIMUM] = {"{ let x = ", "; let y = ", "; if x > y { x } else { y } }"},
+        [XOR] = {"[", ", ", "].reduce(|s, x| s ^ x, 0)"}};
     size_t kind = random_below(seed, SST_COUNT(parts));
+
     int64_t x = 0;
     int64_t y = 0;
     sst_text_format(out, "(%s", parts[kind][0]);
@@ -153,11 +157,14 @@ static bool random_expression(uint64_t *seed, sst_text *out, int depth, int64_t 
     sst_text_add(out, parts[kind][1]);
     fine &= random_expression(seed, out, depth - 1, &y);
     sst_text_format(out, "%s)", parts[kind][2]);
+
     __int128 wide = x;
-    const __int128 results[] = {wide + y,         wide - y,      wide * y,
-                                y ? wide / y : 0, x > y ? x : y, x ^ y};
+    __int128 quotient = y ? wide / y : 0;
+    const __int128 results[] = {[ADD] = wide + y,          [SUBTRACT] = wide - y,
+                                [MULTIPLY] = wide * y,     [DIVIDE] = quotient,
+                                [MAXIMUM] = SST_MAX(x, y), [XOR] = x ^ y};
     *value = (int64_t)results[kind];
-    return fine && *value == results[kind] && (kind != 3 || y);
+    return fine && *value == results[kind] && (kind != DIVIDE || y);
 }
 
 static void random_expressions_agree_with_c(void **state)

@@ -78,7 +78,7 @@ static void of_maps_and_blobs(void **state)
         {"let b = \"é\".to_blob(); b += 33; [b.len, b.as_string()]", "[3, \"é!\"]"});
 }
 
-// Against a list of flags, through growth and removal.
+// Compares a map with a list of flags, as the map grows and loses keys.
 static void a_map_holds_what_was_put_in(void **state)
 {
     EXPECT({"let m = #{}; let held = []; held.pad(300, false); let x = 1; let faults = 0;"
@@ -104,7 +104,8 @@ static void sorting_orders_and_keeps_all(void **state)
             "0"});
 }
 
-// Rhai has a rule of its own for each kind of value; these follow its source, oddities included.
+// Rhai has a rule of its own for each kind of value; these cases follow its source, oddities
+// included.
 static void ranges_select_as_in_rhai(void **state)
 {
     EXPECT({"\"abcdef\"[2..=-4]", "\"\""}, {"\"abcdef\"[2..=2]", "\"\""},

@@ -5,7 +5,8 @@
 #include "support/support.h"
 
 typedef struct {
-    const char *script, *outcome; // A fault's outcome may be any part of its text, after a '!'.
+    const char *script;
+    const char *outcome; // For an error, a '!' and then any part of the error's text.
 } script_case;
 
 static inline void describe_outcome(sst_text *out, const sst_rhai *vm, bool done,
@@ -29,18 +30,22 @@ static inline void expect_outcome(sst_rhai *vm, sst_rhai_script *prelude, const 
     sst_rhai_instance *instance = script ? sst_rhai_instantiate(script, NULL) : NULL;
     sst_rhai_value value = sst_rhai_unit();
     bool done = instance && sst_rhai_run(instance, &value);
+
     sst_text out = {0};
     describe_outcome(&out, vm, done, value);
     const char *found = sst_text_string(&out);
-    if (*wanted == '!' ? done || !strstr(found, wanted + 1) : !sst_equal(found, wanted)) {
+    bool wants_error = *wanted == '!';
+    bool matches = wants_error ? !done && strstr(found, wanted + 1) : sst_equal(found, wanted);
+    if (!matches) {
         fail_msg("%.300s\ngave   %s\nnot    %s", text, found, wanted);
     }
+
     free(out.items);
     sst_rhai_instance_free(instance);
     sst_rhai_script_free(script);
 }
 
-// One engine serves all, so a fault that left it unfit would show in the cases after.
+// The cases share one engine, so an error that damaged the engine would show in later cases.
 static inline void expect_outcomes(const sst_rhai_options *options, const script_case *cases,
                                    size_t count)
 {
