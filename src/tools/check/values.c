@@ -256,8 +256,7 @@ const char *sst_check_as_authored(const sst_checker *checker, const sst_prim *pr
                                         sst_spec_path(checker->context, spec->parent));
     }
 
-    // Climb both paths to the ancestor that holds the target, and move the target from the one to
-    // the other.
+    // Climb both paths to the ancestor that holds the target, and rebase the target there.
     while (!sst_path_within(target, placed) && own->depth > 1 && placed->depth > 1) {
         placed = placed->parent;
         own = own->parent;

@@ -3,8 +3,7 @@
 #include "physics/rules.h"
 #include "tools/check/checker.h"
 
-// In kg/m3. Osmium has 22,600 and air 1.2; the margin is for colliders that fit their thing
-// loosely.
+// In kg/m3. Osmium has 22,600 and air 1.2; the margin is for colliders that fit loosely.
 #define DENSEST 1e5
 #define LIGHTEST 0.05
 

@@ -64,8 +64,7 @@ static void check_joint_starts_outside_limits(sst_checker *checker, const sst_pr
     }
 }
 
-// Whether an angle is k pi/12 to three figures, for k from 2 to 24, and not a whole number of
-// tenths.
+// Whether an angle is k pi/12 to three figures, for k from 2 to 24, and is no multiple of 0.1.
 static bool looks_like_radians(double angle)
 {
     double steps = fabs(angle) / (M_PI / 12);
@@ -134,8 +133,7 @@ static double load_inertia(const sst_checker *checker, int index)
         sst_pose_mul(assembly->bodies[child].pose, joint->frames[joint->bodies[1] == child]);
     sst_vec3 axis = sst_rotate(frame.orientation, sst_axis(joint->axis));
 
-    // The child's descendants follow it in the assembly's order. The stack holds the way down to
-    // each.
+    // A body's descendants follow it in the assembly's order. The stack holds their ancestors.
     int stack[MOST_BODIES] = {child};
     double load = 0;
     size_t first = sst_check_place_in_order(checker, child);

@@ -84,8 +84,7 @@ static void offer_order(sst_checker *checker, const sst_prim *prim)
             continue;
         }
 
-        // Two ops of a kind, an op with a suffix, or ops from several layers leave the order in
-        // doubt.
+        // Two ops of a kind, a suffix, or ops from several layers leave the order in doubt.
         op_place place = place_of(name);
         if (ops[place] || strchr(name + strlen("xformOp:"), ':') ||
             sst_check_source(prim, name).opinion !=
