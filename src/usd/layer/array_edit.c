@@ -1,14 +1,17 @@
 #include "usd/layer/array_edit.h"
 
-// A few bytes of text can ask for any size, and for any amount of shifting.
-enum { MAX_GROWTH = 16 << 20, MAX_WORK = 2000 << 20 };
+#include "base/assert.h"
+
+// A few bytes of text can ask for any size, and for any amount of shifting, so both have a limit.
+// Work is counted in bytes moved, and appending an item costs a little more than its size.
+enum { MAX_GROWTH = 16 << 20, MAX_WORK = 2000 << 20, APPEND_COST = 16 };
 
 typedef struct {
     sst_type type;
     size_t size; // Of one item.
     sst_text bytes;
     size_t work;
-} workpiece;
+} edited_array;
 
 const int64_t *sst_array_step_literal(const sst_array_step *step)
 {
@@ -20,77 +23,114 @@ const int64_t *sst_array_step_literal(const sst_array_step *step)
 }
 
 // NULL where the index is outside the array, extended by `slack` items.
-static char *item_at(workpiece *w, int64_t index, int64_t slack)
+static char *item_at(edited_array *array, int64_t index, int64_t slack)
 {
-    int64_t count = (int64_t)(w->bytes.count / w->size);
-    index = index == SST_ARRAY_END ? count : index < 0 ? index + count : index;
-    return index >= 0 && index < count + slack ? w->bytes.items + (size_t)index * w->size : NULL;
-}
-
-static void resize(workpiece *w, size_t count, const void *fill)
-{
-    static const char zeros[128];
-    sst_name empty = sst_empty_name;
-    fill = fill ? fill : sst_type_is_text(w->type) ? (const void *)&empty : zeros;
-    while (w->bytes.count < count * w->size) {
-        sst_text_append(&w->bytes, fill, w->size);
-        w->work += 16 + w->size;
+    int64_t count = (int64_t)(array->bytes.count / array->size);
+    if (index == SST_ARRAY_END) {
+        index = count;
+    } else if (index < 0) {
+        index += count;
     }
-    w->bytes.count = count * w->size;
+
+    if (index < 0 || index >= count + slack) {
+        return NULL;
+    }
+    return array->bytes.items + (size_t)index * array->size;
 }
 
-static void move_item(workpiece *w, const sst_array_step *step, const void *literal)
+// New items are copies of `fill`; where that is NULL, they are zeros or empty texts.
+static void resize(edited_array *array, size_t count, const void *fill)
 {
-    bool inserts = step->action == SST_INSERT_LITERAL || step->action == SST_INSERT_ITEM;
-    const char *end = sst_text_room(&w->bytes, w->size);
-    const void *from = literal ? literal : item_at(w, step->first, 0);
-    char *to = item_at(w, step->action == SST_ERASE ? step->first : step->second, inserts);
+    static const sst_any_item zeros;
+    sst_name empty = sst_empty_name;
+    if (!fill) {
+        fill = sst_type_is_text(array->type) ? (const void *)&empty : &zeros;
+    }
+
+    while (array->bytes.count < count * array->size) {
+        sst_text_append(&array->bytes, fill, array->size);
+        array->work += APPEND_COST + array->size;
+    }
+    array->bytes.count = count * array->size;
+}
+
+// Writes, inserts or erases one item.
+static void apply_item_step(edited_array *array, const sst_array_step *step, const void *literal)
+{
+    size_t size = array->size;
+    bool inserts = sst_array_action_inserts(step->action);
+    const char *end = sst_text_room(&array->bytes, size);
+    const void *from = literal ? literal : item_at(array, step->first, 0);
+    char *to = item_at(array, step->action == SST_ERASE ? step->first : step->second, inserts);
     if (!from || !to) {
         return;
     }
 
-    char item[128];
-    memcpy(item, from, w->size);
+    size_t tail = (size_t)(end - to);
     if (step->action == SST_ERASE) {
-        memmove(to, to + w->size, (size_t)(end - to) - w->size);
-        w->bytes.count -= w->size;
-    } else {
-        memmove(to + w->size, to, inserts ? (size_t)(end - to) : 0);
-        memcpy(to, item, w->size);
-        w->bytes.count += inserts ? w->size : 0;
+        memmove(to, to + size, tail - size);
+        array->bytes.count -= size;
+        array->work += tail;
+        return;
     }
-    w->work += step->action >= SST_INSERT_LITERAL ? (size_t)(end - to) : 0;
+
+    // The item is copied first, since making room may move it.
+    sst_any_item item;
+    SST_ASSERT(size <= sizeof item);
+    memcpy(&item, from, size);
+    if (inserts) {
+        memmove(to + size, to, tail);
+        array->bytes.count += size;
+        array->work += tail;
+    }
+    memcpy(to, &item, size);
 }
 
-sst_value sst_array_edit_apply(sst_arena *arena, sst_value edit, sst_value array)
+static size_t count_after(const sst_array_step *step, size_t count)
 {
+    size_t asked = (size_t)step->first;
+    switch (step->action) {
+    case SST_MIN_SIZE:
+    case SST_MIN_SIZE_FILL:
+        return SST_MAX(asked, count);
+    case SST_MAX_SIZE:
+        return SST_MIN(asked, count);
+    default:
+        return asked;
+    }
+}
+
+sst_value sst_array_edit_apply(sst_arena *arena, sst_value edit, sst_value weaker)
+{
+    SST_ASSERT(edit.shape == SST_ARRAY_EDIT);
     const sst_array_edit *script = edit.data;
-    workpiece w = {.type = edit.type, .size = sst_types[edit.type].size};
-    if (array.type == edit.type && array.shape == SST_ARRAY) {
-        sst_text_append(&w.bytes, sst_value_data(array), array.count * w.size);
+    edited_array array = {.type = edit.type, .size = sst_types[edit.type].size};
+    if (weaker.type == edit.type && weaker.shape == SST_ARRAY) {
+        sst_text_append(&array.bytes, sst_value_data(weaker), weaker.count * array.size);
     }
 
-    size_t most = (w.bytes.count + MAX_GROWTH) / w.size;
-    for (size_t i = 0; i < script->count && w.work <= MAX_WORK; i++) {
+    size_t most_items = (array.bytes.count + MAX_GROWTH) / array.size;
+    for (size_t i = 0; i < script->count && array.work <= MAX_WORK; i++) {
         const sst_array_step *step = &script->steps[i];
         const int64_t *index = sst_array_step_literal(step);
         const void *literal = index ? sst_value_item(script->literals, (size_t)*index).data : NULL;
-        size_t count = w.bytes.count / w.size;
         if (step->action <= SST_ERASE) {
-            move_item(&w, step, literal);
+            apply_item_step(&array, step, literal);
         } else if (step->first >= 0) {
-            size_t wanted = (size_t)step->first;
-            wanted = step->action == SST_MAX_SIZE ? SST_MIN(wanted, count) : wanted;
-            wanted = step->action < SST_RESIZE ? SST_MAX(wanted, count) : wanted;
-            w.work += wanted > most ? MAX_WORK + 1 : 0;
-            resize(&w, wanted > most ? 0 : wanted, literal);
+            size_t count = count_after(step, array.bytes.count / array.size);
+            if (count > most_items) {
+                array.work = MAX_WORK + 1;
+            } else {
+                resize(&array, count, literal);
+            }
         }
     }
 
     sst_value result = {0};
-    if (w.work <= MAX_WORK) {
-        result = sst_value_make(arena, w.type, SST_ARRAY, w.bytes.items, w.bytes.count / w.size);
+    if (array.work <= MAX_WORK) {
+        result = sst_value_make(arena, array.type, SST_ARRAY, array.bytes.items,
+                                array.bytes.count / array.size);
     }
-    free(w.bytes.items);
+    free(array.bytes.items);
     return result;
 }

@@ -37,9 +37,14 @@ static inline bool sst_array_action_is_binary(sst_array_action action)
     return action <= SST_INSERT_ITEM || action == SST_MIN_SIZE_FILL || action == SST_RESIZE_FILL;
 }
 
+static inline bool sst_array_action_inserts(sst_array_action action)
+{
+    return action == SST_INSERT_LITERAL || action == SST_INSERT_ITEM;
+}
+
 // The step's literal argument; NULL if it has none.
 const int64_t *sst_array_step_literal(const sst_array_step *step);
 
-// `array` may be none. Steps that point outside it do nothing, as in OpenUSD.
+// `weaker` is an array, or none. Steps that point outside the array do nothing, as in OpenUSD.
 // None where the result would be past the limit for an edited array.
-sst_value sst_array_edit_apply(sst_arena *arena, sst_value edit, sst_value array);
+sst_value sst_array_edit_apply(sst_arena *arena, sst_value edit, sst_value weaker);

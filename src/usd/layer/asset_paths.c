@@ -7,33 +7,40 @@ typedef struct {
     sst_asset_visitor *visit;
     void *user;
     sst_asset_use use;
-} walker;
+} asset_walker;
 
-static bool visit_value(walker *w, sst_value *value);
+static bool visit_value(asset_walker *walker, sst_value *value);
 
-// Each of these returns whether it changed anything.
-static bool visit_path(walker *w, sst_name *path)
+// Each visit_ function that returns a bool says whether the visitor changed a path.
+static bool visit_path(asset_walker *walker, sst_name *path)
 {
-    w->use.path = *path;
-    *path = **path ? w->visit(w->user, &w->use) : *path;
-    return *path != w->use.path;
+    walker->use.path = *path;
+    if (**path) {
+        *path = walker->visit(walker->user, &walker->use);
+    }
+    return *path != walker->use.path;
 }
 
-static bool visit_entry(walker *w, sst_value dictionary, sst_entry *entry)
+// The template of a clip set is a string, but it names assets.
+static bool visit_entry(asset_walker *walker, sst_value dictionary, sst_entry *entry)
 {
     sst_name template = sst_value_text(entry->value);
-    if (w->use.key != sst_key_clips || !template || !sst_equal(entry->key, "templateAssetPath")) {
-        return visit_value(w, &entry->value);
+    if (walker->use.key != sst_key_clips || !template ||
+        !sst_equal(entry->key, "templateAssetPath")) {
+        return visit_value(walker, &entry->value);
     }
-    w->use.clip_set = dictionary;
-    bool changed = visit_path(w, &template);
-    w->use.clip_set = (sst_value){0};
-    entry->value =
-        changed ? sst_value_of(w->arena, entry->value.type, (const void *)&template) : entry->value;
+
+    walker->use.clip_set = dictionary;
+    bool changed = visit_path(walker, &template);
+    walker->use.clip_set = (sst_value){0};
+    if (changed) {
+        entry->value = sst_value_of(walker->arena, entry->value.type, (const void *)&template);
+    }
     return changed;
 }
 
-static bool visit_items(walker *w, sst_value *value)
+// Values are immutable and may be shared, so the items are copied when the first one changes.
+static bool visit_items(asset_walker *walker, sst_value *value)
 {
     size_t size = sst_types[value->type].size;
     const char *items = sst_value_data(*value);
@@ -46,17 +53,23 @@ static bool visit_items(walker *w, sst_value *value)
             sst_arc arc;
         } item;
         memcpy(&item, items + i * size, size);
+
         bool changed;
         if (value->type == SST_TYPE_DICTIONARY) {
-            changed = visit_entry(w, *value, &item.entry);
+            changed = visit_entry(walker, *value, &item.entry);
         } else if (value->type == SST_TYPE_SAMPLES) {
-            changed = visit_value(w, &item.sample.value);
+            changed = visit_value(walker, &item.sample.value);
+        } else if (value->type == SST_TYPE_ASSET) {
+            changed = visit_path(walker, &item.path);
         } else {
-            w->use.offset = value->type == SST_TYPE_ASSET ? w->use.offset : item.arc.offset;
-            changed = visit_path(w, value->type == SST_TYPE_ASSET ? &item.path : &item.arc.asset);
+            walker->use.offset = item.arc.offset;
+            changed = visit_path(walker, &item.arc.asset);
         }
+
         if (changed) {
-            copy = copy ? copy : sst_arena_copy(w->arena, items, value->count * size);
+            if (!copy) {
+                copy = sst_arena_copy(walker->arena, items, value->count * size);
+            }
             memcpy(copy + i * size, &item, size);
         }
     }
@@ -67,47 +80,55 @@ static bool visit_items(walker *w, sst_value *value)
     return copy != NULL;
 }
 
-static bool visit_value(walker *w, sst_value *value)
+static bool visit_arc_lists(asset_walker *walker, sst_value *value)
 {
-    sst_type type = value->type;
-    bool arcs = type >= SST_TYPE_REFERENCE && type <= SST_TYPE_SUBLAYER;
-    if (value->shape != SST_LIST_OP) {
-        return value->shape != SST_ARRAY_EDIT &&
-               (arcs || type == SST_TYPE_ASSET || type == SST_TYPE_DICTIONARY ||
-                type == SST_TYPE_SAMPLES) &&
-               visit_items(w, value);
-    }
-
     sst_list_op op = *(const sst_list_op *)value->data;
     bool changed = false;
-    for (sst_list_edit edit = SST_EXPLICIT; arcs && edit < SST_LIST_EDITS; edit++) {
+    for (sst_list_edit edit = SST_EXPLICIT; edit < SST_LIST_EDITS; edit++) {
         sst_value list = {
             .type = value->type, .count = op.lists[edit].count, .data = op.lists[edit].items};
-        w->use.is_deletion = edit == SST_DELETE || edit == SST_REORDER;
-        changed |= visit_items(w, &list);
+        walker->use.is_deletion = edit == SST_DELETE || edit == SST_REORDER;
+        changed |= visit_items(walker, &list);
         op.lists[edit].items = list.data;
     }
-    value->data = changed ? sst_arena_copy(w->arena, &op, sizeof op) : value->data;
+
+    if (changed) {
+        value->data = sst_arena_copy(walker->arena, &op, sizeof op);
+    }
     return changed;
 }
 
-static void visit_spec(walker *w, sst_spec *spec)
+static bool visit_value(asset_walker *walker, sst_value *value)
+{
+    sst_type type = value->type;
+    bool holds_arcs = type >= SST_TYPE_REFERENCE && type <= SST_TYPE_SUBLAYER;
+    if (value->shape == SST_LIST_OP) {
+        return holds_arcs && visit_arc_lists(walker, value);
+    }
+
+    bool may_hold_paths = holds_arcs || type == SST_TYPE_ASSET || type == SST_TYPE_DICTIONARY ||
+                          type == SST_TYPE_SAMPLES;
+    return may_hold_paths && value->shape != SST_ARRAY_EDIT && visit_items(walker, value);
+}
+
+static void visit_spec(asset_walker *walker, sst_spec *spec)
 {
     for (sst_field *field = spec->fields; field; field = field->next) {
-        w->use = (sst_asset_use){.spec = spec, .key = field->key, .offset = field->offset};
+        walker->use = (sst_asset_use){.spec = spec, .key = field->key, .offset = field->offset};
         sst_value value = field->value;
-        if (visit_value(w, &value)) {
+        if (visit_value(walker, &value)) {
             field->value = value;
         }
     }
+
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family++) {
-        for (sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
-            visit_spec(w, it);
+        for (sst_spec *member = sst_spec_first(spec, family); member; member = member->next) {
+            visit_spec(walker, member);
         }
     }
 }
 
 void sst_layer_visit_assets(sst_layer *layer, sst_asset_visitor *visit, void *user)
 {
-    visit_spec(&(walker){.arena = &layer->arena, .visit = visit, .user = user}, layer->root);
+    visit_spec(&(asset_walker){.arena = &layer->arena, .visit = visit, .user = user}, layer->root);
 }

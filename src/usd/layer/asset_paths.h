@@ -12,7 +12,7 @@ typedef struct {
     sst_value clip_set; // Where the path is a template of clips: the dictionary that has it.
 } sst_asset_use;
 
-// Returns the path to put in its place. The layer is not touched where that is the same.
+// Returns the path to put in place of the one in use. The same path leaves the layer untouched.
 typedef sst_name sst_asset_visitor(void *user, const sst_asset_use *use);
 
 void sst_layer_visit_assets(sst_layer *layer, sst_asset_visitor *visit, void *user);

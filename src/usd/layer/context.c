@@ -16,6 +16,7 @@ sst_context *sst_context_create(sst_sink sink, unsigned threads)
     context->paths = sst_interner_create();
     context->threads = sst_thread_count(threads);
     sst_findings_init(&context->findings, sink);
+
     for (size_t i = 0; i < SST_COUNT(constants); i++) {
         sst_intern_constant(context->names, constants[i]);
     }

@@ -9,7 +9,7 @@ typedef struct {
     sst_interner *names, *paths;
     sst_findings findings;
     unsigned threads;
-    bool loose_separators; // A missing one is only a warning.
+    bool loose_separators; // A missing statement separator is only a warning.
 } sst_context;
 
 // `threads` 0 means one for each core.

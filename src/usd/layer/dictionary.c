@@ -30,11 +30,16 @@ static void sort_stably(char *items, char *spare, size_t count, size_t size, com
         return;
     }
 
+    // What remains of the right half once the left is used up is already in its place.
     char *out = spare;
     for (char *left = items, *right = middle; left < middle; out += size) {
-        char **from = right < end && compare(right, left) < 0 ? &right : &left;
-        memcpy(out, *from, size);
-        *from += size;
+        if (right < end && compare(right, left) < 0) {
+            memcpy(out, right, size);
+            right += size;
+        } else {
+            memcpy(out, left, size);
+            left += size;
+        }
     }
     memcpy(items, spare, (size_t)(out - spare));
 }
@@ -45,6 +50,8 @@ static sst_value make_sorted(sst_arena *arena, sst_type type, void *items, size_
     size_t size = sst_types[type].size;
     char *kept = sst_arena_take(arena, count * size);
     sort_stably(items, kept, count, size, compare);
+
+    // Keep the last of each run of equal items.
     sst_value value = {.type = (uint8_t)type, .data = kept};
     for (size_t i = 0; i < count; i++) {
         const char *item = (char *)items + i * size;
@@ -65,23 +72,28 @@ sst_value sst_samples_make(sst_arena *arena, sst_sample *samples, size_t count)
     return make_sorted(arena, SST_TYPE_SAMPLES, samples, count, compare_samples);
 }
 
+static bool has_keys(sst_value value)
+{
+    return value.type == SST_TYPE_DICTIONARY || value.type == SST_TYPE_SELECTIONS;
+}
+
 sst_value sst_dictionary_get(sst_value dictionary, const char *key)
 {
-    bool keyed = dictionary.type == SST_TYPE_DICTIONARY || dictionary.type == SST_TYPE_SELECTIONS;
-    const sst_entry *found = keyed && dictionary.count
-                                 ? bsearch(&(sst_entry){.key = key}, dictionary.data,
-                                           dictionary.count, sizeof *found, compare_entries)
-                                 : NULL;
+    if (!has_keys(dictionary) || !dictionary.count) {
+        return (sst_value){0};
+    }
+    const sst_entry *found = bsearch(&(sst_entry){.key = key}, dictionary.data, dictionary.count,
+                                     sizeof *found, compare_entries);
     return found ? found->value : (sst_value){0};
 }
 
 sst_value sst_dictionary_over(sst_arena *arena, sst_value stronger, sst_value weaker)
 {
-    bool keyed = stronger.type == SST_TYPE_DICTIONARY || stronger.type == SST_TYPE_SELECTIONS;
-    if (!keyed || weaker.type != stronger.type) {
+    if (!has_keys(stronger) || weaker.type != stronger.type) {
         return stronger.type ? stronger : weaker;
     }
 
+    // The stronger entries go last, since the last entry of a key is the one that stays.
     size_t count = (size_t)weaker.count + stronger.count;
     sst_entry *entries = sst_allocate(count, sizeof *entries);
     sst_copy(entries, weaker.data, weaker.count * sizeof *entries);
@@ -91,6 +103,7 @@ sst_value sst_dictionary_over(sst_arena *arena, sst_value stronger, sst_value we
             sst_dictionary_over(arena, entry.value, sst_dictionary_get(weaker, entry.key));
         entries[weaker.count + i] = entry;
     }
+
     sst_value merged = sst_dictionary_make(arena, stronger.type, entries, count);
     free(entries);
     return merged;

@@ -1,8 +1,10 @@
 #include "usd/layer/layer.h"
 
+#include "base/assert.h"
 #include "usd/layer/usdc/usdc.h"
 
-enum { INDEX_FROM = 12 };
+// A list of specs gets an index by name once it is this long.
+enum { INDEX_FROM = 12, FIRST_INDEX_CAPACITY = 64 };
 
 // Open addressing over a list's specs, at most half full.
 struct sst_spec_index {
@@ -45,10 +47,12 @@ sst_spec *sst_spec_find(const sst_spec *parent, sst_family family, sst_name name
     if (!parent || !parent->families) {
         return NULL;
     }
+
     const sst_spec_list *list = &parent->families[family];
     if (list->index) {
         return *slot_for(list->index, name);
     }
+
     sst_spec *spec = list->first;
     while (spec && spec->name != name) {
         spec = spec->next;
@@ -58,25 +62,32 @@ sst_spec *sst_spec_find(const sst_spec *parent, sst_family family, sst_name name
 
 sst_spec *sst_layer_find(const sst_layer *layer, const sst_path *path)
 {
-    if (path->kind == SST_PATH_ROOT) {
+    switch (path->kind) {
+    case SST_PATH_ROOT:
         return layer->root;
+    case SST_PATH_PRIM:
+        return sst_spec_find(sst_layer_find(layer, path->parent), SST_CHILDREN, path->name);
+    case SST_PATH_PROPERTY:
+        return sst_spec_find(sst_layer_find(layer, path->parent), SST_PROPERTIES, path->name);
+    case SST_PATH_VARIANT: {
+        const sst_spec *prim = sst_layer_find(layer, path->parent);
+        const sst_spec *set = sst_spec_find(prim, SST_VARIANT_SETS, path->name);
+        return sst_spec_find(set, SST_CHILDREN, path->selection);
     }
-    sst_spec *parent = path->kind == SST_PATH_TARGET ? NULL : sst_layer_find(layer, path->parent);
-    if (path->kind != SST_PATH_VARIANT) {
-        return sst_spec_find(parent, path->kind == SST_PATH_PRIM ? SST_CHILDREN : SST_PROPERTIES,
-                             path->name);
+    default:
+        return NULL; // A layer keeps no specs for targets.
     }
-    return sst_spec_find(sst_spec_find(parent, SST_VARIANT_SETS, path->name), SST_CHILDREN,
-                         path->selection);
 }
 
+// Adds the list's last spec to its index, which is built afresh where it is missing or too full.
 static void index_last(sst_arena *arena, sst_spec_list *list)
 {
     if (list->index && (size_t)list->count * 2 <= list->index->mask) {
         *slot_for(list->index, list->last->name) = list->last;
         return;
     }
-    size_t capacity = list->index ? (list->index->mask + 1) * 4 : 64;
+
+    size_t capacity = list->index ? (list->index->mask + 1) * 4 : FIRST_INDEX_CAPACITY;
     list->index = sst_arena_zeroed(arena, 1, sizeof *list->index + capacity * sizeof(sst_spec *));
     list->index->mask = capacity - 1;
     for (sst_spec *spec = list->first; spec; spec = spec->next) {
@@ -92,17 +103,24 @@ sst_spec *sst_spec_add(sst_layer *layer, sst_spec *parent, sst_spec_kind kind, s
                        .kind = (uint8_t)kind,
                        .specifier = SST_OVER,
                        .uniform = kind == SST_SPEC_RELATIONSHIP};
+    spec->serial = (uint32_t)layer->spec_count++;
+
     if (!parent->families) {
         parent->families = SST_NEW(&layer->arena, sst_spec_list, SST_VARIANT_SETS + 1);
     }
-
     sst_spec_list *list = &parent->families[sst_family_of(kind)];
-    *(list->last ? &list->last->next : &list->first) = spec;
+    if (list->last) {
+        SST_ASSERT(!list->last->next);
+        list->last->next = spec;
+    } else {
+        list->first = spec;
+    }
     list->last = spec;
-    if (++list->count >= INDEX_FROM) {
+    list->count++;
+
+    if (list->count >= INDEX_FROM) {
         index_last(&layer->arena, list);
     }
-    spec->serial = (uint32_t)layer->spec_count++;
     return spec;
 }
 
@@ -137,16 +155,17 @@ const sst_path *sst_spec_path(sst_context *context, const sst_spec *spec)
 
 sst_field *sst_spec_set(sst_layer *layer, sst_spec *spec, sst_name key, sst_value value)
 {
-    sst_field **link = &spec->fields;
-    while (*link && (*link)->key != key) {
-        link = &(*link)->next;
+    sst_field **slot = &spec->fields;
+    while (*slot && (*slot)->key != key) {
+        slot = &(*slot)->next;
     }
-    if (!*link) {
-        *link = sst_arena_take(&layer->arena, sizeof **link);
-        **link = (sst_field){.key = key, .offset = spec->offset};
+
+    if (!*slot) {
+        *slot = sst_arena_take(&layer->arena, sizeof **slot);
+        **slot = (sst_field){.key = key, .offset = spec->offset};
     }
-    (*link)->value = value;
-    return *link;
+    (*slot)->value = value;
+    return *slot;
 }
 
 double sst_layer_time_codes_per_second(const sst_layer *layer)
@@ -157,6 +176,8 @@ double sst_layer_time_codes_per_second(const sst_layer *layer)
 
 const sst_spec *sst_spec_walk(const sst_spec *spec)
 {
+    // Go down to the first member, or else on to the next sibling, or else up to the families of
+    // the parent that are still to come.
     for (unsigned family = 0; spec; spec = spec->parent) {
         for (; family <= SST_VARIANT_SETS; family++) {
             if (sst_spec_first(spec, family)) {

@@ -5,9 +5,9 @@
 #include "usd/layer/value.h"
 
 enum {
-    SST_MAX_NESTING =
-        256,              // Of prims and variants, with the dictionaries, lists and tuples in them.
-    SST_MAX_FIELDS = 1024 // Of one spec.
+    // How deep prims and variants may nest, with the dictionaries, lists and tuples in them.
+    SST_MAX_NESTING = 256,
+    SST_MAX_FIELDS = 1024 // The most that one spec may have.
 };
 
 typedef enum {
@@ -21,7 +21,8 @@ typedef enum {
 
 typedef enum { SST_DEF, SST_OVER, SST_CLASS } sst_specifier;
 
-// Each has its own names: a prim may have a child and a property that are both called "a".
+// Each family of a spec's members has its own names: a prim may have a child and a property that
+// are both called "a".
 typedef enum { SST_CHILDREN, SST_PROPERTIES, SST_VARIANT_SETS } sst_family;
 
 static inline sst_family sst_family_of(sst_spec_kind kind)
@@ -37,12 +38,13 @@ struct sst_field {
     sst_field *next;
     sst_name key;
     sst_value value;
-    uint32_t offset; // In the text.
+    uint32_t offset; // Where the field is written in the layer's text.
 };
 
 typedef struct sst_spec sst_spec;
 typedef struct sst_spec_list sst_spec_list;
 
+// What one layer says about a prim, property, variant set or variant. The layer's arena owns it.
 struct sst_spec {
     sst_spec *parent;
     sst_spec *next; // In its family, in authored order.
@@ -65,6 +67,7 @@ struct sst_spec_list {
 
 typedef enum { SST_USDA, SST_USDC } sst_encoding;
 
+// A layer owns its specs and their values, in its arena. Its context must outlive it.
 typedef struct {
     sst_context *context;
     sst_source source; // Its name is the file, or "package.usdz[member]".
@@ -83,7 +86,7 @@ void sst_layer_destroy(sst_layer *layer); // Accepts NULL.
 sst_layer *sst_layer_parse(sst_context *context, const char *name, const char *bytes, size_t size,
                            bool terminated);
 
-// Reports what a file is instead of a layer, where its first bytes show it, and says if it did.
+// Reports what a file is instead of a layer, where its first bytes show that. True if it reported.
 bool sst_report_impostor(sst_context *context, const sst_source *source, const char *bytes,
                          size_t size);
 
@@ -140,12 +143,12 @@ static inline sst_location sst_layer_at(const sst_layer *layer, uint32_t offset)
 // Its timeCodesPerSecond, or else its framesPerSecond, or else 24.
 double sst_layer_time_codes_per_second(const sst_layer *layer);
 
-// A field of the layer's header, or none; and where it is, or else the top of the layer.
+// A field of the layer's header, or none; and the field's place, or else the top of the layer.
 sst_value sst_layer_metadata(const sst_layer *layer, const char *key);
 sst_location sst_layer_metadata_at(const sst_layer *layer, const char *key);
 
-// The path that its defaultPrim names; NULL where it names none.
+// The path that the layer's defaultPrim names; NULL where it names no prim.
 const sst_path *sst_layer_default_path(const sst_layer *layer);
 
-// Visits every spec of a layer, from its root.
+// The next spec, depth first; NULL after the last. From the root, this visits the whole layer.
 const sst_spec *sst_spec_walk(const sst_spec *spec);

@@ -22,6 +22,7 @@ bool sst_report_impostor(sst_context *context, const sst_source *source, const c
         {"PK\x03\x04", &sst_rule_not_usd, "this is a zip archive; a package's name ends in .usdz"},
         {"<!DOCTYPE", &sst_rule_not_usd, "this is a web page, as a failed download leaves"},
         {"<html", &sst_rule_not_usd, "this is a web page, as a failed download leaves"}};
+
     for (size_t i = 0; i < SST_COUNT(impostors); i++) {
         if (begins(bytes, size, impostors[i].start)) {
             sst_report(&context->findings, impostors[i].rule, (sst_location){source, 0}, NULL, "%s",
@@ -49,8 +50,9 @@ sst_layer *sst_layer_parse(sst_context *context, const char *name, const char *b
 
     if (!fine) {
         sst_layer_destroy(layer);
+        return NULL;
     }
-    return fine ? layer : NULL;
+    return layer;
 }
 
 bool sst_layer_write(const sst_layer *layer, sst_encoding encoding, sst_output *output)
@@ -84,10 +86,14 @@ sst_status sst_layer_save(const sst_layer *layer, const char *path)
 
     sst_output output;
     int error = sst_output_open(&output, path);
-    if (!error && !sst_layer_write(layer, encoding, &output)) {
+    if (error) {
+        return sst_report_io(findings, "write", path, error);
+    }
+    if (!sst_layer_write(layer, encoding, &output)) {
         sst_output_discard(&output);
         return SST_ERROR_INPUT;
     }
-    error = error ? error : sst_output_commit(&output);
+
+    error = sst_output_commit(&output);
     return error ? sst_report_io(findings, "write", path, error) : SST_OK;
 }

@@ -1,5 +1,7 @@
 #include "usd/layer/list_op.h"
 
+#include "base/assert.h"
+
 const char *const sst_list_edit_words[SST_LIST_EDITS] = {"",        "delete", "add",
                                                          "prepend", "append", "reorder"};
 
@@ -27,7 +29,10 @@ uint64_t sst_item_identity(sst_type type, const void *item)
     if (type == SST_TYPE_UNREGISTERED) {
         return sst_value_hash(*(const sst_value *)item);
     }
+
+    // Any other item is a number or an interned pointer, and so is its own identity.
     uint64_t identity = 0;
+    SST_ASSERT(sst_types[type].size <= sizeof identity);
     memcpy(&identity, item, sst_types[type].size);
     return identity;
 }
@@ -48,6 +53,7 @@ bool sst_items_repeat(sst_type type, sst_items items)
     return repeats;
 }
 
+// Appends the items that have not been seen, and marks them as seen.
 static void add_new(sst_listing *to, sst_map *seen, const sst_listing *from)
 {
     for (size_t i = 0; i < from->count; i++) {
@@ -61,18 +67,30 @@ static void apply_edit(sst_listing *listing, sst_list_edit edit, const sst_listi
 {
     sst_listing result = {0};
     sst_map seen = {0};
-    if (edit == SST_DELETE || edit == SST_APPEND) {
+    switch (edit) {
+    case SST_DELETE:
+    case SST_APPEND:
+        // Both take the named items out of their places.
         for (size_t i = 0; i < named->count; i++) {
             sst_map_add(&seen, 1, named->items[i].identity);
         }
         add_new(&result, &seen, listing);
-        sst_map_clear(&seen);
-    } else {
-        add_new(&result, &seen, edit == SST_ADD ? listing : named);
+        if (edit == SST_APPEND) {
+            sst_map_clear(&seen);
+            add_new(&result, &seen, named);
+        }
+        break;
+    case SST_ADD:
+        add_new(&result, &seen, listing);
+        add_new(&result, &seen, named);
+        break;
+    default:
+        // An explicit list is prepended to a listing that has been emptied.
+        SST_ASSERT(edit == SST_PREPEND || (edit == SST_EXPLICIT && !listing->count));
+        add_new(&result, &seen, named);
+        add_new(&result, &seen, listing);
     }
-    if (edit != SST_DELETE) {
-        add_new(&result, &seen, edit == SST_PREPEND ? listing : named);
-    }
+
     sst_map_free(&seen);
     free(listing->items);
     *listing = result;
@@ -80,28 +98,34 @@ static void apply_edit(sst_listing *listing, sst_list_edit edit, const sst_listi
 
 void sst_listing_reorder(sst_listing *listing, const sst_listed *order, size_t count)
 {
-    sst_map places = {0}; // Of the named items in the listing, from 1.
+    // Find which items the order names, and the place of each in the listing, counted from 1.
+    sst_map places = {0};
     for (size_t i = 0; i < count; i++) {
         sst_map_add(&places, 1, order[i].identity);
     }
-
     bool *named = sst_allocate(listing->count, sizeof *named);
     for (size_t i = 0; i < listing->count; i++) {
         named[i] = !sst_map_add(&places, 1, listing->items[i].identity);
         sst_map_at(&places, 1, listing->items[i].identity)->number = i + 1;
     }
 
+    // The items before the first named item stay in front.
     sst_listing result = {0};
     for (size_t i = 0; i < listing->count && !named[i]; i++) {
         SST_PUSH(&result, listing->items[i]);
     }
 
+    // Each named item comes once, with the unnamed items that follow it.
     for (size_t i = 0; i < count; i++) {
         sst_word *place = sst_map_at(&places, 1, order[i].identity);
-        for (size_t at = place->number;
-             at && at <= listing->count && (at == place->number || !named[at - 1]); at++) {
-            SST_PUSH(&result, listing->items[at - 1]);
+        if (!place->number) {
+            continue;
         }
+        size_t at = place->number - 1;
+        do {
+            SST_PUSH(&result, listing->items[at]);
+            at++;
+        } while (at < listing->count && !named[at]);
         place->number = 0;
     }
 
@@ -114,13 +138,21 @@ void sst_listing_reorder(sst_listing *listing, const sst_listed *order, size_t c
 void sst_list_op_apply(sst_listing *listing, sst_value list_op, const void *owner,
                        sst_list_filter *filter, void *user)
 {
+    SST_ASSERT(list_op.shape == SST_LIST_OP);
     const sst_list_op *op = list_op.data;
+    if (op->is_explicit) {
+        listing->count = 0;
+    }
+
     sst_listing named = {0};
-    listing->count = op->is_explicit ? 0 : listing->count;
     for (sst_list_edit edit = SST_EXPLICIT; edit < SST_LIST_EDITS; edit++) {
         sst_items items = op->lists[edit];
+        if (!items.count || op->is_explicit != (edit == SST_EXPLICIT)) {
+            continue;
+        }
+
         named.count = 0;
-        for (size_t i = 0; i < items.count && op->is_explicit == (edit == SST_EXPLICIT); i++) {
+        for (size_t i = 0; i < items.count; i++) {
             const void *item = item_at(list_op.type, items, i);
             sst_listed listed = {sst_item_identity(list_op.type, item), item, owner, items.offset};
             if (!filter || filter(user, edit, &listed)) {
@@ -128,11 +160,15 @@ void sst_list_op_apply(sst_listing *listing, sst_value list_op, const void *owne
             }
         }
 
-        if (named.count == 1 && !listing->count && edit != SST_DELETE && edit != SST_REORDER) {
-            SST_PUSH(listing, named.items[0]);
-        } else if (named.count && edit == SST_REORDER) {
+        if (!named.count) {
+            continue;
+        }
+        if (edit == SST_REORDER) {
             sst_listing_reorder(listing, named.items, named.count);
-        } else if (named.count) {
+        } else if (edit != SST_DELETE && named.count == 1 && !listing->count) {
+            // Most lists have one item, and need no search for repeats.
+            SST_PUSH(listing, named.items[0]);
+        } else {
             apply_edit(listing, edit, &named);
         }
     }

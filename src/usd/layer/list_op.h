@@ -20,7 +20,7 @@ extern const char *const sst_list_edit_words[SST_LIST_EDITS];
 typedef struct {
     const void *items;
     uint32_t count;
-    uint32_t offset; // Of its statement in the text.
+    uint32_t offset; // Where the list's statement is in the layer's text.
 } sst_items;
 
 typedef struct {
@@ -51,15 +51,15 @@ typedef struct {
 
 typedef SST_VECTOR(sst_listed) sst_listing;
 
-// What makes an item itself: its number, the address of its name or path, or a hash of an arc.
+// What tells list items apart: a number, the address of a name or path, or the hash of an arc.
 uint64_t sst_item_identity(sst_type type, const void *item);
 
 // May change the identity of an item, as when a path is mapped; false leaves the item out.
 typedef bool sst_list_filter(void *user, sst_list_edit edit, sst_listed *listed);
 
-// Applies one opinion to the list composed from the weaker ones. `filter` may be NULL.
+// Applies one opinion to the list that weaker opinions composed. `filter` may be NULL.
 void sst_list_op_apply(sst_listing *listing, sst_value list_op, const void *owner,
                        sst_list_filter *filter, void *user);
 
-// Puts the named items in the given order; each takes along the unnamed ones that follow it.
+// Puts the named items in the given order. Each takes along the unnamed items that follow it.
 void sst_listing_reorder(sst_listing *listing, const sst_listed *order, size_t count);

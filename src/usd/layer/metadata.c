@@ -1,5 +1,6 @@
 #include "usd/layer/metadata.h"
 
+// Sets of sst_spec_kind.
 enum {
     LAYER = 1 << SST_SPEC_ROOT,
     PRIM = 1 << SST_SPEC_PRIM | 1 << SST_SPEC_VARIANT,
@@ -81,6 +82,7 @@ const sst_metadata sst_registered_metadata[] = {
     ONE("timeCodesPerSecond", LAYER, DOUBLE),
     ONE("upAxis", LAYER, TOKEN),
 
+    // Fields that have syntax of their own, and cannot be written as metadata.
     ONE("comment", LAYER | OBJECT, NONE),
     ONE("connectionChildren", ATTRIBUTE, NONE),
     ONE("connectionPaths", ATTRIBUTE, NONE),
@@ -102,9 +104,9 @@ const sst_metadata sst_registered_metadata[] = {
 
 const sst_metadata *sst_metadata_find(sst_spec_kind kind, const char *key)
 {
-    for (const sst_metadata *it = sst_registered_metadata; it->key; it++) {
-        if (it->specs >> kind & 1 && sst_equal(it->key, key)) {
-            return it;
+    for (const sst_metadata *metadata = sst_registered_metadata; metadata->key; metadata++) {
+        if (metadata->specs >> kind & 1 && sst_equal(metadata->key, key)) {
+            return metadata;
         }
     }
     return NULL;

@@ -1,5 +1,6 @@
 #include "usd/layer/path.h"
 
+#include "base/assert.h"
 #include "base/unicode.h"
 
 enum { MAX_TARGET_NESTING = 4 };
@@ -29,6 +30,7 @@ static const sst_path *append(sst_context *context, const sst_path *parent, uint
     static const sst_intern_kind paths = {path_matches, make_path};
     sst_path key = {.parent = parent, .name = name, .selection = selection, .kind = kind};
     uint64_t hash = sst_hash_pair(SST_KEY(parent) + kind, SST_KEY(name) + 3 * SST_KEY(selection));
+
     // Siblings share a shard, whose lock then stays in the cache of the thread that makes them.
     uint64_t shard = sst_hash_pair(SST_KEY(parent), 0) & SST_SHARD_BITS;
     return sst_intern(context->paths, &paths, &key, shard | (hash & ~SST_SHARD_BITS));
@@ -80,42 +82,45 @@ const char *sst_skip_property_name(const char *text)
 typedef struct {
     sst_context *context;
     const char *at;
-    const sst_path *path;
-} scanner;
+    const sst_path *path; // All that has been read so far.
+} path_scanner;
 
-static sst_name take_name(scanner *s, const char *end)
+static sst_name take_name(path_scanner *scanner, const char *end)
 {
-    sst_name name = sst_intern_text(s->context->names, s->at, (size_t)(end - s->at));
-    s->at = end;
+    sst_name name =
+        sst_intern_text(scanner->context->names, scanner->at, (size_t)(end - scanner->at));
+    scanner->at = end;
     return name;
 }
 
-static bool push(scanner *s, sst_path_kind kind, sst_name name, sst_name selection)
+// Adds an element to the path. False where its name is empty, or the path becomes too deep.
+static bool push(path_scanner *scanner, sst_path_kind kind, sst_name name, sst_name selection)
 {
-    s->path = append(s->context, s->path, (uint8_t)kind, name, selection);
-    return *name && s->path->depth <= SST_MAX_PATH_DEPTH;
+    scanner->path = append(scanner->context, scanner->path, (uint8_t)kind, name, selection);
+    return *name && scanner->path->depth <= SST_MAX_PATH_DEPTH;
 }
 
-static bool take_padded(scanner *s, char mark)
+// Takes the mark, with the blanks on both sides of it.
+static bool take_padded(path_scanner *scanner, char mark)
 {
-    s->at += strspn(s->at, " \t");
-    if (*s->at != mark) {
+    scanner->at += strspn(scanner->at, " \t");
+    if (*scanner->at != mark) {
         return false;
     }
-    s->at += 1 + strspn(s->at + 1, " \t");
+    scanner->at += 1 + strspn(scanner->at + 1, " \t");
     return true;
 }
 
 // `{` set `=` variant? `}`
-static bool scan_selection(scanner *s)
+static bool scan_selection(path_scanner *scanner)
 {
-    take_padded(s, '{');
-    sst_name set = take_name(s, sst_skip_variant_set_name(s->at));
-    if (!take_padded(s, '=')) {
+    take_padded(scanner, '{');
+    sst_name set = take_name(scanner, sst_skip_variant_set_name(scanner->at));
+    if (!take_padded(scanner, '=')) {
         return false;
     }
-    sst_name variant = take_name(s, sst_skip_variant_name(s->at));
-    return take_padded(s, '}') && push(s, SST_PATH_VARIANT, set, variant);
+    sst_name variant = take_name(scanner, sst_skip_variant_name(scanner->at));
+    return take_padded(scanner, '}') && push(scanner, SST_PATH_VARIANT, set, variant);
 }
 
 static bool starts_name(const char *text)
@@ -124,15 +129,18 @@ static bool starts_name(const char *text)
 }
 
 // name ((`/` | selection+) name)* selection*
-static bool scan_prims(scanner *s)
+static bool scan_prims(path_scanner *scanner)
 {
-    while (starts_name(s->at)) {
-        if (!push(s, SST_PATH_PRIM, take_name(s, sst_skip_identifier(s->at)), NULL)) {
+    while (starts_name(scanner->at)) {
+        if (!push(scanner, SST_PATH_PRIM, take_name(scanner, sst_skip_identifier(scanner->at)),
+                  NULL)) {
             return false;
         }
-        s->at += *s->at == '/' && starts_name(s->at + 1);
-        while (*s->at == '{') {
-            if (!scan_selection(s)) {
+        if (*scanner->at == '/' && starts_name(scanner->at + 1)) {
+            scanner->at++;
+        }
+        while (*scanner->at == '{') {
+            if (!scan_selection(scanner)) {
                 return false;
             }
         }
@@ -140,63 +148,74 @@ static bool scan_prims(scanner *s)
     return true;
 }
 
-static bool scan_path(scanner *s, unsigned nesting);
+static bool scan_path(path_scanner *scanner, unsigned nesting);
 
-// (`.` name (`[` path `]`)?)*, where a name follows a name only through a target.
-static bool scan_properties(scanner *s, unsigned nesting)
+// `[` path `]`
+static bool scan_target(path_scanner *scanner, unsigned nesting)
 {
-    while (*s->at == '.') {
-        s->at++;
-        if (s->path->kind == SST_PATH_ROOT || s->path->kind == SST_PATH_PROPERTY ||
-            !push(s, SST_PATH_PROPERTY, take_name(s, sst_skip_property_name(s->at)), NULL)) {
-            return false;
-        }
-        if (*s->at == '[') {
-            scanner target = {s->context, s->at + 1, sst_path_prim(s->path)};
-            if (nesting == MAX_TARGET_NESTING || !scan_path(&target, nesting + 1) ||
-                *target.at != ']' ||
-                !push(s, SST_PATH_TARGET, sst_path_text(s->context, target.path), NULL)) {
-                return false;
-            }
-            s->at = target.at + 1;
-        }
-    }
-    return true;
-}
-
-static bool scan_path(scanner *s, unsigned nesting)
-{
-    if (*s->at == '/') {
-        s->at++;
-        s->path = &sst_root_path;
-    } else if (!s->path || (*s->at != '.' && !starts_name(s->at))) {
+    path_scanner target = {scanner->context, scanner->at + 1, sst_path_prim(scanner->path)};
+    if (nesting == MAX_TARGET_NESTING || !scan_path(&target, nesting + 1) || *target.at != ']') {
         return false;
-    } else if (s->at[0] == '.' && s->at[1] != '.' && !starts_name(s->at + 1)) {
-        s->at++;
+    }
+    scanner->at = target.at + 1;
+    return push(scanner, SST_PATH_TARGET, sst_path_text(scanner->context, target.path), NULL);
+}
+
+// (`.` name target?)*, where a name follows a name only through a target.
+static bool scan_properties(path_scanner *scanner, unsigned nesting)
+{
+    while (*scanner->at == '.') {
+        scanner->at++;
+        if (scanner->path->kind == SST_PATH_ROOT || scanner->path->kind == SST_PATH_PROPERTY ||
+            !push(scanner, SST_PATH_PROPERTY,
+                  take_name(scanner, sst_skip_property_name(scanner->at)), NULL)) {
+            return false;
+        }
+        if (*scanner->at == '[' && !scan_target(scanner, nesting)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// `.` | `/`? (`../`)* (`..` | prims? properties)
+static bool scan_path(path_scanner *scanner, unsigned nesting)
+{
+    if (*scanner->at == '/') {
+        scanner->at++;
+        scanner->path = &sst_root_path;
+    } else if (!scanner->path || (*scanner->at != '.' && !starts_name(scanner->at))) {
+        return false;
+    } else if (scanner->at[0] == '.' && scanner->at[1] != '.' && !starts_name(scanner->at + 1)) {
+        scanner->at++;
         return true;
     }
 
-    while (s->at[0] == '.' && s->at[1] == '.') {
-        s->path = s->path->parent;
-        if (!s->path || s->at[2] != '/') {
-            s->at += 2;
-            return s->path != NULL;
+    // Each `..` climbs one level.
+    while (scanner->at[0] == '.' && scanner->at[1] == '.') {
+        scanner->path = scanner->path->parent;
+        if (!scanner->path || scanner->at[2] != '/') {
+            scanner->at += 2;
+            return scanner->path != NULL;
         }
-        s->at += 3;
-        if (*s->at != '.' && !starts_name(s->at)) {
+        scanner->at += 3;
+        if (*scanner->at != '.' && !starts_name(scanner->at)) {
             return false;
         }
     }
-    return scan_prims(s) && scan_properties(s, nesting);
+    return scan_prims(scanner) && scan_properties(scanner, nesting);
 }
 
 const char *sst_path_scan(sst_context *context, const char *text, const sst_path *anchor,
                           const sst_path **path)
 {
-    scanner s = {context, text, anchor};
-    bool fine = scan_path(&s, 0);
-    *path = fine ? s.path : NULL;
-    return fine ? s.at : NULL;
+    path_scanner scanner = {context, text, anchor};
+    if (!scan_path(&scanner, 0)) {
+        *path = NULL;
+        return NULL;
+    }
+    *path = scanner.path;
+    return scanner.at;
 }
 
 const sst_path *sst_path_parse(sst_context *context, const char *text, const sst_path *anchor)
@@ -209,27 +228,29 @@ const sst_path *sst_path_parse(sst_context *context, const char *text, const sst
 const sst_path *sst_path_extend(sst_context *context, const sst_path *parent, const char *element,
                                 bool is_property)
 {
-    scanner s = {context, element, parent};
+    path_scanner scanner = {context, element, parent};
     bool fine;
     if (*element == '{') {
-        fine = parent->depth && parent->kind < SST_PATH_PROPERTY && scan_selection(&s);
+        fine = parent->depth && parent->kind < SST_PATH_PROPERTY && scan_selection(&scanner);
     } else if (*element == '[') {
         const sst_path *target;
-        s.at = sst_path_scan(context, element + 1, NULL, &target);
-        if (!s.at || *s.at != ']' || parent->kind != SST_PATH_PROPERTY) {
+        scanner.at = sst_path_scan(context, element + 1, NULL, &target);
+        if (!scanner.at || *scanner.at != ']' || parent->kind != SST_PATH_PROPERTY) {
             return NULL;
         }
-        s.at++;
-        fine = push(&s, SST_PATH_TARGET, sst_path_text(context, target), NULL);
+        scanner.at++;
+        fine = push(&scanner, SST_PATH_TARGET, sst_path_text(context, target), NULL);
     } else if (is_property || parent->kind == SST_PATH_TARGET) {
-        s.at += *s.at == '.';
+        scanner.at += *scanner.at == '.';
         fine = parent->depth && parent->kind != SST_PATH_PROPERTY &&
-               push(&s, SST_PATH_PROPERTY, take_name(&s, sst_skip_property_name(s.at)), NULL);
+               push(&scanner, SST_PATH_PROPERTY,
+                    take_name(&scanner, sst_skip_property_name(scanner.at)), NULL);
     } else {
         fine = parent->kind < SST_PATH_PROPERTY &&
-               push(&s, SST_PATH_PRIM, take_name(&s, sst_skip_identifier(s.at)), NULL);
+               push(&scanner, SST_PATH_PRIM, take_name(&scanner, sst_skip_identifier(scanner.at)),
+                    NULL);
     }
-    return fine && !*s.at ? s.path : NULL;
+    return fine && !*scanner.at ? scanner.path : NULL;
 }
 
 void sst_path_print(sst_text *text, const sst_path *path)
@@ -240,13 +261,18 @@ void sst_path_print(sst_text *text, const sst_path *path)
     if (path->depth > 1) {
         sst_path_print(text, path->parent);
     }
+
     if (path->kind == SST_PATH_VARIANT) {
         sst_text_format(text, "{%s=%s}", path->name, path->selection);
     } else if (path->kind == SST_PATH_TARGET) {
         sst_text_format(text, "[%s]", path->name);
     } else {
-        bool bare = path->parent && path->parent->kind == SST_PATH_VARIANT;
-        sst_text_add(text, path->kind == SST_PATH_PROPERTY ? "." : bare ? "" : "/");
+        // A prim follows a variant selection with no slash, as in /A{set=variant}B.
+        if (path->kind == SST_PATH_PROPERTY) {
+            sst_text_add(text, ".");
+        } else if (!path->parent || path->parent->kind != SST_PATH_VARIANT) {
+            sst_text_add(text, "/");
+        }
         sst_text_add(text, path->name);
     }
 }
@@ -254,18 +280,26 @@ void sst_path_print(sst_text *text, const sst_path *path)
 // The quick way, for a prim whose parent has its text, as in a walk. NULL for any other path.
 static sst_name text_after_parent(sst_context *context, const sst_path *path)
 {
-    char joined[512];
-    const sst_path *parent = path->parent;
-    sst_name start = parent && parent->kind == SST_PATH_PRIM ? parent->text : NULL;
-    size_t first = start ? strlen(start) : sizeof joined;
-    size_t second = strlen(path->name);
-    if (path->kind != SST_PATH_PRIM || first + 1 + second > sizeof joined) {
+    if (path->kind != SST_PATH_PRIM || path->parent->kind != SST_PATH_PRIM) {
         return NULL;
     }
-    sst_copy(joined, start, first);
-    joined[first] = '/';
-    sst_copy(joined + first + 1, path->name, second);
-    return sst_intern_text(context->names, joined, first + 1 + second);
+    sst_name parent = path->parent->text;
+    if (!parent) {
+        return NULL;
+    }
+
+    char joined[512];
+    size_t parent_length = strlen(parent);
+    size_t name_length = strlen(path->name);
+    size_t length = parent_length + 1 + name_length;
+    if (length > sizeof joined) {
+        return NULL;
+    }
+
+    sst_copy(joined, parent, parent_length);
+    joined[parent_length] = '/';
+    sst_copy(joined + parent_length + 1, path->name, name_length);
+    return sst_intern_text(context->names, joined, length);
 }
 
 sst_name sst_path_text(sst_context *context, const sst_path *path)
@@ -274,6 +308,7 @@ sst_name sst_path_text(sst_context *context, const sst_path *path)
     if (known) {
         return known;
     }
+
     known = text_after_parent(context, path);
     if (!known) {
         sst_text text = {0};
@@ -281,6 +316,8 @@ sst_name sst_path_text(sst_context *context, const sst_path *path)
         known = sst_name_of(context, sst_text_string(&text));
         free(text.items);
     }
+
+    // Threads that race here store the same interned text.
     atomic_store_explicit(&((sst_path *)path)->text, known, memory_order_release);
     return known;
 }
@@ -288,9 +325,12 @@ sst_name sst_path_text(sst_context *context, const sst_path *path)
 static const sst_path *rebase(sst_context *context, const sst_path *path, const sst_path *from,
                               const sst_path *to)
 {
-    return path == from ? to
-                        : append(context, rebase(context, path->parent, from, to), path->kind,
-                                 path->name, path->selection);
+    if (path == from) {
+        return to;
+    }
+    SST_ASSERT(path->parent);
+    const sst_path *parent = rebase(context, path->parent, from, to);
+    return append(context, parent, path->kind, path->name, path->selection);
 }
 
 const sst_path *sst_path_rebase(sst_context *context, const sst_path *path, const sst_path *from,
@@ -308,8 +348,10 @@ const sst_path *sst_path_without_variants(sst_context *context, const sst_path *
         return path;
     }
     const sst_path *parent = sst_path_without_variants(context, path->parent);
-    return path->kind == SST_PATH_VARIANT ? parent
-                                          : append(context, parent, path->kind, path->name, NULL);
+    if (path->kind == SST_PATH_VARIANT) {
+        return parent;
+    }
+    return append(context, parent, path->kind, path->name, NULL);
 }
 
 const sst_path *sst_path_prim(const sst_path *path)

@@ -13,15 +13,16 @@ typedef enum {
 
 enum { SST_MAX_PATH_DEPTH = 1024 };
 
+// The last element of a path, and the path before it. The context owns every path.
 typedef struct sst_path sst_path;
 struct sst_path {
     const sst_path *parent;
     sst_name name, selection;
-    uint16_t depth;      // Of all elements.
-    uint16_t prim_depth; // Of prim elements.
-    uint8_t kind;
-    bool in_variant; // Some element is a variant selection.
-    _Atomic(sst_name) text;
+    uint16_t depth;         // How many elements the path has.
+    uint16_t prim_depth;    // How many of them are prims.
+    uint8_t kind;           // sst_path_kind
+    bool in_variant;        // Some element is a variant selection.
+    _Atomic(sst_name) text; // NULL until sst_path_text is first asked for it.
 };
 
 extern const sst_path sst_root_path;
@@ -36,7 +37,7 @@ const sst_path *sst_path_select(sst_context *context, const sst_path *prim, sst_
 const char *sst_path_scan(sst_context *context, const char *text, const sst_path *anchor,
                           const sst_path **path);
 
-// The same for a whole string; NULL unless all of it is a path.
+// Reads a whole string as sst_path_scan does; NULL unless all of the string is a path.
 const sst_path *sst_path_parse(sst_context *context, const char *text, const sst_path *anchor);
 
 // Adds one element as usdc spells it: "name", "{set=variant}" or "[/target]". NULL if malformed.
@@ -55,13 +56,13 @@ static inline const sst_path *sst_path_ancestor(const sst_path *path, unsigned d
     return path;
 }
 
-// True of the prefix itself too.
+// Whether the path is `prefix`, or lies under it.
 static inline bool sst_path_within(const sst_path *path, const sst_path *prefix)
 {
     return sst_path_ancestor(path, prefix->depth) == prefix;
 }
 
-// `path` must be within `from`. NULL where the result would be too deep.
+// Replaces the prefix `from`, which `path` must have, with `to`. NULL where that would be too deep.
 const sst_path *sst_path_rebase(sst_context *context, const sst_path *path, const sst_path *from,
                                 const sst_path *to);
 

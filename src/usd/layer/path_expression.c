@@ -3,6 +3,19 @@
 static const char spaces[] = " \t\r\n";
 static const char operators[] = "+&-~()";
 
+// The complement of everything, which is how an expression says "no paths".
+static const char nothing[] = "~//";
+
+// Skips one character of a pattern, or a whole `{predicate}` or `[set]`, which may hold anything.
+static const char *skip_pattern_part(const char *at)
+{
+    if (*at != '{' && *at != '[') {
+        return at + 1;
+    }
+    const char *close = strchr(at, *at == '{' ? '}' : ']');
+    return close ? close + 1 : at + strlen(at);
+}
+
 const char *sst_expression_token(const char **text)
 {
     *text += strspn(*text, spaces);
@@ -11,8 +24,7 @@ const char *sst_expression_token(const char **text)
         return at + 1;
     }
     while (*at && !strchr(spaces, *at) && !strchr(operators, *at)) {
-        const char *close = *at == '{' ? strchr(at, '}') : *at == '[' ? strchr(at, ']') : at;
-        at = close ? close + 1 : at + strlen(at);
+        at = skip_pattern_part(at);
     }
     return at;
 }
@@ -25,12 +37,15 @@ static size_t literal_length(const char *pattern)
     if (stretch && (size_t)(stretch - pattern) < length) {
         return (size_t)(stretch - pattern);
     }
-    while (pattern[length] && length && pattern[length] != '/' && pattern[length] != '.') {
+
+    bool has_wildcard = pattern[length] != '\0';
+    while (has_wildcard && length && pattern[length] != '/' && pattern[length] != '.') {
         length--;
     }
     return length;
 }
 
+// Appends the pattern with its literal start anchored and mapped. False where that is no path.
 static bool rewrite_pattern(sst_context *context, sst_text *out, char *pattern,
                             const sst_expression_rewrite *rewrite)
 {
@@ -40,27 +55,56 @@ static bool rewrite_pattern(sst_context *context, sst_text *out, char *pattern,
         return true;
     }
 
-    char kept = pattern[length];
+    char after_start = pattern[length];
     pattern[length] = '\0';
     const sst_path *start =
         length ? sst_path_parse(context, pattern, rewrite->anchor) : rewrite->anchor;
-    pattern[length] = kept;
+    pattern[length] = after_start;
     if (!start) {
         return false;
     }
 
-    start = rewrite->map ? rewrite->map(rewrite->user, start) : start;
+    if (rewrite->map) {
+        start = rewrite->map(rewrite->user, start);
+    }
     if (!start) {
-        sst_text_add(out, "~//"); // Nothing.
+        sst_text_add(out, nothing);
         return true;
     }
 
-    sst_path_print(out, start->depth || !kept ? start : NULL);
-    sst_text_add(out, kept && kept != '/' && kept != '.' ? "/" : "");
+    // The root's slash is left out where the rest of the pattern brings a separator.
+    if (start->depth || !after_start) {
+        sst_path_print(out, start);
+    }
+    if (after_start && after_start != '/' && after_start != '.') {
+        sst_text_add(out, "/");
+    }
     sst_text_add(out, pattern + length);
     return true;
 }
 
+// Whether the operator may stand here. `open` counts the parentheses that are not yet closed.
+static bool accept_operator(char mark, bool after_operand, size_t *open)
+{
+    switch (mark) {
+    case '(':
+        ++*open;
+        return true;
+    case ')':
+        if (!after_operand || !*open) {
+            return false;
+        }
+        --*open;
+        return true;
+    case '~':
+        return true;
+    default:
+        return after_operand;
+    }
+}
+
+// expression: operand ((`+` | `&` | `-`)? operand)*
+// operand:    `~`* (pattern | reference | `(` expression `)`)
 sst_name sst_expression_apply(sst_context *context, const char *expression,
                               const sst_expression_rewrite *rewrite)
 {
@@ -80,11 +124,10 @@ sst_name sst_expression_apply(sst_context *context, const char *expression,
         token.count = 0;
         sst_text_append(&token, at, (size_t)(end - at));
         if (strchr(operators, *at)) {
-            fine = *at == '(' || *at == '~' || (after_operand && (*at != ')' || open--));
-            open += *at == '(';
+            fine = accept_operator(*at, after_operand, &open);
             sst_text_append(&out, at, 1);
         } else if (rewrite->weaker && sst_equal(sst_text_string(&token), "%_")) {
-            sst_text_format(&out, "(%s)", *rewrite->weaker ? rewrite->weaker : "~//");
+            sst_text_format(&out, "(%s)", *rewrite->weaker ? rewrite->weaker : nothing);
         } else {
             fine = rewrite_pattern(context, &out, sst_text_string(&token), rewrite);
         }

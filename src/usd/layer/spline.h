@@ -12,26 +12,29 @@ typedef enum {
 } sst_segment;
 
 typedef enum {
-    SST_BEYOND_NONE,
-    SST_BEYOND_HELD,
-    SST_BEYOND_LINEAR,
-    SST_BEYOND_SLOPED,
-    SST_BEYOND_REPEAT,
-    SST_BEYOND_RESET,
-    SST_BEYOND_OSCILLATE,
-    SST_BEYOND_KINDS
-} sst_beyond;
+    SST_EXTRAPOLATE_NONE,
+    SST_EXTRAPOLATE_HELD,
+    SST_EXTRAPOLATE_LINEAR,
+    SST_EXTRAPOLATE_SLOPED,
+    SST_EXTRAPOLATE_REPEAT,
+    SST_EXTRAPOLATE_RESET,
+    SST_EXTRAPOLATE_OSCILLATE,
+    SST_EXTRAPOLATIONS
+} sst_extrapolation;
 
-enum { SST_TANGENT_ALGORITHMS = 3, SST_PRE = 0, SST_POST = 1 };
+enum { SST_TANGENT_ALGORITHMS = 3 };
 
-// As usda spells them.
+// The two sides of a knot or of a whole spline, as indexes.
+enum { SST_PRE, SST_POST };
+
+// The values of the enumerations, as usda spells them.
 extern const char *const sst_segment_words[SST_SEGMENT_KINDS];
-extern const char *const sst_beyond_words[SST_BEYOND_KINDS];
+extern const char *const sst_extrapolation_words[SST_EXTRAPOLATIONS];
 extern const char *const sst_tangent_words[SST_TANGENT_ALGORITHMS];
 
 typedef struct {
     double width, slope; // A Hermite curve has no widths.
-    uint8_t algorithm;   // How an editor keeps the other two up to date; 0 for none.
+    uint8_t algorithm;   // How an editor keeps the width and slope up to date; 0 for none.
 } sst_tangent;
 
 typedef struct {
@@ -43,7 +46,8 @@ typedef struct {
     bool dual;
 } sst_knot;
 
-// The knots in [start, end) are echoed before and after, each time `rise` higher.
+// The knots in [start, end) are the prototype. Copies of it, called echoes, repeat before and after
+// it, and each lies `rise` higher than the one before.
 typedef struct {
     double start, end;
     int32_t repeats[2];
@@ -55,8 +59,8 @@ typedef struct {
     uint32_t count;
     uint8_t type; // Half, float, double or timecode.
     bool hermite, looped;
-    uint8_t beyond[2]; // sst_beyond
-    double slopes[2];  // For SST_BEYOND_SLOPED.
+    uint8_t beyond[2]; // The sst_extrapolation before the first knot, and after the last.
+    double slopes[2];  // For SST_EXTRAPOLATE_SLOPED.
     sst_inner_loop loop;
 } sst_spline;
 

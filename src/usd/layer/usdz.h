@@ -26,7 +26,7 @@ const sst_package *sst_package_open(sst_context *context, sst_arena *arena, cons
 const char *sst_package_read(sst_context *context, sst_arena *arena, const sst_package *package,
                              const sst_member *member);
 
-// Zeroed, with an output, is ready.
+// Set the output, and zero the rest.
 typedef struct {
     sst_output *output;
     sst_text directory;

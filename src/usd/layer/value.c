@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/assert.h"
 #include "base/number.h"
 #include "usd/layer/spline.h"
 
@@ -80,6 +81,7 @@ const sst_type_alias sst_type_aliases[] = {
     {NULL, SST_TYPE_NONE}};
 // clang-format on
 
+// Whether the name, which may be NULL, is exactly the first `length` bytes of the text.
 static bool spells(const char *name, const char *text, size_t length)
 {
     return name && *name == *text && strncmp(name, text, length) == 0 && !name[length];
@@ -135,6 +137,7 @@ void sst_number_store(sst_type component, void *numbers, size_t index, double va
         ((uint32_t *)numbers)[index] = (uint32_t)clamped(value, 0, UINT32_MAX);
         break;
     case SST_TYPE_INT64:
+        // The upper limits of the two 64-bit types are the largest doubles that they hold.
         ((int64_t *)numbers)[index] = (int64_t)clamped(value, -0x1p63, 0x1p63 - 1024);
         break;
     case SST_TYPE_UINT64:
@@ -203,27 +206,32 @@ void sst_value_to_reals(sst_value value, double *numbers)
 
 double sst_value_real(sst_value value, double otherwise)
 {
-    return value.shape == SST_SINGLE && sst_value_real_count(value) == 1
-               ? sst_number_load(sst_types[value.type].component, value.data, 0)
-               : otherwise;
+    if (value.shape != SST_SINGLE || sst_value_real_count(value) != 1) {
+        return otherwise;
+    }
+    return sst_number_load(sst_types[value.type].component, value.data, 0);
 }
 
 sst_name sst_value_text(sst_value value)
 {
-    return value.shape == SST_SINGLE && sst_type_is_text(value.type) ? *(const sst_name *)value.data
-                                                                     : NULL;
+    bool is_text = value.shape == SST_SINGLE && sst_type_is_text(value.type);
+    return is_text ? *(const sst_name *)value.data : NULL;
 }
 
 const sst_name *sst_value_texts(sst_value value, size_t *count)
 {
-    bool texts =
-        (value.shape == SST_ARRAY || value.shape == SST_LIST) && sst_type_is_text(value.type);
-    *count = texts ? value.count : 0;
-    return texts ? sst_value_data(value) : NULL;
+    bool is_sequence = value.shape == SST_ARRAY || value.shape == SST_LIST;
+    if (!is_sequence || !sst_type_is_text(value.type)) {
+        *count = 0;
+        return NULL;
+    }
+    *count = value.count;
+    return sst_value_data(value);
 }
 
 sst_value sst_value_item(sst_value array, size_t index)
 {
+    SST_ASSERT(index < array.count);
     const char *items = sst_value_data(array);
     return (sst_value){
         .type = array.type, .count = 1, .data = items + index * sst_types[array.type].size};

@@ -16,9 +16,9 @@ typedef enum {
     SST_TYPE_HALF, // uint16_t
     SST_TYPE_FLOAT,
     SST_TYPE_DOUBLE,
-    SST_TYPE_STRING, // sst_name, like the next two
-    SST_TYPE_TOKEN,
-    SST_TYPE_ASSET,
+    SST_TYPE_STRING,   // sst_name
+    SST_TYPE_TOKEN,    // sst_name
+    SST_TYPE_ASSET,    // sst_name
     SST_TYPE_MATRIX2D, // By rows.
     SST_TYPE_MATRIX3D,
     SST_TYPE_MATRIX4D,
@@ -49,11 +49,11 @@ typedef enum {
     SST_TYPE_SPLINE = 59,          // sst_spline
     SST_TYPE_ANIMATION_BLOCK = 60, // No item.
     SST_TYPE_PATH,                 // const sst_path *
-    SST_TYPE_REFERENCE,            // sst_arc, like the next two
-    SST_TYPE_PAYLOAD,
-    SST_TYPE_SUBLAYER,
-    SST_TYPE_UNIT,   // sst_name
-    SST_TYPE_OPAQUE, // Has no values.
+    SST_TYPE_REFERENCE,            // sst_arc
+    SST_TYPE_PAYLOAD,              // sst_arc
+    SST_TYPE_SUBLAYER,             // sst_arc
+    SST_TYPE_UNIT,                 // sst_name
+    SST_TYPE_OPAQUE,               // Has no values.
     SST_TYPE_LIMIT
 } sst_type;
 
@@ -61,12 +61,13 @@ typedef enum {
 typedef enum {
     SST_SINGLE,     // One item; or `count` of them, for dictionaries, samples and the like.
     SST_ARRAY,      // `count` items, as in `token[]`.
-    SST_LIST,       // The same, in the few fields that usdc stores as plain vectors.
+    SST_LIST,       // `count` items, in the few fields that usdc stores as plain vectors.
     SST_LIST_OP,    // One sst_list_op.
     SST_ARRAY_EDIT, // One sst_array_edit.
     SST_STREAM,     // One sst_sample_stream of `count` samples. Only the writers of layers take it.
 } sst_shape;
 
+// A value does not own its data, which usually lies in the arena or the file of a layer.
 typedef struct {
     uint8_t type;  // sst_type
     uint8_t shape; // sst_shape
@@ -89,9 +90,9 @@ typedef struct {
 typedef struct sst_sample_stream sst_sample_stream;
 struct sst_sample_stream {
     sst_type type;
-    void *timeline; // Streams that have the same one have the same times.
+    void *timeline; // Streams that have the same timeline have the same times.
     double (*time)(void *timeline, size_t index);
-    void (*item)(const sst_sample_stream *self, size_t index, void *item);
+    void (*item)(const sst_sample_stream *stream, size_t index, void *item);
 };
 
 // Room for one item of any numeric type.
@@ -116,12 +117,13 @@ static inline bool sst_retimes(sst_retiming retiming)
     return retiming.offset != 0 || retiming.scale != 1;
 }
 
+// A reference, a payload or a sublayer.
 typedef struct {
     sst_name asset;       // Empty for an arc within the layer stack.
     const sst_path *prim; // NULL for the default prim.
     sst_retiming retiming;
     sst_value custom_data; // A dictionary, or none.
-    uint32_t offset;       // In the text.
+    uint32_t offset;       // Where the arc is written in the layer's text.
 } sst_arc;
 
 typedef struct {
@@ -132,10 +134,10 @@ typedef struct {
 // An array in a binary file that is decoded when first read.
 typedef struct sst_deferred sst_deferred;
 struct sst_deferred {
-    const void *(*decode)(sst_deferred *self);
+    const void *(*decode)(sst_deferred *deferred);
 };
 
-// The items. Those of a corrupt deferred array are zeros, and an error has been reported.
+// The value's items. A corrupt deferred array reports an error, and gives zeros.
 static inline const void *sst_value_data(sst_value value)
 {
     sst_deferred *deferred = (sst_deferred *)value.data;
@@ -162,7 +164,7 @@ static inline bool sst_type_is_text(sst_type type)
     return (type >= SST_TYPE_STRING && type <= SST_TYPE_ASSET) || type == SST_TYPE_PATH_EXPRESSION;
 }
 
-// Ends with a NULL name.
+// Another name for a type, such as "point3f". The table ends with a NULL name.
 typedef struct {
     const char *name;
     sst_type type;
@@ -174,7 +176,7 @@ extern const sst_type_alias sst_type_aliases[];
 double sst_number_load(sst_type component, const void *numbers, size_t index);
 void sst_number_store(sst_type component, void *numbers, size_t index, double value);
 
-// Where the number that text has at `index` is stored.
+// Where the number that text has at `index` is stored: a quaternion's w moves from first to last.
 static inline size_t sst_number_place(sst_type type, size_t index)
 {
     return sst_type_is_quaternion(type) ? (index & ~(size_t)3) | ((index + 3) & 3) : index;
@@ -200,34 +202,41 @@ sst_value sst_value_from_reals(sst_arena *arena, sst_type type, sst_shape shape,
 // How many numbers a single value or an array holds; 0 for any other kind.
 size_t sst_value_real_count(sst_value value);
 
-// All of those as doubles. Quaternions go as w, x, y, z.
+// Gives all the value's numbers as doubles. Quaternions go as w, x, y, z.
 void sst_value_to_reals(sst_value value, double *numbers);
 
-// Of a single number; `otherwise` for any other value.
+// The value of a single number; `otherwise` for any other value.
 double sst_value_real(sst_value value, double otherwise);
 
-// Of a single string, token, asset path or path expression; otherwise NULL.
+// The text of a single string, token, asset path or path expression; otherwise NULL.
 sst_name sst_value_text(sst_value value);
 
-// The items of an array or list of those; otherwise NULL, and a count of 0.
+// The items of an array or list of texts; otherwise NULL, and a count of 0.
 const sst_name *sst_value_texts(sst_value value, size_t *count);
 
-// Of the contents of a plain value, an array or a dictionary. It varies from run to run.
+// Hashes the contents of a plain value, an array or a dictionary. The hash varies from run to run.
 uint64_t sst_value_hash(sst_value value);
 
 // One item of an array, as a single value.
 sst_value sst_value_item(sst_value array, size_t index);
 
+// What unregistered metadata holds: its text, dictionary or list op. Other values are unchanged.
+static inline sst_value sst_value_unwrapped(sst_value value)
+{
+    bool is_wrapped = value.type == SST_TYPE_UNREGISTERED && value.shape == SST_SINGLE;
+    return is_wrapped ? *(const sst_value *)value.data : value;
+}
+
 // None where there is no such key, or the value is no dictionary.
 sst_value sst_dictionary_get(sst_value dictionary, const char *key);
 
-// Sorts the entries in place and copies them. Of those with the same key, the last stays.
+// Sorts the entries in place and copies them. Of entries with the same key, the last stays.
 sst_value sst_dictionary_make(sst_arena *arena, sst_type type, sst_entry *entries, size_t count);
 
-// The keys of both, with nested dictionaries merged the same way.
+// A dictionary with the keys of both, in which nested dictionaries are merged the same way.
 sst_value sst_dictionary_over(sst_arena *arena, sst_value stronger, sst_value weaker);
 
-// Sorts the samples in place and copies them. Of those at the same time, the last stays.
+// Sorts the samples in place and copies them. Of samples at the same time, the last stays.
 sst_value sst_samples_make(sst_arena *arena, sst_sample *samples, size_t count);
 
 // An asset path or variant selection in back quotes is computed from the expression variables.

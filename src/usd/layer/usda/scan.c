@@ -2,45 +2,69 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/assert.h"
 #include "base/number.h"
 #include "base/unicode.h"
 #include "usd/layer/rules.h"
 #include "usd/layer/usda/reader.h"
 
-static void report(sst_usda_reader *r, const sst_rule *rule, const char *at, const char *format,
-                   va_list arguments) SST_PRINTF(4, 0);
+enum { LONGEST_QUOTED_WORD = 60 };
 
-static void report(sst_usda_reader *r, const sst_rule *rule, const char *at, const char *format,
-                   va_list arguments)
+sst_usda_reader sst_usda_reader_make(sst_layer *layer, sst_outline *outline)
 {
-    const sst_path *path =
-        sst_path_without_variants(r->context, sst_spec_path(r->context, r->spec));
-    sst_vreport(&r->context->findings, rule, sst_layer_at(r->layer, offset_of(r, at)),
-                sst_path_text(r->context, path), format, arguments);
+    const char *text = layer->source.text;
+    return (sst_usda_reader){.layer = layer,
+                             .context = layer->context,
+                             .arena = &layer->arena,
+                             .text = text,
+                             .at = text,
+                             .end = text + layer->source.size,
+                             .spec = layer->root,
+                             .outline = outline};
 }
 
-bool sst_read_report(sst_usda_reader *r, const sst_rule *rule, const char *at, const char *format,
-                     ...)
+void sst_usda_reader_free(sst_usda_reader *reader)
+{
+    free(reader->stack.items);
+    free(reader->scratch.items);
+    sst_map_free(&reader->kinds);
+}
+
+static void report(sst_usda_reader *reader, const sst_rule *rule, const char *at,
+                   const char *format, va_list arguments) SST_PRINTF(4, 0);
+
+static void report(sst_usda_reader *reader, const sst_rule *rule, const char *at,
+                   const char *format, va_list arguments)
+{
+    const sst_path *path =
+        sst_path_without_variants(reader->context, sst_spec_path(reader->context, reader->spec));
+    sst_vreport(&reader->context->findings, rule,
+                sst_layer_at(reader->layer, offset_of(reader, at)),
+                sst_path_text(reader->context, path), format, arguments);
+}
+
+bool sst_read_report(sst_usda_reader *reader, const sst_rule *rule, const char *at,
+                     const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report(r, rule, at, format, arguments);
+    report(reader, rule, at, format, arguments);
     va_end(arguments);
     return rule->severity != SST_ERROR;
 }
 
-bool sst_read_fail(sst_usda_reader *r, const char *at, const char *format, ...)
+bool sst_read_fail(sst_usda_reader *reader, const char *at, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report(r, &sst_rule_syntax, at, format, arguments);
+    report(reader, &sst_rule_syntax, at, format, arguments);
     va_end(arguments);
     return false;
 }
 
-static bool bad_byte(sst_usda_reader *r, const char *at)
+static bool bad_byte(sst_usda_reader *reader, const char *at)
 {
-    return sst_read_report(r, &sst_rule_encoding, at, "the byte 0x%02X is not UTF-8 text",
+    return sst_read_report(reader, &sst_rule_encoding, at, "the byte 0x%02X is not UTF-8 text",
                            (unsigned char)*at);
 }
 
@@ -55,79 +79,82 @@ static const char *comment_end(const char *at, bool to_line_end)
     return opens && to_line_end ? at + strcspn(at, "\n") : NULL;
 }
 
-bool sst_skip_comment(sst_usda_reader *r, bool to_line_end)
+bool sst_skip_comment(sst_usda_reader *reader, bool to_line_end)
 {
-    const char *end = comment_end(r->at, to_line_end);
+    const char *end = comment_end(reader->at, to_line_end);
     if (!end) {
         return false;
     }
+
     // At a bad byte the comment stops short, so that the next rule of the grammar reports it.
-    r->at = sst_utf8_validate(r->at, end[-1] == '\r' ? end - 1 : end);
+    reader->at = sst_utf8_validate(reader->at, end[-1] == '\r' ? end - 1 : end);
     return true;
 }
 
-bool sst_read_expected(sst_usda_reader *r, const char *what)
+bool sst_read_expected(sst_usda_reader *reader, const char *what)
 {
     uint32_t code;
-    size_t length = sst_utf8_decode(r->at, &code);
-    if (r->at == r->end || at_line_end(r)) {
-        return sst_read_fail(r, r->at, "expected %s, found the end of the %s", what,
-                             r->at == r->end ? "file" : "line");
+    size_t length = sst_utf8_decode(reader->at, &code);
+    if (reader->at == reader->end || at_line_end(reader)) {
+        return sst_read_fail(reader, reader->at, "expected %s, found the end of the %s", what,
+                             reader->at == reader->end ? "file" : "line");
     }
     if (!length || !code) {
-        return bad_byte(r, r->at);
+        return bad_byte(reader, reader->at);
     }
-    if (sst_starts_with(r->at, "/*") && !comment_end(r->at, false)) {
-        return sst_read_fail(r, r->at, "this comment is never closed with */");
+    if (sst_starts_with(reader->at, "/*") && !comment_end(reader->at, false)) {
+        return sst_read_fail(reader, reader->at, "this comment is never closed with */");
     }
 
-    size_t word = (size_t)(sst_skip_word(r->at) - r->at);
+    size_t word = (size_t)(sst_skip_word(reader->at) - reader->at);
     if (!word && (code >= 0x7f || code < ' ')) {
-        return sst_read_fail(r, r->at, "expected %s, found the character U+%04X", what, code);
+        return sst_read_fail(reader, reader->at, "expected %s, found the character U+%04X", what,
+                             code);
     }
-    return sst_read_fail(r, r->at, "expected %s, found '%.*s'", what,
-                         (int)SST_MIN(SST_MAX(word, length), 60), r->at);
+    return sst_read_fail(reader, reader->at, "expected %s, found '%.*s'", what,
+                         (int)SST_MIN(SST_MAX(word, length), LONGEST_QUOTED_WORD), reader->at);
 }
 
-bool sst_read_descend(sst_usda_reader *r)
+bool sst_read_descend(sst_usda_reader *reader)
 {
-    return ++r->depth <= SST_MAX_NESTING ||
-           sst_read_report(r, &sst_rule_limit, r->at, "this is nested more than %d deep",
+    return ++reader->depth <= SST_MAX_NESTING ||
+           sst_read_report(reader, &sst_rule_limit, reader->at, "this is nested more than %d deep",
                            SST_MAX_NESTING);
 }
 
-static bool expected_mark(sst_usda_reader *r, char mark)
+static bool expected_mark(sst_usda_reader *reader, char mark)
 {
-    return sst_read_expected(r, (char[]){'\'', mark, '\'', '\0'});
+    return sst_read_expected(reader, (char[]){'\'', mark, '\'', '\0'});
 }
 
-bool sst_read_mark(sst_usda_reader *r, char mark)
+bool sst_read_mark(sst_usda_reader *reader, char mark)
 {
-    skip_blanks(r);
-    if (!take(r, mark)) {
-        return expected_mark(r, mark);
+    skip_blanks(reader);
+    if (!take(reader, mark)) {
+        return expected_mark(reader, mark);
     }
-    skip_blanks(r);
+    skip_blanks(reader);
     return true;
 }
 
-size_t sst_read_choice(sst_usda_reader *r, const char *const *words, size_t count)
+size_t sst_read_choice(sst_usda_reader *reader, const char *const *words, size_t count)
 {
     size_t index = 0;
-    while (index < count && !take_word(r, words[index])) {
+    while (index < count && !take_word(reader, words[index])) {
         index++;
     }
     return index;
 }
 
-sst_list_edit sst_read_list_edit(sst_usda_reader *r)
+sst_list_edit sst_read_list_edit(sst_usda_reader *reader)
 {
-    size_t edit = 1 + sst_read_choice(r, sst_list_edit_words + 1, SST_LIST_EDITS - 1);
-    skip_blanks(r);
-    return (sst_list_edit)(edit % SST_LIST_EDITS);
+    // SST_EXPLICIT has no word, so the choice starts after it.
+    size_t edit = 1 + sst_read_choice(reader, sst_list_edit_words + 1, SST_LIST_EDITS - 1);
+    skip_blanks(reader);
+    return edit < SST_LIST_EDITS ? (sst_list_edit)edit : SST_EXPLICIT;
 }
 
-bool sst_is_keyword(const char *word, size_t length)
+static bool is_keyword(const char *word, size_t length)
 {
     // By length, between spaces.
     static const char *const keywords[] = {
@@ -144,6 +171,7 @@ bool sst_is_keyword(const char *word, size_t length)
         [16] = " symmetryFunction ",
         [17] = " symmetryArguments ",
         [19] = " prefixSubstitutions suffixSubstitutions "};
+
     const char *list = length < SST_COUNT(keywords) ? keywords[length] : NULL;
     for (; list && list[1]; list += length + 1) {
         if (list[1] == *word && memcmp(list + 1, word, length) == 0) {
@@ -153,37 +181,31 @@ bool sst_is_keyword(const char *word, size_t length)
     return false;
 }
 
-sst_name sst_read_identifier(sst_usda_reader *r)
+sst_name sst_read_identifier(sst_usda_reader *reader)
 {
-    const char *start = r->at;
-    for (const char *word = start;; word = r->at + 2) {
+    const char *start = reader->at;
+    for (const char *word = start;; word = reader->at + 2) {
         const char *end = sst_skip_identifier(word);
-        if (end == word || sst_is_keyword(word, (size_t)(end - word))) {
+        if (end == word || is_keyword(word, (size_t)(end - word))) {
             break;
         }
-        r->at = end;
+        reader->at = end;
         if (end[0] != ':' || end[1] != ':') {
             break;
         }
     }
-    return r->at == start ? NULL
-                          : sst_intern_text(r->context->names, start, (size_t)(r->at - start));
+
+    if (reader->at == start) {
+        return NULL;
+    }
+    return sst_intern_text(reader->context->names, start, (size_t)(reader->at - start));
 }
 
-// Reads the escape after a backslash, as C does; an unknown one stands for its own character.
-static const char *unescape(const char *at, char *byte)
+// Reads the digits at `at`, up to `end`, as the code of one byte. Returns where they stop.
+static const char *read_byte_code(const char *at, const char *end, unsigned base, char *byte)
 {
-    static const char letters[] = "abfnrtv";
-    const char *letter = strchr(letters, *at);
-    unsigned base = *at == 'x' ? 16 : *at >= '0' && *at <= '7' ? 8 : 0;
-    if (!base) {
-        *byte = *(letter && *letter ? &"\a\b\f\n\r\t\v"[letter - letters] : at);
-        return at + 1;
-    }
-
     unsigned code = 0;
-    const char *end = at + 3;
-    for (at += base == 16; at < end && isxdigit((unsigned char)*at); at++) {
+    for (; at < end && isxdigit((unsigned char)*at); at++) {
         unsigned digit = (unsigned)(*at <= '9' ? *at - '0' : (*at | 0x20) - 'a' + 10);
         if (digit >= base) {
             break;
@@ -194,200 +216,266 @@ static const char *unescape(const char *at, char *byte)
     return at;
 }
 
-static sst_name intern_unescaped(sst_usda_reader *r, const char *at, const char *end)
+// What follows a backslash: `x` hex_digit{0,2} | octal_digit{1,3} | character
+// The letters mean what they do in C, and any other character stands for itself.
+static const char *unescape(const char *at, char *byte)
 {
-    r->scratch.count = 0;
-    while (at < end) {
-        char byte = *at++;
-        at = byte == '\\' ? unescape(at, &byte) : at;
-        sst_text_append(&r->scratch, &byte, 1);
+    if (*at == 'x') {
+        return read_byte_code(at + 1, at + 3, 16, byte);
     }
-    return sst_name_of(r->context, sst_text_string(&r->scratch));
+    if (*at >= '0' && *at <= '7') {
+        return read_byte_code(at, at + 3, 8, byte);
+    }
+
+    static const char letters[] = "abfnrtv";
+    static const char controls[] = "\a\b\f\n\r\t\v";
+    const char *letter = strchr(letters, *at);
+    *byte = *at;
+    if (letter) {
+        *byte = controls[letter - letters];
+    }
+    return at + 1;
 }
 
-// One or three quotes of either kind; only three may enclose a line end.
-bool sst_read_string(sst_usda_reader *r, sst_name *string)
+static sst_name intern_unescaped(sst_usda_reader *reader, const char *at, const char *end)
 {
-    if (!at_string(r)) {
-        return sst_read_expected(r, "a string in quotes");
+    reader->scratch.count = 0;
+    while (at < end) {
+        char byte = *at++;
+        if (byte == '\\') {
+            at = unescape(at, &byte);
+        }
+        sst_text_append(&reader->scratch, &byte, 1);
+    }
+    return sst_name_of(reader->context, sst_text_string(&reader->scratch));
+}
+
+// fence (character | `\` escape)* fence, where a fence is one or three quotes of either kind. Only
+// three may enclose a line end.
+bool sst_read_string(sst_usda_reader *reader, sst_name *string)
+{
+    if (!at_string(reader)) {
+        return sst_read_expected(reader, "a string in quotes");
     }
 
-    char quote = *r->at;
-    bool triple = r->at[1] == quote && r->at[2] == quote;
-    const char *first = r->at + (triple ? 3 : 1);
+    char quote = *reader->at;
+    bool triple = reader->at[1] == quote && reader->at[2] == quote;
+    const char *first = reader->at + (triple ? 3 : 1);
     const char *at = first;
     bool escaped = false;
+
     while (*at != quote || (triple && (at[1] != quote || at[2] != quote))) {
-        if (at == r->end || (!triple && (*at == '\n' || *at == '\r'))) {
-            return sst_read_fail(r, r->at, "this string is not closed%s",
+        if (at == reader->end || (!triple && (*at == '\n' || *at == '\r'))) {
+            return sst_read_fail(reader, reader->at, "this string is not closed%s",
                                  triple ? "" : " on its line");
         }
 
         uint32_t code = (unsigned char)*at;
         size_t length = code < 0x80 ? 1 : sst_utf8_decode(at, &code);
         if (!length || !code) {
-            return bad_byte(r, at);
+            return bad_byte(reader, at);
         }
-        escaped |= *at == '\\';
-        at += length + (*at == '\\' && (at[1] == '\\' || at[1] == quote));
+
+        // An escaped quote does not end the string, and an escaped backslash escapes nothing.
+        if (*at == '\\') {
+            escaped = true;
+            length += at[1] == '\\' || at[1] == quote;
+        }
+        at += length;
     }
 
-    *string = escaped ? intern_unescaped(r, first, at)
-                      : sst_intern_text(r->context->names, first, (size_t)(at - first));
-    r->at = at + (triple ? 3 : 1);
+    if (escaped) {
+        *string = intern_unescaped(reader, first, at);
+    } else {
+        *string = sst_intern_text(reader->context->names, first, (size_t)(at - first));
+    }
+    reader->at = at + (triple ? 3 : 1);
     return true;
 }
 
 // `@` text `@`, or `@@@` text `@@@` in which `\@@@` stands for `@@@`.
-bool sst_read_asset(sst_usda_reader *r, sst_name *asset)
+bool sst_read_asset(sst_usda_reader *reader, sst_name *asset)
 {
-    if (*r->at != '@') {
-        return sst_read_expected(r, "an asset path between @ signs");
+    if (*reader->at != '@') {
+        return sst_read_expected(reader, "an asset path between @ signs");
     }
 
-    const char *fence = sst_starts_with(r->at, "@@@") ? "@@@" : "@";
-    const char *at = r->at + strlen(fence);
-    r->scratch.count = 0;
+    bool triple = sst_starts_with(reader->at, "@@@");
+    const char *fence = triple ? "@@@" : "@";
+    const char *at = reader->at + strlen(fence);
+    reader->scratch.count = 0;
     while (!sst_starts_with(at, fence)) {
         uint32_t code;
         size_t length = sst_utf8_decode(at, &code);
         if (!length) {
-            return bad_byte(r, at);
+            return bad_byte(reader, at);
+        }
+        if (at == reader->end || code == '\n' || code == '\r') {
+            return sst_read_fail(reader, reader->at, "this asset path is not closed on its line");
         }
         if (code < ' ' || (code >= 0x7f && code < 0xa0)) {
-            bool open = at == r->end || code == '\n' || code == '\r';
-            return sst_read_fail(r, open ? r->at : at, "this asset path %s",
-                                 open ? "is not closed on its line" : "has a control character");
+            return sst_read_fail(reader, at, "this asset path has a control character");
         }
-        if (fence[1] && sst_starts_with(at, "\\@@@")) {
+
+        if (triple && sst_starts_with(at, "\\@@@")) {
             at++;
             length = 3;
         }
-        sst_text_append(&r->scratch, at, length);
+        sst_text_append(&reader->scratch, at, length);
         at += length;
     }
 
     // Up to two more signs before the closing three belong to the path.
-    size_t extra = fence[1] ? SST_MIN(strspn(at, "@") - 3, 2) : 0;
-    sst_text_append(&r->scratch, at, extra);
-    *asset = sst_name_of(r->context, sst_text_string(&r->scratch));
-    r->at = at + extra + strlen(fence);
+    size_t extra = triple ? SST_MIN(strspn(at, "@") - 3, 2) : 0;
+    sst_text_append(&reader->scratch, at, extra);
+    *asset = sst_name_of(reader->context, sst_text_string(&reader->scratch));
+    reader->at = at + extra + strlen(fence);
     return true;
 }
 
-bool sst_read_path(sst_usda_reader *r, sst_anchoring anchoring, const sst_path **path)
+bool sst_read_path(sst_usda_reader *reader, sst_anchoring anchoring, const sst_path **path)
 {
-    const char *start = r->at;
-    if (!take(r, '<')) {
-        return sst_read_expected(r, "a path between < and >");
+    const char *start = reader->at;
+    if (!take(reader, '<')) {
+        return sst_read_expected(reader, "a path between < and >");
     }
 
     *path = NULL;
-    if (take(r, '>')) {
+    if (take(reader, '>')) {
         return true;
     }
 
     const sst_path *anchor = NULL;
-    if (*r->at != '/') {
+    if (*reader->at != '/') {
         if (anchoring == SST_ABSOLUTE) {
-            return sst_read_fail(r, r->at, "this path must start with '/'");
+            return sst_read_fail(reader, reader->at, "this path must start with '/'");
         }
-        anchor = sst_spec_path(r->context, r->spec);
-        anchor = anchor->kind == SST_PATH_PROPERTY ? anchor->parent : anchor;
-        anchor =
-            anchoring == SST_FROM_PRIM ? sst_path_without_variants(r->context, anchor) : anchor;
+        anchor = sst_spec_path(reader->context, reader->spec);
+        if (anchor->kind == SST_PATH_PROPERTY) {
+            anchor = anchor->parent;
+        }
+        if (anchoring == SST_FROM_PRIM) {
+            anchor = sst_path_without_variants(reader->context, anchor);
+        }
     }
 
-    const char *end = sst_path_scan(r->context, r->at, anchor, path);
+    const char *end = sst_path_scan(reader->context, reader->at, anchor, path);
     if (!end) {
-        return sst_read_fail(r, start, "this path is malformed, or climbs above the root");
+        return sst_read_fail(reader, start, "this path is malformed, or climbs above the root");
     }
-    r->at = end;
-    return take(r, '>') || sst_read_expected(r, "'>' to end the path");
+    reader->at = end;
+    return take(reader, '>') || sst_read_expected(reader, "'>' to end the path");
 }
 
-bool sst_read_real(sst_usda_reader *r, double *value)
+bool sst_read_real(sst_usda_reader *reader, double *value)
 {
-    static const char *const words[] = {"inf", "-inf", "nan"};
-    const char *end = sst_parse_double(r->at, value);
+    const char *end = sst_parse_double(reader->at, value);
     if (end) {
-        r->at = end;
+        reader->at = end;
         return true;
     }
-    size_t word = sst_read_choice(r, words, SST_COUNT(words));
-    *value = word == 0 ? INFINITY : word == 1 ? -INFINITY : NAN;
-    return word < SST_COUNT(words) || sst_read_expected(r, "a number");
+
+    static const char *const words[] = {"inf", "-inf", "nan"};
+    static const double values[] = {INFINITY, -INFINITY, NAN, NAN}; // The last is for no word.
+    size_t word = sst_read_choice(reader, words, SST_COUNT(words));
+    *value = values[word];
+    return word < SST_COUNT(words) || sst_read_expected(reader, "a number");
 }
 
-bool sst_read_unseparated(sst_usda_reader *r, const char *wanted)
+bool sst_read_unseparated(sst_usda_reader *reader, const char *wanted)
 {
-    if (r->outline && r->outline->count) {
-        r->outline->items[r->outline->count - 1].unseparated = true;
+    if (reader->outline && reader->outline->count) {
+        reader->outline->items[reader->outline->count - 1].unseparated = true;
     }
+
     sst_rule rule = sst_rule_missing_separator;
-    rule.severity = r->layer->context->loose_separators ? SST_WARNING : rule.severity;
-    return sst_read_report(r, &rule, r->at, "expected %s before this", wanted);
+    if (reader->context->loose_separators) {
+        rule.severity = SST_WARNING;
+    }
+    return sst_read_report(reader, &rule, reader->at, "expected %s before this", wanted);
 }
 
-static bool read_items(sst_usda_reader *r, const char marks[2], bool statements,
+// What follows an item of a list: `,` or, after any line ends, the closing mark, which is left.
+static bool read_comma(sst_usda_reader *reader, char close)
+{
+    if (take(reader, ',')) {
+        return true;
+    }
+
+    skip_lines(reader);
+    if (*reader->at == ',') {
+        return sst_read_fail(reader, reader->at,
+                             "a comma must be on the line of the item before it");
+    }
+    return *reader->at == close ||
+           sst_read_expected(reader, sst_arena_format(reader->arena, "',' or '%c'", close));
+}
+
+// What follows a statement: `;`, a line end, or the closing mark, which is left.
+static bool read_statement_end(sst_usda_reader *reader, char close)
+{
+    if (take(reader, ';') || at_line_end(reader)) {
+        return true;
+    }
+    if (close == '}' && sst_skip_identifier(reader->at) != reader->at) {
+        return sst_read_unseparated(reader, "a new line or ';'");
+    }
+
+    skip_lines(reader);
+    return *reader->at == close ||
+           sst_read_expected(reader,
+                             sst_arena_format(reader->arena, "a new line, ';' or '%c'", close));
+}
+
+static bool read_items(sst_usda_reader *reader, const char marks[2], bool statements,
                        sst_item_reader *item, void *user)
 {
-    if (!take(r, marks[0])) {
-        return expected_mark(r, marks[0]);
+    if (!take(reader, marks[0])) {
+        return expected_mark(reader, marks[0]);
     }
-    if (!sst_read_descend(r)) {
+    if (!sst_read_descend(reader)) {
         return false;
     }
 
-    for (skip_lines(r); !take(r, marks[1]); skip_lines(r)) {
-        if (r->at == r->end) {
-            return expected_mark(r, marks[1]);
+    for (skip_lines(reader); !take(reader, marks[1]); skip_lines(reader)) {
+        if (reader->at == reader->end) {
+            return expected_mark(reader, marks[1]);
         }
-        uint32_t begin = offset_of(r, r->at);
-        if (!item(r, user)) {
+
+        uint32_t begin = offset_of(reader, reader->at);
+        if (!item(reader, user)) {
             return false;
         }
 
-        r->last_item = (sst_span){begin, offset_of(r, r->at)};
-        skip_rest(r);
-        if (statements ? take(r, ';') || at_line_end(r) : take(r, ',')) {
-            continue;
-        }
-        if (statements && marks[1] == '}' && sst_skip_identifier(r->at) != r->at) {
-            if (!sst_read_unseparated(r, "a new line or ';'")) {
-                return false;
-            }
-            continue;
-        }
-
-        skip_lines(r);
-        if (!statements && *r->at == ',') {
-            return sst_read_fail(r, r->at, "a comma must be on the line of the item before it");
-        }
-        if (*r->at != marks[1]) {
-            return sst_read_expected(r, sst_arena_format(r->arena, "%s or '%c'",
-                                                         statements ? "a new line, ';'" : "','",
-                                                         marks[1]));
+        reader->last_item = (sst_span){begin, offset_of(reader, reader->at)};
+        skip_rest(reader);
+        bool separated =
+            statements ? read_statement_end(reader, marks[1]) : read_comma(reader, marks[1]);
+        if (!separated) {
+            return false;
         }
     }
-    r->depth--;
+    reader->depth--;
     return true;
 }
 
-bool sst_read_list(sst_usda_reader *r, const char marks[2], sst_item_reader *item, void *user)
+bool sst_read_list(sst_usda_reader *reader, const char marks[2], sst_item_reader *item, void *user)
 {
-    return read_items(r, marks, false, item, user);
+    return read_items(reader, marks, false, item, user);
 }
 
-bool sst_read_statements(sst_usda_reader *r, const char marks[2], sst_item_reader *item, void *user)
+bool sst_read_statements(sst_usda_reader *reader, const char marks[2], sst_item_reader *item,
+                         void *user)
 {
-    return read_items(r, marks, true, item, user);
+    return read_items(reader, marks, true, item, user);
 }
 
-sst_items sst_read_pop(sst_usda_reader *r, size_t mark, size_t item_size)
+sst_items sst_read_pop(sst_usda_reader *reader, size_t mark, size_t item_size)
 {
-    size_t size = r->stack.count - mark;
-    r->stack.count = mark;
-    return (sst_items){.items = sst_arena_copy(r->arena, sst_text_room(&r->stack, 0), size),
+    SST_ASSERT(mark <= reader->stack.count);
+    size_t size = reader->stack.count - mark;
+    reader->stack.count = mark;
+    return (sst_items){.items =
+                           sst_arena_copy(reader->arena, sst_text_room(&reader->stack, 0), size),
                        .count = (uint32_t)(size / item_size)};
 }

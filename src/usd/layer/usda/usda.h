@@ -14,15 +14,16 @@ typedef struct {
     const sst_spec *spec; // NULL for the entry of a dictionary.
     sst_name key;  // The field that it sets or could set; NULL for a prim, variant or variant set.
     uint8_t edit;  // sst_list_edit
-    bool declares; // It is the statement that may carry the spec's metadata.
+    bool declares; // This is the statement that may carry the spec's metadata.
     bool unseparated; // The line end or semicolon after it is missing.
     sst_span whole;
-    uint32_t head_end;  // After the name.
+    uint32_t head_end;  // The offset after the name.
     sst_span value;     // For a prim, its braces.
     sst_span metadata;  // With the parentheses.
-    sst_span last_item; // Of the list that ends it, if that lies within `value`.
+    sst_span last_item; // Of the last list in the statement, if that lies within `value`.
 } sst_statement;
 
+// Every statement of a layer, in the order in which they end.
 typedef SST_VECTOR(sst_statement) sst_outline;
 
 // Fills an empty layer from its source text, which a NUL follows. `outline` may be NULL.
@@ -50,10 +51,14 @@ void sst_print_items(sst_printer *printer, sst_type type, sst_items items);
 void sst_print_string(sst_text *text, const char *string);
 void sst_print_asset(sst_text *text, const char *asset);
 void sst_print_spline(sst_printer *printer, sst_value value);
-void sst_print_line(sst_printer *printer); // Starts a new one, indented.
+void sst_print_line(sst_printer *printer); // Starts a new line, indented.
 
 // How text spells a key: "inherits" for inheritPaths, and so on.
 const char *sst_metadata_word(sst_name key);
-sst_name sst_metadata_key(sst_spec_kind kind, sst_name word); // The reverse.
 
-extern const char *const sst_specifier_words[3];
+// The key that a word stands for in the metadata of that kind of spec.
+sst_name sst_metadata_key(sst_spec_kind kind, sst_name word);
+
+// "def", "over" and "class", by sst_specifier.
+enum { SST_SPECIFIERS = SST_CLASS + 1 };
+extern const char *const sst_specifier_words[SST_SPECIFIERS];

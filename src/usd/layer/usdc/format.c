@@ -2,6 +2,8 @@
 
 #include <lz4.h>
 
+#include "base/assert.h"
+
 const usdc_container sst_usdc_containers[] = {{32, SST_TYPE_TOKEN, SST_LIST_OP},
                                               {33, SST_TYPE_STRING, SST_LIST_OP},
                                               {34, SST_TYPE_PATH, SST_LIST_OP},
@@ -44,6 +46,7 @@ void sst_usdc_compress(sst_text *out, const void *bytes, size_t size)
 {
     size_t blocks = size <= LZ4_MAX_INPUT_SIZE ? 0 : (size - 1) / LZ4_MAX_INPUT_SIZE + 1;
     sst_text_repeat(out, (char)blocks, 1);
+
     size_t prefix = blocks ? sizeof(int32_t) : 0;
     const char *at = size ? bytes : "";
     do {
@@ -72,11 +75,12 @@ size_t sst_usdc_decompress(const char *packed, size_t packed_size, char *out, si
             memcpy(&size, packed, sizeof size);
             packed += sizeof size;
         }
+        if (size < 0 || size > end - packed) {
+            return SIZE_MAX;
+        }
 
-        int got = size < 0 || size > end - packed
-                      ? -1
-                      : LZ4_decompress_safe(packed, out + done, size,
-                                            (int)SST_MIN(room - done, LZ4_MAX_INPUT_SIZE));
+        int got = LZ4_decompress_safe(packed, out + done, size,
+                                      (int)SST_MIN(room - done, LZ4_MAX_INPUT_SIZE));
         if (got < 0) {
             return SIZE_MAX;
         }
@@ -86,14 +90,34 @@ size_t sst_usdc_decompress(const char *packed, size_t packed_size, char *out, si
     return done;
 }
 
-// The code is: the commonest difference; two bits for each integer, which say whether its
-// difference is that one or takes a quarter, a half or all of the width; then those differences.
+// The code of `count` integers of `width` bytes, each as its difference from the one before:
+//
+//   the commonest difference, in `width` bytes
+//   a two-bit kind for each integer, four to a byte, from the low bits up
+//   each difference that is not the commonest, as a signed number of the size that its kind gives
+enum { COMMON_DIFFERENCE, QUARTER_WIDTH, HALF_WIDTH, FULL_WIDTH };
+
+static inline size_t difference_size(unsigned kind, size_t width)
+{
+    return kind == COMMON_DIFFERENCE ? 0 : width >> (FULL_WIDTH - kind);
+}
+
+static inline size_t kinds_size(size_t count)
+{
+    return (count + 3) / 4;
+}
+
+// The signed number in the low `size` bytes.
+static inline int64_t extend_sign(uint64_t bits, size_t size)
+{
+    return (int64_t)(bits << (64 - 8 * size)) >> (64 - 8 * size);
+}
 
 static inline int64_t load_signed(const char *bytes, size_t size)
 {
     uint64_t bits = 0;
     memcpy(&bits, bytes, size);
-    return (int64_t)(bits << (64 - 8 * size)) >> (64 - 8 * size);
+    return extend_sign(bits, size);
 }
 
 static inline int64_t difference_at(const char *integers, size_t index, size_t width)
@@ -109,21 +133,25 @@ static int compare_integers(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-// From a sample of runs, which see a repeating pattern whatever its period.
+// Judges by a sample. The sample is runs of neighbours, which see a repeating pattern whatever its
+// period.
 static int64_t commonest_difference(const char *integers, size_t count, size_t width)
 {
     enum { RUNS = 8, RUN = 60 };
     int64_t sample[RUNS * RUN];
     size_t size = SST_MIN(count, SST_COUNT(sample));
     for (size_t i = 0; i < size; i++) {
-        sample[i] =
-            difference_at(integers, size == count ? i : i / RUN * (count / RUNS) + i % RUN, width);
+        size_t index = size == count ? i : i / RUN * (count / RUNS) + i % RUN;
+        sample[i] = difference_at(integers, index, width);
     }
 
+    // The commonest has the longest stretch of equal values in the sorted sample.
     sst_sort(sample, size, sizeof *sample, compare_integers);
     int64_t best = 0;
     for (size_t i = 0, first = 0, longest = 0; i < size; i++) {
-        first = sample[i] == sample[first] ? first : i;
+        if (sample[i] != sample[first]) {
+            first = i;
+        }
         if (i - first >= longest) {
             longest = i - first;
             best = sample[i];
@@ -132,36 +160,47 @@ static int64_t commonest_difference(const char *integers, size_t count, size_t w
     return best;
 }
 
+// The most bytes that the code can take.
 static size_t code_size(size_t count, size_t width)
 {
-    return count ? width + (count + 3) / 4 + count * width : 0;
+    return count ? width + kinds_size(count) + count * width : 0;
 }
 
+// Inlined, so that `width` is a constant in the loop; so is `decode`. The code starts as zeros.
 __attribute__((always_inline)) static inline size_t encode(char *code, const char *integers,
                                                            size_t count, size_t width)
 {
     int64_t common = commonest_difference(integers, count, width);
     memcpy(code, &common, width);
     unsigned char *kinds = (unsigned char *)code + width;
-    char *out = code + width + (count + 3) / 4;
+    char *out = code + width + kinds_size(count);
+
     for (size_t i = 0; i < count; i++) {
         int64_t difference = difference_at(integers, i, width);
         uint64_t size = (uint64_t)(difference < 0 ? ~difference : difference);
-        unsigned kind = 1U + (size >> (2 * width - 1) != 0) + (size >> (4 * width - 1) != 0);
-        kind = difference == common ? 0 : kind;
+        unsigned over_quarter = size >> (2 * width - 1) != 0;
+        unsigned over_half = size >> (4 * width - 1) != 0;
+        unsigned kind = QUARTER_WIDTH + over_quarter + over_half;
+        if (difference == common) {
+            kind = COMMON_DIFFERENCE;
+        }
+
+        // The whole width is stored, and the next difference overwrites what was not needed.
         kinds[i / 4] |= (unsigned char)(kind << (i % 4 * 2));
         memcpy(out, &difference, width);
-        out += kind ? width >> (3 - kind) : 0;
+        out += difference_size(kind, width);
     }
     return (size_t)(out - code);
 }
 
 void sst_usdc_pack_integers(sst_text *out, const void *integers, size_t count, size_t width)
 {
+    SST_ASSERT(width == 4 || width == 8);
     char *code = sst_allocate(code_size(count, width), 1);
-    size_t size = !count       ? 0
-                  : width == 4 ? encode(code, integers, count, 4)
-                               : encode(code, integers, count, 8);
+    size_t size = 0;
+    if (count) {
+        size = width == 4 ? encode(code, integers, count, 4) : encode(code, integers, count, 8);
+    }
     sst_usdc_compress(out, code, size);
     free(code);
 }
@@ -171,15 +210,15 @@ __attribute__((always_inline)) static inline bool decode(const char *code, size_
                                                          char *integers, size_t count, size_t width)
 {
     const unsigned char *kinds = (const unsigned char *)code + width;
-    size_t at = width + (count + 3) / 4;
+    size_t at = width + kinds_size(count);
     int64_t common = load_signed(code, width);
+
     uint64_t value = 0;
     for (size_t i = 0; i < count && at <= size; i++) {
         unsigned kind = kinds[i / 4] >> (i % 4 * 2) & 3;
-        size_t bytes = kind ? width >> (3 - kind) : 0;
+        size_t bytes = difference_size(kind, width);
         uint64_t bits = (uint64_t)load_signed(code + at, width);
-        value +=
-            (uint64_t)(kind ? (int64_t)(bits << (64 - 8 * bytes)) >> (64 - 8 * bytes) : common);
+        value += (uint64_t)(kind == COMMON_DIFFERENCE ? common : extend_sign(bits, bytes));
         memcpy(integers + i * width, &value, width);
         at += bytes;
     }
@@ -189,12 +228,19 @@ __attribute__((always_inline)) static inline bool decode(const char *code, size_
 bool sst_usdc_unpack_integers(const char *packed, size_t packed_size, void *integers, size_t count,
                               size_t width)
 {
+    SST_ASSERT(width == 4 || width == 8);
+    if (!count) {
+        return true;
+    }
+
     size_t room = code_size(count, width);
     char *code = sst_allocate(room + width, 1);
-    size_t size = count ? sst_usdc_decompress(packed, packed_size, code, room) : 0;
-    bool fine =
-        !count || (size != SIZE_MAX && (width == 4 ? decode(code, size, integers, count, 4)
-                                                   : decode(code, size, integers, count, 8)));
+    size_t size = sst_usdc_decompress(packed, packed_size, code, room);
+    bool fine = false;
+    if (size != SIZE_MAX) {
+        fine = width == 4 ? decode(code, size, integers, count, 4)
+                          : decode(code, size, integers, count, 8);
+    }
     free(code);
     return fine;
 }

@@ -1,10 +1,14 @@
 // From the tables of a usdc file to the specs of a layer.
+#include "base/assert.h"
 #include "base/unicode.h"
 #include "usd/layer/usdc/reader.h"
 
-// Compression is so good that a small file may be large; but not without bound.
+// Compression lets a small file hold a large layer, so what a file may be decoded into is bounded:
+// FREE_ALLOWANCE + ALLOWANCE_PER_BYTE * its size.
 #define FREE_ALLOWANCE ((size_t)320 << 20)
 enum { ALLOWANCE_PER_BYTE = 256, SPEC_COST = 128 };
+
+enum { FAMILIES = SST_VARIANT_SETS + 1 };
 
 typedef struct {
     sst_crate *crate;
@@ -12,12 +16,13 @@ typedef struct {
     sst_map members;   // Of the spec being filled, by (element, is a property).
     sst_map checked;   // Names known to be valid.
     sst_text element;
-} builder;
+} spec_builder;
 
+// A spec that has been added to the layer, and the index of its path in the file.
 typedef struct {
     uint32_t index;
     sst_spec *spec;
-} member;
+} added_spec;
 
 void sst_crate_destroy(sst_crate *crate)
 {
@@ -28,6 +33,7 @@ void sst_crate_destroy(sst_crate *crate)
     }
 }
 
+// Whether the value is a list op of paths, none of them empty.
 static bool all_paths_fit(sst_value value, bool prims_only)
 {
     const sst_list_op *op = sst_value_list_op(value, SST_TYPE_PATH);
@@ -42,7 +48,7 @@ static bool all_paths_fit(sst_value value, bool prims_only)
     return op != NULL;
 }
 
-// Later code relies on the types of these fields.
+// Later code relies on the types of these fields, and on no other field having those types.
 static bool fits_its_key(sst_name key, sst_value value)
 {
     static const struct {
@@ -70,35 +76,39 @@ static bool fits_its_key(sst_name key, sst_value value)
 // identifier (`::` identifier)*, as in text.
 static bool is_key(const char *key)
 {
-    const char *end;
-    while ((end = sst_skip_identifier(key)) != key && sst_starts_with(end, "::")) {
+    const char *end = sst_skip_identifier(key);
+    while (end != key && sst_starts_with(end, "::")) {
         key = end + 2;
+        end = sst_skip_identifier(key);
     }
     return end != key && !*end;
 }
 
-static sst_value value_of_field(builder *b, uint32_t field, sst_name key)
+// Specs share fields, so each field is decoded and checked once.
+static sst_value value_of_field(spec_builder *builder, uint32_t field, sst_name key)
 {
-    if (!b->values[field].type) {
-        b->values[field] = sst_crate_value(b->crate, b->crate->field_reps[field]);
-        if (b->values[field].type && (!is_key(key) || !fits_its_key(key, b->values[field]))) {
-            sst_crate_fail(b->crate, "the field '%s' has an impossible name or value", key);
+    if (!builder->values[field].type) {
+        builder->values[field] = sst_crate_value(builder->crate, builder->crate->field_reps[field]);
+        if (builder->values[field].type &&
+            (!is_key(key) || !fits_its_key(key, builder->values[field]))) {
+            sst_crate_fail(builder->crate, "the field '%s' has an impossible name or value", key);
         }
     }
-    return b->values[field];
+    return builder->values[field];
 }
 
+// A file has the sublayers as two fields, of names and of offsets; a layer has one, of arcs.
 static void set_sublayers(sst_layer *layer, sst_spec *root, sst_value names, sst_value offsets)
 {
     size_t count;
     const sst_name *assets = sst_value_texts(names, &count);
     sst_arc *arcs = SST_NEW(&layer->arena, sst_arc, count);
+    bool has_offsets = offsets.type == SST_TYPE_VEC2D && offsets.shape == SST_LIST;
     for (size_t i = 0; i < count; i++) {
-        bool retimed =
-            offsets.type == SST_TYPE_VEC2D && offsets.shape == SST_LIST && i < offsets.count;
-        arcs[i] = (sst_arc){.asset = assets[i],
-                            .retiming = retimed ? ((const sst_retiming *)offsets.data)[i]
-                                                : SST_NO_RETIMING};
+        arcs[i] = (sst_arc){.asset = assets[i], .retiming = SST_NO_RETIMING};
+        if (has_offsets && i < offsets.count) {
+            arcs[i].retiming = ((const sst_retiming *)offsets.data)[i];
+        }
     }
 
     if (count) {
@@ -108,47 +118,61 @@ static void set_sublayers(sst_layer *layer, sst_spec *root, sst_value names, sst
     }
 }
 
-// False for a field that the spec does not hold in a member of its own.
+static sst_specifier specifier_of(sst_value value)
+{
+    double number = sst_value_real(value, SST_OVER);
+    if (number == SST_DEF) {
+        return SST_DEF;
+    }
+    return number == SST_CLASS ? SST_CLASS : SST_OVER;
+}
+
+// Takes a field that the spec holds in a member of its own, or that is dropped. False for the rest.
 static bool set_built_in(sst_spec *spec, sst_name key, sst_value value)
 {
     if (key == sst_key_specifier) {
-        double specifier = sst_value_real(value, SST_OVER);
-        spec->specifier = specifier == SST_DEF     ? SST_DEF
-                          : specifier == SST_CLASS ? SST_CLASS
-                                                   : SST_OVER;
+        spec->specifier = (uint8_t)specifier_of(value);
     } else if (key == sst_key_typeName) {
-        spec->type_name =
-            sst_value_text(value) && *sst_value_text(value) ? sst_value_text(value) : NULL;
+        sst_name name = sst_value_text(value);
+        spec->type_name = name && *name ? name : NULL;
     } else if (key == sst_key_variability) {
         spec->uniform = sst_value_real(value, 0) != 0;
     } else if (key == sst_key_custom) {
         spec->custom = sst_value_real(value, 0) != 0;
     } else {
-        // OpenUSD makes up the last two from the targets and connections.
+        // OpenUSD makes up these two lists of children from the targets and connections.
         return !value.type || sst_equal(key, "targetChildren") ||
                sst_equal(key, "connectionChildren");
     }
     return true;
 }
 
-static void read_fields(builder *b, const usdc_path *place, sst_spec *spec, sst_value families[3])
+// Sets the spec's fields from its field set, and gives the lists of its members' names.
+static void read_fields(spec_builder *builder, const usdc_path *place, sst_spec *spec,
+                        sst_value families[FAMILIES])
 {
-    sst_crate *crate = b->crate;
-    sst_value sublayers[2] = {{0}};
+    sst_crate *crate = builder->crate;
+    sst_value sublayers = {0};
+    sst_value sublayer_offsets = {0};
     spec->uniform = false;
+
     for (size_t at = place->field_set; !crate->failed; at++) {
+        // A set that runs off the end of its section gets an index that no field has.
         uint32_t field = at < crate->field_set_size ? crate->field_sets[at] : USDC_NO_INDEX - 1;
         if (field == USDC_NO_INDEX) {
             break;
         }
-        if (field >= crate->field_count || at - place->field_set > SST_MAX_FIELDS ||
-            !sst_crate_spend(crate, 1, sizeof(sst_field) + at - place->field_set)) {
+
+        // Setting a field searches the fields before it, so that work is charged too.
+        size_t earlier = at - place->field_set;
+        if (field >= crate->field_count || earlier > SST_MAX_FIELDS ||
+            !sst_crate_spend(crate, 1, sizeof(sst_field) + earlier)) {
             sst_crate_fail(crate, "the fields of '%s' are corrupt, or too many", spec->name);
             return;
         }
 
         sst_name key = sst_crate_token(crate, crate->field_keys[field]);
-        sst_value value = value_of_field(b, field, key);
+        sst_value value = value_of_field(builder, field, key);
         sst_family family = SST_CHILDREN;
         while (family <= SST_VARIANT_SETS && key != sst_usdc_family_key(spec->kind, family)) {
             family++;
@@ -156,115 +180,149 @@ static void read_fields(builder *b, const usdc_path *place, sst_spec *spec, sst_
 
         if (family <= SST_VARIANT_SETS) {
             families[family] = value;
-        } else if ((key == sst_key_subLayers || key == sst_key_subLayerOffsets) && value.count) {
-            sublayers[key == sst_key_subLayerOffsets] = value;
+        } else if (key == sst_key_subLayers && value.count) {
+            sublayers = value;
+        } else if (key == sst_key_subLayerOffsets && value.count) {
+            sublayer_offsets = value;
         } else if (!set_built_in(spec, key, value)) {
             sst_spec_set(crate->layer, spec, key, value);
         }
     }
-    set_sublayers(crate->layer, spec, sublayers[0], sublayers[1]);
+
+    set_sublayers(crate->layer, spec, sublayers, sublayer_offsets);
 }
 
-static bool is_valid_name(builder *b, sst_name name, sst_spec_kind kind)
+static bool is_valid_name(spec_builder *builder, sst_name name, sst_spec_kind kind)
 {
-    if (!sst_map_add(&b->checked, SST_KEY(name), kind)) {
+    // A name that was seen before is valid, since an invalid one ends the reading.
+    if (!sst_map_add(&builder->checked, SST_KEY(name), kind)) {
         return true;
     }
-    const char *end = kind == SST_SPEC_PRIM                   ? sst_skip_identifier(name)
-                      : sst_family_of(kind) == SST_PROPERTIES ? sst_skip_property_name(name)
-                                                              : sst_skip_variant_name(name);
+
+    const char *end;
+    if (kind == SST_SPEC_PRIM) {
+        end = sst_skip_identifier(name);
+    } else if (sst_family_of(kind) == SST_PROPERTIES) {
+        end = sst_skip_property_name(name);
+    } else {
+        end = sst_skip_variant_name(name);
+    }
     return end != name && !*end;
 }
 
+// An attribute's type is identifier (`::` identifier)* `[]`?
 static bool has_valid_type(const sst_spec *spec)
 {
     const char *name = spec->type_name;
-    const char *end = name ? sst_skip_identifier(name) : NULL;
+    if (spec->kind != SST_SPEC_ATTRIBUTE) {
+        return true;
+    }
+    if (!name) {
+        return false;
+    }
+
+    const char *end = sst_skip_identifier(name);
     while (end != name && sst_starts_with(end, "::")) {
         end = sst_skip_identifier(end + 2);
     }
-    return spec->kind != SST_SPEC_ATTRIBUTE || (end != name && (!*end || sst_equal(end, "[]")));
+    return end != name && (!*end || sst_equal(end, "[]"));
 }
 
-static sst_name element_of(builder *b, const sst_spec *parent, sst_family family, sst_name name)
+// How the tree of paths spells a member: "name", "{set=}" for a variant set, or "{set=variant}".
+static sst_name element_of(spec_builder *builder, const sst_spec *parent, sst_family family,
+                           sst_name name)
 {
-    bool variant = parent->kind == SST_SPEC_VARIANT_SET;
-    if (!variant && family != SST_VARIANT_SETS) {
+    builder->element.count = 0;
+    if (parent->kind == SST_SPEC_VARIANT_SET) {
+        sst_text_format(&builder->element, "{%s=%s}", parent->name, name);
+    } else if (family == SST_VARIANT_SETS) {
+        sst_text_format(&builder->element, "{%s=}", name);
+    } else {
         return name;
     }
-    b->element.count = 0;
-    sst_text_format(&b->element, "{%s=%s}", variant ? parent->name : name, variant ? name : "");
-    return sst_name_of(b->crate->context, b->element.items);
+    return sst_name_of(builder->crate->context, builder->element.items);
 }
 
-typedef SST_VECTOR(member) member_list;
+// The kind of spec that a code stands for. False unless that kind can be in the parent's family.
+static bool find_kind(uint32_t code, const sst_spec *parent, sst_family family, sst_spec_kind *kind)
+{
+    for (*kind = SST_SPEC_PRIM; *kind <= SST_SPEC_VARIANT; ++*kind) {
+        if (sst_usdc_spec_codes[*kind] == code) {
+            return sst_family_of(*kind) == family &&
+                   (*kind == SST_SPEC_VARIANT) == (parent->kind == SST_SPEC_VARIANT_SET);
+        }
+    }
+    return false;
+}
+
+typedef SST_VECTOR(added_spec) added_specs;
 
 // Adds the specs that a list of names calls for. Variants are paths under the prim, not the set.
-static void add_members(builder *b, sst_spec *parent, sst_family family, sst_value list,
-                        member_list *added)
+static void add_members(spec_builder *builder, sst_spec *parent, sst_family family, sst_value list,
+                        added_specs *added)
 {
-    sst_crate *crate = b->crate;
+    sst_crate *crate = builder->crate;
     size_t count;
     const sst_name *names = sst_value_texts(list, &count);
     for (size_t i = 0; i < count && sst_crate_spend(crate, 1, SPEC_COST); i++) {
-        sst_name element = element_of(b, parent, family, names[i]);
+        sst_name element = element_of(builder, parent, family, names[i]);
         uint64_t found =
-            sst_map_get(&b->members, SST_KEY(element), family == SST_PROPERTIES).number;
-        sst_spec_kind kind = SST_SPEC_PRIM;
-        while (found && kind <= SST_SPEC_VARIANT &&
-               sst_usdc_spec_codes[kind] != crate->paths[found - 1].spec_code) {
-            kind++;
-        }
-
-        if (!found || kind > SST_SPEC_VARIANT || sst_family_of(kind) != family ||
-            (kind == SST_SPEC_VARIANT) != (parent->kind == SST_SPEC_VARIANT_SET) ||
-            !is_valid_name(b, names[i], kind)) {
+            sst_map_get(&builder->members, SST_KEY(element), family == SST_PROPERTIES).number;
+        sst_spec_kind kind;
+        if (!found || !find_kind(crate->paths[found - 1].spec_code, parent, family, &kind) ||
+            !is_valid_name(builder, names[i], kind)) {
             sst_crate_fail(crate, "'%s' lists '%s', which is missing or invalid", parent->name,
                            names[i]);
         } else if (!sst_spec_find(parent, family, names[i])) {
-            member it = {(uint32_t)(found - 1), sst_spec_add(crate->layer, parent, kind, names[i])};
-            SST_PUSH(added, it);
+            added_spec member = {(uint32_t)(found - 1),
+                                 sst_spec_add(crate->layer, parent, kind, names[i])};
+            SST_PUSH(added, member);
         }
     }
 }
 
-static void fill(builder *b, member it, unsigned depth)
+// Reads a spec's fields, adds its members, and fills each of them in turn.
+static void fill_spec(spec_builder *builder, added_spec parent, unsigned depth)
 {
-    sst_crate *crate = b->crate;
-    sst_value families[3] = {{0}};
-    read_fields(b, &crate->paths[it.index], it.spec, families);
-    if (depth > SST_MAX_NESTING + 1 || !has_valid_type(it.spec)) {
-        sst_crate_fail(crate, "'%s' has no valid type, or is nested over %d deep", it.spec->name,
-                       SST_MAX_NESTING);
+    sst_crate *crate = builder->crate;
+    SST_ASSERT(parent.index < crate->path_count);
+    sst_value families[FAMILIES] = {{0}};
+    read_fields(builder, &crate->paths[parent.index], parent.spec, families);
+    if (depth > SST_MAX_NESTING + 1 || !has_valid_type(parent.spec)) {
+        sst_crate_fail(crate, "'%s' has no valid type, or is nested over %d deep",
+                       parent.spec->name, SST_MAX_NESTING);
     }
-    if (crate->failed || sst_family_of(it.spec->kind) == SST_PROPERTIES) {
+    if (crate->failed || sst_family_of(parent.spec->kind) == SST_PROPERTIES) {
         return;
     }
 
-    sst_map_clear(&b->members);
-    for (uint32_t i = crate->paths[it.index].first_child; i != USDC_NO_INDEX;
+    // Index the paths directly under the spec, each as 1 + its index.
+    sst_map_clear(&builder->members);
+    for (uint32_t i = crate->paths[parent.index].first_child; i != USDC_NO_INDEX;
          i = crate->paths[i].next) {
-        sst_map_at(&b->members, SST_KEY(crate->paths[i].element), crate->paths[i].is_property)
-            ->number = i + 1U;
+        const usdc_path *child = &crate->paths[i];
+        sst_map_at(&builder->members, SST_KEY(child->element), child->is_property)->number = i + 1U;
     }
 
-    member_list added = {0};
+    added_specs added = {0};
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family++) {
-        add_members(b, it.spec, family, families[family], &added);
+        add_members(builder, parent.spec, family, families[family], &added);
     }
 
+    // The variants of each set are among the same paths, so they are added before the index
+    // changes.
     for (size_t i = 0, count = added.count; i < count; i++) {
-        member set = added.items[i];
+        added_spec set = added.items[i];
         if (set.spec->kind == SST_SPEC_VARIANT_SET) {
-            sst_value variants[3] = {{0}};
-            read_fields(b, &crate->paths[set.index], set.spec, variants);
-            add_members(b, set.spec, SST_CHILDREN, variants[SST_CHILDREN], &added);
+            sst_value variants[FAMILIES] = {{0}};
+            read_fields(builder, &crate->paths[set.index], set.spec, variants);
+            add_members(builder, set.spec, SST_CHILDREN, variants[SST_CHILDREN], &added);
         }
     }
 
     for (size_t i = 0; i < added.count && !crate->failed; i++) {
         if (added.items[i].spec->kind != SST_SPEC_VARIANT_SET) {
-            fill(b, added.items[i], depth + 1);
+            fill_spec(builder, added.items[i], depth + 1);
         }
     }
     free(added.items);
@@ -272,24 +330,28 @@ static void fill(builder *b, member it, unsigned depth)
 
 bool sst_usdc_read(sst_layer *layer, const char *bytes, size_t size)
 {
-    sst_crate *crate = layer->crate = sst_allocate(1, sizeof *crate);
+    sst_crate *crate = sst_allocate(1, sizeof *crate);
+    layer->crate = crate;
     *crate = (sst_crate){.layer = layer,
                          .context = layer->context,
                          .bytes = bytes,
                          .size = size,
                          .allowance = FREE_ALLOWANCE + ALLOWANCE_PER_BYTE * size};
     pthread_mutex_init(&crate->lock, NULL);
-    bool fine = sst_crate_read_sections(crate) &&
-                (crate->paths[crate->root].spec_code == sst_usdc_spec_codes[SST_SPEC_ROOT] ||
-                 sst_crate_fail(crate, "the file has no root"));
-    if (fine) {
-        builder b = {.crate = crate,
-                     .values = SST_NEW(&crate->tables, sst_value, crate->field_count)};
-        fill(&b, (member){crate->root, layer->root}, 0);
-        sst_map_free(&b.members);
-        sst_map_free(&b.checked);
-        free(b.element.items);
+
+    bool fine = sst_crate_read_sections(crate);
+    if (fine && crate->paths[crate->root].spec_code != sst_usdc_spec_codes[SST_SPEC_ROOT]) {
+        fine = sst_crate_fail(crate, "the file has no root");
     }
+    if (fine) {
+        spec_builder builder = {.crate = crate,
+                                .values = SST_NEW(&crate->tables, sst_value, crate->field_count)};
+        fill_spec(&builder, (added_spec){crate->root, layer->root}, 0);
+        sst_map_free(&builder.members);
+        sst_map_free(&builder.checked);
+        free(builder.element.items);
+    }
+
     sst_map_free(&crate->arrays);
     sst_arena_free(&crate->tables);
     return fine && !crate->failed;

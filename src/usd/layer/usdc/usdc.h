@@ -15,5 +15,5 @@ void sst_usdc_add_tokens(sst_context *context, const char *bytes, size_t size, s
 typedef struct sst_crate sst_crate;
 void sst_crate_destroy(sst_crate *crate); // Accepts NULL.
 
-// Reports whatever the format cannot hold.
+// Reports each value that the format cannot hold.
 void sst_usdc_write(const sst_layer *layer, sst_output *output);

@@ -7,34 +7,44 @@
 // What each nested value costs, so that values which share others cannot multiply for long.
 enum { NESTED_COST = 256 };
 
+// The least that one item of a dictionary, and of any other list, takes in the file.
+enum { LEAST_ENTRY_SIZE = 20, LEAST_ITEM_SIZE = 4 };
+
 static sst_arena *arena_of(const usdc_cursor *in)
 {
     return &in->crate->layer->arena;
 }
 
-// A distance, from where it stands to what follows. Whatever that needs may lie between.
+// jump: u64 distance from the jump itself to what follows it. Any values that the following part
+// points to may lie in between.
 static void jump(usdc_cursor *in)
 {
     size_t from = in->at;
     in->at = from + usdc_read(in, 8);
 }
 
+// nested: jump; rep
 static sst_value read_nested(usdc_cursor *in)
 {
     jump(in);
     uint64_t rep = usdc_read(in, 8);
-    return sst_crate_spend(in->crate, 1, NESTED_COST) ? sst_crate_value(in->crate, rep)
-                                                      : (sst_value){0};
+    if (!sst_crate_spend(in->crate, 1, NESTED_COST)) {
+        return (sst_value){0};
+    }
+    return sst_crate_value(in->crate, rep);
 }
 
+// dictionary: u64 count; (string of the key, nested)[count]
 sst_value sst_crate_read_dictionary(usdc_cursor *in)
 {
     SST_VECTOR(sst_entry) entries = {0};
-    for (size_t count = sst_crate_read_count(in, 20); count && !in->crate->failed; count--) {
-        sst_entry entry = {.key = sst_crate_string(in->crate, usdc_read(in, 4))};
+    for (size_t count = sst_crate_read_count(in, LEAST_ENTRY_SIZE); count && !in->crate->failed;
+         count--) {
+        sst_entry entry = {.key = usdc_read_text(in, SST_TYPE_STRING)};
         entry.value = read_nested(in);
         SST_PUSH(&entries, entry);
     }
+
     sst_value dictionary =
         sst_dictionary_make(arena_of(in), SST_TYPE_DICTIONARY, entries.items, entries.count);
     free(entries.items);
@@ -44,16 +54,18 @@ sst_value sst_crate_read_dictionary(usdc_cursor *in)
 static const sst_path *read_prim_path(usdc_cursor *in, bool optional)
 {
     const sst_path *path = sst_crate_path(in->crate, usdc_read(in, 4));
-    if (path ? path->kind != SST_PATH_PRIM || path->in_variant : !optional) {
+    bool fits = path ? path->kind == SST_PATH_PRIM && !path->in_variant : optional;
+    if (!fits) {
         sst_crate_fail(in->crate, "the path before byte %zu must name a prim", in->at);
     }
     return path;
 }
 
+// reference: string of the asset; path; f64 offset; f64 scale; dictionary
+// payload:   string of the asset; path; since 0.8, f64 offset and f64 scale
 static sst_arc read_arc(usdc_cursor *in, sst_type type)
 {
-    sst_arc arc = {.asset = sst_crate_string(in->crate, usdc_read(in, 4)),
-                   .retiming = SST_NO_RETIMING};
+    sst_arc arc = {.asset = usdc_read_text(in, SST_TYPE_STRING), .retiming = SST_NO_RETIMING};
     arc.prim = read_prim_path(in, true);
     if (type == SST_TYPE_REFERENCE || in->crate->version >= USDC_PAYLOAD_LISTS) {
         arc.retiming.offset = usdc_read_double(in);
@@ -65,37 +77,42 @@ static sst_arc read_arc(usdc_cursor *in, sst_type type)
     return arc;
 }
 
+// Besides texts, paths, arcs and plain numbers, an item may be:
+//
+// relocate:     path of the source; path of the target
+// selection:    string of the variant set; string of the variant
+// unregistered: nested
 static void read_item(usdc_cursor *in, sst_type type, void *item)
 {
-    sst_crate *crate = in->crate;
     if (sst_type_is_text(type)) {
-        *(sst_name *)item =
-            (type == SST_TYPE_TOKEN ? sst_crate_token : sst_crate_string)(crate, usdc_read(in, 4));
+        *(sst_name *)item = usdc_read_text(in, type);
     } else if (type == SST_TYPE_PATH) {
-        *(const sst_path **)item = sst_crate_path(crate, usdc_read(in, 4));
+        *(const sst_path **)item = sst_crate_path(in->crate, usdc_read(in, 4));
     } else if (type == SST_TYPE_REFERENCE || type == SST_TYPE_PAYLOAD) {
         *(sst_arc *)item = read_arc(in, type);
     } else if (type == SST_TYPE_RELOCATES) {
-        ((sst_relocate *)item)->source = read_prim_path(in, false);
-        ((sst_relocate *)item)->target = read_prim_path(in, true);
+        sst_relocate *relocate = item;
+        relocate->source = read_prim_path(in, false);
+        relocate->target = read_prim_path(in, true);
     } else if (type == SST_TYPE_SELECTIONS) {
-        sst_name variant;
-        read_item(in, SST_TYPE_STRING, (void *)&((sst_entry *)item)->key);
-        read_item(in, SST_TYPE_STRING, (void *)&variant);
-        ((sst_entry *)item)->value =
-            sst_value_of(arena_of(in), SST_TYPE_STRING, (const void *)&variant);
+        sst_entry *selection = item;
+        selection->key = usdc_read_text(in, SST_TYPE_STRING);
+        sst_name variant = usdc_read_text(in, SST_TYPE_STRING);
+        selection->value = sst_value_of(arena_of(in), SST_TYPE_STRING, (const void *)&variant);
     } else if (type == SST_TYPE_UNREGISTERED) {
         *(sst_value *)item = read_nested(in);
     } else {
-        const char *bytes = sst_crate_take(in, 1, sst_types[type].size);
-        sst_copy(item, bytes, bytes ? sst_types[type].size : 0);
+        usdc_read_bytes(in, item, sst_types[type].size);
     }
 }
 
 static sst_value read_items(usdc_cursor *in, sst_type type, sst_shape shape, size_t count)
 {
     size_t size = sst_types[type].size;
-    count = sst_crate_spend(in->crate, count, size) ? count : 0;
+    if (!sst_crate_spend(in->crate, count, size)) {
+        count = 0;
+    }
+
     char *items = sst_arena_zeroed(arena_of(in), count, size);
     for (size_t i = 0; i < count; i++) {
         read_item(in, type, items + i * size);
@@ -103,25 +120,31 @@ static sst_value read_items(usdc_cursor *in, sst_type type, sst_shape shape, siz
     return (sst_value){(uint8_t)type, (uint8_t)shape, .count = (uint32_t)count, .data = items};
 }
 
+// list: u64 count; item[count]
 static sst_value read_list(usdc_cursor *in, sst_type type, sst_shape shape)
 {
-    return read_items(in, type, shape, sst_crate_read_count(in, 4));
+    return read_items(in, type, shape, sst_crate_read_count(in, LEAST_ITEM_SIZE));
 }
 
+// list op: u8 flags; a list for each flag of sst_usdc_list_parts that is set
 static sst_value read_list_op(usdc_cursor *in, sst_type type)
 {
     uint64_t flags = usdc_read(in, 1);
     sst_list_op *op = SST_NEW(arena_of(in), sst_list_op, 1);
-    op->is_explicit = flags & 1;
+    op->is_explicit = flags & USDC_IS_EXPLICIT;
+
+    // An explicit list and edits replace each other, so the last list decides which the op is.
     for (size_t i = 0; i < SST_LIST_EDITS; i++) {
-        if (flags & sst_usdc_list_parts[i].flag) {
+        usdc_list_part part = sst_usdc_list_parts[i];
+        if (flags & part.flag) {
             sst_value list = read_list(in, type, SST_LIST);
-            op->is_explicit = sst_usdc_list_parts[i].edit == SST_EXPLICIT;
-            op->lists[sst_usdc_list_parts[i].edit] =
-                (sst_items){.items = list.data, .count = list.count};
+            op->is_explicit = part.edit == SST_EXPLICIT;
+            op->lists[part.edit] = (sst_items){.items = list.data, .count = list.count};
         }
     }
-    op->lists[SST_EXPLICIT].count *= op->is_explicit;
+    if (!op->is_explicit) {
+        op->lists[SST_EXPLICIT].count = 0;
+    }
     return (sst_value){(uint8_t)type, SST_LIST_OP, .count = 1, .data = op};
 }
 
@@ -135,7 +158,7 @@ static sst_value read_one_payload(usdc_cursor *in)
                             (sst_items){.items = arc, .count = any});
 }
 
-// The rep of the times, then the count and the reps of the values; each after a jump.
+// time samples: nested list of the times; jump; u64 count; rep[count]
 static sst_value read_samples(usdc_cursor *in)
 {
     sst_value times = read_nested(in);
@@ -156,57 +179,88 @@ static sst_value read_samples(usdc_cursor *in)
             sst_crate_fail(in->crate, "the time sample at byte %zu is impossible", in->at);
         }
     }
+
     sst_value value = sst_samples_make(arena_of(in), samples, count);
     free(samples);
     return value;
 }
 
-// The reps of the literals and of a program. In that, a word with an action in its top byte and a
-// count below is followed by the arguments of that many steps.
-static sst_value read_array_edit(usdc_cursor *in, sst_type type)
+// program: (head, arguments)*, as 64-bit words. A head has an action in its top byte and a count
+// below it, and the arguments of that many steps follow. False where the program is corrupt.
+static bool decode_steps(sst_arena *arena, sst_value program, sst_array_edit *edit)
 {
-    sst_crate *crate = in->crate;
-    uint64_t empty = USDC_ARRAY | (uint64_t)type << 48;
-    bool blank = !in->at;
-    sst_array_edit *edit = SST_NEW(arena_of(in), sst_array_edit, 1);
-    edit->literals = sst_crate_array(crate, blank ? empty : usdc_read(in, 8));
-    sst_value program =
-        blank ? (sst_value){.type = SST_TYPE_INT64} : sst_crate_array(crate, usdc_read(in, 8));
-    bool fine = edit->literals.type == type && program.type == SST_TYPE_INT64 &&
-                sst_crate_spend(crate, program.count, sizeof(sst_array_step));
-    const int64_t *words = fine ? sst_value_data(program) : NULL;
-    sst_array_step *steps = SST_NEW(arena_of(in), sst_array_step, fine ? program.count : 0);
-    for (size_t at = 0; fine && at < program.count;) {
+    const int64_t *words = sst_value_data(program);
+    sst_array_step *steps = SST_NEW(arena, sst_array_step, program.count);
+    edit->steps = steps;
+
+    for (size_t at = 0; at < program.count;) {
         uint64_t head = (uint64_t)words[at++];
-        sst_array_step step = {.action = (sst_array_action)(head >> 56)};
-        size_t arity = 1U + sst_array_action_is_binary(step.action);
-        size_t count = head << 8 >> 8;
-        fine = step.action < SST_ARRAY_ACTIONS && count <= (program.count - at) / arity;
-        for (; fine && count; count--, at += arity) {
+        sst_array_step step = {.action = (sst_array_action)(head >> USDC_STEP_COUNT_BITS)};
+        size_t count = head & ((UINT64_C(1) << USDC_STEP_COUNT_BITS) - 1);
+        size_t arity = sst_array_action_is_binary(step.action) ? 2 : 1;
+        if (step.action >= SST_ARRAY_ACTIONS || count > (program.count - at) / arity) {
+            return false;
+        }
+
+        for (; count; count--, at += arity) {
             step.first = words[at];
             step.second = arity == 2 ? words[at + 1] : 0;
             const int64_t *literal = sst_array_step_literal(&step);
-            fine = !literal || (uint64_t)*literal < edit->literals.count;
+            if (literal && (uint64_t)*literal >= edit->literals.count) {
+                return false;
+            }
             steps[edit->count++] = step;
         }
     }
+    return true;
+}
 
-    edit->steps = steps;
+// array edit: rep of the array of literals; rep of the program, an array of int64; u8, not used
+// An edit at position 0 has no literals and no steps.
+static sst_value read_array_edit(usdc_cursor *in, sst_type type)
+{
+    sst_crate *crate = in->crate;
+    sst_array_edit *edit = SST_NEW(arena_of(in), sst_array_edit, 1);
+    sst_value program = {.type = SST_TYPE_INT64};
+    if (in->at) {
+        edit->literals = sst_crate_array(crate, usdc_read(in, 8));
+        program = sst_crate_array(crate, usdc_read(in, 8));
+    } else {
+        edit->literals = sst_crate_array(crate, usdc_make_rep(type, USDC_ARRAY, 0));
+    }
+
+    bool fine = edit->literals.type == type && program.type == SST_TYPE_INT64 &&
+                sst_crate_spend(crate, program.count, sizeof(sst_array_step)) &&
+                decode_steps(arena_of(in), program, edit);
     if (!fine) {
         sst_crate_fail(crate, "the array edit before byte %zu is corrupt", in->at);
     }
     return (sst_value){(uint8_t)type, SST_ARRAY_EDIT, .count = 1, .data = edit};
 }
 
-// What fits in 32 bits is there as it is. A wider number is there as the 32-bit kind; a vector, or
-// the diagonal of a matrix, as signed bytes.
+// A number of 64 bits is inline as the 32-bit number of the same kind.
+static double widen(sst_type type, uint32_t bits)
+{
+    if (type == SST_TYPE_INT64) {
+        return (int32_t)bits;
+    }
+    if (type == SST_TYPE_UINT64) {
+        return bits;
+    }
+    float real;
+    memcpy(&real, &bits, sizeof real);
+    return real;
+}
+
+// A value that fits in 32 bits is inline as it is, and a text as an index. A vector, or the
+// diagonal of a matrix that has zeros elsewhere, is inline as signed bytes.
 static sst_value read_inline(sst_crate *crate, sst_type type, uint32_t bits)
 {
     sst_arena *arena = &crate->layer->arena;
     const sst_type_info *info = &sst_types[type];
     if (sst_type_is_text(type)) {
         bool token = type == SST_TYPE_TOKEN || type == SST_TYPE_ASSET;
-        sst_name text = (token ? sst_crate_token : sst_crate_string)(crate, bits);
+        sst_name text = token ? sst_crate_token(crate, bits) : sst_crate_string(crate, bits);
         return sst_value_of(arena, type, (const void *)&text);
     }
     if (type == SST_TYPE_DICTIONARY || type == SST_TYPE_BLOCK || type == SST_TYPE_ANIMATION_BLOCK) {
@@ -220,27 +274,28 @@ static sst_value read_inline(sst_crate *crate, sst_type type, uint32_t bits)
         return (sst_value){0};
     }
 
-    double numbers[16] = {0};
-    for (size_t i = 0; i < (info->rows ? info->rows : info->width); i++) {
-        numbers[i * (info->rows + 1U)] = (int8_t)(bits >> 8 * i);
-    }
-
+    sst_any_item item = {0};
     if (info->width == 1) {
-        float real;
-        memcpy(&real, &bits, sizeof real);
-        numbers[0] = type == SST_TYPE_INT64    ? (double)(int32_t)bits
-                     : type == SST_TYPE_UINT64 ? (double)bits
-                                               : real;
+        item.numbers[0] = widen(type, bits);
+    } else {
+        size_t count = info->rows ? info->rows : info->width;
+        size_t stride = info->rows + 1U;
+        for (size_t i = 0; i < count; i++) {
+            item.numbers[i * stride] = (int8_t)(bits >> 8 * i);
+        }
     }
-    return sst_value_from_reals(arena, type, SST_SINGLE, numbers, 1);
+    return sst_value_from_reals(arena, type, SST_SINGLE, item.numbers, 1);
 }
 
+// Reads a value that is neither inline nor an array.
 static sst_value read_stored(usdc_cursor *in, unsigned code)
 {
-    for (const usdc_container *it = sst_usdc_containers; it->code; it++) {
-        if (it->code == code) {
-            return it->shape == SST_LIST ? read_list(in, it->type, SST_LIST)
-                                         : read_list_op(in, it->type);
+    for (const usdc_container *container = sst_usdc_containers; container->code; container++) {
+        if (container->code == code && container->shape == SST_LIST) {
+            return read_list(in, container->type, SST_LIST);
+        }
+        if (container->code == code) {
+            return read_list_op(in, container->type);
         }
     }
 
@@ -259,7 +314,6 @@ static sst_value read_stored(usdc_cursor *in, unsigned code)
     }
     case USDC_ONE_PAYLOAD:
         return read_one_payload(in);
-
     case USDC_ANY_VALUE:
         return read_nested(in);
     default:
@@ -274,13 +328,15 @@ static sst_value read_stored(usdc_cursor *in, unsigned code)
 
 sst_value sst_crate_value(sst_crate *crate, uint64_t rep)
 {
-    unsigned code = rep >> 48 & 0xff;
+    unsigned code = usdc_rep_code(rep);
     usdc_cursor in = {crate, rep & USDC_PAYLOAD_MASK};
     sst_value value = {0};
     if (crate->failed || !code) {
         return value;
     }
-    if (++crate->depth > SST_MAX_NESTING) {
+
+    crate->depth++;
+    if (crate->depth > SST_MAX_NESTING) {
         sst_crate_fail(crate, "the value at byte %zu holds itself, or is over %d deep", in.at,
                        SST_MAX_NESTING);
     } else if (rep & USDC_ARRAY_EDIT) {

@@ -19,10 +19,11 @@ typedef struct {
     sst_word field; // 1 + its index.
 } usdc_written;
 
+// Lasts for the writing of one layer.
 typedef struct {
     const sst_layer *layer;
     sst_output *output;
-    unsigned version; // The oldest minor one that holds what was written.
+    unsigned version; // The oldest minor version that holds what was written.
     bool impossible;  // A value had no binary form.
     sst_arena arena;
     sst_text stack; // The bytes of the values being put together, innermost last.
@@ -30,20 +31,22 @@ typedef struct {
     sst_text token_text;
     usdc_indexes strings;
     SST_VECTOR(usdc_element) elements;
-    sst_map tokens, string_indexes, paths;
-    sst_map by_content, by_address;
-    usdc_written *latest; // That was looked up in by_content.
+    sst_map tokens, string_indexes, paths; // Each maps to 1 + an index.
+    sst_map by_content;                    // The usdc_written of each value in the file.
+    sst_map by_address;                    // The reps of large values, and of timelines.
+    usdc_written *latest;                  // The value that was last looked up in by_content.
 } usdc_writer;
 
-uint32_t sst_usdc_token(usdc_writer *w, sst_name token);
-uint32_t sst_usdc_path(usdc_writer *w, const sst_path *path);
+// Each gives an index, and adds the token or path to its section if it is new.
+uint32_t sst_usdc_token(usdc_writer *writer, sst_name token);
+uint32_t sst_usdc_path(usdc_writer *writer, const sst_path *path);
 
 // Writes the value out if it cannot be inline, and returns its rep.
-uint64_t sst_usdc_rep(usdc_writer *w, sst_value value);
+uint64_t sst_usdc_rep(usdc_writer *writer, sst_value value);
 
-uint64_t sst_usdc_array_rep(usdc_writer *w, sst_value array);
-void sst_usdc_push_dictionary(usdc_writer *w, sst_value dictionary);
-void sst_usdc_push_spline(usdc_writer *w, sst_value value);
+uint64_t sst_usdc_array_rep(usdc_writer *writer, sst_value array);
+void sst_usdc_push_dictionary(usdc_writer *writer, sst_value dictionary);
+void sst_usdc_push_spline(usdc_writer *writer, sst_value value);
 
 static inline void usdc_put(sst_text *bytes, uint64_t value, size_t size)
 {
@@ -55,7 +58,7 @@ static inline void usdc_put_double(sst_text *bytes, double value)
     sst_text_append(bytes, &value, sizeof value);
 }
 
-// Packed integers, after the size of their packing.
+// Puts packed(count).
 static inline void usdc_put_integers(sst_text *bytes, const void *integers, size_t count,
                                      size_t width)
 {
@@ -66,7 +69,8 @@ static inline void usdc_put_integers(sst_text *bytes, const void *integers, size
     memcpy(bytes->items + start, &size, sizeof size);
 }
 
-static inline void usdc_need(usdc_writer *w, unsigned version)
+// Raises the file's version to one that has a feature.
+static inline void usdc_need(usdc_writer *writer, unsigned version)
 {
-    w->version = SST_MAX(w->version, version);
+    writer->version = SST_MAX(writer->version, version);
 }
