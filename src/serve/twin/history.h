@@ -4,12 +4,13 @@
 
 #include "serve/twin/journal.h"
 
+// One change, with all that it takes to undo and redo it. The history owns its texts.
 typedef struct {
     char *label;
-    bool joined; // To the one before, as one step of undo.
+    bool joined; // With the change before it, it makes one step of undo.
 
     // NULL for a splice of the layer. Otherwise the file of a program, as seen from the layer's
-    // folder, with all that it had and all that it got.
+    // folder; `removed` and `inserted` are then its whole text before and after.
     char *file;
     size_t at;
     sst_text removed, inserted;
@@ -18,23 +19,26 @@ typedef struct {
 // Zeroed is empty, and has no journal.
 typedef struct {
     bool started;
-    sst_text text, saved;
+    sst_text text;  // The layer as it is now.
+    sst_text saved; // The layer as its file has it.
     SST_VECTOR(sst_change) changes;
-    size_t cursor; // So many of them are in force.
+    size_t cursor; // How many of the changes are in force. The rest have been undone.
     sst_journal journal;
-    size_t compact_size; // Of the journal, when it was last written afresh.
+    size_t compact_size; // The journal's size after it was last compacted.
 } sst_history;
 
-// Replays a journal; it is not `started` if there was none. False after reporting an error.
+// Replays a journal. The history is not `started` if there was none. False after reporting an
+// error.
 bool sst_history_open(sst_history *history, const char *journal, sst_findings *findings);
 void sst_history_free(sst_history *history);
 
 void sst_history_start(sst_history *history, const sst_text *text);
 
-// Each returns 0 or an errno value, and on failure changes nothing.
+// Each returns 0 or an errno value, and on failure changes nothing. sst_history_change_file only
+// records the change; the caller writes the program's file.
 int sst_history_change(sst_history *history, const sst_text *text, const char *label, bool joined);
 int sst_history_change_file(sst_history *history, const char *file, const sst_text *before,
-                            const sst_text *after, const char *label); // The caller writes it.
+                            const sst_text *after, const char *label);
 int sst_history_move(sst_history *history, size_t cursor);
 int sst_history_note_saved(sst_history *history, const sst_text *text);
 
@@ -49,6 +53,7 @@ static inline bool sst_same_text(const sst_text *a, const sst_text *b)
     return a->count == b->count && (!a->count || memcmp(a->items, b->items, a->count) == 0);
 }
 
+// A copy of the bytes, with a NUL after them, which the caller frees.
 static inline sst_text sst_text_of(const char *bytes, size_t size)
 {
     sst_text text = {0};

@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "serve/twin/rules.h"
 
+enum { CHECKSUM_DIGITS = 8 };
+
 static unsigned long checksum(const char *bytes, size_t size)
 {
     return crc32_z(0, (const unsigned char *)bytes, size);
@@ -22,7 +24,9 @@ void sst_record_encode(sst_text *records, json_t *head, const char *payload, siz
     body.count = length;
     sst_text_add(&body, "\n");
     sst_text_append(&body, payload, size);
-    sst_text_format(records, "%08lx %zu\n", checksum(body.items, body.count), body.count);
+
+    sst_text_format(records, "%0*lx %zu\n", CHECKSUM_DIGITS, checksum(body.items, body.count),
+                    body.count);
     sst_text_append(records, body.items, body.count);
     sst_text_add(records, "\n");
     json_decref(head);
@@ -34,7 +38,7 @@ static const char *decode(const char *at, const char *end, sst_record *record)
 {
     char *rest;
     unsigned long sum = strtoul(at, &rest, 16);
-    if (rest != at + 8 || *rest != ' ' || !isdigit((unsigned char)rest[1])) {
+    if (rest != at + CHECKSUM_DIGITS || *rest != ' ' || !isdigit((unsigned char)rest[1])) {
         return NULL;
     }
 
@@ -46,14 +50,16 @@ static const char *decode(const char *at, const char *end, sst_record *record)
     }
 
     const char *split = memchr(body, '\n', size);
-    if (split) {
-        *record = (sst_record){json_loadb(body, (size_t)(split - body), 0, NULL), split + 1,
-                               (size_t)(body + size - split - 1)};
+    if (!split) {
+        return NULL;
     }
-    return split ? body + size + 1 : NULL;
+    *record = (sst_record){json_loadb(body, (size_t)(split - body), 0, NULL), split + 1,
+                           (size_t)(body + size - split - 1)};
+    return body + size + 1;
 }
 
-// The rest is kept for whoever wants to look: the damage may lie before whole records.
+// Moves the bytes after the last whole record to a file beside the journal. They are kept because
+// whole records may follow the damage.
 static void set_aside(const sst_journal *journal, const sst_file *file, sst_findings *findings)
 {
     sst_arena arena = {0};
@@ -79,12 +85,16 @@ bool sst_journal_open(sst_journal *journal, const char *path, sst_record_reader 
     }
 
     bool fine = true;
-    sst_record record;
     size_t count = 0;
-    for (const char *at = file.bytes; fine && (at = decode(at, file.bytes + file.size, &record));) {
+    while (fine) {
+        sst_record record;
+        const char *end = decode(file.bytes + journal->size, file.bytes + file.size, &record);
+        if (!end) {
+            break;
+        }
         fine = read(user, record);
         json_decref((json_t *)record.head);
-        journal->size = (size_t)(at - file.bytes);
+        journal->size = (size_t)(end - file.bytes);
         count++;
     }
 
@@ -105,6 +115,7 @@ void sst_journal_close(sst_journal *journal)
     *journal = (sst_journal){0};
 }
 
+// Returns 0 once the bytes are on disk, or else an errno value.
 static int write_all(int descriptor, const sst_text *bytes, size_t position)
 {
     for (size_t done = 0; done < bytes->count;) {
@@ -113,7 +124,9 @@ static int write_all(int descriptor, const sst_text *bytes, size_t position)
         if (sent < 0 && errno != EINTR) {
             return errno;
         }
-        done += sent > 0 ? (size_t)sent : 0;
+        if (sent > 0) {
+            done += (size_t)sent;
+        }
     }
     return fdatasync(descriptor) ? errno : 0;
 }
@@ -124,14 +137,21 @@ int sst_journal_append(sst_journal *journal, const sst_text *records)
     if (descriptor < 0) {
         return errno;
     }
+
     // Another program, such as git, may have put a different file here.
-    bool ours = lseek(descriptor, 0, SEEK_END) == (off_t)journal->size;
-    int error = ours ? write_all(descriptor, records, journal->size) : ESTALE;
-    if (ours && error && ftruncate(descriptor, (off_t)journal->size) == 0) {
+    if (lseek(descriptor, 0, SEEK_END) != (off_t)journal->size) {
+        close(descriptor);
+        return ESTALE;
+    }
+
+    // After a failure, whatever part was written is cut off again.
+    int error = write_all(descriptor, records, journal->size);
+    if (!error) {
+        journal->size += records->count;
+    } else if (ftruncate(descriptor, (off_t)journal->size) == 0) {
         (void)fdatasync(descriptor);
     }
     close(descriptor);
-    journal->size += error ? 0 : records->count;
     return error;
 }
 
@@ -139,8 +159,12 @@ int sst_journal_replace(sst_journal *journal, const sst_text *records)
 {
     sst_arena arena = {0};
     int error = sst_folder_make(sst_file_folder(&arena, journal->path));
-    error = error ? error : sst_file_write(journal->path, records->items, records->count);
-    journal->size = error ? journal->size : records->count;
+    if (!error) {
+        error = sst_file_write(journal->path, records->items, records->count);
+    }
+    if (!error) {
+        journal->size = records->count;
+    }
     sst_arena_free(&arena);
     return error;
 }

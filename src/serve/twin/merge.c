@@ -1,7 +1,10 @@
+// A three-way merge of syntax trees. "Mine" is the side that was edited here, and "theirs" is the
+// file as another program has left it. Both started from the base.
 #include "serve/twin/merge.h"
 
 #include <ctype.h>
 
+#include "base/assert.h"
 #include "serve/twin/history.h"
 #include "serve/twin/syntax.h"
 
@@ -13,24 +16,35 @@ typedef struct {
     json_t *conflicts;
     sst_map reported; // The groups that are in conflict as a whole.
     sst_text out;
-} merger;
+} layer_merger;
 
 // One statement as each side has it; NULL where a side lacks it.
 typedef struct {
     const sst_syntax_node *of[SST_SIDES];
-} versions;
+} statement_versions;
 
-// The same for a block.
+// One block as each side has it; NULL where a side lacks it.
 typedef struct {
     const sst_syntax_block *of[SST_SIDES];
-} blocks;
+} block_versions;
 
 // The pieces of a statement's text that hold only space, punctuation and comments.
-typedef sst_slice spacings[SST_SIDES];
+typedef sst_slice spacing_versions[SST_SIDES];
 
-static const sst_syntax_node *any_of(versions it)
+// The side that speaks for a statement: theirs, unless only mine has it.
+static sst_side side_with(statement_versions versions)
 {
-    return it.of[SST_THEIRS] ? it.of[SST_THEIRS] : it.of[SST_MINE];
+    return versions.of[SST_THEIRS] ? SST_THEIRS : SST_MINE;
+}
+
+static const sst_syntax_node *any_of(statement_versions versions)
+{
+    return versions.of[side_with(versions)];
+}
+
+static const sst_syntax_node *first_of(const sst_syntax_block *block)
+{
+    return block ? block->first : NULL;
 }
 
 // ---- Conflicts ----
@@ -58,27 +72,33 @@ static void add_conflict(json_t *conflicts, const char *path, sst_slice field, s
     }
 }
 
-// Returns the side that wins.
-static sst_side conflict(merger *self, versions it, sst_slice mine, sst_slice theirs)
+// Records a conflict, and returns the side that wins.
+static sst_side conflict(layer_merger *merger, statement_versions versions, sst_slice mine,
+                         sst_slice theirs)
 {
-    const sst_syntax_node *node = any_of(it);
-    const sst_syntax *tree = &self->trees[it.of[SST_THEIRS] ? SST_THEIRS : SST_MINE];
+    const sst_syntax_node *node = any_of(versions);
+    const sst_syntax *tree = &merger->trees[side_with(versions)];
     sst_text field = {0};
     sst_syntax_print_field(&field, node);
-    add_conflict(self->conflicts, sst_syntax_path(tree, node),
+    add_conflict(merger->conflicts, sst_syntax_path(tree, node),
                  (sst_slice){field.items, field.count}, mine, theirs);
     free(field.items);
-    return self->winner;
+    return merger->winner;
 }
 
-static sst_side conflict_of_statements(merger *self, versions it)
+static sst_slice text_of(const sst_syntax_node *node)
 {
-    return conflict(self, it, it.of[SST_MINE] ? it.of[SST_MINE]->whole : (sst_slice){0},
-                    it.of[SST_THEIRS] ? it.of[SST_THEIRS]->whole : (sst_slice){0});
+    return node ? node->whole : (sst_slice){0};
+}
+
+static sst_side conflict_of_statements(layer_merger *merger, statement_versions versions)
+{
+    return conflict(merger, versions, text_of(versions.of[SST_MINE]),
+                    text_of(versions.of[SST_THEIRS]));
 }
 
 // The side that has changed a value; SST_BASE where both have, and differently.
-static sst_side changer(uint64_t base, uint64_t mine, uint64_t theirs)
+static sst_side changing_side(uint64_t base, uint64_t mine, uint64_t theirs)
 {
     if (mine == base || mine == theirs) {
         return SST_THEIRS;
@@ -88,56 +108,57 @@ static sst_side changer(uint64_t base, uint64_t mine, uint64_t theirs)
 
 // ---- Writing ----
 
-static void write_text(merger *self, sst_slice text)
+static void write_text(layer_merger *merger, sst_slice text)
 {
-    sst_text_append(&self->out, text.bytes, text.size);
+    sst_text_append(&merger->out, text.bytes, text.size);
 }
 
-static bool at_line_start(const merger *self)
+static bool at_line_start(const layer_merger *merger)
 {
-    return self->out.count && self->out.items[self->out.count - 1] == '\n';
+    return merger->out.count && merger->out.items[merger->out.count - 1] == '\n';
 }
 
-static void end_line(merger *self)
+static void end_line(layer_merger *merger)
 {
-    if (!at_line_start(self)) {
-        sst_text_add(&self->out, self->trees[SST_THEIRS].line_end);
+    if (!at_line_start(merger)) {
+        sst_text_add(&merger->out, merger->trees[SST_THEIRS].line_end);
     }
 }
 
-static void write_indentation(merger *self, sst_slice mine)
+// Writes as many of their levels of indentation as my blanks have of mine.
+static void write_indentation(layer_merger *merger, sst_slice mine)
 {
-    sst_slice from = self->trees[SST_MINE].indent;
-    sst_slice to = self->trees[SST_THEIRS].indent;
+    sst_slice from = merger->trees[SST_MINE].indent;
+    sst_slice to = merger->trees[SST_THEIRS].indent;
     if (!from.size || !to.size || mine.size % from.size != 0) {
-        write_text(self, mine);
+        write_text(merger, mine);
         return;
     }
     for (size_t level = 0; level < mine.size / from.size; level++) {
-        write_text(self, to);
+        write_text(merger, to);
     }
 }
 
-// My spacing gets their indentation and line ends.
-static void write_spacing(merger *self, sst_side side, sst_slice text)
+// Spacing from my side is written with their side's indentation and line ends.
+static void write_spacing(layer_merger *merger, sst_side side, sst_slice text)
 {
     if (side == SST_THEIRS) {
-        write_text(self, text);
+        write_text(merger, text);
         return;
     }
 
     for (size_t at = 0; at < text.size;) {
         const char *rest = text.bytes + at;
         size_t blanks = SST_MIN(strspn(rest, " \t"), text.size - at);
-        if (blanks && at_line_start(self)) {
-            write_indentation(self, (sst_slice){rest, blanks});
+        if (blanks && at_line_start(merger)) {
+            write_indentation(merger, (sst_slice){rest, blanks});
             at += blanks;
             continue;
         }
         if (*rest == '\n') {
-            sst_text_add(&self->out, self->trees[SST_THEIRS].line_end);
+            sst_text_add(&merger->out, merger->trees[SST_THEIRS].line_end);
         } else if (*rest != '\r') {
-            sst_text_append(&self->out, rest, 1);
+            sst_text_append(&merger->out, rest, 1);
         }
         at++;
     }
@@ -160,97 +181,104 @@ static sst_slice indentation_of(sst_slice lead)
     return (sst_slice){lead.bytes + start, lead.size - start};
 }
 
-// For a piece that both sides have.
-static sst_side choose_spacing(merger *self, versions it, const spacings text)
+// Chooses between two versions of one piece of spacing. Only their comments can be in conflict.
+static sst_side choose_spacing(layer_merger *merger, statement_versions versions,
+                               const spacing_versions text)
 {
     if (same_slice(text[SST_MINE], text[SST_BASE])) {
         return SST_THEIRS;
     }
-    if (same_slice(text[SST_THEIRS], text[SST_BASE]) && it.of[SST_BASE]) {
+    if (same_slice(text[SST_THEIRS], text[SST_BASE]) && versions.of[SST_BASE]) {
         return SST_MINE;
     }
 
     uint64_t mine = sst_syntax_comments(text[SST_MINE]);
     uint64_t theirs = sst_syntax_comments(text[SST_THEIRS]);
-    sst_side side = changer(sst_syntax_comments(text[SST_BASE]), mine, theirs);
+    sst_side side = changing_side(sst_syntax_comments(text[SST_BASE]), mine, theirs);
     if (side != SST_BASE) {
         return side;
     }
     if (!mine || !theirs) {
         return mine ? SST_MINE : SST_THEIRS;
     }
-    return conflict(self, it, text[SST_MINE], text[SST_THEIRS]);
+    return conflict(merger, versions, text[SST_MINE], text[SST_THEIRS]);
 }
 
-// A piece with no bytes is one that its side lacks. Returns the side that is written.
-static sst_side merge_spacing(merger *self, versions it, const spacings text)
+// Writes one side's version of the spacing, and returns that side. A NULL slice is a missing one.
+static sst_side merge_spacing(layer_merger *merger, statement_versions versions,
+                              const spacing_versions text)
 {
     sst_side side = text[SST_THEIRS].bytes ? SST_THEIRS : SST_MINE;
     if (text[SST_MINE].bytes && text[SST_THEIRS].bytes) {
-        side = choose_spacing(self, it, text);
+        side = choose_spacing(merger, versions, text);
     }
-    write_spacing(self, side, text[side]);
+    write_spacing(merger, side, text[side]);
     return side;
 }
 
 // ---- The order of a block ----
 
 // Whether a side has the statements that it shares with the base in another order.
-static bool is_reordered(const merger *self, blocks all, sst_side side)
+static bool is_reordered(const layer_merger *merger, block_versions blocks, sst_side side)
 {
     size_t reached = 0;
-    for (const sst_syntax_node *it = all.of[side] ? all.of[side]->first : NULL; it; it = it->next) {
+    for (const sst_syntax_node *node = first_of(blocks.of[side]); node; node = node->next) {
         const sst_syntax_node *old =
-            sst_syntax_find(&self->trees[SST_BASE], all.of[SST_BASE], it->key);
-        if (old && old->index < reached) {
+            sst_syntax_find(&merger->trees[SST_BASE], blocks.of[SST_BASE], node->key);
+        if (!old) {
+            continue;
+        }
+        if (old->index < reached) {
             return true;
         }
-        reached = old ? old->index : reached;
+        reached = old->index;
     }
     return false;
 }
 
 typedef struct {
     const sst_syntax_node *node;
-    size_t place;  // How many statements of the leading side come before it, or are it.
-    size_t serial; // Among those with one place.
-} ranked;
+    size_t place;  // How many statements of the leading side there are, up to and with this one.
+    size_t serial; // The order among statements that have the same place.
+} ranked_statement;
 
-typedef SST_VECTOR(ranked) ranking;
+typedef SST_VECTOR(ranked_statement) statement_order;
 
 static int compare_ranks(const void *a, const void *b)
 {
-    const ranked *first = a;
-    const ranked *second = b;
+    const ranked_statement *first = a;
+    const ranked_statement *second = b;
     if (first->place != second->place) {
         return first->place < second->place ? -1 : 1;
     }
     return (first->serial > second->serial) - (first->serial < second->serial);
 }
 
-// Every statement of either side, in their order unless I alone have changed it. A statement that
-// only the other side has follows the one that it follows there, or comes last if it does there.
-static ranking order_of(const merger *self, blocks all)
+// Every statement of either side, in the order of the leading side: theirs, unless mine alone has
+// changed the order. A statement that only the other side has comes after the shared statement that
+// it follows on that side; or last, if no shared statement comes after it.
+static statement_order order_of(const layer_merger *merger, block_versions blocks)
 {
-    bool mine_leads = is_reordered(self, all, SST_MINE) && !is_reordered(self, all, SST_THEIRS);
+    bool mine_leads =
+        is_reordered(merger, blocks, SST_MINE) && !is_reordered(merger, blocks, SST_THEIRS);
     sst_side leader = mine_leads ? SST_MINE : SST_THEIRS;
-    const sst_syntax_block *leading = all.of[leader];
-    const sst_syntax_block *other = all.of[mine_leads ? SST_THEIRS : SST_MINE];
+    const sst_syntax_block *leading = blocks.of[leader];
+    const sst_syntax_block *other = blocks.of[mine_leads ? SST_THEIRS : SST_MINE];
 
-    ranking order = {0};
-    for (const sst_syntax_node *it = leading ? leading->first : NULL; it; it = it->next) {
-        SST_PUSH(&order, (ranked){it, it->index + 1, 0});
+    statement_order order = {0};
+    for (const sst_syntax_node *node = first_of(leading); node; node = node->next) {
+        SST_PUSH(&order, (ranked_statement){node, node->index + 1, 0});
     }
 
     size_t place = 0;
     size_t last_run = order.count;
-    for (const sst_syntax_node *it = other ? other->first : NULL; it; it = it->next) {
-        const sst_syntax_node *shared = sst_syntax_find(&self->trees[leader], leading, it->key);
+    for (const sst_syntax_node *node = first_of(other); node; node = node->next) {
+        const sst_syntax_node *shared = sst_syntax_find(&merger->trees[leader], leading, node->key);
         if (shared) {
             place = shared->index + 1;
             last_run = order.count;
         } else {
-            SST_PUSH(&order, (ranked){it, place, it->index + 1});
+            SST_PUSH(&order, (ranked_statement){node, place, node->index + 1});
         }
     }
 
@@ -263,10 +291,10 @@ static ranking order_of(const merger *self, blocks all)
 
 // ---- Which versions of a statement go into the result ----
 
-static versions only(versions it, sst_side side)
+static statement_versions only(statement_versions versions, sst_side side)
 {
-    versions result = {0};
-    result.of[side] = it.of[side];
+    statement_versions result = {0};
+    result.of[side] = versions.of[side];
     return result;
 }
 
@@ -281,90 +309,103 @@ static bool can_mix(const sst_syntax_group *mine, const sst_syntax_group *theirs
            !(mine->edits_list && theirs->sets_list);
 }
 
-// The first statement of a group.
 static const sst_syntax_node *first_in_group(const sst_syntax_block *block, uint64_t group_key)
 {
-    const sst_syntax_node *it = block->first;
-    while (it->group_key != group_key) {
-        it = it->next;
+    const sst_syntax_node *node = block->first;
+    while (node->group_key != group_key) {
+        SST_ASSERT(node->next);
+        node = node->next;
     }
-    return it;
+    return node;
 }
 
-static sst_side choose_group(merger *self, blocks all, uint64_t key,
+// Where two groups cannot be mixed, one side's group is taken whole.
+static sst_side choose_group(layer_merger *merger, block_versions blocks, uint64_t key,
                              const sst_syntax_group *const groups[SST_SIDES])
 {
-    sst_side side = changer(groups[SST_BASE] ? groups[SST_BASE]->meaning : 0,
-                            groups[SST_MINE]->meaning, groups[SST_THEIRS]->meaning);
+    sst_side side = changing_side(groups[SST_BASE] ? groups[SST_BASE]->meaning : 0,
+                                  groups[SST_MINE]->meaning, groups[SST_THEIRS]->meaning);
     if (side != SST_BASE) {
         return side;
     }
-    if (self->reported.count < MOST_CONFLICTS &&
-        sst_map_add(&self->reported, SST_KEY(groups[SST_MINE]), 0)) {
-        conflict_of_statements(self, (versions){{NULL, first_in_group(all.of[SST_MINE], key),
-                                                 first_in_group(all.of[SST_THEIRS], key)}});
+
+    if (merger->reported.count < MOST_CONFLICTS &&
+        sst_map_add(&merger->reported, SST_KEY(groups[SST_MINE]), 0)) {
+        conflict_of_statements(merger,
+                               (statement_versions){{NULL, first_in_group(blocks.of[SST_MINE], key),
+                                                     first_in_group(blocks.of[SST_THEIRS], key)}});
     }
-    return self->winner;
+    return merger->winner;
 }
 
-// For a statement that one side has and the other lacks.
-static bool survives(merger *self, versions it)
+// Whether a statement that only one side has stays in the result. A new statement stays, and an
+// unchanged one was removed. One that was both changed and removed is a conflict.
+static bool survives(layer_merger *merger, statement_versions versions)
 {
-    const sst_syntax_node *base = it.of[SST_BASE];
-    const sst_syntax_node *kept = any_of(it);
+    const sst_syntax_node *base = versions.of[SST_BASE];
+    const sst_syntax_node *kept = any_of(versions);
     if (!base) {
         return true;
     }
     if (kept->meaning == base->meaning || !kept->meaning) {
         return false;
     }
-    return !base->meaning || it.of[conflict_of_statements(self, it)];
+    if (!base->meaning) {
+        return true;
+    }
+    sst_side winner = conflict_of_statements(merger, versions);
+    return versions.of[winner] != NULL;
 }
 
-// Neither side's version is left where the result has no such statement.
-static versions select_versions(merger *self, blocks all, const sst_syntax_node *node)
+// The versions of a statement that are to be merged; none where the result has no such statement.
+static statement_versions select_versions(layer_merger *merger, block_versions blocks,
+                                          const sst_syntax_node *node)
 {
-    versions it;
+    statement_versions versions;
     const sst_syntax_group *groups[SST_SIDES];
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
-        it.of[side] = sst_syntax_find(&self->trees[side], all.of[side], node->key);
-        groups[side] = sst_syntax_find_group(&self->trees[side], all.of[side], node->group_key);
+        versions.of[side] = sst_syntax_find(&merger->trees[side], blocks.of[side], node->key);
+        groups[side] =
+            sst_syntax_find_group(&merger->trees[side], blocks.of[side], node->group_key);
     }
 
     if (!can_mix(groups[SST_MINE], groups[SST_THEIRS])) {
-        return only(it, choose_group(self, all, node->group_key, groups));
+        return only(versions, choose_group(merger, blocks, node->group_key, groups));
     }
-    if (it.of[SST_MINE] && it.of[SST_THEIRS]) {
-        return it;
+    if (versions.of[SST_MINE] && versions.of[SST_THEIRS]) {
+        return versions;
     }
-    if (!survives(self, it)) {
-        return (versions){0};
+    if (!survives(merger, versions)) {
+        return (statement_versions){0};
     }
-    it.of[SST_BASE] = NULL;
-    return it;
+    versions.of[SST_BASE] = NULL;
+    return versions;
 }
 
 // ---- Blocks ----
 
 // The statement that was written last.
 typedef struct {
-    const sst_syntax_node *node; // Of the side whose trail it got; NULL where there is none yet.
+    const sst_syntax_node *node; // The version whose trail was written; NULL before the first.
     sst_side side;
-    size_t end;      // In the result, before its trail.
+    size_t end;      // Where it ends in the result, before its trail.
     bool is_emptied; // It is a prim, variant or variant set with nothing left in its body.
-} written;
+} written_statement;
 
-static written merge_statement(merger *self, versions it, bool with_comments);
+static written_statement merge_statement(layer_merger *merger, statement_versions versions,
+                                         bool with_comments);
 
 // Gives a statement the separator that its new neighbour calls for. `next` is NULL at the end.
-static void separate(merger *self, written last, const versions *next)
+static void separate(layer_merger *merger, written_statement last, const statement_versions *next)
 {
     if (!last.node) {
         return;
     }
 
+    // The separator that was written is right if the statement keeps its neighbour.
     const sst_syntax_node *neighbour = last.node->next;
-    if (next ? neighbour && neighbour == next->of[last.side] : !neighbour) {
+    bool same_neighbour = next ? neighbour && neighbour == next->of[last.side] : !neighbour;
+    if (same_neighbour) {
         return;
     }
 
@@ -373,88 +414,93 @@ static void separate(merger *self, written last, const versions *next)
         // Only the body of a prim needs a separator before its closing bracket.
         bool in_body = last.node->kind == SST_SYNTAX_PRIM || last.node->kind == SST_SYNTAX_PROPERTY;
         if (!has_mark && (next || in_body)) {
-            end_line(self);
+            end_line(merger);
         }
     } else if (next && !has_mark) {
-        sst_text *out = &self->out;
+        // A sample's comma goes before its trail, which may hold a comment.
+        sst_text *out = &merger->out;
         sst_text_add(out, ",");
         memmove(out->items + last.end + 1, out->items + last.end, out->count - 1 - last.end);
         out->items[last.end] = ',';
     }
 }
 
-// What they have just written above a statement outlasts my removal of it.
-static void keep_new_comments(merger *self, blocks all, uint64_t key)
+// A comment that their side has written above a statement stays, though mine removes the statement.
+static void keep_new_comments(layer_merger *merger, block_versions blocks, uint64_t key)
 {
-    const sst_syntax_node *base = sst_syntax_find(&self->trees[SST_BASE], all.of[SST_BASE], key);
+    const sst_syntax_node *base =
+        sst_syntax_find(&merger->trees[SST_BASE], blocks.of[SST_BASE], key);
     const sst_syntax_node *theirs =
-        sst_syntax_find(&self->trees[SST_THEIRS], all.of[SST_THEIRS], key);
-    if (!base || !theirs || !at_line_start(self)) {
+        sst_syntax_find(&merger->trees[SST_THEIRS], blocks.of[SST_THEIRS], key);
+    if (!base || !theirs || !at_line_start(merger)) {
         return;
     }
+
     sst_slice lines = theirs->lead;
     lines.size -= indentation_of(lines).size;
     if (sst_syntax_comments(lines) &&
         sst_syntax_comments(lines) != sst_syntax_comments(base->lead)) {
-        write_text(self, lines);
+        write_text(merger, lines);
     }
 }
 
-// The comments at the end of a block come to stand above a statement that I add after them. If they
-// have moved or rewritten those comments, mine would be a second copy.
-static bool has_stale_comments(versions it, const spacings closing)
+// When my side adds a statement at the end of a block, the block's closing comments become the lead
+// of that statement. If their side has moved or rewritten those comments, my copy is stale.
+static bool has_stale_comments(statement_versions versions, const spacing_versions closing)
 {
-    uint64_t old = it.of[SST_THEIRS] ? 0 : sst_syntax_comments(closing[SST_BASE]);
-    return old && sst_syntax_comments(it.of[SST_MINE]->lead) == old &&
+    uint64_t old = versions.of[SST_THEIRS] ? 0 : sst_syntax_comments(closing[SST_BASE]);
+    return old && sst_syntax_comments(versions.of[SST_MINE]->lead) == old &&
            sst_syntax_comments(closing[SST_THEIRS]) != old;
 }
 
-// Returns how many statements it has written.
-static size_t merge_block(merger *self, versions owner, blocks all)
+// Writes a block with its brackets, and returns how many statements it has.
+static size_t merge_block(layer_merger *merger, statement_versions owner, block_versions blocks)
 {
-    spacings opening = {0};
-    spacings closing = {0};
+    spacing_versions opening = {0};
+    spacing_versions closing = {0};
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
-        if (all.of[side]) {
-            opening[side] = all.of[side]->opening;
-            closing[side] = all.of[side]->closing;
+        if (blocks.of[side]) {
+            opening[side] = blocks.of[side]->opening;
+            closing[side] = blocks.of[side]->closing;
         }
     }
+    merge_spacing(merger, owner, opening);
 
-    merge_spacing(self, owner, opening);
-
-    ranking order = order_of(self, all);
-    written last = {0};
+    statement_order order = order_of(merger, blocks);
+    written_statement last = {0};
     size_t count = 0;
     for (size_t i = 0; i < order.count; i++) {
-        versions it = select_versions(self, all, order.items[i].node);
-        if (!any_of(it)) {
-            keep_new_comments(self, all, order.items[i].node->key);
+        statement_versions versions = select_versions(merger, blocks, order.items[i].node);
+        if (!any_of(versions)) {
+            keep_new_comments(merger, blocks, order.items[i].node->key);
             continue;
         }
 
-        separate(self, last, &it);
+        separate(merger, last, &versions);
 
         // The header of a layer with no prims may lack its line end.
-        if (!count && !any_of(owner)->parent && all.of[SST_THEIRS] == any_of(owner)->value.block) {
-            end_line(self);
+        if (!count && !any_of(owner)->parent &&
+            blocks.of[SST_THEIRS] == any_of(owner)->value.block) {
+            end_line(merger);
         }
-        size_t start = self->out.count;
-        written statement = merge_statement(self, it, !has_stale_comments(it, closing));
+        size_t start = merger->out.count;
+        written_statement statement =
+            merge_statement(merger, versions, !has_stale_comments(versions, closing));
 
-        // Each side has removed some variants, and OpenUSD cannot read a set that has none.
-        if (any_of(it)->spec->kind == SST_SPEC_VARIANT_SET && statement.is_emptied) {
-            self->out.count = start;
+        // A set whose variants the two sides have removed between them is dropped, since OpenUSD
+        // cannot read an empty one.
+        if (any_of(versions)->spec->kind == SST_SPEC_VARIANT_SET && statement.is_emptied) {
+            merger->out.count = start;
             continue;
         }
         last = statement;
         count++;
     }
 
-    separate(self, last, NULL);
+    separate(merger, last, NULL);
     free(order.items);
 
-    merge_spacing(self, owner, closing);
+    merge_spacing(merger, owner, closing);
     return count;
 }
 
@@ -471,52 +517,54 @@ static sst_syntax_part part_of(const sst_syntax_node *node, part_name name)
     return parts[name];
 }
 
-// Returns how many statements it has written.
-static size_t merge_part(merger *self, versions it, part_name name)
+// Writes one part of a statement. Returns how many statements the part has, if it is a block.
+static size_t merge_part(layer_merger *merger, statement_versions versions, part_name name)
 {
     sst_syntax_part parts[SST_SIDES];
-    spacings gap;
-    blocks all;
+    spacing_versions gap;
+    block_versions blocks;
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
-        parts[side] = part_of(it.of[side], name);
+        parts[side] = part_of(versions.of[side], name);
         gap[side] = parts[side].gap;
-        all.of[side] = parts[side].block;
+        blocks.of[side] = parts[side].block;
     }
 
-    if (all.of[SST_MINE] || all.of[SST_THEIRS]) {
-        size_t start = self->out.count;
-        merge_spacing(self, it, gap);
-        size_t count = merge_block(self, it, all);
+    if (blocks.of[SST_MINE] || blocks.of[SST_THEIRS]) {
+        size_t start = merger->out.count;
+        merge_spacing(merger, versions, gap);
+        size_t count = merge_block(merger, versions, blocks);
 
         // One side has taken the brackets away, and the other has put nothing new between them.
-        if (!count && all.of[SST_BASE] && !(all.of[SST_MINE] && all.of[SST_THEIRS])) {
-            self->out.count = start;
+        if (!count && blocks.of[SST_BASE] && !(blocks.of[SST_MINE] && blocks.of[SST_THEIRS])) {
+            merger->out.count = start;
         }
         return count;
     }
 
-    sst_side side = it.of[SST_THEIRS] ? SST_THEIRS : SST_MINE;
-    if (it.of[SST_MINE] && it.of[SST_THEIRS]) {
-        side = changer(parts[SST_BASE].meaning, parts[SST_MINE].meaning, parts[SST_THEIRS].meaning);
+    sst_side side = side_with(versions);
+    if (versions.of[SST_MINE] && versions.of[SST_THEIRS]) {
+        side = changing_side(parts[SST_BASE].meaning, parts[SST_MINE].meaning,
+                             parts[SST_THEIRS].meaning);
     }
     if (side == SST_BASE) {
-        side = conflict(self, it, parts[SST_MINE].text, parts[SST_THEIRS].text);
+        side = conflict(merger, versions, parts[SST_MINE].text, parts[SST_THEIRS].text);
     }
     if (parts[side].text.bytes) {
-        merge_spacing(self, it, gap);
-        write_text(self, parts[side].text);
+        merge_spacing(merger, versions, gap);
+        write_text(merger, parts[side].text);
     }
     return 0;
 }
 
-static written merge_statement(merger *self, versions it, bool with_comments)
+static written_statement merge_statement(layer_merger *merger, statement_versions versions,
+                                         bool with_comments)
 {
-    spacings lead = {0};
-    spacings trail = {0};
+    spacing_versions lead = {0};
+    spacing_versions trail = {0};
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
-        if (it.of[side]) {
-            lead[side] = it.of[side]->lead;
-            trail[side] = it.of[side]->trail;
+        if (versions.of[side]) {
+            lead[side] = versions.of[side]->lead;
+            trail[side] = versions.of[side]->trail;
         }
     }
 
@@ -524,15 +572,16 @@ static written merge_statement(merger *self, versions it, bool with_comments)
         lead[SST_MINE] = indentation_of(lead[SST_MINE]);
     }
 
-    bool is_prim = any_of(it)->kind == SST_SYNTAX_PRIM;
-    merge_spacing(self, it, lead);
-    merge_part(self, it, HEAD);
-    merge_part(self, it, is_prim ? METADATA : VALUE);
-    size_t count = merge_part(self, it, is_prim ? VALUE : METADATA);
+    bool is_prim = any_of(versions)->kind == SST_SYNTAX_PRIM;
+    merge_spacing(merger, versions, lead);
+    merge_part(merger, versions, HEAD);
+    merge_part(merger, versions, is_prim ? METADATA : VALUE);
+    size_t count = merge_part(merger, versions, is_prim ? VALUE : METADATA);
 
-    size_t end = self->out.count;
-    sst_side side = merge_spacing(self, it, trail);
-    return (written){it.of[side], side, end, is_prim && !count && any_of(it)->value.block->count};
+    size_t end = merger->out.count;
+    sst_side side = merge_spacing(merger, versions, trail);
+    bool is_emptied = is_prim && !count && any_of(versions)->value.block->count;
+    return (written_statement){versions.of[side], side, end, is_emptied};
 }
 
 static bool parses(const sst_text *text, bool loose)
@@ -554,30 +603,32 @@ sst_text sst_merge(const sst_text *base, const sst_text *mine, const sst_text *t
     }
 
     const sst_text *const texts[SST_SIDES] = {base, mine, theirs};
-    merger self = {.winner = winner, .conflicts = conflicts};
-    versions roots;
+    layer_merger merger = {.winner = winner, .conflicts = conflicts};
+    statement_versions roots;
     bool fine = true;
     bool loose = false;
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
-        fine = fine && sst_syntax_open(&self.trees[side], texts[side]);
-        roots.of[side] = self.trees[side].root;
-        loose |= self.trees[side].is_loose;
+        fine = fine && sst_syntax_open(&merger.trees[side], texts[side]);
+        roots.of[side] = merger.trees[side].root;
+        loose |= merger.trees[side].is_loose;
     }
 
     if (fine) {
-        merge_statement(&self, roots, true);
-        sst_text_string(&self.out);
+        merge_statement(&merger, roots, true);
+        sst_text_string(&merger.out);
     }
 
     for (sst_side side = SST_BASE; side < SST_SIDES; side++) {
-        sst_syntax_close(&self.trees[side]);
+        sst_syntax_close(&merger.trees[side]);
     }
-    sst_map_free(&self.reported);
+    sst_map_free(&merger.reported);
 
-    if (fine && parses(&self.out, loose)) {
-        return self.out;
+    if (fine && parses(&merger.out, loose)) {
+        return merger.out;
     }
-    free(self.out.items);
+
+    // The texts cannot be merged, so the winner's is taken whole.
+    free(merger.out.items);
     json_array_clear(conflicts);
     add_conflict(conflicts, "/", (sst_slice){0}, (sst_slice){mine->items, mine->count},
                  (sst_slice){theirs->items, theirs->count});

@@ -2,29 +2,30 @@
 
 #include <ctype.h>
 
+#include "base/assert.h"
 #include "usd/layer/edit/editor.h"
 #include "usd/layer/usda/reader.h"
 
 typedef struct {
     sst_syntax *syntax;
     const char *text;
-    const sst_statement *next, *end; // In the order in which they start.
-    sst_output printed;
-} builder;
+    const sst_statement *next, *end; // The statements still to add, in the order of their starts.
+    sst_output printed;              // Room to print one value.
+} syntax_builder;
 
 // A block while its statements are added.
 typedef struct {
     sst_syntax_block *block;
     const sst_syntax_node *owner;
     sst_syntax_node *last;
-    uint32_t begin, at; // Where the block starts, and how far its text has been shared out.
+    uint32_t begin, at; // Where the block starts, and how much of its text is in slices so far.
     uint32_t end;
     uint64_t meaning;
-} filling;
+} open_block;
 
-static sst_slice slice(const builder *self, uint32_t begin, uint32_t end)
+static sst_slice slice(const syntax_builder *builder, uint32_t begin, uint32_t end)
 {
-    return (sst_slice){self->text + begin, end - begin};
+    return (sst_slice){builder->text + begin, end - begin};
 }
 
 static uint64_t hash_of(const char *text)
@@ -34,32 +35,28 @@ static uint64_t hash_of(const char *text)
 
 // ---- What a value means ----
 
-static uint64_t meaning_of_value(builder *self, sst_value value, sst_list_edit edit, sst_slice text)
+// Hashes the value in a form that does not depend on its spelling: its numbers, or else the text
+// that the printer gives it. The low bit is set, since 0 stands for no meaning.
+static uint64_t meaning_of_value(syntax_builder *builder, sst_value value, sst_list_edit edit,
+                                 sst_slice text)
 {
     const sst_type_info *type = &sst_types[value.type];
     if (type->component && value.shape <= SST_ARRAY && value.count) {
         return sst_hash_bytes(sst_value_data(value), (size_t)value.count * type->size) | 1;
     }
 
-    sst_printer printer = {.output = &self->printed, .threads = 1, .one_line = true};
-    self->printed.buffer.count = 0;
+    sst_printer printer = {.output = &builder->printed, .threads = 1, .one_line = true};
+    builder->printed.buffer.count = 0;
     if (value.shape == SST_LIST_OP) {
         const sst_list_op *lists = value.data;
         sst_print_items(&printer, value.type, lists->lists[edit]);
     } else if (edit == SST_EXPLICIT) {
         sst_print_value(&printer, value);
     }
-    if (printer.failed || !self->printed.buffer.count) {
+    if (printer.failed || !builder->printed.buffer.count) {
         return sst_hash_bytes(text.bytes, text.size) | 1;
     }
-    return sst_hash_bytes(self->printed.buffer.items, self->printed.buffer.count) | 1;
-}
-
-static sst_value without_wrapping(sst_value value)
-{
-    return value.type == SST_TYPE_UNREGISTERED && value.shape == SST_SINGLE
-               ? *(const sst_value *)value.data
-               : value;
+    return sst_hash_bytes(builder->printed.buffer.items, builder->printed.buffer.count) | 1;
 }
 
 static bool has_entries(sst_value value, sst_name key)
@@ -72,6 +69,7 @@ static bool has_entries(sst_value value, sst_name key)
 
 // ---- The space between statements ----
 
+// Skips blanks and `/* */`.
 static const char *skip_inline_space(const char *at)
 {
     for (at += strspn(at, " \t"); sst_starts_with(at, "/*"); at += strspn(at, " \t")) {
@@ -84,12 +82,13 @@ static const char *skip_inline_space(const char *at)
     return at;
 }
 
-// Past the separator that follows `offset`, and past the end of the line if nothing else is on it.
-static uint32_t end_of_trail(const builder *self, uint32_t offset)
+// The offset past the separator that follows `offset`, and past the end of the line if nothing but
+// a comment is left on it.
+static uint32_t end_of_trail(const syntax_builder *builder, uint32_t offset)
 {
-    const char *at = skip_inline_space(self->text + offset);
+    const char *at = skip_inline_space(builder->text + offset);
     if (*at == ';' || *at == ',') {
-        offset = (uint32_t)(at + 1 - self->text);
+        offset = (uint32_t)(at + 1 - builder->text);
         at = skip_inline_space(at + 1);
     }
     if (*at == '#' || sst_starts_with(at, "//")) {
@@ -99,20 +98,20 @@ static uint32_t end_of_trail(const builder *self, uint32_t offset)
     if (*at && *at != '\n') {
         return offset;
     }
-    return (uint32_t)(at - self->text) + (*at == '\n');
+    return (uint32_t)(at - builder->text) + (*at == '\n');
 }
 
 // Comments that a blank line parts from the first statement are about the whole block.
-static uint32_t end_of_preamble(const builder *self, uint32_t begin, uint32_t end)
+static uint32_t end_of_preamble(const syntax_builder *builder, uint32_t begin, uint32_t end)
 {
     uint32_t found = begin;
     for (uint32_t at = begin; at < end;) {
-        uint32_t content = at + (uint32_t)strspn(self->text + at, " \t\r");
-        at = end_of_trail(self, content);
+        uint32_t content = at + (uint32_t)strspn(builder->text + at, " \t\r");
+        at = end_of_trail(builder, content);
         if (at == content) {
             break;
         }
-        if (self->text[content] == '\n') {
+        if (builder->text[content] == '\n') {
             found = at;
         }
     }
@@ -122,25 +121,27 @@ static uint32_t end_of_preamble(const builder *self, uint32_t begin, uint32_t en
 // ---- Blocks ----
 
 // `inside` is the offset after the opening bracket.
-static filling begin_block(builder *self, const sst_syntax_node *owner, sst_span span,
-                           uint32_t inside)
+static open_block begin_block(syntax_builder *builder, const sst_syntax_node *owner, sst_span span,
+                              uint32_t inside)
 {
-    filling it = {.block = SST_NEW(&self->syntax->arena, sst_syntax_block, 1),
-                  .owner = owner,
-                  .begin = span.begin,
-                  .at = end_of_trail(self, inside),
-                  .end = span.end};
-    it.block->opening = slice(self, it.begin, it.at);
-    return it;
+    open_block within = {.block = SST_NEW(&builder->syntax->arena, sst_syntax_block, 1),
+                         .owner = owner,
+                         .begin = span.begin,
+                         .at = end_of_trail(builder, inside),
+                         .end = span.end};
+    within.block->opening = slice(builder, within.begin, within.at);
+    return within;
 }
 
-static void end_block(const builder *self, const filling *it, sst_syntax_part *part)
+static void end_block(const syntax_builder *builder, const open_block *within,
+                      sst_syntax_part *part)
 {
-    it->block->closing = slice(self, it->at, it->end);
-    part->block = it->block;
-    part->meaning = it->meaning;
+    within->block->closing = slice(builder, within->at, within->end);
+    part->block = within->block;
+    part->meaning = within->meaning;
 }
 
+// The first indented statement shows what one level of indentation is.
 static void note_indent(sst_syntax *syntax, sst_slice lead)
 {
     const char *end = lead.bytes + lead.size;
@@ -153,26 +154,30 @@ static void note_indent(sst_syntax *syntax, sst_slice lead)
     }
 }
 
-static sst_syntax_node *begin_node(builder *self, filling *within, sst_span whole)
+static sst_syntax_node *begin_node(syntax_builder *builder, open_block *within, sst_span whole)
 {
     if (!within->last) {
-        within->at = end_of_preamble(self, within->at, whole.begin);
-        within->block->opening = slice(self, within->begin, within->at);
+        within->at = end_of_preamble(builder, within->at, whole.begin);
+        within->block->opening = slice(builder, within->begin, within->at);
     }
 
-    uint32_t end = end_of_trail(self, whole.end);
-    sst_syntax_node *node = SST_NEW(&self->syntax->arena, sst_syntax_node, 1);
+    uint32_t end = end_of_trail(builder, whole.end);
+    sst_syntax_node *node = SST_NEW(&builder->syntax->arena, sst_syntax_node, 1);
     *node = (sst_syntax_node){.parent = within->owner,
                               .index = within->block->count++,
                               .spec = within->owner->spec,
-                              .lead = slice(self, within->at, whole.begin),
-                              .whole = slice(self, whole.begin, whole.end),
-                              .trail = slice(self, whole.end, end)};
-    char mark = *skip_inline_space(self->text + whole.end);
+                              .lead = slice(builder, within->at, whole.begin),
+                              .whole = slice(builder, whole.begin, whole.end),
+                              .trail = slice(builder, whole.end, end)};
+    char mark = *skip_inline_space(builder->text + whole.end);
     node->has_separator = mark == ';' || mark == ',';
-    note_indent(self->syntax, node->lead);
+    note_indent(builder->syntax, node->lead);
 
-    *(within->last ? &within->last->next : &within->block->first) = node;
+    if (within->last) {
+        within->last->next = node;
+    } else {
+        within->block->first = node;
+    }
     within->last = node;
     within->at = end;
     return node;
@@ -185,9 +190,10 @@ static uint64_t meaning_of_node(const sst_syntax_node *node)
 }
 
 // Makes a node findable, once its keys and its meaning are set. Returns its group.
-static sst_syntax_group *end_node(builder *self, filling *within, sst_syntax_node *node)
+static sst_syntax_group *end_node(syntax_builder *builder, open_block *within,
+                                  sst_syntax_node *node)
 {
-    sst_syntax *syntax = self->syntax;
+    sst_syntax *syntax = builder->syntax;
     uint64_t block = SST_KEY(within->block);
 
     // Of statements that set the same thing, the last counts, so the last gets the plain key.
@@ -195,6 +201,8 @@ static sst_syntax_group *end_node(builder *self, filling *within, sst_syntax_nod
     sst_syntax_node *earlier = place->pointer;
     place->pointer = node;
     if (earlier) {
+        // The count of a key's repeats is kept in the same map, under an address that is no
+        // block's.
         uint64_t *repeats = &sst_map_at(&syntax->nodes, block + 1, node->key)->number;
         earlier->key = sst_hash_pair(node->key, ++*repeats);
         sst_map_at(&syntax->nodes, block, earlier->key)->pointer = earlier;
@@ -204,13 +212,13 @@ static sst_syntax_group *end_node(builder *self, filling *within, sst_syntax_nod
     if (!place->pointer) {
         place->pointer = SST_NEW(&syntax->arena, sst_syntax_group, 1);
     }
-
     sst_syntax_group *group = place->pointer;
 
     // A sum does not depend on the order.
     group->meaning += node->meaning;
     within->meaning += node->meaning;
 
+    // A statement that a later one replaces entirely means nothing.
     bool replaces = earlier && node->value.meaning && !node->value.block;
     if (replaces && !earlier->metadata.meaning) {
         group->meaning -= earlier->meaning;
@@ -223,15 +231,16 @@ static sst_syntax_group *end_node(builder *self, filling *within, sst_syntax_nod
 // ---- Time samples, which the outline of a layer does not list ----
 
 typedef struct {
-    builder *builder;
-    filling *within;
+    syntax_builder *builder;
+    open_block *within;
     sst_value kind;
-} sampling;
+} sample_context;
 
+// time `:` opinion
 static bool add_sample(sst_usda_reader *reader, void *user)
 {
-    const sampling *it = user;
-    builder *self = it->builder;
+    const sample_context *samples = user;
+    syntax_builder *builder = samples->builder;
     uint32_t begin = offset_of(reader, reader->at);
     sst_sample sample;
     if (!sst_read_real(reader, &sample.time)) {
@@ -244,97 +253,93 @@ static bool add_sample(sst_usda_reader *reader, void *user)
     }
 
     uint32_t value_begin = offset_of(reader, reader->at);
-    if (!sst_read_opinion(reader, it->kind, &sample.value)) {
+    if (!sst_read_opinion(reader, samples->kind, &sample.value)) {
         return false;
     }
 
     uint32_t end = offset_of(reader, reader->at);
 
-    sst_syntax_node *node = begin_node(self, it->within, (sst_span){begin, end});
+    sst_syntax_node *node = begin_node(builder, samples->within, (sst_span){begin, end});
     node->kind = SST_SYNTAX_SAMPLE;
-    node->field = sst_arena_text(&self->syntax->arena, self->text + begin, time_end - begin);
+    node->field = sst_arena_text(&builder->syntax->arena, builder->text + begin, time_end - begin);
     node->key = node->group_key = sst_hash_bytes(&sample.time, sizeof sample.time);
-    node->head.text = slice(self, begin, value_begin);
-    node->value.text = slice(self, value_begin, end);
-    node->value.meaning = meaning_of_value(self, sample.value, SST_EXPLICIT, node->value.text);
+    node->head.text = slice(builder, begin, value_begin);
+    node->value.text = slice(builder, value_begin, end);
+    node->value.meaning = meaning_of_value(builder, sample.value, SST_EXPLICIT, node->value.text);
     node->meaning = meaning_of_node(node);
-    end_node(self, it->within, node);
+    end_node(builder, samples->within, node);
     return true;
 }
 
-static void read_samples(builder *self, sst_syntax_node *node, sst_span span)
+static void read_samples(syntax_builder *builder, sst_syntax_node *node, sst_span span)
 {
-    sst_layer *layer = self->syntax->document->layer;
-    sst_usda_reader reader = {.layer = layer,
-                              .context = layer->context,
-                              .arena = &layer->arena,
-                              .text = self->text,
-                              .at = self->text + span.begin,
-                              .end = self->text + layer->source.size,
-                              .spec = (sst_spec *)node->spec};
-    filling within = begin_block(self, node, span, span.begin + 1);
+    sst_layer *layer = builder->syntax->document->layer;
+    sst_usda_reader reader = sst_usda_reader_make(layer, NULL);
+    reader.at += span.begin;
+    reader.spec = (sst_spec *)node->spec;
+    open_block within = begin_block(builder, node, span, span.begin + 1);
 
     // The same text has been read once, so this cannot fail.
     sst_read_list(&reader, "{}", add_sample,
-                  &(sampling){self, &within, sst_value_kind(node->spec->type_name)});
-    end_block(self, &within, &node->value);
-
-    free(reader.stack.items);
-    free(reader.scratch.items);
-    sst_map_free(&reader.kinds);
+                  &(sample_context){builder, &within, sst_value_kind(node->spec->type_name)});
+    end_block(builder, &within, &node->value);
+    sst_usda_reader_free(&reader);
 }
 
 // ---- Statements ----
 
-static void add_statement(builder *self, filling *within, sst_value dictionary);
+static void add_statement(syntax_builder *builder, open_block *within, sst_value dictionary);
 
-static void fill_block(builder *self, filling within, sst_value dictionary, sst_syntax_part *part)
+static void fill_block(syntax_builder *builder, open_block within, sst_value dictionary,
+                       sst_syntax_part *part)
 {
-    while (self->next < self->end && self->next->whole.begin < within.end) {
-        add_statement(self, &within, dictionary);
+    while (builder->next < builder->end && builder->next->whole.begin < within.end) {
+        add_statement(builder, &within, dictionary);
     }
-    end_block(self, &within, part);
+    end_block(builder, &within, part);
 }
 
-// `*at` is where the part before ends.
-static void place_part(const builder *self, sst_syntax_part *part, sst_span span, uint32_t *at)
+// Gives a part its text, and the gap from `*at`, where the part before it ends. Moves `*at` on.
+static void place_part(const syntax_builder *builder, sst_syntax_part *part, sst_span span,
+                       uint32_t *at)
 {
-    part->gap = slice(self, *at, span.begin);
-    part->text = slice(self, span.begin, span.end);
+    part->gap = slice(builder, *at, span.begin);
+    part->text = slice(builder, span.begin, span.end);
     *at = span.end;
 }
 
-static void read_metadata(builder *self, sst_syntax_node *node, sst_span span, uint32_t *at)
+static void read_metadata(syntax_builder *builder, sst_syntax_node *node, sst_span span,
+                          uint32_t *at)
 {
     if (span.end) {
-        place_part(self, &node->metadata, span, at);
-        fill_block(self, begin_block(self, node, span, span.begin + 1), (sst_value){0},
+        place_part(builder, &node->metadata, span, at);
+        fill_block(builder, begin_block(builder, node, span, span.begin + 1), (sst_value){0},
                    &node->metadata);
     }
 }
 
-static void read_value(builder *self, sst_syntax_node *node, const sst_statement *statement,
-                       sst_value value, uint32_t *at)
+static void read_value(syntax_builder *builder, sst_syntax_node *node,
+                       const sst_statement *statement, sst_value value, uint32_t *at)
 {
     sst_span span = statement->value;
     if (!span.end) {
         return;
     }
 
-    place_part(self, &node->value, span, at);
+    place_part(builder, &node->value, span, at);
 
-    bool braced = self->text[span.begin] == '{';
+    bool braced = builder->text[span.begin] == '{';
     if (node->kind == SST_SYNTAX_PRIM || (braced && has_entries(value, statement->key))) {
-        fill_block(self, begin_block(self, node, span, span.begin + 1), value, &node->value);
+        fill_block(builder, begin_block(builder, node, span, span.begin + 1), value, &node->value);
     } else if (braced && value.type == SST_TYPE_SAMPLES) {
-        read_samples(self, node, span);
+        read_samples(builder, node, span);
     } else {
-        node->value.meaning = meaning_of_value(self, value, statement->edit, node->value.text);
+        node->value.meaning = meaning_of_value(builder, value, statement->edit, node->value.text);
     }
 
     // A reference or a spline may hold a dictionary, whose entries are part of that one value.
-    while (self->next < self->end && self->next->whole.begin < span.end) {
-        self->next++;
+    while (builder->next < builder->end && builder->next->whole.begin < span.end) {
+        builder->next++;
     }
 }
 
@@ -391,35 +396,38 @@ static uint32_t end_of_head(const sst_statement *statement)
     return declaration ? statement->head_end : statement->value.begin;
 }
 
-static void add_statement(builder *self, filling *within, sst_value dictionary)
+static void add_statement(syntax_builder *builder, open_block *within, sst_value dictionary)
 {
-    const sst_statement *statement = self->next++;
-    sst_syntax_node *node = begin_node(self, within, statement->whole);
-    self->syntax->is_loose |= statement->unseparated;
+    SST_ASSERT(builder->next < builder->end);
+    const sst_statement *statement = builder->next++;
+    sst_syntax_node *node = begin_node(builder, within, statement->whole);
+    builder->syntax->is_loose |= statement->unseparated;
     node->kind = kind_of(statement, within->owner);
+
     sst_value value = {0};
     if (node->kind == SST_SYNTAX_ENTRY) {
         value = sst_dictionary_get(dictionary, statement->key);
     } else {
         node->spec = statement->spec;
-        value = without_wrapping(sst_spec_get(node->spec, statement->key));
+        value = sst_value_unwrapped(sst_spec_get(node->spec, statement->key));
     }
 
     uint64_t type = identify(node, statement, value);
 
     uint32_t at = end_of_head(statement);
-    node->head.text = slice(self, statement->whole.begin, at);
+    node->head.text = slice(builder, statement->whole.begin, at);
     if (node->kind == SST_SYNTAX_PRIM) {
-        read_metadata(self, node, statement->metadata, &at);
-        read_value(self, node, statement, value, &at);
+        read_metadata(builder, node, statement->metadata, &at);
+        read_value(builder, node, statement, value, &at);
     } else {
-        read_value(self, node, statement, value, &at);
-        read_metadata(self, node, statement->metadata, &at);
+        read_value(builder, node, statement, value, &at);
+        read_metadata(builder, node, statement->metadata, &at);
     }
 
+    // A bare declaration adds nothing where other statements give the property a field.
     bool bare = !statement->value.end && !node->metadata.meaning;
     node->meaning = bare && node->spec->fields ? 0 : meaning_of_node(node);
-    sst_syntax_group *group = end_node(self, within, node);
+    sst_syntax_group *group = end_node(builder, within, node);
     group->type = type;
     if (value.shape == SST_LIST_OP && statement->value.end) {
         group->sets_list |= statement->edit == SST_EXPLICIT;
@@ -434,22 +442,23 @@ static int compare_starts(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void read_root(builder *self)
+static void read_root(syntax_builder *builder)
 {
-    const sst_statement *statement = self->next++;
-    sst_syntax_node *root = self->syntax->root = SST_NEW(&self->syntax->arena, sst_syntax_node, 1);
-    uint32_t size = (uint32_t)self->syntax->document->text.count;
+    const sst_statement *statement = builder->next++;
+    sst_syntax_node *root = builder->syntax->root =
+        SST_NEW(&builder->syntax->arena, sst_syntax_node, 1);
+    uint32_t size = (uint32_t)builder->syntax->document->text.count;
     uint32_t at = statement->head_end;
     root->kind = SST_SYNTAX_PRIM;
     root->spec = statement->spec;
-    root->whole = slice(self, 0, size);
-    root->head.text = slice(self, 0, at);
-    root->head.meaning = sst_hash_bytes(self->text, at);
-    read_metadata(self, root, statement->metadata, &at);
+    root->whole = slice(builder, 0, size);
+    root->head.text = slice(builder, 0, at);
+    root->head.meaning = sst_hash_bytes(builder->text, at);
+    read_metadata(builder, root, statement->metadata, &at);
 
     sst_span body = {at, size};
-    place_part(self, &root->value, body, &at);
-    fill_block(self, begin_block(self, root, body, body.begin), (sst_value){0}, &root->value);
+    place_part(builder, &root->value, body, &at);
+    fill_block(builder, begin_block(builder, root, body, body.begin), (sst_value){0}, &root->value);
     root->meaning = meaning_of_node(root);
 }
 
@@ -464,12 +473,12 @@ bool sst_syntax_open(sst_syntax *syntax, const sst_text *text)
 
     sst_outline *outline = &syntax->document->outline;
     sst_sort(outline->items, outline->count, sizeof *outline->items, compare_starts);
-    builder self = {.syntax = syntax,
-                    .text = syntax->document->text.items,
-                    .next = outline->items,
-                    .end = outline->items + outline->count};
-    read_root(&self);
-    sst_output_discard(&self.printed);
+    syntax_builder builder = {.syntax = syntax,
+                              .text = syntax->document->text.items,
+                              .next = outline->items,
+                              .end = outline->items + outline->count};
+    read_root(&builder);
+    sst_output_discard(&builder.printed);
     return true;
 }
 

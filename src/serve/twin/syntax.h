@@ -41,7 +41,7 @@ typedef enum {
 // The statements of one block about one name, such as `float a = 1` and `float a.connect = </B.b>`.
 typedef struct {
     uint64_t meaning;
-    uint64_t type; // On which they must agree.
+    uint64_t type; // A hash of the type, on which the statements must agree.
     bool sets_list, edits_list;
 } sst_syntax_group;
 
@@ -53,7 +53,7 @@ struct sst_syntax_node {
 
     uint64_t key, group_key;
     uint64_t meaning;     // 0 where another statement makes it needless.
-    const sst_spec *spec; // That it is, or is part of.
+    const sst_spec *spec; // The spec that the statement is, or is part of.
     const char *field;    // What it sets in that spec; NULL for the spec itself or its default.
 
     sst_slice lead; // The comments above it, and its indentation.
@@ -63,7 +63,7 @@ struct sst_syntax_node {
     bool has_separator;
 };
 
-// Zeroed is closed.
+// The tree owns its document, into whose text the slices point. Zeroed is closed.
 typedef struct {
     sst_document *document;
     sst_syntax_node *root;

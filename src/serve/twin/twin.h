@@ -13,9 +13,9 @@ typedef struct {
 
 bool sst_is_twin(const char *path); // A folder, or a file that is called twin.toml.
 
-// Reads the manifest, and takes the twin. Close it, also after a failure.
+// Reads the manifest, and locks the twin. Close the twin, also after a failure.
 sst_status sst_twin_open(sst_twin *twin, const char *path, sst_findings *findings);
 void sst_twin_close(sst_twin *twin);
 
-// Notes where it is served, for whoever finds it taken.
+// Writes the server's address in the lock file, for another process that finds the twin locked.
 void sst_twin_announce(const sst_twin *twin, const char *address);

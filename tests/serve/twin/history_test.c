@@ -1,4 +1,4 @@
-// A journal that has grown long.
+// A journal that has grown long is compacted, and still replays to the same history.
 #include "serve/twin/history.h"
 
 #include <stdio.h>
@@ -20,6 +20,8 @@ static void a_long_journal_is_cut_and_replays_the_same(void **state)
     sst_history second = {0};
     assert_true(sst_history_open(&first, path, &findings));
     sst_history_start(&first, TEXT("saved"));
+
+    // Make more edits than the history keeps, with one change to a program among them.
     for (int i = 0; i < 1200; i++) {
         if (i == 150) {
             assert_int_equal(
@@ -27,13 +29,14 @@ static void a_long_journal_is_cut_and_replays_the_same(void **state)
                 0);
         }
         sst_text text = {0};
-        sst_text_repeat(&text, (char)(128 + i % 100), 4000); // No UTF-8, as a comment may be.
+        sst_text_repeat(&text, (char)(128 + i % 100), 4000); // A comment need not be UTF-8.
         assert_int_equal(sst_history_change(&first, &text, "Edit", false), 0);
         free(text.items);
     }
     assert_int_equal(sst_history_move(&first, first.cursor - 3), 0);
     assert_true(first.changes.count >= 1000 && first.changes.count < 1200);
 
+    // A second history reads the journal that the first one wrote.
     assert_true(sst_history_open(&second, path, &findings));
     assert_int_equal(second.changes.count, first.changes.count);
     assert_int_equal(second.cursor, first.cursor);
@@ -47,6 +50,7 @@ static void a_long_journal_is_cut_and_replays_the_same(void **state)
     assert_string_equal(written->file, "./a.rhai");
     assert_string_equal(written->removed.items, "old");
     assert_string_equal(written->inserted.items, "newer");
+
     sst_history_free(&first);
     sst_history_free(&second);
     sst_findings_free(&findings);

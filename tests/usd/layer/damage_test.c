@@ -1,10 +1,11 @@
-// Every reader meets each sample cut short at every length, and with each byte altered.
+// Every reader meets each sample cut short at many lengths, and with many single bytes altered.
 #include <dirent.h>
 
 #include "base/file.h"
 #include "support/exercise.h"
 #include "support/support.h"
 
+// Converts the sample to the format of `extension`, and reads it with damage at every few bytes.
 static void sweep(const char *sample, const char *extension)
 {
     sst_arena arena = {0};
@@ -15,10 +16,12 @@ static void sweep(const char *sample, const char *extension)
     sst_open_options options = sst_open_defaults();
     options.keep_going = true;
     sst_convert(source, whole, &options);
+
     sst_file file;
     assert_int_equal(sst_file_read(whole, &file), 0);
     unsigned char *bytes = sst_arena_copy(&arena, file.bytes, file.size);
     assert_true(exercise(damaged, bytes, file.size));
+
     size_t refused = 0;
     uint64_t seed = 1;
     for (size_t i = 0; i < file.size; i += 1 + random_below(&seed, 3)) {
@@ -29,6 +32,7 @@ static void sweep(const char *sample, const char *extension)
         refused += !exercise(damaged, bytes, file.size);
         bytes[i] = kept;
     }
+
     assert_true(refused > file.size / 4);
     sst_file_close(&file);
     sst_arena_free(&arena);
@@ -51,7 +55,7 @@ static void damaged_package(void **state)
     sweep("arcs", "usdz");
 }
 
-// Each once broke a promise that `exercise` checks, or upset a sanitizer.
+// Each input once broke a promise that `exercise` checks, or upset a sanitizer.
 static void inputs_that_the_fuzzers_found(void **state)
 {
     const char *folder = PROJECT_DIR "/tests/fuzz/crashes";
@@ -59,6 +63,7 @@ static void inputs_that_the_fuzzers_found(void **state)
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, alphasort);
     assert_true(count > 2);
+
     for (int i = 0; i < count; i++) {
         sst_file file;
         if (sst_file_read(sst_file_join(&arena, folder, entries[i]->d_name), &file) == 0) {

@@ -1,3 +1,4 @@
+// Edits of a document change only what they must, follow the file's style, and can be undone.
 #include <ftw.h>
 
 #include "support/support.h"
@@ -25,6 +26,7 @@ static const char *text_of(const sst_document *document)
 static void expect_and_close(sst_document *document, const char *expected)
 {
     assert_string_equal(text_of(document), expected);
+
     while (sst_document_undo(document) == SST_OK) {
     }
     sst_file original;
@@ -39,48 +41,49 @@ static void expect_and_close(sst_document *document, const char *expected)
 
 static void values_change_in_place(void **state)
 {
-    sst_document *d =
+    sst_document *document =
         open_document("#usda 1.0\ndef \"A\" {\n  float  x   = 1.50 # why\n  int y (hidden = true)\n"
                       "  token z.connect = </A.x>\n  custom string s = \"1\"\n}\n");
-    OK(set(d, "/A.x", NULL, "2"));
-    OK(set(d, "/A.y", NULL, "3"));
-    OK(set(d, "/A.z", NULL, "\"a\""));
-    OK(set(d, "/A.s", "uniform double", "1"));
-    OK(set(d, "/A.w", "custom float3", "(1, 2, 3)"));
+    OK(set(document, "/A.x", NULL, "2"));
+    OK(set(document, "/A.y", NULL, "3"));
+    OK(set(document, "/A.z", NULL, "\"a\""));
+    OK(set(document, "/A.s", "uniform double", "1"));
+    OK(set(document, "/A.w", "custom float3", "(1, 2, 3)"));
     expect_and_close(
-        d, "#usda 1.0\ndef \"A\" {\n  float  x   = 2 # why\n  int y = 3 (hidden = true)\n"
-           "  token z.connect = </A.x>\n  token z = \"a\"\n  custom uniform double s = 1\n"
-           "  custom float3 w = (1, 2, 3)\n}\n");
+        document, "#usda 1.0\ndef \"A\" {\n  float  x   = 2 # why\n  int y = 3 (hidden = true)\n"
+                  "  token z.connect = </A.x>\n  token z = \"a\"\n  custom uniform double s = 1\n"
+                  "  custom float3 w = (1, 2, 3)\n}\n");
 }
 
 static void new_text_follows_the_files_line_ends_and_tabs(void **state)
 {
-    sst_document *d = open_document("#usda 1.0\r\nover \"A\"\r\n{\r\n\tint x = 1\r\n}");
-    OK(define(d, "/A", "Xform"));
-    OK(define(d, "/A/B/C", "Cube"));
-    OK(set(d, "/A/B/C.size", "double", "4"));
-    OK(define(d, "/D", NULL));
-    OK(set_metadata(d, "/", "upAxis", "\"Z\""));
+    sst_document *document = open_document("#usda 1.0\r\nover \"A\"\r\n{\r\n\tint x = 1\r\n}");
+    OK(define(document, "/A", "Xform"));
+    OK(define(document, "/A/B/C", "Cube"));
+    OK(set(document, "/A/B/C.size", "double", "4"));
+    OK(define(document, "/D", NULL));
+    OK(set_metadata(document, "/", "upAxis", "\"Z\""));
     expect_and_close(
-        d, "#usda 1.0\r\n(\r\n\tupAxis = \"Z\"\r\n)\r\ndef Xform \"A\"\r\n{\r\n\tint x = 1\r\n\r\n"
-           "\tover \"B\"\r\n\t{\r\n\t\tdef Cube \"C\"\r\n\t\t{\r\n\t\t\tdouble size = "
-           "4\r\n\t\t}\r\n\t}\r\n"
-           "}\r\n\r\ndef \"D\"\r\n{\r\n}\r\n");
+        document,
+        "#usda 1.0\r\n(\r\n\tupAxis = \"Z\"\r\n)\r\ndef Xform \"A\"\r\n{\r\n\tint x = 1\r\n\r\n"
+        "\tover \"B\"\r\n\t{\r\n\t\tdef Cube \"C\"\r\n\t\t{\r\n\t\t\tdouble size = "
+        "4\r\n\t\t}\r\n\t}\r\n"
+        "}\r\n\r\ndef \"D\"\r\n{\r\n}\r\n");
 }
 
 static void lists_grow_in_their_own_style(void **state)
 {
-    sst_document *d = open_document(
+    sst_document *document = open_document(
         "#usda 1.0\n(subLayers = [])\ndef \"A\" (\n    prepend apiSchemas = [\n        \"One\" # "
         "first\n    ]\n"
         "    references = @a.usda@ (offset = 1)\n) {}\ndef \"B\" (apiSchemas = [\"One\"]) {}\n");
-    OK(apply_schema(d, "/A", "Two"));
-    OK(apply_schema(d, "/A", "One"));
-    OK(apply_schema(d, "/B", "Two:x"));
-    OK(add_arc(d, "/A", "references", "b@c.usda", "/P"));
-    OK(add_arc(d, "/B", "inherits", NULL, "/A"));
-    OK(add_arc(d, "/", "subLayers", "s.usda", NULL));
-    expect_and_close(d,
+    OK(apply_schema(document, "/A", "Two"));
+    OK(apply_schema(document, "/A", "One"));
+    OK(apply_schema(document, "/B", "Two:x"));
+    OK(add_arc(document, "/A", "references", "b@c.usda", "/P"));
+    OK(add_arc(document, "/B", "inherits", NULL, "/A"));
+    OK(add_arc(document, "/", "subLayers", "s.usda", NULL));
+    expect_and_close(document,
                      "#usda 1.0\n(subLayers = [@s.usda@])\ndef \"A\" (\n    prepend apiSchemas = "
                      "[\n        \"One\", # first\n"
                      "        \"Two\"\n    ]\n    references = [@a.usda@ (offset = 1), "
@@ -90,75 +93,79 @@ static void lists_grow_in_their_own_style(void **state)
 
 static void variants_are_selected_and_entered(void **state)
 {
-    sst_document *d = open_document("#usda 1.0\ndef \"A\" (\n    variants = {\n        string a = "
-                                    "\"x\" # now\n    }\n)\n{\n}\n");
-    OK(select_variant(d, "/A", "a", "y"));
-    OK(select_variant(d, "/A", "b-c", "z"));
-    OK(set(d, "/A{a=y}.n", "int", "1"));
-    expect_and_close(d, "#usda 1.0\ndef \"A\" (\n    variants = {\n        string a = \"y\" # "
-                        "now\n        string \"b-c\" = \"z\"\n    }\n"
-                        "    prepend variantSets = \"a\"\n)\n{\n    variantSet \"a\" = {\n        "
-                        "\"y\" {\n            int n = 1\n        }\n    }\n}\n");
+    sst_document *document =
+        open_document("#usda 1.0\ndef \"A\" (\n    variants = {\n        string a = "
+                      "\"x\" # now\n    }\n)\n{\n}\n");
+    OK(select_variant(document, "/A", "a", "y"));
+    OK(select_variant(document, "/A", "b-c", "z"));
+    OK(set(document, "/A{a=y}.n", "int", "1"));
+    expect_and_close(document,
+                     "#usda 1.0\ndef \"A\" (\n    variants = {\n        string a = \"y\" # "
+                     "now\n        string \"b-c\" = \"z\"\n    }\n"
+                     "    prepend variantSets = \"a\"\n)\n{\n    variantSet \"a\" = {\n        "
+                     "\"y\" {\n            int n = 1\n        }\n    }\n}\n");
 }
 
 static void connections_replace_list_edits(void **state)
 {
-    sst_document *d = open_document(
+    sst_document *document = open_document(
         "#usda 1.0\ndef \"A\" {\n    prepend rel r = </B>\n    float x = 1\n    rel q\n}\n");
-    OK(connect(d, "/A.r", NULL, "/C"));
-    OK(connect(d, "/A.x", NULL, "/C.y"));
-    OK(connect(d, "/A.q", "rel", "/C"));
-    OK(set_metadata(d, "/A.x", "doc", "\"m\""));
-    expect_and_close(d, "#usda 1.0\ndef \"A\" {\n    float x = 1 (\n        doc = \"m\"\n    )\n   "
-                        " float x.connect = </C.y>\n"
-                        "    rel q = </C>\n    rel r = </C>\n}\n");
+    OK(connect(document, "/A.r", NULL, "/C"));
+    OK(connect(document, "/A.x", NULL, "/C.y"));
+    OK(connect(document, "/A.q", "rel", "/C"));
+    OK(set_metadata(document, "/A.x", "doc", "\"m\""));
+    expect_and_close(document,
+                     "#usda 1.0\ndef \"A\" {\n    float x = 1 (\n        doc = \"m\"\n    )\n   "
+                     " float x.connect = </C.y>\n"
+                     "    rel q = </C>\n    rel r = </C>\n}\n");
 }
 
 static void removal_keeps_comments_and_neighbours(void **state)
 {
-    sst_document *d = open_document(
+    sst_document *document = open_document(
         "#usda 1.0\ndef \"A\" (kind = \"group\"; hidden = true) {\n    # above\n    int x = 1 "
         "(hidden = true) # beside\n"
         "    int y = 2; int z = 3\n    int x.timeSamples = {1: 2}\n    def \"B\" {\n    }\n}\n");
-    OK(remove(d, "/A.x"));
-    OK(remove(d, "/A.y"));
-    OK(remove(d, "/A/B"));
-    OK(set_metadata(d, "/A", "kind", NULL));
+    OK(remove(document, "/A.x"));
+    OK(remove(document, "/A.y"));
+    OK(remove(document, "/A/B"));
+    OK(set_metadata(document, "/A", "kind", NULL));
     expect_and_close(
-        d, "#usda 1.0\ndef \"A\" (hidden = true) {\n    # above\n    # beside\n    int z = 3\n}\n");
+        document,
+        "#usda 1.0\ndef \"A\" (hidden = true) {\n    # above\n    # beside\n    int z = 3\n}\n");
 }
 
 static void refused_edits_change_nothing(void **state)
 {
     const char *text = "#usda 1.0\ndef \"A\" {\n    int x = 1\n}\n";
-    sst_document *d = open_document(text);
-    REFUSED(set(d, "/A.x", NULL, "\"one\""));
+    sst_document *document = open_document(text);
+    REFUSED(set(document, "/A.x", NULL, "\"one\""));
     assert_contains(findings.items, "edit/refused /A.x 0:0 expected a number");
-    REFUSED(set(d, "/A.x", NULL, "2\nint y = 3"));
-    REFUSED(set(d, "/A.x", NULL, "2 # hidden"));
-    REFUSED(set(d, "/New/B.x", "int", "1.2.3"));
-    REFUSED(set(d, "/A.y", NULL, "1"));
-    REFUSED(set(d, "/A.y", "int z = 1; int", "1"));
-    REFUSED(define(d, "/A/B", "X \"C\" {}\ndef"));
-    REFUSED(define(d, "/A b", NULL));
-    REFUSED(remove(d, "/Nothing"));
-    REFUSED(apply_schema(d, "/A", "a\", \"b"));
-    REFUSED(connect(d, "/A.x", NULL, "/B>"));
-    REFUSED(select_variant(d, "/A", "v", "no such"));
-    REFUSED(undo(d));
-    expect_and_close(d, text);
+    REFUSED(set(document, "/A.x", NULL, "2\nint y = 3"));
+    REFUSED(set(document, "/A.x", NULL, "2 # hidden"));
+    REFUSED(set(document, "/New/B.x", "int", "1.2.3"));
+    REFUSED(set(document, "/A.y", NULL, "1"));
+    REFUSED(set(document, "/A.y", "int z = 1; int", "1"));
+    REFUSED(define(document, "/A/B", "X \"C\" {}\ndef"));
+    REFUSED(define(document, "/A b", NULL));
+    REFUSED(remove(document, "/Nothing"));
+    REFUSED(apply_schema(document, "/A", "a\", \"b"));
+    REFUSED(connect(document, "/A.x", NULL, "/B>"));
+    REFUSED(select_variant(document, "/A", "v", "no such"));
+    REFUSED(undo(document));
+    expect_and_close(document, text);
 }
 
 static void a_file_changed_meanwhile_is_not_overwritten(void **state)
 {
-    sst_document *d = open_document("#usda 1.0\n");
-    OK(define(d, "/A", NULL));
-    OK(save(d, NULL));
-    OK(save(d, NULL));
+    sst_document *document = open_document("#usda 1.0\n");
+    OK(define(document, "/A", NULL));
+    OK(save(document, NULL));
+    OK(save(document, NULL));
     scratch_file("edited.usda", "#usda 1.0\n# theirs\n");
-    assert_int_equal(sst_document_save(d, NULL), SST_ERROR_INPUT);
+    assert_int_equal(sst_document_save(document, NULL), SST_ERROR_INPUT);
     assert_contains(findings.items, "edit/changed-on-disk");
-    sst_document_close(d);
+    sst_document_close(document);
 }
 
 static void a_binary_layer_stays_binary(void **state)
@@ -166,18 +173,20 @@ static void a_binary_layer_stays_binary(void **state)
     const char *binary = scratch_path("binary.usd");
     assert_int_equal(
         sst_convert(scratch_file("text.usda", "#usda 1.0\ndef \"A\" {}\n"), binary, NULL), SST_OK);
-    sst_document *d;
-    OK(open(binary, (sst_sink){0}, &d));
-    OK(set(d, "/A.x", "float", "0.1"));
-    OK(save(d, NULL));
-    sst_document_close(d);
+    sst_document *document;
+    OK(open(binary, (sst_sink){0}, &document));
+    OK(set(document, "/A.x", "float", "0.1"));
+    OK(save(document, NULL));
+    sst_document_close(document);
+
     sst_file file;
     assert_int_equal(sst_file_read(binary, &file), 0);
     assert_memory_equal(file.bytes, "PXR-USDC", 8);
     sst_file_close(&file);
-    OK(open(binary, (sst_sink){0}, &d));
-    assert_contains(text_of(d), "float x = 0.1\n");
-    sst_document_close(d);
+
+    OK(open(binary, (sst_sink){0}, &document));
+    assert_contains(text_of(document), "float x = 0.1\n");
+    sst_document_close(document);
 }
 
 static const sst_spec *last_valued_attribute(const sst_spec *spec)
@@ -185,9 +194,11 @@ static const sst_spec *last_valued_attribute(const sst_spec *spec)
     const sst_spec *found =
         spec->kind == SST_SPEC_ATTRIBUTE && sst_spec_field(spec, sst_key_default) ? spec : NULL;
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family++) {
-        for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
-            const sst_spec *inner = last_valued_attribute(it);
-            found = inner ? inner : found;
+        for (const sst_spec *member = sst_spec_first(spec, family); member; member = member->next) {
+            const sst_spec *inner = last_valued_attribute(member);
+            if (inner) {
+                found = inner;
+            }
         }
     }
     return found;
@@ -195,7 +206,7 @@ static const sst_spec *last_valued_attribute(const sst_spec *spec)
 
 static size_t edited_files;
 
-// What differs must lie on the attribute's own lines: all before them and after them is the same.
+// Everything before the attribute's line, and after the added text, must be as it was.
 static void assert_changed_only(const sst_file *before, const sst_file *after, size_t first,
                                 const char *added)
 {
@@ -205,31 +216,41 @@ static void assert_changed_only(const sst_file *before, const sst_file *after, s
     assert_true(sst_ends_with(before->bytes, new_part + strlen(added)));
 }
 
-static void edit_one_attribute(sst_document *d, const char *file)
+static void edit_one_attribute(sst_document *document, const char *file)
 {
-    const sst_layer *layer = sst_document_layer(d);
+    const sst_layer *layer = sst_document_layer(document);
     const sst_spec *attribute = last_valued_attribute(layer->root);
     sst_file before;
     sst_file after;
     assert_int_equal(sst_file_read(file, &before), 0);
-    size_t first = attribute ? sst_spec_field(attribute, sst_key_default)->offset : before.size;
     size_t specs = layer->spec_count;
-    const char *path = attribute
-                           ? sst_path_text(layer->context, sst_spec_path(layer->context, attribute))
-                           : "/Added.x";
-    OK(set(d, path, attribute ? NULL : "int", "AnimationBlock"));
-    OK(save(d, scratch_path("copy.usda")));
-    assert_int_equal(sst_file_read(scratch_path("copy.usda"), &after), 0);
-    assert_changed_only(&before, &after, first, attribute ? "AnimationBlock" : after.bytes + first);
-    assert_int_equal(sst_document_layer(d)->spec_count, specs + (attribute ? 0 : 2));
+
+    // Change the last attribute that has a value, or add one to a layer that has none.
+    size_t first = before.size;
     if (attribute) {
-        assert_null(
-            memchr(after.bytes + first, '\n',
-                   (size_t)(strstr(after.bytes + first, "AnimationBlock") - after.bytes) - first));
+        first = sst_spec_field(attribute, sst_key_default)->offset;
+        const sst_path *path = sst_spec_path(layer->context, attribute);
+        OK(set(document, sst_path_text(layer->context, path), NULL, "AnimationBlock"));
+    } else {
+        OK(set(document, "/Added.x", "int", "AnimationBlock"));
+    }
+    OK(save(document, scratch_path("copy.usda")));
+    assert_int_equal(sst_file_read(scratch_path("copy.usda"), &after), 0);
+
+    const char *changed = after.bytes + first;
+    if (attribute) {
+        assert_changed_only(&before, &after, first, "AnimationBlock");
+        assert_int_equal(sst_document_layer(document)->spec_count, specs);
+        assert_null(memchr(changed, '\n', (size_t)(strstr(changed, "AnimationBlock") - changed)));
+    } else {
+        assert_changed_only(&before, &after, first, changed);
+        assert_int_equal(sst_document_layer(document)->spec_count, specs + 2);
     }
     sst_file_close(&after);
-    OK(undo(d));
-    OK(save(d, scratch_path("copy.usda")));
+
+    // Undoing the edit gives back every byte.
+    OK(undo(document));
+    OK(save(document, scratch_path("copy.usda")));
     assert_int_equal(sst_file_read(scratch_path("copy.usda"), &after), 0);
     assert_int_equal(after.size, before.size);
     assert_memory_equal(after.bytes, before.bytes, before.size);
@@ -239,17 +260,17 @@ static void edit_one_attribute(sst_document *d, const char *file)
 
 static int visit_file(const char *file, const struct stat *status, int kind)
 {
-    sst_document *d;
+    sst_document *document;
     if (kind == FTW_F && (sst_ends_with(file, ".usda") || sst_ends_with(file, ".usd")) &&
-        sst_document_open(file, (sst_sink){0}, &d) == SST_OK) {
+        sst_document_open(file, (sst_sink){0}, &document) == SST_OK) {
         sst_file bytes;
         assert_int_equal(sst_file_read(file, &bytes), 0);
         if (*bytes.bytes == '#') {
-            edit_one_attribute(d, file);
+            edit_one_attribute(document, file);
             edited_files++;
         }
         sst_file_close(&bytes);
-        sst_document_close(d);
+        sst_document_close(document);
     }
     return 0;
 }

@@ -1,13 +1,16 @@
 // The life of a document: opening, changing and taking back, and saving.
+#include "base/assert.h"
 #include "usd/layer/edit/editor.h"
 #include "usd/layer/rules.h"
 
 static void pass_on(void *user, const sst_finding *finding)
 {
     sst_document *document = user;
-    if (document->rereading && finding->severity == SST_ERROR && !document->fault.count) {
-        sst_text_add(&document->fault, finding->message);
-    } else if (!document->rereading && document->sink.report) {
+    if (document->rereading) {
+        if (finding->severity == SST_ERROR && !document->fault.count) {
+            sst_text_add(&document->fault, finding->message);
+        }
+    } else if (document->sink.report) {
         document->sink.report(document->sink.user, finding);
     }
 }
@@ -28,6 +31,7 @@ bool sst_edit_reread(sst_document *document)
     if (!document->stale) {
         return true;
     }
+
     sst_findings_flush(&document->context->findings);
     document->rereading = true;
     document->fault.count = 0;
@@ -37,6 +41,7 @@ bool sst_edit_reread(sst_document *document)
     return fine || sst_edit_refuse(document, "%s", sst_text_string(&document->fault));
 }
 
+// A binary layer is edited as the text that it converts to.
 static bool load_text(sst_document *document, const sst_file *file)
 {
     sst_layer *layer =
@@ -46,6 +51,7 @@ static bool load_text(sst_document *document, const sst_file *file)
         sst_layer_destroy(layer);
         return layer != NULL;
     }
+
     sst_output memory = {0};
     document->binary = layer;
     bool fine = sst_layer_write(layer, SST_USDA, &memory);
@@ -71,13 +77,20 @@ static sst_document *create(const char *file, sst_sink sink, bool loose_separato
 
 static sst_status finish_opening(sst_document *made, sst_status status, sst_document **document)
 {
-    status = status ? status : sst_edit_reread(made) ? SST_OK : SST_ERROR_INPUT;
-    const char *first_end = strchr(sst_text_string(&made->text), '\n');
-    made->line_end = !status && first_end && first_end[-1] == '\r' ? "\r\n" : "\n";
+    if (status == SST_OK && !sst_edit_reread(made)) {
+        status = SST_ERROR_INPUT;
+    }
     sst_findings_flush(&made->context->findings);
-    *document = status ? NULL : made;
-    sst_document_close(status ? made : NULL);
-    return status;
+    if (status != SST_OK) {
+        sst_document_close(made);
+        *document = NULL;
+        return status;
+    }
+
+    const char *first_end = strchr(sst_text_string(&made->text), '\n');
+    made->line_end = first_end && first_end[-1] == '\r' ? "\r\n" : "\n";
+    *document = made;
+    return SST_OK;
 }
 
 sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separators,
@@ -86,12 +99,15 @@ sst_status sst_document_read(const char *file, sst_sink sink, bool loose_separat
     sst_document *made = create(file, sink, loose_separators);
     sst_file *bytes = &made->binary_file;
     int error = sst_file_read(file, bytes);
-    sst_status status =
-        error ? sst_report_io(&made->context->findings, "open", file, error) : SST_OK;
-    if (!status) {
+    sst_status status;
+    if (error) {
+        status = sst_report_io(&made->context->findings, "open", file, error);
+    } else {
         made->hash_on_disk = sst_hash_bytes(bytes->bytes, bytes->size);
         status = load_text(made, bytes) ? SST_OK : SST_ERROR_INPUT;
     }
+
+    // A binary layer uses the file's bytes where they lie, but text has been copied.
     if (!made->binary) {
         sst_file_close(bytes);
     }
@@ -142,12 +158,15 @@ const sst_layer *sst_document_layer(const sst_document *document)
 static void splice(sst_document *document, size_t position, size_t removed, const char *inserted)
 {
     sst_text *text = &document->text;
+    SST_ASSERT(position + removed <= text->count);
     size_t length = strlen(inserted);
     sst_text_room(text, length);
     memmove(text->items + position + length, text->items + position + removed,
             text->count - position - removed + 1);
     sst_copy(text->items + position, inserted, length);
     text->count += length - removed;
+
+    // The text may have moved, so the layer must not point to it any more.
     document->layer->source.text = NULL;
     document->stale = true;
 }
@@ -160,8 +179,10 @@ void sst_edit_replace(sst_document *document, sst_span span, const char *text)
     splice(document, span.begin, span.end - span.begin, text);
 }
 
+// Undoes every splice of the latest edit.
 static void take_back(sst_document *document)
 {
+    SST_ASSERT(document->edits > 0);
     while (document->history.count &&
            document->history.items[document->history.count - 1].edit == document->edits) {
         sst_splice last = document->history.items[--document->history.count];
@@ -187,6 +208,7 @@ const sst_path *sst_edit_begin(sst_document *document, const char *path)
 {
     document->edits++;
     document->subject = path;
+
     const sst_path *parsed = sst_path_parse(document->context, path, NULL);
     if (!parsed || parsed->kind == SST_PATH_TARGET ||
         (parsed->parent && parsed->parent->kind == SST_PATH_TARGET)) {
@@ -202,6 +224,7 @@ sst_status sst_edit_end(sst_document *document, bool fine)
     if (!fine) {
         take_back(document);
     }
+
     document->subject = NULL;
     sst_arena_free(&document->scratch);
     sst_findings_flush(&document->context->findings);
@@ -210,34 +233,41 @@ sst_status sst_edit_end(sst_document *document, bool fine)
 
 sst_status sst_document_undo(sst_document *document)
 {
-    bool any = document->edits > 0 || sst_edit_refuse(document, "there is no edit to undo");
-    if (any) {
+    sst_status status = SST_OK;
+    if (document->edits) {
         take_back(document);
+    } else {
+        sst_edit_refuse(document, "there is no edit to undo");
+        status = SST_ERROR_ARGUMENT;
     }
     sst_findings_flush(&document->context->findings);
-    return any ? SST_OK : SST_ERROR_ARGUMENT;
+    return status;
+}
+
+static bool was_set(sst_document *document, const sst_spec *spec, sst_name key)
+{
+    const sst_path *path = sst_spec_path(document->context, spec);
+    return sst_map_get(&document->retyped, SST_KEY(path), SST_KEY(key)).number != 0;
 }
 
 // Text forgets the type of metadata that OpenUSD does not know; the binary layer still has it.
 static void restore_types(sst_document *document, sst_spec *spec, const sst_spec *original)
 {
     for (sst_field *field = spec->fields; field; field = field->next) {
-        const sst_field *typed = field->value.type == SST_TYPE_UNREGISTERED
-                                     ? sst_spec_field(original, field->key)
-                                     : NULL;
-        if (typed &&
-            !sst_map_get(&document->retyped, SST_KEY(sst_spec_path(document->context, spec)),
-                         SST_KEY(field->key))
-                 .number) {
+        if (field->value.type != SST_TYPE_UNREGISTERED) {
+            continue;
+        }
+        const sst_field *typed = sst_spec_field(original, field->key);
+        if (typed && !was_set(document, spec, field->key)) {
             field->value = typed->value;
         }
     }
 
     for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family++) {
-        for (sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
-            const sst_spec *before = sst_spec_find(original, family, it->name);
+        for (sst_spec *member = sst_spec_first(spec, family); member; member = member->next) {
+            const sst_spec *before = sst_spec_find(original, family, member->name);
             if (before) {
-                restore_types(document, it, before);
+                restore_types(document, member, before);
             }
         }
     }
@@ -261,6 +291,7 @@ static bool encode(sst_document *document, const char *file, sst_output *memory)
         sst_output_write(memory, document->text.items, document->text.count);
         return true;
     }
+
     if (document->binary && !document->history.count) {
         sst_output_write(memory, document->binary_file.bytes, document->binary_file.size);
         return true;
@@ -275,7 +306,10 @@ sst_status sst_document_save(sst_document *document, const char *file)
 {
     sst_findings *findings = &document->context->findings;
     bool in_place = !file || sst_same_file(file, document->path);
-    file = file ? file : document->path;
+    if (!file) {
+        file = document->path;
+    }
+
     sst_output memory = {0};
     sst_status status = SST_ERROR_INPUT;
     if (in_place && has_changed_on_disk(document)) {
@@ -286,6 +320,7 @@ sst_status sst_document_save(sst_document *document, const char *file)
         int error = sst_file_write(file, memory.buffer.items, memory.buffer.count);
         status = error ? sst_report_io(findings, "write", file, error) : SST_OK;
     }
+
     if (!status && in_place) {
         document->hash_on_disk = sst_hash_bytes(memory.buffer.items, memory.buffer.count);
     }

@@ -1,5 +1,6 @@
-// The edits themselves. Each checks its arguments, so that no text of the caller's can become
-// anything but what it was given as.
+// The edits themselves. Each checks its arguments, so that a caller's value or name cannot turn
+// into other syntax. A function that returns false, or NULL, has refused the edit.
+#include "base/assert.h"
 #include "base/unicode.h"
 #include "usd/layer/edit/editor.h"
 #include "usd/layer/rules.h"
@@ -11,6 +12,7 @@ static sst_spec *find(const sst_document *document, const sst_path *path)
     return sst_layer_find(document->layer, path);
 }
 
+// The path is NULL where it has been refused already.
 static bool is_prim(sst_document *document, const sst_path *path)
 {
     return path && (path->kind == SST_PATH_PRIM || path->kind == SST_PATH_VARIANT ||
@@ -23,6 +25,7 @@ static bool is_property(sst_document *document, const sst_path *path)
                     sst_edit_refuse(document, "this edit needs the path of a property"));
 }
 
+// The text in the quotes or @ signs that `print` gives it.
 static const char *quoted(sst_document *document, void (*print)(sst_text *, const char *),
                           const char *text)
 {
@@ -38,10 +41,12 @@ static bool has_value_at(const sst_statement *statement, const void *span)
     return statement->spec && memcmp(&statement->value, span, sizeof(sst_span)) == 0;
 }
 
-// Reads the text again, and makes sure that `value`, from the last change, is one whole value
-// there.
+// Reads the text again, and makes sure that `value`, which the last change put in, parses as
+// exactly one value.
 static bool confirm_value(sst_document *document, const char *value)
 {
+    // Find the value in the inserted text, from its end.
+    SST_ASSERT(document->history.count > 0);
     const sst_splice *last = &document->history.items[document->history.count - 1];
     const char *inserted = document->text.items + last->position;
     size_t length = strlen(value);
@@ -50,24 +55,38 @@ static bool confirm_value(sst_document *document, const char *value)
         end--;
     }
     sst_span span = {(uint32_t)(last->position + end - length), (uint32_t)(last->position + end)};
-    return sst_edit_reread(document) &&
-           (sst_edit_find(document, NULL, has_value_at, &span) ||
-            sst_edit_refuse(document, "'%s' is not exactly one value", value));
+
+    if (!sst_edit_reread(document)) {
+        return false;
+    }
+    return sst_edit_find(document, NULL, has_value_at, &span) ||
+           sst_edit_refuse(document, "'%s' is not exactly one value", value);
 }
 
-// Adds an item to the spec's strongest list of a field, unless a list that adds has it already.
-static bool add_to_list(sst_document *document, const sst_spec *spec, sst_name key, sst_type type,
-                        const void *item, const char *spelling)
+// Whether the list op, which may be NULL, has the item in a list that states or adds items.
+static bool adds_item(const sst_list_op *op, sst_type type, const void *item)
 {
-    const sst_list_op *op = sst_value_list_op(sst_spec_get(spec, key), type);
     for (sst_list_edit edit = SST_EXPLICIT; op && edit < SST_LIST_EDITS; edit++) {
-        for (size_t i = 0; edit != SST_DELETE && edit != SST_REORDER && i < op->lists[edit].count;
-             i++) {
+        if (edit == SST_DELETE || edit == SST_REORDER) {
+            continue;
+        }
+        for (size_t i = 0; i < op->lists[edit].count; i++) {
             const char *listed = (const char *)op->lists[edit].items + i * sst_types[type].size;
             if (sst_item_identity(type, listed) == sst_item_identity(type, item)) {
                 return true;
             }
         }
+    }
+    return false;
+}
+
+// Adds an item to the spec's strongest list of a field, unless the field adds it already.
+static bool add_to_list(sst_document *document, const sst_spec *spec, sst_name key, sst_type type,
+                        const void *item, const char *spelling)
+{
+    const sst_list_op *op = sst_value_list_op(sst_spec_get(spec, key), type);
+    if (adds_item(op, type, item)) {
+        return true;
     }
 
     bool is_explicit = type == SST_TYPE_SUBLAYER || (op && op->is_explicit);
@@ -85,6 +104,7 @@ static bool add_to_list(sst_document *document, const sst_spec *spec, sst_name k
     return sst_edit_reread(document);
 }
 
+// Adds the prim or variant, and its ancestors, as overs where they are missing.
 static bool ensure(sst_document *document, const sst_path *path);
 
 static bool add_variant(sst_document *document, const sst_path *path)
@@ -94,6 +114,8 @@ static bool add_variant(sst_document *document, const sst_path *path)
         sst_edit_add_block(document, set, FORMAT("\"%s\" {\n}", path->selection));
         return sst_edit_reread(document);
     }
+
+    // A new variant set is also listed in the prim's variantSets.
     sst_edit_add_block(
         document, find(document, path->parent),
         FORMAT("variantSet \"%s\" = {\n\t\"%s\" {\n\t}\n}", path->name, path->selection));
@@ -110,6 +132,7 @@ static bool add_prim(sst_document *document, const sst_path *path, const char *h
     if (path->kind == SST_PATH_VARIANT) {
         return add_variant(document, path);
     }
+
     sst_edit_add_block(document, find(document, path->parent),
                        FORMAT("%s \"%s\"\n{\n}", head, path->name));
     return sst_edit_reread(document);
@@ -126,11 +149,20 @@ static bool define(sst_document *document, const sst_path *path, const char *typ
     if (type && *type && !sst_is_identifier(type)) {
         return sst_edit_refuse(document, "'%s' is not the name of a type", type);
     }
-    type = type || !prim ? type : prim->type_name;
-    const char *head = type && *type ? FORMAT("def %s", type) : "def";
-    if (!prim || prim->kind == SST_SPEC_VARIANT) {
-        return prim || add_prim(document, path, head);
+
+    // With no type given, a prim keeps the type that it has.
+    if (!type && prim) {
+        type = prim->type_name;
     }
+    const char *head = type && *type ? FORMAT("def %s", type) : "def";
+    if (!prim) {
+        return add_prim(document, path, head);
+    }
+    if (prim->kind == SST_SPEC_VARIANT) {
+        return true;
+    }
+
+    // Replace all that stands before the quoted name.
     uint32_t name = prim->offset + (uint32_t)strcspn(document->text.items + prim->offset, "\"'");
     sst_edit_replace(document, (sst_span){prim->offset, name}, FORMAT("%s ", head));
     return true;
@@ -142,16 +174,17 @@ sst_status sst_document_define(sst_document *document, const char *prim, const c
     return sst_edit_end(document, is_prim(document, path) && define(document, path, type));
 }
 
-// Of a property or prim, with no key; of one field, with one. Returns whether there were any.
+// Removes the statements of a property or prim; or, with a key, the statements of that one field.
+// Returns whether there were any.
 static bool remove_statements(sst_document *document, const sst_spec *spec, sst_name key)
 {
     uint32_t removed_from = UINT32_MAX;
     for (size_t i = document->outline.count; i-- > 0;) {
-        const sst_statement *it = &document->outline.items[i];
-        if (it->spec == spec && (!key || (it->key == key && !it->declares)) &&
-            it->whole.end <= removed_from) {
-            removed_from = it->whole.begin;
-            sst_edit_remove(document, it);
+        const sst_statement *statement = &document->outline.items[i];
+        if (statement->spec == spec && (!key || (statement->key == key && !statement->declares)) &&
+            statement->whole.end <= removed_from) {
+            removed_from = statement->whole.begin;
+            sst_edit_remove(document, statement);
         }
     }
     return removed_from != UINT32_MAX;
@@ -160,10 +193,16 @@ static bool remove_statements(sst_document *document, const sst_spec *spec, sst_
 sst_status sst_document_remove(sst_document *document, const char *path)
 {
     const sst_path *parsed = sst_edit_begin(document, path);
-    const sst_spec *spec = parsed && parsed->depth ? find(document, parsed) : NULL;
-    return sst_edit_end(
-        document, parsed && ((spec && remove_statements(document, spec, NULL)) ||
-                             sst_edit_refuse(document, "the layer has no such prim or property")));
+    if (!parsed) {
+        return sst_edit_end(document, false);
+    }
+
+    const sst_spec *spec = parsed->depth ? find(document, parsed) : NULL;
+    bool removed = spec && remove_statements(document, spec, NULL);
+    if (!removed) {
+        sst_edit_refuse(document, "the layer has no such prim or property");
+    }
+    return sst_edit_end(document, removed);
 }
 
 static bool is_own_property(const sst_statement *statement, const void *prim)
@@ -172,7 +211,7 @@ static bool is_own_property(const sst_statement *statement, const void *prim)
            sst_family_of(statement->spec->kind) == SST_PROPERTIES;
 }
 
-// The statement goes after the property's others, or else after the prim's last property.
+// The statement goes after the property's other statements, or else after the prim's last property.
 static void add_property_statement(sst_document *document, const sst_path *path, const char *text,
                                    const char *value)
 {
@@ -196,6 +235,7 @@ static const char *without(const char *text, const char *word)
     return sst_starts_with(text, word) ? text + strlen(word) : text;
 }
 
+// `custom`? (`rel` | `uniform`? type)
 static bool is_type(sst_document *document, const char *type)
 {
     const char *plain = without(type, "custom ");
@@ -203,35 +243,52 @@ static bool is_type(sst_document *document, const char *type)
            sst_edit_refuse(document, "'%s' is not a type of property", type);
 }
 
-// Makes sure that the prim exists, and gives the property's type; NULL after a refusal.
-static const char *prepare_property(sst_document *document, const sst_path *path, const char *type)
+// Gives every statement of a property the type. Returns the type without `custom`.
+static const char *retype(sst_document *document, const sst_spec *property, const char *type)
 {
-    const sst_spec *old = find(document, path);
-    if (type ? !is_type(document, type)
-             : !old && !sst_edit_refuse(document, "a new property needs a type")) {
-        return NULL;
-    }
-    if (!old || !type) {
-        return old ? type_of(document, old) : ensure(document, path->parent) ? type : NULL;
-    }
-
     const char *plain = without(type, "custom ");
-    if (sst_equal(plain, type_of(document, old)) && (old->custom || plain == type)) {
+    bool custom = property->custom || plain != type;
+    if (sst_equal(plain, type_of(document, property)) && custom == property->custom) {
         return plain;
     }
 
-    bool custom = old->custom || plain != type;
     for (size_t i = document->outline.count; i-- > 0;) {
-        const sst_statement *it = &document->outline.items[i];
-        if (it->spec == old && it->head_end) {
-            const char *edit = sst_list_edit_words[it->edit];
-            sst_edit_replace(
-                document, (sst_span){it->whole.begin, it->head_end - (uint32_t)strlen(old->name)},
-                FORMAT("%s%s%s%s ", edit, *edit ? " " : "", custom && it->declares ? "custom " : "",
-                       plain));
+        const sst_statement *statement = &document->outline.items[i];
+        if (statement->spec != property || !statement->head_end) {
+            continue;
         }
+        const char *edit = statement->edit == SST_EXPLICIT
+                               ? ""
+                               : FORMAT("%s ", sst_list_edit_words[statement->edit]);
+        const char *head =
+            FORMAT("%s%s%s ", edit, custom && statement->declares ? "custom " : "", plain);
+        sst_span before_name = {statement->whole.begin,
+                                statement->head_end - (uint32_t)strlen(property->name)};
+        sst_edit_replace(document, before_name, head);
     }
     return plain;
+}
+
+// Makes sure that the property's prim exists, and that the property has `type` unless that is NULL.
+// Returns the type that a new statement about the property should have.
+static const char *prepare_property(sst_document *document, const sst_path *path, const char *type)
+{
+    const sst_spec *old = find(document, path);
+    if (!type && !old) {
+        sst_edit_refuse(document, "a new property needs a type");
+        return NULL;
+    }
+    if (!type) {
+        return type_of(document, old);
+    }
+
+    if (!is_type(document, type)) {
+        return NULL;
+    }
+    if (old) {
+        return retype(document, old, type);
+    }
+    return ensure(document, path->parent) ? type : NULL;
 }
 
 // Gives the property `value` under `key`, in the statement that has it, or else where it fits best.
@@ -242,6 +299,7 @@ static bool assign(sst_document *document, const sst_path *path, const char *typ
     const sst_statement *old = spec ? sst_edit_statement(document, spec, key, SST_EXPLICIT) : NULL;
     const sst_statement *bare =
         spec && key != sst_key_connectionPaths ? sst_edit_declaration(document, spec) : NULL;
+
     if (old) {
         sst_edit_replace(document, old->value, value);
     } else if (bare) {
@@ -260,27 +318,38 @@ static bool set_value(sst_document *document, const sst_path *path, const char *
                       const char *value)
 {
     const sst_spec *old = find(document, path);
-    if (type ? sst_ends_with(type, "rel") : old && old->kind == SST_SPEC_RELATIONSHIP) {
+    bool is_relationship =
+        type ? sst_ends_with(type, "rel") : old && old->kind == SST_SPEC_RELATIONSHIP;
+    if (is_relationship) {
         return sst_edit_refuse(document, "a relationship has targets, not a value");
     }
 
     // An old value may not suit the new type, so it gives way before the text is read again.
-    const sst_statement *statement =
-        old && type && value ? sst_edit_statement(document, old, sst_key_default, SST_EXPLICIT)
-                             : NULL;
-    if (statement) {
-        sst_edit_replace(document, statement->value, "None");
+    if (old && type && value) {
+        const sst_statement *statement =
+            sst_edit_statement(document, old, sst_key_default, SST_EXPLICIT);
+        if (statement) {
+            sst_edit_replace(document, statement->value, "None");
+        }
+    }
+    if (!sst_edit_reread(document)) {
+        return false;
     }
 
-    type = sst_edit_reread(document) ? prepare_property(document, path, type) : NULL;
+    type = prepare_property(document, path, type);
     if (!type || !sst_edit_reread(document)) {
         return false;
     }
-    if (!value && !find(document, path)) {
-        add_property_statement(document, path, FORMAT("%s %s", type, path->name), NULL);
+
+    // With no value, the attribute is only declared.
+    if (!value) {
+        if (!find(document, path)) {
+            add_property_statement(document, path, FORMAT("%s %s", type, path->name), NULL);
+        }
+        return true;
     }
-    if (!value || !assign(document, path, type, sst_key_default, value)) {
-        return !value;
+    if (!assign(document, path, type, sst_key_default, value)) {
+        return false;
     }
 
     const sst_field *samples = sst_spec_field(find(document, path), sst_key_timeSamples);
@@ -300,42 +369,55 @@ sst_status sst_document_set(sst_document *document, const char *attribute, const
                         is_property(document, path) && set_value(document, path, type, value));
 }
 
+// A property that has only samples, a spline or list edits first needs a declaration.
+static bool add_metadata(sst_document *document, const sst_path *path, sst_name key,
+                         const char *value)
+{
+    const sst_spec *spec = find(document, path);
+    if (!sst_edit_declaration(document, spec)) {
+        add_property_statement(document, path, FORMAT("%s %s", type_of(document, spec), path->name),
+                               NULL);
+        sst_edit_reread(document);
+        spec = find(document, path);
+    }
+    sst_edit_add_metadata(document, sst_edit_declaration(document, spec),
+                          FORMAT("%s = ", sst_metadata_word(key)), value);
+    return confirm_value(document, value);
+}
+
+// A NULL value removes the field.
 static bool set_metadata(sst_document *document, const sst_path *path, sst_name key,
                          const char *value)
 {
     if (!sst_is_identifier(key) || sst_is_value_key(key)) {
         return sst_edit_refuse(document, "'%s' is not the name of metadata", key);
     }
-    if (path->kind == SST_PATH_PROPERTY
-            ? !find(document, path) && !sst_edit_refuse(document, "the layer has no such property")
-            : value && !ensure(document, path)) {
+    if (path->kind == SST_PATH_PROPERTY && !find(document, path)) {
+        return sst_edit_refuse(document, "the layer has no such property");
+    }
+    if (value && !ensure(document, path)) {
         return false;
     }
 
     const sst_spec *spec = find(document, path);
     key = sst_metadata_key(spec ? spec->kind : SST_SPEC_PRIM, key);
     sst_map_at(&document->retyped, SST_KEY(path), SST_KEY(key))->number = 1;
-    const sst_statement *old =
-        spec && value ? sst_edit_statement(document, spec, key, SST_EXPLICIT) : NULL;
+    if (!value) {
+        if (spec) {
+            remove_statements(document, spec, key);
+        }
+        return true;
+    }
+
+    const sst_statement *old = sst_edit_statement(document, spec, key, SST_EXPLICIT);
     if (old) {
         sst_edit_replace(document, old->value, value);
         return confirm_value(document, value);
     }
-    if (spec) {
-        remove_statements(document, spec, key);
-    }
-    if (!value || !sst_edit_reread(document)) {
-        return !value;
-    }
-    if (!sst_edit_declaration(document, find(document, path))) {
-        add_property_statement(document, path,
-                               FORMAT("%s %s", type_of(document, find(document, path)), path->name),
-                               NULL);
-        sst_edit_reread(document);
-    }
-    sst_edit_add_metadata(document, sst_edit_declaration(document, find(document, path)),
-                          FORMAT("%s = ", sst_metadata_word(key)), value);
-    return confirm_value(document, value);
+
+    // Any list edits of the field give way to the one value.
+    remove_statements(document, spec, key);
+    return sst_edit_reread(document) && add_metadata(document, path, key, value);
 }
 
 sst_status sst_document_set_metadata(sst_document *document, const char *path, const char *key,
@@ -347,13 +429,15 @@ sst_status sst_document_set_metadata(sst_document *document, const char *path, c
         parsed && set_metadata(document, parsed, sst_name_of(document->context, key), value));
 }
 
-// As usda spells it; NULL after a refusal.
+// Parses an absolute path, and returns it as usda spells it.
 static const char *spell_path(sst_document *document, const char *text, const sst_path **path)
 {
     *path = sst_path_parse(document->context, text, NULL);
-    return *path || sst_edit_refuse(document, "'%s' is not an absolute path", text)
-               ? FORMAT("<%s>", text)
-               : NULL;
+    if (!*path) {
+        sst_edit_refuse(document, "'%s' is not an absolute path", text);
+        return NULL;
+    }
+    return FORMAT("<%s>", text);
 }
 
 static bool set_target(sst_document *document, const sst_path *path, const char *type,
@@ -361,10 +445,15 @@ static bool set_target(sst_document *document, const sst_path *path, const char 
 {
     const sst_path *parsed;
     const char *value = spell_path(document, target, &parsed);
-    type = value ? prepare_property(document, path, type) : NULL;
+    if (!value) {
+        return false;
+    }
+    type = prepare_property(document, path, type);
     if (!type || !sst_edit_reread(document)) {
         return false;
     }
+
+    // Any list edits of the targets give way to the one target.
     sst_name key = sst_ends_with(type, "rel") ? sst_key_targetPaths : sst_key_connectionPaths;
     const sst_spec *old = find(document, path);
     const sst_list_op *op = old ? sst_value_list_op(sst_spec_get(old, key), SST_TYPE_PATH) : NULL;
@@ -382,27 +471,43 @@ sst_status sst_document_connect(sst_document *document, const char *property, co
                         is_property(document, path) && set_target(document, path, type, target));
 }
 
+static bool apply_schema(sst_document *document, const sst_path *path, sst_name schema)
+{
+    if (!*schema || *sst_skip_property_name(schema)) {
+        return sst_edit_refuse(document, "'%s' is not the name of a schema", schema);
+    }
+    return ensure(document, path) &&
+           add_to_list(document, find(document, path), sst_key_apiSchemas, SST_TYPE_TOKEN,
+                       (const void *)&schema, FORMAT("\"%s\"", schema));
+}
+
 sst_status sst_document_apply_schema(sst_document *document, const char *prim, const char *schema)
 {
     const sst_path *path = sst_edit_begin(document, prim);
     sst_name name = sst_name_of(document->context, schema);
-    bool fine = is_prim(document, path) &&
-                ((*name && !*sst_skip_property_name(name)) ||
-                 sst_edit_refuse(document, "'%s' is not the name of a schema", name));
-    return sst_edit_end(document, fine && ensure(document, path) &&
-                                      add_to_list(document, find(document, path),
-                                                  sst_key_apiSchemas, SST_TYPE_TOKEN,
-                                                  (const void *)&name, FORMAT("\"%s\"", name)));
+    return sst_edit_end(document, is_prim(document, path) && apply_schema(document, path, name));
+}
+
+// The type of an arc's items; none where the key is not that of an arc.
+static sst_type arc_type(sst_name key)
+{
+    if (key == sst_key_references) {
+        return SST_TYPE_REFERENCE;
+    }
+    if (key == sst_key_payload) {
+        return SST_TYPE_PAYLOAD;
+    }
+    if (key == sst_key_subLayers) {
+        return SST_TYPE_SUBLAYER;
+    }
+    return key == sst_key_inheritPaths || key == sst_key_specializes ? SST_TYPE_PATH
+                                                                     : SST_TYPE_NONE;
 }
 
 static bool add_arc(sst_document *document, const sst_path *path, sst_name key, const char *asset,
                     const char *target)
 {
-    sst_type type = key == sst_key_references                                   ? SST_TYPE_REFERENCE
-                    : key == sst_key_payload                                    ? SST_TYPE_PAYLOAD
-                    : key == sst_key_subLayers                                  ? SST_TYPE_SUBLAYER
-                    : key == sst_key_inheritPaths || key == sst_key_specializes ? SST_TYPE_PATH
-                                                                                : SST_TYPE_NONE;
+    sst_type type = arc_type(key);
     bool sublayer = type == SST_TYPE_SUBLAYER;
     if (!type || (!asset && !target) || (asset && type == SST_TYPE_PATH) ||
         (sublayer && (target || path->depth))) {
@@ -412,10 +517,13 @@ static bool add_arc(sst_document *document, const sst_path *path, sst_name key, 
     sst_arc arc = {.asset = sst_name_of(document->context, asset ? asset : ""),
                    .retiming = SST_NO_RETIMING};
     const char *prim = target ? spell_path(document, target, &arc.prim) : "";
-    return prim && (sublayer || is_prim(document, path)) && ensure(document, path) &&
-           add_to_list(document, find(document, path), key, type,
-                       type == SST_TYPE_PATH ? (const void *)&arc.prim : &arc,
-                       FORMAT("%s%s", asset ? quoted(document, sst_print_asset, asset) : "", prim));
+    if (!prim || (!sublayer && !is_prim(document, path)) || !ensure(document, path)) {
+        return false;
+    }
+
+    const void *item = type == SST_TYPE_PATH ? (const void *)&arc.prim : &arc;
+    const char *file = asset ? quoted(document, sst_print_asset, asset) : "";
+    return add_to_list(document, find(document, path), key, type, item, FORMAT("%s%s", file, prim));
 }
 
 sst_status sst_document_add_arc(sst_document *document, const char *prim, const char *arc,
@@ -426,17 +534,36 @@ sst_status sst_document_add_arc(sst_document *document, const char *prim, const 
     return sst_edit_end(document, path && add_arc(document, path, key, asset, target));
 }
 
-// The model's value is the dictionary, and its key the entry sought; with no key, any entry.
+typedef struct {
+    sst_span dictionary;
+    sst_name key; // NULL for any entry.
+} entry_query;
+
 static bool is_entry(const sst_statement *statement, const void *user)
 {
-    const sst_statement *model = user;
-    return !statement->spec && (!model->key || statement->key == model->key) &&
-           statement->whole.begin > model->value.begin && statement->whole.end < model->value.end;
+    const entry_query *query = user;
+    return !statement->spec && (!query->key || statement->key == query->key) &&
+           statement->whole.begin > query->dictionary.begin &&
+           statement->whole.end < query->dictionary.end;
 }
 
-static bool select_variant(sst_document *document, const sst_spec *prim, sst_name set,
+static const sst_statement *last_entry(const sst_document *document, sst_span dictionary,
+                                       sst_name key)
+{
+    return sst_edit_find(document, NULL, is_entry, &(entry_query){dictionary, key});
+}
+
+static bool select_variant(sst_document *document, const sst_path *path, sst_name set,
                            const char *variant)
 {
+    if (!*set || *sst_skip_variant_name(set)) {
+        return sst_edit_refuse(document, "'%s' is not the name of a variant set", set);
+    }
+    if (!ensure(document, path)) {
+        return false;
+    }
+
+    const sst_spec *prim = find(document, path);
     const char *value = quoted(document, sst_print_string, variant);
     const char *entry =
         FORMAT("string %s = ", sst_is_identifier(set) ? set : FORMAT("\"%s\"", set));
@@ -448,15 +575,12 @@ static bool select_variant(sst_document *document, const sst_spec *prim, sst_nam
         return true;
     }
 
-    const sst_statement *old = sst_edit_find(
-        document, NULL, is_entry, &(sst_statement){.key = set, .value = selections->value});
+    const sst_statement *old = last_entry(document, selections->value, set);
     if (old) {
         sst_edit_replace(document, old->value, value);
     } else {
-        sst_edit_add_statement(
-            document, selections->value,
-            sst_edit_find(document, NULL, is_entry, &(sst_statement){.value = selections->value}),
-            entry, value);
+        const sst_statement *last = last_entry(document, selections->value, NULL);
+        sst_edit_add_statement(document, selections->value, last, entry, value);
     }
     return true;
 }
@@ -465,10 +589,7 @@ sst_status sst_document_select_variant(sst_document *document, const char *prim,
                                        const char *variant)
 {
     const sst_path *path = sst_edit_begin(document, prim);
-    bool fine = is_prim(document, path) &&
-                ((*set && !*sst_skip_variant_name(set)) ||
-                 sst_edit_refuse(document, "'%s' is not the name of a variant set", set));
-    return sst_edit_end(document, fine && ensure(document, path) &&
-                                      select_variant(document, find(document, path),
-                                                     sst_name_of(document->context, set), variant));
+    sst_name name = sst_name_of(document->context, set);
+    return sst_edit_end(document,
+                        is_prim(document, path) && select_variant(document, path, name, variant));
 }
