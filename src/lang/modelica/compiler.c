@@ -1,11 +1,11 @@
 #include "lang/modelica/compiler.h"
 
-enum { POLL_INTERVAL = 1 << 16 };
+enum { POLL_INTERVAL = 1 << 16, MOST_BYTES = 1 << 30, MOST_WORK = 1 << 28 };
 
 void mo_renew_limits(mo_compiler *c, unsigned shift)
 {
-    c->bytes_left = (INT64_C(1) << 30) >> shift;
-    c->work_left = (INT64_C(1) << 28) >> shift;
+    c->bytes_left = MOST_BYTES >> shift;
+    c->work_left = MOST_WORK >> shift;
 }
 
 void mo_compiler_init(mo_compiler *c, sst_findings *findings, const sst_model_options *options)
@@ -40,6 +40,7 @@ static void report(mo_compiler *c, const sst_rule *rule, const char *format, va_
 {
     sst_text message = {0};
     sst_text_vformat(&message, format, arguments);
+
     if (c->report) {
         c->report(c->user, rule, c->where, sst_text_string(&message));
     } else {
@@ -62,6 +63,7 @@ void mo_fail(mo_compiler *c, const sst_rule *rule, const char *format, ...)
     va_start(arguments, format);
     report(c, rule, format, arguments);
     va_end(arguments);
+
     c->status = SST_ERROR_INPUT;
     longjmp(c->escape, 1);
 }
@@ -99,6 +101,7 @@ void *mo_grow(mo_compiler *c, const void *items, int *capacity, size_t size)
     size_t used = (size_t)*capacity * size;
     *capacity = *capacity ? 2 * *capacity : 2;
     charge(c, (size_t)*capacity * size);
+
     void *grown = sst_arena_take(c->arena, (size_t)*capacity * size);
     sst_copy(grown, items, used);
     return grown;
@@ -125,34 +128,36 @@ const char *mo_format(mo_compiler *c, const char *format, ...)
     c->scratch.count = 0;
     sst_text_vformat(&c->scratch, format, arguments);
     va_end(arguments);
+
     charge(c, c->scratch.count);
     return sst_arena_text(&c->lasting, c->scratch.items, c->scratch.count);
 }
 
 mo_variable *mo_new_variable(mo_compiler *c, const char *name, mo_kind kind, bool discrete)
 {
-    mo_variable *it = MO_NEW(c, mo_variable, 1);
-    *it = (mo_variable){.name = name,
-                        .where = c->where,
-                        .index = c->flat.variables.count,
-                        .kind = kind,
-                        .discrete = discrete || kind != MO_REAL,
-                        .state_select = MO_DEFAULT,
-                        .nominal = 1,
-                        .start = kind == MO_ENUM ? c->graph.one : c->graph.zero};
-    it->node = mo_leaf(c, MO_VARIABLE, it->index, it->discrete ? MO_DISCRETE : MO_CONTINUOUS);
-    MO_ADD(c, &c->flat.variables, it);
-    return it;
+    mo_variable *variable = MO_NEW(c, mo_variable, 1);
+    *variable = (mo_variable){.name = name,
+                              .where = c->where,
+                              .index = c->flat.variables.count,
+                              .kind = kind,
+                              .discrete = discrete || kind != MO_REAL,
+                              .state_select = MO_DEFAULT,
+                              .nominal = 1,
+                              .start = kind == MO_ENUM ? c->graph.one : c->graph.zero};
+    variable->node =
+        mo_leaf(c, MO_VARIABLE, variable->index, variable->discrete ? MO_DISCRETE : MO_CONTINUOUS);
+    MO_ADD(c, &c->flat.variables, variable);
+    return variable;
 }
 
 mo_variable *mo_derivative_of(mo_compiler *c, mo_variable *variable)
 {
     if (!variable->derivative) {
-        mo_variable *it =
+        mo_variable *derivative =
             mo_new_variable(c, mo_format(c, "der(%s)", variable->name), MO_REAL, false);
-        it->where = variable->where;
-        it->integral = variable;
-        variable->derivative = it;
+        derivative->where = variable->where;
+        derivative->integral = variable;
+        variable->derivative = derivative;
     }
     return variable->derivative;
 }
@@ -160,11 +165,11 @@ mo_variable *mo_derivative_of(mo_compiler *c, mo_variable *variable)
 mo_variable *mo_previous_of(mo_compiler *c, mo_variable *variable)
 {
     if (!variable->previous) {
-        mo_variable *it =
+        mo_variable *previous =
             mo_new_variable(c, mo_format(c, "pre(%s)", variable->name), variable->kind, true);
-        it->where = variable->where;
-        it->role = MO_PREVIOUS;
-        variable->previous = it;
+        previous->where = variable->where;
+        previous->role = MO_PREVIOUS;
+        variable->previous = previous;
     }
     return variable->previous;
 }

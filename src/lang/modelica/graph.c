@@ -1,8 +1,9 @@
+// Makes the nodes of the expression graph: shares equal ones, folds constants and simplifies.
 #include "lang/modelica/compiler.h"
 
 enum { LONGEST_STRING = 1 << 20, MOST_STRINGS = 1 << 22 };
 
-static size_t bucket_of(const mo_graph *graph, int op, double number, mo_node *const *args,
+static size_t bucket_of(const mo_graph *graph, mo_op op, double number, mo_node *const *args,
                         int count)
 {
     uint64_t bits;
@@ -19,28 +20,30 @@ static void rehash(mo_graph *graph)
     free((void *)graph->buckets);
     graph->bucket_count = SST_MAX(256, 4 * graph->bucket_count);
     graph->buckets = (mo_node **)sst_allocate(graph->bucket_count, sizeof *graph->buckets);
+
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        mo_node *it = graph->nodes.items[i];
-        if (it->count || it->op == MO_NUMBER) {
+        mo_node *node = graph->nodes.items[i];
+        if (node->count || node->op == MO_NUMBER) {
             mo_node **bucket =
-                &graph->buckets[bucket_of(graph, it->op, it->number, it->args, it->count)];
-            it->chain = *bucket;
-            *bucket = it;
+                &graph->buckets[bucket_of(graph, node->op, node->number, node->args, node->count)];
+            node->chain = *bucket;
+            *bucket = node;
         }
     }
 }
 
 static mo_node *new_node(mo_compiler *c, mo_op op, double number, int count)
 {
-    mo_node *it = mo_allocate(c, &c->lasting, sizeof *it + (size_t)count * sizeof(mo_node *));
-    it->op = (uint8_t)op;
-    it->id = (int)c->graph.nodes.count;
-    it->count = count;
-    it->number = number;
-    SST_PUSH(&c->graph.nodes, it);
-    return it;
+    mo_node *node = mo_allocate(c, &c->lasting, sizeof *node + (size_t)count * sizeof(mo_node *));
+    node->op = (uint8_t)op;
+    node->id = (int)c->graph.nodes.count;
+    node->count = count;
+    node->number = number;
+    SST_PUSH(&c->graph.nodes, node);
+    return node;
 }
 
+// Finds the equal node, or adds one.
 static mo_node *intern(mo_compiler *c, mo_op op, double number, mo_node *const *args, int count)
 {
     mo_graph *graph = &c->graph;
@@ -49,29 +52,32 @@ static mo_node *intern(mo_compiler *c, mo_op op, double number, mo_node *const *
     }
 
     mo_node **bucket = &graph->buckets[bucket_of(graph, op, number, args, count)];
-    for (mo_node *it = *bucket; it; it = it->chain) {
-        bool same = it->op == op && it->count == count &&
-                    (it->number == number || (isnan(number) && isnan(it->number)));
+    for (mo_node *node = *bucket; node; node = node->chain) {
+        bool same = node->op == op && node->count == count &&
+                    (node->number == number || (isnan(number) && isnan(node->number)));
         for (int i = 0; same && i < count; i++) {
-            same = it->args[i] == args[i];
+            same = node->args[i] == args[i];
         }
         if (same) {
-            return it;
+            return node;
         }
     }
 
-    mo_node *it = new_node(c, op, number, count);
+    // A node varies as much as its operands do, unless it has a memory of its own.
+    mo_node *node = new_node(c, op, number, count);
     for (int i = 0; i < count; i++) {
-        it->args[i] = args[i];
-        it->variability = SST_MAX(it->variability, args[i]->variability);
+        node->args[i] = args[i];
+        node->variability = SST_MAX(node->variability, args[i]->variability);
+    }
+    if (mo_is_held(node)) {
+        node->variability = MO_DISCRETE;
+    } else if (op == MO_DELAY) {
+        node->variability = MO_CONTINUOUS;
     }
 
-    it->variability = mo_is_held(it)   ? MO_DISCRETE
-                      : op == MO_DELAY ? MO_CONTINUOUS
-                                       : it->variability;
-    it->chain = *bucket;
-    *bucket = it;
-    return it;
+    node->chain = *bucket;
+    *bucket = node;
+    return node;
 }
 
 mo_node *mo_number(mo_compiler *c, double value)
@@ -81,9 +87,9 @@ mo_node *mo_number(mo_compiler *c, double value)
 
 mo_node *mo_leaf(mo_compiler *c, mo_op op, double number, mo_variability variability)
 {
-    mo_node *it = new_node(c, op, number, 0);
-    it->variability = (uint8_t)variability;
-    return it;
+    mo_node *node = new_node(c, op, number, 0);
+    node->variability = (uint8_t)variability;
+    return node;
 }
 
 mo_node *mo_carried(mo_compiler *c)
@@ -120,6 +126,7 @@ mo_node *mo_constant_array(mo_compiler *c, const double *items, int count)
     return mo_number(c, c->graph.arrays.count - 1);
 }
 
+// How many of the rising numbers are at most x, by bisection.
 static double rank_in(mo_numbers array, double x)
 {
     int low = 0;
@@ -141,7 +148,7 @@ static double item_of(mo_numbers array, double index)
 
 void mo_graph_init(mo_compiler *c)
 {
-    c->graph.zero = mo_string(c, "");
+    c->graph.zero = mo_string(c, ""); // The empty string has index 0, so it is also the number 0.
     c->graph.one = mo_number(c, 1);
     c->graph.time = mo_leaf(c, MO_TIME, 0, MO_CONTINUOUS);
     c->graph.initial = mo_leaf(c, MO_INITIAL, 0, MO_DISCRETE);
@@ -156,7 +163,7 @@ void mo_graph_free(mo_graph *graph)
     free(graph->stack.items);
 }
 
-// The format of MO_PRINT is one that String() has checked. Past the limits there is no string.
+// MO_JOIN or MO_PRINT, whose format String() has checked. Past the limits the result is NaN.
 static double make_string(mo_compiler *c, mo_op op, double a, double b)
 {
     const char *second = mo_string_at(c, b);
@@ -168,6 +175,7 @@ static double make_string(mo_compiler *c, mo_op op, double a, double b)
     } else {
         sst_text_format(&c->scratch, second, a);
     }
+
     c->work_left -= (int64_t)c->scratch.count / 8;
     bool fits = c->scratch.count <= LONGEST_STRING && c->bytes_left > 0 &&
                 c->graph.strings.count < MOST_STRINGS && !isnan(b) && (op == MO_PRINT || !isnan(a));
@@ -179,6 +187,15 @@ static uint64_t low_bits(double whole)
     return fabs(whole) < 0x1p62 ? (uint32_t)(int64_t)whole : 0;
 }
 
+// Keeps 0 and NaN as they are.
+static double sign_of(double value)
+{
+    if (value > 0) {
+        return 1;
+    }
+    return value < 0 ? -1 : value;
+}
+
 double mo_apply(mo_compiler *c, mo_op op, double a, double b)
 {
     static double (*const functions[])(double) = {
@@ -186,6 +203,7 @@ double mo_apply(mo_compiler *c, mo_op op, double a, double b)
         [MO_TAN] = tan,   [MO_ASIN] = asin,   [MO_ACOS] = acos,   [MO_ATAN] = atan,
         [MO_SINH] = sinh, [MO_COSH] = cosh,   [MO_TANH] = tanh,   [MO_EXP] = exp,
         [MO_LOG] = log,   [MO_LOG10] = log10, [MO_FLOOR] = floor, [MO_HELD_FLOOR] = floor};
+
     switch (op) {
     case MO_PLUS:
         return a + b;
@@ -193,7 +211,7 @@ double mo_apply(mo_compiler *c, mo_op op, double a, double b)
         return a - b;
     case MO_TIMES:
         return a * b;
-    case MO_OVER:
+    case MO_DIVIDE:
         return a / b;
     case MO_NEGATE:
         return -a;
@@ -208,7 +226,7 @@ double mo_apply(mo_compiler *c, mo_op op, double a, double b)
     case MO_ATAN2:
         return atan2(a, b);
     case MO_SIGN:
-        return a > 0 ? 1 : a < 0 ? -1 : a;
+        return sign_of(a);
     case MO_XOR:
         return (double)(low_bits(a) ^ low_bits(b));
     case MO_LOW_PRODUCT:
@@ -241,11 +259,12 @@ double mo_apply(mo_compiler *c, mo_op op, double a, double b)
         return order;
     }
     default:
+        SST_ASSERT(op < SST_COUNT(functions) && functions[op]);
         return functions[op](a);
     }
 }
 
-// Each of these gives NULL where it knows no simpler form.
+// a + b or a - b. Like each simpler_* function, it gives NULL where it knows no simpler form.
 static mo_node *simpler_sum(mo_compiler *c, mo_op op, mo_node *a, mo_node *b)
 {
     if (mo_is(b, 0)) {
@@ -263,6 +282,7 @@ static mo_node *simpler_sum(mo_compiler *c, mo_op op, mo_node *a, mo_node *b)
     return op == MO_MINUS && a == b ? c->graph.zero : NULL;
 }
 
+// a * b or a / b. A constant factor goes to the right.
 static mo_node *simpler_product(mo_compiler *c, mo_op op, mo_node *a, mo_node *b)
 {
     if (op == MO_TIMES && mo_is_number(a)) {
@@ -282,7 +302,7 @@ static mo_node *simpler_product(mo_compiler *c, mo_op op, mo_node *a, mo_node *b
 
 static mo_node *simpler_logic(mo_compiler *c, mo_op op, mo_node *a, mo_node *b)
 {
-    double decisive = op == MO_OR;
+    double decisive = op == MO_OR; // One operand with this value decides the result.
     if (mo_is_number(a) || a == b) {
         return mo_is(a, decisive) ? a : b;
     }
@@ -304,12 +324,41 @@ static mo_node *simpler_choice(mo_compiler *c, mo_node *condition, mo_node *a, m
     if (a->op == MO_SELECT && a->args[0] == condition) {
         return mo_select(c, condition, a->args[1], b);
     }
-    return b->op == MO_SELECT && b->args[0] == condition ? mo_select(c, condition, a, b->args[2])
-                                                         : NULL;
+    if (b->op == MO_SELECT && b->args[0] == condition) {
+        return mo_select(c, condition, a, b->args[2]);
+    }
+    return NULL;
 }
 
-// time < t and its kin are known ahead, and need no search.
-static mo_node *time_event(mo_compiler *c, mo_op op, mo_node *a, mo_node *b)
+// --x = x, and -(x - y) = y - x.
+static mo_node *simpler_negation(mo_compiler *c, mo_node *a)
+{
+    if (a->op == MO_NEGATE) {
+        return a->args[0];
+    }
+    if (a->op == MO_MINUS) {
+        return mo_binary(c, MO_MINUS, a->args[1], a->args[0]);
+    }
+    return NULL;
+}
+
+static mo_node *simpler_power(mo_compiler *c, mo_node *base, mo_node *exponent)
+{
+    if (mo_is(exponent, 0)) {
+        return c->graph.one;
+    }
+    if (mo_is(exponent, 1)) {
+        return base;
+    }
+    if (mo_is(exponent, 2)) {
+        return mo_binary(c, MO_TIMES, base, base);
+    }
+    return NULL;
+}
+
+// A relation between discrete values needs no event. One between the time and a discrete value is a
+// time event, which is known ahead and needs no search.
+static mo_node *simpler_relation(mo_compiler *c, mo_op op, mo_node *a, mo_node *b)
 {
     bool strict = op == MO_HELD_LESS;
     if (a->variability < MO_CONTINUOUS && b->variability < MO_CONTINUOUS) {
@@ -332,7 +381,7 @@ static mo_node *simpler(mo_compiler *c, mo_op op, mo_node *const *args, int coun
         return simpler_choice(c, a, b, args[count - 1]);
     }
 
-    bool has_memory = op == MO_DELAY || op == MO_LOOP || op == MO_RESULT || op >= MO_AFTER;
+    bool has_memory = op == MO_DELAY || op == MO_LOOP || op == MO_RESULT || mo_is_time_event(op);
     if (!has_memory && mo_is_number(a) && mo_is_number(b)) {
         return mo_number(c, mo_apply(c, op, a->number, b->number));
     }
@@ -342,25 +391,20 @@ static mo_node *simpler(mo_compiler *c, mo_op op, mo_node *const *args, int coun
     case MO_MINUS:
         return simpler_sum(c, op, a, b);
     case MO_TIMES:
-    case MO_OVER:
+    case MO_DIVIDE:
         return simpler_product(c, op, a, b);
     case MO_AND:
     case MO_OR:
         return simpler_logic(c, op, a, b);
     case MO_NEGATE:
-        return a->op == MO_NEGATE  ? a->args[0]
-               : a->op == MO_MINUS ? mo_binary(c, MO_MINUS, a->args[1], a->args[0])
-                                   : NULL;
+        return simpler_negation(c, a);
     case MO_NOT:
         return a->op == MO_NOT ? a->args[0] : NULL;
     case MO_POWER:
-        return mo_is(b, 0)   ? c->graph.one
-               : mo_is(b, 1) ? a
-               : mo_is(b, 2) ? mo_binary(c, MO_TIMES, a, a)
-                             : NULL;
+        return simpler_power(c, a, b);
     case MO_HELD_LESS:
     case MO_HELD_AT_MOST:
-        return time_event(c, op, a, b);
+        return simpler_relation(c, op, a, b);
     case MO_HELD_FLOOR:
         return a->variability < MO_CONTINUOUS ? mo_unary(c, MO_FLOOR, a) : NULL;
     default:
@@ -370,6 +414,7 @@ static mo_node *simpler(mo_compiler *c, mo_op op, mo_node *const *args, int coun
 
 mo_node *mo_make(mo_compiler *c, mo_op op, double number, mo_node *const *args, int count)
 {
+    SST_ASSERT(count > 0);
     mo_spend(c, 1);
     mo_node *simple = simpler(c, op, args, count);
     return simple ? simple : intern(c, op, number, args, count);

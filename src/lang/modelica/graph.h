@@ -19,6 +19,7 @@ typedef struct mo_variable mo_variable;
 
 typedef enum { MO_CONSTANT, MO_PARAMETER, MO_DISCRETE, MO_CONTINUOUS } mo_variability;
 
+// The order of the groups matters to mo_moves_in_steps() and mo_is_held().
 typedef enum {
     // Leaves. MO_CARRIED is a value that one pass of a loop hands to the next.
     MO_NUMBER,
@@ -27,11 +28,11 @@ typedef enum {
     MO_INITIAL,
     MO_TERMINAL,
     MO_CARRIED,
-    // Those that have derivatives.
+    // Operations that have derivatives.
     MO_PLUS,
     MO_MINUS,
     MO_TIMES,
-    MO_OVER,
+    MO_DIVIDE,
     MO_NEGATE,
     MO_COPY,
     MO_SELECT,
@@ -56,30 +57,30 @@ typedef enum {
     MO_DELAY,  // (duration); `number` counts the delays.
     MO_LOOP,   // (condition, n carried leaves, their n first values, their n next values)
     MO_RESULT, // (loop); `number` says which carried value.
-    // Those that move in steps.
+               // Operations whose value moves in steps.
     MO_SIGN,
     MO_FLOOR,
-    MO_XOR, // This and the next two take the low 32 bits of each operand.
+    MO_XOR, // MO_XOR and the two products take the low 32 bits of each operand.
     MO_LOW_PRODUCT,
     MO_HIGH_PRODUCT,
-    MO_RANK, // (array, x): how many of its numbers, which rise, are at most x.
-    MO_ITEM, // (array, index from 0), or the nearest end.
+    MO_RANK, // (array, x): how many of the array's numbers, which rise, are at most x.
+    MO_ITEM, // (array, index from 0). An index outside the array gives the nearest end.
     MO_LESS,
     MO_AT_MOST,
     MO_EQUAL,
     MO_NOT,
     MO_AND,
     MO_OR,
-    MO_JOIN,
-    MO_PRINT,
-    MO_COLLATE, // A string is its index among the graph's strings.
-    // Those that hold their value between events. AFTER is time > t, and SINCE is time >= t.
+    MO_JOIN,    // (string, string). A string is its index among the graph's strings.
+    MO_PRINT,   // (value, format)
+    MO_COLLATE, // (string, string): as strcmp().
+                // Operations that hold their value between events.
     MO_HELD_LESS,
     MO_HELD_AT_MOST,
     MO_HELD_FLOOR,
-    MO_AFTER,
-    MO_SINCE,
-    MO_SAMPLE,
+    MO_AFTER,  // (t): time > t
+    MO_SINCE,  // (t): time >= t
+    MO_SAMPLE, // (start, interval)
     // Only in bytecode.
     MO_JUMP_BACK,
     MO_JUMP_UNLESS,
@@ -87,20 +88,22 @@ typedef enum {
     MO_STOP
 } mo_op;
 
+// The graph owns its nodes. Only `mark` and `image` change once a node is in use.
 typedef struct mo_node mo_node;
 struct mo_node {
-    uint8_t op, variability;
+    uint8_t op, variability; // An mo_op and an mo_variability.
     int id, count;
-    uint32_t mark; // The last walk that reached it.
-    double number;
+    uint32_t mark;  // The last walk that reached it.
+    double number;  // A constant's value, or a variable's index.
     mo_node *image; // What that walk made of it.
-    mo_node *chain; // In the hash table.
+    mo_node *chain; // The next node in the same bucket of the hash table.
     mo_node *args[];
 };
 
 typedef MO_LIST(mo_node *) mo_nodes;
 typedef MO_LIST(int) mo_ints;
 
+// A node on the stack of a walk, and its next operand.
 typedef struct {
     mo_node *node;
     int next;
@@ -127,7 +130,9 @@ void mo_graph_free(mo_graph *graph);
 
 mo_node *mo_number(mo_compiler *c, double value);
 mo_node *mo_leaf(mo_compiler *c, mo_op op, double number, mo_variability variability);
-mo_node *mo_carried(mo_compiler *c); // A new one each time.
+mo_node *mo_carried(mo_compiler *c); // Makes a new leaf each time.
+
+// Each gives the node for an operation, or for a simpler form with the same value.
 mo_node *mo_make(mo_compiler *c, mo_op op, double number, mo_node *const *args, int count);
 mo_node *mo_unary(mo_compiler *c, mo_op op, mo_node *a) __attribute__((returns_nonnull));
 mo_node *mo_binary(mo_compiler *c, mo_op op, mo_node *a, mo_node *b);
@@ -158,6 +163,17 @@ static inline bool mo_is_held(const mo_node *node)
     return node->op >= MO_HELD_LESS;
 }
 
+static inline bool mo_moves_in_steps(const mo_node *node)
+{
+    return node->op >= MO_SIGN;
+}
+
+// Whether the time at which a held operation changes is known ahead.
+static inline bool mo_is_time_event(mo_op op)
+{
+    return op == MO_AFTER || op == MO_SINCE || op == MO_SAMPLE;
+}
+
 // calculus.c. A walk visits each node once, operands first, however many roots it is given.
 enum {
     MO_SKIP_HELD = 1,  // Leave out what holds its value between events.
@@ -176,7 +192,10 @@ void mo_set_image(mo_compiler *c, mo_node *node, mo_node *image);
 mo_node *mo_rewrite(mo_compiler *c, mo_node *root);
 mo_node *mo_partial(mo_compiler *c, mo_node *root);
 
-// Each is a walk of its own. The last gives NULL unless `left = right` is linear in `unknown`.
+// Begins a walk of its own.
 mo_node *mo_time_derivative(mo_compiler *c, mo_node *root);
+
+// Solves left = right for `unknown`, in walks of its own. If left - right = k unknown + rest, the
+// result is -rest / k, and k is left in `coefficient`. NULL if the equation is not linear.
 mo_node *mo_isolate(mo_compiler *c, mo_node *left, mo_node *right, mo_node *unknown,
                     mo_node **coefficient);

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef enum {
     SST_MODEL_WHOLE,    // Ready to run.
-    SST_MODEL_PART,     // The same; but one with connectors is only counted, and gives no model.
+    SST_MODEL_PART,     // As whole, but a model with connectors is only checked for balance.
     SST_MODEL_INTERFACE // Only its ports, with the values of its inputs and parameters.
 } sst_model_depth;
 
@@ -25,7 +25,7 @@ typedef struct {
     const char *const *libraries; // More files and folders to search, before MODELICAPATH.
     size_t library_count;
     bool alone;                        // Only `libraries` are searched.
-    const sst_model_setting *settings; // Those that name no parameter are left to the caller.
+    const sst_model_setting *settings; // The caller must handle any that names no parameter.
     size_t setting_count;
     sst_model_depth depth;
     double tolerance;     // 0: the model's own, or else 1e-9.
@@ -39,12 +39,12 @@ typedef struct {
     // fails. That includes files that were looked for and are missing, and a file may come twice.
     void (*depends_on)(void *user, const char *file);
 
-    // Optional: whether a table may be read from that file.
+    // Optional: whether a table may be read from the file.
     bool (*allows)(const void *guard, const char *file);
     const void *guard;
 
-    // Optional: asked about once a millisecond while the model is compiled or runs. After false,
-    // that call fails, and reports nothing.
+    // Optional: asked about once a millisecond while the model is compiled or runs. If the answer
+    // is false, the call in progress fails and reports nothing.
     bool (*may_go_on)(void *user);
 } sst_model_options;
 
@@ -62,17 +62,18 @@ typedef struct {
     bool is_state, is_whole, is_boolean, is_literal;
 } sst_model_port;
 
-// From the `experiment` annotation. Where that is silent, `stop` is NaN and the others are 0.
+// From the `experiment` annotation. A field that is not given is 0, or NaN for `stop`.
 typedef struct {
     double start, stop, interval, tolerance;
 } sst_experiment;
 
+// What a compiled model says about itself. The model owns all of it.
 typedef struct {
     const char *name, *full_name;
     const sst_model_port *ports;
     size_t port_count;
     sst_experiment experiment;
-    size_t equations; // Scalar ones, as written.
+    size_t equations; // The number of scalar equations, as written.
 } sst_model_facts;
 
 // On failure *result is NULL. `findings` must outlive the model.
@@ -80,7 +81,7 @@ sst_status sst_model_compile(const sst_model_options *options, sst_findings *fin
                              sst_model **result);
 void sst_model_free(sst_model *model); // Accepts NULL.
 
-// From now on it reports as if it had been compiled with these.
+// Makes the model report to these callbacks and findings, as if it had been compiled with them.
 void sst_model_hand_over(sst_model *model, const sst_model_options *options,
                          sst_findings *findings);
 
@@ -97,13 +98,13 @@ double sst_model_get(const sst_model *model, int port);
 void sst_model_set(sst_model *model, int port, double value);
 
 // Solves the initial equations. No step will be longer than `interval` where that could hide an
-// event. After false, from this or the next two, only another start can go on.
+// event. Once a start, an advance or a finish has returned false, the model must be started again.
 bool sst_model_start(sst_model *model, double time, double interval);
 
 // Runs to `time`, events at that time included. The inputs will not change before `horizon`.
 bool sst_model_advance(sst_model *model, double time, double horizon);
 
-// The last event, at which terminal() is true.
+// Handles the last event, at which terminal() is true.
 bool sst_model_finish(sst_model *model);
 
 // Whether a name needs no quotes.

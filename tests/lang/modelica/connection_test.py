@@ -5,7 +5,7 @@ import math
 import pytest
 from harness import report
 
-# A heading is two numbers with one freedom.
+# A heading is two numbers with one degree of freedom.
 PARTS = """
 record Heading Real c, s;
   function equalityConstraint input Heading a, b; output Real r[1] = {a.c*b.s - a.s*b.c};

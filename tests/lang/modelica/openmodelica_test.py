@@ -16,7 +16,7 @@ GROUPS = [["HeatRod"], [name for name in NAMES if name != "HeatRod"]]
 
 
 @pytest.fixture(scope="module")
-def judged():
+def reference_results():
     libraries = [MODELS / "Parts.mo", MODELS / "Samples.mo"]
     tables = {}
     for group in GROUPS:
@@ -31,11 +31,11 @@ def test_there_are_enough_samples():
 
 @needs_openmodelica
 @pytest.mark.parametrize("name", NAMES)
-def test_agrees_with_openmodelica(name, judged, tmp_path):
+def test_agrees_with_openmodelica(name, reference_results, tmp_path):
     table = tmp_path / "ours.csv"
     timing = ["--seconds", SECONDS, "--rate", ROWS / SECONDS]
     simstage("run", MODELS / "Samples.mo", "--class", name, *timing, "-o", table)
     ours = read_table(table)
-    shares = differences(ours, judged[f"Samples.{name}"])
+    shares = differences(ours, reference_results[f"Samples.{name}"])
     assert shares.keys() == ours.keys() - {"time", "feed"}  # It lists no parameter.
     assert {variable: share for variable, share in shares.items() if not share < 1e-4} == {}

@@ -6,24 +6,26 @@
 
 enum { MOST_UNROLLED = 100000 }; // Passes of a `while`; the rest are left to run time.
 
-static void execute(const mo_context *at, mo_frame *frame, mo_clauses clauses);
+static void execute(const mo_context *context, mo_frame *frame, mo_clauses clauses);
 
-// Takes back the stores since `mark`, and gives the last value of each slot. `c->seen` counts them.
-static mo_writes take_back(mo_frame *frame, int mark)
+// Undoes the stores since `mark`, and gives the last value that each slot had. Afterwards `c->seen`
+// holds the number of stores to each slot.
+static mo_writes undo_stores(mo_frame *frame, int mark)
 {
     mo_compiler *c = frame->c;
     mo_writes last = {0};
     sst_map_clear(&c->seen);
     for (; frame->undo.count > mark; frame->undo.count--) {
-        mo_write it = frame->undo.items[frame->undo.count - 1];
-        if (!sst_map_at(&c->seen, SST_KEY(it.slot), 0)->number++) {
-            MO_ADD(c, &last, (mo_write){it.slot, *it.slot});
+        mo_write write = frame->undo.items[frame->undo.count - 1];
+        if (!sst_map_at(&c->seen, SST_KEY(write.slot), 0)->number++) {
+            MO_ADD(c, &last, (mo_write){write.slot, *write.slot});
         }
-        *it.slot = it.value;
+        *write.slot = write.value;
     }
     return last;
 }
 
+// Stores `if condition then taken else passed` in each slot that either branch has written.
 static void merge(mo_frame *frame, mo_node *condition, mo_writes taken, mo_writes passed)
 {
     mo_compiler *c = frame->c;
@@ -33,64 +35,72 @@ static void merge(mo_frame *frame, mo_node *condition, mo_writes taken, mo_write
     }
 
     for (int i = 0; i < taken.count; i++) {
-        mo_write it = taken.items[i];
-        mo_node *other = sst_map_get(&c->seen, SST_KEY(it.slot), 0).pointer;
-        sst_map_at(&c->seen, SST_KEY(it.slot), 0)->pointer = NULL;
-        mo_store(frame, it.slot, mo_select(c, condition, it.value, other ? other : *it.slot));
+        mo_write write = taken.items[i];
+        mo_node *other = sst_map_get(&c->seen, SST_KEY(write.slot), 0).pointer;
+        sst_map_at(&c->seen, SST_KEY(write.slot), 0)->pointer = NULL;
+        mo_store(frame, write.slot,
+                 mo_select(c, condition, write.value, other ? other : *write.slot));
     }
 
+    // What is left in `c->seen` are the slots that only the second branch has written.
     for (int i = 0; i < passed.count; i++) {
-        mo_write it = passed.items[i];
-        if (sst_map_get(&c->seen, SST_KEY(it.slot), 0).pointer) {
-            mo_store(frame, it.slot, mo_select(c, condition, *it.slot, it.value));
+        mo_write write = passed.items[i];
+        if (sst_map_get(&c->seen, SST_KEY(write.slot), 0).pointer) {
+            mo_store(frame, write.slot, mo_select(c, condition, *write.slot, write.value));
         }
     }
 }
 
-// `triggers` are the conditions of a `when`; NULL for an `if`.
-static void branch(const mo_context *at, mo_frame *frame, const mo_clause *clause, int first,
-                   mo_node **triggers)
+// Executes the branches from `first` on. `triggers` are those of a `when`; NULL for an `if`.
+static void execute_branches(const mo_context *context, mo_frame *frame, const mo_clause *clause,
+                             int first, mo_node **triggers)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     for (int i = first; i < clause->branches.count; i++) {
-        const mo_branch *it = &clause->branches.items[i];
-        mo_node *condition = triggers        ? triggers[i]
-                             : it->condition ? mo_condition(at, it->condition)
-                                             : c->graph.one;
+        const mo_branch *branch = &clause->branches.items[i];
+        mo_node *condition = c->graph.one;
+        if (triggers) {
+            condition = triggers[i];
+        } else if (branch->condition) {
+            condition = mo_condition(context, branch->condition);
+        }
         if (mo_is(condition, 0)) {
             continue;
         }
 
-        mo_context taken = mo_guarded(at, condition);
+        mo_context taken = mo_guarded(context, condition);
         taken.in_when |= triggers != NULL;
         taken.no_event |= triggers != NULL;
         if (mo_is_number(condition)) {
-            execute(&taken, frame, it->body);
+            execute(&taken, frame, branch->body);
             return;
         }
 
+        // The condition is not known: try both ways, and merge what they store.
         int mark = frame->undo.count;
         frame->trials++;
         mo_descend(c);
-        execute(&taken, frame, it->body);
-        mo_writes if_true = take_back(frame, mark);
-        mo_context passed = mo_guarded(at, mo_unary(c, MO_NOT, condition));
-        branch(&passed, frame, clause, i + 1, triggers);
-        mo_writes if_false = take_back(frame, mark);
-        c->depth--;
+        execute(&taken, frame, branch->body);
+        mo_writes if_true = undo_stores(frame, mark);
+
+        mo_context passed = mo_guarded(context, mo_unary(c, MO_NOT, condition));
+        execute_branches(&passed, frame, clause, i + 1, triggers);
+        mo_writes if_false = undo_stores(frame, mark);
+
+        mo_ascend(c);
         frame->trials--;
         merge(frame, condition, if_true, if_false);
         return;
     }
 }
 
-static void when(const mo_context *at, mo_frame *frame, const mo_clause *clause)
+static void execute_when(const mo_context *context, mo_frame *frame, const mo_clause *clause)
 {
-    mo_node **triggers = MO_NEW(at->c, mo_node *, clause->branches.count);
+    mo_node **triggers = MO_NEW(context->c, mo_node *, clause->branches.count);
     for (int i = 0; i < clause->branches.count; i++) {
-        triggers[i] = mo_trigger(at, clause->branches.items[i].condition);
+        triggers[i] = mo_trigger(context, clause->branches.items[i].condition);
     }
-    branch(at, frame, clause, 0, triggers);
+    execute_branches(context, frame, clause, 0, triggers);
 }
 
 // A `while`, or one level of a `for` over a range whose bounds are not known.
@@ -98,63 +108,77 @@ typedef struct {
     const mo_clause *clause;
     int level;
     mo_kind kind;
-    mo_node *counter, *step, *last;
-} loop;
+    mo_node *counter, *step, *last; // NULL in a `while`.
+} open_loop;
 
-static void iterate(const mo_context *at, mo_frame *frame, const mo_clause *clause, int level);
+static void iterate(const mo_context *context, mo_frame *frame, const mo_clause *clause, int level);
 
-static mo_node *goes_on(const mo_context *at, const mo_frame *frame, const loop *it)
+static mo_node *loop_condition(const mo_context *context, const mo_frame *frame,
+                               const open_loop *loop)
 {
-    mo_compiler *c = at->c;
-    mo_context quiet = mo_guarded(at, mo_running(frame));
+    mo_compiler *c = context->c;
+    mo_context quiet = mo_guarded(context, mo_running(frame));
     quiet.no_event = true;
-    mo_node *condition =
-        it->counter ? mo_binary(c, MO_AT_MOST, c->graph.zero,
-                                mo_binary(c, MO_TIMES,
-                                          mo_binary(c, MO_MINUS, it->last, it->counter), it->step))
-                    : mo_condition(&quiet, it->clause->branches.items[0].condition);
+
+    mo_node *condition;
+    if (loop->counter) {
+        // 0 <= (last - counter) step, which holds for either sign of the step.
+        mo_node *remaining = mo_binary(c, MO_MINUS, loop->last, loop->counter);
+        condition =
+            mo_binary(c, MO_AT_MOST, c->graph.zero, mo_binary(c, MO_TIMES, remaining, loop->step));
+    } else {
+        condition = mo_condition(&quiet, loop->clause->branches.items[0].condition);
+    }
     return mo_binary(c, MO_AND, mo_running(frame), condition);
 }
 
-static void pass(const mo_context *at, mo_frame *frame, loop *it)
+static void execute_body(const mo_context *context, mo_frame *frame, open_loop *loop)
 {
-    mo_context inside = *at;
+    mo_context inside = *context;
     inside.no_event = true;
-    if (!it->counter) {
-        execute(&inside, frame, it->clause->branches.items[0].body);
+    if (!loop->counter) {
+        execute(&inside, frame, loop->clause->branches.items[0].body);
         return;
     }
-    mo_index index = {at->indices, it->clause->iterators.items[it->level].name,
-                      mo_scalar(at->c, it->kind, it->counter)};
+
+    mo_index index = {context->indices, loop->clause->iterators.items[loop->level].name,
+                      mo_scalar(context->c, loop->kind, loop->counter)};
     inside.indices = &index;
-    iterate(&inside, frame, it->clause, it->level + 1);
-    mo_store(frame, &it->counter, mo_binary(at->c, MO_PLUS, it->counter, it->step));
+    iterate(&inside, frame, loop->clause, loop->level + 1);
+    mo_store(frame, &loop->counter, mo_binary(context->c, MO_PLUS, loop->counter, loop->step));
 }
 
-void mo_assert_in_loop(mo_frame *frame, mo_node *holds, mo_node *message, unsigned effect)
+// The loop carries one flag and the first failed message, which are asserted after its end.
+void mo_assert_in_loop(mo_frame *frame, mo_node *holds, mo_node *message, mo_effect effect)
 {
     mo_compiler *c = frame->c;
     if (effect != MO_FAILS) {
         mo_unsupported(c, "a warning or terminate() in a loop whose length depends on a variable");
     }
-    message =
-        mo_is_number(message) ? message : mo_string(c, "an assertion in this loop does not hold");
+    if (!mo_is_number(message)) {
+        message = mo_string(c, "an assertion in this loop does not hold");
+    }
+
     mo_store(frame, &frame->message, mo_select(c, frame->holds, message, frame->message));
     mo_store(frame, &frame->holds, mo_binary(c, MO_AND, frame->holds, holds));
 }
 
-// Runs one pass with a leaf in each slot that is known to change, until no other slot changes.
-static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
+// Makes one MO_LOOP node. The body is executed with a carried leaf in each slot that is known to
+// change, and again with more leaves, until no other slot changes.
+static void loop_at_run_time(const mo_context *context, mo_frame *frame, open_loop *loop)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     mo_writes carried = {0};
     mo_node **args = NULL;
-    mo_context inside = *at;
+    mo_context inside = *context;
     inside.loop = frame;
     frame->trials++;
+
     for (int known = -1; known < carried.count;) {
         int mark = frame->undo.count;
         known = carried.count;
+
+        // The operands are the condition, the leaves, their first values and their next values.
         args = MO_NEW(c, mo_node *, 1 + 3 * known);
         for (int i = 0; i < known; i++) {
             args[1 + i] = carried.items[i].value;
@@ -162,15 +186,16 @@ static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
             mo_store(frame, carried.items[i].slot, carried.items[i].value);
         }
 
-        inside.guard = at->guard;
-        args[0] = mo_binary(c, MO_AND, at->guard, goes_on(&inside, frame, it));
+        inside.guard = context->guard;
+        args[0] = mo_binary(c, MO_AND, context->guard, loop_condition(&inside, frame, loop));
         inside.guard = args[0];
-        pass(&inside, frame, it);
+        execute_body(&inside, frame, loop);
         for (int i = 0; i < known; i++) {
             args[1 + 2 * known + i] = *carried.items[i].slot;
         }
 
-        mo_writes changed = take_back(frame, mark);
+        // Any other slot that this pass changed must be carried too.
+        mo_writes changed = undo_stores(frame, mark);
         for (int i = 0; i < known; i++) {
             sst_map_at(&c->seen, SST_KEY(carried.items[i].slot), 0)->number = 0;
         }
@@ -182,40 +207,42 @@ static void loop_at_run_time(const mo_context *at, mo_frame *frame, loop *it)
         }
     }
 
+    // Each slot now holds a result of the loop.
     frame->trials--;
     mo_node *node = mo_make(c, MO_LOOP, 0, args, 1 + 3 * carried.count);
     for (int i = 0; i < carried.count; i++) {
-        if (carried.items[i].slot != &it->counter) {
+        if (carried.items[i].slot != &loop->counter) {
             mo_store(frame, carried.items[i].slot, mo_make(c, MO_RESULT, i, &node, 1));
         }
     }
 
-    if (at->loop != frame && !mo_is(frame->holds, 1)) {
+    // Only the outermost such loop makes the assertion.
+    if (context->loop != frame && !mo_is(frame->holds, 1)) {
         mo_node *holds = frame->holds;
         mo_node *message = frame->message;
         mo_store(frame, &frame->holds, c->graph.one);
-        c->where = it->clause->where;
-        mo_assert(at, holds, message, MO_FAILS);
+        c->where = loop->clause->where;
+        mo_assert(context, holds, message, MO_FAILS);
     }
 }
 
-static void repeat(const mo_context *at, mo_frame *frame, loop *it)
+static void repeat(const mo_context *context, mo_frame *frame, open_loop *loop)
 {
     for (int passes = 0;; passes++) {
-        mo_node *condition = goes_on(at, frame, it);
+        mo_node *condition = loop_condition(context, frame, loop);
         if (mo_is(condition, 0)) {
             return;
         }
         if (!mo_is_number(condition) || passes == MOST_UNROLLED) {
-            loop_at_run_time(at, frame, it);
+            loop_at_run_time(context, frame, loop);
             return;
         }
-        pass(at, frame, it);
+        execute_body(context, frame, loop);
     }
 }
 
 // False where the bounds are known, so that the loop can unroll.
-static bool count_at_run_time(const mo_context *at, mo_frame *frame, const mo_clause *clause,
+static bool count_at_run_time(const mo_context *context, mo_frame *frame, const mo_clause *clause,
                               int level)
 {
     const mo_expression *range = clause->iterators.items[level].range;
@@ -223,53 +250,53 @@ static bool count_at_run_time(const mo_context *at, mo_frame *frame, const mo_cl
         return false;
     }
 
-    mo_values bounds = mo_evaluate_all(at, range->items);
-    loop it = {.clause = clause, .level = level, .kind = MO_INTEGER};
+    mo_values bounds = mo_evaluate_all(context, range->items);
+    open_loop loop = {.clause = clause, .level = level, .kind = MO_INTEGER};
     bool known = true;
     for (int i = 0; i < bounds.count; i++) {
         if (!mo_is_numeric(bounds.items[i]) || bounds.items[i].rank) {
             return false;
         }
         known = known && mo_is_number(bounds.items[i].cells[0].node);
-        it.kind = SST_MIN(it.kind, bounds.items[i].kind);
+        loop.kind = SST_MIN(loop.kind, bounds.items[i].kind);
     }
 
     if (!known) {
-        it.counter = bounds.items[0].cells[0].node;
-        it.step = bounds.count == 3 ? bounds.items[1].cells[0].node : at->c->graph.one;
-        it.last = bounds.items[bounds.count - 1].cells[0].node;
-        loop_at_run_time(at, frame, &it);
+        loop.counter = bounds.items[0].cells[0].node;
+        loop.step = bounds.count == 3 ? bounds.items[1].cells[0].node : context->c->graph.one;
+        loop.last = bounds.items[bounds.count - 1].cells[0].node;
+        loop_at_run_time(context, frame, &loop);
     }
     return !known;
 }
 
-static void iterate(const mo_context *at, mo_frame *frame, const mo_clause *clause, int level)
+static void iterate(const mo_context *context, mo_frame *frame, const mo_clause *clause, int level)
 {
     const mo_clauses *body = &clause->branches.items[0].body;
-    mo_descend(at->c);
+    mo_descend(context->c);
     if (level == clause->iterators.count) {
-        execute(at, frame, *body);
-    } else if (!count_at_run_time(at, frame, clause, level)) {
+        execute(context, frame, *body);
+    } else if (!count_at_run_time(context, frame, clause, level)) {
         const mo_iterator *iterator = &clause->iterators.items[level];
-        mo_value values = mo_range_of(at, iterator, NULL, body);
+        mo_value values = mo_range_of(context, iterator, NULL, body);
         for (int i = 0; i < values.count && !mo_is(mo_running(frame), 0); i++) {
-            mo_index index = {at->indices, iterator->name, mo_element_at(values, i)};
-            mo_context inside = *at;
+            mo_index index = {context->indices, iterator->name, mo_element_at(values, i)};
+            mo_context inside = *context;
             inside.indices = &index;
             iterate(&inside, frame, clause, level + 1);
         }
     }
-    at->c->depth--;
+    mo_ascend(context->c);
 }
 
-static void run_loop(const mo_context *at, mo_frame *frame, const mo_clause *clause)
+static void run_loop(const mo_context *context, mo_frame *frame, const mo_clause *clause)
 {
     mo_node *unbroken = frame->unbroken; // A `break` ends this loop alone.
     frame->loops++;
     if (clause->form == MO_FOR) {
-        iterate(at, frame, clause, 0);
+        iterate(context, frame, clause, 0);
     } else {
-        repeat(at, frame, &(loop){.clause = clause});
+        repeat(context, frame, &(open_loop){.clause = clause});
     }
     frame->loops--;
     if (frame->unbroken != unbroken) {
@@ -277,69 +304,80 @@ static void run_loop(const mo_context *at, mo_frame *frame, const mo_clause *cla
     }
 }
 
-static void assign(const mo_context *at, mo_frame *frame, const mo_clause *clause)
+static void assign(const mo_context *context, mo_frame *frame, const mo_clause *clause)
 {
     if (clause->left->form != MO_TUPLE) {
-        mo_assign(at, frame, clause->left, mo_evaluate(at, clause->right));
+        mo_assign(context, frame, clause->left, mo_evaluate(context, clause->right));
         return;
     }
-    mo_values outputs = mo_outputs_for(at, clause);
+
+    mo_values outputs = mo_outputs_for(context, clause);
     for (int i = 0; i < clause->left->items.count; i++) {
         if (clause->left->items.items[i]) {
-            mo_assign(at, frame, clause->left->items.items[i], outputs.items[i]);
+            mo_assign(context, frame, clause->left->items.items[i], outputs.items[i]);
         }
     }
 }
 
-static void leave(const mo_context *at, mo_frame *frame, bool returns)
+static void leave(const mo_context *context, mo_frame *frame, bool returns)
 {
-    mo_compiler *c = at->c;
-    if (returns ? !at->scope->self->caller : !frame->loops) {
-        mo_fail(c, &mo_rule_equation,
-                returns ? "`return` belongs in a function" : "`break` belongs in a loop");
+    mo_compiler *c = context->c;
+    if (!returns) {
+        if (!frame->loops) {
+            mo_fail(c, &mo_rule_equation, "`break` belongs in a loop");
+        }
+        mo_store(frame, &frame->unbroken, c->graph.zero);
+        return;
     }
+
+    if (!context->scope->instance->caller) {
+        mo_fail(c, &mo_rule_equation, "`return` belongs in a function");
+    }
+
     // Where an earlier `break` has been taken, this `return` is not reached.
-    mo_store(frame, returns ? &frame->unreturned : &frame->unbroken,
-             returns ? mo_binary(c, MO_AND, frame->unreturned, mo_unary(c, MO_NOT, frame->unbroken))
-                     : c->graph.zero);
+    mo_store(frame, &frame->unreturned,
+             mo_binary(c, MO_AND, frame->unreturned, mo_unary(c, MO_NOT, frame->unbroken)));
 }
 
-static void execute(const mo_context *at, mo_frame *frame, mo_clauses clauses)
+static void execute(const mo_context *context, mo_frame *frame, mo_clauses clauses)
 {
-    mo_descend(at->c);
+    mo_descend(context->c);
     for (int i = 0; i < clauses.count && !mo_is(mo_running(frame), 0); i++) {
-        const mo_clause *it = &clauses.items[i];
-        mo_context reached = mo_guarded(at, mo_running(frame));
-        at->c->where = it->where;
-        switch (it->form) {
+        const mo_clause *clause = &clauses.items[i];
+        mo_context reached = mo_guarded(context, mo_running(frame));
+        context->c->where = clause->where;
+        switch (clause->form) {
         case MO_ASSIGN:
-            assign(&reached, frame, it);
+            assign(&reached, frame, clause);
             break;
         case MO_IF:
-            branch(&reached, frame, it, 0, NULL);
+            execute_branches(&reached, frame, clause, 0, NULL);
             break;
         case MO_WHEN:
-            when(&reached, frame, it);
+            execute_when(&reached, frame, clause);
             break;
         case MO_FOR:
         case MO_WHILE:
-            run_loop(&reached, frame, it);
+            run_loop(&reached, frame, clause);
             break;
         case MO_BREAK:
         case MO_RETURN:
-            leave(at, frame, it->form == MO_RETURN);
+            leave(context, frame, clause->form == MO_RETURN);
             break;
         default:
-            mo_invoke(&reached, it->left);
+            mo_invoke(&reached, clause->left);
         }
     }
-    at->c->depth--;
+    mo_ascend(context->c);
 }
 
-void mo_execute(const mo_context *at, mo_clauses clauses)
+void mo_execute(const mo_context *context, mo_clauses clauses)
 {
-    mo_node *one = at->c->graph.one;
-    mo_frame frame = {
-        .c = at->c, .unbroken = one, .unreturned = one, .holds = one, .message = at->c->graph.zero};
-    execute(at, &frame, clauses);
+    mo_node *one = context->c->graph.one;
+    mo_frame frame = {.c = context->c,
+                      .unbroken = one,
+                      .unreturned = one,
+                      .holds = one,
+                      .message = context->c->graph.zero};
+    execute(context, &frame, clauses);
 }

@@ -1,76 +1,57 @@
 // The built-in functions of scalars, which apply to each element of arrays (Modelica 3.6, 3.7).
 #include "lang/modelica/front.h"
 
-void mo_order_arguments(mo_compiler *c, const mo_expression *call, const char *names, int required,
-                        const mo_expression **ordered)
-{
-    const char *function = call->path.parts.items[0].name;
-    int placed = 0;
-    for (int slot = 0; *names; slot++) {
-        size_t length = strcspn(names, " ");
-        ordered[slot] = NULL;
-        for (int i = 0; i < call->items.count && !ordered[slot]; i++) {
-            const char *label = call->items.items[i]->label;
-            if (label ? strlen(label) == length && memcmp(label, names, length) == 0 : i == slot) {
-                ordered[slot] = call->items.items[i];
-                placed++;
-            }
-        }
+typedef mo_node *scalar_function(const mo_context *context, mo_node *const *x);
 
-        if (!ordered[slot] && slot < required) {
-            mo_fail(c, &mo_rule_type, "%s() needs a value for '%.*s'", function, (int)length,
-                    names);
-        }
-        names += length + (names[length] == ' ');
-    }
-    if (placed < call->items.count || call->iterators.count) {
-        mo_fail(c, &mo_rule_type, "%s() is given an argument that it does not take", function);
-    }
+static mo_node *floor_of(const mo_context *context, mo_node *const *x)
+{
+    return mo_unary(context->c, context->no_event ? MO_FLOOR : MO_HELD_FLOOR, x[0]);
 }
 
-typedef mo_node *scalar_function(const mo_context *at, mo_node *const *x);
-
-static mo_node *floor_of(const mo_context *at, mo_node *const *x)
+// ceil(x) = -floor(-x)
+static mo_node *ceiling_of(const mo_context *context, mo_node *const *x)
 {
-    return mo_unary(at->c, at->no_event ? MO_FLOOR : MO_HELD_FLOOR, x[0]);
+    mo_node *negative = mo_unary(context->c, MO_NEGATE, x[0]);
+    return mo_unary(context->c, MO_NEGATE, floor_of(context, &negative));
 }
 
-static mo_node *ceiling_of(const mo_context *at, mo_node *const *x)
+// div(x, y) is x / y, rounded towards zero.
+static mo_node *quotient_of(const mo_context *context, mo_node *const *x)
 {
-    mo_node *negative = mo_unary(at->c, MO_NEGATE, x[0]);
-    return mo_unary(at->c, MO_NEGATE, floor_of(at, &negative));
+    mo_node *ratio = mo_binary(context->c, MO_DIVIDE, x[0], x[1]);
+    return mo_select(context->c, mo_less(context, MO_LESS, ratio, context->c->graph.zero),
+                     ceiling_of(context, &ratio), floor_of(context, &ratio));
 }
 
-static mo_node *quotient_of(const mo_context *at, mo_node *const *x)
+// mod(x, y) = x - floor(x / y) y
+static mo_node *modulus_of(const mo_context *context, mo_node *const *x)
 {
-    mo_node *ratio = mo_binary(at->c, MO_OVER, x[0], x[1]);
-    return mo_select(at->c, mo_less(at, MO_LESS, ratio, at->c->graph.zero), ceiling_of(at, &ratio),
-                     floor_of(at, &ratio));
+    mo_node *ratio = mo_binary(context->c, MO_DIVIDE, x[0], x[1]);
+    return mo_binary(context->c, MO_MINUS, x[0],
+                     mo_binary(context->c, MO_TIMES, floor_of(context, &ratio), x[1]));
 }
 
-static mo_node *modulus_of(const mo_context *at, mo_node *const *x)
+// rem(x, y) = x - div(x, y) y
+static mo_node *remainder_of(const mo_context *context, mo_node *const *x)
 {
-    mo_node *ratio = mo_binary(at->c, MO_OVER, x[0], x[1]);
-    return mo_binary(at->c, MO_MINUS, x[0], mo_binary(at->c, MO_TIMES, floor_of(at, &ratio), x[1]));
+    return mo_binary(context->c, MO_MINUS, x[0],
+                     mo_binary(context->c, MO_TIMES, quotient_of(context, x), x[1]));
 }
 
-static mo_node *remainder_of(const mo_context *at, mo_node *const *x)
+// semiLinear(x, a, b) = x (if x >= 0 then a else b)
+static mo_node *semi_linear(const mo_context *context, mo_node *const *x)
 {
-    return mo_binary(at->c, MO_MINUS, x[0], mo_binary(at->c, MO_TIMES, quotient_of(at, x), x[1]));
+    mo_node *forward = mo_less(context, MO_AT_MOST, context->c->graph.zero, x[0]);
+    return mo_binary(context->c, MO_TIMES, x[0], mo_select(context->c, forward, x[1], x[2]));
 }
 
-static mo_node *semi_linear(const mo_context *at, mo_node *const *x)
+static mo_node *first_of(const mo_context *context, mo_node *const *x)
 {
-    mo_node *forward = mo_less(at, MO_AT_MOST, at->c->graph.zero, x[0]);
-    return mo_binary(at->c, MO_TIMES, x[0], mo_select(at->c, forward, x[1], x[2]));
-}
-
-static mo_node *first_of(const mo_context *at, mo_node *const *x)
-{
-    (void)at;
+    (void)context;
     return x[0];
 }
 
+// As the kind of a result: Integer if all arguments are, and otherwise Real.
 enum { AS_ARGUMENTS = MO_FUNCTION + 1 };
 
 typedef struct {
@@ -79,9 +60,9 @@ typedef struct {
     unsigned kind; // Of the result.
     mo_op op;
     scalar_function *function;
-} builtin;
+} scalar_builtin;
 
-static const builtin builtins[] = {
+static const scalar_builtin builtins[] = {
     {"abs", "v", 1, AS_ARGUMENTS, .op = MO_ABS},
     {"sign", "v", 1, MO_INTEGER, .op = MO_SIGN},
     {"sqrt", "v", 1, MO_REAL, .op = MO_SQRT},
@@ -107,34 +88,42 @@ static const builtin builtins[] = {
     {"semiLinear", "x positiveSlope negativeSlope", 3, MO_REAL, .function = semi_linear},
     {"homotopy", "actual simplified", 2, MO_REAL, .function = first_of}};
 
-static mo_value call_builtin(const mo_context *at, const mo_expression *call, const builtin *it)
+static mo_value call_builtin(const mo_context *context, const mo_expression *call,
+                             const scalar_builtin *builtin)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     const mo_expression *ordered[3] = {0};
     mo_value values[3];
     mo_value like = {.count = 1};
     mo_kind kind = MO_INTEGER;
-    mo_order_arguments(c, call, it->parameters, it->arity, ordered);
-    for (int i = 0; i < it->arity; i++) {
-        values[i] = mo_evaluate(at, ordered[i]);
+    mo_order_arguments(c, call, builtin->parameters, builtin->arity, ordered);
+
+    // The arguments that are arrays must have one shape, which the result takes.
+    for (int i = 0; i < builtin->arity; i++) {
+        values[i] = mo_evaluate(context, ordered[i]);
         if (!mo_is_numeric(values[i]) ||
             (like.rank && values[i].rank && !mo_same_shape(like, values[i]))) {
-            mo_fail(c, &mo_rule_type, "%s() does not take %s here", it->name,
+            mo_fail(c, &mo_rule_type, "%s() does not take %s here", builtin->name,
                     mo_describe(c, values[i]));
         }
-        like = values[i].rank ? values[i] : like;
+        if (values[i].rank) {
+            like = values[i];
+        }
         kind = SST_MIN(kind, values[i].kind);
     }
 
-    mo_value result = mo_like(c, like);
-    result.kind = it->kind == AS_ARGUMENTS ? kind : it->kind;
+    mo_value result = mo_new_like(c, like);
+    result.kind = builtin->kind == AS_ARGUMENTS ? kind : builtin->kind;
     for (int element = 0; element < result.count; element++) {
         mo_node *x[3];
-        for (int i = 0; i < it->arity; i++) {
+        for (int i = 0; i < builtin->arity; i++) {
             x[i] = values[i].cells[values[i].rank ? element : 0].node;
         }
-        result.cells[element].node =
-            it->function ? it->function(at, x) : mo_make(c, it->op, 0, x, it->arity);
+        if (builtin->function) {
+            result.cells[element].node = builtin->function(context, x);
+        } else {
+            result.cells[element].node = mo_make(c, builtin->op, 0, x, builtin->arity);
+        }
     }
     return result;
 }
@@ -150,42 +139,64 @@ static const char *checked_format(mo_compiler *c, const char *format)
     if (width > 4 || precision > 4 || !*at || at[1] || !strchr("eEfgGdi", *at)) {
         mo_fail(c, &mo_rule_type, "String() does not take the format \"%s\"", format);
     }
-    return strchr("di", *at) ? mo_format(c, "%%%.*s.0f", (int)strcspn(format, ".di"), format)
-                             : mo_format(c, "%%%s", format);
+
+    // An Integer is held as a double, so %d becomes %.0f.
+    if (strchr("di", *at)) {
+        return mo_format(c, "%%%.*s.0f", (int)strcspn(format, ".di"), format);
+    }
+    return mo_format(c, "%%%s", format);
 }
 
-static mo_value to_string(const mo_context *at, const mo_expression *call)
+// The parameters of String(), in order.
+enum { VALUE, DIGITS, LENGTH, LEFT_JUSTIFIED, FORMAT, STRING_PARAMETERS };
+
+enum { DEFAULT_DIGITS = 6, LONGEST_PADDING = 9999 };
+
+// An optional argument whose value must be known when compiling.
+static int option(const mo_context *context, const mo_expression *given, mo_kind kind,
+                  const char *name, int fallback)
 {
-    mo_compiler *c = at->c;
-    mo_arguments arguments = mo_evaluate_arguments(at, call);
+    return given ? mo_require_known(context->c, mo_evaluate(context, given), kind, name) : fallback;
+}
+
+static mo_value to_string(const mo_context *context, const mo_expression *call)
+{
+    mo_compiler *c = context->c;
+    mo_arguments arguments = mo_evaluate_arguments(context, call);
     mo_value value;
-    if (mo_call_overloaded(at, "String", arguments, &value)) {
-        mo_need(c, value, MO_STRING, "the result of 'String'");
+    if (mo_call_overloaded(context, "String", arguments, &value)) {
+        mo_require_scalar(c, value, MO_STRING, "the result of 'String'");
         return value;
     }
 
-    const mo_expression *it[5];
+    const mo_expression *given[STRING_PARAMETERS];
     mo_order_arguments(c, call, "value significantDigits minimumLength leftJustified format", 1,
-                       it);
+                       given);
     value = arguments.items[0].value;
     if (value.rank || value.kind > MO_ENUM) {
         mo_fail(c, &mo_rule_type, "String() does not take %s", mo_describe(c, value));
     }
-    if (value.kind != MO_REAL && it[1] && !it[1]->label) { // Only a Real has digits.
-        mo_order_arguments(c, call, "value minimumLength leftJustified format", 1, it + 1);
-        it[1] = NULL;
+
+    // Only a Real has digits, so for another type the second argument is the length.
+    if (value.kind != MO_REAL && given[DIGITS] && !given[DIGITS]->label) {
+        mo_order_arguments(c, call, "value minimumLength leftJustified format", 1, given + 1);
+        given[DIGITS] = NULL;
     }
 
-    int digits = it[1] ? mo_known(c, mo_evaluate(at, it[1]), MO_INTEGER, "significantDigits") : 6;
-    int length = it[2] ? mo_known(c, mo_evaluate(at, it[2]), MO_INTEGER, "minimumLength") : 0;
-    bool left = !it[3] || mo_known(c, mo_evaluate(at, it[3]), MO_BOOLEAN, "leftJustified");
-    const char *padding =
-        length > 0 ? mo_format(c, "%s%d", left ? "-" : "", SST_MIN(length, 9999)) : "";
+    int digits = option(context, given[DIGITS], MO_INTEGER, "significantDigits", DEFAULT_DIGITS);
+    int length = option(context, given[LENGTH], MO_INTEGER, "minimumLength", 0);
+    bool left = option(context, given[LEFT_JUSTIFIED], MO_BOOLEAN, "leftJustified", true);
+    const char *padding = "";
+    if (length > 0) {
+        padding = mo_format(c, "%s%d", left ? "-" : "", SST_MIN(length, LONGEST_PADDING));
+    }
+
+    // A number is printed by its format. A Boolean or a literal first becomes its name.
     mo_node *node = value.cells[0].node;
     const char *format = mo_format(c, "%%%ss", padding);
-    if (it[4] && mo_is_numeric(value)) {
+    if (given[FORMAT] && mo_is_numeric(value)) {
         format = checked_format(
-            c, mo_string_at(c, mo_known(c, mo_evaluate(at, it[4]), MO_STRING, "a format")));
+            c, mo_string_at(c, option(context, given[FORMAT], MO_STRING, "a format", 0)));
     } else if (mo_is_numeric(value)) {
         format = checked_format(c, value.kind == MO_REAL ? mo_format(c, "%s.%dg", padding, digits)
                                                          : mo_format(c, "%sd", padding));
@@ -201,19 +212,20 @@ static mo_value to_string(const mo_context *at, const mo_expression *call)
     return mo_scalar(c, MO_STRING, mo_binary(c, MO_PRINT, node, mo_string(c, format)));
 }
 
-bool mo_call_scalar_builtin(const mo_context *at, const mo_expression *call, mo_value *result)
+bool mo_call_scalar_builtin(const mo_context *context, const mo_expression *call, mo_value *result)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     sst_name name = call->path.parts.items[0].name;
-    for (const builtin *it = builtins; it < builtins + SST_COUNT(builtins); it++) {
-        if (sst_equal(name, it->name)) {
-            *result = call_builtin(at, call, it);
+    for (const scalar_builtin *builtin = builtins; builtin < builtins + SST_COUNT(builtins);
+         builtin++) {
+        if (sst_equal(name, builtin->name)) {
+            *result = call_builtin(context, call, builtin);
             return true;
         }
     }
 
     if (sst_equal(name, "String")) {
-        *result = to_string(at, call);
+        *result = to_string(context, call);
         return true;
     }
     if (!sst_equal(name, "Integer")) {
@@ -222,7 +234,7 @@ bool mo_call_scalar_builtin(const mo_context *at, const mo_expression *call, mo_
 
     const mo_expression *literal;
     mo_order_arguments(c, call, "e", 1, &literal);
-    *result = mo_evaluate(at, literal);
+    *result = mo_evaluate(context, literal);
     if (result->kind != MO_ENUM) {
         mo_fail(c, &mo_rule_type, "Integer() takes an enumeration; integer() rounds a Real down");
     }

@@ -1,9 +1,9 @@
 // Turns equation sections into scalar equations (Modelica 3.6, chapter 8).
 #include "lang/modelica/front.h"
 
-void mo_equate(const mo_context *at, mo_value left, mo_value right)
+void mo_equate(const mo_context *context, mo_value left, mo_value right)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     if (!mo_same_shape(left, right) && (left.count || right.count)) {
         mo_fail(c, &mo_rule_type, "%s cannot equal %s", mo_describe(c, left),
                 mo_describe(c, right));
@@ -13,34 +13,35 @@ void mo_equate(const mo_context *at, mo_value left, mo_value right)
     mo_descend(c);
     for (int i = 0; i < left.count; i++) {
         if (kind != MO_RECORD) {
-            MO_ADD(c, at->into,
+            MO_ADD(c, context->into,
                    (mo_equation){.left = left.cells[i].node,
                                  .right = right.cells[i].node,
                                  .where = c->where,
-                                 .owner = at->scope->self->name,
+                                 .owner = context->scope->instance->name,
                                  .kind = kind});
             continue;
         }
 
+        // Records are equated field by field, but for the parameters in a record of variables.
         const mo_scope *record = left.cells[i].record;
         for (int j = 0; j < record->members.count; j++) {
             mo_member *field = record->members.items[j];
             if (mo_is_component(field) &&
                 (record->caller || mo_type_of(c, field)->prefixes.variability > MO_PARAMETER ||
                  record->prefixes.variability <= MO_PARAMETER)) {
-                mo_equate(at, mo_read(at, field),
-                          mo_read(at, mo_field(c, right.cells[i].record, field->name)));
+                mo_equate(context, mo_read(context, field),
+                          mo_read(context, mo_field(c, right.cells[i].record, field->name)));
             }
         }
     }
-    c->depth--;
+    mo_ascend(c);
 }
 
-mo_values mo_outputs_for(const mo_context *at, const mo_clause *clause)
+mo_values mo_outputs_for(const mo_context *context, const mo_clause *clause)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     mo_values outputs =
-        clause->right->form == MO_CALL ? mo_call(at, clause->right) : (mo_values){0};
+        clause->right->form == MO_CALL ? mo_call(context, clause->right) : (mo_values){0};
     c->where = clause->where;
     if (outputs.count < clause->left->items.count) {
         mo_fail(c, &mo_rule_type, "the right side must be a call with at least %d outputs",
@@ -49,79 +50,101 @@ mo_values mo_outputs_for(const mo_context *at, const mo_clause *clause)
     return outputs;
 }
 
-static void add_equality(const mo_context *at, const mo_clause *clause)
+// `target` = `right`; or, where that is NULL, `target` = the right side of the clause.
+static void equate_target(const mo_context *context, const mo_clause *clause,
+                          const mo_expression *target, const mo_value *right)
 {
-    bool several = clause->left->form == MO_TUPLE;
-    mo_values outputs = several ? mo_outputs_for(at, clause) : (mo_values){0};
-    for (int i = 0; i < (several ? clause->left->items.count : 1); i++) {
-        const mo_expression *target = several ? clause->left->items.items[i] : clause->left;
-        if (target) {
-            mo_nodes vanished = {0};
-            mo_context inside = *at;
-            inside.vanished = &vanished;
-            mo_value left = mo_evaluate(&inside, target);
-            mo_value right = several ? outputs.items[i] : mo_evaluate(&inside, clause->right);
-            at->c->where = clause->where;
-            int first = at->into->count;
-            mo_equate(at, left, right);
-            for (int k = 0; k < vanished.count && vanished.count == at->into->count - first; k++) {
-                at->into->items[first + k].vanished = vanished.items[k];
-            }
+    mo_nodes vanished = {0};
+    mo_context inside = *context;
+    inside.vanished = &vanished;
+    mo_value left_value = mo_evaluate(&inside, target);
+    mo_value right_value = right ? *right : mo_evaluate(&inside, clause->right);
+
+    context->c->where = clause->where;
+    int first = context->into->count;
+    mo_equate(context, left_value, right_value);
+
+    // Terms that a factor of 0 removed are kept only if there is one for each scalar equation.
+    if (vanished.count == context->into->count - first) {
+        for (int k = 0; k < vanished.count; k++) {
+            context->into->items[first + k].vanished = vanished.items[k];
         }
     }
 }
 
-void mo_assert(const mo_context *at, mo_node *holds, mo_node *message, unsigned effect)
+static void add_equality(const mo_context *context, const mo_clause *clause)
 {
-    mo_compiler *c = at->c;
-    holds = mo_binary(c, MO_OR, mo_unary(c, MO_NOT, at->guard), holds);
+    if (clause->left->form != MO_TUPLE) {
+        equate_target(context, clause, clause->left, NULL);
+        return;
+    }
+
+    mo_values outputs = mo_outputs_for(context, clause);
+    for (int i = 0; i < clause->left->items.count; i++) {
+        if (clause->left->items.items[i]) {
+            equate_target(context, clause, clause->left->items.items[i], &outputs.items[i]);
+        }
+    }
+}
+
+void mo_assert(const mo_context *context, mo_node *holds, mo_node *message, mo_effect effect)
+{
+    mo_compiler *c = context->c;
+    holds = mo_binary(c, MO_OR, mo_unary(c, MO_NOT, context->guard), holds);
     if (mo_is(holds, 1)) {
         return;
     }
-    if (at->loop) {
-        mo_assert_in_loop(at->loop, holds, message, effect);
+    if (context->loop) {
+        mo_assert_in_loop(context->loop, holds, message, effect);
         return;
     }
-    if (mo_is(holds, 0) && mo_is_number(message) && effect == MO_FAILS && at->scope->self->caller) {
+
+    // An assertion in a function that is sure to fail is a fault of compiling.
+    if (mo_is(holds, 0) && mo_is_number(message) && effect == MO_FAILS &&
+        context->scope->instance->caller) {
         mo_fail(c, &mo_rule_assert, "%s", mo_string_at(c, message->number));
     }
     MO_ADD(c, &c->flat.assertions,
-           (mo_assertion){holds, message, c->where, effect, at->in_when, at->initial, false});
+           (mo_assertion){holds, message, c->where, effect, context->in_when, context->initial,
+                          false});
 }
 
-static void add_assertion(const mo_context *at, const mo_expression *call)
+static void add_assertion(const mo_context *context, const mo_expression *call)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     const mo_expression *x[3];
     mo_order_arguments(c, call, "condition message level", 2, x);
-    mo_node *holds = mo_condition(at, x[0]);
-    mo_context quiet = mo_guarded(at, mo_unary(c, MO_NOT, holds));
+    mo_node *holds = mo_condition(context, x[0]);
+    mo_context quiet = mo_guarded(context, mo_unary(c, MO_NOT, holds));
     quiet.no_event = true;
-    mo_node *message = mo_need(c, mo_evaluate(&quiet, x[1]), MO_STRING, "a message");
+    mo_node *message = mo_require_scalar(c, mo_evaluate(&quiet, x[1]), MO_STRING, "a message");
+
+    // AssertionLevel.warning is the first literal.
     mo_node *warns = c->graph.zero;
     if (x[2]) {
-        mo_value level = mo_evaluate(at, x[2]);
+        mo_value level = mo_evaluate(context, x[2]);
         if (level.kind != MO_ENUM || level.rank ||
             level.cells[0].node->variability > MO_PARAMETER) {
             mo_fail(c, &mo_rule_type, "the level must be a parameter of type AssertionLevel");
         }
         warns = mo_binary(c, MO_EQUAL, level.cells[0].node, c->graph.one);
     }
+
     c->where = call->where;
-    mo_assert(at, holds, message, mo_is(warns, 1) ? MO_WARNS : MO_FAILS);
+    mo_assert(context, holds, message, mo_is(warns, 1) ? MO_WARNS : MO_FAILS);
 }
 
-static void add_reinit(const mo_context *at, const mo_expression *call)
+static void add_reinit(const mo_context *context, const mo_expression *call)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     const mo_expression *x[2];
     mo_order_arguments(c, call, "x expr", 2, x);
-    if (!at->in_when || at->scope->self->caller || at->loop) {
+    if (!context->in_when || context->scope->instance->caller || context->loop) {
         mo_fail(c, &mo_rule_equation, "reinit() belongs in a `when`");
     }
 
-    mo_value state = mo_evaluate(at, x[0]);
-    mo_value value = mo_evaluate(at, x[1]);
+    mo_value state = mo_evaluate(context, x[0]);
+    mo_value value = mo_evaluate(context, x[1]);
     mo_require_fit(c, value, state, "the state");
     c->where = call->where;
     for (int i = 0; i < state.count; i++) {
@@ -132,66 +155,70 @@ static void add_reinit(const mo_context *at, const mo_expression *call)
         }
         variable->reinitialised = true;
         MO_ADD(c, &c->flat.reinits,
-               (mo_reinit){variable, at->guard, value.cells[i].node, c->where, 0});
+               (mo_reinit){variable, context->guard, value.cells[i].node, c->where, 0});
     }
 }
 
-void mo_invoke(const mo_context *at, const mo_expression *call)
+void mo_invoke(const mo_context *context, const mo_expression *call)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     const char *name = call->path.parts.count == 1 ? call->path.parts.items[0].name : "";
     c->where = call->where;
     if (sst_equal(name, "assert")) {
-        add_assertion(at, call);
+        add_assertion(context, call);
     } else if (sst_equal(name, "reinit")) {
-        add_reinit(at, call);
+        add_reinit(context, call);
     } else if (sst_equal(name, "terminate")) {
         const mo_expression *message;
         mo_order_arguments(c, call, "message", 1, &message);
-        mo_assert(at, c->graph.zero, mo_need(c, mo_evaluate(at, message), MO_STRING, "a message"),
+        mo_assert(context, c->graph.zero,
+                  mo_require_scalar(c, mo_evaluate(context, message), MO_STRING, "a message"),
                   MO_TERMINATES);
     } else {
-        mo_call(at, call);
+        mo_call(context, call);
     }
 }
 
-static bool is_initial(const mo_expression *it)
+// Whether a condition is initial(), alone, in a vector or in an `or`.
+static bool is_initial(const mo_expression *expression)
 {
-    bool any = it->form == MO_ARRAY ||
-               (it->form == MO_CHAIN && sst_equal(it->items.items[1]->label, "or"));
-    for (int i = 0; any && i < it->items.count; i++) {
-        if (is_initial(it->items.items[i])) {
+    bool any = expression->form == MO_ARRAY ||
+               (expression->form == MO_CHAIN && expression->items.items[1]->infix == MO_OP_OR);
+    for (int i = 0; any && i < expression->items.count; i++) {
+        if (is_initial(expression->items.items[i])) {
             return true;
         }
     }
-    return it->form == MO_CALL && sst_equal(it->path.parts.items[0].name, "initial");
+    return expression->form == MO_CALL &&
+           sst_equal(expression->path.parts.items[0].name, "initial");
 }
 
 // A condition triggers as it becomes true. At the start, only initial() itself does.
-mo_node *mo_trigger(const mo_context *at, const mo_expression *condition)
+mo_node *mo_trigger(const mo_context *context, const mo_expression *condition)
 {
-    mo_compiler *c = at->c;
-    if (at->in_when || at->initial || at->loop || at->scope->self->caller) {
+    mo_compiler *c = context->c;
+    if (context->in_when || context->initial || context->loop || context->scope->instance->caller) {
         mo_fail(c, &mo_rule_equation,
                 "a `when` cannot be in another, in a loop of unknown length, in a function or in "
                 "an initial section");
     }
 
-    mo_value value = mo_evaluate(at, condition);
+    mo_value value = mo_evaluate(context, condition);
     if (value.kind != MO_BOOLEAN || value.rank > 1) {
         mo_fail(c, &mo_rule_type, "a `when` takes a Boolean or a vector of them, but this is %s",
                 mo_describe(c, value));
     }
 
+    // rises = any of (b and not pre(b)), with a new variable b for each element.
     mo_node *rises = c->graph.zero;
     for (int i = 0; i < value.count; i++) {
-        mo_node *it = value.cells[i].node;
+        mo_node *element = value.cells[i].node;
         mo_variable *memory = mo_new_variable(c, "the condition of a `when`", MO_BOOLEAN, true);
         MO_ADD(c, &c->flat.equations,
-               (mo_equation){memory->node, it, c->where, "", MO_BOOLEAN, .target = memory});
+               (mo_equation){memory->node, element, c->where, "", MO_BOOLEAN, .target = memory});
         rises = mo_binary(
             c, MO_OR, rises,
-            mo_binary(c, MO_AND, it, mo_unary(c, MO_NOT, mo_previous_of(c, memory)->node)));
+            mo_binary(c, MO_AND, element, mo_unary(c, MO_NOT, mo_previous_of(c, memory)->node)));
     }
     return mo_select(c, c->graph.initial, mo_number(c, is_initial(condition)), rises);
 }
@@ -207,6 +234,7 @@ static void merge(mo_compiler *c, mo_node *condition, mo_equations taken, mo_equ
                 taken.count, rest->count);
     }
 
+    // The first round pairs equal left sides, and the second whatever is left.
     bool *paired = MO_NEW(c, bool, 2 * taken.count);
     for (int exact = 1; exact >= 0; exact--) {
         for (int i = 0; i < taken.count; i++) {
@@ -215,9 +243,9 @@ static void merge(mo_compiler *c, mo_node *condition, mo_equations taken, mo_equ
                 int j = (i + k) % taken.count;
                 mo_equation *b = &rest->items[j];
                 mo_spend(c, 1);
-                bool suits = exact ? a->left == b->left && a->left->op == MO_VARIABLE
-                                   : !by_left && (a->kind == b->kind ||
-                                                  SST_MAX(a->kind, b->kind) == MO_INTEGER);
+                bool same_left = a->left == b->left && a->left->op == MO_VARIABLE;
+                bool same_kind = a->kind == b->kind || SST_MAX(a->kind, b->kind) == MO_INTEGER;
+                bool suits = exact ? same_left : !by_left && same_kind;
                 if (suits && !paired[taken.count + j]) {
                     paired[i] = paired[taken.count + j] = true;
                     b->left = mo_select(c, condition, a->left, b->left);
@@ -235,14 +263,16 @@ static void merge(mo_compiler *c, mo_node *condition, mo_equations taken, mo_equ
     }
 }
 
-static void add_branches(const mo_context *at, const mo_clause *clause, int first, bool connections)
+static void add_branches(const mo_context *context, const mo_clause *clause, int first,
+                         bool connections)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     for (int i = first; i < clause->branches.count; i++) {
         const mo_branch *branch = &clause->branches.items[i];
-        mo_node *condition = branch->condition ? mo_condition(at, branch->condition) : c->graph.one;
+        mo_node *condition =
+            branch->condition ? mo_condition(context, branch->condition) : c->graph.one;
         if (mo_is(condition, 1)) {
-            mo_add_equations(at, branch->body, connections);
+            mo_add_equations(context, branch->body, connections);
             return;
         }
         if (mo_is(condition, 0)) {
@@ -252,35 +282,39 @@ static void add_branches(const mo_context *at, const mo_clause *clause, int firs
             mo_fail(c, &mo_rule_connection, "only a parameter can choose whether to connect");
         }
 
+        // The condition varies, so the equations of both ways are made and merged.
         mo_equations sides[2] = {{0}};
-        mo_context taken = mo_guarded(at, condition);
-        mo_context passed = mo_guarded(at, mo_unary(c, MO_NOT, condition));
+        mo_context taken = mo_guarded(context, condition);
+        mo_context passed = mo_guarded(context, mo_unary(c, MO_NOT, condition));
         taken.into = &sides[0];
         passed.into = &sides[1];
         mo_descend(c);
         mo_add_equations(&taken, branch->body, false);
         add_branches(&passed, clause, i + 1, false);
-        c->depth--;
+        mo_ascend(c);
+
         c->where = clause->where;
-        merge(c, condition, sides[0], &sides[1], at->in_when);
+        merge(c, condition, sides[0], &sides[1], context->in_when);
         for (int j = 0; j < sides[1].count; j++) {
-            MO_ADD(c, at->into, sides[1].items[j]);
+            MO_ADD(c, context->into, sides[1].items[j]);
         }
         return;
     }
 }
 
 // v = if the condition has just become true then its new value else pre(v).
-static void add_when(const mo_context *at, const mo_clause *clause)
+static void add_when(const mo_context *context, const mo_clause *clause)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     int count = clause->branches.count;
     mo_node **triggers = MO_NEW(c, mo_node *, count);
     mo_equations *bodies = MO_NEW(c, mo_equations, count);
-    mo_context untaken = *at;
+    mo_context untaken = *context;
+
+    // Each branch applies where its trigger fires and no earlier one does.
     for (int i = 0; i < count; i++) {
         c->where = clause->where;
-        triggers[i] = mo_trigger(at, clause->branches.items[i].condition);
+        triggers[i] = mo_trigger(context, clause->branches.items[i].condition);
         mo_context inside = mo_guarded(&untaken, triggers[i]);
         inside.in_when = inside.no_event = true;
         inside.into = &bodies[i];
@@ -288,20 +322,21 @@ static void add_when(const mo_context *at, const mo_clause *clause)
         untaken = mo_guarded(&untaken, mo_unary(c, MO_NOT, triggers[i]));
     }
 
+    // Begin with v = pre(v), and wrap the branches around that, from the last to the first.
     mo_equations all = {0};
     for (int i = 0; i < bodies[0].count; i++) {
-        mo_equation it = bodies[0].items[i];
-        c->where = it.where;
-        it.target = mo_variable_at(c, it.left);
-        if (!it.target || it.target->role != MO_UNKNOWN || it.target->integral ||
-            it.target->kind != it.kind) {
+        mo_equation equation = bodies[0].items[i];
+        c->where = equation.where;
+        equation.target = mo_variable_at(c, equation.left);
+        if (!equation.target || equation.target->role != MO_UNKNOWN || equation.target->integral ||
+            equation.target->kind != equation.kind) {
             mo_fail(c, &mo_rule_equation,
                     "the left side of an equation in a `when` must be a variable that can hold the "
                     "right side");
         }
-        it.target->assigned = true;
-        it.right = mo_previous_of(c, it.target)->node;
-        MO_ADD(c, &all, it);
+        equation.target->assigned = true;
+        equation.right = mo_previous_of(c, equation.target)->node;
+        MO_ADD(c, &all, equation);
     }
 
     for (int i = count - 1; i >= 0; i--) {
@@ -309,65 +344,78 @@ static void add_when(const mo_context *at, const mo_clause *clause)
         merge(c, triggers[i], bodies[i], &all, true);
     }
     for (int i = 0; i < all.count; i++) {
-        MO_ADD(c, at->into, all.items[i]);
+        MO_ADD(c, context->into, all.items[i]);
     }
 }
 
-static void add_loop(const mo_context *at, const mo_clause *clause, int level, bool connections)
+static void add_loop(const mo_context *context, const mo_clause *clause, int level,
+                     bool connections)
 {
     const mo_clauses *body = &clause->branches.items[0].body;
     if (level == clause->iterators.count) {
-        mo_add_equations(at, *body, connections);
+        mo_add_equations(context, *body, connections);
         return;
     }
 
     const mo_iterator *iterator = &clause->iterators.items[level];
-    mo_value values = mo_range_of(at, iterator, NULL, body);
-    mo_descend(at->c);
+    mo_value values = mo_range_of(context, iterator, NULL, body);
+    mo_descend(context->c);
     for (int i = 0; i < values.count; i++) {
-        mo_index index = {at->indices, iterator->name, mo_element_at(values, i)};
-        mo_context inside = *at;
+        mo_index index = {context->indices, iterator->name, mo_element_at(values, i)};
+        mo_context inside = *context;
         inside.indices = &index;
         add_loop(&inside, clause, level + 1, connections);
     }
-    at->c->depth--;
+    mo_ascend(context->c);
 }
 
 // Connections come in a pass of their own, since inStream() and cardinality() need them all.
-void mo_add_equations(const mo_context *at, mo_clauses clauses, bool connections)
+void mo_add_equations(const mo_context *context, mo_clauses clauses, bool connections)
 {
-    mo_compiler *c = at->c;
+    mo_compiler *c = context->c;
     mo_spend(c, 8);
     for (int i = 0; i < clauses.count; i++) {
-        const mo_clause *it = &clauses.items[i];
-        c->where = it->where;
-        if (it->connects && (it->form == MO_WHEN || at->initial)) {
+        const mo_clause *clause = &clauses.items[i];
+        c->where = clause->where;
+        if (clause->connects && (clause->form == MO_WHEN || context->initial)) {
             mo_fail(c, &mo_rule_connection,
                     "connect() cannot be in a `when` or an initial section");
         }
-        if (connections ? !it->connects : it->connects && !it->branches.count) {
+
+        // An `if` or a `for` may hold both connections and equations, and so is in both passes.
+        bool is_connection = clause->connects && !clause->branches.count;
+        if ((connections && !clause->connects) || (!connections && is_connection)) {
             continue;
         }
 
-        switch (it->form) {
+        switch (clause->form) {
         case MO_EQUATE:
-            add_equality(at, it);
+            add_equality(context, clause);
             break;
         case MO_CONNECT:
-            (c->front->is_surveying ? mo_survey_connection : mo_connect)(at, it);
+            if (c->front->is_surveying) {
+                mo_survey_connection(context, clause);
+            } else {
+                mo_connect(context, clause);
+            }
             break;
         case MO_IF:
-            add_branches(at, it, 0, connections);
+            add_branches(context, clause, 0, connections);
             break;
         case MO_FOR:
-            add_loop(at, it, 0, connections);
+            add_loop(context, clause, 0, connections);
             break;
         case MO_WHEN:
-            add_when(at, it);
+            add_when(context, clause);
             break;
         default:
-            if (!c->front->is_surveying) {
-                (it->connects ? mo_declare_in_forest : mo_invoke)(at, it->left);
+            if (c->front->is_surveying) {
+                break;
+            }
+            if (clause->connects) {
+                mo_declare_in_forest(context, clause->left);
+            } else {
+                mo_invoke(context, clause->left);
             }
         }
     }

@@ -1,13 +1,11 @@
 // Arrays of symbolic scalars, and their types.
 #include "lang/modelica/front.h"
 
-enum { MOST_DIMENSIONS = 32 };
-
 mo_value mo_scalar(mo_compiler *c, mo_kind kind, mo_node *node)
 {
-    mo_value it = {.kind = kind, .count = 1, .cells = MO_NEW(c, mo_cell, 1)};
-    it.cells[0].node = node;
-    return it;
+    mo_value result = {.kind = kind, .count = 1, .cells = MO_NEW(c, mo_cell, 1)};
+    result.cells[0].node = node;
+    return result;
 }
 
 mo_value mo_array(mo_compiler *c, mo_value like, int rank, const mo_dimension *dimensions)
@@ -17,9 +15,9 @@ mo_value mo_array(mo_compiler *c, mo_value like, int rank, const mo_dimension *d
     for (int i = 0; i < rank; i++) {
         count *= dimensions[i].size;
         bound *= SST_MAX(dimensions[i].size, 1);
-        if (bound > MO_MOST_ELEMENTS || rank > MOST_DIMENSIONS) {
+        if (bound > MO_MOST_ELEMENTS || rank > MO_MOST_DIMENSIONS) {
             mo_fail(c, &mo_rule_limit, "an array has more than %d elements or %d dimensions",
-                    MO_MOST_ELEMENTS, MOST_DIMENSIONS);
+                    MO_MOST_ELEMENTS, MO_MOST_DIMENSIONS);
         }
     }
 
@@ -36,7 +34,7 @@ mo_value mo_vector(mo_compiler *c, mo_value like, int size)
     return mo_array(c, like, 1, &(mo_dimension){.size = size});
 }
 
-mo_value mo_like(mo_compiler *c, mo_value like)
+mo_value mo_new_like(mo_compiler *c, mo_value like)
 {
     like.cells = MO_NEW(c, mo_cell, like.count);
     return like;
@@ -44,6 +42,7 @@ mo_value mo_like(mo_compiler *c, mo_value like)
 
 mo_value mo_part_at(mo_value array, int rank, int part)
 {
+    SST_ASSERT(rank <= array.rank);
     array.dimensions = rank ? array.dimensions + array.rank - rank : NULL;
     array.rank = rank;
     array.count = 1;
@@ -67,9 +66,11 @@ const char *mo_describe(mo_compiler *c, mo_value value)
     if (value.kind == MO_RECORD && value.count && value.cells[0].record) {
         text = value.cells[0].record->definition->name;
     }
+
     for (int i = 0; i < value.rank; i++) {
-        text = mo_format(c, "%s%s%d%s", text, i ? ", " : "[", value.dimensions[i].size,
-                         i + 1 == value.rank ? "]" : "");
+        const char *before = i ? ", " : "[";
+        const char *after = i + 1 == value.rank ? "]" : "";
+        text = mo_format(c, "%s%s%d%s", text, before, value.dimensions[i].size, after);
     }
     return text;
 }
@@ -84,6 +85,7 @@ bool mo_same_shape(mo_value a, mo_value b)
     return a.rank == b.rank;
 }
 
+// Two enumerations are the same type if they have the same literals.
 bool mo_same_enumeration(const mo_class *a, const mo_class *b)
 {
     return a == b || (a && b && a->literals.count == b->literals.count &&
@@ -122,7 +124,7 @@ void mo_require_fit(mo_compiler *c, mo_value from, mo_value to, const char *name
     }
 }
 
-mo_node *mo_need(mo_compiler *c, mo_value value, mo_kind kind, const char *what)
+mo_node *mo_require_scalar(mo_compiler *c, mo_value value, mo_kind kind, const char *what)
 {
     mo_value wanted = {.kind = kind};
     if (value.rank || !mo_converts(value, wanted)) {
@@ -132,20 +134,20 @@ mo_node *mo_need(mo_compiler *c, mo_value value, mo_kind kind, const char *what)
     return value.cells[0].node;
 }
 
-int mo_known(mo_compiler *c, mo_value value, mo_kind kind, const char *what)
+int mo_require_known(mo_compiler *c, mo_value value, mo_kind kind, const char *what)
 {
-    const mo_node *node = mo_need(c, value, kind, what);
+    const mo_node *node = mo_require_scalar(c, value, kind, what);
     if (!mo_is_number(node)) {
         mo_fail(c, &mo_rule_type, "%s must follow from parameters and constants alone", what);
     }
-    if (!(fabs(node->number) <= MO_MOST_ELEMENTS)) {
+    if (!(fabs(node->number) <= (double)MO_MOST_ELEMENTS)) {
         mo_fail(c, &mo_rule_limit, "%s is %g, which is past the limit of %d", what, node->number,
                 MO_MOST_ELEMENTS);
     }
     return (int)node->number;
 }
 
-// With the shape of the first.
+// The type that all parts convert to, with the shape of the first.
 static mo_value type_of_all(mo_compiler *c, mo_values parts)
 {
     mo_value like = parts.count ? parts.items[0] : (mo_value){0};
@@ -162,6 +164,7 @@ mo_value mo_stack(mo_compiler *c, int rank, const mo_dimension *dimensions, mo_v
     sst_copy(all, dimensions, (size_t)rank * sizeof *all);
     sst_copy(all + rank, like.dimensions, (size_t)like.rank * sizeof *all);
     mo_value whole = mo_array(c, like, rank + like.rank, all);
+
     for (int i = 0; i < parts.count; i++) {
         if (!mo_same_shape(like, parts.items[i])) {
             mo_fail(c, &mo_rule_type, "one array cannot hold both %s and %s", mo_describe(c, like),
@@ -192,46 +195,52 @@ mo_value mo_concatenate(mo_compiler *c, int axis, mo_values parts)
                 axis + 1);
     }
 
+    // A slice is one combination of the indices before the axis.
     mo_dimension *dimensions = MO_NEW(c, mo_dimension, like.rank);
     int slices = 1;
     for (int i = 0; i < like.rank; i++) {
         dimensions[i].size = i == axis ? 0 : like.dimensions[i].size;
-        slices *= i < axis ? dimensions[i].size : 1;
+        if (i < axis) {
+            slices *= dimensions[i].size;
+        }
     }
 
-    for (const mo_value *it = parts.items; it < parts.items + parts.count; it++) {
+    // The sizes along the axis add up, and the others must agree.
+    for (const mo_value *part = parts.items; part < parts.items + parts.count; part++) {
         for (int i = 0; i < like.rank; i++) {
-            if (it->rank != like.rank ||
-                (i != axis && it->dimensions[i].size != dimensions[i].size)) {
+            if (part->rank != like.rank ||
+                (i != axis && part->dimensions[i].size != dimensions[i].size)) {
                 mo_fail(c, &mo_rule_type, "%s and %s cannot be joined", mo_describe(c, like),
-                        mo_describe(c, *it));
+                        mo_describe(c, *part));
             }
         }
         dimensions[axis].size =
-            SST_MIN(dimensions[axis].size + it->dimensions[axis].size, MO_MOST_ELEMENTS + 1);
+            SST_MIN(dimensions[axis].size + part->dimensions[axis].size, MO_MOST_ELEMENTS + 1);
     }
 
     mo_value whole = mo_array(c, like, like.rank, dimensions);
     mo_cell *next = whole.cells;
     for (int slice = 0; whole.count && slice < slices; slice++) {
-        for (const mo_value *it = parts.items; it < parts.items + parts.count; it++) {
-            int length = it->count / slices;
-            sst_copy(next, it->cells + slice * length, (size_t)length * sizeof *next);
+        for (const mo_value *part = parts.items; part < parts.items + parts.count; part++) {
+            int length = part->count / slices;
+            sst_copy(next, part->cells + slice * length, (size_t)length * sizeof *next);
             next += length;
         }
     }
     return whole;
 }
 
+// A new record, each of whose fields is a choice between those of a and b.
 static mo_scope *choose_record(mo_compiler *c, mo_node *condition, mo_scope *a, mo_scope *b)
 {
     mo_descend(c);
-    mo_scope *it = MO_NEW(c, mo_scope, 1);
-    *it = (mo_scope){.definition = a->definition,
-                     .enclosing = a->enclosing,
-                     .self = it,
-                     .type = a->type,
-                     .name = ""};
+    mo_scope *chosen = MO_NEW(c, mo_scope, 1);
+    *chosen = (mo_scope){.definition = a->definition,
+                         .enclosing = a->enclosing,
+                         .instance = chosen,
+                         .type = a->type,
+                         .name = ""};
+
     for (int i = 0; i < a->members.count; i++) {
         mo_member *member = MO_NEW(c, mo_member, 1);
         mo_member *from = a->members.items[i];
@@ -242,11 +251,11 @@ static mo_scope *choose_record(mo_compiler *c, mo_node *condition, mo_scope *a, 
                 mo_choose(c, condition, *value, *mo_value_of(c, mo_field(c, b, from->name)));
             member->variables = NULL;
         }
-        mo_register(c, it, member);
-        MO_ADD(c, &it->members, member);
+        mo_register(c, chosen, member);
+        MO_ADD(c, &chosen->members, member);
     }
-    c->depth--;
-    return it;
+    mo_ascend(c);
+    return chosen;
 }
 
 mo_value mo_choose(mo_compiler *c, mo_node *condition, mo_value a, mo_value b)
@@ -255,23 +264,32 @@ mo_value mo_choose(mo_compiler *c, mo_node *condition, mo_value a, mo_value b)
         mo_fail(c, &mo_rule_type, "only a parameter can choose between %s and %s",
                 mo_describe(c, a), mo_describe(c, b));
     }
-    mo_value it = mo_like(c, mo_common_type(c, a, b));
-    for (int i = 0; i < it.count; i++) {
-        if (it.kind == MO_RECORD) {
-            it.cells[i].record = choose_record(c, condition, a.cells[i].record, b.cells[i].record);
+
+    mo_value result = mo_new_like(c, mo_common_type(c, a, b));
+    for (int i = 0; i < result.count; i++) {
+        if (result.kind == MO_RECORD) {
+            result.cells[i].record =
+                choose_record(c, condition, a.cells[i].record, b.cells[i].record);
         } else {
-            it.cells[i].node = mo_select(c, condition, a.cells[i].node, b.cells[i].node);
+            result.cells[i].node = mo_select(c, condition, a.cells[i].node, b.cells[i].node);
         }
     }
-    return it;
+    return result;
 }
 
 mo_value mo_index_value(mo_compiler *c, const mo_dimension *dimension, int position)
 {
-    mo_kind kind = dimension->boolean ? MO_BOOLEAN : dimension->enumeration ? MO_ENUM : MO_INTEGER;
-    mo_value it = mo_scalar(c, kind, mo_number(c, position + !dimension->boolean));
-    it.enumeration = dimension->enumeration;
-    return it;
+    mo_kind kind = MO_INTEGER;
+    if (dimension->boolean) {
+        kind = MO_BOOLEAN;
+    } else if (dimension->enumeration) {
+        kind = MO_ENUM;
+    }
+
+    // Booleans count from 0, and the others from 1.
+    mo_value result = mo_scalar(c, kind, mo_number(c, position + !dimension->boolean));
+    result.enumeration = dimension->enumeration;
+    return result;
 }
 
 mo_value mo_all_indices(mo_compiler *c, const mo_dimension *dimension)

@@ -17,20 +17,23 @@ void mo_register(mo_compiler *c, mo_scope *scope, mo_member *member)
 
 mo_member *mo_add_member(mo_compiler *c, mo_scope *scope, const mo_element *element)
 {
-    mo_member *it = MO_NEW(c, mo_member, 1);
-    it->name = element->name;
-    it->declared = it->element = element;
-    it->home = it->scope = scope;
-    it->is_protected = element->is_protected;
-    mo_member *earlier = sst_map_get(&c->table, SST_KEY(scope->self), SST_KEY(it->name)).pointer;
+    mo_member *member = MO_NEW(c, mo_member, 1);
+    member->name = element->name;
+    member->declared = member->element = element;
+    member->home = member->scope = scope;
+    member->is_protected = element->is_protected;
+
+    mo_member *earlier =
+        sst_map_get(&c->table, SST_KEY(scope->instance), SST_KEY(member->name)).pointer;
     if (!earlier) {
-        mo_register(c, scope, it);
-        return it;
+        mo_register(c, scope, member);
+        return member;
     }
 
+    // A name may come again only from a base class: redeclared, or declared in the same way.
     c->where = element->where;
-    if (sst_map_get(&c->table, SST_KEY(scope), SST_KEY(it->name)).pointer) {
-        mo_fail(c, &mo_rule_declaration, "'%s' is declared twice", it->name);
+    if (sst_map_get(&c->table, SST_KEY(scope), SST_KEY(member->name)).pointer) {
+        mo_fail(c, &mo_rule_declaration, "'%s' is declared twice", member->name);
     }
 
     mo_member *last = earlier;
@@ -39,27 +42,28 @@ mo_member *mo_add_member(mo_compiler *c, mo_scope *scope, const mo_element *elem
     }
 
     if (redeclares(last->declared) && last->declared != element) {
-        last->replaced = it;
+        last->replaced = member;
     } else if (!mo_same_declaration(last->declared, element)) {
         mo_fail(c, &mo_rule_declaration, "'%s' is inherited, and is declared again differently",
-                it->name);
+                member->name);
     }
     mo_register(c, scope, earlier);
-    return it;
+    return member;
 }
 
+// Each modifier must name a member of the scope that it may modify.
 static void check_targets(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool inherited)
 {
-    for (const mo_modifier *it = modifiers.items; it && it < modifiers.items + modifiers.count;
-         it++) {
-        for (int i = 0; !it->projected && i < it->syntax->inner.count; i++) {
-            const mo_modification *inner = it->syntax->inner.items[i];
+    for (const mo_modifier *modifier = modifiers.items;
+         modifier && modifier < modifiers.items + modifiers.count; modifier++) {
+        for (int i = 0; !modifier->projected && i < modifier->syntax->inner.count; i++) {
+            const mo_modification *inner = modifier->syntax->inner.items[i];
             const mo_member *member = mo_member_named(c, scope, inner->name);
             c->where = inner->where;
             if (!member) {
-                mo_unknown(c, scope, inner->name);
+                mo_fail_undeclared(c, scope, inner->name);
             }
-            if (member->is_protected && !inherited && !it->of_class) {
+            if (member->is_protected && !inherited && !modifier->of_class) {
                 mo_fail(c, &mo_rule_declaration, "'%s' is protected, so it cannot be modified",
                         inner->name);
             }
@@ -69,36 +73,51 @@ static void check_targets(mo_compiler *c, mo_scope *scope, mo_modifiers modifier
 
 static void expand(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool is_protected);
 
+// Adds the members of a base class to `scope`.
 static void inherit(mo_compiler *c, mo_scope *scope, const mo_type *base,
                     const mo_modification *change, mo_modifiers outer, bool is_protected)
 {
-    for (const mo_scope *it = scope; it; it = it->derived) {
-        if (it->definition == base->definition) {
+    for (const mo_scope *ancestor = scope; ancestor; ancestor = ancestor->derived) {
+        if (ancestor->definition == base->definition) {
             mo_fail(c, &mo_rule_declaration, "%s extends itself", base->definition->name);
         }
     }
 
     mo_check_base(c, scope->definition, base);
+
+    // Modifiers from outside come first, and so win over those of the `extends`.
     mo_modifiers own = {0};
     mo_add_modifier(c, &own, change, scope);
     mo_add_modifiers(c, &own, base->modifiers);
     mo_modifiers all = {0};
     mo_add_modifiers(c, &all, outer);
     mo_add_modifiers(c, &all, own);
+
     mo_scope *part = MO_NEW(c, mo_scope, 1);
     *part = (mo_scope){.definition = base->definition,
                        .enclosing = base->origin->scope,
                        .derived = scope,
-                       .self = scope->self};
+                       .instance = scope->instance};
     expand(c, part, all, is_protected);
     check_targets(c, part, own, true);
 }
 
+static bool has_part(const mo_scope *instance, const mo_class *definition)
+{
+    for (int i = 0; i < instance->parts.count; i++) {
+        if (instance->parts.items[i]->definition == definition) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Adds the members that the scope's class declares and inherits.
 static void expand(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool is_protected)
 {
     mo_descend(c);
     const mo_class *definition = scope->definition;
-    mo_scope *self = scope->self;
+    mo_scope *instance = scope->instance;
 
     // All names come first, since the name of a base may be one of them.
     mo_member **own = MO_NEW(c, mo_member *, definition->elements.count);
@@ -117,6 +136,7 @@ static void expand(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool
         inherit(c, scope, mo_type_of(c, replaced), definition->extending, modifiers, is_protected);
     }
 
+    // The members keep the order of the text, with each base's in the place of its `extends`.
     for (int i = 0; i < definition->elements.count; i++) {
         const mo_element *element = definition->elements.items[i];
         if (!own[i]) {
@@ -124,37 +144,35 @@ static void expand(mo_compiler *c, mo_scope *scope, mo_modifiers modifiers, bool
             c->where = element->where;
             inherit(c, scope, base, element->modification, modifiers,
                     is_protected || element->is_protected);
-        } else if (mo_member_named(c, self, element->name) == own[i]) {
-            MO_ADD(c, &self->members, own[i]);
+        } else if (mo_member_named(c, instance, element->name) == own[i]) {
+            MO_ADD(c, &instance->members, own[i]);
         }
     }
 
-    for (int i = 0; i < self->parts.count; i++) {
-        if (self->parts.items[i]->definition == definition) {
-            c->depth--;
-            return; // What is inherited twice counts once.
-        }
+    // A class that is inherited twice counts once.
+    if (!has_part(instance, definition)) {
+        MO_ADD(c, &instance->parts, scope);
     }
-    MO_ADD(c, &self->parts, scope);
-    c->depth--;
+    mo_ascend(c);
 }
 
 mo_scope *mo_instantiate(mo_compiler *c, const mo_type *type, mo_modifiers modifiers, mo_scope like)
 {
     sst_location where = c->where;
-    mo_scope *it = MO_NEW(c, mo_scope, 1);
-    *it = like;
-    it->definition = type->definition;
-    it->enclosing = type->origin->scope;
-    it->self = it;
-    it->type = type;
-    if (it->owner) {
-        it->owner->package = it; // Already, since its bases may be found through its own name.
+    mo_scope *instance = MO_NEW(c, mo_scope, 1);
+    *instance = like;
+    instance->definition = type->definition;
+    instance->enclosing = type->origin->scope;
+    instance->instance = instance;
+    instance->type = type;
+    if (instance->owner) {
+        instance->owner->package =
+            instance; // Set early, since a base may be found through the class's own name.
     }
 
-    expand(c, it, modifiers, false);
-    check_targets(c, it, modifiers, false);
-    mo_check_class(c, it);
+    expand(c, instance, modifiers, false);
+    check_targets(c, instance, modifiers, false);
+    mo_check_class(c, instance);
     c->where = where;
-    return it;
+    return instance;
 }

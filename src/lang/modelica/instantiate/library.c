@@ -4,7 +4,7 @@
 
 enum { LARGEST_FILE = 64 << 20 };
 
-// The first four are in the order of mo_kind.
+// The first four types are in the order of mo_kind.
 static const char predefined[] =
     "type Real end Real; type Integer end Integer; type Boolean end Boolean; type String end "
     "String;"
@@ -51,12 +51,13 @@ const sst_source *mo_read_source(mo_compiler *c, const char *path)
         longjmp(c->escape, 1);
     }
 
-    const sst_source *source =
-        file.size <= LARGEST_FILE ? add_source(c, path, file.bytes, file.size) : NULL;
-    sst_file_close(&file);
-    if (!source) {
+    if (file.size > LARGEST_FILE) {
+        sst_file_close(&file);
         mo_fail(c, &mo_rule_limit, "%s is larger than %d MiB", path, LARGEST_FILE >> 20);
     }
+
+    const sst_source *source = add_source(c, path, file.bytes, file.size);
+    sst_file_close(&file);
     c->bytes_left -= (int64_t)source->size;
     return source;
 }
@@ -66,21 +67,27 @@ static const mo_file *load(mo_compiler *c, const char *path, const char *text, s
 {
     sst_name key = mo_name(c, sst_file_absolute(c->arena, path));
     mo_file *file = sst_map_get(&c->table, SST_KEY(&c->sources), SST_KEY(key)).pointer;
-    if (!file) {
-        sst_location where = c->where;
-        file = text ? parse_text(c, c->front->options->name ? c->front->options->name : path, text,
-                                 size)
-                    : mo_parse(c, mo_read_source(c, path));
-        sst_map_at(&c->table, SST_KEY(&c->sources), SST_KEY(key))->pointer = file;
-        if (sst_equal(sst_file_name(path), "package.mo") && file->classes.elements.count) {
-            const char *folder = sst_file_folder(c->arena, path);
-            file->classes.elements.items[0]->definition->folder = folder;
-
-            // The order changes no result, but other tools need it wherever the package goes.
-            depend_on(c, sst_file_join(c->arena, folder, "package.order"));
-        }
-        c->where = where;
+    if (file) {
+        return file;
     }
+
+    sst_location where = c->where;
+    if (text) {
+        const char *name = c->front->options->name;
+        file = parse_text(c, name ? name : path, text, size);
+    } else {
+        file = mo_parse(c, mo_read_source(c, path));
+    }
+    sst_map_at(&c->table, SST_KEY(&c->sources), SST_KEY(key))->pointer = file;
+
+    if (sst_equal(sst_file_name(path), "package.mo") && file->classes.elements.count) {
+        const char *folder = sst_file_folder(c->arena, path);
+        file->classes.elements.items[0]->definition->folder = folder;
+
+        // package.order changes no result, but other tools need it wherever the package goes.
+        depend_on(c, sst_file_join(c->arena, folder, "package.order"));
+    }
+    c->where = where;
     return file;
 }
 
@@ -112,6 +119,7 @@ const mo_element *mo_load_class(mo_compiler *c, const mo_scope *scope, sst_name 
     if (scope != front->root) {
         return class_in_folder(c, scope->definition->folder, name);
     }
+
     const mo_element *found = NULL;
     for (int i = 0; !found && i < front->libraries.count; i++) {
         found = class_in_file(front->libraries.items[i], name);
@@ -125,29 +133,32 @@ const mo_element *mo_load_class(mo_compiler *c, const mo_scope *scope, sst_name 
 const char *mo_resource_path(mo_compiler *c, const char *name)
 {
     static const char scheme[] = "modelica://";
-    char *own = sst_arena_text(c->arena, name, strlen(name));
-    for (char *at = own; (at = strchr(at, '\\'));) {
-        *at = '/';
+    char *path = sst_arena_text(c->arena, name, strlen(name));
+    for (char *slash = strchr(path, '\\'); slash; slash = strchr(slash, '\\')) {
+        *slash = '/';
+    }
+    if (sst_starts_with(path, "file://")) {
+        path += strlen("file://");
     }
 
+    // modelica://A.B/path starts in the folder of the file that declares A.B.
     const char *folder = sst_file_folder(c->arena, c->front->options->file);
-    own += sst_starts_with(own, "file://") ? strlen("file://") : 0;
-    if (strncasecmp(own, scheme, strlen(scheme)) == 0) {
-        own += strlen(scheme);
+    if (strncasecmp(path, scheme, strlen(scheme)) == 0) {
+        path += strlen(scheme);
         mo_scope *scope = c->front->root;
         do {
-            size_t length = strcspn(own, "./");
-            sst_name part = sst_intern_text(c->names, own, length);
+            size_t length = strcspn(path, "./");
+            sst_name part = sst_intern_text(c->names, path, length);
             mo_member *package = mo_member_named(c, scope, part);
             if (!package || mo_is_component(package)) {
-                mo_unknown(c, scope, part);
+                mo_fail_undeclared(c, scope, part);
             }
             folder = sst_file_folder(c->arena, package->declared->where.source->name);
             scope = mo_package(c, package);
-            own += length + (own[length] != '\0');
-        } while (own[-1] == '.');
+            path += length + (path[length] != '\0');
+        } while (path[-1] == '.');
     }
-    return sst_file_absolute(c->arena, sst_file_join(c->arena, folder, own));
+    return sst_file_absolute(c->arena, sst_file_join(c->arena, folder, path));
 }
 
 // The folder that holds a file's top-level package.
@@ -183,7 +194,8 @@ static void add_library(mo_compiler *c, const char *path)
 static mo_scope *scope_of(mo_compiler *c, const mo_class *classes, mo_scope *enclosing)
 {
     mo_scope *scope = MO_NEW(c, mo_scope, 1);
-    *scope = (mo_scope){.definition = classes, .enclosing = enclosing, .self = scope, .name = ""};
+    *scope =
+        (mo_scope){.definition = classes, .enclosing = enclosing, .instance = scope, .name = ""};
     scope->prefixes.variability = MO_CONTINUOUS;
     for (int i = 0; i < classes->elements.count; i++) {
         mo_member *member = mo_add_member(c, scope, classes->elements.items[i]);
@@ -194,22 +206,25 @@ static mo_scope *scope_of(mo_compiler *c, const mo_class *classes, mo_scope *enc
 
 void mo_open_library(mo_compiler *c, const sst_model_options *options)
 {
-    mo_front *front = c->front = MO_NEW(c, mo_front, 1);
+    mo_front *front = MO_NEW(c, mo_front, 1);
+    c->front = front;
     front->options = options;
+
     const mo_file *types = parse_text(c, "", predefined, sizeof predefined - 1);
     for (mo_kind kind = MO_REAL; kind <= MO_STRING; kind++) {
         types->classes.elements.items[kind]->definition->kind = kind;
     }
-
     front->predefined = scope_of(c, &types->classes, NULL);
     c->where = (sst_location){0};
 
-    const mo_file *main = front->main = load(c, options->file, options->text, options->size);
+    const mo_file *main = load(c, options->file, options->text, options->size);
+    front->main = main;
+
+    // The search path: beside the file, the given libraries, and MODELICAPATH.
     const char *folder = top_folder(c, options->file, main);
     if (!options->alone) {
         MO_ADD(c, &front->folders, folder);
     }
-
     for (size_t i = 0; i < options->library_count; i++) {
         add_library(c, options->libraries[i]);
     }
@@ -226,7 +241,8 @@ void mo_open_library(mo_compiler *c, const sst_model_options *options)
     }
 
     // A file that has been taken out of its package still compiles, if it needs nothing there.
-    mo_scope *package = front->root = scope_of(c, MO_NEW(c, mo_class, 1), NULL);
+    front->root = scope_of(c, MO_NEW(c, mo_class, 1), NULL);
+    mo_scope *package = front->root;
     for (int i = 0; i < main->within.parts.count; i++) {
         c->where = main->within.where;
         mo_member *next = mo_member_named(c, package, main->within.parts.items[i].name);

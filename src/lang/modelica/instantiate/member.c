@@ -4,16 +4,21 @@
 const mo_value *mo_binding_of(mo_compiler *c, mo_member *member)
 {
     const mo_type *type = mo_type_of(c, member);
-    const mo_modifier *deciding = member->binding ? NULL : mo_deciding(type->modifiers);
-    if (deciding) {
-        mo_descend(c);
-        mo_value *value = MO_NEW(c, mo_value, 1);
-        *value = mo_modifier_value(c, deciding, type->extents.count);
-        member->binding = value;
-        c->where = deciding->syntax->value->where;
-        c->depth--;
+    if (member->binding) {
+        return member->binding;
     }
-    return member->binding;
+    const mo_modifier *modifier = mo_binding_modifier(type->modifiers);
+    if (!modifier) {
+        return NULL;
+    }
+
+    mo_descend(c);
+    mo_value *value = MO_NEW(c, mo_value, 1);
+    *value = mo_modifier_value(c, modifier, type->extents.count);
+    member->binding = value;
+    c->where = modifier->syntax->value->where;
+    mo_ascend(c);
+    return value;
 }
 
 static const mo_modifier *attribute_modifier(mo_compiler *c, mo_member *member, const char *name)
@@ -24,36 +29,45 @@ static const mo_modifier *attribute_modifier(mo_compiler *c, mo_member *member, 
     }
     mo_modifiers modifiers = mo_modifiers_for(c, member->type.modifiers, known, false);
     mo_check_finals(c, modifiers, known);
-    return mo_deciding(modifiers);
+    return mo_binding_modifier(modifiers);
 }
 
 mo_value mo_attribute(mo_compiler *c, mo_member *member, const char *name, mo_kind kind)
 {
-    const mo_modifier *it = attribute_modifier(c, member, name);
+    const mo_modifier *modifier = attribute_modifier(c, member, name);
     mo_value whole = member->value;
-    if (!it || !whole.count) {
+    if (!modifier || !whole.count) {
         return (mo_value){0};
     }
-    mo_value value = mo_modifier_value(c, it, it->syntax->each ? 0 : whole.rank);
+
+    // With `each`, or with fewer dimensions, one value serves several elements.
+    mo_value value = mo_modifier_value(c, modifier, modifier->syntax->each ? 0 : whole.rank);
     mo_value wanted = value.rank < whole.rank ? mo_part_at(whole, value.rank, 0) : whole;
-    wanted.enumeration = kind == whole.kind && !sst_equal(name, "stateSelect") ? whole.enumeration
-                                                                               : value.enumeration;
+    bool has_own_type = kind == whole.kind && !sst_equal(name, "stateSelect");
+    wanted.enumeration = has_own_type ? whole.enumeration : value.enumeration;
     wanted.kind = kind;
-    c->where = it->syntax->where;
+    c->where = modifier->syntax->where;
     mo_require_fit(c, value, wanted, name);
     return value;
 }
 
-// The size that `:` stands for.
+// The size that `:` stands for: that of the binding, or else of the start value.
 static int open_size(mo_compiler *c, mo_member *member, int axis)
 {
     int rank = member->type.extents.count;
     const mo_value *binding = mo_binding_of(c, member);
     const mo_modifier *start = binding ? NULL : attribute_modifier(c, member, "start");
-    if (!binding && member->home->self->caller) {
-        return 0; // It will take the size of what is assigned to it.
+    if (!binding && member->home->instance->caller) {
+        return 0; // A function's variable takes the size of what is assigned to it.
     }
-    mo_value value = binding ? *binding : start ? mo_modifier_value(c, start, rank) : (mo_value){0};
+
+    mo_value value = {0};
+    if (binding) {
+        value = *binding;
+    } else if (start) {
+        value = mo_modifier_value(c, start, rank);
+    }
+
     if (value.rank != rank || !value.dimensions) {
         c->where = member->element->where;
         mo_fail(c, &mo_rule_type, "'%s' needs a value with %d dimensions, to give it a size",
@@ -69,13 +83,13 @@ static mo_dimension dimension_of(mo_compiler *c, mo_member *member, int axis)
         return (mo_dimension){.size = open_size(c, member, axis)};
     }
 
-    mo_context at = mo_context_of(c, extent.scope);
-    mo_value size = mo_evaluate(&at, extent.size);
-    if (size.rank == 1 && mo_names_class(&at, extent.size)) {
-        return size.dimensions[0];
+    mo_context context = mo_context_of(c, extent.scope);
+    mo_value size = mo_evaluate(&context, extent.size);
+    if (size.rank == 1 && mo_names_class(&context, extent.size)) {
+        return size.dimensions[0]; // Boolean or an enumeration, as in x[Boolean].
     }
 
-    int known = mo_known(c, size, MO_INTEGER, "the size of an array");
+    int known = mo_require_known(c, size, MO_INTEGER, "the size of an array");
     if (known < 0) {
         mo_fail(c, &mo_rule_type, "'%s' cannot have a size of %d", member->name, known);
     }
@@ -101,7 +115,7 @@ const mo_value *mo_size_of(mo_compiler *c, mo_member *member)
         like.enumeration = like.kind == MO_ENUM ? type->definition : NULL;
         member->value = mo_array(c, like, type->extents.count, dimensions);
         member->sized = MO_DONE;
-        c->depth--;
+        mo_ascend(c);
         c->where = where;
     }
     return &member->value;
@@ -111,11 +125,11 @@ bool mo_is_present(mo_compiler *c, mo_member *member)
 {
     const mo_expression *condition = member->declared->condition;
     if (condition && mo_begin(c, &member->tested, member, "condition")) {
-        mo_context at = mo_context_of(c, member->home);
-        member->absent =
-            !mo_known(c, mo_evaluate(&at, condition), MO_BOOLEAN, "the condition of a component");
+        mo_context context = mo_context_of(c, member->home);
+        member->absent = !mo_require_known(c, mo_evaluate(&context, condition), MO_BOOLEAN,
+                                           "the condition of a component");
         member->tested = MO_DONE;
-        c->depth--;
+        mo_ascend(c);
     }
     return !member->absent;
 }
@@ -125,17 +139,19 @@ const char *mo_element_name(mo_compiler *c, const mo_member *member, int element
     const mo_value *array = &member->value;
     sst_text *text = &c->scratch;
     text->count = 0;
-    sst_text_add(text, member->home->self->name);
+    sst_text_add(text, member->home->instance->name);
     sst_text_add(text, member->name);
+
+    // The subscripts, as in a[2,1].
     for (int i = 0, stride = array->count; i < array->rank; i++) {
-        const mo_dimension *it = &array->dimensions[i];
-        stride /= it->size;
-        int position = element / stride % it->size;
+        const mo_dimension *dimension = &array->dimensions[i];
+        stride /= dimension->size;
+        int position = element / stride % dimension->size;
         sst_text_add(text, i ? "," : "[");
-        if (it->enumeration) {
-            sst_text_format(text, "%s.%s", it->enumeration->name,
-                            it->enumeration->literals.items[position]);
-        } else if (it->boolean) {
+        if (dimension->enumeration) {
+            sst_text_format(text, "%s.%s", dimension->enumeration->name,
+                            dimension->enumeration->literals.items[position]);
+        } else if (dimension->boolean) {
             sst_text_add(text, position ? "true" : "false");
         } else {
             sst_text_format(text, "%d", position + 1);
@@ -148,7 +164,7 @@ const char *mo_element_name(mo_compiler *c, const mo_member *member, int element
 static void make_instances(mo_compiler *c, mo_member *member)
 {
     const mo_type *type = &member->type;
-    mo_scope *owner = member->home->self;
+    mo_scope *owner = member->home->instance;
     mo_scope like = {.parent = owner,
                      .prefixes = type->prefixes,
                      .hidden = owner->hidden || member->is_protected,
@@ -156,9 +172,12 @@ static void make_instances(mo_compiler *c, mo_member *member)
                      .caller = owner->caller};
     like.exposed = owner->exposed && !like.hidden && !type->definition->expandable &&
                    (like.in_connector || type->restriction == MO_A_RECORD);
+
     for (int i = 0; i < member->value.count; i++) {
         mo_modifiers modifiers = {0};
         mo_add_modifiers(c, &modifiers, type->modifiers);
+
+        // Each element of an array takes its own part of the modifiers.
         for (int j = 0; member->value.rank && j < modifiers.count; j++) {
             mo_route *route = MO_NEW(c, mo_route, 1);
             *route = (mo_route){
@@ -173,14 +192,14 @@ static void make_instances(mo_compiler *c, mo_member *member)
 static mo_variable *make_variable(mo_compiler *c, mo_member *member, int element, bool discrete)
 {
     c->where = member->element->where;
-    mo_variable *it =
+    mo_variable *variable =
         mo_new_variable(c, mo_element_name(c, member, element), member->value.kind, discrete);
-    it->flow = member->type.prefixes.flow &&
-               (member->home->self->in_connector || member->type.restriction == MO_A_CONNECTOR);
-    it->is_signal = member->type.prefixes.causality != MO_ACAUSAL;
-    it->is_on_bus = member->home->self->definition->expandable;
-    member->value.cells[element].node = it->node;
-    return it;
+    variable->flow = member->type.prefixes.flow && (member->home->instance->in_connector ||
+                                                    member->type.restriction == MO_A_CONNECTOR);
+    variable->is_signal = member->type.prefixes.causality != MO_ACAUSAL;
+    variable->is_on_bus = member->home->instance->definition->expandable;
+    member->value.cells[element].node = variable->node;
+    return variable;
 }
 
 static mo_node *default_value(const mo_compiler *c, mo_kind kind)
@@ -188,7 +207,24 @@ static mo_node *default_value(const mo_compiler *c, mo_kind kind)
     return kind == MO_ENUM ? c->graph.one : c->graph.zero;
 }
 
-// The value that the caller of the compiler gave it; NULL where there is none.
+static bool can_hold(const mo_value *type, double value)
+{
+    bool is_whole = value == floor(value);
+    switch (type->kind) {
+    case MO_REAL:
+        return isfinite(value);
+    case MO_INTEGER:
+        return is_whole;
+    case MO_BOOLEAN:
+        return value == 0 || value == 1;
+    case MO_ENUM:
+        return is_whole && value >= 1 && value <= type->enumeration->literals.count;
+    default:
+        return false;
+    }
+}
+
+// The value that the options give a parameter; NULL where they give none.
 static mo_node *setting_of(mo_compiler *c, const mo_member *member, int element)
 {
     if (!c->front->options->setting_count) {
@@ -196,34 +232,32 @@ static mo_node *setting_of(mo_compiler *c, const mo_member *member, int element)
     }
 
     sst_name name = mo_name(c, mo_element_name(c, member, element));
-    const sst_model_setting *it =
+    const sst_model_setting *setting =
         sst_map_get(&c->table, SST_KEY(c->front->options), SST_KEY(name)).constant;
-    if (!it) {
+    if (!setting) {
         return NULL;
     }
 
     const mo_value *type = &member->value;
-    bool whole = it->value == floor(it->value);
-    bool fits = type->kind == MO_REAL      ? isfinite(it->value)
-                : type->kind == MO_INTEGER ? whole
-                : type->kind == MO_BOOLEAN ? it->value == 0 || it->value == 1
-                                           : type->kind == MO_ENUM && whole && it->value >= 1 &&
-                                                 it->value <= type->enumeration->literals.count;
+    bool fits = can_hold(type, setting->value);
     c->where = member->element->where;
     if (!fits || !mo_is_settable(member)) {
-        mo_fail(c, &mo_rule_setting, "'%s' cannot be set to %g, since it is %s", name, it->value,
+        mo_fail(c, &mo_rule_setting, "'%s' cannot be set to %g, since it is %s", name,
+                setting->value,
                 fits ? "constant, final or protected" : mo_describe(c, mo_element_at(*type, 0)));
     }
-    return mo_number(c, it->value);
+    return mo_number(c, setting->value);
 }
 
 bool mo_is_settable(const mo_member *member)
 {
-    const mo_modifier *deciding = mo_deciding(member->type.modifiers);
+    const mo_modifier *deciding = mo_binding_modifier(member->type.modifiers);
     return member->type.prefixes.variability == MO_PARAMETER && !member->is_protected &&
-           !member->home->self->hidden && !member->element->final && !(deciding && deciding->final);
+           !member->home->instance->hidden && !member->element->final &&
+           !(deciding && deciding->final);
 }
 
+// A parameter without a value takes its start value.
 static mo_node *unbound_parameter(mo_compiler *c, mo_member *member, int element)
 {
     mo_value start = mo_attribute(c, member, "start", member->value.kind);
@@ -242,22 +276,26 @@ static void make_parameters(mo_compiler *c, mo_member *member)
 {
     mo_value fixed = mo_attribute(c, member, "fixed", MO_BOOLEAN);
     for (int i = 0; i < member->value.count; i++) {
+        // With fixed = false, the initial equations decide the parameter.
         if (fixed.cells && mo_is(fixed.cells[i % fixed.count].node, 0)) {
-            mo_variable *it = make_variable(c, member, i, true);
-            it->role = MO_FREE_PARAMETER;
-            it->node->variability = MO_PARAMETER;
+            mo_variable *variable = make_variable(c, member, i, true);
+            variable->role = MO_FREE_PARAMETER;
+            variable->node->variability = MO_PARAMETER;
             member->is_free = true;
             continue;
         }
 
+        // A setting wins over the binding, and the binding over the start value.
         mo_node *value = setting_of(c, member, i);
         const mo_value *binding = value ? NULL : mo_binding_of(c, member);
         if (binding) {
             mo_require_fit(c, *binding, member->value, member->name);
             value = binding->cells[i].node;
         }
+        if (!value) {
+            value = unbound_parameter(c, member, i);
+        }
 
-        value = value ? value : unbound_parameter(c, member, i);
         if (value->variability > MO_PARAMETER) {
             mo_fail(c, &mo_rule_type, "'%s' does not vary, but its value does", member->name);
         }
@@ -268,6 +306,7 @@ static void make_parameters(mo_compiler *c, mo_member *member)
     }
 }
 
+// In a call, a member is storage for its present value, and not a variable.
 static void make_storage(mo_compiler *c, mo_member *member)
 {
     mo_value *value = &member->value;
@@ -280,10 +319,13 @@ static void make_storage(mo_compiler *c, mo_member *member)
     bool is_argument = member->binding != NULL;
     const mo_value *binding = mo_binding_of(c, member);
     if (binding) {
-        c->where = is_argument ? member->home->self->called_at : c->where;
+        if (is_argument) {
+            c->where = member->home->instance->called_at;
+        }
         mo_require_fit(c, *binding, *value, member->name);
         c->where = where;
     }
+
     for (int i = 0; i < value->count; i++) {
         value->cells[i] = binding ? binding->cells[i] : (mo_cell){default_value(c, value->kind)};
     }
@@ -297,13 +339,13 @@ const mo_value *mo_value_of(mo_compiler *c, mo_member *member)
 
     sst_location where = c->where;
     if (member->sized == MO_BUSY) {
-        mo_begin(c, &member->sized, member, "size");
+        mo_begin(c, &member->sized, member, "size"); // Fails: the size depends on itself.
     }
 
     mo_size_of(c, member);
     if (mo_begin(c, &member->valued, member, "value")) {
         mo_variability variability = member->type.prefixes.variability;
-        if (member->home->self->caller) {
+        if (member->home->instance->caller) {
             make_storage(c, member);
         } else if (member->value.kind == MO_RECORD) {
             make_instances(c, member);
@@ -315,7 +357,7 @@ const mo_value *mo_value_of(mo_compiler *c, mo_member *member)
             }
         }
         member->valued = MO_DONE;
-        c->depth--;
+        mo_ascend(c);
     }
     c->where = where;
     return &member->value;

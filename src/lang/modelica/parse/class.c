@@ -4,179 +4,198 @@
 const char *const mo_restriction_words[] = {"class", "model",   "block",    "record",  "connector",
                                             "type",  "package", "function", "operator"};
 
-static void parse_element(mo_parser *p, mo_class *owner, mo_element head);
-static void parse_declaration(mo_parser *p, mo_class *owner, mo_element it, bool several);
+static void parse_element(mo_parser *parser, mo_class *owner, mo_element head);
+static void parse_declaration(mo_parser *parser, mo_class *owner, mo_element element, bool several);
 
-static mo_modification *new_modification(mo_parser *p)
+static mo_modification *new_modification(mo_parser *parser)
 {
-    mo_modification *it = MO_NEW(p->c, mo_modification, 1);
-    it->where = mo_here(p);
-    return it;
+    mo_modification *modification = MO_NEW(parser->c, mo_modification, 1);
+    modification->where = mo_here(parser);
+    return modification;
 }
 
 // [STRING {"+" STRING}]
-static void skip_strings(mo_parser *p)
+static void skip_strings(mo_parser *parser)
 {
-    for (bool more = p->token.kind == MO_AT_STRING; more; more = mo_accept(p, "+")) {
-        if (p->token.kind != MO_AT_STRING) {
-            mo_expected(p, "a string");
+    for (bool more = parser->token.kind == MO_AT_STRING; more; more = mo_accept(parser, "+")) {
+        if (parser->token.kind != MO_AT_STRING) {
+            mo_expected(parser, "a string");
         }
-        mo_advance(p);
+        mo_advance(parser);
     }
 }
 
-static void parse_modification(mo_parser *p, mo_modification *it);
+static void parse_modification(mo_parser *parser, mo_modification *modification);
 
 // ["redeclare"] ["each"] ["final"] (name [modification] strings | element)
-static mo_modification *parse_argument(mo_parser *p)
+static mo_modification *parse_argument(mo_parser *parser)
 {
-    mo_modification *it = new_modification(p);
-    if (mo_at(p, "break")) {
-        p->c->where = it->where;
-        mo_unsupported(p->c, "selective extension with `break`");
+    mo_modification *argument = new_modification(parser);
+    if (mo_at(parser, "break")) {
+        parser->c->where = argument->where;
+        mo_unsupported(parser->c, "selective extension with `break`");
     }
 
-    bool redeclare = mo_accept(p, "redeclare");
-    it->each = mo_accept(p, "each");
-    bool final = mo_accept(p, "final");
-    if (redeclare || mo_at(p, "replaceable")) {
+    bool redeclare = mo_accept(parser, "redeclare");
+    argument->each = mo_accept(parser, "each");
+    bool final = mo_accept(parser, "final");
+    if (redeclare || mo_at(parser, "replaceable")) {
         mo_class holder = {0};
-        parse_declaration(p, &holder, (mo_element){.redeclare = true, .final = final}, false);
-        it->redeclared = holder.elements.items[0];
-        it->name = it->redeclared->name;
-        it->end = p->consumed;
-        return it;
+        parse_declaration(parser, &holder, (mo_element){.redeclare = true, .final = final}, false);
+        argument->redeclared = holder.elements.items[0];
+        argument->name = argument->redeclared->name;
+        argument->end = parser->consumed;
+        return argument;
     }
 
-    mo_modification *last = it;
-    last->name = mo_expect_name(p);
-    while (mo_accept(p, ".")) {
-        mo_modification *next = new_modification(p);
-        next->name = mo_expect_name(p);
-        MO_ADD(p->c, &last->inner, next);
+    // a.b.c = 1 becomes a(b(c = 1)).
+    mo_modification *last = argument;
+    last->name = mo_expect_name(parser);
+    while (mo_accept(parser, ".")) {
+        mo_modification *next = new_modification(parser);
+        next->name = mo_expect_name(parser);
+        MO_ADD(parser->c, &last->inner, next);
         last = next;
     }
 
     last->final = final;
-    parse_modification(p, last);
-    it->end = last->end;
-    skip_strings(p);
-    return it;
+    parse_modification(parser, last);
+    argument->end = last->end;
+    skip_strings(parser);
+    return argument;
 }
 
 // ["(" [argument {"," argument}] ")"]
-static void parse_arguments(mo_parser *p, mo_modification *it)
+static void parse_arguments(mo_parser *parser, mo_modification *modification)
 {
-    mo_nest(p);
-    if (mo_accept(p, "(") && !mo_accept(p, ")")) {
+    mo_nest(parser);
+    if (mo_accept(parser, "(") && !mo_accept(parser, ")")) {
         do {
-            mo_modification *argument = parse_argument(p);
-            MO_ADD(p->c, &it->inner, argument);
-        } while (mo_accept(p, ","));
-        mo_expect(p, ")");
+            mo_modification *argument = parse_argument(parser);
+            MO_ADD(parser->c, &modification->inner, argument);
+        } while (mo_accept(parser, ","));
+        mo_expect(parser, ")");
     }
-    it->end = SST_MAX(p->consumed, it->where.offset);
-    p->nesting--;
+    modification->end = SST_MAX(parser->consumed, modification->where.offset);
+    mo_unnest(parser);
 }
 
 // [arguments] [("=" | ":=") (expression | "break")]
-static void parse_modification(mo_parser *p, mo_modification *it)
+static void parse_modification(mo_parser *parser, mo_modification *modification)
 {
-    parse_arguments(p, it);
-    if (mo_accept(p, "=") || mo_accept(p, ":=")) {
-        it->unbinds = mo_accept(p, "break");
-        it->value = it->unbinds ? NULL : mo_parse_expression(p);
-        it->end = p->consumed;
+    parse_arguments(parser, modification);
+    if (mo_accept(parser, "=") || mo_accept(parser, ":=")) {
+        modification->unbinds = mo_accept(parser, "break");
+        if (!modification->unbinds) {
+            modification->value = mo_parse_expression(parser);
+        }
+        modification->end = parser->consumed;
     }
 }
 
-static mo_modification *parse_class_modification(mo_parser *p)
+static mo_modification *parse_class_modification(mo_parser *parser)
 {
-    mo_modification *it = new_modification(p);
-    parse_arguments(p, it);
-    return it;
+    mo_modification *modification = new_modification(parser);
+    parse_arguments(parser, modification);
+    return modification;
 }
 
-void mo_skip_description(mo_parser *p)
+void mo_skip_description(mo_parser *parser)
 {
-    skip_strings(p);
-    if (mo_accept(p, "annotation")) {
-        parse_class_modification(p);
+    skip_strings(parser);
+    if (mo_accept(parser, "annotation")) {
+        parse_class_modification(parser);
     }
 }
 
 // ["flow" | "stream"] ["discrete" | "parameter" | "constant"] ["input" | "output"]
-static mo_prefixes parse_prefixes(mo_parser *p)
+static mo_prefixes parse_prefixes(mo_parser *parser)
 {
-    mo_prefixes it = {.flow = mo_accept(p, "flow")};
-    it.stream = !it.flow && mo_accept(p, "stream");
-    it.variability = mo_accept(p, "discrete")    ? MO_DISCRETE
-                     : mo_accept(p, "parameter") ? MO_PARAMETER
-                     : mo_accept(p, "constant")  ? MO_CONSTANT
-                                                 : MO_CONTINUOUS;
-    it.causality = mo_accept(p, "input")    ? MO_INPUT
-                   : mo_accept(p, "output") ? MO_OUTPUT
-                                            : MO_ACAUSAL;
-    return it;
+    mo_prefixes prefixes = {.flow = mo_accept(parser, "flow")};
+    prefixes.stream = !prefixes.flow && mo_accept(parser, "stream");
+
+    if (mo_accept(parser, "discrete")) {
+        prefixes.variability = MO_DISCRETE;
+    } else if (mo_accept(parser, "parameter")) {
+        prefixes.variability = MO_PARAMETER;
+    } else if (mo_accept(parser, "constant")) {
+        prefixes.variability = MO_CONSTANT;
+    } else {
+        prefixes.variability = MO_CONTINUOUS;
+    }
+
+    if (mo_accept(parser, "input")) {
+        prefixes.causality = MO_INPUT;
+    } else if (mo_accept(parser, "output")) {
+        prefixes.causality = MO_OUTPUT;
+    }
+    return prefixes;
 }
 
 // "import" (IDENT "=" name | name [".*" | "." ("*" | "{" IDENT {"," IDENT} "}")])
-static void parse_import(mo_parser *p, mo_class *owner)
+static void parse_import(mo_parser *parser, mo_class *owner)
 {
-    mo_token second = mo_peek(p);
-    mo_import it = {.path.where = mo_here(p)};
+    mo_token second = mo_peek(parser);
+    mo_import import = {.path.where = mo_here(parser)};
     if (mo_token_is(&second, "=")) {
-        it.alias = mo_expect_name(p);
-        mo_advance(p);
-        it.path = mo_parse_name(p);
-        MO_ADD(p->c, &owner->imports, it);
+        import.alias = mo_expect_name(parser);
+        mo_advance(parser);
+        import.path = mo_parse_name(parser);
+        MO_ADD(parser->c, &owner->imports, import);
         return;
     }
 
-    mo_accept(p, ".");
+    // import A.B; or import A.*;
+    mo_accept(parser, ".");
     do {
-        it.alias = mo_expect_name(p);
-        MO_ADD(p->c, &it.path.parts, (mo_part){.name = it.alias});
-    } while (mo_accept(p, ".") && !mo_at(p, "*") && !mo_at(p, "{"));
-    if (!mo_accept(p, "{")) {
-        it.alias = mo_accept(p, ".*") || mo_accept(p, "*") ? NULL : it.alias;
-        MO_ADD(p->c, &owner->imports, it);
-        return;
-    }
-
-    do {
-        mo_import one = {.path.where = mo_here(p)};
-        one.alias = mo_expect_name(p);
-        for (int i = 0; i < it.path.parts.count; i++) {
-            MO_ADD(p->c, &one.path.parts, it.path.parts.items[i]);
+        import.alias = mo_expect_name(parser);
+        MO_ADD(parser->c, &import.path.parts, (mo_part){.name = import.alias});
+    } while (mo_accept(parser, ".") && !mo_at(parser, "*") && !mo_at(parser, "{"));
+    if (!mo_accept(parser, "{")) {
+        if (mo_accept(parser, ".*") || mo_accept(parser, "*")) {
+            import.alias = NULL;
         }
-        MO_ADD(p->c, &one.path.parts, (mo_part){.name = one.alias});
-        MO_ADD(p->c, &owner->imports, one);
-    } while (mo_accept(p, ","));
-    mo_expect(p, "}");
+        MO_ADD(parser->c, &owner->imports, import);
+        return;
+    }
+
+    // import A.{B, C}; is one import for each name.
+    do {
+        mo_import one = {.path.where = mo_here(parser)};
+        one.alias = mo_expect_name(parser);
+        for (int i = 0; i < import.path.parts.count; i++) {
+            MO_ADD(parser->c, &one.path.parts, import.path.parts.items[i]);
+        }
+        MO_ADD(parser->c, &one.path.parts, (mo_part){.name = one.alias});
+        MO_ADD(parser->c, &owner->imports, one);
+    } while (mo_accept(parser, ","));
+    mo_expect(parser, "}");
 }
 
 // "external" [STRING] [[reference "="] IDENT "(" expressions ")"] [annotation]
-static void parse_external(mo_parser *p, mo_class *owner)
+static void parse_external(mo_parser *parser, mo_class *owner)
 {
-    mo_clause *it = MO_NEW(p->c, mo_clause, 1);
-    it->where = mo_here(p);
-    mo_advance(p);
-    skip_strings(p);
-    if (p->token.kind == MO_AT_NAME) {
-        it->right = mo_parse_simple(p);
-        if (mo_accept(p, "=")) {
-            it->left = it->right;
-            it->right = mo_parse_simple(p);
+    mo_clause *clause = MO_NEW(parser->c, mo_clause, 1);
+    clause->where = mo_here(parser);
+    mo_advance(parser);
+    skip_strings(parser);
+
+    if (parser->token.kind == MO_AT_NAME) {
+        clause->right = mo_parse_simple(parser);
+        if (mo_accept(parser, "=")) {
+            clause->left = clause->right;
+            clause->right = mo_parse_simple(parser);
         }
     }
-    mo_skip_description(p);
-    owner->external = it;
+
+    mo_skip_description(parser);
+    owner->external = clause;
 }
 
-static void parse_annotation(mo_parser *p, mo_class *owner)
+// Of a class's annotations, only `experiment` is kept.
+static void parse_annotation(mo_parser *parser, mo_class *owner)
 {
-    const mo_modification *all = parse_class_modification(p);
+    const mo_modification *all = parse_class_modification(parser);
     for (int i = 0; i < all->inner.count; i++) {
         if (sst_equal(all->inner.items[i]->name, "experiment")) {
             owner->experiment = all->inner.items[i];
@@ -185,247 +204,266 @@ static void parse_annotation(mo_parser *p, mo_class *owner)
 }
 
 // ["initial"] ("equation" | "algorithm") clauses
-static void parse_section(mo_parser *p, mo_class *owner)
+static void parse_section(mo_parser *parser, mo_class *owner)
 {
-    mo_section it = {.where = mo_here(p)};
-    it.initial = mo_accept(p, "initial");
-    it.algorithm = mo_accept(p, "algorithm");
-    if (!it.algorithm) {
-        mo_expect(p, "equation");
+    mo_section section = {.where = mo_here(parser)};
+    section.initial = mo_accept(parser, "initial");
+    section.algorithm = mo_accept(parser, "algorithm");
+    if (!section.algorithm) {
+        mo_expect(parser, "equation");
     }
-    it.clauses = mo_parse_clauses(p, it.algorithm);
-    MO_ADD(p->c, &owner->sections, it);
+    section.clauses = mo_parse_clauses(parser, section.algorithm);
+    MO_ADD(parser->c, &owner->sections, section);
 }
 
-static void parse_composition(mo_parser *p, mo_class *owner)
+// {"public" | "protected" | section | (element | import | external | annotation) ";"} "end" IDENT
+static void parse_composition(mo_parser *parser, mo_class *owner)
 {
     bool is_protected = false;
-    while (!mo_accept(p, "end")) {
-        if (mo_at(p, "public") || mo_at(p, "protected")) {
-            is_protected = mo_at(p, "protected");
-            mo_advance(p);
+    while (!mo_accept(parser, "end")) {
+        if (mo_at(parser, "public") || mo_at(parser, "protected")) {
+            is_protected = mo_at(parser, "protected");
+            mo_advance(parser);
             continue;
         }
-        if (mo_at(p, "initial") || mo_at(p, "equation") || mo_at(p, "algorithm")) {
-            parse_section(p, owner);
+        if (mo_at(parser, "initial") || mo_at(parser, "equation") || mo_at(parser, "algorithm")) {
+            parse_section(parser, owner);
             continue;
         }
-        if (p->token.kind == MO_AT_END) {
-            mo_expected(p, mo_format(p->c, "'end %s;'", owner->name));
-        } else if (mo_accept(p, "annotation")) {
-            parse_annotation(p, owner);
-        } else if (mo_at(p, "external")) {
-            parse_external(p, owner);
-        } else if (mo_accept(p, "import")) {
-            parse_import(p, owner);
-            mo_skip_description(p);
+
+        if (parser->token.kind == MO_AT_END) {
+            mo_expected(parser, mo_format(parser->c, "'end %s;'", owner->name));
+        } else if (mo_accept(parser, "annotation")) {
+            parse_annotation(parser, owner);
+        } else if (mo_at(parser, "external")) {
+            parse_external(parser, owner);
+        } else if (mo_accept(parser, "import")) {
+            parse_import(parser, owner);
+            mo_skip_description(parser);
         } else {
-            parse_element(p, owner, (mo_element){.is_protected = is_protected});
+            parse_element(parser, owner, (mo_element){.is_protected = is_protected});
         }
-        mo_expect(p, ";");
+        mo_expect(parser, ";");
     }
 
-    if (p->token.text != owner->name) {
-        mo_expected(p, mo_format(p->c, "'%s'", owner->name));
+    if (parser->token.text != owner->name) {
+        mo_expected(parser, mo_format(parser->c, "'%s'", owner->name));
     }
-    mo_advance(p);
+    mo_advance(parser);
 }
 
 // "(" (":" | [IDENT description {"," IDENT description}]) ")"
-static void parse_enumeration(mo_parser *p, mo_class *it)
+static void parse_enumeration(mo_parser *parser, mo_class *definition)
 {
-    it->kind = MO_ENUM;
-    mo_expect(p, "(");
-    for (bool more = !mo_accept(p, ":") && !mo_at(p, ")"); more; more = mo_accept(p, ",")) {
-        p->c->where = mo_here(p);
-        sst_name literal = mo_expect_name(p);
-        MO_ADD(p->c, &it->literals, literal);
-        sst_word *ordinal = sst_map_at(&p->c->table, SST_KEY(&it->literals), SST_KEY(literal));
+    definition->kind = MO_ENUM;
+    mo_expect(parser, "(");
+    for (bool more = !mo_accept(parser, ":") && !mo_at(parser, ")"); more;
+         more = mo_accept(parser, ",")) {
+        parser->c->where = mo_here(parser);
+        sst_name literal = mo_expect_name(parser);
+        MO_ADD(parser->c, &definition->literals, literal);
+
+        sst_word *ordinal =
+            sst_map_at(&parser->c->table, SST_KEY(&definition->literals), SST_KEY(literal));
         if (ordinal->number) {
-            mo_fail(p->c, &mo_rule_declaration, "%s has '%s' twice", it->name, literal);
+            mo_fail(parser->c, &mo_rule_declaration, "%s has '%s' twice", definition->name,
+                    literal);
         }
-        ordinal->number = (uint64_t)it->literals.count;
-        mo_skip_description(p);
+        ordinal->number = (uint64_t)definition->literals.count;
+        mo_skip_description(parser);
     }
-    mo_expect(p, ")");
+    mo_expect(parser, ")");
 }
 
 // "enumeration" ... | "der" "(" name {"," IDENT} ")" | prefixes name [subscripts] [arguments]
-static void parse_shorthand(mo_parser *p, mo_class *it)
+static void parse_shorthand(mo_parser *parser, mo_class *definition)
 {
-    if (mo_accept(p, "enumeration")) {
-        parse_enumeration(p, it);
+    if (mo_accept(parser, "enumeration")) {
+        parse_enumeration(parser, definition);
         return;
     }
 
-    mo_element *base = MO_NEW(p->c, mo_element, 1);
-    *base = (mo_element){.form = MO_EXTENDS, .where = mo_here(p)};
-    base->prefixes = parse_prefixes(p);
-    it->shorthand = base;
-    if (!mo_accept(p, "der")) {
-        base->type = mo_parse_name(p);
-        base->dimensions = mo_parse_subscripts(p);
-        base->modification = parse_class_modification(p);
+    mo_element *base = MO_NEW(parser->c, mo_element, 1);
+    *base = (mo_element){.form = MO_EXTENDS, .where = mo_here(parser)};
+    base->prefixes = parse_prefixes(parser);
+    definition->shorthand = base;
+    if (!mo_accept(parser, "der")) {
+        base->type = mo_parse_name(parser);
+        base->dimensions = mo_parse_subscripts(parser);
+        base->modification = parse_class_modification(parser);
         return;
     }
 
-    mo_expect(p, "(");
-    base->type = mo_parse_name(p);
-    while (mo_accept(p, ",")) {
-        sst_name name = mo_expect_name(p);
-        MO_ADD(p->c, &it->by, name);
+    mo_expect(parser, "(");
+    base->type = mo_parse_name(parser);
+    while (mo_accept(parser, ",")) {
+        sst_name name = mo_expect_name(parser);
+        MO_ADD(parser->c, &definition->by, name);
     }
-    mo_expect(p, ")");
+    mo_expect(parser, ")");
 }
 
-// The words before a class's name; false where there are none.
-static bool parse_class_prefixes(mo_parser *p, mo_class *it)
+// ["encapsulated"] ["partial"] ["expandable"] ["pure" | "impure"] ["operator"] kind-of-class
+// False where no such word comes next.
+static bool parse_class_prefixes(mo_parser *parser, mo_class *definition)
 {
-    uint32_t first = p->token.offset;
-    it->encapsulated = mo_accept(p, "encapsulated");
-    it->partial = mo_accept(p, "partial");
-    it->expandable = mo_accept(p, "expandable");
-    (void)(mo_accept(p, "pure") || mo_accept(p, "impure"));
-    it->is_operator = mo_accept(p, "operator");
-    for (it->restriction = 0; it->restriction < MO_AN_OPERATOR; it->restriction++) {
-        if (mo_accept(p, mo_restriction_words[it->restriction])) {
+    uint32_t first = parser->token.offset;
+    definition->encapsulated = mo_accept(parser, "encapsulated");
+    definition->partial = mo_accept(parser, "partial");
+    definition->expandable = mo_accept(parser, "expandable");
+    if (!mo_accept(parser, "pure")) {
+        mo_accept(parser, "impure");
+    }
+    definition->is_operator = mo_accept(parser, "operator");
+
+    for (definition->restriction = 0; definition->restriction < MO_AN_OPERATOR;
+         definition->restriction++) {
+        if (mo_accept(parser, mo_restriction_words[definition->restriction])) {
             return true;
         }
     }
 
-    if (!it->is_operator && p->token.offset != first) {
-        mo_expected(p, "a kind of class, such as 'model'");
+    if (!definition->is_operator && parser->token.offset != first) {
+        mo_expected(parser, "a kind of class, such as 'model'");
     }
-    return it->is_operator;
+    return definition->is_operator;
 }
 
+// class-prefixes (IDENT "=" shorthand | ["extends"] IDENT [arguments] strings composition)
 // NULL where no class begins.
-static mo_class *parse_class(mo_parser *p)
+static mo_class *parse_class(mo_parser *parser)
 {
     mo_class head = {.kind = MO_RECORD};
-    if (p->token.kind != MO_AT_SYMBOL || !parse_class_prefixes(p, &head)) {
+    if (parser->token.kind != MO_AT_SYMBOL || !parse_class_prefixes(parser, &head)) {
         return NULL;
     }
 
-    mo_nest(p);
-    mo_class *it = MO_NEW(p->c, mo_class, 1);
-    *it = head;
-    bool extending = mo_accept(p, "extends");
-    it->where = mo_here(p);
-    it->name = mo_expect_name(p);
-    if (!extending && mo_accept(p, "=")) {
-        parse_shorthand(p, it);
-        skip_strings(p);
-        if (mo_accept(p, "annotation")) {
-            parse_annotation(p, it);
+    mo_nest(parser);
+    mo_class *definition = MO_NEW(parser->c, mo_class, 1);
+    *definition = head;
+
+    bool extending = mo_accept(parser, "extends");
+    definition->where = mo_here(parser);
+    definition->name = mo_expect_name(parser);
+    if (!extending && mo_accept(parser, "=")) {
+        parse_shorthand(parser, definition);
+        skip_strings(parser);
+        if (mo_accept(parser, "annotation")) {
+            parse_annotation(parser, definition);
         }
     } else {
-        it->extending = extending ? parse_class_modification(p) : NULL;
-        skip_strings(p);
-        parse_composition(p, it);
+        if (extending) {
+            definition->extending = parse_class_modification(parser);
+        }
+        skip_strings(parser);
+        parse_composition(parser, definition);
     }
-    it->end = p->consumed;
-    p->nesting--;
-    return it;
+
+    definition->end = parser->consumed;
+    mo_unnest(parser);
+    return definition;
 }
 
 // Ends an element with ["constrainedby" name [arguments] description], and keeps it.
-static void add_element(mo_parser *p, mo_class *owner, const mo_element *it)
+static void add_element(mo_parser *parser, mo_class *owner, const mo_element *element)
 {
-    mo_element *kept = MO_NEW(p->c, mo_element, 1);
-    *kept = *it;
-    if (it->replaceable && mo_accept(p, "constrainedby")) {
-        mo_parse_name(p);
-        kept->constraint = parse_class_modification(p);
-        mo_skip_description(p);
+    mo_element *kept = MO_NEW(parser->c, mo_element, 1);
+    *kept = *element;
+    if (element->replaceable && mo_accept(parser, "constrainedby")) {
+        mo_parse_name(parser);
+        kept->constraint = parse_class_modification(parser);
+        mo_skip_description(parser);
     }
-    MO_ADD(p->c, &owner->elements, kept);
+    MO_ADD(parser->c, &owner->elements, kept);
 }
 
 // prefixes name [subscripts] declaration {"," declaration}
 // declaration: IDENT [subscripts] [modification] ["if" expression] description
-static void parse_components(mo_parser *p, mo_class *owner, mo_element it, bool several)
+static void parse_components(mo_parser *parser, mo_class *owner, mo_element element, bool several)
 {
-    it.prefixes = parse_prefixes(p);
-    it.type = mo_parse_name(p);
-    mo_expressions shared = mo_parse_subscripts(p);
+    element.prefixes = parse_prefixes(parser);
+    element.type = mo_parse_name(parser);
+    mo_expressions shared = mo_parse_subscripts(parser);
     do {
-        it.where = mo_here(p);
-        it.name = mo_expect_name(p);
-        it.dimensions = mo_parse_subscripts(p);
+        element.where = mo_here(parser);
+        element.name = mo_expect_name(parser);
+        element.dimensions = mo_parse_subscripts(parser);
         for (int i = 0; i < shared.count; i++) {
-            MO_ADD(p->c, &it.dimensions, shared.items[i]);
+            MO_ADD(parser->c, &element.dimensions, shared.items[i]);
         }
 
-        it.modification =
-            mo_at(p, "(") || mo_at(p, "=") || mo_at(p, ":=") ? new_modification(p) : NULL;
-        if (it.modification) {
-            parse_modification(p, it.modification);
+        element.modification = NULL;
+        if (mo_at(parser, "(") || mo_at(parser, "=") || mo_at(parser, ":=")) {
+            element.modification = new_modification(parser);
+            parse_modification(parser, element.modification);
         }
-        it.condition = mo_accept(p, "if") ? mo_parse_expression(p) : NULL;
-        mo_skip_description(p);
-        add_element(p, owner, &it);
-    } while (several && mo_accept(p, ","));
+        element.condition = mo_accept(parser, "if") ? mo_parse_expression(parser) : NULL;
+        mo_skip_description(parser);
+        add_element(parser, owner, &element);
+    } while (several && mo_accept(parser, ","));
 }
 
-static void parse_declaration(mo_parser *p, mo_class *owner, mo_element it, bool several)
+// ["replaceable"] (class | components)
+static void parse_declaration(mo_parser *parser, mo_class *owner, mo_element element, bool several)
 {
-    it.replaceable = mo_accept(p, "replaceable");
-    it.definition = parse_class(p);
-    if (it.definition) {
-        it.form = MO_DEFINITION;
-        it.name = it.definition->name;
-        it.where = it.definition->where;
-        add_element(p, owner, &it);
+    element.replaceable = mo_accept(parser, "replaceable");
+    element.definition = parse_class(parser);
+    if (element.definition) {
+        element.form = MO_DEFINITION;
+        element.name = element.definition->name;
+        element.where = element.definition->where;
+        add_element(parser, owner, &element);
     } else {
-        parse_components(p, owner, it, several);
+        parse_components(parser, owner, element, several);
     }
 }
 
 // "extends" name [arguments] | ["redeclare"] ["final"] ["inner"] ["outer"] declaration
-static void parse_element(mo_parser *p, mo_class *owner, mo_element head)
+static void parse_element(mo_parser *parser, mo_class *owner, mo_element head)
 {
-    head.where = mo_here(p);
-    if (mo_accept(p, "extends")) {
+    head.where = mo_here(parser);
+    if (mo_accept(parser, "extends")) {
         head.form = MO_EXTENDS;
-        head.type = mo_parse_name(p);
-        head.modification = parse_class_modification(p);
+        head.type = mo_parse_name(parser);
+        head.modification = parse_class_modification(parser);
         head.prefixes.variability = MO_CONTINUOUS;
-        mo_skip_description(p);
-        add_element(p, owner, &head);
+        mo_skip_description(parser);
+        add_element(parser, owner, &head);
         return;
     }
 
-    head.redeclare = mo_accept(p, "redeclare");
-    head.final = mo_accept(p, "final");
-    head.inner = mo_accept(p, "inner");
-    head.outer = mo_accept(p, "outer");
-    parse_declaration(p, owner, head, true);
+    head.redeclare = mo_accept(parser, "redeclare");
+    head.final = mo_accept(parser, "final");
+    head.inner = mo_accept(parser, "inner");
+    head.outer = mo_accept(parser, "outer");
+    parse_declaration(parser, owner, head, true);
 }
 
 // ["within" [name] ";"] {["final"] class ";"}
 mo_file *mo_parse(mo_compiler *c, const sst_source *source)
 {
-    mo_parser parser = {.c = c, .source = source, .next = source->text};
-    mo_parser *p = &parser;
+    mo_parser *parser = &(mo_parser){.c = c, .source = source, .next = source->text};
     mo_file *file = MO_NEW(c, mo_file, 1);
-    p->next += sst_byte_order_mark(p->next);
-    mo_advance(p);
-    if (mo_accept(p, "within")) {
-        file->within = mo_at(p, ";") ? file->within : mo_parse_name(p);
-        mo_expect(p, ";");
+    parser->next += sst_byte_order_mark(parser->next);
+    mo_advance(parser);
+
+    if (mo_accept(parser, "within")) {
+        if (!mo_at(parser, ";")) {
+            file->within = mo_parse_name(parser);
+        }
+        mo_expect(parser, ";");
     }
 
-    while (p->token.kind != MO_AT_END) {
-        mo_element it = {.form = MO_DEFINITION, .final = mo_accept(p, "final")};
-        it.definition = parse_class(p);
-        if (!it.definition) {
-            mo_expected(p, "a class, such as 'model Name ... end Name;',");
+    while (parser->token.kind != MO_AT_END) {
+        mo_element element = {.form = MO_DEFINITION, .final = mo_accept(parser, "final")};
+        element.definition = parse_class(parser);
+        if (!element.definition) {
+            mo_expected(parser, "a class, such as 'model Name ... end Name;',");
         }
-        it.name = it.definition->name;
-        it.where = it.definition->where;
-        add_element(p, &file->classes, &it);
-        mo_expect(p, ";");
+        element.name = element.definition->name;
+        element.where = element.definition->where;
+        add_element(parser, &file->classes, &element);
+        mo_expect(parser, ";");
     }
     return file;
 }

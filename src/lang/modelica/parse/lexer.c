@@ -1,3 +1,4 @@
+// Cuts the text into tokens (Modelica 3.6, appendix A.1), and offers them to the parser.
 #include "base/number.h"
 #include "base/unicode.h"
 #include "lang/modelica/parse/parser.h"
@@ -17,28 +18,30 @@ static const char *const keywords[] = {
     "replaceable", "return",       "stream",     "then",        "true",
     "type",        "when",         "while",      "within"};
 
-// Each comes before any that it starts with.
+// A symbol comes before any shorter one that it starts with.
 static const char *const punctuation[] = {",",  ";", "(",  ")",  "==", "=",  "+",  "-",  "*",  "/",
                                           "[",  "]", "{",  "}",  ".+", ".-", ".*", "./", ".^", ".",
                                           ":=", ":", "<=", "<>", "<",  ">=", ">",  "^"};
 
-static _Noreturn void refuse(mo_parser *p, const char *at, const char *message)
+static _Noreturn void refuse(mo_parser *parser, const char *at, const char *message)
 {
-    p->c->where = (sst_location){p->source, (uint32_t)(at - p->source->text)};
-    mo_fail(p->c, &mo_rule_syntax, "%s", message);
+    parser->c->where = (sst_location){parser->source, (uint32_t)(at - parser->source->text)};
+    mo_fail(parser->c, &mo_rule_syntax, "%s", message);
 }
 
-static bool is_digit(char it)
+static bool is_digit(char character)
 {
-    return it >= '0' && it <= '9';
+    return character >= '0' && character <= '9';
 }
 
-static bool is_letter(char it)
+static bool is_letter(char character)
 {
-    return ((it | 32) >= 'a' && (it | 32) <= 'z') || it == '_';
+    int lower_case = character | ('a' - 'A');
+    return (lower_case >= 'a' && lower_case <= 'z') || character == '_';
 }
 
-static const char *skip_blanks(mo_parser *p, const char *at)
+// Skips white space and comments.
+static const char *skip_blanks(mo_parser *parser, const char *at)
 {
     for (;;) {
         if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
@@ -48,7 +51,7 @@ static const char *skip_blanks(mo_parser *p, const char *at)
         } else if (at[0] == '/' && at[1] == '*') {
             const char *end = strstr(at + 2, "*/");
             if (!end) {
-                refuse(p, at, "this comment has no */");
+                refuse(parser, at, "this comment has no */");
             }
             at = end + 2;
         } else {
@@ -58,14 +61,15 @@ static const char *skip_blanks(mo_parser *p, const char *at)
 }
 
 // STRING, or Q-IDENT, which keeps its quotes. An unknown escape stands for itself.
-static const char *read_quoted(mo_parser *p, const char *start)
+static const char *read_quoted(mo_parser *parser, const char *start)
 {
     static const char escapes[] = "'\"?\\abfnrtv";
     static const char meanings[] = "'\"?\\\a\b\f\n\r\t\v";
     bool is_name = *start == '\'';
-    sst_text *text = &p->c->scratch;
+    sst_text *text = &parser->c->scratch;
     text->count = 0;
     sst_text_append(text, start, is_name);
+
     const char *at = start + 1;
     for (;;) {
         size_t plain = strcspn(at, is_name ? "'\\\r\n" : "\"\\\r");
@@ -75,18 +79,28 @@ static const char *read_quoted(mo_parser *p, const char *start)
             break;
         }
         if (!*at || (is_name && *at != '\\')) {
-            refuse(p, start, "this has no closing quote");
+            refuse(parser, start, "this has no closing quote");
         }
+
+        // What is left is a backslash or a carriage return. CR LF becomes LF.
         const char *escape = *at == '\\' && at[1] ? strchr(escapes, at[1]) : NULL;
-        sst_text_append(text, escape ? &meanings[escape - escapes] : at,
-                        *at != '\r' || at[1] != '\n');
-        at += escape ? 2 : 1;
+        if (escape) {
+            sst_text_append(text, &meanings[escape - escapes], 1);
+            at++;
+        } else if (at[0] != '\r' || at[1] != '\n') {
+            sst_text_append(text, at, 1);
+        }
+        at++;
     }
 
     sst_text_append(text, start, is_name);
-    p->token.kind = is_name ? MO_AT_NAME : MO_AT_STRING;
-    p->token.text = is_name ? mo_name(p->c, sst_text_string(text))
-                            : sst_arena_text(p->c->arena, sst_text_string(text), text->count);
+    if (is_name) {
+        parser->token.kind = MO_AT_NAME;
+        parser->token.text = mo_name(parser->c, sst_text_string(text));
+    } else {
+        parser->token.kind = MO_AT_STRING;
+        parser->token.text = sst_arena_text(parser->c->arena, sst_text_string(text), text->count);
+    }
     return at + 1;
 }
 
@@ -95,119 +109,126 @@ static int compare_keyword(const void *name, const void *keyword)
     return strcmp(name, *(const char *const *)keyword);
 }
 
-static const char *read_word(mo_parser *p, const char *start)
+static bool is_keyword(const char *name)
+{
+    return bsearch(name, (const void *)keywords, SST_COUNT(keywords), sizeof *keywords,
+                   compare_keyword);
+}
+
+static const char *read_word(mo_parser *parser, const char *start)
 {
     const char *end = start;
     while (is_letter(*end) || is_digit(*end)) {
         end++;
     }
-    p->token.text = sst_intern_text(p->c->names, start, (size_t)(end - start));
-    bool reserved = bsearch(p->token.text, (const void *)keywords, SST_COUNT(keywords),
-                            sizeof *keywords, compare_keyword);
-    p->token.kind = reserved ? MO_AT_SYMBOL : MO_AT_NAME;
+    parser->token.text = sst_intern_text(parser->c->names, start, (size_t)(end - start));
+
+    parser->token.kind = is_keyword(parser->token.text) ? MO_AT_SYMBOL : MO_AT_NAME;
     return end;
 }
 
-static const char *read_number(mo_parser *p, const char *start)
+static const char *read_number(mo_parser *parser, const char *start)
 {
-    const char *end = sst_parse_double(start, &p->token.number);
-    if (!end || !isfinite(p->token.number)) {
-        refuse(p, start, "this number is malformed or too large");
+    const char *end = sst_parse_double(start, &parser->token.number);
+    if (!end || !isfinite(parser->token.number)) {
+        refuse(parser, start, "this number is malformed or too large");
     }
-    p->token.kind = start + strspn(start, "0123456789") == end ? MO_AT_INTEGER : MO_AT_REAL;
+    parser->token.kind = start + strspn(start, "0123456789") == end ? MO_AT_INTEGER : MO_AT_REAL;
     return end;
 }
 
-static const char *read_punctuation(mo_parser *p, const char *at)
+static const char *read_punctuation(mo_parser *parser, const char *at)
 {
     for (size_t i = 0; i < SST_COUNT(punctuation); i++) {
-        const char *it = punctuation[i];
-        if (it[0] == at[0] && (!it[1] || it[1] == at[1])) {
-            p->token.kind = MO_AT_SYMBOL;
-            p->token.text = it;
-            return at + (it[1] ? 2 : 1);
+        const char *symbol = punctuation[i];
+        if (symbol[0] == at[0] && (!symbol[1] || symbol[1] == at[1])) {
+            parser->token.kind = MO_AT_SYMBOL;
+            parser->token.text = symbol;
+            return at + (symbol[1] ? 2 : 1);
         }
     }
 
     uint32_t code = 0;
     if (!*at || !sst_utf8_decode(at, &code)) {
-        refuse(p, at, "this is not UTF-8 text; the file may be UTF-16, or binary");
+        refuse(parser, at, "this is not UTF-8 text; the file may be UTF-16, or binary");
     }
 
-    refuse(p, at,
-           mo_format(p->c,
+    refuse(parser, at,
+           mo_format(parser->c,
                      "the character U+%04X belongs only in a string, a comment or a 'quoted name'",
                      code));
 }
 
-void mo_advance(mo_parser *p)
+void mo_advance(mo_parser *parser)
 {
-    p->consumed = (uint32_t)(p->next - p->source->text);
-    const char *at = skip_blanks(p, p->next);
-    p->token = (mo_token){.offset = (uint32_t)(at - p->source->text), .text = ""};
-    if (p->token.offset == p->source->size) {
-        p->next = at;
+    parser->consumed = (uint32_t)(parser->next - parser->source->text);
+    const char *at = skip_blanks(parser, parser->next);
+    parser->token = (mo_token){.offset = (uint32_t)(at - parser->source->text), .text = ""};
+    if (parser->token.offset == parser->source->size) {
+        parser->next = at;
     } else if (is_letter(*at)) {
-        p->next = read_word(p, at);
+        parser->next = read_word(parser, at);
     } else if (is_digit(*at) || (*at == '.' && is_digit(at[1]))) {
-        p->next = read_number(p, at);
+        parser->next = read_number(parser, at);
     } else if (*at == '"' || *at == '\'') {
-        p->next = read_quoted(p, at);
+        parser->next = read_quoted(parser, at);
     } else {
-        p->next = read_punctuation(p, at);
+        parser->next = read_punctuation(parser, at);
     }
 }
 
-mo_token mo_peek(const mo_parser *p)
+mo_token mo_peek(const mo_parser *parser)
 {
-    mo_parser ahead = *p;
+    mo_parser ahead = *parser;
     mo_advance(&ahead);
     return ahead.token;
 }
 
-bool mo_accept(mo_parser *p, const char *symbol)
+bool mo_accept(mo_parser *parser, const char *symbol)
 {
-    bool found = mo_at(p, symbol);
+    bool found = mo_at(parser, symbol);
     if (found) {
-        mo_advance(p);
+        mo_advance(parser);
     }
     return found;
 }
 
-void mo_expected(mo_parser *p, const char *what)
+void mo_expected(mo_parser *parser, const char *what)
 {
-    const char *start = p->source->text + p->token.offset;
-    if (p->token.kind == MO_AT_END) {
-        refuse(p, start, mo_format(p->c, "expected %s, but the file ends", what));
+    const char *start = parser->source->text + parser->token.offset;
+    if (parser->token.kind == MO_AT_END) {
+        refuse(parser, start, mo_format(parser->c, "expected %s, but the file ends", what));
     }
-    // A missing semicolon is missed where it should have been, which may be lines earlier.
-    refuse(p, sst_equal(what, "';'") ? p->source->text + p->consumed : start,
-           mo_format(p->c, "expected %s before '%.*s'", what, (int)SST_MIN(p->next - start, 40),
-                     start));
+
+    // A missing semicolon is reported where it should have been, which may be lines earlier.
+    const char *place = sst_equal(what, "';'") ? parser->source->text + parser->consumed : start;
+    refuse(parser, place,
+           mo_format(parser->c, "expected %s before '%.*s'", what,
+                     (int)SST_MIN(parser->next - start, 40), start));
 }
 
-void mo_expect(mo_parser *p, const char *symbol)
+void mo_expect(mo_parser *parser, const char *symbol)
 {
-    if (!mo_accept(p, symbol)) {
-        mo_expected(p, mo_format(p->c, "'%s'", symbol));
+    if (!mo_accept(parser, symbol)) {
+        mo_expected(parser, mo_format(parser->c, "'%s'", symbol));
     }
 }
 
-sst_name mo_expect_name(mo_parser *p)
+sst_name mo_expect_name(mo_parser *parser)
 {
-    sst_name name = p->token.text;
-    if (p->token.kind != MO_AT_NAME) {
-        mo_expected(p, "a name");
+    sst_name name = parser->token.text;
+    if (parser->token.kind != MO_AT_NAME) {
+        mo_expected(parser, "a name");
     }
-    mo_advance(p);
+    mo_advance(parser);
     return name;
 }
 
-void mo_nest(mo_parser *p)
+void mo_nest(mo_parser *parser)
 {
-    p->c->where = mo_here(p);
-    if (++p->nesting > MO_MOST_NESTING) {
-        mo_fail(p->c, &mo_rule_limit, "this is nested more than %d deep", MO_MOST_NESTING);
+    parser->c->where = mo_here(parser);
+    if (++parser->nesting > MO_MOST_NESTING) {
+        mo_fail(parser->c, &mo_rule_limit, "this is nested more than %d deep", MO_MOST_NESTING);
     }
 }
 
@@ -217,7 +238,5 @@ bool sst_is_modelica_name(const char *name)
     while (is_letter(*end) || (end > name && is_digit(*end))) {
         end++;
     }
-    return *name && !*end &&
-           !bsearch(name, (const void *)keywords, SST_COUNT(keywords), sizeof *keywords,
-                    compare_keyword);
+    return *name && !*end && !is_keyword(name);
 }

@@ -3,9 +3,17 @@
 
 #include "lang/modelica/parse/syntax.h"
 
+typedef enum {
+    MO_AT_END,
+    MO_AT_SYMBOL, // A keyword or punctuation.
+    MO_AT_NAME,
+    MO_AT_INTEGER,
+    MO_AT_REAL,
+    MO_AT_STRING
+} mo_token_kind;
+
 typedef struct {
-    // A symbol is a keyword or punctuation.
-    enum { MO_AT_END, MO_AT_SYMBOL, MO_AT_NAME, MO_AT_INTEGER, MO_AT_REAL, MO_AT_STRING } kind;
+    mo_token_kind kind;
     const char *text;
     double number;
     uint32_t offset;
@@ -14,14 +22,14 @@ typedef struct {
 typedef struct {
     mo_compiler *c;
     const sst_source *source;
-    const char *next;
+    const char *next; // The text after the current token.
     mo_token token;
     uint32_t consumed; // The end of the token before.
     int nesting;
 } mo_parser;
 
-void mo_advance(mo_parser *p);
-mo_token mo_peek(const mo_parser *p); // The token after the current one.
+void mo_advance(mo_parser *parser);
+mo_token mo_peek(const mo_parser *parser); // The token after the current one.
 
 static inline bool mo_token_is(const mo_token *token, const char *symbol)
 {
@@ -29,26 +37,35 @@ static inline bool mo_token_is(const mo_token *token, const char *symbol)
            sst_equal(token->text, symbol);
 }
 
-static inline bool mo_at(const mo_parser *p, const char *symbol)
+static inline bool mo_at(const mo_parser *parser, const char *symbol)
 {
-    return mo_token_is(&p->token, symbol);
+    return mo_token_is(&parser->token, symbol);
 }
 
-static inline sst_location mo_here(const mo_parser *p)
+static inline sst_location mo_here(const mo_parser *parser)
 {
-    return (sst_location){p->source, p->token.offset};
+    return (sst_location){parser->source, parser->token.offset};
 }
 
-bool mo_accept(mo_parser *p, const char *symbol);
-void mo_expect(mo_parser *p, const char *symbol);
-sst_name mo_expect_name(mo_parser *p);
-_Noreturn void mo_expected(mo_parser *p, const char *what);
-void mo_nest(mo_parser *p); // `p->nesting--` ends it.
+// Takes the token if it is this symbol, and says whether it did.
+bool mo_accept(mo_parser *parser, const char *symbol);
+void mo_expect(mo_parser *parser, const char *symbol);
+sst_name mo_expect_name(mo_parser *parser);
+_Noreturn void mo_expected(mo_parser *parser, const char *what);
 
-mo_expression *mo_parse_expression(mo_parser *p);
-mo_expression *mo_parse_simple(mo_parser *p);
-mo_expressions mo_parse_subscripts(mo_parser *p); // Empty unless a [ follows.
-mo_iterators mo_parse_iterators(mo_parser *p);
-mo_path mo_parse_name(mo_parser *p);
-mo_clauses mo_parse_clauses(mo_parser *p, bool statements);
-void mo_skip_description(mo_parser *p);
+// These two bracket each level of nesting in the text.
+void mo_nest(mo_parser *parser);
+
+static inline void mo_unnest(mo_parser *parser)
+{
+    SST_ASSERT(parser->nesting > 0);
+    parser->nesting--;
+}
+
+mo_expression *mo_parse_expression(mo_parser *parser);
+mo_expression *mo_parse_simple(mo_parser *parser);
+mo_expressions mo_parse_subscripts(mo_parser *parser); // Empty unless a [ follows.
+mo_iterators mo_parse_iterators(mo_parser *parser);
+mo_path mo_parse_name(mo_parser *parser);
+mo_clauses mo_parse_clauses(mo_parser *parser, bool statements);
+void mo_skip_description(mo_parser *parser);

@@ -25,28 +25,61 @@ typedef struct {
 
 typedef MO_LIST(mo_iterator) mo_iterators;
 
+// The operators, from the one that binds least to the one that binds most.
+typedef enum {
+    MO_OP_OR,
+    MO_OP_AND,
+    MO_OP_NOT,
+    MO_OP_LESS,
+    MO_OP_AT_MOST,
+    MO_OP_GREATER,
+    MO_OP_AT_LEAST,
+    MO_OP_EQUAL,
+    MO_OP_UNEQUAL,
+    MO_OP_PLUS,
+    MO_OP_MINUS,
+    MO_OP_DOT_PLUS,
+    MO_OP_DOT_MINUS,
+    MO_OP_TIMES,
+    MO_OP_DIVIDE,
+    MO_OP_DOT_TIMES,
+    MO_OP_DOT_DIVIDE,
+    MO_OP_POWER,
+    MO_OP_DOT_POWER,
+    MO_OP_NONE
+} mo_operator;
+
+extern const char *const mo_operator_words[MO_OP_NONE];
+
+// The operator that an element-wise one applies to each element: + for .+, and so on.
+mo_operator mo_without_dot(mo_operator op);
+
+typedef enum {
+    MO_LITERAL,
+    MO_REFERENCE,
+    MO_CALL,
+    MO_CLOSURE,  // function f(a = 1)
+    MO_PREFIXED, // -a, not a
+    MO_CHAIN,    // a + b - c, taken from the left.
+    MO_CHOICE,   // condition, value, ..., last value
+    MO_RANGE,
+    MO_ARRAY,   // {a, b}
+    MO_MATRIX,  // [a, b; c, d], as one MO_ARRAY for each row.
+    MO_TUPLE,   // (a, , b), with NULL for a gap.
+    MO_INDEXED, // (a)[i]: the value, and then its subscripts.
+    MO_END,
+    MO_COLON
+} mo_expression_form;
+
 struct mo_expression {
-    enum {
-        MO_LITERAL,
-        MO_REFERENCE,
-        MO_CALL,
-        MO_CLOSURE,  // function f(a = 1)
-        MO_PREFIXED, // -a, not a; the operator is in `text`.
-        MO_CHAIN,    // a + b - c, taken from the left.
-        MO_CHOICE,   // condition, value, ..., last value
-        MO_RANGE,
-        MO_ARRAY,   // {a, b}
-        MO_MATRIX,  // [a, b; c, d], as one MO_ARRAY for each row.
-        MO_TUPLE,   // (a, , b), with NULL for a gap.
-        MO_INDEXED, // (a)[i]: the value, and then its subscripts.
-        MO_END,
-        MO_COLON
-    } form;
+    mo_expression_form form;
     mo_kind kind; // Of a literal.
     sst_location where;
     double number;
     const char *text;
-    const char *label; // In a chain, the operator before it; in a call, the argument's name.
+    const char *label;  // Of an argument that is given by name.
+    mo_operator prefix; // Of MO_PREFIXED.
+    mo_operator infix;  // Of an item in a chain, other than the first: the operator before it.
     mo_path path;
     mo_expressions items;
     mo_iterators iterators;
@@ -110,6 +143,7 @@ typedef struct {
     bool flow, stream;
 } mo_prefixes;
 
+// The kinds of class. Those up to MO_A_BLOCK may have equations.
 typedef enum {
     MO_A_CLASS,
     MO_A_MODEL,
@@ -123,6 +157,12 @@ typedef enum {
 } mo_restriction;
 
 extern const char *const mo_restriction_words[MO_AN_OPERATOR + 1];
+
+// Whether such a class may have equations, and can be simulated.
+static inline bool mo_is_model_like(mo_restriction restriction)
+{
+    return restriction <= MO_A_BLOCK;
+}
 
 typedef struct {
     mo_path path;

@@ -1,5 +1,7 @@
 // The past of each delay()'s input (Modelica 3.6, section 3.7.4.1).
 //
+//     delay(u, d)(t) = u(t - d),  or the first value of u while t - d is before the start
+//
 // The input is recorded after each move of the clock, and resolution.c keeps those moves short
 // enough for straight lines between the records. A jump is two records at one time. It comes out of
 // the delay as an event: until then, the delay does not look past it.
@@ -7,12 +9,16 @@
 
 enum { MOST_RECORDS = 1 << 25, FEWEST_TO_DROP = 64, LONGEST_LOOK_BACK = 32 };
 
+// The size of an input near 0, which the tolerance for a jump is relative to.
+static const double least_size = 1e-3;
+
 static double next_jump(const mo_history *past)
 {
     return past->released < past->jumps.count ? past->jumps.items[past->released] : INFINITY;
 }
 
-static double along_line(mo_moment a, mo_moment b, double time)
+// u(t) = u_a + (u_b - u_a) (t - t_a) / (t_b - t_a)
+static double along_line(mo_delay_record a, mo_delay_record b, double time)
 {
     return a.value + (b.value - a.value) * (time - a.time) / (b.time - a.time);
 }
@@ -21,7 +27,7 @@ static double along_line(mo_moment a, mo_moment b, double time)
 // a span that is not much shorter than the way ahead, and that holds no event.
 static double extrapolate(const mo_history *past, double time)
 {
-    const mo_moment *records = past->records.items;
+    const mo_delay_record *records = past->records.items;
     size_t last = past->records.count - 1;
     size_t first = last;
     while (first > 0 && last - first < LONGEST_LOOK_BACK &&
@@ -32,10 +38,10 @@ static double extrapolate(const mo_history *past, double time)
     return first < last ? along_line(records[first], records[last], time) : records[last].value;
 }
 
-double mo_recall(sst_model *model, int delay, double duration)
+double mo_delayed_value(sst_model *model, int delay, double duration)
 {
     mo_history *past = &model->histories[delay];
-    const mo_moment *records = past->records.items;
+    const mo_delay_record *records = past->records.items;
     if (!past->records.count) {
         return *mo_register_of(model, model->compiler.flat.delays.items[delay].input);
     }
@@ -43,6 +49,8 @@ double mo_recall(sst_model *model, int delay, double duration)
     double time = *mo_register_of(model, model->compiler.graph.time) - duration;
     past->duration = duration;
     past->asked = time;
+
+    // Stay before a jump that has not come out, and after one that has.
     if (time >= next_jump(past)) {
         time = nextafter(next_jump(past), -INFINITY);
     } else if (fabs(time - past->last_jump) <= 2 * mo_slack(model->time)) {
@@ -58,13 +66,19 @@ double mo_recall(sst_model *model, int delay, double duration)
         return extrapolate(past, time);
     }
 
+    // Bisect for the two records around the time.
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(records[middle].time <= time ? &low : &high) = middle;
+        if (records[middle].time <= time) {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     return along_line(records[low], records[high], time);
 }
 
+// Drops records and jumps half a list at a time, so that the cost for each is constant.
 static void forget_distant_past(mo_history *past, double before)
 {
     size_t half = past->records.count / 2;
@@ -73,6 +87,7 @@ static void forget_distant_past(mo_history *past, double before)
         memmove(past->records.items, past->records.items + half,
                 past->records.count * sizeof *past->records.items);
     }
+
     if (past->released > FEWEST_TO_DROP && past->released > past->jumps.count / 2) {
         past->jumps.count -= past->released;
         memmove(past->jumps.items, past->jumps.items + past->released,
@@ -81,12 +96,13 @@ static void forget_distant_past(mo_history *past, double before)
     }
 }
 
+// A second record at one time, with another value, is a jump.
 static void note_jump(const sst_model *model, mo_history *past, double value)
 {
-    mo_moment last = past->records.items[past->records.count - 1];
+    mo_delay_record last = past->records.items[past->records.count - 1];
     bool is_known = past->jumps.count && past->jumps.items[past->jumps.count - 1] == model->time;
     if (last.time == model->time && !is_known &&
-        fabs(value - last.value) > model->tolerance * (1e-3 + fabs(value))) {
+        fabs(value - last.value) > model->tolerance * (least_size + fabs(value))) {
         SST_PUSH(&past->jumps, model->time);
     }
 }
@@ -103,7 +119,7 @@ void mo_record_delays(sst_model *model)
         if (past->records.count) {
             note_jump(model, past, value);
         }
-        SST_PUSH(&past->records, (mo_moment){model->time, value});
+        SST_PUSH(&past->records, (mo_delay_record){model->time, value});
         total += past->records.count;
     }
 

@@ -3,12 +3,18 @@
 
 #include "lang/modelica/run/sundials.h"
 
+// It lives in its plan's arena; mo_matrix_free() releases only the objects of SUNDIALS.
 struct mo_matrix {
     const mo_pattern *pattern;
-    double *values; // Those that were last factored.
+    double *values; // The entries that were last factored, in the order of the pattern.
     bool is_factored;
+
+    // A dense matrix: L below the diagonal and U on and above it, by rows, and the row swapped in
+    // at each step.
     double *factors;
     int *swaps;
+
+    // A sparse matrix.
     const mo_sundials *sundials;
     SUNMatrix sparse;
     SUNLinearSolver solver;
@@ -18,23 +24,23 @@ struct mo_matrix {
 mo_matrix *mo_matrix_create(mo_compiler *c, mo_sundials *sundials, const mo_pattern *pattern)
 {
     int size = pattern->size;
-    mo_matrix *it = MO_NEW(c, mo_matrix, 1);
-    it->pattern = pattern;
-    it->sundials = sundials;
+    mo_matrix *matrix = MO_NEW(c, mo_matrix, 1);
+    matrix->pattern = pattern;
+    matrix->sundials = sundials;
     if (size <= MO_LARGEST_DENSE) {
-        it->values = MO_NEW(c, double, pattern->starts[size]);
-        it->factors = MO_NEW(c, double, size *size);
-        it->swaps = MO_NEW(c, int, size);
-        return it;
+        matrix->values = MO_NEW(c, double, pattern->starts[size]);
+        matrix->factors = MO_NEW(c, double, (size * size));
+        matrix->swaps = MO_NEW(c, int, size);
+        return matrix;
     }
 
     mo_sundials_load(c, sundials, true);
-    it->sparse = sundials->SUNSparseMatrix(size, size, pattern->starts[size], SUN_CSC_MAT,
-                                           sundials->context);
-    it->values = mo_sparse_values(it->sparse, pattern);
-    it->vector = sundials->N_VNew_Serial(size, sundials->context);
-    it->solver = sundials->SUNLinSol_KLU(it->vector, it->sparse, sundials->context);
-    return it;
+    matrix->sparse = sundials->SUNSparseMatrix(size, size, pattern->starts[size], SUN_CSC_MAT,
+                                               sundials->context);
+    matrix->values = mo_sparse_values(matrix->sparse, pattern);
+    matrix->vector = sundials->N_VNew_Serial(size, sundials->context);
+    matrix->solver = sundials->SUNLinSol_KLU(matrix->vector, matrix->sparse, sundials->context);
+    return matrix;
 }
 
 void mo_matrix_free(mo_matrix *matrix)
@@ -46,6 +52,7 @@ void mo_matrix_free(mo_matrix *matrix)
     }
 }
 
+// The row whose entry in this column is largest, relative to the rest of the row; -1 if all are 0.
 static int best_pivot(const double *a, int size, int column)
 {
     int best = -1;
@@ -63,24 +70,28 @@ static int best_pivot(const double *a, int size, int column)
     return best;
 }
 
-static void spread(const mo_matrix *it, double *a)
+// Writes the matrix out densely, by rows.
+static void spread(const mo_matrix *matrix, double *a)
 {
-    int size = it->pattern->size;
+    int size = matrix->pattern->size;
     memset(a, 0, (size_t)(size * size) * sizeof *a);
     for (int column = 0; column < size; column++) {
-        for (int at = it->pattern->starts[column]; at < it->pattern->starts[column + 1]; at++) {
-            a[it->pattern->rows[at] * size + column] = it->values[at];
+        for (int at = matrix->pattern->starts[column]; at < matrix->pattern->starts[column + 1];
+             at++) {
+            a[matrix->pattern->rows[at] * size + column] = matrix->values[at];
         }
     }
 }
 
-static bool factor_dense(mo_matrix *it)
+// P A = L U
+static bool factor_dense(mo_matrix *matrix)
 {
-    int size = it->pattern->size;
-    double *a = it->factors;
-    spread(it, a);
+    int size = matrix->pattern->size;
+    double *a = matrix->factors;
+    spread(matrix, a);
     for (int k = 0; k < size; k++) {
-        int pivot = it->swaps[k] = best_pivot(a, size, k);
+        int pivot = best_pivot(a, size, k);
+        matrix->swaps[k] = pivot;
         if (pivot < 0) {
             return false;
         }
@@ -103,8 +114,21 @@ static bool factor_dense(mo_matrix *it)
     return true;
 }
 
+static bool factor_sparse(const mo_matrix *matrix)
+{
+    const mo_sundials *sundials = matrix->sundials;
+    if (!sundials->SUNLinSolSetup(matrix->solver, matrix->sparse)) {
+        return true;
+    }
+
+    // KLU keeps its pivots from one matrix to the next, until it is initialised again.
+    return !sundials->SUNLinSolInitialize(matrix->solver) &&
+           !sundials->SUNLinSolSetup(matrix->solver, matrix->sparse);
+}
+
 bool mo_matrix_factor(mo_matrix *matrix, mo_node *const *values, const double *registers)
 {
+    // A matrix that has not changed keeps its factors.
     bool is_finite = true;
     for (int i = 0; i < matrix->pattern->starts[matrix->pattern->size]; i++) {
         double value = registers[values[i]->id];
@@ -114,30 +138,26 @@ bool mo_matrix_factor(mo_matrix *matrix, mo_node *const *values, const double *r
     }
 
     if (!matrix->is_factored && is_finite) {
-        const mo_sundials *sundials = matrix->sundials;
-
-        // KLU keeps its pivots from one matrix to the next, until it is initialised again.
-        matrix->is_factored = matrix->sparse
-                                  ? !sundials->SUNLinSolSetup(matrix->solver, matrix->sparse) ||
-                                        (!sundials->SUNLinSolInitialize(matrix->solver) &&
-                                         !sundials->SUNLinSolSetup(matrix->solver, matrix->sparse))
-                                  : factor_dense(matrix);
+        matrix->is_factored = matrix->sparse ? factor_sparse(matrix) : factor_dense(matrix);
     }
     return matrix->is_factored;
 }
 
-static double less(double value, double part)
+// value - part, or 0 where only rounding would be left.
+static double difference(double value, double part)
 {
     return fabs(value - part) < 1e-10 * fabs(part) ? 0 : value - part;
 }
 
-// Among the rows that have decided nothing yet.
+// The row with the largest entry in a column, among those that have decided nothing yet; or -1.
 static int largest_in_column(const double *a, int size, int column, const int *decides)
 {
     int best = -1;
     for (int row = 0; row < size; row++) {
         double least = best < 0 ? 0 : fabs(a[best * size + column]);
-        best = !decides[row] && fabs(a[row * size + column]) > least ? row : best;
+        if (!decides[row] && fabs(a[row * size + column]) > least) {
+            best = row;
+        }
     }
     return best;
 }
@@ -161,13 +181,14 @@ bool mo_matrix_solve_singular(const mo_matrix *matrix, double *vector, double *w
         for (int row = 0; pivot >= 0 && row < size; row++) {
             double factor = row == pivot ? 0 : a[row * size + k] / a[pivot * size + k];
             for (int j = k; factor != 0 && j < size; j++) {
-                a[row * size + j] = less(a[row * size + j], factor * a[pivot * size + j]);
+                a[row * size + j] = difference(a[row * size + j], factor * a[pivot * size + j]);
             }
             vector[row] -= factor * vector[pivot];
             decides[pivot] = k + 1;
         }
     }
 
+    // A row without a pivot says 0 = its right side, which must hold.
     bool holds = true;
     memset(work, 0, (size_t)size * sizeof *work);
     for (int row = 0; row < size; row++) {
@@ -192,6 +213,7 @@ void mo_matrix_solve(mo_matrix *matrix, double *vector)
         return;
     }
 
+    // Solve L y = P b.
     const double *a = matrix->factors;
     for (int k = 0; k < size; k++) {
         double pivot = vector[matrix->swaps[k]];
@@ -202,6 +224,7 @@ void mo_matrix_solve(mo_matrix *matrix, double *vector)
         }
     }
 
+    // Solve U x = y.
     for (int k = size - 1; k >= 0; k--) {
         for (int j = k + 1; j < size; j++) {
             vector[k] -= a[k * size + j] * vector[j];

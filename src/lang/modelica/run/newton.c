@@ -1,51 +1,63 @@
-// Solves a block by Newton's method with exact slopes. A step is damped until the next one would be
-// shorter (Deuflhard's natural monotonicity), which needs no scale for the residuals.
+// Solves a block r(x) = 0 by Newton's method, with the exact Jacobian J = dr/dx:
+//
+//     step = J^-1 r(x)     x := x - damping step
+//
+// The damping starts at 1, and is halved until the next correction, with the same J, is shorter:
+//
+//     |J^-1 r(x - damping step)| <= (1 - damping / 4) |step|
+//
+// This is Deuflhard's natural monotonicity test, which needs no scale for the residuals.
 #include "lang/modelica/run/model.h"
 
 enum { MOST_ITERATIONS = 200, MOST_HALVINGS = 60, MOST_NUDGES = 4 };
 
-static const double converged = 1e-12; // A correction, relative to the variable.
-static const double noise = 1e-7;      // One that rounding may keep from shrinking.
+// Lengths of a correction, relative to the variables.
+static const double converged = 1e-12;
+static const double noise = 1e-7; // Rounding may keep a correction this short from shrinking.
 
 typedef struct {
     sst_model *model;
     mo_block *block;
     int size;
-    double *x, *step, *next;
-} newton;
+    double *x, *step, *next; // In the block's `work`. `next` takes the residuals after a step.
+} block_newton;
 
 // Evaluates at x - damping * step. Says whether all residuals are finite.
-static bool evaluate(const newton *it, double damping, double *residuals)
+static bool evaluate(const block_newton *newton, double damping, double *residuals)
 {
-    for (int i = 0; i < it->size; i++) {
-        *mo_register_of(it->model, it->block->torn.items[i]->node) =
-            damping != 0 ? it->x[i] - damping * it->step[i] : it->x[i];
+    for (int i = 0; i < newton->size; i++) {
+        *mo_register_of(newton->model, newton->block->torn.items[i]->node) =
+            damping != 0 ? newton->x[i] - damping * newton->step[i] : newton->x[i];
     }
-    mo_run(it->model, it->block->residual_code);
+
+    mo_run(newton->model, newton->block->residual_code);
     bool is_finite = true;
-    for (int i = 0; i < it->size; i++) {
-        residuals[i] = *mo_register_of(it->model, it->block->residuals.items[i]);
+    for (int i = 0; i < newton->size; i++) {
+        residuals[i] = *mo_register_of(newton->model, newton->block->residuals.items[i]);
         is_finite &= isfinite(residuals[i]) != 0;
     }
     return is_finite;
 }
 
-// Turns residuals into a correction, and gives its length.
-static double correct(const newton *it, double *vector)
+// Turns residuals r into the correction d = J^-1 r, and gives its length:
+//
+//     |d| = sqrt(mean of (d[i] / (|x[i]| + nominal[i]))^2)
+static double correct(const block_newton *newton, double *vector)
 {
-    mo_matrix_solve(it->block->matrix, vector);
+    mo_matrix_solve(newton->block->matrix, vector);
     double sum = 0;
-    for (int i = 0; i < it->size; i++) {
-        double relative = vector[i] / (fabs(it->x[i]) + it->block->torn.items[i]->nominal);
+    for (int i = 0; i < newton->size; i++) {
+        double relative = vector[i] / (fabs(newton->x[i]) + newton->block->torn.items[i]->nominal);
         sum += relative * relative;
     }
-    return sqrt(sum / it->size);
+    return sqrt(sum / newton->size);
 }
 
-static void take(const newton *it, double *x)
+// Copies the torn variables from their registers.
+static void read_torn(const block_newton *newton, double *x)
 {
-    for (int i = 0; i < it->size; i++) {
-        x[i] = *mo_register_of(it->model, it->block->torn.items[i]->node);
+    for (int i = 0; i < newton->size; i++) {
+        x[i] = *mo_register_of(newton->model, newton->block->torn.items[i]->node);
     }
 }
 
@@ -59,55 +71,66 @@ static bool is_zero(const double *vector, int size)
     return true;
 }
 
-// Slopes that vary may vanish for a while: no flow says what a pipe's temperature is, nor an open
-// switch what the potential behind it is. While the equations still hold, those stay as they were.
-static bool solve_what_is_decided(const newton *it)
+// Coefficients that vary may vanish for a while: without flow nothing decides a pipe's temperature,
+// nor the potential behind an open switch. While the equations still hold, such variables keep
+// their values.
+static bool solve_what_is_decided(const block_newton *newton)
 {
-    const mo_pattern *pattern = &it->block->pattern;
+    const mo_pattern *pattern = &newton->block->pattern;
     bool varies = false;
     for (int i = 0; i < pattern->starts[pattern->size]; i++) {
-        varies |= it->block->slopes[i]->variability > MO_PARAMETER;
+        varies |= newton->block->partials[i]->variability > MO_PARAMETER;
     }
-    return varies && mo_matrix_solve_singular(it->block->matrix, it->step, it->next) &&
-           evaluate(it, 1, it->next);
+    return varies && mo_matrix_solve_singular(newton->block->matrix, newton->step, newton->next) &&
+           evaluate(newton, 1, newton->next);
+}
+
+// A start value of 0 is often just where a derivative vanishes, or a logarithm ends. Each nudge
+// moves x ten times as far as the last, and each variable by another amount.
+static void nudge(const block_newton *newton, int nudges)
+{
+    for (int i = 0; i < newton->size; i++) {
+        newton->x[i] += pow(10, nudges - 3) * (1 + 0.1 * i) *
+                        (fabs(newton->x[i]) + newton->block->torn.items[i]->nominal);
+    }
 }
 
 // Leaves the registers at the solution.
-static unsigned iterate(const newton *it)
+static mo_failure iterate(const block_newton *newton)
 {
     for (int iteration = 0, nudges = 0; iteration < MOST_ITERATIONS; iteration++) {
-        bool is_finite = evaluate(it, 0, it->step);
-        mo_run(it->model, it->block->slope_code);
-        if (!is_finite ||
-            !mo_matrix_factor(it->block->matrix, it->block->slopes, it->model->registers.items)) {
-            if (is_finite && !it->block->is_linear && is_zero(it->step, it->size)) {
-                return MO_SOUND;
+        bool is_finite = evaluate(newton, 0, newton->step);
+        mo_run(newton->model, newton->block->jacobian_code);
+
+        // Without a regular Jacobian there is no step to take.
+        if (!is_finite || !mo_matrix_factor(newton->block->matrix, newton->block->partials,
+                                            newton->model->registers.items)) {
+            if (is_finite && !newton->block->is_linear && is_zero(newton->step, newton->size)) {
+                return MO_NO_FAILURE;
             }
-            if (is_finite && it->block->is_linear) {
-                return solve_what_is_decided(it) ? MO_SOUND : MO_SINGULAR;
+            if (is_finite && newton->block->is_linear) {
+                return solve_what_is_decided(newton) ? MO_NO_FAILURE : MO_SINGULAR;
             }
-            if (it->block->is_linear || ++nudges > MOST_NUDGES) {
+            if (newton->block->is_linear || ++nudges > MOST_NUDGES) {
                 return MO_UNSOLVED;
             }
-
-            // A start value of 0 is often just where a slope vanishes, or a logarithm ends.
-            for (int i = 0; i < it->size; i++) {
-                it->x[i] += pow(10, nudges - 3) * (1 + 0.1 * i) *
-                            (fabs(it->x[i]) + it->block->torn.items[i]->nominal);
-            }
+            nudge(newton, nudges);
             continue;
         }
 
-        double length = correct(it, it->step);
+        double length = correct(newton, newton->step);
 
         // A linear system has had its exact step, and only rounding is left after that.
-        bool is_noise = length < noise || (it->block->is_linear && iteration > 0);
+        bool is_noise = length < noise || (newton->block->is_linear && iteration > 0);
+
+        // Damp the step.
         double damping = 1;
         double rest = INFINITY;
         for (int halvings = 0;; halvings++) {
-            rest = evaluate(it, damping, it->next) ? correct(it, it->next) : INFINITY;
+            rest =
+                evaluate(newton, damping, newton->next) ? correct(newton, newton->next) : INFINITY;
             if (rest <= (1 - damping / 4) * length ||
-                ((is_noise || it->block->is_linear) && isfinite(rest))) {
+                ((is_noise || newton->block->is_linear) && isfinite(rest))) {
                 break;
             }
             if (halvings == MOST_HALVINGS) {
@@ -115,10 +138,12 @@ static unsigned iterate(const newton *it)
             }
             damping /= 2;
         }
+
+        // Stop at convergence, or where only noise is left.
         if ((damping == 1 && rest < converged) || (is_noise && rest > length / 2)) {
-            return MO_SOUND;
+            return MO_NO_FAILURE;
         }
-        take(it, it->x);
+        read_torn(newton, newton->x);
     }
     return MO_UNSOLVED;
 }
@@ -127,15 +152,18 @@ void mo_solve_block(sst_model *model, mo_block *block)
 {
     int size = block->torn.count;
     double *work = block->work;
-    newton it = {model, block, size, work, work + size, work + 2 * size};
+    block_newton newton = {model, block, size, work, work + size, work + 2 * size};
+
     double *guess = work + 3 * size;
-    take(&it, guess);
-    take(&it, it.x);
-    unsigned trouble = iterate(&it);
-    if (trouble) {
-        it.x = guess; // The next try should not begin from where this one strayed to.
-        evaluate(&it, 0, it.next);
-        model->troubled_block = model->trouble ? model->troubled_block : block;
-        model->trouble = model->trouble ? model->trouble : trouble;
+    read_torn(&newton, guess);
+    read_torn(&newton, newton.x);
+    mo_failure failure = iterate(&newton);
+    if (failure) {
+        newton.x = guess; // The next try should not begin from where this one strayed to.
+        evaluate(&newton, 0, newton.next);
+        if (!model->failure) {
+            model->failure = failure;
+            model->failed_block = block;
+        }
     }
 }

@@ -12,7 +12,8 @@
 // each event and at most doubles, so that it cannot step over a whole wave.
 #include "lang/modelica/run/model.h"
 
-// As shares of the interval. The first is no round number, which the period of a wave might divide.
+// Strides, as shares of the interval. FIRST_STRIDE is no round number, which the period of a wave
+// might divide.
 #define FIRST_STRIDE 0.7319e-4
 #define SHORTEST_STRIDE 1e-8
 
@@ -24,11 +25,12 @@
 // until the next interval.
 enum { MOST_ROUGH_MOVES = 16 };
 
+// What is followed of a relation, a switch or a delay's input.
 typedef struct {
     double value;
     double size;         // That rounding and the integrator's error are relative to.
     double below, above; // The thresholds around it.
-} signal;
+} watched_signal;
 
 // The relations come first, then the switches, and then the delays.
 static int first_delay(const sst_model *model)
@@ -47,12 +49,12 @@ static const mo_node *node_of(const mo_plan *plan, int index)
                                     : plan->switches.items[index - plan->held.count];
 }
 
-static signal read_signal(const sst_model *model, int index)
+static watched_signal read_signal(const sst_model *model, int index)
 {
     if (index >= first_delay(model)) {
         const mo_delay *delay = &model->compiler.flat.delays.items[index - first_delay(model)];
         double value = *mo_register_of(model, delay->input);
-        return (signal){.value = value, .size = fabs(value)};
+        return (watched_signal){.value = value, .size = fabs(value)};
     }
 
     const mo_node *node = node_of(model->plan, index);
@@ -62,22 +64,23 @@ static signal read_signal(const sst_model *model, int index)
     switch (node->op) {
     case MO_HELD_FLOOR:
     case MO_FLOOR:
-        return (signal){a, fabs(a), result, result + 1};
+        return (watched_signal){a, fabs(a), result, result + 1};
     case MO_ABS:
     case MO_SIGN:
-        return (signal){.value = a};
-    case MO_RANK: // Only its shape is followed, and its turns.
-        return (signal){b, fabs(b), -INFINITY, INFINITY};
-    case MO_AFTER: // These are known ahead.
+        return (watched_signal){.value = a};
+    case MO_RANK: // A table's input: only its shape and its turns are followed.
+        return (watched_signal){b, fabs(b), -INFINITY, INFINITY};
+    case MO_AFTER: // Time events are known ahead.
     case MO_SINCE:
     case MO_SAMPLE:
-        return (signal){0};
+        return (watched_signal){0};
     default:
-        return (signal){.value = a - b, .size = fmin(fabs(a), fabs(b))};
+        return (watched_signal){.value = a - b, .size = fmin(fabs(a), fabs(b))};
     }
 }
 
-static double clearance(signal now, double value)
+// How far a value is from the nearest threshold.
+static double clearance(watched_signal now, double value)
 {
     return fmin(fabs(value - now.below), fabs(value - now.above));
 }
@@ -86,10 +89,11 @@ static double clearance(signal now, double value)
 // turning.
 static double side_of(const sst_model *model, int index)
 {
-    signal now = read_signal(model, index);
+    watched_signal now = read_signal(model, index);
     if (!(clearance(now, now.value) > 0.1 * model->tolerance + 1e-9 * now.size)) {
         return model->resolution.traces.items[index].side;
     }
+
     const mo_node *node = node_of(model->plan, index);
     return node->op == MO_FLOOR || node->op == MO_RANK ? *mo_register_of(model, node)
                                                        : now.value > 0;
@@ -107,7 +111,8 @@ bool mo_switch_has_turned(const sst_model *model)
     return false;
 }
 
-static double allowed_bulge(const sst_model *model, int index, signal now)
+// The bulge that a signal may have: the larger of its noise and of what cannot hide a crossing.
+static double allowed_bulge(const sst_model *model, int index, watched_signal now)
 {
     const mo_trace *trace = &model->resolution.traces.items[index];
     double range = fmax(trace->highest, now.value) - fmin(trace->lowest, now.value);
@@ -126,13 +131,14 @@ static double allowed_bulge(const sst_model *model, int index, signal now)
     return fmax(noise, fmin(harmless, SHAPE_SHARE * range));
 }
 
+// The second divided difference: |f[t1, t2] - f[t0, t1]| / (t2 - t0), with f[a, b] a slope.
 static double curvature_of(const sst_model *model, int index, double time)
 {
-    const mo_resolution *self = &model->resolution;
-    const mo_trace *trace = &self->traces.items[index];
-    double old_slope = (trace->last - trace->older) / (model->time - self->older_time);
+    const mo_resolution *resolution = &model->resolution;
+    const mo_trace *trace = &resolution->traces.items[index];
+    double old_slope = (trace->last - trace->older) / (model->time - resolution->older_time);
     double slope = (read_signal(model, index).value - trace->last) / (time - model->time);
-    return fabs(slope - old_slope) / (time - self->older_time);
+    return fabs(slope - old_slope) / (time - resolution->older_time);
 }
 
 // The bulge of one signal over the move to `time`, as a share of what it may be. A wave seems
@@ -153,11 +159,14 @@ double mo_shortest_stride(const sst_model *model)
     return fmax(SHORTEST_STRIDE * model->interval, 100 * mo_slack(model->time));
 }
 
+// Takes the present values as `last`. With `shifts`, the old `last` becomes `older`.
 static void remember(sst_model *model, bool shifts)
 {
     for (int i = 0; i < signal_count(model); i++) {
         mo_trace *trace = &model->resolution.traces.items[i];
-        trace->older = shifts ? trace->last : trace->older;
+        if (shifts) {
+            trace->older = trace->last;
+        }
         trace->last = read_signal(model, i).value;
         if (i >= model->plan->held.count && i < first_delay(model)) {
             trace->side = side_of(model, i);
@@ -171,26 +180,28 @@ static void remember(sst_model *model, bool shifts)
 
 void mo_resolution_forget(sst_model *model)
 {
-    mo_resolution *self = &model->resolution;
-    SST_RESERVE(&self->traces, (size_t)signal_count(model));
+    mo_resolution *resolution = &model->resolution;
+    SST_RESERVE(&resolution->traces, (size_t)signal_count(model));
     for (int i = 0; i < signal_count(model); i++) {
-        self->traces.items[i] = (mo_trace){.lowest = INFINITY, .highest = -INFINITY, .side = NAN};
+        resolution->traces.items[i] =
+            (mo_trace){.lowest = INFINITY, .highest = -INFINITY, .side = NAN};
     }
-    self->known = 0;
-    self->forgiven_at = model->time;
-    self->stride = fmax(FIRST_STRIDE * model->interval, mo_shortest_stride(model));
+    resolution->known = 0;
+    resolution->forgiven_at = model->time;
+    resolution->stride = fmax(FIRST_STRIDE * model->interval, mo_shortest_stride(model));
 }
 
 void mo_resolution_restart(sst_model *model)
 {
-    mo_resolution *self = &model->resolution;
+    mo_resolution *resolution = &model->resolution;
     remember(model, false);
     for (int i = 0; i < signal_count(model); i++) {
-        self->traces.items[i].curvature = 0;
+        resolution->traces.items[i].curvature = 0;
     }
-    self->known = 1;
-    self->stride = fmin(self->stride, FIRST_STRIDE * model->interval);
-    self->stride = fmax(self->stride, mo_shortest_stride(model));
+
+    resolution->known = 1;
+    resolution->stride = fmin(resolution->stride, FIRST_STRIDE * model->interval);
+    resolution->stride = fmax(resolution->stride, mo_shortest_stride(model));
 }
 
 double mo_resolution_stride(const sst_model *model)
@@ -209,56 +220,62 @@ double mo_resolution_stride(const sst_model *model)
 // At the shortest stride a move is taken whatever its bulge: the signal jumps there, or is noise.
 static void count_rough_moves(sst_model *model, double time)
 {
-    mo_resolution *self = &model->resolution;
+    mo_resolution *resolution = &model->resolution;
     bool is_shortest = time - model->time <= 2 * mo_shortest_stride(model);
     bool has_recovered = time - model->time > 100 * mo_shortest_stride(model);
-    bool is_new_interval = time - self->forgiven_at > model->interval;
+    bool is_new_interval = time - resolution->forgiven_at > model->interval;
     for (int i = 0; i < signal_count(model); i++) {
-        mo_trace *trace = &self->traces.items[i];
+        mo_trace *trace = &resolution->traces.items[i];
         if (is_new_interval || (has_recovered && trace->rough_moves < MOST_ROUGH_MOVES)) {
             trace->rough_moves = 0;
         } else if (is_shortest && roughness(model, i, time) > 1) {
             trace->rough_moves++;
         }
     }
-    self->forgiven_at = is_new_interval ? time : self->forgiven_at;
+    if (is_new_interval) {
+        resolution->forgiven_at = time;
+    }
 }
 
 bool mo_resolution_accepts(sst_model *model, double time)
 {
-    mo_resolution *self = &model->resolution;
+    mo_resolution *resolution = &model->resolution;
     double move = time - model->time;
     if (!(move > 0)) {
         return true;
     }
 
-    if (self->known >= 2) {
+    // With two earlier values there is a parabola to judge the move by.
+    if (resolution->known >= 2) {
         double worst = 0;
         for (int i = 0; i < signal_count(model); i++) {
             worst = fmax(worst, roughness(model, i, time));
         }
-
         if (worst > 1 && move > 2 * mo_shortest_stride(model)) {
-            self->stride = move / 2;
+            resolution->stride = move / 2;
             return false;
         }
+
         count_rough_moves(model, time);
         for (int i = 0; i < signal_count(model); i++) {
-            self->traces.items[i].curvature = curvature_of(model, i, time);
+            resolution->traces.items[i].curvature = curvature_of(model, i, time);
         }
 
         // The bulge grows with the square of the move.
         double growth = worst > 0.2 ? 0.9 / sqrt(worst) : 2;
         double longest = model->interval / (model->compiler.flat.delays.count ? 8 : 1);
-        self->stride = fmin(fmax(self->stride, growth * move), longest);
+        resolution->stride = fmin(fmax(resolution->stride, growth * move), longest);
     }
 
     // A record that falls just after a step makes a move so short that its slope would be rounding.
-    bool is_sliver =
-        self->known >= 2 && !self->had_sliver && move < 1e-3 * (model->time - self->older_time);
+    bool is_sliver = resolution->known >= 2 && !resolution->had_sliver &&
+                     move < 1e-3 * (model->time - resolution->older_time);
+
     remember(model, !is_sliver);
-    self->older_time = is_sliver ? self->older_time : model->time;
-    self->had_sliver = is_sliver;
-    self->known = SST_MIN(self->known + 1, 2);
+    if (!is_sliver) {
+        resolution->older_time = model->time;
+    }
+    resolution->had_sliver = is_sliver;
+    resolution->known = SST_MIN(resolution->known + 1, 2);
     return true;
 }

@@ -1,80 +1,10 @@
-// The clock of a running model: steps, the search for events between them, and the choice of plan.
+// The clock of a running model: its steps, and the search for events between them.
 #include "lang/modelica/run/model.h"
 
-enum { MOST_SETBACKS = 100 };
+enum { MOST_SETBACKS = 100, MOST_MOVES = 1 << 23 };
 
 // As a share of the interval. The integrator takes so short a step only where it has seen a cause.
 #define SHORT_STEP 1e-3
-
-void mo_prepare(sst_model *model, mo_plan *plan)
-{
-    mo_compiler *c = &model->compiler;
-    for (int i = 0; i < plan->blocks.count; i++) {
-        plan->blocks.items[i]->matrix =
-            mo_matrix_create(c, &model->sundials, &plan->blocks.items[i]->pattern);
-    }
-    SST_RESERVE(&model->registers, c->graph.nodes.count);
-    for (; model->registers.count < c->graph.nodes.count; model->registers.count++) {
-        const mo_node *it = c->graph.nodes.items[model->registers.count];
-        model->registers.items[model->registers.count] = mo_is_number(it) ? it->number : 0;
-    }
-}
-
-void mo_plan_free(mo_plan *plan)
-{
-    for (int i = 0; i < plan->blocks.count; i++) {
-        mo_matrix_free(plan->blocks.items[i]->matrix);
-    }
-    sst_arena_free(&plan->arena);
-    *plan = (mo_plan){0};
-}
-
-static bool has_present_states(const mo_plan *plan)
-{
-    for (int i = 0; i < plan->states.count; i++) {
-        if (!plan->states.items[i]->is_state) {
-            return false;
-        }
-    }
-    return true;
-}
-
-mo_plan *mo_plan_for_states(sst_model *model)
-{
-    mo_compiler *c = &model->compiler;
-    for (int i = 0; i < SST_MIN(model->plan_count, MO_KEPT_PLANS); i++) {
-        if (has_present_states(&model->plans[i])) {
-            return &model->plans[i];
-        }
-    }
-    mo_plan *plan = &model->plans[model->plan_count++ % MO_KEPT_PLANS];
-    mo_plan_free(plan);
-    c->arena = &plan->arena;
-    mo_plan_steps(c, &model->system, plan);
-    mo_prepare(model, plan);
-    c->arena = &c->lasting;
-    return plan;
-}
-
-// The registers must hold every variable, so that any of them can become a state.
-void mo_revise_states(sst_model *model)
-{
-    mo_compiler *c = &model->compiler;
-    bool changed = false;
-    if (model->system.slopes_vary) {
-        mo_renew_limits(c, model->limit_shift);
-        sst_arena mark = c->lasting;
-        changed = mo_choose_states(c, &model->system, model->registers.items);
-        sst_arena_rewind(&c->lasting, mark);
-    }
-
-    if (changed || model->plan == &model->start) {
-        mo_integrator_free(model);
-        model->plan = mo_plan_for_states(model);
-        mo_resolution_forget(model);
-        mo_forget_impacts(model);
-    }
-}
 
 static bool evaluate_at(sst_model *model, double time)
 {
@@ -88,10 +18,15 @@ static double locate_event(sst_model *model, double after, double by)
 {
     while (by - after > mo_slack(by) / 8) {
         double middle = after + (by - after) / 2;
-        *(!evaluate_at(model, middle) || mo_event_is_due(model) ? &by : &after) = middle;
+        if (!evaluate_at(model, middle) || mo_event_is_due(model)) {
+            by = middle;
+        } else {
+            after = middle;
+        }
     }
+
     if (!evaluate_at(model, by) && !mo_event_is_due(model)) {
-        mo_fail_with_trouble(model);
+        mo_fail_evaluation(model);
     }
     return by;
 }
@@ -101,7 +36,11 @@ static double locate_turn(sst_model *model, double after, double by)
 {
     while (by - after > mo_shortest_stride(model)) {
         double middle = after + (by - after) / 2;
-        *(!evaluate_at(model, middle) || mo_switch_has_turned(model) ? &by : &after) = middle;
+        if (!evaluate_at(model, middle) || mo_switch_has_turned(model)) {
+            by = middle;
+        } else {
+            after = middle;
+        }
     }
     return by;
 }
@@ -111,13 +50,14 @@ static bool is_watchful(const sst_model *model)
 {
     const mo_flat *flat = &model->compiler.flat;
     return model->plan->held.count || model->plan->remembered.count || flat->assertions.count ||
-           flat->delays.count || model->plan->switches.count || model->system.slopes_vary;
+           flat->delays.count || model->plan->switches.count || model->system.partials_vary;
 }
 
 // Moves the clock to `time` or to the first event before it, within the integrator's last step. It
 // stays where it is if that move is too long to see all that happens in it.
 static void move_to(sst_model *model, double time)
 {
+    // A switch that has turned within a long step ends the move there.
     bool sound = evaluate_at(model, time);
     bool restarts = sound && model->integrator.step_length > SHORT_STEP * model->interval &&
                     mo_switch_has_turned(model);
@@ -129,17 +69,18 @@ static void move_to(sst_model *model, double time)
         return;
     }
 
+    // A failed evaluation is searched for like an event, since an event before it may avoid it.
     bool crossed = !sound || mo_event_is_due(model);
     model->setbacks = sound ? 0 : model->setbacks + 1;
     if (model->setbacks > MOST_SETBACKS) {
-        mo_fail_with_trouble(model);
+        mo_fail_evaluation(model);
     }
 
     model->time = crossed ? locate_event(model, model->time, time) : time;
     if (crossed || model->time >= model->next_event - mo_slack(model->time)) {
         mo_handle_event(model);
     } else {
-        mo_check_assertions(model, false, true);
+        mo_check_assertions(model, MO_OTHER_ASSERTIONS);
         mo_check_impacts(model);
         mo_record_delays(model);
     }
@@ -156,11 +97,11 @@ static void move_to(sst_model *model, double time)
 static void advance(sst_model *model, double time, double horizon)
 {
     mo_compiler *c = &model->compiler;
-    if (model->has_news) {
+    if (model->inputs_changed) {
         mo_handle_event(model);
     }
 
-    for (int64_t steps_left = (1 << 23) >> model->limit_shift; model->time < time && !model->ended;
+    for (int64_t steps_left = MOST_MOVES >> model->limit_shift; model->time < time && !model->ended;
          steps_left--) {
         if (!steps_left) {
             c->where = c->flat.where;
@@ -169,6 +110,7 @@ static void advance(sst_model *model, double time, double horizon)
                     model->time, c->flat.name);
         }
 
+        // Take a step, once the clock has caught up with the integrator.
         double stop = fmin(model->next_event, fmax(time, horizon));
         double reach = stop;
         if (model->plan->states.count) {
@@ -178,6 +120,7 @@ static void advance(sst_model *model, double time, double horizon)
             reach = stop - model->integrator.time > mo_slack(stop) ? model->integrator.time : stop;
         }
 
+        // Follow with the clock. A move may be a little over the stride, so as to leave no sliver.
         reach = fmin(reach, time);
         if (is_watchful(model)) {
             double stride = mo_resolution_stride(model);
@@ -190,7 +133,7 @@ static void advance(sst_model *model, double time, double horizon)
     }
 }
 
-// Each of these leaves through `escape` on a fault.
+// Where a fault has left through `escape`: the model cannot go on until it is started again.
 static bool fault(sst_model *model)
 {
     model->running = false;
@@ -212,6 +155,7 @@ bool sst_model_start(sst_model *model, double time, double interval)
     for (int i = 0; i < c->flat.assertions.count; i++) {
         c->flat.assertions.items[i].reported = false;
     }
+
     mo_initialise(model);
     model->running = true;
     return true;

@@ -21,36 +21,37 @@ static void *symbol(mo_compiler *c, const sst_library *library, const char *name
     return found;
 }
 
-void mo_sundials_load(mo_compiler *c, mo_sundials *it, bool sparse)
+void mo_sundials_load(mo_compiler *c, mo_sundials *sundials, bool sparse)
 {
     c->where = c->flat.where;
-    if (!it->context) {
+    if (!sundials->context) {
         sst_library cvode = load(c, SST_CVODE_LIBRARY);
-#define LOAD(name) it->name = symbol(c, &cvode, #name);
+#define LOAD(name) sundials->name = symbol(c, &cvode, #name);
         MO_SUNDIALS_FUNCTIONS(LOAD)
 #undef LOAD
 
         SUNLogger logger = NULL;
-        if (it->SUNContext_Create(SUN_COMM_NULL, &it->context) ||
-            it->SUNContext_GetLogger(it->context, &logger)) {
+        if (sundials->SUNContext_Create(SUN_COMM_NULL, &sundials->context) ||
+            sundials->SUNContext_GetLogger(sundials->context, &logger)) {
             mo_fail(c, &mo_rule_sundials, "SUNDIALS does not start");
         }
-        // Its failures come back as statuses, and are reported as findings.
-        it->SUNContext_ClearErrHandlers(it->context);
-        it->SUNLogger_SetWarningFilename(logger, "");
-        it->SUNLogger_SetErrorFilename(logger, "");
+
+        // SUNDIALS must print nothing: its failures come back as statuses, and become findings.
+        sundials->SUNContext_ClearErrHandlers(sundials->context);
+        sundials->SUNLogger_SetWarningFilename(logger, "");
+        sundials->SUNLogger_SetErrorFilename(logger, "");
     }
 
-    if (sparse && !it->SUNLinSol_KLU) {
+    if (sparse && !sundials->SUNLinSol_KLU) {
         sst_library klu = load(c, SST_KLU_LIBRARY);
-        it->SUNLinSol_KLU = symbol(c, &klu, "SUNLinSol_KLU");
+        sundials->SUNLinSol_KLU = symbol(c, &klu, "SUNLinSol_KLU");
     }
 }
 
-void mo_sundials_free(mo_sundials *it)
+void mo_sundials_free(mo_sundials *sundials)
 {
-    if (it->context) {
-        it->SUNContext_Free(&it->context);
+    if (sundials->context) {
+        sundials->SUNContext_Free(&sundials->context);
     }
 }
 

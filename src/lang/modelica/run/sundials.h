@@ -20,6 +20,7 @@
     X(CVode) X(CVodeGetDky)
 // clang-format on
 
+// The library's functions, and one context. Each model owns one.
 typedef struct {
     SUNContext context;
 #define MO_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -31,9 +32,9 @@ typedef struct {
 // Up to this size a dense matrix is quicker than a sparse one.
 enum { MO_LARGEST_DENSE = 24 };
 
-// Fails where it is not installed. KLU is a library of its own.
-void mo_sundials_load(mo_compiler *c, mo_sundials *it, bool sparse);
-void mo_sundials_free(mo_sundials *it);
+// Fails if SUNDIALS is not installed. `sparse` also loads KLU, which is a library of its own.
+void mo_sundials_load(mo_compiler *c, mo_sundials *sundials, bool sparse);
+void mo_sundials_free(mo_sundials *sundials);
 
 // Writes a pattern into a sparse matrix, and gives the place of its values.
 double *mo_sparse_values(SUNMatrix matrix, const mo_pattern *pattern);

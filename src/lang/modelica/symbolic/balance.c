@@ -1,6 +1,9 @@
 // Whether a model has an equation for each of its unknowns.
 #include "lang/modelica/symbolic/system.h"
 
+// How closely an equation that has lost its factor must still hold.
+static const double limit_tolerance = 1e-9;
+
 int mo_count_unknowns(const mo_compiler *c, mo_purpose purpose)
 {
     int unknowns = 0;
@@ -23,7 +26,7 @@ void mo_count_balance(mo_compiler *c)
 }
 
 // With d = 0, tau = d w no longer decides w. If other equations make tau 0, then w = 0 for every
-// other d, and so in the limit. That they do is asserted, since otherwise there is no limit.
+// other d, and so in the limit. An assertion checks that tau is 0, or there is no limit.
 static void take_limit(mo_compiler *c, mo_matching *matching, int row, mo_equation *equation)
 {
     mo_equation limit = *equation;
@@ -43,9 +46,10 @@ static void take_limit(mo_compiler *c, mo_matching *matching, int row, mo_equati
             "only this equation could decide %s, and a factor in it is 0; the result is the limit "
             "for a small factor",
             names);
+
     mo_node *gap = mo_unary(c, MO_ABS, mo_binary(c, MO_MINUS, equation->left, equation->right));
     mo_assertion consistent = {
-        .holds = mo_binary(c, MO_AT_MOST, gap, mo_number(c, 1e-9)),
+        .holds = mo_binary(c, MO_AT_MOST, gap, mo_number(c, limit_tolerance)),
         .message = mo_string(
             c, mo_format(c, "a factor of 0 leaves this equation no solution for %s", names)),
         .where = equation->where};
@@ -59,7 +63,8 @@ static void match_all(mo_compiler *c, mo_matching *matching)
     for (int i = 0; i < equations->count; i++) {
         mo_add_row(c, matching, mo_row_for(c, equations->items[i], MO_FOR_BALANCE));
     }
-    // Those that have lost a factor go last, so that they are the ones that are left over.
+
+    // Equations that have lost a factor go last, so that they are the ones that are left over.
     for (int lost = 0; lost < 2; lost++) {
         for (int i = 0; i < equations->count; i++) {
             if (!equations->items[i].vanished == !lost) {
@@ -73,19 +78,22 @@ void mo_check_balance(mo_compiler *c)
 {
     sst_arena mark = *c->arena;
     mo_equations *equations = &c->flat.equations;
-    mo_matching it = mo_new_matching(c, MO_FOR_BALANCE, equations->count);
-    match_all(c, &it);
+    mo_matching matching = mo_new_matching(c, MO_FOR_BALANCE, equations->count);
+    match_all(c, &matching);
+
     bool is_square = mo_count_unknowns(c, MO_FOR_BALANCE) == equations->count;
     bool is_untouched = true;
     for (int i = 0; i < equations->count; i++) {
-        if (is_square && equations->items[i].vanished && it.variable_of.items[i] < 0) {
-            take_limit(c, &it, i, &equations->items[i]);
+        if (is_square && equations->items[i].vanished && matching.variable_of.items[i] < 0) {
+            take_limit(c, &matching, i, &equations->items[i]);
             is_untouched = false;
         }
         equations->items[i].vanished = NULL;
     }
 
-    mo_require_complete(c, &it);
+    mo_require_complete(c, &matching);
+
+    // The matching is scratch, unless a limit has added to the model since the mark.
     if (is_untouched) {
         sst_arena_rewind(c->arena, mark);
     }

@@ -2,23 +2,28 @@
 // a strong component of the graph (Tarjan, 1972), and form a block.
 #include "lang/modelica/symbolic/system.h"
 
+enum { PLACED = INT32_MAX };
+
+// A row on the path of the depth-first search, and the next of its variables to follow.
 typedef struct {
     int row, next;
-} visit;
+} row_visit;
 
 typedef struct {
     mo_compiler *c;
     const mo_matching *matching;
-    int *number, *low, count; // A row that has been placed has the number INT32_MAX.
-    mo_ints open;
-    MO_LIST(visit) path;
+    int *number; // For each row: when it was reached, from 1; or PLACED.
+    int *low;    // For each row: the least number that can be reached from it.
+    int count;
+    mo_ints open; // Tarjan's stack: rows that are reached and not yet placed.
+    MO_LIST(row_visit) path;
     int *places;
     mo_dependence dependence;
     mo_steps steps;
-} sorter;
+} block_sorter;
 
-// As the friction of a bearing that is stuck. A block keeps its value then, and a quotient has
-// none.
+// Whether a coefficient is 0 in some branch, like the friction of a bearing that is stuck. Dividing
+// by it would give no value, so its equation becomes a block, which keeps the last value.
 static bool may_be_switched_off(const mo_node *coefficient)
 {
     for (; coefficient->op == MO_SELECT || coefficient->op == MO_NEGATE;
@@ -31,47 +36,53 @@ static bool may_be_switched_off(const mo_node *coefficient)
     return false;
 }
 
-static void add_step(sorter *it, mo_ints rows)
+static void add_step(block_sorter *sorter, mo_ints rows)
 {
-    mo_compiler *c = it->c;
-    const mo_equation *equation = &it->matching->rows.items[rows.items[0]].equation;
+    mo_compiler *c = sorter->c;
+    const mo_equation *equation = &sorter->matching->rows.items[rows.items[0]].equation;
     mo_step step = {.rows = rows};
     c->where = equation->where;
+
+    // A single equation that is linear in its variable becomes an assignment.
     if (rows.count == 1) {
         mo_node *coefficient;
-        step.variable = c->flat.variables.items[it->matching->variable_of.items[rows.items[0]]];
+        step.variable = c->flat.variables.items[sorter->matching->variable_of.items[rows.items[0]]];
         step.value =
             mo_isolate(c, equation->left, equation->right, step.variable->node, &coefficient);
-        step.value = step.value && may_be_switched_off(coefficient) ? NULL : step.value;
+        if (step.value && may_be_switched_off(coefficient)) {
+            step.value = NULL;
+        }
     }
 
     if (!step.value) {
-        step.block = mo_tear(c, it->matching, rows, it->places, &it->dependence);
+        step.block = mo_tear(c, sorter->matching, rows, sorter->places, &sorter->dependence);
     }
-    MO_ADD(c, &it->steps, step);
+    MO_ADD(c, &sorter->steps, step);
 }
 
-static void enter(sorter *it, int row)
+static void enter(block_sorter *sorter, int row)
 {
-    it->number[row] = it->low[row] = ++it->count;
-    MO_ADD(it->c, &it->open, row);
-    MO_ADD(it->c, &it->path, (visit){row, 0});
+    sorter->number[row] = sorter->low[row] = ++sorter->count;
+    MO_ADD(sorter->c, &sorter->open, row);
+    MO_ADD(sorter->c, &sorter->path, (row_visit){row, 0});
 }
 
-static void leave(sorter *it, int row)
+static void leave(block_sorter *sorter, int row)
 {
-    if (--it->path.count) {
-        int *above = &it->low[it->path.items[it->path.count - 1].row];
-        *above = SST_MIN(*above, it->low[row]);
+    if (--sorter->path.count) {
+        int *above = &sorter->low[sorter->path.items[sorter->path.count - 1].row];
+        *above = SST_MIN(*above, sorter->low[row]);
     }
-    if (it->low[row] == it->number[row]) {
+
+    // A row that reaches no earlier one is the root of a strong component.
+    if (sorter->low[row] == sorter->number[row]) {
         mo_ints rows = {0};
         do {
-            int member = it->open.items[--it->open.count];
-            it->number[member] = INT32_MAX;
-            MO_ADD(it->c, &rows, member);
-        } while (it->number[row] != INT32_MAX);
-        add_step(it, rows);
+            int member = sorter->open.items[--sorter->open.count];
+            sorter->number[member] = PLACED;
+            MO_ADD(sorter->c, &rows, member);
+        } while (sorter->number[row] != PLACED);
+        add_step(sorter, rows);
     }
 }
 
@@ -79,33 +90,34 @@ mo_steps mo_sort(mo_compiler *c, const mo_matching *matching)
 {
     int count = matching->rows.count;
     int variables = c->flat.variables.count;
-    sorter it = {
+    block_sorter sorter = {
         .c = c,
         .matching = matching,
         .number = MO_NEW(c, int, count),
         .low = MO_NEW(c, int, count),
         .places = MO_NEW(c, int, variables),
         .dependence = {.of = MO_NEW(c, mo_ints, variables), .stamps = MO_NEW(c, int, variables)}};
+
     for (int root = 0; root < count; root++) {
-        if (!it.number[root]) {
-            enter(&it, root);
+        if (!sorter.number[root]) {
+            enter(&sorter, root);
         }
 
-        while (it.path.count) {
-            visit *top = &it.path.items[it.path.count - 1];
+        while (sorter.path.count) {
+            row_visit *top = &sorter.path.items[sorter.path.count - 1];
             mo_ints reads = matching->rows.items[top->row].reads;
             if (top->next == reads.count) {
-                leave(&it, top->row);
+                leave(&sorter, top->row);
                 continue;
             }
 
             int needed = matching->row_of.items[reads.items[top->next++]];
-            if (needed >= 0 && !it.number[needed]) {
-                enter(&it, needed);
+            if (needed >= 0 && !sorter.number[needed]) {
+                enter(&sorter, needed);
             } else if (needed >= 0) {
-                it.low[top->row] = SST_MIN(it.low[top->row], it.number[needed]);
+                sorter.low[top->row] = SST_MIN(sorter.low[top->row], sorter.number[needed]);
             }
         }
     }
-    return it.steps;
+    return sorter.steps;
 }

@@ -21,21 +21,25 @@ mo_ints mo_depends_on(mo_compiler *c, mo_dependence *dependence, const mo_ints *
     return all;
 }
 
-static void colour(mo_compiler *c, mo_pattern *it, const mo_ints *columns_of_rows)
+// Each column takes the first colour that no earlier column in any of its rows has.
+static void colour(mo_compiler *c, mo_pattern *pattern, const mo_ints *columns_of_rows)
 {
+    // With a row that is over half full, little can be saved, so each column gets its own colour.
     bool is_dense = false;
-    for (int row = 0; row < it->size; row++) {
-        is_dense |= 2 * columns_of_rows[row].count > it->size;
+    for (int row = 0; row < pattern->size; row++) {
+        is_dense |= 2 * columns_of_rows[row].count > pattern->size;
     }
 
-    int *barred_for = MO_NEW(c, int, it->size + 1);
-    for (int column = 0; column < it->size; column++) {
-        for (int at = it->starts[column]; !is_dense && at < it->starts[column + 1]; at++) {
-            mo_ints others = columns_of_rows[it->rows[at]];
+    int *barred_for =
+        MO_NEW(c, int, pattern->size + 1); // For each colour: the last column, from 1.
+    for (int column = 0; column < pattern->size; column++) {
+        for (int at = pattern->starts[column]; !is_dense && at < pattern->starts[column + 1];
+             at++) {
+            mo_ints others = columns_of_rows[pattern->rows[at]];
             mo_spend(c, others.count / 16);
             for (int i = 0; i < others.count; i++) {
                 if (others.items[i] < column) {
-                    barred_for[it->colours[others.items[i]]] = column + 1;
+                    barred_for[pattern->colours[others.items[i]]] = column + 1;
                 }
             }
         }
@@ -44,30 +48,32 @@ static void colour(mo_compiler *c, mo_pattern *it, const mo_ints *columns_of_row
         while (barred_for[chosen] == column + 1) {
             chosen++;
         }
-        it->colours[column] = chosen;
-        it->colour_count = SST_MAX(it->colour_count, chosen + 1);
+        pattern->colours[column] = chosen;
+        pattern->colour_count = SST_MAX(pattern->colour_count, chosen + 1);
     }
 }
 
 mo_pattern mo_make_pattern(mo_compiler *c, const mo_ints *columns_of_rows, int size)
 {
-    mo_pattern it = {
+    mo_pattern pattern = {
         .size = size, .starts = MO_NEW(c, int, size + 2), .colours = MO_NEW(c, int, size)};
+
+    // A counting sort by column. The counts stand two places up, so that filling leaves the starts.
     for (int row = 0; row < size; row++) {
         for (int i = 0; i < columns_of_rows[row].count; i++) {
-            it.starts[columns_of_rows[row].items[i] + 2]++;
+            pattern.starts[columns_of_rows[row].items[i] + 2]++;
         }
+    }
+    for (int column = 0; column < size; column++) {
+        pattern.starts[column + 2] += pattern.starts[column + 1];
     }
 
-    for (int column = 0; column < size; column++) {
-        it.starts[column + 2] += it.starts[column + 1];
-    }
-    it.rows = MO_NEW(c, int, it.starts[size + 1]);
+    pattern.rows = MO_NEW(c, int, pattern.starts[size + 1]);
     for (int row = 0; row < size; row++) {
         for (int i = 0; i < columns_of_rows[row].count; i++) {
-            it.rows[it.starts[columns_of_rows[row].items[i] + 1]++] = row;
+            pattern.rows[pattern.starts[columns_of_rows[row].items[i] + 1]++] = row;
         }
     }
-    colour(c, &it, columns_of_rows);
-    return it;
+    colour(c, &pattern, columns_of_rows);
+    return pattern;
 }

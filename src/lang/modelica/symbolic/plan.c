@@ -8,7 +8,7 @@ static void note_held(mo_compiler *c, mo_node *node, void *plan)
     }
 }
 
-// All that is looked at besides the variables.
+// The nodes that the run reads besides the variables. Also fills `plan->held`.
 static mo_nodes watched_nodes(mo_compiler *c, const mo_system *system, const mo_matching *matching,
                               mo_plan *plan)
 {
@@ -38,11 +38,12 @@ static mo_nodes watched_nodes(mo_compiler *c, const mo_system *system, const mo_
     }
 
     for (int i = 0; i < system->constraints.count; i++) {
-        for (int j = 0; j < system->constraints.items[i].slopes.count; j++) {
-            MO_ADD(c, &all, system->constraints.items[i].slopes.items[j]);
+        for (int j = 0; j < system->constraints.items[i].partials.count; j++) {
+            MO_ADD(c, &all, system->constraints.items[i].partials.items[j]);
         }
     }
 
+    // The held nodes are not computed by the code, but their operands are.
     mo_begin_walk(c);
     for (int i = 0; i < matching->rows.count; i++) {
         mo_walk(c, matching->rows.items[i].equation.left, 0, note_held, plan);
@@ -64,9 +65,9 @@ static void finish(mo_compiler *c, const mo_system *system, const mo_matching *m
                    mo_steps steps, mo_plan *plan)
 {
     for (int i = 0; i < c->flat.variables.count; i++) {
-        mo_variable *it = c->flat.variables.items[i];
-        if (it->previous && !it->alias) {
-            MO_ADD(c, &plan->remembered, it);
+        mo_variable *variable = c->flat.variables.items[i];
+        if (variable->previous && !variable->alias) {
+            MO_ADD(c, &plan->remembered, variable);
         }
     }
     mo_emit(c, plan, steps, watched_nodes(c, system, matching, plan));
@@ -83,38 +84,64 @@ static bool try_row(mo_compiler *c, mo_matching *matching, mo_row row)
     return false;
 }
 
-// What the equations leave open takes its start value. Those of lower rank are asked first.
-enum { RANKS = 5 };
+// What the initial equations leave open gets a default equation, in this order.
+typedef enum {
+    DEFAULT_FOR_PRE,
+    DEFAULT_FOR_STATE_WITH_START,
+    DEFAULT_FOR_STATE,
+    DEFAULT_FOR_DUMMY_STATE,
+    DEFAULT_FOR_PARAMETER,
+    NO_DEFAULT
+} default_rank;
 
-static int default_rank(const mo_variable *it)
+// When a variable itself, and not its pre(), is offered its start value.
+static default_rank rank_of(const mo_variable *variable)
 {
-    if (it->role == MO_FREE_PARAMETER) {
-        return 4;
+    if (variable->role == MO_FREE_PARAMETER) {
+        return DEFAULT_FOR_PARAMETER;
     }
-    return it->role != MO_UNKNOWN || !it->derivative ? -1 : it->is_state ? 1 + !it->has_start : 3;
+    if (variable->role != MO_UNKNOWN || !variable->derivative) {
+        return NO_DEFAULT;
+    }
+    if (!variable->is_state) {
+        return DEFAULT_FOR_DUMMY_STATE;
+    }
+    return variable->has_start ? DEFAULT_FOR_STATE_WITH_START : DEFAULT_FOR_STATE;
+}
+
+// Adds `open` = `value`, if `open` is not decided yet. `open` is the variable or its pre().
+static void try_default(mo_compiler *c, mo_matching *matching, const mo_variable *variable,
+                        const mo_variable *open, mo_node *value)
+{
+    mo_equation equation = {.left = open->node,
+                            .right = value,
+                            .where = variable->where,
+                            .owner = "",
+                            .kind = variable->kind};
+    mo_row row = {.equation = equation,
+                  .derivative = -1,
+                  .integral = -1,
+                  .reads = mo_row_for(c, equation, MO_FOR_START).reads};
+    MO_ADD(c, &row.solvable, open->index);
+    try_row(c, matching, row);
 }
 
 static void add_defaults(mo_compiler *c, mo_matching *matching)
 {
-    for (int rank = 0; rank < RANKS; rank++) {
+    for (default_rank rank = DEFAULT_FOR_PRE; rank < NO_DEFAULT; rank++) {
         for (int i = 0; i < c->flat.variables.count; i++) {
-            const mo_variable *it = c->flat.variables.items[i];
-            mo_equation equation = {.left = it->node,
-                                    .right = it->start,
-                                    .where = it->where,
-                                    .owner = "",
-                                    .kind = it->kind};
-            if (!rank && it->previous) {
-                equation.left = it->previous->node;
-                equation.right = it->discrete && it->role == MO_UNKNOWN ? it->start : it->node;
+            const mo_variable *variable = c->flat.variables.items[i];
+            if (variable->alias) {
+                continue;
             }
-            if (!it->alias && (rank ? default_rank(it) == rank : it->previous != NULL)) {
-                mo_row row = {.equation = equation,
-                              .derivative = -1,
-                              .integral = -1,
-                              .reads = mo_row_for(c, equation, MO_FOR_START).reads};
-                MO_ADD(c, &row.solvable, (int)equation.left->number);
-                try_row(c, matching, row);
+
+            if (rank == DEFAULT_FOR_PRE && variable->previous) {
+                // pre(v) = start for a discrete unknown, and otherwise pre(v) = v.
+                bool is_discrete = variable->discrete && variable->role == MO_UNKNOWN;
+                try_default(c, matching, variable, variable->previous,
+                            is_discrete ? variable->start : variable->node);
+            } else if (rank == rank_of(variable)) {
+                try_default(c, matching, variable, variable, variable->start);
             }
         }
     }
@@ -127,19 +154,20 @@ static mo_equation *at_start(mo_compiler *c, const mo_system *system)
     mo_set_image(c, c->graph.initial, c->graph.one);
     mo_set_image(c, c->graph.terminal, c->graph.zero);
     for (size_t i = 0; c->flat.delays.count && i < c->graph.nodes.count; i++) {
-        mo_node *it = c->graph.nodes.items[i];
-        if (it->op == MO_DELAY) {
-            mo_set_image(c, it, c->flat.delays.items[(int)it->number].input);
+        mo_node *node = c->graph.nodes.items[i];
+        if (node->op == MO_DELAY) {
+            mo_set_image(c, node, c->flat.delays.items[(int)node->number].input);
         }
     }
 
     mo_equation *all = MO_NEW(c, mo_equation, system->rows.count + c->flat.initial.count);
     for (int i = 0; i < system->rows.count + c->flat.initial.count; i++) {
-        mo_equation it = i < system->rows.count ? system->rows.items[i].equation
-                                                : c->flat.initial.items[i - system->rows.count];
-        it.left = mo_rewrite(c, it.left);
-        it.right = mo_rewrite(c, it.right);
-        all[i] = it;
+        mo_equation equation = i < system->rows.count
+                                   ? system->rows.items[i].equation
+                                   : c->flat.initial.items[i - system->rows.count];
+        equation.left = mo_rewrite(c, equation.left);
+        equation.right = mo_rewrite(c, equation.right);
+        all[i] = equation;
     }
     return all;
 }
@@ -148,12 +176,13 @@ void mo_plan_start(mo_compiler *c, const mo_system *system, mo_plan *plan)
 {
     const mo_equation *equations = at_start(c, system);
 
-    // At first the states are left free, which saves taking them back one by one.
+    // At first the states count as known, which saves taking them back one by one.
     mo_matching matching = mo_new_matching(c, MO_FOR_STEP, mo_count_unknowns(c, MO_FOR_START));
     for (int i = 0; i < system->rows.count; i++) {
         mo_match(c, &matching, mo_add_row(c, &matching, mo_row_for(c, equations[i], MO_FOR_START)));
     }
 
+    // Then the states, free parameters and pre() become unknowns too.
     matching.purpose = MO_FOR_START;
     for (int i = 0; i < system->rows.count; i++) {
         if (matching.variable_of.items[i] < 0) {
@@ -161,19 +190,22 @@ void mo_plan_start(mo_compiler *c, const mo_system *system, mo_plan *plan)
         }
     }
 
+    // An initial equation that decides nothing new is only checked.
     for (int i = system->rows.count; i < system->rows.count + c->flat.initial.count; i++) {
         if (!try_row(c, &matching, mo_row_for(c, equations[i], MO_FOR_START))) {
             MO_ADD(c, &plan->surplus, equations[i]);
         }
     }
+
     add_defaults(c, &matching);
     mo_require_complete(c, &matching);
     finish(c, system, &matching, mo_sort(c, &matching), plan);
 }
 
+// Notes what makes the derivatives hard to integrate: jumps, and a dependence on the time.
 static void note_hazards(mo_compiler *c, mo_node *node, void *plan)
 {
-    ((mo_plan *)plan)->has_jumps |= node->op >= MO_SIGN && node->variability == MO_CONTINUOUS;
+    ((mo_plan *)plan)->has_jumps |= mo_moves_in_steps(node) && node->variability == MO_CONTINUOUS;
     ((mo_plan *)plan)->is_forced |= node == c->graph.time || node->op == MO_DELAY;
 }
 
@@ -229,7 +261,7 @@ static void find_switches(mo_compiler *c, const mo_matching *matching, mo_steps 
     }
 }
 
-// The diagonal is always there, since the integrator adds the identity.
+// The pattern of d der(x) / dx. It has the diagonal, since the integrator adds the identity.
 static mo_pattern state_pattern(mo_compiler *c, const mo_matching *matching, mo_steps steps,
                                 mo_variables states)
 {
@@ -239,6 +271,7 @@ static mo_pattern state_pattern(mo_compiler *c, const mo_matching *matching, mo_
         MO_ADD(c, &dependence.of[states.items[i]->index], i);
     }
 
+    // In the order of the steps, each variable depends on the states that its inputs depend on.
     for (int i = 0; i < steps.count; i++) {
         mo_ints rows = steps.items[i].moves_states ? steps.items[i].rows : (mo_ints){0};
         mo_ints *reads = MO_NEW(c, mo_ints, rows.count);
@@ -268,11 +301,11 @@ void mo_plan_steps(mo_compiler *c, const mo_system *system, mo_plan *plan)
     }
 
     for (int i = 0; i < c->flat.reinits.count; i++) {
-        const mo_reinit *it = &c->flat.reinits.items[i];
-        if (!it->state->is_state) {
-            c->where = it->where;
+        const mo_reinit *reinit = &c->flat.reinits.items[i];
+        if (!reinit->state->is_state) {
+            c->where = reinit->where;
             mo_fail(c, &mo_rule_equation, "reinit() takes a state, and %s is none",
-                    it->state->name);
+                    reinit->state->name);
         }
     }
 
@@ -282,6 +315,7 @@ void mo_plan_steps(mo_compiler *c, const mo_system *system, mo_plan *plan)
     }
 
     mo_require_complete(c, &matching);
+
     mo_steps steps = mo_sort(c, &matching);
     find_dynamics(c, &matching, steps, plan);
     if (plan->is_forced) {
