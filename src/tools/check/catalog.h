@@ -19,14 +19,14 @@ typedef enum {
     SST_ON_SCENE,    // The root, after the prims, under each choice of variants.
     SST_ON_STAGE,    // The root, once, after all else, with the variants as they are selected.
     SST_ON_LAYER,    // The root, once for each layer that the stage depends on.
-    SST_ON_ASSET     // Each asset path in those layers, through `judge_asset`.
+    SST_ON_ASSET     // Each asset path in those layers, through `check_asset`.
 } sst_scope;
 
 // One entry of a table.
 typedef struct {
     sst_rule rule;
     const char *finds; // What the rule finds, for the manual.
-    void (*judge)(sst_checker *checker, const sst_prim *prim);
+    void (*check)(sst_checker *checker, const sst_prim *prim);
     sst_scope scope;
     const char *schema; // A prim type or an API schema; NULL for every prim.
     const char *prefix; // Of the names of the properties to check; NULL for all.
@@ -37,7 +37,7 @@ typedef struct {
     const sst_rule *adopts;
     bool prompts; // The function only calls the other folder, whose findings are therefore kept.
 
-    void (*judge_asset)(sst_checker *checker, const sst_asset_use *use);
+    void (*check_asset)(sst_checker *checker, const sst_asset_use *use);
     bool with_custom_data; // Only properties that have customData are checked.
 
     // The function reads arrays and ignores where the prim is placed. It runs on one placement of

@@ -64,7 +64,8 @@ static void check_file(void *user, size_t index, unsigned worker)
     }
 }
 
-// Asking in order keeps one layer of a cycle as the whole.
+// Marks each layer that another job completes. A job that is already a part completes no other, so
+// one layer of a cycle remains the whole.
 static void mark_parts(sst_check_run *run)
 {
     for (size_t i = 0; i < run->jobs.count; i++) {
@@ -100,8 +101,8 @@ static void check_files(sst_check_run *run)
     run->stopped |= sst_stop_requested();
 }
 
-// Whether a job has a say about a file: a host speaks only of the parts that were named.
-static bool speaks_of(const sst_check_job *job, const sst_check_job *file)
+// Whether a job may report on a file, and cure it. A host may do so only for parts that were named.
+static bool may_report_on(const sst_check_job *job, const sst_check_job *file)
 {
     return file && !file->host && (!job->host || file->part);
 }
@@ -111,8 +112,12 @@ static int compare_cures(const void *left, const void *right)
     const sst_cure *a = left;
     const sst_cure *b = right;
     int order = strcmp(a->file, b->file);
-    order = order ? order : (int)a->kind - (int)b->kind;
-    order = order ? order : strcmp(a->path, b->path);
+    if (!order) {
+        order = (int)a->kind - (int)b->kind;
+    }
+    if (!order) {
+        order = strcmp(a->path, b->path);
+    }
     return order ? order : strcmp(a->text, b->text);
 }
 
@@ -127,12 +132,16 @@ static void keep_one_name_per_file(cure_list *cures)
         struct stat status;
         if (stat(file, &status) == 0) {
             sst_word *known = sst_map_at(&names, (uint64_t)status.st_dev + 1, status.st_ino);
-            first_name = known->constant = known->constant ? known->constant : file;
+            if (!known->constant) {
+                known->constant = file;
+            }
+            first_name = known->constant;
         }
         if (sst_equal(file, first_name)) {
             cures->items[kept++] = cures->items[i];
         }
     }
+
     cures->count = kept;
     sst_map_free(&names);
 }
@@ -141,10 +150,11 @@ static void keep_one_name_per_file(cure_list *cures)
 static cure_list gather_cures(const sst_check_run *run)
 {
     cure_list all = {0};
-    for (const sst_check_job *it = run->jobs.items; it < run->jobs.items + run->jobs.count; it++) {
-        for (size_t i = 0; !it->part && i < it->verdict.cures.count; i++) {
-            if (speaks_of(it, sst_check_job_for(run, it->verdict.cures.items[i].file))) {
-                SST_PUSH(&all, it->verdict.cures.items[i]);
+    for (const sst_check_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count;
+         job++) {
+        for (size_t i = 0; !job->part && i < job->verdict.cures.count; i++) {
+            if (may_report_on(job, sst_check_job_for(run, job->verdict.cures.items[i].file))) {
+                SST_PUSH(&all, job->verdict.cures.items[i]);
             }
         }
     }
@@ -166,7 +176,7 @@ typedef struct {
     sst_check_job *job;
 } cure_listener;
 
-static void hear_failure(void *user, const sst_finding *finding)
+static void report_unwritable(void *user, const sst_finding *finding)
 {
     const cure_listener *listener = user;
     listener->job->unwritable = true;
@@ -198,66 +208,76 @@ static size_t cure_files(sst_check_run *run, sst_text *diff)
         cure_listener listener = {run, sst_check_job_for(run, file)};
         if (!listener.job->unwritable) {
             made += sst_cure_file(listener.job->verdict.file, cures.items + first, end - first,
-                                  diff, (sst_sink){hear_failure, &listener});
+                                  diff, (sst_sink){report_unwritable, &listener});
         }
     }
     free(cures.items);
     return made;
 }
 
-// Of one fault as several files see it, the view that takes no selection and counts most prims.
+// Several files may see one fault. The better view needs no selection of variants, or else counts
+// more prims, or else has the shorter path.
 static bool tells_more(const sst_kept_finding *a, const sst_kept_finding *b)
 {
     if (!a->selection != !b->selection) {
         return !a->selection;
     }
-    return a->it.count != b->it.count ? a->it.count > b->it.count
-                                      : strlen(a->it.path) < strlen(b->it.path);
+    if (a->finding.count != b->finding.count) {
+        return a->finding.count > b->finding.count;
+    }
+    return strlen(a->finding.path) < strlen(b->finding.path);
 }
 
-// The identities of what the named parts have when each is opened alone.
+// The identities of the findings that the named parts have when each is opened alone.
 static sst_map faults_of_parts(const sst_check_run *run)
 {
     sst_map faults = {0};
-    for (const sst_check_job *it = run->jobs.items; it < run->jobs.items + run->jobs.count; it++) {
-        for (size_t i = 0; it->part && !it->host && i < it->verdict.findings.count; i++) {
-            sst_map_at(&faults, it->verdict.findings.items[i].identity, 0)->number = true;
+    for (const sst_check_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count;
+         job++) {
+        for (size_t i = 0; job->part && !job->host && i < job->verdict.findings.count; i++) {
+            sst_map_at(&faults, job->verdict.findings.items[i].identity, 0)->number = true;
         }
     }
     return faults;
 }
 
-// Of a host's findings, those count that are in a named part, in what that part brings, or about a
-// prim that it changes.
-static bool counts(sst_check_run *run, const sst_check_job *job, const sst_kept_finding *finding,
-                   const sst_map *of_parts)
+// A host's finding is reported only if it is in a named part, in what that part brings, or about a
+// prim that the part changes.
+static bool is_reported(sst_check_run *run, const sst_check_job *job, const sst_kept_finding *kept,
+                        const sst_map *of_parts)
 {
-    if (!job->host || sst_map_get(of_parts, finding->identity, 0).number) {
+    if (!job->host || sst_map_get(of_parts, kept->identity, 0).number) {
         return true;
     }
-    for (size_t i = 0; i < finding->authors.count; i++) {
-        if (speaks_of(job, sst_check_job_for(run, finding->authors.items[i]))) {
+    for (size_t i = 0; i < kept->authors.count; i++) {
+        if (may_report_on(job, sst_check_job_for(run, kept->authors.items[i]))) {
             return true;
         }
     }
-    return speaks_of(job, sst_check_job_for(run, sst_file_absolute(&run->arena, finding->it.file)));
+    return may_report_on(
+        job, sst_check_job_for(run, sst_file_absolute(&run->arena, kept->finding.file)));
 }
 
 static void report_findings(sst_check_run *run)
 {
     sst_map of_parts = faults_of_parts(run);
-    sst_map places = {0}; // In `best`, from 1.
+    sst_map places = {0}; // From an identity to its index in `best`, plus one.
     SST_VECTOR(const sst_kept_finding *) best = {0};
     SST_RESERVE(&best, 1);
-    for (const sst_check_job *it = run->jobs.items; it < run->jobs.items + run->jobs.count; it++) {
-        const sst_verdict *verdict = &it->verdict;
-        sst_check_fail(run, it->host ? SST_OK : verdict->status);
-        for (size_t i = 0; !it->part && i < verdict->findings.count; i++) {
+
+    // Keep the best view of each fault.
+    for (const sst_check_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count;
+         job++) {
+        const sst_verdict *verdict = &job->verdict;
+        if (!job->host) {
+            sst_check_fail(run, verdict->status);
+        }
+        for (size_t i = 0; !job->part && i < verdict->findings.count; i++) {
             const sst_kept_finding *kept = &verdict->findings.items[i];
-            if (!counts(run, it, kept, &of_parts)) {
+            if (!is_reported(run, job, kept, &of_parts)) {
                 continue;
             }
-            if (kept->it.severity >= (verdict->settings->strict ? SST_WARNING : SST_ERROR)) {
+            if (kept->finding.severity >= (verdict->settings->strict ? SST_WARNING : SST_ERROR)) {
                 sst_check_fail(run, SST_ERROR_INPUT);
             }
 
@@ -272,13 +292,14 @@ static void report_findings(sst_check_run *run)
     }
 
     for (size_t i = 0; i < best.count; i++) {
-        sst_finding shown = best.items[i]->it;
+        sst_finding shown = best.items[i]->finding;
         if (best.items[i]->selection) {
             shown.message = sst_arena_format(&run->arena, "with %s, %s", best.items[i]->selection,
                                              shown.message);
         }
         SST_PUSH(&run->findings.pending, shown);
     }
+
     free((void *)best.items);
     sst_map_free(&places);
     sst_map_free(&of_parts);
@@ -293,6 +314,7 @@ static void cure(sst_check_run *run, sst_check_summary *summary)
         sst_check_fail(run, summary->fixes ? SST_ERROR_INPUT : SST_OK);
         return;
     }
+
     for (size_t round = 0, made = 1; round < MAX_FIX_ROUNDS && made; round++) {
         made = cure_files(run, NULL);
         summary->fixes += made;
@@ -323,7 +345,7 @@ sst_status sst_check(const char *const *paths, size_t count, const sst_check_opt
         sst_check_add_path(&run, paths[i]);
     }
 
-    // Nothing is judged, let alone changed, under settings that were not understood.
+    // Nothing is checked, let alone changed, under settings that were not understood.
     if (run.settings.refused || run.status == SST_ERROR_ARGUMENT) {
         run.jobs.count = run.packs = 0;
     }

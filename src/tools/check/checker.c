@@ -1,4 +1,4 @@
-// Taking one stage through the tables.
+// Taking one stage through the tables of rules.
 #include "tools/check/checker.h"
 
 #include "base/parallel.h"
@@ -10,12 +10,14 @@ typedef struct {
     size_t count;
 } rule_list;
 
-// The rules for the prims that share a type and API schemas.
+typedef enum { BEFORE_PHYSICS, AFTER_PHYSICS, PHASES } check_phase;
+
+// The rules for the prims that share a type and API schemas. The checker's lasting arena owns it.
 typedef struct {
-    rule_list of_prim[2], of_properties[2]; // Before the physics is read, and after.
-    uint64_t namespace_marks[2];            // Of the properties that those rules are for.
-    bool physical;
-} plan;
+    rule_list of_prim[PHASES], of_properties[PHASES];
+    uint64_t namespace_marks[PHASES]; // Of the properties that `of_properties` are for.
+    bool physical;                    // The type or an API schema is of UsdPhysics or PhysX.
+} rule_plan;
 
 // What a costly rule found on one placement.
 struct sst_rule_memo {
@@ -25,6 +27,7 @@ struct sst_rule_memo {
     const char *message;
 };
 
+// The kinds of key in `now.indices`.
 enum { AS_BODY, AS_JOINT, IN_ORDER };
 
 static void report(sst_checker *checker, sst_location where, const char *path, const char *message)
@@ -36,6 +39,7 @@ static void report(sst_checker *checker, sst_location where, const char *path, c
     int length = *code >= 'A' && *code <= 'Z' ? (int)strcspn(code, "-") : 0;
     sst_report(&checker->findings, &rule, where, path, "%.*s%s%s", length, code, length ? ": " : "",
                message);
+
     if (checker->recording) {
         sst_arena *arena = &checker->lasting;
         struct sst_rule_memo made = {
@@ -68,12 +72,15 @@ void sst_fault(sst_checker *checker, const sst_prim *prim, const char *property,
                ...)
 {
     const char *path = sst_prim_path(prim);
+    if (property) {
+        path = SST_SAY(checker, "%s.%s", path, property);
+    }
+    sst_location where =
+        prim->parent ? sst_prim_location(prim, property) : sst_layer_at(prim->stage->root_layer, 0);
+
     va_list arguments;
     va_start(arguments, format);
-    report_list(checker,
-                prim->parent ? sst_prim_location(prim, property)
-                             : sst_layer_at(prim->stage->root_layer, 0),
-                property ? SST_SAY(checker, "%s.%s", path, property) : path, format, arguments);
+    report_list(checker, where, path, format, arguments);
     va_end(arguments);
 }
 
@@ -100,6 +107,7 @@ void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property,
         spec = kind == SST_CURE_RETYPE || kind == SST_CURE_ADD_AFTER ? at.spec : at.spec->parent;
     }
 
+    // Only loose text layers can be cured, and each cure is offered once.
     const sst_asset *origin = sst_assets_origin(prim->stage->assets, layer);
     if (origin && !origin->package && layer->encoding == SST_USDA &&
         sst_map_add(&checker->memory, SST_KEY(spec), sst_hash_bytes(text, strlen(text)))) {
@@ -112,79 +120,94 @@ void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property,
     }
 }
 
-static rule_list rules_for(sst_checker *checker, const sst_prim *prim, sst_scope scope, bool late)
+// The rules that the settings choose for a prim. The phase matters only for prims and properties.
+static rule_list rules_for(sst_checker *checker, const sst_prim *prim, sst_scope scope,
+                           check_phase phase)
 {
     SST_VECTOR(const sst_check_rule *) found = {0};
     for (const sst_rule_table *const *table = sst_rule_tables; *table; table++) {
-        bool due = scope > SST_ON_PROPERTY || (*table)->after_physics == late;
-        size_t count = due && sst_settings_have(checker->settings, *table) ? (*table)->count : 0;
-        for (const sst_check_rule *it = (*table)->rules; it < (*table)->rules + count; it++) {
-            if ((it->judge || it->judge_asset) && it->scope == scope &&
-                (!it->schema || sst_prim_fits(prim, it->schema)) &&
-                (it->prompts || sst_settings_allow(checker->settings, sst_rule_of(it).name))) {
-                SST_PUSH(&found, it);
+        bool due = scope > SST_ON_PROPERTY || (*table)->after_physics == (phase == AFTER_PHYSICS);
+        if (!due || !sst_settings_have(checker->settings, *table)) {
+            continue;
+        }
+
+        for (const sst_check_rule *entry = (*table)->rules;
+             entry < (*table)->rules + (*table)->count; entry++) {
+            if ((entry->check || entry->check_asset) && entry->scope == scope &&
+                (!entry->schema || sst_prim_fits(prim, entry->schema)) &&
+                (entry->prompts ||
+                 sst_settings_allow(checker->settings, sst_rule_of(entry).name))) {
+                SST_PUSH(&found, entry);
             }
         }
     }
+
     rule_list kept = {(const sst_check_rule **)SST_KEEP(&checker->lasting, &found), found.count};
     free((void *)found.items);
     return kept;
 }
 
+// A namespace's mark is made from its first three letters. A shorter prefix fits any namespace.
 static uint64_t namespaces_of(const sst_check_rule *rule)
 {
     return rule->prefix && strlen(rule->prefix) >= 3 ? sst_namespace_mark(rule->prefix)
                                                      : UINT64_MAX;
 }
 
-static const plan *plan_for(sst_checker *checker, const sst_prim *prim)
+static rule_plan make_plan(sst_checker *checker, const sst_prim *prim)
+{
+    rule_plan plan = {.physical = sst_starts_with(prim->type_name, "Phys")};
+    for (check_phase phase = BEFORE_PHYSICS; phase < PHASES; phase++) {
+        plan.of_prim[phase] = rules_for(checker, prim, SST_ON_PRIM, phase);
+        plan.of_properties[phase] = rules_for(checker, prim, SST_ON_PROPERTY, phase);
+        for (size_t i = 0; i < plan.of_properties[phase].count; i++) {
+            plan.namespace_marks[phase] |= namespaces_of(plan.of_properties[phase].items[i]);
+        }
+    }
+
+    sst_names schemas = sst_prim_schemas(prim);
+    for (size_t i = 0; i < schemas.count; i++) {
+        plan.physical |= sst_starts_with(schemas.items[i], "Phys");
+    }
+    return plan;
+}
+
+static const rule_plan *plan_for(sst_checker *checker, const sst_prim *prim)
 {
     sst_word *known = sst_map_at(&checker->plans, SST_KEY(prim->definition), 0);
     if (!known->constant) {
-        plan made = {{rules_for(checker, prim, SST_ON_PRIM, false),
-                      rules_for(checker, prim, SST_ON_PRIM, true)},
-                     {rules_for(checker, prim, SST_ON_PROPERTY, false),
-                      rules_for(checker, prim, SST_ON_PROPERTY, true)},
-                     .physical = sst_starts_with(prim->type_name, "Phys")};
-        for (size_t late = 0; late < 2; late++) {
-            for (size_t i = 0; i < made.of_properties[late].count; i++) {
-                made.namespace_marks[late] |= namespaces_of(made.of_properties[late].items[i]);
-            }
-        }
-
-        sst_names schemas = sst_prim_schemas(prim);
-        for (size_t i = 0; i < schemas.count; i++) {
-            made.physical |= sst_starts_with(schemas.items[i], "Phys");
-        }
-        known->constant = sst_arena_copy(&checker->lasting, &made, sizeof made);
+        rule_plan plan = make_plan(checker, prim);
+        known->constant = sst_arena_copy(&checker->lasting, &plan, sizeof plan);
     }
     return known->constant;
 }
 
-// The same for prims that differ only in where they are placed.
+// A key that is the same for prims that differ only in where they are placed.
 static uint64_t content_key(const sst_prim *prim)
 {
     uint64_t key = sst_hash_pair(SST_KEY(prim->definition), SST_KEY(prim->clips));
-    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        const sst_spec *property = sst_spec_first(it->spec, SST_PROPERTIES);
+    for (const sst_opinion *opinion = prim->opinions;
+         opinion < prim->opinions + prim->opinion_count; opinion++) {
+        const sst_spec *property = sst_spec_first(opinion->spec, SST_PROPERTIES);
         while (property && sst_starts_with(property->name, "xformOp")) {
             property = property->next;
         }
-        if (property || sst_spec_first(it->spec, SST_CHILDREN)) {
-            key = sst_hash_pair(key, SST_KEY(it->spec));
+        if (property || sst_spec_first(opinion->spec, SST_CHILDREN)) {
+            key = sst_hash_pair(key, SST_KEY(opinion->spec));
         }
     }
     return key;
 }
 
-static void judge_once(sst_checker *checker, const sst_prim *prim, uint64_t key)
+// Runs a costly rule on the first prim with some content, and repeats its findings on the others.
+static void run_once(sst_checker *checker, const sst_prim *prim, uint64_t key)
 {
     sst_word *known = sst_map_at(&checker->recordings, SST_KEY(checker->rule), key);
     if (known->pointer) {
-        for (const struct sst_rule_memo *it = *(struct sst_rule_memo **)known->pointer; it;
-             it = it->next) {
-            report(checker, it->where, SST_SAY(checker, "%s%s", sst_prim_path(prim), it->rest),
-                   it->message);
+        for (const struct sst_rule_memo *memo = *(struct sst_rule_memo **)known->pointer; memo;
+             memo = memo->next) {
+            report(checker, memo->where, SST_SAY(checker, "%s%s", sst_prim_path(prim), memo->rest),
+                   memo->message);
         }
         return;
     }
@@ -192,67 +215,77 @@ static void judge_once(sst_checker *checker, const sst_prim *prim, uint64_t key)
     checker->recording = SST_NEW(&checker->lasting, struct sst_rule_memo *, 1);
     known->pointer = (void *)checker->recording;
     checker->recorded = prim;
-    checker->rule->judge(checker, prim);
+    checker->rule->check(checker, prim);
     checker->recording = NULL;
 }
 
-static void judge_prim(sst_checker *checker, const sst_prim *prim, bool late)
+static void check_property(sst_checker *checker, const sst_prim *prim, sst_name name,
+                           rule_list rules)
 {
-    const plan *rules = plan_for(checker, prim);
-    bool has_properties = prim->namespace_marks & rules->namespace_marks[late];
-    if (!rules->of_prim[late].count && !has_properties) {
+    sst_cursor at = sst_cursor_at(prim, name);
+    if (!sst_cursor_next(&at)) {
+        return;
+    }
+
+    checker->property = at.property;
+    checker->spec = at.spec;
+    checker->declared = sst_prim_declaration(prim, at.property);
+    bool custom_data = checker->declared && sst_spec_field(checker->declared, sst_key_customData);
+    do {
+        custom_data |= sst_spec_field(at.spec, sst_key_customData) != NULL;
+    } while (sst_cursor_next(&at));
+
+    for (size_t i = 0; i < rules.count; i++) {
+        const sst_check_rule *rule = rules.items[i];
+        bool applies = rule->prefix ? sst_starts_with(at.property, rule->prefix)
+                                    : custom_data || !rule->with_custom_data;
+        if (applies) {
+            checker->rule = rule;
+            rule->check(checker, prim);
+        }
+    }
+}
+
+static void check_prim(sst_checker *checker, const sst_prim *prim, check_phase phase)
+{
+    const rule_plan *plan = plan_for(checker, prim);
+    bool has_properties = prim->namespace_marks & plan->namespace_marks[phase];
+    if (!plan->of_prim[phase].count && !has_properties) {
         return;
     }
 
     sst_arena mark = checker->arena;
     checker->properties = sst_prim_properties(prim, &checker->arena);
     uint64_t key = 0;
-    for (size_t i = 0; i < rules->of_prim[late].count; i++) {
-        checker->rule = rules->of_prim[late].items[i];
-        if (checker->rule->costly) {
-            key = key ? key : content_key(prim);
-            judge_once(checker, prim, key);
-        } else {
-            checker->rule->judge(checker, prim);
-        }
-    }
-
-    size_t properties = has_properties ? checker->properties.count : 0;
-    for (size_t i = 0; i < properties; i++) {
-        sst_cursor at = sst_cursor_at(prim, checker->properties.items[i]);
-        if (!sst_cursor_next(&at)) {
+    for (size_t i = 0; i < plan->of_prim[phase].count; i++) {
+        checker->rule = plan->of_prim[phase].items[i];
+        if (!checker->rule->costly) {
+            checker->rule->check(checker, prim);
             continue;
         }
-
-        checker->property = at.property;
-        checker->spec = at.spec;
-        checker->declared = sst_prim_declaration(prim, at.property);
-        bool custom_data =
-            checker->declared && sst_spec_field(checker->declared, sst_key_customData);
-        do {
-            custom_data |= sst_spec_field(at.spec, sst_key_customData) != NULL;
-        } while (sst_cursor_next(&at));
-        for (size_t k = 0; k < rules->of_properties[late].count; k++) {
-            const sst_check_rule *rule = checker->rule = rules->of_properties[late].items[k];
-            if (rule->prefix ? sst_starts_with(at.property, rule->prefix)
-                             : custom_data || !rule->with_custom_data) {
-                rule->judge(checker, prim);
-            }
+        if (!key) {
+            key = content_key(prim);
         }
+        run_once(checker, prim, key);
+    }
+
+    for (size_t i = 0; has_properties && i < checker->properties.count; i++) {
+        check_property(checker, prim, checker->properties.items[i], plan->of_properties[phase]);
     }
     sst_arena_rewind(&checker->arena, mark);
 }
 
-static void judge_root(sst_checker *checker, sst_scope scope)
+static void check_root(sst_checker *checker, sst_scope scope)
 {
     const sst_prim *root = checker->now.stage->root;
-    rule_list rules = rules_for(checker, root, scope, true);
+    rule_list rules = rules_for(checker, root, scope, AFTER_PHYSICS);
+    size_t calls = scope == SST_ON_LAYER ? checker->layers.count : 1;
     for (size_t i = 0; i < rules.count; i++) {
         checker->rule = rules.items[i];
-        for (size_t k = 0; k < (scope == SST_ON_LAYER ? checker->layers.count : 1); k++) {
+        for (size_t k = 0; k < calls; k++) {
             sst_arena mark = checker->arena;
             checker->layer = scope == SST_ON_LAYER ? checker->layers.items[k].layer : NULL;
-            checker->rule->judge(checker, root);
+            checker->rule->check(checker, root);
             sst_arena_rewind(&checker->arena, mark);
         }
     }
@@ -261,37 +294,39 @@ static void judge_root(sst_checker *checker, sst_scope scope)
 typedef struct {
     sst_checker *checker;
     rule_list rules;
-} asset_judges;
+} asset_rules;
 
-static sst_name judge_asset(void *user, const sst_asset_use *use)
+static sst_name visit_asset(void *user, const sst_asset_use *use)
 {
-    const asset_judges *judges = user;
-    sst_checker *checker = judges->checker;
+    const asset_rules *asset_check = user;
+    sst_checker *checker = asset_check->checker;
     bool counts = !use->is_deletion && sst_check_heeds(checker, use->spec);
-    for (size_t i = 0; counts && i < judges->rules.count; i++) {
+    for (size_t i = 0; counts && i < asset_check->rules.count; i++) {
         sst_arena mark = checker->arena;
-        checker->rule = judges->rules.items[i];
-        checker->rule->judge_asset(checker, use);
+        checker->rule = asset_check->rules.items[i];
+        checker->rule->check_asset(checker, use);
         sst_arena_rewind(&checker->arena, mark);
     }
     return use->path;
 }
 
-static void judge_assets(sst_checker *checker)
+static void check_assets(sst_checker *checker)
 {
-    asset_judges judges = {checker,
-                           rules_for(checker, checker->now.stage->root, SST_ON_ASSET, true)};
-    for (size_t i = 0; judges.rules.count && i < checker->layers.count; i++) {
+    asset_rules asset_check = {
+        checker, rules_for(checker, checker->now.stage->root, SST_ON_ASSET, AFTER_PHYSICS)};
+    for (size_t i = 0; asset_check.rules.count && i < checker->layers.count; i++) {
         checker->layer = checker->layers.items[i].layer;
-        sst_layer_visit_assets((sst_layer *)checker->layer, judge_asset, &judges);
+        sst_layer_visit_assets((sst_layer *)checker->layer, visit_asset, &asset_check);
     }
 }
 
 static void note_index(sst_checker *checker, sst_label label, uint64_t role, size_t index)
 {
+    if (!label.path) {
+        return;
+    }
     const sst_prim *prim =
-        label.path ? sst_check_prim_at(checker, sst_path_parse(checker->context, label.path, NULL))
-                   : NULL;
+        sst_check_prim_at(checker, sst_path_parse(checker->context, label.path, NULL));
     if (prim) {
         sst_map_at(&checker->now.indices, SST_KEY(prim), role)->number = index + 1;
     }
@@ -340,7 +375,7 @@ static void read_physics(sst_checker *checker)
     }
 }
 
-// Past the limit on prims, each prototype is still judged once.
+// False past the limit on prims. Each prototype is then still checked once.
 static bool expand(sst_checker *checker, sst_stage *stage)
 {
     sst_findings *findings = &checker->context->findings;
@@ -349,6 +384,7 @@ static bool expand(sst_checker *checker, sst_stage *stage)
     bool expanded = sst_stage_expand_instances(stage);
     sst_findings_flush(findings);
     findings->sink = sink;
+
     if (!expanded) {
         sst_report(findings, &sst_rule_instances_unchecked, sst_layer_at(stage->root_layer, 0),
                    NULL,
@@ -364,15 +400,17 @@ static void flush(sst_checker *checker)
     sst_findings_flush(&checker->context->findings);
 }
 
-static void judge_prims(sst_checker *checker, bool late)
+static void check_prims(sst_checker *checker, check_phase phase)
 {
     const sst_prim *root = checker->now.stage->root;
-    for (const sst_prim *it = sst_scene_walk(root, root); it; it = sst_scene_walk(it, root)) {
-        judge_prim(checker, it, late);
+    for (const sst_prim *prim = sst_scene_walk(root, root); prim;
+         prim = sst_scene_walk(prim, root)) {
+        check_prim(checker, prim, phase);
     }
 }
 
-// Reading the physics is half of the work, and most rules need none of it.
+// Reading the physics is half of the work, and most rules need none of it. So one thread reads it
+// while another runs those rules.
 static void share_work(void *user, size_t index, unsigned worker)
 {
     (void)worker;
@@ -382,11 +420,12 @@ static void share_work(void *user, size_t index, unsigned worker)
         read_physics(checker);
         return;
     }
-    // The reader will want these too, and each is made only once.
-    for (const sst_prim *it = root; it; it = sst_scene_walk(it, root)) {
-        sst_prim_path(it);
+
+    // The reader of physics needs each prim's path as text too, and each is made only once.
+    for (const sst_prim *prim = root; prim; prim = sst_scene_walk(prim, root)) {
+        sst_prim_path(prim);
     }
-    judge_prims(checker, false);
+    check_prims(checker, BEFORE_PHYSICS);
 }
 
 void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
@@ -395,23 +434,23 @@ void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
     flush(checker);
     checker->now =
         (sst_composed){.stage = stage, .broken = broken, .transforms.time = checker->units.start};
+
     const sst_prim *root = stage->root;
-    const sst_prim *prim = root;
-    while (prim && !plan_for(checker, prim)->physical) {
-        prim = sst_scene_walk(prim, root);
+    const sst_prim *first_physical = root;
+    while (first_physical && !plan_for(checker, first_physical)->physical) {
+        first_physical = sst_scene_walk(first_physical, root);
     }
 
-    if (expand(checker, stage) && prim) {
+    if (expand(checker, stage) && first_physical) {
         enum { FEWEST_PRIMS_TO_SHARE = 2000 };
-        sst_parallel_for(stage->by_path.count < FEWEST_PRIMS_TO_SHARE ? 1
-                                                                      : checker->context->threads,
-                         2, share_work, checker);
+        bool is_small = stage->by_path.count < FEWEST_PRIMS_TO_SHARE;
+        sst_parallel_for(is_small ? 1 : checker->context->threads, 2, share_work, checker);
     } else {
-        judge_prims(checker, false);
+        check_prims(checker, BEFORE_PHYSICS);
     }
 
-    judge_prims(checker, true);
-    judge_root(checker, SST_ON_SCENE);
+    check_prims(checker, AFTER_PHYSICS);
+    check_root(checker, SST_ON_SCENE);
     flush(checker);
     checker->verdict->stage = NULL;
 }
@@ -453,7 +492,7 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
     sst_stage *stage;
     sst_status status = sst_stage_open(verdict->file, &given, &stage);
     if (!stage) {
-        // Rules that were left out may be all that says why.
+        // The settings may have hidden the only findings that say why, so open the file again.
         if (verdict->settings->only.count || verdict->settings->ignored.count) {
             verdict->unreadable = true;
             status = sst_stage_open(verdict->file, &given, &stage);
@@ -469,6 +508,7 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
                            .verdict = verdict};
     sst_arena_take(&checker.arena, 1); // So that rewinding keeps a chunk.
     sst_findings_init(&checker.findings, sst_verdict_own_sink(verdict));
+
     sst_check_composed(&checker, stage, status != SST_OK);
     sst_check_note_variants(&checker, stage);
     if (verdict->settings->all_variants) {
@@ -478,11 +518,12 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
     sst_check_reach_layers(&checker);
     if (!is_schema_plugin(stage)) {
         sst_check_note_lacks(&checker);
-        judge_root(&checker, SST_ON_STAGE);
+        check_root(&checker, SST_ON_STAGE);
     }
 
-    judge_root(&checker, SST_ON_LAYER);
-    judge_assets(&checker);
+    check_root(&checker, SST_ON_LAYER);
+    check_assets(&checker);
+
     flush(&checker);
     free_checker(&checker);
     sst_stage_close(stage);

@@ -144,7 +144,7 @@ static bool adopt(const sst_verdict *verdict, sst_finding *finding)
                 if (entry->adopts != &sst_rule_missing_separator) {
                     finding->severity = entry->rule.severity;
                 }
-                return (!entry->judge || entry->prompts) &&
+                return (!entry->check || entry->prompts) &&
                        sst_settings_have(verdict->settings, *table);
             }
         }

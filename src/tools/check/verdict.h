@@ -6,7 +6,7 @@
 
 // A finding whose texts are in its verdict's arena.
 typedef struct {
-    sst_finding it;
+    sst_finding finding;
     const char *selection; // The variants under which it shows; NULL for those selected.
     uint64_t identity;     // The same from whichever file the fault is reached.
     sst_names authors;     // Under `wants_authors`: the files with opinions on the prim at fault.

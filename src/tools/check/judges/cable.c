@@ -68,7 +68,7 @@ static const sst_check_rule rules[] = {
     {{"cable/implausible", SST_ERROR,
       "Generate it again from a catalog in mm, g/m and MPa. The filaire: attributes are in SI."},
      "A cable that is far lighter, heavier, softer or stiffer than any real one.",
-     .judge = check_cable,
+     .check = check_cable,
      .scope = SST_ON_PROPERTY,
      .prefix = "filaire:"}};
 

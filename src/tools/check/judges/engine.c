@@ -15,9 +15,9 @@
 
 typedef struct {
     sst_checker *checker;
-    sst_map tried; // Meshes that were accepted.
-    enum { UNTRIED, ACCEPTED, REFUSED } whole;
-} trials;
+    sst_map tried; // The meshes that were accepted, by index and use.
+    enum { UNTRIED, ACCEPTED, REFUSED } scene_result; // Of an engine for the whole scene.
+} engine_trials;
 
 static void keep_first_error(void *refusal, const sst_finding *finding)
 {
@@ -36,6 +36,7 @@ static bool is_refused(sst_physics *physics, sst_text *refusal)
         sst_engine_advance(engine, sst_engine_summarise(engine).step, &events);
         free(events.items);
     }
+
     sst_engine_destroy(engine);
     sst_findings_flush(physics->findings);
     sst_physics_destroy(physics);
@@ -44,33 +45,33 @@ static bool is_refused(sst_physics *physics, sst_text *refusal)
 
 // An item may pass in its scene although it fails alone, as a weightless body that is fixed to a
 // heavy one does.
-static bool is_scene_refused(trials *self)
+static bool is_scene_refused(engine_trials *trials)
 {
-    if (self->whole == UNTRIED) {
+    if (trials->scene_result == UNTRIED) {
         sst_text refusal = {0};
-        bool refused = is_refused(sst_physics_clone(self->checker->now.physics), &refusal);
-        self->whole = refused ? REFUSED : ACCEPTED;
+        bool refused = is_refused(sst_physics_clone(trials->checker->now.physics), &refusal);
+        trials->scene_result = refused ? REFUSED : ACCEPTED;
         free(refusal.items);
     }
-    return self->whole == REFUSED;
+    return trials->scene_result == REFUSED;
 }
 
 // Returns whether the item was accepted.
-static bool try_alone(trials *self, sst_physics *alone, sst_label label, const char *item)
+static bool try_alone(engine_trials *trials, sst_physics *alone, sst_label label, const char *item)
 {
     sst_text refusal = {0};
-    bool refused = is_refused(alone, &refusal) && is_scene_refused(self);
+    bool refused = is_refused(alone, &refusal) && is_scene_refused(trials);
     if (refused) {
-        sst_physics_report(self->checker->now.physics, label, &sst_rule_engine_failed,
+        sst_physics_report(trials->checker->now.physics, label, &sst_rule_engine_failed,
                            "`run` cannot simulate %s: %s", item, sst_text_string(&refusal));
     }
     free(refusal.items);
     return !refused;
 }
 
-static void try_body(trials *self, size_t index)
+static void try_body(engine_trials *trials, size_t index)
 {
-    const sst_composed *now = &self->checker->now;
+    const sst_composed *now = &trials->checker->now;
     const sst_body *body = &now->physics->scene.bodies[index];
     const sst_placed_body *placed = &now->assembly.bodies[index];
     const sst_mass *mass = &now->assembly.masses[index];
@@ -86,14 +87,14 @@ static void try_body(trials *self, size_t index)
     copy.angular_velocity = placed->angular_velocity;
     sst_physics *alone = sst_physics_create(now->physics->scene.up, (sst_sink){0});
     sst_physics_add_body(alone, &copy);
-    try_alone(self, alone, body->label,
-              SST_SAY(self->checker, "a body of %.3g kg that starts at %.3g m/s and %.3g rad/s",
+    try_alone(trials, alone, body->label,
+              SST_SAY(trials->checker, "a body of %.3g kg that starts at %.3g m/s and %.3g rad/s",
                       mass->mass, sst_length(copy.velocity), sst_length(copy.angular_velocity)));
 }
 
-static void try_collider(trials *self, const sst_collider *collider)
+static void try_collider(engine_trials *trials, const sst_collider *collider)
 {
-    sst_physics *physics = self->checker->now.physics;
+    sst_physics *physics = trials->checker->now.physics;
     const sst_geometry *geometry = &collider->geometry;
     bool is_mesh = geometry->form == SST_MESH;
     sst_motion motion = sst_motion_of(&physics->scene, geometry->body);
@@ -103,7 +104,7 @@ static void try_collider(trials *self, const sst_collider *collider)
     uint64_t use = 2 * (uint64_t)collider->approximation + still;
     if (!collider->enabled || geometry->form == SST_PLANE ||
         (is_mesh &&
-         (is_surface || sst_map_get(&self->tried, (uint64_t)geometry->mesh + 1, use).number))) {
+         (is_surface || sst_map_get(&trials->tried, (uint64_t)geometry->mesh + 1, use).number))) {
         return;
     }
 
@@ -136,36 +137,37 @@ static void try_collider(trials *self, const sst_collider *collider)
                 sst_physics_add_mesh(alone, &physics->scene.meshes[geometry->mesh]);
         }
         sst_physics_add_collider(alone, &copy);
-        accepted = try_alone(self, alone, collider->label,
-                             SST_SAY(self->checker, "a collider of %.3g by %.3g by %.3g m",
+        accepted = try_alone(trials, alone, collider->label,
+                             SST_SAY(trials->checker, "a collider of %.3g by %.3g by %.3g m",
                                      2 * half.x, 2 * half.y, 2 * half.z));
     }
     if (is_mesh) {
-        sst_map_at(&self->tried, (uint64_t)geometry->mesh + 1, use)->number = accepted;
+        sst_map_at(&trials->tried, (uint64_t)geometry->mesh + 1, use)->number = accepted;
     }
 }
 
-static void try_extremes(sst_checker *checker, const sst_prim *root)
+static void check_extremes(sst_checker *checker, const sst_prim *root)
 {
     (void)root;
     if (!checker->now.physics) {
         return;
     }
+
     const sst_scene *scene = &checker->now.physics->scene;
-    trials self = {.checker = checker};
-    for (size_t i = 0; i < scene->body_count && self.whole != ACCEPTED; i++) {
-        try_body(&self, i);
+    engine_trials trials = {.checker = checker};
+    for (size_t i = 0; i < scene->body_count && trials.scene_result != ACCEPTED; i++) {
+        try_body(&trials, i);
     }
-    for (size_t i = 0; i < scene->collider_count && self.whole != ACCEPTED; i++) {
-        try_collider(&self, &scene->colliders[i]);
+    for (size_t i = 0; i < scene->collider_count && trials.scene_result != ACCEPTED; i++) {
+        try_collider(&trials, &scene->colliders[i]);
     }
-    sst_map_free(&self.tried);
+    sst_map_free(&trials.tried);
 }
 
 static const sst_check_rule rules[] = {
     {{.severity = SST_ERROR},
      "A body or collider so light, small, large or fast that the engine refuses it.",
-     .judge = try_extremes,
+     .check = check_extremes,
      .scope = SST_ON_SCENE,
      .adopts = &sst_rule_engine_failed}};
 

@@ -121,12 +121,12 @@ static const sst_check_rule rules[] = {
       "Author pointWeights: 1 on the circle, and cos 45 degrees (0.70710678) at right-angled "
       "corners."},
      "The control points of a circle, with no weights.",
-     .judge = check_nurbs_circle_weights,
+     .check = check_nurbs_circle_weights,
      .schema = "PointBased",
      .costly = true},
     {{"usd/nurbs-range", SST_WARNING, "Give a range within the knots, or remove it."},
      "A uRange or vRange that the knots do not cover.",
-     .judge = check_nurbs_range,
+     .check = check_nurbs_range,
      .schema = "NurbsPatch"}};
 
 const sst_rule_table sst_nurbs_rules = SST_RULE_TABLE("NURBS", 0, rules);

@@ -3,7 +3,7 @@
 #include "sim/runtime/check.h"
 #include "tools/check/checker.h"
 
-static void compile(sst_checker *checker, const sst_prim *root)
+static void check_programs(sst_checker *checker, const sst_prim *root)
 {
     if (root->stage->expanded) {
         sst_programs_check(root->stage, checker->now.physics,
@@ -15,7 +15,7 @@ static void compile(sst_checker *checker, const sst_prim *root)
 static const sst_check_rule rules[] = {
     {{.severity = SST_ERROR},
      "A program with no source, or with one that is not selected.",
-     .judge = compile,
+     .check = check_programs,
      .scope = SST_ON_SCENE,
      .adopts = &sst_rule_program_arm,
      .prompts = true},

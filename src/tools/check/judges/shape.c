@@ -56,7 +56,7 @@ static void check_stale_extent(sst_checker *checker, const sst_prim *prim)
 static const sst_check_rule rules[] = {
     {{.severity = SST_ERROR},
      "Counts and indices that do not make a mesh.",
-     .judge = check_shape,
+     .check = check_shape,
      .schema = "Gprim",
      .adopts = &sst_rule_mesh_topology,
      .prompts = true,
@@ -73,11 +73,11 @@ static const sst_check_rule rules[] = {
     {{"usd/nested-gprim", SST_ERROR,
       "Make the outer prim an Xform, with both shapes as its children."},
      "A shape inside a shape.",
-     .judge = check_nested_gprim},
+     .check = check_nested_gprim},
     {{"usd/stale-extent", SST_WARNING,
       "Author the new bounds, or remove the extent: viewers cull by it."},
      "An extent that does not hold the mesh's points.",
-     .judge = check_stale_extent,
+     .check = check_stale_extent,
      .schema = "Mesh",
      .costly = true}};
 

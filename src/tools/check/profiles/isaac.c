@@ -347,23 +347,23 @@ static const sst_check_rule rules[] = {
     {{"isaac/ISA.001", SST_ERROR, hint},
      "What NVIDIA's validator fails: the default prim, its kind, the set of layers, the arc to the "
      "base, visible stores.",
-     .judge = check_as_validator,
+     .check = check_as_validator,
      .scope = SST_ON_STAGE},
     {{"isaac/ISA.001-organisation", SST_WARNING, hint},
      "Materials outside Looks, and stores without their `_obj` and `_trans` names.",
-     .judge = check_organisation,
+     .check = check_organisation,
      .scope = SST_ON_STAGE},
     {{"isaac/ISA.001-physics", SST_WARNING, hint},
      "Physics in a layer of geometry or materials.",
-     .judge = check_physics_apart,
+     .check = check_physics_apart,
      .scope = SST_ON_LAYER},
     {{"isaac/ISA.001-paths", SST_WARNING, hint},
      "An arc with an absolute path.",
      .scope = SST_ON_ASSET,
-     .judge_asset = check_relative_paths},
+     .check_asset = check_relative_paths},
     {{"isaac/ISA.001-metadata", SST_WARNING, hint},
      "Y up, units other than metres, or a layer with no default prim.",
-     .judge = check_headers,
+     .check = check_headers,
      .scope = SST_ON_LAYER}};
 
 const sst_rule_table sst_isaac_rules = SST_RULE_TABLE("Isaac Sim", SST_PROFILE_ISAAC, rules);

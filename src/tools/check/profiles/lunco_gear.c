@@ -107,12 +107,12 @@ static void check_sprung_foot_thin_clearance(sst_checker *checker, const sst_pri
 static const sst_check_rule rules[] = {
     {{"usd/sprung-foot-not-lowest", SST_ERROR, "Put the foot below the end of the strut."},
      "A strut on a sprung slider that reaches as low as its foot.",
-     .judge = check_sprung_foot_not_lowest,
+     .check = check_sprung_foot_not_lowest,
      .schema = "PhysicsJoint"},
     {{"usd/sprung-foot-thin-clearance", SST_ERROR,
       "Put the foot farther below the end of the strut."},
      "A foot that a tilt of one degree lifts above the end of its sprung strut.",
-     .judge = check_sprung_foot_thin_clearance,
+     .check = check_sprung_foot_thin_clearance,
      .schema = "PhysicsJoint"}};
 
 const sst_rule_table sst_lunco_gear_rules =
