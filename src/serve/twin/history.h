@@ -27,8 +27,7 @@ typedef struct {
     size_t compact_size; // The journal's size after it was last compacted.
 } sst_history;
 
-// Replays a journal. The history is not `started` if there was none. False after reporting an
-// error.
+// Replays a journal; without one, the history is not `started`. False after reporting an error.
 bool sst_history_open(sst_history *history, const char *journal, sst_findings *findings);
 void sst_history_free(sst_history *history);
 

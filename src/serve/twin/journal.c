@@ -67,10 +67,12 @@ static void set_aside(const sst_journal *journal, const sst_file *file, sst_find
     size_t size = file->size - journal->size;
     bool kept = sst_file_write(aside, file->bytes + journal->size, size) == 0 &&
                 truncate(journal->path, (off_t)journal->size) == 0;
+    const char *whereabouts =
+        kept ? sst_arena_format(&arena, "; they are in %s", sst_file_name(aside)) : "";
     sst_report(findings, &sst_rule_journal_torn,
                (sst_location){&(sst_source){.name = journal->path}, 0}, NULL,
-               "the last %zu bytes do not start with a whole record, and are dropped%s%s", size,
-               kept ? "; they are in " : "", kept ? sst_file_name(aside) : "");
+               "the last %zu bytes do not start with a whole record, and are dropped%s", size,
+               whereabouts);
     sst_arena_free(&arena);
 }
 

@@ -125,7 +125,7 @@ static void end_line(layer_merger *merger)
     }
 }
 
-// Writes as many of their levels of indentation as my blanks have of mine.
+// Converts blanks from my side to the same number of levels in their side's indentation.
 static void write_indentation(layer_merger *merger, sst_slice mine)
 {
     sst_slice from = merger->trees[SST_MINE].indent;
@@ -282,6 +282,7 @@ static statement_order order_of(const layer_merger *merger, block_versions block
         }
     }
 
+    // The statements after the last shared one go to the end.
     for (size_t i = last_run; i < order.count; i++) {
         order.items[i].place = SIZE_MAX;
     }

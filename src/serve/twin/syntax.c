@@ -201,8 +201,7 @@ static sst_syntax_group *end_node(syntax_builder *builder, open_block *within,
     sst_syntax_node *earlier = place->pointer;
     place->pointer = node;
     if (earlier) {
-        // The count of a key's repeats is kept in the same map, under an address that is no
-        // block's.
+        // The same map counts each key's repeats, under an address that no block has.
         uint64_t *repeats = &sst_map_at(&syntax->nodes, block + 1, node->key)->number;
         earlier->key = sst_hash_pair(node->key, ++*repeats);
         sst_map_at(&syntax->nodes, block, earlier->key)->pointer = earlier;

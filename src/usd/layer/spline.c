@@ -195,8 +195,8 @@ bool sst_spline_evaluate(const sst_spline *spline, double time, double *value)
         return interpolate(&unrolled, time, value);
     }
 
-    // A looping extrapolation folds the time into the knots' span: time = first + turn * span +
-    // into.
+    // A looping extrapolation folds the time into the span of the knots:
+    // time = first.time + turn * span + into
     int side = time < first.time ? SST_PRE : SST_POST;
     sst_extrapolation beyond = spline->beyond[side];
     if (beyond >= SST_EXTRAPOLATE_REPEAT && unrolled.count > 1) {

@@ -111,7 +111,10 @@ const sst_package *sst_package_open(sst_context *context, sst_arena *arena, cons
     }
 
     package->members = members;
-    return package->count ? package : refuse(context, package, "the package is empty");
+    if (!package->count) {
+        return refuse(context, package, "the package is empty");
+    }
+    return package;
 }
 
 const char *sst_package_read(sst_context *context, sst_arena *arena, const sst_package *package,

@@ -96,10 +96,9 @@ static bool add_to_list(sst_document *document, const sst_spec *spec, sst_name k
         sst_edit_add_item(document, list, spelling);
     } else {
         bool bracketed = type == SST_TYPE_SUBLAYER || type == SST_TYPE_TOKEN;
-        sst_edit_add_metadata(
-            document, sst_edit_declaration(document, spec),
-            FORMAT("%s%s = ", is_explicit ? "" : "prepend ", sst_metadata_word(key)),
-            FORMAT(bracketed ? "[%s]" : "%s", spelling));
+        const char *head = FORMAT("%s%s = ", is_explicit ? "" : "prepend ", sst_metadata_word(key));
+        const char *value = bracketed ? FORMAT("[%s]", spelling) : spelling;
+        sst_edit_add_metadata(document, sst_edit_declaration(document, spec), head, value);
     }
     return sst_edit_reread(document);
 }
@@ -565,8 +564,8 @@ static bool select_variant(sst_document *document, const sst_path *path, sst_nam
 
     const sst_spec *prim = find(document, path);
     const char *value = quoted(document, sst_print_string, variant);
-    const char *entry =
-        FORMAT("string %s = ", sst_is_identifier(set) ? set : FORMAT("\"%s\"", set));
+    const char *key = sst_is_identifier(set) ? set : FORMAT("\"%s\"", set);
+    const char *entry = FORMAT("string %s = ", key);
     const sst_statement *selections =
         sst_edit_statement(document, prim, sst_key_variantSelection, SST_EXPLICIT);
     if (!selections) {

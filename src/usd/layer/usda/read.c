@@ -28,8 +28,8 @@ static bool read_target(sst_usda_reader *reader, void *user)
            sst_read_fail(reader, start, "this path must name a prim or a property");
 }
 
-// name; makes the property the spec being read. A property may be declared in several statements,
-// which must agree.
+// name, of the property that becomes the spec being read. A property may be declared in several
+// statements, which must agree.
 static bool enter_property(sst_usda_reader *reader, const sst_spec *declared,
                            sst_statement *statement)
 {
@@ -294,9 +294,13 @@ static bool read_prim_type(sst_usda_reader *reader, sst_name *type_name)
         skip_blanks(reader);
         sst_name part = sst_read_identifier(reader);
         end = reader->at;
-        reader->scratch.count = 0;
-        sst_text_format(&reader->scratch, "%.255s.%s", *type_name, part ? part : "");
-        *type_name = part ? sst_name_of(reader->context, reader->scratch.items) : NULL;
+        if (part) {
+            reader->scratch.count = 0;
+            sst_text_format(&reader->scratch, "%.255s.%s", *type_name, part);
+            *type_name = sst_name_of(reader->context, reader->scratch.items);
+        } else {
+            *type_name = NULL;
+        }
     }
 
     if (!*type_name) {

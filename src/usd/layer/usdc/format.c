@@ -133,8 +133,7 @@ static int compare_integers(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-// Judges by a sample. The sample is runs of neighbours, which see a repeating pattern whatever its
-// period.
+// Estimated from a few runs of neighbours, which show a repeating pattern whatever its period.
 static int64_t commonest_difference(const char *integers, size_t count, size_t width)
 {
     enum { RUNS = 8, RUN = 60 };

@@ -309,8 +309,7 @@ static void fill_spec(spec_builder *builder, added_spec parent, unsigned depth)
         add_members(builder, parent.spec, family, families[family], &added);
     }
 
-    // The variants of each set are among the same paths, so they are added before the index
-    // changes.
+    // Variants are among the same paths, so they are added before the index changes.
     for (size_t i = 0, count = added.count; i < count; i++) {
         added_spec set = added.items[i];
         if (set.spec->kind == SST_SPEC_VARIANT_SET) {
