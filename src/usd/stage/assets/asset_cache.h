@@ -4,31 +4,35 @@
 #include "usd/layer/usdz.h"
 #include "usd/stage/assets/assets.h"
 
+// The cache owns every asset, with its bytes and its layer, until the cache is destroyed.
 struct sst_assets {
     sst_context *context;
     const sst_asset *root;
     const char *library;
 
     // The file around which a library, a twin and search paths are looked for: the root layer, or
-    // the scene that it is an overlay of. It may lead into a package.
+    // the scene of which that layer is an overlay. The path may lead into a package.
     const char *scene;
 
-    sst_file_reader reader; // Zeroed: straight from the disk.
-    bool relative_names;    // Messages name files as the root was named.
+    sst_file_reader reader; // Zeroed, files come straight from the disk.
+    bool relative_names;    // Messages use relative paths, as the name of the root does.
     atomic_size_t spec_count, file_bytes, unpacked_bytes, misses;
 
-    pthread_mutex_t lock; // For all below.
+    pthread_mutex_t lock; // For all the members below.
     sst_arena arena;
     SST_VECTOR(sst_asset *) all;
-    sst_map by_path;  // (path, package)
-    sst_map by_layer; // (layer)
-    sst_map resolved; // (layer, authored path)
+    sst_map by_path;  // Assets, by (path, package).
+    sst_map by_layer; // Assets, by their layer.
+    sst_map resolved; // sst_resolved, by (layer, authored path).
 };
 
 // `path` is absolute and normalised.
 const sst_asset *sst_assets_file(sst_assets *assets, const char *path);
 
-// Each is NULL where there is none.
+// An asset opened as a package, and one member of it. Each is NULL where there is none.
 const sst_package *sst_assets_package(sst_assets *assets, const sst_asset *asset);
 const sst_asset *sst_assets_member(sst_assets *assets, const sst_asset *package, const char *name);
+
+// The root of lunco://: the library that was asked for, the nearest, or the built-in one. May be
+// NULL.
 const char *sst_assets_library(sst_assets *assets, sst_arena *arena);

@@ -9,14 +9,15 @@
 
 enum { MAX_PACKAGE_NESTING = 8, MAX_OVERLAYS = 16 };
 
-// Members may be compressed, packages nested, and the same bytes listed under many names.
+// Members may be compressed, packages nested, and the same bytes listed under many names. So the
+// bytes that are unpacked are limited to an allowance, plus a multiple of the bytes read from disk.
 #define UNPACKED_ALLOWANCE ((size_t)64 << 20)
 enum { UNPACKED_PER_BYTE = 64 };
 
-// Each stage of loading is tried once, under the entry's own lock, so that different assets load
-// side by side. An entry may lock its package, but never the reverse.
+// An asset with its contents. Each step of loading is tried once, under the entry's own lock, so
+// that different assets load side by side. An entry may lock its package, but never the reverse.
 typedef struct {
-    sst_asset asset;
+    sst_asset asset; // First, so that a pointer to the asset is a pointer to the entry.
     const sst_member *member;
     pthread_mutex_t lock;
     sst_arena arena;
@@ -26,7 +27,7 @@ typedef struct {
     size_t size;
     const sst_package *package;
     sst_layer *layer;
-} entry;
+} cached_asset;
 
 const char *sst_nearest_library(sst_arena *arena, const char *file)
 {
@@ -49,7 +50,7 @@ const char *sst_built_in_library(sst_arena *arena)
     ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
     program[SST_MAX(length, 0)] = '\0';
 
-    // In another program, this code is in the installed shared library.
+    // Inside another program, such as Python, this code is in the installed shared library.
     static const char built[] = SST_LIBRARY;
     Dl_info own;
     const char *places[] = {program, dladdr(built, &own) ? own.dli_fname : ""};
@@ -71,20 +72,22 @@ const char *sst_assets_library(sst_assets *assets, sst_arena *arena)
     return found ? found : sst_built_in_library(arena);
 }
 
-static entry *find_entry(sst_assets *assets, const sst_asset *package, const char *path,
-                         const char *name)
+// Finds the entry for a path, or makes one that has `name` for its name in messages.
+static cached_asset *find_entry(sst_assets *assets, const sst_asset *package, const char *path,
+                                const char *name)
 {
     sst_name key = sst_name_of(assets->context, path);
+
     pthread_mutex_lock(&assets->lock);
     sst_word *slot = sst_map_at(&assets->by_path, SST_KEY(key), SST_KEY(package));
     if (!slot->pointer) {
-        entry *made = SST_NEW(&assets->arena, entry, 1);
+        cached_asset *made = SST_NEW(&assets->arena, cached_asset, 1);
         made->asset = (sst_asset){sst_name_of(assets->context, name), key, package};
         pthread_mutex_init(&made->lock, NULL);
         slot->pointer = made;
         SST_PUSH(&assets->all, &made->asset);
     }
-    entry *found = slot->pointer;
+    cached_asset *found = slot->pointer;
     pthread_mutex_unlock(&assets->lock);
     return found;
 }
@@ -93,7 +96,8 @@ const sst_asset *sst_assets_file(sst_assets *assets, const char *path)
 {
     sst_arena arena = {0};
     const char *name = assets->relative_names ? sst_file_relative(&arena, ".", path) : path;
-    entry *found = find_entry(assets, NULL, path, sst_starts_with(name, "./") ? name + 2 : name);
+    cached_asset *found =
+        find_entry(assets, NULL, path, sst_starts_with(name, "./") ? name + 2 : name);
     sst_arena_free(&arena);
     return &found->asset;
 }
@@ -129,11 +133,11 @@ void sst_assets_destroy(sst_assets *assets)
     }
 
     for (size_t i = 0; i < assets->all.count; i++) {
-        entry *it = (entry *)assets->all.items[i];
-        sst_layer_destroy(it->layer);
-        sst_file_close(&it->file);
-        sst_arena_free(&it->arena);
-        pthread_mutex_destroy(&it->lock);
+        cached_asset *entry = (cached_asset *)assets->all.items[i];
+        sst_layer_destroy(entry->layer);
+        sst_file_close(&entry->file);
+        sst_arena_free(&entry->arena);
+        pthread_mutex_destroy(&entry->lock);
     }
 
     free((void *)assets->all.items);
@@ -145,103 +149,112 @@ void sst_assets_destroy(sst_assets *assets)
     free(assets);
 }
 
-static void unpack(sst_assets *assets, entry *it)
+static void unpack(sst_assets *assets, cached_asset *entry)
 {
-    const entry *owner = (const entry *)it->asset.package;
-    it->size = it->member->size;
-    if (atomic_fetch_add(&assets->unpacked_bytes, it->size) + it->size >
+    const cached_asset *owner = (const cached_asset *)entry->asset.package;
+    SST_ASSERT(owner->package);
+    entry->size = entry->member->size;
+    if (atomic_fetch_add(&assets->unpacked_bytes, entry->size) + entry->size >
         UNPACKED_ALLOWANCE + UNPACKED_PER_BYTE * assets->file_bytes) {
         sst_report(&assets->context->findings, &sst_rule_limit,
                    (sst_location){&owner->package->source, 0}, NULL,
                    "the package unpacks to more than %d times its size", UNPACKED_PER_BYTE);
         return;
     }
-    it->bytes = sst_package_read(assets->context, &it->arena, owner->package, it->member);
+    entry->bytes = sst_package_read(assets->context, &entry->arena, owner->package, entry->member);
 }
 
-static void load_bytes(sst_assets *assets, entry *it)
+// The caller holds the entry's lock.
+static void load_bytes(sst_assets *assets, cached_asset *entry)
 {
-    if (it->tried_bytes) {
+    if (entry->tried_bytes) {
         return;
     }
 
-    it->tried_bytes = true;
-    if (it->member) {
-        unpack(assets, it);
+    entry->tried_bytes = true;
+    if (entry->member) {
+        unpack(assets, entry);
         return;
     }
 
     int error = assets->reader.read
-                    ? assets->reader.read(assets->reader.user, it->asset.path, &it->file)
-                    : sst_file_read(it->asset.path, &it->file);
+                    ? assets->reader.read(assets->reader.user, entry->asset.path, &entry->file)
+                    : sst_file_read(entry->asset.path, &entry->file);
     if (error) {
-        sst_report_io(&assets->context->findings, "open", it->asset.name, error);
+        sst_report_io(&assets->context->findings, "open", entry->asset.name, error);
         return;
     }
-    it->bytes = it->file.bytes;
-    it->size = it->file.size;
-    assets->file_bytes += it->size;
+
+    entry->bytes = entry->file.bytes;
+    entry->size = entry->file.size;
+    assets->file_bytes += entry->size;
 }
 
 const char *sst_assets_bytes(sst_assets *assets, const sst_asset *asset, size_t *size)
 {
-    entry *it = (entry *)asset;
-    pthread_mutex_lock(&it->lock);
-    load_bytes(assets, it);
-    pthread_mutex_unlock(&it->lock);
-    *size = it->size;
-    return it->bytes;
+    cached_asset *entry = (cached_asset *)asset;
+    pthread_mutex_lock(&entry->lock);
+    load_bytes(assets, entry);
+    pthread_mutex_unlock(&entry->lock);
+    *size = entry->size;
+    return entry->bytes;
 }
 
-static void list_members(sst_assets *assets, entry *it)
+static void list_members(sst_assets *assets, cached_asset *entry)
 {
     unsigned nesting = 0;
-    for (const sst_asset *outer = it->asset.package; outer; outer = outer->package) {
+    for (const sst_asset *outer = entry->asset.package; outer; outer = outer->package) {
         nesting++;
     }
 
     if (nesting >= MAX_PACKAGE_NESTING) {
         sst_report(&assets->context->findings, &sst_rule_limit,
-                   (sst_location){&(sst_source){.name = it->asset.name}, 0}, NULL,
+                   (sst_location){&(sst_source){.name = entry->asset.name}, 0}, NULL,
                    "packages are nested more than %d deep", MAX_PACKAGE_NESTING);
         return;
     }
 
-    it->package =
-        sst_package_open(assets->context, &it->arena, it->asset.name, it->bytes, it->size);
-    // A member's name goes inside the brackets of the packages around it: a.usdz[b.usdz[c.usda]].
-    const char *closings = it->asset.name + strlen(it->asset.name) - nesting;
+    entry->package = sst_package_open(assets->context, &entry->arena, entry->asset.name,
+                                      entry->bytes, entry->size);
 
-    // Of two members with one name, the first counts.
-    for (size_t i = it->package ? it->package->count : 0; i-- > 0;) {
-        const sst_member *member = &it->package->members[i];
+    // A member's name goes inside the brackets of the packages around it: a.usdz[b.usdz[c.usda]].
+    const char *closings = entry->asset.name + strlen(entry->asset.name) - nesting;
+
+    // Go backwards, so that of two members with one name the first counts.
+    for (size_t i = entry->package ? entry->package->count : 0; i-- > 0;) {
+        const sst_member *member = &entry->package->members[i];
         const char *name =
-            sst_arena_format(&it->arena, "%.*s[%s]%s", (int)(closings - it->asset.name),
-                             it->asset.name, member->name, closings);
-        find_entry(assets, &it->asset, member->name, name)->member = member;
+            sst_arena_format(&entry->arena, "%.*s[%s]%s", (int)(closings - entry->asset.name),
+                             entry->asset.name, member->name, closings);
+        find_entry(assets, &entry->asset, member->name, name)->member = member;
     }
 }
 
 const sst_package *sst_assets_package(sst_assets *assets, const sst_asset *asset)
 {
-    entry *it = (entry *)asset;
-    pthread_mutex_lock(&it->lock);
-    load_bytes(assets, it);
-    if (it->bytes && !it->tried_package) {
-        it->tried_package = true;
-        list_members(assets, it);
+    cached_asset *entry = (cached_asset *)asset;
+    pthread_mutex_lock(&entry->lock);
+    load_bytes(assets, entry);
+    if (entry->bytes && !entry->tried_package) {
+        entry->tried_package = true;
+        list_members(assets, entry);
     }
-    pthread_mutex_unlock(&it->lock);
-    return it->package;
+    pthread_mutex_unlock(&entry->lock);
+    return entry->package;
 }
 
 const sst_asset *sst_assets_member(sst_assets *assets, const sst_asset *package, const char *name)
 {
-    sst_name key =
-        sst_assets_package(assets, package) ? sst_intern_find(assets->context->names, name) : NULL;
+    if (!sst_assets_package(assets, package)) {
+        return NULL;
+    }
+    sst_name key = sst_intern_find(assets->context->names, name);
+    if (!key) {
+        return NULL;
+    }
+
     pthread_mutex_lock(&assets->lock);
-    const sst_asset *found =
-        key ? sst_map_get(&assets->by_path, SST_KEY(key), SST_KEY(package)).constant : NULL;
+    const sst_asset *found = sst_map_get(&assets->by_path, SST_KEY(key), SST_KEY(package)).constant;
     pthread_mutex_unlock(&assets->lock);
     return found;
 }
@@ -249,16 +262,18 @@ const sst_asset *sst_assets_member(sst_assets *assets, const sst_asset *package,
 void sst_assets_list(sst_assets *assets, const sst_asset *package, const char *folder,
                      sst_name_visitor *visit, void *user)
 {
-    const sst_package *listed = package ? sst_assets_package(assets, package) : NULL;
+    if (!package) {
+        sst_folder_list(folder, visit, user);
+        return;
+    }
+
+    const sst_package *listed = sst_assets_package(assets, package);
     size_t length = sst_equal(folder, ".") ? 0 : strlen(folder) + 1;
     for (size_t i = 0; listed && i < listed->count; i++) {
         const char *name = listed->members[i].name;
         if (sst_file_name(name) == name + length && (!length || sst_starts_with(name, folder))) {
             visit(user, name + length);
         }
-    }
-    if (!package) {
-        sst_folder_list(folder, visit, user);
     }
 }
 
@@ -271,15 +286,16 @@ bool sst_is_layer_name(const char *path)
 static const sst_layer *root_of_package(sst_assets *assets, const sst_asset *asset)
 {
     const sst_package *package = sst_assets_package(assets, asset);
-    if (package && !sst_is_layer_name(package->members[0].name)) {
+    if (!package) {
+        return NULL;
+    }
+    if (!sst_is_layer_name(package->members[0].name)) {
         sst_report(&assets->context->findings, &sst_rule_corrupt,
                    (sst_location){&package->source, 0}, NULL,
                    "the package's first file, '%s', is not a layer", package->members[0].name);
         return NULL;
     }
-    return package ? sst_assets_layer(assets,
-                                      sst_assets_member(assets, asset, package->members[0].name))
-                   : NULL;
+    return sst_assets_layer(assets, sst_assets_member(assets, asset, package->members[0].name));
 }
 
 const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
@@ -288,46 +304,48 @@ const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
         return root_of_package(assets, asset);
     }
 
-    entry *it = (entry *)asset;
-    pthread_mutex_lock(&it->lock);
-    load_bytes(assets, it);
-    if (it->bytes && !it->tried_layer) {
-        it->tried_layer = true;
-        it->layer = sst_layer_parse(assets->context, asset->name, it->bytes, it->size, !it->member);
-        if (it->layer) {
-            assets->spec_count += it->layer->spec_count;
+    cached_asset *entry = (cached_asset *)asset;
+    pthread_mutex_lock(&entry->lock);
+    load_bytes(assets, entry);
+    if (entry->bytes && !entry->tried_layer) {
+        entry->tried_layer = true;
+        entry->layer = sst_layer_parse(assets->context, asset->name, entry->bytes, entry->size,
+                                       !entry->member);
+        if (entry->layer) {
+            assets->spec_count += entry->layer->spec_count;
             pthread_mutex_lock(&assets->lock);
-            sst_map_at(&assets->by_layer, SST_KEY(it->layer), 0)->constant = asset;
+            sst_map_at(&assets->by_layer, SST_KEY(entry->layer), 0)->constant = asset;
             pthread_mutex_unlock(&assets->lock);
         }
     }
-    pthread_mutex_unlock(&it->lock);
-    return it->layer;
+    pthread_mutex_unlock(&entry->lock);
+    return entry->layer;
 }
 
 // The entry for the same file as an asset of another cache; NULL where there is none.
-static entry *counterpart(sst_assets *assets, const sst_asset *other)
+static cached_asset *counterpart(sst_assets *assets, const sst_asset *other)
 {
-    const entry *package = other->package ? counterpart(assets, other->package) : NULL;
+    const cached_asset *package = other->package ? counterpart(assets, other->package) : NULL;
     sst_name key = sst_intern_find(assets->context->names, other->path);
     if (!key || (other->package && !package)) {
         return NULL;
     }
+
     pthread_mutex_lock(&assets->lock);
-    entry *found = sst_map_get(&assets->by_path, SST_KEY(key), SST_KEY(package)).pointer;
+    cached_asset *found = sst_map_get(&assets->by_path, SST_KEY(key), SST_KEY(package)).pointer;
     pthread_mutex_unlock(&assets->lock);
     return found;
 }
 
 const sst_layer *sst_assets_parsed(sst_assets *assets, const sst_asset *other)
 {
-    entry *it = counterpart(assets, other);
-    if (!it) {
+    cached_asset *entry = counterpart(assets, other);
+    if (!entry) {
         return NULL;
     }
-    pthread_mutex_lock(&it->lock);
-    const sst_layer *layer = it->layer;
-    pthread_mutex_unlock(&it->lock);
+    pthread_mutex_lock(&entry->lock);
+    const sst_layer *layer = entry->layer;
+    pthread_mutex_unlock(&entry->lock);
     return layer;
 }
 
@@ -344,7 +362,7 @@ void sst_mark_overlay(sst_layer *layer)
                  sst_dictionary_over(&layer->arena, own, others));
 }
 
-// The first sublayer of an overlay; otherwise NULL.
+// The first sublayer of an overlay; NULL for any other layer.
 static const sst_layer *layer_under(sst_assets *assets, const sst_layer *layer)
 {
     sst_value data = sst_spec_get(layer->root, sst_key_customLayerData);
@@ -360,8 +378,12 @@ static const sst_layer *layer_under(sst_assets *assets, const sst_layer *layer)
 static void find_scene(sst_assets *assets, const sst_layer *root)
 {
     const sst_layer *scene = root;
-    for (int depth = 0; depth < MAX_OVERLAYS && (root = layer_under(assets, scene)); depth++) {
-        scene = root;
+    for (int depth = 0; depth < MAX_OVERLAYS; depth++) {
+        const sst_layer *under = layer_under(assets, scene);
+        if (!under) {
+            break;
+        }
+        scene = under;
     }
     assets->scene = sst_asset_file(&assets->arena, sst_assets_origin(assets, scene));
 }
@@ -369,11 +391,15 @@ static void find_scene(sst_assets *assets, const sst_layer *root)
 sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer)
 {
     size_t size;
-    bool readable = sst_assets_bytes(assets, assets->root, &size) != NULL;
-    *layer = readable ? sst_assets_layer(assets, assets->root) : NULL;
-    if (!*layer) {
-        return readable ? SST_ERROR_INPUT : SST_ERROR_IO;
+    *layer = NULL;
+    if (!sst_assets_bytes(assets, assets->root, &size)) {
+        return SST_ERROR_IO;
     }
+    *layer = sst_assets_layer(assets, assets->root);
+    if (!*layer) {
+        return SST_ERROR_INPUT;
+    }
+
     find_scene(assets, *layer);
     return SST_OK;
 }

@@ -14,14 +14,15 @@ struct sst_asset {
     const sst_asset *package; // NULL on disk.
 };
 
-// The library that is installed beside the program, or else that of its source; may be NULL.
+// The library that is installed beside the program, or else the one in the source tree; may be
+// NULL.
 const char *sst_built_in_library(sst_arena *arena);
 
 // Stands between a stage and the disk. Any thread may call it, for as long as the stage is open.
 typedef struct {
     int (*read)(void *user, const char *path, sst_file *file); // As sst_file_read.
     void (*miss)(void *user, const char *path);                // Something names a missing file.
-    bool (*allows)(const void *user, const char *path);        // A program to read data there.
+    bool (*allows)(const void *user, const char *path);        // May a program read data there?
     void *user;
 } sst_file_reader;
 
@@ -40,33 +41,33 @@ void sst_assets_destroy(sst_assets *assets); // Accepts NULL.
 sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer);
 
 // Marks a layer, such as a recording, as an overlay of its first sublayer. Wherever the overlay is
-// put, lunco:// and twin:// then mean what they do for that sublayer.
+// put, lunco:// and twin:// then mean what they mean for that sublayer.
 void sst_mark_overlay(sst_layer *layer);
 
 typedef struct {
-    const sst_asset *asset; // NULL where there is none; then
-    const char *problem;    // this says why, as the rest of a sentence about the path.
+    const sst_asset *asset; // NULL where the path names nothing.
+    const char *problem;    // Why it does not, as the rest of a sentence about the path.
 } sst_resolved;
 
 // What an asset path means where it stands in `layer`.
 sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_name authored);
 
-// The same where it stands in the layer that is `from`, with no cache.
+// What an asset path means in the layer whose file is `from`. The result is not cached.
 sst_resolved sst_assets_resolve_from(sst_assets *assets, const sst_asset *from, sst_name authored);
 
-// Counts the files of the options' schemas among the assets.
+// Adds the files of the options' schema plug-ins to the assets, so that they count as inputs.
 void sst_assets_add_schemas(sst_assets *assets, const sst_open_options *options);
 
-// NULL for a layer that was made in memory.
+// The file that a layer was read from; NULL for a layer that was made in memory.
 const sst_asset *sst_assets_origin(sst_assets *assets, const sst_layer *layer);
 
 // The full path, with any members in brackets: "/dir/a.usdz[b.usda]".
 const char *sst_asset_address(sst_arena *arena, const sst_asset *asset);
 
-// The same as sst_file_read takes it: "/dir/a.usdz/b.usda".
+// The full path in the form that sst_file_read takes: "/dir/a.usdz/b.usda".
 const char *sst_asset_file(sst_arena *arena, const sst_asset *asset);
 
-// The names of the files beside an asset's own, or in that folder of its package.
+// Visits the names of the files in a folder of `package`, or of the disk where that is NULL.
 void sst_assets_list(sst_assets *assets, const sst_asset *package, const char *folder,
                      sst_name_visitor *visit, void *user);
 
@@ -76,7 +77,7 @@ bool sst_is_layer_name(const char *path); // Packages count.
 const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset);
 const char *sst_assets_bytes(sst_assets *assets, const sst_asset *asset, size_t *size);
 
-// The layer of the same file as `other`, an asset of another cache; NULL unless it is parsed here.
+// This cache's layer for the file of `other`, an asset of another cache; NULL if it is not parsed.
 const sst_layer *sst_assets_parsed(sst_assets *assets, const sst_asset *other);
 
 // The layer that an arc names. NULL after reporting why there is none, as "the <arc> @path@ ...".

@@ -5,7 +5,7 @@
 #include "usd/layer/asset_paths.h"
 #include "usd/stage/assets/assets.h"
 
-// What is handed to the visitor lasts until sst_closure_walk returns.
+// Whatever is handed to the visitor lasts until sst_closure_walk returns.
 typedef struct {
     // A file on disk, by its absolute path. It may be missing, and may come more than once.
     void (*file)(void *user, const char *path);
@@ -17,8 +17,9 @@ typedef struct {
     void *user;
 } sst_closure_visitor;
 
-// Starts at the root file of `assets`, and also visits every other file that they hold. It reports
-// nothing and leaves `assets` as they were: a layer that does not parse only names no files.
+// Starts at the root file of `assets`, and also visits every other file in that cache. The walk
+// reports nothing and leaves the cache as it was. A layer that does not parse simply names no
+// files.
 void sst_closure_walk(sst_assets *assets, const sst_closure_visitor *visitor);
 
 enum { SST_FIRST_TILE = 1001, SST_LAST_TILE = 1100 }; // What <UDIM> stands for.

@@ -23,12 +23,15 @@ static const char *twin_name(sst_arena *arena, const char *folder)
     }
 
     sst_source source = {.name = "twin.toml", .text = file.bytes, .size = file.size};
-    sst_findings unheard;
-    sst_findings_init(&unheard, (sst_sink){0});
-    const sst_toml *name = sst_toml_get(sst_toml_parse(&source, arena, &unheard), "name");
-    const char *text =
-        name && name->kind == SST_TOML_STRING ? sst_arena_format(arena, "%s", name->text) : NULL;
-    sst_findings_free(&unheard);
+    sst_findings ignored;
+    sst_findings_init(&ignored, (sst_sink){0});
+    const sst_toml *name = sst_toml_get(sst_toml_parse(&source, arena, &ignored), "name");
+    const char *text = NULL;
+    if (name && name->kind == SST_TOML_STRING) {
+        text = sst_arena_format(arena, "%s", name->text);
+    }
+
+    sst_findings_free(&ignored);
     sst_source_free(&source);
     sst_file_close(&file);
     return text;
@@ -42,6 +45,7 @@ const char *sst_twin_file(sst_arena *arena, const char *from, const char *addres
     const char *inner = sst_file_normalise(arena, wanted + length + (wanted[length] == '/'));
     const char *folder = from ? sst_nearest_twin(arena, from) : NULL;
     const char *name = folder ? twin_name(arena, folder) : NULL;
+
     if (!name) {
         *problem = folder ? "needs a twin, and the nearest twin.toml gives no name"
                           : "needs a twin, and no folder around the scene has a twin.toml";

@@ -6,13 +6,13 @@
 
 enum { MAX_DEPTH = 32, MAX_COLLECTIONS = 4096, MAX_EXPRESSION_BYTES = 1 << 16 };
 
-typedef enum { UNLISTED, EXCLUDED, ITSELF, WITH_DESCENDANTS } listing;
+typedef enum { UNLISTED, EXCLUDED, ITSELF, WITH_DESCENDANTS } membership_rule;
 
 struct sst_collection {
     const sst_stage *stage;
-    sst_map listed; // By path.
-    sst_map read;   // The collections that went into it.
-    const char *expression;
+    sst_map listed;         // A membership_rule, by path.
+    sst_map read;           // The nested collections that have been read.
+    const char *expression; // NULL where the lists decide.
     const sst_prim *owner;
     const char *expression_property;
     sst_arena arena;
@@ -20,9 +20,9 @@ struct sst_collection {
 
 static const char prefix[] = "collection:";
 
-static const char *property(sst_collection *c, const char *name, const char *key)
+static const char *property_name(sst_collection *collection, const char *name, const char *key)
 {
-    return sst_arena_format(&c->arena, "%s%s:%s", prefix, name, key);
+    return sst_arena_format(&collection->arena, "%s%s:%s", prefix, name, key);
 }
 
 // The prim that has the collection which a path names; NULL where it names none.
@@ -32,67 +32,77 @@ static const sst_prim *owner_of(const sst_stage *stage, const sst_path *path)
     return names_one ? sst_stage_prim(stage, path->parent) : NULL;
 }
 
-// Returns whether it lists anything. A later entry for a path replaces an earlier one.
-static bool read_lists(sst_collection *c, const sst_prim *owner, const char *name, unsigned depth)
+// Reads includes and excludes, and returns whether there are any. A later entry for a path replaces
+// an earlier one.
+static bool read_lists(sst_collection *collection, const sst_prim *owner, const char *name,
+                       unsigned depth)
 {
-    const char *includes_name = property(c, name, "includes");
-    if (!sst_map_add(&c->read, SST_KEY(owner), sst_hash_bytes(name, strlen(name)))) {
+    const char *includes_name = property_name(collection, name, "includes");
+    if (!sst_map_add(&collection->read, SST_KEY(owner), sst_hash_bytes(name, strlen(name)))) {
         return false;
     }
-    if (depth > MAX_DEPTH || c->read.count > MAX_COLLECTIONS) {
+    if (depth > MAX_DEPTH || collection->read.count > MAX_COLLECTIONS) {
         sst_prim_report(owner, includes_name, &sst_rule_bad_collection,
                         "too many collections include each other");
         return false;
     }
 
-    const char *rule =
-        sst_prim_text(owner, property(c, name, "expansionRule"), SST_DEFAULT_TIME, "");
-    listing included = sst_equal(rule, "explicitOnly") ? ITSELF : WITH_DESCENDANTS;
-    bool root = sst_prim_real(owner, property(c, name, "includeRoot"), SST_DEFAULT_TIME, 0) != 0;
+    const char *rule = sst_prim_text(owner, property_name(collection, name, "expansionRule"),
+                                     SST_DEFAULT_TIME, "");
+    membership_rule included = sst_equal(rule, "explicitOnly") ? ITSELF : WITH_DESCENDANTS;
+    bool root = sst_prim_real(owner, property_name(collection, name, "includeRoot"),
+                              SST_DEFAULT_TIME, 0) != 0;
     if (root) {
-        sst_map_at(&c->listed, SST_KEY(&sst_root_path), 0)->number = included;
+        sst_map_at(&collection->listed, SST_KEY(&sst_root_path), 0)->number = included;
     }
 
-    sst_paths includes = sst_prim_targets(owner, includes_name, &c->arena);
+    sst_paths includes = sst_prim_targets(owner, includes_name, &collection->arena);
     for (size_t i = 0; i < includes.count; i++) {
-        const sst_prim *other = owner_of(c->stage, includes.items[i]);
+        const sst_prim *other = owner_of(collection->stage, includes.items[i]);
         if (other) {
-            read_lists(c, other, includes.items[i]->name + strlen(prefix), depth + 1);
+            read_lists(collection, other, includes.items[i]->name + strlen(prefix), depth + 1);
         } else {
-            sst_map_at(&c->listed, SST_KEY(includes.items[i]), 0)->number = included;
+            sst_map_at(&collection->listed, SST_KEY(includes.items[i]), 0)->number = included;
         }
     }
 
-    sst_paths excludes = sst_prim_targets(owner, property(c, name, "excludes"), &c->arena);
+    sst_paths excludes =
+        sst_prim_targets(owner, property_name(collection, name, "excludes"), &collection->arena);
     for (size_t i = 0; i < excludes.count; i++) {
-        sst_map_at(&c->listed, SST_KEY(excludes.items[i]), 0)->number = EXCLUDED;
+        sst_map_at(&collection->listed, SST_KEY(excludes.items[i]), 0)->number = EXCLUDED;
     }
     return root || includes.count || excludes.count;
 }
 
-// The membership expression, with those of the collections that it names written out in it.
-static void write_expression(sst_collection *c, sst_text *out, const sst_prim *owner,
+// Writes the membership expression, with each %/Prim:collection in it replaced by that collection's
+// expression. `~//` is the empty set.
+static void write_expression(sst_collection *collection, sst_text *out, const sst_prim *owner,
                              const char *name, unsigned depth)
 {
-    const char *at =
-        sst_prim_text(owner, property(c, name, "membershipExpression"), SST_DEFAULT_TIME, "");
+    const char *at = sst_prim_text(owner, property_name(collection, name, "membershipExpression"),
+                                   SST_DEFAULT_TIME, "");
     if (depth > MAX_DEPTH || out->count > MAX_EXPRESSION_BYTES) {
-        sst_prim_report(c->owner, c->expression_property, &sst_rule_bad_collection,
-                        "too many collections include each other");
+        sst_prim_report(collection->owner, collection->expression_property,
+                        &sst_rule_bad_collection, "too many collections include each other");
         at = "";
     }
 
     sst_text_add(out, *at ? "( " : "( ~//");
     for (const char *end = sst_expression_token(&at); end != at;
          at = end, end = sst_expression_token(&at)) {
-        char *token = sst_arena_text(&c->arena, at, (size_t)(end - at));
+        char *token = sst_arena_text(&collection->arena, at, (size_t)(end - at));
         char *colon = *token == '%' ? strrchr(token, ':') : NULL;
         if (colon) {
             *colon = '\0';
             const sst_path *path =
-                token[1] ? sst_path_parse(c->stage->context, token + 1, owner->path) : owner->path;
-            const sst_prim *other = sst_stage_prim(c->stage, path);
-            write_expression(c, out, other ? other : owner, other ? colon + 1 : "", depth + 1);
+                token[1] ? sst_path_parse(collection->stage->context, token + 1, owner->path)
+                         : owner->path;
+            const sst_prim *other = sst_stage_prim(collection->stage, path);
+            if (other) {
+                write_expression(collection, out, other, colon + 1, depth + 1);
+            } else {
+                write_expression(collection, out, owner, "", depth + 1);
+            }
         } else {
             sst_text_format(out, "%s ", *token == '%' ? "(~//)" : token);
         }
@@ -102,17 +112,18 @@ static void write_expression(sst_collection *c, sst_text *out, const sst_prim *o
 
 sst_collection *sst_collection_open(const sst_prim *owner, const char *name)
 {
-    sst_collection *c = sst_allocate(1, sizeof *c);
-    c->stage = owner->stage;
-    c->owner = owner;
-    c->expression_property = property(c, name, "membershipExpression");
-    if (!read_lists(c, owner, name, 0) && sst_prim_has_value(owner, c->expression_property)) {
+    sst_collection *collection = sst_allocate(1, sizeof *collection);
+    collection->stage = owner->stage;
+    collection->owner = owner;
+    collection->expression_property = property_name(collection, name, "membershipExpression");
+    if (!read_lists(collection, owner, name, 0) &&
+        sst_prim_has_value(owner, collection->expression_property)) {
         sst_text text = {0};
-        write_expression(c, &text, owner, name, 0);
-        c->expression = sst_arena_text(&c->arena, text.items, text.count);
+        write_expression(collection, &text, owner, name, 0);
+        collection->expression = sst_arena_text(&collection->arena, text.items, text.count);
         free(text.items);
     }
-    return c;
+    return collection;
 }
 
 sst_collection *sst_collection_open_path(const sst_stage *stage, const sst_path *path)
@@ -144,6 +155,7 @@ bool sst_collection_contains(const sst_collection *collection, const sst_prim *p
         return member;
     }
 
+    // The nearest listed ancestor decides.
     for (const sst_path *path = prim->path; path; path = path->parent) {
         uint64_t listed = sst_map_get(&collection->listed, SST_KEY(path), 0).number;
         if (listed != UNLISTED && (listed != ITSELF || path == prim->path)) {

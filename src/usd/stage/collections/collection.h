@@ -6,7 +6,8 @@
 typedef struct sst_collection sst_collection;
 
 // Reads includes, excludes, includeRoot and expansionRule, through nested collections, or else
-// membershipExpression. Reports what it cannot honour. Never NULL: one not authored is empty.
+// membershipExpression. Reports what it cannot honour. Never NULL: a collection that is not
+// authored is empty.
 sst_collection *sst_collection_open(const sst_prim *owner, const char *name);
 
 // The same for a path such as </World.collection:wheels>; NULL where it names no collection.

@@ -9,117 +9,155 @@
 #include "usd/layer/path_expression.h"
 #include "usd/stage/collections/predicate.h"
 
+typedef enum {
+    LEVEL_DIFFERENCE,
+    LEVEL_INTERSECTION,
+    LEVEL_UNION,
+    LEVEL_IMPLIED_UNION,
+    LEVEL_OPERAND
+} binding_level;
+
+// Evaluates an expression for one prim, as the expression is read.
 typedef struct {
-    const char *at, *end;  // The current token.
-    const sst_prim **line; // From the root's child down to the prim.
+    const char *at, *end;     // The current token.
+    const sst_prim **lineage; // The ancestors, from a root prim down to the prim itself.
     size_t depth;
     const char **unsupported;
     unsigned nesting;
     sst_arena arena;
-} matcher;
+} expression_matcher;
 
-static bool give_up(matcher *m, const char *what)
+static bool give_up(expression_matcher *matcher, const char *what)
 {
-    *m->unsupported = sst_name_of(m->line[0]->stage->context, what);
+    *matcher->unsupported = sst_name_of(matcher->lineage[0]->stage->context, what);
     return false;
 }
 
-static bool holds(matcher *m, const char *predicate, const sst_prim *prim)
+static bool holds(expression_matcher *matcher, const char *predicate, const sst_prim *prim)
 {
     bool result;
-    return sst_predicate_test(predicate, prim, &m->arena, &result) ? result : give_up(m, predicate);
+    if (!sst_predicate_test(predicate, prim, &matcher->arena, &result)) {
+        return give_up(matcher, predicate);
+    }
+    return result;
 }
 
-static bool element_matches(matcher *m, const char *element, size_t length, const sst_prim *prim)
+static bool element_matches(expression_matcher *matcher, const char *element, size_t length,
+                            const sst_prim *prim)
 {
-    char *glob = sst_arena_text(&m->arena, element, length);
+    char *glob = sst_arena_text(&matcher->arena, element, length);
     char *predicate = strchr(glob, '{');
     if (predicate) {
         *predicate++ = '\0';
         predicate[strcspn(predicate, "}")] = '\0';
     }
     return (!*glob || fnmatch(glob, prim->path->name, 0) == 0) &&
-           (!predicate || holds(m, predicate, prim));
+           (!predicate || holds(matcher, predicate, prim));
 }
 
-// Keeps the set of depths that the pattern so far can end at.
-static bool pattern_matches(matcher *m)
+// Matches the current token. reached[i] says whether the pattern so far can end at depth i.
+static bool pattern_matches(expression_matcher *matcher)
 {
-    bool *reached = SST_NEW(&m->arena, bool, m->depth + 1);
+    bool *reached = SST_NEW(&matcher->arena, bool, matcher->depth + 1);
     reached[0] = true;
-    for (const char *at = m->at; at < m->end;) {
+    for (const char *at = matcher->at; at < matcher->end;) {
         bool stretches = at[0] == '/' && at[1] == '/';
         at += stretches ? 2 : *at == '/';
-        const char *slash = memchr(at, '/', (size_t)(m->end - at));
-        size_t length = (size_t)((slash ? slash : m->end) - at);
-        for (size_t i = 1; stretches && i <= m->depth; i++) {
+        const char *slash = memchr(at, '/', (size_t)(matcher->end - at));
+        size_t length = (size_t)((slash ? slash : matcher->end) - at);
+        for (size_t i = 1; stretches && i <= matcher->depth; i++) {
             reached[i] |= reached[i - 1];
         }
 
         // After `//`, a bare predicate may also test the prim that the pattern has come to.
         bool may_stay = stretches && *at == '{';
-        for (size_t i = m->depth + 1; length && i-- > 0;) {
+        for (size_t i = matcher->depth + 1; length && i-- > 0;) {
             reached[i] = i && (reached[i - 1] || (may_stay && reached[i])) &&
-                         element_matches(m, at, length, m->line[i - 1]);
+                         element_matches(matcher, at, length, matcher->lineage[i - 1]);
         }
         at += length;
     }
-    return reached[m->depth];
+    return reached[matcher->depth];
 }
 
-static void advance(matcher *m)
+static void advance(expression_matcher *matcher)
 {
-    m->at = m->end;
-    m->end = sst_expression_token(&m->at);
+    matcher->at = matcher->end;
+    matcher->end = sst_expression_token(&matcher->at);
 }
 
-static bool read_level(matcher *m, unsigned level);
+static bool read_level(expression_matcher *matcher, binding_level level);
 
-static bool read_operand(matcher *m)
+// `~` operand | `(` expression `)` | pattern
+static bool read_operand(expression_matcher *matcher)
 {
-    char first = *m->at;
-    if (++m->nesting > SST_MAX_NESTING) {
-        m->at = m->end = "";
-        return give_up(m, "so deep a nesting");
+    char first = *matcher->at;
+    if (++matcher->nesting > SST_MAX_NESTING) {
+        matcher->at = matcher->end = "";
+        return give_up(matcher, "so deep a nesting");
     }
 
-    bool result = first != '~' && first != '(' && pattern_matches(m);
-    advance(m);
+    bool result = first != '~' && first != '(' && pattern_matches(matcher);
+    advance(matcher);
     if (first == '~') {
-        result = !read_operand(m);
+        result = !read_operand(matcher);
     } else if (first == '(') {
-        result = read_level(m, 0);
-        advance(m);
+        result = read_level(matcher, LEVEL_DIFFERENCE);
+        advance(matcher);
     }
-    m->nesting--;
+    matcher->nesting--;
     return result;
 }
 
-static bool read_level(matcher *m, unsigned level)
+// Whether the current token continues an expression of that level. An operator is consumed.
+static bool take_operator(expression_matcher *matcher, binding_level level)
 {
-    static const char operators[] = "-&+";
-    bool implied = level == strlen(operators);
-    bool result = implied ? read_operand(m) : read_level(m, level + 1);
-    while (*m->at && (implied ? !strchr("-&+)", *m->at) : *m->at == operators[level])) {
-        if (!implied) {
-            advance(m);
+    static const char signs[] = {
+        [LEVEL_DIFFERENCE] = '-', [LEVEL_INTERSECTION] = '&', [LEVEL_UNION] = '+'};
+    if (level == LEVEL_IMPLIED_UNION) {
+        return *matcher->at && !strchr("-&+)", *matcher->at);
+    }
+    if (*matcher->at != signs[level]) {
+        return false;
+    }
+    advance(matcher);
+    return true;
+}
+
+// tighter (operator tighter)*
+static bool read_level(expression_matcher *matcher, binding_level level)
+{
+    if (level == LEVEL_OPERAND) {
+        return read_operand(matcher);
+    }
+
+    bool result = read_level(matcher, level + 1);
+    while (take_operator(matcher, level)) {
+        bool other = read_level(matcher, level + 1);
+        if (level == LEVEL_DIFFERENCE) {
+            result = result && !other;
+        } else if (level == LEVEL_INTERSECTION) {
+            result = result && other;
+        } else {
+            result = result || other;
         }
-        bool other = implied ? read_operand(m) : read_level(m, level + 1);
-        result = level == 0 ? result && !other : level == 1 ? result && other : result || other;
     }
     return result;
 }
 
 bool sst_expression_matches(const char *expression, const sst_prim *prim, const char **unsupported)
 {
-    matcher m = {.end = expression, .depth = prim->path->depth, .unsupported = unsupported};
-    m.line = (const sst_prim **)sst_arena_zeroed(&m.arena, m.depth + 1, sizeof *m.line);
-    m.line[0] = prim;
-    for (const sst_prim *it = prim; it->parent; it = it->parent) {
-        m.line[it->path->depth - 1] = it;
+    expression_matcher matcher = {
+        .end = expression, .depth = prim->path->depth, .unsupported = unsupported};
+    matcher.lineage = (const sst_prim **)sst_arena_zeroed(&matcher.arena, matcher.depth + 1,
+                                                          sizeof *matcher.lineage);
+    matcher.lineage[0] = prim;
+    for (const sst_prim *ancestor = prim; ancestor->parent; ancestor = ancestor->parent) {
+        matcher.lineage[ancestor->path->depth - 1] = ancestor;
     }
-    advance(&m);
-    bool result = read_level(&m, 0);
-    sst_arena_free(&m.arena);
+
+    advance(&matcher);
+    bool result = read_level(&matcher, LEVEL_DIFFERENCE);
+    sst_arena_free(&matcher.arena);
     return result;
 }

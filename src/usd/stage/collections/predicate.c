@@ -18,20 +18,20 @@ typedef struct {
     sst_arena *arena;
     unsigned nesting;
     bool failed;
-} reader;
+} predicate_reader;
 
 typedef struct {
     const char *name;
     size_t count;
     const char *keys[MAX_ARGUMENTS]; // Empty where the argument has none.
     const char *values[MAX_ARGUMENTS];
-} call;
+} predicate_call;
 
-static const char *keyed(const call *c, const char *key)
+static const char *keyword_argument(const predicate_call *call, const char *key)
 {
-    for (size_t i = 0; i < c->count; i++) {
-        if (sst_equal(c->keys[i], key)) {
-            return c->values[i];
+    for (size_t i = 0; i < call->count; i++) {
+        if (sst_equal(call->keys[i], key)) {
+            return call->values[i];
         }
     }
     return NULL;
@@ -42,12 +42,13 @@ static bool is_true(const char *word)
     return word && (strcasecmp(word, "true") == 0 || sst_equal(word, "1"));
 }
 
-static const char *kind_of(reader *r, const sst_prim *prim)
+static const char *kind_of(predicate_reader *reader, const sst_prim *prim)
 {
-    const char *kind = sst_value_text(sst_prim_metadata(prim, NULL, sst_key_kind, r->arena));
+    const char *kind = sst_value_text(sst_prim_metadata(prim, NULL, sst_key_kind, reader->arena));
     return kind ? kind : "";
 }
 
+// The built-in hierarchy of kinds: an assembly is a group, and groups and components are models.
 static bool is_kind(const char *kind, const char *wanted)
 {
     bool group = sst_equal(kind, "group") || sst_equal(kind, "assembly");
@@ -55,25 +56,42 @@ static bool is_kind(const char *kind, const char *wanted)
            ((group || sst_equal(kind, "component")) && sst_equal(wanted, "model"));
 }
 
-// A model's ancestors are all groups; an `over` or a `class` speaks for all that is under it.
-static bool has_standing(reader *r, const char *standing)
+static bool is_under_specifier(const sst_prim *prim, sst_specifier specifier)
 {
-    bool abstract = sst_equal(standing, "abstract");
-    bool by_specifier = abstract || sst_equal(standing, "defined");
-    for (const sst_prim *it = r->prim; it->parent; it = it->parent) {
-        if (by_specifier ? it->specifier == (abstract ? SST_CLASS : SST_OVER)
-                         : !is_kind(kind_of(r, it), it == r->prim ? standing : "group")) {
-            return abstract;
+    for (; prim->parent; prim = prim->parent) {
+        if (prim->specifier == specifier) {
+            return true;
         }
     }
-    return !abstract;
+    return false;
+}
+
+// `abstract`, `defined`, `model` and `group` depend on the prim's ancestors too. A `class` or an
+// `over` holds for all that is under it, and the ancestors of a model must all be groups.
+static bool has_flag(predicate_reader *reader, const char *flag)
+{
+    if (sst_equal(flag, "abstract")) {
+        return is_under_specifier(reader->prim, SST_CLASS);
+    }
+    if (sst_equal(flag, "defined")) {
+        return !is_under_specifier(reader->prim, SST_OVER);
+    }
+
+    for (const sst_prim *prim = reader->prim; prim->parent; prim = prim->parent) {
+        if (!is_kind(kind_of(reader, prim), prim == reader->prim ? flag : "group")) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool has_selection(const sst_prim *prim, const char *set, const char *glob)
 {
-    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        if (it->spec->kind == SST_SPEC_VARIANT && sst_equal(it->spec->parent->name, set)) {
-            return fnmatch(glob, it->spec->name, 0) == 0;
+    for (const sst_opinion *opinion = prim->opinions;
+         opinion < prim->opinions + prim->opinion_count; opinion++) {
+        if (opinion->spec->kind == SST_SPEC_VARIANT &&
+            sst_equal(opinion->spec->parent->name, set)) {
+            return fnmatch(glob, opinion->spec->name, 0) == 0;
         }
     }
     return false;
@@ -84,128 +102,153 @@ static bool has_api(const sst_prim *prim, const char *schema, const char *instan
 {
     sst_names applied = sst_prim_schemas(prim);
     for (size_t i = 0; i < applied.count; i++) {
-        const char *rest =
-            sst_starts_with(applied.items[i], schema) ? applied.items[i] + strlen(schema) : "?";
-        if (*rest == ':' ? !instance || sst_equal(rest + 1, instance) : !*rest && !instance) {
+        if (!sst_starts_with(applied.items[i], schema)) {
+            continue;
+        }
+        const char *rest = applied.items[i] + strlen(schema);
+        if (!instance && (!*rest || *rest == ':')) {
+            return true;
+        }
+        if (instance && *rest == ':' && sst_equal(rest + 1, instance)) {
             return true;
         }
     }
     return false;
 }
 
-static bool fits(reader *r, const call *c, const char *word)
+static bool argument_matches(predicate_reader *reader, const predicate_call *call, const char *word)
 {
     static const char *const specifiers[] = {"def", "over", "class"};
-    bool strict = is_true(keyed(c, "strict"));
-    if (sst_equal(c->name, "isa")) {
-        return strict ? sst_equal(r->prim->type_name, word) : sst_prim_is(r->prim, word);
+    bool strict = is_true(keyword_argument(call, "strict"));
+    if (sst_equal(call->name, "isa")) {
+        return strict ? sst_equal(reader->prim->type_name, word) : sst_prim_is(reader->prim, word);
     }
-    if (sst_equal(c->name, "kind")) {
-        return (strict ? sst_equal : is_kind)(kind_of(r, r->prim), word);
+    if (sst_equal(call->name, "kind")) {
+        const char *kind = kind_of(reader, reader->prim);
+        return strict ? sst_equal(kind, word) : is_kind(kind, word);
     }
-    if (sst_equal(c->name, "hasAPI")) {
-        return has_api(r->prim, word, keyed(c, "instanceName"));
+    if (sst_equal(call->name, "hasAPI")) {
+        return has_api(reader->prim, word, keyword_argument(call, "instanceName"));
     }
-    r->failed |= !sst_equal(c->name, "specifier");
-    return sst_equal(word, specifiers[r->prim->specifier]);
+    reader->failed |= !sst_equal(call->name, "specifier");
+    return sst_equal(word, specifiers[reader->prim->specifier]);
 }
 
-static bool evaluate(reader *r, const call *c)
+static bool evaluate(predicate_reader *reader, const predicate_call *call)
 {
-    static const char *const standings[] = {"abstract", "defined", "model", "group"};
-    for (size_t i = 0; i < SST_COUNT(standings); i++) {
-        if (sst_equal(c->name, standings[i])) {
-            return has_standing(r, c->name) == (!c->count || is_true(c->values[0]));
+    static const char *const flags[] = {"abstract", "defined", "model", "group"};
+    for (size_t i = 0; i < SST_COUNT(flags); i++) {
+        if (sst_equal(call->name, flags[i])) {
+            return has_flag(reader, call->name) == (!call->count || is_true(call->values[0]));
         }
     }
 
-    r->failed |= !c->count;
-    bool needs_all = sst_equal(c->name, "variant");
-    for (size_t i = 0; i < c->count; i++) {
-        if (needs_all ? !has_selection(r->prim, c->keys[i], c->values[i])
-                      : !*c->keys[i] && fits(r, c, c->values[i])) {
-            return !needs_all;
+    reader->failed |= !call->count;
+
+    // `variant` needs all its arguments to match. Any other function needs one without a keyword.
+    if (sst_equal(call->name, "variant")) {
+        for (size_t i = 0; i < call->count; i++) {
+            if (!has_selection(reader->prim, call->keys[i], call->values[i])) {
+                return false;
+            }
+        }
+        return true;
+    }
+    for (size_t i = 0; i < call->count; i++) {
+        if (!*call->keys[i] && argument_matches(reader, call, call->values[i])) {
+            return true;
         }
     }
-    return needs_all;
+    return false;
 }
 
-static bool take(reader *r, const char *token)
+// Consumes a sign or a keyword, if it comes next.
+static bool take(predicate_reader *reader, const char *token)
 {
-    r->at += strspn(r->at, " \t");
+    reader->at += strspn(reader->at, " \t");
     size_t length = strlen(token);
-    bool found = sst_starts_with(r->at, token) && (length == 1 || strchr(" \t(", r->at[length]));
-    r->at += found ? length : 0;
+    bool found =
+        sst_starts_with(reader->at, token) && (length == 1 || strchr(" \t(", reader->at[length]));
+    if (found) {
+        reader->at += length;
+    }
     return found;
 }
 
-static const char *read_word(reader *r)
+static const char *read_word(predicate_reader *reader)
 {
-    r->at += strspn(r->at, " \t");
-    const char *closing = *r->at == '"' || *r->at == '\'' ? strchr(r->at + 1, *r->at) : NULL;
-    size_t length = closing ? (size_t)(closing - r->at) - 1 : strcspn(r->at, " \t(),:=");
-    const char *word = sst_arena_text(r->arena, r->at + (closing != NULL), length);
-    r->failed |= !length && !closing;
-    r->at = closing ? closing + 1 : r->at + length;
+    reader->at += strspn(reader->at, " \t");
+    const char *closing =
+        *reader->at == '"' || *reader->at == '\'' ? strchr(reader->at + 1, *reader->at) : NULL;
+    if (closing) {
+        const char *quoted = reader->at + 1;
+        reader->at = closing + 1;
+        return sst_arena_text(reader->arena, quoted, (size_t)(closing - quoted));
+    }
+
+    size_t length = strcspn(reader->at, " \t(),:=");
+    const char *word = sst_arena_text(reader->arena, reader->at, length);
+    reader->failed |= !length;
+    reader->at += length;
     return word;
 }
 
-static bool read_call(reader *r)
+static bool read_call(predicate_reader *reader)
 {
-    call c = {.name = read_word(r)};
-    bool colon = *r->at == ':';
-    bool bracket = *r->at == '(';
-    r->at += colon || bracket;
-    if (colon || (bracket && !take(r, ")"))) {
+    predicate_call call = {.name = read_word(reader)};
+    bool colon = *reader->at == ':';
+    bool bracket = *reader->at == '(';
+    reader->at += colon || bracket;
+    if (colon || (bracket && !take(reader, ")"))) {
         do {
-            const char *word = read_word(r);
-            bool named = take(r, "=");
-            c.keys[c.count] = named ? word : "";
-            c.values[c.count++] = named ? read_word(r) : word;
-        } while (c.count < MAX_ARGUMENTS && take(r, ","));
-        r->failed |= bracket && !take(r, ")");
+            const char *word = read_word(reader);
+            bool named = take(reader, "=");
+            call.keys[call.count] = named ? word : "";
+            call.values[call.count++] = named ? read_word(reader) : word;
+        } while (call.count < MAX_ARGUMENTS && take(reader, ","));
+        reader->failed |= bracket && !take(reader, ")");
     }
-    return evaluate(r, &c);
+    return evaluate(reader, &call);
 }
 
-static bool read_predicate(reader *r);
+static bool read_predicate(predicate_reader *reader);
 
-static bool read_factor(reader *r)
+static bool read_factor(predicate_reader *reader)
 {
     bool result = false;
-    if (++r->nesting > SST_MAX_NESTING) {
-        r->failed = true;
-    } else if (take(r, "not")) {
-        result = !read_factor(r);
-    } else if (take(r, "(")) {
-        result = read_predicate(r);
-        r->failed |= !take(r, ")");
+    if (++reader->nesting > SST_MAX_NESTING) {
+        reader->failed = true;
+    } else if (take(reader, "not")) {
+        result = !read_factor(reader);
+    } else if (take(reader, "(")) {
+        result = read_predicate(reader);
+        reader->failed |= !take(reader, ")");
     } else {
-        result = read_call(r);
+        result = read_call(reader);
     }
-    r->nesting--;
+    reader->nesting--;
     return result;
 }
 
-static bool read_predicate(reader *r)
+static bool read_predicate(predicate_reader *reader)
 {
-    bool earlier = false;
-    bool term = read_factor(r);
-    while (!r->failed && !strchr(")", r->at[strspn(r->at, " \t")])) {
-        if (take(r, "or")) {
-            earlier |= term;
+    bool earlier_terms = false;
+    bool term = read_factor(reader);
+    while (!reader->failed && !strchr(")", reader->at[strspn(reader->at, " \t")])) {
+        if (take(reader, "or")) {
+            earlier_terms |= term;
             term = true;
         } else {
-            take(r, "and");
+            take(reader, "and");
         }
-        term &= read_factor(r);
+        term &= read_factor(reader);
     }
-    return earlier || term;
+    return earlier_terms || term;
 }
 
 bool sst_predicate_test(const char *predicate, const sst_prim *prim, sst_arena *arena, bool *holds)
 {
-    reader r = {.at = predicate, .prim = prim, .arena = arena};
-    *holds = read_predicate(&r);
-    return !r.failed && !take(&r, ")");
+    predicate_reader reader = {.at = predicate, .prim = prim, .arena = arena};
+    *holds = read_predicate(&reader);
+    return !reader.failed && !take(&reader, ")");
 }

@@ -2,11 +2,12 @@
 #include "usd/stage/compose/indexer.h"
 #include "usd/stage/rules.h"
 
-static void silence_all(sst_node *top)
+// Makes every node of a subtree inert, at every depth.
+static void elide_subtree(sst_node *top)
 {
     SST_EACH_NODE(node, top)
     {
-        node->silenced_from = 1;
+        node->inert_from = 1;
     }
 }
 
@@ -18,44 +19,49 @@ static sst_new_arc relocate_arc(sst_node *parent, sst_node *origin, const sst_pa
                          .origin = origin,
                          .stack = parent->stack,
                          .path = source,
-                         .mapping = &sst_identity,
+                         .map = &sst_identity_map,
                          .retiming = SST_NO_RETIMING,
                          .where = where,
-                         .silent = true};
+                         .inert = true};
 }
 
 void sst_follow_relocate(sst_indexer *indexer, sst_node *node)
 {
     indexer->composer->work += node->stack->relocation_count / 8;
-    const sst_relocation *move = sst_relocation_to(node->stack, node->path);
-    if (!move || !sst_node_speaks(node)) {
+    const sst_relocation *relocation = sst_relocation_to(node->stack, node->path);
+    if (!relocation || !sst_node_contributes(node)) {
         return;
     }
 
-    // Whatever the ancestors' arcs had at the target gives way.
+    // The relocate replaces whatever the ancestors' arcs had at the target, except for variants.
     for (sst_node *child = node->first_child; child; child = child->next) {
         if (child->kind != SST_ARC_VARIANT) {
-            silence_all(child);
+            elide_subtree(child);
         }
     }
 
-    sst_new_arc arc = relocate_arc(node, node, move->source, move->where);
-    arc.with_ancestors = true;
+    sst_new_arc arc = relocate_arc(node, node, relocation->source, relocation->where);
+    arc.ancestral_opinions = true;
     sst_node *source = sst_add_arc(indexer, arc);
-    for (size_t i = 0; source && i < source->spec_count; i++) {
-        sst_index_report(indexer, &sst_rule_bad_relocate,
-                         sst_layer_at(source->specs[i].in->layer, source->specs[i].spec->offset),
-                         "this opinion is ignored: <%s> has been relocated",
-                         sst_path_text(indexer->stage->context, move->source));
+    if (!source) {
+        return;
+    }
+
+    for (size_t i = 0; i < source->spec_count; i++) {
+        sst_index_report(
+            indexer, &sst_rule_bad_relocate,
+            sst_layer_at(source->specs[i].stacked->layer, source->specs[i].spec->offset),
+            "this opinion is ignored: <%s> has been relocated",
+            sst_path_text(indexer->stage->context, relocation->source));
     }
 
     // What other relocates took from under the source belongs to their own targets.
-    for (sst_node *below = source ? sst_node_walk(source, source, true) : NULL; below;) {
+    for (sst_node *below = sst_node_walk(source, source, true); below;) {
         bool relocate = below->kind == SST_ARC_RELOCATE;
-        bool moved =
-            !relocate && sst_node_speaks(below) && sst_relocation_from(below->stack, below->path);
+        bool moved = !relocate && sst_node_contributes(below) &&
+                     sst_relocation_from(below->stack, below->path);
         if (moved) {
-            silence_all(below);
+            elide_subtree(below);
         }
         below = sst_node_walk(below, source, !relocate && !moved);
     }
@@ -65,10 +71,12 @@ void sst_follow_relocate(sst_indexer *indexer, sst_node *node)
 void sst_imply_relocate(sst_indexer *indexer, sst_node *node)
 {
     sst_node *outer = node->parent->parent;
-    const sst_path *source = sst_map_path(indexer->stage, node->parent->to_parent, node->path);
-    if (node->from_ancestor || !outer || !source) {
+    const sst_path *source =
+        sst_map_source_to_target(indexer->stage, node->parent->to_parent, node->path);
+    if (node->due_to_ancestor || !outer || !source) {
         return;
     }
+
     for (const sst_node *child = outer->first_child; child; child = child->next) {
         if (child->kind == SST_ARC_RELOCATE && child->path == source) {
             return;
@@ -80,9 +88,9 @@ void sst_imply_relocate(sst_indexer *indexer, sst_node *node)
 bool sst_refuse_relocated(sst_indexer *indexer)
 {
     sst_context *context = indexer->stage->context;
-    SST_EACH_NODE(node, indexer->graph.root)
+    SST_EACH_NODE(node, indexer->index.root)
     {
-        if (!sst_node_speaks(node) || !sst_relocation_from(node->stack, node->path)) {
+        if (!sst_node_contributes(node) || !sst_relocation_from(node->stack, node->path)) {
             continue;
         }
         if (indexer->outer) {
@@ -92,8 +100,9 @@ bool sst_refuse_relocated(sst_indexer *indexer)
                              sst_path_text(context, indexer->outer_arc->path),
                              sst_path_text(context, node->path));
         }
-        silence_all(indexer->graph.root);
-        indexer->graph.root->silenced_from = indexer->graph.root->path->depth;
+
+        elide_subtree(indexer->index.root);
+        indexer->index.root->inert_from = indexer->index.root->path->depth;
         return true;
     }
     return false;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "usd/layer/list_op.h"
-#include "usd/stage/compose/graph.h"
+#include "usd/stage/compose/prim_index.h"
 
-// Each item's identity is its name. Release with free(listing.items).
-sst_listing sst_graph_children(const sst_graph *graph);
+// Each item is a name, which is also its identity. Release the result with free(listing.items).
+sst_listing sst_prim_index_children(const sst_prim_index *index);
 
 static inline sst_name sst_listed_name(const sst_listed *listed)
 {

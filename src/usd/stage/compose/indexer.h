@@ -1,11 +1,12 @@
-// Building a prim's graph: starting from its parent's, follow every arc that can be reached.
+// Building a prim index: starting from the parent's, follow every arc that can be reached.
 //
-// The order of the work matters, since an arc may bring in a variant selection, or a class, that
-// decides another. So it goes through a queue of tasks, with variants last and strongest first.
+// The order of the work matters, since an arc may bring in a variant selection or a class that
+// decides another arc. Tasks therefore wait in a priority queue, in which variants come last, and
+// the strongest of them first.
 #pragma once
 
 #include "usd/layer/list_op.h"
-#include "usd/stage/compose/graph.h"
+#include "usd/stage/compose/prim_index.h"
 
 typedef struct {
     const sst_path *prim;
@@ -17,26 +18,32 @@ typedef struct {
     sst_stage *stage;
     const sst_load_rule *load_rules;
     size_t load_rule_count;
-    atomic_size_t work;
+    atomic_size_t work;    // The total so far. indexer.c defines the unit.
     atomic_bool exhausted; // A limit was reached and reported: stop.
 } sst_composition;
 
-// What one thread has.
+// The state of one composing thread.
 typedef struct {
-    sst_composition *all;
-    sst_arena scratch; // For graphs.
-    sst_arena lasting; // For what the stage keeps.
+    sst_composition *composition;
+    sst_arena scratch; // For prim indexes.
+    sst_arena lasting; // For what the stage keeps; the stage adopts it at the end.
     size_t work;       // Not yet added to the total.
 } sst_composer;
 
-// The graph of the prim `name` under the one whose graph is `parent`.
-sst_graph sst_index_child(sst_composer *composer, const sst_graph *parent, sst_name name);
+// The prim index of the child `name` of the prim whose index is `parent`.
+sst_prim_index sst_index_child(sst_composer *composer, const sst_prim_index *parent, sst_name name);
 
 // Adds to the work done, and reports at `where` if that is now out of proportion to the input.
 // False if composition must stop.
 bool sst_composer_spend(sst_composer *composer, size_t work, sst_location where);
 
-// The rest is for the files that follow each kind of arc.
+// Stops composition on all threads. Returns true to the first caller only, who must report why.
+static inline bool sst_composition_stop(sst_composition *composition)
+{
+    return !atomic_exchange(&composition->exhausted, true);
+}
+
+// ---- For the files that follow each kind of arc ----
 
 // In order of priority.
 typedef enum {
@@ -46,7 +53,7 @@ typedef enum {
     SST_TASK_PAYLOADS,
     SST_TASK_INHERITS,
     SST_TASK_SPECIALIZES,
-    SST_TASK_LIFT_SPECIALIZES,
+    SST_TASK_PROPAGATE_SPECIALIZES,
     SST_TASK_IMPLY_CLASSES,
     SST_TASK_ANCESTRAL_VARIANT_SETS,
     SST_TASK_ANCESTRAL_VARIANT,
@@ -58,7 +65,7 @@ typedef enum {
 typedef struct {
     sst_task_kind kind;
     sst_node *node;
-    // For a variant: the set, the path that declares it, and its position there.
+    // For a variant task: the set, the path that declares it, and its position in that path's list.
     sst_name set;
     const sst_path *set_path;
     uint32_t position;
@@ -70,23 +77,24 @@ typedef struct {
     sst_node *parent, *origin;
     const sst_layer_stack *stack;
     const sst_path *path;
-    const sst_mapping *mapping;
+    const sst_map_function *map;
     sst_retiming retiming;
     sst_location where;
-    uint32_t position;
+    uint32_t sibling_number;
     const sst_path *authored_on; // An ancestor of the parent's path; NULL for that path itself.
-    bool silent;                 // The node is there only for what may hang on it.
-    bool with_ancestors;         // What the target's ancestors bring in counts too.
-    bool only_if_new;            // Skip it, and all under it, where the graph has that place.
+    bool inert;                  // The node has no opinions, and only anchors other arcs.
+    bool ancestral_opinions;     // The arcs of the target's ancestors count too.
+    bool skip_duplicates;        // Skip any node whose site the prim index has already.
 } sst_new_arc;
 
-// An arc `with_ancestors` has its target composed first, by an indexer of its own.
+// The work on one prim index. An arc with ancestral opinions has its target composed first by an
+// inner indexer, whose prim index is then grafted onto that of the outer one.
 typedef struct sst_indexer sst_indexer;
 struct sst_indexer {
     sst_composer *composer;
     const sst_stage *stage;
     const sst_path *prim; // Of the stage, for messages.
-    sst_graph graph;
+    sst_prim_index index;
     SST_VECTOR(sst_task) tasks;      // A heap.
     SST_VECTOR(sst_task) unselected; // Variants that a later arc may yet select.
     const sst_indexer *outer;
@@ -94,15 +102,21 @@ struct sst_indexer {
     unsigned nesting;
 };
 
-// NULL where the arc was refused, with a report, or skipped.
+// The kind of the arc that leads to a node. The root of an inner indexer has the outer arc's kind.
+static inline sst_arc_kind sst_arc_kind_of(const sst_indexer *indexer, const sst_node *node)
+{
+    return node->parent || !indexer->outer ? node->kind : indexer->outer_arc->kind;
+}
+
+// Returns the new node, or NULL where the arc was skipped, or was refused with a report.
 sst_node *sst_add_arc(sst_indexer *indexer, sst_new_arc arc);
 void sst_add_task(sst_indexer *indexer, sst_task task);
 
-// From `target` to the node's path, and on through the relocates under that.
-const sst_mapping *sst_arc_mapping(const sst_indexer *indexer, const sst_path *target,
-                                   const sst_node *node);
+// The map function from `target` to the node's path, followed by the relocates under that path.
+const sst_map_function *sst_arc_map_function(const sst_indexer *indexer, const sst_path *target,
+                                             const sst_node *node);
 
-// A list-edited field over the given specs. Each item's owner is its sst_stacked_layer.
+// Composes a list-op field over the given specs. Each item's owner is its sst_stacked_layer.
 sst_listing sst_compose_list(const sst_placed_spec *specs, size_t count, sst_name key,
                              sst_type type, sst_list_filter *filter, void *user);
 
@@ -115,9 +129,9 @@ void sst_verify_target(sst_indexer *indexer, sst_node *node);
 
 // arc_class.c
 void sst_follow_classes(sst_indexer *indexer, sst_node *node, sst_arc_kind kind);
-void sst_queue_implications(sst_indexer *indexer, sst_node *node);
+void sst_queue_implied_classes(sst_indexer *indexer, sst_node *node);
 void sst_imply_classes(sst_indexer *indexer, sst_node *node);
-void sst_lift_specializes(sst_indexer *indexer, sst_node *top);
+void sst_propagate_specializes(sst_indexer *indexer, sst_node *top);
 
 // arc_variant.c
 void sst_queue_variants(sst_indexer *indexer, sst_node *node, bool ancestral);
@@ -126,4 +140,6 @@ void sst_follow_variant(sst_indexer *indexer, const sst_task *task);
 // arc_relocate.c
 void sst_follow_relocate(sst_indexer *indexer, sst_node *node);
 void sst_imply_relocate(sst_indexer *indexer, sst_node *node);
-bool sst_refuse_relocated(sst_indexer *indexer); // Whether the prim has been moved away.
+
+// Where the prim is the source of a relocate, makes every node inert and returns true.
+bool sst_refuse_relocated(sst_indexer *indexer);

@@ -1,56 +1,61 @@
-// From a prim's graph to the prim: its opinions, and the little that is resolved up front.
+// From a prim index to the prim: its opinions, and the few values that are resolved up front.
 #include "usd/stage/compose/compose.h"
 #include "usd/stage/resolve/clips.h"
 #include "usd/stage/rules.h"
 #include "usd/stage/schemas/schema.h"
 
-static void collect_opinions(sst_prim *prim, const sst_graph *graph, sst_arena *arena)
+static void collect_opinions(sst_prim *prim, const sst_prim_index *index, sst_arena *arena)
 {
     size_t count = 0;
-    SST_EACH_NODE(node, graph->root)
+    SST_EACH_NODE(node, index->root)
     {
-        count += sst_node_speaks(node) ? node->spec_count : 0;
+        count += sst_node_contributes(node) ? node->spec_count : 0;
     }
 
     sst_opinion *opinions = sst_arena_take(arena, count * sizeof *opinions);
-    SST_EACH_NODE(node, graph->root)
+    SST_EACH_NODE(node, index->root)
     {
-        for (size_t i = 0; sst_node_speaks(node) && i < node->spec_count; i++) {
+        for (size_t i = 0; sst_node_contributes(node) && i < node->spec_count; i++) {
             opinions[prim->opinion_count++] =
                 (sst_opinion){.spec = node->specs[i].spec,
-                              .layer = node->specs[i].in->layer,
+                              .layer = node->specs[i].stacked->layer,
                               .stack = node->stack,
                               .to_stage = node->to_root,
-                              .retiming = sst_node_retiming(node, node->specs[i].in),
+                              .retiming = sst_node_retiming(node, node->specs[i].stacked),
                               .route = node->route};
         }
     }
     prim->opinions = opinions;
 }
 
-// The strongest `def` or `class`; but inheriting from a class does not make a prim one, if anything
-// else defines it.
-static sst_specifier resolve_specifier(const sst_graph *graph)
+static bool is_under_direct_inherit(const sst_node *node)
+{
+    while (node && (node->kind != SST_ARC_INHERIT || node->due_to_ancestor)) {
+        node = node->parent;
+    }
+    return node != NULL;
+}
+
+// The strongest `def` or `class`. But inheriting from a class does not make a prim a class, if any
+// other opinion defines the prim.
+static sst_specifier resolve_specifier(const sst_prim_index *index)
 {
     sst_specifier result = SST_OVER;
-    SST_EACH_NODE(node, graph->root)
+    SST_EACH_NODE(node, index->root)
     {
-        for (size_t i = 0; sst_node_speaks(node) && i < node->spec_count; i++) {
+        for (size_t i = 0; sst_node_contributes(node) && i < node->spec_count; i++) {
             sst_specifier own = node->specs[i].spec->specifier;
-            const sst_node *inherit = own == SST_CLASS ? node : NULL;
-            while (inherit && (inherit->kind != SST_ARC_INHERIT || inherit->from_ancestor)) {
-                inherit = inherit->parent;
-            }
-            if (own != SST_OVER && !inherit) {
+            if (own == SST_CLASS && is_under_direct_inherit(node)) {
+                result = SST_CLASS;
+            } else if (own != SST_OVER) {
                 return own;
             }
-            result = inherit ? SST_CLASS : result;
         }
     }
     return result;
 }
 
-// A layer may name types to stand in for one of its own, where that is unknown.
+// Where a prim's type is unknown, the root layer's fallbackPrimTypes may name others to use.
 static sst_name usable_type(const sst_prim *prim)
 {
     sst_value table = sst_stage_metadata(prim->stage, "fallbackPrimTypes", NULL);
@@ -65,9 +70,10 @@ static sst_name usable_type(const sst_prim *prim)
     return prim->type_name;
 }
 
-static void define(sst_prim *prim, sst_map *definitions)
+static void find_definition(sst_prim *prim, sst_map *definitions)
 {
-    // Most prims have one opinion about their schemas at most, which many of them share.
+    // Many prims have the same type and the same apiSchemas opinions, so a hash of those finds the
+    // definition with no lock and no list composition.
     uint64_t key = 0;
     for (size_t i = 0; i < prim->opinion_count; i++) {
         const sst_list_op *op = sst_value_list_op(
@@ -89,17 +95,20 @@ static void define(sst_prim *prim, sst_map *definitions)
                                              (sst_names){names.items, names.count});
         sst_arena_free(&arena);
     }
+
     prim->definition = known->constant;
     prim->schema_marks = sst_definition_marks(prim->definition);
 }
 
-// Clips can give values to attributes that no opinion has.
+// Sets `animated` and the Bloom filters. Clips can give values to attributes that no opinion has,
+// so a prim with clips may hold any name.
 static void survey_properties(sst_prim *prim)
 {
     prim->animated = prim->clips != NULL;
     prim->property_marks = prim->clips ? UINT64_MAX : 0;
-    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        for (const sst_spec *spec = sst_spec_first(it->spec, SST_PROPERTIES); spec;
+    for (const sst_opinion *opinion = prim->opinions;
+         opinion < prim->opinions + prim->opinion_count; opinion++) {
+        for (const sst_spec *spec = sst_spec_first(opinion->spec, SST_PROPERTIES); spec;
              spec = spec->next) {
             prim->property_marks |= sst_marks_of(spec->name);
             prim->namespace_marks |= sst_namespace_mark(spec->name);
@@ -110,20 +119,22 @@ static void survey_properties(sst_prim *prim)
     }
 }
 
-static bool offers(const sst_graph *graph, const sst_path *wanted, sst_text *names)
+// Whether any node has the variant that `wanted` selects. Lists the set's variants in `names`.
+static bool has_variant(const sst_prim_index *index, const sst_path *wanted, sst_text *names)
 {
+    enum { MAX_LISTED_BYTES = 200 };
     sst_map listed = {0};
     bool found = false;
-    SST_EACH_NODE(node, graph->root)
+    SST_EACH_NODE(node, index->root)
     {
         for (size_t i = 0; i < node->spec_count; i++) {
             const sst_spec *set =
                 sst_spec_find(node->specs[i].spec, SST_VARIANT_SETS, wanted->name);
             found |= sst_spec_find(set, SST_CHILDREN, wanted->selection) != NULL;
-            for (const sst_spec *it = set ? sst_spec_first(set, SST_CHILDREN) : NULL;
-                 it && names->count < 200; it = it->next) {
-                if (sst_map_add(&listed, SST_KEY(it->name), 0)) {
-                    sst_text_format(names, "%s%s", names->count ? ", " : "", it->name);
+            for (const sst_spec *variant = set ? sst_spec_first(set, SST_CHILDREN) : NULL;
+                 variant && names->count < MAX_LISTED_BYTES; variant = variant->next) {
+                if (sst_map_add(&listed, SST_KEY(variant->name), 0)) {
+                    sst_text_format(names, "%s%s", names->count ? ", " : "", variant->name);
                 }
             }
         }
@@ -132,11 +143,11 @@ static bool offers(const sst_graph *graph, const sst_path *wanted, sst_text *nam
     return found;
 }
 
-static void report_missing_variants(const sst_prim *prim, const sst_graph *graph)
+static void report_missing_variants(const sst_prim *prim, const sst_prim_index *index)
 {
-    enum { MAX_CHECKED = 16 }; // Each check walks the graph.
+    enum { MAX_CHECKED = 16 }; // Each check walks the prim index.
     size_t checked = 0;
-    SST_EACH_NODE(node, graph->root)
+    SST_EACH_NODE(node, index->root)
     {
         if (node->path->kind != SST_PATH_VARIANT || node->kind != SST_ARC_VARIANT ||
             node->spec_count || checked++ >= MAX_CHECKED) {
@@ -144,7 +155,7 @@ static void report_missing_variants(const sst_prim *prim, const sst_graph *graph
         }
 
         sst_text names = {0};
-        if (!offers(graph, node->path, &names)) {
+        if (!has_variant(index, node->path, &names)) {
             sst_report(&prim->stage->context->findings, &sst_rule_missing_variant,
                        node->route->where, sst_prim_path(prim),
                        "the set '%s' has no variant '%s'; it has %s", node->path->name,
@@ -154,24 +165,33 @@ static void report_missing_variants(const sst_prim *prim, const sst_graph *graph
     }
 }
 
-void sst_prim_fill(sst_prim *prim, const sst_graph *graph, sst_arena *arena, sst_map *definitions)
+void sst_prim_fill(sst_prim *prim, const sst_prim_index *index, sst_arena *arena,
+                   sst_map *definitions)
 {
-    collect_opinions(prim, graph, arena);
+    collect_opinions(prim, index, arena);
+
+    // The strongest opinion decides each of these.
     sst_value active = {0};
     sst_name type_name = NULL;
-    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        sst_name own = it->spec->type_name;
-        active = active.type ? active : sst_spec_get(it->spec, sst_key_active);
-        type_name = type_name || !own || sst_equal(own, "__AnyType__") ? type_name : own;
+    for (const sst_opinion *opinion = prim->opinions;
+         opinion < prim->opinions + prim->opinion_count; opinion++) {
+        sst_name own = opinion->spec->type_name;
+        if (!active.type) {
+            active = sst_spec_get(opinion->spec, sst_key_active);
+        }
+        if (!type_name && own && !sst_equal(own, "__AnyType__")) {
+            type_name = own;
+        }
     }
 
     prim->type_name = type_name ? type_name : sst_empty_name;
-    prim->specifier = (uint8_t)(prim->parent ? resolve_specifier(graph) : SST_DEF);
+    prim->specifier = (uint8_t)(prim->parent ? resolve_specifier(index) : SST_DEF);
     prim->active = sst_value_real(active, 1) != 0;
-    prim->unloaded = graph->unloaded;
+    prim->unloaded = index->unloaded;
     prim->in_scene = sst_prim_belongs_in_scene(prim);
-    prim->clips = sst_clips_for(prim, graph, arena);
-    define(prim, definitions);
+
+    prim->clips = sst_clips_for(prim, index, arena);
+    find_definition(prim, definitions);
     survey_properties(prim);
-    report_missing_variants(prim, graph);
+    report_missing_variants(prim, index);
 }

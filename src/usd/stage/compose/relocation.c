@@ -3,7 +3,7 @@
 #include "usd/stage/compose/stack.h"
 #include "usd/stage/rules.h"
 
-// Mappings are searched pair by pair, so their cost grows with the square of this.
+// Map functions are searched pair by pair, so their cost grows with the square of this limit.
 enum { MAX_RELOCATES = 2048 };
 
 const sst_relocation *sst_relocation_from(const sst_layer_stack *stack, const sst_path *source)
@@ -26,44 +26,49 @@ const sst_relocation *sst_relocation_to(const sst_layer_stack *stack, const sst_
     return NULL;
 }
 
-static const char *own_fault(const sst_relocation *it)
+// Why a relocate is invalid by itself; NULL where it is valid.
+static const char *fault_of(const sst_relocation *relocation)
 {
-    if (it->source->depth < 2) {
+    if (relocation->source->depth < 2) {
         return "a root prim cannot be moved";
     }
-    if (it->target &&
-        (sst_path_within(it->target, it->source) || sst_path_within(it->source, it->target))) {
+    if (relocation->target && (sst_path_within(relocation->target, relocation->source) ||
+                               sst_path_within(relocation->source, relocation->target))) {
         return "a prim cannot move onto itself, an ancestor or a descendant";
     }
     return NULL;
 }
 
-static const char *conflict(const sst_layer_stack *stack, const sst_relocation *it)
+// Why a relocate is invalid beside the others of its layer stack; NULL where it is valid.
+static const char *conflict_of(const sst_layer_stack *stack, const sst_relocation *relocation)
 {
     for (const sst_relocation *other = stack->relocations;
          other < stack->relocations + stack->relocation_count; other++) {
-        if (other == it) {
+        if (other == relocation) {
             continue;
         }
-        if (it->target && it->target == other->target) {
+        if (relocation->target && relocation->target == other->target) {
             return "another relocate has the same target";
         }
-        if (it->target && sst_path_within(it->target, other->source)) {
+        if (relocation->target && sst_path_within(relocation->target, other->source)) {
             return "another relocate moves its target away";
         }
-        if (it->source == other->target || sst_path_within(it->source, other->source)) {
+        if (relocation->source == other->target ||
+            sst_path_within(relocation->source, other->source)) {
             return "its source must be written as the other relocates leave it, and moved once";
         }
     }
     return NULL;
 }
 
-static bool accept(sst_context *context, const sst_relocation *it, const char *fault)
+// Reports the fault, if there is one, and returns whether there is none.
+static bool accept(sst_context *context, const sst_relocation *relocation, const char *fault)
 {
     if (fault) {
-        sst_report(&context->findings, &sst_rule_bad_relocate, it->where, NULL,
+        sst_report(&context->findings, &sst_rule_bad_relocate, relocation->where, NULL,
                    "the relocate of <%s> to <%s> is ignored: %s",
-                   sst_path_text(context, it->source), sst_path_text(context, it->target), fault);
+                   sst_path_text(context, relocation->source),
+                   sst_path_text(context, relocation->target), fault);
     }
     return !fault;
 }
@@ -76,9 +81,13 @@ static const sst_path *origin_of(const sst_layer_stack *stack, const sst_path *p
         const sst_relocation *moved = sst_relocation_to(stack, at);
         const sst_path *earlier =
             moved ? sst_path_rebase(stack->root->context, path, at, moved->source) : NULL;
-        path = earlier ? earlier : path;
-        at = earlier ? moved->source : at->parent;
-        undone += earlier != NULL;
+        if (earlier) {
+            path = earlier;
+            at = moved->source;
+            undone++;
+        } else {
+            at = at->parent;
+        }
     }
     return path;
 }
@@ -86,31 +95,35 @@ static const sst_path *origin_of(const sst_layer_stack *stack, const sst_path *p
 void sst_stack_relocate(sst_layer_stack *stack, sst_arena *arena)
 {
     sst_context *context = stack->root->context;
+
+    // Gather the relocates that are valid by themselves. The strongest for each source counts.
     SST_VECTOR(sst_relocation) found = {0};
     for (size_t i = 0; i < stack->count; i++) {
         const sst_layer *layer = stack->layers[i].layer;
         sst_value list = sst_spec_get(layer->root, sst_key_layerRelocates);
         for (size_t k = 0; list.type == SST_TYPE_RELOCATES && k < list.count; k++) {
             const sst_relocate *authored = (const sst_relocate *)list.data + k;
-            sst_relocation it = {authored->source, authored->target,
-                                 .where = sst_layer_at(layer, authored->offset)};
+            sst_relocation relocation = {authored->source, authored->target,
+                                         .where = sst_layer_at(layer, authored->offset)};
             if (found.count == MAX_RELOCATES) {
-                sst_report(&context->findings, &sst_rule_limit, it.where, NULL,
+                sst_report(&context->findings, &sst_rule_limit, relocation.where, NULL,
                            "a layer stack may have %d relocates", MAX_RELOCATES);
                 break;
             }
-            if (accept(context, &it, own_fault(&it)) && !sst_relocation_from(stack, it.source)) {
-                SST_PUSH(&found, it);
+            if (accept(context, &relocation, fault_of(&relocation)) &&
+                !sst_relocation_from(stack, relocation.source)) {
+                SST_PUSH(&found, relocation);
                 stack->relocations = found.items;
                 stack->relocation_count = found.count;
             }
         }
     }
 
+    // Drop those that conflict with each other.
     sst_relocation *valid = SST_NEW(arena, sst_relocation, found.count);
     size_t count = 0;
     for (size_t i = 0; i < found.count; i++) {
-        if (accept(context, &found.items[i], conflict(stack, &found.items[i]))) {
+        if (accept(context, &found.items[i], conflict_of(stack, &found.items[i]))) {
             valid[count++] = found.items[i];
         }
     }
@@ -123,26 +136,28 @@ void sst_stack_relocate(sst_layer_stack *stack, sst_arena *arena)
     free(found.items);
 }
 
-const sst_mapping *sst_relocations_under(const sst_stage *stage, const sst_layer_stack *stack,
-                                         const sst_path *prim)
+const sst_map_function *sst_relocations_under(const sst_stage *stage, const sst_layer_stack *stack,
+                                              const sst_path *prim)
 {
     if (!stack->relocation_count) {
-        return &sst_identity;
+        return &sst_identity_map;
     }
 
     SST_VECTOR(sst_path_pair) pairs = {0};
     sst_map sources = {0};
-    SST_PUSH(&pairs, sst_identity.pairs[0]);
+    SST_PUSH(&pairs, sst_identity_map.pairs[0]);
     for (size_t i = 0; i < stack->relocation_count; i++) {
-        const sst_relocation *it = &stack->relocations[i];
-        const sst_path *from = sst_path_within(it->origin, prim) ? it->origin : it->source;
-        if (it->target && sst_path_within(from, prim) && sst_map_add(&sources, SST_KEY(from), 0)) {
-            SST_PUSH(&pairs, (sst_path_pair){from, it->target});
+        const sst_relocation *relocation = &stack->relocations[i];
+        const sst_path *from =
+            sst_path_within(relocation->origin, prim) ? relocation->origin : relocation->source;
+        if (relocation->target && sst_path_within(from, prim) &&
+            sst_map_add(&sources, SST_KEY(from), 0)) {
+            SST_PUSH(&pairs, (sst_path_pair){from, relocation->target});
         }
     }
 
-    const sst_mapping *mapping = sst_mapping_make(stage, pairs.items, pairs.count);
+    const sst_map_function *map = sst_map_function_make(stage, pairs.items, pairs.count);
     sst_map_free(&sources);
     free(pairs.items);
-    return mapping;
+    return map;
 }

@@ -12,16 +12,16 @@ enum { MAX_LAYERS = 16384 };
 
 typedef struct {
     sst_layer_stack stack;
-    pthread_mutex_t lock; // Held while it is built.
+    pthread_mutex_t lock; // Held while the stack is built.
     sst_arena arena;
-} entry;
+} cached_stack;
 
 struct sst_stacks {
-    pthread_mutex_t lock;
-    sst_map by_root; // (root layer, hash of the variables)
-    sst_map by_arc;  // (root layer, referrer)
-    SST_VECTOR(entry *) all;
-    sst_layer *overrides;
+    pthread_mutex_t lock; // For the maps and the list.
+    sst_map by_root;      // By (root layer, hash of the variables).
+    sst_map by_arc;       // By (root layer, referrer).
+    SST_VECTOR(cached_stack *) all;
+    sst_layer *session;
 };
 
 typedef struct {
@@ -30,10 +30,11 @@ typedef struct {
     SST_VECTOR(sst_stacked_layer) layers;
     SST_VECTOR(const sst_layer *) open; // From the root to the layer being added.
     bool too_large;
-} builder;
+} stack_builder;
 
+// The sublayers of one layer, which are read side by side.
 typedef struct {
-    const builder *builder;
+    const stack_builder *builder;
     const sst_layer *parent;
     const sst_arc *arcs;
     const sst_layer **layers;
@@ -61,7 +62,7 @@ void sst_stacks_destroy(sst_stacks *stacks)
     free((void *)stacks->all.items);
     sst_map_free(&stacks->by_root);
     sst_map_free(&stacks->by_arc);
-    sst_layer_destroy(stacks->overrides);
+    sst_layer_destroy(stacks->session);
     pthread_mutex_destroy(&stacks->lock);
     free(stacks);
 }
@@ -76,6 +77,8 @@ sst_retiming sst_arc_retiming(const sst_layer *source, const sst_arc *arc, const
                    "time cannot be offset by %g and scaled by %g", retiming.offset, retiming.scale);
         retiming = SST_NO_RETIMING;
     }
+
+    // scale = authored scale * source's time codes per second / target's time codes per second
     double outer = sst_layer_time_codes_per_second(source);
     double inner = sst_layer_time_codes_per_second(target);
     if (outer != inner && isnormal(outer / inner)) {
@@ -98,74 +101,81 @@ static void load_sublayer(void *user, size_t index, unsigned worker)
     }
 }
 
-static bool may_add(builder *b, const sst_layer *parent, const sst_arc *arc, const sst_layer *layer)
+static bool may_add(stack_builder *builder, const sst_layer *parent, const sst_arc *arc,
+                    const sst_layer *layer)
 {
-    sst_findings *findings = &b->stage->context->findings;
-    for (size_t i = 0; i < b->open.count; i++) {
-        if (b->open.items[i] == layer) {
+    sst_findings *findings = &builder->stage->context->findings;
+    for (size_t i = 0; i < builder->open.count; i++) {
+        if (builder->open.items[i] == layer) {
             sst_report(findings, &sst_rule_cycle, sst_layer_at(parent, arc->offset), NULL,
                        "the sublayer @%s@ is part of a cycle: it includes this layer", arc->asset);
             return false;
         }
     }
 
-    b->too_large = b->layers.count >= MAX_LAYERS || b->open.count >= SST_MAX_NESTING;
-    if (b->too_large) {
+    builder->too_large =
+        builder->layers.count >= MAX_LAYERS || builder->open.count >= SST_MAX_NESTING;
+    if (builder->too_large) {
         sst_report(findings, &sst_rule_limit, sst_layer_at(parent, arc->offset), NULL,
                    "a layer stack may have %d layers, nested %d deep", MAX_LAYERS, SST_MAX_NESTING);
     }
-    return !b->too_large;
+    return !builder->too_large;
 }
 
-static void add_layer(builder *b, const sst_layer *layer, sst_retiming retiming)
+static void add_layer(stack_builder *builder, const sst_layer *layer, sst_retiming retiming)
 {
-    SST_PUSH(&b->layers, (sst_stacked_layer){layer, retiming});
+    SST_PUSH(&builder->layers, (sst_stacked_layer){layer, retiming});
+
     sst_value list = sst_spec_get(layer->root, sst_key_subLayers);
     size_t count = list.type == SST_TYPE_SUBLAYER ? list.count : 0;
-    sublayer_job job = {b, layer, list.data, (const sst_layer **)sst_allocate(count, sizeof layer)};
-    sst_parallel_for(b->stage->context->threads, count, load_sublayer, &job);
-    SST_PUSH(&b->open, layer);
-    for (size_t i = 0; i < count && !b->too_large; i++) {
-        if (job.layers[i] && may_add(b, layer, &job.arcs[i], job.layers[i])) {
+    sublayer_job job = {builder, layer, list.data,
+                        (const sst_layer **)sst_allocate(count, sizeof layer)};
+    sst_parallel_for(builder->stage->context->threads, count, load_sublayer, &job);
+
+    SST_PUSH(&builder->open, layer);
+    for (size_t i = 0; i < count && !builder->too_large; i++) {
+        if (job.layers[i] && may_add(builder, layer, &job.arcs[i], job.layers[i])) {
             sst_retiming own = sst_arc_retiming(layer, &job.arcs[i], job.layers[i], &sst_root_path);
-            add_layer(b, job.layers[i], sst_retiming_then(own, retiming));
+            add_layer(builder, job.layers[i], sst_retiming_then(own, retiming));
         }
     }
-    b->open.count--;
+    builder->open.count--;
     free((void *)job.layers);
 }
 
-static void build(const sst_stage *stage, entry *it, const sst_layer *overrides)
+static void build(const sst_stage *stage, cached_stack *cached, const sst_layer *session)
 {
-    builder b = {.stage = stage, .variables = it->stack.variables};
-    if (overrides) {
-        add_layer(&b, overrides, SST_NO_RETIMING);
+    stack_builder builder = {.stage = stage, .variables = cached->stack.variables};
+    if (session) {
+        add_layer(&builder, session, SST_NO_RETIMING);
     }
-    add_layer(&b, it->stack.root, SST_NO_RETIMING);
-    it->stack.layers = SST_KEEP(&it->arena, &b.layers);
-    it->stack.count = b.too_large ? 1 : b.layers.count;
-    sst_stack_relocate(&it->stack, &it->arena);
-    free(b.layers.items);
-    free((void *)b.open.items);
+    add_layer(&builder, cached->stack.root, SST_NO_RETIMING);
+
+    cached->stack.layers = SST_KEEP(&cached->arena, &builder.layers);
+    cached->stack.count = builder.too_large ? 1 : builder.layers.count;
+    sst_stack_relocate(&cached->stack, &cached->arena);
+    free(builder.layers.items);
+    free((void *)builder.open.items);
 }
 
-static entry *new_entry(sst_stacks *stacks, const sst_layer *root, sst_value stronger_variables)
+static cached_stack *new_entry(sst_stacks *stacks, const sst_layer *root,
+                               sst_value stronger_variables)
 {
-    entry *it = sst_allocate(1, sizeof *it);
-    pthread_mutex_init(&it->lock, NULL);
-    it->stack.root = root;
-    it->stack.variables = sst_dictionary_over(
-        &it->arena, stronger_variables, sst_spec_get(root->root, sst_key_expressionVariables));
-    SST_PUSH(&stacks->all, it);
-    return it;
+    cached_stack *cached = sst_allocate(1, sizeof *cached);
+    pthread_mutex_init(&cached->lock, NULL);
+    cached->stack.root = root;
+    cached->stack.variables = sst_dictionary_over(
+        &cached->arena, stronger_variables, sst_spec_get(root->root, sst_key_expressionVariables));
+    SST_PUSH(&stacks->all, cached);
+    return cached;
 }
 
-const sst_layer_stack *sst_stack_for_stage(const sst_stage *stage, sst_layer *overrides)
+const sst_layer_stack *sst_stack_for_stage(const sst_stage *stage, sst_layer *session)
 {
-    entry *it = new_entry(stage->stacks, stage->root_layer, (sst_value){0});
-    stage->stacks->overrides = overrides;
-    build(stage, it, overrides);
-    return &it->stack;
+    cached_stack *cached = new_entry(stage->stacks, stage->root_layer, (sst_value){0});
+    stage->stacks->session = session;
+    build(stage, cached, session);
+    return &cached->stack;
 }
 
 const sst_layer_stack *sst_stack_for_arc(const sst_stage *stage, const sst_layer *root,
@@ -175,18 +185,23 @@ const sst_layer_stack *sst_stack_for_arc(const sst_stage *stage, const sst_layer
     pthread_mutex_lock(&stacks->lock);
     sst_word *known = sst_map_at(&stacks->by_arc, SST_KEY(root), SST_KEY(referrer));
     if (!known->pointer) {
-        entry *made = new_entry(stacks, root, referrer->variables);
+        cached_stack *made = new_entry(stacks, root, referrer->variables);
         sst_word *same =
             sst_map_at(&stacks->by_root, SST_KEY(root), sst_value_hash(made->stack.variables));
-        known->pointer = same->pointer = same->pointer ? same->pointer : made;
+        if (!same->pointer) {
+            same->pointer = made;
+        }
+        known->pointer = same->pointer;
     }
-
-    entry *it = known->pointer;
+    cached_stack *cached = known->pointer;
     pthread_mutex_unlock(&stacks->lock);
-    pthread_mutex_lock(&it->lock);
-    if (!it->stack.count) {
-        build(stage, it, NULL);
+
+    // Building reads files, so it holds only the lock of this one stack.
+    pthread_mutex_lock(&cached->lock);
+    if (!cached->stack.count) {
+        build(stage, cached, NULL);
     }
-    pthread_mutex_unlock(&it->lock);
-    return &it->stack;
+    pthread_mutex_unlock(&cached->lock);
+    SST_ASSERT(cached->stack.count > 0);
+    return &cached->stack;
 }

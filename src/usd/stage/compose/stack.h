@@ -1,7 +1,7 @@
 // Layer stacks: a layer with all its sublayers, and the variables and relocates that they declare.
 #pragma once
 
-#include "usd/stage/compose/mapping.h"
+#include "usd/stage/compose/map_function.h"
 
 typedef struct {
     const sst_layer *layer;
@@ -9,11 +9,12 @@ typedef struct {
 } sst_stacked_layer;
 
 typedef struct {
-    const sst_path *source, *target; // No target removes the source.
+    const sst_path *source, *target; // A NULL target removes the source.
     const sst_path *origin;          // The source as it was before any other relocate.
     sst_location where;
 } sst_relocation;
 
+// The stage's sst_stacks owns every layer stack, and its sst_assets owns the layers.
 struct sst_layer_stack {
     const sst_layer *root;
     const sst_stacked_layer *layers; // Strongest first.
@@ -27,26 +28,26 @@ typedef struct sst_stacks sst_stacks;
 sst_stacks *sst_stacks_create(void);
 void sst_stacks_destroy(sst_stacks *stacks); // Accepts NULL.
 
-// The stage's own stack. `overrides`, which may be NULL, goes on top, and the stage takes it.
-const sst_layer_stack *sst_stack_for_stage(const sst_stage *stage, sst_layer *overrides);
+// The root layer stack. `session`, which may be NULL, goes on top, and the stage then owns it.
+const sst_layer_stack *sst_stack_for_stage(const sst_stage *stage, sst_layer *session);
 
-// The stack that an arc from `referrer` leads to, whose variables are stronger than its own.
-// Equal stacks are built once, and have equal addresses. Any thread may ask.
+// The layer stack to which an arc from `referrer` leads. The referrer's expression variables
+// override its own. Equal stacks are built once, and have equal addresses. Any thread may ask.
 const sst_layer_stack *sst_stack_for_arc(const sst_stage *stage, const sst_layer *root,
                                          const sst_layer_stack *referrer);
 
-// The arc's retiming, or none after reporting that it is impossible; then adjusted so that a second
-// of the target's time is a second of the source's.
+// The arc's layer offset, scaled so that a second of the target's time is a second of the source's.
+// An offset that cannot be inverted is reported and ignored.
 sst_retiming sst_arc_retiming(const sst_layer *source, const sst_arc *arc, const sst_layer *target,
                               const sst_path *prim);
 
 // Gathers the stack's valid relocates, and reports the rest.
 void sst_stack_relocate(sst_layer_stack *stack, sst_arena *arena);
 
-// Each is NULL where there is none.
+// The relocate with that source, or with that target; NULL where there is none.
 const sst_relocation *sst_relocation_from(const sst_layer_stack *stack, const sst_path *source);
 const sst_relocation *sst_relocation_to(const sst_layer_stack *stack, const sst_path *target);
 
-// What the relocates at and under a prim do to paths.
-const sst_mapping *sst_relocations_under(const sst_stage *stage, const sst_layer_stack *stack,
-                                         const sst_path *prim);
+// The map function of the relocates at and under a prim.
+const sst_map_function *sst_relocations_under(const sst_stage *stage, const sst_layer_stack *stack,
+                                              const sst_path *prim);

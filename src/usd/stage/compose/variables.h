@@ -3,7 +3,7 @@
 
 #include "usd/layer/value.h"
 
-// The text itself unless it is in back quotes; then its result, which is empty for None.
-// NULL after an error has been reported at `where`, on `prim`.
+// Evaluates text that is in back quotes, and returns any other text as it is. None gives the empty
+// name. Returns NULL after reporting an error at `where`, on `prim`.
 sst_name sst_expand_variables(sst_context *context, sst_name text, sst_value variables,
                               sst_location where, const sst_path *prim);

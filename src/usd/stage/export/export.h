@@ -4,8 +4,8 @@
 #include "usd/stage/assets/assets.h"
 #include "usd/stage/stage.h"
 
-// The stage as one layer, which lasts no longer than the stage. Its asset paths are relative to
-// `folder`, or absolute if that is NULL.
+// The stage as one layer, which the caller destroys before closing the stage. The layer's asset
+// paths are relative to `folder`, or absolute if that is NULL.
 sst_layer *sst_flatten(const sst_stage *stage, const char *folder);
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     const char *name; // In the package.
 } sst_placed_asset;
 
-// Zeroed, the root layer's folder becomes the top of the package.
+// With a zeroed plan, the root layer's folder becomes the top of the package.
 typedef struct {
     bool keep_going; // A missing file is left out.
 

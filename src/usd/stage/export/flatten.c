@@ -14,17 +14,18 @@ typedef struct {
     sst_map asset_paths;     // By (layer, authored path).
     SST_VECTOR(const sst_prim *) prototypes;
     size_t prototype_number;
-} flattener;
+} stage_flattener;
 
-static sst_name restate_asset(flattener *f, const sst_layer *layer, sst_name authored)
+// An asset path of `layer`, as it must be written in the flattened layer.
+static sst_name restate_asset(stage_flattener *flattener, const sst_layer *layer, sst_name authored)
 {
-    sst_arena *arena = &f->layer->arena;
-    const sst_asset *origin = sst_assets_origin(f->stage->assets, layer);
+    sst_arena *arena = &flattener->layer->arena;
+    const sst_asset *origin = sst_assets_origin(flattener->stage->assets, layer);
     if (!origin || *authored == '/' || strstr(authored, "://")) {
         return authored;
     }
 
-    const sst_asset *asset = sst_assets_resolve(f->stage->assets, layer, authored).asset;
+    const sst_asset *asset = sst_assets_resolve(flattener->stage->assets, layer, authored).asset;
     sst_asset absent = {.package = origin->package};
     if (!asset) {
         // A bare name may be on a renderer's search path, as MDL modules are.
@@ -33,88 +34,96 @@ static sst_name restate_asset(flattener *f, const sst_layer *layer, sst_name aut
         }
         absent.path = sst_file_join(arena, sst_file_folder(arena, origin->path), authored);
     }
+
     const char *address = sst_asset_address(arena, asset ? asset : &absent);
-    return sst_name_of(f->stage->context,
-                       f->folder ? sst_file_relative(arena, f->folder, address) : address);
+    return sst_name_of(flattener->stage->context,
+                       flattener->folder ? sst_file_relative(arena, flattener->folder, address)
+                                         : address);
 }
 
 static sst_name rewrite_asset(void *user, const sst_layer *layer, sst_name authored)
 {
-    flattener *f = user;
-    sst_word *known = sst_map_at(&f->asset_paths, SST_KEY(layer), SST_KEY(authored));
-    known->constant = known->constant ? known->constant : restate_asset(f, layer, authored);
+    stage_flattener *flattener = user;
+    sst_word *known = sst_map_at(&flattener->asset_paths, SST_KEY(layer), SST_KEY(authored));
+    if (!known->constant) {
+        known->constant = restate_asset(flattener, layer, authored);
+    }
     return known->constant;
 }
 
-// Composition has done what these ask for.
-static bool is_spent(sst_name key)
+// Whether a field only asks for composition, and so has no place in the flattened layer.
+static bool is_composition_key(sst_name key)
 {
     return sst_is_arc_key(key) || key == sst_key_variantSelection || key == sst_key_primOrder ||
            key == sst_key_clips || key == sst_key_clipSets;
 }
 
-// Returns whether any opinion has targets or connections.
-static bool copy_metadata(flattener *f, sst_cursor at, sst_spec *to)
+// Copies resolved metadata. Returns whether any opinion has targets or connections.
+static bool copy_metadata(stage_flattener *flattener, sst_cursor at, sst_spec *to)
 {
     bool has_paths = false;
-    for (sst_cursor it = at; sst_cursor_next(&it);) {
-        for (const sst_field *field = it.spec->fields; field; field = field->next) {
+    for (sst_cursor cursor = at; sst_cursor_next(&cursor);) {
+        for (const sst_field *field = cursor.spec->fields; field; field = field->next) {
             sst_name key = field->key;
             has_paths |= key == sst_key_targetPaths || key == sst_key_connectionPaths;
-            if (!sst_is_value_key(key) && !is_spent(key) && !sst_spec_field(to, key) &&
-                (to->kind == it.spec->kind || !at.property)) {
-                sst_spec_set(f->layer, to, key, sst_resolve_metadata(&f->resolver, at, key));
+            if (!sst_is_value_key(key) && !is_composition_key(key) && !sst_spec_field(to, key) &&
+                (to->kind == cursor.spec->kind || !at.property)) {
+                sst_spec_set(flattener->layer, to, key,
+                             sst_resolve_metadata(&flattener->resolver, at, key));
             }
         }
-        to->custom |= it.spec->custom;
+        to->custom |= cursor.spec->custom;
     }
     return has_paths;
 }
 
-static const sst_path *prototype_path(flattener *f, const sst_prim *prototype)
+// The root prim that holds a prototype's children. It is named, and queued, at its first use.
+static const sst_path *prototype_path(stage_flattener *flattener, const sst_prim *prototype)
 {
-    sst_context *context = f->stage->context;
-    sst_word *known = sst_map_at(&f->prototype_paths, SST_KEY(prototype), 0);
+    sst_context *context = flattener->stage->context;
+    sst_word *known = sst_map_at(&flattener->prototype_paths, SST_KEY(prototype), 0);
     if (!known->constant) {
         do {
-            const char *name = sst_arena_format(&f->layer->arena, "Flattened_Prototype_%zu",
-                                                ++f->prototype_number);
+            const char *name = sst_arena_format(&flattener->layer->arena, "Flattened_Prototype_%zu",
+                                                ++flattener->prototype_number);
             known->constant =
                 sst_path_append(context, &sst_root_path, SST_PATH_PRIM, sst_name_of(context, name));
-        } while (sst_stage_prim(f->stage, known->constant));
-        SST_PUSH(&f->prototypes, prototype);
+        } while (sst_stage_prim(flattener->stage, known->constant));
+        SST_PUSH(&flattener->prototypes, prototype);
     }
     return known->constant;
 }
 
-// A target in a prototype that the prim is in moves along with it.
+// A target inside a prototype that also holds the prim moves along with that prototype.
 static const sst_path *moved_target(void *user, const sst_prim *prim, const sst_path *target)
 {
-    flattener *f = user;
+    stage_flattener *flattener = user;
     for (const sst_prim *above = prim->parent; above; above = above->parent) {
         if (above->prototype && sst_path_within(target, above->path)) {
-            return sst_path_rebase(f->stage->context, target, above->path,
-                                   prototype_path(f, above));
+            return sst_path_rebase(flattener->stage->context, target, above->path,
+                                   prototype_path(flattener, above));
         }
     }
     return target;
 }
 
-static void copy_targets(flattener *f, sst_cursor at, sst_spec *to)
+static void copy_targets(stage_flattener *flattener, sst_cursor at, sst_spec *to)
 {
-    sst_paths targets = sst_resolve_targets(&f->layer->arena, at);
+    sst_paths targets = sst_resolve_targets(&flattener->layer->arena, at);
     const sst_path **paths = (const sst_path **)targets.items;
     for (size_t i = 0; i < targets.count; i++) {
-        paths[i] = moved_target(f, at.prim, paths[i]);
+        paths[i] = moved_target(flattener, at.prim, paths[i]);
     }
+
     sst_items items = {.items = (const void *)paths, .count = (uint32_t)targets.count};
-    sst_spec_set(
-        f->layer, to,
-        to->kind == SST_SPEC_ATTRIBUTE ? sst_key_connectionPaths : sst_key_targetPaths,
-        sst_list_op_with(&f->layer->arena, (sst_value){0}, SST_TYPE_PATH, SST_EXPLICIT, items));
+    sst_spec_set(flattener->layer, to,
+                 to->kind == SST_SPEC_ATTRIBUTE ? sst_key_connectionPaths : sst_key_targetPaths,
+                 sst_list_op_with(&flattener->layer->arena, (sst_value){0}, SST_TYPE_PATH,
+                                  SST_EXPLICIT, items));
 }
 
-// Opinions may disagree on an attribute's type. False where the value cannot be made to fit it.
+// Opinions may disagree on an attribute's type, so this casts a value to the type and shape of
+// `kind`. False where the value cannot be made to fit.
 static bool cast(sst_arena *arena, sst_value *value, sst_value kind)
 {
     sst_type type = value->type;
@@ -124,14 +133,22 @@ static bool cast(sst_arena *arena, sst_value *value, sst_value kind)
         for (size_t i = 0; i < value->count; i++) {
             fits &= cast(arena, &samples[i].value, kind);
         }
-        value->data = fits ? samples : value->data;
+        if (fits) {
+            value->data = samples;
+        }
         return fits;
     }
 
-    if (type == SST_TYPE_BLOCK || type == SST_TYPE_SPLINE || value->shape != kind.shape) {
-        return type == SST_TYPE_BLOCK ||
-               (type == SST_TYPE_SPLINE && sst_types[kind.type].width == 1 &&
-                sst_types[kind.type].component >= SST_TYPE_HALF && !kind.shape);
+    if (type == SST_TYPE_BLOCK) {
+        return true;
+    }
+    if (type == SST_TYPE_SPLINE) {
+        // A spline gives one real number.
+        return sst_types[kind.type].width == 1 && sst_types[kind.type].component >= SST_TYPE_HALF &&
+               !kind.shape;
+    }
+    if (value->shape != kind.shape) {
+        return false;
     }
     if (type == kind.type || (sst_type_is_text(type) && sst_type_is_text(kind.type) &&
                               kind.type != SST_TYPE_PATH_EXPRESSION)) {
@@ -139,6 +156,7 @@ static bool cast(sst_arena *arena, sst_value *value, sst_value kind)
         return true;
     }
 
+    // Numbers are converted where both types have the same layout.
     const sst_type_info *from = &sst_types[type];
     const sst_type_info *to = &sst_types[kind.type];
     if (!from->width || from->width != to->width || from->rows != to->rows ||
@@ -153,14 +171,15 @@ static bool cast(sst_arena *arena, sst_value *value, sst_value kind)
     return true;
 }
 
-static void copy_value(flattener *f, sst_cursor at, sst_spec *to, sst_name key,
+static void copy_value(stage_flattener *flattener, sst_cursor at, sst_spec *to, sst_name key,
                        sst_value_source source)
 {
     const sst_spec *from =
         source.opinion ? sst_spec_find(source.opinion->spec, SST_PROPERTIES, at.property) : NULL;
     bool same_type = from && from->type_name == to->type_name;
-    if (!same_type && !cast(&f->layer->arena, &source.value, sst_value_kind(to->type_name))) {
-        // With nothing else to hold, the attribute keeps its value under that value's own type.
+    if (!same_type &&
+        !cast(&flattener->layer->arena, &source.value, sst_value_kind(to->type_name))) {
+        // An attribute that holds nothing else keeps its value, and takes that value's own type.
         bool retyped =
             from && !sst_spec_field(to, sst_key_timeSamples) && !sst_spec_field(to, sst_key_spline);
         const char *other = from ? from->type_name : "different one";
@@ -172,104 +191,115 @@ static void copy_value(flattener *f, sst_cursor at, sst_spec *to, sst_name key,
         }
         to->type_name = from->type_name;
     }
-    sst_spec_set(f->layer, to, key, source.value);
+    sst_spec_set(flattener->layer, to, key, source.value);
 }
 
-static void copy_values(flattener *f, sst_cursor at, sst_spec *to)
+// Copies the animation, if there is any, and the default.
+static void copy_values(stage_flattener *flattener, sst_cursor at, sst_spec *to)
 {
-    sst_value_source source = sst_resolve_source(&f->resolver, at, true);
+    sst_value_source source = sst_resolve_source(&flattener->resolver, at, true);
     if (source.value.type == SST_TYPE_SAMPLES || source.value.type == SST_TYPE_SPLINE) {
-        copy_value(f, at, to,
+        copy_value(flattener, at, to,
                    source.value.type == SST_TYPE_SPLINE ? sst_key_spline : sst_key_timeSamples,
                    source);
-        source = sst_resolve_source(&f->resolver, at, false);
+        source = sst_resolve_source(&flattener->resolver, at, false);
     }
     if (source.value.type) {
-        copy_value(f, at, to, sst_key_default, source);
+        copy_value(flattener, at, to, sst_key_default, source);
     }
 }
 
-static void copy_property(flattener *f, sst_cursor at, sst_spec *prim)
+static void copy_property(stage_flattener *flattener, sst_cursor at, sst_spec *prim)
 {
     sst_cursor strongest = at;
     if (!sst_cursor_next(&strongest)) {
         return;
     }
 
+    // The schema's declaration decides the type and the variability, where there is one.
     const sst_spec *declared = sst_prim_declaration(at.prim, at.property);
     const sst_spec *model =
         declared && declared->kind == strongest.spec->kind ? declared : strongest.spec;
-    sst_spec *to = sst_spec_add(f->layer, prim, model->kind, at.property);
+    sst_spec *to = sst_spec_add(flattener->layer, prim, model->kind, at.property);
     to->type_name = model->type_name;
     to->uniform = model->uniform;
-    if (copy_metadata(f, at, to)) {
-        copy_targets(f, at, to);
+    if (copy_metadata(flattener, at, to)) {
+        copy_targets(flattener, at, to);
     }
 
     to->custom &= !declared;
     if (to->kind == SST_SPEC_ATTRIBUTE) {
-        copy_values(f, at, to);
+        copy_values(flattener, at, to);
     }
 }
 
-static void copy_children(flattener *f, const sst_prim *parent, sst_spec *to);
+static void copy_children(stage_flattener *flattener, const sst_prim *parent, sst_spec *to);
 
-static void copy_prim(flattener *f, const sst_prim *prim, sst_spec *parent)
+static void copy_prim(stage_flattener *flattener, const sst_prim *prim, sst_spec *parent)
 {
-    sst_arena *arena = &f->layer->arena;
-    sst_spec *to = sst_spec_add(f->layer, parent, SST_SPEC_PRIM, prim->path->name);
+    sst_arena *arena = &flattener->layer->arena;
+    sst_spec *to = sst_spec_add(flattener->layer, parent, SST_SPEC_PRIM, prim->path->name);
     to->specifier = prim->specifier;
     to->type_name = *prim->type_name ? prim->type_name : NULL;
-    copy_metadata(f, sst_cursor_at(prim, NULL), to);
+    copy_metadata(flattener, sst_cursor_at(prim, NULL), to);
     sst_names properties = sst_prim_properties(prim, arena);
     for (size_t i = 0; i < properties.count; i++) {
-        copy_property(f, sst_cursor_at(prim, properties.items[i]), to);
+        copy_property(flattener, sst_cursor_at(prim, properties.items[i]), to);
     }
 
     if (!prim->prototype) {
-        copy_children(f, prim, to);
+        copy_children(flattener, prim, to);
         return;
     }
 
+    // An instance becomes a reference to its prototype.
     sst_arc arc = {.asset = sst_empty_name,
-                   .prim = prototype_path(f, prim->prototype),
+                   .prim = prototype_path(flattener, prim->prototype),
                    .retiming = SST_NO_RETIMING};
     sst_items items = {.items = sst_arena_copy(arena, &arc, sizeof arc), .count = 1};
-    sst_spec_set(f->layer, to, sst_key_references,
+    sst_spec_set(flattener->layer, to, sst_key_references,
                  sst_list_op_with(arena, (sst_value){0}, SST_TYPE_REFERENCE, SST_PREPEND, items));
 }
 
-static void copy_children(flattener *f, const sst_prim *parent, sst_spec *to)
+static void copy_children(stage_flattener *flattener, const sst_prim *parent, sst_spec *to)
 {
     for (const sst_prim *child = parent->first_child; child; child = child->next) {
-        copy_prim(f, child, to);
+        copy_prim(flattener, child, to);
     }
 }
 
 sst_layer *sst_flatten(const sst_stage *stage, const char *folder)
 {
     const sst_layer *root = stage->root_layer;
-    flattener f = {.stage = stage,
-                   .layer = sst_layer_create(stage->context, root->source.name),
-                   .folder = folder};
-    f.resolver = (sst_resolver){&f.layer->arena, rewrite_asset, moved_target, &f};
+    stage_flattener flattener = {.stage = stage,
+                                 .layer = sst_layer_create(stage->context, root->source.name),
+                                 .folder = folder};
+    flattener.resolver =
+        (sst_resolver){&flattener.layer->arena, rewrite_asset, moved_target, &flattener};
+
+    // Copy the root layer's metadata. A session layer, if there is one, has the first opinion.
     const sst_opinion *opinion = stage->root->opinions;
-    opinion += opinion->layer != root && stage->root->opinion_count > 1;
+    if (opinion->layer != root && stage->root->opinion_count > 1) {
+        opinion++;
+    }
     for (const sst_field *field = root->root->fields; field; field = field->next) {
-        if (!is_spent(field->key)) {
-            sst_spec_set(f.layer, f.layer->root, field->key,
-                         sst_opinion_translate(&f.resolver, stage->root, opinion, field->value));
+        if (!is_composition_key(field->key)) {
+            sst_spec_set(
+                flattener.layer, flattener.layer->root, field->key,
+                sst_opinion_translate(&flattener.resolver, stage->root, opinion, field->value));
         }
     }
 
-    copy_children(&f, stage->root, f.layer->root);
-    for (size_t i = 0; i < f.prototypes.count; i++) {
-        const sst_prim *prototype = f.prototypes.items[i];
-        copy_children(&f, prototype, sst_layer_prim(f.layer, prototype_path(&f, prototype)));
+    // Copy the prims, and then the prototypes, whose list grows as nested instances are met.
+    copy_children(&flattener, stage->root, flattener.layer->root);
+    for (size_t i = 0; i < flattener.prototypes.count; i++) {
+        const sst_prim *prototype = flattener.prototypes.items[i];
+        copy_children(&flattener, prototype,
+                      sst_layer_prim(flattener.layer, prototype_path(&flattener, prototype)));
     }
 
-    free((void *)f.prototypes.items);
-    sst_map_free(&f.prototype_paths);
-    sst_map_free(&f.asset_paths);
-    return f.layer;
+    free((void *)flattener.prototypes.items);
+    sst_map_free(&flattener.prototype_paths);
+    sst_map_free(&flattener.asset_paths);
+    return flattener.layer;
 }

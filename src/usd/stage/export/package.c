@@ -10,218 +10,256 @@
 #include "usd/stage/export/export.h"
 #include "usd/stage/rules.h"
 
-// Its asset is NULL for a layer that was made in memory.
-typedef sst_placed_asset member;
+// A file of the package. Its asset is NULL for a layer that was made in memory.
+typedef sst_placed_asset package_member;
 
 typedef struct {
     sst_assets *assets;
     sst_context *context;
     const sst_layer *root;
-    const sst_asset *home_package; // With the next, the folder that becomes the package's top.
+
+    // The folder that becomes the top of the package, and the package that it is in, if any.
     const char *home;
-    SST_VECTOR(member) members;
+    const sst_asset *home_package;
+
+    SST_VECTOR(package_member) members;
     sst_map included, folders, taken_names;
     size_t external_count;
     sst_arena arena;
 
-    // Of the layer being packed.
+    // The layer being packed, and its folder in the package. A first pass over its asset paths sets
+    // `needs_rewrite`, and a second pass, with `rewriting`, changes them.
     const sst_layer *layer;
     const char *folder;
     bool rewriting, needs_rewrite;
-} packer;
+} package_builder;
 
-static const char *folder_for(packer *p, const sst_asset *package, const char *folder)
+// The folder in the package for the files of `folder`.
+static const char *folder_for(package_builder *packer, const sst_asset *package, const char *folder)
 {
-    size_t length = strlen(p->home);
-    if (package == p->home_package) {
-        if (package || sst_equal(folder, p->home)) {
-            return package ? folder : ".";
+    size_t length = strlen(packer->home);
+    if (package == packer->home_package) {
+        if (package) {
+            return folder;
         }
-        if (sst_file_is_within(folder, p->home)) {
+        if (sst_equal(folder, packer->home)) {
+            return ".";
+        }
+        if (sst_file_is_within(folder, packer->home)) {
             return folder + length + (folder[length] == '/');
         }
     }
 
-    sst_word *known =
-        sst_map_at(&p->folders, SST_KEY(sst_name_of(p->context, folder)), SST_KEY(package));
-    while (!known->constant || (!p->home_package && sst_folder_exists(sst_file_join(
-                                                        &p->arena, p->home, known->constant)))) {
-        known->constant = sst_arena_format(&p->arena, "external/%zu", ++p->external_count);
+    // Take the next external/N that is not also a real folder under the top.
+    sst_word *known = sst_map_at(&packer->folders, SST_KEY(sst_name_of(packer->context, folder)),
+                                 SST_KEY(package));
+    while (!known->constant ||
+           (!packer->home_package &&
+            sst_folder_exists(sst_file_join(&packer->arena, packer->home, known->constant)))) {
+        known->constant =
+            sst_arena_format(&packer->arena, "external/%zu", ++packer->external_count);
     }
     return known->constant;
 }
 
-static bool take_name(packer *p, const char *name)
+static bool take_name(package_builder *packer, const char *name)
 {
-    return sst_map_add(&p->taken_names, SST_KEY(sst_name_of(p->context, name)), 0);
+    return sst_map_add(&packer->taken_names, SST_KEY(sst_name_of(packer->context, name)), 0);
 }
 
-// Returns its name in the package.
-static const char *include(packer *p, const sst_asset *asset)
+// Adds an asset to the members, unless it is there already. Returns its name in the package.
+static const char *include_asset(package_builder *packer, const sst_asset *asset)
 {
-    sst_word *known = sst_map_at(&p->included, SST_KEY(asset), 0);
+    sst_word *known = sst_map_at(&packer->included, SST_KEY(asset), 0);
     if (!known->constant) {
-        const char *folder = folder_for(p, asset->package, sst_file_folder(&p->arena, asset->path));
-        const char *name = sst_file_join(&p->arena, folder, sst_file_name(asset->path));
-        while (!take_name(p, name)) {
-            name = sst_arena_format(&p->arena, "external/%s", name);
+        const char *folder =
+            folder_for(packer, asset->package, sst_file_folder(&packer->arena, asset->path));
+        const char *name = sst_file_join(&packer->arena, folder, sst_file_name(asset->path));
+        while (!take_name(packer, name)) {
+            name = sst_arena_format(&packer->arena, "external/%s", name);
         }
-        SST_PUSH(&p->members, (member){asset, name});
+        SST_PUSH(&packer->members, (package_member){asset, name});
         known->constant = name;
     }
     return known->constant;
 }
 
-static const char *include_path(packer *p, const char *path)
+static const char *include_path(package_builder *packer, const char *path)
 {
     const sst_asset *asset =
-        sst_assets_resolve(p->assets, p->layer, sst_name_of(p->context, path)).asset;
-    return asset ? include(p, asset) : NULL;
+        sst_assets_resolve(packer->assets, packer->layer, sst_name_of(packer->context, path)).asset;
+    return asset ? include_asset(packer, asset) : NULL;
 }
 
 // A pattern stands for all the files that fit it. Returns the name of the file, or of the pattern,
-// in the package.
-static const char *include_use(packer *p, const sst_asset_use *use, const char *pattern)
+// in the package; NULL where no file is found.
+static const char *include_use(package_builder *packer, const sst_asset_use *use,
+                               const char *pattern)
 {
     sst_series series = {0};
-    if (!sst_series_of(p->context, use, pattern, &series)) {
-        return include_path(p, pattern);
+    if (!sst_series_of(packer->context, use, pattern, &series)) {
+        return include_path(packer, pattern);
     }
+
     const char *last = NULL;
     for (size_t i = 0; i < series.count; i++) {
-        const char *name = include_path(p, series.items[i]);
-        last = name ? name : last;
+        const char *name = include_path(packer, series.items[i]);
+        if (name) {
+            last = name;
+        }
     }
     free((void *)series.items);
-    return last ? sst_file_join(&p->arena, sst_file_folder(&p->arena, last), sst_file_name(pattern))
-                : NULL;
+    if (!last) {
+        return NULL;
+    }
+    return sst_file_join(&packer->arena, sst_file_folder(&packer->arena, last),
+                         sst_file_name(pattern));
 }
 
-static void report_missing(packer *p, const sst_asset_use *use, const char *path)
+static void report_missing(package_builder *packer, const sst_asset_use *use, const char *path)
 {
-    // A bare module name is the renderer's to find.
+    // A bare MDL module name is for the renderer to find on its search path.
     if (use->is_deletion || (sst_has_extension(path, ".mdl") && !strchr(path, '/'))) {
         return;
     }
     bool remote =
         strstr(path, "://") && !sst_starts_with(path, "lunco://") && !sst_is_layer_name(path);
-    sst_report(&p->context->findings, remote ? &sst_rule_not_packed : &sst_rule_missing_asset,
-               sst_layer_at(p->layer, use->offset),
-               sst_path_text(p->context, sst_spec_path(p->context, use->spec)),
+    sst_report(&packer->context->findings, remote ? &sst_rule_not_packed : &sst_rule_missing_asset,
+               sst_layer_at(packer->layer, use->offset),
+               sst_path_text(packer->context, sst_spec_path(packer->context, use->spec)),
                "@%s@ cannot be packed: it %s", path,
-               sst_assets_resolve(p->assets, p->layer, path).problem);
+               sst_assets_resolve(packer->assets, packer->layer, path).problem);
 }
 
-static sst_name visit(void *user, const sst_asset_use *use)
+// Includes the files that an asset path names, and returns the path as the packed layer needs it.
+static sst_name pack_asset_path(void *user, const sst_asset_use *use)
 {
-    packer *p = user;
-    sst_value variables =
-        sst_dictionary_over(&p->arena, sst_spec_get(p->root->root, sst_key_expressionVariables),
-                            sst_spec_get(p->layer->root, sst_key_expressionVariables));
-    sst_name path = sst_expand_variables(p->context, use->path, variables,
-                                         sst_layer_at(p->layer, use->offset), &sst_root_path);
+    package_builder *packer = user;
+    sst_value variables = sst_dictionary_over(
+        &packer->arena, sst_spec_get(packer->root->root, sst_key_expressionVariables),
+        sst_spec_get(packer->layer->root, sst_key_expressionVariables));
+    sst_name path = sst_expand_variables(packer->context, use->path, variables,
+                                         sst_layer_at(packer->layer, use->offset), &sst_root_path);
     if (!path || !*path) {
         return use->path;
     }
 
-    const char *name = include_use(p, use, path);
+    const char *name = include_use(packer, use, path);
     if (!name) {
-        report_missing(p, use, path);
+        report_missing(packer, use, path);
         return use->path;
     }
-    if (*path != '/' && sst_equal(sst_file_join(&p->arena, p->folder, path), name)) {
+    if (*path != '/' && sst_equal(sst_file_join(&packer->arena, packer->folder, path), name)) {
         return use->path;
     }
 
-    p->needs_rewrite = true;
-    const char *from = sst_file_join(&p->arena, "/", p->folder);
-    return p->rewriting
-               ? sst_name_of(p->context, sst_file_relative(&p->arena, from,
-                                                           sst_file_join(&p->arena, "/", name)))
-               : use->path;
+    packer->needs_rewrite = true;
+    if (!packer->rewriting) {
+        return use->path;
+    }
+    const char *from = sst_file_join(&packer->arena, "/", packer->folder);
+    const char *to = sst_file_join(&packer->arena, "/", name);
+    return sst_name_of(packer->context, sst_file_relative(&packer->arena, from, to));
 }
 
 static bool add_written(sst_package_writer *writer, const char *name, const sst_layer *layer,
                         sst_encoding encoding)
 {
     sst_output memory = {0};
-    bool fine = sst_layer_write(layer, encoding, &memory);
+    bool written = sst_layer_write(layer, encoding, &memory);
     sst_package_add(writer, name, memory.buffer.items, memory.buffer.count);
     sst_output_discard(&memory);
-    return fine;
+    return written;
 }
 
 // False where the member could not be read or written.
-static bool add_member(packer *p, sst_package_writer *writer, member it)
+static bool add_member(package_builder *packer, sst_package_writer *writer, package_member member)
 {
+    packer->folder = sst_file_folder(&packer->arena, member.name);
+    packer->needs_rewrite = false;
+
+    // A layer that was made in memory belongs to this package alone, and is changed in place.
+    packer->rewriting = !member.asset;
+    if (!member.asset) {
+        packer->layer = packer->root;
+        sst_layer_visit_assets((sst_layer *)packer->layer, pack_asset_path, packer);
+        return add_written(writer, member.name, packer->root, SST_USDC);
+    }
+
     size_t size = 0;
-    const char *bytes = it.asset ? sst_assets_bytes(p->assets, it.asset, &size) : NULL;
+    const char *bytes = sst_assets_bytes(packer->assets, member.asset, &size);
+    if (!bytes) {
+        return false;
+    }
+
     sst_encoding encoding;
-    p->layer = !it.asset                              ? p->root
-               : sst_encoding_for(it.name, &encoding) ? sst_assets_layer(p->assets, it.asset)
-                                                      : NULL;
-    p->folder = sst_file_folder(&p->arena, it.name);
-    p->rewriting = !it.asset;
-    p->needs_rewrite = false;
-    if (p->layer) {
-        sst_layer_visit_assets((sst_layer *)p->layer, visit, p);
+    packer->layer = sst_encoding_for(member.name, &encoding)
+                        ? sst_assets_layer(packer->assets, member.asset)
+                        : NULL;
+    if (packer->layer) {
+        sst_layer_visit_assets((sst_layer *)packer->layer, pack_asset_path, packer);
     }
-    if (!it.asset || !bytes) {
-        return !it.asset && add_written(writer, it.name, p->root, SST_USDC);
-    }
-    if (!p->needs_rewrite) {
+    if (!packer->needs_rewrite) {
         // OpenUSD refuses a byte order mark.
-        size_t skipped = p->layer && p->layer->encoding == SST_USDA && *bytes != '#' ? 3 : 0;
-        sst_package_add(writer, it.name, bytes + skipped, size - skipped);
+        size_t skipped =
+            packer->layer && packer->layer->encoding == SST_USDA ? sst_byte_order_mark(bytes) : 0;
+        sst_package_add(writer, member.name, bytes + skipped, size - skipped);
         return true;
     }
 
-    // The layer that was read may be in use, so a second one is changed.
-    sst_layer *copy = sst_layer_parse(p->context, it.asset->name, bytes, size, false);
-    p->rewriting = true;
-    sst_layer_visit_assets(copy, visit, p);
-    bool fine = add_written(writer, it.name, copy, copy->encoding);
+    // The layer that was read may be in use, so a second copy is parsed and changed.
+    sst_layer *copy = sst_layer_parse(packer->context, member.asset->name, bytes, size, false);
+    packer->rewriting = true;
+    sst_layer_visit_assets(copy, pack_asset_path, packer);
+    bool written = add_written(writer, member.name, copy, copy->encoding);
     sst_layer_destroy(copy);
-    return fine;
+    return written;
 }
 
-static void place(packer *p, member it)
+// Adds a member under the name that it has, unless its asset or that name is taken.
+static void place_member(package_builder *packer, package_member member)
 {
-    sst_word *known = it.asset ? sst_map_at(&p->included, SST_KEY(it.asset), 0) : &(sst_word){0};
-    if (!known->constant && take_name(p, it.name)) {
-        known->constant = it.name;
-        SST_PUSH(&p->members, it);
+    sst_word *known =
+        member.asset ? sst_map_at(&packer->included, SST_KEY(member.asset), 0) : &(sst_word){0};
+    if (!known->constant && take_name(packer, member.name)) {
+        known->constant = member.name;
+        SST_PUSH(&packer->members, member);
     }
 }
 
-static void list_first_members(packer *p, const char *output, const sst_package_plan *plan)
+// Lists the root layer, which must come first, and then the files whose places are fixed.
+static void list_first_members(package_builder *packer, const char *output,
+                               const sst_package_plan *plan)
 {
-    const sst_asset *origin = sst_assets_origin(p->assets, p->root);
-    p->home_package = origin ? origin->package : NULL;
-    p->home = plan->top;
-    if (!p->home) {
-        p->home = sst_file_folder(&p->arena, (origin ? origin : p->assets->root)->path);
+    const sst_asset *origin = sst_assets_origin(packer->assets, packer->root);
+    packer->home_package = origin ? origin->package : NULL;
+    packer->home = plan->top;
+    if (!packer->home) {
+        packer->home =
+            sst_file_folder(&packer->arena, (origin ? origin : packer->assets->root)->path);
     }
 
     if (origin) {
-        include(p, origin);
+        include_asset(packer, origin);
     } else {
         const char *stem = sst_file_name(output);
-        const char *name =
-            sst_arena_format(&p->arena, "%.*s.usdc", (int)(strlen(stem) - strlen(".usdz")), stem);
-        const char *folder = plan->root_name ? sst_file_folder(&p->arena, plan->root_name) : ".";
-        place(p, (member){NULL, sst_file_join(&p->arena, folder, name)});
+        const char *name = sst_arena_format(&packer->arena, "%.*s.usdc",
+                                            (int)(strlen(stem) - strlen(".usdz")), stem);
+        const char *folder =
+            plan->root_name ? sst_file_folder(&packer->arena, plan->root_name) : ".";
+        place_member(packer, (package_member){NULL, sst_file_join(&packer->arena, folder, name)});
     }
 
     for (size_t i = 0; i < plan->placed_count; i++) {
-        place(p, plan->placed[i]);
+        place_member(packer, plan->placed[i]);
     }
 
     // What a package holds stays in it, whether or not a layer names it.
     const sst_package *package =
-        p->home_package ? sst_assets_package(p->assets, p->home_package) : NULL;
+        packer->home_package ? sst_assets_package(packer->assets, packer->home_package) : NULL;
     for (size_t i = 0; package && i < package->count; i++) {
-        include(p, sst_assets_member(p->assets, p->home_package, package->members[i].name));
+        include_asset(packer, sst_assets_member(packer->assets, packer->home_package,
+                                                package->members[i].name));
     }
 }
 
@@ -235,13 +273,13 @@ sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const cha
         return sst_report_io(findings, "write", path, error);
     }
 
-    packer p = {.assets = assets, .context = root->context, .root = root};
+    package_builder packer = {.assets = assets, .context = root->context, .root = root};
     sst_package_writer writer = {.output = &output};
     size_t errors = findings->errors;
     bool whole = true;
-    list_first_members(&p, path, plan);
-    for (size_t i = 0; i < p.members.count; i++) {
-        whole &= add_member(&p, &writer, p.members.items[i]);
+    list_first_members(&packer, path, plan);
+    for (size_t i = 0; i < packer.members.count; i++) {
+        whole &= add_member(&packer, &writer, packer.members.items[i]);
     }
 
     if (!sst_package_finish(&writer)) {
@@ -250,11 +288,11 @@ sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const cha
         whole = false;
     }
 
-    free(p.members.items);
-    sst_map_free(&p.included);
-    sst_map_free(&p.folders);
-    sst_map_free(&p.taken_names);
-    sst_arena_free(&p.arena);
+    free(packer.members.items);
+    sst_map_free(&packer.included);
+    sst_map_free(&packer.folders);
+    sst_map_free(&packer.taken_names);
+    sst_arena_free(&packer.arena);
     sst_status status = findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
     if (!whole || (status && !plan->keep_going)) {
         sst_output_discard(&output);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-// Each gives the name after its prefix, or NULL where the property does not start with that.
+// Each gives the name after its prefix, or NULL where the property does not have that prefix.
 static inline const char *sst_input_name(const char *property)
 {
     return sst_starts_with(property, "inputs:") ? property + strlen("inputs:") : NULL;
@@ -15,7 +15,8 @@ static inline const char *sst_output_name(const char *property)
     return sst_starts_with(property, "outputs:") ? property + strlen("outputs:") : NULL;
 }
 
-// The same for either prefix. `input` is set to whether it is the first, and may be NULL.
+// The same for either prefix. `input`, which may be NULL, is set to whether the prefix is
+// "inputs:".
 static inline const char *sst_property_port(const char *property, bool *input)
 {
     const char *name = sst_input_name(property);

@@ -1,13 +1,17 @@
 // Values between time samples.
 #include "usd/stage/resolve/opinions.h"
 
-// Along the shorter arc; `b` becomes the result.
+// Closer to parallel than this, the sine of the angle is too small to divide by.
+#define SLERP_LEAST_GAP 1e-5
+
+// Spherical interpolation along the shorter arc, with the result in `b`:
+//     (sin((1 - t) angle) a + sin(t angle) b) / sin(angle), where cos(angle) = |a . b|
 static void slerp(const double a[4], double b[4], double share)
 {
     double cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
     double from = 1 - share;
     double to = share;
-    if (1 - fabs(cosine) > 1e-5) {
+    if (1 - fabs(cosine) > SLERP_LEAST_GAP) {
         double angle = acos(fabs(cosine));
         from = sin(from * angle) / sin(angle);
         to = sin(to * angle) / sin(angle);
@@ -17,6 +21,7 @@ static void slerp(const double a[4], double b[4], double share)
     }
 }
 
+// (1 - t) a + t b, with t = `share`. Values that cannot be interpolated are held at `a`.
 static sst_value blend(sst_arena *arena, sst_value a, sst_value b, double share)
 {
     size_t count = sst_value_real_count(a);
@@ -27,12 +32,12 @@ static sst_value blend(sst_arena *arena, sst_value a, sst_value b, double share)
 
     double *from = sst_allocate(count * 2, sizeof *from);
     double *to = from + count;
-
-    // OpenUSD rounds each term of these, and the last bit must agree.
-    bool float_vector =
-        a.type == SST_TYPE_VEC2F || a.type == SST_TYPE_VEC3F || a.type == SST_TYPE_VEC4F;
     sst_value_to_reals(a, from);
     sst_value_to_reals(b, to);
+
+    // OpenUSD rounds each term of a float vector, and the last bit must agree.
+    bool float_vector =
+        a.type == SST_TYPE_VEC2F || a.type == SST_TYPE_VEC3F || a.type == SST_TYPE_VEC4F;
     for (size_t i = 0; i < count; i++) {
         if (float_vector) {
             to[i] = (float)((1 - share) * from[i]) + (float)(share * to[i]);
@@ -42,6 +47,7 @@ static sst_value blend(sst_arena *arena, sst_value a, sst_value b, double share)
             slerp(from + i, to + i, share);
         }
     }
+
     sst_value result = sst_value_from_reals(arena, a.type, a.shape, to, a.count);
     free(from);
     return result;
@@ -50,6 +56,8 @@ static sst_value blend(sst_arena *arena, sst_value a, sst_value b, double share)
 sst_value sst_samples_at(sst_arena *arena, sst_value samples, double time)
 {
     const sst_sample *all = samples.data;
+
+    // Find the first sample that is later than `time`.
     size_t after = 0;
     for (size_t high = samples.count; after < high;) {
         size_t middle = (after + high) / 2;

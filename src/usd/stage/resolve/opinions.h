@@ -1,4 +1,4 @@
-// The parts that value resolution is made of, for those who need to see single opinions.
+// The parts of value resolution, for code that needs to see single opinions.
 #pragma once
 
 #include "usd/stage/resolve/resolve.h"
@@ -18,11 +18,15 @@ static inline sst_cursor sst_cursor_at(const sst_prim *prim, sst_name property)
     return (sst_cursor){.prim = prim, .property = property};
 }
 
-// The same for a name that need not be interned. No property has an empty name.
+// The same for a name that need not be interned. A name that nothing has interned is replaced by
+// the empty name, which no property has.
 static inline sst_cursor sst_cursor_for(const sst_prim *prim, const char *property)
 {
-    sst_name name = property ? sst_intern_find(prim->stage->context->names, property) : NULL;
-    return sst_cursor_at(prim, name || !property ? name : sst_empty_name);
+    if (!property) {
+        return sst_cursor_at(prim, NULL);
+    }
+    sst_name name = sst_intern_find(prim->stage->context->names, property);
+    return sst_cursor_at(prim, name ? name : sst_empty_name);
 }
 
 static inline bool sst_cursor_next(sst_cursor *at)
@@ -30,7 +34,9 @@ static inline bool sst_cursor_next(sst_cursor *at)
     while (at->next < at->prim->opinion_count) {
         at->opinion = &at->prim->opinions[at->next++];
         at->spec = at->opinion->spec;
-        at->spec = at->property ? sst_spec_find(at->spec, SST_PROPERTIES, at->property) : at->spec;
+        if (at->property) {
+            at->spec = sst_spec_find(at->spec, SST_PROPERTIES, at->property);
+        }
         if (at->spec) {
             return true;
         }
@@ -38,18 +44,18 @@ static inline bool sst_cursor_next(sst_cursor *at)
     return false;
 }
 
-// An asset path is relative to its layer. Whoever takes values away from it may restate each one.
+// An asset path is relative to its layer, so code that moves values to another layer rewrites it.
 typedef sst_name sst_asset_rewriter(void *user, const sst_layer *layer, sst_name authored);
 typedef const sst_path *sst_path_mover(void *user, const sst_prim *prim, const sst_path *path);
 
 typedef struct {
     sst_arena *arena;
-    sst_asset_rewriter *rewrite; // NULL leaves them as authored.
-    sst_path_mover *move;        // The same for the paths in a path expression.
+    sst_asset_rewriter *rewrite; // NULL leaves asset paths as authored.
+    sst_path_mover *move;        // For the paths in a path expression; may be NULL too.
     void *user;
 } sst_resolver;
 
-// A value of an opinion as the stage sees it: with its times, paths and variables carried over.
+// An opinion's value as the stage sees it: times and paths are mapped, and variables expanded.
 sst_value sst_opinion_translate(const sst_resolver *resolver, const sst_prim *prim,
                                 const sst_opinion *opinion, sst_value value);
 
@@ -67,8 +73,8 @@ sst_value sst_resolve_metadata(const sst_resolver *resolver, sst_cursor at, sst_
 
 sst_paths sst_resolve_targets(sst_arena *arena, sst_cursor at);
 
-// A prim that repeats one of a prototype shares its opinions, whose paths lead into that prototype.
-// This is the matching path in the prim's own instance.
+// A prim that was copied from a prototype shares the original's opinions, whose paths lead into
+// that prototype. This gives the matching path in the prim's own instance.
 const sst_path *sst_path_into_instance(const sst_prim *prim, const sst_path *path);
 
 // Between the two samples around `time`: linear for floating-point types, and otherwise held.

@@ -7,6 +7,9 @@
 #include "usd/stage/rules.h"
 #include "usd/stage/schemas/schema.h"
 
+// An expression that would grow past this size is left as it was authored.
+enum { MAX_EXPRESSION_BYTES = 1 << 20 };
+
 // The value that a source has at a time; none where it is blocked.
 static sst_value value_at(sst_arena *arena, sst_value value, double time)
 {
@@ -17,7 +20,9 @@ static sst_value value_at(sst_arena *arena, sst_value value, double time)
                    ? sst_value_from_reals(arena, spline->type, SST_SINGLE, &number, 1)
                    : (sst_value){0};
     }
-    value = value.type == SST_TYPE_SAMPLES ? sst_samples_at(arena, value, time) : value;
+    if (value.type == SST_TYPE_SAMPLES) {
+        value = sst_samples_at(arena, value, time);
+    }
     return value.type == SST_TYPE_BLOCK ? (sst_value){0} : value;
 }
 
@@ -36,9 +41,10 @@ static sst_value build_on(const sst_resolver *resolver, const sst_cursor *at, ss
             .weaker = weaker.type == value.type ? sst_value_text(weaker) : NULL};
         sst_name text =
             sst_expression_apply(at->prim->stage->context, sst_value_text(value), &rewrite);
-        return text && strlen(text) < 1 << 20
-                   ? sst_value_of(resolver->arena, value.type, (const void *)&text)
-                   : value;
+        if (!text || strlen(text) >= MAX_EXPRESSION_BYTES) {
+            return value;
+        }
+        return sst_value_of(resolver->arena, value.type, (const void *)&text);
     }
 
     sst_value edited = sst_array_edit_apply(resolver->arena, value, weaker);
@@ -49,8 +55,9 @@ static sst_value build_on(const sst_resolver *resolver, const sst_cursor *at, ss
     return edited;
 }
 
-static sst_value complete(const sst_resolver *resolver, sst_cursor at, sst_value value,
-                          bool animated)
+// Composes a value over the weaker opinions after the cursor, where the value asks for that.
+static sst_value compose_over_weaker(const sst_resolver *resolver, sst_cursor at, sst_value value,
+                                     bool animated)
 {
     if (builds_on_weaker(value)) {
         sst_value weaker = sst_resolve_source(resolver, at, animated).value;
@@ -67,14 +74,17 @@ static sst_value complete(const sst_resolver *resolver, sst_cursor at, sst_value
         return weaker;
     }
 
+    // Single samples may build on weaker opinions too. The samples are copied at the first that
+    // does.
     sst_sample *samples = NULL;
     sst_value weaker = {0};
     for (size_t i = 0; value.type == SST_TYPE_SAMPLES && i < value.count; i++) {
         if (builds_on_weaker(((const sst_sample *)value.data)[i].value)) {
             if (!samples) {
                 weaker = sst_resolve_source(resolver, at, true).value;
-                value.data = samples =
+                samples =
                     sst_arena_copy(resolver->arena, value.data, value.count * sizeof *samples);
+                value.data = samples;
             }
             samples[i].value = build_on(resolver, &at, samples[i].value,
                                         value_at(resolver->arena, weaker, samples[i].time));
@@ -91,7 +101,8 @@ static const sst_field *deciding_field(const sst_spec *spec, bool animated)
         if (animated && field->key == sst_key_timeSamples && field->value.count) {
             return field;
         }
-        if (field->key == sst_key_default ? !best : animated && field->key == sst_key_spline) {
+        if ((field->key == sst_key_default && !best) ||
+            (animated && field->key == sst_key_spline)) {
             best = field;
         }
     }
@@ -102,9 +113,12 @@ sst_value_source sst_resolve_source(const sst_resolver *resolver, sst_cursor at,
 {
     for (size_t from = at.next;; from = at.next) {
         bool more = sst_cursor_next(&at);
-        sst_value baked = animated && at.prim->clips
-                              ? sst_clips_resolve(resolver, &at, from, more ? at.next - 1 : at.next)
-                              : (sst_value){0};
+
+        // Clips may stand between the last opinion that was looked at and this one.
+        sst_value baked = {0};
+        if (animated && at.prim->clips) {
+            baked = sst_clips_resolve(resolver, &at, from, more ? at.next - 1 : at.next);
+        }
         if (baked.type || !more) {
             return (sst_value_source){.value = baked};
         }
@@ -114,7 +128,8 @@ sst_value_source sst_resolve_source(const sst_resolver *resolver, sst_cursor at,
             animated = false;
         } else if (field) {
             sst_value value = sst_opinion_translate(resolver, at.prim, at.opinion, field->value);
-            return (sst_value_source){complete(resolver, at, value, animated), at.opinion, field};
+            return (sst_value_source){compose_over_weaker(resolver, at, value, animated),
+                                      at.opinion, field};
         }
     }
 }
@@ -141,10 +156,13 @@ sst_names sst_prim_properties(const sst_prim *prim, sst_arena *arena)
     sst_map seen = {0};
     for (size_t i = prim->opinion_count; i-- > 0;) {
         const sst_spec *spec = prim->opinions[i].spec;
+
+        // Where one spec has all the properties, no name can come twice.
         bool alone = spec->families && spec->families[SST_PROPERTIES].count == most;
-        for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
-            if (alone || sst_map_add(&seen, SST_KEY(it->name), 0)) {
-                names[count++] = it->name;
+        for (const sst_spec *property = sst_spec_first(spec, SST_PROPERTIES); property;
+             property = property->next) {
+            if (alone || sst_map_add(&seen, SST_KEY(property->name), 0)) {
+                names[count++] = property->name;
             }
         }
     }
@@ -157,6 +175,7 @@ bool sst_prim_has_value(const sst_prim *prim, const char *name)
     if (!sst_may_hold(prim->property_marks, name)) {
         return false;
     }
+
     sst_arena arena = {0};
     sst_type type =
         sst_resolve_source(&(sst_resolver){.arena = &arena}, sst_cursor_for(prim, name), true)
@@ -169,7 +188,8 @@ sst_value sst_prim_value(const sst_prim *prim, const char *name, double time, ss
 {
     sst_cursor at = sst_cursor_for(prim, name);
     sst_value source = sst_resolve_source(&(sst_resolver){.arena = arena}, at, !isnan(time)).value;
-    // A blocked default gives way to the fallback; a blocked sample does not.
+
+    // A blocked default gives way to the schema's fallback; a blocked sample does not.
     if (source.type && source.type != SST_TYPE_BLOCK) {
         return value_at(arena, source, time);
     }
@@ -182,7 +202,9 @@ static void report_wrong_type(const sst_prim *prim, const char *name, const char
     const sst_spec *spec = sst_prim_property(prim, name);
     const sst_spec *declared = sst_prim_declaration(prim, sst_cursor_for(prim, name).property);
     if (spec && spec->type_name) {
-        wanted = declared && declared->type_name ? declared->type_name : wanted;
+        if (declared && declared->type_name) {
+            wanted = declared->type_name;
+        }
         sst_prim_report(prim, name, &sst_rule_wrong_type, "this is ignored: it is %s %s, not %s %s",
                         sst_article(spec->type_name), spec->type_name, sst_article(wanted), wanted);
     }

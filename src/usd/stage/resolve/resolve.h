@@ -1,4 +1,4 @@
-// Value resolution: what the opinions of a prim add up to.
+// Value resolution: the values, targets and metadata that a prim's opinions compose to.
 #pragma once
 
 #include <math.h>
@@ -18,7 +18,7 @@ typedef struct {
     size_t count;
 } sst_paths;
 
-// In every function here, a result is in the arena or in the stage.
+// The result of each function here is owned by the given arena or by the stage.
 
 // The authored properties, from the weakest opinion's first to the strongest's last.
 sst_names sst_prim_properties(const sst_prim *prim, sst_arena *arena);
@@ -33,12 +33,12 @@ bool sst_prim_has_value(const sst_prim *prim, const char *name);
 // fallback of one of the prim's schemas. None where there is no value.
 sst_value sst_prim_value(const sst_prim *prim, const char *name, double time, sst_arena *arena);
 
-// The same, as exactly `count` numbers of any numeric type (quaternions as w, x, y, z). False, with
-// `numbers` untouched, where there is no such value; an authored one of another kind is reported.
+// The value as exactly `count` numbers of any numeric type (quaternions as w, x, y, z). False, with
+// `numbers` untouched, where there is no such value. An authored value of another kind is reported.
 bool sst_prim_reals(const sst_prim *prim, const char *name, double time, double *numbers,
                     size_t count);
 
-// The same for one number, and for a token, string or asset path.
+// The value as one number, or as a token, string or asset path; `otherwise` where there is none.
 double sst_prim_real(const sst_prim *prim, const char *name, double time, double otherwise);
 const char *sst_prim_text(const sst_prim *prim, const char *name, double time,
                           const char *otherwise);

@@ -1,4 +1,5 @@
-// Carrying an opinion's value over to the stage.
+// Translating an opinion's value to the stage: mapping its times and paths, and expanding
+// variables.
 #include "usd/layer/path_expression.h"
 #include "usd/layer/spline.h"
 #include "usd/stage/compose/stack.h"
@@ -9,74 +10,81 @@ typedef struct {
     const sst_resolver *resolver;
     const sst_prim *prim;
     const sst_opinion *opinion;
-} translation;
+} opinion_source;
 
-static sst_value translate(const translation *t, sst_value value);
+static sst_value translate(const opinion_source *source, sst_value value);
 
 static const sst_path *map_to_stage(const void *user, const sst_path *path)
 {
-    const translation *t = user;
-    const sst_path *mapped = sst_map_path(t->prim->stage, t->opinion->to_stage, path);
-    mapped = sst_path_into_instance(t->prim, mapped);
-    return mapped && t->resolver->move ? t->resolver->move(t->resolver->user, t->prim, mapped)
-                                       : mapped;
+    const opinion_source *source = user;
+    const sst_path *mapped =
+        sst_map_source_to_target(source->prim->stage, source->opinion->to_stage, path);
+    mapped = sst_path_into_instance(source->prim, mapped);
+    if (mapped && source->resolver->move) {
+        return source->resolver->move(source->resolver->user, source->prim, mapped);
+    }
+    return mapped;
 }
 
-static sst_name translate_text(const translation *t, sst_type type, sst_name text)
+static sst_name translate_text(const opinion_source *source, sst_type type, sst_name text)
 {
-    sst_context *context = t->prim->stage->context;
-    const sst_opinion *opinion = t->opinion;
+    sst_context *context = source->prim->stage->context;
+    const sst_opinion *opinion = source->opinion;
     sst_name result;
     if (type == SST_TYPE_PATH_EXPRESSION) {
         const sst_path *here = sst_spec_path(context, opinion->spec);
-        sst_expression_rewrite rewrite = {
-            .anchor = sst_path_without_variants(context, here), .map = map_to_stage, .user = t};
+        sst_expression_rewrite rewrite = {.anchor = sst_path_without_variants(context, here),
+                                          .map = map_to_stage,
+                                          .user = source};
         result = sst_expression_apply(context, text, &rewrite);
     } else {
         result = sst_expand_variables(context, text, opinion->stack->variables,
                                       sst_layer_at(opinion->layer, opinion->spec->offset),
-                                      t->prim->path);
-        if (result && *result && t->resolver->rewrite) {
-            result = t->resolver->rewrite(t->resolver->user, opinion->layer, result);
+                                      source->prim->path);
+        if (result && *result && source->resolver->rewrite) {
+            result = source->resolver->rewrite(source->resolver->user, opinion->layer, result);
         }
     }
     return result ? result : text;
 }
 
-// False where the item stays as it is.
-static bool translate_item(const translation *t, sst_type type, void *item)
+// Translates one item in place. False where the item stays as it is.
+static bool translate_item(const opinion_source *source, sst_type type, void *item)
 {
-    sst_retiming retiming = t->opinion->retiming;
+    sst_retiming retiming = source->opinion->retiming;
     if (type == SST_TYPE_TIMECODE) {
         *(double *)item = *(double *)item * retiming.scale + retiming.offset;
         return true;
     }
     if (sst_type_is_text(type)) {
         sst_name before = *(sst_name *)item;
-        *(sst_name *)item = translate_text(t, type, before);
+        *(sst_name *)item = translate_text(source, type, before);
         return *(sst_name *)item != before;
     }
 
     sst_value *inner =
         type == SST_TYPE_SAMPLES ? &((sst_sample *)item)->value : &((sst_entry *)item)->value;
     const void *before = inner->data;
-    *inner = translate(t, *inner);
+    *inner = translate(source, *inner);
     return inner->data != before;
 }
 
 // OpenUSD takes each new time back to the layer's and reads the value there, which rounding may
-// put a hair from the sample. Numbers are read the same way, so as to agree to the last bit; any
-// other value stays with its sample, where OpenUSD might slip to the one before.
+// put a hair from the sample. Numbers are read the same way here, to agree to the last bit. Any
+// other value stays with its sample, although OpenUSD might slip to the sample before.
 static sst_value retime_samples(sst_arena *arena, sst_value samples, sst_retiming retiming)
 {
     sst_sample *moved = sst_arena_copy(arena, samples.data, samples.count * sizeof *moved);
     double back = 1 / retiming.scale;
-    for (sst_sample *it = moved; it < moved + samples.count; it++) {
-        it->time = it->time * retiming.scale + retiming.offset;
-        if (it->value.shape == SST_SINGLE && sst_types[it->value.type].component >= SST_TYPE_HALF) {
+    for (sst_sample *sample = moved; sample < moved + samples.count; sample++) {
+        sample->time = sample->time * retiming.scale + retiming.offset;
+        if (sample->value.shape == SST_SINGLE &&
+            sst_types[sample->value.type].component >= SST_TYPE_HALF) {
             sst_value read =
-                sst_samples_at(arena, samples, it->time * back - retiming.offset * back);
-            it->value = read.type == it->value.type ? read : it->value;
+                sst_samples_at(arena, samples, sample->time * back - retiming.offset * back);
+            if (read.type == sample->value.type) {
+                sample->value = read;
+            }
         }
     }
     return sst_samples_make(arena, moved, samples.count);
@@ -94,10 +102,10 @@ static inline bool may_change(sst_value value, sst_retiming retiming)
             (type == SST_TYPE_TIMECODE && sst_retimes(retiming)));
 }
 
-static sst_value translate(const translation *t, sst_value value)
+static sst_value translate(const opinion_source *source, sst_value value)
 {
-    sst_arena *arena = t->resolver->arena;
-    sst_retiming retiming = t->opinion->retiming;
+    sst_arena *arena = source->resolver->arena;
+    sst_retiming retiming = source->opinion->retiming;
     sst_type type = value.type;
     if (!may_change(value, retiming)) {
         return value;
@@ -117,8 +125,10 @@ static sst_value translate(const translation *t, sst_value value)
             sst_name text;
         } item;
         memcpy(&item, items + i * size, size);
-        if (translate_item(t, type, &item)) {
-            copy = copy ? copy : sst_arena_copy(arena, items, value.count * size);
+        if (translate_item(source, type, &item)) {
+            if (!copy) {
+                copy = sst_arena_copy(arena, items, value.count * size);
+            }
             memcpy(copy + i * size, &item, size);
         }
     }
@@ -126,17 +136,19 @@ static sst_value translate(const translation *t, sst_value value)
     if (copy) {
         value = (sst_value){value.type, value.shape, .count = value.count, .data = copy};
     }
-    return type == SST_TYPE_SAMPLES && sst_retimes(retiming)
-               ? retime_samples(arena, value, retiming)
-               : value;
+    if (type == SST_TYPE_SAMPLES && sst_retimes(retiming)) {
+        return retime_samples(arena, value, retiming);
+    }
+    return value;
 }
 
 sst_value sst_opinion_translate(const sst_resolver *resolver, const sst_prim *prim,
                                 const sst_opinion *opinion, sst_value value)
 {
-    return may_change(value, opinion->retiming)
-               ? translate(&(translation){resolver, prim, opinion}, value)
-               : value;
+    if (!may_change(value, opinion->retiming)) {
+        return value;
+    }
+    return translate(&(opinion_source){resolver, prim, opinion}, value);
 }
 
 const sst_path *sst_path_into_instance(const sst_prim *prim, const sst_path *path)

@@ -2,17 +2,18 @@
 
 const char sst_instance_mark[] = "__INSTANCE_NAME__";
 
+// A prim definition, as in OpenUSD's UsdPrimDefinition. It does not change once it is built.
 struct sst_definition {
     const sst_schema *type; // NULL where the prim's type is none, or unknown.
-    sst_names lineage;      // Its name, and those of its bases.
+    sst_names lineage;      // The names of the type and of its bases.
     sst_names applied;
-    uint64_t marks;     // Of both.
+    uint64_t marks;     // The Bloom filter of `lineage` and `applied`.
     sst_map properties; // By name, to the declaring spec.
 };
 
 struct sst_schemas {
     sst_context *context;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; // For `arena`, `bodies`, `definitions`, `layers` and `all`.
     sst_arena arena;
     sst_map bodies;      // By schema, to its prim spec: each is parsed when first needed.
     sst_map definitions; // By (type, hash of the authored schemas).
@@ -27,7 +28,7 @@ typedef struct {
     sst_definition *definition;
     SST_VECTOR(sst_name) applied;
     sst_map seen;
-} builder;
+} definition_builder;
 
 static int compare_schemas(const void *name, const void *schema)
 {
@@ -36,9 +37,11 @@ static int compare_schemas(const void *name, const void *schema)
 
 const sst_schema *sst_schema_find(const char *name)
 {
-    bool lunco = sst_starts_with(name, "LunCo");
-    return bsearch(name, lunco ? sst_lunco_schemas : sst_standard_schemas,
-                   lunco ? sst_lunco_schema_count : sst_standard_schema_count, sizeof(sst_schema),
+    if (sst_starts_with(name, "LunCo")) {
+        return bsearch(name, sst_lunco_schemas, sst_lunco_schema_count, sizeof(sst_schema),
+                       compare_schemas);
+    }
+    return bsearch(name, sst_standard_schemas, sst_standard_schema_count, sizeof(sst_schema),
                    compare_schemas);
 }
 
@@ -67,9 +70,12 @@ void sst_schemas_add(sst_schemas *schemas, sst_schema schema, const sst_spec *bo
 {
     schema.name = sst_name_of(schemas->context, schema.name);
     schema.built_in = sst_name_of(schemas->context, schema.built_in);
-    // A base that is known before its heir cannot lead back to it.
+
+    // A base counts only if it is known before the schema that derives from it, so that bases
+    // cannot form a cycle.
     bool rooted = sst_schemas_find(schemas, schema.base) && !sst_schemas_find(schemas, schema.name);
     schema.base = rooted ? sst_name_of(schemas->context, schema.base) : "";
+
     const sst_schema *kept = sst_arena_copy(&schemas->arena, &schema, sizeof schema);
     SST_PUSH(&schemas->loaded, kept);
     sst_map_at(&schemas->loaded_by_name, SST_KEY(kept->name), 0)->constant = kept;
@@ -99,10 +105,10 @@ void sst_schemas_destroy(sst_schemas *schemas)
     for (size_t i = 0; i < schemas->layers.count; i++) {
         sst_layer_destroy(schemas->layers.items[i]);
     }
-
     for (size_t i = 0; i < schemas->all.count; i++) {
         sst_map_free(&schemas->all.items[i]->properties);
     }
+
     free((void *)schemas->layers.items);
     free((void *)schemas->all.items);
     free((void *)schemas->loaded.items);
@@ -114,6 +120,7 @@ void sst_schemas_destroy(sst_schemas *schemas)
     free(schemas);
 }
 
+// The caller holds the lock.
 static const sst_spec *body_of(sst_schemas *schemas, const sst_schema *schema)
 {
     sst_word *known = sst_map_at(&schemas->bodies, SST_KEY(schema), 0);
@@ -122,6 +129,7 @@ static const sst_spec *body_of(sst_schemas *schemas, const sst_schema *schema)
                                             schema->name, schema->body);
         sst_layer *layer =
             sst_layer_parse(schemas->context, schema->name, text, strlen(text), true);
+        SST_ASSERT(layer); // Only compiled-in bodies are parsed here.
         SST_PUSH(&schemas->layers, layer);
         known->constant = sst_spec_first(layer->root, SST_CHILDREN);
     }
@@ -136,92 +144,109 @@ const sst_spec *sst_schemas_body(sst_schemas *schemas, const sst_schema *schema)
     return body;
 }
 
-static sst_name with_instance(builder *b, const char *name, size_t length, const char *instance)
+// Interns a name, with the instance mark in it replaced by `instance` unless that is NULL.
+static sst_name with_instance(definition_builder *builder, const char *name, size_t length,
+                              const char *instance)
 {
     const char *mark =
         instance ? memmem(name, length, sst_instance_mark, strlen(sst_instance_mark)) : NULL;
     if (mark) {
         const char *rest = mark + strlen(sst_instance_mark);
-        name = sst_arena_format(&b->schemas->arena, "%.*s%s%.*s", (int)(mark - name), name,
+        name = sst_arena_format(&builder->schemas->arena, "%.*s%s%.*s", (int)(mark - name), name,
                                 instance, (int)(name + length - rest), rest);
         length = strlen(name);
     }
-    return sst_intern_text(b->schemas->context->names, name, length);
+    return sst_intern_text(builder->schemas->context->names, name, length);
 }
 
 // The first schema to declare a property decides.
-static void declare(builder *b, const sst_schema *schema, const char *instance)
+static void declare(definition_builder *builder, const sst_schema *schema, const char *instance)
 {
-    const sst_spec *body = body_of(b->schemas, schema);
-    for (const sst_spec *it = sst_spec_first(body, SST_PROPERTIES); it; it = it->next) {
+    const sst_spec *body = body_of(builder->schemas, schema);
+    for (const sst_spec *property = sst_spec_first(body, SST_PROPERTIES); property;
+         property = property->next) {
         sst_name name =
-            instance ? with_instance(b, it->name, strlen(it->name), instance) : it->name;
-        sst_word *slot = sst_map_at(&b->definition->properties, SST_KEY(name), 0);
-        slot->constant = slot->constant ? slot->constant : it;
+            instance ? with_instance(builder, property->name, strlen(property->name), instance)
+                     : property->name;
+        sst_word *slot = sst_map_at(&builder->definition->properties, SST_KEY(name), 0);
+        if (!slot->constant) {
+            slot->constant = property;
+        }
     }
 }
 
-static void apply(builder *b, sst_name name);
+static void apply_api_schema(definition_builder *builder, sst_name name);
 
-static void apply_built_in(builder *b, const sst_schema *schema, const char *instance)
+static void apply_built_in(definition_builder *builder, const sst_schema *schema,
+                           const char *instance)
 {
     for (const char *word = schema->built_in; *word;) {
         size_t length = strcspn(word, " ");
-        apply(b, with_instance(b, word, length, instance));
+        apply_api_schema(builder, with_instance(builder, word, length, instance));
         word += length + (word[length] == ' ');
     }
 }
 
-static void apply(builder *b, sst_name name)
+static void apply_api_schema(definition_builder *builder, sst_name name)
 {
-    if (!sst_map_add(&b->seen, SST_KEY(name), 0)) {
+    if (!sst_map_add(&builder->seen, SST_KEY(name), 0)) {
         return;
     }
-    SST_PUSH(&b->applied, name);
+    SST_PUSH(&builder->applied, name);
+
+    // An unknown schema, or one that is applied in the wrong way, is listed but declares nothing.
     size_t length = strcspn(name, ":");
     const char *instance = name[length] ? name + length + 1 : NULL;
-    const sst_schema *schema = sst_schemas_find(b->schemas, with_instance(b, name, length, NULL));
+    const sst_schema *schema =
+        sst_schemas_find(builder->schemas, with_instance(builder, name, length, NULL));
     if (schema &&
         schema->kind == (instance ? SST_SCHEMA_MULTIPLE_APPLY : SST_SCHEMA_SINGLE_APPLY)) {
-        declare(b, schema, instance);
-        apply_built_in(b, schema, instance);
+        declare(builder, schema, instance);
+        apply_built_in(builder, schema, instance);
     }
 }
 
-static sst_definition *build(sst_schemas *schemas, sst_name type_name, sst_names authored)
+static sst_definition *build_definition(sst_schemas *schemas, sst_name type_name,
+                                        sst_names authored)
 {
-    builder b = {.schemas = schemas, .definition = SST_NEW(&schemas->arena, sst_definition, 1)};
+    definition_builder builder = {.schemas = schemas,
+                                  .definition = SST_NEW(&schemas->arena, sst_definition, 1)};
     const sst_schema *type = sst_schemas_find(schemas, type_name);
-    b.definition->type = type && type->kind <= SST_SCHEMA_CONCRETE ? type : NULL;
+    builder.definition->type = type && type->kind <= SST_SCHEMA_CONCRETE ? type : NULL;
+
     SST_VECTOR(sst_name) lineage = {0};
-    for (const sst_schema *it = b.definition->type; it; it = sst_schemas_find(schemas, it->base)) {
-        SST_PUSH(&lineage, it->name);
+    for (const sst_schema *base = builder.definition->type; base;
+         base = sst_schemas_find(schemas, base->base)) {
+        SST_PUSH(&lineage, base->name);
     }
-
-    b.definition->lineage = (sst_names){SST_KEEP(&schemas->arena, &lineage), lineage.count};
+    builder.definition->lineage = (sst_names){SST_KEEP(&schemas->arena, &lineage), lineage.count};
     free((void *)lineage.items);
+
+    // The type's properties are the strongest, then its built-in API schemas, then the authored
+    // ones.
     if (type && type->kind == SST_SCHEMA_CONCRETE) {
-        for (const sst_schema *it = type; it; it = sst_schemas_find(schemas, it->base)) {
-            declare(&b, it, NULL);
+        for (const sst_schema *base = type; base; base = sst_schemas_find(schemas, base->base)) {
+            declare(&builder, base, NULL);
         }
-        apply_built_in(&b, type, NULL);
+        apply_built_in(&builder, type, NULL);
     }
-
     for (size_t i = 0; i < authored.count; i++) {
-        apply(&b, authored.items[i]);
+        apply_api_schema(&builder, authored.items[i]);
     }
-    b.definition->applied = (sst_names){SST_KEEP(&schemas->arena, &b.applied), b.applied.count};
-    free((void *)b.applied.items);
+    builder.definition->applied =
+        (sst_names){SST_KEEP(&schemas->arena, &builder.applied), builder.applied.count};
+    free((void *)builder.applied.items);
+
     for (size_t i = 0; i < lineage.count; i++) {
-        b.definition->marks |= sst_marks_of(b.definition->lineage.items[i]);
+        builder.definition->marks |= sst_marks_of(builder.definition->lineage.items[i]);
+    }
+    for (size_t i = 0; i < builder.applied.count; i++) {
+        builder.definition->marks |= sst_marks_of(builder.definition->applied.items[i]);
     }
 
-    for (size_t i = 0; i < b.applied.count; i++) {
-        b.definition->marks |= sst_marks_of(b.definition->applied.items[i]);
-    }
-    sst_map_free(&b.seen);
-    SST_PUSH(&schemas->all, b.definition);
-    return b.definition;
+    sst_map_free(&builder.seen);
+    SST_PUSH(&schemas->all, builder.definition);
+    return builder.definition;
 }
 
 const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_name,
@@ -230,7 +255,9 @@ const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_nam
     uint64_t hash = sst_hash_bytes((const void *)authored.items, authored.count * sizeof(sst_name));
     pthread_mutex_lock(&schemas->lock);
     sst_word *known = sst_map_at(&schemas->definitions, SST_KEY(type_name), hash);
-    known->pointer = known->pointer ? known->pointer : build(schemas, type_name, authored);
+    if (!known->pointer) {
+        known->pointer = build_definition(schemas, type_name, authored);
+    }
     const sst_definition *definition = known->pointer;
     pthread_mutex_unlock(&schemas->lock);
     return definition;
@@ -259,9 +286,10 @@ bool sst_definition_is(const sst_definition *definition, const char *type)
 const sst_schema *sst_prim_type_schema(const sst_prim *prim)
 {
     const sst_schema *type = prim->definition->type;
-    return type && sst_equal(type->name, prim->type_name)
-               ? type
-               : sst_schemas_find(prim->stage->schemas, prim->type_name);
+    if (type && sst_equal(type->name, prim->type_name)) {
+        return type;
+    }
+    return sst_schemas_find(prim->stage->schemas, prim->type_name);
 }
 
 sst_names sst_prim_schemas(const sst_prim *prim)
@@ -280,9 +308,9 @@ const sst_spec *sst_prim_declaration(const sst_prim *prim, sst_name property)
                     : NULL;
 }
 
-static int compare_texts(const void *a, const void *b)
+static int compare_texts(const void *a, const void *builder)
 {
-    return strcmp(*(const sst_name *)a, *(const sst_name *)b);
+    return strcmp(*(const sst_name *)a, *(const sst_name *)builder);
 }
 
 sst_names sst_prim_declared(const sst_prim *prim, sst_arena *arena)

@@ -1,7 +1,5 @@
 // Schemas from a plug-in folder: plugInfo.json has their kinds and bases, and generatedSchema.usda
 // their properties.
-#include <jansson.h>
-
 #include "base/json.h"
 #include "usd/layer/list_op.h"
 #include "usd/stage/rules.h"
@@ -16,7 +14,7 @@ typedef struct {
     const sst_layer *layer;
     json_t *types;
     sst_map added;
-} loader;
+} plugin_loader;
 
 // OpenUSD allows whole lines of comment, which JSON does not.
 static void blank_comments(char *text)
@@ -30,39 +28,49 @@ static void blank_comments(char *text)
     }
 }
 
-static sst_status read_text(loader *self, const char *name, sst_source *source)
+static sst_status read_text(plugin_loader *loader, const char *name, sst_source *source)
 {
     sst_file file;
     int error = sst_file_read(name, &file);
     if (error) {
-        return sst_report_io(&self->context->findings, "open", name, error);
+        return sst_report_io(&loader->context->findings, "open", name, error);
     }
 
     bool fits = file.size <= MAX_PLUGIN_BYTES;
     size_t size = fits ? file.size : 0;
     *source = (sst_source){
-        .name = name, .text = sst_arena_text(&self->arena, file.bytes, size), .size = size};
+        .name = name, .text = sst_arena_text(&loader->arena, file.bytes, size), .size = size};
     sst_file_close(&file);
     if (!fits) {
-        sst_report(&self->context->findings, &sst_rule_bad_schema, (sst_location){source, 0}, NULL,
-                   "the file is larger than %d MiB", MAX_PLUGIN_BYTES >> 20);
+        sst_report(&loader->context->findings, &sst_rule_bad_schema, (sst_location){source, 0},
+                   NULL, "the file is larger than %d MiB", MAX_PLUGIN_BYTES >> 20);
+        return SST_ERROR_INPUT;
     }
-    return fits ? SST_OK : SST_ERROR_INPUT;
+    return SST_OK;
 }
 
 // The name that layers use for a C++ type of the plug-in, or of OpenUSD: "UsdGeomXform" is "Xform".
-static const char *schema_name(const loader *self, const char *type)
+static const char *schema_name(const plugin_loader *loader, const char *type)
 {
-    const json_t *entry = json_object_get(self->types, type);
+    const json_t *entry = json_object_get(loader->types, type);
     const char *name = sst_json_text_at(entry, "schemaIdentifier");
-    name = *name ? name : sst_json_text_at(json_object_get(entry, "alias"), "UsdSchemaBase");
-    for (const char *end = type; !entry && !*name && *end; end++) {
-        name = sst_schemas_find(self->schemas, end) ? end : name;
+    if (!*name) {
+        name = sst_json_text_at(json_object_get(entry, "alias"), "UsdSchemaBase");
     }
-    return *name ? name : type;
+    if (*name) {
+        return name;
+    }
+
+    // A type from outside the plug-in has the longest known name with which it ends.
+    for (const char *ending = type; !entry && *ending; ending++) {
+        if (sst_schemas_find(loader->schemas, ending)) {
+            return ending;
+        }
+    }
+    return type;
 }
 
-static const char *built_in_of(loader *self, const sst_spec *body)
+static const char *built_in_of(plugin_loader *loader, const sst_spec *body)
 {
     sst_listing listing = {0};
     sst_value authored = sst_spec_get(body, sst_key_apiSchemas);
@@ -74,7 +82,7 @@ static const char *built_in_of(loader *self, const sst_spec *body)
     for (size_t i = 0; i < listing.count; i++) {
         sst_name name = *(const sst_name *)listing.items[i].item;
 
-        // Anything after the instance would let a schema bring along ever longer ones.
+        // Text after the instance mark would let a schema bring in schemas with ever longer names.
         const char *mark = strstr(name, sst_instance_mark);
         if (!mark ||
             (sst_equal(mark, sst_instance_mark) && mark == name + strcspn(name, ":") + 1)) {
@@ -82,103 +90,120 @@ static const char *built_in_of(loader *self, const sst_spec *body)
         }
     }
 
-    const char *kept = sst_arena_text(&self->arena, sst_text_string(&words), words.count);
+    const char *kept = sst_arena_text(&loader->arena, sst_text_string(&words), words.count);
     free(words.items);
     free(listing.items);
     return kept;
 }
 
-// Its base comes first.
-static bool add_type(loader *self, const char *type, int depth)
+// Adds one type of the plug-in, after its base. False after reporting a fault.
+static bool add_type(plugin_loader *loader, const char *type, int depth)
 {
     static const char *const kinds[] = {"abstractTyped", "concreteTyped", "singleApplyAPI",
                                         "multipleApplyAPI"};
-    const json_t *entry = json_object_get(self->types, type);
-    if (!entry || depth > MAX_BASES || !sst_map_add(&self->added, SST_KEY(entry), 0)) {
+    const json_t *entry = json_object_get(loader->types, type);
+    if (!entry || depth > MAX_BASES || !sst_map_add(&loader->added, SST_KEY(entry), 0)) {
         return true;
     }
 
     const char *base = json_string_value(json_array_get(json_object_get(entry, "bases"), 0));
-    bool fine = !base || add_type(self, base, depth + 1);
-    sst_schema schema = {schema_name(self, type), .base = base ? schema_name(self, base) : ""};
+    bool valid = !base || add_type(loader, base, depth + 1);
+    sst_schema schema = {schema_name(loader, type), .base = base ? schema_name(loader, base) : ""};
     size_t kind = 0;
     while (kind < SST_COUNT(kinds) &&
            !sst_equal(sst_json_text_at(entry, "schemaKind"), kinds[kind])) {
         kind++;
     }
-
     if (kind == SST_COUNT(kinds)) {
-        return fine; // A plug-in may hold other things than schemas.
+        return valid; // A plug-in may hold other things than schemas.
     }
+
     const sst_spec *body =
-        sst_spec_find(self->layer->root, SST_CHILDREN, sst_name_of(self->context, schema.name));
+        sst_spec_find(loader->layer->root, SST_CHILDREN, sst_name_of(loader->context, schema.name));
     if (!body) {
-        sst_report(&self->context->findings, &sst_rule_bad_schema, sst_layer_at(self->layer, 0),
+        sst_report(&loader->context->findings, &sst_rule_bad_schema, sst_layer_at(loader->layer, 0),
                    NULL, "there is no class '%s', which plugInfo.json lists", schema.name);
         return false;
     }
 
     schema.kind = (sst_schema_kind)kind;
-    schema.built_in = built_in_of(self, body);
-    sst_schemas_add(self->schemas, schema, body);
-    return fine;
+    schema.built_in = built_in_of(loader, body);
+    sst_schemas_add(loader->schemas, schema, body);
+    return valid;
 }
 
-static bool add_plugins(loader *self, const sst_source *source)
+static void report_bad_info(const plugin_loader *loader, sst_location where, const char *problem)
+{
+    sst_report(&loader->context->findings, &sst_rule_bad_schema, where, NULL, "%s", problem);
+}
+
+static bool add_plugins(plugin_loader *loader, const sst_source *source)
 {
     size_t skipped = sst_byte_order_mark(source->text);
-    char *text = sst_arena_text(&self->arena, source->text + skipped, source->size - skipped);
+    char *text = sst_arena_text(&loader->arena, source->text + skipped, source->size - skipped);
     blank_comments(text);
     json_error_t error;
     json_t *root = json_loads(text, 0, &error);
+    if (!root) {
+        uint32_t offset = (uint32_t)((size_t)error.position + skipped);
+        report_bad_info(loader, (sst_location){source, offset}, error.text);
+        return false;
+    }
+
     const json_t *plugins = json_object_get(root, "Plugins");
-    bool fine = true;
+    bool valid = true;
     size_t classes = 0;
     for (size_t i = 0; i < json_array_size(plugins); i++) {
-        self->types = json_object_get(json_object_get(json_array_get(plugins, i), "Info"), "Types");
-        classes += json_object_size(self->types);
-        for (void *it = json_object_iter(self->types); it && classes <= MAX_CLASSES;
-             it = json_object_iter_next(self->types, it)) {
-            fine &= add_type(self, json_object_iter_key(it), 0);
+        loader->types =
+            json_object_get(json_object_get(json_array_get(plugins, i), "Info"), "Types");
+        classes += json_object_size(loader->types);
+        for (void *entry = json_object_iter(loader->types); entry && classes <= MAX_CLASSES;
+             entry = json_object_iter_next(loader->types, entry)) {
+            valid &= add_type(loader, json_object_iter_key(entry), 0);
         }
     }
 
     if (!classes || classes > MAX_CLASSES) {
-        sst_location where = {source, root ? 0 : (uint32_t)((size_t)error.position + skipped)};
-        sst_report(&self->context->findings, &sst_rule_bad_schema, where, NULL, "%s",
-                   !root     ? error.text
-                   : classes ? "it lists more than 4096 types"
-                             : "it lists no types under Plugins, Info, Types");
-        fine = false;
+        report_bad_info(loader, (sst_location){source, 0},
+                        classes ? "it lists more than 4096 types"
+                                : "it lists no types under Plugins, Info, Types");
+        valid = false;
     }
     json_decref(root);
-    return fine;
+    return valid;
+}
+
+static sst_status add_files(plugin_loader *loader, const sst_source *info,
+                            const sst_source *classes)
+{
+    sst_layer *layer =
+        sst_layer_parse(loader->context, classes->name, classes->text, classes->size, false);
+    if (!layer) {
+        return SST_ERROR_INPUT;
+    }
+    sst_schemas_keep(loader->schemas, layer);
+    loader->layer = layer;
+    return add_plugins(loader, info) ? SST_OK : SST_ERROR_INPUT;
 }
 
 sst_status sst_schemas_load(sst_schemas *schemas, const char *folder)
 {
-    loader self = {.schemas = schemas, .context = sst_schemas_context(schemas)};
+    plugin_loader loader = {.schemas = schemas, .context = sst_schemas_context(schemas)};
     sst_source info = {.text = ""};
     sst_source classes = {0};
     sst_status status =
-        read_text(&self, sst_file_join(&self.arena, folder, "plugInfo.json"), &info);
+        read_text(&loader, sst_file_join(&loader.arena, folder, "plugInfo.json"), &info);
     if (!status) {
-        const char *name = sst_file_join(&self.arena, folder, "generatedSchema.usda");
-        status = read_text(&self, name, &classes);
+        const char *name = sst_file_join(&loader.arena, folder, "generatedSchema.usda");
+        status = read_text(&loader, name, &classes);
+    }
+    if (!status) {
+        status = add_files(&loader, &info, &classes);
     }
 
-    sst_layer *layer =
-        status ? NULL
-               : sst_layer_parse(self.context, classes.name, classes.text, classes.size, false);
-    if (layer) {
-        sst_schemas_keep(schemas, layer);
-        self.layer = layer;
-    }
-
-    status = status ? status : layer && add_plugins(&self, &info) ? SST_OK : SST_ERROR_INPUT;
     sst_source_free(&info);
     sst_source_free(&classes);
-    sst_map_free(&self.added);
-    sst_arena_free(&self.arena);
+    sst_map_free(&loader.added);
+    sst_arena_free(&loader.arena);
     return status;
 }
