@@ -1,4 +1,6 @@
 // The public calls that write: flattening a stage, and re-encoding a layer.
+#include "tools/convert/convert.h"
+
 #include "sim/runtime/inputs.h"
 #include "tools/convert/inline_programs.h"
 #include "tools/convert/package.h"
@@ -13,12 +15,21 @@ static bool is_package(const char *path)
     return sst_has_extension(path, ".usdz");
 }
 
-// A package is judged later, with the list of files that packing needs anyway.
+bool sst_check_output_format(sst_findings *findings, const char *output)
+{
+    if (sst_is_layer_name(output)) {
+        return true;
+    }
+    sst_report(findings, &sst_rule_output_format, (sst_location){0}, NULL,
+               "the extension of '%s' does not say what to write", output);
+    return false;
+}
+
+// Whether a package would overwrite an input is checked later, with the list of files that packing
+// needs anyway.
 static sst_status check_output(sst_assets *assets, const char *output)
 {
-    if (!sst_is_layer_name(output)) {
-        sst_report(&assets->context->findings, &sst_rule_output_format, (sst_location){0}, NULL,
-                   "the extension of '%s' does not say what to write", output);
+    if (!sst_check_output_format(&assets->context->findings, output)) {
         return SST_ERROR_ARGUMENT;
     }
     return is_package(output) || sst_may_write(assets, NULL, output) ? SST_OK : SST_ERROR_ARGUMENT;
@@ -28,10 +39,17 @@ static sst_status write_flattened(sst_stage *stage, const char *output)
 {
     sst_arena arena = {0};
     size_t errors = stage->context->findings.errors;
-    sst_layer *flat =
-        sst_flatten(stage, is_package(output) ? NULL : sst_file_folder(&arena, output));
-    sst_check_inline_programs(stage, is_package(output) ? stage->assets->scene
-                                                        : sst_file_absolute(&arena, output));
+
+    // In a package, the flattened layer takes the place of the scene, and packing rewrites its
+    // absolute asset paths.
+    sst_layer *flat;
+    if (is_package(output)) {
+        flat = sst_flatten(stage, NULL);
+        sst_check_inline_programs(stage, stage->assets->scene);
+    } else {
+        flat = sst_flatten(stage, sst_file_folder(&arena, output));
+        sst_check_inline_programs(stage, sst_file_absolute(&arena, output));
+    }
 
     sst_status status;
     if (stage->context->findings.errors != errors && !stage->keep_going) {
@@ -41,6 +59,7 @@ static sst_status write_flattened(sst_stage *stage, const char *output)
     } else {
         status = sst_layer_save(flat, output);
     }
+
     sst_layer_destroy(flat);
     sst_arena_free(&arena);
     return status;
@@ -49,28 +68,31 @@ static sst_status write_flattened(sst_stage *stage, const char *output)
 sst_status sst_stage_flatten(sst_stage *stage, const char *output)
 {
     sst_status status = check_output(stage->assets, output);
-    status = status ? status : write_flattened(stage, output);
+    if (!status) {
+        status = write_flattened(stage, output);
+    }
     sst_findings_flush(&stage->context->findings);
     return status;
 }
 
+// A layer that is written to another folder, with its asset paths as they are.
 typedef struct {
     sst_assets *assets;
     const sst_layer *layer;
     const char *folder; // Of the output.
     sst_arena arena;
     bool warned;
-} move;
+} moved_layer;
 
-static sst_name warn_if_stranded(void *user, const sst_asset_use *use)
+static sst_name warn_if_unreachable(void *user, const sst_asset_use *use)
 {
-    move *m = user;
-    if (!m->warned && *use->path != '/' && !strstr(use->path, "://") &&
-        sst_assets_resolve(m->assets, m->layer, use->path).asset &&
-        !sst_file_exists(sst_file_join(&m->arena, m->folder, use->path))) {
-        m->warned = true;
-        sst_report(&m->layer->context->findings, &sst_rule_moved_layer,
-                   sst_layer_at(m->layer, use->offset), NULL,
+    moved_layer *moved = user;
+    if (!moved->warned && *use->path != '/' && !strstr(use->path, "://") &&
+        sst_assets_resolve(moved->assets, moved->layer, use->path).asset &&
+        !sst_file_exists(sst_file_join(&moved->arena, moved->folder, use->path))) {
+        moved->warned = true;
+        sst_report(&moved->layer->context->findings, &sst_rule_moved_layer,
+                   sst_layer_at(moved->layer, use->offset), NULL,
                    "@%s@ is kept as it is, and names no file from the output's folder", use->path);
     }
     return use->path;
@@ -78,13 +100,13 @@ static sst_name warn_if_stranded(void *user, const sst_asset_use *use)
 
 static sst_status save_alone(sst_assets *assets, const sst_layer *layer, const char *output)
 {
-    move m = {.assets = assets, .layer = layer};
-    m.folder = sst_file_folder(&m.arena, sst_file_absolute(&m.arena, output));
+    moved_layer moved = {.assets = assets, .layer = layer};
+    moved.folder = sst_file_folder(&moved.arena, sst_file_absolute(&moved.arena, output));
     const sst_asset *origin = sst_assets_origin(assets, layer);
-    if (origin->package || !sst_equal(sst_file_folder(&m.arena, origin->path), m.folder)) {
-        sst_layer_visit_assets((sst_layer *)layer, warn_if_stranded, &m);
+    if (origin->package || !sst_equal(sst_file_folder(&moved.arena, origin->path), moved.folder)) {
+        sst_layer_visit_assets((sst_layer *)layer, warn_if_unreachable, &moved);
     }
-    sst_arena_free(&m.arena);
+    sst_arena_free(&moved.arena);
     return sst_layer_save(layer, output);
 }
 
@@ -98,12 +120,15 @@ sst_status sst_convert(const char *input, const char *output, const sst_open_opt
 
     const sst_layer *layer = NULL;
     sst_status status = sst_assets_open_root(assets, &layer);
-    status = status ? status : check_output(assets, output);
+    if (!status) {
+        status = check_output(assets, output);
+    }
     if (!status && is_package(output)) {
         status = sst_package_with_programs(assets, layer, output, given.keep_going);
     } else if (!status) {
         status = save_alone(assets, layer, output);
     }
+
     sst_assets_destroy(assets);
     sst_context_destroy(context);
     return status;

@@ -20,8 +20,7 @@ static bool have_same_bytes(const char *first, const char *second)
 
 static void compare(const sst_prim *prim, const sst_inputs *before, const sst_inputs *after)
 {
-    // Both list their files in the order of the imports, so they agree up to the first that
-    // differs.
+    // Both lists are in the order of the imports, so they agree up to the first file that differs.
     for (size_t i = 0; i < before->program_files.count && i < after->program_files.count; i++) {
         const char *old = before->program_files.items[i];
         const char *moved = after->program_files.items[i];
@@ -60,14 +59,14 @@ void sst_check_inline_programs(const sst_stage *stage, const char *layer)
     }
 
     sst_map seen = {0}; // By code and layer.
-    for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
-        const char *code = it->parent && sst_prim_has_api(it, "LunCoProgramAPI")
-                               ? sst_prim_text(it, source_code, SST_DEFAULT_TIME, "")
+    for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
+        const char *code = prim->parent && sst_prim_has_api(prim, "LunCoProgramAPI")
+                               ? sst_prim_text(prim, source_code, SST_DEFAULT_TIME, "")
                                : "";
         bool reads_files = strstr(code, "import") || strstr(code, "include");
-        if (reads_files && sst_map_add(&seen, SST_KEY(sst_prim_location(it, source_code).source),
+        if (reads_files && sst_map_add(&seen, SST_KEY(sst_prim_location(prim, source_code).source),
                                        sst_hash_bytes(code, strlen(code)))) {
-            check_program(it, code, layer);
+            check_program(prim, code, layer);
         }
     }
     sst_map_free(&seen);

@@ -10,6 +10,7 @@ static void list_children(sst_flat *flat, const sst_prim *parent, const sst_spec
 {
     for (const sst_prim *prim = parent->first_child; prim; prim = prim->next) {
         sst_spec *spec = sst_spec_find(holder, SST_CHILDREN, prim->path->name);
+        SST_ASSERT(spec);
         SST_PUSH(&flat->prims, (sst_flat_prim){prim, spec});
         sst_map_at(&flat->specs, SST_KEY(prim), 0)->pointer = spec;
 
@@ -23,7 +24,8 @@ static void list_children(sst_flat *flat, const sst_prim *parent, const sst_spec
     }
 }
 
-// Joints, wheels and wires may name what is inside any instance. Scenery is left shared.
+// Joints, wheels and wires may name a prim inside any instance, so they need instances expanded.
+// Instances of mere scenery stay shared.
 static bool needs_every_prim(const sst_flat *flat)
 {
     for (size_t i = 0; i < flat->prims.count; i++) {
@@ -42,7 +44,7 @@ bool sst_flat_open(sst_flat *flat, sst_stage *stage, sst_layer *layer)
     sst_map_at(&flat->specs, SST_KEY(stage->root), 0)->pointer = layer->root;
     list_children(flat, stage->root, layer->root);
 
-    bool converts = flat->units.metres != 1 || flat->units.kilograms != 1 || flat->units.up == 1;
+    bool converts = sst_flat_needs_scaling(flat) || sst_flat_is_y_up(flat);
     return !converts || !needs_every_prim(flat) || sst_stage_expand_instances(stage);
 }
 
@@ -74,22 +76,23 @@ bool sst_flat_has_default(const sst_flat *flat, const sst_spec *prim, const char
 
 // ---- Changing values ----
 
-typedef struct change change;
-struct change {
+// A change to all the numbers of an attribute.
+typedef struct value_change value_change;
+struct value_change {
     // `width` of the `count` numbers make one item.
-    void (*apply)(const change *how, double *numbers, size_t count, size_t width);
+    void (*apply)(const value_change *change, double *numbers, size_t count, size_t width);
     sst_type new_type; // None keeps the type.
     sst_dimension of;
     double factor;
     sst_mat3 rotation;
 };
 
-static sst_value changed(sst_arena *arena, sst_value value, const change *how)
+static sst_value changed_value(sst_arena *arena, sst_value value, const value_change *change)
 {
     if (value.type == SST_TYPE_SAMPLES) {
         sst_sample *samples = sst_arena_copy(arena, value.data, value.count * sizeof *samples);
         for (size_t i = 0; i < value.count; i++) {
-            samples[i].value = changed(arena, samples[i].value, how);
+            samples[i].value = changed_value(arena, samples[i].value, change);
         }
         value.data = samples;
         return value;
@@ -97,39 +100,42 @@ static sst_value changed(sst_arena *arena, sst_value value, const change *how)
 
     size_t count = sst_value_real_count(value);
     if (!count) {
-        if (value.shape == SST_ARRAY && how->new_type) {
-            value.type = (uint8_t)how->new_type;
+        if (value.shape == SST_ARRAY && change->new_type) {
+            value.type = (uint8_t)change->new_type;
         }
         return value;
     }
 
     double *numbers = sst_allocate(count, sizeof *numbers);
     sst_value_to_reals(value, numbers);
-    how->apply(how, numbers, count, sst_types[value.type].width);
-    sst_type type = how->new_type ? how->new_type : value.type;
+    change->apply(change, numbers, count, sst_types[value.type].width);
+    sst_type type = change->new_type ? change->new_type : value.type;
     value = sst_value_from_reals(arena, type, value.shape, numbers, value.count);
     free(numbers);
     return value;
 }
 
-static void change_values(const sst_flat *flat, sst_spec *attribute, const change *how)
+static void change_values(const sst_flat *flat, sst_spec *attribute, const value_change *change)
 {
     for (sst_field *field = attribute ? attribute->fields : NULL; field; field = field->next) {
         if (field->key == sst_key_default || field->key == sst_key_timeSamples) {
-            field->value = changed(&flat->layer->arena, field->value, how);
+            field->value = changed_value(&flat->layer->arena, field->value, change);
         }
     }
 }
 
-static void multiply(const change *how, double *numbers, size_t count, size_t width)
+static void multiply(const value_change *change, double *numbers, size_t count, size_t width)
 {
     for (size_t i = 0; i < count; i++) {
         size_t place = width > 1 ? i % width : i;
-        bool chosen = !how->of.components || (place < 32 && how->of.components >> place & 1);
-        bool is_mark =
-            fabs(numbers[i]) > SST_NO_LIMIT || (how->of.negative_is_unset && numbers[i] < 0);
-        if (chosen && !is_mark && numbers[i] != 0) {
-            numbers[i] *= how->factor;
+
+        // `components` has a bit for each component that has the dimension, or is 0 for all of
+        // them.
+        bool chosen = !change->of.components || (place < 32 && change->of.components >> place & 1);
+        bool is_sentinel =
+            fabs(numbers[i]) > SST_NO_LIMIT || (change->of.negative_is_unset && numbers[i] < 0);
+        if (chosen && !is_sentinel && numbers[i] != 0) {
+            numbers[i] *= change->factor;
         }
     }
 }
@@ -138,11 +144,11 @@ static sst_value scaled_spline(sst_arena *arena, const sst_spline *spline, doubl
 {
     sst_spline result = *spline;
     sst_knot *knots = sst_arena_copy(arena, spline->knots, spline->count * sizeof *knots);
-    for (sst_knot *it = knots; it < knots + spline->count; it++) {
-        it->value *= factor;
-        it->pre_value *= factor;
-        it->tangents[SST_PRE].slope *= factor;
-        it->tangents[SST_POST].slope *= factor;
+    for (sst_knot *knot = knots; knot < knots + spline->count; knot++) {
+        knot->value *= factor;
+        knot->pre_value *= factor;
+        knot->tangents[SST_PRE].slope *= factor;
+        knot->tangents[SST_POST].slope *= factor;
     }
     result.knots = knots;
     result.slopes[SST_PRE] *= factor;
@@ -152,7 +158,7 @@ static sst_value scaled_spline(sst_arena *arena, const sst_spline *spline, doubl
 }
 
 // Integers and halves cannot hold a scaled value, so such an attribute becomes one of floats.
-// Returns the new type, or none.
+// Returns the new type, or none where the type stays.
 static sst_type widen(const sst_flat *flat, sst_spec *attribute)
 {
     static const sst_type floats[] = {SST_TYPE_FLOAT, SST_TYPE_VEC2F, SST_TYPE_VEC3F,
@@ -163,6 +169,7 @@ static sst_type widen(const sst_flat *flat, sst_spec *attribute)
         sst_spec_field(attribute, sst_key_spline)) {
         return SST_TYPE_NONE;
     }
+
     sst_type type = floats[info->width - 1];
     const char *name = sst_arena_format(&flat->layer->arena, "%s%s", sst_types[type].name,
                                         kind.shape == SST_ARRAY ? "[]" : "");
@@ -170,7 +177,8 @@ static sst_type widen(const sst_flat *flat, sst_spec *attribute)
     return type;
 }
 
-// The ends of a slider follow the value. The name of the old unit would be wrong, and is dropped.
+// The ends of a slider are scaled with the value. The name of the old unit would be wrong, and is
+// dropped.
 static void scale_hints(const sst_flat *flat, sst_spec *attribute, double factor)
 {
     sst_arena *arena = &flat->layer->arena;
@@ -200,8 +208,8 @@ void sst_flat_scale(const sst_flat *flat, sst_spec *attribute, sst_dimension of,
     if (!attribute || !attribute->type_name || factor == 1) {
         return;
     }
-    change how = {multiply, widen(flat, attribute), .of = of, .factor = factor};
-    change_values(flat, attribute, &how);
+    value_change change = {multiply, widen(flat, attribute), .of = of, .factor = factor};
+    change_values(flat, attribute, &change);
 
     sst_field *spline = sst_spec_field(attribute, sst_key_spline);
     if (spline && spline->value.type == SST_TYPE_SPLINE) {
@@ -212,7 +220,7 @@ void sst_flat_scale(const sst_flat *flat, sst_spec *attribute, sst_dimension of,
     }
 }
 
-// Each number of the result is one of the vector's, so infinities stay what they are.
+// Copies components instead of multiplying by the matrix, so that infinities stay as they are.
 static void swap_axes(sst_mat3 rotation, double *vector)
 {
     const sst_vec3 images[] = {rotation.x, rotation.y, rotation.z};
@@ -227,15 +235,15 @@ static void swap_axes(sst_mat3 rotation, double *vector)
     }
 }
 
-static void rotate(const change *how, double *numbers, size_t count, size_t width)
+static void rotate(const value_change *change, double *numbers, size_t count, size_t width)
 {
     for (double *item = numbers; item < numbers + count; item += width) {
         // Minus infinity is how the schemas say that a vector is not given.
         if (width == 3 && item[0] != -INFINITY) {
-            swap_axes(how->rotation, item);
+            swap_axes(change->rotation, item);
         } else if (width == 4) {
             sst_quat old = sst_quat_unit((sst_quat){item[0], item[1], item[2], item[3]});
-            sst_quat q = sst_quat_mul(sst_mat3_rotation(how->rotation), old);
+            sst_quat q = sst_quat_mul(sst_mat3_rotation(change->rotation), old);
             sst_copy(item, (double[]){q.w, q.x, q.y, q.z}, 4 * sizeof *item);
         }
     }
@@ -243,10 +251,10 @@ static void rotate(const change *how, double *numbers, size_t count, size_t widt
 
 void sst_flat_turn(const sst_flat *flat, sst_spec *attribute, sst_mat3 rotation)
 {
-    change_values(flat, attribute, &(change){rotate, .rotation = rotation});
+    change_values(flat, attribute, &(value_change){rotate, .rotation = rotation});
 }
 
-static void rotate_boxes(const change *how, double *numbers, size_t count, size_t width)
+static void rotate_boxes(const value_change *change, double *numbers, size_t count, size_t width)
 {
     for (size_t at = 0; width == 3 && at + 6 <= count; at += 6) {
         double *low = numbers + at;
@@ -255,8 +263,8 @@ static void rotate_boxes(const change *how, double *numbers, size_t count, size_
             continue;
         }
 
-        swap_axes(how->rotation, low);
-        swap_axes(how->rotation, high);
+        swap_axes(change->rotation, low);
+        swap_axes(change->rotation, high);
         for (int axis = 0; axis < 3; axis++) {
             double least = sst_least(low[axis], high[axis]);
             high[axis] = sst_most(low[axis], high[axis]);
@@ -267,12 +275,13 @@ static void rotate_boxes(const change *how, double *numbers, size_t count, size_
 
 void sst_flat_turn_boxes(const sst_flat *flat, sst_spec *attribute, sst_mat3 rotation)
 {
-    change_values(flat, attribute, &(change){rotate_boxes, .rotation = rotation});
+    change_values(flat, attribute, &(value_change){rotate_boxes, .rotation = rotation});
 }
 
-static void swap_bits(const change *how, double *numbers, size_t count, size_t width)
+// The bits 1, 2 and 4 stand for x, y and z.
+static void swap_bits(const value_change *change, double *numbers, size_t count, size_t width)
 {
-    (void)how;
+    (void)change;
     (void)width;
     for (size_t i = 0; i < count; i++) {
         if (numbers[i] >= 0 && numbers[i] < 8) {
@@ -284,16 +293,16 @@ static void swap_bits(const change *how, double *numbers, size_t count, size_t w
 
 void sst_flat_swap_axis_bits(const sst_flat *flat, sst_spec *attribute)
 {
-    change_values(flat, attribute, &(change){.apply = swap_bits});
+    change_values(flat, attribute, &(value_change){.apply = swap_bits});
 }
 
-static bool holds_an_amount(sst_value value)
+static bool holds_quantity(sst_value value)
 {
     bool found = value.type == SST_TYPE_SPLINE;
     if (value.type == SST_TYPE_SAMPLES) {
         const sst_sample *samples = value.data;
         for (size_t i = 0; i < value.count && !found; i++) {
-            found = holds_an_amount(samples[i].value);
+            found = holds_quantity(samples[i].value);
         }
         return found;
     }
@@ -312,7 +321,7 @@ static bool holds_an_amount(sst_value value)
 
 bool sst_depends_on_unit(const sst_spec *attribute)
 {
-    return holds_an_amount(sst_spec_get(attribute, sst_key_default)) ||
-           holds_an_amount(sst_spec_get(attribute, sst_key_timeSamples)) ||
-           holds_an_amount(sst_spec_get(attribute, sst_key_spline));
+    return holds_quantity(sst_spec_get(attribute, sst_key_default)) ||
+           holds_quantity(sst_spec_get(attribute, sst_key_timeSamples)) ||
+           holds_quantity(sst_spec_get(attribute, sst_key_spline));
 }

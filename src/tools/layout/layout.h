@@ -1,6 +1,6 @@
 // The steps of restructuring. Each choice of variants is flattened, converted and split into the
-// same three layers, and what differs between the choices then becomes their variants. Shapes,
-// materials and prototypes go to stores, where equal ones are kept once.
+// same three layers, the parts. Whatever differs between the choices then becomes the variants of
+// those layers. Shapes, materials and prototypes go to stores, in which equal ones are kept once.
 #pragma once
 
 #include "simstage/layout.h"
@@ -8,8 +8,10 @@
 #include "usd/stage/resolve/resolve.h"
 
 enum { SST_ENTRY, SST_BASE, SST_PHYSICS, SST_PARTS };
-// The last three are classes in the parts' own layers, in that order. Only a reference within a
-// layer lets a path lead out of a prototype, and only one in the entry layer to another root prim.
+
+// The last three stores are classes in the parts' own layers, in the order of the parts. They hold
+// prototypes with paths that lead out of them. Only a reference within one layer lets a path lead
+// out of a prototype, and only a reference in the entry layer lets it lead to another root prim.
 enum {
     SST_SHAPES,
     SST_MATERIALS,
@@ -25,10 +27,24 @@ typedef struct {
 typedef struct {
     sst_layer *layer;
     sst_spec *scope;
-    const char *file;   // From payloads/; empty for one in the layer that uses it.
-    const char *suffix; // Of the names in it.
+    const char *file;   // From payloads/; empty for a store in the layer that uses it.
+    const char *suffix; // Added to the name of each entry.
 } sst_store;
 
+enum { SST_MAX_LAYOUT_FILES = 6 };
+
+typedef struct {
+    const char *name; // From the folder of the entry layer.
+    sst_layer *layer;
+} sst_layout_file;
+
+// The parts come first, and then the stores.
+typedef struct {
+    sst_layout_file items[SST_MAX_LAYOUT_FILES];
+    size_t count;
+} sst_layout_files;
+
+// One conversion, from start to end. It owns its stages, its layers and its arena.
 typedef struct {
     sst_stage *stage;
     const sst_open_options *options;
@@ -36,31 +52,36 @@ typedef struct {
     const char *folder;  // Of the output; absolute.
     bool packed;         // The output is a .usdz.
 
+    sst_layout_files files;
     sst_store stores[SST_STORES];
-    sst_map stored, names_taken;
-    sst_map imports, searched;      // By the file of a script.
-    SST_VECTOR(sst_layer *) layers; // All that were made, whose values others share.
+    sst_map stored;                 // Entries, by (store, hash of the contents).
+    sst_map names_taken;            // How often each name has been used, by (store, name).
+    sst_map imports;                // The files that a script reads, by script.
+    sst_map searched;               // The scripts that have been checked.
+    SST_VECTOR(sst_layer *) layers; // Kept to the end, since other layers share their values.
     SST_VECTOR(sst_stage *) stages;
     sst_arena arena;
 } sst_restructuring;
 
-sst_layer *sst_restructuring_layer(sst_restructuring *self);
+// A new, empty layer that the restructuring owns.
+sst_layer *sst_restructuring_layer(sst_restructuring *layout);
 
-// False after reporting that there are too many variants.
-bool sst_layout_vary(sst_restructuring *self, sst_parts *parts);
+// Converts and splits every choice of variants, and merges the results into `parts`. False after
+// reporting that there are too many choices.
+bool sst_layout_vary(sst_restructuring *layout, sst_parts *parts);
 
 // ---- Converting one flattened stage. Each step reports what it cannot convert. ----
 
 void sst_layout_convert_units(const sst_flat *flat);
 void sst_layout_turn_up(const sst_flat *flat, const sst_path *top);
 void sst_layout_turn_wires(const sst_flat *flat);
-void sst_layout_judge_scripts(sst_restructuring *whole, const sst_flat *flat);
-void sst_layout_keep_reach(sst_restructuring *self, const sst_flat *flat);
+void sst_layout_check_scripts(sst_restructuring *layout, const sst_flat *flat);
+void sst_layout_keep_reach(sst_restructuring *layout, const sst_flat *flat);
 
 // The body whose axes a wheel takes for up and forward; NULL where it is in none.
 const sst_prim *sst_layout_vehicle_of(const sst_prim *wheel);
 
-// How the value of a built-in port of that name depends on axes that the turn to Z up changes.
+// How the value of a built-in port depends on the axes that the turn to Z up changes.
 typedef enum {
     SST_IN_NO_AXES,
     SST_IN_WORLD_AXES,
@@ -71,30 +92,17 @@ typedef enum {
 sst_port_axes sst_layout_port_axes(const char *name, size_t length);
 
 // The files of the prim's Rhai script or tree, with all that they import. Some may be missing.
-sst_names sst_layout_script_files(sst_restructuring *self, const sst_prim *prim);
+sst_names sst_layout_script_files(sst_restructuring *layout, const sst_prim *prim);
 
 // ---- Splitting and writing ----
 
-sst_parts sst_layout_split(sst_restructuring *self, const sst_layer *flat);
-
-enum { SST_MOST_LAYOUT_FILES = 6 };
-
-typedef struct {
-    const char *name; // From the folder of the entry layer.
-    sst_layer *layer;
-} sst_layout_file;
-
-// The parts come first, and then the stores.
-typedef struct {
-    sst_layout_file items[SST_MOST_LAYOUT_FILES];
-    size_t count;
-} sst_layout_files;
+sst_parts sst_layout_split(sst_restructuring *layout, const sst_layer *flat);
 
 // Makes the layer's asset paths and inline imports start from the folder that it goes into.
-void sst_layout_relocate(sst_restructuring *self, sst_layer *layer, const char *folder);
+void sst_layout_relocate(sst_restructuring *layout, sst_layer *layer, const char *folder);
 
 // Writes all the files or, after reporting why, none.
-sst_status sst_layout_save(sst_restructuring *self, sst_layout_files *files, const char *output);
+sst_status sst_layout_save(sst_restructuring *layout, const char *output);
 
 bool sst_is_physics_property(const char *name);
 

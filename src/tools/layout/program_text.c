@@ -4,6 +4,7 @@
 
 #include "usd/stage/schemas/schema.h"
 
+// The text after the first `end_mark`, or the end of the text.
 static const char *after(const char *text, const char *end_mark)
 {
     const char *end = strstr(text, end_mark);
@@ -23,10 +24,11 @@ static const char *skip_comment(const char *at, sst_text_language language)
 }
 
 // In XML only the value of an attribute is quoted: an apostrophe elsewhere is text.
-static bool opens_string(const sst_pieces *before, char byte, sst_text_language language)
+static bool opens_string(const sst_program_tokens *before, char byte, sst_text_language language)
 {
     if (language == SST_IN_XML) {
-        return (byte == '"' || byte == '\'') && sst_piece_is(before, before->count - 1, "=");
+        return (byte == '"' || byte == '\'') &&
+               sst_program_token_is(before, before->count - 1, "=");
     }
     return byte == '"' || byte == '\'' || byte == '`';
 }
@@ -36,41 +38,43 @@ static bool is_in_word(char byte)
     return isalnum((unsigned char)byte) || byte == '_';
 }
 
-sst_pieces sst_pieces_of(const char *text, sst_text_language language)
+sst_program_tokens sst_program_tokenize(const char *text, sst_text_language language)
 {
-    sst_pieces pieces = {0};
+    sst_program_tokens tokens = {0};
     for (const char *at = text; *at;) {
         const char *end = skip_comment(at, language);
-        if (end != at || isspace((unsigned char)*at)) {
-            at = end == at ? at + 1 : end;
-        } else if (opens_string(&pieces, *at, language)) {
+        if (end != at) {
+            at = end;
+        } else if (isspace((unsigned char)*at)) {
+            at++;
+        } else if (opens_string(&tokens, *at, language)) {
             bool has_escapes = language != SST_IN_XML && *at != '`';
             for (end = at + 1; *end && *end != *at; end++) {
                 end += has_escapes && *end == '\\' && end[1];
             }
-            SST_PUSH(&pieces,
+            SST_PUSH(&tokens,
                      (sst_program_token){SST_TOKEN_STRING, at + 1, (size_t)(end - at - 1)});
             at = *end ? end + 1 : end;
         } else if (is_in_word(*at)) {
             while (is_in_word(*end)) {
                 end++;
             }
-            SST_PUSH(&pieces, (sst_program_token){SST_TOKEN_WORD, at, (size_t)(end - at)});
+            SST_PUSH(&tokens, (sst_program_token){SST_TOKEN_WORD, at, (size_t)(end - at)});
             at = end;
         } else {
-            SST_PUSH(&pieces, (sst_program_token){SST_TOKEN_SIGN, at++, 1});
+            SST_PUSH(&tokens, (sst_program_token){SST_TOKEN_SIGN, at++, 1});
         }
     }
-    return pieces;
+    return tokens;
 }
 
-bool sst_piece_is(const sst_pieces *pieces, size_t index, const char *words)
+bool sst_program_token_is(const sst_program_tokens *tokens, size_t index, const char *words)
 {
-    if (index >= pieces->count) {
+    if (index >= tokens->count) {
         return false;
     }
-    sst_program_token piece = pieces->items[index];
-    return piece.kind != SST_TOKEN_STRING && sst_among_words(piece.start, piece.length, words);
+    sst_program_token token = tokens->items[index];
+    return token.kind != SST_TOKEN_STRING && sst_among_words(token.start, token.length, words);
 }
 
 const char *sst_inline_source(const sst_prim *prim, sst_text_language *language)
@@ -79,13 +83,15 @@ const char *sst_inline_source(const sst_prim *prim, sst_text_language *language)
         return NULL;
     }
     const char *code = sst_prim_text(prim, "info:sourceCode", SST_DEFAULT_TIME, "");
-    sst_pieces pieces = sst_pieces_of(code, SST_IN_RHAI);
+
+    // The first token tells the language.
+    sst_program_tokens tokens = sst_program_tokenize(code, SST_IN_RHAI);
     *language = SST_IN_RHAI;
-    if (sst_piece_is(&pieces, 0, "<")) {
+    if (sst_program_token_is(&tokens, 0, "<")) {
         *language = SST_IN_XML;
-    } else if (sst_piece_is(&pieces, 0, "model block class package within")) {
+    } else if (sst_program_token_is(&tokens, 0, "model block class package within")) {
         *language = SST_IN_MODELICA;
     }
-    free(pieces.items);
+    free(tokens.items);
     return *code ? code : NULL;
 }

@@ -1,4 +1,4 @@
-// The words and strings of a program, for a layout to see what the program names. Nothing is
+// The tokens of a program's text, from which a layout sees what the program names. Nothing is
 // parsed.
 #pragma once
 
@@ -15,13 +15,13 @@ typedef struct {
     size_t length;
 } sst_program_token;
 
-typedef SST_VECTOR(sst_program_token) sst_pieces;
+typedef SST_VECTOR(sst_program_token) sst_program_tokens;
 
-// Leaves out comments. The pieces point into `text`; release them with free(pieces.items).
-sst_pieces sst_pieces_of(const char *text, sst_text_language language);
+// Leaves out comments. The tokens point into `text`. Release them with free(tokens.items).
+sst_program_tokens sst_program_tokenize(const char *text, sst_text_language language);
 
-// Whether there is a piece at that index, and it is one of the words or signs, between spaces.
-bool sst_piece_is(const sst_pieces *pieces, size_t index, const char *words);
+// Whether there is a token at that index, and it is one of the space-separated words or signs.
+bool sst_program_token_is(const sst_program_tokens *tokens, size_t index, const char *words);
 
 // The inline source of a program's prim, and its language; NULL where it has none.
 const char *sst_inline_source(const sst_prim *prim, sst_text_language *language);

@@ -43,24 +43,29 @@ static uint64_t value_hash(sst_value value, const sst_path *top)
     }
 
     if (value.type == SST_TYPE_SAMPLES) {
-        for (const sst_sample *it = value.data; it < (const sst_sample *)value.data + value.count;
-             it++) {
-            hash = sst_hash_pair(hash + sst_hash_bytes(&it->time, sizeof it->time),
-                                 value_hash(it->value, top));
+        for (const sst_sample *sample = value.data;
+             sample < (const sst_sample *)value.data + value.count; sample++) {
+            hash = sst_hash_pair(hash + sst_hash_bytes(&sample->time, sizeof sample->time),
+                                 value_hash(sample->value, top));
         }
         return hash;
     }
 
     if (value.type == SST_TYPE_DICTIONARY || value.type == SST_TYPE_SELECTIONS) {
-        for (const sst_entry *it = value.data; it < (const sst_entry *)value.data + value.count;
-             it++) {
-            hash = sst_hash_pair(hash + SST_KEY(it->key), value_hash(it->value, top));
+        for (const sst_entry *entry = value.data;
+             entry < (const sst_entry *)value.data + value.count; entry++) {
+            hash = sst_hash_pair(hash + SST_KEY(entry->key), value_hash(entry->value, top));
         }
         return hash;
     }
-    return value.type == SST_TYPE_SPLINE         ? spline_hash(value.data)
-           : value.type == SST_TYPE_UNREGISTERED ? value_hash(*(const sst_value *)value.data, top)
-                                                 : sst_hash_pair(hash, sst_value_hash(value));
+
+    if (value.type == SST_TYPE_SPLINE) {
+        return spline_hash(value.data);
+    }
+    if (value.type == SST_TYPE_UNREGISTERED) {
+        return value_hash(*(const sst_value *)value.data, top);
+    }
+    return sst_hash_pair(hash, sst_value_hash(value));
 }
 
 uint64_t sst_field_hash(const sst_field *field, const sst_path *top)
@@ -72,6 +77,8 @@ uint64_t sst_spec_hash(const sst_spec *spec, const sst_path *top)
 {
     const uint8_t flags[] = {spec->kind, spec->specifier, spec->custom, spec->uniform};
     uint64_t hash = sst_hash_pair(SST_KEY(spec->type_name), sst_hash_bytes(flags, sizeof flags));
+
+    // The fields are summed, so that their order does not matter.
     for (const sst_field *field = spec->fields; field; field = field->next) {
         hash += sst_field_hash(field, top);
     }
@@ -87,8 +94,11 @@ sst_spec *sst_spec_like(sst_layer *layer, sst_spec *parent, const sst_spec *mode
 sst_items sst_spec_items(const sst_spec *spec, sst_name key)
 {
     sst_value value = sst_spec_get(spec, key);
-    const sst_list_op *op = value.shape == SST_LIST_OP ? value.data : NULL;
-    return op ? op->lists[op->is_explicit ? SST_EXPLICIT : SST_PREPEND] : (sst_items){0};
+    if (value.shape != SST_LIST_OP) {
+        return (sst_items){0};
+    }
+    const sst_list_op *op = value.data;
+    return op->lists[op->is_explicit ? SST_EXPLICIT : SST_PREPEND];
 }
 
 static sst_name paths_key(const sst_spec *property)
@@ -113,14 +123,15 @@ sst_spec *sst_spec_copy(sst_layer *layer, sst_spec *parent, const sst_spec *mode
         sst_spec_set(layer, copy, field->key, field->value);
     }
 
+    // Rebase the targets or connections.
     sst_items items = sst_spec_paths(model);
     if (paths.from && items.count) {
         const sst_path **moved = (const sst_path **)sst_arena_copy(
             &layer->arena, items.items, items.count * sizeof(sst_path *));
         for (size_t i = 0; i < items.count; i++) {
-            moved[i] = sst_path_within(moved[i], paths.from)
-                           ? sst_path_rebase(layer->context, moved[i], paths.from, paths.to)
-                           : moved[i];
+            if (sst_path_within(moved[i], paths.from)) {
+                moved[i] = sst_path_rebase(layer->context, moved[i], paths.from, paths.to);
+            }
         }
         items.items = (const void *)moved;
         sst_spec_set(
@@ -135,8 +146,8 @@ void sst_spec_copy_all(sst_layer *layer, sst_spec *parent, const sst_spec *model
 {
     sst_spec *copy = sst_spec_copy(layer, parent, model, paths);
     for (unsigned family = 0; family <= SST_VARIANT_SETS; family++) {
-        for (const sst_spec *it = sst_spec_first(model, family); it; it = it->next) {
-            sst_spec_copy_all(layer, copy, it, paths);
+        for (const sst_spec *child = sst_spec_first(model, family); child; child = child->next) {
+            sst_spec_copy_all(layer, copy, child, paths);
         }
     }
 }

@@ -1,22 +1,24 @@
-// Dealing the specs of a flattened stage out to the layers that are meant for them.
+// Splitting the specs of a flattened stage among the layers that are meant for them.
 #include "tools/layout/layout.h"
 #include "tools/layout/specs.h"
 
+// The stores that lie in the parts' own layers.
 enum {
-    OF_ENTRY = SST_OWN_STORE + SST_ENTRY,
-    OF_BASE = SST_OWN_STORE + SST_BASE,
-    OF_PHYSICS = SST_OWN_STORE + SST_PHYSICS
+    ENTRY_STORE = SST_OWN_STORE + SST_ENTRY,
+    BASE_STORE = SST_OWN_STORE + SST_BASE,
+    PHYSICS_STORE = SST_OWN_STORE + SST_PHYSICS
 };
 
-// Where one tree goes: a root prim, or a prototype.
+// Where the specs of one tree go. The tree is a root prim, or a prototype.
 typedef struct {
-    sst_restructuring *whole;
+    sst_restructuring *layout;
     const sst_layer *flat;
-    sst_map *hashes;            // Of the prototypes in `flat`; and under a root prim, their stores.
-    const sst_path *root, *top; // The root prim that it is used under, and itself.
+    sst_map *hashes;      // A prototype's hash, by prototype; its store, by (prototype, root).
+    const sst_path *root; // The root prim under which the tree is used.
+    const sst_path *top;  // The top of the tree, in `flat`.
     sst_layer *layers[SST_PARTS];
-    const sst_path *roots[SST_PARTS]; // What `top` is in each.
-} dealer;
+    const sst_path *roots[SST_PARTS]; // The path that `top` has in each of the layers.
+} tree_split;
 
 static bool starts_with_any(const char *name, const char *const *prefixes)
 {
@@ -46,8 +48,9 @@ bool sst_spec_has_physics(const sst_spec *spec)
     for (size_t i = 0; i < schemas.count; i++) {
         found |= is_physics_schema(((const sst_name *)schemas.items)[i]);
     }
-    for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
-        found |= sst_is_physics_property(it->name);
+    for (const sst_spec *property = sst_spec_first(spec, SST_PROPERTIES); property;
+         property = property->next) {
+        found |= sst_is_physics_property(property->name);
     }
     return found;
 }
@@ -67,6 +70,7 @@ static bool is_program(const sst_spec *spec)
     return found;
 }
 
+// Whether the whole prim belongs in the physics layer: a physics prim, or a physics material.
 static bool is_all_physics(const sst_spec *spec)
 {
     return is_physics_schema(spec->type_name) ||
@@ -76,9 +80,9 @@ static bool is_all_physics(const sst_spec *spec)
 
 static bool is_shape(const sst_spec *spec)
 {
-    for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it && !spec->type_name;
-         it = it->next) {
-        if (sst_equal(it->name, "points")) {
+    for (const sst_spec *property = sst_spec_first(spec, SST_PROPERTIES);
+         property && !spec->type_name; property = property->next) {
+        if (sst_equal(property->name, "points")) {
             return true;
         }
     }
@@ -87,7 +91,8 @@ static bool is_shape(const sst_spec *spec)
            (spec->type_name && sst_ends_with(spec->type_name, "Curves"));
 }
 
-static bool leaves(const sst_spec *property, const sst_path *top)
+// Whether one of the property's targets or connections lies outside `top`.
+static bool has_path_outside(const sst_spec *property, const sst_path *top)
 {
     sst_items paths = sst_spec_paths(property);
     for (size_t i = 0; i < paths.count; i++) {
@@ -101,206 +106,233 @@ static bool leaves(const sst_spec *property, const sst_path *top)
 // A shape or a material on its way to a store.
 typedef struct {
     int store;
-    const sst_path *top; // NULL for none.
-} consignment;
+    const sst_path *top; // NULL where nothing is being stored.
+} stored_tree;
 
-static bool goes_along(consignment it, const sst_spec *spec)
+// Whether a child or a property goes to the store with its shape or material.
+static bool goes_to_store(stored_tree stored, const sst_spec *spec)
 {
-    if (!it.top) {
+    if (!stored.top) {
         return false;
     }
-    if (spec->kind == SST_SPEC_PRIM) {
-        return it.store == SST_SHAPES
-                   ? has_type(spec, "GeomSubset")
-                   : !sst_spec_field(spec, sst_key_references) && !is_all_physics(spec);
+    if (spec->kind == SST_SPEC_PRIM && stored.store == SST_SHAPES) {
+        return has_type(spec, "GeomSubset");
     }
+    if (spec->kind == SST_SPEC_PRIM) {
+        return !sst_spec_field(spec, sst_key_references) && !is_all_physics(spec);
+    }
+
     bool placing = starts_with_any(
         spec->name, (const char *[]){"xformOp", "visibility", "purpose", "material:binding", NULL});
-    return !sst_is_physics_property(spec->name) && !leaves(spec, it.top) &&
-           !(it.store == SST_SHAPES && placing);
+    return !sst_is_physics_property(spec->name) && !has_path_outside(spec, stored.top) &&
+           !(stored.store == SST_SHAPES && placing);
 }
 
-static uint64_t consignment_hash(consignment it, const sst_spec *spec)
+static uint64_t stored_tree_hash(stored_tree stored, const sst_spec *spec)
 {
     uint64_t hash = SST_KEY(spec->type_name);
     for (unsigned family = SST_CHILDREN; family <= SST_PROPERTIES; family++) {
         for (const sst_spec *part = sst_spec_first(spec, family); part; part = part->next) {
-            if (goes_along(it, part)) {
+            if (goes_to_store(stored, part)) {
                 hash += sst_hash_pair(SST_KEY(part->name), family == SST_CHILDREN
-                                                               ? consignment_hash(it, part)
-                                                               : sst_spec_hash(part, it.top));
+                                                               ? stored_tree_hash(stored, part)
+                                                               : sst_spec_hash(part, stored.top));
             }
         }
     }
     return hash;
 }
 
-static void consign(sst_layer *layer, sst_spec *to, consignment it, const sst_spec *spec,
-                    const sst_path *stored)
+static void copy_to_store(sst_layer *layer, sst_spec *to, stored_tree stored, const sst_spec *spec,
+                          const sst_path *entry)
 {
     to->specifier = spec->specifier;
     to->type_name = spec->type_name;
     for (const sst_spec *part = sst_spec_first(spec, SST_PROPERTIES); part; part = part->next) {
-        if (goes_along(it, part)) {
-            sst_spec_copy(layer, to, part, (sst_rebasing){it.top, stored});
+        if (goes_to_store(stored, part)) {
+            sst_spec_copy(layer, to, part, (sst_rebasing){stored.top, entry});
         }
     }
     for (const sst_spec *part = sst_spec_first(spec, SST_CHILDREN); part; part = part->next) {
-        if (goes_along(it, part)) {
-            consign(layer, sst_spec_like(layer, to, part), it, part, stored);
+        if (goes_to_store(stored, part)) {
+            copy_to_store(layer, sst_spec_like(layer, to, part), stored, part, entry);
         }
     }
 }
 
-static const sst_path *new_entry(sst_restructuring *self, int which, const char *name)
+// Adds an empty entry to a store, under `name` with a number if that is taken.
+static const sst_path *new_entry(sst_restructuring *layout, int which, const char *name)
 {
-    sst_store *store = &self->stores[which];
+    sst_store *store = &layout->stores[which];
     sst_context *context = store->layer->context;
-    sst_word *count = sst_map_at(&self->names_taken, SST_KEY(store), SST_KEY(name));
+    sst_word *count = sst_map_at(&layout->names_taken, SST_KEY(store), SST_KEY(name));
     sst_name free_name;
     do {
         const char *number =
-            count->number ? sst_arena_format(&self->arena, "_%zu", (size_t)count->number) : "";
+            count->number ? sst_arena_format(&layout->arena, "_%zu", (size_t)count->number) : "";
         free_name = sst_name_of(
-            context, sst_arena_format(&self->arena, "%s%s%s", name, store->suffix, number));
+            context, sst_arena_format(&layout->arena, "%s%s%s", name, store->suffix, number));
         count->number++;
     } while (sst_spec_find(store->scope, SST_CHILDREN, free_name));
+
     sst_spec *entry = sst_spec_add(store->layer, store->scope, SST_SPEC_PRIM, free_name);
-    entry->specifier = which == OF_PHYSICS ? SST_OVER : SST_DEF;
+    entry->specifier = which == PHYSICS_STORE ? SST_OVER : SST_DEF;
     return sst_spec_path(context, entry);
 }
 
-static sst_spec *spec_in(const dealer *self, int part, const sst_path *path)
+static sst_spec *spec_in(const tree_split *split, int part, const sst_path *path)
 {
-    return sst_layer_prim(self->layers[part],
-                          sst_path_rebase(self->flat->context, path, self->top, self->roots[part]));
+    return sst_layer_prim(split->layers[part], sst_path_rebase(split->flat->context, path,
+                                                               split->top, split->roots[part]));
 }
 
-static void refer(const dealer *self, int part, const sst_path *path, int store,
-                  const sst_path *entry)
+static void add_store_reference(const tree_split *split, int part, const sst_path *path, int store,
+                                const sst_path *entry)
 {
-    const sst_store *to = &self->whole->stores[store];
+    const sst_store *to = &split->layout->stores[store];
     sst_arc arc = {
-        sst_name_of(self->flat->context, to->layer == self->layers[part] ? "" : to->file), entry,
+        sst_name_of(split->flat->context, to->layer == split->layers[part] ? "" : to->file), entry,
         .retiming = SST_NO_RETIMING};
-    sst_spec_prepend(self->layers[part], spec_in(self, part, path), sst_key_references,
+    sst_spec_prepend(split->layers[part], spec_in(split, part, path), sst_key_references,
                      SST_TYPE_REFERENCE, &arc, 1);
 }
 
-static void send_to_store(const dealer *self, consignment it, const sst_spec *spec)
+static void send_to_store(const tree_split *split, stored_tree stored, const sst_spec *spec)
 {
-    sst_restructuring *whole = self->whole;
-    sst_store *store = &whole->stores[it.store];
-    // Materials are told apart by their names too, which people know them by.
+    sst_restructuring *layout = split->layout;
+    sst_store *store = &layout->stores[stored.store];
+
+    // Materials are told apart by their names too, since people know them by their names.
     uint64_t hash =
-        consignment_hash(it, spec) + (it.store == SST_MATERIALS ? SST_KEY(spec->name) : 0);
-    const sst_path *entry = sst_map_get(&whole->stored, SST_KEY(store), hash).constant;
+        stored_tree_hash(stored, spec) + (stored.store == SST_MATERIALS ? SST_KEY(spec->name) : 0);
+    const sst_path *entry = sst_map_get(&layout->stored, SST_KEY(store), hash).constant;
     if (!entry) {
-        entry = new_entry(whole, it.store, spec->name);
-        sst_map_at(&whole->stored, SST_KEY(store), hash)->constant = entry;
-        consign(store->layer, sst_layer_find(store->layer, entry), it, spec, entry);
+        entry = new_entry(layout, stored.store, spec->name);
+        sst_map_at(&layout->stored, SST_KEY(store), hash)->constant = entry;
+        copy_to_store(store->layer, sst_layer_find(store->layer, entry), stored, spec, entry);
     }
-    refer(self, SST_BASE, it.top, it.store, entry);
+    add_store_reference(split, SST_BASE, stored.top, stored.store, entry);
 }
 
-static const sst_spec *prototype_of(const dealer *self, const sst_spec *spec)
+static const sst_spec *prototype_of(const tree_split *split, const sst_spec *spec)
 {
     sst_items arcs = sst_spec_items(spec, sst_key_references);
-    return arcs.count ? sst_layer_find(self->flat, ((const sst_arc *)arcs.items)->prim) : NULL;
+    return arcs.count ? sst_layer_find(split->flat, ((const sst_arc *)arcs.items)->prim) : NULL;
 }
 
-static uint64_t prototype_hash(const dealer *self, const sst_spec *prototype);
+static uint64_t prototype_hash(const tree_split *split, const sst_spec *prototype);
 
-static uint64_t tree_hash(const dealer *self, const sst_spec *spec, const sst_path *top)
+static uint64_t tree_hash(const tree_split *split, const sst_spec *spec, const sst_path *top)
 {
-    const sst_spec *prototype = prototype_of(self, spec);
+    const sst_spec *prototype = prototype_of(split, spec);
     uint64_t hash = sst_spec_hash(spec, top);
+
+    // A nested instance counts by its prototype's contents, and not by that prototype's path.
     if (prototype) {
-        hash += prototype_hash(self, prototype) -
+        hash += prototype_hash(split, prototype) -
                 sst_field_hash(sst_spec_field(spec, sst_key_references), top);
     }
     for (unsigned family = SST_CHILDREN; family <= SST_PROPERTIES; family++) {
-        for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
-            hash += sst_hash_pair(SST_KEY(it->name), tree_hash(self, it, top));
+        for (const sst_spec *child = sst_spec_first(spec, family); child; child = child->next) {
+            hash += sst_hash_pair(SST_KEY(child->name), tree_hash(split, child, top));
         }
     }
     return hash;
 }
 
-static uint64_t prototype_hash(const dealer *self, const sst_spec *prototype)
+static uint64_t prototype_hash(const tree_split *split, const sst_spec *prototype)
 {
-    uint64_t hash = sst_map_get(self->hashes, SST_KEY(prototype), 0).number;
-    hash = hash ? hash : tree_hash(self, prototype, sst_spec_path(self->flat->context, prototype));
-    return sst_map_at(self->hashes, SST_KEY(prototype), 0)->number = hash;
+    uint64_t hash = sst_map_get(split->hashes, SST_KEY(prototype), 0).number;
+    if (!hash) {
+        hash = tree_hash(split, prototype, sst_spec_path(split->flat->context, prototype));
+        sst_map_at(split->hashes, SST_KEY(prototype), 0)->number = hash;
+    }
+    return hash;
 }
 
-static void deal_children(const dealer *self, const sst_spec *spec, const sst_path *path,
-                          consignment stored);
+static void split_children(const tree_split *split, const sst_spec *spec, const sst_path *path,
+                           stored_tree stored);
 
-// Whether a path in it, other than one of physics, leaves both its prototype and `scope`.
-static bool escapes(const dealer *self, const sst_spec *spec, const sst_path *prototype,
+// Whether a path under `spec`, other than one of physics, leads outside both its prototype and
+// `scope`, which may be NULL.
+static bool escapes(const tree_split *split, const sst_spec *spec, const sst_path *prototype,
                     const sst_path *scope)
 {
-    const sst_spec *inner = prototype_of(self, spec);
-    bool found = inner && escapes(self, inner, sst_spec_path(self->flat->context, inner), scope);
-    for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it && !found; it = it->next) {
-        found = !sst_is_physics_property(it->name) && leaves(it, prototype) &&
-                (!scope || leaves(it, scope));
+    const sst_spec *inner = prototype_of(split, spec);
+    bool found = inner && escapes(split, inner, sst_spec_path(split->flat->context, inner), scope);
+    for (const sst_spec *child = sst_spec_first(spec, SST_PROPERTIES); child && !found;
+         child = child->next) {
+        found = !sst_is_physics_property(child->name) && has_path_outside(child, prototype) &&
+                (!scope || has_path_outside(child, scope));
     }
-    for (const sst_spec *it = sst_spec_first(spec, SST_CHILDREN); it && !found; it = it->next) {
-        found = escapes(self, it, prototype, scope);
+    for (const sst_spec *child = sst_spec_first(spec, SST_CHILDREN); child && !found;
+         child = child->next) {
+        found = escapes(split, child, prototype, scope);
     }
     return found;
 }
 
-static int store_for(const dealer *self, const sst_spec *prototype)
+// A prototype must be stored where its paths can reach their targets.
+static int choose_store(const tree_split *split, const sst_spec *prototype)
 {
-    const sst_path *path = sst_spec_path(self->flat->context, prototype);
-    int store = (int)sst_map_get(self->hashes, SST_KEY(prototype), SST_KEY(self->root)).number;
+    const sst_path *path = sst_spec_path(split->flat->context, prototype);
+    if (!escapes(split, prototype, path, NULL)) {
+        return SST_PROTOTYPES;
+    }
+    return escapes(split, prototype, path, split->root) ? ENTRY_STORE : BASE_STORE;
+}
+
+static int store_for(const tree_split *split, const sst_spec *prototype)
+{
+    int store = (int)sst_map_get(split->hashes, SST_KEY(prototype), SST_KEY(split->root)).number;
     if (!store) {
-        store = !escapes(self, prototype, path, NULL)        ? SST_PROTOTYPES
-                : escapes(self, prototype, path, self->root) ? OF_ENTRY
-                                                             : OF_BASE;
-        sst_map_at(self->hashes, SST_KEY(prototype), SST_KEY(self->root))->number = (uint64_t)store;
+        store = choose_store(split, prototype);
+        sst_map_at(split->hashes, SST_KEY(prototype), SST_KEY(split->root))->number =
+            (uint64_t)store;
     }
-    return store == OF_BASE && self->layers[SST_BASE] == self->whole->stores[OF_ENTRY].layer
-               ? OF_ENTRY
-               : store;
+
+    // A prototype nested in one of the entry layer must be in that layer too.
+    bool in_entry = split->layers[SST_BASE] == split->layout->stores[ENTRY_STORE].layer;
+    return store == BASE_STORE && in_entry ? ENTRY_STORE : store;
 }
 
-// Nothing can be laid over the inside of an instance, so its physics is a second reference.
-static void deal_instance(const dealer *self, const sst_spec *spec, const sst_path *path,
-                          const sst_spec *prototype)
+// No layer can override the inside of an instance, so the instance's physics is a second reference.
+static void split_instance(const tree_split *split, const sst_spec *spec, const sst_path *path,
+                           const sst_spec *prototype)
 {
-    sst_restructuring *whole = self->whole;
-    int which = store_for(self, prototype);
-    const sst_store *store = &whole->stores[which];
-    uint64_t hash = prototype_hash(self, prototype);
-    const dealer *inner = sst_map_get(&whole->stored, SST_KEY(store), hash).constant;
+    sst_restructuring *layout = split->layout;
+    int which = store_for(split, prototype);
+    const sst_store *store = &layout->stores[which];
+    uint64_t hash = prototype_hash(split, prototype);
+
+    // Split each distinct prototype once.
+    const tree_split *inner = sst_map_get(&layout->stored, SST_KEY(store), hash).constant;
     if (!inner) {
-        const sst_path *entry = new_entry(whole, which, spec->name);
-        dealer made = {whole,
-                       self->flat,
-                       self->hashes,
-                       self->root,
-                       sst_spec_path(self->flat->context, prototype),
-                       {store->layer, store->layer, whole->stores[OF_PHYSICS].layer},
-                       {entry, entry, new_entry(whole, OF_PHYSICS, spec->name)}};
-        inner = sst_arena_copy(&whole->arena, &made, sizeof made);
-        sst_map_at(&whole->stored, SST_KEY(store), hash)->constant = inner;
-        deal_children(inner, prototype, inner->top, (consignment){0});
+        const sst_path *entry = new_entry(layout, which, spec->name);
+        tree_split made = {
+            .layout = layout,
+            .flat = split->flat,
+            .hashes = split->hashes,
+            .root = split->root,
+            .top = sst_spec_path(split->flat->context, prototype),
+            .layers = {store->layer, store->layer, layout->stores[PHYSICS_STORE].layer},
+            .roots = {entry, entry, new_entry(layout, PHYSICS_STORE, spec->name)}};
+        inner = sst_arena_copy(&layout->arena, &made, sizeof made);
+        sst_map_at(&layout->stored, SST_KEY(store), hash)->constant = inner;
+        split_children(inner, prototype, inner->top, (stored_tree){0});
     }
 
-    refer(self, which == OF_ENTRY ? SST_ENTRY : SST_BASE, path, which, inner->roots[SST_BASE]);
+    add_store_reference(split, which == ENTRY_STORE ? SST_ENTRY : SST_BASE, path, which,
+                        inner->roots[SST_BASE]);
     if (sst_layer_find(inner->layers[SST_PHYSICS], inner->roots[SST_PHYSICS])->families) {
-        refer(self, SST_PHYSICS, path, OF_PHYSICS, inner->roots[SST_PHYSICS]);
+        add_store_reference(split, SST_PHYSICS, path, PHYSICS_STORE, inner->roots[SST_PHYSICS]);
     }
 }
 
-static void deal_schemas(const dealer *self, const sst_spec *spec, const sst_path *path)
+static void split_schemas(const tree_split *split, const sst_spec *spec, const sst_path *path)
 {
     sst_items all = sst_spec_items(spec, sst_key_apiSchemas);
-    sst_name *chosen = SST_NEW(&self->whole->arena, sst_name, all.count);
+    sst_name *chosen = SST_NEW(&split->layout->arena, sst_name, all.count);
     for (int part = SST_BASE; part <= SST_PHYSICS; part++) {
         size_t count = 0;
         for (size_t i = 0; i < all.count; i++) {
@@ -308,82 +340,96 @@ static void deal_schemas(const dealer *self, const sst_spec *spec, const sst_pat
             count += is_physics_schema(chosen[count]) == (part == SST_PHYSICS);
         }
         if (count) {
-            sst_spec_prepend(self->layers[part], spec_in(self, part, path), sst_key_apiSchemas,
+            sst_spec_prepend(split->layers[part], spec_in(split, part, path), sst_key_apiSchemas,
                              SST_TYPE_TOKEN, (const void *)chosen, count);
         }
     }
 }
 
-// The validator wants a Scope of these names hidden; as an Xform it stays as it is. But a program
-// on a Scope belongs to the parent, and on an Xform it would not.
-static sst_name type_for(const dealer *self, const sst_spec *spec)
+// Isaac Sim's validator wants a Scope named Meshes or Visuals hidden, so such a Scope becomes an
+// Xform and stays visible. A Scope with a program keeps its type, since only on a Scope does a
+// program belong to the parent.
+static sst_name type_for(const tree_split *split, const sst_spec *spec)
 {
     bool reserved = has_type(spec, "Scope") && !is_program(spec) &&
                     (sst_equal(spec->name, "Meshes") || sst_equal(spec->name, "Visuals"));
-    return reserved ? sst_name_of(self->flat->context, "Xform") : spec->type_name;
+    return reserved ? sst_name_of(split->flat->context, "Xform") : spec->type_name;
 }
 
-static void deal(const dealer *self, const sst_spec *spec, const sst_path *path, consignment stored)
+static int part_for_property(const tree_split *split, const sst_spec *property)
 {
-    const sst_spec *prototype = prototype_of(self, spec);
+    if (sst_is_physics_property(property->name)) {
+        return SST_PHYSICS;
+    }
+
+    // A path cannot lead out of a reference, so a path to another root prim is in the entry layer.
+    return has_path_outside(property, split->top) ? SST_ENTRY : SST_BASE;
+}
+
+// `stored` is the shape or material above this prim that has gone to a store, if there is one.
+static void split_prim(const tree_split *split, const sst_spec *spec, const sst_path *path,
+                       stored_tree stored)
+{
+    const sst_spec *prototype = prototype_of(split, spec);
     if (is_all_physics(spec) && !prototype && !sst_spec_first(spec, SST_CHILDREN)) {
-        sst_spec_copy_all(self->layers[SST_PHYSICS], spec_in(self, SST_PHYSICS, path)->parent, spec,
-                          (sst_rebasing){self->top, self->roots[SST_PHYSICS]});
+        sst_spec_copy_all(split->layers[SST_PHYSICS], spec_in(split, SST_PHYSICS, path)->parent,
+                          spec, (sst_rebasing){split->top, split->roots[SST_PHYSICS]});
         return;
     }
 
-    sst_spec *own = spec_in(self, SST_BASE, path);
-    if (!goes_along(stored, spec)) {
+    // The specifier and the type. A shape or a material gets its type from the store.
+    sst_spec *own = spec_in(split, SST_BASE, path);
+    if (!goes_to_store(stored, spec)) {
         own->specifier = spec->specifier;
         bool storable = !prototype && (is_shape(spec) || has_type(spec, "Material"));
-        stored = (consignment){is_shape(spec) ? SST_SHAPES : SST_MATERIALS, storable ? path : NULL};
-        own->type_name = storable ? NULL : type_for(self, spec);
+        stored = (stored_tree){is_shape(spec) ? SST_SHAPES : SST_MATERIALS, storable ? path : NULL};
+        own->type_name = storable ? NULL : type_for(split, spec);
         if (storable) {
-            send_to_store(self, stored, spec);
+            send_to_store(split, stored, spec);
         }
     }
 
+    // The metadata and the properties.
     for (const sst_field *field = spec->fields; field; field = field->next) {
         if (field->key == sst_key_primOrder) {
-            sst_spec_set(self->layers[SST_ENTRY], spec_in(self, SST_ENTRY, path), field->key,
+            sst_spec_set(split->layers[SST_ENTRY], spec_in(split, SST_ENTRY, path), field->key,
                          field->value);
         } else if (field->key != sst_key_apiSchemas && field->key != sst_key_references) {
-            sst_spec_set(self->layers[SST_BASE], own, field->key, field->value);
+            sst_spec_set(split->layers[SST_BASE], own, field->key, field->value);
         }
     }
 
-    deal_schemas(self, spec, path);
-    for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
-        // A path cannot lead out of a reference, so one to another root prim is in the entry layer.
-        int part = sst_is_physics_property(it->name) ? SST_PHYSICS
-                   : leaves(it, self->top)           ? SST_ENTRY
-                                                     : SST_BASE;
-        if (!goes_along(stored, it)) {
-            sst_spec_copy(self->layers[part], spec_in(self, part, path), it,
-                          (sst_rebasing){self->top, self->roots[part]});
+    split_schemas(split, spec, path);
+    for (const sst_spec *property = sst_spec_first(spec, SST_PROPERTIES); property;
+         property = property->next) {
+        if (!goes_to_store(stored, property)) {
+            int part = part_for_property(split, property);
+            sst_spec_copy(split->layers[part], spec_in(split, part, path), property,
+                          (sst_rebasing){split->top, split->roots[part]});
         }
     }
 
     if (prototype) {
-        deal_instance(self, spec, path, prototype);
+        split_instance(split, spec, path, prototype);
     }
-    deal_children(self, spec, path, stored);
+    split_children(split, spec, path, stored);
 }
 
-static void deal_children(const dealer *self, const sst_spec *spec, const sst_path *path,
-                          consignment stored)
+static void split_children(const tree_split *split, const sst_spec *spec, const sst_path *path,
+                           stored_tree stored)
 {
-    for (const sst_spec *it = sst_spec_first(spec, SST_CHILDREN); it; it = it->next) {
-        deal(self, it, sst_path_append(self->flat->context, path, SST_PATH_PRIM, it->name), stored);
+    for (const sst_spec *child = sst_spec_first(spec, SST_CHILDREN); child; child = child->next) {
+        split_prim(split, child,
+                   sst_path_append(split->flat->context, path, SST_PATH_PRIM, child->name), stored);
     }
 }
 
-sst_parts sst_layout_split(sst_restructuring *self, const sst_layer *flat)
+sst_parts sst_layout_split(sst_restructuring *layout, const sst_layer *flat)
 {
     sst_parts parts;
     sst_map hashes = {0};
     for (size_t i = 0; i < SST_PARTS; i++) {
-        parts.layers[i] = sst_restructuring_layer(self);
+        parts.layers[i] = sst_restructuring_layer(layout);
     }
 
     const sst_field *order = sst_spec_field(flat->root, sst_key_primOrder);
@@ -392,18 +438,20 @@ sst_parts sst_layout_split(sst_restructuring *self, const sst_layer *flat)
                      order->value);
     }
 
-    for (const sst_spec *it = sst_spec_first(flat->root, SST_CHILDREN); it; it = it->next) {
-        const sst_path *path = sst_spec_path(flat->context, it);
-        dealer root = {self,
-                       flat,
-                       &hashes,
-                       path,
-                       path,
-                       {parts.layers[0], parts.layers[1], parts.layers[2]},
-                       {path, path, path}};
-        // The others are prototypes, which their instances bring.
-        if (sst_stage_prim(self->stage, path)) {
-            deal(&root, it, path, (consignment){0});
+    for (const sst_spec *spec = sst_spec_first(flat->root, SST_CHILDREN); spec; spec = spec->next) {
+        const sst_path *path = sst_spec_path(flat->context, spec);
+        tree_split root = {
+            .layout = layout,
+            .flat = flat,
+            .hashes = &hashes,
+            .root = path,
+            .top = path,
+            .layers = {parts.layers[SST_ENTRY], parts.layers[SST_BASE], parts.layers[SST_PHYSICS]},
+            .roots = {path, path, path}};
+
+        // A root prim that the stage lacks is a prototype, which is split with its instances.
+        if (sst_stage_prim(layout->stage, path)) {
+            split_prim(&root, spec, path, (stored_tree){0});
         }
     }
     sst_map_free(&hashes);

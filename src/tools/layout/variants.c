@@ -1,5 +1,6 @@
-// Bringing variant sets back. Sets on unrelated prims are taken one at a time, and those on one
-// prim or its descendants in every combination, since one may change what the other does.
+// Bringing variant sets back after flattening. Sets on unrelated prims are taken one at a time.
+// Sets on one prim or its descendants are taken in every combination, since one may change what
+// another does.
 #include "tools/layout/layout.h"
 #include "tools/layout/specs.h"
 #include "usd/layer/rules.h"
@@ -7,18 +8,19 @@
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/schemas/schema.h"
 
-enum { MOST_COMPOSITIONS = 1024 };
+enum { MAX_COMPOSITIONS = 1024 };
 
-typedef struct choice choice;
-struct choice {
-    const choice *outer;
+// One variant selection, linked to the selections that were made before it.
+typedef struct variant_choice variant_choice;
+struct variant_choice {
+    const variant_choice *outer;
     const sst_path *prim;
     sst_name set, variant;
 };
 
-typedef SST_VECTOR(sst_name) name_list;
+typedef SST_VECTOR(sst_name) variant_names;
 
-static bool is_chosen(const choice *chosen, const sst_prim *prim, sst_name set)
+static bool is_chosen(const variant_choice *chosen, const sst_prim *prim, sst_name set)
 {
     while (chosen && (chosen->prim != prim->path || chosen->set != set)) {
         chosen = chosen->outer;
@@ -26,7 +28,8 @@ static bool is_chosen(const choice *chosen, const sst_prim *prim, sst_name set)
     return chosen != NULL;
 }
 
-static sst_name open_set(const sst_prim *prim, const choice *chosen)
+// The first variant set of the prim for which no variant has been chosen; NULL where there is none.
+static sst_name unchosen_set(const sst_prim *prim, const variant_choice *chosen)
 {
     for (sst_cursor at = sst_cursor_at(prim, NULL); sst_cursor_next(&at);) {
         for (const sst_spec *set = sst_spec_first(at.spec, SST_VARIANT_SETS); set;
@@ -39,17 +42,18 @@ static sst_name open_set(const sst_prim *prim, const choice *chosen)
     return NULL;
 }
 
-// Returns the one that is selected; or else adds the empty name, and returns that.
-static sst_name list_variants(const sst_prim *prim, sst_name set, name_list *names)
+// Lists the variants of a set, and returns the selected one. Where none is selected, the empty name
+// is added to the list and returned.
+static sst_name list_variants(const sst_prim *prim, sst_name set, variant_names *names)
 {
     sst_name selected = sst_empty_name;
     sst_map seen = {0};
     for (sst_cursor at = sst_cursor_at(prim, NULL); sst_cursor_next(&at);) {
         const sst_spec *spec = sst_spec_find(at.spec, SST_VARIANT_SETS, set);
-        for (const sst_spec *it = spec ? sst_spec_first(spec, SST_CHILDREN) : NULL; it;
-             it = it->next) {
-            if (sst_map_add(&seen, SST_KEY(it->name), 0)) {
-                SST_PUSH(names, it->name);
+        for (const sst_spec *variant = spec ? sst_spec_first(spec, SST_CHILDREN) : NULL; variant;
+             variant = variant->next) {
+            if (sst_map_add(&seen, SST_KEY(variant->name), 0)) {
+                SST_PUSH(names, variant->name);
             }
         }
         if (!*selected && at.spec->kind == SST_SPEC_VARIANT && at.spec->parent->name == set) {
@@ -67,61 +71,65 @@ static sst_name list_variants(const sst_prim *prim, sst_name set, name_list *nam
 static bool has_sets_within(const sst_prim *instance)
 {
     const sst_prim *top = instance->prototype;
-    for (const sst_prim *it = sst_prim_walk(top, top, true); it;
-         it = sst_prim_walk(it, top, true)) {
-        if (open_set(it, NULL) || (it->prototype && has_sets_within(it))) {
+    for (const sst_prim *prim = sst_prim_walk(top, top, true); prim;
+         prim = sst_prim_walk(prim, top, true)) {
+        if (unchosen_set(prim, NULL) || (prim->prototype && has_sets_within(prim))) {
             return true;
         }
     }
     return false;
 }
 
-// An instance with variant sets inside it is opened up, since they could not be kept otherwise.
-static sst_stage *compose(sst_restructuring *self, const choice *chosen)
+// Composes the stage with the chosen variants. An instance with variant sets inside it is made an
+// ordinary prim, since those sets could not be kept otherwise.
+static sst_stage *compose(sst_restructuring *layout, const variant_choice *chosen)
 {
     SST_VECTOR(const char *) selections = {0};
     SST_VECTOR(const sst_path *) opened = {0};
-    sst_open_options options = *self->options;
+    sst_open_options options = *layout->options;
     for (size_t i = 0; i < options.selection_count; i++) {
         SST_PUSH(&selections, options.selections[i]);
     }
 
     for (; chosen; chosen = chosen->outer) {
-        SST_PUSH(&selections, sst_arena_format(&self->arena, "%s:%s=%s",
-                                               sst_path_text(self->stage->context, chosen->prim),
+        SST_PUSH(&selections, sst_arena_format(&layout->arena, "%s:%s=%s",
+                                               sst_path_text(layout->stage->context, chosen->prim),
                                                chosen->set, chosen->variant));
     }
 
     options.selections = selections.items;
     options.selection_count = selections.count;
+
+    // Each instance that is opened may show further instances, so repeat until there is none.
     sst_stage *stage = NULL;
     size_t before;
     do {
         before = opened.count;
         sst_stage_close(stage);
-        stage = sst_stage_recompose(self->stage, &options, opened.items, opened.count);
-        for (const sst_prim *it = stage ? stage->root : NULL; it;
-             it = sst_prim_walk(it, stage->root, !it->prototype)) {
-            if (it->prototype && has_sets_within(it)) {
-                SST_PUSH(&opened, it->path);
+        stage = sst_stage_recompose(layout->stage, &options, opened.items, opened.count);
+        for (const sst_prim *prim = stage ? stage->root : NULL; prim;
+             prim = sst_prim_walk(prim, stage->root, !prim->prototype)) {
+            if (prim->prototype && has_sets_within(prim)) {
+                SST_PUSH(&opened, prim->path);
             }
         }
     } while (opened.count > before);
+
     free((void *)selections.items);
     free((void *)opened.items);
     if (stage) {
-        SST_PUSH(&self->stages, stage);
+        SST_PUSH(&layout->stages, stage);
     }
     return stage;
 }
 
-// One layer's specs at one place, under each variant of a set. Any may be NULL.
+// The specs that one layer has at one path, one for each variant of a set.
 typedef struct {
     const sst_spec **items;
     size_t count;
-} alternatives;
+} spec_alternatives;
 
-static bool all_have_field(alternatives all, const sst_field *field)
+static bool all_have_field(spec_alternatives all, const sst_field *field)
 {
     for (size_t i = 0; i < all.count; i++) {
         const sst_field *other = sst_spec_field(all.items[i], field->key);
@@ -132,14 +140,19 @@ static bool all_have_field(alternatives all, const sst_field *field)
     return true;
 }
 
-static void copy_common(sst_layer *layer, sst_spec *to, alternatives all)
+// Copies to `to` whatever all the alternatives have in common.
+static void copy_common(sst_layer *layer, sst_spec *to, spec_alternatives all)
 {
     const sst_spec *first = all.items[0];
     to->specifier = first->specifier;
     to->type_name = first->type_name;
     for (size_t i = 0; i < all.count; i++) {
-        to->specifier = all.items[i]->specifier == first->specifier ? to->specifier : SST_OVER;
-        to->type_name = all.items[i]->type_name == first->type_name ? to->type_name : NULL;
+        if (all.items[i]->specifier != first->specifier) {
+            to->specifier = SST_OVER;
+        }
+        if (all.items[i]->type_name != first->type_name) {
+            to->type_name = NULL;
+        }
     }
 
     for (const sst_field *field = first->fields; field; field = field->next) {
@@ -148,27 +161,27 @@ static void copy_common(sst_layer *layer, sst_spec *to, alternatives all)
         }
     }
 
-    alternatives inner = {SST_NEW(&layer->arena, const sst_spec *, all.count), all.count};
+    spec_alternatives inner = {SST_NEW(&layer->arena, const sst_spec *, all.count), all.count};
     for (unsigned family = 0; family <= SST_VARIANT_SETS; family++) {
-        for (const sst_spec *it = sst_spec_first(first, family); it; it = it->next) {
+        for (const sst_spec *child = sst_spec_first(first, family); child; child = child->next) {
             bool shared = true;
             for (size_t i = 0; i < all.count && shared; i++) {
-                const sst_spec *other = inner.items[i] =
-                    sst_spec_find(all.items[i], family, it->name);
+                const sst_spec *other = sst_spec_find(all.items[i], family, child->name);
+                inner.items[i] = other;
                 shared = other && (family != SST_PROPERTIES ||
-                                   sst_spec_hash(other, NULL) == sst_spec_hash(it, NULL));
+                                   sst_spec_hash(other, NULL) == sst_spec_hash(child, NULL));
             }
 
             if (shared && family == SST_PROPERTIES) {
-                sst_spec_copy(layer, to, it, (sst_rebasing){0});
+                sst_spec_copy(layer, to, child, (sst_rebasing){0});
             } else if (shared) {
-                copy_common(layer, sst_spec_like(layer, to, it), inner);
+                copy_common(layer, sst_spec_like(layer, to, child), inner);
             }
         }
     }
 }
 
-// Returns whether there was any.
+// Copies to `to` what `own` has and `common` lacks. Returns whether there was any such thing.
 static bool copy_rest(sst_layer *layer, sst_spec *to, const sst_spec *own, const sst_spec *common)
 {
     bool any = own->type_name != common->type_name || own->specifier != common->specifier;
@@ -183,13 +196,13 @@ static bool copy_rest(sst_layer *layer, sst_spec *to, const sst_spec *own, const
     }
 
     for (unsigned family = 0; family <= SST_VARIANT_SETS; family++) {
-        for (const sst_spec *it = sst_spec_first(own, family); it; it = it->next) {
-            const sst_spec *shared = sst_spec_find(common, family, it->name);
+        for (const sst_spec *child = sst_spec_first(own, family); child; child = child->next) {
+            const sst_spec *shared = sst_spec_find(common, family, child->name);
             if (!shared) {
-                sst_spec_copy_all(layer, to, it, (sst_rebasing){0});
+                sst_spec_copy_all(layer, to, child, (sst_rebasing){0});
                 any = true;
             } else if (family != SST_PROPERTIES) {
-                any |= copy_rest(layer, sst_spec_like(layer, to, it), it, shared);
+                any |= copy_rest(layer, sst_spec_like(layer, to, child), child, shared);
             }
         }
     }
@@ -197,36 +210,42 @@ static bool copy_rest(sst_layer *layer, sst_spec *to, const sst_spec *own, const
 }
 
 typedef struct {
-    choice it; // With the variant that is selected.
-    name_list names;
-    sst_parts *results;
-} variant_set;
+    variant_choice selection;
+    variant_names names;
+    sst_parts *results; // One for each name.
+} varied_set;
 
-// What holds with no variant selected cannot be weaker than a variant, so it becomes one itself.
+// Opinions that hold only with no variant selected would be local opinions, and so stronger than
+// every variant. They become a variant of this name instead.
 static const char unselected[] = "unselected";
 
-// Returns whether that was needed.
-static bool merge(sst_layer *layer, int part, const variant_set *set)
+// Replaces a prim in one part by what all variants share, and a variant set with the differences.
+// Returns whether the "unselected" variant was needed.
+static bool merge(sst_layer *layer, int part, const varied_set *set)
 {
-    alternatives all = {SST_NEW(&layer->arena, const sst_spec *, set->names.count),
-                        set->names.count};
+    spec_alternatives all = {SST_NEW(&layer->arena, const sst_spec *, set->names.count),
+                             set->names.count};
     for (size_t i = 0; i < all.count; i++) {
-        all.items[i] = sst_layer_prim(set->results[i].layers[part], set->it.prim);
+        all.items[i] = sst_layer_prim(set->results[i].layers[part], set->selection.prim);
     }
 
-    sst_spec *prim = sst_layer_prim(layer, set->it.prim);
+    sst_spec *prim = sst_layer_prim(layer, set->selection.prim);
     prim->fields = NULL;
     prim->families = NULL;
     copy_common(layer, prim, all);
     sst_spec common = *prim;
-    sst_spec *variants = sst_spec_add(layer, prim, SST_SPEC_VARIANT_SET, set->it.set);
+    sst_spec *variants = sst_spec_add(layer, prim, SST_SPEC_VARIANT_SET, set->selection.set);
+
+    // The empty name, if the list has it, comes last.
     bool needed = false;
     for (size_t i = 0; i < all.count; i++) {
         sst_name name = set->names.items[i];
         sst_spec trial = {.kind = SST_SPEC_VARIANT};
         needed = !*name && copy_rest(layer, &trial, all.items[i], &common);
         if (*name || needed) {
-            name = *name ? name : sst_name_of(layer->context, unselected);
+            if (!*name) {
+                name = sst_name_of(layer->context, unselected);
+            }
             copy_rest(layer, sst_spec_add(layer, variants, SST_SPEC_VARIANT, name), all.items[i],
                       &common);
         }
@@ -234,20 +253,9 @@ static bool merge(sst_layer *layer, int part, const variant_set *set)
     return needed;
 }
 
-static void select_variant(sst_layer *layer, choice it)
+static void author_order(const sst_flat *flat, const sst_prim *parent)
 {
-    sst_spec *prim = sst_layer_prim(layer, it.prim);
-    sst_entry entry = {it.set,
-                       sst_value_of(&layer->arena, SST_TYPE_STRING, (const void *)&it.variant)};
-    sst_value own = sst_dictionary_make(&layer->arena, SST_TYPE_SELECTIONS, &entry, 1);
-    sst_spec_set(
-        layer, prim, sst_key_variantSelection,
-        sst_dictionary_over(&layer->arena, own, sst_spec_get(prim, sst_key_variantSelection)));
-}
-
-static void state_order(const sst_flat *flat, const sst_prim *parent)
-{
-    name_list names = {0};
+    SST_VECTOR(sst_name) names = {0};
     for (const sst_prim *child = parent->first_child; child; child = child->next) {
         SST_PUSH(&names, child->path->name);
     }
@@ -259,8 +267,8 @@ static void state_order(const sst_flat *flat, const sst_prim *parent)
     free((void *)names.items);
 }
 
-// Prims from different layers and variants would compose in another order. But programs run in the
-// order of their prims, and the first PhysicsScene is the one that counts.
+// Prims from different layers and variants would compose in another order. The order is authored
+// where it matters: programs run in the order of their prims, and the first PhysicsScene counts.
 static void keep_order(const sst_flat *flat)
 {
     size_t programs = 0;
@@ -270,97 +278,98 @@ static void keep_order(const sst_flat *flat)
         scenes += sst_equal(flat->prims.items[i].prim->type_name, "PhysicsScene");
     }
     if (programs || scenes > 1) {
-        state_order(flat, flat->stage->root);
+        author_order(flat, flat->stage->root);
         for (size_t i = 0; i < flat->prims.count; i++) {
-            state_order(flat, flat->prims.items[i].prim);
+            author_order(flat, flat->prims.items[i].prim);
         }
     }
 }
 
-// To metres, kilograms and Z up. False only where the stage is too large to go on.
-static bool convert(sst_restructuring *self, sst_stage *stage, sst_layer *layer)
+// Converts to metres, kilograms and Z up. False only where the stage is too large to go on.
+static bool convert(sst_restructuring *layout, sst_stage *stage, sst_layer *layer)
 {
     sst_flat flat;
     bool fits = sst_flat_open(&flat, stage, layer);
-    bool rescales = flat.units.metres != 1 || flat.units.kilograms != 1;
-    bool turns = flat.units.up == 1;
+    bool rescales = sst_flat_needs_scaling(&flat);
+    bool turns = sst_flat_is_y_up(&flat);
     if (fits && rescales) {
         sst_layout_convert_units(&flat);
     }
     if (fits && turns) {
-        sst_layout_turn_up(&flat, self->top);
+        sst_layout_turn_up(&flat, layout->top);
         sst_layout_turn_wires(&flat);
     }
     if (fits && (rescales || turns)) {
-        sst_layout_judge_scripts(self, &flat);
+        sst_layout_check_scripts(layout, &flat);
     }
 
-    sst_layout_keep_reach(self, &flat);
+    sst_layout_keep_reach(layout, &flat);
     keep_order(&flat);
     sst_flat_close(&flat);
     return fits;
 }
 
-static bool build(sst_restructuring *self, const choice *chosen, sst_parts *parts);
+static bool build_choice(sst_restructuring *layout, const variant_choice *chosen, sst_parts *parts);
 
-static bool vary(sst_restructuring *self, const choice *chosen, const sst_prim *prim, sst_name name,
-                 sst_parts *parts)
+// Builds the parts for each variant of one set, and merges them into `parts`.
+static bool vary_set(sst_restructuring *layout, const variant_choice *chosen, const sst_prim *prim,
+                     sst_name name, sst_parts *parts)
 {
-    variant_set set = {.it = {chosen, prim->path, name, NULL}};
+    varied_set set = {.selection = {chosen, prim->path, name, NULL}};
     sst_name selected = list_variants(prim, name, &set.names);
-    set.results = SST_NEW(&self->arena, sst_parts, set.names.count);
-    bool fine = true;
-    for (size_t i = 0; i < set.names.count && fine; i++) {
-        set.it.variant = set.names.items[i];
-        fine = build(self, &set.it, &set.results[i]);
+    set.results = SST_NEW(&layout->arena, sst_parts, set.names.count);
+    bool built = true;
+    for (size_t i = 0; i < set.names.count && built; i++) {
+        set.selection.variant = set.names.items[i];
+        built = build_choice(layout, &set.selection, &set.results[i]);
     }
 
-    for (int part = 0; part < SST_PARTS && fine; part++) {
-        selected = merge(parts->layers[part], part, &set)
-                       ? sst_name_of(self->stage->context, unselected)
-                       : selected;
+    for (int part = 0; part < SST_PARTS && built; part++) {
+        if (merge(parts->layers[part], part, &set)) {
+            selected = sst_name_of(layout->stage->context, unselected);
+        }
     }
 
-    set.it.variant = selected;
-    if (fine && *selected) {
-        select_variant(parts->layers[SST_BASE], set.it);
+    if (built && *selected) {
+        sst_author_selection(parts->layers[SST_BASE], prim->path, name, selected);
     }
     free((void *)set.names.items);
-    return fine;
+    return built;
 }
 
-static bool build(sst_restructuring *self, const choice *chosen, sst_parts *parts)
+// Converts and splits the stage with the chosen variants, and then varies each set that remains.
+static bool build_choice(sst_restructuring *layout, const variant_choice *chosen, sst_parts *parts)
 {
-    if (self->stages.count == MOST_COMPOSITIONS) {
-        sst_prim_report(sst_stage_prim(self->stage, self->top), NULL, &sst_rule_limit,
+    if (layout->stages.count == MAX_COMPOSITIONS) {
+        sst_prim_report(sst_stage_prim(layout->stage, layout->top), NULL, &sst_rule_limit,
                         "the variant sets have more than %d combinations; flatten the asset first",
-                        MOST_COMPOSITIONS);
+                        MAX_COMPOSITIONS);
         return false;
     }
 
-    sst_stage *stage = compose(self, chosen);
+    sst_stage *stage = compose(layout, chosen);
     if (!stage) {
         return false;
     }
 
     sst_layer *flat = sst_flatten(stage, NULL);
-    SST_PUSH(&self->layers, flat);
-    if (!convert(self, stage, flat)) {
+    SST_PUSH(&layout->layers, flat);
+    if (!convert(layout, stage, flat)) {
         return false;
     }
 
-    *parts = sst_layout_split(self, flat);
+    *parts = sst_layout_split(layout, flat);
     const sst_prim *top = chosen ? sst_stage_prim(stage, chosen->prim) : stage->root;
-    bool fine = true;
-    for (const sst_prim *prim = top; prim && fine;) {
-        sst_name set = open_set(prim, chosen);
-        fine = !set || vary(self, chosen, prim, set, parts);
+    bool built = true;
+    for (const sst_prim *prim = top; prim && built;) {
+        sst_name set = unchosen_set(prim, chosen);
+        built = !set || vary_set(layout, chosen, prim, set, parts);
         prim = sst_prim_walk(prim, top, !set && !prim->prototype);
     }
-    return fine;
+    return built;
 }
 
-bool sst_layout_vary(sst_restructuring *self, sst_parts *parts)
+bool sst_layout_vary(sst_restructuring *layout, sst_parts *parts)
 {
-    return build(self, NULL, parts);
+    return build_choice(layout, NULL, parts);
 }
