@@ -56,7 +56,7 @@ typedef struct {
     sst_store stores[SST_STORES];
     sst_map stored;                 // Entries, by (store, hash of the contents).
     sst_map names_taken;            // How often each name has been used, by (store, name).
-    sst_map imports;                // The files that a script reads, by script.
+    sst_map imports;                // The files that a script reads, by (file, inline source).
     sst_map searched;               // The scripts that have been checked.
     SST_VECTOR(sst_layer *) layers; // Kept to the end, since other layers share their values.
     SST_VECTOR(sst_stage *) stages;
@@ -90,6 +90,9 @@ typedef enum {
 } sst_port_axes;
 
 sst_port_axes sst_layout_port_axes(const char *name, size_t length);
+
+// The file that a prim names as its program; NULL where it names none, or the file is missing.
+const char *sst_layout_source_file(sst_restructuring *layout, const sst_prim *prim);
 
 // The files of the prim's Rhai script or tree, with all that they import. Some may be missing.
 sst_names sst_layout_script_files(sst_restructuring *layout, const sst_prim *prim);

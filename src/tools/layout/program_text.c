@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "usd/stage/schemas/schema.h"
+#include "tools/convert/inline_programs.h"
 
 // The text after the first `end_mark`, or the end of the text.
 static const char *after(const char *text, const char *end_mark)
@@ -77,12 +77,25 @@ bool sst_program_token_is(const sst_program_tokens *tokens, size_t index, const 
     return token.kind != SST_TOKEN_STRING && sst_among_words(token.start, token.length, words);
 }
 
-const char *sst_inline_source(const sst_prim *prim, sst_text_language *language)
+bool sst_is_script_file(const char *file, sst_text_language *language)
 {
-    if (!sst_prim_has_api(prim, "LunCoProgramAPI")) {
+    if (sst_has_extension(file, ".rhai")) {
+        *language = SST_IN_RHAI;
+        return true;
+    }
+    if (sst_has_extension(file, ".btxml") || sst_has_extension(file, ".xml")) {
+        *language = SST_IN_XML;
+        return true;
+    }
+    return false;
+}
+
+sst_name sst_inline_source(const sst_prim *prim, sst_text_language *language)
+{
+    sst_name code = sst_inline_code(prim);
+    if (!code) {
         return NULL;
     }
-    const char *code = sst_prim_text(prim, "info:sourceCode", SST_DEFAULT_TIME, "");
 
     // The first token tells the language.
     sst_program_tokens tokens = sst_program_tokenize(code, SST_IN_RHAI);
@@ -93,5 +106,5 @@ const char *sst_inline_source(const sst_prim *prim, sst_text_language *language)
         *language = SST_IN_MODELICA;
     }
     free(tokens.items);
-    return *code ? code : NULL;
+    return code;
 }

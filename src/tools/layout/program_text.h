@@ -23,5 +23,8 @@ sst_program_tokens sst_program_tokenize(const char *text, sst_text_language lang
 // Whether there is a token at that index, and it is one of the space-separated words or signs.
 bool sst_program_token_is(const sst_program_tokens *tokens, size_t index, const char *words);
 
+// Whether a file is named as a Rhai script or a tree. If it is, *language is set.
+bool sst_is_script_file(const char *file, sst_text_language *language);
+
 // The inline source of a program's prim, and its language; NULL where it has none.
-const char *sst_inline_source(const sst_prim *prim, sst_text_language *language);
+sst_name sst_inline_source(const sst_prim *prim, sst_text_language *language);

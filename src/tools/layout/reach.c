@@ -3,23 +3,19 @@
 // Files stay where they are, so a program in a file still finds its own imports. Only the layer
 // moves, and with it the folder from which an inline program imports, and the folders that lunco://
 // and twin:// mean.
-#include "sim/runtime/inputs.h"
+#include "tools/convert/inline_programs.h"
 #include "tools/layout/layout.h"
 #include "tools/layout/program_text.h"
 #include "tools/pack/rules.h"
 #include "usd/layer/asset_paths.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/assets/twin_path.h"
-#include "usd/stage/resolve/opinions.h"
-#include "usd/stage/schemas/schema.h"
 
 // In an inline import, this byte stands before and after the absolute folder that the import starts
 // from, until it is known which layer of the layout holds the program.
 #define FOLDER_MARK '\1'
 
-static const char source_code[] = "info:sourceCode";
-
-// ---- The files that a script uses ----
+// ---- Inline programs ----
 
 // Whether the token is the path in `import "path"` or in <include path="path">.
 static bool is_import(const sst_program_tokens *tokens, size_t at, sst_text_language language)
@@ -39,139 +35,6 @@ static bool is_relative(const char *path)
     return *path != '/' && !strstr(path, "://");
 }
 
-static const sst_layer *layer_of(const sst_prim *prim, const char *attribute, sst_arena *arena)
-{
-    sst_value_source source =
-        sst_resolve_source(&(sst_resolver){.arena = arena}, sst_cursor_for(prim, attribute), false);
-    return source.opinion ? source.opinion->layer : prim->stage->root_layer;
-}
-
-static const char *inline_folder(const sst_prim *prim, sst_arena *arena)
-{
-    sst_assets *assets = prim->stage->assets;
-    const sst_asset *origin = sst_assets_origin(assets, layer_of(prim, source_code, arena));
-    return sst_file_folder(arena, sst_asset_file(arena, origin ? origin : assets->root));
-}
-
-static bool is_script(const char *file)
-{
-    return sst_has_extension(file, ".rhai") || sst_has_extension(file, ".btxml") ||
-           sst_has_extension(file, ".xml");
-}
-
-typedef SST_VECTOR(sst_name) script_files;
-
-static void add_with_imports(sst_restructuring *layout, const char *script, script_files *files)
-{
-    sst_context *context = layout->stage->context;
-    sst_name key = sst_name_of(context, script);
-    const sst_names *known = sst_map_get(&layout->imports, SST_KEY(key), 0).constant;
-    if (!known) {
-        sst_open_options options = *layout->options;
-        options.library = sst_assets_library(layout->stage->assets, &layout->arena);
-        sst_inputs inputs = {0};
-        sst_inputs_of_file(&inputs, script, &options);
-        sst_name *names = SST_NEW(&layout->arena, sst_name, inputs.program_files.count);
-        for (size_t i = 0; i < inputs.program_files.count; i++) {
-            names[i] = sst_name_of(context, inputs.program_files.items[i]);
-        }
-        sst_names found = {names, inputs.program_files.count};
-        known = sst_arena_copy(&layout->arena, &found, sizeof found);
-        sst_map_at(&layout->imports, SST_KEY(key), 0)->constant = known;
-        sst_inputs_free(&inputs);
-    }
-
-    SST_PUSH(files, key);
-    for (size_t i = 0; i < known->count; i++) {
-        SST_PUSH(files, known->items[i]);
-    }
-}
-
-// NULL where an import of an inline program leads nowhere.
-static const char *imported_file(sst_restructuring *layout, const sst_prim *prim, const char *path,
-                                 sst_text_language language)
-{
-    sst_arena *arena = &layout->arena;
-    if (language == SST_IN_RHAI) {
-        path = sst_arena_format(arena, "%s%s%s", *path == '/' ? "lunco:/" : "", path,
-                                strchr(sst_file_name(path), '.') ? "" : ".rhai");
-    }
-    const sst_asset *asset =
-        sst_assets_resolve(prim->stage->assets, layer_of(prim, source_code, arena),
-                           sst_name_of(prim->stage->context, path))
-            .asset;
-    return asset ? sst_asset_file(arena, asset) : NULL;
-}
-
-// NULL where the prim names no file as its program, or that file is missing.
-static const char *source_file(sst_restructuring *layout, const sst_prim *prim)
-{
-    static const char name[] = "info:sourceAsset";
-    if (!sst_prim_has_api(prim, "LunCoProgramAPI") || !sst_prim_has_value(prim, name)) {
-        return NULL;
-    }
-    sst_name path = sst_value_text(sst_prim_value(prim, name, SST_DEFAULT_TIME, &layout->arena));
-    const sst_layer *layer = layer_of(prim, name, &layout->arena);
-    const sst_asset *asset =
-        path ? sst_assets_resolve(prim->stage->assets, layer, path).asset : NULL;
-    return asset ? sst_asset_file(&layout->arena, asset) : NULL;
-}
-
-typedef struct {
-    sst_restructuring *layout;
-    const char *path;
-    script_files *files;
-} prelude_folder;
-
-static void add_prelude_file(void *user, const char *name)
-{
-    const prelude_folder *folder = user;
-    if (sst_has_extension(name, ".rhai")) {
-        add_with_imports(folder->layout, sst_file_join(&folder->layout->arena, folder->path, name),
-                         folder->files);
-    }
-}
-
-sst_names sst_layout_script_files(sst_restructuring *layout, const sst_prim *prim)
-{
-    script_files files = {0};
-    const char *file = source_file(layout, prim);
-    if (file && is_script(file)) {
-        add_with_imports(layout, file, &files);
-    }
-
-    sst_text_language language;
-    const char *code = sst_inline_source(prim, &language);
-    if (code && language != SST_IN_MODELICA) {
-        sst_program_tokens tokens = sst_program_tokenize(code, language);
-        for (size_t i = 0; i < tokens.count; i++) {
-            sst_program_token token = tokens.items[i];
-            if (is_import(&tokens, i, language)) {
-                const char *path = sst_arena_text(&layout->arena, token.start, token.length);
-                file = imported_file(layout, prim, path, language);
-                if (file) {
-                    add_with_imports(layout, file, &files);
-                }
-            }
-        }
-
-        free(tokens.items);
-
-        // Every script has the prelude of the library.
-        const char *library = sst_assets_library(layout->stage->assets, &layout->arena);
-        if (library) {
-            prelude_folder folder = {
-                layout, sst_file_join(&layout->arena, library, "scripting/prelude"), &files};
-            sst_folder_list(folder.path, add_prelude_file, &folder);
-        }
-    }
-    sst_names result = {(const sst_name *)SST_KEEP(&layout->arena, &files), files.count};
-    free((void *)files.items);
-    return result;
-}
-
-// ---- Inline programs ----
-
 // Marks each relative import of an inline program with the folder that it starts from now.
 static void mark_imports(sst_restructuring *layout, const sst_flat *flat, sst_flat_prim target,
                          const char *code, sst_text_language language)
@@ -179,21 +42,23 @@ static void mark_imports(sst_restructuring *layout, const sst_flat *flat, sst_fl
     sst_program_tokens tokens = sst_program_tokenize(code, language);
     sst_text marked = {0};
     const char *copied = code;
+    const char *folder =
+        sst_file_folder(&layout->arena, sst_inline_origin(target.prim, &layout->arena));
     for (size_t i = 0; i < tokens.count; i++) {
         sst_program_token token = tokens.items[i];
         const char *path = sst_arena_text(&flat->layer->arena, token.start, token.length);
         if (is_import(&tokens, i, language) && is_relative(path)) {
             sst_text_append(&marked, copied, (size_t)(token.start - copied));
-            sst_text_format(&marked, "%c%s%c", FOLDER_MARK,
-                            inline_folder(target.prim, &layout->arena), FOLDER_MARK);
+            sst_text_format(&marked, "%c%s%c", FOLDER_MARK, folder, FOLDER_MARK);
             copied = token.start + (sst_starts_with(path, "./") ? 2 : 0);
         }
     }
 
     if (marked.count) {
         sst_text_add(&marked, copied);
-        sst_draft_note((sst_draft){flat->layer, sst_flat_property(flat, target.spec, source_code)},
-                       sst_key_default, SST_TYPE_STRING, sst_text_string(&marked));
+        sst_draft_note(
+            (sst_draft){flat->layer, sst_flat_property(flat, target.spec, SST_SOURCE_CODE)},
+            sst_key_default, SST_TYPE_STRING, sst_text_string(&marked));
     }
     free(marked.items);
     free(tokens.items);
@@ -229,12 +94,12 @@ static void check_inline_names(sst_restructuring *layout, const sst_prim *prim, 
         bool defines = sst_program_token_is(&tokens, i - 1, "model block class package end");
         if (language == SST_IN_RHAI && sst_program_token_is(&tokens, i, "import") &&
             i + 1 < tokens.count && tokens.items[i + 1].kind != SST_TOKEN_STRING) {
-            sst_prim_report(prim, source_code, &sst_rule_layout_reach,
+            sst_prim_report(prim, SST_SOURCE_CODE, &sst_rule_layout_reach,
                             "the path of an import is computed, so it cannot be made to start from "
                             "the layout; put the program in a file of its own");
         } else if (!stays && !defines && !is_import(&tokens, i, language) &&
                    is_beside(folder, token, language)) {
-            sst_prim_report(prim, source_code, &sst_rule_layout_reach,
+            sst_prim_report(prim, SST_SOURCE_CODE, &sst_rule_layout_reach,
                             "'%.*s' is found beside the scene, and would not be beside the layout; "
                             "put the program in a file of its own",
                             (int)token.length, token.start);
@@ -351,7 +216,7 @@ static const char *lost_to_program(sst_restructuring *layout, const sst_prim *pr
 {
     sst_text_language language = SST_IN_RHAI;
     const char *code = sst_inline_source(prim, &language);
-    const char *file = source_file(layout, prim);
+    const char *file = sst_layout_source_file(layout, prim);
     bool is_modelica = code ? language == SST_IN_MODELICA : file && sst_has_extension(file, ".mo");
     if (is_modelica) {
         // A model's own folder is searched anyway.
@@ -360,7 +225,7 @@ static const char *lost_to_program(sst_restructuring *layout, const sst_prim *pr
         return is_there ? NULL : models;
     }
 
-    if (!code && !(file && is_script(file))) {
+    if (!code && !(file && sst_is_script_file(file, &language))) {
         return NULL;
     }
 
@@ -371,9 +236,9 @@ static const char *lost_to_program(sst_restructuring *layout, const sst_prim *pr
     sst_names files = sst_layout_script_files(layout, prim);
     for (size_t i = 0; i < files.count && !lost; i++) {
         sst_file text;
-        if (is_script(files.items[i]) && sst_file_read(files.items[i], &text) == 0) {
-            bool is_rhai = sst_has_extension(files.items[i], ".rhai");
-            lost = lost_address(layout, text.bytes, is_rhai ? SST_IN_RHAI : SST_IN_XML);
+        if (sst_is_script_file(files.items[i], &language) &&
+            sst_file_read(files.items[i], &text) == 0) {
+            lost = lost_address(layout, text.bytes, language);
             sst_file_close(&text);
         }
     }
@@ -459,7 +324,7 @@ void sst_layout_relocate(sst_restructuring *layout, sst_layer *layer, const char
     layer_move move = {layout, folder, library_changes(layout), twin_changes(layout)};
     sst_layer_visit_assets(layer, make_relative, &move);
     for (sst_spec *spec = layer->root; spec; spec = (sst_spec *)sst_spec_walk(spec)) {
-        bool is_code = spec->kind == SST_SPEC_ATTRIBUTE && sst_equal(spec->name, source_code);
+        bool is_code = spec->kind == SST_SPEC_ATTRIBUTE && sst_equal(spec->name, SST_SOURCE_CODE);
         const char *code = is_code ? sst_value_text(sst_spec_get(spec, sst_key_default)) : NULL;
         if (code && strchr(code, FOLDER_MARK)) {
             finish_imports(layout, (sst_draft){layer, spec}, code, folder);

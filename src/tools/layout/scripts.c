@@ -5,6 +5,7 @@
 // it may refuse a program that would have been safe.
 #include <ctype.h>
 
+#include "tools/convert/inline_programs.h"
 #include "tools/layout/layout.h"
 #include "tools/layout/program_text.h"
 #include "tools/pack/rules.h"
@@ -47,8 +48,7 @@ static void refuse(const script_search *search, const char *at, size_t length, c
         sst_report(&search->flat->stage->context->findings, rule, where,
                    sst_prim_path(search->prim), "'%.*s' %s", (int)length, at, problem);
     } else {
-        sst_prim_report(search->prim, "info:sourceCode", rule, "'%.*s' %s", (int)length, at,
-                        problem);
+        sst_prim_report(search->prim, SST_SOURCE_CODE, rule, "'%.*s' %s", (int)length, at, problem);
     }
 }
 
@@ -188,14 +188,12 @@ static void search_file(script_search search, const char *path)
     const char *built_in = sst_built_in_library(&arena);
     bool is_prelude =
         built_in && sst_file_is_within(path, sst_file_join(&arena, built_in, "scripting"));
-    bool is_tree = sst_has_extension(path, ".xml") || sst_has_extension(path, ".btxml");
     sst_name name = sst_name_of(search.flat->stage->context, path);
     sst_file file;
-    if (!is_prelude && (is_tree || sst_has_extension(path, ".rhai")) &&
+    if (!is_prelude && sst_is_script_file(path, &search.language) &&
         sst_map_add(search.searched, SST_KEY(name), 0) && sst_file_read(path, &file) == 0) {
         sst_source source = {.name = name, .text = file.bytes, .size = file.size};
         search.file = &source;
-        search.language = is_tree ? SST_IN_XML : SST_IN_RHAI;
         search_text(&search, file.bytes);
         sst_source_free(&source);
         sst_file_close(&file);

@@ -177,6 +177,8 @@ static void bake_clip(clip_baker *baker, const active_clip *active, double autho
 static sst_value bake(clip_baker *baker)
 {
     const sst_clip_set *set = baker->set;
+    SST_ASSERT(set->clip_count > 0);
+
     // A clip without samples takes the manifest's default, or else blocks the value.
     sst_value otherwise = {0};
     if (set->manifest) {
