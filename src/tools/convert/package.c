@@ -3,9 +3,8 @@
 // library elsewhere go into an assets/ folder, where lunco:// looks first.
 #include "tools/convert/package.h"
 
-#include <stdio.h>
-
 #include "sim/runtime/inputs.h"
+#include "tools/convert/verify.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/export/export.h"
 #include "usd/stage/rules.h"
@@ -138,29 +137,6 @@ static const char *name_in_package(package_planner *planner, const char *top, co
     return name;
 }
 
-// Reads the package as a run would. False after reporting that a program misses a file in it.
-// A program may also name a file by an absolute path, which no copy in the package can stand for.
-static bool verify(sst_assets *assets, const char *output)
-{
-    sst_inputs inputs = {.missing = assets->context->findings.sink};
-    sst_inputs_of_file(&inputs, output, NULL);
-    sst_arena arena = {0};
-    for (size_t i = 0; i < inputs.program_files.count; i++) {
-        const char *file = inputs.program_files.items[i];
-        if (sst_file_on_disk(&arena, file) == file && sst_file_exists(file)) {
-            sst_report(&assets->context->findings, &sst_rule_program_outside_package,
-                       (sst_location){0}, NULL,
-                       "a program or a material in %s still reads %s, from outside it", output,
-                       file);
-        }
-    }
-
-    bool whole = !inputs.missing_count;
-    sst_arena_free(&arena);
-    sst_inputs_free(&inputs);
-    return whole;
-}
-
 sst_status sst_package_with_programs(sst_assets *assets, const sst_layer *root, const char *output,
                                      bool keep_going)
 {
@@ -192,18 +168,20 @@ sst_status sst_package_with_programs(sst_assets *assets, const sst_layer *root, 
         plan.placed_count = planner.files.count;
     }
 
+    // A package that is known to be faulty needs no verifying.
+    bool faulty = inputs.missing_count || planner.has_clash;
+    sst_package_destination destination = {&assets->context->findings, output};
+    if (inputs.program_files.count && !faulty) {
+        plan.verify = sst_verify_package;
+        plan.user = &destination;
+    }
+
     sst_status status = SST_ERROR_INPUT;
     if (!planner.has_clash || keep_going) {
         status = sst_package_save(assets, root, output, &plan);
     }
-    if (!status && (inputs.missing_count || planner.has_clash)) {
+    if (!status && faulty) {
         status = SST_ERROR_INPUT;
-    }
-    if (!status && inputs.program_files.count && !verify(assets, output)) {
-        status = SST_ERROR_INPUT;
-        if (!keep_going) {
-            (void)remove(output);
-        }
     }
 
     sst_map_free(&planner.owners);

@@ -214,3 +214,22 @@ def test_flattening_does_not_swap_the_import_of_an_inline_program(tmp_path, outp
     result = report("convert", scene, "--flatten", "-o", tmp_path / output, status=1)
     assert rules(result) == ["file/moved-program"] and not (tmp_path / output).exists()
     assert not report("convert", scene, "--flatten", "-o", tmp_path / "part/flat.usda")["findings"]
+
+
+@pytest.mark.parametrize("keep_going", [False, True])
+def test_a_package_is_verified_before_it_replaces_an_earlier_one(tmp_path, keep_going):
+    lay_out(tmp_path, {"part/k.rhai": "1"})
+    part = asset(tmp_path / "part", program("P", 'import "k" as k;'))
+    (tmp_path / "out").mkdir()
+    package = tmp_path / "out/scene.usdz"
+    simstage("convert", part, "-o", package)
+    earlier = package.read_bytes()
+
+    # Flattening moves the program away from its import, which only reading the package shows.
+    scene = write(tmp_path, 'def "W" (references = @part/scene.usda@) {}')
+    options = ["--keep-going"] if keep_going else []
+    result = report("convert", scene, "--flatten", "-o", package, *options, status=1)
+    (missing,) = (it for it in result["findings"] if it["rule"] == "program/source")
+    assert missing["file"] == f"{package}/scene.usdc"
+    assert (package.read_bytes() != earlier) == keep_going
+    assert list(package.parent.iterdir()) == [package]

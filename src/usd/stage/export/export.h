@@ -23,6 +23,11 @@ typedef struct {
     // Files that go in under these names, whether or not a layer names them.
     const sst_placed_asset *placed;
     size_t placed_count;
+
+    // If it is set, this is given a package that was made without error, before the file takes its
+    // name. A failure that it returns leaves the file as it was, except with `keep_going`.
+    sst_status (*verify)(void *user, const char *bytes, size_t size);
+    void *user;
 } sst_package_plan;
 
 // Packs a layer with all that its asset paths name.

@@ -263,6 +263,33 @@ static void list_first_members(package_builder *packer, const char *output,
     }
 }
 
+// False where the package is unusable, because a member could not be read or written.
+static bool write_members(sst_assets *assets, const sst_layer *root, const char *path,
+                          const sst_package_plan *plan, sst_output *output)
+{
+    package_builder packer = {.assets = assets, .context = root->context, .root = root};
+    sst_package_writer writer = {.output = output};
+    bool whole = true;
+
+    // The list of members grows as each layer is searched.
+    list_first_members(&packer, path, plan);
+    for (size_t i = 0; i < packer.members.count; i++) {
+        whole &= add_member(&packer, &writer, packer.members.items[i]);
+    }
+    if (!sst_package_finish(&writer)) {
+        sst_report(&root->context->findings, &sst_rule_limit, (sst_location){0}, NULL,
+                   "a package may hold 4 GiB in 65,535 files");
+        whole = false;
+    }
+
+    free(packer.members.items);
+    sst_map_free(&packer.included);
+    sst_map_free(&packer.folders);
+    sst_map_free(&packer.taken_names);
+    sst_arena_free(&packer.arena);
+    return whole;
+}
+
 sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const char *path,
                             const sst_package_plan *plan)
 {
@@ -273,30 +300,22 @@ sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const cha
         return sst_report_io(findings, "write", path, error);
     }
 
-    package_builder packer = {.assets = assets, .context = root->context, .root = root};
-    sst_package_writer writer = {.output = &output};
+    // A package that is to be verified is made in memory. Any other goes straight to the disk.
     size_t errors = findings->errors;
-    bool whole = true;
-    list_first_members(&packer, path, plan);
-    for (size_t i = 0; i < packer.members.count; i++) {
-        whole &= add_member(&packer, &writer, packer.members.items[i]);
+    sst_output memory = {0};
+    bool whole = write_members(assets, root, path, plan, plan->verify ? &memory : &output);
+    sst_status status = whole && findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
+    if (plan->verify) {
+        if (!status) {
+            status = plan->verify(plan->user, memory.buffer.items, memory.buffer.count);
+        }
+        sst_output_write(&output, memory.buffer.items, memory.buffer.count);
+        sst_output_discard(&memory);
     }
 
-    if (!sst_package_finish(&writer)) {
-        sst_report(findings, &sst_rule_limit, (sst_location){0}, NULL,
-                   "a package may hold 4 GiB in 65,535 files");
-        whole = false;
-    }
-
-    free(packer.members.items);
-    sst_map_free(&packer.included);
-    sst_map_free(&packer.folders);
-    sst_map_free(&packer.taken_names);
-    sst_arena_free(&packer.arena);
-    sst_status status = findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
     if (!whole || (status && !plan->keep_going)) {
         sst_output_discard(&output);
-        return SST_ERROR_INPUT;
+        return status;
     }
     error = sst_output_commit(&output);
     return error ? sst_report_io(findings, "write", path, error) : status;
