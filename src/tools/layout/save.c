@@ -190,6 +190,7 @@ static sst_status write_all(sst_restructuring *layout, const sst_layout_files *f
 
 static sst_status save_into(sst_restructuring *layout, sst_layout_files *files, const char *folder)
 {
+    SST_ASSERT(files->count > SST_PARTS && files->count <= SST_MAX_LAYOUT_FILES);
     sst_text encoded[SST_MAX_LAYOUT_FILES] = {0};
     sst_status status = encode(layout, files, folder, encoded) ? SST_OK : SST_ERROR_INPUT;
     if (!status && !layout->packed && !may_write_all(layout, files, encoded)) {

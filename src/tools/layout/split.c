@@ -382,7 +382,8 @@ static void split_prim(const tree_split *split, const sst_spec *spec, const sst_
     if (!goes_to_store(stored, spec)) {
         own->specifier = spec->specifier;
         bool storable = !prototype && (is_shape(spec) || has_type(spec, "Material"));
-        stored = (stored_tree){is_shape(spec) ? SST_SHAPES : SST_MATERIALS, storable ? path : NULL};
+        stored.store = is_shape(spec) ? SST_SHAPES : SST_MATERIALS;
+        stored.top = storable ? path : NULL;
         own->type_name = storable ? NULL : type_for(split, spec);
         if (storable) {
             send_to_store(split, stored, spec);

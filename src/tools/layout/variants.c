@@ -11,16 +11,16 @@
 enum { MAX_COMPOSITIONS = 1024 };
 
 // One variant selection, linked to the selections that were made before it.
-typedef struct variant_choice variant_choice;
-struct variant_choice {
-    const variant_choice *outer;
+typedef struct chosen_variant chosen_variant;
+struct chosen_variant {
+    const chosen_variant *outer;
     const sst_path *prim;
     sst_name set, variant;
 };
 
 typedef SST_VECTOR(sst_name) variant_names;
 
-static bool is_chosen(const variant_choice *chosen, const sst_prim *prim, sst_name set)
+static bool is_chosen(const chosen_variant *chosen, const sst_prim *prim, sst_name set)
 {
     while (chosen && (chosen->prim != prim->path || chosen->set != set)) {
         chosen = chosen->outer;
@@ -29,7 +29,7 @@ static bool is_chosen(const variant_choice *chosen, const sst_prim *prim, sst_na
 }
 
 // The first variant set of the prim for which no variant has been chosen; NULL where there is none.
-static sst_name unchosen_set(const sst_prim *prim, const variant_choice *chosen)
+static sst_name unchosen_set(const sst_prim *prim, const chosen_variant *chosen)
 {
     for (sst_cursor at = sst_cursor_at(prim, NULL); sst_cursor_next(&at);) {
         for (const sst_spec *set = sst_spec_first(at.spec, SST_VARIANT_SETS); set;
@@ -82,7 +82,7 @@ static bool has_sets_within(const sst_prim *instance)
 
 // Composes the stage with the chosen variants. An instance with variant sets inside it is made an
 // ordinary prim, since those sets could not be kept otherwise.
-static sst_stage *compose(sst_restructuring *layout, const variant_choice *chosen)
+static sst_stage *compose(sst_restructuring *layout, const chosen_variant *chosen)
 {
     SST_VECTOR(const char *) selections = {0};
     SST_VECTOR(const sst_path *) opened = {0};
@@ -210,7 +210,7 @@ static bool copy_rest(sst_layer *layer, sst_spec *to, const sst_spec *own, const
 }
 
 typedef struct {
-    variant_choice selection;
+    chosen_variant selection;
     variant_names names;
     sst_parts *results; // One for each name.
 } varied_set;
@@ -309,10 +309,10 @@ static bool convert(sst_restructuring *layout, sst_stage *stage, sst_layer *laye
     return fits;
 }
 
-static bool build_choice(sst_restructuring *layout, const variant_choice *chosen, sst_parts *parts);
+static bool build_choice(sst_restructuring *layout, const chosen_variant *chosen, sst_parts *parts);
 
 // Builds the parts for each variant of one set, and merges them into `parts`.
-static bool vary_set(sst_restructuring *layout, const variant_choice *chosen, const sst_prim *prim,
+static bool vary_set(sst_restructuring *layout, const chosen_variant *chosen, const sst_prim *prim,
                      sst_name name, sst_parts *parts)
 {
     varied_set set = {.selection = {chosen, prim->path, name, NULL}};
@@ -338,7 +338,7 @@ static bool vary_set(sst_restructuring *layout, const variant_choice *chosen, co
 }
 
 // Converts and splits the stage with the chosen variants, and then varies each set that remains.
-static bool build_choice(sst_restructuring *layout, const variant_choice *chosen, sst_parts *parts)
+static bool build_choice(sst_restructuring *layout, const chosen_variant *chosen, sst_parts *parts)
 {
     if (layout->stages.count == MAX_COMPOSITIONS) {
         sst_prim_report(sst_stage_prim(layout->stage, layout->top), NULL, &sst_rule_limit,

@@ -330,12 +330,14 @@ void sst_prim_report(const sst_prim *prim, const char *property, const sst_rule 
 {
     sst_text path = {0};
     sst_path_print(&path, prim->path);
-    sst_text_format(&path, "%s%s", property ? "." : "", property ? property : "");
+    if (property) {
+        sst_text_format(&path, ".%s", property);
+    }
 
     va_list arguments;
     va_start(arguments, format);
     sst_vreport(&prim->stage->context->findings, rule, sst_prim_location(prim, property),
-                path.items, format, arguments);
+                sst_text_string(&path), format, arguments);
     va_end(arguments);
     free(path.items);
 }

@@ -26,11 +26,11 @@ def test_random_arc_graphs(tmp_path, first):
         (tmp_path / str(seed)).mkdir()
         root = write_graph(tmp_path / str(seed), seed)
         found = rules(report("inspect", root, status=None))
-        # Both report a cycle through a specialize, but they may cut it at different arcs.
+        # Both tools report a cycle through a specialize, but may cut it at different arcs.
         tangled = "usd/composition-cycle" in found and "specializes" in Author(seed).arcs
         # Some graphs have endless hierarchies, which we refuse and on which OpenUSD hangs.
         if not tangled and "usd/limit" not in found and seed not in TOO_SLOW_FOR_OPENUSD:
-            # On a few others it fails an assertion of its own.
+            # On a few other graphs OpenUSD fails an assertion of its own.
             with contextlib.suppress(Tf.ErrorException):
                 assert_composes_alike(root, status=None)
                 compared += 1

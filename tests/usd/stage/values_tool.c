@@ -9,10 +9,10 @@
 
 static void print_members(const sst_stage *stage, const sst_collection *collection)
 {
-    for (const sst_prim *it = stage->root->first_child; it;
-         it = sst_prim_walk(it, stage->root, true)) {
-        if (sst_collection_contains(collection, it)) {
-            puts(sst_prim_path(it));
+    for (const sst_prim *prim = stage->root->first_child; prim;
+         prim = sst_prim_walk(prim, stage->root, true)) {
+        if (sst_collection_contains(collection, prim)) {
+            puts(sst_prim_path(prim));
         }
     }
 }

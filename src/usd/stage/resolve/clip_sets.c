@@ -78,7 +78,7 @@ bool sst_clips_from_template(sst_context *context, sst_value set, sst_templated_
     double stride = sst_value_real(sst_dictionary_get(set, "templateStride"), NAN);
     double steps = floor((end - start) / stride + 1e-9);
     bool has_marks = template && strchr(sst_file_name(template), '#');
-    if (!has_marks || !(stride > 0 && steps >= 0 && steps < MAX_TEMPLATED_CLIPS)) {
+    if (!has_marks || !(stride > 0 && steps >= 0 && steps < (double)MAX_TEMPLATED_CLIPS)) {
         return false;
     }
 

@@ -19,9 +19,9 @@ static inline const char *sst_output_name(const char *property)
 // "inputs:".
 static inline const char *sst_property_port(const char *property, bool *input)
 {
-    const char *name = sst_input_name(property);
+    bool is_input = sst_starts_with(property, "inputs:");
     if (input) {
-        *input = name != NULL;
+        *input = is_input;
     }
-    return name ? name : sst_output_name(property);
+    return is_input ? property + strlen("inputs:") : sst_output_name(property);
 }
