@@ -20,25 +20,28 @@ static RTCScene bare_scene(const sst_embree *embree, const sst_scenery *scenery,
     const sst_placement *end = first + scenery->placements.count;
     size_t count = 0;
     *triangles = 0;
-    for (const sst_placement *it = first; it < end; it++) {
-        count += it->part->figure->surface.mesh.point_count;
-        *triangles += it->part->figure->surface.mesh.triangle_count;
+    for (const sst_placement *placement = first; placement < end; placement++) {
+        count += placement->part->figure->surface.mesh.point_count;
+        *triangles += placement->part->figure->surface.mesh.triangle_count;
     }
+
     RTCGeometry geometry = embree->NewGeometry(embree->device, RTC_GEOMETRY_TYPE_TRIANGLE);
     float *points = embree->SetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0,
                                                  RTC_FORMAT_FLOAT3, 12, count);
     uint32_t *corners = embree->SetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0,
                                                      RTC_FORMAT_UINT3, 12, *triangles);
+
     count = 0;
-    for (const sst_placement *it = first; it < end; it++) {
-        const sst_mesh *mesh = &it->part->figure->surface.mesh;
+    for (const sst_placement *placement = first; placement < end; placement++) {
+        const sst_mesh *mesh = &placement->part->figure->surface.mesh;
         for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
             *corners++ = (uint32_t)count + mesh->corners[i];
         }
         for (size_t i = 0; i < mesh->point_count; i++) {
-            store(points + 3 * count++, sst_affine_apply(it->world, mesh->points[i]));
+            store(points + 3 * count++, sst_affine_apply(placement->world, mesh->points[i]));
         }
     }
+
     RTCScene scene = embree->NewScene(embree->device);
     embree->CommitGeometry(geometry);
     embree->AttachGeometryByID(scene, geometry, 0);
@@ -78,8 +81,8 @@ static size_t bare_loop(const sst_embree *embree, RTCScene scene, const sst_view
     return hits;
 }
 
-static void race(const char *name, const sst_tracer *tracer, const sst_scenery *scenery,
-                 const sst_view *view)
+static void compare(const char *name, const sst_tracer *tracer, const sst_scenery *scenery,
+                    const sst_view *view)
 {
     size_t triangles;
     size_t rays = (size_t)WIDTH * HEIGHT;
@@ -96,6 +99,7 @@ static void race(const char *name, const sst_tracer *tracer, const sst_scenery *
         ours = sst_least(ours, middle - start);
         theirs = sst_least(theirs, seconds_used() - middle);
     }
+
     for (size_t i = 0; i < rays; i++) {
         hits[0] += readings[i].placement != NULL;
     }
@@ -114,6 +118,7 @@ int main(int count, char **arguments)
     require(count == 2 && sst_stage_open(arguments[1], NULL, &stage) == SST_OK &&
                 sst_stage_expand_instances(stage),
             "give one stage that opens");
+
     sst_scenery *scenery = sst_scenery_create(
         stage, (sst_scenery_options){.shading = true, .purposes = SST_FOR_RENDER});
     sst_scenery_read(scenery, scenery->units.start);
@@ -121,6 +126,7 @@ int main(int count, char **arguments)
     sst_subject_add(&subject, scenery);
     sst_view view = sst_view_make(
         sst_subject_frame(&subject, SST_USUAL_BEARING, scenery->units.up, 4.0 / 3), WIDTH, HEIGHT);
+
     sst_embree embree = {0};
     sst_textures textures = {0};
     sst_textures_load(&textures, scenery);
@@ -128,7 +134,8 @@ int main(int count, char **arguments)
     require(sst_embree_open(&embree, 1, &stage->context->findings) &&
                 sst_tracer_build(&tracer, scenery),
             "Embree does not start");
-    race(sst_file_name(arguments[1]), &tracer, scenery, &view);
+    compare(sst_file_name(arguments[1]), &tracer, scenery, &view);
+
     sst_tracer_free(&tracer);
     sst_textures_free(&textures);
     sst_embree_close(&embree);

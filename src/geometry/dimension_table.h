@@ -23,7 +23,7 @@ typedef enum {
     SST_IS_DEGREES_PER_TORQUE,
     SST_IS_MATRIX,           // Its translation is a length.
     SST_IS_PLANE,            // (normal, distance)
-    SST_IS_NUMBER_AND_FORCE, // Of a graph, like the next two.
+    SST_IS_NUMBER_AND_FORCE, // This and the next two are the points of graphs.
     SST_IS_NUMBER_AND_POINT,
     SST_IS_SPEED_AND_NUMBER,
 

@@ -2,8 +2,10 @@
 
 #include "base/math.h"
 #include "geometry/dimension_table.h"
+#include "usd/stage/resolve/connectable.h"
 #include "usd/stage/schemas/schema.h"
 
+// The dimension of each quantity that does not depend on the prim.
 static const sst_dimension fixed[] = {
     [SST_IS_NUMBER] = {0},
     [SST_IS_DEGREES] = {.degrees = 1},
@@ -33,7 +35,7 @@ typedef struct {
     sst_measured quantity;
     const char *instance; // Where it starts in the name; empty where the schema has none.
     sst_arena arena;
-} attribute;
+} matched_attribute;
 
 typedef enum { UNDECIDED, SLIDES, TURNS } freedom_kind;
 
@@ -54,7 +56,7 @@ static const char *after_prefix(const char *name, const char *prefix, const char
     return name;
 }
 
-static bool find_row(const sst_dimension_row *rows, const char *name, attribute *found)
+static bool find_row(const sst_dimension_row *rows, const char *name, matched_attribute *found)
 {
     for (const sst_dimension_row *row = rows; row->prefix; row++) {
         const char *rest = after_prefix(name, row->prefix, &found->instance);
@@ -67,7 +69,7 @@ static bool find_row(const sst_dimension_row *rows, const char *name, attribute 
 }
 
 // Some types say by themselves what they measure.
-static bool find_by_type(const sst_spec *spec, attribute *found)
+static bool find_by_type(const sst_spec *spec, matched_attribute *found)
 {
     static const char *const unitless[] = {"color", "texCoord", "normal", "quat", "timecode"};
     const char *type = spec && spec->type_name ? spec->type_name : "";
@@ -75,6 +77,7 @@ static bool find_by_type(const sst_spec *spec, attribute *found)
         found->quantity = SST_IS_LENGTH;
         return true;
     }
+
     found->quantity = SST_IS_NUMBER;
     for (size_t i = 0; i < SST_COUNT(unitless); i++) {
         if (sst_starts_with(type, unitless[i])) {
@@ -84,13 +87,12 @@ static bool find_by_type(const sst_spec *spec, attribute *found)
     return false;
 }
 
-static bool find_quantity(const char *name, attribute *found)
+static bool find_quantity(const char *name, matched_attribute *found)
 {
-    static const char inputs[] = "inputs:";
     const sst_prim *prim = found->prim;
     if (sst_prim_has_api(prim, "LightAPI")) {
-        const char *input = sst_starts_with(name, inputs) ? name + strlen(inputs) : name;
-        if (find_row(sst_light_dimensions, input, found)) {
+        const char *input = sst_input_name(name);
+        if (find_row(sst_light_dimensions, input ? input : name, found)) {
             return true;
         }
     }
@@ -121,27 +123,30 @@ bool sst_prim_is_joint(const sst_prim *prim)
     return sst_starts_with(prim->type_name, "Phys") && sst_ends_with(prim->type_name, "Joint");
 }
 
-// May be NULL.
-static const sst_prim *first_target(attribute *self, const char *relationship)
+// NULL where the relationship names no prim that is on the stage.
+static const sst_prim *first_target(matched_attribute *attribute, const char *relationship)
 {
-    sst_paths paths = sst_prim_targets(self->prim, relationship, &self->arena);
-    return paths.count ? sst_stage_prim(self->prim->stage, paths.items[0]) : NULL;
+    sst_paths paths = sst_prim_targets(attribute->prim, relationship, &attribute->arena);
+    return paths.count ? sst_stage_prim(attribute->prim->stage, paths.items[0]) : NULL;
 }
 
 // The name of a sibling attribute of the same instance.
-static const char *of_instance(attribute *self, const char *before, const char *after)
+static const char *of_instance(matched_attribute *attribute, const char *before, const char *after)
 {
-    return sst_arena_format(&self->arena, "%s%.*s%s", before, (int)strcspn(self->instance, ":"),
-                            self->instance, after);
+    return sst_arena_format(&attribute->arena, "%s%.*s%s", before,
+                            (int)strcspn(attribute->instance, ":"), attribute->instance, after);
 }
 
 // A generic joint has the freedoms that its limits do not lock.
-static bool has_free_axis(attribute *self, const sst_prim *joint, const char *kind)
+static bool has_free_axis(matched_attribute *attribute, const sst_prim *joint, const char *kind)
 {
     for (const char *axis = "XYZ"; *axis; axis++) {
-        const char *schema = sst_arena_format(&self->arena, "PhysicsLimitAPI:%s%c", kind, *axis);
-        const char *low = sst_arena_format(&self->arena, "limit:%s%c:physics:low", kind, *axis);
-        const char *high = sst_arena_format(&self->arena, "limit:%s%c:physics:high", kind, *axis);
+        const char *schema =
+            sst_arena_format(&attribute->arena, "PhysicsLimitAPI:%s%c", kind, *axis);
+        const char *low =
+            sst_arena_format(&attribute->arena, "limit:%s%c:physics:low", kind, *axis);
+        const char *high =
+            sst_arena_format(&attribute->arena, "limit:%s%c:physics:high", kind, *axis);
         if (!sst_prim_has_api(joint, schema) ||
             sst_prim_real(joint, low, 0, -INFINITY) <= sst_prim_real(joint, high, 0, INFINITY)) {
             return true;
@@ -151,7 +156,7 @@ static bool has_free_axis(attribute *self, const sst_prim *joint, const char *ki
 }
 
 // How a whole joint moves. `joint` may be NULL, or no joint.
-static freedom_kind kind_of_joint(attribute *self, const sst_prim *joint)
+static freedom_kind kind_of_joint(matched_attribute *attribute, const sst_prim *joint)
 {
     if (!joint || !sst_prim_is_joint(joint)) {
         return UNDECIDED;
@@ -160,25 +165,26 @@ static freedom_kind kind_of_joint(attribute *self, const sst_prim *joint)
         sst_equal(joint->type_name, "PhysicsDistanceJoint")) {
         return SLIDES;
     }
-    if (sst_equal(joint->type_name, "PhysicsJoint") && has_free_axis(self, joint, "trans")) {
-        return has_free_axis(self, joint, "rot") ? UNDECIDED : SLIDES;
+    if (sst_equal(joint->type_name, "PhysicsJoint") && has_free_axis(attribute, joint, "trans")) {
+        return has_free_axis(attribute, joint, "rot") ? UNDECIDED : SLIDES;
     }
     return TURNS;
 }
 
 // How the freedom moves that the attribute is about.
-static freedom_kind kind_of_freedom(attribute *self)
+static freedom_kind kind_of_freedom(matched_attribute *attribute)
 {
-    if (!*self->instance) {
+    if (!*attribute->instance) {
         // Newton's actuators are prims of their own, which name their joints.
-        const sst_prim *driven = first_target(self, "newton:targets");
-        return kind_of_joint(self, driven ? driven : self->prim);
+        const sst_prim *driven = first_target(attribute, "newton:targets");
+        return kind_of_joint(attribute, driven ? driven : attribute->prim);
     }
-    size_t length = strcspn(self->instance, ":");
-    if (sst_among_words(self->instance, length, "angular rotX rotY rotZ cone")) {
+
+    size_t length = strcspn(attribute->instance, ":");
+    if (sst_among_words(attribute->instance, length, "angular rotX rotY rotZ cone")) {
         return TURNS;
     }
-    if (sst_among_words(self->instance, length, "linear transX transY transZ distance")) {
+    if (sst_among_words(attribute->instance, length, "linear transX transY transZ distance")) {
         return SLIDES;
     }
     return UNDECIDED;
@@ -208,19 +214,21 @@ static bool is_lunco_gear(const sst_prim *prim)
            sst_prim_property(prim, "physxGearJoint:hinge0");
 }
 
-static bool drives_acceleration(attribute *self)
+static bool drives_acceleration(matched_attribute *attribute)
 {
-    const char *type = of_instance(self, "drive:", ":physics:type");
-    double start = sst_value_real(sst_stage_metadata(self->prim->stage, "startTimeCode", NULL), 0);
-    return sst_equal(sst_prim_text(self->prim, type, start, "force"), "acceleration");
+    const char *type = of_instance(attribute, "drive:", ":physics:type");
+    double start =
+        sst_value_real(sst_stage_metadata(attribute->prim->stage, "startTimeCode", NULL), 0);
+    return sst_equal(sst_prim_text(attribute->prim, type, start, "force"), "acceleration");
 }
 
-static sst_dimension of_freedom(attribute *self, bool turns)
+static sst_dimension of_freedom(matched_attribute *attribute, bool turns)
 {
     sst_dimension position = fixed[turns ? SST_IS_DEGREES : SST_IS_LENGTH];
     sst_dimension in_radians = fixed[turns ? SST_IS_NUMBER : SST_IS_LENGTH];
     sst_dimension effort = fixed[turns ? SST_IS_TORQUE : SST_IS_FORCE];
-    switch (self->quantity) {
+
+    switch (attribute->quantity) {
     case SST_IS_JOINT_POSITION:
         return position;
     case SST_IS_JOINT_POSITION_IN_RADIANS:
@@ -234,27 +242,27 @@ static sst_dimension of_freedom(attribute *self, bool turns)
     case SST_IS_JOINT_COMPLIANCE:
         return ratio(position, effort);
     case SST_IS_DRIVE_TARGET:
-        return is_lunco_gear(self->prim) ? in_radians : position;
-    default:
-        if (is_lunco_gear(self->prim)) {
+        return is_lunco_gear(attribute->prim) ? in_radians : position;
+    default: // SST_IS_DRIVE_GAIN
+        if (is_lunco_gear(attribute->prim)) {
             return ratio(effort, in_radians);
         }
 
         // An acceleration drive gives lengths or radians per second squared, whatever the mass.
-        return ratio(drives_acceleration(self) ? in_radians : effort, position);
+        return ratio(drives_acceleration(attribute) ? in_radians : effort, position);
     }
 }
 
 // A fixed tendon's length is the sum of its joints' positions, each times its gearing. The same
 // names on a body belong to a spatial tendon, where they are plain numbers.
-static sst_dimension of_tendon(const attribute *self)
+static sst_dimension of_tendon(const matched_attribute *attribute)
 {
-    if (!sst_prim_is_joint(self->prim)) {
+    if (!sst_prim_is_joint(attribute->prim)) {
         return fixed[SST_IS_NUMBER];
     }
     sst_dimension gearing =
-        ratio(fixed[SST_IS_LENGTH], coupled_position(self->prim, SST_IS_DEGREES));
-    if (self->quantity == SST_IS_TENDON_LEVER) {
+        ratio(fixed[SST_IS_LENGTH], coupled_position(attribute->prim, SST_IS_DEGREES));
+    if (attribute->quantity == SST_IS_TENDON_LEVER) {
         gearing.degrees = 0;
     }
     return gearing;
@@ -281,11 +289,11 @@ static sst_dimension of_tyre_grip(const sst_prim *tyre)
     return fixed[of_lunco ? SST_IS_MASS : SST_IS_FORCE];
 }
 
-static sst_dimension of_applied_load(const attribute *self)
+static sst_dimension of_applied_load(const matched_attribute *attribute)
 {
-    const char *mode = sst_prim_text(self->prim, "physxForce:mode", 0, "acceleration");
+    const char *mode = sst_prim_text(attribute->prim, "physxForce:mode", 0, "acceleration");
     bool is_force = sst_equal(mode, "force");
-    if (self->quantity == SST_IS_APPLIED_FORCE) {
+    if (attribute->quantity == SST_IS_APPLIED_FORCE) {
         return fixed[is_force ? SST_IS_FORCE : SST_IS_LENGTH];
     }
     return fixed[is_force ? SST_IS_TORQUE : SST_IS_DEGREES];
@@ -302,63 +310,63 @@ static sst_dimension of_intensity(const sst_prim *light)
 }
 
 // MuJoCo's margin, and the width in an impedance, are in the units of what is constrained.
-static sst_dimension of_margin(attribute *self)
+static sst_dimension of_margin(matched_attribute *attribute)
 {
-    bool turns = kind_of_joint(self, self->prim) == TURNS;
+    bool turns = kind_of_joint(attribute, attribute->prim) == TURNS;
     sst_dimension margin = fixed[turns ? SST_IS_NUMBER : SST_IS_LENGTH];
-    margin.components = self->quantity == SST_IS_IMPEDANCE ? 1U << 2 : 0;
+    margin.components = attribute->quantity == SST_IS_IMPEDANCE ? 1U << 2 : 0;
     return margin;
 }
 
-static sst_dimension of_coupling(attribute *self)
+static sst_dimension of_coupling(matched_attribute *attribute)
 {
-    if (self->quantity == SST_IS_GEAR_RATIO) {
-        return ratio(coupled_position(first_target(self, "physics:hinge1"), SST_IS_DEGREES),
-                     coupled_position(first_target(self, "physics:hinge0"), SST_IS_DEGREES));
+    if (attribute->quantity == SST_IS_GEAR_RATIO) {
+        return ratio(coupled_position(first_target(attribute, "physics:hinge1"), SST_IS_DEGREES),
+                     coupled_position(first_target(attribute, "physics:hinge0"), SST_IS_DEGREES));
     }
-    if (self->quantity == SST_IS_RACK_RATIO) {
-        return ratio(coupled_position(first_target(self, "physics:hinge"), SST_IS_DEGREES),
-                     coupled_position(first_target(self, "physics:prismatic"), SST_IS_LENGTH));
+    if (attribute->quantity == SST_IS_RACK_RATIO) {
+        return ratio(coupled_position(first_target(attribute, "physics:hinge"), SST_IS_DEGREES),
+                     coupled_position(first_target(attribute, "physics:prismatic"), SST_IS_LENGTH));
     }
 
     // A mimic's instance is called rotX even on a joint that slides.
-    sst_dimension own = coupled_position(self->prim, SST_IS_DEGREES);
-    if (self->quantity == SST_IS_MIMIC_OFFSET) {
+    sst_dimension own = coupled_position(attribute->prim, SST_IS_DEGREES);
+    if (attribute->quantity == SST_IS_MIMIC_OFFSET) {
         return own;
     }
-    const char *reference = of_instance(self, "physxMimicJoint:", ":referenceJoint");
-    const sst_prim *leader = first_target(self, reference);
-    return ratio(own, coupled_position(leader ? leader : self->prim, SST_IS_DEGREES));
+    const char *reference = of_instance(attribute, "physxMimicJoint:", ":referenceJoint");
+    const sst_prim *leader = first_target(attribute, reference);
+    return ratio(own, coupled_position(leader ? leader : attribute->prim, SST_IS_DEGREES));
 }
 
-static sst_dimension of_context(attribute *self)
+static sst_dimension of_context(matched_attribute *attribute)
 {
-    switch (self->quantity) {
+    switch (attribute->quantity) {
     case SST_IS_TENDON_GEARING:
     case SST_IS_TENDON_LEVER:
-        return of_tendon(self);
+        return of_tendon(attribute);
     case SST_IS_CONTACT_GAIN: {
-        bool per_mass = is_set(self->prim, "physxMaterial:compliantContactAccelerationSpring");
+        bool per_mass = is_set(attribute->prim, "physxMaterial:compliantContactAccelerationSpring");
         return fixed[per_mass ? SST_IS_NUMBER : SST_IS_MASS];
     }
     case SST_IS_APPLIED_FORCE:
     case SST_IS_APPLIED_TORQUE:
-        return of_applied_load(self);
+        return of_applied_load(attribute);
     case SST_IS_TYRE_GRIP:
-        return of_tyre_grip(self->prim);
+        return of_tyre_grip(attribute->prim);
     case SST_IS_MARGIN:
     case SST_IS_IMPEDANCE:
-        return of_margin(self);
+        return of_margin(attribute);
     case SST_IS_INTENSITY:
-        return of_intensity(self->prim);
+        return of_intensity(attribute->prim);
     default:
-        return of_coupling(self);
+        return of_coupling(attribute);
     }
 }
 
 bool sst_dimension_of(const sst_prim *prim, const char *name, sst_dimension *dimension)
 {
-    attribute found = {.prim = prim, .instance = ""};
+    matched_attribute found = {.prim = prim, .instance = ""};
     if (!find_quantity(name, &found)) {
         return false;
     }
@@ -377,6 +385,7 @@ bool sst_dimension_of(const sst_prim *prim, const char *name, sst_dimension *dim
     return known;
 }
 
+// unit = metres^length * kilograms^mass * (pi / 180)^degrees
 double sst_si_unit(sst_units units, const sst_prim *prim, const char *name)
 {
     sst_dimension of;

@@ -38,6 +38,7 @@ sst_counts sst_prim_counts(const sst_prim *prim, const char *name, double time, 
     if (value.type == SST_TYPE_INT && value.shape == SST_ARRAY) {
         return (sst_counts){sst_value_data(value), value.count};
     }
+
     sst_numbers numbers = numbers_of(prim, name, value, 1, arena);
     uint32_t *items = SST_NEW(arena, uint32_t, numbers.count);
     for (size_t i = 0; i < numbers.count; i++) {
@@ -65,7 +66,7 @@ uint64_t sst_counts_sum(sst_counts counts)
     return sum;
 }
 
-bool sst_numbers_sound(const double *numbers, size_t count)
+bool sst_numbers_in_range(const double *numbers, size_t count)
 {
     bool sound = true;
     for (size_t i = 0; i < count; i++) {
@@ -92,6 +93,7 @@ int sst_prim_choice(const sst_prim *prim, const char *name, double time, const c
 
 // With no interpolation authored, USD takes a primvar as constant and `normals` and `widths` as
 // per vertex. Where the length says otherwise it is believed, as other tools go by length alone.
+// The result is SST_INTERPOLATIONS where the length must decide.
 static sst_interpolation interpolation_of(const sst_prim *prim, const char *attribute, size_t count,
                                           sst_arena *arena)
 {
@@ -143,29 +145,34 @@ static bool read_primvar(const sst_prim *prim, const char *attribute, double tim
     sst_counts order =
         sst_prim_counts(prim, sst_arena_format(arena, "%s:indices", attribute), time, arena);
     size_t given = order.count ? order.count : value.count;
-    sst_interpolation how = interpolation_of(prim, attribute, given, arena);
-    how = how < SST_INTERPOLATIONS ? how : guess_interpolation(prim, attribute, given, elements);
-    size_t wanted = elements.of[how];
+    sst_interpolation interpolation = interpolation_of(prim, attribute, given, arena);
+    if (interpolation == SST_INTERPOLATIONS) {
+        interpolation = guess_interpolation(prim, attribute, given, elements);
+    }
+    size_t wanted = elements.of[interpolation];
     if (!wanted) {
         return false;
     }
 
-    *primvar = (sst_primvar){.interpolation = how,
+    *primvar = (sst_primvar){.interpolation = interpolation,
                              .width = width,
                              .count = value.count,
                              .values = reals_of(value, arena),
                              .indices = order.count ? order.items : NULL};
-    const char *fault = !sst_counts_below(order, value.count) ? "an index past its values"
-                        : !sst_numbers_sound(primvar->values, width * value.count)
-                            ? "a value that is not finite"
-                            : NULL;
+
+    const char *fault = NULL;
+    if (!sst_counts_below(order, value.count)) {
+        fault = "an index past its values";
+    } else if (!sst_numbers_in_range(primvar->values, width * value.count)) {
+        fault = "a value that is not finite";
+    }
     if (fault) {
         sst_prim_report(prim, attribute, &sst_rule_primvar, "%s has %s, and is left out", attribute,
                         fault);
-    } else if (given < wanted || (given > wanted && how != SST_CONSTANT)) {
+    } else if (given < wanted || (given > wanted && interpolation != SST_CONSTANT)) {
         sst_prim_report(prim, attribute, &sst_rule_primvar,
                         "%s has %zu values where %s interpolation needs %zu, %s", attribute, given,
-                        interpolation_words[how], wanted,
+                        interpolation_words[interpolation], wanted,
                         given < wanted ? "and is left out" : "so the rest are not used");
     }
     return !fault && given >= wanted;
@@ -181,6 +188,8 @@ sst_primvars sst_primvars_read(const sst_prim *prim, double time, sst_elements e
     for (const sst_name *name = names.items; name < names.items + names.count; name++) {
         bool prefixed = sst_starts_with(*name, prefix);
         bool wanted = prefixed && !sst_ends_with(*name, ":indices");
+        // `normals` and `widths` count as primvars, unless a primvar of the same name overrides
+        // them.
         if (!prefixed && (sst_equal(*name, "normals") || sst_equal(*name, "widths"))) {
             wanted = sst_prim_is(prim, "PointBased") &&
                      !sst_prim_has_value(prim, sst_arena_format(&scratch, "%s%s", prefix, *name));
@@ -217,7 +226,7 @@ size_t sst_primvar_read_whole(const sst_prim *prim, const char *attribute, doubl
     const double *numbers = reals_of(value, arena);
     sst_counts order =
         sst_prim_counts(prim, sst_arena_format(arena, "%s:indices", attribute), time, arena);
-    if (!sst_numbers_sound(numbers, count) || !sst_counts_below(order, value.count)) {
+    if (!sst_numbers_in_range(numbers, count) || !sst_counts_below(order, value.count)) {
         sst_prim_report(prim, attribute, &sst_rule_primvar,
                         "%s has a value that is not finite, or an index past its values, and is "
                         "left out",

@@ -9,7 +9,8 @@ typedef struct {
     size_t count; // Of items, each of which has the width that was asked for.
 } sst_numbers;
 
-// Empty where there is no value; and after reporting one whose items are of another width.
+// The result is empty where there is no value, or after reporting that its items have another
+// width.
 sst_numbers sst_prim_numbers(const sst_prim *prim, const char *name, double time, size_t width,
                              sst_arena *arena);
 
@@ -18,12 +19,12 @@ typedef struct {
     size_t count;
 } sst_counts;
 
-// The same for counts and indices. What is negative becomes too large to be either.
+// Reads counts or indices likewise. A negative number becomes too large to be a count or an index.
 sst_counts sst_prim_counts(const sst_prim *prim, const char *name, double time, sst_arena *arena);
 
 bool sst_counts_below(sst_counts counts, size_t limit);
 uint64_t sst_counts_sum(sst_counts counts);
-bool sst_numbers_sound(const double *numbers, size_t count); // Each fits a float, with room.
+bool sst_numbers_in_range(const double *numbers, size_t count); // Each fits a float, with room.
 
 // The place of a token among `words`, which end with NULL. The first is the fallback, and stands
 // for any other token after a report.
@@ -41,9 +42,10 @@ typedef enum {
 typedef struct {
     sst_name name; // Without "primvars:".
     sst_interpolation interpolation;
-    size_t width, count; // Numbers in an item, at most four; and items.
+    size_t width; // The numbers in an item: at most four.
+    size_t count; // Of items.
     const double *values;
-    const uint32_t *indices; // The item of each element; NULL where they are in step.
+    const uint32_t *indices; // The item of each element; NULL where element i is item i.
 } sst_primvar;
 
 typedef struct {
@@ -70,7 +72,8 @@ static inline void sst_primvar_triple(const sst_primvar *primvar, size_t element
     value[2] = primvar->width > 2 ? item[2] : 0;
 }
 
-// How many elements a shape has for each interpolation. Primvars of one with none are passed over.
+// How many elements a shape has for each interpolation. Where that is zero, primvars with that
+// interpolation are passed over.
 typedef struct {
     size_t of[SST_INTERPOLATIONS];
 } sst_elements;
@@ -88,5 +91,5 @@ size_t sst_primvar_read_whole(const sst_prim *prim, const char *attribute, doubl
 // NULL where there is none.
 const sst_primvar *sst_primvars_find(sst_primvars primvars, const char *name);
 
-// Removes one from the list, and says whether it was there with that width.
+// Removes a primvar from the list, and says whether it was there with that width.
 bool sst_primvars_take(sst_primvars *primvars, const char *name, size_t width, sst_primvar *taken);

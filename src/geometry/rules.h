@@ -10,5 +10,5 @@ extern const sst_rule sst_rule_stage_units, sst_rule_xform_op, sst_rule_mesh_top
     sst_rule_too_many_instances, sst_rule_shader_network, sst_rule_shader_input,
     sst_rule_texture_image, sst_rule_light, sst_rule_camera;
 
-// These two name limits of simstage's drawing, not faults of the stage.
+// These name limits of simstage's drawing, not faults of the stage.
 extern const sst_rule sst_rule_not_drawn, sst_rule_not_applied, sst_rule_shader_fallback;

@@ -39,13 +39,18 @@ static inline int axes_after(const char *name, const char *kind, int axes[3])
     return *at == '\0' || *at == ':' ? count : -1;
 }
 
-// Three numbers; or for an op on one axis, one number among those that are already there.
+// Reads three numbers into `v`. An op on one axis has one number, and sets only that component.
 static bool read_vector(const sst_prim *prim, const char *name, double time, int count, int axis,
                         double v[3])
 {
-    return sst_prim_reals(prim, name, time, count == 1 ? v + axis : v, count == 1 ? 1 : 3);
+    if (count == 1) {
+        return sst_prim_reals(prim, name, time, v + axis, 1);
+    }
+    return sst_prim_reals(prim, name, time, v, 3);
 }
 
+// op = "xformOp:" kind [axes] [":" suffix], where kind is translate, scale, rotate, orient or
+// transform.
 static bool read_op(const sst_prim *prim, const char *name, double time, sst_affine *op)
 {
     if (!sst_starts_with(name, "xformOp:")) {
@@ -73,6 +78,7 @@ static bool read_op(const sst_prim *prim, const char *name, double time, sst_aff
     count = axes_after(kind, "rotate", axes);
     if (count == 1 || count == 3) {
         read = read_vector(prim, name, time, count, axes[0], v);
+        // The first axis that the name lists turns first.
         sst_quat q = SST_NO_TURN;
         for (int i = 0; i < count; i++) {
             sst_vec3 turn = sst_scale(sst_axis(axes[i]), v[axes[i]] * SST_DEGREE);
@@ -106,7 +112,10 @@ static sst_affine op_transform(const sst_prim *prim, const char *listed, double 
         return IDENTITY;
     }
 
-    op = name == listed ? op : sst_affine_inverse(op);
+    bool inverted = name != listed;
+    if (inverted) {
+        op = sst_affine_inverse(op);
+    }
     if (!sst_finite(op.translation) || !isfinite(sst_determinant(op.linear))) {
         sst_prim_report(prim, name, &sst_rule_xform_op, "%s is not finite, so it is skipped",
                         listed);
@@ -115,6 +124,7 @@ static sst_affine op_transform(const sst_prim *prim, const char *listed, double 
     return op;
 }
 
+// local = op[0] * op[1] * ..., so the last op that is listed acts on a point first.
 sst_affine sst_local_transform(const sst_prim *prim, double time, bool *resets)
 {
     sst_arena arena = {0};
@@ -149,10 +159,12 @@ sst_affine sst_transforms_get(sst_transforms *transforms, const sst_prim *prim)
         return IDENTITY;
     }
 
-    const sst_affine *known = prim == transforms->leaf ? &transforms->of_leaf
-                              : prim->first_child
-                                  ? sst_map_get(&transforms->known, SST_KEY(prim), 0).constant
-                                  : NULL;
+    const sst_affine *known = NULL;
+    if (prim == transforms->leaf) {
+        known = &transforms->of_leaf;
+    } else if (prim->first_child) {
+        known = sst_map_get(&transforms->known, SST_KEY(prim), 0).constant;
+    }
     if (known) {
         return *known;
     }
@@ -162,6 +174,7 @@ sst_affine sst_transforms_get(sst_transforms *transforms, const sst_prim *prim)
     if (!resets) {
         world = sst_affine_mul(sst_transforms_get(transforms, prim->parent), world);
     }
+
     if (prim->first_child) {
         sst_map_at(&transforms->known, SST_KEY(prim), 0)->constant =
             sst_arena_copy(&transforms->arena, &world, sizeof world);
@@ -211,8 +224,10 @@ void sst_transform_times(const sst_prim *prim, const sst_prim *top, sst_time_cod
 
     // Nothing above the highest prim that is animated matters.
     const sst_prim *end = prim;
-    for (const sst_prim *it = prim; it != top && it->parent; it = it->parent) {
-        end = it->animated ? it->parent : end;
+    for (const sst_prim *above = prim; above != top && above->parent; above = above->parent) {
+        if (above->animated) {
+            end = above->parent;
+        }
     }
 
     for (bool resets = false; prim != end && !resets; prim = prim->parent) {
@@ -224,8 +239,9 @@ void sst_transform_times(const sst_prim *prim, const sst_prim *top, sst_time_cod
             }
         }
     }
-
     sst_arena_free(&arena);
+
+    // Sort the times, and remove repeats.
     sst_sort(times->items, times->count, sizeof(double), compare_times);
     size_t kept = 0;
     for (size_t i = 0; i < times->count; i++) {

@@ -24,6 +24,7 @@ sst_units sst_stage_units(const sst_stage *stage)
         sst_report(&stage->context->findings, &sst_rule_stage_units, where, NULL,
                    "upAxis is \"%s\", so \"Y\" is used", up);
     }
+
     double start = sst_value_real(sst_stage_metadata(stage, "startTimeCode", NULL), 0);
     return (sst_units){.metres = positive(stage, "metersPerUnit", 0.01),
                        .kilograms = positive(stage, "kilogramsPerUnit", 1),

@@ -1,5 +1,6 @@
 #include "render/plan.h"
 
+#include "base/assert.h"
 #include "base/file.h"
 #include "render/rules.h"
 #include "usd/stage/schemas/schema.h"
@@ -33,10 +34,10 @@ static bool refuse_camera(const sst_stage *stage, const char *text)
 {
     sst_text list = {0};
     int count = 0;
-    for (const sst_prim *it = stage->root->first_child; it && count < 8;
-         it = sst_prim_walk(it, stage->root, true)) {
-        if (it->in_scene && sst_prim_is(it, "Camera")) {
-            sst_text_format(&list, "%s%s", count++ ? ", " : "", sst_prim_path(it));
+    for (const sst_prim *prim = stage->root->first_child; prim && count < 8;
+         prim = sst_prim_walk(prim, stage->root, true)) {
+        if (prim->in_scene && sst_prim_is(prim, "Camera")) {
+            sst_text_format(&list, "%s%s", count++ ? ", " : "", sst_prim_path(prim));
         }
     }
 
@@ -65,9 +66,11 @@ static bool plan_camera(const sst_stage *stage, sst_plan *plan)
     if (!plan->camera || !sst_prim_is(plan->camera, "Camera")) {
         return refuse_camera(stage, options->camera);
     }
-    return (!options->subject && !options->sheet) ||
-           refuse(stage,
-                  "a Camera prim decides its own view, so it goes with no sheet or prim to frame");
+    if (options->subject || options->sheet) {
+        return refuse(
+            stage, "a Camera prim decides its own view, so it goes with no sheet or prim to frame");
+    }
+    return true;
 }
 
 static bool plan_times(const sst_stage *stage, sst_plan *plan)
@@ -76,15 +79,17 @@ static bool plan_times(const sst_stage *stage, sst_plan *plan)
     sst_units units = sst_stage_units(stage);
     double scale = options->in_seconds ? units.codes_per_second : 1;
     double zero = options->in_seconds ? units.start : 0;
-    double rate = sst_value_real(sst_stage_metadata(stage, "framesPerSecond", NULL), 24);
     plan->first = isnan(options->time) ? units.start : zero + scale * options->time;
-    plan->step = !options->sequence     ? 0
-                 : isnan(options->step) ? units.codes_per_second / rate
-                                        : scale * options->step;
-    double last = !options->sequence ? plan->first
-                  : isnan(options->end)
-                      ? sst_value_real(sst_stage_metadata(stage, "endTimeCode", NULL), NAN)
-                      : zero + scale * options->end;
+
+    // A sequence goes by default at the stage's frame rate, to the stage's end.
+    double last = plan->first;
+    plan->step = 0;
+    if (options->sequence) {
+        double rate = sst_value_real(sst_stage_metadata(stage, "framesPerSecond", NULL), 24);
+        double end = sst_value_real(sst_stage_metadata(stage, "endTimeCode", NULL), NAN);
+        plan->step = isnan(options->step) ? units.codes_per_second / rate : scale * options->step;
+        last = isnan(options->end) ? end : zero + scale * options->end;
+    }
     if (isnan(last)) {
         return refuse(stage,
                       "the stage has no endTimeCode, so the frames need a first and a last time");
@@ -110,10 +115,14 @@ static bool plan_size(const sst_stage *stage, sst_plan *plan)
     }
 
     double aspect = view.size[0] / view.size[1];
-    double width = options->width    ? options->width
-                   : options->height ? round(options->height * aspect)
-                                     : round(USUAL_WIDTH * sst_least(1, aspect));
+    double width = round(USUAL_WIDTH * sst_least(1, aspect));
+    if (options->width) {
+        width = options->width;
+    } else if (options->height) {
+        width = round(options->height * aspect);
+    }
     double height = options->height ? options->height : sst_most(1, round(width / aspect));
+
     if (sst_least(width, height) < 1 + options->sheet || sst_most(width, height) > LONGEST_SIDE ||
         width * height > MOST_PIXELS) {
         return refuse(stage,
@@ -174,9 +183,15 @@ const char *sst_plan_file(const sst_plan *plan, sst_render_output kind, size_t f
     if (!plan->options.sequence) {
         return file;
     }
+
+    // The number replaces a run of #, or else goes before the extension.
     const char *marks = strchr(sst_file_name(file), '#');
-    const char *at = marks ? marks : strrchr(file, '.');
-    int digits = (int)strspn(at, "#");
-    return sst_arena_format(arena, "%.*s%s%0*zu%s", (int)(at - file), file, marks ? "" : ".",
-                            marks ? digits : 4, frame, at + digits);
+    if (marks) {
+        int digits = (int)strspn(marks, "#");
+        return sst_arena_format(arena, "%.*s%0*zu%s", (int)(marks - file), file, digits, frame,
+                                marks + digits);
+    }
+    const char *extension = strrchr(file, '.');
+    SST_ASSERT(extension); // plan_files has checked it.
+    return sst_arena_format(arena, "%.*s.%04zu%s", (int)(extension - file), file, frame, extension);
 }

@@ -8,8 +8,9 @@ enum { SST_SHEET_VIEWS = 4 };
 
 typedef struct {
     sst_render_options options;
-    const sst_prim *camera, *subject; // The former is NULL where simstage frames the subject,
-    sst_bearing bearing;              // from here if `has_bearing`.
+    const sst_prim *camera; // NULL where simstage frames the subject.
+    const sst_prim *subject;
+    sst_bearing bearing; // Where the framing camera stands, if `has_bearing`.
     bool has_bearing;
     size_t width, height;
     double first, step; // Time codes.

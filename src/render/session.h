@@ -20,7 +20,7 @@ typedef struct {
     sst_overlay *overlay;
     sst_tile tiles[SST_SHEET_VIEWS]; // The last is the main view.
     size_t tile_count;
-    double floor;          // NaN for none.
+    double floor;          // The height of the floor that catches shadows; NaN for none.
     sst_metering metering; // Taken once, so that a sequence does not flicker.
     bool metered;
 } sst_session;

@@ -18,10 +18,10 @@ typedef struct {
 sst_piece sst_piece_side(sst_space *space, const sst_piece *piece, sst_cut cut, int side,
                          sst_arena *arena);
 
-// Its convex hull, with few points. It has no triangles where the piece is empty.
+// A piece's convex hull, with few points. The hull has no triangles where the piece is empty.
 sst_mesh sst_piece_hull(sst_space *space, const sst_piece *piece, sst_arena *arena);
 
-// The cut that shrinks the hulls most, counting the next cut too, since halving a ring gains
-// nothing by itself. `focus` is the middle of the voids in the piece's hull. False where it is too
-// small.
+// Chooses the cut that shrinks the hulls most. The next cut counts too, since halving a ring gains
+// nothing by itself. `focus` is the middle of the voids in the piece's hull. False where the piece
+// is too small to cut.
 bool sst_choose_cut(sst_space *space, const sst_piece *piece, sst_vec3 focus, sst_cut *cut);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/assert.h"
 #include "base/stop.h"
 #include "geometry/convex/cut.h"
 #include "geometry/convex/simplify.h"
@@ -23,36 +24,34 @@ typedef struct {
     sst_arena arena; // Holds the piece and the hull.
     sst_piece piece;
     sst_mesh hull;
-    double excess;  // The sum of the cubed clearances of the voids in the hull,
-    sst_vec3 focus; // their mean by that weight,
-    double depth;   // and the greatest clearance.
-} part;
+
+    // These describe the voids that the hull covers. Each void's weight is its clearance cubed.
+    double excess;  // The sum of the weights.
+    sst_vec3 focus; // The weighted mean of the voids' positions.
+    double depth;   // The greatest clearance.
+} convex_part;
 
 typedef struct {
     sst_space space;
-    part parts[SST_MOST_HULLS];
+    convex_part parts[SST_MOST_HULLS];
     size_t count;
     const char *name; // NULL unless progress is shown.
-} decomposer;
+} decomposition_state;
 
-static void show_progress(const decomposer *self, const char *doing)
+static void show_progress(const decomposition_state *state, const char *doing)
 {
-    if (self->name) {
-        (void)fprintf(stderr, "\r\033[KDecomposing %s: %s, %zu of at most %d parts", self->name,
-                      doing, self->count, SST_MOST_HULLS);
+    if (state->name) {
+        (void)fprintf(stderr, "\r\033[KDecomposing %s: %s, %zu of at most %d parts", state->name,
+                      doing, state->count, SST_MOST_HULLS);
     }
 }
 
-// The normal that most of the area shares, of those that are square to `across`, which may be zero.
-// It is `otherwise` where none has a fiftieth of the area.
+// Of the normals that are square to `across`, which may be zero, the one that most of the area has.
+// The result is `otherwise` where no normal has a fiftieth of the area.
 static sst_vec3 commonest_normal(const sst_mesh *mesh, sst_vec3 across, sst_vec3 otherwise)
 {
-    double total = 0;
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        total += sst_length(sst_triangle_normal(mesh, i));
-    }
-
-    const double whole = 1e12; // Areas are summed as whole numbers.
+    double total = 2 * sst_mesh_area(mesh); // The summed lengths of the normals.
+    const double whole = 1e12;              // Areas are summed as whole numbers.
     sst_map areas = {0};
     uint64_t most = (uint64_t)(whole / 50);
     sst_vec3 best = otherwise;
@@ -101,6 +100,7 @@ static sst_mesh transformed(const sst_mesh *mesh, sst_affine transform, sst_aren
     return result;
 }
 
+// The sum of normal . corner over the triangles is six times the volume, and negative inside out.
 static void turn_outward(sst_mesh *mesh, sst_arena *arena)
 {
     double volume = 0;
@@ -123,89 +123,88 @@ static double tolerance_for(const sst_mesh *mesh, bool closed)
     if (!closed) {
         return LOOSEST_TOLERANCE;
     }
-    double area = 0;
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        area += sst_length(sst_triangle_normal(mesh, i)) / 2;
-    }
-    double thickness = 2 * sst_mesh_solid(mesh).volume / area;
+    double thickness = 2 * sst_mesh_solid(mesh).volume / sst_mesh_area(mesh);
     return sst_clamp(thickness / 4, TIGHTEST_TOLERANCE, LOOSEST_TOLERANCE);
 }
 
 // Finds which voids a part's hull covers. With `any`, the first is enough.
-static void measure(const decomposer *self, part *it, bool any)
+static void measure(const decomposition_state *state, convex_part *part, bool any)
 {
-    sst_planes planes = sst_hull_planes(&it->hull, &it->arena);
+    sst_planes planes = sst_hull_planes(&part->hull, &part->arena);
     sst_vec3 moment = {0};
-    it->piece.box = sst_mesh_bounds(&it->hull);
-    for (size_t i = 0; i < self->space.voids.count && !(any && it->excess > 0); i++) {
-        sst_void at = self->space.voids.items[i];
-        if (sst_bounds_hold(&it->piece.box, &(sst_bounds){at.point, at.point}) &&
+    part->piece.box = sst_mesh_bounds(&part->hull);
+    for (size_t i = 0; i < state->space.voids.count && !(any && part->excess > 0); i++) {
+        sst_void at = state->space.voids.items[i];
+        if (sst_bounds_hold(&part->piece.box, &(sst_bounds){at.point, at.point}) &&
             sst_planes_hold(planes, at.point)) {
             double weight = at.clearance * at.clearance * at.clearance;
-            it->excess += weight;
-            it->depth = sst_most(it->depth, at.clearance);
+            part->excess += weight;
+            part->depth = sst_most(part->depth, at.clearance);
             moment = sst_add_scaled(moment, at.point, weight);
         }
     }
-    it->focus = sst_scale(moment, it->excess > 0 ? 1 / it->excess : 0);
+    part->focus = sst_scale(moment, part->excess > 0 ? 1 / part->excess : 0);
 }
 
-static void remove_part(decomposer *self, part *it)
+static void remove_part(decomposition_state *state, convex_part *part)
 {
-    sst_arena_free(&it->arena);
-    *it = self->parts[--self->count];
+    sst_arena_free(&part->arena);
+    *part = state->parts[--state->count];
 }
 
-static void split(decomposer *self, part *whole)
+static void split(decomposition_state *state, convex_part *whole)
 {
     sst_cut cut;
-    if (!sst_choose_cut(&self->space, &whole->piece, whole->focus, &cut)) {
+    if (!sst_choose_cut(&state->space, &whole->piece, whole->focus, &cut)) {
         whole->excess = 0;
         return;
     }
 
-    part sides[2] = {0};
+    convex_part sides[2] = {0};
     for (int side = 0; side < 2; side++) {
-        part *it = &sides[side];
-        it->piece = sst_piece_side(&self->space, &whole->piece, cut, side, &it->arena);
-        it->hull = sst_piece_hull(&self->space, &it->piece, &it->arena);
+        convex_part *part = &sides[side];
+        part->piece = sst_piece_side(&state->space, &whole->piece, cut, side, &part->arena);
+        part->hull = sst_piece_hull(&state->space, &part->piece, &part->arena);
     }
 
-    remove_part(self, whole);
+    remove_part(state, whole);
     for (int side = 0; side < 2; side++) {
         if (sides[side].hull.triangle_count) {
-            measure(self, &sides[side], false);
-            self->parts[self->count++] = sides[side];
+            measure(state, &sides[side], false);
+            SST_ASSERT(state->count < SST_MOST_HULLS);
+            state->parts[state->count++] = sides[side];
         } else {
             sst_arena_free(&sides[side].arena);
         }
     }
 }
 
-static void split_all(decomposer *self)
+static void split_all(decomposition_state *state)
 {
-    for (int cuts = 1; cuts < SST_MOST_HULLS && self->count; cuts++) {
-        part *worst = self->parts;
-        for (size_t i = 1; i < self->count; i++) {
-            worst = self->parts[i].excess > worst->excess ? &self->parts[i] : worst;
+    for (int cuts = 1; cuts < SST_MOST_HULLS && state->count; cuts++) {
+        convex_part *worst = state->parts;
+        for (size_t i = 1; i < state->count; i++) {
+            if (state->parts[i].excess > worst->excess) {
+                worst = &state->parts[i];
+            }
         }
-        if (worst->excess == 0 || self->space.work > MOST_WORK || sst_stop_requested()) {
+        if (worst->excess == 0 || state->space.work > MOST_WORK || sst_stop_requested()) {
             return;
         }
-        show_progress(self, "cutting");
-        split(self, worst);
+        show_progress(state, "cutting");
+        split(state, worst);
     }
 }
 
 // Makes the first part the hull of both, if that covers no void.
-static bool merge(const decomposer *self, part *first, const part *second)
+static bool merge(const decomposition_state *state, convex_part *first, const convex_part *second)
 {
     sst_bounds near = sst_bounds_grow(first->piece.box, TIGHTEST_TOLERANCE);
     if (first->depth > 0 || second->depth > 0 || !sst_bounds_meet(&near, &second->piece.box)) {
         return false;
     }
 
-    part both = {0};
+    convex_part both = {0};
     size_t own = first->hull.point_count;
     size_t count = own + second->hull.point_count;
     sst_vec3 *points = SST_NEW(&both.arena, sst_vec3, count);
@@ -214,28 +213,30 @@ static bool merge(const decomposer *self, part *first, const part *second)
     both.hull = sst_convex_hull_within(points, count, MERGING_ERROR, &both.arena);
 
     double apart = sst_mesh_solid(&first->hull).volume + sst_mesh_solid(&second->hull).volume;
-    bool sound =
+    bool merges =
         both.hull.triangle_count &&
-        (!self->space.closed || sst_mesh_solid(&both.hull).volume <= MERGING_GROWTH * apart);
-    if (sound) {
-        measure(self, &both, true);
-        sound = both.excess == 0;
+        (!state->space.closed || sst_mesh_solid(&both.hull).volume <= MERGING_GROWTH * apart);
+    if (merges) {
+        measure(state, &both, true);
+        merges = both.excess == 0;
     }
 
-    sst_arena_free(sound ? &first->arena : &both.arena);
-    if (sound) {
+    if (merges) {
+        sst_arena_free(&first->arena);
         *first = both;
+    } else {
+        sst_arena_free(&both.arena);
     }
-    return sound;
+    return merges;
 }
 
-static void merge_all(decomposer *self)
+static void merge_all(decomposition_state *state)
 {
-    for (size_t i = 0; i < self->count && !sst_stop_requested(); i++) {
-        show_progress(self, "merging");
-        for (size_t k = i + 1; k < self->count;) {
-            if (merge(self, &self->parts[i], &self->parts[k])) {
-                remove_part(self, &self->parts[k]);
+    for (size_t i = 0; i < state->count && !sst_stop_requested(); i++) {
+        show_progress(state, "merging");
+        for (size_t k = i + 1; k < state->count;) {
+            if (merge(state, &state->parts[i], &state->parts[k])) {
+                remove_part(state, &state->parts[k]);
             } else {
                 k++;
             }
@@ -243,51 +244,56 @@ static void merge_all(decomposer *self)
     }
 }
 
-static void start(decomposer *self, const sst_mesh *mesh, sst_affine frame, sst_arena *scratch)
+static void start(decomposition_state *state, const sst_mesh *mesh, sst_affine frame,
+                  sst_arena *scratch)
 {
     sst_mesh shape = transformed(mesh, sst_affine_inverse(frame), scratch);
     turn_outward(&shape, scratch);
-    self->space.closed = sst_mesh_is_closed(&shape);
-    double tolerance = tolerance_for(&shape, self->space.closed);
+    state->space.closed = sst_mesh_is_closed(&shape);
+    double tolerance = tolerance_for(&shape, state->space.closed);
     shape = sst_mesh_simplified(&shape, MOST_TRIANGLES, scratch);
-    self->space.mesh = sst_mesh_simplified(&shape, SURVEYED_TRIANGLES, scratch);
+    state->space.mesh = sst_mesh_simplified(&shape, SURVEYED_TRIANGLES, scratch);
 
-    part *whole = &self->parts[self->count++];
+    convex_part *whole = &state->parts[state->count++];
     whole->piece = (sst_piece){shape, sst_mesh_bounds(&shape)};
-    whole->hull = sst_piece_hull(&self->space, &whole->piece, &whole->arena);
-    sst_space_survey(&self->space, &whole->hull, tolerance);
-    measure(self, whole, false);
+    whole->hull = sst_piece_hull(&state->space, &whole->piece, &whole->arena);
+    sst_space_survey(&state->space, &whole->hull, tolerance);
+    measure(state, whole, false);
 }
 
 sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_arena *arena)
 {
     sst_arena scratch = {0};
-    decomposer *self = SST_NEW(&scratch, decomposer, 1);
+    decomposition_state *state = SST_NEW(&scratch, decomposition_state, 1);
     if (isatty(STDERR_FILENO)) {
-        size_t length = SST_MIN(strlen(name), 28); // Its end, so that the line does not wrap.
-        self->name = sst_printable(&scratch, name + strlen(name) - length, length);
+        // Only the name's end is shown, so that the line does not wrap.
+        size_t length = SST_MIN(strlen(name), 28);
+        state->name = sst_printable(&scratch, name + strlen(name) - length, length);
     }
 
-    show_progress(self, "surveying");
+    show_progress(state, "surveying");
     sst_affine frame = working_frame(mesh);
-    start(self, mesh, frame, &scratch);
-    split_all(self);
-    merge_all(self);
-    if (self->name) {
+    start(state, mesh, frame, &scratch);
+    split_all(state);
+    merge_all(state);
+    if (state->name) {
         (void)fputs("\r\033[K", stderr);
     }
 
-    sst_mesh *hulls = SST_NEW(arena, sst_mesh, self->count);
-    sst_decomposition result = {.hulls = {hulls, sst_stop_requested() ? 0 : self->count}};
-    for (size_t i = 0; i < self->count; i++) {
-        part *it = &self->parts[i];
-        hulls[i] = transformed(&it->hull, frame, arena);
-        hulls[i].corners =
-            sst_arena_copy(arena, it->hull.corners, 3 * it->hull.triangle_count * sizeof(uint32_t));
-        result.filled_depth = sst_most(result.filled_depth, it->depth * sst_length(frame.linear.x));
-        sst_arena_free(&it->arena);
+    // Carry the hulls back from the working frame.
+    sst_mesh *hulls = SST_NEW(arena, sst_mesh, state->count);
+    sst_decomposition result = {.hulls = {hulls, sst_stop_requested() ? 0 : state->count}};
+    for (size_t i = 0; i < state->count; i++) {
+        convex_part *part = &state->parts[i];
+        hulls[i] = transformed(&part->hull, frame, arena);
+        hulls[i].corners = sst_arena_copy(arena, part->hull.corners,
+                                          3 * part->hull.triangle_count * sizeof(uint32_t));
+        result.filled_depth =
+            sst_most(result.filled_depth, part->depth * sst_length(frame.linear.x));
+        sst_arena_free(&part->arena);
     }
-    sst_space_free(&self->space);
+
+    sst_space_free(&state->space);
     sst_arena_free(&scratch);
     return result;
 }

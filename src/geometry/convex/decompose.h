@@ -17,5 +17,5 @@ typedef struct {
 // a terminal. The same mesh gives the same parts, which are in the arena.
 sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_arena *arena);
 
-// hull_cache.c: the same, through a cache of earlier answers in the user's cache folder.
+// Decomposes a mesh through a cache of earlier answers in the user's cache folder.
 sst_decomposition sst_decompose_cached(const sst_mesh *mesh, const char *name, sst_arena *arena);

@@ -3,14 +3,17 @@
 #include <libqhull_r/qhull_ra.h>
 #include <limits.h>
 
-// The offset from points[0] that is longest once two directions, each unit or zero, are taken out.
+// Of the offsets v = p - points[0], the longest once its parts along `a` and `b` are taken out:
+// v - (v·a) a - (v·b) b. The two directions are square to each other, and each is unit or zero.
 static sst_vec3 farthest_across(const sst_vec3 *points, size_t count, sst_vec3 a, sst_vec3 b)
 {
     sst_vec3 best = {0};
     for (size_t i = 1; i < count; i++) {
         sst_vec3 v = sst_sub(points[i], points[0]);
         v = sst_add_scaled(sst_add_scaled(v, a, -sst_dot(v, a)), b, -sst_dot(v, b));
-        best = sst_dot(v, v) > sst_dot(best, best) ? v : best;
+        if (sst_dot(v, v) > sst_dot(best, best)) {
+            best = v;
+        }
     }
     return best;
 }
@@ -39,12 +42,15 @@ static sst_mesh collect_facets(qhT *qh, const sst_vec3 *points, size_t count, ss
 
 static sst_mesh run_qhull(const sst_vec3 *points, size_t count, sst_arena *arena)
 {
-    char options[2][24] = {"qhull Qt Pp Q12", "qhull QJ Pp"}; // The second joggles the points.
+    // Qt triangulates the facets, Pp keeps quiet about precision, and Q12 allows wide facets. If
+    // that fails, QJ joggles the points.
+    char options[2][24] = {"qhull Qt Pp Q12", "qhull QJ Pp"};
     sst_mesh mesh = {0};
     char *complaints = NULL;
     size_t size = 0;
     FILE *log = open_memstream(&complaints, &size);
     qhT *qh = sst_allocate(1, sizeof *qh);
+
     for (int i = 0; i < 2 && !mesh.triangle_count; i++) {
         qh_zero(qh, log);
         if (!qh_new_qhull(qh, 3, (int)count, (coordT *)points, False, options[i], NULL, log)) {
@@ -65,6 +71,7 @@ static sst_mesh run_qhull(const sst_vec3 *points, size_t count, sst_arena *arena
 
 sst_mesh sst_convex_hull(const sst_vec3 *points, size_t count, sst_arena *arena, bool *flat)
 {
+    // Measure the points along three square directions, longest first, to find a line or a plane.
     sst_vec3 none = {0};
     sst_vec3 length = farthest_across(points, count, none, none);
     sst_vec3 width = farthest_across(points, count, sst_unit(length), none);
@@ -81,6 +88,7 @@ sst_mesh sst_convex_hull(const sst_vec3 *points, size_t count, sst_arena *arena,
         return run_qhull(points, count, arena);
     }
 
+    // Lift the points to both sides of their plane, by half a thousandth of the width.
     sst_vec3 lift = sst_scale(sst_cross(sst_unit(length), width), 0.0005);
     sst_vec3 *plate = sst_allocate(2 * count, sizeof *plate);
     for (size_t i = 0; i < count; i++) {
@@ -119,26 +127,28 @@ bool sst_planes_hold(sst_planes planes, sst_vec3 point)
     return planes.count > 0;
 }
 
-typedef SST_VECTOR(sst_vec3) point_list;
+typedef SST_VECTOR(sst_vec3) hull_points;
 
 // Chooses the farthest point towards each face, edge and corner of a cube.
-static void choose_extremes(const sst_vec3 *points, size_t count, point_list *chosen)
+static void choose_extremes(const sst_vec3 *points, size_t count, hull_points *chosen)
 {
     for (int i = 0; i < 27; i++) {
         const int steps[3] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
         sst_vec3 direction = {steps[0], steps[1], steps[2]};
         size_t best = 0;
         for (size_t k = 1; k < count; k++) {
-            best = sst_dot(points[k], direction) > sst_dot(points[best], direction) ? k : best;
+            if (sst_dot(points[k], direction) > sst_dot(points[best], direction)) {
+                best = k;
+            }
         }
         SST_PUSH(chosen, points[best]);
     }
 }
 
-// Chooses the farthest point beyond each plane, and keeps in `outside` only the points that are
-// further than `error` beyond some plane.
-static void choose_outliers(sst_planes planes, double error, point_list *outside,
-                            point_list *chosen)
+// A point's height over a plane is normal·point - level. This chooses the highest point over each
+// plane, and keeps in `outside` only the points that are higher than `error` over some plane.
+static void choose_outliers(sst_planes planes, double error, hull_points *outside,
+                            hull_points *chosen)
 {
     double *heights = sst_allocate(planes.count, sizeof *heights);
     sst_vec3 *farthest = sst_allocate(planes.count, sizeof *farthest);
@@ -163,7 +173,6 @@ static void choose_outliers(sst_planes planes, double error, point_list *outside
             }
         }
     }
-
     outside->count = kept;
 
     for (size_t k = 0; k < planes.count; k++) {
@@ -175,6 +184,7 @@ static void choose_outliers(sst_planes planes, double error, point_list *outside
     free(farthest);
 }
 
+// As in Quickhull, the hull starts from extreme points and grows by the farthest beyond each face.
 sst_mesh sst_convex_hull_within(const sst_vec3 *points, size_t count, double error,
                                 sst_arena *arena)
 {
@@ -183,8 +193,8 @@ sst_mesh sst_convex_hull_within(const sst_vec3 *points, size_t count, double err
         return sst_convex_hull(points, count, arena, NULL);
     }
 
-    point_list chosen = {0};
-    point_list outside = {sst_allocate(count, sizeof *points), count, count};
+    hull_points chosen = {0};
+    hull_points outside = {sst_allocate(count, sizeof *points), count, count};
     sst_copy(outside.items, points, count * sizeof *points);
     choose_extremes(points, count, &chosen);
 
@@ -193,6 +203,7 @@ sst_mesh sst_convex_hull_within(const sst_vec3 *points, size_t count, double err
         choose_outliers(sst_hull_planes(&hull, arena), error, &outside, &chosen);
         hull = sst_convex_hull(chosen.items, chosen.count, arena, NULL);
     }
+
     free(chosen.items);
     free(outside.items);
     return hull.triangle_count ? hull : sst_convex_hull(points, count, arena, NULL);

@@ -1,9 +1,9 @@
-// Convex stand-ins for meshes. Results are in the arena.
+// Convex hulls, by Qhull. Results are in the arena.
 #pragma once
 
 #include "geometry/shapes/mesh.h"
 
-// It has no triangles where the points lie on one line. Points in one plane give a plate a
+// The hull has no triangles where the points lie on one line. Points in one plane give a plate a
 // thousandth as thick as it is wide, and set `flat`, which may be NULL.
 sst_mesh sst_convex_hull(const sst_vec3 *points, size_t count, sst_arena *arena, bool *flat);
 
@@ -28,6 +28,8 @@ typedef struct {
     size_t count;
 } sst_planes;
 
-// The planes of a hull's faces, facing out; and whether a point is behind them all.
+// The planes of a hull's faces, with their normals outward.
 sst_planes sst_hull_planes(const sst_mesh *hull, sst_arena *arena);
+
+// Whether normal·point <= level for every plane. False where there are no planes.
 bool sst_planes_hold(sst_planes planes, sst_vec3 point);

@@ -6,7 +6,7 @@
 
 // The first item's x is the filled depth. Then come the points of each part, with a point that is
 // not a number after each.
-typedef SST_VECTOR(sst_vec3) point_list;
+typedef SST_VECTOR(sst_vec3) cached_points;
 
 // NULL where the user has no cache folder.
 static const char *cache_file(const sst_mesh *mesh, sst_arena *arena)
@@ -19,6 +19,7 @@ static const char *cache_file(const sst_mesh *mesh, sst_arena *arena)
         }
         folder = sst_file_join(arena, home, ".cache");
     }
+
     (void)mkdir(folder, 0700);
     folder = sst_file_join(arena, folder, "simstage");
     (void)mkdir(folder, 0700);
@@ -27,7 +28,7 @@ static const char *cache_file(const sst_mesh *mesh, sst_arena *arena)
 }
 
 // The file holds the points and then their hash.
-static void read_cache(const char *path, point_list *points)
+static void read_cache(const char *path, cached_points *points)
 {
     sst_file file;
     uint64_t hash;
@@ -47,7 +48,7 @@ static void read_cache(const char *path, point_list *points)
 }
 
 // A cache that cannot be written costs only time.
-static void write_cache(const char *path, const point_list *points)
+static void write_cache(const char *path, const cached_points *points)
 {
     sst_output output;
     if (path && points->count && sst_output_open(&output, path) == 0) {
@@ -58,7 +59,7 @@ static void write_cache(const char *path, const point_list *points)
     }
 }
 
-static void list_points(const sst_mesh *mesh, const char *name, point_list *points)
+static void list_points(const sst_mesh *mesh, const char *name, cached_points *points)
 {
     sst_arena arena = {0};
     sst_decomposition made = sst_decompose(mesh, name, &arena);
@@ -78,7 +79,7 @@ static void list_points(const sst_mesh *mesh, const char *name, point_list *poin
 sst_decomposition sst_decompose_cached(const sst_mesh *mesh, const char *name, sst_arena *arena)
 {
     const char *path = cache_file(mesh, arena);
-    point_list points = {0};
+    cached_points points = {0};
     read_cache(path, &points);
     if (!points.count) {
         list_points(mesh, name, &points);

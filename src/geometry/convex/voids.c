@@ -1,5 +1,6 @@
 #include "geometry/convex/voids.h"
 
+#include "base/assert.h"
 #include "base/stop.h"
 #include "geometry/convex/hull.h"
 #include "geometry/shapes/trace.h"
@@ -30,7 +31,8 @@ static int winding_number(sst_space *space, sst_vec3 point, int axis, double sig
     return winding;
 }
 
-// The rays of a closed mesh vote, since one may graze an edge.
+// A closed mesh needs two of three rays to agree, since one may graze an edge. An open mesh needs
+// all six.
 bool sst_space_is_solid(sst_space *space, sst_vec3 point)
 {
     int needed = space->closed ? 2 : 6;
@@ -45,6 +47,7 @@ bool sst_space_is_solid(sst_space *space, sst_vec3 point)
     return needed == 0;
 }
 
+// The nearest point is on an edge that the point lies outside of, or else in the triangle's plane.
 static double distance_to_triangle(const sst_mesh *mesh, size_t triangle, sst_vec3 point)
 {
     const uint32_t *at = mesh->corners + 3 * triangle;
@@ -87,23 +90,24 @@ typedef struct {
     sst_planes hull;
     double tolerance;
     double *areas; // The running sum, by triangle.
-} survey;
+} void_survey;
 
-static void try_point(survey *self, sst_vec3 point, double most)
+static void try_point(void_survey *survey, sst_vec3 point, double most)
 {
-    if (!sst_planes_hold(self->hull, point) || sst_space_is_solid(self->space, point)) {
+    if (!sst_planes_hold(survey->hull, point) || sst_space_is_solid(survey->space, point)) {
         return;
     }
-    double clearance = clearance_of(self->space, point, self->tolerance, most);
-    if (clearance >= self->tolerance) {
-        SST_PUSH(&self->space->voids, (sst_void){point, clearance});
+    double clearance = clearance_of(survey->space, point, survey->tolerance, most);
+    if (clearance >= survey->tolerance) {
+        SST_PUSH(&survey->space->voids, (sst_void){point, clearance});
     }
 }
 
-// Tries the points just over `height` above and below a triangle, at the place (y, z).
-static void try_triangle(survey *self, size_t triangle, sst_vec3 place, double height)
+// Tries the points just over `height` above and below a triangle. The y and z of `place` are
+// barycentric weights, and are mirrored into the triangle where their sum is over one.
+static void try_triangle(void_survey *survey, size_t triangle, sst_vec3 place, double height)
 {
-    const sst_mesh *mesh = &self->space->mesh;
+    const sst_mesh *mesh = &survey->space->mesh;
     const uint32_t *at = mesh->corners + 3 * triangle;
     bool mirrored = place.y + place.z > 1;
     sst_vec3 point = mesh->points[at[0]];
@@ -114,21 +118,22 @@ static void try_triangle(survey *self, size_t triangle, sst_vec3 place, double h
     }
 
     sst_vec3 lift = sst_scale(sst_unit(sst_triangle_normal(mesh, triangle)), 1.1 * height);
-    try_point(self, sst_add(point, lift), height);
-    if (!self->space->closed) {
-        try_point(self, sst_sub(point, lift), height);
+    try_point(survey, sst_add(point, lift), height);
+    if (!survey->space->closed) {
+        try_point(survey, sst_sub(point, lift), height);
     }
 }
 
 // The triangle at which the running sum passes a share of the whole area.
-static size_t triangle_at(const survey *self, double share)
+static size_t triangle_at(const void_survey *survey, double share)
 {
+    SST_ASSERT(survey->space->mesh.triangle_count > 0);
     size_t low = 0;
-    size_t high = self->space->mesh.triangle_count - 1;
-    double area = share * self->areas[high];
+    size_t high = survey->space->mesh.triangle_count - 1;
+    double area = share * survey->areas[high];
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (self->areas[middle] < area) {
+        if (survey->areas[middle] < area) {
             low = middle + 1;
         } else {
             high = middle;
@@ -137,7 +142,8 @@ static size_t triangle_at(const survey *self, double share)
     return low;
 }
 
-// Points of the unit cube that are spread evenly, however few are taken (Roberts' sequence).
+// Roberts' sequence spreads points evenly over the unit cube, however few are taken. Point i is the
+// fraction of i (1/g, 1/g^2, 1/g^3), where g^4 = g + 1.
 static sst_vec3 even_point(int index)
 {
     return (sst_vec3){fmod(index * 0.8191725133961645, 1), fmod(index * 0.6710436067037893, 1),
@@ -150,22 +156,23 @@ void sst_space_survey(sst_space *space, const sst_mesh *hull, double tolerance)
 {
     size_t count = space->mesh.triangle_count;
     sst_arena arena = {0};
-    survey self = {space, sst_hull_planes(hull, &arena), tolerance, SST_NEW(&arena, double, count)};
+    void_survey survey = {space, sst_hull_planes(hull, &arena), tolerance,
+                          SST_NEW(&arena, double, count)};
     sst_triangle_tree_build(&space->tree, &space->mesh);
     double area = 0;
     for (size_t i = 0; i < count; i++) {
         area += sst_length(sst_triangle_normal(&space->mesh, i));
-        self.areas[i] = area;
+        survey.areas[i] = area;
     }
 
     sst_bounds box = sst_mesh_bounds(hull);
     for (int i = 1; count && i <= ROUNDS && space->work < MOST_WORK && !sst_stop_requested(); i++) {
         sst_vec3 place = even_point(i);
-        try_point(&self, sst_add(box.low, sst_times(place, sst_sub(box.high, box.low))),
+        try_point(&survey, sst_add(box.low, sst_times(place, sst_sub(box.high, box.low))),
                   GREATEST_CLEARANCE);
-        try_triangle(&self, triangle_at(&self, place.x), place, tolerance);
-        try_triangle(&self, triangle_at(&self, place.x), place, tolerance * (2 + i % 5));
-        try_triangle(&self, (size_t)(place.x * (double)count), even_point(ROUNDS + i), tolerance);
+        try_triangle(&survey, triangle_at(&survey, place.x), place, tolerance);
+        try_triangle(&survey, triangle_at(&survey, place.x), place, tolerance * (2 + i % 5));
+        try_triangle(&survey, (size_t)(place.x * (double)count), even_point(ROUNDS + i), tolerance);
     }
     sst_arena_free(&arena);
 }

@@ -22,7 +22,8 @@ typedef struct {
     uint64_t work;
 } sst_space;
 
-// Finds voids inside `hull` with a clearance of at least `tolerance`, given `mesh` and `closed`.
+// Finds voids inside `hull` with a clearance of at least `tolerance`. Set the space's `mesh` and
+// `closed` first.
 void sst_space_survey(sst_space *space, const sst_mesh *hull, double tolerance);
 void sst_space_free(sst_space *space);
 

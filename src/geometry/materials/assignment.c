@@ -8,22 +8,26 @@ sst_value sst_inherited_value(const sst_prim *prim, const char *name, double tim
 {
     for (; prim->parent; prim = prim->parent) {
         if (sst_prim_has_value(prim, name)) {
-            return sst_prim_value(prim, name, time, arena);
+            sst_value value = sst_prim_value(prim, name, time, arena);
+            return value.shape == SST_ARRAY && value.count ? sst_value_item(value, 0) : value;
         }
     }
     return (sst_value){0};
 }
 
-static const sst_feed *keep_feed(sst_scenery *self, sst_feed feed)
+static const sst_feed *keep_source(sst_scenery *scenery, sst_feed source)
 {
-    return sst_arena_copy(&self->arena, &feed, sizeof feed);
+    return sst_arena_copy(&scenery->arena, &source, sizeof source);
 }
 
-// Shapes share their figures whatever their primvars, so those are read here, like inherited ones.
-static const sst_feed *constant_feed(sst_scenery *self, const sst_prim *prim, const char *attribute)
+// Reads a primvar that no figure holds: an inherited one, or that of a primitive. Primitives share
+// a figure whatever their primvars are.
+static const sst_feed *constant_source(sst_scenery *scenery, const sst_prim *prim,
+                                       const char *attribute)
 {
     sst_primvar primvar;
-    size_t elements = sst_primvar_read_whole(prim, attribute, self->time, &self->arena, &primvar);
+    size_t elements =
+        sst_primvar_read_whole(prim, attribute, scenery->time, &scenery->arena, &primvar);
     if (!elements) {
         return NULL;
     }
@@ -32,49 +36,57 @@ static const sst_feed *constant_feed(sst_scenery *self, const sst_prim *prim, co
         sst_prim_report(prim, attribute, &sst_rule_primvar,
                         "only the first value of %s is used, all over", attribute);
     }
-    return keep_feed(self, (sst_feed){primvar, .constant = true});
+    return keep_source(scenery, (sst_feed){primvar, .constant = true});
 }
 
-static const sst_feed *find_feed(sst_scenery *self, const sst_part *part, const sst_nest *nest,
-                                 sst_name name)
+// Looks in the part's own figure first, then up through its ancestors and its instancer.
+static const sst_feed *find_source(sst_scenery *scenery, const sst_part *part,
+                                   const sst_instancer_scope *scope, sst_name name)
 {
     const sst_surface *surface = &part->figure->surface;
     const sst_primvar *own = sst_primvars_find(surface->primvars, name);
     if (own) {
-        return keep_feed(self, (sst_feed){*own, .constant = own->interpolation == SST_CONSTANT});
+        return keep_source(scenery,
+                           (sst_feed){*own, .constant = own->interpolation == SST_CONSTANT});
     }
 
     char attribute[256];
     (void)snprintf(attribute, sizeof attribute, "primvars:%s", name);
-    const sst_primvar *each = nest ? sst_primvars_find(nest->primvars, name) : NULL;
+    const sst_primvar *of_instances = scope ? sst_primvars_find(scope->primvars, name) : NULL;
 
-    // One that a mesh, a patch or curves author and lack has been reported.
+    // If a mesh, a patch or curves author the primvar and their figure lacks it, then the
+    // tessellator has reported it, so the search starts at the parent.
     const sst_prim *prim =
         sst_prim_property(part->prim, "points") ? part->prim->parent : part->prim;
-    for (; prim->parent && (!nest || prim != nest->prim || !each); prim = prim->parent) {
-        const sst_feed *feed = constant_feed(self, prim, attribute);
-        if (feed) {
-            return feed;
+    for (; prim->parent && (!scope || prim != scope->prim || !of_instances); prim = prim->parent) {
+        const sst_feed *source = constant_source(scenery, prim, attribute);
+        if (source) {
+            return source;
         }
     }
-    bool constant = each && each->interpolation == SST_CONSTANT;
-    return each ? keep_feed(self, (sst_feed){*each, constant, !constant}) : NULL;
+
+    if (!of_instances) {
+        return NULL;
+    }
+    bool constant = of_instances->interpolation == SST_CONSTANT;
+    return keep_source(scenery,
+                       (sst_feed){*of_instances, .constant = constant, .per_instance = !constant});
 }
 
-static void feed_inputs(sst_scenery *self, const sst_part *part, const sst_nest *nest,
-                        sst_coat *coat)
+static void connect_inputs(sst_scenery *scenery, const sst_part *part,
+                           const sst_instancer_scope *scope, sst_coat *slot)
 {
-    sst_word *known = sst_map_at(&self->previews, 1, SST_KEY(coat->material));
+    sst_word *known = sst_map_at(&scenery->previews, 1, SST_KEY(slot->material));
     if (!known->constant) {
-        known->constant =
-            sst_preview_read(self->stage, coat->material, self->time, &self->images, &self->arena);
+        known->constant = sst_preview_read(scenery->stage, slot->material, scenery->time,
+                                           &scenery->images, &scenery->arena);
     }
 
-    coat->preview = known->constant;
+    slot->preview = known->constant;
     for (int i = 0; i < SST_INPUTS; i++) {
-        const sst_input *input = &coat->preview->inputs[i];
-        coat->feeds[i] = input->primvar ? find_feed(self, part, nest, input->primvar) : NULL;
-        if (input->primvar && input->lookup && !coat->feeds[i] &&
+        const sst_input *input = &slot->preview->inputs[i];
+        slot->feeds[i] = input->primvar ? find_source(scenery, part, scope, input->primvar) : NULL;
+        if (input->primvar && input->lookup && !slot->feeds[i] &&
             part->figure->surface.mesh.triangle_count) {
             sst_prim_report(part->prim, NULL, &sst_rule_shader_network,
                             "a texture is placed by primvars:%s, which the prim does not have",
@@ -83,20 +95,18 @@ static void feed_inputs(sst_scenery *self, const sst_part *part, const sst_nest 
     }
 }
 
-void sst_part_dress(sst_scenery *scenery, sst_part *part, const sst_nest *nest)
+void sst_part_assign_materials(sst_scenery *scenery, sst_part *part,
+                               const sst_instancer_scope *scope)
 {
-    part->coat_count = 1;
-    for (const sst_prim *it = NULL; (it = sst_next_subset(part->prim, it));) {
-        part->coat_count++;
-    }
+    part->coat_count = 1 + sst_subset_count(part->prim);
 
     part->coats = SST_NEW(&scenery->arena, sst_coat, part->coat_count);
     const sst_prim *subset = NULL;
-    for (sst_coat *coat = part->coats; coat < part->coats + part->coat_count; coat++) {
-        coat->prim = subset ? subset : part->prim;
-        coat->material = sst_bound_material(&scenery->bindings, coat->prim);
+    for (sst_coat *slot = part->coats; slot < part->coats + part->coat_count; slot++) {
+        slot->prim = subset ? subset : part->prim;
+        slot->material = sst_bound_material(&scenery->bindings, slot->prim);
         if (scenery->options.shading) {
-            feed_inputs(scenery, part, nest, coat);
+            connect_inputs(scenery, part, scope, slot);
         }
         subset = sst_next_subset(part->prim, subset);
     }

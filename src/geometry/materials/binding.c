@@ -49,8 +49,10 @@ static bool binds_collection(const char *name, const char *purpose)
         return false;
     }
     const char *rest = name + strlen(prefix);
-    return *purpose ? sst_starts_with(rest, purpose) && rest[strlen(purpose)] == ':'
-                    : !strchr(rest, ':');
+    if (!*purpose) {
+        return !strchr(rest, ':');
+    }
+    return sst_starts_with(rest, purpose) && rest[strlen(purpose)] == ':';
 }
 
 static int compare_names(const void *a, const void *b)
@@ -72,6 +74,7 @@ static const binding_list *bindings_of(sst_bindings *bindings, const sst_prim *p
         return slot->constant;
     }
 
+    // Collection bindings come first, in the order of their names. The direct binding is last.
     sst_arena *arena = &bindings->arena;
     SST_VECTOR(const char *) names = {0};
     sst_names properties = sst_prim_properties(prim, arena);
@@ -80,29 +83,32 @@ static const binding_list *bindings_of(sst_bindings *bindings, const sst_prim *p
             SST_PUSH(&names, properties.items[i]);
         }
     }
-
     sst_sort((void *)names.items, names.count, sizeof *names.items, compare_names);
     SST_PUSH(&names, sst_arena_format(arena, "material:binding%s%s", *purpose ? ":" : "", purpose));
+
     binding *items = SST_NEW(arena, binding, names.count);
     binding_list list = {items, 0};
     for (size_t i = 0; i < names.count; i++) {
         items[list.count] = read_binding(bindings, prim, names.items[i], i + 1 < names.count);
         list.count += items[list.count].material != NULL;
     }
+
     free((void *)names.items);
     slot->constant = sst_arena_copy(arena, &list, sizeof list);
     return slot->constant;
 }
 
+// The nearest binding wins, unless one above it is stronger than its descendants.
 static const sst_prim *bound_for(sst_bindings *bindings, const sst_prim *prim, const char *purpose)
 {
     const sst_prim *material = NULL;
     for (const sst_prim *owner = prim; owner->parent; owner = owner->parent) {
         const binding_list *list = bindings_of(bindings, owner, purpose);
-        for (const binding *it = list->items; it < list->items + list->count; it++) {
-            if ((!material || it->beats_descendants) &&
-                (!it->collection || sst_collection_contains(it->collection, prim))) {
-                material = it->material;
+        for (const binding *candidate = list->items; candidate < list->items + list->count;
+             candidate++) {
+            if ((!material || candidate->beats_descendants) &&
+                (!candidate->collection || sst_collection_contains(candidate->collection, prim))) {
+                material = candidate->material;
                 break;
             }
         }

@@ -3,7 +3,7 @@
 
 #include "usd/stage/collections/collection.h"
 
-// Remembers what it has read of each prim. Zero all but `purpose`.
+// Caches the bindings of each prim that it has read. Set `purpose` and zero the rest.
 typedef struct {
     const char *purpose; // "physics" or "preview"; bindings for all purposes come second.
     sst_map by_prim;
@@ -11,6 +11,6 @@ typedef struct {
     SST_VECTOR(sst_collection *) collections;
 } sst_bindings;
 
-// NULL where there is none.
+// NULL where no material is bound.
 const sst_prim *sst_bound_material(sst_bindings *bindings, const sst_prim *prim);
 void sst_bindings_free(sst_bindings *bindings);

@@ -1,9 +1,12 @@
+// Reads a material's surface shader: a UsdPreviewSurface in full, and any other as far as it can.
 #include "geometry/materials/network.h"
 #include "geometry/rules.h"
+#include "usd/stage/resolve/connectable.h"
 #include "usd/stage/schemas/schema.h"
 
-#define PLAIN_GREY 0.5 // Of a prim that nothing gives a colour.
+#define PLAIN_GREY 0.5 // The colour of a prim that nothing gives one.
 
+// The inputs of a UsdPreviewSurface. The first SST_INPUTS are in the order of sst_input_kind.
 static const struct {
     const char *name;
     double fallback[3];
@@ -42,23 +45,30 @@ static const struct {
                       {SST_IN_ROUGHNESS, "inputs:specular_roughness"},
                       {SST_IN_ROUGHNESS, "inputs:roughness"}};
 
+static bool is_preview_input(const char *name)
+{
+    for (size_t i = 0; i < SST_COUNT(preview_inputs); i++) {
+        if (sst_equal(name, preview_inputs[i].name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void report_unknown_inputs(const sst_network *network, const sst_prim *shader)
 {
     sst_names names = sst_prim_properties(shader, network->arena);
     for (const sst_name *name = names.items; name < names.items + names.count; name++) {
-        bool known = !sst_starts_with(*name, "inputs:");
-        sst_suggestion nearest = {.wanted = *name};
-        for (size_t i = 0; i < SST_COUNT(preview_inputs); i++) {
-            known |= sst_equal(*name, preview_inputs[i].name);
+        if (!sst_input_name(*name) || is_preview_input(*name)) {
+            continue;
         }
 
-        for (size_t i = 0; !known && i < SST_COUNT(preview_inputs); i++) {
+        sst_suggestion nearest = {.wanted = *name};
+        for (size_t i = 0; i < SST_COUNT(preview_inputs); i++) {
             sst_suggest(&nearest, preview_inputs[i].name);
         }
-        if (!known) {
-            sst_prim_report(shader, *name, &sst_rule_shader_input, "UsdPreviewSurface has no %s%s",
-                            *name, sst_suggestion_text(&nearest).text);
-        }
+        sst_prim_report(shader, *name, &sst_rule_shader_input, "UsdPreviewSurface has no %s%s",
+                        *name, sst_suggestion_text(&nearest).text);
     }
 }
 
@@ -78,24 +88,32 @@ static void read_preview_surface(const sst_network *network, const sst_prim *sha
     sst_network_numbers(network, (sst_socket){shader, "inputs:useSpecularWorkflow"}, workflow);
     preview->specular_workflow = *workflow != 0;
 
-    // MaterialX numbers the two modes.
+    // UsdPreviewSurface names the opacity mode with a token, and its MaterialX version with a
+    // number.
     static const char *const modes[] = {"transparent", "presence", NULL};
     sst_socket mode = sst_network_source(network, (sst_socket){shader, "inputs:opacityMode"});
     double number =
         sst_value_real(sst_prim_value(mode.prim, mode.name, network->time, network->arena), -1);
     preview->presence =
         number < 0 ? sst_prim_choice(mode.prim, mode.name, network->time, modes) : number > 0;
+
     report_unknown_inputs(network, shader);
 }
 
 static const char *language_of(const sst_network *network, const sst_prim *shader)
 {
+    if (sst_prim_property(shader, "info:mdl:sourceAsset")) {
+        return "an MDL";
+    }
+    if (sst_prim_property(shader, "info:wgsl:sourceAsset")) {
+        return "a WGSL";
+    }
+
     const char *id = sst_prim_text(shader, "info:id", SST_DEFAULT_TIME, "");
-    return sst_prim_property(shader, "info:mdl:sourceAsset")    ? "an MDL"
-           : sst_prim_property(shader, "info:wgsl:sourceAsset") ? "a WGSL"
-           : sst_starts_with(id, "ND_")                         ? "a MaterialX"
-           : *id ? sst_arena_format(network->arena, "a \"%s\"", id)
-                 : "this";
+    if (sst_starts_with(id, "ND_")) {
+        return "a MaterialX";
+    }
+    return *id ? sst_arena_format(network->arena, "a \"%s\"", id) : "this";
 }
 
 static void read_foreign_surface(sst_network *network, const sst_prim *shader, sst_preview *preview)
@@ -107,40 +125,48 @@ static void read_foreign_surface(sst_network *network, const sst_prim *shader, s
         sst_network_image(network, (sst_socket){shader, "inputs:diffuse_texture"}, diffuse);
     for (size_t i = 0; i < SST_COUNT(foreign_inputs); i++) {
         sst_input_kind kind = foreign_inputs[i].kind;
-        read[kind] =
-            read[kind] || sst_network_input(network, (sst_socket){shader, foreign_inputs[i].name},
-                                            &preview->inputs[kind]);
+        if (!read[kind]) {
+            read[kind] = sst_network_input(network, (sst_socket){shader, foreign_inputs[i].name},
+                                           &preview->inputs[kind]);
+        }
     }
 
+    // With no base colour, the shader's first colour that is not an emission stands in.
     preview->coloured = read[SST_IN_DIFFUSE];
     sst_names names = sst_prim_properties(shader, network->arena);
     for (size_t i = 0; i < names.count && !preview->coloured; i++) {
         const sst_spec *spec = sst_prim_property(shader, names.items[i]);
         if (spec->kind == SST_SPEC_ATTRIBUTE && sst_equal(spec->type_name, "color3f") &&
-            sst_starts_with(spec->name, "inputs:") && !strstr(spec->name, "emiss")) {
+            sst_input_name(spec->name) && !strstr(spec->name, "emiss")) {
             sst_network_numbers(network, (sst_socket){shader, spec->name}, diffuse->value);
             preview->coloured = true;
         }
     }
 
+    const char *used = "displayColor";
+    if (read[SST_IN_DIFFUSE]) {
+        used = "its base colour";
+    } else if (preview->coloured) {
+        used = "displayColor, or else its first colour,";
+    }
     sst_prim_report(shader, NULL, &sst_rule_shader_fallback,
                     "%s shader cannot be drawn here, so %s is used", language_of(network, shader),
-                    read[SST_IN_DIFFUSE] ? "its base colour"
-                    : preview->coloured  ? "displayColor, or else its first colour,"
-                                         : "displayColor");
+                    used);
 }
 
-// That of the universal render context, or else of any other.
+// The surface shader of the universal render context, or else that of any other context.
 static const sst_prim *surface_of(const sst_network *network, const sst_prim *material)
 {
     sst_names names = sst_prim_properties(material, network->arena);
     const sst_prim *found = NULL;
     for (const sst_name *name = names.items; name < names.items + names.count; name++) {
-        if (sst_starts_with(*name, "outputs:") && sst_ends_with(*name, ":surface") &&
+        if (sst_output_name(*name) && sst_ends_with(*name, ":surface") &&
             (!found || sst_equal(*name, "outputs:surface"))) {
             const sst_prim *source =
                 sst_network_source(network, (sst_socket){material, *name}).prim;
-            found = sst_prim_is(source, "Shader") ? source : found;
+            if (sst_prim_is(source, "Shader")) {
+                found = source;
+            }
         }
     }
     return found;
@@ -159,6 +185,7 @@ const sst_preview *sst_preview_read(const sst_stage *stage, const sst_prim *mate
     preview->inputs[SST_IN_DIFFUSE] = (sst_input){
         {PLAIN_GREY, PLAIN_GREY, PLAIN_GREY}, sst_name_of(stage->context, "displayColor"), NULL};
     preview->inputs[SST_IN_OPACITY].primvar = sst_name_of(stage->context, "displayOpacity");
+
     sst_network network = {time, images, arena, false};
     const sst_prim *shader = material ? surface_of(&network, material) : NULL;
     preview->shader = shader;

@@ -11,15 +11,19 @@ typedef struct {
     sst_name attribute;
 } sst_image_file;
 
-// Each file once. Zeroed is empty.
+// Lists each image file once. Zeroed is empty.
 typedef struct {
     SST_VECTOR(sst_image_file) files;
     sst_map numbers;
 } sst_image_files;
 
-enum { SST_NO_IMAGE = -1, SST_UDIM_TILES = 100 };
+enum { SST_NO_IMAGE = -1 };
 
-// The number of the image that an attribute names; SST_NO_IMAGE if none, or after a report.
+// The UDIM tile at (u, v) has the number 1001 + u + 10 v.
+enum { SST_FIRST_UDIM = 1001, SST_UDIM_TILES = 100 };
+
+// Gives the number of the image that an attribute names. The result is SST_NO_IMAGE where the
+// attribute is empty, or after a report.
 int sst_image_files_add(sst_image_files *images, const sst_prim *prim, const char *attribute,
                         double time);
 void sst_image_files_free(sst_image_files *images);
@@ -30,7 +34,7 @@ typedef enum { SST_AUTO_SPACE, SST_RAW_SPACE, SST_SRGB_SPACE } sst_colour_space;
 // A UsdUVTexture: texel * scale + bias, or `fallback` where there is no image.
 typedef struct {
     int image;
-    const int *tiles; // In its place, the images of UDIM tiles from 1001; or NULL.
+    const int *tiles; // The image of each UDIM tile, in place of `image`; or NULL.
     double st[2][3];  // From (s, t, 1) to the place in the image.
     sst_wrap wraps[2];
     sst_colour_space space;
@@ -40,7 +44,8 @@ typedef struct {
 
 enum { SST_COLOUR_CHANNELS = -1 };
 
-// The primvar, or else `value`; and then, with those as coordinates, the lookup if there is one.
+// One input of a material. It is the primvar where the prim has that, and otherwise `value`. Where
+// there is a lookup, that result is the texture coordinates.
 typedef struct {
     double value[4];
     sst_name primvar;
@@ -64,9 +69,10 @@ typedef enum {
     SST_INPUTS
 } sst_input_kind;
 
+// A material, read once for all prims that bind it. It lives in the arena that it was read into.
 typedef struct {
-    const sst_prim *prim;   // NULL for that of prims with none bound.
-    const sst_prim *shader; // Of its surface; may be NULL.
+    const sst_prim *prim;   // The Material; NULL for prims that have none bound.
+    const sst_prim *shader; // The surface shader, or NULL.
     sst_input inputs[SST_INPUTS];
     bool specular_workflow;
     bool presence; // Opacity fades the highlights too.

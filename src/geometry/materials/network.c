@@ -1,6 +1,7 @@
 #include "geometry/materials/network.h"
 
 #include "geometry/rules.h"
+#include "usd/stage/resolve/connectable.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/schemas/schema.h"
 
@@ -8,7 +9,7 @@ enum { LONGEST_CHAIN = 64 };
 
 static bool is_output(sst_socket at)
 {
-    return sst_starts_with(at.name, "outputs:") && sst_prim_is(at.prim, "Shader");
+    return sst_output_name(at.name) && sst_prim_is(at.prim, "Shader");
 }
 
 sst_socket sst_network_source(const sst_network *network, sst_socket at)
@@ -20,7 +21,9 @@ sst_socket sst_network_source(const sst_network *network, sst_socket at)
             return at;
         }
 
-        holder = sst_prim_has_value(at.prim, at.name) ? at : holder;
+        if (sst_prim_has_value(at.prim, at.name)) {
+            holder = at;
+        }
         sst_paths paths = sst_prim_targets(at.prim, at.name, network->arena);
         if (!paths.count) {
             return holder;
@@ -50,13 +53,13 @@ const char *sst_shader_id(const sst_prim *shader)
     return sst_starts_with(id, "ND_") ? id + strlen("ND_") : id;
 }
 
-const char *sst_network_text(const sst_network *network, sst_socket at, const char *otherwise)
+static const char *read_text(const sst_network *network, sst_socket at, const char *otherwise)
 {
     at = sst_network_source(network, at);
     return sst_prim_text(at.prim, at.name, network->time, otherwise);
 }
 
-// One number stands for each of a colour's.
+// A single number is repeated, so that it can stand for a grey.
 static bool read_value(const sst_network *network, sst_socket at, double value[4])
 {
     sst_value found = sst_prim_value(at.prim, at.name, network->time, network->arena);
@@ -65,7 +68,7 @@ static bool read_value(const sst_network *network, sst_socket at, double value[4
     if (count && count <= 4) {
         sst_value_to_reals(found, numbers);
     }
-    if (!count || count > 4 || !sst_numbers_sound(numbers, count)) {
+    if (!count || count > 4 || !sst_numbers_in_range(numbers, count)) {
         if (found.type) {
             sst_prim_report(at.prim, at.name, &sst_rule_shader_network,
                             "%s is not one to four finite numbers, and is passed over", at.name);
@@ -73,8 +76,10 @@ static bool read_value(const sst_network *network, sst_socket at, double value[4
         return false;
     }
 
-    for (size_t i = 0; i < (count == 1 ? 3 : count); i++) {
-        value[i] = numbers[count == 1 ? 0 : i];
+    if (count == 1) {
+        value[0] = value[1] = value[2] = numbers[0];
+    } else {
+        memcpy(value, numbers, count * sizeof *value);
     }
     return true;
 }
@@ -120,8 +125,12 @@ int sst_image_files_add(sst_image_files *images, const sst_prim *prim, const cha
 {
     sst_socket at = {prim, attribute};
     const char *authored = sst_prim_text(prim, attribute, time, "");
-    sst_resolved found = *authored ? sst_socket_resolve(at, authored) : (sst_resolved){0};
-    if (*authored && !found.asset) {
+    if (!*authored) {
+        return SST_NO_IMAGE;
+    }
+
+    sst_resolved found = sst_socket_resolve(at, authored);
+    if (!found.asset) {
         sst_prim_report(prim, attribute, &sst_rule_texture_image, "the image @%s@ %s", authored,
                         found.problem);
     }
@@ -143,14 +152,18 @@ static sst_lookup *new_lookup(const sst_network *network, sst_socket file)
                            .scale = {1, 1, 1, 1},
                            .fallback = {0, 0, 0, 1},
                            .channel = SST_COLOUR_CHANNELS};
+
+    // A path with the mark names a set of tiles, if any of their files exists.
     const char *authored = sst_prim_text(file.prim, file.name, network->time, "");
     const char *udim = strstr(authored, mark);
     int *tiles = udim ? SST_NEW(network->arena, int, SST_UDIM_TILES) : NULL;
     for (int i = 0; udim && i < SST_UDIM_TILES; i++) {
         const char *name = sst_arena_format(network->arena, "%.*s%d%s", (int)(udim - authored),
-                                            authored, 1001 + i, udim + strlen(mark));
+                                            authored, SST_FIRST_UDIM + i, udim + strlen(mark));
         tiles[i] = number_of(network->images, file, sst_socket_resolve(file, name).asset);
-        lookup->tiles = tiles[i] == SST_NO_IMAGE ? lookup->tiles : tiles;
+        if (tiles[i] != SST_NO_IMAGE) {
+            lookup->tiles = tiles;
+        }
     }
 
     if (!lookup->tiles) {
@@ -177,7 +190,7 @@ static int read_choice(const sst_network *network, sst_socket at, const char *co
 
 static void read_primvar(const sst_network *network, const sst_prim *shader, sst_input *input)
 {
-    const char *name = sst_network_text(network, (sst_socket){shader, "inputs:varname"}, "");
+    const char *name = read_text(network, (sst_socket){shader, "inputs:varname"}, "");
     *input = (sst_input){.primvar = *name ? sst_name_of(shader->stage->context, name) : NULL};
     sst_network_numbers(network, (sst_socket){shader, "inputs:fallback"}, input->value);
     if (!*name) {
@@ -186,7 +199,7 @@ static void read_primvar(const sst_network *network, const sst_prim *shader, sst
     }
 }
 
-// result = translation + rotate(scale * in), before what `st` already does.
+// A UsdTransform2d gives T(in) = translation + rotate(scale * in). This replaces `st` with st * T.
 static void fold_transform(const sst_network *network, const sst_prim *shader, double st[2][3])
 {
     double turn[4] = {0};
@@ -195,6 +208,7 @@ static void fold_transform(const sst_network *network, const sst_prim *shader, d
     sst_network_numbers(network, (sst_socket){shader, "inputs:rotation"}, turn);
     sst_network_numbers(network, (sst_socket){shader, "inputs:scale"}, scale);
     sst_network_numbers(network, (sst_socket){shader, "inputs:translation"}, shift);
+
     double c = cos(*turn * SST_DEGREE);
     double s = sin(*turn * SST_DEGREE);
     for (int row = 0; row < 2; row++) {
@@ -238,8 +252,8 @@ static sst_colour_space read_space(const sst_network *network, const sst_prim *s
     if (space != SST_AUTO_SPACE || !named || !*named || sst_equal(named, "auto")) {
         return (sst_colour_space)space;
     }
-    return strcasestr(named, "srgb") && !sst_starts_with(named, "lin") ? SST_SRGB_SPACE
-                                                                       : SST_RAW_SPACE;
+    bool srgb = strcasestr(named, "srgb") && !sst_starts_with(named, "lin");
+    return srgb ? SST_SRGB_SPACE : SST_RAW_SPACE;
 }
 
 static void read_texture(const sst_network *network, sst_socket output, sst_input *input)
@@ -261,6 +275,8 @@ static void read_texture(const sst_network *network, sst_socket output, sst_inpu
     sst_network_numbers(network, (sst_socket){shader, "inputs:scale"}, lookup->scale);
     sst_network_numbers(network, (sst_socket){shader, "inputs:bias"}, lookup->bias);
     sst_network_numbers(network, (sst_socket){shader, "inputs:fallback"}, lookup->fallback);
+
+    // The first four outputs are single channels.
     size_t found = 0;
     while (found < SST_COUNT(outputs) && !sst_equal(outputs[found], output.name)) {
         found++;
@@ -286,6 +302,7 @@ bool sst_network_input(const sst_network *network, sst_socket at, sst_input *inp
         read_primvar(network, source.prim, input);
         return true;
     }
+
     if (id && !network->foreign) {
         sst_prim_report(at.prim, at.name, &sst_rule_shader_fallback,
                         "%s comes from a \"%s\" node, which cannot be drawn here", at.name, id);
@@ -294,7 +311,10 @@ bool sst_network_input(const sst_network *network, sst_socket at, sst_input *inp
         sst_network_image(network, (sst_socket){source.prim, "inputs:file"}, input)) {
         return true;
     }
+
     bool decided = read_value(network, id ? at : source, input->value);
-    input->primvar = decided ? NULL : input->primvar;
+    if (decided) {
+        input->primvar = NULL;
+    }
     return decided;
 }

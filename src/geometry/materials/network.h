@@ -3,6 +3,7 @@
 
 #include "geometry/materials/material.h"
 
+// An input or an output of a shader, a node graph or a material.
 typedef struct {
     const sst_prim *prim;
     const char *name;
@@ -12,22 +13,25 @@ typedef struct {
     double time;
     sst_image_files *images;
     sst_arena *arena;
-    bool foreign; // Its shader has been reported as one that we cannot draw: say no more.
+    bool foreign; // The surface shader is reported as one that cannot be drawn, so its nodes are
+                  // not.
 } sst_network;
 
-// Through node graphs and interfaces, to a shader's output or else to the outermost value.
+// Follows connections through node graphs and interfaces. The result is a shader's output, or else
+// the outermost socket that has a value.
 sst_socket sst_network_source(const sst_network *network, sst_socket at);
 
 // What an asset path means in the layer that gives the socket its value.
 sst_resolved sst_socket_resolve(sst_socket at, const char *authored);
 
-// Without the "ND_" of MaterialX's versions of the preview nodes; empty where there is none.
+// A shader's info:id, without the "ND_" of MaterialX's nodes. It is empty where there is none.
 const char *sst_shader_id(const sst_prim *shader);
 
-// These leave alone what the socket does not decide. The last says whether it decides anything.
-const char *sst_network_text(const sst_network *network, sst_socket at, const char *otherwise);
+// Each of these keeps the caller's value where the socket gives none. sst_network_input says
+// whether the socket gave anything.
 void sst_network_numbers(const sst_network *network, sst_socket at, double value[4]);
 bool sst_network_input(const sst_network *network, sst_socket at, sst_input *input);
 
-// An input that is the image at `file`, placed by the primvar "st".
+// Makes an input of the image that `file` names, placed by the primvar "st". False without an
+// image.
 bool sst_network_image(const sst_network *network, sst_socket file, sst_input *input);

@@ -9,36 +9,39 @@ typedef struct {
     double time;
     size_t count;
     sst_arena *arena;
-} reader;
+} instancer_reader;
 
-// NULL where it is not authored, or after a report.
-static const double *per_instance(const reader *self, const char *name, double time, size_t width)
+// An array with one item for each instance. NULL where it is not authored, or after a report.
+static const double *per_instance(const instancer_reader *reader, const char *name, double time,
+                                  size_t width)
 {
-    sst_numbers read = sst_prim_numbers(self->prim, name, time, width, self->arena);
-    bool fits = read.count == self->count && sst_numbers_sound(read.items, width * read.count);
+    sst_numbers read = sst_prim_numbers(reader->prim, name, time, width, reader->arena);
+    bool fits = read.count == reader->count && sst_numbers_in_range(read.items, width * read.count);
     if (read.count && !fits) {
-        sst_prim_report(self->prim, name, &sst_rule_instancer,
+        sst_prim_report(reader->prim, name, &sst_rule_instancer,
                         "%s does not hold a finite value for each of the %zu instances, and is "
                         "left out",
-                        name, self->count);
+                        name, reader->count);
     }
     return fits ? read.items : NULL;
 }
 
-// With velocities, instances move on from the last sample, and are not blended towards the next.
-static double base_time(const reader *self, const char *name, const char *rate)
+// The time at which to read an attribute. Where its rate is authored, instances move on from the
+// last sample at that rate, and are not blended towards the next sample.
+static double base_time(const instancer_reader *reader, const char *name, const char *rate)
 {
-    sst_value samples = sst_prim_animation(self->prim, name, self->arena);
-    if (samples.type != SST_TYPE_SAMPLES || !samples.count || isnan(self->time) ||
-        !sst_prim_value(self->prim, rate, self->time, self->arena).count) {
-        return self->time;
+    sst_value samples = sst_prim_animation(reader->prim, name, reader->arena);
+    if (samples.type != SST_TYPE_SAMPLES || !samples.count || isnan(reader->time) ||
+        !sst_prim_value(reader->prim, rate, reader->time, reader->arena).count) {
+        return reader->time;
     }
-    const sst_sample *all = samples.data;
+
+    const sst_sample *times = samples.data;
     size_t last = 0;
-    while (last + 1 < samples.count && all[last + 1].time <= self->time) {
+    while (last + 1 < samples.count && times[last + 1].time <= reader->time) {
         last++;
     }
-    return all[last].time;
+    return times[last].time;
 }
 
 static void add_ids(sst_map *set, sst_value ids)
@@ -49,11 +52,11 @@ static void add_ids(sst_map *set, sst_value ids)
     }
 }
 
-static sst_map hidden_ids(const reader *self)
+static sst_map hidden_ids(const instancer_reader *reader)
 {
     sst_map hidden = {0};
-    add_ids(&hidden, sst_prim_value(self->prim, "invisibleIds", self->time, self->arena));
-    sst_value inactive = sst_prim_metadata(self->prim, NULL, "inactiveIds", self->arena);
+    add_ids(&hidden, sst_prim_value(reader->prim, "invisibleIds", reader->time, reader->arena));
+    sst_value inactive = sst_prim_metadata(reader->prim, NULL, "inactiveIds", reader->arena);
     if (inactive.shape == SST_LIST_OP) {
         sst_items list = ((const sst_list_op *)inactive.data)->lists[SST_EXPLICIT];
         add_ids(&hidden, (sst_value){inactive.type, SST_ARRAY, false, list.count, list.items});
@@ -61,28 +64,28 @@ static sst_map hidden_ids(const reader *self)
     return hidden;
 }
 
-static const int64_t *read_ids(const reader *self)
+static const int64_t *read_ids(const instancer_reader *reader)
 {
-    sst_value ids = sst_prim_value(self->prim, "ids", self->time, self->arena);
-    bool fits = ids.type == SST_TYPE_INT64 && ids.count == self->count;
+    sst_value ids = sst_prim_value(reader->prim, "ids", reader->time, reader->arena);
+    bool fits = ids.type == SST_TYPE_INT64 && ids.count == reader->count;
     if (ids.count && !fits) {
-        sst_prim_report(self->prim, "ids", &sst_rule_instancer,
+        sst_prim_report(reader->prim, "ids", &sst_rule_instancer,
                         "ids does not hold an int64 for each of the %zu instances, and is left out",
-                        self->count);
+                        reader->count);
     }
     return fits ? sst_value_data(ids) : NULL;
 }
 
-static void read_prototypes(const reader *self, sst_instances *all)
+static void read_prototypes(const instancer_reader *reader, sst_instances *instances)
 {
-    const sst_stage *stage = self->prim->stage;
-    sst_paths targets = sst_prim_targets(self->prim, "prototypes", self->arena);
-    all->prototypes = SST_NEW(self->arena, const sst_prim *, targets.count);
-    all->prototype_count = targets.count;
+    const sst_stage *stage = reader->prim->stage;
+    sst_paths targets = sst_prim_targets(reader->prim, "prototypes", reader->arena);
+    instances->prototypes = SST_NEW(reader->arena, const sst_prim *, targets.count);
+    instances->prototype_count = targets.count;
     for (size_t i = 0; i < targets.count; i++) {
-        all->prototypes[i] = sst_stage_prim(stage, targets.items[i]);
-        if (!all->prototypes[i]) {
-            sst_prim_report(self->prim, "prototypes", &sst_rule_instancer,
+        instances->prototypes[i] = sst_stage_prim(stage, targets.items[i]);
+        if (!instances->prototypes[i]) {
+            sst_prim_report(reader->prim, "prototypes", &sst_rule_instancer,
                             "<%s> is not on the stage, so its instances are left out",
                             sst_path_text(stage->context, targets.items[i]));
         }
@@ -95,23 +98,29 @@ static sst_vec3 vector_at(const double *numbers, size_t index, double otherwise)
                    : (sst_vec3){otherwise, otherwise, otherwise};
 }
 
+// After the times t and u since the samples of positions and orientations:
+//   position = p + (v + a t / 2) t
+//   orientation = turn(angular velocity * u) * q
 // False where there are no positions.
-static bool place_instances(const reader *self, sst_instance *items)
+static bool place_instances(const instancer_reader *reader, sst_instance *items)
 {
     const char *turn_name =
-        sst_prim_has_value(self->prim, "orientationsf") ? "orientationsf" : "orientations";
-    double moved_at = base_time(self, "positions", "velocities");
-    double turned_at = base_time(self, turn_name, "angularVelocities");
-    const double *positions = per_instance(self, "positions", moved_at, 3);
-    const double *velocities = per_instance(self, "velocities", moved_at, 3);
-    const double *accelerations = per_instance(self, "accelerations", moved_at, 3);
-    const double *turns = per_instance(self, turn_name, turned_at, 4);
-    const double *spins = per_instance(self, "angularVelocities", turned_at, 3);
-    const double *scales = per_instance(self, "scales", self->time, 3);
-    double rate = sst_stage_units(self->prim->stage).codes_per_second;
-    double moved = isnan(self->time) ? 0 : (self->time - moved_at) / rate;
-    double turned = isnan(self->time) ? 0 : (self->time - turned_at) / rate;
-    for (size_t i = 0; positions && i < self->count; i++) {
+        sst_prim_has_value(reader->prim, "orientationsf") ? "orientationsf" : "orientations";
+    double moved_at = base_time(reader, "positions", "velocities");
+    double turned_at = base_time(reader, turn_name, "angularVelocities");
+
+    const double *positions = per_instance(reader, "positions", moved_at, 3);
+    const double *velocities = per_instance(reader, "velocities", moved_at, 3);
+    const double *accelerations = per_instance(reader, "accelerations", moved_at, 3);
+    const double *turns = per_instance(reader, turn_name, turned_at, 4);
+    const double *spins = per_instance(reader, "angularVelocities", turned_at, 3);
+    const double *scales = per_instance(reader, "scales", reader->time, 3);
+
+    double rate = sst_stage_units(reader->prim->stage).codes_per_second;
+    double moved = isnan(reader->time) ? 0 : (reader->time - moved_at) / rate;
+    double turned = isnan(reader->time) ? 0 : (reader->time - turned_at) / rate;
+
+    for (size_t i = 0; positions && i < reader->count; i++) {
         sst_quat turn = turns ? sst_quat_unit(((const sst_quat *)turns)[i]) : SST_NO_TURN;
         if (spins) {
             sst_vec3 spin = sst_scale(vector_at(spins, i, 0), turned * SST_DEGREE);
@@ -131,33 +140,35 @@ sst_instances sst_instances_read(const sst_prim *prim, double time, sst_arena *a
 {
     sst_arena scratch = {0};
     sst_counts choices = sst_prim_counts(prim, "protoIndices", time, &scratch);
-    reader self = {prim, time, choices.count, arena};
-    sst_instances all = {.items = SST_NEW(arena, sst_instance, self.count),
-                         .authored_count = self.count};
-    read_prototypes(&self, &all);
-    self.arena = &scratch;
-    if (!place_instances(&self, all.items) && self.count) {
+    instancer_reader reader = {prim, time, choices.count, arena};
+    sst_instances instances = {.items = SST_NEW(arena, sst_instance, reader.count),
+                               .authored_count = reader.count};
+    read_prototypes(&reader, &instances);
+
+    reader.arena = &scratch;
+    if (!place_instances(&reader, instances.items) && reader.count) {
         sst_prim_report(prim, "positions", &sst_rule_instancer,
                         "the instances have no positions, and are left out");
         choices.count = 0;
     }
-    if (!sst_counts_below(choices, all.prototype_count)) {
+    if (!sst_counts_below(choices, instances.prototype_count)) {
         sst_prim_report(
             prim, "protoIndices", &sst_rule_instancer,
             "protoIndices goes outside the %zu prototypes; those instances are left out",
-            all.prototype_count);
+            instances.prototype_count);
     }
 
-    const int64_t *ids = read_ids(&self);
-    sst_map hidden = hidden_ids(&self);
+    const int64_t *ids = read_ids(&reader);
+    sst_map hidden = hidden_ids(&reader);
     for (uint32_t i = 0; i < choices.count; i++) {
         uint32_t choice = choices.items[i];
-        if (choice < all.prototype_count && all.prototypes[choice] &&
+        if (choice < instances.prototype_count && instances.prototypes[choice] &&
             !sst_map_get(&hidden, 1, ids ? (uint64_t)ids[i] : i).number) {
-            all.items[all.count++] = (sst_instance){all.items[i].placement, choice, i};
+            instances.items[instances.count++] =
+                (sst_instance){instances.items[i].placement, choice, i};
         }
     }
     sst_map_free(&hidden);
     sst_arena_free(&scratch);
-    return all;
+    return instances;
 }

@@ -2,19 +2,20 @@
 
 #include "geometry/convex/hull.h"
 
-// After so many points have been carried into the world, a figure's hull stands for them.
+// Once this many of a figure's points have been transformed, its convex hull gives its bounds.
 enum { POINTS_BEFORE_HULL = 1 << 22 };
 
-// What is known of a figure in its own space, and as it was last turned and scaled.
+// A figure's size in its own space, and its measure under the last matrix that placed it.
 typedef struct {
     double area, volume;
     sst_mesh outline;
-    size_t points_carried;
+    size_t points_transformed;
     sst_mat3 linear;
-    sst_measure turned;
+    sst_measure transformed;
 } figure_size;
 
-// Points that only rounding has parted, as on the seam of a patch, count as one.
+// Points are snapped to a fine grid first, so that those which differ only by rounding, as on the
+// seam of a patch, count as one. The factor of pi keeps round coordinates off the cells' borders.
 static bool is_closed(const sst_figure *figure)
 {
     sst_arena scratch = {0};
@@ -25,6 +26,7 @@ static bool is_closed(const sst_figure *figure)
         sst_vec3 at = sst_scale(sst_sub(mesh.points[i], figure->bounds.low), cells);
         snapped[i] = (sst_vec3){round(at.x), round(at.y), round(at.z)};
     }
+
     mesh.points = snapped;
     mesh = sst_mesh_welded(&mesh, &scratch);
     bool closed = sst_mesh_is_closed(&mesh);
@@ -32,6 +34,7 @@ static bool is_closed(const sst_figure *figure)
     return closed;
 }
 
+// A matrix M takes a triangle's normal n to cofactors(M) n, and the area is half that length.
 static double area_of(const sst_mesh *mesh, sst_mat3 linear)
 {
     sst_mat3 cofactors = sst_mat3_cofactors(linear);
@@ -43,7 +46,7 @@ static double area_of(const sst_mesh *mesh, sst_mat3 linear)
 }
 
 // The square of the scale, where a matrix keeps angles; otherwise NaN.
-static double even_scale(sst_mat3 m)
+static double uniform_scale_squared(sst_mat3 m)
 {
     double square = sst_dot(m.x, m.x);
     double error = fabs(sst_dot(m.y, m.y) - square) + fabs(sst_dot(m.z, m.z) - square) +
@@ -51,24 +54,25 @@ static double even_scale(sst_mat3 m)
     return error <= 1e-10 * square ? square : NAN;
 }
 
-static void turn_figure(figure_size *size, const sst_mesh *mesh, sst_mat3 linear, sst_arena *arena)
+static void transform_figure(figure_size *size, const sst_mesh *mesh, sst_mat3 linear,
+                             sst_arena *arena)
 {
-    bool few = size->points_carried < POINTS_BEFORE_HULL;
-    size->points_carried += mesh->point_count;
-    if (few && size->points_carried >= POINTS_BEFORE_HULL) {
+    bool few = size->points_transformed < POINTS_BEFORE_HULL;
+    size->points_transformed += mesh->point_count;
+    if (few && size->points_transformed >= POINTS_BEFORE_HULL) {
         bool flat;
         sst_mesh hull = sst_convex_hull(mesh->points, mesh->point_count, arena, &flat);
         size->outline = hull.triangle_count && !flat ? hull : *mesh;
     }
 
-    double square = even_scale(linear);
+    double square = uniform_scale_squared(linear);
     size->linear = linear;
-    size->turned =
+    size->transformed =
         (sst_measure){SST_NO_BOUNDS, isnan(square) ? area_of(mesh, linear) : square * size->area,
                       size->volume * fabs(sst_determinant(linear)), mesh->triangle_count};
     for (size_t i = 0; i < size->outline.point_count; i++) {
-        size->turned.bounds =
-            sst_bounds_with(size->turned.bounds, sst_mat3_apply(linear, size->outline.points[i]));
+        size->transformed.bounds = sst_bounds_with(size->transformed.bounds,
+                                                   sst_mat3_apply(linear, size->outline.points[i]));
     }
 }
 
@@ -89,16 +93,18 @@ static sst_measure measure_placement(const sst_placement *placement, sst_map *si
     sst_word *known = sst_map_at(sizes, SST_KEY(figure), 0);
     figure_size *size = known->pointer;
     if (!size) {
-        size = known->pointer = SST_NEW(arena, figure_size, 1);
+        size = SST_NEW(arena, figure_size, 1);
+        known->pointer = size;
         size->area = area_of(mesh, SST_UNIT_MATRIX);
         size->volume = is_closed(figure) ? sst_mesh_solid(mesh).volume : NAN;
         size->outline = *mesh;
     }
 
-    if (!size->points_carried || !same_matrix(size->linear, placement->world.linear)) {
-        turn_figure(size, mesh, placement->world.linear, arena);
+    if (!size->points_transformed || !same_matrix(size->linear, placement->world.linear)) {
+        transform_figure(size, mesh, placement->world.linear, arena);
     }
-    sst_measure measure = size->turned;
+
+    sst_measure measure = size->transformed;
     measure.bounds.low = sst_add(measure.bounds.low, placement->world.translation);
     measure.bounds.high = sst_add(measure.bounds.high, placement->world.translation);
     return measure;
@@ -127,12 +133,15 @@ sst_measures sst_scenery_measure(const sst_scenery *scenery)
             continue;
         }
 
+        // A part that is shown counts for its ancestors too.
         sst_measure measure = measure_placement(&scenery->placements.items[i], &sizes, &scratch);
-        for (const sst_prim *prim = part->instancer ? part->instancer : part->prim; prim;
-             prim = part->shown ? prim->parent : NULL) {
+        const sst_prim *prim = part->instancer ? part->instancer : part->prim;
+        do {
             add_measure(&all, prim, measure);
-        }
+            prim = prim->parent;
+        } while (prim && part->shown);
     }
+
     sst_map_free(&sizes);
     sst_arena_free(&scratch);
     return all;

@@ -5,7 +5,7 @@
 
 typedef struct {
     sst_bounds bounds;
-    double area, volume; // The latter is NaN where a surface is not closed.
+    double area, volume; // The volume is NaN where a surface is not closed.
     uint64_t triangles;
 } sst_measure;
 

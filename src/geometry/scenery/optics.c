@@ -9,28 +9,30 @@
 typedef struct {
     const sst_prim *prim;
     double time;
-} source;
+} light_prim;
 
-// Before 2021, UsdLux had no "inputs:".
-static const char *input_name(source at, const char *name)
+// Before 2021, UsdLux's attributes had no "inputs:", and files of that time are still read.
+static const char *input_name(light_prim at, const char *name)
 {
     const char *old = name + strlen("inputs:");
     return !sst_prim_has_value(at.prim, name) && sst_prim_has_value(at.prim, old) ? old : name;
 }
 
-static double number(source at, const char *name, double otherwise)
+static double input_number(light_prim at, const char *name, double otherwise)
 {
     return sst_prim_real(at.prim, input_name(at, name), at.time, otherwise);
 }
 
-static sst_vec3 colour(source at, const char *name, double otherwise)
+static sst_vec3 input_colour(light_prim at, const char *name, double otherwise)
 {
     double rgb[3] = {otherwise, otherwise, otherwise};
     sst_prim_reals(at.prim, input_name(at, name), at.time, rgb, 3);
     return (sst_vec3){rgb[0], rgb[1], rgb[2]};
 }
 
-// Planck's law at one wavelength for each primary: white at 6500 K, and of luminance one.
+// The colour of a black body, by Planck's law at one wavelength w for each primary:
+//   B(w, T) ~ 1 / (exp(c2 / (w T)) - 1), with c2 = 14388 micrometre kelvins.
+// The result is B(w, T) / B(w, 6500 K), scaled to a luminance of one.
 static sst_vec3 black_body(double kelvin)
 {
     static const double micrometres[3] = {0.61, 0.55, 0.465};
@@ -43,10 +45,10 @@ static sst_vec3 black_body(double kelvin)
                      1 / (0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2]));
 }
 
-// Sets the placement, and returns the area in square metres.
-static double place_area_light(source at, sst_affine world, sst_light *light)
+// Sets the placement, and returns the area in square metres: NaN for a light with no size.
+static double place_area_light(light_prim at, sst_affine world, sst_light *light)
 {
-    double radius = number(at, "inputs:radius", 0.5);
+    double radius = input_number(at, "inputs:radius", 0.5);
     sst_vec3 half = {radius, radius, 1};
     if (light->kind == SST_SPHERE_LIGHT) {
         double scale = cbrt(fabs(sst_determinant(world.linear)));
@@ -54,25 +56,24 @@ static double place_area_light(source at, sst_affine world, sst_light *light)
         world.linear = sst_mat3_from_quat(sst_mat3_rotation(world.linear));
         half = (sst_vec3){radius, radius, radius};
     } else if (light->kind == SST_RECT_LIGHT) {
-        half = (sst_vec3){number(at, "inputs:width", 1) / 2, number(at, "inputs:height", 1) / 2, 1};
+        half = (sst_vec3){input_number(at, "inputs:width", 1) / 2,
+                          input_number(at, "inputs:height", 1) / 2, 1};
     } else if (light->kind == SST_CYLINDER_LIGHT) {
-        half = (sst_vec3){number(at, "inputs:length", 1) / 2, radius, radius};
+        half = (sst_vec3){input_number(at, "inputs:length", 1) / 2, radius, radius};
     }
 
     world.linear = sst_mat3_mul(world.linear, sst_mat3_diagonal(half));
     light->placement = world;
-    double factor = light->kind == SST_DISK_LIGHT   ? M_PI
-                    : light->kind == SST_RECT_LIGHT ? 4
-                                                    : 4 * M_PI;
-    return sst_smallest(half) > 0 && fabs(sst_determinant(world.linear)) > 0
-               ? factor * sst_length(sst_cross(world.linear.x, world.linear.y))
-               : NAN;
+    if (!(sst_smallest(half) > 0 && fabs(sst_determinant(world.linear)) > 0)) {
+        return NAN;
+    }
+    return sst_light_unit_area(light->kind) * sst_length(sst_cross(world.linear.x, world.linear.y));
 }
 
 // Sets the placement, and returns what the light's intensity is multiplied by.
-static double place_light(source at, sst_affine world, sst_units units, sst_light *light)
+static double place_light(light_prim at, sst_affine world, sst_units units, sst_light *light)
 {
-    bool normalised = number(at, "inputs:normalize", 0) != 0;
+    bool normalised = input_number(at, "inputs:normalize", 0) != 0;
     if (light->kind > SST_DOME_LIGHT) {
         double area = place_area_light(at, world, light);
         return normalised || isnan(area) ? units.metres * units.metres / area : 1;
@@ -81,7 +82,8 @@ static double place_light(source at, sst_affine world, sst_units units, sst_ligh
     sst_quat turn = sst_mat3_rotation(world.linear);
     if (light->kind == SST_DISTANT_LIGHT) {
         turn = sst_quat_facing(sst_unit(world.linear.z));
-        light->spread = sst_clamp(number(at, "inputs:angle", 0.53) * SST_DEGREE / 2, 0, M_PI / 2);
+        light->spread =
+            sst_clamp(input_number(at, "inputs:angle", 0.53) * SST_DEGREE / 2, 0, M_PI / 2);
     }
 
     const char *pole = sst_prim_text(at.prim, "poleAxis", at.time, "Y");
@@ -89,10 +91,12 @@ static double place_light(source at, sst_affine world, sst_units units, sst_ligh
         turn = sst_quat_mul(turn, sst_quat_from_turn((sst_vec3){M_PI / 2, 0, 0}));
     }
     light->placement.linear = sst_mat3_from_quat(turn);
+
+    // A disk of sky with the half angle a and radiance L gives the irradiance pi sin^2(a) L.
     return normalised || light->spread == 0 ? 1 : M_PI * pow(sin(light->spread), 2);
 }
 
-static void report_unused(source at)
+static void report_unused(light_prim at)
 {
     static const char *const names[] = {
         "light:filters", "collection:lightLink:includes", "collection:lightLink:excludes",
@@ -135,33 +139,37 @@ bool sst_light_read(const sst_prim *prim, double time, sst_affine world, sst_uni
         return false;
     }
 
-    source at = {prim, time};
+    light_prim at = {prim, time};
     *light = (sst_light){.prim = prim,
                          .kind = (sst_light_kind)kind,
-                         .cone = number(at, "inputs:shaping:cone:angle", 180) * SST_DEGREE,
-                         .softness = number(at, "inputs:shaping:cone:softness", 0),
-                         .focus = number(at, "inputs:shaping:focus", 0),
-                         .focus_tint = colour(at, "inputs:shaping:focusTint", 0),
-                         .diffuse = number(at, "inputs:diffuse", 1),
-                         .specular = number(at, "inputs:specular", 1),
-                         .shadows = number(at, "inputs:shadow:enable", 1) != 0};
-    double power = place_light(at, world, units, light) * number(at, "inputs:intensity", 1) *
-                   exp2(number(at, "inputs:exposure", 0));
-    light->radiance = sst_scale(colour(at, "inputs:color", 1), power);
-    if (number(at, "inputs:enableColorTemperature", 0) != 0) {
-        light->radiance =
-            sst_times(light->radiance, black_body(number(at, "inputs:colorTemperature", 6500)));
+                         .cone = input_number(at, "inputs:shaping:cone:angle", 180) * SST_DEGREE,
+                         .softness = input_number(at, "inputs:shaping:cone:softness", 0),
+                         .focus = input_number(at, "inputs:shaping:focus", 0),
+                         .focus_tint = input_colour(at, "inputs:shaping:focusTint", 0),
+                         .diffuse = input_number(at, "inputs:diffuse", 1),
+                         .specular = input_number(at, "inputs:specular", 1),
+                         .shadows = input_number(at, "inputs:shadow:enable", 1) != 0};
+
+    // radiance = colour * intensity * 2^exposure, perhaps normalised by the light's size.
+    double power = place_light(at, world, units, light) * input_number(at, "inputs:intensity", 1) *
+                   exp2(input_number(at, "inputs:exposure", 0));
+    light->radiance = sst_scale(input_colour(at, "inputs:color", 1), power);
+    if (input_number(at, "inputs:enableColorTemperature", 0) != 0) {
+        light->radiance = sst_times(light->radiance,
+                                    black_body(input_number(at, "inputs:colorTemperature", 6500)));
     }
 
-    double all = light->cone + light->softness + light->focus + light->diffuse + light->specular +
+    // The sum is huge or NaN if any of its terms is.
+    double sum = light->cone + light->softness + light->focus + light->diffuse + light->specular +
                  sst_length(light->focus_tint) + sst_length(light->radiance) +
                  sst_determinant(light->placement.linear);
-    if (!(fabs(all) < 1e30) || sst_smallest(light->radiance) < 0) {
+    if (!(fabs(sum) < 1e30) || sst_smallest(light->radiance) < 0) {
         sst_prim_report(prim, NULL, &sst_rule_light,
                         "the light has no size, or a value that is negative or not finite, and is "
                         "left out");
         return false;
     }
+
     report_unused(at);
     light->image = sst_image_files_add(images, prim, input_name(at, "inputs:texture:file"), time);
     return sst_largest(light->radiance) > 0;

@@ -8,15 +8,24 @@ typedef enum {
     SST_DISTANT_LIGHT, // Shines along -z.
     SST_DOME_LIGHT,    // Its image has +y at the top and +z in the middle.
     SST_SPHERE_LIGHT,  // Of radius 1.
-    SST_RECT_LIGHT,    // From -1 to 1 in x and y; shines along -z, like the next.
-    SST_DISK_LIGHT,
+    SST_RECT_LIGHT,    // From -1 to 1 in x and y; shines along -z.
+    SST_DISK_LIGHT,    // Of radius 1; shines along -z.
     SST_CYLINDER_LIGHT // Of radius 1, from -1 to 1 in x.
 } sst_light_kind;
+
+// The area of a sphere, rectangle, disk or cylinder light of the size given above.
+static inline double sst_light_unit_area(sst_light_kind kind)
+{
+    if (kind == SST_RECT_LIGHT) {
+        return 4;
+    }
+    return kind == SST_DISK_LIGHT ? M_PI : 4 * M_PI;
+}
 
 typedef struct {
     const sst_prim *prim;
     sst_light_kind kind;
-    sst_affine placement; // Of the shape above. That of a distant light or a dome only turns.
+    sst_affine placement; // Places the shape above. A distant light or a dome is only turned.
     sst_vec3 radiance;    // For a distant light: the irradiance on a surface that faces it.
     double spread;        // Half the angle of a distant light.
     int image;
@@ -30,7 +39,7 @@ typedef struct {
 bool sst_light_read(const sst_prim *prim, double time, sst_affine world, sst_units units,
                     sst_image_files *images, sst_light *light);
 
-// It looks down its -z, with y up.
+// A camera, which looks down its -z with y up.
 typedef struct {
     const sst_prim *prim; // NULL for one that is not on the stage.
     sst_pose pose;
@@ -38,7 +47,7 @@ typedef struct {
     double size[2], shift[2]; // Of the view: at a distance of 1, unless it is orthographic.
     double nearest, farthest;
     double lens_radius, focus_distance;
-    double gain; // What its exposure multiplies light by.
+    double gain; // The factor by which the camera's exposure multiplies light.
 } sst_viewpoint;
 
 // What a Camera prim authors, which may describe a camera that can see nothing.

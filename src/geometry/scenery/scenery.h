@@ -6,27 +6,29 @@
 #include "geometry/scenery/optics.h"
 #include "geometry/shapes/surface.h"
 
-// Triangles, which the prims that tessellate alike share.
+// A tessellation. Prims that tessellate alike share one figure, which the scenery owns.
 typedef struct {
     sst_surface surface;
-    const uint32_t *subsets; // Which coat each face has; NULL where all have the first.
+    const uint32_t *subsets; // The material slot of each face; NULL where all have the first.
     sst_bounds bounds;
-    const sst_prim *prim; // The first that has it.
+    const sst_prim *prim; // The first prim that has this figure.
     bool animated;
 } sst_figure;
 
-// Where an input of a material finds its primvar. An element is a corner of a triangle, unless:
+// The primvar that one input of a material reads. It has an element for each corner of each
+// triangle, unless one of the flags is set.
 typedef struct {
     sst_primvar primvar;
-    bool constant, per_instance;
+    bool constant;     // It has one element.
+    bool per_instance; // It has an element for each instance of a PointInstancer.
 } sst_feed;
 
-// A material as one prim, or one subset of it, wears it.
+// The material of one prim or one GeomSubset, with the primvars that the material reads there.
 typedef struct {
     const sst_prim *prim;
     const sst_prim *material;          // NULL where none is bound.
-    const sst_preview *preview;        // Only with `shading`, like the next.
-    const sst_feed *feeds[SST_INPUTS]; // NULL where the input's value stands.
+    const sst_preview *preview;        // Set only with the option `shading`, as the primvars are.
+    const sst_feed *feeds[SST_INPUTS]; // NULL where the input's own value is used.
 } sst_coat;
 
 // A Gprim.
@@ -34,13 +36,13 @@ typedef struct {
     const sst_prim *prim;
     const sst_prim *instancer; // The outermost PointInstancer that places it, or NULL.
     sst_figure *figure;
-    sst_coat *coats; // Its own, and then one for each subset.
+    sst_coat *coats; // The prim's own, and then one for each subset.
     uint32_t coat_count;
-    bool shown; // Visible, of a purpose that was asked for, and no mere prototype.
+    bool shown; // Visible, of a purpose that was asked for, and not just a prototype.
     bool double_sided, casts_shadows, additive;
 } sst_part;
 
-// A part in the world. Those of one PointInstancer are many.
+// One place of a part in the world. A PointInstancer gives a part many placements.
 typedef struct {
     sst_affine world; // From the figure's space to metres.
     const sst_part *part;
@@ -56,6 +58,7 @@ typedef struct {
     const sst_prim *top; // Only what is at and under this prim; NULL for all.
 } sst_scenery_options;
 
+// It owns its parts, figures and materials, which last until the next sst_scenery_read.
 typedef struct {
     const sst_stage *stage;
     sst_scenery_options options;
@@ -75,19 +78,21 @@ typedef struct {
 
 enum { SST_MOST_PLACEMENTS = 1 << 23 };
 
-// An empty one. The stage must outlive it, and have had its instances expanded.
+// Makes an empty scenery. The stage must outlive it, and must have had its instances expanded.
 sst_scenery *sst_scenery_create(const sst_stage *stage, sst_scenery_options options);
 void sst_scenery_destroy(sst_scenery *scenery); // Accepts NULL.
 
-// Fills it for a time code, tessellating again only what is animated. What is at fault is reported
-// and left out.
+// Fills the scenery for a time code, and tessellates again only what is animated. What is at fault
+// is reported and left out.
 void sst_scenery_read(sst_scenery *scenery, double time);
 
-// Of a figure's box, and so not tight once that is turned; and of all those that are shown.
+// The bounds of the figure's box in the world. They are not tight where the placement turns it.
 sst_bounds sst_placement_bounds(const sst_placement *placement);
+
+// The bounds of all placements that are shown.
 sst_bounds sst_scenery_bounds(const sst_scenery *scenery);
 
-static inline const sst_coat *sst_coat_of(const sst_part *part, size_t triangle)
+static inline const sst_coat *sst_material_slot_of(const sst_part *part, size_t triangle)
 {
     const sst_figure *figure = part->figure;
     return part->coats + (figure->subsets ? figure->subsets[figure->surface.faces[triangle]] : 0);

@@ -6,8 +6,8 @@
 
 typedef struct {
     sst_bounds bounds;
-    uint32_t skip; // The node after all those under this one.
-    uint32_t item; // Of a leaf.
+    uint32_t skip; // The first node after this one's subtree. In a leaf, that is the next node.
+    uint32_t item; // The index of a leaf's box.
 } sst_box_node;
 
 // Nodes in depth-first order. Zeroed is empty; release with free(tree.items).

@@ -35,6 +35,7 @@ uint32_t sst_builder_vertex(sst_builder *builder, sst_vec3 point, sst_vec3 norma
     SST_PUSH(&builder->normals, normal);
     SST_PUSH(&builder->st, s);
     SST_PUSH(&builder->st, t);
+
     if (!builder->carried) {
         builder->carried = SST_NEW(&builder->scratch, sst_reals, builder->primvars.count + 1);
     }
@@ -79,6 +80,7 @@ static void keep_shading(const sst_builder *builder, sst_surface *surface, sst_a
                         .values = SST_KEEP(arena, &builder->normals),
                         .indices = surface->mesh.corners};
     surface->normals = each;
+
     sst_primvars *kept = &surface->primvars;
     kept->items = SST_NEW(arena, sst_primvar, builder->primvars.count + 1);
     for (size_t i = 0; i < builder->primvars.count; i++) {
@@ -125,10 +127,16 @@ sst_numbers sst_points_read(const sst_prim *prim, double time, const sst_rule *r
                             sst_arena *arena)
 {
     sst_numbers points = sst_prim_numbers(prim, "points", time, 3, arena);
-    if (points.count && sst_numbers_sound(points.items, 3 * points.count)) {
+    if (points.count && sst_numbers_in_range(points.items, 3 * points.count)) {
         return points;
     }
     sst_prim_report(prim, "points", rule, "the points are %s, so the %s is left out",
                     points.count ? "not finite" : "missing", prim->type_name);
     return (sst_numbers){0};
+}
+
+bool sst_prim_is_left_handed(const sst_prim *prim, double time)
+{
+    static const char *const orientations[] = {"rightHanded", "leftHanded", NULL};
+    return sst_prim_choice(prim, "orientation", time, orientations);
 }

@@ -4,20 +4,22 @@
 
 enum { SIDES = 64 };
 
-// A point of an outline that is turned about z, and its normal's latitude.
+// A point of a profile that is revolved about z, and the latitude of its normal.
 typedef struct {
     double radius, height, latitude;
-} station;
+} profile_point;
 
+// Builds a surface of revolution, one ring at a time.
 typedef struct {
     sst_builder *builder;
     int sides;
     sst_vec3 centre;
     const sst_site *site;
     uint32_t last_ring;
-} lathe;
+} revolver;
 
-// Exact at each quarter turn, so that rings close and bounds are exact.
+// A point of the unit circle. It is exact at each quarter turn, so that rings close and bounds are
+// exact.
 static sst_vec3 around(int side, int sides)
 {
     static const sst_vec3 quarters[] = {{1, 0, 0}, {0, 1, 0}, {-1, 0, 0}, {0, -1, 0}};
@@ -26,34 +28,35 @@ static sst_vec3 around(int side, int sides)
                             : quarters[4 * side / sides % 4];
 }
 
-static void add_ring(lathe *self, station at, double t, bool joined)
+static void add_ring(revolver *lathe, profile_point at, double t, bool joined)
 {
-    uint32_t first = (uint32_t)self->builder->points.count;
+    uint32_t first = (uint32_t)lathe->builder->points.count;
     sst_vec3 lift = {0, 0, sin(at.latitude)};
     double spread = cos(at.latitude);
-    for (int side = 0; side <= self->sides; side++) {
-        sst_vec3 out = around(side, self->sides);
+    for (int side = 0; side <= lathe->sides; side++) {
+        sst_vec3 out = around(side, lathe->sides);
         sst_vec3 point = sst_add_scaled((sst_vec3){0, 0, at.height}, out, at.radius);
-        sst_builder_vertex(self->builder, sst_add(self->centre, point),
-                           sst_add_scaled(lift, out, spread), (double)side / self->sides, t,
-                           self->site);
+        sst_builder_vertex(lathe->builder, sst_add(lathe->centre, point),
+                           sst_add_scaled(lift, out, spread), (double)side / lathe->sides, t,
+                           lathe->site);
     }
 
     if (joined) {
-        sst_builder_strip(self->builder, self->site ? self->site->face : 0, self->last_ring, first,
-                          (size_t)self->sides);
+        sst_builder_strip(lathe->builder, lathe->site ? lathe->site->face : 0, lathe->last_ring,
+                          first, (size_t)lathe->sides);
     }
-    self->last_ring = first;
+    lathe->last_ring = first;
 }
 
 // Part of a ball whose centre is at `height`, from one latitude to another.
-static void add_arc(lathe *self, double radius, double height, double from, double to, bool joined)
+static void add_arc(revolver *lathe, double radius, double height, double from, double to,
+                    bool joined)
 {
-    int steps = (int)ceil((to - from) / (2 * M_PI) * self->sides - 1e-9);
+    int steps = (int)ceil((to - from) / (2 * M_PI) * lathe->sides - 1e-9);
     for (int step = 0; step <= steps; step++) {
         double latitude = step == steps ? to : from + (to - from) * step / steps;
         double reach = fabs(latitude) < M_PI / 2 ? radius * cos(latitude) : 0;
-        add_ring(self, (station){reach, height + radius * sin(latitude), latitude},
+        add_ring(lathe, (profile_point){reach, height + radius * sin(latitude), latitude},
                  0.5 + latitude / M_PI, joined || step);
     }
 }
@@ -90,32 +93,45 @@ void sst_build_form(sst_builder *builder, sst_form form, sst_vec3 half, double t
     static const sst_vec3 sides[6][2] = {{{0, 0, 1}, {1, 0, 0}},  {{0, 0, -1}, {-1, 0, 0}},
                                          {{1, 0, 0}, {0, 0, -1}}, {{-1, 0, 0}, {0, 0, 1}},
                                          {{0, 1, 0}, {1, 0, 0}},  {{0, -1, 0}, {1, 0, 0}}};
-    lathe turner = {.builder = builder, .sides = SIDES};
+    revolver lathe = {.builder = builder, .sides = SIDES};
     if (form == SST_BOX || form == SST_PLANE) {
         for (int i = 0; i < (form == SST_BOX ? 6 : 1); i++) {
             add_rectangle(builder, sides[i][0], sides[i][1], half);
         }
     } else if (form == SST_SPHERE) {
-        add_arc(&turner, 1, 0, -M_PI / 2, M_PI / 2, false);
+        add_arc(&lathe, 1, 0, -M_PI / 2, M_PI / 2, false);
         for (size_t i = 0; i < builder->points.count; i++) {
             builder->points.items[i] = sst_times(builder->points.items[i], half);
         }
     } else if (form == SST_CAPSULE) {
-        // The side touches both balls at one latitude; where it cannot, one ball holds the other.
+        // The side touches both balls at the latitude asin((bottom radius - top radius) / height).
+        // Where there is no such latitude, one ball holds the other.
         double waist = half.x == top ? 0 : asin(sst_clamp((half.x - top) / (2 * half.z), -1, 1));
         if (waist > -M_PI / 2) {
-            add_arc(&turner, half.x, -half.z, -M_PI / 2, waist, false);
+            add_arc(&lathe, half.x, -half.z, -M_PI / 2, waist, false);
         }
         if (waist < M_PI / 2) {
-            add_arc(&turner, top, half.z, waist, M_PI / 2, waist > -M_PI / 2);
+            add_arc(&lathe, top, half.z, waist, M_PI / 2, waist > -M_PI / 2);
         }
     } else {
         double slope = atan2(half.x - top, 2 * half.z);
-        add_ring(&turner, (station){half.x, -half.z, slope}, 0, false);
-        add_ring(&turner, (station){top, half.z, slope}, 1, true);
+        add_ring(&lathe, (profile_point){half.x, -half.z, slope}, 0, false);
+        add_ring(&lathe, (profile_point){top, half.z, slope}, 1, true);
         add_cap(builder, half.x, -half.z, -1);
         add_cap(builder, top, half.z, 1);
     }
+}
+
+// The more balls there are, the fewer sides each gets.
+static int sides_of_balls(size_t count)
+{
+    if (count <= 64) {
+        return SIDES;
+    }
+    if (count <= 2048) {
+        return 16;
+    }
+    return count <= 32768 ? 8 : 4;
 }
 
 void sst_build_points(sst_builder *builder)
@@ -124,16 +140,19 @@ void sst_build_points(sst_builder *builder)
     sst_numbers read =
         sst_points_read(prim, builder->time, &sst_rule_shape_size, &builder->scratch);
     const sst_vec3 *points = (const sst_vec3 *)read.items;
-    size_t count = builder->face_count = read.count;
+    size_t count = read.count;
+    builder->face_count = count;
     if (!count) {
         return;
     }
 
     sst_elements elements = {{1, count, count, count, count}};
     builder->primvars = sst_primvars_read(prim, builder->time, elements, &builder->scratch);
-    sst_bounds bounds = sst_mesh_bounds(&(sst_mesh){.points = points, .point_count = count});
+    sst_bounds bounds = sst_points_bounds(points, count);
     double usual = sst_distance(bounds.low, bounds.high) / 200;
-    usual = usual > 0 ? usual : 1;
+    if (!(usual > 0)) {
+        usual = 1;
+    }
     sst_primvar widths = {.width = 1, .values = &usual};
     if (!sst_primvars_take(&builder->primvars, "widths", 1, &widths)) {
         sst_prim_report(prim, NULL, &sst_rule_no_widths,
@@ -142,16 +161,16 @@ void sst_build_points(sst_builder *builder)
 
     sst_primvars_take(&builder->primvars, "normals", 3, &(sst_primvar){0});
     sst_site *site = SST_NEW(&builder->scratch, sst_site, 1);
-    int sides = count <= 64 ? SIDES : count <= 2048 ? 16 : count <= 32768 ? 8 : 4;
+    int sides = sides_of_balls(count);
     for (site->face = 0; site->face < count; site->face++) {
         site->vertex.count = site->varying.count = 0;
         sst_stencil_add(&site->vertex, site->face, 1);
         sst_stencil_add(&site->varying, site->face, 1);
         double width[4];
         sst_site_value(site, &widths, width);
-        lathe turner = {builder, sides, points[site->face], site, 0};
+        revolver lathe = {builder, sides, points[site->face], site, 0};
         if (width[0] > 0) {
-            add_arc(&turner, width[0] / 2, 0, -M_PI / 2, M_PI / 2, false);
+            add_arc(&lathe, width[0] / 2, 0, -M_PI / 2, M_PI / 2, false);
         }
     }
 }

@@ -10,12 +10,12 @@ sst_mesh sst_mesh_stretched(const sst_mesh *mesh, sst_mat3 stretch, sst_arena *a
 
     size_t count = 3 * mesh->triangle_count;
     bool mirrored = sst_determinant(stretch) < 0;
-    sst_mat3 cofactors = {sst_cross(stretch.y, stretch.z), sst_cross(stretch.z, stretch.x),
-                          sst_cross(stretch.x, stretch.y)};
+    sst_mat3 cofactors = sst_mat3_cofactors(stretch);
     uint32_t *corners = SST_NEW(arena, uint32_t, count);
     sst_vec3 *normals = mesh->normals ? SST_NEW(arena, sst_vec3, count) : NULL;
     double *uvs = mesh->uvs ? SST_NEW(arena, double, 2 * count) : NULL;
     for (size_t i = 0; i < count; i++) {
+        // A mirror takes a triangle's corners in the order 0, 2, 1.
         size_t from = mirrored ? i - i % 3 + (3 - i % 3) % 3 : i;
         corners[i] = mesh->corners[from];
         if (normals) {
@@ -60,13 +60,27 @@ sst_mesh sst_mesh_welded(const sst_mesh *mesh, sst_arena *arena)
     return result;
 }
 
-sst_bounds sst_mesh_bounds(const sst_mesh *mesh)
+sst_bounds sst_points_bounds(const sst_vec3 *points, size_t count)
 {
     sst_bounds bounds = SST_NO_BOUNDS;
-    for (size_t i = 0; i < mesh->point_count; i++) {
-        bounds = sst_bounds_with(bounds, mesh->points[i]);
+    for (size_t i = 0; i < count; i++) {
+        bounds = sst_bounds_with(bounds, points[i]);
     }
     return bounds;
+}
+
+sst_bounds sst_mesh_bounds(const sst_mesh *mesh)
+{
+    return sst_points_bounds(mesh->points, mesh->point_count);
+}
+
+double sst_mesh_area(const sst_mesh *mesh)
+{
+    double twice = 0;
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        twice += sst_length(sst_triangle_normal(mesh, i));
+    }
+    return twice / 2;
 }
 
 uint64_t sst_mesh_hash(const sst_mesh *mesh)
@@ -82,8 +96,10 @@ bool sst_mesh_is_closed(const sst_mesh *mesh)
     size_t open = 0;
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
         uint64_t a = mesh->corners[i];
-        uint64_t b = mesh->corners[i % 3 == 2 ? i - 2 : i + 1];
-        sst_word *runs = sst_map_at(&balance, SST_MAX(a, b) + 1, SST_MIN(a, b));
+        uint64_t b = mesh->corners[sst_next_corner(i)];
+
+        // An edge counts +1 one way and -1 the other, and is open while its sum is not zero.
+        sst_word *runs = sst_edge_word(&balance, a, b);
         open -= runs->number != 0;
         runs->number += a < b ? 1 : UINT64_MAX;
         open += runs->number != 0;
@@ -119,6 +135,8 @@ sst_solid sst_mesh_solid(const sst_mesh *mesh)
     if (volume == 0) {
         return (sst_solid){0};
     }
+
+    // Move the second moment C to the centre. The inertia is then trace(C) I - C.
     sst_vec3 centre = sst_scale(first, 1 / volume);
     second = sst_mat3_add(second, sst_mat3_outer(centre, -volume));
     second = sst_mat3_scale(second, copysign(1, volume));

@@ -10,13 +10,36 @@
 bool sst_mesh_read(const sst_prim *prim, double time, bool shading, sst_arena *arena,
                    sst_mesh *mesh, const uint32_t **faces);
 
-// Keeps the outside outside, even in a mirror.
+// Applies a matrix to a mesh. A mirror reverses the triangles, so that the outside stays outside.
 sst_mesh sst_mesh_stretched(const sst_mesh *mesh, sst_mat3 stretch, sst_arena *arena);
 
-// With one point for each distinct position, no triangle that repeats a point, and no shading.
+// A copy with one point for each distinct position, no triangle that repeats a point, and no
+// shading.
 sst_mesh sst_mesh_welded(const sst_mesh *mesh, sst_arena *arena);
 
-// As long as twice the triangle's area.
+// The corner that follows one in its triangle.
+static inline size_t sst_next_corner(size_t corner)
+{
+    return corner % 3 == 2 ? corner - 2 : corner + 1;
+}
+
+// A map's entry for the edge between two points, whichever way that edge runs.
+static inline sst_word *sst_edge_word(sst_map *edges, uint64_t a, uint64_t b)
+{
+    return sst_map_at(edges, SST_MAX(a, b) + 1, SST_MIN(a, b));
+}
+
+// The root of an item's set in a union-find forest. The search halves the path as it goes.
+static inline uint32_t sst_set_root(uint32_t *parents, uint32_t item)
+{
+    while (parents[item] != item) {
+        parents[item] = parents[parents[item]];
+        item = parents[item];
+    }
+    return item;
+}
+
+// The normal's length is twice the triangle's area.
 static inline sst_vec3 sst_triangle_normal(const sst_mesh *mesh, size_t triangle)
 {
     const uint32_t *corners = mesh->corners + 3 * triangle;
@@ -25,10 +48,12 @@ static inline sst_vec3 sst_triangle_normal(const sst_mesh *mesh, size_t triangle
                      sst_sub(mesh->points[corners[2]], first));
 }
 
+sst_bounds sst_points_bounds(const sst_vec3 *points, size_t count);
 sst_bounds sst_mesh_bounds(const sst_mesh *mesh);
+double sst_mesh_area(const sst_mesh *mesh);
 uint64_t sst_mesh_hash(const sst_mesh *mesh); // Of points and triangles.
 
-// Of a welded mesh: whether each edge is run along as often one way as the other.
+// Whether the triangles of a welded mesh run along each edge as often one way as the other.
 bool sst_mesh_is_closed(const sst_mesh *mesh);
 
 // What a shape weighs at a density of one.
@@ -38,5 +63,5 @@ typedef struct {
     sst_mat3 inertia; // About the centre.
 } sst_solid;
 
-// Of a closed mesh, whichever way it faces.
+// The mesh must be closed, and may face inwards or outwards.
 sst_solid sst_mesh_solid(const sst_mesh *mesh);

@@ -5,13 +5,13 @@
 
 typedef struct {
     sst_counts counts, indices;
-} topology;
+} face_lists;
 
-static bool read_faces(sst_polygons *self, topology *faces)
+static bool read_faces(sst_polygons *polygons, face_lists *faces)
 {
-    const sst_prim *prim = self->prim;
-    faces->counts = sst_prim_counts(prim, "faceVertexCounts", self->time, self->scratch);
-    faces->indices = sst_prim_counts(prim, "faceVertexIndices", self->time, self->scratch);
+    const sst_prim *prim = polygons->prim;
+    faces->counts = sst_prim_counts(prim, "faceVertexCounts", polygons->time, polygons->scratch);
+    faces->indices = sst_prim_counts(prim, "faceVertexIndices", polygons->time, polygons->scratch);
     if (!sst_counts_below(faces->counts, INT32_MAX)) {
         sst_prim_report(prim, "faceVertexCounts", &sst_rule_mesh_topology,
                         "faceVertexCounts has a negative count, so the mesh is left out");
@@ -20,10 +20,10 @@ static bool read_faces(sst_polygons *self, topology *faces)
                         "faceVertexCounts adds up to %zu but there are %zu faceVertexIndices, so "
                         "the mesh is left out",
                         (size_t)sst_counts_sum(faces->counts), faces->indices.count);
-    } else if (!sst_counts_below(faces->indices, self->points.count)) {
+    } else if (!sst_counts_below(faces->indices, polygons->points.count)) {
         sst_prim_report(prim, "faceVertexIndices", &sst_rule_mesh_topology,
                         "faceVertexIndices goes outside the %zu points, so the mesh is left out",
-                        self->points.count);
+                        polygons->points.count);
     } else {
         return true;
     }
@@ -38,22 +38,24 @@ static sst_word *side_count(sst_map *sides, const uint32_t corners[3])
 }
 
 // The outside is made of the sides that only one tetrahedron has.
-static bool read_tetrahedra(sst_polygons *self, topology *faces)
+static bool read_tetrahedra(sst_polygons *polygons, face_lists *faces)
 {
     static const int sides[4][3] = {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}};
-    sst_value value = sst_prim_value(self->prim, "tetVertexIndices", self->time, self->scratch);
+
+    sst_value value =
+        sst_prim_value(polygons->prim, "tetVertexIndices", polygons->time, polygons->scratch);
     sst_counts all = {0};
     if (value.type == SST_TYPE_VEC4I && value.shape == SST_ARRAY) {
         all = (sst_counts){sst_value_data(value), 4 * (size_t)value.count};
     }
-    if (!all.count || !sst_counts_below(all, self->points.count)) {
-        sst_prim_report(self->prim, "tetVertexIndices", &sst_rule_mesh_topology,
+    if (!all.count || !sst_counts_below(all, polygons->points.count)) {
+        sst_prim_report(polygons->prim, "tetVertexIndices", &sst_rule_mesh_topology,
                         "tetVertexIndices does not fit the points, so the mesh is left out");
         return false;
     }
 
-    uint32_t *corners = SST_NEW(self->scratch, uint32_t, 3 * all.count);
-    uint32_t *threes = SST_NEW(self->scratch, uint32_t, all.count);
+    uint32_t *corners = SST_NEW(polygons->scratch, uint32_t, 3 * all.count);
+    uint32_t *threes = SST_NEW(polygons->scratch, uint32_t, all.count);
     sst_map seen = {0};
     for (size_t side = 0; side < all.count; side++) {
         for (size_t k = 0; k < 3; k++) {
@@ -70,34 +72,35 @@ static bool read_tetrahedra(sst_polygons *self, topology *faces)
         }
     }
     sst_map_free(&seen);
-    *faces = (topology){{threes, count}, {corners, 3 * count}};
+    *faces = (face_lists){{threes, count}, {corners, 3 * count}};
     return true;
 }
 
-static void read_holes(sst_polygons *self)
+static void read_holes(sst_polygons *polygons)
 {
-    sst_counts holes = sst_prim_counts(self->prim, "holeIndices", self->time, self->scratch);
-    self->holes = SST_NEW(self->scratch, bool, self->authored_faces + 1);
+    sst_counts holes =
+        sst_prim_counts(polygons->prim, "holeIndices", polygons->time, polygons->scratch);
+    polygons->holes = SST_NEW(polygons->scratch, bool, polygons->authored_faces + 1);
     for (size_t i = 0; i < holes.count; i++) {
-        self->holes[SST_MIN(holes.items[i], self->authored_faces)] = true;
+        polygons->holes[SST_MIN(holes.items[i], polygons->authored_faces)] = true;
     }
-    if (self->holes[self->authored_faces]) {
-        sst_prim_report(self->prim, "holeIndices", &sst_rule_mesh_topology,
+    if (polygons->holes[polygons->authored_faces]) {
+        sst_prim_report(polygons->prim, "holeIndices", &sst_rule_mesh_topology,
                         "holeIndices goes outside the %zu faces; those holes are passed over",
-                        self->authored_faces);
+                        polygons->authored_faces);
     }
 }
 
-// Turns left-handed faces round and drops those that are no polygons. Returns the authored place
-// of each slot.
-static const uint32_t *arrange_faces(sst_polygons *self, topology authored)
+// Reverses left-handed faces, and drops faces of fewer than three corners. Returns the authored
+// place of each slot.
+static const uint32_t *arrange_faces(sst_polygons *polygons, face_lists authored)
 {
-    static const char *const hands[] = {"rightHanded", "leftHanded", NULL};
-    bool left = sst_prim_choice(self->prim, "orientation", self->time, hands);
-    uint32_t *starts = SST_NEW(self->scratch, uint32_t, authored.counts.count + 1);
-    uint32_t *origins = SST_NEW(self->scratch, uint32_t, authored.counts.count);
-    uint32_t *places = SST_NEW(self->scratch, uint32_t, authored.indices.count);
-    uint32_t *points = SST_NEW(self->scratch, uint32_t, authored.indices.count);
+    bool left = sst_prim_is_left_handed(polygons->prim, polygons->time);
+    uint32_t *starts = SST_NEW(polygons->scratch, uint32_t, authored.counts.count + 1);
+    uint32_t *origins = SST_NEW(polygons->scratch, uint32_t, authored.counts.count);
+    uint32_t *places = SST_NEW(polygons->scratch, uint32_t, authored.indices.count);
+    uint32_t *points = SST_NEW(polygons->scratch, uint32_t, authored.indices.count);
+
     size_t kept = 0;
     for (uint32_t face = 0, first = 0, slot = 0; face < authored.counts.count; face++) {
         uint32_t count = authored.counts.items[face];
@@ -112,36 +115,41 @@ static const uint32_t *arrange_faces(sst_polygons *self, topology authored)
     }
 
     if (!kept || kept < authored.counts.count) {
-        sst_prim_report(self->prim, "faceVertexCounts", &sst_rule_mesh_topology, "%s",
+        sst_prim_report(polygons->prim, "faceVertexCounts", &sst_rule_mesh_topology, "%s",
                         authored.counts.count ? "faces of fewer than three corners are left out"
                                               : "the mesh has no faces");
     }
-    self->faces = (sst_faces){kept, starts, origins};
-    self->points.indices = points;
+    polygons->faces = (sst_faces){kept, starts, origins};
+    polygons->points.indices = points;
     return places;
 }
 
-static void index_by_slot(const sst_polygons *self, sst_primvar *primvar, const uint32_t *places)
+// Gives a primvar one index for each slot, whatever its interpolation.
+static void index_by_slot(const sst_polygons *polygons, sst_primvar *primvar,
+                          const uint32_t *places)
 {
     if (primvar->interpolation == SST_VERTEX || primvar->interpolation == SST_VARYING) {
         size_t size = primvar->width * sizeof(double);
-        char *values = sst_arena_take(self->scratch, self->points.count * size);
-        for (size_t i = 0; i < self->points.count; i++) {
+        char *values = sst_arena_take(polygons->scratch, polygons->points.count * size);
+        for (size_t i = 0; i < polygons->points.count; i++) {
             memcpy(values + i * size, sst_primvar_at(primvar, i), size);
         }
         primvar->values = (const double *)values;
-        primvar->count = self->points.count;
-        primvar->indices = self->points.indices;
+        primvar->count = polygons->points.count;
+        primvar->indices = polygons->points.indices;
         return;
     }
 
-    const sst_faces *faces = &self->faces;
-    uint32_t *indices = SST_NEW(self->scratch, uint32_t, faces->starts[faces->count]);
+    const sst_faces *faces = &polygons->faces;
+    uint32_t *indices = SST_NEW(polygons->scratch, uint32_t, faces->starts[faces->count]);
     for (size_t face = 0; face < faces->count; face++) {
         for (uint32_t slot = faces->starts[face]; slot < faces->starts[face + 1]; slot++) {
-            uint32_t element = primvar->interpolation == SST_FACE_VARYING ? places[slot]
-                               : primvar->interpolation == SST_UNIFORM    ? faces->origins[face]
-                                                                          : 0;
+            uint32_t element = 0;
+            if (primvar->interpolation == SST_FACE_VARYING) {
+                element = places[slot];
+            } else if (primvar->interpolation == SST_UNIFORM) {
+                element = faces->origins[face];
+            }
             indices[slot] = primvar->indices ? primvar->indices[element] : element;
         }
     }
@@ -156,9 +164,14 @@ bool sst_polygons_read(const sst_prim *prim, double time, bool shading, sst_aren
                                .time = time,
                                .scratch = scratch,
                                .points = {NULL, SST_VERTEX, 3, points.count, points.items, NULL}};
+    if (!points.count) {
+        return false;
+    }
+
     bool solid = sst_equal(prim->type_name, "TetMesh");
-    topology authored;
-    if (!points.count || !(solid ? read_tetrahedra : read_faces)(polygons, &authored)) {
+    face_lists authored;
+    bool read = solid ? read_tetrahedra(polygons, &authored) : read_faces(polygons, &authored);
+    if (!read) {
         return false;
     }
 
@@ -166,8 +179,11 @@ bool sst_polygons_read(const sst_prim *prim, double time, bool shading, sst_aren
     read_holes(polygons);
     const uint32_t *places = arrange_faces(polygons, authored);
     if (shading) {
-        sst_elements elements = {{1, solid ? 0 : authored.counts.count, points.count, points.count,
-                                  solid ? 0 : authored.indices.count}};
+        sst_elements elements = {
+            {1, authored.counts.count, points.count, points.count, authored.indices.count}};
+        if (solid) { // A TetMesh authors no faces for primvars to follow.
+            elements.of[SST_UNIFORM] = elements.of[SST_FACE_VARYING] = 0;
+        }
         polygons->primvars = sst_primvars_read(prim, time, elements, scratch);
         for (size_t i = 0; i < polygons->primvars.count; i++) {
             index_by_slot(polygons, &polygons->primvars.items[i], places);

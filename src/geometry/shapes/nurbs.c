@@ -1,5 +1,6 @@
 #include "geometry/shapes/nurbs.h"
 
+#include "base/assert.h"
 #include "geometry/rules.h"
 
 const char *sst_basis_prepare(sst_basis *basis, size_t knot_count, const double range[2],
@@ -17,7 +18,7 @@ const char *sst_basis_prepare(sst_basis *basis, size_t knot_count, const double 
                                 basis->count, basis->order, basis->count + basis->order,
                                 knot_count);
     }
-    if (!sst_numbers_sound(basis->knots, knot_count)) {
+    if (!sst_numbers_in_range(basis->knots, knot_count)) {
         return "a knot is not finite";
     }
 
@@ -46,10 +47,15 @@ bool sst_basis_span(const sst_basis *basis, size_t span, double *from, double *t
     return *to - *from > 1e-12 * (basis->high - basis->low);
 }
 
-// The Cox-de Boor recurrence. Its last round also gives the derivatives.
+// The Cox-de Boor recurrence, over the knots u, from N[span,0] = 1:
+//   N[i,p](t) = (t - u[i]) / (u[i+p] - u[i]) N[i,p-1]
+//             + (u[i+p+1] - t) / (u[i+p+1] - u[i+1]) N[i+1,p-1]
+// Its last round also gives the derivatives:
+//   N'[i,p](t) = p N[i,p-1] / (u[i+p] - u[i]) - p N[i+1,p-1] / (u[i+p+1] - u[i+1])
 void sst_basis_evaluate(const sst_basis *basis, size_t span, double t, double *weights,
                         double *slopes)
 {
+    SST_ASSERT(basis->order <= SST_MAX_ORDER && span + 1 >= basis->order && span < basis->count);
     const double *knots = basis->knots + span;
     weights[0] = 1;
     for (size_t degree = 1; degree < basis->order; degree++) {
@@ -69,6 +75,7 @@ void sst_basis_evaluate(const sst_basis *basis, size_t span, double t, double *w
     }
 }
 
+// With the weights w, control point i has the share R[i](t) = N[i](t) w[i] / sum of N[j](t) w[j].
 void sst_basis_stencil(const sst_basis *basis, size_t span, double t, size_t first,
                        const double *weights, sst_stencil *stencil)
 {
@@ -105,7 +112,8 @@ bool sst_weights_read(sst_builder *builder, size_t point_count, const double **w
     return sound;
 }
 
-// An arc that turns by the angle a leaves its chord by a / 8 of that chord's length.
+// An arc that turns by the angle a leaves its chord by a / 8 of that chord's length. A part may
+// turn by a 64th of a circle, and a tenth more.
 #define BULGE (2 * M_PI / 64 / 8 * 1.1)
 
 size_t sst_curve_parts(sst_curve_point *point, void *curve, double from, double to,
@@ -119,7 +127,7 @@ size_t sst_curve_parts(sst_curve_point *point, void *curve, double from, double 
             sst_vec3 end = point(curve, from + (double)(i + 1) * step);
             sst_vec3 chord = sst_sub(end, start);
 
-            // Thirds, since the middle of an S lies on its chord.
+            // The curve is tested at the thirds, since the middle of an S lies on its chord.
             for (int third = 1; third <= 2 && close; third++) {
                 sst_vec3 miss = sst_sub(point(curve, from + ((double)i + third / 3.0) * step),
                                         sst_add_scaled(start, chord, third / 3.0));

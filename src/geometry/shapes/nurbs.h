@@ -6,13 +6,14 @@
 
 // Span i runs from knots[i] to knots[i + 1], for i from order - 1 to count - 1.
 typedef struct {
-    size_t order, count; // The latter of control points.
-    const double *knots; // order + count
-    double low, high;    // The part that is used.
+    size_t order;        // The degree plus one.
+    size_t count;        // Of control points.
+    const double *knots; // There are order + count of them.
+    double low, high;    // The range of the parameter that is used.
 } sst_basis;
 
 // Sets the range to all that the knots allow, or to `range` where that is given and not empty.
-// Returns what is wrong, if anything, in words.
+// Returns what is wrong with the basis, in words, or NULL.
 const char *sst_basis_prepare(sst_basis *basis, size_t knot_count, const double range[2],
                               sst_arena *arena);
 
@@ -23,7 +24,8 @@ bool sst_basis_span(const sst_basis *basis, size_t span, double *from, double *t
 void sst_basis_evaluate(const sst_basis *basis, size_t span, double t, double *weights,
                         double *slopes);
 
-// Of a curve whose first control point is `first`. `weights` may be NULL, for one not rational.
+// The stencil of a point on a curve whose first control point is `first`. `weights` is NULL for a
+// curve that is not rational.
 void sst_basis_stencil(const sst_basis *basis, size_t span, double t, size_t first,
                        const double *weights, sst_stencil *stencil);
 
@@ -47,7 +49,7 @@ typedef struct {
     sst_indices found;
 } sst_trim;
 
-// It has no edges where nothing is trimmed, which is also so after a report.
+// The trim has no edges where the prim authors no loops, or after a report.
 sst_trim sst_trim_read(const sst_prim *prim, double time, const sst_basis bases[2]);
 void sst_trim_free(sst_trim *trim);
 

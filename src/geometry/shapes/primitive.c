@@ -43,6 +43,7 @@ sst_mesh sst_primitive_mesh(sst_form form, sst_vec3 half, sst_arena *arena)
     return convex_mesh(form, half, half.x, arena);
 }
 
+// The half sizes of the shape along z. `top` gets its radius at the top.
 static sst_vec3 authored_half(const sst_prim *prim, double time, sst_form form, double *top)
 {
     if (form == SST_BOX) {
@@ -53,6 +54,7 @@ static sst_vec3 authored_half(const sst_prim *prim, double time, sst_form form, 
         *top = sst_prim_real(prim, "width", time, 2) / 2;
         return (sst_vec3){*top, sst_prim_real(prim, "length", time, 2) / 2, 0};
     }
+
     bool tapers = sst_ends_with(prim->type_name, "_1");
     double radius = sst_prim_real(prim, tapers ? "radiusBottom" : "radius", time, 1);
     *top = tapers ? sst_prim_real(prim, "radiusTop", time, 1) : radius;
@@ -78,7 +80,7 @@ static sst_mat3 axis_turn(const sst_prim *prim, double time, sst_form form)
     return SST_UNIT_MATRIX;
 }
 
-static bool is_sound(sst_form form, sst_vec3 half, double top)
+static bool has_valid_size(sst_form form, sst_vec3 half, double top)
 {
     bool has_girth =
         form == SST_BOX || form == SST_PLANE ? half.x > 0 && half.y > 0 : half.x > 0 || top > 0;
@@ -93,7 +95,7 @@ uint64_t sst_primitive_key(const sst_prim *prim, double time)
     sst_vec3 half = authored_half(prim, time, form, &top);
     sst_mat3 turn = axis_turn(prim, time, form);
     const double all[] = {form, half.x, half.y, half.z, top, turn.z.x, turn.z.y};
-    return is_sound(form, half, top) ? sst_hash_bytes(all, sizeof all) | 1 : 0;
+    return has_valid_size(form, half, top) ? sst_hash_bytes(all, sizeof all) | 1 : 0;
 }
 
 void sst_build_primitive(sst_builder *builder)
@@ -102,7 +104,7 @@ void sst_build_primitive(sst_builder *builder)
     sst_form form = form_of(prim);
     double top;
     sst_vec3 half = authored_half(prim, builder->time, form, &top);
-    if (!is_sound(form, half, top)) {
+    if (!has_valid_size(form, half, top)) {
         sst_prim_report(prim, NULL, &sst_rule_shape_size,
                         "the shape measures %g by %g by %g, and is left out", 2 * half.x,
                         2 * half.y, 2 * half.z);
@@ -152,25 +154,34 @@ bool sst_primitive_read(const sst_prim *prim, double time, sst_affine placement,
     geometry->pose = sst_affine_split(placement, &stretch);
     geometry->half = sst_times(half, (sst_vec3){stretch.x.x, stretch.y.y, stretch.z.z});
     sst_vec3 size = geometry->half;
-    bool sound = sst_largest(sst_abs(size)) < 1e15 && sst_finite(size) && top >= 0 &&
+    bool valid = sst_largest(sst_abs(size)) < 1e15 && sst_finite(size) && top >= 0 &&
                  sst_smallest(half) >= 0;
-    if (sound && form != SST_PLANE && (top != half.x || !keeps_form(form, stretch))) {
+
+    // A taper or an uneven stretch leaves no primitive, so the shape becomes a mesh.
+    if (valid && form != SST_PLANE && (top != half.x || !keeps_form(form, stretch))) {
         *mesh = convex_mesh(form, half, top, arena);
         *mesh = sst_mesh_stretched(mesh, stretch, arena);
         geometry->form = SST_MESH;
-        sound = mesh->triangle_count > 0;
+        valid = mesh->triangle_count > 0;
     } else if (form != SST_PLANE) {
-        sound &= size.x > 0 && size.y > 0 && (size.z > 0 || form == SST_CAPSULE);
+        valid &= size.x > 0 && size.y > 0 && (size.z > 0 || form == SST_CAPSULE);
         geometry->half.y = form == SST_BOX || form == SST_SPHERE ? size.y : size.x;
     }
-    if (!sound) {
+    if (!valid) {
         sst_prim_report(prim, NULL, &sst_rule_shape_size,
                         "the shape measures %g by %g by %g m, and is left out", 2 * size.x,
                         2 * size.y, 2 * size.z);
     }
-    return sound;
+    return valid;
 }
 
+// With the half sizes (a, b, c), the radius r, the half height h and the volume V:
+//   box        Ixx = V (b^2 + c^2) / 3
+//   ellipsoid  Ixx = V (b^2 + c^2) / 5
+//   cylinder   Ixx = V (r^2 / 4 + h^2 / 3)              Izz = V r^2 / 2
+//   two caps   Ixx = V (2 r^2 / 5 + h^2 + 3 r h / 4)    Izz = 2 V r^2 / 5
+//   cone       Ixx = 3 V (r^2 + h^2) / 20               Izz = 3 V r^2 / 10
+// A capsule is a cylinder and two caps.
 sst_solid sst_primitive_solid(sst_form form, sst_vec3 half)
 {
     sst_vec3 square = sst_times(half, half);
@@ -178,6 +189,7 @@ sst_solid sst_primitive_solid(sst_form form, sst_vec3 half)
     double r2 = square.x;
     double rod = 2 * M_PI * r2 * half.z;
     double ball = 4 * M_PI / 3 * r2 * half.x;
+
     sst_solid solid = {0};
     double side = 0;
     double axial = 0;

@@ -13,7 +13,7 @@ bool sst_primitive_read(const sst_prim *prim, double time, sst_affine placement,
 // Equal for primitives of the same form, size and axis; 0 where the size is bad.
 uint64_t sst_primitive_key(const sst_prim *prim, double time);
 
-// Any but a plane as a closed, convex mesh; round ones have 64 sides.
+// Makes a closed, convex mesh of any form but a plane. Round forms have 64 sides.
 sst_mesh sst_primitive_mesh(sst_form form, sst_vec3 half, sst_arena *arena);
 
 sst_solid sst_primitive_solid(sst_form form, sst_vec3 half);

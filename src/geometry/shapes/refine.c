@@ -1,5 +1,7 @@
 #include "geometry/shapes/refine.h"
 
+#include "base/assert.h"
+
 sst_edges sst_edges_find(const sst_level *level, const uint32_t *indices, sst_arena *arena)
 {
     const sst_faces *faces = &level->faces;
@@ -24,14 +26,16 @@ sst_edges sst_edges_find(const sst_level *level, const uint32_t *indices, sst_ar
                 edge->slots[edge->face_count] = slot;
             }
             float crease = level->creases ? level->creases[slot] : 0;
-            edge->sharpness = ++edge->face_count == 2 ? crease : (float)SST_SHARP;
+            edge->face_count++;
+            edge->sharpness = edge->face_count == 2 ? crease : (float)SST_SHARP;
         }
     }
     sst_map_free(&known);
     return edges;
 }
 
-static double worn(double sharpness, int steps)
+// Each step takes one from a sharpness.
+static double sharpness_after(double sharpness, int steps)
 {
     return sharpness >= SST_SHARP ? sharpness : sst_most(0, sharpness - steps);
 }
@@ -53,8 +57,8 @@ sst_level sst_level_refine(const sst_level *level, sst_arena *arena)
             origins[child] = faces->origins[face];
             starts[child + 1] = (child + 1) * sides;
             if (creases && slot < end) {
-                creases[starts[child]] = (float)worn(level->creases[slot], 1);
-                creases[starts[child + 1] - 1] = (float)worn(level->creases[before], 1);
+                creases[starts[child]] = (float)sharpness_after(level->creases[slot], 1);
+                creases[starts[child + 1] - 1] = (float)sharpness_after(level->creases[before], 1);
             }
         }
     }
@@ -93,6 +97,7 @@ static void accumulate(double *sum, const double *value, double weight, size_t w
     }
 }
 
+// The face point F is the mean of a face's corners.
 static void find_centres(const sst_faces *faces, const sst_primvar *data, double *centres)
 {
     for (size_t face = 0; face < faces->count; face++) {
@@ -104,7 +109,11 @@ static void find_centres(const sst_faces *faces, const sst_primvar *data, double
     }
 }
 
-// The weight of each of the two centres beside a smooth edge.
+// A smooth edge from A to B, between the face points F and G, gets the point
+//   E = (1/2 - w) (A + B) + w (F + G).
+// This gives w. It is 1/4 for Catmull-Clark, or 0.47 beside triangles under the "smooth" rule.
+// Loop's 3/8 (A + B) + 1/8 (C + D), over the opposite corners C and D, is the same formula with w =
+// 3/8.
 static double centre_weight(const sst_level *level, const sst_edge *edge)
 {
     double weight = level->loop ? 0.375 : 0.25;
@@ -115,44 +124,50 @@ static double centre_weight(const sst_level *level, const sst_edge *edge)
     return weight;
 }
 
+// An edge with a sharpness s below 1 blends the smooth point with the midpoint: w becomes (1 - s)
+// w.
 static void find_edge_items(const sst_level *level, const sst_net *net, const sst_edges *edges,
                             const double *centres, double *out)
 {
     size_t width = net->data.width;
-    for (const sst_edge *it = edges->items; it < edges->items + edges->count; it++, out += width) {
-        double smoothness = net->linear ? 0 : sst_most(0, 1 - it->sharpness);
-        double weight = smoothness * centre_weight(level, it);
+    for (const sst_edge *edge = edges->items; edge < edges->items + edges->count;
+         edge++, out += width) {
+        double smoothness = net->linear ? 0 : sst_most(0, 1 - edge->sharpness);
+        double weight = smoothness * centre_weight(level, edge);
         for (int side = 0; side < 2; side++) {
-            accumulate(out, net->data.values + it->ends[side] * width, 0.5 - weight, width);
-            accumulate(out, centres + it->faces[side] * width, weight, width);
+            accumulate(out, net->data.values + edge->ends[side] * width, 0.5 - weight, width);
+            accumulate(out, centres + edge->faces[side] * width, weight, width);
         }
     }
 }
 
-// What surrounds an item. Index 0 is of the edges that are sharp now, and 1 after this step.
+// What surrounds an item. In the last two arrays, index 0 is for the edges that are sharp now, and
+// index 1 for those that are still sharp after this step.
 typedef struct {
-    double neighbours[4], centres[4];
-    uint32_t valence, sharp_count[2], along[2][2], fading_count;
+    double neighbours[4], centres[4]; // The sums of the neighbouring items and of the face points.
+    uint32_t valence, fading_count;
     float fading; // The summed sharpness of the edges that turn smooth in this step.
     bool on_boundary;
-} ring;
+    uint32_t sharp_count[2];
+    uint32_t along[2][2]; // The far ends of two sharp edges.
+} vertex_ring;
 
-static ring *find_rings(const sst_level *level, const sst_primvar *data, const sst_edges *edges,
-                        const double *centres)
+static vertex_ring *find_rings(const sst_level *level, const sst_primvar *data,
+                               const sst_edges *edges, const double *centres)
 {
-    ring *rings = sst_allocate(data->count, sizeof *rings);
-    for (const sst_edge *it = edges->items; it < edges->items + edges->count; it++) {
+    vertex_ring *rings = sst_allocate(data->count, sizeof *rings);
+    for (const sst_edge *edge = edges->items; edge < edges->items + edges->count; edge++) {
         for (int side = 0; side < 2; side++) {
-            ring *around = &rings[it->ends[side]];
-            uint32_t other = it->ends[!side];
+            vertex_ring *around = &rings[edge->ends[side]];
+            uint32_t other = edge->ends[!side];
             around->valence++;
-            around->on_boundary |= it->face_count == 1;
+            around->on_boundary |= edge->face_count == 1;
             accumulate(around->neighbours, data->values + other * data->width, 1, data->width);
-            for (int later = 0; later < 2 && it->sharpness > (float)later; later++) {
+            for (int later = 0; later < 2 && edge->sharpness > (float)later; later++) {
                 around->along[later][around->sharp_count[later]++ & 1] = other;
             }
-            if (it->sharpness > 0 && it->sharpness <= 1) {
-                around->fading += it->sharpness;
+            if (edge->sharpness > 0 && edge->sharpness <= 1) {
+                around->fading += edge->sharpness;
                 around->fading_count++;
             }
         }
@@ -168,28 +183,42 @@ static ring *find_rings(const sst_level *level, const sst_primvar *data, const s
     return rings;
 }
 
+// The weights of an item itself, of each neighbour, of each face point, and of each end of its
+// crease.
 typedef struct {
     double own, neighbour, centre, crease;
-} mask;
+} vertex_mask;
 
-static mask choose_mask(const sst_level *level, const ring *around, int later, bool corner,
-                        bool limit)
+// For an item V with n neighbours N, n face points F, and the ends A and B of its crease:
+//
+//                  one step                          the limit
+//   corner         V                                 V
+//   crease         (6 V + A + B) / 8                 (4 V + A + B) / 6
+//   Loop           (1 - n b) V + b sum N             the same, with 1 / (n + 3 / (8 b)) for b
+//   Catmull-Clark  (n - 2) / n V                     (n - 1) / (n + 5) V
+//                  + (sum N + sum F) / n^2           + (2 sum N + 4 sum F) / (n (n + 5))
+//
+// Loop's b is (5/8 - (3/8 + cos(2 pi / n) / 4)^2) / n.
+static vertex_mask choose_mask(const sst_level *level, const vertex_ring *around, int later,
+                               bool corner, bool limit)
 {
     double n = around->valence;
     if (corner || around->sharp_count[later] > 2 || n < 2) {
-        return (mask){.own = 1};
+        return (vertex_mask){.own = 1};
     }
     if (around->sharp_count[later] == 2) {
-        return limit ? (mask){.own = 2.0 / 3, .crease = 1.0 / 6}
-                     : (mask){.own = 0.75, .crease = 0.125};
+        return limit ? (vertex_mask){.own = 2.0 / 3, .crease = 1.0 / 6}
+                     : (vertex_mask){.own = 0.75, .crease = 0.125};
     }
     if (level->loop) {
         double beta = (0.625 - pow(0.375 + cos(2 * M_PI / n) / 4, 2)) / n;
-        beta = limit ? 1 / (n + 0.375 / beta) : beta;
-        return (mask){.own = 1 - n * beta, .neighbour = beta};
+        if (limit) {
+            beta = 1 / (n + 0.375 / beta);
+        }
+        return (vertex_mask){.own = 1 - n * beta, .neighbour = beta};
     }
-    return limit ? (mask){(n - 1) / (n + 5), 2 / (n * (n + 5)), 4 / (n * (n + 5)), 0}
-                 : (mask){(n - 2) / n, 1 / (n * n), 1 / (n * n), 0};
+    return limit ? (vertex_mask){(n - 1) / (n + 5), 2 / (n * (n + 5)), 4 / (n * (n + 5)), 0}
+                 : (vertex_mask){(n - 2) / n, 1 / (n * n), 1 / (n * n), 0};
 }
 
 // Where sharpness runs out within a step, the masks from before and after it are blended.
@@ -198,23 +227,29 @@ static void move_items(const sst_level *level, const sst_net *net, const sst_edg
 {
     const sst_primvar *data = &net->data;
     size_t width = data->width;
-    ring *rings = find_rings(level, data, edges, centres);
+    vertex_ring *rings = find_rings(level, data, edges, centres);
     for (size_t i = 0; i < data->count; i++, out += width) {
-        const ring *around = &rings[i];
-        double corner = i < net->corner_count ? worn(net->corners[i], level->depth) : 0;
-        corner = net->straight_boundaries && around->on_boundary ? SST_SHARP : corner;
+        const vertex_ring *around = &rings[i];
+        double corner = i < net->corner_count ? sharpness_after(net->corners[i], level->depth) : 0;
+        if (net->straight_boundaries && around->on_boundary) {
+            corner = SST_SHARP;
+        }
+
+        // The share of the mask from before the step is the mean sharpness of what turns smooth.
         bool fades = corner > 0 && corner <= 1;
         uint32_t fading = around->fading_count + fades;
-        double share = fading && !limit ? (around->fading + (fades ? corner : 0)) / fading : 1;
+        double fading_sum = around->fading + (fades ? corner : 0);
+        double share = fading && !limit ? fading_sum / fading : 1;
+
         for (int later = 0; later < (share < 1 ? 2 : 1); later++) {
-            mask it = choose_mask(level, around, later, corner > later, limit);
+            vertex_mask mask = choose_mask(level, around, later, corner > later, limit);
             double part = later ? 1 - share : share;
-            accumulate(out, data->values + i * width, part * it.own, width);
-            accumulate(out, around->neighbours, part * it.neighbour, width);
-            accumulate(out, around->centres, part * it.centre, width);
-            for (int end = 0; end < 2 && it.crease > 0; end++) {
-                accumulate(out, data->values + around->along[later][end] * width, part * it.crease,
-                           width);
+            accumulate(out, data->values + i * width, part * mask.own, width);
+            accumulate(out, around->neighbours, part * mask.neighbour, width);
+            accumulate(out, around->centres, part * mask.centre, width);
+            for (int end = 0; end < 2 && mask.crease > 0; end++) {
+                accumulate(out, data->values + around->along[later][end] * width,
+                           part * mask.crease, width);
             }
         }
     }
@@ -241,10 +276,12 @@ const double *sst_net_refine(const sst_level *level, const sst_net *net, const s
 const double *sst_net_limit(const sst_level *level, const sst_net *net, const sst_edges *edges,
                             sst_arena *arena)
 {
+    SST_ASSERT(level->depth > 0);
     const sst_primvar *data = &net->data;
     if (net->linear) {
         return data->values;
     }
+
     double *values = SST_NEW(arena, double, data->width * data->count);
     double *centres = sst_allocate(level->faces.count, data->width * sizeof *centres);
     find_centres(&level->faces, data, centres);

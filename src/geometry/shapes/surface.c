@@ -49,11 +49,12 @@ static bool shape_is_animated(const sst_prim *prim)
     return animated;
 }
 
-static bool speaks_of_shape(const sst_spec *spec)
+static bool affects_shape(const sst_spec *spec)
 {
-    for (const sst_spec *it = sst_spec_first(spec, SST_PROPERTIES); it; it = it->next) {
-        if (it->kind == SST_SPEC_ATTRIBUTE && !sst_starts_with(it->name, "xformOp") &&
-            !sst_starts_with(it->name, "phys")) {
+    for (const sst_spec *property = sst_spec_first(spec, SST_PROPERTIES); property;
+         property = property->next) {
+        if (property->kind == SST_SPEC_ATTRIBUTE && !sst_starts_with(property->name, "xformOp") &&
+            !sst_starts_with(property->name, "phys")) {
             return true;
         }
     }
@@ -63,10 +64,11 @@ static bool speaks_of_shape(const sst_spec *spec)
 // Prims that differ only in where they are, how they move and what is bound to them are alike.
 static uint64_t opinions_key(const sst_prim *prim, uint64_t key)
 {
-    for (const sst_opinion *it = prim->opinions; it < prim->opinions + prim->opinion_count; it++) {
-        if (speaks_of_shape(it->spec)) {
-            key = sst_hash_pair(key + SST_KEY(it->spec),
-                                sst_hash_bytes(&it->retiming, sizeof it->retiming));
+    for (const sst_opinion *opinion = prim->opinions;
+         opinion < prim->opinions + prim->opinion_count; opinion++) {
+        if (affects_shape(opinion->spec)) {
+            key = sst_hash_pair(key + SST_KEY(opinion->spec),
+                                sst_hash_bytes(&opinion->retiming, sizeof opinion->retiming));
         }
     }
     return sst_hash_pair(key, SST_KEY(prim->clips));
@@ -76,24 +78,40 @@ uint64_t sst_surface_key(const sst_prim *prim, double time, bool *animated)
 {
     *animated = shape_is_animated(prim);
     uint64_t key = sst_prim_is_primitive(prim) ? sst_primitive_key(prim, time) : 0;
-    key = key ? key : opinions_key(prim, SST_KEY(prim->type_name));
-    for (const sst_prim *it = NULL; (it = sst_next_subset(prim, it));) {
-        *animated |= shape_is_animated(it);
-        key = opinions_key(it, key);
+    if (!key) {
+        key = opinions_key(prim, SST_KEY(prim->type_name));
+    }
+
+    for (const sst_prim *subset = sst_next_subset(prim, NULL); subset;
+         subset = sst_next_subset(prim, subset)) {
+        *animated |= shape_is_animated(subset);
+        key = opinions_key(subset, key);
     }
     return key | 1;
 }
 
 const sst_prim *sst_next_subset(const sst_prim *prim, const sst_prim *previous)
 {
-    for (const sst_prim *it = previous ? previous->next : prim->first_child; it; it = it->next) {
-        if (it->active && it->specifier == SST_DEF && sst_equal(it->type_name, "GeomSubset") &&
-            (sst_prim_property(it, "material:binding") ||
-             sst_equal(sst_prim_text(it, "familyName", SST_DEFAULT_TIME, ""), "materialBind"))) {
-            return it;
+    for (const sst_prim *child = previous ? previous->next : prim->first_child; child;
+         child = child->next) {
+        if (child->active && child->specifier == SST_DEF &&
+            sst_equal(child->type_name, "GeomSubset") &&
+            (sst_prim_property(child, "material:binding") ||
+             sst_equal(sst_prim_text(child, "familyName", SST_DEFAULT_TIME, ""), "materialBind"))) {
+            return child;
         }
     }
     return NULL;
+}
+
+uint32_t sst_subset_count(const sst_prim *prim)
+{
+    uint32_t count = 0;
+    for (const sst_prim *subset = sst_next_subset(prim, NULL); subset;
+         subset = sst_next_subset(prim, subset)) {
+        count++;
+    }
+    return count;
 }
 
 static void mark_subset(const sst_prim *subset, double time, uint32_t number, uint32_t *subsets,
@@ -130,11 +148,14 @@ static void mark_subset(const sst_prim *subset, double time, uint32_t number, ui
 const uint32_t *sst_subsets_read(const sst_prim *prim, double time, size_t face_count,
                                  sst_arena *arena)
 {
-    uint32_t *subsets = NULL;
-    uint32_t number = 0;
-    for (const sst_prim *it = NULL; face_count && (it = sst_next_subset(prim, it));) {
-        subsets = subsets ? subsets : SST_NEW(arena, uint32_t, face_count);
-        mark_subset(it, time, ++number, subsets, face_count);
+    const sst_prim *subset = sst_next_subset(prim, NULL);
+    if (!subset || !face_count) {
+        return NULL;
+    }
+
+    uint32_t *subsets = SST_NEW(arena, uint32_t, face_count);
+    for (uint32_t number = 1; subset; subset = sst_next_subset(prim, subset)) {
+        mark_subset(subset, time, number++, subsets, face_count);
     }
     return subsets;
 }

@@ -13,7 +13,7 @@ typedef struct {
     sst_primvars primvars; // Shapes and patches that author no "st" are given one.
 } sst_surface;
 
-// It has no triangles after a report. Without `shading` it may lack normals and primvars.
+// The surface has no triangles after a report. Without `shading` it may lack normals and primvars.
 // Any thread may call it.
 sst_surface sst_tessellate(const sst_prim *prim, double time, bool shading, sst_arena *arena);
 
@@ -21,9 +21,11 @@ sst_surface sst_tessellate(const sst_prim *prim, double time, bool shading, sst_
 // result may change with time.
 uint64_t sst_surface_key(const sst_prim *prim, double time, bool *animated);
 
-// The GeomSubsets that may bind materials to faces: the first after `previous`, or of all for NULL.
+// Steps through the GeomSubsets that may bind materials to faces. `previous` is NULL for the first.
 const sst_prim *sst_next_subset(const sst_prim *prim, const sst_prim *previous);
+uint32_t sst_subset_count(const sst_prim *prim);
 
-// For each face, which of those it is in, from 1; or 0. NULL where the prim has none.
+// The subset of each face, counted from 1, or 0 for a face in none. NULL where the prim has no
+// subsets.
 const uint32_t *sst_subsets_read(const sst_prim *prim, double time, size_t face_count,
                                  sst_arena *arena);

@@ -1,5 +1,6 @@
 #include "geometry/shapes/trace.h"
 
+// The slab test: the ray is in the box where it is between the box's faces on all three axes.
 bool sst_trace_crosses(const sst_bounds *box, const sst_trace *ray)
 {
     double enters = 0;
@@ -28,7 +29,8 @@ bool sst_trace_accept(sst_trace *ray, double distance, sst_vec3 normal)
     return true;
 }
 
-// Möller and Trumbore, with a little overlap so that no ray slips between two triangles.
+// Möller and Trumbore's test solves origin + t direction = corner + u first + v second by Cramer's
+// rule. Triangles overlap a little, so that no ray slips between two of them.
 bool sst_trace_triangle(sst_trace *ray, const sst_mesh *mesh, size_t triangle)
 {
     const uint32_t *at = mesh->corners + 3 * triangle;

@@ -11,6 +11,7 @@ typedef struct {
     sst_vec3 normal; // At that hit, facing the ray.
 } sst_trace;
 
+// Whether the ray passes through a box within its reach.
 bool sst_trace_crosses(const sst_bounds *box, const sst_trace *ray);
 
 // Each is true where it finds a hit within the ray's reach, and then keeps that hit.

@@ -6,12 +6,13 @@
 #include "geometry/rules.h"
 #include "geometry/shapes/nurbs.h"
 
-#define TOLERANCE 3e-4  // As a part of each curve's own size.
-#define WIDEST_GAP 1e-2 // Between the ends of curves, as a part of their loop's size.
-#define ON_BORDER 1e-5
-#define ON_LINE 1e-12
+#define TOLERANCE 3e-4  // As a share of each curve's own size.
+#define WIDEST_GAP 1e-2 // Between the ends of curves, as a share of their loop's size.
+#define ON_BORDER 1e-5  // A point this near to the border of the unit square lies on it.
+#define ON_LINE 1e-12   // A point this near to a line lies on it.
 
-// Past FEW_EDGES a piece is first halved, since splitting along a round loop takes one at a time.
+// A piece with more than FEW_EDGES is first halved, since each split along a round loop removes
+// only one edge.
 enum { MOST_PARTS = 64, FEW_EDGES = 8, MOST_HALVINGS = 40, MOST_SPLITS = 200 };
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     sst_stencil stencil;
 } trim_curve;
 
+// A point (u, v) of the curve, in the unit square of the patch's domain.
 static sst_vec3 curve_point(void *user, double t)
 {
     trim_curve *curve = user;
@@ -35,10 +37,10 @@ static sst_vec3 curve_point(void *user, double t)
 typedef struct {
     SST_VECTOR(sst_vec3) points;
     sst_bounds bounds;
-    double gap;
-} loop;
+    double gap; // The widest gap between one curve's end and the next one's start.
+} trim_loop;
 
-static void add_curve(loop *ring, trim_curve *curve)
+static void add_curve(trim_loop *loop, trim_curve *curve)
 {
     bool starting = true;
     for (curve->span = curve->basis.order - 1; curve->span < curve->basis.count; curve->span++) {
@@ -52,15 +54,15 @@ static void add_curve(loop *ring, trim_curve *curve)
         sst_vec3 middle = curve_point(curve, (from + to) / 2);
         double size = sst_distance(start, middle) + sst_distance(middle, curve_point(curve, to));
         size_t parts = sst_curve_parts(curve_point, curve, from, to, TOLERANCE * size, MOST_PARTS);
-        if (starting && ring->points.count) {
-            sst_vec3 last = ring->points.items[ring->points.count - 1];
-            ring->gap = sst_most(ring->gap, sst_distance(last, start));
+        if (starting && loop->points.count) {
+            sst_vec3 last = loop->points.items[loop->points.count - 1];
+            loop->gap = sst_most(loop->gap, sst_distance(last, start));
         }
 
         for (size_t i = !starting; i <= parts; i++) {
             sst_vec3 point = curve_point(curve, from + (to - from) * (double)i / (double)parts);
-            SST_PUSH(&ring->points, point);
-            ring->bounds = sst_bounds_with(ring->bounds, point);
+            SST_PUSH(&loop->points, point);
+            loop->bounds = sst_bounds_with(loop->bounds, point);
         }
         starting = false;
     }
@@ -82,16 +84,17 @@ static bool enters_domain(sst_trim_edge edge)
     return first <= last;
 }
 
-static const char *add_loop(sst_trim *trim, const loop *ring)
+// Returns what is wrong with the loop, or NULL.
+static const char *add_loop(sst_trim *trim, const trim_loop *loop)
 {
-    const sst_vec3 *points = ring->points.items;
-    size_t count = ring->points.count;
-    if (!count || !sst_numbers_sound(&points->x, 3 * count)) {
+    const sst_vec3 *points = loop->points.items;
+    size_t count = loop->points.count;
+    if (!count || !sst_numbers_in_range(&points->x, 3 * count)) {
         return "a loop has no finite curve";
     }
 
-    double size = sst_distance(ring->bounds.low, ring->bounds.high);
-    if (sst_most(ring->gap, sst_distance(points[0], points[count - 1])) > WIDEST_GAP * size) {
+    double size = sst_distance(loop->bounds.low, loop->bounds.high);
+    if (sst_most(loop->gap, sst_distance(points[0], points[count - 1])) > WIDEST_GAP * size) {
         return "a loop is not closed";
     }
 
@@ -105,9 +108,14 @@ static const char *add_loop(sst_trim *trim, const loop *ring)
         }
     }
 
+    if (enters) {
+        return NULL;
+    }
+
+    // A loop along the border, or around it, trims nothing.
+    trim->edges.count = before;
     sst_bounds inside = {{ON_BORDER, ON_BORDER, 0}, {1 - ON_BORDER, 1 - ON_BORDER, 0}};
-    trim->edges.count = enters ? trim->edges.count : before;
-    return enters || sst_bounds_hold(&ring->bounds, &inside)
+    return sst_bounds_hold(&loop->bounds, &inside)
                ? NULL
                : "a loop lies outside the range of the patch's knots";
 }
@@ -121,6 +129,7 @@ static const char *read_loops(sst_trim *trim, const sst_prim *prim, double time,
     sst_numbers knots = sst_prim_numbers(prim, "trimCurve:knots", time, 1, arena);
     sst_numbers ranges = sst_prim_numbers(prim, "trimCurve:ranges", time, 2, arena);
     sst_numbers points = sst_prim_numbers(prim, "trimCurve:points", time, 3, arena);
+
     if (sst_counts_sum(loops) != orders.count || counts.count != orders.count ||
         (ranges.count && ranges.count != orders.count)) {
         return "trimCurve:counts does not add up to the number of orders, vertexCounts and ranges";
@@ -142,7 +151,7 @@ static const char *read_loops(sst_trim *trim, const sst_prim *prim, double time,
     trim_curve curve = {
         .basis.knots = knots.items, .points = (const sst_vec3 *)points.items, .domain = bases};
     for (size_t i = 0, at = 0; i < loops.count && !fault; i++) {
-        loop ring = {.bounds = SST_NO_BOUNDS};
+        trim_loop loop = {.bounds = SST_NO_BOUNDS};
         for (size_t end = at + loops.items[i]; at < end && !fault; at++) {
             curve.basis.order = orders.items[at];
             curve.basis.count = counts.items[at];
@@ -150,13 +159,15 @@ static const char *read_loops(sst_trim *trim, const sst_prim *prim, double time,
             fault = sst_basis_prepare(&curve.basis, knot_count,
                                       ranges.count ? ranges.items + 2 * at : NULL, arena);
             if (!fault) {
-                add_curve(&ring, &curve);
+                add_curve(&loop, &curve);
                 curve.basis.knots += knot_count;
                 curve.points += curve.basis.count;
             }
         }
-        fault = fault ? fault : add_loop(trim, &ring);
-        free(ring.points.items);
+        if (!fault) {
+            fault = add_loop(trim, &loop);
+        }
+        free(loop.points.items);
     }
     return fault;
 }
@@ -189,7 +200,8 @@ void sst_trim_free(sst_trim *trim)
     free(trim->found.items);
 }
 
-static bool keeps(sst_trim *trim, sst_vec3 point)
+// The even-odd rule: each edge that a ray along +x crosses flips the answer.
+static bool is_kept(sst_trim *trim, sst_vec3 point)
 {
     sst_box_tree_find(&trim->tree, (sst_bounds){point, {INFINITY, point.y, 0}}, &trim->found);
     bool kept = true;
@@ -218,7 +230,7 @@ static sst_vec3 crossing(sst_vec3 a, double depth_a, sst_vec3 b, double depth_b)
     return sst_add_scaled(a, sst_sub(b, a), depth_a / (depth_a - depth_b));
 }
 
-// Keeps what lies inside, and not on the line; returns how many that leaves.
+// Keeps the parts of edges that lie inside the half plane and not on its line. Returns their count.
 static size_t clip_edges(const sst_trim_edge *edges, size_t count, half_plane plane,
                          sst_trim_edge *kept)
 {
@@ -228,25 +240,30 @@ static size_t clip_edges(const sst_trim_edge *edges, size_t count, half_plane pl
         double a = depth_in(plane, edge.from);
         double b = depth_in(plane, edge.to);
         if (a > 0 || b > 0) {
-            kept[left++] = (sst_trim_edge){a < 0 ? crossing(edge.from, a, edge.to, b) : edge.from,
-                                           b < 0 ? crossing(edge.from, a, edge.to, b) : edge.to};
+            if (a < 0) {
+                edge.from = crossing(edge.from, a, edge.to, b);
+            } else if (b < 0) {
+                edge.to = crossing(edge.from, a, edge.to, b);
+            }
+            kept[left++] = edge;
         }
     }
     return left;
 }
 
+// A convex polygon.
 typedef struct {
     sst_vec3 *corners;
-    sst_trim_edge *edges; // Those that pass through it.
+    sst_trim_edge *edges; // The trim edges that pass through it.
     size_t corner_count, edge_count;
     int depth;
-} piece;
+} trim_piece;
 
-static piece clip_piece(const piece *whole, half_plane plane)
+static trim_piece clip_piece(const trim_piece *whole, half_plane plane)
 {
-    piece part = {.corners = sst_allocate(2 * whole->corner_count, sizeof(sst_vec3)),
-                  .edges = sst_allocate(whole->edge_count, sizeof(sst_trim_edge)),
-                  .depth = whole->depth + 1};
+    trim_piece part = {.corners = sst_allocate(2 * whole->corner_count, sizeof(sst_vec3)),
+                       .edges = sst_allocate(whole->edge_count, sizeof(sst_trim_edge)),
+                       .depth = whole->depth + 1};
     for (size_t i = 0; i < whole->corner_count; i++) {
         sst_vec3 from = whole->corners[i];
         sst_vec3 to = whole->corners[(i + 1) % whole->corner_count];
@@ -263,29 +280,32 @@ static piece clip_piece(const piece *whole, half_plane plane)
     return part;
 }
 
-static half_plane choose_split(const piece *whole)
+static half_plane choose_split(const trim_piece *whole)
 {
     if (whole->edge_count <= FEW_EDGES || whole->depth >= MOST_HALVINGS) {
         sst_trim_edge edge = whole->edges[whole->edge_count / 2];
         return (half_plane){edge.from, sst_unit(sst_sub(edge.to, edge.from))};
     }
+
     sst_bounds bounds = SST_NO_BOUNDS;
-    for (const sst_trim_edge *it = whole->edges; it < whole->edges + whole->edge_count; it++) {
-        bounds = sst_bounds_with(sst_bounds_with(bounds, it->from), it->to);
+    for (const sst_trim_edge *edge = whole->edges; edge < whole->edges + whole->edge_count;
+         edge++) {
+        bounds = sst_bounds_with(sst_bounds_with(bounds, edge->from), edge->to);
     }
     sst_vec3 half = sst_bounds_half(bounds);
     return (half_plane){sst_bounds_centre(bounds), sst_axis(half.x > half.y)};
 }
 
-// Loops that lie on each other would be halved for ever: halving must part them to go on.
-static void cut_piece(sst_trim *trim, const piece *whole, sst_polygon_visitor *visit, void *user)
+// Loops that lie on each other could be halved for ever, so halving ends once it parts no edges.
+static void cut_piece(sst_trim *trim, const trim_piece *whole, sst_polygon_visitor *visit,
+                      void *user)
 {
     if (!whole->edge_count || whole->depth >= MOST_SPLITS) {
         sst_vec3 sum = {0};
         for (size_t i = 0; i < whole->corner_count; i++) {
             sum = sst_add(sum, whole->corners[i]);
         }
-        if (keeps(trim, sst_scale(sum, 1 / (double)whole->corner_count))) {
+        if (is_kept(trim, sst_scale(sum, 1 / (double)whole->corner_count))) {
             visit(user, whole->corners, whole->corner_count);
         }
         return;
@@ -293,7 +313,7 @@ static void cut_piece(sst_trim *trim, const piece *whole, sst_polygon_visitor *v
 
     half_plane plane = choose_split(whole);
     for (int side = 0; side < 2; side++) {
-        piece part = clip_piece(whole, plane);
+        trim_piece part = clip_piece(whole, plane);
         if (part.edge_count == whole->edge_count) {
             part.depth = SST_MAX(part.depth, MOST_HALVINGS);
         }
@@ -310,10 +330,8 @@ void sst_trim_cut(sst_trim *trim, const sst_vec3 triangle[3], sst_polygon_visito
                   void *user)
 {
     sst_vec3 corners[3] = {triangle[0], triangle[1], triangle[2]};
-    sst_box_tree_find(&trim->tree,
-                      sst_mesh_bounds(&(sst_mesh){.points = corners, .point_count = 3}),
-                      &trim->found);
-    piece whole = {corners, sst_allocate(trim->found.count, sizeof(sst_trim_edge)), 3, 0, 0};
+    sst_box_tree_find(&trim->tree, sst_points_bounds(corners, 3), &trim->found);
+    trim_piece whole = {corners, sst_allocate(trim->found.count, sizeof(sst_trim_edge)), 3, 0, 0};
     for (size_t i = 0; i < trim->found.count; i++) {
         sst_trim_edge edge = trim->edges.items[trim->found.items[i]];
         if (sst_distance(edge.from, edge.to) > ON_LINE) {

@@ -1,21 +1,24 @@
-// An a-trous filter whose weights follow normals, depth and variance (Schied and others, 2017).
+// An à-trous filter whose weights follow normals, depth and variance (Schied and others, 2017).
+// Pass i blends each pixel with its eight neighbours at a distance of 2^i pixels.
 #include "base/parallel.h"
 #include "render/camera/film.h"
 
 enum { PASSES = 4 };
 
-#define DEVIATIONS 4.0F // Neighbours that differ by so many standard deviations count for half.
-#define STEEPEST 6.0F   // How much the depth may change across a pixel, for its width.
-#define QUIET 2e-7F     // A variance that cannot show.
+#define DEVIATIONS                                                                                 \
+    4.0F              // A neighbour that differs by this many standard deviations counts for half.
+#define STEEPEST 6.0F // How much the depth may change across a pixel, in widths of that pixel.
+#define QUIET 2e-7F   // A variance too small to be seen.
 
 typedef struct {
     const sst_film *film;
     const sst_view *view;
     sst_rgb *from[2], *to[2];
     ptrdiff_t step;
-} pass;
+} filter_pass;
 
-static float likeness(const sst_guide *a, const sst_guide *b, float depth_scale)
+// w = max(0, 1 - 8 (1 - n_a·n_b) - ((depth_a - depth_b) depth_scale)^2)^2
+static float geometry_weight(const sst_guide *a, const sst_guide *b, float depth_scale)
 {
     float cosine =
         a->normal[0] * b->normal[0] + a->normal[1] * b->normal[1] + a->normal[2] * b->normal[2];
@@ -27,22 +30,24 @@ static float likeness(const sst_guide *a, const sst_guide *b, float depth_scale)
 typedef struct {
     size_t index;
     float weight;
-} tap;
+} filter_tap;
 
-static size_t find_taps(const pass *self, ptrdiff_t x, ptrdiff_t y, tap taps[8])
+// Lists the neighbours that lie on the same surface. Those at the sides have 0.6 of the geometry's
+// weight, and those at the corners 0.4.
+static size_t find_taps(const filter_pass *pass, ptrdiff_t x, ptrdiff_t y, filter_tap taps[8])
 {
-    ptrdiff_t width = (ptrdiff_t)self->film->width;
-    const sst_guide *own = &self->film->guides[y * width + x];
-    float breadth = (float)self->view->pitch * (self->view->point.orthographic ? 1 : own->depth);
-    float depth_scale = 1 / (STEEPEST * (float)self->step * breadth);
+    ptrdiff_t width = (ptrdiff_t)pass->film->width;
+    const sst_guide *own = &pass->film->guides[y * width + x];
+    float breadth = (float)pass->view->pitch * (pass->view->point.orthographic ? 1 : own->depth);
+    float depth_scale = 1 / (STEEPEST * (float)pass->step * breadth);
     size_t count = 0;
-    for (ptrdiff_t j = y - self->step; j <= y + self->step; j += self->step) {
-        for (ptrdiff_t i = x - self->step; i <= x + self->step; i += self->step) {
-            if (i >= 0 && i < width && j >= 0 && j < (ptrdiff_t)self->film->height &&
+    for (ptrdiff_t j = y - pass->step; j <= y + pass->step; j += pass->step) {
+        for (ptrdiff_t i = x - pass->step; i <= x + pass->step; i += pass->step) {
+            if (i >= 0 && i < width && j >= 0 && j < (ptrdiff_t)pass->film->height &&
                 (i != x || j != y)) {
                 size_t index = (size_t)(j * width + i);
-                float weight = likeness(own, &self->film->guides[index], depth_scale);
-                taps[count] = (tap){index, weight * (i == x || j == y ? 0.6F : 0.4F)};
+                float weight = geometry_weight(own, &pass->film->guides[index], depth_scale);
+                taps[count] = (filter_tap){index, weight * (i == x || j == y ? 0.6F : 0.4F)};
                 count += weight > 0;
             }
         }
@@ -50,8 +55,11 @@ static size_t find_taps(const pass *self, ptrdiff_t x, ptrdiff_t y, tap taps[8])
     return count;
 }
 
-// A pixel's own variance is from few samples, so its neighbours' is counted too.
-static sst_rgb smooth(const sst_rgb *light, size_t index, const tap *taps, size_t count)
+// Blends the light c of a pixel, whose weight is 1, with its taps:
+//   w[i] = tap weight / (1 + ((luminance[i] - luminance) / (DEVIATIONS sigma))^4)
+//   c' = sum(w c) / sum(w), and its variance is sum(w^2 variance) / sum(w)^2
+// A pixel's own variance comes from few samples, so sigma^2 is the mean over the taps too.
+static sst_rgb smooth(const sst_rgb *light, size_t index, const filter_tap *taps, size_t count)
 {
     sst_rgb sum = light[index];
     float variance = sum[3];
@@ -64,6 +72,7 @@ static sst_rgb smooth(const sst_rgb *light, size_t index, const tap *taps, size_
     if (variance < QUIET) {
         return sum;
     }
+
     float scale = total / (DEVIATIONS * DEVIATIONS * variance);
     float level = sst_luminance(sum);
     total = 1;
@@ -81,15 +90,15 @@ static sst_rgb smooth(const sst_rgb *light, size_t index, const tap *taps, size_
 static void filter_row(void *user, size_t y, unsigned worker)
 {
     (void)worker;
-    const pass *self = user;
-    for (size_t x = 0; x < self->film->width; x++) {
-        size_t index = y * self->film->width + x;
-        tap taps[8];
-        size_t count = self->film->guides[index].depth != 0
-                           ? find_taps(self, (ptrdiff_t)x, (ptrdiff_t)y, taps)
+    const filter_pass *pass = user;
+    for (size_t x = 0; x < pass->film->width; x++) {
+        size_t index = y * pass->film->width + x;
+        filter_tap taps[8];
+        size_t count = pass->film->guides[index].depth != 0
+                           ? find_taps(pass, (ptrdiff_t)x, (ptrdiff_t)y, taps)
                            : 0;
         for (int i = 0; i < 2; i++) {
-            self->to[i][index] = smooth(self->from[i], index, taps, count);
+            pass->to[i][index] = smooth(pass->from[i], index, taps, count);
         }
     }
 }
@@ -103,8 +112,8 @@ void sst_film_denoise(const sst_film *film, const sst_view *view, sst_rgb *light
     for (int i = 0; i < PASSES; i++) {
         sst_rgb **from = i % 2 ? spare : lights;
         sst_rgb **to = i % 2 ? lights : spare;
-        pass self = {film, view, {from[0], from[1]}, {to[0], to[1]}, (ptrdiff_t)1 << i};
-        sst_parallel_for(threads, film->height, filter_row, &self);
+        filter_pass pass = {film, view, {from[0], from[1]}, {to[0], to[1]}, (ptrdiff_t)1 << i};
+        sst_parallel_for(threads, film->height, filter_row, &pass);
     }
     free(spare[0]);
     free(spare[1]);

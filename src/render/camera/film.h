@@ -3,27 +3,27 @@
 
 #include "render/trace/path.h"
 
-// What the smoothing must not reach across.
+// The surface in a pixel. The denoiser does not blend across a change in it.
 typedef struct {
     float normal[3], depth; // Zero where nothing is seen.
 } sst_guide;
 
-// By rows from the top.
+// An image, by rows from the top. Release it with sst_film_free.
 typedef struct {
     size_t width, height;
-    sst_rgb *colours; // Linear. The fourth is the coverage, which the others are multiplied by.
+    sst_rgb *colours; // Linear, and premultiplied by the coverage, which is the fourth number.
     sst_guide *guides;
 } sst_film;
 
 sst_film sst_film_expose(const sst_shot *shot, int samples, unsigned threads);
 void sst_film_free(sst_film *film);
 
-// Smooths two images of light, each with the variance of its luminance as its fourth, where they
-// differ by little more than their noise.
+// Smooths two images of light where neighbours differ by little more than their noise. The fourth
+// number of each pixel is the variance of its luminance.
 void sst_film_denoise(const sst_film *film, const sst_view *view, sst_rgb *lights[2],
                       unsigned threads);
 
-// As sRGB bytes, three or four to a pixel, in rows that are `stride` bytes apart.
+// Writes the film as sRGB bytes, three or four to a pixel, in rows that are `stride` bytes apart.
 void sst_film_develop(const sst_film *film, size_t channels, uint8_t *bytes, size_t stride);
 
 // What to multiply the stage's lights by, and the share of what is seen that they reach.

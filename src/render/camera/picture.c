@@ -4,24 +4,28 @@
 
 enum { BACKDROP = 0xd5d9df };
 
-#define FILL 0.45       // Of the studio's sky, beside lights that have no dome.
+#define FILL 0.45         // The strength of the studio's sky beside lights that have no dome.
+#define FILL_WITH_KEY 0.8 // The strength of the whole studio beside the stage's lights.
 #define LEAST_REACH 0.4 // Lights that reach less of what is seen get the whole studio beside them.
 
-static void meter(sst_session *self, const sst_tracer *tracer)
+static void meter(sst_session *session, const sst_tracer *tracer)
 {
-    const sst_render_options *options = &self->plan.options;
-    sst_lighting lighting = {.textures = &self->textures};
-    sst_lighting_add_stage(&lighting, self->scenery, 1);
-    self->metering = sst_shot_meter(
-        &(sst_shot){tracer, &lighting, .view = &self->tiles[self->tile_count - 1].view});
-    self->metering.gain = isnan(options->exposure) ? self->metering.gain : 1;
-    self->metered = true;
+    const sst_render_options *options = &session->plan.options;
+    sst_lighting lighting = {.textures = &session->textures};
+    sst_lighting_add_stage(&lighting, session->scenery, 1);
+    session->metering = sst_shot_meter(
+        &(sst_shot){tracer, &lighting, .view = &session->tiles[session->tile_count - 1].view});
+    if (!isnan(options->exposure)) {
+        session->metering.gain = 1;
+    }
+    session->metered = true;
     sst_lighting_free(&lighting);
-    if (options->lights == SST_AUTO_LIGHTS && self->metering.reach < LEAST_REACH) {
+
+    if (options->lights == SST_AUTO_LIGHTS && session->metering.reach < LEAST_REACH) {
         sst_prim_report(
-            self->scenery->lights.items->prim, NULL, &sst_rule_lights_added,
+            session->scenery->lights.items->prim, NULL, &sst_rule_lights_added,
             "the stage's lights reach %.0f%% of what is seen, so studio lights are added",
-            100 * self->metering.reach);
+            100 * session->metering.reach);
     }
 }
 
@@ -46,8 +50,11 @@ static void report_backs(const sst_tracer *tracer, const sst_view *view)
             }
             seen[slot].part = first.spot.placement->part;
             ray.far = first.distance * 1.0001;
-            ++*(sst_trace(tracer, &ray, SST_SIGHT_RAY, &drawn) ? &seen[slot].fronts
-                                                               : &seen[slot].backs);
+            if (sst_trace(tracer, &ray, SST_SIGHT_RAY, &drawn)) {
+                seen[slot].fronts++;
+            } else {
+                seen[slot].backs++;
+            }
         }
     }
 
@@ -59,42 +66,45 @@ static void report_backs(const sst_tracer *tracer, const sst_view *view)
     }
 }
 
-static sst_lighting light_view(const sst_session *self, const sst_view *view)
+static sst_lighting light_view(const sst_session *session, const sst_view *view)
 {
-    const sst_render_options *options = &self->plan.options;
-    sst_lighting lighting = {.textures = &self->textures};
+    const sst_render_options *options = &session->plan.options;
+    sst_lighting lighting = {.textures = &session->textures};
     double gain = view->point.gain * (isnan(options->exposure) ? 1 : exp2(options->exposure));
     if (options->lights != SST_STUDIO_LIGHTS) {
-        sst_lighting_add_stage(&lighting, self->scenery, gain * self->metering.gain);
+        sst_lighting_add_stage(&lighting, session->scenery, gain * session->metering.gain);
     }
 
-    bool key = options->lights == SST_STUDIO_LIGHTS || self->metering.reach < LEAST_REACH;
+    bool key = options->lights == SST_STUDIO_LIGHTS || session->metering.reach < LEAST_REACH;
     if (options->lights != SST_STAGE_LIGHTS && (key || !lighting.has_dome)) {
         // An exposure that suits the stage's lights says nothing of the studio's.
-        double strength = !lighting.lamps.count ? gain : key ? 0.8 : FILL;
-        sst_lighting_add_studio(&lighting, view->point.pose.orientation, self->scenery->units.up,
+        double strength = gain;
+        if (lighting.emitters.count) {
+            strength = key ? FILL_WITH_KEY : FILL;
+        }
+        sst_lighting_add_studio(&lighting, view->point.pose.orientation, session->scenery->units.up,
                                 strength, key);
     }
     return lighting;
 }
 
-// A plain dome is mere light, and as a backdrop would glare; unless the author's own view is
-// wanted.
-static bool shows_domes(const sst_session *self, const sst_lighting *lighting)
+// A plain dome would glare as a backdrop, so it is shown only where the author's own camera or
+// lights are asked for. A dome with an image is always shown.
+static bool shows_domes(const sst_session *session, const sst_lighting *lighting)
 {
-    bool shown = self->plan.camera || self->plan.options.lights == SST_STAGE_LIGHTS;
-    for (size_t i = 0; i < lighting->lamps.count; i++) {
-        const sst_lamp *lamp = &lighting->lamps.items[i];
-        shown |= lamp->light.kind == SST_DOME_LIGHT && lamp->image;
+    bool shown = session->plan.camera || session->plan.options.lights == SST_STAGE_LIGHTS;
+    for (size_t i = 0; i < lighting->emitters.count; i++) {
+        const sst_emitter *emitter = &lighting->emitters.items[i];
+        shown |= emitter->light.kind == SST_DOME_LIGHT && emitter->image;
     }
     return shown && lighting->has_dome;
 }
 
-static sst_film expose(const sst_session *self, const sst_tracer *tracer, const sst_view *view)
+static sst_film expose(const sst_session *session, const sst_tracer *tracer, const sst_view *view)
 {
-    const sst_render_options *options = &self->plan.options;
-    sst_lighting lighting = light_view(self, view);
-    int up = self->scenery->units.up;
+    const sst_render_options *options = &session->plan.options;
+    sst_lighting lighting = light_view(session, view);
+    int up = session->scenery->units.up;
     bool own = options->background == SST_OWN_BACKGROUND;
     sst_shot shot = {
         .tracer = tracer,
@@ -102,13 +112,15 @@ static sst_film expose(const sst_session *self, const sst_tracer *tracer, const 
         .view = view,
         .backdrop = sst_rgb_from_code(options->background < 0 ? BACKDROP : options->background),
         .transparent = options->background == SST_NO_BACKGROUND,
-        .shows_domes = own && shows_domes(self, &lighting),
-        .sky = own ? self->scenery->sky : NULL,
+        .shows_domes = own && shows_domes(session, &lighting),
+        .sky = own ? session->scenery->sky : NULL,
         .up = up,
-        .casters = sst_scenery_bounds(self->scenery)};
+        .casters = sst_scenery_bounds(session->scenery)};
+
     bool from_above = !view->point.orthographic && sst_component(view->axes.z, up) > 0;
-    shot.floor = own && from_above && !shot.sky ? self->floor : NAN;
-    sst_film film = sst_film_expose(&shot, options->samples, self->stage->context->threads);
+    shot.floor = own && from_above && !shot.sky ? session->floor : NAN;
+
+    sst_film film = sst_film_expose(&shot, options->samples, session->stage->context->threads);
     sst_lighting_free(&lighting);
     return film;
 }
@@ -134,6 +146,7 @@ void sst_picture_encode(sst_session *session, const sst_tracer *tracer, sst_text
                          channels * plan->width);
         sst_film_free(&film);
     }
+
     sst_png_encode((sst_raster){plan->width, plan->height, channels, bytes}, 1, true, file);
     free(bytes);
 }

@@ -4,9 +4,10 @@
 #include "render/camera/view.h"
 
 typedef struct {
-    const sst_placement *placement; // NULL where it meets nothing; the rest is then zero.
-    uint32_t coat;
-    float depth, normal[3]; // In metres along the camera's axis; and in the world's axes.
+    const sst_placement *placement; // NULL where the ray meets nothing; the rest is then zero.
+    uint32_t slot;                  // The material slot of the placement's part.
+    float depth;                    // In metres along the camera's axis.
+    float normal[3];                // In the world's axes.
 } sst_reading;
 
 // Fills rows that are `stride` readings apart.

@@ -2,11 +2,11 @@
 
 #include "base/number.h"
 
-#define HALF_VIEW                                                                                  \
-    0.26            // The tangent of half the angle that a framing camera sees from top to bottom.
+// The tangent of half the angle that a framing camera sees from top to bottom.
+#define HALF_VIEW 0.26
 #define FILLED 0.86 // How much of the picture the subject may take up.
 
-// Past so many points in a scenery, figures are framed by their boxes.
+// In a scenery with more points than this, figures are framed by their boxes.
 enum { MOST_POINTS = 1 << 19 };
 
 sst_view sst_view_make(sst_viewpoint point, size_t width, size_t height)
@@ -58,8 +58,16 @@ static void add_point(sst_subject *subject, sst_vec3 point)
 static void add_box(sst_subject *subject, sst_bounds box, sst_affine world)
 {
     for (int i = 0; i < 8; i++) {
-        sst_vec3 corner = {i & 1 ? box.high.x : box.low.x, i & 2 ? box.high.y : box.low.y,
-                           i & 4 ? box.high.z : box.low.z};
+        sst_vec3 corner = box.low;
+        if (i & 1) {
+            corner.x = box.high.x;
+        }
+        if (i & 2) {
+            corner.y = box.high.y;
+        }
+        if (i & 4) {
+            corner.z = box.high.z;
+        }
         add_point(subject, sst_affine_apply(world, corner));
     }
 }
@@ -79,8 +87,9 @@ static void add_points(sst_subject *subject, const sst_placement *placement)
             add_point(subject, sst_affine_apply(placement->world, mesh->points[mesh->corners[i]]));
         }
     }
-
     free(used);
+
+    // The summed normal tells from which side a flat subject can be seen.
     sst_vec3 sum = {0};
     for (size_t i = 0; i < mesh->triangle_count && !placement->part->double_sided; i++) {
         sum = sst_add(sum, sst_triangle_normal(mesh, i));
@@ -106,7 +115,7 @@ static bool is_level(sst_bounds bounds, int up)
     return sst_component(half, up) < 0.12 * sst_least(half.x, sst_component(half, 3 - up));
 }
 
-// Ground is level, lies under all that is not, and is several times as wide.
+// A ground is level, lies under all that is not level, and is several times as wide.
 static bool is_ground(sst_bounds bounds, sst_bounds rest, int up)
 {
     return rest.low.x <= rest.high.x && is_level(bounds, up) &&
@@ -121,19 +130,22 @@ static const sst_placement *find_sky(const sst_subject *subject, const sst_scene
     sst_bounds shell = SST_NO_BOUNDS;
     sst_bounds rest = SST_NO_BOUNDS;
     for (size_t i = 0; i < scenery->placements.count; i++) {
-        const sst_placement *it = &scenery->placements.items[i];
-        if (belongs(subject, it)) {
-            sst_bounds bounds = sst_placement_bounds(it);
-            bool larger =
-                sst_smallest(sst_bounds_half(bounds)) > sst_smallest(sst_bounds_half(shell));
-            rest = sst_bounds_join(rest, larger ? shell : bounds);
-            shell = larger ? bounds : shell;
-            largest = larger ? it : largest;
+        const sst_placement *placement = &scenery->placements.items[i];
+        if (belongs(subject, placement)) {
+            sst_bounds bounds = sst_placement_bounds(placement);
+            if (sst_smallest(sst_bounds_half(bounds)) > sst_smallest(sst_bounds_half(shell))) {
+                rest = sst_bounds_join(rest, shell);
+                shell = bounds;
+                largest = placement;
+            } else {
+                rest = sst_bounds_join(rest, bounds);
+            }
         }
     }
+
     double least = sst_most(1000, 4 * sst_length(sst_bounds_half(rest)));
-    return sst_smallest(sst_bounds_half(shell)) >= least && sst_bounds_hold(&shell, &rest) ? largest
-                                                                                           : NULL;
+    bool is_sky = sst_smallest(sst_bounds_half(shell)) >= least && sst_bounds_hold(&shell, &rest);
+    return is_sky ? largest : NULL;
 }
 
 void sst_subject_add(sst_subject *subject, const sst_scenery *scenery)
@@ -141,32 +153,40 @@ void sst_subject_add(sst_subject *subject, const sst_scenery *scenery)
     const sst_placement *end = scenery->placements.items + scenery->placements.count;
     const sst_placement *sky = find_sky(subject, scenery);
     int up = scenery->units.up;
+
+    // Find the bounds of what is not level, against which a ground is told, and count the points.
     sst_bounds rest = SST_NO_BOUNDS;
     size_t points = subject->points.count;
-    for (const sst_placement *it = scenery->placements.items; it != end; it++) {
-        if (it != sky && belongs(subject, it)) {
-            sst_bounds bounds = sst_placement_bounds(it);
-            rest = is_level(bounds, up) ? rest : sst_bounds_join(rest, bounds);
-            points += it->part->figure->surface.mesh.point_count;
+    for (const sst_placement *placement = scenery->placements.items; placement != end;
+         placement++) {
+        if (placement != sky && belongs(subject, placement)) {
+            sst_bounds bounds = sst_placement_bounds(placement);
+            if (!is_level(bounds, up)) {
+                rest = sst_bounds_join(rest, bounds);
+            }
+            points += placement->part->figure->surface.mesh.point_count;
         }
     }
 
+    // Add the points if they are few enough, or else a box for each placement, or else one box for
+    // all.
     sst_bounds all = SST_NO_BOUNDS;
     bool crowded = subject->points.count + 8 * scenery->placements.count > MOST_POINTS;
-    for (const sst_placement *it = scenery->placements.items; it != end; it++) {
-        if (it == sky || !belongs(subject, it)) {
+    for (const sst_placement *placement = scenery->placements.items; placement != end;
+         placement++) {
+        if (placement == sky || !belongs(subject, placement)) {
             continue;
         }
-        if (is_ground(sst_placement_bounds(it), rest, up)) {
+        if (is_ground(sst_placement_bounds(placement), rest, up)) {
             subject->grounded = true;
             continue;
         }
 
-        all = sst_bounds_join(all, sst_placement_bounds(it));
+        all = sst_bounds_join(all, sst_placement_bounds(placement));
         if (points <= MOST_POINTS) {
-            add_points(subject, it);
+            add_points(subject, placement);
         } else if (!crowded) {
-            add_box(subject, it->part->figure->bounds, it->world);
+            add_box(subject, placement->part->figure->bounds, placement->world);
         }
     }
     if (points > MOST_POINTS && crowded && all.low.x <= all.high.x) {
@@ -174,7 +194,7 @@ void sst_subject_add(sst_subject *subject, const sst_scenery *scenery)
     }
 }
 
-// Its columns lead to the right, up, and to the front, which is +z where y is up and else -y.
+// The columns lead to the right, up, and to the front. The front is +z where y is up, and else -y.
 static sst_mat3 stage_axes(int up)
 {
     return (sst_mat3){sst_axis(0), sst_axis(up), sst_cross(sst_axis(0), sst_axis(up))};
@@ -192,6 +212,8 @@ sst_bearing sst_subject_bearing(const sst_subject *subject, int up)
     if (!sst_subject_is_flat(subject)) {
         return SST_USUAL_BEARING;
     }
+
+    // Look along the thinnest axis, from the side that the subject faces.
     sst_mat3 to_view = sst_mat3_transpose(stage_axes(up));
     sst_vec3 half = sst_abs(sst_mat3_apply(to_view, sst_bounds_half(subject->bounds)));
     sst_vec3 facing = sst_mat3_apply(to_view, subject->facing);
@@ -199,8 +221,10 @@ sst_bearing sst_subject_bearing(const sst_subject *subject, int up)
     if (half.y == sst_smallest(half)) {
         return (sst_bearing){0, facing.y < slight ? -M_PI / 2 : M_PI / 2, false};
     }
-    return half.z < half.x ? (sst_bearing){facing.z < slight ? M_PI : 0, 0, false}
-                           : (sst_bearing){facing.x < slight ? -M_PI / 2 : M_PI / 2, 0, false};
+    if (half.z < half.x) {
+        return (sst_bearing){facing.z < slight ? M_PI : 0, 0, false};
+    }
+    return (sst_bearing){facing.x < slight ? -M_PI / 2 : M_PI / 2, 0, false};
 }
 
 // Where the sides of a view with these slopes cross z = 0, when each is pushed in to touch a point.
@@ -216,7 +240,8 @@ static sst_bounds enclose(const sst_subject *subject, sst_mat3 to_view, sst_vec3
     return reach;
 }
 
-// The camera goes back to where the sides meet, and then the looser pair closes in to centre it.
+// The camera's place, in the view's axes. It goes back to where the sides of the view meet, and
+// then the looser pair of sides closes in to centre the subject.
 static sst_vec3 stand_back(const sst_subject *subject, sst_mat3 to_view, double aspect,
                            double radius)
 {

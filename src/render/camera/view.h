@@ -15,7 +15,8 @@ typedef struct {
 // Pixels are square, and the picture holds all that the viewpoint sees.
 sst_view sst_view_make(sst_viewpoint point, size_t width, size_t height);
 
-// Through a place in the picture, in pixels from its top left corner. `lens` may be NULL.
+// The ray through a place in the picture, in pixels from its top left corner. `lens` chooses a
+// point of the lens, and is NULL for a pinhole.
 static inline sst_light_ray sst_view_ray(const sst_view *view, double x, double y,
                                          const sst_sample_point *lens)
 {
@@ -31,6 +32,7 @@ static inline sst_light_ray sst_view_ray(const sst_view *view, double x, double 
     }
 
     if (lens) {
+        // A thin lens: rays from all of its points meet at the focus distance.
         sst_vec3 from = sst_scale(sst_around(lens->v), point->lens_radius * sqrt(lens->u));
         aim = sst_add_scaled(aim, from, -1 / point->focus_distance);
         origin = sst_add(origin, sst_mat3_apply(view->axes, from));
@@ -57,7 +59,7 @@ typedef struct {
 
 #define SST_USUAL_BEARING ((sst_bearing){35 * SST_DEGREE, 22 * SST_DEGREE, false})
 
-// From "front", "back", "left", "right", "top", "bottom", or "azimuth,elevation" in degrees.
+// Parses "front", "back", "left", "right", "top", "bottom", or "azimuth,elevation" in degrees.
 bool sst_bearing_parse(const char *text, sst_bearing *bearing);
 
 // What a camera is to frame: the placements at and under `prim`, less any sky or wide ground.
@@ -66,14 +68,14 @@ typedef struct {
     SST_VECTOR(sst_vec3) points;
     sst_bounds bounds;
     sst_vec3 facing; // The sum of its normals, by area.
-    bool grounded;   // There is such a ground.
+    bool grounded;   // A wide ground was left out.
 } sst_subject;
 
-// Call it for each time that the camera must cover. Start with SST_NO_BOUNDS.
+// Call this for each time that the camera must cover. The subject's bounds start as SST_NO_BOUNDS.
 void sst_subject_add(sst_subject *subject, const sst_scenery *scenery);
 void sst_subject_add_box(sst_subject *subject, sst_bounds box);
 
-// From the front, above and to the right; but a flat subject is seen square on.
+// The bearing is from the front, above and to the right, but a flat subject is seen square on.
 sst_bearing sst_subject_bearing(const sst_subject *subject, int up);
 bool sst_subject_is_flat(const sst_subject *subject);
 

@@ -10,19 +10,19 @@ typedef struct {
     size_t width, height;
     int depth; // Bytes in each number: 1 and 2 are unsigned, and 4 a float.
     void *texels;
-    bool srgb; // What its format and its own metadata suggest.
+    bool srgb; // The file's format and metadata suggest that its colours are sRGB.
 } sst_image;
 
-// False, with no texels, after putting the cause in `fault`.
+// On failure the image has no texels, and `fault` has the cause.
 bool sst_image_decode(const void *bytes, size_t size, sst_image *image, sst_phrase *fault);
 
-// By rows from the top.
+// Pixels to write, by rows from the top.
 typedef struct {
     size_t width, height, channels;
     const void *numbers;
 } sst_raster;
 
-// `depth` is 1 or 2, as above. A picture is marked as sRGB; data is not.
+// `depth` is the bytes in each number: 1 or 2. A picture is marked as sRGB; data is not.
 void sst_png_encode(sst_raster raster, int depth, bool picture, sst_text *file);
 
 // `type` is "f4" or "u4".

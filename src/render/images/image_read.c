@@ -1,3 +1,4 @@
+// Decodes PNG, JPEG, Radiance HDR and TGA images.
 #include <math.h>
 #include <png.h>
 #include <stdio.h>
@@ -9,24 +10,26 @@ typedef struct {
     const uint8_t *at, *end;
     sst_image *image;
     sst_phrase *fault;
-} decoder;
+} image_decoder;
 
-static bool fail(const decoder *self, const char *cause)
+static bool fail(const image_decoder *decoder, const char *cause)
 {
-    (void)snprintf(self->fault->text, sizeof self->fault->text, "%s", cause);
+    (void)snprintf(decoder->fault->text, sizeof decoder->fault->text, "%s", cause);
     return false;
 }
 
-// No format here packs more than a few thousand texels into a byte.
-static bool make_room(const decoder *self, size_t width, size_t height, int depth, size_t file_size)
+// A file that is far too short for its size is refused before memory is taken for it: no format
+// here packs more than a few thousand texels into a byte.
+static bool make_room(const image_decoder *decoder, size_t width, size_t height, int depth,
+                      size_t file_size)
 {
     if (!width || !height || width > SST_MOST_TEXELS / height) {
-        return fail(self, "it has no pixels, or more than 8,192 by 8,192");
+        return fail(decoder, "it has no pixels, or more than 8,192 by 8,192");
     }
     if (width * height / 16384 > file_size) {
-        return fail(self, "the file is too short for its size in pixels");
+        return fail(decoder, "the file is too short for its size in pixels");
     }
-    *self->image =
+    *decoder->image =
         (sst_image){width, height, depth, sst_allocate(width * height, 4 * (size_t)depth), false};
     return true;
 }
@@ -46,12 +49,12 @@ static void pass_over_warning(png_structp png, png_const_charp cause)
 
 static void feed_png(png_structp png, png_bytep to, size_t size)
 {
-    decoder *self = png_get_io_ptr(png);
-    if (size > (size_t)(self->end - self->at)) {
+    image_decoder *decoder = png_get_io_ptr(png);
+    if (size > (size_t)(decoder->end - decoder->at)) {
         png_error(png, "the file ends too soon");
     }
-    memcpy(to, self->at, size);
-    self->at += size;
+    memcpy(to, decoder->at, size);
+    decoder->at += size;
 }
 
 // As in OpenUSD: the file's gamma decides, and otherwise only 8-bit colour is sRGB.
@@ -65,17 +68,17 @@ static bool png_is_srgb(png_structp png, png_infop info)
            (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR);
 }
 
-static bool read_png_rows(decoder *self, png_structp png, png_infop info)
+static bool read_png_rows(image_decoder *decoder, png_structp png, png_infop info)
 {
-    size_t file_size = (size_t)(self->end - self->at);
-    png_set_read_fn(png, self, feed_png);
+    size_t file_size = (size_t)(decoder->end - decoder->at);
+    png_set_read_fn(png, decoder, feed_png);
     png_read_info(png, info);
-    if (!make_room(self, png_get_image_width(png, info), png_get_image_height(png, info),
+    if (!make_room(decoder, png_get_image_width(png, info), png_get_image_height(png, info),
                    png_get_bit_depth(png, info) == 16 ? 2 : 1, file_size)) {
         return false;
     }
 
-    sst_image *image = self->image;
+    sst_image *image = decoder->image;
     image->srgb = png_is_srgb(png, info);
     png_set_expand(png);
     png_set_gray_to_rgb(png);
@@ -90,63 +93,81 @@ static bool read_png_rows(decoder *self, png_structp png, png_infop info)
     return true;
 }
 
-static bool guard_png(decoder *self, png_structp png, png_infop info)
+static bool guard_png(image_decoder *decoder, png_structp png, png_infop info)
 {
     if (setjmp(png_jmpbuf(png))) {
         return false;
     }
-    return read_png_rows(self, png, info);
+    return read_png_rows(decoder, png, info);
 }
 
-static bool read_png(decoder *self)
+static bool read_png(image_decoder *decoder)
 {
     png_structp png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, self, stop_png, pass_over_warning);
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, stop_png, pass_over_warning);
     png_infop info = png_create_info_struct(png);
-    bool read = info ? guard_png(self, png, info) : fail(self, "libpng does not start");
+    bool read = false;
+    if (info) {
+        read = guard_png(decoder, png, info);
+    } else {
+        fail(decoder, "libpng does not start");
+    }
     png_destroy_read_struct(&png, &info, NULL);
     return read;
 }
 
-static bool read_jpeg(decoder *self)
+static bool read_jpeg_with(image_decoder *decoder, tjhandle jpeg)
 {
-    size_t size = (size_t)(self->end - self->at);
+    size_t size = (size_t)(decoder->end - decoder->at);
     int width = 0;
     int height = 0;
     int sampling;
     int space;
-    tjhandle jpeg = tjInitDecompress();
-    bool read =
-        tjDecompressHeader3(jpeg, self->at, size, &width, &height, &sampling, &space) == 0 ||
-        fail(self, tjGetErrorStr2(jpeg));
-    read = read && make_room(self, (size_t)width, (size_t)height, 1, size);
-    if (read) {
-        self->image->srgb = space != TJCS_GRAY;
-        read = tjDecompress2(jpeg, self->at, size, self->image->texels, width, 0, height, TJPF_RGBA,
-                             TJFLAG_LIMITSCANS | TJFLAG_STOPONWARNING) == 0 ||
-               fail(self, tjGetErrorStr2(jpeg));
+    if (tjDecompressHeader3(jpeg, decoder->at, size, &width, &height, &sampling, &space) != 0) {
+        return fail(decoder, tjGetErrorStr2(jpeg));
     }
+    if (!make_room(decoder, (size_t)width, (size_t)height, 1, size)) {
+        return false;
+    }
+
+    decoder->image->srgb = space != TJCS_GRAY;
+    if (tjDecompress2(jpeg, decoder->at, size, decoder->image->texels, width, 0, height, TJPF_RGBA,
+                      TJFLAG_LIMITSCANS | TJFLAG_STOPONWARNING) != 0) {
+        return fail(decoder, tjGetErrorStr2(jpeg));
+    }
+    return true;
+}
+
+static bool read_jpeg(image_decoder *decoder)
+{
+    tjhandle jpeg = tjInitDecompress();
+    bool read = read_jpeg_with(decoder, jpeg);
     tjDestroy(jpeg);
     return read;
 }
 
-// A row is plain RGBE; or 2, 2, its width, and then each of the four in runs.
-static bool read_radiance_row(decoder *self, uint8_t *row, size_t width)
+// A row is plain RGBE pixels; or the bytes 2, 2, its width in two bytes, and then each of the four
+// channels in runs. A run is a code over 128 and one byte to repeat code - 128 times, or a lesser
+// code and that many bytes.
+static bool read_radiance_row(image_decoder *decoder, uint8_t *row, size_t width)
 {
-    const uint8_t *at = self->at;
-    if (self->end - at < 4 || at[0] != 2 || at[1] != 2 || (size_t)(at[2] << 8 | at[3]) != width) {
-        bool whole = (size_t)(self->end - at) >= 4 * width;
-        sst_copy(row, at, whole ? 4 * width : 0);
-        self->at += whole ? 4 * width : 0;
-        return whole;
+    const uint8_t *at = decoder->at;
+    if (decoder->end - at < 4 || at[0] != 2 || at[1] != 2 ||
+        (size_t)(at[2] << 8 | at[3]) != width) {
+        if ((size_t)(decoder->end - at) < 4 * width) {
+            return false;
+        }
+        sst_copy(row, at, 4 * width);
+        decoder->at += 4 * width;
+        return true;
     }
 
     at += 4;
     for (size_t done = 0; done < 4 * width;) {
-        size_t code = at < self->end ? *at++ : 0;
+        size_t code = at < decoder->end ? *at++ : 0;
         size_t count = code > 128 ? code - 128 : code;
         size_t used = code > 128 ? 1 : count;
-        if (!count || count > width - done % width || used > (size_t)(self->end - at)) {
+        if (!count || count > width - done % width || used > (size_t)(decoder->end - at)) {
             return false;
         }
         for (size_t i = 0; i < count; i++, done++) {
@@ -154,35 +175,39 @@ static bool read_radiance_row(decoder *self, uint8_t *row, size_t width)
         }
         at += used;
     }
-    self->at = at;
+    decoder->at = at;
     return true;
 }
 
-static bool read_radiance(decoder *self)
+// The header ends with an empty line and "-Y height +X width". A pixel (r, g, b, e) stands for
+// (r, g, b) * 2^(e - 136), or for black where e is zero.
+static bool read_radiance(image_decoder *decoder)
 {
-    size_t size = (size_t)(self->end - self->at);
-    const uint8_t *line = memmem(self->at, size, "\n\n-Y ", 5);
-    const uint8_t *end = line ? memchr(line + 5, '\n', (size_t)(self->end - line - 5)) : NULL;
+    size_t size = (size_t)(decoder->end - decoder->at);
+    const uint8_t *line = memmem(decoder->at, size, "\n\n-Y ", 5);
+    const uint8_t *end = line ? memchr(line + 5, '\n', (size_t)(decoder->end - line - 5)) : NULL;
     char words[32] = "";
-    sst_copy(words, end ? line + 5 : NULL,
-             end ? SST_MIN((size_t)(end - line - 5), sizeof words - 1) : 0);
+    if (end) {
+        sst_copy(words, line + 5, SST_MIN((size_t)(end - line - 5), sizeof words - 1));
+    }
     char *rest;
     size_t height = strtoul(words, &rest, 10);
     if (!end || !sst_starts_with(rest, " +X ")) {
-        return fail(self, "its header has no line \"-Y height +X width\"");
+        return fail(decoder, "its header has no line \"-Y height +X width\"");
     }
 
     size_t width = strtoul(rest + 4, NULL, 10);
-    if (!make_room(self, width, height, 4, size / 1024 + 1)) {
+    if (!make_room(decoder, width, height, 4, size / 1024 + 1)) {
         return false;
     }
 
-    self->at = end + 1;
+    decoder->at = end + 1;
     uint8_t *row = sst_allocate(width, 4);
-    float *out = self->image->texels;
+    float *out = decoder->image->texels;
     bool whole = true;
-    for (size_t y = 0; y < height && (whole = read_radiance_row(self, row, width)); y++) {
-        for (const uint8_t *rgbe = row; rgbe < row + 4 * width; rgbe += 4) {
+    for (size_t y = 0; y < height && whole; y++) {
+        whole = read_radiance_row(decoder, row, width);
+        for (const uint8_t *rgbe = row; whole && rgbe < row + 4 * width; rgbe += 4) {
             for (int i = 0; i < 3; i++) {
                 *out++ = rgbe[3] ? ldexpf(rgbe[i], SST_MIN(rgbe[3], 200) - 136) : 0;
             }
@@ -190,40 +215,62 @@ static bool read_radiance(decoder *self)
         }
     }
     free(row);
-    return whole || fail(self, "a row is cut short or damaged");
+    return whole || fail(decoder, "a row is cut short or damaged");
 }
 
-// TGA has no signature. This knows its grey and true-colour kinds, plain (2, 3) or in runs (10,
-// 11).
+// The places of the fields in a TGA header. The width and the height have two bytes, low first.
+enum {
+    TGA_ID_LENGTH = 0,
+    TGA_COLOUR_MAP = 1,
+    TGA_TYPE = 2,
+    TGA_WIDTH = 12,
+    TGA_HEIGHT = 14,
+    TGA_BITS = 16,
+    TGA_DESCRIPTOR = 17,
+    TGA_HEADER_SIZE = 18
+};
+enum { TGA_TRUE_COLOUR = 2, TGA_GREY = 3, TGA_IN_RUNS = 8 }; // The type, and a flag in it.
+enum { TGA_FROM_RIGHT = 16, TGA_FROM_TOP = 32 };             // Flags of the descriptor.
+
+// TGA has no signature, so this looks for the header of a grey or a true-colour image.
 static bool is_targa(const uint8_t *bytes, size_t size)
 {
-    return size > 18 && !bytes[1] && (bytes[2] & ~9) == 2 &&
-           (bytes[2] & 1 ? bytes[16] == 8 : bytes[16] == 24 || bytes[16] == 32);
+    if (size <= TGA_HEADER_SIZE || bytes[TGA_COLOUR_MAP]) {
+        return false;
+    }
+    int type = bytes[TGA_TYPE] & ~TGA_IN_RUNS;
+    int bits = bytes[TGA_BITS];
+    return (type == TGA_GREY && bits == 8) ||
+           (type == TGA_TRUE_COLOUR && (bits == 24 || bits == 32));
 }
 
-static bool read_targa(decoder *self)
+// Pixels are grey, BGR or BGRA. A run starts with a code, and has (code & 127) + 1 pixels. With a
+// code of 128 or more, one pixel is repeated.
+static bool read_targa(image_decoder *decoder)
 {
-    const uint8_t *header = self->at;
-    size_t size = (size_t)(self->end - header);
-    size_t width = (size_t)(header[12] | header[13] << 8);
-    size_t height = (size_t)(header[14] | header[15] << 8);
-    size_t channels = header[16] / 8;
-    if (!make_room(self, width, height, 1, size / 256 + 1)) {
+    const uint8_t *header = decoder->at;
+    size_t size = (size_t)(decoder->end - header);
+    size_t width = (size_t)(header[TGA_WIDTH] | header[TGA_WIDTH + 1] << 8);
+    size_t height = (size_t)(header[TGA_HEIGHT] | header[TGA_HEIGHT + 1] << 8);
+    size_t channels = header[TGA_BITS] / 8;
+    if (!make_room(decoder, width, height, 1, size / 256 + 1)) {
         return false;
     }
 
-    self->image->srgb = channels > 1;
-    size_t at = 18 + (size_t)header[0];
+    decoder->image->srgb = channels > 1;
+    size_t at = TGA_HEADER_SIZE + (size_t)header[TGA_ID_LENGTH];
     for (size_t done = 0; done < width * height;) {
-        size_t code = header[2] & 8 && at < size ? header[at++] : 0;
+        size_t code = header[TGA_TYPE] & TGA_IN_RUNS && at < size ? header[at++] : 0;
         for (size_t left = (code & 127) + 1; left && done < width * height; left--, done++) {
             if (at + channels > size) {
-                return fail(self, "the file ends too soon");
+                return fail(decoder, "the file ends too soon");
             }
 
-            size_t x = header[17] & 16 ? width - 1 - done % width : done % width;
-            size_t y = header[17] & 32 ? done / width : height - 1 - done / width;
-            uint8_t *out = (uint8_t *)self->image->texels + 4 * (y * width + x);
+            size_t x =
+                header[TGA_DESCRIPTOR] & TGA_FROM_RIGHT ? width - 1 - done % width : done % width;
+            size_t y =
+                header[TGA_DESCRIPTOR] & TGA_FROM_TOP ? done / width : height - 1 - done / width;
+            uint8_t *out = (uint8_t *)decoder->image->texels + 4 * (y * width + x);
             for (size_t i = 0; i < 3; i++) {
                 out[i] = header[at + (channels > 1 ? 2 - i : 0)];
             }
@@ -234,21 +281,35 @@ static bool read_targa(decoder *self)
     return true;
 }
 
-static bool starts_with(const decoder *self, const char *signature)
+static bool starts_with(const image_decoder *decoder, const char *signature)
 {
     size_t length = strlen(signature);
-    return (size_t)(self->end - self->at) >= length && memcmp(self->at, signature, length) == 0;
+    return (size_t)(decoder->end - decoder->at) >= length &&
+           memcmp(decoder->at, signature, length) == 0;
+}
+
+static bool read_any_format(image_decoder *decoder)
+{
+    if (starts_with(decoder, "\x89PNG")) {
+        return read_png(decoder);
+    }
+    if (starts_with(decoder, "\xff\xd8\xff")) {
+        return read_jpeg(decoder);
+    }
+    if (starts_with(decoder, "#?")) {
+        return read_radiance(decoder);
+    }
+    if (is_targa(decoder->at, (size_t)(decoder->end - decoder->at))) {
+        return read_targa(decoder);
+    }
+    return fail(decoder, "it is not PNG, JPEG, TGA or Radiance HDR");
 }
 
 bool sst_image_decode(const void *bytes, size_t size, sst_image *image, sst_phrase *fault)
 {
     *image = (sst_image){0};
-    decoder self = {bytes, (const uint8_t *)bytes + size, image, fault};
-    bool read = starts_with(&self, "\x89PNG")        ? read_png(&self)
-                : starts_with(&self, "\xff\xd8\xff") ? read_jpeg(&self)
-                : starts_with(&self, "#?")           ? read_radiance(&self)
-                : is_targa(bytes, size) ? read_targa(&self)
-                                        : fail(&self, "it is not PNG, JPEG, TGA or Radiance HDR");
+    image_decoder decoder = {bytes, (const uint8_t *)bytes + size, image, fault};
+    bool read = read_any_format(&decoder);
     if (!read) {
         free(image->texels);
         *image = (sst_image){0};

@@ -1,5 +1,7 @@
+// Encodes PNG and NumPy files.
 #include <png.h>
 
+#include "base/assert.h"
 #include "render/images/image.h"
 
 static void append_png(png_structp png, png_bytep bytes, size_t size)
@@ -12,11 +14,12 @@ static void flush_png(png_structp png)
     (void)png;
 }
 
-// With a sound size, libpng fails only for want of memory, and then ends the process.
+// With a valid size, libpng fails only for want of memory, and then ends the process.
 void sst_png_encode(sst_raster raster, int depth, bool picture, sst_text *file)
 {
     static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                 PNG_COLOR_TYPE_RGB_ALPHA};
+    SST_ASSERT(raster.channels >= 1 && raster.channels <= SST_COUNT(types));
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
     png_infop info = png_create_info_struct(png);
     png_set_write_fn(png, file, append_png, flush_png);
@@ -38,9 +41,11 @@ void sst_png_encode(sst_raster raster, int depth, bool picture, sst_text *file)
     png_destroy_write_struct(&png, &info);
 }
 
-// Version 1.0, with the header padded to 128 bytes.
+// Version 1.0 of the format: a signature, the length of the header, a Python dictionary that is
+// padded so that the data starts at byte 128, and the data.
 void sst_npy_encode(sst_raster raster, const char *type, sst_text *file)
 {
+    SST_ASSERT(file->count == 0);
     sst_text_append(file, "\x93NUMPY\x01\x00\x76\x00", 10);
     sst_text_format(file, "{'descr': '<%s', 'fortran_order': False, 'shape': (%zu, %zu", type,
                     raster.height, raster.width);

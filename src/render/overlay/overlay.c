@@ -18,13 +18,13 @@ enum {
 
 typedef struct {
     sst_vec3 ends[2], normals[2];
-    int sides; // How many triangles it has.
-} edge;
+    int sides; // How many triangles share the edge.
+} outline_edge;
 
-typedef SST_VECTOR(edge) edge_list;
+typedef SST_VECTOR(outline_edge) outline_edges;
 
 typedef struct {
-    const edge *edges;
+    const outline_edge *edges;
     size_t count;
 } outline;
 
@@ -46,6 +46,7 @@ sst_overlay *sst_overlay_create(sst_stage *stage, unsigned shown)
     }
     // The picture follows the animation that a run would ignore, which is how a recording is drawn.
     sst_findings_withdraw(&stage->context->findings, &sst_rule_physics_animated);
+
     sst_overlay *overlay = sst_allocate(1, sizeof *overlay);
     *overlay = (sst_overlay){stage, physics, sst_stage_units(stage), .shown = shown};
     if (shown & SST_SHOW_MASS) {
@@ -66,28 +67,31 @@ void sst_overlay_destroy(sst_overlay *overlay)
 }
 
 // How a prim has moved since the start, when the physics was read.
-static sst_pose motion_of(const sst_overlay *self, sst_label label, double time)
+static sst_pose motion_of(const sst_overlay *overlay, sst_label label, double time)
 {
     const sst_path *path =
-        label.path ? sst_path_parse(self->stage->context, label.path, &sst_root_path) : NULL;
-    const sst_prim *prim = sst_stage_prim(self->stage, path);
+        label.path ? sst_path_parse(overlay->stage->context, label.path, &sst_root_path) : NULL;
+    const sst_prim *prim = sst_stage_prim(overlay->stage, path);
     if (!prim) {
         return SST_NO_MOVE;
     }
     sst_pose now = sst_affine_split(sst_world_transform(prim, time), NULL);
-    sst_pose start = sst_affine_split(sst_world_transform(prim, self->units.start), NULL);
+    sst_pose start = sst_affine_split(sst_world_transform(prim, overlay->units.start), NULL);
     sst_pose motion = sst_pose_mul(now, sst_pose_inverse(start));
-    motion.position = sst_scale(motion.position, self->units.metres);
+    motion.position = sst_scale(motion.position, overlay->units.metres);
     return motion;
 }
 
-static sst_pose body_pose(const sst_overlay *self, int body, double time)
+static sst_pose body_pose(const sst_overlay *overlay, int body, double time)
 {
-    const sst_body *it = body == SST_NONE ? NULL : &self->physics->scene.bodies[body];
-    return it ? sst_pose_mul(motion_of(self, it->label, time), it->pose) : SST_NO_MOVE;
+    if (body == SST_NONE) {
+        return SST_NO_MOVE;
+    }
+    const sst_body *found = &overlay->physics->scene.bodies[body];
+    return sst_pose_mul(motion_of(overlay, found->label, time), found->pose);
 }
 
-static void add_edges(const sst_mesh *given, edge_list *edges)
+static void add_edges(const sst_mesh *given, outline_edges *edges)
 {
     sst_arena scratch = {0};
     sst_mesh mesh = sst_mesh_welded(given, &scratch);
@@ -95,30 +99,30 @@ static void add_edges(const sst_mesh *given, edge_list *edges)
     sst_map numbers = {0};
     for (size_t i = 0; i < 3 * mesh.triangle_count; i++) {
         uint64_t a = mesh.corners[i];
-        uint64_t b = mesh.corners[i % 3 == 2 ? i - 2 : i + 1];
-        sst_word *number = sst_map_at(&numbers, SST_MAX(a, b) + 1, SST_MIN(a, b));
+        uint64_t b = mesh.corners[sst_next_corner(i)];
+        sst_word *number = sst_edge_word(&numbers, a, b);
         if (!number->number) {
-            SST_PUSH(edges, (edge){.ends = {mesh.points[a], mesh.points[b]}});
+            SST_PUSH(edges, (outline_edge){.ends = {mesh.points[a], mesh.points[b]}});
             number->number = edges->count;
         }
-        edge *it = &edges->items[number->number - 1];
-        it->normals[it->sides++ & 1] = sst_unit(sst_triangle_normal(&mesh, i / 3));
+        outline_edge *edge = &edges->items[number->number - 1];
+        edge->normals[edge->sides++ & 1] = sst_unit(sst_triangle_normal(&mesh, i / 3));
     }
     sst_map_free(&numbers);
     sst_arena_free(&scratch);
 }
 
-static const outline *outline_of(sst_overlay *self, const sst_cooked *cooked)
+static const outline *outline_of(sst_overlay *overlay, const sst_cooked *cooked)
 {
     const sst_geometry *form = &cooked->geometry;
     uint64_t key = form->form == SST_MESH ? SST_KEY(cooked->surface) ^ SST_KEY(cooked->hulls.items)
                                           : sst_hash_bytes(&form->half, sizeof form->half);
-    sst_word *known = sst_map_at(&self->outlines, form->form + 1, key);
+    sst_word *known = sst_map_at(&overlay->outlines, form->form + 1, key);
     if (known->constant) {
         return known->constant;
     }
 
-    edge_list edges = {0};
+    outline_edges edges = {0};
     if (form->form != SST_MESH) {
         sst_arena scratch = {0};
         sst_builder builder = {0};
@@ -133,20 +137,21 @@ static const outline *outline_of(sst_overlay *self, const sst_cooked *cooked)
     for (size_t i = 0; i < cooked->hulls.count; i++) {
         add_edges(&cooked->hulls.items[i], &edges);
     }
-    outline result = {SST_KEEP(&self->arena, &edges), edges.count};
+
+    outline result = {SST_KEEP(&overlay->arena, &edges), edges.count};
     free(edges.items);
-    known->constant = sst_arena_copy(&self->arena, &result, sizeof result);
+    known->constant = sst_arena_copy(&overlay->arena, &result, sizeof result);
     return known->constant;
 }
 
-static const outline *place_collider(sst_overlay *self, const sst_collider *collider, double time,
-                                     sst_pose *pose)
+static const outline *place_collider(sst_overlay *overlay, const sst_collider *collider,
+                                     double time, sst_pose *pose)
 {
-    sst_cooked cooked = sst_collider_cook(self->physics, collider);
-    sst_pose start = sst_pose_mul(sst_pose_of(&self->physics->scene, collider->geometry.body),
+    sst_cooked cooked = sst_collider_cook(overlay->physics, collider);
+    sst_pose start = sst_pose_mul(sst_pose_of(&overlay->physics->scene, collider->geometry.body),
                                   cooked.geometry.pose);
-    *pose = sst_pose_mul(motion_of(self, collider->label, time), start);
-    return outline_of(self, &cooked);
+    *pose = sst_pose_mul(motion_of(overlay, collider->label, time), start);
+    return outline_of(overlay, &cooked);
 }
 
 // Colliders that stay still may be the ground, so they count only where nothing else does.
@@ -173,31 +178,41 @@ void sst_overlay_frame(sst_overlay *overlay, double time, sst_subject *subject)
     }
 }
 
-// Its creases, borders and silhouette.
+// Draws a shape's creases, borders and silhouette.
 static void draw_outline(sst_pen *pen, const outline *shape, sst_pose pose)
 {
     sst_vec3 eye = sst_pose_in(pose, pen->view->point.pose).position;
     sst_vec3 back = sst_unrotate(pose.orientation, pen->view->axes.z);
-    for (const edge *it = shape->edges; it < shape->edges + shape->count; it++) {
-        sst_vec3 sight = pen->view->point.orthographic ? back : sst_unit(sst_sub(eye, it->ends[0]));
-        if (it->sides != 2 || sst_dot(it->normals[0], it->normals[1]) < CREASE ||
-            (sst_dot(it->normals[0], sight) > 1e-6) != (sst_dot(it->normals[1], sight) > 1e-6)) {
-            sst_pen_line(pen, sst_pose_apply(pose, it->ends[0]), sst_pose_apply(pose, it->ends[1]));
+    for (const outline_edge *edge = shape->edges; edge < shape->edges + shape->count; edge++) {
+        sst_vec3 sight =
+            pen->view->point.orthographic ? back : sst_unit(sst_sub(eye, edge->ends[0]));
+        if (edge->sides != 2 || sst_dot(edge->normals[0], edge->normals[1]) < CREASE ||
+            (sst_dot(edge->normals[0], sight) > 1e-6) !=
+                (sst_dot(edge->normals[1], sight) > 1e-6)) {
+            sst_pen_line(pen, sst_pose_apply(pose, edge->ends[0]),
+                         sst_pose_apply(pose, edge->ends[1]));
         }
     }
 }
 
-static void draw_colliders(sst_overlay *self, double time, sst_pen *pen, int colour)
+static int colour_of(const sst_scene *scene, const sst_collider *collider)
 {
-    const sst_scene *scene = &self->physics->scene;
+    if (collider->trigger) {
+        return TRIGGER_COLOUR;
+    }
+    return sst_motion_of(scene, collider->geometry.body) == SST_STATIC ? STILL_COLOUR
+                                                                       : MOVING_COLOUR;
+}
+
+// Draws the colliders that have one colour.
+static void draw_colliders(sst_overlay *overlay, double time, sst_pen *pen, int colour)
+{
+    const sst_scene *scene = &overlay->physics->scene;
     for (size_t i = 0; i < scene->collider_count; i++) {
-        const sst_collider *it = &scene->colliders[i];
-        bool moves = sst_motion_of(scene, it->geometry.body) != SST_STATIC;
-        if (it->enabled && colour == (it->trigger ? TRIGGER_COLOUR
-                                      : moves     ? MOVING_COLOUR
-                                                  : STILL_COLOUR)) {
+        const sst_collider *collider = &scene->colliders[i];
+        if (collider->enabled && colour_of(scene, collider) == colour) {
             sst_pose pose;
-            const outline *shape = place_collider(self, it, time, &pose);
+            const outline *shape = place_collider(overlay, collider, time, &pose);
             draw_outline(pen, shape, pose);
         }
     }
@@ -208,8 +223,8 @@ static void draw_box(sst_pen *pen, sst_pose pose, sst_vec3 half)
 {
     for (int i = 0; i < 12; i++) {
         int axis = i / 4;
-        sst_vec3 side = sst_add(sst_scale(sst_axis((axis + 1) % 3), i & 1 ? 1 : -1),
-                                sst_scale(sst_axis((axis + 2) % 3), i & 2 ? 1 : -1));
+        sst_vec3 side = sst_add(sst_scale(sst_axis((axis + 1) % 3), 2 * (i & 1) - 1),
+                                sst_scale(sst_axis((axis + 2) % 3), (i & 2) - 1));
         sst_pen_line(pen, sst_pose_apply(pose, sst_times(half, sst_sub(side, sst_axis(axis)))),
                      sst_pose_apply(pose, sst_times(half, sst_add(side, sst_axis(axis)))));
     }
@@ -223,26 +238,31 @@ static void draw_freedom(sst_pen *pen, const sst_pose frames[2], int freedom, ss
     int axis = freedom % 3;
     sst_mat3 about = {sst_axis((axis + 1) % 3), sst_axis((axis + 2) % 3), sst_axis(axis)};
     sst_pose frame = sst_pose_mul(frames[0], (sst_pose){{0, 0, 0}, sst_mat3_rotation(about)});
+
     bool turns = freedom >= SST_ROT_X;
-    double ends[2] = {turns || isinf(range.low) ? -1.6 * size : range.low,
-                      turns || isinf(range.high) ? 1.6 * size : range.high};
-    sst_pen_line(pen, sst_pose_apply(frame, (sst_vec3){0, 0, ends[0]}),
-                 sst_pose_apply(frame, (sst_vec3){0, 0, ends[1]}));
+    double low = turns || isinf(range.low) ? -1.6 * size : range.low;
+    double high = turns || isinf(range.high) ? 1.6 * size : range.high;
+    sst_pen_line(pen, sst_pose_apply(frame, (sst_vec3){0, 0, low}),
+                 sst_pose_apply(frame, (sst_vec3){0, 0, high}));
     if (turns) {
-        bool whole = range.high - range.low >= 2 * M_PI;
-        sst_pen_arc(pen, frame, size, whole ? 0 : range.low, whole ? 2 * M_PI : range.high);
+        if (range.high - range.low >= 2 * M_PI) {
+            sst_pen_arc(pen, frame, size, 0, 2 * M_PI);
+        } else {
+            sst_pen_arc(pen, frame, size, range.low, range.high);
+        }
         sst_pen_line(pen, frames[1].position,
                      sst_pose_apply(frames[1], sst_scale(about.x, 1.3 * size)));
     }
 }
 
 // The line between a joint's two frames shows how far apart they are.
-static void draw_joint(const sst_overlay *self, double time, sst_pen *pen, const sst_joint *joint)
+static void draw_joint(const sst_overlay *overlay, double time, sst_pen *pen,
+                       const sst_joint *joint)
 {
     sst_pose frames[2];
     for (int side = 0; side < 2; side++) {
         frames[side] =
-            sst_pose_mul(body_pose(self, joint->bodies[side], time), joint->frames[side]);
+            sst_pose_mul(body_pose(overlay, joint->bodies[side], time), joint->frames[side]);
     }
 
     double size =
@@ -256,7 +276,8 @@ static void draw_joint(const sst_overlay *self, double time, sst_pen *pen, const
     }
 }
 
-// A dot at the centre, and the solid box that has the same mass and inertia.
+// Draws a dot at the centre of mass, and the solid box that has the same mass and inertia. A box
+// with the half sizes (a, b, c) has Ixx = m (b^2 + c^2) / 3, so a^2 = 3 (Iyy + Izz - Ixx) / (2 m).
 static void draw_mass(sst_pen *pen, sst_pose body, const sst_mass *mass)
 {
     sst_pose frame = sst_pose_mul(body, (sst_pose){mass->centre, mass->axes});
@@ -266,6 +287,7 @@ static void draw_mass(sst_pen *pen, sst_pose body, const sst_mass *mass)
              (sst_vec3){sqrt(sst_most(0, sum - 2 * moments.x)),
                         sqrt(sst_most(0, sum - 2 * moments.y)),
                         sqrt(sst_most(0, sum - 2 * moments.z))});
+
     sst_pen dot = *pen;
     dot.width *= 6;
     dot.faint = 1;
@@ -290,8 +312,8 @@ void sst_overlay_draw(sst_overlay *overlay, double time, const sst_view *view, s
             draw_mass(&pen, body_pose(overlay, (int)i, time), &overlay->masses[i]);
         }
     }
-
     sst_pen_print(&pen, MASS_COLOUR);
+
     pen.faint = 1;
     pen.width *= 1.6;
     for (size_t i = 0; overlay->shown & SST_SHOW_JOINTS && i < scene->joint_count; i++) {

@@ -10,6 +10,7 @@ typedef struct sst_overlay sst_overlay;
 sst_overlay *sst_overlay_create(sst_stage *stage, unsigned shown);
 void sst_overlay_destroy(sst_overlay *overlay); // Accepts NULL.
 
-// In both, bodies are where their prims are at that time code.
+// The first adds colliders to what a camera frames, and the second draws. In both, bodies are where
+// their prims are at that time code.
 void sst_overlay_frame(sst_overlay *overlay, double time, sst_subject *subject);
 void sst_overlay_draw(sst_overlay *overlay, double time, const sst_view *view, sst_film *film);

@@ -16,7 +16,8 @@ double sst_pen_scale(const sst_pen *pen, sst_vec3 point)
            (pen->view->point.orthographic ? 1 : fabs(sst_view_depth(pen->view, point)));
 }
 
-// Cuts off the part of a line where a measure of its points, given at its ends, is below zero.
+// Clips a line to where a linear function is not negative, given that function's values at the two
+// ends. False where nothing is left.
 static bool clip(sst_vec3 ends[2], double first, double second)
 {
     if ((first < 0) != (second < 0)) {
@@ -26,7 +27,8 @@ static bool clip(sst_vec3 ends[2], double first, double second)
     return first >= 0 || second >= 0;
 }
 
-// As z, the ends have what varies evenly across the picture: the depth, or one over it.
+// The ends are in pixels. Their z is what varies linearly across the picture: the depth in an
+// orthographic view, and one over the depth in perspective.
 static void ink_pixel(sst_pen *pen, const sst_vec3 ends[2], size_t x, size_t y)
 {
     sst_vec3 run = {ends[1].x - ends[0].x, ends[1].y - ends[0].y, 0};
@@ -34,12 +36,16 @@ static void ink_pixel(sst_pen *pen, const sst_vec3 ends[2], size_t x, size_t y)
     double along = sst_clamp(sst_dot(off, run) / (sst_dot(run, run) + 1e-12), 0, 1);
     double cover =
         sst_clamp(pen->width / 2 + 0.5 - sst_length(sst_add_scaled(off, run, -along)), 0, 1);
+
     double depth = ends[0].z + along * (ends[1].z - ends[0].z);
-    bool flat = pen->view->point.orthographic;
-    depth = flat ? depth : 1 / depth;
+    bool orthographic = pen->view->point.orthographic;
+    if (!orthographic) {
+        depth = 1 / depth;
+    }
     size_t index = y * pen->film->width + x;
     double surface = pen->film->guides[index].depth;
-    bool hidden = surface != 0 && surface < depth - 8 * pen->view->pitch * (flat ? 1 : depth);
+    bool hidden =
+        surface != 0 && surface < depth - 8 * pen->view->pitch * (orthographic ? 1 : depth);
     pen->ink[index] = (float)sst_most(pen->ink[index], hidden ? cover * pen->faint : cover);
 }
 
@@ -55,7 +61,9 @@ void sst_pen_line(sst_pen *pen, sst_vec3 from, sst_vec3 to)
 
     for (int i = 0; i < 2; i++) {
         ends[i] = sst_view_project(view, ends[i]);
-        ends[i].z = view->point.orthographic ? ends[i].z : 1 / ends[i].z;
+        if (!view->point.orthographic) {
+            ends[i].z = 1 / ends[i].z;
+        }
     }
 
     double right = (double)view->width;
@@ -65,6 +73,7 @@ void sst_pen_line(sst_pen *pen, sst_vec3 from, sst_vec3 to)
         return;
     }
 
+    // Step along the line a pixel at a time, and ink the pixels around each step.
     sst_vec3 run = sst_sub(ends[1], ends[0]);
     double reach = pen->width / 2 + 1;
     size_t steps = (size_t)sst_clamp(hypot(run.x, run.y), 0, right + bottom) + 1;

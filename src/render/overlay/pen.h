@@ -15,7 +15,7 @@ sst_pen sst_pen_make(sst_film *film, const sst_view *view);
 void sst_pen_free(sst_pen *pen);
 void sst_pen_line(sst_pen *pen, sst_vec3 from, sst_vec3 to);
 
-// About the z of `frame`, from its x.
+// Draws an arc about the z of `frame`. The angles count from its x.
 void sst_pen_arc(sst_pen *pen, sst_pose frame, double radius, double from, double to);
 
 // Puts the lines so far on the film, in a colour 0xRRGGBB.

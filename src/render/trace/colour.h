@@ -3,7 +3,7 @@
 
 #include "base/math.h"
 
-// What the fourth is for depends on the user.
+// Red, green and blue. Each use says what the fourth number is, such as a coverage or a variance.
 typedef float sst_rgb __attribute__((vector_size(16), aligned(4)));
 
 static inline sst_rgb sst_grey(double value)
@@ -16,6 +16,7 @@ static inline sst_rgb sst_rgb_of(sst_vec3 v)
     return (sst_rgb){(float)v.x, (float)v.y, (float)v.z, 0};
 }
 
+// With the weights of Rec. 709.
 static inline float sst_luminance(sst_rgb colour)
 {
     return 0.2126F * colour[0] + 0.7152F * colour[1] + 0.0722F * colour[2];
@@ -32,16 +33,18 @@ static inline sst_rgb sst_mix(sst_rgb from, sst_rgb to, double share)
     return from + (to - from) * (float)share;
 }
 
-// What is not a number becomes zero, and so does the fourth.
+// Clamps a colour between 0 and `most`. NaN becomes zero, and so does the fourth number.
 static inline sst_rgb sst_rgb_within(sst_rgb colour, float most)
 {
     for (int i = 0; i < 3; i++) {
-        colour[i] = colour[i] > 0 ? (colour[i] < most ? colour[i] : most) : 0;
+        float positive = colour[i] > 0 ? colour[i] : 0;
+        colour[i] = positive < most ? positive : most;
     }
     colour[3] = 0;
     return colour;
 }
 
+// The transfer function of sRGB, and its inverse.
 static inline float sst_from_srgb(float value)
 {
     return value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);

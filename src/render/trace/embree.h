@@ -23,4 +23,4 @@ typedef struct {
 
 // False after a report.
 bool sst_embree_open(sst_embree *embree, unsigned threads, sst_findings *findings);
-void sst_embree_close(sst_embree *embree); // Accepts a zeroed one.
+void sst_embree_close(sst_embree *embree); // Accepts a zeroed struct.

@@ -11,26 +11,28 @@ typedef struct {
     const sst_view *view;
     sst_rgb backdrop;
     bool transparent;    // There is no backdrop.
-    bool shows_domes;    // They take its place.
-    const sst_coat *sky; // So does this, unless NULL.
+    bool shows_domes;    // Dome lights are seen in place of the backdrop.
+    const sst_coat *sky; // A skybox material that is seen in place of both, or NULL.
     int up;
     double floor; // The height of a floor that shows only as shadows on the backdrop; NaN for none.
-    sst_bounds casters; // Of what can cast those.
+    sst_bounds casters; // The bounds of all that can cast shadows on the floor.
 } sst_shot;
 
-// Its parts are kept apart, so that noise can be smoothed without blurring edges and textures.
-// The colour is plain + diffuse + gloss.
+// The light along one ray. Its colour is plain + diffuse + specular. The terms are kept apart, so
+// that noise can be smoothed without blurring edges and textures.
 typedef struct {
-    sst_rgb plain;          // Emission and backdrop; the fourth is the coverage.
-    sst_rgb albedo;         // What `diffuse` would be under a white sky.
-    sst_rgb diffuse, gloss; // These have the noise.
-    sst_vec3 normal;        // Of the first surface, like the rest; zero for none.
+    sst_rgb plain;             // Emission and backdrop. The fourth number is the coverage.
+    sst_rgb albedo;            // What `diffuse` would be under a white sky.
+    sst_rgb diffuse, specular; // These have the noise.
+
+    // These describe the first surface, and are zero where there is none.
+    sst_vec3 normal;
     double depth;
-    const void *identity;
-} sst_sample_light;
+    const void *identity; // Differs between parts, and between the material slots of one part.
+} sst_path_result;
 
 void sst_path_trace(const sst_shot *shot, sst_light_ray ray, sst_sampler *sampler,
-                    sst_sample_light *light);
+                    sst_path_result *light);
 
 // How bright a white surface would be where the ray lands, with no bounced light; NaN for a miss.
 double sst_path_meter(const sst_shot *shot, sst_light_ray ray, sst_sampler *sampler);

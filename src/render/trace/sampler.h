@@ -22,7 +22,8 @@ static inline uint32_t sst_reverse_bits(uint32_t x)
     return __builtin_bswap32(x);
 }
 
-// Each bit is changed only by those below it; the result is reversed.
+// An Owen scramble of a number whose bits are reversed: each bit is changed only by those below it.
+// The result has its bits in their usual order.
 static inline uint32_t sst_scramble(uint32_t x, uint32_t seed)
 {
     x ^= x * 0x3d20adea;
@@ -32,7 +33,8 @@ static inline uint32_t sst_scramble(uint32_t x, uint32_t seed)
     return sst_reverse_bits(x);
 }
 
-// Of a pixel that takes at most 2^`bits` samples.
+// The sampler of one sample of a pixel that takes at most 2^`bits`. The pixels of each 16 by 16
+// tile share a sequence, in Morton order.
 static inline sst_sampler sst_sampler_at(uint32_t x, uint32_t y, uint32_t sample, int bits)
 {
     uint32_t morton = 0;
@@ -48,8 +50,10 @@ static inline sst_sample_point sst_sampler_next(sst_sampler *sampler)
     sampler->seed += 0x9e3779b9;
     uint64_t hash = (uint64_t)(sampler->seed ^ sampler->seed >> 15) * 0xd1b54a32d192ed03;
     hash = (hash ^ hash >> 29) * 0x9e3779b97f4a7c15;
+
+    // Sobol's second dimension multiplies the bits by Pascal's triangle, modulo two.
     uint32_t first = sst_scramble(sampler->reversed_index, (uint32_t)(hash >> 32));
-    uint32_t second = first ^ (first >> 1 & 0x55555555); // Pascal's triangle, modulo two.
+    uint32_t second = first ^ (first >> 1 & 0x55555555);
     second ^= second >> 2 & 0x33333333;
     second ^= second >> 4 & 0x0f0f0f0f;
     second ^= second >> 8 & 0x00ff00ff;
@@ -58,8 +62,8 @@ static inline sst_sample_point sst_sampler_next(sst_sampler *sampler)
                               0x1p-32 * sst_scramble(second, (uint32_t)(hash ^ hash >> 24))};
 }
 
-// A point of the unit circle in the plane z = 0. The series stand in for sine and cosine, which
-// would be much of a sample's time.
+// A point of the unit circle in the plane z = 0. Calls of sin and cos would take much of a sample's
+// time, so Taylor series give those of half the angle, and the double-angle formulas the rest.
 static inline sst_vec3 sst_around(double turns)
 {
     double angle = (turns - 0.5) * M_PI;
@@ -67,7 +71,7 @@ static inline sst_vec3 sst_around(double turns)
     double sine = angle * (1 - square * (1.0 / 6 - square * (1.0 / 120 - square * (1.0 / 5040))));
     double cosine =
         1 - square * (0.5 - square * (1.0 / 24 - square * (1.0 / 720 - square * (1.0 / 40320))));
-    double scale = 2 - sine * sine - cosine * cosine;
+    double scale = 2 - sine * sine - cosine * cosine; // About 1 / (sine^2 + cosine^2).
     return (sst_vec3){(cosine * cosine - sine * sine) * scale, 2 * sine * cosine * scale, 0};
 }
 
@@ -81,15 +85,15 @@ static inline sst_mat3 sst_axes_about(sst_vec3 z)
         {1 + sign * z.x * z.x * a, sign * b, -sign * z.x}, {b, sign + z.y * z.y * a, -z.y}, z};
 }
 
-// A unit vector whose z is 1 - `drop`.
-static inline sst_vec3 sst_direction(double drop, double turns)
+// A unit vector whose z is 1 - `versine`. Uniform arguments give directions uniform in solid angle.
+static inline sst_vec3 sst_direction(double versine, double turns)
 {
-    sst_vec3 direction = sst_scale(sst_around(turns), sqrt(sst_most(0, drop * (2 - drop))));
-    direction.z = 1 - drop;
+    sst_vec3 direction = sst_scale(sst_around(turns), sqrt(sst_most(0, versine * (2 - versine))));
+    direction.z = 1 - versine;
     return direction;
 }
 
-// With a density of z / pi.
+// A direction with the density z / pi: a uniform point of the unit disk, lifted to the hemisphere.
 static inline sst_vec3 sst_cosine_direction(sst_sample_point random)
 {
     sst_vec3 direction = sst_scale(sst_around(random.v), sqrt(random.u));

@@ -1,23 +1,24 @@
 #include "render/trace/texture.h"
 
+#include "base/assert.h"
 #include "base/parallel.h"
 #include "geometry/rules.h"
 
 typedef struct {
     const sst_image_file *files;
     sst_image *images;
-} batch;
+} decoding_job;
 
 static void decode(void *user, size_t index, unsigned worker)
 {
     (void)worker;
-    const batch *self = user;
-    const sst_image_file *file = &self->files[index];
+    const decoding_job *job = user;
+    const sst_image_file *file = &job->files[index];
     size_t size;
     const char *bytes = sst_assets_bytes(file->prim->stage->assets, file->asset, &size);
     sst_phrase fault;
-    self->images[index] = (sst_image){0};
-    if (bytes && !sst_image_decode(bytes, size, &self->images[index], &fault)) {
+    job->images[index] = (sst_image){0};
+    if (bytes && !sst_image_decode(bytes, size, &job->images[index], &fault)) {
         sst_prim_report(file->prim, file->attribute, &sst_rule_texture_image,
                         "the image %s cannot be read: %s", file->asset->name, fault.text);
     }
@@ -30,9 +31,10 @@ void sst_textures_load(sst_textures *textures, const sst_scenery *scenery)
     if (count == known) {
         return;
     }
+
     SST_RESERVE(&textures->images, count);
     textures->images.count = count;
-    batch fresh = {scenery->images.files.items + known, textures->images.items + known};
+    decoding_job fresh = {scenery->images.files.items + known, textures->images.items + known};
     sst_parallel_for(scenery->stage->context->threads, count - known, decode, &fresh);
     for (int i = 0; i < 256; i++) {
         textures->from_srgb[i] = sst_from_srgb((float)i / 255);
@@ -49,20 +51,25 @@ void sst_textures_free(sst_textures *textures)
 
 const sst_image *sst_textures_image(const sst_textures *textures, int number)
 {
+    SST_ASSERT(number == SST_NO_IMAGE || (size_t)number < textures->images.count);
     return number != SST_NO_IMAGE && textures->images.items[number].texels
                ? &textures->images.items[number]
                : NULL;
 }
 
-// Negative for the black beyond the border.
+// The texel that an index stands for. The result is negative for the black beyond the border.
 static int64_t wrapped(int64_t index, int64_t count, sst_wrap wrap)
 {
     if (index >= 0 && index < count) {
         return index;
     }
-    if (wrap == SST_CLAMP || wrap == SST_BLACK) {
-        return wrap == SST_BLACK ? -1 : index < 0 ? 0 : count - 1;
+    if (wrap == SST_BLACK) {
+        return -1;
     }
+    if (wrap == SST_CLAMP) {
+        return index < 0 ? 0 : count - 1;
+    }
+
     int64_t period = wrap == SST_MIRROR ? 2 * count : count;
     index = (index % period + period) % period;
     return index < count ? index : period - 1 - index;
@@ -87,7 +94,9 @@ static sst_rgb texel(const sst_textures *textures, const sst_image *image, int64
     for (size_t i = 0; i < 4; i++) {
         value[i] = image->depth == 2 ? (float)((const uint16_t *)image->texels)[first + i] / 65535
                                      : ((const float *)image->texels)[first + i];
-        value[i] = srgb && i < 3 ? sst_from_srgb(value[i]) : value[i];
+        if (srgb && i < 3) {
+            value[i] = sst_from_srgb(value[i]);
+        }
     }
     return value;
 }
@@ -119,7 +128,7 @@ sst_rgb sst_image_at(const sst_textures *textures, const sst_image *image, doubl
     return sst_mix(rows[0], rows[1], shares[1]);
 }
 
-static sst_rgb four(const double numbers[4])
+static sst_rgb rgba_of(const double numbers[4])
 {
     return (sst_rgb){(float)numbers[0], (float)numbers[1], (float)numbers[2], (float)numbers[3]};
 }
@@ -136,22 +145,25 @@ sst_rgb sst_lookup_at(const sst_textures *textures, const sst_lookup *lookup, do
     }
 
     const sst_image *image = sst_textures_image(textures, number);
-    sst_rgb value = image ? sst_image_at(textures, image, x, y, lookup->wraps, lookup->space) *
-                                    four(lookup->scale) +
-                                four(lookup->bias)
-                          : four(lookup->fallback);
+    sst_rgb value = rgba_of(lookup->fallback);
+    if (image) {
+        sst_rgb texel_value = sst_image_at(textures, image, x, y, lookup->wraps, lookup->space);
+        value = texel_value * rgba_of(lookup->scale) + rgba_of(lookup->bias);
+    }
     return lookup->channel == SST_COLOUR_CHANNELS ? value : sst_grey(value[lookup->channel]);
 }
 
 static sst_rgb item_of(const sst_primvar *primvar, size_t element)
 {
     const double *item = sst_primvar_at(primvar, element);
-    return primvar->width == 1 ? sst_grey(*item)
-                               : (sst_rgb){(float)item[0], (float)item[1],
-                                           primvar->width > 2 ? (float)item[2] : 0, 0};
+    if (primvar->width == 1) {
+        return sst_grey(*item);
+    }
+    return (sst_rgb){(float)item[0], (float)item[1], primvar->width > 2 ? (float)item[2] : 0, 0};
 }
 
-sst_rgb sst_primvar_between(const sst_primvar *primvar, const sst_spot *spot)
+// a + (b - a) u + (c - a) v, over the values at the triangle's corners.
+static sst_rgb interpolate(const sst_primvar *primvar, const sst_spot *spot)
 {
     sst_rgb first = item_of(primvar, 3 * spot->triangle);
     return first + (item_of(primvar, 3 * spot->triangle + 1) - first) * spot->u +
@@ -160,12 +172,18 @@ sst_rgb sst_primvar_between(const sst_primvar *primvar, const sst_spot *spot)
 
 sst_rgb sst_input_varied(const sst_textures *textures, const sst_spot *spot, sst_input_kind kind)
 {
-    const sst_input *input = &spot->coat->preview->inputs[kind];
-    const sst_feed *feed = spot->coat->feeds[kind];
-    sst_rgb value = !feed                ? four(input->value)
-                    : feed->constant     ? item_of(&feed->primvar, 0)
-                    : feed->per_instance ? item_of(&feed->primvar, spot->placement->instance)
-                                         : sst_primvar_between(&feed->primvar, spot);
+    const sst_input *input = &spot->slot->preview->inputs[kind];
+    const sst_feed *source = spot->slot->feeds[kind];
+    sst_rgb value;
+    if (!source) {
+        value = rgba_of(input->value);
+    } else if (source->constant) {
+        value = item_of(&source->primvar, 0);
+    } else if (source->per_instance) {
+        value = item_of(&source->primvar, spot->placement->instance);
+    } else {
+        value = interpolate(&source->primvar, spot);
+    }
     return input->lookup ? sst_lookup_at(textures, input->lookup, value[0], value[1]) : value;
 }
 

@@ -1,70 +1,75 @@
 #include "render/trace/tracer.h"
 
+// Embree hands `base` to the filters, which cast it back to the whole query.
 typedef struct {
     struct RTCRayQueryContext base;
     const sst_tracer *tracer;
     const sst_light_ray *ray;
     sst_ray_kind kind;
-    float light; // What is left of it, along a shadow ray.
-} query;
+    float light; // The share of light that is left along a shadow ray.
+} ray_query;
 
-// Fills in all but the distance, and says whether the ray stops there.
-static bool stops(const query *self, const struct RTCHit *found, sst_tracer_hit *hit)
+// Fills in all of a hit but its distance, and says whether the ray stops there.
+static bool stops(const ray_query *query, const struct RTCHit *found, sst_tracer_hit *hit)
 {
     bool instanced = found->instID[0] != RTC_INVALID_GEOMETRY_ID;
-    hit->batch = &self->tracer->batches.items[instanced ? found->instID[0] : found->geomID];
+    hit->batch = &query->tracer->batches.items[instanced ? found->instID[0] : found->geomID];
     const sst_placement *placement = hit->batch->placements[instanced ? found->instPrimID[0] : 0];
     const sst_part *part = placement->part;
-    hit->spot =
-        (sst_spot){placement, sst_coat_of(part, found->primID), found->primID, found->u, found->v};
+    hit->spot = (sst_spot){placement, sst_material_slot_of(part, found->primID), found->primID,
+                           found->u, found->v};
 
     // Embree's normal is in the instance's space. A mirror keeps the outside outside.
     sst_vec3 normal = {found->Ng_x, found->Ng_y, found->Ng_z};
     sst_mat3 linear = placement->world.linear;
-    normal = instanced ? sst_mat3_apply(sst_mat3_cofactors(linear), normal) : normal;
-    bool away = sst_dot(normal, self->ray->direction) > 0;
+    if (instanced) {
+        normal = sst_mat3_apply(sst_mat3_cofactors(linear), normal);
+    }
+    bool away = sst_dot(normal, query->ray->direction) > 0;
     hit->facing = sst_scale(normal, (away ? -1 : 1) / sst_most(sst_length(normal), 1e-300));
     hit->behind = away != (sst_determinant(linear) < 0);
+
     hit->opacity = 1;
-    if (self->kind != SST_LIGHT_RAY && hit->behind && !part->double_sided) {
+    if (query->kind != SST_LIGHT_RAY && hit->behind && !part->double_sided) {
         return false;
     }
-    if (!self->tracer->lets_light_through) {
+    if (!query->tracer->lets_light_through) {
         return true;
     }
-    if ((self->kind != SST_SIGHT_RAY && part->additive) ||
-        (self->kind == SST_LIGHT_RAY && !part->casts_shadows)) {
+    if ((query->kind != SST_SIGHT_RAY && part->additive) ||
+        (query->kind == SST_LIGHT_RAY && !part->casts_shadows)) {
         return false;
     }
 
-    const sst_coat *coat = hit->spot.coat;
-    hit->opacity = sst_opacity_at(self->tracer->textures, &hit->spot);
-    return hit->opacity > 0 || (self->kind == SST_SIGHT_RAY && !coat->preview->presence &&
-                                !sst_input_departs(coat, SST_IN_OPACITY_THRESHOLD, 0));
+    // A wholly clear surface still shows its highlights, unless opacity means presence.
+    const sst_coat *slot = hit->spot.slot;
+    hit->opacity = sst_opacity_at(query->tracer->textures, &hit->spot);
+    return hit->opacity > 0 || (query->kind == SST_SIGHT_RAY && !slot->preview->presence &&
+                                !sst_input_may_differ(slot, SST_IN_OPACITY_THRESHOLD, 0));
 }
 
 static void filter_hit(const struct RTCFilterFunctionNArguments *call)
 {
     sst_tracer_hit hit;
-    if (!stops((const query *)call->context, (const struct RTCHit *)call->hit, &hit)) {
+    if (!stops((const ray_query *)call->context, (const struct RTCHit *)call->hit, &hit)) {
         *call->valid = 0;
     }
 }
 
 static void filter_shadow(const struct RTCFilterFunctionNArguments *call)
 {
-    query *self = (query *)call->context;
+    ray_query *query = (ray_query *)call->context;
     sst_tracer_hit hit;
-    if (stops(self, (const struct RTCHit *)call->hit, &hit)) {
-        self->light *= 1 - hit.opacity;
+    if (stops(query, (const struct RTCHit *)call->hit, &hit)) {
+        query->light *= 1 - hit.opacity;
     }
-    if (self->light > 1e-3F) {
+    if (query->light > 1e-3F) {
         *call->valid = 0;
     }
 }
 
-// False for one that Embree's floats cannot hold.
-static bool convert(const sst_tracer *tracer, const sst_light_ray *ray, struct RTCRay *to)
+// False for a ray that Embree's floats cannot hold.
+static bool to_embree_ray(const sst_tracer *tracer, const sst_light_ray *ray, struct RTCRay *to)
 {
     sst_vec3 from = sst_sub(ray->origin, tracer->origin);
     *to = (struct RTCRay){.org_x = (float)from.x,
@@ -84,18 +89,18 @@ static bool convert(const sst_tracer *tracer, const sst_light_ray *ray, struct R
 bool sst_trace(const sst_tracer *tracer, const sst_light_ray *ray, sst_ray_kind kind,
                sst_tracer_hit *hit)
 {
-    query self = {.tracer = tracer, .ray = ray, .kind = kind};
-    rtcInitRayQueryContext(&self.base);
+    ray_query query = {.tracer = tracer, .ray = ray, .kind = kind};
+    rtcInitRayQueryContext(&query.base);
     struct RTCIntersectArguments arguments = {.feature_mask = RTC_FEATURE_FLAG_ALL,
-                                              .context = &self.base};
+                                              .context = &query.base};
     struct RTCRayHit found;
-    for (int attempt = 0; attempt < 2 && convert(tracer, ray, &found.ray); attempt++) {
+    for (int attempt = 0; attempt < 2 && to_embree_ray(tracer, ray, &found.ray); attempt++) {
         found.hit.geomID = found.hit.instID[0] = RTC_INVALID_GEOMETRY_ID;
         tracer->embree->Intersect1(tracer->scene, &found, &arguments);
         if (found.hit.geomID == RTC_INVALID_GEOMETRY_ID || !isfinite(found.ray.tfar)) {
             return false;
         }
-        if (stops(&self, &found.hit, hit)) {
+        if (stops(&query, &found.hit, hit)) {
             hit->distance = found.ray.tfar;
             return true;
         }
@@ -107,19 +112,20 @@ bool sst_trace(const sst_tracer *tracer, const sst_light_ray *ray, sst_ray_kind 
 
 float sst_trace_shadow(const sst_tracer *tracer, const sst_light_ray *ray)
 {
-    query self = {.tracer = tracer, .ray = ray, .kind = SST_LIGHT_RAY, .light = 1};
-    rtcInitRayQueryContext(&self.base);
+    ray_query query = {.tracer = tracer, .ray = ray, .kind = SST_LIGHT_RAY, .light = 1};
+    rtcInitRayQueryContext(&query.base);
     struct RTCOccludedArguments arguments = {.feature_mask = RTC_FEATURE_FLAG_ALL,
-                                             .context = &self.base};
+                                             .context = &query.base};
     if (tracer->lets_light_through) {
         arguments.flags = RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
         arguments.filter = filter_shadow;
     }
+
     struct RTCRay traced;
-    if (convert(tracer, ray, &traced)) {
+    if (to_embree_ray(tracer, ray, &traced)) {
         tracer->embree->Occluded1(tracer->scene, &traced, &arguments);
     }
-    return traced.tfar < 0 ? 0 : self.light;
+    return traced.tfar < 0 ? 0 : query.light;
 }
 
 static sst_vec3 corner_of(const sst_tracer_hit *hit, size_t corner)
@@ -129,7 +135,8 @@ static sst_vec3 corner_of(const sst_tracer_hit *hit, size_t corner)
                           mesh->points[mesh->corners[3 * hit->spot.triangle + corner]]);
 }
 
-// A float is off by a part of its size, and only what is off along the normal matters much.
+// A float's error is proportional to its size, so the lift is a millionth of the coordinates. Only
+// the error along the normal matters much.
 sst_vec3 sst_hit_point(const sst_tracer *tracer, const sst_tracer_hit *hit)
 {
     sst_vec3 first = corner_of(hit, 0);
@@ -144,16 +151,20 @@ sst_vec3 sst_hit_point(const sst_tracer *tracer, const sst_tracer_hit *hit)
     return sst_add_scaled(point, hit->facing, 1e-6 * error);
 }
 
-// The tangent runs the way that the map's s grows, and the bitangent the way of its t.
+// Applies a normal map. With the triangle's edges e0 and e1, along which the map's coordinates
+// change by (s0, t0) and (s1, t1), and the sign of s0 t1 - s1 t0:
+//   tangent ~ sign (t1 e0 - t0 e1), the way in which s grows
+//   bitangent ~ sign (s0 e1 - s1 e0), the way in which t grows
 static sst_vec3 map_normal(const sst_tracer *tracer, const sst_tracer_hit *hit, sst_vec3 normal)
 {
-    const sst_coat *coat = hit->spot.coat;
-    const sst_lookup *lookup = coat->preview->inputs[SST_IN_NORMAL].lookup;
-    const sst_feed *feed = coat->feeds[SST_IN_NORMAL];
+    const sst_coat *slot = hit->spot.slot;
+    const sst_lookup *lookup = slot->preview->inputs[SST_IN_NORMAL].lookup;
+    const sst_feed *source = slot->feeds[SST_IN_NORMAL];
     const sst_primvar *st =
-        lookup && feed && !feed->constant && !feed->per_instance
-            ? &feed->primvar
+        lookup && source && !source->constant && !source->per_instance
+            ? &source->primvar
             : sst_primvars_find(hit->spot.placement->part->figure->surface.primvars, "st");
+
     sst_vec3 tangent = sst_perpendicular(normal);
     sst_vec3 bitangent = sst_cross(normal, tangent);
     if (st && st->width >= 2) {
@@ -179,6 +190,7 @@ static sst_vec3 map_normal(const sst_tracer *tracer, const sst_tracer_hit *hit, 
         bitangent = sst_cross(normal, tangent);
         bitangent = sst_scale(bitangent, sst_dot(bitangent, upward) < 0 ? -1 : 1);
     }
+
     sst_rgb value = sst_input_at(tracer->textures, &hit->spot, SST_IN_NORMAL);
     return sst_unit(sst_mat3_apply((sst_mat3){tangent, bitangent, normal},
                                    (sst_vec3){value[0], value[1], value[2]}));
@@ -198,14 +210,18 @@ sst_vec3 sst_hit_normal(const sst_tracer *tracer, const sst_tracer_hit *hit)
         }
         sum = sst_mat3_apply(sst_mat3_cofactors(placement->world.linear), sum);
         double side = sst_dot(sum, hit->facing);
-        normal = fabs(side) > 0 ? sst_scale(sum, copysign(1 / sst_length(sum), side)) : normal;
+        if (fabs(side) > 0) {
+            normal = sst_scale(sum, copysign(1 / sst_length(sum), side));
+        }
     }
 
-    const sst_coat *coat = hit->spot.coat;
-    if (sst_input_departs(coat, SST_IN_NORMAL, 0) ||
-        coat->preview->inputs[SST_IN_NORMAL].value[1] != 0) {
+    const sst_coat *slot = hit->spot.slot;
+    if (sst_input_may_differ(slot, SST_IN_NORMAL, 0) ||
+        slot->preview->inputs[SST_IN_NORMAL].value[1] != 0) {
         sst_vec3 mapped = map_normal(tracer, hit, normal);
-        normal = sst_dot(mapped, hit->facing) > 0 ? mapped : normal;
+        if (sst_dot(mapped, hit->facing) > 0) {
+            normal = mapped;
+        }
     }
     return normal;
 }

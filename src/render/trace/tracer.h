@@ -12,13 +12,14 @@ typedef struct {
     bool instanced;
 } sst_embree_geometry;
 
+// It borrows Embree, the textures and the scenery, and owns Embree's scene.
 typedef struct {
     const sst_embree *embree;
     const sst_textures *textures;
-    sst_vec3 origin; // Embree's floats count from here.
+    sst_vec3 origin; // Embree's floats count from here, so they are most exact near the camera.
     RTCScene scene;
     SST_VECTOR(sst_embree_geometry) batches;
-    bool lets_light_through; // Some part does.
+    bool lets_light_through; // Some part is translucent, is additive, or casts no shadows.
     sst_arena arena;
 } sst_tracer;
 
@@ -27,15 +28,16 @@ bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery);
 void sst_tracer_free(sst_tracer *tracer);
 
 typedef struct {
-    sst_vec3 origin, direction; // The latter of unit length.
+    sst_vec3 origin;
+    sst_vec3 direction; // Of unit length.
     double near, far;
 } sst_light_ray;
 
-// All pass through what an opacityThreshold cuts away.
+// Every ray passes through what an opacityThreshold cuts away. Each kind also passes through:
 typedef enum {
-    SST_SIGHT_RAY,  // Also through the back of what is not double-sided.
-    SST_SENSOR_RAY, // Through that too, and what is additive or wholly clear.
-    SST_LIGHT_RAY   // Through what casts no shadows.
+    SST_SIGHT_RAY,  // the back of what is not double-sided;
+    SST_SENSOR_RAY, // those backs, and what is additive or wholly clear;
+    SST_LIGHT_RAY   // what is additive or wholly clear, and what casts no shadows.
 } sst_ray_kind;
 
 typedef struct {
@@ -43,7 +45,7 @@ typedef struct {
     const sst_embree_geometry *batch;
     float distance, opacity;
     sst_vec3 facing; // The triangle's unit normal, on the side that the ray came from.
-    bool behind;     // That side is its back.
+    bool behind;     // The ray came from behind the triangle.
 } sst_tracer_hit;
 
 bool sst_trace(const sst_tracer *tracer, const sst_light_ray *ray, sst_ray_kind kind,
@@ -55,5 +57,6 @@ float sst_trace_shadow(const sst_tracer *tracer, const sst_light_ray *ray);
 // The point that was hit, lifted just clear of the triangle as Embree has it.
 sst_vec3 sst_hit_point(const sst_tracer *tracer, const sst_tracer_hit *hit);
 
-// Of unit length and on the side of `facing`, from the surface's normals and any normal map.
+// The shading normal, from the surface's normals and any normal map. It has unit length, and is on
+// the side of `facing`.
 sst_vec3 sst_hit_normal(const sst_tracer *tracer, const sst_tracer_hit *hit);

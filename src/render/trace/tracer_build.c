@@ -1,31 +1,33 @@
+// Hands a scenery's triangles to Embree, as plain meshes or as instances.
 #include "render/rules.h"
 #include "render/trace/tracer.h"
 
-// Rays meet plain triangles sooner than instances, so a repeated mesh is copied if that costs
-// little: so many triangles for one mesh, and for all.
+// Rays meet plain triangles faster than instances, so a repeated mesh is copied where that costs
+// little. These limit the added triangles, for one mesh and for the whole scene.
 enum { MOST_COPIED = 1 << 14, MOST_COPIED_IN_ALL = 1 << 18 };
 
+// The placements of one mesh.
 typedef struct {
     const sst_mesh *mesh;
     SST_VECTOR(const sst_placement *) placements;
-} group;
+} mesh_group;
 
 // Each point moves along the mean of its triangles' normals, by the mean of its corners' values.
-static const sst_mesh *displace(sst_tracer *self, const sst_placement *placement)
+static const sst_mesh *displace(sst_tracer *tracer, const sst_placement *placement)
 {
     const sst_surface *surface = &placement->part->figure->surface;
     sst_mesh mesh = surface->mesh;
-    sst_vec3 *points = SST_NEW(&self->arena, sst_vec3, mesh.point_count);
+    sst_vec3 *points = SST_NEW(&tracer->arena, sst_vec3, mesh.point_count);
     double (*sums)[2] = sst_allocate(mesh.point_count, sizeof *sums);
     for (size_t corner = 0; corner < 3 * mesh.triangle_count; corner++) {
-        sst_spot spot = {placement, sst_coat_of(placement->part, corner / 3), corner / 3,
+        sst_spot spot = {placement, sst_material_slot_of(placement->part, corner / 3), corner / 3,
                          (float)(corner % 3 == 1), (float)(corner % 3 == 2)};
         uint32_t point = mesh.corners[corner];
         sst_vec3 normal = surface->normals.values
                               ? *(const sst_vec3 *)sst_primvar_at(&surface->normals, corner)
                               : sst_triangle_normal(&mesh, corner / 3);
         points[point] = sst_add(points[point], sst_unit(normal));
-        sums[point][0] += sst_input_at(self->textures, &spot, SST_IN_DISPLACEMENT)[0];
+        sums[point][0] += sst_input_at(tracer->textures, &spot, SST_IN_DISPLACEMENT)[0];
         sums[point][1]++;
     }
 
@@ -36,7 +38,7 @@ static const sst_mesh *displace(sst_tracer *self, const sst_placement *placement
     }
     free(sums);
     mesh.points = points;
-    return sst_arena_copy(&self->arena, &mesh, sizeof mesh);
+    return sst_arena_copy(&tracer->arena, &mesh, sizeof mesh);
 }
 
 // Zero for a part that keeps its figure's points.
@@ -44,7 +46,7 @@ static uint64_t displacement_key(const sst_part *part)
 {
     uint64_t key = 0;
     for (uint32_t i = 0; i < part->coat_count; i++) {
-        if (sst_input_departs(&part->coats[i], SST_IN_DISPLACEMENT, 0)) {
+        if (sst_input_may_differ(&part->coats[i], SST_IN_DISPLACEMENT, 0)) {
             key = sst_hash_pair(key + i, SST_KEY(part->coats[i].preview));
         }
     }
@@ -55,8 +57,8 @@ static bool lets_light_through(const sst_part *part)
 {
     bool clear = part->additive || !part->casts_shadows;
     for (uint32_t i = 0; i < part->coat_count; i++) {
-        clear |= sst_input_departs(&part->coats[i], SST_IN_OPACITY, 1) ||
-                 sst_input_departs(&part->coats[i], SST_IN_OPACITY_THRESHOLD, 0);
+        clear |= sst_input_may_differ(&part->coats[i], SST_IN_OPACITY, 1) ||
+                 sst_input_may_differ(&part->coats[i], SST_IN_OPACITY_THRESHOLD, 0);
     }
     return clear;
 }
@@ -97,19 +99,20 @@ static RTCGeometry new_triangles(const sst_embree *embree, const sst_mesh *mesh,
     return geometry;
 }
 
-static sst_affine from_origin(const sst_tracer *self, const sst_placement *placement)
+static sst_affine from_origin(const sst_tracer *tracer, const sst_placement *placement)
 {
     return (sst_affine){placement->world.linear,
-                        sst_sub(placement->world.translation, self->origin)};
+                        sst_sub(placement->world.translation, tracer->origin)};
 }
 
-static RTCGeometry new_instances(const sst_tracer *self, const sst_embree_geometry *batch)
+static RTCGeometry new_instances(const sst_tracer *tracer, const sst_embree_geometry *batch)
 {
-    const sst_embree *embree = self->embree;
+    const sst_embree *embree = tracer->embree;
     RTCScene shared = new_scene(embree);
     attach(embree, shared,
            new_triangles(embree, batch->mesh, (sst_affine){SST_UNIT_MATRIX, {0, 0, 0}}), 0);
     embree->CommitScene(shared);
+
     RTCGeometry geometry = embree->NewGeometry(embree->device, RTC_GEOMETRY_TYPE_INSTANCE_ARRAY);
     embree->SetGeometryInstancedScene(geometry, shared);
     embree->ReleaseScene(shared);
@@ -117,7 +120,7 @@ static RTCGeometry new_instances(const sst_tracer *self, const sst_embree_geomet
                                               RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, 12 * sizeof(float),
                                               batch->count);
     for (size_t i = 0; out && i < batch->count; i++, out += 12) {
-        sst_affine place = from_origin(self, batch->placements[i]);
+        sst_affine place = from_origin(tracer, batch->placements[i]);
         store(out, place.linear.x);
         store(out + 3, place.linear.y);
         store(out + 6, place.linear.z);
@@ -126,36 +129,37 @@ static RTCGeometry new_instances(const sst_tracer *self, const sst_embree_geomet
     return geometry;
 }
 
-static void add_batch(sst_tracer *self, sst_embree_geometry batch)
+static void add_batch(sst_tracer *tracer, sst_embree_geometry batch)
 {
-    RTCGeometry geometry = batch.instanced ? new_instances(self, &batch)
-                                           : new_triangles(self->embree, batch.mesh,
-                                                           from_origin(self, *batch.placements));
-    attach(self->embree, self->scene, geometry, self->batches.count);
-    SST_PUSH(&self->batches, batch);
+    RTCGeometry geometry = batch.instanced ? new_instances(tracer, &batch)
+                                           : new_triangles(tracer->embree, batch.mesh,
+                                                           from_origin(tracer, *batch.placements));
+    attach(tracer->embree, tracer->scene, geometry, tracer->batches.count);
+    SST_PUSH(&tracer->batches, batch);
 }
 
 // An instance needs the inverse of its matrix, so one that is squashed flat is always copied.
-static void add_group(sst_tracer *self, const group *it, size_t *copied)
+static void add_group(sst_tracer *tracer, const mesh_group *group, size_t *copied)
 {
-    const sst_placement **placements = SST_KEEP(&self->arena, &it->placements);
-    size_t count = it->placements.count;
-    size_t extra = (count - 1) * it->mesh->triangle_count;
+    const sst_placement **placements = SST_KEEP(&tracer->arena, &group->placements);
+    size_t count = group->placements.count;
+    size_t extra = (count - 1) * group->mesh->triangle_count;
     bool copy = !extra || (extra <= MOST_COPIED && *copied + extra <= MOST_COPIED_IN_ALL);
     *copied += copy ? extra : 0;
+
     size_t instances = 0;
     for (size_t i = 0; i < count; i++) {
         const sst_placement *placement = placements[i];
         if (copy || fabs(sst_determinant(placement->world.linear)) < 1e-30) {
-            const sst_placement **alone = SST_NEW(&self->arena, const sst_placement *, 1);
+            const sst_placement **alone = SST_NEW(&tracer->arena, const sst_placement *, 1);
             *alone = placement;
-            add_batch(self, (sst_embree_geometry){it->mesh, alone, 1, false});
+            add_batch(tracer, (sst_embree_geometry){group->mesh, alone, 1, false});
         } else {
             placements[instances++] = placement;
         }
     }
     if (instances) {
-        add_batch(self, (sst_embree_geometry){it->mesh, placements, instances, true});
+        add_batch(tracer, (sst_embree_geometry){group->mesh, placements, instances, true});
     }
 }
 
@@ -168,7 +172,8 @@ static bool has_area(const sst_placement *placement)
 
 bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
 {
-    SST_VECTOR(group) groups = {0};
+    // Group the placements by figure and by displacement.
+    SST_VECTOR(mesh_group) groups = {0};
     SST_RESERVE(&groups, 1);
     sst_map numbers = {0};
     for (size_t i = 0; i < scenery->placements.count; i++) {
@@ -181,8 +186,8 @@ bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
         uint64_t displaced = displacement_key(part);
         sst_word *number = sst_map_at(&numbers, SST_KEY(part->figure), displaced);
         if (!number->number) {
-            SST_PUSH(&groups, (group){.mesh = displaced ? displace(tracer, placement)
-                                                        : &part->figure->surface.mesh});
+            SST_PUSH(&groups, (mesh_group){.mesh = displaced ? displace(tracer, placement)
+                                                             : &part->figure->surface.mesh});
             number->number = groups.count;
         }
         SST_PUSH(&groups.items[number->number - 1].placements, placement);
@@ -198,6 +203,7 @@ bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
 
     free(groups.items);
     sst_map_free(&numbers);
+
     tracer->embree->CommitScene(tracer->scene);
     enum RTCError error = tracer->embree->GetDeviceError(tracer->embree->device);
     if (error) {

@@ -4,44 +4,45 @@
 #include "geometry/materials/network.h"
 #include "serve/http/scene.h"
 #include "sim/commands/table.h"
+#include "usd/stage/resolve/connectable.h"
 
 enum { LARGEST_SHADER = 1 << 20, MOST_MODULES = 256 };
 
-static json_t *lookup_json(sst_wardrobe *self, const sst_lookup *lookup)
+static json_t *lookup_json(sst_wardrobe *wardrobe, const sst_lookup *lookup)
 {
     static const char *const wraps[] = {"repeat", "mirror", "clamp", "black"};
     static const char *const spaces[] = {"auto", "raw", "srgb"};
     json_t *tiles = lookup->tiles ? json_object() : json_null();
     for (int i = 0; lookup->tiles && i < SST_UDIM_TILES; i++) {
         if (lookup->tiles[i] != SST_NO_IMAGE) {
-            json_object_set_new(tiles, sst_arena_format(&self->exchange->arena, "%d", i),
-                                sst_scene_image(self, lookup->tiles[i], 1001 + i));
+            json_object_set_new(tiles, sst_arena_format(&wardrobe->exchange->arena, "%d", i),
+                                sst_scene_image(wardrobe, lookup->tiles[i], SST_FIRST_UDIM + i));
         }
     }
 
     return json_pack(
-        "{sosos[oo]s[ss]sssosososi}", "image", sst_scene_image(self, lookup->image, 0), "tiles",
+        "{sosos[oo]s[ss]sssosososi}", "image", sst_scene_image(wardrobe, lookup->image, 0), "tiles",
         tiles, "st", sst_scene_numbers(lookup->st[0], 3), sst_scene_numbers(lookup->st[1], 3),
         "wraps", wraps[lookup->wraps[0]], wraps[lookup->wraps[1]], "space", spaces[lookup->space],
         "scale", sst_scene_numbers(lookup->scale, 4), "bias", sst_scene_numbers(lookup->bias, 4),
         "fallback", sst_scene_numbers(lookup->fallback, 4), "channel", lookup->channel);
 }
 
-static json_t *input_json(sst_wardrobe *self, const sst_input *input, const sst_feed *feed)
+static json_t *input_json(sst_wardrobe *wardrobe, const sst_input *input, const sst_feed *source)
 {
     double value[3];
-    const double *given = feed && feed->constant ? sst_primvar_at(&feed->primvar, 0) : input->value;
-    size_t width = feed && feed->constant ? feed->primvar.width : 3;
-    for (size_t i = 0; i < 3; i++) {
-        value[i] = width == 1 ? *given : i < width ? given[i] : 0;
+    if (source && source->constant) {
+        sst_primvar_triple(&source->primvar, 0, value);
+    } else {
+        memcpy(value, input->value, sizeof value);
     }
 
     json_t *json = json_pack("{so}", "value", sst_scene_numbers(value, 3));
-    if (feed && !feed->constant) {
-        json_object_set_new(json, "primvar", json_string(feed->primvar.name));
+    if (source && !source->constant) {
+        json_object_set_new(json, "primvar", json_string(source->primvar.name));
     }
     if (input->lookup) {
-        json_object_set_new(json, "lookup", lookup_json(self, input->lookup));
+        json_object_set_new(json, "lookup", lookup_json(wardrobe, input->lookup));
     }
     return json;
 }
@@ -64,22 +65,24 @@ json_t *sst_scene_coat(sst_wardrobe *wardrobe, const sst_part *part, const sst_c
 }
 
 // NULL for a file that may not be sent, or is too large to be a shader.
-static const char *shader_text(sst_wardrobe *self, const sst_asset *asset)
+static const char *shader_text(sst_wardrobe *wardrobe, const sst_asset *asset)
 {
     size_t size;
-    const char *bytes = sst_exchange_asset(self->exchange, self->scenery->stage, asset, &size);
-    return bytes && size <= LARGEST_SHADER ? sst_arena_text(&self->exchange->arena, bytes, size)
+    const char *bytes =
+        sst_exchange_asset(wardrobe->exchange, wardrobe->scenery->stage, asset, &size);
+    return bytes && size <= LARGEST_SHADER ? sst_arena_text(&wardrobe->exchange->arena, bytes, size)
                                            : NULL;
 }
 
-static const char *keep_shader(sst_wardrobe *self, const sst_asset *asset, const char *text)
+static const char *keep_shader(sst_wardrobe *wardrobe, const sst_asset *asset, const char *text)
 {
-    const char *name = sst_asset_address(&self->exchange->arena, asset);
-    name = sst_printable(&self->exchange->arena, name, strlen(name));
-    json_object_set_new(self->shaders, name, sst_json_text(text));
+    const char *name = sst_asset_address(&wardrobe->exchange->arena, asset);
+    name = sst_printable(&wardrobe->exchange->arena, name, strlen(name));
+    json_object_set_new(wardrobe->shaders, name, sst_json_text(text));
     return name;
 }
 
+// A search of one folder for WGSL files that a shader could import.
 typedef struct {
     sst_wardrobe *wardrobe;
     sst_socket source;
@@ -110,15 +113,15 @@ static void add_modules(module_search search, const sst_asset *package, const ch
     }
 }
 
-// Sends a shader's file, and those that it could import: beside it, and in the library.
-static void add_source(sst_wardrobe *self, const sst_prim *shader, json_t *json)
+// Sends a shader's file, and the files that it could import from beside it and from the library.
+static void add_source(sst_wardrobe *wardrobe, const sst_prim *shader, json_t *json)
 {
-    sst_arena *arena = &self->exchange->arena;
+    sst_arena *arena = &wardrobe->exchange->arena;
     sst_socket source = {shader, "info:wgsl:sourceAsset"};
-    const char *authored = sst_prim_text(shader, source.name, self->scenery->time, "");
+    const char *authored = sst_prim_text(shader, source.name, wardrobe->scenery->time, "");
     sst_resolved found = sst_socket_resolve(source, authored);
     const char *text = found.asset && sst_has_extension(found.asset->path, ".wgsl")
-                           ? shader_text(self, found.asset)
+                           ? shader_text(wardrobe, found.asset)
                            : NULL;
     if (!text) {
         const char *problem = found.asset
@@ -130,29 +133,29 @@ static void add_source(sst_wardrobe *self, const sst_prim *shader, json_t *json)
         return;
     }
 
-    json_object_set_new(json, "source", json_string(keep_shader(self, found.asset, text)));
+    json_object_set_new(json, "source", json_string(keep_shader(wardrobe, found.asset, text)));
     size_t length = strlen(authored);
     while (length && !strchr("/\\", authored[length - 1])) {
         length--;
     }
 
-    add_modules((module_search){self, source, sst_arena_text(arena, authored, length), 0},
+    add_modules((module_search){wardrobe, source, sst_arena_text(arena, authored, length), 0},
                 found.asset->package, sst_file_folder(arena, found.asset->path));
-    const char *library = self->exchange->runtime->library;
+    const char *library = wardrobe->exchange->runtime->library;
     if (library) {
-        add_modules((module_search){self, source, "lunco://shaders/", 0}, NULL,
+        add_modules((module_search){wardrobe, source, "lunco://shaders/", 0}, NULL,
                     sst_file_join(arena, library, "shaders"));
     }
 }
 
-// Those that are one to four numbers, by their names without "inputs:".
-static json_t *shader_inputs(sst_wardrobe *self, const sst_prim *shader)
+// The shader's inputs, by their names without "inputs:". One to four numbers are sent as a value.
+static json_t *shader_inputs(sst_wardrobe *wardrobe, const sst_prim *shader)
 {
-    sst_network network = {self->scenery->time, NULL, &self->exchange->arena, true};
+    sst_network network = {wardrobe->scenery->time, NULL, &wardrobe->exchange->arena, true};
     sst_names names = sst_prim_properties(shader, network.arena);
     json_t *inputs = json_object();
     for (const sst_name *name = names.items; name < names.items + names.count; name++) {
-        if (!sst_starts_with(*name, "inputs:")) {
+        if (!sst_input_name(*name)) {
             continue;
         }
 
@@ -165,7 +168,7 @@ static json_t *shader_inputs(sst_wardrobe *self, const sst_prim *shader)
             sst_value_to_reals(value, numbers);
         }
 
-        json_object_set_new(inputs, *name + strlen("inputs:"),
+        json_object_set_new(inputs, sst_input_name(*name),
                             json_pack("{sossssss?}", "value",
                                       sst_scene_numbers(numbers, count <= 4 ? count : 0), "prim",
                                       sst_prim_path(at.prim), "attribute", at.name, "type",
@@ -174,16 +177,16 @@ static json_t *shader_inputs(sst_wardrobe *self, const sst_prim *shader)
     return inputs;
 }
 
-// The ports that drive a shader: the connected inputs of the prim that wears it.
-static json_t *shader_ports(sst_wardrobe *self, const sst_prim *prim)
+// The ports that drive a shader: the connected inputs of the prim to which the material is bound.
+static json_t *shader_ports(sst_wardrobe *wardrobe, const sst_prim *prim)
 {
-    sst_arena *arena = &self->exchange->arena;
-    const sst_entity *entity = sst_entity_of(self->exchange->runtime, prim);
+    sst_arena *arena = &wardrobe->exchange->arena;
+    const sst_entity *entity = sst_entity_of(wardrobe->exchange->runtime, prim);
     sst_names names = sst_prim_properties(prim, arena);
     json_t *ports = json_object();
     for (const sst_name *name = names.items; entity && name < names.items + names.count; name++) {
-        if (sst_starts_with(*name, "inputs:") && sst_prim_targets(prim, *name, arena).count) {
-            json_object_set_new(ports, *name + strlen("inputs:"),
+        if (sst_input_name(*name) && sst_prim_targets(prim, *name, arena).count) {
+            json_object_set_new(ports, sst_input_name(*name),
                                 json_sprintf("%s.%s", entity->path, *name));
         }
     }
@@ -209,12 +212,12 @@ json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part, const sst
     sst_arena *arena = &wardrobe->exchange->arena;
     sst_value colour =
         sst_inherited_value(coat->prim, "primvars:displayColor", wardrobe->scenery->time, arena);
-    colour = colour.shape == SST_ARRAY && colour.count ? sst_value_item(colour, 0) : colour;
     if (sst_value_real_count(colour) == 3) {
         double numbers[3];
         sst_value_to_reals(colour, numbers);
         json_object_set_new(json, "displayColor", sst_scene_numbers(numbers, 3));
     }
+
     add_source(wardrobe, shader, json);
     return json;
 }

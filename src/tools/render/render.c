@@ -1,9 +1,10 @@
+// sst_render: plans the frames, draws each one, and writes its files.
 #include "base/file.h"
 #include "render/rules.h"
 #include "render/session.h"
 #include "sim/runtime/inputs.h"
 
-// A sequence is framed on so many of its times.
+// A sequence is framed on at most this many of its times.
 enum { FRAMED_TIMES = 12 };
 
 _Static_assert(+SST_SHOW_RENDER == SST_FOR_RENDER && +SST_SHOW_PROXY == SST_FOR_PROXY &&
@@ -22,63 +23,74 @@ sst_render_options sst_render_defaults(void)
                                 .taxonomy = "class"};
 }
 
-// It leaves the scenery at the first time.
-static sst_subject find_subject(sst_session *self)
+// Goes through the times backwards, and so leaves the scenery at the first time.
+static sst_subject find_subject(sst_session *session)
 {
-    const sst_plan *plan = &self->plan;
+    const sst_plan *plan = &session->plan;
     sst_subject subject = {.prim = plan->subject, .bounds = SST_NO_BOUNDS};
     size_t count = plan->camera ? 1 : SST_MIN(plan->frames, FRAMED_TIMES);
     for (size_t i = count; i-- > 0;) {
         double time = sst_plan_time(plan, i ? i * (plan->frames - 1) / (count - 1) : 0);
-        sst_scenery_read(self->scenery, time);
-        sst_subject_add(&subject, self->scenery);
-        if (self->overlay) {
-            sst_overlay_frame(self->overlay, time, &subject);
+        sst_scenery_read(session->scenery, time);
+        sst_subject_add(&subject, session->scenery);
+        if (session->overlay) {
+            sst_overlay_frame(session->overlay, time, &subject);
         }
     }
 
     if (!subject.points.count) {
-        sst_report(&self->stage->context->findings, &sst_rule_empty_picture,
+        sst_report(&session->stage->context->findings, &sst_rule_empty_picture,
                    plan->subject->parent ? sst_prim_location(plan->subject, NULL)
-                                         : sst_layer_at(self->stage->root_layer, 0),
+                                         : sst_layer_at(session->stage->root_layer, 0),
                    sst_prim_path(plan->subject), "there is no visible shape to draw");
     }
     return subject;
 }
 
-// A sheet has the front and the right above, and the top and the main view below. Its three square
-// views share a scale.
-static void frame_views(sst_session *self, const sst_subject *subject)
+// A sheet has the front and the right above, and the top and the main view below. Its three
+// orthographic views share a scale.
+static void frame_views(sst_session *session, const sst_subject *subject)
 {
     static const char *const sides[] = {"front", "right", "top"};
-    const sst_plan *plan = &self->plan;
-    int up = self->scenery->units.up;
+    const sst_plan *plan = &session->plan;
+    int up = session->scenery->units.up;
     bool sheet = plan->options.sheet;
-    self->tile_count = sheet ? SST_SHEET_VIEWS : 1;
+    session->tile_count = sheet ? SST_SHEET_VIEWS : 1;
     double pitch = 0;
-    for (size_t i = 0; i < self->tile_count; i++) {
-        sst_tile *tile = &self->tiles[i];
+    for (size_t i = 0; i < session->tile_count; i++) {
+        sst_tile *tile = &session->tiles[i];
         tile->left = i % 2 * (plan->width / 2);
         tile->top = i / 2 * (plan->height / 2);
-        size_t width = !sheet ? plan->width : (plan->width + i % 2) / 2;
-        size_t height = !sheet ? plan->height : (plan->height + i / 2) / 2;
-        sst_bearing bearing = plan->has_bearing ? plan->bearing
-                              : sheet           ? SST_USUAL_BEARING
-                                                : sst_subject_bearing(subject, up);
-        bool square = i + 1 < self->tile_count && sst_bearing_parse(sides[i], &bearing);
+        size_t width = sheet ? (plan->width + i % 2) / 2 : plan->width;
+        size_t height = sheet ? (plan->height + i / 2) / 2 : plan->height;
+
+        bool is_main = i + 1 == session->tile_count;
+        sst_bearing bearing = SST_USUAL_BEARING;
+        if (!is_main) {
+            sst_bearing_parse(sides[i], &bearing);
+        } else if (plan->has_bearing) {
+            bearing = plan->bearing;
+        } else if (!sheet) {
+            bearing = sst_subject_bearing(subject, up);
+        }
+
         tile->view = sst_view_make(
             sst_subject_frame(subject, bearing, up, (double)width / (double)height), width, height);
-        pitch = square ? sst_most(pitch, tile->view.pitch) : pitch;
+        if (!is_main) {
+            pitch = sst_most(pitch, tile->view.pitch);
+        }
     }
 
-    for (size_t i = 0; i + 1 < self->tile_count; i++) {
-        self->tiles[i].view.pitch = pitch;
+    for (size_t i = 0; i + 1 < session->tile_count; i++) {
+        session->tiles[i].view.pitch = pitch;
     }
+
+    // A whole stage that has no ground of its own stands on a floor that catches its shadows.
     double floor = sst_component(subject->bounds.low, up) -
                    1e-3 * sst_length(sst_bounds_half(subject->bounds));
     bool stands = !plan->camera && !plan->subject->parent && subject->points.count &&
                   !subject->grounded && !sst_subject_is_flat(subject);
-    self->floor = stands ? floor : NAN;
+    session->floor = stands ? floor : NAN;
 }
 
 static json_t *describe_view(const sst_tile *tile)
@@ -107,15 +119,15 @@ typedef struct {
     sst_inputs inputs; // Gathered when the first output is found to exist.
 } output_check;
 
-static bool may_write(output_check *self, const char *file)
+static bool may_write(output_check *check, const char *file)
 {
-    if (!self->inputs.files.count && sst_file_exists(file)) {
-        sst_inputs_of_assets(&self->inputs, self->stage->assets, NULL);
+    if (!check->inputs.files.count && sst_file_exists(file)) {
+        sst_inputs_of_assets(&check->inputs, check->stage->assets, NULL);
     }
-    return sst_inputs_allow(&self->inputs, file, &self->stage->context->findings);
+    return sst_inputs_allow(&check->inputs, file, &check->stage->context->findings);
 }
 
-// Every file of every frame is judged before the first is written.
+// Every file of every frame is checked before the first is written.
 static bool may_write_all(const sst_session *session)
 {
     const sst_plan *plan = &session->plan;
@@ -136,9 +148,10 @@ static bool may_write_all(const sst_session *session)
     return allowed;
 }
 
-static sst_status save(const sst_session *self, const char *name, sst_text *bytes, json_t *written)
+static sst_status save(const sst_session *session, const char *name, sst_text *bytes,
+                       json_t *written)
 {
-    sst_findings *findings = &self->stage->context->findings;
+    sst_findings *findings = &session->stage->context->findings;
     int error = sst_file_write(name, bytes->items, bytes->count);
     bytes->count = 0;
     sst_arena arena = {0};
@@ -147,22 +160,22 @@ static sst_status save(const sst_session *self, const char *name, sst_text *byte
     return error ? sst_report_io(findings, "write", name, error) : SST_OK;
 }
 
-static sst_status save_channel(sst_session *self, const sst_channels *channels,
+static sst_status save_channel(sst_session *session, const sst_channels *channels,
                                sst_render_output kind, size_t frame, json_t *summary)
 {
     sst_arena arena = {0};
     sst_text bytes = {0};
     json_t *written = json_object_get(summary, "files");
-    const char *name = sst_plan_file(&self->plan, kind, frame, &arena);
+    const char *name = sst_plan_file(&session->plan, kind, frame, &arena);
     json_t *legend = sst_channel_encode(channels, kind, sst_has_extension(name, ".npy"), &bytes);
-    sst_status status = save(self, name, &bytes, written);
+    sst_status status = save(session, name, &bytes, written);
     if (status == SST_OK) {
         json_object_set(legend, "time", json_object_get(summary, "time"));
         json_object_set(legend, "views", json_object_get(summary, "views"));
         char *text = json_dumps(legend, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
         sst_text_format(&bytes, "%s\n", text);
         free(text);
-        status = save(self, legend_of(&arena, name), &bytes, written);
+        status = save(session, legend_of(&arena, name), &bytes, written);
     }
 
     json_decref(legend);
@@ -171,130 +184,139 @@ static sst_status save_channel(sst_session *self, const sst_channels *channels,
     return status;
 }
 
-static sst_status save_channels(sst_session *self, const sst_tracer *tracer, size_t frame,
+static sst_status save_channels(sst_session *session, const sst_tracer *tracer, size_t frame,
                                 json_t *summary)
 {
-    const sst_plan *plan = &self->plan;
+    const sst_plan *plan = &session->plan;
     const char *const *files = plan->options.files;
     bool masks = files[SST_CLASS_MASK] || files[SST_INSTANCE_MASK];
     if (!masks && !files[SST_DEPTH] && !files[SST_NORMALS]) {
         return SST_OK;
     }
     if (masks) {
-        sst_labels_read(&self->labels, self->scenery);
+        sst_labels_read(&session->labels, session->scenery);
     }
 
     sst_reading *readings = sst_allocate(plan->width * plan->height, sizeof *readings);
-    for (const sst_tile *tile = self->tiles; tile < self->tiles + self->tile_count; tile++) {
-        sst_sense(tracer, &tile->view, self->stage->context->threads,
+    for (const sst_tile *tile = session->tiles; tile < session->tiles + session->tile_count;
+         tile++) {
+        sst_sense(tracer, &tile->view, session->stage->context->threads,
                   readings + tile->top * plan->width + tile->left, plan->width);
     }
 
-    sst_channels channels = {plan->width, plan->height, readings, &self->labels};
+    sst_channels channels = {plan->width, plan->height, readings, &session->labels};
     sst_status status = SST_OK;
     for (sst_render_output kind = SST_DEPTH; kind < SST_RENDER_OUTPUTS && status == SST_OK;
          kind++) {
-        status = files[kind] ? save_channel(self, &channels, kind, frame, summary) : SST_OK;
+        if (files[kind]) {
+            status = save_channel(session, &channels, kind, frame, summary);
+        }
     }
     free(readings);
     return status;
 }
 
-static sst_status save_picture(sst_session *self, const sst_tracer *tracer, size_t frame,
+static sst_status save_picture(sst_session *session, const sst_tracer *tracer, size_t frame,
                                json_t *summary)
 {
     sst_arena arena = {0};
     sst_text bytes = {0};
-    sst_picture_encode(self, tracer, &bytes);
-    sst_status status = save(self, sst_plan_file(&self->plan, SST_PICTURE, frame, &arena), &bytes,
-                             json_object_get(summary, "files"));
+    sst_picture_encode(session, tracer, &bytes);
+    sst_status status = save(session, sst_plan_file(&session->plan, SST_PICTURE, frame, &arena),
+                             &bytes, json_object_get(summary, "files"));
     free(bytes.items);
     sst_arena_free(&arena);
     return status;
 }
 
-static sst_status render_frame(sst_session *self, size_t frame, json_t *frames)
+static sst_status render_frame(sst_session *session, size_t frame, json_t *frames)
 {
-    const sst_plan *plan = &self->plan;
+    const sst_plan *plan = &session->plan;
     double time = sst_plan_time(plan, frame);
     if (frame) {
-        sst_scenery_read(self->scenery, time);
+        sst_scenery_read(session->scenery, time);
     }
 
-    sst_textures_load(&self->textures, self->scenery);
+    sst_textures_load(&session->textures, session->scenery);
     if (plan->camera) {
         sst_viewpoint point;
-        if (!sst_viewpoint_read(plan->camera, time, self->scenery->units, &point)) {
+        if (!sst_viewpoint_read(plan->camera, time, session->scenery->units, &point)) {
             return SST_ERROR_INPUT;
         }
-        self->tiles->view = sst_view_make(point, plan->width, plan->height);
+        session->tiles->view = sst_view_make(point, plan->width, plan->height);
     }
 
     json_t *views = json_array();
-    for (size_t i = 0; i < self->tile_count; i++) {
-        json_array_append_new(views, describe_view(&self->tiles[i]));
+    for (size_t i = 0; i < session->tile_count; i++) {
+        json_array_append_new(views, describe_view(&session->tiles[i]));
     }
 
     json_t *summary = json_pack("{s:f, s:[], s:o}", "time", time, "files", "views", views);
     json_array_append_new(frames, summary);
-    sst_tracer tracer = {&self->embree, &self->textures,
-                         .origin = self->tiles[self->tile_count - 1].view.point.pose.position};
-    sst_status status = sst_tracer_build(&tracer, self->scenery) ? SST_OK : SST_ERROR_INPUT;
+
+    sst_tracer tracer = {&session->embree, &session->textures,
+                         .origin =
+                             session->tiles[session->tile_count - 1].view.point.pose.position};
+    sst_status status = sst_tracer_build(&tracer, session->scenery) ? SST_OK : SST_ERROR_INPUT;
     if (status == SST_OK && plan->options.files[SST_PICTURE]) {
-        status = save_picture(self, &tracer, frame, summary);
+        status = save_picture(session, &tracer, frame, summary);
     }
-    status = status == SST_OK ? save_channels(self, &tracer, frame, summary) : status;
+    if (status == SST_OK) {
+        status = save_channels(session, &tracer, frame, summary);
+    }
     sst_tracer_free(&tracer);
     return status;
 }
 
-static sst_status prepare(sst_session *self, const sst_render_options *options)
+static sst_status prepare(sst_session *session, const sst_render_options *options)
 {
-    sst_stage *stage = self->stage;
+    sst_stage *stage = session->stage;
     if (!sst_stage_expand_instances(stage)) {
         return SST_ERROR_INPUT;
     }
-    if (!sst_plan_make(stage, options, &self->plan) || !may_write_all(self)) {
+    if (!sst_plan_make(stage, options, &session->plan) || !may_write_all(session)) {
         return SST_ERROR_ARGUMENT;
     }
 
-    self->overlay = options->physics ? sst_overlay_create(stage, options->physics) : NULL;
-    if ((options->physics && !self->overlay) ||
-        !sst_embree_open(&self->embree, stage->context->threads, &stage->context->findings)) {
+    session->overlay = options->physics ? sst_overlay_create(stage, options->physics) : NULL;
+    if ((options->physics && !session->overlay) ||
+        !sst_embree_open(&session->embree, stage->context->threads, &stage->context->findings)) {
         return SST_ERROR_INPUT;
     }
 
-    self->scenery = sst_scenery_create(
+    session->scenery = sst_scenery_create(
         stage, (sst_scenery_options){.shading = true, .purposes = options->purposes});
-    sst_subject subject = find_subject(self);
-    frame_views(self, &subject);
+    sst_subject subject = find_subject(session);
+    frame_views(session, &subject);
     free(subject.points.items);
     return SST_OK;
 }
 
 sst_status sst_render(sst_stage *stage, const sst_render_options *options, char **json)
 {
-    sst_session self = {.stage = stage, .labels.taxonomy = options->taxonomy, .metering.gain = 1};
+    sst_session session = {
+        .stage = stage, .labels.taxonomy = options->taxonomy, .metering.gain = 1};
     json_t *frames = json_array();
-    sst_status status = prepare(&self, options);
-    for (size_t frame = 0; status == SST_OK && frame < self.plan.frames; frame++) {
-        status = render_frame(&self, frame, frames);
+    sst_status status = prepare(&session, options);
+    for (size_t frame = 0; status == SST_OK && frame < session.plan.frames; frame++) {
+        status = render_frame(&session, frame, frames);
     }
 
-    json_t *result = json_pack(
-        "{s:I, s:I, s:f, s:o}", "width", (json_int_t)self.plan.width, "height",
-        (json_int_t)self.plan.height, "exposure",
-        isnan(options->exposure) ? log2(self.metering.gain) : options->exposure, "frames", frames);
+    json_t *result =
+        json_pack("{s:I, s:I, s:f, s:o}", "width", (json_int_t)session.plan.width, "height",
+                  (json_int_t)session.plan.height, "exposure",
+                  isnan(options->exposure) ? log2(session.metering.gain) : options->exposure,
+                  "frames", frames);
     if (json) {
         *json = status == SST_OK ? json_dumps(result, JSON_COMPACT) : NULL;
     }
 
     json_decref(result);
-    sst_overlay_destroy(self.overlay);
-    sst_labels_free(&self.labels);
-    sst_textures_free(&self.textures);
-    sst_scenery_destroy(self.scenery);
-    sst_embree_close(&self.embree);
+    sst_overlay_destroy(session.overlay);
+    sst_labels_free(&session.labels);
+    sst_textures_free(&session.textures);
+    sst_scenery_destroy(session.scenery);
+    sst_embree_close(&session.embree);
     sst_findings_flush(&stage->context->findings);
     return status;
 }
