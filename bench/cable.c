@@ -1,13 +1,15 @@
 // A USB cable on the ground, against the same cable as one MuJoCo tree with its default solver.
-// It lies straight; or it is laid in waves, so that all of it slides as it straightens.
+// The cable lies straight, or it is laid in waves, so that all of it slides as it straightens.
 #include <math.h>
 
 #include "peer.h"
 
-#define LINK 0.006     // m
-#define RADIUS 0.002   // m
-#define MASS 1.27e-4   // kg
-#define STIFFNESS 0.15 // N m / rad
+#define LINK 0.006        // m
+#define RADIUS 0.002      // m
+#define MASS 1.27e-4      // kg
+#define STIFFNESS 0.15    // N m / rad
+#define DAMPING_TIME 0.01 // s
+#define WAVELENGTH 0.5    // m
 
 enum { STEPS = 1000, PEER_STEPS = 50 };
 
@@ -18,13 +20,15 @@ static void add_joint(sst_physics *physics, int link)
         joint.bodies[i] = link - 1 + i;
         joint.frames[i].position.x = i ? -LINK / 2 : LINK / 2;
     }
+
+    // A limit whose low end is above its high end locks the axis.
     for (int axis = 0; axis < 3; axis++) {
         joint.freedoms[SST_TRANS_X + axis].low = 1;
         joint.freedoms[SST_TRANS_X + axis].high = -1;
         sst_drive *spring = &joint.freedoms[SST_ROT_X + axis].drive;
         spring->enabled = true;
         spring->stiffness = STIFFNESS;
-        spring->damping = 0.01 * STIFFNESS;
+        spring->damping = DAMPING_TIME * STIFFNESS;
     }
     sst_physics_add_joint(physics, &joint);
 }
@@ -34,13 +38,14 @@ static sst_physics *make_cable(int links, double waviness)
     sst_physics *physics = sst_physics_create(2, (sst_sink){0});
     sst_vec3 end = {0, 0, RADIUS};
     for (int i = 0; i < links; i++) {
-        double heading = waviness * sin(2 * M_PI * i * LINK / 0.5);
+        double heading = waviness * sin(2 * M_PI * i * LINK / WAVELENGTH);
         sst_vec3 half = {LINK / 2 * cos(heading), LINK / 2 * sin(heading), 0};
         sst_body body = sst_body_defaults();
         body.pose = (sst_pose){{end.x + half.x, end.y + half.y, end.z},
                                {cos(heading / 2), 0, 0, sin(heading / 2)}};
         body.mass.mass = MASS;
         end = (sst_vec3){end.x + 2 * half.x, end.y + 2 * half.y, end.z};
+
         sst_collider collider = sst_collider_defaults();
         collider.geometry.form = SST_CAPSULE;
         collider.geometry.body = sst_physics_add_body(physics, &body);
@@ -72,15 +77,18 @@ static void compare(const char *layout, double waviness)
     sst_physics *longer = make_cable(400, waviness);
     mjModel *model = peer_model(shorter);
     mjData *data = mj_makeData(model);
+
     double own = time_cable(shorter, PEER_STEPS);
     double peer = 1e3 * time_peer(model, data, PEER_STEPS) / PEER_STEPS;
     printf("%s, 167 links, first %d steps: simstage %.2f ms a step, one MuJoCo tree %.1f ms; %.0f "
            "times as fast\n",
            layout, PEER_STEPS, own, peer, peer / own);
+
     own = time_cable(shorter, STEPS);
     double more = time_cable(longer, STEPS);
     printf("%s, first %d steps: 167 links %.2f ms a step, 400 links %.2f ms; ratio %.2f\n", layout,
            STEPS, own, more, more / own);
+
     mj_deleteData(data);
     mj_deleteModel(model);
     sst_physics_destroy(shorter);

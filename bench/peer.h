@@ -4,16 +4,14 @@
 #include <mujoco/mujoco.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "simstage/world.h"
 
 // Processor time, which other work on the machine disturbs less than the wall clock's.
 static inline double seconds_used(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return sst_read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static inline void require(bool condition, const char *what)
@@ -24,22 +22,25 @@ static inline void require(bool condition, const char *what)
     }
 }
 
-// Through simstage's own MJCF, with a floor at height zero.
+// Makes the MuJoCo model by way of simstage's own MJCF, with a floor at height zero.
 static inline mjModel *peer_model(const sst_physics *physics)
 {
     sst_physics *floored = sst_physics_clone(physics);
     sst_collider floor = sst_collider_defaults();
     floor.geometry.form = SST_PLANE;
     sst_physics_add_collider(floored, &floor);
+
     void *xml;
     size_t size;
     char error[1000] = "cannot write MJCF";
     require(sst_physics_encode(floored, ".xml", &xml, &size) == SST_OK, error);
+
     mjSpec *spec = mj_parseXMLString(xml, NULL, error, sizeof error);
     require(spec != NULL, error);
     spec->memory = 1 << 30;
     mjModel *model = mj_compile(spec, NULL);
     require(model != NULL, mjs_getError(spec));
+
     mj_deleteSpec(spec);
     sst_physics_destroy(floored);
     free(xml);

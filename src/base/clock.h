@@ -4,7 +4,7 @@
 #include <math.h>
 #include <time.h>
 
-// NaN where the clock cannot be read, as that of a process that has ended.
+// NaN if the clock cannot be read. That happens to the clock of a process that has ended.
 static inline double sst_read_clock(clockid_t clock)
 {
     struct timespec now;

@@ -16,29 +16,31 @@
 // A large file is read in pieces of this size, side by side.
 enum { PIECE = 8 << 20 };
 
+// What the threads that read one file share.
 typedef struct {
     int descriptor;
     char *bytes;
     size_t size;
     _Atomic int error;
-    _Atomic size_t end; // Before `size` if the file was cut short meanwhile.
-} reading;
+    _Atomic size_t end; // Less than `size` if the file was cut short meanwhile.
+} file_read;
 
 static void read_piece(void *user, size_t index, unsigned worker)
 {
     (void)worker;
-    reading *self = user;
+    file_read *shared = user;
     size_t at = index * PIECE;
-    size_t end = SST_MIN(at + PIECE, self->size);
+    size_t end = SST_MIN(at + PIECE, shared->size);
+
     while (at < end) {
-        ssize_t got = pread(self->descriptor, self->bytes + at, end - at, (off_t)at);
+        ssize_t got = pread(shared->descriptor, shared->bytes + at, end - at, (off_t)at);
         if (got < 0 && errno != EINTR) {
-            self->error = errno;
+            shared->error = errno;
             return;
         }
         if (got == 0) {
-            memset(self->bytes + at, 0, end - at);
-            self->end = SST_MIN(self->end, at);
+            memset(shared->bytes + at, 0, end - at);
+            shared->end = SST_MIN(shared->end, at);
             return;
         }
         at += got > 0 ? (size_t)got : 0;
@@ -49,15 +51,16 @@ static void read_piece(void *user, size_t index, unsigned worker)
 // it is in use, and reading past the new end of a mapping kills the process.
 static int read_all(int descriptor, size_t size, sst_file *file)
 {
-    reading self = {descriptor, sst_allocate_dense(size + 1), size, .end = size};
+    file_read shared = {descriptor, sst_allocate_dense(size + 1), size, .end = size};
     size_t pieces = (size + PIECE - 1) / PIECE;
-    sst_parallel_for(pieces > 1 ? sst_thread_count(0) : 1, pieces, read_piece, &self);
-    if (self.error) {
-        free(self.bytes);
-        return self.error;
+    sst_parallel_for(pieces > 1 ? sst_thread_count(0) : 1, pieces, read_piece, &shared);
+    if (shared.error) {
+        free(shared.bytes);
+        return shared.error;
     }
-    self.bytes[self.end] = '\0';
-    *file = (sst_file){.bytes = self.bytes, .size = self.end};
+
+    shared.bytes[shared.end] = '\0';
+    *file = (sst_file){.bytes = shared.bytes, .size = shared.end};
     return 0;
 }
 
@@ -93,9 +96,11 @@ void sst_file_close(sst_file *file)
 
 typedef enum { NOTHING, A_FILE, A_FOLDER } path_kind;
 
-static void note_member(void *kind, const char *rest)
+// `rest` is the part of a member's name that follows the path that was asked for.
+static void note_member(void *user, const char *rest)
 {
-    *(path_kind *)kind = *rest ? A_FOLDER : A_FILE;
+    path_kind *kind = user;
+    *kind = *rest ? A_FOLDER : A_FILE;
 }
 
 static path_kind kind_of(const char *path)
@@ -104,6 +109,7 @@ static path_kind kind_of(const char *path)
     if (stat(path, &status) == 0) {
         return S_ISDIR(status.st_mode) ? A_FOLDER : A_FILE;
     }
+
     path_kind kind = NOTHING;
     if (errno == ENOTDIR) {
         sst_zip_list_path(path, note_member, &kind);
@@ -131,31 +137,62 @@ bool sst_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+static int is_not_dots(const struct dirent *entry)
+{
+    return !sst_equal(entry->d_name, ".") && !sst_equal(entry->d_name, "..");
+}
+
+// Compares bytes, so that the order does not depend on the host's locale.
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+int sst_folder_read(const char *folder, sst_arena *arena, sst_folder_entries *entries)
+{
+    *entries = (sst_folder_entries){0};
+    struct dirent **found;
+    int count = scandir(folder, &found, is_not_dots, compare_names);
+    if (count < 0) {
+        return errno;
+    }
+
+    sst_folder_entry *items = SST_NEW(arena, sst_folder_entry, (size_t)count);
+    for (int i = 0; i < count; i++) {
+        items[i].name = sst_arena_text(arena, found[i]->d_name, strlen(found[i]->d_name));
+        items[i].is_regular_file = found[i]->d_type == DT_REG;
+        free(found[i]);
+    }
+    free((void *)found);
+    *entries = (sst_folder_entries){items, (size_t)count};
+    return 0;
+}
+
 typedef struct {
     sst_name_visitor *visit;
     void *user;
-} listener;
+} package_listing;
 
+// Passes on the members that are in the folder itself, and not those in its subfolders.
 static void pass_own_member(void *user, const char *rest)
 {
-    const listener *to = user;
+    const package_listing *listing = user;
     if (*rest && !strchr(rest, '/')) {
-        to->visit(to->user, rest);
+        listing->visit(listing->user, rest);
     }
 }
 
 void sst_folder_list(const char *folder, sst_name_visitor *visit, void *user)
 {
-    struct dirent **names = NULL;
-    int count = scandir(folder, &names, NULL, alphasort);
-    if (count < 0 && errno == ENOTDIR) {
-        sst_zip_list_path(folder, pass_own_member, &(listener){visit, user});
+    sst_arena arena = {0};
+    sst_folder_entries entries;
+    if (sst_folder_read(folder, &arena, &entries) == ENOTDIR) {
+        sst_zip_list_path(folder, pass_own_member, &(package_listing){visit, user});
     }
-    for (int i = 0; i < count; i++) {
-        visit(user, names[i]->d_name);
-        free(names[i]);
+    for (size_t i = 0; i < entries.count; i++) {
+        visit(user, entries.items[i].name);
     }
-    free((void *)names);
+    sst_arena_free(&arena);
 }
 
 int sst_folder_make(const char *path)
@@ -165,7 +202,9 @@ int sst_folder_make(const char *path)
     for (size_t length = 0; !error && path[length];) {
         length += 1 + strcspn(path + length + 1, "/");
         partial[length] = '\0';
-        error = mkdir(partial, 0777) && kind_of(partial) != A_FOLDER ? errno : 0;
+        if (mkdir(partial, 0777) != 0 && kind_of(partial) != A_FOLDER) {
+            error = errno;
+        }
         partial[length] = path[length];
     }
     free(partial);
@@ -181,7 +220,8 @@ static int remove_one(const char *path, const struct stat *facts, int kind, stru
 
 void sst_remove_tree(const char *folder)
 {
-    nftw(folder, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+    enum { MOST_OPEN_FOLDERS = 16 };
+    nftw(folder, remove_one, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 bool sst_file_has(const char *path, const char *bytes, size_t size)

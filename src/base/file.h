@@ -13,24 +13,38 @@ typedef struct {
 
 typedef void sst_name_visitor(void *user, const char *name);
 
-// These four also see into packages: "robot.usdz/scripts" is a folder where that package has
-// members under scripts/. Reading returns 0 or an errno value. Only regular files are read, since
-// a pipe or a device might never end.
+// These four functions also see into packages: "robot.usdz/scripts" is a folder if that package
+// has members under scripts/. Reading returns 0 or an errno value. Only regular files are read,
+// since a pipe or a device might never end. Listing visits nothing if the folder cannot be read.
 int sst_file_read(const char *path, sst_file *file);
 bool sst_file_exists(const char *path);
 bool sst_folder_exists(const char *path);
 void sst_folder_list(const char *folder, sst_name_visitor *visit, void *user);
 
-// Whether the file can be read, and has exactly those bytes.
+typedef struct {
+    const char *name;
+    bool is_regular_file; // False also where the file system does not say.
+} sst_folder_entry;
+
+typedef struct {
+    const sst_folder_entry *items;
+    size_t count;
+} sst_folder_entries;
+
+// Reads what a folder on disk holds, apart from "." and "..", into the arena. The entries are in
+// the order of their names' bytes. Returns 0, or an errno value and no entries.
+int sst_folder_read(const char *folder, sst_arena *arena, sst_folder_entries *entries);
+
+// Whether the file can be read, and holds exactly these bytes.
 bool sst_file_has(const char *path, const char *bytes, size_t size);
 
 void sst_file_close(sst_file *file);
-int sst_folder_make(const char *path);    // With those above it. Returns 0 or an errno value.
-void sst_remove_tree(const char *folder); // As far as it can. It follows no link.
+int sst_folder_make(const char *path);    // Makes its parents too. Returns 0 or an errno value.
+void sst_remove_tree(const char *folder); // Removes what it can, and follows no link.
 bool sst_same_file(const char *a, const char *b);
 
-// Bytes on their way to a file, which appears whole on commit or not at all; or, where the output
-// is zeroed and never opened, to `buffer` alone. Write by appending to `buffer`.
+// Bytes on their way to a file, which appears whole on commit or not at all. Write by appending to
+// `buffer`. An output that is zeroed and never opened keeps all its bytes in `buffer`.
 typedef struct {
     sst_text buffer;
     size_t flushed; // Bytes that have left the buffer.
@@ -48,7 +62,7 @@ int sst_output_open(sst_output *output, const char *path);
 int sst_output_commit(sst_output *output);
 void sst_output_discard(sst_output *output);
 
-// Empties the buffer if it has grown large. Call it now and then to bound memory.
+// Writes the buffer to the file if it has grown large. Call this now and then to bound memory.
 void sst_output_drain(sst_output *output);
 
 // Appends, without passing a large block through the buffer.
@@ -64,8 +78,8 @@ static inline size_t sst_output_position(const sst_output *output)
 
 int sst_file_write(const char *path, const void *bytes, size_t size);
 
-// The descriptor of a new file in that folder, which has no name and ends when it is closed; or -1
-// with errno set.
+// Opens a new file in the folder. The file has no name, and disappears when it is closed. Returns
+// its descriptor, or -1 with errno set.
 int sst_scratch_open(const char *folder);
 
 // File names are handled as text; results are in the arena.
@@ -78,7 +92,7 @@ char *sst_file_absolute(sst_arena *arena, const char *path);
 
 // Both take normalised paths. A path climbs out if it is absolute, or starts with "..".
 bool sst_file_climbs_out(const char *path);
-bool sst_file_is_within(const char *path, const char *folder); // Or is that folder.
+bool sst_file_is_within(const char *path, const char *folder); // True of the folder itself.
 
 // The deepest folder that is `folder` or lies above it, and that holds `path`. Both are absolute.
 const char *sst_file_common_folder(sst_arena *arena, const char *folder, const char *path);

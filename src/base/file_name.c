@@ -1,3 +1,4 @@
+// File names as text. Only sst_file_absolute and sst_file_on_disk ask the system anything.
 #include <limits.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -21,8 +22,12 @@ bool sst_has_extension(const char *path, const char *extension)
 char *sst_file_folder(sst_arena *arena, const char *path)
 {
     size_t length = (size_t)(sst_file_name(path) - path);
-    return length ? sst_arena_text(arena, path, length > 1 ? length - 1 : 1)
-                  : sst_arena_text(arena, ".", 1);
+    if (!length) {
+        return sst_arena_text(arena, ".", 1);
+    }
+
+    // The last slash is dropped, unless it is the root.
+    return sst_arena_text(arena, path, length > 1 ? length - 1 : 1);
 }
 
 char *sst_file_normalise(sst_arena *arena, const char *path)
@@ -32,18 +37,24 @@ char *sst_file_normalise(sst_arena *arena, const char *path)
     size_t length = root; // Each part is followed by a slash until the end.
     size_t fixed = root;  // Leading ".." parts cannot be undone.
     result[0] = '/';
+
     while (*path) {
         size_t size = strcspn(path, "/");
-        bool up = size == 2 && path[0] == '.' && path[1] == '.';
-        if (up && length > fixed) {
-            for (length--; length > fixed && result[length - 1] != '/';) {
+        bool is_parent = size == 2 && path[0] == '.' && path[1] == '.';
+        bool is_current = size == 0 || (size == 1 && *path == '.');
+        if (is_parent && length > fixed) {
+            // Drop the last part.
+            length--;
+            while (length > fixed && result[length - 1] != '/') {
                 length--;
             }
-        } else if (size && !(size == 1 && *path == '.') && !(up && root)) {
+        } else if (!is_current && !(is_parent && root)) {
             memcpy(result + length, path, size);
             length += size;
             result[length++] = '/';
-            fixed = up ? length : fixed;
+            if (is_parent) {
+                fixed = length;
+            }
         }
         path += size + (path[size] == '/');
     }
@@ -59,8 +70,8 @@ char *sst_file_normalise(sst_arena *arena, const char *path)
 
 char *sst_file_join(sst_arena *arena, const char *folder, const char *path)
 {
-    return sst_file_normalise(arena,
-                              *path == '/' ? path : sst_arena_format(arena, "%s/%s", folder, path));
+    const char *joined = *path == '/' ? path : sst_arena_format(arena, "%s/%s", folder, path);
+    return sst_file_normalise(arena, joined);
 }
 
 char *sst_file_absolute(sst_arena *arena, const char *path)
@@ -72,16 +83,25 @@ char *sst_file_absolute(sst_arena *arena, const char *path)
 char *sst_file_relative(sst_arena *arena, const char *folder, const char *path)
 {
     const char *from = sst_file_absolute(arena, folder);
-    from = from[1] ? sst_arena_format(arena, "%s/", from) : from;
+    if (!sst_equal(from, "/")) {
+        from = sst_arena_format(arena, "%s/", from);
+    }
     const char *to = sst_file_absolute(arena, path);
+
+    // Find the folders that both paths start with.
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++) {
-        shared = from[i] == '/' ? i + 1 : shared;
+        if (from[i] == '/') {
+            shared = i + 1;
+        }
     }
 
+    // Climb out of each of the other folders.
     sst_text text = {0};
     for (const char *at = from + shared; *at; at++) {
-        sst_text_add(&text, *at == '/' ? "../" : "");
+        if (*at == '/') {
+            sst_text_add(&text, "../");
+        }
     }
 
     char *result =
@@ -92,7 +112,7 @@ char *sst_file_relative(sst_arena *arena, const char *folder, const char *path)
 
 const char *sst_file_on_disk(sst_arena *arena, const char *path)
 {
-    for (const char *at = path; (at = strcasestr(at, ".usdz/")); at++) {
+    for (const char *at = strcasestr(path, ".usdz/"); at; at = strcasestr(at + 1, ".usdz/")) {
         const char *package = sst_arena_text(arena, path, (size_t)(at - path) + strlen(".usdz"));
         struct stat status;
         if (stat(package, &status) == 0 && S_ISREG(status.st_mode)) {

@@ -6,13 +6,21 @@
 #include "base/scan.h"
 #include "base/unicode.h"
 
-enum { LANDMARK_SPACING = 4096, EXCERPT_BEFORE = 100, EXCERPT_AFTER = 60, LONGEST_MESSAGE = 2000 };
+// All are in bytes.
+enum {
+    LANDMARK_SPACING = 4096,
+    EXCERPT_BEFORE = 100,
+    EXCERPT_AFTER = 60,
+    LONGEST_CHARACTER = 4,
+    LONGEST_MESSAGE = 2000
+};
 
 void sst_source_free(sst_source *source)
 {
     free(atomic_exchange(&source->landmarks, NULL));
 }
 
+// Landmark i is the number of line ends in the first i * LANDMARK_SPACING bytes.
 static const uint32_t *landmarks_of(const sst_source *source)
 {
     _Atomic(uint32_t *) *cache = (_Atomic(uint32_t *) *)&source->landmarks;
@@ -28,6 +36,7 @@ static const uint32_t *landmarks_of(const sst_source *source)
         made[i] = made[i - 1] + (uint32_t)sst_count_byte(block, LANDMARK_SPACING, '\n');
     }
 
+    // Another thread may have made the same table meanwhile. The first to finish is kept.
     if (atomic_compare_exchange_strong(cache, &known, made)) {
         return made;
     }
@@ -66,22 +75,26 @@ static bool continues_character(char byte)
     return (byte & 0xc0) == 0x80;
 }
 
+// Fills in the line, the column and the excerpt.
 static void locate(sst_arena *arena, sst_location where, sst_finding *finding)
 {
     const char *text = where.source->text;
     const char *end = text + where.source->size;
     const char *at = text + SST_MIN(where.offset, where.source->size);
+
+    // Walk back to the start of the line, counting characters.
     const char *first = at;
     finding->line = sst_source_line(where.source, where.offset);
     finding->column = 1;
     while (first > text && first[-1] != '\n') {
         finding->column += !continues_character(*--first);
     }
-
     if (first == text && at - text >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
         first += 3;
         finding->column--;
     }
+
+    // The excerpt is the part of the line around the place, in whole characters.
     if (at - first > EXCERPT_BEFORE) {
         for (first = at - EXCERPT_BEFORE; first < at && continues_character(*first);) {
             first++;
@@ -90,7 +103,8 @@ static void locate(sst_arena *arena, sst_location where, sst_finding *finding)
 
     const char *last = at;
     while (last < end && *last != '\n' && *last != '\r' &&
-           (last - at < EXCERPT_AFTER || (continues_character(*last) && last - at < 64))) {
+           (last - at < EXCERPT_AFTER ||
+            (continues_character(*last) && last - at < EXCERPT_AFTER + LONGEST_CHARACTER))) {
         last++;
     }
     finding->excerpt = sst_printable(arena, first, (size_t)(last - first));
@@ -116,6 +130,8 @@ static void record(sst_findings *findings, const sst_rule *rule, sst_location wh
 {
     sst_arena *arena = &findings->arena;
     const char *file = where.source ? where.source->name : "";
+
+    // Findings have odd keys in `seen`, and their value is an index into `pending`, plus one.
     uint64_t place = sst_hash_pair(sst_hash_bytes(file, strlen(file)), where.offset) | 1;
     uint64_t fault =
         sst_hash_pair(sst_hash_bytes(message->items, message->count), SST_KEY(rule->name));
@@ -135,6 +151,7 @@ static void record(sst_findings *findings, const sst_rule *rule, sst_location wh
         slot->number = findings->pending.count;
     }
 
+    // Each path is counted once, under an even key.
     sst_finding *finding = &findings->pending.items[slot->number - 1];
     if (sst_map_add(&findings->seen, slot->number * 2, sst_hash_bytes(path, strlen(path)))) {
         // The least path stands for all, whichever thread came first.
@@ -150,6 +167,7 @@ void sst_vreport(sst_findings *findings, const sst_rule *rule, sst_location wher
     sst_text message = {0};
     sst_text_vformat(&message, format, arguments);
     findings->errors += rule->severity == SST_ERROR;
+
     pthread_mutex_lock(&findings->lock);
     record(findings, rule, where, path ? path : "/", &message);
     pthread_mutex_unlock(&findings->lock);
@@ -181,11 +199,24 @@ static int compare_findings(const void *left, const void *right)
     const sst_finding *a = left;
     const sst_finding *b = right;
     int order = strcmp(a->file, b->file);
-    order = order ? order : (a->line > b->line) - (a->line < b->line);
-    order = order ? order : (a->column > b->column) - (a->column < b->column);
-    order = order ? order : strcmp(a->path, b->path);
-    order = order ? order : strcmp(a->rule, b->rule);
-    return order ? order : strcmp(a->message, b->message);
+    if (order) {
+        return order;
+    }
+    if (a->line != b->line) {
+        return a->line < b->line ? -1 : 1;
+    }
+    if (a->column != b->column) {
+        return a->column < b->column ? -1 : 1;
+    }
+
+    order = strcmp(a->path, b->path);
+    if (!order) {
+        order = strcmp(a->rule, b->rule);
+    }
+    if (!order) {
+        order = strcmp(a->message, b->message);
+    }
+    return order;
 }
 
 void sst_findings_flush(sst_findings *findings)
@@ -197,6 +228,7 @@ void sst_findings_flush(sst_findings *findings)
             findings->sink.report(findings->sink.user, &findings->pending.items[i]);
         }
     }
+
     findings->pending.count = 0;
     sst_map_clear(&findings->seen);
     sst_arena_free(&findings->arena);
@@ -214,5 +246,6 @@ void sst_findings_withdraw(sst_findings *findings, const sst_rule *rule)
 const char *sst_severity_name(sst_severity severity)
 {
     static const char *const names[] = {"info", "warning", "error"};
+    SST_ASSERT((size_t)severity < SST_COUNT(names));
     return names[severity];
 }

@@ -15,7 +15,8 @@ typedef struct {
     const char *hint;
 } sst_rule;
 
-// A file that findings can point into.
+// A file that findings can point into. Its owner keeps the name and the text, and releases the
+// landmarks with sst_source_free.
 typedef struct {
     const char *name;
     const char *text; // NULL for a binary file.
@@ -25,21 +26,22 @@ typedef struct {
 
 void sst_source_free(sst_source *source);
 
-// From 1; 0 in a binary file.
+// The line of an offset, counted from 1. It is 0 in a binary file.
 uint32_t sst_source_line(const sst_source *source, uint32_t offset);
 
-// Zeroed is nowhere.
+// A place in a file. A zeroed location points nowhere.
 typedef struct {
     const sst_source *source;
     uint32_t offset;
 } sst_location;
 
+// The findings of one public call. Any thread may report; only the owner flushes and withdraws.
 typedef struct {
     sst_sink sink;
     pthread_mutex_t lock;
     sst_arena arena;
     SST_VECTOR(sst_finding) pending;
-    sst_map seen;
+    sst_map seen;         // Each pending finding by place and message, and the paths counted in it.
     atomic_size_t errors; // Reports of severity error so far, repeats included.
 } sst_findings;
 
@@ -49,7 +51,7 @@ void sst_findings_free(sst_findings *findings);
 // Sorts what is pending and hands it to the sink. Every public call ends with this.
 void sst_findings_flush(sst_findings *findings);
 
-// Drops the pending findings of a rule that is no error.
+// Drops the pending findings of a rule. The rule must not be an error, since errors are counted.
 void sst_findings_withdraw(sst_findings *findings, const sst_rule *rule);
 
 // `path` is the prim or property at fault; NULL means the stage. Reports that differ only in their
@@ -62,5 +64,5 @@ void sst_vreport(sst_findings *findings, const sst_rule *rule, sst_location wher
 // A copy that is safe on a terminal and in JSON: valid UTF-8, with no control codes.
 char *sst_printable(sst_arena *arena, const char *text, size_t length);
 
-// Reports an errno value as "cannot <verb> <file>: <reason>", and returns SST_ERROR_IO.
+// Reports an errno value as "cannot <verb> the file: <reason>", and returns SST_ERROR_IO.
 sst_status sst_report_io(sst_findings *findings, const char *verb, const char *file, int error);

@@ -11,30 +11,33 @@ enum { SHARDS = 8, FIRST_CAPACITY = 64 };
 typedef struct {
     uint64_t hash;
     _Atomic(const void *) item; // Stored last, so a reader that sees it also sees the hash.
-} slot;
+} intern_slot;
 
 typedef struct {
     size_t mask;
-    slot slots[];
-} table;
+    intern_slot slots[];
+} intern_table;
 
-// An outgrown table stays in the arena, since a reader may still be in it.
+// A share of the items, with its own lock for adding. Outgrown tables stay inside the arena, since
+// a reader may still be using one. The padding keeps `current`, which every reader loads, off the
+// cache lines that writers change.
 typedef struct {
-    _Atomic(table *) current;
+    _Atomic(intern_table *) current;
     char own_cache_line[56];
     pthread_mutex_t lock;
     size_t count;
     sst_arena arena;
     char next_cache_line[48];
-} shard;
+} intern_shard;
 
 struct sst_interner {
-    shard shards[SHARDS];
+    intern_shard shards[SHARDS];
 };
 
-static table *new_table(sst_arena *arena, size_t capacity)
+static intern_table *new_table(sst_arena *arena, size_t capacity)
 {
-    table *made = sst_arena_zeroed(arena, 1, sizeof(table) + capacity * sizeof(slot));
+    intern_table *made =
+        sst_arena_zeroed(arena, 1, sizeof(intern_table) + capacity * sizeof(intern_slot));
     made->mask = capacity - 1;
     return made;
 }
@@ -42,112 +45,116 @@ static table *new_table(sst_arena *arena, size_t capacity)
 sst_interner *sst_interner_create(void)
 {
     sst_interner *interner = sst_allocate(1, sizeof *interner);
-    for (shard *part = interner->shards; part < interner->shards + SHARDS; part++) {
-        pthread_mutex_init(&part->lock, NULL);
-        atomic_init(&part->current, new_table(&part->arena, FIRST_CAPACITY));
+    for (intern_shard *shard = interner->shards; shard < interner->shards + SHARDS; shard++) {
+        pthread_mutex_init(&shard->lock, NULL);
+        atomic_init(&shard->current, new_table(&shard->arena, FIRST_CAPACITY));
     }
     return interner;
 }
 
 void sst_interner_destroy(sst_interner *interner)
 {
-    for (shard *part = interner->shards; part < interner->shards + SHARDS; part++) {
-        pthread_mutex_destroy(&part->lock);
-        sst_arena_free(&part->arena);
+    for (intern_shard *shard = interner->shards; shard < interner->shards + SHARDS; shard++) {
+        pthread_mutex_destroy(&shard->lock);
+        sst_arena_free(&shard->arena);
     }
     free(interner);
 }
 
-static shard *shard_for(sst_interner *interner, uint64_t hash)
+static intern_shard *shard_for(sst_interner *interner, uint64_t hash)
 {
     return &interner->shards[((hash & SST_SHARD_BITS) >> 56) % SHARDS];
 }
 
-static inline const void *find(shard *part, const sst_intern_kind *kind, const void *key,
+static inline const void *find(intern_shard *shard, const sst_intern_kind *kind, const void *key,
                                uint64_t hash)
 {
-    table *in = atomic_load_explicit(&part->current, memory_order_acquire);
-    for (size_t i = hash & in->mask;; i = (i + 1) & in->mask) {
-        const void *item = atomic_load_explicit(&in->slots[i].item, memory_order_acquire);
-        if (!item || (in->slots[i].hash == hash && kind->matches(item, key))) {
+    intern_table *table = atomic_load_explicit(&shard->current, memory_order_acquire);
+    for (size_t i = hash & table->mask;; i = (i + 1) & table->mask) {
+        const void *item = atomic_load_explicit(&table->slots[i].item, memory_order_acquire);
+        if (!item || (table->slots[i].hash == hash && kind->matches(item, key))) {
             return item;
         }
     }
 }
 
-static void place(table *in, const void *item, uint64_t hash)
+static void place(intern_table *table, const void *item, uint64_t hash)
 {
-    size_t i = hash & in->mask;
-    while (atomic_load_explicit(&in->slots[i].item, memory_order_relaxed)) {
-        i = (i + 1) & in->mask;
+    size_t i = hash & table->mask;
+    while (atomic_load_explicit(&table->slots[i].item, memory_order_relaxed)) {
+        i = (i + 1) & table->mask;
     }
-    in->slots[i].hash = hash;
-    atomic_store_explicit(&in->slots[i].item, item, memory_order_release);
+    table->slots[i].hash = hash;
+    atomic_store_explicit(&table->slots[i].item, item, memory_order_release);
 }
 
-static void insert(shard *part, const void *item, uint64_t hash)
+static void insert(intern_shard *shard, const void *item, uint64_t hash)
 {
-    table *in = atomic_load_explicit(&part->current, memory_order_relaxed);
-    if (++part->count * 3 > in->mask * 2) {
-        table *larger = new_table(&part->arena, (in->mask + 1) * 2);
-        for (size_t i = 0; i <= in->mask; i++) {
-            const void *old = atomic_load_explicit(&in->slots[i].item, memory_order_relaxed);
+    intern_table *table = atomic_load_explicit(&shard->current, memory_order_relaxed);
+
+    // Grow at two thirds full.
+    if (++shard->count * 3 > table->mask * 2) {
+        intern_table *larger = new_table(&shard->arena, (table->mask + 1) * 2);
+        for (size_t i = 0; i <= table->mask; i++) {
+            const void *old = atomic_load_explicit(&table->slots[i].item, memory_order_relaxed);
             if (old) {
-                place(larger, old, in->slots[i].hash);
+                place(larger, old, table->slots[i].hash);
             }
         }
-        atomic_store_explicit(&part->current, larger, memory_order_release);
-        in = larger;
+        atomic_store_explicit(&shard->current, larger, memory_order_release);
+        table = larger;
     }
-    place(in, item, hash);
+    place(table, item, hash);
 }
 
 const void *sst_intern(sst_interner *interner, const sst_intern_kind *kind, const void *key,
                        uint64_t hash)
 {
-    shard *part = shard_for(interner, hash);
-    const void *item = find(part, kind, key, hash);
+    intern_shard *shard = shard_for(interner, hash);
+    const void *item = find(shard, kind, key, hash);
     if (item || !kind->make) {
         return item;
     }
-    pthread_mutex_lock(&part->lock);
-    item = find(part, kind, key, hash);
+
+    // Look again under the lock, since another thread may have added the item meanwhile.
+    pthread_mutex_lock(&shard->lock);
+    item = find(shard, kind, key, hash);
     if (!item) {
-        item = kind->make(&part->arena, key);
-        insert(part, item, hash);
+        item = kind->make(&shard->arena, key);
+        insert(shard, item, hash);
     }
-    pthread_mutex_unlock(&part->lock);
+    pthread_mutex_unlock(&shard->lock);
     return item;
 }
 
 typedef struct {
     const char *text;
     size_t length;
-} span;
+} text_key;
 
 static bool text_matches(const void *item, const void *key)
 {
-    const span *wanted = key;
+    const text_key *wanted = key;
     return strncmp(item, wanted->text, wanted->length) == 0 &&
            ((const char *)item)[wanted->length] == '\0';
 }
 
 static const void *copy_text(sst_arena *arena, const void *key)
 {
-    const span *wanted = key;
+    const text_key *wanted = key;
     return sst_arena_text(arena, wanted->text, wanted->length);
 }
 
 static const void *borrow_text(sst_arena *arena, const void *key)
 {
     (void)arena;
-    return ((const span *)key)->text;
+    return ((const text_key *)key)->text;
 }
 
 sst_name sst_intern_text(sst_interner *names, const char *text, size_t length)
 {
     static const sst_intern_kind kind = {text_matches, copy_text};
-    return sst_intern(names, &kind, &(span){text, length}, sst_hash_bytes(text, length));
+    return sst_intern(names, &kind, &(text_key){text, length}, sst_hash_bytes(text, length));
 }
 
 static bool string_matches(const void *item, const void *key)
@@ -166,5 +173,5 @@ void sst_intern_constant(sst_interner *names, const char *text)
 {
     static const sst_intern_kind kind = {text_matches, borrow_text};
     size_t length = strlen(text);
-    sst_intern(names, &kind, &(span){text, length}, sst_hash_bytes(text, length));
+    sst_intern(names, &kind, &(text_key){text, length}, sst_hash_bytes(text, length));
 }

@@ -11,10 +11,10 @@ void sst_interner_destroy(sst_interner *interner);
 
 typedef struct {
     bool (*matches)(const void *item, const void *key);
-    const void *(*make)(sst_arena *arena, const void *key); // NULL: only look.
+    const void *(*make)(sst_arena *arena, const void *key); // NULL looks up without adding.
 } sst_intern_kind;
 
-#define SST_SHARD_BITS (UINT64_C(0xff) << 56) // Those of a hash that choose a lock.
+#define SST_SHARD_BITS (UINT64_C(0xff) << 56) // The bits of a hash that choose a lock.
 
 const void *sst_intern(sst_interner *interner, const sst_intern_kind *kind, const void *key,
                        uint64_t hash);

@@ -35,6 +35,7 @@ size_t sst_json_bytes(const json_t *value)
     for (size_t i = 0; i < json_array_size(value); i++) {
         bytes += sst_json_bytes(json_array_get(value, i));
     }
+
     json_t *object = (json_t *)value;
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         bytes += strlen(json_object_iter_key(at)) + sst_json_bytes(json_object_iter_value(at));

@@ -1,4 +1,4 @@
-// What jansson lacks. A function that gives JSON gives a new reference.
+// Helpers that jansson lacks. Each function that returns JSON returns a new reference.
 #pragma once
 
 #include <jansson.h>
@@ -15,7 +15,7 @@ static inline const char *sst_json_text_at(const json_t *object, const char *key
 // Text that is not UTF-8 is mended, and NULL becomes null.
 json_t *sst_json_text(const char *text);
 
-// JSON has no infinity or NaN, so those become null.
+// JSON has no infinity or NaN, so such numbers become null.
 json_t *sst_json_number(double value);
 json_t *sst_json_vector(sst_vec3 value); // [x, y, z]
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { FIRST_CAPACITY = 16, LARGEST_KEPT_CAPACITY = 256 };
+
 static uint64_t load(const unsigned char *bytes, size_t size)
 {
     uint64_t word = 0;
@@ -28,6 +30,7 @@ uint64_t sst_hash_bytes(const void *data, size_t size)
     return sst_hash_pair(tail, hash);
 }
 
+// The entry that has the key, or else the free entry where the key belongs.
 static sst_map_entry *probe(const sst_map *map, uint64_t a, uint64_t b)
 {
     size_t mask = map->capacity - 1;
@@ -42,9 +45,10 @@ static sst_map_entry *probe(const sst_map *map, uint64_t a, uint64_t b)
 static void grow(sst_map *map)
 {
     sst_map old = *map;
-    map->capacity = old.capacity ? old.capacity * 2 : 16;
+    map->capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
     size_t size = map->capacity * sizeof *map->entries;
     map->entries = memset(sst_allocate_dense(size), 0, size);
+
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.entries[i].a) {
             *probe(map, old.entries[i].a, old.entries[i].b) = old.entries[i];
@@ -60,9 +64,11 @@ sst_word sst_map_get(const sst_map *map, uint64_t a, uint64_t b)
 
 sst_word *sst_map_at(sst_map *map, uint64_t a, uint64_t b)
 {
+    // Grow at three quarters full.
     if (map->count * 4 >= map->capacity * 3) {
         grow(map);
     }
+
     sst_map_entry *entry = probe(map, a, b);
     if (!entry->a) {
         *entry = (sst_map_entry){.a = a, .b = b};
@@ -81,7 +87,7 @@ bool sst_map_add(sst_map *map, uint64_t a, uint64_t b)
 void sst_map_clear(sst_map *map)
 {
     // Wiping a large table for each small use would make a loop quadratic.
-    if (map->capacity > 256) {
+    if (map->capacity > LARGEST_KEPT_CAPACITY) {
         sst_map_free(map);
     } else if (map->count) {
         memset(map->entries, 0, map->capacity * sizeof *map->entries);

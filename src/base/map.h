@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+// Multiplies the two words and folds the halves of the product together, as wyhash does.
 static inline uint64_t sst_hash_pair(uint64_t a, uint64_t b)
 {
     __uint128_t product = (__uint128_t)(a ^ 0x9e3779b97f4a7c15U) * (b ^ 0xd1b54a32d192ed03U);
@@ -22,8 +23,9 @@ typedef struct {
     sst_word value;
 } sst_map_entry;
 
-// Zeroed is empty. The first word of a key is never 0. Order is never observable, so a key may be
-// an address without making results vary between runs.
+// An open-addressed table. Zeroed is empty. The first word of a key must not be 0, which marks a
+// free entry. The order of entries is never observable, so a key may be an address without making
+// results vary between runs.
 typedef struct {
     sst_map_entry *entries;
     size_t count, capacity;

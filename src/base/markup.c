@@ -17,14 +17,3 @@ void sst_text_add_xml(sst_text *text, const char *string)
         string += size ? size : 1;
     }
 }
-
-void sst_text_add_csv(sst_text *text, const char *string)
-{
-    bool quoted = strpbrk(string, ",\"\r\n") != NULL;
-    sst_text_add(text, quoted ? "\"" : "");
-    sst_text_add(text, *string && strchr("=+-@\t\r", *string) ? "'" : "");
-    for (; *string; string++) {
-        sst_text_repeat(text, *string, *string == '"' ? 2 : 1);
-    }
-    sst_text_add(text, quoted ? "\"" : "");
-}

@@ -51,7 +51,10 @@ static inline sst_vec3 sst_axis(int axis)
 
 static inline double sst_component(sst_vec3 v, int axis)
 {
-    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
+    if (axis == 0) {
+        return v.x;
+    }
+    return axis == 1 ? v.y : v.z;
 }
 
 static inline sst_vec3 sst_add(sst_vec3 a, sst_vec3 b)
@@ -74,6 +77,7 @@ static inline sst_vec3 sst_add_scaled(sst_vec3 a, sst_vec3 b, double factor)
     return sst_add(a, sst_scale(b, factor));
 }
 
+// The product of each pair of components.
 static inline sst_vec3 sst_times(sst_vec3 a, sst_vec3 b)
 {
     return (sst_vec3){a.x * b.x, a.y * b.y, a.z * b.z};
@@ -114,7 +118,7 @@ static inline double sst_distance(sst_vec3 a, sst_vec3 b)
     return sst_length(sst_sub(a, b));
 }
 
-// Zero stays zero.
+// Scales a vector to length 1. The zero vector stays zero.
 static inline sst_vec3 sst_unit(sst_vec3 v)
 {
     double length = sst_length(v);
@@ -150,6 +154,7 @@ static inline double sst_quat_length(sst_quat q)
     return sqrt(q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z);
 }
 
+// q v q^-1 = v + w t + u x t, where q = (w, u) and t = 2 u x v.
 static inline sst_vec3 sst_rotate(sst_quat q, sst_vec3 v)
 {
     sst_vec3 axis = {q.x, q.y, q.z};
@@ -162,16 +167,17 @@ static inline sst_vec3 sst_unrotate(sst_quat q, sst_vec3 v)
     return sst_rotate(sst_quat_inverse(q), v);
 }
 
-sst_quat sst_quat_unit(sst_quat q); // No turn for zero.
+sst_quat sst_quat_unit(sst_quat q); // The zero quaternion becomes the identity.
 
-// To and from axis times angle; the angle that comes back is at most half a turn.
-sst_quat sst_quat_from_turn(sst_vec3 turn);
+// To and from a rotation vector, which is the axis times the angle. The angle that comes back is at
+// most pi.
+sst_quat sst_quat_from_turn(sst_vec3 rotation);
 sst_vec3 sst_quat_to_turn(sst_quat q);
 
-// The shortest turn from one orientation to another, in the axes that both are given in.
+// The shortest rotation from one orientation to another, in the axes that both are given in.
 sst_vec3 sst_turn_between(sst_quat from, sst_quat to);
 
-// Takes z to a unit vector.
+// The shortest rotation that takes the z axis to a unit vector.
 sst_quat sst_quat_facing(sst_vec3 direction);
 
 static inline sst_vec3 sst_pose_apply(sst_pose pose, sst_vec3 point)
@@ -235,14 +241,14 @@ static inline double sst_determinant(sst_mat3 m)
     return sst_dot(m.x, sst_cross(m.y, m.z));
 }
 
-// What takes the cross product of two vectors to that of their images.
+// The matrix C for which C (a x b) = (M a) x (M b). It transforms normals.
 static inline sst_mat3 sst_mat3_cofactors(sst_mat3 m)
 {
     return (sst_mat3){sst_cross(m.y, m.z), sst_cross(m.z, m.x), sst_cross(m.x, m.y)};
 }
 
 sst_mat3 sst_mat3_mul(sst_mat3 a, sst_mat3 b);
-sst_mat3 sst_mat3_inverse(sst_mat3 m); // Not finite where there is none.
+sst_mat3 sst_mat3_inverse(sst_mat3 m); // Not finite if the matrix is singular.
 sst_mat3 sst_mat3_from_quat(sst_quat q);
 
 // The rotation in a matrix that may also scale and shear. A mirror counts as a scale of -1 on all

@@ -28,12 +28,13 @@ void *sst_allocate(size_t count, size_t size)
     return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
-// Page faults are most of the cost of filling a large block; huge pages take 512 at a time.
+// Page faults are most of the cost of filling a large block, and a huge page saves 511 of 512.
 void *sst_allocate_dense(size_t size)
 {
     if (size < HUGE_PAGE) {
         return checked(malloc(size));
     }
+
     size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     void *block = checked(aligned_alloc(HUGE_PAGE, size));
 #ifdef MADV_HUGEPAGE
@@ -85,6 +86,7 @@ static sst_chunk *new_chunk(size_t size)
 
 void *sst_arena_refill(sst_arena *arena, size_t size)
 {
+    // Use the chunk that the last rewind left over, or else one of twice the last size.
     size_t needed = size + sizeof(sst_chunk);
     sst_chunk *chunk = arena->spare;
     if (chunk && chunk->size >= needed) {
@@ -93,6 +95,7 @@ void *sst_arena_refill(sst_arena *arena, size_t size)
         size_t usual = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
         chunk = new_chunk(SST_MAX(needed, SST_MIN(usual, LARGEST_CHUNK)));
     }
+
     chunk->older = arena->chunks;
     arena->chunks = chunk;
     arena->next = (char *)chunk + needed;
@@ -162,6 +165,7 @@ void sst_arena_adopt(sst_arena *to, sst_arena *from)
     while (*last) {
         last = &(*last)->older;
     }
+
     *last = to->chunks;
     to->chunks = from->chunks;
     free(from->spare);

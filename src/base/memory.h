@@ -21,7 +21,7 @@ void *sst_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *sst_reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *sst_duplicate(const char *text) __attribute__((returns_nonnull));
 
-// Not zeroed. For a block that will be touched all over, which it makes quicker.
+// Not zeroed. A large block gets huge pages, so use this for a block that will be filled.
 void *sst_allocate_dense(size_t size) __attribute__((returns_nonnull));
 
 // memcpy and qsort that accept NULL when there is nothing to do.
@@ -56,6 +56,7 @@ typedef struct {
     char *next, *end;
 } sst_arena;
 
+// Starts a new chunk and takes `size` bytes from it. Only sst_arena_take needs this.
 void *sst_arena_refill(sst_arena *arena, size_t size) __attribute__((returns_nonnull));
 
 // Not zeroed; aligned to 8 bytes.

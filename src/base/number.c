@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-// Every one is exact in a double.
+// Each of these powers is exact in a double.
 static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                        1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                        1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -13,7 +13,7 @@ enum {
     EXACT_POWER = 22,
     WIDE_POWER = 27,      // 5^27 is the last to fit in 63 bits.
     WORD_DIGITS = 19,     // So many decimal digits always fit in 64 bits.
-    DECISIVE_DIGITS = 780 // Beyond these, digits can only break a tie between two doubles.
+    DECISIVE_DIGITS = 780 // Further digits can only break a tie between two doubles.
 };
 
 // digits * 10^exponent
@@ -36,6 +36,7 @@ static uint64_t power_of_five(int power)
     return result;
 }
 
+// For digits or an exponent that a double cannot hold exactly.
 static double wide_to_double(decimal number)
 {
     if (!number.digits) {
@@ -57,7 +58,7 @@ static double wide_to_double(decimal number)
     int shift = 64 + __builtin_clzll(number.digits);
     __uint128_t scaled = (__uint128_t)number.digits << shift;
     __uint128_t quotient = scaled / five;
-    quotient |= quotient * five != scaled;
+    quotient |= quotient * five != scaled; // A sticky bit, so that a remainder breaks a tie.
     return ldexp((double)quotient, number.exponent - shift);
 }
 
@@ -72,7 +73,7 @@ static inline double to_double(decimal number)
                                : digits * powers_of_ten[number.exponent];
 }
 
-// The digits from `text` to `end`, point aside, times 10^exponent.
+// The digits from `text` to `end`, without any point, times 10^exponent.
 static double long_to_double(const char *text, const char *end, int64_t exponent)
 {
     char digits[DECISIVE_DIGITS + 32];
@@ -84,14 +85,19 @@ static double long_to_double(const char *text, const char *end, int64_t exponent
         if (count < DECISIVE_DIGITS) {
             digits[count++] = *text;
         } else {
-            digits[count - 1] = *text == '0' ? digits[count - 1] : '1';
+            // A dropped digit that is not zero leaves a sticky 1 in the last place.
+            if (*text != '0') {
+                digits[count - 1] = '1';
+            }
             exponent++;
         }
     }
+
     (void)snprintf(digits + count, 32, "%se%lld", count ? "" : "0", (long long)exponent);
     return strtod(digits, NULL);
 }
 
+// [+-]? digits. Adds the value to *exponent, and returns the end, or NULL if there are no digits.
 static const char *parse_exponent(const char *text, int64_t *exponent)
 {
     bool negative = *text == '-';
@@ -99,6 +105,7 @@ static const char *parse_exponent(const char *text, int64_t *exponent)
     if (!is_digit(*text)) {
         return NULL;
     }
+
     int64_t value = 0;
     for (; is_digit(*text); text++) {
         value = SST_MIN(value * 10 + (*text - '0'), INT64_C(1) << 40);
@@ -133,6 +140,7 @@ const char *sst_parse_double(const char *text, double *value)
         return NULL;
     }
 
+    // Leading zeros do not count towards the digits that fit in a word.
     for (const char *lead = first; count > WORD_DIGITS && (*lead == '0' || *lead == '.'); lead++) {
         count -= *lead == '0';
     }
@@ -169,6 +177,7 @@ static inline uint64_t write_digits(char *out, int count, uint64_t value)
     return value;
 }
 
+// Eight times the character '0'.
 static const uint64_t zero_characters = 0x3030303030303030U;
 
 // The eight decimal digits of a value below 10^8, one to a byte, the first in the lowest.
@@ -184,6 +193,7 @@ static inline uint64_t spread_digits(uint32_t value)
 
 char *sst_print_unsigned(char *out, uint64_t value)
 {
+    // Most numbers are short: make eight digits at once, and shift out the leading zeros.
     if (value < 100000000) {
         uint64_t digits = spread_digits((uint32_t)value);
         int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
@@ -191,6 +201,7 @@ char *sst_print_unsigned(char *out, uint64_t value)
         memcpy(out, &digits, 8);
         return out + 8 - zeros;
     }
+
     int count = digit_count(value);
     write_digits(out, count, value);
     return out + count;
@@ -214,6 +225,7 @@ static char *print_decimal(char *out, decimal number)
     int point = count + number.exponent;
     bool scientific = point < -5 || point > 15;
     int whole = scientific ? 1 : point;
+
     if (whole >= count) {
         write_digits(out, count, number.digits);
         memset(out + count, '0', (size_t)(whole - count));
@@ -233,14 +245,18 @@ static char *print_decimal(char *out, decimal number)
     return out;
 }
 
+// Rounds to `count` significant digits by way of printf, which is exact for any value.
 static decimal round_slowly(double value, int count)
 {
     char text[48];
     (void)snprintf(text, sizeof text, "%.*e", count - 1, value);
+
     decimal number = {0};
     const char *at = text;
     for (; *at != 'e'; at++) {
-        number.digits = is_digit(*at) ? number.digits * 10 + (uint64_t)(*at - '0') : number.digits;
+        if (is_digit(*at)) {
+            number.digits = number.digits * 10 + (uint64_t)(*at - '0');
+        }
     }
     number.exponent = (int)strtol(at + 1, NULL, 10) - (count - 1);
     return number;
@@ -254,6 +270,8 @@ static inline decimal round_to(double value, int leading, int count)
         double scaled = scale < 0 ? value / powers_of_ten[-scale] : value * powers_of_ten[scale];
         return (decimal){(uint64_t)(int64_t)(scaled + 0.5), -scale};
     }
+
+    // value * 10^scale = mantissa * 5^scale / 2^shift, which 128 bits hold exactly.
     int binary;
     uint64_t mantissa = (uint64_t)ldexp(frexp(value, &binary), 53);
     int shift = 53 - binary - scale;
@@ -278,9 +296,9 @@ static inline int leading_power(double value)
     return power;
 }
 
-typedef enum { HALF, SINGLE, DOUBLE } precision;
+typedef enum { HALF, SINGLE, DOUBLE } float_precision;
 
-static inline bool reads_back(decimal number, double value, precision kind)
+static inline bool reads_back(decimal number, double value, float_precision kind)
 {
     double read = to_double(number);
     if (kind == HALF) {
@@ -290,7 +308,7 @@ static inline bool reads_back(decimal number, double value, precision kind)
 }
 
 // A type keeps every decimal of `fewest` digits, so a shorter form shows there as trailing zeros.
-static inline char *print_shortest(char *out, double value, precision kind)
+static inline char *print_shortest(char *out, double value, float_precision kind)
 {
     static const int fewest[] = {[HALF] = 3, [SINGLE] = 6, [DOUBLE] = 15};
     if (isnan(value)) {
@@ -327,6 +345,7 @@ static inline uint32_t nine_digits(float value, int *leading)
     if (binary < -16 || binary > 28) {
         return 0;
     }
+
     *leading = binary * 1233 >> 12; // log10(2) = 1233 / 4096, so this is right or one too low.
     *leading += fabsf(value) * powers_of_ten[8 - *leading] >= 1e9;
     double scale = powers_of_ten[8 - *leading];
@@ -344,7 +363,9 @@ static inline uint32_t nine_digits(float value, int *leading)
         best = miss < reach ? rounded : best;
         unsure |= fabs(miss - reach) < 1e-6;
     }
-    unsure |= !(bits << 9) && best != scaled; // The gap below a power of two is half as wide.
+
+    // The gap below a power of two is half as wide.
+    unsure |= !(bits << 9) && best != scaled;
     return unsure || best >= 1000000000 ? 0 : best;
 }
 
@@ -362,6 +383,8 @@ char *sst_print_float(char *out, float value)
     uint64_t rest = spread_digits(number % 100000000);
     int count = rest ? 9 - __builtin_clzll(rest) / 8 : 1;
     rest |= zero_characters;
+
+    // A number below 1 starts with "0." and zeros.
     if (leading < 0) {
         memcpy(out, &zero_characters, 8);
         out[1] = '.';
@@ -374,6 +397,7 @@ char *sst_print_float(char *out, float value)
         return out + SST_MAX(count, leading + 1);
     }
 
+    // Move the digits of the fraction along, to make room for the point.
     rest >>= 8 * leading;
     out[leading + 1] = '.';
     memcpy(out + leading + 2, &rest, 8);
@@ -391,14 +415,21 @@ void sst_text_add_double(sst_text *text, double value)
     text->count += (size_t)(sst_print_double(out, value) - out);
 }
 
+enum { HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00 };
+#define HALF_OVERFLOW 65520.0F // The least value that rounds to infinity.
+
 // A half is (1024 + fraction) * 2^(field - 25), or fraction * 2^-24 where the field is 0.
 uint16_t sst_half_from_float(float value)
 {
     unsigned sign = signbit(value) ? 0x8000 : 0;
     float size = fabsf(value);
-    if (isnan(value) || size >= 65520.0F) {
-        return (uint16_t)(sign | (isnan(value) ? 0x7e00 : 0x7c00));
+    if (isnan(value)) {
+        return (uint16_t)(sign | HALF_NAN);
     }
+    if (size >= HALF_OVERFLOW) {
+        return (uint16_t)(sign | HALF_INFINITY);
+    }
+
     int field = size < 0x1p-14F ? 1 : ilogbf(size) + 15;
     unsigned units = (unsigned)nearbyintf(ldexpf(size, 25 - field));
     return (uint16_t)(sign | (((unsigned)(field - 1) << 10) + units));

@@ -10,8 +10,9 @@ const char *sst_parse_double(const char *text, double *value);
 // strtod that is the same in every locale, for what people type: it takes blanks and a plus sign.
 double sst_strtod(const char *text, char **end);
 
-// Each writes the fewest digits that read back as the same value, and returns their end.
-// The others are "inf", "-inf" and "nan". No NUL is added, and all of SST_NUMBER_SIZE may be used.
+// Each writes the fewest digits that read back as the same value, and returns their end. Values
+// that are not finite are written as "inf", "-inf" and "nan". No NUL is added, and all
+// SST_NUMBER_SIZE bytes of `out` may be overwritten.
 enum { SST_NUMBER_SIZE = 32 };
 char *sst_print_double(char *out, double value);
 char *sst_print_float(char *out, float value);

@@ -1,5 +1,5 @@
 // Replacing a file safely. The new bytes gather in a file that has no name, so that nothing is left
-// behind however the process ends. Only when they are all on the disk do they take the target's.
+// behind however the process ends. That file takes the target's name once it is all on the disk.
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -21,7 +21,7 @@ int sst_scratch_open(const char *folder)
         return descriptor;
     }
 
-    // Some file systems, such as NFS, can only take the name from a file that has one.
+    // Some file systems, such as NFS, have no O_TMPFILE. There the file is made and then unlinked.
     sst_arena arena = {0};
     char *name = sst_file_join(&arena, folder, "simstage-XXXXXX");
     descriptor = mkostemp(name, O_CLOEXEC);
@@ -35,11 +35,14 @@ int sst_scratch_open(const char *folder)
 // An output goes through a symbolic link, even one whose file does not exist yet.
 static const char *follow_links(sst_arena *arena, const char *path)
 {
-    char target[PATH_MAX];
-    ssize_t length;
-    for (int i = 0; i < MOST_LINKS && (length = readlink(path, target, sizeof target)) > 0; i++) {
-        int folder = *target == '/' ? 0 : (int)(sst_file_name(path) - path);
-        path = sst_arena_format(arena, "%.*s%.*s", folder, path, (int)length, target);
+    for (int i = 0; i < MOST_LINKS; i++) {
+        char target[PATH_MAX];
+        ssize_t length = readlink(path, target, sizeof target);
+        if (length <= 0) {
+            break;
+        }
+        int folder_length = *target == '/' ? 0 : (int)(sst_file_name(path) - path);
+        path = sst_arena_format(arena, "%.*s%.*s", folder_length, path, (int)length, target);
     }
     return path;
 }
@@ -53,6 +56,7 @@ int sst_file_refusal(const char *path)
     if (!S_ISREG(old.st_mode)) {
         return S_ISDIR(old.st_mode) ? EISDIR : ESPIPE;
     }
+
     // The system lets root write a read-only file, but its owner has still asked that nobody does.
     if (!(old.st_mode & 0222)) {
         return EACCES;
@@ -133,6 +137,7 @@ void sst_output_write(sst_output *output, const void *bytes, size_t size)
 
 void sst_output_patch(sst_output *output, size_t position, const void *bytes, size_t size)
 {
+    SST_ASSERT(position + size <= sst_output_position(output));
     if (position >= output->flushed) {
         memcpy(output->buffer.items + (position - output->flushed), bytes, size);
     } else {
@@ -146,8 +151,11 @@ static int copy_bytes(int from, int to, size_t size)
 {
     for (off_t at = 0; (size_t)at < size;) {
         ssize_t done = sendfile(to, from, &at, size - (size_t)at);
-        if (done == 0 || (done < 0 && errno != EINTR)) {
-            return done ? errno : EIO;
+        if (done == 0) {
+            return EIO;
+        }
+        if (done < 0 && errno != EINTR) {
+            return errno;
         }
     }
     return ftruncate(to, (off_t)size) == 0 && fsync(to) == 0 ? 0 : errno;
@@ -162,7 +170,7 @@ static int give_name(const sst_output *output, const char *name)
         return 0;
     }
 
-    // Where the file system cannot link them, they are copied.
+    // If the file system cannot link the nameless file, its bytes are copied.
     int copy = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (copy < 0) {
         return errno;
@@ -176,7 +184,7 @@ static int give_name(const sst_output *output, const char *name)
     return error;
 }
 
-// Access control lists are among them.
+// Copies the extended attributes, which include access control lists.
 static bool copy_attributes(const char *from, const char *to)
 {
     char *names = sst_allocate(2, LONGEST_ATTRIBUTE);
@@ -191,7 +199,8 @@ static bool copy_attributes(const char *from, const char *to)
     return copied;
 }
 
-// Whether the new file could be made to stand for the old one in all but its contents.
+// Gives the new file the owner, attributes and mode of the old one. Returns false if it cannot, or
+// if the old file has other names, which a rename would leave behind.
 static bool take_identity(const char *fresh, const char *target, const struct stat *old)
 {
     return old->st_nlink == 1 && chown(fresh, old->st_uid, old->st_gid) == 0 &&
@@ -225,6 +234,7 @@ static int write_in_place(const sst_output *output, const char *fresh)
 
 static int replace_target(const sst_output *output, const char *folder, sst_arena *arena)
 {
+    // Find a passing name that is not in use.
     const char *fresh;
     int error;
     unsigned attempt = 0;
@@ -248,7 +258,7 @@ static int replace_target(const sst_output *output, const char *folder, sst_aren
     return error;
 }
 
-// Makes the new name last. Not every file system can, and the file is whole either way.
+// Makes the rename survive a crash. Not every file system can, and the file is whole either way.
 static void sync_folder(const char *folder)
 {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -261,7 +271,10 @@ static void sync_folder(const char *folder)
 int sst_output_commit(sst_output *output)
 {
     flush(output);
-    int error = output->error ? output->error : sst_file_refusal(output->path);
+    int error = output->error;
+    if (!error) {
+        error = sst_file_refusal(output->path);
+    }
     if (!error && fsync(output->descriptor) != 0) {
         error = errno;
     }
@@ -270,7 +283,7 @@ int sst_output_commit(sst_output *output)
         sst_arena arena = {0};
         const char *folder = sst_file_folder(&arena, output->path);
 
-        // A signal waits until the passing name is gone again.
+        // Signals wait until the passing name is gone again, so that none leaves it behind.
         sigset_t all;
         sigset_t before;
         sigfillset(&all);

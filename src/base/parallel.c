@@ -10,13 +10,14 @@
 // Readers recurse as deep as their nesting limits allow, which some default stacks cannot hold.
 enum { STACK_BYTES = 16 << 20 };
 
+// What the threads of one call share. Each takes the next index until none is left.
 typedef struct {
     sst_parallel_work *job;
     void *user;
     size_t count;
     atomic_size_t next_index;
     atomic_uint next_worker;
-} team;
+} thread_team;
 
 static _Thread_local bool inside_job;
 
@@ -31,17 +32,19 @@ unsigned sst_thread_count(unsigned requested)
 
 static void *work(void *argument)
 {
-    team *shared = argument;
+    thread_team *shared = argument;
     unsigned worker = atomic_fetch_add(&shared->next_worker, 1);
     inside_job = true;
-    for (size_t i; (i = atomic_fetch_add(&shared->next_index, 1)) < shared->count;) {
-        shared->job(shared->user, i, worker);
+    size_t index = atomic_fetch_add(&shared->next_index, 1);
+    while (index < shared->count) {
+        shared->job(shared->user, index, worker);
+        index = atomic_fetch_add(&shared->next_index, 1);
     }
     inside_job = false;
     return NULL;
 }
 
-static bool start_thread(pthread_t *thread, team *shared)
+static bool start_thread(pthread_t *thread, thread_team *shared)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -61,11 +64,11 @@ void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, vo
         return;
     }
 
-    team shared = {.job = job, .user = user, .count = count};
+    thread_team shared = {.job = job, .user = user, .count = count};
     pthread_t others[SST_MAX_THREADS];
     size_t started = 0;
 
-    // A thread that cannot start leaves its share to the others.
+    // If a thread cannot start, the threads that did start do its share.
     while (started + 1 < wanted && start_thread(&others[started], &shared)) {
         started++;
     }
@@ -77,35 +80,43 @@ void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, vo
 }
 
 struct sst_background {
-    team alone;
+    thread_team alone;
     pthread_t thread;
 };
 
 sst_background *sst_background_start(size_t count, sst_parallel_work *job, void *user)
 {
-    sst_background *it = sst_allocate(1, sizeof *it);
-    it->alone = (team){.job = job, .user = user, .count = count};
-    if (start_thread(&it->thread, &it->alone)) {
-        return it;
+    sst_background *background = sst_allocate(1, sizeof *background);
+    background->alone = (thread_team){.job = job, .user = user, .count = count};
+    if (start_thread(&background->thread, &background->alone)) {
+        return background;
     }
-    free(it);
+
+    free(background);
     sst_parallel_for(1, count, job, user);
     return NULL;
 }
 
+// Returns false if the thread is still running after that many seconds.
+static bool join_within(pthread_t thread, double seconds)
+{
+    if (isinf(seconds)) {
+        pthread_join(thread, NULL);
+        return true;
+    }
+
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    long long nanoseconds = until.tv_nsec + (long long)(1e9 * fmax(seconds, 0));
+    until.tv_sec += nanoseconds / 1000000000;
+    until.tv_nsec = nanoseconds % 1000000000;
+    return pthread_timedjoin_np(thread, NULL, &until) == 0;
+}
+
 bool sst_background_finish(sst_background *background, double seconds)
 {
-    if (background && isinf(seconds)) {
-        pthread_join(background->thread, NULL);
-    } else if (background) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        long long nanoseconds = until.tv_nsec + (long long)(1e9 * fmax(seconds, 0));
-        until.tv_sec += nanoseconds / 1000000000;
-        until.tv_nsec = nanoseconds % 1000000000;
-        if (pthread_timedjoin_np(background->thread, NULL, &until)) {
-            return false;
-        }
+    if (background && !join_within(background->thread, seconds)) {
+        return false;
     }
     free(background);
     return true;

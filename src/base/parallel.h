@@ -15,10 +15,11 @@ unsigned sst_thread_count(unsigned requested);
 typedef void sst_parallel_work(void *user, size_t index, unsigned worker);
 void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, void *user);
 
-// The same calls, in order, on one other thread, while the caller goes on. NULL where no thread
-// could be started, and they have been made already.
+// Makes the same calls, in order, on one other thread, while the caller goes on. If no thread can
+// be started, this makes the calls itself and returns NULL.
 typedef struct sst_background sst_background;
 sst_background *sst_background_start(size_t count, sst_parallel_work *job, void *user);
 
-// Waits up to `seconds`, which may be INFINITY. True, and frees it, if it is done. Accepts NULL.
+// Waits up to `seconds`, which may be INFINITY. If the work is done, frees `background` and returns
+// true. Accepts NULL.
 bool sst_background_finish(sst_background *background, double seconds);

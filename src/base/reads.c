@@ -10,17 +10,17 @@
 
 sst_stamp sst_file_stamp(const char *path)
 {
-    sst_stamp stamp = {"-"};
+    sst_stamp stamp = {{SST_STAMP_MISSING}};
     struct stat facts;
     if (stat(path, &facts) != 0) {
         return stamp;
     }
 
-    char type = 'o';
+    char type = SST_STAMP_OTHER;
     if (S_ISREG(facts.st_mode)) {
-        type = 'f';
+        type = SST_STAMP_FILE;
     } else if (S_ISDIR(facts.st_mode)) {
-        type = 'd';
+        type = SST_STAMP_FOLDER;
     }
 
     (void)snprintf(stamp.text, sizeof stamp.text, "%c %ju %jd %jd.%09ld %jd.%09ld", type,
@@ -43,7 +43,8 @@ void sst_note_read(sst_read_kind kind, const char *path)
         const char *record = sst_arena_format(&arena, "%c%s\t%s", kind, sst_file_stamp(path).text,
                                               sst_file_absolute(&arena, path));
 
-        // One write keeps the records of threads apart. A log with a gap must not pass for whole.
+        // A single write keeps the records of threads apart. If it fails, the log is removed, so
+        // that a log with a gap does not pass for a whole one.
         size_t size = strlen(record) + 1;
         if (write(descriptor, record, size) != (ssize_t)size) {
             unlink(log);

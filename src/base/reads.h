@@ -9,20 +9,28 @@
 
 typedef enum {
     SST_READ_CONTENTS = 'C',
-    SST_READ_KIND = 'K',     // Only whether it is a file, a folder or nothing.
-    SST_READ_LISTING = 'L',  // The names in a folder.
-    SST_READ_ABSOLUTE = 'A', // A scene names it by an absolute path, so it does not move with that.
-    SST_READ_WRITTEN = 'W',  // A program writes it, so it is no input.
+    SST_READ_KIND = 'K',    // Only whether the path is a file, a folder or nothing.
+    SST_READ_LISTING = 'L', // The names in a folder.
+    SST_READ_ABSOLUTE =
+        'A', // A scene gives the path as absolute, so the file does not move with it.
+    SST_READ_WRITTEN = 'W',  // A program writes the file, so the file is not an input.
     SST_READ_SEARCH = 'S',   // Starts, or ends, a skim of files that may be unrelated.
-    SST_READ_VARIABLE = 'E', // Of the environment. The path is a slash and its name.
+    SST_READ_VARIABLE = 'E', // An environment variable. The path is a slash and the name.
     SST_READ_PYTHON = 'P'    // Python was started.
 } sst_read_kind;
 
-// Call it before looking at the file, from any thread. It leaves errno alone.
+// Call this before looking at the file. Any thread may call it, and it leaves errno alone.
 void sst_note_read(sst_read_kind kind, const char *path);
 
-// Text that changes whenever the file does. It starts with 'f' for a regular file, 'd' for a
-// folder, 'o' for any other thing, and '-' where there is nothing.
+// The first letter of a stamp.
+typedef enum {
+    SST_STAMP_FILE = 'f', // A regular file.
+    SST_STAMP_FOLDER = 'd',
+    SST_STAMP_OTHER = 'o',
+    SST_STAMP_MISSING = '-'
+} sst_stamp_kind;
+
+// Text that changes whenever the file does: its kind, inode, size and times.
 typedef struct {
     char text[96];
 } sst_stamp;

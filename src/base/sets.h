@@ -3,16 +3,17 @@
 
 #include "base/memory.h"
 
-// Disjoint sets, each named by its least member. Start with sets[i] = i.
+// Each set is named by its least member. Start with sets[i] = i. A look-up halves its own path.
 static inline int sst_set_of(int *sets, int member)
 {
     while (sets[member] != member) {
-        member = sets[member] = sets[sets[member]];
+        sets[member] = sets[sets[member]];
+        member = sets[member];
     }
     return member;
 }
 
-// False where the two were one set already.
+// Joins the sets of two members. Returns false if they were in one set already.
 static inline bool sst_sets_join(int *sets, int a, int b)
 {
     a = sst_set_of(sets, a);

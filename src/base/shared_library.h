@@ -6,7 +6,7 @@
 
 typedef struct {
     void *handle;
-    char problem[512];   // Why it cannot be loaded.
+    char problem[512];   // Why the library could not be loaded.
     const char *missing; // The first name that `sst_library_require` did not find, or NULL.
 } sst_library;
 
@@ -17,6 +17,6 @@ bool sst_library_load(sst_library *library, const char *path, const char *soname
 // Loads a user's library, such as an FMU's. A symbol that it lacks is found now, not at a call.
 bool sst_library_load_foreign(sst_library *library, const char *path);
 
-// NULL where the library lacks the symbol. The second also keeps `name` in `missing`.
+// Both return NULL if the library lacks the symbol. The second also keeps `name` in `missing`.
 void *sst_library_find(const sst_library *library, const char *name);
 void *sst_library_require(sst_library *library, const char *name);

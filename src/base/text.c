@@ -14,9 +14,9 @@ void sst_text_repeat(sst_text *text, char byte, size_t count)
 int sst_vformat(char *out, size_t size, const char *format, va_list arguments)
 {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t hosts = uselocale(plain);
+    locale_t host_locale = uselocale(plain);
     int length = vsnprintf(out, size, format, arguments);
-    uselocale(hosts);
+    uselocale(host_locale);
     freelocale(plain);
     return length;
 }
@@ -65,9 +65,11 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-// Insertions, deletions, replacements and swaps of neighbours, whatever the letter case.
+// Counts insertions, deletions, replacements and swaps of neighbours, whatever the letter case.
+// This is the optimal string alignment distance, of whose matrix only three rows are kept.
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
+    SST_ASSERT(b_length <= LONGEST_WORD);
     size_t rows[3][LONGEST_WORD + 1] = {{0}};
     for (size_t i = 0; i <= a_length; i++) {
         size_t *row = rows[i % 3];
@@ -98,6 +100,7 @@ void sst_suggest(sst_suggestion *suggestion, const char *candidate)
         length > other + allowed) {
         return;
     }
+
     size_t distance = edit_distance(suggestion->wanted, length, candidate, other);
     if (distance <= allowed && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;

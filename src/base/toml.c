@@ -9,14 +9,15 @@
 #include "base/unicode.h"
 
 // How a table or an array came to be, which decides what may add to it later.
-typedef enum { IMPLIED, BY_HEADER, BY_DOTTED_KEY, CLOSED } origin;
+typedef enum { IMPLIED, BY_HEADER, BY_DOTTED_KEY, CLOSED } table_origin;
 
+// A value with what the parser must know of it. Callers see only the first member.
 typedef struct {
-    sst_toml it;
-    sst_toml *last;
-    origin origin;
+    sst_toml value;
+    sst_toml *last; // The last member so far.
+    table_origin origin;
     int depth;
-} node;
+} toml_node;
 
 typedef struct {
     const sst_source *source;
@@ -24,364 +25,459 @@ typedef struct {
     sst_findings *findings;
     const char *at;
     sst_map members; // By table and the hash of a key.
-    sst_text word;
-} parser;
+    sst_text word;   // The key, string or number that is being read.
+} toml_parser;
 
-static bool fail(const parser *p, const char *at, const char *problem)
+static bool fail(const toml_parser *parser, const char *at, const char *problem)
 {
-    sst_location where = {p->source, (uint32_t)(at - p->source->text)};
-    sst_report(p->findings, &sst_rule_toml, where, NULL, "%s", problem);
+    sst_location where = {parser->source, (uint32_t)(at - parser->source->text)};
+    sst_report(parser->findings, &sst_rule_toml, where, NULL, "%s", problem);
     return false;
 }
 
-static bool take(parser *p, const char *text)
+// Passes over `text` if that comes next.
+static bool take(toml_parser *parser, const char *text)
 {
-    bool found = sst_starts_with(p->at, text);
-    p->at += found ? strlen(text) : 0;
-    return found;
+    if (!sst_starts_with(parser->at, text)) {
+        return false;
+    }
+    parser->at += strlen(text);
+    return true;
 }
 
-static bool take_line_end(parser *p)
+static bool take_line_end(toml_parser *parser)
 {
-    return take(p, "\n") || take(p, "\r\n");
+    return take(parser, "\n") || take(parser, "\r\n");
 }
 
-static void skip_spaces(parser *p)
+static void skip_spaces(toml_parser *parser)
 {
-    p->at += strspn(p->at, " \t");
+    parser->at += strspn(parser->at, " \t");
 }
 
-// Spaces and a comment; with `lines`, any number of lines of them.
-static void skip_blanks(parser *p, bool lines)
+// Skips spaces and a comment; with `lines`, any number of such lines.
+static void skip_blanks(toml_parser *parser, bool lines)
 {
     do {
-        skip_spaces(p);
-        p->at += *p->at == '#' ? strcspn(p->at, "\r\n") : 0;
-    } while (lines && take_line_end(p));
+        skip_spaces(parser);
+        if (*parser->at == '#') {
+            parser->at += strcspn(parser->at, "\r\n");
+        }
+    } while (lines && take_line_end(parser));
 }
 
-static bool read_code_point(parser *p, size_t digits)
+static void add_utf8(sst_text *text, unsigned long code)
+{
+    if (code < 0x80) {
+        SST_PUSH(text, (char)code);
+        return;
+    }
+
+    // The first byte says how many follow, and each of those holds six bits.
+    int following = 1 + (code >= 0x800) + (code >= 0x10000);
+    SST_PUSH(text, (char)(0xff80U >> following | code >> 6 * following));
+    while (following--) {
+        SST_PUSH(text, (char)(0x80 | (code >> 6 * following & 0x3f)));
+    }
+}
+
+// The hexadecimal digits of an escape.
+static bool read_code_point(toml_parser *parser, size_t digits)
 {
     char hex[9] = {0};
-    if (strspn(p->at, "0123456789abcdefABCDEF") < digits) {
-        return fail(p, p->at, "expected hexadecimal digits");
+    if (strspn(parser->at, "0123456789abcdefABCDEF") < digits) {
+        return fail(parser, parser->at, "expected hexadecimal digits");
     }
 
-    memcpy(hex, p->at, digits);
+    memcpy(hex, parser->at, digits);
     unsigned long code = strtoul(hex, NULL, 16);
     if (!code || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
-        return fail(p, p->at, "this is not a character that text can hold");
+        return fail(parser, parser->at, "this is not a character that text can hold");
     }
 
-    p->at += digits;
-    int later = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    SST_PUSH(&p->word, (char)((later ? 0xff80U >> later : 0) | code >> 6 * later));
-    while (later--) {
-        SST_PUSH(&p->word, (char)(0x80 | (code >> 6 * later & 0x3f)));
-    }
+    parser->at += digits;
+    add_utf8(&parser->word, code);
     return true;
 }
 
-// After the backslash.
-static bool read_escape(parser *p, bool multiline)
+// After a backslash: [btnfr"\] | `u` 4 digits | `U` 8 digits | the end of a line
+static bool read_escape(toml_parser *parser, bool multiline)
 {
     static const char letters[] = "btnfr\"\\";
-    const char *letter = *p->at ? strchr(letters, *p->at) : NULL;
+    const char *letter = *parser->at ? strchr(letters, *parser->at) : NULL;
     if (letter) {
-        SST_PUSH(&p->word, "\b\t\n\f\r\"\\"[letter - letters]);
-        p->at++;
+        SST_PUSH(&parser->word, "\b\t\n\f\r\"\\"[letter - letters]);
+        parser->at++;
         return true;
     }
-    if (take(p, "u") || take(p, "U")) {
-        return read_code_point(p, p->at[-1] == 'u' ? 4 : 8);
+    if (take(parser, "u")) {
+        return read_code_point(parser, 4);
+    }
+    if (take(parser, "U")) {
+        return read_code_point(parser, 8);
     }
 
-    const char *start = p->at - 1;
-    skip_spaces(p);
-    if (!multiline || !take_line_end(p)) {
-        return fail(p, start, "unknown escape; write a path in 'single quotes'");
+    // A backslash at the end of a line removes all the blanks that follow.
+    const char *start = parser->at - 1;
+    skip_spaces(parser);
+    if (!multiline || !take_line_end(parser)) {
+        return fail(parser, start, "unknown escape; write a path in 'single quotes'");
     }
-    p->at += strspn(p->at, " \t\r\n");
+    parser->at += strspn(parser->at, " \t\r\n");
     return true;
 }
 
-// Into `word`.
-static bool read_string(parser *p, bool may_span_lines)
+// Reads a string of any of the four kinds into `word`.
+static bool read_string(toml_parser *parser, bool may_span_lines)
 {
-    const char *start = p->at;
+    const char *start = parser->at;
     const char quote[] = {*start, '\0'};
     bool multiline = may_span_lines && strspn(start, quote) >= 3;
-    p->at += multiline ? 3 : 1;
-    (void)(multiline && take_line_end(p));
-    for (p->word.count = 0;;) {
-        size_t quotes = strspn(p->at, quote);
-        if (quotes >= (multiline ? 3 : 1)) {
+    size_t delimiter_length = multiline ? 3 : 1;
+    parser->at += delimiter_length;
+    if (multiline) {
+        // A line end just after the opening quotes is not part of the string.
+        take_line_end(parser);
+    }
+
+    for (parser->word.count = 0;;) {
+        size_t quotes = strspn(parser->at, quote);
+        if (quotes >= delimiter_length) {
+            // Up to two quotes before the closing three belong to the string.
             size_t kept = multiline ? SST_MIN(quotes - 3, 2) : 0;
-            sst_text_repeat(&p->word, *quote, kept);
-            p->at += kept + (multiline ? 3 : 1);
+            sst_text_repeat(&parser->word, *quote, kept);
+            parser->at += kept + delimiter_length;
             return true;
         }
 
-        if (multiline && take_line_end(p)) {
-            SST_PUSH(&p->word, '\n');
-        } else if (*quote == '"' && take(p, "\\")) {
-            if (!read_escape(p, multiline)) {
+        if (multiline && take_line_end(parser)) {
+            SST_PUSH(&parser->word, '\n');
+        } else if (*quote == '"' && take(parser, "\\")) {
+            if (!read_escape(parser, multiline)) {
                 return false;
             }
-        } else if (((unsigned char)*p->at < ' ' && *p->at != '\t') || *p->at == 0x7f) {
-            return fail(p, start, "this string is not closed, or holds a control code");
+        } else if (((unsigned char)*parser->at < ' ' && *parser->at != '\t') ||
+                   *parser->at == 0x7f) {
+            return fail(parser, start, "this string is not closed, or holds a control code");
         } else {
-            SST_PUSH(&p->word, *p->at++);
+            SST_PUSH(&parser->word, *parser->at++);
         }
     }
 }
 
-static const char *keep_word(parser *p)
+static const char *keep_word(toml_parser *parser)
 {
-    return sst_arena_text(p->arena, sst_text_string(&p->word), p->word.count);
+    return sst_arena_text(parser->arena, sst_text_string(&parser->word), parser->word.count);
 }
 
-// NULL after reporting that it would lie too deep.
-static node *add_member(parser *p, node *parent, const char *key, const char *at)
+// Returns NULL after reporting that the member would be nested too deep.
+static toml_node *add_member(toml_parser *parser, toml_node *parent, const char *key,
+                             const char *at)
 {
     if (parent->depth >= SST_MAX_TOML_NESTING) {
-        fail(p, at, "tables and arrays are nested more than 64 deep");
+        fail(parser, at, "tables and arrays are nested more than 64 deep");
         return NULL;
     }
-    node *made = SST_NEW(p->arena, node, 1);
-    made->it = (sst_toml){.key = key, .offset = (uint32_t)(at - p->source->text)};
+
+    toml_node *made = SST_NEW(parser->arena, toml_node, 1);
+    made->value = (sst_toml){.key = key, .offset = (uint32_t)(at - parser->source->text)};
     made->depth = parent->depth + 1;
-    *(parent->last ? &parent->last->next : &parent->it.first) = &made->it;
-    parent->last = &made->it;
+    if (parent->last) {
+        parent->last->next = &made->value;
+    } else {
+        parent->value.first = &made->value;
+    }
+    parent->last = &made->value;
     return made;
 }
 
-// One part of a key, and the member that it names, which is an implied table if it is `*fresh`.
-static node *read_member(parser *p, node *table, bool *fresh)
+// Reads one part of a key, and returns the member so named. A member that did not exist is made as
+// an implied table, and *fresh is set.
+static toml_node *read_member(toml_parser *parser, toml_node *table, bool *fresh)
 {
-    skip_spaces(p);
-    const char *start = p->at;
+    skip_spaces(parser);
+    const char *start = parser->at;
     if (*start != '"' && *start != '\'') {
-        while (isalnum((unsigned char)*p->at) || *p->at == '_' || *p->at == '-') {
-            p->at++;
+        while (isalnum((unsigned char)*parser->at) || *parser->at == '_' || *parser->at == '-') {
+            parser->at++;
         }
-        p->word.count = 0;
-        sst_text_append(&p->word, start, (size_t)(p->at - start));
-    } else if (!read_string(p, false)) {
+        parser->word.count = 0;
+        sst_text_append(&parser->word, start, (size_t)(parser->at - start));
+    } else if (!read_string(parser, false)) {
         return NULL;
     }
-    if (p->at == start) {
-        fail(p, start, "expected a key");
+    if (parser->at == start) {
+        fail(parser, start, "expected a key");
         return NULL;
     }
 
-    skip_spaces(p);
-    sst_word *slot = sst_map_at(&p->members, SST_KEY(table),
-                                sst_hash_bytes(sst_text_string(&p->word), p->word.count));
+    skip_spaces(parser);
+    sst_word *slot = sst_map_at(&parser->members, SST_KEY(table),
+                                sst_hash_bytes(sst_text_string(&parser->word), parser->word.count));
     *fresh = !slot->pointer;
-    slot->pointer = *fresh ? add_member(p, table, keep_word(p), start) : slot->pointer;
+    if (*fresh) {
+        slot->pointer = add_member(parser, table, keep_word(parser), start);
+    }
     return slot->pointer;
 }
 
 // part (`.` part)*
-static node *read_key(parser *p, node *table, bool header, bool *fresh)
+static toml_node *read_key(toml_parser *parser, toml_node *table, bool header, bool *fresh)
 {
-    const char *start = p->at;
-    node *member = read_member(p, table, fresh);
-    while (member && take(p, ".")) {
-        member->origin = *fresh && !header ? BY_DOTTED_KEY : member->origin;
-        if (header ? member->origin == CLOSED : member->origin != BY_DOTTED_KEY) {
-            fail(p, start, "this key adds to something that is already defined");
+    const char *start = parser->at;
+    toml_node *member = read_member(parser, table, fresh);
+    while (member && take(parser, ".")) {
+        if (*fresh && !header) {
+            member->origin = BY_DOTTED_KEY;
+        }
+        bool may_extend = header ? member->origin != CLOSED : member->origin == BY_DOTTED_KEY;
+        if (!may_extend) {
+            fail(parser, start, "this key adds to something that is already defined");
             return NULL;
         }
-        member = read_member(p, member->it.kind == SST_TOML_ARRAY ? (node *)member->last : member,
-                             fresh);
+
+        // In an array of tables, a key goes on in the last table.
+        toml_node *parent =
+            member->value.kind == SST_TOML_ARRAY ? (toml_node *)member->last : member;
+        member = read_member(parser, parent, fresh);
     }
     return member;
 }
 
 // Digits of the base, with single underscores between them. Adds the digits to `word`.
-static bool read_digits(parser *p, int base)
+static bool read_digits(toml_parser *parser, int base)
 {
     const char *digits = base == 16 ? "0123456789abcdefABCDEF" : "0123456789";
     do {
-        size_t length = strspn(p->at, digits);
+        size_t length = strspn(parser->at, digits);
         if (!length) {
             return false;
         }
-        sst_text_append(&p->word, p->at, length);
-        p->at += length;
-    } while (take(p, "_"));
+        sst_text_append(&parser->word, parser->at, length);
+        parser->at += length;
+    } while (take(parser, "_"));
     return true;
 }
 
-static void take_sign(parser *p)
+static void take_sign(toml_parser *parser)
 {
-    if (!take(p, "+") && take(p, "-")) {
-        SST_PUSH(&p->word, '-');
+    if (!take(parser, "+") && take(parser, "-")) {
+        SST_PUSH(&parser->word, '-');
     }
 }
 
-static bool read_number(parser *p, sst_toml *value)
+static int take_base(toml_parser *parser)
 {
-    const char *start = p->at;
-    p->word.count = 0;
-    int base = take(p, "0x") ? 16 : take(p, "0o") ? 8 : take(p, "0b") ? 2 : 10;
+    if (take(parser, "0x")) {
+        return 16;
+    }
+    if (take(parser, "0o")) {
+        return 8;
+    }
+    return take(parser, "0b") ? 2 : 10;
+}
+
+// (`0x` | `0o` | `0b`) digits | sign? (`inf` | `nan` | digits (`.` digits)? ([eE] sign? digits)?)
+static bool read_number(toml_parser *parser, sst_toml *value)
+{
+    const char *start = parser->at;
+    parser->word.count = 0;
+    int base = take_base(parser);
     if (base == 10) {
-        take_sign(p);
+        take_sign(parser);
     }
 
     value->kind = SST_TOML_FLOAT;
-    if (base == 10 && (take(p, "inf") || take(p, "nan"))) {
-        value->number = p->at[-1] == 'n' ? NAN : *start == '-' ? -INFINITY : INFINITY;
+    if (base == 10 && take(parser, "inf")) {
+        value->number = *start == '-' ? -INFINITY : INFINITY;
+        return true;
+    }
+    if (base == 10 && take(parser, "nan")) {
+        value->number = NAN;
         return true;
     }
 
-    const char *first = p->at;
-    bool fine = read_digits(p, base) && (base != 10 || *first != '0' || p->at == first + 1);
-    const char *whole_end = p->at;
-    if (fine && base == 10 && take(p, ".")) {
-        SST_PUSH(&p->word, '.');
-        fine = read_digits(p, base);
+    // Gather the digits in `word`. A decimal number may not have a leading zero.
+    const char *first = parser->at;
+    bool fine =
+        read_digits(parser, base) && (base != 10 || *first != '0' || parser->at == first + 1);
+    const char *whole_end = parser->at;
+    if (fine && base == 10 && take(parser, ".")) {
+        SST_PUSH(&parser->word, '.');
+        fine = read_digits(parser, base);
     }
-    if (fine && base == 10 && (take(p, "e") || take(p, "E"))) {
-        SST_PUSH(&p->word, 'e');
-        take_sign(p);
-        fine = read_digits(p, base);
+    if (fine && base == 10 && (take(parser, "e") || take(parser, "E"))) {
+        SST_PUSH(&parser->word, 'e');
+        take_sign(parser);
+        fine = read_digits(parser, base);
     }
-    if (fine && p->at != whole_end) {
-        sst_parse_double(sst_text_string(&p->word), &value->number);
+
+    if (fine && parser->at != whole_end) {
+        sst_parse_double(sst_text_string(&parser->word), &value->number);
     } else if (fine) {
         char *end;
         errno = 0;
         value->kind = SST_TOML_INTEGER;
-        value->number = (double)strtoll(sst_text_string(&p->word), &end, base);
+        value->number = (double)strtoll(sst_text_string(&parser->word), &end, base);
         fine = !*end && !errno;
     }
-    return fine || fail(p, start, "expected a value; text goes in quotes");
+    return fine || fail(parser, start, "expected a value; text goes in quotes");
 }
 
-static bool read_date(parser *p, sst_toml *value)
+// A date starts with a year and a dash, and a time with an hour and a colon.
+static bool read_date(toml_parser *parser, sst_toml *value)
 {
     static const char letters[] = "0123456789-:.+TtZz";
-    size_t digits = strspn(p->at, "0123456789");
-    if (!(digits == 4 && p->at[4] == '-') && !(digits == 2 && p->at[2] == ':')) {
+    size_t digits = strspn(parser->at, "0123456789");
+    if (!(digits == 4 && parser->at[4] == '-') && !(digits == 2 && parser->at[2] == ':')) {
         return false;
     }
-    size_t length = strspn(p->at, letters);
-    if (length == 10 && p->at[length] == ' ' && isdigit((unsigned char)p->at[length + 1])) {
-        length += 1 + strspn(p->at + length + 1, letters);
+
+    // A space may stand between the ten characters of a date and its time.
+    size_t length = strspn(parser->at, letters);
+    if (length == 10 && parser->at[length] == ' ' &&
+        isdigit((unsigned char)parser->at[length + 1])) {
+        length += 1 + strspn(parser->at + length + 1, letters);
     }
+
     value->kind = SST_TOML_DATE;
-    value->text = sst_arena_text(p->arena, p->at, length);
-    p->at += length;
+    value->text = sst_arena_text(parser->arena, parser->at, length);
+    parser->at += length;
     return true;
 }
 
-static bool read_value(parser *p, node *value);
+static bool read_value(toml_parser *parser, toml_node *member);
 
 // key `=` value
-static bool read_pair(parser *p, node *table)
+static bool read_pair(toml_parser *parser, toml_node *table)
 {
-    const char *start = p->at;
+    const char *start = parser->at;
     bool fresh;
-    node *member = read_key(p, table, false, &fresh);
-    return member && (fresh || fail(p, start, "this key is already defined")) &&
-           (take(p, "=") || fail(p, p->at, "expected '='")) && read_value(p, member);
+    toml_node *member = read_key(parser, table, false, &fresh);
+    if (!member) {
+        return false;
+    }
+    if (!fresh) {
+        return fail(parser, start, "this key is already defined");
+    }
+    if (!take(parser, "=")) {
+        return fail(parser, parser->at, "expected '='");
+    }
+    return read_value(parser, member);
 }
 
-static bool read_array(parser *p, node *array)
+// After `[`: (value `,`)* value? `]`
+static bool read_array(toml_parser *parser, toml_node *array)
 {
-    array->it.kind = SST_TOML_ARRAY;
-    for (skip_blanks(p, true); !take(p, "]"); skip_blanks(p, true)) {
-        node *item = add_member(p, array, "", p->at);
-        if (!item || !read_value(p, item)) {
+    array->value.kind = SST_TOML_ARRAY;
+    for (skip_blanks(parser, true); !take(parser, "]"); skip_blanks(parser, true)) {
+        toml_node *item = add_member(parser, array, "", parser->at);
+        if (!item || !read_value(parser, item)) {
             return false;
         }
-        skip_blanks(p, true);
-        if (*p->at != ']' && !take(p, ",")) {
-            return fail(p, p->at, "expected ',' or ']'");
+        skip_blanks(parser, true);
+        if (*parser->at != ']' && !take(parser, ",")) {
+            return fail(parser, parser->at, "expected ',' or ']'");
         }
     }
     return true;
 }
 
-static bool read_inline_table(parser *p, node *table)
+// After `{`: (pair (`,` pair)*)? `}`
+static bool read_inline_table(toml_parser *parser, toml_node *table)
 {
-    skip_spaces(p);
-    for (bool more = *p->at != '}'; more; more = take(p, ",")) {
-        if (!read_pair(p, table)) {
+    skip_spaces(parser);
+    for (bool more = *parser->at != '}'; more; more = take(parser, ",")) {
+        if (!read_pair(parser, table)) {
             return false;
         }
-        skip_spaces(p);
+        skip_spaces(parser);
     }
-    return take(p, "}") || fail(p, p->at, "expected ',' or '}'");
+    return take(parser, "}") || fail(parser, parser->at, "expected ',' or '}'");
 }
 
-static bool read_value(parser *p, node *value)
+// string | `true` | `false` | array | inline table | date | number
+static bool read_value(toml_parser *parser, toml_node *member)
 {
-    skip_spaces(p);
-    value->origin = CLOSED;
-    const char first = *p->at;
+    skip_spaces(parser);
+    member->origin = CLOSED;
+    const char first = *parser->at;
     if (first == '"' || first == '\'') {
-        bool fine = read_string(p, true);
-        value->it.kind = SST_TOML_STRING;
-        value->it.text = keep_word(p);
+        bool fine = read_string(parser, true);
+        member->value.kind = SST_TOML_STRING;
+        member->value.text = keep_word(parser);
         return fine;
     }
 
-    if (take(p, "true") || take(p, "false")) {
-        value->it.kind = SST_TOML_BOOLEAN;
-        value->it.number = first == 't';
+    if (take(parser, "true") || take(parser, "false")) {
+        member->value.kind = SST_TOML_BOOLEAN;
+        member->value.number = first == 't';
         return true;
     }
-    return take(p, "[")   ? read_array(p, value)
-           : take(p, "{") ? read_inline_table(p, value)
-                          : read_date(p, &value->it) || read_number(p, &value->it);
+    if (take(parser, "[")) {
+        return read_array(parser, member);
+    }
+    if (take(parser, "{")) {
+        return read_inline_table(parser, member);
+    }
+    return read_date(parser, &member->value) || read_number(parser, &member->value);
 }
 
-// `[` key `]` | `[[` key `]]`, after the first bracket. Returns the table that it opens.
-static node *read_header(parser *p, node *root)
+// `[` key `]` | `[[` key `]]`, after the first bracket. Returns the table that the header opens.
+static toml_node *read_header(toml_parser *parser, toml_node *root)
 {
-    const char *start = p->at - 1;
-    bool listed = take(p, "[");
+    const char *start = parser->at - 1;
+    bool is_array = take(parser, "[");
     bool fresh;
-    node *it = read_key(p, root, true, &fresh);
-    if (!it || !(take(p, listed ? "]]" : "]") || fail(p, p->at, "expected ']'"))) {
+    toml_node *named = read_key(parser, root, true, &fresh);
+    if (!named) {
         return NULL;
     }
-    if (listed ? !fresh && (it->it.kind != SST_TOML_ARRAY || it->origin == CLOSED)
-               : it->origin != IMPLIED) {
-        fail(p, start, "this table is already defined");
+    if (!take(parser, is_array ? "]]" : "]")) {
+        fail(parser, parser->at, "expected ']'");
         return NULL;
     }
-    it->origin = BY_HEADER;
-    it->it.kind = listed ? SST_TOML_ARRAY : SST_TOML_TABLE;
-    return listed ? add_member(p, it, "", start) : it;
+
+    bool is_open_array = named->value.kind == SST_TOML_ARRAY && named->origin != CLOSED;
+    bool may_define = is_array ? fresh || is_open_array : named->origin == IMPLIED;
+    if (!may_define) {
+        fail(parser, start, "this table is already defined");
+        return NULL;
+    }
+
+    named->origin = BY_HEADER;
+    named->value.kind = is_array ? SST_TOML_ARRAY : SST_TOML_TABLE;
+    return is_array ? add_member(parser, named, "", start) : named;
 }
 
-static bool read_document(parser *p, node *root)
+// ((header | pair)? comment? line end)*
+static bool read_document(toml_parser *parser, toml_node *root)
 {
-    const char *end = p->at + p->source->size;
-    if (p->source->size > SST_MAX_TOML_BYTES) {
-        return fail(p, p->at, "the file is larger than 16 MiB");
+    const char *end = parser->at + parser->source->size;
+    if (parser->source->size > SST_MAX_TOML_BYTES) {
+        return fail(parser, parser->at, "the file is larger than 16 MiB");
     }
 
-    const char *invalid = sst_utf8_validate(p->at, end);
+    const char *invalid = sst_utf8_validate(parser->at, end);
     if (invalid != end) {
-        return fail(p, invalid, "this is not UTF-8 text");
+        return fail(parser, invalid, "this is not UTF-8 text");
     }
 
-    take(p, "\xef\xbb\xbf");
-    node *table = root;
-    for (skip_blanks(p, true); p->at < end; skip_blanks(p, true)) {
-        table = take(p, "[") ? read_header(p, root) : read_pair(p, table) ? table : NULL;
-        if (!table) {
+    parser->at += sst_byte_order_mark(parser->at);
+    toml_node *table = root;
+    for (skip_blanks(parser, true); parser->at < end; skip_blanks(parser, true)) {
+        if (take(parser, "[")) {
+            table = read_header(parser, root);
+            if (!table) {
+                return false;
+            }
+        } else if (!read_pair(parser, table)) {
             return false;
         }
-        skip_blanks(p, false);
-        if (p->at < end && !take_line_end(p)) {
-            return fail(p, p->at, "expected a new line");
+
+        skip_blanks(parser, false);
+        if (parser->at < end && !take_line_end(parser)) {
+            return fail(parser, parser->at, "expected a new line");
         }
     }
     return true;
@@ -389,20 +485,23 @@ static bool read_document(parser *p, node *root)
 
 const sst_toml *sst_toml_parse(const sst_source *source, sst_arena *arena, sst_findings *findings)
 {
-    parser p = {source, arena, findings, .at = source->text};
-    node *root = SST_NEW(arena, node, 1);
-    root->it.key = "";
-    bool fine = read_document(&p, root);
-    sst_map_free(&p.members);
-    free(p.word.items);
-    return fine ? &root->it : NULL;
+    toml_parser parser = {source, arena, findings, .at = source->text};
+    toml_node *root = SST_NEW(arena, toml_node, 1);
+    root->value.key = "";
+    bool fine = read_document(&parser, root);
+    sst_map_free(&parser.members);
+    free(parser.word.items);
+    return fine ? &root->value : NULL;
 }
 
 const sst_toml *sst_toml_get(const sst_toml *table, const char *key)
 {
-    const sst_toml *it = table && table->kind == SST_TOML_TABLE ? table->first : NULL;
-    while (it && !sst_equal(it->key, key)) {
-        it = it->next;
+    if (!table || table->kind != SST_TOML_TABLE) {
+        return NULL;
     }
-    return it;
+    const sst_toml *member = table->first;
+    while (member && !sst_equal(member->key, key)) {
+        member = member->next;
+    }
+    return member;
 }

@@ -18,11 +18,11 @@ typedef enum {
 typedef struct sst_toml sst_toml;
 struct sst_toml {
     sst_toml_kind kind;
-    uint32_t offset;        // Of its key, if it has one.
+    uint32_t offset;        // In the text: of the value's key if it has one, or else of the value.
     const char *key;        // Empty in an array.
     const char *text;       // Of a string or a date.
     double number;          // Of a number or a boolean.
-    sst_toml *first, *next; // Its members, in the order written.
+    sst_toml *first, *next; // The first member, and the next sibling, in the order written.
 };
 
 // The root table, in the arena; NULL after an error has been reported. The text ends with a NUL.

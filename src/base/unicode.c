@@ -5,6 +5,7 @@
 // Ascending code points at which membership flips, starting outside the set.
 #include "base/unicode_generated.inc"
 
+// A code is in the set if an odd number of flips are at or below it.
 static bool in_set(const uint32_t *flips, size_t count, uint32_t code)
 {
     size_t low = 0;
@@ -31,6 +32,7 @@ size_t sst_utf8_decode(const char *text, uint32_t *code)
         return 0;
     }
 
+    // The first byte gives the length, and each later byte six more bits.
     size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
     *code &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
@@ -39,6 +41,8 @@ size_t sst_utf8_decode(const char *text, uint32_t *code)
         }
         *code = *code << 6 | (bytes[i] & 0x3fU);
     }
+
+    // Refuse overlong forms, surrogates and codes beyond Unicode.
     bool surrogate = *code >= 0xd800 && *code < 0xe000;
     return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
@@ -67,6 +71,7 @@ const char *sst_skip_word(const char *text)
         while (is_letter(*text) || (unsigned char)(*text - '0') < 10) {
             text++;
         }
+
         uint32_t code;
         size_t length = *text & 0x80 ? sst_utf8_decode(text, &code) : 0;
         if (!length || !in_set(xid_continue, SST_COUNT(xid_continue), code)) {

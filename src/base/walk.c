@@ -1,6 +1,5 @@
 #include "base/walk.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -17,20 +16,9 @@ static void fail(sst_walker *walker, const char *path, const char *action, int e
                                   strerror_r(error, reason, sizeof reason)));
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-// By bytes, so that the order does not depend on the locale.
-static int compare_names(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static bool goes_on(const sst_walker *walker)
 {
-    return !walker->ended && !sst_stop_requested();
+    return !walker->ended && (walker->ignores_stop || !sst_stop_requested());
 }
 
 static bool enters(const sst_walker *walker, const char *folder)
@@ -40,13 +28,9 @@ static bool enters(const sst_walker *walker, const char *folder)
 
 static void walk_folder(sst_walker *walker, const char *folder, path_list *links);
 
-static void walk_entry(sst_walker *walker, const char *path, unsigned char type, path_list *links)
+// Visits a file, enters a folder, or keeps a link to a folder for later.
+static void walk_entry(sst_walker *walker, const char *path, path_list *links)
 {
-    if (type == DT_REG) {
-        walker->visit(walker->user, path);
-        return;
-    }
-
     struct stat status;
     if (lstat(path, &status) != 0) {
         fail(walker, path, "examine the file", errno);
@@ -61,9 +45,9 @@ static void walk_entry(sst_walker *walker, const char *path, unsigned char type,
 
     if (!S_ISDIR(status.st_mode)) {
         walker->visit(walker->user, path);
-    } else if (is_link) {
+    } else if (is_link && !walker->skips_folder_links) {
         SST_PUSH(links, path);
-    } else if (enters(walker, path)) {
+    } else if (!is_link && enters(walker, path)) {
         walk_folder(walker, path, links);
     }
 }
@@ -79,21 +63,26 @@ static void walk_folder(sst_walker *walker, const char *folder, path_list *links
         walked->number = true;
     }
 
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, compare_names);
-    if (count < 0) {
-        fail(walker, folder, "list the folder", errno);
+    sst_folder_entries entries;
+    int error = sst_folder_read(folder, walker->arena, &entries);
+    if (error) {
+        fail(walker, folder, "list the folder", error);
         return;
     }
 
-    for (int i = 0; i < count; i++) {
-        if (goes_on(walker)) {
-            const char *path = sst_file_join(walker->arena, folder, entries[i]->d_name);
-            walk_entry(walker, path, entries[i]->d_type, links);
+    for (size_t i = 0; i < entries.count && goes_on(walker); i++) {
+        sst_folder_entry entry = entries.items[i];
+        if (*entry.name == '.') {
+            continue;
         }
-        free(entries[i]);
+
+        const char *path = sst_file_join(walker->arena, folder, entry.name);
+        if (entry.is_regular_file) {
+            walker->visit(walker->user, path);
+        } else {
+            walk_entry(walker, path, links);
+        }
     }
-    free((void *)entries);
 }
 
 static bool has_walked(const sst_walker *walker, const char *folder)

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 
-// Set the first five members, and zero the rest.
+// Set the members down to `ignores_stop` as needed, and zero the rest.
 typedef struct {
     sst_arena *arena; // Holds the paths that the callbacks get.
     void *user;
@@ -13,6 +13,9 @@ typedef struct {
 
     // `problem` is a whole message, such as "cannot list the folder: Permission denied".
     void (*fail)(void *user, const char *path, const char *problem);
+
+    bool skips_folder_links; // Links to folders are passed over, not followed.
+    bool ignores_stop;       // The walk goes on after a request to stop.
 
     bool ended;     // A callback may set this to end the walk early.
     sst_map walked; // Folders, by device and inode.

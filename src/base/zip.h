@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 
-// Each record starts with a signature, and has so many bytes before its name.
+// The signature that each kind of record starts with, and the size of its fixed part.
 enum {
     SST_ZIP_LOCAL_SIGNATURE = 0x04034b50,
     SST_ZIP_CENTRAL_SIGNATURE = 0x02014b50,
@@ -23,8 +23,8 @@ bool sst_zip_find_directory(const char *tail, size_t size, sst_zip_directory *di
 
 typedef struct {
     const char *name;  // Normalised, with forward slashes. NULL for a folder.
-    const char *fault; // Why it cannot be read, as the rest of a sentence. NULL if it can.
-    size_t position;   // Of its local record.
+    const char *fault; // Why the member cannot be read, as the rest of a sentence; or NULL.
+    size_t position;   // Of the member's local record.
     size_t packed_size, size;
     uint32_t checksum;
     bool deflated, executable;
@@ -38,7 +38,7 @@ size_t sst_zip_read_entry(sst_arena *arena, const char *record, size_t available
 // The size of a local record, from its first SST_ZIP_LOCAL_SIZE bytes; 0 if it is no such record.
 size_t sst_zip_local_size(const char *record);
 
-// Fills `size` bytes. False where they are corrupt.
+// Inflates a member into exactly `size` bytes. Returns false if the member is corrupt.
 bool sst_zip_inflate(const char *packed, size_t packed_size, uint32_t checksum, char *bytes,
                      size_t size);
 

@@ -30,9 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     sst_findings_init(&findings, (sst_sink){0});
     sst_cable_catalog catalog;
     bool loaded = sst_cable_catalog_load(&catalog, (const char *[]){path}, 1, &findings) == SST_OK;
-    for (size_t i = 0; loaded && i < catalog.shelves[SST_CONNECTORS].count; i++) {
-        const sst_connector *it = (const void *)catalog.shelves[SST_CONNECTORS].items[i];
-        if (sst_equal(it->is.where.source->name, path)) {
+    for (size_t i = 0; loaded && i < catalog.entries[SST_CONNECTORS].count; i++) {
+        const sst_connector *it = (const void *)catalog.entries[SST_CONNECTORS].items[i];
+        if (sst_equal(it->entry.where.source->name, path)) {
             build(it);
         }
     }

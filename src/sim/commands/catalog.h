@@ -1,5 +1,5 @@
-// What can be spawned. It is derived from files alone: a layer whose defaultPrim is
-// lunco:spawnable.
+// The assets that can be spawned. They are found from files alone: an asset is a layer whose
+// defaultPrim is lunco:spawnable.
 #pragma once
 
 #include <jansson.h>
@@ -11,5 +11,9 @@
 void sst_catalog_scan(json_t *entries, const char *folder, const char *prefix,
                       const sst_open_options *options, sst_findings *findings);
 
-// NULL where the stage names none, or that is not in the scene.
+// The layers under `folder` whose stem is `id`, in the order of their names, in the arena. They may
+// or may not be spawnable. The search is noted in the log of reads.
+sst_names sst_catalog_find(const char *folder, const char *id, sst_arena *arena);
+
+// NULL if the stage names no default prim, or if that prim is not in the scene.
 const sst_prim *sst_default_prim(const sst_stage *stage);

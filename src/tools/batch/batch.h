@@ -15,12 +15,13 @@
 enum { SST_BATCH_FORMAT = 2 };
 
 typedef struct {
-    const char *program;        // simstage itself.
-    const char *command, *kind; // "probe" and "drop"; `kind` is NULL where the command has none.
-    sst_names paths;            // Files, or folders of them.
-    sst_names options;          // Given to every job.
-    sst_names saved;            // The names of the files that each job writes.
-    const char *sweep;          // Or NULL.
+    const char *program; // simstage itself.
+    const char *command,
+        *kind;         // Such as "probe" and "drop"; `kind` is NULL if the command has none.
+    sst_names paths;   // Files, or folders of them.
+    sst_names options; // Given to every job.
+    sst_names saved;   // The names of the files that each job writes.
+    const char *sweep; // Or NULL.
     uint64_t first_seed, seed_count;
     const char *folder;
     double timeout;
@@ -36,6 +37,7 @@ typedef struct {
 
 typedef SST_VECTOR(sst_job_setting) sst_job_settings;
 
+// An open batch. It owns its stage, its table and its arena, and borrows the plan's strings.
 typedef struct {
     sst_batch_plan plan;
     sst_findings findings;
@@ -43,12 +45,12 @@ typedef struct {
     sst_job_settings settings; // The plan's options and saved files.
     uint64_t job_count;
 
-    sst_stage *stage;        // That the sweep table speaks of.
-    const char *stage_stamp; // Of its root layer, from before that was read.
+    sst_stage *stage;        // The one input that the sweep table's paths refer to, or NULL.
+    const char *stage_stamp; // Of the stage's root layer, taken before the layer was read.
     sst_sweep sweep;
 
-    // These are absolute. The project is the deepest folder around both the inputs and the batch's
-    // folder: what is inside it is taken to move with the batch.
+    // These paths are absolute. The project is the deepest folder around both the inputs and the
+    // batch's folder. Whatever is inside the project is assumed to move with the batch.
     const char *folder, *jobs_folder, *project;
     const char *built_in_library; // Or NULL.
 
@@ -60,13 +62,13 @@ typedef struct {
     sst_arena arena;
 } sst_batch;
 
-// Close it whatever the result.
+// Close the batch whatever the result.
 sst_status sst_batch_open(sst_batch *batch, const sst_batch_plan *plan);
 void sst_batch_close(sst_batch *batch);
 
-// For one process of those that share a batch: takes the folder, and gives each result that is
-// there to its job. In a new folder it tries a first job. `*lock` is -1 at first; the descriptor
-// that is put there holds the folder until the caller closes it.
+// One of the processes that share a batch calls this. It locks the folder, and gives each result
+// in the folder to its job. In a new folder it tries a first job. `*lock` must be -1 at first; the
+// descriptor that is put there holds the folder until the caller closes it.
 sst_status sst_batch_begin(sst_batch *batch, int *lock);
 
 bool sst_batch_is_done(sst_batch *batch, uint64_t job);
@@ -82,7 +84,7 @@ typedef struct {
 sst_status sst_batch_work(sst_batch *batch, sst_job_source source, unsigned workers);
 
 // Writes the tables, and for a generator the pack's index. Counts the jobs that did not succeed.
-// Unless `all_done`, those that are out of date get the status "stale" in place of their results.
+// Unless `all_done`, jobs that are out of date get the status "stale" in place of their results.
 sst_status sst_batch_merge(sst_batch *batch, bool all_done, uint64_t *failed);
 
 // Removes what unfinished jobs have left.

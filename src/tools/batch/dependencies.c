@@ -71,9 +71,9 @@ static const char *path_of(const sst_batch *batch, const char *name, sst_arena *
 static const char *kind_at(const char *path)
 {
     switch (*sst_file_stamp(path).text) {
-    case '-':
+    case SST_STAMP_MISSING:
         return "missing";
-    case 'd':
+    case SST_STAMP_FOLDER:
         return "folder";
     default:
         return "file";
@@ -81,33 +81,35 @@ static const char *kind_at(const char *path)
 }
 
 typedef struct {
-    const char *own_name; // Of the batch's folder, where that is in the one listed.
+    const char *own_name; // The name of the batch's folder, if the listed folder holds the batch.
     uint64_t digest;
-} listing;
+} listing_digest;
 
-// A sum, so that the order of the names does not matter.
+// The digest is a sum, so that the order of the names does not matter.
 static void add_name(void *user, const char *name)
 {
-    listing *self = user;
-    if (*name != '.' && !sst_equal(name, "__pycache__") && !sst_equal(name, self->own_name)) {
-        self->digest += sst_hash_bytes(name, strlen(name));
+    listing_digest *names = user;
+    if (*name != '.' && !sst_equal(name, "__pycache__") && !sst_equal(name, names->own_name)) {
+        names->digest += sst_hash_bytes(name, strlen(name));
     }
 }
 
 static const char *digest_listing(const sst_batch *batch, const char *folder, sst_arena *arena)
 {
     bool holds_batch = sst_equal(folder, sst_file_folder(arena, batch->folder));
-    listing names = {.own_name = holds_batch ? sst_file_name(batch->folder) : ""};
+    listing_digest names = {.own_name = holds_batch ? sst_file_name(batch->folder) : ""};
     sst_folder_list(folder, add_name, &names);
     return sst_digest_text(names.digest, arena);
 }
 
+// How many folders, from the path's own up to the root, hold something with the path's name.
 static const char *count_above(const char *path, sst_arena *arena)
 {
     size_t count = 0;
     for (const char *folder = path; folder[1];) {
         folder = sst_file_folder(arena, folder);
-        count += *sst_file_stamp(sst_file_join(arena, folder, sst_file_name(path))).text != '-';
+        sst_stamp stamp = sst_file_stamp(sst_file_join(arena, folder, sst_file_name(path)));
+        count += *stamp.text != SST_STAMP_MISSING;
     }
     return sst_arena_format(arena, "%zu", count);
 }
@@ -134,7 +136,7 @@ static const char *find_python(sst_arena *arena)
     return name;
 }
 
-// The folders of a variable such as PYTHONPATH.
+// Adds the folders of a variable such as PYTHONPATH to a digest.
 static void add_search_path(const sst_batch *batch, const char *name, uint64_t *digest,
                             sst_arena *arena)
 {
@@ -174,7 +176,7 @@ static const char *state_of_other(sst_batch *batch, const char *name, sst_arena 
 
     uint64_t digest = 0;
     if (sst_equal(name, SST_DEPENDENCY_PYTHON)) {
-        // Virtual environments share one program, and differ in where the link to it is.
+        // Virtual environments are links to one program, so the link's own path counts too.
         const char *python = find_python(arena);
         sst_digest_add(&digest, python);
         sst_digest_add(&digest, sst_file_digest(batch, python, arena));
@@ -218,10 +220,10 @@ bool sst_dependencies_hold(sst_batch *batch, const json_t *fingerprint)
     bool hold = true;
     for (sst_dependency_kind kind = 0; hold && kind < SST_DEPENDENCY_KINDS; kind++) {
         json_t *section = json_object_get(fingerprint, section_names[kind]);
-        for (void *it = json_object_iter(section); hold && it;
-             it = json_object_iter_next(section, it)) {
+        for (void *member = json_object_iter(section); hold && member;
+             member = json_object_iter_next(section, member)) {
             sst_arena arena = {0};
-            const char *name = json_object_iter_key(it);
+            const char *name = json_object_iter_key(member);
             hold = sst_equal(sst_json_text_at(section, name),
                              state_of(batch, kind, unescape(name, &arena), &arena));
             sst_arena_free(&arena);

@@ -23,7 +23,8 @@ const char *sst_digest_text(uint64_t digest, sst_arena *arena)
     return sst_arena_format(arena, "%016zx", (size_t)digest);
 }
 
-// A block at a time, so that a large file takes no memory. 0 where it cannot be read.
+// Reads a block at a time, so that a large file takes no memory. Returns 0 if the file cannot be
+// read.
 static uint64_t read_digest(const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -37,16 +38,20 @@ static uint64_t read_digest(const char *path)
     for (ssize_t size = 1; size && digest;) {
         size = read(descriptor, block + filled, BLOCK - filled);
         if (size < 0) {
-            digest = errno == EINTR ? digest : 0;
+            if (errno != EINTR) {
+                digest = 0;
+            }
             continue;
         }
 
+        // Only whole blocks are hashed, so that short reads do not change the digest.
         filled += (size_t)size;
         if (filled == BLOCK || !size) {
             add_bytes(&digest, block, filled);
             filled = 0;
         }
     }
+
     free(block);
     close(descriptor);
     return digest;
@@ -55,8 +60,11 @@ static uint64_t read_digest(const char *path)
 const char *sst_file_digest(sst_batch *batch, const char *path, sst_arena *arena)
 {
     sst_stamp stamp = sst_file_stamp(path);
-    if (*stamp.text != 'f') {
-        return *stamp.text == '-' ? "missing" : "no file";
+    if (*stamp.text == SST_STAMP_MISSING) {
+        return "missing";
+    }
+    if (*stamp.text != SST_STAMP_FILE) {
+        return "no file";
     }
 
     if (batch->digests.count == MOST_REMEMBERED) {

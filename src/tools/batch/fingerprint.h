@@ -13,7 +13,7 @@
 void sst_digest_add(uint64_t *digest, const char *text);
 const char *sst_digest_text(uint64_t digest, sst_arena *arena);
 
-// Of a file's contents, or a word such as "missing". A file that has not changed is read once.
+// The digest of a file's contents, or a word such as "missing". An unchanged file is read once.
 const char *sst_file_digest(sst_batch *batch, const char *path, sst_arena *arena);
 
 // ---- dependencies.c: the kinds of thing that a result depends on ----
@@ -32,8 +32,8 @@ typedef enum {
 #define SST_DEPENDENCY_MODELICA "MODELICAPATH"
 #define SST_DEPENDENCY_INPUTS "all inputs"
 
-// How a fingerprint names a path: from the batch's folder where it is likely to move with that,
-// by a lunco:// address in the built-in library, and otherwise as it is.
+// How a fingerprint names a path: relative to the batch's folder if the file is likely to move with
+// the batch, by a lunco:// address in the built-in library, and otherwise as an absolute path.
 const char *sst_batch_stored_name(const sst_batch *batch, const char *path, sst_arena *arena);
 
 // Notes the present state of a dependency in a fingerprint.

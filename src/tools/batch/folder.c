@@ -1,5 +1,4 @@
-// The batch's folder: whose it is, and the files at its top.
-#include <dirent.h>
+// The batch's folder: which batch it belongs to, and the files at its top.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -27,8 +26,8 @@ static void append_text(json_t *array, const char *text, sst_arena *arena)
     json_array_append_new(array, json_string(sst_printable(arena, text, strlen(text))));
 }
 
-// What stays the same for as long as a folder is one batch. Inputs and rows may come and go, and
-// the paths among the options change with the working folder; jobs' keys cover those.
+// Describes what stays the same for as long as a folder is one batch. Inputs and rows may come and
+// go, and paths among the options change with the working folder, so the jobs' keys cover them.
 static json_t *describe(sst_batch *batch)
 {
     json_t *options = json_array();
@@ -73,7 +72,7 @@ static bool is_same_batch(sst_batch *batch, const json_t *found)
     return same;
 }
 
-// `digests` are those of the tables that the batch has written; this takes them.
+// `digests` describes the tables that the batch has written. This takes over the reference.
 static sst_status save_plan(sst_batch *batch, json_t *digests)
 {
     json_t *plan = describe(batch);
@@ -99,6 +98,7 @@ static sst_status clear_tables(sst_batch *batch, const json_t *plan)
         if (sst_equal(written, sst_file_digest(batch, path, &batch->arena)) && unlink(path) == 0) {
             continue;
         }
+
         const char *aside = sst_batch_set_aside(batch, path, tables[i], &batch->arena);
         if (!aside) {
             return SST_ERROR_IO;
@@ -118,6 +118,7 @@ sst_status sst_batch_publish(sst_batch *batch, const char *staging)
         return status;
     }
 
+    // The digests are saved first, so that a table is never in place without its digest.
     json_t *digests = json_object();
     for (size_t i = 0; i < table_count(batch); i++) {
         const char *digest =
@@ -139,21 +140,21 @@ sst_status sst_batch_publish(sst_batch *batch, const char *staging)
 void sst_batch_tidy(const sst_batch *batch)
 {
     sst_arena arena = {0};
-    DIR *listing = opendir(batch->jobs_folder);
-    for (const struct dirent *it; listing && (it = readdir(listing));) {
-        if (it->d_name[0] == '.' && sst_ends_with(it->d_name, ".partial")) {
-            sst_remove_tree(sst_file_join(&arena, batch->jobs_folder, it->d_name));
+    sst_folder_entries entries;
+    (void)sst_folder_read(batch->jobs_folder, &arena, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = entries.items[i].name;
+        if (*name == '.' && sst_ends_with(name, ".partial")) {
+            sst_remove_tree(sst_file_join(&arena, batch->jobs_folder, name));
         }
-    }
-    if (listing) {
-        closedir(listing);
     }
 
     rmdir(sst_file_join(&arena, batch->folder, "earlier")); // Only if it is empty.
     sst_arena_free(&arena);
 }
 
-// Where the disk has no locks, two batches at once only repeat some work.
+// Returns false if another batch holds the folder. On a disk that has no locks it returns true,
+// since two batches at once only repeat some work.
 static bool take_lock(const char *folder, int *lock)
 {
     enum { MOST_TRIES = 200, PAUSE_US = 10000 };
@@ -172,7 +173,8 @@ static void note_visible(void *occupied, const char *name)
     *(bool *)occupied |= *name != '.';
 }
 
-// Why the folder, which holds that plan or none, cannot be this batch's; or NULL.
+// Why the folder cannot be this batch's, or NULL. `found` is the folder's batch.json, if it has
+// one.
 static const char *find_obstacle(sst_batch *batch, const json_t *found)
 {
     if (!format_of(found)) {
@@ -203,27 +205,39 @@ static sst_status claim(sst_batch *batch, bool *fresh)
         status = save_plan(batch, json_object());
     }
     json_decref(found);
+    if (status) {
+        return status;
+    }
 
-    int error = status ? 0 : sst_folder_make(batch->jobs_folder);
+    int error = sst_folder_make(batch->jobs_folder);
     return error ? sst_report_io(&batch->findings, "write into", batch->plan.folder, error)
-                 : status;
+                 : SST_OK;
 }
 
-static bool first_job(void *given, uint64_t *job)
+static bool first_job(void *user, uint64_t *job)
 {
+    bool *given = user;
+    bool is_first = !*given;
+    *given = true;
     *job = 0;
-    return !(*(int *)given)++;
+    return is_first;
 }
 
 // The first job runs alone. If it cannot even start, the others could not either, and the folder is
 // left empty for the command that corrects the mistake.
 static sst_status try_first_job(sst_batch *batch)
 {
-    int given = 0;
+    enum { EXIT_USAGE = 2 };
+    bool given = false;
     sst_status status = sst_batch_work(batch, (sst_job_source){first_job, NULL, &given}, 1);
-    json_t *result = status ? NULL : sst_batch_result(batch, 0);
+    if (status) {
+        return status;
+    }
+
+    // Among several inputs, a job that understood its options may be refusing only its own input.
+    json_t *result = sst_batch_result(batch, 0);
     bool understood = json_is_object(json_object_get(result, "output"));
-    if (json_integer_value(json_object_get(result, "exit")) == 2 &&
+    if (json_integer_value(json_object_get(result, "exit")) == EXIT_USAGE &&
         (!understood || batch->inputs.count < 2)) {
         sst_report(&batch->findings, &sst_rule_batch_plan, (sst_location){0}, NULL,
                    "the first job was refused: %s", sst_json_text_at(result, "message"));

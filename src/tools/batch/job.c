@@ -3,8 +3,9 @@
 
 #include "tools/batch/fingerprint.h"
 
-typedef SST_VECTOR(const char *) word_list;
+typedef SST_VECTOR(const char *) argument_list;
 
+// number = (input * seeds + seed) * rows + row
 sst_job sst_batch_job(const sst_batch *batch, uint64_t number, sst_arena *arena)
 {
     uint64_t rows = SST_MAX(batch->sweep.rows.count, 1);
@@ -149,7 +150,6 @@ const char *sst_job_key(const sst_batch *batch, sst_job job, sst_arena *arena)
         }
         sst_digest_add(&digest, word_of(setting, arena));
     }
-
     free(settings.items);
 
     for (size_t i = 0; job.cells && i < batch->sweep.columns.count; i++) {
@@ -166,7 +166,7 @@ const char *sst_job_key(const sst_batch *batch, sst_job job, sst_arena *arena)
 }
 
 // False after reporting.
-static bool add_settings(sst_batch *batch, sst_job job, const char *folder, word_list *words,
+static bool add_settings(sst_batch *batch, sst_job job, const char *folder, argument_list *words,
                          sst_arena *arena)
 {
     int error = 0;
@@ -179,7 +179,6 @@ static bool add_settings(sst_batch *batch, sst_job job, const char *folder, word
         }
         SST_PUSH(words, word_of(setting, arena));
     }
-
     free(settings.items);
 
     if (error) {
@@ -203,7 +202,7 @@ const char **sst_job_arguments(sst_batch *batch, sst_job job, const char *folder
         }
     }
 
-    word_list words = {0};
+    argument_list words = {0};
     SST_PUSH(&words, batch->plan.program);
     SST_PUSH(&words, batch->plan.command);
     if (batch->plan.kind) {

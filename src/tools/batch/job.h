@@ -14,10 +14,10 @@ typedef struct {
 
 sst_job sst_batch_job(const sst_batch *batch, uint64_t number, sst_arena *arena);
 
-// What tells it from the others, in the order of the results' columns.
+// What tells a job from the others, in the order of the results' columns.
 json_t *sst_job_parameters(const sst_batch *batch, sst_job job, sst_arena *arena);
 
-// A digest of what it is asked to do. Its number and its notes are no part of that.
+// A digest of what a job is asked to do. The job's number and its notes are left out.
 const char *sst_job_key(const sst_batch *batch, sst_job job, sst_arena *arena);
 
 // The command line of a job that writes into `folder`, which this prepares. NULL after an error has
@@ -42,25 +42,25 @@ sst_status sst_overlay_check_settings(sst_batch *batch);
 
 // ---- paths.c: names of files that hold wherever the project is ----
 
-// `path` as seen from `folder`, by way of no folder's name that it can avoid, and with no "./".
+// `path` relative to `folder`, with as few folders named as possible, and with no "./".
 const char *sst_path_from(const char *folder, const char *path, sst_arena *arena);
 
-// Text that a job has printed, with files in its `folder` named from there, and those in the
-// project named from beside the batch's folder. `folder` may be NULL.
+// Rewrites the paths in text that a job has printed. Files in the job's `folder` become relative to
+// that folder, and files in the project relative to the batch's parent. `folder` may be NULL.
 const char *sst_batch_unanchor(const sst_batch *batch, const char *folder, const char *text,
                                sst_arena *arena);
 
 // ---- result.c: result.json ----
 
 typedef struct {
-    int exit;  // As a shell has it: 128 and the number of a signal that ended the job.
-    bool late; // The batch stopped it.
+    int exit;  // As a shell has it: the status, or 128 plus the signal that ended the job.
+    bool late; // The batch stopped the job at its timeout.
     const char *printed;
 } sst_job_ending;
 
-// Also tidies the log in the job's unfinished `folder`.
-json_t *sst_job_judge(const sst_batch *batch, sst_job job, const char *folder,
-                      sst_job_ending ending, sst_arena *arena);
+// Makes the job's result.json. It also tidies the log in the job's unfinished `folder`.
+json_t *sst_job_result(const sst_batch *batch, sst_job job, const char *folder,
+                       sst_job_ending ending, sst_arena *arena);
 
 json_t *sst_batch_result(const sst_batch *batch, uint64_t job); // NULL where there is none.
 

@@ -1,6 +1,5 @@
 // The folders of finished jobs. Only what the batch has written itself is ever deleted, and only
 // when the same job has a newer result. All else that is in the way goes into earlier/.
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -86,33 +85,35 @@ typedef struct {
     sst_batch *batch;
     const json_t *outputs; // What the old job wrote, with digests.
     const char *old, *new; // The two folders of the job.
-    const char *inner;     // From either of those.
+    const char *inner;     // The folder that is being emptied, relative to both.
     sst_arena *arena;
-} clearing;
+} folder_clearing;
 
 // Deletes a file that is as the job wrote it, and moves one that the user added to the new result.
 static void clear_entry(void *user, const char *name)
 {
-    const clearing *self = user;
-    const char *inner = sst_file_join(self->arena, self->inner, name);
-    const char *old = sst_file_join(self->arena, self->old, inner);
-    const char *new = sst_file_join(self->arena, self->new, inner);
+    const folder_clearing *clearing = user;
+    const char *inner = sst_file_join(clearing->arena, clearing->inner, name);
+    const char *old = sst_file_join(clearing->arena, clearing->old, inner);
+    const char *new = sst_file_join(clearing->arena, clearing->new, inner);
     struct stat facts;
-    if (sst_equal(name, ".") || sst_equal(name, "..") || lstat(old, &facts) != 0) {
+    if (lstat(old, &facts) != 0) {
         return;
     }
 
-    const char *digest = sst_json_text_at(self->outputs, inner);
+    const char *digest = sst_json_text_at(clearing->outputs, inner);
     if (S_ISDIR(facts.st_mode)) {
-        clearing below = *self;
+        folder_clearing below = *clearing;
         below.inner = inner;
         sst_folder_list(old, clear_entry, &below);
         rmdir(old);
     } else if (sst_equal(inner, SST_FINGERPRINT_FILE) || sst_equal(inner, "result.json") ||
-               sst_equal(digest, sst_file_digest(self->batch, old, self->arena))) {
+               sst_equal(digest, sst_file_digest(clearing->batch, old, clearing->arena))) {
         unlink(old);
-    } else if (!*digest && !is_taken(new) && !sst_folder_make(sst_file_folder(self->arena, new))) {
-        (void)rename(old, new);
+    } else if (!*digest && !is_taken(new)) {
+        if (sst_folder_make(sst_file_folder(clearing->arena, new)) == 0) {
+            (void)rename(old, new);
+        }
     }
 }
 
@@ -120,7 +121,8 @@ static void clear_old_result(sst_batch *batch, const char *old, const char *new,
 {
     json_t *fingerprint = sst_json_in(old, SST_FINGERPRINT_FILE);
     if (fingerprint) {
-        clearing top = {batch, json_object_get(fingerprint, "outputs"), old, new, ".", arena};
+        folder_clearing top = {batch, json_object_get(fingerprint, "outputs"), old, new, ".",
+                               arena};
         sst_folder_list(old, clear_entry, &top);
     }
     json_decref(fingerprint);
@@ -161,12 +163,12 @@ sst_status sst_job_keep(sst_batch *batch, uint64_t job, const char *folder)
 
 // How many folders sst_batch_arrange has left in earlier/.
 typedef struct {
-    size_t unproven; // They have no fingerprint.
-    int64_t unwanted;
-} moves;
+    size_t unproven;  // Results that have no fingerprint.
+    int64_t unwanted; // Results that were set aside, less those that were brought back.
+} move_counts;
 
 // Sets aside a numbered folder unless it holds the result of the job that now has that number.
-static sst_status remove_misplaced(sst_batch *batch, const char *name, moves *moved,
+static sst_status remove_misplaced(sst_batch *batch, const char *name, move_counts *moved,
                                    sst_arena *arena)
 {
     const char *folder = sst_file_join(arena, batch->jobs_folder, name);
@@ -189,13 +191,13 @@ static sst_status remove_misplaced(sst_batch *batch, const char *name, moves *mo
     return sst_batch_set_aside(batch, folder, key, arena) ? SST_OK : SST_ERROR_IO;
 }
 
-// A job's number and its notes may change while its result stays.
+// Updates a result's job number and notes, which may change while the result stays valid.
 static int relabel(sst_batch *batch, sst_job job, const char *folder, sst_arena *arena)
 {
     json_t *result = sst_json_in(folder, "result.json");
     json_t *parameters = sst_job_parameters(batch, job, arena);
 
-    // They are compared as text, since their order is that of the columns.
+    // The parameters are compared as text, since their order is that of the columns.
     char *was = json_dumps(json_object_get(result, "parameters"), JSON_COMPACT);
     char *is = json_dumps(parameters, JSON_COMPACT);
     json_int_t number = json_integer_value(json_object_get(result, "job"));
@@ -213,7 +215,9 @@ static int relabel(sst_batch *batch, sst_job job, const char *folder, sst_arena 
     return error;
 }
 
-static sst_status bring_back(sst_batch *batch, uint64_t number, moves *moved, sst_arena *arena)
+// Gives a job that has no folder the newest result in earlier/ that has its key.
+static sst_status bring_back(sst_batch *batch, uint64_t number, move_counts *moved,
+                             sst_arena *arena)
 {
     sst_job job = sst_batch_job(batch, number, arena);
     const char *folder = sst_batch_job_folder(batch, number, arena);
@@ -228,11 +232,13 @@ static sst_status bring_back(sst_batch *batch, uint64_t number, moves *moved, ss
         moved->unwanted--;
     }
 
-    error = error ? error : relabel(batch, job, folder, arena);
+    if (!error) {
+        error = relabel(batch, job, folder, arena);
+    }
     return error ? sst_report_io(&batch->findings, "write", folder, error) : SST_OK;
 }
 
-static void report_moves(sst_batch *batch, moves moved)
+static void report_moves(sst_batch *batch, move_counts moved)
 {
     if (moved.unproven) {
         sst_report(&batch->findings, &sst_rule_batch_set_aside, (sst_location){0}, NULL,
@@ -249,27 +255,31 @@ static void report_moves(sst_batch *batch, moves moved)
 
 sst_status sst_batch_arrange(sst_batch *batch)
 {
-    DIR *listing = opendir(batch->jobs_folder);
-    if (!listing) {
-        return sst_report_io(&batch->findings, "list", batch->jobs_folder, errno);
+    sst_arena arena = {0};
+    sst_folder_entries entries;
+    int error = sst_folder_read(batch->jobs_folder, &arena, &entries);
+    if (error) {
+        return sst_report_io(&batch->findings, "list", batch->jobs_folder, error);
     }
 
+    // First every misplaced result goes into earlier/, which frees its number.
     sst_status status = SST_OK;
-    moves moved = {0};
-    sst_arena arena = {0};
-    for (const struct dirent *it; !status && !sst_stop_requested() && (it = readdir(listing));) {
-        if (!it->d_name[strspn(it->d_name, "0123456789")]) {
-            status = remove_misplaced(batch, it->d_name, &moved, &arena);
-            sst_arena_rewind(&arena, (sst_arena){0});
+    move_counts moved = {0};
+    const sst_arena mark = arena;
+    for (size_t i = 0; i < entries.count && !status && !sst_stop_requested(); i++) {
+        const char *name = entries.items[i].name;
+        if (!name[strspn(name, "0123456789")]) {
+            status = remove_misplaced(batch, name, &moved, &arena);
+            sst_arena_rewind(&arena, mark);
         }
     }
 
-    closedir(listing);
-
+    // Then each job takes back the result that has its key.
     for (uint64_t job = 0; job < batch->job_count && !status && !sst_stop_requested(); job++) {
         status = bring_back(batch, job, &moved, &arena);
-        sst_arena_rewind(&arena, (sst_arena){0});
+        sst_arena_rewind(&arena, mark);
     }
+
     sst_arena_free(&arena);
     report_moves(batch, moved);
     return status;

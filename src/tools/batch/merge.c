@@ -1,7 +1,7 @@
-// From the jobs' folders to tables. Each is read twice, for its columns and then for its rows, so
-// that no more than one job is in memory.
+// From the jobs' folders to tables. Each job is read twice, for the columns and then for the rows,
+// so that no more than one job is in memory.
+#include "base/csv.h"
 #include "base/json.h"
-#include "base/markup.h"
 #include "base/number.h"
 #include "base/stop.h"
 #include "tools/batch/job.h"
@@ -16,20 +16,20 @@ typedef struct {
     sst_batch *batch;
     bool all_done;
     const char *staging; // The tables are written here, and then moved into place together.
-} merger;
+} table_merge;
 
-// What the tables say of a job.
-static json_t *load_result(const merger *self, uint64_t job)
+// A job's result, or a "stale" one in its place if the job is out of date.
+static json_t *load_result(const table_merge *merge, uint64_t job)
 {
-    json_t *result = sst_batch_result(self->batch, job);
-    if (result && (self->all_done || sst_batch_is_done(self->batch, job))) {
+    json_t *result = sst_batch_result(merge->batch, job);
+    if (result && (merge->all_done || sst_batch_is_done(merge->batch, job))) {
         return result;
     }
     json_decref(result);
 
     sst_arena arena = {0};
     json_t *parameters =
-        sst_job_parameters(self->batch, sst_batch_job(self->batch, job, &arena), &arena);
+        sst_job_parameters(merge->batch, sst_batch_job(merge->batch, job, &arena), &arena);
     sst_arena_free(&arena);
     return json_pack("{s:I, s:o, s:s, s:s}", "job", (json_int_t)job, "parameters", parameters,
                      "status", "stale", "message",
@@ -41,7 +41,7 @@ static void copy_key(json_t *row, const json_t *from, const char *key)
     json_object_set(row, key, json_object_get(from, key));
 }
 
-// A column of the table may have the same name.
+// A measure gets a suffix if a column of the sweep table has the same name.
 static void add_measure(json_t *row, const char *name, json_t *value, sst_arena *arena)
 {
     if (json_object_get(row, name)) {
@@ -50,14 +50,16 @@ static void add_measure(json_t *row, const char *name, json_t *value, sst_arena 
     json_object_set(row, name, value);
 }
 
-// Takes `key` of each member of a group, or with NULL the member itself.
+// Adds a measure for each member of a group: the member's `key`, or with NULL the member itself. A
+// vector becomes three measures.
 static void add_group(json_t *row, json_t *group, const char *key, const char *suffix,
                       sst_arena *arena)
 {
-    for (void *it = json_object_iter(group); it; it = json_object_iter_next(group, it)) {
-        json_t *value =
-            key ? json_object_get(json_object_iter_value(it), key) : json_object_iter_value(it);
-        const char *name = sst_arena_format(arena, "%s%s", json_object_iter_key(it), suffix);
+    for (void *member = json_object_iter(group); member;
+         member = json_object_iter_next(group, member)) {
+        json_t *value = key ? json_object_get(json_object_iter_value(member), key)
+                            : json_object_iter_value(member);
+        const char *name = sst_arena_format(arena, "%s%s", json_object_iter_key(member), suffix);
         for (size_t i = 0; i < json_array_size(value) && i < 3; i++) {
             add_measure(row, sst_arena_format(arena, "%s_%c", name, "xyz"[i]),
                         json_array_get(value, i), arena);
@@ -113,7 +115,7 @@ static void finding_rows(const sst_batch *batch, const json_t *result, json_t *r
     }
 }
 
-// From the batch's folder, which is the merged pack's.
+// The path of a job's pack, relative to the batch's folder, where the merged index is.
 static const char *pack_of(const sst_batch *batch, uint64_t job, sst_arena *arena)
 {
     return sst_arena_format(arena, "jobs/%s/%s",
@@ -143,7 +145,8 @@ static void asset_rows(const sst_batch *batch, const json_t *result, json_t *row
     sst_file_close(&file);
 }
 
-// A number is no formula even after a minus sign, and nor is the vector of an attribute's column.
+// Whether a cell needs no guard against being a formula, even after a minus sign: it is a number,
+// or a vector in an attribute's column.
 static bool is_numeric(const char *column, const char *text)
 {
     double number;
@@ -166,12 +169,13 @@ static void print_cell(sst_text *out, const char *column, const json_t *value)
     }
 }
 
-// With no row, the header.
+// Prints the header if `row` is NULL.
 static void print_row(sst_output *output, json_t *columns, const json_t *row)
 {
-    for (void *it = json_object_iter(columns); it; it = json_object_iter_next(columns, it)) {
-        sst_text_add(&output->buffer, it == json_object_iter(columns) ? "" : ",");
-        const char *column = json_object_iter_key(it);
+    for (void *member = json_object_iter(columns); member;
+         member = json_object_iter_next(columns, member)) {
+        sst_text_add(&output->buffer, member == json_object_iter(columns) ? "" : ",");
+        const char *column = json_object_iter_key(member);
         if (row) {
             print_cell(&output->buffer, column, json_object_get(row, column));
         } else {
@@ -182,36 +186,51 @@ static void print_row(sst_output *output, json_t *columns, const json_t *row)
     sst_output_drain(output);
 }
 
-static sst_status write_table(const merger *self, const char *name, row_maker *make)
+// Returns a new array of the job's rows.
+static json_t *rows_of_job(const table_merge *merge, uint64_t job, row_maker *make)
 {
-    sst_batch *batch = self->batch;
-    const char *file = sst_file_join(&batch->arena, self->staging, name);
+    sst_arena arena = {0};
+    json_t *result = load_result(merge, job);
+    json_t *rows = json_array();
+    make(merge->batch, result, rows, &arena);
+    json_decref(result);
+    sst_arena_free(&arena);
+    return rows;
+}
+
+static sst_status write_table(const table_merge *merge, const char *name, row_maker *make)
+{
+    sst_batch *batch = merge->batch;
+    const char *file = sst_file_join(&batch->arena, merge->staging, name);
     sst_output output;
     int error = sst_output_open(&output, file);
-    json_t *columns = json_object();
-    for (uint64_t step = 0; step < 2 * batch->job_count && !error && !sst_stop_requested();
-         step++) {
-        if (step == batch->job_count && json_object_size(columns)) {
-            print_row(&output, columns, NULL);
-        }
+    if (error) {
+        return sst_report_io(&batch->findings, "write", file, error);
+    }
 
-        sst_arena arena = {0};
-        json_t *result = load_result(self, step % batch->job_count);
-        json_t *rows = json_array();
-        make(batch, result, rows, &arena);
+    // The columns are the keys of all rows, in the order in which they first appear.
+    json_t *columns = json_object();
+    for (uint64_t job = 0; job < batch->job_count && !sst_stop_requested(); job++) {
+        json_t *rows = rows_of_job(merge, job, make);
         for (size_t i = 0; i < json_array_size(rows); i++) {
-            if (step < batch->job_count) {
-                json_object_update_missing(columns, json_array_get(rows, i));
-            } else {
-                print_row(&output, columns, json_array_get(rows, i));
-            }
+            json_object_update_missing(columns, json_array_get(rows, i));
         }
         json_decref(rows);
-        json_decref(result);
-        sst_arena_free(&arena);
+    }
+
+    if (json_object_size(columns)) {
+        print_row(&output, columns, NULL);
+    }
+    for (uint64_t job = 0; job < batch->job_count && !sst_stop_requested(); job++) {
+        json_t *rows = rows_of_job(merge, job, make);
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            print_row(&output, columns, json_array_get(rows, i));
+        }
+        json_decref(rows);
     }
     json_decref(columns);
-    error = error ? error : sst_output_commit(&output);
+
+    error = sst_output_commit(&output);
     return error ? sst_report_io(&batch->findings, "write", file, error) : SST_OK;
 }
 
@@ -222,7 +241,7 @@ static void print_json(sst_text *out, const json_t *value, const char *before)
     free(text);
 }
 
-// Prints a job's files, and adds the rest of its manifest to the first's.
+// Prints the files of a job's manifest, and gathers its other keys in `merged` and `classes`.
 static void add_manifest(const sst_batch *batch, uint64_t job, sst_text *out, json_t *merged,
                          json_t *classes)
 {
@@ -253,39 +272,42 @@ static void add_manifest(const sst_batch *batch, uint64_t job, sst_text *out, js
     sst_arena_free(&arena);
 }
 
-static sst_status write_manifest(const merger *self)
+static sst_status write_manifest(const table_merge *merge)
 {
-    sst_batch *batch = self->batch;
-    const char *file = sst_file_join(&batch->arena, self->staging, "manifest.json");
+    sst_batch *batch = merge->batch;
+    const char *file = sst_file_join(&batch->arena, merge->staging, "manifest.json");
     sst_output output;
     int error = sst_output_open(&output, file);
     if (error) {
         return sst_report_io(&batch->findings, "write", file, error);
     }
 
+    // The list of files is printed job by job, since it may be too long for memory.
     json_t *merged = json_object();
     json_t *classes = json_object();
     sst_text_add(&output.buffer, "{\n  \"files\": [");
     for (uint64_t job = 0; job < batch->job_count && !sst_stop_requested(); job++) {
-        if (self->all_done || sst_batch_is_done(batch, job)) {
+        if (merge->all_done || sst_batch_is_done(batch, job)) {
             add_manifest(batch, job, &output.buffer, merged, classes);
         }
         sst_output_drain(&output);
     }
-
     sst_text_add(&output.buffer, "\n  ]");
-    json_t *rows = json_array();
-    for (void *it = json_object_iter(classes); it; it = json_object_iter_next(classes, it)) {
-        json_array_append(rows, json_object_iter_value(it));
-    }
 
+    // The other keys are the first job's, apart from the totals.
+    json_t *rows = json_array();
+    for (void *member = json_object_iter(classes); member;
+         member = json_object_iter_next(classes, member)) {
+        json_array_append(rows, json_object_iter_value(member));
+    }
     json_object_del(merged, "files");
     json_object_set_new(merged, "classes", sst_pack_words(rows, "class"));
     json_object_set_new(merged, "summary",
                         json_pack("{s:I}", "jobs", (json_int_t)batch->job_count));
-    for (void *it = json_object_iter(merged); it; it = json_object_iter_next(merged, it)) {
-        print_json(&output.buffer, json_object_iter_value(it),
-                   sst_arena_format(&batch->arena, ",\n  \"%s\": ", json_object_iter_key(it)));
+    for (void *member = json_object_iter(merged); member;
+         member = json_object_iter_next(merged, member)) {
+        print_json(&output.buffer, json_object_iter_value(member),
+                   sst_arena_format(&batch->arena, ",\n  \"%s\": ", json_object_iter_key(member)));
     }
 
     sst_text_add(&output.buffer, "\n}\n");
@@ -296,13 +318,13 @@ static sst_status write_manifest(const merger *self)
     return error ? sst_report_io(&batch->findings, "write", file, error) : SST_OK;
 }
 
-static uint64_t report_failures(const merger *self)
+static uint64_t report_failures(const table_merge *merge)
 {
     enum { MOST_NAMED = 10 };
-    sst_batch *batch = self->batch;
+    sst_batch *batch = merge->batch;
     uint64_t failed = 0;
     for (uint64_t job = 0; job < batch->job_count && !sst_stop_requested(); job++) {
-        json_t *result = load_result(self, job);
+        json_t *result = load_result(merge, job);
         const char *status = sst_json_text_at(result, "status");
         bool fine = sst_equal(status, "ok");
         if (!fine && failed < MOST_NAMED) {
@@ -319,24 +341,29 @@ static uint64_t report_failures(const merger *self)
 
 sst_status sst_batch_merge(sst_batch *batch, bool all_done, uint64_t *failed)
 {
-    merger self = {batch, all_done,
-                   sst_file_join(&batch->arena, batch->jobs_folder, ".tables.partial")};
-    int error = sst_folder_make(self.staging);
+    table_merge merge = {batch, all_done,
+                         sst_file_join(&batch->arena, batch->jobs_folder, ".tables.partial")};
+    int error = sst_folder_make(merge.staging);
     if (error) {
         return sst_report_io(&batch->findings, "write into", batch->plan.folder, error);
     }
 
-    sst_status status = write_table(&self, "results.csv", result_row);
-    status = status ? status : write_table(&self, "findings.csv", finding_rows);
-    if (sst_equal(batch->plan.command, "generate")) {
-        status = status ? status : write_table(&self, "instances.csv", asset_rows);
-        status = status ? status : write_manifest(&self);
+    sst_status status = write_table(&merge, "results.csv", result_row);
+    if (!status) {
+        status = write_table(&merge, "findings.csv", finding_rows);
+    }
+    bool is_pack = sst_equal(batch->plan.command, "generate");
+    if (!status && is_pack) {
+        status = write_table(&merge, "instances.csv", asset_rows);
+    }
+    if (!status && is_pack) {
+        status = write_manifest(&merge);
     }
 
-    *failed = report_failures(&self);
+    *failed = report_failures(&merge);
 
     if (!status && !sst_stop_requested()) {
-        status = sst_batch_publish(batch, self.staging);
+        status = sst_batch_publish(batch, merge.staging);
     }
     sst_batch_tidy(batch);
     return status;

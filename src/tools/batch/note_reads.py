@@ -24,12 +24,12 @@ def stamp(path):
     except (OSError, ValueError):
         return "-"
     kind = {stat.S_IFREG: "f", stat.S_IFDIR: "d"}.get(stat.S_IFMT(facts.st_mode), "o")
-    times = [f"{it // 10**9}.{it % 10**9:09}" for it in (facts.st_mtime_ns, facts.st_ctime_ns)]
+    times = [f"{ns // 10**9}.{ns % 10**9:09}" for ns in (facts.st_mtime_ns, facts.st_ctime_ns)]
     return f"{kind} {facts.st_ino} {facts.st_size} {' '.join(times)}"
 
 
 def is_standard(path):
-    """The interpreter stands for its own library."""
+    """The standard library is not logged, since a job depends on the interpreter as a whole."""
     is_within = path.startswith(STANDARD_LIBRARY) and "-packages" not in path
     return is_within or path.startswith("<frozen")
 
@@ -55,7 +55,7 @@ def is_by_importer():
     return caller is not None and caller.f_code.co_filename.startswith("<frozen importlib")
 
 
-def hear(event, arguments):
+def on_audit_event(event, arguments):
     if event == "open" and not is_by_importer():
         path, _, flags = arguments
         is_read = flags & os.O_ACCMODE == os.O_RDONLY and not flags & os.O_CREAT
@@ -72,17 +72,17 @@ def hear(event, arguments):
 
 @functools.wraps(plain_stat)
 def noting_stat(path, **options):
-    """What os.path.exists and its like call; Python has no audit event for it."""
+    """Replaces os.stat, which os.path.exists and its like call, and which has no audit event."""
     if options.get("dir_fd") is None:
         caller = sys._getframe(1)
-        callers = {it.f_code.co_name for it in (caller, caller.f_back) if it}
+        callers = {frame.f_code.co_name for frame in (caller, caller.f_back) if frame}
         is_measured = stamp(path).startswith("f") and not callers & ASKING_THE_KIND
         note("C" if is_measured else "K", path)
     return plain_stat(path, **options)
 
 
 def noting_variable(environment, name):
-    """What os.environ[name], os.getenv and their like call."""
+    """Replaces the look-up behind os.environ[name], os.getenv and their like."""
     caller = sys._getframe(1)
     while caller.f_back and caller.f_globals.get("__name__") in ("os", "collections.abc"):
         caller = caller.f_back
@@ -92,7 +92,7 @@ def noting_variable(environment, name):
 
 
 class ImportLog:
-    """Notes the file of each module, and each place before it where another would be taken."""
+    """Notes the file of each module, and each earlier place where a new file would shadow it."""
 
     @staticmethod
     def find_spec(name, path=None, _target=None):
@@ -126,7 +126,7 @@ def start():
         note("A", folder)
 
     sys.meta_path.insert(0, ImportLog)
-    sys.addaudithook(hear)
+    sys.addaudithook(on_audit_event)
     os.stat = noting_stat
     type(os.environ).__getitem__ = noting_variable  # type: ignore[assignment, method-assign]
     for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-// An option that is not listed reaches the job as text, and the job judges it.
+// An option that is not listed reaches the job as text, and the job checks it.
 static const sst_job_option options[] = {
     {NULL, "--select", SST_OPTION_TEXT, .repeats = true},
     {NULL, "--load", SST_OPTION_TEXT, .repeats = true},
@@ -77,9 +77,9 @@ static bool belongs_to(const sst_job_option *option, const char *command)
 
 const sst_job_option *sst_job_option_find(const char *command, const char *name)
 {
-    for (const sst_job_option *it = options; it < options + SST_COUNT(options); it++) {
-        if (belongs_to(it, command) && sst_equal(it->name, name)) {
-            return it;
+    for (const sst_job_option *option = options; option < options + SST_COUNT(options); option++) {
+        if (belongs_to(option, command) && sst_equal(option->name, name)) {
+            return option;
         }
     }
     return NULL;
@@ -87,9 +87,9 @@ const sst_job_option *sst_job_option_find(const char *command, const char *name)
 
 void sst_job_option_suggest(const char *command, sst_suggestion *nearest)
 {
-    for (const sst_job_option *it = options; it < options + SST_COUNT(options); it++) {
-        if (belongs_to(it, command) && sst_starts_with(it->name, "--")) {
-            sst_suggest(nearest, it->name + strlen("--"));
+    for (const sst_job_option *option = options; option < options + SST_COUNT(options); option++) {
+        if (belongs_to(option, command) && sst_starts_with(option->name, "--")) {
+            sst_suggest(nearest, option->name + strlen("--"));
         }
     }
 }

@@ -15,13 +15,13 @@ typedef struct {
     const char *command; // NULL where every command has it.
     const char *name;    // "--seconds"
     sst_option_kind kind;
-    bool bare;          // A column may name it without dashes.
+    bool bare;          // A column may name the option without dashes.
     bool repeats;       // A column adds to the command line, and does not override it.
-    const char *suffix; // That its number may have, as in "1.5s".
-    const char *word;   // That it takes in place of a number.
+    const char *suffix; // A unit that the number may have, as in "1.5s".
+    const char *word;   // A word that the option takes in place of a number.
 } sst_job_option;
 
-// By its name with the dashes. NULL where the command has none that is listed.
+// Finds an option by its name with the dashes. NULL if it is not listed for the command.
 const sst_job_option *sst_job_option_find(const char *command, const char *name);
 
 // Offers the names of the command's options, without dashes.

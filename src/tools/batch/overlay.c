@@ -81,8 +81,7 @@ static const char *nearest_settings(const char *file, sst_arena *arena)
     return NULL;
 }
 
-// Whether the value of a --set, PORT=V, names the port that the column's attribute gives a value
-// to.
+// Whether `setting`, the PORT=V of a --set, names the port whose attribute the column sweeps.
 static bool holds_port_of(const sst_sweep_column *column, const char *setting, sst_arena *arena)
 {
     const char *port = sst_arena_text(arena, setting, strcspn(setting, "="));
@@ -90,6 +89,7 @@ static bool holds_port_of(const sst_sweep_column *column, const char *setting, s
     if (column->kind != SST_SWEEP_ATTRIBUTE || !side) {
         return false;
     }
+
     const char *bare = sst_arena_format(arena, "%.*s.%s", (int)(side - column->name), column->name,
                                         side + strlen(".inputs:"));
     return sst_equal(port, column->name) || sst_equal(port, bare);
@@ -98,14 +98,15 @@ static bool holds_port_of(const sst_sweep_column *column, const char *setting, s
 sst_status sst_overlay_check_settings(sst_batch *batch)
 {
     for (size_t i = 0; i < batch->settings.count; i++) {
-        sst_job_setting it = batch->settings.items[i];
-        bool sets_port = it.option && it.value && sst_equal(it.option->name, "--set");
+        sst_job_setting setting = batch->settings.items[i];
+        bool sets_port =
+            setting.option && setting.value && sst_equal(setting.option->name, "--set");
         for (size_t k = 0; sets_port && k < batch->sweep.columns.count; k++) {
             const sst_sweep_column *column = &batch->sweep.columns.items[k];
-            if (holds_port_of(column, it.value, &batch->arena)) {
+            if (holds_port_of(column, setting.value, &batch->arena)) {
                 sst_sweep_refuse(&batch->sweep, column->offset,
                                  "--set %s would override this column in every row; remove one",
-                                 it.value);
+                                 setting.value);
                 return SST_ERROR_INPUT;
             }
         }
@@ -119,7 +120,6 @@ sst_status sst_overlay_check_place(sst_batch *batch)
     for (size_t i = 0; i < batch->sweep.columns.count; i++) {
         has_attribute |= batch->sweep.columns.items[i].kind == SST_SWEEP_ATTRIBUTE;
     }
-
     if (!has_attribute || !sst_equal(batch->plan.command, "check")) {
         return SST_OK;
     }

@@ -3,7 +3,8 @@
 
 const char *sst_path_from(const char *folder, const char *path, sst_arena *arena)
 {
-    // Seen from /a/b/c, the folder /a/b is "../../b", but a file in it is "../x".
+    // Seen from /a/b/c, the folder /a/b is "../../b", but a file in it is "../x". So this goes by
+    // way of such a file, to get "..".
     const char *inside = sst_file_relative(arena, folder, sst_file_join(arena, path, "x"));
     return sst_file_normalise(arena, sst_file_folder(arena, inside));
 }
@@ -19,11 +20,13 @@ static const char *replace_folder(const char *text, const char *folder, const ch
 
     sst_text out = {0};
     const char *rest = text;
-    for (const char *found; (found = strstr(rest, prefix)); rest = found + strlen(prefix)) {
+    for (const char *found = strstr(rest, prefix); found; found = strstr(rest, prefix)) {
         bool starts_path = found == text || strchr(" \t\n\"'`@(<[=", found[-1]);
         sst_text_append(&out, rest, (size_t)(found - rest));
         sst_text_add(&out, starts_path ? replacement : prefix);
+        rest = found + strlen(prefix);
     }
+
     const char *result = sst_arena_format(arena, "%s%s", sst_text_string(&out), rest);
     free(out.items);
     return result;

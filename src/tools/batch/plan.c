@@ -86,7 +86,7 @@ static void add_input(void *user, const char *file)
     }
 }
 
-// The layers that this batch or another has written are no inputs, unless they are asked for.
+// A search for inputs stays out of batches' folders, since batches write layers of their own.
 static bool holds_no_batch(void *user, const char *folder)
 {
     sst_batch *batch = user;
@@ -126,8 +126,8 @@ static sst_status list_inputs(sst_batch *batch)
     return SST_OK;
 }
 
-// Takes a path that the user gave into the project. The batch replaces what is in its own folder,
-// so an input may not be there, by any link.
+// Widens the project to hold a path that the user gave. The batch replaces what is in its own
+// folder, so it refuses an input that is there, even by way of a link.
 static sst_status admit(sst_batch *batch, const char *path)
 {
     char *real = realpath(path, NULL);
@@ -214,8 +214,14 @@ static sst_status open_sweep(sst_batch *batch)
             status = refuse(batch, "the batch names each job's pack, so leave out the column -o");
         }
     }
-    status = status ? status : sst_overlay_check_settings(batch);
-    return status ? status : sst_overlay_check_place(batch);
+
+    if (!status) {
+        status = sst_overlay_check_settings(batch);
+    }
+    if (!status) {
+        status = sst_overlay_check_place(batch);
+    }
+    return status;
 }
 
 static sst_status count_jobs(sst_batch *batch)
@@ -251,10 +257,19 @@ sst_status sst_batch_open(sst_batch *batch, const sst_batch_plan *plan)
     batch->simstage_digest = digest_simstage(batch);
 
     sst_status status = read_settings(batch);
-    status = status ? status : find_project(batch);
-    status = status ? status : list_inputs(batch);
-    status = status || !plan->sweep ? status : open_sweep(batch);
-    status = status ? status : count_jobs(batch);
+    if (!status) {
+        status = find_project(batch);
+    }
+    if (!status) {
+        status = list_inputs(batch);
+    }
+    if (!status && plan->sweep) {
+        status = open_sweep(batch);
+    }
+    if (!status) {
+        status = count_jobs(batch);
+    }
+
     sst_findings_flush(&batch->findings);
     return status;
 }

@@ -11,8 +11,6 @@
 #include "base/file.h"
 #include "base/reads.h"
 
-enum { SIGNALLED = 128 };
-
 static const char python_hook[] = {
 #include "note_reads.py.inc"
 };
@@ -31,7 +29,9 @@ static int write_scratch_file(const char *path, const char *text)
 int sst_job_prepare(sst_job_process *process, sst_arena *arena)
 {
     const char *temporary = getenv("TMPDIR");
-    temporary = temporary && *temporary ? temporary : "/tmp";
+    if (!temporary || !*temporary) {
+        temporary = "/tmp";
+    }
     char *scratch =
         sst_file_absolute(arena, sst_file_join(arena, temporary, "simstage-job-XXXXXX"));
     if (!mkdtemp(scratch)) {
@@ -66,7 +66,7 @@ static void set_environment(const sst_job_process *process, sst_arena *arena)
     setenv("TMPDIR", process->scratch, true);
     setenv(SST_READS_VARIABLE, process->reads, true);
 
-    // Python trusts compiled code if its source has the same size and the same second.
+    // Python would reuse compiled code for a source that was edited within the same second.
     setenv("PYTHONDONTWRITEBYTECODE", "1", true);
 }
 
@@ -83,6 +83,8 @@ static _Noreturn void become_job(const sst_job_process *process, int output, pid
     const char *log = sst_file_join(&arena, process->folder, "log.txt");
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int errors = open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+
+    // The keeper may have died before the signal for its death was asked for.
     if (getppid() == keeper && nothing >= 0 && errors >= 0 && dup2(nothing, 0) >= 0 &&
         dup2(output, 1) >= 0 && dup2(errors, 2) >= 0) {
         execv(process->arguments[0], (char *const *)process->arguments);
@@ -92,26 +94,27 @@ static _Noreturn void become_job(const sst_job_process *process, int output, pid
 
 static int shell_status(int ending)
 {
-    return WIFEXITED(ending) ? WEXITSTATUS(ending) : SIGNALLED + WTERMSIG(ending);
+    return WIFEXITED(ending) ? WEXITSTATUS(ending) : SST_JOB_SIGNALLED + WTERMSIG(ending);
 }
 
-// The status of the job, or of a signal that came to the keeper first. The job is left unreaped, so
-// that the id of its group stays its own.
+// Returns the job's status, or that of a signal that came to the keeper first. The job is left
+// unreaped, so that no other process can take the id of its group.
 static int await_job(pid_t job, const sigset_t *signals)
 {
     for (;;) {
         int signal = sigwaitinfo(signals, NULL);
         if (signal > 0 && signal != SIGCHLD) {
-            return SIGNALLED + signal;
+            return SST_JOB_SIGNALLED + signal;
         }
         siginfo_t ending = {0};
         if (waitid(P_PID, (id_t)job, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid) {
-            return ending.si_code == CLD_EXITED ? ending.si_status : SIGNALLED + ending.si_status;
+            return ending.si_code == CLD_EXITED ? ending.si_status
+                                                : SST_JOB_SIGNALLED + ending.si_status;
         }
     }
 }
 
-// 0 where this process has none.
+// Returns 0 if this process has no child.
 static pid_t first_child(void)
 {
     char text[32] = "";
@@ -153,6 +156,7 @@ static _Noreturn void become_keeper(const sst_job_process *process, int output, 
         kill_descendants(job);
     }
 
+    // If the batch has died, nobody else will remove the job's folders.
     if (getppid() != batch) {
         sst_job_remove_folders(process);
     }

@@ -4,8 +4,9 @@
 
 #include "base/json.h"
 #include "tools/batch/job.h"
+#include "tools/batch/process.h"
 
-enum { EXIT_FAULTS = 1, EXIT_USAGE = 2, SIGNALLED = 128 };
+enum { EXIT_FAULTS = 1, EXIT_USAGE = 2 };
 
 json_t *sst_batch_result(const sst_batch *batch, uint64_t job)
 {
@@ -19,7 +20,7 @@ json_t *sst_batch_result(const sst_batch *batch, uint64_t job)
 static json_t *find_output(const char *printed)
 {
     static const char start[] = "{\"ok\":";
-    for (const char *at = printed; (at = strstr(at, start)); at++) {
+    for (const char *at = strstr(printed, start); at; at = strstr(at + 1, start)) {
         json_t *output = json_loads(at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
         if (json_object_get(output, "findings")) {
             return output;
@@ -29,16 +30,17 @@ static json_t *find_output(const char *printed)
     return NULL;
 }
 
-// Rewrites each string but the paths of prims, which may look like those of files.
+// Rewrites every string except the paths of prims, which may look like the paths of files.
 static void unanchor_all(const sst_batch *batch, const char *folder, json_t *value)
 {
     for (size_t i = 0; i < json_array_size(value); i++) {
         unanchor_all(batch, folder, json_array_get(value, i));
     }
 
-    for (void *it = json_object_iter(value); it; it = json_object_iter_next(value, it)) {
-        if (!sst_equal(json_object_iter_key(it), "path")) {
-            unanchor_all(batch, folder, json_object_iter_value(it));
+    for (void *member = json_object_iter(value); member;
+         member = json_object_iter_next(value, member)) {
+        if (!sst_equal(json_object_iter_key(member), "path")) {
+            unanchor_all(batch, folder, json_object_iter_value(member));
         }
     }
 
@@ -75,15 +77,15 @@ static const char *tidy_log(const sst_batch *batch, const char *folder, sst_aren
     return line;
 }
 
-// The message of the first error, of one rule or with NULL of any; NULL where there is none.
+// The message of the first error of a rule, or of any rule if that is NULL. NULL if there is none.
 static const char *first_error(const json_t *output, const char *rule)
 {
     const json_t *findings = json_object_get(output, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *it = json_array_get(findings, i);
-        if (sst_equal(sst_json_text_at(it, "severity"), "error") &&
-            (!rule || sst_equal(sst_json_text_at(it, "rule"), rule))) {
-            return sst_json_text_at(it, "message");
+        const json_t *finding = json_array_get(findings, i);
+        if (sst_equal(sst_json_text_at(finding, "severity"), "error") &&
+            (!rule || sst_equal(sst_json_text_at(finding, "rule"), rule))) {
+            return sst_json_text_at(finding, "message");
         }
     }
     return NULL;
@@ -91,10 +93,10 @@ static const char *first_error(const json_t *output, const char *rule)
 
 typedef struct {
     const char *status, *message;
-} outcome;
+} job_outcome;
 
-// Of a job that has come to its own end, and has printed its JSON.
-static outcome judge_output(const json_t *output, int exit, const char *logged)
+// For a job that has come to its own end, and has printed its JSON.
+static job_outcome outcome_of_output(const json_t *output, int exit, const char *logged)
 {
     const char *verdict = sst_json_text_at(output, "verdict");
     const char *reason = sst_json_text_at(output, "reason");
@@ -103,54 +105,55 @@ static outcome judge_output(const json_t *output, int exit, const char *logged)
     // A test may pass by a fault that it expects, but not by a --command that was refused.
     if (sst_equal(verdict, "PASS") && exit <= EXIT_FAULTS &&
         !first_error(output, "program/command")) {
-        return (outcome){"ok", reason};
+        return (job_outcome){"ok", reason};
     }
     if (error) {
-        return (outcome){"failed", error};
+        return (job_outcome){"failed", error};
     }
     if (sst_equal(verdict, "NO-VERDICT")) {
-        return (outcome){"ok", "the run ended before its test said PASS or FAIL"};
+        return (job_outcome){"ok", "the run ended before its test said PASS or FAIL"};
     }
     if (*reason) {
-        return (outcome){"failed", reason};
+        return (job_outcome){"failed", reason};
     }
     if (exit || !json_is_true(json_object_get(output, "ok"))) {
-        return (outcome){"failed", *logged ? logged : "it did not pass; see its result.json"};
+        return (job_outcome){"failed", *logged ? logged : "it did not pass; see its result.json"};
     }
-    return (outcome){"ok", ""};
+    return (job_outcome){"ok", ""};
 }
 
-static outcome judge(const sst_batch *batch, sst_job_ending ending, const json_t *output,
-                     const char *logged, sst_arena *arena)
+static job_outcome outcome_of(const sst_batch *batch, sst_job_ending ending, const json_t *output,
+                              const char *logged, sst_arena *arena)
 {
-    int signal = ending.exit - SIGNALLED;
+    int signal = ending.exit - SST_JOB_SIGNALLED;
     if (ending.late) {
-        return (outcome){"timeout",
-                         sst_arena_format(arena, "it was stopped after %g s", batch->plan.timeout)};
+        return (job_outcome){
+            "timeout", sst_arena_format(arena, "it was stopped after %g s", batch->plan.timeout)};
     }
     if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP ||
         json_is_true(json_object_get(output, "interrupted"))) {
-        return (outcome){"interrupted", "a signal stopped it before its end"};
+        return (job_outcome){"interrupted", "a signal stopped it before its end"};
     }
     if (signal > 0 && signal < NSIG) {
-        return (outcome){"crashed", strsignal(signal)};
+        return (job_outcome){"crashed", strsignal(signal)};
     }
     if (output && ending.exit <= EXIT_USAGE) {
-        return judge_output(output, ending.exit, logged);
+        return outcome_of_output(output, ending.exit, logged);
     }
     if (ending.exit == EXIT_USAGE) {
-        return (outcome){"failed", logged};
+        return (job_outcome){"failed", logged};
     }
-    return (outcome){"crashed", sst_arena_format(arena, "it ended with status %d and no result%s%s",
-                                                 ending.exit, *logged ? ": " : "", logged)};
+    return (job_outcome){"crashed",
+                         sst_arena_format(arena, "it ended with status %d and no result%s%s",
+                                          ending.exit, *logged ? ": " : "", logged)};
 }
 
-json_t *sst_job_judge(const sst_batch *batch, sst_job job, const char *folder,
-                      sst_job_ending ending, sst_arena *arena)
+json_t *sst_job_result(const sst_batch *batch, sst_job job, const char *folder,
+                       sst_job_ending ending, sst_arena *arena)
 {
     json_t *output = find_output(ending.printed);
     unanchor_all(batch, folder, output);
-    outcome end = judge(batch, ending, output, tidy_log(batch, folder, arena), arena);
+    job_outcome end = outcome_of(batch, ending, output, tidy_log(batch, folder, arena), arena);
     return json_pack("{s:i, s:I, s:o, s:s, s:i, s:s, s:o*, s:o?}", "format", SST_BATCH_FORMAT,
                      "job", (json_int_t)job.number, "parameters",
                      sst_job_parameters(batch, job, arena), "status", end.status, "exit",

@@ -1,4 +1,5 @@
-// Running jobs. Each prints its JSON into a pipe, whose end also tells that it is over.
+// Running jobs. Each job prints its JSON into a pipe, and the end of the pipe is the end of the
+// job.
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -7,46 +8,47 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
-#include "sim/scene/runtime.h"
 #include "tools/batch/fingerprint.h"
 #include "tools/batch/process.h"
 
 enum { LONGEST_WAIT_MS = 250 };
 
+// Room for one running job. The slot owns the job's temporary folders until it is released.
 typedef struct {
-    pid_t keeper; // 0 where the worker is idle.
+    pid_t keeper; // 0 if the slot is idle.
     sst_job job;
     sst_job_process process;
     double deadline;
     bool late;
     sst_text printed;
     sst_arena arena;
-} worker;
+} job_slot;
 
-static void release(worker *it)
+static void release(job_slot *slot)
 {
-    sst_job_remove_folders(&it->process);
-    free(it->printed.items);
-    sst_arena_free(&it->arena);
-    *it = (worker){0};
+    sst_job_remove_folders(&slot->process);
+    free(slot->printed.items);
+    sst_arena_free(&slot->arena);
+    *slot = (job_slot){0};
 }
 
-static sst_status start(sst_batch *batch, worker *it, uint64_t job, struct pollfd *watch)
+static sst_status start_job(sst_batch *batch, job_slot *slot, uint64_t job, struct pollfd *watch)
 {
-    sst_job_process *process = &it->process;
-    it->job = sst_batch_job(batch, job, &it->arena);
-    process->folder = sst_arena_format(&it->arena, "%s/.%zu.%d.partial", batch->jobs_folder,
+    SST_ASSERT(!slot->keeper);
+    sst_job_process *process = &slot->process;
+    slot->job = sst_batch_job(batch, job, &slot->arena);
+    process->folder = sst_arena_format(&slot->arena, "%s/.%zu.%d.partial", batch->jobs_folder,
                                        (size_t)job, (int)getpid());
     if (mkdir(process->folder, 0777) != 0) {
         return sst_report_io(&batch->findings, "create", process->folder, errno);
     }
 
-    process->arguments = sst_job_arguments(batch, it->job, process->folder, &it->arena);
+    process->arguments = sst_job_arguments(batch, slot->job, process->folder, &slot->arena);
     if (!process->arguments) {
         return SST_ERROR_IO;
     }
 
-    int error = sst_job_prepare(process, &it->arena);
+    int error = sst_job_prepare(process, &slot->arena);
     if (error) {
         return sst_report_io(&batch->findings, "make a temporary folder in", "$TMPDIR", error);
     }
@@ -55,21 +57,21 @@ static sst_status start(sst_batch *batch, worker *it, uint64_t job, struct pollf
     if (keeper < 0) {
         return sst_report_io(&batch->findings, "start", batch->plan.program, errno);
     }
-    it->keeper = keeper;
-    it->deadline = sst_wall_clock() + batch->plan.timeout;
+    slot->keeper = keeper;
+    slot->deadline = sst_wall_clock() + batch->plan.timeout;
     return SST_OK;
 }
 
-static sst_status keep(sst_batch *batch, worker *it, int exit)
+static sst_status keep_result(sst_batch *batch, job_slot *slot, int exit)
 {
     if (exit == SST_JOB_CANNOT_START) {
         return sst_report_io(&batch->findings, "start", batch->plan.program, ENOEXEC);
     }
 
-    const char *folder = it->process.folder;
-    sst_job_ending ending = {exit, it->late, sst_text_string(&it->printed)};
-    json_t *result = sst_job_judge(batch, it->job, folder, ending, &it->arena);
-    json_t *fingerprint = sst_fingerprint_take(batch, it->job, folder, it->process.reads);
+    const char *folder = slot->process.folder;
+    sst_job_ending ending = {exit, slot->late, sst_text_string(&slot->printed)};
+    json_t *result = sst_job_result(batch, slot->job, folder, ending, &slot->arena);
+    json_t *fingerprint = sst_fingerprint_take(batch, slot->job, folder, slot->process.reads);
     if (!fingerprint) {
         json_decref(result);
         return SST_ERROR_IO;
@@ -86,52 +88,60 @@ static sst_status keep(sst_batch *batch, worker *it, int exit)
     if (error) {
         return sst_report_io(&batch->findings, "write into", folder, error);
     }
-    return sst_job_keep(batch, it->job.number, folder);
+    return sst_job_keep(batch, slot->job.number, folder);
 }
 
-static sst_status end(sst_batch *batch, worker *it, struct pollfd *watch, bool wanted)
+static sst_status end_job(sst_batch *batch, job_slot *slot, struct pollfd *watch, bool wanted)
 {
-    if (!wanted || it->late) {
-        kill(it->keeper, SIGTERM);
+    SST_ASSERT(slot->keeper > 0); // To kill(), 0 and -1 mean whole groups of processes.
+    if (!wanted || slot->late) {
+        kill(slot->keeper, SIGTERM);
     }
-    int exit = sst_job_wait(it->keeper);
+    int exit = sst_job_wait(slot->keeper);
     close(watch->fd);
     watch->fd = -1;
 
-    sst_status status = wanted ? keep(batch, it, exit) : SST_OK;
-    release(it);
+    sst_status status = wanted ? keep_result(batch, slot, exit) : SST_OK;
+    release(slot);
     return status;
 }
 
-// Returns whether the job is over. One whose pipe has ended is not late, however late it is heard.
-static bool listen(worker *it, struct pollfd *watch)
+// Reads what the job has printed, and returns whether the job is over. A job whose pipe has ended
+// is never late, even if the batch notices the end only after the deadline.
+static bool read_output(job_slot *slot, struct pollfd *watch)
 {
     enum { BLOCK = 1 << 16 };
     poll(watch, 1, 0);
-    ssize_t size = watch->revents ? read(watch->fd, sst_text_room(&it->printed, BLOCK), BLOCK) : -1;
-    it->printed.count += size > 0 ? (size_t)size : 0;
-    it->late = size != 0 && !(watch->revents & POLLHUP) && sst_wall_clock() > it->deadline;
-    return size == 0 || it->late;
+    ssize_t size = -1;
+    if (watch->revents) {
+        size = read(watch->fd, sst_text_room(&slot->printed, BLOCK), BLOCK);
+    }
+    if (size > 0) {
+        slot->printed.count += (size_t)size;
+    }
+
+    slot->late = size != 0 && !(watch->revents & POLLHUP) && sst_wall_clock() > slot->deadline;
+    return size == 0 || slot->late;
 }
 
-// Ends the worker's job if that is over, and gives an idle worker the next.
-static sst_status attend(sst_batch *batch, worker *it, struct pollfd *watch, sst_job_source source,
-                         bool *more)
+// Ends the slot's job if the job is over, and gives an idle slot the next job.
+static sst_status attend(sst_batch *batch, job_slot *slot, struct pollfd *watch,
+                         sst_job_source source, bool *more)
 {
     sst_status status = SST_OK;
-    if (it->keeper && listen(it, watch)) {
-        status = end(batch, it, watch, true);
+    if (slot->keeper && read_output(slot, watch)) {
+        status = end_job(batch, slot, watch, true);
         if (source.done) {
             source.done(source.user);
         }
     }
 
     // On a cluster the numbers come from another process, which may have seen a longer table.
-    while (!it->keeper && *more && !status && !sst_stop_requested()) {
+    while (!slot->keeper && *more && !status && !sst_stop_requested()) {
         uint64_t job;
         *more = source.next(source.user, &job);
         if (*more && job < batch->job_count) {
-            status = start(batch, it, job, watch);
+            status = start_job(batch, slot, job, watch);
         }
     }
     return status;
@@ -139,7 +149,7 @@ static sst_status attend(sst_batch *batch, worker *it, struct pollfd *watch, sst
 
 sst_status sst_batch_work(sst_batch *batch, sst_job_source source, unsigned workers)
 {
-    worker *all = sst_allocate(workers, sizeof *all);
+    job_slot *slots = sst_allocate(workers, sizeof *slots);
     struct pollfd *watches = sst_allocate(workers, sizeof *watches);
     for (unsigned i = 0; i < workers; i++) {
         watches[i] = (struct pollfd){.fd = -1, .events = POLLIN};
@@ -150,19 +160,20 @@ sst_status sst_batch_work(sst_batch *batch, sst_job_source source, unsigned work
     for (bool busy = true; busy && !status && !sst_stop_requested();) {
         busy = false;
         for (unsigned i = 0; i < workers && !status; i++) {
-            status = attend(batch, &all[i], &watches[i], source, &more);
-            busy |= all[i].keeper != 0;
+            status = attend(batch, &slots[i], &watches[i], source, &more);
+            busy |= slots[i].keeper != 0;
         }
         poll(watches, workers, busy ? LONGEST_WAIT_MS : 0);
     }
 
+    // After an error or a request to stop, the jobs that still run are dropped.
     for (unsigned i = 0; i < workers; i++) {
-        if (all[i].keeper) {
-            end(batch, &all[i], &watches[i], false);
+        if (slots[i].keeper) {
+            end_job(batch, &slots[i], &watches[i], false);
         }
-        release(&all[i]);
+        release(&slots[i]);
     }
-    free(all);
+    free(slots);
     free(watches);
     return status;
 }

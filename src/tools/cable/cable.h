@@ -1,4 +1,4 @@
-// One cable: what was drawn for it, the elastic rod that follows, and how it lies. All is SI.
+// One cable: what was drawn for it, the elastic rod that follows, and how it lies. Units are SI.
 #pragma once
 
 #include "tools/cable/fitting.h"
@@ -18,47 +18,55 @@ typedef enum {
     SST_STREAMS
 } sst_aspect;
 
-extern const char *const sst_aspect_words[SST_STREAMS]; // NULL for one that goes with another.
+// The names that --fix takes; NULL for an aspect that goes with another.
+extern const char *const sst_aspect_words[SST_STREAMS];
 
 // What all the cables of a pack share.
 typedef struct {
     const sst_cable_catalog *catalog;
     const sst_preset *preset;
     const sst_jacket *jacket;
-    const sst_end *forced[2];
-    double length; // 0: drawn.
+    const sst_end *forced[2]; // NULL if the end is drawn.
+    double length;            // 0 if the length is drawn.
     uint32_t seed;
     bool fixed[SST_STREAMS];
     bool physics;
 } sst_recipe;
 
-// How a stretch of cable resists: twisting, then bending about its width and about its height.
+// The properties of a stretch of cable. Each vector is for twisting, then for bending about the
+// cable's width, then about its height.
 typedef struct {
     sst_vec3 rigidity; // N m^2
     double density;    // kg/m
-    sst_vec3 gyration; // The section's second moments for each unit of its area, in the same order.
+    sst_vec3 gyration; // The section's second moments divided by its area, in m^2.
 } sst_rod;
 
+// sst_cable_draw, sst_cable_size and sst_cable_lay fill in the three groups of members in turn.
 typedef struct {
-    double nominal_length, drawn_length; // Of a coiled cord, those of its coil.
+    double nominal_length, drawn_length; // For a coiled cord, the lengths of its coil alone.
     double modulus, density, leads[2];
     sst_cable_layout layout;
     const sst_end *ends[2];
-    double openings[2][2]; // Of an end that has one, in mm; otherwise zeros.
+    double openings[2][2]; // Width and height in mm, for an end that has an opening; or zeros.
     uint32_t colour;
 
-    double length, link;
-    int count;
-    int first_coil, coil_count; // The links that are coil; the rest are bare.
+    double length, link_length;
+    int link_count;
+    int first_coil, coil_count; // The links that make up the coil. The others are bare.
     sst_rod bare, coil;
-    double pitch, turns, winding, spring; // `winding` is wire for each metre of coil.
+    double pitch, turns;
+    double winding; // Metres of wire for each metre of coil.
+    double spring;  // The stiffness of the whole coil, in N/m.
 
-    sst_vec3 *points; // The ends of the links: count + 1.
+    sst_vec3 *points; // The ends of the links: link_count + 1 of them.
     sst_quat *frames; // Of the links: x along, y across, z up.
 } sst_cable;
 
 #define SST_DAMPING_TIME 0.01 // s
 #define SST_POISSON 0.45
+
+// The thickness of the web between wires that lie side by side, as a share of a wire's diameter.
+#define SST_WEB 0.55
 
 static inline bool sst_link_is_coil(const sst_cable *cable, int link)
 {
@@ -70,26 +78,34 @@ static inline const sst_rod *sst_link_rod(const sst_cable *cable, int link)
     return sst_link_is_coil(cable, link) ? &cable->coil : &cable->bare;
 }
 
-// draw.c
+// ---- draw.c ----
+
 sst_random sst_recipe_stream(const sst_recipe *recipe, uint32_t index, sst_aspect aspect);
 sst_cable sst_cable_draw(const sst_recipe *recipe, uint32_t index);
 void sst_draw_opening(const sst_recipe *recipe, const sst_connector *connector, sst_random *stream,
                       double opening[2]);
 
-// rod.c
-void sst_cable_size(sst_cable *it, const sst_preset *preset);
+// ---- rod.c ----
 
-// centreline.c. The room that the largest variant of an end takes.
+void sst_cable_size(sst_cable *cable, const sst_preset *preset);
+
+// ---- centreline.c ----
+
+// The room that the largest variant of an end takes.
 typedef struct {
-    double length, half_width, height; // The last is that of its axis as it lies.
+    double length, half_width;
+    double height; // Of the end's axis above the ground.
 } sst_end_room;
 
-// Where a layout does not fit, the cable lies straight, and says so.
+// If its layout does not fit, the cable lies straight, and its `layout` is changed to say so.
 void sst_cable_lay(sst_cable *cable, const sst_preset *preset, const sst_end_room rooms[2],
                    sst_random *stream, sst_arena *arena);
 
-// tube.c. Links of the same kind have the same mesh.
+// ---- tube.c ----
+
+// Links of the same kind have the same mesh. A kind is below SST_LINK_KINDS.
+enum { SST_LINK_KINDS = 8 };
 int sst_link_kind(const sst_cable *cable, int link);
-sst_baked sst_link_mesh(const sst_cable *cable, const sst_preset *preset, int link,
-                        sst_arena *arena);
-sst_baked sst_whole_mesh(const sst_cable *cable, const sst_preset *preset, sst_arena *arena);
+sst_baked_mesh sst_link_mesh(const sst_cable *cable, const sst_preset *preset, int link,
+                             sst_arena *arena);
+sst_baked_mesh sst_whole_mesh(const sst_cable *cable, const sst_preset *preset, sst_arena *arena);

@@ -1,5 +1,5 @@
 // Presets, connectors, jackets and looks, as library/cables and the user's files describe them.
-// Sections are in mm; all else is SI.
+// Sections are in mm, and all other units are SI.
 #pragma once
 
 #include "base/toml.h"
@@ -10,23 +10,23 @@
 typedef struct {
     const char *name;
     sst_location where;
-} sst_listed_as;
+} sst_catalog_entry;
 
 typedef struct {
-    sst_listed_as is;
+    sst_catalog_entry entry;
     double friction, restitution, roughness;
 } sst_jacket;
 
 typedef struct {
-    sst_listed_as is;
+    sst_catalog_entry entry;
     sst_pack_look look;
 } sst_named_look;
 
-// A prism.
+// A prism from z = `from` to z = `to`.
 typedef struct {
     double from, to;
     const char *look; // "body" has the jacket's colour.
-    bool trim;        // It is only seen: it has no mass and collides with nothing.
+    bool trim;        // The part is only seen: it has no mass and collides with nothing.
     const sst_rounded_box *solids, *cuts;
     size_t solid_count, cut_count;
 } sst_connector_part;
@@ -44,7 +44,7 @@ typedef enum { SST_PLUG, SST_INLINE, SST_PANEL, SST_STRIPPED, SST_CUT } sst_end_
 extern const char *const sst_keying_words[];
 
 typedef struct {
-    sst_listed_as is;
+    sst_catalog_entry entry;
     const char *label, *standard;
     const char *pins; // The look of what a receptacle has inside the plug's first part.
     bool female;
@@ -62,7 +62,7 @@ typedef struct {
     const sst_connector *connector;
 } sst_end;
 
-// One of several that a draw may pick: a number or a word.
+// One of several values that a draw may pick: a number or a word.
 typedef struct {
     double weight, number;
     const char *word;
@@ -80,7 +80,7 @@ typedef enum { SST_STRAIGHT, SST_SLACK, SST_WOUND } sst_cable_layout;
 extern const char *const sst_cable_profile_words[], *const sst_cable_layout_words[];
 
 typedef struct {
-    sst_listed_as is;
+    sst_catalog_entry entry;
     sst_cable_profile profile;
     double diameter;      // Of the cable, a core or the wire; or a flat cable's thickness.
     double pitch;         // Between cores that lie side by side.
@@ -91,29 +91,36 @@ typedef struct {
     sst_choices lengths, layouts, ends[2], colours;
 } sst_preset;
 
-typedef enum { SST_JACKETS, SST_LOOKS, SST_CONNECTORS, SST_PRESETS, SST_SHELVES } sst_shelf;
+typedef enum {
+    SST_JACKETS,
+    SST_LOOKS,
+    SST_CONNECTORS,
+    SST_PRESETS,
+    SST_ENTRY_KINDS
+} sst_entry_kind;
 
+// The catalog owns every entry and the text of every file, in its arena.
 typedef struct {
     sst_arena arena;
     sst_findings *findings;
     SST_VECTOR(sst_source *) sources;
-    SST_VECTOR(const sst_listed_as *) shelves[SST_SHELVES];
+    SST_VECTOR(const sst_catalog_entry *) entries[SST_ENTRY_KINDS];
     SST_VECTOR(sst_end) ends;
 } sst_cable_catalog;
 
-// The built-in entries, then those of each file, which replace any of the same name. Free the
+// Loads the built-in entries, then those of each file, which replace any of the same name. Free the
 // catalog whatever the result, once its findings have been flushed.
 sst_status sst_cable_catalog_load(sst_cable_catalog *catalog, const char *const *files,
                                   size_t count, sst_findings *findings);
 void sst_cable_catalog_free(sst_cable_catalog *catalog);
 
-// Both give NULL after reporting at `where` that there is none, with the nearest name.
-const void *sst_cable_find(const sst_cable_catalog *catalog, sst_shelf shelf, const char *name,
+// Both return NULL after reporting at `where` that the name is unknown, with the nearest name.
+const void *sst_cable_find(const sst_cable_catalog *catalog, sst_entry_kind kind, const char *name,
                            sst_location where);
 const sst_end *sst_cable_find_end(const sst_cable_catalog *catalog, const char *name,
                                   sst_location where);
 
-// Across a cable as it lies, in mm.
+// The size of a cable's cross-section as it lies, in mm.
 double sst_preset_width(const sst_preset *preset);
 double sst_preset_height(const sst_preset *preset);
 

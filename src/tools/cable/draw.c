@@ -1,5 +1,9 @@
-// The draws. Each aspect has a stream of its own, so fixing one changes no other.
+// The random draws. Each aspect has a stream of its own, so fixing one changes no other.
 #include "tools/cable/cable.h"
+
+#define LARGEST_ERROR 2.5 // Of a length, in standard deviations.
+
+static const double lead_lengths[2] = {0.04, 0.08}; // m
 
 const char *const sst_aspect_words[] = {"length",    "layout",  NULL, "ends",     "color",
                                         "stiffness", "density", NULL, "clearance"};
@@ -7,22 +11,28 @@ const char *const sst_aspect_words[] = {"length",    "layout",  NULL, "ends",   
 sst_random sst_recipe_stream(const sst_recipe *recipe, uint32_t index, sst_aspect aspect)
 {
     // With the layout fixed, every cable takes the same curve.
-    bool common = aspect == SST_VARY_CURVE && recipe->fixed[SST_VARY_LAYOUT];
-    return sst_stream_start(common ? 0 : recipe->seed, common ? 0 : index, aspect);
+    if (aspect == SST_VARY_CURVE && recipe->fixed[SST_VARY_LAYOUT]) {
+        return sst_stream_start(0, 0, aspect);
+    }
+    return sst_stream_start(recipe->seed, index, aspect);
 }
 
+// Picks by weight, or takes the first if `fixed`. The stream advances either way.
 static const sst_choice *pick(sst_random *stream, sst_choices choices, bool fixed)
 {
+    SST_ASSERT(choices.count > 0);
     double total = 0;
     for (size_t i = 0; i < choices.count; i++) {
         total += choices.items[i].weight;
     }
+
     double left = sst_stream_between(stream, 0, total);
-    const sst_choice *it = choices.items;
-    for (; !fixed && it + 1 < choices.items + choices.count && left >= it->weight; it++) {
-        left -= it->weight;
+    size_t picked = 0;
+    while (!fixed && picked + 1 < choices.count && left >= choices.items[picked].weight) {
+        left -= choices.items[picked].weight;
+        picked++;
     }
-    return it;
+    return &choices.items[picked];
 }
 
 static double between(sst_random *stream, const double range[2], bool fixed)
@@ -50,33 +60,40 @@ sst_cable sst_cable_draw(const sst_recipe *recipe, uint32_t index)
         streams[aspect] = sst_recipe_stream(recipe, index, aspect);
     }
 
-    sst_cable it = {.nominal_length = recipe->length, .drawn_length = recipe->length};
+    sst_cable cable = {.nominal_length = recipe->length, .drawn_length = recipe->length};
     if (recipe->length == 0) {
         sst_random *stream = &streams[SST_VARY_LENGTH];
-        it.nominal_length = pick(stream, preset->lengths, fixed[SST_VARY_LENGTH])->number;
-        double error = fixed[SST_VARY_LENGTH] ? 0 : sst_clamp(sst_stream_normal(stream), -2.5, 2.5);
-        it.drawn_length = it.nominal_length * (1 + preset->spread * error);
+        cable.nominal_length = pick(stream, preset->lengths, fixed[SST_VARY_LENGTH])->number;
+        double error = 0;
+        if (!fixed[SST_VARY_LENGTH]) {
+            error = sst_clamp(sst_stream_normal(stream), -LARGEST_ERROR, LARGEST_ERROR);
+        }
+        cable.drawn_length = cable.nominal_length * (1 + preset->spread * error);
     }
 
-    it.layout =
+    cable.layout =
         (sst_cable_layout)pick(&streams[SST_VARY_LAYOUT], preset->layouts, fixed[SST_VARY_LAYOUT])
             ->number;
+
     for (int i = 0; i < 2; i++) {
         const sst_choice *end =
             pick(&streams[SST_VARY_ENDS], preset->ends[i], fixed[SST_VARY_ENDS]);
-        it.ends[i] = recipe->forced[i] ? recipe->forced[i]
-                                       : sst_cable_find_end(recipe->catalog, end->word, end->where);
-        sst_draw_opening(recipe, it.ends[i]->kind == SST_INLINE ? it.ends[i]->connector : NULL,
-                         &streams[SST_VARY_CLEARANCE], it.openings[i]);
+        cable.ends[i] = recipe->forced[i]
+                            ? recipe->forced[i]
+                            : sst_cable_find_end(recipe->catalog, end->word, end->where);
+        sst_draw_opening(recipe,
+                         cable.ends[i]->kind == SST_INLINE ? cable.ends[i]->connector : NULL,
+                         &streams[SST_VARY_CLEARANCE], cable.openings[i]);
         if (preset->profile == SST_COILED) {
-            it.leads[i] =
-                between(&streams[SST_VARY_LEADS], (double[]){0.04, 0.08}, fixed[SST_VARY_LENGTH]);
+            cable.leads[i] =
+                between(&streams[SST_VARY_LEADS], lead_lengths, fixed[SST_VARY_LENGTH]);
         }
     }
 
     uint32_t colour = sst_stream_below(&streams[SST_VARY_COLOUR], (uint32_t)preset->colours.count);
-    it.colour = (uint32_t)preset->colours.items[fixed[SST_VARY_COLOUR] ? 0 : colour].number;
-    it.modulus = between(&streams[SST_VARY_STIFFNESS], preset->modulus, fixed[SST_VARY_STIFFNESS]);
-    it.density = between(&streams[SST_VARY_DENSITY], preset->density, fixed[SST_VARY_DENSITY]);
-    return it;
+    cable.colour = (uint32_t)preset->colours.items[fixed[SST_VARY_COLOUR] ? 0 : colour].number;
+    cable.modulus =
+        between(&streams[SST_VARY_STIFFNESS], preset->modulus, fixed[SST_VARY_STIFFNESS]);
+    cable.density = between(&streams[SST_VARY_DENSITY], preset->density, fixed[SST_VARY_DENSITY]);
+    return cable;
 }

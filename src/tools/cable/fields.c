@@ -10,10 +10,12 @@ void sst_field_fault(const sst_fields *fields, const sst_toml *item, const char 
     va_start(arguments, format);
     sst_text_vformat(&text, format, arguments);
     va_end(arguments);
+
+    const sst_toml *place = item ? item : fields->table;
+    const char *dot = *fields->name && *key ? "." : "";
     sst_report(fields->catalog->findings, &sst_rule_cable_field,
-               (sst_location){fields->source, (item ? item : fields->table)->offset}, NULL,
-               "%s%s%s %s", fields->name, *fields->name && *key ? "." : "", key,
-               sst_text_string(&text));
+               (sst_location){fields->source, place->offset}, NULL, "%s%s%s %s", fields->name, dot,
+               key, sst_text_string(&text));
     free(text.items);
 }
 
@@ -28,31 +30,40 @@ sst_fields sst_fields_in(const sst_fields *outer, const sst_toml *table, const c
         .catalog = outer->catalog, .source = outer->source, .table = table, .name = name};
 }
 
+static bool was_asked(const sst_fields *fields, const char *key)
+{
+    for (size_t i = 0; i < fields->asked_count; i++) {
+        if (sst_equal(fields->asked[i], key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void sst_fields_finish(const sst_fields *fields)
 {
-    bool is_table = fields->table->kind == SST_TOML_TABLE;
-    for (const sst_toml *it = is_table ? fields->table->first : NULL; it; it = it->next) {
-        sst_suggestion near = {.wanted = it->key};
-        bool asked = false;
-        for (size_t i = 0; i < fields->asked_count; i++) {
-            asked |= sst_equal(fields->asked[i], it->key);
-        }
+    if (fields->table->kind != SST_TOML_TABLE) {
+        return;
+    }
 
-        for (size_t i = 0; !asked && i < fields->asked_count; i++) {
+    for (const sst_toml *member = fields->table->first; member; member = member->next) {
+        if (was_asked(fields, member->key)) {
+            continue;
+        }
+        sst_suggestion near = {.wanted = member->key};
+        for (size_t i = 0; i < fields->asked_count; i++) {
             sst_suggest(&near, fields->asked[i]);
         }
-        if (!asked) {
-            sst_field_fault(fields, it, it->key, "has no meaning here%s",
-                            sst_suggestion_text(&near).text);
-        }
+        sst_field_fault(fields, member, member->key, "has no meaning here%s",
+                        sst_suggestion_text(&near).text);
     }
 }
 
 const sst_toml *sst_field_item(sst_fields *fields, const char *key, bool required)
 {
-    if (fields->asked_count < SST_MOST_FIELDS) {
-        fields->asked[fields->asked_count++] = key;
-    }
+    SST_ASSERT(fields->asked_count < SST_MOST_FIELDS);
+    fields->asked[fields->asked_count++] = key;
+
     const sst_toml *item = sst_toml_get(fields->table, key);
     if (!item && required && fields->table->kind == SST_TOML_TABLE) {
         sst_field_fault(fields, NULL, key, "is missing");
@@ -76,9 +87,11 @@ double sst_item_number(const sst_fields *fields, const sst_toml *item, const cha
 
 static size_t length_of(const sst_toml *list)
 {
+    if (list->kind != SST_TOML_ARRAY) {
+        return 0;
+    }
     size_t count = 0;
-    for (const sst_toml *it = list->kind == SST_TOML_ARRAY ? list->first : NULL; it;
-         it = it->next) {
+    for (const sst_toml *member = list->first; member; member = member->next) {
         count++;
     }
     return count;
@@ -91,9 +104,13 @@ void sst_item_numbers(const sst_fields *fields, const sst_toml *item, const char
         sst_field_fault(fields, item, key, "must be a list of %zu numbers", count);
         item = NULL;
     }
-    item = item ? item->first : NULL;
-    for (size_t i = 0; i < count; i++, item = item ? item->next : NULL) {
-        numbers[i] = sst_item_number(fields, item, key, allowed);
+
+    const sst_toml *number = item ? item->first : NULL;
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = sst_item_number(fields, number, key, allowed);
+        if (number) {
+            number = number->next;
+        }
     }
 }
 
@@ -108,22 +125,22 @@ const char *sst_item_text(const sst_fields *fields, const sst_toml *item, const 
 int sst_item_word(const sst_fields *fields, const sst_toml *item, const char *key,
                   const char *const *words)
 {
-    const char *known = "";
-    for (int i = 0; item && words[i]; i++) {
+    if (!item) {
+        return 0;
+    }
+    for (int i = 0; words[i]; i++) {
         if (item->kind == SST_TOML_STRING && sst_equal(item->text, words[i])) {
             return i;
         }
-
-        known = sst_arena_format(&fields->catalog->arena, "%s%s\"%s\"", known,
-                                 !i             ? ""
-                                 : words[i + 1] ? ", "
-                                                : " or ",
-                                 words[i]);
     }
 
-    if (item) {
-        sst_field_fault(fields, item, key, "must be %s", known);
+    sst_text known = {0};
+    sst_text_format(&known, "\"%s\"", words[0]);
+    for (int i = 1; words[i]; i++) {
+        sst_text_format(&known, "%s\"%s\"", words[i + 1] ? ", " : " or ", words[i]);
     }
+    sst_field_fault(fields, item, key, "must be %s", sst_text_string(&known));
+    free(known.items);
     return 0;
 }
 

@@ -2,26 +2,32 @@
 
 #include "tools/cable/region.h"
 
-// How far arcs may be from true, in mm: as they are seen, and as they collide.
-#define SEEN_TOLERANCE 0.012
-#define FELT_TOLERANCE 0.05
+// How far arcs may be from true, in mm: in the mesh, and in the collision hulls.
+#define VISUAL_TOLERANCE 0.012
+#define COLLISION_TOLERANCE 0.05
 
 #define THINNEST_HULL 0.004 // mm
 #define SWEEP_STEP (2 * SST_DEGREE)
-#define CORE_LENGTH 12.0
-#define COPPER_LENGTH 6.0
+
+// A stripped end shows its cores, and then their bare copper.
+#define CORE_LENGTH 12.0    // mm
+#define COPPER_LENGTH 6.0   // mm
+#define CORE_DENSITY 3650   // kg/m3, with the copper inside.
+#define COPPER_DENSITY 8960 // kg/m3
 
 // A fitting is drawn twice: finely for its mesh and mass, and coarsely for its hulls.
 typedef struct {
     sst_arena *arena;
     double tolerance;
-    bool seen;
+    bool visual;
     sst_cable_mesh surface;
     SST_VECTOR(sst_prism) prisms;
-    double mass; // These three in kg and mm, about the origin.
+
+    // The integrals of dm, r dm and r r^T dm, in kg and mm.
+    double mass;
     sst_vec3 first;
     sst_mat3 second;
-} builder;
+} fitting_builder;
 
 static sst_vec3 in_metres(sst_point point, double z)
 {
@@ -37,9 +43,9 @@ static void add_caps(sst_cable_mesh *surface, const sst_prism *prism, bool with_
         for (size_t i = 0; i < count; i++) {
             sst_vec3 point = in_metres(prism->section.points[i], top ? prism->to : prism->from);
             corners[top ? i : count - 1 - i] =
-                sst_surface_point(surface, point, with_normals ? &normal : NULL);
+                sst_cable_mesh_add_point(surface, point, with_normals ? &normal : NULL);
         }
-        sst_surface_face(surface, corners, count);
+        sst_cable_mesh_add_face(surface, corners, count);
     }
     free(corners);
 }
@@ -49,108 +55,114 @@ static void add_walls(sst_cable_mesh *surface, const sst_region *region, double 
     sst_walls walls = {0};
     sst_region_walls(region, &walls);
     for (size_t i = 0; i < walls.count; i++) {
-        const sst_wall *it = &walls.items[i];
-        if (hypot(it->ends[1].x - it->ends[0].x, it->ends[1].y - it->ends[0].y) < 1e-4) {
+        const sst_wall *wall = &walls.items[i];
+        if (hypot(wall->ends[1].x - wall->ends[0].x, wall->ends[1].y - wall->ends[0].y) < 1e-4) {
             continue;
         }
 
         int32_t corners[4];
         for (int k = 0; k < 4; k++) {
             int end = k == 1 || k == 2;
-            corners[k] = sst_surface_point(surface, in_metres(it->ends[end], k < 2 ? from : to),
-                                           &(sst_vec3){it->normals[end].x, it->normals[end].y, 0});
+            corners[k] = sst_cable_mesh_add_point(
+                surface, in_metres(wall->ends[end], k < 2 ? from : to),
+                &(sst_vec3){wall->normals[end].x, wall->normals[end].y, 0});
         }
-        sst_surface_face(surface, corners, 4);
+        sst_cable_mesh_add_face(surface, corners, 4);
     }
     free(walls.items);
 }
 
-static void add_mass(builder *b, sst_moments m, double from, double to, double density)
+// Adds a prism whose section has the moments m. Along the prism, z and zz are the means of z and
+// z^2.
+static void add_mass(fitting_builder *builder, sst_moments m, double from, double to,
+                     double density)
 {
-    double each = density * 1e-9 * (to - from); // For a square millimetre.
+    double each = density * 1e-9 * (to - from); // The mass of one square millimetre of section.
     double z = (from + to) / 2;
     double zz = (from * from + from * to + to * to) / 3;
-    b->mass += each * m.area;
-    b->first = sst_add_scaled(b->first, (sst_vec3){m.x, m.y, m.area * z}, each);
+    builder->mass += each * m.area;
+    builder->first = sst_add_scaled(builder->first, (sst_vec3){m.x, m.y, m.area * z}, each);
     sst_mat3 second = {
         {m.xx, m.xy, m.x * z}, {m.xy, m.yy, m.y * z}, {m.x * z, m.y * z, m.area * zz}};
-    b->second = sst_mat3_add(b->second, sst_mat3_scale(second, each));
+    builder->second = sst_mat3_add(builder->second, sst_mat3_scale(second, each));
 }
 
-// With no density, it is only seen.
-static void add_solid(builder *b, const sst_region *region, double from, double to,
+// Adds the prism over a region. With a density of 0 it is only seen.
+static void add_solid(fitting_builder *builder, const sst_region *region, double from, double to,
                       const char *look, double density)
 {
     sst_contours pieces = {0};
-    if (b->seen || density > 0) {
-        sst_region_pieces(region, b->arena, &pieces);
+    if (builder->visual || density > 0) {
+        sst_region_pieces(region, builder->arena, &pieces);
     }
-    if (b->seen) {
-        sst_surface_use(&b->surface, look);
-        add_walls(&b->surface, region, from, to);
+    if (builder->visual) {
+        sst_cable_mesh_use_look(&builder->surface, look);
+        add_walls(&builder->surface, region, from, to);
     }
 
+    // Slivers are left out. Area divided by `across` is about a piece's thickness.
     for (size_t i = 0; i < pieces.count; i++) {
         sst_prism prism = {pieces.items[i], from, to};
         sst_moments moments = {0};
         sst_moments_add(&moments, &prism.section);
         double across = hypot(prism.section.high.x - prism.section.low.x,
                               prism.section.high.y - prism.section.low.y);
-        if (b->seen && moments.area > 1e-4 * across) {
-            add_caps(&b->surface, &prism, true);
-            add_mass(b, moments, from, to, density);
-        } else if (!b->seen && moments.area > THINNEST_HULL * across) {
-            SST_PUSH(&b->prisms, prism);
+        if (builder->visual && moments.area > 1e-4 * across) {
+            add_caps(&builder->surface, &prism, true);
+            add_mass(builder, moments, from, to, density);
+        } else if (!builder->visual && moments.area > THINNEST_HULL * across) {
+            SST_PUSH(&builder->prisms, prism);
         }
     }
     free(pieces.items);
 }
 
-static sst_polygon *polygons_of(const builder *b, const sst_rounded_box *outlines, size_t count)
+static sst_polygon *polygons_of(const fitting_builder *builder, const sst_rounded_box *outlines,
+                                size_t count)
 {
-    sst_polygon *polygons = SST_NEW(b->arena, sst_polygon, count);
+    sst_polygon *polygons = SST_NEW(builder->arena, sst_polygon, count);
     for (size_t i = 0; i < count; i++) {
-        polygons[i] = sst_outline_polygon(&outlines[i], b->tolerance, b->arena);
+        polygons[i] = sst_outline_polygon(&outlines[i], builder->tolerance, builder->arena);
     }
     return polygons;
 }
 
-static void add_part(builder *b, const sst_connector_part *part, double density)
+static void add_part(fitting_builder *builder, const sst_connector_part *part, double density)
 {
-    sst_section section = {polygons_of(b, part->solids, part->solid_count),
-                           polygons_of(b, part->cuts, part->cut_count), part->solid_count,
+    sst_section section = {polygons_of(builder, part->solids, part->solid_count),
+                           polygons_of(builder, part->cuts, part->cut_count), part->solid_count,
                            part->cut_count};
-    add_solid(b, &(sst_region){.within = &section, .within_count = 1}, part->from, part->to,
+    add_solid(builder, &(sst_region){.within = &section, .within_count = 1}, part->from, part->to,
               part->look, part->trim ? 0 : density);
 }
 
-// What is left of a cut all through a turn.
-static sst_polygon swept_cut(const builder *b, const sst_polygon *cut, double twist)
+// The part of a cut that stays cut all through a rotation by `twist`.
+static sst_polygon swept_cut(const fitting_builder *builder, const sst_polygon *cut, double twist)
 {
     sst_polygon left = *cut;
     int steps = (int)ceil(twist / SWEEP_STEP);
     for (int i = 1; i <= steps; i++) {
-        sst_polygon turned = sst_polygon_turned(cut, twist * i / steps, b->arena);
-        left = sst_polygon_shared(&left, &turned, b->arena);
+        sst_polygon turned = sst_polygon_rotated(cut, twist * i / steps, builder->arena);
+        left = sst_polygon_intersection(&left, &turned, builder->arena);
     }
     return left;
 }
 
 // The room that a part needs, with its clearance, as it turns through `twist`.
-static sst_section room_for(const builder *b, const sst_connector_part *part, sst_point gap,
-                            double clearance, double twist)
+static sst_section room_for(const fitting_builder *builder, const sst_connector_part *part,
+                            sst_point gap, double clearance, double twist)
 {
-    sst_polygon *solids = polygons_of(b, part->solids, part->solid_count);
-    sst_polygon *cuts = polygons_of(b, part->cuts, part->cut_count);
+    sst_polygon *solids = polygons_of(builder, part->solids, part->solid_count);
+    sst_polygon *cuts = polygons_of(builder, part->cuts, part->cut_count);
     for (size_t i = 0; i < part->solid_count; i++) {
-        solids[i] = sst_polygon_grown(&solids[i], gap, b->arena);
+        solids[i] = sst_polygon_offset(&solids[i], gap, builder->arena);
     }
     for (size_t i = 0; i < part->cut_count; i++) {
-        const sst_rounded_box *it = &part->cuts[i];
-        if (!sst_outline_is_circle(it) || hypot(it->centre.x, it->centre.y) > 0) {
-            cuts[i] = swept_cut(b, &cuts[i], twist);
+        const sst_rounded_box *cut = &part->cuts[i];
+        if (!sst_outline_is_circle(cut) || hypot(cut->centre.x, cut->centre.y) > 0) {
+            cuts[i] = swept_cut(builder, &cuts[i], twist);
         }
-        cuts[i] = sst_polygon_grown(&cuts[i], (sst_point){-clearance, -clearance}, b->arena);
+        cuts[i] = sst_polygon_offset(&cuts[i], (sst_point){-clearance, -clearance}, builder->arena);
     }
     return (sst_section){solids, cuts, part->solid_count, part->cut_count};
 }
@@ -161,46 +173,55 @@ static bool enters(const sst_connector_part *part)
 }
 
 // One layer of a receptacle: the block, less each part that passes through it or turns in it.
-static void add_layer(builder *b, const sst_fitting *fitting, const sst_housing *housing,
-                      double from, double to)
+static void add_layer(fitting_builder *builder, const sst_fitting *fitting,
+                      const sst_housing *housing, double from, double to)
 {
-    const sst_connector *it = fitting->end.connector;
-    double c = it->clearance;
+    const sst_connector *connector = fitting->end.connector;
+    double clearance = connector->clearance;
     double z = (from + to) / 2;
-    sst_section *rooms = SST_NEW(b->arena, sst_section, it->part_count + 1);
-    sst_section within[2] = {{polygons_of(b, &housing->outline, 1), NULL, 1, 0}};
+    sst_section *rooms = SST_NEW(builder->arena, sst_section, connector->part_count + 1);
+    sst_section within[2] = {{polygons_of(builder, &housing->outline, 1), NULL, 1, 0}};
     size_t count = 0;
-    for (const sst_connector_part *part = it->parts; part < it->parts + it->part_count; part++) {
-        if (enters(part) && z < part->to + c) {
-            rooms[count++] = room_for(b, part, part == it->parts ? fitting->gap : (sst_point){c, c},
-                                      c, z > part->from - c ? it->twist : 0);
+    for (const sst_connector_part *part = connector->parts;
+         part < connector->parts + connector->part_count; part++) {
+        if (enters(part) && z < part->to + clearance) {
+            sst_point gap =
+                part == connector->parts ? fitting->gap : (sst_point){clearance, clearance};
+            double twist = z > part->from - clearance ? connector->twist : 0;
+            rooms[count++] = room_for(builder, part, gap, clearance, twist);
         }
     }
 
-    // What stands inside the outline of the first part has a look of its own.
-    if (z < it->parts->to + c && it->parts->cut_count) {
+    // The pins, which stand inside the outline of the plug's first part, have a look of their own.
+    if (z < connector->parts->to + clearance && connector->parts->cut_count) {
         within[1] = (sst_section){rooms->solids, NULL, rooms->solid_count, 0};
-        add_solid(b, &(sst_region){within, rooms, 2, count}, from, to, it->pins, it->density);
+        add_solid(builder, &(sst_region){within, rooms, 2, count}, from, to, connector->pins,
+                  connector->density);
         rooms[0] = within[1];
     }
-    add_solid(b, &(sst_region){within, rooms, 1, count}, from, to, housing->look, it->density);
+    add_solid(builder, &(sst_region){within, rooms, 1, count}, from, to, housing->look,
+              connector->density);
 }
 
-static void add_receptacle(builder *b, const sst_fitting *fitting)
+// A receptacle is a stack of layers. A layer ends wherever the room for a part starts or ends.
+static void add_receptacle(fitting_builder *builder, const sst_fitting *fitting)
 {
-    const sst_connector *it = fitting->end.connector;
-    const sst_housing *housing = fitting->end.kind == SST_PANEL ? &it->panel : &it->in_line;
+    const sst_connector *connector = fitting->end.connector;
+    const sst_housing *housing =
+        fitting->end.kind == SST_PANEL ? &connector->panel : &connector->in_line;
     for (double from = 0; from < housing->length;) {
         double to = housing->length;
-        for (const sst_connector_part *part = it->parts; part < it->parts + it->part_count;
-             part++) {
-            double edges[] = {part->to + it->clearance,
-                              it->twist > 0 ? part->from - it->clearance : 0};
+        for (const sst_connector_part *part = connector->parts;
+             part < connector->parts + connector->part_count; part++) {
+            double edges[] = {part->to + connector->clearance,
+                              connector->twist > 0 ? part->from - connector->clearance : 0};
             for (int i = 0; enters(part) && i < 2; i++) {
-                to = edges[i] > from + THINNEST_HULL ? sst_least(to, edges[i]) : to;
+                if (edges[i] > from + THINNEST_HULL) {
+                    to = sst_least(to, edges[i]);
+                }
             }
         }
-        add_layer(b, fitting, housing, from, to);
+        add_layer(builder, fitting, housing, from, to);
         from = to;
     }
 }
@@ -214,8 +235,18 @@ uint32_t sst_core_colour(const char *look)
     return core_colours[look[strlen("core_")] - '0'];
 }
 
-// Cores side by side keep the jacket's colour; those of a round cable stand in a ring.
-static void add_cores(builder *b, const sst_preset *preset)
+static void add_cylinder(fitting_builder *builder, sst_point centre, double radius, double from,
+                         double to, const char *look, double density)
+{
+    sst_rounded_box circle = {.centre = centre, .size = {2 * radius, 2 * radius}, .radius = radius};
+    sst_connector_part part = {
+        .from = from, .to = to, .look = look, .solids = &circle, .solid_count = 1};
+    add_part(builder, &part, density);
+}
+
+// Cores that lie side by side keep the jacket's colour. The cores of a round cable stand in a ring,
+// where n circles that touch inside a radius R have the radius R / (1 + 1 / sin(pi / n)).
+static void add_cores(fitting_builder *builder, const sst_preset *preset)
 {
     int count = preset->cores;
     bool ring = preset->wires == 1 && count > 1;
@@ -229,67 +260,65 @@ static void add_cores(builder *b, const sst_preset *preset)
         const char *look =
             preset->wires > 1
                 ? "body"
-                : sst_arena_format(b->arena, "core_%zu", (size_t)i % SST_COUNT(core_colours));
-        for (int bare = 0; bare < 2; bare++) {
-            double r = radius * (bare ? 0.55 : 0.98);
-            sst_rounded_box circle = {.centre = centre, .size = {2 * r, 2 * r}, .radius = r};
-            sst_connector_part part = {.from = bare * CORE_LENGTH,
-                                       .to = CORE_LENGTH + bare * COPPER_LENGTH,
-                                       .look = bare ? "copper" : look,
-                                       .solids = &circle,
-                                       .solid_count = 1};
-            add_part(b, &part, bare ? 8960 : 3650); // The second is a core with its copper.
-        }
+                : sst_arena_format(builder->arena, "core_%zu", (size_t)i % SST_COUNT(core_colours));
+        double insulated = radius * 0.98;
+        double bare = radius * 0.55;
+        add_cylinder(builder, centre, insulated, 0, CORE_LENGTH, look, CORE_DENSITY);
+        add_cylinder(builder, centre, bare, CORE_LENGTH, CORE_LENGTH + COPPER_LENGTH, "copper",
+                     COPPER_DENSITY);
     }
 }
 
-static void draw(builder *b, const sst_fitting *fitting, const sst_preset *preset)
+static void draw(fitting_builder *builder, const sst_fitting *fitting, const sst_preset *preset)
 {
     const sst_connector *connector = fitting->end.connector;
     if (!connector) {
-        add_cores(b, preset);
+        add_cores(builder, preset);
     } else if (fitting->end.kind == SST_PLUG) {
         for (size_t i = 0; i < connector->part_count; i++) {
-            add_part(b, &connector->parts[i], connector->density);
+            add_part(builder, &connector->parts[i], connector->density);
         }
     } else {
-        add_receptacle(b, fitting);
+        add_receptacle(builder, fitting);
     }
 }
 
-static sst_mass mass_of(const builder *b)
+// About the centre c, the second moment is S = second - m c c^T, and the inertia is tr(S) 1 - S.
+static sst_mass mass_of(const fitting_builder *builder)
 {
-    sst_vec3 centre = sst_scale(b->first, 1 / b->mass);
-    sst_mat3 spread = sst_mat3_add(b->second, sst_mat3_outer(centre, -b->mass));
+    sst_vec3 centre = sst_scale(builder->first, 1 / builder->mass);
+    sst_mat3 spread = sst_mat3_add(builder->second, sst_mat3_outer(centre, -builder->mass));
     double trace = spread.x.x + spread.y.y + spread.z.z;
     sst_mat3 inertia =
         sst_mat3_add(sst_mat3_scale(SST_UNIT_MATRIX, trace), sst_mat3_scale(spread, -1));
-    sst_mass mass = {.mass = b->mass, .centre = sst_scale(centre, SST_MILLIMETRE)};
+    sst_mass mass = {.mass = builder->mass, .centre = sst_scale(centre, SST_MILLIMETRE)};
     mass.inertia = sst_scale(sst_mat3_eigen(inertia, &mass.axes), SST_MILLIMETRE * SST_MILLIMETRE);
     return mass;
 }
 
-static sst_baked hull_of(const sst_prism *prism, sst_arena *arena)
+static sst_baked_mesh hull_of(const sst_prism *prism, sst_arena *arena)
 {
     sst_cable_mesh surface = {0};
     add_caps(&surface, prism, false);
     int32_t count = (int32_t)prism->section.count;
     for (int32_t i = 0; i < count; i++) {
         int32_t next = (i + 1) % count;
-        sst_surface_face(&surface, (int32_t[]){i, next, next + count, i + count}, 4);
+        sst_cable_mesh_add_face(&surface, (int32_t[]){i, next, next + count, i + count}, 4);
     }
-    return sst_surface_bake(&surface, arena);
+    return sst_cable_mesh_bake(&surface, arena);
 }
 
-static sst_pose cable_seat(const sst_fitting *it)
+static sst_pose cable_seat(const sst_fitting *fitting)
 {
-    if (it->end.connector &&
-        it->end.kind == SST_INLINE) { // It faces away from its cable: half a turn about y.
-        return (sst_pose){{0, 0, it->end.connector->in_line.length * SST_MILLIMETRE}, {0, 0, 1, 0}};
+    // An inline receptacle faces away from its cable, by half a revolution about y.
+    if (fitting->end.connector && fitting->end.kind == SST_INLINE) {
+        return (sst_pose){{0, 0, fitting->end.connector->in_line.length * SST_MILLIMETRE},
+                          {0, 0, 1, 0}};
     }
+
     sst_pose seat = SST_NO_MOVE;
-    for (size_t i = 0; i < it->hull_count; i++) {
-        seat.position.z = sst_least(seat.position.z, it->hulls[i].bounds.low.z);
+    for (size_t i = 0; i < fitting->hull_count; i++) {
+        seat.position.z = sst_least(seat.position.z, fitting->hulls[i].bounds.low.z);
     }
     return seat;
 }
@@ -297,62 +326,77 @@ static sst_pose cable_seat(const sst_fitting *it)
 const sst_fitting *sst_fitting_make(sst_end end, const sst_preset *preset, const double *opening,
                                     sst_arena *arena)
 {
-    sst_fitting *it = SST_NEW(arena, sst_fitting, 1);
+    sst_fitting *fitting = SST_NEW(arena, sst_fitting, 1);
     const sst_connector *connector = end.connector;
     double clearance = connector ? connector->clearance : 1;
-    it->end = end;
-    it->gap = (sst_point){clearance, clearance};
+    fitting->end = end;
+    fitting->gap = (sst_point){clearance, clearance};
     if (connector && connector->opening[0][1] > 0) {
+        const double nominal[2] = {connector->opening[0][1], connector->opening[1][1]};
+        const double *chosen = opening ? opening : nominal;
         sst_point size = connector->parts->solids->size;
-        it->gap = (sst_point){((opening ? opening[0] : connector->opening[0][1]) - size.x) / 2,
-                              ((opening ? opening[1] : connector->opening[1][1]) - size.y) / 2};
+        fitting->gap = (sst_point){(chosen[0] - size.x) / 2, (chosen[1] - size.y) / 2};
     }
 
-    builder seen = {.arena = arena, .tolerance = SEEN_TOLERANCE, .seen = true};
-    builder felt = {.arena = arena, .tolerance = sst_least(FELT_TOLERANCE, 0.8 * clearance)};
-    draw(&seen, it, preset);
-    draw(&felt, it, preset);
-    it->visual = sst_surface_bake(&seen.surface, arena);
-    it->mass = mass_of(&seen);
-    it->prisms = SST_KEEP(arena, &felt.prisms);
-    it->hull_count = felt.prisms.count;
-    sst_baked *hulls = SST_NEW(arena, sst_baked, it->hull_count);
-    for (size_t i = 0; i < it->hull_count; i++) {
-        hulls[i] = hull_of(&it->prisms[i], arena);
-    }
+    fitting_builder fine = {.arena = arena, .tolerance = VISUAL_TOLERANCE, .visual = true};
+    fitting_builder coarse = {.arena = arena,
+                              .tolerance = sst_least(COLLISION_TOLERANCE, 0.8 * clearance)};
+    draw(&fine, fitting, preset);
+    draw(&coarse, fitting, preset);
+    fitting->visual = sst_cable_mesh_bake(&fine.surface, arena);
+    fitting->mass = mass_of(&fine);
 
-    it->hulls = hulls;
-    it->cable = cable_seat(it);
-    free(felt.prisms.items);
-    return it;
+    fitting->prisms = SST_KEEP(arena, &coarse.prisms);
+    fitting->hull_count = coarse.prisms.count;
+    free(coarse.prisms.items);
+    sst_baked_mesh *hulls = SST_NEW(arena, sst_baked_mesh, fitting->hull_count);
+    for (size_t i = 0; i < fitting->hull_count; i++) {
+        hulls[i] = hull_of(&fitting->prisms[i], arena);
+    }
+    fitting->hulls = hulls;
+    fitting->cable = cable_seat(fitting);
+    return fitting;
 }
 
-// Each piece of the plug passes through all of the receptacle that lies before its tip.
+// Whether the plug goes in at an angle. Each piece of the plug must clear every piece of the
+// receptacle that it passes on the way.
 static bool fits(const sst_fitting *plug, const sst_fitting *receptacle, int degrees)
 {
     sst_arena arena = {0};
     bool clear = true;
     for (size_t i = 0; clear && i < plug->hull_count; i++) {
         sst_polygon turned =
-            sst_polygon_turned(&plug->prisms[i].section, degrees * SST_DEGREE, &arena);
+            sst_polygon_rotated(&plug->prisms[i].section, degrees * SST_DEGREE, &arena);
         for (size_t k = 0; clear && k < receptacle->hull_count; k++) {
             const sst_prism *other = &receptacle->prisms[k];
             clear = other->from >= plug->prisms[i].to ||
                     !sst_polygons_near(&turned, &other->section) ||
-                    !sst_polygon_shared(&turned, &other->section, &arena).count;
+                    !sst_polygon_intersection(&turned, &other->section, &arena).count;
         }
     }
     sst_arena_free(&arena);
     return clear;
 }
 
+static sst_keying keying_of(const sst_fitting *plug, const sst_fitting *receptacle)
+{
+    enum { STEP_DEGREES = 15 };
+    if (!fits(plug, receptacle, 180)) {
+        return SST_KEYED;
+    }
+    if (!fits(plug, receptacle, 90)) {
+        return SST_REVERSIBLE;
+    }
+    for (int degrees = STEP_DEGREES; degrees < 360; degrees += STEP_DEGREES) {
+        if (!fits(plug, receptacle, degrees)) {
+            return SST_SQUARE;
+        }
+    }
+    return SST_UNKEYED;
+}
+
 bool sst_fitting_keying(const sst_fitting *plug, const sst_fitting *receptacle, sst_keying *keying)
 {
-    *keying = !fits(plug, receptacle, 180)  ? SST_KEYED
-              : !fits(plug, receptacle, 90) ? SST_REVERSIBLE
-                                            : SST_UNKEYED;
-    for (int degrees = 15; *keying == SST_UNKEYED && degrees < 360; degrees += 15) {
-        *keying = fits(plug, receptacle, degrees) ? *keying : SST_SQUARE;
-    }
+    *keying = keying_of(plug, receptacle);
     return fits(plug, receptacle, 0);
 }

@@ -17,12 +17,12 @@ typedef struct {
 typedef struct {
     sst_end end;
     sst_point gap; // Between the plug's outside and the opening, in mm.
-    sst_baked visual;
+    sst_baked_mesh visual;
     const sst_prism *prisms;
-    const sst_baked *hulls;
+    const sst_baked_mesh *hulls;
     size_t hull_count;
     sst_mass mass;
-    sst_pose cable; // Where the cable meets it, with +z along the cable and into the fitting.
+    sst_pose cable; // Where the cable is attached, with +z along the cable and into the fitting.
 } sst_fitting;
 
 // `opening` is a width and a height in mm, or NULL for the nominal ones. A stripped end needs the
@@ -30,7 +30,7 @@ typedef struct {
 const sst_fitting *sst_fitting_make(sst_end end, const sst_preset *preset, const double *opening,
                                     sst_arena *arena);
 
-// False where the plug does not go in even unturned.
+// Finds the keying from the shapes. Returns false if the plug does not go in even unturned.
 bool sst_fitting_keying(const sst_fitting *plug, const sst_fitting *receptacle, sst_keying *keying);
 
 // The colour of a stripped core's look, such as "core_3".

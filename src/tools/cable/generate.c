@@ -9,7 +9,7 @@
 
 enum { MOST_CABLES = 2000 };
 
-// A file is made in memory, where each of its specs takes about as much as ten points of a mesh.
+// A file is made in memory, where a spec takes about as much room as ten points of a mesh.
 enum { MOST_SPECS = 10000000, POINTS_IN_A_SPEC = 10 };
 
 sst_cable_options sst_cable_defaults(void)
@@ -61,9 +61,10 @@ static bool make_recipe(const sst_cable_options *options, sst_cable_catalog *cat
     }
 
     recipe->jacket = sst_cable_find(catalog, SST_JACKETS, recipe->preset->jacket, nowhere);
-    const char *fault = options->length != 0
-                            ? sst_length_fault(recipe->preset, options->length, &catalog->arena)
-                            : NULL;
+    const char *fault = NULL;
+    if (options->length != 0) {
+        fault = sst_length_fault(recipe->preset, options->length, &catalog->arena);
+    }
     if (fault) {
         sst_report(findings, &sst_rule_cable_option, nowhere, NULL, "the length %s", fault);
     }
@@ -75,8 +76,8 @@ static const sst_fitting *make_fitting(const sst_recipe *recipe, sst_end end, co
 {
     const sst_fitting *fitting = sst_fitting_make(end, recipe->preset, opening, arena);
     if (!fitting->hull_count) {
-        sst_listed_as is = end.connector ? end.connector->is : recipe->preset->is;
-        sst_report(recipe->catalog->findings, &sst_rule_cable_field, is.where, NULL,
+        sst_catalog_entry entry = end.connector ? end.connector->entry : recipe->preset->entry;
+        sst_report(recipe->catalog->findings, &sst_rule_cable_field, entry.where, NULL,
                    "nothing solid is left of %s", end.name);
     }
     return fitting;
@@ -103,17 +104,24 @@ static void add_variant(const sst_recipe *recipe, sst_end_set *set, const sst_en
     }
 }
 
+static void add_named_variant(const sst_recipe *recipe, sst_end_set *set, const char *name,
+                              sst_arena *arena)
+{
+    const sst_end *end = sst_cable_find_end(recipe->catalog, name, (sst_location){0});
+    SST_ASSERT(end); // Loading the catalog has checked every end that a preset names.
+    add_variant(recipe, set, end, arena);
+}
+
+// The variants of one end: the preset's own, the two bare ones, and any that the user forces.
 static sst_end_set make_set(const sst_recipe *recipe, int side, sst_arena *arena)
 {
     sst_end_set set = {0};
     sst_choices listed = recipe->preset->ends[side];
-    for (size_t i = 0; i < listed.count + 2; i++) {
-        const char *name = i < listed.count    ? listed.items[i].word
-                           : i == listed.count ? "cut"
-                                               : "stripped";
-        add_variant(recipe, &set, sst_cable_find_end(recipe->catalog, name, (sst_location){0}),
-                    arena);
+    for (size_t i = 0; i < listed.count; i++) {
+        add_named_variant(recipe, &set, listed.items[i].word, arena);
     }
+    add_named_variant(recipe, &set, "cut", arena);
+    add_named_variant(recipe, &set, "stripped", arena);
     if (recipe->forced[side]) {
         add_variant(recipe, &set, recipe->forced[side], arena);
     }
@@ -126,18 +134,19 @@ typedef struct {
     double spacing;
     size_t placed, in_a_column;
     sst_vec3 next;
-} shelving;
+} asset_grid;
 
-static void place(shelving *shelf, sst_pack_prim asset, sst_bounds bounds)
+static void place(asset_grid *grid, sst_pack_prim asset, sst_bounds bounds)
 {
-    if (shelf->placed && shelf->placed % shelf->in_a_column == 0) {
-        shelf->next = (sst_vec3){shelf->all.high.x + shelf->spacing, 0, 0};
+    if (grid->placed && grid->placed % grid->in_a_column == 0) {
+        grid->next = (sst_vec3){grid->all.high.x + grid->spacing, 0, 0};
     }
-    shelf->placed++;
-    sst_pose pose = {{shelf->next.x - bounds.low.x, shelf->next.y - bounds.low.y, 0}, SST_NO_TURN};
+    grid->placed++;
+
+    sst_pose pose = {{grid->next.x - bounds.low.x, grid->next.y - bounds.low.y, 0}, SST_NO_TURN};
     sst_draft_pose(asset.draft, pose, NULL);
-    shelf->all = sst_bounds_join(shelf->all, sst_bounds_moved(bounds, pose));
-    shelf->next.y += bounds.high.y - bounds.low.y + shelf->spacing;
+    grid->all = sst_bounds_join(grid->all, sst_bounds_moved(bounds, pose));
+    grid->next.y += bounds.high.y - bounds.low.y + grid->spacing;
 }
 
 static size_t points_of(sst_pack_prim cable)
@@ -154,9 +163,10 @@ static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[
                                sst_context *context, sst_arena *arena)
 {
     sst_pack_prim world = sst_pack_world(
-        context, sst_arena_format(arena, "filaire_%s.usdc", recipe->preset->is.name));
+        context, sst_arena_format(arena, "filaire_%s.usdc", recipe->preset->entry.name));
     sst_pack_prim group = sst_pack_group(world, "Cables");
-    shelving shelf = {SST_NO_BOUNDS, CABLE_SPACING, .in_a_column = (size_t)ceil(sqrt(1.5 * count))};
+    asset_grid grid = {SST_NO_BOUNDS, CABLE_SPACING,
+                       .in_a_column = (size_t)ceil(sqrt(1.5 * count))};
     size_t points = 0;
     for (int i = 0; i < count; i++) {
         if (world.draft.layer->spec_count + points / POINTS_IN_A_SPEC > MOST_SPECS) {
@@ -165,24 +175,25 @@ static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[
             sst_layer_destroy(world.draft.layer);
             return NULL;
         }
+
         sst_bounds bounds;
         sst_pack_prim cable = sst_write_cable(recipe, sets, group, (uint32_t)i, &bounds);
-        place(&shelf, cable, bounds);
+        place(&grid, cable, bounds);
         points += points_of(cable);
     }
 
     if (recipe->physics) {
-        sst_pack_add_ground(world, shelf.all);
+        sst_pack_add_ground(world, grid.all);
     }
     return world.draft.layer;
 }
 
-// It lies on its side, and opens toward -x.
+// A socket lies on its side, and opens toward -x.
 static void write_socket(const sst_recipe *recipe, const sst_connector *connector,
-                         sst_pack_prim group, shelving *shelf)
+                         sst_pack_prim group, asset_grid *grid)
 {
     sst_arena *arena = &group.draft.layer->arena;
-    const char *name = connector->is.name;
+    const char *name = connector->entry.name;
     double opening[2];
     sst_random stream = sst_recipe_stream(recipe, 0, SST_VARY_CLEARANCE);
     sst_draw_opening(recipe, connector, &stream, opening);
@@ -190,49 +201,51 @@ static void write_socket(const sst_recipe *recipe, const sst_connector *connecto
         make_fitting(recipe, (sst_end){name, SST_PANEL, connector}, opening, arena);
     const sst_fitting *plug =
         make_fitting(recipe, (sst_end){name, SST_PLUG, connector}, NULL, arena);
+
+    // The keying that the connector declares must be the one that its shape has.
     sst_keying keying;
     bool fits = sst_fitting_keying(plug, socket, &keying);
     if (!fits || keying != connector->keying) {
-        sst_report(recipe->catalog->findings, &sst_rule_cable_misfit, connector->is.where, NULL,
+        sst_report(recipe->catalog->findings, &sst_rule_cable_misfit, connector->entry.where, NULL,
                    "connector.%s.keying is \"%s\", but by its shape it is \"%s\"", name,
                    sst_keying_words[connector->keying],
                    fits ? sst_keying_words[keying] : "blocked");
     }
 
-    sst_asset_writer it = {.recipe = recipe, .colour = 0x1c1c1c};
-    sst_asset_start(&it, group, name, name, false, opening[0] > 0);
-    sst_write_opening(it.root, "primvaria:variation:opening_m", opening);
-    sst_pack_real(it.root, "float", "filaire:mass", socket->mass.mass);
-    sst_pack_text(it.root, "token", "filaire:geometricKeying", sst_keying_words[keying]);
+    sst_asset_writer writer = {.recipe = recipe, .colour = 0x1c1c1c};
+    sst_asset_start(&writer, group, name, name, false, opening[0] > 0);
+    sst_write_opening(writer.root, "primvaria:variation:opening_m", opening);
+    sst_pack_real(writer.root, "float", "filaire:mass", socket->mass.mass);
+    sst_pack_text(writer.root, "token", "filaire:geometricKeying", sst_keying_words[keying]);
     sst_pose pose = {{0, 0, -socket->visual.bounds.low.y}, {0.5, 0.5, 0.5, 0.5}};
-    sst_write_fitting(&it, it.root, socket, pose);
-    place(shelf, it.root, sst_bounds_moved(socket->visual.bounds, pose));
+    sst_write_fitting(&writer, writer.root, socket, pose);
+    place(grid, writer.root, sst_bounds_moved(socket->visual.bounds, pose));
 }
 
-// One for each family that an end may have; NULL where there is none.
+// A socket for each family of connector that an end may have. NULL if there are none.
 static sst_layer *write_sockets(const sst_recipe *recipe, const sst_end_set sets[2],
                                 sst_context *context)
 {
     sst_pack_prim world = sst_pack_world(context, "sockets.usdc");
     sst_pack_prim group = sst_pack_group(world, "Sockets");
-    shelving shelf = {SST_NO_BOUNDS, SOCKET_SPACING, .in_a_column = SIZE_MAX};
+    asset_grid grid = {SST_NO_BOUNDS, SOCKET_SPACING, .in_a_column = SIZE_MAX};
     sst_map seen = {0};
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < sets[side].ends.count; i++) {
             const sst_connector *connector = sets[side].ends.items[i]->connector;
             if (connector && sst_map_add(&seen, SST_KEY(connector), 0)) {
-                write_socket(recipe, connector, group, &shelf);
+                write_socket(recipe, connector, group, &grid);
             }
         }
     }
 
     sst_map_free(&seen);
-    if (!shelf.placed) {
+    if (!grid.placed) {
         sst_layer_destroy(world.draft.layer);
         return NULL;
     }
     if (recipe->physics) {
-        sst_pack_add_ground(world, shelf.all);
+        sst_pack_add_ground(world, grid.all);
     }
     return world.draft.layer;
 }
@@ -251,19 +264,24 @@ static sst_status write_pack(const sst_recipe *recipe, const sst_cable_options *
 {
     sst_arena arena = {0};
     sst_end_set sets[2] = {make_set(recipe, 0, &arena), make_set(recipe, 1, &arena)};
-    sst_layer *layers[2] = {NULL,
-                            context->findings.errors ? NULL : write_sockets(recipe, sets, context)};
-    sst_status status = SST_ERROR_INPUT;
+
+    // The sockets come first, since making them checks the connectors.
+    sst_layer *layers[2] = {NULL, NULL};
+    if (!context->findings.errors) {
+        layers[1] = write_sockets(recipe, sets, context);
+    }
     if (!context->findings.errors) {
         layers[0] = write_cables(recipe, sets, options->count, context, &arena);
     }
+
+    sst_status status = SST_ERROR_INPUT;
     if (layers[0]) {
         const char *aspects[SST_STREAMS];
         json_t *summary =
-            json_pack("{s:s, s:i, s:s, s:b}", "preset", recipe->preset->is.name, "cables",
+            json_pack("{s:s, s:i, s:s, s:b}", "preset", recipe->preset->entry.name, "cables",
                       options->count, "profile", sst_cable_profile_words[recipe->preset->profile],
                       "physics", recipe->physics);
-        sst_pack pack = {.name = recipe->preset->is.name,
+        sst_pack pack = {.name = recipe->preset->entry.name,
                          .seed = options->seed,
                          .aspects = aspects,
                          .aspect_count = sst_recipe_aspects(
@@ -295,13 +313,16 @@ sst_status sst_cable_generate(const sst_cable_options *options, const char *fold
     sst_recipe recipe;
     sst_status status = sst_cable_catalog_load(&catalog, options->catalogs, options->catalog_count,
                                                &context->findings);
+    if (status == SST_OK && !make_recipe(options, &catalog, &recipe)) {
+        status = SST_ERROR_ARGUMENT;
+    }
     if (status == SST_OK) {
-        status = make_recipe(options, &catalog, &recipe)
-                     ? sst_pack_may_write(folder, options->force, &context->findings)
-                     : SST_ERROR_ARGUMENT;
+        status = sst_pack_may_write(folder, options->force, &context->findings);
+    }
+    if (status == SST_OK) {
+        status = write_pack(&recipe, options, context, folder);
     }
 
-    status = status == SST_OK ? write_pack(&recipe, options, context, folder) : status;
     sst_context_destroy(context);
     sst_cable_catalog_free(&catalog);
     return status;

@@ -5,10 +5,29 @@
 static json_t *list_choices(sst_choices choices)
 {
     json_t *list = json_array();
-    for (const sst_choice *it = choices.items; it < choices.items + choices.count; it++) {
-        json_array_append_new(list, it->word ? json_string(it->word) : json_real(it->number));
+    for (size_t i = 0; i < choices.count; i++) {
+        const sst_choice *choice = &choices.items[i];
+        json_array_append_new(list,
+                              choice->word ? json_string(choice->word) : json_real(choice->number));
     }
     return list;
+}
+
+static json_t *describe_preset(const sst_preset *preset)
+{
+    return json_pack("{s:s, s:f, s:f, s:s, s:o, s:o, s:o}", "profile",
+                     sst_cable_profile_words[preset->profile], "width",
+                     sst_preset_width(preset) * SST_MILLIMETRE, "height",
+                     sst_preset_height(preset) * SST_MILLIMETRE, "jacket", preset->jacket,
+                     "lengths", list_choices(preset->lengths), "end_a",
+                     list_choices(preset->ends[0]), "end_b", list_choices(preset->ends[1]));
+}
+
+static json_t *describe_connector(const sst_connector *connector)
+{
+    return json_pack("{s:s, s:s, s:s, s:f, s:b}", "label", connector->label, "standard",
+                     connector->standard, "keying", sst_keying_words[connector->keying], "depth",
+                     connector->depth * SST_MILLIMETRE, "inline", connector->in_line.length > 0);
 }
 
 static json_t *describe(const sst_cable_catalog *catalog)
@@ -16,25 +35,14 @@ static json_t *describe(const sst_cable_catalog *catalog)
     json_t *presets = json_object();
     json_t *connectors = json_object();
     json_t *ends = json_array();
-    for (size_t i = 0; i < catalog->shelves[SST_PRESETS].count; i++) {
-        const sst_preset *it = (const void *)catalog->shelves[SST_PRESETS].items[i];
-        json_object_set_new(presets, it->is.name,
-                            json_pack("{s:s, s:f, s:f, s:s, s:o, s:o, s:o}", "profile",
-                                      sst_cable_profile_words[it->profile], "width",
-                                      sst_preset_width(it) * SST_MILLIMETRE, "height",
-                                      sst_preset_height(it) * SST_MILLIMETRE, "jacket", it->jacket,
-                                      "lengths", list_choices(it->lengths), "end_a",
-                                      list_choices(it->ends[0]), "end_b",
-                                      list_choices(it->ends[1])));
+    for (size_t i = 0; i < catalog->entries[SST_PRESETS].count; i++) {
+        const sst_preset *preset = (const void *)catalog->entries[SST_PRESETS].items[i];
+        json_object_set_new(presets, preset->entry.name, describe_preset(preset));
     }
 
-    for (size_t i = 0; i < catalog->shelves[SST_CONNECTORS].count; i++) {
-        const sst_connector *it = (const void *)catalog->shelves[SST_CONNECTORS].items[i];
-        json_object_set_new(connectors, it->is.name,
-                            json_pack("{s:s, s:s, s:s, s:f, s:b}", "label", it->label, "standard",
-                                      it->standard, "keying", sst_keying_words[it->keying], "depth",
-                                      it->depth * SST_MILLIMETRE, "inline",
-                                      it->in_line.length > 0));
+    for (size_t i = 0; i < catalog->entries[SST_CONNECTORS].count; i++) {
+        const sst_connector *connector = (const void *)catalog->entries[SST_CONNECTORS].items[i];
+        json_object_set_new(connectors, connector->entry.name, describe_connector(connector));
     }
 
     for (size_t i = 0; i < catalog->ends.count; i++) {
@@ -50,9 +58,13 @@ sst_status sst_cable_list(const sst_cable_options *options, char **json)
     sst_cable_catalog catalog;
     sst_status status =
         sst_cable_catalog_load(&catalog, options->catalogs, options->catalog_count, &findings);
-    json_t *all = status == SST_OK ? describe(&catalog) : NULL;
-    *json = all ? json_dumps(all, JSON_REAL_PRECISION(9)) : NULL;
-    json_decref(all);
+    *json = NULL;
+    if (status == SST_OK) {
+        json_t *all = describe(&catalog);
+        *json = json_dumps(all, JSON_REAL_PRECISION(9));
+        json_decref(all);
+    }
+
     sst_findings_flush(&findings);
     sst_findings_free(&findings);
     sst_cable_catalog_free(&catalog);

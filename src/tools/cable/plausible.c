@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-// In kg/m3: a hollow or foamed lead is above the first, and solid tungsten is below the second.
+// In kg/m3. A hollow or foamed lead is denser than LIGHTEST, and tungsten lighter than DENSEST.
 #define LIGHTEST 200.0
 #define DENSEST 20000.0
 
-// In MPa: soft silicone is above the first, and an armoured cable or a wire rope below the second.
+// In MPa. Soft silicone is stiffer than SOFTEST, and armoured cable or wire rope is below STIFFEST.
 #define SOFTEST 1.0
 #define STIFFEST 2e4
 

@@ -1,11 +1,12 @@
 #include "tools/cable/polygon.h"
 
-#define NOTHING 1e-7 // mm
+#define NEGLIGIBLE 1e-7 // mm
 
 enum { MOST_ARC_STEPS = 16 };
 
-typedef SST_VECTOR(sst_point) point_list;
+typedef SST_VECTOR(sst_point) corner_list;
 
+// (b - a) x (c - b), which is positive if the path turns left at b.
 static double turn_at(sst_point a, sst_point b, sst_point c)
 {
     return (b.x - a.x) * (c.y - b.y) - (b.y - a.y) * (c.x - b.x);
@@ -13,8 +14,8 @@ static double turn_at(sst_point a, sst_point b, sst_point c)
 
 static bool is_corner(sst_point a, sst_point b, sst_point c)
 {
-    return turn_at(a, b, c) > NOTHING * (fabs(c.x - a.x) + fabs(c.y - a.y)) &&
-           fabs(b.x - a.x) + fabs(b.y - a.y) > NOTHING;
+    return turn_at(a, b, c) > NEGLIGIBLE * (fabs(c.x - a.x) + fabs(c.y - a.y)) &&
+           fabs(b.x - a.x) + fabs(b.y - a.y) > NEGLIGIBLE;
 }
 
 sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *arena)
@@ -28,6 +29,7 @@ sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *are
         kept[size++] = points[i];
     }
 
+    // The first and last points may be no corners either, now that the polygon is closed.
     while (size >= 3) {
         if (!is_corner(kept[size - 2], kept[size - 1], kept[0])) {
             size--;
@@ -40,23 +42,26 @@ sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *are
     }
 
     sst_polygon polygon = {kept, size < 3 ? 0 : size, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
-    for (const sst_point *it = kept; it < kept + polygon.count; it++) {
-        polygon.low = (sst_point){sst_least(polygon.low.x, it->x), sst_least(polygon.low.y, it->y)};
+    for (const sst_point *point = kept; point < kept + polygon.count; point++) {
+        polygon.low =
+            (sst_point){sst_least(polygon.low.x, point->x), sst_least(polygon.low.y, point->y)};
         polygon.high =
-            (sst_point){sst_most(polygon.high.x, it->x), sst_most(polygon.high.y, it->y)};
+            (sst_point){sst_most(polygon.high.x, point->x), sst_most(polygon.high.y, point->y)};
     }
     return polygon;
 }
 
 sst_point sst_polygon_normal(const sst_polygon *polygon, size_t side)
 {
+    SST_ASSERT(polygon->count > 0);
     sst_point a = polygon->points[side % polygon->count];
     sst_point b = polygon->points[(side + 1) % polygon->count];
     double length = hypot(b.x - a.x, b.y - a.y);
     return (sst_point){(b.y - a.y) / length, (a.x - b.x) / length};
 }
 
-static void add_fillet(point_list *out, const sst_polygon *sharp, size_t corner, double radius,
+// Rounds a corner. The arc starts radius * tan(sweep / 2) from it, and takes at most half a side.
+static void add_fillet(corner_list *out, const sst_polygon *sharp, size_t corner, double radius,
                        double tolerance)
 {
     size_t before = corner + sharp->count - 1;
@@ -73,6 +78,8 @@ static void add_fillet(point_list *out, const sst_polygon *sharp, size_t corner,
     radius = reach / tan(sweep / 2);
     sst_point centre = {at.x + from.y * reach - from.x * radius,
                         at.y - from.x * reach - from.y * radius};
+
+    // A chord over an angle a lies radius * (1 - cos(a / 2)) inside its arc.
     double widest = tolerance > 0 ? 2 * acos(sst_most(0, 1 - tolerance / radius)) : M_PI / 16;
     int steps = (int)sst_clamp(ceil(sweep / widest - 1e-9), 2, MOST_ARC_STEPS);
     for (int i = 0; i <= steps; i++) {
@@ -97,7 +104,7 @@ sst_polygon sst_outline_polygon(const sst_rounded_box *outline, double tolerance
 
     sst_polygon polygon = sst_polygon_of(corners, SST_COUNT(corners), arena);
     if (outline->radius > 0) {
-        point_list round = {0};
+        corner_list round = {0};
         for (size_t i = 0; i < polygon.count; i++) {
             add_fillet(&round, &polygon, i, outline->radius, tolerance);
         }
@@ -107,12 +114,12 @@ sst_polygon sst_outline_polygon(const sst_rounded_box *outline, double tolerance
     return polygon;
 }
 
-// What of `polygon` is inside `sides`, once those have moved out.
+// The part of `polygon` inside `sides`, once those have moved out by `by` (Sutherland-Hodgman).
 static sst_polygon clipped(const sst_polygon *polygon, const sst_polygon *sides, sst_point by,
                            sst_arena *arena)
 {
-    point_list now = {0};
-    point_list next = {0};
+    corner_list now = {0};
+    corner_list next = {0};
     for (size_t i = 0; sides->count && i < polygon->count; i++) {
         SST_PUSH(&now, polygon->points[i]);
     }
@@ -135,7 +142,8 @@ static sst_polygon clipped(const sst_polygon *polygon, const sst_polygon *sides,
                 SST_PUSH(&next, (sst_point){a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)});
             }
         }
-        point_list spare = now;
+
+        corner_list spare = now;
         now = next;
         next = spare;
     }
@@ -146,7 +154,8 @@ static sst_polygon clipped(const sst_polygon *polygon, const sst_polygon *sides,
     return result;
 }
 
-sst_polygon sst_polygon_grown(const sst_polygon *polygon, sst_point by, sst_arena *arena)
+// A box that is larger than any result is clipped by the moved sides.
+sst_polygon sst_polygon_offset(const sst_polygon *polygon, sst_point by, sst_arena *arena)
 {
     double margin = 1 + 10 * (fabs(by.x) + fabs(by.y));
     sst_point low = {polygon->low.x - margin, polygon->low.y - margin};
@@ -155,23 +164,23 @@ sst_polygon sst_polygon_grown(const sst_polygon *polygon, sst_point by, sst_aren
     return clipped(&room, polygon, by, arena);
 }
 
-sst_polygon sst_polygon_shared(const sst_polygon *a, const sst_polygon *b, sst_arena *arena)
+sst_polygon sst_polygon_intersection(const sst_polygon *a, const sst_polygon *b, sst_arena *arena)
 {
     return clipped(a, b, (sst_point){0}, arena);
 }
 
-sst_polygon sst_polygon_turned(const sst_polygon *polygon, double angle, sst_arena *arena)
+sst_polygon sst_polygon_rotated(const sst_polygon *polygon, double angle, sst_arena *arena)
 {
     sst_point *points = SST_NEW(arena, sst_point, polygon->count);
     for (size_t i = 0; i < polygon->count; i++) {
-        sst_point it = polygon->points[i];
-        points[i] = (sst_point){it.x * cos(angle) - it.y * sin(angle),
-                                it.x * sin(angle) + it.y * cos(angle)};
+        sst_point point = polygon->points[i];
+        points[i] = (sst_point){point.x * cos(angle) - point.y * sin(angle),
+                                point.x * sin(angle) + point.y * cos(angle)};
     }
     return sst_polygon_of(points, polygon->count, arena);
 }
 
-bool sst_polygon_holds(const sst_polygon *polygon, sst_point point)
+bool sst_polygon_contains(const sst_polygon *polygon, sst_point point)
 {
     bool inside = point.x >= polygon->low.x && point.x <= polygon->high.x &&
                   point.y >= polygon->low.y && point.y <= polygon->high.y;
@@ -181,7 +190,7 @@ bool sst_polygon_holds(const sst_polygon *polygon, sst_point point)
     return inside;
 }
 
-// By Green's theorem.
+// By Green's theorem, each side adds the integrals over the triangle that it makes with the origin.
 void sst_moments_add(sst_moments *sum, const sst_polygon *polygon)
 {
     for (size_t i = 0; i < polygon->count; i++) {

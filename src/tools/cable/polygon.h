@@ -8,6 +8,7 @@ typedef struct {
     double x, y;
 } sst_point;
 
+// The points are in an arena. `low` and `high` are the corners of the bounding box.
 typedef struct {
     const sst_point *points;
     size_t count;
@@ -20,26 +21,26 @@ typedef SST_VECTOR(sst_polygon) sst_contours;
 typedef struct {
     sst_point centre, size;
     double radius, top_chamfer, low_chamfer;
-    double slant; // Radians by which its sides lean in, toward the bottom.
+    double slant; // Radians by which the sides lean in, toward the bottom.
 } sst_rounded_box;
 
-static inline bool sst_outline_is_circle(const sst_rounded_box *it)
+static inline bool sst_outline_is_circle(const sst_rounded_box *outline)
 {
-    return it->size.x == it->size.y && it->radius == it->size.x / 2;
+    return outline->size.x == outline->size.y && outline->radius == outline->size.x / 2;
 }
 
-// Copies the points, leaving out those that add no corner. It is empty if they enclose nothing.
+// Copies the points, leaving out any that add no corner. The polygon is empty if it has no area.
 sst_polygon sst_polygon_of(const sst_point *points, size_t count, sst_arena *arena);
 
-// Its arcs are nowhere further than `tolerance` inside the true ones; with 0, a circle has 32
-// sides.
+// The polygon's arcs are nowhere further than `tolerance` inside the true ones. With a tolerance of
+// 0, a circle has 32 sides.
 sst_polygon sst_outline_polygon(const sst_rounded_box *outline, double tolerance, sst_arena *arena);
 
-// Moves its upright sides out by `by.x` and its level ones by `by.y`, with mitred corners.
-sst_polygon sst_polygon_grown(const sst_polygon *polygon, sst_point by, sst_arena *arena);
-sst_polygon sst_polygon_turned(const sst_polygon *polygon, double angle, sst_arena *arena);
-sst_polygon sst_polygon_shared(const sst_polygon *a, const sst_polygon *b, sst_arena *arena);
-bool sst_polygon_holds(const sst_polygon *polygon, sst_point point);
+// Moves the upright sides out by `by.x` and the level sides by `by.y`, with mitred corners.
+sst_polygon sst_polygon_offset(const sst_polygon *polygon, sst_point by, sst_arena *arena);
+sst_polygon sst_polygon_rotated(const sst_polygon *polygon, double angle, sst_arena *arena);
+sst_polygon sst_polygon_intersection(const sst_polygon *a, const sst_polygon *b, sst_arena *arena);
+bool sst_polygon_contains(const sst_polygon *polygon, sst_point point);
 
 static inline bool sst_polygons_near(const sst_polygon *a, const sst_polygon *b)
 {
@@ -47,10 +48,10 @@ static inline bool sst_polygons_near(const sst_polygon *a, const sst_polygon *b)
            b->low.y <= a->high.y;
 }
 
-// Outward and of unit length, for the side that starts at that corner.
+// The outward unit normal of the side that starts at corner number `side`.
 sst_point sst_polygon_normal(const sst_polygon *polygon, size_t side);
 
-// Integrals over an area, about the origin.
+// The integrals of 1, x, y, x^2, y^2 and x y over an area.
 typedef struct {
     double area, x, y, xx, yy, xy;
 } sst_moments;

@@ -15,6 +15,7 @@ static void step(sst_random *stream)
     stream->state = stream->state * multiplier + stream->increment;
 }
 
+// XSL-RR: the halves of the state are folded together, and rotated by its top six bits.
 static uint64_t next(sst_random *stream)
 {
     step(stream);
@@ -33,6 +34,7 @@ static uint32_t scramble(uint32_t value, uint32_t *key, uint32_t multiplier)
 
 sst_random sst_stream_start(uint32_t seed, uint32_t index, uint32_t id)
 {
+    // Hash the three numbers into a pool, and mix each word of the pool into the others.
     uint32_t pool[POOL] = {seed, index, id, 0};
     uint32_t key = 0x43b0d7e5;
     for (int i = 0; i < POOL; i++) {
@@ -49,6 +51,7 @@ sst_random sst_stream_start(uint32_t seed, uint32_t index, uint32_t id)
         }
     }
 
+    // Draw four 64-bit words from the pool: two for the state and two for the increment.
     uint64_t words[POOL] = {0};
     key = 0x8b51f9dd;
     for (int i = 0; i < 2 * POOL; i++) {
@@ -67,6 +70,7 @@ double sst_stream_between(sst_random *stream, double low, double high)
     return low + (high - low) * ((double)(next(stream) >> 11) * 0x1p-53);
 }
 
+// A 64-bit draw gives two 32-bit ones, the low half first.
 static uint32_t next_half(sst_random *stream)
 {
     stream->has_spare = !stream->has_spare;
@@ -78,6 +82,7 @@ static uint32_t next_half(sst_random *stream)
     return (uint32_t)bits;
 }
 
+// The high half of draw * limit is the result. A low half below 2^32 mod limit would bias it.
 uint32_t sst_stream_below(sst_random *stream, uint32_t limit)
 {
     uint64_t product;
@@ -92,6 +97,7 @@ static double bell(double x)
     return exp(-x * x / 2);
 }
 
+// Marsaglia's method for the tail of the normal distribution.
 static double beyond_edge(sst_random *stream)
 {
     for (;;) {
@@ -102,22 +108,33 @@ static double beyond_edge(sst_random *stream)
     }
 }
 
+// The width within which a layer lies wholly under the curve.
+static double inner_width(const double widths[LAYERS], unsigned layer)
+{
+    if (layer == 0) {
+        return ZIGGURAT_EDGE;
+    }
+    return layer == 1 ? 0 : widths[layer - 1];
+}
+
 double sst_stream_normal(sst_random *stream)
 {
-    // The widths of layers of equal area, from the top; but the first is the base, with the tail.
+    // The widths of layers of equal area. Layer 0 is the base, with the tail; layer 1 is the top.
     double widths[LAYERS] = {[0] = ZIGGURAT_AREA / bell(ZIGGURAT_EDGE),
                              [LAYERS - 1] = ZIGGURAT_EDGE};
     for (int i = LAYERS - 2; i > 0; i--) {
         widths[i] = sqrt(-2 * log(ZIGGURAT_AREA / widths[i + 1] + bell(widths[i + 1])));
     }
 
+    // One draw gives the layer (8 bits), the sign (1 bit) and the place in the layer (52 bits).
     for (;;) {
         uint64_t bits = next(stream);
         unsigned layer = bits & 0xff;
         double x = (double)(bits >> 9 & 0xfffffffffffffU) * 0x1p-52 * widths[layer];
-        double inner = layer == 0 ? ZIGGURAT_EDGE : layer == 1 ? 0 : widths[layer - 1];
+        double inner = inner_width(widths, layer);
         if (x >= inner && layer == 0) {
-            return bits >> 17 & 1 ? -beyond_edge(stream) : beyond_edge(stream);
+            double size = beyond_edge(stream);
+            return bits >> 17 & 1 ? -size : size;
         }
         if (x < inner || sst_stream_between(stream, bell(widths[layer]), bell(inner)) < bell(x)) {
             return bits >> 8 & 1 ? -x : x;

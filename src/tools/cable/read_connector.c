@@ -17,21 +17,37 @@ static sst_rounded_box read_outline(sst_fields *fields)
     double size[2];
     size_t errors = fields->catalog->findings->errors;
     sst_item_numbers(fields, sst_field_item(fields, "size", true), "size", sizes, size, 2);
-    sst_rounded_box it = {.size = {size[0], size[1]}};
-    it.radius = sst_field_number(fields, "radius", corners, 0);
-    it.top_chamfer = sst_field_number(fields, "top_chamfer", corners, 0);
-    it.low_chamfer = sst_field_number(fields, "low_chamfer", corners, 0);
-    it.slant = sst_field_number(fields, "slant", (sst_allowed){0, 45}, 0) * SST_DEGREE;
-    double narrowest = size[0] - 2 * size[1] * tan(it.slant);
+    sst_rounded_box box = {.size = {size[0], size[1]}};
+    box.radius = sst_field_number(fields, "radius", corners, 0);
+    box.top_chamfer = sst_field_number(fields, "top_chamfer", corners, 0);
+    box.low_chamfer = sst_field_number(fields, "low_chamfer", corners, 0);
+    box.slant = sst_field_number(fields, "slant", (sst_allowed){0, 45}, 0) * SST_DEGREE;
+
+    double narrowest = size[0] - 2 * size[1] * tan(box.slant);
     if (fields->catalog->findings->errors == errors &&
-        (2 * it.radius > sst_least(size[0], size[1]) || it.top_chamfer + it.low_chamfer > size[1] ||
-         2 * sst_most(it.top_chamfer, it.low_chamfer) >= narrowest)) {
+        (2 * box.radius > sst_least(size[0], size[1]) ||
+         box.top_chamfer + box.low_chamfer > size[1] ||
+         2 * sst_most(box.top_chamfer, box.low_chamfer) >= narrowest)) {
         sst_field_fault(fields, NULL, "size", "is too small for its radius, chamfers or slant");
     }
-    return it;
+    return box;
 }
 
-// One for each place in `at`, times each in `row`.
+// Adds row[0] copies of an outline, row[1] apart along x, around the place `at`, or else the axis.
+static void add_row(const sst_fields *fields, sst_rounded_box outline, const double row[2],
+                    const sst_toml *at, outline_list *out)
+{
+    double centre[2] = {0};
+    if (at) {
+        sst_item_numbers(fields, at, "at", places, centre, 2);
+    }
+    for (int i = 0; i < (int)row[0] && out->count <= MOST_OUTLINES; i++) {
+        outline.centre = (sst_point){centre[0] + (i - (row[0] - 1) / 2) * row[1], centre[1]};
+        SST_PUSH(out, outline);
+    }
+}
+
+// Adds a row of outlines for each place in `at`, which is one place or a list of places.
 static void read_outlines(sst_fields *fields, outline_list *out)
 {
     sst_rounded_box outline = read_outline(fields);
@@ -45,31 +61,29 @@ static void read_outlines(sst_fields *fields, outline_list *out)
     }
 
     const sst_toml *at = sst_field_item(fields, "at", false);
-    bool several = at && at->first && at->first->kind == SST_TOML_ARRAY;
-    at = several ? at->first : at;
-    do {
-        double centre[2] = {0};
-        if (at) {
-            sst_item_numbers(fields, at, "at", places, centre, 2);
+    if (at && at->first && at->first->kind == SST_TOML_ARRAY) {
+        for (const sst_toml *place = at->first; place; place = place->next) {
+            add_row(fields, outline, row, place, out);
         }
-        for (int i = 0; i < (int)row[0] && out->count <= MOST_OUTLINES; i++) {
-            outline.centre = (sst_point){centre[0] + (i - (row[0] - 1) / 2) * row[1], centre[1]};
-            SST_PUSH(out, outline);
-        }
-    } while (several && (at = at->next));
+    } else {
+        add_row(fields, outline, row, at, out);
+    }
 }
 
+// Adds the outlines under a key, and moves the whole list into the arena. Its count stays valid.
 static const sst_rounded_box *read_more_outlines(sst_fields *part, const char *key,
                                                  outline_list *out)
 {
-    for (const sst_toml *it = sst_field_list(part, key, false, MOST_OUTLINES); it; it = it->next) {
-        sst_fields fields = sst_fields_in(part, it, key);
+    for (const sst_toml *table = sst_field_list(part, key, false, MOST_OUTLINES); table;
+         table = table->next) {
+        sst_fields fields = sst_fields_in(part, table, key);
         read_outlines(&fields, out);
         sst_fields_finish(&fields);
     }
     if (out->count > MOST_OUTLINES) {
         sst_field_fault(part, NULL, key, "makes more than %d shapes", MOST_OUTLINES);
     }
+
     const sst_rounded_box *kept = SST_KEEP(&part->catalog->arena, out);
     free(out->items);
     return kept;
@@ -96,8 +110,8 @@ static sst_connector_part read_part(sst_fields *fields, bool twists)
     if (trim && trim->kind != SST_TOML_BOOLEAN) {
         sst_field_fault(fields, trim, "trim", "must be true or false");
     }
-
     part.trim = trim && trim->number != 0;
+
     outline_list solids = {0};
     outline_list cuts = {0};
     read_outlines(fields, &solids);
@@ -106,6 +120,7 @@ static sst_connector_part read_part(sst_fields *fields, bool twists)
     part.solid_count = solids.count;
     part.cut_count = cuts.count;
     sst_fields_finish(fields);
+
     if (fields->catalog->findings->errors != errors || part.trim) {
         return part;
     }
@@ -128,14 +143,16 @@ static sst_housing read_housing(sst_fields *connector, const char *key, double c
     }
 
     sst_fields fields = sst_fields_in(connector, table, key);
-    sst_housing it = {.outline = read_outline(&fields)};
-    it.look = read_look(&fields, "look", is_panel ? "insulator" : "body");
-    it.length = is_panel ? cavity + sst_field_number(&fields, "backing", sizes, SST_REQUIRED)
-                         : sst_field_number(&fields, "length",
-                                            (sst_allowed){cavity + sizes.low, 2 * sizes.high},
-                                            SST_REQUIRED);
+    sst_housing housing = {.outline = read_outline(&fields)};
+    housing.look = read_look(&fields, "look", is_panel ? "insulator" : "body");
+    if (is_panel) {
+        housing.length = cavity + sst_field_number(&fields, "backing", sizes, SST_REQUIRED);
+    } else {
+        sst_allowed lengths = {cavity + sizes.low, 2 * sizes.high};
+        housing.length = sst_field_number(&fields, "length", lengths, SST_REQUIRED);
+    }
     sst_fields_finish(&fields);
-    return it;
+    return housing;
 }
 
 static void read_opening(sst_fields *fields, sst_connector *connector)
@@ -144,6 +161,7 @@ static void read_opening(sst_fields *fields, sst_connector *connector)
     if (!table || !connector->parts->solid_count) {
         return;
     }
+
     sst_fields opening = sst_fields_in(fields, table, "opening");
     sst_point size = connector->parts->solids->size;
     sst_field_rising(&opening, "width", (sst_allowed){size.x, size.x + 4}, connector->opening[0],
@@ -153,30 +171,32 @@ static void read_opening(sst_fields *fields, sst_connector *connector)
     sst_fields_finish(&opening);
 }
 
-void sst_read_connector(sst_fields *fields, sst_connector *it)
+void sst_read_connector(sst_fields *fields, sst_connector *connector)
 {
     size_t errors = fields->catalog->findings->errors;
-    it->label = sst_field_text(fields, "label", it->is.name);
-    it->standard = sst_field_text(fields, "standard", "");
-    it->female = sst_field_word(fields, "gender", (const char *[]){"male", "female", NULL});
-    it->keying = (sst_keying)sst_field_word(fields, "keying", sst_keying_words);
-    it->clearance = sst_field_number(fields, "clearance", (sst_allowed){0.02, 2}, SST_REQUIRED);
-    it->density = 1000 * sst_field_number(fields, "density", (sst_allowed){0.1, 25}, 1.4);
-    it->twist = SST_DEGREE * sst_field_number(fields, "twist", (sst_allowed){0, 150}, 0);
-    if (it->twist > 0 && it->twist < LEAST_TWIST * SST_DEGREE) {
+    connector->label = sst_field_text(fields, "label", connector->entry.name);
+    connector->standard = sst_field_text(fields, "standard", "");
+    connector->female = sst_field_word(fields, "gender", (const char *[]){"male", "female", NULL});
+    connector->keying = (sst_keying)sst_field_word(fields, "keying", sst_keying_words);
+    connector->clearance =
+        sst_field_number(fields, "clearance", (sst_allowed){0.02, 2}, SST_REQUIRED);
+    connector->density = 1000 * sst_field_number(fields, "density", (sst_allowed){0.1, 25}, 1.4);
+    connector->twist = SST_DEGREE * sst_field_number(fields, "twist", (sst_allowed){0, 150}, 0);
+    if (connector->twist > 0 && connector->twist < LEAST_TWIST * SST_DEGREE) {
         sst_field_fault(fields, sst_toml_get(fields->table, "twist"), "twist",
                         "is in degrees, and a bayonet turns by at least %d", LEAST_TWIST);
     }
+    connector->pins = read_look(fields, "pins", "gold");
 
-    it->pins = read_look(fields, "pins", "gold");
     sst_connector_part *parts = SST_NEW(&fields->catalog->arena, sst_connector_part, MOST_PARTS);
-    it->parts = parts;
+    connector->parts = parts;
     bool has_body = false;
     for (const sst_toml *table = sst_field_list(fields, "parts", true, MOST_PARTS); table;
          table = table->next) {
         sst_fields inner = sst_fields_in(fields, table, "parts");
-        sst_connector_part part = parts[it->part_count++] = read_part(&inner, it->twist > 0);
-        it->depth = sst_most(it->depth, part.trim ? 0 : part.to);
+        sst_connector_part part = read_part(&inner, connector->twist > 0);
+        parts[connector->part_count++] = part;
+        connector->depth = sst_most(connector->depth, part.trim ? 0 : part.to);
         has_body |= !part.trim && part.from < 0;
     }
 
@@ -185,7 +205,8 @@ void sst_read_connector(sst_fields *fields, sst_connector *it)
         sst_field_fault(fields, sst_toml_get(fields->table, "parts"), "parts",
                         "must start with one above z = 0, which enters, and have a body below");
     }
-    read_opening(fields, it);
-    it->panel = read_housing(fields, "panel", it->depth + it->clearance);
-    it->in_line = read_housing(fields, "inline", it->depth + it->clearance);
+
+    read_opening(fields, connector);
+    connector->panel = read_housing(fields, "panel", connector->depth + connector->clearance);
+    connector->in_line = read_housing(fields, "inline", connector->depth + connector->clearance);
 }

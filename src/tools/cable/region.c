@@ -1,5 +1,5 @@
 // A region is cut into level slabs at every corner and crossing. In a slab it is a row of
-// trapezoids, and those of successive slabs are joined for as long as they stay convex.
+// trapezoids, and trapezoids of successive slabs are joined for as long as the result stays convex.
 #include "tools/cable/region.h"
 
 #include <string.h>
@@ -11,10 +11,10 @@
 typedef SST_VECTOR(double) number_list;
 typedef SST_VECTOR(const sst_polygon *) polygon_list;
 
-// A wall within a slab: its x at the bottom and at the top.
+// A wall within a slab, by its x at the bottom and at the top.
 typedef struct {
     double low, high;
-    bool enters; // The inside is to its right.
+    bool enters; // The inside is to the right of the wall.
 } crossing;
 
 // A piece that is still growing upward.
@@ -22,14 +22,14 @@ typedef struct {
     SST_VECTOR(sst_point) sides[2]; // Left and right, from the bottom.
     double slopes[2];
     bool grew;
-} growth;
+} open_piece;
 
-typedef SST_VECTOR(growth) growth_list;
+typedef SST_VECTOR(open_piece) open_pieces;
 
 static bool any_holds(const sst_polygon *polygons, size_t count, sst_point point)
 {
     for (size_t i = 0; i < count; i++) {
-        if (sst_polygon_holds(&polygons[i], point)) {
+        if (sst_polygon_contains(&polygons[i], point)) {
             return true;
         }
     }
@@ -45,9 +45,9 @@ static const sst_section *section_at(const sst_region *region, size_t index)
 static bool holds(const sst_region *region, sst_point point)
 {
     for (size_t i = 0; i < region->within_count + region->without_count; i++) {
-        const sst_section *it = section_at(region, i);
-        bool inside = any_holds(it->solids, it->solid_count, point) &&
-                      !any_holds(it->cuts, it->cut_count, point);
+        const sst_section *section = section_at(region, i);
+        bool inside = any_holds(section->solids, section->solid_count, point) &&
+                      !any_holds(section->cuts, section->cut_count, point);
         if (inside != (i < region->within_count)) {
             return false;
         }
@@ -71,10 +71,11 @@ static polygon_list polygons_of(const sst_region *region)
 {
     polygon_list all = {0};
     for (size_t i = 0; i < region->within_count + region->without_count; i++) {
-        const sst_section *it = section_at(region, i);
-        for (size_t k = 0; k < it->solid_count + it->cut_count; k++) {
-            const sst_polygon *polygon =
-                k < it->solid_count ? &it->solids[k] : &it->cuts[k - it->solid_count];
+        const sst_section *section = section_at(region, i);
+        for (size_t k = 0; k < section->solid_count + section->cut_count; k++) {
+            const sst_polygon *polygon = k < section->solid_count
+                                             ? &section->solids[k]
+                                             : &section->cuts[k - section->solid_count];
             if (!is_listed(&all, polygon)) {
                 SST_PUSH(&all, polygon);
             }
@@ -112,6 +113,8 @@ static void split_side(const polygon_list *all, const sst_polygon *polygon, size
              k++) {
             sst_point c = along(other, k, 0);
             sst_point d = along(other, k, 1);
+
+            // The sides meet where a + t (b - a) = c + u (d - c).
             double cross = (b.x - a.x) * (d.y - c.y) - (b.y - a.y) * (d.x - c.x);
             double t = ((c.x - a.x) * (d.y - c.y) - (c.y - a.y) * (d.x - c.x)) / cross;
             double u = ((c.x - a.x) * (b.y - a.y) - (c.y - a.y) * (b.x - a.x)) / cross;
@@ -123,7 +126,8 @@ static void split_side(const polygon_list *all, const sst_polygon *polygon, size
     sst_sort(fractions->items, fractions->count, sizeof(double), ascending);
 }
 
-// At a fraction of a side: between the normals of its corners, where those are not sharp.
+// The normal at a fraction of a side. It blends in the normals of the two neighbouring sides,
+// unless the corner between is sharp. A sign of -1 reverses it.
 static sst_point normal_at(const sst_polygon *polygon, size_t side, double fraction, double sign)
 {
     sst_point own = sst_polygon_normal(polygon, side);
@@ -134,7 +138,8 @@ static sst_point normal_at(const sst_polygon *polygon, size_t side, double fract
         sst_point mine[] = {along(polygon, side, 0), along(polygon, side, 1)};
         sst_point theirs[] = {along(polygon, next, 0), along(polygon, next, 1)};
 
-        // A long flat side rules the short ones of the arc that meets it.
+        // The weights make a long flat side keep its own normal where a short arc meets it. In a
+        // polygon of few sides, a corner counts as sharp sooner, since it may be a chamfer.
         double weight = hypot(theirs[1].x - theirs[0].x, theirs[1].y - theirs[0].y) /
                         hypot(mine[1].x - mine[0].x, mine[1].y - mine[0].y);
         if (own.x * other.x + own.y * other.y > SMOOTH + (polygon->count <= 8) * 0.2) {
@@ -146,6 +151,7 @@ static sst_point normal_at(const sst_polygon *polygon, size_t side, double fract
     return (sst_point){sum.x / length, sum.y / length};
 }
 
+// Part of a side is a wall if the region holds just one of the two points beside its middle.
 static void add_wall(const sst_region *region, const sst_polygon *polygon, size_t side,
                      const double fractions[2], sst_walls *walls)
 {
@@ -154,11 +160,12 @@ static void add_wall(const sst_region *region, const sst_polygon *polygon, size_
     bool inner = holds(region, (sst_point){middle.x - BESIDE * n.x, middle.y - BESIDE * n.y});
     bool outer = holds(region, (sst_point){middle.x + BESIDE * n.x, middle.y + BESIDE * n.y});
     if (inner != outer && fractions[1] - fractions[0] > SAME * SAME) {
+        // A wall runs backward along the side if the region is outside the polygon.
         sst_wall wall;
         for (int i = 0; i < 2; i++) {
-            wall.ends[i] = along(polygon, side, fractions[inner ? i : 1 - i]);
-            wall.normals[i] =
-                normal_at(polygon, side, fractions[inner ? i : 1 - i], inner ? 1 : -1);
+            double fraction = fractions[inner ? i : 1 - i];
+            wall.ends[i] = along(polygon, side, fraction);
+            wall.normals[i] = normal_at(polygon, side, fraction, inner ? 1 : -1);
         }
         SST_PUSH(walls, wall);
     }
@@ -187,23 +194,26 @@ static int by_middle(const void *a, const void *b)
     return ascending(&(double){x->low + x->high}, &(double){y->low + y->high});
 }
 
-static void add_trapezoid(growth_list *growing, const crossing sides[2], double low, double high)
+static void add_trapezoid(open_pieces *growing, const crossing sides[2], double low, double high)
 {
     double slopes[] = {(sides[0].high - sides[0].low) / (high - low),
                        (sides[1].high - sides[1].low) / (high - low)};
-    growth *piece = NULL;
-    for (growth *it = growing->items; it && it < growing->items + growing->count; it++) {
-        size_t top = it->sides[0].count - 1;
-        if (!it->grew && sides[1].low - sides[0].low > SAME &&
-            fabs(it->sides[0].items[top].x - sides[0].low) < BESIDE &&
-            fabs(it->sides[1].items[top].x - sides[1].low) < BESIDE &&
-            slopes[0] > it->slopes[0] - SAME && slopes[1] < it->slopes[1] + SAME) {
-            piece = it;
+
+    // Look for a piece whose top is the trapezoid's bottom, and which the trapezoid keeps convex.
+    open_piece *piece = NULL;
+    for (size_t i = 0; i < growing->count; i++) {
+        open_piece *below = &growing->items[i];
+        size_t top = below->sides[0].count - 1;
+        if (!below->grew && sides[1].low - sides[0].low > SAME &&
+            fabs(below->sides[0].items[top].x - sides[0].low) < BESIDE &&
+            fabs(below->sides[1].items[top].x - sides[1].low) < BESIDE &&
+            slopes[0] > below->slopes[0] - SAME && slopes[1] < below->slopes[1] + SAME) {
+            piece = below;
         }
     }
 
     if (!piece) {
-        SST_PUSH(growing, (growth){0});
+        SST_PUSH(growing, (open_piece){0});
         piece = &growing->items[growing->count - 1];
         SST_PUSH(&piece->sides[0], (sst_point){sides[0].low, low});
         SST_PUSH(&piece->sides[1], (sst_point){sides[1].low, low});
@@ -216,7 +226,7 @@ static void add_trapezoid(growth_list *growing, const crossing sides[2], double 
     piece->grew = true;
 }
 
-static void add_slab(const sst_walls *walls, double low, double high, growth_list *growing)
+static void add_slab(const sst_walls *walls, double low, double high, open_pieces *growing)
 {
     SST_VECTOR(crossing) crossings = {0};
     double y = (low + high) / 2;
@@ -240,26 +250,27 @@ static void add_slab(const sst_walls *walls, double low, double high, growth_lis
 }
 
 // Finishes the pieces that the last slab added nothing to.
-static void harvest(growth_list *growing, sst_arena *arena, sst_contours *pieces)
+static void close_pieces(open_pieces *growing, sst_arena *arena, sst_contours *pieces)
 {
     size_t kept = 0;
     for (size_t i = 0; i < growing->count; i++) {
-        growth it = growing->items[i];
-        if (it.grew) {
-            it.grew = false;
-            growing->items[kept++] = it;
+        open_piece open = growing->items[i];
+        if (open.grew) {
+            open.grew = false;
+            growing->items[kept++] = open;
             continue;
         }
 
-        while (it.sides[0].count) {
-            SST_PUSH(&it.sides[1], it.sides[0].items[--it.sides[0].count]);
+        // Go up the right side, and then down the left.
+        while (open.sides[0].count) {
+            SST_PUSH(&open.sides[1], open.sides[0].items[--open.sides[0].count]);
         }
-        sst_polygon piece = sst_polygon_of(it.sides[1].items, it.sides[1].count, arena);
+        sst_polygon piece = sst_polygon_of(open.sides[1].items, open.sides[1].count, arena);
         if (piece.count) {
             SST_PUSH(pieces, piece);
         }
-        free(it.sides[0].items);
-        free(it.sides[1].items);
+        free(open.sides[0].items);
+        free(open.sides[1].items);
     }
     growing->count = kept;
 }
@@ -268,22 +279,24 @@ void sst_region_pieces(const sst_region *region, sst_arena *arena, sst_contours 
 {
     sst_walls walls = {0};
     sst_region_walls(region, &walls);
-    number_list levels = {0};
-    for (size_t i = 0; i < 2 * walls.count; i++) {
-        SST_PUSH(&levels, walls.items[i / 2].ends[i % 2].y);
-    }
 
+    number_list levels = {0};
+    for (size_t i = 0; i < walls.count; i++) {
+        SST_PUSH(&levels, walls.items[i].ends[0].y);
+        SST_PUSH(&levels, walls.items[i].ends[1].y);
+    }
     sst_sort(levels.items, levels.count, sizeof(double), ascending);
-    growth_list growing = {0};
+
+    open_pieces growing = {0};
     for (size_t low = 0, high = 1; high < levels.count; high++) {
         if (levels.items[high] - levels.items[low] > SAME) {
             add_slab(&walls, levels.items[low], levels.items[high], &growing);
-            harvest(&growing, arena, pieces);
+            close_pieces(&growing, arena, pieces);
             low = high;
         }
     }
 
-    harvest(&growing, arena, pieces);
+    close_pieces(&growing, arena, pieces);
     free(growing.items);
     free(levels.items);
     free(walls.items);

@@ -2,12 +2,12 @@
 #include "tools/cable/cable.h"
 #include "tools/cable/region.h"
 
-#define WEB 0.55        // Of a figure-8, as a share of a core's diameter.
 #define COIL_PITCH 1.05 // In diameters of the wire.
 
 enum { MOST_LINKS = 400 };
 
-// Of the section, in mm: a stadium, which may be a circle; or two circles and their web.
+// The moments of the section, in mm. It is a stadium, which may be a circle, or else two circles
+// and their web.
 static sst_moments section_moments(const sst_preset *preset)
 {
     double d = preset->diameter;
@@ -15,11 +15,10 @@ static sst_moments section_moments(const sst_preset *preset)
     sst_rounded_box outlines[3] = {{.size = {preset->wires * preset->pitch, d}, .radius = d / 2}};
     size_t count = 1;
     if (preset->profile == SST_FIGURE_8) {
-        outlines[0] = (sst_rounded_box){.size = {d, WEB * d}};
-        for (; count < 3; count++) {
-            outlines[count] = (sst_rounded_box){
-                .centre = {count == 1 ? d / 2 : -d / 2, 0}, .size = {d, d}, .radius = d / 2};
-        }
+        outlines[0] = (sst_rounded_box){.size = {d, SST_WEB * d}};
+        outlines[1] = (sst_rounded_box){.centre = {d / 2, 0}, .size = {d, d}, .radius = d / 2};
+        outlines[2] = (sst_rounded_box){.centre = {-d / 2, 0}, .size = {d, d}, .radius = d / 2};
+        count = 3;
     }
 
     sst_polygon polygons[3];
@@ -39,6 +38,8 @@ static sst_moments section_moments(const sst_preset *preset)
     return moments;
 }
 
+// The rigidities are G J, E I_y and E I_z, with G = E / (2 (1 + nu)). The torsion constant J is
+// w d^3 (1 - 0.63 d / w) / 3 for a flat strip, and pi d^4 / 32 for each round wire.
 static sst_rod bare_rod(const sst_cable *cable, const sst_preset *preset)
 {
     sst_moments m = section_moments(preset);
@@ -52,37 +53,47 @@ static sst_rod bare_rod(const sst_cable *cable, const sst_preset *preset)
                      .gyration = sst_scale((sst_vec3){m.xx + m.yy, m.yy, m.xx}, 1e-6 / m.area)};
 }
 
-// A close-wound helical spring, as a rod along its axis.
-static void wind(sst_cable *it, const sst_preset *preset)
+// A close-wound helical spring of n turns, diameter D and pitch p, as a rod along its axis:
+//   stretching  k = 4 G J / (pi D^3 n)
+//   twisting    C = E I p / (pi D)
+//   bending     B = 2 C / (2 + nu)
+static void size_coil(sst_cable *cable, const sst_preset *preset)
 {
     double diameter = preset->coil_diameter * SST_MILLIMETRE;
-    it->pitch = COIL_PITCH * preset->diameter * SST_MILLIMETRE;
-    it->turns = it->drawn_length / it->pitch;
-    it->winding = hypot(M_PI * diameter, it->pitch) / it->pitch;
-    it->spring = 4 * it->bare.rigidity.x / (M_PI * pow(diameter, 3) * it->turns);
-    double twist = it->bare.rigidity.y * it->pitch / (M_PI * diameter);
+    cable->pitch = COIL_PITCH * preset->diameter * SST_MILLIMETRE;
+    cable->turns = cable->drawn_length / cable->pitch;
+    cable->winding = hypot(M_PI * diameter, cable->pitch) / cable->pitch;
+
+    cable->spring = 4 * cable->bare.rigidity.x / (M_PI * pow(diameter, 3) * cable->turns);
+    double twist = cable->bare.rigidity.y * cable->pitch / (M_PI * diameter);
     double bend = 2 * twist / (2 + SST_POISSON);
     double radius_squared = diameter * diameter / 4;
-    it->coil = (sst_rod){.rigidity = {twist, bend, bend},
-                         .density = it->density * it->winding,
-                         .gyration = {radius_squared, radius_squared / 2, radius_squared / 2}};
-    int most = (it->count - 2) / 2;
+    cable->coil = (sst_rod){.rigidity = {twist, bend, bend},
+                            .density = cable->density * cable->winding,
+                            .gyration = {radius_squared, radius_squared / 2, radius_squared / 2}};
+
+    // The leads are rounded to whole links, and leave at least two links for the coil.
+    int most = (cable->link_count - 2) / 2;
     int leads[2];
     for (int i = 0; i < 2; i++) {
-        leads[i] = SST_MIN(most, (int)sst_most(1, rint(it->leads[i] / it->link)));
+        leads[i] = SST_MIN(most, (int)sst_most(1, rint(cable->leads[i] / cable->link_length)));
     }
-    it->first_coil = leads[0];
-    it->coil_count = it->count - leads[0] - leads[1];
+    cable->first_coil = leads[0];
+    cable->coil_count = cable->link_count - leads[0] - leads[1];
 }
 
-void sst_cable_size(sst_cable *it, const sst_preset *preset)
+void sst_cable_size(sst_cable *cable, const sst_preset *preset)
 {
-    it->length = it->drawn_length + it->leads[0] + it->leads[1];
+    cable->length = cable->drawn_length + cable->leads[0] + cable->leads[1];
+
+    // A link is 1.5 widths long, within 4 to 20 mm, unless that would make too many.
     double wanted = sst_clamp(1.5 * sst_preset_width(preset), 4, 20) * SST_MILLIMETRE;
-    it->count = (int)sst_most(2, rint(it->length / sst_most(wanted, it->length / MOST_LINKS)));
-    it->link = it->length / it->count;
-    it->bare = bare_rod(it, preset);
+    cable->link_count =
+        (int)sst_most(2, rint(cable->length / sst_most(wanted, cable->length / MOST_LINKS)));
+    cable->link_length = cable->length / cable->link_count;
+
+    cable->bare = bare_rod(cable, preset);
     if (preset->profile == SST_COILED) {
-        wind(it, preset);
+        size_coil(cable, preset);
     }
 }

@@ -1,3 +1,4 @@
+// What can be wrong with a catalog of cables, or with the options of `generate cable`.
 #pragma once
 
 #include "base/findings.h"

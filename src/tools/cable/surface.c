@@ -1,16 +1,17 @@
 #include "tools/cable/surface.h"
 
-void sst_surface_use(sst_cable_mesh *surface, const char *look)
+void sst_cable_mesh_use_look(sst_cable_mesh *surface, const char *look)
 {
     surface->look = 0;
     while (surface->look < surface->name_count && !sst_equal(surface->names[surface->look], look)) {
         surface->look++;
     }
+    SST_ASSERT(surface->look < SST_MOST_LOOKS);
     surface->names[surface->look] = look;
     surface->name_count = SST_MAX(surface->name_count, surface->look + 1);
 }
 
-int32_t sst_surface_point(sst_cable_mesh *surface, sst_vec3 point, const sst_vec3 *normal)
+int32_t sst_cable_mesh_add_point(sst_cable_mesh *surface, sst_vec3 point, const sst_vec3 *normal)
 {
     SST_PUSH(&surface->points, point);
     if (normal) {
@@ -19,7 +20,7 @@ int32_t sst_surface_point(sst_cable_mesh *surface, sst_vec3 point, const sst_vec
     return (int32_t)surface->points.count - 1;
 }
 
-void sst_surface_face(sst_cable_mesh *surface, const int32_t *corners, size_t count)
+void sst_cable_mesh_add_face(sst_cable_mesh *surface, const int32_t *corners, size_t count)
 {
     SST_PUSH(&surface->counts, (int32_t)count);
     SST_PUSH(&surface->looks, surface->look);
@@ -38,20 +39,22 @@ static sst_value integers(sst_arena *arena, const int32_t *items, size_t count)
     return sst_value_make(arena, SST_TYPE_INT, SST_ARRAY, items, count);
 }
 
-sst_baked sst_surface_bake(sst_cable_mesh *surface, sst_arena *arena)
+sst_baked_mesh sst_cable_mesh_bake(sst_cable_mesh *surface, sst_arena *arena)
 {
-    sst_baked it = {.points = vectors(arena, surface->points.items, surface->points.count),
-                    .normals = vectors(arena, surface->normals.items, surface->normals.count),
-                    .counts = integers(arena, surface->counts.items, surface->counts.count),
-                    .corners = integers(arena, surface->corners.items, surface->corners.count),
-                    .bounds = SST_NO_BOUNDS,
-                    .looks = SST_NEW(arena, const char *, (size_t)surface->name_count),
-                    .faces = SST_NEW(arena, sst_value, (size_t)surface->name_count)};
+    sst_baked_mesh baked = {
+        .points = vectors(arena, surface->points.items, surface->points.count),
+        .normals = vectors(arena, surface->normals.items, surface->normals.count),
+        .counts = integers(arena, surface->counts.items, surface->counts.count),
+        .corners = integers(arena, surface->corners.items, surface->corners.count),
+        .bounds = SST_NO_BOUNDS,
+        .looks = SST_NEW(arena, const char *, (size_t)surface->name_count),
+        .faces = SST_NEW(arena, sst_value, (size_t)surface->name_count)};
     for (size_t i = 0; i < surface->points.count; i++) {
-        it.bounds = sst_bounds_with(it.bounds, surface->points.items[i]);
+        baked.bounds = sst_bounds_with(baked.bounds, surface->points.items[i]);
     }
+    baked.extent = vectors(arena, (sst_vec3[]){baked.bounds.low, baked.bounds.high}, 2);
 
-    it.extent = vectors(arena, (sst_vec3[]){it.bounds.low, it.bounds.high}, 2);
+    // List the faces of each look. A look that has no faces is left out.
     int32_t *faces = sst_allocate(surface->looks.count, sizeof *faces);
     for (int32_t look = 0; look < surface->name_count; look++) {
         size_t count = 0;
@@ -60,9 +63,9 @@ sst_baked sst_surface_bake(sst_cable_mesh *surface, sst_arena *arena)
                 faces[count++] = (int32_t)i;
             }
         }
-        it.looks[it.look_count] = surface->names[look];
-        it.faces[it.look_count] = integers(arena, faces, count);
-        it.look_count += count > 0;
+        baked.looks[baked.look_count] = surface->names[look];
+        baked.faces[baked.look_count] = integers(arena, faces, count);
+        baked.look_count += count > 0;
     }
 
     free(faces);
@@ -71,11 +74,11 @@ sst_baked sst_surface_bake(sst_cable_mesh *surface, sst_arena *arena)
     free(surface->counts.items);
     free(surface->corners.items);
     free(surface->looks.items);
-    return it;
+    return baked;
 }
 
-sst_pack_prim sst_baked_write(const sst_baked *mesh, sst_pack_prim parent, const char *name,
-                              const sst_palette *palette)
+sst_pack_prim sst_baked_mesh_write(const sst_baked_mesh *mesh, sst_pack_prim parent,
+                                   const char *name, const sst_palette *palette)
 {
     sst_pack_prim prim = sst_pack_child(parent, "Mesh", name);
     sst_pack_value(prim, "point3f[]", "points", mesh->points);
@@ -86,6 +89,7 @@ sst_pack_prim sst_baked_write(const sst_baked *mesh, sst_pack_prim parent, const
     if (mesh->normals.count) {
         sst_pack_value(prim, "normal3f[]", "normals", mesh->normals);
     }
+
     if (mesh->look_count) {
         sst_pack_bind(prim, "material:binding", palette->find(palette->user, mesh->looks[0]));
     }

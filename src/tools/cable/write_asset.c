@@ -3,25 +3,25 @@
 
 static const sst_path *find_look(void *user, const char *name)
 {
-    const sst_asset_writer *it = user;
-    sst_context *context = it->looks.draft.layer->context;
+    const sst_asset_writer *writer = user;
+    sst_context *context = writer->looks.draft.layer->context;
     sst_name known = sst_name_of(context, name);
-    if (sst_spec_find(it->looks.draft.spec, SST_CHILDREN, known)) {
-        return sst_path_append(context, it->looks.path, SST_PATH_PRIM, known);
+    if (sst_spec_find(writer->looks.draft.spec, SST_CHILDREN, known)) {
+        return sst_path_append(context, writer->looks.path, SST_PATH_PRIM, known);
     }
 
-    sst_pack_look look = {name, "plastic", it->colour, .roughness = 0.5, .opacity = 1};
+    sst_pack_look look = {name, "plastic", writer->colour, .roughness = 0.5, .opacity = 1};
     if (sst_equal(name, "jacket")) {
-        look.substance = it->recipe->jacket->is.name;
-        look.roughness = it->recipe->jacket->roughness;
+        look.substance = writer->recipe->jacket->entry.name;
+        look.roughness = writer->recipe->jacket->roughness;
     } else if (sst_starts_with(name, "core_")) {
         look.colour = sst_core_colour(name);
     } else if (!sst_equal(name, "body")) {
         const sst_named_look *listed =
-            sst_cable_find(it->recipe->catalog, SST_LOOKS, name, (sst_location){0});
+            sst_cable_find(writer->recipe->catalog, SST_LOOKS, name, (sst_location){0});
         look = listed->look;
     }
-    return sst_pack_add_look(it->looks, &look);
+    return sst_pack_add_look(writer->looks, &look);
 }
 
 size_t sst_recipe_aspects(const sst_recipe *recipe, bool is_cable, bool has_opening,
@@ -45,10 +45,10 @@ static const sst_path *add_material(sst_pack_prim scope, const char *name, const
     return sst_pack_add_material(scope, name, substance, &material);
 }
 
-void sst_asset_start(sst_asset_writer *it, sst_pack_prim group, const char *name,
+void sst_asset_start(sst_asset_writer *writer, sst_pack_prim group, const char *name,
                      const char *preset, bool is_cable, bool has_opening)
 {
-    const sst_recipe *recipe = it->recipe;
+    const sst_recipe *recipe = writer->recipe;
     const char *aspects[SST_STREAMS];
     sst_pack_identity identity = {.name = name,
                                   .preset = preset,
@@ -57,16 +57,18 @@ void sst_asset_start(sst_asset_writer *it, sst_pack_prim group, const char *name
                                   .aspects = aspects,
                                   .aspect_count =
                                       sst_recipe_aspects(recipe, is_cable, has_opening, aspects)};
-    it->root = sst_pack_asset(group, &identity);
-    it->looks = sst_pack_child(it->root, "Scope", "Looks");
-    it->palette = (sst_palette){find_look, it};
+    writer->root = sst_pack_asset(group, &identity);
+    writer->looks = sst_pack_child(writer->root, "Scope", "Looks");
+    writer->palette = (sst_palette){find_look, writer};
+
     if (recipe->physics) {
         const sst_jacket *jacket = recipe->jacket;
-        sst_pack_prim scope = sst_pack_child(it->root, "Scope", "PhysicsMaterials");
-        it->jacket = is_cable ? add_material(scope, "jacket", jacket->is.name, jacket->friction,
-                                             jacket->restitution)
-                              : NULL;
-        it->connector = add_material(scope, "connector", "plastic", 0.4, 0.2);
+        sst_pack_prim scope = sst_pack_child(writer->root, "Scope", "PhysicsMaterials");
+        if (is_cable) {
+            writer->jacket = add_material(scope, "jacket", jacket->entry.name, jacket->friction,
+                                          jacket->restitution);
+        }
+        writer->connector = add_material(scope, "connector", "plastic", 0.4, 0.2);
     }
 }
 
@@ -97,44 +99,48 @@ void sst_write_collision(sst_pack_prim shape, const sst_path *material)
 
 static void write_mate_frame(sst_pack_prim body, const sst_fitting *fitting)
 {
-    const sst_connector *it = fitting->end.connector;
+    static const char *const nouns[] = {
+        [SST_PLUG] = "plug", [SST_INLINE] = "inline receptacle", [SST_PANEL] = "receptacle"};
+    const sst_connector *connector = fitting->end.connector;
     sst_end_kind kind = fitting->end.kind;
+    SST_ASSERT(kind < SST_COUNT(nouns));
+
     sst_pack_prim frame = sst_pack_child(body, "Xform", "MateFrame");
-    const char *noun = kind == SST_PLUG     ? "plug"
-                       : kind == SST_INLINE ? "inline receptacle"
-                                            : "receptacle";
-    sst_pack_text(frame, "string", "filaire:connector", it->is.name);
-    sst_pack_text(frame, "string", "filaire:connectorLabel", it->label);
-    sst_pack_text(frame, "string", "filaire:standard", it->standard);
-    sst_pack_text(frame, "string", "filaire:name",
-                  sst_arena_format(&body.draft.layer->arena, "%s %s", it->label, noun));
+    sst_pack_text(frame, "string", "filaire:connector", connector->entry.name);
+    sst_pack_text(frame, "string", "filaire:connectorLabel", connector->label);
+    sst_pack_text(frame, "string", "filaire:standard", connector->standard);
+    sst_pack_text(
+        frame, "string", "filaire:name",
+        sst_arena_format(&body.draft.layer->arena, "%s %s", connector->label, nouns[kind]));
     sst_pack_text(frame, "token", "filaire:role", kind == SST_PLUG ? "plug" : "receptacle");
     sst_pack_text(frame, "token", "filaire:mount", kind == SST_PANEL ? "panel" : "cable");
     sst_pack_text(frame, "token", "filaire:contactGender",
-                  it->female == (kind == SST_PLUG) ? "female" : "male");
-    sst_pack_text(frame, "token", "filaire:keying", sst_keying_words[it->keying]);
-    sst_pack_real(frame, "float", "filaire:insertionDepth", it->depth * SST_MILLIMETRE);
-    sst_pack_real(frame, "float", "filaire:clearance", it->clearance * SST_MILLIMETRE);
+                  connector->female == (kind == SST_PLUG) ? "female" : "male");
+    sst_pack_text(frame, "token", "filaire:keying", sst_keying_words[connector->keying]);
+
+    sst_pack_real(frame, "float", "filaire:insertionDepth", connector->depth * SST_MILLIMETRE);
+    sst_pack_real(frame, "float", "filaire:clearance", connector->clearance * SST_MILLIMETRE);
     sst_pack_real(frame, "float", "filaire:clearanceWidth", fitting->gap.x * SST_MILLIMETRE);
     sst_pack_real(frame, "float", "filaire:clearanceHeight", fitting->gap.y * SST_MILLIMETRE);
-    if (it->twist > 0) {
-        sst_pack_real(frame, "float", "filaire:lockTwist", it->twist / SST_DEGREE);
+    if (connector->twist > 0) {
+        sst_pack_real(frame, "float", "filaire:lockTwist", connector->twist / SST_DEGREE);
     }
 }
 
-const sst_path *sst_write_fitting(sst_asset_writer *it, sst_pack_prim parent,
+const sst_path *sst_write_fitting(sst_asset_writer *writer, sst_pack_prim parent,
                                   const sst_fitting *fitting, sst_pose pose)
 {
     sst_pack_prim body = sst_pack_child(parent, "Xform", "Body");
     sst_draft_pose(body.draft, pose, NULL);
-    sst_baked_write(&fitting->visual, body, "Visual", &it->palette);
-    if (it->recipe->physics) {
+    sst_baked_mesh_write(&fitting->visual, body, "Visual", &writer->palette);
+
+    if (writer->recipe->physics) {
         sst_write_body_mass(body, &fitting->mass);
         sst_pack_prim scope = sst_pack_child(body, "Scope", "Collision");
         for (size_t i = 0; i < fitting->hull_count; i++) {
             const char *name = sst_arena_format(&body.draft.layer->arena, "hull_%02zu", i);
-            sst_pack_prim hull = sst_baked_write(&fitting->hulls[i], scope, name, NULL);
-            sst_write_collision(hull, it->connector);
+            sst_pack_prim hull = sst_baked_mesh_write(&fitting->hulls[i], scope, name, NULL);
+            sst_write_collision(hull, writer->connector);
             sst_draft_schema(hull.draft, "PhysicsMeshCollisionAPI");
             sst_draft_text(hull.draft, "uniform token", "physics:approximation", "convexHull");
         }

@@ -2,8 +2,8 @@
 #include "tools/pack/pack.h"
 #include "usd/layer/list_op.h"
 
-#define GROUND_MARGIN 0.5
-#define GROUND_THICKNESS 0.02
+#define GROUND_MARGIN 0.5     // m
+#define GROUND_THICKNESS 0.02 // m
 
 static sst_name name_of(sst_pack_prim prim, const char *text)
 {
@@ -58,8 +58,9 @@ sst_pack_prim sst_pack_variant(sst_pack_prim prim, const char *set, const char *
         spec = sst_spec_add(layer, owner, SST_SPEC_VARIANT_SET, name_of(prim, set));
         sst_name *names = SST_NEW(&layer->arena, sst_name, owner->families[SST_VARIANT_SETS].count);
         sst_items sets = {.items = (const void *)names};
-        for (const sst_spec *it = sst_spec_first(owner, SST_VARIANT_SETS); it; it = it->next) {
-            names[sets.count++] = it->name;
+        for (const sst_spec *other = sst_spec_first(owner, SST_VARIANT_SETS); other;
+             other = other->next) {
+            names[sets.count++] = other->name;
         }
         sst_spec_set(
             layer, owner, sst_key_variantSetNames,
@@ -75,6 +76,7 @@ sst_pack_prim sst_pack_variant(sst_pack_prim prim, const char *set, const char *
             layer, owner, sst_key_variantSelection,
             sst_dictionary_make(&layer->arena, SST_TYPE_SELECTIONS, entries, old.count + 1));
     }
+
     prim.draft.spec = sst_spec_add(layer, spec, SST_SPEC_VARIANT, name_of(prim, name));
     return prim;
 }
@@ -133,6 +135,7 @@ sst_pack_prim sst_pack_asset(sst_pack_prim group, const sst_pack_identity *ident
                         {name_of(prim, "version"), text_value(prim, SST_TYPE_STRING, SST_VERSION)}};
     sst_spec_set(layer, prim.draft.spec, name_of(prim, "assetInfo"),
                  sst_dictionary_make(&layer->arena, SST_TYPE_DICTIONARY, info, SST_COUNT(info)));
+
     sst_pack_text(prim, "string", "primvaria:contract", SST_PACK_CONTRACT);
     sst_pack_text(prim, "token", "primvaria:generator", SST_PACK_GENERATOR);
     sst_pack_text(prim, "string", "primvaria:version", SST_VERSION);
@@ -141,11 +144,13 @@ sst_pack_prim sst_pack_asset(sst_pack_prim group, const sst_pack_identity *ident
     sst_draft aspects = add_texts(prim, "string[]", "primvaria:variation:aspects",
                                   identity->aspects, identity->aspect_count);
     aspects.spec->custom = true;
+
     label(prim, "class", identity->classes, SST_COUNT(identity->classes));
     label(prim, "instance", &identity->name, 1);
     return prim;
 }
 
+// One channel of 0xRRGGBB, through the inverse of the sRGB transfer function.
 static double linear_channel(uint32_t colour, int shift)
 {
     double value = (colour >> shift & 0xff) / 255.0;
@@ -216,6 +221,7 @@ void sst_pack_add_ground(sst_pack_prim world, sst_bounds content)
     sst_draft_vector(ground.draft, "color3f[]", "primvars:displayColor", (sst_vec3){0.4, 0.4, 0.4});
     sst_draft_schema(ground.draft, "PhysicsCollisionAPI");
     label(ground, "class", (const char *[]){"ground"}, 1);
+
     sst_material floor = {.static_friction = 0.6, .dynamic_friction = 0.5, .restitution = 0.1};
     sst_pack_bind(ground, "material:binding:physics",
                   sst_pack_add_material(world, "GroundMaterial", "concrete", &floor));
@@ -227,12 +233,13 @@ static void copy_contents(sst_layer *layer, sst_spec *spec, const sst_spec *mode
     spec->specifier = model->specifier;
     spec->custom = model->custom;
     spec->uniform = model->uniform;
-    for (const sst_field *it = model->fields; it; it = it->next) {
-        sst_spec_set(layer, spec, it->key, it->value);
+    for (const sst_field *field = model->fields; field; field = field->next) {
+        sst_spec_set(layer, spec, field->key, field->value);
     }
+
     for (sst_family family = SST_CHILDREN; model->families && family <= SST_PROPERTIES; family++) {
-        for (const sst_spec *it = sst_spec_first(model, family); it; it = it->next) {
-            copy_contents(layer, sst_spec_add(layer, spec, it->kind, it->name), it);
+        for (const sst_spec *child = sst_spec_first(model, family); child; child = child->next) {
+            copy_contents(layer, sst_spec_add(layer, spec, child->kind, child->name), child);
         }
     }
 }

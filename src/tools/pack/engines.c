@@ -5,7 +5,8 @@
 #define CONTACT_OFFSET 0.0005 // m
 #define NEWTON_SWING 170      // Degrees: Newton locks an axis that has no limits.
 
-// Newton's explicit springs are stable in steps of 1 ms if none turns by more than 0.3 rad in one.
+// Newton's explicit springs are stable in steps of 1 ms if omega * step is at most 0.3 rad. With
+// omega^2 = k / I, that asks for an inertia I of at least k * NEWTON_TIME^2.
 #define NEWTON_TIME (0.001 / 0.3)
 
 const char *const sst_pack_engine_endings[] = {"_physx.usda", "_newton.usda"};
@@ -14,7 +15,7 @@ typedef struct {
     const sst_layer *base;
     sst_layer *layer;
     sst_map stiffest; // For a body's spec, the bits of its stiffest drive, per radian.
-} translation;
+} engine_overs;
 
 bool sst_pack_applies(const sst_spec *spec, const char *schema)
 {
@@ -30,23 +31,23 @@ bool sst_pack_applies(const sst_spec *spec, const char *schema)
     return false;
 }
 
-// The spec that stands over one of the base, made with its ancestors where it is new.
-static sst_draft over(const translation *t, const sst_spec *model)
+// The over for a spec of the base layer. It is made, with its ancestors, if it is new.
+static sst_draft over(const engine_overs *overs, const sst_spec *model)
 {
     if (!model->parent) {
-        return (sst_draft){t->layer, t->layer->root};
+        return (sst_draft){overs->layer, overs->layer->root};
     }
-    sst_spec *parent = over(t, model->parent).spec;
+    sst_spec *parent = over(overs, model->parent).spec;
     sst_spec *spec = sst_spec_find(parent, sst_family_of(model->kind), model->name);
-    return (sst_draft){t->layer,
-                       spec ? spec : sst_spec_add(t->layer, parent, model->kind, model->name)};
+    return (sst_draft){overs->layer,
+                       spec ? spec : sst_spec_add(overs->layer, parent, model->kind, model->name)};
 }
 
-static sst_value field_of(const translation *t, const sst_spec *prim, const char *property,
+static sst_value field_of(const engine_overs *overs, const sst_spec *prim, const char *property,
                           sst_name key)
 {
     const sst_spec *spec =
-        sst_spec_find(prim, SST_PROPERTIES, sst_name_of(t->base->context, property));
+        sst_spec_find(prim, SST_PROPERTIES, sst_name_of(overs->base->context, property));
     return spec ? sst_spec_get(spec, key) : (sst_value){0};
 }
 
@@ -57,10 +58,10 @@ bool sst_pack_is_asset_collider(const sst_spec *spec)
     return !is_ground && sst_pack_applies(spec, "PhysicsCollisionAPI");
 }
 
-static void tune_for_physx(translation *t, const sst_spec *spec)
+static void tune_for_physx(engine_overs *overs, const sst_spec *spec)
 {
     if (sst_pack_applies(spec, "PhysicsRigidBodyAPI")) {
-        sst_draft body = over(t, spec);
+        sst_draft body = over(overs, spec);
         sst_draft_schema(body, "PhysxRigidBodyAPI");
         sst_draft_real(body, "int", "physxRigidBody:solverPositionIterationCount", 32);
         sst_draft_real(body, "int", "physxRigidBody:solverVelocityIterationCount", 4);
@@ -69,39 +70,46 @@ static void tune_for_physx(translation *t, const sst_spec *spec)
     }
 
     if (sst_pack_is_asset_collider(spec)) {
-        sst_draft collider = over(t, spec);
+        sst_draft collider = over(overs, spec);
         sst_draft_schema(collider, "PhysxCollisionAPI");
         sst_draft_real(collider, "float", "physxCollision:contactOffset", CONTACT_OFFSET);
         sst_draft_real(collider, "float", "physxCollision:restOffset", 0);
     }
 }
 
-static void stiffen_body(translation *t, const sst_spec *joint, const char *side, double stiffness)
+// Adds k * NEWTON_TIME^2 to the inertia of one body of a joint, if k is its stiffest drive yet.
+static void raise_inertia(engine_overs *overs, const sst_spec *joint, const char *side,
+                          double stiffness)
 {
     const sst_list_op *targets =
-        sst_value_list_op(field_of(t, joint, side, sst_key_targetPaths), SST_TYPE_PATH);
-    sst_items paths = targets ? targets->lists[SST_EXPLICIT] : (sst_items){0};
-    const sst_spec *body =
-        paths.count ? sst_layer_find(t->base, *(const sst_path *const *)paths.items) : NULL;
-    sst_value inertia =
-        body ? field_of(t, body, "physics:diagonalInertia", sst_key_default) : (sst_value){0};
-    uint64_t bits; // Those of positive numbers are in the same order as the numbers.
-    memcpy(&bits, &stiffness, sizeof bits);
-    if (!body || sst_value_real_count(inertia) != 3 ||
-        bits <= sst_map_get(&t->stiffest, SST_KEY(body), 0).number) {
+        sst_value_list_op(field_of(overs, joint, side, sst_key_targetPaths), SST_TYPE_PATH);
+    if (!targets || !targets->lists[SST_EXPLICIT].count) {
+        return;
+    }
+    const sst_path *const *paths = targets->lists[SST_EXPLICIT].items;
+    const sst_spec *body = sst_layer_find(overs->base, paths[0]);
+    if (!body) {
         return;
     }
 
-    sst_map_at(&t->stiffest, SST_KEY(body), 0)->number = bits;
+    sst_value inertia = field_of(overs, body, "physics:diagonalInertia", sst_key_default);
+    uint64_t bits; // The bits of positive doubles are in the same order as the numbers.
+    memcpy(&bits, &stiffness, sizeof bits);
+    if (sst_value_real_count(inertia) != 3 ||
+        bits <= sst_map_get(&overs->stiffest, SST_KEY(body), 0).number) {
+        return;
+    }
+
+    sst_map_at(&overs->stiffest, SST_KEY(body), 0)->number = bits;
     double moments[3];
     sst_value_to_reals(inertia, moments);
     for (int i = 0; i < 3; i++) {
         moments[i] += stiffness * NEWTON_TIME * NEWTON_TIME;
     }
-    sst_draft_reals(over(t, body), "float3", "physics:diagonalInertia", moments, 1);
+    sst_draft_reals(over(overs, body), "float3", "physics:diagonalInertia", moments, 1);
 }
 
-static void tune_for_newton(translation *t, const sst_spec *spec)
+static void tune_for_newton(engine_overs *overs, const sst_spec *spec)
 {
 #define AXIS(name)                                                                                 \
     {"drive:" name ":physics:stiffness", "PhysicsLimitAPI:" name, "limit:" name ":physics:low",    \
@@ -109,18 +117,22 @@ static void tune_for_newton(translation *t, const sst_spec *spec)
     static const struct {
         const char *stiffness, *schema, *low, *high;
     } axes[] = {AXIS("rotX"), AXIS("rotY"), AXIS("rotZ")};
+
     if (sst_pack_is_asset_collider(spec)) {
-        sst_draft gap = sst_draft_reals(over(t, spec), "float", "newton:contactGap",
+        sst_draft gap = sst_draft_reals(over(overs, spec), "float", "newton:contactGap",
                                         (double[]){CONTACT_OFFSET}, 1);
         gap.spec->custom = true;
     }
     if (!spec->type_name || !sst_equal(spec->type_name, "PhysicsJoint")) {
         return;
     }
+
+    // Give each free axis a limit, and find the stiffest drive.
     double stiffest = 0;
-    sst_draft joint = over(t, spec);
+    sst_draft joint = over(overs, spec);
     for (size_t i = 0; i < SST_COUNT(axes); i++) {
-        double stiffness = sst_value_real(field_of(t, spec, axes[i].stiffness, sst_key_default), 0);
+        double stiffness =
+            sst_value_real(field_of(overs, spec, axes[i].stiffness, sst_key_default), 0);
         stiffest = sst_most(stiffest, stiffness / SST_DEGREE);
         if (!sst_pack_applies(spec, axes[i].schema)) {
             sst_draft_schema(joint, axes[i].schema);
@@ -128,20 +140,24 @@ static void tune_for_newton(translation *t, const sst_spec *spec)
             sst_draft_real(joint, "float", axes[i].high, NEWTON_SWING);
         }
     }
-    stiffen_body(t, spec, "physics:body0", stiffest);
-    stiffen_body(t, spec, "physics:body1", stiffest);
+    raise_inertia(overs, spec, "physics:body0", stiffest);
+    raise_inertia(overs, spec, "physics:body1", stiffest);
 }
 
-static void translate(translation *t, const sst_spec *spec, sst_pack_engine engine)
+static void add_overs(engine_overs *overs, const sst_spec *spec, sst_pack_engine engine)
 {
-    if (spec->kind == SST_SPEC_PRIM) {
-        (engine == SST_PACK_PHYSX ? tune_for_physx : tune_for_newton)(t, spec);
+    if (spec->kind == SST_SPEC_PRIM && engine == SST_PACK_PHYSX) {
+        tune_for_physx(overs, spec);
+    } else if (spec->kind == SST_SPEC_PRIM) {
+        tune_for_newton(overs, spec);
     }
-    for (const sst_spec *it = sst_spec_first(spec, SST_CHILDREN); it; it = it->next) {
-        translate(t, it, engine);
+
+    for (const sst_spec *child = sst_spec_first(spec, SST_CHILDREN); child; child = child->next) {
+        add_overs(overs, child, engine);
     }
-    for (const sst_spec *it = sst_spec_first(spec, SST_VARIANT_SETS); it; it = it->next) {
-        translate(t, it, engine);
+    for (const sst_spec *child = sst_spec_first(spec, SST_VARIANT_SETS); child;
+         child = child->next) {
+        add_overs(overs, child, engine);
     }
 }
 
@@ -151,13 +167,16 @@ sst_layer *sst_pack_engine_layer(const sst_layer *base, sst_pack_engine engine)
     sst_arena arena = {0};
     const char *name = sst_arena_format(&arena, "%.*s%s", (int)(strrchr(file, '.') - file), file,
                                         sst_pack_engine_endings[engine]);
-    translation t = {.base = base, .layer = sst_layer_create(base->context, name)};
-    for (const sst_field *it = base->root->fields; it; it = it->next) {
-        sst_spec_set(t.layer, t.layer->root, it->key, it->value); // Only a root layer's count.
+    engine_overs overs = {.base = base, .layer = sst_layer_create(base->context, name)};
+
+    // Units and the like are read from the root layer alone, so they are repeated here.
+    for (const sst_field *field = base->root->fields; field; field = field->next) {
+        sst_spec_set(overs.layer, overs.layer->root, field->key, field->value);
     }
-    sst_draft_sublayer(t.layer, sst_arena_format(&arena, "./%s", file));
-    translate(&t, base->root, engine);
-    sst_map_free(&t.stiffest);
+    sst_draft_sublayer(overs.layer, sst_arena_format(&arena, "./%s", file));
+
+    add_overs(&overs, base->root, engine);
+    sst_map_free(&overs.stiffest);
     sst_arena_free(&arena);
-    return t.layer;
+    return overs.layer;
 }

@@ -14,56 +14,67 @@ enum {
     MOST_TILES = 32
 };
 
+// The camera's angles, in degrees.
+#define ASSET_ELEVATION 65.0
+#define CONNECTOR_ELEVATION 22.0
+#define CONNECTOR_AZIMUTH 35.0
+
 typedef struct {
     const char *scratch; // A file for one tile at a time.
     SST_VECTOR(sst_image) tiles;
-    sst_map seen;
+    sst_map seen; // The connectors that have a tile, by the hash of their extent.
     sst_arena arena;
     bool failed;
-} sheet;
+} contact_sheet;
 
-static void add_tile(sheet *self, const sst_prim *subject, double azimuth, double elevation)
+static void add_tile(contact_sheet *sheet, const sst_prim *subject, double azimuth,
+                     double elevation)
 {
-    sst_render_options options = sst_render_defaults();
-    options.files[SST_PICTURE] = self->scratch;
-    options.width = TILE_WIDTH;
-    options.height = TILE_HEIGHT;
-    options.subject = sst_prim_path(subject);
-    options.camera = sst_arena_format(&self->arena, "%.0f,%.0f", azimuth, elevation);
-    sst_file file;
-    if (self->failed || self->tiles.count == MOST_TILES) {
+    if (sheet->failed || sheet->tiles.count == MOST_TILES) {
         return;
     }
 
-    self->failed =
-        sst_render(subject->stage, &options, NULL) != SST_OK || sst_file_read(self->scratch, &file);
-    if (!self->failed) {
-        sst_image tile;
-        self->failed = !sst_image_decode(file.bytes, file.size, &tile, &(sst_phrase){0});
-        SST_PUSH(&self->tiles, tile);
-        sst_file_close(&file);
+    sst_render_options options = sst_render_defaults();
+    options.files[SST_PICTURE] = sheet->scratch;
+    options.width = TILE_WIDTH;
+    options.height = TILE_HEIGHT;
+    options.subject = sst_prim_path(subject);
+    options.camera = sst_arena_format(&sheet->arena, "%.0f,%.0f", azimuth, elevation);
+    sst_file file;
+    if (sst_render(subject->stage, &options, NULL) != SST_OK ||
+        sst_file_read(sheet->scratch, &file) != 0) {
+        sheet->failed = true;
+        return;
     }
+
+    sst_image tile;
+    sheet->failed = !sst_image_decode(file.bytes, file.size, &tile, &(sst_phrase){0});
+    SST_PUSH(&sheet->tiles, tile);
+    sst_file_close(&file);
 }
 
-// From a little to one side of where its mate would come from. A body is known by its extent.
-static void add_connector(sheet *self, const sst_prim *frame)
+// Views a connector from a little to one side of where its mate would come from. Connectors with
+// the same extent count as one kind, and get one tile.
+static void add_connector(contact_sheet *sheet, const sst_prim *frame)
 {
     double extent[6] = {0};
-    for (const sst_prim *it = frame->parent->first_child; it; it = it->next) {
-        sst_value value = sst_prim_value(it, "extent", SST_DEFAULT_TIME, &self->arena);
+    for (const sst_prim *prim = frame->parent->first_child; prim; prim = prim->next) {
+        sst_value value = sst_prim_value(prim, "extent", SST_DEFAULT_TIME, &sheet->arena);
         if (sst_value_real_count(value) == SST_COUNT(extent)) {
             sst_value_to_reals(value, extent);
         }
     }
 
-    if (!sst_map_add(&self->seen, sst_hash_bytes(extent, sizeof extent) | 1, 0)) {
+    if (!sst_map_add(&sheet->seen, sst_hash_bytes(extent, sizeof extent) | 1, 0)) {
         return;
     }
+
     sst_transforms transforms = {.time = SST_DEFAULT_TIME};
     sst_vec3 facing = sst_transforms_get(&transforms, frame).linear.z;
     sst_transforms_free(&transforms);
     facing = sst_scale(facing, extent[2] < 0 ? 1 : -1); // A receptacle lies beyond its frame.
-    add_tile(self, frame->parent, atan2(facing.x, -facing.y) / SST_DEGREE + 35, 22);
+    double azimuth = atan2(facing.x, -facing.y) / SST_DEGREE + CONNECTOR_AZIMUTH;
+    add_tile(sheet, frame->parent, azimuth, CONNECTOR_ELEVATION);
 }
 
 static bool is_mate_frame(const sst_prim *prim)
@@ -71,45 +82,49 @@ static bool is_mate_frame(const sst_prim *prim)
     return prim->parent && sst_equal(prim->path->name, "MateFrame");
 }
 
+// Whether an asset is just a connector, such as a socket.
 static bool is_connector_alone(const sst_prim *asset)
 {
-    const sst_prim *it = asset;
-    while (it && !(is_mate_frame(it) && it->parent->parent == asset)) {
-        it = sst_prim_walk(it, asset, true);
+    const sst_prim *prim = asset;
+    while (prim && !(is_mate_frame(prim) && prim->parent->parent == asset)) {
+        prim = sst_prim_walk(prim, asset, true);
     }
-    return it;
+    return prim;
 }
 
-static void add_stage(sheet *self, const sst_stage *stage)
+static void add_stage(contact_sheet *sheet, const sst_stage *stage)
 {
     size_t assets = 0;
-    for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
-        if (it->parent && sst_prim_has_value(it, "primvaria:preset") && !is_connector_alone(it) &&
-            assets++ < MOST_ASSETS) {
-            add_tile(self, it, 0, 65);
+    for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
+        if (prim->parent && sst_prim_has_value(prim, "primvaria:preset") &&
+            !is_connector_alone(prim) && assets++ < MOST_ASSETS) {
+            add_tile(sheet, prim, 0, ASSET_ELEVATION);
         }
     }
-    for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
-        if (is_mate_frame(it)) {
-            add_connector(self, it);
+
+    for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
+        if (is_mate_frame(prim)) {
+            add_connector(sheet, prim);
         }
     }
 }
 
-static int save_sheet(const sheet *self, const char *picture)
+static int save_sheet(const contact_sheet *sheet, const char *picture)
 {
-    size_t columns = SST_MIN(self->tiles.count, COLUMNS);
-    size_t rows = (self->tiles.count + COLUMNS - 1) / COLUMNS;
+    size_t columns = SST_MIN(sheet->tiles.count, COLUMNS);
+    size_t rows = (sheet->tiles.count + COLUMNS - 1) / COLUMNS;
     sst_raster raster = {columns * (TILE_WIDTH + GUTTER) + GUTTER,
                          rows * (TILE_HEIGHT + GUTTER) + GUTTER, 3, NULL};
     uint8_t *pixels = sst_allocate(raster.width * raster.height, 3);
     memset(pixels, 0xff, raster.width * raster.height * 3);
-    for (size_t i = 0; i < self->tiles.count; i++) {
+
+    // The tiles are RGBA, and the sheet is RGB on white.
+    for (size_t i = 0; i < sheet->tiles.count; i++) {
         size_t left = GUTTER + i % COLUMNS * (TILE_WIDTH + GUTTER);
         size_t top = GUTTER + i / COLUMNS * (TILE_HEIGHT + GUTTER);
         for (size_t k = 0; k < (size_t)TILE_WIDTH * TILE_HEIGHT; k++) {
             memcpy(pixels + 3 * ((top + k / TILE_WIDTH) * raster.width + left + k % TILE_WIDTH),
-                   (const uint8_t *)self->tiles.items[i].texels + 4 * k, 3);
+                   (const uint8_t *)sheet->tiles.items[i].texels + 4 * k, 3);
         }
     }
 
@@ -124,27 +139,27 @@ static int save_sheet(const sheet *self, const char *picture)
 
 sst_status sst_pack_preview(const sst_pack *pack, const char *folder, const char *picture)
 {
-    sheet self = {.scratch = picture};
+    contact_sheet sheet = {.scratch = picture};
     sst_open_options options = sst_open_defaults();
     options.sink = pack->layers[0]->context->findings.sink;
     options.threads = pack->layers[0]->context->threads;
-    for (size_t i = 0; !self.failed && i < pack->layer_count; i++) {
+    for (size_t i = 0; !sheet.failed && i < pack->layer_count; i++) {
         sst_stage *stage;
-        const char *file = sst_file_join(&self.arena, folder, pack->layers[i]->source.name);
-        self.failed = sst_stage_open(file, &options, &stage) != SST_OK;
-        if (!self.failed) {
-            add_stage(&self, stage);
+        const char *file = sst_file_join(&sheet.arena, folder, pack->layers[i]->source.name);
+        sheet.failed = sst_stage_open(file, &options, &stage) != SST_OK;
+        if (!sheet.failed) {
+            add_stage(&sheet, stage);
         }
         sst_stage_close(stage);
     }
 
-    bool done = !self.failed && !save_sheet(&self, picture);
-    for (size_t i = 0; i < self.tiles.count; i++) {
-        free(self.tiles.items[i].texels);
-    }
+    bool done = !sheet.failed && !save_sheet(&sheet, picture);
 
-    free(self.tiles.items);
-    sst_map_free(&self.seen);
-    sst_arena_free(&self.arena);
+    for (size_t i = 0; i < sheet.tiles.count; i++) {
+        free(sheet.tiles.items[i].texels);
+    }
+    free(sheet.tiles.items);
+    sst_map_free(&sheet.seen);
+    sst_arena_free(&sheet.arena);
     return done ? SST_OK : SST_ERROR_IO;
 }

@@ -1,3 +1,4 @@
+// What can be wrong with a pack or a layout.
 #pragma once
 
 #include "base/findings.h"

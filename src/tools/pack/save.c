@@ -1,5 +1,4 @@
 // Writing a pack into a folder beside its target, which then takes the target's place in one step.
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,25 +17,24 @@ typedef struct {
     const sst_pack *pack;
     const char *folder;
     json_t *rows;
-} saving;
+} pack_saving;
 
-static bool is_dots(const char *name)
+bool sst_pack_lists_file(const json_t *files, const char *name)
 {
-    return sst_equal(name, ".") || sst_equal(name, "..");
-}
-
-// A manifest may list more, such as a layer that the user has added to the pack.
-static bool is_generated_layer(const json_t *manifest, const char *name)
-{
-    const json_t *files = json_object_get(manifest, "files");
-    const char *preset = json_string_value(json_object_get(manifest, "pack"));
-    bool listed = false;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *file = json_string_value(json_array_get(files, i));
-        listed |= file && sst_equal(file, name);
+        if (file && sst_equal(file, name)) {
+            return true;
+        }
     }
+    return false;
+}
 
-    if (!listed || !preset) {
+// Being listed is not enough, since a manifest may list a layer that the user added to the pack.
+static bool is_generated_layer(const json_t *manifest, const char *name)
+{
+    const char *preset = json_string_value(json_object_get(manifest, "pack"));
+    if (!preset || !sst_pack_lists_file(json_object_get(manifest, "files"), name)) {
         return false;
     }
 
@@ -55,7 +53,8 @@ static bool is_generated_layer(const json_t *manifest, const char *name)
     return generated;
 }
 
-// Other tools write files called manifest.json too.
+// Whether a file is part of the pack. The manifest's keys are checked too, since other tools also
+// write files called manifest.json.
 static bool belongs(const json_t *manifest, const char *name)
 {
     if (!json_is_string(json_object_get(manifest, "contract")) ||
@@ -68,50 +67,51 @@ static bool belongs(const json_t *manifest, const char *name)
 
 sst_status sst_pack_may_write(const char *folder, bool force, sst_findings *findings)
 {
-    DIR *listing = opendir(folder);
-    if (!listing) {
-        return errno == ENOENT ? SST_OK : sst_report_io(findings, "write", folder, errno);
+    sst_arena arena = {0};
+    sst_folder_entries entries;
+    int error = sst_folder_read(folder, &arena, &entries);
+    if (error) {
+        return error == ENOENT ? SST_OK : sst_report_io(findings, "write", folder, error);
     }
 
-    sst_arena arena = {0};
+    // Find the first thing in the folder that is not part of a pack.
     json_t *manifest = json_load_file(sst_file_join(&arena, folder, manifest_name), 0, NULL);
-    const char *stranger = NULL;
-    bool occupied = false;
-    for (const struct dirent *it; (it = readdir(listing));) {
-        occupied |= !is_dots(it->d_name);
-        bool is_folder = sst_folder_exists(sst_file_join(&arena, folder, it->d_name));
-        if (!is_dots(it->d_name) && (is_folder || !belongs(manifest, it->d_name)) &&
-            (!stranger || strcmp(it->d_name, stranger) < 0)) {
-            stranger = sst_arena_format(&arena, "%s", it->d_name);
+    const char *foreign = NULL;
+    for (size_t i = 0; i < entries.count && !foreign; i++) {
+        const char *name = entries.items[i].name;
+        if (sst_folder_exists(sst_file_join(&arena, folder, name)) || !belongs(manifest, name)) {
+            foreign = name;
         }
     }
+    json_decref(manifest);
 
-    if (stranger) {
+    sst_status status = SST_ERROR_IO;
+    if (foreign) {
         sst_report(findings, &sst_rule_pack_not_empty, (sst_location){0}, NULL,
-                   "'%s' holds '%s', which is no part of a pack", folder, stranger);
-    } else if (occupied && !force) {
+                   "'%s' holds '%s', which is no part of a pack", folder, foreign);
+    } else if (entries.count && !force) {
         sst_report(findings, &sst_rule_pack_exists, (sst_location){0}, NULL,
                    "'%s' already holds a pack", folder);
+    } else {
+        status = SST_OK;
     }
-
-    closedir(listing);
-    json_decref(manifest);
     sst_arena_free(&arena);
-    return stranger || (occupied && !force) ? SST_ERROR_IO : SST_OK;
+    return status;
 }
 
-// The table says what the files hold, and not what was meant, so it is read from them.
-static void save_and_read_back(const saving *self, sst_arena *arena)
+// The table must say what the files hold, not what was meant, so its rows are read from the files.
+static void save_and_read_back(const pack_saving *saving, sst_arena *arena)
 {
-    for (size_t i = 0; i < self->pack->layer_count; i++) {
-        const sst_layer *layer = self->pack->layers[i];
-        const char *file = sst_file_join(arena, self->folder, layer->source.name);
+    for (size_t i = 0; i < saving->pack->layer_count; i++) {
+        const sst_layer *layer = saving->pack->layers[i];
+        const char *file = sst_file_join(arena, saving->folder, layer->source.name);
         sst_stage *stage = NULL;
         if (sst_layer_save(layer, file) != SST_OK) {
             return;
         }
         if (sst_stage_open(file, NULL, &stage) == SST_OK) {
-            sst_pack_read_rows(stage, layer->source.name, self->pack->extra_columns, self->rows);
+            sst_pack_read_rows(stage, layer->source.name, saving->pack->extra_columns,
+                               saving->rows);
         } else {
             sst_report_io(&layer->context->findings, "read back", file, EIO);
         }
@@ -119,18 +119,24 @@ static void save_and_read_back(const saving *self, sst_arena *arena)
     }
 }
 
+static void save_engine_layers(const pack_saving *saving, sst_pack_engine engine, sst_arena *arena)
+{
+    for (size_t i = 0; i < saving->pack->layer_count; i++) {
+        sst_layer *layer = sst_pack_engine_layer(saving->pack->layers[i], engine);
+        sst_layer_save(layer, sst_file_join(arena, saving->folder, layer->source.name));
+        sst_layer_destroy(layer);
+    }
+}
+
+// Job 0 saves the plain layers, and each later job saves the layers of one engine.
 static void save_job(void *user, size_t index, unsigned worker)
 {
     (void)worker;
-    const saving *self = user;
     sst_arena arena = {0};
-    for (size_t i = 0; index && i < self->pack->layer_count; i++) {
-        sst_layer *layer = sst_pack_engine_layer(self->pack->layers[i], (sst_pack_engine)index - 1);
-        sst_layer_save(layer, sst_file_join(&arena, self->folder, layer->source.name));
-        sst_layer_destroy(layer);
-    }
-    if (!index) {
-        save_and_read_back(self, &arena);
+    if (index == 0) {
+        save_and_read_back(user, &arena);
+    } else {
+        save_engine_layers(user, (sst_pack_engine)(index - 1), &arena);
     }
     sst_arena_free(&arena);
 }
@@ -154,13 +160,14 @@ static json_t *list_files(const sst_pack *pack)
     return files;
 }
 
-static int save_index(const saving *self, sst_arena *arena)
+static int save_index(const pack_saving *saving, sst_arena *arena)
 {
-    const sst_pack *pack = self->pack;
+    const sst_pack *pack = saving->pack;
     sst_text text = {0};
-    sst_pack_print_table(self->rows, &text);
+    sst_pack_print_table(saving->rows, &text);
     int error =
-        sst_file_write(sst_file_join(arena, self->folder, table_name), text.items, text.count);
+        sst_file_write(sst_file_join(arena, saving->folder, table_name), text.items, text.count);
+
     json_t *aspects = json_array();
     for (size_t i = 0; i < pack->aspect_count; i++) {
         json_array_append_new(aspects, json_string(pack->aspects[i]));
@@ -169,71 +176,85 @@ static int save_index(const saving *self, sst_arena *arena)
     json_t *manifest = json_pack("{s:s, s:s, s:s, s:s, s:i, s:o, s:i, s:o, s:s, s:o, s:O}",
                                  "contract", SST_PACK_CONTRACT, "generator", SST_PACK_GENERATOR,
                                  "version", SST_VERSION, "pack", pack->name, "seed", pack->seed,
-                                 "aspects", aspects, "assets", (int)json_array_size(self->rows),
-                                 "classes", sst_pack_words(self->rows, "classes"), "table",
+                                 "aspects", aspects, "assets", (int)json_array_size(saving->rows),
+                                 "classes", sst_pack_words(saving->rows, "classes"), "table",
                                  table_name, "files", list_files(pack), "summary", pack->summary);
     char *printed = json_dumps(manifest, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
     text.count = 0;
     sst_text_format(&text, "%s\n", printed);
-    error = error ? error
-                  : sst_file_write(sst_file_join(arena, self->folder, manifest_name), text.items,
-                                   text.count);
+    if (!error) {
+        error = sst_file_write(sst_file_join(arena, saving->folder, manifest_name), text.items,
+                               text.count);
+    }
+
     free(printed);
     free(text.items);
     json_decref(manifest);
     return error;
 }
 
-// Leaves what was there, if anything, at `made`.
-static int put_in_place(const char *made, const char *target, bool force, sst_arena *arena)
+// Moves the finished folder to `target`. A pack that was there before is left at `staging`.
+static int put_in_place(const char *staging, const char *target, bool force, sst_arena *arena)
 {
-    if (rename(made, target) == 0) {
+    if (rename(staging, target) == 0) {
         return 0;
     }
     if (!force || (errno != ENOTEMPTY && errno != EEXIST)) {
         return errno;
     }
-    if (renameat2(AT_FDCWD, made, AT_FDCWD, target, RENAME_EXCHANGE) == 0) {
+    if (renameat2(AT_FDCWD, staging, AT_FDCWD, target, RENAME_EXCHANGE) == 0) {
         return 0;
     }
 
-    const char *aside = sst_arena_format(arena, "%s.old", made); // Not every disk can exchange.
+    // Not every file system can exchange two names.
+    const char *aside = sst_arena_format(arena, "%s.old", staging);
     if (rename(target, aside) != 0) {
         return errno;
     }
-    int error = rename(made, target) ? errno : 0;
-    (void)rename(aside, error ? target : made);
+    int error = rename(staging, target) ? errno : 0;
+    (void)rename(aside, error ? target : staging);
     return error;
 }
 
-sst_status sst_pack_save(const sst_pack *pack, const char *folder)
+// Fills the staging folder, and moves it into place unless an error has been reported meanwhile.
+// Returns 0 or an errno value.
+static int stage_and_commit(const sst_pack *pack, const char *folder, const char *staging,
+                            const char *target, sst_arena *arena)
 {
     sst_context *context = pack->layers[0]->context;
     sst_findings *findings = &context->findings;
     size_t errors = findings->errors;
+    pack_saving saving = {pack, staging, json_array()};
+    sst_parallel_for(context->threads, pack->physics ? 1 + SST_PACK_ENGINES : 1, save_job, &saving);
+    if (pack->preview && findings->errors == errors &&
+        sst_pack_preview(pack, staging, sst_file_join(arena, staging, preview_name)) != SST_OK) {
+        sst_report_io(findings, "draw", preview_name, EIO);
+    }
+
+    int error = findings->errors == errors ? save_index(&saving, arena) : 0;
+    json_decref(saving.rows);
+    if (error || findings->errors != errors ||
+        sst_pack_may_write(folder, pack->force, findings) != SST_OK) {
+        return error;
+    }
+    return put_in_place(staging, target, pack->force, arena);
+}
+
+sst_status sst_pack_save(const sst_pack *pack, const char *folder)
+{
+    sst_findings *findings = &pack->layers[0]->context->findings;
+    size_t errors = findings->errors;
     sst_arena arena = {0};
     char *real = realpath(folder, NULL);
     const char *target = real ? real : sst_file_absolute(&arena, folder);
-    char *made = sst_arena_format(&arena, "%s/.%s.%d.partial", sst_file_folder(&arena, target),
-                                  sst_file_name(target), (int)getpid());
-    sst_remove_tree(made);
-    int error = sst_folder_make(made);
-    if (!error) {
-        saving self = {pack, made, json_array()};
-        sst_parallel_for(context->threads, pack->physics ? 1 + SST_PACK_ENGINES : 1, save_job,
-                         &self);
-        if (pack->preview && findings->errors == errors &&
-            sst_pack_preview(pack, made, sst_file_join(&arena, made, preview_name)) != SST_OK) {
-            sst_report_io(findings, "draw", preview_name, EIO);
-        }
+    char *staging = sst_arena_format(&arena, "%s/.%s.%d.partial", sst_file_folder(&arena, target),
+                                     sst_file_name(target), (int)getpid());
 
-        error = findings->errors == errors ? save_index(&self, &arena) : 0;
-        if (!error && findings->errors == errors &&
-            sst_pack_may_write(folder, pack->force, findings) == SST_OK) {
-            error = put_in_place(made, target, pack->force, &arena);
-        }
-        sst_remove_tree(made);
-        json_decref(self.rows);
+    sst_remove_tree(staging);
+    int error = sst_folder_make(staging);
+    if (!error) {
+        error = stage_and_commit(pack, folder, staging, target, &arena);
+        sst_remove_tree(staging);
     }
 
     if (error) {

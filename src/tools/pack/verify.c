@@ -45,9 +45,10 @@ static void verify_identity(const sst_prim *asset, sst_arena *arena)
                         "the contract is \"%s\", not \"" SST_PACK_CONTRACT "\"", contract);
     }
 
-    for (const sst_prim *it = asset->parent; it->parent; it = it->parent) {
-        if (!sst_equal(kind_of(it, arena), "group") && !sst_equal(kind_of(it, arena), "assembly")) {
-            sst_prim_report(it, NULL, &sst_rule_pack_stage, "it holds assets, and is no group");
+    for (const sst_prim *above = asset->parent; above->parent; above = above->parent) {
+        const char *kind = kind_of(above, arena);
+        if (!sst_equal(kind, "group") && !sst_equal(kind, "assembly")) {
+            sst_prim_report(above, NULL, &sst_rule_pack_stage, "it holds assets, and is no group");
         }
     }
 }
@@ -113,12 +114,13 @@ static void verify_stage(const sst_stage *stage)
 
     size_t assets = 0;
     bool has_physics = false;
-    for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
-        if (it->parent && sst_equal(kind_of(it, &arena), "component")) {
-            verify_identity(it, &arena);
+    for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
+        if (prim->parent && sst_equal(kind_of(prim, &arena), "component")) {
+            verify_identity(prim, &arena);
             assets++;
         }
-        has_physics = has_physics || (it->parent && sst_prim_has_api(it, "PhysicsRigidBodyAPI"));
+        has_physics =
+            has_physics || (prim->parent && sst_prim_has_api(prim, "PhysicsRigidBodyAPI"));
     }
 
     if (!assets) {
@@ -144,33 +146,40 @@ static void verify_engine_layer(const sst_stage *stage, sst_pack_engine engine)
         return;
     }
 
+    // The weakest opinion about /World is in the plain layer.
     const sst_prim *world = prim_at(stage, "/World");
     if (world && world->opinions[world->opinion_count - 1].layer != layer) {
         sst_pack_verify_overs(layer, world->opinions[world->opinion_count - 1].layer, engine);
     }
 }
 
+// The engine whose layer a file is, by its name; SST_PACK_ENGINES for a file of assets.
+static sst_pack_engine engine_of(const char *file)
+{
+    sst_pack_engine engine = 0;
+    while (engine < SST_PACK_ENGINES && !sst_ends_with(file, sst_pack_engine_endings[engine])) {
+        engine++;
+    }
+    return engine;
+}
+
 void sst_pack_verify_file(const char *file, const sst_open_options *options, sst_sink sink,
                           json_t *rows)
 {
-    sst_open_options quiet = *options; // What keeps a file from opening is for `check` to say.
+    sst_open_options quiet = *options; // `check` itself reports a file that does not open.
     quiet.sink = (sst_sink){0};
     sst_stage *stage;
     if (sst_stage_open(file, &quiet, &stage) == SST_OK) {
         stage->context->findings.sink = sink;
-        sst_pack_engine engine = 0;
-        while (engine < SST_PACK_ENGINES && !sst_ends_with(file, sst_pack_engine_endings[engine])) {
-            engine++;
-        }
-
+        sst_pack_engine engine = engine_of(file);
         if (engine < SST_PACK_ENGINES) {
             verify_engine_layer(stage, engine);
         } else {
             verify_stage(stage);
             sst_pack_verify_specs(stage->root_layer);
-        }
-        if (rows && engine == SST_PACK_ENGINES) {
-            sst_pack_read_rows(stage, sst_file_name(file), NULL, rows);
+            if (rows) {
+                sst_pack_read_rows(stage, sst_file_name(file), NULL, rows);
+            }
         }
         sst_findings_flush(&stage->context->findings);
     }

@@ -1,11 +1,11 @@
 // The contract's rules for a pack's manifest and table: both must agree with its files.
-#include <dirent.h>
 #include <strings.h>
 
 #include "base/json.h"
 #include "base/number.h"
 #include "tools/pack/pack.h"
 #include "tools/pack/rules.h"
+#include "usd/stage/assets/assets.h"
 
 // One of the files that describe a pack.
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     sst_source source;
 } index_file;
 
-// At the first place where `near` is written, if it is.
+// Reports at the first place where `near` is written, or else at the start of the file.
 static SST_PRINTF(3, 4) void fault(const index_file *file, const char *near, const char *format,
                                    ...)
 {
@@ -27,55 +27,77 @@ static SST_PRINTF(3, 4) void fault(const index_file *file, const char *near, con
     va_end(arguments);
 }
 
-static bool read_index(index_file *it, const char *path, sst_arena *arena)
+static bool read_index(index_file *index, const char *path, sst_arena *arena)
 {
     sst_file file;
     int error = sst_file_read(path, &file);
-    it->source.name = path;
+    index->source.name = path;
     if (error) {
-        fault(it, "", "cannot read it: %s", strerror(error));
+        fault(index, "", "cannot read it: %s", strerror(error));
         return false;
     }
-    it->source.text = sst_arena_text(arena, file.bytes, file.size);
-    it->source.size = file.size;
+
+    index->source.text = sst_arena_text(arena, file.bytes, file.size);
+    index->source.size = file.size;
     sst_file_close(&file);
     return true;
 }
 
-// Word by word; numbers to the nine digits that the table has, or a float's seven.
-static bool cells_agree(const char *a, const char *b)
+// True and False match in any letter case, and real numbers to the seven digits of a float.
+static bool words_agree(const char *written, size_t written_size, const char *read,
+                        size_t read_size)
 {
-    a += *a == '\'' && *b != '\'';
-    while (*a && *b) {
-        size_t sizes[] = {strcspn(a, " "), strcspn(b, " ")};
-        char *ends[2];
-        double x = sst_strtod(a, &ends[0]);
-        double y = sst_strtod(b, &ends[1]);
-        bool truth = !strncmp(b, "True", sizes[1]) || !strncmp(b, "False", sizes[1]);
-        bool same = sizes[0] == sizes[1] && (truth ? strncasecmp : strncmp)(a, b, sizes[0]) == 0;
-        bool real = strcspn(b, ".e") < sizes[1] || strcspn(a, ".e") < sizes[0];
-        if (!same && !(real && ends[0] == a + sizes[0] && ends[1] == b + sizes[1] &&
-                       fabs(x - y) <= 2e-7 * fabs(y))) {
+    const double float_precision = 2e-7;
+    if (written_size == read_size) {
+        bool is_truth = !strncmp(read, "True", read_size) || !strncmp(read, "False", read_size);
+        int order =
+            is_truth ? strncasecmp(written, read, read_size) : strncmp(written, read, read_size);
+        if (order == 0) {
+            return true;
+        }
+    }
+
+    char *written_end;
+    char *read_end;
+    double x = sst_strtod(written, &written_end);
+    double y = sst_strtod(read, &read_end);
+    bool is_real = strcspn(read, ".e") < read_size || strcspn(written, ".e") < written_size;
+    return is_real && written_end == written + written_size && read_end == read + read_size &&
+           fabs(x - y) <= float_precision * fabs(y);
+}
+
+// Compares a cell of the table with what was read from the files, word by word.
+static bool cells_agree(const char *written, const char *read)
+{
+    // The table may guard a cell against being a formula.
+    written += *written == '\'' && *read != '\'';
+    while (*written && *read) {
+        size_t written_size = strcspn(written, " ");
+        size_t read_size = strcspn(read, " ");
+        if (!words_agree(written, written_size, read, read_size)) {
             return false;
         }
-        a += sizes[0] + (a[sizes[0]] == ' ');
-        b += sizes[1] + (b[sizes[1]] == ' ');
+        written += written_size + (written[written_size] == ' ');
+        read += read_size + (read[read_size] == ' ');
     }
-    return !*a && !*b;
+    return !*written && !*read;
 }
 
 static void compare_row(const index_file *table, json_t *written, json_t *read)
 {
     const char *prim = sst_json_text_at(read, "prim");
     json_t *columns = json_copy(read);
-    for (void *it = json_object_iter(written); it; it = json_object_iter_next(written, it)) {
-        if (strchr(json_object_iter_key(it), ':')) { // The rest are the generator's own.
-            json_object_set_nocheck(columns, json_object_iter_key(it), json_null());
+    for (void *member = json_object_iter(written); member;
+         member = json_object_iter_next(written, member)) {
+        // A column without a colon may be the generator's own, with no attribute behind it.
+        if (strchr(json_object_iter_key(member), ':')) {
+            json_object_set_nocheck(columns, json_object_iter_key(member), json_null());
         }
     }
 
-    for (void *it = json_object_iter(columns); it; it = json_object_iter_next(columns, it)) {
-        const char *column = json_object_iter_key(it);
+    for (void *member = json_object_iter(columns); member;
+         member = json_object_iter_next(columns, member)) {
+        const char *column = json_object_iter_key(member);
         if (!cells_agree(sst_json_text_at(written, column), sst_json_text_at(read, column))) {
             fault(table, prim, "%s of %s is '%s' here, and '%s' in %s", column, prim,
                   sst_json_text_at(written, column), sst_json_text_at(read, column),
@@ -83,6 +105,12 @@ static void compare_row(const index_file *table, json_t *written, json_t *read)
         }
     }
     json_decref(columns);
+}
+
+static const char *key_of_row(const json_t *row, sst_arena *arena)
+{
+    return sst_arena_format(arena, "%s in %s", sst_json_text_at(row, "prim"),
+                            sst_json_text_at(row, "file"));
 }
 
 static void verify_table(const index_file *table, const json_t *rows, sst_arena *arena)
@@ -94,27 +122,28 @@ static void verify_table(const index_file *table, const json_t *rows, sst_arena 
         return;
     }
 
+    // `left` holds the assets that no row of the table has matched yet.
     json_t *left = json_object();
-    for (int pass = 0; pass < 2; pass++) {
-        const json_t *list = pass ? written : rows;
-        for (size_t i = 0; i < json_array_size(list); i++) {
-            json_t *row = json_array_get(list, i);
-            const char *key = sst_arena_format(arena, "%s in %s", sst_json_text_at(row, "prim"),
-                                               sst_json_text_at(row, "file"));
-            if (!pass) {
-                json_object_set_nocheck(left, key, row);
-            } else if (json_object_get(left, key)) {
-                compare_row(table, row, json_object_get(left, key));
-                json_object_del(left, key);
-            } else {
-                fault(table, sst_json_text_at(row, "prim"), "%s is no asset, or has a row already",
-                      key);
-            }
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        json_object_set_nocheck(left, key_of_row(row, arena), row);
+    }
+
+    for (size_t i = 0; i < json_array_size(written); i++) {
+        json_t *row = json_array_get(written, i);
+        const char *key = key_of_row(row, arena);
+        if (json_object_get(left, key)) {
+            compare_row(table, row, json_object_get(left, key));
+            json_object_del(left, key);
+        } else {
+            fault(table, sst_json_text_at(row, "prim"), "%s is no asset, or has a row already",
+                  key);
         }
     }
 
-    for (void *it = json_object_iter(left); it; it = json_object_iter_next(left, it)) {
-        fault(table, "", "there is no row for %s", json_object_iter_key(it));
+    for (void *member = json_object_iter(left); member;
+         member = json_object_iter_next(left, member)) {
+        fault(table, "", "there is no row for %s", json_object_iter_key(member));
     }
     json_decref(left);
     json_decref(written);
@@ -149,52 +178,44 @@ static void verify_manifest(const index_file *file, const json_t *manifest, cons
     if (!json_equal(classes, json_object_get(manifest, "classes"))) {
         fault(file, "\"classes\"", "these are not the classes of the files, in order");
     }
-
     json_decref(classes);
-    for (size_t i = 0; i < 2 * json_array_size(rows); i++) {
-        const char *key = i % 2 ? "version" : "generator";
-        const char *theirs = sst_json_text_at(json_array_get(rows, i / 2), key);
-        if (!sst_equal(theirs, sst_json_text_at(manifest, key))) {
-            fault(file, key, "the %s of an asset is '%s'", key, theirs);
+
+    static const char *const shared_keys[] = {"generator", "version"};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        for (size_t k = 0; k < SST_COUNT(shared_keys); k++) {
+            const char *key = shared_keys[k];
+            const char *of_asset = sst_json_text_at(json_array_get(rows, i), key);
+            if (!sst_equal(of_asset, sst_json_text_at(manifest, key))) {
+                fault(file, key, "the %s of an asset is '%s'", key, of_asset);
+            }
         }
     }
 }
 
-static bool is_listed(const json_t *files, const char *name)
-{
-    bool found = false;
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const char *file = json_string_value(json_array_get(files, i));
-        found |= file && sst_equal(file, name);
-    }
-    return found;
-}
-
-// Every layer in the folder is judged, whether it is listed or not.
+// Every layer in the folder is verified, whether it is listed or not.
 static void verify_files(const index_file *manifest, const json_t *files, const char *folder,
                          const sst_open_options *options, json_t *rows, sst_arena *arena)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (*name != '.' &&
-            (sst_encoding_for(name, &(sst_encoding){0}) || sst_has_extension(name, ".usdz"))) {
-            sst_pack_verify_file(sst_file_join(arena, folder, name), options,
-                                 manifest->findings->sink, rows);
-            if (files && !is_listed(files, name)) {
-                fault(manifest, "\"files\"", "%s is in the folder, and is not listed", name);
-            }
+    sst_folder_entries entries;
+    (void)sst_folder_read(folder, arena, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = entries.items[i].name;
+        if (*name == '.' || !sst_is_layer_name(name)) {
+            continue;
         }
-        free(entries[i]);
+        sst_pack_verify_file(sst_file_join(arena, folder, name), options, manifest->findings->sink,
+                             rows);
+        if (files && !sst_pack_lists_file(files, name)) {
+            fault(manifest, "\"files\"", "%s is in the folder, and is not listed", name);
+        }
     }
 
-    free((void *)entries);
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *name = json_string_value(json_array_get(files, i));
-        if (!name || !sst_file_exists(sst_file_join(arena, folder, name))) {
-            fault(manifest, name ? name : "\"files\"", "%s is listed, and is not in the folder",
-                  name ? name : "something");
+        if (!name) {
+            fault(manifest, "\"files\"", "something is listed, and is not in the folder");
+        } else if (!sst_file_exists(sst_file_join(arena, folder, name))) {
+            fault(manifest, name, "%s is listed, and is not in the folder", name);
         }
     }
 }
@@ -206,6 +227,7 @@ void sst_pack_verify(const char *folder, const sst_open_options *options, sst_si
     sst_findings_init(&findings, sink);
     index_file manifest = {.findings = &findings, .rule = &sst_rule_pack_manifest};
     index_file table = {.findings = &findings, .rule = &sst_rule_pack_table};
+
     json_t *json = NULL;
     if (read_index(&manifest, sst_file_join(&arena, folder, "manifest.json"), &arena)) {
         json_error_t error;

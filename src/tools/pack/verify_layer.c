@@ -3,6 +3,9 @@
 #include "tools/pack/rules.h"
 #include "usd/layer/list_op.h"
 
+// The families whose members can hold prims.
+static const sst_family nesting_families[] = {SST_CHILDREN, SST_VARIANT_SETS};
+
 static SST_PRINTF(4, 5) void fault(const sst_layer *layer, const sst_spec *spec,
                                    const sst_rule *rule, const char *format, ...)
 {
@@ -25,6 +28,7 @@ static bool is_engine_name(const char *name)
     return false;
 }
 
+// Reports the first name, type or applied schema of a spec that belongs to one engine.
 static void verify_neutral(const sst_layer *layer, const sst_spec *spec)
 {
     const sst_list_op *op =
@@ -40,7 +44,7 @@ static void verify_neutral(const sst_layer *layer, const sst_spec *spec)
     }
 }
 
-// NULL for an arc to another file.
+// The prim that a target or an arc leads to; NULL for an arc to another file.
 static const sst_path *destination(sst_type type, const void *items, size_t index)
 {
     if (type == SST_TYPE_PATH) {
@@ -86,6 +90,8 @@ static void verify_attribute(const sst_layer *layer, const sst_spec *spec, const
     const char *name = spec->name + strlen("primvaria:");
     bool is_value = sst_starts_with(name, "variation:") || sst_starts_with(name, "measured:");
     const char *last = is_value ? strchr(name, ':') + 1 : name;
+
+    // Check the attribute's place, and then its name and its type.
     if (asset && spec->parent->kind == SST_SPEC_VARIANT && spec->parent->parent->parent == asset) {
         if (!is_value) {
             fault(layer, spec, &sst_rule_pack_variant, "a variant alters %s", spec->name);
@@ -94,6 +100,7 @@ static void verify_attribute(const sst_layer *layer, const sst_spec *spec, const
         fault(layer, spec, &sst_rule_pack_attribute, "only an asset's root may have %s",
               spec->name);
     }
+
     if (!is_value && !is_among(name, identity)) {
         fault(layer, spec, &sst_rule_pack_attribute, "the contract has no %s", spec->name);
     } else if (*last < 'a' || last[strspn(last, "abcdefghijklmnopqrstuvwxyz0123456789_")]) {
@@ -118,8 +125,9 @@ static void verify_variant(const sst_layer *layer, const sst_spec *spec, const s
 
     sst_value selections = sst_spec_get(spec->parent, sst_key_variantSelection);
     for (size_t i = 0; selections.type == SST_TYPE_SELECTIONS && i < selections.count; i++) {
-        const sst_entry *it = (const sst_entry *)selections.data + i;
-        if (it->key == spec->name && sst_spec_find(spec, SST_CHILDREN, sst_value_text(it->value))) {
+        const sst_entry *selection = (const sst_entry *)selections.data + i;
+        if (selection->key == spec->name &&
+            sst_spec_find(spec, SST_CHILDREN, sst_value_text(selection->value))) {
             return;
         }
     }
@@ -144,8 +152,8 @@ static void verify_spec(const sst_layer *layer, const sst_spec *spec, const sst_
     }
 
     for (sst_family family = SST_CHILDREN; spec->families && family <= SST_VARIANT_SETS; family++) {
-        for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
-            verify_spec(layer, it, asset);
+        for (const sst_spec *child = sst_spec_first(spec, family); child; child = child->next) {
+            verify_spec(layer, child, asset);
         }
     }
 }
@@ -160,10 +168,11 @@ static bool read_inertia(const sst_layer *layer, const sst_spec *body, double mo
     const sst_spec *spec =
         sst_spec_find(body, SST_PROPERTIES, sst_name_of(layer->context, "physics:diagonalInertia"));
     sst_value value = spec ? sst_spec_get(spec, sst_key_default) : (sst_value){0};
-    if (sst_value_real_count(value) == 3) {
-        sst_value_to_reals(value, moments);
+    if (sst_value_real_count(value) != 3) {
+        return false;
     }
-    return sst_value_real_count(value) == 3;
+    sst_value_to_reals(value, moments);
+    return true;
 }
 
 static void verify_inertia(const sst_layer *layer, const sst_spec *spec, const sst_spec *base,
@@ -175,8 +184,10 @@ static void verify_inertia(const sst_layer *layer, const sst_spec *spec, const s
         !(read_inertia(layer, model, wanted) || read_inertia(layer, base, wanted))) {
         return;
     }
+
+    const double tolerance = 0.01;
     for (int i = 0; i < 3; i++) {
-        if (!(fabs(given[i] - wanted[i]) <= 0.01 * wanted[i])) {
+        if (!(fabs(given[i] - wanted[i]) <= tolerance * wanted[i])) {
             fault(layer, spec, &sst_rule_pack_newton_inertia,
                   "a moment of inertia is %.3g, and its drives call for %.3g", given[i], wanted[i]);
             return;
@@ -184,7 +195,8 @@ static void verify_inertia(const sst_layer *layer, const sst_spec *spec, const s
     }
 }
 
-// `model` is what simstage would write over `base` for Newton, or NULL. All are in one context.
+// `model` is what simstage would write over `base` for Newton, or NULL. The three specs share one
+// context, so their names can be compared as addresses.
 static void verify_over(const sst_layer *layer, const sst_spec *spec, const sst_spec *base,
                         const sst_spec *model)
 {
@@ -192,46 +204,57 @@ static void verify_over(const sst_layer *layer, const sst_spec *spec, const sst_
         verify_inertia(layer, spec, base, model);
     }
 
-    for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family += 2) {
-        for (const sst_spec *it = sst_spec_first(spec, family); it; it = it->next) {
-            const sst_spec *under = sst_spec_find(base, family, it->name);
-            if (it->kind == SST_SPEC_PRIM && it->specifier != SST_OVER) {
-                fault(layer, it, &sst_rule_pack_engine_layer, "it is defined here, and is no over");
+    for (size_t i = 0; i < SST_COUNT(nesting_families); i++) {
+        sst_family family = nesting_families[i];
+        for (const sst_spec *child = sst_spec_first(spec, family); child; child = child->next) {
+            const sst_spec *under = sst_spec_find(base, family, child->name);
+            if (child->kind == SST_SPEC_PRIM && child->specifier != SST_OVER) {
+                fault(layer, child, &sst_rule_pack_engine_layer,
+                      "it is defined here, and is no over");
             } else if (!under) {
-                fault(layer, it, &sst_rule_pack_engine_layer,
+                fault(layer, child, &sst_rule_pack_engine_layer,
                       "the file has nothing at this place; if it is in a variant, so must this be");
             } else {
-                verify_over(layer, it, under, sst_spec_find(model, family, it->name));
+                verify_over(layer, child, under, sst_spec_find(model, family, child->name));
             }
         }
     }
 }
 
-// `spec` is what the engine's layer has over `base`, or NULL.
+// The schema or attribute that an engine's layer should give a prim and does not; or NULL. `spec`
+// is what that layer has over `base`, or NULL.
+static const char *find_lack(const sst_layer *layer, const sst_spec *spec, const sst_spec *base,
+                             sst_pack_engine engine)
+{
+    if (engine == SST_PACK_PHYSX && sst_pack_applies(base, "PhysicsRigidBodyAPI") &&
+        !(spec && sst_pack_applies(spec, "PhysxRigidBodyAPI"))) {
+        return "PhysxRigidBodyAPI";
+    }
+    if (base->kind != SST_SPEC_PRIM || !sst_pack_is_asset_collider(base)) {
+        return NULL;
+    }
+
+    if (engine == SST_PACK_PHYSX) {
+        return spec && sst_pack_applies(spec, "PhysxCollisionAPI") ? NULL : "PhysxCollisionAPI";
+    }
+    sst_name gap = sst_name_of(layer->context, "newton:contactGap");
+    return sst_spec_find(spec, SST_PROPERTIES, gap) ? NULL : gap;
+}
+
 static void verify_covered(const sst_layer *layer, const sst_spec *spec, const sst_spec *base,
                            sst_pack_engine engine)
 {
-    bool physx = engine == SST_PACK_PHYSX;
-    const char *lack = NULL;
-    if (physx && sst_pack_applies(base, "PhysicsRigidBodyAPI") &&
-        !(spec && sst_pack_applies(spec, "PhysxRigidBodyAPI"))) {
-        lack = "PhysxRigidBodyAPI";
-    } else if (base->kind == SST_SPEC_PRIM && sst_pack_is_asset_collider(base)) {
-        sst_name gap = sst_name_of(layer->context, "newton:contactGap");
-        lack = physx ? (spec && sst_pack_applies(spec, "PhysxCollisionAPI") ? NULL
-                                                                            : "PhysxCollisionAPI")
-                     : (sst_spec_find(spec, SST_PROPERTIES, gap) ? NULL : gap);
-    }
-
+    const char *lack = find_lack(layer, spec, base, engine);
     if (lack) {
         sst_report(&layer->context->findings, &sst_rule_pack_engine_layer, sst_layer_at(layer, 0),
                    sst_path_text(layer->context, sst_spec_path(layer->context, base)),
                    "the layer does not give it %s", lack);
     }
 
-    for (sst_family family = SST_CHILDREN; family <= SST_VARIANT_SETS; family += 2) {
-        for (const sst_spec *it = sst_spec_first(base, family); it; it = it->next) {
-            verify_covered(layer, sst_spec_find(spec, family, it->name), it, engine);
+    for (size_t i = 0; i < SST_COUNT(nesting_families); i++) {
+        sst_family family = nesting_families[i];
+        for (const sst_spec *child = sst_spec_first(base, family); child; child = child->next) {
+            verify_covered(layer, sst_spec_find(spec, family, child->name), child, engine);
         }
     }
 }

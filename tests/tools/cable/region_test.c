@@ -13,14 +13,14 @@ static sst_polygon random_polygon(uint64_t *seed, sst_arena *arena)
     it.radius = kind == 0 ? sst_least(it.size.x, it.size.y) / 2 : kind == 1 ? 0.5 : 0;
     it.top_chamfer = kind == 2 ? 0.5 : 0;
     sst_polygon polygon = sst_outline_polygon(&it, 0.05, arena);
-    return kind == 3 ? sst_polygon_turned(&polygon, random_between(seed, 0, 1), arena) : polygon;
+    return kind == 3 ? sst_polygon_rotated(&polygon, random_between(seed, 0, 1), arena) : polygon;
 }
 
 static size_t holders(const sst_polygon *polygons, size_t count, sst_point point)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        found += sst_polygon_holds(&polygons[i], point);
+        found += sst_polygon_contains(&polygons[i], point);
     }
     return found;
 }
@@ -56,7 +56,7 @@ static void a_grown_rectangle_has_the_moments_of_a_larger_one(void **state)
     sst_arena arena = {0};
     sst_polygon small =
         sst_outline_polygon(&(sst_rounded_box){.centre = {1, 2}, .size = {3, 1}}, 0, &arena);
-    sst_polygon large = sst_polygon_grown(&small, (sst_point){0.5, 1}, &arena);
+    sst_polygon large = sst_polygon_offset(&small, (sst_point){0.5, 1}, &arena);
     sst_moments m = {0};
     sst_moments_add(&m, &large);
     const double found[] = {m.area, m.x, m.y, m.xx, m.yy, m.xy};
@@ -64,7 +64,7 @@ static void a_grown_rectangle_has_the_moments_of_a_larger_one(void **state)
     for (size_t i = 0; i < SST_COUNT(found); i++) {
         assert_true(fabs(found[i] - wanted[i]) < 1e-9);
     }
-    assert_int_equal(sst_polygon_grown(&small, (sst_point){-0.6, -0.6}, &arena).count, 0);
+    assert_int_equal(sst_polygon_offset(&small, (sst_point){-0.6, -0.6}, &arena).count, 0);
     sst_arena_free(&arena);
 }
 

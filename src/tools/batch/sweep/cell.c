@@ -12,14 +12,14 @@ static const char digits[] = "0123456789";
 typedef struct {
     const char *items[MOST_NUMBERS];
     size_t count; // 0 where there are too many.
-} word_list;
+} cell_words;
 
-static word_list split(const char *cell, const char *marks, sst_arena *arena)
+static cell_words split(const char *cell, const char *marks, sst_arena *arena)
 {
-    word_list words = {0};
+    cell_words words = {0};
     for (const char *at = cell + strspn(cell, marks); *at; at += strspn(at, marks)) {
         if (words.count == MOST_NUMBERS) {
-            return (word_list){0};
+            return (cell_words){0};
         }
         size_t length = strcspn(at, marks);
         words.items[words.count++] = sst_arena_text(arena, at, length);
@@ -28,24 +28,24 @@ static word_list split(const char *cell, const char *marks, sst_arena *arena)
     return words;
 }
 
-// The numbers of a cell that should have `width` of them. A comma parts them only where that alone
+// The numbers of a cell that should have `width` of them. Commas separate the numbers only if that
 // gives the right count: "1,5 2" is two numbers, and "1,5,2" is three.
-static word_list numbers_in(const char *cell, size_t width, sst_arena *arena)
+static cell_words numbers_in(const char *cell, size_t width, sst_arena *arena)
 {
-    word_list by_commas = split(cell, "()[] ;,", arena);
+    cell_words by_commas = split(cell, "()[] ;,", arena);
     if (width > 1 && by_commas.count == width && !strchr(cell, ';')) {
-        word_list between_commas = split(cell, "()[],", arena);
+        cell_words between_commas = split(cell, "()[],", arena);
         if (between_commas.count >= width) {
             return by_commas;
         }
     }
     if (width == 1) {
-        return split(cell, "[]", arena); // In accounts, (5) is negative.
+        return split(cell, "[]", arena); // Parentheses stay, since in accounts (5) is negative.
     }
     return split(cell, "()[] ;", arena);
 }
 
-// With a plain sign and a decimal point; NULL where it is no number.
+// A copy of a number with a plain sign and a decimal point; NULL if the word is not a number.
 static const char *with_point(const char *word, sst_arena *arena)
 {
     static const char minus_sign[] = "\xe2\x88\x92";
@@ -59,10 +59,11 @@ static const char *with_point(const char *word, sst_arena *arena)
 
     double number;
     const char *end = sst_parse_double(copy, &number);
-    return end && !*end && isfinite(number) && !(comma && !comma[1]) ? copy : NULL;
+    bool ends_with_comma = comma && !comma[1];
+    return end && !*end && isfinite(number) && !ends_with_comma ? copy : NULL;
 }
 
-// Whether the mark of a number such as 1.500 could part thousands.
+// Whether the mark in a number such as 1.500 could separate thousands.
 static bool may_mark_thousands(const char *number)
 {
     number += *number == '-';
@@ -72,7 +73,7 @@ static bool may_mark_thousands(const char *number)
            strspn(rest + 1, digits) == 3 && !rest[4];
 }
 
-// As with_point, and NULL too where the rest of the table does not settle what 1,500 or 1.500 is.
+// Like with_point, but also NULL if the rest of the table does not settle what 1,500 or 1.500 is.
 static const char *read_number(const sst_sweep *sweep, const char *word, sst_arena *arena)
 {
     const char *number = with_point(word, arena);
@@ -105,16 +106,15 @@ static size_t width_of(const sst_sweep_column *column)
     return column->kind == SST_SWEEP_ATTRIBUTE ? sst_types[type_of(column)].width : 1;
 }
 
-// Numbers, or one number and a short unit. A date or a time of day is neither.
+// Whether a cell holds numbers, or one number and a short unit. A date or a time of day does not.
 static bool is_quantity(const char *cell, sst_arena *arena)
 {
     enum { LONGEST_UNIT = 5 };
-    word_list words = split(cell, "()[] ;,x", arena);
+    cell_words words = split(cell, "()[] ;,x", arena);
     size_t numbers = 0;
     while (numbers < words.count && with_point(words.items[numbers], arena)) {
         numbers++;
     }
-
     if (numbers && numbers == words.count) {
         return true;
     }
@@ -136,7 +136,7 @@ void sst_sweep_survey(sst_sweep *sweep, sst_sweep_column *column, const char *ce
         return;
     }
 
-    word_list words = numbers_in(cell, width_of(column), arena);
+    cell_words words = numbers_in(cell, width_of(column), arena);
     for (size_t i = 0; i < words.count; i++) {
         const char *number = with_point(words.items[i], arena);
         if (number && !may_mark_thousands(number)) {
@@ -197,11 +197,11 @@ static const char *tidy_truth(const sst_sweep *sweep, const sst_sweep_column *co
     return NULL;
 }
 
-// With single spaces between them; NULL unless they are what the column takes.
+// A cell's numbers with single spaces between them; NULL unless they are what the column takes.
 static const char *read_numbers(const sst_sweep *sweep, const sst_sweep_column *column,
                                 const char *cell, sst_arena *arena)
 {
-    word_list words = numbers_in(cell, width_of(column), arena);
+    cell_words words = numbers_in(cell, width_of(column), arena);
     if (!words.count || words.count != width_of(column)) {
         return NULL;
     }
@@ -240,6 +240,7 @@ static const char *tidy_numbers(const sst_sweep *sweep, const sst_sweep_column *
         return sst_arena_format(arena, "%s%s", numbers, suffix);
     }
 
+    // The cell is refused. An ambiguous mark gets a message of its own.
     const char *lone = with_point(bare, arena);
     if (lone && !read_number(sweep, bare, arena)) {
         sst_sweep_refuse(sweep, cell.offset,

@@ -39,7 +39,7 @@ static bool looks_like_path(const char *header)
 static char *as_option_word(const char *header, sst_arena *arena)
 {
     char *word = sst_lower_case(arena, header);
-    for (char *at = word; (at = strpbrk(at, " _"));) {
+    for (char *at = strpbrk(word, " _"); at; at = strpbrk(at, " _")) {
         *at = '-';
     }
     return word;
@@ -56,6 +56,7 @@ static const sst_job_option *option_named(sst_sweep *sweep, const char *header)
         return dashed || option->bare ? option : NULL;
     }
 
+    // Any other --word is passed to the job, which checks it.
     if (dashed && word[1] == '-' && isalpha((unsigned char)word[2]) && !strpbrk(header, ",;|\t ")) {
         sst_job_option *unlisted = SST_NEW(&sweep->arena, sst_job_option, 1);
         *unlisted = (sst_job_option){.name = name, .kind = SST_OPTION_TEXT, .repeats = true};
@@ -122,7 +123,7 @@ static const char *option_meant(sst_sweep *sweep, const sst_sweep_column *column
         return nearest.best;
     }
 
-    // Words under "Data" are no rate, and short words are near each other by chance.
+    // Short words are near each other by chance: words under "Data" were not meant for --rate.
     const sst_job_option *option =
         sst_job_option_find(sweep->command, sst_arena_format(&sweep->arena, "--%s", nearest.best));
     bool near = nearest.distance == 1 || (nearest.distance == 2 && length >= strlen("camera"));

@@ -1,11 +1,17 @@
-// What the files that read a sweep table share. Those that return bool are false after reporting.
+// What the files that read a sweep table share. A check returns false after reporting.
 #pragma once
 
 #include "tools/batch/sweep/sweep.h"
 
 enum { SST_SWEEP_MOST_COLUMNS = 4096 };
 
-// ---- sweep_text.c: records and cells ----
+// Whether the column changes the job, and is not a note or blank.
+static inline bool sst_sweep_sets_something(const sst_sweep_column *column)
+{
+    return column->kind != SST_SWEEP_BLANK && column->kind != SST_SWEEP_NOTE;
+}
+
+// ---- text.c: records and cells ----
 
 typedef struct {
     const char *text;
@@ -14,10 +20,10 @@ typedef struct {
 
 // Zeroed is empty; release with free(record.cells.items).
 typedef struct {
-    SST_VECTOR(sst_cell) cells; // Up to the last that is not empty.
-    size_t width;               // With the empty ones after that.
-    size_t end;
-    bool unclosed; // A quote runs to the end of the file.
+    SST_VECTOR(sst_cell) cells; // Up to the last cell that is not empty.
+    size_t width;               // The number of cells, with the empty ones at the end.
+    size_t end;                 // The offset of the next record.
+    bool unclosed;              // A quote runs to the end of the file.
 } sst_sweep_record;
 
 void sst_sweep_read_record(const sst_sweep *sweep, size_t offset, sst_sweep_record *record,
@@ -29,15 +35,15 @@ bool sst_sweep_refuse(const sst_sweep *sweep, size_t offset, const char *format,
 char *sst_lower_case(sst_arena *arena, const char *text);
 bool sst_is_listed(const char *word, const char *const *words); // In any case; NULL ends them.
 
-// ---- sweep_header.c: what a header means ----
+// ---- header.c: what a header means ----
 
-// By its text alone: a path is yet to be bound.
+// Classifies a header by its text alone. A path must then be bound with sst_sweep_bind.
 sst_sweep_column sst_sweep_classify(sst_sweep *sweep, sst_cell header);
 
-// For an unknown column whose cells have been counted: whether it is safe to take for remarks.
+// Whether an unknown column, whose cells have been surveyed, can safely be taken for remarks.
 bool sst_sweep_accept_remarks(sst_sweep *sweep, const sst_sweep_column *column);
 
-// ---- sweep_path.c: what a path means on the stage ----
+// ---- path.c: what a path means on the stage ----
 
 bool sst_sweep_bind(sst_sweep *sweep, sst_sweep_column *column);
 
@@ -47,7 +53,7 @@ const char *sst_sweep_variant(const sst_sweep_column *column, const char *cell);
 // A prim that has a variant set of that name, or NULL.
 const sst_prim *sst_sweep_variant_owner(const sst_stage *stage, const char *name);
 
-// ---- sweep_cell.c: what a cell means ----
+// ---- cell.c: what a cell means ----
 
 bool sst_sweep_takes_numbers(const sst_sweep_column *column);
 
@@ -59,7 +65,7 @@ void sst_sweep_survey(sst_sweep *sweep, sst_sweep_column *column, const char *ce
 const char *sst_sweep_tidy(const sst_sweep *sweep, const sst_sweep_column *column, sst_cell cell,
                            sst_arena *arena);
 
-// ---- sweep_rows.c: which rows are jobs ----
+// ---- rows.c: which rows are jobs ----
 
 bool sst_sweep_list_rows(sst_sweep *sweep, const sst_sweep_record *header);
 bool sst_sweep_check_rows(sst_sweep *sweep);

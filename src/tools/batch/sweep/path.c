@@ -6,7 +6,8 @@
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/schemas/schema.h"
 
-// Letter case decides only between names that differ in nothing else.
+// Whether `name` is a better match than the one so far. Names match in any letter case, but an
+// exact match wins. The name is also offered as a suggestion.
 static bool is_better(sst_suggestion *nearest, const char *name, bool have_one)
 {
     sst_suggest(nearest, name);
@@ -27,8 +28,10 @@ static const sst_prim *find_prim(sst_sweep *sweep, const sst_sweep_column *colum
 
         sst_suggestion nearest = {.wanted = sst_arena_text(&sweep->arena, at, strcspn(at, "/.:"))};
         const sst_prim *found = NULL;
-        for (const sst_prim *it = prim->first_child; it; it = it->next) {
-            found = is_better(&nearest, it->path->name, found) ? it : found;
+        for (const sst_prim *child = prim->first_child; child; child = child->next) {
+            if (is_better(&nearest, child->path->name, found)) {
+                found = child;
+            }
         }
 
         if (!found) {
@@ -41,14 +44,14 @@ static const sst_prim *find_prim(sst_sweep *sweep, const sst_sweep_column *colum
     return prim;
 }
 
-// Each of these returns a better match than `found`, or else that.
+// This and the next two functions return a better match than `found`, or else `found` itself.
 static const sst_spec *find_in(const sst_spec *owner, sst_family family, sst_suggestion *nearest,
                                const sst_spec *found)
 {
-    for (const sst_spec *it = sst_spec_first(owner, family); it; it = it->next) {
+    for (const sst_spec *spec = sst_spec_first(owner, family); spec; spec = spec->next) {
         bool is_exact = found && sst_equal(found->name, nearest->wanted);
-        if (!is_exact && is_better(nearest, it->name, found)) {
-            found = it;
+        if (!is_exact && is_better(nearest, spec->name, found)) {
+            found = spec;
         }
     }
     return found;
@@ -67,21 +70,24 @@ static const sst_spec *find_declared(const sst_prim *prim, sst_suggestion *neare
                                      const sst_spec *found, sst_arena *arena)
 {
     sst_schemas *schemas = prim->stage->schemas;
-    for (const sst_schema *it = sst_schemas_find(schemas, prim->type_name); it;
-         it = sst_schemas_find(schemas, it->base)) {
-        found = find_in(sst_schemas_body(schemas, it), SST_PROPERTIES, nearest, found);
+    for (const sst_schema *type = sst_schemas_find(schemas, prim->type_name); type;
+         type = sst_schemas_find(schemas, type->base)) {
+        found = find_in(sst_schemas_body(schemas, type), SST_PROPERTIES, nearest, found);
     }
 
     sst_names applied = sst_prim_schemas(prim);
     for (size_t i = 0; i < applied.count; i++) {
-        const sst_schema *it = sst_schemas_find(
+        const sst_schema *api = sst_schemas_find(
             schemas, sst_arena_text(arena, applied.items[i], strcspn(applied.items[i], ":")));
-        found = it ? find_in(sst_schemas_body(schemas, it), SST_PROPERTIES, nearest, found) : found;
+        if (api) {
+            found = find_in(sst_schemas_body(schemas, api), SST_PROPERTIES, nearest, found);
+        }
     }
     return found;
 }
 
-// The ports of bodies and joints are in lower case. Those of a program are as its author chose.
+// The ports of bodies and joints are in lower case. A program's ports are as its author spelled
+// them.
 static const char *spell_port(const sst_prim *prim, const char *typed, sst_arena *arena)
 {
     static const char *const sides[] = {"inputs:", "outputs:"};
@@ -101,6 +107,8 @@ static bool bind_property(sst_sweep *sweep, sst_sweep_column *column, const sst_
     sst_context *context = prim->stage->context;
     sst_suggestion nearest = {.wanted = typed};
     const char *name = sst_name_of(context, typed);
+
+    // Look among the authored properties, and then among those that the prim's schemas declare.
     const sst_spec *spec = find_authored(prim, SST_PROPERTIES, &nearest, NULL);
     column->spec = spec ? NULL : sst_prim_declaration(prim, name);
     if (!column->spec) {
@@ -108,6 +116,7 @@ static bool bind_property(sst_sweep *sweep, sst_sweep_column *column, const sst_
         name = column->spec ? column->spec->name : spell_port(prim, typed, &sweep->arena);
     }
 
+    // Refuse what a row cannot set.
     bool is_port = sst_property_port(name, NULL) != NULL;
     if (!column->spec && strchr(name, ':') && !is_port) {
         return sst_sweep_refuse(sweep, column->offset, "<%s> has no attribute '%s'%s",
@@ -181,15 +190,15 @@ const char *sst_sweep_variant(const sst_sweep_column *column, const char *cell)
 {
     sst_suggestion nearest = {.wanted = cell};
     const sst_spec *variant = find_in(column->spec, SST_CHILDREN, &nearest, NULL);
-    return variant ? variant->name : cell; // Another layer may add it; the job will say.
+    return variant ? variant->name : cell; // Another layer may add the variant, so the job decides.
 }
 
 const sst_prim *sst_sweep_variant_owner(const sst_stage *stage, const char *name)
 {
-    for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
-        if (it->parent &&
-            find_authored(it, SST_VARIANT_SETS, &(sst_suggestion){.wanted = name}, NULL)) {
-            return it;
+    for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
+        if (prim->parent &&
+            find_authored(prim, SST_VARIANT_SETS, &(sst_suggestion){.wanted = name}, NULL)) {
+            return prim;
         }
     }
     return NULL;

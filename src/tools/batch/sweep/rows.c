@@ -52,12 +52,12 @@ static bool starts_as_comment(const sst_sweep *sweep, const sst_sweep_record *re
         return true;
     }
     const sst_sweep_column *first = &sweep->columns.items[0];
-    bool takes_text = first->kind > SST_SWEEP_NOTE && !sst_sweep_takes_numbers(first);
+    bool takes_text = sst_sweep_sets_something(first) && !sst_sweep_takes_numbers(first);
     return *text == '#' && !takes_text && !isdigit((unsigned char)text[1]) &&
            text[1] != sweep->separator;
 }
 
-// A sentence may have commas, but no number stands between them.
+// Whether a row reads as a sentence. A sentence may have commas, but no numbers after them.
 static bool is_prose(const sst_sweep *sweep, const sst_sweep_record *record)
 {
     for (size_t i = 1; i < record->cells.count; i++) {
@@ -83,15 +83,16 @@ typedef struct {
     bool closed;      // A code fence has ended the table.
     size_t gaps;      // Runs of blank rows between the rows so far.
     bool after_blank; // The last row was blank.
-} position;
+} table_position;
 
 // Adds a record that is not blank to the rows, passes over it, or refuses it.
 static bool take_record(sst_sweep *sweep, const sst_sweep_record *record, size_t offset,
-                        position *at)
+                        table_position *at)
 {
     if (record->unclosed && !at->closed) {
         return sst_sweep_refuse(sweep, offset, "a quote in this row is never closed");
     }
+
     if (at->closed) {
         if (is_fence(record) || (record->width == sweep->width && sweep->width > 1)) {
             return sst_sweep_refuse(sweep, offset,
@@ -131,7 +132,7 @@ static bool take_record(sst_sweep *sweep, const sst_sweep_record *record, size_t
 bool sst_sweep_list_rows(sst_sweep *sweep, const sst_sweep_record *header)
 {
     sst_sweep_record record = {0};
-    position at = {0};
+    table_position at = {0};
     size_t faults = 0;
     for (size_t offset = header->end; offset < sweep->source.size && faults < MOST_COMPLAINTS;
          offset = record.end) {
@@ -145,7 +146,6 @@ bool sst_sweep_list_rows(sst_sweep *sweep, const sst_sweep_record *header)
         at.after_blank = blank && sweep->rows.count;
         sst_arena_rewind(&sweep->arena, mark);
     }
-
     free(record.cells.items);
 
     if (!faults && !sweep->rows.count) {
@@ -195,12 +195,13 @@ static const char *cell_of(const sst_sweep *sweep, const sst_sweep_record *recor
 
 const char **sst_sweep_row(const sst_sweep *sweep, size_t row, sst_arena *arena)
 {
+    SST_ASSERT(row < sweep->rows.count);
     sst_sweep_record record = {0};
     sst_sweep_read_record(sweep, sweep->rows.items[row], &record, arena);
     size_t count = SST_MAX(record.cells.count, sweep->columns.count);
     const char **cells = SST_NEW(arena, const char *, count);
 
-    // From the right, since a cell too many explains what is wrong with those before it.
+    // Go from the right, since an extra cell explains what is wrong with the cells before it.
     bool fine = true;
     for (size_t i = count; fine && i > 0; i--) {
         cells[i - 1] = cell_of(sweep, &record, i - 1, arena);
@@ -214,11 +215,14 @@ const char **sst_sweep_row(const sst_sweep *sweep, size_t row, sst_arena *arena)
 typedef struct {
     double sum;
     size_t count;
-} tally;
+} column_tally;
 
 static bool read_lone_number(const sst_sweep_column *column, const char *cell, double *number)
 {
-    const char *end = sst_sweep_takes_numbers(column) ? sst_parse_double(cell, number) : NULL;
+    if (!sst_sweep_takes_numbers(column)) {
+        return false;
+    }
+    const char *end = sst_parse_double(cell, number);
     return end && !*end;
 }
 
@@ -240,10 +244,10 @@ static const char *label_among(const sst_sweep *sweep, const char **cells, const
     return NULL;
 }
 
-// A row is a summary only if its name and its numbers both say so. A mean lies among the values
-// that it sums up, and is often a case that was meant, so that row runs.
+// A row is a summary only if its name and its numbers both say so. A row of sums is refused. A row
+// of means runs with a warning, since a mean is a plausible value and is often meant as a case.
 static bool check_summary(const sst_sweep *sweep, size_t row, const char **cells,
-                          const tally *tallies, sst_arena *arena)
+                          const column_tally *tallies, sst_arena *arena)
 {
     static const char *const sums[] = {"total", "totals", "subtotal", "sum", NULL};
     static const char *const means[] = {"average", "mean", "avg", NULL};
@@ -268,8 +272,8 @@ static bool check_summary(const sst_sweep *sweep, size_t row, const char **cells
                                 label);
     }
 
-    label =
-        has_mean && row + 1 == sweep->rows.count ? label_among(sweep, cells, means, arena) : NULL;
+    bool is_last = row + 1 == sweep->rows.count;
+    label = has_mean && is_last ? label_among(sweep, cells, means, arena) : NULL;
     if (label) {
         sst_report(sweep->findings, &sst_rule_sweep_row, (sst_location){&sweep->source, offset},
                    NULL, "the row '%s' holds the mean of those above, and is run as a job", label);
@@ -279,7 +283,7 @@ static bool check_summary(const sst_sweep *sweep, size_t row, const char **cells
 
 bool sst_sweep_check_rows(sst_sweep *sweep)
 {
-    tally *tallies = SST_NEW(&sweep->arena, tally, sweep->columns.count);
+    column_tally *tallies = SST_NEW(&sweep->arena, column_tally, sweep->columns.count);
     size_t faults = 0;
     for (size_t row = 0; row < sweep->rows.count && faults < MOST_COMPLAINTS; row++) {
         sst_arena mark = sweep->arena;

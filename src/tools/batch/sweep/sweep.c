@@ -12,13 +12,13 @@ static size_t count_headers(sst_sweep *sweep, const sst_sweep_record *record)
     for (size_t i = 0; i < record->cells.count; i++) {
         sst_sweep_column column = sst_sweep_classify(sweep, record->cells.items[i]);
         known += column.kind != SST_SWEEP_BLANK && !column.unknown;
-        varies |= column.kind > SST_SWEEP_NOTE;
+        varies |= sst_sweep_sets_something(&column);
     }
     return varies ? known : 0;
 }
 
-// The header is the first row that names something to vary, under the separator that makes most of
-// it. With one column that is a semicolon, so that a comma can be part of a cell.
+// The header is the first row that names something to vary, and the separator is the one that gives
+// it the most known columns. A semicolon wins a tie, so that a lone column may hold commas.
 static bool find_header(sst_sweep *sweep, sst_sweep_record *header)
 {
     size_t offset = sst_byte_order_mark(sweep->source.text);
@@ -49,6 +49,7 @@ static bool find_header(sst_sweep *sweep, sst_sweep_record *header)
         sweep->command);
 }
 
+// `names` holds the names in use under the key 1, and counts the copies of a note under 2.
 static bool claim_name(sst_map *names, const char *name)
 {
     return sst_map_add(names, 1, sst_hash_bytes(name, strlen(name)));
@@ -77,7 +78,8 @@ static bool read_columns(sst_sweep *sweep, const sst_sweep_record *header)
         if (column.kind == SST_SWEEP_NOTE) {
             column.name = numbered_name(sweep, &names, column.name);
         }
-        if (column.kind > SST_SWEEP_OPTION && !sst_sweep_bind(sweep, &column)) {
+        bool is_path = column.kind == SST_SWEEP_VARIANT || column.kind == SST_SWEEP_PORT;
+        if (is_path && !sst_sweep_bind(sweep, &column)) {
             fine = false;
         } else if (column.kind != SST_SWEEP_BLANK && !claim_name(&names, column.name)) {
             fine = sst_sweep_refuse(sweep, column.offset, "the column '%s' is there twice",
@@ -101,7 +103,6 @@ static bool survey_cells(sst_sweep *sweep)
         }
         sst_arena_rewind(&sweep->arena, mark);
     }
-
     free(record.cells.items);
 
     bool fine = true;

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/csv.h"
 #include "base/unicode.h"
 #include "tools/batch/rules.h"
 #include "tools/batch/sweep/parts.h"
@@ -45,7 +46,8 @@ static size_t padding_at(const char *text)
     return *text == ' ' || *text == '\t';
 }
 
-static char *without_padding(const char *text, sst_arena *arena)
+// A copy of a cell's value without padding at either end, and with CR LF made into LF.
+static char *tidy_value(const char *text, sst_arena *arena)
 {
     while (padding_at(text)) {
         text += padding_at(text);
@@ -59,67 +61,61 @@ static char *without_padding(const char *text, sst_arena *arena)
             end = ++at;
         }
     }
-    return sst_arena_text(arena, text, (size_t)(end - text));
-}
 
-// Copies what is between quotes, and returns the closing quote or the end of the text.
-static const char *read_quoted(const char *at, sst_text *word)
-{
-    for (at++; *at && (*at != '"' || at[1] == '"'); at++) {
-        if (*at == '"' || sst_starts_with(at, "\r\n")) {
-            at++;
+    char *copy = sst_arena_take(arena, (size_t)(end - text) + 1);
+    size_t length = 0;
+    for (const char *at = text; at < end; at++) {
+        if (*at != '\r' || at[1] != '\n') {
+            copy[length++] = *at;
         }
-        SST_PUSH(word, *at);
     }
-    return at;
+    copy[length] = '\0';
+    return copy;
 }
 
-// RFC 4180, with any line end.
+// People type these tables, so spaces may come before a quote, and text may come after one.
 void sst_sweep_read_record(const sst_sweep *sweep, size_t offset, sst_sweep_record *record,
                            sst_arena *arena)
 {
+    const char delimiters[] = {sweep->separator, '\r', '\n', '\0'};
     const char *text = sweep->source.text;
     const char *at = text + offset;
-    sst_text word = {0};
+    sst_text buffer = {0};
     size_t filled = 0;
     record->cells.count = 0;
-    record->unclosed = false;
     for (bool more = true; more;) {
         uint32_t begin = (uint32_t)(at - text);
-        word.count = 0;
-        at += strspn(at, " ");
-        if (*at == '"') {
-            at = read_quoted(at, &word);
-            record->unclosed = !*at;
-            at += !record->unclosed;
-        }
-
-        size_t rest = strcspn(at, (char[]){sweep->separator, '\r', '\n', '\0'});
-        sst_text_append(&word, at, rest);
-        more = at[rest] == sweep->separator;
-        at += rest + more;
+        sst_csv_cell raw = sst_csv_read_cell(at + strspn(at, " "), delimiters);
+        const char *value = sst_csv_value(raw, &buffer);
+        record->unclosed = raw.form == SST_CSV_UNCLOSED_QUOTE;
+        more = *raw.end == sweep->separator;
+        at = raw.end + more;
 
         // One cell beyond the limit is kept, so that it can be reported.
         bool has_room = record->cells.count < SST_SWEEP_MOST_COLUMNS;
-        if (has_room || (word.count && record->cells.count == SST_SWEEP_MOST_COLUMNS)) {
-            sst_cell cell = {without_padding(sst_text_string(&word), arena), begin};
+        if (has_room || (*value && record->cells.count == SST_SWEEP_MOST_COLUMNS)) {
+            sst_cell cell = {tidy_value(value, arena), begin};
             SST_PUSH(&record->cells, cell);
-            filled = *cell.text ? record->cells.count : filled;
+            if (*cell.text) {
+                filled = record->cells.count;
+            }
         }
     }
 
     record->width = record->cells.count;
     record->cells.count = filled;
-    record->end = (size_t)(at - text) + (sst_starts_with(at, "\r\n") ? 2 : *at != '\0');
-    free(word.items);
+    record->end = (size_t)(sst_csv_next_line(at) - text);
+    free(buffer.items);
 }
 
-// What a file is that has NULs, or is too large.
+// Says what a file is, if it has NULs or is too large.
 static const char *describe_binary(const sst_file *file)
 {
     if (file->size > MOST_BYTES) {
         return "larger than 1 GiB";
     }
+
+    // These are the first bytes of .xlsx and .xls files, and then of UTF-16's byte order marks.
     if (sst_starts_with(file->bytes, "PK") || sst_starts_with(file->bytes, "\xd0\xcf")) {
         return "a workbook, and not CSV";
     }
