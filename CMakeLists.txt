@@ -18,7 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
-include(cmake/rule_list.cmake)
+include(cmake/tables.cmake)
 include(cmake/workbench.cmake)
 
 # Fused multiply-adds would make results depend on the processor.
@@ -65,7 +65,7 @@ target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})
 set_source_files_properties(src/serve/http/http.c src/serve/http/api.c PROPERTIES COMPILE_DEFINITIONS
     "SST_MICROHTTPD_LIBRARY=\"${microhttpd_LIBRARY}\";SST_VERSION=\"${PROJECT_VERSION}\"")
 
-set_source_files_properties(src/host/version.c PROPERTIES
+set_source_files_properties(src/api/version.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 
 add_executable(simstage_cli ${cli_sources})

@@ -55,6 +55,7 @@ struct invocation {
     size_t errors;
     const char ***lists; // To release.
     size_t list_count;
+    struct sst_world *world; // Whose events are being listed.
 };
 
 // False where the subcommand should return `call->exit_status` at once: help, or bad usage.

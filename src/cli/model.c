@@ -12,7 +12,6 @@
 #include "lang/modelica/modelica.h"
 #include "lang/modelica/rules.h"
 #include "sim/runtime/inputs.h"
-#include "sim/scene/runtime.h"
 #include "sim/world/recording/plot.h"
 
 enum { EXIT_INTERRUPTED = 130, MOST_SHOWN = 20, MOST_PLOTTED = 8, MOST_ROWS = 100000000 };

@@ -83,9 +83,10 @@ void show_line(void *call, double time, const char *path, const char *line)
     }
 }
 
-static void list_event(void *call, json_t *event)
+static void list_event(void *user, const sst_signal *signal)
 {
-    long_list_add(&((invocation *)call)->long_lists[EMITTED_EVENTS], event);
+    invocation *call = user;
+    long_list_add(&call->long_lists[EMITTED_EVENTS], sst_signal_json(call->world->runtime, signal));
 }
 
 void start_programs(invocation *call, sst_world *world)
@@ -93,8 +94,8 @@ void start_programs(invocation *call, sst_world *world)
     if (call->result) {
         call->long_lists[PRINTED_LINES].key = "printed";
         call->long_lists[EMITTED_EVENTS].key = "emitted";
-        world->runtime->transcribe = list_event;
-        world->runtime->transcriber = call;
+        call->world = world;
+        sst_events_observe(world->runtime->events, (sst_observer){list_event, call});
     }
 }
 

@@ -160,7 +160,7 @@ static void watch_spring(sst_engine *engine, size_t index)
     if (link->freedom == SST_NONE || link->broken || !(link->added_damping > 0)) {
         return;
     }
-    const sst_drive *drive = &joint->freedoms[link->freedom].drive;
+    const sst_drive *drive = &engine->joint_controls[index][link->freedom].drive;
     if (drive->damping > 0 || drive->acceleration || drive->positions.count) {
         return;
     }

@@ -99,6 +99,8 @@ sst_engine *sst_engine_create(sst_physics *physics, double time, double step)
     engine->time = time;
     engine->step = step;
     engine->assembly = sst_assemble(physics, &engine->arena);
+    physics->engines++;
+    sst_controls_prepare(engine);
     place_bodies(engine);
     if (!sst_guarded(engine, start)) {
         sst_engine_destroy(engine);
@@ -124,6 +126,7 @@ void sst_engine_destroy(sst_engine *engine)
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }
+    engine->physics->engines--;
     sst_filters_free(&engine->filters);
     sst_system_free(&engine->system);
     mj_deleteData(engine->ahead);
@@ -152,19 +155,6 @@ void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
     }
     engine->doubts = earlier->doubts;
     sst_copy(engine->meshings, earlier->meshings, earlier->scene->coupling_count * sizeof(double));
-}
-
-void sst_engine_redrive(sst_engine *engine, int joint, int freedom)
-{
-    sst_link *link = &engine->links[joint];
-    if (link->dof >= 0 && freedom != link->freedom) {
-        link->dof = -1;
-        engine->ahead = engine->ahead ? engine->ahead : mj_makeData(engine->model);
-    }
-    if (engine->scene->joints[joint].freedoms[freedom].drive.acceleration &&
-        link->inertia[freedom] == 0) {
-        sst_links_weigh(engine);
-    }
 }
 
 sst_engine_summary sst_engine_summarise(const sst_engine *engine)

@@ -11,8 +11,9 @@
 typedef struct sst_engine sst_engine;
 typedef SST_VECTOR(sst_event) sst_events;
 
-// The description must outlive the engine, and only its drives may change. `step` 0 chooses one.
-// NULL after an error has been reported.
+// The description must outlive the engine, and cannot change until then: all that does change is
+// the engine's, behind the setters below. `step` 0 chooses one. NULL after an error has been
+// reported.
 sst_engine *sst_engine_create(sst_physics *physics, double time, double step);
 const char *sst_engine_version(void);        // MuJoCo's.
 void sst_engine_destroy(sst_engine *engine); // Accepts NULL.
@@ -49,8 +50,28 @@ const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count);
 // The coordinates of physics/joint.h.
 void sst_engine_coordinates(const sst_engine *engine, int joint, double values[SST_FREEDOMS]);
 
-// Call it after a drive has changed in the description.
-void sst_engine_redrive(sst_engine *engine, int joint, int freedom);
+// controls.c: what can be changed between two steps. Each starts as the description has it.
+
+sst_drive sst_engine_drive(const sst_engine *engine, int joint, int freedom);
+
+// A track of the drive must outlive the engine.
+void sst_engine_set_drive(sst_engine *engine, int joint, int freedom, const sst_drive *drive);
+void sst_engine_set_target(sst_engine *engine, int joint, int freedom, double position);
+void sst_engine_set_armature(sst_engine *engine, int joint, int freedom, double armature);
+
+// Gives a body another mass and other principal moments. Its velocity stays as it is.
+void sst_engine_set_mass(sst_engine *engine, int body, double mass, sst_vec3 inertia);
+
+// Where a kinematic body is at a time; and two keyframes that it follows in place of all others.
+sst_pose sst_engine_path_at(const sst_engine *engine, int body, double time);
+void sst_engine_set_path(sst_engine *engine, int body, sst_keyframe from, sst_keyframe to);
+
+// A new description that starts in the present state, with all that the setters have changed.
+sst_physics *sst_engine_describe(const sst_engine *engine);
+
+// Each makes the present state of an item the start of an item of another description.
+void sst_engine_capture_body(const sst_engine *engine, int body, sst_body *to);
+void sst_engine_capture_joint(const sst_engine *engine, int joint, sst_joint *to);
 
 // step_limit.c
 
@@ -94,9 +115,6 @@ void sst_engine_load(sst_engine *engine, int body, sst_vec3 point, sst_vec3 forc
 
 // Makes each contact of a body a damped spring of that stiffness, as a tyre's is.
 void sst_engine_cushion(sst_engine *engine, int body, double stiffness);
-
-// Gives a body another mass and other principal moments. Its velocity stays as it is.
-void sst_engine_reweigh(sst_engine *engine, int body, double mass, sst_vec3 inertia);
 
 // rays.c
 

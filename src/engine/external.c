@@ -46,22 +46,3 @@ void sst_add_pushes(sst_engine *engine, double *forces)
         }
     }
 }
-
-void sst_engine_reweigh(sst_engine *engine, int body, double mass, sst_vec3 inertia)
-{
-    mjModel *model = engine->model;
-    int id = engine->movers[body].id;
-    engine->movers[body].free_steps = 0;
-    engine->assembly.masses[body].mass = mass;
-    engine->assembly.masses[body].inertia = inertia;
-    if (id) {
-        double change = mass - model->body_mass[id];
-        model->body_mass[id] = mass;
-        sst_store_vec3(model->body_inertia + 3 * id, inertia);
-        for (; id; id = model->body_parentid[id]) {
-            model->body_subtreemass[id] += change;
-        }
-        model->body_subtreemass[0] += change;
-        engine->reweighed = true;
-    }
-}

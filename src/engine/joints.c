@@ -178,6 +178,7 @@ static void add_freedom(sst_engine *engine, int index, int freedom, bool locks_o
 {
     const sst_joint *joint = &engine->scene->joints[index];
     const sst_freedom *it = &joint->freedoms[freedom];
+    const sst_freedom_controls *controls = &engine->joint_controls[index][freedom];
     const sst_link *link = &engine->links[index];
     bool locked = sst_is_locked(it);
     bool limited = isfinite(it->low) || isfinite(it->high) || isfinite(it->max_speed);
@@ -185,8 +186,8 @@ static void add_freedom(sst_engine *engine, int index, int freedom, bool locks_o
         (!sst_is_angular(freedom) || sst_joint_unlocked(joint, SST_ROT_X) < 2)) {
         return; // The tree holds it.
     }
-    if (!locked && (locks_only || !(limited || it->drive.enabled ||
-                                    it->armature + it->damping + it->friction > 0))) {
+    if (!locked && (locks_only || !(limited || controls->drive.enabled ||
+                                    controls->armature + it->damping + it->friction > 0))) {
         return;
     }
     coordinate self = open_coordinate(engine, index, freedom, link->gradients[freedom]);
@@ -197,13 +198,13 @@ static void add_freedom(sst_engine *engine, int index, int freedom, bool locks_o
     if (limited) {
         add_limits(&self, it->low, it->high, it->max_speed);
     }
-    if (it->drive.enabled) {
-        engine->links[index].added_damping =
-            add_drive(&self, &it->drive, link->inertia[freedom], link->mobility[self.load.angular]);
+    if (controls->drive.enabled) {
+        engine->links[index].added_damping = add_drive(
+            &self, &controls->drive, link->inertia[freedom], link->mobility[self.load.angular]);
     }
-    double resistance = it->armature + engine->kick * it->damping;
+    double resistance = controls->armature + engine->kick * it->damping;
     if (resistance > 0) {
-        double rate = self.row.base.x * it->armature / resistance;
+        double rate = self.row.base.x * controls->armature / resistance;
         add_row(&self, resistance, rate, rate, INFINITY);
     }
     add_row(&self, self.firmness, 0, 0, engine->kick * it->friction);
@@ -336,8 +337,9 @@ static bool weigh_some(sst_engine *engine, bool *busy)
         int freedom = i % SST_FREEDOMS;
         const sst_joint *joint = &engine->scene->joints[index];
         const sst_freedom *it = &joint->freedoms[freedom];
+        const sst_freedom_controls *controls = &engine->joint_controls[index][freedom];
         sst_link *link = &engine->links[index];
-        if (!it->drive.acceleration || link->inertia[freedom] > 0 || sst_is_locked(it) ||
+        if (!controls->drive.acceleration || link->inertia[freedom] > 0 || sst_is_locked(it) ||
             !holds(engine, index)) {
             continue;
         }
@@ -348,7 +350,7 @@ static bool weigh_some(sst_engine *engine, bool *busy)
             for (uint32_t k = self.row.first; k < self.row.first + self.row.count; k++) {
                 system->impulse[system->terms.items[k].dof] += system->terms.items[k].j.x;
             }
-            self.value = it->armature;
+            self.value = controls->armature;
             SST_PUSH(&pushed, self);
             SST_PUSH(&results, &link->inertia[freedom]);
         }

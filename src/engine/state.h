@@ -85,6 +85,17 @@ typedef struct {
     bool crushed, tumbled, spun, damped;
 } sst_doubts;
 
+// What can be changed of one freedom of a joint, and of a body.
+typedef struct {
+    sst_drive drive;
+    double armature;
+} sst_freedom_controls;
+
+typedef struct {
+    bool has_mass, has_path; // Set since the start. The mass is in the assembly.
+    sst_keyframe path[2];
+} sst_body_controls;
+
 struct sst_engine {
     sst_physics *physics;
     const sst_scene *scene;
@@ -108,6 +119,10 @@ struct sst_engine {
     sst_link *links;   // By joint.
     double *meshings;  // By coupling: the offset that it holds.
     SST_VECTOR(sst_load) loads;
+
+    sst_freedom_controls (*joint_controls)[SST_FREEDOMS]; // By joint and freedom.
+    sst_body_controls *body_controls;                     // By body.
+    bool failed; // A setter has met an error, so no further step is taken.
 
     SST_VECTOR(sst_engine_part) parts;
     SST_VECTOR(sst_collision_mesh *) surfaces;
@@ -166,6 +181,9 @@ void sst_add_wrench(const sst_engine *engine, int body, sst_vec3 force, sst_vec3
 
 // step.c: brings the movers and the mass matrix up to the positions and velocities in `data`.
 void sst_update_movers(sst_engine *engine);
+
+// controls.c: takes them from the description.
+void sst_controls_prepare(sst_engine *engine);
 
 // external.c
 void sst_add_pushes(sst_engine *engine, double *forces);

@@ -11,7 +11,7 @@ static sst_pose body_pose(const mjData *data, int id)
 
 static sst_pose kinematic_pose(const sst_engine *engine, size_t body, double time)
 {
-    return sst_pose_mul(sst_body_pose_at(&engine->scene->bodies[body], time),
+    return sst_pose_mul(sst_engine_path_at(engine, (int)body, time),
                         sst_inertial_frame(&engine->assembly.masses[body]));
 }
 
@@ -138,7 +138,7 @@ bool sst_engine_advance(sst_engine *engine, double time, sst_events *events)
 {
     engine->span = time - engine->time;
     engine->kick = (engine->last_span + engine->span) / 2;
-    if (!sst_guarded(engine, solve)) {
+    if (engine->failed || !sst_guarded(engine, solve)) {
         return false;
     }
     sst_links_settle(engine, events);

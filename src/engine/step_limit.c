@@ -110,7 +110,7 @@ static void limit_by_joint(const sst_engine *engine, size_t index, sst_step_limi
     }
 
     for (int i = 0; i < SST_FREEDOMS; i++) {
-        const sst_drive *drive = &joint->freedoms[i].drive;
+        const sst_drive *drive = &engine->joint_controls[index][i].drive;
         double mobility = drive->acceleration ? 1 : link->mobility[sst_is_angular(i)];
         if (drive->enabled) {
             sst_limit_step(limit, spring_step(drive->stiffness, drive->damping, mobility),

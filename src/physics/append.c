@@ -6,6 +6,7 @@ typedef struct {
     const sst_scene *from;
     sst_scene before; // Its counts are what each index grows by.
     sst_pose pose;
+    double delay; // Of keyframes and tracks, in seconds.
     int *meshes;
     sst_arena scratch;
 } copier;
@@ -45,6 +46,7 @@ static void copy_solids(copier *self)
         sst_keyframe *keys = SST_NEW(&self->scratch, sst_keyframe, body.keyframe_count);
         for (size_t k = 0; k < body.keyframe_count; k++) {
             keys[k] = body.keyframes[k];
+            keys[k].time += self->delay;
             keys[k].pose = sst_pose_mul(self->pose, keys[k].pose);
         }
 
@@ -70,7 +72,19 @@ static void copy_solids(copier *self)
     }
 }
 
-static void copy_links(copier *self)
+static sst_track delayed(copier *self, sst_track track)
+{
+    if (!track.count) {
+        return track;
+    }
+    double *pairs = sst_arena_copy(&self->scratch, track.pairs, 2 * track.count * sizeof *pairs);
+    for (size_t i = 0; i < track.count; i++) {
+        pairs[2 * i] += self->delay;
+    }
+    return (sst_track){pairs, track.count};
+}
+
+static void copy_constraints(copier *self)
 {
     const sst_scene *from = self->from;
     const sst_scene *before = &self->before;
@@ -78,6 +92,11 @@ static void copy_links(copier *self)
         sst_joint joint = from->joints[i];
         place(self, &joint.bodies[0], &joint.frames[0]);
         place(self, &joint.bodies[1], &joint.frames[1]);
+        for (int k = 0; k < SST_FREEDOMS; k++) {
+            sst_drive *drive = &joint.freedoms[k].drive;
+            drive->positions = delayed(self, drive->positions);
+            drive->velocities = delayed(self, drive->velocities);
+        }
         sst_physics_add_joint(self->to, &joint);
     }
 
@@ -105,7 +124,7 @@ static void copy_links(copier *self)
     }
 }
 
-static void copy_sights(copier *self)
+static void copy_visuals(copier *self)
 {
     const sst_scene *from = self->from;
     for (size_t i = 0; i < from->texture_count; i++) {
@@ -134,28 +153,47 @@ static void copy_sights(copier *self)
     }
 }
 
-static void copy(sst_physics *to, const sst_physics *from, sst_pose pose)
+static void copy(sst_physics *to, const sst_scene *from, sst_pose pose, double delay)
 {
-    copier self = {.to = to, .from = &from->scene, .before = to->scene, .pose = pose};
-    self.meshes = SST_NEW(&self.scratch, int, from->scene.mesh_count);
+    copier self = {.to = to, .from = from, .before = to->scene, .pose = pose, .delay = delay};
+    self.meshes = SST_NEW(&self.scratch, int, from->mesh_count);
     copy_solids(&self);
-    copy_links(&self);
-    copy_sights(&self);
+    copy_constraints(&self);
+    copy_visuals(&self);
     sst_arena_free(&self.scratch);
+}
+
+static sst_physics *copy_scene(const sst_scene *scene, sst_sink sink)
+{
+    sst_physics *physics = sst_physics_create(scene->up, sink);
+    physics->scene.gravity = scene->gravity;
+    copy(physics, scene, SST_NO_MOVE, 0);
+    return physics;
 }
 
 sst_physics *sst_physics_clone(const sst_physics *physics)
 {
-    sst_physics *clone = sst_physics_create(physics->scene.up, physics->findings->sink);
-    clone->scene.gravity = physics->scene.gravity;
-    copy(clone, physics, SST_NO_MOVE);
-    return clone;
+    return copy_scene(&physics->scene, physics->findings->sink);
+}
+
+sst_physics *sst_physics_copy_of(const sst_scene *scene, const sst_physics *like)
+{
+    sst_physics *physics = copy_scene(scene, like->findings->sink);
+    physics->stage = like->stage;
+    physics->findings = like->findings;
+    return physics;
+}
+
+void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose pose, double time)
+{
+    // A description that is added to itself would grow while it is read.
+    sst_physics *snapshot = other == physics ? sst_physics_clone(other) : NULL;
+    pose.orientation = sst_quat_unit(pose.orientation);
+    copy(physics, snapshot ? &snapshot->scene : &other->scene, pose, time);
+    sst_physics_destroy(snapshot);
 }
 
 void sst_physics_append(sst_physics *physics, const sst_physics *other, sst_pose pose)
 {
-    sst_physics *snapshot = other == physics ? sst_physics_clone(other) : NULL;
-    pose.orientation = sst_quat_unit(pose.orientation);
-    copy(physics, snapshot ? snapshot : other, pose);
-    sst_physics_destroy(snapshot);
+    sst_physics_join(physics, other, pose, 0);
 }

@@ -90,3 +90,12 @@ void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_F
     }
     gradients[SST_DISTANCE] = values[SST_DISTANCE] > 1e-12 ? sst_unit(relative.position) : a;
 }
+
+// For each unit of inertia the stiffness is ω² and the damping 4ω, so the servo does not overshoot.
+void sst_make_servo(sst_drive *drive, bool holds_position)
+{
+    const double rate = 2 * M_PI * 3; // ω, in rad/s.
+    drive->acceleration = true;
+    drive->stiffness = holds_position ? rate * rate : 0;
+    drive->damping = 4 * rate;
+}

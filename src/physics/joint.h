@@ -39,3 +39,7 @@ sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS]);
 // frame's relative velocity, linear or angular.
 void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_FREEDOMS],
                          sst_vec3 gradients[SST_FREEDOMS]);
+
+// Gives a drive the gains with which it follows a target position, or else a target velocity,
+// whatever inertia it moves.
+void sst_make_servo(sst_drive *drive, bool holds_position);

@@ -4,18 +4,17 @@
 #include "physics/rules.h"
 
 // Arrays double whenever their count reaches a power of two.
-static void *with_room(const void *items, size_t count, size_t size)
+static void *with_room(const sst_physics *physics, void *items, size_t count, size_t size)
 {
-    return count & (count - 1) ? (void *)items
-                               : sst_reallocate((void *)items, SST_MAX(2 * count, 1), size);
+    SST_ASSERT(!physics->engines);
+    return count & (count - 1) ? items : sst_reallocate(items, SST_MAX(2 * count, 1), size);
 }
 
 // Appends `item` to an array of the scene, and gives its index.
 #define STORE(physics, array, count, item)                                                         \
-    ((physics)->scene.array =                                                                      \
-         with_room((physics)->scene.array, (physics)->scene.count, sizeof(item)),                  \
-     memcpy((void *)&(physics)->scene.array[(physics)->scene.count], &(item), sizeof(item)),       \
-     (int)(physics)->scene.count++)
+    ((physics)->scene.array = (physics)->own.array =                                               \
+         with_room(physics, (physics)->own.array, (physics)->scene.count, sizeof(item)),           \
+     (physics)->own.array[(physics)->scene.count] = (item), (int)(physics)->scene.count++)
 
 sst_physics *sst_physics_create(int up, sst_sink sink)
 {
@@ -33,12 +32,13 @@ void sst_physics_destroy(sst_physics *physics)
         return;
     }
 
-    const sst_scene *it = &physics->scene;
-    const void *arrays[] = {it->bodies,   it->meshes,    it->materials, it->colliders,
-                            it->joints,   it->couplings, it->groups,    it->filters,
-                            it->textures, it->looks,     it->visuals,   it->cameras};
+    SST_ASSERT(!physics->engines);
+    void *arrays[] = {physics->own.bodies,    physics->own.meshes,  physics->own.materials,
+                      physics->own.colliders, physics->own.joints,  physics->own.couplings,
+                      physics->own.groups,    physics->own.filters, physics->own.textures,
+                      physics->own.looks,     physics->own.visuals, physics->own.cameras};
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
-        free((void *)arrays[i]);
+        free(arrays[i]);
     }
 
     sst_findings_free(&physics->own_findings);
@@ -51,6 +51,24 @@ void sst_physics_destroy(sst_physics *physics)
 const sst_scene *sst_physics_scene(const sst_physics *physics)
 {
     return &physics->scene;
+}
+
+sst_body *sst_physics_edit_body(sst_physics *physics, int body)
+{
+    SST_ASSERT(!physics->engines && (size_t)body < physics->scene.body_count);
+    return &physics->own.bodies[body];
+}
+
+sst_collider *sst_physics_edit_collider(sst_physics *physics, int collider)
+{
+    SST_ASSERT(!physics->engines && (size_t)collider < physics->scene.collider_count);
+    return &physics->own.colliders[collider];
+}
+
+sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint)
+{
+    SST_ASSERT(!physics->engines && (size_t)joint < physics->scene.joint_count);
+    return &physics->own.joints[joint];
 }
 
 void sst_physics_report(const sst_physics *physics, sst_label label, const sst_rule *rule,
@@ -261,17 +279,23 @@ static size_t last_before(const void *records, size_t count, size_t stride, doub
     return low;
 }
 
+sst_pose sst_keyframes_at(const sst_keyframe *keyframes, size_t count, double time)
+{
+    SST_ASSERT(count > 0);
+    size_t i = last_before(keyframes, count, sizeof(sst_keyframe), time);
+    const sst_keyframe *key = &keyframes[i];
+    if (i + 1 == count || time <= key->time) {
+        return key->pose;
+    }
+    return sst_pose_blend(key->pose, key[1].pose, (time - key->time) / (key[1].time - key->time));
+}
+
 sst_pose sst_body_pose_at(const sst_body *body, double time)
 {
     if (!body->keyframe_count) {
         return body->pose;
     }
-    size_t i = last_before(body->keyframes, body->keyframe_count, sizeof(sst_keyframe), time);
-    const sst_keyframe *key = &body->keyframes[i];
-    if (i + 1 == body->keyframe_count || time <= key->time) {
-        return key->pose;
-    }
-    return sst_pose_blend(key->pose, key[1].pose, (time - key->time) / (key[1].time - key->time));
+    return sst_keyframes_at(body->keyframes, body->keyframe_count, time);
 }
 
 double sst_track_at(sst_track track, double time, double otherwise)

@@ -2,12 +2,31 @@
 #pragma once
 
 #include "base/sets.h"
+#include "compat/departures.h"
 #include "geometry/convex/hull.h"
 
 #define SST_NO_MASS ((sst_mass){.centre = {NAN, NAN, NAN}})
 
 struct sst_physics {
     sst_scene scene;
+
+    // The arrays that `scene` shows as constant. Only the functions below may change their items.
+    struct {
+        sst_body *bodies;
+        sst_mesh *meshes;
+        sst_material *materials;
+        sst_collider *colliders;
+        sst_joint *joints;
+        sst_coupling *couplings;
+        sst_group *groups;
+        sst_filter *filters;
+        sst_texture *textures;
+        sst_look *looks;
+        sst_visual *visuals;
+        sst_camera *cameras;
+    } own;
+    int engines; // How many run it. While any does, it cannot change.
+
     sst_arena arena;
     sst_map meshes; // By content.
     sst_map cooked; // By mesh and approximation.
@@ -19,8 +38,19 @@ struct sst_physics {
 // Reads a stage, which must outlive the result. NULL after an error has been reported.
 sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals);
 
-// The same for a run; `lunco` applies LunCoSim's departures from UsdPhysics.
-sst_physics *sst_physics_borrow_to_run(sst_stage *stage, bool lunco);
+// The same for a run, with the departures from UsdPhysics of the simulator that it is to imitate.
+sst_physics *sst_physics_borrow_to_run(sst_stage *stage, const sst_departures *departures);
+
+// An item, to change while the description is being made. It moves when another is added.
+sst_body *sst_physics_edit_body(sst_physics *physics, int body);
+sst_collider *sst_physics_edit_collider(sst_physics *physics, int collider);
+sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint);
+
+// A new description with a copy of the items of `scene`, which reports as `like` does.
+sst_physics *sst_physics_copy_of(const sst_scene *scene, const sst_physics *like);
+
+// As sst_physics_append. The keyframes and tracks of what is added start at `time`.
+void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose pose, double time);
 
 // Its path, or else its name.
 static inline const char *sst_label_text(sst_label label)
@@ -56,6 +86,7 @@ const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera);
 
 // Where a kinematic body is, and a track's value; both hold still beyond their ends.
 sst_pose sst_body_pose_at(const sst_body *body, double time);
+sst_pose sst_keyframes_at(const sst_keyframe *keyframes, size_t count, double time);
 double sst_track_at(sst_track track, double time, double otherwise);
 
 // What a collider collides as. A mesh is either hulls or a surface; or neither, if it has no area.

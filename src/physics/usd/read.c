@@ -71,7 +71,7 @@ static void read_articulation(sst_physics_reader *reader, const sst_prim *top,
         }
         if (sst_motion_of(scene, body) == SST_DYNAMIC && !marked[mechanisms[body]]) {
             marked[mechanisms[body]] = true;
-            sst_body *root = (sst_body *)&scene->bodies[body];
+            sst_body *root = sst_physics_edit_body(reader->physics, body);
             root->articulation = true;
             root->self_collision = collides;
         }
@@ -141,7 +141,7 @@ static void free_reader(sst_physics_reader *reader)
     free((void *)reader->colliders.items);
 }
 
-static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lunco)
+static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, sst_departures departures)
 {
     sst_findings *findings = &stage->context->findings;
     size_t errors = findings->errors;
@@ -156,7 +156,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
     sst_physics_reader reader = {.physics = physics,
                                  .stage = stage,
                                  .running = running,
-                                 .lunco = lunco,
+                                 .departures = departures,
                                  .units = units,
                                  .indices =
                                      sst_allocate(stage->by_path.count, sizeof *reader.indices),
@@ -181,9 +181,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
         sst_read_visuals(&reader);
         report_behaviour(&reader);
     }
-    if (lunco) {
-        sst_read_lunco(&reader);
-    }
+    sst_apply_departures(&reader);
     if (running) {
         sst_read_vehicles(&reader);
     }
@@ -199,12 +197,12 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, bool lu
 
 sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals)
 {
-    return borrow(stage, visuals, false, false);
+    return borrow(stage, visuals, false, (sst_departures){0});
 }
 
-sst_physics *sst_physics_borrow_to_run(sst_stage *stage, bool lunco)
+sst_physics *sst_physics_borrow_to_run(sst_stage *stage, const sst_departures *departures)
 {
-    return borrow(stage, false, true, lunco);
+    return borrow(stage, false, true, *departures);
 }
 
 sst_status sst_physics_read(sst_stage *stage, sst_physics **physics)

@@ -14,7 +14,7 @@ sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pos
     }
 
     for (size_t i = 0; i < SST_COUNT(names) && !sst_prim_has_api(prim, "PhysicsMassAPI"); i++) {
-        if (!reader->lunco && sst_prim_has_value(prim, names[i])) {
+        if (!reader->departures.mass_needs_no_schema && sst_prim_has_value(prim, names[i])) {
             sst_prim_report(prim, names[i], &sst_rule_physics_schema,
                             "%s is used here, although PhysicsMassAPI is not applied", names[i]);
         }

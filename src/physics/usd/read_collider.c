@@ -196,7 +196,7 @@ void sst_read_colliders(sst_physics_reader *reader)
             read_group(reader, prim);
         }
     }
-    if (reader->lunco) {
+    if (reader->departures.bare_bodies_collide) {
         read_bare_bodies(reader);
     }
 }

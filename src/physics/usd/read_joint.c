@@ -179,8 +179,8 @@ static void read_joint(sst_physics_reader *reader, const sst_prim *prim, sst_joi
     if (!read_end(reader, prim, &joint, 1, &mirrored) || !found) {
         return;
     }
-    if (reader->lunco) {
-        sst_read_lunco_anchors(reader, prim, &joint);
+    if (reader->departures.unscaled_anchors) {
+        sst_read_unscaled_anchors(reader, prim, &joint);
     }
 
     // A mirror reverses all three axes of a frame, which suits turning but not sliding.
@@ -268,8 +268,8 @@ static void read_couplings(sst_physics_reader *reader, const sst_prim *prim)
 {
     static const char mimic[] = "PhysxMimicJointAPI:";
     bool rack = sst_equal(prim->type_name, "PhysxPhysicsRackAndPinionJoint");
-    if (reader->lunco && sst_prim_property(prim, "physxGearJoint:hinge0")) {
-        sst_read_lunco_gear(reader, prim);
+    if (reader->departures.gears_are_springs && sst_prim_property(prim, "physxGearJoint:hinge0")) {
+        sst_read_spring_gear(reader, prim);
     } else if (rack || sst_equal(prim->type_name, "PhysxPhysicsGearJoint")) {
         read_gears(reader, prim, rack);
     }

@@ -35,7 +35,7 @@ static void fold_mass(sst_physics_reader *reader, const sst_prim *prim, double m
                       sst_mass *masses)
 {
     int index = sst_reader_body(reader, prim);
-    sst_body *body = (sst_body *)&reader->physics->scene.bodies[index];
+    sst_body *body = sst_physics_edit_body(reader->physics, index);
     sst_mass *sum = &masses[index];
     sst_vec3 hub = sst_pose_apply(sst_pose_inverse(body->pose),
                                   sst_reader_placement(reader, prim).translation);
@@ -60,12 +60,12 @@ static void fit_wheel(sst_physics_reader *reader, const sst_prim *prim, int inde
     double radius = amount(reader, prim, "physxVehicleWheel:radius");
     double moment = amount(reader, prim, "physxVehicleWheel:moi");
     moment = moment > 0 ? moment : mass * radius * radius / 2;
-    for (sst_joint *it = (sst_joint *)scene->joints; it < scene->joints + scene->joint_count;
-         it++) {
+    for (int i = 0; i < (int)scene->joint_count; i++) {
+        sst_joint *it = sst_physics_edit_joint(physics, i);
         if (it->type == SST_REVOLUTE_JOINT && it->bodies[1] == index && moment > 0) {
             sst_quat axes =
                 sst_quat_facing(sst_rotate(it->frames[1].orientation, sst_axis(it->axis)));
-            ((sst_body *)scene->bodies)[index].mass = (sst_mass){
+            sst_physics_edit_body(physics, index)->mass = (sst_mass){
                 .mass = mass, .inertia = {0.6 * moment, 0.6 * moment, moment}, .axes = axes};
             it->freedoms[SST_ROT_X + it->axis].damping =
                 amount(reader, prim, "physxVehicleWheel:dampingRate");
@@ -75,9 +75,10 @@ static void fit_wheel(sst_physics_reader *reader, const sst_prim *prim, int inde
     sst_material slick = {
         .label.name = "tyre", .friction_rule = SST_PRODUCT, .restitution_rule = SST_PRODUCT};
     int material = sst_physics_add_material(physics, &slick);
-    for (sst_collider *it = (sst_collider *)scene->colliders;
-         it < scene->colliders + scene->collider_count; it++) {
-        it->material = it->geometry.body == index ? material : it->material;
+    for (int i = 0; i < (int)scene->collider_count; i++) {
+        if (scene->colliders[i].geometry.body == index) {
+            sst_physics_edit_collider(physics, i)->material = material;
+        }
     }
 }
 
@@ -151,7 +152,7 @@ void sst_read_vehicles(sst_physics_reader *reader)
         double mass = added_mass(reader, prim);
         take_known(reader, prim);
         if (joint != SST_NONE) {
-            fit_joint(reader, prim, (sst_joint *)&scene->joints[joint]);
+            fit_joint(reader, prim, sst_physics_edit_joint(reader->physics, joint));
         } else if (body != SST_NONE && sst_prim_has_api(prim, "PhysxVehicleWheelAPI") &&
                    sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE) {
             fit_wheel(reader, prim, body);

@@ -35,7 +35,7 @@ typedef struct {
     sst_prim_list colliders; // By index.
     const sst_prim *scene;
     bool running; // For a run, in which wheels and struts act.
-    bool lunco;   // Read as LunCoSim does.
+    sst_departures departures;
 } sst_physics_reader;
 
 // What a prim has become; SST_NONE if it has no such role.
@@ -122,12 +122,12 @@ void sst_read_colliders(sst_physics_reader *reader);
 void sst_read_joints(sst_physics_reader *reader);
 void sst_read_filters(sst_physics_reader *reader);
 void sst_read_visuals(sst_physics_reader *reader);
-void sst_read_lunco(sst_physics_reader *reader);
+void sst_apply_departures(sst_physics_reader *reader);
 void sst_read_vehicles(sst_physics_reader *reader);
 void sst_audit(sst_physics_reader *reader);
 
-void sst_read_lunco_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint);
-void sst_read_lunco_gear(sst_physics_reader *reader, const sst_prim *prim);
+void sst_read_unscaled_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint);
+void sst_read_spring_gear(sst_physics_reader *reader, const sst_prim *prim);
 
 // A wheel that no joint holds is neither a body nor a collider.
 bool sst_is_ray_wheel(const sst_physics_reader *reader, const sst_prim *prim);

@@ -1,8 +1,9 @@
 // The commands that edit a served scene. Each becomes a list of operations, and one change set.
 
+#include "serve/commands/table.h"
 #include "serve/live/ops.h"
 #include "sim/commands/catalog.h"
-#include "sim/commands/table.h"
+#include "sim/scene/entities.h"
 #include "usd/stage/assets/assets.h"
 #include "usd/stage/schemas/schema.h"
 
@@ -221,7 +222,7 @@ static const char *address_of(sst_live *live, const char *id)
 
 bool sst_author_spawn(sst_request *request)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     const char *id = sst_request_text(request, "entry_id", "");
     const char *address = strpbrk(id, "/\\") || sst_is_layer_name(id) ? id : address_of(live, id);
     if (!address) {

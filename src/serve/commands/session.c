@@ -1,7 +1,7 @@
 // The commands that play, pause and poke a served scene, and ask how it stands.
 #include "base/clock.h"
+#include "serve/commands/table.h"
 #include "serve/live/live.h"
-#include "sim/commands/table.h"
 #include "sim/world/world.h"
 
 #define TUG_SECONDS 0.5
@@ -23,7 +23,7 @@ static bool get_state(sst_request *request)
 // A person can cut a long Step short. Its reply then has the time that was reached.
 static void cancel_steps(const sst_request *request)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     if (live && !request->caller) {
         live->steps_given = live->steps_asked;
     }
@@ -32,7 +32,7 @@ static void cancel_steps(const sst_request *request)
 static bool play(sst_request *request)
 {
     cancel_steps(request);
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     if (live && !live->playing) {
         live->playing = true;
         live->epoch = sst_wall_clock() - request->runtime->time;
@@ -43,8 +43,8 @@ static bool play(sst_request *request)
 static bool pause_world(sst_request *request)
 {
     cancel_steps(request);
-    if (request->runtime->live) {
-        request->runtime->live->playing = false;
+    if (sst_live_of(request->runtime)) {
+        sst_live_of(request->runtime)->playing = false;
     }
     return get_state(request);
 }
@@ -57,7 +57,7 @@ static bool step(sst_request *request)
                                 "'ticks' is a whole number from 1 to %d", MOST_STEPPED);
     }
 
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     if (live) {
         // People's steps add up. A program's do not, or one that asks in each tick would owe ever
         // more.
@@ -73,8 +73,8 @@ static bool step(sst_request *request)
 static bool reset(sst_request *request)
 {
     cancel_steps(request);
-    if (request->runtime->live) {
-        request->runtime->live->resetting = true;
+    if (sst_live_of(request->runtime)) {
+        sst_live_of(request->runtime)->resetting = true;
     }
     return get_state(request);
 }
@@ -84,7 +84,7 @@ static bool push_body(sst_request *request)
     sst_live *live = sst_request_live(request);
     const sst_entity *target = sst_request_entity(request, "target");
     sst_vec3 toward = sst_request_vector(request, "toward", (sst_vec3){NAN, NAN, NAN});
-    if (live && sst_motion_of(&request->runtime->physics->scene, target->body) != SST_DYNAMIC) {
+    if (live && sst_motion_of(sst_description(request->runtime), target->body) != SST_DYNAMIC) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s is no dynamic body",
                                 target->path);
     }

@@ -1,8 +1,8 @@
 // The commands that list the programs of a served scene, and read and write their source.
 #include <inttypes.h>
 
+#include "serve/commands/table.h"
 #include "serve/live/ops.h"
-#include "sim/commands/table.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/rhai/vet.h"
 #include "sim/rules.h"
@@ -16,8 +16,8 @@ static bool list_programs(sst_request *request)
     static const char *const phases[] = {"ready", "running", "stopped", "faulted"};
     const sst_runtime *runtime = request->runtime;
     json_t *list = json_array();
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        const sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        const sst_program *it = runtime->programs->all.items[i];
         if (!it->retired) {
             json_array_append_new(
                 list, json_pack("{s:o, s:s?, s:s, s:o, s:b, s:b}", "path", sst_json_text(it->path),
@@ -38,7 +38,7 @@ static json_t *version_of(const sst_text *text)
 // The caller frees the text, also on failure.
 static bool read_text(sst_request *request, const char *path, sst_text *text)
 {
-    const sst_live *live = request->runtime->live;
+    const sst_live *live = sst_live_of(request->runtime);
     if (!sst_request_file(request, path)) {
         return false;
     }
@@ -177,7 +177,7 @@ static bool compiles(trial *self, const char *text)
     sst_source_free(&it->source);
     if (it->inlined) {
         const char *layer = it->prim ? sst_prim_location(it->prim, "info:sourceCode").source->name
-                                     : it->runtime->scene_file;
+                                     : it->runtime->files->scene;
         sst_program_from_text(it, text, NULL);
         name = sst_file_join(arena, sst_file_folder(arena, layer), "(inline source)");
         it->inlined = false;

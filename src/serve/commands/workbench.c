@@ -1,6 +1,8 @@
 // The commands that show the prims of a served scene, and where their values came from.
+#include "serve/commands/table.h"
 #include "serve/live/ops.h"
-#include "sim/commands/table.h"
+#include "sim/scene/entities.h"
+#include "tools/inspect/inspect.h"
 #include "usd/layer/usda/usda.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/schemas/schema.h"
@@ -194,7 +196,7 @@ static bool get_prim(sst_request *request)
         sst_json_text(sst_value_text(sst_prim_metadata(prim, NULL, "documentation", &arena))),
         "schemas", schemas, "source", strongest(prim, NULL), "variant_sets", variant_sets(prim),
         "attributes", "relationships");
-    double time = sst_entity_time(request->runtime, request->runtime->entities.items[0]);
+    double time = sst_entity_time(request->runtime, sst_root_entity(request->runtime));
     sst_names names = sst_prim_properties(prim, &arena);
     for (size_t i = 0; i < names.count; i++) {
         add_property(request->data, prim, sst_prim_property(prim, names.items[i]), time, &arena);

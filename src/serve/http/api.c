@@ -1,6 +1,8 @@
 // LunCoSim's envelope and routes, and the OpenAPI description of them.
+#include "serve/commands/table.h"
 #include "serve/http/server.h"
 #include "serve/live/ops.h"
+#include "sim/programs/lifecycle.h"
 
 enum { MOST_SUBSCRIPTIONS = 256 };
 
@@ -167,8 +169,8 @@ static void answer_ready(sst_exchange *exchange)
     const sst_runtime *runtime = exchange->runtime;
     int pending = exchange->live->compiling;
     bool faulted = false;
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        const sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        const sst_program *it = runtime->programs->all.items[i];
         pending += !it->retired && it->phase == SST_PROGRAM_READY;
         faulted |= !it->retired && it->phase == SST_PROGRAM_FAULTED;
     }
@@ -241,7 +243,7 @@ static json_t *command_schema(const sst_command *command)
 static json_t *request_schemas(json_t *components)
 {
     json_t *choices = json_array();
-    for (const sst_command *const *group = sst_command_groups; *group; group++) {
+    for (const sst_command *const *group = sst_standard_host().commands; *group; group++) {
         for (const sst_command *it = *group; it->name; it++) {
             json_object_set_new(components, it->name, command_schema(it));
             json_array_append_new(choices,

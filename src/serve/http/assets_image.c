@@ -90,7 +90,8 @@ void sst_answer_image(sst_exchange *exchange)
     const sst_runtime *runtime = exchange->runtime;
     const char *number = sst_exchange_query(exchange, "stage");
     size_t index = number ? strtoul(number, NULL, 10) : 0;
-    const sst_mount *mount = index < runtime->mounts.count ? runtime->mounts.items[index] : NULL;
+    const sst_mount *mount =
+        index < runtime->entities->mounts.count ? runtime->entities->mounts.items[index] : NULL;
     const sst_path *parsed =
         mount && mount->stage ? sst_path_parse(mount->stage->context, path, &sst_root_path) : NULL;
     const sst_prim *prim = parsed ? sst_stage_prim(mount->stage, parsed) : NULL;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/shared_library.h"
+#include "serve/commands/table.h"
 #include "serve/http/rules.h"
 #include "serve/http/server.h"
 
@@ -326,8 +327,9 @@ static sst_status start(sst_server *server, const char *path, const sst_server_o
         return SST_ERROR_ARGUMENT;
     }
 
-    sst_status status =
-        load(server, findings) ? sst_live_open(path, options, &server->live) : SST_ERROR_IO;
+    sst_status status = load(server, findings)
+                            ? sst_live_open(path, options, sst_standard_host(), &server->live)
+                            : SST_ERROR_IO;
     if (status) {
         return status;
     }

@@ -1,7 +1,7 @@
 // A route that answers GET. The server has one thread, so nothing changes while a route runs.
 #pragma once
 
-#include "sim/scene/runtime.h"
+#include "sim/scene/state.h"
 
 typedef struct sst_live sst_live;
 

@@ -3,7 +3,8 @@
 
 #include "geometry/rules.h"
 #include "geometry/transform.h"
-#include "sim/commands/table.h"
+#include "sim/commands/commands.h"
+#include "sim/vehicles/vehicle.h"
 
 typedef struct {
     SST_VECTOR(sst_primvar) primvars; // That its coats read, and that vary over it.
@@ -266,10 +267,10 @@ static void add_rests(const exporter *self, const sst_scenery *scenery)
 {
     const sst_runtime *runtime = self->exchange->runtime;
     sst_transforms transforms = {.time = scenery->time};
-    for (size_t i = 0; i < runtime->entities.count; i++) {
-        const sst_entity *it = runtime->entities.items[i];
+    for (size_t i = 0; i < runtime->entities->all.count; i++) {
+        const sst_entity *it = runtime->entities->all.items[i];
         if (it->mount == self->mount && it->prim && !it->removed &&
-            (it->body != SST_NONE || it->wheel)) {
+            (it->body != SST_NONE || sst_is_running_gear(it))) {
             sst_pose rest = sst_affine_split(sst_transforms_get(&transforms, it->prim), NULL);
             rest.position = sst_scale(rest.position, scenery->units.metres);
             json_object_set_new(json_object_get(self->scene, "rests"), it->path,
@@ -326,10 +327,10 @@ void sst_answer_scene(sst_exchange *exchange)
     exporter self = {exchange, .wardrobe = {exchange, .shaders = json_object()}};
     self.scene =
         json_pack("{sIsis[]s[]s[]s[]s[]s[]s{}snso}", "revision", (json_int_t)exchange->revision,
-                  "up", runtime->physics->scene.up, "meshes", "coats", "parts", "lights", "cameras",
-                  "findings", "rests", "sky", "shaders", self.wardrobe.shaders);
-    for (size_t i = 0; i < runtime->mounts.count; i++) {
-        self.mount = runtime->mounts.items[i];
+                  "up", sst_description(runtime)->up, "meshes", "coats", "parts", "lights",
+                  "cameras", "findings", "rests", "sky", "shaders", self.wardrobe.shaders);
+    for (size_t i = 0; i < runtime->entities->mounts.count; i++) {
+        self.mount = runtime->entities->mounts.items[i];
         self.wardrobe.mount = i;
         if (self.mount->stage) {
             add_stage(&self);

@@ -4,15 +4,11 @@
 
 #include "geometry/scenery/scenery.h"
 #include "serve/http/route.h"
+#include "sim/scene/entities.h"
 
 void sst_answer_scene(sst_exchange *exchange);
 void sst_answer_physics(sst_exchange *exchange);
 void sst_answer_image(sst_exchange *exchange);
-
-static inline double sst_mount_time(const sst_runtime *runtime, const sst_mount *mount)
-{
-    return sst_entity_time(runtime, &(sst_entity){.mount = mount});
-}
 
 // Appends 32-bit numbers to `arrays`, and returns [the offset in bytes, their count].
 json_t *sst_array_add(sst_text *arrays, const void *numbers, size_t count);

@@ -3,7 +3,8 @@
 #include "geometry/materials/assignment.h"
 #include "geometry/materials/network.h"
 #include "serve/http/scene.h"
-#include "sim/commands/table.h"
+#include "sim/commands/commands.h"
+#include "sim/scene/files.h"
 #include "usd/stage/resolve/connectable.h"
 
 enum { LARGEST_SHADER = 1 << 20, MOST_MODULES = 256 };
@@ -141,7 +142,7 @@ static void add_source(sst_wardrobe *wardrobe, const sst_prim *shader, json_t *j
 
     add_modules((module_search){wardrobe, source, sst_arena_text(arena, authored, length), 0},
                 found.asset->package, sst_file_folder(arena, found.asset->path));
-    const char *library = wardrobe->exchange->runtime->library;
+    const char *library = wardrobe->exchange->runtime->files->library;
     if (library) {
         add_modules((module_search){wardrobe, source, "lunco://shaders/", 0}, NULL,
                     sst_file_join(arena, library, "shaders"));

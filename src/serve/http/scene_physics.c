@@ -1,10 +1,11 @@
 // GET /api/scene/physics: colliders as the engine has them, and joints, each in its body's frame.
 #include "serve/http/scene.h"
-#include "sim/scene/command.h"
+#include "sim/programs/command.h"
 
 static json_t *body_json(const sst_runtime *runtime, int body)
 {
-    return body == SST_NONE ? json_null() : json_string(runtime->of_body.items[body]->path);
+    return body == SST_NONE ? json_null()
+                            : json_string(runtime->entities->of_body.items[body]->path);
 }
 
 static json_t *mesh_json(const sst_mesh *mesh, sst_text *arrays)
@@ -25,9 +26,9 @@ static json_t *collider_json(const sst_runtime *runtime, size_t index, sst_text 
 {
     static const char *const forms[] = {"box",  "sphere", "capsule", "cylinder",
                                         "cone", "plane",  "mesh"};
-    const sst_scene *scene = &runtime->physics->scene;
+    const sst_scene *scene = sst_description(runtime);
     const sst_collider *it = &scene->colliders[index];
-    sst_cooked cooked = sst_collider_cook(runtime->physics, it);
+    sst_cooked cooked = sst_collider_cook(runtime->dynamics->physics, it);
     json_t *meshes = json_array();
     if (cooked.surface) {
         json_array_append_new(meshes, mesh_json(cooked.surface, arrays));
@@ -37,8 +38,8 @@ static json_t *collider_json(const sst_runtime *runtime, size_t index, sst_text 
         json_array_append_new(meshes, mesh_json(&cooked.hulls.items[i], arrays));
     }
     bool moves = sst_motion_of(scene, it->geometry.body) != SST_STATIC;
-    return json_pack("{sssosssssososo}", "path", runtime->of_collider.items[index]->path, "body",
-                     body_json(runtime, it->geometry.body), "role",
+    return json_pack("{sssosssssososo}", "path", runtime->entities->of_collider.items[index]->path,
+                     "body", body_json(runtime, it->geometry.body), "role",
                      it->trigger ? "trigger"
                      : moves     ? "moving"
                                  : "still",
@@ -49,7 +50,7 @@ static json_t *collider_json(const sst_runtime *runtime, size_t index, sst_text 
 
 static json_t *joint_json(const sst_runtime *runtime, size_t index)
 {
-    const sst_joint *it = &runtime->physics->scene.joints[index];
+    const sst_joint *it = &sst_description(runtime)->joints[index];
     json_t *freedoms = json_array();
     for (int i = 0; i < SST_DISTANCE && it->type != SST_DISTANCE_JOINT; i++) {
         const sst_freedom *range = &it->freedoms[i];
@@ -61,16 +62,16 @@ static json_t *joint_json(const sst_runtime *runtime, size_t index)
         }
     }
 
-    return json_pack("{sss[oo]s[oo]so}", "path", runtime->of_joint.items[index]->path, "bodies",
-                     body_json(runtime, it->bodies[0]), body_json(runtime, it->bodies[1]), "frames",
-                     sst_scene_pose(it->frames[0]), sst_scene_pose(it->frames[1]), "freedoms",
-                     freedoms);
+    return json_pack("{sss[oo]s[oo]so}", "path", runtime->entities->of_joint.items[index]->path,
+                     "bodies", body_json(runtime, it->bodies[0]), body_json(runtime, it->bodies[1]),
+                     "frames", sst_scene_pose(it->frames[0]), sst_scene_pose(it->frames[1]),
+                     "freedoms", freedoms);
 }
 
 void sst_answer_physics(sst_exchange *exchange)
 {
     const sst_runtime *runtime = exchange->runtime;
-    const sst_scene *scene = &runtime->physics->scene;
+    const sst_scene *scene = sst_description(runtime);
     sst_text arrays = {0};
     json_t *colliders = json_array();
     json_t *joints = json_array();

@@ -5,7 +5,8 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "serve/http/server.h"
-#include "sim/devices/builtin.h"
+#include "sim/programs/lifecycle.h"
+#include "sim/vehicles/vehicle.h"
 
 enum { MOST_STREAMS = 64, MOST_PORTS = 256, LONGEST_QUEUE = 1 << 20, BLOCK = 32 << 10 };
 
@@ -73,9 +74,9 @@ static void add_number(sst_text *text, double value)
 static void add_poses(sst_text *text, sst_runtime *runtime)
 {
     bool first = true;
-    for (size_t i = 1; i < runtime->entities.count; i++) {
-        sst_entity *it = runtime->entities.items[i];
-        if (it->removed || (it->body == SST_NONE && !(it->roles & SST_OF_WHEEL))) {
+    for (size_t i = 1; i < runtime->entities->all.count; i++) {
+        sst_entity *it = runtime->entities->all.items[i];
+        if (it->removed || (it->body == SST_NONE && !sst_as_wheel(it))) {
             continue;
         }
 
@@ -107,7 +108,7 @@ static void send_frame(sst_stream *stream)
     for (size_t i = 0; i < stream->ports.count; i++) {
         const sst_port *port = sst_port_locate(runtime, stream->ports.items[i], false, &problem);
         add_key(text, stream->ports.items[i], i == 0);
-        add_number(text, port ? sst_port_look(runtime, port) : NAN);
+        add_number(text, port ? sst_port_look(port) : NAN);
     }
     sst_text_add(text, "}}\n\n");
     free(problem.items);

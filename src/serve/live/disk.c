@@ -304,7 +304,7 @@ static int write_scene(const sst_live *live)
 
 static bool refuse_unreadable(sst_request *request, const char *consequence)
 {
-    const sst_live *live = request->runtime->live;
+    const sst_live *live = sst_live_of(request->runtime);
     const json_t *fault = sst_first_error(live->unread, NULL);
     json_int_t line = json_integer_value(json_object_get(fault, "line"));
     sst_text place = {0};
@@ -320,7 +320,7 @@ static bool refuse_unreadable(sst_request *request, const char *consequence)
 
 static bool refuse_conflict(sst_request *request)
 {
-    const sst_live *live = request->runtime->live;
+    const sst_live *live = sst_live_of(request->runtime);
     sst_text names = {0};
     print_conflicts(&names, live->conflicts);
     sst_request_fail(request, SST_REQUEST_CONFLICT,
@@ -333,7 +333,7 @@ static bool refuse_conflict(sst_request *request)
 
 bool sst_live_save(sst_request *request, bool force)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     sst_history *history = &live->history;
     sst_live_read_scene(live);
 
@@ -372,7 +372,7 @@ bool sst_live_save(sst_request *request, bool force)
 
 bool sst_live_revert(sst_request *request)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
 
     sst_live_read_scene(live);
     if (!is_readable(live)) {

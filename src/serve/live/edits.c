@@ -11,10 +11,10 @@ enum { MOST_PROGRAM_STEPS = 100 };
 
 sst_live *sst_request_live(sst_request *request)
 {
-    if (!request->runtime->live) {
+    if (!sst_live_of(request->runtime)) {
         sst_request_fail(request, SST_REQUEST_FORBIDDEN, "this command needs `simstage serve`");
     }
-    return request->runtime->live;
+    return sst_live_of(request->runtime);
 }
 
 sst_live *sst_request_editable(sst_request *request)
@@ -64,7 +64,7 @@ void sst_live_end_gesture(sst_live *live)
 
 bool sst_live_changed(sst_request *request, const char *gesture)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     size_t program_steps = sst_request_is_untrusted(request) ? live->program_steps + 1 : 0;
     sst_live_end_gesture(live);
     live->gesture = gesture ? sst_duplicate(gesture) : NULL;
@@ -85,7 +85,8 @@ bool sst_live_changed(sst_request *request, const char *gesture)
 // Tells the first error that the running stage does not have.
 static bool refuse(sst_request *request, const sst_candidate *result)
 {
-    const json_t *error = sst_first_error(result->findings, request->runtime->live->composed);
+    const json_t *error =
+        sst_first_error(result->findings, sst_live_of(request->runtime)->composed);
     if (!error) {
         error = sst_first_error(result->findings, NULL);
     }
@@ -102,7 +103,7 @@ static bool refuse(sst_request *request, const sst_candidate *result)
 
 static bool joins_last_step(const sst_request *request, const char *gesture)
 {
-    const sst_live *live = request->runtime->live;
+    const sst_live *live = sst_live_of(request->runtime);
     bool untrusted = sst_request_is_untrusted(request);
     if (untrusted != (live->program_steps > 0)) {
         return false; // That step is somebody else's.
@@ -116,7 +117,7 @@ static bool joins_last_step(const sst_request *request, const char *gesture)
 static bool apply_edit(sst_request *request, const sst_text *text, const char *label,
                        const char *gesture)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     sst_candidate result = sst_live_compose(live, text);
     if (!result.physics) {
         refuse(request, &result);
@@ -143,7 +144,7 @@ static bool apply_edit(sst_request *request, const sst_text *text, const char *l
 bool sst_live_edit(sst_request *request, const sst_text *text, const char *label,
                    const char *gesture)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     if (sst_same_text(text, sst_live_text(live))) {
         live->replies_with_state |= !request->caller;
         return true;
@@ -163,7 +164,7 @@ bool sst_live_edit(sst_request *request, const sst_text *text, const char *label
 
 static bool may_write_program(sst_request *request, const char *file)
 {
-    if (!sst_backend_for(file) || !sst_live_may_write(request->runtime->live, file)) {
+    if (!sst_backend_for(file) || !sst_live_may_write(sst_live_of(request->runtime), file)) {
         return sst_request_fail(request, SST_REQUEST_FORBIDDEN,
                                 "%s is in a package or the built-in library, or is no program in "
                                 "the scene's folders; copy it beside the scene to change it",
@@ -175,7 +176,7 @@ static bool may_write_program(sst_request *request, const char *file)
 static bool write_program(sst_request *request, const char *file, const sst_text *text)
 {
     int error = sst_file_write(file, text->items, text->count);
-    request->runtime->live->next_look = 0;
+    sst_live_of(request->runtime)->next_look = 0;
     return !error || sst_request_fail_io(request, "save the program", error);
 }
 
@@ -221,7 +222,7 @@ static bool restore_file(sst_request *request, const sst_change *change, bool re
     const sst_text *expected = redo ? &change->removed : &change->inserted;
     const sst_text *wanted = redo ? &change->inserted : &change->removed;
     sst_arena arena = {0};
-    const char *folder = sst_file_folder(&arena, request->runtime->live->scene);
+    const char *folder = sst_file_folder(&arena, sst_live_of(request->runtime)->scene);
     const char *file = sst_file_join(&arena, folder, change->file);
 
     bool done = may_write_program(request, file);
@@ -239,7 +240,7 @@ static bool restore_file(sst_request *request, const sst_change *change, bool re
 
 bool sst_live_undo(sst_request *request, bool redo, bool skip_file)
 {
-    sst_live *live = request->runtime->live;
+    sst_live *live = sst_live_of(request->runtime);
     sst_history *history = &live->history;
     size_t cursor = sst_history_step(history, redo);
     if (cursor == history->cursor) {

@@ -6,6 +6,7 @@
 #include "sim/commands/catalog.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/modelica/drafts.h"
+#include "sim/runtime/runtime.h"
 #include "usd/stage/assets/assets.h"
 #include "usd/stage/assets/twin_path.h"
 
@@ -181,8 +182,8 @@ static bool is_outdated(const sst_runtime *runtime, const json_t *finding)
 {
     const char *file = json_string_value(json_object_get(finding, "file"));
     const char *path = json_string_value(json_object_get(finding, "path"));
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        const sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        const sst_program *it = runtime->programs->all.items[i];
         size_t length = strlen(it->path);
         bool its_own =
             strncmp(path, it->path, length) == 0 && (!path[length] || path[length] == '.') &&
@@ -233,7 +234,7 @@ void sst_live_look(sst_live *live, bool now)
         sst_live_read_scene(live);
     }
 
-    bool source_changed = sst_programs_look(sst_live_runtime(live));
+    bool source_changed = sst_runtime_look(sst_live_runtime(live));
     live->stale |= layer_changed;
     live->reloading |= source_changed;
     if (scene_changed || layer_changed || source_changed) {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
+#include "sim/programs/lifecycle.h"
 #include "sim/programs/modelica/drafts.h"
 #include "sim/world/world.h"
 
@@ -36,7 +37,8 @@ sst_candidate sst_live_compose(sst_live *live, const sst_text *text)
         bool whole = sst_stage_expand_instances(it.stage);
         it.errors = it.stage->context->findings.errors;
         if (whole && (!live->world || it.errors <= live->errors)) {
-            it.physics = sst_physics_borrow_to_run(it.stage, live->options.world.lunco);
+            sst_departures departures = sst_departures_of_world(&live->options.world);
+            it.physics = sst_physics_borrow_to_run(it.stage, &departures);
         }
         sst_findings_flush(&it.stage->context->findings);
     }
@@ -74,8 +76,8 @@ static void close_elders(sst_live *live)
     for (size_t i = 0; i < live->elders.count; i++) {
         sst_stage *elder = live->elders.items[i];
         bool needed = false;
-        for (size_t k = 0; runtime && k < runtime->programs.count; k++) {
-            needed |= runtime->programs.items[k]->origin == elder;
+        for (size_t k = 0; runtime && k < runtime->programs->all.count; k++) {
+            needed |= runtime->programs->all.items[k]->origin == elder;
         }
 
         if (needed) {
@@ -101,16 +103,14 @@ static sst_status start_world(sst_live *live)
 
     json_object_clear(live->running);
     live->unshown = true;
-    sst_status status = sst_world_open_served(live->stage, &options, live, &world);
+    sst_setup setup = sst_setup_for(&options, sst_host_guarded(live->host, &live->stage->options));
+    sst_status status = sst_world_open_with(live->stage, &setup, &world);
     if (!status) {
         sst_world_close(live->world);
         live->world = world;
         live->revision++;
         live->epoch = sst_wall_clock();
         live->tug = (sst_tug){0};
-        world->runtime->attended = true;
-        world->runtime->observe = hear_signal;
-        world->runtime->observer = live;
         close_elders(live);
     }
     return status;
@@ -173,7 +173,7 @@ static void tug(sst_live *live)
         fmin(fmin(1, TUG_STRENGTH / sst_length(pull)), 1 / (4 * TUG_RATE * world->step * mobility));
     sst_vec3 force = sst_scale(pull, it.mass.mass * share);
     if (sst_finite(force)) {
-        sst_engine_load(world->engine, entity->body, point, force, (sst_vec3){0});
+        sst_engine_load(sst_engine_of(world->runtime), entity->body, point, force, (sst_vec3){0});
     }
 }
 
@@ -191,7 +191,7 @@ static uint64_t run_steps(sst_live *live, uint64_t count, double deadline)
     bool playing = live->playing;
     uint64_t done = 0;
     do {
-        if (world->time < live->tug.until) {
+        if (world->runtime->time < live->tug.until) {
             tug(live);
         }
         sst_world_run(world, (double)(world->steps + 1) * world->step);
@@ -231,7 +231,7 @@ static void take_changes(sst_live *live)
     // What Step and Reset give must not depend on how far another thread has got.
     live->compiling = live->compiling && !live->resetting &&
                       live->steps_given == live->steps_asked &&
-                      !sst_drafts_are_ready(sst_live_runtime(live), live->pending.stage);
+                      !sst_runtime_is_ready_for(sst_live_runtime(live), live->pending.stage);
     if (live->compiling) {
         return;
     }
@@ -264,7 +264,7 @@ static uint64_t steps_due(const sst_live *live, double now)
     if (!live->playing || world->failed) {
         return live->steps_asked - live->steps_given;
     }
-    return (uint64_t)fmax(0, floor((now - live->epoch - world->time) / world->step));
+    return (uint64_t)fmax(0, floor((now - live->epoch - world->runtime->time) / world->step));
 }
 
 // False where a slice of time is not enough.
@@ -273,7 +273,7 @@ static bool catch_up(sst_live *live)
     double start = sst_wall_clock();
     double deadline = start + LONGEST_SLICE;
     bool moving = live->playing && !live->world->failed;
-    double latest = start - live->world->time;
+    double latest = start - live->world->runtime->time;
     live->epoch = moving ? fmax(live->epoch, latest - LONGEST_LAG) : latest;
 
     for (uint64_t due; (due = steps_due(live, start)) > 0;) {
@@ -310,12 +310,13 @@ json_t *sst_live_state(const sst_live *live)
     bool gone = history->started && !live->files.items[0].seen.st_ino;
     json_t *state = json_pack(
         "{s:I, s:f, s:b, s:b, s:s, s:s?, s:b, s:b, s:b, s:o, s:b, s:o?, s:o?}", "revision",
-        (json_int_t)live->revision, "time", live->world->time, "playing", live->playing, "failed",
-        live->world->failed, "scene", sst_printable(&arena, live->scene, strlen(live->scene)),
-        "twin", live->twin.name, "lasting", live->twin.journal != NULL, "unsaved",
-        gone || sst_live_is_unsaved(live), "conflict", conflict, "conflicts",
-        conflict ? json_copy(live->conflicts) : json_array(), "compiling", live->compiling, "undo",
-        label_of_step(history, false), "redo", label_of_step(history, true));
+        (json_int_t)live->revision, "time", live->world->runtime->time, "playing", live->playing,
+        "failed", live->world->failed, "scene",
+        sst_printable(&arena, live->scene, strlen(live->scene)), "twin", live->twin.name, "lasting",
+        live->twin.journal != NULL, "unsaved", gone || sst_live_is_unsaved(live), "conflict",
+        conflict, "conflicts", conflict ? json_copy(live->conflicts) : json_array(), "compiling",
+        live->compiling, "undo", label_of_step(history, false), "redo",
+        label_of_step(history, true));
     sst_arena_free(&arena);
     return state;
 }
@@ -378,7 +379,8 @@ static sst_status start(sst_live *live, const char *path)
                                           : SST_ERROR_IO;
 }
 
-sst_status sst_live_open(const char *path, const sst_server_options *options, sst_live **live)
+sst_status sst_live_open(const char *path, const sst_server_options *options, sst_host host,
+                         sst_live **live)
 {
     sst_live *self = sst_allocate(1, sizeof *self);
     *self = (sst_live){.options = *options,
@@ -390,6 +392,10 @@ sst_status sst_live_open(const char *path, const sst_server_options *options, ss
                        .composed = json_object(),
                        .running = json_object(),
                        .shown = json_object()};
+    self->host = host;
+    self->host.serves = true;
+    self->host.observe = hear_signal;
+    self->host.user = self;
     pthread_mutex_init(&self->lock, NULL);
     sst_findings_init(&self->findings, (sst_sink){sst_live_hear, self});
     sst_status status = start(self, path);

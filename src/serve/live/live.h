@@ -8,7 +8,7 @@
 
 #include "serve/twin/history.h"
 #include "serve/twin/twin.h"
-#include "sim/scene/command.h"
+#include "sim/programs/command.h"
 #include "simstage/server.h"
 
 typedef struct sst_live sst_live;
@@ -37,6 +37,7 @@ typedef struct {
 
 struct sst_live {
     sst_server_options options;
+    sst_host host; // That each of its worlds gets.
     sst_arena arena;
     sst_twin twin;
     const char *scene;
@@ -93,7 +94,15 @@ struct sst_live {
 
 // ---- live.c ----
 
-sst_status sst_live_open(const char *path, const sst_server_options *options, sst_live **live);
+// The served scene that a runtime runs; NULL unless it is served.
+static inline sst_live *sst_live_of(const sst_runtime *runtime)
+{
+    return runtime->host.serves ? runtime->host.user : NULL;
+}
+
+// `host` has the commands.
+sst_status sst_live_open(const char *path, const sst_server_options *options, sst_host host,
+                         sst_live **live);
 void sst_live_close(sst_live *live); // Accepts NULL.
 
 // Takes changes on disk, and simulates up to the wall clock. False where it has not got that far.

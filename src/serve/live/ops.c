@@ -40,33 +40,12 @@ static const sst_prim *prim_at(const sst_live *live, const char *path)
 
 const sst_prim *sst_request_prim(sst_request *request, const char *path)
 {
-    const sst_prim *prim = sst_request_live(request) ? prim_at(request->runtime->live, path) : NULL;
-    if (!prim && request->runtime->live) {
+    const sst_prim *prim =
+        sst_request_live(request) ? prim_at(sst_live_of(request->runtime), path) : NULL;
+    if (!prim && sst_live_of(request->runtime)) {
         sst_request_fail(request, SST_REQUEST_NO_ENTITY, "there is no prim %s", path);
     }
     return prim;
-}
-
-bool sst_request_keys(sst_request *request, const char *what, const json_t *object,
-                      const char *const *keys)
-{
-    if (!json_is_object(object)) {
-        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s must be an object", what);
-    }
-
-    for (void *at = json_object_iter((json_t *)object); at;
-         at = json_object_iter_next((json_t *)object, at)) {
-        sst_suggestion nearest = {.wanted = json_object_iter_key(at)};
-        const char *const *key = keys;
-        for (; *key && !sst_equal(*key, nearest.wanted); key++) {
-            sst_suggest(&nearest, *key);
-        }
-        if (!*key) {
-            return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s has no field '%s'%s",
-                                    what, nearest.wanted, sst_suggestion_text(&nearest).text);
-        }
-    }
-    return true;
 }
 
 // A path with no leading dot is also sought in the working folder.
@@ -86,7 +65,7 @@ const char *sst_request_file(sst_request *request, const char *address)
     bool searched =
         file && !sst_file_exists(file) && !sst_starts_with(plain, "./") && sst_file_exists(plain);
     if (!file || sst_is_variable_expression(address) ||
-        (searched && !sst_live_may_read(request->runtime->live, plain))) {
+        (searched && !sst_live_may_read(sst_live_of(request->runtime), plain))) {
         file = NULL;
         sst_request_fail(request, SST_REQUEST_FORBIDDEN,
                          "%s is outside the folders of the scene, the twin and the library",

@@ -14,10 +14,6 @@ void sst_ops_set(json_t *ops, const char *path, const char *name, const char *ty
 // The prim at a path; NULL fails the request. It is of the stage with every edit so far.
 const sst_prim *sst_request_prim(sst_request *request, const char *path);
 
-// Fails the request unless an object has only these keys, which end with NULL.
-bool sst_request_keys(sst_request *request, const char *what, const json_t *object,
-                      const char *const *keys);
-
 // The file that an asset path in the scene's layer names. NULL fails the request: the path leads
 // out of the scene's folders.
 const char *sst_request_file(sst_request *request, const char *address);

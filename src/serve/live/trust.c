@@ -151,7 +151,7 @@ static void compare_comments(comparison *self)
 
 bool sst_request_may_edit(sst_request *request, const sst_text *text, sst_claims *claims)
 {
-    const sst_live *live = request->runtime->live;
+    const sst_live *live = sst_live_of(request->runtime);
     if (!sst_request_is_untrusted(request)) {
         return true;
     }

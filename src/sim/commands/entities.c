@@ -1,6 +1,7 @@
 // The commands that add, remove, move and part what is in the scene.
-#include "sim/commands/table.h"
-#include "sim/world/world.h"
+#include "sim/scene/entities.h"
+#include "sim/commands/commands.h"
+#include "sim/programs/lifecycle.h"
 
 static bool remade(sst_request *request, bool done)
 {
@@ -8,13 +9,63 @@ static bool remade(sst_request *request, bool done)
            sst_request_fail(request, SST_REQUEST_FAILED, "the engine could not take the change");
 }
 
+// Indices stay as they are: what is removed only ceases to move, collide and hold.
+static void take_out(sst_physics *physics, void *user)
+{
+    const sst_runtime *runtime = user;
+    const sst_scene *scene = &physics->scene;
+    for (size_t i = 0; i < scene->body_count; i++) {
+        sst_body *body = sst_physics_edit_body(physics, (int)i);
+        if (runtime->entities->of_body.items[i]->removed) {
+            body->motion = SST_STATIC;
+            body->velocity = body->angular_velocity = (sst_vec3){0};
+        }
+    }
+
+    for (size_t i = 0; i < scene->collider_count; i++) {
+        sst_physics_edit_collider(physics, (int)i)->enabled &=
+            !runtime->entities->of_collider.items[i]->removed;
+    }
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        sst_joint *joint = sst_physics_edit_joint(physics, (int)i);
+        joint->enabled &= !runtime->entities->of_joint.items[i]->removed;
+        for (int side = 0; side < 2; side++) {
+            int body = joint->bodies[side];
+            joint->enabled &= body == SST_NONE || !runtime->entities->of_body.items[body]->removed;
+        }
+    }
+}
+
+// Stops the programs at and under an entity, and takes its bodies, colliders and joints out of
+// play.
+static bool remove_entity(sst_runtime *runtime, sst_entity *entity)
+{
+    // Stop hooks run while all that they may name is still there.
+    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
+        sst_program **slots[] = {&it->scenario, &it->autopilot, &it->program};
+        for (size_t i = 0; i < SST_COUNT(slots); i++) {
+            if (*slots[i] && (*slots[i])->entity == it) {
+                sst_program_retire(*slots[i]);
+            }
+        }
+    }
+
+    bool physical = false;
+    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
+        physical |= it->body != SST_NONE || it->collider != SST_NONE || it->joint != SST_NONE;
+        it->removed_at = it->removed ? it->removed_at : runtime->time;
+        it->removed = true;
+    }
+    return !physical || sst_dynamics_rebuild(runtime, take_out, runtime);
+}
+
 static bool delete_entity(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
     if (target->id && target->prim && !target->mount->owned && sst_is_authoring(request)) {
-        return sst_author_deletion(request, target->prim);
+        return request->runtime->host.author_deletion(request, target->prim);
     }
-    return target->id ? remade(request, sst_entity_remove(request->runtime, target))
+    return target->id ? remade(request, remove_entity(request->runtime, target))
                       : sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                          "the root cannot be deleted");
 }
@@ -22,7 +73,7 @@ static bool delete_entity(sst_request *request)
 static bool detach_joint(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
-    return target->joint != SST_NONE ? remade(request, sst_entity_remove(request->runtime, target))
+    return target->joint != SST_NONE ? remade(request, remove_entity(request->runtime, target))
                                      : sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                                         "%s is no joint", target->path);
 }
@@ -40,7 +91,7 @@ static void carry(sst_physics *physics, void *user)
     sst_pose shift = sst_pose_mul(to->pose, sst_pose_inverse(scene->bodies[to->body].pose));
     int *mechanisms = sst_scene_mechanisms(scene, false);
     for (size_t i = 0; i < scene->body_count; i++) {
-        sst_body *body = (sst_body *)&scene->bodies[i];
+        sst_body *body = sst_physics_edit_body(physics, (int)i);
         if (mechanisms[i] == mechanisms[to->body]) {
             body->pose = sst_pose_mul(shift, body->pose);
             body->velocity = body->angular_velocity = (sst_vec3){0};
@@ -53,8 +104,9 @@ static void carry(sst_physics *physics, void *user)
 static void set_pose(sst_runtime *runtime, sst_entity *entity, sst_pose pose)
 {
     sst_pose shift = sst_pose_mul(pose, sst_pose_inverse(sst_entity_pose(runtime, entity)));
-    sst_pose frame = entity->carrier ? sst_engine_body(runtime->engine, entity->carrier->body).pose
-                                     : SST_NO_MOVE;
+    sst_pose frame = entity->carrier
+                         ? sst_engine_body(sst_engine_of(runtime), entity->carrier->body).pose
+                         : SST_NO_MOVE;
     for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
         it->local = sst_pose_in(frame, sst_pose_mul(shift, sst_entity_pose(runtime, it)));
         it->animated = false;
@@ -70,7 +122,7 @@ static bool move_entity(sst_request *request)
                      sst_request_turn(request, "rotation", now.orientation)};
     if (entity->body != SST_NONE) {
         return remade(request,
-                      sst_world_remake(runtime->world, carry, &(destination){entity->body, pose}));
+                      sst_dynamics_rebuild(runtime, carry, &(destination){entity->body, pose}));
     }
 
     for (const sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
@@ -88,20 +140,20 @@ static bool move_entity(sst_request *request)
 static bool set_light(sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
-    if (!runtime->lamp) {
-        runtime->lamp = sst_entity_add(runtime, runtime->entities.items[0], "/(sun)");
+    if (!runtime->entities->sun) {
+        runtime->entities->sun = sst_entity_add(runtime, sst_root_entity(runtime), "/(sun)");
     }
 
     sst_quat upright =
-        sst_quat_from_turn((sst_vec3){(runtime->physics->scene.up - 1) * M_PI / 2, 0, 0});
-    sst_pose pose = sst_entity_pose(runtime, runtime->lamp);
+        sst_quat_from_turn((sst_vec3){(sst_description(runtime)->up - 1) * M_PI / 2, 0, 0});
+    sst_pose pose = sst_entity_pose(runtime, runtime->entities->sun);
     sst_vec3 towards = sst_unrotate(upright, sst_rotate(pose.orientation, sst_axis(2)));
     double yaw = sst_request_number(request, "sun_yaw", atan2(towards.x, towards.z));
     double pitch = sst_request_number(request, "sun_pitch", asin(sst_clamp(-towards.y, -1, 1)));
     pose.orientation =
         sst_quat_mul(upright, sst_quat_mul(sst_quat_from_turn((sst_vec3){0, yaw, 0}),
                                            sst_quat_from_turn((sst_vec3){pitch, 0, 0})));
-    set_pose(runtime, runtime->lamp, pose);
+    set_pose(runtime, runtime->entities->sun, pose);
     return true;
 }
 

@@ -1,5 +1,6 @@
 // The commands that read and write ports.
-#include "sim/commands/table.h"
+#include "sim/commands/commands.h"
+#include "sim/programs/lifecycle.h"
 
 // NULL after failing the request.
 static sst_port *port_of(sst_request *request, sst_entity *entity, const char *name, bool to_write)
@@ -77,8 +78,7 @@ static bool release_port(sst_request *request)
 // A script sees what the wires see, so that its asking cannot change a run.
 static json_t *value_of(const sst_request *request, const sst_port *port)
 {
-    return sst_json_number(request->caller ? sst_port_read(request->runtime, port)
-                                           : sst_port_look(request->runtime, port));
+    return sst_json_number(request->caller ? sst_port_read(port) : sst_port_look(port));
 }
 
 static bool get_port(sst_request *request)

@@ -1,6 +1,7 @@
 // The commands that ask about the scene.
-#include "sim/commands/table.h"
-#include "sim/devices/builtin.h"
+#include "sim/commands/commands.h"
+#include "sim/programs/lifecycle.h"
+#include "sim/vehicles/vehicle.h"
 #include "usd/stage/schemas/schema.h"
 
 #define FAR 1e6
@@ -11,8 +12,8 @@ static bool list_entities(sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
     request->data = json_array();
-    for (size_t i = 1; i < runtime->entities.count; i++) {
-        sst_entity *it = runtime->entities.items[i];
+    for (size_t i = 1; i < runtime->entities->all.count; i++) {
+        sst_entity *it = runtime->entities->all.items[i];
         if (!it->removed) {
             json_array_append_new(
                 request->data,
@@ -20,9 +21,9 @@ static bool list_entities(sst_request *request)
                           it->entry ? it->entry : "", "name",
                           sst_json_text(it->title ? it->title : it->path), "path",
                           sst_json_text(it->path), "type",
-                          it->vehicle ? "rover"
-                          : it->prim  ? it->prim->type_name
-                                      : "",
+                          sst_as_vehicle(it) ? "rover"
+                          : it->prim         ? it->prim->type_name
+                                             : "",
                           "pos", sst_json_vector(sst_entity_pose(runtime, it).position)));
         }
     }
@@ -88,11 +89,11 @@ static bool query_prim(sst_request *request)
 
 static json_t *cast(const sst_runtime *runtime, sst_ray ray)
 {
-    sst_hit hit = sst_engine_cast(runtime->engine, ray);
+    sst_hit hit = sst_engine_cast(sst_engine_of(runtime), ray);
     return hit.collider == SST_NONE
                ? json_pack("{s:b}", "hit", false)
                : json_pack("{s:b, s:i, s:o, s:o, s:o}", "hit", true, "entity",
-                           runtime->of_collider.items[hit.collider]->id, "distance",
+                           runtime->entities->of_collider.items[hit.collider]->id, "distance",
                            sst_json_number(hit.distance), "point", sst_json_vector(hit.point),
                            "normal", sst_json_vector(hit.normal));
 }
@@ -115,7 +116,7 @@ static bool raycast(sst_request *request)
 
 static bool ground_height(sst_request *request)
 {
-    int up = request->runtime->physics->scene.up;
+    int up = sst_description(request->runtime)->up;
     sst_vec3 origin = {sst_request_number(request, "x", 0),
                        sst_request_number(request, "y", FAR / 10),
                        sst_request_number(request, "z", FAR / 10)};
@@ -139,8 +140,8 @@ static bool find_near(sst_request *request)
     json_t *within = json_array();
     json_t *nearest = json_pack("{s:n}", "id");
     double least = INFINITY;
-    for (size_t i = 0; i < runtime->of_body.count; i++) {
-        sst_entity *it = runtime->of_body.items[i];
+    for (size_t i = 0; i < runtime->entities->of_body.count; i++) {
+        sst_entity *it = runtime->entities->of_body.items[i];
         double distance = sst_distance(sst_entity_pose(runtime, it).position, point);
         if (it->removed || it == excluded) {
             continue;
@@ -166,8 +167,8 @@ static json_t *programs_json(sst_runtime *runtime, json_t *ports)
     static const char *const phases[] = {"ready", "running", "stopped", "faulted"};
     json_t *programs = json_array();
     sst_text name = {0};
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        const sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        const sst_program *it = runtime->programs->all.items[i];
         if (it->retired) {
             continue;
         }
@@ -177,7 +178,7 @@ static json_t *programs_json(sst_runtime *runtime, json_t *ports)
                 name.count = 0;
                 sst_port_print(port, &name);
                 json_object_set_new(ports, sst_text_string(&name),
-                                    sst_json_number(sst_port_look(runtime, port)));
+                                    sst_json_number(sst_port_look(port)));
             }
         }
         json_array_append_new(programs,
@@ -196,8 +197,8 @@ static bool status(sst_request *request)
     json_t *programs = programs_json(runtime, ports);
     json_t *control = json_object();
     json_t *emitted = json_array();
-    for (size_t i = 1; i < runtime->entities.count; i++) {
-        const sst_entity *it = runtime->entities.items[i];
+    for (size_t i = 1; i < runtime->entities->all.count; i++) {
+        const sst_entity *it = runtime->entities->all.items[i];
         if (it->controller && !it->removed) {
             json_object_set_new(
                 control, it->path,
@@ -205,15 +206,15 @@ static bool status(sst_request *request)
         }
     }
 
-    for (const sst_signal *it = runtime->log.items;
-         it && it < runtime->log.items + runtime->log.count; it++) {
+    for (const sst_signal *it = runtime->events->log.items;
+         it && it < runtime->events->log.items + runtime->events->log.count; it++) {
         json_array_append_new(emitted, sst_signal_json(runtime, it));
     }
 
     request->data =
         json_pack("{s:I, s:s?, s:o, s:o, s:o, s:o, s:I}", "ticks", (json_int_t)runtime->ticks,
                   "fault", runtime->fault, "programs", programs, "ports", ports, "control", control,
-                  "emitted", emitted, "emitted_count", (json_int_t)runtime->emitted);
+                  "emitted", emitted, "emitted_count", (json_int_t)runtime->events->emitted);
     return true;
 }
 

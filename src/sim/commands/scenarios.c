@@ -1,8 +1,11 @@
 // The commands that start and stop programs, take and give up control, and speak to people.
-#include "sim/commands/table.h"
+#include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/rhai/script.h"
 #include "sim/programs/rhai/vet.h"
+
+// The controller of what is possessed from outside the scene.
+static const char person[] = "person";
 
 static void note_error(void *user, const sst_finding *finding)
 {
@@ -54,7 +57,7 @@ bool sst_request_program(sst_request *request, sst_entity *target, const char *f
         (file ? sst_program_from_file(program, file) : sst_program_from_text(program, text, NULL));
 
     // A file may have names that it never gets to. It is refused only to spare a running program.
-    bool vetted = request->runtime->live && (!file || *slot);
+    bool vetted = request->runtime->host.serves && (!file || *slot);
     if (found && sst_program_compile(program) && vetted) {
         sst_program_vet(program, *slot);
     }
@@ -68,8 +71,7 @@ bool sst_request_program(sst_request *request, sst_entity *target, const char *f
 
 bool sst_request_vet_script(sst_request *request, const char *text)
 {
-    sst_program *program =
-        sst_program_create(request->runtime, request->runtime->entities.items[0]);
+    sst_program *program = sst_program_create(request->runtime, sst_root_entity(request->runtime));
     sst_findings own;
     divert(program, &own, request);
     if (sst_program_from_text(program, text, NULL) && program->backend == &sst_rhai_backend &&
@@ -90,9 +92,10 @@ static bool run_scenario(sst_request *request)
                                     request->caller ? request->caller->file : NULL, asset)
               : NULL;
     if (asset && !file) {
-        return sst_request_fail(
-            request, request->runtime->live ? SST_REQUEST_FORBIDDEN : SST_REQUEST_BAD_PARAMETERS,
-            "%s is not in the library, or the scene's folders", asset);
+        return sst_request_fail(request,
+                                request->runtime->host.serves ? SST_REQUEST_FORBIDDEN
+                                                              : SST_REQUEST_BAD_PARAMETERS,
+                                "%s is not in the library, or the scene's folders", asset);
     }
     return sst_request_program(request, target, file, sst_request_text(request, "source", ""),
                                "params", &target->scenario);
@@ -112,7 +115,7 @@ static bool stop_scenario(sst_request *request)
 static bool run_once(sst_request *request, const char *extension)
 {
     sst_runtime *runtime = request->runtime;
-    sst_program *program = sst_program_create(runtime, runtime->entities.items[0]);
+    sst_program *program = sst_program_create(runtime, sst_root_entity(runtime));
     sst_findings own;
     divert(program, &own, request);
     if (sst_program_from_text(program, sst_request_text(request, "code", ""), extension) &&
@@ -142,7 +145,7 @@ static bool run_python(sst_request *request)
 static bool possess(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
-    const char *who = request->caller ? request->caller->path : sst_person;
+    const char *who = request->caller ? request->caller->path : person;
     if (target->controller && target->controller != who && !target->held && request->caller) {
         return sst_request_fail(request, SST_REQUEST_FORBIDDEN, "%s is controlled by %s",
                                 target->path, target->controller);

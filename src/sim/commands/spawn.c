@@ -4,9 +4,9 @@
 
 #include "base/reads.h"
 #include "sim/commands/catalog.h"
-#include "sim/commands/table.h"
+#include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
-#include "sim/world/world.h"
+#include "sim/runtime/runtime.h"
 
 enum { DEEPEST_FOLDER = 8, MOST_SPAWNED = 10000 };
 
@@ -44,6 +44,21 @@ static void find_entries(sst_arena *arena, const char *folder, const char *id, i
     free((void *)entries);
 }
 
+sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file)
+{
+    sst_open_options options = sst_open_defaults();
+    if (runtime->files->scene) {
+        options = runtime->entities->mounts.items[0]->stage->options;
+    }
+    options.sink = (sst_sink){0};
+    options.keep_going = false;
+    options.loose_separators |= runtime->departures.loose_separators;
+    if (!runtime->files->scene || !sst_equal(file, runtime->files->scene)) {
+        options.selection_count = options.load_rule_count = 0;
+    }
+    return options;
+}
+
 // An id is looked for in the library, and then beside the scene. Anything else is an address.
 sst_stage *sst_open_entry(sst_request *request, const char *id)
 {
@@ -58,9 +73,10 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
         SST_PUSH(&files, file);
     }
 
-    const char *folders[] = {
-        runtime->library, runtime->scene_file ? sst_file_folder(&arena, runtime->scene_file) : NULL,
-        runtime->spare_library};
+    const char *folders[] = {runtime->files->library,
+                             runtime->files->scene ? sst_file_folder(&arena, runtime->files->scene)
+                                                   : NULL,
+                             runtime->files->spare_library};
     for (size_t i = 0; i < SST_COUNT(folders) && !addressed && !files.count; i++) {
         if (folders[i]) {
             find_entries(&arena, folders[i], id, 0, &files);
@@ -95,26 +111,25 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
     return stage;
 }
 
-static void relabel(sst_physics *physics, const sst_label *label, const char *from, const char *to)
+static void relabel(sst_physics *physics, sst_label *label, const char *from, const char *to)
 {
     size_t length = strlen(from);
     const char *path = label->path;
     bool inside = sst_starts_with(path, from) && (!path[length] || path[length] == '/');
-    ((sst_label *)label)->path =
-        sst_arena_format(&physics->arena, "%s%s", to, path + (inside ? length : 0));
+    label->path = sst_arena_format(&physics->arena, "%s%s", to, path + (inside ? length : 0));
 }
 
 static void move_labels(sst_physics *physics, const char *from, const char *to)
 {
     const sst_scene *scene = &physics->scene;
     for (size_t i = 0; i < scene->body_count; i++) {
-        relabel(physics, &scene->bodies[i].label, from, to);
+        relabel(physics, &sst_physics_edit_body(physics, (int)i)->label, from, to);
     }
     for (size_t i = 0; i < scene->collider_count; i++) {
-        relabel(physics, &scene->colliders[i].label, from, to);
+        relabel(physics, &sst_physics_edit_collider(physics, (int)i)->label, from, to);
     }
     for (size_t i = 0; i < scene->joint_count; i++) {
-        relabel(physics, &scene->joints[i].label, from, to);
+        relabel(physics, &sst_physics_edit_joint(physics, (int)i)->label, from, to);
     }
 }
 
@@ -131,13 +146,13 @@ static void entitle(sst_runtime *runtime, sst_entity *entity, const char *id)
     entity->entry = sst_runtime_name(runtime, id);
     entity->title = sst_runtime_name(runtime, title);
     if (!sst_entity_find(runtime, title)) {
-        sst_map_at(&runtime->by_path, SST_KEY(entity->title), 0)->pointer = entity;
+        sst_map_at(&runtime->entities->by_path, SST_KEY(entity->title), 0)->pointer = entity;
     }
 }
 
 sst_pose sst_spawn_pose(const sst_request *request, const sst_prim *top, sst_units units)
 {
-    int up = request->runtime->physics->scene.up;
+    int up = sst_description(request->runtime)->up;
     double lift = sst_prim_real(top, "lunco:spawnLift", SST_DEFAULT_TIME, 0) * units.metres;
     sst_quat upright = sst_quat_from_turn((sst_vec3){(up - units.up) * M_PI / 2, 0, 0});
     return (sst_pose){sst_add_scaled(sst_request_vector(request, "position", (sst_vec3){0}),
@@ -150,9 +165,9 @@ bool sst_spawn(sst_request *request)
     sst_runtime *runtime = request->runtime;
     const char *id = sst_request_text(request, "entry_id", "");
     if (sst_is_authoring(request)) {
-        return sst_author_spawn(request);
+        return runtime->host.author_spawn(request);
     }
-    if (runtime->mounts.count > MOST_SPAWNED) {
+    if (runtime->entities->mounts.count > MOST_SPAWNED) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "%d assets have been spawned",
                                 MOST_SPAWNED);
     }
@@ -167,16 +182,16 @@ bool sst_spawn(sst_request *request)
         .stage = stage, .units = sst_stage_units(stage), .since = runtime->time, .owned = true};
     mount.pose = sst_spawn_pose(request, top, mount.units);
     const char *path;
-    size_t serial = runtime->mounts.count;
+    size_t serial = runtime->entities->mounts.count;
     do {
         path = sst_arena_format(&runtime->arena, "/%s_%zu", top->path->name, serial++);
     } while (sst_intern_find(runtime->names, path));
-    sst_physics *physics = sst_physics_borrow_to_run(stage, runtime->options.lunco);
+    sst_physics *physics = sst_physics_borrow_to_run(stage, &runtime->departures);
     if (physics) {
         move_labels(physics, sst_prim_path(top), path);
     }
 
-    bool added = physics && sst_world_append(runtime->world, physics, mount.pose);
+    bool added = physics && sst_dynamics_append(runtime, physics, mount.pose);
     mount.physics = physics;
     if (!added) {
         sst_physics_destroy(physics);

@@ -1,6 +1,5 @@
 // The commands that hand a vehicle to its autopilot, and give it waypoints.
-#include "serve/live/ops.h"
-#include "sim/commands/table.h"
+#include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/vehicles/vehicle.h"
 
@@ -16,18 +15,18 @@ static const char autopilot_name[] = "autopilot";
 static sst_vehicle *vehicle_of(sst_request *request, const char *parameter)
 {
     const sst_entity *entity = sst_request_entity(request, parameter);
-    if (!entity->vehicle) {
+    if (!sst_as_vehicle(entity)) {
         sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s is no vehicle", entity->path);
     }
-    return entity->vehicle;
+    return sst_as_vehicle(entity);
 }
 
 // Returns how many trees the vehicle has.
 static size_t pause_trees(const sst_runtime *runtime, const sst_entity *vessel, bool paused)
 {
     size_t count = 0;
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        sst_program *it = runtime->programs->all.items[i];
         if (it->owner == vessel && it->backend == &sst_tree_backend &&
             it->phase <= SST_PROGRAM_RUNNING) {
             it->paused = paused;

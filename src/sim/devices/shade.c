@@ -1,7 +1,6 @@
-// What stands between a probe and the sun: all that is drawn, and the colliders of other bodies.
-#include "geometry/scenery/scenery.h"
+#include "sim/devices/shade.h"
+
 #include "geometry/shapes/trace.h"
-#include "sim/devices/builtin.h"
 
 // A patch is sampled on a Fibonacci lattice, so that no straight edge passes many points at once.
 enum { SAMPLES = 55, LATTICE_STRIDE = 34 };
@@ -9,7 +8,7 @@ enum { SAMPLES = 55, LATTICE_STRIDE = 34 };
 #define FARTHEST 1e12 // Metres.
 
 // One placement of a shape. It moves with an entity.
-typedef struct {
+typedef struct sst_occluder {
     sst_entity *entity;
     const sst_figure *figure;
     sst_affine to_figure; // From the entity's frame.
@@ -17,19 +16,12 @@ typedef struct {
     double radius;
 } occluder;
 
-typedef struct sst_shade {
-    SST_VECTOR(sst_scenery *) sceneries; // By mount.
-    SST_VECTOR(occluder) occluders;
-    SST_VECTOR(sst_box_tree) trees;
-    sst_map tree_of; // By figure: one more than its index in `trees`. Each is made on first use.
-} sst_shade;
-
 // The entity of the nearest prim that has one. NULL where the prim was not spawned with the rest.
 static sst_entity *owner_of(const sst_runtime *runtime, const sst_part *part)
 {
     const sst_prim *prim = part->instancer ? part->instancer : part->prim;
     for (; prim; prim = prim->parent) {
-        sst_entity *entity = sst_map_get(&runtime->by_prim, SST_KEY(prim), 0).pointer;
+        sst_entity *entity = sst_entity_ever_of(runtime, prim);
         if (entity) {
             return entity;
         }
@@ -42,8 +34,7 @@ static void read_mount(sst_runtime *runtime, sst_shade *shade, const sst_mount *
     sst_scenery *scenery =
         sst_scenery_create(mount->stage, (sst_scenery_options){.purposes = SST_FOR_RENDER});
     SST_PUSH(&shade->sceneries, scenery);
-    sst_scenery_read(scenery, mount->units.start +
-                                  (runtime->time - mount->since) * mount->units.codes_per_second);
+    sst_scenery_read(scenery, sst_mount_time(runtime, mount));
 
     for (size_t i = 0; i < scenery->placements.count; i++) {
         const sst_placement *it = &scenery->placements.items[i];
@@ -86,7 +77,8 @@ typedef struct {
     int count;
 } lit_patch;
 
-static void cast_shadow(const sst_runtime *runtime, const occluder *it, lit_patch *patch)
+static void cast_shadow(const sst_runtime *runtime, sst_shade *shade, const occluder *it,
+                        lit_patch *patch)
 {
     sst_pose pose = sst_entity_pose(runtime, it->entity);
     sst_vec3 way = sst_sub(sst_pose_apply(pose, it->centre), patch->centre);
@@ -95,7 +87,7 @@ static void cast_shadow(const sst_runtime *runtime, const occluder *it, lit_patc
         return;
     }
 
-    const sst_box_tree *tree = tree_of(runtime->shade, it->figure);
+    const sst_box_tree *tree = tree_of(shade, it->figure);
     sst_pose to_entity = sst_pose_inverse(pose);
     sst_vec3 sun =
         sst_mat3_apply(it->to_figure.linear, sst_rotate(to_entity.orientation, patch->sun));
@@ -115,32 +107,29 @@ static void cast_shadow(const sst_runtime *runtime, const occluder *it, lit_patc
 // The horizon is level. Without gravity there is none.
 static bool sun_shines(const sst_runtime *runtime, sst_vec3 sun)
 {
-    const sst_entity *lamp = runtime->lamp;
-    if (lamp->removed || !lamp->prim) {
+    const sst_entity *light = runtime->entities->sun;
+    if (light->removed || !light->prim) {
         return false;
     }
-    double time = sst_entity_time(runtime, lamp);
-    for (const sst_prim *it = lamp->prim; it->parent; it = it->parent) {
+    double time = sst_entity_time(runtime, light);
+    for (const sst_prim *it = light->prim; it->parent; it = it->parent) {
         if (sst_equal(sst_prim_text(it, "visibility", time, ""), "invisible")) {
             return false;
         }
     }
-    return sst_prim_real(lamp->prim, "inputs:intensity", time, 1) > 0 &&
-           sst_dot(sun, runtime->physics->scene.gravity) <= 0;
+    return sst_prim_real(light->prim, "inputs:intensity", time, 1) > 0 &&
+           sst_dot(sun, sst_description(runtime)->gravity) <= 0;
 }
 
-double sst_sunlit_share(sst_runtime *runtime, sst_entity *probe, double size, sst_vec3 sun)
+double sst_sunlit_share(sst_runtime *runtime, sst_shade *shade, sst_entity *probe, double size,
+                        sst_vec3 sun)
 {
     if (!sun_shines(runtime, sun)) {
         return 0;
     }
-    if (!runtime->shade) {
-        runtime->shade = sst_allocate(1, sizeof *runtime->shade);
-    }
 
-    sst_shade *shade = runtime->shade;
-    while (shade->sceneries.count < runtime->mounts.count) {
-        read_mount(runtime, shade, runtime->mounts.items[shade->sceneries.count]);
+    while (shade->sceneries.count < runtime->entities->mounts.count) {
+        read_mount(runtime, shade, runtime->entities->mounts.items[shade->sceneries.count]);
     }
 
     sst_pose pose = sst_entity_pose(runtime, probe);
@@ -153,7 +142,7 @@ double sst_sunlit_share(sst_runtime *runtime, sst_entity *probe, double size, ss
 
     for (size_t i = 0; i < shade->occluders.count && patch.count; i++) {
         if (!shade->occluders.items[i].entity->removed) {
-            cast_shadow(runtime, &shade->occluders.items[i], &patch);
+            cast_shadow(runtime, shade, &shade->occluders.items[i], &patch);
         }
     }
 
@@ -161,18 +150,13 @@ double sst_sunlit_share(sst_runtime *runtime, sst_entity *probe, double size, ss
     int lit = 0;
     for (int i = 0; i < patch.count; i++) {
         sst_ray ray = {patch.points[i], sun, FARTHEST, sst_entity_carrier(probe), true};
-        lit += sst_engine_cast(runtime->engine, ray).collider == SST_NONE;
+        lit += sst_engine_cast(sst_engine_of(runtime), ray).collider == SST_NONE;
     }
     return (double)lit / SAMPLES;
 }
 
-void sst_shade_forget(sst_runtime *runtime)
+void sst_shade_free(sst_shade *shade)
 {
-    sst_shade *shade = runtime->shade;
-    if (!shade) {
-        return;
-    }
-
     for (size_t i = 0; i < shade->sceneries.count; i++) {
         sst_scenery_destroy(shade->sceneries.items[i]);
     }
@@ -184,6 +168,4 @@ void sst_shade_forget(sst_runtime *runtime)
     free(shade->occluders.items);
     free(shade->trees.items);
     sst_map_free(&shade->tree_of);
-    free(shade);
-    runtime->shade = NULL;
 }

@@ -1,38 +1,56 @@
-// Finding, reading and writing ports, whatever stands behind them.
-#include "sim/devices/builtin.h"
-#include "sim/programs/lifecycle.h"
+// Making ports, reading and writing them, and carrying them over an edit of the scene.
+#include "sim/ports/ports.h"
 
 #define USUAL_HOLD 2.0 // Seconds for which a write beats a wire.
 
-enum { MOST_OFFERED = 48 };
+// ---- Making ports ----
+
+// Addresses are even, so the lowest bit is free to tell inputs from outputs.
+static uint64_t side_key(const sst_entity *entity, bool input)
+{
+    return SST_KEY(entity) + input;
+}
 
 sst_port *sst_port_peek(const sst_runtime *runtime, const sst_entity *entity, const char *name,
                         bool input)
 {
     sst_name key = sst_intern_find(runtime->names, name);
-    return key ? sst_map_get(&runtime->ports, SST_KEY(entity) + input, SST_KEY(key)).pointer : NULL;
+    if (!key) {
+        return NULL;
+    }
+    return sst_map_get(&runtime->ports->by_name, side_key(entity, input), SST_KEY(key)).pointer;
+}
+
+static void append(sst_entity *entity, sst_port *port)
+{
+    port->next = NULL;
+    if (entity->last_port) {
+        entity->last_port->next = port;
+    } else {
+        entity->first_port = port;
+    }
+    entity->last_port = port;
 }
 
 sst_port *sst_port_make(sst_runtime *runtime, sst_entity *entity, const char *name, bool input)
 {
     sst_name key = sst_runtime_name(runtime, name);
-    sst_word *slot = sst_map_at(&runtime->ports, SST_KEY(entity) + input, SST_KEY(key));
+    sst_word *slot = sst_map_at(&runtime->ports->by_name, side_key(entity, input), SST_KEY(key));
     if (slot->pointer) {
         return slot->pointer;
     }
 
     sst_port *port = slot->pointer = SST_NEW(&runtime->arena, sst_port, 1);
-    *port = (sst_port){.entity = entity,
-                       .name = key,
-                       .input = input,
-                       .kind = sst_builtin_find(entity, name, input),
-                       .authored = NAN,
-                       .applied = NAN};
-    port->unit = port->kind ? port->kind->unit : "";
-    *(entity->last_port ? &entity->last_port->next : &entity->first_port) = port;
-    entity->last_port = port;
-    if (port->kind && !input) {
-        sst_sensor_enlist(runtime, port);
+    *port = (sst_port){
+        .entity = entity, .name = key, .unit = "", .input = input, .authored = NAN, .applied = NAN};
+    append(entity, port);
+
+    port->row = sst_device_port_find(entity, name, input, &port->device);
+    if (port->row) {
+        port->unit = port->row->unit;
+    }
+    if (!input && sst_port_has_trait(port, SST_PORT_SAMPLED)) {
+        sst_device_start_sampling(port->device);
     }
     if (entity->program) {
         sst_program_bind(entity->program, port);
@@ -43,192 +61,90 @@ sst_port *sst_port_make(sst_runtime *runtime, sst_entity *entity, const char *na
 sst_port *sst_port_find(sst_runtime *runtime, sst_entity *entity, const char *name, bool input)
 {
     sst_port *port = sst_port_peek(runtime, entity, name, input);
-    if (!port &&
-        (sst_builtin_find(entity, name, input) ||
-         (entity->program && sst_program_variable(entity->program, entity, name, input)))) {
-        port = sst_port_make(runtime, entity, name, input);
+    if (port) {
+        return port;
     }
-    return port;
-}
 
-// LunCoSim's scripts name a member's output on its network: "__member_", the member's path, "_" and
-// the output. The path is from the network where it lies inside that, and is spelt as an
-// identifier.
-static sst_port *find_by_alias(sst_runtime *runtime, const sst_entity *network, const char *name)
-{
-    sst_port *port = NULL;
-    sst_text alias = {0};
-    for (size_t i = 0; network->program && i < network->program->members.count && !port; i++) {
-        sst_entity *member = sst_entity_of(runtime, network->program->members.items[i]);
-        const char *path = member ? member->path : "/";
-        size_t inside = sst_starts_with(path, network->path) ? strlen(network->path) : 0;
-        alias.count = 0;
-        sst_text_add(&alias, "__member_");
-        for (const char *at = path + inside + (path[inside] == '/'); *at; at++) {
-            sst_text_append(&alias,
-                            *at == '/'   ? "_x2f_"
-                            : *at == '_' ? "__"
-                                         : at,
-                            *at == '/'   ? 5
-                            : *at == '_' ? 2
-                                         : 1);
-        }
-        sst_text_add(&alias, "_");
-        port = member && sst_starts_with(name, sst_text_string(&alias))
-                   ? sst_port_find(runtime, member, name + alias.count, false)
-                   : NULL;
-    }
-    free(alias.items);
-    return port;
-}
-
-sst_port *sst_port_named(sst_runtime *runtime, sst_entity *entity, const char *name, bool to_write)
-{
-    bool input;
-    const char *bare = sst_property_port(name, &input);
-    if (bare) {
-        return sst_port_find(runtime, entity, bare, input);
-    }
-    if (runtime->options.lunco && sst_starts_with(name, "__member_")) {
-        return find_by_alias(runtime, entity, name);
-    }
-    sst_port *port = sst_port_find(runtime, entity, name, to_write);
-    return port ? port : sst_port_find(runtime, entity, name, !to_write);
+    bool offered = sst_device_port_find(entity, name, input, NULL) ||
+                   (entity->program && sst_program_variable(entity->program, entity, name, input));
+    return offered ? sst_port_make(runtime, entity, name, input) : NULL;
 }
 
 void sst_ports_complete(sst_runtime *runtime, sst_entity *entity)
 {
-    for (const sst_port_kind *it = sst_port_kinds; it->name; it++) {
-        sst_port_find(runtime, entity, it->name, false);
-        sst_port_find(runtime, entity, it->name, true);
+    for (const sst_device *device = entity->first_device; device; device = device->next) {
+        for (const sst_device_port *row = device->type->ports; row->name; row++) {
+            sst_port_find(runtime, entity, row->name, false);
+            sst_port_find(runtime, entity, row->name, true);
+        }
     }
+
     const sst_program *program = entity->program;
     for (size_t i = 0; program && i < program->variable_count; i++) {
-        const sst_variable *it = &program->variables[i];
-        sst_port_find(runtime, entity, it->name, sst_variable_is_input(it));
+        const sst_variable *variable = &program->variables[i];
+        sst_port_find(runtime, entity, variable->name, sst_variable_is_input(variable));
     }
 }
 
-void sst_ports_offer(sst_runtime *runtime, sst_entity *entity, const char *wanted, sst_text *text)
+bool sst_is_scalar(const sst_prim *prim, const char *property)
 {
-    sst_ports_complete(runtime, entity);
-    bool input;
-    const char *bare = sst_property_port(wanted, &input);
-    sst_suggestion nearest = {.wanted = bare ? bare : wanted};
-    const sst_port *other = bare ? sst_port_peek(runtime, entity, bare, !input) : NULL;
-    if (other) {
-        sst_text_format(text, "; it has %s:%s", input ? "outputs" : "inputs", bare);
-        return;
+    const sst_spec *spec = sst_prim_property(prim, property);
+    if (!spec || spec->kind != SST_SPEC_ATTRIBUTE || !spec->type_name) {
+        return false;
     }
-
-    for (const sst_port *it = entity->first_port; it; it = it->next) {
-        if (!sst_equal(it->name, nearest.wanted)) {
-            sst_suggest(&nearest, it->name);
-        }
-    }
-
-    sst_text_add(text, sst_suggestion_text(&nearest).text);
-    size_t listed = 0;
-    for (const sst_port *it = entity->first_port; it && !nearest.best; it = it->next) {
-        if (sst_equal(it->name, nearest.wanted) ||
-            (it->input && sst_port_peek(runtime, entity, it->name, false))) {
-            continue;
-        }
-        if (listed == MOST_OFFERED) {
-            sst_text_add(text, " and more");
-            break;
-        }
-        sst_text_format(text, "%s%s", listed++ ? ", " : "; it has ", it->name);
-    }
+    sst_value kind = sst_value_kind(spec->type_name);
+    return kind.shape == SST_SINGLE && kind.type >= SST_TYPE_BOOL && kind.type <= SST_TYPE_DOUBLE;
 }
 
-sst_port *sst_port_locate(sst_runtime *runtime, const char *address, bool to_write,
-                          sst_text *problem)
-{
-    // A prim's path has no dot, though a model's variable may; any other name may have several.
-    const char *dot = *address == '/' ? strchr(address, '.') : strrchr(address, '.');
-    char *path = sst_duplicate(address);
-    path[dot ? (size_t)(dot - address) : strlen(address)] = '\0';
-    const char *name = dot ? dot + 1 : "";
-    sst_entity *entity = sst_entity_find(runtime, path);
-    sst_port *port = entity ? sst_port_named(runtime, entity, name, to_write) : NULL;
-    bool input;
-    const char *bare = sst_property_port(name, &input);
-    if (entity && !port && bare) {
-        port = sst_port_named(runtime, entity, bare, to_write);
-    }
-    if (!entity) {
-        sst_suggestion nearest = {.wanted = path};
-        for (size_t i = 1; i < runtime->entities.count; i++) {
-            if (!runtime->entities.items[i]->removed) {
-                sst_suggest(&nearest, runtime->entities.items[i]->path);
-            }
-        }
-        sst_text_format(problem, "nothing is called %s%s%s", path,
-                        nearest.best ? "; the nearest is " : "", nearest.best ? nearest.best : "");
-    } else if (!port) {
-        sst_text_format(problem, "%s has no port '%s'", path, name);
-        sst_ports_offer(runtime, entity, name, problem);
-    }
-    free(path);
-    return port;
-}
+// ---- Values ----
 
-double sst_port_read(sst_runtime *runtime, const sst_port *port)
-{
-    return port->kind && !port->input && !port->program
-               ? sst_sensor_read(runtime, port->entity, port->kind)
-               : port->value;
-}
-
-static bool is_connected_in_network(const sst_port *port)
+bool sst_port_is_internal(const sst_port *port)
 {
     const sst_program *program = port->program;
     return program && port->variable < program->variable_count &&
            program->variables[port->variable].is_connected;
 }
 
-double sst_port_look(sst_runtime *runtime, const sst_port *port)
+double sst_port_read(const sst_port *port)
 {
-    sst_program *program = port->program;
-    if (program && (!port->input || is_connected_in_network(port)) &&
-        program->backend->continuous && sst_program_catch_up(program)) {
-        return program->backend->get(program, port->variable);
+    if (port->row && !port->input && !port->program) {
+        return port->row->read(port->device, port->row->component);
     }
-    return sst_port_read(runtime, port);
+    return port->value;
 }
 
 void sst_port_store(sst_runtime *runtime, sst_port *port, double value)
 {
     port->value = value;
     port->given = true;
-    if (port->kind && port->input) {
-        runtime->written = true;
-        if (!port->driven) {
-            port->driven = true;
-            SST_PUSH(&runtime->driven, port);
-        }
+    if (port->row && port->input) {
+        sst_devices_note_input(runtime, port);
     }
+}
+
+// A script's outputs are only values that it holds, so others may write them too.
+static bool is_computed(const sst_port *output)
+{
+    return output->program ? !output->program->backend->open : output->row != NULL;
 }
 
 const char *sst_port_refusal(const sst_port *port, double value)
 {
     const sst_program *program = port->program;
-    sst_quantity quantity = port->kind ? port->kind->quantity : SST_PORT_VALID;
-    if (!port->input && (program ? !program->backend->open : port->kind != NULL)) {
+    if (!port->input && is_computed(port)) {
         return "can only be read";
     }
-    if (is_connected_in_network(port)) {
+    if (sst_port_is_internal(port)) {
         return "is connected inside its network, so only its source can be set";
     }
-    if (program && program->phase == SST_PROGRAM_RUNNING && !port->kind &&
+    if (program && program->phase == SST_PROGRAM_RUNNING && !port->row &&
         program->variables[port->variable].role == SST_ROLE_PARAMETER) {
         return "is a parameter, which can be set only before the start";
     }
     if (!isfinite(value)) {
         return "takes only finite numbers";
     }
-    if ((quantity == SST_PORT_MASS || quantity == SST_PORT_INERTIA) && value <= 0) {
+    if (sst_port_has_trait(port, SST_PORT_POSITIVE) && value <= 0) {
         return "must be above zero";
     }
     return NULL;
@@ -236,17 +152,20 @@ const char *sst_port_refusal(const sst_port *port, double value)
 
 const char *sst_port_write(sst_runtime *runtime, sst_port *port, double value, double hold)
 {
-    const sst_program *program = port->program;
     const char *refusal = sst_port_refusal(port, value);
     if (refusal) {
         return refusal;
     }
+
+    if (isnan(hold)) {
+        hold = port->wired ? USUAL_HOLD : runtime->tick;
+    }
     sst_port_store(runtime, port, value);
-    port->held_until = runtime->time + (!isnan(hold)  ? hold
-                                        : port->wired ? USUAL_HOLD
-                                                      : runtime->tick);
+    port->held_until = runtime->time + hold;
+
+    sst_program *program = port->program;
     if (program && !port->input && program->state) {
-        program->backend->set(port->program, port->variable, value);
+        program->backend->set(program, port->variable, value);
     }
     return NULL;
 }
@@ -256,10 +175,72 @@ void sst_port_release(sst_runtime *runtime, sst_port *port)
     port->held_until = runtime->time;
 }
 
-void sst_port_print(const sst_port *port, sst_text *text)
+// ---- When the scene is edited ----
+
+static void unbind(sst_runtime *runtime, sst_entity *entity, sst_saved_ports *saved)
 {
-    const char *side = port->kind && !port->program && !(port->input && port->kind->readers) ? ""
-                       : port->input ? "inputs:"
-                                     : "outputs:";
-    sst_text_format(text, "%s.%s%s", port->entity->path, side, port->name);
+    sst_port *port = entity->first_port;
+    entity->first_port = entity->last_port = NULL;
+    while (port) {
+        sst_port *next = port->next;
+        SST_PUSH(saved, *port);
+        if (port->program) {
+            port->authored = port->applied = NAN;
+            port->declared = port->wired = port->read = port->driven = false;
+            port->held_until = 0;
+            append(entity, port);
+        } else {
+            uint64_t side = side_key(entity, port->input);
+            sst_map_at(&runtime->ports->by_name, side, SST_KEY(port->name))->pointer = NULL;
+        }
+        port = next;
+    }
+}
+
+void sst_ports_unbind(sst_runtime *runtime, sst_saved_ports *saved)
+{
+    for (size_t i = 0; i < runtime->entities->all.count; i++) {
+        unbind(runtime, runtime->entities->all.items[i], saved);
+    }
+}
+
+void sst_ports_rebind(sst_runtime *runtime)
+{
+    for (size_t i = 0; i < runtime->entities->all.count; i++) {
+        sst_entity *entity = runtime->entities->all.items[i];
+        for (sst_port *port = entity->first_port; port; port = port->next) {
+            port->device = NULL;
+            port->row = sst_device_port_find(entity, port->name, port->input, &port->device);
+        }
+    }
+}
+
+static void restore(sst_runtime *runtime, const sst_port *old)
+{
+    sst_port *port = sst_port_find(runtime, old->entity, old->name, old->input);
+    bool restarts =
+        port && port->program && !port->input && port->program->phase == SST_PROGRAM_READY;
+    if (!port || restarts) {
+        return;
+    }
+
+    bool same_default =
+        port->authored == old->authored || (isnan(port->authored) && isnan(old->authored));
+    if (same_default && port->wired == old->wired && (port->declared || !old->declared)) {
+        sst_port_store(runtime, port, old->value);
+        port->held_until = old->held_until;
+        port->applied = sst_port_has_trait(port, SST_PORT_EDGE) ? old->applied : NAN;
+    } else if (old->wired && !port->wired && isnan(port->authored) && port->program) {
+        port->value = 0; // Its wire is gone, and it has no default.
+    }
+}
+
+void sst_ports_restore(sst_runtime *runtime, const sst_saved_ports *saved)
+{
+    for (size_t i = 0; i < saved->count; i++) {
+        const sst_port *old = &saved->items[i];
+        if (old->given && !old->entity->removed) {
+            restore(runtime, old);
+        }
+    }
 }

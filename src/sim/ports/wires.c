@@ -1,43 +1,73 @@
-// From declared ports and USD connections to flat arrays of wires, and moving values along them.
-#include "sim/devices/builtin.h"
+#include "sim/ports/wires.h"
+
 #include "sim/rules.h"
 #include "usd/stage/schemas/schema.h"
+
+// target = the sum, over sources[first] to sources[end - 1], of source * factor + offset
+typedef struct {
+    sst_port *target;
+    uint32_t first, end;
+    double factor, offset;
+    double sum;
+    bool live; // Some source has a value.
+} sst_wire;
+
+struct sst_wiring {
+    SST_VECTOR(sst_wire) all;
+    sst_ports sources;
+    sst_ports animated; // The inputs that have time samples.
+    SST_VECTOR(sst_name) dangling;
+};
+
+sst_wiring *sst_wires_create(void)
+{
+    return sst_allocate(1, sizeof(sst_wiring));
+}
+
+void sst_wires_destroy(sst_wiring *wires)
+{
+    free(wires->all.items);
+    free((void *)wires->sources.items);
+    free((void *)wires->animated.items);
+    free((void *)wires->dangling.items);
+    free(wires);
+}
+
+size_t sst_wire_count(const sst_wiring *wires)
+{
+    return wires->all.count;
+}
+
+const sst_name *sst_wires_dangling(const sst_wiring *wires, size_t *count)
+{
+    *count = wires->dangling.count;
+    return wires->dangling.items;
+}
+
+// ---- From declared ports and USD connections to wires ----
 
 typedef struct {
     sst_port *port;
     const char *property;
     sst_paths connections;
-} declaration;
+} declared_port;
 
 typedef struct {
     sst_runtime *runtime;
     sst_arena arena;
-    SST_VECTOR(declaration) declared;
-} compiler;
-
-static const sst_spec *typed_spec(const sst_prim *prim, const char *property)
-{
-    const sst_spec *spec = sst_prim_property(prim, property);
-    return spec && spec->kind == SST_SPEC_ATTRIBUTE && spec->type_name ? spec : NULL;
-}
-
-bool sst_is_scalar(const sst_prim *prim, const char *property)
-{
-    const sst_spec *spec = typed_spec(prim, property);
-    sst_value kind = spec ? sst_value_kind(spec->type_name) : (sst_value){0};
-    return kind.shape == SST_SINGLE && kind.type >= SST_TYPE_BOOL && kind.type <= SST_TYPE_DOUBLE;
-}
+    SST_VECTOR(declared_port) declared;
+} wire_compiler;
 
 static bool is_shading(const sst_prim *prim)
 {
     return sst_prim_is(prim, "Shader") || sst_prim_is(prim, "NodeGraph");
 }
 
-static void give_default(compiler *self, sst_port *port, const char *property)
+static void give_default(wire_compiler *self, sst_port *port, const char *property)
 {
     sst_runtime *runtime = self->runtime;
     const sst_entity *entity = port->entity;
-    if (!sst_prim_has_value(entity->prim, property) || (port->kind && !port->input)) {
+    if (!sst_prim_has_value(entity->prim, property) || (port->row && !port->input)) {
         return;
     }
 
@@ -51,7 +81,7 @@ static void give_default(compiler *self, sst_port *port, const char *property)
 
     sst_port_store(runtime, port, port->authored);
     if (port->input && sst_prim_animation(entity->prim, property, &self->arena).type) {
-        SST_PUSH(&runtime->animated, port);
+        SST_PUSH(&runtime->wires->animated, port);
     }
 }
 
@@ -61,7 +91,7 @@ static bool is_internal(const sst_entity *entity, bool input)
     return entity->member || (!input && entity->program && entity->program->members.count);
 }
 
-static void declare_ports(compiler *self, sst_entity *entity)
+static void declare_ports(wire_compiler *self, sst_entity *entity)
 {
     sst_names names = sst_prim_properties(entity->prim, &self->arena);
     for (size_t i = 0; i < names.count; i++) {
@@ -74,18 +104,19 @@ static void declare_ports(compiler *self, sst_entity *entity)
         sst_port *port = sst_port_make(self->runtime, entity, name, input);
         sst_paths connections = sst_prim_targets(entity->prim, names.items[i], &self->arena);
         port->declared = true;
-        if (is_internal(entity, input) && connections.count && !(input && port->kind)) {
+        if (is_internal(entity, input) && connections.count && !(input && port->row)) {
             continue;
         }
         give_default(self, port, names.items[i]);
-        SST_PUSH(&self->declared, (declaration){port, names.items[i], connections});
+        SST_PUSH(&self->declared, (declared_port){port, names.items[i], connections});
     }
 }
 
-static void dangle(compiler *self, const declaration *at, const char *name, const char *problem)
+static void dangle(wire_compiler *self, const declared_port *at, const char *name,
+                   const char *problem)
 {
     sst_entity_report(self->runtime, at->port->entity, at->property, &sst_rule_wire, "%s", problem);
-    SST_PUSH(&self->runtime->dangling, sst_runtime_name(self->runtime, name));
+    SST_PUSH(&self->runtime->wires->dangling, sst_runtime_name(self->runtime, name));
 }
 
 static bool has_failed(const sst_entity *entity)
@@ -94,27 +125,33 @@ static bool has_failed(const sst_entity *entity)
 }
 
 // NULL after reporting that there is no such port.
-static sst_port *find_source(compiler *self, const declaration *at, const sst_path *path)
+static sst_port *find_source(wire_compiler *self, const declared_port *at, const sst_path *path)
 {
     sst_runtime *runtime = self->runtime;
     const sst_stage *stage = at->port->entity->prim->stage;
     const sst_prim *prim = sst_stage_prim(stage, sst_path_prim(path));
     sst_entity *entity = sst_entity_of(runtime, prim);
-    bool input;
+    bool input = false;
     const char *name =
         path->kind == SST_PATH_PROPERTY ? sst_property_port(path->name, &input) : NULL;
-    sst_port *port = entity && name ? sst_port_find(runtime, entity, name, input) : NULL;
-    if (port || (entity && name && has_failed(entity))) {
-        return port ? port : sst_port_make(runtime, entity, name, input);
+    if (entity && name) {
+        // The fault of a program has been reported, and its ports are not known.
+        sst_port *port = has_failed(entity) ? sst_port_make(runtime, entity, name, input)
+                                            : sst_port_find(runtime, entity, name, input);
+        if (port) {
+            return port;
+        }
     }
 
     sst_text problem = {0};
     sst_text_format(&problem, "%s is connected to <%s>, ", at->property,
                     sst_path_text(stage->context, path));
-    sst_text_add(&problem, !entity ? "but there is no such prim in the scene"
-                           : !name ? "which is no inputs: or outputs: port"
-                                   : "but that prim has no such port");
-    if (entity && name) {
+    if (!entity) {
+        sst_text_add(&problem, "but there is no such prim in the scene");
+    } else if (!name) {
+        sst_text_add(&problem, "which is no inputs: or outputs: port");
+    } else {
+        sst_text_add(&problem, "but that prim has no such port");
         sst_ports_offer(runtime, entity, path->name, &problem);
     }
     dangle(self, at, name ? name : at->port->name, sst_text_string(&problem));
@@ -122,7 +159,8 @@ static sst_port *find_source(compiler *self, const declaration *at, const sst_pa
     return NULL;
 }
 
-static double read_term(compiler *self, const sst_port *port, const char *term, double otherwise)
+static double read_term(wire_compiler *self, const sst_port *port, const char *term,
+                        double otherwise)
 {
     const char *name = sst_arena_format(&self->arena, "lunco:%s:%s", term, port->name);
     double value = sst_prim_real(port->entity->prim, name, SST_DEFAULT_TIME, otherwise);
@@ -133,11 +171,11 @@ static double read_term(compiler *self, const sst_port *port, const char *term, 
     return isfinite(value) ? value : otherwise;
 }
 
-static void add_wire(compiler *self, const declaration *at)
+static void add_wire(wire_compiler *self, const declared_port *at)
 {
     sst_runtime *runtime = self->runtime;
     sst_port *target = at->port;
-    if (!target->input && (target->kind || target->program)) {
+    if (!target->input && (target->row || target->program)) {
         dangle(self, at, target->name,
                sst_arena_format(&self->arena, "%s is worked out here, so no wire can end at it",
                                 at->property));
@@ -145,40 +183,45 @@ static void add_wire(compiler *self, const declaration *at)
     }
 
     sst_wire wire = {.target = target,
-                     .first = (uint32_t)runtime->sources.count,
+                     .first = (uint32_t)runtime->wires->sources.count,
                      .factor = read_term(self, target, "factor", 1),
                      .offset = read_term(self, target, "offset", 0)};
     for (size_t i = 0; i < at->connections.count; i++) {
         sst_port *source = find_source(self, at, at->connections.items[i]);
-        if (source && source->kind && source->kind->quantity == SST_PORT_EARTH) {
+        if (source && sst_port_has_trait(source, SST_PORT_NO_EPHEMERIS)) {
             sst_entity_report(runtime, source->entity, NULL, &sst_rule_program_unsupported,
                               "there is no ephemeris, so wires from earth_mount carry nothing");
         } else if (source) {
             source->read = true;
-            SST_PUSH(&runtime->sources, source);
+            SST_PUSH(&runtime->wires->sources, source);
         }
     }
 
-    wire.end = (uint32_t)runtime->sources.count;
+    wire.end = (uint32_t)runtime->wires->sources.count;
     if (wire.end > wire.first) {
         target->wired = true;
-        SST_PUSH(&runtime->wires, wire);
+        SST_PUSH(&runtime->wires->all, wire);
     }
 }
 
-// Lights and shapes may take any input: those are for whatever draws them.
-static bool is_drawn(const sst_entity *entity)
+// Lights and shapes that do not move may take any input, which is then for whatever draws them.
+static bool is_drawn(const sst_runtime *runtime, const sst_entity *entity)
 {
-    return !(entity->roles & (SST_OF_DYNAMIC | SST_OF_KINEMATIC)) &&
-           (sst_prim_is(entity->prim, "Gprim") || sst_prim_has_api(entity->prim, "LightAPI"));
+    if (entity->body != SST_NONE &&
+        sst_motion_of(sst_description(runtime), entity->body) != SST_STATIC) {
+        return false;
+    }
+    return sst_prim_is(entity->prim, "Gprim") || sst_prim_has_api(entity->prim, "LightAPI");
 }
 
-// A port that nothing stands behind is in order if it hands its value on. Otherwise it is a slip.
-static void check_use(compiler *self, const declaration *at)
+// A port with no device or program is in order if a wire passes its value on. Otherwise its name
+// may be misspelt.
+static void check_use(wire_compiler *self, const declared_port *at)
 {
     const sst_port *port = at->port;
     sst_entity *entity = port->entity;
-    if (port->kind || entity->program || is_drawn(entity) || (port->input && port->read)) {
+    if (port->row || entity->program || is_drawn(self->runtime, entity) ||
+        (port->input && port->read)) {
         return;
     }
 
@@ -187,7 +230,7 @@ static void check_use(compiler *self, const declaration *at)
     size_t plain = problem.count;
     bool dangles = port->input && at->connections.count;
     bool silent = !port->input && port->read && !port->wired && !port->given;
-    if (dangles || entity->roles) {
+    if (dangles || entity->first_device) {
         sst_ports_offer(self->runtime, entity, at->property, &problem);
     }
     if (dangles) {
@@ -200,7 +243,8 @@ static void check_use(compiler *self, const declaration *at)
     free(problem.items);
 }
 
-// The program without a promise that a value comes from, even by way of ports that hand it on.
+// The program that a value comes from, perhaps by way of other ports, if that program does not
+// promise realtimeSafe. Otherwise NULL.
 static const sst_program *unpromised(const sst_runtime *runtime, const sst_port *port,
                                      const sst_map *wire_of, sst_map *seen)
 {
@@ -211,7 +255,7 @@ static const sst_program *unpromised(const sst_runtime *runtime, const sst_port 
     const sst_program *found = NULL;
     if (wire && seen->count < SST_MAX_NESTING && sst_map_add(seen, SST_KEY(port), 0)) {
         for (uint32_t i = wire->first; i < wire->end && !found; i++) {
-            found = unpromised(runtime, runtime->sources.items[i], wire_of, seen);
+            found = unpromised(runtime, runtime->wires->sources.items[i], wire_of, seen);
         }
     }
     return found;
@@ -221,16 +265,17 @@ static void refuse_slow_forces(sst_runtime *runtime, size_t first)
 {
     sst_map wire_of = {0};
     sst_map seen = {0};
-    for (size_t i = 0; i < runtime->wires.count; i++) {
-        sst_map_at(&wire_of, SST_KEY(runtime->wires.items[i].target), 0)->constant =
-            &runtime->wires.items[i];
+    for (size_t i = 0; i < runtime->wires->all.count; i++) {
+        sst_map_at(&wire_of, SST_KEY(runtime->wires->all.items[i].target), 0)->constant =
+            &runtime->wires->all.items[i];
     }
 
-    for (size_t i = first; i < runtime->wires.count; i++) {
-        sst_wire *wire = &runtime->wires.items[i];
+    for (size_t i = first; i < runtime->wires->all.count; i++) {
+        sst_wire *wire = &runtime->wires->all.items[i];
         sst_map_clear(&seen);
-        const sst_program *slow =
-            sst_is_force(wire->target) ? unpromised(runtime, wire->target, &wire_of, &seen) : NULL;
+        const sst_program *slow = sst_port_has_trait(wire->target, SST_PORT_FORCE)
+                                      ? unpromised(runtime, wire->target, &wire_of, &seen)
+                                      : NULL;
         if (slow) {
             sst_entity_report(
                 runtime, wire->target->entity,
@@ -249,10 +294,10 @@ static void refuse_slow_forces(sst_runtime *runtime, size_t first)
 
 void sst_wires_compile(sst_runtime *runtime, size_t first)
 {
-    compiler self = {.runtime = runtime};
-    size_t first_wire = runtime->wires.count;
-    for (size_t i = first; i < runtime->entities.count; i++) {
-        sst_entity *entity = runtime->entities.items[i];
+    wire_compiler self = {.runtime = runtime};
+    size_t first_wire = runtime->wires->all.count;
+    for (size_t i = first; i < runtime->entities->all.count; i++) {
+        sst_entity *entity = runtime->entities->all.items[i];
         if (entity->prim && (entity->program || !is_shading(entity->prim))) {
             declare_ports(&self, entity);
         }
@@ -274,33 +319,58 @@ void sst_wires_compile(sst_runtime *runtime, size_t first)
     sst_arena_free(&self.arena);
 }
 
+// ---- Moving values ----
+
+void sst_wires_animate(sst_runtime *runtime)
+{
+    const sst_ports *animated = &runtime->wires->animated;
+    sst_text property = {0};
+    for (size_t i = 0; i < animated->count; i++) {
+        sst_port *port = animated->items[i];
+        const sst_entity *entity = port->entity;
+        property.count = 0;
+        sst_text_format(&property, "inputs:%s", port->name);
+        port->authored = sst_prim_real(entity->prim, sst_text_string(&property),
+                                       sst_entity_time(runtime, entity), port->authored);
+        if (!sst_port_is_held(runtime, port)) {
+            sst_port_store(runtime, port, port->authored);
+        }
+    }
+    free(property.items);
+}
+
 // A program that is not running gives nothing, so a force from it ends and a target keeps its
 // value.
 static bool is_live(const sst_port *source)
 {
+    if (source->entity->removed) {
+        return false;
+    }
+    if (source->input || (source->row && !source->program)) {
+        return true;
+    }
     const sst_program *program = source->entity->program;
-    return !source->entity->removed && (source->input || (source->kind && !source->program) ||
-                                        !program || program->phase <= SST_PROGRAM_RUNNING);
+    return !program || program->phase <= SST_PROGRAM_RUNNING;
 }
 
 double sst_wires_propagate(sst_runtime *runtime)
 {
-    sst_wire *wires = runtime->wires.items;
-    for (size_t i = 0; i < runtime->wires.count; i++) {
+    sst_wire *wires = runtime->wires->all.items;
+    for (size_t i = 0; i < runtime->wires->all.count; i++) {
         sst_wire *wire = &wires[i];
         wire->sum = 0;
         wire->live = false;
         for (uint32_t k = wire->first; k < wire->end; k++) {
-            const sst_port *source = runtime->sources.items[k];
+            const sst_port *source = runtime->wires->sources.items[k];
             if (is_live(source)) {
-                wire->sum += sst_port_read(runtime, source) * wire->factor + wire->offset;
+                wire->sum += sst_port_read(source) * wire->factor + wire->offset;
                 wire->live = true;
             }
         }
     }
 
     double change = 0;
-    for (size_t i = 0; i < runtime->wires.count; i++) {
+    for (size_t i = 0; i < runtime->wires->all.count; i++) {
         sst_port *target = wires[i].target;
         if (wires[i].live && !sst_port_is_held(runtime, target)) {
             change = fmax(change, fabs(wires[i].sum - target->value) / (1 + fabs(target->value)));

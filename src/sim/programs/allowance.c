@@ -1,8 +1,9 @@
 #include "sim/programs/allowance.h"
 
 #include "base/stop.h"
+#include "sim/programs/adapter.h"
+#include "sim/programs/lifecycle.h"
 #include "sim/rules.h"
-#include "sim/scene/runtime.h"
 
 // In a served scene: for the start and for the first period, in which programs load their data; and
 // for each period after that.
@@ -21,7 +22,7 @@ sst_allowance sst_allowance_for(sst_program *program, double offline_limit)
     sst_allowance allowance = {.program = program, .limit = offline_limit};
     if (runtime->options.patience > 0) {
         allowance.limit = runtime->options.patience;
-    } else if (runtime->live) {
+    } else if (runtime->host.serves) {
         allowance.limit = SERVED_FIRST_LIMIT;
     }
     return allowance;
@@ -32,7 +33,7 @@ void sst_allowance_renew(sst_allowance *allowance)
     const sst_runtime *runtime = allowance->program->runtime;
     allowance->used = 0;
     allowance->periods = SST_MIN(allowance->periods + 1, 2);
-    if (allowance->periods == 2 && runtime->live && runtime->options.patience == 0) {
+    if (allowance->periods == 2 && runtime->host.serves && runtime->options.patience == 0) {
         allowance->limit = SERVED_LIMIT;
     }
 }
@@ -41,21 +42,22 @@ void sst_allowance_renew(sst_allowance *allowance)
 static bool overruns_tick(const sst_allowance *allowance, double seconds)
 {
     sst_runtime *runtime = allowance->program->runtime;
-    if (!runtime->live || allowance->periods < 2 || runtime->options.patience > 0) {
+    if (!runtime->host.serves || allowance->periods < 2 || runtime->options.patience > 0) {
         return false;
     }
-    if (runtime->allowance_tick != runtime->ticks) {
-        runtime->allowance_tick = runtime->ticks;
-        runtime->allowance_used = 0;
+    if (runtime->programs->allowance_tick != runtime->ticks) {
+        runtime->programs->allowance_tick = runtime->ticks;
+        runtime->programs->allowance_used = 0;
     }
-    runtime->allowance_used += seconds;
-    return runtime->allowance_used > SERVED_LIMIT && allowance->used > BLAMELESS;
+    runtime->programs->allowance_used += seconds;
+    return runtime->programs->allowance_used > SERVED_LIMIT && allowance->used > BLAMELESS;
 }
 
 void sst_allowance_refund(sst_allowance *allowance)
 {
     sst_runtime *runtime = allowance->program->runtime;
-    runtime->allowance_used = fmax(runtime->allowance_used - allowance->used, 0);
+    runtime->programs->allowance_used =
+        fmax(runtime->programs->allowance_used - allowance->used, 0);
     allowance->used = 0;
 }
 

@@ -4,7 +4,7 @@
 // which it waits for a processor does not count, so a loaded machine faults nothing.
 #pragma once
 
-#include "sim/programs/program.h"
+#include "sim/programs/adapter.h"
 
 typedef struct {
     sst_program *program;

@@ -1,5 +1,5 @@
 // Every language that a program can be written in.
-#include "sim/programs/program.h"
+#include "sim/programs/adapter.h"
 
 extern const sst_backend sst_allocator_backend, sst_rhai_backend, sst_python_backend,
     sst_tree_backend, sst_modelica_backend, sst_network_backend, sst_fmu_backend;

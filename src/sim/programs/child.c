@@ -17,7 +17,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/stop.h"
-#include "sim/scene/runtime.h"
+#include "sim/programs/adapter.h"
 
 enum {
     SPAWNED_CHANNEL = 3,

@@ -1,42 +1,7 @@
 // A compiled interface against the ports that a prim declares.
-#include "sim/devices/builtin.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/rules.h"
 #include "usd/stage/schemas/schema.h"
-
-static uint64_t side_key(const sst_program *program, const sst_prim *member, bool input)
-{
-    return (member ? SST_KEY(member) : SST_KEY(program)) + input;
-}
-
-const sst_variable *sst_program_variable(const sst_program *program, const sst_entity *entity,
-                                         const char *name, bool input)
-{
-    sst_name key = sst_intern_find(program->runtime->names, name);
-    const sst_prim *member = entity == program->entity ? NULL : entity->prim;
-    return sst_map_get(&program->by_name, side_key(program, member, input), SST_KEY(key)).constant;
-}
-
-void sst_program_bind(sst_program *program, sst_port *port)
-{
-    const sst_variable *it = sst_program_variable(program, port->entity, port->name, port->input);
-    if (!it || port->program == program) {
-        return;
-    }
-
-    port->program = program;
-    port->variable = (size_t)(it - program->variables);
-    port->unit = it->unit ? sst_runtime_name(program->runtime, it->unit) : port->unit;
-    bool is_fed = it->role != SST_ROLE_OUTPUT;
-    if (is_fed) {
-        SST_PUSH(&program->inputs, port);
-    } else {
-        SST_PUSH(&program->outputs, port);
-    }
-    if (is_fed ? !port->given : program->phase == SST_PROGRAM_RUNNING) {
-        port->value = program->backend->get(program, port->variable);
-    }
-}
 
 void sst_interface_declare(sst_program *program)
 {
@@ -47,7 +12,7 @@ void sst_interface_declare(sst_program *program)
         bool input;
         const char *name = sst_property_port(names.items[i], &input);
         if (name && sst_is_scalar(program->prim, names.items[i]) &&
-            (input || !sst_builtin_find(program->entity, name, false))) {
+            (input || !sst_device_port_find(program->entity, name, false, NULL))) {
             variables[program->variable_count++] =
                 (sst_variable){.name = name, .role = input ? SST_ROLE_INPUT : SST_ROLE_OUTPUT};
         }
@@ -87,18 +52,8 @@ static bool check_declared(sst_program *program, const char *property)
         return false;
     }
     const sst_variable *it = sst_program_variable(program, entity, name, input);
-    return it || sst_builtin_find(entity, name, input) || complain(program, property, name, input);
-}
-
-void sst_interface_index(sst_program *program)
-{
-    sst_map_clear(&program->by_name);
-    for (size_t i = 0; i < program->variable_count; i++) {
-        const sst_variable *it = &program->variables[i];
-        sst_map_at(&program->by_name, side_key(program, it->member, sst_variable_is_input(it)),
-                   SST_KEY(sst_runtime_name(program->runtime, it->name)))
-            ->constant = it;
-    }
+    return it || sst_device_port_find(entity, name, input, NULL) ||
+           complain(program, property, name, input);
 }
 
 bool sst_interface_check(sst_program *program)
@@ -116,7 +71,7 @@ bool sst_interface_check(sst_program *program)
 
     // A replacement must also keep the outputs that wires read without their being declared.
     for (const sst_port *it = program->entity->first_port; it; it = it->next) {
-        if (it->read && !it->declared && !it->kind &&
+        if (it->read && !it->declared && !it->row &&
             !sst_program_variable(program, it->entity, it->name, it->input)) {
             matches = complain(program, NULL, it->name, it->input);
         }

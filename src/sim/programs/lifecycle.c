@@ -2,11 +2,12 @@
 #include "sim/programs/lifecycle.h"
 
 #include "base/clock.h"
+#include "sim/ports/wires.h"
 #include "sim/programs/modelica/drafts.h"
 #include "sim/rules.h"
 #include "usd/stage/schemas/schema.h"
 
-#define LUNCO_PERIOD 0.1 // Of a model that names none, under that profile.
+#define SLOW_PERIOD 0.1 // Seconds; see sst_departures.slow_models.
 #define AT_REST 1e-12
 
 enum { EXTRA_SETTLING_ROUNDS = 200 };
@@ -33,8 +34,8 @@ static void read_period(sst_program *program)
         prim = program->members.items[i];
     }
 
-    bool slow = runtime->options.lunco && program->backend->continuous;
-    double usual = slow ? LUNCO_PERIOD : runtime->tick;
+    bool slow = runtime->departures.slow_models && program->backend->continuous;
+    double usual = slow ? SLOW_PERIOD : runtime->tick;
     double seconds = sst_prim_real(prim, period, SST_DEFAULT_TIME, usual);
     double ticks = fmax(1, round((seconds > 0 && seconds < 1e9 ? seconds : usual) / runtime->tick));
     program->period_ticks = (uint64_t)ticks;
@@ -61,12 +62,12 @@ bool sst_program_compile(sst_program *program)
 {
     const sst_backend *backend = program->backend;
     const sst_runtime *runtime = program->runtime;
-    bool fine = backend->native && !runtime->options.trust && !runtime->checking
+    bool fine = backend->native && !runtime->options.trust && !sst_is_checking(runtime)
                     ? sst_program_report(program, &sst_rule_program_trust, (sst_location){0},
                                          "%s code can do all that you can, so it runs only under "
                                          "--trust",
                                          backend->name)
-                    : !runtime->rehearsing || sst_drafts_concern(program);
+                    : !runtime->programs->rehearsing || sst_drafts_concern(program);
     if (fine && program->prim) {
         read_settings(program);
         if (backend->open) {
@@ -127,14 +128,14 @@ void sst_program_install(sst_program *program, sst_program **slot)
     }
 
     // A replacement keeps the old one's place in the order of a tick.
-    SST_PUSH(&runtime->programs, old ? old : program);
-    for (size_t i = 0; old && i + 1 < runtime->programs.count; i++) {
-        runtime->programs.items[i] =
-            runtime->programs.items[i] == old ? program : runtime->programs.items[i];
+    SST_PUSH(&runtime->programs->all, old ? old : program);
+    for (size_t i = 0; old && i + 1 < runtime->programs->all.count; i++) {
+        runtime->programs->all.items[i] =
+            runtime->programs->all.items[i] == old ? program : runtime->programs->all.items[i];
     }
 
     *slot = program;
-    runtime->waiting = true;
+    runtime->programs->has_unstarted = true;
     if (slot == &program->entity->program) {
         adopt_ports(program, program->entity);
     }
@@ -163,8 +164,8 @@ void sst_programs_discover(sst_runtime *runtime, size_t first)
 {
     // Networks go first, since their members get no programs of their own.
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = first; i < runtime->entities.count; i++) {
-            sst_entity *entity = runtime->entities.items[i];
+        for (size_t i = first; i < runtime->entities->all.count; i++) {
+            sst_entity *entity = runtime->entities->all.items[i];
             if (!entity->prim || entity->program) {
                 continue;
             }
@@ -186,8 +187,8 @@ void sst_programs_discover(sst_runtime *runtime, size_t first)
 static void mark_held(sst_program *program)
 {
     const sst_runtime *runtime = program->runtime;
-    for (size_t i = 0; program->possessed && i < runtime->entities.count; i++) {
-        sst_entity *it = runtime->entities.items[i];
+    for (size_t i = 0; program->possessed && i < runtime->entities->all.count; i++) {
+        sst_entity *it = runtime->entities->all.items[i];
         if (it->controller == program->path && !it->held && !it->removed) {
             it->held = true;
             sst_program_report(program, &sst_rule_program_held, (sst_location){0},
@@ -225,7 +226,7 @@ void sst_program_retire(sst_program *program)
 {
     sst_entity *entity = program->entity;
     stop(program, SST_PROGRAM_STOPPED);
-    program->retired = program->runtime->littered = true;
+    program->retired = program->runtime->programs->has_retired = true;
     entity->scenario = entity->scenario == program ? NULL : entity->scenario;
     entity->autopilot = entity->autopilot == program ? NULL : entity->autopilot;
 }
@@ -240,10 +241,10 @@ static void unbind(const sst_program *program, sst_port *const *ports, size_t co
 void sst_programs_sweep(sst_runtime *runtime)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        sst_program *it = runtime->programs->all.items[i];
         if (!it->retired) {
-            runtime->programs.items[kept++] = it;
+            runtime->programs->all.items[kept++] = it;
             continue;
         }
 
@@ -251,16 +252,15 @@ void sst_programs_sweep(sst_runtime *runtime)
         unbind(it, it->outputs.items, it->outputs.count);
         for (size_t k = 0; k <= it->members.count; k++) {
             sst_entity *entity =
-                k ? sst_map_get(&runtime->by_prim, SST_KEY(it->members.items[k - 1]), 0).pointer
-                  : it->entity;
+                k ? sst_entity_ever_of(runtime, it->members.items[k - 1]) : it->entity;
             if (entity && entity->program == it) {
                 entity->program = NULL;
             }
         }
         sst_program_destroy(it);
     }
-    runtime->programs.count = kept;
-    runtime->littered = false;
+    runtime->programs->all.count = kept;
+    runtime->programs->has_retired = false;
 }
 
 void sst_program_give_inputs(sst_program *program)
@@ -309,10 +309,20 @@ bool sst_program_catch_up(sst_program *program)
     return call(program, program->backend->advance);
 }
 
+double sst_port_look(const sst_port *port)
+{
+    sst_program *program = port->program;
+    bool computed = program && (!port->input || sst_port_is_internal(port));
+    if (computed && program->backend->continuous && sst_program_catch_up(program)) {
+        return program->backend->get(program, port->variable);
+    }
+    return sst_port_read(port);
+}
+
 void sst_programs_publish(sst_runtime *runtime)
 {
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        sst_program *it = runtime->programs->all.items[i];
         if (it->phase == SST_PROGRAM_RUNNING && it->backend->advance && runtime->ticks >= it->due &&
             sst_program_catch_up(it)) {
             take_outputs(it);
@@ -325,11 +335,11 @@ void sst_programs_publish(sst_runtime *runtime)
 static void settle(sst_runtime *runtime, size_t count)
 {
     double change = 1;
-    size_t rounds = count + runtime->wires.count + EXTRA_SETTLING_ROUNDS;
+    size_t rounds = count + sst_wire_count(runtime->wires) + EXTRA_SETTLING_ROUNDS;
     for (size_t round = 0; round < rounds && change > AT_REST; round++) {
         bool settling = false;
         for (size_t i = 0; i < count; i++) {
-            sst_program *it = runtime->programs.items[i];
+            sst_program *it = runtime->programs->all.items[i];
             if (it->phase == SST_PROGRAM_READY && it->backend->settle) {
                 settling = true;
                 sst_program_give_inputs(it);
@@ -345,7 +355,7 @@ static void settle(sst_runtime *runtime, size_t count)
     }
 
     for (size_t i = 0; i < count && change > 1e-6; i++) {
-        const sst_program *it = runtime->programs.items[i];
+        const sst_program *it = runtime->programs->all.items[i];
         for (size_t k = 0; it->phase == SST_PROGRAM_READY && k < it->inputs.count; k++) {
             const sst_port *port = it->inputs.items[k];
             if (port->wired && fabs(port->value - it->backend->get(it, port->variable)) >
@@ -360,10 +370,10 @@ static void settle(sst_runtime *runtime, size_t count)
 
 void sst_programs_start(sst_runtime *runtime)
 {
-    size_t count = runtime->programs.count;
-    runtime->waiting = false;
+    size_t count = runtime->programs->all.count;
+    runtime->programs->has_unstarted = false;
     for (size_t i = 0; i < count; i++) {
-        sst_program *it = runtime->programs.items[i];
+        sst_program *it = runtime->programs->all.items[i];
         for (size_t k = 0; it->phase == SST_PROGRAM_READY && k < it->outputs.count; k++) {
             sst_port *port = it->outputs.items[k];
             if (it->backend->open) {
@@ -375,7 +385,7 @@ void sst_programs_start(sst_runtime *runtime)
 
     settle(runtime, count);
     for (size_t i = 0; i < count; i++) {
-        sst_program *it = runtime->programs.items[i];
+        sst_program *it = runtime->programs->all.items[i];
         if (it->phase == SST_PROGRAM_READY) {
             sst_program_give_inputs(it);
         }
@@ -398,7 +408,7 @@ static bool keeps_parameters(sst_program *program)
     for (size_t i = 0; i < program->inputs.count; i++) {
         const sst_port *port = program->inputs.items[i];
         if (program->variables[port->variable].role != SST_ROLE_PARAMETER || !port->given ||
-            port->kind) {
+            port->row) {
             continue;
         }
 
@@ -407,9 +417,8 @@ static bool keeps_parameters(sst_program *program)
             continue;
         }
 
-        // LunCoSim runs such a scene, so its profile does too.
-        bool forgiven = runtime->options.lunco;
-        if (sst_map_add(&runtime->noted, SST_KEY(port), SST_KEY(program)) || !forgiven) {
+        bool forgiven = runtime->departures.parameters_may_drift;
+        if (sst_runtime_first_time(runtime, SST_KEY(port), SST_KEY(program)) || !forgiven) {
             sst_program_report(
                 program, forgiven ? &sst_rule_program_setting : &sst_rule_program_port,
                 (sst_location){0},
@@ -437,13 +446,13 @@ static void check_promise(sst_program *program)
 
 void sst_programs_run(sst_runtime *runtime)
 {
-    for (size_t i = 0; i < runtime->programs.count && !runtime->halted; i++) {
-        sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count && !runtime->halted; i++) {
+        sst_program *it = runtime->programs->all.items[i];
         bool collects =
             it->phase == SST_PROGRAM_RUNNING && it->period_ticks > 1 && it->backend->open;
-        for (size_t k = 0; collects && k < runtime->heard.count; k++) {
-            SST_PUSH(&it->inbox, runtime->heard.items[k]);
-            json_incref(runtime->heard.items[k].value);
+        for (size_t k = 0; collects && k < runtime->events->heard.count; k++) {
+            SST_PUSH(&it->inbox, runtime->events->heard.items[k]);
+            json_incref(runtime->events->heard.items[k].value);
         }
 
         if (it->phase != SST_PROGRAM_RUNNING || it->paused || runtime->ticks < it->due) {
@@ -462,8 +471,8 @@ void sst_programs_run(sst_runtime *runtime)
 
 void sst_programs_stop(sst_runtime *runtime)
 {
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        sst_program *it = runtime->programs.items[i];
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        sst_program *it = runtime->programs->all.items[i];
         if (it->phase == SST_PROGRAM_RUNNING && it->backend->advance && sst_program_catch_up(it)) {
             take_outputs(it);
         }

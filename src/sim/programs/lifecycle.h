@@ -1,20 +1,27 @@
-// The life of a program, as the rest of the runtime sees it. program.h is the adapters' side.
+// The life of a program, as the rest of the runtime sees it. adapter.h is the languages' side.
 #pragma once
 
-#include <sys/stat.h>
-
-#include "sim/scene/runtime.h"
+#include "sim/ports/ports.h"
+#include "sim/programs/adapter.h"
 
 extern const sst_backend sst_tree_backend;
 
-// A file that some program was made from.
-typedef struct sst_watched {
-    sst_name path;
-    struct stat seen;
-    bool changed;     // Since the last reload.
-    const char *text; // In the runtime's arena; NULL until it is read.
-    size_t size;
-} sst_watched;
+typedef struct sst_program_set {
+    SST_VECTOR(sst_program *) all; // In the order of a tick.
+    bool has_unstarted, has_retired;
+    sst_map shared; // By back end; see sst_program_shared.
+
+    // Of a served scene: the seconds that its models, FMUs and Python programs have used in a tick.
+    uint64_t allowance_tick;
+    double allowance_used;
+
+    // See modelica/drafts.h.
+    struct sst_drafts *drafts; // NULL unless a change is being prepared.
+    bool rehearsing;
+} sst_program_set;
+
+// Releases every program. They must have stopped.
+void sst_programs_free(sst_program_set *programs);
 
 // ---- source.c ----
 
@@ -29,29 +36,11 @@ bool sst_program_from_text(sst_program *program, const char *text, const char *e
 // NULL where no back end has the file's extension.
 const sst_backend *sst_backend_for(const char *file);
 
-// The text of a file, read once for each change to it. NULL with errno set.
-const char *sst_runtime_read(sst_runtime *runtime, const char *file, size_t *size);
-
-// The file that a script or a command names, which may use lunco://; relative to `from`, a file
-// that may be NULL. NULL where it leads out of the library, the twin or a served scene's folders.
-const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const char *path);
-
-void **sst_runtime_shared(sst_runtime *runtime, const sst_backend *backend);
-
 // ---- interface.c ----
 
 // Works out the interface of an open program; and after compiling, checks the prim's against it.
 void sst_interface_declare(sst_program *program);
 bool sst_interface_check(sst_program *program);
-
-void sst_interface_index(sst_program *program); // Makes its variables findable by name.
-
-// NULL where the program has no such variable for that entity.
-const sst_variable *sst_program_variable(const sst_program *program, const sst_entity *entity,
-                                         const char *name, bool input);
-
-// Lets the program stand behind the port, if it has such a variable.
-void sst_program_bind(sst_program *program, sst_port *port);
 
 // ---- lifecycle.c ----
 
@@ -87,10 +76,10 @@ void sst_program_give_inputs(sst_program *program);
 // Brings a running model up to the present. False if it is not running.
 bool sst_program_catch_up(sst_program *program);
 
-// ---- reload.c ----
+// What people see of a port: a model is first brought up to the present.
+double sst_port_look(const sst_port *port);
 
-// Marks the files that have changed. Returns whether any has since the last look.
-bool sst_programs_look(sst_runtime *runtime);
+// ---- reload.c: for the files that sst_runtime_look has marked ----
 
 // A program from the same source, compiled or faulted; NULL unless that source is marked.
 sst_program *sst_program_remake(const sst_program *old);
@@ -98,7 +87,14 @@ sst_program *sst_program_remake(const sst_program *old);
 // Replaces each program whose files are marked and that still compiles. Returns how many.
 size_t sst_programs_reload(sst_runtime *runtime);
 
-// ---- rebind.c ----
+// ---- continuity.c: when the scene moves to another composition of its stage ----
 
-// Whether it keeps its state when the scene moves to `stage`.
+// Whether the program keeps its state under `stage`.
 bool sst_program_goes_on(const sst_program *program, const sst_stage *stage);
+
+// Stops the programs that do not. No hook may be under way.
+void sst_programs_let_go(sst_runtime *runtime, const sst_stage *stage);
+
+// Points the others at their prims in the new stage. A program needs the stage that is its
+// `origin` to stay open.
+void sst_programs_move(sst_runtime *runtime, const sst_stage *from, const sst_stage *to);

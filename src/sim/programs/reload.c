@@ -3,27 +3,6 @@
 #include "sim/programs/rhai/vet.h"
 #include "sim/rules.h"
 
-bool sst_programs_look(sst_runtime *runtime)
-{
-    bool any = false;
-    for (size_t i = 0; i < runtime->files.count; i++) {
-        sst_watched *it = runtime->files.items[i];
-
-        // A file that is absent is taken to be in the middle of being saved.
-        struct stat now;
-        if (stat(it->path, &now) == 0 &&
-            (now.st_ino != it->seen.st_ino || now.st_size != it->seen.st_size ||
-             now.st_mtim.tv_sec != it->seen.st_mtim.tv_sec ||
-             now.st_mtim.tv_nsec != it->seen.st_mtim.tv_nsec)) {
-            it->seen = now;
-            it->text = NULL;
-            it->changed = any = true;
-        }
-    }
-    runtime->revision += any;
-    return any;
-}
-
 static bool is_stale(const sst_program *program)
 {
     for (size_t i = 0; i < program->files.count && !program->retired; i++) {
@@ -65,8 +44,8 @@ static bool may_replace(const sst_program *program, const sst_program *old)
 size_t sst_programs_reload(sst_runtime *runtime)
 {
     size_t replaced = 0;
-    for (size_t i = 0, count = runtime->programs.count; i < count; i++) {
-        sst_program *old = runtime->programs.items[i];
+    for (size_t i = 0, count = runtime->programs->all.count; i < count; i++) {
+        sst_program *old = runtime->programs->all.items[i];
         sst_program *program = sst_program_remake(old);
         if (program && !may_replace(program, old)) {
             // The cure may lie in a file that only the new source names.
@@ -86,8 +65,6 @@ size_t sst_programs_reload(sst_runtime *runtime)
         }
     }
 
-    for (size_t i = 0; i < runtime->files.count; i++) {
-        runtime->files.items[i]->changed = false;
-    }
+    sst_runtime_clear_changes(runtime);
     return replaced;
 }

@@ -4,10 +4,7 @@
 #include "sim/programs/lifecycle.h"
 #include "sim/rules.h"
 #include "usd/stage/assets/asset_cache.h"
-#include "usd/stage/assets/twin_path.h"
 #include "usd/stage/resolve/opinions.h"
-
-enum { LARGEST_SOURCE = 16 << 20 };
 
 static const char inline_name[] = "(inline source)";
 static const char *const arms[] = {"info:id", "info:sourceAsset", "info:sourceCode"};
@@ -89,22 +86,9 @@ bool sst_program_report(const sst_program *program, const sst_rule *rule, sst_lo
     return false;
 }
 
-static sst_watched *watched(sst_runtime *runtime, const char *file)
-{
-    sst_name path = sst_runtime_name(runtime, file);
-    sst_word *slot = sst_map_at(&runtime->files_by_path, SST_KEY(path), 0);
-    if (!slot->pointer) {
-        sst_watched *it = slot->pointer = SST_NEW(&runtime->arena, sst_watched, 1);
-        it->path = path;
-        (void)stat(path, &it->seen);
-        SST_PUSH(&runtime->files, it);
-    }
-    return slot->pointer;
-}
-
 void sst_program_watch(sst_program *program, const char *file)
 {
-    sst_watched *it = watched(program->runtime, file);
+    sst_watched *it = sst_runtime_watch(program->runtime, file);
     for (size_t i = 0; i < program->files.count; i++) {
         if (program->files.items[i] == it) {
             return;
@@ -113,133 +97,39 @@ void sst_program_watch(sst_program *program, const char *file)
     SST_PUSH(&program->files, it);
 }
 
-static const char *keep_text(sst_arena *arena, const char *bytes, size_t *size)
-{
-    size_t mark = *size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    *size -= mark;
-    return sst_arena_text(arena, bytes + mark, *size);
-}
-
-const char *sst_runtime_read(sst_runtime *runtime, const char *file, size_t *size)
-{
-    sst_watched *it = watched(runtime, file);
-    if (!it->text) {
-        sst_file contents;
-        int error = sst_file_read(file, &contents);
-        if (!error) {
-            it->size = contents.size;
-            error = it->size > LARGEST_SOURCE ? EFBIG : 0;
-            it->text = error ? NULL : keep_text(&runtime->arena, contents.bytes, &it->size);
-            sst_file_close(&contents);
-        }
-        errno = error;
-    }
-    *size = it->size;
-    return it->text;
-}
-
-// The path of a source, from its name in findings: "a.usdz[b.rhai]" is "/folder/a.usdz/b.rhai".
-static const char *path_of_source(sst_arena *arena, const char *name)
-{
-    char *path = sst_file_absolute(arena, name);
-    for (char *at = path; sst_ends_with(path, "]") && (at = strcasestr(at, ".usdz["));) {
-        at[strlen(".usdz")] = '/';
-        path[strlen(path) - 1] = '\0';
-    }
-    return path;
-}
-
-// The library that the package around a file carries for its programs; NULL where there is none.
-static const char *packed_library(sst_arena *arena, const char *file)
-{
-    if (!file || sst_file_on_disk(arena, file) == file) {
-        return NULL;
-    }
-    const char *library = sst_nearest_library(arena, file);
-    return library && sst_file_on_disk(arena, library) != library ? library : NULL;
-}
-
-// The first library that has the file or folder gives it.
-static const char *find_in_library(const sst_runtime *runtime, sst_arena *arena, const char *from,
-                                   const char *inner)
-{
-    if (!runtime->library || sst_file_climbs_out(inner)) {
-        return NULL;
-    }
-    const char *libraries[] = {packed_library(arena, from), runtime->library,
-                               runtime->spare_library};
-    for (size_t i = 0; i < SST_COUNT(libraries); i++) {
-        const char *path = libraries[i] ? sst_file_join(arena, libraries[i], inner) : NULL;
-        if (path && (sst_file_exists(path) || sst_folder_exists(path))) {
-            return path;
-        }
-    }
-    return sst_file_join(arena, runtime->library, inner);
-}
-
-static const char *find_in_twin(sst_runtime *runtime, sst_arena *arena, const char *from,
-                                const char *address)
-{
-    // A program in a package uses the twin that was packed with it.
-    bool packed = from && sst_file_on_disk(arena, from) != from;
-    from = packed || !runtime->home ? from : runtime->home;
-    const char *problem;
-    const char *found = sst_twin_file(arena, from, address, &problem);
-    if (found) {
-        watched(runtime, sst_file_join(arena, sst_nearest_twin(arena, from), "twin.toml"));
-    }
-    return found;
-}
-
-const char *sst_runtime_resolve(sst_runtime *runtime, const char *from, const char *path)
-{
-    static const char scheme[] = "lunco://";
-    sst_arena arena = {0};
-    char *own = sst_arena_text(&arena, path, strlen(path));
-    for (char *at = own; (at = strchr(at, '\\'));) {
-        *at = '/';
-    }
-
-    from = from ? path_of_source(&arena, from) : runtime->home;
-
-    const char *found = NULL;
-    if (sst_starts_with(own, scheme)) {
-        const char *inner = sst_file_normalise(&arena, own + strlen(scheme));
-        found = find_in_library(runtime, &arena, from, inner);
-    } else if (sst_starts_with(own, "twin://")) {
-        found = find_in_twin(runtime, &arena, from, own);
-    } else if (!strstr(own, "://")) {
-        found = sst_file_absolute(
-            &arena, sst_file_join(&arena, from ? sst_file_folder(&arena, from) : ".", own));
-    }
-
-    bool allowed = found && (!runtime->allows ||
-                             runtime->allows(runtime->guard, sst_file_on_disk(&arena, found)));
-    found = allowed ? sst_runtime_name(runtime, found) : NULL;
-    sst_arena_free(&arena);
-    return found;
-}
-
 const char *sst_program_library(const sst_program *program)
 {
-    sst_runtime *runtime = program->runtime;
-    sst_arena arena = {0};
-    const char *packed = packed_library(&arena, program->file ? program->file : runtime->home);
-    const char *library = packed ? sst_runtime_name(runtime, packed) : runtime->library;
-    sst_arena_free(&arena);
-    return library;
+    return sst_runtime_library(program->runtime, program->file);
 }
 
-void **sst_runtime_shared(sst_runtime *runtime, const sst_backend *backend)
+void **sst_program_shared(const sst_program *program, const sst_backend *backend)
 {
-    sst_word *slot = sst_map_at(&runtime->shared, SST_KEY(backend), 0);
-    slot->pointer = slot->pointer ? slot->pointer : SST_NEW(&runtime->arena, void *, 1);
+    sst_runtime *runtime = program->runtime;
+    sst_word *slot = sst_map_at(&runtime->programs->shared, SST_KEY(backend), 0);
+    if (!slot->pointer) {
+        slot->pointer = SST_NEW(&runtime->arena, void *, 1);
+    }
     return (void **)slot->pointer;
 }
 
-void **sst_program_shared(const sst_program *program)
+void sst_programs_free(sst_program_set *programs)
 {
-    return sst_runtime_shared(program->runtime, program->backend);
+    for (size_t i = 0; i < programs->all.count; i++) {
+        sst_program_destroy(programs->all.items[i]);
+    }
+    for (const sst_backend *const *backend = sst_backends; *backend; backend++) {
+        void **shared = sst_map_get(&programs->shared, SST_KEY(*backend), 0).pointer;
+        if (shared && *shared && (*backend)->release_shared) {
+            (*backend)->release_shared(*shared);
+        }
+    }
+    free((void *)programs->all.items);
+    sst_map_free(&programs->shared);
+}
+
+void sst_program_emit(sst_program *program, const char *name, json_t *value)
+{
+    sst_runtime_emit(program->runtime, program->owner, name, value, "info");
 }
 
 const sst_backend *sst_backend_for(const char *file)
@@ -281,7 +171,7 @@ static bool load(sst_program *program, const char *file, const char *name, sst_l
 {
     program->file = sst_runtime_name(program->runtime, file);
     sst_program_watch(program, file);
-    if (program->runtime->listing && program->backend->native) {
+    if (program->runtime->purpose == SST_TO_LIST_FILES && program->backend->native) {
         return false; // Compiling it would start an interpreter, and name no more files.
     }
 
@@ -423,7 +313,7 @@ bool sst_program_from_prim(sst_program *program)
     static const char selector[] = "info:implementationSource";
     const sst_prim *prim = program->prim;
     const char *chosen = sst_prim_text(prim, selector, SST_DEFAULT_TIME, "sourceAsset");
-    if (program->runtime->options.lunco && !sst_prim_has_value(prim, selector) &&
+    if (program->runtime->departures.code_selects_itself && !sst_prim_has_value(prim, selector) &&
         !arm_text(program, BY_ASSET) && arm_text(program, BY_CODE)) {
         chosen = "sourceCode";
     }

@@ -4,6 +4,7 @@
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/python/imports.h"
 #include "sim/rules.h"
+#include "sim/runtime/runtime.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/assets/closure.h"
 #include "usd/stage/assets/material_files.h"
@@ -155,19 +156,17 @@ static void hear_use(void *user, const sst_asset_use *use, const sst_asset *asse
 
 // ---- What those programs read ----
 
-static sst_runtime *create_runtime(sst_findings *findings)
+// No command names a file while a program compiles, so the host needs none.
+static sst_runtime *create_runtime(const sst_open_options *options, sst_findings *findings)
 {
-    sst_world_options options = sst_world_defaults();
-    sst_runtime *runtime = sst_runtime_create(&options, findings, NULL);
-    runtime->checking = true;
-    runtime->listing = true;
-    return runtime;
+    sst_setup setup = sst_setup_for(NULL, sst_host_guarded((sst_host){0}, options));
+    return sst_runtime_create(SST_TO_LIST_FILES, &setup, findings, NULL);
 }
 
 static void add_files_of(sst_inputs *inputs, const sst_runtime *runtime)
 {
-    for (size_t i = 0; i < runtime->files.count; i++) {
-        add_program_file(inputs, runtime->files.items[i]->path);
+    for (size_t i = 0; i < runtime->files->watched.count; i++) {
+        add_program_file(inputs, runtime->files->watched.items[i]->path);
     }
 }
 
@@ -180,7 +179,7 @@ static void add_composed(sst_inputs *inputs, const char *file, sst_open_options 
     sst_stage *stage;
     sst_stage_open(file, &options, &stage);
     if (stage && sst_stage_expand_instances(stage)) {
-        sst_runtime *runtime = create_runtime(&stage->context->findings);
+        sst_runtime *runtime = create_runtime(&options, &stage->context->findings);
         sst_runtime_open(runtime, stage);
         sst_programs_discover(runtime, 1);
         add_files_of(inputs, runtime);
@@ -232,7 +231,7 @@ static void add_named(gatherer *self, sst_assets *assets)
 {
     sst_findings findings;
     sst_findings_init(&findings, (sst_sink){hear_finding, self->inputs});
-    sst_runtime *runtime = create_runtime(&findings);
+    sst_runtime *runtime = create_runtime(&(sst_open_options){0}, &findings);
     sst_runtime_place(runtime, assets);
     for (size_t i = 0; i < self->programs.count; i++) {
         named_program it = self->programs.items[i];
@@ -242,9 +241,10 @@ static void add_named(gatherer *self, sst_assets *assets)
         if (self->inputs->missing.report || !is_known_model(self->inputs, it)) {
             compile_alone(self->inputs, runtime, it);
         }
-        while (runtime->named_programs.count) {
-            note_program(self, runtime->named_programs.items[--runtime->named_programs.count], NULL,
-                         NULL);
+        while (runtime->files->named_programs.count) {
+            note_program(
+                self, runtime->files->named_programs.items[--runtime->files->named_programs.count],
+                NULL, NULL);
         }
     }
 
@@ -341,16 +341,16 @@ bool sst_may_write(sst_assets *assets, const sst_runtime *running, const char *o
 
 bool sst_runtime_may_write(const sst_runtime *runtime, const char *output)
 {
-    if (!runtime->scene_file || !sst_file_exists(output)) {
+    if (!runtime->files->scene || !sst_file_exists(output)) {
         return true;
     }
 
     sst_inputs inputs = {0};
-    sst_inputs_add(&inputs, runtime->scene_file);
+    sst_inputs_add(&inputs, runtime->files->scene);
     add_files_of(&inputs, runtime);
     sst_map spawned = {0};
-    for (size_t i = 0; i < runtime->mounts.count; i++) {
-        const sst_mount *mount = runtime->mounts.items[i];
+    for (size_t i = 0; i < runtime->entities->mounts.count; i++) {
+        const sst_mount *mount = runtime->entities->mounts.items[i];
         sst_assets *assets = mount->owned ? mount->stage->assets : NULL;
         if (assets && sst_map_add(&spawned, SST_KEY(name_of(&inputs, assets->root->path)), 0)) {
             sst_inputs_of_assets(&inputs, assets, runtime);

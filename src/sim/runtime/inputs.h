@@ -5,7 +5,7 @@
 // while it runs cannot be known.
 #pragma once
 
-#include "sim/programs/program.h"
+#include "sim/programs/adapter.h"
 #include "usd/stage/assets/assets.h"
 
 // Zeroed is empty. Gathering runs no program, and reports nothing but to `missing`.

@@ -1,45 +1,58 @@
-// Making a runtime, and the order of a tick.
+#include "sim/runtime/runtime.h"
+
+#include "sim/ports/wires.h"
+#include "sim/programs/command.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/modelica/drafts.h"
 #include "sim/programs/modelica/network.h"
 #include "sim/rules.h"
+#include "sim/scene/files.h"
 #include "sim/vehicles/idle_parts.h"
 #include "sim/vehicles/vehicle.h"
-#include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/schemas/schema.h"
 
-const char sst_person[] = "person";
+sst_world_options sst_world_defaults(void)
+{
+    return (sst_world_options){.tick_rate = 60};
+}
 
-sst_runtime *sst_runtime_create(const sst_world_options *options, sst_findings *findings,
-                                sst_physics *physics)
+sst_setup sst_setup_for(const sst_world_options *options, sst_host host)
+{
+    sst_setup setup = {.options = options ? *options : sst_world_defaults(), .host = host};
+    setup.departures = sst_departures_of_world(&setup.options);
+    return setup;
+}
+
+sst_runtime *sst_runtime_create(sst_runtime_purpose purpose, const sst_setup *setup,
+                                sst_findings *findings, sst_physics *physics)
 {
     sst_runtime *runtime = sst_allocate(1, sizeof *runtime);
-    *runtime = (sst_runtime){.options = *options,
+    *runtime = (sst_runtime){.purpose = purpose,
+                             .options = setup->options,
+                             .departures = setup->departures,
+                             .host = setup->host,
+                             .tick = 1 / setup->options.tick_rate,
                              .findings = findings,
-                             .names = sst_interner_create(),
-                             .physics = physics,
-                             .tick = 1 / options->tick_rate,
-                             .touches.time = NAN};
+                             .names = sst_interner_create()};
+
+    sst_arena *arena = &runtime->arena;
+    runtime->dynamics = SST_NEW(arena, sst_dynamics, 1);
+    runtime->entities = SST_NEW(arena, sst_entity_tree, 1);
+    runtime->events = SST_NEW(arena, sst_event_bus, 1);
+    runtime->files = SST_NEW(arena, sst_scene_files, 1);
+    runtime->ports = SST_NEW(arena, sst_port_table, 1);
+    runtime->wires = sst_wires_create();
+    runtime->devices = sst_devices_create(sst_device_types);
+    runtime->vehicles = SST_NEW(arena, sst_vehicle_set, 1);
+    runtime->programs = SST_NEW(arena, sst_program_set, 1);
+    runtime->commands = SST_NEW(arena, sst_command_state, 1);
+
+    runtime->dynamics->physics = runtime->dynamics->first_physics = physics;
+    if (setup->host.observe) {
+        sst_events_observe(runtime->events, (sst_observer){setup->host.observe, setup->host.user});
+    }
     sst_entity_add(runtime, NULL, "/");
     return runtime;
-}
-
-void sst_runtime_place(sst_runtime *runtime, sst_assets *assets)
-{
-    runtime->library = sst_assets_library(assets, &runtime->arena);
-    runtime->spare_library = assets->library ? NULL : sst_built_in_library(&runtime->arena);
-    runtime->scene_file = assets->root->path;
-    runtime->home = sst_runtime_name(runtime, assets->scene);
-}
-
-void sst_runtime_open(sst_runtime *runtime, sst_stage *stage)
-{
-    sst_runtime_place(runtime, stage->assets);
-    runtime->allows = stage->options.allows;
-    runtime->guard = stage->options.guard;
-    sst_entities_mount(
-        runtime, (sst_mount){.stage = stage, .units = sst_stage_units(stage), .pose = SST_NO_MOVE},
-        stage->root, "/");
 }
 
 void sst_runtime_destroy(sst_runtime *runtime)
@@ -48,52 +61,41 @@ void sst_runtime_destroy(sst_runtime *runtime)
         return;
     }
 
+    // Stop hooks may use any part.
     sst_drafts_discard(runtime);
     sst_programs_stop(runtime);
     sst_runtime_flush(runtime);
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        sst_program_destroy(runtime->programs.items[i]);
+
+    json_decref(runtime->commands->lint_report);
+    sst_programs_free(runtime->programs);
+    sst_vehicles_clear(runtime->vehicles);
+    sst_devices_destroy(runtime->devices);
+    sst_wires_destroy(runtime->wires);
+    sst_map_free(&runtime->ports->by_name);
+    sst_scene_files_free(runtime->files);
+    sst_events_free(runtime->events);
+    sst_entities_free(runtime->entities);
+    if (runtime->purpose == SST_TO_RUN) {
+        sst_dynamics_free(runtime->dynamics);
     }
 
-    for (const sst_backend *const *it = sst_backends; *it; it++) {
-        void *shared = *sst_runtime_shared(runtime, *it);
-        if (shared && (*it)->release_shared) {
-            (*it)->release_shared(shared);
-        }
-    }
-
-    free((void *)runtime->named_programs.items);
-    for (size_t i = 0; i < runtime->mounts.count; i++) {
-        sst_physics_destroy(runtime->mounts.items[i]->physics);
-        sst_stage_close(runtime->mounts.items[i]->owned ? runtime->mounts.items[i]->stage : NULL);
-    }
-
-    sst_vehicles_free(runtime);
-    json_decref(runtime->lint);
-    sst_signals *signals[] = {&runtime->heard, &runtime->pending, &runtime->log};
-    for (size_t i = 0; i < SST_COUNT(signals); i++) {
-        sst_signals_clear(signals[i]);
-        free(signals[i]->items);
-    }
-
-    void *arrays[] = {
-        runtime->mounts.items,         runtime->entities.items, runtime->of_body.items,
-        runtime->of_collider.items,    runtime->of_joint.items, runtime->wires.items,
-        runtime->sources.items,        runtime->driven.items,   runtime->animated.items,
-        runtime->sampled.items,        runtime->pushed.items,   runtime->dangling.items,
-        runtime->touches.forces.items, runtime->programs.items, runtime->files.items};
-    for (size_t i = 0; i < SST_COUNT(arrays); i++) {
-        free(arrays[i]);
-    }
-
-    sst_map *maps[] = {&runtime->by_path,       &runtime->by_prim, &runtime->ports,
-                       &runtime->files_by_path, &runtime->shared,  &runtime->noted};
-    for (size_t i = 0; i < SST_COUNT(maps); i++) {
-        sst_map_free(maps[i]);
-    }
+    sst_map_free(&runtime->reported);
     sst_interner_destroy(runtime->names);
     sst_arena_free(&runtime->arena);
     free(runtime);
+}
+
+void sst_runtime_open(sst_runtime *runtime, sst_stage *stage)
+{
+    sst_runtime_place(runtime, stage->assets);
+    sst_mount own = {.stage = stage, .units = sst_stage_units(stage), .pose = SST_NO_MOVE};
+    sst_entities_mount(runtime, own, stage->root, "/");
+}
+
+void sst_runtime_bind(sst_runtime *runtime)
+{
+    sst_entities_bind(runtime);
+    sst_devices_attach(runtime);
 }
 
 // The parts of LunCoSim that a scene may count on, and that nothing here simulates.
@@ -115,20 +117,23 @@ static void report_lacks(const sst_runtime *runtime, const sst_entity *entity)
 
 void sst_runtime_project(sst_runtime *runtime, size_t first)
 {
-    sst_entities_bind(runtime);
-    for (size_t i = first; i < runtime->entities.count; i++) {
-        sst_entity *it = runtime->entities.items[i];
-        if (it->roles & (SST_OF_RAY | SST_OF_THRUSTER | SST_OF_TORQUER)) {
-            sst_device_of(runtime, it);
+    sst_runtime_bind(runtime);
+
+    sst_entity_tree *entities = runtime->entities;
+    for (size_t i = first; i < entities->all.count; i++) {
+        sst_entity *entity = entities->all.items[i];
+        if (!entity->prim) {
+            continue;
         }
-        if (it->prim && !runtime->checking) {
-            report_lacks(runtime, it);
+        if (!sst_is_checking(runtime)) {
+            report_lacks(runtime, entity);
         }
-        if (!runtime->lamp && it->prim && sst_equal(it->prim->type_name, "DistantLight")) {
-            runtime->lamp = it;
+        if (!entities->sun && sst_equal(entity->prim->type_name, "DistantLight")) {
+            entities->sun = entity;
         }
     }
 
+    // Wires come after all that has ports. A vehicle's wires then tell which of its wheels steer.
     sst_vehicles_read(runtime, first);
     sst_idle_parts_audit(runtime, first);
     sst_programs_discover(runtime, first);
@@ -137,95 +142,14 @@ void sst_runtime_project(sst_runtime *runtime, size_t first)
     sst_vehicles_measure(runtime);
 }
 
-bool sst_runtime_ticks(const sst_runtime *runtime)
-{
-    return runtime->programs.count || runtime->wires.count || runtime->vehicles.count ||
-           runtime->driven.count;
-}
-
-static void animate(sst_runtime *runtime)
-{
-    sst_text property = {0};
-    for (size_t i = 0; i < runtime->animated.count; i++) {
-        sst_port *port = runtime->animated.items[i];
-        const sst_entity *entity = port->entity;
-        property.count = 0;
-        sst_text_format(&property, "inputs:%s", port->name);
-        port->authored = sst_prim_real(entity->prim, sst_text_string(&property),
-                                       sst_entity_time(runtime, entity), port->authored);
-        if (!sst_port_is_held(runtime, port)) {
-            sst_port_store(runtime, port, port->authored);
-        }
-    }
-    free(property.items);
-}
-
-void sst_runtime_tick(sst_runtime *runtime)
-{
-    if (runtime->littered) {
-        sst_programs_sweep(runtime);
-    }
-
-    sst_signals_clear(&runtime->heard);
-    sst_signals emptied = runtime->heard;
-    runtime->heard = runtime->pending;
-    runtime->pending = emptied;
-
-    sst_sensors_sample(runtime);
-    sst_programs_publish(runtime);
-    sst_actuators_relax(runtime);
-    animate(runtime);
-    sst_vehicles_mix(runtime);
-    sst_wires_propagate(runtime);
-    if (runtime->waiting) {
-        sst_programs_start(runtime);
-    }
-
-    sst_programs_run(runtime);
-    sst_actuators_apply(runtime);
-    if (runtime->options.lunco) {
-        sst_check_escape(runtime);
-    }
-    runtime->ticks++;
-}
-
-void sst_runtime_step(sst_runtime *runtime, double span)
-{
-    if (runtime->written) {
-        sst_actuators_apply(runtime);
-    }
-    sst_vehicles_step(runtime, span);
-}
-
 void sst_runtime_flush(sst_runtime *runtime)
 {
-    for (size_t i = 0; i < runtime->mounts.count; i++) {
-        if (runtime->mounts.items[i]->owned) {
-            sst_findings_flush(&runtime->mounts.items[i]->stage->context->findings);
+    for (size_t i = 0; i < runtime->entities->mounts.count; i++) {
+        if (runtime->entities->mounts.items[i]->owned) {
+            sst_findings_flush(&runtime->entities->mounts.items[i]->stage->context->findings);
         }
     }
-    if (!runtime->checking) {
+    if (!sst_is_checking(runtime)) {
         sst_findings_flush(runtime->findings);
-    }
-}
-
-void sst_runtime_fault(sst_runtime *runtime, const char *kind, bool halts)
-{
-    runtime->fault = runtime->fault && (runtime->halted || !halts) ? runtime->fault : kind;
-    runtime->halted |= halts;
-}
-
-void sst_runtime_print(sst_runtime *runtime, const char *path, const char *text)
-{
-    if (runtime->options.print) {
-        sst_arena arena = {0};
-        for (const char *line = text; line;) {
-            const char *end = strchr(line, '\n');
-            runtime->options.print(
-                runtime->options.user, runtime->time, path ? path : "/",
-                sst_printable(&arena, line, end ? (size_t)(end - line) : strlen(line)));
-            line = end ? end + 1 : NULL;
-        }
-        sst_arena_free(&arena);
     }
 }

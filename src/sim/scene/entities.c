@@ -1,117 +1,231 @@
-// The prims of a running scene, and where each is now.
+#include "sim/scene/entities.h"
+
 #include "geometry/transform.h"
-#include "sim/devices/builtin.h"
-#include "sim/programs/lifecycle.h"
+#include "usd/stage/schemas/schema.h"
+
+void sst_entities_free(sst_entity_tree *entities)
+{
+    for (size_t i = 0; i < entities->mounts.count; i++) {
+        const sst_mount *mount = entities->mounts.items[i];
+        if (mount->owned) {
+            sst_physics_destroy(mount->physics);
+            sst_stage_close(mount->stage);
+        }
+    }
+
+    free((void *)entities->mounts.items);
+    free((void *)entities->all.items);
+    free((void *)entities->of_body.items);
+    free((void *)entities->of_collider.items);
+    free((void *)entities->of_joint.items);
+    sst_map_free(&entities->by_path);
+    sst_map_free(&entities->by_prim);
+}
+
+// ---- Making entities ----
 
 sst_entity *sst_entity_add(sst_runtime *runtime, sst_entity *parent, const char *path)
 {
-    sst_entity *it = SST_NEW(&runtime->arena, sst_entity, 1);
-    *it = (sst_entity){.id = (int)runtime->entities.count,
-                       .path = sst_runtime_name(runtime, path),
-                       .parent = parent,
-                       .body = SST_NONE,
-                       .collider = SST_NONE,
-                       .joint = SST_NONE,
-                       .local = SST_NO_MOVE};
-    SST_PUSH(&runtime->entities, it);
-    sst_map_at(&runtime->by_path, SST_KEY(it->path), 0)->pointer = it;
+    sst_entity_tree *entities = runtime->entities;
+    sst_entity *entity = SST_NEW(&runtime->arena, sst_entity, 1);
+    *entity = (sst_entity){.id = (int)entities->all.count,
+                           .path = sst_runtime_name(runtime, path),
+                           .parent = parent,
+                           .body = SST_NONE,
+                           .collider = SST_NONE,
+                           .joint = SST_NONE,
+                           .local = SST_NO_MOVE};
+    SST_PUSH(&entities->all, entity);
+    sst_map_at(&entities->by_path, SST_KEY(entity->path), 0)->pointer = entity;
+
     if (parent) {
-        *(parent->last_child ? &parent->last_child->next : &parent->first_child) = it;
-        parent->last_child = it;
+        if (parent->last_child) {
+            parent->last_child->next = entity;
+        } else {
+            parent->first_child = entity;
+        }
+        parent->last_child = entity;
     }
-    return it;
+    return entity;
+}
+
+static void give_prim(sst_runtime *runtime, sst_entity *entity, const sst_prim *prim)
+{
+    entity->prim = prim;
+    sst_map_at(&runtime->entities->by_prim, SST_KEY(prim), 0)->pointer = entity;
 }
 
 sst_entity *sst_entities_mount(sst_runtime *runtime, sst_mount mount, const sst_prim *top,
                                const char *path)
 {
     sst_mount *kept = sst_arena_copy(&runtime->arena, &mount, sizeof mount);
-    SST_PUSH(&runtime->mounts, kept);
-    sst_text name = {0};
-    for (const sst_prim *prim = top; prim;) {
-        bool wanted = prim == top || (prim->in_scene && !sst_equal(prim->type_name, "Material"));
-        if (wanted) {
-            sst_entity *root = runtime->entities.items[0];
-            sst_entity *parent = prim == top ? root : sst_entity_of(runtime, prim->parent);
-            name.count = 0;
-            if (prim != top) {
-                sst_text_format(&name, "%s/%s", parent->id ? parent->path : "", prim->path->name);
-            }
+    SST_PUSH(&runtime->entities->mounts, kept);
 
-            sst_entity *it =
-                prim->parent
-                    ? sst_entity_add(runtime, parent, prim == top ? path : sst_text_string(&name))
-                    : root;
-            it->prim = prim;
-            it->mount = kept;
-            sst_map_at(&runtime->by_prim, SST_KEY(prim), 0)->pointer = it;
+    sst_entity *root = sst_root_entity(runtime);
+    sst_entity *first = top->parent ? sst_entity_add(runtime, root, path) : root;
+    first->mount = kept;
+    give_prim(runtime, first, top);
+
+    sst_text name = {0};
+    for (const sst_prim *prim = sst_prim_walk(top, top, true); prim;) {
+        bool wanted = sst_is_entity_prim(prim);
+        if (wanted) {
+            sst_entity *parent = sst_entity_of(runtime, prim->parent);
+            name.count = 0;
+            sst_text_format(&name, "%s/%s", parent == root ? "" : parent->path, prim->path->name);
+            sst_entity *entity = sst_entity_add(runtime, parent, sst_text_string(&name));
+            entity->mount = kept;
+            give_prim(runtime, entity, prim);
         }
         prim = sst_prim_walk(prim, top, wanted);
     }
     free(name.items);
-    return sst_entity_of(runtime, top);
+    return first;
 }
 
-static sst_entity *labelled(sst_runtime *runtime, sst_label label)
+// The entity that an item of the description names. It is made where there is none.
+static sst_entity *entity_labelled(sst_runtime *runtime, sst_label label)
 {
     const char *text = sst_label_text(label) ? sst_label_text(label) : "";
-    sst_entity *it =
-        sst_map_get(&runtime->by_path, SST_KEY(sst_runtime_name(runtime, text)), 0).pointer;
-    return it ? it : sst_entity_add(runtime, runtime->entities.items[0], text);
+    sst_entity *entity = sst_entity_ever_at(runtime, text);
+    return entity ? entity : sst_entity_add(runtime, sst_root_entity(runtime), text);
 }
 
-// Of items that share a name, the first has the ports.
-static sst_entity *claim(sst_entity *entity, int *slot, size_t index)
+// Of the items that share a name, the first has the ports.
+static void claim(int *item, size_t index)
 {
-    *slot = *slot == SST_NONE ? (int)index : *slot;
-    return entity;
+    if (*item == SST_NONE) {
+        *item = (int)index;
+    }
 }
 
 void sst_entities_bind(sst_runtime *runtime)
 {
-    const sst_scene *scene = runtime->physics ? &runtime->physics->scene : &(sst_scene){0};
-    for (size_t i = runtime->of_body.count; i < scene->body_count; i++) {
-        sst_entity *it = labelled(runtime, scene->bodies[i].label);
-        SST_PUSH(&runtime->of_body, claim(it, &it->body, i));
+    if (!runtime->dynamics->physics) {
+        return;
     }
 
-    for (size_t i = runtime->of_collider.count; i < scene->collider_count; i++) {
-        sst_entity *it = labelled(runtime, scene->colliders[i].label);
-        SST_PUSH(&runtime->of_collider, claim(it, &it->collider, i));
+    sst_entity_tree *entities = runtime->entities;
+    const sst_scene *scene = sst_description(runtime);
+    for (size_t i = entities->of_body.count; i < scene->body_count; i++) {
+        sst_entity *entity = entity_labelled(runtime, scene->bodies[i].label);
+        claim(&entity->body, i);
+        SST_PUSH(&entities->of_body, entity);
+    }
+    for (size_t i = entities->of_collider.count; i < scene->collider_count; i++) {
+        sst_entity *entity = entity_labelled(runtime, scene->colliders[i].label);
+        claim(&entity->collider, i);
+        SST_PUSH(&entities->of_collider, entity);
+    }
+    for (size_t i = entities->of_joint.count; i < scene->joint_count; i++) {
+        sst_entity *entity = entity_labelled(runtime, scene->joints[i].label);
+        claim(&entity->joint, i);
+        SST_PUSH(&entities->of_joint, entity);
     }
 
-    for (size_t i = runtime->of_joint.count; i < scene->joint_count; i++) {
-        sst_entity *it = labelled(runtime, scene->joints[i].label);
-        SST_PUSH(&runtime->of_joint, claim(it, &it->joint, i));
-    }
-
-    for (size_t i = 1; i < runtime->entities.count; i++) {
-        sst_entity *it = runtime->entities.items[i];
-        it->carrier = it->body != SST_NONE ? it : it->parent->carrier;
-        it->roles |= sst_builtin_roles(runtime, it);
+    // A parent comes before its children.
+    for (size_t i = 1; i < entities->all.count; i++) {
+        sst_entity *entity = entities->all.items[i];
+        entity->carrier = entity->body != SST_NONE ? entity : entity->parent->carrier;
     }
 }
 
-static sst_entity *present(sst_entity *entity)
+static void unbind(sst_entity_tree *entities)
+{
+    for (size_t i = 0; i < entities->all.count; i++) {
+        sst_entity *entity = entities->all.items[i];
+        entity->body = entity->collider = entity->joint = SST_NONE;
+        if (entity->prim) {
+            entity->placed = false;
+        }
+        if (entity->removed) {
+            entity->prim = NULL;
+        }
+    }
+    entities->of_body.count = entities->of_collider.count = entities->of_joint.count = 0;
+
+    // A sun that a command has made belongs to no stage, and stays.
+    if (entities->sun && entities->sun->mount) {
+        entities->sun = NULL;
+    }
+}
+
+// Gives the prim its entity. False where a command has removed that, which then stays removed.
+static bool remount_prim(sst_runtime *runtime, const sst_prim *prim)
+{
+    sst_entity *entity = sst_entity_ever_at(runtime, sst_prim_path(prim));
+    if (!entity || !sst_entity_is_own(runtime, entity)) {
+        entity = sst_entity_add(runtime, sst_entity_of(runtime, prim->parent), sst_prim_path(prim));
+        entity->mount = runtime->entities->mounts.items[0];
+    }
+    if (entity->removed && !entity->absent) {
+        return false;
+    }
+
+    entity->removed = entity->absent = false;
+    give_prim(runtime, entity, prim);
+    return true;
+}
+
+void sst_entities_remount(sst_runtime *runtime, sst_stage *stage)
+{
+    sst_entity_tree *entities = runtime->entities;
+    unbind(entities);
+    entities->mounts.items[0]->stage = stage;
+    entities->mounts.items[0]->units = sst_stage_units(stage);
+
+    // Each entity of the old stage is absent until the new one turns out to have its prim.
+    sst_map_clear(&entities->by_prim);
+    for (size_t i = 1; i < entities->all.count; i++) {
+        sst_entity *entity = entities->all.items[i];
+        if (sst_entity_is_own(runtime, entity)) {
+            entity->absent |= !entity->removed;
+            entity->removed = true;
+            entity->prim = NULL;
+        } else if (entity->prim) {
+            give_prim(runtime, entity, entity->prim);
+        }
+    }
+
+    give_prim(runtime, sst_root_entity(runtime), stage->root);
+    for (const sst_prim *prim = stage->root->first_child; prim;) {
+        bool present = sst_is_entity_prim(prim) && remount_prim(runtime, prim);
+        prim = sst_prim_walk(prim, stage->root, present);
+    }
+}
+
+// ---- Finding entities ----
+
+static sst_entity *unless_removed(sst_entity *entity)
 {
     return entity && !entity->removed ? entity : NULL;
 }
 
+sst_entity *sst_entity_ever_at(const sst_runtime *runtime, const char *path)
+{
+    sst_name name = sst_intern_find(runtime->names, path);
+    return name ? sst_map_get(&runtime->entities->by_path, SST_KEY(name), 0).pointer : NULL;
+}
+
+sst_entity *sst_entity_ever_of(const sst_runtime *runtime, const sst_prim *prim)
+{
+    return prim ? sst_map_get(&runtime->entities->by_prim, SST_KEY(prim), 0).pointer : NULL;
+}
+
 sst_entity *sst_entity_at(const sst_runtime *runtime, int64_t id)
 {
-    return id > 0 && (size_t)id < runtime->entities.count ? present(runtime->entities.items[id])
-                                                          : NULL;
+    const sst_entity_list *all = &runtime->entities->all;
+    return id > 0 && (size_t)id < all->count ? unless_removed(all->items[id]) : NULL;
 }
 
 sst_entity *sst_entity_find(const sst_runtime *runtime, const char *path_or_title)
 {
-    sst_name name = sst_intern_find(runtime->names, path_or_title);
-    return name ? present(sst_map_get(&runtime->by_path, SST_KEY(name), 0).pointer) : NULL;
+    return unless_removed(sst_entity_ever_at(runtime, path_or_title));
 }
 
 sst_entity *sst_entity_of(const sst_runtime *runtime, const sst_prim *prim)
 {
-    return prim ? present(sst_map_get(&runtime->by_prim, SST_KEY(prim), 0).pointer) : NULL;
+    return unless_removed(sst_entity_ever_of(runtime, prim));
 }
 
 sst_entity *sst_entity_target(sst_runtime *runtime, const sst_entity *entity, const char *name)
@@ -131,6 +245,20 @@ sst_entity *sst_entity_walk(const sst_entity *entity, const sst_entity *top)
     }
     return entity == top ? NULL : entity->next;
 }
+
+const sst_prim *sst_entity_counterpart(const sst_entity *entity, const sst_stage *stage)
+{
+    const sst_prim *prim =
+        sst_stage_prim(stage, sst_path_parse(stage->context, entity->path, NULL));
+    for (const sst_prim *above = prim; above && above->parent; above = above->parent) {
+        if (!sst_is_entity_prim(above)) {
+            return NULL;
+        }
+    }
+    return prim;
+}
+
+// ---- Where entities are ----
 
 sst_pose sst_entity_authored(const sst_runtime *runtime, const sst_entity *entity)
 {
@@ -163,57 +291,13 @@ sst_pose sst_entity_local(const sst_runtime *runtime, sst_entity *entity)
 sst_pose sst_entity_pose(const sst_runtime *runtime, sst_entity *entity)
 {
     sst_pose local = sst_entity_local(runtime, entity);
-    return entity->carrier
-               ? sst_pose_mul(sst_engine_body(runtime->engine, entity->carrier->body).pose, local)
-               : local;
+    if (!entity->carrier) {
+        return local;
+    }
+    return sst_pose_mul(sst_engine_body(sst_engine_of(runtime), entity->carrier->body).pose, local);
 }
 
-// Indices stay as they are: what is removed only ceases to move, collide and hold.
-static void take_out(sst_physics *physics, void *user)
-{
-    const sst_runtime *runtime = user;
-    const sst_scene *scene = &physics->scene;
-    for (size_t i = 0; i < scene->body_count; i++) {
-        sst_body *body = (sst_body *)&scene->bodies[i];
-        if (runtime->of_body.items[i]->removed) {
-            body->motion = SST_STATIC;
-            body->velocity = body->angular_velocity = (sst_vec3){0};
-        }
-    }
-
-    for (size_t i = 0; i < scene->collider_count; i++) {
-        ((sst_collider *)scene->colliders)[i].enabled &= !runtime->of_collider.items[i]->removed;
-    }
-    for (size_t i = 0; i < scene->joint_count; i++) {
-        sst_joint *joint = (sst_joint *)&scene->joints[i];
-        joint->enabled &= !runtime->of_joint.items[i]->removed;
-        for (int side = 0; side < 2; side++) {
-            int body = joint->bodies[side];
-            joint->enabled &= body == SST_NONE || !runtime->of_body.items[body]->removed;
-        }
-    }
-}
-
-bool sst_entity_remove(sst_runtime *runtime, sst_entity *entity)
-{
-    // Stop hooks run while all that they may name is still there.
-    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
-        sst_program **slots[] = {&it->scenario, &it->autopilot, &it->program};
-        for (size_t i = 0; i < SST_COUNT(slots); i++) {
-            if (*slots[i] && (*slots[i])->entity == it) {
-                sst_program_retire(*slots[i]);
-            }
-        }
-    }
-
-    bool physical = false;
-    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
-        physical |= it->body != SST_NONE || it->collider != SST_NONE || it->joint != SST_NONE;
-        it->removed_at = it->removed ? it->removed_at : runtime->time;
-        it->removed = true;
-    }
-    return !physical || runtime->remake(runtime->world, take_out, runtime);
-}
+// ---- Reporting ----
 
 void sst_entity_report(const sst_runtime *runtime, const sst_entity *entity, const char *property,
                        const sst_rule *rule, const char *format, ...)
@@ -227,4 +311,28 @@ void sst_entity_report(const sst_runtime *runtime, const sst_entity *entity, con
                 sst_text_string(&path), format, arguments);
     va_end(arguments);
     free(path.items);
+}
+
+bool sst_is_loose_part(const sst_entity *entity)
+{
+    const sst_stage *stage = entity->prim->stage;
+    const sst_path *default_path = sst_layer_default_path(stage->root_layer);
+    if (entity->prim->path == default_path) {
+        return true;
+    }
+
+    // The part may also lie inside a component that has no body of its own.
+    const sst_prim *top = default_path ? sst_stage_prim(stage, default_path) : NULL;
+    if (!top || entity->carrier) {
+        return false;
+    }
+
+    sst_arena arena = {0};
+    const char *kind = sst_value_text(sst_prim_metadata(top, NULL, "kind", &arena));
+    bool loose = kind && (sst_equal(kind, "component") || sst_equal(kind, "subcomponent"));
+    sst_arena_free(&arena);
+    for (const sst_prim *it = top; it && loose; it = sst_prim_walk(it, top, true)) {
+        loose = !sst_prim_has_api(it, "PhysicsRigidBodyAPI");
+    }
+    return loose;
 }

@@ -1,53 +1,87 @@
-// The bus of events. What is sent in one tick is heard, in order, in the next.
+#include "sim/scene/events.h"
+
+#include "base/json.h"
 #include "sim/rules.h"
-#include "sim/scene/command.h"
-#include "sim/scene/runtime.h"
-#include "usd/stage/schemas/schema.h"
 
 enum { MOST_PENDING = 100000, MOST_LOGGED = 10000 };
+
+void sst_signals_clear(sst_signals *signals)
+{
+    while (signals->count) {
+        json_decref(signals->items[--signals->count].value);
+    }
+}
+
+void sst_events_free(sst_event_bus *events)
+{
+    sst_signals *lists[] = {&events->heard, &events->pending, &events->log};
+    for (size_t i = 0; i < SST_COUNT(lists); i++) {
+        sst_signals_clear(lists[i]);
+        free(lists[i]->items);
+    }
+    free(events->observers.items);
+}
+
+void sst_events_begin_tick(sst_event_bus *events)
+{
+    sst_signals_clear(&events->heard);
+    sst_signals emptied = events->heard;
+    events->heard = events->pending;
+    events->pending = emptied;
+}
+
+void sst_events_observe(sst_event_bus *events, sst_observer observer)
+{
+    SST_PUSH(&events->observers, observer);
+}
+
+void sst_events_stop_observing(sst_event_bus *events, const void *user)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < events->observers.count; i++) {
+        if (events->observers.items[i].user != user) {
+            events->observers.items[kept++] = events->observers.items[i];
+        }
+    }
+    events->observers.count = kept;
+}
 
 static sst_signal signal_of(sst_runtime *runtime, const sst_entity *source, const char *name,
                             json_t *value, const char *severity)
 {
-    return (sst_signal){sst_runtime_name(runtime, name), source ? source->id : 0,
-                        value ? value : json_null(), sst_runtime_name(runtime, severity),
-                        runtime->time};
+    return (sst_signal){.name = sst_runtime_name(runtime, name),
+                        .source = source ? source->id : 0,
+                        .value = value ? value : json_null(),
+                        .severity = sst_runtime_name(runtime, severity),
+                        .time = runtime->time};
 }
 
 static void post(sst_runtime *runtime, sst_signal signal)
 {
-    if (runtime->pending.count < MOST_PENDING) {
-        SST_PUSH(&runtime->pending, signal);
+    if (runtime->events->pending.count < MOST_PENDING) {
+        SST_PUSH(&runtime->events->pending, signal);
         return;
     }
+
     sst_report(runtime->findings, &sst_rule_event_flood, (sst_location){0}, NULL,
                "more than %d events were sent in one tick", MOST_PENDING);
     sst_runtime_fault(runtime, "event-flood", true);
     json_decref(signal.value);
 }
 
-json_t *sst_signal_json(const sst_runtime *runtime, const sst_signal *signal)
-{
-    return json_pack("{s:f, s:o, s:o, s:O, s:o}", "time", signal->time, "name",
-                     sst_json_text(signal->name), "path",
-                     sst_json_text(runtime->entities.items[signal->source]->path), "value",
-                     signal->value, "severity", sst_json_text(signal->severity));
-}
-
 void sst_runtime_emit(sst_runtime *runtime, const sst_entity *source, const char *name,
                       json_t *value, const char *severity)
 {
+    sst_event_bus *events = runtime->events;
     sst_signal signal = signal_of(runtime, source, name, value, severity);
-    if (runtime->observe) {
-        runtime->observe(runtime->observer, &signal);
+    for (size_t i = 0; i < events->observers.count; i++) {
+        events->observers.items[i].observe(events->observers.items[i].user, &signal);
     }
-    if (runtime->transcribe) {
-        runtime->transcribe(runtime->transcriber, sst_signal_json(runtime, &signal));
-    }
-    runtime->emitted++;
-    if (runtime->log.count < MOST_LOGGED) {
+
+    events->emitted++;
+    if (events->log.count < MOST_LOGGED) {
         json_incref(signal.value);
-        SST_PUSH(&runtime->log, signal);
+        SST_PUSH(&events->log, signal);
     }
     post(runtime, signal);
 }
@@ -55,69 +89,17 @@ void sst_runtime_emit(sst_runtime *runtime, const sst_entity *source, const char
 void sst_runtime_notify(sst_runtime *runtime, const sst_entity *source, const char *name,
                         json_t *value)
 {
-    if (runtime->listeners) {
+    if (runtime->events->listeners) {
         post(runtime, signal_of(runtime, source, name, value, "info"));
     } else {
         json_decref(value);
     }
 }
 
-void sst_program_emit(sst_program *program, const char *name, json_t *value)
+json_t *sst_signal_json(const sst_runtime *runtime, const sst_signal *signal)
 {
-    sst_runtime_emit(program->runtime, program->owner, name, value, "info");
-}
-
-// A collider speaks for the body that it is part of.
-static const sst_entity *party(const sst_runtime *runtime, int collider)
-{
-    const sst_entity *entity = runtime->of_collider.items[collider];
-    bool trigger = runtime->physics->scene.colliders[collider].trigger;
-    return entity->carrier && !trigger ? entity->carrier : entity;
-}
-
-// The first time that a vehicle enters a trigger of a waypoint.
-static void note_arrival(sst_runtime *runtime, const sst_entity *trigger, const sst_entity *visitor)
-{
-    while (trigger && !(trigger->prim && sst_prim_has_api(trigger->prim, "LunCoWaypointAPI"))) {
-        trigger = trigger->parent;
-    }
-    while (visitor && !visitor->vehicle) {
-        visitor = visitor->parent;
-    }
-    if (trigger && visitor && sst_map_add(&runtime->noted, SST_KEY(trigger), SST_KEY(visitor))) {
-        sst_runtime_emit(runtime, visitor, "waypoint.reached", json_string(trigger->path), "info");
-    }
-}
-
-void sst_runtime_collide(sst_runtime *runtime, const sst_event *event)
-{
-    if (event->kind == SST_BREAK) {
-        sst_runtime_notify(runtime, runtime->of_joint.items[event->joint], "JOINT_BROKEN", NULL);
-        return;
-    }
-
-    const sst_entity *first = party(runtime, event->colliders[0]);
-    const sst_entity *second = party(runtime, event->colliders[1]);
-    bool begins = event->kind == SST_ENTER || event->kind == SST_TOUCH;
-    sst_runtime_notify(runtime, first, begins ? "COLLISION_START" : "COLLISION_END",
-                       json_sprintf("%d:%d", first->id, second->id));
-    if (event->kind == SST_ENTER) {
-        note_arrival(runtime, first, second);
-    }
-    if (event->kind == SST_ENTER || event->kind == SST_LEAVE) {
-        const char *zone = sst_file_name(first->path);
-        zone = first->prim ? sst_prim_text(first->prim, "lunco:triggerZone", SST_DEFAULT_TIME, zone)
-                           : zone;
-        sst_text name = {0};
-        sst_text_format(&name, "%s:%s", begins ? "enter" : "exit", zone);
-        sst_runtime_notify(runtime, first, sst_text_string(&name), json_integer(second->id));
-        free(name.items);
-    }
-}
-
-void sst_signals_clear(sst_signals *signals)
-{
-    while (signals->count) {
-        json_decref(signals->items[--signals->count].value);
-    }
+    const sst_entity *source = runtime->entities->all.items[signal->source];
+    return json_pack("{s:f, s:o, s:o, s:O, s:o}", "time", signal->time, "name",
+                     sst_json_text(signal->name), "path", sst_json_text(source->path), "value",
+                     signal->value, "severity", sst_json_text(signal->severity));
 }

@@ -4,37 +4,13 @@
 #include "sim/vehicles/vehicle.h"
 #include "usd/stage/schemas/schema.h"
 
-bool sst_is_loose_part(const sst_entity *entity)
-{
-    const sst_stage *stage = entity->prim->stage;
-    const sst_path *default_path = sst_layer_default_path(stage->root_layer);
-    if (entity->prim->path == default_path) {
-        return true;
-    }
-
-    // The part may also lie inside a component that has no body of its own.
-    const sst_prim *top = default_path ? sst_stage_prim(stage, default_path) : NULL;
-    if (!top || entity->carrier) {
-        return false;
-    }
-
-    sst_arena arena = {0};
-    const char *kind = sst_value_text(sst_prim_metadata(top, NULL, "kind", &arena));
-    bool loose = kind && (sst_equal(kind, "component") || sst_equal(kind, "subcomponent"));
-    sst_arena_free(&arena);
-    for (const sst_prim *it = top; it && loose; it = sst_prim_walk(it, top, true)) {
-        loose = !sst_prim_has_api(it, "PhysicsRigidBodyAPI");
-    }
-    return loose;
-}
-
 static const char *motor_fault(sst_runtime *runtime, const sst_entity *motor)
 {
     const sst_entity *target = sst_entity_target(runtime, motor, "lunco:motor:drivenWheel");
     if (!sst_prim_property(motor->prim, "lunco:motor:drivenWheel")) {
         return "this motor drives no wheel: it has no lunco:motor:drivenWheel";
     }
-    if (!target || !(target->roles & SST_OF_WHEEL)) {
+    if (!target || !sst_as_wheel(target)) {
         return "this motor drives no wheel: lunco:motor:drivenWheel names none";
     }
     return "this motor drives no wheel: it is not inside the vehicle of the wheel that it names";
@@ -44,17 +20,17 @@ static const char *motor_fault(sst_runtime *runtime, const sst_entity *motor)
 static const char *why_idle(sst_runtime *runtime, const sst_entity *it)
 {
     const sst_prim *prim = it->prim;
-    if (it->roles & SST_OF_WHEEL && !it->wheel) {
+    if (sst_as_wheel(it) && !sst_is_running_gear(it)) {
         return "this wheel carries nothing: no prim above it is a rigid body";
     }
-    if (it->roles & SST_OF_MOTOR && !it->wheel) {
+    if (sst_as_motor(it) && !sst_is_running_gear(it)) {
         return motor_fault(runtime, it);
     }
-    if (it->roles & SST_OF_GEARBOX && !it->wheel) {
+    if (sst_as_gearbox(it) && !sst_is_running_gear(it)) {
         return "this gearbox drives no wheel: its inputs:torque must be connected to a motor of "
                "its vehicle that drives a wheel and has no other gearbox";
     }
-    if (!it->vehicle && sst_prim_has_api(prim, "PhysxVehicleAckermannSteeringAPI")) {
+    if (!sst_as_vehicle(it) && sst_prim_has_api(prim, "PhysxVehicleAckermannSteeringAPI")) {
         return "this steering turns no wheel: PhysxVehicleAckermannSteeringAPI belongs on the "
                "rigid body that has the wheels";
     }
@@ -71,8 +47,8 @@ static const char *why_idle(sst_runtime *runtime, const sst_entity *it)
 
 void sst_idle_parts_audit(sst_runtime *runtime, size_t first)
 {
-    for (size_t i = first; i < runtime->entities.count; i++) {
-        const sst_entity *it = runtime->entities.items[i];
+    for (size_t i = first; i < runtime->entities->all.count; i++) {
+        const sst_entity *it = runtime->entities->all.items[i];
         const char *problem = it->prim && !it->removed ? why_idle(runtime, it) : NULL;
         if (problem && !sst_is_loose_part(it)) {
             sst_entity_report(runtime, it, NULL, &sst_rule_idle_part, "%s", problem);

@@ -1,6 +1,7 @@
 // The strict reader of wheels. Nothing has a fallback: a vehicle with a wheel that lacks anything
 // is refused, and all that each wheel lacks is named at once.
 #include "geometry/dimensions.h"
+#include "sim/devices/joint.h"
 #include "sim/rules.h"
 #include "sim/vehicles/vehicle.h"
 #include "usd/stage/schemas/schema.h"
@@ -104,7 +105,7 @@ static void read_tyre(reader *self, const sst_prim *prim, sst_wheel *it)
     static const char graph_name[] = "physxVehicleTire:lateralStiffnessGraph";
     static const char crawl[] = "lunco:tire:minValidatedSpeed";
     double graph[2] = {1, 1};
-    it->grip = number(self, prim, "physxVehicleTire:longitudinalStiffness", NOT_NEGATIVE);
+    it->slip_stiffness = number(self, prim, "physxVehicleTire:longitudinalStiffness", NOT_NEGATIVE);
     if (numbers(self, prim, graph_name, graph, 2) &&
         !(graph[0] > 0 && graph[1] > 0 && isfinite(graph[0] + graph[1]))) {
         fault(self, graph_name, "must be two numbers above zero");
@@ -112,7 +113,7 @@ static void read_tyre(reader *self, const sst_prim *prim, sst_wheel *it)
     it->cornering = graph[1] * sst_si_unit(self->units, prim, graph_name);
     it->full_load = graph[0] * number(self, prim, "physxVehicleTire:restLoad", POSITIVE);
     it->friction = number(self, prim, "physics:dynamicFriction", NOT_NEGATIVE);
-    it->crawl = sst_prim_has_value(prim, crawl) ? number(self, prim, crawl, NOT_NEGATIVE) : 0;
+    it->least_speed = sst_prim_has_value(prim, crawl) ? number(self, prim, crawl, NOT_NEGATIVE) : 0;
 }
 
 static void read_own(reader *self, const sst_prim *prim, sst_wheel *it)
@@ -143,7 +144,7 @@ static const sst_entity *gearbox_of(reader *self, const sst_entity *motor)
 {
     const sst_entity *top = self->vehicle->entity;
     for (const sst_entity *it = top; it; it = sst_entity_walk(it, top)) {
-        sst_paths from = it->roles & SST_OF_GEARBOX
+        sst_paths from = sst_as_gearbox(it)
                              ? sst_prim_targets(it->prim, "inputs:torque", &self->runtime->arena)
                              : (sst_paths){0};
         if (from.count && sst_path_prim(from.items[0]) == motor->prim->path) {
@@ -161,7 +162,7 @@ static void add_motor(reader *self, sst_entity *motor, sst_wheel *wheel)
     double speed = number(self, prim, "lunco:motor:noLoadSpeed", POSITIVE);
     double rotor = number(self, prim, "lunco:motor:rotorInertia", NOT_NEGATIVE);
     conclude(self, motor);
-    sst_entity *gearbox = (sst_entity *)gearbox_of(self, motor);
+    const sst_entity *gearbox = gearbox_of(self, motor);
     double ratio = 1;
     if (gearbox) {
         ratio = number(self, gearbox->prim, "lunco:gearbox:ratio", POSITIVE);
@@ -169,12 +170,10 @@ static void add_motor(reader *self, sst_entity *motor, sst_wheel *wheel)
         stall =
             fmin(stall, number(self, gearbox->prim, "lunco:gearbox:maxOutputTorque", NOT_NEGATIVE));
         conclude(self, gearbox);
-        gearbox->wheel = wheel;
-        gearbox->stall = stall;
+        *sst_as_gearbox(gearbox) = (sst_drive_part){wheel, stall};
     }
 
-    motor->wheel = wheel;
-    motor->stall = stall;
+    *sst_as_motor(motor) = (sst_drive_part){wheel, stall};
     wheel->free_speed = wheel->stall > 0 ? fmin(wheel->free_speed, speed / ratio) : speed / ratio;
     wheel->stall += stall;
     wheel->rotor += rotor * ratio * ratio;
@@ -184,7 +183,7 @@ static void add_motor(reader *self, sst_entity *motor, sst_wheel *wheel)
 static void place(reader *self, sst_wheel *it)
 {
     sst_runtime *runtime = self->runtime;
-    const sst_scene *scene = &runtime->physics->scene;
+    const sst_scene *scene = sst_description(runtime);
     sst_entity *entity = it->entity;
     it->carrier = sst_entity_carrier(entity->parent);
     for (int i = 0; entity->body != SST_NONE && i < (int)scene->joint_count; i++) {
@@ -200,13 +199,13 @@ static void place(reader *self, sst_wheel *it)
         return;
     }
 
-    sst_pose carrier = sst_entity_authored(runtime, runtime->of_body.items[it->carrier]);
+    sst_pose carrier = sst_entity_authored(runtime, runtime->entities->of_body.items[it->carrier]);
     sst_quat upright =
         sst_pose_in(carrier, sst_entity_authored(runtime, self->vehicle->entity)).orientation;
     int up = self->units.up;
     it->mount = sst_pose_in(carrier, sst_entity_authored(runtime, entity));
     it->up = sst_rotate(upright, sst_axis(up));
-    it->forward = sst_rotate(upright, up == 1 ? (sst_vec3){0, 0, -1} : sst_axis(0));
+    it->forward = sst_rotate(upright, sst_forward(up));
     it->steer_axis = sst_rotate(upright, sst_unit(it->steer_axis));
     if (it->hinge != SST_NONE) {
         const sst_joint *joint = &scene->joints[it->hinge];
@@ -218,7 +217,7 @@ static void place(reader *self, sst_wheel *it)
 static void read_wheel(reader *self, sst_entity *entity)
 {
     sst_runtime *runtime = self->runtime;
-    sst_wheel *it = entity->wheel = SST_NEW(&runtime->arena, sst_wheel, 1);
+    sst_wheel *it = sst_as_wheel(entity);
     *it = (sst_wheel){.entity = entity,
                       .hinge = SST_NONE,
                       .drive = sst_port_make(runtime, entity, "drive", true),
@@ -315,7 +314,7 @@ static void measure(const sst_runtime *runtime, const sst_vehicle *vehicle)
 {
     sst_pose frame = sst_entity_authored(runtime, vehicle->entity);
     int up = vehicle->entity->mount->units.up;
-    sst_vec3 forward = up == 1 ? (sst_vec3){0, 0, -1} : sst_axis(0);
+    sst_vec3 forward = sst_forward(up);
     double centre = 0;
     double axle = 0;
     double fixed = 0;
@@ -337,35 +336,35 @@ static void measure(const sst_runtime *runtime, const sst_vehicle *vehicle)
         }
         it->offset -= centre;
         it->base -= fixed > 0 ? axle / fixed : 0;
-        it->borne = sst_engine_body(runtime->engine, it->carrier).mass.mass / sharing / 2;
+        it->borne_mass =
+            sst_engine_body(sst_engine_of(runtime), it->carrier).mass.mass / sharing / 2;
     }
 }
 
 static void read_vehicle(reader *self, sst_entity *top)
 {
     sst_runtime *runtime = self->runtime;
-    sst_vehicle *it = self->vehicle = top->vehicle = SST_NEW(&runtime->arena, sst_vehicle, 1);
+    sst_vehicle *it = self->vehicle = sst_device_add(runtime, top, &sst_vehicle_device)->state;
     self->units = top->mount->units;
     *it = (sst_vehicle){.entity = top,
                         .throttle = sst_port_make(runtime, top, "throttle", true),
                         .steer = sst_port_make(runtime, top, "steer", true),
                         .brake = sst_port_make(runtime, top, "brake", true)};
-    SST_PUSH(&runtime->vehicles, it);
+    SST_PUSH(&runtime->vehicles->all, it);
     read_mixer(self);
     for (sst_entity *at = top; at; at = sst_entity_walk(at, top)) {
-        if (at->roles & SST_OF_WHEEL && sst_vehicle_of(at) == top) {
+        if (sst_as_wheel(at) && sst_vehicle_of(at) == top) {
             read_wheel(self, at);
         }
     }
 
     for (sst_entity *at = top; at; at = sst_entity_walk(at, top)) {
-        sst_entity *driven = at->roles & SST_OF_MOTOR
-                                 ? sst_entity_target(runtime, at, "lunco:motor:drivenWheel")
-                                 : NULL;
-        if (driven && driven->wheel && driven->roles & SST_OF_WHEEL &&
-            sst_vehicle_of(driven) == top) {
-            add_motor(self, at, driven->wheel);
-        } else if (at->roles & SST_OF_MOTOR && sst_vehicle_of(at) == top &&
+        sst_entity *driven =
+            sst_as_motor(at) ? sst_entity_target(runtime, at, "lunco:motor:drivenWheel") : NULL;
+        sst_wheel *wheel = driven ? sst_as_wheel(driven) : NULL;
+        if (wheel && wheel->entity && sst_vehicle_of(driven) == top) {
+            add_motor(self, at, wheel);
+        } else if (sst_as_motor(at) && sst_vehicle_of(at) == top &&
                    sst_prim_property(at->prim, "lunco:motor:drivenWheel")) {
             fault(self, "lunco:motor:drivenWheel", "names no wheel of this vehicle");
             conclude(self, at);
@@ -388,11 +387,10 @@ sst_entity *sst_vehicle_of(sst_entity *part)
 void sst_vehicles_read(sst_runtime *runtime, size_t first)
 {
     reader self = {.runtime = runtime};
-    for (size_t i = first; i < runtime->entities.count; i++) {
-        sst_entity *it = runtime->entities.items[i];
-        sst_entity *top = it->roles & SST_OF_WHEEL ? sst_vehicle_of(it) : NULL;
-        if (top && !top->vehicle) {
-            top->roles |= SST_OF_VEHICLE;
+    for (size_t i = first; i < runtime->entities->all.count; i++) {
+        sst_entity *it = runtime->entities->all.items[i];
+        sst_entity *top = sst_as_wheel(it) ? sst_vehicle_of(it) : NULL;
+        if (top && !sst_as_vehicle(top)) {
             read_vehicle(&self, top);
         }
 
@@ -400,8 +398,8 @@ void sst_vehicles_read(sst_runtime *runtime, size_t first)
         double yield = it->joint == SST_NONE || !it->prim
                            ? 0
                            : sst_prim_real(it->prim, yield_name, SST_DEFAULT_TIME, 0);
-        if (yield > 0 && it->roles & SST_OF_DRIVEN_SLIDER) {
-            SST_PUSH(&runtime->struts,
+        if (yield > 0 && sst_device_of(it, &sst_slider_device)) {
+            SST_PUSH(&runtime->vehicles->struts,
                      (sst_strut){it->joint,
                                  yield * sst_si_unit(it->mount->units, it->prim, yield_name)});
         }
@@ -411,22 +409,17 @@ void sst_vehicles_read(sst_runtime *runtime, size_t first)
 
 void sst_vehicles_measure(sst_runtime *runtime)
 {
-    for (size_t i = 0; runtime->engine && i < runtime->vehicles.count; i++) {
-        const sst_vehicle *it = runtime->vehicles.items[i];
-        if (!it->refused && it->wheels.items[0]->borne == 0) {
+    for (size_t i = 0; sst_engine_of(runtime) && i < runtime->vehicles->all.count; i++) {
+        const sst_vehicle *it = runtime->vehicles->all.items[i];
+        if (!it->refused && it->wheels.items[0]->borne_mass == 0) {
             measure(runtime, it);
         }
     }
 }
 
-void sst_vehicles_free(sst_runtime *runtime)
+void sst_vehicles_clear(sst_vehicle_set *vehicles)
 {
-    for (size_t i = 0; i < runtime->vehicles.count; i++) {
-        sst_vehicle *it = runtime->vehicles.items[i];
-        free((void *)it->wheels.items);
-        free(it->channels.items);
-        free(it->waypoints.items);
-    }
-    free((void *)runtime->vehicles.items);
-    free(runtime->struts.items);
+    free((void *)vehicles->all.items);
+    free(vehicles->struts.items);
+    *vehicles = (sst_vehicle_set){0};
 }

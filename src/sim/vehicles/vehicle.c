@@ -30,8 +30,8 @@ static void mix(const sst_vehicle *it)
 
 void sst_vehicles_mix(sst_runtime *runtime)
 {
-    for (size_t i = 0; i < runtime->vehicles.count; i++) {
-        sst_vehicle *it = runtime->vehicles.items[i];
+    for (size_t i = 0; i < runtime->vehicles->all.count; i++) {
+        sst_vehicle *it = runtime->vehicles->all.items[i];
         mix(it);
         it->announced = it->reached;
         if (it->reached < it->waypoints.count &&
@@ -43,28 +43,31 @@ void sst_vehicles_mix(sst_runtime *runtime)
     }
 }
 
-// The spring's rest follows the joint wherever it would otherwise push harder than it can bear.
+// The spring's rest position follows the joint wherever the spring would otherwise push harder
+// than the strut can bear: |rest - position| ≤ yield / stiffness.
 static void crush(sst_runtime *runtime, const sst_strut *strut)
 {
-    sst_joint *joint = (sst_joint *)&runtime->physics->scene.joints[strut->joint];
-    sst_drive *drive = &joint->freedoms[sst_joint_freedom(joint)].drive;
-    double position = sst_engine_joint(runtime->engine, strut->joint).position;
-    double stretch = strut->yield / drive->stiffness;
-    drive->position = sst_clamp(drive->position, position - stretch, position + stretch);
+    sst_engine *engine = sst_engine_of(runtime);
+    int freedom = sst_joint_freedom(&sst_description(runtime)->joints[strut->joint]);
+    sst_drive spring = sst_engine_drive(engine, strut->joint, freedom);
+    double position = sst_engine_joint(engine, strut->joint).position;
+    double stretch = strut->yield / spring.stiffness;
+    sst_engine_set_target(engine, strut->joint, freedom,
+                          sst_clamp(spring.position, position - stretch, position + stretch));
 }
 
 void sst_vehicles_step(sst_runtime *runtime, double span)
 {
-    for (size_t i = 0; i < runtime->vehicles.count; i++) {
-        const sst_vehicle *it = runtime->vehicles.items[i];
+    for (size_t i = 0; i < runtime->vehicles->all.count; i++) {
+        const sst_vehicle *it = runtime->vehicles->all.items[i];
         for (size_t k = 0; !it->refused && k < it->wheels.count; k++) {
             if (!it->wheels.items[k]->entity->removed) {
                 sst_wheel_step(runtime, it, it->wheels.items[k], span);
             }
         }
     }
-    for (size_t i = 0; i < runtime->struts.count; i++) {
-        crush(runtime, &runtime->struts.items[i]);
+    for (size_t i = 0; i < runtime->vehicles->struts.count; i++) {
+        crush(runtime, &runtime->vehicles->struts.items[i]);
     }
 }
 
@@ -72,7 +75,7 @@ void sst_vehicles_step(sst_runtime *runtime, double span)
 // a is the lever crossed with the ray.
 static double mobility_at(const sst_runtime *runtime, const sst_wheel *wheel)
 {
-    sst_mass mass = sst_engine_mass(runtime->engine, wheel->carrier);
+    sst_mass mass = sst_engine_mass(sst_engine_of(runtime), wheel->carrier);
     sst_vec3 lever = sst_sub(wheel->mount.position, mass.centre);
     sst_vec3 arm = sst_unrotate(mass.axes, sst_cross(lever, wheel->up));
     return 1 / mass.mass + arm.x * arm.x / mass.inertia.x + arm.y * arm.y / mass.inertia.y +
@@ -85,7 +88,7 @@ static void limit_step(const sst_runtime *runtime, const sst_vehicle *vehicle, s
                        sst_step_limit *coarse)
 {
     static const char suspension[] = "the suspension of this vehicle";
-    sst_label label = runtime->physics->scene.bodies[vehicle->entity->body].label;
+    sst_label label = sst_description(runtime)->bodies[vehicle->entity->body].label;
     double swing = 0;
     double decay = 0;
     for (size_t i = 0; i < vehicle->wheels.count; i++) {
@@ -97,10 +100,10 @@ static void limit_step(const sst_runtime *runtime, const sst_vehicle *vehicle, s
             double mobility = mobility_at(runtime, it);
             swing += it->spring * mobility;
             decay += it->damper * mobility;
-            sst_limit_step(own, it->borne / it->damper, label, suspension);
+            sst_limit_step(own, it->borne_mass / it->damper, label, suspension);
         }
-        double cornering = it->cornering / sst_most(it->crawl, SLOWEST_CRAWL);
-        sst_limit_step(coarse, it->borne / sst_most(it->grip, cornering), label,
+        double cornering = it->cornering / sst_most(it->least_speed, SLOWEST_CRAWL);
+        sst_limit_step(coarse, it->borne_mass / sst_most(it->slip_stiffness, cornering), label,
                        "the tyres of this vehicle");
     }
     sst_limit_step(own, sst_least(0.5 / sqrt(swing), 1 / decay), label, suspension);
@@ -110,40 +113,10 @@ static void limit_step(const sst_runtime *runtime, const sst_vehicle *vehicle, s
 void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,
                              sst_step_limit *coarse)
 {
-    for (size_t i = 0; i < runtime->vehicles.count; i++) {
-        const sst_vehicle *it = runtime->vehicles.items[i];
+    for (size_t i = 0; i < runtime->vehicles->all.count; i++) {
+        const sst_vehicle *it = runtime->vehicles->all.items[i];
         if (!it->refused && !it->entity->removed) {
             limit_step(runtime, it, own, coarse);
         }
     }
-}
-
-static json_t *mixer_field(const sst_vehicle *it, const char *name)
-{
-    bool entries = sst_equal(name, "entries");
-    if (!entries && !sst_equal(name, "ports")) {
-        return sst_equal(name, "kernel") ? json_string(it->kernel) : NULL;
-    }
-    json_t *list = json_array();
-    for (size_t i = 0; entries == sst_equal(it->kernel, "linear") && i < it->channels.count; i++) {
-        const sst_channel *at = &it->channels.items[i];
-        json_array_append_new(list, entries ? json_pack("{s:s, s:f, s:f, s:f}", "port",
-                                                        at->port->name, "forward", at->forward,
-                                                        "steer", at->steer, "brake", at->brake)
-                                            : json_string(at->port->name));
-    }
-    return list;
-}
-
-json_t *sst_vehicle_field(const sst_entity *entity, const char *name)
-{
-    const sst_wheel *wheel = entity->roles & SST_OF_WHEEL ? entity->wheel : NULL;
-    if (entity->vehicle && sst_starts_with(name, "DriveMix.")) {
-        return mixer_field(entity->vehicle, strchr(name, '.') + 1);
-    }
-    return !wheel                                             ? NULL
-           : sst_equal(name, "WheelRaycast.spin_velocity")    ? json_real(wheel->spin)
-           : sst_equal(name, "WheelRaycast.friction_mu")      ? json_real(wheel->friction)
-           : sst_equal(name, "SteeringActuator.output_angle") ? json_real(wheel->angle)
-                                                              : NULL;
 }

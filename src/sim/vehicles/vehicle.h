@@ -1,7 +1,8 @@
 // Wheeled vehicles: a mixer of commands, and wheels with their suspension, tyre, motors and brake.
+// A vehicle, a wheel, a motor and a gearbox are each a device, which owns the state below.
 #pragma once
 
-#include "sim/devices/builtin.h"
+#include "sim/ports/ports.h"
 
 // output = throttle · forward + steer · steer + brake · brake
 typedef struct {
@@ -10,62 +11,105 @@ typedef struct {
 } sst_channel;
 
 // Numbers are SI. Vectors are in the axes of the carrier.
-typedef struct sst_wheel {
-    sst_entity *entity;
-    int carrier;  // The body that it is mounted on.
-    int hinge;    // The joint that makes it a body of its own; SST_NONE where it is a ray.
-    double sense; // 1 where that joint's positive turn rolls it forward; otherwise -1.
+typedef struct {
+    // How it is mounted.
+    sst_entity *entity; // NULL where the wheel is in no vehicle.
+    int carrier;        // The body that it is mounted on.
+    int hinge;          // The joint that makes it a body of its own; SST_NONE where it is a ray.
+    double sense;       // 1 where that joint's positive turn rolls it forward; otherwise -1.
     sst_pose mount;
     sst_vec3 up, forward, steer_axis;
-    sst_port *drive, *steer;
-    sst_port
-        *derating; // The share of the motors' torque that is withheld. NULL until the first step.
+    double offset;     // To the right of the centre line.
+    double base;       // Ahead of the axle that does not steer.
+    double borne_mass; // The mass that it may take as its own, which bounds its stiffness.
 
+    // Its inputs.
+    sst_port *drive, *steer;
+    sst_port *derating; // The share of the motors' torque that is withheld. Made at the first step.
+
+    // The wheel, its suspension and its tyre.
     double radius, mass, inertia, drag, brake;
     double rest, spring, damper;
-    double grip, friction; // N for each m/s of slip; and the coefficient.
-    double cornering, full_load,
-        crawl;                       // N/rad at that load and above; the least speed to divide by.
-    double stall, free_speed, rotor; // Of all its motors, at the axle.
-    double offset,
-        base;     // To the right of the centre line; and ahead of the axle that does not steer.
-    double borne; // The mass that it may take as its own, which bounds its stiffness in a step.
+    double slip_stiffness; // N for each m/s of slip.
+    double friction;
+    double cornering; // N/rad, at `full_load` and above.
+    double full_load;
+    double least_speed; // That the slip is divided by, for its angle.
 
-    double spin, turn, angle; // Forward; how far it has rolled; steered to the right.
+    // All its motors together, at the axle.
+    double stall, free_speed, rotor;
+
+    // Its state.
+    double spin;  // Forward.
+    double turn;  // How far it has rolled.
+    double angle; // Steered to the right.
     double compression, load, slip, torque;
+    double wanted_torque; // What the motors would give with no derating.
     double held[2]; // The force in the tread of a standing tyre: along the wheel, and across it.
     bool met_slippery_ground;
-    double wanted_torque; // What the motors would give with no derating.
 } sst_wheel;
 
-typedef struct sst_vehicle {
+// A motor or a gearbox.
+typedef struct {
+    sst_wheel *wheel; // The wheel that it drives; NULL where it drives none.
+    double stall;     // Its greatest torque at that wheel's axle.
+} sst_drive_part;
+
+typedef struct {
     sst_entity *entity;
     const char *kernel; // "skid", "linear", or a name that nothing answers to.
     SST_VECTOR(sst_channel) channels;
     sst_port *throttle, *steer, *brake;
-    double lock, ackermann; // The greatest steering angle; and from 0, parallel, to 1.
+    double lock;      // The greatest steering angle.
+    double ackermann; // From 0, for parallel steering, to 1.
     SST_VECTOR(sst_wheel *) wheels;
     bool refused;
 
     SST_VECTOR(sst_vec3) waypoints; // From AddRuntimeWaypoint.
-    size_t reached, announced;      // The second: those whose events have been heard.
+    size_t reached;
+    size_t announced; // How many waypoints' events have been heard.
 } sst_vehicle;
 
 // A sliding joint whose spring gives way for good past a force: a lander's crushable leg.
-typedef struct sst_strut {
+typedef struct {
     int joint;
     double yield;
 } sst_strut;
 
-// vehicle_read.c: reads and checks the vehicles of the entities from `first` on.
+typedef struct sst_vehicle_set {
+    SST_VECTOR(sst_vehicle *) all;
+    SST_VECTOR(sst_strut) struts;
+} sst_vehicle_set;
+
+// ---- devices.c ----
+
+extern const sst_device_type sst_vehicle_device, sst_wheel_device, sst_motor_device,
+    sst_gearbox_device;
+
+// The state of the entity's device of each type; NULL where it has none.
+sst_vehicle *sst_as_vehicle(const sst_entity *entity);
+sst_wheel *sst_as_wheel(const sst_entity *entity);
+sst_drive_part *sst_as_motor(const sst_entity *entity);
+sst_drive_part *sst_as_gearbox(const sst_entity *entity);
+
+// Whether the entity is a wheel of a vehicle, or drives one.
+bool sst_is_running_gear(const sst_entity *entity);
+
+// A field of one of LunCoSim's components, as its scripts name it; NULL where there is none.
+json_t *sst_vehicle_field(const sst_entity *entity, const char *name);
+
+// ---- read.c ----
+
+// Reads and checks the vehicles of the entities from `first` on.
 void sst_vehicles_read(sst_runtime *runtime, size_t first);
 void sst_vehicles_measure(sst_runtime *runtime); // Once their wires are known.
-void sst_vehicles_free(sst_runtime *runtime);
+void sst_vehicles_clear(sst_vehicle_set *vehicles);
 
 // The nearest body above a part that has PhysxVehicleContextAPI, or else the outermost; or NULL.
 sst_entity *sst_vehicle_of(sst_entity *part);
 
-// vehicle.c
+// ---- vehicle.c ----
+
 void sst_vehicles_mix(sst_runtime *runtime); // At each tick, before the wires.
 void sst_vehicles_step(sst_runtime *runtime, double span);
 
@@ -73,10 +117,7 @@ void sst_vehicles_step(sst_runtime *runtime, double span);
 void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,
                              sst_step_limit *coarse);
 
-// A field of one of LunCoSim's components, as its scripts name it; NULL where there is none.
-json_t *sst_vehicle_field(const sst_entity *entity, const char *name);
+// ---- wheel.c ----
 
-// wheel.c
 void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel *wheel,
                     double span);
-double sst_wheel_read(const sst_entity *entity, const sst_port_kind *kind);

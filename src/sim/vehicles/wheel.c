@@ -81,19 +81,19 @@ static patch cast(const sst_runtime *runtime, sst_wheel *it, sst_pose carrier, d
     sst_vec3 up = sst_rotate(carrier.orientation, it->up);
     sst_vec3 top =
         sst_add_scaled(sst_pose_apply(carrier, it->mount.position), up, it->rest - it->radius);
-    sst_hit hit = sst_engine_cast(runtime->engine,
+    sst_hit hit = sst_engine_cast(sst_engine_of(runtime),
                                   (sst_ray){top, sst_scale(up, -1), it->rest, it->carrier, true});
     it->compression = hit.collider == SST_NONE ? 0 : it->rest - hit.distance;
     if (hit.collider == SST_NONE) {
         return (patch){.ground = SST_NONE};
     }
 
-    int ground = runtime->physics->scene.colliders[hit.collider].geometry.body;
-    sst_vec3 velocity = sst_sub(velocity_at(runtime->engine, it->carrier, hit.point),
-                                velocity_at(runtime->engine, ground, hit.point));
+    int ground = sst_description(runtime)->colliders[hit.collider].geometry.body;
+    sst_vec3 velocity = sst_sub(velocity_at(sst_engine_of(runtime), it->carrier, hit.point),
+                                velocity_at(sst_engine_of(runtime), ground, hit.point));
     double spring = it->spring * it->compression;
-    double damper = -sst_least(it->damper, it->borne / span) * sst_dot(velocity, hit.normal);
-    double most = runtime->options.lunco ? HARDEST_PUSH : INFINITY;
+    double damper = -sst_least(it->damper, it->borne_mass / span) * sst_dot(velocity, hit.normal);
+    double most = runtime->departures.capped_suspensions ? HARDEST_PUSH : INFINITY;
     return (patch){hit.point, hit.normal,
                    sst_clamp(spring + sst_clamp(damper, -spring, spring), 0, most), ground,
                    hit.collider};
@@ -102,9 +102,9 @@ static patch cast(const sst_runtime *runtime, sst_wheel *it, sst_pose carrier, d
 // The contacts of a jointed wheel in the last step, as one.
 static patch feel(const sst_runtime *runtime, const sst_wheel *it)
 {
-    const sst_collider *colliders = runtime->physics->scene.colliders;
+    const sst_collider *colliders = sst_description(runtime)->colliders;
     size_t count;
-    const sst_contact *contacts = sst_engine_contacts(runtime->engine, &count);
+    const sst_contact *contacts = sst_engine_contacts(sst_engine_of(runtime), &count);
     patch sum = {.ground = SST_NONE};
     for (size_t i = 0; i < 2 * count; i++) {
         const sst_contact *contact = &contacts[i / 2];
@@ -147,13 +147,13 @@ static void limit_to_circle(double force[2], double most)
 static void grip(sst_wheel *it, axle_drive drive, double along, double across, double span,
                  double force[2])
 {
-    double stiffness = sst_least(it->grip, it->borne / span);
+    double stiffness = sst_least(it->slip_stiffness, it->borne_mass / span);
     double most = it->friction * it->load;
     double spin = spin_after(it, drive, -stiffness * along, stiffness * it->radius, span);
-    double speed = sst_most(sst_most(fabs(along), fabs(it->spin * it->radius)), it->crawl);
+    double speed = sst_most(sst_most(fabs(along), fabs(it->spin * it->radius)), it->least_speed);
     double sideways =
         it->cornering * sst_least(1, it->load / it->full_load) * atan2(-across, speed);
-    double stopping = it->borne * fabs(across) / span;
+    double stopping = it->borne_mass * fabs(across) / span;
     force[0] = sst_clamp(stiffness * (spin * it->radius - along), -most, most);
     force[1] = sst_clamp(sideways, -stopping, stopping);
     limit_to_circle(force, most);
@@ -182,14 +182,14 @@ static void hold(sst_wheel *it, bool braking, double slide, double span, double 
 // The tyre alone decides the friction, which would surprise whoever made the ground slippery.
 static void check_ground(const sst_runtime *runtime, sst_wheel *it, int collider)
 {
-    const sst_scene *scene = &runtime->physics->scene;
+    const sst_scene *scene = sst_description(runtime);
     int material = scene->colliders[collider].material;
     if (it->met_slippery_ground || material == SST_NONE ||
         scene->materials[material].dynamic_friction >= it->friction - 1e-6) {
         return;
     }
     it->met_slippery_ground = true;
-    sst_physics_report(runtime->physics, scene->colliders[collider].label,
+    sst_physics_report(runtime->dynamics->physics, scene->colliders[collider].label,
                        &sst_rule_ground_friction,
                        "a wheel grips this collider with its tyre's friction of %g, and not with "
                        "the material's %g",
@@ -198,13 +198,14 @@ static void check_ground(const sst_runtime *runtime, sst_wheel *it, int collider
 
 static void drive_hinge(const sst_runtime *runtime, const sst_wheel *it, axle_drive drive)
 {
-    sst_joint *joint = (sst_joint *)&runtime->physics->scene.joints[it->hinge];
-    sst_freedom *freedom = &joint->freedoms[SST_ROT_X + joint->axis];
-    freedom->armature = it->rotor;
-    freedom->drive = (sst_drive){.enabled = drive.limit > 0,
-                                 .damping = drive.slope,
-                                 .velocity = it->sense * drive.target,
-                                 .max_force = drive.limit};
+    sst_engine *engine = sst_engine_of(runtime);
+    int freedom = SST_ROT_X + sst_description(runtime)->joints[it->hinge].axis;
+    sst_engine_set_armature(engine, it->hinge, freedom, it->rotor);
+    sst_engine_set_drive(engine, it->hinge, freedom,
+                         &(sst_drive){.enabled = drive.limit > 0,
+                                      .damping = drive.slope,
+                                      .velocity = it->sense * drive.target,
+                                      .max_force = drive.limit});
 }
 
 static void show(sst_wheel *it)
@@ -220,7 +221,7 @@ static void show(sst_wheel *it)
 
 void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel *wheel, double span)
 {
-    sst_engine *engine = runtime->engine;
+    sst_engine *engine = sst_engine_of(runtime);
     sst_pose carrier = sst_engine_body(engine, wheel->carrier).pose;
     bool braking = is_braking(vehicle, wheel);
     bool jointed = wheel->hinge != SST_NONE;
@@ -245,11 +246,14 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
         sst_vec3 velocity = sst_sub(velocity_at(engine, wheel->carrier, at.point),
                                     velocity_at(engine, at.ground, at.point));
         grip(wheel, drive, sst_dot(velocity, forward), sst_dot(velocity, right), span, tyre);
-        if (!runtime->options.lunco) {
+        if (!runtime->departures.parked_tyres_creep) {
             double slide = hypot(wheel->slip, sst_dot(velocity, right));
             hold(wheel, braking, slide, span, tyre);
+        }
+        if (!runtime->departures.unchecked_ground) {
             check_ground(runtime, wheel, at.collider);
         }
+
         sst_vec3 force = sst_add_scaled(sst_scale(forward, tyre[0]), right, tyre[1]);
         force = sst_add_scaled(force, at.normal, jointed ? 0 : at.load);
         sst_engine_load(engine, wheel->carrier, at.point, force, (sst_vec3){0});
@@ -263,7 +267,7 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
         sst_engine_load(engine, wheel->entity->body, at.point, (sst_vec3){0}, moment);
         sst_engine_load(engine, wheel->carrier, at.point, (sst_vec3){0}, sst_scale(moment, -1));
         drive_hinge(runtime, wheel, drive);
-        sst_engine_cushion(engine, wheel->entity->body, wheel->borne * TYRE_RATE * TYRE_RATE);
+        sst_engine_cushion(engine, wheel->entity->body, wheel->borne_mass * TYRE_RATE * TYRE_RATE);
     } else {
         wheel->spin = spin_after(wheel, drive, tyre[0], 0, span);
         wheel->turn = remainder(wheel->turn + wheel->spin * span, 2 * M_PI);
@@ -271,16 +275,4 @@ void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel 
     }
     wheel->torque = braking ? 0 : torque_of(drive, wheel->spin);
     wheel->wanted_torque = braking ? 0 : torque_of(motors_of(wheel, 1), wheel->spin);
-}
-
-double sst_wheel_read(const sst_entity *entity, const sst_port_kind *kind)
-{
-    const sst_wheel *it = entity->wheel;
-    if (!it) {
-        return 0;
-    }
-    double share = entity->roles & SST_OF_WHEEL ? 1 : it->stall > 0 ? entity->stall / it->stall : 0;
-    const double values[] = {it->spin, it->torque * share, it->angle,        it->compression,
-                             it->load, it->slip,           it->wanted_torque};
-    return values[kind->axis];
 }

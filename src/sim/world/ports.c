@@ -1,10 +1,14 @@
 // Ports and commands, as a caller of the library reaches them.
-#include "sim/devices/builtin.h"
-#include "sim/scene/command.h"
+#include "sim/devices/joint.h"
+#include "sim/programs/command.h"
+#include "sim/programs/lifecycle.h"
 #include "sim/world/rules.h"
 #include "sim/world/world.h"
 
-enum { MOST_PLOTTED = 8, POSE_PORTS = 7 };
+enum { MOST_PLOTTED = 8 };
+
+static const char *const pose_ports[] = {"position_x", "position_y", "position_z", "quat_w",
+                                         "quat_x",     "quat_y",     "quat_z"};
 
 sst_port *sst_world_port(sst_world *world, const char *name, bool to_write)
 {
@@ -27,12 +31,13 @@ static void add_port(sst_runtime *runtime, sst_entity *entity, const char *name,
 
 void sst_ports_default(const sst_world *world, bool few, sst_ports *ports)
 {
-    const sst_scene *scene = &world->physics->scene;
+    const sst_scene *scene = sst_description(world->runtime);
     sst_runtime *runtime = world->runtime;
     size_t most = few ? MOST_PLOTTED : SIZE_MAX;
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        for (sst_port *it = runtime->programs.items[i]->entity->first_port; it; it = it->next) {
-            if (it->declared && !it->input && it->program == runtime->programs.items[i] &&
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        for (sst_port *it = runtime->programs->all.items[i]->entity->first_port; it;
+             it = it->next) {
+            if (it->declared && !it->input && it->program == runtime->programs->all.items[i] &&
                 ports->count < most) {
                 SST_PUSH(ports, it);
             }
@@ -40,16 +45,18 @@ void sst_ports_default(const sst_world *world, bool few, sst_ports *ports)
     }
 
     for (size_t i = 0; i < scene->joint_count && ports->count < most; i++) {
-        sst_entity *joint = runtime->of_joint.items[i];
+        sst_entity *joint = runtime->entities->of_joint.items[i];
         if (scene->joints[i].type != SST_FIXED_JOINT) {
-            add_port(runtime, joint, joint->roles & SST_OF_HINGE ? "angle" : "displacement", ports);
+            add_port(runtime, joint,
+                     sst_device_of(joint, &sst_hinge_device) ? "angle" : "displacement", ports);
         }
     }
 
     for (size_t i = 0; i < scene->body_count && ports->count < most; i++) {
-        for (int k = 0; k < POSE_PORTS && scene->bodies[i].motion != SST_STATIC; k++) {
+        for (int k = 0; k < (int)SST_COUNT(pose_ports) && scene->bodies[i].motion != SST_STATIC;
+             k++) {
             if (!few || k == scene->up) {
-                add_port(runtime, runtime->of_body.items[i], sst_port_kinds[k].name, ports);
+                add_port(runtime, runtime->entities->of_body.items[i], pose_ports[k], ports);
             }
         }
     }
@@ -61,7 +68,7 @@ sst_status sst_world_get(sst_world *world, const char *port, double *value)
     if (!found) {
         return SST_ERROR_ARGUMENT;
     }
-    *value = sst_port_look(world->runtime, found);
+    *value = sst_port_look(found);
     sst_runtime_flush(world->runtime);
     return SST_OK;
 }

@@ -1,6 +1,7 @@
 // Going on with another composition of the stage: which bodies and joints keep their state.
 #include "geometry/transform.h"
-#include "sim/devices/builtin.h"
+#include "sim/programs/command.h"
+#include "sim/programs/lifecycle.h"
 #include "sim/vehicles/vehicle.h"
 #include "sim/world/world.h"
 
@@ -20,10 +21,8 @@ typedef struct {
 // NULL for what is new.
 static const sst_entity *entity_named(const takeover *self, sst_label label)
 {
-    const sst_runtime *runtime = self->world->runtime;
-    sst_name name =
-        sst_intern_find(runtime->names, sst_label_text(label) ? sst_label_text(label) : "");
-    const sst_entity *it = name ? sst_map_get(&runtime->by_path, SST_KEY(name), 0).pointer : NULL;
+    const char *path = sst_label_text(label) ? sst_label_text(label) : "";
+    const sst_entity *it = sst_entity_ever_at(self->world->runtime, path);
     return it && !it->absent ? it : NULL;
 }
 
@@ -69,7 +68,7 @@ static bool starts_alike(const sst_prim *old, const sst_prim *prim)
 
 static void keep_body(takeover *self, int index)
 {
-    sst_body *body = (sst_body *)&self->next->scene.bodies[index];
+    sst_body *body = sst_physics_edit_body(self->next, index);
     const sst_entity *entity = entity_named(self, body->label);
     if (entity && entity->removed) {
         body->motion = SST_STATIC;
@@ -77,21 +76,20 @@ static void keep_body(takeover *self, int index)
     }
     if (!entity || entity->removed || entity->body == SST_NONE || body->keyframe_count > 1 ||
         self->successors.bodies[entity->body] != SST_NONE ||
-        self->world->physics->scene.bodies[entity->body].motion != body->motion ||
+        sst_description(self->world->runtime)->bodies[entity->body].motion != body->motion ||
         !starts_alike(entity->prim, new_prim(self, entity))) {
         return;
     }
 
-    sst_body_state state = sst_engine_body(self->world->engine, entity->body);
+    sst_body_state state = sst_engine_body(sst_engine_of(self->world->runtime), entity->body);
     self->successors.bodies[entity->body] = index;
     self->fates[index] = KEPT;
     self->shifts[index] = sst_pose_mul(state.pose, sst_pose_inverse(body->pose));
-    body->pose = state.pose;
     body->keyframe_count = 0;
     if (body->motion == SST_DYNAMIC) {
-        sst_vec3 lever = sst_rotate(state.pose.orientation, state.mass.centre);
-        body->angular_velocity = state.angular_velocity;
-        body->velocity = sst_add(state.velocity, sst_cross(state.angular_velocity, lever));
+        sst_engine_capture_body(sst_engine_of(self->world->runtime), entity->body, body);
+    } else {
+        body->pose = state.pose;
     }
 }
 
@@ -101,7 +99,7 @@ static bool carry_across(takeover *self, const sst_joint *joint, int side)
 {
     int from = joint->bodies[side];
     int to = joint->bodies[1 - side];
-    sst_body *bodies = (sst_body *)self->next->scene.bodies;
+    const sst_body *bodies = self->next->scene.bodies;
     if (!joint->enabled || from == SST_NONE || to == SST_NONE || self->fates[from] == AS_AUTHORED ||
         self->fates[to] != AS_AUTHORED || bodies[to].motion != SST_DYNAMIC) {
         return false;
@@ -109,10 +107,12 @@ static bool carry_across(takeover *self, const sst_joint *joint, int side)
 
     self->fates[to] = CARRIED;
     self->shifts[to] = self->shifts[from];
-    bodies[to].pose = sst_pose_mul(self->shifts[to], bodies[to].pose);
-    sst_vec3 lever = sst_sub(bodies[to].pose.position, bodies[from].pose.position);
-    bodies[to].angular_velocity = bodies[from].angular_velocity;
-    bodies[to].velocity =
+
+    sst_body *body = sst_physics_edit_body(self->next, to);
+    body->pose = sst_pose_mul(self->shifts[to], body->pose);
+    sst_vec3 lever = sst_sub(body->pose.position, bodies[from].pose.position);
+    body->angular_velocity = bodies[from].angular_velocity;
+    body->velocity =
         sst_add(bodies[from].velocity, sst_cross(bodies[from].angular_velocity, lever));
     return true;
 }
@@ -132,7 +132,7 @@ static bool has_same_ends(const takeover *self, const sst_joint *joint, const ss
 static void keep_joint(takeover *self, int index)
 {
     const sst_world *world = self->world;
-    sst_joint *joint = (sst_joint *)&self->next->scene.joints[index];
+    sst_joint *joint = sst_physics_edit_joint(self->next, index);
     const sst_entity *entity = entity_named(self, joint->label);
     joint->enabled &= !was_removed(self, joint->label);
     for (int side = 0; side < 2; side++) {
@@ -142,32 +142,26 @@ static void keep_joint(takeover *self, int index)
 
     if (!entity || entity->joint == SST_NONE ||
         self->successors.joints[entity->joint] != SST_NONE ||
-        !has_same_ends(self, joint, &world->physics->scene.joints[entity->joint])) {
+        !has_same_ends(self, joint, &sst_description(world->runtime)->joints[entity->joint])) {
         return;
     }
 
-    double values[SST_FREEDOMS];
-    sst_engine_coordinates(world->engine, entity->joint, values);
     self->successors.joints[entity->joint] = index;
-    joint->enabled &= !sst_engine_joint(world->engine, entity->joint).broken;
-    for (int k = 0; k < SST_FREEDOMS; k++) {
-        joint->freedoms[k].position = values[k];
-        joint->freedoms[k].velocity = NAN;
-    }
+    sst_engine_capture_joint(sst_engine_of(world->runtime), entity->joint, joint);
 }
 
 // A crushed strut has moved the target of its spring.
 static void keep_strut(takeover *self, int old)
 {
-    const sst_entity *entity = self->world->runtime->of_joint.items[old];
+    const sst_entity *entity = self->world->runtime->entities->of_joint.items[old];
     const sst_prim *prim = new_prim(self, entity);
     int index = self->successors.joints[old];
     if (index != SST_NONE && prim &&
         same_numbers(entity->prim, prim, "drive:linear:physics:targetPosition", 1)) {
-        const sst_joint *before = &self->world->physics->scene.joints[old];
+        const sst_joint *before = &sst_description(self->world->runtime)->joints[old];
         int freedom = sst_joint_freedom(before);
-        ((sst_joint *)self->next->scene.joints)[index].freedoms[freedom].drive.position =
-            before->freedoms[freedom].drive.position;
+        sst_physics_edit_joint(self->next, index)->freedoms[freedom].drive.position =
+            sst_engine_drive(sst_engine_of(self->world->runtime), old, freedom).position;
     }
 }
 
@@ -180,7 +174,7 @@ static void keep_state(takeover *self)
     }
 
     for (int i = 0; i < (int)scene->collider_count; i++) {
-        sst_collider *it = (sst_collider *)&scene->colliders[i];
+        sst_collider *it = sst_physics_edit_collider(self->next, i);
         const sst_entity *entity = entity_named(self, it->label);
         it->enabled &= !was_removed(self, it->label);
         if (entity && entity->collider != SST_NONE) {
@@ -191,8 +185,8 @@ static void keep_state(takeover *self)
     for (int i = 0; i < (int)scene->joint_count; i++) {
         keep_joint(self, i);
     }
-    for (size_t i = 0; i < runtime->struts.count; i++) {
-        keep_strut(self, runtime->struts.items[i].joint);
+    for (size_t i = 0; i < runtime->vehicles->struts.count; i++) {
+        keep_strut(self, runtime->vehicles->struts.items[i].joint);
     }
 
     for (bool spreading = true; spreading;) {
@@ -216,10 +210,8 @@ static int *no_successors(sst_arena *arena, size_t count)
 static sst_engine *prepare(takeover *self, const sst_physics *authored)
 {
     const sst_world *world = self->world;
-    const sst_scene *old = &world->physics->scene;
-    sst_physics *next = self->next = sst_physics_clone(authored);
-    next->stage = authored->stage;
-    next->findings = authored->findings;
+    const sst_scene *old = sst_description(world->runtime);
+    sst_physics *next = self->next = sst_physics_copy_of(&authored->scene, authored);
     self->floor = SST_NONE;
     if (world->runtime->options.ground) {
         self->floor = sst_add_floor(
@@ -229,8 +221,8 @@ static sst_engine *prepare(takeover *self, const sst_physics *authored)
                 : sst_component(old->colliders[world->floor].geometry.pose.position, old->up));
     }
 
-    for (size_t i = 1; i < world->runtime->mounts.count; i++) {
-        const sst_mount *it = world->runtime->mounts.items[i];
+    for (size_t i = 1; i < world->runtime->entities->mounts.count; i++) {
+        const sst_mount *it = world->runtime->entities->mounts.items[i];
         sst_physics_join(next, it->physics, it->pose, it->since);
     }
 
@@ -240,13 +232,38 @@ static sst_engine *prepare(takeover *self, const sst_physics *authored)
     self->fates = sst_arena_zeroed(&self->arena, next->scene.body_count, sizeof *self->fates);
     self->shifts = SST_NEW(&self->arena, sst_pose, next->scene.body_count);
     keep_state(self);
-    sst_engine *engine = sst_engine_create(next, world->time, world->step);
+    sst_engine *engine = sst_engine_create(next, world->runtime->time, world->step);
     if (engine) {
-        sst_engine_succeed(engine, world->engine, self->successors);
+        sst_engine_succeed(engine, sst_engine_of(world->runtime), self->successors);
     } else {
         sst_physics_destroy(next);
     }
     return engine;
+}
+
+// Stops the programs that the new stage changes. The commands of their stop hooks may change what
+// there is to take over, and then the engine is prepared again.
+static sst_engine *let_go(takeover *self, const sst_physics *authored, sst_engine *engine)
+{
+    sst_runtime *runtime = self->world->runtime;
+    uint64_t sent = runtime->commands->sent;
+    sst_programs_let_go(runtime, self->stage);
+    if (runtime->commands->sent == sent) {
+        return engine;
+    }
+
+    takeover again = {.world = self->world, .stage = self->stage};
+    sst_engine *later = prepare(&again, authored);
+    sst_arena_free(&again.arena);
+    if (!later) {
+        return engine;
+    }
+
+    sst_engine_destroy(engine);
+    sst_physics_destroy(self->next);
+    self->next = again.next;
+    self->floor = again.floor;
+    return later;
 }
 
 bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored)
@@ -255,34 +272,16 @@ bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored
     takeover self = {.world = world, .stage = stage};
     sst_engine *engine = prepare(&self, authored);
     if (engine) {
-        uint64_t requests = runtime->requests;
-        sst_runtime_let_go(runtime, stage);
+        engine = let_go(&self, authored, engine);
 
-        // The commands of a stop hook may have changed what there is to take over.
-        takeover again = {.world = world, .stage = stage};
-        sst_engine *later = runtime->requests != requests ? prepare(&again, authored) : NULL;
-        sst_arena_free(&again.arena);
-        if (later) {
-            sst_engine_destroy(engine);
-            sst_physics_destroy(self.next);
-            engine = later;
-            self.next = again.next;
-            self.floor = again.floor;
-        }
-
-        while (world->told < world->events.count) {
-            sst_runtime_collide(runtime, &world->events.items[world->told++]);
-        }
+        // The engine's events name items of the old description.
+        sst_world_tell_events(world);
         world->told = world->events.count = 0;
         sst_runtime_flush(runtime);
-        sst_engine_destroy(world->engine);
-        sst_physics_destroy(world->physics == world->first_physics ? NULL : world->physics);
-        sst_physics_destroy(world->first_physics);
-        runtime->physics = world->physics = world->first_physics = self.next;
-        runtime->engine = world->engine = engine;
+
+        sst_dynamics_replace(runtime->dynamics, self.next, engine);
         world->floor = self.floor;
         world->failed = false;
-        sst_shade_forget(runtime);
         sst_runtime_rebind(runtime, stage);
     }
 

@@ -1,25 +1,18 @@
 // Making a world, its clock, and its state.
 #include "sim/world/world.h"
 
-#include <stdio.h>
-
-#include "sim/devices/builtin.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/world/rules.h"
 #include "sim/world/step.h"
-
-sst_world_options sst_world_defaults(void)
-{
-    return (sst_world_options){.tick_rate = 60};
-}
 
 sst_status sst_world_refuse(sst_world *world, const sst_rule *rule, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    sst_vreport(world->physics->findings, rule, (sst_location){0}, NULL, format, arguments);
+    sst_vreport(world->runtime->dynamics->physics->findings, rule, (sst_location){0}, NULL, format,
+                arguments);
     va_end(arguments);
-    sst_findings_flush(world->physics->findings);
+    sst_findings_flush(world->runtime->dynamics->physics->findings);
     return SST_ERROR_ARGUMENT;
 }
 
@@ -64,22 +57,6 @@ int sst_add_floor(sst_physics *physics, double height)
     return sst_physics_add_collider(physics, &floor);
 }
 
-bool sst_world_start_engine(sst_world *world)
-{
-    sst_engine *engine = sst_engine_create(world->physics, world->time, world->step);
-    if (!engine) {
-        return false;
-    }
-    world->engine = engine;
-    sst_engine_summary summary = sst_engine_summarise(engine);
-    world->step = summary.step;
-    (void)snprintf(
-        world->method, sizeof world->method,
-        "implicit Newton solver, %zu degrees of freedom; joints: %zu in trees, %zu as constraints",
-        summary.dofs, summary.tree_joints, summary.row_joints);
-    return true;
-}
-
 static bool anything_moves(const sst_scene *scene)
 {
     for (size_t i = 0; i < scene->body_count; i++) {
@@ -90,105 +67,111 @@ static bool anything_moves(const sst_scene *scene)
     return false;
 }
 
-static void start_runtime(sst_world *world, const sst_world_options *options, sst_stage *stage,
-                          struct sst_live *live)
+static sst_status start(sst_world *world, sst_stage *stage)
 {
-    sst_runtime *runtime = sst_runtime_create(options, world->physics->findings, world->physics);
-    world->runtime = runtime;
-    runtime->world = world;
-    runtime->engine = world->engine;
-    runtime->remake = sst_world_remake;
-    runtime->live = live;
+    sst_runtime *runtime = world->runtime;
+    const sst_world_options *options = &runtime->options;
+    if (options->step != 0 && !(options->step >= 1e-9 && options->step <= 10)) {
+        return sst_world_refuse(world, &sst_rule_world_request,
+                                "a step must be from 1e-9 to 10 s, not %g", options->step);
+    }
+    if (!(options->tick_rate >= 1e-3 && options->tick_rate <= 1e6 && options->patience >= 0)) {
+        return sst_world_refuse(world, &sst_rule_world_request,
+                                "the tick rate must be from 0.001 to 1e6 Hz, and the patience "
+                                "not negative");
+    }
+    if (!sst_dynamics_start(runtime, options->step)) {
+        return SST_ERROR_INPUT;
+    }
+    world->step = sst_engine_summarise(sst_engine_of(runtime)).step;
+
     if (stage) {
         sst_runtime_open(runtime, stage);
     }
     sst_runtime_project(runtime, 1);
     sst_world_align_step(world);
     sst_world_fit_step(world);
+
+    if (stage && !anything_moves(sst_description(runtime)) && !sst_runtime_ticks(runtime)) {
+        sst_physics_report(runtime->dynamics->physics, (sst_label){0}, &sst_rule_nothing_moves,
+                           "the stage has no rigid body and no program");
+    }
+    return SST_OK;
 }
 
-static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_world_options *options,
-                        struct sst_live *live, bool keeps_step, sst_world **world)
+// Takes the description, also on failure. `stage` may be NULL.
+static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_setup *setup,
+                        bool keeps_step, sst_world **result)
 {
-    sst_world_options chosen = options ? *options : sst_world_defaults();
-    sst_world *self = sst_allocate(1, sizeof *self);
-    *self = (sst_world){.physics = physics,
-                        .first_physics = physics,
-                        .step = chosen.step,
-                        .keeps_step = keeps_step,
-                        .floor = SST_NONE};
-    if (chosen.ground) {
-        self->floor = sst_add_floor(physics, fmin(0, sst_lowest_point(physics)));
+    sst_world *world = sst_allocate(1, sizeof *world);
+    *world = (sst_world){.keeps_step = keeps_step, .floor = SST_NONE};
+    if (setup->options.ground) {
+        world->floor = sst_add_floor(physics, fmin(0, sst_lowest_point(physics)));
     }
+    world->runtime = sst_runtime_create(SST_TO_RUN, setup, physics->findings, physics);
 
-    sst_status status = SST_OK;
-    if (chosen.step != 0 && !(chosen.step >= 1e-9 && chosen.step <= 10)) {
-        status = sst_world_refuse(self, &sst_rule_world_request,
-                                  "a step must be from 1e-9 to 10 s, not %g", chosen.step);
-    } else if (!(chosen.tick_rate >= 1e-3 && chosen.tick_rate <= 1e6 && chosen.patience >= 0)) {
-        status = sst_world_refuse(self, &sst_rule_world_request,
-                                  "the tick rate must be from 0.001 to 1e6 Hz, and the patience "
-                                  "not negative");
-    } else if (!sst_world_start_engine(self)) {
-        status = SST_ERROR_INPUT;
-    } else {
-        start_runtime(self, &chosen, stage, live);
-        bool idle = stage && !anything_moves(&physics->scene) && !sst_runtime_ticks(self->runtime);
-        if (idle) {
-            sst_physics_report(physics, (sst_label){0}, &sst_rule_nothing_moves,
-                               "the stage has no rigid body and no program");
-        }
-    }
-
+    sst_status status = start(world, stage);
     sst_findings_flush(physics->findings);
-    *world = status == SST_OK ? self : NULL;
-    sst_world_close(status == SST_OK ? NULL : self);
+    if (status != SST_OK) {
+        sst_world_close(world);
+        world = NULL;
+    }
+    *result = world;
     return status;
 }
 
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world)
 {
-    return adopt(physics, NULL, options, NULL, options && options->step > 0, world);
+    sst_setup setup = sst_setup_for(options, (sst_host){0});
+    return adopt(physics, NULL, &setup, setup.options.step > 0, world);
 }
 
-sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *options,
-                                 struct sst_live *live, sst_world **world)
+sst_status sst_world_open_with(sst_stage *stage, const sst_setup *setup, sst_world **world)
 {
-    sst_physics *physics = sst_physics_borrow_to_run(stage, options && options->lunco);
-    *world = NULL;
+    sst_physics *physics = sst_physics_borrow_to_run(stage, &setup->departures);
     if (!physics) {
         sst_findings_flush(&stage->context->findings);
+        *world = NULL;
         return SST_ERROR_INPUT;
     }
-    return adopt(physics, stage, options, live, false, world);
+    return adopt(physics, stage, setup, false, world);
 }
 
-sst_status sst_world_open(sst_stage *stage, const sst_world_options *options, sst_world **world)
+sst_status sst_world_create_with(const sst_physics *physics, const sst_setup *setup,
+                                 sst_world **world)
 {
-    return sst_world_open_served(stage, options, NULL, world);
-}
-
-sst_status sst_world_create(const sst_physics *physics, const sst_world_options *options,
-                            sst_world **world)
-{
-    return adopt(sst_physics_clone(physics), NULL, options, NULL, false, world);
+    return adopt(sst_physics_clone(physics), NULL, setup, false, world);
 }
 
 void sst_world_close(sst_world *world)
 {
     if (world) {
         sst_recordings_discard(world);
-        if (world->runtime) {
-            sst_programs_stop(world->runtime); // A stop hook may still ask for the shade.
-            sst_shade_forget(world->runtime);
-        }
         sst_runtime_destroy(world->runtime);
-        sst_engine_destroy(world->engine);
-        sst_physics_destroy(world->physics == world->first_physics ? NULL : world->physics);
-        sst_physics_destroy(world->first_physics);
         free(world->events.items);
         free(world);
+    }
+}
+
+sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose pose)
+{
+    if (!sst_finite(pose.position) || !isfinite(sst_quat_length(pose.orientation))) {
+        return sst_world_refuse(world, &sst_rule_world_request, "the pose is not finite");
+    }
+
+    bool added = sst_dynamics_append(world->runtime, physics, pose);
+    sst_runtime_bind(world->runtime);
+    sst_runtime_flush(world->runtime);
+    return added ? SST_OK : SST_ERROR_INPUT;
+}
+
+// ---- The clock ----
+
+void sst_world_tell_events(sst_world *world)
+{
+    while (world->told < world->events.count) {
+        sst_runtime_collide(world->runtime, &world->events.items[world->told++]);
     }
 }
 
@@ -196,17 +179,14 @@ void sst_world_close(sst_world *world)
 static void begin_step(sst_world *world)
 {
     sst_runtime *runtime = world->runtime;
-    while (world->told < world->events.count) {
-        sst_runtime_collide(runtime, &world->events.items[world->told++]);
-    }
+    sst_world_tell_events(world);
+
     double due = floor(((double)world->steps + 0.5) * world->step / runtime->tick);
     if (due >= (double)runtime->ticks) {
         runtime->ticks = (uint64_t)due;
         sst_runtime_tick(runtime);
     }
-    if (runtime->written) {
-        sst_actuators_apply(runtime);
-    }
+    sst_runtime_apply_inputs(runtime);
     sst_world_fit_step(world);
 }
 
@@ -223,13 +203,13 @@ static void take_step(sst_world *world, double time)
     double next = (double)(world->steps + 1) * world->step;
     bool whole = next <= time + slack_of(world);
     next = next >= time - slack_of(world) ? time : next;
-    sst_runtime_step(world->runtime, next - world->time);
+    sst_runtime_step(world->runtime, next - world->runtime->time);
     sst_recordings_update(world); // Only a new one is due, and its programs have started now.
 
-    world->failed =
-        world->runtime->halted || !sst_engine_advance(world->engine, next, &world->events);
+    world->failed = world->runtime->halted ||
+                    !sst_engine_advance(sst_engine_of(world->runtime), next, &world->events);
     if (!world->failed) {
-        world->runtime->time = world->time = next;
+        world->runtime->time = next;
         world->steps += whole;
         sst_recordings_update(world);
     }
@@ -237,21 +217,23 @@ static void take_step(sst_world *world, double time)
 
 sst_status sst_world_run(sst_world *world, double time)
 {
-    if (!isfinite(time) || time < world->time) {
+    if (!isfinite(time) || time < world->runtime->time) {
         return sst_world_refuse(world, &sst_rule_world_request, "cannot run from %g s to %g s",
-                                world->time, time);
+                                world->runtime->time, time);
     }
-    while (!world->failed && time - world->time > slack_of(world)) {
+    while (!world->failed && time - world->runtime->time > slack_of(world)) {
         take_step(world, time);
     }
-    world->runtime->time = world->time = world->failed ? world->time : time;
+    if (!world->failed) {
+        world->runtime->time = time;
+    }
     sst_runtime_flush(world->runtime);
     return world->failed ? SST_ERROR_INPUT : SST_OK;
 }
 
 size_t sst_world_reload(sst_world *world)
 {
-    size_t count = sst_programs_look(world->runtime) ? sst_programs_reload(world->runtime) : 0;
+    size_t count = sst_runtime_look(world->runtime) ? sst_programs_reload(world->runtime) : 0;
     sst_runtime_flush(world->runtime);
     return count;
 }
@@ -264,7 +246,7 @@ void sst_world_stop(sst_world *world)
 
 double sst_world_time(const sst_world *world)
 {
-    return world->time;
+    return world->runtime->time;
 }
 
 double sst_world_step(const sst_world *world)
@@ -274,30 +256,31 @@ double sst_world_step(const sst_world *world)
 
 const char *sst_world_method(const sst_world *world)
 {
-    return world->method;
+    return world->runtime->dynamics->method;
 }
 
 const sst_scene *sst_world_scene(const sst_world *world)
 {
-    return &world->physics->scene;
+    return sst_description(world->runtime);
 }
 
 sst_body_state sst_world_body(const sst_world *world, int body)
 {
-    return (size_t)body < world->physics->scene.body_count ? sst_engine_body(world->engine, body)
-                                                           : (sst_body_state){.pose = SST_NO_MOVE};
+    return (size_t)body < sst_description(world->runtime)->body_count
+               ? sst_engine_body(sst_engine_of(world->runtime), body)
+               : (sst_body_state){.pose = SST_NO_MOVE};
 }
 
 sst_joint_state sst_world_joint(const sst_world *world, int joint)
 {
-    return (size_t)joint < world->physics->scene.joint_count
-               ? sst_engine_joint(world->engine, joint)
+    return (size_t)joint < sst_description(world->runtime)->joint_count
+               ? sst_engine_joint(sst_engine_of(world->runtime), joint)
                : (sst_joint_state){0};
 }
 
 sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_drive *drive)
 {
-    const sst_scene *scene = &world->physics->scene;
+    const sst_scene *scene = sst_description(world->runtime);
     if ((size_t)joint >= scene->joint_count || (unsigned)freedom >= SST_FREEDOMS) {
         return sst_world_refuse(world, &sst_rule_world_request,
                                 "there is no such joint or freedom");
@@ -314,14 +297,13 @@ sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_d
         return sst_world_refuse(world, &sst_rule_world_request, "cannot drive %s: %s",
                                 sst_label_text(changed.label), fault);
     }
-    *(sst_joint *)&scene->joints[joint] = changed;
-    sst_engine_redrive(world->engine, joint, freedom);
+    sst_engine_set_drive(sst_engine_of(world->runtime), joint, freedom, own);
     return SST_OK;
 }
 
 const sst_contact *sst_world_contacts(const sst_world *world, size_t *count)
 {
-    return sst_engine_contacts(world->engine, count);
+    return sst_engine_contacts(sst_engine_of(world->runtime), count);
 }
 
 const sst_event *sst_world_events(const sst_world *world, size_t *count)

@@ -1,7 +1,8 @@
 // The inside of a running scene.
 #pragma once
 
-#include "sim/scene/runtime.h"
+#include "sim/ports/ports.h"
+#include "sim/runtime/runtime.h"
 #include "sim/world/recording/plot.h"
 #include "sim/world/recording/spool.h"
 
@@ -20,42 +21,32 @@ typedef struct {
     sst_plot_rows plotted;
 } sst_recording;
 
+// A runtime, with a clock that steps it and recordings that follow it.
 struct sst_world {
-    sst_physics *physics;
-    sst_physics *first_physics; // It is kept, since it may own the findings.
-    sst_engine *engine;
     sst_runtime *runtime;
-    double time, step;
+    double step;
     uint64_t steps;  // Times are counted in these, so that they gather no error.
     bool keeps_step; // The step is never shortened, whatever the scene does.
     bool failed;
     int floor; // The collider that the options added, or SST_NONE.
-    char method[160];
     sst_events events;
     size_t told; // How many of those the programs have heard of.
     SST_VECTOR(sst_recording) recordings;
 };
 
-// As sst_world_open, for a served scene. The world knows it before any program compiles.
-sst_status sst_world_open_served(sst_stage *stage, const sst_world_options *options,
-                                 struct sst_live *live, sst_world **world);
+// sst_world_open and sst_world_create, with a host and departures of the caller's choice.
+sst_status sst_world_open_with(sst_stage *stage, const sst_setup *setup, sst_world **world);
+sst_status sst_world_create_with(const sst_physics *physics, const sst_setup *setup,
+                                 sst_world **world);
 
-// Takes the description, also on failure. A step in `options` is kept however long it is, which
-// suits a probe that wants only the state of rest.
+// A world for a trial of physics alone, with no commands. It takes the description, also on
+// failure. A step in `options` is kept however long it is, since a probe may want only the state
+// of rest.
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world);
 
-// Makes an engine for `physics`. False leaves the last one in place.
-bool sst_world_start_engine(sst_world *world);
-
-// Goes on from the present state with a changed description. False leaves all as it was.
-bool sst_world_remake(sst_world *world, sst_physics_edit *edit, void *user);
-
-// Adds a description as sst_world_add does, but leaves its items without entities.
-bool sst_world_append(sst_world *world, const sst_physics *physics, sst_pose pose);
-
-// Adds `other` to a description, moved by `pose`, with its keyframes and tracks starting at `time`.
-void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose pose, double time);
+// Tells the programs of the engine's events that they have not yet heard of.
+void sst_world_tell_events(sst_world *world);
 
 // restage.c: goes on with another composition of the scene's stage, and the description that was
 // borrowed from it, which it takes. What is the same in both keeps its state. The old stage may be

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/stop.h"
 #include "sim/runtime/check.h"
+#include "tools/check/check.h"
 #include "tools/check/rules.h"
 #include "tools/check/run.h"
 #include "tools/pack/pack.h"
@@ -30,7 +31,7 @@ static void check_program(sst_verdict *verdict, const sst_open_options *options)
     sst_findings findings;
     sst_findings_init(&findings, sst_verdict_sink(verdict));
     if (access(verdict->file, R_OK) == 0) {
-        sst_program_check_file(verdict->file, options, &findings);
+        sst_program_check_file(verdict->file, options, verdict->settings->host, &findings);
     } else {
         verdict->status = sst_report_io(&findings, "open", verdict->file, errno);
     }
@@ -334,13 +335,13 @@ static void free_run(sst_check_run *run)
     sst_arena_free(&run->arena);
 }
 
-sst_status sst_check(const char *const *paths, size_t count, const sst_check_options *options,
-                     sst_check_summary *summary)
+sst_status sst_check_with(const sst_host *host, const char *const *paths, size_t count,
+                          const sst_check_options *options, sst_check_summary *summary)
 {
     sst_check_options given = options ? *options : sst_check_defaults();
     sst_check_run run = {.options = &given};
     sst_findings_init(&run.findings, given.open.sink);
-    run.settings = (sst_settings_cache){.options = &given, .findings = &run.findings};
+    run.settings = (sst_settings_cache){.options = &given, .host = host, .findings = &run.findings};
     for (size_t i = 0; i < count; i++) {
         sst_check_add_path(&run, paths[i]);
     }

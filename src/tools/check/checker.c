@@ -351,7 +351,7 @@ size_t sst_check_place_in_order(const sst_checker *checker, int body)
 static void read_physics(sst_checker *checker)
 {
     sst_physics *physics = checker->now.physics =
-        sst_physics_borrow_to_run(checker->now.stage, false);
+        sst_physics_borrow_to_run(checker->now.stage, &(sst_departures){0});
     if (!physics) {
         return;
     }
@@ -360,7 +360,7 @@ static void read_physics(sst_checker *checker)
 
     // Decomposing a mesh takes seconds, and its hull is near enough to judge a mass by.
     for (size_t i = 0; i < scene->collider_count; i++) {
-        sst_approximation *how = &((sst_collider *)scene->colliders)[i].approximation;
+        sst_approximation *how = &sst_physics_edit_collider(physics, (int)i)->approximation;
         *how = *how == SST_DECOMPOSITION || *how == SST_DISTANCE_FIELD ? SST_CONVEX_HULL : *how;
     }
 

@@ -1,22 +1,15 @@
 // The commands that run `check` from inside a scene.
-#include "sim/commands/table.h"
+#include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
-#include "simstage/check.h"
+#include "tools/check/check.h"
 #include "usd/stage/schemas/schema.h"
 
 typedef struct {
-    const sst_runtime *lunco; // The scene, where the report is to be as LunCoSim's; else NULL.
+    const sst_runtime *scene; // The scene, where the report is to be as LunCoSim's; else NULL.
     json_t *report;
 } listener;
 
-// How the rules of LunCoSim's own linter begin.
-static const char *const lunco_rules[] = {
-    "nested-",           "joint-target-",    "dynamic-body-",        "mass-outside-",
-    "body-is-its-own-",  "stage-meters-",    "sprung-foot-",         "filtered-pair-",
-    "collision-group-",  "connector-",       "unsupported-program-", "empty-component-",
-    "dangling-network-", "invalid-network-", "invalid-modelica-",    "ambiguous-modelica-"};
-
-// Scripts that were written for that linter count on its saying no more than it does.
+// Scripts that were written for LunCoSim's linter count on its saying no more than it does.
 static bool lunco_would_say(const sst_runtime *runtime, const char *rule, const char *path)
 {
     // It is content with a collider anywhere below a body, even in another body.
@@ -27,11 +20,7 @@ static bool lunco_would_say(const sst_runtime *runtime, const char *rule, const 
             return false;
         }
     }
-    bool has_rule = false;
-    for (size_t i = 0; i < SST_COUNT(lunco_rules); i++) {
-        has_rule |= sst_starts_with(rule, lunco_rules[i]);
-    }
-    return has_rule;
+    return sst_lunco_linter_has(rule);
 }
 
 static void count(json_t *report, const char *key)
@@ -46,7 +35,7 @@ static void add_finding(void *user, const sst_finding *finding)
     const char *slash = strchr(finding->rule, '/');
     const listener *it = user;
     json_t *report = it->report;
-    if (it->lunco && !lunco_would_say(it->lunco, slash + 1, finding->path)) {
+    if (it->scene && !lunco_would_say(it->scene, slash + 1, finding->path)) {
         return;
     }
     if (finding->severity != SST_INFO) {
@@ -71,29 +60,31 @@ static json_t *check_file(const sst_runtime *runtime, const char *file, bool as_
     options.open = sst_options_of_scene(runtime, file);
     options.open.sink = (sst_sink){add_finding, &heard};
     options.profiles = &profile;
-    options.profile_count = runtime->options.lunco;
+    options.profile_count = runtime->departures.lunco_lint;
     options.variants = SST_VARIANTS_SELECTED;
     sst_check_summary summary;
-    json_object_set_new(report, "ok",
-                        json_boolean(sst_check(&file, 1, &options, &summary) == SST_OK));
+    json_object_set_new(
+        report, "ok",
+        json_boolean(sst_check_with(&runtime->host, &file, 1, &options, &summary) == SST_OK));
     return report;
 }
 
 static bool run_lint(sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
-    if (!runtime->scene_file) {
+    if (!runtime->files->scene) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "this world came from no file");
     }
-    json_decref(runtime->lint);
-    runtime->lint = check_file(runtime, runtime->scene_file, runtime->options.lunco);
+    json_decref(runtime->commands->lint_report);
+    runtime->commands->lint_report =
+        check_file(runtime, runtime->files->scene, runtime->departures.lunco_lint);
     return true;
 }
 
 static bool lint_report(sst_request *request)
 {
-    bool known = request->runtime->lint || run_lint(request);
-    request->data = json_incref(request->runtime->lint);
+    bool known = request->runtime->commands->lint_report || run_lint(request);
+    request->data = json_incref(request->runtime->commands->lint_report);
     return known;
 }
 
@@ -102,7 +93,7 @@ static bool validate(sst_request *request)
     const char *path = sst_request_text(request, "path", "");
     const char *file =
         sst_runtime_resolve(request->runtime, request->caller ? request->caller->file : NULL, path);
-    if (!file && request->runtime->live) {
+    if (!file && request->runtime->host.serves) {
         return sst_request_fail(request, SST_REQUEST_FORBIDDEN,
                                 "%s is outside the folders of the scene, the twin and the library",
                                 path);

@@ -181,8 +181,8 @@ static sst_host_index *create_index(sst_check_run *run)
     sst_host_index *index = sst_allocate(1, sizeof *index);
     index->run = run;
     index->context = sst_context_create((sst_sink){0}, 1);
-    index->settings =
-        (sst_settings_cache){.options = run->options, .findings = &index->context->findings};
+    index->settings = (sst_settings_cache){
+        .options = run->options, .host = run->settings.host, .findings = &index->context->findings};
 
     index->shallow =
         (sst_walker){.arena = &index->arena, .user = index, .visit = visit, .fail = pass_over};

@@ -67,6 +67,7 @@ static void add_profile(settings_reader *reader, const char *name, sst_location 
                sst_text_string(&known), sst_suggestion_text(&nearest).text);
     }
     reader->settings.profiles |= bit;
+    sst_departures_add_profile(&reader->settings.departures, name);
     free(known.items);
 }
 
@@ -225,7 +226,8 @@ static void read_options(settings_reader *reader, const sst_check_options *optio
     if (options->variants) {
         settings->all_variants = options->variants == SST_VARIANTS_ALL;
     }
-    settings->open.loose_separators |= (settings->profiles & SST_PROFILE_LUNCO) != 0;
+    settings->open.loose_separators |= settings->departures.loose_separators;
+    settings->host = reader->cache->host;
     settings->open.keep_going = true;
     settings->strict |= options->strict;
 }

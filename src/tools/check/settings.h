@@ -1,6 +1,7 @@
 // How one file is to be checked: the caller's options over the nearest simstage.toml.
 #pragma once
 
+#include "sim/scene/state.h"
 #include "simstage/check.h"
 #include "tools/check/catalog.h"
 #include "usd/stage/resolve/resolve.h"
@@ -9,6 +10,8 @@
 struct sst_settings {
     sst_open_options open;
     unsigned profiles;
+    sst_departures departures; // Those of the profiles.
+    const sst_host *host;      // It has the commands that programs may name.
     sst_names only, ignored;
     sst_names excluded; // Patterns of absolute paths, which are not checked.
     bool all_variants, strict;
@@ -17,6 +20,7 @@ struct sst_settings {
 // The settings of each folder, read once. Set `options` and `findings`, and zero the rest.
 typedef struct {
     const sst_check_options *options;
+    const sst_host *host;
     sst_findings *findings;
     sst_arena arena;
     sst_map by_folder;

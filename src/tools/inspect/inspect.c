@@ -2,9 +2,10 @@
 
 #include <jansson.h>
 
+#include "base/json.h"
 #include "geometry/scenery/measure.h"
-#include "sim/commands/table.h"
-#include "sim/programs/modelica/network.h"
+#include "sim/runtime/check.h"
+#include "tools/inspect/inspect.h"
 #include "usd/layer/usda/usda.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/rules.h"
@@ -309,7 +310,7 @@ static json_t *describe_stage(inspector *in, const sst_stage *stage, const sst_p
                             only ? describe_fully(in) : describe_briefly(in));
     }
 
-    char *model = only ? sst_acausal_text(only->stage, only) : NULL;
+    char *model = only ? sst_generated_model(only->stage, only) : NULL;
     if (model) {
         json_object_set_new(json_object_get(prims, sst_prim_path(only)), "modelica",
                             json_string(model));

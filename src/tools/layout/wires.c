@@ -1,7 +1,7 @@
 // Converting ports and wires from Y up to Z up. What was along y is along z, and what was along z
 // is along -y. So each built-in port of a world axis is renamed, and signs are changed so that each
 // program gets the same numbers as before.
-#include "sim/devices/builtin.h"
+#include "sim/runtime/runtime.h"
 #include "tools/layout/layout.h"
 #include "tools/layout/specs.h"
 #include "tools/pack/rules.h"
@@ -13,29 +13,21 @@ sst_port_axes sst_layout_port_axes(const char *name, size_t length)
     static const char *const allocator_inputs =
         "desired_force_x desired_force_y desired_force_z "
         "desired_torque_x desired_torque_y desired_torque_z";
-    const sst_port_kind *kind = sst_port_kinds;
-    while (kind->name && !sst_among_words(name, length, kind->name)) {
-        kind++;
-    }
-
-    if (!kind->name) {
+    const sst_device_port *port = sst_device_port_named(name, length);
+    if (!port) {
         return sst_among_words(name, length, allocator_inputs) ? SST_IN_BODY_AXES : SST_IN_NO_AXES;
     }
 
-    switch (kind->quantity) {
-    case SST_PORT_TURN:
-    case SST_PORT_EULER:
+    switch (port->frame) {
+    case SST_ORIENTATION:
         return SST_AS_ORIENTATION;
-    case SST_PORT_OWN_FORCE:
-    case SST_PORT_INERTIA:
-    case SST_PORT_CENTRE:
+    case SST_BODY_FRAME:
         return SST_IN_BODY_AXES;
-    case SST_PORT_SUN:
-    case SST_PORT_EARTH: // In the probe's own axes, which never change.
+    case SST_OWN_FRAME: // A probe's own axes never change.
         return SST_IN_NO_AXES;
     default:
         // The world's x axis stays what it was.
-        return sst_ends_with(kind->name, "_y") || sst_ends_with(kind->name, "_z")
+        return sst_ends_with(port->name, "_y") || sst_ends_with(port->name, "_z")
                    ? SST_IN_WORLD_AXES
                    : SST_IN_NO_AXES;
     }

@@ -34,12 +34,6 @@ int sst_bench_mount(sst_physics *rig, const sst_physics *from, const sst_prim *t
 // Takes the rig. NULL after an error has been reported.
 sst_world *sst_rig_start(sst_physics *rig, double step);
 
-// For changes before a world is made of the rig.
-static inline sst_body *sst_rig_body(sst_physics *rig, int body)
-{
-    return (sst_body *)&rig->scene.bodies[body];
-}
-
 const sst_prim *sst_prim_child(const sst_prim *prim, const char *name); // NULL for NULL too.
 
 // A number that the file declares; NaN after reporting that it is missing or not above zero.

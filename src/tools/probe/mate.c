@@ -67,7 +67,7 @@ static sst_world *line_up(const sst_bench *bench, const pair *it, double angle, 
         return NULL;
     }
 
-    sst_rig_body(rig, held)->motion = SST_STATIC;
+    sst_physics_edit_body(rig, held)->motion = SST_STATIC;
     sst_drive still = {.enabled = true, .max_force = FORCE, .damping = 1};
     guide.freedoms[SLIDE].drive = still;
     guide.freedoms[TURN].drive = turns ? still : guide.freedoms[TURN].drive;
@@ -81,7 +81,7 @@ static sst_world *line_up(const sst_bench *bench, const pair *it, double angle, 
 static double coordinate(const sst_world *world, int freedom)
 {
     double values[SST_FREEDOMS];
-    sst_engine_coordinates(world->engine, 0, values);
+    sst_engine_coordinates(sst_engine_of(world->runtime), 0, values);
     return world->failed ? NAN : values[freedom];
 }
 

@@ -74,7 +74,7 @@ static sst_physics *clamp_straight(const sst_bench *bench, const sst_prim *cable
     for (size_t i = 0; chained && i + 1 < count; i++) {
         const sst_joint *joint = &rig->scene.joints[i];
         chained = joint->bodies[0] == (int)i && joint->bodies[1] == (int)i + 1;
-        sst_body *before = sst_rig_body(rig, (int)i);
+        sst_body *before = sst_physics_edit_body(rig, (int)i);
         before->pose = i ? before->pose : SST_NO_MOVE;
         before[1].pose = sst_pose_mul(sst_pose_mul(before->pose, joint->frames[0]),
                                       sst_pose_inverse(joint->frames[1]));
@@ -86,7 +86,7 @@ static sst_physics *clamp_straight(const sst_bench *bench, const sst_prim *cable
         sst_physics_destroy(rig);
         return NULL;
     }
-    sst_rig_body(rig, 0)->motion = SST_STATIC;
+    sst_physics_edit_body(rig, 0)->motion = SST_STATIC;
     return rig;
 }
 
@@ -100,7 +100,7 @@ static sst_vec3 come_to_rest(sst_physics *rig, sst_vec3 gravity, sst_vec3 point,
     sst_vec3 moved = {0};
     sst_physics_set_gravity(rig, gravity);
     for (int i = 1; i <= last; i++) {
-        sst_rig_body(rig, i)->linear_damping = 2 * rate;
+        sst_physics_edit_body(rig, i)->linear_damping = 2 * rate;
     }
 
     double swing = 2 * M_PI / rate;

@@ -52,7 +52,7 @@ static double stage_trial(sst_physics *physics, double drop)
     int *mechanisms = sst_scene_mechanisms(scene, false);
     bool *anchored = sst_allocate(scene->body_count, sizeof *anchored);
     for (size_t i = 0; i < scene->joint_count; i++) {
-        sst_joint *joint = (sst_joint *)&scene->joints[i];
+        sst_joint *joint = sst_physics_edit_joint(physics, (int)i);
         bool first = sst_motion_of(scene, joint->bodies[0]) == SST_DYNAMIC;
         if (first != (sst_motion_of(scene, joint->bodies[1]) == SST_DYNAMIC)) {
             joint->enabled &= drop == 0;
@@ -63,7 +63,7 @@ static double stage_trial(sst_physics *physics, double drop)
     double speed = 0;
     bool falls = false;
     for (size_t i = 0; i < scene->body_count; i++) {
-        sst_body *body = (sst_body *)&scene->bodies[i];
+        sst_body *body = sst_physics_edit_body(physics, (int)i);
         if (body->motion == SST_DYNAMIC) {
             body->pose.position = sst_add_scaled(body->pose.position, sst_axis(scene->up), drop);
             body->asleep &= drop == 0;
@@ -135,7 +135,7 @@ static void watch(trial *self, double calm)
 
 static sst_probe_check judge(const trial *self, int check, double limit)
 {
-    const sst_physics *physics = self->world->physics;
+    const sst_physics *physics = self->world->runtime->dynamics->physics;
     sst_probe_check result = {kinds[check].name, kinds[check].unit, "", 0, limit};
     for (size_t i = 0; i < subjects(self->scene, check); i++) {
         sst_label label = subject(self->scene, check, i);
@@ -154,7 +154,7 @@ static sst_probe_check judge(const trial *self, int check, double limit)
 
 static void report_ending(const trial *self)
 {
-    const sst_physics *physics = self->world->physics;
+    const sst_physics *physics = self->world->runtime->dynamics->physics;
     for (size_t i = 0; i < self->world->events.count; i++) {
         const sst_event *it = &self->world->events.items[i];
         if (it->kind == SST_BREAK) {
@@ -187,14 +187,14 @@ static void run_trial(sst_world *world, double seconds, double explained, sst_pr
     }
 
     double calm = fmin(CALM_SECONDS, seconds / 2);
-    for (uint64_t step = 1; world->time < seconds; step++) {
+    for (uint64_t step = 1; world->runtime->time < seconds; step++) {
         if (sst_world_run(world, fmin((double)step * world->step, seconds)) != SST_OK) {
             break;
         }
         if (step == 1) {
             watch_contacts(&self, OVERLAP);
         }
-        watch(&self, world->time > seconds - calm ? calm : 0);
+        watch(&self, world->runtime->time > seconds - calm ? calm : 0);
     }
 
     const double limits[] = {MILLIMETRE, HARMLESS_SPEED + 3 * explained, MOST_REVERSALS, MILLIMETRE,

@@ -1,4 +1,5 @@
-// Testing many scenes side by side, and reporting them in order.
+#include "tools/test/suite.h"
+
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -30,6 +31,7 @@ typedef struct {
 } scene;
 
 typedef struct {
+    const sst_host *host;
     const sst_test_options *options;
     pthread_t caller;
     sst_arena arena;
@@ -124,8 +126,9 @@ static void report_unread(scene *it)
     give_no_verdict(it, it->unread);
 }
 
-static void run_scene(const sst_test_options *options, scene *it)
+static void run_scene(const suite *self, scene *it)
 {
+    const sst_test_options *options = self->options;
     sst_open_options open = options->open;
     sst_world_options wish = options->world;
     open.sink = (sst_sink){keep_finding, it};
@@ -137,13 +140,14 @@ static void run_scene(const sst_test_options *options, scene *it)
     sst_status status = sst_stage_open(it->result.file, &open, &stage);
     it->skipped = status == SST_OK && it->from_folder && !has_program(stage);
     if (status == SST_OK && !it->skipped) {
-        status = sst_world_open(stage, &wish, &world);
+        sst_setup setup = sst_setup_for(&wish, sst_host_guarded(*self->host, &stage->options));
+        status = sst_world_open_with(stage, &setup, &world);
     }
 
     if (world) {
         it->result.verdict = sst_world_judge(world, options, &it->reason);
         it->result.ticks = world->runtime->ticks;
-        it->result.time = world->time;
+        it->result.time = world->runtime->time;
     } else {
         it->result.verdict = status == SST_ERROR_INPUT ? SST_TEST_FAIL : SST_TEST_NO_VERDICT;
         sst_text_add(&it->reason, "the scene cannot be loaded");
@@ -152,13 +156,13 @@ static void run_scene(const sst_test_options *options, scene *it)
     sst_stage_close(stage);
 }
 
-static void decide(const sst_test_options *options, scene *it)
+static void decide(const suite *self, scene *it)
 {
     double start = sst_wall_clock();
     if (it->unread) {
         report_unread(it);
     } else if (!sst_stop_requested()) {
-        run_scene(options, it);
+        run_scene(self, it);
     }
 
     // A stop cuts programs short, so what they have said by then proves nothing.
@@ -225,7 +229,7 @@ static void job(void *user, size_t index, unsigned worker)
 {
     (void)worker;
     suite *self = user;
-    decide(self->options, &self->scenes.items[index]);
+    decide(self, &self->scenes.items[index]);
     self->scenes.items[index].done = true;
     if (pthread_equal(pthread_self(), self->caller)) {
         report_finished(self);
@@ -298,10 +302,11 @@ static sst_status run_suite(suite *self, sst_findings *findings)
     return self->counts[SST_TEST_NO_VERDICT] ? SST_ERROR_ARGUMENT : SST_OK;
 }
 
-sst_status sst_test(const char *const *paths, size_t count, const sst_test_options *options)
+sst_status sst_test_with(const sst_host *host, const char *const *paths, size_t count,
+                         const sst_test_options *options)
 {
     sst_test_options usual = sst_test_defaults();
-    suite self = {.options = options ? options : &usual, .caller = pthread_self()};
+    suite self = {.host = host, .options = options ? options : &usual, .caller = pthread_self()};
     sst_findings findings;
     sst_findings_init(&findings, self.options->open.sink);
     sst_status status = SST_OK;

@@ -1,6 +1,8 @@
 #include "tools/test/verdict.h"
 
 #include "base/stop.h"
+#include "sim/ports/wires.h"
+#include "sim/programs/lifecycle.h"
 
 struct sst_judge {
     sst_runtime *runtime;
@@ -65,8 +67,8 @@ static bool can_go_on(const sst_judge *self)
 {
     const sst_runtime *runtime = self->runtime;
     bool alive = self->expected_fault || !runtime->ticks;
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        alive |= runtime->programs.items[i]->phase <= SST_PROGRAM_RUNNING;
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        alive |= runtime->programs->all.items[i]->phase <= SST_PROGRAM_RUNNING;
     }
     // A fault from before the start waits one tick, in which a script may say what it expects.
     bool awaited = self->expected_fault && !came_as_expected(self) && !runtime->halted;
@@ -78,10 +80,12 @@ static sst_test_verdict conclude(const sst_judge *self, sst_text *reason)
 {
     const sst_runtime *runtime = self->runtime;
     const char *fault = runtime->fault;
-    sst_name unexpected = first_absent(runtime->dangling.items, runtime->dangling.count,
-                                       self->expected_ports.items, self->expected_ports.count);
-    sst_name missed = first_absent(self->expected_ports.items, self->expected_ports.count,
-                                   runtime->dangling.items, runtime->dangling.count);
+    size_t dangling_count;
+    const sst_name *dangling = sst_wires_dangling(runtime->wires, &dangling_count);
+    sst_name unexpected = first_absent(dangling, dangling_count, self->expected_ports.items,
+                                       self->expected_ports.count);
+    sst_name missed = first_absent(self->expected_ports.items, self->expected_ports.count, dangling,
+                                   dangling_count);
     if (self->decided_by && !self->passed) {
         sst_text_format(reason, "%s said FAIL", self->decided_by);
     } else if (came_as_expected(self)) {
@@ -94,14 +98,14 @@ static sst_test_verdict conclude(const sst_judge *self, sst_text *reason)
     } else if (!self->decided_by && self->setback) {
         sst_text_format(reason, "%s was sent, and no event said PASS", self->setback);
     } else if (!self->decided_by) {
-        sst_text_format(reason, runtime->programs.count ? "no event said PASS or FAIL"
-                                                        : "the scene has no program");
+        sst_text_format(reason, runtime->programs->all.count ? "no event said PASS or FAIL"
+                                                             : "the scene has no program");
         return SST_TEST_NO_VERDICT;
     } else if (unexpected) {
         sst_text_format(reason, "a wire names the missing port %s", unexpected);
     } else if (missed) {
         sst_text_format(reason, "no wire to %s was broken, although that was expected", missed);
-    } else if (runtime->findings->errors > runtime->dangling.count) {
+    } else if (runtime->findings->errors > dangling_count) {
         sst_text_add(reason, "the scene has errors");
     } else {
         return SST_TEST_PASS;
@@ -113,14 +117,13 @@ sst_judge *sst_judge_start(sst_world *world, const char *channel)
 {
     sst_judge *self = sst_allocate(1, sizeof *self);
     *self = (sst_judge){.runtime = world->runtime, .channel = channel};
-    world->runtime->observe = observe;
-    world->runtime->observer = self;
+    sst_events_observe(world->runtime->events, (sst_observer){observe, self});
     return self;
 }
 
 sst_test_verdict sst_judge_finish(sst_judge *judge, sst_text *reason)
 {
-    judge->runtime->observe = NULL;
+    sst_events_stop_observing(judge->runtime->events, judge);
     sst_test_verdict verdict = conclude(judge, reason);
     free((void *)judge->expected_ports.items);
     free(judge);
@@ -130,8 +133,8 @@ sst_test_verdict sst_judge_finish(sst_judge *judge, sst_text *reason)
 bool sst_world_is_test(const sst_world *world)
 {
     const sst_runtime *runtime = world->runtime;
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        const char *text = runtime->programs.items[i]->source.text;
+    for (size_t i = 0; i < runtime->programs->all.count; i++) {
+        const char *text = runtime->programs->all.items[i]->source.text;
         if (text && (strstr(text, "report_verdict(") || strstr(text, "\"PASS\""))) {
             return true;
         }
@@ -151,14 +154,14 @@ sst_test_verdict sst_world_judge(sst_world *world, const sst_test_options *optio
         }
     }
 
-    // LunCoSim's tests end without their stop hooks, and some of those hooks are broken.
-    if (!runtime->options.lunco) {
+    bool skips_hooks = runtime->departures.tests_skip_stop_hooks;
+    if (!skips_hooks) {
         sst_world_stop(world);
     }
 
     sst_test_verdict verdict = sst_judge_finish(judge, reason);
-    for (size_t i = 0; runtime->options.lunco && i < runtime->programs.count; i++) {
-        runtime->programs.items[i]->phase = SST_PROGRAM_STOPPED;
+    for (size_t i = 0; skips_hooks && i < runtime->programs->all.count; i++) {
+        runtime->programs->all.items[i]->phase = SST_PROGRAM_STOPPED;
     }
     return verdict;
 }

@@ -1,6 +1,7 @@
 // A Scope whose collection `components` holds thrusters shares a wanted force and torque among
 // them: the commands, each from 0 to 1, whose wrench is nearest to it.
-#include "sim/devices/builtin.h"
+#include "sim/devices/propulsion.h"
+#include "sim/programs/adapter.h"
 #include "sim/rules.h"
 #include "usd/stage/schemas/schema.h"
 
@@ -78,7 +79,7 @@ static bool solve(sst_program *program, double time)
     double *commands = self->values + ROWS;
     double trace = 0;
     for (size_t i = 0; i < self->count; i++) {
-        sst_wrench full = sst_thruster_wrench(program->runtime, self->thrusters[i], INFINITY);
+        sst_wrench full = sst_thruster_wrench(self->thrusters[i], INFINITY);
         memcpy(self->columns[i], &full, sizeof full);
         trace += sst_dot(full.force, full.force) + sst_dot(full.torque, full.torque);
         commands[i] = 0;

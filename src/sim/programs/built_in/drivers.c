@@ -1,5 +1,6 @@
 // The programs that info:id names. They give a viewer the numbers that it draws a sensor from.
-#include "sim/devices/builtin.h"
+#include "sim/devices/ray.h"
+#include "sim/programs/adapter.h"
 #include "sim/rules.h"
 
 enum { LENGTH, HIT };
@@ -11,7 +12,7 @@ static const sst_variable beam_variables[] = {
 static bool find_ray(sst_program *program)
 {
     sst_entity *ray = program->entity;
-    while (ray && !(ray->roles & SST_OF_RAY)) {
+    while (ray && !sst_device_of(ray, &sst_ray_device)) {
         ray = ray->parent;
     }
 
@@ -21,8 +22,9 @@ static bool find_ray(sst_program *program)
                                   program->driver);
     }
 
+    // Naming an output makes the ray be cast at each tick.
     sst_port_find(program->runtime, ray, "ray_distance", false);
-    program->state = ray->device;
+    program->state = sst_device_of(ray, &sst_ray_device)->state;
     program->variables = beam_variables;
     program->variable_count = SST_COUNT(beam_variables);
     program->realtime_safe = true;
@@ -32,9 +34,12 @@ static bool find_ray(sst_program *program)
 // A beam that meets nothing is as long as the ray.
 static double get_beam(const sst_program *program, size_t variable)
 {
-    const sst_device *ray = program->state;
+    const sst_range_finder *ray = program->state;
     bool hit = ray->hit.collider != SST_NONE;
-    return variable == HIT ? hit : hit ? ray->hit.distance : ray->limit;
+    if (variable == HIT) {
+        return hit;
+    }
+    return hit ? ray->hit.distance : ray->reach;
 }
 
 static bool note_links(sst_program *program)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "sim/programs/adapter.h"
 #include "sim/programs/fmu/fmu.h"
 #include "sim/rules.h"
 

@@ -6,10 +6,10 @@
 #include <float.h>
 
 #include "base/number.h"
+#include "sim/programs/adapter.h"
 #include "sim/programs/fmu/fmu.h"
 #include "sim/programs/modelica/modelica.h"
 #include "sim/rules.h"
-#include "sim/scene/runtime.h"
 
 enum { MOST_DIMENSIONS = 8, LARGEST_ARRAY = 1 << 16, MOST_PORTS = 1 << 21 };
 

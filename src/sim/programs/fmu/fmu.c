@@ -4,8 +4,9 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "sim/ports/ports.h"
+#include "sim/programs/adapter.h"
 #include "sim/rules.h"
-#include "sim/scene/runtime.h"
 
 #define OFFLINE_LIMIT 60.0 // Seconds for one period.
 #define EXIT_GRACE 2.0

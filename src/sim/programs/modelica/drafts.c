@@ -33,7 +33,7 @@ struct sst_drafts {
     sst_map by_key;
     sst_background *worker;
     atomic_bool unwanted;
-    const sst_runtime *running; // While another stage is rehearsed: what would move to it.
+    const sst_runtime *running; // The runtime whose change is being prepared.
 };
 
 static const char *keep(draft *it, const char *text)
@@ -137,7 +137,7 @@ static sst_word *slot_for(const sst_program *program, const sst_model_options *o
         const sst_model_setting *it = &options->settings[i];
         key = sst_hash_pair(with_text(key, it->name), sst_hash_bytes(&it->value, sizeof it->value));
     }
-    return sst_map_at(&program->runtime->drafts->by_key,
+    return sst_map_at(&program->runtime->programs->drafts->by_key,
                       with_text(options->depth, program->path) | 1, key);
 }
 
@@ -154,9 +154,9 @@ static sst_status rehearse(sst_drafts *drafts, sst_word *slot, const sst_model_o
 sst_status sst_drafts_compile(const sst_program *program, const sst_model_options *options,
                               sst_model **model)
 {
-    sst_drafts *drafts = program->runtime->drafts;
+    sst_drafts *drafts = program->runtime->programs->drafts;
     sst_word *slot = drafts ? slot_for(program, options) : NULL;
-    if (slot && program->runtime->rehearsing) {
+    if (slot && program->runtime->programs->rehearsing) {
         return rehearse(drafts, slot, options, model);
     }
 
@@ -185,13 +185,13 @@ sst_status sst_drafts_compile(const sst_program *program, const sst_model_option
 
 void sst_drafts_release(const sst_program *program, sst_model *model)
 {
-    sst_model_free(program->runtime->rehearsing ? NULL : model);
+    sst_model_free(program->runtime->programs->rehearsing ? NULL : model);
 }
 
 bool sst_drafts_concern(const sst_program *program)
 {
-    const sst_runtime *running = program->runtime->drafts->running;
-    if (!program->backend->drafted || !running) {
+    const sst_runtime *running = program->runtime->programs->drafts->running;
+    if (!program->backend->drafted || program->runtime == running) {
         return program->backend->drafted;
     }
     const sst_entity *entity = sst_entity_find(running, program->path);
@@ -199,45 +199,18 @@ bool sst_drafts_concern(const sst_program *program)
            !sst_program_goes_on(entity->program, program->prim->stage);
 }
 
-static void rehearse_stage(const sst_runtime *runtime, sst_stage *stage)
+bool sst_drafts_are_ready(sst_runtime *runtime, sst_rehearsal *rehearse_change, sst_stage *next)
 {
-    sst_runtime *understudy = sst_runtime_create(&runtime->options, runtime->findings, NULL);
-    understudy->rehearsing = understudy->checking = true;
-    understudy->drafts = runtime->drafts;
-    runtime->drafts->running = runtime;
-    sst_runtime_open(understudy, stage);
-    sst_programs_discover(understudy, 1);
-    runtime->drafts->running = NULL;
-    understudy->drafts = NULL;
-    sst_runtime_destroy(understudy);
-}
-
-static void rehearse_changes(sst_runtime *runtime, sst_stage *next)
-{
-    sst_findings *findings = runtime->findings;
-    sst_findings unheard;
-    sst_findings_init(&unheard, (sst_sink){0});
-    runtime->findings = &unheard;
-    runtime->rehearsing = true;
-    for (size_t i = 0; i < runtime->programs.count; i++) {
-        sst_program_destroy(sst_program_remake(runtime->programs.items[i]));
+    double until = sst_wall_clock();
+    if (!runtime->programs->drafts) {
+        runtime->programs->drafts = sst_allocate(1, sizeof(sst_drafts));
+        runtime->programs->drafts->running = runtime;
+        until += PATIENCE;
     }
 
-    if (next) {
-        rehearse_stage(runtime, next);
-    }
-    runtime->rehearsing = false;
-    runtime->findings = findings;
-    sst_findings_free(&unheard);
-}
-
-bool sst_drafts_are_ready(sst_runtime *runtime, sst_stage *next)
-{
-    double until = sst_wall_clock() + (runtime->drafts ? 0 : PATIENCE);
-    runtime->drafts = runtime->drafts ? runtime->drafts : sst_allocate(1, sizeof(sst_drafts));
-    sst_drafts *drafts = runtime->drafts;
+    sst_drafts *drafts = runtime->programs->drafts;
     while (finish(drafts, until - sst_wall_clock())) {
-        rehearse_changes(runtime, next);
+        rehearse_change(runtime, next);
         if (drafts->done == drafts->all.count) {
             return true;
         }
@@ -249,7 +222,7 @@ bool sst_drafts_are_ready(sst_runtime *runtime, sst_stage *next)
 
 void sst_drafts_discard(sst_runtime *runtime)
 {
-    sst_drafts *drafts = runtime->drafts;
+    sst_drafts *drafts = runtime->programs->drafts;
     if (!drafts) {
         return;
     }
@@ -275,5 +248,5 @@ void sst_drafts_discard(sst_runtime *runtime)
     free((void *)drafts->all.items);
     sst_map_free(&drafts->by_key);
     free(drafts);
-    runtime->drafts = NULL;
+    runtime->programs->drafts = NULL;
 }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "lang/modelica/modelica.h"
-#include "sim/programs/program.h"
+#include "sim/programs/adapter.h"
 
 typedef struct sst_drafts sst_drafts;
 
@@ -17,9 +17,12 @@ sst_status sst_drafts_compile(const sst_program *program, const sst_model_option
                               sst_model **model);
 void sst_drafts_release(const sst_program *program, sst_model *model);
 
-// Whether all is compiled that the changed files need, and `next`, a stage that may be NULL. If
-// not, that is under way. Only the first call for a change waits, and briefly.
-bool sst_drafts_are_ready(sst_runtime *runtime, sst_stage *next);
+// Prepares the programs of a change, and throws them away. `next` is a new stage, or NULL.
+typedef void sst_rehearsal(sst_runtime *runtime, sst_stage *next);
+
+// Whether all is compiled that the rehearsal asks for. If not, that is under way. Only the first
+// call for a change waits, and briefly.
+bool sst_drafts_are_ready(sst_runtime *runtime, sst_rehearsal *rehearse_change, sst_stage *next);
 
 // Stops what is under way, and drops what has not been used.
 void sst_drafts_discard(sst_runtime *runtime);

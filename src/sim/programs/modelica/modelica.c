@@ -96,14 +96,15 @@ sst_model_options sst_modelica_options(sst_program *program, const char *file,
     const char *library = sst_program_library(program);
     libraries[count] = library ? sst_file_join(&program->arena, library, "models") : NULL;
     if (!file) { // Text that is in no file finds classes beside the scene.
-        const char *scene = program->runtime->home;
+        const char *scene = program->runtime->files->home;
         file = sst_file_join(&program->arena, scene ? sst_file_folder(&program->arena, scene) : ".",
                              "(generated).mo");
     }
 
     const sst_runtime *runtime = program->runtime;
-    sst_file_reader reader = runtime->mounts.count ? runtime->mounts.items[0]->stage->assets->reader
-                                                   : (sst_file_reader){0};
+    sst_file_reader reader = runtime->entities->mounts.count
+                                 ? runtime->entities->mounts.items[0]->stage->assets->reader
+                                 : (sst_file_reader){0};
     return (sst_model_options){.file = file,
                                .allows = reader.allows,
                                .guard = reader.user,
@@ -251,7 +252,8 @@ static bool compile(sst_program *program)
         sst_program_report(program, &sst_rule_network_idle, (sst_location){0},
                            "this part is in no network, so it is not simulated");
     }
-    return program->runtime->rehearsing || sst_model_check(&options, program->findings) == SST_OK;
+    return program->runtime->programs->rehearsing ||
+           sst_model_check(&options, program->findings) == SST_OK;
 }
 
 void sst_modelica_release(sst_program *program)

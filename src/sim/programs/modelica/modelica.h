@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lang/modelica/modelica.h"
-#include "sim/programs/program.h"
+#include "sim/programs/adapter.h"
 
 // A port of the program, and what it is in the model.
 typedef struct {

@@ -51,7 +51,8 @@ const char *sst_modelica_name(sst_arena *arena, const char *name)
 // LunCoSim leaves a faulty network out, and runs the rest of the scene.
 static bool is_forgiven(const sst_program *program)
 {
-    return program->runtime->options.lunco && !program->runtime->checking;
+    return program->runtime->departures.faulty_networks_are_skipped &&
+           !sst_is_checking(program->runtime);
 }
 
 bool sst_acausal_fault(const sst_program *program, const sst_prim *prim, const char *property,
@@ -98,27 +99,18 @@ static bool compile(sst_program *program)
 const sst_backend sst_network_backend = {
     .name = "Modelica network", .gather = gather, .compile = compile, SST_MODELICA_METHODS};
 
-char *sst_acausal_text(sst_stage *stage, const sst_prim *prim)
+char *sst_acausal_text(sst_runtime *runtime, const sst_prim *prim)
 {
-    sst_members members = {0};
-    if (!gather(prim, &members)) {
-        return NULL;
-    }
-
-    sst_world_options options = sst_world_defaults();
-    sst_runtime *runtime = sst_runtime_create(&options, &stage->context->findings, NULL);
-    runtime->checking = true;
-    sst_runtime_open(runtime, stage);
     sst_entity *entity = sst_entity_of(runtime, prim);
     sst_program *program = sst_program_create(runtime, entity);
     program->prim = prim;
-    program->members = members;
+
     sst_acausal_model model = {0};
-    char *text = entity && sst_acausal_generate(program, &model)
-                     ? sst_duplicate(sst_text_string(&model.text))
-                     : NULL;
+    char *text = NULL;
+    if (entity && gather(prim, &program->members) && sst_acausal_generate(program, &model)) {
+        text = sst_duplicate(sst_text_string(&model.text));
+    }
     free_model(&model);
     sst_program_destroy(program);
-    sst_runtime_destroy(runtime);
     return text;
 }

@@ -17,7 +17,7 @@ bool sst_has_connectors(const sst_prim *prim);
 const char *sst_connector_name(const char *property); // NULL unless it is "connectors:name".
 
 // The model of the network at a prim, which the caller frees; NULL where there is none.
-char *sst_acausal_text(sst_stage *stage, const sst_prim *prim);
+char *sst_acausal_text(sst_runtime *runtime, const sst_prim *prim);
 
 // network_audit.c: the faults that no network would find in itself.
 void sst_acausal_audit(sst_runtime *runtime, size_t first);

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "sim/programs/modelica/network.h"
 #include "sim/rules.h"
-#include "sim/scene/runtime.h"
+#include "sim/scene/entities.h"
 #include "usd/stage/schemas/schema.h"
 
 static void audit_connectors(const sst_entity *entity, sst_arena *arena)
@@ -30,8 +30,8 @@ static void audit_connectors(const sst_entity *entity, sst_arena *arena)
 void sst_acausal_audit(sst_runtime *runtime, size_t first)
 {
     sst_arena arena = {0};
-    for (size_t i = first; i < runtime->entities.count; i++) {
-        const sst_entity *it = runtime->entities.items[i];
+    for (size_t i = first; i < runtime->entities->all.count; i++) {
+        const sst_entity *it = runtime->entities->all.items[i];
         if (it->prim && it->program) {
             audit_connectors(it, &arena);
         } else if (it->prim && sst_prim_has_api(it->prim, "CollectionAPI:components")) {

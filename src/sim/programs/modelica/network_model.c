@@ -2,11 +2,11 @@
 // connector, and a modifier for each input.
 #include "base/file.h"
 #include "base/number.h"
-#include "sim/devices/builtin.h"
+#include "sim/ports/ports.h"
+#include "sim/programs/adapter.h"
 #include "sim/programs/modelica/drafts.h"
 #include "sim/programs/modelica/network.h"
 #include "sim/rules.h"
-#include "sim/scene/runtime.h"
 #include "usd/stage/schemas/schema.h"
 
 typedef struct {
@@ -212,7 +212,7 @@ static const char *value_for(writer *it, const part *member, const sst_model_por
     if (sources.count) {
         // A built-in port of the same name has a wire of its own.
         const sst_entity *entity = sst_entity_of(it->program->runtime, member->prim);
-        if (entity && !sst_builtin_find(entity, name, true)) {
+        if (entity && !sst_device_port_find(entity, name, true, NULL)) {
             SST_PUSH(
                 &it->model->links,
                 (sst_model_link){{.name = name, .member = member->prim, .is_connected = true},
@@ -291,7 +291,7 @@ static void check_declared_ports(writer *it, const part *member)
         const char *name = sst_property_port(property, &input);
         sst_entity *entity = sst_entity_of(it->program->runtime, member->prim);
         if (name && entity && !port_of(it, member, name, input) &&
-            !sst_builtin_find(entity, name, input) &&
+            !sst_device_port_find(entity, name, input, NULL) &&
             !sst_prim_declaration(member->prim, property)) {
             FAULT(it, member->prim, property, &sst_rule_program_port, "%s has no %s '%s'",
                   sst_model_about(member->interface)->name, input ? "input or parameter" : "output",

@@ -1,8 +1,8 @@
 // Python participants. Each runs in a child process of the user's own interpreter, so that its
 // packages work, and a crash or a hang faults that program alone.
 #include "sim/programs/child.h"
+#include "sim/programs/command.h"
 #include "sim/rules.h"
-#include "sim/scene/command.h"
 
 #define OFFLINE_LIMIT 10.0 // Seconds for one period.
 #define EXIT_GRACE 2.0
@@ -12,6 +12,7 @@
 
 static const char host[] = {
 #include "participant.py.inc"
+#include "sim/programs/adapter.h"
 };
 
 typedef struct {
@@ -110,15 +111,15 @@ static bool compile(sst_program *program)
     int error =
         sst_child_spawn(&self->child, (char *[]){(char *)interpreter, "-c", (char *)host, NULL});
     if (error) {
-        sst_program_report(program,
-                           runtime->checking ? &sst_rule_python_absent : &sst_rule_python_process,
-                           (sst_location){0}, "cannot start %s%s: %s", interpreter,
-                           runtime->checking ? " to compile this" : "", strerror(error));
-        return runtime->checking;
+        sst_program_report(
+            program, sst_is_checking(runtime) ? &sst_rule_python_absent : &sst_rule_python_process,
+            (sst_location){0}, "cannot start %s%s: %s", interpreter,
+            sst_is_checking(runtime) ? " to compile this" : "", strerror(error));
+        return sst_is_checking(runtime);
     }
 
     json_t *folders = json_array();
-    if (program->file && !runtime->checking) {
+    if (program->file && !sst_is_checking(runtime)) {
         json_array_append_new(folders,
                               json_string(sst_file_folder(&program->arena, program->file)));
     }
@@ -133,7 +134,7 @@ static bool compile(sst_program *program)
     json_t *reply = ask(program, request, &sst_rule_python_syntax);
     self->child.allowance.limit = limit;
     json_decref(reply);
-    if (runtime->checking) {
+    if (sst_is_checking(runtime)) {
         sst_child_end(&self->child, 0);
     }
     return reply != NULL;
@@ -149,9 +150,10 @@ static bool tick(sst_program *program, double time)
                             program->variables[i].name, sst_json_number(self->values[i]));
     }
 
-    json_t *request = json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs",
-                                sides[1], "t", time, "dt", program->period, "closed",
-                                program->prim && !program->runtime->options.lunco);
+    json_t *request =
+        json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs", sides[1], "t", time,
+                  "dt", program->period, "closed",
+                  program->prim && !program->runtime->departures.undeclared_python_outputs);
     json_t *reply = ask(program, request, &sst_rule_python_runtime);
     for (size_t i = 0; reply && i < program->variable_count; i++) {
         const json_t *value =

@@ -26,7 +26,7 @@ bool sst_script_is_one_off(const sst_program *program)
 
 static double seconds_allowed(const sst_program *program, const sst_scripting *shared)
 {
-    if (!program->runtime->live && !sst_stop_requested()) {
+    if (!program->runtime->host.serves && !sst_stop_requested()) {
         return SLOWDOWN * UNATTENDED_SECONDS;
     }
     double spent = sst_script_is_one_off(program) ? 0 : shared->seconds_in_tick;

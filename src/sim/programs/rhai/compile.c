@@ -178,7 +178,7 @@ static void list_named_files(sst_program *program, const char *name, const char 
         }
         sst_program_watch(program, file);
         if (sst_backend_for(file) && sst_map_add(seen, SST_KEY(file), 0)) {
-            SST_PUSH(&runtime->named_programs, file);
+            SST_PUSH(&runtime->files->named_programs, file);
         }
     }
 }
@@ -190,7 +190,7 @@ sst_rhai_script *sst_script_compile(sst_program *program, const char *name, cons
     sst_map seen = {0};
     bool fine = script && compile_imports(program, name, text, &seen, 0) &&
                 sst_check_passed_keys(program, script);
-    if (program->runtime->listing) {
+    if (program->runtime->purpose == SST_TO_LIST_FILES) {
         list_named_files(program, name, text, &seen);
     }
     sst_map_free(&seen);
@@ -277,12 +277,12 @@ bool sst_script_open(sst_program *program)
 {
     sst_runtime *runtime = program->runtime;
     sst_script *self = program->state;
-    void **slot = sst_runtime_shared(runtime, &sst_rhai_backend);
+    void **slot = sst_program_shared(program, &sst_rhai_backend);
     sst_scripting *shared = self->shared = *slot = *slot ? *slot : create(runtime);
     self->values = SST_NEW(&program->arena, double, program->variable_count);
-    if (!shared->prelude || shared->revision != runtime->revision) {
+    if (!shared->prelude || shared->revision != runtime->files->revision) {
         sst_rhai_forget_modules(shared->vm);
-        shared->revision = runtime->revision;
+        shared->revision = runtime->files->revision;
         shared->prelude = compile_prelude(program, shared);
     }
 
@@ -296,7 +296,7 @@ bool sst_script_open(sst_program *program)
 void sst_script_close(sst_program *program)
 {
     sst_script *self = program->state;
-    program->runtime->listeners -= self->listens;
+    program->runtime->events->listeners -= self->listens;
     sst_tree_free(&self->task);
     sst_rhai_release(self->task_source);
     sst_rhai_release(self->self);

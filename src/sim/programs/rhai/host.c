@@ -86,8 +86,8 @@ static sst_rhai_value world_position(host_call *it)
 
 static sst_rhai_value world_forward(host_call *it)
 {
-    return sst_rhai_vector(
-        sst_rotate(sst_entity_pose(it->runtime, it->entity).orientation, sst_forward(it->runtime)));
+    return sst_rhai_vector(sst_rotate(sst_entity_pose(it->runtime, it->entity).orientation,
+                                      sst_forward(sst_description(it->runtime)->up)));
 }
 
 static sst_rhai_value world_rotation(host_call *it)
@@ -100,7 +100,7 @@ static sst_rhai_value world_rotation(host_call *it)
 
 static sst_rhai_value up_axis(host_call *it)
 {
-    return sst_rhai_vector(sst_axis(it->runtime->physics->scene.up));
+    return sst_rhai_vector(sst_axis(sst_description(it->runtime)->up));
 }
 
 static sst_location place_of_call(const sst_program *program)
@@ -115,8 +115,8 @@ static sst_location place_of_call(const sst_program *program)
 static void warn_of_misspelling(const host_call *it)
 {
     sst_location where = place_of_call(it->program);
-    if (!sst_map_add(&it->runtime->noted, SST_KEY(&sst_rule_rhai_unknown_port),
-                     SST_KEY(it->program) + where.offset)) {
+    if (!sst_runtime_first_time(it->runtime, SST_KEY(&sst_rule_rhai_unknown_port),
+                                SST_KEY(it->program) + where.offset)) {
         return;
     }
     sst_text offer = {0};
@@ -133,8 +133,7 @@ static sst_rhai_value get(host_call *it)
 {
     const sst_port *port = sst_port_named(it->runtime, it->entity, it->text, false);
     json_t *field = port ? NULL : sst_vehicle_field(it->entity, it->text);
-    sst_rhai_value value =
-        port ? sst_rhai_float(sst_port_read(it->runtime, port)) : sst_rhai_from_json(field);
+    sst_rhai_value value = port ? sst_rhai_float(sst_port_read(port)) : sst_rhai_from_json(field);
     if (!port && !field) {
         warn_of_misspelling(it);
     }
@@ -227,9 +226,9 @@ static void warn_once(const sst_request *request, const char *name)
     sst_location where = place_of_call(request->caller);
 
     // Unknown commands count as one, since a loop could make up any number of names.
-    const sst_command *command = sst_command_find(name);
-    uint64_t kind = command ? SST_KEY(command) : SST_KEY(sst_command_groups);
-    if (sst_map_add(&request->runtime->noted, kind, SST_KEY(request->caller) + where.offset)) {
+    const sst_command *command = sst_command_find(request->runtime, name);
+    uint64_t kind = command ? SST_KEY(command) : SST_KEY(&sst_rule_program_command);
+    if (sst_runtime_first_time(request->runtime, kind, SST_KEY(request->caller) + where.offset)) {
         sst_program_report(request->caller, &sst_rule_program_command, where, "%s", request->error);
     }
 }
@@ -257,7 +256,7 @@ static sst_rhai_value reply_to(host_call *it, const sst_request *request)
 {
     bool done = request->status == SST_REQUEST_OK;
     sst_rhai_value reply = sst_rhai_map();
-    sst_rhai_set(&reply, "id", sst_rhai_int((int64_t)++it->runtime->requests));
+    sst_rhai_set(&reply, "id", sst_rhai_int((int64_t)++it->runtime->commands->sent));
     sst_rhai_set(&reply, "ok", sst_rhai_bool(done));
     sst_rhai_set(&reply, done ? "data" : "error",
                  done ? sst_rhai_from_json(request->data) : sst_rhai_string(request->error));
@@ -324,9 +323,9 @@ static sst_rhai_value emit(host_call *it)
     }
 
     size_t bytes = sst_json_bytes(value);
-    size_t listed = it->runtime->log.count;
+    size_t listed = it->runtime->events->log.count;
     sst_program_emit(it->program, it->text, value);
-    if (bytes > SMALL_EVENT_BYTES && it->runtime->log.count > listed) {
+    if (bytes > SMALL_EVENT_BYTES && it->runtime->events->log.count > listed) {
         sst_rhai_hold(vm, (int64_t)bytes);
     }
     return sst_rhai_bool(true);
@@ -373,7 +372,7 @@ static sst_rhai_value ticks(host_call *it)
 
 static sst_rhai_value is_unattended(host_call *it)
 {
-    return sst_rhai_bool(!it->runtime->attended);
+    return sst_rhai_bool(!it->runtime->host.serves);
 }
 
 // Each program has a sequence of its own, which its path seeds, so that runs repeat.
@@ -453,8 +452,8 @@ static void warn_of_missing_prim(const host_call *it)
     sst_rhai_value id = argument(it, 0);
     sst_location where = place_of_call(it->program);
     if (id.type == SST_RHAI_INT && id.integer == -1 &&
-        sst_map_add(&it->runtime->noted, SST_KEY(&sst_rule_rhai_unknown_prim),
-                    SST_KEY(it->program) + where.offset)) {
+        sst_runtime_first_time(it->runtime, SST_KEY(&sst_rule_rhai_unknown_prim),
+                               SST_KEY(it->program) + where.offset)) {
         sst_program_report(it->program, &sst_rule_rhai_unknown_prim, where,
                            "find has found no such prim, so %s gives ()", it->call->name);
     }

@@ -2,6 +2,7 @@
 // is refused: when the script is compiled if the map is written out in the call, and else when it
 // is used.
 #include "lang/rhai/rules.h"
+#include "sim/programs/adapter.h"
 #include "sim/programs/rhai/script.h"
 #include "sim/rules.h"
 
@@ -128,7 +129,7 @@ static bool check_prelude_key(sst_program *program, const sst_rhai_script *scrip
 // The same warning as a run gives when it gets there.
 static void check_command_key(sst_program *program, const sst_rhai_passed_key *passed)
 {
-    const sst_command *command = sst_command_find(passed->subject);
+    const sst_command *command = sst_command_find(program->runtime, passed->subject);
     if (command && !sst_command_parameter(command, passed->key)) {
         sst_program_report(program, &sst_rule_program_command, passed->where,
                            "%s has no parameter '%s'%s", command->name, passed->key,
@@ -150,7 +151,7 @@ bool sst_check_passed_keys(sst_program *program, const sst_rhai_script *script)
 
         if (takes_options && function && !sst_rhai_function_place(function).source) {
             fine &= check_prelude_key(program, script, function, it);
-        } else if (sends && !function && it->subject && program->runtime->checking) {
+        } else if (sends && !function && it->subject && sst_is_checking(program->runtime)) {
             check_command_key(program, it);
         }
     }

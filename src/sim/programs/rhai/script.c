@@ -2,6 +2,7 @@
 #include "sim/programs/rhai/script.h"
 
 #include "lang/rhai/rules.h"
+#include "sim/programs/adapter.h"
 #include "sim/rules.h"
 
 enum { OPERATIONS_PER_EVENT = 10, SUBSCRIPTIONS_PER_OPERATION = 8 };
@@ -97,7 +98,7 @@ static bool compile(sst_program *program)
         check_hook(program, &function);
     }
 
-    if (program->runtime->checking) {
+    if (sst_is_checking(program->runtime)) {
         lint(program);
     }
     return true;
@@ -170,7 +171,7 @@ static bool start(sst_program *program, double time)
     self->listens = self->hooks[SST_ON_EVENT] || self->hooks[SST_TASK] ||
                     self->hooks[SST_MISSION] || strstr(program->source.text, "this.task") ||
                     strstr(program->source.text, "this.mission");
-    program->runtime->listeners += self->listens;
+    program->runtime->events->listeners += self->listens;
 
     sst_script_begin_turn(program);
     bool fine = sst_script_begin(program) &&
@@ -244,7 +245,7 @@ static bool tick(sst_program *program, double time)
     (void)time;
     sst_script *self = program->state;
     bool fine = true;
-    self->heard = program->period_ticks > 1 ? program->inbox : program->runtime->heard;
+    self->heard = program->period_ticks > 1 ? program->inbox : program->runtime->events->heard;
 
     sst_script_begin_turn(program);
     for (size_t i = 0; self->hooks[SST_ON_EVENT] && i < self->heard.count && fine; i++) {

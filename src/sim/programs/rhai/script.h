@@ -3,7 +3,7 @@
 
 #include "lang/rhai/rhai.h"
 #include "lang/tree/tree.h"
-#include "sim/scene/command.h"
+#include "sim/programs/command.h"
 
 extern const sst_backend sst_rhai_backend;
 

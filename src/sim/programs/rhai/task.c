@@ -1,4 +1,5 @@
 // Tasks: the maps that the prelude's seq, wait and the rest make, run as a behaviour tree.
+#include "sim/programs/adapter.h"
 #include "sim/programs/rhai/script.h"
 #include "sim/rules.h"
 

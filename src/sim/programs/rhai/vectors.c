@@ -76,7 +76,7 @@ static bool calculate(sst_rhai_native_call *call)
         return true;
     }
     if (what < SCALE && read_vector(given[1], &b)) {
-        call->result = of_two(what, a, b, program ? program->runtime->physics->scene.up : 1);
+        call->result = of_two(what, a, b, program ? sst_description(program->runtime)->up : 1);
     } else if (what == SCALE && sst_rhai_as_number(given[1], q)) {
         call->result = sst_rhai_vector(sst_scale(a, *q));
     } else if (what == ROTATE && read_numbers(given[0], q, 4)) {

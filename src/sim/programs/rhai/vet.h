@@ -1,7 +1,7 @@
 // Keeping a script that is bound to fail from replacing one that works.
 #pragma once
 
-#include "sim/programs/program.h"
+#include "sim/programs/adapter.h"
 
 // Reports as an error each name that a compiled script uses and that nothing defines, and returns
 // whether there is none. Those that `running` has too are let pass, since it evidently never gets

@@ -19,6 +19,12 @@ typedef struct {
     port_use *uses; // For each attribute.
 } action;
 
+static sst_runtime *runtime_of(const sst_tree *tree)
+{
+    const sst_program *program = tree->user;
+    return program->runtime;
+}
+
 static sst_script *script_of(const sst_tree *tree)
 {
     return ((const sst_program *)tree->user)->state;
@@ -110,7 +116,7 @@ static void refuse_action(sst_tree *tree, const sst_tree_node *node)
 {
     sst_suggestion nearest = {.wanted = node->id};
     sst_standard_node_find(&nearest);
-    sst_suggest_commands(&nearest);
+    sst_suggest_commands(runtime_of(tree), &nearest);
     sst_rhai_suggest_functions(script_of(tree)->script, &nearest);
     sst_tree_fail(
         tree, node->where,
@@ -136,7 +142,7 @@ void sst_actions_bind(sst_tree *tree, sst_tree_node *node)
         it->arity = arity;
     }
 
-    it->command = it->function ? NULL : sst_command_find(node->id);
+    it->command = it->function ? NULL : sst_command_find(runtime_of(tree), node->id);
     if (it->function) {
         bind_function(tree, node, it);
     } else if (it->command) {

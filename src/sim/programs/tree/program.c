@@ -5,6 +5,7 @@
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/tree/action.h"
 #include "sim/rules.h"
+#include "sim/vehicles/vehicle.h"
 
 typedef struct {
     sst_script script; // First, so that the host's functions serve it too.
@@ -82,7 +83,8 @@ static bool compile(sst_program *program)
 {
     tree_program *self = program->state = SST_NEW(&program->arena, tree_program, 1);
     self->tree = (sst_tree){.user = program, .act = sst_action_run, .halt = sst_action_halt};
-    program->paused = program->runtime->options.lunco && program->prim && program->owner->vehicle;
+    program->paused = program->runtime->departures.trees_wait_for_autopilot && program->prim &&
+                      sst_as_vehicle(program->owner);
     if (!sst_script_open(program)) {
         return false;
     }

@@ -135,9 +135,9 @@ static void write_body(sst_layer *layer, const sst_prim *prim, timeline *recorde
 
 static void write_floor(const sst_world *world, sst_layer *layer, sst_units units)
 {
-    const sst_geometry *floor = &world->physics->scene.colliders[world->floor].geometry;
+    const sst_geometry *floor = &sst_description(world->runtime)->colliders[world->floor].geometry;
     const sst_path *path = sst_path_parse(layer->context, "/SimulatedGround", NULL);
-    if (!sst_stage_prim(world->physics->stage, path)) {
+    if (!sst_stage_prim(world->runtime->dynamics->physics->stage, path)) {
         sst_draft prim = sst_draft_prim(layer, path, "Plane");
         sst_vec3 half = sst_scale(floor->half, 1 / units.metres);
         sst_pose pose = {sst_scale(floor->pose.position, 1 / units.metres),
@@ -148,7 +148,7 @@ static void write_floor(const sst_world *world, sst_layer *layer, sst_units unit
 
 bool sst_write_motion(const sst_world *world, sst_recording *recording)
 {
-    const sst_stage *stage = world->physics->stage;
+    const sst_stage *stage = world->runtime->dynamics->physics->stage;
     sst_units units = sst_stage_units(stage);
     timeline recorded = {&recording->rows, units};
     sst_layer *layer = sst_layer_create(stage->context, recording->file);
@@ -166,16 +166,17 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
         write_body(layer, recording->movers.items[i]->prim, &recorded, 1 + SST_POSE_NUMBERS * i);
     }
 
-    for (size_t i = 0; i < world->runtime->entities.count; i++) {
-        const sst_entity *it = world->runtime->entities.items[i];
+    for (size_t i = 0; i < world->runtime->entities->all.count; i++) {
+        const sst_entity *it = world->runtime->entities->all.items[i];
         if (it->removed && it->prim && !it->mount->owned && sst_prim_is(it->prim, "Imageable")) {
             write_deletion(layer, it, units);
         }
     }
 
-    if (world->runtime->mounts.count > 1) {
-        sst_report(world->physics->findings, &sst_rule_not_recorded, (sst_location){0}, NULL,
-                   "what was spawned during the run is not in %s", recording->file);
+    if (world->runtime->entities->mounts.count > 1) {
+        sst_report(world->runtime->dynamics->physics->findings, &sst_rule_not_recorded,
+                   (sst_location){0}, NULL, "what was spawned during the run is not in %s",
+                   recording->file);
     }
     if (world->floor != SST_NONE) {
         write_floor(world, layer, units);

@@ -1,8 +1,9 @@
 // Recordings: when their rows are taken, and the table that takes them as they come.
 #include "base/markup.h"
 #include "base/number.h"
-#include "sim/devices/builtin.h"
+#include "sim/programs/lifecycle.h"
 #include "sim/runtime/inputs.h"
+#include "sim/vehicles/vehicle.h"
 #include "sim/world/rules.h"
 #include "sim/world/world.h"
 
@@ -23,9 +24,9 @@ static void write_heading(sst_recording *it)
 static void take_row(const sst_world *world, sst_recording *it)
 {
     double *next = it->row;
-    *next++ = round(world->time * 1e12) / 1e12;
+    *next++ = round(world->runtime->time * 1e12) / 1e12;
     for (size_t i = 0; i < it->ports.count; i++) {
-        *next++ = sst_port_look(world->runtime, it->ports.items[i]);
+        *next++ = sst_port_look(it->ports.items[i]);
     }
 
     if (world->runtime->interrupted) {
@@ -37,7 +38,7 @@ static void take_row(const sst_world *world, sst_recording *it)
         next += SST_POSE_NUMBERS;
     }
 
-    it->last = world->time;
+    it->last = world->runtime->time;
 
     if (it->format == SST_TO_PLOT) {
         sst_plot_add(&it->plotted, it->row, it->width);
@@ -60,7 +61,7 @@ void sst_recordings_update(sst_world *world)
 {
     for (size_t i = 0; i < world->recordings.count; i++) {
         sst_recording *it = &world->recordings.items[i];
-        double late = world->time + world->step / 2 - it->due;
+        double late = world->runtime->time + world->step / 2 - it->due;
         if (late >= 0) {
             take_row(world, it);
             it->due += it->period * (floor(late / it->period) + 1);
@@ -101,16 +102,17 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
                  : sst_has_extension(it->file, ".svg") ? SST_TO_PLOT
                                                        : SST_TO_LAYER;
     if (it->format == SST_TO_LAYER &&
-        (!sst_encoding_for(it->file, &encoding) || !world->physics->stage)) {
-        return sst_world_refuse(world, &sst_rule_recording, "cannot record to '%s'%s", it->file,
-                                world->physics->stage ? "" : ": a layer needs a stage to lie over");
+        (!sst_encoding_for(it->file, &encoding) || !world->runtime->dynamics->physics->stage)) {
+        return sst_world_refuse(
+            world, &sst_rule_recording, "cannot record to '%s'%s", it->file,
+            world->runtime->dynamics->physics->stage ? "" : ": a layer needs a stage to lie over");
     }
     if (is_recording_to(world, it->file)) {
         return sst_world_refuse(world, &sst_rule_recording, "'%s' is being recorded to already",
                                 it->file);
     }
 
-    const sst_stage *stage = world->physics->stage;
+    const sst_stage *stage = world->runtime->dynamics->physics->stage;
     if (stage && !sst_may_write(stage->assets, world->runtime, it->file)) {
         return SST_ERROR_ARGUMENT;
     }
@@ -127,11 +129,11 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
         sst_ports_default(world, it->format == SST_TO_PLOT, &it->ports);
     }
     const sst_runtime *runtime = world->runtime;
-    for (size_t i = 0; it->format == SST_TO_LAYER && i < runtime->entities.count; i++) {
-        sst_entity *entity = runtime->entities.items[i];
+    for (size_t i = 0; it->format == SST_TO_LAYER && i < runtime->entities->all.count; i++) {
+        sst_entity *entity = runtime->entities->all.items[i];
         if (entity->prim && !entity->mount->owned &&
-            (sst_motion_of(&world->physics->scene, entity->body) != SST_STATIC ||
-             entity->roles & SST_OF_WHEEL)) {
+            (sst_motion_of(sst_description(world->runtime), entity->body) != SST_STATIC ||
+             sst_as_wheel(entity))) {
             SST_PUSH(&it->movers, entity);
         }
     }
@@ -139,7 +141,9 @@ static sst_status prepare(sst_world *world, sst_recording *it, const char *const
     it->width = 1 + SST_POSE_NUMBERS * it->movers.count + it->ports.count;
     it->row = sst_allocate(it->width, sizeof *it->row);
     int error = open_files(it);
-    return error ? sst_report_io(world->physics->findings, "write", it->file, error) : SST_OK;
+    return error ? sst_report_io(world->runtime->dynamics->physics->findings, "write", it->file,
+                                 error)
+                 : SST_OK;
 }
 
 static void release(sst_recording *it)
@@ -162,10 +166,10 @@ sst_status sst_world_record(sst_world *world, const char *file, double rate,
 
     sst_recording it = {.file = sst_duplicate(file),
                         .period = sst_clamp(1 / rate, world->step, 1e30),
-                        .due = world->time,
+                        .due = world->runtime->time,
                         .last = NAN};
     sst_status status = prepare(world, &it, ports, port_count);
-    sst_findings_flush(world->physics->findings);
+    sst_findings_flush(world->runtime->dynamics->physics->findings);
     if (status != SST_OK) {
         release(&it);
         return status;
@@ -195,11 +199,11 @@ static void write_plot(sst_recording *it)
 
 static sst_status finish(sst_world *world, sst_recording *it)
 {
-    sst_findings *findings = world->physics->findings;
+    sst_findings *findings = world->runtime->dynamics->physics->findings;
     if (!sst_runtime_may_write(world->runtime, it->file)) {
         return SST_ERROR_ARGUMENT;
     }
-    if (it->last != world->time) {
+    if (it->last != world->runtime->time) {
         take_row(world, it);
     }
     if (isnan(it->last)) {
@@ -232,7 +236,7 @@ sst_status sst_world_finish(sst_world *world)
         }
     }
     world->recordings.count = 0;
-    sst_findings_flush(world->physics->findings);
+    sst_findings_flush(world->runtime->dynamics->physics->findings);
     return status;
 }
 

@@ -6,9 +6,8 @@
 static void check_programs(sst_checker *checker, const sst_prim *root)
 {
     if (root->stage->expanded) {
-        sst_programs_check(root->stage, checker->now.physics,
-                           (checker->settings->profiles & SST_PROFILE_LUNCO) != 0,
-                           &checker->context->findings);
+        sst_programs_check(root->stage, checker->now.physics, &checker->settings->departures,
+                           checker->settings->host, &checker->context->findings);
     }
 }
 

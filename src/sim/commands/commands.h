@@ -1,13 +1,20 @@
-// The groups of the command table. sim/scene/command.h says what a command is.
+// The commands that any running scene has, in groups for a host's table, and what they share.
+// sim/programs/command.h says what a command is.
 #pragma once
 
-#include "sim/scene/command.h"
+#include "sim/programs/command.h"
 
 extern const sst_command sst_port_commands[], sst_scenario_commands[], sst_entity_commands[],
-    sst_vehicle_commands[], sst_query_commands[], sst_lint_commands[], sst_workbench_commands[],
-    sst_edit_commands[], sst_source_commands[], sst_session_commands[];
+    sst_vehicle_commands[], sst_query_commands[], sst_schema_commands[];
 
-#define SST_PARAMETERS(...) ((const sst_parameter[]){__VA_ARGS__, {0}})
+// Whether a person sent the request to a served scene. What a person spawns or deletes there is
+// written into the scene's layer.
+static inline bool sst_is_authoring(const sst_request *request)
+{
+    return request->runtime->host.serves && !request->caller;
+}
+
+// ---- scenarios.c ----
 
 // Compiles a program from a file, or else from text, and puts it in a slot of the target.
 // `parameters` names the request's parameter that the program gets. False fails the request.
@@ -18,26 +25,16 @@ bool sst_request_program(sst_request *request, sst_entity *target, const char *f
 // name.
 bool sst_request_vet_script(sst_request *request, const char *text);
 
+// ---- spawn.c ----
+
 // The options that the scene was opened with, for a command that opens a file. Its selections and
 // load rules name its own prims, so they are kept only if that file is the scene. No sink is set.
 sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file);
 
-// spawn.c
 bool sst_spawn(sst_request *request);
 sst_stage *sst_open_entry(sst_request *request, const char *id); // NULL fails the request.
 sst_pose sst_spawn_pose(const sst_request *request, const sst_prim *top, sst_units units);
 
-// edits.c: what a person spawns or deletes in a served scene is written into its layer.
-static inline bool sst_is_authoring(const sst_request *request)
-{
-    return request->runtime->live && !request->caller;
-}
+// ---- queries.c ----
 
-bool sst_author_spawn(sst_request *request);
-bool sst_author_deletion(sst_request *request, const sst_prim *prim);
-
-// queries.c. Null for what JSON has no plain form for.
-json_t *sst_json_value(sst_value value);
-
-// inspect.c: {set: {selected, variants}}
-json_t *sst_json_variants(const sst_prim *prim);
+json_t *sst_json_value(sst_value value); // Null for what JSON has no plain form for.

@@ -1,9 +1,9 @@
 // Commands: the one way in which scripts, trees and front ends change or question a running scene.
-// Each is defined once, in the table of src/commands.
+// Each is defined once, and the world's host has the table of all.
 #pragma once
 
 #include "base/json.h"
-#include "sim/scene/runtime.h"
+#include "sim/ports/ports.h"
 
 typedef enum {
     SST_TAKES_TEXT,
@@ -37,7 +37,7 @@ typedef enum {
     SST_REQUEST_NO_ROOM = 507
 } sst_request_status;
 
-typedef struct {
+struct sst_request {
     sst_runtime *runtime;
     sst_program *caller; // NULL from outside the scene.
     json_t *parameters;  // An object, borrowed; NULL for none.
@@ -45,25 +45,30 @@ typedef struct {
     sst_request_status status;
     json_t *data; // The reply, for the caller to release; NULL where there is none.
     char error[512];
-} sst_request;
+};
 
-typedef struct {
+struct sst_command {
     const char *name;
     const char *summary;
     const sst_parameter *parameters;   // Ends with a NULL name; NULL for none.
     bool query;                        // It changes nothing.
     bool (*run)(sst_request *request); // Its parameters have been checked against the above.
-} sst_command;
+};
 
-// Each group ends with a NULL name, and the list with NULL. It is in src/serve/commands/table.c,
-// above all that its commands use, and is the one name that this folder takes from a later one.
-extern const sst_command *const sst_command_groups[];
+#define SST_PARAMETERS(...) ((const sst_parameter[]){__VA_ARGS__, {0}})
 
-const sst_command *sst_command_find(const char *name); // NULL where there is none.
+typedef struct sst_command_state {
+    int depth;           // Of the commands that are under way, one inside another.
+    uint64_t sent;       // How many commands scripts have sent.
+    json_t *lint_report; // The last of RunLint; may be NULL.
+} sst_command_state;
+
+// NULL where the host has no such command.
+const sst_command *sst_command_find(const sst_runtime *runtime, const char *name);
 const sst_parameter *sst_command_parameter(const sst_command *command, const char *name);
 
 // For a name that is unknown: offers every command, or gives "; did you mean" a parameter.
-void sst_suggest_commands(sst_suggestion *nearest);
+void sst_suggest_commands(const sst_runtime *runtime, sst_suggestion *nearest);
 sst_phrase sst_command_advice(const sst_command *command, const char *unknown);
 
 // Checks the parameters and runs the command. False leaves `status` and `error`.
@@ -72,6 +77,10 @@ bool sst_command_run(const char *name, sst_request *request);
 // Returns false.
 bool sst_request_fail(sst_request *request, sst_request_status status, const char *format, ...)
     SST_PRINTF(3, 4);
+
+// Fails the request unless an object has only these keys, which end with NULL.
+bool sst_request_keys(sst_request *request, const char *what, const json_t *object,
+                      const char *const *keys);
 
 // The value of a parameter, or where it is absent `otherwise` or NULL.
 sst_entity *sst_request_entity(const sst_request *request, const char *name);

@@ -14,26 +14,10 @@
 // faults this program alone: after that it gets stop, if it had started, and release.
 #pragma once
 
-#include <jansson.h>
+#include "sim/scene/events.h"
+#include "sim/scene/files.h"
 
-#include "usd/stage/resolve/resolve.h"
-
-typedef struct sst_runtime sst_runtime;
-typedef struct sst_program sst_program;
-typedef struct sst_entity sst_entity;
-typedef struct sst_port sst_port;
 typedef SST_VECTOR(const sst_prim *) sst_members;
-
-// An event.
-typedef struct {
-    sst_name name;
-    int source; // An entity; 0 for the scene.
-    json_t *value;
-    const char *severity;
-    double time;
-} sst_signal;
-
-typedef SST_VECTOR(sst_signal) sst_signals;
 
 typedef enum {
     SST_ROLE_INPUT,
@@ -94,12 +78,6 @@ typedef struct {
     void (*release_shared)(void *shared); // See sst_program_shared.
 } sst_backend;
 
-// Ends with NULL; see backends.c.
-extern const sst_backend *const sst_backends[];
-
-// The same for what info:id can name; see drivers.c.
-extern const sst_backend *const sst_drivers[];
-
 typedef enum {
     SST_PROGRAM_READY,
     SST_PROGRAM_RUNNING,
@@ -113,7 +91,7 @@ struct sst_program {
     sst_findings *findings;
     const sst_backend *backend;
     const sst_prim *prim; // NULL for a file that is checked alone, and for a scenario.
-    const char *path;     // Of that prim in the running scene; NULL for a file alone.
+    const char *path;     // The path of that prim in the running scene; NULL for a file alone.
     sst_source source;    // With a NUL after it and no byte order mark. No text for a network.
     const char *file;     // The absolute path of the source; NULL unless it is a file on disk.
     const char *sub_identifier; // NULL where none is authored.
@@ -128,16 +106,23 @@ struct sst_program {
 
     // The seam's own.
     sst_program_phase phase;
-    sst_entity *entity, *owner; // That has the ports; that `me` is. NULL for a file alone.
-    bool inlined, compiled, realtime_safe, overran, possessed, retired;
-    bool paused; // A vehicle's tree, while its autopilot is not engaged.
-    const char *driver;
-    const sst_stage *origin; // That it was compiled under; NULL while that is the present one.
-    const sst_layer *layer;  // That names the source.
+    sst_entity *entity,
+        *owner;              // The first has the ports, the second is `me`. NULL for a file alone.
+    bool inlined;            // Its source is text in a layer or a command.
+    bool compiled;           // The adapter's `compile` was called, so its `release` must be.
+    bool realtime_safe;      // It promises to keep pace with the clock.
+    bool overran;            // It has been reported for breaking that promise.
+    bool possessed;          // It has taken control of some entity.
+    bool retired;            // It has stopped, and is released when no hook is under way.
+    bool paused;             // A vehicle's tree, while its autopilot is not engaged.
+    const char *driver;      // Its info:id, where it is built in.
+    const sst_stage *origin; // The stage that it was compiled under; NULL for the present one.
+    const sst_layer *layer;  // The layer that names the source.
     json_t *parameters;      // Of a scenario.
     json_t *result;          // Of code that is run once.
     sst_signals inbox;       // The events of this period, where that is longer than a tick.
-    uint64_t period_ticks, due;
+    uint64_t period_ticks;
+    uint64_t due;   // The tick at which its next period begins.
     double reached; // The time of its outputs.
     double spent;   // Seconds of the wall clock in this period.
     sst_map by_name;
@@ -145,24 +130,12 @@ struct sst_program {
     SST_VECTOR(struct sst_watched *) files;
 };
 
-// Reports against the program's prim, and returns false. Where `where` is nowhere, the finding
-// points at the prim; a place in inline source becomes the place in the layer.
-bool sst_program_report(const sst_program *program, const sst_rule *rule, sst_location where,
-                        const char *format, ...) SST_PRINTF(4, 5);
+// The variable of the program that is a port of `entity`; NULL where there is none.
+const sst_variable *sst_program_variable(const sst_program *program, const sst_entity *entity,
+                                         const char *name, bool input);
 
-// Makes a change to another file, such as an import, reload the program too.
-void sst_program_watch(sst_program *program, const char *file);
+// Makes the variables findable by name, once they are known.
+void sst_interface_index(sst_program *program);
 
-// A pointer, at first NULL, that all programs of this back end in one scene share: for a cache of
-// compiled sources, or a loaded library. `release_shared` gets it after the last has been released.
-void **sst_program_shared(const sst_program *program);
-
-// The root of lunco://; NULL where there is none.
-const char *sst_program_library(const sst_program *program);
-
-// The file that an asset attribute of a prim, such as a member's info:sourceAsset, names. It is
-// watched, and is in the program's arena. NULL after reporting why there is none.
-const char *sst_program_asset(sst_program *program, const sst_prim *prim, const char *attribute);
-
-// Sends an event, which programs hear in the next tick. Takes `value`, which may be NULL.
-void sst_program_emit(sst_program *program, const char *name, json_t *value);
+// Lets the program stand behind the port, if it has such a variable.
+void sst_program_bind(sst_program *program, sst_port *port);

@@ -1,16 +1,19 @@
 // Finding a command, checking its parameters, and reading them.
-#include "sim/scene/command.h"
+#include "sim/programs/command.h"
 
 #include <stdio.h>
+
+#include "sim/scene/entities.h"
+#include "sim/scene/events.h"
 
 enum { DEEPEST_COMMAND = 8 };
 
 const char *const sst_parameter_words[] = {"text",   "number",     "flag", "entity",
                                            "vector", "quaternion", "list", "any"};
 
-const sst_command *sst_command_find(const char *name)
+const sst_command *sst_command_find(const sst_runtime *runtime, const char *name)
 {
-    for (const sst_command *const *group = sst_command_groups; *group; group++) {
+    for (const sst_command *const *group = runtime->host.commands; group && *group; group++) {
         for (const sst_command *it = *group; it->name; it++) {
             if (sst_equal(it->name, name)) {
                 return it;
@@ -137,9 +140,9 @@ static bool check_parameters(const sst_command *command, sst_request *request)
     return true;
 }
 
-void sst_suggest_commands(sst_suggestion *nearest)
+void sst_suggest_commands(const sst_runtime *runtime, sst_suggestion *nearest)
 {
-    for (const sst_command *const *group = sst_command_groups; *group; group++) {
+    for (const sst_command *const *group = runtime->host.commands; group && *group; group++) {
         for (const sst_command *it = *group; it->name; it++) {
             sst_suggest(nearest, it->name);
         }
@@ -149,7 +152,7 @@ void sst_suggest_commands(sst_suggestion *nearest)
 static bool refuse_command(const char *name, sst_request *request)
 {
     sst_suggestion nearest = {.wanted = name};
-    sst_suggest_commands(&nearest);
+    sst_suggest_commands(request->runtime, &nearest);
     return sst_request_fail(request, SST_REQUEST_UNKNOWN, "there is no command %s%s", name,
                             sst_suggestion_text(&nearest).text);
 }
@@ -157,21 +160,21 @@ static bool refuse_command(const char *name, sst_request *request)
 bool sst_command_run(const char *name, sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
-    const sst_command *command = sst_command_find(name);
+    const sst_command *command = sst_command_find(runtime, name);
     request->status = SST_REQUEST_OK;
     request->data = NULL;
     if (!command) {
         return refuse_command(name, request);
     }
-    if (runtime->command_depth == DEEPEST_COMMAND) {
+    if (runtime->commands->depth == DEEPEST_COMMAND) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "commands are nested over %d deep",
                                 DEEPEST_COMMAND);
     }
 
-    runtime->command_depth++;
+    runtime->commands->depth++;
     bool done = check_parameters(command, request) && command->run(request);
-    runtime->command_depth--;
-    if (done && !command->query && runtime->listeners) {
+    runtime->commands->depth--;
+    if (done && !command->query && runtime->events->listeners) {
         char event[128];
         (void)snprintf(event, sizeof event, "cmd:%s", command->name);
         sst_runtime_notify(runtime, request->caller ? request->caller->owner : NULL, event,
@@ -215,4 +218,26 @@ sst_quat sst_request_turn(const sst_request *request, const char *name, sst_quat
     const json_t *v = given(request, name);
     return v ? sst_quat_unit((sst_quat){item(v, 3), item(v, 0), item(v, 1), item(v, 2)})
              : otherwise;
+}
+
+bool sst_request_keys(sst_request *request, const char *what, const json_t *object,
+                      const char *const *keys)
+{
+    if (!json_is_object(object)) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s must be an object", what);
+    }
+
+    for (void *at = json_object_iter((json_t *)object); at;
+         at = json_object_iter_next((json_t *)object, at)) {
+        sst_suggestion nearest = {.wanted = json_object_iter_key(at)};
+        const char *const *key = keys;
+        for (; *key && !sst_equal(*key, nearest.wanted); key++) {
+            sst_suggest(&nearest, *key);
+        }
+        if (!*key) {
+            return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s has no field '%s'%s",
+                                    what, nearest.wanted, sst_suggestion_text(&nearest).text);
+        }
+    }
+    return true;
 }

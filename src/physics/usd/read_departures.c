@@ -1,11 +1,12 @@
-// Where LunCoSim departs from UsdPhysics. These apply only to a run under its profile.
+// The readings that depart from UsdPhysics. Each is an option of compat/departures.h.
+#include "physics/joint.h"
 #include "physics/usd/reader.h"
 
-#define SERVO_RATE (2 * M_PI * 3)
+#define LUNAR_GRAVITY 1.62 // m/s²
 
 // An anchor is in its body's own axes, and is not scaled. Where the first is not authored, the
 // joint is at the second body's origin.
-void sst_read_lunco_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint)
+void sst_read_unscaled_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint)
 {
     const sst_scene *scene = &reader->physics->scene;
     for (int side = 0; side < 2; side++) {
@@ -23,8 +24,8 @@ void sst_read_lunco_anchors(sst_physics_reader *reader, const sst_prim *prim, ss
     }
 }
 
-// Its gear is a spring on x0 - ratio x1, in radians; with no drive it holds nothing.
-void sst_read_lunco_gear(sst_physics_reader *reader, const sst_prim *prim)
+// The gear is a spring on x0 - ratio x1, in radians; with no drive it holds nothing.
+void sst_read_spring_gear(sst_physics_reader *reader, const sst_prim *prim)
 {
     sst_coupling it = {.label = sst_reader_label(reader, prim)};
     for (int i = 0; i < 2; i++) {
@@ -45,27 +46,32 @@ void sst_read_lunco_gear(sst_physics_reader *reader, const sst_prim *prim)
     }
 }
 
-// Jointed pairs never collide, and a drive with no gains is a servo.
-static void adjust_joint(sst_joint *joint)
+// A drive with no gains follows its target velocity, if it has one, and else its target position.
+static void make_servos(sst_joint *joint)
 {
-    joint->collide = false;
     for (int i = 0; i < SST_FREEDOMS; i++) {
         sst_drive *drive = &joint->freedoms[i].drive;
         if (drive->enabled && drive->stiffness + drive->damping == 0) {
-            drive->acceleration = true;
-            drive->stiffness = drive->velocity == 0 ? SERVO_RATE * SERVO_RATE : 0;
-            drive->damping = 4 * SERVO_RATE;
+            sst_make_servo(drive, drive->velocity == 0);
         }
     }
 }
 
-void sst_read_lunco(sst_physics_reader *reader)
+void sst_apply_departures(sst_physics_reader *reader)
 {
+    const sst_departures *departures = &reader->departures;
     sst_scene *scene = &reader->physics->scene;
-    if (!reader->scene) {
-        scene->gravity = sst_scale(sst_unit(scene->gravity), 1.62);
+    if (departures->lunar_gravity && !reader->scene) {
+        scene->gravity = sst_scale(sst_unit(scene->gravity), LUNAR_GRAVITY);
     }
-    for (size_t i = 0; i < scene->joint_count; i++) {
-        adjust_joint((sst_joint *)&scene->joints[i]);
+
+    for (int i = 0; i < (int)scene->joint_count; i++) {
+        sst_joint *joint = sst_physics_edit_joint(reader->physics, i);
+        if (departures->joints_never_collide) {
+            joint->collide = false;
+        }
+        if (departures->gainless_drives_are_servos) {
+            make_servos(joint);
+        }
     }
 }

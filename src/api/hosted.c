@@ -1,0 +1,33 @@
+// The public calls that run or compile programs. Each gives the folders below the standard host,
+// and with it the table of all commands.
+#include "serve/commands/table.h"
+#include "sim/world/world.h"
+#include "tools/check/check.h"
+#include "tools/test/suite.h"
+
+sst_status sst_world_open(sst_stage *stage, const sst_world_options *options, sst_world **world)
+{
+    sst_setup setup =
+        sst_setup_for(options, sst_host_guarded(sst_standard_host(), &stage->options));
+    return sst_world_open_with(stage, &setup, world);
+}
+
+sst_status sst_world_create(const sst_physics *physics, const sst_world_options *options,
+                            sst_world **world)
+{
+    sst_setup setup = sst_setup_for(options, sst_standard_host());
+    return sst_world_create_with(physics, &setup, world);
+}
+
+sst_status sst_check(const char *const *paths, size_t count, const sst_check_options *options,
+                     sst_check_summary *summary)
+{
+    sst_host host = sst_standard_host();
+    return sst_check_with(&host, paths, count, options, summary);
+}
+
+sst_status sst_test(const char *const *paths, size_t count, const sst_test_options *options)
+{
+    sst_host host = sst_standard_host();
+    return sst_test_with(&host, paths, count, options);
+}
