@@ -35,7 +35,7 @@ static labelled nearest_labels(sst_labels *all, const sst_prim *prim, const char
     return (labelled){0};
 }
 
-static labelled labels_of(sst_labels *labels, const sst_part *part, const sst_coat *slot,
+static labelled labels_of(sst_labels *labels, const sst_part *part, const sst_material_slot *slot,
                           const char *taxonomy, double time)
 {
     labelled found = nearest_labels(labels, slot->prim, taxonomy, time);
@@ -59,8 +59,8 @@ static uint32_t number_class(sst_labels *all, sst_names labels)
 }
 
 // An instance is the nearest prim with an instance label, or else with a class, or else the Gprim.
-static const slot_labels *read_slot(sst_labels *labels, const sst_part *part, const sst_coat *slot,
-                                    double time)
+static const slot_labels *read_slot(sst_labels *labels, const sst_part *part,
+                                    const sst_material_slot *slot, double time)
 {
     labelled class = labels_of(labels, part, slot, labels->taxonomy, time);
     const sst_prim *named = labels_of(labels, part, slot, "instance", time).prim;
@@ -99,10 +99,10 @@ void sst_labels_read(sst_labels *labels, const sst_scenery *scenery)
     for (size_t i = 0; i < scenery->placements.count; i++) {
         const sst_placement *placement = &scenery->placements.items[i];
         const sst_part *part = placement->part;
-        for (uint32_t slot = 0; slot < part->coat_count; slot++) {
+        for (uint32_t slot = 0; slot < part->slot_count; slot++) {
             sst_word *known = sst_map_at(&labels->by_slot, SST_KEY(part), slot);
             if (!known->constant) {
-                known->constant = read_slot(labels, part, &part->coats[slot], scenery->time);
+                known->constant = read_slot(labels, part, &part->slots[slot], scenery->time);
             }
 
             const slot_labels *found = known->constant;
@@ -110,7 +110,7 @@ void sst_labels_read(sst_labels *labels, const sst_scenery *scenery)
             sst_word *number = sst_map_at(&labels->instance_numbers, SST_KEY(found->owner), index);
             if (!number->number) {
                 sst_names names =
-                    labels_of(labels, part, &part->coats[slot], "instance", scenery->time).labels;
+                    labels_of(labels, part, &part->slots[slot], "instance", scenery->time).labels;
                 SST_PUSH(&labels->instances,
                          (sst_identity){names, found->owner, found->class_number, index});
                 number->number = labels->instances.count;

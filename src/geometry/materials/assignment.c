@@ -74,7 +74,7 @@ static const sst_feed *find_source(sst_scenery *scenery, const sst_part *part,
 }
 
 static void connect_inputs(sst_scenery *scenery, const sst_part *part,
-                           const sst_instancer_scope *scope, sst_coat *slot)
+                           const sst_instancer_scope *scope, sst_material_slot *slot)
 {
     sst_word *known = sst_map_at(&scenery->previews, 1, SST_KEY(slot->material));
     if (!known->constant) {
@@ -98,11 +98,11 @@ static void connect_inputs(sst_scenery *scenery, const sst_part *part,
 void sst_part_assign_materials(sst_scenery *scenery, sst_part *part,
                                const sst_instancer_scope *scope)
 {
-    part->coat_count = 1 + sst_subset_count(part->prim);
+    part->slot_count = 1 + sst_subset_count(part->prim);
 
-    part->coats = SST_NEW(&scenery->arena, sst_coat, part->coat_count);
+    part->slots = SST_NEW(&scenery->arena, sst_material_slot, part->slot_count);
     const sst_prim *subset = NULL;
-    for (sst_coat *slot = part->coats; slot < part->coats + part->coat_count; slot++) {
+    for (sst_material_slot *slot = part->slots; slot < part->slots + part->slot_count; slot++) {
         slot->prim = subset ? subset : part->prim;
         slot->material = sst_bound_material(&scenery->bindings, slot->prim);
         if (scenery->options.shading) {

@@ -91,7 +91,7 @@ static void add_sky(scenery_walker *walker, const sst_prim *prim)
     sst_scenery *scenery = walker->scenery;
     sst_part sky = {.prim = prim, .figure = SST_NEW(&scenery->arena, sst_figure, 1)};
     sst_part_assign_materials(scenery, &sky, NULL);
-    scenery->sky = sky.coats;
+    scenery->sky = sky.slots;
 }
 
 // NULL after reporting that the instancer is among its own prototypes, or is nested too deep.

@@ -29,15 +29,15 @@ typedef struct {
     const sst_prim *material;          // NULL where none is bound.
     const sst_preview *preview;        // Set only with the option `shading`, as the primvars are.
     const sst_feed *feeds[SST_INPUTS]; // NULL where the input's own value is used.
-} sst_coat;
+} sst_material_slot;
 
 // A Gprim.
 typedef struct {
     const sst_prim *prim;
     const sst_prim *instancer; // The outermost PointInstancer that places it, or NULL.
     sst_figure *figure;
-    sst_coat *coats; // The prim's own, and then one for each subset.
-    uint32_t coat_count;
+    sst_material_slot *slots; // The prim's own, and then one for each subset.
+    uint32_t slot_count;
     bool shown; // Visible, of a purpose that was asked for, and not just a prototype.
     bool double_sided, casts_shadows, additive;
 } sst_part;
@@ -67,7 +67,7 @@ typedef struct {
     SST_VECTOR(sst_placement) placements; // In the order of the prims.
     SST_VECTOR(sst_light) lights;
     SST_VECTOR(const sst_prim *) cameras; // See sst_viewpoint_read.
-    const sst_coat *sky;                  // Of the last prim with lunco:surface:skybox, or NULL.
+    const sst_material_slot *sky;         // Of the last prim with lunco:surface:skybox, or NULL.
     sst_image_files images;               // Their numbers hold from one time to the next.
 
     // The rest is private.
@@ -92,8 +92,8 @@ sst_bounds sst_placement_bounds(const sst_placement *placement);
 // The bounds of all placements that are shown.
 sst_bounds sst_scenery_bounds(const sst_scenery *scenery);
 
-static inline const sst_coat *sst_material_slot_of(const sst_part *part, size_t triangle)
+static inline const sst_material_slot *sst_material_slot_of(const sst_part *part, size_t triangle)
 {
     const sst_figure *figure = part->figure;
-    return part->coats + (figure->subsets ? figure->subsets[figure->surface.faces[triangle]] : 0);
+    return part->slots + (figure->subsets ? figure->subsets[figure->surface.faces[triangle]] : 0);
 }

@@ -24,7 +24,7 @@ static void sense_row(void *user, size_t y, unsigned worker)
             double depth =
                 sst_view_depth(job->view, sst_add_scaled(ray.origin, ray.direction, hit.distance));
             out[x] = (sst_reading){placement,
-                                   (uint32_t)(hit.spot.slot - placement->part->coats),
+                                   (uint32_t)(hit.spot.slot - placement->part->slots),
                                    (float)depth,
                                    {(float)normal.x, (float)normal.y, (float)normal.z}};
         }

@@ -10,9 +10,9 @@ typedef struct {
     const sst_lighting *lighting;
     const sst_view *view;
     sst_rgb backdrop;
-    bool transparent;    // There is no backdrop.
-    bool shows_domes;    // Dome lights are seen in place of the backdrop.
-    const sst_coat *sky; // A skybox material that is seen in place of both, or NULL.
+    bool transparent;             // There is no backdrop.
+    bool shows_domes;             // Dome lights are seen in place of the backdrop.
+    const sst_material_slot *sky; // A skybox material that is seen in place of both, or NULL.
     int up;
     double floor; // The height of a floor that shows only as shadows on the backdrop; NaN for none.
     sst_bounds casters; // The bounds of all that can cast shadows on the floor.

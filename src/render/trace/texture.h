@@ -25,7 +25,7 @@ sst_rgb sst_image_at(const sst_textures *textures, const sst_image *image, doubl
 // A point on a triangle of a placement.
 typedef struct {
     const sst_placement *placement;
-    const sst_coat *slot;
+    const sst_material_slot *slot;
     size_t triangle;
     float u, v; // The barycentric weights of the triangle's second and third corners.
 } sst_spot;
@@ -50,7 +50,8 @@ static inline sst_rgb sst_input_at(const sst_textures *textures, const sst_spot 
 float sst_opacity_at(const sst_textures *textures, const sst_spot *spot);
 
 // Whether an input may be other than `value` anywhere on the surface.
-static inline bool sst_input_may_differ(const sst_coat *slot, sst_input_kind kind, double value)
+static inline bool sst_input_may_differ(const sst_material_slot *slot, sst_input_kind kind,
+                                        double value)
 {
     const sst_input *input = &slot->preview->inputs[kind];
     return slot->feeds[kind] || input->lookup || input->value[0] != value;

@@ -42,7 +42,7 @@ static bool stops(const ray_query *query, const struct RTCHit *found, sst_tracer
     }
 
     // A wholly clear surface still shows its highlights, unless opacity means presence.
-    const sst_coat *slot = hit->spot.slot;
+    const sst_material_slot *slot = hit->spot.slot;
     hit->opacity = sst_opacity_at(query->tracer->textures, &hit->spot);
     return hit->opacity > 0 || (query->kind == SST_SIGHT_RAY && !slot->preview->presence &&
                                 !sst_input_may_differ(slot, SST_IN_OPACITY_THRESHOLD, 0));
@@ -157,7 +157,7 @@ sst_vec3 sst_hit_point(const sst_tracer *tracer, const sst_tracer_hit *hit)
 //   bitangent ~ sign (s0 e1 - s1 e0), the way in which t grows
 static sst_vec3 map_normal(const sst_tracer *tracer, const sst_tracer_hit *hit, sst_vec3 normal)
 {
-    const sst_coat *slot = hit->spot.slot;
+    const sst_material_slot *slot = hit->spot.slot;
     const sst_lookup *lookup = slot->preview->inputs[SST_IN_NORMAL].lookup;
     const sst_feed *source = slot->feeds[SST_IN_NORMAL];
     const sst_primvar *st =
@@ -215,7 +215,7 @@ sst_vec3 sst_hit_normal(const sst_tracer *tracer, const sst_tracer_hit *hit)
         }
     }
 
-    const sst_coat *slot = hit->spot.slot;
+    const sst_material_slot *slot = hit->spot.slot;
     if (sst_input_may_differ(slot, SST_IN_NORMAL, 0) ||
         slot->preview->inputs[SST_IN_NORMAL].value[1] != 0) {
         sst_vec3 mapped = map_normal(tracer, hit, normal);

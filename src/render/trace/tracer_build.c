@@ -45,9 +45,9 @@ static const sst_mesh *displace(sst_tracer *tracer, const sst_placement *placeme
 static uint64_t displacement_key(const sst_part *part)
 {
     uint64_t key = 0;
-    for (uint32_t i = 0; i < part->coat_count; i++) {
-        if (sst_input_may_differ(&part->coats[i], SST_IN_DISPLACEMENT, 0)) {
-            key = sst_hash_pair(key + i, SST_KEY(part->coats[i].preview));
+    for (uint32_t i = 0; i < part->slot_count; i++) {
+        if (sst_input_may_differ(&part->slots[i], SST_IN_DISPLACEMENT, 0)) {
+            key = sst_hash_pair(key + i, SST_KEY(part->slots[i].preview));
         }
     }
     return key;
@@ -56,9 +56,9 @@ static uint64_t displacement_key(const sst_part *part)
 static bool lets_light_through(const sst_part *part)
 {
     bool clear = part->additive || !part->casts_shadows;
-    for (uint32_t i = 0; i < part->coat_count; i++) {
-        clear |= sst_input_may_differ(&part->coats[i], SST_IN_OPACITY, 1) ||
-                 sst_input_may_differ(&part->coats[i], SST_IN_OPACITY_THRESHOLD, 0);
+    for (uint32_t i = 0; i < part->slot_count; i++) {
+        clear |= sst_input_may_differ(&part->slots[i], SST_IN_OPACITY, 1) ||
+                 sst_input_may_differ(&part->slots[i], SST_IN_OPACITY_THRESHOLD, 0);
     }
     return clear;
 }

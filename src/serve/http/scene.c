@@ -66,7 +66,8 @@ static void want_primvar(mesh_plan *mesh, sst_primvar primvar)
 static void want_primvars(mesh_plan *mesh, const sst_part *part)
 {
     const sst_primvar *st = sst_primvars_find(part->figure->surface.primvars, "st");
-    for (const sst_coat *coat = part->coats; coat < part->coats + part->coat_count; coat++) {
+    for (const sst_material_slot *coat = part->slots; coat < part->slots + part->slot_count;
+         coat++) {
         const sst_prim *shader = coat->preview->shader;
         if (st && st->interpolation != SST_CONSTANT && shader &&
             sst_prim_has_value(shader, "info:wgsl:sourceAsset")) {
@@ -118,8 +119,8 @@ static void add_instances(exporter *self, const part_plan *plan, json_t *json)
 
     json_t *values = json_object();
     const sst_part *part = plan->part;
-    for (size_t i = 0; i < (size_t)part->coat_count * SST_INPUTS; i++) {
-        const sst_feed *feed = part->coats[i / SST_INPUTS].feeds[i % SST_INPUTS];
+    for (size_t i = 0; i < (size_t)part->slot_count * SST_INPUTS; i++) {
+        const sst_feed *feed = part->slots[i / SST_INPUTS].feeds[i % SST_INPUTS];
         if (feed && feed->per_instance && !json_object_get(values, feed->primvar.name)) {
             json_object_set_new(values, feed->primvar.name,
                                 instance_values(self, plan, &feed->primvar));
@@ -147,7 +148,7 @@ static bool is_animated(const exporter *self, const sst_part *part)
 }
 
 // Most prims wear what others do, so each coat is described once.
-static json_int_t coat_number(exporter *self, const sst_part *part, const sst_coat *coat)
+static json_int_t coat_number(exporter *self, const sst_part *part, const sst_material_slot *coat)
 {
     const sst_prim *shader = coat->preview->shader;
     bool own = shader && sst_prim_has_value(shader, "info:wgsl:sourceAsset");
@@ -181,9 +182,9 @@ static void add_part(exporter *self, const part_plan *plan)
         free(mesh->primvars.items);
     }
 
-    json_t *coats = json_array();
-    for (uint32_t i = 0; i < part->coat_count; i++) {
-        json_array_append_new(coats, json_integer(coat_number(self, part, &part->coats[i])));
+    json_t *slots = json_array();
+    for (uint32_t i = 0; i < part->slot_count; i++) {
+        json_array_append_new(coats, json_integer(coat_number(self, part, &part->slots[i])));
     }
 
     json_t *json = json_pack(

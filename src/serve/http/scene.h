@@ -36,13 +36,14 @@ typedef struct {
 } sst_wardrobe;
 
 // `part` is NULL for a sky.
-json_t *sst_scene_coat(sst_wardrobe *wardrobe, const sst_part *part, const sst_coat *coat);
+json_t *sst_scene_coat(sst_wardrobe *wardrobe, const sst_part *part, const sst_material_slot *coat);
 
 // Where to fetch an image; null for none, or after a report. `tile` is 0 unless it is a UDIM's.
 json_t *sst_scene_image(sst_wardrobe *wardrobe, int number, int tile);
 
 // The WGSL shader of a material, with its inputs; NULL where it has none.
-json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part, const sst_coat *coat);
+json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part,
+                         const sst_material_slot *coat);
 
 // The bytes of an asset that may be sent. NULL for one outside the scene's folders, or unreadable.
 const char *sst_exchange_asset(const sst_exchange *exchange, const sst_stage *stage,

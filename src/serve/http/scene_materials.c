@@ -48,7 +48,7 @@ static json_t *input_json(sst_wardrobe *wardrobe, const sst_input *input, const 
     return json;
 }
 
-json_t *sst_scene_coat(sst_wardrobe *wardrobe, const sst_part *part, const sst_coat *coat)
+json_t *sst_scene_coat(sst_wardrobe *wardrobe, const sst_part *part, const sst_material_slot *coat)
 {
     static const char *const names[SST_INPUTS] = {
         "diffuse",   "emissive",  "specular",           "normal",  "metallic",
@@ -194,7 +194,8 @@ static json_t *shader_ports(sst_wardrobe *wardrobe, const sst_prim *prim)
     return ports;
 }
 
-json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part, const sst_coat *coat)
+json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part,
+                         const sst_material_slot *coat)
 {
     const sst_prim *shader = coat->preview->shader;
     if (!shader || !sst_prim_has_value(shader, "info:wgsl:sourceAsset")) {
