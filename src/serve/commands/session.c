@@ -1,123 +1,144 @@
-// The commands that play, pause and poke a served scene, and ask how it stands.
-#include "base/clock.h"
+// The commands that play, pause and push a served scene, and that ask for its state.
 #include "serve/commands/table.h"
-#include "serve/live/live.h"
+#include "serve/live/catalog.h"
+#include "serve/live/findings.h"
+#include "serve/live/playback.h"
+#include "serve/live/request.h"
+#include "serve/live/spring.h"
 #include "sim/world/world.h"
 
-#define TUG_SECONDS 0.5
+#define PUSH_SECONDS 0.5
 
-enum { MOST_STEPPED = 3600 };
+enum { MOST_TICKS = 3600 }; // Of one Step.
 
-// Whether the scene is served; the reply is then its state, once the world has done as asked.
+// A program gets the state at once. A client gets it once the world has done what was asked.
+static bool reply_with_state(sst_request *request, sst_live *live)
+{
+    if (request->caller) {
+        request->data = sst_live_state(live);
+    } else {
+        live->replies_with_state = true;
+    }
+    return true;
+}
+
+// A client can cut a long Step short. The reply to that Step then has the time that was reached.
+static void cancel_steps(const sst_request *request, sst_playback *playback)
+{
+    if (!request->caller) {
+        sst_playback_cancel_steps(playback);
+    }
+}
+
 static bool get_state(sst_request *request)
 {
     sst_live *live = sst_request_live(request);
-    if (live && request->caller) {
-        request->data = sst_live_state(live);
-    } else if (live) {
-        live->replies_with_state = true;
+    if (!live) {
+        return false;
     }
-    return live != NULL;
-}
-
-// A person can cut a long Step short. Its reply then has the time that was reached.
-static void cancel_steps(const sst_request *request)
-{
-    sst_live *live = sst_live_of(request->runtime);
-    if (live && !request->caller) {
-        live->steps_given = live->steps_asked;
-    }
+    return reply_with_state(request, live);
 }
 
 static bool play(sst_request *request)
 {
-    cancel_steps(request);
-    sst_live *live = sst_live_of(request->runtime);
-    if (live && !live->playing) {
-        live->playing = true;
-        live->epoch = sst_wall_clock() - request->runtime->time;
+    sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
     }
-    return get_state(request);
+    cancel_steps(request, live->playback);
+    sst_playback_play(live->playback, request->runtime->time);
+    return reply_with_state(request, live);
 }
 
 static bool pause_world(sst_request *request)
 {
-    cancel_steps(request);
-    if (sst_live_of(request->runtime)) {
-        sst_live_of(request->runtime)->playing = false;
+    sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
     }
-    return get_state(request);
+    cancel_steps(request, live->playback);
+    live->playback->playing = false;
+    return reply_with_state(request, live);
 }
 
 static bool step(sst_request *request)
 {
     double ticks = sst_request_number(request, "ticks", 1);
-    if (ticks < 1 || ticks > MOST_STEPPED || ticks != floor(ticks)) {
+    if (ticks < 1 || ticks > MOST_TICKS || ticks != floor(ticks)) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                                "'ticks' is a whole number from 1 to %d", MOST_STEPPED);
+                                "'ticks' is a whole number from 1 to %d", MOST_TICKS);
+    }
+    sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
     }
 
-    sst_live *live = sst_live_of(request->runtime);
-    if (live) {
-        // People's steps add up. A program's do not, or one that asks in each tick would owe ever
-        // more.
-        uint64_t steps =
-            (uint64_t)fmax(1, round(ticks * request->runtime->tick / live->world->step));
-        uint64_t from = request->caller ? live->steps_given : live->steps_asked;
-        live->steps_asked = SST_MAX(live->steps_asked, from + steps);
-        live->playing = false;
-    }
-    return get_state(request);
+    // Clients' steps add up. A program's do not, or one that asks in each tick would owe ever more.
+    uint64_t steps = (uint64_t)fmax(1, round(ticks * request->runtime->tick / live->world->step));
+    sst_playback_ask_steps(live->playback, steps, !request->caller);
+    return reply_with_state(request, live);
 }
 
 static bool reset(sst_request *request)
 {
-    cancel_steps(request);
-    if (sst_live_of(request->runtime)) {
-        sst_live_of(request->runtime)->resetting = true;
+    sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
     }
-    return get_state(request);
+    cancel_steps(request, live->playback);
+    live->playback->resetting = true;
+    return reply_with_state(request, live);
 }
 
 static bool push_body(sst_request *request)
 {
-    sst_live *live = sst_request_live(request);
-    const sst_entity *target = sst_request_entity(request, "target");
-    sst_vec3 toward = sst_request_vector(request, "toward", (sst_vec3){NAN, NAN, NAN});
-    if (live && sst_motion_of(sst_description(request->runtime), target->body) != SST_DYNAMIC) {
+    const sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
+    }
+    const sst_entity *entity = sst_request_entity(request, "target");
+    if (sst_motion_of(sst_description(request->runtime), entity->body) != SST_DYNAMIC) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s is no dynamic body",
-                                target->path);
+                                entity->path);
     }
-    if (live) {
-        live->tug =
-            (sst_tug){target->id, sst_request_vector(request, "point", (sst_vec3){0}), toward,
-                      sst_finite(toward) ? request->runtime->time + TUG_SECONDS : 0};
-    }
-    return live != NULL;
+
+    sst_vec3 toward = sst_request_vector(request, "toward", (sst_vec3){NAN, NAN, NAN});
+    double until = sst_finite(toward) ? request->runtime->time + PUSH_SECONDS : 0;
+    *live->spring = (sst_drag_spring){.entity = entity->id,
+                                      .anchor = sst_request_vector(request, "point", (sst_vec3){0}),
+                                      .target = toward,
+                                      .until = until};
+    return true;
 }
 
 static bool list_findings(sst_request *request)
 {
-    sst_live *live = sst_request_live(request);
-    request->data = live ? sst_live_findings(live) : NULL;
-    return live != NULL;
-}
-
-static bool give_catalog(sst_request *request, bool afresh)
-{
-    sst_live *live = sst_request_live(request);
-    request->data = live ? json_pack("{s:O}", "entries", sst_live_catalog(live, afresh)) : NULL;
-    return live != NULL;
+    const sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
+    }
+    request->data = sst_finding_sets_list(live->findings);
+    return true;
 }
 
 static bool list_catalog(sst_request *request)
 {
-    return give_catalog(request, false);
+    const sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
+    }
+    request->data = json_pack("{s:O}", "entries", sst_spawn_catalog_entries(live->catalog));
+    return true;
 }
 
 static bool rescan_catalog(sst_request *request)
 {
-    return give_catalog(request, true);
+    const sst_live *live = sst_request_live(request);
+    if (!live) {
+        return false;
+    }
+    sst_spawn_catalog_scan(live->catalog);
+    return list_catalog(request);
 }
 
 // clang-format off

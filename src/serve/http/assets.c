@@ -12,14 +12,14 @@ static const struct {
 #include "workbench.inc"
     {NULL, NULL, 0, NULL}};
 
-static const char absent[] =
+static const char page_without_workbench[] =
     "<!doctype html><meta charset=\"utf-8\"><title>simstage</title>"
     "<h1>This simstage was built without its workbench</h1>"
     "<p>The workbench needs Node.js and npm when simstage is built. Install them and build again, "
     "or run <code>make</code>, which fetches them with conda.</p>"
     "<p>The scene is running, and its <a href=\"/api/openapi.json\">HTTP API</a> works.</p>";
 
-// Browsers take gzip; curl and scripts do so only when they say so.
+// The files are stored compressed, and are inflated for a client that does not accept gzip.
 static void send_gzipped(sst_exchange *exchange, const char *bytes, size_t size)
 {
     const char *accepted = sst_exchange_header(exchange, "Accept-Encoding");
@@ -29,13 +29,16 @@ static void send_gzipped(sst_exchange *exchange, const char *bytes, size_t size)
         return;
     }
 
-    uint32_t whole; // RFC 1952: the last four bytes give the size.
-    memcpy(&whole, bytes + size - sizeof whole, sizeof whole);
+    // By RFC 1952, the last four bytes give the inflated size.
+    uint32_t inflated_size;
+    memcpy(&inflated_size, bytes + size - sizeof inflated_size, sizeof inflated_size);
     z_stream stream = {.next_in = (const Bytef *)bytes,
                        .avail_in = (uInt)size,
-                       .next_out = (Bytef *)sst_text_room(&exchange->body, whole),
-                       .avail_out = whole};
-    exchange->body.count = whole;
+                       .next_out = (Bytef *)sst_text_room(&exchange->body, inflated_size),
+                       .avail_out = inflated_size};
+    exchange->body.count = inflated_size;
+
+    // Adding 16 to the window's bits selects the gzip format.
     if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK ||
         inflate(&stream, Z_FINISH) != Z_STREAM_END) {
         sst_exchange_fail(exchange, 500, "%s cannot be unpacked", exchange->path);
@@ -52,9 +55,10 @@ static void answer_file(sst_exchange *exchange)
             return;
         }
     }
+
     if (sst_equal(exchange->path, "/")) {
         exchange->type = "text/html; charset=utf-8";
-        sst_text_add(&exchange->body, absent);
+        sst_text_add(&exchange->body, page_without_workbench);
     } else {
         sst_exchange_fail(exchange, 404, "the workbench has no %s", exchange->path);
     }

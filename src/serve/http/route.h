@@ -1,4 +1,5 @@
-// A route that answers GET. The server has one thread, so nothing changes while a route runs.
+// A route of the server, and one exchange of a request for a reply. The server has one thread, so
+// the scene does not change while a route reads it.
 #pragma once
 
 #include "sim/scene/state.h"
@@ -9,10 +10,9 @@ typedef struct {
     // The request, whose Host, Origin and token have been checked.
     const char *path; // Decoded, without the query.
     sst_live *live;
-    sst_stage *stage;     // With its instances expanded.
     sst_runtime *runtime; // The running scene.
-    uint64_t revision;    // Goes up when `stage` is replaced.
-    void *connection;
+    uint64_t revision;    // Goes up when the scene's stage or world is replaced.
+    struct sst_connection *connection;
 
     // The reply.
     unsigned status;      // 200 unless it is set.
@@ -27,7 +27,7 @@ typedef struct {
     void (*answer)(sst_exchange *exchange);
 } sst_http_route;
 
-// The workbench's page and what it draws. Ends with a NULL path; the first match answers.
+// The workbench's page and what it draws. A NULL path ends the list. The first match answers.
 extern const sst_http_route sst_workbench_routes[];
 
 // A parameter of the query, decoded, or a header; NULL where there is none.
@@ -40,5 +40,5 @@ void sst_exchange_fail(sst_exchange *exchange, unsigned status, const char *form
     SST_PRINTF(3, 4);
 
 // Whether a file, with its links followed, is in the scene's, the twin's or the library's folder.
-// Ask before sending any part of one.
+// A route must ask before it sends any part of a file.
 bool sst_exchange_may_read(const sst_exchange *exchange, const char *file);

@@ -20,30 +20,33 @@ json_t *sst_scene_hash(uint64_t hash);
 json_t *sst_scene_numbers(const double *numbers, size_t count);
 json_t *sst_scene_pose(sst_pose pose); // As in the stream.
 
-// A figure's triangles, in order of their coats. Each vertex has a position, a normal, and four
+// A primvar's element as four floats. A scalar fills all four, and a vector is padded with zeros.
+void sst_primvar_to_float4(const sst_primvar *primvar, size_t element, float *to);
+
+// A figure's triangles, grouped by material slot. Each vertex has a position, a normal, and four
 // numbers for each of `primvars`.
 json_t *sst_scene_mesh(const sst_figure *figure, const sst_primvar *primvars, size_t primvar_count,
                        sst_text *arrays);
 
-// Describing the materials of one scenery.
+// The state of describing the materials, images and shaders of one reply.
 typedef struct {
     sst_exchange *exchange;
-    const sst_scenery *scenery;
-    size_t mount;    // Which of the runtime's stages that is of.
-    json_t *shaders; // WGSL files, by name.
-    sst_map drawn;   // The hashes of the paths of WGSL shaders.
-    sst_map folders; // Those that have been searched for modules.
-} sst_wardrobe;
+    const sst_scenery *scenery; // The one that is being described.
+    size_t mount;               // The index of that scenery's stage among the runtime's mounts.
+    json_t *shaders;            // The texts of WGSL files, by name.
+    sst_map wgsl_prims;         // The hashes of the paths of the WGSL shaders that were sent.
+    sst_map searched_folders;   // Those that have been searched for WGSL modules.
+} sst_material_exporter;
 
-// `part` is NULL for a sky.
-json_t *sst_scene_coat(sst_wardrobe *wardrobe, const sst_part *part, const sst_material_slot *coat);
+// Whether a material is drawn by a WGSL file.
+bool sst_slot_has_wgsl(const sst_material_slot *slot);
+
+// `part` is NULL for a sky. The JSON calls a material a "coat".
+json_t *sst_scene_material(sst_material_exporter *exporter, const sst_part *part,
+                           const sst_material_slot *slot);
 
 // Where to fetch an image; null for none, or after a report. `tile` is 0 unless it is a UDIM's.
-json_t *sst_scene_image(sst_wardrobe *wardrobe, int number, int tile);
-
-// The WGSL shader of a material, with its inputs; NULL where it has none.
-json_t *sst_scene_shader(sst_wardrobe *wardrobe, const sst_part *part,
-                         const sst_material_slot *coat);
+json_t *sst_scene_image(sst_material_exporter *exporter, int number, int tile);
 
 // The bytes of an asset that may be sent. NULL for one outside the scene's folders, or unreadable.
 const char *sst_exchange_asset(const sst_exchange *exchange, const sst_stage *stage,

@@ -5,7 +5,7 @@
 
 json_t *sst_array_add(sst_text *arrays, const void *numbers, size_t count)
 {
-    json_t *span = json_pack("[II]", (json_int_t)arrays->count, (json_int_t)count);
+    json_t *span = json_pack("[I, I]", (json_int_t)arrays->count, (json_int_t)count);
     sst_text_append(arrays, numbers, 4 * count);
     return span;
 }
@@ -38,25 +38,45 @@ void sst_exchange_arrays(sst_exchange *exchange, json_t *json, const sst_text *a
     const char *known = sst_exchange_query(exchange, "arrays");
     bool wanted = !known || !sst_equal(known, json_string_value(hash));
     json_object_set_new(json, "arrays", hash);
+
+    // The JSON is padded with spaces, so that the arrays after it are aligned.
     char *text = json_dumps(json, JSON_COMPACT);
     size_t length = strlen(text);
     uint32_t padded = (uint32_t)(length + 3) & ~3U;
     sst_text_append(&exchange->body, &padded, sizeof padded);
     sst_text_append(&exchange->body, text, length);
     sst_text_repeat(&exchange->body, ' ', padded - length);
-    sst_text_append(&exchange->body, arrays->items, wanted ? arrays->count : 0);
+    if (wanted) {
+        sst_text_append(&exchange->body, arrays->items, arrays->count);
+    }
+
     exchange->type = "application/octet-stream";
     free(text);
     json_decref(json);
 }
 
+// ---- Meshes ----
+
+void sst_primvar_to_float4(const sst_primvar *primvar, size_t element, float *to)
+{
+    const double *value = sst_primvar_at(primvar, element);
+    for (size_t i = 0; i < 4; i++) {
+        if (primvar->width == 1) {
+            to[i] = (float)value[0];
+        } else {
+            to[i] = i < primvar->width ? (float)value[i] : 0;
+        }
+    }
+}
+
 typedef struct {
     const sst_surface *surface;
     const sst_primvar *primvars;
-    size_t primvar_count, stride;
+    size_t primvar_count;
+    size_t stride; // Floats in one vertex.
     SST_VECTOR(float) vertices;
-    sst_map numbers;
-} welder;
+    sst_map numbers; // Of the vertices, from 1, by their point and the hash of their floats.
+} vertex_welder;
 
 static float *put_vector(float *to, sst_vec3 v)
 {
@@ -66,38 +86,42 @@ static float *put_vector(float *to, sst_vec3 v)
     return to + 3;
 }
 
-// Corners that agree in everything share a vertex.
-static uint32_t vertex_of(welder *self, size_t corner)
+// The authored normal, or else the triangle's.
+static sst_vec3 normal_at(const sst_surface *surface, size_t corner)
 {
-    const sst_mesh *mesh = &self->surface->mesh;
     sst_vec3 normal = {0};
-    if (self->surface->normals.values) {
-        memcpy(&normal, sst_primvar_at(&self->surface->normals, corner), sizeof normal);
+    if (surface->normals.values) {
+        memcpy(&normal, sst_primvar_at(&surface->normals, corner), sizeof normal);
+    }
+    if (sst_length(normal) > 0) {
+        return sst_unit(normal);
+    }
+    return sst_unit(sst_triangle_normal(&surface->mesh, corner / 3));
+}
+
+// Corners that agree in everything share a vertex.
+static uint32_t vertex_of(vertex_welder *welder, size_t corner)
+{
+    // The vertex is written past the end of the list, which grows over it only if it is new.
+    const sst_mesh *mesh = &welder->surface->mesh;
+    SST_RESERVE(&welder->vertices, welder->vertices.count + welder->stride);
+    float *vertex = welder->vertices.items + welder->vertices.count;
+    float *to = put_vector(vertex, mesh->points[mesh->corners[corner]]);
+    to = put_vector(to, normal_at(welder->surface, corner));
+    for (size_t i = 0; i < welder->primvar_count; i++) {
+        sst_primvar_to_float4(&welder->primvars[i], corner, to + 4 * i);
     }
 
-    normal = sst_length(normal) > 0 ? normal : sst_triangle_normal(mesh, corner / 3);
-
-    SST_RESERVE(&self->vertices, self->vertices.count + self->stride);
-    float *vertex = self->vertices.items + self->vertices.count;
-    float *to =
-        put_vector(put_vector(vertex, mesh->points[mesh->corners[corner]]), sst_unit(normal));
-    for (const sst_primvar *it = self->primvars; it < self->primvars + self->primvar_count; it++) {
-        const double *value = sst_primvar_at(it, corner);
-        for (size_t i = 0; i < 4; i++) {
-            *to++ = (float)(it->width == 1 ? *value : i < it->width ? value[i] : 0);
-        }
-    }
-
-    sst_word *number = sst_map_at(&self->numbers, (uint64_t)mesh->corners[corner] + 1,
-                                  sst_hash_bytes(vertex, self->stride * sizeof *vertex));
+    sst_word *number = sst_map_at(&welder->numbers, (uint64_t)mesh->corners[corner] + 1,
+                                  sst_hash_bytes(vertex, welder->stride * sizeof *vertex));
     if (!number->number) {
-        self->vertices.count += self->stride;
-        number->number = self->vertices.count / self->stride;
+        welder->vertices.count += welder->stride;
+        number->number = welder->vertices.count / welder->stride;
     }
     return (uint32_t)number->number - 1;
 }
 
-static uint32_t coat_of(const sst_figure *figure, size_t triangle)
+static uint32_t slot_of(const sst_figure *figure, size_t triangle)
 {
     return figure->subsets ? figure->subsets[figure->surface.faces[triangle]] : 0;
 }
@@ -106,26 +130,28 @@ json_t *sst_scene_mesh(const sst_figure *figure, const sst_primvar *primvars, si
                        sst_text *arrays)
 {
     size_t triangles = figure->surface.mesh.triangle_count;
-    uint32_t coats = 1;
+    uint32_t slot_count = 1;
     for (size_t i = 0; i < triangles; i++) {
-        coats = SST_MAX(coats, coat_of(figure, i) + 1);
+        slot_count = SST_MAX(slot_count, slot_of(figure, i) + 1);
     }
 
-    size_t *next = sst_allocate(coats + 1, sizeof *next);
+    // A counting sort: next[slot] becomes the place of that slot's next corner.
+    size_t *next = sst_allocate(slot_count + 1, sizeof *next);
     for (size_t i = 0; i < triangles; i++) {
-        next[coat_of(figure, i) + 1] += 3;
+        next[slot_of(figure, i) + 1] += 3;
     }
 
     json_t *groups = json_array();
-    for (uint32_t i = 0; i < coats; i++) {
+    for (uint32_t i = 0; i < slot_count; i++) {
         json_array_append_new(groups, json_integer((json_int_t)next[i + 1]));
         next[i + 1] += next[i];
     }
 
-    welder self = {&figure->surface, primvars, primvar_count, .stride = 6 + 4 * primvar_count};
+    vertex_welder welder = {&figure->surface, primvars, primvar_count,
+                            .stride = 6 + 4 * primvar_count};
     uint32_t *corners = sst_allocate(3 * triangles, sizeof *corners);
     for (size_t i = 0; i < 3 * triangles; i++) {
-        corners[next[coat_of(figure, i / 3)]++] = vertex_of(&self, i);
+        corners[next[slot_of(figure, i / 3)]++] = vertex_of(&welder, i);
     }
 
     json_t *names = json_array();
@@ -134,14 +160,15 @@ json_t *sst_scene_mesh(const sst_figure *figure, const sst_primvar *primvars, si
     }
 
     size_t start = arrays->count;
-    json_t *mesh = json_pack("{soso}", "primvars", names, "groups", groups);
+    json_t *mesh = json_pack("{s:o, s:o}", "primvars", names, "groups", groups);
     json_object_set_new(mesh, "vertices",
-                        sst_array_add(arrays, self.vertices.items, self.vertices.count));
+                        sst_array_add(arrays, welder.vertices.items, welder.vertices.count));
     json_object_set_new(mesh, "corners", sst_array_add(arrays, corners, 3 * triangles));
     json_object_set_new(
         mesh, "hash", sst_scene_hash(sst_hash_bytes(arrays->items + start, arrays->count - start)));
-    sst_map_free(&self.numbers);
-    free(self.vertices.items);
+
+    sst_map_free(&welder.numbers);
+    free(welder.vertices.items);
     free(corners);
     free(next);
     return mesh;

@@ -4,8 +4,18 @@
 
 static json_t *body_json(const sst_runtime *runtime, int body)
 {
-    return body == SST_NONE ? json_null()
-                            : json_string(runtime->entities->of_body.items[body]->path);
+    if (body == SST_NONE) {
+        return json_null();
+    }
+    return json_string(runtime->entities->of_body.items[body]->path);
+}
+
+static const char *role_of(const sst_scene *scene, const sst_collider *collider)
+{
+    if (collider->trigger) {
+        return "trigger";
+    }
+    return sst_motion_of(scene, collider->geometry.body) == SST_STATIC ? "still" : "moving";
 }
 
 static json_t *mesh_json(const sst_mesh *mesh, sst_text *arrays)
@@ -14,8 +24,9 @@ static json_t *mesh_json(const sst_mesh *mesh, sst_text *arrays)
     for (size_t i = 0; i < 3 * mesh->point_count; i++) {
         points[i] = (float)sst_component(mesh->points[i / 3], (int)(i % 3));
     }
+
     json_t *json =
-        json_pack("{so}", "points", sst_array_add(arrays, points, 3 * mesh->point_count));
+        json_pack("{s:o}", "points", sst_array_add(arrays, points, 3 * mesh->point_count));
     json_object_set_new(json, "corners",
                         sst_array_add(arrays, mesh->corners, 3 * mesh->triangle_count));
     free(points);
@@ -27,22 +38,20 @@ static json_t *collider_json(const sst_runtime *runtime, size_t index, sst_text 
     static const char *const forms[] = {"box",  "sphere", "capsule", "cylinder",
                                         "cone", "plane",  "mesh"};
     const sst_scene *scene = sst_description(runtime);
-    const sst_collider *it = &scene->colliders[index];
-    sst_cooked cooked = sst_collider_cook(runtime->dynamics->physics, it);
+    const sst_collider *collider = &scene->colliders[index];
+    sst_cooked cooked = sst_collider_cook(runtime->dynamics->physics, collider);
+
     json_t *meshes = json_array();
     if (cooked.surface) {
         json_array_append_new(meshes, mesh_json(cooked.surface, arrays));
     }
-
     for (size_t i = 0; i < cooked.hulls.count; i++) {
         json_array_append_new(meshes, mesh_json(&cooked.hulls.items[i], arrays));
     }
-    bool moves = sst_motion_of(scene, it->geometry.body) != SST_STATIC;
-    return json_pack("{sssosssssososo}", "path", runtime->entities->of_collider.items[index]->path,
-                     "body", body_json(runtime, it->geometry.body), "role",
-                     it->trigger ? "trigger"
-                     : moves     ? "moving"
-                                 : "still",
+
+    return json_pack("{s:s, s:o, s:s, s:s, s:o, s:o, s:o}", "path",
+                     runtime->entities->of_collider.items[index]->path, "body",
+                     body_json(runtime, collider->geometry.body), "role", role_of(scene, collider),
                      "form", forms[cooked.geometry.form], "pose",
                      sst_scene_pose(cooked.geometry.pose), "half",
                      sst_json_vector(cooked.geometry.half), "meshes", meshes);
@@ -50,21 +59,22 @@ static json_t *collider_json(const sst_runtime *runtime, size_t index, sst_text 
 
 static json_t *joint_json(const sst_runtime *runtime, size_t index)
 {
-    const sst_joint *it = &sst_description(runtime)->joints[index];
+    const sst_joint *joint = &sst_description(runtime)->joints[index];
     json_t *freedoms = json_array();
-    for (int i = 0; i < SST_DISTANCE && it->type != SST_DISTANCE_JOINT; i++) {
-        const sst_freedom *range = &it->freedoms[i];
+    for (int i = 0; i < SST_DISTANCE && joint->type != SST_DISTANCE_JOINT; i++) {
+        const sst_freedom *range = &joint->freedoms[i];
         if (range->low < range->high) {
             json_array_append_new(freedoms,
-                                  json_pack("{sisbsoso}", "axis", i % 3, "turns", i >= SST_ROT_X,
-                                            "low", sst_json_number(range->low), "high",
-                                            sst_json_number(range->high)));
+                                  json_pack("{s:i, s:b, s:o, s:o}", "axis", i % 3, "turns",
+                                            i >= SST_ROT_X, "low", sst_json_number(range->low),
+                                            "high", sst_json_number(range->high)));
         }
     }
 
-    return json_pack("{sss[oo]s[oo]so}", "path", runtime->entities->of_joint.items[index]->path,
-                     "bodies", body_json(runtime, it->bodies[0]), body_json(runtime, it->bodies[1]),
-                     "frames", sst_scene_pose(it->frames[0]), sst_scene_pose(it->frames[1]),
+    return json_pack("{s:s, s:[o, o], s:[o, o], s:o}", "path",
+                     runtime->entities->of_joint.items[index]->path, "bodies",
+                     body_json(runtime, joint->bodies[0]), body_json(runtime, joint->bodies[1]),
+                     "frames", sst_scene_pose(joint->frames[0]), sst_scene_pose(joint->frames[1]),
                      "freedoms", freedoms);
 }
 
@@ -86,7 +96,8 @@ void sst_answer_physics(sst_exchange *exchange)
             json_array_append_new(joints, joint_json(runtime, i));
         }
     }
-    sst_exchange_arrays(exchange, json_pack("{soso}", "colliders", colliders, "joints", joints),
+
+    sst_exchange_arrays(exchange, json_pack("{s:o, s:o}", "colliders", colliders, "joints", joints),
                         &arrays);
     free(arrays.items);
 }

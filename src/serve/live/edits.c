@@ -1,143 +1,83 @@
-// Changing the layer of a served scene and the files of its programs, and undoing both.
+#include "serve/live/edits.h"
+
 #include <errno.h>
 
-#include "serve/live/live.h"
+#include "serve/live/changes.h"
+#include "serve/live/layer.h"
+#include "serve/live/request.h"
+#include "serve/live/sandbox.h"
+#include "serve/live/stages.h"
+#include "serve/live/trust.h"
+#include "serve/live/watcher.h"
 #include "serve/twin/rules.h"
 #include "sim/programs/lifecycle.h"
 
-// After so many in a row, the edits of untrusted programs join into one step of undo. So they
-// cannot push a person's steps out of the journal.
-enum { MOST_PROGRAM_STEPS = 100 };
-
-sst_live *sst_request_live(sst_request *request)
+static bool fail_journal(sst_request *request, int error)
 {
-    if (!sst_live_of(request->runtime)) {
-        sst_request_fail(request, SST_REQUEST_FORBIDDEN, "this command needs `simstage serve`");
-    }
-    return sst_live_of(request->runtime);
+    return sst_request_fail_io(request, "write the journal", error);
 }
 
-sst_live *sst_request_editable(sst_request *request)
-{
-    sst_live *live = sst_request_live(request);
-    if (live && !live->history.started) {
-        sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                         "a package, or a layer of over %d MiB, cannot be edited; serve a .usda "
-                         "file that has it as a sublayer",
-                         SST_LARGEST_EDITED >> 20);
-        return NULL;
-    }
-    return live;
-}
-
-bool sst_request_fail_io(sst_request *request, const char *what, int error)
-{
-    bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-    return sst_request_fail(request, full ? SST_REQUEST_NO_ROOM : SST_REQUEST_FAILED,
-                            "cannot %s: %s", what, strerror(error));
-}
-
-bool sst_request_can_write(sst_request *request, const char *file)
-{
-    sst_output trial;
-    int error = sst_output_open(&trial, file);
-    if (!error) {
-        sst_output_discard(&trial);
-    }
-
-    // Any other failure is reported by the write itself.
-    if (error == EACCES || error == EPERM || error == EROFS) {
-        return sst_request_fail(request, SST_REQUEST_FORBIDDEN,
-                                "%s or its folder is read-only, so nothing is written; make it "
-                                "writable and try again",
-                                file);
-    }
-    return true;
-}
-
-void sst_live_end_gesture(sst_live *live)
-{
-    free(live->gesture);
-    live->gesture = NULL;
-    live->program_steps = 0;
-}
-
-bool sst_live_changed(sst_request *request, const char *gesture)
+// Every request that changes the history ends with this.
+static void finish_change(const sst_request *request, const char *gesture)
 {
     sst_live *live = sst_live_of(request->runtime);
-    size_t program_steps = sst_request_is_untrusted(request) ? live->program_steps + 1 : 0;
-    sst_live_end_gesture(live);
-    live->gesture = gesture ? sst_duplicate(gesture) : NULL;
-    live->program_steps = program_steps;
+    sst_edited_layer_note_edit(live->layer, gesture, sst_request_is_untrusted(request));
     live->replies_with_state |= !request->caller;
-    live->compiling = false;
+    live->pending->compiling = false;
 
-    if (sst_live_is_unsaved(live) && !live->twin.journal) {
-        sst_live_report(
-            live, &sst_rule_not_lasting, "%s, so edits that are not saved will not last",
-            live->twin.name ? "the twin keeps no journal" : "this is a raw file and no twin");
+    if (sst_edited_layer_is_unsaved(live->layer) && !live->twin.journal) {
+        const char *cause =
+            live->twin.name ? "the twin keeps no journal" : "this is a raw file and no twin";
+        sst_finding_sets_report(live->findings, &sst_rule_not_lasting, live->scene,
+                                "%s, so edits that are not saved will not last", cause);
     }
-    return true;
 }
 
 // ---- The scene's layer ----
 
-// Tells the first error that the running stage does not have.
-static bool refuse(sst_request *request, const sst_candidate *result)
+// Names the candidate's first error, and prefers one that the running stage does not have.
+static void refuse_candidate(sst_request *request, const sst_candidate *candidate)
 {
-    const json_t *error =
-        sst_first_error(result->findings, sst_live_of(request->runtime)->composed);
+    const json_t *known = sst_live_of(request->runtime)->findings->composed;
+    const json_t *error = sst_first_error(candidate->findings, known);
     if (!error) {
-        error = sst_first_error(result->findings, NULL);
+        error = sst_first_error(candidate->findings, NULL);
     }
     if (!error) {
-        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                                "the stage cannot take that edit");
+        sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "the stage cannot take that edit");
+        return;
     }
-    return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                            "the stage cannot take that edit: %s: %s. %s",
-                            json_string_value(json_object_get(error, "path")),
-                            json_string_value(json_object_get(error, "message")),
-                            json_string_value(json_object_get(error, "hint")));
-}
 
-static bool joins_last_step(const sst_request *request, const char *gesture)
-{
-    const sst_live *live = sst_live_of(request->runtime);
-    bool untrusted = sst_request_is_untrusted(request);
-    if (untrusted != (live->program_steps > 0)) {
-        return false; // That step is somebody else's.
-    }
-    if (untrusted && live->program_steps >= MOST_PROGRAM_STEPS) {
-        return true;
-    }
-    return gesture && live->gesture && sst_equal(gesture, live->gesture);
+    sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                     "the stage cannot take that edit: %s: %s. %s", sst_json_text_at(error, "path"),
+                     sst_json_text_at(error, "message"), sst_json_text_at(error, "hint"));
 }
 
 static bool apply_edit(sst_request *request, const sst_text *text, const char *label,
                        const char *gesture)
 {
-    sst_live *live = sst_live_of(request->runtime);
-    sst_candidate result = sst_live_compose(live, text);
-    if (!result.physics) {
-        refuse(request, &result);
-        sst_candidate_free(&result);
+    const sst_live *live = sst_live_of(request->runtime);
+    sst_edited_layer *layer = live->layer;
+    sst_candidate candidate = sst_stage_loader_compose(live->loader, text, live->stages->errors);
+    if (!candidate.physics) {
+        refuse_candidate(request, &candidate);
+        sst_candidate_free(&candidate);
         return false;
     }
 
-    int error = sst_live_take_merge(live);
+    int error = sst_edited_layer_commit_merge(layer);
     if (!error) {
-        error = sst_history_change(&live->history, text, label, joins_last_step(request, gesture));
+        bool joins = sst_edited_layer_joins_step(layer, gesture, sst_request_is_untrusted(request));
+        error = sst_history_change(&layer->history, text, label, joins);
     }
     if (error) {
-        sst_candidate_free(&result);
-        return sst_request_fail_io(request, "write the journal", error);
+        sst_candidate_free(&candidate);
+        return fail_journal(request, error);
     }
 
-    sst_candidate_free(&live->pending);
-    live->pending = result;
-    sst_live_changed(request, gesture);
-    sst_live_judge(live);
+    sst_pending_changes_put(live->pending, candidate);
+    finish_change(request, gesture);
+    sst_edited_layer_merge(layer);
     return true;
 }
 
@@ -145,26 +85,29 @@ bool sst_live_edit(sst_request *request, const sst_text *text, const char *label
                    const char *gesture)
 {
     sst_live *live = sst_live_of(request->runtime);
-    if (sst_same_text(text, sst_live_text(live))) {
+    if (sst_same_text(text, sst_edited_layer_text(live->layer))) {
         live->replies_with_state |= !request->caller;
         return true;
     }
 
-    sst_claims claims = {0};
-    bool done =
-        sst_request_may_edit(request, text, &claims) && apply_edit(request, text, label, gesture);
-    for (size_t i = 0; done && i < claims.count; i++) {
-        sst_map_at(&live->by_programs, claims.items[i].place, 0)->number = claims.items[i].value;
+    sst_edited_values values = {0};
+    bool applied = false;
+    if (sst_request_may_edit(request, live->layer, live->program_edits, text, &values)) {
+        applied = apply_edit(request, text, label, gesture);
     }
-    free(claims.items);
-    return done;
+    if (applied) {
+        sst_program_edits_add(live->program_edits, &values);
+    }
+    free(values.items);
+    return applied;
 }
 
 // ---- The files of programs ----
 
 static bool may_write_program(sst_request *request, const char *file)
 {
-    if (!sst_backend_for(file) || !sst_live_may_write(sst_live_of(request->runtime), file)) {
+    const sst_sandbox *sandbox = sst_live_of(request->runtime)->sandbox;
+    if (!sst_backend_for(file) || !sst_sandbox_may_write(sandbox, file)) {
         return sst_request_fail(request, SST_REQUEST_FORBIDDEN,
                                 "%s is in a package or the built-in library, or is no program in "
                                 "the scene's folders; copy it beside the scene to change it",
@@ -176,14 +119,36 @@ static bool may_write_program(sst_request *request, const char *file)
 static bool write_program(sst_request *request, const char *file, const sst_text *text)
 {
     int error = sst_file_write(file, text->items, text->count);
-    sst_live_of(request->runtime)->next_look = 0;
-    return !error || sst_request_fail_io(request, "save the program", error);
+    sst_watcher_note_write(sst_live_of(request->runtime)->watcher);
+    if (error) {
+        return sst_request_fail_io(request, "save the program", error);
+    }
+    return true;
+}
+
+// Returns 0 or an errno value.
+static int record_file_change(sst_edited_layer *layer, const char *file, const sst_text *before,
+                              const sst_text *after)
+{
+    int error = sst_edited_layer_commit_merge(layer);
+    if (error) {
+        return error;
+    }
+
+    sst_arena arena = {0};
+    const char *relative = sst_file_relative(&arena, sst_file_folder(&arena, layer->file), file);
+    const char *name = sst_file_name(file);
+    const char *label =
+        sst_arena_format(&arena, "Write %s", sst_printable(&arena, name, strlen(name)));
+    error = sst_history_change_file(&layer->history, relative, before, after, label);
+    sst_arena_free(&arena);
+    return error;
 }
 
 bool sst_live_edit_file(sst_request *request, const char *file, const sst_text *before,
                         const sst_text *after)
 {
-    sst_live *live = sst_request_editable(request);
+    const sst_live *live = sst_request_editable(request);
     if (!live || !sst_request_needs_trust(request, "write a file")) {
         return false;
     }
@@ -195,71 +160,177 @@ bool sst_live_edit_file(sst_request *request, const char *file, const sst_text *
     }
 
     // The old text is in the journal before it leaves the file.
-    sst_arena arena = {0};
-    const char *name = sst_file_relative(&arena, sst_file_folder(&arena, live->scene), file);
-    const char *shown = sst_printable(&arena, sst_file_name(file), strlen(sst_file_name(file)));
-    int error = sst_live_take_merge(live);
-    if (!error) {
-        error = sst_history_change_file(&live->history, name, before, after,
-                                        sst_arena_format(&arena, "Write %s", shown));
-    }
-
-    sst_arena_free(&arena);
+    int error = record_file_change(live->layer, file, before, after);
     if (error) {
-        return sst_request_fail_io(request, "write the journal", error);
+        return fail_journal(request, error);
     }
-
     if (!write_program(request, file, after)) {
-        (void)sst_history_move(&live->history, live->history.cursor - 1);
+        sst_history *history = &live->layer->history;
+        (void)sst_history_move(history, history->cursor - 1);
         return false;
     }
-    return sst_live_changed(request, NULL);
+
+    finish_change(request, NULL);
+    return true;
 }
 
-// What has been saved to the file by other means is in no history, and so is never overwritten.
-static bool restore_file(sst_request *request, const sst_change *change, bool redo)
-{
-    const sst_text *expected = redo ? &change->removed : &change->inserted;
-    const sst_text *wanted = redo ? &change->inserted : &change->removed;
-    sst_arena arena = {0};
-    const char *folder = sst_file_folder(&arena, sst_live_of(request->runtime)->scene);
-    const char *file = sst_file_join(&arena, folder, change->file);
+// ---- Undo and redo ----
 
-    bool done = may_write_program(request, file);
-    if (done && sst_file_exists(file) && !sst_file_has(file, expected->items, expected->count) &&
-        !sst_file_has(file, wanted->items, wanted->count)) {
-        done = sst_request_fail(request, SST_REQUEST_CONFLICT,
+static bool restore_file(sst_request *request, const char *file, const sst_change *change,
+                         bool redo)
+{
+    if (!may_write_program(request, file)) {
+        return false;
+    }
+
+    // Text that another editor has saved is in no history, so it must never be overwritten.
+    if (sst_file_exists(file) &&
+        !sst_file_has(file, change->removed.items, change->removed.count) &&
+        !sst_file_has(file, change->inserted.items, change->inserted.count)) {
+        return sst_request_fail(request, SST_REQUEST_CONFLICT,
                                 "%s has changed on disk since that step; %s with `skip` leaves the "
                                 "file as it is and passes over the step",
                                 file, redo ? "Redo" : "Undo");
     }
-    done = done && write_program(request, file, wanted);
-    sst_arena_free(&arena);
-    return done;
+    return write_program(request, file, redo ? &change->inserted : &change->removed);
 }
 
 bool sst_live_undo(sst_request *request, bool redo, bool skip_file)
 {
-    sst_live *live = sst_live_of(request->runtime);
-    sst_history *history = &live->history;
+    sst_edited_layer *layer = sst_live_of(request->runtime)->layer;
+    sst_history *history = &layer->history;
     size_t cursor = sst_history_step(history, redo);
     if (cursor == history->cursor) {
         return sst_request_fail(request, SST_REQUEST_CONFLICT, "there is nothing to %s",
                                 redo ? "redo" : "undo");
     }
 
-    // The change of a program's file is a step of its own.
-    const sst_change *first = &history->changes.items[SST_MIN(cursor, history->cursor)];
-    if (first->file && !skip_file && !restore_file(request, first, redo)) {
-        return false;
+    // The change of a program's file is always a step of its own.
+    const sst_change *change = &history->changes.items[SST_MIN(cursor, history->cursor)];
+    bool changes_layer = !change->file;
+    if (!changes_layer && !skip_file) {
+        sst_arena arena = {0};
+        const char *file =
+            sst_file_join(&arena, sst_file_folder(&arena, layer->file), change->file);
+        bool restored = restore_file(request, file, change, redo);
+        sst_arena_free(&arena);
+        if (!restored) {
+            return false;
+        }
     }
 
     int error = sst_history_move(history, cursor);
     if (error) {
-        return sst_request_fail_io(request, "write the journal", error);
+        return fail_journal(request, error);
     }
 
-    live->stale |= !first->file;
-    sst_live_judge(live);
-    return sst_live_changed(request, NULL);
+    layer->stale |= changes_layer;
+    sst_edited_layer_merge(layer);
+    finish_change(request, NULL);
+    return true;
+}
+
+// ---- Saving and reverting ----
+
+static bool refuse_unreadable(sst_request *request, const sst_edited_layer *layer,
+                              const char *consequence)
+{
+    const json_t *error = sst_first_error(layer->findings->unread, NULL);
+    json_int_t line = json_integer_value(json_object_get(error, "line"));
+    sst_text place = {0};
+    if (line) {
+        sst_text_format(&place, "line %lld: ", line);
+    }
+
+    sst_request_fail(request, SST_REQUEST_CONFLICT, "%s cannot be read, so %s: %s%s",
+                     sst_file_name(layer->file), consequence, sst_text_string(&place),
+                     sst_json_text_at(error, "message"));
+    free(place.items);
+    return false;
+}
+
+static bool refuse_conflict(sst_request *request, const sst_edited_layer *layer)
+{
+    sst_text names = {0};
+    sst_edited_layer_print_conflicts(layer, &names);
+    sst_request_fail(request, SST_REQUEST_CONFLICT,
+                     "%s has changed on disk, and so has an unsaved edit, at %s; Revert takes the "
+                     "file's values there, and Save with `force` keeps yours",
+                     sst_file_name(layer->file), names.items);
+    free(names.items);
+    return false;
+}
+
+static bool is_missing(const char *file)
+{
+    struct stat status;
+    return stat(file, &status) != 0 && errno == ENOENT;
+}
+
+static bool write_layer(sst_request *request, const sst_live *live)
+{
+    sst_edited_layer *layer = live->layer;
+    if (!sst_request_can_write(request, layer->file)) {
+        return false;
+    }
+
+    int error = sst_edited_layer_keep_edits(layer);
+    if (error) {
+        sst_edited_layer_merge(layer);
+        return fail_journal(request, error);
+    }
+
+    const char *action = "save the scene";
+    error = sst_edited_layer_write(layer);
+    if (!error) {
+        action = "write the journal, though the scene is saved";
+        error = sst_history_note_saved(&layer->history, &layer->history.text);
+    }
+
+    sst_edited_layer_reread(layer);
+    sst_watcher_note_write(live->watcher);
+    if (error) {
+        return sst_request_fail_io(request, action, error);
+    }
+    return true;
+}
+
+bool sst_live_save(sst_request *request, bool force)
+{
+    const sst_live *live = sst_live_of(request->runtime);
+    sst_edited_layer *layer = live->layer;
+    sst_edited_layer_reread(layer);
+
+    // A file that has gone is written again. One that does not parse may be half-typed work.
+    if (!sst_edited_layer_is_readable(layer) && !is_missing(layer->file)) {
+        return refuse_unreadable(request, layer,
+                                 "it is left as it is until you mend it or delete it");
+    }
+    if (sst_edited_layer_has_conflict(layer) && !force) {
+        return refuse_conflict(request, layer);
+    }
+    if (!sst_edited_layer_matches_file(layer) && !write_layer(request, live)) {
+        return false;
+    }
+
+    finish_change(request, NULL);
+    return true;
+}
+
+bool sst_live_revert(sst_request *request)
+{
+    sst_edited_layer *layer = sst_live_of(request->runtime)->layer;
+    sst_edited_layer_reread(layer);
+    if (!sst_edited_layer_is_readable(layer)) {
+        return refuse_unreadable(request, layer, "there is nothing to go back to");
+    }
+
+    int error = sst_edited_layer_revert(layer);
+    sst_edited_layer_merge(layer);
+    if (error) {
+        return fail_journal(request, error);
+    }
+
+    finish_change(request, NULL);
+    return true;
 }

@@ -1,8 +1,32 @@
-// The findings that are true of a served scene now. A set of them is a JSON object, keyed so that
-// each is there once.
-#include "serve/live/live.h"
+#include "serve/live/findings.h"
+
+#include "base/json.h"
 
 enum { MOST_FINDINGS = 1000 }; // In each set.
+
+void sst_finding_sets_init(sst_finding_sets *sets, sst_sink listener)
+{
+    *sets = (sst_finding_sets){.session = json_object(),
+                               .unread = json_object(),
+                               .rejected = json_object(),
+                               .composed = json_object(),
+                               .running = json_object(),
+                               .published = json_object(),
+                               .listener = listener};
+    sets->target = sets->running;
+}
+
+void sst_finding_sets_free(sst_finding_sets *sets)
+{
+    json_decref(sets->session);
+    json_decref(sets->unread);
+    json_decref(sets->rejected);
+    json_decref(sets->composed);
+    json_decref(sets->running);
+    json_decref(sets->published);
+}
+
+// ---- Findings as JSON ----
 
 json_t *sst_finding_json(const sst_finding *finding)
 {
@@ -14,107 +38,149 @@ json_t *sst_finding_json(const sst_finding *finding)
                      (int)finding->count);
 }
 
-void sst_live_hear(void *live, const sst_finding *finding)
+// The finding borrows its texts from the JSON.
+static sst_finding finding_from_json(json_t *json)
 {
-    sst_live *self = live;
-    sst_text key = {0};
-    sst_text_format(&key, "%s %s %s:%u %s", finding->rule, finding->path, finding->file,
-                    finding->line, finding->message);
-    if (json_object_size(self->hearing) < MOST_FINDINGS) {
-        json_object_set_new(self->hearing, key.items, sst_finding_json(finding));
-        self->unshown = true;
+    sst_finding finding = {0};
+    const char *severity = "";
+    json_unpack(json, "{s:s, s:s, s:s, s:s, s:i, s:i, s:s, s:s, s:s, s:i, s:i}", "rule",
+                &finding.rule, "severity", &severity, "path", &finding.path, "file", &finding.file,
+                "line", &finding.line, "column", &finding.column, "message", &finding.message,
+                "hint", &finding.hint, "excerpt", &finding.excerpt, "caret", &finding.caret,
+                "count", &finding.count);
+
+    while (finding.severity < SST_ERROR &&
+           !sst_equal(sst_severity_name(finding.severity), severity)) {
+        finding.severity++;
     }
-    free(key.items);
+    return finding;
 }
 
 const json_t *sst_first_error(json_t *set, const json_t *known)
 {
     const char *key;
-    json_t *it;
-    json_object_foreach(set, key, it)
+    json_t *finding;
+    json_object_foreach(set, key, finding)
     {
-        const char *severity = json_string_value(json_object_get(it, "severity"));
+        const char *severity = sst_json_text_at(finding, "severity");
         if (sst_equal(severity, sst_severity_name(SST_ERROR)) && !json_object_get(known, key)) {
-            return it;
+            return finding;
         }
     }
     return NULL;
 }
 
-void sst_live_report(sst_live *live, const sst_rule *rule, const char *format, ...)
-{
-    json_t *hearing = live->hearing;
-    va_list arguments;
-    va_start(arguments, format);
-    sst_vreport(&live->findings, rule, (sst_location){&(sst_source){.name = live->scene}, 0}, NULL,
-                format, arguments);
-    va_end(arguments);
-    live->hearing = live->standing;
-    sst_findings_flush(&live->findings);
-    live->hearing = hearing;
-}
+// ---- Changing the sets ----
 
-void sst_live_withdraw(sst_live *live, const sst_rule *rule)
+static void add_to_target(void *user, const sst_finding *finding)
 {
-    const char *key;
-    json_t *it;
-    void *next;
-    json_object_foreach_safe(live->standing, next, key, it)
-    {
-        if (sst_equal(json_string_value(json_object_get(it, "rule")), rule->name)) {
-            json_object_del(live->standing, key);
-            live->unshown = true;
-        }
-    }
-}
-
-static void tell(sst_sink sink, json_t *json)
-{
-    sst_finding it = {0};
-    const char *severity = "";
-    json_unpack(json, "{s:s, s:s, s:s, s:s, s:i, s:i, s:s, s:s, s:s, s:i, s:i}", "rule", &it.rule,
-                "severity", &severity, "path", &it.path, "file", &it.file, "line", &it.line,
-                "column", &it.column, "message", &it.message, "hint", &it.hint, "excerpt",
-                &it.excerpt, "caret", &it.caret, "count", &it.count);
-    while (it.severity < SST_ERROR && !sst_equal(sst_severity_name(it.severity), severity)) {
-        it.severity++;
-    }
-    sink.report(sink.user, &it);
-}
-
-void sst_live_show(sst_live *live)
-{
-    if (!live->unshown) {
+    sst_finding_sets *sets = user;
+    if (json_object_size(sets->target) >= MOST_FINDINGS) {
         return;
     }
 
-    json_t *all = json_copy(live->standing);
-    json_object_update(all, live->unread);
-    json_object_update(all, live->refused);
-    json_object_update(all, live->composed);
-    json_object_update(all, live->running);
+    sst_text key = {0};
+    sst_text_format(&key, "%s %s %s:%u %s", finding->rule, finding->path, finding->file,
+                    finding->line, finding->message);
+    json_object_set_new(sets->target, key.items, sst_finding_json(finding));
+    sets->changed = true;
+    free(key.items);
+}
+
+sst_sink sst_finding_sets_sink(sst_finding_sets *sets)
+{
+    return (sst_sink){add_to_target, sets};
+}
+
+json_t *sst_finding_sets_redirect(sst_finding_sets *sets, json_t *target)
+{
+    json_t *former = sets->target;
+    sets->target = target;
+    return former;
+}
+
+void sst_finding_sets_report(sst_finding_sets *sets, const sst_rule *rule, const char *file,
+                             const char *format, ...)
+{
+    sst_findings findings;
+    sst_findings_init(&findings, sst_finding_sets_sink(sets));
+    sst_source source = {.name = file};
+    va_list arguments;
+    va_start(arguments, format);
+    sst_vreport(&findings, rule, (sst_location){&source, 0}, NULL, format, arguments);
+    va_end(arguments);
+
+    json_t *former = sst_finding_sets_redirect(sets, sets->session);
+    sst_findings_flush(&findings);
+    sst_finding_sets_redirect(sets, former);
+    sst_findings_free(&findings);
+}
+
+void sst_finding_sets_withdraw(sst_finding_sets *sets, const sst_rule *rule)
+{
     const char *key;
-    json_t *it;
-    json_object_foreach(all, key, it)
+    json_t *finding;
+    void *next;
+    json_object_foreach_safe(sets->session, next, key, finding)
     {
-        if (live->options.open.sink.report && !json_object_get(live->shown, key)) {
-            tell(live->options.open.sink, it);
+        if (sst_equal(sst_json_text_at(finding, "rule"), rule->name)) {
+            json_object_del(sets->session, key);
+            sets->changed = true;
+        }
+    }
+}
+
+void sst_finding_sets_replace(sst_finding_sets *sets, json_t *set, json_t *contents)
+{
+    sets->changed |= json_object_size(set) > 0 || json_object_size(contents) > 0;
+    json_object_clear(set);
+    if (contents) {
+        json_object_update(set, contents);
+    }
+}
+
+// ---- Publishing ----
+
+void sst_finding_sets_publish(sst_finding_sets *sets)
+{
+    if (!sets->changed) {
+        return;
+    }
+
+    json_t *all = json_copy(sets->session);
+    json_object_update(all, sets->unread);
+    json_object_update(all, sets->rejected);
+    json_object_update(all, sets->composed);
+    json_object_update(all, sets->running);
+
+    const char *key;
+    json_t *json;
+    json_object_foreach(all, key, json)
+    {
+        if (sets->listener.report && !json_object_get(sets->published, key)) {
+            sst_finding finding = finding_from_json(json);
+            sets->listener.report(sets->listener.user, &finding);
         }
     }
 
-    live->shown_revision += !json_equal(all, live->shown);
-    json_decref(live->shown);
-    live->shown = all;
-    live->unshown = false;
+    if (!json_equal(all, sets->published)) {
+        sets->revision++;
+    }
+    json_decref(sets->published);
+    sets->published = all;
+    sets->changed = false;
 }
 
-json_t *sst_live_findings(sst_live *live)
+json_t *sst_finding_sets_list(sst_finding_sets *sets)
 {
-    sst_live_show(live);
+    sst_finding_sets_publish(sets);
+
     json_t *list = json_array();
-    for (void *at = json_object_iter(live->shown); at;
-         at = json_object_iter_next(live->shown, at)) {
-        json_array_append(list, json_object_iter_value(at));
+    const char *key;
+    json_t *finding;
+    json_object_foreach(sets->published, key, finding)
+    {
+        json_array_append(list, finding);
     }
     return json_pack("{s:o}", "findings", list);
 }

@@ -1,4 +1,4 @@
-// JSON values as usda.
+// Printing JSON values as usda.
 #pragma once
 
 #include <jansson.h>
@@ -6,4 +6,4 @@
 #include "usd/layer/value.h"
 
 // `kind` is from sst_value_kind. NULL where the value is not of that kind.
-const char *sst_spell_json(sst_arena *arena, sst_value kind, const json_t *value);
+const char *sst_json_to_usda(sst_arena *arena, sst_value kind, const json_t *value);

@@ -14,57 +14,63 @@ static const char *file_on_disk(const sst_asset *asset)
     return asset->path;
 }
 
-// Read through the stage, so that the file is watched like a layer.
+// The file is read through the stage, so that it is watched as a layer is.
 const char *sst_exchange_asset(const sst_exchange *exchange, const sst_stage *stage,
                                const sst_asset *asset, size_t *size)
 {
-    return sst_exchange_may_read(exchange, file_on_disk(asset))
-               ? sst_assets_bytes(stage->assets, asset, size)
-               : NULL;
+    if (!sst_exchange_may_read(exchange, file_on_disk(asset))) {
+        return NULL;
+    }
+    return sst_assets_bytes(stage->assets, asset, size);
 }
 
 static bool is_image(const sst_asset *asset)
 {
     static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".tga", ".hdr"};
-    bool known = false;
     for (size_t i = 0; i < SST_COUNT(extensions); i++) {
-        known |= sst_has_extension(asset->path, extensions[i]);
+        if (sst_has_extension(asset->path, extensions[i])) {
+            return true;
+        }
     }
-    return known;
+    return false;
 }
 
-// Changes when the file does.
+// A hash that changes when the file does, so that the page knows when to fetch the image again.
 static uint64_t version_of(const sst_asset *asset)
 {
     struct stat status = {0};
     (void)stat(file_on_disk(asset), &status);
-    uint64_t moment =
+    uint64_t modified =
         sst_hash_pair((uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec);
-    return sst_hash_pair(sst_hash_pair(moment, (uint64_t)status.st_ino),
+    return sst_hash_pair(sst_hash_pair(modified, (uint64_t)status.st_ino),
                          sst_hash_bytes(asset->path, strlen(asset->path)));
 }
 
-json_t *sst_scene_image(sst_wardrobe *wardrobe, int number, int tile)
+json_t *sst_scene_image(sst_material_exporter *exporter, int number, int tile)
 {
     if (number == SST_NO_IMAGE) {
         return json_null();
     }
 
-    const sst_image_file *file = &wardrobe->scenery->images.files.items[number];
-    const char *problem = !is_image(file->asset) ? "is not PNG, JPEG, TGA or Radiance HDR"
-                          : !sst_exchange_may_read(wardrobe->exchange, file_on_disk(file->asset))
-                              ? "is outside the scene's, the twin's and the library's folders"
-                              : NULL;
+    const sst_image_file *file = &exporter->scenery->images.files.items[number];
+    const char *problem = NULL;
+    if (!is_image(file->asset)) {
+        problem = "is not PNG, JPEG, TGA or Radiance HDR";
+    } else if (!sst_exchange_may_read(exporter->exchange, file_on_disk(file->asset))) {
+        problem = "is outside the scene's, the twin's and the library's folders";
+    }
     if (problem) {
         sst_prim_report(file->prim, file->attribute, &sst_rule_texture_image, "the image %s %s",
                         file->asset->name, problem);
         return json_null();
     }
-    return json_pack("{sIsssssiso}", "stage", (json_int_t)wardrobe->mount, "prim",
+
+    return json_pack("{s:I, s:s, s:s, s:i, s:o}", "stage", (json_int_t)exporter->mount, "prim",
                      sst_prim_path(file->prim), "attribute", file->attribute, "tile", tile,
                      "version", sst_scene_hash(version_of(file->asset)));
 }
 
+// The asset that an attribute names, with the query's `tile` in place of <UDIM>. May be NULL.
 static const sst_asset *asset_named(sst_exchange *exchange, sst_socket at, double time)
 {
     static const char mark[] = "<UDIM>";
@@ -78,6 +84,33 @@ static const sst_asset *asset_named(sst_exchange *exchange, sst_socket at, doubl
     return *authored ? sst_socket_resolve(at, authored).asset : NULL;
 }
 
+// The mount that the query's `stage` numbers, or else the scene's own. NULL if it has no stage.
+static const sst_mount *requested_mount(const sst_exchange *exchange)
+{
+    const sst_entity_tree *entities = exchange->runtime->entities;
+    const char *number = sst_exchange_query(exchange, "stage");
+    size_t index = number ? strtoul(number, NULL, 10) : 0;
+    if (index >= entities->mounts.count) {
+        return NULL;
+    }
+    const sst_mount *mount = entities->mounts.items[index];
+    return mount->stage ? mount : NULL;
+}
+
+// NULL unless the prim is there, and has that attribute with the type `asset`.
+static const sst_asset *find_asset(sst_exchange *exchange, const sst_mount *mount, const char *path,
+                                   const char *attribute)
+{
+    const sst_path *parsed = sst_path_parse(mount->stage->context, path, &sst_root_path);
+    const sst_prim *prim = parsed ? sst_stage_prim(mount->stage, parsed) : NULL;
+    const sst_spec *spec = prim ? sst_prim_property(prim, attribute) : NULL;
+    if (!spec || spec->kind != SST_SPEC_ATTRIBUTE || !sst_equal(spec->type_name, "asset")) {
+        return NULL;
+    }
+    return asset_named(exchange, (sst_socket){prim, attribute},
+                       sst_mount_time(exchange->runtime, mount));
+}
+
 void sst_answer_image(sst_exchange *exchange)
 {
     const char *path = sst_exchange_query(exchange, "prim");
@@ -87,26 +120,15 @@ void sst_answer_image(sst_exchange *exchange)
         return;
     }
 
-    const sst_runtime *runtime = exchange->runtime;
-    const char *number = sst_exchange_query(exchange, "stage");
-    size_t index = number ? strtoul(number, NULL, 10) : 0;
-    const sst_mount *mount =
-        index < runtime->entities->mounts.count ? runtime->entities->mounts.items[index] : NULL;
-    const sst_path *parsed =
-        mount && mount->stage ? sst_path_parse(mount->stage->context, path, &sst_root_path) : NULL;
-    const sst_prim *prim = parsed ? sst_stage_prim(mount->stage, parsed) : NULL;
-    const sst_spec *spec = prim ? sst_prim_property(prim, attribute) : NULL;
-    const sst_asset *asset =
-        spec && spec->kind == SST_SPEC_ATTRIBUTE && sst_equal(spec->type_name, "asset")
-            ? asset_named(exchange, (sst_socket){prim, attribute}, sst_mount_time(runtime, mount))
-            : NULL;
+    const sst_mount *mount = requested_mount(exchange);
+    const sst_asset *asset = mount ? find_asset(exchange, mount, path, attribute) : NULL;
     if (!asset || !is_image(asset)) {
         sst_exchange_fail(exchange, 404, "%s.%s names no image", path, attribute);
         return;
     }
 
     size_t size;
-    const char *bytes = sst_exchange_asset(exchange, prim->stage, asset, &size);
+    const char *bytes = sst_exchange_asset(exchange, mount->stage, asset, &size);
     if (!bytes) {
         sst_exchange_fail(exchange, 403, "%s is outside the scene's folders, or cannot be read",
                           asset->name);
