@@ -2,46 +2,61 @@
 
 #include "physics/rules.h"
 
-#define NOTICED_GAP 1e-3  // Metres.
-#define NOTICED_TURN 1e-2 // Radians.
+// The frames of a joint may start this far apart without a warning.
+#define GAP_TOLERANCE 1e-3   // m
+#define ANGLE_TOLERANCE 1e-2 // rad
 
+// Lasts for one call of sst_assemble. The nodes of its graph are the dynamic bodies, and one more
+// node after the bodies that stands for the world and all that is not dynamic.
 typedef struct {
     sst_physics *physics;
     const sst_scene *scene;
-    sst_assembly it;
-    int *first_end, *next_end; // Lists, by body, of the ends of spanning joints: 2 joint + side.
-    bool *placed, *articulated;
-    size_t count;
-} assembler;
+    sst_assembly result;
+    size_t ordered; // How many bodies `result.order` has so far.
 
-static bool is_loose(const sst_joint *joint)
+    // For each node, a linked list of its ends of the forest's joints. An end is 2 joint + side.
+    int *first_end, *next_end;
+    bool *placed;      // By node.
+    bool *articulated; // By mechanism.
+} assembly_builder;
+
+// The order in which joints are offered to the forest.
+typedef enum { RANK_FIXED, RANK_MOVING, RANK_UNFIT, RANK_EXCLUDED, RANKS } joint_rank;
+
+static bool has_six_freedoms(const sst_joint *joint)
 {
     return sst_joint_unlocked(joint, SST_TRANS_X) + sst_joint_unlocked(joint, SST_ROT_X) == 6;
 }
 
 bool sst_joint_fits_tree(const sst_scene *scene, const sst_joint *joint)
 {
-    return !is_loose(joint) && !joint->excluded && !sst_is_breakable(joint) &&
+    return !has_six_freedoms(joint) && !joint->excluded && !sst_is_breakable(joint) &&
            sst_motion_of(scene, joint->bodies[0]) != SST_KINEMATIC &&
            sst_motion_of(scene, joint->bodies[1]) != SST_KINEMATIC;
 }
 
-// All that is not dynamic is one node, after the bodies.
 static int node_of(const sst_scene *scene, int body)
 {
     return sst_motion_of(scene, body) == SST_DYNAMIC ? body : (int)scene->body_count;
 }
 
-// Kruskal's algorithm: a loop is cut at the joint that is least fit for a tree, or else its last.
-static void span(assembler *self, int *sets)
+static joint_rank rank_of(const sst_scene *scene, const sst_joint *joint)
 {
-    const sst_scene *scene = self->scene;
-    for (int pass = 0; pass < 4; pass++) {
+    if (!sst_joint_fits_tree(scene, joint)) {
+        return joint->excluded ? RANK_EXCLUDED : RANK_UNFIT;
+    }
+    return joint->type == SST_FIXED_JOINT ? RANK_FIXED : RANK_MOVING;
+}
+
+// Kruskal's algorithm. A loop is cut at its joint of highest rank, and among equals at the last.
+static void build_forest(assembly_builder *builder, int *sets)
+{
+    const sst_scene *scene = builder->scene;
+    for (joint_rank rank = RANK_FIXED; rank < RANKS; rank++) {
         for (int i = 0; i < (int)scene->joint_count; i++) {
             const sst_joint *joint = &scene->joints[i];
-            int rank = sst_joint_fits_tree(scene, joint) ? joint->type != SST_FIXED_JOINT
-                                                         : 2 + joint->excluded;
-            if (rank != pass || !self->it.joints[i].active || is_loose(joint)) {
+            if (rank_of(scene, joint) != rank || !builder->result.joints[i].active ||
+                has_six_freedoms(joint)) {
                 continue;
             }
 
@@ -49,11 +64,11 @@ static void span(assembler *self, int *sets)
                                   node_of(scene, joint->bodies[1])};
             if (sst_sets_join(sets, nodes[0], nodes[1])) {
                 for (int side = 0; side < 2; side++) {
-                    self->next_end[2 * i + side] = self->first_end[nodes[side]];
-                    self->first_end[nodes[side]] = 2 * i + side;
+                    builder->next_end[2 * i + side] = builder->first_end[nodes[side]];
+                    builder->first_end[nodes[side]] = 2 * i + side;
                 }
             } else if (!joint->excluded) {
-                sst_physics_report(self->physics, joint->label, &sst_rule_loop_cut,
+                sst_physics_report(builder->physics, joint->label, &sst_rule_loop_cut,
                                    "this joint closes a loop: the tree is cut here, and a "
                                    "constraint holds it together");
             }
@@ -61,165 +76,212 @@ static void span(assembler *self, int *sets)
     }
 }
 
-static sst_pose pose_of(const assembler *self, int body)
+static sst_pose placed_pose(const assembly_builder *builder, int body)
 {
-    return body == SST_NONE ? SST_NO_MOVE : self->it.bodies[body].pose;
+    return body == SST_NONE ? SST_NO_MOVE : builder->result.bodies[body].pose;
 }
 
-static void report_gap(const assembler *self, const sst_joint *joint, const double *values,
-                       const char *outcome)
+static sst_vec3 centre_of_mass(const assembly_builder *builder, int body)
 {
-    double squares[2] = {0};
-    for (int i = 0; i < SST_DISTANCE; i++) {
-        squares[i / 3] += sst_is_locked(&joint->freedoms[i]) ? values[i] * values[i] : 0;
+    return sst_pose_apply(placed_pose(builder, body), builder->result.masses[body].centre);
+}
+
+// The length of the part of a translation or rotation that is in locked freedoms.
+static double locked_error(const sst_joint *joint, const double *values, int first)
+{
+    double square = 0;
+    for (int i = first; i < first + 3; i++) {
+        if (sst_is_locked(&joint->freedoms[i])) {
+            square += values[i] * values[i];
+        }
     }
-    if (sqrt(squares[0]) > NOTICED_GAP || sqrt(squares[1]) > NOTICED_TURN) {
-        sst_physics_report(self->physics, joint->label, &sst_rule_joint_apart,
-                           "the joint's frames start %.3g m and %.3g degrees apart; %s",
-                           sqrt(squares[0]), sqrt(squares[1]) / SST_DEGREE, outcome);
+    return sqrt(square);
+}
+
+static void report_gap(const assembly_builder *builder, const sst_joint *joint,
+                       const double *values, const char *outcome)
+{
+    double gap = locked_error(joint, values, SST_TRANS_X);
+    double angle = locked_error(joint, values, SST_ROT_X);
+    if (gap > GAP_TOLERANCE || angle > ANGLE_TOLERANCE) {
+        sst_physics_report(builder->physics, joint->label, &sst_rule_joint_apart,
+                           "the joint's frames start %.3g m and %.3g degrees apart; %s", gap,
+                           angle / SST_DEGREE, outcome);
     }
 }
 
-// An angle is taken in the turn that is nearest to its start, or else to its range.
+// The coordinates of a joint whose bodies have these poses. Poses give the twist only up to whole
+// turns, so the twist is taken nearest to the stated start, or else nearest to the limits.
 static void measure(const sst_joint *joint, sst_pose first, sst_pose second, double *values)
 {
     int twist = sst_joint_twist(joint);
-    const sst_freedom *it = &joint->freedoms[SST_ROT_X + twist];
+    const sst_freedom *freedom = &joint->freedoms[SST_ROT_X + twist];
+    bool has_start = !isnan(freedom->position);
     sst_pose relative =
         sst_pose_in(sst_pose_mul(first, joint->frames[0]), sst_pose_mul(second, joint->frames[1]));
-    sst_joint_measure(relative, twist, isnan(it->position) ? 0 : it->position, values);
+    sst_joint_measure(relative, twist, has_start ? freedom->position : 0, values);
+
     double angle = values[SST_ROT_X + twist];
-    if (isnan(it->position) && it->low <= it->high && (angle < it->low || angle > it->high)) {
-        double near = sst_clamp(angle, it->low, it->high);
-        near += copysign(sst_least((it->high - it->low) / 2, M_PI), near - angle);
+    if (!has_start && !sst_is_locked(freedom) && (angle < freedom->low || angle > freedom->high)) {
+        // Aim inside the nearer limit: at the middle of the range, but at most half a turn in.
+        double near = sst_clamp(angle, freedom->low, freedom->high);
+        near += copysign(sst_least((freedom->high - freedom->low) / 2, M_PI), near - angle);
         sst_joint_measure(relative, twist, near, values);
     }
 }
 
-static sst_vec3 centre_of(const assembler *self, int body)
+// A child moves with its parent if its joint states a velocity, or if the child is a link of an
+// articulation and has no velocity of its own. With the joint's rates (u, w) in world axes:
+//   ω = w + ω_parent
+//   v = u + w × (centre - anchor) + v_parent + ω_parent × (centre - centre_parent)
+static void inherit_velocity(assembly_builder *builder, const sst_joint *joint, int child)
 {
-    return sst_pose_apply(pose_of(self, body), self->it.masses[body].centre);
-}
-
-// A link of an articulation that has no velocity of its own moves with its parent.
-static void inherit_velocity(assembler *self, const sst_joint *joint, int child)
-{
-    sst_placed_body *it = &self->it.bodies[child];
+    sst_placed_body *body = &builder->result.bodies[child];
     bool stated = false;
-    double rates[SST_DISTANCE];
+    double rates[SST_DISTANCE] = {0};
     for (int i = 0; i < SST_DISTANCE; i++) {
-        double rate = sst_is_locked(&joint->freedoms[i]) ? NAN : joint->freedoms[i].velocity;
-        stated |= !isnan(rate);
-        rates[i] = isnan(rate) ? 0 : joint->bodies[1] == child ? rate : -rate;
+        const sst_freedom *freedom = &joint->freedoms[i];
+        if (!sst_is_locked(freedom) && !isnan(freedom->velocity)) {
+            stated = true;
+            rates[i] = joint->bodies[1] == child ? freedom->velocity : -freedom->velocity;
+        }
     }
 
-    bool moving = sst_length(it->velocity) + sst_length(it->angular_velocity) > 0;
-    if (!stated && (moving || !self->articulated[it->mechanism])) {
+    bool moving = sst_length(body->velocity) + sst_length(body->angular_velocity) > 0;
+    if (!stated && (moving || !builder->articulated[body->mechanism])) {
         return;
     }
 
-    const sst_pose *frames = self->it.joints[it->joint].frames;
-    sst_quat axes = sst_pose_mul(pose_of(self, joint->bodies[0]), frames[0]).orientation;
-    sst_vec3 anchor = sst_pose_apply(pose_of(self, joint->bodies[1]), frames[1].position);
-    sst_vec3 centre = centre_of(self, child);
-    it->angular_velocity = sst_rotate(axes, (sst_vec3){rates[3], rates[4], rates[5]});
-    it->velocity = sst_add(sst_rotate(axes, (sst_vec3){rates[0], rates[1], rates[2]}),
-                           sst_cross(it->angular_velocity, sst_sub(centre, anchor)));
-    if (sst_motion_of(self->scene, it->parent) == SST_DYNAMIC) {
-        const sst_placed_body *parent = &self->it.bodies[it->parent];
-        sst_vec3 lever = sst_sub(centre, centre_of(self, it->parent));
-        it->velocity = sst_add(sst_add(it->velocity, parent->velocity),
-                               sst_cross(parent->angular_velocity, lever));
-        it->angular_velocity = sst_add(it->angular_velocity, parent->angular_velocity);
+    // The motion across the joint.
+    const sst_pose *frames = builder->result.joints[body->joint].frames;
+    sst_quat axes = sst_pose_mul(placed_pose(builder, joint->bodies[0]), frames[0]).orientation;
+    sst_vec3 anchor = sst_pose_apply(placed_pose(builder, joint->bodies[1]), frames[1].position);
+    sst_vec3 centre = centre_of_mass(builder, child);
+    body->angular_velocity = sst_rotate(axes, (sst_vec3){rates[3], rates[4], rates[5]});
+    body->velocity = sst_add(sst_rotate(axes, (sst_vec3){rates[0], rates[1], rates[2]}),
+                             sst_cross(body->angular_velocity, sst_sub(centre, anchor)));
+
+    // The motion of the parent.
+    if (sst_motion_of(builder->scene, body->parent) == SST_DYNAMIC) {
+        const sst_placed_body *parent = &builder->result.bodies[body->parent];
+        sst_vec3 lever = sst_sub(centre, centre_of_mass(builder, body->parent));
+        body->velocity = sst_add(sst_add(body->velocity, parent->velocity),
+                                 sst_cross(parent->angular_velocity, lever));
+        body->angular_velocity = sst_add(body->angular_velocity, parent->angular_velocity);
     }
 }
 
-// Puts the body at one end of a joint where the joint and the body at its other end require.
-static int place_child(assembler *self, int index, int side)
+// Moves the body on one side of a joint to where the joint and the other body require it to be.
+// Returns that body.
+static int place_child(assembly_builder *builder, int index, int side)
 {
-    const sst_joint *joint = &self->scene->joints[index];
-    sst_placed_joint *placed = &self->it.joints[index];
-    int child = placed->child = joint->bodies[side];
-    sst_placed_body *body = &self->it.bodies[child];
+    const sst_joint *joint = &builder->scene->joints[index];
+    sst_placed_joint *placed = &builder->result.joints[index];
+    int child = joint->bodies[side];
+    sst_placed_body *body = &builder->result.bodies[child];
+    placed->child = child;
     body->parent = joint->bodies[1 - side];
     body->joint = index;
-    measure(joint, sst_pose_of(self->scene, joint->bodies[0]),
-            sst_pose_of(self->scene, joint->bodies[1]), placed->values);
+    measure(joint, sst_pose_of(builder->scene, joint->bodies[0]),
+            sst_pose_of(builder->scene, joint->bodies[1]), placed->values);
+
     // As in PhysX, the fixed base of an articulation stays where it is placed.
-    bool base = joint->type == SST_FIXED_JOINT && body->parent == SST_NONE &&
-                self->articulated[body->mechanism];
-    report_gap(self, joint, placed->values,
-               base ? "the articulation is fixed where it stands" : "a body is moved to join them");
-    if (base) {
+    if (joint->type == SST_FIXED_JOINT && body->parent == SST_NONE &&
+        builder->articulated[body->mechanism]) {
+        report_gap(builder, joint, placed->values, "the articulation is fixed where it stands");
         placed->frames[1 - side] = sst_pose_mul(body->pose, joint->frames[side]);
+    } else {
+        report_gap(builder, joint, placed->values, "a body is moved to join them");
     }
 
+    // A lock or a stated start overrides what was measured.
     for (int i = 0; i < SST_DISTANCE; i++) {
-        const sst_freedom *it = &joint->freedoms[i];
-        placed->values[i] = sst_is_locked(it)     ? 0
-                            : isnan(it->position) ? placed->values[i]
-                                                  : it->position;
+        const sst_freedom *freedom = &joint->freedoms[i];
+        if (sst_is_locked(freedom)) {
+            placed->values[i] = 0;
+        } else if (!isnan(freedom->position)) {
+            placed->values[i] = freedom->position;
+        }
     }
 
+    // child = parent · (the parent's frame) · (the joint's motion) · (the child's frame)⁻¹
     sst_pose across = sst_joint_place(sst_joint_twist(joint), placed->values);
-    sst_pose pose = sst_pose_mul(pose_of(self, body->parent), placed->frames[1 - side]);
+    sst_pose pose = sst_pose_mul(placed_pose(builder, body->parent), placed->frames[1 - side]);
     pose = sst_pose_mul(pose, side ? across : sst_pose_inverse(across));
     body->pose = sst_pose_mul(pose, sst_pose_inverse(placed->frames[side]));
     body->pose.orientation = sst_quat_unit(body->pose.orientation);
-    inherit_velocity(self, joint, child);
+
+    inherit_velocity(builder, joint, child);
     return child;
 }
 
-static void place_tree(assembler *self, int root)
+static void place_tree(assembly_builder *builder, int root)
 {
+    const sst_scene *scene = builder->scene;
     SST_VECTOR(int) stack = {0};
     SST_PUSH(&stack, root);
-    self->placed[root] = true;
+    builder->placed[root] = true;
+
     while (stack.count) {
         int node = stack.items[--stack.count];
-        if (node < (int)self->scene->body_count) {
-            self->it.order[self->count++] = node;
+        if (node < (int)scene->body_count) {
+            builder->result.order[builder->ordered++] = node;
         }
 
-        for (int end = self->first_end[node]; end != SST_NONE; end = self->next_end[end]) {
-            int other = node_of(self->scene, self->scene->joints[end / 2].bodies[1 - end % 2]);
-            if (!self->placed[other]) {
-                self->placed[other] = true;
-                SST_PUSH(&stack, place_child(self, end / 2, 1 - end % 2));
+        for (int end = builder->first_end[node]; end != SST_NONE; end = builder->next_end[end]) {
+            int joint = end / 2;
+            int far_side = 1 - end % 2;
+            int other = node_of(scene, scene->joints[joint].bodies[far_side]);
+            if (!builder->placed[other]) {
+                builder->placed[other] = true;
+                SST_PUSH(&stack, place_child(builder, joint, far_side));
             }
         }
     }
     free(stack.items);
 }
 
-// A floating tree hangs from the root of its articulation, or else from its first body.
-static void place_all(assembler *self)
+static void place_bodies(assembly_builder *builder)
 {
-    const sst_scene *scene = self->scene;
+    const sst_scene *scene = builder->scene;
     int count = (int)scene->body_count;
+
+    // First come the bodies that are not dynamic, and the trees that hang from them or the world.
     for (int i = 0; i < count; i++) {
         if (scene->bodies[i].motion != SST_DYNAMIC) {
-            self->placed[i] = true;
-            self->it.order[self->count++] = i;
+            builder->placed[i] = true;
+            builder->result.order[builder->ordered++] = i;
         }
     }
+    place_tree(builder, count);
 
-    place_tree(self, count);
-    for (int i = 0; i < 2 * count; i++) {
-        if (!self->placed[i % count] && (i >= count || scene->bodies[i].articulation)) {
-            place_tree(self, i % count);
+    // A floating tree hangs from the root of its articulation, or else from its first body.
+    for (int i = 0; i < count; i++) {
+        if (!builder->placed[i] && scene->bodies[i].articulation) {
+            place_tree(builder, i);
         }
     }
-
-    for (size_t i = 0; i < scene->joint_count; i++) {
-        const sst_joint *joint = &scene->joints[i];
-        sst_placed_joint *placed = &self->it.joints[i];
-        if (placed->child == SST_NONE) {
-            measure(joint, pose_of(self, joint->bodies[0]), pose_of(self, joint->bodies[1]),
-                    placed->values);
+    for (int i = 0; i < count; i++) {
+        if (!builder->placed[i]) {
+            place_tree(builder, i);
         }
-        if (placed->child == SST_NONE && placed->active) {
-            report_gap(self, joint, placed->values, "they are drawn together");
+    }
+    SST_ASSERT(builder->ordered == scene->body_count);
+}
+
+static void measure_joints_outside_forest(assembly_builder *builder)
+{
+    for (size_t i = 0; i < builder->scene->joint_count; i++) {
+        const sst_joint *joint = &builder->scene->joints[i];
+        sst_placed_joint *placed = &builder->result.joints[i];
+        if (placed->child != SST_NONE) {
+            continue;
+        }
+
+        measure(joint, placed_pose(builder, joint->bodies[0]),
+                placed_pose(builder, joint->bodies[1]), placed->values);
+        if (placed->active) {
+            report_gap(builder, joint, placed->values, "they are drawn together");
         }
     }
 }
@@ -228,41 +290,50 @@ sst_assembly sst_assemble(sst_physics *physics, sst_arena *arena)
 {
     const sst_scene *scene = &physics->scene;
     size_t count = scene->body_count;
-    assembler self = {.physics = physics,
-                      .scene = scene,
-                      .it = {.masses = SST_NEW(arena, sst_mass, count),
-                             .bodies = SST_NEW(arena, sst_placed_body, count),
-                             .joints = SST_NEW(arena, sst_placed_joint, scene->joint_count),
-                             .order = SST_NEW(arena, int, count)},
-                      .first_end = SST_NEW(arena, int, count + 1),
-                      .next_end = SST_NEW(arena, int, 2 * scene->joint_count),
-                      .placed = SST_NEW(arena, bool, count + 1),
-                      .articulated = SST_NEW(arena, bool, count)};
-    sst_masses_resolve(physics, self.it.masses);
-    int *mechanisms = sst_scene_mechanisms(scene, false);
+    assembly_builder builder = {
+        .physics = physics,
+        .scene = scene,
+        .result = {.masses = SST_NEW(arena, sst_mass, count),
+                   .bodies = SST_NEW(arena, sst_placed_body, count),
+                   .joints = SST_NEW(arena, sst_placed_joint, scene->joint_count),
+                   .order = SST_NEW(arena, int, count)},
+        .first_end = SST_NEW(arena, int, count + 1),
+        .next_end = SST_NEW(arena, int, 2 * scene->joint_count),
+        .placed = SST_NEW(arena, bool, count + 1),
+        .articulated = SST_NEW(arena, bool, count)};
+    sst_masses_resolve(physics, builder.result.masses);
+
+    // Start with every body and joint as it is described, and with no joint in the forest.
     int *sets = SST_NEW(arena, int, count + 1);
     for (size_t i = 0; i <= count; i++) {
         sets[i] = (int)i;
-        self.first_end[i] = SST_NONE;
+        builder.first_end[i] = SST_NONE;
     }
 
+    int *mechanisms = sst_scene_mechanisms(scene, false);
     for (size_t i = 0; i < count; i++) {
         const sst_body *body = &scene->bodies[i];
-        self.it.bodies[i] = (sst_placed_body){SST_NONE,   SST_NONE,       mechanisms[i],
-                                              body->pose, body->velocity, body->angular_velocity};
-        self.articulated[mechanisms[i]] |= body->articulation;
+        builder.result.bodies[i] = (sst_placed_body){.parent = SST_NONE,
+                                                     .joint = SST_NONE,
+                                                     .mechanism = mechanisms[i],
+                                                     .pose = body->pose,
+                                                     .velocity = body->velocity,
+                                                     .angular_velocity = body->angular_velocity};
+        builder.articulated[mechanisms[i]] |= body->articulation;
     }
+    free(mechanisms);
 
     for (size_t i = 0; i < scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
         bool moves = node_of(scene, joint->bodies[0]) != node_of(scene, joint->bodies[1]);
-        self.it.joints[i] = (sst_placed_joint){.child = SST_NONE,
-                                               .active = joint->enabled && moves,
-                                               .frames = {joint->frames[0], joint->frames[1]}};
+        builder.result.joints[i] =
+            (sst_placed_joint){.child = SST_NONE,
+                               .active = joint->enabled && moves,
+                               .frames = {joint->frames[0], joint->frames[1]}};
     }
 
-    span(&self, sets);
-    place_all(&self);
-    free(mechanisms);
-    return self.it;
+    build_forest(&builder, sets);
+    place_bodies(&builder);
+    measure_joints_outside_forest(&builder);
+    return builder.result;
 }

@@ -1,4 +1,4 @@
-#include "physics/physics.h"
+#include "physics/joint.h"
 
 #define UNIT_BOX ((sst_geometry){SST_BOX, SST_NONE, SST_NO_MOVE, {0.5, 0.5, 0.5}, SST_NONE})
 
@@ -19,6 +19,24 @@ sst_collider sst_collider_defaults(void)
         .geometry = UNIT_BOX, .mass = SST_NO_MASS, .material = SST_NONE, .enabled = true};
 }
 
+static bool type_allows(sst_joint_type type, int axis, int freedom)
+{
+    if (freedom == SST_DISTANCE) {
+        return true;
+    }
+
+    switch (type) {
+    case SST_REVOLUTE_JOINT:
+        return freedom - SST_ROT_X == axis;
+    case SST_PRISMATIC_JOINT:
+        return freedom - SST_TRANS_X == axis;
+    case SST_SPHERICAL_JOINT:
+        return sst_is_angular(freedom);
+    default:
+        return type == SST_DISTANCE_JOINT || type == SST_GENERIC_JOINT;
+    }
+}
+
 sst_joint sst_joint_defaults(sst_joint_type type, int axis)
 {
     sst_joint joint = {.type = type,
@@ -29,17 +47,17 @@ sst_joint sst_joint_defaults(sst_joint_type type, int axis)
                        .break_force = INFINITY,
                        .break_torque = INFINITY,
                        .enabled = true};
+
     for (int i = 0; i < SST_FREEDOMS; i++) {
-        bool moves = i == SST_DISTANCE || type == SST_GENERIC_JOINT || type == SST_DISTANCE_JOINT ||
-                     (type == SST_SPHERICAL_JOINT && i >= SST_ROT_X) ||
-                     (type == SST_REVOLUTE_JOINT && i - SST_ROT_X == axis) ||
-                     (type == SST_PRISMATIC_JOINT && i - SST_TRANS_X == axis);
-        joint.freedoms[i] = (sst_freedom){.low = moves ? -INFINITY : 1,
-                                          .high = moves ? INFINITY : -1,
+        joint.freedoms[i] = (sst_freedom){.low = -INFINITY,
+                                          .high = INFINITY,
                                           .drive = {.max_force = INFINITY},
                                           .max_speed = INFINITY,
                                           .position = NAN,
                                           .velocity = NAN};
+        if (!type_allows(type, axis, i)) {
+            sst_lock_freedom(&joint.freedoms[i]);
+        }
     }
     return joint;
 }

@@ -6,7 +6,7 @@ static bool is_index(int index, size_t count)
     return index >= 0 && (size_t)index < count;
 }
 
-static bool is_optional(int index, size_t count)
+static bool is_index_or_none(int index, size_t count)
 {
     return index == SST_NONE || is_index(index, count);
 }
@@ -80,31 +80,41 @@ static const char *geometry_fault(const sst_scene *scene, const sst_geometry *ge
 {
     sst_form form = geometry->form;
     sst_vec3 half = geometry->half;
-    if (!is_optional(geometry->body, scene->body_count) ||
+    if (!is_index_or_none(geometry->body, scene->body_count) ||
         (form == SST_MESH && !is_index(geometry->mesh, scene->mesh_count))) {
         return "its body or mesh is not there";
     }
     if (!is_pose(geometry->pose) || (unsigned)form > SST_MESH) {
         return "its pose or form is impossible";
     }
+    if (form == SST_MESH) {
+        return NULL;
+    }
+
+    // A plane needs no size, and a capsule needs no length between its caps.
     bool round = form == SST_CAPSULE || form == SST_CYLINDER || form == SST_CONE;
+    double thickness = form == SST_CAPSULE ? half.x : sst_smallest(half);
     bool sound = sst_finite(half) && sst_smallest(half) >= 0 && (!round || half.x == half.y) &&
-                 (form == SST_PLANE || (form == SST_CAPSULE ? half.x : sst_smallest(half)) > 0);
-    return sound || form == SST_MESH ? NULL : "its size is not above zero, or its two radii differ";
+                 (form == SST_PLANE || thickness > 0);
+    return sound ? NULL : "its size is not above zero, or its two radii differ";
 }
 
 const char *sst_collider_fault(const sst_scene *scene, const sst_collider *collider)
 {
-    if (!is_optional(collider->material, scene->material_count) ||
+    if (!is_index_or_none(collider->material, scene->material_count) ||
         (unsigned)collider->approximation > SST_DISTANCE_FIELD) {
         return "its material or approximation is not there";
     }
+
     const char *fault = geometry_fault(scene, &collider->geometry);
-    if (!fault && collider->geometry.form == SST_PLANE &&
+    if (fault) {
+        return fault;
+    }
+    if (collider->geometry.form == SST_PLANE &&
         sst_motion_of(scene, collider->geometry.body) == SST_DYNAMIC) {
         return "an endless plane cannot be part of a dynamic body";
     }
-    return fault ? fault : mass_fault(&collider->mass);
+    return mass_fault(&collider->mass);
 }
 
 static bool is_track(sst_track track)
@@ -118,24 +128,27 @@ static bool is_track(sst_track track)
     return true;
 }
 
-static const char *freedom_fault(const sst_freedom *it)
+static const char *freedom_fault(const sst_freedom *freedom)
 {
-    const sst_drive *drive = &it->drive;
+    const sst_drive *drive = &freedom->drive;
     if (!is_amount(drive->stiffness) || !is_amount(drive->damping) || !(drive->max_force >= 0) ||
         !isfinite(drive->position + drive->velocity + drive->effort) ||
         !is_track(drive->positions) || !is_track(drive->velocities)) {
         return "a drive has a negative gain or a target that is not finite";
     }
-    bool sound = it->low < INFINITY && it->high > -INFINITY && is_amount(it->armature) &&
-                 is_amount(it->damping) && is_amount(it->friction) && it->max_speed >= 0 &&
-                 !isinf(it->position) && !isinf(it->velocity);
+
+    bool sound = freedom->low < INFINITY && freedom->high > -INFINITY &&
+                 is_amount(freedom->armature) && is_amount(freedom->damping) &&
+                 is_amount(freedom->friction) && freedom->max_speed >= 0 &&
+                 !isinf(freedom->position) && !isinf(freedom->velocity);
     return sound ? NULL : "a limit, armature, damping, friction or start is impossible";
 }
 
 const char *sst_joint_fault(const sst_scene *scene, const sst_joint *joint)
 {
-    if (!is_optional(joint->bodies[0], scene->body_count) ||
-        !is_optional(joint->bodies[1], scene->body_count) || joint->bodies[0] == joint->bodies[1]) {
+    if (!is_index_or_none(joint->bodies[0], scene->body_count) ||
+        !is_index_or_none(joint->bodies[1], scene->body_count) ||
+        joint->bodies[0] == joint->bodies[1]) {
         return "it needs two different bodies that are there, or one and the world";
     }
     if ((unsigned)joint->type > SST_GENERIC_JOINT || !is_index(joint->axis, 3) ||
@@ -151,15 +164,19 @@ const char *sst_joint_fault(const sst_scene *scene, const sst_joint *joint)
         return "only a spherical joint has a cone";
     }
 
-    sst_joint plain = sst_joint_defaults(joint->type, joint->axis);
+    sst_joint defaults = sst_joint_defaults(joint->type, joint->axis);
     for (int i = 0; i < SST_FREEDOMS; i++) {
-        const sst_freedom *it = &joint->freedoms[i];
-        bool own = joint->type == SST_GENERIC_JOINT || i == sst_joint_freedom(&plain);
-        if (!own && (it->low != plain.freedoms[i].low || it->high != plain.freedoms[i].high)) {
+        const sst_freedom *freedom = &joint->freedoms[i];
+        const sst_freedom *usual = &defaults.freedoms[i];
+        bool may_have_limits =
+            joint->type == SST_GENERIC_JOINT || i == sst_joint_freedom(&defaults);
+        if (!may_have_limits && (freedom->low != usual->low || freedom->high != usual->high)) {
             return "only a generic joint can have limits other than those of its type";
         }
-        if (freedom_fault(it)) {
-            return freedom_fault(it);
+
+        const char *fault = freedom_fault(freedom);
+        if (fault) {
+            return fault;
         }
     }
     return NULL;
@@ -175,6 +192,7 @@ const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupl
             return "it needs two different revolute or prismatic joints";
         }
     }
+
     if (!(coupling->stiffness >= 0 && coupling->damping >= 0 &&
           isfinite(coupling->stiffness + coupling->damping))) {
         return "its stiffness or damping is negative or not finite";
@@ -200,9 +218,10 @@ const char *sst_group_fault(const sst_scene *scene, const sst_group *group)
 const char *sst_filter_fault(const sst_scene *scene, const sst_filter *filter)
 {
     for (int i = 0; i < 2; i++) {
-        if (filter->colliders[i] == SST_NONE
-                ? !is_index(filter->bodies[i], scene->body_count)
-                : !is_index(filter->colliders[i], scene->collider_count)) {
+        bool found = filter->colliders[i] == SST_NONE
+                         ? is_index(filter->bodies[i], scene->body_count)
+                         : is_index(filter->colliders[i], scene->collider_count);
+        if (!found) {
             return "its body or collider is not there";
         }
     }
@@ -212,7 +231,7 @@ const char *sst_filter_fault(const sst_scene *scene, const sst_filter *filter)
 const char *sst_look_fault(const sst_scene *scene, const sst_look *look)
 {
     for (int i = 0; i < SST_MAPS; i++) {
-        if (!is_optional(look->maps[i], scene->texture_count) || !look->channels[i] ||
+        if (!is_index_or_none(look->maps[i], scene->texture_count) || !look->channels[i] ||
             !strchr("rgba", look->channels[i])) {
             return "a texture or channel is not there";
         }
@@ -222,13 +241,15 @@ const char *sst_look_fault(const sst_scene *scene, const sst_look *look)
 
 const char *sst_visual_fault(const sst_scene *scene, const sst_visual *visual)
 {
-    return is_optional(visual->look, scene->look_count) ? geometry_fault(scene, &visual->geometry)
-                                                        : "its look is not there";
+    if (!is_index_or_none(visual->look, scene->look_count)) {
+        return "its look is not there";
+    }
+    return geometry_fault(scene, &visual->geometry);
 }
 
 const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera)
 {
-    bool sound = is_optional(camera->body, scene->body_count) && is_pose(camera->pose) &&
+    bool sound = is_index_or_none(camera->body, scene->body_count) && is_pose(camera->pose) &&
                  camera->width > 0 && camera->height > 0 && camera->nearest < camera->farthest;
     return sound ? NULL : "its body, pose or view is impossible";
 }

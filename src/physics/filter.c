@@ -1,6 +1,6 @@
 #include "physics/filter.h"
 
-// Bodies and colliders as keys of one map; the world is 1.
+// Bodies and colliders share one map, in which bodies have the odd keys. The world's key is 1.
 static uint64_t body_key(int body)
 {
     return 2 * (uint64_t)(body + 1) + 1;
@@ -11,7 +11,8 @@ static uint64_t collider_key(int collider)
     return 2 * (uint64_t)(collider + 1);
 }
 
-static uint64_t *reasons(sst_filters *filters, uint64_t a, uint64_t b)
+// How many joints and filters keep two bodies or colliders apart.
+static uint64_t *separations(sst_filters *filters, uint64_t a, uint64_t b)
 {
     return &sst_map_at(&filters->pairs, SST_MIN(a, b), SST_MAX(a, b))->number;
 }
@@ -22,19 +23,23 @@ static bool joint_separates(const sst_joint *joint)
            joint->bodies[1] != SST_NONE;
 }
 
+// A counting sort of the groups' members by collider.
 static void index_groups(sst_filters *filters)
 {
     const sst_scene *scene = filters->scene;
-    size_t *first = filters->first = sst_allocate(scene->collider_count + 1, sizeof *first);
+    size_t *first = sst_allocate(scene->collider_count + 1, sizeof *first);
+    filters->first = first;
     for (size_t g = 0; g < scene->group_count; g++) {
-        for (size_t i = 0; i < scene->groups[g].collider_count; i++) {
-            first[scene->groups[g].colliders[i]]++;
+        const sst_group *group = &scene->groups[g];
+        for (size_t i = 0; i < group->collider_count; i++) {
+            first[group->colliders[i]]++;
         }
-        for (size_t i = 0; i < scene->groups[g].filtered_count; i++) {
-            sst_map_at(&filters->groups, g + 1, (uint64_t)scene->groups[g].filtered[i])->number = 1;
+        for (size_t i = 0; i < group->filtered_count; i++) {
+            sst_map_at(&filters->groups, g + 1, (uint64_t)group->filtered[i])->number = 1;
         }
     }
 
+    // The running sum gives the end of each collider's range, which is then filled backwards.
     for (size_t i = 0; i < scene->collider_count; i++) {
         first[i + 1] += first[i];
     }
@@ -46,36 +51,45 @@ static void index_groups(sst_filters *filters)
     }
 }
 
-sst_filters sst_filters_make(const sst_scene *scene)
+// See `articulation` in sst_filters.
+static int *articulations_without_self_collision(const sst_scene *scene)
 {
-    sst_filters filters = {.scene = scene, .articulation = sst_scene_mechanisms(scene, true)};
-    bool *aloof = sst_allocate(scene->body_count, sizeof *aloof);
+    int *articulations = sst_scene_mechanisms(scene, true);
+    bool *disabled = sst_allocate(scene->body_count, sizeof *disabled);
     for (size_t i = 0; i < scene->body_count; i++) {
         const sst_body *body = &scene->bodies[i];
-        aloof[filters.articulation[i]] |= body->articulation && !body->self_collision;
+        disabled[articulations[i]] |= body->articulation && !body->self_collision;
     }
 
     for (size_t i = 0; i < scene->body_count; i++) {
-        filters.articulation[i] =
-            aloof[filters.articulation[i]] ? filters.articulation[i] : SST_NONE;
+        if (!disabled[articulations[i]]) {
+            articulations[i] = SST_NONE;
+        }
     }
+    free(disabled);
+    return articulations;
+}
 
-    free(aloof);
+sst_filters sst_filters_make(const sst_scene *scene)
+{
+    sst_filters filters = {.scene = scene,
+                           .articulation = articulations_without_self_collision(scene)};
     for (size_t i = 0; i < scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
-        *reasons(&filters, body_key(joint->bodies[0]), body_key(joint->bodies[1])) +=
+        *separations(&filters, body_key(joint->bodies[0]), body_key(joint->bodies[1])) +=
             joint_separates(joint);
     }
 
     for (size_t i = 0; i < scene->filter_count; i++) {
-        const sst_filter *it = &scene->filters[i];
+        const sst_filter *filter = &scene->filters[i];
         uint64_t keys[2];
         for (int k = 0; k < 2; k++) {
-            keys[k] = it->colliders[k] == SST_NONE ? body_key(it->bodies[k])
-                                                   : collider_key(it->colliders[k]);
+            keys[k] = filter->colliders[k] == SST_NONE ? body_key(filter->bodies[k])
+                                                       : collider_key(filter->colliders[k]);
         }
-        ++*reasons(&filters, keys[0], keys[1]);
+        ++*separations(&filters, keys[0], keys[1]);
     }
+
     index_groups(&filters);
     return filters;
 }
@@ -91,11 +105,11 @@ void sst_filters_free(sst_filters *filters)
 
 void sst_filters_release(sst_filters *filters, const sst_joint *joint)
 {
-    *reasons(filters, body_key(joint->bodies[0]), body_key(joint->bodies[1])) -=
+    *separations(filters, body_key(joint->bodies[0]), body_key(joint->bodies[1])) -=
         joint_separates(joint);
 }
 
-// Whether a group of the first collider keeps it from the second.
+// Whether a group of the collider `own` keeps it from the collider `other`.
 static bool group_separates(const sst_filters *filters, int own, int other)
 {
     for (size_t i = filters->first[own]; i < filters->first[own + 1]; i++) {
@@ -122,6 +136,7 @@ bool sst_filters_separate(const sst_filters *filters, int first_collider, int se
         return true;
     }
 
+    // Each side of a filtered pair may be a collider or its body.
     for (int i = 0; i < 4; i++) {
         uint64_t one = i & 1 ? collider_key(first_collider) : body_key(a);
         uint64_t other = i & 2 ? collider_key(second_collider) : body_key(b);

@@ -2,8 +2,8 @@
 
 int sst_joint_unlocked(const sst_joint *joint, int first)
 {
-    const sst_freedom *it = joint->freedoms + first;
-    return !sst_is_locked(it) + !sst_is_locked(it + 1) + !sst_is_locked(it + 2);
+    const sst_freedom *freedoms = joint->freedoms + first;
+    return !sst_is_locked(freedoms) + !sst_is_locked(freedoms + 1) + !sst_is_locked(freedoms + 2);
 }
 
 static int first_unlocked(const sst_joint *joint, int first)
@@ -24,10 +24,11 @@ int sst_joint_freedom(const sst_joint *joint)
     case SST_DISTANCE_JOINT:
         return SST_DISTANCE;
     default:
-        return sst_joint_unlocked(joint, SST_TRANS_X) + sst_joint_unlocked(joint, SST_ROT_X) == 1
-                   ? first_unlocked(joint, SST_TRANS_X)
-                   : SST_NONE;
+        break;
     }
+
+    int unlocked = sst_joint_unlocked(joint, SST_TRANS_X) + sst_joint_unlocked(joint, SST_ROT_X);
+    return unlocked == 1 ? first_unlocked(joint, SST_TRANS_X) : SST_NONE;
 }
 
 int sst_joint_twist(const sst_joint *joint)
@@ -39,12 +40,16 @@ int sst_joint_twist(const sst_joint *joint)
                                                      : 0;
 }
 
+// The swing's rotation vector.
 static sst_vec3 swing_of(int twist, const double values[SST_FREEDOMS])
 {
-    const double *turn = values + SST_ROT_X;
-    return (sst_vec3){twist == 0 ? 0 : turn[0], twist == 1 ? 0 : turn[1], twist == 2 ? 0 : turn[2]};
+    double swing[3] = {values[SST_ROT_X], values[SST_ROT_X + 1], values[SST_ROT_X + 2]};
+    swing[twist] = 0;
+    return (sst_vec3){swing[0], swing[1], swing[2]};
 }
 
+// The rotation is q = swing · twist. For q = (w, v) and the axis a, the twist is (w, (v · a) a)
+// normalised, so its angle is 2 atan2(v · a, w), and swing = q · twist⁻¹.
 void sst_joint_measure(sst_pose relative, int twist, double near, double values[SST_FREEDOMS])
 {
     sst_quat q = relative.orientation;
@@ -52,6 +57,7 @@ void sst_joint_measure(sst_pose relative, int twist, double near, double values[
     sst_vec3 back = sst_scale(sst_axis(twist), -along);
     sst_vec3 swing =
         sst_quat_to_turn(sst_quat_mul(q, sst_quat_unit((sst_quat){q.w, back.x, back.y, back.z})));
+
     for (int axis = 0; axis < 3; axis++) {
         values[SST_TRANS_X + axis] = sst_component(relative.position, axis);
         values[SST_ROT_X + axis] = sst_component(swing, axis);
@@ -68,15 +74,19 @@ sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS])
         sst_quat_mul(sst_quat_from_turn(swing_of(twist, values)), sst_quat_from_turn(turn))};
 }
 
-// With the twist axis a in the first frame and b in the second, twist' = w (a + b) / (1 + a b).
-// What is left, w - twist' b, turns the swing s, through the inverse Jacobian of the exponential:
-// s' = (1 - [s] / 2 + c [s]^2) (w - twist' b), where c = 1 / |s|^2 - cot(|s| / 2) / (2 |s|).
+// Let ω be the relative angular velocity, and let the axis of twist be a in the first frame and b
+// in the second. The rate of twist is
+//   t' = ω · (a + b) / (1 + a · b).
+// The rest of ω changes the swing s, through the inverse Jacobian of the exponential map:
+//   s' = (1 - [s] / 2 + c [s]²) (ω - t' b),   c = 1 / |s|² - cot(|s| / 2) / (2 |s|),
+// where [s] is the matrix of the cross product with s. As |s| tends to 0, c tends to 1 / 12.
 void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_FREEDOMS],
                          sst_vec3 gradients[SST_FREEDOMS])
 {
     sst_vec3 a = sst_axis(twist);
     sst_vec3 b = sst_rotate(relative.orientation, a);
     sst_vec3 twisting = sst_scale(sst_add(a, b), 1 / sst_most(1 + sst_dot(a, b), 1e-4));
+
     sst_vec3 swing = swing_of(twist, values);
     double angle = sst_length(swing);
     double c = angle < 1e-2 ? 1.0 / 12 : 1 / (angle * angle) - 1 / (2 * angle * tan(angle / 2));

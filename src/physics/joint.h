@@ -1,8 +1,8 @@
 // The coordinates of a joint: where its second frame is in its first.
 //
-// Three are the offset. Three are the turn, split into a twist about one axis and then a swing
-// about an axis at right angles to it, whose angle times direction gives the other two. The last is
-// the distance between the frames.
+// The first three are the translation. The next three are the rotation, in a swing-twist
+// decomposition: one is the angle of twist about an axis, and the other two are the rotation vector
+// of the swing, which is at right angles to that axis. The last is the distance between the frames.
 #pragma once
 
 #include "physics/physics.h"
@@ -10,6 +10,12 @@
 static inline bool sst_is_locked(const sst_freedom *freedom)
 {
     return freedom->low > freedom->high;
+}
+
+static inline void sst_lock_freedom(sst_freedom *freedom)
+{
+    freedom->low = 1;
+    freedom->high = -1;
 }
 
 static inline bool sst_is_angular(int freedom)
@@ -22,24 +28,31 @@ static inline bool sst_is_breakable(const sst_joint *joint)
     return isfinite(joint->break_force) || isfinite(joint->break_torque);
 }
 
-// How many of the three freedoms from SST_TRANS_X or SST_ROT_X are not locked.
+// Whether the joint is revolute, prismatic or spherical.
+static inline bool sst_joint_type_has_axis(sst_joint_type type)
+{
+    return type >= SST_REVOLUTE_JOINT && type <= SST_SPHERICAL_JOINT;
+}
+
+// How many of the three freedoms from `first`, which is SST_TRANS_X or SST_ROT_X, are not locked.
 int sst_joint_unlocked(const sst_joint *joint, int first);
 
 // The one freedom that a joint has, or that its type is named for; otherwise SST_NONE.
 int sst_joint_freedom(const sst_joint *joint);
 
-// The axis of its twist.
+// The axis about which the joint's twist is measured: 0, 1 or 2.
 int sst_joint_twist(const sst_joint *joint);
 
-// `relative` is the second frame in the first. The twist is within half a turn of `near`.
+// From a pose to coordinates, and back. `relative` is the second frame in the first, and `twist` is
+// the axis of twist. The angle of twist is given within half a turn of `near`.
 void sst_joint_measure(sst_pose relative, int twist, double near, double values[SST_FREEDOMS]);
 sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS]);
 
-// In the first frame's axes, what each coordinate's rate is the dot product of with the second
-// frame's relative velocity, linear or angular.
+// The rows of the joint's Jacobian, in the first frame's axes. The rate of coordinate i is
+// gradients[i] · v, where v is the second frame's relative velocity, linear or angular.
 void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_FREEDOMS],
                          sst_vec3 gradients[SST_FREEDOMS]);
 
-// Gives a drive the gains with which it follows a target position, or else a target velocity,
+// Gives a drive gains with which it follows its target position, or else its target velocity,
 // whatever inertia it moves.
 void sst_make_servo(sst_drive *drive, bool holds_position);

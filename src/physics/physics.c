@@ -1,4 +1,4 @@
-// Making, filling and copying descriptions.
+// Making a description, and adding items to it.
 #include "physics/physics.h"
 
 #include "physics/rules.h"
@@ -7,7 +7,10 @@
 static void *with_room(const sst_physics *physics, void *items, size_t count, size_t size)
 {
     SST_ASSERT(!physics->engines);
-    return count & (count - 1) ? items : sst_reallocate(items, SST_MAX(2 * count, 1), size);
+    if (count & (count - 1)) {
+        return items;
+    }
+    return sst_reallocate(items, SST_MAX(2 * count, 1), size);
 }
 
 // Appends `item` to an array of the scene, and gives its index.
@@ -71,35 +74,43 @@ sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint)
     return &physics->own.joints[joint];
 }
 
+// The place of an item's prim; else the stage's root layer; else nowhere.
+static sst_location location_of(const sst_stage *stage, sst_label label)
+{
+    if (!stage) {
+        return (sst_location){0};
+    }
+
+    const sst_path *path =
+        label.path ? sst_path_parse(stage->context, label.path, &sst_root_path) : NULL;
+    const sst_prim *prim = path ? sst_stage_prim(stage, path) : NULL;
+    return prim ? sst_prim_location(prim, NULL) : sst_layer_at(stage->root_layer, 0);
+}
+
 void sst_physics_report(const sst_physics *physics, sst_label label, const sst_rule *rule,
                         const char *format, ...)
 {
-    const sst_stage *stage = physics->stage;
-    const sst_path *path =
-        stage && label.path ? sst_path_parse(stage->context, label.path, &sst_root_path) : NULL;
-    const sst_prim *prim = path ? sst_stage_prim(stage, path) : NULL;
-    sst_location where = {0};
-    if (prim) {
-        where = sst_prim_location(prim, NULL);
-    } else if (stage) {
-        where = sst_layer_at(stage->root_layer, 0);
-    }
-
     va_list arguments;
     va_start(arguments, format);
-    sst_vreport(physics->findings, rule, where, sst_label_text(label), format, arguments);
+    sst_vreport(physics->findings, rule, location_of(physics->stage, label), sst_label_text(label),
+                format, arguments);
     va_end(arguments);
 }
 
+// A copy that the description owns; NULL for an empty array.
 static const void *keep(sst_physics *physics, const void *items, size_t count, size_t size)
 {
     return items && count ? sst_arena_copy(&physics->arena, items, count * size) : NULL;
 }
 
-// Reports the fault, if there is one; otherwise makes the label the description's own.
+// Reports the fault and returns false, if there is one. Otherwise copies the label's text into the
+// description. A label with no name is named for its kind.
 static bool admit(sst_physics *physics, const char *kind, sst_label *label, const char *fault)
 {
-    label->name = label->name ? label->name : kind;
+    if (!label->name) {
+        label->name = kind;
+    }
+
     if (fault) {
         sst_physics_report(physics, *label, &sst_rule_physics_refused, "the %s is refused: %s",
                            kind, fault);
@@ -108,6 +119,7 @@ static bool admit(sst_physics *physics, const char *kind, sst_label *label, cons
         }
         return false;
     }
+
     label->name = keep(physics, label->name, strlen(label->name) + 1, 1);
     label->path = label->path ? keep(physics, label->path, strlen(label->path) + 1, 1) : NULL;
     return true;
@@ -122,18 +134,22 @@ void sst_physics_set_gravity(sst_physics *physics, sst_vec3 gravity)
 
 int sst_physics_add_body(sst_physics *physics, const sst_body *body)
 {
-    sst_body it = *body;
-    if (!admit(physics, "body", &it.label, sst_body_fault(body))) {
+    sst_body copy = *body;
+    if (!admit(physics, "body", &copy.label, sst_body_fault(body))) {
         return SST_NONE;
     }
-    it.pose.orientation = sst_quat_unit(it.pose.orientation);
-    it.keyframes = keep(physics, it.keyframes, it.keyframe_count, sizeof *it.keyframes);
-    return STORE(physics, bodies, body_count, it);
+
+    copy.pose.orientation = sst_quat_unit(copy.pose.orientation);
+    copy.keyframes = keep(physics, copy.keyframes, copy.keyframe_count, sizeof *copy.keyframes);
+    return STORE(physics, bodies, body_count, copy);
 }
 
 static bool same_bytes(const void *a, const void *b, size_t size)
 {
-    return !size || (a && b ? memcmp(a, b, size) == 0 : a == b);
+    if (!size || a == b) {
+        return true;
+    }
+    return a && b && memcmp(a, b, size) == 0;
 }
 
 static bool same_mesh(const sst_mesh *a, const sst_mesh *b)
@@ -146,169 +162,141 @@ static bool same_mesh(const sst_mesh *a, const sst_mesh *b)
            same_bytes(a->uvs, b->uvs, 2 * corners * sizeof *a->uvs);
 }
 
-// A mesh that is there already is shared.
+// A mesh that equals an earlier one gets the earlier one's index.
 int sst_physics_add_mesh(sst_physics *physics, const sst_mesh *mesh)
 {
     if (!admit(physics, "mesh", &(sst_label){0}, sst_mesh_fault(mesh))) {
         return SST_NONE;
     }
 
-    sst_word *twin = sst_map_at(&physics->meshes, sst_mesh_hash(mesh) | 1,
-                                2U * (mesh->normals != NULL) + (mesh->uvs != NULL));
-    if (twin->number && same_mesh(mesh, &physics->scene.meshes[twin->number - 1])) {
-        return (int)twin->number - 1;
+    sst_word *known = sst_map_at(&physics->meshes, sst_mesh_hash(mesh) | 1,
+                                 2U * (mesh->normals != NULL) + (mesh->uvs != NULL));
+    if (known->number && same_mesh(mesh, &physics->scene.meshes[known->number - 1])) {
+        return (int)known->number - 1;
     }
 
-    twin->number = physics->scene.mesh_count + 1;
-    sst_mesh it = *mesh;
-    it.points = keep(physics, it.points, it.point_count, sizeof *it.points);
-    it.corners = keep(physics, it.corners, 3 * it.triangle_count, sizeof *it.corners);
-    it.normals = keep(physics, it.normals, 3 * it.triangle_count, sizeof *it.normals);
-    it.uvs = keep(physics, it.uvs, 6 * it.triangle_count, sizeof *it.uvs);
-    return STORE(physics, meshes, mesh_count, it);
+    known->number = physics->scene.mesh_count + 1;
+    sst_mesh copy = *mesh;
+    copy.points = keep(physics, copy.points, copy.point_count, sizeof *copy.points);
+    copy.corners = keep(physics, copy.corners, 3 * copy.triangle_count, sizeof *copy.corners);
+    copy.normals = keep(physics, copy.normals, 3 * copy.triangle_count, sizeof *copy.normals);
+    copy.uvs = keep(physics, copy.uvs, 6 * copy.triangle_count, sizeof *copy.uvs);
+    return STORE(physics, meshes, mesh_count, copy);
 }
 
 int sst_physics_add_material(sst_physics *physics, const sst_material *material)
 {
-    sst_material it = *material;
-    return admit(physics, "material", &it.label, sst_material_fault(material))
-               ? STORE(physics, materials, material_count, it)
-               : SST_NONE;
+    sst_material copy = *material;
+    if (!admit(physics, "material", &copy.label, sst_material_fault(material))) {
+        return SST_NONE;
+    }
+    return STORE(physics, materials, material_count, copy);
 }
 
 int sst_physics_add_collider(sst_physics *physics, const sst_collider *collider)
 {
-    sst_collider it = *collider;
-    it.geometry.pose.orientation = sst_quat_unit(it.geometry.pose.orientation);
-    return admit(physics, "collider", &it.label, sst_collider_fault(&physics->scene, collider))
-               ? STORE(physics, colliders, collider_count, it)
-               : SST_NONE;
+    sst_collider copy = *collider;
+    copy.geometry.pose.orientation = sst_quat_unit(copy.geometry.pose.orientation);
+    if (!admit(physics, "collider", &copy.label, sst_collider_fault(&physics->scene, collider))) {
+        return SST_NONE;
+    }
+    return STORE(physics, colliders, collider_count, copy);
+}
+
+static void keep_track(sst_physics *physics, sst_track *track)
+{
+    track->pairs = keep(physics, track->pairs, 2 * track->count, sizeof *track->pairs);
 }
 
 int sst_physics_add_joint(sst_physics *physics, const sst_joint *joint)
 {
-    sst_joint it = *joint;
-    if (!admit(physics, "joint", &it.label, sst_joint_fault(&physics->scene, joint))) {
+    sst_joint copy = *joint;
+    if (!admit(physics, "joint", &copy.label, sst_joint_fault(&physics->scene, joint))) {
         return SST_NONE;
     }
+
     for (int i = 0; i < 2; i++) {
-        it.frames[i].orientation = sst_quat_unit(it.frames[i].orientation);
+        copy.frames[i].orientation = sst_quat_unit(copy.frames[i].orientation);
     }
-    for (int i = 0; i < 2 * SST_FREEDOMS; i++) {
-        sst_drive *drive = &it.freedoms[i / 2].drive;
-        sst_track *track = i % 2 ? &drive->velocities : &drive->positions;
-        track->pairs = keep(physics, track->pairs, 2 * track->count, sizeof *track->pairs);
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        keep_track(physics, &copy.freedoms[i].drive.positions);
+        keep_track(physics, &copy.freedoms[i].drive.velocities);
     }
-    return STORE(physics, joints, joint_count, it);
+    return STORE(physics, joints, joint_count, copy);
 }
 
 int sst_physics_add_coupling(sst_physics *physics, const sst_coupling *coupling)
 {
-    sst_coupling it = *coupling;
-    return admit(physics, "coupling", &it.label, sst_coupling_fault(&physics->scene, coupling))
-               ? STORE(physics, couplings, coupling_count, it)
-               : SST_NONE;
+    sst_coupling copy = *coupling;
+    if (!admit(physics, "coupling", &copy.label, sst_coupling_fault(&physics->scene, coupling))) {
+        return SST_NONE;
+    }
+    return STORE(physics, couplings, coupling_count, copy);
 }
 
 int sst_physics_add_group(sst_physics *physics, const sst_group *group)
 {
-    sst_group it = *group;
-    if (!admit(physics, "group", &it.label, sst_group_fault(&physics->scene, group))) {
+    sst_group copy = *group;
+    if (!admit(physics, "group", &copy.label, sst_group_fault(&physics->scene, group))) {
         return SST_NONE;
     }
-    it.colliders = keep(physics, it.colliders, it.collider_count, sizeof *it.colliders);
-    it.filtered = keep(physics, it.filtered, it.filtered_count, sizeof *it.filtered);
-    return STORE(physics, groups, group_count, it);
+
+    copy.colliders = keep(physics, copy.colliders, copy.collider_count, sizeof *copy.colliders);
+    copy.filtered = keep(physics, copy.filtered, copy.filtered_count, sizeof *copy.filtered);
+    return STORE(physics, groups, group_count, copy);
 }
 
 int sst_physics_add_filter(sst_physics *physics, const sst_filter *filter)
 {
-    sst_filter it = *filter;
+    sst_filter copy = *filter;
     for (int i = 0; i < 2; i++) {
-        it.bodies[i] = it.colliders[i] == SST_NONE ? it.bodies[i] : SST_NONE;
+        if (copy.colliders[i] != SST_NONE) {
+            copy.bodies[i] = SST_NONE;
+        }
     }
-    return admit(physics, "filter", &(sst_label){0}, sst_filter_fault(&physics->scene, filter))
-               ? STORE(physics, filters, filter_count, it)
-               : SST_NONE;
+
+    if (!admit(physics, "filter", &(sst_label){0}, sst_filter_fault(&physics->scene, filter))) {
+        return SST_NONE;
+    }
+    return STORE(physics, filters, filter_count, copy);
 }
 
 int sst_physics_add_texture(sst_physics *physics, const sst_texture *texture)
 {
-    sst_texture it = *texture;
-    if (!admit(physics, "texture", &it.label, it.bytes && it.size ? NULL : "it is empty")) {
+    sst_texture copy = *texture;
+    if (!admit(physics, "texture", &copy.label, copy.bytes && copy.size ? NULL : "it is empty")) {
         return SST_NONE;
     }
-    it.bytes = keep(physics, it.bytes, it.size, 1);
-    return STORE(physics, textures, texture_count, it);
+
+    copy.bytes = keep(physics, copy.bytes, copy.size, 1);
+    return STORE(physics, textures, texture_count, copy);
 }
 
 int sst_physics_add_look(sst_physics *physics, const sst_look *look)
 {
-    sst_look it = *look;
-    return admit(physics, "look", &it.label, sst_look_fault(&physics->scene, look))
-               ? STORE(physics, looks, look_count, it)
-               : SST_NONE;
+    sst_look copy = *look;
+    if (!admit(physics, "look", &copy.label, sst_look_fault(&physics->scene, look))) {
+        return SST_NONE;
+    }
+    return STORE(physics, looks, look_count, copy);
 }
 
 int sst_physics_add_visual(sst_physics *physics, const sst_visual *visual)
 {
-    sst_visual it = *visual;
-    return admit(physics, "visual", &it.label, sst_visual_fault(&physics->scene, visual))
-               ? STORE(physics, visuals, visual_count, it)
-               : SST_NONE;
+    sst_visual copy = *visual;
+    if (!admit(physics, "visual", &copy.label, sst_visual_fault(&physics->scene, visual))) {
+        return SST_NONE;
+    }
+    return STORE(physics, visuals, visual_count, copy);
 }
 
 int sst_physics_add_camera(sst_physics *physics, const sst_camera *camera)
 {
-    sst_camera it = *camera;
-    return admit(physics, "camera", &it.label, sst_camera_fault(&physics->scene, camera))
-               ? STORE(physics, cameras, camera_count, it)
-               : SST_NONE;
-}
-
-// The last of `count` records, `stride` bytes apart, whose first number is at most `time`; or 0.
-static size_t last_before(const void *records, size_t count, size_t stride, double time)
-{
-    size_t low = 0;
-    for (size_t high = count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        double at;
-        memcpy(&at, (const char *)records + middle * stride, sizeof at);
-        *(at <= time ? &low : &high) = middle;
+    sst_camera copy = *camera;
+    if (!admit(physics, "camera", &copy.label, sst_camera_fault(&physics->scene, camera))) {
+        return SST_NONE;
     }
-    return low;
-}
-
-sst_pose sst_keyframes_at(const sst_keyframe *keyframes, size_t count, double time)
-{
-    SST_ASSERT(count > 0);
-    size_t i = last_before(keyframes, count, sizeof(sst_keyframe), time);
-    const sst_keyframe *key = &keyframes[i];
-    if (i + 1 == count || time <= key->time) {
-        return key->pose;
-    }
-    return sst_pose_blend(key->pose, key[1].pose, (time - key->time) / (key[1].time - key->time));
-}
-
-sst_pose sst_body_pose_at(const sst_body *body, double time)
-{
-    if (!body->keyframe_count) {
-        return body->pose;
-    }
-    return sst_keyframes_at(body->keyframes, body->keyframe_count, time);
-}
-
-double sst_track_at(sst_track track, double time, double otherwise)
-{
-    if (!track.count) {
-        return otherwise;
-    }
-    size_t i = last_before(track.pairs, track.count, 2 * sizeof(double), time);
-    const double *pair = track.pairs + 2 * i;
-    if (i + 1 == track.count || time <= pair[0]) {
-        return pair[1];
-    }
-    return pair[1] + (pair[3] - pair[1]) * (time - pair[0]) / (pair[2] - pair[0]);
+    return STORE(physics, cameras, camera_count, copy);
 }
 
 int *sst_scene_mechanisms(const sst_scene *scene, bool articulated)

@@ -1,4 +1,4 @@
-// The inside of a description. simstage/physics.h has its items.
+// The private parts of a description. simstage/physics.h defines the items that it holds.
 #pragma once
 
 #include "base/sets.h"
@@ -25,42 +25,55 @@ struct sst_physics {
         sst_visual *visuals;
         sst_camera *cameras;
     } own;
-    int engines; // How many run it. While any does, it cannot change.
+    int engines; // How many engines run the description. While any does, it cannot change.
 
     sst_arena arena;
-    sst_map meshes; // By content.
-    sst_map cooked; // By mesh and approximation.
+    sst_map meshes; // From a hash of the content to the index, plus one.
+    sst_map cooked; // The cache of cook.c, by mesh and approximation.
     sst_findings own_findings;
-    sst_findings *findings;
-    const sst_stage *stage; // While it is set, findings point into its files.
+    sst_findings *findings; // Either `own_findings` or a stage's.
+    const sst_stage *stage; // While this is set, findings point into the stage's files.
 };
+
+// ---- usd/read.c ----
 
 // Reads a stage, which must outlive the result. NULL after an error has been reported.
 sst_physics *sst_physics_borrow(sst_stage *stage, bool visuals);
 
-// The same for a run, with the departures from UsdPhysics of the simulator that it is to imitate.
+// Reads a stage for a run, in which wheels and struts act and `departures` override UsdPhysics.
 sst_physics *sst_physics_borrow_to_run(sst_stage *stage, const sst_departures *departures);
 
-// An item, to change while the description is being made. It moves when another is added.
+// ---- append.c ----
+
+// A new description with a copy of the items of `scene`. Its findings go where those of `like` go.
+sst_physics *sst_physics_copy_of(const sst_scene *scene, const sst_physics *like);
+
+// Like sst_physics_append, but the keyframes and tracks that are added start at `time`.
+void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose pose, double time);
+
+// ---- physics.c ----
+
+// An item, to change before any engine runs the description. Adding an item moves the others.
 sst_body *sst_physics_edit_body(sst_physics *physics, int body);
 sst_collider *sst_physics_edit_collider(sst_physics *physics, int collider);
 sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint);
 
-// A new description with a copy of the items of `scene`, which reports as `like` does.
-sst_physics *sst_physics_copy_of(const sst_scene *scene, const sst_physics *like);
+// Reports a finding about an item, at its prim if it has one.
+void sst_physics_report(const sst_physics *physics, sst_label label, const sst_rule *rule,
+                        const char *format, ...) SST_PRINTF(4, 5);
 
-// As sst_physics_append. The keyframes and tracks of what is added start at `time`.
-void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose pose, double time);
+// A mechanism is a set of dynamic bodies that enabled joints connect. For each body, this gives the
+// least index in its mechanism. With `articulated`, joints that are excluded from articulations
+// connect nothing. Release the result with free().
+int *sst_scene_mechanisms(const sst_scene *scene, bool articulated);
 
-// Its path, or else its name.
+// The label's path, or else its name.
 static inline const char *sst_label_text(sst_label label)
 {
     return label.path ? label.path : label.name;
 }
 
-void sst_physics_report(const sst_physics *physics, sst_label label, const sst_rule *rule,
-                        const char *format, ...) SST_PRINTF(4, 5);
-
+// In these two, SST_NONE stands for the world.
 static inline sst_motion sst_motion_of(const sst_scene *scene, int body)
 {
     return body == SST_NONE ? SST_STATIC : scene->bodies[body].motion;
@@ -71,7 +84,15 @@ static inline sst_pose sst_pose_of(const sst_scene *scene, int body)
     return body == SST_NONE ? SST_NO_MOVE : scene->bodies[body].pose;
 }
 
-// The cause, where an item cannot be added; otherwise NULL.
+static inline bool sst_is_ellipsoid(const sst_geometry *geometry)
+{
+    return geometry->form == SST_SPHERE &&
+           sst_smallest(geometry->half) != sst_largest(geometry->half);
+}
+
+// ---- faults.c ----
+
+// Each gives the reason why an item cannot be added, or NULL if it can.
 const char *sst_body_fault(const sst_body *body);
 const char *sst_mesh_fault(const sst_mesh *mesh);
 const char *sst_material_fault(const sst_material *material);
@@ -84,29 +105,30 @@ const char *sst_look_fault(const sst_scene *scene, const sst_look *look);
 const char *sst_visual_fault(const sst_scene *scene, const sst_visual *visual);
 const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera);
 
-// Where a kinematic body is, and a track's value; both hold still beyond their ends.
+// ---- animation.c ----
+
+// Each interpolates linearly, and holds the first or last value outside the range of times.
 sst_pose sst_body_pose_at(const sst_body *body, double time);
 sst_pose sst_keyframes_at(const sst_keyframe *keyframes, size_t count, double time);
 double sst_track_at(sst_track track, double time, double otherwise);
 
-// What a collider collides as. A mesh is either hulls or a surface; or neither, if it has no area.
+// ---- cook.c ----
+
+// The shape with which a collider collides. A mesh becomes either hulls or a surface of triangles;
+// one with no area becomes neither. The description owns the meshes.
 typedef struct {
     sst_geometry geometry;
     sst_hulls hulls;
     const sst_mesh *surface;
-    const sst_mesh *concave; // Where it is to be decomposed; otherwise NULL.
+    const sst_mesh *concave; // The mesh to decompose, if it needs that; otherwise NULL.
     sst_solid solid;         // In the geometry's frame.
 } sst_cooked;
 
-// A decomposition takes seconds, so a disabled collider has one hull in place of its parts. So has
-// any collider's outline, which is enough for its mass and its size.
+// A decomposition takes seconds, so a disabled collider gets one hull in place of its parts. An
+// outline is never decomposed, which is enough for a collider's mass and size.
 sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider);
 sst_cooked sst_collider_outline(sst_physics *physics, const sst_collider *collider);
 
-// The greatest height, along a direction of the world, of a collider whose body is at `pose`.
+// The support function: the greatest `direction` · x over a collider whose body is at `pose`.
 double sst_collider_reach(sst_physics *physics, const sst_collider *collider, sst_pose pose,
                           sst_vec3 direction);
-
-// For each body, the least of those that enabled joints between dynamic bodies connect it to.
-// Excluded joints count unless `articulated`. Release with free().
-int *sst_scene_mechanisms(const sst_scene *scene, bool articulated);

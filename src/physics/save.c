@@ -1,6 +1,7 @@
 // Writing a description in the format that a file name asks for.
 #include <errno.h>
 
+#include "physics/mjcf/mjcf.h"
 #include "physics/usd/writer.h"
 #include "usd/layer/usdz.h"
 
@@ -19,10 +20,13 @@ static bool pack(const sst_writer *writer, sst_output *output)
     sst_draft_sublayer(writer->layer, "./visual.usda");
     bool written = pack_layer(&package, "physics.usda", writer->layer) &&
                    pack_layer(&package, "visual.usda", writer->visual_layer);
+
     for (size_t i = 0; i < writer->scene->texture_count; i++) {
-        const sst_texture *it = &writer->scene->textures[i];
-        sst_package_add(&package, writer->texture_files[i] + strlen("./"), it->bytes, it->size);
+        const sst_texture *texture = &writer->scene->textures[i];
+        sst_package_add(&package, writer->texture_files[i] + strlen("./"), texture->bytes,
+                        texture->size);
     }
+
     if (!sst_package_finish(&package)) {
         sst_report_io(writer->physics->findings, "write", "the package", EFBIG);
         return false;
@@ -39,9 +43,19 @@ static sst_status write_usd(sst_physics *physics, bool packed, sst_encoding enco
     writer.layer = sst_layer_create(writer.context, "physics");
     writer.visual_layer = packed ? sst_layer_create(writer.context, "visual") : writer.layer;
     sst_write_scene(&writer);
-    bool written = !writer.refused && (packed ? pack(&writer, output)
-                                              : sst_layer_write(writer.layer, encoding, output));
-    sst_layer_destroy(packed ? writer.visual_layer : NULL);
+
+    bool written;
+    if (writer.refused) {
+        written = false;
+    } else if (packed) {
+        written = pack(&writer, output);
+    } else {
+        written = sst_layer_write(writer.layer, encoding, output);
+    }
+
+    if (packed) {
+        sst_layer_destroy(writer.visual_layer);
+    }
     sst_layer_destroy(writer.layer);
     sst_context_destroy(writer.context);
     sst_map_free(&writer.taken);
@@ -51,12 +65,14 @@ static sst_status write_usd(sst_physics *physics, bool packed, sst_encoding enco
 
 static sst_status encode(sst_physics *physics, const char *name, sst_output *output)
 {
-    sst_encoding encoding = SST_USDA;
-    bool packed = sst_has_extension(name, ".usdz");
     if (sst_has_extension(name, ".xml")) {
         sst_write_mjcf(physics, &output->buffer);
         return SST_OK;
     }
+
+    // Only a package can hold textures.
+    sst_encoding encoding = SST_USDA;
+    bool packed = sst_has_extension(name, ".usdz");
     if (!packed && (!sst_encoding_for(name, &encoding) || physics->scene.texture_count)) {
         sst_physics_report(physics, (sst_label){0}, &sst_rule_physics_format,
                            "'%s' cannot hold this description", name);
@@ -73,9 +89,15 @@ sst_status sst_physics_encode(sst_physics *physics, const char *extension, void 
     sst_text_format(&name, "memory%s%s", *extension == '.' ? "" : ".", extension);
     sst_status status = encode(physics, sst_text_string(&name), &output);
     free(name.items);
-    *bytes = status == SST_OK ? sst_text_string(&output.buffer) : NULL;
-    *size = status == SST_OK ? output.buffer.count : 0;
-    free(status == SST_OK ? NULL : output.buffer.items);
+
+    if (status == SST_OK) {
+        *bytes = sst_text_string(&output.buffer);
+        *size = output.buffer.count;
+    } else {
+        *bytes = NULL;
+        *size = 0;
+        free(output.buffer.items);
+    }
     sst_findings_flush(physics->findings);
     return status;
 }
@@ -93,7 +115,10 @@ sst_status sst_physics_save(sst_physics *physics, const char *file)
             sst_output_discard(&output);
         }
     }
-    status = error ? sst_report_io(physics->findings, "write", file, error) : status;
+
+    if (error) {
+        status = sst_report_io(physics->findings, "write", file, error);
+    }
     sst_findings_flush(physics->findings);
     return status;
 }

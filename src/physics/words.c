@@ -3,6 +3,9 @@
 const char *const sst_joint_types[] = {"PhysicsFixedJoint",     "PhysicsRevoluteJoint",
                                        "PhysicsPrismaticJoint", "PhysicsSphericalJoint",
                                        "PhysicsDistanceJoint",  "PhysicsJoint"};
+const sst_joint_end_names sst_joint_ends[2] = {
+    {"physics:body0", "physics:localPos0", "physics:localRot0"},
+    {"physics:body1", "physics:localPos1", "physics:localRot1"}};
 const char *const sst_axis_words[] = {"X", "Y", "Z", NULL};
 const char *const sst_approximation_words[] = {"none",
                                                "convexHull",

@@ -7,15 +7,16 @@ typedef struct {
     sst_location where;
     sst_text names;
     sst_prim_list prims;
-} leftover;
+} unread_group;
 
 typedef struct {
     sst_physics_reader *reader;
-    SST_VECTOR(leftover) leftovers;
-    sst_map by_kind, named;
-    uint64_t namespace_marks;
-    sst_map sound; // Definitions whose schemas are all simulated.
-} auditor;
+    SST_VECTOR(unread_group) groups;
+    sst_map by_kind; // By rule and kind_length's part of a name: a group's index, plus one.
+    sst_map named;   // The names that some group lists already.
+    uint64_t namespace_marks; // Of all the namespaces below, to pass over most prims quickly.
+    sst_map sound;            // The prim definitions whose schemas are all simulated.
+} audit_state;
 
 // The first prefix that matches decides.
 static const struct {
@@ -50,52 +51,82 @@ static const sst_rule *rule_for(sst_name name)
     return NULL;
 }
 
-static void add_leftover(auditor *self, const sst_prim *prim, sst_name name, const sst_rule *rule)
+// How much of a name decides its group. Settings for other engines make one group, unsupported
+// attributes make one for each namespace, and any other name has a group to itself.
+static size_t kind_length(sst_name name, const sst_rule *rule)
 {
-    size_t length = rule == &sst_rule_physics_tuning        ? 0
-                    : rule == &sst_rule_physics_unsupported ? strcspn(name, ":")
-                                                            : strlen(name);
-    sst_word *slot = sst_map_at(&self->by_kind, SST_KEY(rule), sst_hash_bytes(name, length));
+    if (rule == &sst_rule_physics_tuning) {
+        return 0;
+    }
+    return rule == &sst_rule_physics_unsupported ? strcspn(name, ":") : strlen(name);
+}
+
+static void add_unread(audit_state *audit, const sst_prim *prim, sst_name name,
+                       const sst_rule *rule)
+{
+    size_t length = kind_length(name, rule);
+    sst_word *slot = sst_map_at(&audit->by_kind, SST_KEY(rule), sst_hash_bytes(name, length));
     if (!slot->number) {
-        SST_PUSH(&self->leftovers, (leftover){rule, .where = sst_prim_location(prim, name)});
-        slot->number = self->leftovers.count;
+        SST_PUSH(&audit->groups, (unread_group){rule, .where = sst_prim_location(prim, name)});
+        slot->number = audit->groups.count;
     }
-    leftover *it = &self->leftovers.items[slot->number - 1];
-    if (sst_map_add(&self->named, SST_KEY(name), 0)) {
-        sst_text_format(&it->names, "%s%s", it->names.count ? ", " : "", name);
+
+    unread_group *group = &audit->groups.items[slot->number - 1];
+    if (sst_map_add(&audit->named, SST_KEY(name), 0)) {
+        sst_text_format(&group->names, "%s%s", group->names.count ? ", " : "", name);
     }
-    SST_PUSH(&it->prims, prim);
+    SST_PUSH(&group->prims, prim);
 }
 
-static bool says_something(sst_physics_reader *reader, const sst_prim *prim, sst_name name)
+// Whether the property would change anything if it were read.
+static bool has_effect(sst_physics_reader *reader, const sst_prim *prim, sst_name name)
 {
-    if (sst_prim_property(prim, name)->kind == SST_SPEC_RELATIONSHIP) {
-        sst_paths targets = sst_prim_targets(prim, name, &reader->arena);
-        return targets.count && !(sst_equal(name, "physics:simulationOwner") && reader->scene &&
-                                  targets.items[0] == reader->scene->path);
+    if (sst_prim_property(prim, name)->kind != SST_SPEC_RELATIONSHIP) {
+        return sst_prim_has_value(prim, name);
     }
-    return sst_prim_has_value(prim, name);
+
+    sst_paths targets = sst_prim_targets(prim, name, &reader->arena);
+    if (!targets.count) {
+        return false;
+    }
+    bool names_the_scene = sst_equal(name, "physics:simulationOwner") && reader->scene &&
+                           targets.items[0] == reader->scene->path;
+    return !names_the_scene;
 }
 
-// False for a prim of a type that looks physical and is not read; that is reported instead.
-static bool audit_type(const sst_physics_reader *reader, const sst_prim *prim)
+// The type of joint that a misspelt type is nearest to, or whose word it holds; otherwise NULL.
+static const char *intended_joint_type(const char *type)
+{
+    sst_suggestion nearest = {.wanted = type};
+    for (int i = 0; i <= SST_GENERIC_JOINT; i++) {
+        sst_suggest(&nearest, sst_joint_types[i]);
+    }
+    if (nearest.best) {
+        return nearest.best;
+    }
+
+    for (int i = 0; i < SST_GENERIC_JOINT; i++) {
+        if (strcasestr(type, sst_joint_words[i])) {
+            return sst_joint_types[i];
+        }
+    }
+    return NULL;
+}
+
+// Reports a prim whose type looks physical and is not read, and then returns false.
+static bool audit_type(sst_physics_reader *reader, const sst_prim *prim)
 {
     const char *type = prim->type_name;
     const sst_spec *end = sst_prim_property(prim, "physics:body1");
-    end = end ? end : sst_prim_property(prim, "physics:body0");
+    if (!end) {
+        end = sst_prim_property(prim, "physics:body0");
+    }
     if (end && !sst_map_get(&reader->taken, SST_KEY(prim), SST_KEY(end->name)).number) {
-        sst_suggestion nearest = {.wanted = type};
-        for (int i = 0; i <= SST_GENERIC_JOINT; i++) {
-            sst_suggest(&nearest, sst_joint_types[i]);
-        }
-
-        for (int i = 0; i < SST_GENERIC_JOINT && !nearest.best; i++) {
-            nearest.best = strcasestr(type, sst_joint_words[i]) ? sst_joint_types[i] : NULL;
-        }
+        const char *intended = intended_joint_type(type);
+        const char *advice =
+            intended ? sst_arena_format(&reader->arena, "; did you mean %s?", intended) : "";
         sst_prim_report(prim, NULL, &sst_rule_physics_unread,
-                        "\"%s\" is not a type of joint, so nothing is joined%s%s%s", type,
-                        nearest.best ? "; did you mean " : "", nearest.best ? nearest.best : "",
-                        nearest.best ? "?" : "");
+                        "\"%s\" is not a type of joint, so nothing is joined%s", type, advice);
         return false;
     }
 
@@ -107,10 +138,14 @@ static bool audit_type(const sst_physics_reader *reader, const sst_prim *prim)
     return true;
 }
 
-static void audit_schemas(auditor *self, const sst_prim *prim)
+static void audit_schemas(audit_state *audit, const sst_prim *prim)
 {
-    sst_word *sound = sst_map_at(&self->sound, SST_KEY(prim->definition), 0);
-    sst_names schemas = sound->number ? (sst_names){0} : sst_prim_schemas(prim);
+    sst_word *sound = sst_map_at(&audit->sound, SST_KEY(prim->definition), 0);
+    if (sound->number) {
+        return;
+    }
+
+    sst_names schemas = sst_prim_schemas(prim);
     sound->number = true;
     for (size_t i = 0; i < schemas.count; i++) {
         const char *name = schemas.items[i];
@@ -124,15 +159,15 @@ static void audit_schemas(auditor *self, const sst_prim *prim)
     }
 }
 
-static void audit_prim(auditor *self, const sst_prim *prim)
+static void audit_prim(audit_state *audit, const sst_prim *prim)
 {
-    sst_physics_reader *reader = self->reader;
+    sst_physics_reader *reader = audit->reader;
     if (!audit_type(reader, prim)) {
         return;
     }
 
-    audit_schemas(self, prim);
-    if (!(prim->namespace_marks & self->namespace_marks)) {
+    audit_schemas(audit, prim);
+    if (!(prim->namespace_marks & audit->namespace_marks)) {
         return;
     }
 
@@ -142,8 +177,8 @@ static void audit_prim(auditor *self, const sst_prim *prim)
         sst_name name = names.items[i];
         const sst_rule *rule = rule_for(name);
         if (rule && !sst_map_get(&reader->taken, SST_KEY(prim), SST_KEY(name)).number &&
-            says_something(reader, prim, name)) {
-            add_leftover(self, prim, name, rule);
+            has_effect(reader, prim, name)) {
+            add_unread(audit, prim, name, rule);
         }
     }
     sst_arena_rewind(&reader->arena, mark);
@@ -152,9 +187,10 @@ static void audit_prim(auditor *self, const sst_prim *prim)
 static void audit_nesting(sst_physics_reader *reader)
 {
     const sst_scene *scene = &reader->physics->scene;
-    bool *jointed = SST_NEW(&reader->arena, bool, scene->body_count + 1);
-    for (size_t i = 0; i < 2 * scene->joint_count; i++) {
-        jointed[scene->joints[i / 2].bodies[i % 2] + 1] = true;
+    bool *jointed = SST_NEW(&reader->arena, bool, scene->body_count + 1); // By body, plus one.
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        jointed[scene->joints[i].bodies[0] + 1] = true;
+        jointed[scene->joints[i].bodies[1] + 1] = true;
     }
 
     for (size_t i = 0; i < reader->prims.count; i++) {
@@ -169,36 +205,46 @@ static void audit_nesting(sst_physics_reader *reader)
     }
 }
 
+static void report_group(sst_physics_reader *reader, unread_group *group)
+{
+    const char *lead = "not simulated";
+    if (group->rule == &sst_rule_physics_tuning) {
+        lead = "settings for other engines";
+    } else if (group->rule == &sst_rule_physics_unread) {
+        lead = "nothing on this prim reads";
+    }
+
+    const char *names = sst_text_string(&group->names);
+    for (size_t i = 0; i < group->prims.count; i++) {
+        const char *path = sst_prim_path(group->prims.items[i]);
+        if (group->rule == &sst_rule_physics_unread) {
+            path = sst_arena_format(&reader->arena, "%s.%s", path, names);
+        }
+        sst_report(reader->physics->findings, group->rule, group->where, path, "%s: %s", lead,
+                   names);
+    }
+}
+
 void sst_audit(sst_physics_reader *reader)
 {
-    auditor self = {.reader = reader};
+    audit_state audit = {.reader = reader};
     for (size_t i = 0; i < SST_COUNT(namespaces); i++) {
-        self.namespace_marks |= sst_namespace_mark(namespaces[i].prefix);
+        audit.namespace_marks |= sst_namespace_mark(namespaces[i].prefix);
     }
 
     for (size_t i = 0; i < reader->prims.count; i++) {
-        audit_prim(&self, reader->prims.items[i]);
+        audit_prim(&audit, reader->prims.items[i]);
     }
-    for (size_t i = 0; i < self.leftovers.count; i++) {
-        leftover *it = &self.leftovers.items[i];
-        const char *lead = it->rule == &sst_rule_physics_tuning   ? "settings for other engines"
-                           : it->rule == &sst_rule_physics_unread ? "nothing on this prim reads"
-                                                                  : "not simulated";
-        for (size_t k = 0; k < it->prims.count; k++) {
-            const char *path = sst_prim_path(it->prims.items[k]);
-            const char *names = sst_text_string(&it->names);
-            bool single = it->rule == &sst_rule_physics_unread;
-            sst_report(reader->physics->findings, it->rule, it->where,
-                       single ? sst_arena_format(&reader->arena, "%s.%s", path, names) : path,
-                       "%s: %s", lead, names);
-        }
-        free(it->names.items);
-        free((void *)it->prims.items);
+    for (size_t i = 0; i < audit.groups.count; i++) {
+        unread_group *group = &audit.groups.items[i];
+        report_group(reader, group);
+        free(group->names.items);
+        free((void *)group->prims.items);
     }
 
-    free(self.leftovers.items);
-    sst_map_free(&self.by_kind);
-    sst_map_free(&self.named);
-    sst_map_free(&self.sound);
+    free(audit.groups.items);
+    sst_map_free(&audit.by_kind);
+    sst_map_free(&audit.named);
+    sst_map_free(&audit.sound);
     audit_nesting(reader);
 }

@@ -16,11 +16,13 @@ sst_draft sst_draft_prim(sst_layer *layer, const sst_path *path, const char *typ
 {
     sst_draft prim = {layer, sst_layer_prim(layer, path)};
     prim.spec->specifier = SST_DEF;
-    prim.spec->type_name = type ? name_of(prim, type) : prim.spec->type_name;
+    if (type) {
+        prim.spec->type_name = name_of(prim, type);
+    }
     return prim;
 }
 
-// Of names or paths, which are both pointers.
+// Sets a list op of names or of paths, both of which are pointers.
 static void set_list(sst_draft draft, sst_name key, sst_type type, sst_list_edit edit,
                      const void *items, size_t count)
 {
@@ -37,6 +39,7 @@ void sst_draft_schema(sst_draft prim, const char *schema)
     sst_name *names = SST_NEW(&prim.layer->arena, sst_name, old.count + 1);
     sst_copy((void *)names, old.items, old.count * sizeof *names);
     names[old.count] = name_of(prim, schema);
+
     if (!sst_items_repeat(SST_TYPE_TOKEN, (sst_items){(const void *)names, old.count + 1, 0})) {
         set_list(prim, sst_key_apiSchemas, SST_TYPE_TOKEN, SST_PREPEND, (const void *)names,
                  old.count + 1);
@@ -65,8 +68,10 @@ void sst_draft_sublayer(sst_layer *layer, const char *asset)
 static sst_draft property(sst_draft prim, sst_spec_kind kind, const char *name)
 {
     sst_spec *spec = sst_spec_find(prim.spec, SST_PROPERTIES, name_of(prim, name));
-    return (sst_draft){
-        prim.layer, spec ? spec : sst_spec_add(prim.layer, prim.spec, kind, name_of(prim, name))};
+    if (!spec) {
+        spec = sst_spec_add(prim.layer, prim.spec, kind, name_of(prim, name));
+    }
+    return (sst_draft){prim.layer, spec};
 }
 
 sst_draft sst_draft_attribute(sst_draft prim, const char *type, const char *name)
@@ -120,7 +125,7 @@ void sst_draft_samples(sst_draft attribute, sst_records records, size_t offset)
     sst_sample *samples = sst_allocate(records.count, sizeof *samples);
     for (size_t i = 0; i < records.count; i++) {
         const double *record = records.numbers + i * records.stride;
-        // Rounded, so that whole frames have whole time codes.
+        // The code is rounded, so that whole frames have whole time codes.
         double code = round((records.start + record[0] * records.codes) * 1e9) / 1e9;
         samples[i] = (sst_sample){code, value_for(attribute, record + offset, 1)};
     }

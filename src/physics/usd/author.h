@@ -22,7 +22,7 @@ void sst_draft_sublayer(sst_layer *layer, const char *asset);
 // An attribute with no value. A type may begin with "uniform ".
 sst_draft sst_draft_attribute(sst_draft prim, const char *type, const char *name);
 
-// `count` items of the type, from as many numbers as those have.
+// Attributes with a default value. For an array, `count` is the number of items, not of numbers.
 sst_draft sst_draft_reals(sst_draft prim, const char *type, const char *name, const double *numbers,
                           size_t count);
 sst_draft sst_draft_text(sst_draft prim, const char *type, const char *name, const char *text);
@@ -30,16 +30,18 @@ void sst_draft_real(sst_draft prim, const char *type, const char *name, double n
 void sst_draft_vector(sst_draft prim, const char *type, const char *name, sst_vec3 v);
 void sst_draft_quat(sst_draft prim, const char *type, const char *name, sst_quat q);
 
-// Each of the `count` records, `stride` numbers apart, begins with a time that is multiplied by
-// `codes` and added to `start`. The value lies `offset` numbers into it.
+// A table of `count` records, `stride` numbers apart, each of which begins with a time in seconds.
+// The time code of a record is start + time · codes.
 typedef struct {
     const double *numbers;
     size_t count, stride;
     double start, codes;
 } sst_records;
 
+// Gives an attribute a time sample for each record, whose value starts `offset` numbers in.
 void sst_draft_samples(sst_draft attribute, sst_records records, size_t offset);
 
+// Sets xformOpOrder.
 void sst_draft_order(sst_draft prim, const char *const *ops, size_t count);
 void sst_draft_pose(sst_draft prim, sst_pose pose, const sst_vec3 *scale); // NULL: no scale.
 

@@ -1,6 +1,8 @@
 // From a stage to a description. Here and in read_*.c, units and degrees become SI.
 #include "physics/usd/reader.h"
 
+#define EARTH_GRAVITY 9.81 // m/s²
+
 static bool has_physics_under(const sst_prim *top)
 {
     for (const sst_prim *prim = top; prim; prim = sst_prim_walk(prim, top, true)) {
@@ -47,8 +49,15 @@ static void read_scene(sst_physics_reader *reader, const sst_prim *prim)
         sst_prim_report(prim, "physics:gravityMagnitude", &sst_rule_physics_value,
                         "gravity is infinite, so the Earth's is used");
     }
-    *gravity = sst_scale(sst_unit(sst_length(direction) > 0 ? direction : *gravity),
-                         magnitude >= 0 && isfinite(magnitude) ? magnitude : 9.81);
+
+    // A direction of zero asks for the default, and so does a negative magnitude.
+    if (!(sst_length(direction) > 0)) {
+        direction = *gravity;
+    }
+    if (magnitude < 0 || !isfinite(magnitude)) {
+        magnitude = EARTH_GRAVITY;
+    }
+    *gravity = sst_scale(sst_unit(direction), magnitude);
 }
 
 // Marks one body of each mechanism that an articulation root covers.
@@ -66,8 +75,7 @@ static void read_articulation(sst_physics_reader *reader, const sst_prim *top,
         int body = sst_reader_index(reader, prim, SST_AS_BODY);
         int joint = sst_reader_index(reader, prim, SST_AS_JOINT);
         if (joint != SST_NONE && prim == top) {
-            const int *ends = scene->joints[joint].bodies;
-            body = ends[sst_motion_of(scene, ends[0]) != SST_DYNAMIC];
+            body = sst_joint_moving_body(scene, joint);
         }
         if (sst_motion_of(scene, body) == SST_DYNAMIC && !marked[mechanisms[body]]) {
             marked[mechanisms[body]] = true;
@@ -91,7 +99,7 @@ static void read_articulations(sst_physics_reader *reader)
     free(mechanisms);
 }
 
-// What acts on the bodies only in a run of the stage; NULL where the prim has nothing of the kind.
+// Names what the prim does to bodies that a description cannot hold; NULL if there is nothing.
 static const char *behaviour_of(const sst_prim *prim)
 {
     static const struct {
@@ -163,6 +171,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, sst_dep
                                  .transforms.time = units.start,
                                  .materials.purpose = "physics",
                                  .looks.purpose = "preview"};
+
     list_prims(&reader);
     for (size_t i = 0; i < reader.prims.count; i++) {
         if (sst_equal(reader.prims.items[i]->type_name, "PhysicsScene")) {
@@ -173,6 +182,7 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, sst_dep
     sst_read_bodies(&reader);
     sst_read_colliders(&reader);
     sst_read_joints(&reader);
+    sst_read_couplings(&reader);
     read_articulations(&reader);
     sst_read_filters(&reader);
 
@@ -212,6 +222,8 @@ sst_status sst_physics_read(sst_stage *stage, sst_physics **physics)
     if (!*physics) {
         return SST_ERROR_INPUT;
     }
+
+    // The caller may close the stage, so the description must stop referring to it.
     (*physics)->stage = NULL;
     (*physics)->findings = &(*physics)->own_findings;
     return SST_OK;

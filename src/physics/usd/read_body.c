@@ -1,41 +1,50 @@
 // Rigid bodies: dynamic, kinematic with their keyframes, and static.
 #include "physics/usd/reader.h"
 
+// Limits on the keyframes that are added between time samples.
 enum { DEEPEST_SPLIT = 12, MOST_SPLIT_KEYFRAMES = 1 << 18 };
 
 typedef SST_VECTOR(sst_keyframe) keyframe_list;
 
-sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pose frame)
+static void report_mass_without_schema(const sst_prim *prim)
 {
     static const char *const names[] = {"physics:mass", "physics:density", "physics:centerOfMass",
                                         "physics:diagonalInertia"};
-    if (!sst_prim_authors_any(prim, "physics:") && !prim->clips) {
-        return SST_NO_MASS;
-    }
-
-    for (size_t i = 0; i < SST_COUNT(names) && !sst_prim_has_api(prim, "PhysicsMassAPI"); i++) {
-        if (!reader->departures.mass_needs_no_schema && sst_prim_has_value(prim, names[i])) {
+    for (size_t i = 0; i < SST_COUNT(names); i++) {
+        if (sst_prim_has_value(prim, names[i])) {
             sst_prim_report(prim, names[i], &sst_rule_physics_schema,
                             "%s is used here, although PhysicsMassAPI is not applied", names[i]);
         }
     }
+}
 
+sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pose frame)
+{
+    if (!sst_prim_authors_any(prim, "physics:") && !prim->clips) {
+        return SST_NO_MASS;
+    }
+    if (!reader->departures.mass_needs_no_schema && !sst_prim_has_api(prim, "PhysicsMassAPI")) {
+        report_mass_without_schema(prim);
+    }
+
+    // The centre is a point of the prim, so it is scaled: centre' = frame⁻¹ placement centre.
     sst_affine placement = sst_reader_placement(reader, prim);
     sst_mass mass = SST_NO_MASS;
-    mass.mass = sst_take_amount(reader, prim, names[0], 0);
-    mass.density = sst_take_amount(reader, prim, names[1], 0);
-    if (sst_take_point(reader, prim, names[2], &mass.centre)) {
+    mass.mass = sst_take_amount(reader, prim, "physics:mass", 0);
+    mass.density = sst_take_amount(reader, prim, "physics:density", 0);
+    if (sst_take_point(reader, prim, "physics:centerOfMass", &mass.centre)) {
         mass.centre =
             sst_pose_apply(sst_pose_inverse(frame), sst_affine_apply(placement, mass.centre));
     }
 
-    sst_take_vector(reader, prim, names[3], &mass.inertia);
+    sst_take_vector(reader, prim, "physics:diagonalInertia", &mass.inertia);
     if (sst_smallest(mass.inertia) < 0) {
-        sst_prim_report(prim, names[3], &sst_rule_physics_value,
+        sst_prim_report(prim, "physics:diagonalInertia", &sst_rule_physics_value,
                         "a moment of inertia is negative, so all three are ignored");
         mass.inertia = (sst_vec3){0, 0, 0};
     }
 
+    // The moments are not scaled, and their axes only turn: axes' = frame⁻¹ rotation axes.
     sst_quat axes = SST_NO_TURN;
     sst_take_quat(reader, prim, "physics:principalAxes", &axes);
     if (sst_largest(mass.inertia) > 0) {
@@ -53,8 +62,9 @@ static sst_keyframe keyframe_at(const sst_physics_reader *reader, const sst_prim
     return (sst_keyframe){time, sst_affine_split(world, NULL)};
 }
 
-// Adds `to`, after as many more as it takes for straight lines between them to follow the ops:
-// two samples of a rotateZ may be many turns apart. The odd fraction cannot alias with those.
+// Adds the keyframe `to`, after as many others as linear interpolation needs to follow the prim's
+// transform: two samples of a rotateZ may be many turns apart. An interval is tested at an
+// irrational fraction, √2 - 1, so that no whole number of turns can look like none.
 static void add_keyframes(const sst_physics_reader *reader, const sst_prim *prim, sst_keyframe to,
                           keyframe_list *keys, int depth)
 {
@@ -65,9 +75,9 @@ static void add_keyframes(const sst_physics_reader *reader, const sst_prim *prim
 
     const double fraction = 0.4142135623730951;
     sst_keyframe between = keyframe_at(reader, prim, from.time + fraction * (to.time - from.time));
-    sst_pose miss = sst_pose_in(sst_pose_blend(from.pose, to.pose, fraction), between.pose);
+    sst_pose error = sst_pose_in(sst_pose_blend(from.pose, to.pose, fraction), between.pose);
     if (depth < DEEPEST_SPLIT && keys->count < MOST_SPLIT_KEYFRAMES &&
-        sst_length(miss.position) + sst_length(sst_quat_to_turn(miss.orientation)) > 1e-5) {
+        sst_length(error.position) + sst_length(sst_quat_to_turn(error.orientation)) > 1e-5) {
         add_keyframes(reader, prim, between, keys, depth + 1);
         add_keyframes(reader, prim, to, keys, depth + 1);
     } else {
@@ -87,7 +97,7 @@ static void read_keyframes(sst_physics_reader *reader, const sst_prim *prim, sst
         body->motion = SST_KINEMATIC;
         SST_PUSH(&keys, (sst_keyframe){0, body->pose});
         for (size_t i = 0; i < times.count; i++) {
-            double time = (times.items[i] - reader->units.start) / reader->units.codes_per_second;
+            double time = sst_reader_seconds(reader, times.items[i]);
             add_keyframes(reader, prim, keyframe_at(reader, prim, time), &keys, 0);
         }
     }
@@ -100,7 +110,7 @@ static void read_keyframes(sst_physics_reader *reader, const sst_prim *prim, sst
 
 static void read_motion(sst_physics_reader *reader, const sst_prim *prim, sst_body *body)
 {
-    // Velocities are in the space that the prim's transform is in.
+    // Velocities are in the parent's axes, or the world's if the prim resets the transform stack.
     bool resets;
     sst_local_transform(prim, reader->units.start, &resets);
     sst_quat space =
@@ -116,29 +126,60 @@ static void read_motion(sst_physics_reader *reader, const sst_prim *prim, sst_bo
     }
 
     body->asleep = sst_take_flag(reader, prim, "physics:startsAsleep", false);
-    body->gravity_scale = !sst_take_flag(reader, prim, "physxRigidBody:disableGravity", false);
+    body->gravity_scale =
+        sst_take_flag(reader, prim, "physxRigidBody:disableGravity", false) ? 0 : 1;
     body->linear_damping = sst_take_amount(reader, prim, "physxRigidBody:linearDamping", 0);
     body->angular_damping = sst_take_amount(reader, prim, "physxRigidBody:angularDamping", 0);
 }
 
-// Whether a collider moves other than with the body that it is in, or the world.
+// Whether the prim is a collider that moves relative to its body, or to the world if it has none.
 static bool is_animated_collider(const sst_physics_reader *reader, const sst_prim *prim)
 {
     if (!sst_prim_has_api(prim, "PhysicsCollisionAPI")) {
         return false;
     }
+
     const sst_prim *top = prim->parent;
     while (top && sst_reader_index(reader, top, SST_AS_BODY) == SST_NONE) {
         top = top->parent;
     }
+
     sst_time_codes times = {0};
     sst_transform_times(prim, top, &times);
     free(times.items);
     return times.count > 1;
 }
 
-// A prim that is no enabled rigid body is still a body of the description where it needs a name:
-// as a group with a mass, as the collider that a joint holds on to, or because it is animated.
+// Whether a prim that is no enabled rigid body must still be a body of the description. It must if
+// it is an animated collider. Outside other bodies, it must also if it is a disabled rigid body, a
+// collider that a joint holds, or a group with a mass.
+static bool needs_static_body(const sst_physics_reader *reader, const sst_prim *prim, bool rigid)
+{
+    int outer = sst_reader_body(reader, prim->parent);
+    bool animated = is_animated_collider(reader, prim);
+    if (sst_motion_of(&reader->physics->scene, outer) == SST_DYNAMIC) {
+        if (animated) {
+            sst_prim_report(prim, NULL, &sst_rule_physics_animated,
+                            "the collider stays where it starts in its dynamic body");
+        }
+        return false;
+    }
+
+    if (animated) {
+        return true;
+    }
+    if (outer != SST_NONE) {
+        return false;
+    }
+    if (rigid) {
+        return true;
+    }
+    if (sst_prim_has_api(prim, "PhysicsCollisionAPI")) {
+        return sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE;
+    }
+    return sst_prim_has_api(prim, "PhysicsMassAPI");
+}
+
 static void read_body(sst_physics_reader *reader, const sst_prim *prim)
 {
     bool rigid = sst_prim_has_api(prim, "PhysicsRigidBodyAPI");
@@ -150,24 +191,16 @@ static void read_body(sst_physics_reader *reader, const sst_prim *prim)
 
     bool enabled = rigid && sst_take_flag(reader, prim, "physics:rigidBodyEnabled", true);
     bool kinematic = rigid && sst_take_flag(reader, prim, "physics:kinematicEnabled", false);
-    if (!enabled) {
-        int outer = sst_reader_body(reader, prim->parent);
-        bool carried = sst_motion_of(&reader->physics->scene, outer) == SST_DYNAMIC;
-        bool animated = is_animated_collider(reader, prim);
-        bool named = rigid || (sst_prim_has_api(prim, "PhysicsCollisionAPI")
-                                   ? sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE
-                                   : sst_prim_has_api(prim, "PhysicsMassAPI"));
-        if (animated && carried) {
-            sst_prim_report(prim, NULL, &sst_rule_physics_animated,
-                            "the collider stays where it starts in its dynamic body");
-        }
-        if (carried || !(animated || (named && outer == SST_NONE))) {
-            return;
-        }
+    if (!enabled && !needs_static_body(reader, prim, rigid)) {
+        return;
     }
 
     sst_body body = sst_body_defaults();
-    body.motion = !enabled ? SST_STATIC : kinematic ? SST_KINEMATIC : SST_DYNAMIC;
+    if (!enabled) {
+        body.motion = SST_STATIC;
+    } else if (kinematic) {
+        body.motion = SST_KINEMATIC;
+    }
     body.label = sst_reader_label(reader, prim);
     body.pose = sst_affine_split(sst_reader_placement(reader, prim), NULL);
     body.mass = sst_read_mass(reader, prim, body.pose);
@@ -181,8 +214,8 @@ static void read_body(sst_physics_reader *reader, const sst_prim *prim)
 static void note_anchors(sst_physics_reader *reader, const sst_prim *joint, const char *name)
 {
     sst_paths paths = sst_prim_targets(joint, name, &reader->arena);
-    for (const sst_prim *prim = paths.count ? sst_stage_prim(reader->stage, paths.items[0]) : NULL;
-         prim; prim = prim->parent) {
+    const sst_prim *prim = paths.count ? sst_stage_prim(reader->stage, paths.items[0]) : NULL;
+    for (; prim; prim = prim->parent) {
         sst_reader_note(reader, prim, SST_AS_ANCHOR, 0);
     }
 }
@@ -195,6 +228,7 @@ void sst_read_bodies(sst_physics_reader *reader)
             note_anchors(reader, reader->prims.items[i], "physics:body1");
         }
     }
+
     for (size_t i = 0; i < reader->prims.count; i++) {
         if (!sst_is_ray_wheel(reader, reader->prims.items[i])) {
             read_body(reader, reader->prims.items[i]);

@@ -11,21 +11,23 @@ static int read_material(sst_physics_reader *reader, const sst_prim *prim)
         return sst_reader_index(reader, prim, SST_AS_MATERIAL);
     }
 
-    sst_material it = {.label = sst_reader_label(reader, prim)};
-    it.static_friction = sst_take_amount(reader, prim, "physics:staticFriction", 0);
-    it.dynamic_friction = sst_take_amount(reader, prim, "physics:dynamicFriction", 0);
-    it.restitution = sst_take_amount(reader, prim, "physics:restitution", 0);
-    it.density = sst_take_amount(reader, prim, "physics:density", 0);
-    it.friction_rule = (sst_combine)sst_take_word(reader, prim, "physxMaterial:frictionCombineMode",
-                                                  sst_combine_words, SST_AVERAGE);
-    it.restitution_rule = (sst_combine)sst_take_word(
+    sst_material material = {.label = sst_reader_label(reader, prim)};
+    material.static_friction = sst_take_amount(reader, prim, "physics:staticFriction", 0);
+    material.dynamic_friction = sst_take_amount(reader, prim, "physics:dynamicFriction", 0);
+    material.restitution = sst_take_amount(reader, prim, "physics:restitution", 0);
+    material.density = sst_take_amount(reader, prim, "physics:density", 0);
+    material.friction_rule = (sst_combine)sst_take_word(
+        reader, prim, "physxMaterial:frictionCombineMode", sst_combine_words, SST_AVERAGE);
+    material.restitution_rule = (sst_combine)sst_take_word(
         reader, prim, "physxMaterial:restitutionCombineMode", sst_combine_words, SST_AVERAGE);
-    if (it.restitution > 1) {
+
+    if (material.restitution > 1) {
         sst_prim_report(prim, "physics:restitution", &sst_rule_physics_value,
-                        "a restitution of %g would add energy, so 1 is used", it.restitution);
-        it.restitution = 1;
+                        "a restitution of %g would add energy, so 1 is used", material.restitution);
+        material.restitution = 1;
     }
-    int index = sst_physics_add_material(reader->physics, &it);
+
+    int index = sst_physics_add_material(reader->physics, &material);
     sst_reader_note(reader, prim, SST_AS_MATERIAL, index);
     return index;
 }
@@ -34,6 +36,7 @@ static int read_material(sst_physics_reader *reader, const sst_prim *prim)
 static int read_mesh(sst_physics_reader *reader, const sst_prim *prim, sst_mat3 stretch,
                      sst_arena *scratch)
 {
+    // The key is the stretch, rounded to floats so that noise in the transforms does not count.
     const double numbers[] = {stretch.x.x, stretch.x.y, stretch.x.z, stretch.y.x, stretch.y.y,
                               stretch.y.z, stretch.z.x, stretch.z.y, stretch.z.z};
     double size = sst_length(stretch.x) + sst_length(stretch.y) + sst_length(stretch.z);
@@ -57,21 +60,23 @@ bool sst_read_geometry(sst_physics_reader *reader, const sst_prim *prim, sst_geo
     sst_affine placement = sst_reader_placement(reader, prim);
     sst_arena scratch = {0};
     sst_mesh mesh;
-    bool read = false;
+    bool found = true;
     if (sst_equal(prim->type_name, "Mesh")) {
         sst_mat3 stretch;
         geometry->form = SST_MESH;
         geometry->pose = sst_affine_split(placement, &stretch);
         geometry->mesh = read_mesh(reader, prim, stretch, &scratch);
-        read = true;
-    } else if (sst_primitive_read(prim, reader->units.start, placement, &scratch, geometry,
-                                  &mesh)) {
-        geometry->mesh =
-            geometry->form == SST_MESH ? sst_physics_add_mesh(reader->physics, &mesh) : SST_NONE;
-        read = true;
+    } else if (!sst_primitive_read(prim, reader->units.start, placement, &scratch, geometry,
+                                   &mesh)) {
+        found = false;
+    } else if (geometry->form == SST_MESH) {
+        geometry->mesh = sst_physics_add_mesh(reader->physics, &mesh);
+    } else {
+        geometry->mesh = SST_NONE;
     }
+
     sst_arena_free(&scratch);
-    return read && (geometry->form != SST_MESH || geometry->mesh != SST_NONE);
+    return found && (geometry->form != SST_MESH || geometry->mesh != SST_NONE);
 }
 
 static sst_approximation read_approximation(sst_physics_reader *reader, const sst_prim *owner)
@@ -85,43 +90,47 @@ static sst_approximation read_approximation(sst_physics_reader *reader, const ss
                                             SST_TRIANGLES);
 }
 
-// `owner` has the collision schemas: the shape itself, or a group that it is in.
+// `owner` is the prim with the collision schemas: either the shape itself, or a group above it.
 static void read_collider(sst_physics_reader *reader, const sst_prim *prim, const sst_prim *owner)
 {
-    sst_collider it = sst_collider_defaults();
+    sst_collider collider = sst_collider_defaults();
     int body = sst_reader_body(reader, prim);
     if (sst_is_ray_wheel(reader, owner)) {
         return;
     }
 
-    it.label = sst_reader_label(reader, prim);
-    it.enabled = sst_take_flag(reader, owner, "physics:collisionEnabled", true);
-    it.trigger = sst_prim_has_api(owner, "PhysxTriggerAPI") ||
-                 sst_prim_has_value(owner, "lunco:triggerZone");
+    collider.label = sst_reader_label(reader, prim);
+    collider.enabled = sst_take_flag(reader, owner, "physics:collisionEnabled", true);
+    collider.trigger = sst_prim_has_api(owner, "PhysxTriggerAPI") ||
+                       sst_prim_has_value(owner, "lunco:triggerZone");
     for (const sst_prim *above = prim; above->parent; above = above->parent) {
-        it.reported |= sst_prim_has_api(above, "PhysxContactReportAPI");
+        collider.reported |= sst_prim_has_api(above, "PhysxContactReportAPI");
     }
 
-    it.approximation = read_approximation(reader, owner);
-    it.material = read_material(reader, sst_bound_material(&reader->materials, prim));
-    if (!sst_read_geometry(reader, prim, &it.geometry)) {
+    collider.approximation = read_approximation(reader, owner);
+    collider.material = read_material(reader, sst_bound_material(&reader->materials, prim));
+    if (!sst_read_geometry(reader, prim, &collider.geometry)) {
         return;
     }
+
+    // A primitive that had to become a mesh is still convex.
     if (!sst_equal(prim->type_name, "Mesh")) {
-        it.approximation = it.geometry.form == SST_MESH ? SST_CONVEX_HULL : SST_TRIANGLES;
+        collider.approximation =
+            collider.geometry.form == SST_MESH ? SST_CONVEX_HULL : SST_TRIANGLES;
     }
-    if (it.geometry.form == SST_PLANE &&
+    if (collider.geometry.form == SST_PLANE &&
         sst_motion_of(&reader->physics->scene, body) == SST_DYNAMIC) {
         sst_prim_report(prim, NULL, &sst_rule_physics_unsupported,
                         "an endless plane cannot be part of a dynamic body, and is left out");
         return;
     }
 
+    // On a prim that is also a body, the mass attributes are the body's.
     if (sst_reader_index(reader, prim, SST_AS_BODY) == SST_NONE) {
-        it.mass = sst_read_mass(reader, prim, it.geometry.pose);
+        collider.mass = sst_read_mass(reader, prim, collider.geometry.pose);
     }
-    sst_reader_attach(reader, body, &it.geometry);
-    int index = sst_physics_add_collider(reader->physics, &it);
+    sst_reader_attach(reader, body, &collider.geometry);
+    int index = sst_physics_add_collider(reader->physics, &collider);
     if (index != SST_NONE) {
         sst_reader_note(reader, prim, SST_AS_COLLIDER, index);
         SST_PUSH(&reader->colliders, prim);
@@ -133,28 +142,30 @@ static bool is_shape(const sst_prim *prim)
     return sst_equal(prim->type_name, "Mesh") || sst_prim_is_primitive(prim);
 }
 
-// As in PhysX, a group with the collision schema lends it to its shapes, if none has its own.
+// As in PhysX, the shapes under a group with PhysicsCollisionAPI collide, unless some prim among
+// them has that schema itself.
 static void read_group(sst_physics_reader *reader, const sst_prim *top)
 {
     int body = sst_reader_body(reader, top);
     sst_prim_list shapes = {0};
-    bool lends = true;
-    for (const sst_prim *prim = top->first_child; prim && lends;) {
+    bool inherited = true;
+    for (const sst_prim *prim = top->first_child; prim && inherited;) {
         bool inside = prim->in_scene && sst_reader_body(reader, prim) == body;
-        lends = !inside || !sst_prim_has_api(prim, "PhysicsCollisionAPI");
+        inherited = !inside || !sst_prim_has_api(prim, "PhysicsCollisionAPI");
         if (inside && is_shape(prim)) {
             SST_PUSH(&shapes, prim);
         }
         prim = sst_prim_walk(prim, top, inside);
     }
 
-    for (size_t i = 0; lends && i < shapes.count; i++) {
+    for (size_t i = 0; inherited && i < shapes.count; i++) {
         read_collider(reader, shapes.items[i], top);
     }
+
     sst_take(reader, top, "physics:collisionEnabled");
     sst_prim_report(top, NULL, &sst_rule_physics_schema,
                     "PhysicsCollisionAPI is on a prim that is no shape; %s",
-                    lends && shapes.count ? "the shapes under it collide" : "it has no effect");
+                    inherited && shapes.count ? "the shapes under it collide" : "it has no effect");
     free((void *)shapes.items);
 }
 
@@ -166,6 +177,7 @@ static void read_bare_bodies(sst_physics_reader *reader)
     for (size_t i = 0; i < scene->collider_count; i++) {
         covered[scene->colliders[i].geometry.body + 1] = true;
     }
+
     for (size_t i = 0; i < reader->prims.count; i++) {
         const sst_prim *prim = reader->prims.items[i];
         int body = sst_reader_index(reader, prim, SST_AS_BODY);
@@ -196,6 +208,7 @@ void sst_read_colliders(sst_physics_reader *reader)
             read_group(reader, prim);
         }
     }
+
     if (reader->departures.bare_bodies_collide) {
         read_bare_bodies(reader);
     }

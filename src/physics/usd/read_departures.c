@@ -4,45 +4,41 @@
 
 #define LUNAR_GRAVITY 1.62 // m/s²
 
-// An anchor is in its body's own axes, and is not scaled. Where the first is not authored, the
-// joint is at the second body's origin.
+// Each anchor is in its body's own axes, and is not scaled. Where the first anchor is not authored,
+// the joint is at the second body's origin.
 void sst_read_unscaled_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint)
 {
-    const sst_scene *scene = &reader->physics->scene;
+    const sst_body *bodies = reader->physics->scene.bodies;
+    bool has_two_bodies = joint->bodies[0] != SST_NONE && joint->bodies[1] != SST_NONE;
     for (int side = 0; side < 2; side++) {
         sst_pose *frame = &joint->frames[side];
         *frame = SST_NO_MOVE;
-        sst_take_quat(reader, prim, side ? "physics:localRot1" : "physics:localRot0",
-                      &frame->orientation);
-        bool authored = sst_take_vector(
-            reader, prim, side ? "physics:localPos1" : "physics:localPos0", &frame->position);
-        if (!authored && !side && joint->bodies[0] != SST_NONE && joint->bodies[1] != SST_NONE) {
-            frame->position = sst_pose_in(scene->bodies[joint->bodies[0]].pose,
-                                          scene->bodies[joint->bodies[1]].pose)
-                                  .position;
+        sst_take_quat(reader, prim, sst_joint_ends[side].rotation, &frame->orientation);
+        bool authored =
+            sst_take_vector(reader, prim, sst_joint_ends[side].position, &frame->position);
+        if (side == 0 && !authored && has_two_bodies) {
+            frame->position =
+                sst_pose_in(bodies[joint->bodies[0]].pose, bodies[joint->bodies[1]].pose).position;
         }
     }
 }
 
-// The gear is a spring on x0 - ratio x1, in radians; with no drive it holds nothing.
+// The gear is a spring on x0 - ratio x1 - target, in radians. A gear with no drive holds nothing.
 void sst_read_spring_gear(sst_physics_reader *reader, const sst_prim *prim)
 {
-    sst_coupling it = {.label = sst_reader_label(reader, prim)};
-    for (int i = 0; i < 2; i++) {
-        sst_targets hinge =
-            sst_take_targets(reader, prim, i ? "physxGearJoint:hinge1" : "physxGearJoint:hinge0");
-        it.joints[i] = sst_reader_index(reader, hinge.count ? hinge.items[0] : NULL, SST_AS_JOINT);
-    }
+    sst_coupling gear = {.label = sst_reader_label(reader, prim)};
+    gear.joints[0] = sst_take_joint(reader, prim, "physxGearJoint:hinge0");
+    gear.joints[1] = sst_take_joint(reader, prim, "physxGearJoint:hinge1");
+    gear.gearing = -sst_take_real(reader, prim, "physxGearJoint:gearRatio", 1);
+    gear.offset = -sst_take_real(reader, prim, "drive:angular:physics:targetPosition", 0);
+    gear.stiffness = sst_take_amount(reader, prim, "drive:angular:physics:stiffness", 0);
+    gear.damping = sst_take_amount(reader, prim, "drive:angular:physics:damping", 0);
 
-    it.gearing = -sst_take_real(reader, prim, "physxGearJoint:gearRatio", 1);
-    it.offset = -sst_take_real(reader, prim, "drive:angular:physics:targetPosition", 0);
-    it.stiffness = sst_take_amount(reader, prim, "drive:angular:physics:stiffness", 0);
-    it.damping = sst_take_amount(reader, prim, "drive:angular:physics:damping", 0);
-    const char *fault = sst_coupling_fault(&reader->physics->scene, &it);
+    const char *fault = sst_coupling_fault(&reader->physics->scene, &gear);
     if (fault) {
         sst_prim_report(prim, NULL, &sst_rule_physics_target, "the gear is left out: %s", fault);
-    } else if (it.stiffness + it.damping > 0) {
-        sst_physics_add_coupling(reader->physics, &it);
+    } else if (gear.stiffness + gear.damping > 0) {
+        sst_physics_add_coupling(reader->physics, &gear);
     }
 }
 

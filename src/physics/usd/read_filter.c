@@ -3,24 +3,28 @@
 
 typedef SST_VECTOR(int) index_list;
 
+// The PhysicsCollisionGroup prims with one physics:mergeGroup, as one group.
 typedef struct {
-    const sst_prim *first; // Of the prims that are merged into it.
+    const sst_prim *first; // The prim that gives the label.
     index_list colliders, filtered;
     bool inverted;
 } merged_group;
 
 static void read_group(sst_physics_reader *reader, const sst_prim *prim, merged_group *group)
 {
-    group->first = group->first ? group->first : prim;
+    if (!group->first) {
+        group->first = prim;
+    }
     group->inverted |= sst_take_flag(reader, prim, "physics:invertFilteredGroups", false);
+
     sst_collection *members = sst_collection_open(prim, "colliders");
     for (size_t i = 0; i < reader->colliders.count; i++) {
         if (sst_collection_contains(members, reader->colliders.items[i])) {
             SST_PUSH(&group->colliders, (int)i);
         }
     }
-
     sst_collection_close(members);
+
     sst_targets targets = sst_take_targets(reader, prim, "physics:filteredGroups");
     for (size_t i = 0; i < targets.count; i++) {
         int other = sst_reader_index(reader, targets.items[i], SST_AS_GROUP);
@@ -33,7 +37,7 @@ static void read_group(sst_physics_reader *reader, const sst_prim *prim, merged_
     }
 }
 
-// Gives each group prim its index, which those with one physics:mergeGroup share.
+// Gives each group prim an index, which prims with one physics:mergeGroup share. Returns the count.
 static size_t number_groups(sst_physics_reader *reader)
 {
     sst_map merged = {0};
@@ -44,7 +48,9 @@ static size_t number_groups(sst_physics_reader *reader)
             sst_take(reader, prim, "physics:mergeGroup");
             const char *name = sst_prim_text(prim, "physics:mergeGroup", reader->units.start, "");
             sst_word *slot = sst_map_at(&merged, *name ? SST_KEY(name) : SST_KEY(prim), 0);
-            slot->number = slot->number ? slot->number : ++count;
+            if (!slot->number) {
+                slot->number = ++count;
+            }
             sst_reader_note(reader, prim, SST_AS_GROUP, (int)slot->number - 1);
         }
     }
@@ -64,52 +70,53 @@ static void read_groups(sst_physics_reader *reader)
     }
 
     for (size_t i = 0; i < count; i++) {
-        const merged_group *it = &groups[i];
-        sst_group group = {sst_reader_label(reader, it->first),
-                           it->colliders.items,
-                           it->filtered.items,
-                           it->colliders.count,
-                           it->filtered.count,
-                           it->inverted};
+        const merged_group *merged = &groups[i];
+        sst_group group = {.label = sst_reader_label(reader, merged->first),
+                           .colliders = merged->colliders.items,
+                           .collider_count = merged->colliders.count,
+                           .filtered = merged->filtered.items,
+                           .filtered_count = merged->filtered.count,
+                           .inverted = merged->inverted};
         sst_physics_add_group(reader->physics, &group);
-        free(it->colliders.items);
-        free(it->filtered.items);
+        free(merged->colliders.items);
+        free(merged->filtered.items);
     }
 }
 
+// One side of a filtered pair: a body, or else a collider.
 typedef struct {
     int body, collider;
-} party;
+} pair_side;
 
-typedef SST_VECTOR(party) party_list;
+typedef SST_VECTOR(pair_side) side_list;
 
-// A body or a collider stands for itself; an articulation, or any other prim, for all that it has.
-static void list_parties(const sst_physics_reader *reader, const sst_prim *top,
-                         const int *mechanisms, party_list *parties)
+// Lists what a prim stands for in a filtered pair. A body or collider stands for itself, a joint
+// for the bodies of its articulation, and any other prim for the bodies and colliders below it.
+static void list_sides(const sst_physics_reader *reader, const sst_prim *top, const int *mechanisms,
+                       side_list *sides)
 {
     const sst_scene *scene = &reader->physics->scene;
     int joint = sst_reader_index(reader, top, SST_AS_JOINT);
-    parties->count = 0;
+    sides->count = 0;
     if (joint != SST_NONE) {
-        const int *ends = scene->joints[joint].bodies;
-        int root = ends[sst_motion_of(scene, ends[0]) != SST_DYNAMIC];
+        int root = sst_joint_moving_body(scene, joint);
         for (int i = 0; root != SST_NONE && i < (int)scene->body_count; i++) {
             if (mechanisms[i] == mechanisms[root]) {
-                SST_PUSH(parties, (party){i, SST_NONE});
+                SST_PUSH(sides, (pair_side){i, SST_NONE});
             }
         }
     }
 
     for (const sst_prim *prim = top; prim; prim = sst_prim_walk(prim, top, true)) {
-        party it = {sst_reader_index(reader, prim, SST_AS_BODY),
-                    sst_reader_index(reader, prim, SST_AS_COLLIDER)};
-        if (it.body != SST_NONE) {
-            SST_PUSH(parties, (party){it.body, SST_NONE});
-        } else if (it.collider != SST_NONE &&
+        pair_side side = {sst_reader_index(reader, prim, SST_AS_BODY),
+                          sst_reader_index(reader, prim, SST_AS_COLLIDER)};
+        if (side.body != SST_NONE) {
+            SST_PUSH(sides, (pair_side){side.body, SST_NONE});
+        } else if (side.collider != SST_NONE &&
                    sst_reader_body(reader, prim) == sst_reader_body(reader, top)) {
-            SST_PUSH(parties, it);
+            SST_PUSH(sides, side);
         }
-        if (prim == top && parties->count) {
+        if (prim == top && sides->count) {
             return;
         }
     }
@@ -117,16 +124,16 @@ static void list_parties(const sst_physics_reader *reader, const sst_prim *top,
 
 static void read_pairs(sst_physics_reader *reader, const sst_prim *prim, const int *mechanisms)
 {
-    party_list own = {0};
-    party_list others = {0};
-    list_parties(reader, prim, mechanisms, &own);
+    side_list own = {0};
+    side_list others = {0};
+    list_sides(reader, prim, mechanisms, &own);
     sst_targets targets = sst_take_targets(reader, prim, "physics:filteredPairs");
     for (size_t i = 0; i < targets.count; i++) {
         if (!targets.items[i]) {
             continue;
         }
 
-        list_parties(reader, targets.items[i], mechanisms, &others);
+        list_sides(reader, targets.items[i], mechanisms, &others);
         if (!own.count || !others.count) {
             sst_prim_report(prim, "physics:filteredPairs", &sst_rule_physics_target,
                             "<%s> has no body or collider",
@@ -134,8 +141,8 @@ static void read_pairs(sst_physics_reader *reader, const sst_prim *prim, const i
         }
 
         for (size_t k = 0; k < own.count * others.count; k++) {
-            party a = own.items[k / others.count];
-            party b = others.items[k % others.count];
+            pair_side a = own.items[k / others.count];
+            pair_side b = others.items[k % others.count];
             sst_physics_add_filter(reader->physics,
                                    &(sst_filter){{a.body, b.body}, {a.collider, b.collider}});
         }

@@ -1,5 +1,5 @@
-// What wheels and struts mean for the bodies and joints of a run. src/sim/vehicles drives them, and
-// is what judges their attributes.
+// What wheels and struts mean for the bodies and joints of a run. src/sim/vehicles drives the
+// wheels, and reports faults in their attributes.
 #include "physics/assembly.h"
 #include "physics/usd/reader.h"
 
@@ -10,6 +10,7 @@ bool sst_is_ray_wheel(const sst_physics_reader *reader, const sst_prim *prim)
            sst_reader_body(reader, prim->parent) != SST_NONE;
 }
 
+// The value in SI; 0 unless it is finite and above zero.
 static double amount(const sst_physics_reader *reader, const sst_prim *prim, const char *name)
 {
     double value =
@@ -17,32 +18,34 @@ static double amount(const sst_physics_reader *reader, const sst_prim *prim, con
     return value > 0 && isfinite(value) ? value : 0;
 }
 
-// The mass that a prim which is no body adds to the body that it is in: that of a ray wheel, or of
-// a mounted part such as a battery.
+// The mass that a ray wheel, or a mounted part such as a battery, adds to the body that it is in.
 static double added_mass(sst_physics_reader *reader, const sst_prim *prim)
 {
     if (sst_is_ray_wheel(reader, prim)) {
         return amount(reader, prim, "physxVehicleWheel:mass");
     }
+
     bool mounted = sst_reader_body(reader, prim) != SST_NONE &&
                    sst_reader_index(reader, prim, SST_AS_BODY) == SST_NONE &&
                    sst_prim_real(prim, "simstage:addsMass", SST_DEFAULT_TIME, 0) != 0;
     return mounted ? sst_take_amount(reader, prim, "physics:mass", 0) : 0;
 }
 
-// Adds a point mass at the prim's origin to the body that the prim is in.
-static void fold_mass(sst_physics_reader *reader, const sst_prim *prim, double mass,
-                      sst_mass *masses)
+// Adds a point mass m, at the prim's origin, to the body of mass M that the prim is in. With r from
+// the body's centre of mass to the point, and the reduced mass μ = m M / (m + M):
+//   I' = I + μ (|r|² 1 - r rᵀ),   centre' = centre + r m / (m + M)
+static void add_point_mass(sst_physics_reader *reader, const sst_prim *prim, double mass,
+                           sst_mass *masses)
 {
     int index = sst_reader_body(reader, prim);
     sst_body *body = sst_physics_edit_body(reader->physics, index);
     sst_mass *sum = &masses[index];
-    sst_vec3 hub = sst_pose_apply(sst_pose_inverse(body->pose),
-                                  sst_reader_placement(reader, prim).translation);
-    sst_vec3 lever = sst_sub(hub, sum->centre);
+    sst_vec3 point = sst_pose_apply(sst_pose_inverse(body->pose),
+                                    sst_reader_placement(reader, prim).translation);
+
+    sst_vec3 lever = sst_sub(point, sum->centre);
     double reduced = mass * sum->mass / (mass + sum->mass);
-    sst_mat3 added = sst_mat3_add(sst_mat3_scale(SST_UNIT_MATRIX, reduced * sst_dot(lever, lever)),
-                                  sst_mat3_outer(lever, -reduced));
+    sst_mat3 added = sst_point_inertia(lever, reduced);
     sum->inertia = sst_mat3_eigen(
         sst_mat3_add(sst_mat3_rotated(sst_mat3_diagonal(sum->inertia), sum->axes), added),
         &sum->axes);
@@ -51,30 +54,35 @@ static void fold_mass(sst_physics_reader *reader, const sst_prim *prim, double m
     body->mass = *sum;
 }
 
-// The tyre gives a jointed wheel all its grip, so its colliders have no friction.
-static void fit_wheel(sst_physics_reader *reader, const sst_prim *prim, int index)
+// Gives a wheel that a joint holds the mass and damping that its vehicle schema states.
+static void adapt_jointed_wheel(sst_physics_reader *reader, const sst_prim *prim, int index)
 {
     sst_physics *physics = reader->physics;
     const sst_scene *scene = &physics->scene;
     double mass = amount(reader, prim, "physxVehicleWheel:mass");
     double radius = amount(reader, prim, "physxVehicleWheel:radius");
     double moment = amount(reader, prim, "physxVehicleWheel:moi");
-    moment = moment > 0 ? moment : mass * radius * radius / 2;
+    if (!(moment > 0)) {
+        moment = mass * radius * radius / 2; // A solid disc has I = m r² / 2.
+    }
+
+    // The moment about each diameter is taken as 0.6 of the moment about the axle.
     for (int i = 0; i < (int)scene->joint_count; i++) {
-        sst_joint *it = sst_physics_edit_joint(physics, i);
-        if (it->type == SST_REVOLUTE_JOINT && it->bodies[1] == index && moment > 0) {
+        sst_joint *joint = sst_physics_edit_joint(physics, i);
+        if (joint->type == SST_REVOLUTE_JOINT && joint->bodies[1] == index && moment > 0) {
             sst_quat axes =
-                sst_quat_facing(sst_rotate(it->frames[1].orientation, sst_axis(it->axis)));
+                sst_quat_facing(sst_rotate(joint->frames[1].orientation, sst_axis(joint->axis)));
             sst_physics_edit_body(physics, index)->mass = (sst_mass){
                 .mass = mass, .inertia = {0.6 * moment, 0.6 * moment, moment}, .axes = axes};
-            it->freedoms[SST_ROT_X + it->axis].damping =
+            joint->freedoms[SST_ROT_X + joint->axis].damping =
                 amount(reader, prim, "physxVehicleWheel:dampingRate");
         }
     }
 
-    sst_material slick = {
+    // The tyre model gives the wheel all its grip, so the wheel's colliders have no friction.
+    sst_material frictionless = {
         .label.name = "tyre", .friction_rule = SST_PRODUCT, .restitution_rule = SST_PRODUCT};
-    int material = sst_physics_add_material(physics, &slick);
+    int material = sst_physics_add_material(physics, &frictionless);
     for (int i = 0; i < (int)scene->collider_count; i++) {
         if (scene->colliders[i].geometry.body == index) {
             sst_physics_edit_collider(physics, i)->material = material;
@@ -82,7 +90,8 @@ static void fit_wheel(sst_physics_reader *reader, const sst_prim *prim, int inde
     }
 }
 
-static void fit_joint(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint)
+// LunCoSim's struts and joint dampers become drives.
+static void adapt_joint(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint)
 {
     if (joint->type == SST_PRISMATIC_JOINT &&
         sst_prim_has_api(prim, "LunCoPrismaticSuspensionAPI")) {
@@ -96,18 +105,19 @@ static void fit_joint(sst_physics_reader *reader, const sst_prim *prim, sst_join
     }
 
     for (int i = 0; i < SST_DISTANCE; i++) {
-        sst_freedom *it = &joint->freedoms[i];
+        sst_freedom *freedom = &joint->freedoms[i];
         double rate = sst_take_amount(
             reader, prim,
             sst_is_angular(i) ? "lunco:jointDamping:angular" : "lunco:jointDamping:linear", 0);
-        if (rate > 0 && !sst_is_locked(it) && !it->drive.enabled) {
-            it->drive = (sst_drive){
+        if (rate > 0 && !sst_is_locked(freedom) && !freedom->drive.enabled) {
+            freedom->drive = (sst_drive){
                 .enabled = true, .acceleration = true, .damping = rate, .max_force = INFINITY};
         }
     }
 }
 
-static void take_known(sst_physics_reader *reader, const sst_prim *prim)
+// src/sim/vehicles reads these attributes, so the audit must not report them as unread.
+static void take_vehicle_attributes(sst_physics_reader *reader, const sst_prim *prim)
 {
     static const char *const names[] = {"physxVehicleWheel:radius",
                                         "physxVehicleWheel:width",
@@ -127,15 +137,18 @@ static void take_known(sst_physics_reader *reader, const sst_prim *prim)
                                         "physxVehicleAckermannSteering:maxSteerAngle",
                                         "physxVehicleAckermannSteering:strength"};
     sst_names schemas = sst_prim_schemas(prim);
-    bool belongs = false;
+    bool is_vehicle_part = false;
     for (size_t i = 0; i < schemas.count; i++) {
-        belongs |= sst_starts_with(schemas.items[i], "PhysxVehicle");
+        is_vehicle_part |= sst_starts_with(schemas.items[i], "PhysxVehicle");
+    }
+    if (!is_vehicle_part) {
+        return;
     }
 
-    for (size_t i = 0; belongs && i < SST_COUNT(names); i++) {
+    for (size_t i = 0; i < SST_COUNT(names); i++) {
         sst_take(reader, prim, names[i]);
     }
-    if (belongs && sst_prim_has_api(prim, "PhysxVehicleWheelAPI")) {
+    if (sst_prim_has_api(prim, "PhysxVehicleWheelAPI")) {
         sst_take(reader, prim, "physics:rigidBodyEnabled");
         sst_take(reader, prim, "physics:collisionEnabled");
     }
@@ -144,24 +157,25 @@ static void take_known(sst_physics_reader *reader, const sst_prim *prim)
 void sst_read_vehicles(sst_physics_reader *reader)
 {
     const sst_scene *scene = &reader->physics->scene;
-    sst_mass *masses = NULL;
+    sst_mass *masses = NULL; // Resolved when the first point mass needs them.
     for (size_t i = 0; i < reader->prims.count; i++) {
         const sst_prim *prim = reader->prims.items[i];
         int body = sst_reader_index(reader, prim, SST_AS_BODY);
         int joint = sst_reader_index(reader, prim, SST_AS_JOINT);
         double mass = added_mass(reader, prim);
-        take_known(reader, prim);
+        take_vehicle_attributes(reader, prim);
+
         if (joint != SST_NONE) {
-            fit_joint(reader, prim, sst_physics_edit_joint(reader->physics, joint));
+            adapt_joint(reader, prim, sst_physics_edit_joint(reader->physics, joint));
         } else if (body != SST_NONE && sst_prim_has_api(prim, "PhysxVehicleWheelAPI") &&
                    sst_reader_index(reader, prim, SST_AS_ANCHOR) != SST_NONE) {
-            fit_wheel(reader, prim, body);
+            adapt_jointed_wheel(reader, prim, body);
         } else if (mass > 0) {
             if (!masses) {
                 masses = SST_NEW(&reader->arena, sst_mass, scene->body_count);
                 sst_masses_resolve(reader->physics, masses);
             }
-            fold_mass(reader, prim, mass, masses);
+            add_point_mass(reader, prim, mass, masses);
         }
     }
 }

@@ -32,12 +32,13 @@ bool sst_take(sst_physics_reader *reader, const sst_prim *prim, const char *name
     return spec != NULL;
 }
 
-// Whether there is a value to read, of an attribute that is taken to hold still.
+// Takes an attribute whose animation is not simulated, and says whether it has a value.
 static bool take_value(sst_physics_reader *reader, const sst_prim *prim, const char *name)
 {
     if (!sst_take(reader, prim, name) || !sst_prim_has_value(prim, name)) {
         return false;
     }
+
     sst_value animation = sst_prim_animation(prim, name, &reader->arena);
     if (animation.type == SST_TYPE_SPLINE || animation.count > 1) {
         sst_prim_report(prim, name, &sst_rule_physics_animated,
@@ -46,17 +47,19 @@ static bool take_value(sst_physics_reader *reader, const sst_prim *prim, const c
     return true;
 }
 
+// Gives `value` if it is sound. Otherwise reports it, and gives `otherwise`.
 static double checked(const sst_prim *prim, const char *name, double value, bool sound,
                       double otherwise)
 {
     if (!sound) {
         sst_prim_report(prim, name, &sst_rule_physics_value, "%s is %g, and is ignored", name,
                         value);
+        return otherwise;
     }
-    return sound ? value : otherwise;
+    return value;
 }
 
-// `like` names the attribute whose unit it has; NULL for a flag, which has none.
+// `like` names the attribute whose unit the number has. It is NULL for a flag, which has no unit.
 static double take_number(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                           const char *like, double otherwise)
 {
@@ -65,6 +68,7 @@ static double take_number(sst_physics_reader *reader, const sst_prim *prim, cons
         !sst_prim_reals(prim, name, reader->units.start, &value, 1)) {
         return otherwise;
     }
+
     if (fabs(value) > SST_NO_LIMIT) {
         value = copysign(INFINITY, value);
     } else if (like && value != 0) {
@@ -108,14 +112,16 @@ bool sst_take_flag(sst_physics_reader *reader, const sst_prim *prim, const char 
 
 // Minus infinity is how the schemas say "not given".
 static bool take_numbers(sst_physics_reader *reader, const sst_prim *prim, const char *name,
-                         double *v, size_t count)
+                         double *numbers, size_t count)
 {
     if (!take_value(reader, prim, name) ||
-        !sst_prim_reals(prim, name, reader->units.start, v, count) || v[0] == -INFINITY) {
+        !sst_prim_reals(prim, name, reader->units.start, numbers, count) ||
+        numbers[0] == -INFINITY) {
         return false;
     }
+
     for (size_t i = 0; i < count; i++) {
-        if (isnan(checked(prim, name, v[i], fabs(v[i]) < SST_NO_LIMIT, NAN))) {
+        if (isnan(checked(prim, name, numbers[i], fabs(numbers[i]) < SST_NO_LIMIT, NAN))) {
             return false;
         }
     }
@@ -126,9 +132,11 @@ bool sst_take_point(sst_physics_reader *reader, const sst_prim *prim, const char
                     sst_vec3 *point)
 {
     double v[3];
-    bool taken = take_numbers(reader, prim, name, v, 3);
-    *point = taken ? (sst_vec3){v[0], v[1], v[2]} : *point;
-    return taken;
+    if (!take_numbers(reader, prim, name, v, 3)) {
+        return false;
+    }
+    *point = (sst_vec3){v[0], v[1], v[2]};
+    return true;
 }
 
 bool sst_take_vector(sst_physics_reader *reader, const sst_prim *prim, const char *name,
@@ -145,9 +153,11 @@ bool sst_take_quat(sst_physics_reader *reader, const sst_prim *prim, const char 
                    sst_quat *quat)
 {
     double v[4];
-    bool taken = take_numbers(reader, prim, name, v, 4);
-    *quat = taken ? sst_quat_unit((sst_quat){v[0], v[1], v[2], v[3]}) : *quat;
-    return taken;
+    if (!take_numbers(reader, prim, name, v, 4)) {
+        return false;
+    }
+    *quat = sst_quat_unit((sst_quat){v[0], v[1], v[2], v[3]});
+    return true;
 }
 
 int sst_take_word(sst_physics_reader *reader, const sst_prim *prim, const char *name,
@@ -156,6 +166,7 @@ int sst_take_word(sst_physics_reader *reader, const sst_prim *prim, const char *
     if (!take_value(reader, prim, name)) {
         return otherwise;
     }
+
     const char *word = sst_prim_text(prim, name, reader->units.start, words[otherwise]);
     for (int i = 0; words[i]; i++) {
         if (sst_equal(word, words[i])) {
@@ -172,22 +183,25 @@ double sst_take_track(sst_physics_reader *reader, const sst_prim *prim, const ch
 {
     sst_time_codes times = {0};
     sst_attribute_times(prim, name, &times);
+
     double *pairs = SST_NEW(&reader->arena, double, 2 * times.count);
     double unit = times.count ? sst_si_unit(reader->units, prim, name) : 1;
     size_t count = 0;
     for (size_t i = 0; i < times.count; i++) {
-        double time = (times.items[i] - reader->units.start) / reader->units.codes_per_second;
+        double time = sst_reader_seconds(reader, times.items[i]);
         double value = sst_prim_real(prim, name, times.items[i], 0) * unit;
         if (isfinite(time) && (!count || time > pairs[2 * count - 2])) {
             pairs[2 * count] = time;
-            pairs[2 * count++ + 1] = checked(prim, name, value, isfinite(value), 0);
+            pairs[2 * count + 1] = checked(prim, name, value, isfinite(value), 0);
+            count++;
         }
     }
-
     free(times.items);
+
     if (count < 2) {
         return sst_take_real(reader, prim, name, 0);
     }
+
     sst_take(reader, prim, name);
     *track = (sst_track){pairs, count};
     return sst_track_at(*track, 0, 0);
@@ -211,4 +225,10 @@ sst_targets sst_take_targets(sst_physics_reader *reader, const sst_prim *prim, c
         }
     }
     return targets;
+}
+
+int sst_take_joint(sst_physics_reader *reader, const sst_prim *prim, const char *name)
+{
+    sst_targets targets = sst_take_targets(reader, prim, name);
+    return targets.count ? sst_reader_index(reader, targets.items[0], SST_AS_JOINT) : SST_NONE;
 }

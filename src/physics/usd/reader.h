@@ -11,17 +11,18 @@
 
 typedef SST_VECTOR(const sst_prim *) sst_prim_list;
 
+// What a prim can become in a description. One prim may have several roles.
 typedef enum {
     SST_AS_BODY,
     SST_AS_COLLIDER,
     SST_AS_MATERIAL,
     SST_AS_JOINT,
     SST_AS_GROUP,
-    SST_AS_LOOK,
-    SST_AS_ANCHOR, // A joint names it.
+    SST_AS_ANCHOR, // A joint targets the prim, or a prim below it.
     SST_ROLES
 } sst_role;
 
+// Lasts for the reading of one stage. read.c owns it.
 typedef struct {
     sst_physics *physics;
     const sst_stage *stage;
@@ -29,16 +30,18 @@ typedef struct {
     sst_transforms transforms;
     sst_bindings materials, looks;
     sst_arena arena;
-    int (*indices)[SST_ROLES]; // By the number of a prim, from 1.
-    sst_map taken, meshes, textures;
-    sst_prim_list prims;     // All of the scene, depth first.
-    sst_prim_list colliders; // By index.
-    const sst_prim *scene;
-    bool running; // For a run, in which wheels and struts act.
+    int (*indices)[SST_ROLES]; // By a prim's number and role: the item's index, plus one.
+    sst_map taken;             // The properties that have been read, by prim and name.
+    sst_map meshes;            // By prim and stretch: the mesh's index, plus one.
+    sst_map textures;          // By asset: the texture's index, plus one.
+    sst_prim_list prims;       // Every prim in the scene, depth first.
+    sst_prim_list colliders;   // The prim of each collider.
+    const sst_prim *scene;     // The first PhysicsScene, or NULL.
+    bool running;              // The description is for a run, in which wheels and struts act.
     sst_departures departures;
 } sst_physics_reader;
 
-// What a prim has become; SST_NONE if it has no such role.
+// The index of the item that a prim has become; SST_NONE if the prim has no such role, or is NULL.
 static inline int sst_reader_index(const sst_physics_reader *reader, const sst_prim *prim,
                                    sst_role role)
 {
@@ -51,12 +54,14 @@ static inline void sst_reader_note(sst_physics_reader *reader, const sst_prim *p
     reader->indices[prim->number][role] = index + 1;
 }
 
-// The body that a prim is or lies in.
+// ---- reader.c ----
+
+// The body that a prim is or lies in; SST_NONE for the world.
 int sst_reader_body(const sst_physics_reader *reader, const sst_prim *prim);
 
 sst_label sst_reader_label(sst_physics_reader *reader, const sst_prim *prim);
 
-// From a prim's own units to the world in metres.
+// The transform from a prim's own coordinates to the world's, in metres.
 sst_affine sst_reader_placement(sst_physics_reader *reader, const sst_prim *prim);
 
 // Marks a property as read, and says whether it is authored.
@@ -71,7 +76,8 @@ double sst_take_real(sst_physics_reader *reader, const sst_prim *prim, const cha
 double sst_take_amount(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                        double otherwise); // Not negative; infinite only where `otherwise` is.
 
-// The same for an attribute that serves several freedoms, in the unit of the attribute `like`.
+// Takes an amount in the unit of the attribute `like`, for an attribute that serves several
+// freedoms.
 double sst_take_amount_like(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                             const char *like, double otherwise);
 
@@ -86,7 +92,7 @@ bool sst_take_vector(sst_physics_reader *reader, const sst_prim *prim, const cha
 bool sst_take_quat(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                    sst_quat *quat);
 
-// The place of a token among `words`, which end with NULL.
+// The index of a token among `words`, which end with NULL.
 int sst_take_word(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                   const char *const *words, int otherwise);
 
@@ -102,13 +108,16 @@ typedef struct {
 
 sst_targets sst_take_targets(sst_physics_reader *reader, const sst_prim *prim, const char *name);
 
-// `frame` is where the mass is wanted from: the pose of the prim's body or geometry in the world.
-sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pose frame);
+// The joint that a relationship names first; SST_NONE if that is no joint.
+int sst_take_joint(sst_physics_reader *reader, const sst_prim *prim, const char *name);
 
-// The shape of a Mesh or primitive, in the world; false if it has none.
-bool sst_read_geometry(sst_physics_reader *reader, const sst_prim *prim, sst_geometry *geometry);
+// The seconds from the stage's start to a time code: (code - start) / codes per second.
+static inline double sst_reader_seconds(const sst_physics_reader *reader, double code)
+{
+    return (code - reader->units.start) / reader->units.codes_per_second;
+}
 
-// Moves what is given in the world into a body.
+// Attaches a shape whose pose is in the world to a body.
 static inline void sst_reader_attach(const sst_physics_reader *reader, int body,
                                      sst_geometry *geometry)
 {
@@ -116,18 +125,41 @@ static inline void sst_reader_attach(const sst_physics_reader *reader, int body,
     geometry->pose = sst_pose_in(sst_pose_of(&reader->physics->scene, body), geometry->pose);
 }
 
-// In the order in which they are called.
+// The joint's first body if that is dynamic; otherwise its second.
+static inline int sst_joint_moving_body(const sst_scene *scene, int joint)
+{
+    const int *bodies = scene->joints[joint].bodies;
+    return sst_motion_of(scene, bodies[0]) == SST_DYNAMIC ? bodies[0] : bodies[1];
+}
+
+// ---- The passes, in the order in which read.c calls them ----
+
 void sst_read_bodies(sst_physics_reader *reader);
 void sst_read_colliders(sst_physics_reader *reader);
 void sst_read_joints(sst_physics_reader *reader);
+void sst_read_couplings(sst_physics_reader *reader);
 void sst_read_filters(sst_physics_reader *reader);
 void sst_read_visuals(sst_physics_reader *reader);
 void sst_apply_departures(sst_physics_reader *reader);
 void sst_read_vehicles(sst_physics_reader *reader);
 void sst_audit(sst_physics_reader *reader);
 
+// ---- read_body.c ----
+
+// The stated mass properties, relative to `frame`: the world pose of the prim's body or shape.
+sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pose frame);
+
+// ---- read_collider.c ----
+
+// The shape of a Mesh or primitive, posed in the world; false if the prim has none.
+bool sst_read_geometry(sst_physics_reader *reader, const sst_prim *prim, sst_geometry *geometry);
+
+// ---- read_departures.c ----
+
 void sst_read_unscaled_anchors(sst_physics_reader *reader, const sst_prim *prim, sst_joint *joint);
 void sst_read_spring_gear(sst_physics_reader *reader, const sst_prim *prim);
 
-// A wheel that no joint holds is neither a body nor a collider.
+// ---- read_vehicle.c ----
+
+// A ray wheel is a wheel that no joint holds. In a run it is neither a body nor a collider.
 bool sst_is_ray_wheel(const sst_physics_reader *reader, const sst_prim *prim);

@@ -9,9 +9,12 @@ const sst_path *sst_writer_path(sst_writer *writer, const sst_path *parent, cons
     char *base = sst_arena_format(&writer->arena, "%s%.64s",
                                   !*name || isdigit((unsigned char)*name) ? "_" : "", name);
     for (char *at = base; *at; at++) {
-        *at = *at > 0 && isalnum((unsigned char)*at) ? *at : (char)'_';
+        if (*at <= 0 || !isalnum((unsigned char)*at)) {
+            *at = '_';
+        }
     }
 
+    // A name that is taken gets a number. The first name's entry counts the numbers tried.
     sst_name first = sst_name_of(writer->context, base);
     sst_name chosen = first;
     while (sst_map_get(&writer->taken, SST_KEY(parent), SST_KEY(chosen)).number) {
@@ -57,14 +60,14 @@ static void write_mesh(sst_draft prim, const sst_mesh *mesh)
     for (size_t i = 0; i < corners; i++) {
         numbers[i] = 3;
     }
-
     sst_draft_reals(prim, "int[]", "faceVertexCounts", numbers, mesh->triangle_count);
+
     for (size_t i = 0; i < corners; i++) {
         numbers[i] = mesh->corners[i];
     }
-
     sst_draft_reals(prim, "int[]", "faceVertexIndices", numbers, corners);
     free(numbers);
+
     sst_draft_reals(prim, "point3f[]", "points", (const double *)mesh->points, mesh->point_count);
     sst_draft_text(prim, "uniform token", "subdivisionScheme", "none");
     if (mesh->normals) {
@@ -78,12 +81,6 @@ static void write_mesh(sst_draft prim, const sst_mesh *mesh)
     }
 }
 
-static bool is_oval(const sst_geometry *geometry)
-{
-    return geometry->form == SST_SPHERE &&
-           sst_smallest(geometry->half) != sst_largest(geometry->half);
-}
-
 static sst_draft write_shape(sst_writer *writer, sst_layer *layer, sst_label label,
                              const sst_geometry *geometry, const sst_mesh *mesh,
                              const sst_path **path)
@@ -94,9 +91,14 @@ static sst_draft write_shape(sst_writer *writer, sst_layer *layer, sst_label lab
     sst_vec3 half = geometry->half;
     *path = sst_writer_path(writer, writer->bodies[geometry->body], label.name);
     sst_draft prim = sst_writer_define(layer, *path, types[form], label);
-    bool scaled = form == SST_BOX || is_oval(geometry);
+
+    // A box or an ellipsoid is a unit shape with a scale.
+    bool scaled = form == SST_BOX || sst_is_ellipsoid(geometry);
     sst_draft_pose(prim, geometry->pose, scaled ? &geometry->half : NULL);
-    half = scaled ? (sst_vec3){1, 1, 1} : half;
+    if (scaled) {
+        half = (sst_vec3){1, 1, 1};
+    }
+
     if (form == SST_BOX) {
         sst_draft_real(prim, "double", "size", 2);
     } else if (form == SST_PLANE) {
@@ -109,7 +111,7 @@ static sst_draft write_shape(sst_writer *writer, sst_layer *layer, sst_label lab
         sst_draft_real(prim, "double", "height", 2 * half.z);
     }
 
-    half.z += form == SST_CAPSULE ? half.x : 0;
+    half.z += form == SST_CAPSULE ? half.x : 0; // The extent includes a capsule's caps.
     sst_bounds extent = {sst_scale(half, -1), half};
     if (form == SST_MESH) {
         write_mesh(prim, mesh);
@@ -127,22 +129,24 @@ sst_draft sst_write_geometry(sst_writer *writer, sst_layer *layer, sst_label lab
     return write_shape(writer, layer, label, geometry, mesh, path);
 }
 
-// UsdPhysics allows no stretched sphere, so an oval becomes a hull of the same volume.
-static sst_draft write_oval(sst_writer *writer, sst_collider *oval, const sst_path **path)
+// UsdPhysics allows no stretched sphere, so an ellipsoid becomes a hull of the same volume. The
+// tessellation lies inside the ellipsoid, and is scaled by (V_ellipsoid / V_hull)^(1/3).
+static sst_draft write_ellipsoid(sst_writer *writer, sst_collider *collider, const sst_path **path)
 {
-    sst_vec3 half = oval->geometry.half;
+    sst_vec3 half = collider->geometry.half;
     sst_mesh hull = sst_primitive_mesh(SST_SPHERE, half, &writer->arena);
     double growth =
         cbrt(sst_primitive_solid(SST_SPHERE, half).volume / sst_mesh_solid(&hull).volume);
     hull = sst_mesh_stretched(&hull, sst_mat3_scale(SST_UNIT_MATRIX, growth), &writer->arena);
-    oval->geometry.form = SST_MESH;
-    oval->approximation = SST_CONVEX_HULL;
-    sst_physics_report(writer->physics, oval->label, &sst_rule_physics_approximated,
+
+    collider->geometry.form = SST_MESH;
+    collider->approximation = SST_CONVEX_HULL;
+    sst_physics_report(writer->physics, collider->label, &sst_rule_physics_approximated,
                        "UsdPhysics has no oval collider, so it is written as a convex hull");
-    return write_shape(writer, writer->layer, oval->label, &oval->geometry, &hull, path);
+    return write_shape(writer, writer->layer, collider->label, &collider->geometry, &hull, path);
 }
 
-// `scale` is that of the prim, which USD applies to the centre.
+// USD applies the prim's `scale` to the centre of mass, so the centre is divided by it here.
 static void write_mass(sst_draft prim, const sst_mass *mass, sst_vec3 scale)
 {
     bool has_inertia = sst_largest(mass->inertia) > 0;
@@ -179,6 +183,7 @@ static void write_motion(sst_writer *writer, sst_draft prim, const sst_body *bod
     if (body->asleep) {
         sst_draft_real(prim, "uniform bool", "physics:startsAsleep", true);
     }
+
     if (body->linear_damping + body->angular_damping > 0 || body->gravity_scale == 0) {
         sst_draft_schema(prim, "PhysxRigidBodyAPI");
         sst_draft_real(prim, "float", "physxRigidBody:linearDamping", body->linear_damping);
@@ -193,8 +198,10 @@ static void write_motion(sst_writer *writer, sst_draft prim, const sst_body *bod
 static void write_body(sst_writer *writer, size_t index)
 {
     const sst_body *body = &writer->scene->bodies[index];
-    const sst_path *path = writer->bodies[index] =
-        sst_writer_path(writer, writer->root, body->label.name);
+    const sst_path *path = sst_writer_path(writer, writer->root, body->label.name);
+    writer->bodies[index] = path;
+
+    // The pose goes in the visual layer. A keyframe is a time, a position and an orientation.
     sst_draft placed = sst_writer_define(writer->visual_layer, path, "Xform", body->label);
     sst_draft_pose(placed, body->pose, NULL);
     if (body->keyframe_count) {
@@ -205,6 +212,7 @@ static void write_body(sst_writer *writer, size_t index)
         writer->end = sst_most(writer->end, body->keyframes[keys.count - 1].time);
     }
 
+    // PhysicsMassAPI marks a static body, so that the reader takes it for a body again.
     sst_draft prim = sst_draft_prim(writer->layer, path, NULL);
     if (body->motion == SST_STATIC) {
         sst_draft_schema(prim, "PhysicsMassAPI");
@@ -216,57 +224,64 @@ static void write_body(sst_writer *writer, size_t index)
 
 static void write_material(sst_writer *writer, const sst_path *scope, size_t index)
 {
-    const sst_material *it = &writer->scene->materials[index];
-    writer->materials[index] = sst_writer_path(writer, scope, it->label.name);
+    const sst_material *material = &writer->scene->materials[index];
+    writer->materials[index] = sst_writer_path(writer, scope, material->label.name);
     sst_draft prim =
-        sst_writer_define(writer->layer, writer->materials[index], "Material", it->label);
+        sst_writer_define(writer->layer, writer->materials[index], "Material", material->label);
     sst_draft_schema(prim, "PhysicsMaterialAPI");
-    sst_draft_real(prim, "float", "physics:staticFriction", it->static_friction);
-    sst_draft_real(prim, "float", "physics:dynamicFriction", it->dynamic_friction);
-    sst_draft_real(prim, "float", "physics:restitution", it->restitution);
-    sst_draft_real(prim, "float", "physics:density", it->density);
-    if (it->friction_rule != SST_AVERAGE || it->restitution_rule != SST_AVERAGE) {
+    sst_draft_real(prim, "float", "physics:staticFriction", material->static_friction);
+    sst_draft_real(prim, "float", "physics:dynamicFriction", material->dynamic_friction);
+    sst_draft_real(prim, "float", "physics:restitution", material->restitution);
+    sst_draft_real(prim, "float", "physics:density", material->density);
+    if (material->friction_rule != SST_AVERAGE || material->restitution_rule != SST_AVERAGE) {
         sst_draft_schema(prim, "PhysxMaterialAPI");
         sst_draft_text(prim, "uniform token", "physxMaterial:frictionCombineMode",
-                       sst_combine_words[it->friction_rule]);
+                       sst_combine_words[material->friction_rule]);
         sst_draft_text(prim, "uniform token", "physxMaterial:restitutionCombineMode",
-                       sst_combine_words[it->restitution_rule]);
+                       sst_combine_words[material->restitution_rule]);
     }
 }
 
 static void write_collider(sst_writer *writer, size_t index)
 {
-    sst_collider *it = (sst_collider[]){writer->scene->colliders[index]};
+    sst_collider collider = writer->scene->colliders[index];
     const sst_path **path = &writer->colliders[index];
-    sst_draft prim = is_oval(&it->geometry) ? write_oval(writer, it, path)
-                                            : sst_write_geometry(writer, writer->layer, it->label,
-                                                                 &it->geometry, path);
+    sst_draft prim;
+    if (sst_is_ellipsoid(&collider.geometry)) {
+        prim = write_ellipsoid(writer, &collider, path);
+    } else {
+        prim = sst_write_geometry(writer, writer->layer, collider.label, &collider.geometry, path);
+    }
     sst_draft_text(prim, "token", "visibility", "invisible");
     sst_draft_text(prim, "uniform token", "purpose", "guide");
+
     sst_draft_schema(prim, "PhysicsCollisionAPI");
-    if (it->geometry.form == SST_MESH) {
+    if (collider.geometry.form == SST_MESH) {
         sst_draft_schema(prim, "PhysicsMeshCollisionAPI");
         sst_draft_text(prim, "uniform token", "physics:approximation",
-                       sst_approximation_words[it->approximation]);
+                       sst_approximation_words[collider.approximation]);
     }
-    if (!it->enabled) {
+    if (!collider.enabled) {
         sst_draft_real(prim, "bool", "physics:collisionEnabled", false);
     }
-    if (it->trigger) {
+    if (collider.trigger) {
         sst_draft_schema(prim, "PhysxTriggerAPI");
     }
-    if (it->reported) {
+    if (collider.reported) {
         sst_draft_schema(prim, "PhysxContactReportAPI");
     }
-    if (it->material != SST_NONE) {
+    if (collider.material != SST_NONE) {
         sst_draft_schema(prim, "MaterialBindingAPI");
-        sst_draft_targets(prim, "material:binding:physics", &writer->materials[it->material], 1);
+        sst_draft_targets(prim, "material:binding:physics", &writer->materials[collider.material],
+                          1);
     }
-    bool scaled = it->geometry.form == SST_BOX;
-    write_mass(prim, &it->mass, scaled ? it->geometry.half : (sst_vec3){1, 1, 1});
+
+    bool scaled = collider.geometry.form == SST_BOX;
+    write_mass(prim, &collider.mass, scaled ? collider.geometry.half : (sst_vec3){1, 1, 1});
 }
 
-// Targets some of `paths`, each once.
+// Writes a relationship that targets each of `members` once. The members are indices into `paths`,
+// and any that is not below `limit` is left out.
 static void write_members(sst_draft prim, const char *name, const sst_path **paths, size_t limit,
                           const int *members, size_t count)
 {
@@ -277,6 +292,7 @@ static void write_members(sst_draft prim, const char *name, const sst_path **pat
             SST_PUSH(&targets, paths[members[i]]);
         }
     }
+
     if (targets.count) {
         sst_draft_targets(prim, name, targets.items, targets.count);
     }
@@ -294,14 +310,14 @@ static void write_groups(sst_writer *writer)
     }
 
     for (size_t i = 0; i < scene->group_count; i++) {
-        const sst_group *it = &scene->groups[i];
+        const sst_group *group = &scene->groups[i];
         sst_draft prim =
-            sst_writer_define(writer->layer, paths[i], "PhysicsCollisionGroup", it->label);
+            sst_writer_define(writer->layer, paths[i], "PhysicsCollisionGroup", group->label);
         write_members(prim, "collection:colliders:includes", writer->colliders,
-                      scene->collider_count, it->colliders, it->collider_count);
-        write_members(prim, "physics:filteredGroups", paths, scene->group_count, it->filtered,
-                      it->filtered_count);
-        if (it->inverted) {
+                      scene->collider_count, group->colliders, group->collider_count);
+        write_members(prim, "physics:filteredGroups", paths, scene->group_count, group->filtered,
+                      group->filtered_count);
+        if (group->inverted) {
             sst_draft_real(prim, "bool", "physics:invertFilteredGroups", true);
         }
     }
@@ -310,6 +326,8 @@ static void write_groups(sst_writer *writer)
 static void write_filters(sst_writer *writer)
 {
     const sst_scene *scene = writer->scene;
+
+    // Bodies and colliders are numbered together here, with the bodies first.
     size_t count = scene->body_count + scene->collider_count;
     const sst_path **paths = SST_NEW(&writer->arena, const sst_path *, count);
     SST_VECTOR(int) *partners = sst_allocate(count, sizeof *partners);
@@ -319,11 +337,11 @@ static void write_filters(sst_writer *writer)
     }
 
     for (size_t i = 0; i < scene->filter_count; i++) {
-        const sst_filter *it = &scene->filters[i];
+        const sst_filter *filter = &scene->filters[i];
         int ends[2];
         for (int k = 0; k < 2; k++) {
-            ends[k] =
-                it->colliders[k] < 0 ? it->bodies[k] : it->colliders[k] + (int)scene->body_count;
+            ends[k] = filter->colliders[k] < 0 ? filter->bodies[k]
+                                               : filter->colliders[k] + (int)scene->body_count;
         }
         SST_PUSH(&partners[ends[0]], ends[1]);
     }
@@ -362,18 +380,23 @@ void sst_write_scene(sst_writer *writer)
     writer->colliders = SST_NEW(arena, const sst_path *, scene->collider_count);
     writer->materials = SST_NEW(arena, const sst_path *, scene->material_count);
     writer->joints = SST_NEW(arena, const sst_path *, scene->joint_count);
-    writer->root = writer->bodies[SST_NONE] = sst_writer_path(writer, &sst_root_path, "World");
+
+    writer->root = sst_writer_path(writer, &sst_root_path, "World");
+    writer->bodies[SST_NONE] = writer->root;
     sst_draft_prim(writer->visual_layer, writer->root, "Xform");
     sst_draft_prim(writer->layer, writer->root, NULL);
+
     for (size_t i = 0; i < scene->body_count; i++) {
         write_body(writer, i);
     }
 
     sst_write_visuals(writer);
+
     sst_draft settings = sst_draft_prim(
         writer->layer, sst_writer_path(writer, writer->root, "PhysicsScene"), "PhysicsScene");
     sst_draft_vector(settings, "vector3f", "physics:gravityDirection", sst_unit(scene->gravity));
     sst_draft_real(settings, "float", "physics:gravityMagnitude", sst_length(scene->gravity));
+
     const sst_path *scope =
         sst_writer_scope(writer, writer->layer, "PhysicsMaterials", scene->material_count);
     for (size_t i = 0; i < scene->material_count; i++) {
@@ -386,6 +409,7 @@ void sst_write_scene(sst_writer *writer)
     sst_write_joints(writer);
     write_groups(writer);
     write_filters(writer);
+
     write_metadata(writer, writer->visual_layer);
     write_metadata(writer, writer->layer);
 }

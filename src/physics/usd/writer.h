@@ -7,28 +7,36 @@
 
 #define SST_CODES_PER_SECOND 60.0
 
+// Lasts for the writing of one description. save.c owns it.
 typedef struct {
     sst_physics *physics;
     const sst_scene *scene;
     sst_context *context;
-    sst_layer *layer, *visual_layer; // The same, except in a package.
+    sst_layer *layer, *visual_layer; // These are one layer, except in a package.
     sst_arena arena;
-    sst_map taken;
+    sst_map taken; // The prim names that are in use, by parent.
     const sst_path *root;
+
+    // The path of each item. bodies[SST_NONE] is the root.
     const sst_path **bodies, **colliders, **materials, **joints;
     const char **texture_files;
-    double end; // Of all that is animated, in seconds.
-    bool refused;
+    double end;   // When the last animation ends, in seconds.
+    bool refused; // Something had no form in USD, so no file is written.
 } sst_writer;
 
-// A new path under `parent`, made from a name that may be any text. The same calls give the same.
+// ---- write.c ----
+
+// Fills both layers.
+void sst_write_scene(sst_writer *writer);
+
+// An unused path under `parent`, made from a name that may be any text.
 const sst_path *sst_writer_path(sst_writer *writer, const sst_path *parent, const char *name);
 
-// Defines a prim there, with the label as its displayName if the two differ.
+// Defines a prim. The label's name becomes its displayName if the prim's own name differs.
 sst_draft sst_writer_define(sst_layer *layer, const sst_path *path, const char *type,
                             sst_label label);
 
-// A scope under the root, which is defined only if it will have a `count` of members.
+// The path of a scope under the root. The scope is defined only if `count` is above zero.
 const sst_path *sst_writer_scope(sst_writer *writer, sst_layer *layer, const char *name,
                                  size_t count);
 
@@ -36,12 +44,10 @@ const sst_path *sst_writer_scope(sst_writer *writer, sst_layer *layer, const cha
 sst_draft sst_write_geometry(sst_writer *writer, sst_layer *layer, sst_label label,
                              const sst_geometry *geometry, const sst_path **path);
 
+// Reports that USD has no form for `what`.
 void sst_writer_refuse(sst_writer *writer, sst_label label, const char *what);
 
-// The first fills both layers, with the other two.
-void sst_write_scene(sst_writer *writer);
+// ---- write_joint.c and write_visual.c ----
+
 void sst_write_joints(sst_writer *writer);
 void sst_write_visuals(sst_writer *writer);
-
-// mjcf.c
-void sst_write_mjcf(sst_physics *physics, sst_text *text);

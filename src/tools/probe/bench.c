@@ -17,21 +17,26 @@ sst_world *sst_rig_start(sst_physics *rig, double step)
     return world;
 }
 
+// Whether a path is `top`, or lies below it.
 static bool is_within(const char *path, const char *top)
 {
-    return path && sst_starts_with(path, top) && strchr("/", path[strlen(top)]);
+    if (!path || !sst_starts_with(path, top)) {
+        return false;
+    }
+    char next = path[strlen(top)];
+    return next == '\0' || next == '/';
 }
 
-static void mount_collider(sst_physics *rig, const sst_scene *from, sst_collider it, int body)
+static void mount_collider(sst_physics *rig, const sst_scene *from, sst_collider collider, int body)
 {
-    it.geometry.body = body;
-    if (it.geometry.form == SST_MESH) {
-        it.geometry.mesh = sst_physics_add_mesh(rig, &from->meshes[it.geometry.mesh]);
+    collider.geometry.body = body;
+    if (collider.geometry.form == SST_MESH) {
+        collider.geometry.mesh = sst_physics_add_mesh(rig, &from->meshes[collider.geometry.mesh]);
     }
-    if (it.material != SST_NONE) {
-        it.material = sst_physics_add_material(rig, &from->materials[it.material]);
+    if (collider.material != SST_NONE) {
+        collider.material = sst_physics_add_material(rig, &from->materials[collider.material]);
     }
-    sst_physics_add_collider(rig, &it);
+    sst_physics_add_collider(rig, &collider);
 }
 
 int sst_bench_mount(sst_physics *rig, const sst_physics *from, const sst_prim *top, sst_pose pose,
@@ -39,15 +44,18 @@ int sst_bench_mount(sst_physics *rig, const sst_physics *from, const sst_prim *t
 {
     const sst_scene *scene = &from->scene;
     int first = (int)rig->scene.body_count;
+
+    // The index in the rig of each body, and of the world before them.
     int *all = sst_allocate(scene->body_count + 1, sizeof *all);
     int *places = all + 1;
     places[SST_NONE] = SST_NONE;
     for (size_t i = 0; i < scene->body_count; i++) {
         sst_body body = scene->bodies[i];
-        body.pose = sst_pose_mul(pose, body.pose);
-        places[i] = is_within(body.label.path, sst_prim_path(top))
-                        ? sst_physics_add_body(rig, &body)
-                        : SST_NONE;
+        places[i] = SST_NONE;
+        if (is_within(body.label.path, sst_prim_path(top))) {
+            body.pose = sst_pose_mul(pose, body.pose);
+            places[i] = sst_physics_add_body(rig, &body);
+        }
     }
 
     for (size_t i = 0; mounting & SST_WITH_COLLIDERS && i < scene->collider_count; i++) {
@@ -69,18 +77,10 @@ int sst_bench_mount(sst_physics *rig, const sst_physics *from, const sst_prim *t
     return first;
 }
 
-const sst_prim *sst_prim_child(const sst_prim *prim, const char *name)
-{
-    const sst_prim *child = prim ? prim->first_child : NULL;
-    while (child && !(child->in_scene && sst_equal(child->path->name, name))) {
-        child = child->next;
-    }
-    return child;
-}
-
 double sst_declared(const sst_prim *prim, const char *name, size_t index, size_t count)
 {
     double numbers[3] = {0};
+    SST_ASSERT(index < count && count <= SST_COUNT(numbers));
     sst_prim_reals(prim, name, SST_DEFAULT_TIME, numbers, count);
     if (numbers[index] > 0 && isfinite(numbers[index])) {
         return numbers[index];
@@ -89,21 +89,22 @@ double sst_declared(const sst_prim *prim, const char *name, size_t index, size_t
     return NAN;
 }
 
-void sst_bench_measure(sst_bench *bench, const sst_prim *prim, sst_measurement it)
+void sst_bench_measure(sst_bench *bench, const sst_prim *prim, sst_measurement measurement)
 {
-    it.path = sst_prim_path(prim);
+    measurement.path = sst_prim_path(prim);
     bench->measured++;
     if (bench->sink.report) {
-        bench->sink.report(bench->sink.user, &it);
+        bench->sink.report(bench->sink.user, &measurement);
     }
-    if (!(it.measured >= it.low && it.measured <= it.high)) {
+
+    if (!(measurement.measured >= measurement.low && measurement.measured <= measurement.high)) {
         sst_prim_report(prim, NULL, &sst_rule_probe_mismatch,
-                        "%s measures %.4g %s, and theory gives %.4g", it.name, it.measured, it.unit,
-                        it.theory);
+                        "%s measures %.4g %s, and theory gives %.4g", measurement.name,
+                        measurement.measured, measurement.unit, measurement.theory);
     }
 }
 
-// The first cable after `prim` in the scene.
+// The first cable after `prim` in the scene. `descend` says whether to look below `prim` too.
 static const sst_prim *next_cable(const sst_prim *prim, bool descend)
 {
     const sst_prim *root = prim->stage->root;
@@ -130,23 +131,26 @@ sst_status sst_probe_cables(sst_stage *stage, sst_cable_trial trial, const char 
                   {sst_try_insert, "plug with colliders"},
                   {sst_try_lock, "bayonet plug with colliders"},
                   {sst_try_drop, "cable with links"}};
+
     sst_findings *findings = &stage->context->findings;
     size_t errors = findings->errors;
     sst_bench bench = {.stage = stage,
                        .physics = sst_physics_borrow(stage, false),
                        .options = options ? *options : sst_probe_defaults(),
                        .sink = sink};
-    const sst_prim *it = bench.physics ? next_cable(stage->root, true) : NULL;
-    for (; it; it = next_cable(it, false)) {
-        if (!cable || sst_equal(cable, sst_prim_path(it)) || sst_equal(cable, it->path->name)) {
-            trials[trial].run(&bench, it);
+
+    const sst_prim *prim = bench.physics ? next_cable(stage->root, true) : NULL;
+    for (; prim; prim = next_cable(prim, false)) {
+        if (!cable || sst_equal(cable, sst_prim_path(prim)) || sst_equal(cable, prim->path->name)) {
+            trials[trial].run(&bench, prim);
         }
     }
 
     sst_status status = findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
     if (status == SST_OK && !bench.measured) {
-        sst_prim_report(stage->root, NULL, &sst_rule_probe_no_cable, "the stage has no %s%s%s",
-                        trials[trial].subject, cable ? " at " : "", cable ? cable : "");
+        const char *where = cable ? sst_arena_format(&bench.arena, " at %s", cable) : "";
+        sst_prim_report(stage->root, NULL, &sst_rule_probe_no_cable, "the stage has no %s%s",
+                        trials[trial].subject, where);
         status = SST_ERROR_ARGUMENT;
     }
 

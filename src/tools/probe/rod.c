@@ -1,21 +1,27 @@
-// Trials of a cable as a rod. The links are the file's; theory takes only what the file declares.
+// Trials of a cable as an elastic rod. Each simulates the file's links, and compares the result
+// with a theory that uses only the file's filaire: attributes.
 #include "tools/probe/bench.h"
 
-#define GRAVITY 9.81
-#define TOLERANCE 0.02
-#define SAG_SHARE 0.02     // Of the span: so little that linear theory holds to 0.03 %.
+#define GRAVITY 9.81       // m/s²
+#define TOLERANCE 0.02     // As a share of the theory's value.
+#define SAG_SHARE 0.02     // Of the span. Linear theory holds to 0.03 % for so small a sag.
 #define RESTING_SPEED 0.05 // m/s
 
 // The longest steps, in seconds: under tension, light links need a short one.
 #define SLACK_STEP 10.0
 #define TAUT_STEP 0.001
 
-enum { STEPS_IN_A_SWING = 40, MOST_SWINGS = 12, SLICES = 20000 };
+enum { STEPS_PER_PERIOD = 40, MOST_PERIODS = 12, SLICES = 20000 };
 
-// A cable as it is declared: a coil between two bare leads, which a plain cable has none of.
+enum { MIDDLE, LEAD };
+
+// What a cable's attributes declare. A coiled cord is a coil between two straight leads. Any other
+// cable is all middle, with leads of no length.
 typedef struct {
-    double length, leads[2];
-    double rigidity[2], density[2]; // Of the middle, and of the leads.
+    double length;
+    double leads[2];    // Their lengths, at the start and at the end.
+    double rigidity[2]; // The bending stiffness EI, of the MIDDLE and of a LEAD.
+    double density[2];  // The mass for each metre, likewise.
 } declaration;
 
 static bool is_coiled(const sst_prim *cable)
@@ -25,73 +31,105 @@ static bool is_coiled(const sst_prim *cable)
 
 static declaration declaration_of(const sst_prim *cable)
 {
-    declaration it = {.length = sst_declared(cable, "filaire:length", 0, 1)};
-    it.rigidity[0] = it.rigidity[1] = sst_declared(cable, "filaire:bendingStiffness", 0, 2);
-    it.density[0] = it.density[1] = sst_declared(cable, "filaire:linearDensity", 0, 1);
+    declaration declared = {.length = sst_declared(cable, "filaire:length", 0, 1)};
+    declared.rigidity[MIDDLE] = declared.rigidity[LEAD] =
+        sst_declared(cable, "filaire:bendingStiffness", 0, 2);
+    declared.density[MIDDLE] = declared.density[LEAD] =
+        sst_declared(cable, "filaire:linearDensity", 0, 1);
     if (is_coiled(cable)) {
         double wire = sst_declared(cable, "filaire:coil:wireDiameter", 0, 1);
-        it.leads[0] = sst_declared(cable, "filaire:coil:leads", 0, 2);
-        it.leads[1] = sst_declared(cable, "filaire:coil:leads", 1, 2);
-        it.density[0] *= sst_declared(cable, "filaire:coil:wireLength", 0, 1) /
-                         sst_declared(cable, "filaire:coil:coiledLength", 0, 1);
-        it.rigidity[1] = sst_declared(cable, "filaire:youngsModulus", 0, 1) * 0.98722 * M_PI *
-                         pow(wire, 4) / 64; // Of a 32-gon.
+        declared.leads[0] = sst_declared(cable, "filaire:coil:leads", 0, 2);
+        declared.leads[1] = sst_declared(cable, "filaire:coil:leads", 1, 2);
+
+        // Each metre of the coil holds wireLength / coiledLength metres of wire.
+        declared.density[MIDDLE] *= sst_declared(cable, "filaire:coil:wireLength", 0, 1) /
+                                    sst_declared(cable, "filaire:coil:coiledLength", 0, 1);
+
+        // A lead is bare wire, with I = π d⁴ / 64, times 0.98722 for a section that is a 32-gon.
+        declared.rigidity[LEAD] =
+            sst_declared(cable, "filaire:youngsModulus", 0, 1) * 0.98722 * M_PI * pow(wire, 4) / 64;
     }
-    return it;
+    return declared;
 }
 
-// The tip's sag for each unit of gravity, by the unit load method: the integral of M(x) (L - x) /
-// EI(x) from the root. For a plain cable that is m s^4 / (8 EI).
-static double sag_in_theory(const declaration *it, double root)
+// The tip's sag under a gravity of 1, for a cable that is clamped `root` from its start. By the
+// unit load method, with x measured from the tip and M the bending moment,
+//   sag = ∫ M(x) x / EI(x) dx.
+// For a uniform cable of density m and span s, that is m s⁴ / (8 EI).
+static double sag_in_theory(const declaration *declared, double root)
 {
-    double slice = (it->length - root) / SLICES;
+    double slice = (declared->length - root) / SLICES;
     double load = 0;
     double moment = 0;
     double sag = 0;
     for (int i = 0; i < SLICES; i++) {
         double arm = (i + 0.5) * slice;
-        bool lead = arm < it->leads[1] || it->length - arm < it->leads[0];
-        double weight = it->density[lead] * slice;
-        sag += (moment + (load / 2 + weight / 8) * slice) * arm / it->rigidity[lead] * slice;
+        bool in_lead = arm < declared->leads[1] || declared->length - arm < declared->leads[0];
+        int part = in_lead ? LEAD : MIDDLE;
+        double weight = declared->density[part] * slice;
+        sag += (moment + (load / 2 + weight / 8) * slice) * arm / declared->rigidity[part] * slice;
         moment += (load + weight / 2) * slice;
         load += weight;
     }
     return sag;
 }
 
-// The links alone, laid straight along x with the first held; NULL where the cable has none.
+static const sst_prim *child_named(const sst_prim *prim, const char *name)
+{
+    for (const sst_prim *child = prim->first_child; child; child = child->next) {
+        if (child->in_scene && sst_equal(child->path->name, name)) {
+            return child;
+        }
+    }
+    return NULL;
+}
+
+// Whether joint i joins body i to body i + 1, for all the bodies.
+static bool is_chain(const sst_scene *scene)
+{
+    if (scene->body_count < 2 || scene->joint_count != scene->body_count - 1) {
+        return false;
+    }
+    for (int i = 0; i < (int)scene->joint_count; i++) {
+        if (scene->joints[i].bodies[0] != i || scene->joints[i].bodies[1] != i + 1) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A rig of the links alone, laid straight along x, with the first link held. NULL if the cable has
+// no chain of links.
 static sst_physics *clamp_straight(const sst_bench *bench, const sst_prim *cable)
 {
-    const sst_prim *segments = sst_prim_child(cable, "Segments");
+    const sst_prim *segments = child_named(cable, "Segments");
     if (!segments) {
         return NULL;
     }
 
     sst_physics *rig = sst_bench_rig(bench);
     sst_bench_mount(rig, bench->physics, segments, SST_NO_MOVE, SST_WITH_JOINTS);
-    size_t count = rig->scene.body_count;
-    bool chained = count >= 2 && rig->scene.joint_count == count - 1;
-    for (size_t i = 0; chained && i + 1 < count; i++) {
-        const sst_joint *joint = &rig->scene.joints[i];
-        chained = joint->bodies[0] == (int)i && joint->bodies[1] == (int)i + 1;
-        sst_body *before = sst_physics_edit_body(rig, (int)i);
-        before->pose = i ? before->pose : SST_NO_MOVE;
-        before[1].pose = sst_pose_mul(sst_pose_mul(before->pose, joint->frames[0]),
-                                      sst_pose_inverse(joint->frames[1]));
-    }
-
-    if (!chained) {
+    if (!is_chain(&rig->scene)) {
         sst_prim_report(cable, NULL, &sst_rule_probe_mismatch,
                         "its joints do not chain its segments in order");
         sst_physics_destroy(rig);
         return NULL;
     }
-    sst_physics_edit_body(rig, 0)->motion = SST_STATIC;
+
+    sst_body *first = sst_physics_edit_body(rig, 0);
+    first->motion = SST_STATIC;
+    first->pose = SST_NO_MOVE;
+    for (int i = 0; i < (int)rig->scene.joint_count; i++) {
+        const sst_pose *frames = rig->scene.joints[i].frames;
+        sst_pose anchor = sst_pose_mul(rig->scene.bodies[i].pose, frames[0]);
+        sst_physics_edit_body(rig, i + 1)->pose = sst_pose_mul(anchor, sst_pose_inverse(frames[1]));
+    }
     return rig;
 }
 
-// How far a point of the last link moves until it is at rest; NaN if it never is. Takes the rig.
-// `rate` is about that of its slowest swing, in rad/s, which drag in the air then damps critically.
+// How far a point of the last link moves before it comes to rest; NaN if it never does. This
+// destroys the rig. `rate` is about the rig's lowest natural frequency ω, in rad/s, and the links
+// get a linear damping of 2 ω, which is critical for that mode.
 static sst_vec3 come_to_rest(sst_physics *rig, sst_vec3 gravity, sst_vec3 point, double rate,
                              double longest_step)
 {
@@ -103,12 +141,12 @@ static sst_vec3 come_to_rest(sst_physics *rig, sst_vec3 gravity, sst_vec3 point,
         sst_physics_edit_body(rig, i)->linear_damping = 2 * rate;
     }
 
-    double swing = 2 * M_PI / rate;
-    sst_world *world = sst_rig_start(rig, sst_least(swing / STEPS_IN_A_SWING, longest_step));
+    double period = 2 * M_PI / rate;
+    sst_world *world = sst_rig_start(rig, sst_least(period / STEPS_PER_PERIOD, longest_step));
     sst_status status = world ? SST_OK : SST_ERROR_INPUT;
     bool resting = false;
-    for (int i = 1; status == SST_OK && !resting && i <= MOST_SWINGS; i++) {
-        status = sst_world_run(world, i * swing);
+    for (int i = 1; status == SST_OK && !resting && i <= MOST_PERIODS; i++) {
+        status = sst_world_run(world, i * period);
         sst_vec3 now = sst_sub(sst_pose_apply(sst_world_body(world, last).pose, point), start);
         resting = status == SST_OK && sst_distance(now, moved) <= 2e-4 * sst_length(now);
         moved = now;
@@ -128,48 +166,57 @@ static void compare(sst_bench *bench, const sst_prim *cable, const char *name, d
 // The whole cable is a cantilever, under as little gravity as keeps its sag small.
 void sst_try_sag(sst_bench *bench, const sst_prim *cable)
 {
-    declaration it = declaration_of(cable);
+    declaration declared = declaration_of(cable);
     sst_physics *rig = clamp_straight(bench, cable);
     if (!rig) {
         return;
     }
 
     // A joint stands for half of each link beside it, so the beam starts in the middle of the held
-    // link. The chain's sum of cubes then falls short of the beam's integral by this factor.
-    double link = it.length / (double)rig->scene.body_count;
-    double span = it.length - link / 2;
+    // link. The chain's sum of cubes then falls short of the beam's integral by the factor
+    // (1 - link² / (4 span²))².
+    double link = declared.length / (double)rig->scene.body_count;
+    double span = declared.length - link / 2;
     double coarseness = pow(1 - link * link / (4 * span * span), 2);
     double sag = SAG_SHARE * span;
-    double gravity = sag / (coarseness * sag_in_theory(&it, link / 2));
+    double gravity = sag / (coarseness * sag_in_theory(&declared, link / 2));
     if (!isfinite(gravity)) {
         sst_physics_destroy(rig);
         return;
     }
+
+    // A uniform cantilever's lowest frequency is 3.516 √(EI / (m s⁴)) = 1.24 √(g / sag).
     sst_vec3 moved = come_to_rest(rig, (sst_vec3){0, 0, -gravity}, (sst_vec3){link / 2, 0, 0},
                                   1.24 * sqrt(gravity / sag), SLACK_STEP);
     compare(bench, cable, "sag", -moved.z, sag);
 }
 
-// It hangs from its first link. A spring stretches by half its own weight, and by all below it.
+// The cord hangs from its first link. The coil is a spring of stiffness k, which carries half of
+// its own weight and all of the lower lead's: stretch = (m_coil / 2 + m_lead) g / k.
 void sst_try_coil(sst_bench *bench, const sst_prim *cable)
 {
     if (!is_coiled(cable)) {
         return;
     }
 
-    declaration it = declaration_of(cable);
-    double coil = it.density[0] * (it.length - it.leads[0] - it.leads[1]);
-    double stretch = (coil / 2 + it.density[1] * it.leads[1]) * GRAVITY /
+    declaration declared = declaration_of(cable);
+    double coil =
+        declared.density[MIDDLE] * (declared.length - declared.leads[0] - declared.leads[1]);
+    double stretch = (coil / 2 + declared.density[LEAD] * declared.leads[1]) * GRAVITY /
                      sst_declared(cable, "filaire:axialStiffness", 0, 1);
     sst_physics *rig = isfinite(stretch) ? clamp_straight(bench, cable) : NULL;
-    if (rig) {
-        // So long a cord that it would pull itself straight is tried under less gravity.
-        double share =
-            sst_least(1, 0.25 * (it.density[0] / it.density[1] - 1) * it.length / stretch);
-        sst_vec3 moved = come_to_rest(rig, (sst_vec3){share * GRAVITY, 0, 0}, (sst_vec3){0},
-                                      1.11 * sqrt(GRAVITY / stretch), TAUT_STEP);
-        compare(bench, cable, "extension", moved.x, share * stretch);
+    if (!rig) {
+        return;
     }
+
+    // A cord so long that it would pull itself straight is tried under a share of the gravity.
+    double share = sst_least(1, 0.25 * (declared.density[MIDDLE] / declared.density[LEAD] - 1) *
+                                    declared.length / stretch);
+
+    // A hanging spring's lowest frequency is (π / 2) √(k / m) = 1.11 √(g / stretch).
+    sst_vec3 moved = come_to_rest(rig, (sst_vec3){share * GRAVITY, 0, 0}, (sst_vec3){0},
+                                  1.11 * sqrt(GRAVITY / stretch), TAUT_STEP);
+    compare(bench, cable, "extension", moved.x, share * stretch);
 }
 
 static void add_floor(sst_physics *rig, const sst_physics *file, double height)
@@ -179,15 +226,17 @@ static void add_floor(sst_physics *rig, const sst_physics *file, double height)
     floor.geometry.pose = (sst_pose){sst_scale(sst_axis(rig->scene.up), height),
                                      sst_quat_facing(sst_axis(rig->scene.up))};
     for (size_t i = 0; i < file->scene.collider_count; i++) {
-        const sst_collider *it = &file->scene.colliders[i];
-        if (it->material != SST_NONE && sst_ends_with(it->label.path, "/Ground")) {
-            floor.material = sst_physics_add_material(rig, &file->scene.materials[it->material]);
+        const sst_collider *collider = &file->scene.colliders[i];
+        if (collider->material != SST_NONE && sst_ends_with(collider->label.path, "/Ground")) {
+            floor.material =
+                sst_physics_add_material(rig, &file->scene.materials[collider->material]);
         }
     }
     sst_physics_add_collider(rig, &floor);
 }
 
-// The cable falls as it is laid, with its ends, on an endless floor of the ground's material.
+// The cable and its connectors fall, in the pose that the file gives them, on an endless floor of
+// the ground's material.
 void sst_try_drop(sst_bench *bench, const sst_prim *cable)
 {
     double radius = sst_declared(cable, "filaire:height", 0, 1) / 2;
@@ -200,6 +249,8 @@ void sst_try_drop(sst_bench *bench, const sst_prim *cable)
 
     sst_physics_set_gravity(rig, bench->physics->scene.gravity);
     add_floor(rig, bench->physics, sst_lowest_point(rig) - bench->options.drop);
+
+    // The results stay NaN if the run fails.
     sst_world *world;
     double speed = NAN;
     double depth = NAN;
@@ -214,14 +265,15 @@ void sst_try_drop(sst_bench *bench, const sst_prim *cable)
         for (int i = 0; i < (int)rig->scene.joint_count; i++) {
             gap = sst_most(gap, sst_world_joint(world, i).gap);
         }
+
         size_t count;
         const sst_contact *contacts = sst_world_contacts(world, &count);
         for (size_t i = 0; i < count; i++) {
             depth = sst_most(depth, contacts[i].depth);
         }
     }
-
     sst_world_close(world);
+
     const sst_measurement all[] = {{"final speed", "m/s", NULL, speed, 0, -INFINITY, RESTING_SPEED},
                                    {"penetration", "m", NULL, depth, 0, -INFINITY, radius / 2},
                                    {"joint gap", "m", NULL, gap, 0, -INFINITY, 0.0005}};

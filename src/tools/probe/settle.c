@@ -4,9 +4,9 @@
 #include "tools/probe/rules.h"
 
 #define MILLIMETRE 1e-3
-#define CALM_SECONDS 0.5    // At the end, in which jitter and penetration are measured.
+#define FINAL_SECONDS 0.5   // Jitter and penetration are measured over this last part of a trial.
 #define NOTICED_SPEED 5e-3  // m/s
-#define MOST_REVERSALS 40.0 // Each second: a shaking of 20 Hz.
+#define MOST_REVERSALS 40.0 // In a second, which is a vibration of 20 Hz.
 #define HARMLESS_SPEED 10.0 // m/s, on top of what falling and the starting velocities explain.
 
 enum { OVERLAP, EXPLOSION, JITTER, PENETRATION, DRIFT };
@@ -25,27 +25,40 @@ typedef struct {
     sst_world *world;
     const sst_scene *scene;
     double *values[SST_PROBE_CHECKS]; // For each body, collider or joint.
-    sst_vec3 *headings;               // For each body, its last noticeable velocity and spin.
+    sst_vec3 *last_motions;           // For each body, its last noticeable velocity and spin.
     sst_arena arena;
-} trial;
+} settle_trial;
 
-static size_t subjects(const sst_scene *scene, int check)
+// Each check has a value for every joint, every collider or every body.
+static size_t subject_count(const sst_scene *scene, int check)
 {
-    return check == DRIFT                             ? scene->joint_count
-           : check == OVERLAP || check == PENETRATION ? scene->collider_count
-                                                      : scene->body_count;
+    switch (check) {
+    case DRIFT:
+        return scene->joint_count;
+    case OVERLAP:
+    case PENETRATION:
+        return scene->collider_count;
+    default:
+        return scene->body_count;
+    }
 }
 
-static sst_label subject(const sst_scene *scene, int check, size_t index)
+static sst_label subject_label(const sst_scene *scene, int check, size_t index)
 {
-    return check == DRIFT                             ? scene->joints[index].label
-           : check == OVERLAP || check == PENETRATION ? scene->colliders[index].label
-                                                      : scene->bodies[index].label;
+    switch (check) {
+    case DRIFT:
+        return scene->joints[index].label;
+    case OVERLAP:
+    case PENETRATION:
+        return scene->colliders[index].label;
+    default:
+        return scene->bodies[index].label;
+    }
 }
 
-// Frees the asset and lifts it, for a drop; and gives it a floor if any of it is free to fall.
-// Returns the speed that this can explain.
-static double stage_trial(sst_physics *physics, double drop)
+// For a drop, frees the asset from the world and lifts it. Adds a floor if any part is free to
+// fall. Returns the greatest speed that starting velocities and falling explain: v + √(2 g h).
+static double prepare_scene(sst_physics *physics, double drop)
 {
     const sst_scene *scene = &physics->scene;
     double lowest = sst_lowest_point(physics);
@@ -53,11 +66,15 @@ static double stage_trial(sst_physics *physics, double drop)
     bool *anchored = sst_allocate(scene->body_count, sizeof *anchored);
     for (size_t i = 0; i < scene->joint_count; i++) {
         sst_joint *joint = sst_physics_edit_joint(physics, (int)i);
-        bool first = sst_motion_of(scene, joint->bodies[0]) == SST_DYNAMIC;
-        if (first != (sst_motion_of(scene, joint->bodies[1]) == SST_DYNAMIC)) {
-            joint->enabled &= drop == 0;
-            anchored[mechanisms[joint->bodies[!first]]] |= joint->enabled;
+        bool first_moves = sst_motion_of(scene, joint->bodies[0]) == SST_DYNAMIC;
+        bool second_moves = sst_motion_of(scene, joint->bodies[1]) == SST_DYNAMIC;
+        if (first_moves == second_moves) {
+            continue;
         }
+        if (drop != 0) {
+            joint->enabled = false;
+        }
+        anchored[mechanisms[joint->bodies[first_moves ? 0 : 1]]] |= joint->enabled;
     }
 
     double speed = 0;
@@ -82,64 +99,70 @@ static double stage_trial(sst_physics *physics, double drop)
     return speed;
 }
 
-static void watch_contacts(trial *self, int check)
+static void watch_contacts(settle_trial *trial, int check)
 {
     size_t count;
-    const sst_contact *contacts = sst_world_contacts(self->world, &count);
-    for (size_t i = 0; i < 2 * count; i++) {
-        int collider = contacts[i / 2].colliders[i % 2];
-        if (sst_motion_of(self->scene, self->scene->colliders[collider].geometry.body) ==
-            SST_DYNAMIC) {
-            self->values[check][collider] =
-                fmax(self->values[check][collider], contacts[i / 2].depth);
+    const sst_contact *contacts = sst_world_contacts(trial->world, &count);
+    double *depths = trial->values[check];
+    for (size_t i = 0; i < count; i++) {
+        for (int side = 0; side < 2; side++) {
+            int collider = contacts[i].colliders[side];
+            int body = trial->scene->colliders[collider].geometry.body;
+            if (sst_motion_of(trial->scene, body) == SST_DYNAMIC) {
+                depths[collider] = fmax(depths[collider], contacts[i].depth);
+            }
         }
     }
 }
 
-// The velocity of the centre of mass, and that of the rim at its radius of gyration.
-static double motion_of(const trial *self, int body, sst_vec3 motion[2])
+// Gives a body's motion as two velocities: that of its centre of mass, and ω times its largest
+// radius of gyration, √(I / m). Returns the length of the two together.
+static double motion_of(const settle_trial *trial, int body, sst_vec3 motion[2])
 {
-    sst_body_state it = sst_world_body(self->world, body);
-    sst_vec3 lever = sst_rotate(it.pose.orientation, it.mass.centre);
-    motion[0] = sst_add(it.velocity, sst_cross(it.angular_velocity, lever));
-    motion[1] = sst_scale(it.angular_velocity, sqrt(it.mass.inertia.z / it.mass.mass));
+    sst_body_state state = sst_world_body(trial->world, body);
+    sst_vec3 lever = sst_rotate(state.pose.orientation, state.mass.centre);
+    motion[0] = sst_add(state.velocity, sst_cross(state.angular_velocity, lever));
+    motion[1] = sst_scale(state.angular_velocity, sqrt(state.mass.inertia.z / state.mass.mass));
     return hypot(sst_length(motion[0]), sst_length(motion[1]));
 }
 
-// `calm` is how long the last part of the trial is, once it has begun; before that, 0.
-static void watch(trial *self, double calm)
+// `window` is 0 until the last part of the trial begins, and is then that part's length in seconds.
+static void watch(settle_trial *trial, double window)
 {
-    for (int i = 0; i < (int)self->scene->body_count; i++) {
-        if (self->scene->bodies[i].motion != SST_DYNAMIC) {
+    for (int i = 0; i < (int)trial->scene->body_count; i++) {
+        if (trial->scene->bodies[i].motion != SST_DYNAMIC) {
             continue;
         }
 
         sst_vec3 motion[2];
-        sst_vec3 *heading = self->headings + 2 * i;
-        double speed = motion_of(self, i, motion);
-        self->values[EXPLOSION][i] = fmax(self->values[EXPLOSION][i], sst_length(motion[0]));
-        if (calm > 0 && speed > NOTICED_SPEED) {
-            self->values[JITTER][i] +=
-                (sst_dot(motion[0], heading[0]) + sst_dot(motion[1], heading[1]) < 0) / calm;
-            memcpy(heading, motion, sizeof motion);
+        sst_vec3 *last = trial->last_motions + 2 * i;
+        double speed = motion_of(trial, i, motion);
+        trial->values[EXPLOSION][i] = fmax(trial->values[EXPLOSION][i], sst_length(motion[0]));
+        if (window > 0 && speed > NOTICED_SPEED) {
+            bool reversed = sst_dot(motion[0], last[0]) + sst_dot(motion[1], last[1]) < 0;
+            if (reversed) {
+                trial->values[JITTER][i] += 1 / window;
+            }
+            memcpy(last, motion, sizeof motion);
         }
     }
 
-    for (int i = 0; i < (int)self->scene->joint_count; i++) {
-        self->values[DRIFT][i] = fmax(self->values[DRIFT][i], sst_world_joint(self->world, i).gap);
+    for (int i = 0; i < (int)trial->scene->joint_count; i++) {
+        trial->values[DRIFT][i] =
+            fmax(trial->values[DRIFT][i], sst_world_joint(trial->world, i).gap);
     }
-    if (calm > 0) {
-        watch_contacts(self, PENETRATION);
+    if (window > 0) {
+        watch_contacts(trial, PENETRATION);
     }
 }
 
-static sst_probe_check judge(const trial *self, int check, double limit)
+static sst_probe_check judge(const settle_trial *trial, int check, double limit)
 {
-    const sst_physics *physics = self->world->runtime->dynamics->physics;
+    const sst_physics *physics = trial->world->runtime->dynamics->physics;
     sst_probe_check result = {kinds[check].name, kinds[check].unit, "", 0, limit};
-    for (size_t i = 0; i < subjects(self->scene, check); i++) {
-        sst_label label = subject(self->scene, check, i);
-        double value = self->values[check][i];
+    for (size_t i = 0; i < subject_count(trial->scene, check); i++) {
+        sst_label label = subject_label(trial->scene, check, i);
+        double value = trial->values[check][i];
         if (value > result.value) {
             result.value = value;
             result.path = sst_name_of(physics->stage->context, sst_label_text(label));
@@ -152,59 +175,70 @@ static sst_probe_check judge(const trial *self, int check, double limit)
     return result;
 }
 
-static void report_ending(const trial *self)
+static void report_ending(const settle_trial *trial)
 {
-    const sst_physics *physics = self->world->runtime->dynamics->physics;
-    for (size_t i = 0; i < self->world->events.count; i++) {
-        const sst_event *it = &self->world->events.items[i];
-        if (it->kind == SST_BREAK) {
-            sst_physics_report(physics, self->scene->joints[it->joint].label, &sst_rule_probe_broke,
-                               "the joint breaks at %.3g s", it->time);
+    const sst_physics *physics = trial->world->runtime->dynamics->physics;
+    for (size_t i = 0; i < trial->world->events.count; i++) {
+        const sst_event *event = &trial->world->events.items[i];
+        if (event->kind == SST_BREAK) {
+            sst_physics_report(physics, trial->scene->joints[event->joint].label,
+                               &sst_rule_probe_broke, "the joint breaks at %.3g s", event->time);
         }
     }
 
     int fastest = SST_NONE;
     double most = 10 * NOTICED_SPEED;
-    for (int i = 0; i < (int)self->scene->body_count; i++) {
-        double speed =
-            self->scene->bodies[i].motion == SST_DYNAMIC ? motion_of(self, i, (sst_vec3[2]){0}) : 0;
-        fastest = speed > most ? i : fastest;
-        most = fmax(most, speed);
+    for (int i = 0; i < (int)trial->scene->body_count; i++) {
+        if (trial->scene->bodies[i].motion != SST_DYNAMIC) {
+            continue;
+        }
+        sst_vec3 motion[2];
+        double speed = motion_of(trial, i, motion);
+        if (speed > most) {
+            fastest = i;
+            most = speed;
+        }
     }
 
     if (fastest != SST_NONE) {
-        sst_physics_report(physics, self->scene->bodies[fastest].label, &sst_rule_probe_moving,
+        sst_physics_report(physics, trial->scene->bodies[fastest].label, &sst_rule_probe_moving,
                            "it still moves at %.3g m/s when the trial ends", most);
     }
 }
 
 static void run_trial(sst_world *world, double seconds, double explained, sst_probe_check *checks)
 {
-    trial self = {.world = world, .scene = sst_world_scene(world)};
-    self.headings = SST_NEW(&self.arena, sst_vec3, 2 * self.scene->body_count);
+    settle_trial trial = {.world = world, .scene = sst_world_scene(world)};
+    trial.last_motions = SST_NEW(&trial.arena, sst_vec3, 2 * trial.scene->body_count);
     for (int i = 0; i < SST_PROBE_CHECKS; i++) {
-        self.values[i] = SST_NEW(&self.arena, double, subjects(self.scene, i));
+        trial.values[i] = SST_NEW(&trial.arena, double, subject_count(trial.scene, i));
     }
 
-    double calm = fmin(CALM_SECONDS, seconds / 2);
+    double window = fmin(FINAL_SECONDS, seconds / 2);
     for (uint64_t step = 1; world->runtime->time < seconds; step++) {
         if (sst_world_run(world, fmin((double)step * world->step, seconds)) != SST_OK) {
             break;
         }
         if (step == 1) {
-            watch_contacts(&self, OVERLAP);
+            watch_contacts(&trial, OVERLAP);
         }
-        watch(&self, world->runtime->time > seconds - calm ? calm : 0);
+        watch(&trial, world->runtime->time > seconds - window ? window : 0);
     }
 
-    const double limits[] = {MILLIMETRE, HARMLESS_SPEED + 3 * explained, MOST_REVERSALS, MILLIMETRE,
-                             MILLIMETRE};
+    const double limits[] = {[OVERLAP] = MILLIMETRE,
+                             [EXPLOSION] = HARMLESS_SPEED + 3 * explained,
+                             [JITTER] = MOST_REVERSALS,
+                             [PENETRATION] = MILLIMETRE,
+                             [DRIFT] = MILLIMETRE};
     for (int i = 0; i < SST_PROBE_CHECKS; i++) {
-        checks[i] = judge(&self, i, limits[i]);
+        checks[i] = judge(&trial, i, limits[i]);
     }
-    checks[EXPLOSION].value = world->failed ? INFINITY : checks[EXPLOSION].value;
-    report_ending(&self);
-    sst_arena_free(&self.arena);
+    if (world->failed) {
+        checks[EXPLOSION].value = INFINITY;
+    }
+
+    report_ending(&trial);
+    sst_arena_free(&trial.arena);
 }
 
 sst_probe_options sst_probe_defaults(void)
@@ -212,35 +246,52 @@ sst_probe_options sst_probe_defaults(void)
     return (sst_probe_options){.seconds = 3};
 }
 
+// Why there can be no trial; NULL if there can be one.
+static const char *trial_fault(const sst_scene *scene, const sst_probe_options *options)
+{
+    if (!(options->seconds > 0 && options->drop >= 0 &&
+          isfinite(options->seconds + options->drop))) {
+        return "the time or height is impossible";
+    }
+    for (size_t i = 0; i < scene->body_count; i++) {
+        if (scene->bodies[i].motion == SST_DYNAMIC) {
+            return NULL;
+        }
+    }
+    return "the stage has no dynamic body";
+}
+
+static sst_status probe(sst_stage *stage, const sst_probe_options *options, sst_probe_check *checks)
+{
+    const sst_findings *findings = &stage->context->findings;
+    size_t errors = findings->errors;
+    sst_physics *physics = sst_physics_borrow(stage, false);
+    if (!physics) {
+        return SST_ERROR_INPUT;
+    }
+
+    const char *fault = trial_fault(&physics->scene, options);
+    if (fault) {
+        sst_physics_report(physics, (sst_label){0}, &sst_rule_probe_empty, "%s", fault);
+        sst_physics_destroy(physics);
+        return SST_ERROR_ARGUMENT;
+    }
+
+    double explained = prepare_scene(physics, options->drop);
+    sst_world *world;
+    if (sst_world_adopt(physics, NULL, &world) == SST_OK) {
+        run_trial(world, options->seconds, explained, checks);
+    }
+    sst_world_close(world);
+    return findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
+}
+
 sst_status sst_probe(sst_stage *stage, const sst_probe_options *options,
                      sst_probe_check checks[SST_PROBE_CHECKS])
 {
     sst_probe_options chosen = options ? *options : sst_probe_defaults();
-    sst_findings *findings = &stage->context->findings;
-    size_t errors = findings->errors;
     memset(checks, 0, SST_PROBE_CHECKS * sizeof *checks);
-    sst_physics *physics = sst_physics_borrow(stage, false);
-    sst_status status = physics ? SST_ERROR_ARGUMENT : SST_ERROR_INPUT;
-    for (size_t i = 0; physics && i < physics->scene.body_count; i++) {
-        status = physics->scene.bodies[i].motion == SST_DYNAMIC ? SST_OK : status;
-    }
-
-    bool sound = chosen.seconds > 0 && chosen.drop >= 0 && isfinite(chosen.seconds + chosen.drop);
-    if (status == SST_OK && sound) {
-        double explained = stage_trial(physics, chosen.drop);
-        sst_world *world;
-        if (sst_world_adopt(physics, NULL, &world) == SST_OK) {
-            run_trial(world, chosen.seconds, explained, checks);
-        }
-        sst_world_close(world);
-        status = findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
-    } else if (physics) {
-        sst_physics_report(physics, (sst_label){0}, &sst_rule_probe_empty, "%s",
-                           sound ? "the stage has no dynamic body"
-                                 : "the time or height is impossible");
-        sst_physics_destroy(physics);
-        status = SST_ERROR_ARGUMENT;
-    }
-    sst_findings_flush(findings);
+    sst_status status = probe(stage, &chosen, checks);
+    sst_findings_flush(&stage->context->findings);
     return status;
 }

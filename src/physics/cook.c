@@ -1,29 +1,35 @@
-// From a collider's mesh and approximation to the shapes that stand for it.
+// Cooking: from a collider's mesh and approximation to the shapes with which it collides.
 #include "geometry/convex/decompose.h"
 #include "geometry/shapes/mend.h"
 #include "geometry/shapes/primitive.h"
 #include "physics/physics.h"
 #include "physics/rules.h"
 
-#define NOTABLE_DEPTH                                                                              \
-    0.03 // Of a hollow that a decomposition fills, as a share of the longest side.
+// A decomposition is reported if it fills a hollow deeper than this share of the longest side.
+#define NOTABLE_DEPTH 0.03
 
-static sst_vec3 area_of(const sst_mesh *mesh, size_t triangle)
+// The triangle's normal, with a length of twice its area.
+static sst_vec3 area_vector(const sst_mesh *mesh, size_t triangle)
 {
     const uint32_t *at = mesh->corners + 3 * triangle;
     return sst_cross(sst_sub(mesh->points[at[1]], mesh->points[at[0]]),
                      sst_sub(mesh->points[at[2]], mesh->points[at[0]]));
 }
 
-// One side of a flat hull, back in the plane through `on`.
+// The hull of a flat mesh is a thin plate. This gives one side of that plate, projected back into
+// the mesh's plane, which passes through `on`.
 static sst_mesh sheet_of(const sst_mesh *plate, sst_vec3 on, sst_arena *arena)
 {
+    // The largest triangle is on one of the two sides.
     sst_vec3 normal = {0};
     for (size_t i = 0; i < plate->triangle_count; i++) {
-        normal = sst_length(area_of(plate, i)) > sst_length(normal) ? area_of(plate, i) : normal;
+        sst_vec3 area = area_vector(plate, i);
+        if (sst_length(area) > sst_length(normal)) {
+            normal = area;
+        }
     }
-
     normal = sst_unit(normal);
+
     sst_vec3 *points = SST_NEW(arena, sst_vec3, plate->point_count);
     uint32_t *corners = SST_NEW(arena, uint32_t, 3 * plate->triangle_count);
     sst_mesh sheet = {.points = points, .point_count = plate->point_count, .corners = corners};
@@ -33,7 +39,7 @@ static sst_mesh sheet_of(const sst_mesh *plate, sst_vec3 on, sst_arena *arena)
     }
 
     for (size_t i = 0; i < plate->triangle_count; i++) {
-        if (sst_dot(sst_unit(area_of(plate, i)), normal) > 0.9) {
+        if (sst_dot(sst_unit(area_vector(plate, i)), normal) > 0.9) {
             sst_copy(corners + 3 * sheet.triangle_count++, plate->corners + 3 * i,
                      3 * sizeof *corners);
         }
@@ -46,27 +52,33 @@ static sst_cooked bounding_shape(const sst_mesh *mesh, bool round)
     sst_bounds bounds = sst_mesh_bounds(mesh);
     sst_vec3 centre = sst_bounds_centre(bounds);
     sst_vec3 half = sst_bounds_half(bounds);
+
+    // A box is at least 0.0005 times as thick as it is long. A sphere reaches the farthest point.
     double least = 0.0005 * sst_largest(half);
     for (size_t i = 0; round && i < mesh->point_count; i++) {
         least = sst_most(least, sst_distance(mesh->points[i], centre));
     }
     half = (sst_vec3){sst_most(half.x, least), sst_most(half.y, least), sst_most(half.z, least)};
+
     sst_form form = round ? SST_SPHERE : SST_BOX;
     return (sst_cooked){.geometry = {.form = form, .pose = {centre, SST_NO_TURN}, .half = half},
                         .solid = sst_primitive_solid(form, half)};
 }
 
-static const sst_mesh *kept(sst_arena *arena, sst_mesh mesh)
+static const sst_mesh *copy_mesh(sst_arena *arena, sst_mesh mesh)
 {
     return sst_arena_copy(arena, &mesh, sizeof mesh);
 }
 
-static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approximation how,
-                            bool still)
+// Only a collider that `is_static` can be a surface of triangles.
+static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approximation approximation,
+                            bool is_static)
 {
     sst_cooked cooked = {.geometry = {.form = SST_MESH, .pose = SST_NO_MOVE}};
-    if (how == SST_TRIANGLES && still) {
-        cooked.surface = mesh->triangle_count ? kept(arena, sst_mesh_welded(mesh, arena)) : NULL;
+    if (approximation == SST_TRIANGLES && is_static) {
+        if (mesh->triangle_count) {
+            cooked.surface = copy_mesh(arena, sst_mesh_welded(mesh, arena));
+        }
         cooked.solid = sst_mesh_solid(mesh);
         return cooked;
     }
@@ -76,28 +88,30 @@ static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approxim
     if (!hull.triangle_count) {
         return cooked;
     }
-    if (how == SST_BOUNDING_SPHERE || how == SST_BOUNDING_BOX) {
-        return bounding_shape(&hull, how == SST_BOUNDING_SPHERE);
+    if (approximation == SST_BOUNDING_SPHERE || approximation == SST_BOUNDING_BOX) {
+        return bounding_shape(&hull, approximation == SST_BOUNDING_SPHERE);
     }
 
     cooked.solid = sst_mesh_solid(&hull);
-    if (flat && still) {
-        cooked.surface =
-            kept(arena, how == SST_CONVEX_HULL ? sheet_of(&hull, mesh->points[0], arena)
-                                               : sst_mesh_welded(mesh, arena));
+    if (flat && is_static) {
+        cooked.surface = copy_mesh(arena, approximation == SST_CONVEX_HULL
+                                              ? sheet_of(&hull, mesh->points[0], arena)
+                                              : sst_mesh_welded(mesh, arena));
         return cooked;
     }
 
-    cooked.hulls = (sst_hulls){kept(arena, hull), 1};
-    if (how == SST_CONVEX_HULL || flat || !mesh->triangle_count) {
+    cooked.hulls = (sst_hulls){copy_mesh(arena, hull), 1};
+    if (approximation == SST_CONVEX_HULL || flat || !mesh->triangle_count) {
         return cooked;
     }
 
+    // A closed mesh that fills its hull is convex already, and needs no decomposition.
     sst_mesh welded = sst_mesh_welded(mesh, arena);
     sst_solid solid = sst_mesh_solid(&welded);
     bool closed = solid.volume > 1e-9 * cooked.solid.volume && sst_mesh_is_closed(&welded);
-    if (how == SST_DECOMPOSITION && !(closed && solid.volume > 0.999 * cooked.solid.volume)) {
-        cooked.concave = kept(arena, welded);
+    if (approximation == SST_DECOMPOSITION &&
+        !(closed && solid.volume > 0.999 * cooked.solid.volume)) {
+        cooked.concave = copy_mesh(arena, welded);
     }
 
     // A flipped or missing face must not make a cup weigh as much as its hull.
@@ -106,7 +120,9 @@ static sst_cooked cook_mesh(sst_arena *arena, const sst_mesh *mesh, sst_approxim
         solid = sst_mesh_solid(&mended);
         closed = solid.volume > 1e-9 * cooked.solid.volume && solid.volume < cooked.solid.volume;
     }
-    cooked.solid = closed ? solid : cooked.solid;
+    if (closed) {
+        cooked.solid = solid;
+    }
     return cooked;
 }
 
@@ -117,26 +133,30 @@ sst_cooked sst_collider_outline(sst_physics *physics, const sst_collider *collid
         return (sst_cooked){geometry, .solid = sst_primitive_solid(geometry.form, geometry.half)};
     }
 
-    bool still = sst_motion_of(&physics->scene, geometry.body) != SST_DYNAMIC && !collider->trigger;
-    sst_approximation how = collider->approximation;
-    if (how == SST_DISTANCE_FIELD) {
+    bool is_static =
+        sst_motion_of(&physics->scene, geometry.body) != SST_DYNAMIC && !collider->trigger;
+    sst_approximation approximation = collider->approximation;
+    if (approximation == SST_DISTANCE_FIELD) {
         sst_physics_report(physics, collider->label, &sst_rule_physics_approximated,
                            "the sdf collider is simulated as %s",
-                           still ? "its triangles" : "a convex decomposition");
-        how = still ? SST_TRIANGLES : SST_DECOMPOSITION;
+                           is_static ? "its triangles" : "a convex decomposition");
+        approximation = is_static ? SST_TRIANGLES : SST_DECOMPOSITION;
     }
 
-    how = how == SST_SIMPLIFIED ? SST_TRIANGLES : how;
-    if (how == SST_TRIANGLES && !still) {
+    if (approximation == SST_SIMPLIFIED) {
+        approximation = SST_TRIANGLES;
+    }
+    if (approximation == SST_TRIANGLES && !is_static) {
         sst_physics_report(physics, collider->label, &sst_rule_moving_triangles,
                            "a triangle mesh that is dynamic or a trigger acts as its convex hull");
     }
 
-    sst_word *slot = sst_map_at(&physics->cooked, (uint64_t)geometry.mesh + 1, 2 * how + still);
+    sst_word *slot =
+        sst_map_at(&physics->cooked, (uint64_t)geometry.mesh + 1, 2 * approximation + is_static);
     if (!slot->constant) {
-        sst_cooked made =
-            cook_mesh(&physics->arena, &physics->scene.meshes[geometry.mesh], how, still);
-        slot->constant = sst_arena_copy(&physics->arena, &made, sizeof made);
+        sst_cooked fresh = cook_mesh(&physics->arena, &physics->scene.meshes[geometry.mesh],
+                                     approximation, is_static);
+        slot->constant = sst_arena_copy(&physics->arena, &fresh, sizeof fresh);
     }
 
     sst_cooked cooked = *(const sst_cooked *)slot->constant;
@@ -162,9 +182,9 @@ sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
         sst_map_at(&physics->cooked, (uint64_t)collider->geometry.mesh + 1, UINT64_MAX);
     if (!slot->constant) {
         const char *name = sst_label_text(collider->label);
-        sst_decomposition made =
+        sst_decomposition decomposition =
             sst_decompose_cached(cooked.concave, name ? name : "a mesh", &physics->arena);
-        slot->constant = sst_arena_copy(&physics->arena, &made, sizeof made);
+        slot->constant = sst_arena_copy(&physics->arena, &decomposition, sizeof decomposition);
     }
 
     const sst_decomposition *parts = slot->constant;
@@ -191,6 +211,7 @@ double sst_collider_reach(sst_physics *physics, const sst_collider *collider, ss
     sst_cooked cooked = sst_collider_outline(physics, collider);
     pose = sst_pose_mul(pose, cooked.geometry.pose);
     sst_vec3 local = sst_unrotate(pose.orientation, direction);
+
     double reach = -INFINITY;
     if (cooked.geometry.form == SST_PLANE) {
         reach = 0;
@@ -200,7 +221,8 @@ double sst_collider_reach(sst_physics *physics, const sst_collider *collider, ss
     }
 
     const sst_mesh *meshes = cooked.surface ? cooked.surface : cooked.hulls.items;
-    for (size_t k = 0; k < (cooked.surface ? 1 : cooked.hulls.count); k++) {
+    size_t mesh_count = cooked.surface ? 1 : cooked.hulls.count;
+    for (size_t k = 0; k < mesh_count; k++) {
         for (size_t i = 0; i < meshes[k].point_count; i++) {
             reach = sst_most(reach, sst_dot(local, meshes[k].points[i]));
         }

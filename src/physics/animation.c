@@ -1,0 +1,55 @@
+// Interpolation of keyframes and tracks.
+#include "physics/physics.h"
+
+// A binary search among `count` records, `stride` bytes apart, each of which begins with a time.
+// Gives the last record that is not after `time`, or 0 if all are.
+static size_t last_before(const void *records, size_t count, size_t stride, double time)
+{
+    size_t low = 0;
+    for (size_t high = count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        double at;
+        memcpy(&at, (const char *)records + middle * stride, sizeof at);
+        if (at <= time) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+sst_pose sst_keyframes_at(const sst_keyframe *keyframes, size_t count, double time)
+{
+    SST_ASSERT(count > 0);
+    size_t i = last_before(keyframes, count, sizeof(sst_keyframe), time);
+    const sst_keyframe *key = &keyframes[i];
+    if (i + 1 == count || time <= key->time) {
+        return key->pose;
+    }
+    return sst_pose_blend(key->pose, key[1].pose, (time - key->time) / (key[1].time - key->time));
+}
+
+sst_pose sst_body_pose_at(const sst_body *body, double time)
+{
+    if (!body->keyframe_count) {
+        return body->pose;
+    }
+    return sst_keyframes_at(body->keyframes, body->keyframe_count, time);
+}
+
+double sst_track_at(sst_track track, double time, double otherwise)
+{
+    if (!track.count) {
+        return otherwise;
+    }
+
+    size_t i = last_before(track.pairs, track.count, 2 * sizeof(double), time);
+    const double *pair = track.pairs + 2 * i;
+    if (i + 1 == track.count || time <= pair[0]) {
+        return pair[1];
+    }
+
+    // v = v0 + (v1 - v0) (t - t0) / (t1 - t0)
+    return pair[1] + (pair[3] - pair[1]) * (time - pair[0]) / (pair[2] - pair[0]);
+}
