@@ -46,7 +46,7 @@ static void check_file(void *user, size_t index, unsigned worker)
     sst_check_job *job = &range->run->jobs.items[range->first + index];
     sst_verdict *verdict = &job->verdict;
     sst_verdict_free(verdict);
-    verdict->wants_authors = job->host;
+    verdict->wants_authors = job->dependent;
     if (sst_stop_requested()) {
         return;
     }
@@ -85,14 +85,14 @@ static void mark_parts(sst_check_run *run)
 
 static void check_files(sst_check_run *run)
 {
-    // A host may be a part in its turn, and so bring more jobs.
+    // A dependent may be a part in its turn, and so bring more jobs.
     for (job_range range = {run, 0}; range.first < run->jobs.count;) {
         // A single job runs on this thread, which leaves the others to its stage.
         sst_parallel_for(sst_thread_count(run->options->open.threads),
                          run->jobs.count - range.first, check_file, &range);
         range.first = run->jobs.count;
         if (!run->options->standalone) {
-            sst_check_add_hosts(run);
+            sst_check_add_dependents(run);
         }
     }
 
@@ -102,10 +102,10 @@ static void check_files(sst_check_run *run)
     run->stopped |= sst_stop_requested();
 }
 
-// Whether a job may report on a file, and cure it. A host may do so only for parts that were named.
+// Whether a job may report on a file, and cure it. A dependent may do so only for named parts.
 static bool may_report_on(const sst_check_job *job, const sst_check_job *file)
 {
-    return file && !file->host && (!job->host || file->part);
+    return file && !file->dependent && (!job->dependent || file->part);
 }
 
 static int compare_cures(const void *left, const void *right)
@@ -199,7 +199,7 @@ static size_t cure_files(sst_check_run *run, sst_text *diff)
     run->curing = false;
 
     cure_list cures = gather_cures(run);
-    size_t made = 0;
+    size_t applied = 0;
     for (size_t first = 0, end = 0; first < cures.count && !sst_stop_requested(); first = end) {
         const char *file = cures.items[first].file;
         while (end < cures.count && sst_equal(cures.items[end].file, file)) {
@@ -208,12 +208,12 @@ static size_t cure_files(sst_check_run *run, sst_text *diff)
 
         cure_listener listener = {run, sst_check_job_for(run, file)};
         if (!listener.job->unwritable) {
-            made += sst_cure_file(listener.job->verdict.file, cures.items + first, end - first,
-                                  diff, (sst_sink){report_unwritable, &listener});
+            applied += sst_cure_file(listener.job->verdict.file, cures.items + first, end - first,
+                                     diff, (sst_sink){report_unwritable, &listener});
         }
     }
     free(cures.items);
-    return made;
+    return applied;
 }
 
 // Several files may see one fault. The better view needs no selection of variants, or else counts
@@ -235,19 +235,19 @@ static sst_map faults_of_parts(const sst_check_run *run)
     sst_map faults = {0};
     for (const sst_check_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count;
          job++) {
-        for (size_t i = 0; job->part && !job->host && i < job->verdict.findings.count; i++) {
+        for (size_t i = 0; job->part && !job->dependent && i < job->verdict.findings.count; i++) {
             sst_map_at(&faults, job->verdict.findings.items[i].identity, 0)->number = true;
         }
     }
     return faults;
 }
 
-// A host's finding is reported only if it is in a named part, in what that part brings, or about a
-// prim that the part changes.
+// A dependent's finding is reported only if it is in a named part, in what that part brings, or
+// about a prim that the part changes.
 static bool is_reported(sst_check_run *run, const sst_check_job *job, const sst_kept_finding *kept,
                         const sst_map *of_parts)
 {
-    if (!job->host || sst_map_get(of_parts, kept->identity, 0).number) {
+    if (!job->dependent || sst_map_get(of_parts, kept->identity, 0).number) {
         return true;
     }
     for (size_t i = 0; i < kept->authors.count; i++) {
@@ -270,7 +270,7 @@ static void report_findings(sst_check_run *run)
     for (const sst_check_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count;
          job++) {
         const sst_verdict *verdict = &job->verdict;
-        if (!job->host) {
+        if (!job->dependent) {
             sst_check_fail(run, verdict->status);
         }
         for (size_t i = 0; !job->part && i < verdict->findings.count; i++) {
@@ -316,9 +316,12 @@ static void cure(sst_check_run *run, sst_check_summary *summary)
         return;
     }
 
-    for (size_t round = 0, made = 1; round < MAX_FIX_ROUNDS && made; round++) {
-        made = cure_files(run, NULL);
-        summary->fixes += made;
+    for (size_t round = 0; round < MAX_FIX_ROUNDS; round++) {
+        size_t applied = cure_files(run, NULL);
+        if (!applied) {
+            break;
+        }
+        summary->fixes += applied;
     }
 }
 
@@ -329,7 +332,7 @@ static void free_run(sst_check_run *run)
     }
     free(run->jobs.items);
     sst_map_free(&run->by_file);
-    sst_host_index_destroy(run->hosts);
+    sst_dependent_index_destroy(run->dependents);
     sst_settings_cache_free(&run->settings);
     sst_findings_free(&run->findings);
     sst_arena_free(&run->arena);
@@ -351,9 +354,9 @@ sst_status sst_check_with(const sst_host *host, const char *const *paths, size_t
         run.jobs.count = run.packs = 0;
     }
 
-    sst_check_summary made = {.files = run.jobs.count - run.packs};
+    sst_check_summary totals = {.files = run.jobs.count - run.packs};
     if (given.fix) {
-        cure(&run, &made);
+        cure(&run, &totals);
     }
 
     check_files(&run);
@@ -362,11 +365,11 @@ sst_status sst_check_with(const sst_host *host, const char *const *paths, size_t
         sst_report(&run.findings, &sst_rule_check_stopped, (sst_location){0}, NULL,
                    "the check was stopped before its end, so there is no verdict");
         sst_check_fail(&run, SST_ERROR_ARGUMENT);
-        made.files = 0;
+        totals.files = 0;
     } else {
         if (!given.fix) {
             cure_list offered = gather_cures(&run);
-            made.fixes = offered.count;
+            totals.fixes = offered.count;
             free(offered.items);
         }
         report_findings(&run);
@@ -376,9 +379,9 @@ sst_status sst_check_with(const sst_host *host, const char *const *paths, size_t
 
     free_run(&run);
     if (summary) {
-        *summary = made;
+        *summary = totals;
     } else {
-        free(made.diff);
+        free(totals.diff);
     }
     return run.status;
 }

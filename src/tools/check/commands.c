@@ -5,41 +5,46 @@
 #include "usd/stage/schemas/schema.h"
 
 typedef struct {
-    const sst_runtime *scene; // The scene, where the report is to be as LunCoSim's; else NULL.
+    const sst_runtime *lunco_scene; // The scene, if the report is to match LunCoSim's; else NULL.
     json_t *report;
-} listener;
+} report_builder;
 
-// Scripts that were written for LunCoSim's linter count on its saying no more than it does.
-static bool lunco_would_say(const sst_runtime *runtime, const char *rule, const char *path)
+// Whether LunCoSim's linter would report a finding. Scripts that were written for that linter
+// expect no findings that it does not give.
+static bool lunco_would_report(const sst_runtime *runtime, const char *rule, const char *path)
 {
-    // It is content with a collider anywhere below a body, even in another body.
-    const sst_entity *top =
-        sst_equal(rule, "dynamic-body-no-collider") ? sst_entity_find(runtime, path) : NULL;
-    for (const sst_entity *it = top; it; it = sst_entity_walk(it, top)) {
-        if (it->prim && sst_prim_has_api(it->prim, "PhysicsCollisionAPI")) {
-            return false;
+    // That linter accepts a collider anywhere below a body, even inside another body.
+    if (sst_equal(rule, "dynamic-body-no-collider")) {
+        const sst_entity *top = sst_entity_find(runtime, path);
+        for (const sst_entity *entity = top; entity; entity = sst_entity_walk(entity, top)) {
+            if (entity->prim && sst_prim_has_api(entity->prim, "PhysicsCollisionAPI")) {
+                return false;
+            }
         }
     }
     return sst_lunco_linter_has(rule);
 }
 
-static void count(json_t *report, const char *key)
+static void increment(json_t *report, const char *key)
 {
     json_t *total = json_object_get(report, key);
     json_integer_set(total, json_integer_value(total) + 1);
 }
 
-// LunCoSim's form: the rule is split at its slash, and the subject is a prim.
+// Adds a finding in LunCoSim's form, in which the rule's name is split at its slash and the subject
+// is a prim.
 static void add_finding(void *user, const sst_finding *finding)
 {
     const char *slash = strchr(finding->rule, '/');
-    const listener *it = user;
-    json_t *report = it->report;
-    if (it->scene && !lunco_would_say(it->scene, slash + 1, finding->path)) {
+    const report_builder *builder = user;
+    json_t *report = builder->report;
+    if (builder->lunco_scene &&
+        !lunco_would_report(builder->lunco_scene, slash + 1, finding->path)) {
         return;
     }
+
     if (finding->severity != SST_INFO) {
-        count(report, finding->severity == SST_ERROR ? "errors" : "warnings");
+        increment(report, finding->severity == SST_ERROR ? "errors" : "warnings");
     }
 
     json_array_append_new(json_object_get(report, "findings"),
@@ -55,17 +60,18 @@ static json_t *check_file(const sst_runtime *runtime, const char *file, bool as_
 {
     static const char *const profile = "lunco";
     json_t *report = json_pack("{s:i, s:i, s:[]}", "errors", 0, "warnings", 0, "findings");
+
     sst_check_options options = sst_check_defaults();
-    listener heard = {as_lunco ? runtime : NULL, report};
+    report_builder builder = {as_lunco ? runtime : NULL, report};
     options.open = sst_options_of_scene(runtime, file);
-    options.open.sink = (sst_sink){add_finding, &heard};
+    options.open.sink = (sst_sink){add_finding, &builder};
     options.profiles = &profile;
-    options.profile_count = runtime->departures.lunco_lint;
+    options.profile_count = runtime->departures.lunco_lint ? 1 : 0;
     options.variants = SST_VARIANTS_SELECTED;
+
     sst_check_summary summary;
-    json_object_set_new(
-        report, "ok",
-        json_boolean(sst_check_with(&runtime->host, &file, 1, &options, &summary) == SST_OK));
+    sst_status status = sst_check_with(&runtime->host, &file, 1, &options, &summary);
+    json_object_set_new(report, "ok", json_boolean(status == SST_OK));
     return report;
 }
 
@@ -75,6 +81,7 @@ static bool run_lint(sst_request *request)
     if (!runtime->files->scene) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "this world came from no file");
     }
+
     json_decref(runtime->commands->lint_report);
     runtime->commands->lint_report =
         check_file(runtime, runtime->files->scene, runtime->departures.lunco_lint);
@@ -83,9 +90,11 @@ static bool run_lint(sst_request *request)
 
 static bool lint_report(sst_request *request)
 {
-    bool known = request->runtime->commands->lint_report || run_lint(request);
+    if (!request->runtime->commands->lint_report && !run_lint(request)) {
+        return false;
+    }
     request->data = json_incref(request->runtime->commands->lint_report);
-    return known;
+    return true;
 }
 
 static bool validate(sst_request *request)
@@ -101,6 +110,7 @@ static bool validate(sst_request *request)
     if (!file || !sst_file_exists(file) || sst_folder_exists(file)) {
         return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "there is no file %s", path);
     }
+
     request->data = check_file(request->runtime, file, false);
     return true;
 }

@@ -10,12 +10,12 @@ typedef struct {
     bool searched;   // It was found in a folder.
     bool pack;       // It is a folder, to be checked as a whole.
     bool part;       // Another file uses it and supplies what it lacks, so it is checked there.
-    bool host;       // Nobody named it: it is opened only to check the parts that it uses.
+    bool dependent;  // Nobody named it. It is opened only to check the parts that it uses.
     bool sought;     // The files that use it have been looked for.
     bool unwritable; // Its cures could not be saved.
 } sst_check_job;
 
-typedef struct sst_host_index sst_host_index;
+typedef struct sst_dependent_index sst_dependent_index;
 
 // sst_check owns this on its stack. While workers run, each writes only to its own job.
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     SST_VECTOR(sst_check_job) jobs;
     sst_map by_file;        // From an absolute path to the job's index plus one.
     size_t packs, excluded; // How many jobs are packs, and how many paths the settings left out.
-    sst_host_index *hosts;  // NULL until a file needs it.
+    sst_dependent_index *dependents; // NULL until a file needs it.
     sst_status status;
     bool curing;  // Files that lack separators are read, so that all their faults are seen at once.
     bool stopped; // A request to stop came, so the verdicts are incomplete.
@@ -43,8 +43,8 @@ sst_check_job *sst_check_job_for(const sst_check_run *run, const char *absolute)
 // Notes a status. A failure of the call outranks a fault of the input.
 void sst_check_fail(sst_check_run *run, sst_status status);
 
-// ---- hosts.c ----
+// ---- dependents.c ----
 
 // Adds a job for each file nearby that may use one of the incomplete layers among the jobs.
-void sst_check_add_hosts(sst_check_run *run);
-void sst_host_index_destroy(sst_host_index *index); // Accepts NULL.
+void sst_check_add_dependents(sst_check_run *run);
+void sst_dependent_index_destroy(sst_dependent_index *index); // Accepts NULL.

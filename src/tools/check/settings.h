@@ -11,7 +11,7 @@ struct sst_settings {
     sst_open_options open;
     unsigned profiles;
     sst_departures departures; // Those of the profiles.
-    const sst_host *host;      // It has the commands that programs may name.
+    const sst_host *host;      // The host, which has the commands that programs may name.
     sst_names only, ignored;
     sst_names excluded; // Patterns of absolute paths, which are not checked.
     bool all_variants, strict;

@@ -1,4 +1,4 @@
-// Programs. src/sim finds their faults, as it does before a run.
+// The rules for programs and wires. src/sim finds the faults, in the same way as before a run.
 #include "sim/rules.h"
 #include "sim/runtime/check.h"
 #include "tools/check/checker.h"

@@ -82,7 +82,8 @@ static const sst_opinion *next_arc(const sst_prim *prim, const sst_opinion *prev
 }
 
 // The root layer of the nearest layer stack around an arc that states `key`; else the stage's.
-static const sst_layer *host_of(const sst_prim *prim, const sst_opinion *arc, const char *key)
+static const sst_layer *outer_root_layer(const sst_prim *prim, const sst_opinion *arc,
+                                         const char *key)
 {
     for (const sst_route *outer = arc->route->outer; outer; outer = outer->outer) {
         for (const sst_opinion *opinion = prim->opinions; opinion < arc; opinion++) {
@@ -105,7 +106,8 @@ static void check_reference_units(sst_checker *checker, const sst_prim *prim)
     static const char key[] = "metersPerUnit";
     for (const sst_opinion *arc = next_arc(prim, NULL); arc; arc = next_arc(prim, arc)) {
         double inner = sst_value_real(sst_layer_metadata(arc->stack->root, key), NAN);
-        double outer = sst_value_real(sst_layer_metadata(host_of(prim, arc, key), key), 0.01);
+        double outer =
+            sst_value_real(sst_layer_metadata(outer_root_layer(prim, arc, key), key), 0.01);
         double ratio = inner / outer;
         if (!(ratio > 0 && isfinite(ratio)) || fabs(ratio - 1) < SAME_UNITS || !is_placed(prim)) {
             continue;
@@ -132,7 +134,7 @@ static void check_reference_up_axis(sst_checker *checker, const sst_prim *prim)
     for (const sst_opinion *arc = next_arc(prim, NULL); arc; arc = next_arc(prim, arc)) {
         const char *inner = sst_value_text(sst_layer_metadata(arc->stack->root, "upAxis"));
         const char *outer =
-            sst_value_text(sst_layer_metadata(host_of(prim, arc, "upAxis"), "upAxis"));
+            sst_value_text(sst_layer_metadata(outer_root_layer(prim, arc, "upAxis"), "upAxis"));
         if (!outer) {
             outer = "Y";
         }
@@ -140,9 +142,9 @@ static void check_reference_up_axis(sst_checker *checker, const sst_prim *prim)
             continue;
         }
 
-        // Nothing turns the asset if the host's up axis, carried by the prim, still points up.
-        sst_vec3 host_up = sst_axis(*outer == 'Z' ? 2 : 1);
-        sst_vec3 turned = sst_unit(sst_mat3_apply(sst_check_world(checker, prim).linear, host_up));
+        // Nothing turns the asset if the outer up axis, carried by the prim, still points up.
+        sst_vec3 outer_up = sst_axis(*outer == 'Z' ? 2 : 1);
+        sst_vec3 turned = sst_unit(sst_mat3_apply(sst_check_world(checker, prim).linear, outer_up));
         if (sst_component(turned, checker->units.up) > 0.999) {
             sst_fault_at(checker, arc->route->where, sst_prim_path(prim),
                          "the asset has upAxis %s and this stage %s, and nothing turns it, so it "

@@ -1,5 +1,5 @@
-// Finding the files that use a layer. A layer does not say who uses it, so the USD files around it
-// are skimmed for its name. That gives candidates only: composing one shows whether it is a host.
+// Finding a layer's dependents: the files that use it. A layer does not say who uses it, so the USD
+// files around it are skimmed for its name. That gives only candidates, which are then composed.
 #include <sys/stat.h>
 
 #include "base/reads.h"
@@ -24,13 +24,13 @@ enum {
 typedef struct asset_mention asset_mention;
 struct asset_mention {
     const asset_mention *next; // The next mention of the same file name.
-    const char *host;          // The absolute path of the file that has the mention.
-    const char *target;        // Where the path leads from the host's folder; absolute too.
+    const char *dependent;     // The absolute path of the file that has the mention.
+    const char *target;        // Where the path leads from the dependent's folder; absolute too.
     const char *tail;          // "/a/b.usda", if the path may start from another folder; else NULL.
 };
 
 // What the files around the checked layers mention. The run owns it.
-struct sst_host_index {
+struct sst_dependent_index {
     sst_check_run *run;
     sst_map mentions;         // By file name.
     sst_map skimmed;          // Files.
@@ -57,7 +57,8 @@ static char *file_of(char *path)
     return path;
 }
 
-static void note_path(sst_host_index *index, const char *host, const char *text, size_t length)
+static void note_path(sst_dependent_index *index, const char *dependent, const char *text,
+                      size_t length)
 {
     sst_arena *arena = &index->arena;
     sst_arena mark = *arena;
@@ -67,42 +68,43 @@ static void note_path(sst_host_index *index, const char *host, const char *text,
         return;
     }
 
-    asset_mention made = {.host = host,
-                          .target = sst_file_join(arena, sst_file_folder(arena, host), path)};
+    asset_mention mention = {.dependent = dependent,
+                             .target =
+                                 sst_file_join(arena, sst_file_folder(arena, dependent), path)};
 
     // An address, or a search path that leads nowhere from here, is matched by its end.
     const char *scheme_end = strstr(path, "://");
     if (scheme_end) {
-        made.tail = scheme_end + strlen(":/");
+        mention.tail = scheme_end + strlen(":/");
         if (sst_starts_with(path, "twin://")) {
-            made.tail = strchr(made.tail + 1, '/'); // The twin's name is no folder.
+            mention.tail = strchr(mention.tail + 1, '/'); // The twin's name is no folder.
         }
-    } else if (*path != '.' && *path != '/' && !sst_file_exists(made.target)) {
-        made.tail = sst_arena_format(arena, "/%s", path);
+    } else if (*path != '.' && *path != '/' && !sst_file_exists(mention.target)) {
+        mention.tail = sst_arena_format(arena, "/%s", path);
     }
 
     sst_word *first = sst_map_at(&index->mentions, sst_key_of_text(sst_file_name(path)), 0);
-    made.next = first->constant;
-    first->constant = sst_arena_copy(arena, &made, sizeof made);
+    mention.next = first->constant;
+    first->constant = sst_arena_copy(arena, &mention, sizeof mention);
 }
 
 // Takes whatever stands between two delimiters for an asset path.
-static void note_paths(sst_host_index *index, const char *host, const char *text, size_t size,
-                       char delimiter)
+static void note_paths(sst_dependent_index *index, const char *dependent, const char *text,
+                       size_t size, char delimiter)
 {
     const char *end = text + size;
     const char *next = memchr(text, delimiter, size);
     while (next) {
         size_t length = (size_t)(next - text);
         if (length < LONGEST_PATH && memchr(text, '.', length) && !memchr(text, '\n', length)) {
-            note_path(index, host, text, length);
+            note_path(index, dependent, text, length);
         }
         text = next + 1;
         next = memchr(text, delimiter, (size_t)(end - text));
     }
 }
 
-static void skim(sst_host_index *index, const char *path)
+static void skim(sst_dependent_index *index, const char *path)
 {
     sst_file file;
     if (sst_file_read(path, &file) != 0) {
@@ -121,13 +123,13 @@ static void skim(sst_host_index *index, const char *path)
     sst_file_close(&file);
 }
 
-static void count_entry(sst_host_index *index)
+static void count_entry(sst_dependent_index *index)
 {
     index->shallow.ended = index->deep.ended = ++index->entries > MOST_ENTRIES;
 }
 
 // NULL where the path is excluded, or its settings cannot be read.
-static const sst_settings *settings_of(sst_host_index *index, const char *path)
+static const sst_settings *settings_of(sst_dependent_index *index, const char *path)
 {
     const sst_settings *settings =
         sst_settings_for(&index->settings, sst_file_folder(&index->arena, path));
@@ -136,7 +138,7 @@ static const sst_settings *settings_of(sst_host_index *index, const char *path)
 
 static void visit(void *user, const char *file)
 {
-    sst_host_index *index = user;
+    sst_dependent_index *index = user;
     if (!sst_map_add(&index->skimmed, sst_key_of_text(file), 0)) {
         return;
     }
@@ -155,10 +157,10 @@ static void visit(void *user, const char *file)
     }
 }
 
-// A folder with batch.json holds a batch's results, whose layers are not hosts.
+// A folder with batch.json holds a batch's results, whose layers are not dependents.
 static bool enters_included(void *user, const char *folder)
 {
-    sst_host_index *index = user;
+    sst_dependent_index *index = user;
     count_entry(index);
     return settings_of(index, folder) &&
            !sst_file_exists(sst_file_join(&index->arena, folder, "batch.json"));
@@ -176,9 +178,9 @@ static void pass_over(void *index, const char *path, const char *problem)
     (void)index, (void)path, (void)problem;
 }
 
-static sst_host_index *create_index(sst_check_run *run)
+static sst_dependent_index *create_index(sst_check_run *run)
 {
-    sst_host_index *index = sst_allocate(1, sizeof *index);
+    sst_dependent_index *index = sst_allocate(1, sizeof *index);
     index->run = run;
     index->context = sst_context_create((sst_sink){0}, 1);
     index->settings = (sst_settings_cache){
@@ -192,7 +194,7 @@ static sst_host_index *create_index(sst_check_run *run)
     return index;
 }
 
-void sst_host_index_destroy(sst_host_index *index)
+void sst_dependent_index_destroy(sst_dependent_index *index)
 {
     if (!index) {
         return;
@@ -224,7 +226,7 @@ static bool folder_holds(sst_arena *arena, const char *folder, const char *name)
 
 // Skims the files of the project that a folder is in, the nearest first. A project reaches up to
 // its .git, its outermost simstage.toml or the working folder.
-static void search_around(sst_host_index *index, const char *origin)
+static void search_around(sst_dependent_index *index, const char *origin)
 {
     sst_arena *arena = &index->arena;
     const char *working = sst_file_absolute(arena, ".");
@@ -259,68 +261,68 @@ static void search_around(sst_host_index *index, const char *origin)
     free((void *)levels.items);
 }
 
-static void add_host(sst_host_index *index, const char *host, bool relative)
+static void add_dependent(sst_dependent_index *index, const char *dependent, bool relative)
 {
     sst_check_run *run = index->run;
-    const sst_settings *settings = settings_of(index, host);
-    if (!settings || sst_check_job_for(run, host)) {
+    const sst_settings *settings = settings_of(index, dependent);
+    if (!settings || sst_check_job_for(run, dependent)) {
         return;
     }
 
     // Findings name their files in the way that the stage's root is named.
-    const char *name = relative ? sst_file_relative(&index->arena, ".", host) : host;
+    const char *name = relative ? sst_file_relative(&index->arena, ".", dependent) : dependent;
     if (sst_starts_with(name, "./")) {
         name += strlen("./");
     }
 
     sst_check_add_job(run, (sst_check_job){.verdict = {.file = name, .settings = settings},
-                                           .absolute = host,
+                                           .absolute = dependent,
                                            .searched = true,
-                                           .host = true});
+                                           .dependent = true});
 }
 
-static void add_hosts_of(sst_host_index *index, const char *layer, bool relative)
+static void add_dependents_of(sst_dependent_index *index, const char *layer, bool relative)
 {
     const asset_mention *mention =
         sst_map_get(&index->mentions, sst_key_of_text(sst_file_name(layer)), 0).constant;
     for (; mention; mention = mention->next) {
         if (sst_equal(mention->target, layer) ||
             (mention->tail && sst_ends_with(layer, mention->tail))) {
-            add_host(index, mention->host, relative);
+            add_dependent(index, mention->dependent, relative);
         }
     }
 }
 
-static bool needs_hosts(const sst_check_job *job)
+static bool needs_dependents(const sst_check_job *job)
 {
     return job->verdict.lacks.count && !job->sought && !sst_has_extension(job->absolute, ".usdz");
 }
 
-void sst_check_add_hosts(sst_check_run *run)
+void sst_check_add_dependents(sst_check_run *run)
 {
     // Search around every incomplete layer before adding any job, since adding one moves the jobs.
     size_t count = run->jobs.count;
     for (size_t i = 0; i < count; i++) {
-        if (!needs_hosts(&run->jobs.items[i])) {
+        if (!needs_dependents(&run->jobs.items[i])) {
             continue;
         }
-        if (!run->hosts) {
-            run->hosts = create_index(run);
+        if (!run->dependents) {
+            run->dependents = create_index(run);
         }
 
-        const char *folder = sst_file_folder(&run->hosts->arena, run->jobs.items[i].absolute);
-        if (sst_map_add(&run->hosts->origins, sst_key_of_text(folder), 0)) {
+        const char *folder = sst_file_folder(&run->dependents->arena, run->jobs.items[i].absolute);
+        if (sst_map_add(&run->dependents->origins, sst_key_of_text(folder), 0)) {
             sst_note_read(SST_READ_SEARCH, folder);
-            search_around(run->hosts, folder);
+            search_around(run->dependents, folder);
             sst_note_read(SST_READ_SEARCH, folder);
         }
     }
 
     for (size_t i = 0; i < count; i++) {
         sst_check_job *job = &run->jobs.items[i];
-        if (needs_hosts(job)) {
+        if (needs_dependents(job)) {
             job->sought = true;
-            add_hosts_of(run->hosts, job->absolute, *job->verdict.file != '/');
+            add_dependents_of(run->dependents, job->absolute, *job->verdict.file != '/');
         }
     }
 }
