@@ -127,7 +127,9 @@ def test_a_primvar_reader_falls_back_where_the_prim_has_no_such_primvar(tmp_path
 
 def test_a_colour_that_varies_is_reported(tmp_path):
     def painted(name, second):
-        line = f'color3f[] primvars:displayColor = [(1, 0, 0), {second}] (interpolation = "uniform")'
+        line = (
+            f'color3f[] primvars:displayColor = [(1, 0, 0), {second}] (interpolation = "uniform")'
+        )
         return mesh(POINTS, FACES, line, name=name)
 
     scene = write(tmp_path, painted("Even", (1, 0, 0)), painted("Pied", (0, 1, 0)))
@@ -150,6 +152,56 @@ def test_an_mdl_shader_gives_its_base_colour_and_is_reported(tmp_path, line, col
     found, stage = export(write(tmp_path, look, prim("Cube", "Box", bound())), tmp_path)
     assert found == ["geometry/shader-fallback"]
     assert colours(stage) == {"Box": near(colour)}
+
+
+def foreign(*lines):
+    return prim(
+        "Material",
+        "Look",
+        "token outputs:surface.connect = </Look/Foreign.outputs:out>",
+        prim("Shader", "Foreign", *lines),
+    )
+
+
+def test_an_mdl_shader_gives_its_roughness_and_metalness(tmp_path):
+    look = foreign(
+        "uniform asset info:mdl:sourceAsset = @OmniPBR.mdl@",
+        "float inputs:metallic_constant = 0.75",
+        "float inputs:reflection_roughness_constant = 0.25",
+    )
+    scene = write(tmp_path, look, prim("Cube", "Box", bound()))
+    _, stage = export(scene, tmp_path)
+    surface = surfaces(stage)["Box"]
+    assert (value(surface, "metallic"), value(surface, "roughness")) == (0.75, 0.25)
+    assert "physics/no-mjcf-form" in rules(report("convert", scene, "-o", tmp_path / "out.xml"))
+
+
+def test_a_wgsl_material_gets_one_look_for_each_display_colour(tmp_path):
+    look = foreign("uniform asset info:wgsl:sourceAsset = @tyre.wgsl@")
+    painted = {"Rim": (1, 0, 0), "Spoke": (1, 0, 0), "Tread": (0, 0, 1)}
+    cubes = [
+        prim("Cube", name, bound(), f"color3f[] primvars:displayColor = [{colour}]")
+        for name, colour in painted.items()
+    ]
+    found, stage = export(write(tmp_path, look, *cubes), tmp_path)
+    assert found == ["geometry/shader-fallback"]
+    assert colours(stage) == painted
+    assert len(stage.GetPrimAtPath("/World/Looks").GetChildren()) == 2
+
+
+@pytest.mark.parametrize(("inputs", "opacity"), [([], 0.25), (["float inputs:opacity = 1"], 1)])
+def test_display_opacity_serves_a_surface_that_states_none(tmp_path, inputs, opacity):
+    dome = prim("Cube", "Dome", bound(), "float[] primvars:displayOpacity = [0.25]")
+    found, stage = export(write(tmp_path, material(*inputs), dome), tmp_path)
+    assert found == []
+    assert value(surfaces(stage)["Dome"], "opacity") == opacity
+
+
+def test_an_empty_material_is_not_reported(tmp_path):
+    scene = write(tmp_path, prim("Material", "Look"), prim("Cube", "Box", bound()))
+    found, stage = export(scene, tmp_path)
+    assert found == []
+    assert colours(stage) == {"Box": near(GREY)}
 
 
 def test_a_subset_needs_only_its_binding(tmp_path):

@@ -159,6 +159,12 @@ static bool set_input(visual_reader *visuals, const sst_prim *prim, const sst_pr
 static const sst_preview *preview_of(visual_reader *visuals, const sst_prim *material)
 {
     sst_physics_reader *reader = visuals->reader;
+
+    // An empty material has nothing that a look could lose, so it is read like no material at all.
+    if (material && !material->first_child && !sst_prim_authors_any(material, "outputs:")) {
+        material = NULL;
+    }
+
     sst_word *known = sst_map_at(&visuals->previews, 1, SST_KEY(material));
     if (known->constant) {
         return known->constant;
