@@ -76,7 +76,10 @@ static void add_tree_joint(builder *self, int index, int child)
             continue;
         }
         mjsJoint *made = mjs_addJoint(self->bodies[child], NULL);
-        made->type = !sst_is_angular(i) ? mjJNT_SLIDE : ball ? mjJNT_BALL : mjJNT_HINGE;
+        made->type = mjJNT_SLIDE;
+        if (sst_is_angular(i)) {
+            made->type = ball ? mjJNT_BALL : mjJNT_HINGE;
+        }
         sst_store_vec3(made->pos, frames[1].position);
         if (made->type != mjJNT_BALL) {
             sst_vec3 axis = sst_rotate(frames[0].orientation, sst_axis(i % 3));
@@ -144,9 +147,12 @@ static mjsGeom *add_geom(builder *self, const sst_engine_part *part)
         geom->type = mjGEOM_MESH;
         mjs_setString(geom->meshname, add_mesh(self, part->hull, centre));
         pose.position = sst_pose_apply(pose, centre);
-    } else if (part->form == SST_BOX || part->form == SST_SPHERE) {
+    } else if (part->form == SST_BOX) {
+        geom->type = mjGEOM_BOX;
+        sst_store_vec3(geom->size, half);
+    } else if (part->form == SST_SPHERE) {
         bool round = sst_smallest(half) == sst_largest(half);
-        geom->type = part->form == SST_BOX ? mjGEOM_BOX : round ? mjGEOM_SPHERE : mjGEOM_ELLIPSOID;
+        geom->type = round ? mjGEOM_SPHERE : mjGEOM_ELLIPSOID;
         sst_store_vec3(geom->size, half);
     } else {
         geom->type = part->form == SST_CAPSULE ? mjGEOM_CAPSULE : mjGEOM_CYLINDER;

@@ -177,10 +177,10 @@ static void add_events(const sst_engine *engine, const sst_pairs *in, const sst_
              bsearch(pair, not_in->items, not_in->count, sizeof *pair, compare_pairs))) {
             continue;
         }
-        bool trigger = engine->scene->colliders[pair->a].trigger;
-        sst_event_kind kind = trigger  ? begins ? SST_ENTER : SST_LEAVE
-                              : begins ? SST_TOUCH
-                                       : SST_PART;
+        sst_event_kind kind = begins ? SST_TOUCH : SST_PART;
+        if (engine->scene->colliders[pair->a].trigger) {
+            kind = begins ? SST_ENTER : SST_LEAVE;
+        }
         SST_PUSH(events, (sst_event){kind, engine->time, {(int)pair->a, (int)pair->b}, SST_NONE});
     }
 }

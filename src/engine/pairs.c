@@ -30,9 +30,10 @@ void sst_parts_prepare(sst_engine *engine)
         place_part(engine, part);
         part->roomy = part->bounds;
         engine->movers[part->body].size = sst_most(engine->movers[part->body].size, part->size);
-        sst_indices *list = part->form == SST_PLANE         ? &engine->planes
-                            : engine->movers[part->body].id ? &engine->moving
-                                                            : &engine->still;
+        sst_indices *list = engine->movers[part->body].id ? &engine->moving : &engine->still;
+        if (part->form == SST_PLANE) {
+            list = &engine->planes;
+        }
         SST_PUSH(list, i);
     }
     build_tree(engine, &engine->still, &engine->still_tree);

@@ -275,7 +275,9 @@ static double search_line(newton *self)
         }
         *(slope < 0 ? &low : &high) = way;
         way -= slope / curve;
-        way = way > low && way < high ? way : isinf(high) ? 2 * low : (low + high) / 2;
+        if (!(way > low && way < high)) {
+            way = isinf(high) ? 2 * low : (low + high) / 2;
+        }
     }
     for (int i = 0; i < island->dof_count; i++) {
         int dof = island->dofs[i];

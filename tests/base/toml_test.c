@@ -3,20 +3,20 @@
 #include "base/file.h"
 #include "support/support.h"
 
-static void describe(sst_text *out, const sst_toml *it)
+static void describe(sst_text *out, const sst_toml *value)
 {
-    sst_text_format(out, "%s%s", it->key, *it->key ? "=" : "");
-    if (it->kind == SST_TOML_TABLE || it->kind == SST_TOML_ARRAY) {
-        sst_text_add(out, it->kind == SST_TOML_TABLE ? "{" : "[");
-        for (const sst_toml *member = it->first; member; member = member->next) {
+    sst_text_format(out, "%s%s", value->key, *value->key ? "=" : "");
+    if (value->kind == SST_TOML_TABLE || value->kind == SST_TOML_ARRAY) {
+        sst_text_add(out, value->kind == SST_TOML_TABLE ? "{" : "[");
+        for (const sst_toml *member = value->first; member; member = member->next) {
             describe(out, member);
             sst_text_add(out, member->next ? " " : "");
         }
-        sst_text_add(out, it->kind == SST_TOML_TABLE ? "}" : "]");
-    } else if (it->text) {
-        sst_text_format(out, "<%s>", it->text);
+        sst_text_add(out, value->kind == SST_TOML_TABLE ? "}" : "]");
+    } else if (value->text) {
+        sst_text_format(out, "<%s>", value->text);
     } else {
-        sst_text_format(out, "%g", it->number);
+        sst_text_format(out, "%g", value->number);
     }
 }
 

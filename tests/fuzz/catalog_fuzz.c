@@ -31,9 +31,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     sst_cable_catalog catalog;
     bool loaded = sst_cable_catalog_load(&catalog, (const char *[]){path}, 1, &findings) == SST_OK;
     for (size_t i = 0; loaded && i < catalog.entries[SST_CONNECTORS].count; i++) {
-        const sst_connector *it = (const void *)catalog.entries[SST_CONNECTORS].items[i];
-        if (sst_equal(it->entry.where.source->name, path)) {
-            build(it);
+        const sst_connector *connector = (const void *)catalog.entries[SST_CONNECTORS].items[i];
+        if (sst_equal(connector->entry.where.source->name, path)) {
+            build(connector);
         }
     }
     sst_findings_free(&findings);

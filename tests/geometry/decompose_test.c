@@ -99,16 +99,16 @@ static double volume_of(sst_hulls hulls)
 // Decomposes a mesh, and requires that the parts cover random points of its surface.
 static sst_hulls covering_parts(const sst_mesh *mesh, sst_arena *arena)
 {
-    sst_decomposition made = sst_decompose(mesh, "mesh", arena);
-    assert_true(made.filled_depth == 0);
+    sst_decomposition parts = sst_decompose(mesh, "mesh", arena);
+    assert_true(parts.filled_depth == 0);
     uint64_t seed = 1;
     for (int i = 0; i < 200; i++) {
         const uint32_t *at = mesh->corners + 3 * random_below(&seed, mesh->triangle_count);
         sst_vec3 sum = sst_add(mesh->points[at[0]], mesh->points[at[1]]);
         sst_vec3 middle = sst_scale(sst_add(sum, mesh->points[at[2]]), 1.0 / 3);
-        assert_true(height_above(made.hulls, middle) < 0.01);
+        assert_true(height_above(parts.hulls, middle) < 0.01);
     }
-    return made.hulls;
+    return parts.hulls;
 }
 
 static void a_fine_ring_keeps_its_hole_and_its_volume(void **state)

@@ -15,178 +15,183 @@ typedef struct {
     const sst_scene *scene;
     sst_text key;
     sst_map numbers;
-    bool compares; // With the numbers that are there; otherwise it stores them.
+    bool compares; // Whether to compare with the stored numbers, as well as storing them.
     size_t count;
-} digest;
+} scene_digest;
 
-static void put(digest *self, const double *numbers, size_t count)
+static void put(scene_digest *digest, const double *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        sst_text_add(&self->key, ".");
+        sst_text_add(&digest->key, ".");
         sst_word *slot =
-            sst_map_at(&self->numbers, 1, sst_hash_bytes(self->key.items, self->key.count));
+            sst_map_at(&digest->numbers, 1, sst_hash_bytes(digest->key.items, digest->key.count));
         double stored;
         memcpy(&stored, slot, sizeof stored);
-        if (self->compares && stored != numbers[i] && !(isnan(stored) && isnan(numbers[i])) &&
+        if (digest->compares && stored != numbers[i] && !(isnan(stored) && isnan(numbers[i])) &&
             !(fabs(stored - numbers[i]) < 2e-6 * fmax(1, fabs(stored)))) {
-            fail_msg("%s was %g and is %g", sst_text_string(&self->key), stored, numbers[i]);
+            fail_msg("%s was %g and is %g", sst_text_string(&digest->key), stored, numbers[i]);
         }
         memcpy(slot, &numbers[i], sizeof stored);
-        self->count++;
+        digest->count++;
     }
 }
 
-#define PUT(self, ...) put(self, (double[]){__VA_ARGS__}, SST_COUNT(((double[]){__VA_ARGS__})))
+#define PUT(digest, ...) put(digest, (double[]){__VA_ARGS__}, SST_COUNT(((double[]){__VA_ARGS__})))
 #define XYZ(v) (v).x, (v).y, (v).z
-#define NAME(self, array, index)                                                                   \
-    ((index) == SST_NONE ? 0 : number_of((self)->scene->array[index].label))
+#define NAME(digest, array, index)                                                                 \
+    ((index) == SST_NONE ? 0 : number_of((digest)->scene->array[index].label))
 
 static double number_of(sst_label label)
 {
     return (double)(sst_hash_bytes(label.name, strlen(label.name)) % 9973);
 }
 
-static void begin(digest *self, const char *kind, const char *name)
+static void begin(scene_digest *digest, const char *kind, const char *name)
 {
-    self->key.count = 0;
-    sst_text_format(&self->key, "%s %s", kind, name);
+    digest->key.count = 0;
+    sst_text_format(&digest->key, "%s %s", kind, name);
 }
 
-static void put_pose(digest *self, sst_pose pose)
+static void put_pose(scene_digest *digest, sst_pose pose)
 {
     sst_mat3 m = sst_mat3_from_quat(pose.orientation);
-    PUT(self, XYZ(pose.position), XYZ(m.x), XYZ(m.y));
+    PUT(digest, XYZ(pose.position), XYZ(m.x), XYZ(m.y));
 }
 
-static void put_mass(digest *self, sst_mass it)
+static void put_mass(scene_digest *digest, sst_mass mass)
 {
-    PUT(self, it.mass, it.density, XYZ(it.inertia));
-    put_pose(self, (sst_pose){it.centre, sst_quat_unit(it.axes)});
+    PUT(digest, mass.mass, mass.density, XYZ(mass.inertia));
+    put_pose(digest, (sst_pose){mass.centre, sst_quat_unit(mass.axes)});
 }
 
-static void put_geometry(digest *self, sst_geometry it)
+static void put_geometry(scene_digest *digest, sst_geometry geometry)
 {
-    PUT(self, it.form, NAME(self, bodies, it.body));
-    put_pose(self, it.pose);
-    if (it.form != SST_MESH) {
-        PUT(self, XYZ(it.half));
+    PUT(digest, geometry.form, NAME(digest, bodies, geometry.body));
+    put_pose(digest, geometry.pose);
+    if (geometry.form != SST_MESH) {
+        PUT(digest, XYZ(geometry.half));
         return;
     }
-    const sst_mesh *mesh = &self->scene->meshes[it.mesh];
+    const sst_mesh *mesh = &digest->scene->meshes[geometry.mesh];
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
-        PUT(self, XYZ(mesh->points[mesh->corners[i]]));
+        PUT(digest, XYZ(mesh->points[mesh->corners[i]]));
         if (mesh->normals) {
-            PUT(self, XYZ(mesh->normals[i]), mesh->uvs[2 * i], mesh->uvs[2 * i + 1]);
+            PUT(digest, XYZ(mesh->normals[i]), mesh->uvs[2 * i], mesh->uvs[2 * i + 1]);
         }
     }
 }
 
-static void put_solids(digest *self)
+static void put_solids(scene_digest *digest)
 {
-    const sst_scene *scene = self->scene;
+    const sst_scene *scene = digest->scene;
     for (size_t i = 0; i < scene->body_count; i++) {
-        const sst_body *it = &scene->bodies[i];
-        begin(self, "body", it->label.name);
-        PUT(self, it->motion, XYZ(it->velocity), XYZ(it->angular_velocity), it->linear_damping,
-            it->angular_damping, it->gravity_scale, it->asleep, it->articulation,
-            it->self_collision);
-        put_pose(self, it->pose);
-        put_pose(self, sst_body_pose_at(it, 0.3));
-        put_mass(self, it->mass);
+        const sst_body *body = &scene->bodies[i];
+        begin(digest, "body", body->label.name);
+        PUT(digest, body->motion, XYZ(body->velocity), XYZ(body->angular_velocity),
+            body->linear_damping, body->angular_damping, body->gravity_scale, body->asleep,
+            body->articulation, body->self_collision);
+        put_pose(digest, body->pose);
+        put_pose(digest, sst_body_pose_at(body, 0.3));
+        put_mass(digest, body->mass);
     }
     for (size_t i = 0; i < scene->collider_count; i++) {
-        const sst_collider *it = &scene->colliders[i];
-        begin(self, "collider", it->label.name);
-        PUT(self, it->approximation, NAME(self, materials, it->material), it->enabled, it->trigger,
-            it->reported);
-        put_geometry(self, it->geometry);
-        put_mass(self, it->mass);
+        const sst_collider *collider = &scene->colliders[i];
+        begin(digest, "collider", collider->label.name);
+        PUT(digest, collider->approximation, NAME(digest, materials, collider->material),
+            collider->enabled, collider->trigger, collider->reported);
+        put_geometry(digest, collider->geometry);
+        put_mass(digest, collider->mass);
     }
     for (size_t i = 0; i < scene->material_count; i++) {
-        const sst_material *it = &scene->materials[i];
-        begin(self, "material", it->label.name);
-        PUT(self, it->static_friction, it->dynamic_friction, it->restitution, it->density,
-            it->friction_rule, it->restitution_rule);
+        const sst_material *material = &scene->materials[i];
+        begin(digest, "material", material->label.name);
+        PUT(digest, material->static_friction, material->dynamic_friction, material->restitution,
+            material->density, material->friction_rule, material->restitution_rule);
     }
 }
 
-static void put_links(digest *self)
+static void put_constraints(scene_digest *digest)
 {
-    const sst_scene *scene = self->scene;
+    const sst_scene *scene = digest->scene;
     for (size_t i = 0; i < scene->joint_count; i++) {
-        const sst_joint *it = &scene->joints[i];
-        begin(self, "joint", it->label.name);
-        PUT(self, it->type, it->axis, NAME(self, bodies, it->bodies[0]),
-            NAME(self, bodies, it->bodies[1]), it->cone[0], it->cone[1], it->break_force,
-            it->break_torque, it->enabled, it->collide, it->excluded);
-        put_pose(self, it->frames[0]);
-        put_pose(self, it->frames[1]);
-        for (const sst_freedom *way = it->freedoms; way < it->freedoms + SST_FREEDOMS; way++) {
-            const sst_drive *drive = &way->drive;
-            PUT(self, way->low, way->high, way->armature, way->damping, way->friction,
-                way->max_speed, way->position, way->velocity, drive->enabled, drive->acceleration,
-                drive->stiffness, drive->damping, drive->max_force, drive->position,
-                drive->velocity, sst_track_at(drive->positions, 0.3, 0));
+        const sst_joint *joint = &scene->joints[i];
+        begin(digest, "joint", joint->label.name);
+        PUT(digest, joint->type, joint->axis, NAME(digest, bodies, joint->bodies[0]),
+            NAME(digest, bodies, joint->bodies[1]), joint->cone[0], joint->cone[1],
+            joint->break_force, joint->break_torque, joint->enabled, joint->collide,
+            joint->excluded);
+        put_pose(digest, joint->frames[0]);
+        put_pose(digest, joint->frames[1]);
+        for (const sst_freedom *freedom = joint->freedoms; freedom < joint->freedoms + SST_FREEDOMS;
+             freedom++) {
+            const sst_drive *drive = &freedom->drive;
+            PUT(digest, freedom->low, freedom->high, freedom->armature, freedom->damping,
+                freedom->friction, freedom->max_speed, freedom->position, freedom->velocity,
+                drive->enabled, drive->acceleration, drive->stiffness, drive->damping,
+                drive->max_force, drive->position, drive->velocity,
+                sst_track_at(drive->positions, 0.3, 0));
         }
     }
     for (size_t i = 0; i < scene->coupling_count; i++) {
-        const sst_coupling *it = &scene->couplings[i];
-        begin(self, "coupling", scene->joints[it->joints[0]].label.name);
-        PUT(self, NAME(self, joints, it->joints[1]), it->gearing, it->offset, it->meshed);
+        const sst_coupling *coupling = &scene->couplings[i];
+        begin(digest, "coupling", scene->joints[coupling->joints[0]].label.name);
+        PUT(digest, NAME(digest, joints, coupling->joints[1]), coupling->gearing, coupling->offset,
+            coupling->meshed);
     }
     for (size_t i = 0; i < scene->group_count; i++) {
-        const sst_group *it = &scene->groups[i];
-        begin(self, "group", it->label.name);
-        PUT(self, it->collider_count, it->filtered_count, NAME(self, colliders, it->colliders[0]),
-            NAME(self, groups, it->filtered[0]), it->inverted);
+        const sst_group *group = &scene->groups[i];
+        begin(digest, "group", group->label.name);
+        PUT(digest, group->collider_count, group->filtered_count,
+            NAME(digest, colliders, group->colliders[0]), NAME(digest, groups, group->filtered[0]),
+            group->inverted);
     }
-    begin(self, "scene", "");
-    PUT(self, scene->up, XYZ(scene->gravity), scene->filter_count,
-        NAME(self, bodies, scene->filters->bodies[0]),
-        NAME(self, colliders, scene->filters->colliders[1]));
+    begin(digest, "scene", "");
+    PUT(digest, scene->up, XYZ(scene->gravity), scene->filter_count,
+        NAME(digest, bodies, scene->filters->bodies[0]),
+        NAME(digest, colliders, scene->filters->colliders[1]));
 }
 
-static void put_sights(digest *self)
+static void put_visuals(scene_digest *digest)
 {
-    const sst_scene *scene = self->scene;
+    const sst_scene *scene = digest->scene;
     for (size_t i = 0; i < scene->visual_count; i++) {
-        const sst_visual *it = &scene->visuals[i];
-        begin(self, "visual", it->label.name);
-        PUT(self, NAME(self, looks, it->look), it->visible, it->double_sided);
-        put_geometry(self, it->geometry);
+        const sst_visual *visual = &scene->visuals[i];
+        begin(digest, "visual", visual->label.name);
+        PUT(digest, NAME(digest, looks, visual->look), visual->visible, visual->double_sided);
+        put_geometry(digest, visual->geometry);
     }
     const sst_look *look = scene->looks;
-    begin(self, "look", look->label.name);
-    PUT(self, XYZ(look->colour), XYZ(look->emission), look->roughness, look->metallic,
+    begin(digest, "look", look->label.name);
+    PUT(digest, XYZ(look->colour), XYZ(look->emission), look->roughness, look->metallic,
         look->opacity);
     for (int i = 0; i < SST_MAPS; i++) {
         const sst_texture *map = look->maps[i] == SST_NONE ? NULL : &scene->textures[look->maps[i]];
-        PUT(self, NAME(self, textures, look->maps[i]), look->channels[i],
+        PUT(digest, NAME(digest, textures, look->maps[i]), look->channels[i],
             map ? sst_hash_bytes(map->bytes, map->size) % 9973 : 0);
     }
-    const sst_camera *it = scene->cameras;
-    begin(self, "camera", it->label.name);
-    PUT(self, NAME(self, bodies, it->body), it->orthographic, it->width, it->height, it->nearest,
-        it->farthest);
-    put_pose(self, it->pose);
+    const sst_camera *camera = scene->cameras;
+    begin(digest, "camera", camera->label.name);
+    PUT(digest, NAME(digest, bodies, camera->body), camera->orthographic, camera->width,
+        camera->height, camera->nearest, camera->farthest);
+    put_pose(digest, camera->pose);
 }
 
 static void assert_same(const sst_physics *first, const sst_physics *second)
 {
-    digest self = {0};
+    scene_digest digest = {0};
     size_t counts[2];
     for (int i = 0; i < 2; i++) {
-        self.scene = sst_physics_scene(i ? second : first);
-        self.compares = i;
-        self.count = 0;
-        put_solids(&self);
-        put_links(&self);
-        put_sights(&self);
-        counts[i] = self.count;
+        digest.scene = sst_physics_scene(i ? second : first);
+        digest.compares = i;
+        digest.count = 0;
+        put_solids(&digest);
+        put_constraints(&digest);
+        put_visuals(&digest);
+        counts[i] = digest.count;
     }
     assert_int_equal(counts[0], counts[1]);
-    sst_map_free(&self.numbers);
-    free(self.key.items);
+    sst_map_free(&digest.numbers);
+    free(digest.key.items);
 }
 
 static void mechanisms_survive_every_encoding(void **state)
@@ -195,13 +200,17 @@ static void mechanisms_survive_every_encoding(void **state)
     static const char *const extensions[] = {".usda", ".usdc", ".usdz"};
     for (unsigned trial = 0; trial < 3 * SEEDS; trial++) {
         sst_text log = {0};
-        sst_physics *made = random_mechanism(trial / 3, trial % 3 == 2, logging_sink(&log));
+        sst_physics *original = random_mechanism(trial / 3, trial % 3 == 2, logging_sink(&log));
         char name[1024];
-        bool kept = kept_folder && trial < 3 * KEPT_SEEDS;
-        (void)snprintf(name, sizeof name, "%s%s%u%s", kept ? kept_folder : "", kept ? "/" : "",
-                       kept ? trial : 0, extensions[trial % 3]);
-        const char *file = kept ? name : scratch_path(name);
-        sst_physics *clone = sst_physics_clone(made);
+        const char *file = name;
+        if (kept_folder && trial < 3 * KEPT_SEEDS) {
+            (void)snprintf(name, sizeof name, "%s/%u%s", kept_folder, trial, extensions[trial % 3]);
+        } else {
+            (void)snprintf(name, sizeof name, "0%s", extensions[trial % 3]);
+            file = scratch_path(name);
+        }
+
+        sst_physics *clone = sst_physics_clone(original);
         assert_int_equal(sst_physics_save(clone, file), SST_OK);
         sst_open_options options = sst_open_defaults();
         options.sink = logging_sink(&log);
@@ -211,19 +220,20 @@ static void mechanisms_survive_every_encoding(void **state)
         assert_int_equal(sst_physics_read(stage, &read), SST_OK);
         sst_stage_close(stage);
         assert_string_equal(sst_text_string(&log), "");
-        assert_same(made, read);
+        assert_same(original, read);
 
         void *bytes;
         size_t size;
         sst_file saved;
-        assert_int_equal(sst_physics_encode(made, extensions[trial % 3], &bytes, &size), SST_OK);
+        assert_int_equal(sst_physics_encode(original, extensions[trial % 3], &bytes, &size),
+                         SST_OK);
         assert_int_equal(sst_file_read(file, &saved), 0);
         assert_int_equal(saved.size, size);
         assert_memory_equal(saved.bytes, bytes, size);
         sst_file_close(&saved);
         free(bytes);
         free(log.items);
-        sst_physics_destroy(made);
+        sst_physics_destroy(original);
         sst_physics_destroy(clone);
         sst_physics_destroy(read);
     }
@@ -252,10 +262,10 @@ static void mechanisms_run_and_mujoco_loads_their_mjcf(void **state)
     int jammed = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         sst_text log = {0};
-        sst_physics *made = random_mechanism(seed, false, logging_sink(&log));
-        mj_deleteModel(compile_mjcf(made));
+        sst_physics *original = random_mechanism(seed, false, logging_sink(&log));
+        mj_deleteModel(compile_mjcf(original));
         sst_world *world;
-        if (sst_world_create(made, NULL, &world) != SST_OK) {
+        if (sst_world_create(original, NULL, &world) != SST_OK) {
             fail_msg("seed %d: %s", (int)seed, sst_text_string(&log));
         }
         if (sst_world_run(world, 0.2) != SST_OK) {
@@ -263,7 +273,7 @@ static void mechanisms_run_and_mujoco_loads_their_mjcf(void **state)
             jammed++;
         }
         sst_world_close(world);
-        sst_physics_destroy(made);
+        sst_physics_destroy(original);
         free(log.items);
     }
     assert_true(jammed <= SEEDS / 20);
@@ -285,10 +295,10 @@ static sst_physics *sprung_chain(uint64_t seed)
         joint.bodies[side] = sst_physics_add_body(physics, &body);
         joint.bodies[1 - side] = i - 1;
         joint.frames[1 - side].position.y = 0.2;
-        sst_freedom *way = &joint.freedoms[sst_joint_freedom(&joint)];
-        way->drive = (sst_drive){
+        sst_freedom *freedom = &joint.freedoms[sst_joint_freedom(&joint)];
+        freedom->drive = (sst_drive){
             .enabled = true, .stiffness = 60, .damping = 4, .max_force = INFINITY, .position = 0.2};
-        way->position = 0.1;
+        freedom->position = 0.1;
         sst_physics_add_joint(physics, &joint);
     }
     return physics;

@@ -11,9 +11,12 @@ static void gradients_match_finite_differences(void **state)
         double values[SST_FREEDOMS];
         double measured[SST_FREEDOMS];
         for (int i = 0; i < SST_FREEDOMS; i++) {
-            values[i] = random_between(&seed, -1.9, 1.9) * (i == SST_ROT_X + twist ? 9
-                                                            : trial % 4            ? 1
-                                                                                   : 1e-3);
+            // The twist takes several turns. One trial in four has a tiny swing and offset.
+            double scale = trial % 4 ? 1 : 1e-3;
+            if (i == SST_ROT_X + twist) {
+                scale = 9;
+            }
+            values[i] = random_between(&seed, -1.9, 1.9) * scale;
         }
         sst_pose pose = sst_joint_place(twist, values);
         sst_joint_measure(pose, twist, values[SST_ROT_X + twist] + 1, measured);

@@ -42,7 +42,8 @@ static void add_caps(sst_cable_mesh *surface, const sst_prism *prism, bool with_
         sst_vec3 normal = {0, 0, top ? 1 : -1};
         for (size_t i = 0; i < count; i++) {
             sst_vec3 point = in_metres(prism->section.points[i], top ? prism->to : prism->from);
-            corners[top ? i : count - 1 - i] =
+            size_t corner = top ? i : count - 1 - i;
+            corners[corner] =
                 sst_cable_mesh_add_point(surface, point, with_normals ? &normal : NULL);
         }
         sst_cable_mesh_add_face(surface, corners, count);

@@ -42,11 +42,11 @@ static void report(sst_checker *checker, sst_location where, const char *path, c
 
     if (checker->recording) {
         sst_arena *arena = &checker->lasting;
-        struct sst_rule_memo made = {
+        struct sst_rule_memo memo = {
             *checker->recording, where,
             sst_arena_format(arena, "%s", path + strlen(sst_prim_path(checker->recorded))),
             sst_arena_format(arena, "%s", message)};
-        *checker->recording = sst_arena_copy(arena, &made, sizeof made);
+        *checker->recording = sst_arena_copy(arena, &memo, sizeof memo);
     }
 }
 

@@ -137,14 +137,14 @@ void *fmi2Instantiate(const char *name, int type, const char *guid, const char *
     user = callbacks[4];
     return values;
 }
-int fmi2SetupExperiment(void *it) { return OK; }
-int fmi2EnterInitializationMode(void *it) { return OK; }
-int fmi2ExitInitializationMode(void *it) { return initialise(); }
-int fmi2SetReal(void *it, const unsigned *at, size_t n, double *from) { return set(*at, from, n); }
-int fmi2GetReal(void *it, const unsigned *at, size_t n, double *to) { return get(*at, to, n); }
-int fmi2DoStep(void *it, double time, double length) { return step(time, length); }
-int fmi2GetBooleanStatus(void *it, int kind, int *value) { *value = does(ENDS); return OK; }
-int fmi2Terminate(void *it) { return terminate(); }
+int fmi2SetupExperiment(void *instance) { return OK; }
+int fmi2EnterInitializationMode(void *instance) { return OK; }
+int fmi2ExitInitializationMode(void *instance) { return initialise(); }
+int fmi2SetReal(void *instance, const unsigned *at, size_t n, double *from) { return set(*at, from, n); }
+int fmi2GetReal(void *instance, const unsigned *at, size_t n, double *to) { return get(*at, to, n); }
+int fmi2DoStep(void *instance, double time, double length) { return step(time, length); }
+int fmi2GetBooleanStatus(void *instance, int kind, int *value) { *value = does(ENDS); return OK; }
+int fmi2Terminate(void *instance) { return terminate(); }
 
 void *fmi3InstantiateCoSimulation(const char *name, const char *token, const char *resources,
                                   bool visible, bool logs, bool events, bool early, void *required,
@@ -155,14 +155,14 @@ void *fmi3InstantiateCoSimulation(const char *name, const char *token, const cha
     user = environment;
     return *token == 't' ? values : NULL;
 }
-int fmi3EnterInitializationMode(void *it) { return OK; }
-int fmi3ExitInitializationMode(void *it) { return initialise(); }
-int fmi3SetFloat64(void *it, const unsigned *at, size_t n, double *from, size_t count) { return set(*at, from, count); }
-int fmi3GetFloat64(void *it, const unsigned *at, size_t n, double *to, size_t count) { return get(*at, to, count); }
-int fmi3SetInt16(void *it) { return OK; }
-int fmi3GetInt16(void *it, const unsigned *at, size_t n, short *to) { *to = (short)-steps; return OK; }
-int fmi3Terminate(void *it) { return terminate(); }
-int fmi3DoStep(void *it, double time, double length, bool no_way_back, bool *event, bool *ends,
+int fmi3EnterInitializationMode(void *instance) { return OK; }
+int fmi3ExitInitializationMode(void *instance) { return initialise(); }
+int fmi3SetFloat64(void *instance, const unsigned *at, size_t n, double *from, size_t count) { return set(*at, from, count); }
+int fmi3GetFloat64(void *instance, const unsigned *at, size_t n, double *to, size_t count) { return get(*at, to, count); }
+int fmi3SetInt16(void *instance) { return OK; }
+int fmi3GetInt16(void *instance, const unsigned *at, size_t n, short *to) { *to = (short)-steps; return OK; }
+int fmi3Terminate(void *instance) { return terminate(); }
+int fmi3DoStep(void *instance, double time, double length, bool no_way_back, bool *event, bool *ends,
                bool *early, double *reached)
 {
     *ends = does(ENDS);

@@ -22,7 +22,7 @@ typedef struct {
     sst_text log; // Findings and printed lines, as they come.
     sst_stage *stage;
     sst_world *world;
-} fixture;
+} reload_fixture;
 
 static void keep_line(void *user, double time, const char *path, const char *line)
 {
@@ -47,85 +47,86 @@ static void save_pilot(int version)
     free(text.items);
 }
 
-static void start(fixture *it)
+static void start(reload_fixture *fixture)
 {
     save("gain.rhai", "fn of(x) { x }");
     save("other.rhai", "fn on_tick(me) { this.n = (this.n ?? 0) + 1; output(\"n\", this.n); }");
     sst_world_options options = sst_world_defaults();
     options.print = keep_line;
-    options.user = &it->log;
-    it->stage = open_text(scene, &it->log);
-    assert_int_equal(sst_world_open(it->stage, &options, &it->world), SST_OK);
-    assert_int_equal(sst_world_run(it->world, 0.5), SST_OK);
+    options.user = &fixture->log;
+    fixture->stage = open_text(scene, &fixture->log);
+    assert_int_equal(sst_world_open(fixture->stage, &options, &fixture->world), SST_OK);
+    assert_int_equal(sst_world_run(fixture->world, 0.5), SST_OK);
 }
 
 // Reloads, runs on for half a second, and checks that the rest of the scene has not noticed.
-static void go_on(fixture *it, size_t replaced, double output)
+static void reload_and_run(reload_fixture *fixture, size_t replaced, double output)
 {
-    double time = sst_world_time(it->world) + 0.5;
+    double time = sst_world_time(fixture->world) + 0.5;
     double value;
-    it->log.count = 0;
-    assert_int_equal(sst_world_reload(it->world), replaced);
-    assert_int_equal(sst_world_run(it->world, time), SST_OK);
-    sst_world_get(it->world, "/Other.inputs:y", &value);
+    fixture->log.count = 0;
+    assert_int_equal(sst_world_reload(fixture->world), replaced);
+    assert_int_equal(sst_world_run(fixture->world, time), SST_OK);
+    sst_world_get(fixture->world, "/Other.inputs:y", &value);
     assert_double_equal(value, output, 0);
-    sst_world_get(it->world, "/Other.n", &value);
+    sst_world_get(fixture->world, "/Other.n", &value);
     assert_double_equal(value, 60 * time, 0);
-    assert_double_equal(sst_world_body(it->world, 0).pose.position.z, -9.81 * time * time / 2,
+    assert_double_equal(sst_world_body(fixture->world, 0).pose.position.z, -9.81 * time * time / 2,
                         1e-6);
 }
 
-static void finish(fixture *it)
+static void finish(reload_fixture *fixture)
 {
-    sst_world_close(it->world);
-    sst_stage_close(it->stage);
-    free(it->log.items);
+    sst_world_close(fixture->world);
+    sst_stage_close(fixture->stage);
+    free(fixture->log.items);
 }
 
 static void the_old_program_stops_before_the_new_one_starts_afresh(void **state)
 {
-    fixture it = {0};
+    reload_fixture fixture = {0};
     save_pilot(1);
-    start(&it);
-    go_on(&it, 0, 3);
+    start(&fixture);
+    reload_and_run(&fixture, 0, 3);
     save_pilot(2);
-    go_on(&it, 1, 6);
-    assert_true(sst_starts_with(sst_text_string(&it.log), "[stop 1]program/reloaded /Ball/Pilot"));
-    assert_true(sst_ends_with(it.log.items, "[start 2 0]"));
+    reload_and_run(&fixture, 1, 6);
+    assert_true(
+        sst_starts_with(sst_text_string(&fixture.log), "[stop 1]program/reloaded /Ball/Pilot"));
+    assert_true(sst_ends_with(fixture.log.items, "[start 2 0]"));
     save("gain.rhai", "fn of(x) { 10.0 * x }");
-    go_on(&it, 1, 60);
-    finish(&it);
+    reload_and_run(&fixture, 1, 60);
+    finish(&fixture);
 }
 
 static void a_source_that_does_not_compile_leaves_the_old_one_running(void **state)
 {
-    fixture it = {0};
+    reload_fixture fixture = {0};
     save_pilot(1);
-    start(&it);
+    start(&fixture);
     save("pilot.rhai", "\nfn on_tick(me) { let = 1; }");
-    go_on(&it, 0, 3);
-    assert_contains(sst_text_string(&it.log), "rhai/syntax /Ball/Pilot 2:");
-    assert_null(strstr(it.log.items, "[stop"));
+    reload_and_run(&fixture, 0, 3);
+    assert_contains(sst_text_string(&fixture.log), "rhai/syntax /Ball/Pilot 2:");
+    assert_null(strstr(fixture.log.items, "[stop"));
     save_pilot(2);
     save("gain.rhai", "fn of(x) {");
-    go_on(&it, 0, 3);
+    reload_and_run(&fixture, 0, 3);
     save("gain.rhai", "fn of(x) { x }");
-    go_on(&it, 1, 6);
-    finish(&it);
+    reload_and_run(&fixture, 1, 6);
+    finish(&fixture);
 }
 
 static void saving_a_cure_revives_a_faulted_program(void **state)
 {
-    fixture it = {0};
+    reload_fixture fixture = {0};
     save("pilot.rhai", "fn (");
-    start(&it);
+    start(&fixture);
     save("pilot.rhai",
          "fn on_tick(me) { output(\"y\", 7); if elapsed_seconds() > 0.7 { throw 1; } }");
-    go_on(&it, 1, 7);
-    assert_contains(sst_text_string(&it.log), "rhai/runtime");
+    reload_and_run(&fixture, 1, 7);
+    assert_contains(sst_text_string(&fixture.log), "rhai/runtime");
     save_pilot(4);
-    go_on(&it, 1, 12);
-    finish(&it);
+    reload_and_run(&fixture, 1, 12);
+    finish(&fixture);
 }
 
 int main(void)

@@ -6,13 +6,19 @@
 // On a coarse grid, so that sides coincide and corners touch.
 static sst_polygon random_polygon(uint64_t *seed, sst_arena *arena)
 {
-    sst_rounded_box it = {
+    sst_rounded_box box = {
         .centre = {(double)random_below(seed, 7), (double)random_below(seed, 7)},
         .size = {(double)random_below(seed, 6) + 2, (double)random_below(seed, 6) + 2}};
     size_t kind = random_below(seed, 5);
-    it.radius = kind == 0 ? sst_least(it.size.x, it.size.y) / 2 : kind == 1 ? 0.5 : 0;
-    it.top_chamfer = kind == 2 ? 0.5 : 0;
-    sst_polygon polygon = sst_outline_polygon(&it, 0.05, arena);
+    if (kind == 0) {
+        box.radius = sst_least(box.size.x, box.size.y) / 2;
+    } else if (kind == 1) {
+        box.radius = 0.5;
+    } else if (kind == 2) {
+        box.top_chamfer = 0.5;
+    }
+
+    sst_polygon polygon = sst_outline_polygon(&box, 0.05, arena);
     return kind == 3 ? sst_polygon_rotated(&polygon, random_between(seed, 0, 1), arena) : polygon;
 }
 
