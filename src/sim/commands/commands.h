@@ -14,6 +14,13 @@ static inline bool sst_is_authoring(const sst_request *request)
     return request->runtime->host.serves && !request->caller;
 }
 
+// The file that a path names, relative to the caller's source. NULL where it leads nowhere.
+static inline const char *sst_request_resolve(const sst_request *request, const char *path)
+{
+    const char *from = request->caller ? request->caller->file : NULL;
+    return sst_runtime_resolve(request->runtime, from, path);
+}
+
 // ---- scenarios.c ----
 
 // Compiles a program from a file, or else from text, and puts it in a slot of the target.

@@ -1,16 +1,20 @@
-// The commands that add, remove, move and part what is in the scene.
+// The commands that add, remove and move entities, and detach joints.
 #include "sim/scene/entities.h"
 #include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
 
-static bool remade(sst_request *request, bool done)
+// Goes on with an edited description. False fails the request.
+static bool rebuild(sst_request *request, sst_physics_edit *edit, void *user)
 {
-    return done ||
-           sst_request_fail(request, SST_REQUEST_FAILED, "the engine could not take the change");
+    if (!sst_dynamics_rebuild(request->runtime, edit, user)) {
+        return sst_request_fail(request, SST_REQUEST_FAILED,
+                                "the engine could not take the change");
+    }
+    return true;
 }
 
 // Indices stay as they are: what is removed only ceases to move, collide and hold.
-static void take_out(sst_physics *physics, void *user)
+static void disable_removed(sst_physics *physics, void *user)
 {
     const sst_runtime *runtime = user;
     const sst_scene *scene = &physics->scene;
@@ -38,44 +42,54 @@ static void take_out(sst_physics *physics, void *user)
 
 // Stops the programs at and under an entity, and takes its bodies, colliders and joints out of
 // play.
-static bool remove_entity(sst_runtime *runtime, sst_entity *entity)
+static bool remove_entity(sst_request *request, sst_entity *entity)
 {
+    sst_runtime *runtime = request->runtime;
+
     // Stop hooks run while all that they may name is still there.
-    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
-        sst_program **slots[] = {&it->scenario, &it->autopilot, &it->program};
+    for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
+        sst_program **slots[] = {&part->scenario, &part->autopilot, &part->program};
         for (size_t i = 0; i < SST_COUNT(slots); i++) {
-            if (*slots[i] && (*slots[i])->entity == it) {
+            if (*slots[i] && (*slots[i])->entity == part) {
                 sst_program_retire(*slots[i]);
             }
         }
     }
 
     bool physical = false;
-    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
-        physical |= it->body != SST_NONE || it->collider != SST_NONE || it->joint != SST_NONE;
-        it->removed_at = it->removed ? it->removed_at : runtime->time;
-        it->removed = true;
+    for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
+        physical |= part->body != SST_NONE || part->collider != SST_NONE || part->joint != SST_NONE;
+        if (!part->removed) {
+            part->removed = true;
+            part->removed_at = runtime->time;
+        }
     }
-    return !physical || sst_dynamics_rebuild(runtime, take_out, runtime);
+    if (!physical) {
+        return true;
+    }
+    return rebuild(request, disable_removed, runtime);
 }
 
 static bool delete_entity(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
-    if (target->id && target->prim && !target->mount->owned && sst_is_authoring(request)) {
+    if (!target->id) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "the root cannot be deleted");
+    }
+    if (target->prim && !target->mount->owned && sst_is_authoring(request)) {
         return request->runtime->host.author_deletion(request, target->prim);
     }
-    return target->id ? remade(request, remove_entity(request->runtime, target))
-                      : sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                                         "the root cannot be deleted");
+    return remove_entity(request, target);
 }
 
 static bool detach_joint(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
-    return target->joint != SST_NONE ? remade(request, remove_entity(request->runtime, target))
-                                     : sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                                                        "%s is no joint", target->path);
+    if (target->joint == SST_NONE) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s is no joint",
+                                target->path);
+    }
+    return remove_entity(request, target);
 }
 
 typedef struct {
@@ -84,11 +98,12 @@ typedef struct {
 } destination;
 
 // All that is jointed to the body goes with it, and arrives at rest.
-static void carry(sst_physics *physics, void *user)
+static void move_mechanism(sst_physics *physics, void *user)
 {
     const destination *to = user;
     const sst_scene *scene = &physics->scene;
     sst_pose shift = sst_pose_mul(to->pose, sst_pose_inverse(scene->bodies[to->body].pose));
+
     int *mechanisms = sst_scene_mechanisms(scene, false);
     for (size_t i = 0; i < scene->body_count; i++) {
         sst_body *body = sst_physics_edit_body(physics, (int)i);
@@ -107,9 +122,9 @@ static void set_pose(sst_runtime *runtime, sst_entity *entity, sst_pose pose)
     sst_pose frame = entity->carrier
                          ? sst_engine_body(sst_engine_of(runtime), entity->carrier->body).pose
                          : SST_NO_MOVE;
-    for (sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
-        it->local = sst_pose_in(frame, sst_pose_mul(shift, sst_entity_pose(runtime, it)));
-        it->animated = false;
+    for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
+        part->local = sst_pose_in(frame, sst_pose_mul(shift, sst_entity_pose(runtime, part)));
+        part->animated = false;
     }
 }
 
@@ -121,12 +136,11 @@ static bool move_entity(sst_request *request)
     sst_pose pose = {sst_request_vector(request, "translation", now.position),
                      sst_request_turn(request, "rotation", now.orientation)};
     if (entity->body != SST_NONE) {
-        return remade(request,
-                      sst_dynamics_rebuild(runtime, carry, &(destination){entity->body, pose}));
+        return rebuild(request, move_mechanism, &(destination){entity->body, pose});
     }
 
-    for (const sst_entity *it = entity; it; it = sst_entity_walk(it, entity)) {
-        if (it->body != SST_NONE || it->collider != SST_NONE) {
+    for (const sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
+        if (part->body != SST_NONE || part->collider != SST_NONE) {
             return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                                     "%s has physics in it and is no body, so it cannot be moved",
                                     entity->path);
@@ -136,7 +150,7 @@ static bool move_entity(sst_request *request)
     return true;
 }
 
-// The angles are those of a turn about y and then x, where y is up.
+// Where y is up, the sun's orientation is Ry(yaw) Rx(pitch). An angle that is not given is kept.
 static bool set_light(sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
@@ -150,6 +164,7 @@ static bool set_light(sst_request *request)
     sst_vec3 towards = sst_unrotate(upright, sst_rotate(pose.orientation, sst_axis(2)));
     double yaw = sst_request_number(request, "sun_yaw", atan2(towards.x, towards.z));
     double pitch = sst_request_number(request, "sun_pitch", asin(sst_clamp(-towards.y, -1, 1)));
+
     pose.orientation =
         sst_quat_mul(upright, sst_quat_mul(sst_quat_from_turn((sst_vec3){0, yaw, 0}),
                                            sst_quat_from_turn((sst_vec3){pitch, 0, 0})));

@@ -24,9 +24,12 @@ static sst_port *named_port(sst_request *request, bool to_write)
 
 static bool can_write(sst_request *request, const sst_port *port, double value)
 {
-    const char *problem = port ? sst_port_refusal(port, value) : NULL;
-    return port && (!problem || sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s.%s %s",
-                                                 port->entity->path, port->name, problem));
+    const char *problem = sst_port_refusal(port, value);
+    if (problem) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s.%s %s", port->entity->path,
+                                port->name, problem);
+    }
+    return true;
 }
 
 // All the writes are checked before any is made.
@@ -34,23 +37,25 @@ static bool set_ports(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
     const json_t *writes = json_object_get(request->parameters, "writes");
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < json_array_size(writes); i++) {
-            const json_t *pair = json_array_get(writes, i);
-            const char *name = json_string_value(json_array_get(pair, 0));
-            const json_t *value = json_array_get(pair, 1);
-            if (!name || !json_is_number(value) || json_array_size(pair) != 2) {
-                return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                                        "each of SetPorts' writes is [name, finite number]");
-            }
-
-            sst_port *port = port_of(request, target, name, true);
-            if (pass) {
-                sst_port_write(request->runtime, port, json_number_value(value), NAN);
-            } else if (!can_write(request, port, json_number_value(value))) {
-                return false;
-            }
+    for (size_t i = 0; i < json_array_size(writes); i++) {
+        const json_t *pair = json_array_get(writes, i);
+        const char *name = json_string_value(json_array_get(pair, 0));
+        const json_t *value = json_array_get(pair, 1);
+        if (!name || !json_is_number(value) || json_array_size(pair) != 2) {
+            return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                    "each of SetPorts' writes is [name, finite number]");
         }
+
+        const sst_port *port = port_of(request, target, name, true);
+        if (!port || !can_write(request, port, json_number_value(value))) {
+            return false;
+        }
+    }
+
+    for (size_t i = 0; i < json_array_size(writes); i++) {
+        const json_t *pair = json_array_get(writes, i);
+        sst_port *port = port_of(request, target, json_string_value(json_array_get(pair, 0)), true);
+        sst_port_write(request->runtime, port, json_number_value(json_array_get(pair, 1)), NAN);
     }
     return true;
 }
@@ -63,7 +68,10 @@ static bool set_port(sst_request *request)
     if (hold < 0) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "hold_secs is negative");
     }
-    return can_write(request, port, value) && !sst_port_write(request->runtime, port, value, hold);
+    if (!port || !can_write(request, port, value)) {
+        return false;
+    }
+    return sst_port_write(request->runtime, port, value, hold) == NULL;
 }
 
 static bool release_port(sst_request *request)
@@ -96,12 +104,13 @@ static bool list_ports(sst_request *request)
     sst_entity *entity = sst_request_entity(request, "api_id");
     json_t *ports = json_array();
     sst_ports_complete(request->runtime, entity);
-    for (const sst_port *it = entity->first_port; it; it = it->next) {
+    for (const sst_port *port = entity->first_port; port; port = port->next) {
         json_array_append_new(
-            ports, json_pack("{s:o, s:s, s:o, s:o, s:b, s:b}", "name", sst_json_text(it->name),
-                             "direction", it->input ? "in" : "out", "unit", sst_json_text(it->unit),
-                             "value", value_of(request, it), "wired", it->wired, "held",
-                             it->wired && sst_port_is_held(request->runtime, it)));
+            ports,
+            json_pack("{s:o, s:s, s:o, s:o, s:b, s:b}", "name", sst_json_text(port->name),
+                      "direction", port->input ? "in" : "out", "unit", sst_json_text(port->unit),
+                      "value", value_of(request, port), "wired", port->wired, "held",
+                      port->wired && sst_port_is_held(request->runtime, port)));
     }
     request->data = json_pack("{s:o}", "ports", ports);
     return true;

@@ -8,23 +8,33 @@
 
 enum { MOST_NUMBERS = 1 << 16 };
 
+// LunCoSim's scripts know every vehicle as a rover.
+static const char *type_of(const sst_entity *entity)
+{
+    if (sst_as_vehicle(entity)) {
+        return "rover";
+    }
+    return entity->prim ? entity->prim->type_name : "";
+}
+
+static json_t *entity_json(const sst_runtime *runtime, sst_entity *entity)
+{
+    const char *catalog_id = entity->entry ? entity->entry : "";
+    const char *name = entity->title ? entity->title : entity->path;
+    return json_pack("{s:i, s:s, s:o, s:o, s:s, s:o}", "id", entity->id, "catalog_id", catalog_id,
+                     "name", sst_json_text(name), "path", sst_json_text(entity->path), "type",
+                     type_of(entity), "pos",
+                     sst_json_vector(sst_entity_pose(runtime, entity).position));
+}
+
 static bool list_entities(sst_request *request)
 {
-    sst_runtime *runtime = request->runtime;
+    const sst_runtime *runtime = request->runtime;
     request->data = json_array();
     for (size_t i = 1; i < runtime->entities->all.count; i++) {
-        sst_entity *it = runtime->entities->all.items[i];
-        if (!it->removed) {
-            json_array_append_new(
-                request->data,
-                json_pack("{s:i, s:s, s:o, s:o, s:s, s:o}", "id", it->id, "catalog_id",
-                          it->entry ? it->entry : "", "name",
-                          sst_json_text(it->title ? it->title : it->path), "path",
-                          sst_json_text(it->path), "type",
-                          sst_as_vehicle(it) ? "rover"
-                          : it->prim         ? it->prim->type_name
-                                             : "",
-                          "pos", sst_json_vector(sst_entity_pose(runtime, it).position)));
+        sst_entity *entity = runtime->entities->all.items[i];
+        if (!entity->removed) {
+            json_array_append_new(request->data, entity_json(runtime, entity));
         }
     }
     return true;
@@ -69,14 +79,14 @@ static bool query_prim(sst_request *request)
     const json_t *wanted = json_object_get(request->parameters, "attrs");
     sst_names all = sst_prim_properties(entity->prim, &arena);
     json_t *values = json_object();
-    for (size_t i = 0; i < (json_is_array(wanted) ? json_array_size(wanted) : all.count); i++) {
-        const char *name =
-            json_is_array(wanted) ? json_string_value(json_array_get(wanted, i)) : all.items[i];
+    bool chosen = json_is_array(wanted);
+    size_t count = chosen ? json_array_size(wanted) : all.count;
+    double time = sst_entity_time(request->runtime, entity);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = chosen ? json_string_value(json_array_get(wanted, i)) : all.items[i];
         if (name) {
-            json_object_set_new(
-                values, name,
-                sst_json_value(sst_prim_value(entity->prim, name,
-                                              sst_entity_time(request->runtime, entity), &arena)));
+            sst_value value = sst_prim_value(entity->prim, name, time, &arena);
+            json_object_set_new(values, name, sst_json_value(value));
         }
     }
 
@@ -90,12 +100,13 @@ static bool query_prim(sst_request *request)
 static json_t *cast(const sst_runtime *runtime, sst_ray ray)
 {
     sst_hit hit = sst_engine_cast(sst_engine_of(runtime), ray);
-    return hit.collider == SST_NONE
-               ? json_pack("{s:b}", "hit", false)
-               : json_pack("{s:b, s:i, s:o, s:o, s:o}", "hit", true, "entity",
-                           runtime->entities->of_collider.items[hit.collider]->id, "distance",
-                           sst_json_number(hit.distance), "point", sst_json_vector(hit.point),
-                           "normal", sst_json_vector(hit.normal));
+    if (hit.collider == SST_NONE) {
+        return json_pack("{s:b}", "hit", false);
+    }
+    return json_pack("{s:b, s:i, s:o, s:o, s:o}", "hit", true, "entity",
+                     runtime->entities->of_collider.items[hit.collider]->id, "distance",
+                     sst_json_number(hit.distance), "point", sst_json_vector(hit.point), "normal",
+                     sst_json_vector(hit.normal));
 }
 
 static bool raycast(sst_request *request)
@@ -105,6 +116,7 @@ static bool raycast(sst_request *request)
     if (!(sst_length(direction) > 0 && isfinite(sst_length(direction)))) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "a ray needs a direction");
     }
+
     request->data = cast(request->runtime,
                          (sst_ray){.origin = sst_request_vector(request, "origin", (sst_vec3){0}),
                                    .direction = sst_unit(direction),
@@ -120,10 +132,12 @@ static bool ground_height(sst_request *request)
     sst_vec3 origin = {sst_request_number(request, "x", 0),
                        sst_request_number(request, "y", FAR / 10),
                        sst_request_number(request, "z", FAR / 10)};
-    if (!json_object_get(request->parameters, up == 1 ? "z" : "y")) {
+    const char *horizontal = up == 1 ? "z" : "y";
+    if (!json_object_get(request->parameters, horizontal)) {
         return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "GroundHeight needs x and %s",
-                                up == 1 ? "z" : "y");
+                                horizontal);
     }
+
     request->data = cast(request->runtime,
                          (sst_ray){origin, sst_scale(sst_axis(up), -1), FAR, SST_NONE, false});
     json_t *height = json_array_get(json_object_get(request->data, "point"), (size_t)up);
@@ -131,28 +145,30 @@ static bool ground_height(sst_request *request)
     return true;
 }
 
+// Serves both Nearest and EntitiesInRadius. Only the second has a radius.
 static bool find_near(sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
     const sst_entity *excluded = sst_request_entity(request, "exclude");
     sst_vec3 point = sst_request_vector(request, "point", (sst_vec3){0});
     double radius = sst_request_number(request, "radius", NAN);
+
     json_t *within = json_array();
     json_t *nearest = json_pack("{s:n}", "id");
     double least = INFINITY;
     for (size_t i = 0; i < runtime->entities->of_body.count; i++) {
-        sst_entity *it = runtime->entities->of_body.items[i];
-        double distance = sst_distance(sst_entity_pose(runtime, it).position, point);
-        if (it->removed || it == excluded) {
+        sst_entity *entity = runtime->entities->of_body.items[i];
+        double distance = sst_distance(sst_entity_pose(runtime, entity).position, point);
+        if (entity->removed || entity == excluded) {
             continue;
         }
         if (distance <= radius) {
-            json_array_append_new(within, json_integer(it->id));
+            json_array_append_new(within, json_integer(entity->id));
         }
         if (distance < least) {
             least = distance;
             json_object_update_new(nearest,
-                                   json_pack("{s:i, s:f}", "id", it->id, "distance", distance));
+                                   json_pack("{s:i, s:f}", "id", entity->id, "distance", distance));
         }
     }
 
@@ -162,29 +178,30 @@ static bool find_near(sst_request *request)
     return true;
 }
 
+// Also adds to `ports` the programs' ports that are declared or that a wire reads.
 static json_t *programs_json(sst_runtime *runtime, json_t *ports)
 {
     static const char *const phases[] = {"ready", "running", "stopped", "faulted"};
     json_t *programs = json_array();
     sst_text name = {0};
     for (size_t i = 0; i < runtime->programs->all.count; i++) {
-        const sst_program *it = runtime->programs->all.items[i];
-        if (it->retired) {
+        const sst_program *program = runtime->programs->all.items[i];
+        if (program->retired) {
             continue;
         }
 
-        for (const sst_port *port = it->entity->first_port; port; port = port->next) {
-            if (port->program == it && (port->declared || port->read)) {
+        for (const sst_port *port = program->entity->first_port; port; port = port->next) {
+            if (port->program == program && (port->declared || port->read)) {
                 name.count = 0;
                 sst_port_print(port, &name);
                 json_object_set_new(ports, sst_text_string(&name),
                                     sst_json_number(sst_port_look(port)));
             }
         }
-        json_array_append_new(programs,
-                              json_pack("{s:o, s:s?, s:s, s:f}", "path", sst_json_text(it->path),
-                                        "language", it->backend ? it->backend->name : NULL, "state",
-                                        phases[it->phase], "period", it->period));
+        json_array_append_new(
+            programs, json_pack("{s:o, s:s?, s:s, s:f}", "path", sst_json_text(program->path),
+                                "language", program->backend ? program->backend->name : NULL,
+                                "state", phases[program->phase], "period", program->period));
     }
     free(name.items);
     return programs;
@@ -195,20 +212,20 @@ static bool status(sst_request *request)
     sst_runtime *runtime = request->runtime;
     json_t *ports = json_object();
     json_t *programs = programs_json(runtime, ports);
+
     json_t *control = json_object();
     json_t *emitted = json_array();
     for (size_t i = 1; i < runtime->entities->all.count; i++) {
-        const sst_entity *it = runtime->entities->all.items[i];
-        if (it->controller && !it->removed) {
-            json_object_set_new(
-                control, it->path,
-                json_pack("{s:o, s:b}", "by", sst_json_text(it->controller), "held", it->held));
+        const sst_entity *entity = runtime->entities->all.items[i];
+        if (entity->controller && !entity->removed) {
+            json_object_set_new(control, entity->path,
+                                json_pack("{s:o, s:b}", "by", sst_json_text(entity->controller),
+                                          "held", entity->held));
         }
     }
 
-    for (const sst_signal *it = runtime->events->log.items;
-         it && it < runtime->events->log.items + runtime->events->log.count; it++) {
-        json_array_append_new(emitted, sst_signal_json(runtime, it));
+    for (size_t i = 0; i < runtime->events->log.count; i++) {
+        json_array_append_new(emitted, sst_signal_json(runtime, &runtime->events->log.items[i]));
     }
 
     request->data =

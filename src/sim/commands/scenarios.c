@@ -18,17 +18,17 @@ static void note_error(void *user, const sst_finding *finding)
     }
 }
 
-// Until this ends, a program's errors fail the request, and are no faults of the scene.
-static void divert(sst_program *program, sst_findings *own, sst_request *request)
+// Until end_diversion, a program's errors fail the request, and are no faults of the scene.
+static void divert(sst_program *program, sst_findings *findings, sst_request *request)
 {
-    sst_findings_init(own, (sst_sink){note_error, request});
-    program->findings = own;
+    sst_findings_init(findings, (sst_sink){note_error, request});
+    program->findings = findings;
 }
 
-static bool end_diversion(sst_program *program, sst_findings *own, const sst_request *request)
+static bool end_diversion(sst_program *program, sst_findings *findings, const sst_request *request)
 {
-    sst_findings_flush(own);
-    sst_findings_free(own);
+    sst_findings_flush(findings);
+    sst_findings_free(findings);
     program->findings = program->runtime->findings;
     return request->status == SST_REQUEST_OK;
 }
@@ -42,26 +42,30 @@ static bool take_parameters(sst_request *request, sst_program *program, const ch
         return true;
     }
     program->parameters = text ? json_loads(text, 0, NULL) : json_incref(given);
-    return json_is_object(program->parameters) ||
-           sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "'%s' must be an object", name);
+    if (!json_is_object(program->parameters)) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "'%s' must be an object",
+                                name);
+    }
+    return true;
 }
 
 bool sst_request_program(sst_request *request, sst_entity *target, const char *file,
                          const char *text, const char *parameters, sst_program **slot)
 {
     sst_program *program = sst_program_create(request->runtime, target);
-    sst_findings own;
-    divert(program, &own, request);
-    bool found =
-        take_parameters(request, program, parameters) &&
-        (file ? sst_program_from_file(program, file) : sst_program_from_text(program, text, NULL));
+    sst_findings findings;
+    divert(program, &findings, request);
+    bool compiled = take_parameters(request, program, parameters) &&
+                    sst_program_from_file_or_text(program, file, text) &&
+                    sst_program_compile(program);
 
-    // A file may have names that it never gets to. It is refused only to spare a running program.
-    bool vetted = request->runtime->host.serves && (!file || *slot);
-    if (found && sst_program_compile(program) && vetted) {
+    // A file may use an unknown name in code that never runs. So a file is refused for that only
+    // where it would replace a running program.
+    if (compiled && request->runtime->host.serves && (!file || *slot)) {
         sst_program_vet(program, *slot);
     }
-    if (!end_diversion(program, &own, request)) {
+
+    if (!end_diversion(program, &findings, request)) {
         sst_program_destroy(program);
         return false;
     }
@@ -72,13 +76,13 @@ bool sst_request_program(sst_request *request, sst_entity *target, const char *f
 bool sst_request_vet_script(sst_request *request, const char *text)
 {
     sst_program *program = sst_program_create(request->runtime, sst_root_entity(request->runtime));
-    sst_findings own;
-    divert(program, &own, request);
+    sst_findings findings;
+    divert(program, &findings, request);
     if (sst_program_from_text(program, text, NULL) && program->backend == &sst_rhai_backend &&
         sst_program_compile(program)) {
         sst_program_vet(program, NULL);
     }
-    bool fine = end_diversion(program, &own, request);
+    bool fine = end_diversion(program, &findings, request);
     sst_program_destroy(program);
     return fine;
 }
@@ -87,15 +91,12 @@ static bool run_scenario(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
     const char *asset = sst_request_text(request, "source_asset", NULL);
-    const char *file =
-        asset ? sst_runtime_resolve(request->runtime,
-                                    request->caller ? request->caller->file : NULL, asset)
-              : NULL;
+    const char *file = asset ? sst_request_resolve(request, asset) : NULL;
     if (asset && !file) {
-        return sst_request_fail(request,
-                                request->runtime->host.serves ? SST_REQUEST_FORBIDDEN
-                                                              : SST_REQUEST_BAD_PARAMETERS,
-                                "%s is not in the library, or the scene's folders", asset);
+        sst_request_status status =
+            request->runtime->host.serves ? SST_REQUEST_FORBIDDEN : SST_REQUEST_BAD_PARAMETERS;
+        return sst_request_fail(request, status, "%s is not in the library, or the scene's folders",
+                                asset);
     }
     return sst_request_program(request, target, file, sst_request_text(request, "source", ""),
                                "params", &target->scenario);
@@ -116,16 +117,20 @@ static bool run_once(sst_request *request, const char *extension)
 {
     sst_runtime *runtime = request->runtime;
     sst_program *program = sst_program_create(runtime, sst_root_entity(runtime));
-    sst_findings own;
-    divert(program, &own, request);
+    sst_findings findings;
+    divert(program, &findings, request);
     if (sst_program_from_text(program, sst_request_text(request, "code", ""), extension) &&
         sst_program_compile(program)) {
         const sst_backend *backend = program->backend;
-        (backend->start ? backend->start : backend->tick)(program, runtime->time);
+        if (backend->start) {
+            backend->start(program, runtime->time);
+        } else {
+            backend->tick(program, runtime->time);
+        }
         backend->stop(program);
     }
 
-    bool done = end_diversion(program, &own, request);
+    bool done = end_diversion(program, &findings, request);
     request->data = done ? json_pack("{s:O?}", "result", program->result) : NULL;
     sst_program_destroy(program);
     return done;
@@ -141,7 +146,8 @@ static bool run_python(sst_request *request)
     return run_once(request, ".py");
 }
 
-// Control that a stopped program left behind can be taken over; that of a running one cannot.
+// A program can take over control that a stopped program left behind, but not that of a running
+// program. A person can take over any control.
 static bool possess(sst_request *request)
 {
     sst_entity *target = sst_request_entity(request, "target");
@@ -150,6 +156,7 @@ static bool possess(sst_request *request)
         return sst_request_fail(request, SST_REQUEST_FORBIDDEN, "%s is controlled by %s",
                                 target->path, target->controller);
     }
+
     target->controller = who;
     target->held = false;
     if (request->caller) {

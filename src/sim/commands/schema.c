@@ -7,11 +7,12 @@ static bool discover(sst_request *request)
     for (const sst_command *const *group = request->runtime->host.commands; *group; group++) {
         for (const sst_command *command = *group; command->name; command++) {
             json_t *parameters = json_array();
-            for (const sst_parameter *it = command->parameters; it && it->name; it++) {
-                json_array_append_new(parameters,
-                                      json_pack("{s:s, s:s, s:b, s:s}", "name", it->name, "type",
-                                                sst_parameter_words[it->type], "required",
-                                                it->required, "help", it->help));
+            for (const sst_parameter *parameter = command->parameters; parameter && parameter->name;
+                 parameter++) {
+                json_array_append_new(
+                    parameters, json_pack("{s:s, s:s, s:b, s:s}", "name", parameter->name, "type",
+                                          sst_parameter_words[parameter->type], "required",
+                                          parameter->required, "help", parameter->help));
             }
             json_array_append_new(commands, json_pack("{s:s, s:s, s:b, s:o}", "name", command->name,
                                                       "summary", command->summary, "query",

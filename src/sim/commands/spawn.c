@@ -1,8 +1,8 @@
 // SpawnEntity: composing an asset as a stage of its own, and adding all of it to what is running.
 #include <ctype.h>
-#include <dirent.h>
 
 #include "base/reads.h"
+#include "base/walk.h"
 #include "sim/commands/catalog.h"
 #include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
@@ -10,38 +10,56 @@
 
 enum { DEEPEST_FOLDER = 8, MOST_SPAWNED = 10000 };
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 typedef SST_VECTOR(const char *) file_list;
 
-// The layers under a folder whose stem is `id`, in the order of their names.
-static void find_entries(sst_arena *arena, const char *folder, const char *id, int depth,
-                         file_list *found)
+typedef struct {
+    const char *folder, *id;
+    file_list *found;
+} entry_search;
+
+static void consider_file(void *user, const char *file)
 {
-    sst_note_read(SST_READ_LISTING, folder);
-    struct dirent **entries = NULL;
-    int count = depth < DEEPEST_FOLDER ? scandir(folder, &entries, is_visible, compare_entries) : 0;
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        const char *path = sst_file_join(arena, folder, name);
-        sst_encoding encoding;
-        if (entries[i]->d_type != DT_LNK && sst_folder_exists(path)) {
-            find_entries(arena, path, id, depth + 1, found);
-        } else if (sst_starts_with(name, id) && strrchr(name, '.') == name + strlen(id) &&
-                   (sst_encoding_for(name, &encoding) || sst_has_extension(name, ".usdz"))) {
-            SST_PUSH(found, path);
-        }
-        free(entries[i]);
+    const entry_search *search = user;
+    const char *name = sst_file_name(file);
+    sst_encoding encoding;
+    if (sst_starts_with(name, search->id) && strrchr(name, '.') == name + strlen(search->id) &&
+        (sst_encoding_for(name, &encoding) || sst_has_extension(name, ".usdz"))) {
+        SST_PUSH(search->found, file);
     }
-    free((void *)entries);
+}
+
+// A broken link with the right name counts too, so that the reply says that it does not compose.
+static void consider_unreadable(void *user, const char *path, const char *problem)
+{
+    (void)problem;
+    consider_file(user, path);
+}
+
+static bool enters_folder(void *user, const char *folder)
+{
+    const entry_search *search = user;
+    sst_note_read(SST_READ_LISTING, folder);
+
+    int depth = 1;
+    for (const char *at = folder + strlen(search->folder) + 1; *at; at++) {
+        depth += *at == '/';
+    }
+    return depth < DEEPEST_FOLDER;
+}
+
+// The layers under a folder whose stem is `id`, in the order of their names.
+static void find_entries(sst_arena *arena, const char *folder, const char *id, file_list *found)
+{
+    sst_walker walker = {.arena = arena,
+                         .user = &(entry_search){folder, id, found},
+                         .visit = consider_file,
+                         .enters = enters_folder,
+                         .fail = consider_unreadable,
+                         .skips_folder_links = true,
+                         .ignores_stop = true};
+    sst_note_read(SST_READ_LISTING, folder);
+    sst_walk(&walker, folder);
+    sst_walker_free(&walker);
 }
 
 sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file)
@@ -59,52 +77,66 @@ sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *fi
     return options;
 }
 
-// An id is looked for in the library, and then beside the scene. Anything else is an address.
-sst_stage *sst_open_entry(sst_request *request, const char *id)
+// An id is looked for in the library, then beside the scene, and then in the spare library.
+static void find_by_id(const sst_runtime *runtime, sst_arena *arena, const char *id,
+                       file_list *found)
 {
-    sst_runtime *runtime = request->runtime;
-    sst_arena arena = {0};
-    file_list files = {0};
-    bool addressed = strpbrk(id, "./");
-    const char *file =
-        addressed ? sst_runtime_resolve(runtime, request->caller ? request->caller->file : NULL, id)
-                  : NULL;
-    if (file && sst_file_exists(file)) {
-        SST_PUSH(&files, file);
+    const char *scene = runtime->files->scene;
+    const char *folders[] = {runtime->files->library, scene ? sst_file_folder(arena, scene) : NULL,
+                             runtime->files->spare_library};
+    for (size_t i = 0; i < SST_COUNT(folders) && !found->count; i++) {
+        if (folders[i]) {
+            find_entries(arena, folders[i], id, found);
+        }
+    }
+}
+
+// NULL where the file does not compose, or has no default prim that may be spawned.
+static sst_stage *open_asset(const sst_runtime *runtime, const char *file, bool must_be_spawnable)
+{
+    sst_open_options options = sst_options_of_scene(runtime, file);
+    options.sink = runtime->findings->sink;
+
+    // A link in one of the folders may lead out of them.
+    if (options.allows && !options.allows(options.guard, file)) {
+        return NULL;
     }
 
-    const char *folders[] = {runtime->files->library,
-                             runtime->files->scene ? sst_file_folder(&arena, runtime->files->scene)
-                                                   : NULL,
-                             runtime->files->spare_library};
-    for (size_t i = 0; i < SST_COUNT(folders) && !addressed && !files.count; i++) {
-        if (folders[i]) {
-            find_entries(&arena, folders[i], id, 0, &files);
+    sst_stage *stage = NULL;
+    sst_stage_open(file, &options, &stage);
+    const sst_prim *top = stage ? sst_default_prim(stage) : NULL;
+    if (!top ||
+        (must_be_spawnable && sst_prim_real(top, "lunco:spawnable", SST_DEFAULT_TIME, 0) == 0)) {
+        sst_stage_close(stage);
+        return NULL;
+    }
+    return stage;
+}
+
+sst_stage *sst_open_entry(sst_request *request, const char *id)
+{
+    sst_arena arena = {0};
+    file_list files = {0};
+    bool is_address = strpbrk(id, "./");
+    if (is_address) {
+        const char *file = sst_request_resolve(request, id);
+        if (file && sst_file_exists(file)) {
+            SST_PUSH(&files, file);
         }
+    } else {
+        find_by_id(request->runtime, &arena, id, &files);
     }
 
     sst_stage *stage = NULL;
     for (size_t i = 0; i < files.count && !stage; i++) {
-        sst_open_options options = sst_options_of_scene(runtime, files.items[i]);
-        options.sink = runtime->findings->sink;
-
-        // A link in one of the folders may lead out of them.
-        if (!options.allows || options.allows(options.guard, files.items[i])) {
-            sst_stage_open(files.items[i], &options, &stage);
-        }
-        const sst_prim *top = stage ? sst_default_prim(stage) : NULL;
-        if (!top ||
-            (!addressed && sst_prim_real(top, "lunco:spawnable", SST_DEFAULT_TIME, 0) == 0)) {
-            sst_stage_close(stage);
-            stage = NULL;
-        }
+        stage = open_asset(request->runtime, files.items[i], !is_address);
     }
 
-    if (!stage) {
+    if (!files.count) {
+        sst_request_fail(request, SST_REQUEST_NO_ENTITY, "there is no asset %s", id);
+    } else if (!stage) {
         sst_request_fail(request, SST_REQUEST_NO_ENTITY,
-                         files.count ? "%s does not compose, or has no spawnable defaultPrim"
-                                     : "there is no asset %s",
-                         id);
+                         "%s does not compose, or has no spawnable defaultPrim", id);
     }
     free((void *)files.items);
     sst_arena_free(&arena);
@@ -134,15 +166,18 @@ static void move_labels(sst_physics *physics, const char *from, const char *to)
 }
 
 // "skid_rover" is also found as "Skid Rover", as in LunCoSim's catalog.
-static void entitle(sst_runtime *runtime, sst_entity *entity, const char *id)
+static void give_title(sst_runtime *runtime, sst_entity *entity, const char *id)
 {
     const char *name = sst_file_name(id);
     char *title = sst_arena_text(&runtime->arena, name, strcspn(name, "."));
     for (char *at = title; *at; at++) {
-        *at = (char)(*at == '_'                     ? ' '
-                     : at == title || at[-1] == ' ' ? toupper((unsigned char)*at)
-                                                    : *at);
+        if (*at == '_') {
+            *at = ' ';
+        } else if (at == title || at[-1] == ' ') {
+            *at = (char)toupper((unsigned char)*at);
+        }
     }
+
     entity->entry = sst_runtime_name(runtime, id);
     entity->title = sst_runtime_name(runtime, title);
     if (!sst_entity_find(runtime, title)) {
@@ -158,6 +193,16 @@ sst_pose sst_spawn_pose(const sst_request *request, const sst_prim *top, sst_uni
     return (sst_pose){sst_add_scaled(sst_request_vector(request, "position", (sst_vec3){0}),
                                      sst_axis(up), isfinite(lift) ? lift : 0),
                       sst_quat_mul(sst_request_turn(request, "rotation", SST_NO_TURN), upright)};
+}
+
+static const char *unused_path(sst_runtime *runtime, const char *name)
+{
+    for (size_t serial = runtime->entities->mounts.count;; serial++) {
+        const char *path = sst_arena_format(&runtime->arena, "/%s_%zu", name, serial);
+        if (!sst_intern_find(runtime->names, path)) {
+            return path;
+        }
+    }
 }
 
 bool sst_spawn(sst_request *request)
@@ -181,26 +226,20 @@ bool sst_spawn(sst_request *request)
     sst_mount mount = {
         .stage = stage, .units = sst_stage_units(stage), .since = runtime->time, .owned = true};
     mount.pose = sst_spawn_pose(request, top, mount.units);
-    const char *path;
-    size_t serial = runtime->entities->mounts.count;
-    do {
-        path = sst_arena_format(&runtime->arena, "/%s_%zu", top->path->name, serial++);
-    } while (sst_intern_find(runtime->names, path));
-    sst_physics *physics = sst_physics_borrow_to_run(stage, &runtime->departures);
-    if (physics) {
-        move_labels(physics, sst_prim_path(top), path);
-    }
+    const char *path = unused_path(runtime, top->path->name);
 
-    bool added = physics && sst_dynamics_append(runtime, physics, mount.pose);
-    mount.physics = physics;
-    if (!added) {
-        sst_physics_destroy(physics);
+    mount.physics = sst_physics_borrow_to_run(stage, &runtime->departures);
+    if (mount.physics) {
+        move_labels(mount.physics, sst_prim_path(top), path);
+    }
+    if (!mount.physics || !sst_dynamics_append(runtime, mount.physics, mount.pose)) {
+        sst_physics_destroy(mount.physics);
         sst_stage_close(stage);
         return sst_request_fail(request, SST_REQUEST_FAILED, "the physics of %s has errors", id);
     }
 
     sst_entity *entity = sst_entities_mount(runtime, mount, top, path);
-    entitle(runtime, entity, id);
+    give_title(runtime, entity, id);
     sst_runtime_project(runtime, (size_t)entity->id);
     request->data = json_pack("{s:i, s:s}", "id", entity->id, "path", entity->path);
     return true;

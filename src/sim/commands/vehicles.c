@@ -26,10 +26,10 @@ static size_t pause_trees(const sst_runtime *runtime, const sst_entity *vessel, 
 {
     size_t count = 0;
     for (size_t i = 0; i < runtime->programs->all.count; i++) {
-        sst_program *it = runtime->programs->all.items[i];
-        if (it->owner == vessel && it->backend == &sst_tree_backend &&
-            it->phase <= SST_PROGRAM_RUNNING) {
-            it->paused = paused;
+        sst_program *program = runtime->programs->all.items[i];
+        if (program->owner == vessel && program->backend == &sst_tree_backend &&
+            program->phase <= SST_PROGRAM_RUNNING) {
+            program->paused = paused;
             count++;
         }
     }
@@ -68,10 +68,12 @@ static bool check_waypoint(sst_request *request, const json_t *waypoint)
         position = json_object_get(waypoint, "pos");
     }
 
-    sst_vec3 it;
-    return json_unpack((json_t *)position, "[FFF!]", &it.x, &it.y, &it.z) == 0 ||
-           sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
-                            "a waypoint is [x, y, z], or has that as its 'pos'");
+    sst_vec3 point;
+    if (json_unpack((json_t *)position, "[FFF!]", &point.x, &point.y, &point.z) != 0) {
+        return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                "a waypoint is [x, y, z], or has that as its 'pos'");
+    }
+    return true;
 }
 
 // The autopilot's script takes a default for each key that it does not find.
@@ -129,14 +131,16 @@ static bool engage(sst_request *request)
     }
 
     bool routed = json_is_object(route) || json_string_length(route);
-    if (!routed && pause_trees(request->runtime, vessel, false)) {
-        stop_autopilot(vessel);
-    } else if (sst_request_program(request, vessel, NULL, autopilot, "spec_json",
-                                   &vessel->autopilot)) {
-        pause_trees(request->runtime, vessel, true);
+    if (!routed && pause_trees(request->runtime, vessel, false) > 0) {
+        stop_autopilot(vessel); // The vehicle's own trees drive it.
     } else {
-        return false;
+        if (!sst_request_program(request, vessel, NULL, autopilot, "spec_json",
+                                 &vessel->autopilot)) {
+            return false;
+        }
+        pause_trees(request->runtime, vessel, true);
     }
+
     vessel->controller = autopilot_name;
     vessel->held = false;
     return true;
@@ -148,10 +152,14 @@ static bool disengage(sst_request *request)
     if (!vehicle) {
         return false;
     }
+
     sst_entity *vessel = vehicle->entity;
     stop_autopilot(vessel);
     pause_trees(request->runtime, vessel, true);
-    vessel->controller = vessel->controller == autopilot_name ? NULL : vessel->controller;
+    if (vessel->controller == autopilot_name) {
+        vessel->controller = NULL;
+    }
+
     sst_port_write(request->runtime, vehicle->throttle, 0, NAN);
     sst_port_write(request->runtime, vehicle->steer, 0, NAN);
     sst_port_write(request->runtime, vehicle->brake, 1, NAN);
@@ -161,27 +169,32 @@ static bool disengage(sst_request *request)
 static bool add_waypoint(sst_request *request)
 {
     sst_vehicle *vehicle = vehicle_of(request, "target");
-    if (vehicle && vehicle->waypoints.count == MOST_WAYPOINTS) {
+    if (!vehicle) {
+        return false;
+    }
+    if (vehicle->waypoints.count == MOST_WAYPOINTS) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "a vehicle may have %d waypoints",
                                 MOST_WAYPOINTS);
     }
-    if (vehicle) {
-        SST_PUSH(&vehicle->waypoints, sst_request_vector(request, "position", (sst_vec3){0}));
-    }
-    return vehicle != NULL;
+    SST_PUSH(&vehicle->waypoints, sst_request_vector(request, "position", (sst_vec3){0}));
+    return true;
 }
 
 static bool waypoint_status(sst_request *request)
 {
-    const sst_vehicle *it = vehicle_of(request, "vessel");
-    if (it) {
-        request->data = json_pack(
-            "{s:I, s:I, s:o}", "marker_count", (json_int_t)it->waypoints.count, "reached_count",
-            (json_int_t)it->announced, "next",
-            it->reached < it->waypoints.count ? sst_json_vector(it->waypoints.items[it->reached])
-                                              : json_null());
+    const sst_vehicle *vehicle = vehicle_of(request, "vessel");
+    if (!vehicle) {
+        return false;
     }
-    return it != NULL;
+
+    json_t *next = json_null();
+    if (vehicle->reached < vehicle->waypoints.count) {
+        next = sst_json_vector(vehicle->waypoints.items[vehicle->reached]);
+    }
+    request->data =
+        json_pack("{s:I, s:I, s:o}", "marker_count", (json_int_t)vehicle->waypoints.count,
+                  "reached_count", (json_int_t)vehicle->announced, "next", next);
+    return true;
 }
 
 // clang-format off

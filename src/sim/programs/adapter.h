@@ -1,5 +1,5 @@
-// What the adapter of a language may ask of the seam. sim/ports/program.h has the program itself,
-// and the order in which an adapter is called.
+// What the adapter of a language may ask of the runtime. sim/ports/program.h has the program
+// itself, and the order in which an adapter is called.
 #pragma once
 
 #include "sim/ports/program.h"

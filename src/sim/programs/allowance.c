@@ -5,15 +5,15 @@
 #include "sim/programs/lifecycle.h"
 #include "sim/rules.h"
 
-// In a served scene: for the start and for the first period, in which programs load their data; and
-// for each period after that.
+// The limits of a served scene, in seconds. The first is for the start and the first period, in
+// which programs load their data. The second is for each period after that.
 #define SERVED_FIRST_LIMIT 2.0
 #define SERVED_LIMIT 1.0
 
-// The programs of one tick share that limit, but one that has used less than this is not to blame.
+// The programs of a tick share SERVED_LIMIT, but one that has used less than this is not to blame.
 #define BLAMELESS 0.05
 
-// A sound program ends its period and its last event within this, so a stop loses nothing.
+// A healthy program ends its period and its last event within this, so a stop loses nothing.
 #define STOPPING_GRACE 0.5
 
 sst_allowance sst_allowance_for(sst_program *program, double offline_limit)
@@ -45,6 +45,7 @@ static bool overruns_tick(const sst_allowance *allowance, double seconds)
     if (!runtime->host.serves || allowance->periods < 2 || runtime->options.patience > 0) {
         return false;
     }
+
     if (runtime->programs->allowance_tick != runtime->ticks) {
         runtime->programs->allowance_tick = runtime->ticks;
         runtime->programs->allowance_used = 0;
@@ -76,6 +77,7 @@ sst_allowance_state sst_allowance_spend(sst_allowance *allowance, double seconds
                            runtime->time);
         return SST_ALLOWANCE_INTERRUPTED;
     }
+
     bool overdue = overruns_tick(allowance, seconds) || allowance->used > allowance->limit;
     return overdue ? SST_ALLOWANCE_OVERDUE : SST_ALLOWANCE_LEFT;
 }

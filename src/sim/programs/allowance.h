@@ -9,10 +9,10 @@
 typedef struct {
     sst_program *program;
     double limit;      // In seconds.
-    int periods;       // That have begun, up to two.
+    int periods;       // How many have begun, counted up to two.
     double used;       // In this period.
     double since_stop; // Used since a stop was requested.
-    bool was_cut;      // By that request, which is no fault of the program's.
+    bool was_cut;      // A stop request cut the program short, which is no fault of its own.
 } sst_allowance;
 
 typedef enum {

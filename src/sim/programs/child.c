@@ -25,12 +25,12 @@ enum {
     LONGEST_LINE = 16 << 20,
     READ_SIZE = 64 << 10,
     USUAL_MEMORY_MIB = 4096,
-    LOOK_MILLISECONDS = 20
+    POLL_MILLISECONDS = 20
 };
 
-#define LOOK_INTERVAL (1e-3 * LOOK_MILLISECONDS)
+#define POLL_INTERVAL (1e-3 * POLL_MILLISECONDS)
 
-// A longer gap between two looks means that simstage itself was suspended, or had no processor.
+// A longer gap between two polls means that simstage itself was suspended, or had no processor.
 #define LONGEST_CHARGE 0.1
 
 #define GRACE_WHEN_STOPPING 0.5
@@ -102,7 +102,7 @@ static bool report_exit(sst_child *child)
                               child->name, WEXITSTATUS(status));
 }
 
-static bool has_room(sst_child *child, process_status status)
+static bool check_memory(sst_child *child, process_status status)
 {
     child->measured_at = sst_wall_clock();
     if (status.resident_bytes <= child->inherited_memory + child->memory_limit) {
@@ -115,17 +115,18 @@ static bool has_room(sst_child *child, process_status status)
                               child->name, child->memory_limit >> 20);
 }
 
-// Charges the time since the last look. A child that is ready to run pays for what it got to run.
-static bool has_time(sst_child *child, process_status status)
+// Charges the time since the last poll. A child that is runnable is charged only its processor
+// time, so that a loaded machine does not count against it.
+static bool check_time(sst_child *child, process_status status)
 {
     double now = sst_wall_clock();
     double cpu = cpu_time_of(child->pid);
-    double spent = fmin(now - child->looked_at, LONGEST_CHARGE);
+    double spent = fmin(now - child->polled_at, LONGEST_CHARGE);
     if (status.state == 'R' && !sst_stop_requested()) {
         spent = fmin(spent, cpu - child->cpu_seen);
     }
 
-    child->looked_at = now;
+    child->polled_at = now;
     child->cpu_seen = cpu;
 
     sst_allowance_state state = sst_allowance_spend(&child->allowance, spent);
@@ -142,23 +143,24 @@ static bool has_time(sst_child *child, process_status status)
     return false;
 }
 
-// Waits until the channel is ready for `events`. A child that talks without end is looked at too.
+// Waits until the channel is ready for `events`. The limits are checked also while the channel is
+// ready, since a child may write without end.
 static bool await(sst_child *child, short events)
 {
     for (;;) {
         struct pollfd wanted = {.fd = child->channel, .events = events};
-        bool ready = poll(&wanted, 1, LOOK_MILLISECONDS) > 0;
+        bool ready = poll(&wanted, 1, POLL_MILLISECONDS) > 0;
 
         double now = sst_wall_clock();
-        bool is_slow = now - child->looked_at >= LOOK_INTERVAL;
-        if (is_slow || now - child->measured_at >= LOOK_INTERVAL) {
+        bool is_slow = now - child->polled_at >= POLL_INTERVAL;
+        if (is_slow || now - child->measured_at >= POLL_INTERVAL) {
             process_status status = status_of(child->pid);
 
             // A process that the child started may hold the channel open after the child's end.
             if (status.state == 'Z' && poll(&wanted, 1, 0) == 0) {
                 return report_exit(child);
             }
-            if (!has_room(child, status) || (is_slow && !has_time(child, status))) {
+            if (!check_memory(child, status) || (is_slow && !check_time(child, status))) {
                 return false;
             }
         }
@@ -168,11 +170,11 @@ static bool await(sst_child *child, short events)
     }
 }
 
-// ---- Talking ----
+// ---- The channel ----
 
 bool sst_child_send(sst_child *child, const void *bytes, size_t size)
 {
-    child->looked_at = sst_wall_clock();
+    child->polled_at = sst_wall_clock();
     for (size_t sent = 0; sent < size;) {
         ssize_t moved = send(child->channel, (const char *)bytes + sent, size - sent,
                              MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -231,9 +233,9 @@ char *sst_child_receive(sst_child *child)
 // The child's ends of the channel and of the lifeline.
 typedef struct {
     int channel, lifeline;
-} far_ends;
+} child_ends;
 
-static int open_ends(sst_child *child, far_ends *far)
+static int open_ends(sst_child *child, child_ends *ends)
 {
     int channel[2];
     int lifeline[2];
@@ -250,14 +252,14 @@ static int open_ends(sst_child *child, far_ends *far)
     child->channel = channel[0];
     child->lifeline = lifeline[1];
     child->memory_limit = memory_limit();
-    *far = (far_ends){channel[1], lifeline[0]};
+    *ends = (child_ends){channel[1], lifeline[0]};
     return 0;
 }
 
-static int finish_start(sst_child *child, far_ends far, int error)
+static int finish_start(sst_child *child, child_ends ends, int error)
 {
-    close(far.channel);
-    close(far.lifeline);
+    close(ends.channel);
+    close(ends.lifeline);
     if (error) {
         close(child->channel);
         close(child->lifeline);
@@ -268,16 +270,16 @@ static int finish_start(sst_child *child, far_ends far, int error)
 
 int sst_child_spawn(sst_child *child, char *const *arguments)
 {
-    far_ends far = {0};
-    int error = open_ends(child, &far);
+    child_ends ends = {0};
+    int error = open_ends(child, &ends);
     if (error) {
         return error;
     }
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, far.channel, SPAWNED_CHANNEL);
-    posix_spawn_file_actions_adddup2(&actions, far.lifeline, SPAWNED_LIFELINE);
+    posix_spawn_file_actions_adddup2(&actions, ends.channel, SPAWNED_CHANNEL);
+    posix_spawn_file_actions_adddup2(&actions, ends.lifeline, SPAWNED_LIFELINE);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
@@ -291,25 +293,25 @@ int sst_child_spawn(sst_child *child, char *const *arguments)
 
     // The kernel itself signals the child's group when the lifeline's other end closes.
     if (!error) {
-        fcntl(far.lifeline, F_SETOWN, -child->pid);
-        fcntl(far.lifeline, F_SETSIG, SIGKILL);
-        fcntl(far.lifeline, F_SETFL, O_ASYNC);
+        fcntl(ends.lifeline, F_SETOWN, -child->pid);
+        fcntl(ends.lifeline, F_SETSIG, SIGKILL);
+        fcntl(ends.lifeline, F_SETFL, O_ASYNC);
     }
-    return finish_start(child, far, error);
+    return finish_start(child, ends, error);
 }
 
 typedef struct {
     int lifeline;
     const char *folder;
-} orphan_plan;
+} orphan_cleanup;
 
 static void *await_parents_end(void *argument)
 {
-    const orphan_plan *plan = argument;
+    const orphan_cleanup *cleanup = argument;
     char byte;
-    while (read(plan->lifeline, &byte, 1) < 0 && errno == EINTR) {
+    while (read(cleanup->lifeline, &byte, 1) < 0 && errno == EINTR) {
     }
-    sst_remove_tree(plan->folder);
+    sst_remove_tree(cleanup->folder);
     kill(0, SIGKILL);
     return NULL;
 }
@@ -334,15 +336,15 @@ static void close_descriptors(int first, int last)
 }
 
 // Lets go of the parent's signal handlers, files, sockets and unwritten output.
-static void leave_parent(far_ends far)
+static void leave_parent(child_ends ends)
 {
     setpgid(0, 0);
     for (int number = 1; number < NSIG; number++) {
         (void)signal(number, SIG_DFL);
     }
 
-    int low = SST_MIN(far.channel, far.lifeline);
-    int high = SST_MAX(far.channel, far.lifeline);
+    int low = SST_MIN(ends.channel, ends.lifeline);
+    int high = SST_MAX(ends.channel, ends.lifeline);
     close_descriptors(STDERR_FILENO + 1, low - 1);
     close_descriptors(low + 1, high - 1);
     close_descriptors(high + 1, INT32_MAX);
@@ -363,8 +365,8 @@ static void leave_parent(far_ends far)
 int sst_child_fork(sst_child *child, void (*work)(void *user, int channel), void *user,
                    const char *folder)
 {
-    far_ends far = {0};
-    int error = open_ends(child, &far);
+    child_ends ends = {0};
+    int error = open_ends(child, &ends);
     if (error) {
         return error;
     }
@@ -372,21 +374,21 @@ int sst_child_fork(sst_child *child, void (*work)(void *user, int channel), void
     child->inherited_memory = status_of(getpid()).resident_bytes;
     child->pid = fork();
     if (child->pid == 0) {
-        leave_parent(far);
-        orphan_plan plan = {far.lifeline, folder};
+        leave_parent(ends);
+        orphan_cleanup cleanup = {ends.lifeline, folder};
         pthread_t watcher;
-        pthread_create(&watcher, NULL, await_parents_end, &plan);
+        pthread_create(&watcher, NULL, await_parents_end, &cleanup);
 
-        work(user, far.channel);
+        work(user, ends.channel);
         sst_remove_tree(folder);
         exit(0); // NOLINT(concurrency-mt-unsafe): the work's own exit handlers close its files.
     }
 
     error = child->pid < 0 ? errno : 0;
     if (!error) {
-        setpgid(child->pid, child->pid); // The child may not have got to it when it must be ended.
+        setpgid(child->pid, child->pid); // In case the child must be ended before its own call.
     }
-    return finish_start(child, far, error);
+    return finish_start(child, ends, error);
 }
 
 int sst_child_end(sst_child *child, double grace)

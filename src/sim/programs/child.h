@@ -21,10 +21,10 @@ typedef struct {
     int lifeline; // The child's process group ends when this is closed.
     sst_text received;
     size_t taken;               // Bytes of `received` that have been given out as lines.
-    double looked_at, cpu_seen; // The wall clock and the child's processor time, at the last look.
+    double polled_at, cpu_seen; // The wall clock and the child's processor time, at the last poll.
     double measured_at;         // The wall clock when its memory was last measured.
-    size_t memory_limit;        // In bytes, beyond
-    size_t inherited_memory;    // what it shares with simstage.
+    size_t memory_limit;        // In bytes, on top of `inherited_memory`.
+    size_t inherited_memory;    // The bytes that a forked child shares with simstage.
 } sst_child;
 
 // Starts a program, which gets the channel as descriptor 3. Returns 0 or an errno value.

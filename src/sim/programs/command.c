@@ -14,9 +14,9 @@ const char *const sst_parameter_words[] = {"text",   "number",     "flag", "enti
 const sst_command *sst_command_find(const sst_runtime *runtime, const char *name)
 {
     for (const sst_command *const *group = runtime->host.commands; group && *group; group++) {
-        for (const sst_command *it = *group; it->name; it++) {
-            if (sst_equal(it->name, name)) {
-                return it;
+        for (const sst_command *command = *group; command->name; command++) {
+            if (sst_equal(command->name, name)) {
+                return command;
             }
         }
     }
@@ -25,9 +25,10 @@ const sst_command *sst_command_find(const sst_runtime *runtime, const char *name
 
 const sst_parameter *sst_command_parameter(const sst_command *command, const char *name)
 {
-    for (const sst_parameter *it = command->parameters; it && it->name; it++) {
-        if (sst_equal(it->name, name)) {
-            return it;
+    for (const sst_parameter *parameter = command->parameters; parameter && parameter->name;
+         parameter++) {
+        if (sst_equal(parameter->name, name)) {
+            return parameter;
         }
     }
     return NULL;
@@ -42,7 +43,7 @@ bool sst_request_fail(sst_request *request, sst_request_status status, const cha
     sst_text_vformat(&text, format, arguments);
     va_end(arguments);
 
-    // Cut first, so that what is left of a character is mended.
+    // The text is cut first, so that sst_printable also replaces a character that is cut in half.
     const char *safe =
         sst_printable(&arena, text.items, SST_MIN(text.count, sizeof request->error - 16));
     (void)snprintf(request->error, sizeof request->error, "%s", safe);
@@ -92,8 +93,9 @@ static bool fits(const json_t *value, sst_parameter_type type)
 sst_phrase sst_command_advice(const sst_command *command, const char *unknown)
 {
     sst_suggestion nearest = {.wanted = unknown};
-    for (const sst_parameter *it = command->parameters; it && it->name; it++) {
-        sst_suggest(&nearest, it->name);
+    for (const sst_parameter *parameter = command->parameters; parameter && parameter->name;
+         parameter++) {
+        sst_suggest(&nearest, parameter->name);
     }
     return sst_suggestion_text(&nearest);
 }
@@ -102,6 +104,16 @@ static bool refuse_unknown(const sst_command *command, sst_request *request, con
 {
     return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s has no parameter '%s'%s",
                             command->name, name, sst_command_advice(command, name).text);
+}
+
+static bool refuse_entity(const sst_command *command, sst_request *request, const json_t *value)
+{
+    if (json_is_string(value)) {
+        return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "%s: nothing is called %s",
+                                command->name, json_string_value(value));
+    }
+    return sst_request_fail(request, SST_REQUEST_NO_ENTITY, "%s: no entity has the id %lld",
+                            command->name, json_integer_value(value));
 }
 
 static bool check_parameters(const sst_command *command, sst_request *request)
@@ -121,20 +133,17 @@ static bool check_parameters(const sst_command *command, sst_request *request)
         }
     }
 
-    for (const sst_parameter *it = command->parameters; it && it->name; it++) {
-        const json_t *value = given(request, it->name);
-        if (value ? !fits(value, it->type) : it->required) {
+    for (const sst_parameter *parameter = command->parameters; parameter && parameter->name;
+         parameter++) {
+        const json_t *value = given(request, parameter->name);
+        bool is_wrong = value ? !fits(value, parameter->type) : parameter->required;
+        if (is_wrong) {
             return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS, "%s needs '%s' to be %s",
-                                    command->name, it->name, wants[it->type]);
+                                    command->name, parameter->name, wants[parameter->type]);
         }
-        if (value && it->type == SST_TAKES_ENTITY && !sst_request_entity(request, it->name)) {
-            return json_is_string(value)
-                       ? sst_request_fail(request, SST_REQUEST_NO_ENTITY,
-                                          "%s: nothing is called %s", command->name,
-                                          json_string_value(value))
-                       : sst_request_fail(request, SST_REQUEST_NO_ENTITY,
-                                          "%s: no entity has the id %lld", command->name,
-                                          json_integer_value(value));
+        if (value && parameter->type == SST_TAKES_ENTITY &&
+            !sst_request_entity(request, parameter->name)) {
+            return refuse_entity(command, request, value);
         }
     }
     return true;
@@ -143,8 +152,8 @@ static bool check_parameters(const sst_command *command, sst_request *request)
 void sst_suggest_commands(const sst_runtime *runtime, sst_suggestion *nearest)
 {
     for (const sst_command *const *group = runtime->host.commands; group && *group; group++) {
-        for (const sst_command *it = *group; it->name; it++) {
-            sst_suggest(nearest, it->name);
+        for (const sst_command *command = *group; command->name; command++) {
+            sst_suggest(nearest, command->name);
         }
     }
 }
@@ -174,6 +183,7 @@ bool sst_command_run(const char *name, sst_request *request)
     runtime->commands->depth++;
     bool done = check_parameters(command, request) && command->run(request);
     runtime->commands->depth--;
+
     if (done && !command->query && runtime->events->listeners) {
         char event[128];
         (void)snprintf(event, sizeof event, "cmd:%s", command->name);
@@ -186,8 +196,10 @@ bool sst_command_run(const char *name, sst_request *request)
 sst_entity *sst_request_entity(const sst_request *request, const char *name)
 {
     const json_t *value = given(request, name);
-    return json_is_string(value) ? sst_entity_find(request->runtime, json_string_value(value))
-                                 : sst_entity_at(request->runtime, json_integer_value(value));
+    if (json_is_string(value)) {
+        return sst_entity_find(request->runtime, json_string_value(value));
+    }
+    return sst_entity_at(request->runtime, json_integer_value(value));
 }
 
 const char *sst_request_text(const sst_request *request, const char *name, const char *otherwise)
@@ -215,9 +227,12 @@ sst_vec3 sst_request_vector(const sst_request *request, const char *name, sst_ve
 
 sst_quat sst_request_turn(const sst_request *request, const char *name, sst_quat otherwise)
 {
-    const json_t *v = given(request, name);
-    return v ? sst_quat_unit((sst_quat){item(v, 3), item(v, 0), item(v, 1), item(v, 2)})
-             : otherwise;
+    const json_t *value = given(request, name);
+    if (!value) {
+        return otherwise;
+    }
+    return sst_quat_unit(
+        (sst_quat){item(value, 3), item(value, 0), item(value, 1), item(value, 2)});
 }
 
 bool sst_request_keys(sst_request *request, const char *what, const json_t *object,

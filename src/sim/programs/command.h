@@ -25,7 +25,7 @@ typedef struct {
     const char *help;
 } sst_parameter;
 
-// Those of failure are also HTTP statuses.
+// The values of the failures are HTTP statuses.
 typedef enum {
     SST_REQUEST_OK = 0,
     SST_REQUEST_UNKNOWN = 400,
@@ -67,14 +67,15 @@ typedef struct sst_command_state {
 const sst_command *sst_command_find(const sst_runtime *runtime, const char *name);
 const sst_parameter *sst_command_parameter(const sst_command *command, const char *name);
 
-// For a name that is unknown: offers every command, or gives "; did you mean" a parameter.
+// For an unknown name. The first offers every command to `nearest`. The second gives "; did you
+// mean" with the nearest parameter.
 void sst_suggest_commands(const sst_runtime *runtime, sst_suggestion *nearest);
 sst_phrase sst_command_advice(const sst_command *command, const char *unknown);
 
 // Checks the parameters and runs the command. False leaves `status` and `error`.
 bool sst_command_run(const char *name, sst_request *request);
 
-// Returns false.
+// Sets the request's `status` and `error`, and returns false.
 bool sst_request_fail(sst_request *request, sst_request_status status, const char *format, ...)
     SST_PRINTF(3, 4);
 

@@ -29,13 +29,17 @@ static bool is_live_input(const sst_program *program, const sst_entity *entity,
 {
     bool input;
     const char *name = sst_property_port(property, &input);
-    const sst_variable *it =
-        name && input && entity ? sst_program_variable(program, entity, name, true) : NULL;
-    return it ? it->role == SST_ROLE_INPUT : input && !program->members.count;
+    if (name && input && entity) {
+        const sst_variable *variable = sst_program_variable(program, entity, name, true);
+        if (variable) {
+            return variable->role == SST_ROLE_INPUT;
+        }
+    }
+    return input && !program->members.count;
 }
 
-// Spells all of one prim that the program was made from.
-static void describe(const sst_program *program, const sst_prim *prim, sst_output *output)
+// Prints every property of one prim that the program was compiled from.
+static void print_prim(const sst_program *program, const sst_prim *prim, sst_output *output)
 {
     sst_arena arena = {0};
     sst_text *text = &output->buffer;
@@ -66,7 +70,8 @@ static void describe(const sst_program *program, const sst_prim *prim, sst_outpu
     sst_arena_free(&arena);
 }
 
-static sst_text description(const sst_program *program, const sst_prim *prim)
+// A text that is the same under two stages if the program would compile to the same.
+static sst_text fingerprint(const sst_program *program, const sst_prim *prim)
 {
     sst_output output = {0};
     sst_members members = {0};
@@ -77,18 +82,17 @@ static sst_text description(const sst_program *program, const sst_prim *prim)
         network->gather(prim, &members);
     }
 
-    describe(program, prim, &output);
+    print_prim(program, prim, &output);
     for (size_t i = 0; i < members.count; i++) {
-        describe(program, members.items[i], &output);
+        print_prim(program, members.items[i], &output);
     }
     free((void *)members.items);
     return output.buffer;
 }
 
-// A program that has faulted gets another try, since the edit may be its cure. Drivers and
-// allocators point at other prims' devices, and have no state to lose.
 bool sst_program_goes_on(const sst_program *program, const sst_stage *stage)
 {
+    // Drivers and allocators point at other prims' devices, and have no state to lose.
     const sst_backend *backend = program->backend;
     if (program->driver || (backend && backend->gather && !backend->continuous)) {
         return false;
@@ -98,12 +102,18 @@ bool sst_program_goes_on(const sst_program *program, const sst_stage *stage)
     }
 
     const sst_prim *prim = sst_entity_counterpart(program->entity, stage);
-    if (!prim || !program->prim || program->phase == SST_PROGRAM_FAULTED) {
-        return prim && !program->prim;
+    if (!prim) {
+        return false;
+    }
+    if (!program->prim) {
+        return true; // A scenario is compiled from nothing in the stage.
+    }
+    if (program->phase == SST_PROGRAM_FAULTED) {
+        return false; // It gets another try, since the edit may be the cure.
     }
 
-    sst_text before = description(program, program->prim);
-    sst_text after = description(program, prim);
+    sst_text before = fingerprint(program, program->prim);
+    sst_text after = fingerprint(program, prim);
     bool same = sst_equal(sst_text_string(&before), sst_text_string(&after));
     free(before.items);
     free(after.items);
@@ -113,9 +123,9 @@ bool sst_program_goes_on(const sst_program *program, const sst_stage *stage)
 void sst_programs_let_go(sst_runtime *runtime, const sst_stage *stage)
 {
     for (size_t i = 0; i < runtime->programs->all.count; i++) {
-        sst_program *it = runtime->programs->all.items[i];
-        if (!it->retired && !sst_program_goes_on(it, stage)) {
-            sst_program_retire(it);
+        sst_program *program = runtime->programs->all.items[i];
+        if (!program->retired && !sst_program_goes_on(program, stage)) {
+            sst_program_retire(program);
         }
     }
     sst_programs_sweep(runtime);
@@ -123,7 +133,9 @@ void sst_programs_let_go(sst_runtime *runtime, const sst_stage *stage)
 
 static void move_program(sst_program *program, const sst_stage *from, const sst_stage *to)
 {
-    program->origin = program->origin ? program->origin : from;
+    if (!program->origin) {
+        program->origin = from;
+    }
     program->findings = program->runtime->findings;
     if (!program->prim || program->prim->stage != from) {
         return;
@@ -135,9 +147,9 @@ static void move_program(sst_program *program, const sst_stage *from, const sst_
     }
 
     for (size_t i = 0; i < program->variable_count; i++) {
-        sst_variable *it = (sst_variable *)&program->variables[i];
-        if (it->member) {
-            it->member = prim_at(to, sst_prim_path(it->member));
+        sst_variable *variable = (sst_variable *)&program->variables[i];
+        if (variable->member) {
+            variable->member = prim_at(to, sst_prim_path(variable->member));
         }
     }
     sst_interface_index(program);

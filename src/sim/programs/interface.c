@@ -1,4 +1,4 @@
-// A compiled interface against the ports that a prim declares.
+// Checking a program's compiled interface against the ports that its prim declares.
 #include "sim/programs/lifecycle.h"
 #include "sim/rules.h"
 #include "usd/stage/schemas/schema.h"
@@ -19,22 +19,25 @@ void sst_interface_declare(sst_program *program)
     }
 }
 
-static bool complain(sst_program *program, const char *property, const char *name, bool input)
+static bool report_missing_port(sst_program *program, const char *property, const char *name,
+                                bool input)
 {
     sst_suggestion nearest = {.wanted = name};
     for (size_t i = 0; i < program->variable_count; i++) {
-        const sst_variable *it = &program->variables[i];
-        if (!it->member && (it->role != SST_ROLE_OUTPUT) == input) {
-            sst_suggest(&nearest, it->name);
+        const sst_variable *variable = &program->variables[i];
+        if (!variable->member && (variable->role != SST_ROLE_OUTPUT) == input) {
+            sst_suggest(&nearest, variable->name);
         }
     }
 
-    bool opposite = sst_program_variable(program, program->entity, name, !input);
+    sst_phrase suggestion = sst_suggestion_text(&nearest);
+    const char *advice = suggestion.text;
+    if (sst_program_variable(program, program->entity, name, !input)) {
+        advice = input ? "; it is an output" : "; it is an input or a parameter";
+    }
     sst_entity_report(program->runtime, program->entity, property, &sst_rule_program_port,
                       "the program has no %s '%s'%s", input ? "input or parameter" : "output", name,
-                      !opposite ? sst_suggestion_text(&nearest).text
-                      : input   ? "; it is an output"
-                                : "; it is an input or a parameter");
+                      advice);
     return false;
 }
 
@@ -51,9 +54,12 @@ static bool check_declared(sst_program *program, const char *property)
                           "%s is not a single number, so it cannot be a port", property);
         return false;
     }
-    const sst_variable *it = sst_program_variable(program, entity, name, input);
-    return it || sst_device_port_find(entity, name, input, NULL) ||
-           complain(program, property, name, input);
+
+    if (sst_program_variable(program, entity, name, input) ||
+        sst_device_port_find(entity, name, input, NULL)) {
+        return true;
+    }
+    return report_missing_port(program, property, name, input);
 }
 
 bool sst_interface_check(sst_program *program)
@@ -70,10 +76,10 @@ bool sst_interface_check(sst_program *program)
     }
 
     // A replacement must also keep the outputs that wires read without their being declared.
-    for (const sst_port *it = program->entity->first_port; it; it = it->next) {
-        if (it->read && !it->declared && !it->row &&
-            !sst_program_variable(program, it->entity, it->name, it->input)) {
-            matches = complain(program, NULL, it->name, it->input);
+    for (const sst_port *port = program->entity->first_port; port; port = port->next) {
+        if (port->read && !port->declared && !port->row &&
+            !sst_program_variable(program, port->entity, port->name, port->input)) {
+            matches = report_missing_port(program, NULL, port->name, port->input);
         }
     }
     return matches;

@@ -32,13 +32,15 @@ void sst_program_destroy(sst_program *program); // Accepts NULL.
 bool sst_program_from_prim(sst_program *program);
 bool sst_program_from_file(sst_program *program, const char *file);
 bool sst_program_from_text(sst_program *program, const char *text, const char *extension);
+bool sst_program_from_file_or_text(sst_program *program, const char *file, const char *text);
 
 // NULL where no back end has the file's extension.
 const sst_backend *sst_backend_for(const char *file);
 
 // ---- interface.c ----
 
-// Works out the interface of an open program; and after compiling, checks the prim's against it.
+// The first gives an open program the ports that its prim declares. The second checks the declared
+// ports against the compiled interface.
 void sst_interface_declare(sst_program *program);
 bool sst_interface_check(sst_program *program);
 
@@ -60,7 +62,8 @@ bool sst_program_compile(sst_program *program);
 // Puts a compiled program in an entity's slot, after stopping the one that is there.
 void sst_program_install(sst_program *program, sst_program **slot);
 
-// Stops it and empties its slot. It is released when no hook is under way.
+// The first stops a program and empties its slot. The second releases the programs that are
+// retired, and no hook may be under way then.
 void sst_program_retire(sst_program *program);
 void sst_programs_sweep(sst_runtime *runtime);
 
@@ -92,9 +95,9 @@ size_t sst_programs_reload(sst_runtime *runtime);
 // Whether the program keeps its state under `stage`.
 bool sst_program_goes_on(const sst_program *program, const sst_stage *stage);
 
-// Stops the programs that do not. No hook may be under way.
+// Stops the programs that do not keep their state. No hook may be under way.
 void sst_programs_let_go(sst_runtime *runtime, const sst_stage *stage);
 
-// Points the others at their prims in the new stage. A program needs the stage that is its
-// `origin` to stay open.
+// Points the remaining programs at their prims in the new stage. A program needs the stage that is
+// its `origin` to stay open.
 void sst_programs_move(sst_runtime *runtime, const sst_stage *from, const sst_stage *to);

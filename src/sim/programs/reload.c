@@ -25,9 +25,8 @@ sst_program *sst_program_remake(const sst_program *old)
 
     sst_program *program = sst_program_create(old->runtime, old->entity);
     program->parameters = json_incref(old->parameters);
-    bool found = old->file ? sst_program_from_file(program, old->file)
-                           : sst_program_from_text(program, old->source.text, NULL);
-    if (!found || !sst_program_compile(program)) {
+    if (!sst_program_from_file_or_text(program, old->file, old->source.text) ||
+        !sst_program_compile(program)) {
         program->phase = SST_PROGRAM_FAULTED;
     }
     return program;
@@ -41,30 +40,48 @@ static bool may_replace(const sst_program *program, const sst_program *old)
     return old->phase == SST_PROGRAM_FAULTED || sst_program_vet(program, old);
 }
 
+static sst_program **slot_of(const sst_program *program)
+{
+    sst_entity *entity = program->entity;
+    if (entity->scenario == program) {
+        return &entity->scenario;
+    }
+    if (entity->autopilot == program) {
+        return &entity->autopilot;
+    }
+    return &entity->program;
+}
+
+// Returns whether the program was replaced.
+static bool reload(sst_program *old)
+{
+    sst_program *program = sst_program_remake(old);
+    if (!program) {
+        return false;
+    }
+
+    if (!may_replace(program, old)) {
+        // The cure may lie in a file that only the new source names.
+        for (size_t i = 0; i < program->files.count; i++) {
+            sst_program_watch(old, program->files.items[i]->path);
+        }
+        sst_program_destroy(program);
+        return false;
+    }
+
+    program->paused = old->paused;
+    sst_program_install(program, slot_of(old));
+    sst_program_report(program, &sst_rule_program_reloaded, (sst_location){0}, "reloaded at %.3f s",
+                       program->runtime->time);
+    return true;
+}
+
 size_t sst_programs_reload(sst_runtime *runtime)
 {
     size_t replaced = 0;
     for (size_t i = 0, count = runtime->programs->all.count; i < count; i++) {
-        sst_program *old = runtime->programs->all.items[i];
-        sst_program *program = sst_program_remake(old);
-        if (program && !may_replace(program, old)) {
-            // The cure may lie in a file that only the new source names.
-            for (size_t k = 0; k < program->files.count; k++) {
-                sst_program_watch(old, program->files.items[k]->path);
-            }
-            sst_program_destroy(program);
-        } else if (program) {
-            sst_entity *entity = old->entity;
-            program->paused = old->paused;
-            sst_program_install(program, entity->scenario == old    ? &entity->scenario
-                                         : entity->autopilot == old ? &entity->autopilot
-                                                                    : &entity->program);
-            sst_program_report(program, &sst_rule_program_reloaded, (sst_location){0},
-                               "reloaded at %.3f s", runtime->time);
-            replaced++;
-        }
+        replaced += reload(runtime->programs->all.items[i]);
     }
-
     sst_runtime_clear_changes(runtime);
     return replaced;
 }

@@ -1,4 +1,4 @@
-// Where a program's text comes from: the three arms, files and their changes, and places in them.
+// Where a program's text comes from: a driver's id, a file or inline text; and places in that text.
 #include <errno.h>
 
 #include "sim/programs/lifecycle.h"
@@ -7,7 +7,7 @@
 #include "usd/stage/resolve/opinions.h"
 
 static const char inline_name[] = "(inline source)";
-static const char *const arms[] = {"info:id", "info:sourceAsset", "info:sourceCode"};
+static const char *const source_attributes[] = {"info:id", "info:sourceAsset", "info:sourceCode"};
 enum { BY_ID, BY_ASSET, BY_CODE };
 
 sst_program *sst_program_create(sst_runtime *runtime, sst_entity *entity)
@@ -25,30 +25,40 @@ sst_program *sst_program_create(sst_runtime *runtime, sst_entity *entity)
 
 void sst_program_destroy(sst_program *program)
 {
-    if (program) {
-        if (program->compiled) {
-            program->backend->release(program);
-        }
-
-        json_decref(program->parameters);
-        json_decref(program->result);
-        sst_signals_clear(&program->inbox);
-        free(program->inbox.items);
-        sst_source_free(&program->source);
-        sst_map_free(&program->by_name);
-        free((void *)program->members.items);
-        free((void *)program->inputs.items);
-        free((void *)program->outputs.items);
-        free((void *)program->files.items);
-        sst_arena_free(&program->arena);
-        free(program);
+    if (!program) {
+        return;
     }
+    if (program->compiled) {
+        program->backend->release(program);
+    }
+
+    json_decref(program->parameters);
+    json_decref(program->result);
+    sst_signals_clear(&program->inbox);
+    free(program->inbox.items);
+    sst_source_free(&program->source);
+    sst_map_free(&program->by_name);
+    free((void *)program->members.items);
+    free((void *)program->inputs.items);
+    free((void *)program->outputs.items);
+    free((void *)program->files.items);
+    sst_arena_free(&program->arena);
+    free(program);
+}
+
+// How many characters of a quoted string stand for its next byte: c, \n or \x41.
+static int spelt_length(const char *at)
+{
+    if (at[0] != '\\') {
+        return 1;
+    }
+    return at[1] == 'x' ? 4 : 2;
 }
 
 // The place in the layer of one byte of a string that is written there, between quotes.
 static sst_location place_in_layer(const sst_program *program, uint32_t wanted)
 {
-    sst_location where = sst_prim_location(program->prim, arms[BY_CODE]);
+    sst_location where = sst_prim_location(program->prim, source_attributes[BY_CODE]);
     const char *text = where.source ? where.source->text : NULL;
     if (!text) {
         return where;
@@ -60,12 +70,17 @@ static sst_location place_in_layer(const sst_program *program, uint32_t wanted)
         at++;
     }
 
-    at += end - at > 2 && at[1] == at[0] && at[2] == at[0] ? 3 : 1;
+    bool triple_quoted = end - at > 2 && at[1] == at[0] && at[2] == at[0];
+    at += triple_quoted ? 3 : 1;
+
     for (uint32_t i = 0; i < wanted && at + 1 < end; i++) {
+        // The layer's reader drops the carriage return of a line ending.
         bool dropped = at[0] == '\r' && program->source.text[i] != '\r';
-        at += dropped + (at[0] != '\\' ? 1 : at[1] == 'x' ? 4 : 2);
+        at += dropped + spelt_length(at);
     }
-    where.offset = at < end ? (uint32_t)(at - text) : where.offset;
+    if (at < end) {
+        where.offset = (uint32_t)(at - text);
+    }
     return where;
 }
 
@@ -79,6 +94,7 @@ bool sst_program_report(const sst_program *program, const sst_rule *rule, sst_lo
     } else if (!where.source && program->source.name) {
         where.source = &program->source;
     }
+
     va_list arguments;
     va_start(arguments, format);
     sst_vreport(program->findings, rule, where, program->path, format, arguments);
@@ -88,13 +104,13 @@ bool sst_program_report(const sst_program *program, const sst_rule *rule, sst_lo
 
 void sst_program_watch(sst_program *program, const char *file)
 {
-    sst_watched *it = sst_runtime_watch(program->runtime, file);
+    sst_watched *watched = sst_runtime_watch(program->runtime, file);
     for (size_t i = 0; i < program->files.count; i++) {
-        if (program->files.items[i] == it) {
+        if (program->files.items[i] == watched) {
             return;
         }
     }
-    SST_PUSH(&program->files, it);
+    SST_PUSH(&program->files, watched);
 }
 
 const char *sst_program_library(const sst_program *program)
@@ -134,10 +150,10 @@ void sst_program_emit(sst_program *program, const char *name, json_t *value)
 
 const sst_backend *sst_backend_for(const char *file)
 {
-    for (const sst_backend *const *it = sst_backends; *it; it++) {
-        for (const char *const *end = (*it)->extensions; end && *end; end++) {
+    for (const sst_backend *const *backend = sst_backends; *backend; backend++) {
+        for (const char *const *end = (*backend)->extensions; end && *end; end++) {
             if (sst_has_extension(file, *end)) {
-                return *it;
+                return *backend;
             }
         }
     }
@@ -152,16 +168,16 @@ static bool choose_backend(sst_program *program, const char *file, sst_location 
     }
 
     sst_text known = {0};
-    for (const sst_backend *const *it = sst_backends; *it; it++) {
-        for (const char *const *end = (*it)->extensions; end && *end; end++) {
+    for (const sst_backend *const *backend = sst_backends; *backend; backend++) {
+        for (const char *const *end = (*backend)->extensions; end && *end; end++) {
             sst_text_format(&known, "%s%s", known.count ? ", " : "", *end);
         }
     }
 
     const char *dot = strrchr(sst_file_name(file), '.');
+    const char *subject = dot ? "the extension " : "a file with no extension";
     sst_program_report(program, &sst_rule_program_backend, where,
-                       "%s%s names no language; the extensions are %s",
-                       dot ? "the extension " : "a file with no extension", dot ? dot : "",
+                       "%s%s names no language; the extensions are %s", subject, dot ? dot : "",
                        sst_text_string(&known));
     free(known.items);
     return false;
@@ -176,11 +192,13 @@ static bool load(sst_program *program, const char *file, const char *name, sst_l
     }
 
     size_t size = 0;
-    const char *text =
-        program->backend->binary ? NULL : sst_runtime_read(program->runtime, file, &size);
-    if (!program->backend->binary && !text) {
-        return sst_program_report(program, &sst_rule_program_source, where, "cannot read %s: %s",
-                                  name, strerror(errno));
+    const char *text = NULL;
+    if (!program->backend->binary) {
+        text = sst_runtime_read(program->runtime, file, &size);
+        if (!text) {
+            return sst_program_report(program, &sst_rule_program_source, where,
+                                      "cannot read %s: %s", name, strerror(errno));
+        }
     }
     program->source =
         (sst_source){.name = sst_runtime_name(program->runtime, name), .text = text, .size = size};
@@ -202,6 +220,7 @@ static const char *language_of(const char *text)
         text += strcspn(text, "\n");
         text += strspn(text, " \t\r\n");
     }
+
     for (size_t i = 0; i < SST_COUNT(classes); i++) {
         if (sst_starts_with(text, classes[i])) {
             return "inline.mo";
@@ -219,6 +238,14 @@ bool sst_program_from_text(sst_program *program, const char *text, const char *e
     const char *name =
         extension ? sst_arena_format(&program->arena, "inline%s", extension) : language_of(text);
     return choose_backend(program, name, (sst_location){0});
+}
+
+bool sst_program_from_file_or_text(sst_program *program, const char *file, const char *text)
+{
+    if (file) {
+        return sst_program_from_file(program, file);
+    }
+    return sst_program_from_text(program, text, NULL);
 }
 
 typedef struct {
@@ -256,12 +283,14 @@ static const sst_asset *find_asset(sst_program *program, const sst_prim *prim,
 const char *sst_program_asset(sst_program *program, const sst_prim *prim, const char *attribute)
 {
     asset_value value = {0};
-    const sst_asset *asset = read_asset_path(program, prim, attribute, &value)
-                                 ? find_asset(program, prim, attribute, value)
-                                 : NULL;
+    if (!read_asset_path(program, prim, attribute, &value)) {
+        return NULL;
+    }
+    const sst_asset *asset = find_asset(program, prim, attribute, value);
     if (!asset) {
         return NULL;
     }
+
     const char *file = sst_asset_file(&program->arena, asset);
     sst_program_watch(program, file);
     return file;
@@ -270,42 +299,46 @@ const char *sst_program_asset(sst_program *program, const sst_prim *prim, const 
 static bool from_asset(sst_program *program)
 {
     const sst_prim *prim = program->prim;
-    sst_location where = sst_prim_location(prim, arms[BY_ASSET]);
+    sst_location where = sst_prim_location(prim, source_attributes[BY_ASSET]);
     asset_value value = {0};
-    if (!read_asset_path(program, prim, arms[BY_ASSET], &value) ||
+    if (!read_asset_path(program, prim, source_attributes[BY_ASSET], &value) ||
         !choose_backend(program, value.authored, where)) {
         return false;
     }
+
     program->layer = value.layer;
-    const sst_asset *asset = find_asset(program, prim, arms[BY_ASSET], value);
+    const sst_asset *asset = find_asset(program, prim, source_attributes[BY_ASSET], value);
     return asset && load(program, sst_asset_file(&program->arena, asset), asset->name, where);
 }
 
 static bool from_driver(sst_program *program, const char *id)
 {
     sst_suggestion nearest = {.wanted = id};
-    for (const sst_backend *const *it = sst_drivers; *it; it++) {
-        if (sst_equal((*it)->name, id)) {
-            program->backend = *it;
+    for (const sst_backend *const *backend = sst_drivers; *backend; backend++) {
+        if (sst_equal((*backend)->name, id)) {
+            program->backend = *backend;
             program->driver = id;
             return true;
         }
-        sst_suggest(&nearest, (*it)->name);
+        sst_suggest(&nearest, (*backend)->name);
     }
     return sst_program_report(program, &sst_rule_program_backend,
-                              sst_prim_location(program->prim, arms[BY_ID]),
+                              sst_prim_location(program->prim, source_attributes[BY_ID]),
                               "there is no driver '%s'%s", id, sst_suggestion_text(&nearest).text);
 }
 
 // NULL where it is not populated; empty where it holds something other than text.
-static const char *arm_text(sst_program *program, int arm)
+static const char *source_text(sst_program *program, int kind)
 {
-    if (!sst_prim_has_value(program->prim, arms[arm])) {
+    if (!sst_prim_has_value(program->prim, source_attributes[kind])) {
         return NULL;
     }
-    const char *text =
-        sst_value_text(sst_prim_value(program->prim, arms[arm], SST_DEFAULT_TIME, &program->arena));
-    return !text ? "" : *text ? text : NULL;
+    const char *text = sst_value_text(
+        sst_prim_value(program->prim, source_attributes[kind], SST_DEFAULT_TIME, &program->arena));
+    if (!text) {
+        return "";
+    }
+    return *text ? text : NULL;
 }
 
 bool sst_program_from_prim(sst_program *program)
@@ -314,39 +347,45 @@ bool sst_program_from_prim(sst_program *program)
     const sst_prim *prim = program->prim;
     const char *chosen = sst_prim_text(prim, selector, SST_DEFAULT_TIME, "sourceAsset");
     if (program->runtime->departures.code_selects_itself && !sst_prim_has_value(prim, selector) &&
-        !arm_text(program, BY_ASSET) && arm_text(program, BY_CODE)) {
+        !source_text(program, BY_ASSET) && source_text(program, BY_CODE)) {
         chosen = "sourceCode";
     }
 
-    int arm = BY_ID;
-    while (arm <= BY_CODE && !sst_equal(arms[arm] + strlen("info:"), chosen)) {
-        arm++;
+    int kind = BY_ID;
+    while (kind <= BY_CODE && !sst_equal(source_attributes[kind] + strlen("info:"), chosen)) {
+        kind++;
     }
 
-    if (arm > BY_CODE) {
+    if (kind > BY_CODE) {
         return sst_program_report(program, &sst_rule_program_arm, sst_prim_location(prim, selector),
                                   "%s is id, sourceAsset or sourceCode, not '%s'", selector,
                                   chosen);
     }
 
     for (int other = BY_ID; other <= BY_CODE; other++) {
-        if (other != arm && arm_text(program, other)) {
+        if (other != kind && source_text(program, other)) {
             return sst_program_report(
-                program, &sst_rule_program_arm, sst_prim_location(prim, arms[other]),
-                "%s is populated, but %s selects %s", arms[other], selector, chosen);
+                program, &sst_rule_program_arm, sst_prim_location(prim, source_attributes[other]),
+                "%s is populated, but %s selects %s", source_attributes[other], selector, chosen);
         }
     }
 
-    const char *text = arm_text(program, arm);
-    if (!text || (!*text && arm != BY_ASSET)) {
+    const char *text = source_text(program, kind);
+    if (!text || (!*text && kind != BY_ASSET)) {
         return sst_program_report(program, &sst_rule_program_arm,
-                                  sst_prim_location(prim, arms[arm]), "the program has no %s",
-                                  arms[arm]);
+                                  sst_prim_location(prim, source_attributes[kind]),
+                                  "the program has no %s", source_attributes[kind]);
     }
 
     const char *part = sst_prim_text(prim, "info:sourceAsset:subIdentifier", SST_DEFAULT_TIME, "");
     program->sub_identifier = *part ? part : NULL;
-    return arm == BY_ID      ? from_driver(program, text)
-           : arm == BY_ASSET ? from_asset(program)
-                             : sst_program_from_text(program, text, NULL);
+
+    switch (kind) {
+    case BY_ID:
+        return from_driver(program, text);
+    case BY_ASSET:
+        return from_asset(program);
+    default:
+        return sst_program_from_text(program, text, NULL);
+    }
 }

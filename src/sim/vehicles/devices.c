@@ -40,8 +40,7 @@ bool sst_is_running_gear(const sst_entity *entity)
 static double read_braking(sst_device *device, int unused)
 {
     (void)unused;
-    const sst_vehicle *vehicle = device->state;
-    return vehicle->brake->value > 0.5;
+    return sst_brake_is_on(device->state);
 }
 
 static void inherit_waypoints(sst_device *device, sst_device *earlier)
@@ -83,7 +82,7 @@ static double read_wheel(sst_device *device, int which)
     const sst_wheel *wheel = device->state;
     const double values[] = {[AXLE_SPEED] = wheel->spin,
                              [TORQUE] = wheel->torque,
-                             [STEER_ANGLE] = wheel->angle,
+                             [STEER_ANGLE] = wheel->steer_angle,
                              [COMPRESSION] = wheel->compression,
                              [LOAD] = wheel->load,
                              [SLIP] = wheel->slip,
@@ -100,12 +99,12 @@ static void inherit_motion(sst_device *device, sst_device *earlier)
     }
 
     wheel->spin = old->spin;
-    wheel->turn = old->turn;
-    wheel->angle = old->angle;
+    wheel->roll_angle = old->roll_angle;
+    wheel->steer_angle = old->steer_angle;
     wheel->compression = old->compression;
     wheel->load = old->load;
     wheel->wanted_torque = old->wanted_torque;
-    memcpy(wheel->held, old->held, sizeof wheel->held);
+    memcpy(wheel->tread_force, old->tread_force, sizeof wheel->tread_force);
 }
 
 static const sst_device_port wheel_ports[] = {
@@ -143,7 +142,8 @@ static double read_torque(sst_device *device, int unused)
     if (!part->wheel) {
         return 0;
     }
-    double share = part->wheel->stall > 0 ? part->stall / part->wheel->stall : 0;
+    double share =
+        part->wheel->stall_torque > 0 ? part->stall_torque / part->wheel->stall_torque : 0;
     return part->wheel->torque * share;
 }
 
@@ -179,7 +179,7 @@ static json_t *mixer_field(const sst_vehicle *vehicle, const char *name)
     json_t *list = json_array();
     bool linear = sst_equal(vehicle->kernel, "linear");
     for (size_t i = 0; i < vehicle->channels.count; i++) {
-        const sst_channel *channel = &vehicle->channels.items[i];
+        const sst_mixer_channel *channel = &vehicle->channels.items[i];
         if (entries && linear) {
             json_array_append_new(list,
                                   json_pack("{s:s, s:f, s:f, s:f}", "port", channel->port->name,
@@ -210,7 +210,7 @@ json_t *sst_vehicle_field(const sst_entity *entity, const char *name)
         return json_real(wheel->friction);
     }
     if (sst_equal(name, "SteeringActuator.output_angle")) {
-        return json_real(wheel->angle);
+        return json_real(wheel->steer_angle);
     }
     return NULL;
 }

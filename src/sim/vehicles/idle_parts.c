@@ -17,20 +17,20 @@ static const char *motor_fault(sst_runtime *runtime, const sst_entity *motor)
 }
 
 // Why the part acts on nothing; NULL where it acts, or is no part.
-static const char *why_idle(sst_runtime *runtime, const sst_entity *it)
+static const char *why_idle(sst_runtime *runtime, const sst_entity *entity)
 {
-    const sst_prim *prim = it->prim;
-    if (sst_as_wheel(it) && !sst_is_running_gear(it)) {
+    const sst_prim *prim = entity->prim;
+    if (sst_as_wheel(entity) && !sst_is_running_gear(entity)) {
         return "this wheel carries nothing: no prim above it is a rigid body";
     }
-    if (sst_as_motor(it) && !sst_is_running_gear(it)) {
-        return motor_fault(runtime, it);
+    if (sst_as_motor(entity) && !sst_is_running_gear(entity)) {
+        return motor_fault(runtime, entity);
     }
-    if (sst_as_gearbox(it) && !sst_is_running_gear(it)) {
+    if (sst_as_gearbox(entity) && !sst_is_running_gear(entity)) {
         return "this gearbox drives no wheel: its inputs:torque must be connected to a motor of "
                "its vehicle that drives a wheel and has no other gearbox";
     }
-    if (!sst_as_vehicle(it) && sst_prim_has_api(prim, "PhysxVehicleAckermannSteeringAPI")) {
+    if (!sst_as_vehicle(entity) && sst_prim_has_api(prim, "PhysxVehicleAckermannSteeringAPI")) {
         return "this steering turns no wheel: PhysxVehicleAckermannSteeringAPI belongs on the "
                "rigid body that has the wheels";
     }
@@ -48,10 +48,10 @@ static const char *why_idle(sst_runtime *runtime, const sst_entity *it)
 void sst_idle_parts_audit(sst_runtime *runtime, size_t first)
 {
     for (size_t i = first; i < runtime->entities->all.count; i++) {
-        const sst_entity *it = runtime->entities->all.items[i];
-        const char *problem = it->prim && !it->removed ? why_idle(runtime, it) : NULL;
-        if (problem && !sst_is_loose_part(it)) {
-            sst_entity_report(runtime, it, NULL, &sst_rule_idle_part, "%s", problem);
+        const sst_entity *entity = runtime->entities->all.items[i];
+        const char *problem = entity->prim && !entity->removed ? why_idle(runtime, entity) : NULL;
+        if (problem && !sst_is_loose_part(entity)) {
+            sst_entity_report(runtime, entity, NULL, &sst_rule_idle_part, "%s", problem);
         }
     }
 }

@@ -4,42 +4,55 @@
 #define WAYPOINT_RADIUS 2.5
 #define SLOWEST_CRAWL 0.3 // m/s: the least speed at which a coarse step must get cornering right.
 
-// Steering takes precedence: it costs up to half the throttle, and then both sides are scaled to
-// fit.
-static void mix(const sst_vehicle *it)
+// With skid steering the steer s takes precedence over the throttle t:
+//
+//     t' = t (1 - |s| / 2),  output = (t' ± s) / max(1, |t'| + |s|)
+static void mix(const sst_vehicle *vehicle)
 {
-    double brake = it->brake->value > 0.5;
-    double steer = sst_clamp(it->steer->value, -1, 1);
-    double throttle = sst_clamp(it->throttle->value, -1, 1);
+    double brake = sst_brake_is_on(vehicle);
+    double steer = sst_clamp(vehicle->steer->value, -1, 1);
+    double throttle = sst_clamp(vehicle->throttle->value, -1, 1);
     double scale = 1;
-    if (sst_equal(it->kernel, "skid")) {
+    if (sst_equal(vehicle->kernel, "skid")) {
         throttle *= 1 - fabs(steer) / 2;
         scale = 1 / fmax(1, fabs(throttle) + fabs(steer));
     }
 
-    for (size_t i = 0; i < it->channels.count; i++) {
-        const sst_channel *channel = &it->channels.items[i];
-        double sum = channel->forward * throttle + channel->steer * steer;
-        if (!channel->port->wired && !channel->port->program) {
-            channel->port->value = sst_clamp(
-                brake > 0 && channel->forward != 0 ? 0 : scale * sum + channel->brake * brake, -1,
-                1);
+    for (size_t i = 0; i < vehicle->channels.count; i++) {
+        const sst_mixer_channel *channel = &vehicle->channels.items[i];
+        if (channel->port->wired || channel->port->program) {
+            continue;
         }
+
+        if (brake > 0 && channel->forward != 0) {
+            channel->port->value = 0; // The brake cuts every output that drives.
+        } else {
+            double sum = channel->forward * throttle + channel->steer * steer;
+            channel->port->value = sst_clamp(scale * sum + channel->brake * brake, -1, 1);
+        }
+    }
+}
+
+static void check_waypoint(sst_runtime *runtime, sst_vehicle *vehicle)
+{
+    vehicle->announced = vehicle->reached;
+    if (vehicle->reached >= vehicle->waypoints.count) {
+        return;
+    }
+
+    sst_vec3 position = sst_entity_pose(runtime, vehicle->entity).position;
+    if (sst_distance(position, vehicle->waypoints.items[vehicle->reached]) <= WAYPOINT_RADIUS) {
+        json_t *index = json_integer((json_int_t)vehicle->reached++);
+        sst_runtime_emit(runtime, vehicle->entity, "waypoint.reached", index, "info");
     }
 }
 
 void sst_vehicles_mix(sst_runtime *runtime)
 {
     for (size_t i = 0; i < runtime->vehicles->all.count; i++) {
-        sst_vehicle *it = runtime->vehicles->all.items[i];
-        mix(it);
-        it->announced = it->reached;
-        if (it->reached < it->waypoints.count &&
-            sst_distance(sst_entity_pose(runtime, it->entity).position,
-                         it->waypoints.items[it->reached]) <= WAYPOINT_RADIUS) {
-            sst_runtime_emit(runtime, it->entity, "waypoint.reached",
-                             json_integer((json_int_t)it->reached++), "info");
-        }
+        sst_vehicle *vehicle = runtime->vehicles->all.items[i];
+        mix(vehicle);
+        check_waypoint(runtime, vehicle);
     }
 }
 
@@ -59,13 +72,14 @@ static void crush(sst_runtime *runtime, const sst_strut *strut)
 void sst_vehicles_step(sst_runtime *runtime, double span)
 {
     for (size_t i = 0; i < runtime->vehicles->all.count; i++) {
-        const sst_vehicle *it = runtime->vehicles->all.items[i];
-        for (size_t k = 0; !it->refused && k < it->wheels.count; k++) {
-            if (!it->wheels.items[k]->entity->removed) {
-                sst_wheel_step(runtime, it, it->wheels.items[k], span);
+        const sst_vehicle *vehicle = runtime->vehicles->all.items[i];
+        for (size_t k = 0; !vehicle->refused && k < vehicle->wheels.count; k++) {
+            if (!vehicle->wheels.items[k]->entity->removed) {
+                sst_wheel_step(runtime, vehicle, vehicle->wheels.items[k], span);
             }
         }
     }
+
     for (size_t i = 0; i < runtime->vehicles->struts.count; i++) {
         crush(runtime, &runtime->vehicles->struts.items[i]);
     }
@@ -82,41 +96,51 @@ static double mobility_at(const sst_runtime *runtime, const sst_wheel *wheel)
            arm.z * arm.z / mass.inertia.z;
 }
 
-// Springs, dampers and tyres are explicit forces. The sums over the wheels of stiffness and of
-// damping, times mobility, bound the squared rate of any swing and the rate of any decay.
+// Springs, dampers and tyres are explicit forces, so they limit the step h. With w the mobility at
+// each ray wheel, no mode of the chassis is faster than
+//
+//     frequency² = Σ k w,  decay rate = Σ c w
+//
+// A damper or a tyre with the slope c is also weakened once h exceeds m / c; see wheel.c.
 static void limit_step(const sst_runtime *runtime, const sst_vehicle *vehicle, sst_step_limit *own,
                        sst_step_limit *coarse)
 {
     static const char suspension[] = "the suspension of this vehicle";
     sst_label label = sst_description(runtime)->bodies[vehicle->entity->body].label;
-    double swing = 0;
-    double decay = 0;
+
+    double frequency_squared = 0;
+    double decay_rate = 0;
     for (size_t i = 0; i < vehicle->wheels.count; i++) {
-        const sst_wheel *it = vehicle->wheels.items[i];
-        if (it->entity->removed) {
+        const sst_wheel *wheel = vehicle->wheels.items[i];
+        if (wheel->entity->removed) {
             continue;
         }
-        if (it->hinge == SST_NONE) {
-            double mobility = mobility_at(runtime, it);
-            swing += it->spring * mobility;
-            decay += it->damper * mobility;
-            sst_limit_step(own, it->borne_mass / it->damper, label, suspension);
+
+        if (wheel->hinge == SST_NONE) {
+            double mobility = mobility_at(runtime, wheel);
+            frequency_squared += wheel->spring_rate * mobility;
+            decay_rate += wheel->damper_rate * mobility;
+            sst_limit_step(own, wheel->effective_mass / wheel->damper_rate, label, suspension);
         }
-        double cornering = it->cornering / sst_most(it->least_speed, SLOWEST_CRAWL);
-        sst_limit_step(coarse, it->borne_mass / sst_most(it->slip_stiffness, cornering), label,
-                       "the tyres of this vehicle");
+
+        double cornering = wheel->cornering_stiffness / sst_most(wheel->min_speed, SLOWEST_CRAWL);
+        sst_limit_step(coarse, wheel->effective_mass / sst_most(wheel->slip_stiffness, cornering),
+                       label, "the tyres of this vehicle");
     }
-    sst_limit_step(own, sst_least(0.5 / sqrt(swing), 1 / decay), label, suspension);
-    sst_limit_step(coarse, sst_least(0.1 / sqrt(swing), 0.25 / decay), label, suspension);
+
+    sst_limit_step(own, sst_least(0.5 / sqrt(frequency_squared), 1 / decay_rate), label,
+                   suspension);
+    sst_limit_step(coarse, sst_least(0.1 / sqrt(frequency_squared), 0.25 / decay_rate), label,
+                   suspension);
 }
 
 void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,
                              sst_step_limit *coarse)
 {
     for (size_t i = 0; i < runtime->vehicles->all.count; i++) {
-        const sst_vehicle *it = runtime->vehicles->all.items[i];
-        if (!it->refused && !it->entity->removed) {
-            limit_step(runtime, it, own, coarse);
+        const sst_vehicle *vehicle = runtime->vehicles->all.items[i];
+        if (!vehicle->refused && !vehicle->entity->removed) {
+            limit_step(runtime, vehicle, own, coarse);
         }
     }
 }

@@ -4,63 +4,70 @@
 
 #include "sim/ports/ports.h"
 
-// output = throttle · forward + steer · steer + brake · brake
+// One output of a mixer: the sum of the throttle, steer and brake commands, each times its factor.
 typedef struct {
     sst_port *port;
     double forward, steer, brake;
-} sst_channel;
+} sst_mixer_channel;
 
-// Numbers are SI. Vectors are in the axes of the carrier.
+// Numbers are SI. Vectors are in the axes of the carrier. The symbols are those of wheel.c.
 typedef struct {
     // How it is mounted.
     sst_entity *entity; // NULL where the wheel is in no vehicle.
     int carrier;        // The body that it is mounted on.
     int hinge;          // The joint that makes it a body of its own; SST_NONE where it is a ray.
-    double sense;       // 1 where that joint's positive turn rolls it forward; otherwise -1.
+    double hinge_sign;  // 1 where that joint's positive turn rolls it forward; otherwise -1.
     sst_pose mount;
     sst_vec3 up, forward, steer_axis;
-    double offset;     // To the right of the centre line.
-    double base;       // Ahead of the axle that does not steer.
-    double borne_mass; // The mass that it may take as its own, which bounds its stiffness.
+    double lateral_offset; // y, to the right of the centre line.
+    double wheelbase;      // l, ahead of the axle that does not steer.
+    double effective_mass; // m, half its share of the carrier's mass. It bounds the damping forces.
 
     // Its inputs.
     sst_port *drive, *steer;
     sst_port *derating; // The share of the motors' torque that is withheld. Made at the first step.
 
-    // The wheel, its suspension and its tyre.
-    double radius, mass, inertia, drag, brake;
-    double rest, spring, damper;
-    double slip_stiffness; // N for each m/s of slip.
-    double friction;
-    double cornering; // N/rad, at `full_load` and above.
-    double full_load;
-    double least_speed; // That the slip is divided by, for its angle.
+    // The wheel.
+    double radius; // r
+    double mass, inertia;
+    double damping_rate; // b, in N m for each rad/s.
+    double brake_torque;
+
+    // Its suspension: L, k and c.
+    double rest_length, spring_rate, damper_rate;
+
+    // Its tyre.
+    double slip_stiffness;      // K, in N for each m/s of slip.
+    double friction;            // μ
+    double cornering_stiffness; // C, in N/rad, at `full_load` and above.
+    double full_load;           // N₁
+    double min_speed;           // v₀, the least speed in the denominator of the slip angle.
 
     // All its motors together, at the axle.
-    double stall, free_speed, rotor;
+    double stall_torque, no_load_speed, rotor_inertia;
 
     // Its state.
-    double spin;  // Forward.
-    double turn;  // How far it has rolled.
-    double angle; // Steered to the right.
+    double spin; // ω, positive when it rolls forward.
+    double roll_angle;
+    double steer_angle; // δ, positive to the right.
     double compression, load, slip, torque;
-    double wanted_torque; // What the motors would give with no derating.
-    double held[2]; // The force in the tread of a standing tyre: along the wheel, and across it.
+    double wanted_torque;  // What the motors would give with no derating.
+    double tread_force[2]; // Of a standing tyre: along the wheel, and across it.
     bool met_slippery_ground;
 } sst_wheel;
 
 // A motor or a gearbox.
 typedef struct {
-    sst_wheel *wheel; // The wheel that it drives; NULL where it drives none.
-    double stall;     // Its greatest torque at that wheel's axle.
+    sst_wheel *wheel;    // The wheel that it drives; NULL where it drives none.
+    double stall_torque; // At that wheel's axle.
 } sst_drive_part;
 
 typedef struct {
     sst_entity *entity;
-    const char *kernel; // "skid", "linear", or a name that nothing answers to.
-    SST_VECTOR(sst_channel) channels;
+    const char *kernel; // "skid", "linear", or an unknown name, which drives nothing.
+    SST_VECTOR(sst_mixer_channel) channels;
     sst_port *throttle, *steer, *brake;
-    double lock;      // The greatest steering angle.
+    double max_steer_angle;
     double ackermann; // From 0, for parallel steering, to 1.
     SST_VECTOR(sst_wheel *) wheels;
     bool refused;
@@ -80,6 +87,11 @@ typedef struct sst_vehicle_set {
     SST_VECTOR(sst_vehicle *) all;
     SST_VECTOR(sst_strut) struts;
 } sst_vehicle_set;
+
+static inline bool sst_brake_is_on(const sst_vehicle *vehicle)
+{
+    return vehicle->brake->value > 0.5;
+}
 
 // ---- devices.c ----
 
@@ -113,7 +125,8 @@ sst_entity *sst_vehicle_of(sst_entity *part);
 void sst_vehicles_mix(sst_runtime *runtime); // At each tick, before the wires.
 void sst_vehicles_step(sst_runtime *runtime, double span);
 
-// Lowers the limits of the default step, and of a longer one that is asked for, to the wheels'.
+// Lowers two limits to what the wheels need: `own` bounds the default step, and `coarse` bounds a
+// longer step that a user asks for.
 void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,
                              sst_step_limit *coarse);
 

@@ -29,19 +29,22 @@ static void add_port(sst_runtime *runtime, sst_entity *entity, const char *name,
     }
 }
 
+static void add_declared_outputs(const sst_program *program, size_t most, sst_ports *ports)
+{
+    for (sst_port *port = program->entity->first_port; port; port = port->next) {
+        if (port->declared && !port->input && port->program == program && ports->count < most) {
+            SST_PUSH(ports, port);
+        }
+    }
+}
+
 void sst_ports_default(const sst_world *world, bool few, sst_ports *ports)
 {
-    const sst_scene *scene = sst_description(world->runtime);
     sst_runtime *runtime = world->runtime;
+    const sst_scene *scene = sst_description(runtime);
     size_t most = few ? MOST_PLOTTED : SIZE_MAX;
     for (size_t i = 0; i < runtime->programs->all.count; i++) {
-        for (sst_port *it = runtime->programs->all.items[i]->entity->first_port; it;
-             it = it->next) {
-            if (it->declared && !it->input && it->program == runtime->programs->all.items[i] &&
-                ports->count < most) {
-                SST_PUSH(ports, it);
-            }
-        }
+        add_declared_outputs(runtime->programs->all.items[i], most, ports);
     }
 
     for (size_t i = 0; i < scene->joint_count && ports->count < most; i++) {
@@ -52,9 +55,12 @@ void sst_ports_default(const sst_world *world, bool few, sst_ports *ports)
         }
     }
 
+    // A plot has only the height of each body that moves.
     for (size_t i = 0; i < scene->body_count && ports->count < most; i++) {
-        for (int k = 0; k < (int)SST_COUNT(pose_ports) && scene->bodies[i].motion != SST_STATIC;
-             k++) {
+        if (scene->bodies[i].motion == SST_STATIC) {
+            continue;
+        }
+        for (int k = 0; k < (int)SST_COUNT(pose_ports); k++) {
             if (!few || k == scene->up) {
                 add_port(runtime, runtime->entities->of_body.items[i], pose_ports[k], ports);
             }
@@ -80,23 +86,43 @@ sst_status sst_world_set(sst_world *world, const char *port, double value)
         return SST_ERROR_ARGUMENT;
     }
     const char *problem = sst_port_write(world->runtime, found, value, INFINITY);
-    return problem ? sst_world_refuse(world, &sst_rule_port, "%s %s", port, problem) : SST_OK;
+    if (problem) {
+        return sst_world_refuse(world, &sst_rule_port, "%s %s", port, problem);
+    }
+    return SST_OK;
+}
+
+static bool run_command(const char *name, const char *parameters, sst_request *request)
+{
+    if (parameters) {
+        json_error_t syntax;
+        request->parameters = json_loads(parameters, 0, &syntax);
+        if (!request->parameters) {
+            return sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
+                                    "the parameters are not JSON: %s", syntax.text);
+        }
+    }
+    return sst_command_run(name, request);
+}
+
+// Takes the request's data.
+static json_t *reply_json(const sst_request *request, bool done)
+{
+    if (!done) {
+        return json_pack("{s:s, s:i}", "error", request->error, "error_code", request->status);
+    }
+    if (!request->data) {
+        return json_pack("{s:{s:b}}", "data", "accepted", true);
+    }
+    return json_pack("{s:o}", "data", request->data);
 }
 
 sst_status sst_world_command(sst_world *world, const char *name, const char *parameters,
                              char **reply)
 {
-    json_error_t syntax;
-    sst_request request = {.runtime = world->runtime,
-                           .parameters = parameters ? json_loads(parameters, 0, &syntax) : NULL};
-    bool done = parameters && !request.parameters
-                    ? sst_request_fail(&request, SST_REQUEST_BAD_PARAMETERS,
-                                       "the parameters are not JSON: %s", syntax.text)
-                    : sst_command_run(name, &request);
-    json_t *whole =
-        done ? json_pack("{s:o}", "data",
-                         request.data ? request.data : json_pack("{s:b}", "accepted", true))
-             : json_pack("{s:s, s:i}", "error", request.error, "error_code", request.status);
+    sst_request request = {.runtime = world->runtime};
+    bool done = run_command(name, parameters, &request);
+    json_t *whole = reply_json(&request, done);
     if (reply) {
         *reply = json_dumps(whole, 0);
     }

@@ -5,6 +5,14 @@
 #include "sim/vehicles/vehicle.h"
 #include "sim/world/world.h"
 
+// Where a body of the new description gets its state.
+typedef enum {
+    AS_AUTHORED,
+    KEPT,   // From the same body in the old engine.
+    CARRIED // From a kept body that it is jointed to.
+} body_origin;
+
+// The hand-over from the world's present description to `next`.
 typedef struct {
     sst_world *world;
     const sst_stage *stage;
@@ -14,22 +22,22 @@ typedef struct {
     int floor;
 
     // By body of `next`.
-    enum { AS_AUTHORED, KEPT, CARRIED } * fates; // The last: along with one that is kept.
-    sst_pose *shifts;                            // From where it is authored to where it is.
-} takeover;
+    body_origin *origins;
+    sst_pose *shifts; // From where it is authored to where it is.
+} world_handover;
 
-// NULL for what is new.
-static const sst_entity *entity_named(const takeover *self, sst_label label)
+// The entity that has the item of this label now; NULL for an item that is new.
+static const sst_entity *entity_named(const world_handover *handover, sst_label label)
 {
     const char *path = sst_label_text(label) ? sst_label_text(label) : "";
-    const sst_entity *it = sst_entity_ever_at(self->world->runtime, path);
-    return it && !it->absent ? it : NULL;
+    const sst_entity *entity = sst_entity_ever_at(handover->world->runtime, path);
+    return entity && !entity->absent ? entity : NULL;
 }
 
-static bool was_removed(const takeover *self, sst_label label)
+static bool was_removed(const world_handover *handover, sst_label label)
 {
-    const sst_entity *it = entity_named(self, label);
-    return it && it->removed;
+    const sst_entity *entity = entity_named(handover, label);
+    return entity && entity->removed;
 }
 
 static bool same_numbers(const sst_prim *a, const sst_prim *b, const char *name, size_t count)
@@ -49,11 +57,13 @@ static sst_pose start_of(const sst_prim *prim)
     return sst_affine_split(world, NULL);
 }
 
-// Its prim in the new stage; the same prim where it was spawned.
-static const sst_prim *new_prim(const takeover *self, const sst_entity *entity)
+// The entity's prim in the new stage. A spawned entity keeps the prim that it has.
+static const sst_prim *new_prim(const world_handover *handover, const sst_entity *entity)
 {
-    return !entity->prim || entity->mount->owned ? entity->prim
-                                                 : sst_entity_counterpart(entity, self->stage);
+    if (!entity->prim || entity->mount->owned) {
+        return entity->prim;
+    }
+    return sst_entity_counterpart(entity, handover->stage);
 }
 
 static bool starts_alike(const sst_prim *old, const sst_prim *prim)
@@ -66,28 +76,38 @@ static bool starts_alike(const sst_prim *old, const sst_prim *prim)
            same_numbers(old, prim, "physics:angularVelocity", 3);
 }
 
-static void keep_body(takeover *self, int index)
+// A body keeps its state unless it is animated, or the edit has changed how it moves or starts.
+static bool keeps_state(const world_handover *handover, const sst_entity *entity,
+                        const sst_body *body)
 {
-    sst_body *body = sst_physics_edit_body(self->next, index);
-    const sst_entity *entity = entity_named(self, body->label);
+    if (entity->body == SST_NONE || handover->successors.bodies[entity->body] != SST_NONE) {
+        return false;
+    }
+    const sst_body *old = &sst_description(handover->world->runtime)->bodies[entity->body];
+    return body->keyframe_count <= 1 && old->motion == body->motion &&
+           starts_alike(entity->prim, new_prim(handover, entity));
+}
+
+static void keep_body(world_handover *handover, int index)
+{
+    sst_body *body = sst_physics_edit_body(handover->next, index);
+    const sst_entity *entity = entity_named(handover, body->label);
     if (entity && entity->removed) {
         body->motion = SST_STATIC;
         body->velocity = body->angular_velocity = (sst_vec3){0};
+        return;
     }
-    if (!entity || entity->removed || entity->body == SST_NONE || body->keyframe_count > 1 ||
-        self->successors.bodies[entity->body] != SST_NONE ||
-        sst_description(self->world->runtime)->bodies[entity->body].motion != body->motion ||
-        !starts_alike(entity->prim, new_prim(self, entity))) {
+    if (!entity || !keeps_state(handover, entity, body)) {
         return;
     }
 
-    sst_body_state state = sst_engine_body(sst_engine_of(self->world->runtime), entity->body);
-    self->successors.bodies[entity->body] = index;
-    self->fates[index] = KEPT;
-    self->shifts[index] = sst_pose_mul(state.pose, sst_pose_inverse(body->pose));
+    sst_body_state state = sst_engine_body(sst_engine_of(handover->world->runtime), entity->body);
+    handover->successors.bodies[entity->body] = index;
+    handover->origins[index] = KEPT;
+    handover->shifts[index] = sst_pose_mul(state.pose, sst_pose_inverse(body->pose));
     body->keyframe_count = 0;
     if (body->motion == SST_DYNAMIC) {
-        sst_engine_capture_body(sst_engine_of(self->world->runtime), entity->body, body);
+        sst_engine_capture_body(sst_engine_of(handover->world->runtime), entity->body, body);
     } else {
         body->pose = state.pose;
     }
@@ -95,21 +115,22 @@ static void keep_body(takeover *self, int index)
 
 // A body that is new, or is placed anew, goes along with one that it is jointed to: a wheel that is
 // swapped appears on its rover, wherever that has driven.
-static bool carry_across(takeover *self, const sst_joint *joint, int side)
+static bool carry_across(world_handover *handover, const sst_joint *joint, int side)
 {
     int from = joint->bodies[side];
     int to = joint->bodies[1 - side];
-    const sst_body *bodies = self->next->scene.bodies;
-    if (!joint->enabled || from == SST_NONE || to == SST_NONE || self->fates[from] == AS_AUTHORED ||
-        self->fates[to] != AS_AUTHORED || bodies[to].motion != SST_DYNAMIC) {
+    const sst_body *bodies = handover->next->scene.bodies;
+    if (!joint->enabled || from == SST_NONE || to == SST_NONE ||
+        handover->origins[from] == AS_AUTHORED || handover->origins[to] != AS_AUTHORED ||
+        bodies[to].motion != SST_DYNAMIC) {
         return false;
     }
 
-    self->fates[to] = CARRIED;
-    self->shifts[to] = self->shifts[from];
+    handover->origins[to] = CARRIED;
+    handover->shifts[to] = handover->shifts[from];
 
-    sst_body *body = sst_physics_edit_body(self->next, to);
-    body->pose = sst_pose_mul(self->shifts[to], body->pose);
+    sst_body *body = sst_physics_edit_body(handover->next, to);
+    body->pose = sst_pose_mul(handover->shifts[to], body->pose);
     sst_vec3 lever = sst_sub(body->pose.position, bodies[from].pose.position);
     body->angular_velocity = bodies[from].angular_velocity;
     body->velocity =
@@ -117,82 +138,93 @@ static bool carry_across(takeover *self, const sst_joint *joint, int side)
     return true;
 }
 
-static bool has_same_ends(const takeover *self, const sst_joint *joint, const sst_joint *old)
+static bool has_same_ends(const world_handover *handover, const sst_joint *joint,
+                          const sst_joint *old)
 {
-    bool same = joint->type == old->type && joint->axis == old->axis;
-    for (int side = 0; side < 2; side++) {
-        int end = old->bodies[side];
-        same &= end == SST_NONE ? joint->bodies[side] == SST_NONE
-                                : joint->bodies[side] != SST_NONE &&
-                                      self->successors.bodies[end] == joint->bodies[side];
+    if (joint->type != old->type || joint->axis != old->axis) {
+        return false;
     }
-    return same;
+
+    for (int side = 0; side < 2; side++) {
+        int before = old->bodies[side];
+        int after = joint->bodies[side];
+        if ((before == SST_NONE) != (after == SST_NONE)) {
+            return false;
+        }
+        if (before != SST_NONE && handover->successors.bodies[before] != after) {
+            return false;
+        }
+    }
+    return true;
 }
 
-static void keep_joint(takeover *self, int index)
+static void keep_joint(world_handover *handover, int index)
 {
-    const sst_world *world = self->world;
-    sst_joint *joint = sst_physics_edit_joint(self->next, index);
-    const sst_entity *entity = entity_named(self, joint->label);
-    joint->enabled &= !was_removed(self, joint->label);
+    const sst_world *world = handover->world;
+    sst_joint *joint = sst_physics_edit_joint(handover->next, index);
+    const sst_entity *entity = entity_named(handover, joint->label);
+    joint->enabled &= !was_removed(handover, joint->label);
     for (int side = 0; side < 2; side++) {
-        joint->enabled &= joint->bodies[side] == SST_NONE ||
-                          !was_removed(self, self->next->scene.bodies[joint->bodies[side]].label);
+        joint->enabled &=
+            joint->bodies[side] == SST_NONE ||
+            !was_removed(handover, handover->next->scene.bodies[joint->bodies[side]].label);
     }
 
     if (!entity || entity->joint == SST_NONE ||
-        self->successors.joints[entity->joint] != SST_NONE ||
-        !has_same_ends(self, joint, &sst_description(world->runtime)->joints[entity->joint])) {
+        handover->successors.joints[entity->joint] != SST_NONE ||
+        !has_same_ends(handover, joint, &sst_description(world->runtime)->joints[entity->joint])) {
         return;
     }
 
-    self->successors.joints[entity->joint] = index;
+    handover->successors.joints[entity->joint] = index;
     sst_engine_capture_joint(sst_engine_of(world->runtime), entity->joint, joint);
 }
 
 // A crushed strut has moved the target of its spring.
-static void keep_strut(takeover *self, int old)
+static void keep_strut(world_handover *handover, int old)
 {
-    const sst_entity *entity = self->world->runtime->entities->of_joint.items[old];
-    const sst_prim *prim = new_prim(self, entity);
-    int index = self->successors.joints[old];
+    const sst_entity *entity = handover->world->runtime->entities->of_joint.items[old];
+    const sst_prim *prim = new_prim(handover, entity);
+    int index = handover->successors.joints[old];
     if (index != SST_NONE && prim &&
         same_numbers(entity->prim, prim, "drive:linear:physics:targetPosition", 1)) {
-        const sst_joint *before = &sst_description(self->world->runtime)->joints[old];
+        const sst_joint *before = &sst_description(handover->world->runtime)->joints[old];
         int freedom = sst_joint_freedom(before);
-        sst_physics_edit_joint(self->next, index)->freedoms[freedom].drive.position =
-            sst_engine_drive(sst_engine_of(self->world->runtime), old, freedom).position;
+        sst_physics_edit_joint(handover->next, index)->freedoms[freedom].drive.position =
+            sst_engine_drive(sst_engine_of(handover->world->runtime), old, freedom).position;
     }
 }
 
-static void keep_state(takeover *self)
+static void keep_state(world_handover *handover)
 {
-    const sst_scene *scene = &self->next->scene;
-    const sst_runtime *runtime = self->world->runtime;
+    const sst_scene *scene = &handover->next->scene;
+    const sst_runtime *runtime = handover->world->runtime;
     for (int i = 0; i < (int)scene->body_count; i++) {
-        keep_body(self, i);
+        keep_body(handover, i);
     }
 
     for (int i = 0; i < (int)scene->collider_count; i++) {
-        sst_collider *it = sst_physics_edit_collider(self->next, i);
-        const sst_entity *entity = entity_named(self, it->label);
-        it->enabled &= !was_removed(self, it->label);
+        sst_collider *collider = sst_physics_edit_collider(handover->next, i);
+        const sst_entity *entity = entity_named(handover, collider->label);
+        collider->enabled &= !was_removed(handover, collider->label);
         if (entity && entity->collider != SST_NONE) {
-            self->successors.colliders[entity->collider] = i;
+            handover->successors.colliders[entity->collider] = i;
         }
     }
 
     for (int i = 0; i < (int)scene->joint_count; i++) {
-        keep_joint(self, i);
+        keep_joint(handover, i);
     }
     for (size_t i = 0; i < runtime->vehicles->struts.count; i++) {
-        keep_strut(self, runtime->vehicles->struts.items[i].joint);
+        keep_strut(handover, runtime->vehicles->struts.items[i].joint);
     }
 
+    // Each round reaches at least one joint further from the bodies that are kept.
     for (bool spreading = true; spreading;) {
         spreading = false;
-        for (size_t i = 0; i < 2 * scene->joint_count; i++) {
-            spreading |= carry_across(self, &scene->joints[i / 2], (int)(i % 2));
+        for (size_t i = 0; i < scene->joint_count; i++) {
+            spreading |= carry_across(handover, &scene->joints[i], 0);
+            spreading |= carry_across(handover, &scene->joints[i], 1);
         }
     }
 }
@@ -206,35 +238,45 @@ static int *no_successors(sst_arena *arena, size_t count)
     return indices;
 }
 
-// The authored description, with what was spawned, in the present state; and an engine for it.
-static sst_engine *prepare(takeover *self, const sst_physics *authored)
+// The floor stays at its height. A scene that has had none gets one as at the start of a run.
+static double floor_height(const sst_world *world, sst_physics *next)
 {
-    const sst_world *world = self->world;
+    if (world->floor == SST_NONE) {
+        return fmin(0, sst_lowest_point(next));
+    }
     const sst_scene *old = sst_description(world->runtime);
-    sst_physics *next = self->next = sst_physics_copy_of(&authored->scene, authored);
-    self->floor = SST_NONE;
+    return sst_component(old->colliders[world->floor].geometry.pose.position, old->up);
+}
+
+// Makes `next` from the authored description and what was spawned, in the present state. Returns
+// an engine for it, or NULL.
+static sst_engine *prepare(world_handover *handover, const sst_physics *authored)
+{
+    const sst_world *world = handover->world;
+    const sst_scene *old = sst_description(world->runtime);
+    sst_physics *next = sst_physics_copy_of(&authored->scene, authored);
+    handover->next = next;
+
+    handover->floor = SST_NONE;
     if (world->runtime->options.ground) {
-        self->floor = sst_add_floor(
-            next,
-            world->floor == SST_NONE
-                ? fmin(0, sst_lowest_point(next))
-                : sst_component(old->colliders[world->floor].geometry.pose.position, old->up));
+        handover->floor = sst_add_floor(next, floor_height(world, next));
     }
-
     for (size_t i = 1; i < world->runtime->entities->mounts.count; i++) {
-        const sst_mount *it = world->runtime->entities->mounts.items[i];
-        sst_physics_join(next, it->physics, it->pose, it->since);
+        const sst_mount *mount = world->runtime->entities->mounts.items[i];
+        sst_physics_join(next, mount->physics, mount->pose, mount->since);
     }
 
-    self->successors = (sst_successors){no_successors(&self->arena, old->body_count),
-                                        no_successors(&self->arena, old->collider_count),
-                                        no_successors(&self->arena, old->joint_count)};
-    self->fates = sst_arena_zeroed(&self->arena, next->scene.body_count, sizeof *self->fates);
-    self->shifts = SST_NEW(&self->arena, sst_pose, next->scene.body_count);
-    keep_state(self);
+    handover->successors = (sst_successors){no_successors(&handover->arena, old->body_count),
+                                            no_successors(&handover->arena, old->collider_count),
+                                            no_successors(&handover->arena, old->joint_count)};
+    handover->origins =
+        sst_arena_zeroed(&handover->arena, next->scene.body_count, sizeof *handover->origins);
+    handover->shifts = SST_NEW(&handover->arena, sst_pose, next->scene.body_count);
+    keep_state(handover);
+
     sst_engine *engine = sst_engine_create(next, world->runtime->time, world->step);
     if (engine) {
-        sst_engine_succeed(engine, sst_engine_of(world->runtime), self->successors);
+        sst_engine_succeed(engine, sst_engine_of(world->runtime), handover->successors);
     } else {
         sst_physics_destroy(next);
     }
@@ -243,16 +285,17 @@ static sst_engine *prepare(takeover *self, const sst_physics *authored)
 
 // Stops the programs that the new stage changes. The commands of their stop hooks may change what
 // there is to take over, and then the engine is prepared again.
-static sst_engine *let_go(takeover *self, const sst_physics *authored, sst_engine *engine)
+static sst_engine *stop_changed_programs(world_handover *handover, const sst_physics *authored,
+                                         sst_engine *engine)
 {
-    sst_runtime *runtime = self->world->runtime;
+    sst_runtime *runtime = handover->world->runtime;
     uint64_t sent = runtime->commands->sent;
-    sst_programs_let_go(runtime, self->stage);
+    sst_programs_let_go(runtime, handover->stage);
     if (runtime->commands->sent == sent) {
         return engine;
     }
 
-    takeover again = {.world = self->world, .stage = self->stage};
+    world_handover again = {.world = handover->world, .stage = handover->stage};
     sst_engine *later = prepare(&again, authored);
     sst_arena_free(&again.arena);
     if (!later) {
@@ -260,33 +303,33 @@ static sst_engine *let_go(takeover *self, const sst_physics *authored, sst_engin
     }
 
     sst_engine_destroy(engine);
-    sst_physics_destroy(self->next);
-    self->next = again.next;
-    self->floor = again.floor;
+    sst_physics_destroy(handover->next);
+    handover->next = again.next;
+    handover->floor = again.floor;
     return later;
 }
 
 bool sst_world_restage(sst_world *world, sst_stage *stage, sst_physics *authored)
 {
     sst_runtime *runtime = world->runtime;
-    takeover self = {.world = world, .stage = stage};
-    sst_engine *engine = prepare(&self, authored);
+    world_handover handover = {.world = world, .stage = stage};
+    sst_engine *engine = prepare(&handover, authored);
     if (engine) {
-        engine = let_go(&self, authored, engine);
+        engine = stop_changed_programs(&handover, authored, engine);
 
         // The engine's events name items of the old description.
         sst_world_tell_events(world);
         world->told = world->events.count = 0;
         sst_runtime_flush(runtime);
 
-        sst_dynamics_replace(runtime->dynamics, self.next, engine);
-        world->floor = self.floor;
+        sst_dynamics_replace(runtime->dynamics, handover.next, engine);
+        world->floor = handover.floor;
         world->failed = false;
         sst_runtime_rebind(runtime, stage);
     }
 
     sst_physics_destroy(authored);
-    sst_arena_free(&self.arena);
+    sst_arena_free(&handover.arena);
     sst_findings_flush(&stage->context->findings);
     return engine != NULL;
 }

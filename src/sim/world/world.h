@@ -13,9 +13,9 @@ typedef struct {
     enum { SST_TO_LAYER, SST_TO_TABLE, SST_TO_PLOT } format;
     sst_output output;
     sst_ports ports;
-    SST_VECTOR(sst_entity *) movers; // For a layer: the stage's bodies and wheels that can move.
+    SST_VECTOR(sst_entity *) moving; // For a layer: the stage's bodies and wheels that can move.
     double period, due, last; // Between rows; when the next is wanted; when the last was taken.
-    size_t width;             // A row is a time, and then each port or each mover's pose.
+    size_t width;             // A row is a time, and then each port or each entity's pose.
     double *row;              // The last.
     sst_spool rows;           // All so far, of a layer.
     sst_plot_rows plotted;

@@ -1,5 +1,8 @@
 // A Scope whose collection `components` holds thrusters shares a wanted force and torque among
-// them: the commands, each from 0 to 1, whose wrench is nearest to it.
+// them. With the wanted wrench w, and in each column of B the wrench of one thruster at full
+// thrust, the commands u solve the bounded least-squares problem
+//
+//     minimise |B u - w|²,  with 0 ≤ u ≤ 1
 #include "sim/devices/propulsion.h"
 #include "sim/programs/adapter.h"
 #include "sim/rules.h"
@@ -17,7 +20,7 @@ typedef struct {
     size_t count;
     double *values; // The demands, and then a command for each thruster.
     double (*columns)[ROWS];
-} allocator;
+} thrust_allocator;
 
 static bool gather(const sst_prim *prim, sst_members *members)
 {
@@ -40,11 +43,13 @@ static bool compile(sst_program *program)
 {
     sst_arena *arena = &program->arena;
     sst_paths paths = sst_prim_targets(program->prim, includes, arena);
-    allocator *self = program->state = SST_NEW(arena, allocator, 1);
+    thrust_allocator *allocator = SST_NEW(arena, thrust_allocator, 1);
+    program->state = allocator;
     sst_variable *variables = SST_NEW(arena, sst_variable, ROWS + paths.count);
-    *self = (allocator){SST_NEW(arena, sst_entity *, paths.count), paths.count,
-                        SST_NEW(arena, double, ROWS + paths.count),
-                        sst_arena_zeroed(arena, paths.count, sizeof *self->columns)};
+    *allocator =
+        (thrust_allocator){SST_NEW(arena, sst_entity *, paths.count), paths.count,
+                           SST_NEW(arena, double, ROWS + paths.count),
+                           sst_arena_zeroed(arena, paths.count, sizeof *allocator->columns)};
     for (size_t i = 0; i < ROWS; i++) {
         variables[i] =
             (sst_variable){.name = demands[i], .role = SST_ROLE_INPUT, .unit = i < 3 ? "N" : "N m"};
@@ -52,10 +57,12 @@ static bool compile(sst_program *program)
 
     for (size_t i = 0; i < paths.count; i++) {
         const sst_prim *prim = sst_stage_prim(program->prim->stage, paths.items[i]);
-        sst_entity *it = self->thrusters[i] = sst_entity_of(program->runtime, prim);
+        sst_entity *thruster = sst_entity_of(program->runtime, prim);
+        allocator->thrusters[i] = thruster;
         const char *name =
             sst_prim_text(prim, "lunco:forceActuator:commandOutput", SST_DEFAULT_TIME, "");
-        if (!it || !*name || !it->carrier || it->carrier != self->thrusters[0]->carrier) {
+        if (!thruster || !*name || !thruster->carrier ||
+            thruster->carrier != allocator->thrusters[0]->carrier) {
             return sst_program_report(
                 program, &sst_rule_port_setting, sst_prim_location(prim, NULL),
                 "each thruster of an allocator is on the same body, and names an output in "
@@ -71,16 +78,18 @@ static bool compile(sst_program *program)
     return true;
 }
 
-// Projected gradient descent from zero, which shares a load evenly among thrusters that are alike.
+// Projected gradient descent: u ← clamp(u - Bᵀ(B u - w) / trace(BᵀB), 0, 1). The trace bounds the
+// largest eigenvalue, so the step is stable. Starting from zero shares a load evenly among
+// thrusters that are alike.
 static bool solve(sst_program *program, double time)
 {
     (void)time;
-    allocator *self = program->state;
-    double *commands = self->values + ROWS;
+    thrust_allocator *allocator = program->state;
+    double *commands = allocator->values + ROWS;
     double trace = 0;
-    for (size_t i = 0; i < self->count; i++) {
-        sst_wrench full = sst_thruster_wrench(self->thrusters[i], INFINITY);
-        memcpy(self->columns[i], &full, sizeof full);
+    for (size_t i = 0; i < allocator->count; i++) {
+        sst_wrench full = sst_thruster_wrench(allocator->thrusters[i], INFINITY);
+        memcpy(allocator->columns[i], &full, sizeof full);
         trace += sst_dot(full.force, full.force) + sst_dot(full.torque, full.torque);
         commands[i] = 0;
     }
@@ -89,17 +98,17 @@ static bool solve(sst_program *program, double time)
     for (int round = 0; round < MOST_ROUNDS && change > 1e-9; round++) {
         double residual[ROWS];
         for (size_t row = 0; row < ROWS; row++) {
-            residual[row] = -self->values[row];
-            for (size_t i = 0; i < self->count; i++) {
-                residual[row] += self->columns[i][row] * commands[i];
+            residual[row] = -allocator->values[row];
+            for (size_t i = 0; i < allocator->count; i++) {
+                residual[row] += allocator->columns[i][row] * commands[i];
             }
         }
 
         change = 0;
-        for (size_t i = 0; i < self->count; i++) {
+        for (size_t i = 0; i < allocator->count; i++) {
             double gradient = 0;
             for (size_t row = 0; row < ROWS; row++) {
-                gradient += self->columns[i][row] * residual[row];
+                gradient += allocator->columns[i][row] * residual[row];
             }
             double next = sst_clamp(commands[i] - gradient / trace, 0, 1);
             change = sst_most(change, fabs(next - commands[i]));
@@ -111,12 +120,12 @@ static bool solve(sst_program *program, double time)
 
 static void set(sst_program *program, size_t variable, double value)
 {
-    ((allocator *)program->state)->values[variable] = value;
+    ((thrust_allocator *)program->state)->values[variable] = value;
 }
 
 static double get(const sst_program *program, size_t variable)
 {
-    return ((const allocator *)program->state)->values[variable];
+    return ((const thrust_allocator *)program->state)->values[variable];
 }
 
 static void release(sst_program *program)

@@ -46,19 +46,36 @@ bool sst_fmu_read(sst_program *program, sst_fmu *fmu)
     fmu->context = sst_context_create((sst_sink){pass_on, program}, 1);
     fmu->package =
         sst_package_open(fmu->context, &program->arena, name, fmu->file.bytes, fmu->file.size);
-    const sst_member *it = fmu->package ? member_named(fmu, "modelDescription.xml") : NULL;
-    if (fmu->package && (!it || it->size > LARGEST_DESCRIPTION)) {
+    if (!fmu->package) {
+        sst_findings_flush(&fmu->context->findings);
+        return false;
+    }
+
+    const sst_member *member = member_named(fmu, "modelDescription.xml");
+    if (!member || member->size > LARGEST_DESCRIPTION) {
         return sst_program_report(program, &sst_rule_fmu_file, (sst_location){0},
                                   "%s has no modelDescription.xml of at most %d MiB", name,
                                   LARGEST_DESCRIPTION >> 20);
     }
 
     sst_arena arena = {0};
-    const char *xml = it ? sst_package_read(fmu->context, &arena, fmu->package, it) : NULL;
+    const char *xml = sst_package_read(fmu->context, &arena, fmu->package, member);
     sst_findings_flush(&fmu->context->findings);
-    bool fine = xml && sst_fmu_describe(program, fmu, xml, it->size);
+    bool fine = xml && sst_fmu_describe(program, fmu, xml, member->size);
     sst_arena_free(&arena);
     return fine;
+}
+
+// Returns 0 or an errno value.
+static int write_file(const char *path, const char *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file) {
+        return errno;
+    }
+    bool written = fwrite(bytes, 1, size, file) == size;
+    bool closed = fclose(file) == 0;
+    return written && closed ? 0 : errno;
 }
 
 static int write_member(const sst_fmu *fmu, const sst_member *member)
@@ -67,9 +84,7 @@ static int write_member(const sst_fmu *fmu, const sst_member *member)
     char *path = sst_file_join(&arena, fmu->folder, member->name);
     (void)sst_folder_make(sst_file_folder(&arena, path));
     const char *bytes = sst_package_read(fmu->context, &arena, fmu->package, member);
-    FILE *file = bytes ? fopen(path, "wb") : NULL;
-    bool written = file && fwrite(bytes, 1, member->size, file) == member->size;
-    int error = (!file || fclose(file) == 0) && written ? 0 : bytes ? errno : EILSEQ;
+    int error = bytes ? write_file(path, bytes, member->size) : EILSEQ;
     if (!error && member->executable && chmod(path, S_IRWXU) != 0) {
         error = errno;
     }
@@ -101,11 +116,11 @@ bool sst_fmu_unpack(sst_program *program, sst_fmu *fmu)
 
     size_t total = 0;
     for (size_t i = 0; !error && i < fmu->package->count; i++) {
-        const sst_member *it = &fmu->package->members[i];
-        if (!sst_starts_with(it->name, "sources/") &&
-            !sst_starts_with(it->name, "documentation/")) {
-            total += it->size;
-            error = total > LARGEST_UNPACKED ? EFBIG : write_member(fmu, it);
+        const sst_member *member = &fmu->package->members[i];
+        if (!sst_starts_with(member->name, "sources/") &&
+            !sst_starts_with(member->name, "documentation/")) {
+            total += member->size;
+            error = total > LARGEST_UNPACKED ? EFBIG : write_member(fmu, member);
         }
     }
 

@@ -9,7 +9,7 @@
 
 enum { FMI_OK, FMI_WARNING, FMI_DISCARD, FMI_ERROR, FMI_FATAL };
 enum { FMI2_CO_SIMULATION = 1, FMI2_TERMINATED = 3 };
-enum { LONGEST_MESSAGE = 1024, MOST_NOTES = 1000, MOST_COMPLAINTS = 8 };
+enum { LONGEST_MESSAGE = 1024, MOST_NOTES = 1000, MOST_ERRORS = 8 };
 
 typedef struct {
     void (*log)(void *user, const char *instance, int status, const char *category,
@@ -49,19 +49,19 @@ typedef struct {
 
     // The FMU may log from threads of its own.
     pthread_mutex_t log_lock;
-    sst_text complaints; // The errors that it has logged in the present call.
-    int complaint_count, notes;
+    sst_text errors; // The errors that it has logged in the present call.
+    int error_count, notes;
     bool has_warned; // In the present call.
-} host;
+} fmu_host;
 
 // The process has one FMU, and some FMUs do not give the logger its pointer back.
-static host *only_host;
+static fmu_host *only_host;
 
 // ---- Answers and the log ----
 
-static void answer(const host *self, char kind, const char *format, ...) SST_PRINTF(3, 4);
+static void answer(const fmu_host *host, char kind, const char *format, ...) SST_PRINTF(3, 4);
 
-static void answer(const host *self, char kind, const char *format, ...)
+static void answer(const fmu_host *host, char kind, const char *format, ...)
 {
     sst_text line = {0};
     sst_text_append(&line, &kind, 1);
@@ -80,25 +80,25 @@ static void answer(const host *self, char kind, const char *format, ...)
         line.count--;
     }
     sst_text_add(&line, "\n");
-    while (send(self->channel, line.items, line.count, MSG_NOSIGNAL) < 0 && errno == EINTR) {
+    while (send(host->channel, line.items, line.count, MSG_NOSIGNAL) < 0 && errno == EINTR) {
     }
     free(line.items);
 }
 
-static void keep_message(host *self, int status, const char *message)
+static void keep_message(fmu_host *host, int status, const char *message)
 {
     if (status == FMI_OK) {
-        if (++self->notes <= MOST_NOTES) {
-            answer(self, SST_FMU_NOTE, "%s", message);
+        if (++host->notes <= MOST_NOTES) {
+            answer(host, SST_FMU_NOTE, "%s", message);
         } else {
-            answer(self, SST_FMU_NOTE,
+            answer(host, SST_FMU_NOTE,
                    "(from here on, only the FMU's warnings and errors are shown)");
         }
-    } else if (status == FMI_WARNING || self->complaint_count == MOST_COMPLAINTS) {
-        self->has_warned = true;
-        answer(self, SST_FMU_WARNING, "%s", message);
+    } else if (status == FMI_WARNING || host->error_count == MOST_ERRORS) {
+        host->has_warned = true;
+        answer(host, SST_FMU_WARNING, "%s", message);
     } else {
-        sst_text_format(&self->complaints, "%s%s", self->complaint_count++ ? "; " : "", message);
+        sst_text_format(&host->errors, "%s%s", host->error_count++ ? "; " : "", message);
     }
 }
 
@@ -106,20 +106,20 @@ static void log_fmi2(void *user, const char *instance, int status, const char *c
                      const char *format, ...)
 {
     (void)user, (void)instance;
-    host *self = only_host;
-    pthread_mutex_lock(&self->log_lock);
+    fmu_host *host = only_host;
+    pthread_mutex_lock(&host->log_lock);
 
     // Categories such as logFmi2Call only repeat each call that is made here.
     bool is_trace = category && strstr(category, "Call");
-    if (format && (status != FMI_OK || (!is_trace && self->notes <= MOST_NOTES))) {
+    if (format && (status != FMI_OK || (!is_trace && host->notes <= MOST_NOTES))) {
         char message[LONGEST_MESSAGE];
         va_list arguments;
         va_start(arguments, format);
         (void)vsnprintf(message, sizeof message, format, arguments);
         va_end(arguments);
-        keep_message(self, status, message);
+        keep_message(host, status, message);
     }
-    pthread_mutex_unlock(&self->log_lock);
+    pthread_mutex_unlock(&host->log_lock);
 }
 
 static void log_fmi3(void *user, int status, const char *category, const char *message)
@@ -128,71 +128,71 @@ static void log_fmi3(void *user, int status, const char *category, const char *m
 }
 
 // Judges the status of one call, and passes on what was logged in it. `object` may be empty.
-static bool succeeds(host *self, int status, const char *action, const char *object)
+static bool check_status(fmu_host *host, int status, const char *action, const char *object)
 {
     static const char *const names[] = {"OK", "Warning", "Discard", "Error", "Fatal"};
     const char *name = status >= FMI_OK && status <= FMI_FATAL ? names[status] : "unknown";
     bool fine = status == FMI_OK || status == FMI_WARNING;
-    self->is_fatal |= status == FMI_FATAL;
+    host->is_fatal |= status == FMI_FATAL;
 
-    pthread_mutex_lock(&self->log_lock);
-    const char *logged = sst_text_string(&self->complaints);
+    pthread_mutex_lock(&host->log_lock);
+    const char *logged = sst_text_string(&host->errors);
     if (!fine) {
-        answer(self, SST_FMU_FAILED, "at %g s, the FMU fails to %s%s (status %s)%s%s", self->time,
+        answer(host, SST_FMU_FAILED, "at %g s, the FMU fails to %s%s (status %s)%s%s", host->time,
                action, object, name, *logged ? ": " : "", logged);
     } else if (*logged) {
-        answer(self, SST_FMU_WARNING, "%s", logged);
-    } else if (status == FMI_WARNING && !self->has_warned) {
-        answer(self, SST_FMU_WARNING, "it gives a warning with no text when asked to %s%s", action,
+        answer(host, SST_FMU_WARNING, "%s", logged);
+    } else if (status == FMI_WARNING && !host->has_warned) {
+        answer(host, SST_FMU_WARNING, "it gives a warning with no text when asked to %s%s", action,
                object);
     }
 
-    self->complaints.count = 0;
-    self->complaint_count = 0;
-    self->has_warned = false;
-    pthread_mutex_unlock(&self->log_lock);
+    host->errors.count = 0;
+    host->error_count = 0;
+    host->has_warned = false;
+    pthread_mutex_unlock(&host->log_lock);
     return fine;
 }
 
 // ---- The library's functions ----
 
-static void *find(const host *self, const char *verb, const char *noun)
+static void *find(const fmu_host *host, const char *verb, const char *noun)
 {
     char name[64];
-    (void)snprintf(name, sizeof name, "fmi%d%s%s", self->fmu->version, verb, noun);
-    return sst_library_find(&self->library, name);
+    (void)snprintf(name, sizeof name, "fmi%d%s%s", host->fmu->version, verb, noun);
+    return sst_library_find(&host->library, name);
 }
 
 // NULL after answering that the library lacks it.
-static void *require(const host *self, const char *verb, const char *noun)
+static void *require(const fmu_host *host, const char *verb, const char *noun)
 {
-    void *function = find(self, verb, noun);
+    void *function = find(host, verb, noun);
     if (!function) {
-        answer(self, SST_FMU_UNLOADABLE, "its library has no function fmi%d%s%s",
-               self->fmu->version, verb, noun);
+        answer(host, SST_FMU_UNLOADABLE, "its library has no function fmi%d%s%s",
+               host->fmu->version, verb, noun);
     }
     return function;
 }
 
-static bool call(host *self, const char *name, const char *action)
+static bool call(fmu_host *host, const char *name, const char *action)
 {
-    int (*function)(void *instance) = require(self, name, "");
-    return function && succeeds(self, function(self->instance), action, "");
+    int (*function)(void *instance) = require(host, name, "");
+    return function && check_status(host, function(host->instance), action, "");
 }
 
 // ---- Values ----
 
-static const char *type_name(const host *self, sst_fmi_type type)
+static const char *type_name(const fmu_host *host, sst_fmi_type type)
 {
-    if (self->fmu->version == 3 || type == SST_FMI_BOOLEAN) {
+    if (host->fmu->version == 3 || type == SST_FMI_BOOLEAN) {
         return sst_fmi_types[type].name;
     }
     return type == SST_FMI_INT32 ? "Integer" : "Real";
 }
 
-static size_t type_size(const host *self, sst_fmi_type type)
+static size_t type_size(const fmu_host *host, sst_fmi_type type)
 {
-    return self->fmu->version == 2 && type == SST_FMI_BOOLEAN ? sizeof(int)
+    return host->fmu->version == 2 && type == SST_FMI_BOOLEAN ? sizeof(int)
                                                               : sst_fmi_types[type].size;
 }
 
@@ -236,31 +236,31 @@ static double decode(sst_fmi_type type, fmi_value value)
 }
 
 // Gets or sets a variable through `buffer`.
-static bool transfer(host *self, const sst_fmu_variable *variable, bool to_set)
+static bool transfer(fmu_host *host, const sst_fmu_variable *variable, bool to_set)
 {
-    void **accessor = to_set ? &self->setters[variable->type] : &self->getters[variable->type];
+    void **accessor = to_set ? &host->setters[variable->type] : &host->getters[variable->type];
     if (!*accessor) {
-        *accessor = require(self, to_set ? "Set" : "Get", type_name(self, variable->type));
+        *accessor = require(host, to_set ? "Set" : "Get", type_name(host, variable->type));
     }
     if (!*accessor) {
         return false;
     }
 
     int status;
-    if (self->fmu->version == 2) {
+    if (host->fmu->version == 2) {
         status =
-            ((fmi2_access *)*accessor)(self->instance, &variable->reference, 1, self->buffer.items);
+            ((fmi2_access *)*accessor)(host->instance, &variable->reference, 1, host->buffer.items);
     } else {
-        status = ((fmi3_access *)*accessor)(self->instance, &variable->reference, 1,
-                                            self->buffer.items, variable->count);
+        status = ((fmi3_access *)*accessor)(host->instance, &variable->reference, 1,
+                                            host->buffer.items, variable->count);
     }
-    return succeeds(self, status, to_set ? "take the new value of " : "give the value of ",
-                    variable->name);
+    return check_status(host, status, to_set ? "take the new value of " : "give the value of ",
+                        variable->name);
 }
 
-static bool set_marked(host *self, bool with_inputs)
+static bool set_marked(fmu_host *host, bool with_inputs)
 {
-    const sst_fmu *fmu = self->fmu;
+    const sst_fmu *fmu = host->fmu;
     for (size_t i = 0; i < fmu->variables.count; i++) {
         const sst_fmu_variable *variable = &fmu->variables.items[i];
         if (!fmu->marks[i].to_set || (variable->causality == SST_FMI_INPUT && !with_inputs)) {
@@ -269,37 +269,37 @@ static bool set_marked(host *self, bool with_inputs)
 
         fmu->marks[i].to_set = false;
 
-        self->buffer.count = 0;
+        host->buffer.count = 0;
         for (size_t k = 0; k < variable->count; k++) {
             fmi_value value = encode(variable->type, fmu->values[variable->first + k]);
-            sst_text_append(&self->buffer, &value, type_size(self, variable->type));
+            sst_text_append(&host->buffer, &value, type_size(host, variable->type));
         }
-        if (!transfer(self, variable, true)) {
+        if (!transfer(host, variable, true)) {
             return false;
         }
     }
     return true;
 }
 
-static bool get_marked(host *self)
+static bool get_marked(fmu_host *host)
 {
-    const sst_fmu *fmu = self->fmu;
+    const sst_fmu *fmu = host->fmu;
     for (size_t i = 0; i < fmu->variables.count; i++) {
         const sst_fmu_variable *variable = &fmu->variables.items[i];
         if (!fmu->marks[i].to_get) {
             continue;
         }
 
-        size_t size = type_size(self, variable->type);
-        self->buffer.count = 0;
-        sst_text_repeat(&self->buffer, 0, variable->count * size);
-        if (!transfer(self, variable, false)) {
+        size_t size = type_size(host, variable->type);
+        host->buffer.count = 0;
+        sst_text_repeat(&host->buffer, 0, variable->count * size);
+        if (!transfer(host, variable, false)) {
             return false;
         }
 
         for (size_t k = 0; k < variable->count; k++) {
             fmi_value value = {.uint64 = 0};
-            memcpy(&value, self->buffer.items + k * size, size);
+            memcpy(&value, host->buffer.items + k * size, size);
             fmu->values[variable->first + k] = decode(variable->type, value);
         }
     }
@@ -321,11 +321,11 @@ static const char *file_uri(sst_arena *arena, const char *path)
 
 // Logging is on, since an FMU that keeps to the standard is otherwise silent even about errors. It
 // handles its own events, and may not return early from a step.
-static bool instantiate(host *self)
+static bool instantiate(fmu_host *host)
 {
-    const sst_fmu *fmu = self->fmu;
-    const char *resources = sst_file_join(&self->arena, fmu->folder, "resources");
-    void *function = require(self, "Instantiate", fmu->version == 2 ? "" : "CoSimulation");
+    const sst_fmu *fmu = host->fmu;
+    const char *resources = sst_file_join(&host->arena, fmu->folder, "resources");
+    void *function = require(host, "Instantiate", fmu->version == 2 ? "" : "CoSimulation");
     if (!function) {
         return false;
     }
@@ -333,156 +333,164 @@ static bool instantiate(host *self)
     if (fmu->version == 2) {
         void *(*create)(const char *name, int type, const char *guid, const char *resources,
                         const fmi2_callbacks *callbacks, int visible, int logging) = function;
-        self->callbacks = (fmi2_callbacks){log_fmi2, calloc, free, NULL, self};
-        self->instance = create(fmu->identifier, FMI2_CO_SIMULATION, fmu->token,
-                                file_uri(&self->arena, resources), &self->callbacks, false, true);
+        host->callbacks = (fmi2_callbacks){log_fmi2, calloc, free, NULL, host};
+        host->instance = create(fmu->identifier, FMI2_CO_SIMULATION, fmu->token,
+                                file_uri(&host->arena, resources), &host->callbacks, false, true);
     } else {
         void *(*create)(const char *name, const char *token, const char *resources, bool visible,
                         bool logging, bool event_mode, bool early_return,
                         const uint32_t *intermediates, size_t intermediate_count, void *user,
                         fmi3_logger *log, void *intermediate_update) = function;
-        self->instance =
-            create(fmu->identifier, fmu->token, sst_arena_format(&self->arena, "%s/", resources),
-                   false, true, false, false, NULL, 0, self, log_fmi3, NULL);
+        host->instance =
+            create(fmu->identifier, fmu->token, sst_arena_format(&host->arena, "%s/", resources),
+                   false, true, false, false, NULL, 0, host, log_fmi3, NULL);
     }
-    return succeeds(self, self->instance ? FMI_OK : FMI_ERROR, "make an instance", "");
+    return check_status(host, host->instance ? FMI_OK : FMI_ERROR, "make an instance", "");
 }
 
-static bool enter_initialisation(host *self)
+static bool enter_initialisation(fmu_host *host)
 {
     static const char action[] = "begin its initialisation";
-    double tolerance = self->fmu->tolerance;
-    if (self->fmu->version == 2) {
+    double tolerance = host->fmu->tolerance;
+    if (host->fmu->version == 2) {
         int (*set_up)(void *instance, int has_tolerance, double tolerance, double start,
-                      int has_stop, double stop) = require(self, "SetupExperiment", "");
+                      int has_stop, double stop) = require(host, "SetupExperiment", "");
         return set_up &&
-               succeeds(self,
-                        set_up(self->instance, tolerance > 0, tolerance, self->time, false, 0),
-                        "set up its experiment", "") &&
-               call(self, "EnterInitializationMode", action);
+               check_status(host,
+                            set_up(host->instance, tolerance > 0, tolerance, host->time, false, 0),
+                            "set up its experiment", "") &&
+               call(host, "EnterInitializationMode", action);
     }
 
     int (*enter)(void *instance, bool has_tolerance, double tolerance, double start, bool has_stop,
-                 double stop) = require(self, "EnterInitializationMode", "");
+                 double stop) = require(host, "EnterInitializationMode", "");
     return enter &&
-           succeeds(self, enter(self->instance, tolerance > 0, tolerance, self->time, false, 0),
-                    action, "");
+           check_status(host, enter(host->instance, tolerance > 0, tolerance, host->time, false, 0),
+                        action, "");
 }
 
 // Parameters go in before initialisation begins. FMI 2.0 takes inputs only after that.
-static bool load(host *self)
+static bool load(fmu_host *host)
 {
-    if (!sst_library_load_foreign(&self->library, self->fmu->library)) {
-        answer(self, SST_FMU_UNLOADABLE, "%s", self->library.problem);
+    if (!sst_library_load_foreign(&host->library, host->fmu->library)) {
+        answer(host, SST_FMU_UNLOADABLE, "%s", host->library.problem);
         return false;
     }
-    self->do_step = require(self, "DoStep", "");
-    return self->do_step && instantiate(self) && set_marked(self, false) &&
-           enter_initialisation(self);
+    host->do_step = require(host, "DoStep", "");
+    return host->do_step && instantiate(host) && set_marked(host, false) &&
+           enter_initialisation(host);
 }
 
 // In FMI 2, an FMU ends its simulation by discarding a step and then saying so.
-static bool step_fmi2(host *self, double length)
+static bool step_fmi2(fmu_host *host, double length)
 {
-    int (*do_step)(void *instance, double time, double length, int no_way_back) = self->do_step;
-    int status = do_step(self->instance, self->time, length, true);
+    int (*do_step)(void *instance, double time, double length, int no_rollback) = host->do_step;
+    int status = do_step(host->instance, host->time, length, true);
     if (status == FMI_DISCARD) {
-        int (*ask)(void *instance, int kind, int *value) = find(self, "GetBooleanStatus", "");
+        int (*ask)(void *instance, int kind, int *value) = find(host, "GetBooleanStatus", "");
         int terminated = false;
-        self->has_ended =
-            ask && ask(self->instance, FMI2_TERMINATED, &terminated) <= FMI_WARNING && terminated;
+        host->has_ended =
+            ask && ask(host->instance, FMI2_TERMINATED, &terminated) <= FMI_WARNING && terminated;
     }
-    return succeeds(self, self->has_ended ? FMI_OK : status, "take a step", "");
+    return check_status(host, host->has_ended ? FMI_OK : status, "take a step", "");
 }
 
-static bool step_fmi3(host *self, double length)
+static bool step_fmi3(fmu_host *host, double length)
 {
-    int (*do_step)(void *instance, double time, double length, bool no_way_back, bool *has_event,
-                   bool *ends, bool *is_early, double *reached) = self->do_step;
+    int (*do_step)(void *instance, double time, double length, bool no_rollback, bool *has_event,
+                   bool *ends, bool *is_early, double *reached) = host->do_step;
     bool has_event = false;
     bool is_early = false;
-    double reached = self->time + length;
-    int status = do_step(self->instance, self->time, length, true, &has_event, &self->has_ended,
+    double reached = host->time + length;
+    int status = do_step(host->instance, host->time, length, true, &has_event, &host->has_ended,
                          &is_early, &reached);
-    if (!succeeds(self, self->has_ended && status == FMI_DISCARD ? FMI_OK : status, "take a step",
-                  "")) {
+    if (!check_status(host, host->has_ended && status == FMI_DISCARD ? FMI_OK : status,
+                      "take a step", "")) {
         return false;
     }
 
-    if (is_early && !self->has_ended && reached < self->time + length * (1 - 1e-6)) {
-        answer(self, SST_FMU_FAILED,
+    if (is_early && !host->has_ended && reached < host->time + length * (1 - 1e-6)) {
+        answer(host, SST_FMU_FAILED,
                "at %g s, the FMU returns early from a step to %g s, which it was told not to do",
-               reached, self->time + length);
+               reached, host->time + length);
         return false;
     }
     return true;
 }
 
-static bool take_steps(host *self, const sst_fmu_order *order)
+static bool take_steps(fmu_host *host, const sst_fmu_request *request)
 {
-    bool fine = set_marked(self, true);
-    for (uint64_t i = 1; fine && i <= order->steps && !self->has_ended; i++) {
-        fine = (self->fmu->version == 2 ? step_fmi2 : step_fmi3)(self, order->length);
-        self->time = order->time + (double)i * order->length;
+    bool fine = set_marked(host, true);
+    for (uint64_t i = 1; fine && i <= request->steps && !host->has_ended; i++) {
+        if (host->fmu->version == 2) {
+            fine = step_fmi2(host, request->length);
+        } else {
+            fine = step_fmi3(host, request->length);
+        }
+        host->time = request->time + (double)i * request->length;
     }
     return fine;
 }
 
 // False after answering why it fails.
-static bool carry_out(host *self, const sst_fmu_order *order)
+static bool carry_out(fmu_host *host, const sst_fmu_request *request)
 {
-    self->time = order->time;
-    if (!self->library.handle && !load(self)) {
+    host->time = request->time;
+    if (!host->library.handle && !load(host)) {
         return false;
     }
 
-    switch (order->action) {
+    switch (request->action) {
     case SST_FMU_SETTLE:
-        return set_marked(self, true) && get_marked(self);
+        return set_marked(host, true) && get_marked(host);
     case SST_FMU_START:
-        return set_marked(self, true) && call(self, "ExitInitializationMode", "initialise") &&
-               get_marked(self);
+        return set_marked(host, true) && call(host, "ExitInitializationMode", "initialise") &&
+               get_marked(host);
     case SST_FMU_STEP:
-        return take_steps(self, order) && get_marked(self);
+        return take_steps(host, request) && get_marked(host);
     case SST_FMU_GET:
-        return get_marked(self);
+        return get_marked(host);
     default:
-        return !find(self, "Terminate", "") || call(self, "Terminate", "terminate");
+        if (!find(host, "Terminate", "")) {
+            return true;
+        }
+        return call(host, "Terminate", "terminate");
     }
 }
 
-static void free_instance(host *self)
+static void free_instance(fmu_host *host)
 {
-    void (*release)(void *instance) = self->instance ? find(self, "FreeInstance", "") : NULL;
-    if (release && !self->is_fatal) {
-        release(self->instance);
-        succeeds(self, FMI_OK, "free its instance", "");
+    void (*release)(void *instance) = host->instance ? find(host, "FreeInstance", "") : NULL;
+    if (release && !host->is_fatal) {
+        release(host->instance);
+        check_status(host, FMI_OK, "free its instance", "");
     }
-    self->instance = NULL;
+    host->instance = NULL;
 }
 
-void sst_fmu_obey(void *fmu, int channel)
+void sst_fmu_serve(void *fmu, int channel)
 {
     // It is never freed, since the FMU may log until the process has ended.
-    host *self = only_host = sst_allocate(1, sizeof *self);
-    *self = (host){.fmu = fmu, .channel = channel};
-    pthread_mutex_init(&self->log_lock, NULL);
+    fmu_host *host = sst_allocate(1, sizeof *host);
+    only_host = host;
+    *host = (fmu_host){.fmu = fmu, .channel = channel};
+    pthread_mutex_init(&host->log_lock, NULL);
 
     for (;;) {
-        sst_fmu_order order;
-        ssize_t size = recv(channel, &order, sizeof order, MSG_WAITALL);
+        sst_fmu_request request;
+        ssize_t size = recv(channel, &request, sizeof request, MSG_WAITALL);
         if (size < 0 && errno == EINTR) {
             continue;
         }
-        if (size != sizeof order || !carry_out(self, &order)) {
+        if (size != sizeof request || !carry_out(host, &request)) {
             break;
         }
 
         // An FMU may write its files as it is freed, so the answer waits for that.
-        if (order.action == SST_FMU_TERMINATE) {
-            free_instance(self);
+        if (request.action == SST_FMU_TERMINATE) {
+            free_instance(host);
         }
-        answer(self, self->has_ended ? SST_FMU_ENDED : SST_FMU_DONE, "%s", "");
+        answer(host, host->has_ended ? SST_FMU_ENDED : SST_FMU_DONE, "%s", "");
     }
-    free_instance(self);
+    free_instance(host);
 }

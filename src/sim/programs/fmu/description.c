@@ -23,9 +23,9 @@ const sst_fmi_type_facts sst_fmi_types[] = {
     {"Boolean", 1, -INFINITY, INFINITY}};
 
 typedef struct {
-    double size;        // NaN where it is
-    uint32_t reference; // the value of this variable.
-} dimension;
+    double size;        // NaN where a variable gives the size.
+    uint32_t reference; // That variable.
+} fmi_dimension;
 
 // A variable or a type, as the description declares it.
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     const char *unit, *start;
     size_t first_alias, alias_count;
     size_t first_dimension, rank;
-} declaration;
+} fmi_declaration;
 
 typedef struct {
     sst_program *program;
@@ -45,12 +45,12 @@ typedef struct {
     bool has_failed;
 
     sst_arena arena;
-    declaration *current;
-    SST_VECTOR(declaration *) variables;
+    fmi_declaration *current;
+    SST_VECTOR(fmi_declaration *) variables;
     SST_VECTOR(const char *) aliases;
-    SST_VECTOR(dimension) dimensions;
+    SST_VECTOR(fmi_dimension) dimensions;
     sst_map types_by_name, variables_by_reference, ports_by_name;
-} reader;
+} description_reader;
 
 // ---- Attributes ----
 
@@ -64,9 +64,9 @@ static const char *attribute(const char **attributes, const char *name, const ch
     return otherwise;
 }
 
-static const char *kept(const reader *it, const char *text)
+static const char *keep(const description_reader *reader, const char *text)
 {
-    return text ? sst_arena_text(&it->program->arena, text, strlen(text)) : NULL;
+    return text ? sst_arena_text(&reader->program->arena, text, strlen(text)) : NULL;
 }
 
 // Reads one number or Boolean of XML Schema. Returns what follows it, or NULL where there is none.
@@ -88,18 +88,19 @@ static const char *take_number(const char *text, double *value)
     return sst_parse_double(text, value);
 }
 
-static void refuse(reader *it, const char *problem)
+static void refuse(description_reader *reader, const char *problem)
 {
-    if (!it->has_failed) {
-        sst_program_report(it->program, &sst_rule_fmu_file, (sst_location){0},
+    if (!reader->has_failed) {
+        sst_program_report(reader->program, &sst_rule_fmu_file, (sst_location){0},
                            "line %lu of the description in %s: %s",
-                           (unsigned long)XML_GetCurrentLineNumber(it->parser),
-                           it->program->source.name, problem);
+                           (unsigned long)XML_GetCurrentLineNumber(reader->parser),
+                           reader->program->source.name, problem);
     }
-    it->has_failed = true;
+    reader->has_failed = true;
 }
 
-static double number(reader *it, const char **attributes, const char *name, double otherwise)
+static double number(description_reader *reader, const char **attributes, const char *name,
+                     double otherwise)
 {
     const char *text = attribute(attributes, name, NULL);
     if (!text) {
@@ -108,7 +109,8 @@ static double number(reader *it, const char **attributes, const char *name, doub
     double value = otherwise;
     const char *end = take_number(text, &value);
     if (!end || end[strspn(end, " ")]) {
-        refuse(it, sst_arena_format(&it->arena, "%s is '%s', which is no number", name, text));
+        refuse(reader,
+               sst_arena_format(&reader->arena, "%s is '%s', which is no number", name, text));
     }
     return value;
 }
@@ -120,11 +122,11 @@ static double bound(const char **attributes, const char *name, double otherwise)
     return take_number(attribute(attributes, name, ""), &value) ? value : otherwise;
 }
 
-static uint32_t value_reference(reader *it, const char **attributes)
+static uint32_t value_reference(description_reader *reader, const char **attributes)
 {
-    double value = number(it, attributes, "valueReference", NAN);
+    double value = number(reader, attributes, "valueReference", NAN);
     if (!(value >= 0 && value <= UINT32_MAX)) {
-        refuse(it, "a valueReference from 0 to 4294967295 is needed");
+        refuse(reader, "a valueReference from 0 to 4294967295 is needed");
         return 0;
     }
     return (uint32_t)value;
@@ -132,9 +134,9 @@ static uint32_t value_reference(reader *it, const char **attributes)
 
 // ---- Declarations ----
 
-static uint64_t name_key(const reader *it, const char *name)
+static uint64_t name_key(const description_reader *reader, const char *name)
 {
-    return SST_KEY(sst_runtime_name(it->program->runtime, name));
+    return SST_KEY(sst_runtime_name(reader->program->runtime, name));
 }
 
 static sst_fmi_causality causality_of(const char **attributes)
@@ -150,32 +152,38 @@ static sst_fmi_causality causality_of(const char **attributes)
     return sst_equal(causality, "output") ? SST_FMI_OUTPUT : SST_FMI_LOCAL;
 }
 
-static void begin_declaration(reader *it, const char *element, const char **attributes)
+static void begin_declaration(description_reader *reader, const char *element,
+                              const char **attributes)
 {
-    declaration *made = it->current = SST_NEW(&it->arena, declaration, 1);
-    made->variable = (sst_fmu_variable){.name = kept(it, attribute(attributes, "name", "")),
-                                        .causality = causality_of(attributes),
-                                        .min = -INFINITY,
-                                        .max = INFINITY};
-    made->first_alias = it->aliases.count;
-    made->first_dimension = it->dimensions.count;
-    if (it->section == IN_TYPES) {
-        sst_map_at(&it->types_by_name, name_key(it, made->variable.name), 0)->pointer = made;
+    fmi_declaration *declaration = SST_NEW(&reader->arena, fmi_declaration, 1);
+    reader->current = declaration;
+    declaration->variable =
+        (sst_fmu_variable){.name = keep(reader, attribute(attributes, "name", "")),
+                           .causality = causality_of(attributes),
+                           .min = -INFINITY,
+                           .max = INFINITY};
+    declaration->first_alias = reader->aliases.count;
+    declaration->first_dimension = reader->dimensions.count;
+    if (reader->section == IN_TYPES) {
+        sst_map_at(&reader->types_by_name, name_key(reader, declaration->variable.name), 0)
+            ->pointer = declaration;
         return;
     }
 
-    made->variable.reference = value_reference(it, attributes);
-    sst_map_at(&it->variables_by_reference, 1, made->variable.reference)->pointer = made;
-    SST_PUSH(&it->variables, made);
+    declaration->variable.reference = value_reference(reader, attributes);
+    sst_map_at(&reader->variables_by_reference, 1, declaration->variable.reference)->pointer =
+        declaration;
+    SST_PUSH(&reader->variables, declaration);
 
     // Structural parameters and clocked variables need modes of FMI that are never entered here.
     const char *causality = attribute(attributes, "causality", "");
-    made->is_hidden = sst_equal(causality, "independent") ||
-                      sst_equal(causality, "structuralParameter") ||
-                      *attribute(attributes, "clocks", "");
-    if (sst_equal(element, "Clock") && made->variable.causality == SST_FMI_INPUT) {
-        refuse(it, sst_arena_format(&it->arena, "%s is an input clock, which nothing would tick",
-                                    made->variable.name));
+    declaration->is_hidden = sst_equal(causality, "independent") ||
+                             sst_equal(causality, "structuralParameter") ||
+                             *attribute(attributes, "clocks", "");
+    if (sst_equal(element, "Clock") && declaration->variable.causality == SST_FMI_INPUT) {
+        refuse(reader,
+               sst_arena_format(&reader->arena, "%s is an input clock, which nothing would tick",
+                                declaration->variable.name));
     }
 }
 
@@ -200,98 +208,98 @@ static sst_fmi_type type_named(int version, const char *element)
 }
 
 // FMI 3 names the declaration's own element after its type; FMI 2 has a child for that.
-static void read_type(reader *it, const char *element, const char **attributes)
+static void read_type(description_reader *reader, const char *element, const char **attributes)
 {
-    declaration *made = it->current;
-    sst_fmi_type type = type_named(it->fmu->version, element);
-    if (it->section == IN_VARIABLES) {
+    fmi_declaration *declaration = reader->current;
+    sst_fmi_type type = type_named(reader->fmu->version, element);
+    if (reader->section == IN_VARIABLES) {
         if (type == SST_FMI_TYPES) {
             return;
         }
-        made->is_number = true;
-        made->variable.type = type;
-        made->start = kept(it, attribute(attributes, "start", NULL));
+        declaration->is_number = true;
+        declaration->variable.type = type;
+        declaration->start = keep(reader, attribute(attributes, "start", NULL));
     }
 
-    uint64_t key = name_key(it, attribute(attributes, "declaredType", ""));
-    const declaration *declared = sst_map_get(&it->types_by_name, key, 0).pointer;
-    const declaration *base = declared ? declared : made;
-    made->unit = kept(it, attribute(attributes, "unit", base->unit));
-    made->variable.min = bound(attributes, "min", base->variable.min);
-    made->variable.max = bound(attributes, "max", base->variable.max);
+    uint64_t key = name_key(reader, attribute(attributes, "declaredType", ""));
+    const fmi_declaration *declared = sst_map_get(&reader->types_by_name, key, 0).pointer;
+    const fmi_declaration *base = declared ? declared : declaration;
+    declaration->unit = keep(reader, attribute(attributes, "unit", base->unit));
+    declaration->variable.min = bound(attributes, "min", base->variable.min);
+    declaration->variable.max = bound(attributes, "max", base->variable.max);
 }
 
-static void read_child(reader *it, const char *element, const char **attributes)
+static void read_child(description_reader *reader, const char *element, const char **attributes)
 {
     if (sst_equal(element, "Alias")) {
-        SST_PUSH(&it->aliases, kept(it, attribute(attributes, "name", "")));
-        it->current->alias_count++;
+        SST_PUSH(&reader->aliases, keep(reader, attribute(attributes, "name", "")));
+        reader->current->alias_count++;
     } else if (sst_equal(element, "Dimension")) {
-        dimension made = {.size = number(it, attributes, "start", NAN)};
-        if (isnan(made.size)) {
-            made.reference = value_reference(it, attributes);
+        fmi_dimension dimension = {.size = number(reader, attributes, "start", NAN)};
+        if (isnan(dimension.size)) {
+            dimension.reference = value_reference(reader, attributes);
         }
-        SST_PUSH(&it->dimensions, made);
-        it->current->rank++;
-    } else if (it->fmu->version == 2) {
-        read_type(it, element, attributes);
+        SST_PUSH(&reader->dimensions, dimension);
+        reader->current->rank++;
+    } else if (reader->fmu->version == 2) {
+        read_type(reader, element, attributes);
     }
 }
 
-static void read_root(reader *it, const char **attributes)
+static void read_root(description_reader *reader, const char **attributes)
 {
     const char *version = attribute(attributes, "fmiVersion", "");
     if (sst_starts_with(version, "2.")) {
-        it->fmu->version = 2;
-        it->fmu->token = kept(it, attribute(attributes, "guid", ""));
+        reader->fmu->version = 2;
+        reader->fmu->token = keep(reader, attribute(attributes, "guid", ""));
     } else if (sst_starts_with(version, "3.")) {
-        it->fmu->version = 3;
-        it->fmu->token = kept(it, attribute(attributes, "instantiationToken", ""));
+        reader->fmu->version = 3;
+        reader->fmu->token = keep(reader, attribute(attributes, "instantiationToken", ""));
     }
 }
 
-static void begin_section(reader *it, const char *element, const char **attributes)
+static void begin_section(description_reader *reader, const char *element, const char **attributes)
 {
-    sst_fmu *fmu = it->fmu;
-    it->section = IN_OTHER;
+    sst_fmu *fmu = reader->fmu;
+    reader->section = IN_OTHER;
     if (sst_equal(element, "ModelVariables")) {
-        it->section = IN_VARIABLES;
+        reader->section = IN_VARIABLES;
     } else if (sst_equal(element, "TypeDefinitions")) {
-        it->section = IN_TYPES;
+        reader->section = IN_TYPES;
     } else if (sst_equal(element, "DefaultExperiment")) {
-        fmu->tolerance = number(it, attributes, "tolerance", 0);
+        fmu->tolerance = number(reader, attributes, "tolerance", 0);
     } else if (sst_equal(element, "CoSimulation")) {
-        fmu->identifier = kept(it, attribute(attributes, "modelIdentifier", NULL));
+        fmu->identifier = keep(reader, attribute(attributes, "modelIdentifier", NULL));
         fmu->takes_any_step =
-            number(it, attributes, "canHandleVariableCommunicationStepSize", 0) != 0;
-        fmu->internal_step = number(it, attributes, "fixedInternalStepSize", 0);
+            number(reader, attributes, "canHandleVariableCommunicationStepSize", 0) != 0;
+        fmu->internal_step = number(reader, attributes, "fixedInternalStepSize", 0);
         if (fmu->internal_step != 0 &&
             !(fmu->internal_step >= 1e-12 && fmu->internal_step < 1e12)) {
-            refuse(it, "fixedInternalStepSize must be from 1e-12 to 1e12 s");
+            refuse(reader, "fixedInternalStepSize must be from 1e-12 to 1e12 s");
         }
     }
 }
 
 static void open_element(void *user, const char *element, const char **attributes)
 {
-    reader *it = user;
-    it->depth++;
-    if (it->depth == 1) {
-        read_root(it, attributes);
-    } else if (it->depth == 2 && it->fmu->version) {
-        begin_section(it, element, attributes);
-    } else if (it->depth == 3 && it->section != IN_OTHER) {
-        begin_declaration(it, element, attributes);
-        read_type(it, element, attributes);
-    } else if (it->depth == 4 && it->section != IN_OTHER) {
-        read_child(it, element, attributes);
+    description_reader *reader = user;
+    reader->depth++;
+    if (reader->depth == 1) {
+        read_root(reader, attributes);
+    } else if (reader->depth == 2 && reader->fmu->version) {
+        begin_section(reader, element, attributes);
+    } else if (reader->depth == 3 && reader->section != IN_OTHER) {
+        begin_declaration(reader, element, attributes);
+        read_type(reader, element, attributes);
+    } else if (reader->depth == 4 && reader->section != IN_OTHER) {
+        read_child(reader, element, attributes);
     }
 }
 
 static void close_element(void *user, const char *element)
 {
     (void)element;
-    ((reader *)user)->depth--;
+    ((description_reader *)user)->depth--;
 }
 
 // Entities could make a small file into a huge one, and no FMU needs them.
@@ -299,13 +307,14 @@ static void refuse_doctype(void *user, const char *name, const char *system, con
                            int has_subset)
 {
     (void)name, (void)system, (void)public, (void)has_subset;
-    XML_StopParser(((reader *)user)->parser, false);
+    XML_StopParser(((description_reader *)user)->parser, false);
 }
 
 // ---- Ports ----
 
 // Fills in `sizes`, and returns the number of elements: 0 for an array that cannot be ports.
-static size_t measure(const reader *it, const declaration *declared, size_t *sizes)
+static size_t measure(const description_reader *reader, const fmi_declaration *declared,
+                      size_t *sizes)
 {
     if (declared->rank > MOST_DIMENSIONS) {
         return 0;
@@ -313,9 +322,9 @@ static size_t measure(const reader *it, const declaration *declared, size_t *siz
 
     double count = 1;
     for (size_t i = 0; i < declared->rank; i++) {
-        dimension given = it->dimensions.items[declared->first_dimension + i];
-        const declaration *source =
-            sst_map_get(&it->variables_by_reference, 1, given.reference).pointer;
+        fmi_dimension given = reader->dimensions.items[declared->first_dimension + i];
+        const fmi_declaration *source =
+            sst_map_get(&reader->variables_by_reference, 1, given.reference).pointer;
         if (isnan(given.size) && source && source->start) {
             take_number(source->start, &given.size);
         }
@@ -330,20 +339,21 @@ static size_t measure(const reader *it, const declaration *declared, size_t *siz
 }
 
 // x[1] and x_1 would be one port. It goes to the variable that is spelt like it.
-static void add_port(reader *it, const declaration *declared, const char *name, size_t element)
+static void add_port(description_reader *reader, const fmi_declaration *declared, const char *name,
+                     size_t element)
 {
     static const sst_role_of_variable roles[] = {[SST_FMI_INPUT] = SST_ROLE_INPUT,
                                                  [SST_FMI_PARAMETER] = SST_ROLE_PARAMETER,
                                                  [SST_FMI_TUNABLE_PARAMETER] = SST_ROLE_INPUT,
                                                  [SST_FMI_OUTPUT] = SST_ROLE_OUTPUT,
                                                  [SST_FMI_LOCAL] = SST_ROLE_OUTPUT};
-    sst_fmu *fmu = it->fmu;
-    sst_variable port = {.name = sst_modelica_port_name(&it->program->arena, name),
+    sst_fmu *fmu = reader->fmu;
+    sst_variable port = {.name = sst_modelica_port_name(&reader->program->arena, name),
                          .role = roles[declared->variable.causality],
                          .unit = declared->unit};
 
-    sst_word *place =
-        sst_map_at(&it->ports_by_name, name_key(it, port.name), port.role == SST_ROLE_OUTPUT);
+    sst_word *place = sst_map_at(&reader->ports_by_name, name_key(reader, port.name),
+                                 port.role == SST_ROLE_OUTPUT);
     if (!place->number) {
         SST_PUSH(&fmu->ports, port);
         SST_PUSH(&fmu->element_of_port, element);
@@ -355,7 +365,7 @@ static void add_port(reader *it, const declaration *declared, const char *name, 
 }
 
 // Elements are in row-major order, and their subscripts count from 1, as those of Modelica do.
-static void add_ports(reader *it, const declaration *declared, const char *name,
+static void add_ports(description_reader *reader, const fmi_declaration *declared, const char *name,
                       const size_t *sizes)
 {
     sst_text text = {0};
@@ -367,23 +377,23 @@ static void add_ports(reader *it, const declaration *declared, const char *name,
             stride /= sizes[k];
             sst_text_format(&text, "[%zu]", i / stride % sizes[k] + 1);
         }
-        add_port(it, declared, sst_text_string(&text), declared->variable.first + i);
+        add_port(reader, declared, sst_text_string(&text), declared->variable.first + i);
     }
     free(text.items);
 }
 
-static bool add_variable(reader *it, declaration *declared)
+static bool add_variable(description_reader *reader, fmi_declaration *declared)
 {
-    sst_fmu *fmu = it->fmu;
+    sst_fmu *fmu = reader->fmu;
     size_t sizes[MOST_DIMENSIONS];
-    size_t count = measure(it, declared, sizes);
+    size_t count = measure(reader, declared, sizes);
     if (!declared->is_number || declared->is_hidden || !count) {
         return true;
     }
     if (fmu->elements.count + fmu->ports.count + count * (2 + declared->alias_count) >
         2 * (size_t)MOST_PORTS) {
-        return sst_program_report(it->program, &sst_rule_fmu_file, (sst_location){0},
-                                  "%s has more than %d ports", it->program->source.name,
+        return sst_program_report(reader->program, &sst_rule_fmu_file, (sst_location){0},
+                                  "%s has more than %d ports", reader->program->source.name,
                                   MOST_PORTS);
     }
 
@@ -394,56 +404,58 @@ static bool add_variable(reader *it, declaration *declared)
     const char *start = declared->start;
     double value = 0;
     for (size_t i = 0; i < count; i++) {
-        start = start ? take_number(start, &value) : NULL;
+        if (start) {
+            start = take_number(start, &value);
+        }
         SST_PUSH(&fmu->elements,
                  (sst_fmu_element){.variable = fmu->variables.count, .value = value});
     }
 
     SST_PUSH(&fmu->variables, declared->variable);
 
-    add_ports(it, declared, declared->variable.name, sizes);
+    add_ports(reader, declared, declared->variable.name, sizes);
     for (size_t i = 0; i < declared->alias_count; i++) {
-        add_ports(it, declared, it->aliases.items[declared->first_alias + i], sizes);
+        add_ports(reader, declared, reader->aliases.items[declared->first_alias + i], sizes);
     }
     return true;
 }
 
-static bool parse(reader *it, const char *xml, size_t size)
+static bool parse(description_reader *reader, const char *xml, size_t size)
 {
-    const char *name = it->program->source.name;
-    XML_SetUserData(it->parser, it);
-    XML_SetElementHandler(it->parser, open_element, close_element);
-    XML_SetStartDoctypeDeclHandler(it->parser, refuse_doctype);
-    if (XML_Parse(it->parser, xml, (int)size, true) != XML_STATUS_OK) {
-        return sst_program_report(it->program, &sst_rule_fmu_file, (sst_location){0},
+    const char *name = reader->program->source.name;
+    XML_SetUserData(reader->parser, reader);
+    XML_SetElementHandler(reader->parser, open_element, close_element);
+    XML_SetStartDoctypeDeclHandler(reader->parser, refuse_doctype);
+    if (XML_Parse(reader->parser, xml, (int)size, true) != XML_STATUS_OK) {
+        return sst_program_report(reader->program, &sst_rule_fmu_file, (sst_location){0},
                                   "line %lu of the description in %s is not plain XML: %s",
-                                  (unsigned long)XML_GetCurrentLineNumber(it->parser), name,
-                                  XML_ErrorString(XML_GetErrorCode(it->parser)));
+                                  (unsigned long)XML_GetCurrentLineNumber(reader->parser), name,
+                                  XML_ErrorString(XML_GetErrorCode(reader->parser)));
     }
 
-    if (!it->fmu->version || !it->fmu->identifier) {
-        return sst_program_report(it->program, &sst_rule_fmu_file, (sst_location){0},
+    if (!reader->fmu->version || !reader->fmu->identifier) {
+        return sst_program_report(reader->program, &sst_rule_fmu_file, (sst_location){0},
                                   "%s is not %s", name,
-                                  it->fmu->version ? "for co-simulation" : "of FMI 2 or 3");
+                                  reader->fmu->version ? "for co-simulation" : "of FMI 2 or 3");
     }
-    return !it->has_failed;
+    return !reader->has_failed;
 }
 
 bool sst_fmu_describe(sst_program *program, sst_fmu *fmu, const char *xml, size_t size)
 {
-    reader it = {.program = program, .fmu = fmu, .parser = XML_ParserCreate(NULL)};
-    bool fine = parse(&it, xml, size);
-    for (size_t i = 0; fine && i < it.variables.count; i++) {
-        fine = add_variable(&it, it.variables.items[i]);
+    description_reader reader = {.program = program, .fmu = fmu, .parser = XML_ParserCreate(NULL)};
+    bool fine = parse(&reader, xml, size);
+    for (size_t i = 0; fine && i < reader.variables.count; i++) {
+        fine = add_variable(&reader, reader.variables.items[i]);
     }
 
-    XML_ParserFree(it.parser);
-    free((void *)it.variables.items);
-    free((void *)it.aliases.items);
-    free(it.dimensions.items);
-    sst_map_free(&it.types_by_name);
-    sst_map_free(&it.variables_by_reference);
-    sst_map_free(&it.ports_by_name);
-    sst_arena_free(&it.arena);
+    XML_ParserFree(reader.parser);
+    free((void *)reader.variables.items);
+    free((void *)reader.aliases.items);
+    free(reader.dimensions.items);
+    sst_map_free(&reader.types_by_name);
+    sst_map_free(&reader.variables_by_reference);
+    sst_map_free(&reader.ports_by_name);
+    sst_arena_free(&reader.arena);
     return fine;
 }

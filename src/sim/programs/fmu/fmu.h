@@ -48,21 +48,22 @@ typedef struct {
     sst_fmi_causality causality;
     double min, max;
     size_t first, count; // Its elements.
-    bool left_range;     // That has been reported.
+    bool left_range;     // A value outside min and max has been reported.
 } sst_fmu_variable;
 
 // One number. Several ports stand for it where its variable has aliases.
 typedef struct {
     size_t variable;
-    double value;         // Its start value; for an input or a parameter, the latest that was set.
-    const char *set_by;   // The port that set it in this period, or NULL.
-    bool is_set, is_news; // Ever; and since the child was last told.
+    double value;       // Its start value; for an input or a parameter, the latest that was set.
+    const char *set_by; // The port that set it in this period, or NULL.
+    bool is_set;        // A port has set it at some time.
+    bool is_dirty;      // It has changed since it was last handed to the child.
 } sst_fmu_element;
 
 // What the child is to do with a variable.
 typedef struct {
     bool to_set; // Before the next step.
-    bool to_get; // After each order.
+    bool to_get; // After each request.
 } sst_fmu_marks;
 
 typedef struct {
@@ -89,13 +90,13 @@ typedef struct {
     size_t shared_size;
 } sst_fmu;
 
-// What simstage sends to the child. The first order also loads and instantiates the FMU.
+// What simstage sends to the child. The first request also loads and instantiates the FMU.
 typedef struct {
     enum { SST_FMU_SETTLE, SST_FMU_START, SST_FMU_STEP, SST_FMU_GET, SST_FMU_TERMINATE } action;
     double time;    // At which it starts, or at which the first step begins.
     double length;  // Of one step.
     uint64_t steps; // How many.
-} sst_fmu_order;
+} sst_fmu_request;
 
 // The child answers with lines that begin with one of these. The last four end an answer.
 enum {
@@ -107,14 +108,14 @@ enum {
     SST_FMU_FAILED = 'F'
 };
 
-// fmu_archive.c. Each of the first two is false after reporting why it cannot.
+// archive.c. Each of the first two is false after reporting why it cannot.
 bool sst_fmu_read(sst_program *program, sst_fmu *fmu);
 bool sst_fmu_unpack(sst_program *program, sst_fmu *fmu);
 void sst_fmu_close_archive(sst_fmu *fmu);
 
-// fmu_description.c
+// description.c
 bool sst_fmu_describe(sst_program *program, sst_fmu *fmu, const char *xml, size_t size);
 
-// fmu_calls.c: the child's work, for an sst_fmu. It returns after an order fails, or after the
+// calls.c: the child's work, for an sst_fmu. It returns after a request fails, or after the
 // last.
-void sst_fmu_obey(void *fmu, int channel);
+void sst_fmu_serve(void *fmu, int channel);

@@ -2,7 +2,7 @@
 // on meanwhile.
 //
 // What a change will need is found by rehearsing it: its programs are prepared as usual, and thrown
-// away. In a rehearsal a model that has no draft yet is ordered, and its program fails. A network
+// away. In a rehearsal a model that has no draft yet is queued, and its program fails. A network
 // takes two rounds, since its model is written from those of its members.
 #pragma once
 
@@ -20,8 +20,8 @@ void sst_drafts_release(const sst_program *program, sst_model *model);
 // Prepares the programs of a change, and throws them away. `next` is a new stage, or NULL.
 typedef void sst_rehearsal(sst_runtime *runtime, sst_stage *next);
 
-// Whether all is compiled that the rehearsal asks for. If not, that is under way. Only the first
-// call for a change waits, and briefly.
+// Whether every model that the rehearsal asks for is compiled. If not, compiling has begun.
+// Only the first call for a change waits, and briefly.
 bool sst_drafts_are_ready(sst_runtime *runtime, sst_rehearsal *rehearse_change, sst_stage *next);
 
 // Stops what is under way, and drops what has not been used.

@@ -15,10 +15,10 @@ static bool gather(const sst_prim *network, sst_members *members)
     }
     sst_collection *collection = sst_collection_open(network, "components");
     const sst_prim *root = network->stage->root;
-    for (const sst_prim *it = root->first_child; it; it = sst_prim_walk(it, root, true)) {
-        if (it->in_scene && sst_prim_has_api(it, "LunCoProgramAPI") &&
-            sst_collection_contains(collection, it)) {
-            SST_PUSH(members, it);
+    for (const sst_prim *prim = root->first_child; prim; prim = sst_prim_walk(prim, root, true)) {
+        if (prim->in_scene && sst_prim_has_api(prim, "LunCoProgramAPI") &&
+            sst_collection_contains(collection, prim)) {
+            SST_PUSH(members, prim);
         }
     }
     sst_collection_close(collection);
@@ -58,13 +58,14 @@ static bool is_forgiven(const sst_program *program)
 bool sst_acausal_fault(const sst_program *program, const sst_prim *prim, const char *property,
                        const sst_rule *rule, const char *format, ...)
 {
+    if (is_forgiven(program)) {
+        sst_rule warning = {rule->name, SST_WARNING, rule->hint};
+        rule = sst_arena_copy(&program->runtime->arena, &warning, sizeof warning);
+    }
+
     va_list arguments;
     va_start(arguments, format);
-    sst_rule softened = {rule->name, SST_WARNING, rule->hint};
-    const sst_rule *kept =
-        is_forgiven(program) ? sst_arena_copy(&program->runtime->arena, &softened, sizeof softened)
-                             : rule;
-    sst_vreport(program->findings, kept, sst_prim_location(prim, property), sst_prim_path(prim),
+    sst_vreport(program->findings, rule, sst_prim_location(prim, property), sst_prim_path(prim),
                 format, arguments);
     va_end(arguments);
     return false;

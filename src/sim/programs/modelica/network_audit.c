@@ -31,11 +31,11 @@ void sst_acausal_audit(sst_runtime *runtime, size_t first)
 {
     sst_arena arena = {0};
     for (size_t i = first; i < runtime->entities->all.count; i++) {
-        const sst_entity *it = runtime->entities->all.items[i];
-        if (it->prim && it->program) {
-            audit_connectors(it, &arena);
-        } else if (it->prim && sst_prim_has_api(it->prim, "CollectionAPI:components")) {
-            sst_entity_report(runtime, it, NULL, &sst_rule_network_empty,
+        const sst_entity *entity = runtime->entities->all.items[i];
+        if (entity->prim && entity->program) {
+            audit_connectors(entity, &arena);
+        } else if (entity->prim && sst_prim_has_api(entity->prim, "CollectionAPI:components")) {
+            sst_entity_report(runtime, entity, NULL, &sst_rule_network_empty,
                               "the collection `components` holds no program and no actuator");
         }
     }

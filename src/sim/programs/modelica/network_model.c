@@ -14,66 +14,97 @@ typedef struct {
     sst_names properties;
     const char *file, *class_name, *name;
     sst_model *interface; // Shared with the first member of the same class.
-    bool is_first, is_wired, is_dropped;
-} part;
+    bool is_first;        // It is the first of its class, and owns the interface.
+    bool is_wired;        // One of its connectors is connected.
+    bool is_dropped;      // It has connectors and none is connected, so the model leaves it out.
+} network_member;
 
 typedef struct {
     sst_program *program;
     sst_arena *arena;
     sst_acausal_model *model;
-    part *parts;
+    network_member *members;
     size_t count;
     sst_map by_prim, names;
     sst_map entries; // By a source outside the network: the input of the network that has it.
     sst_text components, equations;
     bool fine;
-} writer;
+} network_writer;
 
-#define FAULT(it, ...) ((it)->fine = sst_acausal_fault((it)->program, __VA_ARGS__))
+#define FAULT(state, ...) ((state)->fine = sst_acausal_fault((state)->program, __VA_ARGS__))
 
-static const char *path_text(const writer *it, const sst_path *path)
+static const char *path_text(const network_writer *writer, const sst_path *path)
 {
-    return sst_path_text(it->program->prim->stage->context, path);
+    return sst_path_text(writer->program->prim->stage->context, path);
 }
 
-static part *part_at(const writer *it, const sst_path *path)
+static network_member *member_at(const network_writer *writer, const sst_path *path)
 {
-    const sst_prim *prim = sst_stage_prim(it->program->prim->stage, sst_path_prim(path));
+    const sst_prim *prim = sst_stage_prim(writer->program->prim->stage, sst_path_prim(path));
     return prim && path->kind == SST_PATH_PROPERTY
-               ? sst_map_get(&it->by_prim, SST_KEY(prim), 0).pointer
+               ? sst_map_get(&writer->by_prim, SST_KEY(prim), 0).pointer
                : NULL;
 }
 
 // A name that nothing else in the model has.
-static const char *claim(writer *it, const char *wanted)
+static const char *unique_name(network_writer *writer, const char *wanted)
 {
     const char *name = wanted;
-    for (int i = 2;
-         !sst_map_add(&it->names, SST_KEY(sst_runtime_name(it->program->runtime, name)), 0); i++) {
-        name = sst_arena_format(it->arena, "%s_%d", wanted, i);
+    for (int i = 2;; i++) {
+        if (sst_map_add(&writer->names, SST_KEY(sst_runtime_name(writer->program->runtime, name)),
+                        0)) {
+            break;
+        }
+        name = sst_arena_format(writer->arena, "%s_%d", wanted, i);
     }
-    return sst_modelica_name(it->arena, name);
+    return sst_modelica_name(writer->arena, name);
 }
 
 // NULL where it has no such port on that side.
-static const sst_model_port *port_of(const writer *it, const part *member, const char *name,
-                                     bool input)
+static const sst_model_port *port_of(const network_writer *writer, const network_member *member,
+                                     const char *name, bool input)
 {
     const sst_model_facts *facts = sst_model_about(member->interface);
-    sst_arena mark = *it->arena;
+    sst_arena mark = *writer->arena;
     const sst_model_port *found = NULL;
-    for (const sst_model_port *port = facts->ports;
-         !found && port < facts->ports + facts->port_count; port++) {
-        found = (port->role <= SST_MODEL_PARAMETER) == input &&
-                        sst_equal(sst_modelica_port_name(it->arena, port->name), name)
-                    ? port
-                    : NULL;
+    for (size_t i = 0; i < facts->port_count && !found; i++) {
+        const sst_model_port *port = &facts->ports[i];
+        bool is_input = port->role <= SST_MODEL_PARAMETER;
+        if (is_input == input &&
+            sst_equal(sst_modelica_port_name(writer->arena, port->name), name)) {
+            found = port;
+        }
     }
-    sst_arena_rewind(it->arena, mark);
+    sst_arena_rewind(writer->arena, mark);
     return found;
 }
 
-static void read_class(writer *it, part *member)
+// The interface of an earlier member of the same class; NULL where there is none.
+static sst_model *earlier_interface(const network_writer *writer, const network_member *member)
+{
+    for (const network_member *other = writer->members; other < member; other++) {
+        if (other->interface && sst_equal(other->file, member->file) &&
+            sst_equal(other->class_name, member->class_name)) {
+            return other->interface;
+        }
+    }
+    return NULL;
+}
+
+// The generated model names each class in full, so two files must not define the same one.
+static void check_class_is_unique(network_writer *writer, const network_member *member)
+{
+    const char *name = sst_model_about(member->interface)->full_name;
+    for (const network_member *other = writer->members; other < member; other++) {
+        if (other->is_first && !sst_equal(other->file, member->file) &&
+            sst_equal(sst_model_about(other->interface)->full_name, name)) {
+            FAULT(writer, member->prim, NULL, &sst_rule_network_source, "%s and %s both define %s",
+                  other->file, member->file, name);
+        }
+    }
+}
+
+static void read_class(network_writer *writer, network_member *member)
 {
     const sst_prim *prim = member->prim;
     bool by_asset =
@@ -81,229 +112,254 @@ static void read_class(writer *it, part *member)
                   "sourceAsset");
     if (!by_asset ||
         !sst_has_extension(sst_prim_text(prim, "info:sourceAsset", SST_DEFAULT_TIME, ""), ".mo")) {
-        FAULT(it, prim, NULL, &sst_rule_network_source,
-              "this member of <%s> is not a program from a .mo file", it->program->path);
+        FAULT(writer, prim, NULL, &sst_rule_network_source,
+              "this member of <%s> is not a program from a .mo file", writer->program->path);
         return;
     }
 
-    member->file = sst_program_asset(it->program, prim, "info:sourceAsset");
+    member->file = sst_program_asset(writer->program, prim, "info:sourceAsset");
     member->class_name =
         sst_prim_text(prim, "info:sourceAsset:subIdentifier", SST_DEFAULT_TIME, "");
-    for (const part *other = it->parts; member->file && other < member && !member->interface;
-         other++) {
-        bool same = other->interface && other->file && sst_equal(other->file, member->file) &&
-                    sst_equal(other->class_name, member->class_name);
-        member->interface = same ? other->interface : NULL;
+    if (!member->file) {
+        writer->fine = false;
+        return;
     }
 
-    if (member->file && !member->interface) {
-        sst_model_options options = sst_modelica_options(it->program, member->file, NULL, 0);
+    member->interface = earlier_interface(writer, member);
+    if (!member->interface) {
+        sst_model_options options = sst_modelica_options(writer->program, member->file, NULL, 0);
         options.class_name = *member->class_name ? member->class_name : NULL;
         options.depth = SST_MODEL_INTERFACE;
-        member->is_first = sst_drafts_compile(it->program, &options, &member->interface) == SST_OK;
-        SST_PUSH(&it->model->files, member->file);
+        member->is_first =
+            sst_drafts_compile(writer->program, &options, &member->interface) == SST_OK;
+        SST_PUSH(&writer->model->files, member->file);
     }
-
-    for (const part *other = it->parts; member->is_first && member->file && other < member;
-         other++) {
-        const char *name = sst_model_about(member->interface)->full_name;
-        if (other->is_first && other->file && !sst_equal(other->file, member->file) &&
-            sst_equal(sst_model_about(other->interface)->full_name, name)) {
-            FAULT(it, prim, NULL, &sst_rule_network_source, "%s and %s both define %s", other->file,
-                  member->file, name);
-        }
+    if (member->is_first) {
+        check_class_is_unique(writer, member);
     }
-    it->fine &= member->interface != NULL;
+    writer->fine &= member->interface != NULL;
 }
 
-static void add_connections(writer *it, part *member)
+static void add_connections(network_writer *writer, network_member *member)
 {
     for (size_t i = 0; i < member->properties.count; i++) {
         const char *property = member->properties.items[i];
         const char *own = sst_connector_name(property);
-        sst_paths targets =
-            own ? sst_prim_targets(member->prim, property, it->arena) : (sst_paths){0};
+        if (!own) {
+            continue;
+        }
+
+        sst_paths targets = sst_prim_targets(member->prim, property, writer->arena);
         for (size_t j = 0; j < targets.count; j++) {
             const sst_path *target = targets.items[j];
-            part *other = part_at(it, target);
+            network_member *other = member_at(writer, target);
             if (!other || !sst_connector_name(target->name) ||
                 !sst_prim_property(other->prim, target->name)) {
-                FAULT(it, member->prim, property, &sst_rule_network_dangling,
+                FAULT(writer, member->prim, property, &sst_rule_network_dangling,
                       "<%s> is not a connector that a member of <%s> declares",
-                      path_text(it, target), it->program->path);
+                      path_text(writer, target), writer->program->path);
                 continue;
             }
             member->is_wired = other->is_wired = true;
-            sst_text_format(&it->equations, "  connect(%s.%s, %s.%s);\n", member->name,
-                            sst_modelica_name(it->arena, own), other->name,
-                            sst_modelica_name(it->arena, sst_connector_name(target->name)));
+            sst_text_format(&writer->equations, "  connect(%s.%s, %s.%s);\n", member->name,
+                            sst_modelica_name(writer->arena, own), other->name,
+                            sst_modelica_name(writer->arena, sst_connector_name(target->name)));
         }
     }
 }
 
+// A member's output as a Real expression.
+static const char *output_expression(const network_writer *writer, const network_member *member,
+                                     const sst_model_port *port)
+{
+    if (member->is_dropped) {
+        return "0";
+    }
+    if (port->is_boolean) {
+        return sst_arena_format(writer->arena, "(if %s.%s then 1 else 0)", member->name,
+                                port->name);
+    }
+    if (port->is_literal) {
+        return sst_arena_format(writer->arena, "Integer(%s.%s)", member->name, port->name);
+    }
+    return sst_arena_format(writer->arena, "%s.%s", member->name, port->name);
+}
+
+// A Real expression, converted to the type of a member's input.
+static const char *input_expression(const network_writer *writer, const sst_model_port *port,
+                                    const char *real)
+{
+    if (port->is_boolean) {
+        return sst_arena_format(writer->arena, "%s <> 0", real);
+    }
+    if (port->is_whole) {
+        return sst_arena_format(writer->arena, "integer(%s + 0.5)", real);
+    }
+    return real;
+}
+
 // The one source of a connected property, as a Real expression; NULL after reporting.
-static const char *source_of(writer *it, const sst_prim *prim, const char *property,
+static const char *source_of(network_writer *writer, const sst_prim *prim, const char *property,
                              sst_paths sources, const char **unit)
 {
     if (sources.count != 1) {
-        FAULT(it, prim, property, &sst_rule_network_cardinality,
+        FAULT(writer, prim, property, &sst_rule_network_cardinality,
               "%s has %zu sources, where a network takes exactly one", property, sources.count);
         return NULL;
     }
 
+    // A source outside the network is reached through the input of the network that it feeds.
     const sst_path *source = sources.items[0];
-    const sst_path *entry = sst_map_get(&it->entries, SST_KEY(source), 0).constant;
-    source = entry && !part_at(it, source) ? entry : source;
-    const sst_prim *network = it->program->prim;
-    const part *member = part_at(it, source);
+    const sst_path *entry = sst_map_get(&writer->entries, SST_KEY(source), 0).constant;
+    if (entry && !member_at(writer, source)) {
+        source = entry;
+    }
+
+    const sst_prim *network = writer->program->prim;
+    const network_member *member = member_at(writer, source);
     bool input = false;
     const char *name =
         source->kind == SST_PATH_PROPERTY ? sst_property_port(source->name, &input) : NULL;
-    const sst_model_port *port = member && name && !input ? port_of(it, member, name, false) : NULL;
+    const sst_model_port *port =
+        member && name && !input ? port_of(writer, member, name, false) : NULL;
     const char *text = NULL;
     if (name && input && sst_path_prim(source) == network->path &&
         sst_prim_property(network, source->name)) {
-        text = sst_modelica_name(it->arena, name);
+        text = sst_modelica_name(writer->arena, name);
     } else if (port) {
-        *unit = *port->unit ? sst_runtime_name(it->program->runtime, port->unit) : NULL;
-        text = member->is_dropped ? "0"
-                                  : sst_arena_format(it->arena,
-                                                     port->is_boolean   ? "(if %s.%s then 1 else 0)"
-                                                     : port->is_literal ? "Integer(%s.%s)"
-                                                                        : "%s.%s",
-                                                     member->name, port->name);
+        *unit = *port->unit ? sst_runtime_name(writer->program->runtime, port->unit) : NULL;
+        text = output_expression(writer, member, port);
     } else {
-        FAULT(it, prim, property, &sst_rule_network_boundary,
+        FAULT(writer, prim, property, &sst_rule_network_boundary,
               "<%s> is neither an input of <%s> nor an output of one of its members",
-              path_text(it, source), it->program->path);
+              path_text(writer, source), writer->program->path);
         return NULL;
     }
 
     const char *own = sst_property_port(property, &input);
-    double factor = sst_prim_real(prim, sst_arena_format(it->arena, "lunco:factor:%s", own),
+    double factor = sst_prim_real(prim, sst_arena_format(writer->arena, "lunco:factor:%s", own),
                                   SST_DEFAULT_TIME, 1);
-    double offset = sst_prim_real(prim, sst_arena_format(it->arena, "lunco:offset:%s", own),
+    double offset = sst_prim_real(prim, sst_arena_format(writer->arena, "lunco:offset:%s", own),
                                   SST_DEFAULT_TIME, 0);
-    return factor == 1 && offset == 0
-               ? text
-               : sst_arena_format(it->arena, "(%.17g)*%s + (%.17g)", factor, text, offset);
+    if (factor == 1 && offset == 0) {
+        return text;
+    }
+    return sst_arena_format(writer->arena, "(%.17g)*%s + (%.17g)", factor, text, offset);
 }
 
-static const char *number_text(const writer *it, double value)
+static const char *number_text(const network_writer *writer, double value)
 {
     char digits[SST_NUMBER_SIZE];
-    return sst_arena_text(it->arena, digits, (size_t)(sst_print_double(digits, value) - digits));
+    return sst_arena_text(writer->arena, digits,
+                          (size_t)(sst_print_double(digits, value) - digits));
 }
 
-static void add_link(writer *it, const sst_prim *member, const char *port, const char *name,
-                     const char *unit)
+static void add_link(network_writer *writer, const sst_prim *member, const char *port,
+                     const char *name, const char *unit)
 {
-    SST_PUSH(&it->model->links,
+    SST_PUSH(&writer->model->links,
              (sst_model_link){{.name = port, .member = member, .unit = unit}, name});
 }
 
 // What a member's input or parameter is set to; NULL where the model's own value stands.
-static const char *value_for(writer *it, const part *member, const sst_model_port *port, int index)
+static const char *value_for(network_writer *writer, const network_member *member,
+                             const sst_model_port *port, int index)
 {
-    const char *name = sst_modelica_port_name(it->arena, port->name);
-    const char *property = sst_arena_format(it->arena, "inputs:%s", name);
-    sst_paths sources = sst_prim_targets(member->prim, property, it->arena);
+    const char *name = sst_modelica_port_name(writer->arena, port->name);
+    const char *property = sst_arena_format(writer->arena, "inputs:%s", name);
+    sst_paths sources = sst_prim_targets(member->prim, property, writer->arena);
     double value = sst_prim_real(member->prim, property, SST_DEFAULT_TIME, NAN);
     if (sources.count) {
         // A built-in port of the same name has a wire of its own.
-        const sst_entity *entity = sst_entity_of(it->program->runtime, member->prim);
+        const sst_entity *entity = sst_entity_of(writer->program->runtime, member->prim);
         if (entity && !sst_device_port_find(entity, name, true, NULL)) {
-            SST_PUSH(
-                &it->model->links,
-                (sst_model_link){{.name = name, .member = member->prim, .is_connected = true},
-                                 sst_arena_format(it->arena, "%s.%s", member->name, port->name)});
+            SST_PUSH(&writer->model->links,
+                     (sst_model_link){
+                         {.name = name, .member = member->prim, .is_connected = true},
+                         sst_arena_format(writer->arena, "%s.%s", member->name, port->name)});
         }
-        return source_of(it, member->prim, property, sources, &(const char *){NULL});
+        return source_of(writer, member->prim, property, sources, &(const char *){NULL});
     }
 
     if (port->role == SST_MODEL_PARAMETER) {
-        // The seam sets it too, which covers what a modifier cannot say.
-        add_link(it, member->prim, name,
-                 sst_arena_format(it->arena, "%s.%s", member->name, port->name), NULL);
-        return isfinite(value) && !port->is_literal && !strchr(port->name, '[')
-                   ? number_text(it, value)
-                   : NULL;
+        // The runtime also sets it through its port, since a modifier cannot set an enumeration
+        // or an element of an array.
+        add_link(writer, member->prim, name,
+                 sst_arena_format(writer->arena, "%s.%s", member->name, port->name), NULL);
+        bool fits_modifier = isfinite(value) && !port->is_literal && !strchr(port->name, '[');
+        return fits_modifier ? number_text(writer, value) : NULL;
     }
 
     // An input that nothing feeds stays open to scripts.
-    const char *input =
-        claim(it, sst_arena_format(it->arena, "%s_%s", member->prim->path->name, name));
+    const char *input = unique_name(
+        writer, sst_arena_format(writer->arena, "%s_%s", member->prim->path->name, name));
     sst_text_format(
-        &it->model->text, "  input Real %s = %s;\n", input,
-        number_text(it, isfinite(value) ? value : sst_model_get(member->interface, index)));
-    add_link(it, member->prim, name, input, NULL);
+        &writer->model->text, "  input Real %s = %s;\n", input,
+        number_text(writer, isfinite(value) ? value : sst_model_get(member->interface, index)));
+    add_link(writer, member->prim, name, input, NULL);
     return input;
 }
 
-static void add_component(writer *it, const part *member)
+static void add_component(network_writer *writer, const network_member *member)
 {
     const sst_model_facts *facts = sst_model_about(member->interface);
     const char *separator = "(";
-    sst_text_format(&it->components, "  .%s %s", facts->full_name, member->name);
+    sst_text_format(&writer->components, "  .%s %s", facts->full_name, member->name);
     for (size_t i = 0; i < facts->port_count; i++) {
         const sst_model_port *port = &facts->ports[i];
         if (port->role > SST_MODEL_PARAMETER) {
-            add_link(it, member->prim, sst_modelica_port_name(it->arena, port->name),
-                     sst_arena_format(it->arena, "%s.%s", member->name, port->name), NULL);
+            add_link(writer, member->prim, sst_modelica_port_name(writer->arena, port->name),
+                     sst_arena_format(writer->arena, "%s.%s", member->name, port->name), NULL);
             continue;
         }
 
-        const char *value = value_for(it, member, port, (int)i);
+        const char *value = value_for(writer, member, port, (int)i);
         if (!value) {
             continue;
         }
-        value = sst_arena_format(it->arena,
-                                 port->is_boolean ? "%s <> 0"
-                                 : port->is_whole ? "integer(%s + 0.5)"
-                                                  : "%s",
-                                 value);
+        value = input_expression(writer, port, value);
         if (strchr(port->name, '[')) {
-            sst_text_format(&it->equations, "  %s.%s = %s;\n", member->name, port->name, value);
+            sst_text_format(&writer->equations, "  %s.%s = %s;\n", member->name, port->name, value);
         } else {
-            sst_text_format(&it->components, "%s%s = %s", separator, port->name, value);
+            sst_text_format(&writer->components, "%s%s = %s", separator, port->name, value);
             separator = ", ";
         }
     }
-    sst_text_add(&it->components, *separator == '(' ? ";\n" : ");\n");
+    sst_text_add(&writer->components, *separator == '(' ? ";\n" : ");\n");
 }
 
-static void add_silent_outputs(writer *it, const part *member)
+static void add_silent_outputs(network_writer *writer, const network_member *member)
 {
     const sst_model_facts *facts = sst_model_about(member->interface);
     for (size_t i = 0; i < facts->port_count; i++) {
         if (facts->ports[i].role == SST_MODEL_OUTPUT) {
-            add_link(it, member->prim, sst_modelica_port_name(it->arena, facts->ports[i].name),
-                     NULL, NULL);
+            add_link(writer, member->prim,
+                     sst_modelica_port_name(writer->arena, facts->ports[i].name), NULL, NULL);
         }
     }
 }
 
-static void check_declared_ports(writer *it, const part *member)
+static void check_declared_ports(network_writer *writer, const network_member *member)
 {
     for (size_t i = 0; i < member->properties.count; i++) {
         bool input;
         const char *property = member->properties.items[i];
         const char *name = sst_property_port(property, &input);
-        sst_entity *entity = sst_entity_of(it->program->runtime, member->prim);
-        if (name && entity && !port_of(it, member, name, input) &&
+        sst_entity *entity = sst_entity_of(writer->program->runtime, member->prim);
+        if (name && entity && !port_of(writer, member, name, input) &&
             !sst_device_port_find(entity, name, input, NULL) &&
             !sst_prim_declaration(member->prim, property)) {
-            FAULT(it, member->prim, property, &sst_rule_program_port, "%s has no %s '%s'",
+            FAULT(writer, member->prim, property, &sst_rule_program_port, "%s has no %s '%s'",
                   sst_model_about(member->interface)->name, input ? "input or parameter" : "output",
                   name);
         }
     }
 }
 
-// Each is a name of the model before any member gets one.
-static void add_inputs(writer *it, sst_names properties)
+// The network's inputs take their names in the model first, so a member is renamed in a clash.
+static void add_inputs(network_writer *writer, sst_names properties)
 {
-    const sst_prim *network = it->program->prim;
+    const sst_prim *network = writer->program->prim;
     for (size_t i = 0; i < properties.count; i++) {
         bool input;
         const char *port = sst_property_port(properties.items[i], &input);
@@ -311,74 +367,82 @@ static void add_inputs(writer *it, sst_names properties)
             continue;
         }
 
-        const char *name = claim(it, port);
-        sst_text_format(&it->model->text, "  input Real %s;\n", name);
-        add_link(it, NULL, port, name, NULL);
-        sst_paths from = sst_prim_targets(network, properties.items[i], it->arena);
-        sst_word *entry =
-            from.count == 1 ? sst_map_at(&it->entries, SST_KEY(from.items[0]), 0) : NULL;
-        if (entry && !entry->constant) {
+        const char *name = unique_name(writer, port);
+        sst_text_format(&writer->model->text, "  input Real %s;\n", name);
+        add_link(writer, NULL, port, name, NULL);
+        sst_paths from = sst_prim_targets(network, properties.items[i], writer->arena);
+        if (from.count != 1) {
+            continue;
+        }
+
+        sst_word *entry = sst_map_at(&writer->entries, SST_KEY(from.items[0]), 0);
+        if (!entry->constant) {
             entry->constant = sst_path_append(network->stage->context, network->path,
                                               SST_PATH_PROPERTY, properties.items[i]);
-        } else if (entry) {
+        } else {
             sst_prim_report(network, properties.items[i], &sst_rule_network_ambiguous,
                             "two inputs of the network come from <%s>",
-                            path_text(it, from.items[0]));
+                            path_text(writer, from.items[0]));
         }
     }
 }
 
-static void add_outputs(writer *it, sst_names properties)
+static void add_outputs(network_writer *writer, sst_names properties)
 {
-    const sst_prim *network = it->program->prim;
+    const sst_prim *network = writer->program->prim;
     for (size_t i = 0; i < properties.count; i++) {
         bool input;
-        const char *unit = NULL;
         const char *port = sst_property_port(properties.items[i], &input);
-        const char *source =
-            port && !input
-                ? source_of(it, network, properties.items[i],
-                            sst_prim_targets(network, properties.items[i], it->arena), &unit)
-                : NULL;
+        if (!port || input) {
+            continue;
+        }
+
+        const char *unit = NULL;
+        sst_paths sources = sst_prim_targets(network, properties.items[i], writer->arena);
+        const char *source = source_of(writer, network, properties.items[i], sources, &unit);
         if (source) {
-            const char *name = claim(it, port);
-            sst_text_format(&it->model->text, "  output Real %s = %s;\n", name, source);
-            add_link(it, NULL, port, name, unit);
+            const char *name = unique_name(writer, port);
+            sst_text_format(&writer->model->text, "  output Real %s = %s;\n", name, source);
+            add_link(writer, NULL, port, name, unit);
         }
     }
 }
 
-static void check_periods(writer *it)
+static void check_periods(network_writer *writer)
 {
     static const char period[] = "lunco:program:communicationPeriod";
-    double agreed = sst_prim_real(it->program->prim, period, SST_DEFAULT_TIME, NAN);
-    for (size_t i = 0; i < it->count; i++) {
-        double own = sst_prim_real(it->parts[i].prim, period, SST_DEFAULT_TIME, agreed);
+    double agreed = sst_prim_real(writer->program->prim, period, SST_DEFAULT_TIME, NAN);
+    for (size_t i = 0; i < writer->count; i++) {
+        double own = sst_prim_real(writer->members[i].prim, period, SST_DEFAULT_TIME, agreed);
         if (own != agreed && !isnan(agreed)) {
-            FAULT(it, it->parts[i].prim, period, &sst_rule_network_boundary,
+            FAULT(writer, writer->members[i].prim, period, &sst_rule_network_boundary,
                   "a network has one period, but this is %g s and another %g s", own, agreed);
         }
         agreed = own;
     }
 }
 
-static void write_model(writer *it)
+static void write_model(network_writer *writer)
 {
-    const sst_prim *network = it->program->prim;
-    sst_text *text = &it->model->text;
+    const sst_prim *network = writer->program->prim;
+    sst_text *text = &writer->model->text;
     const char *name = sst_modelica_name(
-        it->arena, sst_arena_format(it->arena, "%s_Network", network->path->name));
-    sst_names properties = sst_prim_properties(network, it->arena);
+        writer->arena, sst_arena_format(writer->arena, "%s_Network", network->path->name));
+    sst_names properties = sst_prim_properties(network, writer->arena);
+
     sst_text_format(text, "model %s\n", name);
-    add_inputs(it, properties);
-    for (part *member = it->parts; member < it->parts + it->count; member++) {
-        member->name = claim(it, member->prim->path->name);
+    add_inputs(writer, properties);
+    for (network_member *member = writer->members; member < writer->members + writer->count;
+         member++) {
+        member->name = unique_name(writer, member->prim->path->name);
     }
 
-    for (part *member = it->parts; member < it->parts + it->count; member++) {
-        add_connections(it, member);
+    for (network_member *member = writer->members; member < writer->members + writer->count;
+         member++) {
+        add_connections(writer, member);
     }
-    for (part *member = it->parts; member < it->parts + it->count; member++) {
+    for (network_member *member = writer->members; member < writer->members + writer->count;
+         member++) {
         member->is_dropped = !member->is_wired && sst_has_connectors(member->prim);
         if (member->is_dropped) {
             sst_prim_report(member->prim, NULL, &sst_rule_network_idle,
@@ -386,55 +450,60 @@ static void write_model(writer *it)
         }
     }
 
-    for (part *member = it->parts; member < it->parts + it->count; member++) {
-        if (it->program->compiled) { // And not only shown, with no physics to give it ports.
-            check_declared_ports(it, member);
+    for (network_member *member = writer->members; member < writer->members + writer->count;
+         member++) {
+        // `inspect` only shows the model, and has no devices whose ports the prim could declare.
+        if (writer->program->compiled) {
+            check_declared_ports(writer, member);
         }
         if (!member->is_dropped) {
-            add_component(it, member);
+            add_component(writer, member);
         } else {
-            add_silent_outputs(it, member);
+            add_silent_outputs(writer, member);
         }
     }
-    add_outputs(it, properties);
-    sst_text_format(text, "%sequation\n%send %s;\n", sst_text_string(&it->components),
-                    sst_text_string(&it->equations), name);
+
+    add_outputs(writer, properties);
+    sst_text_format(text, "%sequation\n%send %s;\n", sst_text_string(&writer->components),
+                    sst_text_string(&writer->equations), name);
 }
 
 bool sst_acausal_generate(sst_program *program, sst_acausal_model *model)
 {
     size_t count = program->members.count;
-    writer it = {.program = program,
-                 .arena = &program->arena,
-                 .model = model,
-                 .parts = SST_NEW(&program->arena, part, count),
-                 .count = count,
-                 .fine = true};
+    network_writer writer = {.program = program,
+                             .arena = &program->arena,
+                             .model = model,
+                             .members = SST_NEW(&program->arena, network_member, count),
+                             .count = count,
+                             .fine = true};
     for (size_t i = 0; i < count; i++) {
-        part *member = &it.parts[i];
+        network_member *member = &writer.members[i];
         member->prim = program->members.items[i];
-        member->properties = sst_prim_properties(member->prim, it.arena);
-        sst_map_at(&it.by_prim, SST_KEY(member->prim), 0)->pointer = member;
+        member->properties = sst_prim_properties(member->prim, writer.arena);
+        sst_map_at(&writer.by_prim, SST_KEY(member->prim), 0)->pointer = member;
         const sst_entity *entity = sst_entity_of(program->runtime, member->prim);
         if (entity && entity->member && entity->program && entity->program->prim != program->prim) {
-            FAULT(&it, member->prim, NULL, &sst_rule_network_source,
+            FAULT(&writer, member->prim, NULL, &sst_rule_network_source,
                   "this is a member of both <%s> and <%s>", entity->program->path, program->path);
         }
-        read_class(&it, member);
+        read_class(&writer, member);
     }
 
-    check_periods(&it);
-    if (it.fine) {
-        write_model(&it);
+    check_periods(&writer);
+    if (writer.fine) {
+        write_model(&writer);
     }
 
     for (size_t i = 0; i < count; i++) {
-        sst_drafts_release(program, it.parts[i].is_first ? it.parts[i].interface : NULL);
+        if (writer.members[i].is_first) {
+            sst_drafts_release(program, writer.members[i].interface);
+        }
     }
-    sst_map_free(&it.by_prim);
-    sst_map_free(&it.names);
-    sst_map_free(&it.entries);
-    free(it.components.items);
-    free(it.equations.items);
-    return it.fine;
+    sst_map_free(&writer.by_prim);
+    sst_map_free(&writer.names);
+    sst_map_free(&writer.entries);
+    free(writer.components.items);
+    free(writer.equations.items);
+    return writer.fine;
 }

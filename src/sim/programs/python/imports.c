@@ -10,42 +10,43 @@ typedef struct {
     sst_arena arena;
     const char *root; // The program's folder, which is first on Python's path.
     SST_VECTOR(const char *) files;
-} finder;
+} import_finder;
 
-static void add_if_present(finder *self, const char *file)
+static void add_if_present(import_finder *finder, const char *file)
 {
-    if (self->files.count == MOST_MODULES || !sst_file_exists(file)) {
+    if (finder->files.count == MOST_MODULES || !sst_file_exists(file)) {
         return;
     }
-    for (size_t i = 0; i < self->files.count; i++) {
-        if (sst_equal(self->files.items[i], file)) {
+    for (size_t i = 0; i < finder->files.count; i++) {
+        if (sst_equal(finder->files.items[i], file)) {
             return;
         }
     }
-    SST_PUSH(&self->files, file);
+    SST_PUSH(&finder->files, file);
 }
 
 // Importing a.b loads a/__init__.py, and then a/b.py or a/b/__init__.py. Returns the folder a/b.
-static const char *import(finder *self, const char *folder, const char *dotted)
+static const char *import(import_finder *finder, const char *folder, const char *dotted)
 {
     while (*dotted) {
         size_t length = strcspn(dotted, ".");
-        folder = sst_file_join(&self->arena, folder, sst_arena_text(&self->arena, dotted, length));
-        add_if_present(self, sst_arena_format(&self->arena, "%s.py", folder));
-        add_if_present(self, sst_file_join(&self->arena, folder, "__init__.py"));
+        folder =
+            sst_file_join(&finder->arena, folder, sst_arena_text(&finder->arena, dotted, length));
+        add_if_present(finder, sst_arena_format(&finder->arena, "%s.py", folder));
+        add_if_present(finder, sst_file_join(&finder->arena, folder, "__init__.py"));
         dotted += length + (dotted[length] == '.');
     }
     return folder;
 }
 
 // The folder of the package in `from name import`. Each leading dot after the first climbs.
-static const char *import_from(finder *self, const char *importer, const char *dotted)
+static const char *import_from(import_finder *finder, const char *importer, const char *dotted)
 {
-    const char *folder = *dotted == '.' ? importer : self->root;
+    const char *folder = *dotted == '.' ? importer : finder->root;
     for (; *dotted == '.'; dotted++) {
-        folder = sst_file_folder(&self->arena, folder);
+        folder = sst_file_folder(&finder->arena, folder);
     }
-    return import(self, folder, dotted);
+    return import(finder, folder, dotted);
 }
 
 static bool is_in_name(char c)
@@ -54,10 +55,10 @@ static bool is_in_name(char c)
 }
 
 // `import` names | `from` name `import` names
-static void read_imports(finder *self, const char *file, const char *text)
+static void read_imports(import_finder *finder, const char *file, const char *text)
 {
     enum { ELSEWHERE, AFTER_FROM, IN_NAMES } state = ELSEWHERE;
-    const char *package = self->root;
+    const char *package = finder->root;
     bool bracketed = false;
     for (const char *at = text; *at;) {
         size_t length = 0;
@@ -65,22 +66,22 @@ static void read_imports(finder *self, const char *file, const char *text)
             length++;
         }
 
-        const char *word = sst_arena_text(&self->arena, at, length);
+        const char *word = sst_arena_text(&finder->arena, at, length);
         if (sst_equal(word, "from")) {
             state = AFTER_FROM;
         } else if (sst_equal(word, "import")) {
             state = IN_NAMES;
         } else if (length && state == AFTER_FROM) {
-            package = import_from(self, file, word);
+            package = import_from(finder, file, word);
         } else if (length && state == IN_NAMES) {
-            import(self, package, word);
+            import(finder, package, word);
         } else if (*at == '(' || *at == ')') {
             bracketed = *at == '(' && state == IN_NAMES;
         } else if (*at == '\\') {
             length = 1 + strspn(at + 1, "\r\n");
         } else if (*at == ';' || (*at == '\n' && !bracketed)) {
             state = ELSEWHERE;
-            package = self->root;
+            package = finder->root;
         }
         at += SST_MAX(length, 1);
     }
@@ -88,19 +89,19 @@ static void read_imports(finder *self, const char *file, const char *text)
 
 void sst_python_imports(const char *file, void (*visit)(void *user, const char *file), void *user)
 {
-    finder self = {0};
-    self.root = sst_file_folder(&self.arena, file);
-    add_if_present(&self, file);
-    for (size_t i = 0; i < self.files.count; i++) {
-        const char *module = self.files.items[i];
+    import_finder finder = {0};
+    finder.root = sst_file_folder(&finder.arena, file);
+    add_if_present(&finder, file);
+    for (size_t i = 0; i < finder.files.count; i++) {
+        const char *module = finder.files.items[i];
         visit(user, module);
         sst_file contents;
         if (sst_file_read(module, &contents) == 0) {
             const char *text = contents.bytes;
-            read_imports(&self, module, text + sst_byte_order_mark(text));
+            read_imports(&finder, module, text + sst_byte_order_mark(text));
             sst_file_close(&contents);
         }
     }
-    free((void *)self.files.items);
-    sst_arena_free(&self.arena);
+    free((void *)finder.files.items);
+    sst_arena_free(&finder.arena);
 }

@@ -10,7 +10,7 @@
 // Seconds that starting the interpreter may take on top of that, and so may all imports together.
 #define LOADING_LIMIT 30.0
 
-static const char host[] = {
+static const char participant_source[] = {
 #include "participant.py.inc"
 #include "sim/programs/adapter.h"
 };
@@ -19,19 +19,19 @@ typedef struct {
     sst_child child;
     double *values;   // By variable.
     double importing; // Seconds that have not been counted against any period.
-} python;
+} python_program;
 
 // An empty line says that a module is being imported. That happens once, and may take long.
-static const char *receive_reply(python *self)
+static const char *receive_reply(python_program *python)
 {
-    sst_allowance *allowance = &self->child.allowance;
+    sst_allowance *allowance = &python->child.allowance;
     for (;;) {
-        const char *line = sst_child_receive(&self->child);
+        const char *line = sst_child_receive(&python->child);
         if (!line || *line) {
             return line;
         }
-        if (self->importing < LOADING_LIMIT) {
-            self->importing += allowance->used;
+        if (python->importing < LOADING_LIMIT) {
+            python->importing += allowance->used;
             sst_allowance_refund(allowance);
         }
     }
@@ -45,7 +45,11 @@ static sst_location place_of(const sst_program *program, const json_t *reply)
     for (json_int_t i = 1; i < line && strchr(at, '\n'); i++) {
         at = strchr(at, '\n') + 1;
     }
-    at += column ? 0 : strspn(at, " \t");
+
+    // With no column, the place is the first word of the line. A column counts UTF-8 characters.
+    if (!column) {
+        at += strspn(at, " \t");
+    }
     for (json_int_t i = 1; i < column && *at && *at != '\n'; i++) {
         do {
             at++;
@@ -57,7 +61,7 @@ static sst_location place_of(const sst_program *program, const json_t *reply)
 // Takes the request. NULL after reporting what went wrong; an exception falls under `rule`.
 static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
 {
-    python *self = program->state;
+    python_program *python = program->state;
     char *line = json_dumps(request, JSON_COMPACT);
     json_decref(request);
     if (!line) {
@@ -67,9 +71,9 @@ static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
 
     size_t size = strlen(line);
     line[size] = '\n';
-    bool sent = sst_child_send(&self->child, line, size + 1);
+    bool sent = sst_child_send(&python->child, line, size + 1);
     free(line);
-    const char *answer = sent ? receive_reply(self) : NULL;
+    const char *answer = sent ? receive_reply(python) : NULL;
     if (!answer) {
         return NULL;
     }
@@ -100,26 +104,32 @@ static json_t *ask(sst_program *program, json_t *request, const sst_rule *rule)
 
 static bool compile(sst_program *program)
 {
-    python *self = program->state = SST_NEW(&program->arena, python, 1);
-    const sst_runtime *runtime = program->runtime;
-    self->values = SST_NEW(&program->arena, double, program->variable_count);
+    bool checking = sst_is_checking(program->runtime);
+    python_program *python = SST_NEW(&program->arena, python_program, 1);
+    program->state = python;
+    python->values = SST_NEW(&program->arena, double, program->variable_count);
+    python->child = (sst_child){.allowance = sst_allowance_for(program, OFFLINE_LIMIT),
+                                .name = "Python",
+                                .rule = &sst_rule_python_process};
+
     const char *interpreter = getenv("SIMSTAGE_PYTHON");
-    interpreter = interpreter && *interpreter ? interpreter : "python3";
-    self->child = (sst_child){.allowance = sst_allowance_for(program, OFFLINE_LIMIT),
-                              .name = "Python",
-                              .rule = &sst_rule_python_process};
-    int error =
-        sst_child_spawn(&self->child, (char *[]){(char *)interpreter, "-c", (char *)host, NULL});
+    if (!interpreter || !*interpreter) {
+        interpreter = "python3";
+    }
+    int error = sst_child_spawn(
+        &python->child, (char *[]){(char *)interpreter, "-c", (char *)participant_source, NULL});
+    if (error && checking) {
+        sst_program_report(program, &sst_rule_python_absent, (sst_location){0},
+                           "cannot start %s to compile this: %s", interpreter, strerror(error));
+        return true;
+    }
     if (error) {
-        sst_program_report(
-            program, sst_is_checking(runtime) ? &sst_rule_python_absent : &sst_rule_python_process,
-            (sst_location){0}, "cannot start %s%s: %s", interpreter,
-            sst_is_checking(runtime) ? " to compile this" : "", strerror(error));
-        return sst_is_checking(runtime);
+        return sst_program_report(program, &sst_rule_python_process, (sst_location){0},
+                                  "cannot start %s: %s", interpreter, strerror(error));
     }
 
     json_t *folders = json_array();
-    if (program->file && !sst_is_checking(runtime)) {
+    if (program->file && !checking) {
         json_array_append_new(folders,
                               json_string(sst_file_folder(&program->arena, program->file)));
     }
@@ -129,37 +139,40 @@ static bool compile(sst_program *program)
     json_t *request = json_pack("{s:s, s:o, s:s%}", "name", name, "folders", folders, "source",
                                 program->source.text, program->source.size);
 
-    double limit = self->child.allowance.limit;
-    self->child.allowance.limit += LOADING_LIMIT;
+    double limit = python->child.allowance.limit;
+    python->child.allowance.limit += LOADING_LIMIT;
     json_t *reply = ask(program, request, &sst_rule_python_syntax);
-    self->child.allowance.limit = limit;
+    python->child.allowance.limit = limit;
     json_decref(reply);
-    if (sst_is_checking(runtime)) {
-        sst_child_end(&self->child, 0);
+    if (checking) {
+        sst_child_end(&python->child, 0);
     }
     return reply != NULL;
 }
 
 static bool tick(sst_program *program, double time)
 {
-    python *self = program->state;
-    sst_allowance_renew(&self->child.allowance);
-    json_t *sides[] = {json_object(), json_object()};
+    python_program *python = program->state;
+    sst_allowance_renew(&python->child.allowance);
+
+    json_t *inputs = json_object();
+    json_t *outputs = json_object();
     for (size_t i = 0; i < program->variable_count; i++) {
-        json_object_set_new(sides[program->variables[i].role == SST_ROLE_OUTPUT],
-                            program->variables[i].name, sst_json_number(self->values[i]));
+        const sst_variable *variable = &program->variables[i];
+        json_object_set_new(variable->role == SST_ROLE_OUTPUT ? outputs : inputs, variable->name,
+                            sst_json_number(python->values[i]));
     }
 
-    json_t *request =
-        json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", sides[0], "outputs", sides[1], "t", time,
-                  "dt", program->period, "closed",
-                  program->prim && !program->runtime->departures.undeclared_python_outputs);
+    bool only_declared = program->prim && !program->runtime->departures.undeclared_python_outputs;
+    json_t *request = json_pack("{s:o, s:o, s:f, s:f, s:b}", "inputs", inputs, "outputs", outputs,
+                                "t", time, "dt", program->period, "closed", only_declared);
     json_t *reply = ask(program, request, &sst_rule_python_runtime);
+
     for (size_t i = 0; reply && i < program->variable_count; i++) {
         const json_t *value =
             json_object_get(json_object_get(reply, "outputs"), program->variables[i].name);
         if (value && program->variables[i].role == SST_ROLE_OUTPUT) {
-            self->values[i] = json_number_value(value);
+            python->values[i] = json_number_value(value);
         }
     }
 
@@ -171,22 +184,22 @@ static bool tick(sst_program *program, double time)
 
 static void set(sst_program *program, size_t variable, double value)
 {
-    ((python *)program->state)->values[variable] = value;
+    ((python_program *)program->state)->values[variable] = value;
 }
 
 static double get(const sst_program *program, size_t variable)
 {
-    return ((const python *)program->state)->values[variable];
+    return ((const python_program *)program->state)->values[variable];
 }
 
 static void stop(sst_program *program)
 {
-    sst_child_end(&((python *)program->state)->child, EXIT_GRACE);
+    sst_child_end(&((python_program *)program->state)->child, EXIT_GRACE);
 }
 
 static void release(sst_program *program)
 {
-    sst_child_end(&((python *)program->state)->child, 0);
+    sst_child_end(&((python_program *)program->state)->child, 0);
 }
 
 const sst_backend sst_python_backend = {.name = "Python",

@@ -12,12 +12,12 @@
 
 #define UNATTENDED_SECONDS 10.0 // For each script, where nobody waits for the tick to end.
 #define ATTENDED_SECONDS 1.2    // For all the scripts of a tick together, where somebody does.
-#define SHARE (2.0 / 3)         // Of what is left of that, for the next script.
+#define SHARE (2.0 / 3)         // The part of the remaining ATTENDED_SECONDS that a script gets.
 #define PAUSE_SECONDS 2.0
 #define FEWEST_SECONDS 0.002
 
-// A call may be dear in a large scene, but a script can always afford a few.
-enum { DEAREST_REPLY = 1000000, BYTES_PER_OPERATION = 12 };
+// A call may be costly in a large scene, but a script can always afford a few.
+enum { MOST_REPLY_COST = 1000000, BYTES_PER_OPERATION = 12 };
 
 bool sst_script_is_one_off(const sst_program *program)
 {
@@ -35,8 +35,8 @@ static double seconds_allowed(const sst_program *program, const sst_scripting *s
 
 void sst_script_begin_turn(sst_program *program)
 {
-    sst_script *self = program->state;
-    sst_scripting *shared = self->shared;
+    sst_script *script = program->state;
+    sst_scripting *shared = script->shared;
 
     // A paused scene stays in one tick, and may reload its scripts any number of times.
     if (shared->tick != program->runtime->ticks ||
@@ -45,22 +45,23 @@ void sst_script_begin_turn(sst_program *program)
         shared->tick = program->runtime->ticks;
         shared->seconds_in_tick = 0;
     }
-    sst_rhai_begin_turn(shared->vm, self->usage, seconds_allowed(program, shared));
+    sst_rhai_begin_turn(shared->vm, script->usage, seconds_allowed(program, shared));
 }
 
 void sst_script_end_turn(sst_program *program)
 {
-    sst_script *self = program->state;
-    if (sst_rhai_end_turn(self->shared->vm, &self->usage) && self->usage.seconds > 0 &&
-        !sst_script_is_one_off(program)) {
-        self->shared->last_long_turn = sst_wall_clock();
-        self->shared->seconds_in_tick += self->usage.seconds;
+    sst_script *script = program->state;
+    bool is_outermost = sst_rhai_end_turn(script->shared->vm, &script->usage);
+    if (is_outermost && script->usage.seconds > 0 && !sst_script_is_one_off(program)) {
+        script->shared->last_long_turn = sst_wall_clock();
+        script->shared->seconds_in_tick += script->usage.seconds;
     }
 }
 
 bool sst_script_spend_on_json(sst_rhai *vm, const json_t *value)
 {
-    return sst_rhai_spend(vm, SST_MIN(sst_json_bytes(value) / BYTES_PER_OPERATION, DEAREST_REPLY));
+    return sst_rhai_spend(vm,
+                          SST_MIN(sst_json_bytes(value) / BYTES_PER_OPERATION, MOST_REPLY_COST));
 }
 
 size_t sst_command_cost(const char *name)
@@ -68,7 +69,7 @@ size_t sst_command_cost(const char *name)
     static const struct {
         const char *name;
         size_t operations;
-    } dear[] = {
+    } costs[] = {
         // These build the physics again, or compile a program.
         {"SpawnEntity", 2000},
         {"DeleteEntity", 2000},
@@ -87,9 +88,9 @@ size_t sst_command_cost(const char *name)
         {"SetProgramSource", 100000},
         {"RunPython", 1000000}};
 
-    for (size_t i = 0; i < SST_COUNT(dear); i++) {
-        if (sst_equal(dear[i].name, name)) {
-            return dear[i].operations;
+    for (size_t i = 0; i < SST_COUNT(costs); i++) {
+        if (sst_equal(costs[i].name, name)) {
+            return costs[i].operations;
         }
     }
     return 20;
@@ -98,6 +99,9 @@ size_t sst_command_cost(const char *name)
 bool sst_tree_spend_as_script(sst_tree *tree, const sst_tree_node *node, size_t operations)
 {
     sst_program *program = tree->user;
-    const sst_script *self = program->state;
-    return sst_rhai_spend(self->shared->vm, operations) || sst_script_report(program, node->where);
+    const sst_script *script = program->state;
+    if (!sst_rhai_spend(script->shared->vm, operations)) {
+        return sst_script_report(program, node->where);
+    }
+    return true;
 }

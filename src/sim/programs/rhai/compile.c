@@ -33,9 +33,10 @@ const char *sst_script_origin(const sst_program *program, const char *name)
 // The module's file; NULL where the path leads nowhere. "/x" is in the library.
 static const char *module_file(sst_runtime *runtime, const char *from, const char *path)
 {
+    const char *scheme = *path == '/' ? "lunco:/" : "";
+    const char *extension = strchr(sst_file_name(path), '.') ? "" : ".rhai";
     sst_text full = {0};
-    sst_text_format(&full, "%s%s%s", *path == '/' ? "lunco:/" : "", path,
-                    strchr(sst_file_name(path), '.') ? "" : ".rhai");
+    sst_text_format(&full, "%s%s%s", scheme, path, extension);
     const char *file = sst_runtime_resolve(runtime, from, sst_text_string(&full));
     free(full.items);
     return file;
@@ -63,8 +64,8 @@ static bool resolve(void *user, const char *importer, const char *path, sst_text
 
 bool sst_script_report(sst_program *program, sst_location site)
 {
-    const sst_script *self = program->state;
-    const sst_rhai_error *error = sst_rhai_last_error(self->shared->vm);
+    const sst_script *state = program->state;
+    const sst_rhai_error *error = sst_rhai_last_error(state->shared->vm);
     sst_text trace = {0};
     for (const char *at = error->trace; *at; at += strspn(at, "\n ")) {
         size_t length = strcspn(at, "\n");
@@ -91,7 +92,8 @@ static const char *skip_token(const char *at)
     const char *start = at++;
     if (strchr("\"'`", *start)) {
         while (*at && *at != *start) {
-            at += *at == '\\' && *start != '`' && at[1] ? 2 : 1;
+            bool escapes = *at == '\\' && *start != '`' && at[1];
+            at += escapes ? 2 : 1;
         }
         return at + (*at != '\0');
     }
@@ -118,23 +120,44 @@ static sst_rhai_script *compile_once(sst_program *program, const char *name, con
     return slot->pointer;
 }
 
+// Where the token at `at` begins `import "path"`, gives the opening quote and the path's length.
+// NULL for any other token, and for a path that has an escape or that `+` continues.
+static const char *literal_import(const char *at, size_t *length)
+{
+    if (!sst_starts_with(at, "import") || skip_token(at) != at + strlen("import")) {
+        return NULL;
+    }
+
+    const char *quote = at + strlen("import");
+    quote += strspn(quote, " \t\r\n");
+    if (*quote != '"') {
+        return NULL;
+    }
+    *length = strcspn(quote + 1, "\"\\");
+    if (!*length || quote[*length + 1] != '"') {
+        return NULL;
+    }
+
+    const char *after = quote + *length + 2;
+    return after[strspn(after, " \t")] == '+' ? NULL : quote;
+}
+
 // An import runs with the script. Those of a literal path are compiled and watched before that, so
 // that `check` sees them, and a broken one does not replace a running program.
 static bool compile_imports(sst_program *program, const char *name, const char *text, sst_map *seen,
                             int depth)
 {
+    if (!strstr(text, "import")) {
+        return true;
+    }
+
     sst_runtime *runtime = program->runtime;
     sst_source source = {.name = name, .text = text, .size = strlen(text)};
     bool fine = true;
-    for (const char *at = strstr(text, "import") ? text : ""; *at && fine; at = skip_token(at)) {
-        if (!sst_starts_with(at, "import") || skip_token(at) != at + strlen("import")) {
-            continue;
-        }
-
-        const char *quote = skip_token(at) + strspn(skip_token(at), " \t\r\n");
-        size_t length = *quote == '"' ? strcspn(quote + 1, "\"\\") : 0;
-        if (!length || quote[length + 1] != '"' ||
-            quote[length + 2 + strspn(quote + length + 2, " \t")] == '+') {
+    for (const char *at = text; *at && fine; at = skip_token(at)) {
+        size_t length;
+        const char *quote = literal_import(at, &length);
+        if (!quote) {
             continue;
         }
 
@@ -209,10 +232,10 @@ typedef struct {
 
 static void add_prelude_file(void *user, const char *name)
 {
-    const prelude_folder *in = user;
+    const prelude_folder *prelude = user;
     if (sst_has_extension(name, ".rhai") && *name != '.') {
-        SST_PUSH(&in->shared->prelude_files,
-                 sst_file_join(&in->shared->runtime->arena, in->folder, name));
+        SST_PUSH(&prelude->shared->prelude_files,
+                 sst_file_join(&prelude->shared->runtime->arena, prelude->folder, name));
     }
 }
 
@@ -238,7 +261,7 @@ static sst_rhai_script *compile_library(sst_program *program, const char *name, 
     return script;
 }
 
-// Ours comes first, and then the library's files in the order of their names.
+// The built-in prelude comes first, and then the library's files in the order of their names.
 static sst_rhai_script *compile_prelude(sst_program *program, sst_scripting *shared)
 {
     sst_rhai_script *chain =
@@ -251,8 +274,9 @@ static sst_rhai_script *compile_prelude(sst_program *program, sst_scripting *sha
         if (!text) {
             sst_program_report(program, &sst_rule_program_source, (sst_location){0},
                                "cannot read %s: %s", file, strerror(errno));
+            return NULL;
         }
-        chain = text ? compile_library(program, file, text, size, chain) : NULL;
+        chain = compile_library(program, file, text, size, chain);
     }
     return chain;
 }
@@ -276,10 +300,15 @@ static sst_scripting *create(sst_runtime *runtime)
 bool sst_script_open(sst_program *program)
 {
     sst_runtime *runtime = program->runtime;
-    sst_script *self = program->state;
+    sst_script *state = program->state;
     void **slot = sst_program_shared(program, &sst_rhai_backend);
-    sst_scripting *shared = self->shared = *slot = *slot ? *slot : create(runtime);
-    self->values = SST_NEW(&program->arena, double, program->variable_count);
+    if (!*slot) {
+        *slot = create(runtime);
+    }
+    sst_scripting *shared = *slot;
+    state->shared = shared;
+    state->values = SST_NEW(&program->arena, double, program->variable_count);
+
     if (!shared->prelude || shared->revision != runtime->files->revision) {
         sst_rhai_forget_modules(shared->vm);
         shared->revision = runtime->files->revision;
@@ -289,31 +318,31 @@ bool sst_script_open(sst_program *program)
     for (size_t i = 0; i < shared->prelude_files.count; i++) {
         sst_program_watch(program, shared->prelude_files.items[i]);
     }
-    self->script = shared->prelude;
+    state->script = shared->prelude;
     return shared->prelude != NULL;
 }
 
 void sst_script_close(sst_program *program)
 {
-    sst_script *self = program->state;
-    program->runtime->events->listeners -= self->listens;
-    sst_tree_free(&self->task);
-    sst_rhai_release(self->task_source);
-    sst_rhai_release(self->self);
-    sst_rhai_release(self->context);
-    sst_rhai_instance_free(self->instance);
-    free(self->subscriptions.items);
+    sst_script *state = program->state;
+    program->runtime->events->listeners -= state->listens;
+    sst_tree_free(&state->task);
+    sst_rhai_release(state->task_source);
+    sst_rhai_release(state->this_map);
+    sst_rhai_release(state->context);
+    sst_rhai_instance_free(state->instance);
+    free(state->subscriptions.items);
 }
 
-void sst_scripting_destroy(void *shared)
+void sst_scripting_destroy(void *state)
 {
-    sst_scripting *self = shared;
-    while (self->compiled.count) {
-        sst_rhai_script_free(self->compiled.items[--self->compiled.count]);
+    sst_scripting *shared = state;
+    while (shared->compiled.count) {
+        sst_rhai_script_free(shared->compiled.items[--shared->compiled.count]);
     }
-    sst_rhai_destroy(self->vm);
-    sst_map_free(&self->scripts);
-    free((void *)self->compiled.items);
-    free((void *)self->prelude_files.items);
-    free(self);
+    sst_rhai_destroy(shared->vm);
+    sst_map_free(&shared->scripts);
+    free((void *)shared->compiled.items);
+    free((void *)shared->prelude_files.items);
+    free(shared);
 }

@@ -33,17 +33,17 @@ static const sst_map_key *find_key(const sst_map_key *keys, const char *name, co
                                    sst_text *problem)
 {
     sst_suggestion nearest = {.wanted = name};
-    for (const sst_map_key *it = keys; it->name; it++) {
-        if (sst_equal(it->name, name)) {
-            return it;
+    for (const sst_map_key *key = keys; key->name; key++) {
+        if (sst_equal(key->name, name)) {
+            return key;
         }
-        sst_suggest(&nearest, it->name);
+        sst_suggest(&nearest, key->name);
     }
 
     sst_text_format(problem, "%s has no key '%.100s'%s", what, name,
                     sst_suggestion_text(&nearest).text);
-    for (const sst_map_key *it = keys; !nearest.best && it->name; it++) {
-        sst_text_format(problem, "%s%s", it == keys ? "; its keys are " : ", ", it->name);
+    for (const sst_map_key *key = keys; !nearest.best && key->name; key++) {
+        sst_text_format(problem, "%s%s", key == keys ? "; its keys are " : ", ", key->name);
     }
     return NULL;
 }
@@ -75,9 +75,12 @@ static bool check_objective(sst_rhai_native_call *call)
         return sst_rhai_fail(call->vm, "an objective's rules are a map, not a value of type %s",
                              sst_rhai_type_name(rules));
     }
+
     sst_text problem = {0};
-    bool fine = sst_check_keys(rules, objective_keys, "an objective", &problem) ||
-                sst_rhai_fail(call->vm, "%s", sst_text_string(&problem));
+    bool fine = sst_check_keys(rules, objective_keys, "an objective", &problem);
+    if (!fine) {
+        sst_rhai_fail(call->vm, "%s", sst_text_string(&problem));
+    }
     free(problem.items);
     return fine;
 }
@@ -100,7 +103,7 @@ bool sst_keys_have(const sst_rhai_keys *keys, const char *name, sst_suggestion *
     return false;
 }
 
-// A library's prelude may replace these two functions with ones that read more keys.
+// A library's prelude may replace `objective` and `drive_to` with ones that read more keys.
 static bool check_prelude_key(sst_program *program, const sst_rhai_script *script,
                               const sst_rhai_function *function, const sst_rhai_passed_key *passed)
 {
@@ -118,15 +121,17 @@ static bool check_prelude_key(sst_program *program, const sst_rhai_script *scrip
         }
     }
 
-    bool fine =
-        !problem.count || sst_program_report(program, &sst_rule_rhai_unknown_key, passed->where,
-                                             "%s", sst_text_string(&problem));
+    bool fine = !problem.count;
+    if (!fine) {
+        sst_program_report(program, &sst_rule_rhai_unknown_key, passed->where, "%s",
+                           sst_text_string(&problem));
+    }
     free((void *)read.names.items);
     free(problem.items);
     return fine;
 }
 
-// The same warning as a run gives when it gets there.
+// Gives the warning that a run would give when it sends the command.
 static void check_command_key(sst_program *program, const sst_rhai_passed_key *passed)
 {
     const sst_command *command = sst_command_find(program->runtime, passed->subject);
@@ -143,16 +148,16 @@ bool sst_check_passed_keys(sst_program *program, const sst_rhai_script *script)
     const sst_rhai_passed_key *all = sst_rhai_passed_keys(script, &count);
     bool fine = true;
     for (size_t i = 0; i < count; i++) {
-        const sst_rhai_passed_key *it = &all[i];
-        const sst_rhai_function *function = sst_rhai_find(script, it->function, it->arity);
+        const sst_rhai_passed_key *passed = &all[i];
+        const sst_rhai_function *function = sst_rhai_find(script, passed->function, passed->arity);
         bool takes_options =
-            sst_equal(it->function, "objective") || sst_equal(it->function, "drive_to");
-        bool sends = sst_equal(it->function, "cmd") || sst_equal(it->function, "query");
+            sst_equal(passed->function, "objective") || sst_equal(passed->function, "drive_to");
+        bool sends = sst_equal(passed->function, "cmd") || sst_equal(passed->function, "query");
 
         if (takes_options && function && !sst_rhai_function_place(function).source) {
-            fine &= check_prelude_key(program, script, function, it);
-        } else if (sends && !function && it->subject && sst_is_checking(program->runtime)) {
-            check_command_key(program, it);
+            fine &= check_prelude_key(program, script, function, passed);
+        } else if (sends && !function && passed->subject && sst_is_checking(program->runtime)) {
+            check_command_key(program, passed);
         }
     }
     return fine;

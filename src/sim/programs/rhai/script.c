@@ -16,28 +16,29 @@ static const struct {
 // A function that looks like a hook and is none would otherwise just never run.
 static void check_hook(sst_program *program, const sst_rhai_signature *function)
 {
-    const sst_script *self = program->state;
+    const sst_script *script = program->state;
     sst_suggestion nearest = {.wanted = function->name};
     for (size_t i = 0; i <= SST_ON_STOP; i++) {
         if (sst_equal(function->name, hooks[i].name)) {
-            if (!self->hooks[i]) {
+            if (!script->hooks[i]) {
                 sst_program_report(program, &sst_rule_program_hook, function->where,
                                    "%s takes %zu or %zu parameters, so this is never called",
                                    hooks[i].name, hooks[i].arity, hooks[i].arity + 1);
             }
             return;
         }
-        if (!self->hooks[i]) {
+        if (!script->hooks[i]) {
             sst_suggest(&nearest, hooks[i].name);
         }
     }
 
     for (size_t i = SST_TASK; i < SST_HOOKS; i++) {
-        if (!self->hooks[i] && !sst_equal(function->name, hooks[i].name)) {
+        if (!script->hooks[i] && !sst_equal(function->name, hooks[i].name)) {
             sst_suggest(&nearest, hooks[i].name);
         }
     }
 
+    // A name that occurs twice in the source is probably called.
     const char *mention = strstr(program->source.text, function->name);
     bool close =
         nearest.best && (nearest.distance < 2 || strlen(nearest.best) == strlen(function->name));
@@ -75,26 +76,29 @@ static void lint(sst_program *program)
 
 static bool compile(sst_program *program)
 {
-    sst_script *self = program->state = SST_NEW(&program->arena, sst_script, 1);
+    sst_script *script = SST_NEW(&program->arena, sst_script, 1);
+    program->state = script;
+    if (!sst_script_open(program)) {
+        return false;
+    }
+
     const sst_source *source = &program->source;
-    self->script =
-        sst_script_open(program)
-            ? sst_script_compile(program, source->name, source->text, source->size, self->script)
-            : NULL;
-    if (!self->script) {
+    script->script =
+        sst_script_compile(program, source->name, source->text, source->size, script->script);
+    if (!script->script) {
         return false;
     }
 
     for (size_t i = 0; i < SST_HOOKS; i++) {
-        self->hooks[i] = sst_rhai_find(self->script, hooks[i].name, hooks[i].arity + 1);
-        self->has_context[i] = self->hooks[i] != NULL;
-        if (!self->hooks[i]) {
-            self->hooks[i] = sst_rhai_find(self->script, hooks[i].name, hooks[i].arity);
+        script->hooks[i] = sst_rhai_find(script->script, hooks[i].name, hooks[i].arity + 1);
+        script->has_context[i] = script->hooks[i] != NULL;
+        if (!script->hooks[i]) {
+            script->hooks[i] = sst_rhai_find(script->script, hooks[i].name, hooks[i].arity);
         }
     }
 
     sst_rhai_signature function;
-    for (size_t i = 0; sst_rhai_function_at(self->script, i, &function); i++) {
+    for (size_t i = 0; sst_rhai_function_at(script->script, i, &function); i++) {
         check_hook(program, &function);
     }
 
@@ -107,71 +111,83 @@ static bool compile(sst_program *program)
 static bool call_hook(sst_program *program, sst_hook hook, sst_rhai_value event,
                       sst_rhai_value *result)
 {
-    sst_script *self = program->state;
+    sst_script *script = program->state;
     const sst_runtime *runtime = program->runtime;
-    if (!self->hooks[hook]) {
+    if (!script->hooks[hook]) {
         return true;
     }
-    if (self->has_context[hook]) {
-        sst_rhai_set(&self->context, "time", sst_rhai_float(runtime->time));
-        sst_rhai_set(&self->context, "tick", sst_rhai_int((int64_t)runtime->ticks));
+    if (script->has_context[hook]) {
+        sst_rhai_set(&script->context, "time", sst_rhai_float(runtime->time));
+        sst_rhai_set(&script->context, "tick", sst_rhai_int((int64_t)runtime->ticks));
     }
 
     sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id),
-                                  hook == SST_ON_EVENT ? event : self->context, self->context};
-    self->site = sst_rhai_function_place(self->hooks[hook]);
-    return sst_rhai_call(self->instance, self->hooks[hook], &self->self, arguments, result) ||
-           sst_script_report(program, self->site);
+                                  hook == SST_ON_EVENT ? event : script->context, script->context};
+    script->site = sst_rhai_function_place(script->hooks[hook]);
+    if (!sst_rhai_call(script->instance, script->hooks[hook], &script->this_map, arguments,
+                       result)) {
+        return sst_script_report(program, script->site);
+    }
+    return true;
 }
 
-// What task(me) and mission(me) return becomes `this.task` and `this.mission`.
+// What task(me) and mission(me) return becomes `this.task` and `this.mission`, unless the script
+// has set those itself.
 static bool plan(sst_program *program, sst_hook hook)
 {
-    sst_script *self = program->state;
-    sst_rhai_value result = sst_rhai_unit();
-    if (self->hooks[hook] && self->self.type == SST_RHAI_MAP &&
-        sst_rhai_get(self->self, hooks[hook].name).type == SST_RHAI_UNIT) {
-        if (!call_hook(program, hook, result, &result)) {
-            return false;
-        }
-        if (self->self.type == SST_RHAI_MAP) {
-            sst_rhai_set(&self->self, hooks[hook].name, sst_rhai_retain(result));
-        }
-        sst_rhai_release(result);
+    sst_script *script = program->state;
+    if (!script->hooks[hook] || script->this_map.type != SST_RHAI_MAP ||
+        sst_rhai_get(script->this_map, hooks[hook].name).type != SST_RHAI_UNIT) {
+        return true;
     }
+
+    sst_rhai_value result = sst_rhai_unit();
+    if (!call_hook(program, hook, sst_rhai_unit(), &result)) {
+        return false;
+    }
+
+    // The hook may have assigned something else to `this`.
+    if (script->this_map.type == SST_RHAI_MAP) {
+        sst_rhai_set(&script->this_map, hooks[hook].name, sst_rhai_retain(result));
+    }
+    sst_rhai_release(result);
     return true;
 }
 
 bool sst_script_begin(sst_program *program)
 {
-    sst_script *self = program->state;
+    sst_script *script = program->state;
     sst_rhai_value parameters =
         program->parameters ? sst_rhai_from_json(program->parameters) : sst_rhai_map();
-    self->self = sst_rhai_map();
-    self->context = sst_rhai_map();
-    sst_rhai_set(&self->context, "dt", sst_rhai_float(program->period));
-    sst_rhai_set(&self->context, "program", sst_rhai_int(program->entity->id));
-    sst_rhai_set(&self->context, "params", sst_rhai_retain(parameters));
-    self->instance = sst_rhai_instantiate(self->script, program);
-    sst_rhai_provide(self->instance, "params", parameters);
+    script->this_map = sst_rhai_map();
+    script->context = sst_rhai_map();
+    sst_rhai_set(&script->context, "dt", sst_rhai_float(program->period));
+    sst_rhai_set(&script->context, "program", sst_rhai_int(program->entity->id));
+    sst_rhai_set(&script->context, "params", sst_rhai_retain(parameters));
+
+    script->instance = sst_rhai_instantiate(script->script, program);
+    sst_rhai_provide(script->instance, "params", parameters);
     sst_rhai_value result;
-    bool fine = sst_rhai_run(self->instance, &result);
+    bool fine = sst_rhai_run(script->instance, &result);
     if (fine && sst_script_is_one_off(program)) {
-        program->result = sst_rhai_to_json(self->shared->vm, result);
+        program->result = sst_rhai_to_json(script->shared->vm, result);
         fine = program->result != NULL;
     }
     sst_rhai_release(result);
-    return fine || sst_script_report(program, (sst_location){0});
+    if (!fine) {
+        sst_script_report(program, (sst_location){0});
+    }
+    return fine;
 }
 
 static bool start(sst_program *program, double time)
 {
     (void)time;
-    sst_script *self = program->state;
-    self->listens = self->hooks[SST_ON_EVENT] || self->hooks[SST_TASK] ||
-                    self->hooks[SST_MISSION] || strstr(program->source.text, "this.task") ||
-                    strstr(program->source.text, "this.mission");
-    program->runtime->events->listeners += self->listens;
+    sst_script *script = program->state;
+    script->listens = script->hooks[SST_ON_EVENT] || script->hooks[SST_TASK] ||
+                      script->hooks[SST_MISSION] || strstr(program->source.text, "this.task") ||
+                      strstr(program->source.text, "this.mission");
+    program->runtime->events->listeners += script->listens;
 
     sst_script_begin_turn(program);
     bool fine = sst_script_begin(program) &&
@@ -181,26 +197,27 @@ static bool start(sst_program *program, double time)
     return fine;
 }
 
-static bool wants(const sst_script *self, sst_name event)
+static bool is_subscribed(const sst_script *script, sst_name event)
 {
-    for (size_t i = 0; i < self->subscriptions.count; i++) {
-        const sst_subscription *it = &self->subscriptions.items[i];
-        if (it->prefix ? sst_starts_with(event, it->name) : event == it->name) {
+    for (size_t i = 0; i < script->subscriptions.count; i++) {
+        const sst_subscription *subscription = &script->subscriptions.items[i];
+        if (subscription->prefix ? sst_starts_with(event, subscription->name)
+                                 : event == subscription->name) {
             return true;
         }
     }
-    return !self->subscriptions.count;
+    return !script->subscriptions.count;
 }
 
-static bool hear(sst_program *program, const sst_signal *signal)
+static bool deliver_event(sst_program *program, const sst_signal *signal)
 {
-    const sst_script *self = program->state;
-    sst_rhai *vm = self->shared->vm;
-    bool wanted = wants(self, signal->name);
-    size_t cost = self->subscriptions.count / SUBSCRIPTIONS_PER_OPERATION;
+    const sst_script *script = program->state;
+    sst_rhai *vm = script->shared->vm;
+    bool wanted = is_subscribed(script, signal->name);
+    size_t cost = script->subscriptions.count / SUBSCRIPTIONS_PER_OPERATION;
     if (!sst_rhai_spend(vm, wanted ? cost + OPERATIONS_PER_EVENT : cost) ||
         (wanted && !sst_script_spend_on_json(vm, signal->value))) {
-        return sst_script_report(program, sst_rhai_function_place(self->hooks[SST_ON_EVENT]));
+        return sst_script_report(program, sst_rhai_function_place(script->hooks[SST_ON_EVENT]));
     }
     if (!wanted) {
         return true;
@@ -220,39 +237,57 @@ static bool hear(sst_program *program, const sst_signal *signal)
 // The prelude keeps a mission's objectives; it is told the names of this tick's events.
 static bool tick_mission(sst_program *program)
 {
-    sst_script *self = program->state;
-    const sst_rhai_function *advance = sst_rhai_get(self->self, "mission").type == SST_RHAI_UNIT
-                                           ? NULL
-                                           : sst_rhai_find(self->script, "__advance_mission", 2);
+    sst_script *script = program->state;
+    if (sst_rhai_get(script->this_map, "mission").type == SST_RHAI_UNIT) {
+        return true;
+    }
+    const sst_rhai_function *advance = sst_rhai_find(script->script, "__advance_mission", 2);
     if (!advance) {
         return true;
     }
 
     sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id), sst_rhai_array()};
-    for (size_t i = 0; i < self->heard.count; i++) {
-        sst_rhai_push(&arguments[1], sst_rhai_string(self->heard.items[i].name));
+    for (size_t i = 0; i < script->heard.count; i++) {
+        sst_rhai_push(&arguments[1], sst_rhai_string(script->heard.items[i].name));
     }
 
-    self->site = sst_rhai_function_place(self->hooks[SST_MISSION]);
-    bool fine = sst_rhai_spend(self->shared->vm, self->heard.count) &&
-                sst_rhai_call(self->instance, advance, &self->self, arguments, NULL);
+    script->site = sst_rhai_function_place(script->hooks[SST_MISSION]);
+    bool fine = sst_rhai_spend(script->shared->vm, script->heard.count) &&
+                sst_rhai_call(script->instance, advance, &script->this_map, arguments, NULL);
     sst_rhai_release(arguments[1]);
-    return fine || sst_script_report(program, self->site);
+    if (!fine) {
+        sst_script_report(program, script->site);
+    }
+    return fine;
+}
+
+static bool run_tick(sst_program *program)
+{
+    const sst_script *script = program->state;
+    for (size_t i = 0; script->hooks[SST_ON_EVENT] && i < script->heard.count; i++) {
+        if (!deliver_event(program, &script->heard.items[i])) {
+            return false;
+        }
+    }
+    if (!call_hook(program, SST_ON_TICK, sst_rhai_unit(), NULL)) {
+        return false;
+    }
+
+    // A script that has a task or a mission is a listener; see `start`.
+    if (!script->listens) {
+        return true;
+    }
+    return sst_script_tick_task(program) && tick_mission(program);
 }
 
 static bool tick(sst_program *program, double time)
 {
     (void)time;
-    sst_script *self = program->state;
-    bool fine = true;
-    self->heard = program->period_ticks > 1 ? program->inbox : program->runtime->events->heard;
+    sst_script *script = program->state;
+    script->heard = program->period_ticks > 1 ? program->inbox : program->runtime->events->heard;
 
     sst_script_begin_turn(program);
-    for (size_t i = 0; self->hooks[SST_ON_EVENT] && i < self->heard.count && fine; i++) {
-        fine = hear(program, &self->heard.items[i]);
-    }
-    fine = fine && call_hook(program, SST_ON_TICK, sst_rhai_unit(), NULL) &&
-           (!self->listens || (sst_script_tick_task(program) && tick_mission(program)));
+    bool fine = run_tick(program);
     sst_script_end_turn(program);
     return fine;
 }

@@ -13,12 +13,13 @@ typedef struct {
     sst_rhai *vm;
     sst_rhai_script *prelude;
     uint64_t revision; // Of the runtime's files, when these were compiled.
-    sst_map scripts;   // By text and name.
+    sst_map scripts;   // By text and base script.
     SST_VECTOR(sst_rhai_script *) compiled;
     SST_VECTOR(sst_name) prelude_files;
-    uint64_t tick;          // In which the scripts have so far
-    double seconds_in_tick; // taken this long.
-    double last_long_turn;  // When it ended, by the wall clock.
+
+    uint64_t tick;          // The tick that `seconds_in_tick` is about.
+    double seconds_in_tick; // How long the scripts have taken in it so far.
+    double last_long_turn;  // When the last turn that was timed ended, by the wall clock.
 } sst_scripting;
 
 typedef enum {
@@ -41,7 +42,7 @@ typedef struct {
     sst_scripting *shared;
     sst_rhai_script *script;
     sst_rhai_instance *instance;
-    sst_rhai_value self, context;
+    sst_rhai_value this_map, context; // The script's `this`, and the hooks' `ctx`.
     const sst_rhai_function *hooks[SST_HOOKS];
     bool has_context[SST_HOOKS];
     double *values; // By variable.
@@ -53,11 +54,11 @@ typedef struct {
     SST_VECTOR(sst_subscription) subscriptions; // With none, it hears every event.
 
     sst_tree task;
-    sst_rhai_value task_source; // `this.task`, as that was built from.
+    sst_rhai_value task_source; // The value of `this.task` that `task` was built from.
     bool task_done;
 } sst_script;
 
-// ---- script_compile.c ----
+// ---- compile.c ----
 
 // Readies the state that `program->state` points at. False after reporting a fault of the prelude.
 bool sst_script_open(sst_program *program);
@@ -71,7 +72,7 @@ sst_rhai_script *sst_script_compile(sst_program *program, const char *name, cons
 bool sst_script_report(sst_program *program, sst_location site);
 
 void sst_script_close(sst_program *program);
-void sst_scripting_destroy(void *shared);
+void sst_scripting_destroy(void *state);
 
 // The file that paths in a source of this name are relative to; may be NULL.
 const char *sst_script_origin(const sst_program *program, const char *name);
@@ -82,7 +83,7 @@ void sst_script_set(sst_program *program, size_t variable, double value);
 double sst_script_get(const sst_program *program, size_t variable);
 bool sst_script_begin(sst_program *program); // Makes the instance, and runs the top level.
 
-// ---- script_budget.c ----
+// ---- budget.c ----
 
 // A program's start, each of its ticks, and its stop are one turn each.
 void sst_script_begin_turn(sst_program *program);
@@ -97,7 +98,7 @@ size_t sst_command_cost(const char *name); // In operations, without its paramet
 // The `spend` of a tree whose `user` is a program.
 bool sst_tree_spend_as_script(sst_tree *tree, const sst_tree_node *node, size_t operations);
 
-// ---- script_keys.c ----
+// ---- keys.c ----
 
 typedef struct {
     const char *name;
@@ -119,11 +120,11 @@ bool sst_keys_have(const sst_rhai_keys *keys, const char *name, sst_suggestion *
 
 void sst_define_key_checks(sst_rhai *vm);
 
-// ---- script_task.c ----
+// ---- task.c ----
 
 bool sst_script_tick_task(sst_program *program);
 
-// ---- script_host.c, script_vectors.c ----
+// ---- host.c, vectors.c ----
 
 void sst_define_host(sst_scripting *shared);
 void sst_define_vectors(sst_rhai *vm);
@@ -134,7 +135,7 @@ bool sst_script_command(sst_request *request, const char *name);
 
 sst_rhai_value sst_rhai_vector(sst_vec3 vector);
 
-// ---- script_json.c ----
+// ---- json.c ----
 
 // NULL after raising an error: the value is too large or too deep, or the script has passed a
 // limit.

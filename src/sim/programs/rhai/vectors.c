@@ -2,11 +2,11 @@
 // missing position stays missing through a calculation.
 #include "sim/programs/rhai/script.h"
 
-typedef enum { ADD, SUB, CROSS, DOT, ANGLE, YAW, SCALE, ROTATE, LENGTH, UNIT } operation;
+typedef enum { ADD, SUB, CROSS, DOT, ANGLE, YAW, SCALE, ROTATE, LENGTH, UNIT } vector_operation;
 
 static const struct {
     const char *name;
-    operation operation;
+    vector_operation operation;
 } functions[] = {{"vadd", ADD},        {"vsub", SUB},          {"vcross", CROSS}, {"vdot", DOT},
                  {"angle_deg", ANGLE}, {"yaw_delta_deg", YAW}, {"vscale", SCALE}, {"qrot", ROTATE},
                  {"vlen", LENGTH},     {"vnorm", UNIT}};
@@ -48,9 +48,9 @@ static sst_rhai_value angle_between(sst_vec3 a, sst_vec3 b, bool has_sign, int u
     return sst_rhai_float(has_sign && sst_component(normal, up) > 0 ? -degrees : degrees);
 }
 
-static sst_rhai_value of_two(operation what, sst_vec3 a, sst_vec3 b, int up)
+static sst_rhai_value of_two(vector_operation operation, sst_vec3 a, sst_vec3 b, int up)
 {
-    switch (what) {
+    switch (operation) {
     case ADD:
         return sst_rhai_vector(sst_add(a, b));
     case SUB:
@@ -60,31 +60,50 @@ static sst_rhai_value of_two(operation what, sst_vec3 a, sst_vec3 b, int up)
     case DOT:
         return sst_rhai_float(sst_dot(a, b));
     default:
-        return angle_between(a, b, what == YAW, up);
+        return angle_between(a, b, operation == YAW, up);
+    }
+}
+
+// () where an argument is not what the operation takes.
+static sst_rhai_value evaluate(vector_operation operation, const sst_rhai_value *arguments, int up)
+{
+    sst_vec3 a;
+    if (!read_vector(arguments[operation == ROTATE ? 1 : 0], &a)) {
+        return sst_rhai_unit();
+    }
+
+    sst_vec3 b;
+    double factor;
+    double q[4];
+    switch (operation) {
+    case LENGTH:
+        return sst_rhai_float(sst_length(a));
+    case UNIT:
+        return sst_rhai_vector(sst_unit(a));
+    case SCALE:
+        if (!sst_rhai_as_number(arguments[1], &factor)) {
+            return sst_rhai_unit();
+        }
+        return sst_rhai_vector(sst_scale(a, factor));
+    case ROTATE:
+        if (!read_numbers(arguments[0], q, 4)) {
+            return sst_rhai_unit();
+        }
+        return sst_rhai_vector(sst_rotate(sst_quat_unit((sst_quat){q[3], q[0], q[1], q[2]}), a));
+    default:
+        if (!read_vector(arguments[1], &b)) {
+            return sst_rhai_unit();
+        }
+        return of_two(operation, a, b, up);
     }
 }
 
 static bool calculate(sst_rhai_native_call *call)
 {
-    operation what = *(const operation *)call->user;
-    const sst_rhai_value *given = call->arguments;
+    vector_operation operation = *(const vector_operation *)call->user;
     const sst_program *program = sst_rhai_running_user(call->vm);
-    sst_vec3 a;
-    sst_vec3 b;
-    double q[4];
-    if (!read_vector(given[what == ROTATE], &a)) {
-        return true;
-    }
-    if (what < SCALE && read_vector(given[1], &b)) {
-        call->result = of_two(what, a, b, program ? sst_description(program->runtime)->up : 1);
-    } else if (what == SCALE && sst_rhai_as_number(given[1], q)) {
-        call->result = sst_rhai_vector(sst_scale(a, *q));
-    } else if (what == ROTATE && read_numbers(given[0], q, 4)) {
-        call->result =
-            sst_rhai_vector(sst_rotate(sst_quat_unit((sst_quat){q[3], q[0], q[1], q[2]}), a));
-    } else if (what >= LENGTH) {
-        call->result = what == UNIT ? sst_rhai_vector(sst_unit(a)) : sst_rhai_float(sst_length(a));
-    }
+    int up = program && operation == YAW ? sst_description(program->runtime)->up : 1;
+    call->result = evaluate(operation, call->arguments, up);
     return true;
 }
 
@@ -98,7 +117,14 @@ static bool clamp(sst_rhai_native_call *call)
         }
         whole &= call->arguments[i].type == SST_RHAI_INT;
     }
-    size_t which = v[0] > v[2] ? 2 : v[0] >= v[1] ? 0 : 1;
+
+    // The result is one of the arguments, so that a whole number loses no digits. NaN gives LOW.
+    enum { VALUE, LOW, HIGH } which = LOW;
+    if (v[VALUE] > v[HIGH]) {
+        which = HIGH;
+    } else if (v[VALUE] >= v[LOW]) {
+        which = VALUE;
+    }
     call->result = whole ? call->arguments[which] : sst_rhai_float(v[which]);
     return true;
 }

@@ -17,7 +17,7 @@ typedef struct {
     const sst_rhai_function *function, *halted;
     size_t arity;
     port_use *uses; // For each attribute.
-} action;
+} bound_action;
 
 static sst_runtime *runtime_of(const sst_tree *tree)
 {
@@ -32,15 +32,15 @@ static sst_script *script_of(const sst_tree *tree)
 
 // ---- Binding ----
 
-static void bind_command(sst_tree *tree, const sst_tree_node *node, action *it)
+static void bind_command(sst_tree *tree, const sst_tree_node *node, bound_action *action)
 {
-    const sst_command *command = it->command;
+    const sst_command *command = action->command;
     for (size_t i = 0; i < node->attribute_count; i++) {
         const sst_attribute *port = &node->attributes[i];
         if (sst_command_parameter(command, port->name)) {
-            it->uses[i] = PORT_INPUT;
+            action->uses[i] = PORT_INPUT;
         } else if (sst_equal(port->name, "result")) {
-            it->uses[i] = PORT_OUTPUT;
+            action->uses[i] = PORT_OUTPUT;
             if (!port->key) {
                 sst_tree_fail(tree, node->where, "result names an entry in braces, as in {%s}",
                               port->text);
@@ -95,18 +95,19 @@ static port_use find_use(sst_tree *tree, const sst_tree_node *node, const sst_at
     return PORT_IGNORED;
 }
 
-static void bind_function(sst_tree *tree, const sst_tree_node *node, action *it)
+static void bind_function(sst_tree *tree, const sst_tree_node *node, bound_action *action)
 {
     const sst_rhai_script *script = script_of(tree)->script;
-    it->halted = sst_rhai_find(script, sst_arena_format(&tree->arena, "%s_halted", node->id), 1);
+    action->halted =
+        sst_rhai_find(script, sst_arena_format(&tree->arena, "%s_halted", node->id), 1);
 
     sst_rhai_keys read = {.complete = true};
-    if (it->arity == 2) {
-        read = sst_rhai_keys_read(script, it->function);
+    if (action->arity == 2) {
+        read = sst_rhai_keys_read(script, action->function);
     }
-    sst_rhai_keys returned = sst_rhai_keys_returned(script, it->function);
+    sst_rhai_keys returned = sst_rhai_keys_returned(script, action->function);
     for (size_t i = 0; i < node->attribute_count; i++) {
-        it->uses[i] = find_use(tree, node, &node->attributes[i], &read, &returned);
+        action->uses[i] = find_use(tree, node, &node->attributes[i], &read, &returned);
     }
     free((void *)read.names.items);
     free((void *)returned.names.items);
@@ -134,25 +135,28 @@ void sst_actions_bind(sst_tree *tree, sst_tree_node *node)
         return;
     }
 
-    action *it = SST_NEW(&tree->arena, action, 1);
-    it->uses = SST_NEW(&tree->arena, port_use, node->attribute_count);
-    node->action = it;
-    for (size_t arity = 2; arity > 0 && !it->function; arity--) {
-        it->function = sst_rhai_find(script_of(tree)->script, node->id, arity);
-        it->arity = arity;
+    bound_action *action = SST_NEW(&tree->arena, bound_action, 1);
+    action->uses = SST_NEW(&tree->arena, port_use, node->attribute_count);
+    node->action = action;
+    for (size_t arity = 2; arity > 0 && !action->function; arity--) {
+        action->function = sst_rhai_find(script_of(tree)->script, node->id, arity);
+        action->arity = arity;
     }
 
-    it->command = it->function ? NULL : sst_command_find(runtime_of(tree), node->id);
-    if (it->function) {
-        bind_function(tree, node, it);
-    } else if (it->command) {
-        bind_command(tree, node, it);
+    if (!action->function) {
+        action->command = sst_command_find(runtime_of(tree), node->id);
+    }
+
+    if (action->function) {
+        bind_function(tree, node, action);
+    } else if (action->command) {
+        bind_command(tree, node, action);
     } else {
         refuse_action(tree, node);
     }
 
     for (size_t i = 0; i < node->attribute_count; i++) {
-        if (it->uses[i] >= PORT_OUTPUT) {
+        if (action->uses[i] >= PORT_OUTPUT) {
             sst_node_entry(tree, node, node->attributes[i].name)->written = true;
         }
     }
@@ -176,10 +180,10 @@ void sst_actions_check_inputs(sst_tree *tree, const sst_tree_node *node)
     for (size_t i = 0; i < node->child_count; i++) {
         sst_actions_check_inputs(tree, &node->children[i]);
     }
-    const action *it = node->action;
-    for (size_t i = 0; it && i < node->attribute_count && !tree->failed; i++) {
+    const bound_action *action = node->action;
+    for (size_t i = 0; action && i < node->attribute_count && !tree->failed; i++) {
         const sst_attribute *port = &node->attributes[i];
-        if (it->uses[i] == PORT_INPUT && port->key &&
+        if (action->uses[i] == PORT_INPUT && port->key &&
             !sst_node_entry(tree, node, port->name)->written) {
             refuse_unwritten(tree, node, port);
         }
@@ -192,8 +196,14 @@ void sst_actions_check_inputs(sst_tree *tree, const sst_tree_node *node)
 static json_t *split_numbers(const char *text)
 {
     json_t *list = json_array();
-    for (double number; (text = sst_parse_double(text + strspn(text, " "), &number)); text++) {
+    for (;;) {
+        double number;
+        text = sst_parse_double(text + strspn(text, " "), &number);
+        if (!text) {
+            break;
+        }
         json_array_append_new(list, sst_json_number(number));
+
         text += strspn(text, " ");
         if (!*text) {
             return list;
@@ -201,6 +211,7 @@ static json_t *split_numbers(const char *text)
         if (*text != ';') {
             break;
         }
+        text++;
     }
     json_decref(list);
     return NULL;
@@ -212,7 +223,8 @@ static json_t *number_as_text(double number)
     return json_stringn(digits, (size_t)(sst_print_double(digits, number) - digits));
 }
 
-// XML has only text, so that is read as what it spells. NULL where the value is to stay as it is.
+// XML has only text, so a text is read as the number, flag or list that it spells.
+// NULL where the value is to stay as it is.
 static json_t *convert(const json_t *value, sst_parameter_type type)
 {
     const char *text = json_string_value(value);
@@ -280,16 +292,17 @@ static json_t *read_parameters(sst_tree *tree, const sst_tree_node *node,
 {
     const sst_program *program = tree->user;
     json_t *parameters = json_object();
-    for (const sst_parameter *it = command->parameters; it && it->name; it++) {
-        const sst_attribute *port = sst_node_attribute(node, it->name);
-        json_t *value = read_port(tree, node, it->name, it->type);
+    for (const sst_parameter *parameter = command->parameters; parameter && parameter->name;
+         parameter++) {
+        const sst_attribute *port = sst_node_attribute(node, parameter->name);
+        json_t *value = read_port(tree, node, parameter->name, parameter->type);
         if (port && !value) {
             sst_tree_fail(tree, node->where, "%s=\"%s\" of %s names an entry that has no value",
                           port->name, port->text, node->id);
-        } else if (!port && it->required && it->type == SST_TAKES_ENTITY) {
+        } else if (!port && parameter->required && parameter->type == SST_TAKES_ENTITY) {
             value = json_integer(program->owner->id);
         }
-        json_object_set_new(parameters, it->name, value);
+        json_object_set_new(parameters, parameter->name, value);
     }
     return parameters;
 }
@@ -368,18 +381,18 @@ static sst_outcome read_status(sst_tree *tree, const sst_tree_node *node, sst_rh
     return outcome;
 }
 
-// Once an action has succeeded, a port that it neither read nor returned is known to be none.
+// Once an action has succeeded, a port that it neither read nor returned is known to be a mistake.
 static void check_unseen_ports(sst_tree *tree, const sst_tree_node *node, sst_rhai_value result)
 {
-    const action *it = node->action;
+    const bound_action *action = node->action;
     for (size_t i = 0; i < node->attribute_count; i++) {
-        if (it->uses[i] != PORT_UNSEEN) {
+        if (action->uses[i] != PORT_UNSEEN) {
             continue;
         }
 
         sst_rhai_keys keys = {0};
-        if (it->arity == 2) {
-            keys = sst_rhai_keys_read(script_of(tree)->script, it->function);
+        if (action->arity == 2) {
+            keys = sst_rhai_keys_read(script_of(tree)->script, action->function);
         }
         for (size_t k = 0; result.type == SST_RHAI_MAP && k < sst_rhai_count(result); k++) {
             SST_PUSH(&keys.names, sst_rhai_as_text(sst_rhai_key(result, k), NULL));
@@ -390,7 +403,7 @@ static void check_unseen_ports(sst_tree *tree, const sst_tree_node *node, sst_rh
             sst_tree_fail(tree, node->where, "%s has no port '%s'%s", node->id, nearest.wanted,
                           sst_suggestion_text(&nearest).text);
         }
-        it->uses[i] = PORT_OUTPUT;
+        action->uses[i] = PORT_OUTPUT;
         free((void *)keys.names.items);
     }
 }
@@ -399,11 +412,11 @@ static sst_rhai_value call(sst_tree *tree, const sst_tree_node *node,
                            const sst_rhai_function *function, sst_rhai_value ports)
 {
     const sst_program *program = tree->user;
-    sst_script *self = script_of(tree);
+    sst_script *script = script_of(tree);
     sst_rhai_value arguments[] = {sst_rhai_int(program->owner->id), ports};
     sst_rhai_value result = sst_rhai_unit();
     if (!tree->failed &&
-        !sst_rhai_call(self->instance, function, &self->self, arguments, &result)) {
+        !sst_rhai_call(script->instance, function, &script->this_map, arguments, &result)) {
         report(tree, node);
     }
     return result;
@@ -411,21 +424,24 @@ static sst_rhai_value call(sst_tree *tree, const sst_tree_node *node,
 
 sst_outcome sst_action_run(sst_tree *tree, sst_tree_node *node)
 {
-    const action *it = node->action;
+    const bound_action *action = node->action;
     script_of(tree)->site = node->where;
-    if (it->command) {
-        return run_command(tree, node, it->command);
+    if (action->command) {
+        return run_command(tree, node, action->command);
     }
 
     sst_rhai_value ports = sst_rhai_map();
-    for (size_t i = 0; it->arity == 2 && i < node->attribute_count && !tree->failed; i++) {
+    for (size_t i = 0; action->arity == 2 && i < node->attribute_count && !tree->failed; i++) {
         json_t *value = read_port(tree, node, node->attributes[i].name, SST_TAKES_ANY);
         sst_rhai_set(&ports, node->attributes[i].name, sst_rhai_from_json(value));
         json_decref(value);
     }
 
-    sst_rhai_value result = call(tree, node, it->function, ports);
-    sst_rhai_value status = result.type == SST_RHAI_MAP ? take_outputs(tree, node, result) : result;
+    sst_rhai_value result = call(tree, node, action->function, ports);
+    sst_rhai_value status = result;
+    if (result.type == SST_RHAI_MAP) {
+        status = take_outputs(tree, node, result);
+    }
     sst_outcome outcome = read_status(tree, node, status);
     if (outcome == SST_SUCCESS) {
         check_unseen_ports(tree, node, result);
@@ -437,9 +453,9 @@ sst_outcome sst_action_run(sst_tree *tree, sst_tree_node *node)
 
 void sst_action_halt(sst_tree *tree, sst_tree_node *node)
 {
-    const action *it = node->action;
-    if (it->halted) {
+    const bound_action *action = node->action;
+    if (action->halted) {
         script_of(tree)->site = node->where;
-        sst_rhai_release(call(tree, node, it->halted, sst_rhai_unit()));
+        sst_rhai_release(call(tree, node, action->halted, sst_rhai_unit()));
     }
 }

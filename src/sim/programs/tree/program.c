@@ -14,10 +14,24 @@ typedef struct {
     bool done;
 } tree_program;
 
+// The runtime reads each file once, so the same file has the same text by address.
+static bool is_included(const sst_program *program, const char *text)
+{
+    const tree_program *state = program->state;
+    for (size_t i = 0; i < state->included.count; i++) {
+        if (state->included.items[i]->text == text) {
+            return true;
+        }
+    }
+    return text == program->source.text;
+}
+
+// Gives the XML of an included file. NULL after an error, for a file that is included already, and
+// for a Rhai file, which is compiled into the tree's script.
 static const sst_source *include(sst_tree *tree, const char *path, sst_location where)
 {
     sst_program *program = tree->user;
-    tree_program *self = program->state;
+    tree_program *state = program->state;
     const char *file =
         sst_runtime_resolve(program->runtime, sst_script_origin(program, where.source->name), path);
     size_t size;
@@ -30,26 +44,27 @@ static const sst_source *include(sst_tree *tree, const char *path, sst_location 
     if (file) {
         sst_program_watch(program, file);
     }
-    if (text && sst_has_extension(file, ".rhai")) {
-        self->script.script = sst_script_compile(program, file, text, size, self->script.script);
-        tree->failed |= !self->script.script;
+    if (!text) {
         return NULL;
     }
 
-    for (size_t i = 0; text && i < self->included.count; i++) {
-        text = self->included.items[i]->text == text ? NULL : text;
+    if (sst_has_extension(file, ".rhai")) {
+        state->script.script = sst_script_compile(program, file, text, size, state->script.script);
+        tree->failed |= !state->script.script;
+        return NULL;
     }
-    if (!text || text == program->source.text) {
+    if (is_included(program, text)) {
         return NULL;
     }
 
     sst_source *source = SST_NEW(&program->arena, sst_source, 1);
     *source = (sst_source){.name = file, .text = text, .size = size};
-    SST_PUSH(&self->included, source);
+    SST_PUSH(&state->included, source);
     return source;
 }
 
-static bool is_sound(sst_program *program, const sst_rule *rule)
+// Reports the tree's message, if it has one. False where the tree has failed.
+static bool report_failure(sst_program *program, const sst_rule *rule)
 {
     const sst_tree *tree = &((const tree_program *)program->state)->tree;
     if (tree->message) {
@@ -81,18 +96,20 @@ static void bind(sst_program *program, sst_tree *tree)
 
 static bool compile(sst_program *program)
 {
-    tree_program *self = program->state = SST_NEW(&program->arena, tree_program, 1);
-    self->tree = (sst_tree){.user = program, .act = sst_action_run, .halt = sst_action_halt};
+    tree_program *state = SST_NEW(&program->arena, tree_program, 1);
+    program->state = state;
+    state->tree = (sst_tree){.user = program, .act = sst_action_run, .halt = sst_action_halt};
     program->paused = program->runtime->departures.trees_wait_for_autopilot && program->prim &&
                       sst_as_vehicle(program->owner);
+
     if (!sst_script_open(program)) {
         return false;
     }
-    if (sst_tree_read(&self->tree, &program->source, program->sub_identifier, include)) {
-        bind(program, &self->tree);
+    if (sst_tree_read(&state->tree, &program->source, program->sub_identifier, include)) {
+        bind(program, &state->tree);
     }
-    self->tree.spend = sst_tree_spend_as_script;
-    return is_sound(program, &sst_rule_tree_syntax);
+    state->tree.spend = sst_tree_spend_as_script;
+    return report_failure(program, &sst_rule_tree_syntax);
 }
 
 static bool start(sst_program *program, double time)
@@ -106,53 +123,53 @@ static bool start(sst_program *program, double time)
 
 static void give_ports(sst_program *program)
 {
-    const tree_program *self = program->state;
+    const tree_program *state = program->state;
     for (size_t i = 0; i < program->variable_count; i++) {
-        sst_tree_entry_follow(port_entry(program, i), self->script.values[i]);
+        sst_tree_entry_follow(port_entry(program, i), state->script.values[i]);
     }
 }
 
 static void take_ports(sst_program *program)
 {
-    tree_program *self = program->state;
+    tree_program *state = program->state;
     for (size_t i = 0; i < program->variable_count; i++) {
-        const sst_variable *it = &program->variables[i];
-        if (it->role == SST_ROLE_OUTPUT &&
-            !sst_json_as_number(port_entry(program, i)->value.json, &self->script.values[i])) {
-            sst_tree_fail(&self->tree, self->tree.root.where, "the output %s is not a number",
-                          it->name);
+        const sst_variable *variable = &program->variables[i];
+        if (variable->role == SST_ROLE_OUTPUT &&
+            !sst_json_as_number(port_entry(program, i)->value.json, &state->script.values[i])) {
+            sst_tree_fail(&state->tree, state->tree.root.where, "the output %s is not a number",
+                          variable->name);
         }
     }
 }
 
 static bool tick(sst_program *program, double time)
 {
-    tree_program *self = program->state;
-    if (self->done) {
+    tree_program *state = program->state;
+    if (state->done) {
         return true;
     }
 
     sst_script_begin_turn(program);
     give_ports(program);
-    sst_outcome outcome = sst_tree_tick(&self->tree, time);
+    sst_outcome outcome = sst_tree_tick(&state->tree, time);
     take_ports(program);
     sst_script_end_turn(program);
 
-    self->done = outcome != SST_RUNNING;
-    if (self->done && !self->tree.failed) {
+    state->done = outcome != SST_RUNNING;
+    if (state->done && !state->tree.failed) {
         sst_program_emit(program, outcome == SST_FAILURE ? "TREE_FAILED" : "TREE_COMPLETE", NULL);
     }
-    return is_sound(program, &sst_rule_tree_runtime);
+    return report_failure(program, &sst_rule_tree_runtime);
 }
 
 static void stop(sst_program *program)
 {
-    tree_program *self = program->state;
-    if (!self->done && !self->tree.failed) {
+    tree_program *state = program->state;
+    if (!state->done && !state->tree.failed) {
         sst_script_begin_turn(program);
-        sst_node_reset(&self->tree, &self->tree.root);
+        sst_node_reset(&state->tree, &state->tree.root);
         sst_script_end_turn(program);
-        is_sound(program, &sst_rule_tree_runtime);
+        report_failure(program, &sst_rule_tree_runtime);
     }
 }
 
@@ -165,12 +182,12 @@ static void set(sst_program *program, size_t variable, double value)
 
 static void release(sst_program *program)
 {
-    tree_program *self = program->state;
-    for (size_t i = 0; i < self->included.count; i++) {
-        sst_source_free(self->included.items[i]);
+    tree_program *state = program->state;
+    for (size_t i = 0; i < state->included.count; i++) {
+        sst_source_free(state->included.items[i]);
     }
-    free((void *)self->included.items);
-    sst_tree_free(&self->tree);
+    free((void *)state->included.items);
+    sst_tree_free(&state->tree);
     sst_script_close(program);
 }
 

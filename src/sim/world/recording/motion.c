@@ -27,8 +27,8 @@ static double code_at(sst_units units, double seconds)
 
 static double time_code(void *recorded, size_t row)
 {
-    timeline *self = recorded;
-    return code_at(self->units, sst_spool_at(self->rows, row, 0));
+    timeline *motion = recorded;
+    return code_at(motion->units, sst_spool_at(motion->rows, row, 0));
 }
 
 static void read_item(const sst_sample_stream *stream, size_t row, void *item)
@@ -45,12 +45,12 @@ static void read_item(const sst_sample_stream *stream, size_t row, void *item)
 
 static void write_track(sst_draft attribute, timeline *recorded, size_t column)
 {
-    track *it = SST_NEW(&attribute.layer->arena, track, 1);
+    track *samples = SST_NEW(&attribute.layer->arena, track, 1);
     sst_type type = sst_value_kind(attribute.spec->type_name).type;
-    *it = (track){{type, recorded, time_code, read_item}, column};
+    *samples = (track){{type, recorded, time_code, read_item}, column};
     sst_spec_set(attribute.layer, attribute.spec, sst_key_timeSamples,
                  (sst_value){SST_TYPE_SAMPLES, SST_STREAM, .count = (uint32_t)recorded->rows->count,
-                             .data = it});
+                             .data = samples});
 }
 
 // The variants that were chosen when the stage was opened are in none of its files.
@@ -77,6 +77,7 @@ static void write_metadata(const sst_stage *stage, sst_draft root, timeline *rec
             sst_spec_set(root.layer, root.spec, sst_name_of(stage->context, kept[i]), value);
         }
     }
+
     sst_draft_number(root, "timeCodesPerSecond", SST_TYPE_DOUBLE, recorded->units.codes_per_second);
     sst_draft_number(root, "startTimeCode", SST_TYPE_DOUBLE, time_code(recorded, 0));
     sst_draft_number(root, "endTimeCode", SST_TYPE_DOUBLE,
@@ -111,12 +112,14 @@ static void write_deletion(sst_layer *layer, const sst_entity *entity, sst_units
     open_instances_above(layer, entity->prim);
 }
 
-// Each body leaves its parents' transforms behind, and keeps only their scale.
+// The recorded poses are in the world, so each body resets its transform stack. Only the scale and
+// the shear of its authored transform are kept.
 static void write_body(sst_layer *layer, const sst_prim *prim, timeline *recorded, size_t column)
 {
     static const char *const ops[] = {"!resetXformStack!", "xformOp:translate:simulated",
                                       "xformOp:orient:simulated", "xformOp:transform:stretch"};
     sst_draft over = {layer, sst_layer_prim(layer, prim->path)};
+
     sst_mat3 m;
     sst_affine_split(sst_world_transform(prim, recorded->units.start), &m);
     const double stretch[16] = {m.x.x, m.x.y, m.x.z, 0, m.y.x, m.y.y, m.y.z, 0,
@@ -124,6 +127,7 @@ static void write_body(sst_layer *layer, const sst_prim *prim, timeline *recorde
     bool stretched = sst_distance(m.x, sst_axis(0)) + sst_distance(m.y, sst_axis(1)) +
                          sst_distance(m.z, sst_axis(2)) >
                      1e-12;
+
     write_track(sst_draft_attribute(over, "double3", ops[1]), recorded, column);
     write_track(sst_draft_attribute(over, "quatd", ops[2]), recorded, column + 3);
     if (stretched) {
@@ -152,6 +156,7 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     sst_units units = sst_stage_units(stage);
     timeline recorded = {&recording->rows, units};
     sst_layer *layer = sst_layer_create(stage->context, recording->file);
+
     const sst_asset *input = sst_assets_origin(stage->assets, stage->root_layer);
     while (input->package) {
         input = input->package;
@@ -162,14 +167,15 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
     sst_draft_sublayer(layer, sst_file_relative(arena, folder, input->path));
     write_metadata(stage, (sst_draft){layer, layer->root}, &recorded);
     copy_selections(stage, layer);
-    for (size_t i = 0; i < recording->movers.count; i++) {
-        write_body(layer, recording->movers.items[i]->prim, &recorded, 1 + SST_POSE_NUMBERS * i);
+    for (size_t i = 0; i < recording->moving.count; i++) {
+        write_body(layer, recording->moving.items[i]->prim, &recorded, 1 + SST_POSE_NUMBERS * i);
     }
 
     for (size_t i = 0; i < world->runtime->entities->all.count; i++) {
-        const sst_entity *it = world->runtime->entities->all.items[i];
-        if (it->removed && it->prim && !it->mount->owned && sst_prim_is(it->prim, "Imageable")) {
-            write_deletion(layer, it, units);
+        const sst_entity *entity = world->runtime->entities->all.items[i];
+        if (entity->removed && entity->prim && !entity->mount->owned &&
+            sst_prim_is(entity->prim, "Imageable")) {
+            write_deletion(layer, entity, units);
         }
     }
 

@@ -1,5 +1,6 @@
 #include "sim/world/recording/plot.h"
 
+#include "base/assert.h"
 #include "base/map.h"
 #include "base/markup.h"
 #include "base/math.h"
@@ -13,7 +14,7 @@ static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7"
 typedef struct {
     double low, high, tick;
     double from, to; // In the picture.
-} axis;
+} plot_axis;
 
 typedef struct {
     const sst_curve *curves;
@@ -21,138 +22,173 @@ typedef struct {
     const double *values;
     size_t rows;
     sst_text text;
-    axis time;
+    plot_axis time;
     int top; // Of the next panel.
-} plotter;
+} plot_writer;
 
-// Ticks are 1, 2 or 5 times a power of ten.
-static axis make_axis(double low, double high, bool widen, double from, double to)
+// Ticks are 1, 2 or 5 times a power of ten apart, so that at most seven steps span the range.
+static double tick_spacing(double range)
 {
+    static const double multiples[] = {1, 2, 5};
+    double power = pow(10, floor(log10(range / 7)));
+    double ratio = range / 7 / power;
+    for (size_t i = 0; i < SST_COUNT(multiples); i++) {
+        if (ratio <= multiples[i]) {
+            return power * multiples[i];
+        }
+    }
+    return power * 10;
+}
+
+// `widen` moves both ends out to whole ticks.
+static plot_axis make_axis(double low, double high, bool widen, double from, double to)
+{
+    // A curve that is all but constant gets a margin, so that its range is not zero.
     double least = 1e-5 * sst_most(fabs(low), fabs(high));
     if (high - low <= sst_most(least, 1e-12)) {
-        low -= widen ? sst_most(100 * least, 1e-3) : 0;
-        high += sst_most(100 * least, 1e-3);
+        double margin = sst_most(100 * least, 1e-3);
+        low -= widen ? margin : 0;
+        high += margin;
     }
-    double power = pow(10, floor(log10((high - low) / 7)));
-    double ratio = (high - low) / 7 / power;
-    double tick = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
-    return (axis){widen ? floor(low / tick) * tick : low, widen ? ceil(high / tick) * tick : high,
-                  tick, from, to};
+
+    double tick = tick_spacing(high - low);
+    if (widen) {
+        low = floor(low / tick) * tick;
+        high = ceil(high / tick) * tick;
+    }
+    return (plot_axis){low, high, tick, from, to};
 }
 
-static double place(const axis *it, double value)
+static double to_pixels(const plot_axis *axis, double value)
 {
-    return it->from + (it->to - it->from) * (value - it->low) / (it->high - it->low);
+    return axis->from + (axis->to - axis->from) * (value - axis->low) / (axis->high - axis->low);
 }
 
-static double value_at(const plotter *self, size_t row, size_t column)
+static double value_at(const plot_writer *plot, size_t row, size_t column)
 {
-    return self->values[row * (self->count + 1) + column];
+    return plot->values[row * (plot->count + 1) + column];
 }
 
-static void draw_ticks(plotter *self, const axis *it, bool upright)
+static void draw_ticks(plot_writer *plot, const plot_axis *axis, bool vertical)
 {
-    double first = ceil(it->low / it->tick - 1e-6);
-    for (int i = 0; (first + i) * it->tick <= it->high + 1e-6 * it->tick; i++) {
-        double value = (first + i) * it->tick + 0.0;
-        long at = lround(place(it, value));
-        if (upright) {
-            sst_text_format(&self->text,
+    double first = ceil(axis->low / axis->tick - 1e-6);
+    for (int i = 0; (first + i) * axis->tick <= axis->high + 1e-6 * axis->tick; i++) {
+        double value = (first + i) * axis->tick + 0.0; // Adding zero turns -0 into 0.
+        long at = lround(to_pixels(axis, value));
+        if (vertical) {
+            sst_text_format(&plot->text,
                             "<path d=\"M%d %ldH%d\" stroke=\"#ddd\"/>"
                             "<text x=\"%d\" y=\"%ld\" text-anchor=\"end\">%.7g</text>\n",
                             LEFT, at, RIGHT, LEFT - 6, at + 4, value);
         } else {
-            sst_text_format(&self->text,
+            sst_text_format(&plot->text,
                             "<path d=\"M%ld %dv%d\" stroke=\"#ddd\"/>"
                             "<text x=\"%ld\" y=\"%d\" text-anchor=\"middle\">%.7g</text>\n",
-                            at, self->top, PANEL, at, self->top + PANEL + 16, value);
+                            at, plot->top, PANEL, at, plot->top + PANEL + 16, value);
         }
     }
+}
+
+static long pixel_column(const plot_writer *plot, size_t row)
+{
+    return lround(to_pixels(&plot->time, value_at(plot, row, 0)));
+}
+
+// Coordinates are in tenths of a pixel.
+static void draw_point(plot_writer *plot, const plot_axis *values, size_t row, size_t column)
+{
+    sst_text_format(&plot->text, "%ld,%ld ",
+                    lround(10 * to_pixels(&plot->time, value_at(plot, row, 0))),
+                    lround(10 * to_pixels(values, value_at(plot, row, column))));
 }
 
 // Of the rows that fall on one column of pixels, only the lowest and highest are drawn.
-static void draw_curve(plotter *self, const axis *values, size_t column, size_t style)
+static void draw_curve(plot_writer *plot, const plot_axis *values, size_t column, size_t style)
 {
-    sst_text_format(&self->text,
+    sst_text_format(&plot->text,
                     "<polyline fill=\"none\" stroke-width=\"15\" transform=\"scale(0.1)\" "
                     "stroke=\"%s\" points=\"",
                     colours[style % SST_COUNT(colours)]);
-    for (size_t row = 0; row < self->rows;) {
-        long pixel = lround(place(&self->time, value_at(self, row, 0)));
+    for (size_t row = 0; row < plot->rows;) {
+        long pixel = pixel_column(plot, row);
         size_t low = row;
         size_t high = row;
-        for (; row < self->rows && lround(place(&self->time, value_at(self, row, 0))) == pixel;
-             row++) {
-            low = value_at(self, row, column) < value_at(self, low, column) ? row : low;
-            high = value_at(self, row, column) > value_at(self, high, column) ? row : high;
+        for (; row < plot->rows && pixel_column(plot, row) == pixel; row++) {
+            if (value_at(plot, row, column) < value_at(plot, low, column)) {
+                low = row;
+            }
+            if (value_at(plot, row, column) > value_at(plot, high, column)) {
+                high = row;
+            }
         }
 
-        for (int i = low == high; i < 2; i++) {
-            size_t at = i ? SST_MAX(low, high) : SST_MIN(low, high);
-            sst_text_format(&self->text, "%ld,%ld ",
-                            lround(10 * place(&self->time, value_at(self, at, 0))),
-                            lround(10 * place(values, value_at(self, at, column))));
+        draw_point(plot, values, SST_MIN(low, high), column);
+        if (low != high) {
+            draw_point(plot, values, SST_MAX(low, high), column);
         }
     }
-    sst_text_add(&self->text, "\"/>\n");
+    sst_text_add(&plot->text, "\"/>\n");
 }
 
-static void draw_key(plotter *self, const char *name, size_t style)
+static void draw_legend(plot_writer *plot, const char *name, size_t style)
 {
-    int y = self->top + PANEL + AXIS + LINE * (int)style;
+    int y = plot->top + PANEL + AXIS + LINE * (int)style;
     sst_text_format(
-        &self->text,
+        &plot->text,
         "<path d=\"M%d %dh24\" stroke-width=\"3\" stroke=\"%s\"/><text x=\"%d\" y=\"%d\">", LEFT,
         y - 4, colours[style % SST_COUNT(colours)], LEFT + 32, y);
-    sst_text_add_xml(&self->text, name);
-    sst_text_add(&self->text, "</text>\n");
+    sst_text_add_xml(&plot->text, name);
+    sst_text_add(&plot->text, "</text>\n");
 }
 
-static void draw_panel(plotter *self, const char *unit)
+static void draw_panel(plot_writer *plot, const char *unit)
 {
     double low = INFINITY;
     double high = -INFINITY;
-    for (size_t i = 0; i < self->count; i++) {
-        for (size_t row = 0; sst_equal(self->curves[i].unit, unit) && row < self->rows; row++) {
-            low = fmin(low, value_at(self, row, i + 1));
-            high = fmax(high, value_at(self, row, i + 1));
+    for (size_t i = 0; i < plot->count; i++) {
+        for (size_t row = 0; sst_equal(plot->curves[i].unit, unit) && row < plot->rows; row++) {
+            low = fmin(low, value_at(plot, row, i + 1));
+            high = fmax(high, value_at(plot, row, i + 1));
         }
     }
 
     sst_text label = {0};
     sst_text_add_xml(&label, unit);
-    axis values = make_axis(low, high, true, self->top + PANEL, self->top);
-    draw_ticks(self, &values, true);
-    draw_ticks(self, &self->time, false);
+    plot_axis values = make_axis(low, high, true, plot->top + PANEL, plot->top);
+    draw_ticks(plot, &values, true);
+    draw_ticks(plot, &plot->time, false);
     sst_text_format(
-        &self->text,
+        &plot->text,
         "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"#444\"/>\n"
         "<text transform=\"translate(16 %d) rotate(-90)\" text-anchor=\"middle\">%s</text>\n"
         "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">time (s)</text>\n",
-        LEFT, self->top, RIGHT - LEFT, PANEL, self->top + PANEL / 2,
-        *unit ? sst_text_string(&label) : "no unit", (LEFT + RIGHT) / 2, self->top + PANEL + 32);
+        LEFT, plot->top, RIGHT - LEFT, PANEL, plot->top + PANEL / 2,
+        *unit ? sst_text_string(&label) : "no unit", (LEFT + RIGHT) / 2, plot->top + PANEL + 32);
     free(label.items);
+
     size_t drawn = 0;
-    for (size_t i = 0; i < self->count; i++) {
-        if (sst_equal(self->curves[i].unit, unit)) {
-            draw_curve(self, &values, i + 1, drawn);
-            draw_key(self, self->curves[i].name, drawn++);
+    for (size_t i = 0; i < plot->count; i++) {
+        if (sst_equal(plot->curves[i].unit, unit)) {
+            draw_curve(plot, &values, i + 1, drawn);
+            draw_legend(plot, plot->curves[i].name, drawn++);
         }
     }
-    self->top += PANEL + AXIS + LINE * (int)drawn + TOP;
+    plot->top += PANEL + AXIS + LINE * (int)drawn + TOP;
 }
 
 void sst_plot(sst_text *svg, const sst_curve *curves, size_t count, const sst_plot_rows *rows)
 {
-    plotter self = {curves, count, rows->values.items, rows->values.count / (count + 1),
-                    .top = TOP};
-    self.time =
-        make_axis(value_at(&self, 0, 0), value_at(&self, self.rows - 1, 0), false, LEFT, RIGHT);
+    plot_writer plot = {curves, count, rows->values.items, rows->values.count / (count + 1),
+                        .top = TOP};
+    SST_ASSERT(plot.rows > 0);
+    plot.time =
+        make_axis(value_at(&plot, 0, 0), value_at(&plot, plot.rows - 1, 0), false, LEFT, RIGHT);
+
     sst_map drawn = {0};
     for (size_t i = 0; i < count; i++) {
         const char *unit = curves[i].unit;
         if (sst_map_add(&drawn, 1, sst_hash_bytes(unit, strlen(unit)))) {
-            draw_panel(&self, unit);
+            draw_panel(&plot, unit);
         }
     }
 
@@ -160,7 +196,7 @@ void sst_plot(sst_text *svg, const sst_curve *curves, size_t count, const sst_pl
                     "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                     "font-family=\"sans-serif\" font-size=\"12\">\n"
                     "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n%s</svg>\n",
-                    WIDTH, self.top, sst_text_string(&self.text));
+                    WIDTH, plot.top, sst_text_string(&plot.text));
     sst_map_free(&drawn);
-    free(self.text.items);
+    free(plot.text.items);
 }

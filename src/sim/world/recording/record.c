@@ -7,64 +7,65 @@
 #include "sim/world/rules.h"
 #include "sim/world/world.h"
 
-static void write_heading(sst_recording *it)
+static void write_heading(sst_recording *recording)
 {
     sst_text name = {0};
-    sst_text_add(&it->output.buffer, "time");
-    for (size_t i = 0; i < it->ports.count; i++) {
+    sst_text_add(&recording->output.buffer, "time");
+    for (size_t i = 0; i < recording->ports.count; i++) {
         name.count = 0;
-        sst_port_print(it->ports.items[i], &name);
-        sst_text_add(&it->output.buffer, ",");
-        sst_text_add_csv(&it->output.buffer, sst_text_string(&name));
+        sst_port_print(recording->ports.items[i], &name);
+        sst_text_add(&recording->output.buffer, ",");
+        sst_text_add_csv(&recording->output.buffer, sst_text_string(&name));
     }
-    sst_text_add(&it->output.buffer, "\n");
+    sst_text_add(&recording->output.buffer, "\n");
     free(name.items);
 }
 
-static void take_row(const sst_world *world, sst_recording *it)
+// The time is rounded, so that it prints in few digits.
+static void take_row(const sst_world *world, sst_recording *recording)
 {
-    double *next = it->row;
+    double *next = recording->row;
     *next++ = round(world->runtime->time * 1e12) / 1e12;
-    for (size_t i = 0; i < it->ports.count; i++) {
-        *next++ = sst_port_look(it->ports.items[i]);
+    for (size_t i = 0; i < recording->ports.count; i++) {
+        *next++ = sst_port_look(recording->ports.items[i]);
     }
 
     if (world->runtime->interrupted) {
         return; // A program has not reached this time.
     }
-    for (size_t i = 0; i < it->movers.count; i++) {
-        sst_pose pose = sst_entity_pose(world->runtime, it->movers.items[i]);
+    for (size_t i = 0; i < recording->moving.count; i++) {
+        sst_pose pose = sst_entity_pose(world->runtime, recording->moving.items[i]);
         memcpy(next, &pose, sizeof pose);
         next += SST_POSE_NUMBERS;
     }
 
-    it->last = world->runtime->time;
+    recording->last = world->runtime->time;
 
-    if (it->format == SST_TO_PLOT) {
-        sst_plot_add(&it->plotted, it->row, it->width);
+    if (recording->format == SST_TO_PLOT) {
+        sst_plot_add(&recording->plotted, recording->row, recording->width);
         return;
     }
-    if (it->format == SST_TO_LAYER) {
-        sst_spool_add(&it->rows, it->row);
+    if (recording->format == SST_TO_LAYER) {
+        sst_spool_add(&recording->rows, recording->row);
         return;
     }
 
-    for (size_t i = 0; i < it->width; i++) {
-        sst_text_add_double(&it->output.buffer, it->row[i]);
-        sst_text_add(&it->output.buffer, i + 1 < it->width ? "," : "\n");
+    for (size_t i = 0; i < recording->width; i++) {
+        sst_text_add_double(&recording->output.buffer, recording->row[i]);
+        sst_text_add(&recording->output.buffer, i + 1 < recording->width ? "," : "\n");
     }
-    sst_output_drain(&it->output);
+    sst_output_drain(&recording->output);
 }
 
 // A row is taken at the step that is nearest to when it is due, and bears that step's time.
 void sst_recordings_update(sst_world *world)
 {
     for (size_t i = 0; i < world->recordings.count; i++) {
-        sst_recording *it = &world->recordings.items[i];
-        double late = world->runtime->time + world->step / 2 - it->due;
+        sst_recording *recording = &world->recordings.items[i];
+        double late = world->runtime->time + world->step / 2 - recording->due;
         if (late >= 0) {
-            take_row(world, it);
-            it->due += it->period * (floor(late / it->period) + 1);
+            take_row(world, recording);
+            recording->due += recording->period * (floor(late / recording->period) + 1);
         }
     }
 }
@@ -83,78 +84,114 @@ static bool is_recording_to(const sst_world *world, const char *file)
 }
 
 // Returns 0 or an errno value.
-static int open_files(sst_recording *it)
+static int open_files(sst_recording *recording)
 {
-    int error = sst_output_open(&it->output, it->file);
-    if (!error && it->format == SST_TO_LAYER) {
+    int error = sst_output_open(&recording->output, recording->file);
+    if (!error && recording->format == SST_TO_LAYER) {
         sst_arena arena = {0};
-        error = sst_spool_open(&it->rows, sst_file_folder(&arena, it->output.path), it->width);
+        error = sst_spool_open(&recording->rows, sst_file_folder(&arena, recording->output.path),
+                               recording->width);
         sst_arena_free(&arena);
     }
     return error;
 }
 
-static sst_status prepare(sst_world *world, sst_recording *it, const char *const *ports,
-                          size_t count)
+static void choose_format(sst_recording *recording)
 {
-    sst_encoding encoding;
-    it->format = sst_has_extension(it->file, ".csv")   ? SST_TO_TABLE
-                 : sst_has_extension(it->file, ".svg") ? SST_TO_PLOT
-                                                       : SST_TO_LAYER;
-    if (it->format == SST_TO_LAYER &&
-        (!sst_encoding_for(it->file, &encoding) || !world->runtime->dynamics->physics->stage)) {
-        return sst_world_refuse(
-            world, &sst_rule_recording, "cannot record to '%s'%s", it->file,
-            world->runtime->dynamics->physics->stage ? "" : ": a layer needs a stage to lie over");
+    if (sst_has_extension(recording->file, ".csv")) {
+        recording->format = SST_TO_TABLE;
+    } else if (sst_has_extension(recording->file, ".svg")) {
+        recording->format = SST_TO_PLOT;
+    } else {
+        recording->format = SST_TO_LAYER;
     }
-    if (is_recording_to(world, it->file)) {
-        return sst_world_refuse(world, &sst_rule_recording, "'%s' is being recorded to already",
-                                it->file);
-    }
-
-    const sst_stage *stage = world->runtime->dynamics->physics->stage;
-    if (stage && !sst_may_write(stage->assets, world->runtime, it->file)) {
-        return SST_ERROR_ARGUMENT;
-    }
-
-    for (size_t i = 0; it->format != SST_TO_LAYER && i < count; i++) {
-        sst_port *port = sst_world_port(world, ports[i], false);
-        if (!port) {
-            return SST_ERROR_ARGUMENT;
-        }
-        SST_PUSH(&it->ports, port);
-    }
-
-    if (it->format != SST_TO_LAYER && !count) {
-        sst_ports_default(world, it->format == SST_TO_PLOT, &it->ports);
-    }
-    const sst_runtime *runtime = world->runtime;
-    for (size_t i = 0; it->format == SST_TO_LAYER && i < runtime->entities->all.count; i++) {
-        sst_entity *entity = runtime->entities->all.items[i];
-        if (entity->prim && !entity->mount->owned &&
-            (sst_motion_of(sst_description(world->runtime), entity->body) != SST_STATIC ||
-             sst_as_wheel(entity))) {
-            SST_PUSH(&it->movers, entity);
-        }
-    }
-
-    it->width = 1 + SST_POSE_NUMBERS * it->movers.count + it->ports.count;
-    it->row = sst_allocate(it->width, sizeof *it->row);
-    int error = open_files(it);
-    return error ? sst_report_io(world->runtime->dynamics->physics->findings, "write", it->file,
-                                 error)
-                 : SST_OK;
 }
 
-static void release(sst_recording *it)
+static sst_status check_destination(sst_world *world, const sst_recording *recording)
 {
-    free(it->file);
-    free((void *)it->ports.items);
-    free((void *)it->movers.items);
-    free(it->row);
-    free(it->plotted.values.items);
-    sst_spool_close(&it->rows);
-    sst_output_discard(&it->output);
+    const sst_stage *stage = world->runtime->dynamics->physics->stage;
+    sst_encoding encoding;
+    if (recording->format == SST_TO_LAYER &&
+        (!sst_encoding_for(recording->file, &encoding) || !stage)) {
+        return sst_world_refuse(world, &sst_rule_recording, "cannot record to '%s'%s",
+                                recording->file,
+                                stage ? "" : ": a layer needs a stage to lie over");
+    }
+    if (is_recording_to(world, recording->file)) {
+        return sst_world_refuse(world, &sst_rule_recording, "'%s' is being recorded to already",
+                                recording->file);
+    }
+    if (stage && !sst_may_write(stage->assets, world->runtime, recording->file)) {
+        return SST_ERROR_ARGUMENT;
+    }
+    return SST_OK;
+}
+
+// False after reporting a name that is no port.
+static bool choose_ports(sst_world *world, sst_recording *recording, const char *const *names,
+                         size_t count)
+{
+    if (!count) {
+        sst_ports_default(world, recording->format == SST_TO_PLOT, &recording->ports);
+    }
+    for (size_t i = 0; i < count; i++) {
+        sst_port *port = sst_world_port(world, names[i], false);
+        if (!port) {
+            return false;
+        }
+        SST_PUSH(&recording->ports, port);
+    }
+    return true;
+}
+
+static void choose_moving_entities(const sst_runtime *runtime, sst_recording *recording)
+{
+    for (size_t i = 0; i < runtime->entities->all.count; i++) {
+        sst_entity *entity = runtime->entities->all.items[i];
+        if (!entity->prim || entity->mount->owned) {
+            continue;
+        }
+        if (sst_motion_of(sst_description(runtime), entity->body) != SST_STATIC ||
+            sst_as_wheel(entity)) {
+            SST_PUSH(&recording->moving, entity);
+        }
+    }
+}
+
+static sst_status prepare(sst_world *world, sst_recording *recording, const char *const *ports,
+                          size_t count)
+{
+    choose_format(recording);
+    sst_status status = check_destination(world, recording);
+    if (status != SST_OK) {
+        return status;
+    }
+
+    if (recording->format == SST_TO_LAYER) {
+        choose_moving_entities(world->runtime, recording);
+    } else if (!choose_ports(world, recording, ports, count)) {
+        return SST_ERROR_ARGUMENT;
+    }
+    recording->width = 1 + SST_POSE_NUMBERS * recording->moving.count + recording->ports.count;
+    recording->row = sst_allocate(recording->width, sizeof *recording->row);
+
+    int error = open_files(recording);
+    if (error) {
+        return sst_report_io(world->runtime->dynamics->physics->findings, "write", recording->file,
+                             error);
+    }
+    return SST_OK;
+}
+
+static void release(sst_recording *recording)
+{
+    free(recording->file);
+    free((void *)recording->ports.items);
+    free((void *)recording->moving.items);
+    free(recording->row);
+    free(recording->plotted.values.items);
+    sst_spool_close(&recording->rows);
+    sst_output_discard(&recording->output);
 }
 
 sst_status sst_world_record(sst_world *world, const char *file, double rate,
@@ -164,77 +201,96 @@ sst_status sst_world_record(sst_world *world, const char *file, double rate,
         return sst_world_refuse(world, &sst_rule_world_request, "a rate must be above zero");
     }
 
-    sst_recording it = {.file = sst_duplicate(file),
-                        .period = sst_clamp(1 / rate, world->step, 1e30),
-                        .due = world->runtime->time,
-                        .last = NAN};
-    sst_status status = prepare(world, &it, ports, port_count);
+    sst_recording recording = {.file = sst_duplicate(file),
+                               .period = sst_clamp(1 / rate, world->step, 1e30),
+                               .due = world->runtime->time,
+                               .last = NAN};
+    sst_status status = prepare(world, &recording, ports, port_count);
     sst_findings_flush(world->runtime->dynamics->physics->findings);
     if (status != SST_OK) {
-        release(&it);
+        release(&recording);
         return status;
     }
-    if (it.format == SST_TO_TABLE) {
-        write_heading(&it);
+
+    if (recording.format == SST_TO_TABLE) {
+        write_heading(&recording);
     }
-    SST_PUSH(&world->recordings, it);
+    SST_PUSH(&world->recordings, recording);
     return SST_OK;
 }
 
-static void write_plot(sst_recording *it)
+static void write_plot(sst_recording *recording)
 {
     sst_arena arena = {0};
     sst_text name = {0};
-    sst_curve *curves = SST_NEW(&arena, sst_curve, it->ports.count);
-    for (size_t i = 0; i < it->ports.count; i++) {
+    sst_curve *curves = SST_NEW(&arena, sst_curve, recording->ports.count);
+    for (size_t i = 0; i < recording->ports.count; i++) {
         name.count = 0;
-        sst_port_print(it->ports.items[i], &name);
-        curves[i] =
-            (sst_curve){sst_arena_text(&arena, name.items, name.count), it->ports.items[i]->unit};
+        sst_port_print(recording->ports.items[i], &name);
+        curves[i] = (sst_curve){sst_arena_text(&arena, name.items, name.count),
+                                recording->ports.items[i]->unit};
     }
-    sst_plot(&it->output.buffer, curves, it->ports.count, &it->plotted);
+    sst_plot(&recording->output.buffer, curves, recording->ports.count, &recording->plotted);
     free(name.items);
     sst_arena_free(&arena);
 }
 
-static sst_status finish(sst_world *world, sst_recording *it)
+static sst_status finish(sst_world *world, sst_recording *recording)
 {
     sst_findings *findings = world->runtime->dynamics->physics->findings;
-    if (!sst_runtime_may_write(world->runtime, it->file)) {
+    if (!sst_runtime_may_write(world->runtime, recording->file)) {
         return SST_ERROR_ARGUMENT;
     }
-    if (it->last != world->runtime->time) {
-        take_row(world, it);
+
+    if (recording->last != world->runtime->time) {
+        take_row(world, recording);
     }
-    if (isnan(it->last)) {
+    if (isnan(recording->last)) {
         return sst_world_refuse(world, &sst_rule_recording,
                                 "the run was stopped before anything was recorded to '%s'",
-                                it->file);
+                                recording->file);
     }
-    if (it->format == SST_TO_PLOT) {
-        write_plot(it);
+
+    if (recording->format == SST_TO_PLOT) {
+        write_plot(recording);
     }
-    if (it->format == SST_TO_LAYER && !sst_write_motion(world, it)) {
+    if (recording->format == SST_TO_LAYER && !sst_write_motion(world, recording)) {
         return SST_ERROR_INPUT;
     }
-    int error = it->rows.error ? it->rows.error : sst_output_commit(&it->output);
-    return error ? sst_report_io(findings, "write", it->file, error) : SST_OK;
+
+    int error = recording->rows.error;
+    if (!error) {
+        error = sst_output_commit(&recording->output);
+    }
+    if (error) {
+        return sst_report_io(findings, "write", recording->file, error);
+    }
+    return SST_OK;
+}
+
+// Finishes either the tables or the other recordings. Each failure overwrites *status.
+static void finish_some(sst_world *world, bool tables, sst_status *status)
+{
+    for (size_t i = 0; i < world->recordings.count; i++) {
+        sst_recording *recording = &world->recordings.items[i];
+        if ((recording->format == SST_TO_TABLE) != tables) {
+            continue;
+        }
+        sst_status finished = finish(world, recording);
+        if (finished != SST_OK) {
+            *status = finished;
+        }
+        release(recording);
+    }
 }
 
 sst_status sst_world_finish(sst_world *world)
 {
-    // Tables go first. They are on the disk already, and the others may yet fill it.
+    // Tables go first. They are on the disk already, and the other recordings may yet fill it.
     sst_status status = SST_OK;
-    for (int tables = 1; tables >= 0; tables--) {
-        for (size_t i = 0; i < world->recordings.count; i++) {
-            sst_recording *it = &world->recordings.items[i];
-            if ((it->format == SST_TO_TABLE) == tables) {
-                sst_status own = finish(world, it);
-                status = own ? own : status;
-                release(it);
-            }
-        }
-    }
+    finish_some(world, true, &status);
+    finish_some(world, false, &status);
+
     world->recordings.count = 0;
     sst_findings_flush(world->runtime->dynamics->physics->findings);
     return status;

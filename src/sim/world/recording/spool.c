@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/assert.h"
 #include "base/file.h"
 
-// A block holds about so many numbers; but enough rows that a column is worth a read.
+// A block holds about BLOCK_NUMBERS, but never so few rows that a read of one column is tiny.
 enum { BLOCK_NUMBERS = 1 << 17, FEWEST_BLOCK_ROWS = 64 };
 
 int sst_spool_open(sst_spool *spool, const char *folder, size_t width)
@@ -67,6 +68,7 @@ void sst_spool_add(sst_spool *spool, const double *row)
 
 double sst_spool_at(sst_spool *spool, size_t row, size_t column)
 {
+    SST_ASSERT(row < spool->count && column < spool->width);
     size_t rows = spool->block_rows;
     size_t block = row / rows;
     if (block == (spool->count - 1) / rows) {
@@ -78,7 +80,9 @@ double sst_spool_at(sst_spool *spool, size_t row, size_t column)
     sst_spool_part *part = &spool->parts[place];
     if (!part->numbers || part->column != column || part->block != block) {
         size_t size = rows * sizeof(double);
-        part->numbers = part->numbers ? part->numbers : sst_allocate(1, size);
+        if (!part->numbers) {
+            part->numbers = sst_allocate(1, size);
+        }
         part->column = column;
         part->block = block;
         off_t position = (off_t)((block * spool->width + column) * size);

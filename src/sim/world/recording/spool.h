@@ -14,7 +14,8 @@ typedef struct {
 
 // Rows gather in a block, which is stored column by column.
 typedef struct {
-    size_t width, count; // Of a row; of rows.
+    size_t width; // The numbers in a row.
+    size_t count; // The rows so far.
     size_t block_rows;
     double *block; // The last, which is still in memory.
     int descriptor;
