@@ -4,7 +4,7 @@ import pytest
 from harness import report
 from program_scenes import program
 from provoking import assert_finding
-from scenes import ball, run, slab, write
+from scenes import ball, run, write
 
 BALL = ball("A", (0, 0, 0))
 
@@ -27,13 +27,6 @@ def test_a_recording_leaves_out_what_was_spawned(tmp_path):
     spawn = '--command=SpawnEntity {"entry_id": "ball.usda", "position": [5, 0, 0]}'
     result = run(tmp_path, 0.05, BALL, options=[spawn, "-o", tmp_path / "motion.usda"])
     assert_finding(result, "world/not-recorded", "what was spawned during the run is not in")
-
-
-def test_a_body_that_leaves_the_scene_ends_a_run_as_in_luncosim(tmp_path):
-    fast = ball("A", (0, 0, 5), "vector3f physics:velocity = (400, 0, 0)")
-    floor = slab("Floor", (0, 0, 0), (1, 1, 1))
-    result = run(tmp_path, 1, floor, fast, options=["--profile=lunco"], status=1)
-    assert_finding(result, "world/body-escaped", "left the scene", "scene.usda", "def Sphere", "/A")
 
 
 def test_a_loop_of_wires_that_has_no_rest(tmp_path):

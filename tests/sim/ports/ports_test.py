@@ -236,7 +236,7 @@ def test_a_script_sees_poses_in_metres(tmp_path):
     assert approx(forward) == rotate((w, x, y, z), (1, 0, 0))
 
 
-def test_a_body_with_no_collider_feels_through_those_inside_it(tmp_path):
+def test_a_body_with_no_collider_has_the_contacts_of_the_bodies_inside_it(tmp_path):
     weld = joint("Fixed", "Weld", "Leg", "Leg/Foot", [(0, 0, 0.1), (0, 0, 0)])
     mass = "float physics:mass = 2; point3f physics:centerOfMass = (0, 0, 0.1)"
     leg = prim(

@@ -1,4 +1,4 @@
-"""What every program has in common: its arms, ports, lifecycle and faults."""
+"""What every program has in common: its source, ports, lifecycle and faults."""
 
 import pytest
 from harness import PROJECT, SHARED, needs_shared, report, rules, shared_tool, simstage
@@ -113,9 +113,9 @@ def test_a_fault_has_its_line_and_ends_the_programs_force(tmp_path, saved):
 
 
 def test_a_place_in_inline_source_is_a_place_in_the_layer(tmp_path):
-    arm = 'uniform token info:implementationSource = "sourceCode"'
+    selector = 'uniform token info:implementationSource = "sourceCode"'
     code = 'uniform string info:sourceCode = """\nlet a = \\"x\\";\nlet b = \\"y\\" + ;\n"""'
-    scene = write(tmp_path, prim("Scope", "P", API, arm, code))
+    scene = write(tmp_path, prim("Scope", "P", API, selector, code))
     finding = only(report("run", scene, status=1), "rhai/syntax")
     line = scene.read_text().splitlines()[finding["line"] - 1]
     assert finding["file"] == str(scene) and line[finding["column"] - 1 :] == ";" and "b" in line

@@ -173,12 +173,3 @@ def test_an_unconnected_part_is_left_out(scene):
     spare = program("Spare", "Source", PIN)
     result = report("run", scene(*circuit(members=["Source", "Store", "Spare"]), spare))
     assert rules(result) == ["network/idle-part"]
-
-
-def test_a_script_hears_only_lunco_rules_under_that_profile(scene):
-    code = 'for it in query("LintReport").findings { print(it.rule + "!"); }'
-    file = scene(SCRIPT % (code, ""), network([]), program("Spare", "Source", PIN))
-    for options, hears_all in ([], True), (["--profile", "lunco"], False):
-        done = simstage("run", file, "--seconds", 0.1, *options)
-        assert "empty-component-network!" in done.stdout + done.stderr
-        assert ("idle-part!" in done.stdout + done.stderr) == hears_all

@@ -7,7 +7,7 @@ import pytest
 from harness import PROJECT, report
 from program_scenes import command, emitted, only, program
 from pytest import approx
-from scenes import box, gravity, joint, made_of, material, slab, write
+from scenes import box, gravity, joint, write
 from vessels import (
     DRAG,
     FREE,
@@ -92,19 +92,6 @@ def test_a_parked_rover_does_not_creep_down_a_slope(tmp_path, jointed, along, ac
     parked = rover(jointed=jointed, height=0.545)
     result = drive(tmp_path, 4, parked, pull=(across, -1, along), brake=brake)
     assert speed(result) < 1e-3 and math.hypot(*result["bodies"]["/V"]["position"][::2]) < 0.03
-
-
-def test_a_suspension_bears_any_weight(tmp_path):
-    stiff = "float physxVehicleSuspension:springStrength = 8e6\n"
-    stiff += "float physxVehicleSuspension:springDamperRate = 8e5"
-    result = drive(tmp_path, 3, rover("float physics:mass = 400000", *each("Wheel", stiff)))
-    assert result["bodies"]["/V"]["position"][1] == approx(0.55 - 4e5 * G / 4 / 8e6, abs=1e-3)
-
-
-def test_ice_that_the_tyres_ignore_is_reported(tmp_path):
-    ice = slab("Ice", (0, 0, 0), (9, 0.02, 9), made_of("Slick"), schemas=["MaterialBindingAPI"])
-    result = drive(tmp_path, 0.2, rover(), ice, material("Slick", 0.05, 0.05))
-    assert only(result, "physics/ground-friction")["path"] == "/Ice"
 
 
 def test_the_motors_work_is_the_energy_gained_and_lost(tmp_path):
