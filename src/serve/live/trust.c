@@ -99,7 +99,9 @@ static void compare_statements(comparison *diff, const sst_syntax_node *const no
         metadata[i] = nodes[i] ? nodes[i]->metadata.block : NULL;
     }
     compare_blocks(diff, values, place);
-    compare_blocks(diff, metadata, place + 2); // A metadatum and a child may have one key.
+
+    // Metadata has places of its own, since a field and a child may share a key.
+    compare_blocks(diff, metadata, place + 2);
 }
 
 // ---- Comments ----

@@ -108,7 +108,7 @@ static void add_opinions(json_t *list, sst_cursor at, sst_name key)
 
 // ---- Metadata and properties ----
 
-static json_t *describe_metadatum(sst_cursor specs, sst_name key, sst_arena *arena)
+static json_t *describe_metadata_field(sst_cursor specs, sst_name key, sst_arena *arena)
 {
     json_t *opinions = json_array();
     add_opinions(opinions, specs, key);
@@ -123,7 +123,7 @@ static json_t *describe_metadata(sst_cursor specs, sst_arena *arena)
         for (const sst_field *field = at.spec->fields; field; field = field->next) {
             sst_name key = field->key;
             if (!sst_is_value_key(key) && !sst_is_arc_key(key) && !json_object_get(metadata, key)) {
-                json_object_set_new(metadata, key, describe_metadatum(specs, key, arena));
+                json_object_set_new(metadata, key, describe_metadata_field(specs, key, arena));
             }
         }
     }

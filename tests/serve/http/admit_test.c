@@ -1,4 +1,4 @@
-// Where the server may listen. It is a rule about text, so no socket is opened.
+// Where the server may listen. The check looks only at text, so these tests open no socket.
 #include "serve/http/server.h"
 #include "support/support.h"
 

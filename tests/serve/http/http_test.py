@@ -101,14 +101,14 @@ def test_an_oversized_body_is_refused(server, chunked):
         ({"Content-Type": "application/jsonp"}, 415, "application/json"),
     ],
 )
-def test_no_other_page_can_drive_it(server, headers, code, words):
+def test_no_other_page_can_drive_the_server(server, headers, code, words):
     play = json.dumps({"type": "ExecuteCommand", "command": "Play"})
     status, reply = server.request("POST", "/api/commands", play, headers)
     assert status == code and words in reply["error"]
     assert not server("GetState")["playing"]
 
 
-def test_its_own_page_can(server):
+def test_the_servers_own_page_is_admitted(server):
     own = {
         "Host": f"localhost:{server.port}",
         "Origin": f"http://localhost:{server.port}",
@@ -143,7 +143,7 @@ def test_a_path_outside_the_twin_is_refused(server, folder, stem):
     assert server("GetState")["undo"] is None
 
 
-def test_what_is_inside_is_read_and_what_is_allowed(server, folder):
+def test_files_in_the_twin_and_in_allowed_folders_are_read(server, folder):
     assert "Puck" in server("ReadFile", file="twin://lab/scene.usda")["text"]
     checked = report("check", folder / "scene.usda", status=None)["findings"]
     validated = server("ValidateAsset", path="scene.usda")["findings"]
@@ -170,7 +170,7 @@ def test_a_token_is_needed_where_one_is_set(folder):
         assert server.request("POST", "/api/commands", PAUSE, cookie)[0] == 200
 
 
-def test_what_keeps_it_from_starting(server, folder, tmp_path):
+def test_what_keeps_the_server_from_starting(server, folder, tmp_path):
     def failure(path, status, port=0):
         return rules(report("serve", path, "--port", port, status=status))
 
@@ -181,7 +181,7 @@ def test_what_keeps_it_from_starting(server, folder, tmp_path):
     assert str(server.port) in simstage("serve", folder, "--port", 0, status=2).stderr
 
 
-def test_the_description_is_made_from_the_table(server):
+def test_the_openapi_description_is_made_from_the_command_table(server):
     description = server.request("GET", "/api/openapi.json")[1]
     schemas = description["components"]["schemas"]
     table = server("DiscoverSchema")["commands"]

@@ -38,7 +38,7 @@ def test_a_step_replies_when_all_its_ticks_have_run(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_stops_it_in_the_middle_of_a_step(tmp_path, number):
+def test_a_signal_stops_the_server_in_the_middle_of_a_step(tmp_path, number):
     server = Served(write(tmp_path, puck(), SLOW))
     with ThreadPoolExecutor() as pool:
         reply = step_far(pool, server)
@@ -48,7 +48,7 @@ def test_a_signal_stops_it_in_the_middle_of_a_step(tmp_path, number):
     assert "without waiting" not in server.stop()
 
 
-def test_a_signal_stops_it_while_it_loads(tmp_path):
+def test_a_signal_stops_the_server_while_it_loads(tmp_path):
     """Nobody reads the many warnings, so the server never gets past printing them."""
     scene = write(tmp_path, *(f'def "P{i}" {{\nint a = 1\nint a = 2\n}}\n' for i in range(999)))
     with subprocess.Popen(

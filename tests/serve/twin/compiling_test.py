@@ -57,7 +57,7 @@ def test_the_old_model_runs_until_the_new_one_is_compiled(tmp_path, networked):
 
 
 @pytest.mark.parametrize("networked", [False, True])
-def test_so_it_is_for_a_parameter_in_a_saved_layer(tmp_path, networked):
+def test_the_old_model_runs_while_a_saved_parameter_is_compiled(tmp_path, networked):
     file = scene(tmp_path, networked, ["int inputs:rounds = 1", "float inputs:k = 1"])
     with Served(file, play=True) as server:
         until(lambda: server.read("/Slow", "rate") == 1)

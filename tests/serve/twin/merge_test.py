@@ -79,7 +79,7 @@ def test_a_save_is_no_step_of_undo(scene):
         assert not state["unsaved"]
 
 
-def test_a_conflict_is_judged_again_after_undo_redo_edit_and_restart(tmp_path):
+def test_a_conflict_is_merged_again_after_undo_redo_edit_and_restart(tmp_path):
     folder = twin(tmp_path, *balls(A=1, B=1))
     with Served(folder) as server:
         server.set("/A", "radius", 4)
@@ -291,8 +291,8 @@ def merged(base, mine, theirs, winner, conflicts):
     return {key: it for key, it in parts.items() if it is not None}
 
 
-class Spelling:
-    """One of the many ways to write a model: in any order, with any spacing and comments."""
+class RandomFormatter:
+    """Writes a model as usda in a random order, with random spacing and comments."""
 
     def __init__(self, chance):
         self.chance = chance
@@ -391,8 +391,8 @@ def test_random_edits_on_both_sides_merge_as_their_models_do(tmp_path):
         for seed in range(ROUNDS):
             chance = random.Random(seed)
 
-            def spell(model, chance=chance):
-                return Spelling(chance).layer(model)
+            def usda(model, chance=chance):
+                return RandomFormatter(chance).layer(model)
 
             base = grow(chance, "layer", 0)
             mine, theirs = copy.deepcopy(base), copy.deepcopy(base)
@@ -401,12 +401,12 @@ def test_random_edits_on_both_sides_merge_as_their_models_do(tmp_path):
             expected, conflicts = {}, []
             for winner in ("mine", "theirs"):
                 conflicts.clear()
-                expected[winner] = contents(spell(merged(base, mine, theirs, winner, conflicts)))
+                expected[winner] = contents(usda(merged(base, mine, theirs, winner, conflicts)))
 
-            save(scene, spell(base))
+            save(scene, usda(base))
             server("Revert")
-            server("ApplyUsdOp", op={"ReplaceSource": {"text": spell(mine)}})
-            save(scene, spell(theirs))
+            server("ApplyUsdOp", op={"ReplaceSource": {"text": usda(mine)}})
+            save(scene, usda(theirs))
             status, _ = server.send("Save")
             assert len(server("GetState")["conflicts"]) == len(conflicts), seed
             assert status == (409 if conflicts else 200), seed

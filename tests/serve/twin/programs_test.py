@@ -29,7 +29,7 @@ def call(command, **parameters):
 
 
 def succeeds(server, command, /, **parameters):
-    """Whether a script gets its way."""
+    """Whether a script's command succeeds."""
     started = server.emitted()
     code = f"emit(`${{{call(command, **parameters)}.ok}}`);"
     server("RunScenario", target="/Puck", source=f"fn on_start(me) {{ {code} }}")
@@ -40,7 +40,7 @@ def succeeds(server, command, /, **parameters):
 # ---- Trust ----
 
 WRITE = {"path": "/Pilot", "text": "1"}
-DEEDS = [("SetProgramSource", WRITE), ("Save", {}), ("Revert", {}), ("Undo", {}), ("Redo", {})]
+NEED_TRUST = [("SetProgramSource", WRITE), ("Save", {}), ("Revert", {}), ("Undo", {}), ("Redo", {})]
 
 
 def test_an_untrusted_program_writes_no_file_and_undoes_nothing(tmp_path):
@@ -50,7 +50,7 @@ def test_an_untrusted_program_writes_no_file_and_undoes_nothing(tmp_path):
         server.set("/Puck", "radius", 2)
         server.set("/Puck", "radius", 3)
         server("Undo")
-        for name, parameters in DEEDS:
+        for name, parameters in NEED_TRUST:
             code = call(name, **parameters)
             assert not succeeds(server, name, **parameters)
             succeeds(server, "RunRhai", code=code)
@@ -64,11 +64,11 @@ def test_an_untrusted_program_writes_no_file_and_undoes_nothing(tmp_path):
         assert server.value("/Puck", "radius") == 3
 
 
-def test_a_trusted_program_does(tmp_path):
+def test_a_trusted_program_may_do_what_others_may_not(tmp_path):
     folder = piloted(tmp_path)
     with Served(folder, "--trust") as server:
         server.set("/Puck", "radius", 2)
-        assert all(succeeds(server, name, **parameters) for name, parameters in DEEDS)
+        assert all(succeeds(server, name, **parameters) for name, parameters in NEED_TRUST)
     assert files(folder)["pilot.rhai"] == b"1" and b"radius = 2" in files(folder)["scene.usda"]
 
 

@@ -16,7 +16,7 @@ def radii(server):
     return [server.value(f"/World/{name}", "radius") for name in "AB"]
 
 
-def test_it_has_its_unsaved_edits_and_every_step_of_undo(tmp_path):
+def test_the_twin_has_its_unsaved_edits_and_every_step_of_undo(tmp_path):
     folder = shutil.copytree(SAMPLE, tmp_path / "lab")
     with Served(folder) as server:
         state = server("GetState")
@@ -35,7 +35,7 @@ def test_it_has_its_unsaved_edits_and_every_step_of_undo(tmp_path):
     assert (folder / "scene.usda").read_text() == saved.replace("= 4", "= 6").replace("= 7", "= 8")
 
 
-def test_it_merges_what_has_changed_on_disk_since(tmp_path):
+def test_the_twin_merges_what_has_changed_on_disk_since(tmp_path):
     folder = shutil.copytree(SAMPLE, tmp_path / "lab")
     replace(folder / "scene.usda", "radius = 7", "radius = 9")
     with Served(folder) as server:
