@@ -71,7 +71,6 @@ set_source_files_properties(src/api/version.c PROPERTIES
 add_executable(simstage_cli ${cli_sources})
 set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)
 target_include_directories(simstage_cli PRIVATE src)
-target_compile_definitions(simstage_cli PRIVATE SST_VERSION="${PROJECT_VERSION}")
 target_compile_options(simstage_cli PRIVATE ${strict})
 target_link_libraries(simstage_cli PRIVATE simstage jansson m)
 

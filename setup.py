@@ -22,7 +22,7 @@ class BuildWithLibrary(build_ext):
         package = Path(self.build_lib, "simstage")
         (package / "lib").mkdir(exist_ok=True)
         for library in (TREE / "lib").glob("*.so*"):
-            if library.name not in ("libsimstage.so", f"libsimstage.so.{VERSION}"):
+            if library.name != "libsimstage.so":
                 shutil.copy(library, package / "lib")
         for folder in ("share/simstage/library", "share/doc/simstage/licences"):
             shutil.copytree(TREE / folder, package / folder, dirs_exist_ok=True)
@@ -30,7 +30,7 @@ class BuildWithLibrary(build_ext):
 
 native = Extension(
     "simstage._native",
-    ["python/native.c"],
+    ["python/native.c", "python/session.c"],
     include_dirs=["include"],
     libraries=["simstage"],
     library_dirs=[str(TREE / "lib")],

@@ -8,6 +8,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${public_headers}
 set(exports "")
 foreach(header ${public_headers})
     file(STRINGS ${header} lines REGEX "^[a-z].*sst_[a-z_]+\\(")
+    list(FILTER lines EXCLUDE REGEX "^(static|typedef) ")
     string(REGEX MATCHALL "sst_[a-z_]+\\(" names "${lines}")
     list(APPEND exports ${names})
 endforeach()
@@ -15,13 +16,18 @@ string(REPLACE "(" "" exports "${exports}")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/exports.map
      CONTENT "SIMSTAGE_0 {\nglobal: @exports@;\nlocal: *;\n};\n" @ONLY)
 
+file(STRINGS cmake/abi.txt abi_lines REGEX "^[0-9]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/abi.txt)
+list(GET abi_lines -1 abi)
+string(REGEX MATCH "^[0-9]+" abi "${abi}")
+
 get_target_property(libraries simstage LINK_LIBRARIES)
 add_library(simstage_shared SHARED $<TARGET_OBJECTS:simstage>)
 target_link_libraries(simstage_shared PRIVATE ${libraries})
 target_include_directories(simstage_shared INTERFACE $<INSTALL_INTERFACE:include>)
 target_link_options(simstage_shared PRIVATE -Wl,--version-script=${PROJECT_BINARY_DIR}/exports.map)
 set_target_properties(simstage_shared PROPERTIES OUTPUT_NAME simstage EXPORT_NAME simstage
-    VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE C)
+    SOVERSION ${abi} LINKER_LANGUAGE C)
 
 # Libraries beside the installed one come first; then, unless they are to be bundled, those that it
 # was built with.

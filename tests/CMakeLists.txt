@@ -49,7 +49,7 @@ endif()
 # pip builds the Python module; this puts it under the compiler's warnings and the linter.
 find_path(python_HEADERS Python.h PATH_SUFFIXES python3.11)
 if(python_HEADERS AND SIMSTAGE_TESTS)
-    add_library(python_native OBJECT ../python/native.c)
+    add_library(python_native OBJECT ../python/native.c ../python/session.c)
     target_include_directories(python_native SYSTEM PRIVATE ${python_HEADERS})
     target_compile_options(python_native PRIVATE ${strict})
     target_link_libraries(python_native PRIVATE simstage)

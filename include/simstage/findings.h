@@ -10,9 +10,11 @@ extern "C" {
 
 typedef enum {
     SST_OK,
-    SST_ERROR_IO,      // A path could not be opened or written.
-    SST_ERROR_INPUT,   // The input has errors, or is past a limit; or a simulation failed.
-    SST_ERROR_ARGUMENT // The call itself asks for something impossible.
+    SST_ERROR_IO,       // A path could not be opened or written.
+    SST_ERROR_INPUT,    // The input has errors, or is past a limit; or a simulation failed.
+    SST_ERROR_ARGUMENT, // The call itself asks for something impossible.
+    SST_ERROR_MEMORY,   // Memory ran out in a task (task.h).
+    SST_CANCELLED       // The task was cancelled, and the call has stopped early.
 } sst_status;
 
 typedef enum { SST_INFO, SST_WARNING, SST_ERROR } sst_severity;

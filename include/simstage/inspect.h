@@ -13,6 +13,10 @@ extern "C" {
 // NULL.
 sst_status sst_inspect(sst_stage *stage, const char *prim, char **json);
 
+// The same for the bodies, colliders and joints that the stage describes, in SI, with the masses
+// worked out. Unless `under` is NULL, only those at and under that prim are listed.
+sst_status sst_inspect_physics(sst_stage *stage, const char *under, char **json);
+
 #ifdef __cplusplus
 }
 #endif

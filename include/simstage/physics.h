@@ -20,6 +20,12 @@ typedef struct {
     const char *path; // The prim that it was read from; otherwise NULL.
 } sst_label;
 
+// What to call the item: its path if it has one, and otherwise its name.
+static inline const char *sst_label_text(sst_label label)
+{
+    return label.path ? label.path : label.name;
+}
+
 // Zero leaves a value to be worked out from the colliders; for `centre`, NaN does.
 typedef struct {
     double mass, density;
@@ -151,6 +157,9 @@ typedef struct {
     double break_force, break_torque;
     bool enabled, collide, excluded; // The last: from the articulation, so a loop is cut here.
 } sst_joint;
+
+// The index of the one freedom that a joint has, as a hinge does; SST_NONE for any other joint.
+int sst_joint_freedom(const sst_joint *joint);
 
 // Of two revolute or prismatic joints: x[0] + gearing x[1] + offset = 0.
 typedef struct {
@@ -286,7 +295,11 @@ void sst_physics_masses(sst_physics *physics, sst_mass *masses);
 // or not at all. What USD has no form for is refused by name; what MJCF has none for is a warning.
 sst_status sst_physics_save(sst_physics *physics, const char *file);
 
-// The same into memory, which the caller releases with free(). Only .usdz can hold textures.
+// The same for a stage's own description. It refuses to replace a file that the stage depends on.
+sst_status sst_stage_export_physics(sst_stage *stage, const char *output);
+
+// sst_physics_save into memory, which the caller releases with free(). Only .usdz can hold
+// textures.
 sst_status sst_physics_encode(sst_physics *physics, const char *extension, void **bytes,
                               size_t *size);
 

@@ -41,6 +41,19 @@ sst_test_options sst_test_defaults(void);
 // or link that cannot be read counts as a scene with no verdict.
 sst_status sst_test(const char *const *paths, size_t count, const sst_test_options *options);
 
+// The same protocol, for a caller that runs a world itself. The judge hears every event from its
+// start. With a `channel`, only the event of that name decides.
+typedef struct sst_judge sst_judge;
+sst_judge *sst_judge_start(sst_world *world, const char *channel);
+
+// Frees the judge, which must be done before the world is closed. Unless `reason` is NULL, *reason
+// gets a text that the caller frees.
+sst_test_verdict sst_judge_finish(sst_judge *judge, char **reason);
+
+// Whether the source of one of its programs can say PASS, so that a run which ends with no verdict
+// has been cut short.
+bool sst_world_is_test(const sst_world *world);
+
 #ifdef __cplusplus
 }
 #endif

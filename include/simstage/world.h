@@ -43,13 +43,14 @@ void sst_world_close(sst_world *world);
 sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose pose);
 
 // Runs until exactly `time`. After a divergence the world keeps its last sound state, and stops.
-// A program that faults is reported and stops alone: the result is still SST_OK.
+// A program that faults is reported and stops alone: the result is still SST_OK. A run that is
+// cancelled stops between two steps, and can go on.
 sst_status sst_world_run(sst_world *world, double time);
 double sst_world_time(const sst_world *world);
 double sst_world_step(const sst_world *world);        // The one in use, which may shorten in a run.
 const char *sst_world_method(const sst_world *world); // One line about the solver, for people.
 
-// What the indices below refer to. Its poses are not those of the present.
+// What the indices below refer to. Its poses, masses and drives are not those of the present.
 const sst_scene *sst_world_scene(const sst_world *world);
 
 typedef struct {
@@ -72,6 +73,9 @@ sst_joint_state sst_world_joint(const sst_world *world, int joint);
 // Replaces the drive of one freedom, such as SST_ROT_X + axis. Tracks are not taken over.
 sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_drive *drive);
 
+// The drive that a freedom has now. It is zeroed where there is no such freedom.
+sst_drive sst_world_drive_of(const sst_world *world, int joint, int freedom);
+
 typedef struct {
     int colliders[2];
     sst_vec3 point, normal; // From the first to the second.
@@ -90,6 +94,19 @@ typedef struct {
 // The contacts of the last step, and all events so far. They last until the world next changes.
 const sst_contact *sst_world_contacts(const sst_world *world, size_t *count);
 const sst_event *sst_world_events(const sst_world *world, size_t *count);
+
+// An event that a program or an event prim sends. Its strings last until the listener returns.
+typedef struct {
+    double time;
+    const char *name, *path, *severity;
+    const char *value; // As JSON.
+} sst_emission;
+
+typedef void sst_listener(void *user, const sst_emission *emission);
+
+// From now on `listener` hears each such event as it is sent. It replaces any earlier listener, may
+// be NULL, and must not call the world.
+void sst_world_listen(sst_world *world, sst_listener *listener, void *user);
 
 // A port is a number with a name, such as "/World/Hinge.angle"; docs/programs.md lists them.
 // A value that is set lasts, and beats any wire.

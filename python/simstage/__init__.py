@@ -3,13 +3,13 @@
 import contextlib
 import json
 import os
-import threading
 import weakref
 from collections.abc import Iterable
 from typing import Any
 
 from . import _native
-from ._findings import Error, FileError, Finding, InputError, Listener, Path, UsageError, words
+from ._findings import Error, FileError, Finding, InputError, UsageError
+from ._session import Path, Session, words
 from ._world import World
 
 __all__ = [
@@ -28,57 +28,53 @@ __version__: str = _native.version
 
 
 def _open_options(
-    listener: Listener,
-    library: Path | None,
-    select: Iterable[str],
-    schemas: Iterable[Path],
-    lunco: bool,
+    library: Path | None, select: Iterable[str], schemas: Iterable[Path], lunco: bool
 ) -> tuple[Any, ...]:
-    return listener.heard, library and os.fspath(library), words(select), words(schemas), lunco
+    return library and os.fspath(library), words(select), words(schemas), lunco
 
 
 class Stage:
     """Made by `open`."""
 
-    def __init__(self, handle: int, listener: Listener, lunco: bool) -> None:
-        self._handle, self._listener, self._lunco = handle, listener, lunco
-        self._lock = threading.RLock()
+    def __init__(self, handle: int, session: Session, lunco: bool) -> None:
+        self._handle, self._session, self._lunco = handle, session, lunco
         self._worlds: weakref.WeakSet[World] = weakref.WeakSet()
 
     @property
     def findings(self) -> list[Finding]:
         """All so far."""
-        return self._listener.findings
+        return self._session.findings
 
     def inspect(self, prim: str | None = None) -> dict[str, Any]:
         """By path, every prim in brief; or that one, with where each of its values came from."""
-        with self._lock:
-            text = self._listener.take(_native.stage_inspect(self._handle, prim))
+        with self._session.lock:
+            text = self._session.call(_native.stage_inspect, self._handle, prim)
         prims: dict[str, Any] = json.loads(text)["prims"]
         return prims
 
     def flatten(self, output: Path) -> None:
-        with self._lock:
-            self._listener.take(_native.stage_flatten(self._handle, os.fsencode(output)))
+        with self._session.lock:
+            self._session.call(_native.stage_flatten, self._handle, os.fsencode(output))
 
     def simulate(
         self, *, dt: float | None = None, ground: bool = False, trust: bool = False
     ) -> World:
         """A world at time zero. `trust` lets its programs run native code."""
-        with self._lock:
-            outcome = _native.world_open(self._handle, dt or 0, ground, trust, self._lunco)
-            world = World(self._listener.take(outcome), self._listener, self._lock, self)
+        with self._session.lock:
+            handle = self._session.call(
+                _native.world_open, self._handle, dt or 0, ground, trust, self._lunco
+            )
+            world = World(handle, self._session, self)
             self._worlds.add(world)
         return world
 
     def close(self) -> None:
         """Closes its worlds too."""
-        with self._lock:
+        with self._session.lock:
             for world in list(self._worlds):
                 world.close()
             handle, self._handle = self._handle, 0
-            if handle:
-                _native.stage_close(handle)
+            self._session.close(_native.stage_close, handle)
 
     def __enter__(self) -> "Stage":
         return self
@@ -97,11 +93,15 @@ def open(
     library: Path | None = None,
     schemas: Iterable[Path] = (),
     lunco: bool = False,
+    memory_limit: int | None = None,
 ) -> Stage:
-    """Composes a stage. Each of `select` is "/Prim:set=variant"."""
-    listener = Listener()
-    options = _open_options(listener, library, select, schemas, lunco)
-    return Stage(listener.take(_native.stage_open(os.fsencode(file), options)), listener, lunco)
+    """Composes a stage. Each of `select` is "/Prim:set=variant".
+
+    Past `memory_limit` bytes, the stage and its worlds raise MemoryError.
+    """
+    session = Session(memory_limit)
+    options = _open_options(library, select, schemas, lunco)
+    return Stage(session.call(_native.stage_open, os.fsencode(file), options), session, lunco)
 
 
 def check(
@@ -115,21 +115,19 @@ def check(
     schemas: Iterable[Path] = (),
 ) -> list[Finding]:
     """The findings of files and folders. Faults in them raise nothing; a bad call does."""
-    listener = Listener()
-    options = _open_options(listener, library, (), schemas, False)
+    session = Session()
     with contextlib.suppress(InputError):
-        listener.take(
-            _native.check(
-                words(paths),
-                options,
-                words(profiles),
-                words(only),
-                words(ignore),
-                not all_variants,
-                fix,
-            )
+        session.call(
+            _native.check,
+            words(paths),
+            _open_options(library, (), schemas, False),
+            words(profiles),
+            words(only),
+            words(ignore),
+            not all_variants,
+            fix,
         )
-    return listener.findings
+    return session.findings
 
 
 def generate_cables(
@@ -145,19 +143,17 @@ def generate_cables(
     force: bool = False,
 ) -> list[Finding]:
     """Writes a pack. A length or an end of None is drawn from the preset's."""
-    listener = Listener()
-    listener.take(
-        _native.generate_cables(
-            os.fsencode(folder),
-            listener.heard,
-            preset,
-            count,
-            seed,
-            length or 0,
-            end_a,
-            end_b,
-            physics,
-            force,
-        )
+    session = Session()
+    session.call(
+        _native.generate_cables,
+        os.fsencode(folder),
+        preset,
+        count,
+        seed,
+        length or 0,
+        end_a,
+        end_b,
+        physics,
+        force,
     )
-    return listener.findings
+    return session.findings

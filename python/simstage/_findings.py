@@ -1,11 +1,7 @@
-"""How simstage says what is wrong, and how values cross to the C library."""
+"""How simstage says what is wrong."""
 
-import os
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
-
-Path = str | os.PathLike[str]
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -48,30 +44,3 @@ class InputError(Error):
 
 class UsageError(Error):
     """The call asks for something impossible."""
-
-
-class Listener:
-    """Collects the findings of the calls on one object."""
-
-    def __init__(self) -> None:
-        self.heard: list[Any] = []
-        self.findings: list[Finding] = []
-
-    def take(self, outcome: tuple[int, Any]) -> Any:
-        """The result of a call, or else its exception."""
-        new = [Finding(*it) for it in self.heard]
-        self.heard.clear()
-        self.findings += new
-        if outcome[0]:
-            raise (FileError, InputError, UsageError)[outcome[0] - 1](new)
-        return outcome[1]
-
-
-def words(items: Path | Iterable[Path]) -> tuple[int, bytearray, bytes]:
-    """Texts as native.c takes them. One alone is not taken for its letters."""
-    encoded = [
-        os.fsencode(it) for it in ([items] if isinstance(items, str | os.PathLike) else items)
-    ]
-    if any(b"\0" in it for it in encoded):
-        raise ValueError("embedded null byte")
-    return len(encoded), bytearray(8 * len(encoded)), b"".join(it + b"\0" for it in encoded)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._findings import Finding, Listener, Path, UsageError, words
+from ._findings import Finding, UsageError
+from ._session import Path, Session, words
 
 
 def _view(array: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -26,17 +26,15 @@ class World:
     `joints`. They are replaced only when bodies or joints come or go.
     """
 
-    def __init__(
-        self, handle: int, listener: Listener, lock: threading.RLock, stage: object
-    ) -> None:
-        self._handle, self._listener, self._lock, self._stage = handle, listener, lock, stage
+    def __init__(self, handle: int, session: Session, stage: object) -> None:
+        self._handle, self._session, self._stage = handle, session, stage
         self._allocate()
         self._refresh()
 
     def _allocate(self) -> None:
         self.bodies: list[str] = []
         self.joints: list[str] = []
-        _native.world_names(self._handle, self.bodies, self.joints)
+        self._session.call(_native.world_names, self._handle, self.bodies, self.joints)
         self._bodies, self._joints = (
             np.zeros((len(self.bodies), 13)),
             np.zeros((len(self.joints), 3)),
@@ -50,7 +48,9 @@ class World:
         self.joint_forces = _view(self._joints[:, 2])
 
     def _refresh(self) -> None:
-        fit, time, step = _native.world_state(self._handle, self._bodies, self._joints)
+        fit, time, step = self._session.call(
+            _native.world_state, self._handle, self._bodies, self._joints
+        )
         self.time: float = time
         self.dt: float = step
         if not fit:
@@ -60,31 +60,33 @@ class World:
     @property
     def findings(self) -> list[Finding]:
         """All so far, those of the stage included."""
-        return self._listener.findings
+        return self._session.findings
 
     def step(self, seconds: float | None = None) -> None:
         """Advances by that long, or by one step of the physics."""
-        with self._lock:
-            outcome = _native.world_run(
-                self._handle, self.time + (self.dt if seconds is None else seconds)
-            )
-            self._refresh()
-            self._listener.take(outcome)
+        with self._session.lock:
+            goal = self.time + (self.dt if seconds is None else seconds)
+            try:
+                self._session.call(_native.world_run, self._handle, goal)
+            finally:
+                self._refresh()
 
     def __getitem__(self, port: str) -> float:
-        with self._lock:
-            return float(self._listener.take(_native.world_port(self._handle, port)))
+        with self._session.lock:
+            return float(self._session.call(_native.world_get, self._handle, port))
 
     def __setitem__(self, port: str, value: float) -> None:
-        with self._lock:
-            self._listener.take(_native.world_port(self._handle, port, value))
+        with self._session.lock:
+            self._session.call(_native.world_set, self._handle, port, value)
 
     def command(self, name: str, /, **parameters: Any) -> Any:
         """Runs one of the scene's commands, and returns its data."""
-        with self._lock:
-            _, text = _native.world_command(self._handle, name, json.dumps(parameters))
+        with self._session.lock:
+            text = self._session.call(
+                _native.world_command, self._handle, name, json.dumps(parameters)
+            )
             self._refresh()
-            reply = json.loads(self._listener.take((0, text)))
+        reply = json.loads(text)
         if "error" in reply:
             hint = "docs/scene-commands.md lists the commands."
             raise UsageError(
@@ -94,16 +96,15 @@ class World:
 
     def record(self, file: Path, ports: Iterable[str] = (), rate: float = 100) -> None:
         """Records from now on, as `run -o` does. The file is written by `close`."""
-        with self._lock:
-            self._listener.take(
-                _native.world_record(self._handle, os.fsencode(file), rate, words(ports))
+        with self._session.lock:
+            self._session.call(
+                _native.world_record, self._handle, os.fsencode(file), rate, words(ports)
             )
 
     def close(self) -> None:
-        with self._lock:
+        with self._session.lock:
             handle, self._handle = self._handle, 0
-            if handle:
-                self._listener.take(_native.world_close(handle))
+            self._session.close(_native.world_close, handle)
 
     def __enter__(self) -> "World":
         return self

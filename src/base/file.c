@@ -55,7 +55,7 @@ static int read_all(int descriptor, size_t size, sst_file *file)
     size_t pieces = (size + PIECE - 1) / PIECE;
     sst_parallel_for(pieces > 1 ? sst_thread_count(0) : 1, pieces, read_piece, &shared);
     if (shared.error) {
-        free(shared.bytes);
+        sst_free_dense(shared.bytes);
         return shared.error;
     }
 
@@ -88,9 +88,17 @@ int sst_file_read(const char *path, sst_file *file)
     return error;
 }
 
+sst_file sst_file_of(const char *bytes, size_t size)
+{
+    char *copy = sst_allocate_dense(size + 1);
+    sst_copy(copy, bytes, size);
+    copy[size] = '\0';
+    return (sst_file){copy, size};
+}
+
 void sst_file_close(sst_file *file)
 {
-    free((void *)file->bytes);
+    sst_free_dense(file->bytes);
     *file = (sst_file){0};
 }
 

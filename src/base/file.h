@@ -5,9 +5,12 @@
 
 // The contents of a file, followed by a NUL.
 typedef struct {
-    const char *bytes; // On the heap.
+    const char *bytes; // From sst_allocate_dense.
     size_t size;
 } sst_file;
+
+// A copy of the bytes, as if they had been read from a file.
+sst_file sst_file_of(const char *bytes, size_t size);
 
 #define SST_LARGEST_FILE ((uint64_t)16 << 30)
 

@@ -4,6 +4,7 @@
 
 #include "base/rules.h"
 #include "base/scan.h"
+#include "base/task.h"
 #include "base/unicode.h"
 
 // All are in bytes.
@@ -168,7 +169,7 @@ void sst_vreport(sst_findings *findings, const sst_rule *rule, sst_location wher
     sst_text_vformat(&message, format, arguments);
     findings->errors += rule->severity == SST_ERROR;
 
-    pthread_mutex_lock(&findings->lock);
+    sst_lock(&findings->lock);
     record(findings, rule, where, path ? path : "/", &message);
     pthread_mutex_unlock(&findings->lock);
     free(message.items);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/task.h"
 
 enum { SHARDS = 8, FIRST_CAPACITY = 64 };
 
@@ -117,7 +118,7 @@ const void *sst_intern(sst_interner *interner, const sst_intern_kind *kind, cons
     }
 
     // Look again under the lock, since another thread may have added the item meanwhile.
-    pthread_mutex_lock(&shard->lock);
+    sst_lock(&shard->lock);
     item = find(shard, kind, key, hash);
     if (!item) {
         item = kind->make(&shard->arena, key);

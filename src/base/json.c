@@ -28,6 +28,12 @@ json_t *sst_json_vector(sst_vec3 value)
                      sst_json_number(value.z));
 }
 
+json_t *sst_json_quat(sst_quat value)
+{
+    return json_pack("[o, o, o, o]", sst_json_number(value.w), sst_json_number(value.x),
+                     sst_json_number(value.y), sst_json_number(value.z));
+}
+
 size_t sst_json_bytes(const json_t *value)
 {
     enum { BYTES_PER_VALUE = 64 };

@@ -18,6 +18,7 @@ json_t *sst_json_text(const char *text);
 // JSON has no infinity or NaN, so such numbers become null.
 json_t *sst_json_number(double value);
 json_t *sst_json_vector(sst_vec3 value); // [x, y, z]
+json_t *sst_json_quat(sst_quat value);   // [w, x, y, z]
 
 // About how much memory a value takes. Accepts NULL.
 size_t sst_json_bytes(const json_t *value);

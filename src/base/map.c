@@ -54,7 +54,7 @@ static void grow(sst_map *map)
             *probe(map, old.entries[i].a, old.entries[i].b) = old.entries[i];
         }
     }
-    free(old.entries);
+    sst_free_dense(old.entries);
 }
 
 sst_word sst_map_get(const sst_map *map, uint64_t a, uint64_t b)
@@ -97,6 +97,6 @@ void sst_map_clear(sst_map *map)
 
 void sst_map_free(sst_map *map)
 {
-    free(map->entries);
+    sst_free_dense(map->entries);
     *map = (sst_map){0};
 }

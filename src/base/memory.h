@@ -1,7 +1,7 @@
 // Heap blocks, growing arrays and arenas.
 //
-// Allocation does not fail: every reader bounds what its input can ask for, so exhaustion means
-// that the machine is out of memory, and the process ends with a message.
+// Allocation does not return failure. Every reader bounds what its input can ask for, and where
+// memory runs out all the same, base/task.h leaves the whole call.
 #pragma once
 
 #include <stdbool.h>
@@ -21,8 +21,10 @@ void *sst_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *sst_reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *sst_duplicate(const char *text) __attribute__((returns_nonnull));
 
-// Not zeroed. A large block gets huge pages, so use this for a block that will be filled.
+// Not zeroed. A large block gets huge pages, so use this for a block that will be filled. It counts
+// towards a task's memory. Release it with sst_free_dense, which accepts NULL.
 void *sst_allocate_dense(size_t size) __attribute__((returns_nonnull));
+void sst_free_dense(const void *block);
 
 // memcpy and qsort that accept NULL when there is nothing to do.
 void sst_copy(void *to, const void *from, size_t size);

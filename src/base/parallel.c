@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/memory.h"
+#include "base/task.h"
 
 // Readers recurse as deep as their nesting limits allow, which some default stacks cannot hold.
 enum { STACK_BYTES = 16 << 20 };
@@ -15,6 +16,7 @@ typedef struct {
     sst_parallel_work *job;
     void *user;
     size_t count;
+    sst_task *task; // That of the calling thread.
     atomic_size_t next_index;
     atomic_uint next_worker;
 } thread_team;
@@ -30,16 +32,24 @@ unsigned sst_thread_count(unsigned requested)
     return SST_MAX(1, SST_MIN(requested, SST_MAX_THREADS));
 }
 
-static void *work(void *argument)
+static void take_jobs(void *argument)
 {
     thread_team *shared = argument;
     unsigned worker = atomic_fetch_add(&shared->next_worker, 1);
-    inside_job = true;
     size_t index = atomic_fetch_add(&shared->next_index, 1);
     while (index < shared->count) {
+        sst_task_check_memory();
         shared->job(shared->user, index, worker);
         index = atomic_fetch_add(&shared->next_index, 1);
     }
+}
+
+// A thread that runs out of memory just ends. The caller learns of that from the task.
+static void *work(void *argument)
+{
+    const thread_team *shared = argument;
+    inside_job = true;
+    sst_try(shared->task, take_jobs, argument);
     inside_job = false;
     return NULL;
 }
@@ -64,7 +74,7 @@ void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, vo
         return;
     }
 
-    thread_team shared = {.job = job, .user = user, .count = count};
+    thread_team shared = {.job = job, .user = user, .count = count, .task = sst_current_task()};
     pthread_t others[SST_MAX_THREADS];
     size_t started = 0;
 
@@ -77,6 +87,7 @@ void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, vo
     while (started) {
         pthread_join(others[--started], NULL);
     }
+    sst_task_check_memory();
 }
 
 struct sst_background {
@@ -88,7 +99,7 @@ sst_background *sst_background_start(size_t count, sst_parallel_work *job, void 
 {
     sst_background *background = sst_allocate(1, sizeof *background);
     background->alone = (thread_team){.job = job, .user = user, .count = count};
-    if (start_thread(&background->thread, &background->alone)) {
+    if (!sst_current_task() && start_thread(&background->thread, &background->alone)) {
         return background;
     }
 

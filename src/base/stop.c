@@ -1,4 +1,5 @@
 #include "base/stop.h"
+#include "base/task.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -47,5 +48,5 @@ void sst_stop_on_signals_within(unsigned seconds)
 
 bool sst_stop_requested(void)
 {
-    return atomic_load_explicit(&requested, memory_order_relaxed);
+    return atomic_load_explicit(&requested, memory_order_relaxed) || sst_task_is_cancelled();
 }

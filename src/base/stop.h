@@ -1,5 +1,5 @@
-// Stopping long work early, as Ctrl-C asks. Signals come to a process, so the request is the
-// process's too. A library's host that never calls sst_stop_on_signals is not affected.
+// Stopping long work early. A request comes from a signal, such as that of Ctrl-C, and then holds
+// for the whole process; or from cancelling a task, and then holds for that task's threads.
 #pragma once
 
 #include <stdbool.h>

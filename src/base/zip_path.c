@@ -124,11 +124,12 @@ static int read_member(zip_archive *zip, const sst_zip_entry *entry, sst_file *f
         return EILSEQ;
     }
 
-    char *bytes = sst_allocate(entry->size + 1, 1);
+    char *bytes = sst_allocate_dense(entry->size + 1);
+    bytes[entry->size] = '\0';
     if (!entry->deflated) {
         sst_copy(bytes, packed, entry->size);
     } else if (!sst_zip_inflate(packed, entry->packed_size, entry->checksum, bytes, entry->size)) {
-        free(bytes);
+        sst_free_dense(bytes);
         return EILSEQ;
     }
     *file = (sst_file){.bytes = bytes, .size = entry->size};

@@ -22,64 +22,69 @@ int usage_error(const invocation *call, const char *format, ...)
     return EXIT_USAGE;
 }
 
+static void print_options(option_list options)
+{
+    enum { HELP_COLUMN = 30 };
+    if (options.count) {
+        putchar('\n');
+    }
+    for (const option *entry = options.items; entry < options.items + options.count; entry++) {
+        int used = printf("  %s %s", entry->name, entry->argument ? entry->argument : "");
+        printf("%*s%s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 2, "", entry->help);
+    }
+}
+
 static void print_help(const subcommand *command, const option_list groups[2])
 {
     printf("%s\n\nUsage: simstage %s %s [options]\n", command->summary, command->name,
            command->operands);
-    for (const option_list *group = groups; group < groups + 2; group++) {
-        printf("%s", group->count ? "\n" : "");
-        for (const option *it = group->items; it < group->items + group->count; it++) {
-            int used = printf("  %s %s", it->name, it->argument ? it->argument : "");
-            printf("%*s%s\n", used < 30 ? 30 - used : 2, "", it->help);
-        }
-    }
+    print_options(groups[0]);
+    print_options(groups[1]);
     printf("\nExample: %s\n", command->example);
 }
 
 static const option *find_option(const option_list groups[2], const char *name, size_t length)
 {
     for (const option_list *group = groups; group < groups + 2; group++) {
-        for (const option *it = group->items; it < group->items + group->count; it++) {
-            if (strlen(it->name) == length && strncmp(it->name, name, length) == 0) {
-                return it;
+        for (const option *entry = group->items; entry < group->items + group->count; entry++) {
+            if (strlen(entry->name) == length && strncmp(entry->name, name, length) == 0) {
+                return entry;
             }
         }
     }
     return NULL;
 }
 
-// No list can have more words than there are arguments, and there are fewer lists than that too.
+// No list can have more words than there are arguments.
 static void add_word(invocation *call, word_list *list, const char *word)
 {
-    size_t most = (size_t)call->argument_count;
-    if (!call->lists) {
-        call->lists = (const char ***)calloc(most, sizeof *call->lists);
-    }
-    if (call->lists && !list->items) {
-        list->items = (const char **)calloc(most, sizeof *list->items);
-        call->lists[call->list_count++] = list->items;
-    }
     if (!list->items) {
-        abort();
+        list->items = SST_NEW(&call->arena, const char *, (size_t)call->argument_count);
     }
     list->items[list->count++] = word;
 }
 
-static int store(invocation *call, const option *it, const char *value)
+double finite_number(const char *text)
 {
-    if (it->list) {
-        add_word(call, it->list, value);
-    } else if (it->text) {
-        if (*it->text) {
-            return usage_error(call, "%s is given twice", it->name);
+    char *end;
+    double number = strtod(text, &end);
+    return end > text && !*end && isfinite(number) ? number : NAN;
+}
+
+static int store(invocation *call, const option *entry, const char *value)
+{
+    if (entry->list) {
+        add_word(call, entry->list, value);
+    } else if (entry->text) {
+        if (*entry->text) {
+            return usage_error(call, "%s is given twice", entry->name);
         }
-        *it->text = value;
+        *entry->text = value;
     } else {
-        char *end;
-        *it->positive = strtod(value, &end);
-        if (*end || !isfinite(*it->positive) || *it->positive <= 0) {
+        *entry->positive = finite_number(value);
+        if (!(*entry->positive > 0)) {
             return usage_error(call, "%s takes a number above zero, such as 2 or 0.5, not '%s'",
-                               it->name, value);
+                               entry->name, value);
         }
     }
     return EXIT_FINE;
@@ -90,18 +95,24 @@ static int read_option(invocation *call, const option_list groups[2], int *index
 {
     const char *word = call->arguments[*index];
     size_t length = strcspn(word, "=");
-    const option *it = find_option(groups, word, length);
-    if (!it) {
+    const option *entry = find_option(groups, word, length);
+    if (!entry) {
         return usage_error(call, "`%s` has no option %.*s", call->command->name, (int)length, word);
     }
-    if (it->flag) {
-        *it->flag = true;
-        return word[length] ? usage_error(call, "%s takes no value", it->name) : EXIT_FINE;
+
+    const char *value = word[length] ? word + length + 1 : NULL;
+    if (entry->flag && value) {
+        return usage_error(call, "%s takes no value", entry->name);
     }
-    if (!word[length] && *index + 1 == call->argument_count) {
-        return usage_error(call, "%s needs a value: %s %s", it->name, it->name, it->argument);
+    if (entry->flag) {
+        *entry->flag = true;
+        return EXIT_FINE;
     }
-    return store(call, it, word[length] ? word + length + 1 : call->arguments[++*index]);
+    if (!value && *index + 1 == call->argument_count) {
+        return usage_error(call, "%s needs a value: %s %s", entry->name, entry->name,
+                           entry->argument);
+    }
+    return store(call, entry, value ? value : call->arguments[++*index]);
 }
 
 static int check_operands(const invocation *call)
@@ -123,7 +134,7 @@ static int read_profiles(invocation *call)
     for (size_t i = 0; i < call->profiles.count; i++) {
         const char *name = call->profiles.items[i];
         if (strcmp(name, "lunco") == 0) {
-            call->open.loose_separators = true;
+            call->lunco = call->open.loose_separators = true;
         } else if (!call->command->has_profiles) {
             return usage_error(call, "the only profile of `%s` is lunco, not '%s'",
                                call->command->name, name);
@@ -151,9 +162,10 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
         {"--schema", "DIR", "load the schemas generated there; may be repeated", .list = &schemas},
         {"--threads", "N", "how many to use (default: one for each core)", .positive = &threads},
         {"--json", NULL, "print one JSON object", .flag = &call->json}};
-    const option_list groups[2] = {{options, count}, {common, sizeof common / sizeof *common}};
+    const option_list groups[2] = {{options, count}, {common, SST_COUNT(common)}};
     if (call->describes) {
-        const option_list *shown = &groups[!call->command->name];
+        // The entry with no name is that of the options which every command has.
+        const option_list *shown = call->command->name ? &groups[0] : &groups[1];
         print_manual_entry(call->command, shown->items, shown->count);
         return false;
     }
@@ -173,13 +185,16 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
         }
     }
 
+    if (!call->exit_status && threads != floor(threads)) {
+        call->exit_status = usage_error(call, "--threads takes a whole number");
+    }
     if (!call->exit_status) {
-        call->exit_status = threads == floor(threads)
-                                ? check_operands(call)
-                                : usage_error(call, "--threads takes a whole number");
+        call->exit_status = check_operands(call);
+    }
+    if (!call->exit_status) {
+        call->exit_status = read_profiles(call);
     }
 
-    call->exit_status = call->exit_status ? call->exit_status : read_profiles(call);
     call->open.schemas = schemas.items;
     call->open.schema_count = schemas.count;
     call->open.selections = selections.items;
@@ -202,9 +217,6 @@ int invoke(const subcommand *command, int count, char **arguments)
     call.open.sink = (sst_sink){show_finding, &call};
     int status = command->run(&call);
     json_decref(call.result);
-    while (call.list_count) {
-        free((void *)call.lists[--call.list_count]);
-    }
-    free((void *)call.lists);
+    sst_arena_free(&call.arena);
     return status;
 }

@@ -6,25 +6,23 @@
 
 #include "base/stop.h"
 #include "cli/cli.h"
+#include "simstage/version.h"
 
-enum { GRACE_SECONDS = 1, EXIT_INTERRUPTED = 130 };
+enum { GRACE_SECONDS = 1 };
 
 typedef struct {
     invocation *call;
     size_t counts[3]; // By severity.
-    json_t *results;  // For SARIF, like the next; otherwise NULL.
-    json_t *rules;    // By name.
-} tally;
+    json_t *results;  // SARIF's list; NULL for the other formats.
+    json_t *rules;    // SARIF's too, by name.
+} check_tally;
 
 // SARIF names a file by a URI; a member of a package is reported at the package.
 static json_t *uri_of(const char *file)
 {
     const char *member = strcasestr(file, ".usdz[");
     size_t length = member ? (size_t)(member - file) + strlen(".usdz") : strlen(file);
-    char *text = malloc(3 * length + sizeof "file://");
-    if (!text) {
-        abort();
-    }
+    char *text = sst_allocate(3 * length + sizeof "file://", 1);
     char *end = stpcpy(text, *file == '/' ? "file://" : "");
     for (const unsigned char *at = (const unsigned char *)file; length--; at++) {
         end += sprintf(end, isalnum(*at) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
@@ -34,54 +32,58 @@ static json_t *uri_of(const char *file)
     return uri;
 }
 
-static void add_result(tally *self, const sst_finding *it)
+static void add_result(check_tally *tally, const sst_finding *finding)
 {
     static const char *const levels[] = {"note", "warning", "error"};
-    json_object_set_new(self->rules, it->rule,
-                        json_pack("{s:s, s:{s:s}}", "id", it->rule, "help", "text", it->hint));
-    json_t *place = json_pack("{s:[{s:s}]}", "logicalLocations", "fullyQualifiedName", it->path);
-    if (*it->file) {
-        json_t *region = it->line ? json_pack("{s:I, s:I}", "startLine", (json_int_t)it->line,
-                                              "startColumn", (json_int_t)it->column)
-                                  : NULL;
+    json_object_set_new(
+        tally->rules, finding->rule,
+        json_pack("{s:s, s:{s:s}}", "id", finding->rule, "help", "text", finding->hint));
+    json_t *place =
+        json_pack("{s:[{s:s}]}", "logicalLocations", "fullyQualifiedName", finding->path);
+    if (*finding->file) {
+        json_t *region = finding->line
+                             ? json_pack("{s:I, s:I}", "startLine", (json_int_t)finding->line,
+                                         "startColumn", (json_int_t)finding->column)
+                             : NULL;
         json_object_set_new(place, "physicalLocation",
                             json_pack("{s:{s:o}, s:o*}", "artifactLocation", "uri",
-                                      uri_of(it->file), "region", region));
+                                      uri_of(finding->file), "region", region));
     }
 
-    json_array_append_new(self->results,
-                          json_pack("{s:s, s:s, s:{s:s++++}, s:[o], s:I}", "ruleId", it->rule,
-                                    "level", levels[it->severity], "message", "text", it->path,
-                                    ": ", it->message, "\n", it->hint, "locations", place,
-                                    "occurrenceCount", (json_int_t)it->count));
+    json_array_append_new(tally->results,
+                          json_pack("{s:s, s:s, s:{s:s++++}, s:[o], s:I}", "ruleId", finding->rule,
+                                    "level", levels[finding->severity], "message", "text",
+                                    finding->path, ": ", finding->message, "\n", finding->hint,
+                                    "locations", place, "occurrenceCount",
+                                    (json_int_t)finding->count));
 }
 
 static void count_finding(void *user, const sst_finding *finding)
 {
-    tally *self = user;
-    self->counts[finding->severity]++;
-    if (self->results) {
-        add_result(self, finding);
+    check_tally *tally = user;
+    tally->counts[finding->severity]++;
+    if (tally->results) {
+        add_result(tally, finding);
     } else {
-        show_finding(self->call, finding);
+        show_finding(tally->call, finding);
     }
 }
 
-static void print_sarif(tally *self)
+static void print_sarif(check_tally *tally)
 {
     json_t *rules = json_array();
-    for (void *it = json_object_iter(self->rules); it;
-         it = json_object_iter_next(self->rules, it)) {
-        json_array_append(rules, json_object_iter_value(it));
+    for (void *entry = json_object_iter(tally->rules); entry;
+         entry = json_object_iter_next(tally->rules, entry)) {
+        json_array_append(rules, json_object_iter_value(entry));
     }
     json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:s, s:o}]}", "version", "2.1.0",
                             "$schema", "https://json.schemastore.org/sarif-2.1.0.json", "runs",
-                            "tool", "driver", "name", "simstage", "version", SST_VERSION, "rules",
-                            rules, "columnKind", "unicodeCodePoints", "results", self->results);
+                            "tool", "driver", "name", "simstage", "version", sst_version(), "rules",
+                            rules, "columnKind", "unicodeCodePoints", "results", tally->results);
     json_dumpf(log, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(log);
-    json_decref(self->rules);
+    json_decref(tally->rules);
 }
 
 static const char *plural(size_t count)
@@ -89,10 +91,11 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static void print_summary(const tally *self, const sst_check_summary *summary, sst_fix_mode fix)
+static void print_summary(const check_tally *tally, const sst_check_summary *summary,
+                          sst_fix_mode fix)
 {
-    size_t errors = self->counts[SST_ERROR];
-    size_t warnings = self->counts[SST_WARNING];
+    size_t errors = tally->counts[SST_ERROR];
+    size_t warnings = tally->counts[SST_WARNING];
     (void)fflush(stdout);
     (void)fprintf(stderr, "%zu file%s checked: %zu error%s, %zu warning%s", summary->files,
                   plural(summary->files), errors, plural(errors), warnings, plural(warnings));
@@ -105,11 +108,15 @@ static void print_summary(const tally *self, const sst_check_summary *summary, s
 
 static int run_check(invocation *call, sst_check_options options, bool sarif)
 {
-    tally self = {call, .results = sarif ? json_array() : NULL,
-                  .rules = sarif ? json_object() : NULL};
+    check_tally tally = {.call = call};
+    if (sarif) {
+        tally.results = json_array();
+        tally.rules = json_object();
+    }
+
     call->findings_to = options.fix == SST_FIX_AS_DIFF ? stderr : stdout;
     options.open = call->open;
-    options.open.sink = (sst_sink){count_finding, &self};
+    options.open.sink = (sst_sink){count_finding, &tally};
     options.profiles = call->profiles.items;
     options.profile_count = call->profiles.count;
     sst_check_summary summary;
@@ -120,10 +127,10 @@ static int run_check(invocation *call, sst_check_options options, bool sarif)
         json_object_set_new(call->result, "fixes", json_integer((json_int_t)summary.fixes));
         json_object_set_new(call->result, "diff", json_string(summary.diff));
     } else if (sarif) {
-        print_sarif(&self);
+        print_sarif(&tally);
     } else if (summary.files) {
         (void)fputs(summary.diff ? summary.diff : "", stdout);
-        print_summary(&self, &summary, options.fix);
+        print_summary(&tally, &summary, options.fix);
     } else if (status == SST_OK) {
         (void)fputs("0 files checked: simstage.toml excludes all that was named.\n", stderr);
     }
@@ -161,7 +168,7 @@ static int choice_of(const char *word, const char *const *words)
 static int check(invocation *call)
 {
     enum { TEXT = 1, JSON, SARIF };
-    sst_check_options it = sst_check_defaults();
+    sst_check_options checking = sst_check_defaults();
     const char *variants = NULL;
     const char *format = NULL;
     const char *rule = NULL;
@@ -171,9 +178,9 @@ static int check(invocation *call)
     bool diff = false;
     bool list = false;
     const option options[] = {
-        {"--strict", NULL, "fail on warnings too", .flag = &it.strict},
+        {"--strict", NULL, "fail on warnings too", .flag = &checking.strict},
         {"--standalone", NULL, "judge each file as a whole asset, even a part of another",
-         .flag = &it.standalone},
+         .flag = &checking.standalone},
         {"--variants", "all|selected", "which variants to check (default: all)", .text = &variants},
         {"--only", "RULE", "just the rules that start so; may be repeated", .list = &only},
         {"--ignore", "RULE", "leave out the rules that start so; may be repeated",
@@ -183,15 +190,17 @@ static int check(invocation *call)
         {"--format", "text|json|sarif", "how to print the findings", .text = &format},
         {"--explain", "RULE", "describe a rule, and check nothing", .text = &rule},
         {"--rules", NULL, "list every rule, as Markdown", .flag = &list}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
 
     int scope = choice_of(variants, (const char *[]){"all", "selected", NULL});
     int form = choice_of(format, (const char *[]){"text", "json", "sarif", NULL});
-    if (scope < 0 || form < 0) {
-        return scope < 0 ? usage_error(call, "--variants is all or selected, not '%s'", variants)
-                         : usage_error(call, "--format is text, json or sarif, not '%s'", format);
+    if (scope < 0) {
+        return usage_error(call, "--variants is all or selected, not '%s'", variants);
+    }
+    if (form < 0) {
+        return usage_error(call, "--format is text, json or sarif, not '%s'", format);
     }
     if ((call->json && form && form != JSON) || (diff && form == SARIF)) {
         return usage_error(call, "--format %s cannot go with %s", format,
@@ -200,25 +209,28 @@ static int check(invocation *call)
     if (form == JSON && !call->result) {
         call->result = json_pack("{s:b, s:[]}", "ok", false, "findings");
     }
+
+    if ((rule || list) && call->operands.count) {
+        return usage_error(call, "--explain and --rules take no PATH");
+    }
     if (rule || list) {
-        return call->operands.count ? usage_error(call, "--explain and --rules take no PATH")
-                                    : explain(call, rule ? rule : "");
+        return explain(call, rule ? rule : "");
     }
     if (!call->operands.count) {
         return usage_error(call, "`check` needs PATH: a file, or a folder such as .");
     }
 
-    it.only = only.items;
-    it.only_count = only.count;
-    it.ignored = ignored.items;
-    it.ignored_count = ignored.count;
-    it.variants = (sst_variant_scope)scope;
+    checking.only = only.items;
+    checking.only_count = only.count;
+    checking.ignored = ignored.items;
+    checking.ignored_count = ignored.count;
+    checking.variants = (sst_variant_scope)scope;
     if (diff) {
-        it.fix = SST_FIX_AS_DIFF;
+        checking.fix = SST_FIX_AS_DIFF;
     } else if (fix) {
-        it.fix = SST_FIX_FILES;
+        checking.fix = SST_FIX_FILES;
     }
-    return run_check(call, it, form == SARIF);
+    return run_check(call, checking, form == SARIF);
 }
 
 const subcommand check_command = {.name = "check",

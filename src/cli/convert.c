@@ -1,8 +1,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/physics.h"
+#include "cli/cli.h"
 #include "simstage/layout.h"
+#include "simstage/physics.h"
 
 static int convert(invocation *call)
 {
@@ -20,7 +21,7 @@ static int convert(invocation *call)
          "restructure it into the layers that Isaac Sim expects", .text = &layout},
         {"--keep-going", NULL, "write what there is, even after an error",
          .flag = &call->open.keep_going}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
     if (!output) {
@@ -35,12 +36,11 @@ static int convert(invocation *call)
         if (!robot && strcmp(layout, "isaac-prop") != 0) {
             return usage_error(call, "--layout is isaac-prop or isaac-robot, not '%s'", layout);
         }
-
-        return flatten || physics
-                   ? usage_error(call, "--layout cannot go with --flatten, --physics or .xml")
-                   : finish(call, sst_convert_layout(input, output,
-                                                     robot ? SST_ISAAC_ROBOT : SST_ISAAC_PROP,
-                                                     &call->open));
+        if (flatten || physics) {
+            return usage_error(call, "--layout cannot go with --flatten, --physics or .xml");
+        }
+        sst_layout kind = robot ? SST_ISAAC_ROBOT : SST_ISAAC_PROP;
+        return finish(call, sst_convert_layout(input, output, kind, &call->open));
     }
 
     if (!flatten && !physics) {
@@ -53,7 +53,8 @@ static int convert(invocation *call)
     sst_stage *stage;
     sst_status status = sst_stage_open(input, &call->open, &stage);
     if (stage) {
-        status = physics ? export_physics(stage, output) : sst_stage_flatten(stage, output);
+        status =
+            physics ? sst_stage_export_physics(stage, output) : sst_stage_flatten(stage, output);
         sst_stage_close(stage);
     }
     return finish(call, status);

@@ -5,13 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "cli/cli.h"
 #include "simstage/cable.h"
-
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 static void print_words(const json_t *list)
 {
@@ -23,25 +19,25 @@ static void print_words(const json_t *list)
 static void print_catalog(json_t *all)
 {
     const char *name;
-    json_t *it;
+    json_t *entry;
     printf("%-15s %-8s %-12s %s\n", "Preset", "Profile", "Section, mm", "End A, to end B");
-    json_object_foreach(json_object_get(all, "presets"), name, it)
+    json_object_foreach(json_object_get(all, "presets"), name, entry)
     {
-        printf("%-15s %-8s %4.3g x %-5.3g ", name, text_of(it, "profile"),
-               1000 * json_real_value(json_object_get(it, "width")),
-               1000 * json_real_value(json_object_get(it, "height")));
-        print_words(json_object_get(it, "end_a"));
+        printf("%-15s %-8s %4.3g x %-5.3g ", name, sst_json_text_at(entry, "profile"),
+               1000 * json_real_value(json_object_get(entry, "width")),
+               1000 * json_real_value(json_object_get(entry, "height")));
+        print_words(json_object_get(entry, "end_a"));
         printf(", to ");
-        print_words(json_object_get(it, "end_b"));
+        print_words(json_object_get(entry, "end_b"));
         printf("\n");
     }
 
     printf("\n%-15s %-18s %-11s %s\n", "Connector", "Standard", "Keying", "Ends");
-    json_object_foreach(json_object_get(all, "connectors"), name, it)
+    json_object_foreach(json_object_get(all, "connectors"), name, entry)
     {
-        printf("%-15s %-18s %-11s %s_plug", text_of(it, "label"), text_of(it, "standard"),
-               text_of(it, "keying"), name);
-        if (json_is_true(json_object_get(it, "inline"))) {
+        printf("%-15s %-18s %-11s %s_plug", sst_json_text_at(entry, "label"),
+               sst_json_text_at(entry, "standard"), sst_json_text_at(entry, "keying"), name);
+        if (json_is_true(json_object_get(entry, "inline"))) {
             printf(", %s_inline", name);
         }
         printf("\n");
@@ -53,36 +49,38 @@ static int list(invocation *call, const sst_cable_options *cables)
 {
     char *text;
     sst_status status = sst_cable_list(cables, &text);
-    json_t *all = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *all = take_json(text);
     if (all && call->result) {
         json_object_update(call->result, all);
     } else if (all) {
         print_catalog(all);
     }
     json_decref(all);
-    free(text);
     return finish(call, status);
 }
 
 // Leaves *number alone where there is no text.
 static bool read_whole(const char *text, int *number)
 {
+    if (!text) {
+        return true;
+    }
+
     char *end;
     errno = 0;
-    long value = text ? strtol(text, &end, 10) : *number;
+    long value = strtol(text, &end, 10);
     *number = (int)value;
-    return !text || (!errno && end != text && !*end && value >= 0 && value <= INT_MAX);
+    return !errno && end != text && !*end && value >= 0 && value <= INT_MAX;
 }
 
 static bool read_length(const char *text, double *length)
 {
-    char *end;
-    if (!text || strcmp(text, "preset") == 0) {
-        *length = text ? 0 : *length;
+    if (strcmp(text, "preset") == 0) {
+        *length = 0;
         return true;
     }
-    *length = strtod(text, &end);
-    return !*end && *length > 0 && isfinite(*length);
+    *length = finite_number(text);
+    return *length > 0;
 }
 
 static void announce(invocation *call, const sst_cable_options *cables, const char *folder)
@@ -126,7 +124,7 @@ static int generate(invocation *call)
          .list = &catalogs},
         {"--list", NULL, "show the presets, connectors and ends", .flag = &lists},
         {"--force", NULL, "replace a pack that is there", .flag = &cables.force}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
     if (strcmp(call->operands.items[0], "cable") != 0) {
@@ -150,7 +148,7 @@ static int generate(invocation *call)
     if (!read_whole(count, &cables.count) || !read_whole(seed, &cables.seed)) {
         return usage_error(call, "--count and --seed take whole numbers from 0 to %d", INT_MAX);
     }
-    if (!read_length(length, &cables.length)) {
+    if (length && !read_length(length, &cables.length)) {
         return usage_error(call, "--length takes metres above zero, or the word preset, not '%s'",
                            length);
     }

@@ -6,19 +6,22 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "cli/physics.h"
+#include "cli/cli.h"
 
 static bool holds(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
 }
 
+// An empty list prints nothing at all.
 static void print_list(const char *before, const json_t *strings, const char *after)
 {
     for (size_t i = 0; i < json_array_size(strings); i++) {
         printf("%s%s", i ? ", " : before, json_string_value(json_array_get(strings, i)));
     }
-    printf("%s", json_array_size(strings) ? after : "");
+    if (json_array_size(strings)) {
+        printf("%s", after);
+    }
 }
 
 static void print_place(const json_t *place)
@@ -81,9 +84,16 @@ static void print_heading(const char *name, json_t *prim)
         printf("  (%s)", specifier);
     }
 
-    printf("%s%s%s", holds(prim, "active") ? "" : "  (inactive)",
-           holds(prim, "loaded") ? "" : "  (not loaded)",
-           holds(prim, "instance") ? "  (instance)" : "");
+    if (!holds(prim, "active")) {
+        printf("  (inactive)");
+    }
+    if (!holds(prim, "loaded")) {
+        printf("  (not loaded)");
+    }
+    if (holds(prim, "instance")) {
+        printf("  (instance)");
+    }
+
     print_list("  [", json_object_get(prim, "schemas"), "]");
     const char *set_name;
     json_t *set;
@@ -115,9 +125,11 @@ static void print_opinions(const json_t *owner, int indent)
     const json_t *opinions = json_object_get(owner, "opinions");
     for (size_t i = 0; i < json_array_size(opinions); i++) {
         const json_t *opinion = json_array_get(opinions, i);
-        bool used = holds(opinion, "used");
-        printf("%*s%s%s%sfrom ", indent, "", used ? "" : "beats ",
-               used ? "" : sst_json_text_at(opinion, "value"), used ? "" : " ");
+        printf("%*s", indent, "");
+        if (!holds(opinion, "used")) {
+            printf("beats %s ", sst_json_text_at(opinion, "value"));
+        }
+        printf("from ");
         print_origin(opinion);
     }
 }
@@ -153,8 +165,10 @@ static void print_details(const json_t *prim)
         printf("  %s %s%s%s", sst_json_text_at(property, "type"), name, *value ? " = " : "", value);
         print_list(" -> ", json_object_get(property, "targets"), "");
         putchar('\n');
-        if (strcmp(source, "fallback") == 0 || strcmp(source, "clips") == 0) {
-            printf("      from %s\n", *source == 'f' ? "the schema's fallback" : "value clips");
+        if (strcmp(source, "fallback") == 0) {
+            puts("      from the schema's fallback");
+        } else if (strcmp(source, "clips") == 0) {
+            puts("      from value clips");
         }
         print_opinions(property, 6);
         print_metadata(property, 6);
@@ -186,7 +200,7 @@ static int inspect(invocation *call)
     bool physics = false;
     const option options[] = {
         {"--physics", NULL, "show the bodies, colliders and joints, in SI", .flag = &physics}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
 
@@ -196,21 +210,20 @@ static int inspect(invocation *call)
     call->open.keep_going = true; // A broken stage is the one most worth looking at.
     sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);
     if (stage) {
-        status = physics ? show_physics(call, stage, prim) : sst_inspect(stage, prim, &text);
+        status =
+            physics ? sst_inspect_physics(stage, prim, &text) : sst_inspect(stage, prim, &text);
         sst_stage_close(stage);
     }
-    if (physics) {
-        return finish(call, status);
-    }
 
-    json_t *description = text ? json_loads(text, 0, NULL) : NULL;
-    if (call->result) {
+    json_t *description = take_json(text);
+    if (description && call->result) {
         json_object_update(call->result, description);
-    } else {
+    } else if (description && physics) {
+        print_physics(description);
+    } else if (description) {
         print_description(description, prim != NULL);
     }
     json_decref(description);
-    free(text);
     return finish(call, status);
 }
 

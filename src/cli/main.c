@@ -18,8 +18,8 @@ static void print_overview(FILE *to)
     (void)fputs("simstage: a toolchain for simulation-ready OpenUSD\n\n"
                 "Usage: simstage COMMAND [arguments]\n\n",
                 to);
-    for (const subcommand *const *it = subcommands; *it; it++) {
-        (void)fprintf(to, "  %-9s %s\n", (*it)->name, (*it)->summary);
+    for (const subcommand *const *command = subcommands; *command; command++) {
+        (void)fprintf(to, "  %-9s %s\n", (*command)->name, (*command)->summary);
     }
     (void)fputs("\n`simstage COMMAND --help` gives its options.\n", to);
 }
@@ -27,9 +27,9 @@ static void print_overview(FILE *to)
 int main(int count, char **arguments)
 {
     const char *word = count > 1 ? arguments[1] : "";
-    for (const subcommand *const *it = subcommands; *it; it++) {
-        if (strcmp(word, (*it)->name) == 0) {
-            return invoke(*it, count - 2, arguments + 2);
+    for (const subcommand *const *command = subcommands; *command; command++) {
+        if (strcmp(word, (*command)->name) == 0) {
+            return invoke(*command, count - 2, arguments + 2);
         }
     }
 

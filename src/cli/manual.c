@@ -15,10 +15,10 @@ static void print_roff(const char *before, const char *text, const char *after)
 
 static void print_options(const option *options, size_t count)
 {
-    for (const option *it = options; it < options + count; it++) {
-        print_roff(".TP\n\\fB", it->name, "\\fR ");
-        print_roff("\\fI", it->argument ? it->argument : "", "\\fR\n");
-        print_roff("", it->help, "\n");
+    for (const option *entry = options; entry < options + count; entry++) {
+        print_roff(".TP\n\\fB", entry->name, "\\fR ");
+        print_roff("\\fI", entry->argument ? entry->argument : "", "\\fR\n");
+        print_roff("", entry->help, "\n");
     }
 }
 

@@ -4,20 +4,21 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/physics.h"
+#include "base/json.h"
+#include "cli/cli.h"
 
 static void show_checks(invocation *call, const sst_probe_check *checks, bool passed)
 {
     json_t *all = json_object();
-    for (const sst_probe_check *it = checks; it < checks + SST_PROBE_CHECKS; it++) {
-        bool within = it->value <= it->limit;
-        json_object_set_new(all, it->name,
+    for (const sst_probe_check *check = checks; check < checks + SST_PROBE_CHECKS; check++) {
+        bool within = check->value <= check->limit;
+        json_object_set_new(all, check->name,
                             json_pack("{s:b, s:o, s:f, s:s, s:s}", "pass", within, "value",
-                                      sst_json_number(it->value), "limit", it->limit, "unit",
-                                      it->unit, "path", it->path));
+                                      sst_json_number(check->value), "limit", check->limit, "unit",
+                                      check->unit, "path", check->path));
         if (!call->result) {
-            printf("%s  %-12s %10.3g %-4s limit %-7.3g %s\n", within ? "pass" : "FAIL", it->name,
-                   it->value, it->unit, it->limit, it->path);
+            printf("%s  %-12s %10.3g %-4s limit %-7.3g %s\n", within ? "pass" : "FAIL", check->name,
+                   check->value, check->unit, check->limit, check->path);
         }
     }
 
@@ -29,29 +30,30 @@ static void show_checks(invocation *call, const sst_probe_check *checks, bool pa
     json_decref(all);
 }
 
-static void show_measurement(void *user, const sst_measurement *it)
+static void show_measurement(void *user, const sst_measurement *result)
 {
     invocation *call = user;
-    bool within = it->measured >= it->low && it->measured <= it->high;
+    bool within = result->measured >= result->low && result->measured <= result->high;
     if (call->result) {
         json_array_append_new(
             json_object_get(call->result, "measurements"),
-            json_pack("{s:s, s:s, s:s, s:b, s:o, s:o, s:o, s:o}", "name", it->name, "path",
-                      it->path, "unit", it->unit, "pass", within, "measured",
-                      sst_json_number(it->measured), "theory", sst_json_number(it->theory), "low",
-                      sst_json_number(it->low), "high", sst_json_number(it->high)));
+            json_pack("{s:s, s:s, s:s, s:b, s:o, s:o, s:o, s:o}", "name", result->name, "path",
+                      result->path, "unit", result->unit, "pass", within, "measured",
+                      sst_json_number(result->measured), "theory", sst_json_number(result->theory),
+                      "low", sst_json_number(result->low), "high", sst_json_number(result->high)));
         return;
     }
 
-    printf("%s  %-34s %9.4g %-3s  theory %-9.4g", within ? "pass" : "FAIL", it->name, it->measured,
-           it->unit, it->theory);
-    if (isfinite(it->low) && isfinite(it->high)) {
-        printf(" %+8.2f %%   ", 100 * (it->measured / it->theory - 1));
+    printf("%s  %-34s %9.4g %-3s  theory %-9.4g", within ? "pass" : "FAIL", result->name,
+           result->measured, result->unit, result->theory);
+    if (isfinite(result->low) && isfinite(result->high)) {
+        printf(" %+8.2f %%   ", 100 * (result->measured / result->theory - 1));
+    } else if (isfinite(result->low)) {
+        printf(" >= %-9.4g", result->low);
     } else {
-        printf(" %s %-9.4g",
-               isfinite(it->low) ? ">=" : "<=", isfinite(it->low) ? it->low : it->high);
+        printf(" <= %-9.4g", result->high);
     }
-    printf(" %s\n", it->path);
+    printf(" %s\n", result->path);
     (void)fflush(stdout);
 }
 
@@ -77,7 +79,7 @@ static int probe(invocation *call)
         {"--seconds", "S", "how long to watch (default: 3)", .positive = &trial.seconds},
         {"--height", "M", "of a drop, in metres (default: 0.5; for cables, 0.05)",
          .positive = &trial.drop}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
 
@@ -106,12 +108,14 @@ static int probe(invocation *call)
     sst_stage *stage;
     sst_probe_check checks[SST_PROBE_CHECKS] = {0};
     sst_status status = sst_stage_open(call->operands.items[1], &call->open, &stage);
-    if (status == SST_OK && chosen >= 0 &&
-        (!drops || call->operands.count > 2 || sst_has_cables(stage))) {
-        trial.drop = trial.drop == 0 ? 0.05 : trial.drop;
+    bool drops_cables = drops && stage && (call->operands.count > 2 || sst_has_cables(stage));
+    if (trial.drop == 0 && drops) {
+        trial.drop = drops_cables ? 0.05 : 0.5;
+    }
+
+    if (status == SST_OK && (drops_cables || (chosen >= 0 && !drops))) {
         status = try_cables(call, stage, (sst_cable_trial)chosen, &trial);
     } else if (status == SST_OK) {
-        trial.drop = drops && trial.drop == 0 ? 0.5 : trial.drop;
         status = sst_probe(stage, &trial, checks);
     }
     if (checks->name) {

@@ -6,9 +6,6 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "sim/world/world.h"
-
-enum { MOST_LISTED = 20 };
 
 static json_t *list_in(const invocation *call, const char *key)
 {
@@ -18,33 +15,33 @@ static json_t *list_in(const invocation *call, const char *key)
     return json_object_get(call->result, key);
 }
 
-order read_order(const char *text)
+timed_command read_command(const char *text)
 {
-    order it = {0};
+    timed_command command = {0};
     char *rest = (char *)text;
     if (strchr("0123456789.-", *text)) {
-        it.time = strtod(text, &rest);
+        command.time = strtod(text, &rest);
     }
+
     rest += strspn(rest, " ");
     size_t length = strcspn(rest, " {");
-    (void)snprintf(it.name, sizeof it.name, "%.*s", (int)length, rest);
+    (void)snprintf(command.name, sizeof command.name, "%.*s", (int)length, rest);
+
     rest += length + strspn(rest + length, " ");
-    it.parameters = *rest ? rest : NULL;
-    return it;
+    command.parameters = *rest ? rest : NULL;
+    return command;
 }
 
 static json_t *ask(sst_world *world, const char *name, const char *parameters)
 {
     char *text = NULL;
     sst_world_command(world, name, parameters, &text);
-    json_t *reply = text ? json_loads(text, 0, NULL) : NULL;
-    free(text);
-    return reply;
+    return take_json(text);
 }
 
-void send_order(invocation *call, sst_world *world, order it)
+void send_command(invocation *call, sst_world *world, timed_command command)
 {
-    json_t *reply = ask(world, it.name, it.parameters);
+    json_t *reply = ask(world, command.name, command.parameters);
     const char *error = json_string_value(json_object_get(reply, "error"));
     if (error) {
         show_finding(call,
@@ -62,7 +59,7 @@ void send_order(invocation *call, sst_world *world, order it)
     if (call->result) {
         json_array_append(list_in(call, "replies"), reply);
     } else if (!error) {
-        printf("%8.3f s  %s: ", sst_world_time(world), it.name);
+        printf("%8.3f s  %s: ", sst_world_time(world), command.name);
         json_dumpf(json_object_get(reply, "data"), stdout,
                    JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
         putchar('\n');
@@ -70,23 +67,27 @@ void send_order(invocation *call, sst_world *world, order it)
     json_decref(reply);
 }
 
-void show_line(void *call, double time, const char *path, const char *line)
+void show_line(void *user, double time, const char *path, const char *line)
 {
-    invocation *self = call;
-    if (!self->result) {
+    invocation *call = user;
+    if (!call->result) {
         (void)fputs(isatty(STDERR_FILENO) ? "\r\033[K" : "", stderr);
         printf("%8.3f s  %s: %s\n", time, path, line);
         (void)fflush(stdout);
     } else {
-        long_list_add(&self->long_lists[PRINTED_LINES],
+        long_list_add(&call->long_lists[PRINTED_LINES],
                       json_pack("{s:f, s:s, s:s}", "time", time, "path", path, "text", line));
     }
 }
 
-static void list_event(void *user, const sst_signal *signal)
+static void list_emission(void *user, const sst_emission *emission)
 {
     invocation *call = user;
-    long_list_add(&call->long_lists[EMITTED_EVENTS], sst_signal_json(call->world->runtime, signal));
+    json_t *value = json_loads(emission->value, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    long_list_add(&call->long_lists[EMITTED_EVENTS],
+                  json_pack("{s:f, s:o, s:o, s:o?, s:o}", "time", emission->time, "name",
+                            sst_json_text(emission->name), "path", sst_json_text(emission->path),
+                            "value", value, "severity", sst_json_text(emission->severity)));
 }
 
 void start_programs(invocation *call, sst_world *world)
@@ -94,50 +95,47 @@ void start_programs(invocation *call, sst_world *world)
     if (call->result) {
         call->long_lists[PRINTED_LINES].key = "printed";
         call->long_lists[EMITTED_EVENTS].key = "emitted";
-        call->world = world;
-        sst_events_observe(world->runtime->events, (sst_observer){list_event, call});
+        sst_world_listen(world, list_emission, call);
     }
 }
 
-// Whether to print one more item of a list, after its heading or in place of a note on the rest.
+// Whether to print one more item of a list. The first gets the heading.
 static bool is_listed(const char *heading, size_t index)
 {
     if (index == 0) {
         printf("\n%s\n", heading);
-    } else if (index == MOST_LISTED) {
-        puts("  ... --json lists them all");
     }
-    return index < MOST_LISTED;
+    return has_room(index);
 }
 
 static void print_status(const json_t *status, json_t *ports)
 {
     size_t index;
     const char *key;
-    json_t *it;
-    json_array_foreach(json_object_get(status, "programs"), index, it)
+    json_t *item;
+    json_array_foreach(json_object_get(status, "programs"), index, item)
     {
         if (is_listed("Programs", index)) {
-            printf("  %-8s %s (%s)\n", sst_json_text_at(it, "state"), sst_json_text_at(it, "path"),
-                   sst_json_text_at(it, "language"));
+            printf("  %-8s %s (%s)\n", sst_json_text_at(item, "state"),
+                   sst_json_text_at(item, "path"), sst_json_text_at(item, "language"));
         }
     }
 
     index = 0;
-    json_object_foreach(ports, key, it)
+    json_object_foreach(ports, key, item)
     {
         if (strstr(key, ".outputs:") && is_listed("Outputs", index++)) {
-            printf("  %s = %g\n", key, json_number_value(it));
+            printf("  %s = %g\n", key, json_number_value(item));
         }
     }
 
-    json_array_foreach(json_object_get(status, "emitted"), index, it)
+    json_array_foreach(json_object_get(status, "emitted"), index, item)
     {
         if (is_listed("Emitted", index)) {
-            const json_t *value = json_object_get(it, "value");
-            json_t *name = json_object_get(it, "name");
-            printf("  %8.3f s  %s ", json_number_value(json_object_get(it, "time")),
-                   sst_json_text_at(it, "path"));
+            const json_t *value = json_object_get(item, "value");
+            json_t *name = json_object_get(item, "name");
+            printf("  %8.3f s  %s ", json_number_value(json_object_get(item, "time")),
+                   sst_json_text_at(item, "path"));
             json_dumpf(name, stdout, JSON_ENCODE_ANY);
             if (!json_is_null(value)) {
                 putchar(' ');

@@ -11,23 +11,20 @@
     {"--patience", "S", "how long Python, an FMU or a model may take for one period", .positive = &(world).patience}
 // clang-format on
 
-static inline bool wants_lunco(const invocation *call)
-{
-    return call->open.loose_separators;
-}
-
 // One --command: "[T] NAME [JSON]". The name is empty where there is none.
 typedef struct {
     double time;
     char name[64];
     const char *parameters; // NULL where there are none.
-} order;
+} timed_command;
 
-order read_order(const char *text);
-void send_order(invocation *call, sst_world *world, order it); // A refusal counts as an error.
+timed_command read_command(const char *text);
+
+// A refusal counts as an error.
+void send_command(invocation *call, sst_world *world, timed_command command);
 
 // A world's `print`, for an invocation.
-void show_line(void *call, double time, const char *path, const char *line);
+void show_line(void *user, double time, const char *path, const char *line);
 
 // Under --json, lists every event from now on.
 void start_programs(invocation *call, sst_world *world);

@@ -11,7 +11,7 @@
 typedef struct {
     const char *size, *time, *frames, *lights, *exposure, *background, *show, *purposes, *taxonomy;
     double samples;
-} words;
+} given_words;
 
 // W, WxH or xH
 static bool read_size(const char *text, sst_render_options *options)
@@ -21,7 +21,8 @@ static bool read_size(const char *text, sst_render_options *options)
     if (first > 6 || second > 6 || text[first + (second ? second + 1 : 0)]) {
         return false;
     }
-    options->width = first ? (int)strtol(text, NULL, 10) : 0;
+
+    options->width = (int)strtol(text, NULL, 10);
     options->height = second ? (int)strtol(text + first + 1, NULL, 10) : 0;
     return (first || second) && (!first || options->width) && (!second || options->height);
 }
@@ -37,11 +38,15 @@ static int read_times(const char *text, sst_render_options *options)
             return 0;
         }
 
-        bool marked = options->in_seconds;
-        options->in_seconds = *end == 's';
-        end += options->in_seconds;
-        if (*end != ':' || marked > options->in_seconds) {
-            return *end || marked > options->in_seconds ? 0 : count + 1;
+        // Once one number is in seconds, each later one must say so too.
+        bool in_seconds = *end == 's';
+        if (options->in_seconds && !in_seconds) {
+            return 0;
+        }
+        options->in_seconds = in_seconds;
+        end += in_seconds;
+        if (*end != ':') {
+            return *end ? 0 : count + 1;
         }
         text = end + 1;
     }
@@ -63,9 +68,12 @@ static bool read_flags(const char *text, const char *const names[3], unsigned *f
 {
     for (*flags = 0;; text += strcspn(text, ",") + 1) {
         int place = place_among(text, strcspn(text, ","), names);
-        *flags |= place < 0 ? 0 : 1U << place;
-        if (place < 0 || !strchr(text, ',')) {
-            return place >= 0;
+        if (place < 0) {
+            return false;
+        }
+        *flags |= 1U << place;
+        if (!strchr(text, ',')) {
+            return true;
         }
     }
 }
@@ -80,9 +88,8 @@ static bool read_lights(const char *text, sst_render_options *options)
 
 static bool read_exposure(const char *text, sst_render_options *options)
 {
-    char *end;
-    options->exposure = strtod(text, &end);
-    return end > text && !*end && isfinite(options->exposure);
+    options->exposure = finite_number(text);
+    return !isnan(options->exposure);
 }
 
 static bool read_background(const char *text, sst_render_options *options)
@@ -94,13 +101,16 @@ static bool read_background(const char *text, sst_render_options *options)
 }
 
 // Returns what is wrong, or NULL.
-static const char *read_words(const words *given, sst_render_options *options)
+static const char *read_words(const given_words *given, sst_render_options *options)
 {
     static const char *const physics[] = {"colliders", "joints", "mass"};
     static const char *const purposes[] = {"render", "proxy", "guide"};
     options->sequence = given->frames != NULL;
     options->samples = (int)fmin(given->samples, 1e9);
-    options->taxonomy = given->taxonomy ? given->taxonomy : options->taxonomy;
+    if (given->taxonomy) {
+        options->taxonomy = given->taxonomy;
+    }
+
     if (given->samples != floor(given->samples)) {
         return "--samples takes a whole number";
     }
@@ -141,7 +151,7 @@ static const char *read_words(const words *given, sst_render_options *options)
 static int render(invocation *call)
 {
     sst_render_options shot = sst_render_defaults();
-    words given = {.samples = shot.samples};
+    given_words given = {.samples = shot.samples};
     const option options[] = {
         {"-o", "OUT.png", "the picture", .text = &shot.files[SST_PICTURE]},
         {"--size", "WxH", "in pixels (default: 800 wide)", .text = &given.size},
@@ -169,7 +179,7 @@ static int render(invocation *call)
          .text = &shot.files[SST_INSTANCE_MASK]},
         {"--taxonomy", "NAME", "of the labels that make classes (default: class)",
          .text = &given.taxonomy}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
 
@@ -178,19 +188,18 @@ static int render(invocation *call)
         return usage_error(call, "%s", complaint);
     }
 
+    // What did compose is drawn, and the exit status tells of the rest.
+    call->open.keep_going = true;
     sst_stage *stage;
     char *text = NULL;
-    call->open.keep_going =
-        true; // What did compose is drawn, and the exit status tells of the rest.
     sst_status status = sst_stage_open(call->operands.items[0], &call->open, &stage);
     if (stage) {
         status = sst_render(stage, &shot, call->result ? &text : NULL);
         sst_stage_close(stage);
     }
     if (text) {
-        json_object_update_new(call->result, json_loads(text, 0, NULL));
+        json_object_update_new(call->result, take_json(text));
     }
-    free(text);
     return finish(call, status);
 }
 

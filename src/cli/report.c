@@ -17,6 +17,7 @@ static void print_excerpt(FILE *to, const sst_finding *finding, const char *colo
                   plain);
 }
 
+// FILE:LINE:COLUMN: SEVERITY: PATH: MESSAGE [RULE], and then the line itself and the hint.
 static void print_finding(FILE *to, const sst_finding *finding)
 {
     static const char *const colours[] = {"\033[1;36m", "\033[1;33m", "\033[1;31m"};
@@ -43,15 +44,15 @@ static void print_finding(FILE *to, const sst_finding *finding)
     (void)fprintf(to, "  hint: %s\n", finding->hint);
 }
 
-void show_finding(void *call, const sst_finding *finding)
+void show_finding(void *user, const sst_finding *finding)
 {
-    invocation *self = call;
-    self->errors += finding->severity == SST_ERROR;
-    if (!self->result) {
-        print_finding(self->findings_to ? self->findings_to : stderr, finding);
+    invocation *call = user;
+    call->errors += finding->severity == SST_ERROR;
+    if (!call->result) {
+        print_finding(call->findings_to ? call->findings_to : stderr, finding);
         return;
     }
-    json_array_append_new(json_object_get(self->result, "findings"),
+    json_array_append_new(json_object_get(call->result, "findings"),
                           json_pack("{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s:s, s:I}", "rule",
                                     finding->rule, "severity", sst_severity_name(finding->severity),
                                     "path", finding->path, "file", finding->file, "line",
@@ -60,9 +61,25 @@ void show_finding(void *call, const sst_finding *finding)
                                     "hint", finding->hint, "count", (json_int_t)finding->count));
 }
 
+json_t *take_json(char *text)
+{
+    json_t *json = text ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    return json;
+}
+
+bool has_room(size_t index)
+{
+    enum { MOST_LISTED = 20 };
+    if (index == MOST_LISTED) {
+        puts("  ... --json lists them all");
+    }
+    return index < MOST_LISTED;
+}
+
 int finish(invocation *call, sst_status status)
 {
-    bool fine = status == SST_OK && !call->errors;
+    bool fine = (status == SST_OK || status == SST_CANCELLED) && !call->errors;
     bool whole = true;
     if (call->result) {
         json_object_set_new(call->result, "ok", json_boolean(fine));
@@ -75,5 +92,8 @@ int finish(invocation *call, sst_status status)
     if (status == SST_ERROR_IO || status == SST_ERROR_ARGUMENT) {
         return EXIT_USAGE;
     }
-    return fine ? EXIT_FINE : EXIT_FAULTS;
+    if (!fine) {
+        return EXIT_FAULTS;
+    }
+    return status == SST_CANCELLED ? EXIT_INTERRUPTED : EXIT_FINE;
 }

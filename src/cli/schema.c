@@ -10,7 +10,7 @@ static int schema(invocation *call)
     const option options[] = {
         {"-o", "DIR", "where the two files go (default: beside the source)", .text = &folder},
         {"--check", NULL, "write nothing, and fail if they are stale", .flag = &verify}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
     if (strcmp(call->operands.items[0], "generate") != 0) {

@@ -50,32 +50,34 @@ static void announce(const invocation *call, const sst_server *server, bool guar
     if (call->json) {
         printf("{\"address\": \"%s\"}\n", sst_server_address(server));
     } else {
-        printf("Serving %s at %s%s\n%sPress Ctrl+C to stop.\n", call->operands.items[0],
-               sst_server_address(server), guarded ? "?token=$SIMSTAGE_TOKEN" : "",
-               sst_server_keeps_edits(server) ? ""
-                                              : "Edits will not last unless you save them; in a "
-                                                "twin they do (`simstage init`).\n");
+        printf("Serving %s at %s%s\n", call->operands.items[0], sst_server_address(server),
+               guarded ? "?token=$SIMSTAGE_TOKEN" : "");
+        if (!sst_server_keeps_edits(server)) {
+            puts("Edits will not last unless you save them; in a twin they do (`simstage init`).");
+        }
+        puts("Press Ctrl+C to stop.");
     }
     (void)fflush(stdout);
 }
 
 static int run(invocation *call)
 {
-    sst_server_options wish = sst_server_defaults();
+    sst_server_options serving = sst_server_defaults();
     const char *port = NULL;
     word_list allowed = {0};
     const option options[] = {
         {"--port", "N", "default: 4101; 0 takes any that is free", .text = &port},
         {"--host", "ADDRESS",
          "default: 127.0.0.1; any other machine's needs SIMSTAGE_TOKEN to be set",
-         .text = &wish.host},
+         .text = &serving.host},
         {"--allow", "DIR", "let requests and scripts reach this folder too; may be repeated",
          .list = &allowed},
-        {"--paused", NULL, "wait for Play", .flag = &wish.paused},
-        {"--ground", NULL, "add a floor", .flag = &wish.world.ground},
-        {"--dt", "H", "the longest step of the physics, in seconds", .positive = &wish.world.step},
-        PROGRAM_OPTIONS(wish.world)};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+        {"--paused", NULL, "wait for Play", .flag = &serving.paused},
+        {"--ground", NULL, "add a floor", .flag = &serving.world.ground},
+        {"--dt", "H", "the longest step of the physics, in seconds",
+         .positive = &serving.world.step},
+        PROGRAM_OPTIONS(serving.world)};
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
     if (port && (!*port || strlen(port) > 5 || port[strspn(port, "0123456789")] ||
@@ -83,21 +85,23 @@ static int run(invocation *call)
         return usage_error(call, "--port takes a whole number from 0 to 65535, not '%s'", port);
     }
 
-    wish.port = port ? (unsigned)strtoul(port, NULL, 10) : wish.port;
-    wish.token = getenv("SIMSTAGE_TOKEN");
-    wish.allowed = allowed.items;
-    wish.allowed_count = allowed.count;
-    wish.open = call->open;
-    wish.world.lunco = wants_lunco(call);
-    wish.world.print = call->json ? NULL : show_line;
-    wish.world.user = call;
+    if (port) {
+        serving.port = (unsigned)strtoul(port, NULL, 10);
+    }
+    serving.token = getenv("SIMSTAGE_TOKEN");
+    serving.allowed = allowed.items;
+    serving.allowed_count = allowed.count;
+    serving.open = call->open;
+    serving.world.lunco = call->lunco;
+    serving.world.print = call->json ? NULL : show_line;
+    serving.world.user = call;
 
     // A full quota or a closed pipe is then an error like any other.
     (void)signal(SIGXFSZ, SIG_IGN);
     (void)signal(SIGPIPE, SIG_IGN);
     stop_on_signals();
     sst_server *server;
-    sst_status status = sst_server_open(call->operands.items[0], &wish, &server);
+    sst_status status = sst_server_open(call->operands.items[0], &serving, &server);
     if (sst_stop_requested()) {
         sst_server_close(server);
         return EXIT_FINE;
@@ -106,7 +110,7 @@ static int run(invocation *call)
         return finish(call, status);
     }
 
-    announce(call, server, wish.token != NULL);
+    announce(call, server, serving.token != NULL);
     json_decref(call->result); // Later findings are printed as they come.
     call->result = NULL;
     while (!sst_stop_requested()) {

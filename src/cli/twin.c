@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "cli/cli.h"
 
 static int init(invocation *call)
@@ -12,7 +13,7 @@ static int init(invocation *call)
         {"--name", "NAME", "as in twin://NAME/ (default: the folder's)", .text = &name},
         {"--scene", "FILE", "in the folder; it is made unless it exists (default: scene.usda)",
          .text = &scene}};
-    if (!parse_arguments(call, options, sizeof options / sizeof *options)) {
+    if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
 
@@ -24,11 +25,6 @@ static int init(invocation *call)
     return finish(call, status);
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static int catalog(invocation *call)
 {
     if (!parse_arguments(call, NULL, 0)) {
@@ -37,11 +33,11 @@ static int catalog(invocation *call)
 
     char *text;
     sst_status status = sst_catalog(call->operands.items[0], &call->open, &text);
-    json_t *entries = text ? json_loads(text, 0, NULL) : json_array();
+    json_t *entries = text ? take_json(text) : json_array();
     for (size_t i = 0; !call->json && i < json_array_size(entries); i++) {
-        const json_t *it = json_array_get(entries, i);
-        printf("%-16s %-28s %s\n", text_in(it, "category"), text_in(it, "id"),
-               text_in(it, "address"));
+        const json_t *entry = json_array_get(entries, i);
+        printf("%-16s %-28s %s\n", sst_json_text_at(entry, "category"),
+               sst_json_text_at(entry, "id"), sst_json_text_at(entry, "address"));
     }
 
     if (call->json) {
@@ -50,7 +46,6 @@ static int catalog(invocation *call)
         puts("Nothing here can be spawned: no layer's defaultPrim has lunco:spawnable = true.");
     }
     json_decref(entries);
-    free(text);
     return finish(call, status);
 }
 

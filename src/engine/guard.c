@@ -2,6 +2,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 
+#include "base/task.h"
 #include "engine/rules.h"
 #include "engine/state.h"
 
@@ -28,20 +29,37 @@ static void install_handler(void)
     outer_handler = mju_setLogHandler(handle);
 }
 
+typedef struct {
+    sst_engine *engine;
+    bool (*job)(sst_engine *engine);
+    bool done;
+} guarded_job;
+
+static void run_guarded(void *user)
+{
+    static _Thread_local guard own;
+    guarded_job *call = user;
+    active = &own;
+    if (setjmp(own.escape)) {
+        active = NULL;
+        sst_physics_report(call->engine->physics, (sst_label){0}, &sst_rule_engine_failed,
+                           "MuJoCo failed at %g s: %s", call->engine->time, own.message);
+        return;
+    }
+    call->done = call->job(call->engine);
+}
+
 // All that a job allocates must belong to the engine, since an error leaves it at once.
 bool sst_guarded(sst_engine *engine, bool (*job)(sst_engine *engine))
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static _Thread_local guard own;
     pthread_once(&once, install_handler);
-    active = &own;
-    if (setjmp(own.escape)) {
-        active = NULL;
-        sst_physics_report(engine->physics, (sst_label){0}, &sst_rule_engine_failed,
-                           "MuJoCo failed at %g s: %s", engine->time, own.message);
-        return false;
-    }
-    bool done = job(engine);
+
+    guarded_job call = {engine, job, false};
+    bool had_memory = sst_try(sst_current_task(), run_guarded, &call);
     active = NULL;
-    return done;
+    if (!had_memory) {
+        sst_out_of_memory();
+    }
+    return call.done;
 }

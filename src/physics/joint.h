@@ -37,9 +37,6 @@ static inline bool sst_joint_type_has_axis(sst_joint_type type)
 // How many of the three freedoms from `first`, which is SST_TRANS_X or SST_ROT_X, are not locked.
 int sst_joint_unlocked(const sst_joint *joint, int first);
 
-// The one freedom that a joint has, or that its type is named for; otherwise SST_NONE.
-int sst_joint_freedom(const sst_joint *joint);
-
 // The axis about which the joint's twist is measured: 0, 1 or 2.
 int sst_joint_twist(const sst_joint *joint);
 

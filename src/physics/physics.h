@@ -67,12 +67,6 @@ void sst_physics_report(const sst_physics *physics, sst_label label, const sst_r
 // connect nothing. Release the result with free().
 int *sst_scene_mechanisms(const sst_scene *scene, bool articulated);
 
-// The label's path, or else its name.
-static inline const char *sst_label_text(sst_label label)
-{
-    return label.path ? label.path : label.name;
-}
-
 // In these two, SST_NONE stands for the world.
 static inline sst_motion sst_motion_of(const sst_scene *scene, int body)
 {

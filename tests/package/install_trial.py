@@ -13,6 +13,7 @@ import urllib.request
 import pytest
 from harness import PROJECT
 
+FUNCTION = r"^(?!static |typedef )\w.*?\b(sst_\w+)\("
 ENVIRONMENT = PROJECT / ".env/build"
 CONSUMER = """cmake_minimum_required(VERSION 3.22)
 project(consumer C)
@@ -118,13 +119,16 @@ def test_it_has_licences_a_man_page_and_completions(tree):
 
 def test_the_shared_library_exports_the_public_functions_alone(tree):
     symbols = run(
-        "nm", "-D", "--defined-only", "--format=just-symbols", tree / "lib/libsimstage.so.0"
+        "nm", "-D", "--defined-only", "--format=just-symbols", tree / "lib/libsimstage.so"
     ).split()
     headers = "".join(
         re.sub("//.*", "", it.read_text()) for it in tree.glob("include/simstage/*.h")
     )
-    declared = {f"{it}@@SIMSTAGE_0" for it in re.findall(r"(sst_\w+)\(", headers)}
+    declared = {f"{it}@@SIMSTAGE_0" for it in re.findall(FUNCTION, headers, re.M)}
     assert set(symbols) - {"SIMSTAGE_0"} == declared
+
+    version = (PROJECT / "cmake/abi.txt").read_text().splitlines()[-1].split()[0]
+    assert f"[libsimstage.so.{version}]" in run("readelf", "-d", tree / "lib/libsimstage.so")
 
 
 def consumer_output(folder, finding, *options):

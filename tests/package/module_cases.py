@@ -2,6 +2,10 @@
 
 import gc
 import re
+import signal
+import subprocess
+import sys
+import threading
 
 import pytest
 import simstage
@@ -78,3 +82,41 @@ def test_the_example_of_the_manual_runs(monkeypatch):
     [code] = re.findall("```python\n(.*?)```", (PROJECT / "docs/installing.md").read_text(), re.S)
     exec(code, scope := {})
     assert scope["world"].time == pytest.approx(2)
+
+
+def crowd(file, count):
+    prims = "".join(f'def Xform "P{i}" {{\n double x = {i}\n}}\n' for i in range(count))
+    file.write_text(f"#usda 1.0\n{prims}")
+    return file
+
+
+def test_a_memory_limit_raises_and_closes_the_stage(ball, tmp_path):
+    with pytest.raises(MemoryError):
+        simstage.open(crowd(tmp_path / "crowd.usda", 100_000), memory_limit=8 << 20)
+    assert simstage.open(ball, memory_limit=8 << 20).simulate().bodies == ["/Ball"]
+
+
+def test_the_interpreter_outlives_the_end_of_its_memory(ball, tmp_path):
+    script = f"""
+import resource, simstage
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + (150 << 20),) * 2)
+for _ in range(5):
+    try:
+        simstage.open({str(crowd(tmp_path / "crowd.usda", 1_000_000))!r})
+    except MemoryError:
+        print("refused")
+print(simstage.open({str(ball)!r}).inspect().keys())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "refused\n" * 5 + "dict_keys(['/Ball'])\n", done.stderr
+
+
+def test_ctrl_c_stops_a_long_step_and_the_world_goes_on(ball):
+    world = simstage.open(ball).simulate(ground=True)
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        world.step(1e9)
+    stopped = world.time
+    world.step(1)
+    assert stopped > 0 and world.time == pytest.approx(stopped + 1)

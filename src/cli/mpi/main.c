@@ -1,9 +1,12 @@
 // simstage-mpi: `simstage batch` over the ranks of an MPI job. Rank 0 hands out the numbers of jobs
 // as the others ask for them; all share the results' folder, so nothing else is sent.
+#include <limits.h>
 #include <mpi.h>
 #include <signal.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/stop.h"
 #include "cli/batch.h"
 
@@ -11,30 +14,34 @@ enum { WANTS_FIRST, WANTS_NEXT, LEAVES, GIVES_UP, STOPS, ANSWER, ROUND };
 
 #define NO_JOB UINT64_MAX
 
+typedef struct {
+    int rank, size;
+} mpi_place;
+
 // A blocking receive would spin on a core that a job could use.
 static MPI_Status await(int from)
 {
-    MPI_Status message;
-    for (int arrived = 0;
-         MPI_Iprobe(from, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &message), !arrived;) {
+    for (;;) {
+        MPI_Status message;
+        int arrived = 0;
+        MPI_Iprobe(from, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &message);
+        if (arrived) {
+            return message;
+        }
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     }
-    return message;
 }
 
-static bool agree(bool has_work)
+static bool agree(void *user, bool has_work)
 {
-    int rank;
-    int size;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (rank) {
+    const mpi_place *place = user;
+    if (place->rank) {
         await(0);
         MPI_Recv(&has_work, 1, MPI_C_BOOL, 0, ROUND, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         return has_work;
     }
 
-    for (int follower = 1; follower < size; follower++) {
+    for (int follower = 1; follower < place->size; follower++) {
         MPI_Send(&has_work, 1, MPI_C_BOOL, follower, ROUND, MPI_COMM_WORLD);
     }
     return has_work;
@@ -52,7 +59,10 @@ static bool ask(void *asked, uint64_t *job)
 static sst_status follow(sst_batch *batch, sst_status status)
 {
     bool asked = false;
-    status = status ? status : sst_batch_work(batch, (sst_job_source){ask, NULL, &asked}, 1);
+    if (!status) {
+        status = sst_batch_work(batch, (sst_job_source){ask, NULL, &asked}, 1);
+    }
+
     int farewell = status ? GIVES_UP : LEAVES;
     MPI_Send(NULL, 0, MPI_BYTE, 0, sst_stop_requested() ? STOPS : farewell, MPI_COMM_WORLD);
     return status;
@@ -67,11 +77,14 @@ static sst_status lead(sst_status status, sst_job_source source, int followers)
         if (message.MPI_TAG == STOPS && !sst_stop_requested()) {
             (void)raise(SIGTERM); // A signal to any rank stops the batch.
         }
+        if (message.MPI_TAG == GIVES_UP && !status) {
+            status = SST_ERROR_IO;
+        }
         if (message.MPI_TAG >= LEAVES) {
-            status = !status && message.MPI_TAG == GIVES_UP ? SST_ERROR_IO : status;
             followers--;
             continue;
         }
+
         if (message.MPI_TAG == WANTS_NEXT) {
             source.done(source.user);
         }
@@ -83,28 +96,35 @@ static sst_status lead(sst_status status, sst_job_source source, int followers)
     return status;
 }
 
-static sst_status share(sst_batch *batch, sst_status status, sst_job_source source,
+static sst_status share(void *user, sst_batch *batch, sst_status status, sst_job_source source,
                         unsigned workers)
 {
-    int rank;
-    int size;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (size == 1) {
+    const mpi_place *place = user;
+    if (place->size == 1) {
         return status ? status : sst_batch_work(batch, source, workers);
     }
-    return rank ? follow(batch, status) : lead(status, source, size - 1);
+    if (place->rank) {
+        return follow(batch, status);
+    }
+    return lead(status, source, place->size - 1);
+}
+
+// The jobs are run by the `simstage` that stands beside this program.
+static const char *find_simstage(sst_arena *arena)
+{
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+    const char *own = sst_arena_text(arena, path, length > 0 ? (size_t)length : 0);
+    return sst_file_join(arena, sst_file_folder(arena, own), "simstage");
 }
 
 static int batch(invocation *call)
 {
-    int rank;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    sst_arena arena = {0};
-    int status = run_batch(call, (batch_crew){sst_file_join(&arena, own_folder(&arena), "simstage"),
-                                              rank == 0, agree, share});
-    sst_arena_free(&arena);
-    return status;
+    mpi_place place;
+    MPI_Comm_rank(MPI_COMM_WORLD, &place.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &place.size);
+    sst_batch_team team = {place.rank == 0, agree, share, &place};
+    return run_batch(call, find_simstage(&call->arena), &team);
 }
 
 int main(int count, char **arguments)

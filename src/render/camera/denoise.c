@@ -115,6 +115,6 @@ void sst_film_denoise(const sst_film *film, const sst_view *view, sst_rgb *light
         filter_pass pass = {film, view, {from[0], from[1]}, {to[0], to[1]}, (ptrdiff_t)1 << i};
         sst_parallel_for(threads, film->height, filter_row, &pass);
     }
-    free(spare[0]);
-    free(spare[1]);
+    sst_free_dense(spare[0]);
+    sst_free_dense(spare[1]);
 }

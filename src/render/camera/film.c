@@ -1,6 +1,7 @@
 #include "render/camera/film.h"
 
 #include "base/parallel.h"
+#include "base/task.h"
 
 // A pixel on an edge is taken again with EDGE_FACTOR times the samples, up to ENOUGH_FOR_EDGES.
 enum { EDGE_FACTOR = 4, ENOUGH_FOR_EDGES = 64 };
@@ -113,7 +114,7 @@ static void expose_row(void *user, size_t y, unsigned worker)
 {
     (void)worker;
     const exposure_job *job = user;
-    for (size_t x = 0; x < job->film.width; x++) {
+    for (size_t x = 0; x < job->film.width && !sst_task_is_cancelled(); x++) {
         job->sightings[y * job->film.width + x] = expose_pixel(job, x, y);
     }
 }
@@ -127,7 +128,7 @@ static void refine_row(void *user, size_t y, unsigned worker)
     const sighting *row = job->sightings + y * width;
     const sighting *above = y ? row - width : row;
     const sighting *below = y + 1 < job->film.height ? row + width : row;
-    for (size_t x = 0; x < width; x++) {
+    for (size_t x = 0; x < width && !sst_task_is_cancelled(); x++) {
         const void *own = row[x].identity;
         if (row[x].mixed || above[x].identity != own || below[x].identity != own ||
             row[x - (x > 0)].identity != own || row[x + (x + 1 < width)].identity != own) {
@@ -161,25 +162,31 @@ sst_film sst_film_expose(const sst_shot *shot, int samples, unsigned threads)
     if (samples < ENOUGH_FOR_EDGES) {
         take_samples(&job, SST_MIN(EDGE_FACTOR * samples, ENOUGH_FOR_EDGES), refine_row, threads);
     }
-    free(job.sightings);
+    sst_free_dense(job.sightings);
 
-    // colour = plain + albedo * diffuse + specular
-    sst_film_denoise(&job.film, view, job.lights, threads);
-    for (size_t i = 0; i < count; i++) {
-        sst_rgb lit = job.albedos[i] * job.lights[0][i] + job.lights[1][i];
-        job.film.colours[i] += sst_rgb_within(lit, 1e9F);
+    if (sst_task_is_cancelled()) {
+        // Some pixels were never exposed. The film is left blank, and is not saved.
+        memset(job.film.colours, 0, size);
+        memset(job.film.guides, 0, count * sizeof(sst_guide));
+    } else {
+        // colour = plain + albedo * diffuse + specular
+        sst_film_denoise(&job.film, view, job.lights, threads);
+        for (size_t i = 0; i < count; i++) {
+            sst_rgb lit = job.albedos[i] * job.lights[0][i] + job.lights[1][i];
+            job.film.colours[i] += sst_rgb_within(lit, 1e9F);
+        }
     }
 
-    free(job.albedos);
-    free(job.lights[0]);
-    free(job.lights[1]);
+    sst_free_dense(job.albedos);
+    sst_free_dense(job.lights[0]);
+    sst_free_dense(job.lights[1]);
     return job.film;
 }
 
 void sst_film_free(sst_film *film)
 {
-    free(film->colours);
-    free(film->guides);
+    sst_free_dense(film->colours);
+    sst_free_dense(film->guides);
 }
 
 void sst_film_develop(const sst_film *film, size_t channels, uint8_t *bytes, size_t stride)

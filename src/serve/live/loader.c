@@ -28,8 +28,7 @@ static int read_file(void *user, const char *path, sst_file *file)
         return sst_file_read(path, file);
     }
 
-    sst_text copy = sst_text_of(loader->overlay->items, loader->overlay->count);
-    *file = (sst_file){.bytes = copy.items, .size = copy.count};
+    *file = sst_file_of(loader->overlay->items, loader->overlay->count);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/assert.h"
 #include "base/clock.h"
+#include "base/task.h"
 
 #define POLL_PERIOD 0.02 // Seconds.
 #define POLL_SHARE 0.05  // With very many files, polling takes this share of the time.
@@ -31,7 +32,7 @@ static struct stat status_of(const char *path)
 void sst_watcher_add(sst_watcher *watcher, const char *path)
 {
     size_t length = strlen(path);
-    pthread_mutex_lock(&watcher->lock);
+    sst_lock(&watcher->lock);
     if (sst_map_add(&watcher->known, sst_hash_bytes(path, length) | 1, length)) {
         const char *copy = sst_arena_text(&watcher->arena, path, length);
         SST_PUSH(&watcher->files, (sst_polled_file){copy, status_of(path)});

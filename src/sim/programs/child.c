@@ -17,6 +17,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/stop.h"
+#include "base/task.h"
 #include "sim/programs/adapter.h"
 
 enum {
@@ -372,7 +373,7 @@ int sst_child_fork(sst_child *child, void (*work)(void *user, int channel), void
     }
 
     child->inherited_memory = status_of(getpid()).resident_bytes;
-    child->pid = fork();
+    child->pid = sst_fork();
     if (child->pid == 0) {
         leave_parent(ends);
         orphan_cleanup cleanup = {ends.lifeline, folder};

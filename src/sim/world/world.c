@@ -1,6 +1,7 @@
 // Making a world, its clock, and its state.
 #include "sim/world/world.h"
 
+#include "base/task.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/world/rules.h"
 #include "sim/world/step.h"
@@ -21,14 +22,15 @@ double sst_lowest_point(sst_physics *physics)
     const sst_scene *scene = &physics->scene;
     sst_arena arena = {0};
     sst_assembly assembly = sst_assemble(physics, &arena);
+    sst_vec3 down = sst_scale(sst_axis(scene->up), -1);
+
     double lowest = INFINITY;
     for (size_t i = 0; i < scene->collider_count; i++) {
-        const sst_collider *it = &scene->colliders[i];
-        int body = it->geometry.body;
-        if (it->enabled && !it->trigger) {
+        const sst_collider *collider = &scene->colliders[i];
+        int body = collider->geometry.body;
+        if (collider->enabled && !collider->trigger) {
             sst_pose pose = body == SST_NONE ? SST_NO_MOVE : assembly.bodies[body].pose;
-            lowest = fmin(
-                lowest, -sst_collider_reach(physics, it, pose, sst_scale(sst_axis(scene->up), -1)));
+            lowest = fmin(lowest, -sst_collider_reach(physics, collider, pose, down));
         }
     }
     sst_arena_free(&arena);
@@ -39,11 +41,11 @@ int sst_add_floor(sst_physics *physics, double height)
 {
     const sst_scene *scene = &physics->scene;
     sst_vec3 up = sst_axis(scene->up);
-    for (const sst_collider *it = scene->colliders; it < scene->colliders + scene->collider_count;
-         it++) {
-        sst_quat axes =
-            sst_pose_mul(sst_pose_of(scene, it->geometry.body), it->geometry.pose).orientation;
-        if (it->geometry.form == SST_PLANE && it->enabled && !it->trigger &&
+    for (size_t i = 0; i < scene->collider_count; i++) {
+        const sst_collider *collider = &scene->colliders[i];
+        const sst_geometry *shape = &collider->geometry;
+        sst_quat axes = sst_pose_mul(sst_pose_of(scene, shape->body), shape->pose).orientation;
+        if (shape->form == SST_PLANE && collider->enabled && !collider->trigger &&
             sst_dot(sst_rotate(axes, sst_axis(2)), up) > 0.999999) {
             return SST_NONE;
         }
@@ -202,7 +204,9 @@ static void take_step(sst_world *world, double time)
     begin_step(world);
     double next = (double)(world->steps + 1) * world->step;
     bool whole = next <= time + slack_of(world);
-    next = next >= time - slack_of(world) ? time : next;
+    if (next >= time - slack_of(world)) {
+        next = time;
+    }
     sst_runtime_step(world->runtime, next - world->runtime->time);
     sst_recordings_update(world); // Only a new one is due, and its programs have started now.
 
@@ -217,17 +221,24 @@ static void take_step(sst_world *world, double time)
 
 sst_status sst_world_run(sst_world *world, double time)
 {
-    if (!isfinite(time) || time < world->runtime->time) {
+    sst_runtime *runtime = world->runtime;
+    if (!isfinite(time) || time < runtime->time) {
         return sst_world_refuse(world, &sst_rule_world_request, "cannot run from %g s to %g s",
-                                world->runtime->time, time);
+                                runtime->time, time);
     }
-    while (!world->failed && time - world->runtime->time > slack_of(world)) {
+
+    while (!world->failed && time - runtime->time > slack_of(world)) {
+        if (sst_task_is_cancelled()) {
+            sst_runtime_flush(runtime);
+            return SST_CANCELLED;
+        }
         take_step(world, time);
     }
+
     if (!world->failed) {
-        world->runtime->time = time;
+        runtime->time = time;
     }
-    sst_runtime_flush(world->runtime);
+    sst_runtime_flush(runtime);
     return world->failed ? SST_ERROR_INPUT : SST_OK;
 }
 
@@ -278,10 +289,16 @@ sst_joint_state sst_world_joint(const sst_world *world, int joint)
                : (sst_joint_state){0};
 }
 
+static bool has_freedom(const sst_world *world, int joint, int freedom)
+{
+    return (size_t)joint < sst_description(world->runtime)->joint_count &&
+           (unsigned)freedom < SST_FREEDOMS;
+}
+
 sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_drive *drive)
 {
     const sst_scene *scene = sst_description(world->runtime);
-    if ((size_t)joint >= scene->joint_count || (unsigned)freedom >= SST_FREEDOMS) {
+    if (!has_freedom(world, joint, freedom)) {
         return sst_world_refuse(world, &sst_rule_world_request,
                                 "there is no such joint or freedom");
     }
@@ -301,6 +318,14 @@ sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_d
     return SST_OK;
 }
 
+sst_drive sst_world_drive_of(const sst_world *world, int joint, int freedom)
+{
+    if (!has_freedom(world, joint, freedom)) {
+        return (sst_drive){0};
+    }
+    return sst_engine_drive(sst_engine_of(world->runtime), joint, freedom);
+}
+
 const sst_contact *sst_world_contacts(const sst_world *world, size_t *count)
 {
     return sst_engine_contacts(sst_engine_of(world->runtime), count);
@@ -310,4 +335,27 @@ const sst_event *sst_world_events(const sst_world *world, size_t *count)
 {
     *count = world->events.count;
     return world->events.items;
+}
+
+static void tell_listener(void *user, const sst_signal *signal)
+{
+    const sst_world *world = user;
+    char *value = json_dumps(signal->value, JSON_ENCODE_ANY);
+    sst_emission emission = {.time = signal->time,
+                             .name = signal->name,
+                             .path = world->runtime->entities->all.items[signal->source]->path,
+                             .severity = signal->severity,
+                             .value = value ? value : "null"};
+    world->listener(world->listener_user, &emission);
+    free(value);
+}
+
+void sst_world_listen(sst_world *world, sst_listener *listener, void *user)
+{
+    sst_events_stop_observing(world->runtime->events, world);
+    world->listener = listener;
+    world->listener_user = user;
+    if (listener) {
+        sst_events_observe(world->runtime->events, (sst_observer){tell_listener, world});
+    }
 }

@@ -32,6 +32,8 @@ struct sst_world {
     sst_events events;
     size_t told; // How many of those the programs have heard of.
     SST_VECTOR(sst_recording) recordings;
+    sst_listener *listener; // The public one; may be NULL.
+    void *listener_user;
 };
 
 // sst_world_open and sst_world_create, with a host and departures of the caller's choice.

@@ -8,26 +8,12 @@
 
 #include <jansson.h>
 
+#include "simstage/batch.h"
 #include "tools/batch/sweep/sweep.h"
 #include "usd/stage/resolve/resolve.h"
 
 // Format 1 had no fingerprints.
 enum { SST_BATCH_FORMAT = 2 };
-
-typedef struct {
-    const char *program; // simstage itself.
-    const char *command,
-        *kind;         // Such as "probe" and "drop"; `kind` is NULL if the command has none.
-    sst_names paths;   // Files, or folders of them.
-    sst_names options; // Given to every job.
-    sst_names saved;   // The names of the files that each job writes.
-    const char *sweep; // Or NULL.
-    uint64_t first_seed, seed_count;
-    const char *folder;
-    double timeout;
-    bool retry;
-    sst_sink sink;
-} sst_batch_plan;
 
 // One option of a job, with its value.
 typedef struct {
@@ -38,8 +24,8 @@ typedef struct {
 typedef SST_VECTOR(sst_job_setting) sst_job_settings;
 
 // An open batch. It owns its stage, its table and its arena, and borrows the plan's strings.
-typedef struct {
-    sst_batch_plan plan;
+struct sst_batch {
+    sst_batch_options plan;
     sst_findings findings;
     SST_VECTOR(const char *) inputs;
     sst_job_settings settings; // The plan's options and saved files.
@@ -60,10 +46,10 @@ typedef struct {
 
     bool resumes; // The folder had results before this command.
     sst_arena arena;
-} sst_batch;
+};
 
 // Close the batch whatever the result.
-sst_status sst_batch_open(sst_batch *batch, const sst_batch_plan *plan);
+sst_status sst_batch_open(sst_batch *batch, const sst_batch_options *plan);
 void sst_batch_close(sst_batch *batch);
 
 // One of the processes that share a batch calls this. It locks the folder, and gives each result
@@ -72,16 +58,6 @@ void sst_batch_close(sst_batch *batch);
 sst_status sst_batch_begin(sst_batch *batch, int *lock);
 
 bool sst_batch_is_done(sst_batch *batch, uint64_t job);
-
-// Where workers get their jobs. `next` returns false when there are no more.
-typedef struct {
-    bool (*next)(void *user, uint64_t *job);
-    void (*done)(void *user);
-    void *user;
-} sst_job_source;
-
-// Does jobs on that many processes at once. It fails only where a result cannot be kept.
-sst_status sst_batch_work(sst_batch *batch, sst_job_source source, unsigned workers);
 
 // Writes the tables, and for a generator the pack's index. Counts the jobs that did not succeed.
 // Unless `all_done`, jobs that are out of date get the status "stale" in place of their results.

@@ -58,8 +58,8 @@ static bool is_same_batch(sst_batch *batch, const json_t *found)
     if (format_of(found) == 1) {
         json_t *options = json_object_get(wanted, "options");
         json_array_clear(options);
-        for (size_t i = 0; i < batch->plan.options.count; i++) {
-            append_text(options, batch->plan.options.items[i], &batch->arena);
+        for (size_t i = 0; i < batch->plan.argument_count; i++) {
+            append_text(options, batch->plan.arguments[i], &batch->arena);
         }
     }
 

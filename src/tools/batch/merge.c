@@ -120,7 +120,7 @@ static const char *pack_of(const sst_batch *batch, uint64_t job, sst_arena *aren
 {
     return sst_arena_format(arena, "jobs/%s/%s",
                             sst_file_name(sst_batch_job_folder(batch, job, arena)),
-                            batch->plan.saved.items[0]);
+                            batch->plan.saved[0]);
 }
 
 static void asset_rows(const sst_batch *batch, const json_t *result, json_t *rows, sst_arena *arena)

@@ -39,7 +39,7 @@ static sst_status add_setting(sst_batch *batch, const sst_job_option *option, co
 // Reads `--name`, `--name value` or `--name=value` at *index, and leaves *index on its last word.
 static sst_status read_setting(sst_batch *batch, size_t *index)
 {
-    sst_names words = batch->plan.options;
+    sst_names words = {batch->plan.arguments, batch->plan.argument_count};
     const char *word = words.items[*index];
     size_t length = strcspn(word, "=");
     const sst_job_option *option =
@@ -61,19 +61,19 @@ static sst_status read_setting(sst_batch *batch, size_t *index)
 
 static sst_status read_settings(sst_batch *batch)
 {
-    const sst_batch_plan *plan = &batch->plan;
+    const sst_batch_options *plan = &batch->plan;
     sst_status status = SST_OK;
-    for (size_t i = 0; i < plan->options.count && !status; i++) {
+    for (size_t i = 0; i < plan->argument_count && !status; i++) {
         status = read_setting(batch, &i);
     }
 
     const sst_job_option *output = sst_job_option_find(plan->command, "-o");
-    if (!status && !output && plan->saved.count) {
+    if (!status && !output && plan->saved_count) {
         return refuse(batch, "`%s` writes no file for --save to keep", plan->command);
     }
 
-    for (size_t i = 0; i < plan->saved.count && !status; i++) {
-        status = add_setting(batch, output, plan->saved.items[i]);
+    for (size_t i = 0; i < plan->saved_count && !status; i++) {
+        status = add_setting(batch, output, plan->saved[i]);
     }
     return status;
 }
@@ -104,8 +104,8 @@ static void report_unread(void *user, const char *path, const char *problem)
 
 static sst_status list_inputs(sst_batch *batch)
 {
-    for (size_t i = 0; i < batch->plan.paths.count; i++) {
-        const char *path = batch->plan.paths.items[i];
+    for (size_t i = 0; i < batch->plan.path_count; i++) {
+        const char *path = batch->plan.paths[i];
         size_t before = batch->inputs.count;
         if (sst_folder_exists(path)) {
             sst_walker walker = {&batch->arena, batch, add_input, holds_no_batch,
@@ -150,8 +150,8 @@ static sst_status find_project(sst_batch *batch)
 {
     batch->project = sst_file_folder(&batch->arena, batch->folder);
     sst_status status = batch->plan.sweep ? admit(batch, batch->plan.sweep) : SST_OK;
-    for (size_t i = 0; i < batch->plan.paths.count && !status; i++) {
-        status = admit(batch, batch->plan.paths.items[i]);
+    for (size_t i = 0; i < batch->plan.path_count && !status; i++) {
+        status = admit(batch, batch->plan.paths[i]);
     }
     for (size_t i = 0; i < batch->settings.count && !status; i++) {
         sst_job_setting setting = batch->settings.items[i];
@@ -196,7 +196,7 @@ static sst_status open_stage(sst_batch *batch, const char *file)
 
 static sst_status open_sweep(sst_batch *batch)
 {
-    const sst_batch_plan *plan = &batch->plan;
+    const sst_batch_options *plan = &batch->plan;
     sst_status status = SST_OK;
     if (batch->inputs.count == 1 && sst_is_layer_name(batch->inputs.items[0])) {
         status = open_stage(batch, batch->inputs.items[0]);
@@ -247,7 +247,7 @@ static const char *digest_simstage(sst_batch *batch)
     return sst_digest_text(digest, &batch->arena);
 }
 
-sst_status sst_batch_open(sst_batch *batch, const sst_batch_plan *plan)
+sst_status sst_batch_open(sst_batch *batch, const sst_batch_options *plan)
 {
     *batch = (sst_batch){.plan = *plan};
     sst_findings_init(&batch->findings, plan->sink);

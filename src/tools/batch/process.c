@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/reads.h"
+#include "base/task.h"
 
 static const char python_hook[] = {
 #include "note_reads.py.inc"
@@ -183,7 +184,7 @@ pid_t sst_job_start(const sst_job_process *process, int *output)
     pthread_sigmask(SIG_BLOCK, &signals, &before);
 
     pid_t batch = getpid();
-    pid_t keeper = fork();
+    pid_t keeper = sst_fork();
     if (keeper == 0) {
         become_keeper(process, ends[1], batch, &signals);
     }

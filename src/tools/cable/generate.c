@@ -1,4 +1,5 @@
 // From options to a pack: a file of cables, and one of the sockets that their plugs go into.
+#include "base/task.h"
 #include "simstage/cable.h"
 #include "tools/cable/rules.h"
 #include "tools/cable/writer.h"
@@ -158,7 +159,7 @@ static size_t points_of(sst_pack_prim cable)
     return points ? sst_spec_get(points, sst_key_default).count : 0;
 }
 
-// NULL after an error has been reported.
+// NULL after an error has been reported, or the task was cancelled.
 static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[2], int count,
                                sst_context *context, sst_arena *arena)
 {
@@ -172,6 +173,11 @@ static sst_layer *write_cables(const sst_recipe *recipe, const sst_end_set sets[
         if (world.draft.layer->spec_count + points / POINTS_IN_A_SPEC > MOST_SPECS) {
             sst_report(&context->findings, &sst_rule_cable_option, (sst_location){0}, NULL,
                        "a pack has room for %d of these cables; make several, with other seeds", i);
+            sst_layer_destroy(world.draft.layer);
+            return NULL;
+        }
+
+        if (sst_task_is_cancelled()) {
             sst_layer_destroy(world.draft.layer);
             return NULL;
         }

@@ -1,5 +1,6 @@
 // sst_render: plans the frames, draws each one, and writes its files.
 #include "base/file.h"
+#include "base/task.h"
 #include "render/rules.h"
 #include "render/session.h"
 #include "sim/runtime/inputs.h"
@@ -151,6 +152,10 @@ static bool may_write_all(const sst_session *session)
 static sst_status save(const sst_session *session, const char *name, sst_text *bytes,
                        json_t *written)
 {
+    if (sst_task_is_cancelled()) {
+        return SST_CANCELLED;
+    }
+
     sst_findings *findings = &session->stage->context->findings;
     int error = sst_file_write(name, bytes->items, bytes->count);
     bytes->count = 0;

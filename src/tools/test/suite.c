@@ -28,18 +28,18 @@ typedef struct {
     sst_arena arena;
     SST_VECTOR(sst_finding) findings;
     sst_text output, reason;
-} scene;
+} test_scene;
 
 typedef struct {
     const sst_host *host;
     const sst_test_options *options;
     pthread_t caller;
     sst_arena arena;
-    SST_VECTOR(scene) scenes;
+    SST_VECTOR(test_scene) scenes;
     size_t reported;
     size_t counts[SST_TEST_NO_VERDICT + 1];
     sst_text cases; // JUnit's.
-} suite;
+} test_suite;
 
 sst_test_options sst_test_defaults(void)
 {
@@ -49,144 +49,147 @@ sst_test_options sst_test_defaults(void)
 
 static void add_file(void *user, const char *file)
 {
-    suite *self = user;
+    test_suite *suite = user;
     if (sst_is_layer_name(file)) {
-        SST_PUSH(&self->scenes, (scene){.result.file = file, .from_folder = true});
+        SST_PUSH(&suite->scenes, (test_scene){.result.file = file, .from_folder = true});
     }
 }
 
 // What cannot be read may hold scenes, so it stands in the report as one with no verdict.
 static void add_unread(void *user, const char *path, const char *problem)
 {
-    suite *self = user;
-    SST_PUSH(&self->scenes, (scene){.result.file = path, .unread = problem});
+    test_suite *suite = user;
+    SST_PUSH(&suite->scenes, (test_scene){.result.file = path, .unread = problem});
 }
 
-static void add_folder(suite *self, const char *folder)
+static void add_folder(test_suite *suite, const char *folder)
 {
     sst_walker walker = {
-        .arena = &self->arena, .user = self, .visit = add_file, .fail = add_unread};
+        .arena = &suite->arena, .user = suite, .visit = add_file, .fail = add_unread};
     sst_walk(&walker, folder);
     sst_walker_free(&walker);
     if (sst_stop_requested()) {
-        add_unread(self, folder, "the search of the folder was stopped");
+        add_unread(suite, folder, "the search of the folder was stopped");
     }
 }
 
 static void keep_finding(void *user, const sst_finding *finding)
 {
-    scene *it = user;
+    test_scene *scene = user;
     sst_finding copy = *finding;
     const char **texts[] = {&copy.rule, &copy.message, &copy.hint,
                             &copy.path, &copy.file,    &copy.excerpt};
     for (size_t i = 0; i < SST_COUNT(texts); i++) {
-        *texts[i] = sst_arena_text(&it->arena, *texts[i], strlen(*texts[i]));
+        *texts[i] = sst_arena_text(&scene->arena, *texts[i], strlen(*texts[i]));
     }
-    SST_PUSH(&it->findings, copy);
+    SST_PUSH(&scene->findings, copy);
 }
 
 static void keep_line(void *user, double time, const char *path, const char *line)
 {
     (void)time, (void)path;
-    sst_text *output = &((scene *)user)->output;
+    sst_text *output = &((test_scene *)user)->output;
     if (output->count > LONGEST_OUTPUT) {
         // The end says why a scene failed, so the start makes room.
         size_t dropped =
             output->count / 2 + strcspn(sst_text_string(output) + output->count / 2, "\n") + 1;
-        memmove(output->items, output->items + dropped, output->count -= dropped);
+        output->count -= dropped;
+        memmove(output->items, output->items + dropped, output->count);
     }
     sst_text_format(output, "%s\n", line);
 }
 
 static bool has_program(const sst_stage *stage)
 {
-    for (const sst_prim *it = stage->root; it; it = sst_prim_walk(it, stage->root, true)) {
-        if (it->parent && it->in_scene && sst_prim_has_api(it, "LunCoProgramAPI")) {
+    for (const sst_prim *prim = stage->root; prim; prim = sst_prim_walk(prim, stage->root, true)) {
+        if (prim->parent && prim->in_scene && sst_prim_has_api(prim, "LunCoProgramAPI")) {
             return true;
         }
     }
     return false;
 }
 
-static void give_no_verdict(scene *it, const char *reason)
+static void give_no_verdict(test_scene *scene, const char *reason)
 {
-    it->result.verdict = SST_TEST_NO_VERDICT;
-    it->reason.count = 0;
-    sst_text_add(&it->reason, reason);
+    scene->result.verdict = SST_TEST_NO_VERDICT;
+    scene->reason.count = 0;
+    sst_text_add(&scene->reason, reason);
 }
 
-static void report_unread(scene *it)
+static void report_unread(test_scene *scene)
 {
     sst_findings findings;
-    sst_findings_init(&findings, (sst_sink){keep_finding, it});
+    sst_findings_init(&findings, (sst_sink){keep_finding, scene});
     sst_report(&findings, &sst_rule_file_access,
-               (sst_location){&(sst_source){.name = it->result.file}, 0}, NULL, "%s", it->unread);
+               (sst_location){&(sst_source){.name = scene->result.file}, 0}, NULL, "%s",
+               scene->unread);
     sst_findings_flush(&findings);
     sst_findings_free(&findings);
-    give_no_verdict(it, it->unread);
+    give_no_verdict(scene, scene->unread);
 }
 
-static void run_scene(const suite *self, scene *it)
+static void run_scene(const test_suite *suite, test_scene *scene)
 {
-    const sst_test_options *options = self->options;
+    const sst_test_options *options = suite->options;
     sst_open_options open = options->open;
-    sst_world_options wish = options->world;
-    open.sink = (sst_sink){keep_finding, it};
-    wish.print = keep_line;
-    wish.user = it;
+    sst_world_options running = options->world;
+    open.sink = (sst_sink){keep_finding, scene};
+    running.print = keep_line;
+    running.user = scene;
 
     sst_stage *stage;
     sst_world *world = NULL;
-    sst_status status = sst_stage_open(it->result.file, &open, &stage);
-    it->skipped = status == SST_OK && it->from_folder && !has_program(stage);
-    if (status == SST_OK && !it->skipped) {
-        sst_setup setup = sst_setup_for(&wish, sst_host_guarded(*self->host, &stage->options));
+    sst_status status = sst_stage_open(scene->result.file, &open, &stage);
+    scene->skipped = status == SST_OK && scene->from_folder && !has_program(stage);
+    if (status == SST_OK && !scene->skipped) {
+        sst_setup setup = sst_setup_for(&running, sst_host_guarded(*suite->host, &stage->options));
         status = sst_world_open_with(stage, &setup, &world);
     }
 
     if (world) {
-        it->result.verdict = sst_world_judge(world, options, &it->reason);
-        it->result.ticks = world->runtime->ticks;
-        it->result.time = world->runtime->time;
+        scene->result.verdict = sst_world_judge(world, options, &scene->reason);
+        scene->result.ticks = world->runtime->ticks;
+        scene->result.time = world->runtime->time;
     } else {
-        it->result.verdict = status == SST_ERROR_INPUT ? SST_TEST_FAIL : SST_TEST_NO_VERDICT;
-        sst_text_add(&it->reason, "the scene cannot be loaded");
+        scene->result.verdict = status == SST_ERROR_INPUT ? SST_TEST_FAIL : SST_TEST_NO_VERDICT;
+        sst_text_add(&scene->reason, "the scene cannot be loaded");
     }
     sst_world_close(world);
     sst_stage_close(stage);
 }
 
-static void decide(const suite *self, scene *it)
+static void decide(const test_suite *suite, test_scene *scene)
 {
     double start = sst_wall_clock();
-    if (it->unread) {
-        report_unread(it);
+    if (scene->unread) {
+        report_unread(scene);
     } else if (!sst_stop_requested()) {
-        run_scene(self, it);
+        run_scene(suite, scene);
     }
 
     // A stop cuts programs short, so what they have said by then proves nothing.
-    if (!it->unread && sst_stop_requested()) {
-        give_no_verdict(it, "the test was stopped");
+    if (!scene->unread && sst_stop_requested()) {
+        give_no_verdict(scene, "the test was stopped");
     }
-    it->result.seconds = sst_wall_clock() - start;
-    it->result.reason = sst_printable(&it->arena, sst_text_string(&it->reason), it->reason.count);
-    it->result.output = sst_text_string(&it->output);
+    scene->result.seconds = sst_wall_clock() - start;
+    scene->result.reason =
+        sst_printable(&scene->arena, sst_text_string(&scene->reason), scene->reason.count);
+    scene->result.output = sst_text_string(&scene->output);
 }
 
-static void add_case(sst_text *xml, const scene *it)
+static void add_case(sst_text *xml, const test_scene *scene)
 {
     static const char *const tags[] = {NULL, "failure", "error"};
-    const char *tag = tags[it->result.verdict];
+    const char *tag = tags[scene->result.verdict];
     sst_text_add(xml, "  <testcase classname=\"simstage\" name=\"");
-    sst_text_add_xml(xml, it->result.file);
-    sst_text_format(xml, "\" time=\"%.3f\">\n", it->result.seconds);
+    sst_text_add_xml(xml, scene->result.file);
+    sst_text_format(xml, "\" time=\"%.3f\">\n", scene->result.seconds);
     if (tag) {
         sst_text_format(xml, "    <%s message=\"", tag);
-        sst_text_add_xml(xml, it->result.reason);
+        sst_text_add_xml(xml, scene->result.reason);
         sst_text_add(xml, "\">");
-        for (size_t i = 0; i < it->findings.count; i++) {
-            const sst_finding *finding = &it->findings.items[i];
+        for (size_t i = 0; i < scene->findings.count; i++) {
+            const sst_finding *finding = &scene->findings.items[i];
             if (finding->severity == SST_ERROR) {
                 sst_text_add_xml(xml, finding->file);
                 sst_text_format(xml, ":%u: ", finding->line);
@@ -197,62 +200,67 @@ static void add_case(sst_text *xml, const scene *it)
         sst_text_format(xml, "</%s>\n", tag);
     }
     sst_text_add(xml, "    <system-out>");
-    sst_text_add_xml(xml, it->result.output);
+    sst_text_add_xml(xml, scene->result.output);
     sst_text_add(xml, "</system-out>\n  </testcase>\n");
 }
 
-static void report_finished(suite *self)
+static void report_scene(test_suite *suite, const test_scene *scene)
 {
-    const sst_test_options *options = self->options;
-    while (self->reported < self->scenes.count && self->scenes.items[self->reported].done) {
-        scene *it = &self->scenes.items[self->reported++];
-        for (size_t i = 0; !it->skipped && options->open.sink.report && i < it->findings.count;
-             i++) {
-            options->open.sink.report(options->open.sink.user, &it->findings.items[i]);
-        }
+    const sst_test_options *options = suite->options;
+    for (size_t i = 0; options->open.sink.report && i < scene->findings.count; i++) {
+        options->open.sink.report(options->open.sink.user, &scene->findings.items[i]);
+    }
 
-        if (!it->skipped) {
-            self->counts[it->result.verdict]++;
-            add_case(&self->cases, it);
+    suite->counts[scene->result.verdict]++;
+    add_case(&suite->cases, scene);
+    if (options->report) {
+        options->report(options->user, &scene->result);
+    }
+}
+
+// Scenes are reported in order, so one that has finished waits for those before it.
+static void report_finished(test_suite *suite)
+{
+    while (suite->reported < suite->scenes.count && suite->scenes.items[suite->reported].done) {
+        test_scene *scene = &suite->scenes.items[suite->reported++];
+        if (!scene->skipped) {
+            report_scene(suite, scene);
         }
-        if (!it->skipped && options->report) {
-            options->report(options->user, &it->result);
-        }
-        free(it->findings.items);
-        free(it->output.items);
-        free(it->reason.items);
-        sst_arena_free(&it->arena);
+        free(scene->findings.items);
+        free(scene->output.items);
+        free(scene->reason.items);
+        sst_arena_free(&scene->arena);
     }
 }
 
 static void job(void *user, size_t index, unsigned worker)
 {
     (void)worker;
-    suite *self = user;
-    decide(self, &self->scenes.items[index]);
-    self->scenes.items[index].done = true;
-    if (pthread_equal(pthread_self(), self->caller)) {
-        report_finished(self);
+    test_suite *suite = user;
+    decide(suite, &suite->scenes.items[index]);
+    suite->scenes.items[index].done = true;
+    if (pthread_equal(pthread_self(), suite->caller)) {
+        report_finished(suite);
     }
 }
 
-static sst_status write_junit(suite *self, sst_findings *findings)
+static sst_status write_junit(test_suite *suite, sst_findings *findings)
 {
-    const size_t *counts = self->counts;
+    const size_t *counts = suite->counts;
     sst_text xml = {0};
     sst_text_format(&xml, "%s tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n%s</testsuite>\n",
                     junit_start, counts[0] + counts[1] + counts[2], counts[SST_TEST_FAIL],
-                    counts[SST_TEST_NO_VERDICT], sst_text_string(&self->cases));
-    int error = sst_file_write(self->options->junit, xml.items, xml.count);
+                    counts[SST_TEST_NO_VERDICT], sst_text_string(&suite->cases));
+    int error = sst_file_write(suite->options->junit, xml.items, xml.count);
     free(xml.items);
-    return error ? sst_report_io(findings, "write", self->options->junit, error) : SST_OK;
+    return error ? sst_report_io(findings, "write", suite->options->junit, error) : SST_OK;
 }
 
-// A behaviour tree is XML too. Finding the inputs opens every scene, which an earlier report
-// spares.
-static bool may_write_junit(const suite *self, sst_findings *findings)
+// A behaviour tree is XML too, so the report could replace an input. Finding the inputs opens every
+// scene, which is not needed where the file is an earlier report.
+static bool may_write_junit(const test_suite *suite, sst_findings *findings)
 {
-    const sst_test_options *options = self->options;
+    const sst_test_options *options = suite->options;
     sst_file existing;
     if (sst_file_read(options->junit, &existing) != 0) {
         return true;
@@ -265,30 +273,30 @@ static bool may_write_junit(const suite *self, sst_findings *findings)
     }
 
     sst_inputs inputs = {0};
-    for (size_t i = 0; i < self->scenes.count; i++) {
-        sst_inputs_of_file(&inputs, self->scenes.items[i].result.file, &options->open);
+    for (size_t i = 0; i < suite->scenes.count; i++) {
+        sst_inputs_of_file(&inputs, suite->scenes.items[i].result.file, &options->open);
     }
     bool allowed = sst_inputs_allow(&inputs, options->junit, findings);
     sst_inputs_free(&inputs);
     return allowed;
 }
 
-static sst_status run_suite(suite *self, sst_findings *findings)
+static sst_status run_suite(test_suite *suite, sst_findings *findings)
 {
-    const sst_test_options *options = self->options;
+    const sst_test_options *options = suite->options;
     if (options->junit && sst_is_layer_name(options->junit)) {
         sst_report(findings, &sst_rule_test_request, (sst_location){0}, NULL,
                    "the report is XML, and would replace the layer %s", options->junit);
         return SST_ERROR_ARGUMENT;
     }
-    if (options->junit && !may_write_junit(self, findings)) {
+    if (options->junit && !may_write_junit(suite, findings)) {
         return SST_ERROR_ARGUMENT;
     }
 
-    sst_parallel_for(sst_thread_count(options->open.threads), self->scenes.count, job, self);
-    report_finished(self);
-    sst_status written = options->junit ? write_junit(self, findings) : SST_OK;
-    if (!self->counts[0] && !self->counts[1] && !self->counts[2]) {
+    sst_parallel_for(sst_thread_count(options->open.threads), suite->scenes.count, job, suite);
+    report_finished(suite);
+    sst_status written = options->junit ? write_junit(suite, findings) : SST_OK;
+    if (!suite->counts[0] && !suite->counts[1] && !suite->counts[2]) {
         sst_report(findings, &sst_rule_test_request, (sst_location){0}, NULL,
                    "there is no scene with a program");
         return SST_ERROR_ARGUMENT;
@@ -296,35 +304,39 @@ static sst_status run_suite(suite *self, sst_findings *findings)
     if (written != SST_OK) {
         return written;
     }
-    if (self->counts[SST_TEST_FAIL]) {
+    if (suite->counts[SST_TEST_FAIL]) {
         return SST_ERROR_INPUT;
     }
-    return self->counts[SST_TEST_NO_VERDICT] ? SST_ERROR_ARGUMENT : SST_OK;
+    return suite->counts[SST_TEST_NO_VERDICT] ? SST_ERROR_ARGUMENT : SST_OK;
 }
 
 sst_status sst_test_with(const sst_host *host, const char *const *paths, size_t count,
                          const sst_test_options *options)
 {
     sst_test_options usual = sst_test_defaults();
-    suite self = {.host = host, .options = options ? options : &usual, .caller = pthread_self()};
+    test_suite suite = {
+        .host = host, .options = options ? options : &usual, .caller = pthread_self()};
     sst_findings findings;
-    sst_findings_init(&findings, self.options->open.sink);
+    sst_findings_init(&findings, suite.options->open.sink);
     sst_status status = SST_OK;
     for (size_t i = 0; i < count; i++) {
         if (sst_folder_exists(paths[i])) {
-            add_folder(&self, paths[i]);
+            add_folder(&suite, paths[i]);
         } else if (stat(paths[i], &(struct stat){0}) == 0) {
-            SST_PUSH(&self.scenes, (scene){.result.file = paths[i]});
+            SST_PUSH(&suite.scenes, (test_scene){.result.file = paths[i]});
         } else {
             status = sst_report_io(&findings, "open", paths[i], errno);
         }
     }
 
-    status = status == SST_OK ? run_suite(&self, &findings) : status;
+    if (status == SST_OK) {
+        status = run_suite(&suite, &findings);
+    }
+
     sst_findings_flush(&findings);
     sst_findings_free(&findings);
-    sst_arena_free(&self.arena);
-    free(self.scenes.items);
-    free(self.cases.items);
+    sst_arena_free(&suite.arena);
+    free(suite.scenes.items);
+    free(suite.cases.items);
     return status;
 }

@@ -280,6 +280,11 @@ const sst_prim *sst_stage_prim(const sst_stage *stage, const sst_path *path)
     return path ? sst_map_get(&stage->by_path, SST_KEY(path), 0).constant : NULL;
 }
 
+const char *sst_prim_path(const sst_prim *prim)
+{
+    return sst_path_text(prim->stage->context, prim->path);
+}
+
 const sst_prim *sst_prim_walk(const sst_prim *prim, const sst_prim *top, bool descend)
 {
     if (descend && prim->first_child) {

@@ -4,7 +4,7 @@
 // may still fill caches, load value clips and add findings, and each of those has its own lock.
 #pragma once
 
-#include "simstage/stage.h"
+#include "simstage/prim.h"
 #include "usd/layer/layer.h"
 
 typedef enum {
@@ -47,7 +47,6 @@ typedef struct sst_definition sst_definition;
 typedef struct sst_clip_sets sst_clip_sets;
 
 // The stage's arena owns every prim.
-typedef struct sst_prim sst_prim;
 struct sst_prim {
     sst_stage *stage;
     const sst_path *path;
@@ -153,17 +152,9 @@ bool sst_stage_expand_instances(sst_stage *stage);
 // NULL where there is no such prim. Paths inside instances are found only after expansion.
 const sst_prim *sst_stage_prim(const sst_stage *stage, const sst_path *path);
 
-// The next prim under `top`, depth first; NULL at the end. `descend` false skips the children.
-const sst_prim *sst_prim_walk(const sst_prim *prim, const sst_prim *top, bool descend);
-
 // Stage metadata, such as "upAxis", which only the root layer decides; none if not authored.
 // `where` may be NULL. For metadata that is not authored, it is set to the top of the root layer.
 sst_value sst_stage_metadata(const sst_stage *stage, const char *key, sst_location *where);
-
-static inline const char *sst_prim_path(const sst_prim *prim)
-{
-    return sst_path_text(prim->stage->context, prim->path);
-}
 
 // Where the strongest opinion of a property was written. If `property` is NULL or is not authored,
 // the result is where the prim is defined.

@@ -320,7 +320,7 @@ static void set_parameter(modelica_program *state, const char *name, double valu
     SST_PUSH(&state->settings, (sst_model_setting){name, value});
 }
 
-void sst_modelica_set(sst_program *program, size_t variable, double value)
+void sst_modelica_program_set(sst_program *program, size_t variable, double value)
 {
     modelica_program *state = program->state;
     if (!state->model) {
@@ -338,7 +338,7 @@ void sst_modelica_set(sst_program *program, size_t variable, double value)
     }
 }
 
-double sst_modelica_get(const sst_program *program, size_t variable)
+double sst_modelica_program_get(const sst_program *program, size_t variable)
 {
     const modelica_program *state = program->state;
     bool is_known = state->model && state->bindings[variable].name &&

@@ -28,8 +28,8 @@ bool sst_modelica_load(sst_program *program, sst_model_options options,
 void sst_modelica_idle(sst_program *program);
 
 void sst_modelica_release(sst_program *program);
-void sst_modelica_set(sst_program *program, size_t variable, double value);
-double sst_modelica_get(const sst_program *program, size_t variable);
+void sst_modelica_program_set(sst_program *program, size_t variable, double value);
+double sst_modelica_program_get(const sst_program *program, size_t variable);
 bool sst_modelica_settle(sst_program *program, double time);
 bool sst_modelica_start(sst_program *program, double time);
 bool sst_modelica_tick(sst_program *program, double time);
@@ -37,6 +37,7 @@ bool sst_modelica_advance(sst_program *program, double time);
 void sst_modelica_stop(sst_program *program);
 
 #define SST_MODELICA_METHODS                                                                       \
-    .continuous = true, .drafted = true, .release = sst_modelica_release, .set = sst_modelica_set, \
-    .get = sst_modelica_get, .settle = sst_modelica_settle, .start = sst_modelica_start,           \
-    .tick = sst_modelica_tick, .advance = sst_modelica_advance, .stop = sst_modelica_stop
+    .continuous = true, .drafted = true, .release = sst_modelica_release,                          \
+    .set = sst_modelica_program_set, .get = sst_modelica_program_get,                              \
+    .settle = sst_modelica_settle, .start = sst_modelica_start, .tick = sst_modelica_tick,         \
+    .advance = sst_modelica_advance, .stop = sst_modelica_stop

@@ -7,6 +7,7 @@
 //             `t`, u32 size, a table of that many reals, and packed(count) of indexes into it
 //
 // An array at position 0 is empty.
+#include "base/task.h"
 #include "usd/layer/usdc/reader.h"
 
 // The layer's arena owns it; the items go into the crate's.
@@ -63,7 +64,7 @@ static const void *decode(sst_deferred *deferred)
     }
 
     sst_crate *crate = array->crate;
-    pthread_mutex_lock(&crate->lock);
+    sst_lock(&crate->lock);
     if (!array->items) {
         size_t size = sst_types[array->type].size;
         char *items = sst_arena_take(&crate->decoded, array->count * size);

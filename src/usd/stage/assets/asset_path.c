@@ -1,5 +1,6 @@
 // Which file an asset path names.
 #include "base/reads.h"
+#include "base/task.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/assets/twin_path.h"
 
@@ -188,7 +189,7 @@ sst_resolved sst_assets_resolve_from(sst_assets *assets, const sst_asset *from, 
 
 sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_name authored)
 {
-    pthread_mutex_lock(&assets->lock);
+    sst_lock(&assets->lock);
     const sst_resolved *known =
         sst_map_get(&assets->resolved, SST_KEY(layer), SST_KEY(authored)).constant;
     pthread_mutex_unlock(&assets->lock);
@@ -199,7 +200,7 @@ sst_resolved sst_assets_resolve(sst_assets *assets, const sst_layer *layer, sst_
     // Resolving reads the disk, so it holds no lock. Two threads may both resolve one path.
     const sst_asset *from = sst_assets_origin(assets, layer);
     sst_resolved found = sst_assets_resolve_from(assets, from ? from : assets->root, authored);
-    pthread_mutex_lock(&assets->lock);
+    sst_lock(&assets->lock);
     sst_map_at(&assets->resolved, SST_KEY(layer), SST_KEY(authored))->constant =
         sst_arena_copy(&assets->arena, &found, sizeof found);
     pthread_mutex_unlock(&assets->lock);

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/task.h"
 #include "usd/layer/rules.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/rules.h"
@@ -78,7 +79,7 @@ static cached_asset *find_entry(sst_assets *assets, const sst_asset *package, co
 {
     sst_name key = sst_name_of(assets->context, path);
 
-    pthread_mutex_lock(&assets->lock);
+    sst_lock(&assets->lock);
     sst_word *slot = sst_map_at(&assets->by_path, SST_KEY(key), SST_KEY(package));
     if (!slot->pointer) {
         cached_asset *made = SST_NEW(&assets->arena, cached_asset, 1);
@@ -193,7 +194,7 @@ static void load_bytes(sst_assets *assets, cached_asset *entry)
 const char *sst_assets_bytes(sst_assets *assets, const sst_asset *asset, size_t *size)
 {
     cached_asset *entry = (cached_asset *)asset;
-    pthread_mutex_lock(&entry->lock);
+    sst_lock(&entry->lock);
     load_bytes(assets, entry);
     pthread_mutex_unlock(&entry->lock);
     *size = entry->size;
@@ -233,7 +234,7 @@ static void list_members(sst_assets *assets, cached_asset *entry)
 const sst_package *sst_assets_package(sst_assets *assets, const sst_asset *asset)
 {
     cached_asset *entry = (cached_asset *)asset;
-    pthread_mutex_lock(&entry->lock);
+    sst_lock(&entry->lock);
     load_bytes(assets, entry);
     if (entry->bytes && !entry->tried_package) {
         entry->tried_package = true;
@@ -253,7 +254,7 @@ const sst_asset *sst_assets_member(sst_assets *assets, const sst_asset *package,
         return NULL;
     }
 
-    pthread_mutex_lock(&assets->lock);
+    sst_lock(&assets->lock);
     const sst_asset *found = sst_map_get(&assets->by_path, SST_KEY(key), SST_KEY(package)).constant;
     pthread_mutex_unlock(&assets->lock);
     return found;
@@ -305,7 +306,7 @@ const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
     }
 
     cached_asset *entry = (cached_asset *)asset;
-    pthread_mutex_lock(&entry->lock);
+    sst_lock(&entry->lock);
     load_bytes(assets, entry);
     if (entry->bytes && !entry->tried_layer) {
         entry->tried_layer = true;
@@ -313,7 +314,7 @@ const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
                                        !entry->member);
         if (entry->layer) {
             assets->spec_count += entry->layer->spec_count;
-            pthread_mutex_lock(&assets->lock);
+            sst_lock(&assets->lock);
             sst_map_at(&assets->by_layer, SST_KEY(entry->layer), 0)->constant = asset;
             pthread_mutex_unlock(&assets->lock);
         }
@@ -331,7 +332,7 @@ static cached_asset *counterpart(sst_assets *assets, const sst_asset *other)
         return NULL;
     }
 
-    pthread_mutex_lock(&assets->lock);
+    sst_lock(&assets->lock);
     cached_asset *found = sst_map_get(&assets->by_path, SST_KEY(key), SST_KEY(package)).pointer;
     pthread_mutex_unlock(&assets->lock);
     return found;
@@ -343,7 +344,7 @@ const sst_layer *sst_assets_parsed(sst_assets *assets, const sst_asset *other)
     if (!entry) {
         return NULL;
     }
-    pthread_mutex_lock(&entry->lock);
+    sst_lock(&entry->lock);
     const sst_layer *layer = entry->layer;
     pthread_mutex_unlock(&entry->lock);
     return layer;
@@ -406,7 +407,7 @@ sst_status sst_assets_open_root(sst_assets *assets, const sst_layer **layer)
 
 const sst_asset *sst_assets_origin(sst_assets *assets, const sst_layer *layer)
 {
-    pthread_mutex_lock(&assets->lock);
+    sst_lock(&assets->lock);
     const sst_asset *asset = sst_map_get(&assets->by_layer, SST_KEY(layer), 0).constant;
     pthread_mutex_unlock(&assets->lock);
     return asset;

@@ -1,5 +1,6 @@
 #include "usd/stage/assets/closure.h"
 
+#include "base/task.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/compose/variables.h"
 #include "usd/stage/resolve/clips.h"
@@ -141,7 +142,7 @@ void sst_closure_walk(sst_assets *assets, const sst_closure_visitor *visitor)
     }
 
     // Composition may have come to other files, through variables that differ between its arcs.
-    pthread_mutex_lock(&assets->lock);
+    sst_lock(&assets->lock);
     for (size_t i = 0; i < assets->all.count; i++) {
         if (!assets->all.items[i]->package) {
             visitor->file(visitor->user, assets->all.items[i]->path);

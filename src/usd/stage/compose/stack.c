@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/parallel.h"
+#include "base/task.h"
 #include "usd/layer/rules.h"
 #include "usd/stage/assets/assets.h"
 #include "usd/stage/compose/variables.h"
@@ -182,7 +183,7 @@ const sst_layer_stack *sst_stack_for_arc(const sst_stage *stage, const sst_layer
                                          const sst_layer_stack *referrer)
 {
     sst_stacks *stacks = stage->stacks;
-    pthread_mutex_lock(&stacks->lock);
+    sst_lock(&stacks->lock);
     sst_word *known = sst_map_at(&stacks->by_arc, SST_KEY(root), SST_KEY(referrer));
     if (!known->pointer) {
         cached_stack *made = new_entry(stacks, root, referrer->variables);
@@ -197,7 +198,7 @@ const sst_layer_stack *sst_stack_for_arc(const sst_stage *stage, const sst_layer
     pthread_mutex_unlock(&stacks->lock);
 
     // Building reads files, so it holds only the lock of this one stack.
-    pthread_mutex_lock(&cached->lock);
+    sst_lock(&cached->lock);
     if (!cached->stack.count) {
         build(stage, cached, NULL);
     }

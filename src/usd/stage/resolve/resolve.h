@@ -5,9 +5,6 @@
 
 #include "usd/stage/stage.h"
 
-// In place of a time code: read defaults, and ignore all that is animated.
-#define SST_DEFAULT_TIME ((double)NAN)
-
 typedef struct {
     const sst_name *items;
     size_t count;

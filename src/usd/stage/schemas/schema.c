@@ -1,4 +1,5 @@
 #include "usd/stage/schemas/schema.h"
+#include "base/task.h"
 
 const char sst_instance_mark[] = "__INSTANCE_NAME__";
 
@@ -138,7 +139,7 @@ static const sst_spec *body_of(sst_schemas *schemas, const sst_schema *schema)
 
 const sst_spec *sst_schemas_body(sst_schemas *schemas, const sst_schema *schema)
 {
-    pthread_mutex_lock(&schemas->lock);
+    sst_lock(&schemas->lock);
     const sst_spec *body = body_of(schemas, schema);
     pthread_mutex_unlock(&schemas->lock);
     return body;
@@ -253,7 +254,7 @@ const sst_definition *sst_schemas_define(sst_schemas *schemas, sst_name type_nam
                                          sst_names authored)
 {
     uint64_t hash = sst_hash_bytes((const void *)authored.items, authored.count * sizeof(sst_name));
-    pthread_mutex_lock(&schemas->lock);
+    sst_lock(&schemas->lock);
     sst_word *known = sst_map_at(&schemas->definitions, SST_KEY(type_name), hash);
     if (!known->pointer) {
         known->pointer = build_definition(schemas, type_name, authored);

@@ -1,0 +1,133 @@
+#include "session.h"
+
+#include <unistd.h>
+
+static const char capsule_name[] = "simstage.session";
+
+void append_to_list(PyObject *list, PyObject *item)
+{
+    if (!item || PyList_Append(list, item)) {
+        PyErr_WriteUnraisable(list);
+    }
+    Py_XDECREF(item);
+}
+
+static void hear(void *list, const sst_finding *finding)
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+    append_to_list(list,
+                   Py_BuildValue("sssssNIII", finding->rule, sst_severity_name(finding->severity),
+                                 finding->message, finding->hint, finding->path,
+                                 PyUnicode_DecodeFSDefault(finding->file), finding->line,
+                                 finding->column, finding->count));
+    PyGILState_Release(state);
+}
+
+sst_sink session_sink(const session *owner)
+{
+    return (sst_sink){hear, owner->findings};
+}
+
+// Runs Python's signal handlers, which only the main thread may do. Their exception is kept until
+// the call has wound up.
+static bool is_interrupted(void *user)
+{
+    session *owner = user;
+    if (gettid() != getpid()) {
+        return false;
+    }
+
+    PyGILState_STATE state = PyGILState_Ensure();
+    if (PyErr_CheckSignals() != 0) {
+        PyObject *type;
+        PyObject *traceback;
+        PyErr_Fetch(&type, &owner->interruption, &traceback);
+        PyErr_NormalizeException(&type, &owner->interruption, &traceback);
+        Py_XDECREF(type);
+        Py_XDECREF(traceback);
+    }
+    PyGILState_Release(state);
+    return owner->interruption != NULL;
+}
+
+static void destroy(PyObject *capsule)
+{
+    session *owner = PyCapsule_GetPointer(capsule, capsule_name);
+    sst_task_destroy(owner->task);
+    Py_DECREF(owner->findings);
+    free(owner);
+}
+
+PyObject *session_create(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    PyObject *findings;
+    Py_ssize_t limit;
+    if (!PyArg_ParseTuple(arguments, "O!n", &PyList_Type, &findings, &limit)) {
+        return NULL;
+    }
+    if (limit < 0) {
+        return PyErr_Format(PyExc_ValueError, "memory_limit must not be negative");
+    }
+
+    session *owner = calloc(1, sizeof *owner);
+    sst_task *task = sst_task_create(&(sst_task_options){(size_t)limit, is_interrupted, owner});
+    PyObject *capsule = owner && task ? PyCapsule_New(owner, capsule_name, destroy) : NULL;
+    if (!capsule) {
+        sst_task_destroy(task);
+        free(owner);
+        return PyErr_NoMemory();
+    }
+    *owner = (session){.task = task, .findings = Py_NewRef(findings)};
+    return capsule;
+}
+
+static sst_status perform(void *user)
+{
+    native_call *call = user;
+    call->result = call->function(call);
+    return SST_OK;
+}
+
+static PyObject *raise_memory_error(void)
+{
+    return PyErr_Format(PyExc_MemoryError,
+                        "simstage ran out of memory; the stage and its worlds are closed");
+}
+
+PyObject *session_call(native_function *function, PyObject *arguments)
+{
+    PyObject *capsule = PyTuple_GetItem(arguments, 0);
+    session *owner = capsule ? PyCapsule_GetPointer(capsule, capsule_name) : NULL;
+    if (!owner) {
+        return NULL;
+    }
+    if (!owner->task) {
+        return raise_memory_error();
+    }
+
+    native_call call = {owner, PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX),
+                        .function = function};
+    if (!call.arguments) {
+        return NULL;
+    }
+    sst_status status = sst_task_run(owner->task, perform, &call);
+    if (call.thread) {
+        PyEval_RestoreThread(call.thread);
+    }
+    Py_DECREF(call.arguments);
+
+    if (status == SST_ERROR_MEMORY) {
+        sst_task_destroy(owner->task);
+        owner->task = NULL;
+        Py_CLEAR(owner->interruption);
+        Py_XDECREF(call.result);
+        return raise_memory_error();
+    }
+    if (owner->interruption) {
+        Py_CLEAR(call.result);
+        PyErr_SetObject((PyObject *)Py_TYPE(owner->interruption), owner->interruption);
+        Py_CLEAR(owner->interruption);
+    }
+    return call.result;
+}
