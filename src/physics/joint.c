@@ -43,8 +43,10 @@ int sst_joint_twist(const sst_joint *joint)
 // The swing's rotation vector.
 static sst_vec3 swing_of(int twist, const double values[SST_FREEDOMS])
 {
-    double swing[3] = {values[SST_ROT_X], values[SST_ROT_X + 1], values[SST_ROT_X + 2]};
-    swing[twist] = 0;
+    double swing[3];
+    for (int axis = 0; axis < 3; axis++) {
+        swing[axis] = axis == twist ? 0 : values[SST_ROT_X + axis];
+    }
     return (sst_vec3){swing[0], swing[1], swing[2]};
 }
 

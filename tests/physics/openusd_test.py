@@ -37,7 +37,7 @@ def random_ops(rng):
     ops = rng.sample(choices, rng.randint(0, 5))
     order = [rng.choice(["", "", "!invert!"]) + f"xformOp:{name}:s" for _, name, _ in ops]
     # OpenUSD 25.11 negates an inverted scale on one axis, so it cannot be the judge of those.
-    order = [re.sub("!invert!(?=xformOp:scale[XYZ])", "", it) for it in order]
+    order = [re.sub("!invert!(?=xformOp:scale[XYZ])", "", op) for op in order]
     order = ["!resetXformStack!"] * (rng.random() < 0.2) + order
     listed = ", ".join(f'"{name}"' for name in order)
     lines = [f"{kind} xformOp:{name}:s = {value}" for kind, name, value in ops]
@@ -154,10 +154,10 @@ def compare_joint(ours, theirs):
         compare_freedom(freedom, theirs.limit, theirs.drive, math.pi / 180 if "rot" in axis else 1)
     elif ours["type"] == "generic":
         limits, drives = (
-            {str(it.first).split(".")[-1].lower(): it.second for it in pairs}
+            {str(pair.first).split(".")[-1].lower(): pair.second for pair in pairs}
             for pairs in (theirs.jointLimits, theirs.jointDrives)
         )
-        locked = {axis for axis, it in limits.items() if it.lower > it.upper}
+        locked = {axis for axis, limit in limits.items() if limit.lower > limit.upper}
         assert len(ours["freedoms"]) == 6 - len(locked)
         for axis, freedom in ours["freedoms"].items():
             compare_freedom(
@@ -213,7 +213,7 @@ def test_robots_agree_with_the_physics_parser(entry):
     stage = Usd.Stage.Open(str(ROBOTS / entry))
     # OpenUSD's mass computation does not look into instances.
     with Usd.EditContext(stage, stage.GetSessionLayer()):
-        while instances := [it for it in stage.Traverse() if it.IsInstance()]:
+        while instances := [each for each in stage.Traverse() if each.IsInstance()]:
             for instance in instances:
                 instance.SetInstanceable(False)
     seen = {"bodies": set(), "joints": set(), "colliders": set()}
@@ -247,7 +247,7 @@ def test_robots_agree_with_the_physics_parser(entry):
 def faults_of(path):
     validators = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
     errors = UsdValidation.ValidationContext(validators).Validate(Usd.Stage.Open(str(path)))
-    return [it.GetErrorAsString() for it in errors]
+    return [error.GetErrorAsString() for error in errors]
 
 
 def test_random_mechanisms_pass_the_validators_of_usdchecker(tmp_path):

@@ -134,7 +134,7 @@ FAULTS = [
 @pytest.mark.parametrize(("text", "rule", "word"), FAULTS, ids=[word for *_, word in FAULTS])
 def test_a_fault_is_a_located_warning_and_the_rest_runs(tmp_path, text, rule, word):
     result = run(tmp_path, 0.01, ball("A", ORIGIN), text)
-    (finding,) = (it for it in result["findings"] if it["rule"] == rule)
+    (finding,) = (found for found in result["findings"] if found["rule"] == rule)
     assert word in finding["message"] and finding["line"] > 2 and finding["hint"]
     assert finding["severity"] == "warning" and "/A" in result["bodies"]
 
@@ -169,5 +169,5 @@ def test_mjcf_keeps_the_target_of_a_drive_that_is_too_stiff(tmp_path):
 @pytest.mark.parametrize("options", [["-o", "out.xml"], ["--physics", "-o", "out.usda"]])
 def test_an_export_names_the_behaviour_that_it_leaves_out(tmp_path, options):
     result = report("convert", PROJECT / "examples/hover/hover.usda", *options, cwd=tmp_path)
-    lost = {it["path"] for it in result["findings"] if "leaves out" in it["message"]}
+    lost = {found["path"] for found in result["findings"] if "leaves out" in found["message"]}
     assert lost == {"/World/Drone", "/World/Drone/Pilot", "/World/Test"}

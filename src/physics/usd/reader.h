@@ -76,8 +76,7 @@ double sst_take_real(sst_physics_reader *reader, const sst_prim *prim, const cha
 double sst_take_amount(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                        double otherwise); // Not negative; infinite only where `otherwise` is.
 
-// Takes an amount in the unit of the attribute `like`, for an attribute that serves several
-// freedoms.
+// Takes an amount that serves several freedoms, in the unit of the attribute `like`.
 double sst_take_amount_like(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                             const char *like, double otherwise);
 

@@ -208,7 +208,8 @@ static void list_tasks(const sst_document *document, sst_map *chosen, cure_tasks
 }
 
 // Adds the number of cures that changed the text to `made`. False where nothing was left to do.
-static bool make_round(sst_document *document, const sst_cure **waiting, size_t count, size_t *made)
+static bool make_round(sst_document *document, const sst_cure **waiting, size_t count,
+                       size_t *applied)
 {
     sst_map chosen = {0};
     cure_tasks tasks = {0};
@@ -224,7 +225,7 @@ static bool make_round(sst_document *document, const sst_cure **waiting, size_t 
                    sst_map_add(&chosen, SST_KEY(tasks.items[i].cure), CURE_IS_COUNTED);
     }
     if (sst_edit_end(document, true) == SST_OK) {
-        *made += changes;
+        *applied += changes;
     }
 
     bool any = chosen.count > 0;
@@ -257,18 +258,18 @@ size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_
         waiting[i] = &cures[i];
     }
 
-    size_t made = 0;
-    while (make_round(document, waiting, count, &made)) {
+    size_t applied = 0;
+    while (make_round(document, waiting, count, &applied)) {
     }
 
-    if (made && diff) {
+    if (applied && diff) {
         sst_text_add_diff(diff, name, before, document->text.items);
-    } else if (made && (sst_stop_requested() || sst_document_save(document, NULL))) {
-        made = 0;
+    } else if (applied && (sst_stop_requested() || sst_document_save(document, NULL))) {
+        applied = 0;
     }
 
     free((void *)waiting);
     free(before);
     sst_document_close(document);
-    return made;
+    return applied;
 }

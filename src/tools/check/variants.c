@@ -53,20 +53,20 @@ static const variant_choice *choice_above(const variant_explorer *explorer, cons
 static void queue_choice(variant_explorer *explorer, const sst_prim *prim,
                          const sst_opinion *opinion, const sst_spec *variant)
 {
-    variant_choice *made = SST_NEW(&explorer->arena, variant_choice, 1);
+    variant_choice *added = SST_NEW(&explorer->arena, variant_choice, 1);
     const sst_path **instances = SST_NEW(&explorer->arena, const sst_path *, prim->path->depth);
-    *made = (variant_choice){choice_above(explorer, prim->path),
-                             prim->path,
-                             sst_arena_format(&explorer->arena, "%s:%s=%s", sst_prim_path(prim),
-                                              variant->parent->name, variant->name),
-                             {instances, 0},
-                             sst_layer_at(opinion->layer, variant->offset)};
+    *added = (variant_choice){choice_above(explorer, prim->path),
+                              prim->path,
+                              sst_arena_format(&explorer->arena, "%s:%s=%s", sst_prim_path(prim),
+                                               variant->parent->name, variant->name),
+                              {instances, 0},
+                              sst_layer_at(opinion->layer, variant->offset)};
     for (const sst_prim *above = prim->parent; above; above = above->parent) {
         if (above->prototype) {
-            instances[made->instances.count++] = above->path;
+            instances[added->instances.count++] = above->path;
         }
     }
-    SST_PUSH(&explorer->waiting, made);
+    SST_PUSH(&explorer->waiting, added);
 }
 
 static void queue_variants_of(variant_explorer *explorer, const sst_prim *prim)

@@ -171,19 +171,19 @@ const sst_undeclared *sst_check_undeclared(sst_checker *checker, const sst_prim 
         return known;
     }
 
-    sst_undeclared *made = SST_NEW(&checker->lasting, sst_undeclared, 1);
+    sst_undeclared *undeclared = SST_NEW(&checker->lasting, sst_undeclared, 1);
     sst_suggestion nearest = {.wanted = name};
-    search_own(checker, prim, &nearest, made);
-    search_others(checker, name, made);
+    search_own(checker, prim, &nearest, undeclared);
+    search_others(checker, name, undeclared);
 
     // A long namespace that both have does not make a short name more alike.
     if (nearest.best && share_namespace(name, nearest.best)) {
         nearest.wanted = strrchr(name, ':') + 1;
     }
-    if (!made->meant) {
-        made->meant = sst_likely_slip(&nearest);
+    if (!undeclared->meant) {
+        undeclared->meant = sst_likely_slip(&nearest);
     }
 
-    sst_map_at(&checker->memory, SST_KEY(prim->definition), SST_KEY(name))->constant = made;
-    return made;
+    sst_map_at(&checker->memory, SST_KEY(prim->definition), SST_KEY(name))->constant = undeclared;
+    return undeclared;
 }
