@@ -65,7 +65,7 @@ target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})
 set_source_files_properties(src/serve/http/http.c src/serve/http/api.c PROPERTIES COMPILE_DEFINITIONS
     "SST_MICROHTTPD_LIBRARY=\"${microhttpd_LIBRARY}\";SST_VERSION=\"${PROJECT_VERSION}\"")
 
-set_source_files_properties(src/api/version.c PROPERTIES
+set_source_files_properties(src/tools/version/version.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 
 add_executable(simstage_cli ${cli_sources})

@@ -16,6 +16,7 @@ LINT_PATH := PATH="$(ENV)/lint/bin:$$PATH"
 C_FILES = $$(git ls-files -co --exclude-standard '*.c' '*.h' | grep -v generated)
 WEB_TOOLS := web/node_modules/.tools
 
+.PHONY: environments test-build sanitize-build sanitize-threads-build
 .PHONY: all demo test sanitize sanitize-threads lint format bench fuzz clean chromium mpi tree package test-package
 MAKEFLAGS += --no-print-directory
 
@@ -45,24 +46,33 @@ demo: all
 	    --background 05060a -o build/demo.png
 	@echo "To see it live: build/simstage serve examples/showcase/showcase.usda"
 
-test: .env/build/.ready .env/test/.ready .env/modelica/.ready $(WEB_TOOLS) chromium .env/mpi/.ready
+environments: $(foreach name,build test modelica mpi lint,.env/$(name)/.ready) $(WEB_TOOLS) chromium
+
+test-build: .env/build/.ready .env/test/.ready .env/mpi/.ready $(WEB_TOOLS)
 	$(call build,build,-DSIMSTAGE_TESTS=ON)
+
+test: .env/modelica/.ready chromium test-build
 	$(call run_tests,build)
 	cd web && npm run --silent test
 
-# Also the only run of the scanners' portable forms.
+# This is also the only build of the scanners' portable forms.
+sanitize-build: .env/build/.ready .env/test/.ready
+	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
+
 # The leak checker of gcc 12 crashes, now and then, on the thread-locals of a dlopened library.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
-sanitize: .env/build/.ready .env/test/.ready .env/modelica/.ready
-	$(call build,build-sanitize,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_PORTABLE=ON -DSIMSTAGE_SANITIZE=address$(,)undefined)
+sanitize: .env/modelica/.ready sanitize-build
 	$(call run_tests,build-sanitize)
 
-sanitize-threads: .env/build/.ready .env/test/.ready
-	$(call build,build-sanitize-threads,-DSIMSTAGE_SANITIZE=thread,simstage_cli)
-	SIMSTAGE=build-sanitize-threads/simstage python3 -m pytest -q -rs -n $(JOBS) tests/serve
+sanitize-threads-build: .env/build/.ready .env/test/.ready
+	$(call build,build-sanitize-threads,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_SANITIZE=thread,simstage_cli test_api_task)
 
-lint: .env/build/.ready .env/test/.ready .env/lint/.ready $(WEB_TOOLS) .env/mpi/.ready
-	$(call build,build,-DSIMSTAGE_TESTS=ON)
+sanitize-threads: sanitize-threads-build
+	build-sanitize-threads/tests/test_api_task
+	SIMSTAGE=build-sanitize-threads/simstage python3 -m pytest -q -rs -n $(JOBS) --durations 5 tests \
+	    -k 'threads or serve or verdict_test or files_test'
+
+lint: .env/lint/.ready test-build
 	$(LINT_PATH) clang-format --dry-run --Werror $(C_FILES)
 	$(LINT_PATH) ruff format --check . && $(LINT_PATH) ruff check . && $(LINT_PATH) mypy
 	cd web && npm run --silent lint
@@ -73,8 +83,9 @@ format: .env/lint/.ready $(WEB_TOOLS)
 	$(LINT_PATH) ruff format .
 	cd web && npm run --silent format
 
-bench: all .env/test/.ready .env/modelica/.ready
-	$(call build,build,,benchmarks)
+# A build with the tests has assertions, which must not be timed.
+bench: .env/build/.ready .env/test/.ready .env/modelica/.ready
+	$(call build,build,-DSIMSTAGE_TESTS=OFF,simstage_cli benchmarks)
 	@set -e; for script in bench/*.sh; do bash $$script; done
 
 fuzz: .env/build/.ready .env/test/.ready .env/lint/.ready all

@@ -12,9 +12,9 @@ typedef struct {
     invocation *call;
     time_t start;  // Of the round.
     bool is_shown; // There is a line of progress on the terminal.
-} progress_line;
+} batch_progress;
 
-static void erase_progress(progress_line *line)
+static void erase_progress(batch_progress *line)
 {
     if (line->is_shown) {
         (void)fputs("\r\033[K", stderr);
@@ -25,7 +25,7 @@ static void erase_progress(progress_line *line)
 static void show_progress(void *user, uint64_t done, uint64_t skipped, uint64_t total)
 {
     enum { WIDTH = 30 };
-    progress_line *line = user;
+    batch_progress *line = user;
     uint64_t reached = skipped + done;
     long left =
         (long)(difftime(time(NULL), line->start) * (double)(total - reached) / (double)done);
@@ -40,7 +40,7 @@ static void show_progress(void *user, uint64_t done, uint64_t skipped, uint64_t 
 
 static void show_under_progress(void *user, const sst_finding *finding)
 {
-    progress_line *line = user;
+    batch_progress *line = user;
     erase_progress(line);
     show_finding(line->call, finding);
 }
@@ -148,7 +148,7 @@ int run_batch(invocation *call, const char *program, const sst_batch_team *team)
         return call->exit_status;
     }
 
-    progress_line progress = {call, .start = time(NULL)};
+    batch_progress progress = {call, .start = time(NULL)};
     batch.sink = (sst_sink){show_under_progress, &progress};
     batch.program = program;
     batch.team = team;

@@ -18,11 +18,11 @@ typedef struct {
     double stop;     // The time at which the run is to end.
     double shown_at; // The wall clock when progress was last shown, or the run began.
     bool is_shown;   // There is a line of it on the terminal.
-} progress_line;
+} model_progress;
 
 static void show_progress(void *user, double time)
 {
-    progress_line *line = user;
+    model_progress *line = user;
     double now = sst_wall_clock();
     if (now - line->shown_at > PROGRESS_INTERVAL) {
         line->shown_at = now;
@@ -133,8 +133,8 @@ static sst_status simulate(invocation *call, const sst_modelica_options *options
         return status;
     }
 
-    progress_line *progress = options->user;
-    *progress = (progress_line){sst_modelica_about(model).stop, .shown_at = sst_wall_clock()};
+    model_progress *progress = options->user;
+    *progress = (model_progress){sst_modelica_about(model).stop, .shown_at = sst_wall_clock()};
     status = sst_modelica_run(model, progress->stop);
     if (progress->is_shown) {
         (void)fputs("\r\033[K", stderr);
@@ -200,7 +200,7 @@ int run_model(invocation *call)
         }
     }
 
-    progress_line progress = {0};
+    model_progress progress = {0};
     model.sink = call->open.sink;
     model.library = call->open.library;
     model.settings = settings;

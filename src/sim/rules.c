@@ -120,3 +120,6 @@ const sst_rule sst_rule_fmu_warning = {"fmu/warning", SST_WARNING,
 const sst_rule sst_rule_program_interrupted = {
     "program/interrupted", SST_WARNING,
     "The recordings are whole up to that time. Run again without stopping to get the rest."};
+
+const sst_rule sst_rule_catalog_entry = {
+    "twin/catalog", SST_WARNING, "Run `check` on the file, and give each asset its own file name."};

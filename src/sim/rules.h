@@ -16,4 +16,4 @@ extern const sst_rule sst_rule_network_source, sst_rule_network_dangling,
     sst_rule_network_cardinality, sst_rule_network_boundary, sst_rule_network_ambiguous,
     sst_rule_network_stranded, sst_rule_network_language, sst_rule_network_empty,
     sst_rule_network_idle, sst_rule_fmu_file, sst_rule_fmu_call, sst_rule_fmu_warning,
-    sst_rule_program_interrupted;
+    sst_rule_program_interrupted, sst_rule_catalog_entry;

@@ -81,6 +81,11 @@ static bool always(void *user)
     return true;
 }
 
+static bool has_moved(void *world)
+{
+    return sst_world_time(world) > 0;
+}
+
 static sst_status run_for_ages(void *world)
 {
     return sst_world_run(world, 1e9);
@@ -96,7 +101,7 @@ static void a_cancelled_world_goes_on_as_if_it_had_not_been(void **state)
     }
 
     // A request that comes early cancels the next run, before it begins.
-    sst_task *task = sst_task_create(&(sst_task_options){.should_cancel = always});
+    sst_task *task = sst_task_create(&(sst_task_options){0, has_moved, worlds[0]});
     sst_task_cancel(task);
     assert_int_equal(sst_task_run(task, run_for_ages, worlds[0]), SST_CANCELLED);
     assert_true(sst_world_time(worlds[0]) == 0);

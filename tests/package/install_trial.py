@@ -156,6 +156,11 @@ def test_cmake_and_pkg_config_find_the_installed_library(tree, tmp_path):
     run("cc", "simulate.c", *flags.split(), "-o", "by_hand", cwd=tmp_path)
     assert run(tmp_path / "by_hand", PROJECT / "examples/demo.usda") == found
 
+    [code] = re.findall("```c\n(.*?)```", (PROJECT / "docs/installing.md").read_text(), re.S)
+    (tmp_path / "spheres.c").write_text(code)
+    run("cc", "-Wall", "-Werror", "spheres.c", *flags.split(), "-o", "spheres", cwd=tmp_path)
+    assert "/World/Ball 0." in run(tmp_path / "spheres", PROJECT / "examples/demo.usda")
+
 
 def test_fetch_content_builds_it(repository, tmp_path):
     finding = f"""include(FetchContent)

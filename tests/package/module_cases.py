@@ -5,7 +5,6 @@ import re
 import signal
 import subprocess
 import sys
-import threading
 
 import pytest
 import simstage
@@ -114,7 +113,8 @@ print(simstage.open({str(ball)!r}).inspect().keys())
 
 def test_ctrl_c_stops_a_long_step_and_the_world_goes_on(ball):
     world = simstage.open(ball).simulate(ground=True)
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
     with pytest.raises(KeyboardInterrupt):
         world.step(1e9)
     stopped = world.time

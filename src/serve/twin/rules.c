@@ -21,5 +21,3 @@ const sst_rule sst_rule_edit_conflict = {"twin/conflict", SST_WARNING,
 const sst_rule sst_rule_not_lasting = {
     "twin/not-lasting", SST_WARNING,
     "Save them; or run `simstage init` on the scene's folder, and serve that."};
-const sst_rule sst_rule_catalog_entry = {
-    "twin/catalog", SST_WARNING, "Run `check` on the file, and give each asset its own file name."};

@@ -5,4 +5,4 @@
 
 extern const sst_rule sst_rule_twin_manifest, sst_rule_twin_setting, sst_rule_twin_busy,
     sst_rule_twin_exists, sst_rule_journal, sst_rule_journal_torn, sst_rule_edit_conflict,
-    sst_rule_not_lasting, sst_rule_catalog_entry;
+    sst_rule_not_lasting;

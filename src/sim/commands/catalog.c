@@ -5,7 +5,7 @@
 #include "base/reads.h"
 #include "base/scan.h"
 #include "base/walk.h"
-#include "serve/twin/rules.h"
+#include "sim/rules.h"
 #include "simstage/twin.h"
 #include "usd/stage/assets/assets.h"
 

@@ -1,6 +1,6 @@
-// The seam between a running scene and a language: one program, and the adapter of its back end.
+// One program of a running scene, and the adapter of its language's back end.
 //
-// The seam finds the program, reads its source, checks the declared ports against the compiled
+// The runtime finds the program, reads its source, checks the declared ports against the compiled
 // interface, moves values along wires and keeps the clock. It calls an adapter in this order:
 //
 //     compile, then set for each input and parameter that has a value
@@ -45,7 +45,7 @@ typedef struct {
     bool native;                   // It runs code that nothing confines, and so needs --trust.
     bool binary;                   // Its source is no text: the adapter gets `file` alone.
 
-    // Its interface is whatever ports the prim declares: the seam fills in `variables`.
+    // Its interface is whatever ports the prim declares: the runtime fills in `variables`.
     bool open;
 
     // It integrates, so that `advance` may be called at any time, and `period` applies.
@@ -104,10 +104,10 @@ struct sst_program {
     size_t variable_count;
     sst_arena arena;
 
-    // The seam's own.
+    // The runtime's own.
     sst_program_phase phase;
-    sst_entity *entity,
-        *owner;              // The first has the ports, the second is `me`. NULL for a file alone.
+    sst_entity *entity;      // That has the ports. NULL for a file alone.
+    sst_entity *owner;       // That a script knows as `me`.
     bool inlined;            // Its source is text in a layer or a command.
     bool compiled;           // The adapter's `compile` was called, so its `release` must be.
     bool realtime_safe;      // It promises to keep pace with the clock.

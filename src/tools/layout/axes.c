@@ -6,8 +6,8 @@
 // own up and forward follow the stage's up axis.
 #include "geometry/transform.h"
 #include "tools/layout/layout.h"
-#include "tools/layout/specs.h"
 #include "tools/pack/rules.h"
+#include "usd/layer/specs.h"
 #include "usd/stage/schemas/schema.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "tools/layout/flat.h"
 
-#include "tools/layout/specs.h"
+#include "usd/layer/specs.h"
 #include "usd/layer/spline.h"
 #include "usd/stage/schemas/schema.h"
 

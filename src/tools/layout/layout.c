@@ -3,8 +3,8 @@
 
 #include "physics/usd/author.h"
 #include "tools/convert/convert.h"
-#include "tools/layout/specs.h"
 #include "usd/layer/asset_paths.h"
+#include "usd/layer/specs.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/rules.h"
 #include "usd/stage/schemas/schema.h"

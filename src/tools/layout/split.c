@@ -1,6 +1,6 @@
 // Splitting the specs of a flattened stage among the layers that are meant for them.
 #include "tools/layout/layout.h"
-#include "tools/layout/specs.h"
+#include "usd/layer/specs.h"
 
 // The stores that lie in the parts' own layers.
 enum {

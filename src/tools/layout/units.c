@@ -1,7 +1,7 @@
 // Converting to metres and kilograms, by changing the numbers rather than by scaling the root.
 #include "tools/layout/layout.h"
-#include "tools/layout/specs.h"
 #include "tools/pack/rules.h"
+#include "usd/layer/specs.h"
 #include "usd/stage/resolve/connectable.h"
 #include "usd/stage/schemas/schema.h"
 

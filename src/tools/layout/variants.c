@@ -2,8 +2,8 @@
 // Sets on one prim or its descendants are taken in every combination, since one may change what
 // another does.
 #include "tools/layout/layout.h"
-#include "tools/layout/specs.h"
 #include "usd/layer/rules.h"
+#include "usd/layer/specs.h"
 #include "usd/stage/export/export.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/schemas/schema.h"

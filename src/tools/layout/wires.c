@@ -3,8 +3,8 @@
 // program gets the same numbers as before.
 #include "sim/runtime/runtime.h"
 #include "tools/layout/layout.h"
-#include "tools/layout/specs.h"
 #include "tools/pack/rules.h"
+#include "usd/layer/specs.h"
 #include "usd/stage/resolve/connectable.h"
 #include "usd/stage/schemas/schema.h"
 

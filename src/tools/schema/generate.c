@@ -3,8 +3,8 @@
 
 #include "sim/runtime/inputs.h"
 #include "simstage/check.h"
-#include "tools/layout/specs.h"
 #include "tools/schema/rules.h"
+#include "usd/layer/specs.h"
 #include "usd/stage/assets/assets.h"
 #include "usd/stage/rules.h"
 #include "usd/stage/schemas/schema.h"

@@ -83,11 +83,11 @@ typedef struct {
     bool closed;      // A code fence has ended the table.
     size_t gaps;      // Runs of blank rows between the rows so far.
     bool after_blank; // The last row was blank.
-} table_position;
+} cell_position;
 
 // Adds a record that is not blank to the rows, passes over it, or refuses it.
 static bool take_record(sst_sweep *sweep, const sst_sweep_record *record, size_t offset,
-                        table_position *at)
+                        cell_position *at)
 {
     if (record->unclosed && !at->closed) {
         return sst_sweep_refuse(sweep, offset, "a quote in this row is never closed");
@@ -132,7 +132,7 @@ static bool take_record(sst_sweep *sweep, const sst_sweep_record *record, size_t
 bool sst_sweep_list_rows(sst_sweep *sweep, const sst_sweep_record *header)
 {
     sst_sweep_record record = {0};
-    table_position at = {0};
+    cell_position at = {0};
     size_t faults = 0;
     for (size_t offset = header->end; offset < sweep->source.size && faults < MOST_COMPLAINTS;
          offset = record.end) {

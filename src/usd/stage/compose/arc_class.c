@@ -175,11 +175,12 @@ static sst_node *start_of_implication(sst_node *node)
 void sst_queue_implied_classes(sst_indexer *indexer, sst_node *node)
 {
     if (sst_arc_is_class(node->kind) || has_classes(node)) {
-        sst_add_task(indexer, (sst_task){.kind = SST_TASK_IMPLY_CLASSES,
-                                         .node = start_of_implication(node)});
+        sst_add_task(indexer, (sst_index_task){.kind = SST_TASK_IMPLY_CLASSES,
+                                               .node = start_of_implication(node)});
     }
     if (!indexer->outer && node->first_child) {
-        sst_add_task(indexer, (sst_task){.kind = SST_TASK_PROPAGATE_SPECIALIZES, .node = node});
+        sst_add_task(indexer,
+                     (sst_index_task){.kind = SST_TASK_PROPAGATE_SPECIALIZES, .node = node});
     }
 }
 
@@ -196,7 +197,7 @@ static void imply(sst_indexer *indexer, sst_node *to, sst_node *from,
               sst_map_function_then(stage, transfer,
                                     sst_map_function_add_root_identity(stage, to->to_parent)),
               outermost);
-        sst_add_task(indexer, (sst_task){.kind = SST_TASK_IMPLY_CLASSES, .node = to});
+        sst_add_task(indexer, (sst_index_task){.kind = SST_TASK_IMPLY_CLASSES, .node = to});
         return;
     }
 

@@ -30,7 +30,7 @@ static sst_node moved_to(const sst_indexer *indexer, const sst_node *node, const
 }
 
 static void queue_sets_at(sst_indexer *indexer, sst_node *node, const sst_path *path,
-                          sst_task_kind kind)
+                          sst_index_task_kind kind)
 {
     sst_arena mark = indexer->composer->scratch;
     sst_node site = moved_to(indexer, node, path);
@@ -40,7 +40,7 @@ static void queue_sets_at(sst_indexer *indexer, sst_node *node, const sst_path *
 
     for (uint32_t i = 0; i < sets.count; i++) {
         sst_add_task(indexer,
-                     (sst_task){kind, node, *(const sst_name *)sets.items[i].item, path, i});
+                     (sst_index_task){kind, node, *(const sst_name *)sets.items[i].item, path, i});
     }
     free(sets.items);
 }
@@ -172,7 +172,7 @@ static bool is_under_new_class(const sst_node *node)
     return node != NULL;
 }
 
-void sst_follow_variant(sst_indexer *indexer, const sst_task *task)
+void sst_follow_variant(sst_indexer *indexer, const sst_index_task *task)
 {
     sst_context *context = indexer->stage->context;
     sst_node *node = task->node;

@@ -78,7 +78,7 @@ const sst_map_function *sst_arc_map_function(const sst_indexer *indexer, const s
 }
 
 // The order of the task queue.
-static bool comes_first(const sst_task *a, const sst_task *b)
+static bool comes_first(const sst_index_task *a, const sst_index_task *b)
 {
     if (a->kind != b->kind) {
         return a->kind < b->kind;
@@ -97,12 +97,12 @@ static bool comes_first(const sst_task *a, const sst_task *b)
     return (a->node->serial < b->node->serial) != (a->kind == SST_TASK_IMPLY_CLASSES);
 }
 
-void sst_add_task(sst_indexer *indexer, sst_task task)
+void sst_add_task(sst_indexer *indexer, sst_index_task task)
 {
     SST_PUSH(&indexer->tasks, task);
 
     // Sift the new task up the binary heap.
-    sst_task *heap = indexer->tasks.items;
+    sst_index_task *heap = indexer->tasks.items;
     size_t i = indexer->tasks.count - 1;
     for (; i && comes_first(&task, &heap[(i - 1) / 2]); i = (i - 1) / 2) {
         heap[i] = heap[(i - 1) / 2];
@@ -110,11 +110,11 @@ void sst_add_task(sst_indexer *indexer, sst_task task)
     heap[i] = task;
 }
 
-static sst_task take_task(sst_indexer *indexer)
+static sst_index_task take_task(sst_indexer *indexer)
 {
     SST_ASSERT(indexer->tasks.count > 0);
-    sst_task *heap = indexer->tasks.items;
-    sst_task first = heap[0];
+    sst_index_task *heap = indexer->tasks.items;
+    sst_index_task first = heap[0];
     size_t count = --indexer->tasks.count;
 
     // Sift the last task down from the top of the heap.
@@ -168,8 +168,9 @@ static void queue_tasks(sst_indexer *indexer, sst_node *top, bool from_inner)
         }
 
         for (; tasks; tasks &= tasks - 1) {
-            sst_add_task(indexer,
-                         (sst_task){.kind = (sst_task_kind)__builtin_ctz(tasks), .node = node});
+            sst_add_task(
+                indexer,
+                (sst_index_task){.kind = (sst_index_task_kind)__builtin_ctz(tasks), .node = node});
         }
     }
 }
@@ -312,7 +313,7 @@ sst_node *sst_add_arc(sst_indexer *indexer, sst_new_arc arc)
     return branch.root;
 }
 
-static void run_task(sst_indexer *indexer, const sst_task *task)
+static void run_task(sst_indexer *indexer, const sst_index_task *task)
 {
     switch (task->kind) {
     case SST_TASK_RELOCATE:
@@ -361,7 +362,7 @@ static void follow_all_arcs(sst_indexer *indexer)
 
     queue_tasks(indexer, indexer->index.root, false);
     while (indexer->tasks.count) {
-        sst_task task = take_task(indexer);
+        sst_index_task task = take_task(indexer);
         const sst_route *route = task.node->route;
         if (!sst_composer_spend(indexer->composer, TASK_WORK,
                                 route ? route->where : (sst_location){0})) {

@@ -60,16 +60,16 @@ typedef enum {
     SST_TASK_VARIANT_SETS,
     SST_TASK_VARIANT,
     SST_TASK_VERIFY_TARGET
-} sst_task_kind;
+} sst_index_task_kind;
 
 typedef struct {
-    sst_task_kind kind;
+    sst_index_task_kind kind;
     sst_node *node;
     // For a variant task: the set, the path that declares it, and its position in that path's list.
     sst_name set;
     const sst_path *set_path;
     uint32_t position;
-} sst_task;
+} sst_index_task;
 
 // An arc to be added under `parent`.
 typedef struct {
@@ -95,8 +95,8 @@ struct sst_indexer {
     const sst_stage *stage;
     const sst_path *prim; // Of the stage, for messages.
     sst_prim_index index;
-    SST_VECTOR(sst_task) tasks;      // A heap.
-    SST_VECTOR(sst_task) unselected; // Variants that a later arc may yet select.
+    SST_VECTOR(sst_index_task) tasks;      // A heap.
+    SST_VECTOR(sst_index_task) unselected; // Variants that a later arc may yet select.
     const sst_indexer *outer;
     const sst_new_arc *outer_arc;
     unsigned nesting;
@@ -110,7 +110,7 @@ static inline sst_arc_kind sst_arc_kind_of(const sst_indexer *indexer, const sst
 
 // Returns the new node, or NULL where the arc was skipped, or was refused with a report.
 sst_node *sst_add_arc(sst_indexer *indexer, sst_new_arc arc);
-void sst_add_task(sst_indexer *indexer, sst_task task);
+void sst_add_task(sst_indexer *indexer, sst_index_task task);
 
 // The map function from `target` to the node's path, followed by the relocates under that path.
 const sst_map_function *sst_arc_map_function(const sst_indexer *indexer, const sst_path *target,
@@ -135,7 +135,7 @@ void sst_propagate_specializes(sst_indexer *indexer, sst_node *top);
 
 // arc_variant.c
 void sst_queue_variants(sst_indexer *indexer, sst_node *node, bool ancestral);
-void sst_follow_variant(sst_indexer *indexer, const sst_task *task);
+void sst_follow_variant(sst_indexer *indexer, const sst_index_task *task);
 
 // arc_relocate.c
 void sst_follow_relocate(sst_indexer *indexer, sst_node *node);

@@ -1,4 +1,4 @@
-#include "tools/layout/specs.h"
+#include "usd/layer/specs.h"
 
 #include "usd/layer/spline.h"
 
