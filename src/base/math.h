@@ -57,6 +57,13 @@ static inline double sst_component(sst_vec3 v, int axis)
     return axis == 1 ? v.y : v.z;
 }
 
+static inline sst_vec3 sst_with_component(sst_vec3 v, int axis, double value)
+{
+    double components[] = {v.x, v.y, v.z};
+    components[axis] = value;
+    return (sst_vec3){components[0], components[1], components[2]};
+}
+
 static inline sst_vec3 sst_add(sst_vec3 a, sst_vec3 b)
 {
     return (sst_vec3){a.x + b.x, a.y + b.y, a.z + b.z};

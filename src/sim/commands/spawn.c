@@ -1,66 +1,12 @@
 // SpawnEntity: composing an asset as a stage of its own, and adding all of it to what is running.
 #include <ctype.h>
 
-#include "base/reads.h"
-#include "base/walk.h"
 #include "sim/commands/catalog.h"
 #include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/runtime/runtime.h"
 
-enum { DEEPEST_FOLDER = 8, MOST_SPAWNED = 10000 };
-
-typedef SST_VECTOR(const char *) file_list;
-
-typedef struct {
-    const char *folder, *id;
-    file_list *found;
-} entry_search;
-
-static void consider_file(void *user, const char *file)
-{
-    const entry_search *search = user;
-    const char *name = sst_file_name(file);
-    sst_encoding encoding;
-    if (sst_starts_with(name, search->id) && strrchr(name, '.') == name + strlen(search->id) &&
-        (sst_encoding_for(name, &encoding) || sst_has_extension(name, ".usdz"))) {
-        SST_PUSH(search->found, file);
-    }
-}
-
-// A broken link with the right name counts too, so that the reply says that it does not compose.
-static void consider_unreadable(void *user, const char *path, const char *problem)
-{
-    (void)problem;
-    consider_file(user, path);
-}
-
-static bool enters_folder(void *user, const char *folder)
-{
-    const entry_search *search = user;
-    sst_note_read(SST_READ_LISTING, folder);
-
-    int depth = 1;
-    for (const char *at = folder + strlen(search->folder) + 1; *at; at++) {
-        depth += *at == '/';
-    }
-    return depth < DEEPEST_FOLDER;
-}
-
-// The layers under a folder whose stem is `id`, in the order of their names.
-static void find_entries(sst_arena *arena, const char *folder, const char *id, file_list *found)
-{
-    sst_walker walker = {.arena = arena,
-                         .user = &(entry_search){folder, id, found},
-                         .visit = consider_file,
-                         .enters = enters_folder,
-                         .fail = consider_unreadable,
-                         .skips_folder_links = true,
-                         .ignores_stop = true};
-    sst_note_read(SST_READ_LISTING, folder);
-    sst_walk(&walker, folder);
-    sst_walker_free(&walker);
-}
+enum { MOST_SPAWNED = 10000 };
 
 sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file)
 {
@@ -78,17 +24,18 @@ sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *fi
 }
 
 // An id is looked for in the library, then beside the scene, and then in the spare library.
-static void find_by_id(const sst_runtime *runtime, sst_arena *arena, const char *id,
-                       file_list *found)
+static sst_names find_by_id(const sst_runtime *runtime, sst_arena *arena, const char *id)
 {
     const char *scene = runtime->files->scene;
     const char *folders[] = {runtime->files->library, scene ? sst_file_folder(arena, scene) : NULL,
                              runtime->files->spare_library};
-    for (size_t i = 0; i < SST_COUNT(folders) && !found->count; i++) {
+    sst_names found = {0};
+    for (size_t i = 0; i < SST_COUNT(folders) && !found.count; i++) {
         if (folders[i]) {
-            find_entries(arena, folders[i], id, found);
+            found = sst_catalog_find(folders[i], id, arena);
         }
     }
+    return found;
 }
 
 // NULL where the file does not compose, or has no default prim that may be spawned.
@@ -116,15 +63,11 @@ static sst_stage *open_asset(const sst_runtime *runtime, const char *file, bool 
 sst_stage *sst_open_entry(sst_request *request, const char *id)
 {
     sst_arena arena = {0};
-    file_list files = {0};
     bool is_address = strpbrk(id, "./");
-    if (is_address) {
-        const char *file = sst_request_resolve(request, id);
-        if (file && sst_file_exists(file)) {
-            SST_PUSH(&files, file);
-        }
-    } else {
-        find_by_id(request->runtime, &arena, id, &files);
+    const char *file = is_address ? sst_request_resolve(request, id) : NULL;
+    sst_names files = {&file, file && sst_file_exists(file)};
+    if (!is_address) {
+        files = find_by_id(request->runtime, &arena, id);
     }
 
     sst_stage *stage = NULL;
@@ -138,7 +81,6 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
         sst_request_fail(request, SST_REQUEST_NO_ENTITY,
                          "%s does not compose, or has no spawnable defaultPrim", id);
     }
-    free((void *)files.items);
     sst_arena_free(&arena);
     return stage;
 }

@@ -10,10 +10,3 @@ double sst_body_read_centre(sst_device *device, int axis);
 void sst_body_apply_mass(sst_device *device, const sst_port *port);
 void sst_body_apply_moment(sst_device *device, const sst_port *port);
 void sst_body_apply_centre(sst_device *device, const sst_port *port);
-
-static inline sst_vec3 sst_with_component(sst_vec3 v, int axis, double value)
-{
-    double components[] = {v.x, v.y, v.z};
-    components[axis] = value;
-    return (sst_vec3){components[0], components[1], components[2]};
-}
