@@ -92,7 +92,7 @@ CALL(stage_open)
     sst_stage *stage;
     sst_status status;
     UNLOCKED(call, status = sst_stage_open(file, &options, &stage));
-    if (call->session->interruption) {
+    if (session_is_interrupted(call->session)) {
         sst_stage_close(stage);
         Py_RETURN_NONE;
     }
@@ -202,7 +202,7 @@ CALL(world_open)
     sst_world *world;
     sst_status status;
     UNLOCKED(call, status = sst_world_open(stage, &options, &world));
-    if (call->session->interruption) {
+    if (session_is_interrupted(call->session)) {
         sst_world_close(world);
         Py_RETURN_NONE;
     }

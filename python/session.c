@@ -30,11 +30,11 @@ sst_sink session_sink(const session *owner)
 
 // Runs Python's signal handlers, which only the main thread may do. Their exception is kept until
 // the call has wound up.
-static bool is_interrupted(void *user)
+bool session_is_interrupted(void *user)
 {
     session *owner = user;
-    if (gettid() != getpid()) {
-        return false;
+    if (owner->interruption || gettid() != getpid()) {
+        return owner->interruption != NULL;
     }
 
     PyGILState_STATE state = PyGILState_Ensure();
@@ -71,7 +71,8 @@ PyObject *session_create(PyObject *module, PyObject *arguments)
     }
 
     session *owner = calloc(1, sizeof *owner);
-    sst_task *task = sst_task_create(&(sst_task_options){(size_t)limit, is_interrupted, owner});
+    sst_task *task =
+        sst_task_create(&(sst_task_options){(size_t)limit, session_is_interrupted, owner});
     PyObject *capsule = owner && task ? PyCapsule_New(owner, capsule_name, destroy) : NULL;
     if (!capsule) {
         sst_task_destroy(task);
@@ -92,7 +93,7 @@ static sst_status perform(void *user)
 static PyObject *raise_memory_error(void)
 {
     return PyErr_Format(PyExc_MemoryError,
-                        "simstage ran out of memory; the stage and its worlds are closed");
+                        "simstage ran out of memory, and has closed what the call was using");
 }
 
 PyObject *session_call(native_function *function, PyObject *arguments)

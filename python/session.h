@@ -34,6 +34,9 @@ PyObject *session_create(PyObject *module, PyObject *arguments);
 
 sst_sink session_sink(const session *owner);
 
+// Whether a signal handler has raised an exception, which will replace the call's result.
+bool session_is_interrupted(void *user);
+
 // Other threads go on during the statement.
 #define UNLOCKED(call, statement)                                                                  \
     do {                                                                                           \

@@ -37,8 +37,9 @@ typedef struct {
     double timeout;   // Of one job, in seconds.
     bool retry;       // Run the jobs that failed again.
 
-    // Called after each job. Of the `total`, `done` have been run in this round, and `skipped` were
-    // done before. A further round runs the jobs whose files have changed meanwhile. May be NULL.
+    // Called as jobs end. Of the `total`, `done` have been run in this round, and `skipped` were
+    // done before it, as is the first job of a new folder, which is tried alone. A further round
+    // runs the jobs whose files have changed meanwhile. May be NULL.
     void (*progress)(void *user, uint64_t done, uint64_t skipped, uint64_t total);
     void *user;
 

@@ -2,6 +2,7 @@
 #ifndef SIMSTAGE_MODELICA_H
 #define SIMSTAGE_MODELICA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "simstage/findings.h"
@@ -60,13 +61,14 @@ typedef struct {
     double value;
 } sst_modelica_variable;
 
-// Stores up to `room` variables, and returns how many it has stored; with NULL `variables` it only
-// counts. They are the watched ones. Without any, they are all but the parameters if `room` is
-// SIZE_MAX; and otherwise the outputs, or failing those the states, or failing those the rest.
-size_t sst_modelica_variables(const sst_modelica *model, sst_modelica_variable *variables,
-                              size_t room);
+// Returns how many variables there are, and stores the first `room` of them. They are the watched
+// ones, if there are any. Otherwise they are all but the parameters; or, with `brief`, the outputs
+// if the model has any, and failing those its states.
+size_t sst_modelica_variables(const sst_modelica *model, bool brief,
+                              sst_modelica_variable *variables, size_t room);
 
-// Any public scalar can be read, once the run has started. Only an input can be set.
+// Any public scalar can be read, once the run has started. Only an input can be set, to a value of
+// its type. What depends on that input follows at the next run, even one to the present time.
 sst_status sst_modelica_get(sst_modelica *model, const char *name, double *value);
 sst_status sst_modelica_set(sst_modelica *model, const char *name, double value);
 

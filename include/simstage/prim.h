@@ -11,7 +11,8 @@
 extern "C" {
 #endif
 
-// A prim, and each string that these functions give, lasts as long as its stage.
+// A prim, and each string that these functions give, lasts as long as its stage. The stage's sink
+// hears of a fault, such as a transform that cannot be read, in each call that meets it.
 typedef struct sst_prim sst_prim;
 
 // In place of a time code: read defaults, and ignore all that is animated.
@@ -41,13 +42,15 @@ bool sst_prim_has_schema(const sst_prim *prim, const char *schema);
 const char *sst_prim_property_type(const sst_prim *prim, const char *property);
 
 // Its place in the world, as OpenUSD lays a matrix out: by rows, with the translation in the last.
+// It is affine: the fourth column of an authored matrix is not used.
 void sst_prim_world_matrix(const sst_prim *prim, double time, double matrix[16]);
 
 // Each function below returns how many items there are, and stores the first `room` of them. So a
 // call with no room gives the size to allocate. What is absent, or of another kind, has no items.
 
-size_t sst_prim_read_schemas(const sst_prim *prim, const char **names, size_t room); // API schemas.
-size_t sst_prim_read_properties(const sst_prim *prim, const char **names, size_t room); // Authored.
+// Its API schemas, known or not; and its authored properties.
+size_t sst_prim_read_schemas(const sst_prim *prim, const char **names, size_t room);
+size_t sst_prim_read_properties(const sst_prim *prim, const char **names, size_t room);
 
 // An attribute at a time code: from its samples, spline, clips or default, or else a schema's
 // fallback. Numbers are of any type, flattened: matrices go by rows, quaternions as w, x, y, z.

@@ -39,8 +39,8 @@ void sst_task_destroy(sst_task *task);
 //
 // SST_ERROR_MEMORY: `work` was left by longjmp, from inside a simstage call. So it must own nothing
 // that needs cleaning up, such as a C++ object. Each stage, world or other object that was ever
-// made or used in the task is lost: neither use nor close it. Destroying the task frees the bulk of
-// their memory, and until then each run gives this status at once.
+// made or used in the task is lost: neither use nor close it. Destroying the task closes their
+// files and frees most of their memory, and until then each run gives this status at once.
 sst_status sst_task_run(sst_task *task, sst_status (*work)(void *user), void *user);
 
 // Cancels the run in progress, or else the next. Any thread or signal handler may call it.

@@ -93,7 +93,7 @@ def open(
     library: Path | None = None,
     schemas: Iterable[Path] = (),
     lunco: bool = False,
-    memory_limit: int | None = None,
+    memory_limit: float | None = None,
 ) -> Stage:
     """Composes a stage. Each of `select` is "/Prim:set=variant".
 

@@ -17,11 +17,11 @@ ERRORS = {1: FileError, 2: InputError, 3: UsageError}
 class Session:
     """Makes the calls on one stage and its worlds, one at a time, and collects their findings."""
 
-    def __init__(self, memory_limit: int | None = None) -> None:
+    def __init__(self, memory_limit: float | None = None) -> None:
         self.findings: list[Finding] = []
         self.lock = threading.RLock()
         self._heard: list[Any] = []
-        self._capsule = _native.session_create(self._heard, memory_limit or 0)
+        self._capsule = _native.session_create(self._heard, int(memory_limit or 0))
         self._is_lost = False
 
     def call(self, function: Callable[..., tuple[int, Any]], *arguments: Any) -> Any:

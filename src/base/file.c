@@ -11,6 +11,7 @@
 
 #include "base/parallel.h"
 #include "base/reads.h"
+#include "base/task.h"
 #include "base/zip.h"
 
 // A large file is read in pieces of this size, side by side.
@@ -73,6 +74,7 @@ int sst_file_read(const char *path, sst_file *file)
         return errno == ENOTDIR ? sst_zip_read_path(path, file) : errno;
     }
 
+    sst_task_holding *holding = sst_task_hold_descriptor(descriptor);
     struct stat status;
     int error;
     if (fstat(descriptor, &status) != 0) {
@@ -84,6 +86,7 @@ int sst_file_read(const char *path, sst_file *file)
     } else {
         error = read_all(descriptor, (size_t)status.st_size, file);
     }
+    sst_task_let_go(holding);
     close(descriptor);
     return error;
 }

@@ -53,6 +53,7 @@ typedef struct {
     size_t flushed; // Bytes that have left the buffer.
     char *path;
     int descriptor, error;
+    struct sst_task_holding *holding; // Of the descriptor.
 } sst_output;
 
 // Why the file may not be replaced, as an errno value: EACCES if it is read-only, even for root.

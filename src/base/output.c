@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/task.h"
 
 enum { DRAIN_FROM = 512 << 10, MOST_LINKS = 40, LONGEST_ATTRIBUTE = 64 << 10 };
 
@@ -78,6 +79,7 @@ int sst_output_open(sst_output *output, const char *path)
     if (output->descriptor < 0) {
         error = errno;
     } else {
+        output->holding = sst_task_hold_descriptor(output->descriptor);
         output->path = sst_duplicate(target);
     }
     sst_arena_free(&arena);
@@ -301,6 +303,7 @@ int sst_output_commit(sst_output *output)
 void sst_output_discard(sst_output *output)
 {
     if (output->path) {
+        sst_task_let_go(output->holding);
         close(output->descriptor);
     }
     free(output->buffer.items);

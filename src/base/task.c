@@ -20,9 +20,15 @@ struct sst_task {
     pthread_t runner;
     double next_ask; // By the wall clock.
 
-    pthread_mutex_t lock;    // For the list. Nothing is allocated while it is held.
-    sst_listed_block blocks; // The head of a circular list.
-    atomic_size_t bytes;     // Of the listed blocks.
+    pthread_mutex_t lock;              // For the lists. Nothing is allocated while it is held.
+    sst_listed_block blocks, holdings; // The heads of two circular lists.
+    atomic_size_t bytes;               // Of the listed blocks.
+};
+
+struct sst_task_holding {
+    sst_listed_block link;
+    void (*release)(void *resource);
+    void *resource;
 };
 
 // The innermost sst_try of a thread.
@@ -139,20 +145,23 @@ void sst_task_check_room(size_t size)
     sst_task_check_memory();
 }
 
+static void add_to_list(sst_task *task, sst_listed_block *head, sst_listed_block *block)
+{
+    pthread_mutex_lock(&task->lock);
+    block->previous = head;
+    block->next = head->next;
+    block->previous->next = block->next->previous = block;
+    task->bytes += block->size;
+    pthread_mutex_unlock(&task->lock);
+}
+
 void sst_task_list(sst_listed_block *block, size_t size)
 {
     sst_task *task = sst_current_task();
     *block = (sst_listed_block){.task = task, .size = size};
-    if (!task) {
-        return;
+    if (task) {
+        add_to_list(task, &task->blocks, block);
     }
-
-    pthread_mutex_lock(&task->lock);
-    block->previous = &task->blocks;
-    block->next = task->blocks.next;
-    block->previous->next = block->next->previous = block;
-    task->bytes += size;
-    pthread_mutex_unlock(&task->lock);
 }
 
 void sst_task_unlist(sst_listed_block *block)
@@ -167,6 +176,41 @@ void sst_task_unlist(sst_listed_block *block)
     block->next->previous = block->previous;
     task->bytes -= block->size;
     pthread_mutex_unlock(&task->lock);
+}
+
+sst_task_holding *sst_task_hold(void (*release)(void *resource), void *resource)
+{
+    sst_task *task = sst_current_task();
+    if (!task) {
+        return NULL;
+    }
+
+    sst_task_holding *holding = malloc(sizeof *holding);
+    if (!holding) {
+        release(resource);
+        sst_out_of_memory();
+    }
+    *holding = (sst_task_holding){{.task = task}, release, resource};
+    add_to_list(task, &task->holdings, &holding->link);
+    return holding;
+}
+
+static void close_descriptor(void *descriptor)
+{
+    close((int)(intptr_t)descriptor);
+}
+
+sst_task_holding *sst_task_hold_descriptor(int descriptor)
+{
+    return sst_task_hold(close_descriptor, (void *)(intptr_t)descriptor);
+}
+
+void sst_task_let_go(sst_task_holding *holding)
+{
+    if (holding) {
+        sst_task_unlist(&holding->link);
+        free(holding);
+    }
 }
 
 // ---- Cancelling ----
@@ -211,17 +255,20 @@ sst_task *sst_task_create(const sst_task_options *options)
     }
     pthread_mutex_init(&task->lock, NULL);
     task->blocks.previous = task->blocks.next = &task->blocks;
+    task->holdings.previous = task->holdings.next = &task->holdings;
     return task;
 }
 
-void sst_task_destroy(sst_task *task)
+// After a lack of memory, this frees the items of a list. Otherwise they pass to their owners.
+static void end_list(const sst_task *task, const sst_listed_block *head)
 {
-    if (!task) {
-        return;
-    }
-
-    for (sst_listed_block *block = task->blocks.next; block != &task->blocks;) {
+    for (sst_listed_block *block = head->next; block != head;) {
         sst_listed_block *next = block->next;
+        if (task->exhausted && head == &task->holdings) {
+            const sst_task_holding *holding = (const sst_task_holding *)block;
+            holding->release(holding->resource);
+        }
+
         if (task->exhausted) {
             free(block);
         } else {
@@ -229,8 +276,16 @@ void sst_task_destroy(sst_task *task)
         }
         block = next;
     }
-    pthread_mutex_destroy(&task->lock);
-    free(task);
+}
+
+void sst_task_destroy(sst_task *task)
+{
+    if (task) {
+        end_list(task, &task->holdings);
+        end_list(task, &task->blocks);
+        pthread_mutex_destroy(&task->lock);
+        free(task);
+    }
 }
 
 typedef struct {

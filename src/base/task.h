@@ -46,3 +46,11 @@ void sst_task_check_room(size_t size);
 // The current task, if there is one, lists a block that starts with this header.
 void sst_task_list(sst_listed_block *block, size_t size);
 void sst_task_unlist(sst_listed_block *block);
+
+// Something that is no block, such as an open file. If memory runs out before sst_task_let_go,
+// destroying the task calls `release`, which must not use any other memory of the task. Outside a
+// task the result is NULL, which sst_task_let_go accepts.
+typedef struct sst_task_holding sst_task_holding;
+sst_task_holding *sst_task_hold(void (*release)(void *resource), void *resource);
+sst_task_holding *sst_task_hold_descriptor(int descriptor);
+void sst_task_let_go(sst_task_holding *holding);

@@ -33,19 +33,19 @@ static void show_progress(void *user, double time)
     }
 }
 
-// NAME=NUMBER, NAME=true or NAME=false. The value is NaN for anything else.
+// NAME=NUMBER, NAME=true or NAME=false. Anything else is all name, with a value that is refused.
 static sst_modelica_setting read_setting(const char *text, sst_arena *arena)
 {
     const char *equals = strrchr(text, '=');
-    if (!equals) {
-        return (sst_modelica_setting){text, NAN};
+    double value = equals ? finite_number(equals + 1) : NAN;
+    if (equals && (sst_equal(equals, "=true") || sst_equal(equals, "=false"))) {
+        value = sst_equal(equals, "=true");
     }
 
-    const char *name = sst_arena_text(arena, text, (size_t)(equals - text));
-    if (sst_equal(equals, "=true") || sst_equal(equals, "=false")) {
-        return (sst_modelica_setting){name, sst_equal(equals, "=true")};
+    if (!equals || isnan(value)) {
+        return (sst_modelica_setting){text, NAN};
     }
-    return (sst_modelica_setting){name, finite_number(equals + 1)};
+    return (sst_modelica_setting){sst_arena_text(arena, text, (size_t)(equals - text)), value};
 }
 
 static const char *printable(sst_arena *arena, const char *text)
@@ -64,7 +64,8 @@ static void print_result(const sst_modelica *model, size_t most, sst_arena *aren
     puts("\n");
 
     sst_modelica_variable *variables = SST_NEW(arena, sst_modelica_variable, most);
-    size_t count = sst_modelica_variables(model, variables, most);
+    size_t count = sst_modelica_variables(model, true, variables, most);
+    count = SST_MIN(count, most);
     for (const sst_modelica_variable *variable = variables; variable < variables + count;
          variable++) {
         printf("  %s = %g%s%s\n", printable(arena, variable->name), variable->value,
@@ -74,9 +75,9 @@ static void print_result(const sst_modelica *model, size_t most, sst_arena *aren
 
 static void add_result(json_t *result, const sst_modelica *model, sst_arena *arena)
 {
-    size_t count = sst_modelica_variables(model, NULL, SIZE_MAX);
+    size_t count = sst_modelica_variables(model, false, NULL, 0);
     sst_modelica_variable *variables = SST_NEW(arena, sst_modelica_variable, count);
-    sst_modelica_variables(model, variables, SIZE_MAX);
+    sst_modelica_variables(model, false, variables, count);
     json_t *values = json_object();
     for (size_t i = 0; i < count; i++) {
         json_object_set_new(values, printable(arena, variables[i].name),
@@ -195,9 +196,6 @@ int run_model(invocation *call)
     sst_modelica_setting *settings = SST_NEW(&call->arena, sst_modelica_setting, given.count);
     for (size_t i = 0; i < given.count; i++) {
         settings[i] = read_setting(given.items[i], &call->arena);
-        if (isnan(settings[i].value)) {
-            return usage_error(call, "--set takes NAME=NUMBER, not '%s'", given.items[i]);
-        }
     }
 
     model_progress progress = {0};

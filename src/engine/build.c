@@ -1,4 +1,5 @@
 // From a description to a MuJoCo model of bare trees and convex shapes.
+#include "base/task.h"
 #include "engine/rules.h"
 #include "engine/state.h"
 #include "geometry/shapes/primitive.h"
@@ -6,6 +7,9 @@
 // A path through a tree costs the cube of its dofs. Joints on a longer one than this become rows
 // between free bodies, which cost in proportion to their number.
 enum { LONGEST_PATH = 40, DEEPEST_NESTING = 100 };
+
+// More than an item of a spec takes, and than a spec with none does.
+enum { BYTES_PER_ITEM = 16 << 10, SPARE_ITEMS = 64 };
 
 typedef struct {
     sst_engine *engine;
@@ -246,12 +250,25 @@ static void adopt_ids(builder *self)
     }
 }
 
+static void delete_spec(void *spec)
+{
+    mj_deleteSpec(spec);
+}
+
 bool sst_build_model(sst_engine *engine)
 {
+    // MuJoCo ends the process if it has no memory for an item of a spec, so there must be room
+    // first.
     const sst_scene *scene = engine->scene;
+    if (sst_current_task()) {
+        size_t items = scene->body_count + scene->collider_count + scene->joint_count;
+        free(sst_reallocate(NULL, items + SPARE_ITEMS, BYTES_PER_ITEM));
+    }
+
     builder self = {.engine = engine,
                     .spec = mj_makeSpec(),
                     .bodies = SST_NEW(&engine->arena, mjsBody *, scene->body_count)};
+    sst_task_holding *holding = sst_task_hold(delete_spec, self.spec);
     self.world = mjs_findBody(self.spec, "world");
     self.spec->compiler.degree = false;
     self.spec->compiler.inertiafromgeom = mjINERTIAFROMGEOM_FALSE;
@@ -277,12 +294,15 @@ bool sst_build_model(sst_engine *engine)
                    .body = SST_NONE, .form = SST_CAPSULE, .half = {1, 1, 1}, .local = SST_NO_MOVE});
     engine->model = mj_compile(self.spec, NULL);
     if (engine->model) {
+        sst_hold_model(engine);
         adopt_ids(&self);
         engine->edge_geom = mjs_getId(edge->element);
     } else {
+        sst_heed_lack_of_memory(mjs_getError(self.spec));
         sst_physics_report(engine->physics, (sst_label){0}, &sst_rule_engine_failed,
                            "MuJoCo refuses the model: %s", mjs_getError(self.spec));
     }
+    sst_task_let_go(holding);
     mj_deleteSpec(self.spec);
     sst_map_free(&self.meshes);
     sst_map_free(&self.surfaces);

@@ -31,7 +31,7 @@ sst_drive sst_engine_drive(const sst_engine *engine, int joint, int freedom)
 
 static bool make_data_ahead(sst_engine *engine)
 {
-    engine->ahead = mj_makeData(engine->model);
+    sst_make_data(engine, &engine->ahead);
     return true;
 }
 

@@ -1,4 +1,5 @@
 // Making an engine, and reading its state.
+#include "base/task.h"
 #include "engine/state.h"
 
 static void place_bodies(sst_engine *engine)
@@ -75,7 +76,7 @@ static bool start(sst_engine *engine)
     sst_choose_step(engine);
     engine->step = engine->step > 0 ? engine->step : sst_round_step(engine->own_limit.step);
     engine->span = engine->kick = engine->step;
-    engine->data = mj_makeData(engine->model);
+    sst_make_data(engine, &engine->data);
     make_system(engine);
     sst_update_movers(engine);
     start_moving(engine);
@@ -85,7 +86,7 @@ static bool start(sst_engine *engine)
     for (size_t i = 0; i < engine->scene->joint_count && !engine->ahead; i++) {
         const sst_link *link = &engine->links[i];
         if (link->dof < 0 && !(link->in_tree && engine->scene->joints[i].type == SST_FIXED_JOINT)) {
-            engine->ahead = mj_makeData(engine->model);
+            sst_make_data(engine, &engine->ahead);
         }
     }
     return true;
@@ -129,6 +130,9 @@ void sst_engine_destroy(sst_engine *engine)
     engine->physics->engines--;
     sst_filters_free(&engine->filters);
     sst_system_free(&engine->system);
+    for (size_t i = 0; i < SST_COUNT(engine->holdings); i++) {
+        sst_task_let_go(engine->holdings[i]);
+    }
     mj_deleteData(engine->ahead);
     mj_deleteData(engine->data);
     mj_deleteModel(engine->model);

@@ -29,6 +29,35 @@ static void install_handler(void)
     outer_handler = mju_setLogHandler(handle);
 }
 
+void sst_heed_lack_of_memory(const char *message)
+{
+    if (sst_current_task() &&
+        (strcasestr(message, "could not allocate") || strstr(message, "bad_alloc"))) {
+        sst_out_of_memory();
+    }
+}
+
+static void delete_model(void *model)
+{
+    mj_deleteModel(model);
+}
+
+static void delete_data(void *data)
+{
+    mj_deleteData(data);
+}
+
+void sst_hold_model(sst_engine *engine)
+{
+    engine->holdings[0] = sst_task_hold(delete_model, engine->model);
+}
+
+void sst_make_data(sst_engine *engine, mjData **data)
+{
+    *data = mj_makeData(engine->model);
+    engine->holdings[data == &engine->data ? 1 : 2] = sst_task_hold(delete_data, *data);
+}
+
 typedef struct {
     sst_engine *engine;
     bool (*job)(sst_engine *engine);
@@ -42,6 +71,7 @@ static void run_guarded(void *user)
     active = &own;
     if (setjmp(own.escape)) {
         active = NULL;
+        sst_heed_lack_of_memory(own.message);
         sst_physics_report(call->engine->physics, (sst_label){0}, &sst_rule_engine_failed,
                            "MuJoCo failed at %g s: %s", call->engine->time, own.message);
         return;

@@ -103,7 +103,8 @@ struct sst_engine {
     sst_assembly assembly;
     mjModel *model;
     mjData *data, *ahead; // The second is NULL unless some joint needs the movers' next poses.
-    int edge_geom;        // A capsule that stands for one edge of a surface at a time.
+    struct sst_task_holding *holdings[3]; // Of the model and the two data.
+    int edge_geom; // A capsule that stands for one edge of a surface at a time.
 
     // Velocities are kept half a step behind positions (leapfrog).
     double time, step;
@@ -160,6 +161,13 @@ static inline double sst_mending(const sst_engine *engine, double error, double 
 
 // guard.c: runs `job` so that an error in MuJoCo becomes a finding, and then returns false.
 bool sst_guarded(sst_engine *engine, bool (*job)(sst_engine *engine));
+
+// In a task, leaves the call if MuJoCo's error message says that it has run out of memory.
+void sst_heed_lack_of_memory(const char *message);
+
+// The task frees what these hold if it runs out of memory. `data` is engine->data or engine->ahead.
+void sst_hold_model(sst_engine *engine);
+void sst_make_data(sst_engine *engine, mjData **data);
 
 // build.c: makes the model, and sets the movers, links and parts to match. False after an error.
 bool sst_build_model(sst_engine *engine);

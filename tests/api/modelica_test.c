@@ -10,6 +10,7 @@ static const char lag[] = "model Lag\n"
                           "  parameter Real tau = 1;\n"
                           "  input Real u;\n"
                           "  output Real y(start = 0, fixed = true, unit = \"m\");\n"
+                          "  Real error = u - y;\n"
                           "equation\n"
                           "  tau * der(y) = u - y;\n"
                           "end Lag;\n";
@@ -40,9 +41,15 @@ static void a_lag_follows_its_closed_form_between_the_rows(void **state)
     assert_true(fabs(y - risen) < 1e-7);
 
     assert_int_equal(sst_modelica_set(model, "u", 0), SST_OK);
-    assert_int_equal(sst_modelica_run(model, 2), SST_OK);
+    assert_int_equal(sst_modelica_run(model, 0.7), SST_OK);
+    double error;
+    assert_int_equal(sst_modelica_get(model, "error", &error), SST_OK);
+    assert_true(error == -y);
+
+    assert_int_equal(sst_modelica_run(model, nextafter(2, 3)), SST_OK);
     sst_modelica_variable shown[4];
-    assert_int_equal(sst_modelica_variables(model, shown, 4), 1);
+    assert_int_equal(sst_modelica_variables(model, false, NULL, 0), 3);
+    assert_int_equal(sst_modelica_variables(model, true, shown, 4), 1);
     assert_string_equal(shown->unit, "m");
     assert_true(fabs(shown->value - risen * exp(-1.3 / 0.5)) < 1e-7);
 

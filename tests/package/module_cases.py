@@ -1,6 +1,7 @@
 """The Python package, once install_trial.py has installed it."""
 
 import gc
+import os
 import re
 import signal
 import subprocess
@@ -83,6 +84,13 @@ def test_the_example_of_the_manual_runs(monkeypatch):
     assert scope["world"].time == pytest.approx(2)
 
 
+def run_python(script):
+    """With one heap, since those of other threads reserve room that a limit has not counted."""
+    variables = os.environ | {"MALLOC_ARENA_MAX": "1"}
+    command = [sys.executable, "-c", script]
+    return subprocess.run(command, capture_output=True, text=True, env=variables)
+
+
 def crowd(file, count):
     prims = "".join(f'def Xform "P{i}" {{\n double x = {i}\n}}\n' for i in range(count))
     file.write_text(f"#usda 1.0\n{prims}")
@@ -107,7 +115,7 @@ for _ in range(5):
         print("refused")
 print(simstage.open({str(ball)!r}).inspect().keys())
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    done = run_python(script)
     assert done.stdout == "refused\n" * 5 + "dict_keys(['/Ball'])\n", done.stderr
 
 
@@ -120,3 +128,30 @@ def test_ctrl_c_stops_a_long_step_and_the_world_goes_on(ball):
     stopped = world.time
     world.step(1)
     assert stopped > 0 and world.time == pytest.approx(stopped + 1)
+
+
+def test_a_lack_of_memory_leaves_no_file_open(tmp_path):
+    file = crowd(tmp_path / "crowd.usda", 100_000)
+    before = len(os.listdir("/proc/self/fd"))
+    for _ in range(3):
+        with pytest.raises(MemoryError):
+            simstage.open(file, memory_limit=1e6)
+    assert len(os.listdir("/proc/self/fd")) == before
+
+
+@pytest.mark.parametrize("room", [1, 3, 6, 10])
+def test_a_simulation_that_has_no_room_raises_memory_error(tmp_path, room):
+    balls = "".join(FALLING.split("\n", 2)[2].replace("Ball", f"B{i}") for i in range(1000))
+    (tmp_path / "pile.usda").write_text(f"#usda 1.0\n{balls}")
+    script = f"""
+import resource, simstage
+stage = simstage.open({str(tmp_path / "pile.usda")!r})
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + ({room} << 20),) * 2)
+try:
+    stage.simulate()
+except MemoryError:
+    print("refused")
+"""
+    done = run_python(script)
+    assert done.stdout == "refused\n", done.stderr

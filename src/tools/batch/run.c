@@ -153,6 +153,9 @@ static const char *problem_of(const sst_batch_options *plan)
     if (!plan->program || !plan->command || !plan->folder || !*plan->folder) {
         return "a batch needs a program, a command and a folder";
     }
+    if (access(plan->program, X_OK) != 0) {
+        return "the program that runs the jobs is not at the path that was given";
+    }
     if (!sst_among_words(plan->command, strlen(plan->command), "check run render probe generate")) {
         return "a batch is of check, probe, run, render or generate";
     }

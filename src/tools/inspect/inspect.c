@@ -2,6 +2,7 @@
 #include "simstage/inspect.h"
 
 #include "base/json.h"
+#include "base/task.h"
 #include "geometry/scenery/measure.h"
 #include "sim/runtime/check.h"
 #include "tools/inspect/describe.h"
@@ -240,8 +241,13 @@ static void add_details(json_t *description, const sst_prim *prim)
     }
 }
 
-// Describes `only` in full, or with NULL every prim in brief.
-static json_t *describe_stage(const sst_stage *stage, const sst_prim *only)
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+// Describes `only` in full, or with NULL every prim in brief, as a text that the caller frees.
+static char *describe_stage(const sst_stage *stage, const sst_prim *only)
 {
     sst_scenery *scenery = sst_scenery_create(
         stage, (sst_scenery_options){.hidden = true, .purposes = SST_FOR_RENDER, .top = only});
@@ -251,6 +257,8 @@ static json_t *describe_stage(const sst_stage *stage, const sst_prim *only)
     const sst_prim *root = stage->root;
     json_t *result = only ? json_object() : describe_size(root, &measures);
     json_t *prims = json_object();
+    json_object_set_new(result, "prims", prims);
+    sst_task_holding *holding = sst_task_hold(release_json, result);
     if (only) {
         json_t *description = describe_briefly(only, scenery, &measures);
         add_details(description, only);
@@ -262,11 +270,14 @@ static json_t *describe_stage(const sst_stage *stage, const sst_prim *only)
                                 describe_briefly(prim, scenery, &measures));
         }
     }
-    json_object_set_new(result, "prims", prims);
 
     sst_measures_free(&measures);
     sst_scenery_destroy(scenery);
-    return result;
+
+    char *text = json_dumps(result, JSON_COMPACT);
+    sst_task_let_go(holding);
+    json_decref(result);
+    return text;
 }
 
 // Reports a missing prim, and suggests a sibling of the first name in the path that is missing.
@@ -305,9 +316,7 @@ static sst_status inspect(sst_stage *stage, const char *path, char **json)
         return SST_ERROR_ARGUMENT;
     }
 
-    json_t *result = describe_stage(stage, only);
-    *json = json_dumps(result, JSON_COMPACT);
-    json_decref(result);
+    *json = describe_stage(stage, only);
     return SST_OK;
 }
 

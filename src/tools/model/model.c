@@ -64,37 +64,48 @@ static int find_port(sst_modelica *model, const char *name)
     return port;
 }
 
-// Sets a port whose role is no later than `last_role`. False after a report.
-static bool set_port(sst_modelica *model, const char *name, double value, sst_model_role last_role)
+// The input or parameter of that name; -1 after a report.
+static int find_settable(sst_modelica *model, const char *name)
 {
     int port = find_port(model, name);
-    if (port < 0) {
-        return false;
+    if (port >= 0 && model->facts->ports[port].role > SST_MODEL_PARAMETER) {
+        sst_report(&model->findings, &mo_rule_setting, (sst_location){0}, NULL,
+                   "the model itself decides '%s'", name);
+        return -1;
     }
+    return port;
+}
 
-    sst_model_role role = model->facts->ports[port].role;
-    const char *problem = NULL;
-    if (role > SST_MODEL_PARAMETER) {
-        problem = "the model itself decides";
-    } else if (role > last_role) {
-        problem = "only the settings of a model that is being opened can change the parameter";
-    } else if (!isfinite(value)) {
-        problem = "only a finite number can be given to";
+// Why a running model cannot take the value; NULL if it can.
+static const char *refusal_of(const sst_model_port *port, double value)
+{
+    if (port->role == SST_MODEL_PARAMETER) {
+        return "is a parameter, so only the settings can change it";
     }
-
-    if (problem) {
-        sst_report(&model->findings, &mo_rule_setting, (sst_location){0}, NULL, "%s '%s'", problem,
-                   name);
-        return false;
+    if (port->is_boolean && value != 0 && value != 1) {
+        return "takes 0 or 1";
     }
-    sst_model_set(model->compiled, port, value);
-    return true;
+    if (port->is_whole && value != floor(value)) {
+        return "takes a whole number";
+    }
+    return isfinite(value) ? NULL : "takes a finite number";
 }
 
 sst_status sst_modelica_set(sst_modelica *model, const char *name, double value)
 {
-    bool is_set = set_port(model, name, value, SST_MODEL_INPUT);
-    return end_call(model, is_set ? SST_OK : SST_ERROR_ARGUMENT);
+    int port = find_settable(model, name);
+    if (port < 0) {
+        return end_call(model, SST_ERROR_ARGUMENT);
+    }
+
+    const char *refusal = refusal_of(&model->facts->ports[port], value);
+    if (refusal) {
+        sst_report(&model->findings, &mo_rule_setting, (sst_location){0}, NULL, "'%s' %s", name,
+                   refusal);
+        return end_call(model, SST_ERROR_ARGUMENT);
+    }
+    sst_model_set(model->compiled, port, value);
+    return SST_OK;
 }
 
 sst_status sst_modelica_get(sst_modelica *model, const char *name, double *value)
@@ -128,10 +139,10 @@ static bool is_variable(const sst_model_port *port)
 }
 
 static sst_model_ports ports_where(const sst_modelica *model,
-                                   bool (*is_wanted)(const sst_model_port *port), size_t most)
+                                   bool (*is_wanted)(const sst_model_port *port))
 {
     sst_model_ports ports = {0};
-    for (size_t i = 0; i < model->facts->port_count && ports.count < most; i++) {
+    for (size_t i = 0; i < model->facts->port_count; i++) {
         if (is_wanted(&model->facts->ports[i])) {
             SST_PUSH(&ports, (int)i);
         }
@@ -139,37 +150,36 @@ static sst_model_ports ports_where(const sst_modelica *model,
     return ports;
 }
 
-// All that are watched, however many; or else at most so many, as sst_modelica_variables says.
-static sst_model_ports chosen_ports(const sst_modelica *model, size_t most)
+// As sst_modelica_variables says.
+static sst_model_ports chosen_ports(const sst_modelica *model, bool brief)
 {
     sst_model_ports ports = {0};
     for (size_t i = 0; i < model->watched.count; i++) {
         SST_PUSH(&ports, model->watched.items[i]);
     }
-    if (!ports.count && most != SIZE_MAX) {
-        ports = ports_where(model, is_output, most);
+    if (!ports.count && brief) {
+        ports = ports_where(model, is_output);
     }
-    if (!ports.count && most != SIZE_MAX) {
-        ports = ports_where(model, is_state, most);
+    if (!ports.count && brief) {
+        ports = ports_where(model, is_state);
     }
     if (!ports.count) {
-        ports = ports_where(model, is_variable, most);
+        ports = ports_where(model, is_variable);
     }
     return ports;
 }
 
-size_t sst_modelica_variables(const sst_modelica *model, sst_modelica_variable *variables,
-                              size_t room)
+size_t sst_modelica_variables(const sst_modelica *model, bool brief,
+                              sst_modelica_variable *variables, size_t room)
 {
-    sst_model_ports ports = chosen_ports(model, room);
-    size_t count = SST_MIN(ports.count, room);
-    for (size_t i = 0; variables && i < count; i++) {
+    sst_model_ports ports = chosen_ports(model, brief);
+    for (size_t i = 0; i < SST_MIN(ports.count, room); i++) {
         const sst_model_port *port = &model->facts->ports[ports.items[i]];
         double value = isnan(model->time) ? NAN : sst_model_get(model->compiled, ports.items[i]);
         variables[i] = (sst_modelica_variable){port->name, port->unit, value};
     }
     free(ports.items);
-    return count;
+    return ports.count;
 }
 
 // ---- Opening ----
@@ -199,6 +209,11 @@ static sst_status compile(sst_modelica *model, const char *file,
     for (size_t i = 0; i < options->setting_count; i++) {
         settings[i].name = sst_arena_format(&model->arena, "%s", options->settings[i].name);
         settings[i].value = options->settings[i].value;
+        if (!isfinite(settings[i].value)) {
+            sst_report(&model->findings, &mo_rule_setting, (sst_location){0}, NULL,
+                       "--set takes NAME=NUMBER, not '%s'", settings[i].name);
+            return SST_ERROR_ARGUMENT;
+        }
     }
 
     sst_model_options compiling = {.file = sst_arena_format(&model->arena, "%s", file),
@@ -218,7 +233,10 @@ static sst_status compile(sst_modelica *model, const char *file,
 
     model->facts = sst_model_about(model->compiled);
     for (size_t i = 0; i < options->setting_count; i++) {
-        set_port(model, settings[i].name, settings[i].value, SST_MODEL_PARAMETER);
+        int port = find_settable(model, settings[i].name);
+        if (port >= 0) {
+            sst_model_set(model->compiled, port, settings[i].value);
+        }
     }
     for (size_t i = 0; i < options->watched_count; i++) {
         int port = find_port(model, options->watched[i]);
@@ -337,7 +355,11 @@ sst_status sst_modelica_record(sst_modelica *model, const char *file)
         return end_call(model, SST_ERROR_ARGUMENT);
     }
 
-    recording.ports = chosen_ports(model, recording.is_plot ? MOST_PLOTTED : SIZE_MAX);
+    recording.ports = chosen_ports(model, recording.is_plot);
+    if (recording.is_plot && !model->watched.count) {
+        recording.ports.count = SST_MIN(recording.ports.count, MOST_PLOTTED);
+    }
+
     int error = sst_model_recording_open(&recording, model->compiled);
     if (error) {
         sst_model_recording_free(&recording);
@@ -399,6 +421,9 @@ static bool run_until(sst_modelica *model, double time)
             !arrive(model)) {
             return false;
         }
+    } else if (time == model->time && !model->is_over) {
+        // No time passes, but the inputs may have changed.
+        return sst_model_advance(model->compiled, time, time);
     }
 
     while (!model->is_over && model->time < time) {
@@ -413,6 +438,11 @@ static bool run_until(sst_modelica *model, double time)
 
 sst_status sst_modelica_run(sst_modelica *model, double time)
 {
+    // A sum of equal steps may miss the stop by rounding.
+    if (fabs(time - stop_time(model)) <= 1e-12 * fabs(stop_time(model))) {
+        time = stop_time(model);
+    }
+
     double now = isnan(model->time) ? model->facts->experiment.start : model->time;
     if (!(time >= fmin(now, stop_time(model)) && time <= stop_time(model))) {
         sst_report(&model->findings, &mo_rule_setting, (sst_location){0}, NULL,

@@ -38,12 +38,14 @@ static int compare_schemas(const void *name, const void *schema)
 
 const sst_schema *sst_schema_find(const char *name)
 {
-    if (sst_starts_with(name, "LunCo")) {
-        return bsearch(name, sst_lunco_schemas, sst_lunco_schema_count, sizeof(sst_schema),
-                       compare_schemas);
+    const sst_schema *standard = bsearch(name, sst_standard_schemas, sst_standard_schema_count,
+                                         sizeof(sst_schema), compare_schemas);
+    for (size_t i = 0; !standard && i < sst_lunco_schema_count; i++) {
+        if (sst_equal(sst_lunco_schemas[i].name, name)) {
+            return &sst_lunco_schemas[i];
+        }
     }
-    return bsearch(name, sst_standard_schemas, sst_standard_schema_count, sizeof(sst_schema),
-                   compare_schemas);
+    return standard;
 }
 
 const sst_schema *sst_schemas_find(const sst_schemas *schemas, const char *name)

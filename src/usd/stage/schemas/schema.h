@@ -23,7 +23,7 @@ typedef struct {
 extern const sst_schema sst_standard_schemas[];
 extern const size_t sst_standard_schema_count;
 
-// LunCoSim's, sorted by name.
+// LunCoSim's, and those of simstage's own devices.
 extern const sst_schema sst_lunco_schemas[];
 extern const size_t sst_lunco_schema_count;
 
