@@ -12,5 +12,3 @@ const sst_rule sst_rule_too_many_variants = {
 const sst_rule sst_rule_check_stopped = {"usage/stopped", SST_ERROR, "Run the check again."};
 const sst_rule sst_rule_instances_unchecked = {"usd/instances-not-checked", SST_ERROR,
                                                "Check the assets that are instanced on their own."};
-const sst_rule sst_rule_stale_schema = {"schema/stale", SST_ERROR,
-                                        "Run `simstage schema generate` on its schema.usda."};
