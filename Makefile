@@ -67,6 +67,7 @@ sanitize: .env/modelica/.ready sanitize-build
 sanitize-threads-build: .env/build/.ready .env/test/.ready
 	$(call build,build-sanitize-threads,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_SANITIZE=thread,simstage_cli test_api_task)
 
+sanitize-threads: export TSAN_OPTIONS := suppressions=$(CURDIR)/tests/thread_sanitizer.supp:$(TSAN_OPTIONS)
 sanitize-threads: sanitize-threads-build
 	build-sanitize-threads/tests/test_api_task
 	SIMSTAGE=build-sanitize-threads/simstage python3 -m pytest -q -rs -n $(JOBS) --durations 5 tests \

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Print src/usd/stage/schemas/schemas_generated.c from OpenUSD's schema registry. Needs a Python with pxr.
+"""Print src/usd/stage/schemas/schemas_generated.c from OpenUSD's schema registry.
 
-Only facts are taken: names, types, fallbacks and allowed tokens.
+Needs a Python with pxr. Only facts are taken: names, types, fallbacks and allowed tokens.
 """
 
 import json
