@@ -80,7 +80,8 @@ void sst_out_of_memory(void)
 
 void sst_task_check_memory(void)
 {
-    if (innermost && innermost->task->exhausted) {
+    const sst_task *task = sst_current_task();
+    if (task && task->exhausted) {
         sst_out_of_memory();
     }
 }

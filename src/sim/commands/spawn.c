@@ -65,9 +65,11 @@ sst_stage *sst_open_entry(sst_request *request, const char *id)
     sst_arena arena = {0};
     bool is_address = strpbrk(id, "./");
     const char *file = is_address ? sst_request_resolve(request, id) : NULL;
-    sst_names files = {&file, file && sst_file_exists(file)};
+    sst_names files = {0};
     if (!is_address) {
         files = find_by_id(request->runtime, &arena, id);
+    } else if (file && sst_file_exists(file)) {
+        files = (sst_names){&file, 1};
     }
 
     sst_stage *stage = NULL;
