@@ -78,6 +78,7 @@ static void write_list_op(usda_writer *writer, sst_value value, const char *word
                           const sst_spec *property)
 {
     // Only generic metadata can say that it edits nothing, which it does by prepending None.
+    SST_ASSERT(word || property);
     const sst_list_op *op = value.data;
     bool prepends_none =
         word && value.type < SST_TYPE_PATH && edits_nothing(op) && !sst_equal(word, "variantSets");

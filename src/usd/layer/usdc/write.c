@@ -251,6 +251,7 @@ static void add_spec(usdc_tables *tables, const sst_spec *spec)
     uint32_t field_set = close_field_set(tables, first);
     SST_PUSH(&tables->spec_paths, spec->serial);
     SST_PUSH(&tables->spec_fields, field_set);
+    SST_ASSERT(spec->kind < SST_COUNT(sst_usdc_spec_codes));
     SST_PUSH(&tables->spec_codes, sst_usdc_spec_codes[spec->kind]);
 
     static const sst_family order[] = {SST_PROPERTIES, SST_CHILDREN, SST_VARIANT_SETS};
