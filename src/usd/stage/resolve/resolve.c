@@ -32,6 +32,15 @@ static bool builds_on_weaker(sst_value value)
     return value.shape == SST_ARRAY_EDIT || (expression && strstr(expression, "%_"));
 }
 
+// The samples of an attribute have one type, so one that is a single value of another type than a
+// path expression stands for all. A look-up then does not cost as much as all the samples.
+static bool holds_plain_values(sst_value samples)
+{
+    sst_value first = samples.count ? ((const sst_sample *)samples.data)->value : (sst_value){0};
+    return first.shape < SST_ARRAY && first.type != SST_TYPE_BLOCK &&
+           first.type != SST_TYPE_PATH_EXPRESSION;
+}
+
 // An array edit, or a path expression with `%_` in it, changes the value of the weaker opinions.
 static sst_value build_on(const sst_resolver *resolver, const sst_cursor *at, sst_value value,
                           sst_value weaker)
@@ -76,9 +85,10 @@ static sst_value compose_over_weaker(const sst_resolver *resolver, sst_cursor at
 
     // Single samples may build on weaker opinions too. The samples are copied at the first that
     // does.
+    bool may_build = value.type == SST_TYPE_SAMPLES && !holds_plain_values(value);
     sst_sample *samples = NULL;
     sst_value weaker = {0};
-    for (size_t i = 0; value.type == SST_TYPE_SAMPLES && i < value.count; i++) {
+    for (size_t i = 0; may_build && i < value.count; i++) {
         if (builds_on_weaker(((const sst_sample *)value.data)[i].value)) {
             if (!samples) {
                 weaker = sst_resolve_source(resolver, at, true).value;

@@ -102,12 +102,26 @@ static inline bool may_change(sst_value value, sst_retiming retiming)
             (type == SST_TYPE_TIMECODE && sst_retimes(retiming)));
 }
 
+// The samples of an attribute have one type, so the first that is not blocked stands for all. Each
+// look-up of one sample comes this way, and must not cost as much as all of them.
+static bool samples_may_change(sst_value samples, sst_retiming retiming)
+{
+    const sst_sample *items = sst_value_data(samples);
+    for (size_t i = 0; i < samples.count; i++) {
+        if (items[i].value.type != SST_TYPE_BLOCK) {
+            return sst_retimes(retiming) || may_change(items[i].value, retiming);
+        }
+    }
+    return true;
+}
+
 static sst_value translate(const opinion_source *source, sst_value value)
 {
     sst_arena *arena = source->resolver->arena;
     sst_retiming retiming = source->opinion->retiming;
     sst_type type = value.type;
-    if (!may_change(value, retiming)) {
+    if (!may_change(value, retiming) ||
+        (type == SST_TYPE_SAMPLES && !samples_may_change(value, retiming))) {
         return value;
     }
     if (type == SST_TYPE_SPLINE) {
