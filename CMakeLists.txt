@@ -47,10 +47,16 @@ target_include_directories(simstage PUBLIC include PRIVATE src ${PROJECT_BINARY_
 add_library(simstage::simstage ALIAS simstage)
 set_target_properties(simstage PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(simstage PRIVATE ${strict} -fno-semantic-interposition)
-target_link_libraries(simstage PRIVATE mujoco qhull expat jansson lz4 zlib Threads::Threads m
+target_link_libraries(simstage PRIVATE qhull expat jansson lz4 zlib Threads::Threads m
                                        ${CMAKE_DL_LIBS})
 set_source_files_properties(src/usd/stage/assets/assets.c PROPERTIES
     COMPILE_DEFINITIONS SST_LIBRARY="${PROJECT_SOURCE_DIR}/library")
+# The engine never reads errno, so a square root can be one instruction. Neither flag changes a result.
+file(GLOB_RECURSE engine_sources src/engine/*.c)
+if(NOT SIMSTAGE_SANITIZE)
+    set_source_files_properties(${engine_sources} PROPERTIES
+        COMPILE_OPTIONS "-fno-math-errno;$<$<CONFIG:Release>:-O3>")
+endif()
 file(GLOB_RECURSE modelica_sources src/lang/modelica/*.c)
 set_source_files_properties(${modelica_sources} PROPERTIES COMPILE_OPTIONS "-isystem;${cvode_INCLUDE}")
 set_source_files_properties(src/lang/modelica/run/sundials.c PROPERTIES
@@ -106,8 +112,9 @@ foreach(source ${bench_sources})
     get_filename_component(name ${source} NAME_WE)
     add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
     target_include_directories(bench_${name} PRIVATE src)
+    target_include_directories(bench_${name} SYSTEM PRIVATE ${embree_INCLUDE})
     target_compile_options(bench_${name} PRIVATE ${strict})
-    target_link_libraries(bench_${name} PRIVATE simstage mujoco m)
+    target_link_libraries(bench_${name} PRIVATE simstage m)
     add_dependencies(benchmarks bench_${name})
 endforeach()
 

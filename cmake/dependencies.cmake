@@ -14,8 +14,12 @@ function(simstage_find target header library package)
     endif()
 endfunction()
 
+# MuJoCo is a judge in the tests. simstage itself builds without it.
+if(SIMSTAGE_TESTS)
+    simstage_find(mujoco mujoco/mujoco.h mujoco "MuJoCo 3.12")
+endif()
+
 find_package(Threads REQUIRED)
-simstage_find(mujoco mujoco/mujoco.h mujoco "MuJoCo 3.12")
 simstage_find(qhull libqhull_r/libqhull_r.h qhull_r qhull)
 simstage_find(jansson jansson.h jansson jansson)
 simstage_find(expat expat.h expat expat)

@@ -39,7 +39,7 @@ set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_I
 set_target_properties(simstage_shared PROPERTIES INSTALL_RPATH "$ORIGIN")
 if(NOT SIMSTAGE_BUNDLED)
     # CMake leaves out a folder that lies inside the project, as that of `make` does.
-    get_filename_component(environment ${mujoco_LIBRARY} DIRECTORY)
+    get_filename_component(environment ${qhull_LIBRARY} DIRECTORY)
     set_property(TARGET ${programs} simstage_shared APPEND PROPERTY INSTALL_RPATH ${environment})
     set_target_properties(${programs} simstage_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endif()

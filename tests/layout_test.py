@@ -99,9 +99,9 @@ def test_the_cli_uses_base_and_the_public_headers_alone():
             assert what in public, (user, what)
 
 
-def test_only_the_engine_includes_mujoco():
+def test_nothing_includes_mujoco():
     users = [it for it in SOURCES if any(name.startswith("mujoco/") for name in includes(it))]
-    assert {folder_of(source) for source in users} == {"engine"}
+    assert not users
 
 
 def test_public_headers_include_no_private_one():

@@ -100,8 +100,9 @@ typedef struct {
     sst_mass mass;
     int material;
     bool enabled;
-    bool trigger;  // It reports what enters and leaves it, and stops nothing.
-    bool reported; // It reports what touches it.
+    bool trigger;        // It reports what enters and leaves it, and stops nothing.
+    bool reported;       // It reports what touches it.
+    double patch_radius; // Of its contacts: friction resists twisting as if it acted so far out.
 } sst_collider;
 
 // Where two materials differ, the later rule in this list is used.
@@ -111,6 +112,9 @@ typedef struct {
     sst_label label;
     double static_friction, dynamic_friction, restitution, density;
     sst_combine friction_rule, restitution_rule;
+
+    // Lengths: the greatest torque about a contact's normal, and across it, over the normal force.
+    double torsional_friction, rolling_friction;
 } sst_material;
 
 typedef struct {

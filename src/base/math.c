@@ -58,12 +58,6 @@ sst_mat3 sst_mat3_inverse(sst_mat3 m)
     return sst_mat3_scale(sst_mat3_transpose(sst_mat3_cofactors(m)), 1 / sst_determinant(m));
 }
 
-sst_mat3 sst_mat3_from_quat(sst_quat q)
-{
-    return (sst_mat3){sst_rotate(q, sst_axis(0)), sst_rotate(q, sst_axis(1)),
-                      sst_rotate(q, sst_axis(2))};
-}
-
 // Shepperd's method. The four forms are 4w q, 4x q, 4y q and 4z q, and the one with the largest
 // factor loses the least to rounding.
 static sst_quat quat_from_rotation(sst_mat3 m)
@@ -189,11 +183,3 @@ sst_pose sst_affine_split(sst_affine a, sst_mat3 *stretch)
 }
 
 // The box around a rotated box has the half extents |R| h.
-sst_bounds sst_bounds_moved(sst_bounds a, sst_pose pose)
-{
-    sst_mat3 r = sst_mat3_from_quat(pose.orientation);
-    sst_vec3 centre = sst_add(pose.position, sst_mat3_apply(r, sst_bounds_centre(a)));
-    sst_vec3 half =
-        sst_mat3_apply((sst_mat3){sst_abs(r.x), sst_abs(r.y), sst_abs(r.z)}, sst_bounds_half(a));
-    return (sst_bounds){sst_sub(centre, half), sst_add(centre, half)};
-}

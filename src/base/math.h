@@ -256,7 +256,15 @@ static inline sst_mat3 sst_mat3_cofactors(sst_mat3 m)
 
 sst_mat3 sst_mat3_mul(sst_mat3 a, sst_mat3 b);
 sst_mat3 sst_mat3_inverse(sst_mat3 m); // Not finite if the matrix is singular.
-sst_mat3 sst_mat3_from_quat(sst_quat q);
+
+static inline sst_mat3 sst_mat3_from_quat(sst_quat q)
+{
+    return (sst_mat3){
+        {1 - 2 * (q.y * q.y + q.z * q.z), 2 * (q.x * q.y + q.w * q.z), 2 * (q.x * q.z - q.w * q.y)},
+        {2 * (q.x * q.y - q.w * q.z), 1 - 2 * (q.x * q.x + q.z * q.z), 2 * (q.y * q.z + q.w * q.x)},
+        {2 * (q.x * q.z + q.w * q.y), 2 * (q.y * q.z - q.w * q.x),
+         1 - 2 * (q.x * q.x + q.y * q.y)}};
+}
 
 // The rotation in a matrix that may also scale and shear. A mirror counts as a scale of -1 on all
 // three axes, as in OpenUSD.
@@ -319,4 +327,11 @@ static inline bool sst_bounds_hold(const sst_bounds *outer, const sst_bounds *in
            sst_smallest(sst_sub(outer->high, inner->high)) >= 0;
 }
 
-sst_bounds sst_bounds_moved(sst_bounds a, sst_pose pose);
+static inline sst_bounds sst_bounds_moved(sst_bounds a, sst_pose pose)
+{
+    sst_mat3 r = sst_mat3_from_quat(pose.orientation);
+    sst_vec3 centre = sst_add(pose.position, sst_mat3_apply(r, sst_bounds_centre(a)));
+    sst_vec3 half =
+        sst_mat3_apply((sst_mat3){sst_abs(r.x), sst_abs(r.y), sst_abs(r.z)}, sst_bounds_half(a));
+    return (sst_bounds){sst_sub(centre, half), sst_add(centre, half)};
+}

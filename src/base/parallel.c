@@ -32,6 +32,11 @@ unsigned sst_thread_count(unsigned requested)
     return SST_MAX(1, SST_MIN(requested, SST_MAX_THREADS));
 }
 
+bool sst_is_inside_job(void)
+{
+    return inside_job;
+}
+
 static void take_jobs(void *argument)
 {
     thread_team *shared = argument;

@@ -15,6 +15,8 @@ unsigned sst_thread_count(unsigned requested);
 typedef void sst_parallel_work(void *user, size_t index, unsigned worker);
 void sst_parallel_for(unsigned threads, size_t count, sst_parallel_work *job, void *user);
 
+bool sst_is_inside_job(void);
+
 // Makes the same calls, in order, on one other thread, while the caller goes on. If no thread can
 // be started, this makes the calls itself and returns NULL. So it does in a task, whose memory may
 // be freed once the caller has returned.

@@ -1,311 +1,379 @@
-// From a description to a MuJoCo model of bare trees and convex shapes.
-#include "base/task.h"
-#include "engine/rules.h"
+// From the bodies and joints of a description to trees and their degrees of freedom.
 #include "engine/state.h"
-#include "geometry/shapes/primitive.h"
 
-// A path through a tree costs the cube of its dofs. Joints on a longer one than this become rows
-// between free bodies, which cost in proportion to their number.
-enum { LONGEST_PATH = 40, DEEPEST_NESTING = 100 };
+// A path through a tree costs the cube of its degrees of freedom. The joints of a longer path than
+// this become rows between free bodies, which cost in proportion to their number.
+enum { LONGEST_PATH = 40 };
 
-// More than an item of a spec takes, and than a spec with none does.
-enum { BYTES_PER_ITEM = 16 << 10, SPARE_ITEMS = 64 };
+#define LOCK_STIFFNESS 1e6 // As a multiple of the mass of the whole mechanism.
 
-typedef struct {
-    sst_engine *engine;
-    mjSpec *spec;
-    mjsBody *world;
-    mjsBody **bodies;
-    SST_VECTOR(mjsGeom *) geoms; // By part.
-    sst_map meshes, surfaces;
-} builder;
+// A joint with two rotations is a ball in its tree, and a row locks the third.
+static bool is_ball(const sst_joint *joint)
+{
+    return sst_joint_unlocked(joint, SST_ROT_X) > 1;
+}
+
+static bool is_tree_freedom(const sst_joint *joint, int freedom)
+{
+    return (sst_is_angular(freedom) && is_ball(joint)) || !sst_is_locked(&joint->freedoms[freedom]);
+}
 
 static int dofs_of(const sst_joint *joint)
 {
-    int turns = sst_joint_unlocked(joint, SST_ROT_X);
-    return sst_joint_unlocked(joint, SST_TRANS_X) + (turns > 1 ? 3 : turns);
+    return sst_joint_unlocked(joint, SST_TRANS_X) +
+           (is_ball(joint) ? 3 : sst_joint_unlocked(joint, SST_ROT_X));
 }
 
-static void choose_trees(sst_engine *engine)
+// The degrees of freedom of a body's own joint, and of the longest paths through that joint.
+typedef struct {
+    int own, above, below;
+} path_lengths;
+
+static void choose_tree_joints(sst_engine *engine)
 {
     const sst_assembly *assembly = &engine->assembly;
     size_t count = engine->scene->body_count;
-    struct {
-        int own, above, below, nesting;
-    } *paths = sst_allocate(count, sizeof *paths);
+    path_lengths *paths = sst_allocate(count, sizeof *paths);
     for (size_t i = 0; i < count; i++) {
         int body = assembly->order[i];
         const sst_placed_body *it = &assembly->bodies[body];
         if (it->joint != SST_NONE &&
             sst_joint_fits_tree(engine->scene, &engine->scene->joints[it->joint])) {
-            engine->links[it->joint].in_tree = true;
+            engine->joints[it->joint].in_tree = true;
             paths[body].own = dofs_of(&engine->scene->joints[it->joint]);
             paths[body].above = paths[body].own + (it->parent < 0 ? 0 : paths[it->parent].above);
-            paths[body].nesting = 1 + (it->parent < 0 ? 0 : paths[it->parent].nesting);
         }
     }
+
     for (size_t i = count; i-- > 0;) {
         int body = assembly->order[i];
         const sst_placed_body *it = &assembly->bodies[body];
-        if (it->joint == SST_NONE || !engine->links[it->joint].in_tree) {
+        if (it->joint == SST_NONE || !engine->joints[it->joint].in_tree) {
             continue;
         }
         if (it->parent != SST_NONE) {
             int *below = &paths[it->parent].below;
             *below = SST_MAX(*below, paths[body].own + paths[body].below);
         }
-        engine->links[it->joint].in_tree =
-            paths[body].nesting % DEEPEST_NESTING != 0 &&
-            (!paths[body].own || paths[body].above + paths[body].below <= LONGEST_PATH);
+        engine->joints[it->joint].in_tree =
+            !paths[body].own || paths[body].above + paths[body].below <= LONGEST_PATH;
     }
     free(paths);
 }
 
-// Sliders act along the first frame and the turn about the second, whichever body is the child.
-static void add_tree_joint(builder *self, int index, int child)
-{
-    const sst_engine *engine = self->engine;
-    const sst_joint *joint = &engine->scene->joints[index];
-    const sst_link *link = &engine->links[index];
-    bool forward = joint->bodies[1] == child;
-    sst_pose frames[2];
-    for (int side = 0; side < 2; side++) {
-        sst_pose world = sst_pose_mul(engine->movers[joint->bodies[side]].now, link->frames[side]);
-        frames[side] = sst_pose_in(engine->movers[child].now, world);
-    }
-    bool ball = sst_joint_unlocked(joint, SST_ROT_X) > 1;
-    for (int k = 0; k < SST_DISTANCE; k++) {
-        int i = forward ? k : SST_DISTANCE - 1 - k;
-        if (ball && sst_is_angular(i) ? i != SST_ROT_X : sst_is_locked(&joint->freedoms[i])) {
-            continue;
-        }
-        mjsJoint *made = mjs_addJoint(self->bodies[child], NULL);
-        made->type = mjJNT_SLIDE;
-        if (sst_is_angular(i)) {
-            made->type = ball ? mjJNT_BALL : mjJNT_HINGE;
-        }
-        sst_store_vec3(made->pos, frames[1].position);
-        if (made->type != mjJNT_BALL) {
-            sst_vec3 axis = sst_rotate(frames[0].orientation, sst_axis(i % 3));
-            sst_store_vec3(made->axis, sst_scale(axis, forward ? 1 : -1));
-            made->ref = link->values[i];
-        }
-    }
-}
+// ---- Bodies ----
 
-static void add_body(builder *self, int index)
+static void place_body(sst_engine *engine, int index)
 {
-    const sst_engine *engine = self->engine;
     const sst_placed_body *placed = &engine->assembly.bodies[index];
     const sst_mass *mass = &engine->assembly.masses[index];
-    bool held = placed->joint != SST_NONE && engine->links[placed->joint].in_tree;
-    int parent = held && sst_motion_of(engine->scene, placed->parent) == SST_DYNAMIC
-                     ? placed->parent
-                     : SST_NONE;
-    mjsBody *body = self->bodies[index] =
-        mjs_addBody(parent == SST_NONE ? self->world : self->bodies[parent], NULL);
-    sst_store_pose(body->pos, body->quat,
-                   sst_pose_in(engine->movers[parent].now, engine->movers[index].now));
-    sst_store_pose(body->ipos, body->iquat, SST_NO_MOVE);
-    body->explicitinertial = true;
-    body->mass = mass->mass;
-    // The compiler refuses moments that no solid has, so the true ones are put in afterwards.
-    body->inertia[0] = body->inertia[1] = body->inertia[2] = sst_most(mass->inertia.z, 1e-14);
-    body->simple = false;
-    body->mocap = engine->movers[index].kinematic;
-    if (held) {
-        add_tree_joint(self, placed->joint, index);
-    } else if (!body->mocap) {
-        mjs_addFreeJoint(body);
+    const sst_body *described = &engine->scene->bodies[index];
+    sst_rigid_body *body = &engine->bodies[index];
+    sst_pose pose = sst_pose_mul(placed->pose, sst_inertial_frame(mass));
+    pose.orientation = sst_quat_unit(pose.orientation);
+    if (described->motion == SST_KINEMATIC) {
+        pose = sst_pose_mul(sst_body_pose_at(described, engine->time), sst_inertial_frame(mass));
+    }
+
+    body->tree = SST_NONE;
+    body->parent = SST_NONE;
+    body->joint = SST_NONE;
+    body->last_dof = -1;
+    body->linear_damping = described->linear_damping;
+    body->angular_damping = described->angular_damping;
+    body->gravity_scale = described->gravity_scale;
+    body->kinematic = described->motion == SST_KINEMATIC;
+    body->now.placement = (sst_rigid_placement){.pose = pose, .across = pose};
+    body->trial = body->now.placement;
+    if (described->motion == SST_DYNAMIC) {
+        sst_vec3 spin = sst_unrotate(pose.orientation, placed->angular_velocity);
+        body->now.momentum = sst_scale(placed->velocity, mass->mass);
+        body->now.angular_momentum = sst_rotate(pose.orientation, sst_times(mass->inertia, spin));
+        body->now.weightless = described->asleep;
+        body->radius = sqrt(sst_largest(mass->inertia) / mass->mass);
     }
 }
 
-// MuJoCo keeps points as floats, so they are given about their centre.
-static const char *add_mesh(builder *self, const sst_mesh *hull, sst_vec3 centre)
+// Puts a body in its parent's tree, or in a new one. A body that is welded to the world needs none.
+static void join_tree(sst_engine *engine, int index)
 {
-    sst_word *name = sst_map_at(&self->meshes, SST_KEY(hull->points), 0);
-    if (!name->constant) {
-        name->constant = sst_arena_format(&self->engine->arena, "%zu", self->meshes.count);
-        float *points = sst_allocate(3 * hull->point_count, sizeof *points);
-        for (size_t i = 0; i < 3 * hull->point_count; i++) {
-            points[i] = (float)sst_component(sst_sub(hull->points[i / 3], centre), (int)(i % 3));
-        }
-        mjsMesh *mesh = mjs_addMesh(self->spec, NULL);
-        mjs_setName(mesh->element, name->constant);
-        mjs_setFloat(mesh->uservert, points, (int)(3 * hull->point_count));
-        mesh->inertia = mjMESH_INERTIA_SHELL; // The only kind that tiny meshes pass.
-        free(points);
+    const sst_placed_body *placed = &engine->assembly.bodies[index];
+    sst_rigid_body *body = &engine->bodies[index];
+    if (placed->joint != SST_NONE && engine->joints[placed->joint].in_tree) {
+        const sst_rigid_joint *joint = &engine->joints[placed->joint];
+        const sst_rigid_body *parent = &engine->bodies[placed->parent];
+        body->parent = placed->parent;
+        body->joint = placed->joint;
+        body->dof_count = dofs_of(&engine->scene->joints[placed->joint]);
+        body->tree = parent->tree;
+        body->now.placement.across =
+            sst_joint_place(joint->twist, engine->assembly.joints[placed->joint].values);
+        body->now.placement.arm =
+            sst_sub(body->now.placement.pose.position, parent->now.placement.pose.position);
+    } else if (!body->kinematic) {
+        body->dof_count = SST_BLOCK;
     }
-    return name->constant;
-}
 
-static mjsGeom *add_geom(builder *self, const sst_engine_part *part)
-{
-    mjsBody *body = part->body == SST_NONE ? NULL : self->bodies[part->body];
-    mjsGeom *geom = mjs_addGeom(body ? body : self->world, NULL);
-    sst_pose pose =
-        body ? part->local : sst_pose_mul(self->engine->movers[part->body].now, part->local);
-    sst_vec3 half = part->half;
-    if (part->hull) {
-        sst_vec3 centre = sst_bounds_centre(part->box);
-        geom->type = mjGEOM_MESH;
-        mjs_setString(geom->meshname, add_mesh(self, part->hull, centre));
-        pose.position = sst_pose_apply(pose, centre);
-    } else if (part->form == SST_BOX) {
-        geom->type = mjGEOM_BOX;
-        sst_store_vec3(geom->size, half);
-    } else if (part->form == SST_SPHERE) {
-        bool round = sst_smallest(half) == sst_largest(half);
-        geom->type = round ? mjGEOM_SPHERE : mjGEOM_ELLIPSOID;
-        sst_store_vec3(geom->size, half);
-    } else {
-        geom->type = part->form == SST_CAPSULE ? mjGEOM_CAPSULE : mjGEOM_CYLINDER;
-        sst_store_vec3(geom->size, (sst_vec3){half.x, sst_most(half.z, 1e-9), 0});
+    if (body->tree == SST_NONE && (body->dof_count || body->kinematic)) {
+        body->tree = (int)engine->trees.count;
+        SST_PUSH(&engine->trees, (sst_rigid_tree){.floats = body->joint == SST_NONE,
+                                                  .knows_velocity = true,
+                                                  .island = SST_NONE});
+        SST_PUSH(body->kinematic ? &engine->kinematic : &engine->awake, (uint32_t)body->tree);
     }
-    sst_store_pose(geom->pos, geom->quat, pose);
-    geom->density = 0;
-    return geom;
-}
-
-static const sst_collision_mesh *surface_of(builder *self, const sst_mesh *mesh)
-{
-    sst_word *known = sst_map_at(&self->surfaces, SST_KEY(mesh), 0);
-    if (!known->pointer) {
-        known->pointer = sst_surface_create(mesh);
-        SST_PUSH(&self->engine->surfaces, known->pointer);
-    }
-    return known->pointer;
-}
-
-static void add_part(builder *self, sst_engine_part part, const sst_mesh *mesh)
-{
-    sst_vec3 half = part.half;
-    half.z += part.form == SST_CAPSULE ? half.x : 0;
-    part.box = mesh ? sst_mesh_bounds(mesh) : (sst_bounds){sst_scale(half, -1), half};
-    part.centre = part.hull ? sst_mesh_solid(part.hull).centre : (sst_vec3){0, 0, 0};
-    part.size = sst_smallest(sst_bounds_half(part.box));
-    part.radius = sst_length(sst_pose_apply(part.local, sst_bounds_centre(part.box))) +
-                  sst_length(sst_bounds_half(part.box));
-    SST_PUSH(&self->engine->parts, part);
-    SST_PUSH(&self->geoms, part.surface || part.form == SST_PLANE ? NULL : add_geom(self, &part));
-}
-
-static const sst_mesh *cone_hull(builder *self, sst_vec3 half)
-{
-    sst_arena *arena = &self->engine->arena;
-    sst_word *known = sst_map_at(&self->surfaces, sst_hash_bytes(&half, sizeof half) | 1, 1);
-    if (!known->constant) {
-        sst_mesh hull = sst_primitive_mesh(SST_CONE, half, arena);
-        known->constant = sst_arena_copy(arena, &hull, sizeof hull);
-    }
-    return known->constant;
-}
-
-static void add_collider(builder *self, int index)
-{
-    sst_engine *engine = self->engine;
-    sst_cooked cooked = sst_collider_cook(engine->physics, &engine->scene->colliders[index]);
-    sst_geometry *it = &cooked.geometry;
-    sst_pose frame =
-        it->body == SST_NONE ? SST_NO_MOVE : sst_inertial_frame(&engine->assembly.masses[it->body]);
-    sst_engine_part part = {.collider = index,
-                            .body = it->body,
-                            .geom = -1,
-                            .form = it->form == SST_CONE ? SST_MESH : it->form,
-                            .half = it->half,
-                            .local = sst_pose_in(frame, it->pose)};
-    if (it->form == SST_CONE) {
-        cooked.hulls.items = cone_hull(self, it->half);
-        cooked.hulls.count = cooked.hulls.items->triangle_count > 0;
-    }
-    if (cooked.surface && cooked.surface->triangle_count) {
-        part.surface = surface_of(self, cooked.surface);
-        add_part(self, part, cooked.surface);
-    } else if (part.form != SST_MESH) {
-        add_part(self, part, NULL);
-    }
-    for (size_t i = 0; i < cooked.hulls.count; i++) {
-        part.hull = &cooked.hulls.items[i];
-        add_part(self, part, part.hull);
+    if (body->tree != SST_NONE) {
+        sst_rigid_tree *tree = sst_tree_at(engine, (size_t)body->tree);
+        body->place = tree->bodies.count;
+        tree->dof_count += body->dof_count;
+        SST_PUSH(&tree->bodies, (uint32_t)index);
     }
 }
 
-static void adopt_ids(builder *self)
+// ---- Degrees of freedom ----
+
+static void number_dofs(sst_engine *engine, const sst_rigid_tree *tree)
 {
-    sst_engine *engine = self->engine;
-    mjModel *model = engine->model;
-    for (size_t i = 0; i < engine->scene->body_count; i++) {
-        sst_mover *mover = &engine->movers[i];
-        mover->id = self->bodies[i] ? mjs_getId(self->bodies[i]->element) : 0;
-        int weld = model->body_weldid[mover->id];
-        int dofs = model->body_dofnum[weld];
-        mover->last_dof = dofs ? model->body_dofadr[weld] + dofs - 1 : -1;
-        if (mover->id) {
-            sst_store_vec3(model->body_inertia + 3 * mover->id, engine->assembly.masses[i].inertia);
+    int next = tree->first_dof;
+    for (size_t i = 0; i < tree->bodies.count; i++) {
+        sst_rigid_body *body = &engine->bodies[tree->bodies.items[i]];
+        body->first_dof = next;
+        body->last_dof = engine->bodies[body->parent].last_dof;
+        for (int freedom = 0; body->dof_count && freedom < SST_DISTANCE; freedom++) {
+            if (body->joint == SST_NONE ||
+                is_tree_freedom(&engine->scene->joints[body->joint], freedom)) {
+                engine->dofs[next] = (sst_dof){.parent = body->last_dof, .freedom = freedom};
+                engine->dofs[next].axis.at[freedom] = 1;
+                body->last_dof = next++;
+            }
         }
     }
-    for (size_t i = 0; i < self->geoms.count; i++) {
-        const mjsGeom *geom = self->geoms.items[i];
-        engine->parts.items[i].geom = geom ? mjs_getId(geom->element) : -1;
+}
+
+// The mass matrix couples each degree of freedom with those on its way to the root. The columns of
+// a row of blocks descend, as that way does.
+static void lay_out_mass(sst_engine *engine, sst_rigid_tree *tree)
+{
+    int size = (tree->dof_count + SST_BLOCK - 1) / SST_BLOCK;
+    SST_VECTOR(int) columns = {0};
+    tree->mass_first = SST_NEW(&engine->arena, int, (size_t)size + 1);
+    for (int row = 0; row < size; row++) {
+        int cursors[SST_BLOCK];
+        for (int k = 0; k < SST_BLOCK; k++) {
+            cursors[k] =
+                row * SST_BLOCK + k < tree->dof_count ? tree->first_dof + row * SST_BLOCK + k : -1;
+        }
+
+        for (int column = row; column >= 0;) {
+            SST_PUSH(&columns, column);
+            int highest = -1;
+            for (int k = 0; k < SST_BLOCK; k++) {
+                while (cursors[k] >= tree->first_dof + column * SST_BLOCK) {
+                    cursors[k] = engine->dofs[cursors[k]].parent;
+                }
+                highest = SST_MAX(highest, cursors[k]);
+            }
+            column = highest < 0 ? -1 : (highest - tree->first_dof) / SST_BLOCK;
+        }
+        tree->mass_first[row + 1] = (int)columns.count;
+    }
+    tree->mass_columns = SST_KEEP(&engine->arena, &columns);
+    free(columns.items);
+}
+
+static void make_dofs(sst_engine *engine)
+{
+    int count = 0;
+    for (size_t i = 0; i < engine->trees.count; i++) {
+        sst_rigid_tree *tree = sst_tree_at(engine, i);
+        tree->first_dof = count;
+        count += (tree->dof_count + SST_BLOCK - 1) / SST_BLOCK * SST_BLOCK;
+        engine->dof_count += (size_t)tree->dof_count;
+    }
+
+    engine->dofs = SST_NEW(&engine->arena, sst_dof, (size_t)count);
+    for (size_t i = 0; i < engine->trees.count; i++) {
+        number_dofs(engine, sst_tree_at(engine, i));
+        lay_out_mass(engine, sst_tree_at(engine, i));
     }
 }
 
-static void delete_spec(void *spec)
+// ---- Joints ----
+
+static double last_key(sst_track track)
 {
-    mj_deleteSpec(spec);
+    return track.count ? track.pairs[2 * track.count - 2] : -INFINITY;
 }
 
-bool sst_build_model(sst_engine *engine)
+void sst_joint_note_controls(sst_engine *engine, size_t index)
 {
-    // MuJoCo ends the process if it has no memory for an item of a spec, so there must be room
-    // first.
+    const sst_joint *described = &engine->scene->joints[index];
+    sst_rigid_joint *joint = &engine->joints[index];
+    joint->animated_until = -INFINITY;
+    if (described->type == SST_SPHERICAL_JOINT &&
+        (isfinite(described->cone[0]) || isfinite(described->cone[1]))) {
+        joint->acting |= SST_CONE_ACTS;
+    }
+
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        const sst_freedom *freedom = &described->freedoms[i];
+        const sst_freedom_controls *controls = &joint->freedoms[i].controls;
+        bool acts = isfinite(freedom->low) || isfinite(freedom->high) ||
+                    isfinite(freedom->max_speed) || controls->drive.enabled ||
+                    controls->armature + freedom->damping + freedom->friction > 0;
+        if (sst_is_locked(freedom) && joint->in_tree && i != SST_DISTANCE) {
+            acts = is_tree_freedom(described, i);
+        }
+
+        // A freedom that has had rows keeps them, since its drive may still owe an impulse.
+        joint->acting |= (unsigned)acts << i;
+        if (controls->drive.enabled) {
+            joint->animated_until =
+                sst_most(joint->animated_until, sst_most(last_key(controls->drive.positions),
+                                                         last_key(controls->drive.velocities)));
+        }
+    }
+
+    bool is_plain = joint->in_tree && joint->freedom != SST_NONE && dofs_of(described) == 1 &&
+                    !sst_is_locked(&described->freedoms[joint->freedom]) &&
+                    !(joint->acting & ~(1U << joint->freedom));
+    joint->dof = is_plain ? engine->bodies[engine->assembly.joints[index].child].last_dof : -1;
+}
+
+static void place_joint(sst_engine *engine, size_t index)
+{
+    const sst_joint *described = &engine->scene->joints[index];
+    const sst_placed_joint *placed = &engine->assembly.joints[index];
+    sst_rigid_joint *joint = &engine->joints[index];
+    joint->freedom = sst_joint_freedom(described);
+    joint->twist = sst_joint_twist(described);
+    joint->tree = SST_NONE;
+    for (int side = 0; side < 2; side++) {
+        int body = described->bodies[side];
+        joint->bodies[side] = body;
+        sst_pose frame =
+            body == SST_NONE ? SST_NO_MOVE : sst_inertial_frame(&engine->assembly.masses[body]);
+        joint->frames[side] = sst_pose_in(frame, placed->frames[side]);
+        joint->frames[side].orientation = sst_quat_unit(joint->frames[side].orientation);
+    }
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        const sst_freedom *freedom = &described->freedoms[i];
+        joint->freedoms[i] =
+            (sst_rigid_freedom){.low = freedom->low,
+                                .high = freedom->high,
+                                .max_speed = freedom->max_speed,
+                                .damping = freedom->damping,
+                                .friction = freedom->friction,
+                                .controls = {freedom->drive, .armature = freedom->armature},
+                                .now.value = placed->values[i]};
+    }
+}
+
+// Lists a joint or a coupling once for a body's tree.
+static void list_once(sst_indices *list, size_t item)
+{
+    if (!list->count || list->items[list->count - 1] != item) {
+        SST_PUSH(list, (uint32_t)item);
+    }
+}
+
+static void connect_joint(sst_engine *engine, size_t index)
+{
+    const sst_joint *described = &engine->scene->joints[index];
+    sst_rigid_joint *joint = &engine->joints[index];
+    sst_joint_note_controls(engine, index);
+    if (!engine->assembly.joints[index].active) {
+        return;
+    }
+    if (sst_is_breakable(described)) {
+        SST_PUSH(&engine->breakable, (uint32_t)index);
+    }
+
+    for (int side = 0; side < 2; side++) {
+        sst_rigid_body *body = &engine->bodies[described->bodies[side]];
+        if (body->tree == SST_NONE) {
+            continue;
+        }
+        sst_rigid_tree *tree = sst_tree_at(engine, (size_t)body->tree);
+        list_once(&tree->joints, index);
+        tree->has_loose_joints |= !joint->in_tree;
+        if (body->kinematic) {
+            continue;
+        }
+
+        const sst_mass *mass = &engine->assembly.masses[described->bodies[side]];
+        sst_vec3 lever = joint->frames[side].position;
+        joint->tree = body->tree;
+        body->jointed = true;
+        body->slides |=
+            sst_joint_unlocked(described, SST_TRANS_X) > 0 && described->type != SST_DISTANCE_JOINT;
+        if (sst_length(lever) > sst_length(body->lever)) {
+            body->lever = lever;
+        }
+        joint->stiffness[0] = LOCK_STIFFNESS * tree->mechanism_mass;
+        joint->stiffness[1] +=
+            joint->stiffness[0] * (mass->inertia.z / mass->mass + sst_dot(lever, lever));
+    }
+}
+
+static void connect_coupling(sst_engine *engine, size_t index)
+{
+    const sst_coupling *described = &engine->scene->couplings[index];
+    double values[2];
+    for (int k = 0; k < 2; k++) {
+        const sst_rigid_joint *joint = &engine->joints[described->joints[k]];
+        values[k] = joint->freedoms[joint->freedom].now.value;
+        for (int side = 0; side < 2; side++) {
+            int tree =
+                sst_dynamic_tree(engine, engine->scene->joints[described->joints[k]].bodies[side]);
+            if (tree != SST_NONE) {
+                list_once(&sst_tree_at(engine, (size_t)tree)->couplings, index);
+            }
+        }
+    }
+    engine->couplings[index].offset =
+        described->meshed ? -values[0] - described->gearing * values[1] : described->offset;
+}
+
+void sst_build_trees(sst_engine *engine)
+{
     const sst_scene *scene = engine->scene;
-    if (sst_current_task()) {
-        size_t items = scene->body_count + scene->collider_count + scene->joint_count;
-        free(sst_reallocate(NULL, items + SPARE_ITEMS, BYTES_PER_ITEM));
-    }
+    const sst_assembly *assembly = &engine->assembly;
+    engine->bodies = SST_NEW(&engine->arena, sst_rigid_body, scene->body_count + 1) + 1;
+    engine->body_controls = SST_NEW(&engine->arena, sst_body_controls, scene->body_count);
+    engine->joints = SST_NEW(&engine->arena, sst_rigid_joint, scene->joint_count);
+    engine->couplings = SST_NEW(&engine->arena, sst_rigid_coupling, scene->coupling_count);
+    engine->bodies[SST_NONE] = (sst_rigid_body){.tree = SST_NONE,
+                                                .last_dof = -1,
+                                                .now.placement.pose = SST_NO_MOVE,
+                                                .trial.pose = SST_NO_MOVE};
 
-    builder self = {.engine = engine,
-                    .spec = mj_makeSpec(),
-                    .bodies = SST_NEW(&engine->arena, mjsBody *, scene->body_count)};
-    sst_task_holding *holding = sst_task_hold(delete_spec, self.spec);
-    self.world = mjs_findBody(self.spec, "world");
-    self.spec->compiler.degree = false;
-    self.spec->compiler.inertiafromgeom = mjINERTIAFROMGEOM_FALSE;
-    self.spec->compiler.usethread = false;
-    self.spec->option.disableflags = mjDSBL_CONSTRAINT | mjDSBL_AUTORESET;
-    self.spec->option.ccd_tolerance = 1e-8;
-    self.spec->option.ccd_iterations = 60;
-    self.spec->memory = (mjtSize)((16 << 20) + 8192 * scene->body_count);
-    sst_store_vec3(self.spec->option.gravity, scene->gravity);
-    choose_trees(engine);
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        place_joint(engine, i);
+    }
+    choose_tree_joints(engine);
+
+    double *totals = sst_allocate(scene->body_count, sizeof *totals);
     for (size_t i = 0; i < scene->body_count; i++) {
-        if (scene->bodies[engine->assembly.order[i]].motion != SST_STATIC) {
-            add_body(&self, engine->assembly.order[i]);
+        int body = assembly->order[i];
+        place_body(engine, body);
+        if (scene->bodies[body].motion != SST_STATIC) {
+            join_tree(engine, body);
+        }
+        if (sst_dynamic_tree(engine, body) != SST_NONE) {
+            totals[assembly->bodies[body].mechanism] += assembly->masses[body].mass;
         }
     }
-    for (size_t i = 0; i < scene->collider_count; i++) {
-        if (scene->colliders[i].enabled) {
-            add_collider(&self, (int)i);
-        }
+    for (size_t i = 0; i < engine->trees.count; i++) {
+        sst_rigid_tree *tree = sst_tree_at(engine, i);
+        tree->mechanism_mass = totals[assembly->bodies[tree->bodies.items[0]].mechanism];
     }
-    mjsGeom *edge = add_geom(
-        &self, &(sst_engine_part){
-                   .body = SST_NONE, .form = SST_CAPSULE, .half = {1, 1, 1}, .local = SST_NO_MOVE});
-    engine->model = mj_compile(self.spec, NULL);
-    if (engine->model) {
-        sst_hold_model(engine);
-        adopt_ids(&self);
-        engine->edge_geom = mjs_getId(edge->element);
-    } else {
-        sst_heed_lack_of_memory(mjs_getError(self.spec));
-        sst_physics_report(engine->physics, (sst_label){0}, &sst_rule_engine_failed,
-                           "MuJoCo refuses the model: %s", mjs_getError(self.spec));
+    free(totals);
+
+    make_dofs(engine);
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        connect_joint(engine, i);
     }
-    sst_task_let_go(holding);
-    mj_deleteSpec(self.spec);
-    sst_map_free(&self.meshes);
-    sst_map_free(&self.surfaces);
-    free((void *)self.geoms.items);
-    return engine->model != NULL;
+    for (size_t i = 0; i < scene->coupling_count; i++) {
+        connect_coupling(engine, i);
+    }
 }

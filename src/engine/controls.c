@@ -1,88 +1,150 @@
 // What can be changed while an engine runs, and a description of where that has led.
 #include "engine/state.h"
 
-void sst_controls_prepare(sst_engine *engine)
+// Wakes a tree whose future is about to change. Its present velocities must not change with that.
+static void disturb(sst_engine *engine, int body)
 {
-    const sst_scene *scene = engine->scene;
-    engine->body_controls = SST_NEW(&engine->arena, sst_body_controls, scene->body_count);
-    engine->joint_controls =
-        sst_arena_zeroed(&engine->arena, scene->joint_count, sizeof *engine->joint_controls);
-    for (size_t i = 0; i < scene->joint_count; i++) {
-        for (int k = 0; k < SST_FREEDOMS; k++) {
-            const sst_freedom *freedom = &scene->joints[i].freedoms[k];
-            engine->joint_controls[i][k] =
-                (sst_freedom_controls){freedom->drive, freedom->armature};
-        }
-    }
+    int tree = sst_dynamic_tree(engine, body);
+    sst_know_velocity(engine, tree);
+    sst_tree_wake(engine, tree);
 }
 
 // ---- Joints ----
 
-static sst_freedom_controls *controls_of(const sst_engine *engine, int joint, int freedom)
+static bool is_same_drive(const sst_drive *a, const sst_drive *b)
+{
+    return a->enabled == b->enabled && a->acceleration == b->acceleration &&
+           a->stiffness == b->stiffness && a->damping == b->damping &&
+           a->max_force == b->max_force && a->position == b->position &&
+           a->velocity == b->velocity && a->effort == b->effort &&
+           a->positions.pairs == b->positions.pairs && a->velocities.pairs == b->velocities.pairs;
+}
+
+static sst_freedom_controls controls_of(const sst_engine *engine, int joint, int freedom)
 {
     SST_ASSERT((size_t)joint < engine->scene->joint_count && (unsigned)freedom < SST_FREEDOMS);
-    return &engine->joint_controls[joint][freedom];
+    return engine->joints[joint].freedoms[freedom].controls;
+}
+
+static void set_controls(sst_engine *engine, int index, int freedom, sst_freedom_controls controls)
+{
+    sst_rigid_joint *joint = &engine->joints[index];
+    if (is_same_drive(&controls.drive, &joint->freedoms[freedom].controls.drive) &&
+        controls.armature == joint->freedoms[freedom].controls.armature) {
+        return;
+    }
+
+    disturb(engine, engine->scene->joints[index].bodies[0]);
+    disturb(engine, engine->scene->joints[index].bodies[1]);
+
+    // An armature is part of the inertia that the freedom moves. A freedom that was never weighed,
+    // as the distance across a hinge is not, takes the weight of the joint's own.
+    double *mobility = &joint->freedoms[freedom].mobility;
+    if (*mobility == 0 && joint->freedom != SST_NONE) {
+        *mobility = joint->freedoms[joint->freedom].mobility;
+    }
+    double inertia = 1 / *mobility + controls.armature - joint->freedoms[freedom].controls.armature;
+    if (inertia > 0 && isfinite(inertia)) {
+        *mobility = 1 / inertia;
+    }
+    joint->freedoms[freedom].controls =
+        (sst_freedom_controls){controls.drive, .armature = controls.armature};
+    sst_joint_note_controls(engine, (size_t)index);
 }
 
 sst_drive sst_engine_drive(const sst_engine *engine, int joint, int freedom)
 {
-    return controls_of(engine, joint, freedom)->drive;
-}
-
-static bool make_data_ahead(sst_engine *engine)
-{
-    sst_make_data(engine, &engine->ahead);
-    return true;
+    return controls_of(engine, joint, freedom).drive;
 }
 
 void sst_engine_set_drive(sst_engine *engine, int joint, int freedom, const sst_drive *drive)
 {
-    // A joint that was one coordinate of a tree now has rows of its own, which need the next poses.
-    sst_link *link = &engine->links[joint];
-    if (link->dof >= 0 && freedom != link->freedom) {
-        if (!engine->ahead && !sst_guarded(engine, make_data_ahead)) {
-            engine->failed = true;
-            return;
-        }
-        link->dof = -1;
-    }
-
-    controls_of(engine, joint, freedom)->drive = *drive;
-    if (drive->acceleration && link->inertia[freedom] == 0) {
-        sst_links_weigh(engine);
-    }
+    sst_freedom_controls controls = controls_of(engine, joint, freedom);
+    controls.drive = *drive;
+    set_controls(engine, joint, freedom, controls);
 }
 
 void sst_engine_set_target(sst_engine *engine, int joint, int freedom, double position)
 {
-    controls_of(engine, joint, freedom)->drive.position = position;
+    sst_freedom_controls controls = controls_of(engine, joint, freedom);
+    controls.drive.position = position;
+    set_controls(engine, joint, freedom, controls);
 }
 
 void sst_engine_set_armature(sst_engine *engine, int joint, int freedom, double armature)
 {
-    controls_of(engine, joint, freedom)->armature = armature;
+    sst_freedom_controls controls = controls_of(engine, joint, freedom);
+    controls.armature = armature;
+    set_controls(engine, joint, freedom, controls);
 }
 
 // ---- Bodies ----
 
+static bool is_zero(sst_wrench wrench)
+{
+    return sst_dot(wrench.force, wrench.force) + sst_dot(wrench.torque, wrench.torque) == 0;
+}
+
+static bool is_same_wrench(sst_wrench a, sst_wrench b)
+{
+    return is_zero((sst_wrench){sst_sub(a.force, b.force), sst_sub(a.torque, b.torque)});
+}
+
+void sst_engine_push(sst_engine *engine, int body, sst_wrench world, sst_wrench own)
+{
+    sst_rigid_body *it = &engine->bodies[body];
+    sst_quat axes = engine->assembly.masses[body].axes;
+    own = (sst_wrench){sst_unrotate(axes, own.force), sst_unrotate(axes, own.torque)};
+    if (is_same_wrench(world, it->push) && is_same_wrench(own, it->own_push)) {
+        return;
+    }
+
+    sst_tree_wake(engine, sst_dynamic_tree(engine, body));
+    it->push = world;
+    it->own_push = own;
+    it->pushed = !is_zero(world) || !is_zero(own);
+    it->now.weightless &= !it->pushed;
+}
+
+void sst_engine_load(sst_engine *engine, int body, sst_vec3 point, sst_vec3 force, sst_vec3 torque)
+{
+    sst_rigid_body *it = &engine->bodies[body];
+    if (it->last_dof < 0) {
+        return;
+    }
+
+    torque = sst_add(torque, sst_cross(sst_sub(point, it->now.placement.pose.position), force));
+    it->load = (sst_wrench){sst_add(it->load.force, force), sst_add(it->load.torque, torque)};
+    it->loaded = true;
+    it->now.weightless = false;
+    sst_tree_wake(engine, it->tree);
+}
+
+void sst_engine_cushion(sst_engine *engine, int body, double stiffness)
+{
+    if (engine->bodies[body].cushion != stiffness) {
+        disturb(engine, body);
+        engine->bodies[body].cushion = stiffness;
+    }
+}
+
+// The momenta change with the mass and the moments, so that the velocity does not.
 void sst_engine_set_mass(sst_engine *engine, int body, double mass, sst_vec3 inertia)
 {
-    mjModel *model = engine->model;
-    int id = engine->movers[body].id;
+    sst_mass *old = &engine->assembly.masses[body];
+    sst_rigid_body *it = &engine->bodies[body];
     engine->body_controls[body].has_mass = true;
-    engine->movers[body].free_steps = 0;
-    engine->assembly.masses[body].mass = mass;
-    engine->assembly.masses[body].inertia = inertia;
-    if (id) {
-        double change = mass - model->body_mass[id];
-        model->body_mass[id] = mass;
-        sst_store_vec3(model->body_inertia + 3 * id, inertia);
-        for (; id; id = model->body_parentid[id]) {
-            model->body_subtreemass[id] += change;
-        }
-        model->body_subtreemass[0] += change;
-        engine->reweighed = true;
+    if (it->last_dof >= 0 && (mass != old->mass || sst_distance(inertia, old->inertia) > 0)) {
+        disturb(engine, body);
+        sst_quat axes = it->now.placement.pose.orientation;
+        sst_vec3 gain =
+            sst_times(sst_sub(inertia, old->inertia), sst_unrotate(axes, it->present.spin));
+        it->now.momentum = sst_add_scaled(it->now.momentum, it->present.velocity, mass - old->mass);
+        it->now.angular_momentum = sst_add(it->now.angular_momentum, sst_rotate(axes, gain));
+        sst_tree_at(engine, (size_t)it->tree)->mechanism_mass += mass - old->mass;
     }
+    old->mass = mass;
+    old->inertia = inertia;
 }
 
 sst_pose sst_engine_path_at(const sst_engine *engine, int body, double time)
@@ -118,7 +180,7 @@ void sst_engine_capture_joint(const sst_engine *engine, int joint, sst_joint *to
 {
     double values[SST_FREEDOMS];
     sst_engine_coordinates(engine, joint, values);
-    to->enabled &= !engine->links[joint].broken;
+    to->enabled &= !engine->joints[joint].broken;
     for (int k = 0; k < SST_FREEDOMS; k++) {
         to->freedoms[k].position = values[k];
         to->freedoms[k].velocity = NAN; // As the bodies have it.
@@ -146,8 +208,8 @@ static sst_scene controlled_scene(const sst_engine *engine, sst_arena *arena)
     for (size_t i = 0; i < scene.joint_count; i++) {
         joints[i] = scene.joints[i];
         for (int k = 0; k < SST_FREEDOMS; k++) {
-            joints[i].freedoms[k].drive = engine->joint_controls[i][k].drive;
-            joints[i].freedoms[k].armature = engine->joint_controls[i][k].armature;
+            joints[i].freedoms[k].drive = engine->joints[i].freedoms[k].controls.drive;
+            joints[i].freedoms[k].armature = engine->joints[i].freedoms[k].controls.armature;
         }
     }
 
@@ -161,6 +223,7 @@ sst_physics *sst_engine_describe(const sst_engine *engine)
     sst_arena arena = {0};
     sst_scene scene = controlled_scene(engine, &arena);
     sst_physics *physics = sst_physics_copy_of(&scene, engine->physics);
+    sst_physics_share_cooking(physics, engine->physics);
     sst_arena_free(&arena);
 
     for (int i = 0; i < (int)physics->scene.body_count; i++) {

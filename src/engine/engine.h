@@ -1,8 +1,9 @@
-// A description in motion.
+// A description in motion. docs/physics.md has the method.
 //
-// MuJoCo holds the kinematic trees, and gives their inertia, their bias forces and the contacts of
-// convex shapes. Joints outside the trees, limits, drives and contacts are rows of one implicit
-// solve (solver.h), which is what gives them the meaning that they have in UsdPhysics.
+//   step.c       takes a step: broad_phase.c keeps the pairs, and island.c groups the trees
+//   dynamics/    takes one island through that step, in substeps
+//   collision/   finds where two shapes touch, and knows nothing of bodies
+//   solver/      minimises the convex cost of one substep, and knows nothing of shapes
 #pragma once
 
 #include "physics/assembly.h"
@@ -11,14 +12,21 @@
 typedef struct sst_engine sst_engine;
 typedef SST_VECTOR(sst_event) sst_events;
 
+// What an engine accepts, in kilograms and metres.
+#define SST_LEAST_MASS 1e-15
+#define SST_GREATEST_MASS 1e30
+#define SST_LEAST_SIZE 1e-8
+#define SST_GREATEST_SIZE 1e12
+
 // The description must outlive the engine, and cannot change until then: all that does change is
 // the engine's, behind the setters below. `step` 0 chooses one. NULL after an error has been
 // reported.
 sst_engine *sst_engine_create(sst_physics *physics, double time, double step);
-const char *sst_engine_version(void);        // MuJoCo's.
 void sst_engine_destroy(sst_engine *engine); // Accepts NULL.
 
-// Between two steps.
+// Between two steps. An engine starts with one thread, and 0 asks for one for each core. The
+// number changes no result.
+void sst_engine_set_threads(sst_engine *engine, unsigned threads);
 void sst_engine_set_step(sst_engine *engine, double step);
 
 // Lets an engine made from another's present state go on from what that one knew.
@@ -42,6 +50,8 @@ typedef struct {
 
 sst_engine_summary sst_engine_summarise(const sst_engine *engine);
 
+// The first velocity that is read of an island after a step costs a solve. A pose costs none.
+sst_pose sst_engine_pose(const sst_engine *engine, int body);
 sst_body_state sst_engine_body(const sst_engine *engine, int body);
 sst_mass sst_engine_mass(const sst_engine *engine, int body);
 sst_joint_state sst_engine_joint(const sst_engine *engine, int joint);
@@ -92,16 +102,16 @@ static inline void sst_limit_step(sst_step_limit *limit, double step, sst_label 
     }
 }
 
-// The longest of 1, 0.5, 0.2 ... 0.01 ms within a limit.
+// The longest of 4, 2, 1, 0.5, 0.2 ... 0.01 ms within a limit.
 double sst_round_step(double limit);
 
 // What the engine's own choice of step keeps within, from the state in which it was made.
 sst_step_limit sst_engine_own_limit(const sst_engine *engine);
 
-// What a longer step than that choice must keep within, in the present state.
+// What a longer step than that choice must keep within.
 sst_step_limit sst_engine_coarse_limit(const sst_engine *engine);
 
-// external.c
+// What acts from outside the description.
 
 typedef struct {
     sst_vec3 force, torque; // Through and about the centre of mass.

@@ -15,10 +15,9 @@ const sst_rule sst_rule_unsolved = {"engine/unsolved", SST_ERROR, CONVERGENCE_HI
 const sst_rule sst_rule_crushed = {
     "engine/crushed", SST_WARNING,
     "Make this body heavier, or what presses on it lighter or weaker; or try a smaller --dt."};
-const sst_rule sst_rule_tumbling = {"engine/tumbling", SST_WARNING, "Give a smaller --dt."};
 const sst_rule sst_rule_spring_damped = {
     "engine/spring-damped", SST_WARNING,
-    "Give a smaller --dt; or give the drive a damping, if it is meant to settle."};
+    "Give the drive a damping if it is meant to settle, or else a lower stiffness."};
 const sst_rule sst_rule_fast_spin = {
     "engine/fast-spin", SST_WARNING,
     "Give a smaller --dt. If the body should not spin so, its mechanism is flying apart."};

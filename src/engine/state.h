@@ -1,235 +1,442 @@
-// What the parts of the engine share. Bodies move in their inertial frames.
+// What the parts of the engine share.
+//
+// An item keeps all that time changes in `now`. A step copies that to `saved` first, so that it can
+// be taken again, or be undone after an error. Bodies move in their inertial frames.
 #pragma once
 
-#include <mujoco/mujoco.h>
-
+#include "base/team.h"
+#include "engine/collision/manifold.h"
 #include "engine/engine.h"
-#include "engine/solver.h"
+#include "engine/solver/system.h"
 #include "geometry/shapes/box_tree.h"
 #include "physics/filter.h"
 
-// An error is taken out over this many steps, and no faster than these speeds.
-#define SST_MENDING_STEPS 5.0
-#define SST_MENDING_SPEED 1.0 // m/s
-#define SST_MENDING_SPIN 4.0  // rad/s
+// An overlap, or an error in a joint, decays over this many steps.
+#define SST_RELAXATION_STEPS 5.0
+
+#define SST_TOUCHING_GAP 5e-5 // Metres. Nearer colliders are reported to touch.
+
+// ---- Bodies and trees ----
 
 typedef struct {
-    int id;       // In MuJoCo; 0 where it is static.
-    int last_dof; // Of those that move it; -1 where none does.
-    bool kinematic, asleep, jointed;
-    double size;         // The greatest of its parts' sizes.
-    uint64_t free_steps; // For how many steps nothing has turned it,
-    double free_energy;  // and its energy of rotation early in that time.
-    sst_pose now, next;  // The second: after this step, if no force acted.
-    sst_vec3 velocity, spin;
-    sst_vec3 origin; // That MuJoCo's spatial vectors are about.
-    double tension;  // The sum of force times lever arm, of the joints that are rows.
+    sst_vec3 velocity, spin; // Of the centre of mass, in world axes.
+} sst_rigid_velocity;
+
+typedef struct {
+    sst_pose pose;
+    sst_pose across;         // The second frame of the tree's joint in the first.
+    sst_vec3 arm;            // From the parent's centre of mass to its own.
+    sst_rigid_velocity mean; // Over the substep that has led here.
+} sst_rigid_placement;
+
+typedef struct {
+    sst_rigid_placement placement;
+
+    // These lack what joints and contacts still owe for the last half substep (substep.c).
+    sst_vec3 momentum, angular_momentum;
+    sst_wrench prepaid; // The impulse in them that stands for the next step's load.
+
+    sst_vec3 angular_acceleration;
+    sst_vec3 geometric_stiffness; // Against turning about each principal axis (tension.c).
+    sst_vec3 added_inertia;       // In the last substep.
+    bool was_loaded;
+    bool weightless; // It started asleep, and nothing has moved it yet.
+} sst_rigid_state;
+
+typedef struct {
+    int tree;     // SST_NONE where nothing moves it.
+    int parent;   // In the tree; or what the tree's root is jointed to, which may be SST_NONE.
+    int joint;    // To that parent; SST_NONE where the body floats.
+    size_t place; // Among the tree's bodies.
+    int first_dof, dof_count; // Of that joint.
+    int last_dof;             // Of all that move it; -1 where none does.
+    bool kinematic, jointed;
+    bool slides;    // One of its joints has a sliding freedom.
+    sst_vec3 lever; // To its farthest joint.
+    double radius;  // How far its parts, or else its mass, reach from the centre.
+    double linear_damping, angular_damping, gravity_scale; // As described.
+    sst_rigid_state now;
+
+    // What acts on it from outside.
     bool pushed, loaded;
+    sst_wrench push, own_push; // In world axes, and in those of its inertia.
     sst_wrench load;           // For one step.
     double cushion;            // The stiffness of each of its contacts; 0 where they are rigid.
-    sst_wrench push, own_push; // From outside: in world axes, and in those of its inertia.
-} sst_mover;
+
+    // These last for one substep.
+    sst_rigid_placement trial;   // Where the present guess of the velocities leads.
+    sst_rigid_velocity collided; // The guess with which contacts were found.
+    sst_mat3 axes;
+    sst_vec3 offset, anchor; // Its centre, and its joint, from the centre of the tree's root.
+    sst_vec3 added_inertia;
+    sst_vec6 twist;            // A sum of the axes of the degrees of freedom that move it.
+    sst_rigid_velocity solved; // With the next, what the solve has made of the guess.
+    sst_vec3 solved_momentum;  // Angular.
+    sst_vec3 reaction;         // The force of contacts, and of joints outside the tree.
+
+    sst_rigid_velocity present; // At the engine's time, if its tree `knows_velocity`.
+    sst_rigid_state saved;
+} sst_rigid_body;
 
 typedef struct {
+    double rate;             // Over the last substep.
+    double accelerations[2]; // In the last two substeps, the latest first.
+} sst_dof_state;
+
+// One degree of freedom of a tree.
+typedef struct {
+    int parent;  // The next towards the root, or -1.
+    int freedom; // Of its joint: a translation or a rotation along an axis of the first frame.
+    double guess;
+    sst_vec6 axis; // The velocity at the root's centre, and the spin, that a unit rate gives.
+    sst_dof_state now, saved;
+} sst_dof;
+
+typedef struct {
+    double owed; // Half the last substep, or 0 after an impact.
+    int level;   // Its substeps are at most the step over 2 to this power.
+    int calm;    // For how many substeps a lower level would have done.
+
+    // For how many steps it has been all but still, and its speed in the first of them.
+    int quiet;
+    double quiet_speed;
+} sst_tree_state;
+
+// Bodies that joints connect without a loop, in joint coordinates. A free body is a tree of its
+// own, and so is a kinematic body, which has no degree of freedom.
+typedef struct {
+    sst_indices bodies; // Each after its parent.
+    sst_indices parts, joints, couplings;
+    int first_dof, dof_count; // The first is a multiple of SST_BLOCK.
+    bool floats;              // Its first six degrees of freedom are those of a free root.
+    bool has_loose_joints;    // Some of its joints are rows.
+    double mechanism_mass;    // Of all that is jointed to it.
+
+    // The blocks of the mass matrix that are not zero. Row i has those from mass_first[i] on, and
+    // its diagonal is the first of them.
+    int *mass_first, *mass_columns;
+
+    int foreign_pairs; // How many pairs it has with other trees that forces move.
+    bool asleep, knows_velocity;
+    uint64_t stepped;  // The last step that it took part in.
+    uint64_t saved_in; // The last step that has begun to move it.
+    int island;        // In that step.
+    int first_block;   // In the system of that island.
+
+    // What that step has found.
+    double speed;
+    bool supported; // It rests on something with friction.
+    bool in_heap;
+    bool restless;          // Something that acts on it changes with time.
+    bool escaped, outgrown; // A part has gone beyond its reach; or will go beyond its fat bounds.
+    sst_tree_state now, saved;
+} sst_rigid_tree;
+
+// ---- Joints ----
+
+// The forces are those of the last substep.
+typedef struct {
+    double value, rate, acceleration;
+    double drive_force, damper_force, limit_force, friction_force;
+    bool was_within; // It has been within its limits.
+} sst_freedom_state;
+
+typedef struct {
+    double cone_force;
+    double owed; // As a tree's.
+
+    // Impulses while a step is taken, and then their means over that step.
+    sst_vec3 force, torque; // Of a joint outside the trees.
+    double drive_force;
+
+    double spring_energy, lost_energy; // The most that a drive has held; what settling it took.
+} sst_joint_phase;
+
+// What can be changed of one freedom.
+typedef struct {
+    sst_drive drive;
+    double armature;
+    sst_track_cursor cursors[2]; // In the drive's positions and velocities.
+} sst_freedom_controls;
+
+// What a step reads of one freedom lies together, since most joints use only one.
+typedef struct {
+    double low, high, max_speed, damping, friction; // As described.
+    double mobility; // The rate that a unit impulse gives it, in the starting pose.
+    sst_freedom_controls controls;
+    sst_freedom_state now, saved;
+} sst_rigid_freedom;
+
+typedef struct {
+    int bodies[2];
+    int tree; // That steps it: the second body's, or else the first's. SST_NONE where neither
+              // moves.
     bool in_tree, broken;
     int dof;            // Where it is one hinge or slider of a tree and nothing more; otherwise -1.
     int freedom, twist; // As in physics/joint.h.
+    unsigned acting;    // A bit for each freedom that needs rows, and SST_CONE_ACTS.
+    double animated_until; // The time of the last key of its drives' targets.
+    double stiffness[2];   // Of a lock or a limit, for sliding and for turning.
     sst_pose frames[2];
-    double firmness[2], mobility[2]; // For sliding and for turning.
-    double mechanism_mass;           // Of all the bodies that are jointed to its own.
-    double inertia[SST_FREEDOMS];    // That an acceleration drive moves.
-    double values[SST_FREEDOMS], rates[SST_FREEDOMS];
-    sst_vec3 gradients[SST_FREEDOMS]; // In the world.
-    sst_vec3 anchor;
-    size_t first_load, end_load;
-    double force;
-    double added_damping;              // What the step adds to its drive's own.
-    double spring_energy, lost_energy; // The most that the drive has held; what that damping took.
-} sst_link;
+    sst_joint_phase now, saved;
+    sst_rigid_freedom freedoms[SST_FREEDOMS];
+} sst_rigid_joint;
 
-// What a row's impulse means for its joint.
+#define SST_CONE_ACTS (1U << SST_FREEDOMS)
+
 typedef struct {
-    size_t row;
-    sst_vec3 along;
-    bool angular, drives;
-} sst_load;
+    double offset; // That it holds.
+    double force, saved_force;
+} sst_rigid_coupling;
 
-typedef struct sst_collision_mesh sst_collision_mesh;
+// ---- Parts and pairs ----
 
-// One convex piece of a collider, or a plane, or a surface of triangles.
+typedef struct {
+    sst_pose pose;
+    sst_bounds bounds;
+    double reach; // How far it is expected to move in the next step, at the most.
+} sst_part_state;
+
+// One convex piece of a collider, or a half space, or a surface of triangles.
 typedef struct {
     int collider, body;
-    int geom; // In MuJoCo; -1 for planes and surfaces.
-    sst_form form;
-    sst_vec3 half;
-    const sst_mesh *hull;
-    const sst_collision_mesh *surface;
-    sst_pose local, pose;
-    sst_bounds box;           // In its own frame, like the next.
-    sst_vec3 centre;          // A point well inside it.
-    sst_bounds bounds, roomy; // What it can reach in this step, and until pairs are listed again.
-    double size, radius;      // Half its least width; its farthest from the centre of mass.
-    double margin;            // How far it can move in this step.
+    sst_part_state now;
+    double radius;     // How far its core reaches from the body's centre of mass.
+    double travel;     // In the present substep, as predicted.
+    double travelled;  // In the present step.
+    sst_indices pairs; // Of a part that can move.
+    sst_pose local;
+    sst_collision_shape shape;
+    sst_bounds fat; // It has a pair with each part whose fat bounds meet these.
+    uint32_t leaf;  // In the broad phase's tree.
+    uint64_t mark;
+    sst_part_state saved;
 } sst_engine_part;
 
+// What the last substep has left. For twisting and rolling the vectors are torques and angles.
 typedef struct {
-    uint32_t a, b;
-} sst_pair;
+    sst_vec3 force;
+    sst_vec3 stretch; // How far the sides have shifted while they stuck.
+    bool sliding;
+    double load; // The normal impulse while a step is taken, and then its mean force.
+} sst_contact_memory;
 
-typedef SST_VECTOR(sst_pair) sst_pairs;
+typedef struct {
+    sst_manifold_point geometry;
+    sst_placed_point start; // At the start of the substep.
+    sst_vec3 lever;         // From the second part, by which the point is known again.
+    double end_gap;         // Where the guess leads.
+    sst_contact_memory memory;
+} sst_contact_point;
+
+// Of two colliders together. The last three are lengths.
+typedef struct {
+    double static_friction, dynamic_friction, restitution;
+    double patch_radius, torsional_friction, rolling_friction;
+} sst_pair_material;
+
+// Two parts that are near each other. A half space or a surface is the first.
+typedef struct {
+    uint32_t parts[2];
+    int trees[2]; // SST_NONE for a side that no force moves.
+    bool in_use;
+    bool was_apart;    // Its parts have been clear of each other at some time.
+    bool is_sensor;    // It only reports, and stops nothing.
+    bool is_watched;   // It raises events.
+    uint64_t born;     // The last round before it was made.
+    uint64_t visited;  // The last step that looked for its points.
+    double gap;        // The least, after the last substep; infinite where it has no points.
+    double size, slop; // The least size of its moving parts; and an overlap that counts as none.
+    SST_VECTOR(sst_contact_point) points;
+    sst_separation_cache cache;
+    sst_pair_material material;
+    sst_contact_memory spin_memories[2]; // Of twisting, and of rolling.
+    sst_contact departed; // Stands for the points that bore a load in this step and are gone.
+    double met_at;        // When the parts first bore a load in the last step in which they did.
+} sst_part_pair;
+
+typedef struct {
+    SST_VECTOR(sst_part_pair) pairs;
+    sst_indices unused, watched;                   // Pairs.
+    sst_indices still, moving, half_spaces, found; // Parts.
+    sst_box_tree still_tree, moving_tree;
+    size_t refits; // Since `moving_tree` was built.
+    uint64_t mark;
+    sst_filters filters;
+} sst_broad_phase;
+
+// ---- Islands ----
+
+// Signs of wrong motion (accuracy.c). Each index is SST_NONE where there is no such sign.
+typedef struct {
+    double residual;
+    int residual_pair, residual_joint;
+    int diverged_body, crushed_pair, spun_body, settled_joint;
+    double turn; // Of `spun_body`, in one substep.
+} sst_island_signs;
+
+// Trees that may act on each other within a step. They are in the engine's `island_trees`.
+typedef struct {
+    size_t first, count;
+    size_t body_count;
+    bool superseded; // Its step was taken again, in another island.
+    sst_island_signs signs;
+} sst_island;
+
+typedef struct sst_stepper sst_stepper;
+
+// ---- The engine ----
+
+typedef struct {
+    uint32_t colliders[2];
+    double time;
+} sst_touch;
+
+typedef SST_VECTOR(sst_touch) sst_touches;
 
 // What accuracy.c has seen so far, and which of its warnings it has given.
 typedef struct {
     size_t unconverged_steps;
     double drift;
-    bool crushed, tumbled, spun, damped;
+    bool crushed, spun, settled;
 } sst_doubts;
-
-// What can be changed of one freedom of a joint, and of a body.
-typedef struct {
-    sst_drive drive;
-    double armature;
-} sst_freedom_controls;
 
 typedef struct {
     bool has_mass, has_path; // Set since the start. The mass is in the assembly.
     sst_keyframe path[2];
 } sst_body_controls;
 
+// The contacts of the last step, which are listed when they are first asked for.
+typedef struct {
+    SST_VECTOR(sst_contact) all;
+    uint64_t step;
+} sst_contact_listing;
+
 struct sst_engine {
     sst_physics *physics;
     const sst_scene *scene;
     sst_arena arena;
     sst_assembly assembly;
-    mjModel *model;
-    mjData *data, *ahead; // The second is NULL unless some joint needs the movers' next poses.
-    struct sst_task_holding *holdings[3]; // Of the model and the two data.
-    int edge_geom; // A capsule that stands for one edge of a surface at a time.
 
-    // Velocities are kept half a step behind positions (leapfrog).
     double time, step;
+    double span, last_span; // Of the present step and the one before.
+    uint64_t steps;         // The number of the present step, from 1.
+    uint64_t rounds;        // In which islands have been stepped. A step may need several.
+    double fall;            // g h²
     sst_step_limit own_limit;
-    double span, last_span; // Of this step and the one before.
-    double kick;            // How long forces act in this one.
-    double *rates, *acceleration;
-    sst_system system;
     sst_doubts doubts;
-    bool reweighed; // The mass matrix is out of date.
 
-    sst_mover *movers; // By body; the one before the first is the world.
-    sst_link *links;   // By joint.
-    double *meshings;  // By coupling: the offset that it holds.
-    SST_VECTOR(sst_load) loads;
-
-    sst_freedom_controls (*joint_controls)[SST_FREEDOMS]; // By joint and freedom.
-    sst_body_controls *body_controls;                     // By body.
-    bool failed; // A setter has met an error, so no further step is taken.
-
+    sst_rigid_body *bodies; // The one before the first is the world.
+    sst_body_controls *body_controls;
+    sst_rigid_joint *joints;
+    sst_rigid_coupling *couplings;
+    sst_dof *dofs;
+    size_t dof_count; // Without those that only fill a block.
+    SST_VECTOR(sst_rigid_tree) trees;
     SST_VECTOR(sst_engine_part) parts;
-    SST_VECTOR(sst_collision_mesh *) surfaces;
-    sst_indices still, moving, planes, found;
-    sst_box_tree still_tree, moving_tree;
-    sst_filters filters;
-    sst_pairs pairs; // Of parts.
-    bool pairs_stale;
-    SST_VECTOR(sst_contact) contacts;
-    SST_VECTOR(size_t) contact_rows; // For each contact; SIZE_MAX where it has none.
-    sst_pairs touching, touched;     // Of colliders that report, in this step and the last.
+    sst_broad_phase broad_phase;
+
+    sst_indices kinematic, awake, breakable; // Trees, trees and joints.
+    SST_VECTOR(sst_island) islands;          // Of the last step.
+    sst_indices island_trees;
+
+    unsigned threads;
+    sst_team *team;        // NULL until there is enough work to share.
+    sst_stepper *steppers; // One for each thread.
+
+    sst_contact_listing *contacts;
+    sst_touches touching, touched; // Of colliders that report, in this step and the last.
 };
 
-static inline sst_vec3 sst_load_vec3(const double *v)
+static inline sst_rigid_tree *sst_tree_at(const sst_engine *engine, size_t tree)
 {
-    return (sst_vec3){v[0], v[1], v[2]};
+    return &engine->trees.items[tree];
 }
 
-static inline void sst_store_vec3(double *to, sst_vec3 v)
+// The tree of a body that forces move; otherwise SST_NONE.
+static inline int sst_dynamic_tree(const sst_engine *engine, int body)
 {
-    memcpy(to, &v, sizeof v);
+    return engine->bodies[body].kinematic ? SST_NONE : engine->bodies[body].tree;
 }
 
-static inline void sst_store_pose(double *position, double *orientation, sst_pose pose)
+static inline bool sst_joint_holds(const sst_engine *engine, size_t joint)
 {
-    sst_store_vec3(position, pose.position);
-    memcpy(orientation, &pose.orientation, sizeof pose.orientation);
+    return engine->joints[joint].tree != SST_NONE && !engine->joints[joint].broken;
 }
 
-// The speed at which an error is taken out.
-static inline double sst_mending(const sst_engine *engine, double error, double fastest)
+// Whether a pair's points are those of the last step that moved it. They are not where its parts
+// have since been in different islands.
+static inline bool sst_pair_is_current(const sst_engine *engine, const sst_part_pair *pair)
 {
-    return sst_clamp(-error / (SST_MENDING_STEPS * engine->step), -fastest, fastest);
+    int tree = pair->trees[pair->trees[1] != SST_NONE];
+    return tree == SST_NONE || pair->visited == sst_tree_at(engine, (size_t)tree)->stepped;
 }
 
-// guard.c: runs `job` so that an error in MuJoCo becomes a finding, and then returns false.
-bool sst_guarded(sst_engine *engine, bool (*job)(sst_engine *engine));
+// v + ω × r
+static inline sst_vec3 sst_velocity_at(sst_rigid_velocity body, sst_vec3 lever)
+{
+    return sst_add(body.velocity, sst_cross(body.spin, lever));
+}
 
-// In a task, leaves the call if MuJoCo's error message says that it has run out of memory.
-void sst_heed_lack_of_memory(const char *message);
+// ---- build.c and parts.c: from the description ----
 
-// The task frees what these hold if it runs out of memory. `data` is engine->data or engine->ahead.
-void sst_hold_model(sst_engine *engine);
-void sst_make_data(sst_engine *engine, mjData **data);
+void sst_build_trees(sst_engine *engine);
 
-// build.c: makes the model, and sets the movers, links and parts to match. False after an error.
-bool sst_build_model(sst_engine *engine);
+// False after an error has been reported.
+bool sst_build_parts(sst_engine *engine);
+
+// Sets which freedoms of a joint need rows, from its controls.
+void sst_joint_note_controls(sst_engine *engine, size_t index);
+
+// Moves a part to its body, and sets its reach. Returns the greatest speed of its core.
+double sst_part_follow(const sst_engine *engine, sst_engine_part *part);
+
+// ---- broad_phase.c ----
+
+void sst_broad_phase_start(sst_engine *engine);
+void sst_broad_phase_free(sst_broad_phase *broad_phase);
+
+// Whether the parts of a pair can reach each other in the present step.
+bool sst_pair_is_near(const sst_engine *engine, const sst_part_pair *pair);
+
+// Whether two parts, within these bounds, may be nearer than `margin`.
+bool sst_parts_may_meet(const sst_engine_part *first, const sst_bounds *first_bounds,
+                        const sst_bounds *second_bounds, double margin);
+
+// Makes the part's fat bounds hold `swept`, and brings its pairs up to date if they did not.
+void sst_broad_phase_cover(sst_engine *engine, uint32_t index, sst_bounds swept);
+
+// Looks again for pairs of a body's parts, as when a joint no longer keeps them from others.
+void sst_broad_phase_revisit(sst_engine *engine, int body);
+
+// ---- island.c ----
+
+void sst_tree_wake(sst_engine *engine, int index);
+
+// Adds the islands of these trees to the present step, and wakes all that is in them. A tree that
+// has taken this step already is put back to its start.
+void sst_islands_add(sst_engine *engine, const sst_indices *seeds);
+
+void sst_tree_save(const sst_engine *engine, sst_rigid_tree *tree);
+void sst_tree_restore(const sst_engine *engine, sst_rigid_tree *tree);
+
+void sst_joint_save(sst_rigid_joint *joint);
+
+// After a step: puts to sleep the islands that are at rest, and lists the others' trees as awake.
+void sst_islands_settle(sst_engine *engine);
+
+// ---- The rest ----
+
+// dynamics/velocity.c: sets `present` for the bodies of a tree, which may be SST_NONE.
+void sst_know_velocity(const sst_engine *engine, int tree);
 
 // step_limit.c: sets `own_limit`, once the parts are known.
 void sst_choose_step(sst_engine *engine);
 
-// accuracy.c: judges the solve of a step. False after an error, where the run cannot go on.
-bool sst_check_solve(sst_engine *engine, sst_residual residual);
+// accuracy.c: judges the islands of a step. False after an error, where the run cannot go on.
+bool sst_check_islands(sst_engine *engine);
 
-// rows.c. Each adds to the terms the Jacobian of the second body's velocity relative to the
-// first's: at a point, along the three rows of `axes`; or angular, about one axis.
-void sst_add_linear_terms(sst_engine *engine, const int bodies[2], sst_vec3 point, sst_mat3 axes);
-void sst_add_angular_terms(sst_engine *engine, const int bodies[2], sst_vec3 axis);
-
-// Adds to a vector of dofs a force through a body's centre of mass, and a torque.
-void sst_add_wrench(const sst_engine *engine, int body, sst_vec3 force, sst_vec3 torque,
-                    double *to);
-
-// step.c: brings the movers and the mass matrix up to the positions and velocities in `data`.
-void sst_update_movers(sst_engine *engine);
-
-// controls.c: takes them from the description.
-void sst_controls_prepare(sst_engine *engine);
-
-// external.c
-void sst_add_pushes(sst_engine *engine, double *forces);
-
-// joints.c
-void sst_links_prepare(sst_engine *engine);
-void sst_links_weigh(sst_engine *engine); // Finds the inertia that each acceleration drive moves.
-void sst_links_add_rows(sst_engine *engine);
-void sst_links_settle(sst_engine *engine, sst_events *events); // After the solve: loads and breaks.
-
-// pairs.c: places the parts, and keeps `pairs` a superset of those that can touch in this step.
-void sst_parts_prepare(sst_engine *engine);
-void sst_pairs_update(sst_engine *engine);
-
-// collide.c: adds to `contacts` those of two parts that lie within their margins.
-void sst_collide(sst_engine *engine, const sst_engine_part *a, const sst_engine_part *b);
-
-// The same through MuJoCo for two geoms, without the colliders. Returns how many.
-int sst_collide_geoms(sst_engine *engine, int a, int b, double margin,
-                      sst_contact found[mjMAXCONPAIR]);
-
-// The points of a convex part, in its own frame, that can meet a plane that lies `down` from it.
-typedef struct {
-    const sst_vec3 *points;
-    size_t count;
-    double radius; // Of a ball about each.
-    sst_vec3 own[8];
-} sst_feet;
-
-void sst_part_feet(const sst_engine_part *part, sst_vec3 down, sst_feet *feet);
-
-// surface.c
-sst_collision_mesh *sst_surface_create(const sst_mesh *mesh);
-void sst_surface_destroy(sst_collision_mesh *surface);
-const sst_box_tree *sst_surface_tree(const sst_collision_mesh *surface, const sst_mesh **mesh);
-void sst_collide_surface(sst_engine *engine, const sst_engine_part *ground,
-                         const sst_engine_part *part);
-
-// contacts.c
-void sst_contacts_add_rows(sst_engine *engine);
-void sst_contacts_settle(sst_engine *engine, sst_events *events); // After the solve.
+// events.c: after a step, breaks the joints that are overloaded, and reports what has met or
+// parted.
+void sst_add_events(sst_engine *engine, sst_events *events);
+int sst_compare_touches(const void *left, const void *right);

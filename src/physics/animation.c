@@ -38,18 +38,25 @@ sst_pose sst_body_pose_at(const sst_body *body, double time)
     return sst_keyframes_at(body->keyframes, body->keyframe_count, time);
 }
 
-double sst_track_at(sst_track track, double time, double otherwise)
+double sst_track_follow(sst_track track, double time, double otherwise, sst_track_cursor *cursor)
 {
     if (!track.count) {
         return otherwise;
     }
 
-    size_t i = last_before(track.pairs, track.count, 2 * sizeof(double), time);
-    const double *pair = track.pairs + 2 * i;
-    if (i + 1 == track.count || time <= pair[0]) {
-        return pair[1];
+    if (!(time >= cursor->from && time < cursor->until)) {
+        size_t i = last_before(track.pairs, track.count, 2 * sizeof(double), time);
+        const double *pair = track.pairs + 2 * i;
+        if (i + 1 == track.count || time < pair[0]) {
+            return pair[1];
+        }
+        *cursor = (sst_track_cursor){pair[0], pair[2], pair[1],
+                                     (pair[3] - pair[1]) / (pair[2] - pair[0])};
     }
+    return cursor->value + cursor->slope * (time - cursor->from);
+}
 
-    // v = v0 + (v1 - v0) (t - t0) / (t1 - t0)
-    return pair[1] + (pair[3] - pair[1]) * (time - pair[0]) / (pair[2] - pair[0]);
+double sst_track_at(sst_track track, double time, double otherwise)
+{
+    return sst_track_follow(track, time, otherwise, &(sst_track_cursor){0});
 }

@@ -152,11 +152,13 @@ sst_cooked sst_collider_outline(sst_physics *physics, const sst_collider *collid
     }
 
     sst_word *slot =
-        sst_map_at(&physics->cooked, (uint64_t)geometry.mesh + 1, 2 * approximation + is_static);
+        sst_map_at(&physics->cooking->cooked, physics->mesh_hashes.items[geometry.mesh],
+                   2 * approximation + is_static);
     if (!slot->constant) {
-        sst_cooked fresh = cook_mesh(&physics->arena, &physics->scene.meshes[geometry.mesh],
-                                     approximation, is_static);
-        slot->constant = sst_arena_copy(&physics->arena, &fresh, sizeof fresh);
+        sst_cooked fresh =
+            cook_mesh(&physics->cooking->arena, &physics->scene.meshes[geometry.mesh],
+                      approximation, is_static);
+        slot->constant = sst_arena_copy(&physics->cooking->arena, &fresh, sizeof fresh);
     }
 
     sst_cooked cooked = *(const sst_cooked *)slot->constant;
@@ -178,13 +180,14 @@ sst_cooked sst_collider_cook(sst_physics *physics, const sst_collider *collider)
         return cooked;
     }
 
-    sst_word *slot =
-        sst_map_at(&physics->cooked, (uint64_t)collider->geometry.mesh + 1, UINT64_MAX);
+    sst_word *slot = sst_map_at(&physics->cooking->cooked,
+                                physics->mesh_hashes.items[collider->geometry.mesh], UINT64_MAX);
     if (!slot->constant) {
         const char *name = sst_label_text(collider->label);
         sst_decomposition decomposition =
-            sst_decompose_cached(cooked.concave, name ? name : "a mesh", &physics->arena);
-        slot->constant = sst_arena_copy(&physics->arena, &decomposition, sizeof decomposition);
+            sst_decompose_cached(cooked.concave, name ? name : "a mesh", &physics->cooking->arena);
+        slot->constant =
+            sst_arena_copy(&physics->cooking->arena, &decomposition, sizeof decomposition);
     }
 
     const sst_decomposition *parts = slot->constant;

@@ -70,6 +70,7 @@ const char *sst_mesh_fault(const sst_mesh *mesh)
 const char *sst_material_fault(const sst_material *material)
 {
     bool sound = is_amount(material->static_friction) && is_amount(material->dynamic_friction) &&
+                 is_amount(material->torsional_friction) && is_amount(material->rolling_friction) &&
                  is_amount(material->density) && is_amount(material->restitution) &&
                  material->restitution <= 1 && (unsigned)material->friction_rule <= SST_MAXIMUM &&
                  (unsigned)material->restitution_rule <= SST_MAXIMUM;
@@ -104,6 +105,9 @@ const char *sst_collider_fault(const sst_scene *scene, const sst_collider *colli
     if (!is_index_or_none(collider->material, scene->material_count) ||
         (unsigned)collider->approximation > SST_DISTANCE_FIELD) {
         return "its material or approximation is not there";
+    }
+    if (!is_amount(collider->patch_radius)) {
+        return "its patch radius is impossible";
     }
 
     const char *fault = geometry_fault(scene, &collider->geometry);

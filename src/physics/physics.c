@@ -24,9 +24,28 @@ sst_physics *sst_physics_create(int up, sst_sink sink)
     sst_physics *physics = sst_allocate(1, sizeof *physics);
     physics->scene.up = up == 1 ? 1 : 2;
     physics->scene.gravity = up == 1 ? (sst_vec3){0, -9.81, 0} : (sst_vec3){0, 0, -9.81};
+    physics->cooking = sst_allocate(1, sizeof *physics->cooking);
+    physics->cooking->users = 1;
     physics->findings = &physics->own_findings;
     sst_findings_init(physics->findings, sink);
     return physics;
+}
+
+static void release_cooking(sst_cooking *cooking)
+{
+    if (--cooking->users == 0) {
+        sst_map_free(&cooking->cooked);
+        sst_map_free(&cooking->derived);
+        sst_arena_free(&cooking->arena);
+        free(cooking);
+    }
+}
+
+void sst_physics_share_cooking(sst_physics *physics, const sst_physics *other)
+{
+    other->cooking->users++;
+    release_cooking(physics->cooking);
+    physics->cooking = other->cooking;
 }
 
 void sst_physics_destroy(sst_physics *physics)
@@ -46,7 +65,8 @@ void sst_physics_destroy(sst_physics *physics)
 
     sst_findings_free(&physics->own_findings);
     sst_map_free(&physics->meshes);
-    sst_map_free(&physics->cooked);
+    free(physics->mesh_hashes.items);
+    release_cooking(physics->cooking);
     sst_arena_free(&physics->arena);
     free(physics);
 }
@@ -169,13 +189,15 @@ int sst_physics_add_mesh(sst_physics *physics, const sst_mesh *mesh)
         return SST_NONE;
     }
 
-    sst_word *known = sst_map_at(&physics->meshes, sst_mesh_hash(mesh) | 1,
-                                 2U * (mesh->normals != NULL) + (mesh->uvs != NULL));
+    uint64_t hash = sst_mesh_hash(mesh) | 1;
+    sst_word *known =
+        sst_map_at(&physics->meshes, hash, 2U * (mesh->normals != NULL) + (mesh->uvs != NULL));
     if (known->number && same_mesh(mesh, &physics->scene.meshes[known->number - 1])) {
         return (int)known->number - 1;
     }
 
     known->number = physics->scene.mesh_count + 1;
+    SST_PUSH(&physics->mesh_hashes, hash);
     sst_mesh copy = *mesh;
     copy.points = keep(physics, copy.points, copy.point_count, sizeof *copy.points);
     copy.corners = keep(physics, copy.corners, 3 * copy.triangle_count, sizeof *copy.corners);

@@ -7,6 +7,14 @@
 
 #define SST_NO_MASS ((sst_mass){.centre = {NAN, NAN, NAN}})
 
+// The shapes that meshes were cooked to. Descriptions that follow one another in a run share it.
+typedef struct {
+    int users;
+    sst_arena arena;
+    sst_map cooked;  // Of cook.c, by the hash of a mesh and its approximation.
+    sst_map derived; // What the engine has made of those shapes.
+} sst_cooking;
+
 struct sst_physics {
     sst_scene scene;
 
@@ -28,8 +36,9 @@ struct sst_physics {
     int engines; // How many engines run the description. While any does, it cannot change.
 
     sst_arena arena;
-    sst_map meshes; // From a hash of the content to the index, plus one.
-    sst_map cooked; // The cache of cook.c, by mesh and approximation.
+    sst_map meshes;                   // From a hash of the content to the index, plus one.
+    SST_VECTOR(uint64_t) mesh_hashes; // By mesh.
+    sst_cooking *cooking;
     sst_findings own_findings;
     sst_findings *findings; // Either `own_findings` or a stage's.
     const sst_stage *stage; // While this is set, findings point into the stage's files.
@@ -57,6 +66,9 @@ void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose p
 sst_body *sst_physics_edit_body(sst_physics *physics, int body);
 sst_collider *sst_physics_edit_collider(sst_physics *physics, int collider);
 sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint);
+
+// Lets a description that has cooked nothing yet use all that `other` has. One thread uses both.
+void sst_physics_share_cooking(sst_physics *physics, const sst_physics *other);
 
 // Reports a finding about an item, at its prim if it has one.
 void sst_physics_report(const sst_physics *physics, sst_label label, const sst_rule *rule,
@@ -105,6 +117,14 @@ const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera);
 sst_pose sst_body_pose_at(const sst_body *body, double time);
 sst_pose sst_keyframes_at(const sst_keyframe *keyframes, size_t count, double time);
 double sst_track_at(sst_track track, double time, double otherwise);
+
+// The piece of a track that was last looked up. Zeroed is none.
+typedef struct {
+    double from, until, value, slope;
+} sst_track_cursor;
+
+// As sst_track_at, and without a search while the time stays within one piece.
+double sst_track_follow(sst_track track, double time, double otherwise, sst_track_cursor *cursor);
 
 // ---- cook.c ----
 

@@ -9,5 +9,5 @@ def test_an_installed_program_finds_the_libraries_that_it_was_built_with(tmp_pat
     install = ["cmake", "--install", PROGRAM.parent, "--prefix", tmp_path]
     subprocess.run(install, check=True, capture_output=True)
     done = subprocess.run([tmp_path / "bin/simstage", "--version"], capture_output=True, text=True)
-    assert "MuJoCo" in done.stdout, done.stderr
+    assert "Qhull" in done.stdout, done.stderr
     assert "not found" not in subprocess.getoutput(f"ldd '{tmp_path}'/lib*/libsimstage.so")

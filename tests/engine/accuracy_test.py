@@ -31,18 +31,13 @@ def test_a_solve_that_is_far_from_converged_ends_the_run(tmp_path):
 
 
 def test_a_body_that_is_pushed_through_another_is_reported(tmp_path):
-    light, heavy = box("A", (0, 0, 0.05), SIZE), box("B", (0.01, 0, 0.2), SIZE, mass=1e7)
-    assert only(run(tmp_path, 0.3, FLOOR, light, heavy), "engine/crushed")["path"] == "/A"
+    options = ("--set", "/A.force_z=-1e9")
+    result = run(tmp_path, 0.004, FLOOR, box("A", (0, 0, 0.05), SIZE), options=options)
+    assert only(result, "engine/crushed")["path"] == "/A"
 
 
-def test_a_tumble_that_gains_energy_is_reported(tmp_path):
-    for spin, expected in [((3000, 3000, 3000), ["engine/tumbling"]), ((60, 60, 60), [])]:
-        top = box("A", (0, 0, 0), (0.1, 0.2, 0.3), f"vector3f physics:angularVelocity = {spin}")
-        assert rules(run(tmp_path, 10, gravity(0), top)) == expected
-
-
-def test_a_spring_that_the_step_damps_is_reported(tmp_path):
-    for stiffness, expected in [(1e5, ["engine/spring-damped"]), (100, [])]:
+def test_a_spring_too_fast_to_follow_is_reported(tmp_path):
+    for stiffness, expected in [(1e9, ["engine/spring-damped"]), (1e5, [])]:
         lines = [f"float drive:linear:physics:stiffness = {stiffness}"]
         lines += ["float drive:linear:physics:targetPosition = 0.1"]
         spring = joint(
@@ -51,9 +46,9 @@ def test_a_spring_that_the_step_damps_is_reported(tmp_path):
         assert rules(run(tmp_path, 2, gravity(0), box("A", (0, 0, 0), SIZE), spring)) == expected
 
 
-def test_a_spin_that_outruns_the_step_is_reported(tmp_path):
+def test_a_spin_that_outruns_the_substeps_is_reported(tmp_path):
     hinge = joint("Revolute", "J", None, "A", [(0, 0, 0)] * 2)
-    for rate, expected in [(2000, ["engine/fast-spin"]), (200, [])]:
+    for rate, expected in [(4e5, ["engine/fast-spin"]), (2000, [])]:
         options = ("--set", f"/J.velocity={rate}")
         assert (
             rules(run(tmp_path, 0.2, box("A", (0, 0, 0), SIZE), hinge, options=options)) == expected

@@ -21,6 +21,7 @@ def example(name, seconds=5):
 
 def test_cases():
     assert shared_tool("run_cases.py", SHARED / "cases/physics") == "28 passed, 0 failed"
+    assert shared_tool("run_cases.py", SHARED / "cases/motion") == "14 passed, 0 failed"
 
 
 def in_other_units(source, target, metres, kilograms):
@@ -30,7 +31,8 @@ def in_other_units(source, target, metres, kilograms):
     length, mass = 1 / metres, 1 / kilograms
     factors = {
         r"xformOp:translate|size|radius|height|points|physics:(localPos.|velocity|centerOfMass"
-        r"|gravityMagnitude|m..Distance)|drive:linear:physics:target.*": length,
+        r"|gravityMagnitude|m..Distance)|drive:linear:physics:target.*"
+        r"|physxCollision:.*PatchRadius": length,
         r"physics:mass|drive:linear:physics:(stiffness|damping)": mass,
         r"physics:density": mass / length**3,
         r"physics:breakForce|drive:linear:physics:maxForce": mass * length,
@@ -70,7 +72,9 @@ def in_other_units(source, target, metres, kilograms):
 
 
 @pytest.mark.parametrize(
-    "case", sorted(SHARED.glob("cases/physics/*/*.usda")), ids=lambda p: p.stem
+    "case",
+    sorted([*SHARED.glob("cases/physics/*/*.usda"), *SHARED.glob("cases/motion/*.usda")]),
+    ids=lambda p: p.stem,
 )
 def test_cases_in_other_units_and_axes(tmp_path, case):
     text = case.read_text()
@@ -86,7 +90,10 @@ def test_cases_in_other_units_and_axes(tmp_path, case):
         w, x, y, z = body["orientation"]
         body["orientation"] = [v / math.sqrt(2) for v in (w - x, x + w, y - z, z + y)]
     expected = re.findall(r"^# expect: (.*) = (\S+)(?: \+- (\S+))?$", text, re.MULTILINE)
-    assert expected
+    laws = re.findall(r"^# holds: (.*)$", text, re.MULTILINE)
+    assert expected or laws
+    for law in laws:
+        assert eval(law, {"math": math, **result}), law
     for keys, wanted, tolerance in expected:
         value = result
         for key in keys.split():
@@ -109,8 +116,14 @@ def test_robots_run_with_closed_joints_and_above_the_floor(tmp_path, entry):
     assert all(it["position"][2] >= level - 1e-6 for it in result["bodies"].values())
 
 
-def test_the_robotiq_closes_and_its_mimic_joints_follow():
-    path = ROBOTS / ENTRIES[0]
+def test_the_robotiq_closes_and_its_mimic_joints_follow(tmp_path):
+    # Its drive has no damping of its own, and would swing about the target for ever.
+    path = tmp_path / "damped.usda"
+    path.write_text(
+        f'#usda 1.0\n(subLayers = [@{ROBOTS / ENTRIES[0]}@]; metersPerUnit = 1; upAxis = "Z")\n'
+        'over "Robotiq_85" {\nover "joints" {\nover "gripper_joint" {\n'
+        "float drive:angular:physics:damping = 10\n}\n}\n}\n"
+    )
     result = report(
         "run", path, "--seconds", 1, "--set", "/Robotiq_85/joints/gripper_joint.angle=0.7"
     )

@@ -40,10 +40,9 @@ def test_the_default_step_follows_a_stiff_suspension(tmp_path):
     assert speed(result) < 1e-4
 
 
-def test_the_step_is_shortened_when_a_body_becomes_fast(tmp_path):
+def test_a_long_step_lands_a_fast_body(tmp_path):
     result = run(tmp_path, 3, ball("A", (0, 0, 20)), FLOOR, options=("--dt", 0.005))
-    assert result["step"] == approx(0.001) and place(result, "A")[2] == approx(0.1, abs=1e-3)
-    assert "speed" in only(result, "world/step-shortened")["message"]
+    assert result["step"] == approx(0.005) and place(result, "A")[2] == approx(0.1, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -70,7 +70,7 @@ def test_the_archive_uses_nothing_of_the_checkout(tree, tmp_path):
         simstage("check", scene)
         simstage("run", scene, "--seconds=0.5", "-o", "motion.usda")
     simstage("render", examples / "demo.usda", "--size=64x48", "-o", "picture.png")
-    assert "MuJoCo 3.12" in simstage("--version")
+    assert "Qhull 2020.2" in simstage("--version")
     loaded = {
         it
         for log in tmp_path.glob("loaded.*")
@@ -100,7 +100,7 @@ def test_the_archive_serves_the_workbench(tree, tmp_path):
 
 def test_it_has_licences_a_man_page_and_completions(tree):
     index = (tree / "share/doc/simstage/licences/INDEX.txt").read_text()
-    assert "libmujoco 3.12" in index and list(tree.glob("share/doc/simstage/licences/libmujoco/*"))
+    assert "qhull 2020.2" in index and list(tree.glob("share/doc/simstage/licences/qhull/*"))
     assert "\\-\\-sweep" in (tree / "share/man/man1/simstage.1").read_text()
     complete = 'source "$1"; COMP_WORDS=(simstage run --sec); COMP_CWORD=2; '
     complete += '_simstage "$2"; echo $COMPREPLY'

@@ -269,7 +269,8 @@ static void mechanisms_run_and_mujoco_loads_their_mjcf(void **state)
             fail_msg("seed %d: %s", (int)seed, sst_text_string(&log));
         }
         if (sst_world_run(world, 0.2) != SST_OK) {
-            assert_contains(sst_text_string(&log), "engine/unsolved");
+            const char *findings = sst_text_string(&log);
+            assert_true(strstr(findings, "engine/unsolved") || strstr(findings, "engine/diverged"));
             jammed++;
         }
         sst_world_close(world);

@@ -80,11 +80,29 @@ static double friction_of(const sst_scene *scene, const sst_collider *collider)
     return scene->materials[collider->material].dynamic_friction;
 }
 
+// MuJoCo resists twisting only in a contact of 4 dimensions, and rolling in one of 6.
+static void add_friction(const sst_scene *scene, sst_text *text, const sst_collider *collider)
+{
+    double frictions[3] = {friction_of(scene, collider)};
+    frictions[1] = frictions[0] * collider->patch_radius;
+    if (collider->material != SST_NONE) {
+        const sst_material *material = &scene->materials[collider->material];
+        frictions[1] = sst_most(frictions[1], material->torsional_friction);
+        frictions[2] = material->rolling_friction;
+    }
+
+    bool resists_turning = frictions[1] + frictions[2] > 0;
+    sst_mjcf_numbers(text, "friction", frictions, resists_turning ? 3 : 1);
+    if (resists_turning) {
+        sst_text_format(text, " condim=\"%d\"", frictions[2] > 0 ? 6 : 4);
+    }
+}
+
 static void add_collision_geom(sst_mjcf *mjcf, sst_text *text, const sst_collider *collider,
                                const sst_geometry *geometry, const sst_mesh *hull)
 {
     open_geom(mjcf, text, collider->label, geometry, hull, false);
-    sst_mjcf_numbers(text, "friction", (double[]){friction_of(mjcf->scene, collider)}, 1);
+    add_friction(mjcf->scene, text, collider);
     sst_text_format(text, " group=\"%d\"/>\n", COLLIDER_GROUP);
 }
 

@@ -21,6 +21,9 @@ static int read_material(sst_physics_reader *reader, const sst_prim *prim)
     material.restitution_rule = (sst_combine)sst_take_word(
         reader, prim, "physxMaterial:restitutionCombineMode", sst_combine_words, SST_AVERAGE);
 
+    material.torsional_friction = sst_take_amount(reader, prim, "newton:torsionalFriction", 0);
+    material.rolling_friction = sst_take_amount(reader, prim, "newton:rollingFriction", 0);
+
     if (material.restitution > 1) {
         sst_prim_report(prim, "physics:restitution", &sst_rule_physics_value,
                         "a restitution of %g would add energy, so 1 is used", material.restitution);
@@ -107,6 +110,9 @@ static void read_collider(sst_physics_reader *reader, const sst_prim *prim, cons
         collider.reported |= sst_prim_has_api(above, "PhysxContactReportAPI");
     }
 
+    collider.patch_radius =
+        sst_most(sst_take_amount(reader, owner, "physxCollision:torsionalPatchRadius", 0),
+                 sst_take_amount(reader, owner, "physxCollision:minTorsionalPatchRadius", 0));
     collider.approximation = read_approximation(reader, owner);
     collider.material = read_material(reader, sst_bound_material(&reader->materials, prim));
     if (!sst_read_geometry(reader, prim, &collider.geometry)) {

@@ -178,6 +178,19 @@ int sst_take_word(sst_physics_reader *reader, const sst_prim *prim, const char *
     return otherwise;
 }
 
+// The value at the time of an attribute's key. A sample that is one number needs no look-up.
+static double key_value(const sst_prim *prim, const char *name, sst_value animation, size_t key,
+                        double time)
+{
+    const sst_sample *sample =
+        animation.type == SST_TYPE_SAMPLES ? (const sst_sample *)animation.data + key : NULL;
+    if (sample && sample->time == time && sample->value.shape == SST_SINGLE &&
+        sst_value_real_count(sample->value) == 1) {
+        return sst_value_real(sample->value, 0);
+    }
+    return sst_prim_real(prim, name, time, 0);
+}
+
 double sst_take_track(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                       sst_track *track)
 {
@@ -185,11 +198,13 @@ double sst_take_track(sst_physics_reader *reader, const sst_prim *prim, const ch
     sst_attribute_times(prim, name, &times);
 
     double *pairs = SST_NEW(&reader->arena, double, 2 * times.count);
+    sst_value animation =
+        times.count ? sst_prim_animation(prim, name, &reader->arena) : (sst_value){0};
     double unit = times.count ? sst_si_unit(reader->units, prim, name) : 1;
     size_t count = 0;
     for (size_t i = 0; i < times.count; i++) {
         double time = sst_reader_seconds(reader, times.items[i]);
-        double value = sst_prim_real(prim, name, times.items[i], 0) * unit;
+        double value = key_value(prim, name, animation, i, times.items[i]) * unit;
         if (isfinite(time) && (!count || time > pairs[2 * count - 2])) {
             pairs[2 * count] = time;
             pairs[2 * count + 1] = checked(prim, name, value, isfinite(value), 0);

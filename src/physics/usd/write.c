@@ -240,6 +240,11 @@ static void write_material(sst_writer *writer, const sst_path *scope, size_t ind
         sst_draft_text(prim, "uniform token", "physxMaterial:restitutionCombineMode",
                        sst_combine_words[material->restitution_rule]);
     }
+    if (material->torsional_friction + material->rolling_friction > 0) {
+        sst_draft_schema(prim, "NewtonMaterialAPI");
+        sst_draft_real(prim, "float", "newton:torsionalFriction", material->torsional_friction);
+        sst_draft_real(prim, "float", "newton:rollingFriction", material->rolling_friction);
+    }
 }
 
 static void write_collider(sst_writer *writer, size_t index)
@@ -266,6 +271,11 @@ static void write_collider(sst_writer *writer, size_t index)
     }
     if (collider.trigger) {
         sst_draft_schema(prim, "PhysxTriggerAPI");
+    }
+    if (collider.patch_radius > 0) {
+        sst_draft_schema(prim, "PhysxCollisionAPI");
+        sst_draft_real(prim, "float", "physxCollision:minTorsionalPatchRadius",
+                       collider.patch_radius);
     }
     if (collider.reported) {
         sst_draft_schema(prim, "PhysxContactReportAPI");

@@ -5,6 +5,7 @@
 #include "serve/live/playback.h"
 #include "serve/live/request.h"
 #include "serve/live/spring.h"
+#include "sim/world/step.h"
 #include "sim/world/world.h"
 
 #define PUSH_SECONDS 0.5
@@ -72,6 +73,9 @@ static bool step(sst_request *request)
     if (!live) {
         return false;
     }
+
+    // A spawn or an edit may call for a shorter step than the last.
+    sst_world_fit_step(live->world);
 
     // Clients' steps add up. A program's do not, or one that asks in each tick would owe ever more.
     uint64_t steps = (uint64_t)fmax(1, round(ticks * request->runtime->tick / live->world->step));

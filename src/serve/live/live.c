@@ -1,5 +1,6 @@
 // The life of a served scene: making its parts, stepping its world, and running commands.
 #include "serve/live/live.h"
+#include "sim/world/step.h"
 
 #include <errno.h>
 
@@ -94,6 +95,7 @@ static uint64_t run_steps(sst_live *live, uint64_t count, double deadline)
     bool was_playing = playback->playing;
     uint64_t done = 0;
     while (done < count) {
+        sst_world_fit_step(world);
         sst_drag_spring_apply(live->spring, world);
         sst_world_run(world, (double)(world->steps + 1) * world->step);
         done++;

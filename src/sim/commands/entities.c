@@ -120,7 +120,7 @@ static void set_pose(sst_runtime *runtime, sst_entity *entity, sst_pose pose)
 {
     sst_pose shift = sst_pose_mul(pose, sst_pose_inverse(sst_entity_pose(runtime, entity)));
     sst_pose frame = entity->carrier
-                         ? sst_engine_body(sst_engine_of(runtime), entity->carrier->body).pose
+                         ? sst_engine_pose(sst_engine_of(runtime), entity->carrier->body)
                          : SST_NO_MOVE;
     for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
         part->local = sst_pose_in(frame, sst_pose_mul(shift, sst_entity_pose(runtime, part)));

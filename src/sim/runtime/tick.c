@@ -26,7 +26,7 @@ static void check_escape(sst_runtime *runtime)
     room.high = sst_add_scaled(room.high, sst_axis(scene->up), 10 * size);
 
     for (int i = 0; i < (int)scene->body_count && !runtime->halted; i++) {
-        sst_vec3 at = sst_engine_body(engine, i).pose.position;
+        sst_vec3 at = sst_engine_pose(engine, i).position;
         if (scene->bodies[i].motion == SST_DYNAMIC &&
             !sst_bounds_hold(&room, &(sst_bounds){at, at})) {
             sst_entity_report(runtime, runtime->entities->of_body.items[i], NULL,

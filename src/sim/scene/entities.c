@@ -294,7 +294,7 @@ sst_pose sst_entity_pose(const sst_runtime *runtime, sst_entity *entity)
     if (!entity->carrier) {
         return local;
     }
-    return sst_pose_mul(sst_engine_body(sst_engine_of(runtime), entity->carrier->body).pose, local);
+    return sst_pose_mul(sst_engine_pose(sst_engine_of(runtime), entity->carrier->body), local);
 }
 
 // ---- Reporting ----

@@ -2,6 +2,7 @@
 #include "sim/vehicles/vehicle.h"
 
 #define WAYPOINT_RADIUS 2.5
+#define TYRE_STEP 0.001   // Seconds: the default step, since the forces of tyres are explicit.
 #define SLOWEST_CRAWL 0.3 // m/s: the least speed at which a coarse step must get cornering right.
 
 // With skid steering the steer s takes precedence over the throttle t:
@@ -57,13 +58,14 @@ void sst_vehicles_mix(sst_runtime *runtime)
 }
 
 // The spring's rest position follows the joint wherever the spring would otherwise push harder
-// than the strut can bear: |rest - position| ≤ yield / stiffness.
-static void crush(sst_runtime *runtime, const sst_strut *strut)
+// than the strut can bear: |rest - position| ≤ yield / stiffness, in the middle of the step.
+static void crush(sst_runtime *runtime, const sst_strut *strut, double span)
 {
     sst_engine *engine = sst_engine_of(runtime);
     int freedom = sst_joint_freedom(&sst_description(runtime)->joints[strut->joint]);
     sst_drive spring = sst_engine_drive(engine, strut->joint, freedom);
-    double position = sst_engine_joint(engine, strut->joint).position;
+    sst_joint_state state = sst_engine_joint(engine, strut->joint);
+    double position = state.position + state.velocity * span / 2;
     double stretch = strut->yield / spring.stiffness;
     sst_engine_set_target(engine, strut->joint, freedom,
                           sst_clamp(spring.position, position - stretch, position + stretch));
@@ -81,7 +83,7 @@ void sst_vehicles_step(sst_runtime *runtime, double span)
     }
 
     for (size_t i = 0; i < runtime->vehicles->struts.count; i++) {
-        crush(runtime, &runtime->vehicles->struts.items[i]);
+        crush(runtime, &runtime->vehicles->struts.items[i], span);
     }
 }
 
@@ -132,6 +134,16 @@ static void limit_step(const sst_runtime *runtime, const sst_vehicle *vehicle, s
                    suspension);
     sst_limit_step(coarse, sst_least(0.1 / sqrt(frequency_squared), 0.25 / decay_rate), label,
                    suspension);
+}
+
+double sst_vehicles_usual_step(const sst_runtime *runtime)
+{
+    for (size_t i = 0; i < runtime->vehicles->all.count; i++) {
+        if (runtime->vehicles->all.items[i]->wheels.count) {
+            return TYRE_STEP;
+        }
+    }
+    return runtime->vehicles->struts.count ? TYRE_STEP : INFINITY;
 }
 
 void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,

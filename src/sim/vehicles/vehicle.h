@@ -134,3 +134,6 @@ void sst_vehicles_limit_step(const sst_runtime *runtime, sst_step_limit *own,
 
 void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel *wheel,
                     double span);
+
+// The longest step that is chosen unasked, in a scene with wheels or struts; otherwise infinite.
+double sst_vehicles_usual_step(const sst_runtime *runtime);

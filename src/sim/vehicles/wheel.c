@@ -338,7 +338,7 @@ static void step_ray_wheel(sst_wheel *wheel, axle_drive drive, double traction, 
 void sst_wheel_step(sst_runtime *runtime, const sst_vehicle *vehicle, sst_wheel *wheel, double span)
 {
     sst_engine *engine = sst_engine_of(runtime);
-    sst_pose carrier = sst_engine_body(engine, wheel->carrier).pose;
+    sst_pose carrier = sst_engine_pose(engine, wheel->carrier);
     bool jointed = wheel->hinge != SST_NONE;
     if (!wheel->derating) {
         wheel->derating = sst_port_make(runtime, wheel->entity, "derating", true);

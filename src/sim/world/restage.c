@@ -255,6 +255,7 @@ static sst_engine *prepare(world_handover *handover, const sst_physics *authored
     const sst_world *world = handover->world;
     const sst_scene *old = sst_description(world->runtime);
     sst_physics *next = sst_physics_copy_of(&authored->scene, authored);
+    sst_physics_share_cooking(next, world->runtime->dynamics->physics);
     handover->next = next;
 
     handover->floor = SST_NONE;

@@ -60,7 +60,7 @@ void sst_world_fit_step(sst_world *world)
     sst_step_limit own = sst_engine_own_limit(sst_engine_of(world->runtime));
     sst_step_limit coarse = SST_ANY_STEP;
     sst_vehicles_limit_step(runtime, &own, &coarse);
-    double own_step = sst_round_step(own.step);
+    double own_step = sst_round_step(sst_least(own.step, sst_vehicles_usual_step(runtime)));
     if (misses_ticks(world)) {
         own_step = sst_least(own_step, runtime->tick);
         sst_limit_step(&coarse, 0, (sst_label){0}, "the ticks of the programs");

@@ -87,6 +87,8 @@ static sst_status start(sst_world *world, sst_stage *stage)
     }
     world->step = sst_engine_summarise(sst_engine_of(runtime)).step;
 
+    sst_engine_set_threads(sst_engine_of(runtime), stage ? stage->context->threads : 0);
+
     if (stage) {
         sst_runtime_open(runtime, stage);
     }

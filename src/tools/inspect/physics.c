@@ -30,11 +30,12 @@ static json_t *collider_json(const sst_scene *scene, const sst_collider *collide
 {
     const sst_geometry *shape = &collider->geometry;
     json_t *result = json_pack(
-        "{s:s, s:o, s:o, s:s?, s:b, s:b}", "shape", sst_form_words[shape->form], "body",
+        "{s:s, s:o, s:o, s:s?, s:b, s:b, s:f}", "shape", sst_form_words[shape->form], "body",
         body_name(scene, shape->body), "pose", pose_json(shape->pose), "material",
         collider->material == SST_NONE ? NULL
                                        : sst_label_text(scene->materials[collider->material].label),
-        "enabled", collider->enabled, "trigger", collider->trigger);
+        "enabled", collider->enabled, "trigger", collider->trigger, "patch_radius",
+        collider->patch_radius);
 
     if (shape->form == SST_MESH) {
         json_object_set_new(result, "approximation",
@@ -128,9 +129,11 @@ static json_t *scene_json(const sst_scene *scene, const sst_mass *masses, const 
     for (size_t i = 0; i < scene->material_count; i++) {
         const sst_material *material = &scene->materials[i];
         list(result, "materials", under, material->label,
-             json_pack("{s:f, s:f, s:f, s:f}", "static_friction", material->static_friction,
-                       "dynamic_friction", material->dynamic_friction, "restitution",
-                       material->restitution, "density", material->density));
+             json_pack("{s:f, s:f, s:f, s:f, s:f, s:f}", "static_friction",
+                       material->static_friction, "dynamic_friction", material->dynamic_friction,
+                       "restitution", material->restitution, "density", material->density,
+                       "torsional_friction", material->torsional_friction, "rolling_friction",
+                       material->rolling_friction));
     }
 
     for (size_t i = 0; i < scene->joint_count; i++) {

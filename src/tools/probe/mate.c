@@ -7,6 +7,7 @@
 #define SPEED 0.1       // m/s
 #define SPIN 10.0       // rad/s
 #define START_GAP 0.001 // m, between the plug and the receptacle's mouth.
+#define STEP 0.001      // s
 #define STALL_TIME 0.01 // s, for which a plug is pressed before it counts as stopped.
 
 // The guide is the rig's one joint. These are its freedoms, along and about z.
@@ -80,9 +81,7 @@ static sst_world *line_up(const sst_bench *bench, const mated_pair *pair, double
     }
     sst_physics_add_joint(rig, &guide);
 
-    // Contacts are found a step ahead, so a longer step would catch on edges that the plug clears.
-    double clearance = sst_prim_real(pair->plug.frame, "filaire:clearance", SST_DEFAULT_TIME, 0);
-    return sst_rig_start(rig, sst_clamp(clearance / 2 / SPEED, 1e-4, 1e-3));
+    return sst_rig_start(rig, STEP);
 }
 
 static double coordinate(const sst_world *world, int freedom)

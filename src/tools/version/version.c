@@ -11,7 +11,6 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "engine/engine.h"
 
 const char *sst_version(void)
 {
@@ -21,12 +20,11 @@ const char *sst_version(void)
 char *sst_libraries(void)
 {
     sst_text text = {0};
-    sst_text_format(
-        &text,
-        "MuJoCo %s\nQhull %.*s\nJansson %s\nExpat %s\nLZ4 %s\nzlib %s\nlibpng %s\nlibjpeg-turbo\n",
-        sst_engine_version(), (int)strcspn(qh_version, " "), qh_version, jansson_version_str(),
-        XML_ExpatVersion() + strlen("expat_"), LZ4_versionString(), zlibVersion(),
-        png_get_libpng_ver(NULL));
+    sst_text_format(&text,
+                    "Qhull %.*s\nJansson %s\nExpat %s\nLZ4 %s\nzlib %s\nlibpng %s\nlibjpeg-turbo\n",
+                    (int)strcspn(qh_version, " "), qh_version, jansson_version_str(),
+                    XML_ExpatVersion() + strlen("expat_"), LZ4_versionString(), zlibVersion(),
+                    png_get_libpng_ver(NULL));
     sst_text_add(&text, "Loaded on first use, and built for:\nEmbree " RTC_VERSION_STRING
                         "\nSUNDIALS " SUNDIALS_VERSION "\n");
     sst_text_format(&text, "libmicrohttpd %x.%x.%x\n", MHD_VERSION >> 24, MHD_VERSION >> 16 & 0xff,

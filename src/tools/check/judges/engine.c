@@ -1,4 +1,4 @@
-// What the engine itself refuses. Building an engine takes far longer than a check, and it refuses
+// What the engine itself refuses. Building an engine may mean decomposing meshes, and it refuses
 // only extreme numbers. So an item with such numbers is tried in an engine of its own, which also
 // says where the fault is.
 #include "engine/engine.h"
@@ -8,7 +8,7 @@
 // Each bound is well inside the engine's own, which depends on the item's shape. All are SI.
 #define LEAST_MASS 1e-12
 #define LEAST_THICKNESS 1e-6
-#define LEAST_ASPECT 1e-6 // Of a hull's thickness to its length; the engine keeps points as floats.
+#define LEAST_ASPECT 1e-6 // Of a hull's thickness to its length.
 #define GREATEST_SIZE 1e12
 #define GREATEST_MASS 1e30
 #define GREATEST_SPEED 1e6
@@ -121,7 +121,7 @@ static void try_collider(engine_trials *trials, const sst_collider *collider)
     }
 
     bool is_hull = is_mesh || geometry->form == SST_CONE;
-    bool accepted = longest < GREATEST_SIZE &&
+    bool accepted = longest < GREATEST_SIZE / 2 && longest > LEAST_THICKNESS &&
                     (!is_hull || (least > LEAST_THICKNESS && least > LEAST_ASPECT * longest));
 
     if (!accepted) {

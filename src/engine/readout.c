@@ -1,0 +1,127 @@
+// Reading an engine's state.
+#include "engine/state.h"
+
+sst_engine_summary sst_engine_summarise(const sst_engine *engine)
+{
+    sst_engine_summary summary = {.step = engine->step, .dofs = engine->dof_count};
+    for (size_t i = 0; i < engine->scene->joint_count; i++) {
+        summary.tree_joints += engine->joints[i].in_tree;
+        summary.row_joints += engine->assembly.joints[i].active && !engine->joints[i].in_tree;
+    }
+    return summary;
+}
+
+static sst_vec3 velocity_at(const sst_rigid_body *body, sst_vec3 point)
+{
+    return sst_velocity_at(body->present, sst_sub(point, body->now.placement.pose.position));
+}
+
+sst_pose sst_engine_pose(const sst_engine *engine, int body)
+{
+    sst_pose frame = sst_inertial_frame(&engine->assembly.masses[body]);
+    return sst_pose_mul(engine->bodies[body].now.placement.pose, sst_pose_inverse(frame));
+}
+
+sst_body_state sst_engine_body(const sst_engine *engine, int body)
+{
+    const sst_rigid_body *it = &engine->bodies[body];
+    sst_know_velocity(engine, it->tree);
+    sst_pose pose = sst_engine_pose(engine, body);
+    return (sst_body_state){pose, velocity_at(it, pose.position), it->present.spin,
+                            engine->assembly.masses[body]};
+}
+
+sst_mass sst_engine_mass(const sst_engine *engine, int body)
+{
+    return engine->assembly.masses[body];
+}
+
+static sst_pose frame_of(const sst_engine *engine, int joint, int side)
+{
+    const sst_rigid_body *body = &engine->bodies[engine->scene->joints[joint].bodies[side]];
+    return sst_pose_mul(body->now.placement.pose, engine->joints[joint].frames[side]);
+}
+
+void sst_engine_coordinates(const sst_engine *engine, int joint, double values[SST_FREEDOMS])
+{
+    const sst_rigid_joint *it = &engine->joints[joint];
+    sst_pose relative = sst_pose_in(frame_of(engine, joint, 0), frame_of(engine, joint, 1));
+    sst_joint_measure(relative, it->twist, it->freedoms[SST_ROT_X + it->twist].now.value, values);
+}
+
+sst_joint_state sst_engine_joint(const sst_engine *engine, int joint)
+{
+    const sst_joint *described = &engine->scene->joints[joint];
+    const sst_rigid_joint *it = &engine->joints[joint];
+    const sst_rigid_body *a = &engine->bodies[described->bodies[0]];
+    const sst_rigid_body *b = &engine->bodies[described->bodies[1]];
+    sst_know_velocity(engine, a->tree);
+    sst_know_velocity(engine, b->tree);
+
+    sst_pose first = frame_of(engine, joint, 0);
+    sst_pose second = frame_of(engine, joint, 1);
+    sst_pose relative = sst_pose_in(first, second);
+    sst_vec3 spin = sst_sub(b->present.spin, a->present.spin);
+    sst_joint_state state = {.position = sst_length(sst_quat_to_turn(relative.orientation)),
+                             .velocity = sst_length(spin),
+                             .force = it->now.drive_force,
+                             .broken = it->broken};
+
+    double values[SST_FREEDOMS];
+    sst_engine_coordinates(engine, joint, values);
+    if (it->freedom != SST_NONE) {
+        sst_vec3 gradients[SST_FREEDOMS];
+        sst_joint_gradients(relative, it->twist, values, gradients);
+        sst_vec3 slide = sst_sub(velocity_at(b, second.position), velocity_at(a, second.position));
+        state.position = values[it->freedom];
+        state.velocity = sst_dot(sst_rotate(first.orientation, gradients[it->freedom]),
+                                 sst_is_angular(it->freedom) ? spin : slide);
+    }
+    for (int i = SST_TRANS_X; i < SST_ROT_X && described->enabled && !it->broken; i++) {
+        state.gap = hypot(state.gap, sst_is_locked(&described->freedoms[i]) ? values[i] : 0);
+    }
+    return state;
+}
+
+static void list_contacts(const sst_engine *engine, const sst_part_pair *pair)
+{
+    const sst_engine_part *a = &engine->parts.items[pair->parts[0]];
+    const sst_engine_part *b = &engine->parts.items[pair->parts[1]];
+    const sst_collision_shape *const shapes[2] = {&a->shape, &b->shape};
+    for (size_t i = 0; i < pair->points.count; i++) {
+        const sst_contact_point *point = &pair->points.items[i];
+        sst_placed_point placed =
+            sst_manifold_point_place(&point->geometry, shapes, a->now.pose, b->now.pose);
+        if (point->memory.load > 0 || placed.gap < SST_TOUCHING_GAP) {
+            SST_PUSH(&engine->contacts->all, (sst_contact){{a->collider, b->collider},
+                                                           placed.point,
+                                                           placed.normal,
+                                                           -placed.gap,
+                                                           point->memory.load});
+        }
+    }
+
+    if (pair->departed.force > 0) {
+        sst_contact departed = pair->departed;
+        departed.colliders[0] = a->collider;
+        departed.colliders[1] = b->collider;
+        SST_PUSH(&engine->contacts->all, departed);
+    }
+}
+
+const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count)
+{
+    sst_contact_listing *listing = engine->contacts;
+    if (listing->step != engine->steps) {
+        listing->step = engine->steps;
+        listing->all.count = 0;
+        for (size_t i = 0; i < engine->broad_phase.pairs.count; i++) {
+            const sst_part_pair *pair = &engine->broad_phase.pairs.items[i];
+            if (pair->in_use && sst_pair_is_current(engine, pair)) {
+                list_contacts(engine, pair);
+            }
+        }
+    }
+    *count = listing->all.count;
+    return listing->all.items;
+}
