@@ -87,7 +87,7 @@ format: .env/lint/.ready $(WEB_TOOLS)
 	cd web && npm run --silent format
 
 # A build with the tests has assertions, which must not be timed.
-bench: .env/build/.ready .env/test/.ready .env/modelica/.ready
+bench: .env/build/.ready .env/test/.ready .env/modelica/.ready .env/mujoco/.ready
 	$(call build,build,-DSIMSTAGE_TESTS=OFF,simstage_cli benchmarks)
 	@set -e; for script in bench/*.sh; do bash $$script; done
 

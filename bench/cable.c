@@ -1,8 +1,8 @@
-// A USB cable on the ground, against the same cable as one MuJoCo tree with its default solver.
+// How the cost of a USB cable on the ground grows with its length.
 // The cable lies straight, or it is laid in waves, so that all of it slides as it straightens.
 #include <math.h>
 
-#include "peer.h"
+#include "timing.h"
 
 #define LINK 0.006        // m
 #define RADIUS 0.002      // m
@@ -11,7 +11,7 @@
 #define DAMPING_TIME 0.01 // s
 #define WAVELENGTH 0.5    // m
 
-enum { STEPS = 1000, PEER_STEPS = 50 };
+enum { STEPS = 1000 };
 
 static void add_joint(sst_physics *physics, int link)
 {
@@ -75,22 +75,11 @@ static void compare(const char *layout, double waviness)
 {
     sst_physics *shorter = make_cable(167, waviness);
     sst_physics *longer = make_cable(400, waviness);
-    mjModel *model = peer_model(shorter);
-    mjData *data = mj_makeData(model);
-
-    double own = time_cable(shorter, PEER_STEPS);
-    double peer = 1e3 * time_peer(model, data, PEER_STEPS) / PEER_STEPS;
-    printf("%s, 167 links, first %d steps: simstage %.2f ms a step, one MuJoCo tree %.1f ms; %.0f "
-           "times as fast\n",
-           layout, PEER_STEPS, own, peer, peer / own);
-
-    own = time_cable(shorter, STEPS);
+    double own = time_cable(shorter, STEPS);
     double more = time_cable(longer, STEPS);
     printf("%s, first %d steps: 167 links %.2f ms a step, 400 links %.2f ms; ratio %.2f\n", layout,
            STEPS, own, more, more / own);
 
-    mj_deleteData(data);
-    mj_deleteModel(model);
     sst_physics_destroy(shorter);
     sst_physics_destroy(longer);
 }

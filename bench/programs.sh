@@ -18,7 +18,7 @@ place() {
     printf 'double3 xformOp:translate = (%s)\nuniform token[] xformOpOrder = ["xformOp:translate"]\n' "$1"
 }
 
-# Without its script a body is weightless, so that in both scenes it hangs in the air.
+# Without its script a body is weightless, so that in both scenes it is in the air. It drifts, so as not to sleep.
 drones() {
     begin
     for i in $(seq 1000); do
@@ -36,6 +36,7 @@ drones() {
                 }"
         else
             echo "bool physxRigidBody:disableGravity = true"
+            echo "vector3f physics:velocity = (0, 0.01, 0)"
         fi
         echo "}"
     done
@@ -55,7 +56,7 @@ rovers() {
 cost() {
     local TIMEFORMAT='%U %S'
     for _ in 1 2 3; do
-        { time build/simstage run "$work/$1.usda" --seconds "$2" >/dev/null; } 2>&1
+        { time build/simstage run "$work/$1.usda" --seconds "$2" --threads 1 "${@:3}" >/dev/null; } 2>&1
     done | awk -v s="$2" 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { print least / s }'
 }
 
@@ -64,8 +65,9 @@ drones scripted >"$work/scripted.usda"
 rovers 1 >"$work/one.usda"
 rovers 50 >"$work/fifty.usda"
 
+# The scene with no programs is given the step that ticks give the other: a fifth of a tick.
 echo "== 1,000 bodies, each with a script and three wires"
-awk -v a="$(cost plain 2)" -v b="$(cost scripted 2)" 'BEGIN {
+awk -v a="$(cost plain 2 --dt 0.00333333333)" -v b="$(cost scripted 2)" 'BEGIN {
     printf "physics alone %.3f s, with programs %.3f s for each simulated second: %.2f times (at most 2)\n", a, b, b / a
     exit b > 2 * a }'
 echo "== Rovers driving in circles"

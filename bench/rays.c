@@ -1,8 +1,8 @@
 // Primary rays a second on one core: simstage's pass for depth, normals and masks, beside a bare
 // Embree loop that only intersects the same triangles with the same rays.
 #include "base/file.h"
-#include "peer.h"
 #include "render/camera/sensor.h"
+#include "timing.h"
 
 enum { WIDTH = 1280, HEIGHT = 960, ROUNDS = 7 };
 

@@ -1,0 +1,6 @@
+# MuJoCo's Python module, the peer of the race in bench/physics.sh. `make bench` creates it in .env/mujoco.
+name: simstage-mujoco
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python =3.12
+  - mujoco-python =3.12
