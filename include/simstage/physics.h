@@ -47,12 +47,23 @@ typedef struct {
     sst_vec3 velocity, angular_velocity; // Of the centre of mass, in world axes.
     sst_mass mass;
     double linear_damping, angular_damping; // Per second.
-    double gravity_scale;                   // USD has a form for 0 and 1 only.
+    double gravity_scale;
     bool asleep;
     bool articulation;             // It is the root of one, which all that is jointed to it joins.
     bool self_collision;           // Of that articulation.
     const sst_keyframe *keyframes; // What a kinematic body follows, in order of time.
     size_t keyframe_count;
+    double max_speed, max_spin; // Of its centre of mass, and about that centre.
+    unsigned locked; // Bit i keeps it from moving in freedom i, such as SST_ROT_X, of the world.
+
+    // A conveyor: its surface moves like this while the body does not. The spin is about the body's
+    // origin. Both are in the body's axes, unless `surface_in_world` is set.
+    sst_vec3 surface_velocity, surface_spin;
+    bool surface_in_world;
+
+    // Joints that are stacked between two bodies form a chain, through bodies that weigh next to
+    // nothing. Each of those names here the body that the chain carries; all others, SST_NONE.
+    int carries;
 } sst_body;
 
 typedef struct {
@@ -103,6 +114,15 @@ typedef struct {
     bool trigger;        // It reports what enters and leaves it, and stops nothing.
     bool reported;       // It reports what touches it.
     double patch_radius; // Of its contacts: friction resists twisting as if it acted so far out.
+
+    // Its mass lies in a wall of this thickness. With no thickness, a density is for each m².
+    bool shell;
+    double shell_thickness;
+
+    // MuJoCo's rules for contacts, which hold where either collider has a dimension. The dimension
+    // is 1 without friction, 3 with it, 4 against twisting too, and 6 against rolling too. The
+    // collider of higher priority decides; between equals, the greater of each value does.
+    int contact_dimension, priority;
 } sst_collider;
 
 // Where two materials differ, the later rule in this list is used.
@@ -129,6 +149,10 @@ typedef struct {
     double stiffness, damping, max_force, position, velocity;
     double effort;                   // USD has no form for it.
     sst_track positions, velocities; // Targets that change.
+
+    // A motor's envelope, in which zeros bound nothing:
+    //   |force| <= max_force - resistance |dx/dt|,   |dx/dt| <= no_load_speed - droop |force|
+    double resistance, no_load_speed, droop;
 } sst_drive;
 
 // One way in which the second frame of a joint can move in the first.
@@ -137,6 +161,15 @@ typedef struct {
     sst_drive drive;
     double armature, damping, friction, max_speed;
     double position, velocity; // At the start. NaN: as the bodies have it.
+
+    // Friction at rest is the greater of `friction` and `static_friction`. Both grow by these
+    // shares of the force and of the torque that the joint transmits.
+    double static_friction, friction_per_force, friction_per_torque;
+
+    double stiffness, rest; // A spring: force = stiffness (rest - x).
+    bool per_inertia; // `stiffness` and `damping` are for each unit of the inertia that moves.
+    double limit_stiffness, limit_damping; // Beyond a limit. With infinite stiffness it is hard.
+    double actuator_range[2];              // Of the force of all its actuators together.
 } sst_freedom;
 
 enum { SST_TRANS_X = 0, SST_ROT_X = 3, SST_DISTANCE = 6, SST_FREEDOMS = 7 };
@@ -165,14 +198,119 @@ typedef struct {
 // The index of the one freedom that a joint has, as a hinge does; SST_NONE for any other joint.
 int sst_joint_freedom(const sst_joint *joint);
 
-// Of two revolute or prismatic joints: x[0] + gearing x[1] + offset = 0.
+// Of one freedom each of two joints, with y for x[1]:
+//   x[0] + offset + gearing y + higher[0] y² + higher[1] y³ + higher[2] y⁴ = 0
 typedef struct {
     sst_label label;
     int joints[2];
     double gearing, offset;
     bool meshed;               // Like gears: it holds from wherever they start, and has no offset.
-    double stiffness, damping; // Unless both are zero, it is a spring. USD has no form for that.
+    double stiffness, damping; // Unless both are zero, it is a spring.
+    bool per_inertia;          // Those two are for each unit of the inertia that the spring moves.
+    int freedoms[2];           // Of a joint that has several; otherwise not used.
+    double higher[3];
 } sst_coupling;
+
+// The freedom that a coupling acts on, of its first or second joint.
+int sst_coupling_freedom(const sst_coupling *coupling, const sst_joint *joints, int side);
+
+// A named frame on a body. It has no mass, and collides with nothing.
+typedef struct {
+    sst_label label;
+    int body;
+    sst_pose pose;
+} sst_site;
+
+// A joint with one freedom adds gearing x to a tendon's length, and takes `lever` times its force.
+// The two are equal in a tendon that keeps energy.
+typedef struct {
+    int joint;
+    double gearing, lever;
+} sst_tendon_joint;
+
+// A site adds `gearing` times its distance from the site before it. Zero starts another branch.
+typedef struct {
+    int site;
+    double gearing;
+} sst_tendon_site;
+
+// A length that is `offset` plus a sum over joints, or over sites. A positive force lengthens it.
+typedef struct {
+    sst_label label;
+    const sst_tendon_joint *joints;
+    const sst_tendon_site *sites;
+    size_t joint_count, site_count;
+    double offset;
+    double stiffness,
+        rest[2]; // A spring, slack between the two lengths. NaN: the length at the start.
+    double damping, friction, armature;
+    double low, high, limit_stiffness; // As a freedom's.
+    double actuator_range[2];
+    bool enabled;
+} sst_tendon;
+
+// How an actuator's activation a follows its control u: a = u; da/dt = u; da/dt = (u - a) / lag.
+typedef enum { SST_DIRECT, SST_INTEGRATOR, SST_FILTER } sst_activation;
+
+// What a program gives an actuator.
+typedef struct {
+    double control;
+    double velocity, effort; // A target for the rate, and a force that is fed forward.
+} sst_actuator_input;
+
+// It acts on one of: a joint with one freedom, a tendon, or a site. Its length l is offset + gear
+// x, where x is the joint's position or the tendon's length, and the joint or tendon gets gear
+// times
+//
+//   force = (gain[0] + gain[1] l + gain[2] dl/dt) a + bias[0] + bias[1] l + bias[2] (dl/dt -
+//   velocity)
+//           + integral_gain ∫ (a - l) dt + effort.
+//
+// A site gets that force times `site_force` and `site_torque`, in its own axes; l is then zero.
+typedef struct {
+    sst_label label;
+    int joint, tendon, site; // Two are SST_NONE.
+    double gear, offset;
+    sst_vec3 site_force, site_torque;
+    double gain[3], bias[3];
+    double integral_gain, integral_limit; // The limit is on the integral's magnitude.
+    sst_activation activation;
+    double lag, delay; // Seconds. An input takes effect after the delay.
+    double control_range[2], activation_range[2], force_range[2];
+
+    // A DC motor, unless zero: the force is within stall_force (±1 - (dl/dt) / no_load_speed).
+    double stall_force, no_load_speed;
+    sst_track force_limits; // The greatest magnitude of the force, with l in place of time.
+
+    sst_actuator_input input; // At the start, as are the next two.
+    double start_activation, start_integral;
+    bool enabled;
+} sst_actuator;
+
+typedef struct {
+    int joint, freedom;
+    double position, velocity;
+} sst_joint_setting;
+
+typedef struct {
+    int body;
+    sst_pose pose;
+    sst_vec3 velocity, angular_velocity; // Of its origin, in world axes.
+} sst_body_setting;
+
+typedef struct {
+    int actuator;
+    double control, activation;
+} sst_actuator_setting;
+
+// A named state to start from, such as "home". MuJoCo calls it a keyframe.
+typedef struct {
+    sst_label label;
+    const sst_joint_setting *joints;
+    const sst_body_setting *bodies; // Those that are free or kinematic.
+    const sst_actuator_setting *actuators;
+    size_t joint_count, body_count, actuator_count;
+} sst_named_state;
 
 typedef struct {
     sst_label label;
@@ -247,6 +385,10 @@ typedef struct {
     const sst_look *looks;          size_t look_count;
     const sst_visual *visuals;      size_t visual_count;
     const sst_camera *cameras;      size_t camera_count;
+    const sst_site *sites;          size_t site_count;
+    const sst_tendon *tendons;      size_t tendon_count;
+    const sst_actuator *actuators;  size_t actuator_count;
+    const sst_named_state *states;  size_t state_count;
     // clang-format on
 } sst_scene;
 
@@ -254,6 +396,8 @@ sst_body sst_body_defaults(void);
 sst_material sst_material_defaults(void);
 sst_collider sst_collider_defaults(void);
 sst_joint sst_joint_defaults(sst_joint_type type, int axis); // Locks what that type locks.
+sst_tendon sst_tendon_defaults(void);
+sst_actuator sst_actuator_defaults(void); // A motor, whose force is its control.
 sst_look sst_look_defaults(void);
 sst_visual sst_visual_defaults(void);
 sst_camera sst_camera_defaults(void);
@@ -281,6 +425,10 @@ int sst_physics_add_material(sst_physics *physics, const sst_material *material)
 int sst_physics_add_collider(sst_physics *physics, const sst_collider *collider);
 int sst_physics_add_joint(sst_physics *physics, const sst_joint *joint);
 int sst_physics_add_coupling(sst_physics *physics, const sst_coupling *coupling);
+int sst_physics_add_site(sst_physics *physics, const sst_site *site);
+int sst_physics_add_tendon(sst_physics *physics, const sst_tendon *tendon);
+int sst_physics_add_actuator(sst_physics *physics, const sst_actuator *actuator);
+int sst_physics_add_state(sst_physics *physics, const sst_named_state *state);
 int sst_physics_add_group(sst_physics *physics, const sst_group *group);
 int sst_physics_add_filter(sst_physics *physics, const sst_filter *filter);
 int sst_physics_add_texture(sst_physics *physics, const sst_texture *texture);
@@ -291,6 +439,9 @@ void sst_physics_set_gravity(sst_physics *physics, sst_vec3 gravity);
 
 // Adds all of `other`, moved by `pose`, after what is there.
 void sst_physics_append(sst_physics *physics, const sst_physics *other, sst_pose pose);
+
+// Makes a named state the start: of joints, of the bodies that they carry, and of actuators.
+void sst_physics_start_from(sst_physics *physics, int state);
 
 // Fills in, for each body, all that UsdPhysics' rules make of its mass. Moments are ascending.
 void sst_physics_masses(sst_physics *physics, sst_mass *masses);

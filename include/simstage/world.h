@@ -70,6 +70,20 @@ typedef struct {
 sst_body_state sst_world_body(const sst_world *world, int body);
 sst_joint_state sst_world_joint(const sst_world *world, int joint);
 
+// One freedom of a joint, such as SST_ROT_X + axis, with a sign. Rotations are a twist and a swing.
+sst_joint_state sst_world_freedom(const sst_world *world, int joint, int freedom);
+
+typedef struct {
+    sst_actuator_input input;       // The last that it was given.
+    double length, velocity, force; // The force is that of the last substep.
+    double activation;
+} sst_actuator_state;
+
+sst_actuator_state sst_world_actuator(const sst_world *world, int actuator);
+
+// Gives an actuator an input, which lasts.
+sst_status sst_world_actuate(sst_world *world, int actuator, sst_actuator_input input);
+
 // Replaces the drive of one freedom, such as SST_ROT_X + axis. Tracks are not taken over.
 sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_drive *drive);
 

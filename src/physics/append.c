@@ -56,6 +56,11 @@ static void copy_solids(scene_copier *copier)
         body.pose = sst_pose_mul(copier->pose, body.pose);
         body.velocity = sst_rotate(copier->pose.orientation, body.velocity);
         body.angular_velocity = sst_rotate(copier->pose.orientation, body.angular_velocity);
+        if (body.surface_in_world) {
+            body.surface_velocity = sst_rotate(copier->pose.orientation, body.surface_velocity);
+            body.surface_spin = sst_rotate(copier->pose.orientation, body.surface_spin);
+        }
+        body.carries = shifted(body.carries, copier->before.body_count);
         sst_physics_add_body(copier->to, &body);
     }
 
@@ -129,6 +134,79 @@ static void copy_constraints(scene_copier *copier)
     }
 }
 
+static void *scratch_copy(scene_copier *copier, const void *items, size_t count, size_t size)
+{
+    return count ? sst_arena_copy(&copier->scratch, items, count * size) : NULL;
+}
+
+static void copy_tendon(scene_copier *copier, sst_tendon tendon)
+{
+    sst_tendon_joint *joints =
+        scratch_copy(copier, tendon.joints, tendon.joint_count, sizeof *joints);
+    sst_tendon_site *sites = scratch_copy(copier, tendon.sites, tendon.site_count, sizeof *sites);
+    for (size_t i = 0; i < tendon.joint_count; i++) {
+        joints[i].joint += (int)copier->before.joint_count;
+    }
+    for (size_t i = 0; i < tendon.site_count; i++) {
+        sites[i].site += (int)copier->before.site_count;
+    }
+
+    tendon.joints = joints;
+    tendon.sites = sites;
+    sst_physics_add_tendon(copier->to, &tendon);
+}
+
+static void copy_state(scene_copier *copier, sst_named_state state)
+{
+    sst_joint_setting *joints =
+        scratch_copy(copier, state.joints, state.joint_count, sizeof *joints);
+    sst_body_setting *bodies = scratch_copy(copier, state.bodies, state.body_count, sizeof *bodies);
+    sst_actuator_setting *actuators =
+        scratch_copy(copier, state.actuators, state.actuator_count, sizeof *actuators);
+    for (size_t i = 0; i < state.joint_count; i++) {
+        joints[i].joint += (int)copier->before.joint_count;
+    }
+    for (size_t i = 0; i < state.body_count; i++) {
+        bodies[i].body += (int)copier->before.body_count;
+        bodies[i].pose = sst_pose_mul(copier->pose, bodies[i].pose);
+        bodies[i].velocity = sst_rotate(copier->pose.orientation, bodies[i].velocity);
+        bodies[i].angular_velocity =
+            sst_rotate(copier->pose.orientation, bodies[i].angular_velocity);
+    }
+    for (size_t i = 0; i < state.actuator_count; i++) {
+        actuators[i].actuator += (int)copier->before.actuator_count;
+    }
+
+    state.joints = joints;
+    state.bodies = bodies;
+    state.actuators = actuators;
+    sst_physics_add_state(copier->to, &state);
+}
+
+static void copy_actuation(scene_copier *copier)
+{
+    const sst_scene *from = copier->from;
+    for (size_t i = 0; i < from->site_count; i++) {
+        sst_site site = from->sites[i];
+        place(copier, &site.body, &site.pose);
+        sst_physics_add_site(copier->to, &site);
+    }
+    for (size_t i = 0; i < from->tendon_count; i++) {
+        copy_tendon(copier, from->tendons[i]);
+    }
+
+    for (size_t i = 0; i < from->actuator_count; i++) {
+        sst_actuator actuator = from->actuators[i];
+        actuator.joint = shifted(actuator.joint, copier->before.joint_count);
+        actuator.tendon = shifted(actuator.tendon, copier->before.tendon_count);
+        actuator.site = shifted(actuator.site, copier->before.site_count);
+        sst_physics_add_actuator(copier->to, &actuator);
+    }
+    for (size_t i = 0; i < from->state_count; i++) {
+        copy_state(copier, from->states[i]);
+    }
+}
+
 static void copy_visuals(scene_copier *copier)
 {
     const sst_scene *from = copier->from;
@@ -165,6 +243,7 @@ static void copy_items(sst_physics *to, const sst_scene *from, sst_pose pose, do
     copier.meshes = SST_NEW(&copier.scratch, int, from->mesh_count);
     copy_solids(&copier);
     copy_constraints(&copier);
+    copy_actuation(&copier);
     copy_visuals(&copier);
     sst_arena_free(&copier.scratch);
 }

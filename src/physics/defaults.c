@@ -4,8 +4,13 @@
 
 sst_body sst_body_defaults(void)
 {
-    return (sst_body){
-        .pose = SST_NO_MOVE, .mass = SST_NO_MASS, .gravity_scale = 1, .self_collision = true};
+    return (sst_body){.pose = SST_NO_MOVE,
+                      .mass = SST_NO_MASS,
+                      .gravity_scale = 1,
+                      .self_collision = true,
+                      .max_speed = INFINITY,
+                      .max_spin = INFINITY,
+                      .carries = SST_NONE};
 }
 
 sst_material sst_material_defaults(void)
@@ -54,12 +59,38 @@ sst_joint sst_joint_defaults(sst_joint_type type, int axis)
                                           .drive = {.max_force = INFINITY},
                                           .max_speed = INFINITY,
                                           .position = NAN,
-                                          .velocity = NAN};
+                                          .velocity = NAN,
+                                          .limit_stiffness = INFINITY,
+                                          .actuator_range = {-INFINITY, INFINITY}};
         if (!type_allows(type, axis, i)) {
             sst_lock_freedom(&joint.freedoms[i]);
         }
     }
     return joint;
+}
+
+sst_tendon sst_tendon_defaults(void)
+{
+    return (sst_tendon){.rest = {NAN, NAN},
+                        .low = -INFINITY,
+                        .high = INFINITY,
+                        .limit_stiffness = INFINITY,
+                        .actuator_range = {-INFINITY, INFINITY},
+                        .enabled = true};
+}
+
+sst_actuator sst_actuator_defaults(void)
+{
+    return (sst_actuator){.joint = SST_NONE,
+                          .tendon = SST_NONE,
+                          .site = SST_NONE,
+                          .gear = 1,
+                          .gain = {1},
+                          .integral_limit = INFINITY,
+                          .control_range = {-INFINITY, INFINITY},
+                          .activation_range = {-INFINITY, INFINITY},
+                          .force_range = {-INFINITY, INFINITY},
+                          .enabled = true};
 }
 
 sst_look sst_look_defaults(void)

@@ -16,6 +16,12 @@ static bool is_amount(double value)
     return value >= 0 && isfinite(value);
 }
 
+// Either end may be infinite, outwards.
+static bool is_range(const double range[2])
+{
+    return range[0] <= range[1] && range[0] < INFINITY && range[1] > -INFINITY;
+}
+
 static bool is_pose(sst_pose pose)
 {
     return sst_finite(pose.position) && fabs(sst_quat_length(pose.orientation) - 1) < 1e-4;
@@ -40,6 +46,11 @@ const char *sst_body_fault(const sst_body *body)
     if (!is_amount(body->linear_damping) || !is_amount(body->angular_damping) ||
         !isfinite(body->gravity_scale)) {
         return "its damping or gravity scale is impossible";
+    }
+    if (!(body->max_speed >= 0 && body->max_spin >= 0) || body->locked >> SST_DISTANCE ||
+        !sst_finite(body->surface_velocity) || !sst_finite(body->surface_spin) ||
+        body->carries < SST_NONE) {
+        return "its greatest speeds, locked axes, surface velocity or carried body are impossible";
     }
 
     for (size_t i = 0; i < body->keyframe_count; i++) {
@@ -106,8 +117,13 @@ const char *sst_collider_fault(const sst_scene *scene, const sst_collider *colli
         (unsigned)collider->approximation > SST_DISTANCE_FIELD) {
         return "its material or approximation is not there";
     }
-    if (!is_amount(collider->patch_radius)) {
-        return "its patch radius is impossible";
+    if (!is_amount(collider->patch_radius) || !is_amount(collider->shell_thickness)) {
+        return "its patch radius or shell thickness is impossible";
+    }
+
+    int dimension = collider->contact_dimension;
+    if (dimension < 0 || dimension > 6 || dimension == 2 || dimension == 5) {
+        return "its contact dimension is not 0, 1, 3, 4 or 6";
     }
 
     const char *fault = geometry_fault(scene, &collider->geometry);
@@ -139,6 +155,17 @@ static const char *freedom_fault(const sst_freedom *freedom)
         !isfinite(drive->position + drive->velocity + drive->effort) ||
         !is_track(drive->positions) || !is_track(drive->velocities)) {
         return "a drive has a negative gain or a target that is not finite";
+    }
+
+    if (!is_amount(drive->resistance) || !is_amount(drive->no_load_speed) ||
+        !is_amount(drive->droop)) {
+        return "a drive's envelope is negative or not finite";
+    }
+    if (!is_amount(freedom->static_friction) || !is_amount(freedom->friction_per_force) ||
+        !is_amount(freedom->friction_per_torque) || !is_amount(freedom->stiffness) ||
+        !isfinite(freedom->rest) || !(freedom->limit_stiffness >= 0) ||
+        !is_amount(freedom->limit_damping) || !is_range(freedom->actuator_range)) {
+        return "a friction, spring, soft limit or range of actuators is impossible";
     }
 
     bool sound = freedom->low < INFINITY && freedom->high > -INFINITY &&
@@ -190,10 +217,15 @@ const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupl
 {
     for (int i = 0; i < 2; i++) {
         int index = coupling->joints[i];
-        if (!is_index(index, scene->joint_count) || index == coupling->joints[1 - i] ||
-            (scene->joints[index].type != SST_REVOLUTE_JOINT &&
-             scene->joints[index].type != SST_PRISMATIC_JOINT)) {
-            return "it needs two different revolute or prismatic joints";
+        if (!is_index(index, scene->joint_count) || index == coupling->joints[1 - i]) {
+            return "it needs two different joints";
+        }
+
+        const sst_joint *joint = &scene->joints[index];
+        int freedom = sst_coupling_freedom(coupling, scene->joints, i);
+        if (!is_index(freedom, SST_DISTANCE) || joint->type == SST_FIXED_JOINT ||
+            (sst_joint_freedom(joint) == SST_NONE && sst_is_locked(&joint->freedoms[freedom]))) {
+            return "it needs an axis of each joint that turns or slides";
         }
     }
 
@@ -201,7 +233,109 @@ const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupl
           isfinite(coupling->stiffness + coupling->damping))) {
         return "its stiffness or damping is negative or not finite";
     }
-    return isfinite(coupling->gearing + coupling->offset) ? NULL : "its gearing is not finite";
+    double sum = coupling->gearing + coupling->offset + coupling->higher[0] + coupling->higher[1] +
+                 coupling->higher[2];
+    return isfinite(sum) ? NULL : "its gearing is not finite";
+}
+
+const char *sst_site_fault(const sst_scene *scene, const sst_site *site)
+{
+    bool sound = is_index_or_none(site->body, scene->body_count) && is_pose(site->pose);
+    return sound ? NULL : "its body or pose is impossible";
+}
+
+static bool has_one_freedom(const sst_scene *scene, int joint)
+{
+    return is_index(joint, scene->joint_count) &&
+           sst_joint_freedom(&scene->joints[joint]) != SST_NONE;
+}
+
+const char *sst_tendon_fault(const sst_scene *scene, const sst_tendon *tendon)
+{
+    if (tendon->joint_count ? tendon->site_count > 0 : tendon->site_count < 2) {
+        return "it needs either joints, or at least two sites";
+    }
+    for (size_t i = 0; i < tendon->joint_count; i++) {
+        const sst_tendon_joint *term = &tendon->joints[i];
+        if (!has_one_freedom(scene, term->joint) || !isfinite(term->gearing + term->lever)) {
+            return "each of its joints needs one freedom, and a finite gearing";
+        }
+    }
+    for (size_t i = 0; i < tendon->site_count; i++) {
+        if (!is_index(tendon->sites[i].site, scene->site_count) ||
+            !isfinite(tendon->sites[i].gearing)) {
+            return "a site is not there, or its gearing is not finite";
+        }
+    }
+
+    bool rests_at_start = isnan(tendon->rest[0]) && isnan(tendon->rest[1]);
+    if (!(rests_at_start || is_range(tendon->rest)) ||
+        !is_range((double[]){tendon->low, tendon->high}) || !is_range(tendon->actuator_range)) {
+        return "a range ends below its start";
+    }
+    bool sound = is_amount(tendon->stiffness) && is_amount(tendon->damping) &&
+                 is_amount(tendon->friction) && is_amount(tendon->armature) &&
+                 tendon->limit_stiffness >= 0 && isfinite(tendon->offset);
+    return sound ? NULL : "its stiffness, damping, friction, armature or offset is impossible";
+}
+
+const char *sst_actuator_fault(const sst_scene *scene, const sst_actuator *actuator)
+{
+    int targets = (actuator->joint != SST_NONE) + (actuator->tendon != SST_NONE) +
+                  (actuator->site != SST_NONE);
+    if (targets != 1 || !(has_one_freedom(scene, actuator->joint) ||
+                          is_index(actuator->tendon, scene->tendon_count) ||
+                          is_index(actuator->site, scene->site_count))) {
+        return "it needs one target: a joint with one freedom, a tendon or a site";
+    }
+    if (!is_range(actuator->control_range) || !is_range(actuator->activation_range) ||
+        !is_range(actuator->force_range)) {
+        return "a range ends below its start";
+    }
+    if ((unsigned)actuator->activation > SST_FILTER || !is_amount(actuator->lag) ||
+        !is_amount(actuator->delay)) {
+        return "its activation, lag or delay is impossible";
+    }
+
+    bool has_limits = is_track(actuator->force_limits);
+    for (size_t i = 0; i < actuator->force_limits.count; i++) {
+        has_limits &= actuator->force_limits.pairs[2 * i + 1] >= 0;
+    }
+    if (!has_limits || !is_amount(actuator->stall_force) || !is_amount(actuator->no_load_speed) ||
+        !(actuator->integral_limit >= 0)) {
+        return "a limit is negative, or its table of limits is not in order";
+    }
+
+    double sum = actuator->gear + actuator->offset + actuator->integral_gain +
+                 actuator->start_activation + actuator->start_integral + actuator->input.control +
+                 actuator->input.velocity + actuator->input.effort;
+    for (int i = 0; i < 3; i++) {
+        sum += actuator->gain[i] + actuator->bias[i];
+    }
+    bool sound =
+        isfinite(sum) && sst_finite(actuator->site_force) && sst_finite(actuator->site_torque);
+    return sound ? NULL : "its gear, gain, bias or start is not finite";
+}
+
+const char *sst_state_fault(const sst_scene *scene, const sst_named_state *state)
+{
+    bool sound = true;
+    for (size_t i = 0; i < state->joint_count; i++) {
+        const sst_joint_setting *it = &state->joints[i];
+        sound &= is_index(it->joint, scene->joint_count) && is_index(it->freedom, SST_DISTANCE) &&
+                 isfinite(it->position + it->velocity);
+    }
+    for (size_t i = 0; i < state->body_count; i++) {
+        const sst_body_setting *it = &state->bodies[i];
+        sound &= is_index(it->body, scene->body_count) && is_pose(it->pose) &&
+                 sst_finite(it->velocity) && sst_finite(it->angular_velocity);
+    }
+    for (size_t i = 0; i < state->actuator_count; i++) {
+        const sst_actuator_setting *it = &state->actuators[i];
+        sound &=
+            is_index(it->actuator, scene->actuator_count) && isfinite(it->control + it->activation);
+    }
+    return sound ? NULL : "it names what is not there, or a value is not finite";
 }
 
 const char *sst_group_fault(const sst_scene *scene, const sst_group *group)

@@ -31,6 +31,12 @@ int sst_joint_freedom(const sst_joint *joint)
     return unlocked == 1 ? first_unlocked(joint, SST_TRANS_X) : SST_NONE;
 }
 
+int sst_coupling_freedom(const sst_coupling *coupling, const sst_joint *joints, int side)
+{
+    int only = sst_joint_freedom(&joints[coupling->joints[side]]);
+    return only == SST_NONE ? coupling->freedoms[side] : only;
+}
+
 int sst_joint_twist(const sst_joint *joint)
 {
     if (joint->type != SST_GENERIC_JOINT) {

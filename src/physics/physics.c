@@ -58,7 +58,9 @@ void sst_physics_destroy(sst_physics *physics)
     void *arrays[] = {physics->own.bodies,    physics->own.meshes,  physics->own.materials,
                       physics->own.colliders, physics->own.joints,  physics->own.couplings,
                       physics->own.groups,    physics->own.filters, physics->own.textures,
-                      physics->own.looks,     physics->own.visuals, physics->own.cameras};
+                      physics->own.looks,     physics->own.visuals, physics->own.cameras,
+                      physics->own.sites,     physics->own.tendons, physics->own.actuators,
+                      physics->own.states};
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }
@@ -92,6 +94,18 @@ sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint)
 {
     SST_ASSERT(!physics->engines && (size_t)joint < physics->scene.joint_count);
     return &physics->own.joints[joint];
+}
+
+sst_tendon *sst_physics_edit_tendon(sst_physics *physics, int tendon)
+{
+    SST_ASSERT(!physics->engines && (size_t)tendon < physics->scene.tendon_count);
+    return &physics->own.tendons[tendon];
+}
+
+sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator)
+{
+    SST_ASSERT(!physics->engines && (size_t)actuator < physics->scene.actuator_count);
+    return &physics->own.actuators[actuator];
 }
 
 // The place of an item's prim; else the stage's root layer; else nowhere.
@@ -254,6 +268,53 @@ int sst_physics_add_coupling(sst_physics *physics, const sst_coupling *coupling)
         return SST_NONE;
     }
     return STORE(physics, couplings, coupling_count, copy);
+}
+
+int sst_physics_add_site(sst_physics *physics, const sst_site *site)
+{
+    sst_site copy = *site;
+    if (!admit(physics, "site", &copy.label, sst_site_fault(&physics->scene, site))) {
+        return SST_NONE;
+    }
+
+    copy.pose.orientation = sst_quat_unit(copy.pose.orientation);
+    return STORE(physics, sites, site_count, copy);
+}
+
+int sst_physics_add_tendon(sst_physics *physics, const sst_tendon *tendon)
+{
+    sst_tendon copy = *tendon;
+    if (!admit(physics, "tendon", &copy.label, sst_tendon_fault(&physics->scene, tendon))) {
+        return SST_NONE;
+    }
+
+    copy.joints = keep(physics, copy.joints, copy.joint_count, sizeof *copy.joints);
+    copy.sites = keep(physics, copy.sites, copy.site_count, sizeof *copy.sites);
+    return STORE(physics, tendons, tendon_count, copy);
+}
+
+int sst_physics_add_actuator(sst_physics *physics, const sst_actuator *actuator)
+{
+    sst_actuator copy = *actuator;
+    if (!admit(physics, "actuator", &copy.label, sst_actuator_fault(&physics->scene, actuator))) {
+        return SST_NONE;
+    }
+
+    keep_track(physics, &copy.force_limits);
+    return STORE(physics, actuators, actuator_count, copy);
+}
+
+int sst_physics_add_state(sst_physics *physics, const sst_named_state *state)
+{
+    sst_named_state copy = *state;
+    if (!admit(physics, "state", &copy.label, sst_state_fault(&physics->scene, state))) {
+        return SST_NONE;
+    }
+
+    copy.joints = keep(physics, copy.joints, copy.joint_count, sizeof *copy.joints);
+    copy.bodies = keep(physics, copy.bodies, copy.body_count, sizeof *copy.bodies);
+    copy.actuators = keep(physics, copy.actuators, copy.actuator_count, sizeof *copy.actuators);
+    return STORE(physics, states, state_count, copy);
 }
 
 int sst_physics_add_group(sst_physics *physics, const sst_group *group)

@@ -32,6 +32,10 @@ struct sst_physics {
         sst_look *looks;
         sst_visual *visuals;
         sst_camera *cameras;
+        sst_site *sites;
+        sst_tendon *tendons;
+        sst_actuator *actuators;
+        sst_named_state *states;
     } own;
     int engines; // How many engines run the description. While any does, it cannot change.
 
@@ -66,6 +70,8 @@ void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose p
 sst_body *sst_physics_edit_body(sst_physics *physics, int body);
 sst_collider *sst_physics_edit_collider(sst_physics *physics, int collider);
 sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint);
+sst_tendon *sst_physics_edit_tendon(sst_physics *physics, int tendon);
+sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator);
 
 // Lets a description that has cooked nothing yet use all that `other` has. One thread uses both.
 void sst_physics_share_cooking(sst_physics *physics, const sst_physics *other);
@@ -105,6 +111,10 @@ const char *sst_material_fault(const sst_material *material);
 const char *sst_collider_fault(const sst_scene *scene, const sst_collider *collider);
 const char *sst_joint_fault(const sst_scene *scene, const sst_joint *joint);
 const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupling);
+const char *sst_site_fault(const sst_scene *scene, const sst_site *site);
+const char *sst_tendon_fault(const sst_scene *scene, const sst_tendon *tendon);
+const char *sst_actuator_fault(const sst_scene *scene, const sst_actuator *actuator);
+const char *sst_state_fault(const sst_scene *scene, const sst_named_state *state);
 const char *sst_group_fault(const sst_scene *scene, const sst_group *group);
 const char *sst_filter_fault(const sst_scene *scene, const sst_filter *filter);
 const char *sst_look_fault(const sst_scene *scene, const sst_look *look);
