@@ -9,7 +9,7 @@ sst_vec3 sst_stencil_point(const sst_stencil *stencil, const sst_vec3 *points)
     return sum;
 }
 
-void sst_site_value(const sst_site *site, const sst_primvar *primvar, double value[4])
+void sst_site_value(const sst_face_point *site, const sst_primvar *primvar, double value[4])
 {
     memset(value, 0, 4 * sizeof *value);
     if (primvar->interpolation <= SST_UNIFORM) {
@@ -29,7 +29,7 @@ void sst_site_value(const sst_site *site, const sst_primvar *primvar, double val
 }
 
 uint32_t sst_builder_vertex(sst_builder *builder, sst_vec3 point, sst_vec3 normal, double s,
-                            double t, const sst_site *site)
+                            double t, const sst_face_point *site)
 {
     SST_PUSH(&builder->points, point);
     SST_PUSH(&builder->normals, normal);

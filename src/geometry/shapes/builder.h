@@ -26,9 +26,9 @@ sst_vec3 sst_stencil_point(const sst_stencil *stencil, const sst_vec3 *points);
 typedef struct {
     uint32_t face;
     sst_stencil varying, vertex;
-} sst_site;
+} sst_face_point;
 
-void sst_site_value(const sst_site *site, const sst_primvar *primvar, double value[4]);
+void sst_site_value(const sst_face_point *site, const sst_primvar *primvar, double value[4]);
 
 typedef SST_VECTOR(double) sst_reals;
 
@@ -47,7 +47,7 @@ typedef struct {
 
 // `site` may be NULL where there are no primvars. Returns the vertex's index.
 uint32_t sst_builder_vertex(sst_builder *builder, sst_vec3 point, sst_vec3 normal, double s,
-                            double t, const sst_site *site);
+                            double t, const sst_face_point *site);
 
 // The corners run anticlockwise, seen from outside. A triangle with no area is passed over.
 void sst_builder_triangle(sst_builder *builder, uint32_t face, uint32_t a, uint32_t b, uint32_t c);

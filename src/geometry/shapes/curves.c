@@ -47,7 +47,7 @@ typedef struct {
     const curve_layout *curve;
     size_t segment;
     SST_VECTOR(curve_sample) samples;
-    sst_site site;
+    sst_face_point site;
 } curve_builder;
 
 // The segments of a curve with `count` control points; 0 where that count does not fit its kind.
@@ -89,7 +89,7 @@ static sst_vec3 point_at(void *user, double t)
 {
     curve_builder *curves = user;
     const curve_layout *curve = curves->curve;
-    sst_site *site = &curves->site;
+    sst_face_point *site = &curves->site;
     size_t next =
         curves->wrap == PERIODIC ? (curves->segment + 1) % curve->segments : curves->segment + 1;
     site->vertex.count = site->varying.count = 0;

@@ -14,7 +14,7 @@ typedef struct {
     sst_builder *builder;
     int sides;
     sst_vec3 centre;
-    const sst_site *site;
+    const sst_face_point *site;
     uint32_t last_ring;
 } revolver;
 
@@ -160,7 +160,7 @@ void sst_build_points(sst_builder *builder)
     }
 
     sst_primvars_take(&builder->primvars, "normals", 3, &(sst_primvar){0});
-    sst_site *site = SST_NEW(&builder->scratch, sst_site, 1);
+    sst_face_point *site = SST_NEW(&builder->scratch, sst_face_point, 1);
     int sides = sides_of_balls(count);
     for (site->face = 0; site->face < count; site->face++) {
         site->vertex.count = site->varying.count = 0;

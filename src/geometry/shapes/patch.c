@@ -22,7 +22,7 @@ typedef struct {
     bool left_handed;
     SST_VECTOR(grid_line) lines[2];
     sst_trim trim;
-    sst_site site;
+    sst_face_point site;
 
     // The state of the callbacks.
     grid_line at[2]; // The current place, along u and along v.
