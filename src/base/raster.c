@@ -1,8 +1,6 @@
-// Encodes PNG and NumPy files.
-#include <png.h>
+#include "base/raster.h"
 
-#include "base/assert.h"
-#include "render/images/image.h"
+#include <png.h>
 
 static void append_png(png_structp png, png_bytep bytes, size_t size)
 {
