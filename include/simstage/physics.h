@@ -368,6 +368,18 @@ typedef struct {
     double nearest, farthest;
 } sst_camera;
 
+// A sphere that shines, or a sun. A sun, and a sphere with a cone, shine down their -z.
+typedef struct {
+    sst_label label;
+    int body;
+    sst_pose pose;
+    bool distant;
+    sst_vec3 strength; // Linear colour: the irradiance that it gives at a distance of 1.
+    double radius;     // Of a sphere.
+    double cone;       // Half the angle within which a sphere shines; π for all round.
+    bool shadows;
+} sst_light_source;
+
 // All that a description holds.
 typedef struct {
     sst_vec3 gravity;
@@ -389,7 +401,9 @@ typedef struct {
     const sst_tendon *tendons;      size_t tendon_count;
     const sst_actuator *actuators;  size_t actuator_count;
     const sst_named_state *states;  size_t state_count;
+    const sst_light_source *lights; size_t light_count;
     // clang-format on
+    const char *name; // Of a robot or another single asset; NULL for a scene.
 } sst_scene;
 
 sst_body sst_body_defaults(void);
@@ -435,7 +449,11 @@ int sst_physics_add_texture(sst_physics *physics, const sst_texture *texture);
 int sst_physics_add_look(sst_physics *physics, const sst_look *look);
 int sst_physics_add_visual(sst_physics *physics, const sst_visual *visual);
 int sst_physics_add_camera(sst_physics *physics, const sst_camera *camera);
+int sst_physics_add_light(sst_physics *physics, const sst_light_source *light);
 void sst_physics_set_gravity(sst_physics *physics, sst_vec3 gravity);
+
+// In USD, a description with a name is a component of that name, and any other is /World.
+void sst_physics_set_name(sst_physics *physics, const char *name);
 
 // Adds all of `other`, moved by `pose`, after what is there.
 void sst_physics_append(sst_physics *physics, const sst_physics *other, sst_pose pose);

@@ -234,6 +234,12 @@ static void copy_visuals(scene_copier *copier)
         place(copier, &camera.body, &camera.pose);
         sst_physics_add_camera(copier->to, &camera);
     }
+
+    for (size_t i = 0; i < from->light_count; i++) {
+        sst_light_source light = from->lights[i];
+        place(copier, &light.body, &light.pose);
+        sst_physics_add_light(copier->to, &light);
+    }
 }
 
 static void copy_items(sst_physics *to, const sst_scene *from, sst_pose pose, double delay)
@@ -252,6 +258,7 @@ static sst_physics *copy_scene(const sst_scene *scene, sst_sink sink)
 {
     sst_physics *physics = sst_physics_create(scene->up, sink);
     physics->scene.gravity = scene->gravity;
+    sst_physics_set_name(physics, scene->name);
     copy_items(physics, scene, SST_NO_MOVE, 0);
     return physics;
 }

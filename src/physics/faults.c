@@ -391,3 +391,11 @@ const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera)
                  camera->width > 0 && camera->height > 0 && camera->nearest < camera->farthest;
     return sound ? NULL : "its body, pose or view is impossible";
 }
+
+const char *sst_light_fault(const sst_scene *scene, const sst_light_source *light)
+{
+    bool sound = is_index_or_none(light->body, scene->body_count) && is_pose(light->pose) &&
+                 sst_finite(light->strength) && sst_smallest(light->strength) >= 0 &&
+                 is_amount(light->radius) && is_amount(light->cone);
+    return sound ? NULL : "its body, pose, strength, radius or cone is impossible";
+}

@@ -60,7 +60,7 @@ void sst_physics_destroy(sst_physics *physics)
                       physics->own.groups,    physics->own.filters, physics->own.textures,
                       physics->own.looks,     physics->own.visuals, physics->own.cameras,
                       physics->own.sites,     physics->own.tendons, physics->own.actuators,
-                      physics->own.states};
+                      physics->own.states,    physics->own.lights};
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }
@@ -164,6 +164,11 @@ void sst_physics_set_gravity(sst_physics *physics, sst_vec3 gravity)
     if (admit(physics, "gravity", &(sst_label){0}, sst_finite(gravity) ? NULL : "not finite")) {
         physics->scene.gravity = gravity;
     }
+}
+
+void sst_physics_set_name(sst_physics *physics, const char *name)
+{
+    physics->scene.name = name ? keep(physics, name, strlen(name) + 1, 1) : NULL;
 }
 
 int sst_physics_add_body(sst_physics *physics, const sst_body *body)
@@ -380,6 +385,15 @@ int sst_physics_add_camera(sst_physics *physics, const sst_camera *camera)
         return SST_NONE;
     }
     return STORE(physics, cameras, camera_count, copy);
+}
+
+int sst_physics_add_light(sst_physics *physics, const sst_light_source *light)
+{
+    sst_light_source copy = *light;
+    if (!admit(physics, "light", &copy.label, sst_light_fault(&physics->scene, light))) {
+        return SST_NONE;
+    }
+    return STORE(physics, lights, light_count, copy);
 }
 
 int *sst_scene_mechanisms(const sst_scene *scene, bool articulated)

@@ -36,6 +36,7 @@ struct sst_physics {
         sst_tendon *tendons;
         sst_actuator *actuators;
         sst_named_state *states;
+        sst_light_source *lights;
     } own;
     int engines; // How many engines run the description. While any does, it cannot change.
 
@@ -120,6 +121,7 @@ const char *sst_filter_fault(const sst_scene *scene, const sst_filter *filter);
 const char *sst_look_fault(const sst_scene *scene, const sst_look *look);
 const char *sst_visual_fault(const sst_scene *scene, const sst_visual *visual);
 const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera);
+const char *sst_light_fault(const sst_scene *scene, const sst_light_source *light);
 
 // ---- animation.c ----
 

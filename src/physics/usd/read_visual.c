@@ -1,5 +1,5 @@
-// The visuals, looks and cameras of a description. The readers in geometry/ say what the stage
-// means; this file keeps as much of that as a description can hold.
+// The visuals, looks, cameras and lights of a description. The readers in geometry/ say what the
+// stage means; this file keeps as much of that as a description can hold.
 #include "geometry/materials/material.h"
 #include "geometry/scenery/optics.h"
 #include "geometry/shapes/primitive.h"
@@ -333,7 +333,7 @@ static void read_visual(visual_reader *visuals, const sst_prim *prim)
     }
 }
 
-// ---- Cameras ----
+// ---- Cameras and lights ----
 
 static void read_camera(sst_physics_reader *reader, const sst_prim *prim)
 {
@@ -356,6 +356,35 @@ static void read_camera(sst_physics_reader *reader, const sst_prim *prim)
     }
 }
 
+// A sphere of radius r and radiance L gives the irradiance π r² L at a distance of 1.
+static void read_light(visual_reader *visuals, const sst_prim *prim)
+{
+    sst_physics_reader *reader = visuals->reader;
+    sst_affine placement = sst_reader_placement(reader, prim);
+    sst_light read;
+    if (sst_prim_is_invisible(prim, reader->units.start) ||
+        !sst_light_read(prim, reader->units.start, placement, reader->units, &visuals->images,
+                        &read)) {
+        return;
+    }
+
+    sst_light_source light = {.label = sst_reader_label(reader, prim),
+                              .body = sst_reader_body(reader, prim),
+                              .distant = read.kind == SST_DISTANT_LIGHT,
+                              .strength = read.radiance,
+                              .cone = sst_clamp(read.cone, 0, M_PI),
+                              .shadows = read.shadows};
+    light.pose = sst_pose_in(sst_pose_of(&reader->physics->scene, light.body),
+                             sst_affine_split(placement, NULL));
+    if (!light.distant) {
+        light.radius = sst_length(read.placement.linear.x);
+        light.strength = sst_scale(read.radiance, M_PI * light.radius * light.radius);
+    }
+    if (!sst_light_fault(&reader->physics->scene, &light)) {
+        sst_physics_add_light(reader->physics, &light);
+    }
+}
+
 void sst_read_visuals(sst_physics_reader *reader)
 {
     visual_reader visuals = {.reader = reader};
@@ -365,6 +394,9 @@ void sst_read_visuals(sst_physics_reader *reader)
             read_visual(&visuals, prim);
         } else if (sst_equal(prim->type_name, "Camera")) {
             read_camera(reader, prim);
+        } else if (sst_equal(prim->type_name, "DistantLight") ||
+                   sst_equal(prim->type_name, "SphereLight")) {
+            read_light(&visuals, prim);
         }
     }
 
