@@ -86,23 +86,19 @@ static sst_vec3 centre_of_mass(const assembly_builder *builder, int body)
     return sst_pose_apply(placed_pose(builder, body), builder->result.masses[body].centre);
 }
 
-// The length of the part of a translation or rotation that is in locked freedoms.
-static double locked_error(const sst_joint *joint, const double *values, int first)
-{
-    double square = 0;
-    for (int i = first; i < first + 3; i++) {
-        if (sst_is_locked(&joint->freedoms[i])) {
-            square += values[i] * values[i];
-        }
-    }
-    return sqrt(square);
-}
-
 static void report_gap(const assembly_builder *builder, const sst_joint *joint,
                        const double *values, const char *outcome)
 {
-    double gap = locked_error(joint, values, SST_TRANS_X);
-    double angle = locked_error(joint, values, SST_ROT_X);
+    // Compare the frames as they are with what they would be if the locked freedoms were closed.
+    double closed[SST_FREEDOMS];
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        closed[i] = sst_is_locked(&joint->freedoms[i]) ? 0 : values[i];
+    }
+    sst_pose actual = sst_joint_place(sst_joint_twist(joint), values);
+    sst_pose wanted = sst_joint_place(sst_joint_twist(joint), closed);
+
+    double gap = sst_distance(actual.position, wanted.position);
+    double angle = sst_length(sst_turn_between(wanted.orientation, actual.orientation));
     if (gap > GAP_TOLERANCE || angle > ANGLE_TOLERANCE) {
         sst_physics_report(builder->physics, joint->label, &sst_rule_joint_apart,
                            "the joint's frames start %.3g m and %.3g degrees apart; %s", gap,

@@ -129,3 +129,13 @@ def test_text_and_sarif_give_the_place(tmp_path):
     assert (
         "finds: A misspelt attribute" in simstage("check", "--explain", "unknown-attribute").stdout
     )
+
+
+def test_frames_are_at_most_half_a_turn_apart(tmp_path):
+    body = '(apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}'
+    joint = "rel physics:body1 = </W/A>\nquatf physics:localRot0 = (1e-6, 2e-6, 1, 5e-7)"
+    file = write(
+        tmp_path / "a.usda", f'def Cube "A" {body}\ndef PhysicsFixedJoint "J" {{\n{joint}\n}}'
+    )
+    [finding] = report("check", file)["findings"]
+    assert "0 m and 180 degrees apart" in finding["message"]
