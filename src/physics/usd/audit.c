@@ -18,11 +18,16 @@ typedef struct {
     sst_map sound;            // The prim definitions whose schemas are all simulated.
 } audit_state;
 
-// The first prefix that matches decides.
+// The first prefix that matches decides. Those with no rule are notes that Isaac Sim's importer and
+// run time leave for themselves.
 static const struct {
     const char *prefix;
     const sst_rule *rule;
-} namespaces[] = {{"physics:", &sst_rule_physics_unread},
+} namespaces[] = {{"physics:JointEquivalentInertia", NULL},
+                  {"physics:tensor:", NULL},
+                  {"physics:engine", NULL},
+                  {"physics:newton:articulation_index", NULL},
+                  {"physics:", &sst_rule_physics_unread},
                   {"drive:", &sst_rule_physics_unread},
                   {"limit:", &sst_rule_physics_unread},
                   {"state:", &sst_rule_physics_unread},
