@@ -5,7 +5,10 @@ const sst_rule sst_rule_probe_overlap = {
     "Move the colliders apart, fit them more closely, or filter the pair."};
 const sst_rule sst_rule_probe_explosion = {
     "probe/explosion", SST_ERROR,
-    "Look for a stiff drive far from its target, or for gains that were meant for radians."};
+    "Look for colliders that start inside each other, or for a stiff drive far from its target."};
+const sst_rule sst_rule_probe_falls = {
+    "probe/falls-through", SST_ERROR,
+    "Apply PhysicsCollisionAPI to a shape in the body, or fix the body to the world with a joint."};
 const sst_rule sst_rule_probe_jitter = {"probe/jitter", SST_ERROR,
                                         "Give its drives damping, and look for drives, limits and "
                                         "contacts that work against each other."};

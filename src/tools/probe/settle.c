@@ -15,14 +15,25 @@ static const struct {
     const char *name, *unit, *complaint;
     const sst_rule *rule;
 } kinds[SST_PROBE_CHECKS] = {
-    {"overlap", "m", "it starts inside another collider by", &sst_rule_probe_overlap},
+    {"overlap", "m", "it starts", &sst_rule_probe_overlap},
     {"explosion", "m/s", "it reaches a speed of", &sst_rule_probe_explosion},
     {"jitter", "1/s", "it still reverses its motion at a rate of", &sst_rule_probe_jitter},
-    {"penetration", "m", "it ends inside another collider by", &sst_rule_probe_penetration},
+    {"penetration", "m", "it ends", &sst_rule_probe_penetration},
     {"drift", "m", "its frames part by", &sst_rule_probe_drift}};
+
+// What is known of a scene before its trial.
+typedef struct {
+    double floor; // Its height.
+    double
+        speed; // The most that starting velocities and a fall to the floor explain: v + √(2 g h).
+    bool *unheld; // For the first body of each mechanism: no collider or joint can stop its fall.
+} trial_setting;
 
 typedef struct {
     sst_world *world;
+    const trial_setting *setting;
+    double *start_heights;         // For each body.
+    int *others[SST_PROBE_CHECKS]; // For each collider with a depth, the one that it is inside.
     const sst_scene *scene;
     double *values[SST_PROBE_CHECKS]; // For each body, collider or joint.
     sst_vec3 *last_motions;           // For each body, its last noticeable velocity and spin.
@@ -57,11 +68,13 @@ static sst_label subject_label(const sst_scene *scene, int check, size_t index)
 }
 
 // For a drop, frees the asset from the world and lifts it. Adds a floor if any part is free to
-// fall. Returns the greatest speed that starting velocities and falling explain: v + √(2 g h).
-static double prepare_scene(sst_physics *physics, double drop)
+// fall. The caller frees the result's `unheld`.
+static trial_setting prepare_scene(sst_physics *physics, double drop)
 {
     const sst_scene *scene = &physics->scene;
     double lowest = sst_lowest_point(physics);
+    trial_setting setting = {.floor = isfinite(lowest) ? lowest : 0,
+                             .unheld = sst_allocate(scene->body_count, sizeof(bool))};
     int *mechanisms = sst_scene_mechanisms(scene, false);
     bool *anchored = sst_allocate(scene->body_count, sizeof *anchored);
     for (size_t i = 0; i < scene->joint_count; i++) {
@@ -77,26 +90,32 @@ static double prepare_scene(sst_physics *physics, double drop)
         anchored[mechanisms[joint->bodies[first_moves ? 0 : 1]]] |= joint->enabled;
     }
 
-    double speed = 0;
     bool falls = false;
     for (size_t i = 0; i < scene->body_count; i++) {
         sst_body *body = sst_physics_edit_body(physics, (int)i);
         if (body->motion == SST_DYNAMIC) {
             body->pose.position = sst_add_scaled(body->pose.position, sst_axis(scene->up), drop);
             body->asleep &= drop == 0;
-            double height = fmax(0, sst_component(body->pose.position, scene->up) - lowest);
-            speed = fmax(speed, sst_length(body->velocity) +
-                                    sqrt(2 * sst_length(scene->gravity) * height));
+            double height = fmax(0, sst_component(body->pose.position, scene->up) - setting.floor);
+            setting.speed = fmax(setting.speed, sst_length(body->velocity) +
+                                                    sqrt(2 * sst_length(scene->gravity) * height));
+            setting.unheld[mechanisms[i]] = !anchored[mechanisms[i]];
             falls |= !anchored[mechanisms[i]];
+        }
+    }
+    for (size_t i = 0; i < scene->collider_count; i++) {
+        const sst_collider *collider = &scene->colliders[i];
+        if (collider->geometry.body != SST_NONE && collider->enabled && !collider->trigger) {
+            setting.unheld[mechanisms[collider->geometry.body]] = false;
         }
     }
 
     if (falls) {
-        sst_add_floor(physics, isfinite(lowest) ? lowest : 0);
+        sst_add_floor(physics, setting.floor);
     }
     free(mechanisms);
     free(anchored);
-    return speed;
+    return setting;
 }
 
 static void watch_contacts(settle_trial *trial, int check)
@@ -108,8 +127,10 @@ static void watch_contacts(settle_trial *trial, int check)
         for (int side = 0; side < 2; side++) {
             int collider = contacts[i].colliders[side];
             int body = trial->scene->colliders[collider].geometry.body;
-            if (sst_motion_of(trial->scene, body) == SST_DYNAMIC) {
-                depths[collider] = fmax(depths[collider], contacts[i].depth);
+            if (sst_motion_of(trial->scene, body) == SST_DYNAMIC &&
+                contacts[i].depth > depths[collider]) {
+                depths[collider] = contacts[i].depth;
+                trial->others[check][collider] = contacts[i].colliders[1 - side];
             }
         }
     }
@@ -126,6 +147,20 @@ static double motion_of(const settle_trial *trial, int body, sst_vec3 motion[2])
     return hypot(sst_length(motion[0]), sst_length(motion[1]));
 }
 
+static double height_of(const settle_trial *trial, int body)
+{
+    return sst_component(sst_world_body(trial->world, body).pose.position, trial->scene->up);
+}
+
+// A body's speed, without what it has gained by falling on below the floor: √(v² - 2 g depth).
+static double speed_above_floor(const settle_trial *trial, int body, sst_vec3 velocity)
+{
+    double level = fmin(trial->setting->floor, trial->start_heights[body]);
+    double depth = fmax(0, level - height_of(trial, body));
+    return sqrt(
+        fmax(0, sst_dot(velocity, velocity) - 2 * sst_length(trial->scene->gravity) * depth));
+}
+
 // `window` is 0 until the last part of the trial begins, and is then that part's length in seconds.
 static void watch(settle_trial *trial, double window)
 {
@@ -137,7 +172,8 @@ static void watch(settle_trial *trial, double window)
         sst_vec3 motion[2];
         sst_vec3 *last = trial->last_motions + 2 * i;
         double speed = motion_of(trial, i, motion);
-        trial->values[EXPLOSION][i] = fmax(trial->values[EXPLOSION][i], sst_length(motion[0]));
+        trial->values[EXPLOSION][i] =
+            fmax(trial->values[EXPLOSION][i], speed_above_floor(trial, i, motion[0]));
         if (window > 0 && speed > NOTICED_SPEED) {
             bool reversed = sst_dot(motion[0], last[0]) + sst_dot(motion[1], last[1]) < 0;
             if (reversed) {
@@ -167,7 +203,13 @@ static sst_probe_check judge(const settle_trial *trial, int check, double limit)
             result.value = value;
             result.path = sst_name_of(physics->stage->context, sst_label_text(label));
         }
-        if (value > limit) {
+        if (value > limit && (check == OVERLAP || check == PENETRATION)) {
+            const char *other =
+                sst_label_text(trial->scene->colliders[trial->others[check][i]].label);
+            sst_physics_report(physics, label, kinds[check].rule,
+                               "%s %.3g m inside <%s>; the limit is %.3g", kinds[check].complaint,
+                               value, other, limit);
+        } else if (value > limit) {
             sst_physics_report(physics, label, kinds[check].rule, "%s %.3g %s; the limit is %.3g",
                                kinds[check].complaint, value, result.unit, limit);
         }
@@ -192,6 +234,14 @@ static void report_ending(const settle_trial *trial)
         if (trial->scene->bodies[i].motion != SST_DYNAMIC) {
             continue;
         }
+        if (trial->setting->unheld[i] &&
+            height_of(trial, i) < trial->start_heights[i] - MILLIMETRE) {
+            sst_physics_report(physics, trial->scene->bodies[i].label, &sst_rule_probe_falls,
+                               "it falls through the floor, since neither it nor a body jointed to "
+                               "it has a collider");
+            continue;
+        }
+
         sst_vec3 motion[2];
         double speed = motion_of(trial, i, motion);
         if (speed > most) {
@@ -206,12 +256,18 @@ static void report_ending(const settle_trial *trial)
     }
 }
 
-static void run_trial(sst_world *world, double seconds, double explained, sst_probe_check *checks)
+static void run_trial(sst_world *world, double seconds, const trial_setting *setting,
+                      sst_probe_check *checks)
 {
-    settle_trial trial = {.world = world, .scene = sst_world_scene(world)};
+    settle_trial trial = {.world = world, .setting = setting, .scene = sst_world_scene(world)};
     trial.last_motions = SST_NEW(&trial.arena, sst_vec3, 2 * trial.scene->body_count);
     for (int i = 0; i < SST_PROBE_CHECKS; i++) {
         trial.values[i] = SST_NEW(&trial.arena, double, subject_count(trial.scene, i));
+        trial.others[i] = SST_NEW(&trial.arena, int, subject_count(trial.scene, i));
+    }
+    trial.start_heights = SST_NEW(&trial.arena, double, trial.scene->body_count);
+    for (int i = 0; i < (int)trial.scene->body_count; i++) {
+        trial.start_heights[i] = height_of(&trial, i);
     }
 
     double window = fmin(FINAL_SECONDS, seconds / 2);
@@ -226,7 +282,7 @@ static void run_trial(sst_world *world, double seconds, double explained, sst_pr
     }
 
     const double limits[] = {[OVERLAP] = MILLIMETRE,
-                             [EXPLOSION] = HARMLESS_SPEED + 3 * explained,
+                             [EXPLOSION] = HARMLESS_SPEED + 3 * setting->speed,
                              [JITTER] = MOST_REVERSALS,
                              [PENETRATION] = MILLIMETRE,
                              [DRIFT] = MILLIMETRE};
@@ -277,12 +333,13 @@ static sst_status probe(sst_stage *stage, const sst_probe_options *options, sst_
         return SST_ERROR_ARGUMENT;
     }
 
-    double explained = prepare_scene(physics, options->drop);
+    trial_setting setting = prepare_scene(physics, options->drop);
     sst_world *world;
     if (sst_world_adopt(physics, NULL, &world) == SST_OK) {
-        run_trial(world, options->seconds, explained, checks);
+        run_trial(world, options->seconds, &setting, checks);
     }
     sst_world_close(world);
+    free(setting.unheld);
     return findings->errors == errors ? SST_OK : SST_ERROR_INPUT;
 }
 

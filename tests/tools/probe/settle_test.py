@@ -49,3 +49,17 @@ def test_there_is_no_verdict_without_a_body_or_a_known_trial(tmp_path):
     path = write(tmp_path, slab("Wall", ORIGIN, (1, 1, 1)))
     assert "no dynamic body" in simstage("probe", "drop", path, status=2).stderr
     assert "settle, drop, sag" in simstage("probe", "shake", path, status=2).stderr
+
+
+def test_an_overlap_names_both_colliders(tmp_path):
+    path = write(tmp_path, ball("A", ORIGIN), *FAULTS["overlap"][2])
+    found = report("probe", "settle", path, status=1)["findings"]
+    assert any(it["path"] == "/A" and "inside </Wall>" in it["message"] for it in found)
+
+
+@pytest.mark.parametrize("height", [0, 30])
+def test_a_body_with_no_collider_falls_through_and_does_not_explode(tmp_path, height):
+    off = ball("A", (0, 0, height)).replace('"PhysicsCollisionAPI"', '"MaterialBindingAPI"')
+    result = report("probe", "drop", write(tmp_path, off), "--seconds", 8, status=1)
+    errors = [it["rule"] for it in result["findings"] if it["severity"] == "error"]
+    assert errors == ["probe/falls-through"] and result["checks"]["explosion"]["pass"]
