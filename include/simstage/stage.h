@@ -32,6 +32,10 @@ typedef struct {
     // NULL allows every file. `guard` must outlive the stage.
     bool (*allows)(const void *guard, const char *file);
     const void *guard;
+
+    // A missing sublayer, reference or payload is only a warning where the rest of the stage shows
+    // that the file is visual. docs/running.md has the signs.
+    bool skip_missing_visuals;
 } sst_open_options;
 
 sst_open_options sst_open_defaults(void);

@@ -164,6 +164,8 @@ static int run(invocation *call)
          .positive = &request.world.step},
         {"--ground", NULL, "add a floor under an asset that has none",
          .flag = &request.world.ground},
+        {"--keep-going", NULL, "go on without missing files that are only visual",
+         .flag = &call->open.skip_missing_visuals},
         {"--realtime", NULL, "keep pace with the clock, and reload programs that change",
          .flag = &request.world.realtime},
         {"--set", "PORT=V", "hold a port at a value, as /Hinge.angle=0.5",

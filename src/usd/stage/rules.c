@@ -3,6 +3,9 @@
 const sst_rule sst_rule_missing_asset = {
     "usd/missing-asset", SST_ERROR,
     "Correct the path, which is relative to the file that it stands in, or supply the file."};
+const sst_rule sst_rule_missing_visuals = {
+    "usd/missing-visuals", SST_WARNING,
+    "Supply the file, above all if it has a mass or a collider after all."};
 const sst_rule sst_rule_unsupported_format = {
     "usd/unsupported-format", SST_ERROR,
     "Convert that file to USD, for example with usdcat, and refer to the result."};

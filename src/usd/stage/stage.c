@@ -1,5 +1,6 @@
 // Opening and closing a stage, and finding its prims and the places where they were authored.
 #include "usd/stage/assets/asset_cache.h"
+#include "usd/stage/assets/missing_visuals.h"
 #include "usd/stage/compose/compose.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/rules.h"
@@ -147,8 +148,10 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
     sst_composition composition = {
         .stage = stage, .load_rules = rules, .load_rule_count = options->load_rule_count};
     sst_layer *session = make_session_layer(stage, selections, options->selection_count, instances);
+    stage->assets->sets_missing_aside = options->skip_missing_visuals;
     if (!sst_compose(&composition, sst_stack_for_stage(stage, session))) {
         stage->root = NULL;
+        sst_report_missing_files(stage);
         return SST_ERROR_INPUT;
     }
 
@@ -157,6 +160,7 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
         sst_stage_register_prim(stage, (sst_prim *)prim);
         stage->expanded &= !prim->prototype;
     }
+    sst_report_missing_files(stage);
 
     // The options of a recomposition come from simstage itself, and need no verifying.
     if (stage->source) {

@@ -4,6 +4,14 @@
 #include "usd/layer/usdz.h"
 #include "usd/stage/assets/assets.h"
 
+// An arc that leads to no layer. The message is "the <word> @<authored>@ <problem>".
+typedef struct {
+    const sst_rule *rule;
+    sst_location where;
+    const sst_path *prim;
+    const char *word, *authored, *problem;
+} sst_missing_arc;
+
 // The cache owns every asset, with its bytes and its layer, until the cache is destroyed.
 struct sst_assets {
     sst_context *context;
@@ -14,8 +22,9 @@ struct sst_assets {
     // the scene of which that layer is an overlay. The path may lead into a package.
     const char *scene;
 
-    sst_file_reader reader; // Zeroed, files come straight from the disk.
-    bool relative_names;    // Messages use relative paths, as the name of the root does.
+    sst_file_reader reader;  // Zeroed, files come straight from the disk.
+    bool relative_names;     // Messages use relative paths, as the name of the root does.
+    bool sets_missing_aside; // Such arcs go to `missing`, and are not reported yet.
     atomic_size_t spec_count, file_bytes, unpacked_bytes, misses;
 
     pthread_mutex_t lock; // For all the members below.
@@ -24,6 +33,7 @@ struct sst_assets {
     sst_map by_path;  // Assets, by (path, package).
     sst_map by_layer; // Assets, by their layer.
     sst_map resolved; // sst_resolved, by (layer, authored path).
+    SST_VECTOR(sst_missing_arc) missing;
 };
 
 // `path` is absolute and normalised.

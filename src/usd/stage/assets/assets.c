@@ -145,6 +145,7 @@ void sst_assets_destroy(sst_assets *assets)
     sst_map_free(&assets->by_path);
     sst_map_free(&assets->by_layer);
     sst_map_free(&assets->resolved);
+    free(assets->missing.items);
     sst_arena_free(&assets->arena);
     pthread_mutex_destroy(&assets->lock);
     free(assets);
@@ -430,6 +431,13 @@ const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, ss
         found.problem = "cannot be read";
     }
 
+    if (assets->sets_missing_aside && rule != &sst_rule_broken_layer) {
+        sst_lock(&assets->lock);
+        SST_PUSH(&assets->missing, (sst_missing_arc){rule, sst_layer_at(from, offset), prim, arc,
+                                                     authored, found.problem});
+        pthread_mutex_unlock(&assets->lock);
+        return NULL;
+    }
     sst_report(&assets->context->findings, rule, sst_layer_at(from, offset),
                sst_path_text(assets->context, prim), "the %s @%s@ %s", arc, authored,
                found.problem);
