@@ -40,6 +40,9 @@ const sst_rule sst_rule_program_reloaded = {
 const sst_rule sst_rule_program_unsupported = {
     "program/unsupported", SST_WARNING,
     "The rest of the scene runs; docs/programs.md says what is simulated."};
+const sst_rule sst_rule_omnigraph = {
+    "program/omnigraph", SST_WARNING,
+    "Only Isaac Sim runs an OmniGraph. Here, command the joints with --set or a program."};
 const sst_rule sst_rule_wire = {
     "wire/missing-port", SST_ERROR,
     "Connect ports that a program has or that are built in; docs/programs.md lists those."};

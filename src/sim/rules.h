@@ -10,7 +10,7 @@ extern const sst_rule sst_rule_program_arm, sst_rule_program_source, sst_rule_pr
     sst_rule_port_value, sst_rule_port_setting, sst_rule_body_escaped, sst_rule_python_syntax,
     sst_rule_python_runtime, sst_rule_python_process, sst_rule_python_absent, sst_rule_tree_syntax,
     sst_rule_tree_runtime, sst_rule_event_flood, sst_rule_vehicle_refused, sst_rule_vehicle_kernel,
-    sst_rule_idle_part;
+    sst_rule_idle_part, sst_rule_omnigraph;
 
 extern const sst_rule sst_rule_network_source, sst_rule_network_dangling,
     sst_rule_network_cardinality, sst_rule_network_boundary, sst_rule_network_ambiguous,

@@ -63,6 +63,35 @@ static bool is_shading(const sst_prim *prim)
     return sst_prim_is(prim, "Shader") || sst_prim_is(prim, "NodeGraph");
 }
 
+// A graph of Isaac Sim, or one of its nodes. Older files call them ComputeGraph and ComputeNode.
+static bool is_omnigraph(const sst_prim *prim)
+{
+    const char *type = prim->type_name;
+    return sst_starts_with(type, "OmniGraph") ||
+           sst_among_words(type, strlen(type), "ComputeGraph ComputeNode");
+}
+
+// One finding stands for all the graphs among the entities from `first` on.
+static void report_omnigraphs(const sst_runtime *runtime, size_t first)
+{
+    const sst_entity *shown = NULL;
+    size_t count = 0;
+    for (size_t i = first; i < runtime->entities->all.count; i++) {
+        const sst_entity *entity = runtime->entities->all.items[i];
+        const sst_prim *prim = entity->prim;
+        if (prim && is_omnigraph(prim) && !is_omnigraph(prim->parent) && !count++) {
+            shown = entity;
+        }
+    }
+
+    if (count == 1) {
+        sst_entity_report(runtime, shown, NULL, &sst_rule_omnigraph, "this OmniGraph is not run");
+    } else if (count) {
+        sst_entity_report(runtime, shown, NULL, &sst_rule_omnigraph,
+                          "this OmniGraph and %zu more are not run", count - 1);
+    }
+}
+
 static void give_default(wire_compiler *self, sst_port *port, const char *property)
 {
     sst_runtime *runtime = self->runtime;
@@ -124,12 +153,16 @@ static bool has_failed(const sst_entity *entity)
     return entity->program && entity->program->phase == SST_PROGRAM_FAULTED;
 }
 
-// NULL after reporting that there is no such port.
+// NULL after reporting that there is no such port. NULL too for an OmniGraph, which gives nothing.
 static sst_port *find_source(wire_compiler *self, const declared_port *at, const sst_path *path)
 {
     sst_runtime *runtime = self->runtime;
     const sst_stage *stage = at->port->entity->prim->stage;
     const sst_prim *prim = sst_stage_prim(stage, sst_path_prim(path));
+    if (prim && is_omnigraph(prim)) {
+        return NULL;
+    }
+
     sst_entity *entity = sst_entity_of(runtime, prim);
     bool input = false;
     const char *name =
@@ -298,10 +331,12 @@ void sst_wires_compile(sst_runtime *runtime, size_t first)
     size_t first_wire = runtime->wires->all.count;
     for (size_t i = first; i < runtime->entities->all.count; i++) {
         sst_entity *entity = runtime->entities->all.items[i];
-        if (entity->prim && (entity->program || !is_shading(entity->prim))) {
+        const sst_prim *prim = entity->prim;
+        if (prim && (entity->program || !(is_shading(prim) || is_omnigraph(prim)))) {
             declare_ports(&self, entity);
         }
     }
+    report_omnigraphs(runtime, first);
 
     for (size_t i = 0; i < self.declared.count; i++) {
         if (self.declared.items[i].connections.count) {
