@@ -22,9 +22,19 @@ typedef struct {
     const char *const *ignored; // The same, for rules to leave out.
     size_t ignored_count;
     sst_variant_scope variants; // The default is all, unless simstage.toml says otherwise.
-    sst_fix_mode fix;           // Only the text layers among the checked files are ever changed.
+    sst_fix_mode fix;           // Only the checked files are changed. A binary one is first copied.
     bool strict;                // A warning fails too.
     bool standalone;            // Each file is judged as a whole asset, even a part of another.
+
+    // A file of known findings, which are neither reported nor failed; may be NULL. With
+    // `update_baseline`, that file is written instead, with all the findings of this check.
+    const char *baseline;
+    bool update_baseline;
+
+    // Called after each file, from any thread, but from one at a time; may be NULL. The total grows
+    // as dependents are found, and each round of cures starts the count again.
+    void (*progress)(void *user, size_t done, size_t total);
+    void *user;
 } sst_check_options;
 
 sst_check_options sst_check_defaults(void);
@@ -33,6 +43,7 @@ typedef struct {
     size_t files;
     size_t fixes; // Made; or, where nothing was to be written, on offer.
     char *diff;   // Under SST_FIX_AS_DIFF, a unified diff that the caller frees. Otherwise NULL.
+    size_t known; // How many findings the baseline accounts for.
 } sst_check_summary;
 
 // Each path is a USD file, or a folder to search. SST_ERROR_INPUT where any of them fails.

@@ -3,19 +3,44 @@
 #include <ctype.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/stop.h"
 #include "cli/cli.h"
 #include "simstage/version.h"
 
 enum { GRACE_SECONDS = 1 };
 
+#define PROGRESS_INTERVAL 0.1 // Seconds.
+
 typedef struct {
     invocation *call;
     size_t counts[3]; // By severity.
     json_t *results;  // SARIF's list; NULL for the other formats.
     json_t *rules;    // SARIF's too, by name.
+    double shown_at;  // The wall clock when progress was last shown.
+    bool is_shown;    // There is a line of progress on the terminal.
 } check_tally;
+
+static void erase_progress(check_tally *tally)
+{
+    if (tally->is_shown) {
+        (void)fputs("\r\033[K", stderr);
+    }
+    tally->is_shown = false;
+}
+
+static void show_progress(void *user, size_t done, size_t total)
+{
+    check_tally *tally = user;
+    double now = sst_wall_clock();
+    if (total > 1 && (done == 1 || now - tally->shown_at > PROGRESS_INTERVAL)) {
+        (void)fprintf(stderr, "\r%zu of %zu files checked\033[K", done, total);
+        tally->shown_at = now;
+        tally->is_shown = true;
+    }
+}
 
 // SARIF names a file by a URI; a member of a package is reported at the package.
 static json_t *uri_of(const char *file)
@@ -61,6 +86,7 @@ static void add_result(check_tally *tally, const sst_finding *finding)
 static void count_finding(void *user, const sst_finding *finding)
 {
     check_tally *tally = user;
+    erase_progress(tally);
     tally->counts[finding->severity]++;
     if (tally->results) {
         add_result(tally, finding);
@@ -92,16 +118,21 @@ static const char *plural(size_t count)
 }
 
 static void print_summary(const check_tally *tally, const sst_check_summary *summary,
-                          sst_fix_mode fix)
+                          const sst_check_options *options)
 {
     size_t errors = tally->counts[SST_ERROR];
     size_t warnings = tally->counts[SST_WARNING];
     (void)fflush(stdout);
     (void)fprintf(stderr, "%zu file%s checked: %zu error%s, %zu warning%s", summary->files,
                   plural(summary->files), errors, plural(errors), warnings, plural(warnings));
+    if (options->baseline) {
+        (void)fprintf(stderr, "; %zu %s the baseline", summary->known,
+                      options->update_baseline ? "now in" : "more in");
+    }
     if (summary->fixes) {
-        (void)fprintf(stderr, fix == SST_FIX_FILES ? "; %zu cure%s made" : "; --fix has %zu cure%s",
-                      summary->fixes, plural(summary->fixes));
+        (void)fprintf(
+            stderr, options->fix == SST_FIX_FILES ? "; %zu cure%s made" : "; --fix has %zu cure%s",
+            summary->fixes, plural(summary->fixes));
     }
     (void)fputs(".\n", stderr);
 }
@@ -119,18 +150,24 @@ static int run_check(invocation *call, sst_check_options options, bool sarif)
     options.open.sink = (sst_sink){count_finding, &tally};
     options.profiles = call->profiles.items;
     options.profile_count = call->profiles.count;
+    options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    options.user = &tally;
     sst_check_summary summary;
     sst_stop_on_signals_within(GRACE_SECONDS);
     sst_status status = sst_check(call->operands.items, call->operands.count, &options, &summary);
+    erase_progress(&tally);
     if (call->result) {
         json_object_set_new(call->result, "files", json_integer((json_int_t)summary.files));
         json_object_set_new(call->result, "fixes", json_integer((json_int_t)summary.fixes));
         json_object_set_new(call->result, "diff", json_string(summary.diff));
+        if (options.baseline) {
+            json_object_set_new(call->result, "known", json_integer((json_int_t)summary.known));
+        }
     } else if (sarif) {
         print_sarif(&tally);
     } else if (summary.files) {
         (void)fputs(summary.diff ? summary.diff : "", stdout);
-        print_summary(&tally, &summary, options.fix);
+        print_summary(&tally, &summary, &options);
     } else if (status == SST_OK) {
         (void)fputs("0 files checked: simstage.toml excludes all that was named.\n", stderr);
     }
@@ -185,8 +222,12 @@ static int check(invocation *call)
         {"--only", "RULE", "just the rules that start so; may be repeated", .list = &only},
         {"--ignore", "RULE", "leave out the rules that start so; may be repeated",
          .list = &ignored},
-        {"--fix", NULL, "make the safe cures in the text files that are checked", .flag = &fix},
+        {"--fix", NULL, "make the safe cures in the files that are checked", .flag = &fix},
         {"--diff", NULL, "print what --fix would change, and change nothing", .flag = &diff},
+        {"--baseline", "FILE", "report and fail only the findings that FILE does not list",
+         .text = &checking.baseline},
+        {"--update-baseline", NULL, "write all the findings to that file",
+         .flag = &checking.update_baseline},
         {"--format", "text|json|sarif", "how to print the findings", .text = &format},
         {"--explain", "RULE", "describe a rule, and check nothing", .text = &rule},
         {"--rules", NULL, "list every rule, as Markdown", .flag = &list}};
@@ -205,6 +246,9 @@ static int check(invocation *call)
     if ((call->json && form && form != JSON) || (diff && form == SARIF)) {
         return usage_error(call, "--format %s cannot go with %s", format,
                            call->json ? "--json" : "--diff");
+    }
+    if (checking.update_baseline && (!checking.baseline || diff)) {
+        return usage_error(call, "--update-baseline needs --baseline FILE, and no --diff");
     }
     if (form == JSON && !call->result) {
         call->result = json_pack("{s:b, s:[]}", "ok", false, "findings");

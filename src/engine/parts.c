@@ -37,7 +37,7 @@ static sst_collision_shape hull_shape(const sst_engine *engine, const sst_mesh *
     return *(const sst_collision_shape *)known->constant;
 }
 
-static sst_collision_shape surface_shape(const sst_engine *engine, const sst_mesh *mesh)
+sst_collision_shape sst_surface_shape(const sst_engine *engine, const sst_mesh *mesh)
 {
     sst_word *known = derived(engine, SST_KEY(mesh), DERIVED_SURFACE);
     if (!known->constant) {
@@ -129,7 +129,7 @@ static bool add_collider(sst_engine *engine, int index)
         add_part(engine, part, primitive_shape(engine, geometry));
     }
     if (cooked.surface && cooked.surface->triangle_count) {
-        add_part(engine, part, surface_shape(engine, cooked.surface));
+        add_part(engine, part, sst_surface_shape(engine, cooked.surface));
     }
     for (size_t i = 0; i < cooked.hulls.count; i++) {
         add_part(engine, part, hull_shape(engine, &cooked.hulls.items[i]));

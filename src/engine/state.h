@@ -385,6 +385,9 @@ void sst_build_trees(sst_engine *engine);
 // False after an error has been reported.
 bool sst_build_parts(sst_engine *engine);
 
+// The shape of a welded mesh's triangles. The mesh must be one that the description has cooked.
+sst_collision_shape sst_surface_shape(const sst_engine *engine, const sst_mesh *mesh);
+
 // Sets which freedoms of a joint need rows, from its controls.
 void sst_joint_note_controls(sst_engine *engine, size_t index);
 

@@ -18,10 +18,10 @@ const char *const sst_profile_names[] = {"lunco",          "drawcall", "isaac", 
 
 // clang-format off
 const sst_rule_table *const sst_rule_tables[] = {
-    &sst_stage_rules, &sst_asset_rules, &sst_schema_rules, &sst_slider_rules,
+    &sst_stage_rules, &sst_deletion_rules, &sst_asset_rules, &sst_schema_rules, &sst_slider_rules,
     &sst_transform_rules, &sst_shape_rules, &sst_subset_rules, &sst_nurbs_rules,
     &sst_binding_rules, &sst_shader_rules,
-    &sst_body_rules, &sst_joint_rules, &sst_filter_rules, &sst_engine_rules,
+    &sst_body_rules, &sst_joint_rules, &sst_filter_rules, &sst_overlap_rules, &sst_engine_rules,
     &sst_program_rules, &sst_cable_rules,
     &sst_simstage_rules, &sst_lunco_rules, &sst_lunco_physics_rules, &sst_lunco_gear_rules,
     &sst_drawcall_rules,

@@ -17,7 +17,7 @@ typedef SST_VECTOR(sst_cure) cure_list;
 
 // The jobs from `first` on.
 typedef struct {
-    const sst_check_run *run;
+    sst_check_run *run;
     size_t first;
 } job_range;
 
@@ -37,6 +37,15 @@ static void check_program(sst_verdict *verdict, const sst_open_options *options)
     }
     sst_findings_flush(&findings);
     sst_findings_free(&findings);
+}
+
+static void count_job(sst_check_run *run)
+{
+    if (run->options->progress) {
+        pthread_mutex_lock(&run->progress_lock);
+        run->options->progress(run->options->user, ++run->done, run->jobs.count);
+        pthread_mutex_unlock(&run->progress_lock);
+    }
 }
 
 static void check_file(void *user, size_t index, unsigned worker)
@@ -63,6 +72,7 @@ static void check_file(void *user, size_t index, unsigned worker)
             sst_pack_verify_file(verdict->file, &options, sst_verdict_own_sink(verdict), NULL);
         }
     }
+    count_job(range->run);
 }
 
 // Marks each layer that another job completes. A job that is already a part completes no other, so
@@ -85,6 +95,8 @@ static void mark_parts(sst_check_run *run)
 
 static void check_files(sst_check_run *run)
 {
+    run->done = 0;
+
     // A dependent may be a part in its turn, and so bring more jobs.
     for (job_range range = {run, 0}; range.first < run->jobs.count;) {
         // A single job runs on this thread, which leaves the others to its stage.
@@ -208,8 +220,9 @@ static size_t cure_files(sst_check_run *run, sst_text *diff)
 
         cure_listener listener = {run, sst_check_job_for(run, file)};
         if (!listener.job->unwritable) {
-            applied += sst_cure_file(listener.job->verdict.file, cures.items + first, end - first,
-                                     diff, (sst_sink){report_unwritable, &listener});
+            applied +=
+                sst_cure_file(listener.job->verdict.file, cures.items + first, end - first, diff,
+                              &listener.job->copy, (sst_sink){report_unwritable, &listener});
         }
     }
     free(cures.items);
@@ -259,18 +272,27 @@ static bool is_reported(sst_check_run *run, const sst_check_job *job, const sst_
         job, sst_check_job_for(run, sst_file_absolute(&run->arena, kept->finding.file)));
 }
 
-static void report_findings(sst_check_run *run)
+// The best view of a fault, and whether the settings of any file that has it make it fail.
+typedef struct {
+    const sst_kept_finding *kept;
+    bool fails;
+} fault_view;
+
+typedef SST_VECTOR(fault_view) fault_list;
+
+static fault_list gather_faults(sst_check_run *run)
 {
     sst_map of_parts = faults_of_parts(run);
-    sst_map places = {0}; // From an identity to its index in `best`, plus one.
-    SST_VECTOR(const sst_kept_finding *) best = {0};
-    SST_RESERVE(&best, 1);
+    sst_map places = {0}; // From an identity to its index in `faults`, plus one.
+    fault_list faults = {0};
+    SST_RESERVE(&faults, 1);
 
-    // Keep the best view of each fault.
     for (const sst_check_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count;
          job++) {
         const sst_verdict *verdict = &job->verdict;
-        if (!job->dependent) {
+
+        // Under a baseline, a file that does not parse fails through its findings, if they are new.
+        if (!job->dependent && !(run->baseline.file && verdict->status == SST_ERROR_INPUT)) {
             sst_check_fail(run, verdict->status);
         }
         for (size_t i = 0; !job->part && i < verdict->findings.count; i++) {
@@ -278,32 +300,81 @@ static void report_findings(sst_check_run *run)
             if (!is_reported(run, job, kept, &of_parts)) {
                 continue;
             }
-            if (kept->finding.severity >= (verdict->settings->strict ? SST_WARNING : SST_ERROR)) {
-                sst_check_fail(run, SST_ERROR_INPUT);
-            }
 
             sst_word *place = sst_map_at(&places, kept->identity, 0);
             if (!place->number) {
-                SST_PUSH(&best, kept);
-                place->number = best.count;
-            } else if (tells_more(kept, best.items[place->number - 1])) {
-                best.items[place->number - 1] = kept;
+                SST_PUSH(&faults, (fault_view){.kept = kept});
+                place->number = faults.count;
+            }
+            fault_view *view = &faults.items[place->number - 1];
+            view->fails |=
+                kept->finding.severity >= (verdict->settings->strict ? SST_WARNING : SST_ERROR);
+            if (tells_more(kept, view->kept)) {
+                view->kept = kept;
             }
         }
     }
 
-    for (size_t i = 0; i < best.count; i++) {
-        sst_finding shown = best.items[i]->finding;
-        if (best.items[i]->selection) {
-            shown.message = sst_arena_format(&run->arena, "with %s, %s", best.items[i]->selection,
-                                             shown.message);
-        }
-        SST_PUSH(&run->findings.pending, shown);
-    }
-
-    free((void *)best.items);
     sst_map_free(&places);
     sst_map_free(&of_parts);
+    return faults;
+}
+
+// No baseline accounts for a fault of the call itself, or for a file that cannot be opened.
+static bool is_known(sst_check_run *run, const sst_kept_finding *kept)
+{
+    if (!run->baseline.file || sst_is_fault_of_call(kept->finding.rule)) {
+        return false;
+    }
+    if (run->options->update_baseline) {
+        sst_baseline_add(&run->baseline, kept);
+        return true;
+    }
+    return sst_baseline_claim(&run->baseline, kept);
+}
+
+static void report_findings(sst_check_run *run)
+{
+    fault_list faults = gather_faults(run);
+    for (size_t i = 0; i < faults.count; i++) {
+        const sst_kept_finding *kept = faults.items[i].kept;
+        if (is_known(run, kept)) {
+            run->known++;
+            continue;
+        }
+
+        sst_finding shown = kept->finding;
+        if (kept->selection) {
+            shown.message =
+                sst_arena_format(&run->arena, "with %s, %s", kept->selection, shown.message);
+        }
+        SST_PUSH(&run->findings.pending, shown);
+        sst_check_fail(run, faults.items[i].fails ? SST_ERROR_INPUT : SST_OK);
+    }
+    free(faults.items);
+}
+
+static void report_copies(sst_check_run *run)
+{
+    for (size_t i = 0; i < run->jobs.count; i++) {
+        const sst_check_job *job = &run->jobs.items[i];
+        if (job->copy) {
+            sst_report(&run->findings, &sst_rule_original_kept,
+                       (sst_location){&(sst_source){.name = job->verdict.file}, 0}, NULL,
+                       "--fix wrote this binary layer anew, and kept the original as %s",
+                       sst_file_name(job->copy));
+        }
+    }
+}
+
+static sst_status open_baseline(sst_check_run *run, const char *const *paths, size_t count)
+{
+    run->baseline = (sst_baseline){.file = run->options->baseline, .findings = &run->findings};
+    if (!run->baseline.file) {
+        return SST_OK;
+    }
+    return run->options->update_baseline ? sst_baseline_start(&run->baseline)
+                                         : sst_baseline_read(&run->baseline, paths, count);
 }
 
 static void cure(sst_check_run *run, sst_check_summary *summary)
@@ -323,14 +394,18 @@ static void cure(sst_check_run *run, sst_check_summary *summary)
         }
         summary->fixes += applied;
     }
+    report_copies(run);
 }
 
 static void free_run(sst_check_run *run)
 {
     for (size_t i = 0; i < run->jobs.count; i++) {
         sst_verdict_free(&run->jobs.items[i].verdict);
+        free(run->jobs.items[i].copy);
     }
     free(run->jobs.items);
+    sst_baseline_free(&run->baseline);
+    pthread_mutex_destroy(&run->progress_lock);
     sst_map_free(&run->by_file);
     sst_dependent_index_destroy(run->dependents);
     sst_settings_cache_free(&run->settings);
@@ -342,10 +417,12 @@ sst_status sst_check_with(const sst_host *host, const char *const *paths, size_t
                           const sst_check_options *options, sst_check_summary *summary)
 {
     sst_check_options given = options ? *options : sst_check_defaults();
-    sst_check_run run = {.options = &given};
+    sst_check_run run = {.options = &given, .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     sst_findings_init(&run.findings, given.open.sink);
     run.settings = (sst_settings_cache){.options = &given, .host = host, .findings = &run.findings};
-    for (size_t i = 0; i < count; i++) {
+    run.status = open_baseline(&run, paths, count);
+    bool has_baseline_failed = run.status != SST_OK;
+    for (size_t i = 0; i < count && !has_baseline_failed; i++) {
         sst_check_add_path(&run, paths[i]);
     }
 
@@ -373,6 +450,13 @@ sst_status sst_check_with(const sst_host *host, const char *const *paths, size_t
             free(offered.items);
         }
         report_findings(&run);
+        totals.known = run.known;
+    }
+
+    // A check that could not see every file must not replace the baseline.
+    if (given.baseline && given.update_baseline &&
+        (run.status == SST_OK || run.status == SST_ERROR_INPUT)) {
+        sst_check_fail(&run, sst_baseline_write(&run.baseline));
     }
 
     sst_findings_flush(&run.findings);

@@ -28,7 +28,7 @@ struct sst_rule_memo {
 };
 
 // The kinds of key in `now.indices`.
-enum { AS_BODY, AS_JOINT, IN_ORDER };
+enum { AS_BODY, AS_JOINT };
 
 static void report(sst_checker *checker, sst_location where, const char *path, const char *message)
 {
@@ -106,11 +106,20 @@ void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property,
         layer = at.opinion->layer;
         spec = kind == SST_CURE_RETYPE || kind == SST_CURE_ADD_AFTER ? at.spec : at.spec->parent;
     }
+    sst_offer_in(checker, layer, spec, kind, text);
+}
 
-    // Only loose text layers can be cured, and each cure is offered once.
-    const sst_asset *origin = sst_assets_origin(prim->stage->assets, layer);
-    if (origin && !origin->package && layer->encoding == SST_USDA &&
-        sst_map_add(&checker->memory, SST_KEY(spec), sst_hash_bytes(text, strlen(text)))) {
+bool sst_offer_in(sst_checker *checker, const sst_layer *layer, const sst_spec *spec,
+                  sst_cure_kind kind, const char *text)
+{
+    // A member of a package cannot be cured.
+    const sst_asset *origin = sst_assets_origin(checker->now.stage->assets, layer);
+    if (!origin || origin->package) {
+        return false;
+    }
+
+    // Each cure is offered once.
+    if (sst_map_add(&checker->memory, SST_KEY(spec), sst_hash_bytes(text, strlen(text)))) {
         sst_arena *arena = &checker->verdict->arena;
         const char *path = sst_check_path(checker, sst_spec_path(checker->context, spec));
         SST_PUSH(&checker->verdict->cures,
@@ -118,6 +127,7 @@ void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property,
                             sst_arena_format(arena, "%s", path),
                             sst_arena_format(arena, "%s", text)});
     }
+    return true;
 }
 
 // The rules that the settings choose for a prim. The phase matters only for prims and properties.
@@ -343,11 +353,6 @@ int sst_check_joint(const sst_checker *checker, const sst_prim *prim)
     return (int)sst_map_get(&checker->now.indices, SST_KEY(prim), AS_JOINT).number - 1;
 }
 
-size_t sst_check_place_in_order(const sst_checker *checker, int body)
-{
-    return sst_map_get(&checker->now.indices, (uint64_t)body + 1, IN_ORDER).number;
-}
-
 static void read_physics(sst_checker *checker)
 {
     sst_physics *physics = checker->now.physics =
@@ -357,18 +362,26 @@ static void read_physics(sst_checker *checker)
     }
 
     const sst_scene *scene = &physics->scene;
+    if (!checker->cooked) {
+        checker->cooked = sst_physics_create(scene->up, (sst_sink){0});
+        sst_physics_share_cooking(checker->cooked, physics);
+    } else {
+        sst_physics_share_cooking(physics, checker->cooked);
+    }
 
     // Decomposing a mesh takes seconds, and its hull is near enough to judge a mass by.
+    checker->now.concave = SST_NEW(&checker->now.arena, bool, scene->collider_count);
     for (size_t i = 0; i < scene->collider_count; i++) {
         sst_approximation *how = &sst_physics_edit_collider(physics, (int)i)->approximation;
-        *how = *how == SST_DECOMPOSITION || *how == SST_DISTANCE_FIELD ? SST_CONVEX_HULL : *how;
+        if (*how == SST_DECOMPOSITION || *how == SST_DISTANCE_FIELD) {
+            checker->now.concave[i] = true;
+            *how = SST_CONVEX_HULL;
+        }
     }
 
     checker->now.assembly = sst_assemble(physics, &checker->now.arena);
     for (size_t i = 0; i < scene->body_count; i++) {
         note_index(checker, scene->bodies[i].label, AS_BODY, i);
-        sst_map_at(&checker->now.indices, (uint64_t)checker->now.assembly.order[i] + 1, IN_ORDER)
-            ->number = i;
     }
     for (size_t i = 0; i < scene->joint_count; i++) {
         note_index(checker, scene->joints[i].label, AS_JOINT, i);
@@ -431,6 +444,7 @@ static void share_work(void *user, size_t index, unsigned worker)
 void sst_check_composed(sst_checker *checker, sst_stage *stage, bool broken)
 {
     checker->verdict->stage = stage;
+    checker->verdict->broken = broken;
     flush(checker);
     checker->now =
         (sst_composed){.stage = stage, .broken = broken, .transforms.time = checker->units.start};
@@ -467,6 +481,7 @@ void sst_composed_free(sst_composed *composed)
 static void free_checker(sst_checker *checker)
 {
     sst_composed_free(&checker->now);
+    sst_physics_destroy(checker->cooked);
     sst_findings_free(&checker->findings);
     sst_map_free(&checker->memory);
     sst_map_free(&checker->plans);

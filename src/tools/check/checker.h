@@ -6,6 +6,7 @@
 #include "geometry/transform.h"
 #include "geometry/units.h"
 #include "physics/assembly.h"
+#include "tools/check/kit.h"
 #include "tools/check/verdict.h"
 #include "usd/stage/resolve/connectable.h"
 #include "usd/stage/resolve/opinions.h"
@@ -23,6 +24,7 @@ typedef struct {
     sst_transforms transforms;
     sst_physics *physics; // NULL where the stage has none.
     sst_assembly assembly;
+    bool *concave;   // By collider: the description has its hull in place of its own shape.
     sst_map indices; // Of bodies and joints, by prim.
     sst_map notes;   // What rule functions remember, keyed by the address of their rule.
     sst_arena arena;
@@ -49,6 +51,9 @@ struct sst_checker {
     sst_map memory;    // Like `now.notes`, but kept across compositions.
     sst_arena lasting; // Lives as long as the checker.
 
+    // An empty description, through which all compositions share the meshes that they cook.
+    sst_physics *cooked;
+
     // Rule functions use these only through the calls below.
     sst_verdict *verdict;
     sst_findings findings;
@@ -73,6 +78,10 @@ void sst_fault_at_use(sst_checker *checker, const sst_asset_use *use, const char
 // the prim that has that spec. On the root, with no property, at the root layer.
 void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property, sst_cure_kind kind,
                const char *text);
+
+// The same at any spec. False where the layer cannot be cured.
+bool sst_offer_in(sst_checker *checker, const sst_layer *layer, const sst_spec *spec,
+                  sst_cure_kind kind, const char *text);
 
 // Formats a text that lasts until the current prim is done.
 #define SST_SAY(checker, ...) sst_arena_format(&(checker)->arena, __VA_ARGS__)
@@ -123,9 +132,6 @@ const sst_prim *sst_prim_below(const sst_prim *top, const char *schema);
 // What the description of the physics makes of a prim: an index, or SST_NONE.
 int sst_check_body(const sst_checker *checker, const sst_prim *prim);
 int sst_check_joint(const sst_checker *checker, const sst_prim *prim);
-
-// A body's index in the assembly's order, in which parents come before their children.
-size_t sst_check_place_in_order(const sst_checker *checker, int body);
 
 // How much there is of a body's colliders.
 typedef struct {

@@ -2,6 +2,11 @@
 // makes one cure for each spec, from the end of the text to its start, and reads it once.
 #include "tools/check/fix.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/stop.h"
 #include "usd/layer/edit/editor.h"
 
@@ -12,6 +17,8 @@ typedef struct {
 } cure_task;
 
 typedef SST_VECTOR(cure_task) cure_tasks;
+
+static const char filtered_pairs[] = "physics:filteredPairs";
 
 // The kinds of key in a round's map of chosen cures.
 enum { CURE_OF_SPEC, SPEC_HAS_TASK, CURE_IS_COUNTED };
@@ -97,6 +104,51 @@ static void retype(sst_document *document, const sst_statement *statement, const
     }
 }
 
+static const sst_list_op *targets_of(const sst_spec *relationship)
+{
+    return sst_value_list_op(sst_spec_get(relationship, sst_key_targetPaths), SST_TYPE_PATH);
+}
+
+// The statement is the prim's, or else the relationship's if the prim has one.
+static void filter_pair(sst_document *document, const sst_statement *statement, const char *target)
+{
+    const char *item = sst_arena_format(&document->scratch, "<%s>", target);
+    const char *head = sst_arena_format(&document->scratch, "prepend rel %s = ", filtered_pairs);
+    const sst_spec *spec = statement->spec;
+    if (spec->kind != SST_SPEC_RELATIONSHIP) {
+        sst_edit_add_statement(document, statement->value, NULL, head, item);
+        return;
+    }
+
+    const sst_list_op *op = targets_of(spec);
+    const sst_path *path = sst_path_parse(document->context, target, NULL);
+    for (size_t edit = 0; op && edit < SST_LIST_EDITS; edit++) {
+        for (size_t i = 0; i < op->lists[edit].count; i++) {
+            if (((const sst_path *const *)op->lists[edit].items)[i] == path) {
+                return; // The list names the body already, so it is removed on purpose.
+            }
+        }
+    }
+
+    if (statement->value.end && statement->edit != SST_DELETE && statement->edit != SST_REORDER) {
+        sst_edit_add_item(document, statement, item);
+    } else {
+        sst_edit_add_statement(document, (sst_span){spec->parent->offset, 0}, statement, head,
+                               item);
+    }
+}
+
+// Whether a statement of a relationship is the one at which to add a target.
+static bool takes_targets(const sst_statement *statement)
+{
+    const sst_list_op *op = targets_of(statement->spec);
+    if (!op || !(op->is_explicit || op->lists[SST_PREPEND].count)) {
+        return statement->head_end != 0;
+    }
+    return statement->value.end &&
+           statement->edit == (op->is_explicit ? SST_EXPLICIT : SST_PREPEND);
+}
+
 static void carry_out(sst_document *document, cure_task task)
 {
     switch (task.cure->kind) {
@@ -120,6 +172,9 @@ static void carry_out(sst_document *document, cure_task task)
     case SST_CURE_ADD_METADATA:
         sst_edit_add_metadata(document, task.statement, "", task.cure->text);
         break;
+    case SST_CURE_FILTER_PAIR:
+        filter_pair(document, task.statement, task.cure->text);
+        break;
     }
 }
 
@@ -139,6 +194,22 @@ static bool is_of_whole_text(const sst_cure *cure)
     return cure->kind == SST_CURE_BYTE_ORDER_MARK || cure->kind == SST_CURE_SEPARATORS;
 }
 
+// NULL where the layer has no such spec.
+static const sst_spec *spec_to_cure(const sst_document *document, const sst_cure *cure)
+{
+    const sst_path *path = sst_path_parse(document->context, cure->path, NULL);
+    const sst_spec *spec = path ? sst_layer_find(document->layer, path) : NULL;
+    if (cure->kind != SST_CURE_FILTER_PAIR) {
+        return spec;
+    }
+    const sst_spec *relationship =
+        sst_spec_find(spec, SST_PROPERTIES, sst_name_of(document->context, filtered_pairs));
+    if (!relationship) {
+        return spec;
+    }
+    return relationship->kind == SST_SPEC_RELATIONSHIP ? relationship : NULL;
+}
+
 // Moves the cures of one round from `waiting` to `chosen`, which is keyed by spec. A cure of the
 // whole text sorts first, and has a round to itself.
 static void choose_cures(sst_document *document, const sst_cure **waiting, size_t count,
@@ -150,8 +221,7 @@ static void choose_cures(sst_document *document, const sst_cure **waiting, size_
             continue;
         }
 
-        const sst_path *path = sst_path_parse(document->context, cure->path, NULL);
-        const sst_spec *spec = path ? sst_layer_find(document->layer, path) : NULL;
+        const sst_spec *spec = spec_to_cure(document, cure);
         if (spec && sst_map_get(chosen, SST_KEY(spec), CURE_OF_SPEC).constant) {
             continue; // The spec has its cure for this round.
         }
@@ -182,6 +252,10 @@ static const sst_cure *cure_at(const sst_statement *statement, sst_map *chosen)
         fits = statement->head_end && sst_map_add(chosen, SST_KEY(statement->spec), SPEC_HAS_TASK);
     } else if (cure->kind == SST_CURE_RETYPE) {
         fits = statement->head_end != 0;
+    } else if (statement->spec->kind == SST_SPEC_RELATIONSHIP &&
+               cure->kind == SST_CURE_FILTER_PAIR) {
+        fits = takes_targets(statement) &&
+               sst_map_add(chosen, SST_KEY(statement->spec), SPEC_HAS_TASK);
     }
     return fits ? cure : NULL;
 }
@@ -242,8 +316,86 @@ static void pass_on_errors(void *sink, const sst_finding *finding)
     }
 }
 
+// No patch applies to a binary file, so its change is shown as comments, which `patch` skips.
+static void describe_change(sst_text *diff, const char *name, const char *before, const char *after)
+{
+    enum { WIDEST = 160 };
+    sst_text patch = {0};
+    sst_text_add_diff(&patch, name, before, after);
+    sst_text_add(diff,
+                 "# This file is binary, so only --fix can change it. As text, it would be:\n");
+    for (const char *line = sst_text_string(&patch); *line;) {
+        size_t length = strcspn(line, "\n");
+        size_t shown = SST_MIN(length, WIDEST);
+        while (shown && (line[shown] & 0xc0) == 0x80) {
+            shown--;
+        }
+        sst_text_format(diff, "# %.*s%s\n", (int)shown, line, shown < length ? " ..." : "");
+        line += length + (line[length] == '\n');
+    }
+    free(patch.items);
+}
+
+// Copies the bytes that a binary document was read from to FILE.orig, or if that is taken to
+// FILE.orig.2 and so on. The copy has the file's permissions. Returns 0 or an errno value.
+static int copy_original(const sst_document *document, char **copy)
+{
+    struct stat status;
+    if (stat(document->path, &status) != 0) {
+        return errno;
+    }
+
+    sst_text name = {0};
+    sst_text_format(&name, "%s.orig", document->path);
+    size_t plain = name.count;
+    int descriptor = -1;
+    for (unsigned number = 2; descriptor < 0; number++) {
+        descriptor = open(sst_text_string(&name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                          (status.st_mode & 0666) | S_IWUSR);
+        if (descriptor < 0 && errno != EEXIST) {
+            int error = errno;
+            free(name.items);
+            return error;
+        }
+        if (descriptor < 0) {
+            name.count = plain;
+            sst_text_format(&name, ".%u", number);
+        }
+    }
+    close(descriptor);
+
+    int error = sst_file_write(name.items, document->binary_file.bytes, document->binary_file.size);
+    if (error) {
+        unlink(name.items);
+        free(name.items);
+        return error;
+    }
+    *copy = name.items;
+    return 0;
+}
+
+// False after reporting why the file is as it was.
+static bool save(sst_document *document, char **copy)
+{
+    bool needs_copy = document->binary && !*copy && !sst_file_refusal(document->path);
+    int error = needs_copy ? copy_original(document, copy) : 0;
+    if (error) {
+        sst_report_io(&document->context->findings, "keep a copy of", document->path, error);
+        sst_findings_flush(&document->context->findings);
+        return false;
+    }
+
+    bool saved = sst_document_save(document, NULL) == SST_OK;
+    if (needs_copy && !saved) {
+        unlink(*copy);
+        free(*copy);
+        *copy = NULL;
+    }
+    return saved;
+}
+
 size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_text *diff,
-                     sst_sink sink)
+                     char **copy, sst_sink sink)
 {
     // The check has already reported whatever keeps the file from opening.
     sst_document *document;
@@ -262,9 +414,11 @@ size_t sst_cure_file(const char *name, const sst_cure *cures, size_t count, sst_
     while (make_round(document, waiting, count, &applied)) {
     }
 
-    if (applied && diff) {
+    if (applied && diff && document->binary) {
+        describe_change(diff, name, before, document->text.items);
+    } else if (applied && diff) {
         sst_text_add_diff(diff, name, before, document->text.items);
-    } else if (applied && (sst_stop_requested() || sst_document_save(document, NULL))) {
+    } else if (applied && (sst_stop_requested() || !save(document, copy))) {
         applied = 0;
     }
 

@@ -12,3 +12,9 @@ const sst_rule sst_rule_too_many_variants = {
 const sst_rule sst_rule_check_stopped = {"usage/stopped", SST_ERROR, "Run the check again."};
 const sst_rule sst_rule_instances_unchecked = {"usd/instances-not-checked", SST_ERROR,
                                                "Check the assets that are instanced on their own."};
+const sst_rule sst_rule_bad_baseline = {
+    "usage/invalid-baseline", SST_ERROR,
+    "Write one with `simstage check PATH --baseline NEW.json --update-baseline`."};
+const sst_rule sst_rule_original_kept = {
+    "file/original-kept", SST_INFO,
+    "Move the copy back to undo the cures, or delete it once the result has proved itself."};

@@ -1,7 +1,7 @@
 // One call of sst_check: the files that it checks, and what they share.
 #pragma once
 
-#include "tools/check/verdict.h"
+#include "tools/check/baseline.h"
 
 // One file, or one pack, to check.
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     bool dependent;  // Nobody named it. It is opened only to check the parts that it uses.
     bool sought;     // The files that use it have been looked for.
     bool unwritable; // Its cures could not be saved.
+    char *copy;      // The name of the copy that --fix kept of it, which the job owns; or NULL.
 } sst_check_job;
 
 typedef struct sst_dependent_index sst_dependent_index;
@@ -26,6 +27,10 @@ typedef struct {
     sst_map by_file;        // From an absolute path to the job's index plus one.
     size_t packs, excluded; // How many jobs are packs, and how many paths the settings left out.
     sst_dependent_index *dependents; // NULL until a file needs it.
+    sst_baseline baseline;           // Its file is NULL where none was given.
+    size_t known;                    // How many findings the baseline accounts for.
+    pthread_mutex_t progress_lock;   // For `done`, and for the calls that report it.
+    size_t done;                     // How many jobs of the present pass are finished.
     sst_status status;
     bool curing;  // Files that lack separators are read, so that all their faults are seen at once.
     bool stopped; // A request to stop came, so the verdicts are incomplete.

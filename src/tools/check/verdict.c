@@ -2,8 +2,10 @@
 
 #include "physics/rules.h"
 #include "sim/rules.h"
+#include "tools/check/kit.h"
 #include "usd/layer/rules.h"
 #include "usd/stage/assets/assets.h"
+#include "usd/stage/resolve/opinions.h"
 #include "usd/stage/rules.h"
 
 // The kinds of key in `reported`. A property's value is its gravest severity so far, plus one.
@@ -14,11 +16,33 @@ static const char *keep_text(sst_verdict *verdict, const char *text)
     return sst_arena_text(&verdict->arena, text, strlen(text));
 }
 
-// A binary file has no lines, so there the path tells faults apart.
-static uint64_t identity_of(const sst_finding *finding, const char *absolute_file)
+// The path of the spec that the finding's file has for its prim; else the finding's own path.
+static const char *authored_path_of(sst_verdict *verdict, const sst_finding *finding)
 {
-    uint64_t place = finding->line ? sst_hash_pair(finding->line, finding->column)
-                                   : sst_key_of_text(finding->path);
+    // A file that is missing is one fault of the layer that names it.
+    if (finding->rule == sst_rule_missing_asset.name) {
+        return "/";
+    }
+
+    const sst_stage *stage = verdict->stage;
+    const sst_path *path = stage ? sst_path_parse(stage->context, finding->path, NULL) : NULL;
+    const sst_prim *prim = path ? sst_stage_prim(stage, sst_path_prim(path)) : NULL;
+    for (sst_cursor at = sst_cursor_at(prim, NULL); prim && sst_cursor_next(&at);) {
+        if (prim->parent && sst_equal(at.opinion->layer->source.name, finding->file)) {
+            const sst_path *own =
+                sst_path_without_variants(stage->context, sst_spec_path(stage->context, at.spec));
+            return sst_arena_format(&verdict->arena, "%s%s", sst_path_text(stage->context, own),
+                                    finding->path + strcspn(finding->path, "."));
+        }
+    }
+    return keep_text(verdict, finding->path);
+}
+
+// A binary file has no lines, so there a path tells faults apart.
+static uint64_t identity_of(const sst_finding *finding, const char *absolute_file, const char *path)
+{
+    uint64_t place =
+        finding->line ? sst_hash_pair(finding->line, finding->column) : sst_key_of_text(path);
     return sst_hash_pair(
                sst_hash_pair(sst_key_of_text(absolute_file), place),
                sst_hash_pair(sst_key_of_text(finding->rule), sst_key_of_text(finding->message))) |
@@ -54,7 +78,7 @@ static sst_names authors_of(sst_verdict *verdict, const char *path)
 // No setting hides a fault of the call itself, or the reason why a file did not open.
 static bool is_wanted(const sst_verdict *verdict, const sst_finding *finding)
 {
-    return sst_starts_with(finding->rule, "usage/") || sst_starts_with(finding->rule, "file/") ||
+    return sst_is_fault_of_call(finding->rule) ||
            (verdict->unreadable && finding->severity == SST_ERROR) ||
            sst_settings_allow(verdict->settings, finding->rule);
 }
@@ -63,11 +87,17 @@ static void keep(sst_verdict *verdict, sst_finding finding)
 {
     sst_arena mark = verdict->arena;
     const char *file = sst_file_absolute(&verdict->arena, finding.file);
-    uint64_t identity = identity_of(&finding, file);
-    if (!is_wanted(verdict, &finding) || !sst_map_add(&verdict->seen, identity, 0)) {
+    const char *authored = authored_path_of(verdict, &finding);
+    uint64_t identity = identity_of(&finding, file, authored);
+
+    // The faults of the first composition come before there is a stage to find their specs in.
+    uint64_t as_placed = identity_of(&finding, file, finding.path);
+    if (!is_wanted(verdict, &finding) || sst_map_get(&verdict->seen, as_placed, 0).number ||
+        sst_map_get(&verdict->seen, identity, 0).number) {
         sst_arena_rewind(&verdict->arena, mark);
         return;
     }
+    sst_map_at(&verdict->seen, identity, 0)->number = true;
 
     // A program's missing source is a missing file too, and is said once.
     uint64_t place =
@@ -97,7 +127,8 @@ static void keep(sst_verdict *verdict, sst_finding finding)
         selection = verdict->find_selection(verdict->selection_user, finding.path, &verdict->arena);
     }
     sst_names authors = authors_of(verdict, finding.path);
-    SST_PUSH(&verdict->findings, (sst_kept_finding){finding, selection, identity, authors});
+    SST_PUSH(&verdict->findings,
+             (sst_kept_finding){finding, selection, authored, identity, authors});
 }
 
 void sst_verdict_lacks(sst_verdict *verdict, const char *what, const char *path)
@@ -159,6 +190,17 @@ static bool is_lack(const char *rule)
            rule == sst_rule_idle_part.name;
 }
 
+// Whether a finding only follows from physics that a missing file, or a variant, leaves out.
+static bool is_of_absent_physics(const sst_verdict *verdict, const sst_finding *finding)
+{
+    if (verdict->broken && finding->rule == sst_rule_physics_target.name) {
+        return true;
+    }
+    const sst_stage *stage = verdict->stage;
+    return stage && sst_starts_with(finding->rule, "physics/") &&
+           sst_is_physics_switched_off(stage, sst_path_parse(stage->context, finding->path, NULL));
+}
+
 static void hear_other(void *user, const sst_finding *heard)
 {
     sst_verdict *verdict = user;
@@ -176,7 +218,7 @@ static void hear_other(void *user, const sst_finding *heard)
         if (!has_error) {
             keep(verdict, finding);
         }
-    } else if (adopt(verdict, &finding) && !has_finding) {
+    } else if (adopt(verdict, &finding) && !has_finding && !is_of_absent_physics(verdict, heard)) {
         keep(verdict, finding);
     }
 }

@@ -7,15 +7,22 @@
 // A finding whose texts are in its verdict's arena.
 typedef struct {
     sst_finding finding;
-    const char *selection; // The variants under which it shows; NULL for those selected.
-    uint64_t identity;     // The same from whichever file the fault is reached.
-    sst_names authors;     // Under `wants_authors`: the files with opinions on the prim at fault.
+    const char *selection;     // The variants under which it shows; NULL for those selected.
+    const char *authored_path; // The finding's path as its file spells it, wherever it is placed.
+    uint64_t identity;         // The same from whichever file the fault is reached.
+    sst_names authors; // Under `wants_authors`: the files with opinions on the prim at fault.
 } sst_kept_finding;
 
 // A key for a map, which is never zero.
 static inline uint64_t sst_key_of_text(const char *text)
 {
     return sst_hash_bytes(text, strlen(text)) | 1;
+}
+
+// Whether a rule is about the call or the disk, and not about what a file says.
+static inline bool sst_is_fault_of_call(const char *rule)
+{
+    return sst_starts_with(rule, "usage/") || sst_starts_with(rule, "file/");
 }
 
 // Says which selection brings about a finding on `path`, in the arena.
@@ -34,6 +41,7 @@ typedef struct {
 
     bool wants_authors;
     const sst_stage *stage;               // Set while one composition is checked.
+    bool broken;                          // That composition gave errors.
     sst_selection_finder *find_selection; // Set while other variants are checked.
     const void *selection_user;
     bool unreadable; // The errors that kept the file from opening are kept, whatever the settings.

@@ -155,7 +155,7 @@ ABSOLUTE = 'def "B" (references = @FOLDER/extra.usda@) {}'
 
 def test_what_the_validator_fails_has_the_bare_code(tmp_path):
     result = report("check", build(tmp_path, KIND, "", PROP), "--profile=isaac", status=1)
-    assert_finding(result, "isaac/ISA.001", "neither layout", "asset.usda", "def", "/A")
+    assert_finding(result, "isaac/ISA.001", "split into layers", "asset.usda", "def", "/A")
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,6 @@
 #define ANGLE_SLACK (0.5 * SST_DEGREE)
 #define LENGTH_SLACK 1e-3
 
-#define FASTEST_RINGING 50 // In hertz. A drive that is stiffer than this is suspect.
-
 static void check_joint_target_not_a_body(sst_checker *checker, const sst_prim *prim)
 {
     const char *name = checker->property;
@@ -19,7 +17,7 @@ static void check_joint_target_not_a_body(sst_checker *checker, const sst_prim *
     sst_paths targets = sst_check_targets(checker, prim, name);
     if (targets.count > 1) {
         sst_fault(checker, prim, name, "%s has %zu targets, and takes one", name, targets.count);
-    } else if (targets.count) {
+    } else if (targets.count && !checker->now.broken) {
         sst_fault_if_absent(checker, prim, name, targets.items[0]);
     }
 }
@@ -108,81 +106,24 @@ static void check_angle_in_radians(sst_checker *checker, const sst_prim *prim)
     }
 }
 
-// Whether a positive number has at most two significant figures.
+// Whether a positive number has at most two significant figures, to the precision of a float.
 static bool has_two_figures(double value)
 {
     double figures = value / pow(10, floor(log10(value)) - 1);
-    return fabs(figures - round(figures)) < 2e-5 * figures;
+    return fabs(figures - round(figures)) < 1e-6 * figures;
 }
 
-// The inertia about a revolute joint's axis of the bodies that hang from it; NAN where the joint
-// has no child, or too many bodies. For each body, with the axis a in its principal frame and the
-// offset r of its centre from the joint: I = sum(I_k a_k^2) + m |a x r|^2.
-static double load_inertia(const sst_checker *checker, int index)
-{
-    enum { MOST_BODIES = 64 };
-    const sst_assembly *assembly = &checker->now.assembly;
-    const sst_scene *scene = &checker->now.physics->scene;
-    const sst_joint *joint = &scene->joints[index];
-    int child = assembly->joints[index].child;
-    if (child == SST_NONE) {
-        return NAN;
-    }
-
-    sst_pose frame =
-        sst_pose_mul(assembly->bodies[child].pose, joint->frames[joint->bodies[1] == child]);
-    sst_vec3 axis = sst_rotate(frame.orientation, sst_axis(joint->axis));
-
-    // A body's descendants follow it in the assembly's order. The stack holds their ancestors.
-    int stack[MOST_BODIES] = {child};
-    double load = 0;
-    size_t first = sst_check_place_in_order(checker, child);
-    for (size_t i = first, depth = 1; i < scene->body_count; i++) {
-        int body = assembly->order[i];
-        while (i > first && depth && stack[depth - 1] != assembly->bodies[body].parent) {
-            depth--;
-        }
-
-        if (!depth || i - first + 1 >= MOST_BODIES) {
-            return depth ? NAN : load;
-        }
-        stack[depth] = body;
-        depth += i > first;
-
-        const sst_mass *mass = &assembly->masses[body];
-        sst_pose centre = sst_pose_mul(assembly->bodies[body].pose, sst_inertial_frame(mass));
-        sst_vec3 own = sst_unrotate(centre.orientation, axis);
-        sst_vec3 lever = sst_cross(axis, sst_sub(centre.position, frame.position));
-        load += sst_dot(sst_times(own, own), mass->inertia) + mass->mass * sst_dot(lever, lever);
-    }
-    return load;
-}
-
+// A gain that is merely stiff is no fault, since implicit drives work at any stiffness. Only the
+// digits can show that a gain was converted, and the wrong way.
 static void check_gain_in_radians(sst_checker *checker, const sst_prim *prim)
 {
     static const char name[] = "drive:angular:physics:stiffness";
-    int index = sst_check_joint(checker, prim);
     double authored = sst_check_real(checker, prim, name, 0);
-    if (index == SST_NONE || !(authored > 0 && isfinite(authored))) {
-        return;
-    }
-
-    // The natural frequency is sqrt(k / I) / (2 pi). Read for each radian, k is less by pi/180.
-    const sst_joint *joint = &checker->now.physics->scene.joints[index];
-    const sst_freedom *freedom = &joint->freedoms[SST_ROT_X + joint->axis];
-    double hertz =
-        sqrt(freedom->drive.stiffness / (load_inertia(checker, index) + freedom->armature)) /
-        (2 * M_PI);
-    if (has_two_figures(authored * SST_DEGREE) && !has_two_figures(authored)) {
+    if (authored > 0 && isfinite(authored) && has_two_figures(authored * SST_DEGREE) &&
+        !has_two_figures(authored)) {
         sst_fault(checker, prim, name,
-                  "the stiffness is %g times 180/pi, and a gain for each radian is divided by that",
-                  authored * SST_DEGREE);
-    } else if (!freedom->drive.acceleration && hertz > FASTEST_RINGING &&
-               hertz * sqrt(SST_DEGREE) < FASTEST_RINGING) {
-        sst_fault(checker, prim, name,
-                  "for each degree, this stiffness rings its load at %.0f Hz; for each radian it "
-                  "would be %.0f Hz",
-                  hertz, hertz * sqrt(SST_DEGREE));
+                  "the stiffness is %g times 180/pi, but %g for each radian is %g for each degree",
+                  authored * SST_DEGREE, authored * SST_DEGREE, authored * SST_DEGREE * SST_DEGREE);
     }
 }
 
@@ -235,9 +176,9 @@ static const sst_check_rule rules[] = {
      .scope = SST_ON_PROPERTY,
      .schema = joint_type},
     {{"usd/gain-in-radians", SST_WARNING,
-      "Angular gains are for each degree: multiply a gain for each radian by pi/180."},
-     "A stiffness converted the wrong way, or one that rings above 50 Hz and would not as a gain "
-     "for each radian.",
+      "Angular gains are for each degree: multiply a gain for each radian by pi/180. A drive that "
+      "was tuned as it stands needs no change."},
+     "A stiffness that is a round number times 180/pi, and so was converted the wrong way.",
      .check = check_gain_in_radians,
      .schema = "PhysicsRevoluteJoint"},
     {{"usd/idle-drive", SST_WARNING,

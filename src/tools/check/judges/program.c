@@ -27,6 +27,9 @@ static const sst_check_rule rules[] = {
     {{.severity = SST_ERROR},
      "A wire to or from a port that is not there.",
      .adopts = &sst_rule_wire},
+    {{.severity = SST_INFO},
+     "An OmniGraph, which `run` leaves out. Its connections are not wires.",
+     .adopts = &sst_rule_omnigraph},
     {{.severity = SST_ERROR},
      "A motor, gearbox, wheel, steering, strut or damper that acts on nothing.",
      .adopts = &sst_rule_idle_part}};

@@ -160,12 +160,14 @@ static void check_schema_not_applied(sst_checker *checker, const sst_prim *prim)
     const char *name = checker->property;
     const sst_undeclared *undeclared = undeclared_property(checker, prim);
     const char *schema = undeclared ? schema_wanted(prim, name, undeclared) : NULL;
-    if (schema && !sst_prim_has_api(prim, schema)) {
-        sst_fault(checker, prim, name, "%s belongs to %s, which the prim does not have", name,
-                  schema);
-        if (is_safe_to_apply(prim, schema)) {
-            sst_offer(checker, prim, name, SST_CURE_APPLY_SCHEMA, schema);
-        }
+    if (!schema || sst_prim_has_api(prim, schema) ||
+        (sst_starts_with(schema, "Phys") && sst_is_physics_switched_off(prim->stage, prim->path))) {
+        return;
+    }
+
+    sst_fault(checker, prim, name, "%s belongs to %s, which the prim does not have", name, schema);
+    if (is_safe_to_apply(prim, schema)) {
+        sst_offer(checker, prim, name, SST_CURE_APPLY_SCHEMA, schema);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "tools/check/checker.h"
 #include "usd/layer/list_op.h"
 #include "usd/layer/rules.h"
+#include "usd/stage/assets/assets.h"
 #include "usd/stage/compose/stack.h"
 
 #define SAME_UNITS 1e-4 // Units that differ by less than this fraction count as the same.
@@ -20,7 +21,7 @@ static void check_default_prim(sst_checker *checker, const sst_prim *root)
     size_t count = 0;
     for (const sst_prim *child = root->first_child; child; child = child->next) {
         sst_suggest(&nearest, child->path->name);
-        if (child->in_scene) {
+        if (child->in_scene && !sst_is_kit_viewport(root->stage, child->path)) {
             count++;
             sole = child;
         }
@@ -142,6 +143,11 @@ static void check_reference_up_axis(sst_checker *checker, const sst_prim *prim)
             continue;
         }
 
+        // Kit has added its own correction, so any further turn is the author's choice.
+        if (sst_prim_has_value(prim, "xformOp:rotateX:unitsResolve")) {
+            continue;
+        }
+
         // Nothing turns the asset if the outer up axis, carried by the prim, still points up.
         sst_vec3 outer_up = sst_axis(*outer == 'Z' ? 2 : 1);
         sst_vec3 turned = sst_unit(sst_mat3_apply(sst_check_world(checker, prim).linear, outer_up));
@@ -212,7 +218,8 @@ static void check_stray_over(sst_checker *checker, const sst_prim *parent)
     for (const sst_prim *child = parent->first_child; child && !checker->now.broken;
          child = child->next) {
         // Another variant may define the prim that the over changes.
-        if (child->specifier != SST_OVER || !child->active || has_variants(parent)) {
+        if (child->specifier != SST_OVER || !child->active || has_variants(parent) ||
+            sst_is_kit_viewport(parent->stage, child->path)) {
             continue;
         }
 
@@ -248,9 +255,14 @@ void sst_check_note_lacks(sst_checker *checker)
     }
 
     for (const sst_prim *child = stage->root->first_child; child; child = child->next) {
-        if (child->specifier == SST_OVER && (child == top || is_stray(child))) {
+        if (child->specifier == SST_OVER && (child == top || is_stray(child)) &&
+            !sst_is_kit_viewport(stage, child->path)) {
             sst_verdict_lacks(checker->verdict, "def", sst_prim_path(child));
         }
+    }
+
+    if (sst_is_configuration_layer(sst_assets_origin(stage->assets, stage->root_layer)->path)) {
+        sst_verdict_lacks(checker->verdict, "entry layer", "/");
     }
 }
 
@@ -268,7 +280,11 @@ static void check_dangling_target(sst_checker *checker, const sst_prim *prim)
 
     sst_paths targets = sst_check_targets(checker, prim, name);
     for (size_t i = 0; i < targets.count; i++) {
-        sst_fault_if_absent(checker, prim, name, targets.items[i]);
+        const sst_path *target = targets.items[i];
+        if (sst_check_is_absent(checker, target) && !sst_is_kit_viewport(prim->stage, target) &&
+            !sst_is_physics_switched_off(prim->stage, target)) {
+            sst_fault_if_absent(checker, prim, name, target);
+        }
     }
 }
 

@@ -154,7 +154,8 @@ static void check_subset_family_type(sst_checker *checker, const sst_prim *prim)
 
     if (child && sst_equal(family_type(checker, prim, "materialBind"), "unrestricted")) {
         sst_fault(checker, prim, NULL,
-                  "the materialBind family is unrestricted, so a face may get two materials");
+                  "the materialBind family is unrestricted, which usdchecker fails, since a face "
+                  "may then get two materials");
         if (!sst_prim_property(prim, "subsetFamily:materialBind:familyType")) {
             sst_offer(checker, prim, "faceVertexIndices", SST_CURE_ADD_AFTER,
                       "uniform token subsetFamily:materialBind:familyType = \"nonOverlapping\"");

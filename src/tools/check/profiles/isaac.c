@@ -21,8 +21,9 @@ typedef struct {
 // How near the layers come to the robot's layout or the prop's.
 typedef struct {
     const char *base; // The name that the base layer should have; NULL where nothing suggests one.
-    const char *lacking; // The names of the missing layers; NULL where a layout is complete.
-    bool prop;           // The prop layout is complete.
+    const char *lacking;  // The names of the missing layers; NULL where a layout is complete.
+    bool prop;            // The prop layout is complete.
+    const char *imported; // A file that shows the layout to be that of Isaac's importers; or NULL.
 } found_layout;
 
 // A layer's file name in lower case, without its extension.
@@ -110,7 +111,9 @@ static found_layout choose_layout(const layer_set *set)
             size_t count = list_lacking(set, stem, prop_layers, SST_COUNT(prop_layers), &lacking);
             if (count > most) {
                 most = count;
-                best = (found_layout){SST_SAY(checker, "%s_base", stem), lacking, !lacking};
+                best = (found_layout){.base = SST_SAY(checker, "%s_base", stem),
+                                      .lacking = lacking,
+                                      .prop = !lacking};
             }
         }
     }
@@ -125,6 +128,21 @@ static found_layout choose_layout(const layer_set *set)
         best.lacking = lacking;
     }
     return best;
+}
+
+// The name of a layer configuration/NAME_base or NAME_physics, in any variant; NULL without one.
+static const char *imported_file(sst_checker *checker)
+{
+    for (size_t i = 0; i < checker->layers.count; i++) {
+        const sst_layer *layer = checker->layers.items[i].layer;
+        const char *path = sst_assets_origin(checker->now.stage->assets, layer)->path;
+        const char *name = name_of(checker, layer);
+        if (sst_is_configuration_layer(path) &&
+            (sst_ends_with(name, "_base") || sst_ends_with(name, "_physics"))) {
+            return sst_file_name(path);
+        }
+    }
+    return NULL;
 }
 
 // The strings of the result last until the rule's function returns.
@@ -142,6 +160,9 @@ static found_layout layout_of(sst_checker *checker)
     }
 
     found_layout found = choose_layout(&set);
+    if (found.lacking) {
+        found.imported = imported_file(checker);
+    }
     free((void *)set.layers.items);
     sst_map_free(&set.seen);
     sst_map_free(&set.names);
@@ -166,9 +187,13 @@ static void component_kind(sst_checker *checker, const sst_prim *top)
         }
     }
 
-    if (!kind || !sst_equal(kind, "component")) {
-        sst_fault(checker, top, NULL, "the default prim's kind must be \"component\", and is %s",
-                  kind ? SST_SAY(checker, "\"%s\"", kind) : "not authored outside payloads");
+    if (!kind) {
+        sst_fault(checker, top, NULL,
+                  "the default prim needs kind = \"component\" in this layer; a kind in a payload "
+                  "does not count");
+    } else if (!sst_equal(kind, "component")) {
+        sst_fault(checker, top, NULL, "the default prim's kind is \"%s\"; make it \"component\"",
+                  kind);
     }
 }
 
@@ -197,20 +222,35 @@ static void entry_layer(sst_checker *checker, const sst_prim *top)
     const sst_layer *layer = top->stage->root_layer;
     const sst_spec *spec = sst_layer_find(layer, top->path);
     if (!spec) {
-        sst_fault(checker, top, NULL, "the entry layer has no spec for its default prim");
+        sst_fault(checker, top, NULL,
+                  "the entry layer has no spec for its default prim; define the prim here, with a "
+                  "reference to the base layer");
         return;
     }
 
     found_layout layout = layout_of(checker);
     sst_location where = sst_layer_at(layer, spec->offset);
+    if (layout.imported) {
+        sst_fault_at(
+            checker, where, sst_prim_path(top),
+            "the robot is laid out as Isaac Sim's importers do it (configuration/%s). Isaac "
+            "Sim loads that, but the validator wants layers named base, geometries, "
+            "instances and materials; convert it with --layout isaac-robot",
+            layout.imported);
+        return;
+    }
+
     if (layout.lacking) {
         sst_fault_at(checker, where, sst_prim_path(top),
-                     "neither layout is complete: no arc outside unselected variants leads to %s",
-                     layout.lacking);
+                     "the asset must be split into layers, and uses none named %s; add %s, outside "
+                     "any variant, or convert it with --layout",
+                     layout.lacking, strchr(layout.lacking, ',') ? "those" : "that one");
     }
     if (layout.base && !has_arc_to(checker, layer, spec, layout.base)) {
         sst_fault_at(checker, where, sst_prim_path(top),
-                     "the default prim has no reference or payload of its own to %s", layout.base);
+                     "the default prim needs a reference or payload of its own to %s; add it in "
+                     "this layer, outside any variant",
+                     layout.base);
     }
 }
 
@@ -341,7 +381,8 @@ static void check_headers(sst_checker *checker, const sst_prim *root)
 }
 
 static const char hint[] =
-    "`simstage convert FILE --layout isaac-prop`, or isaac-robot, restructures an asset so.";
+    "`simstage convert FILE --layout isaac-robot -o NEW/FILE`, or isaac-prop, writes a copy that "
+    "complies.";
 
 static const sst_check_rule rules[] = {
     {{"isaac/ISA.001", SST_ERROR, hint},
