@@ -65,6 +65,9 @@ target_link_libraries(simstage PRIVATE png turbojpeg)
 target_include_directories(simstage SYSTEM PRIVATE ${embree_INCLUDE})
 set_source_files_properties(src/render/trace/embree.c PROPERTIES
     COMPILE_DEFINITIONS SST_EMBREE_LIBRARY="${embree_LIBRARY}")
+target_include_directories(simstage SYSTEM PRIVATE ${assimp_INCLUDE})
+set_source_files_properties(src/physics/import/assimp.c PROPERTIES COMPILE_DEFINITIONS
+    "SST_ASSIMP_LIBRARY=\"${assimp_LIBRARY}\";SST_ASSIMP_SONAME=\"${assimp_SONAME}\"")
 set_source_files_properties(src/tools/pack/author.c src/tools/pack/save.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})

@@ -11,6 +11,7 @@ dependencies:
   - lz4-c =1.10
   - zlib =1.3
   - embree =4.4
+  - assimp =6
   - libpng =1.6
   - libjpeg-turbo =3
   - expat =2

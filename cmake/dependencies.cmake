@@ -31,6 +31,7 @@ simstage_find(embree embree4/rtcore.h embree4 "Embree 4.3") # Loaded on first us
 # These are loaded on first use too, but their headers are needed.
 simstage_find(cvode cvode/cvode.h sundials_cvode "SUNDIALS 7")
 simstage_find(klu sunlinsol/sunlinsol_klu.h sundials_sunlinsolklu "SUNDIALS 7 with KLU")
+simstage_find(assimp assimp/cimport.h assimp "assimp 5.3") # Loaded on first use.
 simstage_find(microhttpd microhttpd.h microhttpd libmicrohttpd) # Loaded on first use.
 if(SIMSTAGE_TESTS)
     simstage_find(cmocka cmocka.h cmocka cmocka)
@@ -52,9 +53,13 @@ if(missing)
     message(FATAL_ERROR "${advice}")
 endif()
 
+# assimp's structs change between major versions, so only that of the headers will do.
+file(REAL_PATH ${assimp_LIBRARY} path)
+string(REGEX MATCH "lib[^/]*\\.so(\\.[0-9]+)?" assimp_SONAME "${path}")
+
 # A bundle finds the libraries that are loaded on first use beside itself, by their sonames.
 if(SIMSTAGE_BUNDLED)
-    foreach(name cvode embree klu microhttpd)
+    foreach(name assimp cvode embree klu microhttpd)
         if(${name}_LIBRARY)
             file(REAL_PATH ${${name}_LIBRARY} path)
             string(REGEX MATCH "lib[^/]*\\.so(\\.[0-9]+)?" ${name}_LIBRARY "${path}")

@@ -18,6 +18,7 @@ enum { SST_NONE = -1 };
 typedef struct {
     const char *name; // Any text. USD keeps it as the displayName.
     const char *path; // The prim that it was read from; otherwise NULL.
+    uint32_t place;   // simstage's own note of the line of URDF or MJCF that it came from, or 0.
 } sst_label;
 
 // What to call the item: its path if it has one, and otherwise its name.

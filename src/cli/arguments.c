@@ -143,11 +143,43 @@ static int read_profiles(invocation *call)
     return EXIT_FINE;
 }
 
+// The options that say how a file of URDF or MJCF becomes a stage.
+static int read_import_options(invocation *call, const char *base, const char *drives,
+                               word_list packages)
+{
+    sst_import_options *import = &call->open.import;
+    if (base && strcmp(base, "fixed") == 0) {
+        import->base = SST_BASE_FIXED;
+    } else if (base && strcmp(base, "floating") == 0) {
+        import->base = SST_BASE_FLOATING;
+    } else if (base) {
+        return usage_error(call, "--base is fixed or floating, not '%s'", base);
+    }
+
+    import->hold = drives != NULL;
+    if (drives && strcmp(drives, "hold") != 0) {
+        return usage_error(call, "the only value of --drives is hold, not '%s'", drives);
+    }
+
+    import->packages = packages.items;
+    import->package_count = packages.count;
+    for (size_t i = 0; i < packages.count; i++) {
+        const char *equals = strchr(packages.items[i], '=');
+        if (!equals || equals == packages.items[i] || !equals[1]) {
+            return usage_error(call, "--package takes NAME=DIR, not '%s'", packages.items[i]);
+        }
+    }
+    return EXIT_FINE;
+}
+
 bool parse_arguments(invocation *call, const option *options, size_t count)
 {
     word_list selections = {0};
     word_list load_rules = {0};
     word_list schemas = {0};
+    word_list packages = {0};
+    const char *base = NULL;
+    const char *drives = NULL;
     double threads = 0;
     const option common[] = {
         {"--select", "/Prim:set=variant", "choose a variant; may be repeated", .list = &selections},
@@ -160,6 +192,14 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
                                      : "lunco: read files as LunCoSim does",
          .list = &call->profiles},
         {"--schema", "DIR", "load the schemas generated there; may be repeated", .list = &schemas},
+        {"--base", "fixed|floating", "fix the root of a URDF or MJCF model, or let it move",
+         .text = &base},
+        {"--drives", "hold", "give such a model drives that hold it against gravity",
+         .text = &drives},
+        {"--package", "NAME=DIR", "the folder that package://NAME means; may be repeated",
+         .list = &packages},
+        {"--trust", NULL, "let the files run native code: Python, FMUs and xacro",
+         .flag = &call->open.import.trust},
         {"--threads", "N", "how many to use (default: one for each core)", .positive = &threads},
         {"--json", NULL, "print one JSON object", .flag = &call->json}};
     const option_list groups[2] = {{options, count}, {common, SST_COUNT(common)}};
@@ -193,6 +233,9 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
     }
     if (!call->exit_status) {
         call->exit_status = read_profiles(call);
+    }
+    if (!call->exit_status) {
+        call->exit_status = read_import_options(call, base, drives, packages);
     }
 
     call->open.schemas = schemas.items;

@@ -6,7 +6,6 @@
 
 // clang-format off
 #define PROGRAM_OPTIONS(world) \
-    {"--trust", NULL, "run Python and other native code", .flag = &(world).trust}, \
     {"--tick-hz", "HZ", "how often programs and wires run (default: 60)", .positive = &(world).tick_rate}, \
     {"--patience", "S", "how long Python, an FMU or a model may take for one period", .positive = &(world).patience}
 // clang-format on

@@ -181,6 +181,7 @@ static int run(invocation *call)
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
+    request.world.trust = call->open.import.trust;
 
     for (size_t i = 0; i < request.settings.count; i++) {
         if (isnan(value_of(request.settings.items[i]))) {

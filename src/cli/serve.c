@@ -80,6 +80,7 @@ static int run(invocation *call)
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
+    serving.world.trust = call->open.import.trust;
     if (port && (!*port || strlen(port) > 5 || port[strspn(port, "0123456789")] ||
                  strtoul(port, NULL, 10) > 65535)) {
         return usage_error(call, "--port takes a whole number from 0 to 65535, not '%s'", port);

@@ -99,6 +99,7 @@ static int run(invocation *call)
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
+    test.world.trust = call->open.import.trust;
     if (ticks != floor(ticks) || ticks > 1e15) {
         return usage_error(call, "--max-ticks takes a whole number");
     }

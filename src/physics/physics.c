@@ -108,9 +108,14 @@ sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator)
     return &physics->own.actuators[actuator];
 }
 
-// The place of an item's prim; else the stage's root layer; else nowhere.
-static sst_location location_of(const sst_stage *stage, sst_label label)
+// The place of an item in an imported file, or of its prim; else the stage's root layer; else
+// nowhere.
+static sst_location location_of(const sst_physics *physics, sst_label label)
 {
+    const sst_stage *stage = physics->stage;
+    if (physics->imported) {
+        return sst_layer_at(physics->imported, label.place);
+    }
     if (!stage) {
         return (sst_location){0};
     }
@@ -126,8 +131,8 @@ void sst_physics_report(const sst_physics *physics, sst_label label, const sst_r
 {
     va_list arguments;
     va_start(arguments, format);
-    sst_vreport(physics->findings, rule, location_of(physics->stage, label), sst_label_text(label),
-                format, arguments);
+    sst_vreport(physics->findings, rule, location_of(physics, label), sst_label_text(label), format,
+                arguments);
     va_end(arguments);
 }
 
@@ -148,7 +153,7 @@ static bool admit(sst_physics *physics, const char *kind, sst_label *label, cons
     if (fault) {
         sst_physics_report(physics, *label, &sst_rule_physics_refused, "the %s is refused: %s",
                            kind, fault);
-        if (!physics->stage) {
+        if (!physics->stage && !physics->imported) {
             sst_findings_flush(physics->findings);
         }
         return false;

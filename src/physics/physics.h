@@ -45,8 +45,9 @@ struct sst_physics {
     SST_VECTOR(uint64_t) mesh_hashes; // By mesh.
     sst_cooking *cooking;
     sst_findings own_findings;
-    sst_findings *findings; // Either `own_findings` or a stage's.
-    const sst_stage *stage; // While this is set, findings point into the stage's files.
+    sst_findings *findings;    // Either `own_findings` or a stage's.
+    const sst_stage *stage;    // While this is set, findings point into the stage's files.
+    const sst_layer *imported; // During an import, the layer that has the places of the labels.
 };
 
 // ---- usd/read.c ----

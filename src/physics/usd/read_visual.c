@@ -59,7 +59,7 @@ static int add_texture(sst_physics_reader *reader, const sst_image_file *file)
             name = sst_file_name(file->asset->path);
         }
 
-        sst_texture texture = {.label = {name, sst_prim_path(file->prim)}};
+        sst_texture texture = {.label = {.name = name, .path = sst_prim_path(file->prim)}};
         texture.bytes = sst_assets_bytes(reader->stage->assets, file->asset, &texture.size);
         known->number = (uint64_t)sst_physics_add_texture(reader->physics, &texture) + 1;
     }

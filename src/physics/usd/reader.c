@@ -13,7 +13,7 @@ sst_label sst_reader_label(sst_physics_reader *reader, const sst_prim *prim)
 {
     const char *shown =
         sst_value_text(sst_prim_metadata(prim, NULL, "displayName", &reader->arena));
-    return (sst_label){shown ? shown : prim->path->name, sst_prim_path(prim)};
+    return (sst_label){.name = shown ? shown : prim->path->name, .path = sst_prim_path(prim)};
 }
 
 sst_affine sst_reader_placement(sst_physics_reader *reader, const sst_prim *prim)

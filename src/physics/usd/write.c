@@ -30,6 +30,7 @@ sst_draft sst_writer_define(sst_layer *layer, const sst_path *path, const char *
                             sst_label label)
 {
     sst_draft prim = sst_draft_prim(layer, path, type);
+    prim.spec->offset = label.place;
     if (!sst_equal(label.name, path->name)) {
         sst_draft_note(prim, "displayName", SST_TYPE_STRING, label.name);
     }

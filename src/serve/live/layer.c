@@ -4,6 +4,7 @@
 
 #include "base/assert.h"
 #include "base/json.h"
+#include "physics/import/formats.h"
 #include "serve/twin/merge.h"
 #include "serve/twin/rules.h"
 #include "usd/layer/edit/editor.h"
@@ -184,7 +185,9 @@ sst_status sst_edited_layer_read(sst_edited_layer *layer, size_t size)
         return SST_OK;
     }
 
-    if (!sst_has_extension(layer->file, ".usdz") && size <= SST_LARGEST_EDITED) {
+    // An edit is USD, so it must never be saved over a file of another format.
+    if (!sst_has_extension(layer->file, ".usdz") && !sst_is_imported_file(layer->file) &&
+        size <= SST_LARGEST_EDITED) {
         sst_status status = read_file(layer);
         if (status) {
             return status;

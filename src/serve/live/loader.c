@@ -1,5 +1,6 @@
 #include "serve/live/loader.h"
 
+#include "physics/import/formats.h"
 #include "serve/live/layer.h"
 #include "serve/live/sandbox.h"
 #include "serve/live/watcher.h"
@@ -58,7 +59,7 @@ static sst_stage *open_stage(sst_stage_loader *loader, const sst_text *text)
     sst_stage *stage = NULL;
     sst_file_reader reader = {read_file, watch_file, may_read, loader};
     loader->overlay = text ? text : overlay_of(loader->layer);
-    sst_stage_open_through(loader->layer->file, &options, reader, &stage);
+    sst_stage_open_through(loader->layer->file, &options, reader, &sst_model_importer, &stage);
     loader->overlay = NULL;
     return stage;
 }

@@ -1,5 +1,6 @@
 #include "sim/runtime/check.h"
 
+#include "physics/import/formats.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/modelica/network.h"
 #include "sim/runtime/runtime.h"
@@ -81,7 +82,7 @@ void sst_programs_check(sst_stage *stage, sst_physics *physics, const sst_depart
 
 bool sst_is_program_name(const char *file)
 {
-    return sst_backend_for(file) != NULL;
+    return sst_backend_for(file) && !sst_is_imported_file(file);
 }
 
 void sst_program_check_file(const char *file, const sst_open_options *options, const sst_host *host,

@@ -10,7 +10,7 @@
 void sst_programs_check(sst_stage *stage, sst_physics *physics, const sst_departures *departures,
                         const sst_host *host, sst_findings *findings);
 
-// Whether a file's extension is that of a program.
+// Whether a file's extension is that of a program. An .xml file may be a model instead.
 bool sst_is_program_name(const char *file);
 
 // Checks the program in one file. Of the options, the library and the guard of files apply.

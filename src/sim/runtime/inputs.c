@@ -1,9 +1,11 @@
 #include "sim/runtime/inputs.h"
 
 #include "lang/modelica/rules.h"
+#include "physics/import/formats.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/programs/python/imports.h"
 #include "sim/rules.h"
+#include "sim/runtime/check.h"
 #include "sim/runtime/runtime.h"
 #include "usd/stage/assets/asset_cache.h"
 #include "usd/stage/assets/closure.h"
@@ -259,7 +261,7 @@ static void gather(sst_inputs *inputs, sst_assets *assets, const sst_runtime *ru
 {
     gatherer self = {.inputs = inputs};
     const char *root = assets->root->path;
-    if (sst_backend_for(root)) {
+    if (sst_is_program_name(root)) {
         note_program(&self, root, NULL, NULL);
     } else {
         sst_closure_walk(assets, &(sst_closure_visitor){hear_file, hear_layer, hear_use, &self});
@@ -291,7 +293,8 @@ void sst_inputs_of_file(sst_inputs *inputs, const char *file, const sst_open_opt
     sst_assets *assets = sst_assets_create(context, file, given.library);
     sst_assets_add_schemas(assets, &given);
     context->loose_separators = true;
-    if (!sst_backend_for(file)) {
+    sst_assets_import_with(assets, &sst_model_importer, &given.import);
+    if (!sst_is_program_name(file)) {
         sst_assets_open_root(assets, &(const sst_layer *){NULL});
     }
     gather(inputs, assets, NULL, given);

@@ -5,6 +5,7 @@
 #include "base/rules.h"
 #include "base/stop.h"
 #include "base/walk.h"
+#include "physics/import/formats.h"
 #include "simstage/version.h"
 #include "tools/batch/fingerprint.h"
 #include "tools/batch/rules.h"
@@ -81,7 +82,7 @@ static sst_status read_settings(sst_batch *batch)
 static void add_input(void *user, const char *file)
 {
     sst_batch *batch = user;
-    if (sst_is_layer_name(file)) {
+    if (sst_is_layer_name(file) || sst_is_sought_model(file)) {
         SST_PUSH(&batch->inputs, file);
     }
 }
@@ -198,7 +199,8 @@ static sst_status open_sweep(sst_batch *batch)
 {
     const sst_batch_options *plan = &batch->plan;
     sst_status status = SST_OK;
-    if (batch->inputs.count == 1 && sst_is_layer_name(batch->inputs.items[0])) {
+    if (batch->inputs.count == 1 && (sst_is_layer_name(batch->inputs.items[0]) ||
+                                     sst_is_imported_file(batch->inputs.items[0]))) {
         status = open_stage(batch, batch->inputs.items[0]);
     }
     if (!status) {

@@ -112,9 +112,9 @@ void sst_offer(sst_checker *checker, const sst_prim *prim, const char *property,
 bool sst_offer_in(sst_checker *checker, const sst_layer *layer, const sst_spec *spec,
                   sst_cure_kind kind, const char *text)
 {
-    // A member of a package cannot be cured.
+    // Neither a member of a package nor a file of another format can be cured.
     const sst_asset *origin = sst_assets_origin(checker->now.stage->assets, layer);
-    if (!origin || origin->package) {
+    if (!origin || origin->package || sst_layer_is_imported(layer)) {
         return false;
     }
 

@@ -2,6 +2,7 @@
 #include "base/rules.h"
 #include "base/stop.h"
 #include "base/walk.h"
+#include "physics/import/formats.h"
 #include "sim/runtime/check.h"
 #include "tools/check/rules.h"
 #include "tools/check/run.h"
@@ -93,14 +94,14 @@ static void add_pack(sst_check_run *run, const char *folder)
 // A folder's .xml and .py files are seldom programs of a scene.
 static bool is_program(const char *path)
 {
-    return sst_is_program_name(path) && !sst_has_extension(path, ".xml") &&
-           !sst_has_extension(path, ".py");
+    return !sst_has_extension(path, ".xml") && !sst_has_extension(path, ".py") &&
+           sst_is_program_name(path);
 }
 
 static void visit(void *user, const char *file)
 {
     sst_check_run *run = user;
-    if (sst_is_layer_name(file) || is_program(file)) {
+    if (sst_is_layer_name(file) || sst_is_sought_model(file) || is_program(file)) {
         add_file(run, file, true);
     } else if (sst_equal(sst_file_name(file), "manifest.json")) {
         add_pack(run, sst_file_folder(&run->arena, file));

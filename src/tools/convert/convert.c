@@ -1,6 +1,7 @@
 // The public calls that write: flattening a stage, and re-encoding a layer.
 #include "tools/convert/convert.h"
 
+#include "physics/import/formats.h"
 #include "sim/runtime/inputs.h"
 #include "tools/convert/inline_programs.h"
 #include "tools/convert/package.h"
@@ -110,6 +111,42 @@ static sst_status save_alone(sst_assets *assets, const sst_layer *layer, const c
     return sst_layer_save(layer, output);
 }
 
+static sst_status convert_layer(sst_assets *assets, const char *output, bool keep_going)
+{
+    const sst_layer *layer = NULL;
+    sst_status status = sst_assets_open_root(assets, &layer);
+    if (!status) {
+        status = check_output(assets, output);
+    }
+    if (status) {
+        return status;
+    }
+    if (is_package(output)) {
+        return sst_package_with_programs(assets, layer, output, keep_going);
+    }
+    return save_alone(assets, layer, output);
+}
+
+static sst_status convert_model(sst_assets *assets, const char *output, bool keep_going)
+{
+    sst_findings *findings = &assets->context->findings;
+    if (!sst_check_output_format(findings, output)) {
+        return SST_ERROR_ARGUMENT;
+    }
+
+    sst_import import;
+    sst_status status = sst_import_root(assets, &import);
+    bool usable = !status && (keep_going || !findings->errors);
+    if (usable && !sst_may_write(assets, NULL, output)) {
+        status = SST_ERROR_ARGUMENT;
+    } else if (usable) {
+        status = sst_physics_save(import.physics, output);
+    }
+
+    sst_import_free(&import);
+    return !status && findings->errors ? SST_ERROR_INPUT : status;
+}
+
 sst_status sst_convert(const char *input, const char *output, const sst_open_options *options)
 {
     sst_open_options given = options ? *options : sst_open_defaults();
@@ -117,17 +154,11 @@ sst_status sst_convert(const char *input, const char *output, const sst_open_opt
     context->loose_separators = given.loose_separators;
     sst_assets *assets = sst_assets_create(context, input, given.library);
     sst_assets_add_schemas(assets, &given);
+    sst_assets_import_with(assets, &sst_model_importer, &given.import);
 
-    const sst_layer *layer = NULL;
-    sst_status status = sst_assets_open_root(assets, &layer);
-    if (!status) {
-        status = check_output(assets, output);
-    }
-    if (!status && is_package(output)) {
-        status = sst_package_with_programs(assets, layer, output, given.keep_going);
-    } else if (!status) {
-        status = save_alone(assets, layer, output);
-    }
+    sst_status status = sst_is_imported_file(input)
+                            ? convert_model(assets, output, given.keep_going)
+                            : convert_layer(assets, output, given.keep_going);
 
     sst_assets_destroy(assets);
     sst_context_destroy(context);

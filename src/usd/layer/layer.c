@@ -28,6 +28,11 @@ void sst_layer_destroy(sst_layer *layer)
     if (layer) {
         sst_crate_destroy(layer->crate);
         sst_source_free(&layer->source);
+        for (size_t i = 0; i < layer->originals.count; i++) {
+            sst_source_free(layer->originals.items[i]);
+        }
+        free((void *)layer->originals.items);
+        free(layer->places.items);
         sst_arena_free(&layer->arena);
         free(layer);
     }

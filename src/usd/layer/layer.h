@@ -76,7 +76,17 @@ typedef struct {
     size_t spec_count;
     sst_encoding encoding;
     struct sst_crate *crate; // Serves deferred arrays.
+
+    // A layer that was imported from another format has no text of its own. The offsets of its
+    // specs and fields are indices into `places`, which point into `originals`.
+    SST_VECTOR(sst_location) places;
+    SST_VECTOR(sst_source *) originals;
 } sst_layer;
+
+static inline bool sst_layer_is_imported(const sst_layer *layer)
+{
+    return layer->places.count > 0;
+}
 
 sst_layer *sst_layer_create(sst_context *context, const char *name);
 void sst_layer_destroy(sst_layer *layer); // Accepts NULL.
@@ -137,6 +147,9 @@ sst_field *sst_spec_set(sst_layer *layer, sst_spec *spec, sst_name key, sst_valu
 
 static inline sst_location sst_layer_at(const sst_layer *layer, uint32_t offset)
 {
+    if (offset < layer->places.count) {
+        return layer->places.items[offset];
+    }
     return (sst_location){&layer->source, offset};
 }
 

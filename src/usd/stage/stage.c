@@ -199,16 +199,14 @@ static sst_open_options keep_options(sst_arena *arena, sst_open_options options)
     options.selections = keep_texts(arena, options.selections, options.selection_count);
     options.load_rules = keep_texts(arena, options.load_rules, options.load_rule_count);
     options.schemas = keep_texts(arena, options.schemas, options.schema_count);
+    options.import.packages =
+        keep_texts(arena, options.import.packages, options.import.package_count);
     return options;
 }
 
-sst_status sst_stage_open(const char *file, const sst_open_options *options, sst_stage **stage)
-{
-    return sst_stage_open_through(file, options, (sst_file_reader){0}, stage);
-}
-
 sst_status sst_stage_open_through(const char *file, const sst_open_options *options,
-                                  sst_file_reader reader, sst_stage **stage)
+                                  sst_file_reader reader, const sst_importer *importer,
+                                  sst_stage **stage)
 {
     sst_open_options given = options ? *options : sst_open_defaults();
     sst_stage *opened = sst_allocate(1, sizeof *opened);
@@ -216,6 +214,7 @@ sst_status sst_stage_open_through(const char *file, const sst_open_options *opti
     opened->assets = sst_assets_create(opened->context, file, given.library);
     opened->assets->reader = reader;
     opened->options = keep_options(&opened->arena, given);
+    sst_assets_import_with(opened->assets, importer, &opened->options.import);
     sst_assets_add_schemas(opened->assets, &given);
     opened->stacks = sst_stacks_create();
     opened->schemas = sst_schemas_create(opened->context);

@@ -22,9 +22,11 @@ struct sst_assets {
     // the scene of which that layer is an overlay. The path may lead into a package.
     const char *scene;
 
-    sst_file_reader reader;  // Zeroed, files come straight from the disk.
-    bool relative_names;     // Messages use relative paths, as the name of the root does.
-    bool sets_missing_aside; // Such arcs go to `missing`, and are not reported yet.
+    sst_file_reader reader;       // Zeroed, files come straight from the disk.
+    bool relative_names;          // Messages use relative paths, as the name of the root does.
+    bool sets_missing_aside;      // Such arcs go to `missing`, and are not reported yet.
+    const sst_importer *importer; // May be NULL.
+    const sst_import_options *import_options;
     atomic_size_t spec_count, file_bytes, unpacked_bytes, misses;
 
     pthread_mutex_t lock; // For all the members below.
@@ -38,6 +40,9 @@ struct sst_assets {
 
 // `path` is absolute and normalised.
 const sst_asset *sst_assets_file(sst_assets *assets, const char *path);
+
+// What sst_assets_attach has put at an absolute path; NULL where there is nothing.
+const sst_asset *sst_assets_attached(sst_assets *assets, const char *path);
 
 // An asset opened as a package, and one member of it. Each is NULL where there is none.
 const sst_package *sst_assets_package(sst_assets *assets, const sst_asset *asset);

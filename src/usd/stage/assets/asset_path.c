@@ -111,6 +111,12 @@ static sst_resolved resolve_file(asset_resolver *resolver, const sst_asset *from
         return resolve_scheme(resolver, path, scheme_length);
     }
 
+    const sst_asset *attached =
+        sst_assets_attached(resolver->assets, sst_file_join(&resolver->arena, from->path, path));
+    if (attached) {
+        return (sst_resolved){.asset = attached};
+    }
+
     const sst_asset *package = from->package;
     const char *full =
         sst_file_join(&resolver->arena, sst_file_folder(&resolver->arena, from->path), path);

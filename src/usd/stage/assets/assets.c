@@ -23,6 +23,7 @@ typedef struct {
     pthread_mutex_t lock;
     sst_arena arena;
     bool tried_bytes, tried_package, tried_layer;
+    bool attached; // It exists only in memory. The cache's lock guards this.
     sst_file file;
     const char *bytes;
     size_t size;
@@ -125,6 +126,42 @@ sst_assets *sst_assets_create(sst_context *context, const char *root_file, const
     assets->root = &find_entry(assets, NULL, path, root_file)->asset;
     assets->scene = path;
     return assets;
+}
+
+void sst_assets_import_with(sst_assets *assets, const sst_importer *importer,
+                            const sst_import_options *options)
+{
+    assets->importer = importer;
+    assets->import_options = options;
+}
+
+void sst_assets_attach(sst_assets *assets, const sst_asset *model, const char *name,
+                       const char *bytes, size_t size)
+{
+    sst_arena arena = {0};
+    cached_asset *entry = find_entry(assets, NULL, sst_file_join(&arena, model->path, name),
+                                     sst_file_join(&arena, model->name, name));
+    sst_arena_free(&arena);
+
+    sst_lock(&assets->lock);
+    entry->attached = entry->tried_bytes = true;
+    entry->bytes = bytes;
+    entry->size = size;
+    pthread_mutex_unlock(&assets->lock);
+}
+
+const sst_asset *sst_assets_attached(sst_assets *assets, const char *path)
+{
+    sst_name key = sst_intern_find(assets->context->names, path);
+    if (!key) {
+        return NULL;
+    }
+
+    sst_lock(&assets->lock);
+    const cached_asset *entry = sst_map_get(&assets->by_path, SST_KEY(key), 0).constant;
+    bool attached = entry && entry->attached;
+    pthread_mutex_unlock(&assets->lock);
+    return attached ? &entry->asset : NULL;
 }
 
 void sst_assets_destroy(sst_assets *assets)
@@ -300,6 +337,13 @@ static const sst_layer *root_of_package(sst_assets *assets, const sst_asset *ass
     return sst_assets_layer(assets, sst_assets_member(assets, asset, package->members[0].name));
 }
 
+// The caller holds the entry's lock, and has loaded its bytes.
+static bool is_importable(const sst_assets *assets, const cached_asset *entry)
+{
+    return assets->importer && entry->bytes && !entry->member && !entry->attached &&
+           assets->importer->takes(entry->asset.path, entry->bytes);
+}
+
 const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
 {
     if (sst_has_extension(asset->path, ".usdz")) {
@@ -311,8 +355,12 @@ const sst_layer *sst_assets_layer(sst_assets *assets, const sst_asset *asset)
     load_bytes(assets, entry);
     if (entry->bytes && !entry->tried_layer) {
         entry->tried_layer = true;
-        entry->layer = sst_layer_parse(assets->context, asset->name, entry->bytes, entry->size,
-                                       !entry->member);
+        if (is_importable(assets, entry)) {
+            entry->layer = assets->importer->read(assets, asset, entry->bytes, entry->size);
+        } else {
+            entry->layer = sst_layer_parse(assets->context, asset->name, entry->bytes, entry->size,
+                                           !entry->member);
+        }
         if (entry->layer) {
             assets->spec_count += entry->layer->spec_count;
             sst_lock(&assets->lock);
@@ -364,17 +412,40 @@ void sst_mark_overlay(sst_layer *layer)
                  sst_dictionary_over(&layer->arena, own, others));
 }
 
+static bool is_overlay(const sst_layer *layer)
+{
+    sst_value data = sst_spec_get(layer->root, sst_key_customLayerData);
+    return sst_value_real(sst_dictionary_get(data, overlay_key), 0) != 0;
+}
+
+// An arc names a layer. Only an overlay, which simstage itself has made, may name an imported file.
+static bool may_follow(sst_assets *assets, const sst_layer *from, const sst_asset *asset)
+{
+    if (sst_is_layer_name(asset->path)) {
+        return true;
+    }
+    if (!is_overlay(from)) {
+        return false;
+    }
+
+    cached_asset *entry = (cached_asset *)asset;
+    sst_lock(&entry->lock);
+    load_bytes(assets, entry);
+    bool importable = is_importable(assets, entry);
+    pthread_mutex_unlock(&entry->lock);
+    return importable;
+}
+
 // The first sublayer of an overlay; NULL for any other layer.
 static const sst_layer *layer_under(sst_assets *assets, const sst_layer *layer)
 {
-    sst_value data = sst_spec_get(layer->root, sst_key_customLayerData);
     sst_value sublayers = sst_spec_get(layer->root, sst_key_subLayers);
-    if (!sublayers.count || sst_value_real(sst_dictionary_get(data, overlay_key), 0) == 0) {
+    if (!sublayers.count || !is_overlay(layer)) {
         return NULL;
     }
     const sst_arc *first = sublayers.data;
     const sst_asset *asset = sst_assets_resolve(assets, layer, first->asset).asset;
-    return asset && sst_is_layer_name(asset->path) ? sst_assets_layer(assets, asset) : NULL;
+    return asset && may_follow(assets, layer, asset) ? sst_assets_layer(assets, asset) : NULL;
 }
 
 static void find_scene(sst_assets *assets, const sst_layer *root)
@@ -419,7 +490,7 @@ const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, ss
 {
     sst_resolved found = sst_assets_resolve(assets, from, authored);
     const sst_rule *rule = &sst_rule_missing_asset;
-    if (found.asset && !sst_is_layer_name(found.asset->path)) {
+    if (found.asset && !may_follow(assets, from, found.asset)) {
         rule = &sst_rule_unsupported_format;
         found.problem = "is not usda, usdc or usdz, the formats that simstage reads";
     } else if (found.asset) {

@@ -26,9 +26,26 @@ typedef struct {
     void *user;
 } sst_file_reader;
 
+// Makes layers of files that are not USD. physics/import/formats.h has the one that there is.
+typedef struct {
+    // `bytes` end with a NUL. The layer is NULL after an error has been reported.
+    bool (*takes)(const char *path, const char *bytes);
+    sst_layer *(*read)(sst_assets *assets, const sst_asset *asset, const char *bytes, size_t size);
+} sst_importer;
+
 // sst_stage_open, with every file read by `reader`.
 sst_status sst_stage_open_through(const char *file, const sst_open_options *options,
-                                  sst_file_reader reader, sst_stage **stage);
+                                  sst_file_reader reader, const sst_importer *importer,
+                                  sst_stage **stage);
+
+// Lets the root be a file that `importer` takes. The options must outlive the assets.
+void sst_assets_import_with(sst_assets *assets, const sst_importer *importer,
+                            const sst_import_options *options);
+
+// Gives an imported file a texture that exists only in memory. To the imported layer it is `name`,
+// and its absolute path is as if that file were a folder. The bytes must outlive the assets.
+void sst_assets_attach(sst_assets *assets, const sst_asset *model, const char *name,
+                       const char *bytes, size_t size);
 
 // The assets/ folder that an absolute path lies in or beside; NULL where there is none.
 const char *sst_nearest_library(sst_arena *arena, const char *file);

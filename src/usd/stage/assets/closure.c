@@ -115,7 +115,9 @@ static void search(closure_walker *walker, pending_layer pending)
     if (!layer) {
         layer = sst_assets_layer(walker->quiet, pending.asset);
     }
-    if (layer) {
+
+    // What an imported layer was made from is among the files of the given cache.
+    if (layer && !sst_layer_is_imported(layer)) {
         pending.variables =
             sst_dictionary_over(&walker->arena, pending.variables,
                                 sst_spec_get(layer->root, sst_key_expressionVariables));

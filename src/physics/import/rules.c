@@ -1,0 +1,19 @@
+#include "physics/import/rules.h"
+
+const sst_rule sst_rule_import_unavailable = {
+    "import/unavailable", SST_ERROR,
+    "Install the library where the loader finds it; docs/installing.md lists the versions."};
+const sst_rule sst_rule_import_limit = {
+    "import/limit", SST_ERROR, "Divide or simplify the model; docs/limits.md lists the limits."};
+const sst_rule sst_rule_missing_mesh = {
+    "import/missing-mesh", SST_ERROR,
+    "Correct the path, or fetch the file. With --keep-going, convert leaves the shape out."};
+const sst_rule sst_rule_unreadable_mesh = {
+    "import/unreadable-mesh", SST_ERROR,
+    "Export the mesh again, as STL, OBJ, Collada, glTF or PLY with triangles or polygons."};
+const sst_rule sst_rule_texture_dropped = {
+    "import/texture-left-out", SST_WARNING,
+    "Put the file where its path says. An image must be PNG, JPEG, EXR or AVIF."};
+const sst_rule sst_rule_mesh_detail = {
+    "import/mesh-detail-left-out", SST_INFO,
+    "Only a mesh's faces, materials and textures are read. Bake anything else into those."};

@@ -1,0 +1,7 @@
+// What can be wrong with a file of URDF, MJCF or a mesh, whichever of those it is.
+#pragma once
+
+#include "base/findings.h"
+
+extern const sst_rule sst_rule_import_unavailable, sst_rule_import_limit, sst_rule_missing_mesh,
+    sst_rule_unreadable_mesh, sst_rule_texture_dropped, sst_rule_mesh_detail;
