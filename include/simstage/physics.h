@@ -467,6 +467,7 @@ void sst_physics_masses(sst_physics *physics, sst_mass *masses);
 
 // The extension chooses the format: .usda, .usdc, .usdz, or .xml for MJCF. The file appears whole
 // or not at all. What USD has no form for is refused by name; what MJCF has none for is a warning.
+// The textures of a .usda or .usdc go into the folder "textures" beside it, and replace nothing.
 sst_status sst_physics_save(sst_physics *physics, const char *file);
 
 // The same for a stage's own description. It refuses to replace a file that the stage depends on.

@@ -46,8 +46,9 @@ const sst_rule sst_rule_no_usd_form = {"physics/no-usd-form", SST_ERROR,
                                        "Set it to its default before writing USD."};
 const sst_rule sst_rule_no_mjcf_form = {"physics/no-mjcf-form", SST_WARNING,
                                         "Expect MuJoCo to differ here, or change the model."};
-const sst_rule sst_rule_physics_format = {"physics/format", SST_ERROR,
-                                          "Use .usda, .usdc, .usdz or .xml; textures need .usdz."};
+const sst_rule sst_rule_physics_format = {
+    "physics/format", SST_ERROR,
+    "Use .usda, .usdc, .usdz or .xml. In memory, textures need .usdz."};
 const sst_rule sst_rule_visual_dropped = {
     "physics/visual-not-read", SST_WARNING,
     "Use meshes or primitives, with a UsdPreviewSurface and UsdUVTextures that can be found."};

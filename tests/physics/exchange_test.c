@@ -174,6 +174,12 @@ static void put_visuals(scene_digest *digest)
     PUT(digest, NAME(digest, bodies, camera->body), camera->orthographic, camera->width,
         camera->height, camera->nearest, camera->farthest);
     put_pose(digest, camera->pose);
+
+    const sst_light_source *light = scene->lights;
+    begin(digest, "light", light->label.name);
+    PUT(digest, NAME(digest, bodies, light->body), light->distant, XYZ(light->strength),
+        light->radius, light->cone, light->shadows);
+    put_pose(digest, light->pose);
 }
 
 static void assert_same(const sst_physics *first, const sst_physics *second)

@@ -259,6 +259,13 @@ static void add_visuals(mechanism_maker *maker, bool textured)
         visual.visible = !chance(maker, 4);
         visual.double_sided = chance(maker, 2);
         sst_physics_add_visual(maker->physics, &visual);
+
+        // A second use of a mesh.
+        if (visual.geometry.form == SST_MESH && chance(maker, 2)) {
+            visual.label = random_label(maker);
+            visual.geometry.pose = random_pose(maker);
+            sst_physics_add_visual(maker->physics, &visual);
+        }
     }
 
     sst_camera camera = sst_camera_defaults();
@@ -267,12 +274,24 @@ static void add_visuals(mechanism_maker *maker, bool textured)
     camera.pose = random_pose(maker);
     camera.orthographic = chance(maker, 2);
     sst_physics_add_camera(maker->physics, &camera);
+
+    sst_light_source light = {random_label(maker), pick(maker, 2) - 1, .cone = M_PI};
+    light.pose = random_pose(maker);
+    light.strength = random_size(maker);
+    light.shadows = chance(maker, 2);
+    light.distant = chance(maker, 2);
+    if (!light.distant) {
+        light.radius = amount(maker);
+        light.cone = chance(maker, 2) ? amount(maker) : M_PI;
+    }
+    sst_physics_add_light(maker->physics, &light);
 }
 
 sst_physics *random_mechanism(uint64_t seed, bool textured, sst_sink sink)
 {
     mechanism_maker maker = {.seed = seed,
                              .physics = sst_physics_create(1 + (int)(seed % 2), sink)};
+    sst_physics_set_name(maker.physics, seed % 3 ? "a robot" : NULL);
     sst_physics_set_gravity(maker.physics, sst_scale(random_size(&maker), -9));
     for (int i = 0; i < 2; i++) {
         sst_vec3 v = random_size(&maker);

@@ -65,6 +65,15 @@ void sst_draft_sublayer(sst_layer *layer, const char *asset)
                  sst_value_make(&layer->arena, SST_TYPE_SUBLAYER, SST_LIST, &arc, 1));
 }
 
+void sst_draft_reference(sst_draft prim, const sst_path *target)
+{
+    sst_arena *arena = &prim.layer->arena;
+    sst_arc arc = {.asset = name_of(prim, ""), .prim = target, .retiming = SST_NO_RETIMING};
+    sst_items list = {sst_arena_copy(arena, &arc, sizeof arc), 1, 0};
+    set(prim, sst_key_references,
+        sst_list_op_with(arena, (sst_value){0}, SST_TYPE_REFERENCE, SST_PREPEND, list));
+}
+
 static sst_draft property(sst_draft prim, sst_spec_kind kind, const char *name)
 {
     sst_spec *spec = sst_spec_find(prim.spec, SST_PROPERTIES, name_of(prim, name));
@@ -108,6 +117,14 @@ sst_draft sst_draft_text(sst_draft prim, const char *type, const char *name, con
 void sst_draft_real(sst_draft prim, const char *type, const char *name, double number)
 {
     sst_draft_reals(prim, type, name, &number, 1);
+}
+
+void sst_draft_unless(sst_draft prim, const char *type, const char *name, double number,
+                      double fallback)
+{
+    if (number != fallback) {
+        sst_draft_real(prim, type, name, number);
+    }
 }
 
 void sst_draft_vector(sst_draft prim, const char *type, const char *name, sst_vec3 v)

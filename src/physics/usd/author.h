@@ -18,6 +18,7 @@ void sst_draft_schema(sst_draft prim, const char *schema);
 void sst_draft_note(sst_draft owner, const char *key, sst_type type, const char *text);
 void sst_draft_number(sst_draft owner, const char *key, sst_type type, double number);
 void sst_draft_sublayer(sst_layer *layer, const char *asset);
+void sst_draft_reference(sst_draft prim, const sst_path *target); // Within the layer stack.
 
 // An attribute with no value. A type may begin with "uniform ".
 sst_draft sst_draft_attribute(sst_draft prim, const char *type, const char *name);
@@ -29,6 +30,10 @@ sst_draft sst_draft_text(sst_draft prim, const char *type, const char *name, con
 void sst_draft_real(sst_draft prim, const char *type, const char *name, double number);
 void sst_draft_vector(sst_draft prim, const char *type, const char *name, sst_vec3 v);
 void sst_draft_quat(sst_draft prim, const char *type, const char *name, sst_quat q);
+
+// Authors nothing where the number is the attribute's fallback.
+void sst_draft_unless(sst_draft prim, const char *type, const char *name, double number,
+                      double fallback);
 
 // A table of `count` records, `stride` numbers apart, each of which begins with a time in seconds.
 // The time code of a record is start + time · codes.

@@ -139,14 +139,6 @@ static void write_freedom(sst_writer *writer, sst_draft prim, const sst_joint *j
     write_state_and_losses(&axis, freedom);
 }
 
-static void write_unless_default(sst_draft prim, const char *type, const char *name, double value,
-                                 double fallback)
-{
-    if (value != fallback) {
-        sst_draft_real(prim, type, name, value);
-    }
-}
-
 static void write_ends(const sst_writer *writer, sst_draft prim, const sst_joint *joint)
 {
     for (int side = 0; side < 2; side++) {
@@ -170,18 +162,18 @@ static void write_joint(sst_writer *writer, const sst_path *path, const sst_join
         sst_draft_text(prim, "uniform token", "physics:axis", sst_axis_words[joint->axis]);
     }
     if (joint->type == SST_SPHERICAL_JOINT) {
-        write_unless_default(prim, "float", "physics:coneAngle0Limit", joint->cone[0] / SST_DEGREE,
-                             INFINITY);
-        write_unless_default(prim, "float", "physics:coneAngle1Limit", joint->cone[1] / SST_DEGREE,
-                             INFINITY);
+        sst_draft_unless(prim, "float", "physics:coneAngle0Limit", joint->cone[0] / SST_DEGREE,
+                         INFINITY);
+        sst_draft_unless(prim, "float", "physics:coneAngle1Limit", joint->cone[1] / SST_DEGREE,
+                         INFINITY);
     }
 
-    write_unless_default(prim, "float", "physics:breakForce", joint->break_force, INFINITY);
-    write_unless_default(prim, "float", "physics:breakTorque", joint->break_torque, INFINITY);
-    write_unless_default(prim, "bool", "physics:jointEnabled", joint->enabled, true);
-    write_unless_default(prim, "bool", "physics:collisionEnabled", joint->collide, false);
-    write_unless_default(prim, "uniform bool", "physics:excludeFromArticulation", joint->excluded,
-                         false);
+    sst_draft_unless(prim, "float", "physics:breakForce", joint->break_force, INFINITY);
+    sst_draft_unless(prim, "float", "physics:breakTorque", joint->break_torque, INFINITY);
+    sst_draft_unless(prim, "bool", "physics:jointEnabled", joint->enabled, true);
+    sst_draft_unless(prim, "bool", "physics:collisionEnabled", joint->collide, false);
+    sst_draft_unless(prim, "uniform bool", "physics:excludeFromArticulation", joint->excluded,
+                     false);
     for (int i = 0; i < SST_FREEDOMS; i++) {
         write_freedom(writer, prim, joint, i);
     }

@@ -1,4 +1,4 @@
-// Visual shapes, preview materials and cameras.
+// Visual shapes, preview materials, cameras and lights.
 #include "physics/usd/writer.h"
 
 // USD gives focal lengths and apertures in tenths of the stage's unit.
@@ -75,7 +75,9 @@ static void write_look(sst_writer *writer, const sst_path *path, const sst_look 
                       "outputs:surface");
 
     sst_draft_vector(surface, "color3f", sst_map_inputs[SST_COLOUR_MAP], look->colour);
-    sst_draft_vector(surface, "color3f", sst_map_inputs[SST_EMISSION_MAP], look->emission);
+    if (sst_length(look->emission) > 0) {
+        sst_draft_vector(surface, "color3f", sst_map_inputs[SST_EMISSION_MAP], look->emission);
+    }
     sst_draft_real(surface, "float", sst_map_inputs[SST_ROUGHNESS_MAP], look->roughness);
     sst_draft_real(surface, "float", sst_map_inputs[SST_METALLIC_MAP], look->metallic);
     sst_draft_real(surface, "float", sst_map_inputs[SST_OPACITY_MAP], look->opacity);
@@ -110,28 +112,53 @@ static void write_camera(sst_writer *writer, const sst_camera *camera)
                     1);
 }
 
-// NULL for a format that a package may not hold.
-static const char *image_extension(const char *name)
+// With `normalize`, a sun's intensity is its irradiance. A sphere's is its radiance times its area,
+// 4 π r² L, which is four times the irradiance π r² L that it gives at a distance of 1.
+static void write_light(sst_writer *writer, const sst_light_source *light)
 {
-    static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".exr", ".avif"};
-    for (size_t i = 0; i < SST_COUNT(extensions); i++) {
-        if (sst_has_extension(name, extensions[i])) {
-            return extensions[i];
-        }
+    const sst_path *path = sst_writer_path(writer, writer->bodies[light->body], light->label.name);
+    sst_draft prim = sst_writer_define(
+        writer->visual_layer, path, light->distant ? "DistantLight" : "SphereLight", light->label);
+    sst_draft_pose(prim, light->pose, NULL);
+
+    double peak = sst_largest(light->strength);
+    sst_draft_real(prim, "bool", "inputs:normalize", true);
+    sst_draft_real(prim, "float", "inputs:intensity", light->distant ? peak : 4 * peak);
+    if (peak > 0) {
+        sst_draft_vector(prim, "color3f", "inputs:color", sst_scale(light->strength, 1 / peak));
     }
-    return NULL;
+
+    if (!light->distant) {
+        double r = light->radius;
+        sst_draft_real(prim, "float", "inputs:radius", r);
+        sst_draft_reals(prim, "float3[]", "extent", (double[]){-r, -r, -r, r, r, r}, 2);
+    }
+    if (!light->distant && light->cone < M_PI) {
+        sst_draft_schema(prim, "ShapingAPI");
+        sst_draft_real(prim, "float", "inputs:shaping:cone:angle", light->cone / SST_DEGREE);
+    }
+    if (!light->shadows) {
+        sst_draft_schema(prim, "ShadowAPI");
+        sst_draft_real(prim, "bool", "inputs:shadow:enable", false);
+    }
 }
 
-static void name_textures(sst_writer *writer)
+// A package numbers its textures, and cannot hold every format.
+static void number_textures(sst_writer *writer)
 {
+    static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".exr", ".avif"};
     const sst_scene *scene = writer->scene;
     writer->texture_files = SST_NEW(&writer->arena, const char *, scene->texture_count);
     for (size_t i = 0; i < scene->texture_count; i++) {
-        const char *extension = image_extension(scene->textures[i].label.name);
-        if (!extension) {
+        const char *extension = "";
+        for (size_t k = 0; k < SST_COUNT(extensions); k++) {
+            if (sst_has_extension(scene->textures[i].label.name, extensions[k])) {
+                extension = extensions[k];
+            }
+        }
+        if (!*extension) {
             sst_writer_refuse(writer, scene->textures[i].label,
                               "a packed texture that is not PNG, JPEG, EXR or AVIF");
-            extension = "";
         }
         writer->texture_files[i] =
             sst_arena_format(&writer->arena, "./textures/%zu%s", i, extension);
@@ -144,7 +171,9 @@ void sst_write_visuals(sst_writer *writer)
     const sst_path *scope =
         sst_writer_scope(writer, writer->visual_layer, "Looks", scene->look_count);
     const sst_path **looks = SST_NEW(&writer->arena, const sst_path *, scene->look_count);
-    name_textures(writer);
+    if (!writer->texture_files) {
+        number_textures(writer);
+    }
     for (size_t i = 0; i < scene->look_count; i++) {
         looks[i] = sst_writer_path(writer, scope, scene->looks[i].label.name);
         write_look(writer, looks[i], &scene->looks[i]);
@@ -152,10 +181,16 @@ void sst_write_visuals(sst_writer *writer)
 
     for (size_t i = 0; i < scene->visual_count; i++) {
         const sst_visual *visual = &scene->visuals[i];
-        const sst_path *path;
-        sst_draft prim = sst_write_geometry(writer, writer->visual_layer, visual->label,
-                                            &visual->geometry, &path);
-        sst_draft_real(prim, "uniform bool", "doubleSided", visual->double_sided);
+        const sst_geometry *geometry = &visual->geometry;
+        const sst_path *path = sst_writer_path_in(writer, writer->visual_layer, geometry->body,
+                                                  "Visuals", visual->label.name);
+        sst_draft prim = sst_writer_define(writer->visual_layer, path,
+                                           sst_shape_types[geometry->form], visual->label);
+        sst_write_shape(writer, prim, geometry, true);
+
+        // Only a plane has two sides unless it says otherwise.
+        sst_draft_unless(prim, "uniform bool", "doubleSided", visual->double_sided,
+                         geometry->form == SST_PLANE);
         if (!visual->visible) {
             sst_draft_text(prim, "token", "visibility", "invisible");
         }
@@ -167,5 +202,8 @@ void sst_write_visuals(sst_writer *writer)
 
     for (size_t i = 0; i < scene->camera_count; i++) {
         write_camera(writer, &scene->cameras[i]);
+    }
+    for (size_t i = 0; i < scene->light_count; i++) {
+        write_light(writer, &scene->lights[i]);
     }
 }

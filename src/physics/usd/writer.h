@@ -1,4 +1,4 @@
-// What the parts of the USD writer share. It writes metres and kilograms, under one prim, /World.
+// What the parts of the USD writer share. It writes metres and kilograms, under one root prim.
 #pragma once
 
 #include "physics/rules.h"
@@ -7,27 +7,39 @@
 
 #define SST_CODES_PER_SECOND 60.0
 
-// Lasts for the writing of one description. save.c owns it.
+typedef struct {
+    int uses;
+    sst_label label;      // Of the first shape that uses it.
+    const sst_path *path; // Where it is stored if several shapes use it; otherwise NULL.
+    int for_colliders;    // The mesh that colliders use in its place, which has its triangles.
+} sst_written_mesh;
+
+// Lasts for the writing of one description.
 typedef struct {
     sst_physics *physics;
     const sst_scene *scene;
     sst_context *context;
     sst_layer *layer, *visual_layer; // These are one layer, except in a package.
     sst_arena arena;
-    sst_map taken; // The prim names that are in use, by parent.
+    sst_map taken;  // The prim names that are in use, by parent.
+    sst_map scopes; // The path of each scope in a body, by the body's path and the scope's name.
     const sst_path *root;
 
     // The path of each item. bodies[SST_NONE] is the root.
     const sst_path **bodies, **colliders, **materials, **joints;
-    const char **texture_files;
-    double end;   // When the last animation ends, in seconds.
-    bool refused; // Something had no form in USD, so no file is written.
+    sst_written_mesh *meshes;
+    const char **texture_files; // As the layer names them. NULL asks for the names in a package.
+    double end;                 // When the last animation ends, in seconds.
+    bool refused;               // Something had no form in USD, so no file is written.
 } sst_writer;
 
 // ---- write.c ----
 
 // Fills both layers.
 void sst_write_scene(sst_writer *writer);
+
+// Any text as the name of a prim.
+char *sst_identifier(sst_arena *arena, const char *name);
 
 // An unused path under `parent`, made from a name that may be any text.
 const sst_path *sst_writer_path(sst_writer *writer, const sst_path *parent, const char *name);
@@ -40,14 +52,33 @@ sst_draft sst_writer_define(sst_layer *layer, const sst_path *path, const char *
 const sst_path *sst_writer_scope(sst_writer *writer, sst_layer *layer, const char *name,
                                  size_t count);
 
-// Defines a shape in its body, and gives its path.
-sst_draft sst_write_geometry(sst_writer *writer, sst_layer *layer, sst_label label,
-                             const sst_geometry *geometry, const sst_path **path);
+// An unused path in the scope of a body that holds all prims of one kind, such as "Visuals".
+const sst_path *sst_writer_path_in(sst_writer *writer, sst_layer *layer, int body,
+                                   const char *scope, const char *name);
 
 // Reports that USD has no form for `what`.
 void sst_writer_refuse(sst_writer *writer, sst_label label, const char *what);
 
-// ---- write_joint.c and write_visual.c ----
+// ---- write_file.c ----
 
-void sst_write_joints(sst_writer *writer);
+// Writes a description in the format that `name` ends in. Where `file` is the output's path, a
+// layer has its textures in a folder beside it. Where `file` is NULL, only a package can have any.
+sst_status sst_write_usd(sst_physics *physics, const char *name, const char *file,
+                         sst_output *output);
+
+// ---- write_shape.c ----
+
+extern const char *const sst_shape_types[]; // By sst_form.
+
+// Gives a prim of the right type its pose and shape. Only what is `drawn` needs a mesh's shading.
+void sst_write_shape(sst_writer *writer, sst_draft prim, const sst_geometry *geometry, bool drawn);
+void sst_write_mesh(sst_draft prim, const sst_mesh *mesh);
+
+// ---- The passes, in the order in which write.c calls them ----
+
+void sst_write_bodies(sst_writer *writer);
+void sst_write_shared_meshes(sst_writer *writer);
 void sst_write_visuals(sst_writer *writer);
+void sst_write_colliders(sst_writer *writer);
+void sst_write_joints(sst_writer *writer);
+void sst_write_filters(sst_writer *writer);
