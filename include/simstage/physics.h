@@ -428,6 +428,10 @@ void sst_physics_destroy(sst_physics *physics); // Accepts NULL.
 // Reads a stage, which may then be closed. *physics is NULL unless the result is SST_OK.
 sst_status sst_physics_read(sst_stage *stage, sst_physics **physics);
 
+// Every attribute of the schemas of PhysX, Newton and MuJoCo, and what reading a stage makes of it,
+// as Markdown. The caller releases the text with free().
+char *sst_physics_vendor_table(void);
+
 // Its arrays move when something is added.
 const sst_scene *sst_physics_scene(const sst_physics *physics);
 

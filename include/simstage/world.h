@@ -81,6 +81,13 @@ typedef struct {
 
 sst_actuator_state sst_world_actuator(const sst_world *world, int actuator);
 
+typedef struct {
+    double length, velocity;
+    double force; // Of its own spring, damper, limits and friction. Tension is negative.
+} sst_tendon_state;
+
+sst_tendon_state sst_world_tendon(const sst_world *world, int tendon);
+
 // Gives an actuator an input, which lasts.
 sst_status sst_world_actuate(sst_world *world, int actuator, sst_actuator_input input);
 

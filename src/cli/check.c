@@ -1,4 +1,5 @@
 #include "simstage/check.h"
+#include "simstage/physics.h"
 
 #include <ctype.h>
 #include <stdint.h>
@@ -176,12 +177,9 @@ static int run_check(invocation *call, sst_check_options options, bool sarif)
     return sst_stop_requested() ? EXIT_INTERRUPTED : exit_status;
 }
 
-static int explain(invocation *call, const char *prefix)
+// Releases the text.
+static int print_page(invocation *call, char *text)
 {
-    char *text = sst_explain(prefix);
-    if (!text) {
-        return usage_error(call, "no rule's name starts with '%s'; --rules lists them", prefix);
-    }
     if (call->result) {
         json_object_set_new(call->result, "text", json_string(text));
     } else {
@@ -189,6 +187,15 @@ static int explain(invocation *call, const char *prefix)
     }
     free(text);
     return finish(call, SST_OK);
+}
+
+static int explain(invocation *call, const char *prefix)
+{
+    char *text = sst_explain(prefix);
+    if (!text) {
+        return usage_error(call, "no rule's name starts with '%s'; --rules lists them", prefix);
+    }
+    return print_page(call, text);
 }
 
 // The place of a word among those that an option takes, from 1; 0 if it is not given, else -1.
@@ -214,6 +221,7 @@ static int check(invocation *call)
     bool fix = false;
     bool diff = false;
     bool list = false;
+    bool vendors = false;
     const option options[] = {
         {"--strict", NULL, "fail on warnings too", .flag = &checking.strict},
         {"--standalone", NULL, "judge each file as a whole asset, even a part of another",
@@ -230,7 +238,9 @@ static int check(invocation *call)
          .flag = &checking.update_baseline},
         {"--format", "text|json|sarif", "how to print the findings", .text = &format},
         {"--explain", "RULE", "describe a rule, and check nothing", .text = &rule},
-        {"--rules", NULL, "list every rule, as Markdown", .flag = &list}};
+        {"--rules", NULL, "list every rule, as Markdown", .flag = &list},
+        {"--vendors", NULL, "list the attributes of PhysX, Newton and MuJoCo, as Markdown",
+         .flag = &vendors}};
     if (!parse_arguments(call, options, SST_COUNT(options))) {
         return call->exit_status;
     }
@@ -254,8 +264,11 @@ static int check(invocation *call)
         call->result = json_pack("{s:b, s:[]}", "ok", false, "findings");
     }
 
-    if ((rule || list) && call->operands.count) {
-        return usage_error(call, "--explain and --rules take no PATH");
+    if ((rule || list || vendors) && call->operands.count) {
+        return usage_error(call, "--explain, --rules and --vendors take no PATH");
+    }
+    if (vendors) {
+        return print_page(call, sst_physics_vendor_table());
     }
     if (rule || list) {
         return explain(call, rule ? rule : "");

@@ -39,9 +39,10 @@ static json_t *ask(sst_world *world, const char *name, const char *parameters)
     return take_json(text);
 }
 
-void send_command(invocation *call, sst_world *world, timed_command command)
+json_t *run_command_aloud(invocation *call, sst_world *world, const char *name,
+                          const char *parameters)
 {
-    json_t *reply = ask(world, command.name, command.parameters);
+    json_t *reply = ask(world, name, parameters);
     const char *error = json_string_value(json_object_get(reply, "error"));
     if (error) {
         show_finding(call,
@@ -55,10 +56,15 @@ void send_command(invocation *call, sst_world *world, timed_command command)
                          .excerpt = "",
                          .count = 1});
     }
+    return reply;
+}
 
+void send_command(invocation *call, sst_world *world, timed_command command)
+{
+    json_t *reply = run_command_aloud(call, world, command.name, command.parameters);
     if (call->result) {
         json_array_append(list_in(call, "replies"), reply);
-    } else if (!error) {
+    } else if (!json_object_get(reply, "error")) {
         printf("%8.3f s  %s: ", sst_world_time(world), command.name);
         json_dumpf(json_object_get(reply, "data"), stdout,
                    JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));

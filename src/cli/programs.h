@@ -30,3 +30,7 @@ void start_programs(invocation *call, sst_world *world);
 
 // Stops the programs, and prints how they ended, or adds that to the JSON.
 void stop_programs(invocation *call, sst_world *world);
+
+// Runs a command, and shows its error as a finding. The caller releases the reply.
+json_t *run_command_aloud(invocation *call, sst_world *world, const char *name,
+                          const char *parameters);

@@ -17,6 +17,7 @@ enum { STEPS_BETWEEN_LOOKS = 8 };
 
 typedef struct {
     double seconds, rate;
+    const char *keyframe;
     sst_world_options world;
     word_list outputs, watched, settings, commands;
 } run_request;
@@ -96,9 +97,21 @@ static double value_of(const char *setting)
     return equals ? finite_number(equals + 1) : NAN;
 }
 
+static sst_status load_keyframe(invocation *call, sst_world *world, const char *name)
+{
+    json_t *parameters = json_pack("{s:s}", "name", name);
+    char *text = json_dumps(parameters, JSON_COMPACT);
+    json_t *reply = run_command_aloud(call, world, "LoadKeyframe", text);
+    sst_status status = json_object_get(reply, "error") ? SST_ERROR_INPUT : SST_OK;
+    json_decref(reply);
+    json_decref(parameters);
+    free(text);
+    return status;
+}
+
 static sst_status prepare(invocation *call, sst_world *world, const run_request *request)
 {
-    sst_status status = SST_OK;
+    sst_status status = request->keyframe ? load_keyframe(call, world, request->keyframe) : SST_OK;
     for (size_t i = 0; status == SST_OK && i < request->settings.count; i++) {
         const char *setting = request->settings.items[i];
         size_t length = (size_t)(strrchr(setting, '=') - setting);
@@ -175,6 +188,8 @@ static int run(invocation *call)
         {"-o", "OUT", "record to a USD layer, a .csv table or an .svg plot",
          .list = &request.outputs},
         {"--rate", "HZ", "records for each second (default: 100)", .positive = &request.rate},
+        {"--keyframe", "NAME", "start from the state that an MjcKeyframe holds",
+         .text = &request.keyframe},
         {"--command", "'[T] NAME [JSON]'", "send a command, at the time T or before the start",
          .list = &request.commands},
         PROGRAM_OPTIONS(request.world)};

@@ -32,6 +32,12 @@ static double port_value(sst_world *world, const char *port)
     return value;
 }
 
+// The links between stacked joints are no bodies of the stage.
+static bool is_listed(const sst_body *body)
+{
+    return body->motion != SST_STATIC && body->carries == SST_NONE;
+}
+
 // ---- JSON ----
 
 static json_t *bodies_json(const sst_world *world)
@@ -39,7 +45,7 @@ static json_t *bodies_json(const sst_world *world)
     const sst_scene *scene = sst_world_scene(world);
     json_t *bodies = json_object();
     for (int i = 0; i < (int)scene->body_count; i++) {
-        if (scene->bodies[i].motion == SST_STATIC) {
+        if (!is_listed(&scene->bodies[i])) {
             continue;
         }
         sst_body_state body = sst_world_body(world, i);
@@ -129,7 +135,7 @@ static void print_bodies(const sst_world *world, int width)
     const sst_scene *scene = sst_world_scene(world);
     size_t listed = 0;
     for (int i = 0; i < (int)scene->body_count; i++) {
-        if (scene->bodies[i].motion == SST_STATIC || !has_room(listed++)) {
+        if (!is_listed(&scene->bodies[i]) || !has_room(listed++)) {
             continue;
         }
         if (listed == 1) {

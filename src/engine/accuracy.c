@@ -46,8 +46,8 @@ static bool check_residual(sst_engine *engine, const sst_island_signs *signs)
         sst_text_format(&what, "the contact with %s", other ? other : "another collider");
         label = collider_in(engine, signs->residual_pair, true);
     } else {
-        sst_text_add(&what, "this joint");
-        label = engine->scene->joints[signs->residual_joint].label;
+        sst_text_add(&what, "this constraint");
+        label = *signs->residual_item;
         unit = "m/s or rad/s";
     }
 

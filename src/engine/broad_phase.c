@@ -11,46 +11,6 @@
 #define SLOP_SHARE 1e-3
 #define GREATEST_SLOP 1e-4
 
-// ---- Materials ----
-
-static double combine(double a, double b, sst_combine rule)
-{
-    switch (rule) {
-    case SST_MINIMUM:
-        return sst_least(a, b);
-    case SST_PRODUCT:
-        return a * b;
-    case SST_MAXIMUM:
-        return sst_most(a, b);
-    default:
-        return (a + b) / 2;
-    }
-}
-
-static sst_material material_of(const sst_scene *scene, const sst_collider *collider)
-{
-    sst_material material = collider->material == SST_NONE ? sst_material_defaults()
-                                                           : scene->materials[collider->material];
-    material.static_friction = sst_most(material.static_friction, material.dynamic_friction);
-    return material;
-}
-
-static sst_pair_material material_between(const sst_scene *scene, const sst_collider *first,
-                                          const sst_collider *second)
-{
-    sst_material a = material_of(scene, first);
-    sst_material b = material_of(scene, second);
-    sst_combine rule = SST_MAX(a.friction_rule, b.friction_rule);
-    return (sst_pair_material){
-        .static_friction = combine(a.static_friction, b.static_friction, rule),
-        .dynamic_friction = combine(a.dynamic_friction, b.dynamic_friction, rule),
-        .restitution =
-            combine(a.restitution, b.restitution, SST_MAX(a.restitution_rule, b.restitution_rule)),
-        .patch_radius = sst_most(first->patch_radius, second->patch_radius),
-        .torsional_friction = sst_most(a.torsional_friction, b.torsional_friction),
-        .rolling_friction = sst_most(a.rolling_friction, b.rolling_friction)};
-}
-
 // ---- Pairs ----
 
 static bool is_convex(const sst_engine_part *part)
@@ -125,7 +85,7 @@ static void consider(sst_engine *engine, uint32_t first, uint32_t second)
         .born = engine->rounds,
         .gap = INFINITY,
         .met_at = -INFINITY,
-        .material = material_between(engine->scene, one, other)};
+        .material = sst_material_between(engine, one, other)};
 
     // A thin wall or floor needs no finer tolerance than what meets it.
     pair.size = sst_least(pair.trees[0] == SST_NONE ? INFINITY : a->shape.size,

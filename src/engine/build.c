@@ -63,6 +63,12 @@ static void choose_tree_joints(sst_engine *engine)
 
 // ---- Bodies ----
 
+static sst_vec3 capped(sst_vec3 velocity, double cap)
+{
+    double speed = sst_length(velocity);
+    return speed > cap ? sst_scale(velocity, cap / speed) : velocity;
+}
+
 static void place_body(sst_engine *engine, int index)
 {
     const sst_placed_body *placed = &engine->assembly.bodies[index];
@@ -82,12 +88,15 @@ static void place_body(sst_engine *engine, int index)
     body->linear_damping = described->linear_damping;
     body->angular_damping = described->angular_damping;
     body->gravity_scale = described->gravity_scale;
+    body->conveys =
+        sst_length(described->surface_velocity) + sst_length(described->surface_spin) > 0;
     body->kinematic = described->motion == SST_KINEMATIC;
     body->now.placement = (sst_rigid_placement){.pose = pose, .across = pose};
     body->trial = body->now.placement;
     if (described->motion == SST_DYNAMIC) {
-        sst_vec3 spin = sst_unrotate(pose.orientation, placed->angular_velocity);
-        body->now.momentum = sst_scale(placed->velocity, mass->mass);
+        sst_vec3 spin =
+            sst_unrotate(pose.orientation, capped(placed->angular_velocity, described->max_spin));
+        body->now.momentum = sst_scale(capped(placed->velocity, described->max_speed), mass->mass);
         body->now.angular_momentum = sst_rotate(pose.orientation, sst_times(mass->inertia, spin));
         body->now.weightless = described->asleep;
         body->radius = sqrt(sst_largest(mass->inertia) / mass->mass);
@@ -123,6 +132,9 @@ static void join_tree(sst_engine *engine, int index)
     }
     if (body->tree != SST_NONE) {
         sst_rigid_tree *tree = sst_tree_at(engine, (size_t)body->tree);
+        const sst_body *described = &engine->scene->bodies[index];
+        tree->has_restraints |=
+            described->locked || isfinite(described->max_speed) || isfinite(described->max_spin);
         body->place = tree->bodies.count;
         tree->dof_count += body->dof_count;
         SST_PUSH(&tree->bodies, (uint32_t)index);
@@ -219,7 +231,8 @@ void sst_joint_note_controls(sst_engine *engine, size_t index)
         const sst_freedom_controls *controls = &joint->freedoms[i].controls;
         bool acts = isfinite(freedom->low) || isfinite(freedom->high) ||
                     isfinite(freedom->max_speed) || controls->drive.enabled ||
-                    controls->armature + freedom->damping + freedom->friction > 0;
+                    controls->armature + freedom->damping + freedom->friction > 0 ||
+                    joint->freedoms[i].is_elaborate;
         if (sst_is_locked(freedom) && joint->in_tree && i != SST_DISTANCE) {
             acts = is_tree_freedom(described, i);
         }
@@ -237,6 +250,17 @@ void sst_joint_note_controls(sst_engine *engine, size_t index)
                     !sst_is_locked(&described->freedoms[joint->freedom]) &&
                     !(joint->acting & ~(1U << joint->freedom));
     joint->dof = is_plain ? engine->bodies[engine->assembly.joints[index].child].last_dof : -1;
+}
+
+static bool has_load_friction(const sst_freedom *freedom)
+{
+    return freedom->friction_per_force + freedom->friction_per_torque > 0;
+}
+
+static bool is_elaborate(const sst_freedom *freedom)
+{
+    return freedom->stiffness + freedom->static_friction > 0 || freedom->per_inertia ||
+           isfinite(freedom->limit_stiffness) || has_load_friction(freedom);
 }
 
 static void place_joint(sst_engine *engine, size_t index)
@@ -263,12 +287,13 @@ static void place_joint(sst_engine *engine, size_t index)
                                 .max_speed = freedom->max_speed,
                                 .damping = freedom->damping,
                                 .friction = freedom->friction,
+                                .is_elaborate = is_elaborate(freedom),
                                 .controls = {freedom->drive, .armature = freedom->armature},
                                 .now.value = placed->values[i]};
     }
 }
 
-// Lists a joint or a coupling once for a body's tree.
+// Lists a joint once for a body's tree.
 static void list_once(sst_indices *list, size_t item)
 {
     if (!list->count || list->items[list->count - 1] != item) {
@@ -296,6 +321,9 @@ static void connect_joint(sst_engine *engine, size_t index)
         sst_rigid_tree *tree = sst_tree_at(engine, (size_t)body->tree);
         list_once(&tree->joints, index);
         tree->has_loose_joints |= !joint->in_tree;
+        for (int i = 0; i < SST_FREEDOMS; i++) {
+            tree->measures_torques |= has_load_friction(&described->freedoms[i]);
+        }
         if (body->kinematic) {
             continue;
         }
@@ -315,25 +343,6 @@ static void connect_joint(sst_engine *engine, size_t index)
     }
 }
 
-static void connect_coupling(sst_engine *engine, size_t index)
-{
-    const sst_coupling *described = &engine->scene->couplings[index];
-    double values[2];
-    for (int k = 0; k < 2; k++) {
-        const sst_rigid_joint *joint = &engine->joints[described->joints[k]];
-        values[k] = joint->freedoms[joint->freedom].now.value;
-        for (int side = 0; side < 2; side++) {
-            int tree =
-                sst_dynamic_tree(engine, engine->scene->joints[described->joints[k]].bodies[side]);
-            if (tree != SST_NONE) {
-                list_once(&sst_tree_at(engine, (size_t)tree)->couplings, index);
-            }
-        }
-    }
-    engine->couplings[index].offset =
-        described->meshed ? -values[0] - described->gearing * values[1] : described->offset;
-}
-
 void sst_build_trees(sst_engine *engine)
 {
     const sst_scene *scene = engine->scene;
@@ -341,7 +350,6 @@ void sst_build_trees(sst_engine *engine)
     engine->bodies = SST_NEW(&engine->arena, sst_rigid_body, scene->body_count + 1) + 1;
     engine->body_controls = SST_NEW(&engine->arena, sst_body_controls, scene->body_count);
     engine->joints = SST_NEW(&engine->arena, sst_rigid_joint, scene->joint_count);
-    engine->couplings = SST_NEW(&engine->arena, sst_rigid_coupling, scene->coupling_count);
     engine->bodies[SST_NONE] = (sst_rigid_body){.tree = SST_NONE,
                                                 .last_dof = -1,
                                                 .now.placement.pose = SST_NO_MOVE,
@@ -373,7 +381,5 @@ void sst_build_trees(sst_engine *engine)
     for (size_t i = 0; i < scene->joint_count; i++) {
         connect_joint(engine, i);
     }
-    for (size_t i = 0; i < scene->coupling_count; i++) {
-        connect_coupling(engine, i);
-    }
+    sst_build_transmissions(engine);
 }

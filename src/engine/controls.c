@@ -16,7 +16,8 @@ static bool is_same_drive(const sst_drive *a, const sst_drive *b)
     return a->enabled == b->enabled && a->acceleration == b->acceleration &&
            a->stiffness == b->stiffness && a->damping == b->damping &&
            a->max_force == b->max_force && a->position == b->position &&
-           a->velocity == b->velocity && a->effort == b->effort &&
+           a->velocity == b->velocity && a->effort == b->effort && a->resistance == b->resistance &&
+           a->no_load_speed == b->no_load_speed && a->droop == b->droop &&
            a->positions.pairs == b->positions.pairs && a->velocities.pairs == b->velocities.pairs;
 }
 
@@ -231,6 +232,9 @@ sst_physics *sst_engine_describe(const sst_engine *engine)
     }
     for (int i = 0; i < (int)physics->scene.joint_count; i++) {
         sst_engine_capture_joint(engine, i, sst_physics_edit_joint(physics, i));
+    }
+    for (int i = 0; i < (int)physics->scene.actuator_count; i++) {
+        sst_engine_capture_actuator(engine, i, sst_physics_edit_actuator(physics, i));
     }
     return physics;
 }

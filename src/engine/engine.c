@@ -94,15 +94,15 @@ void sst_engine_destroy(sst_engine *engine)
         free(tree->bodies.items);
         free(tree->parts.items);
         free(tree->joints.items);
-        free(tree->couplings.items);
+        free(tree->transmissions.items);
     }
     for (size_t i = 0; i < engine->parts.count; i++) {
         free(engine->parts.items[i].pairs.items);
     }
-    void *arrays[] = {engine->trees.items,        engine->parts.items,     engine->kinematic.items,
-                      engine->awake.items,        engine->breakable.items, engine->islands.items,
-                      engine->island_trees.items, engine->touching.items,  engine->touched.items,
-                      engine->contacts->all.items};
+    void *arrays[] = {engine->trees.items,         engine->parts.items,     engine->kinematic.items,
+                      engine->awake.items,         engine->breakable.items, engine->islands.items,
+                      engine->island_trees.items,  engine->touching.items,  engine->touched.items,
+                      engine->contacts->all.items, engine->delayed.items};
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }

@@ -55,6 +55,9 @@ sst_pose sst_engine_pose(const sst_engine *engine, int body);
 sst_body_state sst_engine_body(const sst_engine *engine, int body);
 sst_mass sst_engine_mass(const sst_engine *engine, int body);
 sst_joint_state sst_engine_joint(const sst_engine *engine, int joint);
+sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int freedom);
+sst_actuator_state sst_engine_actuator(const sst_engine *engine, int actuator);
+sst_tendon_state sst_engine_tendon(const sst_engine *engine, int tendon);
 const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count);
 
 // The coordinates of physics/joint.h.
@@ -69,6 +72,10 @@ void sst_engine_set_drive(sst_engine *engine, int joint, int freedom, const sst_
 void sst_engine_set_target(sst_engine *engine, int joint, int freedom, double position);
 void sst_engine_set_armature(sst_engine *engine, int joint, int freedom, double armature);
 
+// The input that an actuator was last given; and a new one, which acts after the actuator's delay.
+sst_actuator_input sst_engine_actuator_input(const sst_engine *engine, int actuator);
+void sst_engine_actuate(sst_engine *engine, int actuator, sst_actuator_input input);
+
 // Gives a body another mass and other principal moments. Its velocity stays as it is.
 void sst_engine_set_mass(sst_engine *engine, int body, double mass, sst_vec3 inertia);
 
@@ -82,6 +89,7 @@ sst_physics *sst_engine_describe(const sst_engine *engine);
 // Each makes the present state of an item the start of an item of another description.
 void sst_engine_capture_body(const sst_engine *engine, int body, sst_body *to);
 void sst_engine_capture_joint(const sst_engine *engine, int joint, sst_joint *to);
+void sst_engine_capture_actuator(const sst_engine *engine, int actuator, sst_actuator *to);
 
 // step_limit.c
 

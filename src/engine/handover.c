@@ -58,7 +58,7 @@ static bool is_same_material(const sst_pair_material *a, const sst_pair_material
 {
     return a->static_friction == b->static_friction && a->dynamic_friction == b->dynamic_friction &&
            a->patch_radius == b->patch_radius && a->torsional_friction == b->torsional_friction &&
-           a->rolling_friction == b->rolling_friction;
+           a->rolling_friction == b->rolling_friction && !a->conveys && !b->conveys;
 }
 
 // The new engine's pair for an earlier one of the part `own`, if nothing about it has changed.
@@ -129,14 +129,15 @@ static bool stays_asleep(const engine_handover *handover, int index, int old_ind
     const sst_mass *mass = &engine->assembly.masses[index];
     const sst_mass *old_mass = &earlier->assembly.masses[old_index];
 
-    bool is_same = old_tree->asleep && !old->jointed && !body->jointed && !old->pushed &&
-                   sst_length(body->present.velocity) + sst_length(body->present.spin) == 0 &&
-                   mass->mass == old_mass->mass && is_near(mass->inertia, old_mass->inertia) &&
-                   body->gravity_scale == old->gravity_scale &&
-                   body->now.weightless == old->now.weightless &&
-                   is_near(engine->scene->gravity, earlier->scene->gravity) &&
-                   is_same_pose(body->now.placement.pose, old->now.placement.pose) &&
-                   tree->parts.count == old_tree->parts.count;
+    bool is_same =
+        old_tree->asleep && !old->jointed && !body->jointed && !old->pushed &&
+        !tree->transmissions.count && !old_tree->transmissions.count && !old->restrained &&
+        sst_length(body->present.velocity) + sst_length(body->present.spin) == 0 &&
+        mass->mass == old_mass->mass && is_near(mass->inertia, old_mass->inertia) &&
+        body->gravity_scale == old->gravity_scale && body->now.weightless == old->now.weightless &&
+        is_near(engine->scene->gravity, earlier->scene->gravity) &&
+        is_same_pose(body->now.placement.pose, old->now.placement.pose) &&
+        tree->parts.count == old_tree->parts.count;
     for (size_t i = 0; is_same && i < old_tree->parts.count; i++) {
         is_same = keep_contacts(handover, old_tree->parts.items[i]);
     }
@@ -197,6 +198,14 @@ void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_succe
     }
 }
 
+static void inherit_transmission(sst_transmission *transmission, const sst_transmission *earlier)
+{
+    transmission->mobility = earlier->mobility;
+    transmission->offset = earlier->offset;
+    transmission->rest[0] = earlier->rest[0];
+    transmission->rest[1] = earlier->rest[1];
+}
+
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
 {
     const sst_scene *scene = earlier->scene;
@@ -215,7 +224,11 @@ void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
         }
     }
     for (size_t i = 0; i < scene->coupling_count; i++) {
-        engine->couplings[i].offset = earlier->couplings[i].offset;
+        inherit_transmission(&engine->transmissions[i], &earlier->transmissions[i]);
+    }
+    for (size_t i = 0; i < scene->tendon_count; i++) {
+        inherit_transmission(&engine->transmissions[engine->scene->coupling_count + i],
+                             &earlier->transmissions[scene->coupling_count + i]);
     }
     engine->doubts = earlier->doubts;
 }

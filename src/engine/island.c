@@ -51,7 +51,7 @@ static void restore_joint(sst_rigid_joint *joint)
     }
 }
 
-// The stepper saves the joints and couplings, since two trees may share one.
+// The stepper saves the joints and transmissions, since two trees may share one.
 void sst_tree_save(const sst_engine *engine, sst_rigid_tree *tree)
 {
     tree->saved_in = engine->steps;
@@ -89,9 +89,9 @@ void sst_tree_restore(const sst_engine *engine, sst_rigid_tree *tree)
             restore_joint(&engine->joints[tree->joints.items[i]]);
         }
     }
-    for (size_t i = 0; i < tree->couplings.count; i++) {
-        sst_rigid_coupling *coupling = &engine->couplings[tree->couplings.items[i]];
-        coupling->force = coupling->saved_force;
+    for (size_t i = 0; i < tree->transmissions.count; i++) {
+        sst_transmission *transmission = &engine->transmissions[tree->transmissions.items[i]];
+        transmission->now = transmission->saved;
     }
 
     // Contacts keep their forces as a guess, and forget what lay ahead.
@@ -146,16 +146,27 @@ static void reach_joint(const island_search *search, int joint)
     }
 }
 
-static void reach_neighbours(const island_search *search, const sst_rigid_tree *tree)
+// Each tree leads to the transmission's first, and the first leads to all.
+static void reach_transmission(const island_search *search, uint32_t from,
+                               const sst_transmission *transmission)
+{
+    if (transmission->tree_count > 1 && sst_transmission_holds(search->engine, transmission)) {
+        size_t count = from == transmission->trees[0] ? transmission->tree_count : 1;
+        for (size_t i = 0; i < count; i++) {
+            reach(search, (int)transmission->trees[i]);
+        }
+    }
+}
+
+static void reach_neighbours(const island_search *search, uint32_t index)
 {
     const sst_engine *engine = search->engine;
+    const sst_rigid_tree *tree = sst_tree_at(engine, index);
     for (size_t i = 0; tree->has_loose_joints && i < tree->joints.count; i++) {
         reach_joint(search, (int)tree->joints.items[i]);
     }
-    for (size_t i = 0; i < tree->couplings.count; i++) {
-        const int *joints = engine->scene->couplings[tree->couplings.items[i]].joints;
-        reach_joint(search, joints[0]);
-        reach_joint(search, joints[1]);
+    for (size_t i = 0; i < tree->transmissions.count; i++) {
+        reach_transmission(search, index, &engine->transmissions[tree->transmissions.items[i]]);
     }
 
     for (size_t i = 0; tree->foreign_pairs && i < tree->parts.count; i++) {
@@ -178,8 +189,11 @@ static void reach_neighbours(const island_search *search, const sst_rigid_tree *
 
 void sst_islands_add(sst_engine *engine, const sst_indices *seeds)
 {
-    static const sst_island_signs none = {0,        SST_NONE, SST_NONE, SST_NONE,
-                                          SST_NONE, SST_NONE, SST_NONE, 0};
+    static const sst_island_signs none = {.residual_pair = SST_NONE,
+                                          .diverged_body = SST_NONE,
+                                          .crushed_pair = SST_NONE,
+                                          .spun_body = SST_NONE,
+                                          .settled_joint = SST_NONE};
     island_search search = {engine, (int)engine->islands.count};
     for (size_t i = 0; i < seeds->count; i++) {
         const sst_rigid_tree *seed = sst_tree_at(engine, seeds->items[i]);
@@ -191,7 +205,7 @@ void sst_islands_add(sst_engine *engine, const sst_indices *seeds)
         SST_PUSH(&engine->islands, (sst_island){.first = first, .signs = none});
         reach(&search, (int)seeds->items[i]);
         for (size_t next = first; next < engine->island_trees.count; next++) {
-            reach_neighbours(&search, sst_tree_at(engine, engine->island_trees.items[next]));
+            reach_neighbours(&search, engine->island_trees.items[next]);
         }
     }
 }

@@ -49,7 +49,9 @@ void sst_engine_coordinates(const sst_engine *engine, int joint, double values[S
     sst_joint_measure(relative, it->twist, it->freedoms[SST_ROT_X + it->twist].now.value, values);
 }
 
-sst_joint_state sst_engine_joint(const sst_engine *engine, int joint)
+// With SST_NONE for the freedom, the position and velocity are the angle and spin between the
+// frames.
+sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int freedom)
 {
     const sst_joint *described = &engine->scene->joints[joint];
     const sst_rigid_joint *it = &engine->joints[joint];
@@ -69,18 +71,26 @@ sst_joint_state sst_engine_joint(const sst_engine *engine, int joint)
 
     double values[SST_FREEDOMS];
     sst_engine_coordinates(engine, joint, values);
-    if (it->freedom != SST_NONE) {
+    if (freedom != SST_NONE) {
         sst_vec3 gradients[SST_FREEDOMS];
         sst_joint_gradients(relative, it->twist, values, gradients);
         sst_vec3 slide = sst_sub(velocity_at(b, second.position), velocity_at(a, second.position));
-        state.position = values[it->freedom];
-        state.velocity = sst_dot(sst_rotate(first.orientation, gradients[it->freedom]),
-                                 sst_is_angular(it->freedom) ? spin : slide);
+        state.position = values[freedom];
+        state.velocity = sst_dot(sst_rotate(first.orientation, gradients[freedom]),
+                                 sst_is_angular(freedom) ? spin : slide);
+    }
+    if (freedom != it->freedom) {
+        state.force = it->broken ? 0 : it->freedoms[freedom].now.drive_force;
     }
     for (int i = SST_TRANS_X; i < SST_ROT_X && described->enabled && !it->broken; i++) {
         state.gap = hypot(state.gap, sst_is_locked(&described->freedoms[i]) ? values[i] : 0);
     }
     return state;
+}
+
+sst_joint_state sst_engine_joint(const sst_engine *engine, int joint)
+{
+    return sst_engine_freedom(engine, joint, engine->joints[joint].freedom);
 }
 
 static void list_contacts(const sst_engine *engine, const sst_part_pair *pair)

@@ -51,9 +51,11 @@ typedef struct {
     int first_dof, dof_count; // Of that joint.
     int last_dof;             // Of all that move it; -1 where none does.
     bool kinematic, jointed;
-    bool slides;    // One of its joints has a sliding freedom.
-    sst_vec3 lever; // To its farthest joint.
-    double radius;  // How far its parts, or else its mass, reach from the centre.
+    bool conveys;    // Its surface has a velocity of its own.
+    bool restrained; // The last solve had rows for its locked axes or greatest speeds.
+    bool slides;     // One of its joints has a sliding freedom.
+    sst_vec3 lever;  // To its farthest joint.
+    double radius;   // How far its parts, or else its mass, reach from the centre.
     double linear_damping, angular_damping, gravity_scale; // As described.
     sst_rigid_state now;
 
@@ -73,6 +75,7 @@ typedef struct {
     sst_rigid_velocity solved; // With the next, what the solve has made of the guess.
     sst_vec3 solved_momentum;  // Angular.
     sst_vec3 reaction;         // The force of contacts, and of joints outside the tree.
+    sst_vec3 reaction_torque;  // Their torque about the centre, if its tree `measures_torques`.
 
     sst_rigid_velocity present; // At the engine's time, if its tree `knows_velocity`.
     sst_rigid_state saved;
@@ -106,10 +109,12 @@ typedef struct {
 // own, and so is a kinematic body, which has no degree of freedom.
 typedef struct {
     sst_indices bodies; // Each after its parent.
-    sst_indices parts, joints, couplings;
+    sst_indices parts, joints, transmissions;
     int first_dof, dof_count; // The first is a multiple of SST_BLOCK.
     bool floats;              // Its first six degrees of freedom are those of a free root.
     bool has_loose_joints;    // Some of its joints are rows.
+    bool has_restraints;      // Some of its bodies have locked axes or greatest speeds.
+    bool measures_torques;    // The friction of some of its joints grows with their loads.
     double mechanism_mass;    // Of all that is jointed to it.
 
     // The blocks of the mass matrix that are not zero. Row i has those from mass_first[i] on, and
@@ -137,7 +142,7 @@ typedef struct {
 // The forces are those of the last substep.
 typedef struct {
     double value, rate, acceleration;
-    double drive_force, damper_force, limit_force, friction_force;
+    double drive_force, damper_force, limit_force, soft_limit_force, friction_force;
     bool was_within; // It has been within its limits.
 } sst_freedom_state;
 
@@ -148,6 +153,8 @@ typedef struct {
     // Impulses while a step is taken, and then their means over that step.
     sst_vec3 force, torque; // Of a joint outside the trees.
     double drive_force;
+
+    double borne_force, borne_torque; // Of a joint of a tree that `measures_torques`, in a substep.
 
     double spring_energy, lost_energy; // The most that a drive has held; what settling it took.
 } sst_joint_phase;
@@ -162,7 +169,8 @@ typedef struct {
 // What a step reads of one freedom lies together, since most joints use only one.
 typedef struct {
     double low, high, max_speed, damping, friction; // As described.
-    double mobility; // The rate that a unit impulse gives it, in the starting pose.
+    bool is_elaborate; // It has a spring, a soft limit, or friction that is not constant.
+    double mobility;   // The rate that a unit impulse gives it, in the starting pose.
     sst_freedom_controls controls;
     sst_freedom_state now, saved;
 } sst_rigid_freedom;
@@ -184,10 +192,41 @@ typedef struct {
 
 #define SST_CONE_ACTS (1U << SST_FREEDOMS)
 
+// ---- Transmissions ----
+
+// The forces are those of the last substep.
 typedef struct {
-    double offset; // That it holds.
-    double force, saved_force;
-} sst_rigid_coupling;
+    double rate;
+    double force; // Of a spring and damper, or of an actuator.
+    double cord_force, limit_force, friction_force;
+    double activation, integral;
+} sst_transmission_state;
+
+// A coupling, a tendon or an actuator: one coordinate that may span several joints and trees.
+typedef struct {
+    const sst_coupling *coupling; // Two of these three are NULL.
+    const sst_tendon *tendon;
+    const sst_actuator *actuator;
+    const sst_label *label;
+    const uint32_t *joints, *trees; // It is stepped with the first tree.
+    size_t joint_count, tree_count;
+    double mobility; // As a freedom's.
+    double offset;   // That a coupling holds.
+    double rest[2];  // Of a tendon's spring.
+
+    sst_actuator_input input,
+        latest;                 // What acts now; and what was last given, which may be delayed.
+    const double *shared_range; // Of the sum of its force and its siblings'. It may be NULL.
+    int sibling;                // The previous actuator under that range, or SST_NONE.
+
+    sst_transmission_state now, saved;
+} sst_transmission;
+
+typedef struct {
+    double due;
+    int actuator;
+    sst_actuator_input input;
+} sst_delayed_input;
 
 // ---- Parts and pairs ----
 
@@ -229,10 +268,11 @@ typedef struct {
     sst_contact_memory memory;
 } sst_contact_point;
 
-// Of two colliders together. The last three are lengths.
+// Of two colliders together. The second three are lengths.
 typedef struct {
     double static_friction, dynamic_friction, restitution;
     double patch_radius, torsional_friction, rolling_friction;
+    bool conveys; // One of the two surfaces has a velocity of its own.
 } sst_pair_material;
 
 // Two parts that are near each other. A half space or a surface is the first.
@@ -270,7 +310,8 @@ typedef struct {
 // Signs of wrong motion (accuracy.c). Each index is SST_NONE where there is no such sign.
 typedef struct {
     double residual;
-    int residual_pair, residual_joint;
+    const sst_label *residual_item; // The joint or the like, where it is no pair.
+    int residual_pair;
     int diverged_body, crushed_pair, spun_body, settled_joint;
     double turn; // Of `spun_body`, in one substep.
 } sst_island_signs;
@@ -329,7 +370,9 @@ struct sst_engine {
     sst_rigid_body *bodies; // The one before the first is the world.
     sst_body_controls *body_controls;
     sst_rigid_joint *joints;
-    sst_rigid_coupling *couplings;
+    sst_pose *sites;                 // In their bodies' inertial frames.
+    sst_transmission *transmissions; // The couplings, then the tendons, then the actuators.
+    SST_VECTOR(sst_delayed_input) delayed;
     sst_dof *dofs;
     size_t dof_count; // Without those that only fill a block.
     SST_VECTOR(sst_rigid_tree) trees;
@@ -364,6 +407,13 @@ static inline bool sst_joint_holds(const sst_engine *engine, size_t joint)
     return engine->joints[joint].tree != SST_NONE && !engine->joints[joint].broken;
 }
 
+static inline sst_transmission *sst_actuator_at(const sst_engine *engine, int actuator)
+{
+    const sst_scene *scene = engine->scene;
+    SST_ASSERT((size_t)actuator < scene->actuator_count);
+    return &engine->transmissions[scene->coupling_count + scene->tendon_count + (size_t)actuator];
+}
+
 // Whether a pair's points are those of the last step that moved it. They are not where its parts
 // have since been in different islands.
 static inline bool sst_pair_is_current(const sst_engine *engine, const sst_part_pair *pair)
@@ -393,6 +443,23 @@ void sst_joint_note_controls(sst_engine *engine, size_t index);
 
 // Moves a part to its body, and sets its reach. Returns the greatest speed of its core.
 double sst_part_follow(const sst_engine *engine, sst_engine_part *part);
+
+// ---- transmissions.c ----
+
+void sst_build_transmissions(sst_engine *engine);
+
+// Whether it moves something, and none of its joints has broken.
+bool sst_transmission_holds(const sst_engine *engine, const sst_transmission *transmission);
+
+typedef struct {
+    double length, rate;
+} sst_length_and_rate;
+
+sst_length_and_rate sst_transmission_now(const sst_engine *engine,
+                                         const sst_transmission *transmission);
+
+// Before a step: gives actuators the inputs whose delay is over.
+void sst_deliver_inputs(sst_engine *engine);
 
 // ---- broad_phase.c ----
 
@@ -432,6 +499,10 @@ void sst_islands_settle(sst_engine *engine);
 
 // dynamics/velocity.c: sets `present` for the bodies of a tree, which may be SST_NONE.
 void sst_know_velocity(const sst_engine *engine, int tree);
+
+// materials.c
+sst_pair_material sst_material_between(const sst_engine *engine, const sst_collider *first,
+                                       const sst_collider *second);
 
 // step_limit.c: sets `own_limit`, once the parts are known.
 void sst_choose_step(sst_engine *engine);

@@ -206,6 +206,7 @@ static void undo_tree(const sst_engine *engine, sst_rigid_tree *tree)
 
 bool sst_engine_advance(sst_engine *engine, double time, sst_events *events)
 {
+    sst_deliver_inputs(engine);
     engine->span = time - engine->time;
     engine->steps++;
     engine->islands.count = 0;

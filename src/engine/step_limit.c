@@ -4,6 +4,7 @@
 #define LONGEST_STEP                                                                               \
     0.005 // Seconds. New forces, and those of tyres, are timed no better than that.
 #define BREAKING_STEP 0.001 // Seconds, over which the load that breaks a joint is a mean.
+#define DELAY_STEP 0.001    // Seconds, to within which an actuator's delay is kept.
 #define LARGEST_FALL 0.01   // In one step from rest, as a share of the body's size.
 
 double sst_round_step(double limit)
@@ -41,6 +42,13 @@ void sst_choose_step(sst_engine *engine)
     if (engine->breakable.count) {
         sst_limit_step(&limit, BREAKING_STEP, scene->joints[engine->breakable.items[0]].label,
                        "this joint, which can break");
+    }
+    for (size_t i = 0; i < scene->actuator_count; i++) {
+        const sst_actuator *actuator = &scene->actuators[i];
+        if (actuator->delay > 0) {
+            sst_limit_step(&limit, sst_least(DELAY_STEP, actuator->delay), actuator->label,
+                           "the delay of this actuator");
+        }
     }
     engine->own_limit = limit;
 }

@@ -278,7 +278,7 @@ const sst_dimension_row sst_namespaced_dimensions[] = {
     {"mjc:", SST_IS_NUMBER,
      "solmix solref solreflimit solreffriction solimpfriction springdamper option:timestep "
      "option:impratio option:tolerance option:ls_tolerance option:noslip_tolerance "
-     "option:magnetic"},
+     "option:magnetic gravcomp"},
 
     // Ports, parameters and what packs record are in SI on every stage.
     {"inputs:", SST_IS_NUMBER, NULL},

@@ -41,8 +41,7 @@ typedef enum { UNDECIDED, SLIDES, TURNS } freedom_kind;
 
 // ---- Finding the row ----
 
-// The rest of the name after a row's prefix; NULL where the name does not start so.
-static const char *after_prefix(const char *name, const char *prefix, const char **instance)
+const char *sst_after_prefix(const char *name, const char *prefix, const char **instance)
 {
     *instance = "";
     for (; *prefix; prefix++) {
@@ -59,7 +58,7 @@ static const char *after_prefix(const char *name, const char *prefix, const char
 static bool find_row(const sst_dimension_row *rows, const char *name, matched_attribute *found)
 {
     for (const sst_dimension_row *row = rows; row->prefix; row++) {
-        const char *rest = after_prefix(name, row->prefix, &found->instance);
+        const char *rest = sst_after_prefix(name, row->prefix, &found->instance);
         if (rest && (!row->names || sst_among_words(rest, strlen(rest), row->names))) {
             found->quantity = row->quantity;
             return true;

@@ -23,5 +23,9 @@ bool sst_dimension_of(const sst_prim *prim, const char *name, sst_dimension *dim
 // One unit of an attribute in metres, kilograms and radians; NaN where its dimension is unknown.
 double sst_si_unit(sst_units units, const sst_prim *prim, const char *name);
 
+// The rest of a name after a prefix, in which a * stands for the instance of a schema; NULL where
+// the name does not start so. *instance is where that instance starts in the name, or is empty.
+const char *sst_after_prefix(const char *name, const char *prefix, const char **instance);
+
 // Whether a prim is a joint of UsdPhysics or PhysX.
 bool sst_prim_is_joint(const sst_prim *prim);

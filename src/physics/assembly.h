@@ -36,6 +36,15 @@ bool sst_joint_fits_tree(const sst_scene *scene, const sst_joint *joint);
 // Like sst_physics_masses, but leaves the findings pending.
 void sst_masses_resolve(sst_physics *physics, sst_mass *masses);
 
+// What a collider of a body weighs, in that body's frame.
+typedef struct {
+    double mass;
+    sst_vec3 centre;
+    sst_mat3 inertia; // About the centre.
+} sst_weight;
+
+sst_weight sst_collider_weight(sst_physics *physics, const sst_collider *collider);
+
 // What a point mass at `offset` adds to an inertia tensor, by the parallel axis theorem:
 // m (|r|² 1 - r rᵀ).
 sst_mat3 sst_point_inertia(sst_vec3 offset, double mass);

@@ -1,4 +1,5 @@
 // Cooking: from a collider's mesh and approximation to the shapes with which it collides.
+#include "geometry/convex/best_box.h"
 #include "geometry/convex/decompose.h"
 #include "geometry/shapes/mend.h"
 #include "geometry/shapes/primitive.h"
@@ -49,8 +50,9 @@ static sst_mesh sheet_of(const sst_mesh *plate, sst_vec3 on, sst_arena *arena)
 
 static sst_cooked bounding_shape(const sst_mesh *mesh, bool round)
 {
-    sst_bounds bounds = sst_mesh_bounds(mesh);
-    sst_vec3 centre = sst_bounds_centre(bounds);
+    sst_quat axes = round ? SST_NO_TURN : sst_best_box_axes(mesh);
+    sst_bounds bounds = sst_bounds_in_axes(mesh, axes);
+    sst_vec3 centre = sst_rotate(axes, sst_bounds_centre(bounds));
     sst_vec3 half = sst_bounds_half(bounds);
 
     // A box is at least 0.0005 times as thick as it is long. A sphere reaches the farthest point.
@@ -61,7 +63,7 @@ static sst_cooked bounding_shape(const sst_mesh *mesh, bool round)
     half = (sst_vec3){sst_most(half.x, least), sst_most(half.y, least), sst_most(half.z, least)};
 
     sst_form form = round ? SST_SPHERE : SST_BOX;
-    return (sst_cooked){.geometry = {.form = form, .pose = {centre, SST_NO_TURN}, .half = half},
+    return (sst_cooked){.geometry = {.form = form, .pose = {centre, axes}, .half = half},
                         .solid = sst_primitive_solid(form, half)};
 }
 

@@ -109,6 +109,63 @@ void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_F
     gradients[SST_DISTANCE] = values[SST_DISTANCE] > 1e-12 ? sst_unit(relative.position) : a;
 }
 
+sst_pose sst_freedom_motion(int freedom, double position)
+{
+    double values[SST_FREEDOMS] = {0};
+    values[freedom] = position;
+    return sst_joint_place(freedom % 3, values);
+}
+
+static sst_pose world_frame(const sst_scene *scene, const sst_joint *joint, int side)
+{
+    return sst_pose_mul(sst_pose_of(scene, joint->bodies[side]), joint->frames[side]);
+}
+
+double sst_joint_start(const sst_scene *scene, const sst_joint *joint, int freedom)
+{
+    double values[SST_FREEDOMS];
+    sst_joint_measure(sst_pose_in(world_frame(scene, joint, 0), world_frame(scene, joint, 1)),
+                      sst_joint_twist(joint), 0, values);
+    return isnan(joint->freedoms[freedom].position) ? values[freedom]
+                                                    : joint->freedoms[freedom].position;
+}
+
+// A joint's position is that of its second body, so its first body moves the other way. A rack also
+// goes the way of the pinion's rim on the side where the rack is.
+double sst_gear_direction(const sst_scene *scene, const int joints[2], const int bodies[2])
+{
+    double direction = 1;
+    sst_vec3 places[2];
+    sst_vec3 axes[2];
+    for (int i = 0; i < 2; i++) {
+        const sst_joint *joint = &scene->joints[joints[i]];
+        bool is_named = bodies[i] != SST_NONE &&
+                        (bodies[i] == joint->bodies[0] || bodies[i] == joint->bodies[1]);
+        int side = is_named ? bodies[i] == joint->bodies[1] : joint->bodies[1] != SST_NONE;
+        sst_pose frame = world_frame(scene, joint, side);
+        places[i] = frame.position;
+        axes[i] = sst_rotate(frame.orientation, sst_axis(joint->axis));
+        direction *= side ? 1 : -1;
+    }
+
+    bool is_rack = scene->joints[joints[1]].type == SST_PRISMATIC_JOINT;
+    double rim = sst_dot(sst_cross(axes[0], sst_sub(places[1], places[0])), axes[1]);
+    return is_rack && rim < -1e-3 ? -direction : direction;
+}
+
+double sst_tendon_span(const sst_scene *scene, const sst_tendon *tendon)
+{
+    double length = tendon->offset;
+    sst_vec3 last = {0};
+    for (size_t i = 0; i < tendon->site_count; i++) {
+        const sst_site *site = &scene->sites[tendon->sites[i].site];
+        sst_vec3 point = sst_pose_apply(sst_pose_of(scene, site->body), site->pose.position);
+        length += i ? tendon->sites[i].gearing * sst_distance(point, last) : 0;
+        last = point;
+    }
+    return length;
+}
+
 // For each unit of inertia the stiffness is ω² and the damping 4ω, so the servo does not overshoot.
 void sst_make_servo(sst_drive *drive, bool holds_position)
 {

@@ -50,6 +50,19 @@ sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS]);
 void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_FREEDOMS],
                          sst_vec3 gradients[SST_FREEDOMS]);
 
+// The second frame in the first, where one freedom is at a position and all others are at zero.
+sst_pose sst_freedom_motion(int freedom, double position);
+
+// Where a freedom starts: as it states, or else as the poses of the joint's bodies have it.
+double sst_joint_start(const sst_scene *scene, const sst_joint *joint, int freedom);
+
+// 1 or -1: what turns the ratio of PhysX's gears, or of its pinion and rack, into one of the two
+// joints. PhysX couples the motions of `bodies`; SST_NONE stands for the one that its joint moves.
+double sst_gear_direction(const sst_scene *scene, const int joints[2], const int bodies[2]);
+
+// The length of a tendon through sites, with its offset, in the poses that its bodies start with.
+double sst_tendon_span(const sst_scene *scene, const sst_tendon *tendon);
+
 // Gives a drive gains with which it follows its target position, or else its target velocity,
 // whatever inertia it moves.
 void sst_make_servo(sst_drive *drive, bool holds_position);

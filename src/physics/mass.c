@@ -1,11 +1,14 @@
 // The mass properties of bodies, by the rules of UsdPhysics. A stated value overrides one that
 // follows from density, and a body's mass overrides the sum of its colliders' masses.
+#include "geometry/shapes/shell.h"
 #include "physics/assembly.h"
 #include "physics/rules.h"
 
 #define DEFAULT_DENSITY 1000.0 // kg/m³
 #define DEFAULT_MASS 1.0       // kg
 #define DEFAULT_RADIUS 0.1     // m, of the ball that stands for a body with no inertia.
+
+#define LINK_SHARE 1e-6 // Of the body that it carries: the mass of a link between stacked joints.
 
 // Sums over the colliders of one body, in the body's frame.
 typedef struct {
@@ -45,10 +48,27 @@ static double density_of(const sst_scene *scene, const sst_collider *collider)
     return density > 0 ? density : DEFAULT_DENSITY;
 }
 
-static void add_collider(sst_physics *physics, const sst_collider *collider, mass_sum *sum)
+// The shell of a mesh follows the mesh itself, whatever that collides as.
+static sst_solid shell_of(const sst_physics *physics, const sst_collider *collider,
+                          const sst_cooked *cooked)
 {
-    // The solid's inertia is for a density of 1, so I = R (m / V) I_solid Rᵀ.
+    const sst_geometry *shape = &cooked->geometry;
+    if (shape->form == SST_MESH) {
+        return sst_mesh_shell(&physics->scene.meshes[shape->mesh], collider->shell_thickness);
+    }
+    return shape->form == SST_PLANE
+               ? cooked->solid
+               : sst_primitive_shell(shape->form, shape->half, collider->shell_thickness);
+}
+
+sst_weight sst_collider_weight(sst_physics *physics, const sst_collider *collider)
+{
     sst_cooked cooked = sst_collider_outline(physics, collider);
+    if (collider->shell) {
+        cooked.solid = shell_of(physics, collider, &cooked);
+    }
+
+    // The solid's inertia is for a density of 1, so I = R (m / V) I_solid Rᵀ.
     const sst_mass *stated = &collider->mass;
     double volume = cooked.solid.volume;
     double mass = stated->mass > 0 ? stated->mass : volume * density_of(&physics->scene, collider);
@@ -66,10 +86,16 @@ static void add_collider(sst_physics *physics, const sst_collider *collider, mas
         inertia = sst_mat3_rotated(stated_inertia(stated), collider->geometry.pose.orientation);
     }
 
-    sum->mass += mass;
-    sum->first_moment = sst_add_scaled(sum->first_moment, centre, mass);
+    return (sst_weight){mass, centre, inertia};
+}
+
+static void add_collider(sst_physics *physics, const sst_collider *collider, mass_sum *sum)
+{
+    sst_weight it = sst_collider_weight(physics, collider);
+    sum->mass += it.mass;
+    sum->first_moment = sst_add_scaled(sum->first_moment, it.centre, it.mass);
     sum->inertia =
-        sst_mat3_add(sum->inertia, sst_mat3_add(inertia, sst_point_inertia(centre, mass)));
+        sst_mat3_add(sum->inertia, sst_mat3_add(it.inertia, sst_point_inertia(it.centre, it.mass)));
 }
 
 // Makes the principal moments, which are ascending, fit for the engine, and reports bad ones.
@@ -139,6 +165,22 @@ static sst_mass resolve(const sst_physics *physics, const sst_body *body, mass_s
     return result;
 }
 
+static bool is_link(const sst_scene *scene, const sst_body *body)
+{
+    return (size_t)body->carries < scene->body_count &&
+           scene->bodies[body->carries].carries == SST_NONE;
+}
+
+static sst_mass link_mass(const sst_body *link, const sst_mass *carried)
+{
+    double moment = LINK_SHARE * carried->inertia.y;
+    return (sst_mass){.mass = LINK_SHARE * carried->mass,
+                      .centre =
+                          sst_finite(link->mass.centre) ? link->mass.centre : (sst_vec3){0, 0, 0},
+                      .inertia = {moment, moment, moment},
+                      .axes = SST_NO_TURN};
+}
+
 void sst_masses_resolve(sst_physics *physics, sst_mass *masses)
 {
     const sst_scene *scene = &physics->scene;
@@ -151,7 +193,14 @@ void sst_masses_resolve(sst_physics *physics, sst_mass *masses)
     }
 
     for (size_t i = 0; i < scene->body_count; i++) {
-        masses[i] = resolve(physics, &scene->bodies[i], sums[i]);
+        if (!is_link(scene, &scene->bodies[i])) {
+            masses[i] = resolve(physics, &scene->bodies[i], sums[i]);
+        }
+    }
+    for (size_t i = 0; i < scene->body_count; i++) {
+        if (is_link(scene, &scene->bodies[i])) {
+            masses[i] = link_mass(&scene->bodies[i], &masses[scene->bodies[i].carries]);
+        }
     }
     free(sums);
 }

@@ -108,6 +108,12 @@ sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator)
     return &physics->own.actuators[actuator];
 }
 
+sst_named_state *sst_physics_edit_state(sst_physics *physics, int state)
+{
+    SST_ASSERT(!physics->engines && (size_t)state < physics->scene.state_count);
+    return &physics->own.states[state];
+}
+
 // The place of an item in an imported file, or of its prim; else the stage's root layer; else
 // nowhere.
 static sst_location location_of(const sst_physics *physics, sst_label label)

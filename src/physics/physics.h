@@ -74,6 +74,7 @@ sst_collider *sst_physics_edit_collider(sst_physics *physics, int collider);
 sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint);
 sst_tendon *sst_physics_edit_tendon(sst_physics *physics, int tendon);
 sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator);
+sst_named_state *sst_physics_edit_state(sst_physics *physics, int state);
 
 // Lets a description that has cooked nothing yet use all that `other` has. One thread uses both.
 void sst_physics_share_cooking(sst_physics *physics, const sst_physics *other);

@@ -13,10 +13,11 @@ const sst_rule sst_rule_physics_unread = {
     "Check its spelling, the prim's type and its apiSchemas; or remove it."};
 const sst_rule sst_rule_physics_unsupported = {
     "physics/unsupported", SST_WARNING,
-    "Model it with the rigid bodies, colliders and joints that docs/physics.md lists."};
-const sst_rule sst_rule_physics_tuning = {
-    "physics/other-engine", SST_INFO,
-    "Nothing is needed: simstage chooses its own solver settings."};
+    "Model it with the rigid bodies, colliders and joints that docs/physics.md and docs/vendors.md "
+    "list."};
+const sst_rule sst_rule_physics_tuning = {"physics/other-engine", SST_INFO,
+                                          "Nothing is needed: these tune another engine's solver "
+                                          "or viewer, and do not describe the scene."};
 const sst_rule sst_rule_physics_animated = {
     "physics/animation-ignored", SST_WARNING,
     "Animate only the transforms of kinematic bodies and the targets of drives."};
@@ -36,6 +37,21 @@ const sst_rule sst_rule_nested_body = {
 const sst_rule sst_rule_joint_apart = {
     "physics/joint-frames-apart", SST_WARNING,
     "Set localPos and localRot so that both frames meet where the bodies are placed."};
+const sst_rule sst_rule_stacked_joints = {
+    "physics/stacked-joints", SST_WARNING,
+    "For each to add a freedom, set newton:jointsAddMobility = true on the articulation's root, or "
+    "put a body between them."};
+const sst_rule sst_rule_vendors_disagree = {"physics/engines-disagree", SST_WARNING,
+                                            "Expect another motion in the other engine, or state "
+                                            "the same for both; docs/vendors.md says which wins."};
+const sst_rule sst_rule_velocity_frame = {
+    "physics/velocity-frame", SST_WARNING,
+    "Say which space is meant, with customData = {dictionary physics = {bool localSpaceVelocities "
+    "= 1}} for the body's own, or 0 for the world's."};
+const sst_rule sst_rule_velocity_axes = {
+    "physics/velocity-axes", SST_INFO,
+    "For the same motion in Newton, give the velocity in the body's own axes, with customData = "
+    "{dictionary physics = {bool localSpaceVelocities = 1}}."};
 const sst_rule sst_rule_loop_cut = {
     "physics/loop-cut", SST_INFO,
     "To choose another joint, set its physics:excludeFromArticulation."};

@@ -82,6 +82,25 @@ static sst_vec3 material_velocity(const pair_rows *it, int side, const sst_place
     return sst_add_scaled(velocity, sst_cross(spin, inward), h * h / 6);
 }
 
+// The velocity at a point, and the spin, that a conveyor adds to its body's.
+static sst_rigid_velocity surface_motion(const pair_rows *it, int side, sst_vec3 point)
+{
+    const sst_engine *engine = it->stepper->engine;
+    int index = it->bodies[side];
+    if (!engine->bodies[index].conveys) {
+        return (sst_rigid_velocity){0};
+    }
+
+    const sst_body *body = &engine->scene->bodies[index];
+    sst_pose frame = sst_inertial_frame(&engine->assembly.masses[index]);
+    sst_pose pose = sst_pose_mul(it->motions[side].start, sst_pose_inverse(frame));
+    sst_quat axes = body->surface_in_world ? SST_NO_TURN : pose.orientation;
+    sst_rigid_velocity surface = {sst_rotate(axes, body->surface_velocity),
+                                  sst_rotate(axes, body->surface_spin)};
+    return (sst_rigid_velocity){sst_velocity_at(surface, sst_sub(point, pose.position)),
+                                surface.spin};
+}
+
 static sst_vec3 in_axes(const sst_mat3 *axes, sst_vec3 v)
 {
     return (sst_vec3){sst_dot(axes->x, v), sst_dot(axes->y, v), sst_dot(axes->z, v)};
@@ -112,6 +131,12 @@ static sst_row *add_point_row(const pair_rows *it, int index, const sst_placed_p
     row->stiffness = it->stiffness;
     row->base =
         in_axes(&axes, sst_sub(material_velocity(it, 1, placed), material_velocity(it, 0, placed)));
+    if (it->pair->material.conveys) {
+        sst_vec3 belts = sst_sub(surface_motion(it, 1, placed->point).velocity,
+                                 surface_motion(it, 0, placed->point).velocity);
+        row->base.y += sst_dot(axes.y, belts);
+        row->base.z += sst_dot(axes.z, belts);
+    }
     row->impulse = sst_scale(in_axes(&axes, memory->force), stepper->kick);
     row->impulse.x = sst_most(row->impulse.x, 0);
     row->sliding = memory->sliding;
@@ -280,6 +305,11 @@ static void add_spin_row(const pair_rows *it, int kind, size_t first_row, double
     row->impulse = sst_scale(in_axes(&axes, memory->force), stepper->kick);
 
     sst_vec3 spin = sst_sub(it->motions[1].mean.spin, it->motions[0].mean.spin);
+    if (it->pair->material.conveys) {
+        sst_vec3 anywhere = {0};
+        spin = sst_add(spin, sst_sub(surface_motion(it, 1, anywhere).spin,
+                                     surface_motion(it, 0, anywhere).spin));
+    }
     if (stepper->span > 0) {
         row->base =
             in_axes(&axes, sst_add_scaled(spin, memory->stretch, 1 / relaxation_time(stepper)));
@@ -341,15 +371,21 @@ static void remember(const sst_stepper *stepper, const sst_row *row, const sst_m
     memory->sliding = row->sliding;
 }
 
-static void note_load(const sst_stepper *stepper, const sst_part_pair *pair, sst_vec3 force)
+static void note_load(const sst_stepper *stepper, const sst_part_pair *pair,
+                      const sst_contact_point *point)
 {
     const sst_engine *engine = stepper->engine;
     for (int side = 0; side < 2; side++) {
         if (pair->trees[side] != SST_NONE) {
             sst_rigid_body *body = &engine->bodies[engine->parts.items[pair->parts[side]].body];
-            body->reaction = sst_add_scaled(body->reaction, force, side ? 1 : -1);
-            sst_tree_at(engine, (size_t)pair->trees[side])->supported |=
-                pair->material.static_friction > 0;
+            sst_rigid_tree *tree = sst_tree_at(engine, (size_t)pair->trees[side]);
+            sst_vec3 force = sst_scale(point->memory.force, side ? 1 : -1);
+            body->reaction = sst_add(body->reaction, force);
+            if (tree->measures_torques) {
+                sst_vec3 lever = sst_sub(point->start.point, body->now.placement.pose.position);
+                body->reaction_torque = sst_add(body->reaction_torque, sst_cross(lever, force));
+            }
+            tree->supported |= pair->material.static_friction > 0;
         }
     }
 }
@@ -397,7 +433,7 @@ void sst_contacts_commit(sst_stepper *stepper)
         last_pair = meaning->pair;
         remember(stepper, row, &meaning->axes, &point->memory);
         if (row->impulse.x > 0) {
-            note_load(stepper, pair, point->memory.force);
+            note_load(stepper, pair, point);
             watch_sinking(stepper, meaning, gap);
         }
     }

@@ -1,14 +1,8 @@
-// Joints as rows: locks, limits, drives, losses and couplings.
-//
-// A coordinate's rate is its change from the present poses to the trial ones, so the curvature of
-// the motion costs neither drift nor energy.
-#include "engine/dynamics/stepper.h"
+// Joints as rows: locks, limits, drives, springs and losses.
+#include "engine/dynamics/coordinate.h"
 
-#define FASTEST_SLIDE 1.0 // m/s: the fastest that an error in a joint is taken out.
-#define FASTEST_TURN 4.0  // rad/s
-
-#define OVER_DRIVE 1e7   // How many times as stiff a limit is as its freedom's drive.
-#define JAMMED_RATE 1e-5 // m/s or rad/s
+#define OVER_DRIVE 1e7     // How many times as stiff a limit is as its freedom's drive.
+#define STICKING_RATE 1e-4 // m/s or rad/s: below it, static friction holds.
 
 // A spring is followed in shorter substeps while the third difference of its coordinate over the
 // steps is above this, in metres or radians.
@@ -23,13 +17,6 @@ typedef struct {
     sst_vec3 gradients[SST_FREEDOMS]; // In the world.
     sst_vec3 anchor;
 } joint_measure;
-
-// One coordinate of a joint, ready to have rows.
-typedef struct {
-    sst_stepper *stepper;
-    sst_joint_row meaning;
-    double value, rate;
-} joint_coordinate;
 
 static void measure(const sst_stepper *stepper, int index, joint_measure *result)
 {
@@ -76,217 +63,139 @@ static void measure(const sst_stepper *stepper, int index, joint_measure *result
     }
 }
 
-static joint_coordinate coordinate_of(sst_stepper *stepper, int joint, int freedom,
-                                      const joint_measure *measured)
+// A limit must also outweigh the freedom's own drive, which acts as a mass of k h² + c h.
+static double stiffness_of(const sst_engine *engine, const sst_rigid_joint *joint, int index)
 {
-    return (joint_coordinate){stepper,
-                              {.joint = joint,
-                               .freedom = freedom,
-                               .angular = sst_is_angular(freedom),
-                               .along = measured->gradients[freedom],
-                               .anchor = measured->anchor},
-                              measured->values[freedom],
-                              measured->rates[freedom]};
+    const sst_rigid_freedom *freedom = &joint->freedoms[index];
+    const sst_drive *drive = &freedom->controls.drive;
+    double stiffness = joint->stiffness[sst_is_angular(index)];
+    if (!drive->enabled || freedom->low > freedom->high) {
+        return stiffness;
+    }
+
+    double mass = (drive->stiffness * engine->step + drive->damping) * engine->step;
+    return stiffness + OVER_DRIVE * (drive->acceleration ? mass / freedom->mobility : mass);
+}
+
+static sst_coordinate coordinate_of(sst_stepper *stepper, int index, int freedom,
+                                    const joint_measure *measured)
+{
+    const sst_rigid_joint *joint = &stepper->engine->joints[index];
+    return (sst_coordinate){.stepper = stepper,
+                            .meaning = {.joint = index,
+                                        .freedom = freedom,
+                                        .angular = sst_is_angular(freedom),
+                                        .along = measured->gradients[freedom],
+                                        .anchor = measured->anchor,
+                                        .label = &stepper->engine->scene->joints[index].label,
+                                        .owed = joint->now.owed},
+                            .value = measured->values[freedom],
+                            .rate = measured->rates[freedom],
+                            .last_rate = joint->freedoms[freedom].now.rate,
+                            .mobility = joint->freedoms[freedom].mobility,
+                            .stiffness = stiffness_of(stepper->engine, joint, freedom),
+                            .started_outside = !joint->freedoms[freedom].now.was_within};
+}
+
+sst_coordinate sst_freedom_coordinate(sst_stepper *stepper, int joint, int freedom)
+{
+    joint_measure measured;
+    measure(stepper, joint, &measured);
+    return coordinate_of(stepper, joint, freedom, &measured);
 }
 
 // ---- Rows ----
 
-static int unknown_of(const sst_engine *engine, int joint)
+// While the drive brakes, only its resistance bounds it, so that it can stop from its top speed.
+static void keep_to_envelope(const sst_coordinate *it, const sst_drive *drive, sst_spring *spring,
+                             sst_drive *law)
 {
-    const sst_rigid_tree *tree = sst_tree_at(engine, (size_t)engine->joints[joint].tree);
-    return sst_unknown_of(tree, engine->joints[joint].dof);
-}
+    if (drive->resistance > 0 && isfinite(drive->max_force)) {
+        double braking = sst_most(drive->max_force - drive->resistance * fabs(it->rate), 0);
+        *(it->rate > 0 ? &spring->low : &spring->high) = it->rate > 0 ? -braking : braking;
+        sst_spring_keep_to_line(it->stepper, spring, it->rate,
+                                (sst_motor_line){drive->max_force, drive->resistance, false}, law);
+    }
 
-static void add_terms(sst_stepper *stepper, const sst_joint_row *meaning, double factor)
-{
-    const sst_engine *engine = stepper->engine;
-    const int *bodies = engine->joints[meaning->joint].bodies;
-    sst_mat3 axes = {.x = meaning->along};
-    if (engine->joints[meaning->joint].dof >= 0) {
-        int unknown = unknown_of(engine, meaning->joint);
-        sst_system_term(&stepper->system, unknown / SST_BLOCK)->j[0].at[unknown % SST_BLOCK] +=
-            factor;
-    } else if (meaning->angular) {
-        sst_add_angular_terms(stepper, bodies, &axes, factor);
-    } else {
-        sst_add_linear_terms(stepper, bodies, meaning->anchor, &axes, factor);
+    // With no droop, the line is as steep as a limit.
+    if (drive->no_load_speed > 0) {
+        double slope = sst_least(1 / drive->droop, it->stiffness / it->stepper->engine->step);
+        sst_spring_keep_to_line(it->stepper, spring, it->rate,
+                                (sst_motor_line){slope * drive->no_load_speed, slope, false}, law);
     }
 }
 
-// Adds a row with no law yet. `force` is where the state keeps the row's force, and may be NULL.
-static sst_row *open_row(const joint_coordinate *it, sst_joint_role role, double *force)
+// A drive that is switched off still owes half of its last impulse.
+static void add_drive(const sst_coordinate *it, sst_rigid_freedom *freedom)
 {
-    sst_stepper *stepper = it->stepper;
-    SST_PUSH(&stepper->joint_rows, it->meaning);
-    sst_joint_row *meaning = &stepper->joint_rows.items[stepper->joint_rows.count - 1];
-    meaning->row = stepper->system.rows.count;
-    meaning->role = role;
-    meaning->force = force;
+    static const sst_drive idle = {.max_force = INFINITY};
+    const sst_drive *drive = freedom->controls.drive.enabled ? &freedom->controls.drive : &idle;
+    sst_spring spring = sst_spring_on(it, drive, freedom->now.drive_force);
+    spring.cursors = freedom->controls.cursors;
 
-    sst_row *row = sst_system_add_row(&stepper->system, SST_RANGE_ROW);
-    row->base.x = it->rate;
-    row->impulse.x = force ? *force * stepper->kick : 0;
-    if (meaning->freedom != SST_NONE && stepper->engine->joints[meaning->joint].dof >= 0) {
-        row->unknown = unknown_of(stepper->engine, meaning->joint);
-    } else {
-        add_terms(stepper, meaning, 1);
+    sst_drive line;
+    if (drive->resistance + drive->no_load_speed > 0) {
+        keep_to_envelope(it, drive, &spring, &line);
     }
-    return row;
+    sst_add_spring(it, SST_DRIVE_ROLE, &spring, &freedom->now.drive_force);
 }
 
-static void set_range(sst_row *row, double stiffness, double low, double high)
+static double friction_of(const sst_coordinate *it, const sst_freedom *described)
 {
-    row->stiffness = stiffness;
-    row->low = low;
-    row->high = high;
+    const sst_rigid_joint *joint = &it->stepper->engine->joints[it->meaning.joint];
+    double force = joint->in_tree ? joint->now.borne_force : sst_length(joint->saved.force);
+    double torque = joint->in_tree ? joint->now.borne_torque : sst_length(joint->saved.torque);
+    double at_rest = fabs(it->last_rate) < STICKING_RATE ? described->static_friction : 0;
+    return sst_most(described->friction, at_rest) + described->friction_per_force * force +
+           described->friction_per_torque * torque;
 }
 
-// A limit must also outweigh the freedom's own drive, which acts as a mass of k h² + c h.
-static double stiffness_of(const joint_coordinate *it)
+static void add_freedom(const sst_coordinate *it)
 {
     const sst_engine *engine = it->stepper->engine;
-    const sst_rigid_joint *joint = &engine->joints[it->meaning.joint];
-    double stiffness = joint->stiffness[it->meaning.angular];
-    if (it->meaning.freedom == SST_NONE) {
-        return stiffness;
-    }
-
-    const sst_rigid_freedom *freedom = &joint->freedoms[it->meaning.freedom];
-    const sst_drive *drive = &freedom->controls.drive;
-    double mass = (drive->stiffness * engine->step + drive->damping) * engine->step;
-    if (!drive->enabled || freedom->low > freedom->high) {
-        return stiffness;
-    }
-    return stiffness + OVER_DRIVE * (drive->acceleration ? mass / freedom->mobility : mass);
-}
-
-// The rate at which an error is taken out. Velocities at one pose leave the error as it is.
-static double bias_rate(const joint_coordinate *it, double error)
-{
-    if (it->stepper->purpose != SST_FOR_POSITIONS) {
-        return 0;
-    }
-    double fastest = it->meaning.angular ? FASTEST_TURN : FASTEST_SLIDE;
-    return sst_clamp(-error / (SST_RELAXATION_STEPS * it->stepper->engine->step), -fastest,
-                     fastest);
-}
-
-static void add_lock(const joint_coordinate *it, double at)
-{
-    double rate = bias_rate(it, it->value - at);
-    set_range(open_row(it, SST_LOCK_ROLE, NULL), stiffness_of(it), rate, rate);
-}
-
-// The greatest rate towards a limit that is `room` away.
-static double approach_rate(const joint_coordinate *it, double room, double force)
-{
-    const sst_stepper *stepper = it->stepper;
-    if (stepper->purpose != SST_FOR_POSITIONS) {
-        return room < 1e-9 ? 0 : INFINITY;
-    }
-    if (room >= 0) {
-        return room / stepper->span;
-    }
-
-    // A joint may start beyond a limit that other joints keep out of its reach. That limit has
-    // yielded by as much as was asked of it. It is asked for little from then on, and not with an
-    // enormous force.
-    int freedom = it->meaning.freedom;
-    bool is_jammed = freedom != SST_NONE &&
-                     !stepper->engine->joints[it->meaning.joint].freedoms[freedom].now.was_within &&
-                     fabs(force) * stepper->kick / stiffness_of(it) > JAMMED_RATE / 2;
-    return is_jammed ? sst_most(-bias_rate(it, room), -JAMMED_RATE) : -bias_rate(it, room);
-}
-
-static void add_limits(const joint_coordinate *it, double low, double high, double max_speed,
-                       double *force)
-{
-    if (low == high) {
-        add_lock(it, low);
-        return;
-    }
-    double least = sst_clamp(-approach_rate(it, it->value - low, *force), -max_speed, max_speed);
-    double most = sst_clamp(approach_rate(it, high - it->value, *force), -max_speed, max_speed);
-    set_range(open_row(it, SST_LIMIT_ROLE, force), stiffness_of(it), least, most);
-}
-
-// Gives the last row a spring's law, and adds the half of its last impulse that is still owed.
-static void finish_spring(sst_stepper *stepper, const sst_spring *spring)
-{
-    sst_system *system = &stepper->system;
-    sst_row *row = &system->rows.items[system->rows.count - 1];
-    if (stepper->purpose == SST_FOR_POSITIONS) {
-        sst_row_apply(system, row, (sst_vec3){spring->owed * spring->last_force, 0, 0},
-                      system->impulse);
-    }
-    sst_spring_set_row(stepper, spring, &stepper->joint_rows.items[stepper->joint_rows.count - 1]);
-
-    // A spring that has no time to act, or no force to act with, is an open row.
-    if (!(row->stiffness > 0 && row->cap > 0)) {
-        set_range(row, 1, -INFINITY, INFINITY);
-        row->cap = INFINITY;
-    }
-}
-
-static sst_spring spring_of(const sst_rigid_joint *joint, int freedom, const sst_drive *law,
-                            double last_force)
-{
-    double mobility = joint->freedoms[freedom].mobility;
-    return (sst_spring){.law = law,
-                        .scale = law->acceleration ? 1 / mobility : 1,
-                        .mobility = mobility,
-                        .last_rate = joint->freedoms[freedom].now.rate,
-                        .last_force = last_force,
-                        .owed = joint->now.owed};
-}
-
-static void add_spring(const joint_coordinate *it, sst_joint_role role, const sst_drive *law,
-                       double *force)
-{
-    sst_rigid_joint *joint = &it->stepper->engine->joints[it->meaning.joint];
-    sst_spring spring = spring_of(joint, it->meaning.freedom, law, *force);
-    spring.value = it->value;
-    spring.cursors = joint->freedoms[it->meaning.freedom].controls.cursors;
-    open_row(it, role, force);
-    finish_spring(it->stepper, &spring);
-}
-
-static void add_freedom(const joint_coordinate *it)
-{
-    const sst_stepper *stepper = it->stepper;
-    int index = it->meaning.freedom;
-    sst_rigid_freedom *freedom = &stepper->engine->joints[it->meaning.joint].freedoms[index];
-    const sst_freedom_controls *controls = &freedom->controls;
+    sst_rigid_freedom *freedom = &engine->joints[it->meaning.joint].freedoms[it->meaning.freedom];
     sst_freedom_state *state = &freedom->now;
     if (freedom->low > freedom->high) {
-        add_lock(it, 0);
+        sst_add_lock(it, 0);
         return;
     }
-    if (stepper->purpose == SST_FOR_LOCKS) {
+    if (it->stepper->purpose == SST_FOR_LOCKS) {
         return;
     }
 
-    if (isfinite(freedom->low) || isfinite(freedom->high) || isfinite(freedom->max_speed)) {
-        add_limits(it, freedom->low, freedom->high, freedom->max_speed, &state->limit_force);
-    }
-    if (controls->drive.enabled || state->drive_force != 0) {
-        static const sst_drive idle = {.max_force = INFINITY};
-        add_spring(it, SST_DRIVE_ROLE, controls->drive.enabled ? &controls->drive : &idle,
-                   &state->drive_force);
-    }
-    if (freedom->damping > 0) {
-        sst_drive damper = {.damping = freedom->damping, .max_force = INFINITY};
-        add_spring(it, SST_SPRING_ROLE, &damper, &state->damper_force);
+    double hard[2] = {freedom->low, freedom->high};
+    sst_drive passive = {.damping = freedom->damping, .max_force = INFINITY};
+    double friction = freedom->friction;
+    if (freedom->is_elaborate) {
+        const sst_freedom *described =
+            &engine->scene->joints[it->meaning.joint].freedoms[it->meaning.freedom];
+        if (isfinite(described->limit_stiffness) && (isfinite(hard[0]) || isfinite(hard[1]))) {
+            sst_add_slack_spring(it, hard, described->limit_stiffness, described->limit_damping,
+                                 &state->soft_limit_force);
+            hard[0] = -INFINITY;
+            hard[1] = INFINITY;
+        }
+        passive.stiffness = described->stiffness;
+        passive.position = described->rest;
+        passive.acceleration = described->per_inertia;
+        friction = friction_of(it, described);
     }
 
-    // An armature A resists a change of rate with the impulse A (r_last - r).
-    if (controls->armature > 0) {
-        set_range(open_row(it, SST_LOCK_ROLE, NULL), controls->armature, state->rate, state->rate);
+    if (isfinite(hard[0]) || isfinite(hard[1]) || isfinite(freedom->max_speed)) {
+        sst_add_limits(it, hard[0], hard[1], freedom->max_speed, &state->limit_force);
     }
-    if (freedom->friction > 0 && stepper->kick > 0) {
-        sst_row *row = open_row(it, SST_LIMIT_ROLE, &state->friction_force);
-        set_range(row, stiffness_of(it), 0, 0);
-        row->cap = stepper->kick * freedom->friction;
+    if (freedom->controls.drive.enabled || state->drive_force != 0) {
+        add_drive(it, freedom);
+    }
+    if (passive.stiffness + passive.damping > 0) {
+        sst_spring spring = sst_spring_on(it, &passive, state->damper_force);
+        sst_add_spring(it, SST_SPRING_ROLE, &spring, &state->damper_force);
+    }
+    if (freedom->controls.armature > 0) {
+        sst_add_armature(it, freedom->controls.armature);
+    }
+    if (friction > 0) {
+        sst_add_friction(it, friction, &state->friction_force);
     }
 }
 
@@ -315,12 +224,15 @@ static void add_cone(sst_stepper *stepper, int index, const joint_measure *measu
     }
 
     double radians = now / slope; // In one unit of the ellipse, across its rim.
-    joint_coordinate it = coordinate_of(stepper, index, SST_ROT_X, measured);
+    sst_coordinate it = coordinate_of(stepper, index, SST_ROT_X, measured);
     it.meaning.freedom = SST_NONE;
     it.meaning.along = sst_scale(along, 1 / slope);
+    it.stiffness = stepper->engine->joints[index].stiffness[1];
+    it.started_outside = false;
     it.value = now * radians;
     it.rate = stepper->span > 0 ? (next - now) * radians / stepper->span : rate / slope;
-    add_limits(&it, -INFINITY, radians, INFINITY, &stepper->engine->joints[index].now.cone_force);
+    sst_add_limits(&it, -INFINITY, radians, INFINITY,
+                   &stepper->engine->joints[index].now.cone_force);
 }
 
 static void add_joint(sst_stepper *stepper, int index)
@@ -330,58 +242,13 @@ static void add_joint(sst_stepper *stepper, int index)
     measure(stepper, index, &measured);
     for (int i = 0; i < SST_FREEDOMS; i++) {
         if (acting & 1U << i) {
-            joint_coordinate it = coordinate_of(stepper, index, i, &measured);
+            sst_coordinate it = coordinate_of(stepper, index, i, &measured);
             add_freedom(&it);
         }
     }
     if ((acting & SST_CONE_ACTS) && stepper->purpose != SST_FOR_LOCKS) {
         add_cone(stepper, index, &measured);
     }
-}
-
-// x₀ + gearing x₁ + offset = 0
-static void add_coupling(sst_stepper *stepper, size_t index)
-{
-    const sst_engine *engine = stepper->engine;
-    const sst_coupling *described = &engine->scene->couplings[index];
-    sst_rigid_coupling *coupling = &engine->couplings[index];
-    joint_coordinate sides[2];
-    double mobility = 0;
-    for (int side = 0; side < 2; side++) {
-        const sst_rigid_joint *joint = &engine->joints[described->joints[side]];
-        joint_measure measured;
-        measure(stepper, described->joints[side], &measured);
-        sides[side] = coordinate_of(stepper, described->joints[side], joint->freedom, &measured);
-        double gearing = side ? described->gearing : 1;
-        mobility += gearing * gearing * joint->freedoms[joint->freedom].mobility;
-    }
-
-    joint_coordinate it = sides[0];
-    it.meaning.freedom = SST_NONE;
-    it.value += described->gearing * sides[1].value + coupling->offset;
-    it.rate += described->gearing * sides[1].rate;
-    if (described->stiffness + described->damping == 0) {
-        add_lock(&it, 0);
-        add_terms(stepper, &sides[1].meaning, described->gearing);
-        return;
-    }
-
-    const sst_rigid_joint *first = &engine->joints[described->joints[0]];
-    const sst_rigid_joint *second = &engine->joints[described->joints[1]];
-    sst_drive law = {
-        .stiffness = described->stiffness, .damping = described->damping, .max_force = INFINITY};
-    open_row(&it, SST_SPRING_ROLE, &coupling->force);
-    add_terms(stepper, &sides[1].meaning, described->gearing);
-    finish_spring(
-        stepper,
-        &(sst_spring){.law = &law,
-                      .scale = 1,
-                      .mobility = mobility,
-                      .value = it.value,
-                      .last_rate = first->freedoms[first->freedom].now.rate +
-                                   described->gearing * second->freedoms[second->freedom].now.rate,
-                      .last_force = coupling->force,
-                      .owed = first->now.owed});
 }
 
 void sst_joints_add_rows(sst_stepper *stepper)
@@ -391,9 +258,8 @@ void sst_joints_add_rows(sst_stepper *stepper)
             add_joint(stepper, (int)stepper->joints.items[i]);
         }
     }
-    for (size_t i = 0; stepper->purpose != SST_FOR_LOCKS && i < stepper->couplings.count; i++) {
-        add_coupling(stepper, stepper->couplings.items[i]);
-    }
+    sst_transmissions_add_rows(stepper);
+    sst_bodies_add_rows(stepper);
 }
 
 // ---- After the solve ----
@@ -403,22 +269,25 @@ static void note_reaction(const sst_stepper *stepper, const sst_joint_row *meani
 {
     const sst_engine *engine = stepper->engine;
     sst_joint_phase *now = &engine->joints[meaning->joint].now;
-    if (meaning->angular) {
-        now->torque = sst_add_scaled(now->torque, meaning->along, impulse);
-        return;
-    }
+    sst_vec3 *sum = meaning->angular ? &now->torque : &now->force;
+    *sum = sst_add_scaled(*sum, meaning->along, impulse);
 
-    now->force = sst_add_scaled(now->force, meaning->along, impulse);
     for (int side = 0; side < 2 && stepper->span > 0; side++) {
-        int index = engine->joints[meaning->joint].bodies[side];
-        sst_rigid_body *body = &engine->bodies[index];
-        if (body->last_dof >= 0) {
-            sst_vec3 force = sst_scale(meaning->along, (side ? impulse : -impulse) / stepper->kick);
-            sst_vec3 lever =
-                sst_mat3_apply(body->axes, engine->joints[meaning->joint].frames[side].position);
-            body->reaction = sst_add(body->reaction, force);
-            sst_add_tension(body, force, lever);
+        sst_rigid_body *body = &engine->bodies[engine->joints[meaning->joint].bodies[side]];
+        if (body->last_dof < 0) {
+            continue;
         }
+
+        sst_vec3 load = sst_scale(meaning->along, (side ? impulse : -impulse) / stepper->kick);
+        if (meaning->angular) {
+            body->reaction_torque = sst_add(body->reaction_torque, load);
+            continue;
+        }
+        sst_vec3 lever =
+            sst_mat3_apply(body->axes, engine->joints[meaning->joint].frames[side].position);
+        body->reaction = sst_add(body->reaction, load);
+        body->reaction_torque = sst_add(body->reaction_torque, sst_cross(lever, load));
+        sst_add_tension(body, load, lever);
     }
 }
 
@@ -443,15 +312,17 @@ static void note_drive(const sst_stepper *stepper, const sst_joint_row *meaning,
 static void commit_row(const sst_stepper *stepper, const sst_joint_row *meaning)
 {
     const sst_row *row = &stepper->system.rows.items[meaning->row];
-    const sst_rigid_joint *joint = &stepper->engine->joints[meaning->joint];
     double impulse = row->impulse.x;
     if (stepper->span > 0 && meaning->role >= SST_DRIVE_ROLE) {
-        impulse += joint->now.owed * *meaning->force;
+        impulse += meaning->owed * *meaning->force;
         *meaning->force = sst_spring_force(stepper, meaning);
     } else if (stepper->span > 0 && meaning->force) {
         *meaning->force = impulse / stepper->kick;
     }
 
+    if (meaning->rate) {
+        *meaning->rate = row->rate.x;
+    }
     if (meaning->role == SST_LIMIT_ROLE && meaning->freedom != SST_NONE) {
         sst_rigid_freedom *freedom =
             &stepper->engine->joints[meaning->joint].freedoms[meaning->freedom];
@@ -461,7 +332,8 @@ static void commit_row(const sst_stepper *stepper, const sst_joint_row *meaning)
     if (stepper->span > 0 && meaning->role == SST_DRIVE_ROLE) {
         note_drive(stepper, meaning, row->rate.x);
     }
-    if (!joint->in_tree && impulse != 0) {
+    if (meaning->joint != SST_NONE && !stepper->engine->joints[meaning->joint].in_tree &&
+        impulse != 0) {
         note_reaction(stepper, meaning, impulse);
     }
 }
@@ -493,6 +365,7 @@ static void commit_coordinates(const sst_stepper *stepper, size_t index)
 
 void sst_joints_commit(sst_stepper *stepper)
 {
+    sst_transmissions_commit(stepper);
     for (size_t i = 0; i < stepper->joint_rows.count; i++) {
         commit_row(stepper, &stepper->joint_rows.items[i]);
     }
@@ -534,29 +407,40 @@ static double line_urgency(const sst_stepper *stepper, const sst_joint_row *mean
     return sst_most(orbit / LARGEST_ORBIT, sqrt(4 * tension * mobility / distance));
 }
 
+// A drive counts while its acceleration changes by more than `notable` in a substep.
+static double drive_urgency(const sst_stepper *stepper, const sst_joint_row *meaning,
+                            double notable)
+{
+    const sst_rigid_freedom *freedom =
+        &stepper->engine->joints[meaning->joint].freedoms[meaning->freedom];
+    double rate = stepper->system.rows.items[meaning->row].rate.x;
+    double acceleration = (rate - freedom->now.rate) / stepper->kick;
+    if (!(fabs(acceleration - freedom->now.acceleration) > notable)) {
+        return 0;
+    }
+
+    sst_spring spring = sst_spring_on(&(sst_coordinate){.mobility = freedom->mobility},
+                                      &freedom->controls.drive, 0);
+    return sst_spring_urgency(stepper->engine, &spring);
+}
+
 double sst_joints_urgency(const sst_stepper *stepper)
 {
     const sst_engine *engine = stepper->engine;
     double step = sst_least(engine->step, SWING_STEP);
-    double cube = step * step * step;
+    double notable = NOTABLE_SWING * stepper->kick / (step * step * step);
     double urgency = 0;
     for (size_t i = 0; i < stepper->joint_rows.count; i++) {
         const sst_joint_row *meaning = &stepper->joint_rows.items[i];
-        const sst_rigid_joint *joint = &engine->joints[meaning->joint];
         if (meaning->freedom == SST_DISTANCE) {
             urgency = sst_most(urgency, line_urgency(stepper, meaning));
         }
-        if (meaning->role != SST_DRIVE_ROLE) {
-            continue;
-        }
-
-        const sst_freedom_state *state = &joint->freedoms[meaning->freedom].now;
-        double rate = stepper->system.rows.items[meaning->row].rate.x;
-        double acceleration = (rate - state->rate) / stepper->kick;
-        if (fabs(acceleration - state->acceleration) * cube > NOTABLE_SWING * stepper->kick) {
-            sst_spring spring = spring_of(joint, meaning->freedom,
-                                          &joint->freedoms[meaning->freedom].controls.drive, 0);
-            urgency = sst_most(urgency, sst_spring_urgency(engine, &spring));
+        if (meaning->role == SST_DRIVE_ROLE) {
+            urgency = sst_most(urgency, drive_urgency(stepper, meaning, notable));
+        } else if (meaning->urgency > urgency) {
+            double change =
+                meaning->mobility * fabs(sst_spring_force(stepper, meaning) - *meaning->force);
+            urgency = change > notable ? meaning->urgency : urgency;
         }
     }
     return urgency;
@@ -575,21 +459,23 @@ void sst_joints_weigh(sst_stepper *stepper)
         for (int k = 0; k < SST_FREEDOMS; k++) {
             if (!sst_is_locked(&engine->scene->joints[index].freedoms[k]) &&
                 (joint->dof < 0 || k == joint->freedom)) {
-                joint_coordinate it = coordinate_of(stepper, index, k, &measured);
+                sst_coordinate it = coordinate_of(stepper, index, k, &measured);
                 if (joint->dof >= 0) {
                     it.rate = 0; // The guess holds the solution already.
                 }
-                open_row(&it, SST_LOCK_ROLE, NULL)->stiffness =
+                sst_open_row(&it, SST_LOCK_ROLE, NULL)->stiffness =
                     joint->freedoms[k].controls.armature;
             }
         }
     }
+    size_t end = stepper->joint_rows.count;
+    sst_transmissions_add_weights(stepper);
     if (first == stepper->joint_rows.count) {
         return;
     }
 
     const double *mobilities = sst_system_mobilities(&stepper->system);
-    for (size_t i = first; i < stepper->joint_rows.count; i++) {
+    for (size_t i = first; i < end; i++) {
         const sst_joint_row *meaning = &stepper->joint_rows.items[i];
         const sst_row *row = &stepper->system.rows.items[meaning->row];
         sst_rigid_joint *joint = &engine->joints[meaning->joint];
@@ -598,4 +484,6 @@ void sst_joints_weigh(sst_stepper *stepper)
         joint->freedoms[meaning->freedom].now.rate =
             row->base.x + sst_row_times(&stepper->system, row, stepper->system.change).x;
     }
+    sst_transmissions_weigh(stepper,
+                            mobilities + stepper->system.rows.count - stepper->transmissions.count);
 }

@@ -1,4 +1,4 @@
-// Drives, dampers and sprung couplings.
+// Drives, actuators, springs and dampers.
 //
 // A spring's force F is taken in the middle of a substep, and half its impulse acts at each end.
 // That is the implicit midpoint rule, which keeps the energy of a swing at any stiffness.
@@ -36,7 +36,7 @@ static double hindsight_for(double damping, double mobility, double span)
     return z / sqrt(z * z + 36);
 }
 
-// The row's impulse becomes time (force - slope r), for its rate r, and at most time max_force.
+// The row's impulse becomes time (force - slope r), for its rate r, within the spring's bounds.
 static void set_law(const sst_stepper *stepper, const sst_spring *spring, double time, double force,
                     double slope)
 {
@@ -45,7 +45,8 @@ static void set_law(const sst_stepper *stepper, const sst_spring *spring, double
     row->stiffness = time * slope;
     row->low = force / slope;
     row->high = row->low;
-    row->cap = time * spring->law->max_force;
+    row->floor = time * spring->low;
+    row->cap = time * spring->high;
     row->impulse.x = time * spring->last_force;
 }
 
@@ -62,7 +63,10 @@ void sst_spring_set_row(sst_stepper *stepper, const sst_spring *spring, sst_join
     // At the end of a substep the last force still acts, less what a change of rate takes from it.
     // A force at its bound does not depend on the rate.
     if (stepper->purpose != SST_FOR_POSITIONS) {
-        slope = fabs(spring->last_force) < (1 - 1e-9) * law->max_force ? rho * slope : 0;
+        double margin = 1e-9 * fabs(spring->last_force);
+        bool is_free =
+            spring->last_force > spring->low + margin && spring->last_force < spring->high - margin;
+        slope = is_free ? rho * slope : 0;
         set_law(stepper, spring, spring->owed, spring->last_force + slope * spring->last_rate,
                 slope);
         return;
@@ -90,10 +94,49 @@ double sst_spring_force(const sst_stepper *stepper, const sst_joint_row *meaning
 {
     const sst_row *row = &stepper->system.rows.items[meaning->row];
     double at_start = row->impulse.x / (stepper->span / 2);
-    if (fabs(row->impulse.x) >= row->cap) {
+    if (row->impulse.x >= row->cap || row->impulse.x <= row->floor) {
         return at_start;
     }
     return (at_start + meaning->hindsight * *meaning->force) / (1 + meaning->hindsight);
+}
+
+// The force F = force - slope r that is expected, where the rate r is what the guess becomes when F
+// replaces the last force: r = rate + mobility h (F - F_last).
+static double expected_force(const sst_stepper *stepper, const sst_spring *spring, double rate,
+                             double force, double slope)
+{
+    double response = spring->mobility * stepper->kick;
+    return (force - slope * (rate - response * spring->last_force)) / (1 + slope * response);
+}
+
+void sst_spring_keep_to_line(const sst_stepper *stepper, sst_spring *spring, double rate,
+                             sst_motor_line line, sst_drive *law)
+{
+    const sst_drive *own = spring->law;
+    double middle = stepper->time + stepper->span / 2;
+    double stretch = sst_track_at(own->positions, middle, own->position) - spring->value;
+    double velocity = sst_track_at(own->velocities, middle, own->velocity);
+    double force =
+        spring->scale * (own->stiffness * stretch + own->damping * velocity) + own->effort;
+    double slope = spring->scale * (own->stiffness * stepper->span / 2 + own->damping);
+    double demand =
+        sst_clamp(expected_force(stepper, spring, rate, force, slope), spring->low, spring->high);
+
+    for (int sign = -1; sign <= 1; sign += 2) {
+        double bound = expected_force(stepper, spring, rate, sign * line.stall, line.slope);
+        if (sign * bound >= sign * demand || (!line.brakes && sign * demand <= 0)) {
+            continue;
+        }
+
+        *law = (sst_drive){.effort = sign * line.stall, .damping = line.slope};
+        spring->law = law;
+        spring->cursors = NULL;
+        spring->scale = 1;
+        if (!line.brakes) {
+            *(sign > 0 ? &spring->low : &spring->high) = 0;
+        }
+        return;
+    }
 }
 
 // The midpoint rule slows a swing by (ω h)² / 12. A damped one has less time to fall behind.

@@ -30,11 +30,10 @@ static void list_joints(sst_stepper *stepper, int index)
         }
     }
 
-    for (size_t i = 0; i < tree->couplings.count; i++) {
-        const int *joints = engine->scene->couplings[tree->couplings.items[i]].joints;
-        if (sst_joint_holds(engine, (size_t)joints[0]) &&
-            sst_joint_holds(engine, (size_t)joints[1]) && engine->joints[joints[1]].tree == index) {
-            SST_PUSH(&stepper->couplings, tree->couplings.items[i]);
+    for (size_t i = 0; i < tree->transmissions.count; i++) {
+        const sst_transmission *transmission = &engine->transmissions[tree->transmissions.items[i]];
+        if ((int)transmission->trees[0] == index && sst_transmission_holds(engine, transmission)) {
+            SST_PUSH(&stepper->transmissions, tree->transmissions.items[i]);
         }
     }
 }
@@ -66,7 +65,7 @@ void sst_stepper_open(sst_stepper *stepper, sst_island *island)
     stepper->island = island;
     stepper->trees = stepper->engine->island_trees.items + island->first;
     stepper->joints.count = 0;
-    stepper->couplings.count = 0;
+    stepper->transmissions.count = 0;
     stepper->pairs.count = 0;
     stepper->size = 0;
     stepper->greatest_mass = 0;
@@ -82,8 +81,7 @@ void sst_stepper_open(sst_stepper *stepper, sst_island *island)
     }
 
     stepper->is_heap = island->count >= LEAST_HEAP && (size_t)stepper->size == island->count &&
-
-                       !stepper->couplings.count;
+                       !stepper->transmissions.count;
     for (size_t i = 0; i < stepper->joints.count; i++) {
         stepper->is_heap &= !stepper->engine->joints[stepper->joints.items[i]].acting;
     }
@@ -93,10 +91,11 @@ void sst_stepper_free(sst_stepper *stepper)
 {
     sst_system_free(&stepper->system);
     free(stepper->joints.items);
-    free(stepper->couplings.items);
+    free(stepper->transmissions.items);
     free(stepper->pairs.items);
     free(stepper->joint_rows.items);
     free(stepper->contact_rows.items);
+    free(stepper->terms.items);
     free(stepper->manifold.items);
     free(stepper->earlier_points.items);
 }
@@ -226,6 +225,9 @@ void sst_stepper_begin_system(sst_stepper *stepper)
 // False where Newton's method must solve the heap in full.
 static bool solve_heap(sst_stepper *stepper)
 {
+    if (stepper->joint_rows.count) {
+        return false;
+    }
     for (size_t i = 0; i < stepper->contact_rows.count; i++) {
         if (stepper->contact_rows.items[i].point < 0) {
             return false;
@@ -255,7 +257,7 @@ static void note_residual(const sst_stepper *stepper, sst_residual residual)
 
     signs->residual = residual.speed;
     signs->residual_pair = SST_NONE;
-    signs->residual_joint = SST_NONE;
+    signs->residual_item = NULL;
     for (size_t i = 0; i < stepper->contact_rows.count; i++) {
         if (stepper->contact_rows.items[i].row == residual.row) {
             signs->residual_pair = (int)stepper->contact_rows.items[i].pair;
@@ -263,7 +265,7 @@ static void note_residual(const sst_stepper *stepper, sst_residual residual)
     }
     for (size_t i = 0; i < stepper->joint_rows.count; i++) {
         if (stepper->joint_rows.items[i].row == residual.row) {
-            signs->residual_joint = stepper->joint_rows.items[i].joint;
+            signs->residual_item = stepper->joint_rows.items[i].label;
         }
     }
 }

@@ -15,20 +15,36 @@ typedef enum {
     SST_LOCK_ROLE, // Also a rigid coupling, an armature and a mere measure: they leave no state.
     SST_LIMIT_ROLE,
     SST_DRIVE_ROLE,
-    SST_SPRING_ROLE // A joint's damper, or a sprung coupling.
+    SST_SPRING_ROLE // Any other spring or damper, and an actuator.
 } sst_joint_role;
 
-// What a row means for its joint.
+// What a row means for its joint, transmission or body.
 typedef struct {
     size_t row;
-    int joint, freedom; // The freedom is SST_NONE for a cone or a coupling.
+    int joint;   // That bears its force, or SST_NONE.
+    int freedom; // Of that joint, where the row acts on that freedom alone; otherwise SST_NONE.
     sst_joint_role role;
     bool angular;
     sst_vec3 along, anchor;
-    double *force;      // Where the state keeps the row's force, or NULL.
-    double hindsight;   // Of a spring: the ρ of spring.c.
-    double overdamping; // Of a drive: what is added to its damping so that it settles.
+    const sst_label *label;
+    double *force, *rate; // Where the state keeps them. Each may be NULL.
+
+    // Of a spring.
+    double owed;              // For how long its last force is still to act.
+    double hindsight;         // The ρ of spring.c.
+    double overdamping;       // Of a drive: what is added to its damping so that it settles.
+    double mobility, urgency; // Of a spring that is no drive, and can swing.
 } sst_joint_row;
+
+// `factor` times one degree of freedom, or else times the velocity of the second body relative to
+// the first: angular, or at the anchor.
+typedef struct {
+    int unknown; // In the system, or -1.
+    int bodies[2];
+    bool angular;
+    sst_vec3 along, anchor;
+    double factor;
+} sst_jacobian_term;
 
 // What a row means for its pair.
 typedef struct {
@@ -46,7 +62,7 @@ struct sst_stepper {
     // The island.
     sst_island *island;
     const uint32_t *trees;
-    sst_indices joints, couplings, pairs;
+    sst_indices joints, transmissions, pairs;
     int size;             // In blocks.
     double greatest_mass; // Of its mechanisms.
     bool is_heap;         // It is many free bodies.
@@ -62,6 +78,7 @@ struct sst_stepper {
     sst_system system;
     SST_VECTOR(sst_joint_row) joint_rows;
     SST_VECTOR(sst_contact_row) contact_rows;
+    SST_VECTOR(sst_jacobian_term) terms; // Of one transmission.
     sst_manifold manifold;
     SST_VECTOR(sst_contact_point) earlier_points;
     char padding[64]; // Keeps two threads' steppers out of one cache line.
@@ -164,7 +181,8 @@ sst_wrench sst_applied_wrench(const sst_engine *engine, int body, sst_quat orien
 // Notes the force that a joint applies to a body, at a lever from its centre.
 void sst_add_tension(sst_rigid_body *body, sst_vec3 force, sst_vec3 lever);
 
-// The same for the joints of a tree, once each body's `reaction` is complete.
+// The same for the joints of a tree, once each body's `reaction` is complete. It also notes what
+// the joints bear, where the tree measures that.
 void sst_tree_add_tension(const sst_stepper *stepper, const sst_rigid_tree *tree);
 
 // Sets each body's `added_inertia` for the substep.
@@ -172,6 +190,7 @@ void sst_tree_steady(const sst_stepper *stepper, const sst_rigid_tree *tree);
 
 // ---- joint_rows.c ----
 
+// Adds the rows of all but contacts.
 void sst_joints_add_rows(sst_stepper *stepper);
 
 // Keeps the solved forces in the joints' states.
@@ -183,16 +202,39 @@ double sst_joints_urgency(const sst_stepper *stepper);
 // Sets the joints' mobilities and rates, after a solve for locks.
 void sst_joints_weigh(sst_stepper *stepper);
 
+// ---- transmission_rows.c and body_rows.c, which joint_rows.c calls ----
+
+void sst_transmissions_add_rows(sst_stepper *stepper);
+void sst_transmissions_commit(sst_stepper *stepper);
+void sst_bodies_add_rows(sst_stepper *stepper);
+
+// Adds one row for each transmission; and takes the mobilities of those rows.
+void sst_transmissions_add_weights(sst_stepper *stepper);
+void sst_transmissions_weigh(sst_stepper *stepper, const double *mobilities);
+
 // ---- spring.c ----
 
-// F = stiffness (position - x) + damping (velocity - dx/dt) + effort, up to max_force.
+// F = stiffness (position - x) + damping (velocity - dx/dt) + effort, from `low` to `high`.
 typedef struct {
     const sst_drive *law;
     sst_track_cursor *cursors; // For the law's two tracks, if it has any.
     double scale;              // Of the gains.
     double mobility;           // Of the coordinate.
+    double low, high;
     double value, last_rate, last_force, owed;
 } sst_spring;
+
+// A motor's force falls with its speed: ±F <= stall ∓ slope dx/dt.
+typedef struct {
+    double stall, slope;
+    bool brakes; // Beyond its no-load speed the motor brakes. Otherwise it gives no force there.
+} sst_motor_line;
+
+// Where the line is expected to bound the spring in this substep, the line becomes the spring's
+// law, and is stored in `law`. A bound that lagged behind the rate would make a light rotor
+// chatter.
+void sst_spring_keep_to_line(const sst_stepper *stepper, sst_spring *spring, double rate,
+                             sst_motor_line line, sst_drive *law);
 
 // Sets the law of the last row, whose terms are complete.
 void sst_spring_set_row(sst_stepper *stepper, const sst_spring *spring, sst_joint_row *meaning);

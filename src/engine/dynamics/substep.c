@@ -220,6 +220,7 @@ static void commit(sst_stepper *stepper)
         for (size_t k = 0; k < tree->bodies.count; k++) {
             sst_rigid_body *body = &engine->bodies[tree->bodies.items[k]];
             body->reaction = (sst_vec3){0, 0, 0};
+            body->reaction_torque = (sst_vec3){0, 0, 0};
             body->now.geometric_stiffness = (sst_vec3){0, 0, 0};
         }
     }
@@ -320,9 +321,9 @@ static void begin_step(island_clock *clock)
         joint->now.drive_force = 0;
         sst_stepper_tree(stepper, 0)->restless |= engine->time < joint->animated_until;
     }
-    for (size_t i = 0; i < stepper->couplings.count; i++) {
-        sst_rigid_coupling *coupling = &engine->couplings[stepper->couplings.items[i]];
-        coupling->saved_force = coupling->force;
+    for (size_t i = 0; i < stepper->transmissions.count; i++) {
+        sst_transmission *transmission = &engine->transmissions[stepper->transmissions.items[i]];
+        transmission->saved = transmission->now;
     }
     for (size_t i = 0; i < stepper->pairs.count; i++) {
         sst_part_pair *pair = &engine->broad_phase.pairs.items[stepper->pairs.items[i]];

@@ -16,6 +16,26 @@ void sst_add_tension(sst_rigid_body *body, sst_vec3 force, sst_vec3 lever)
     body->now.geometric_stiffness = sst_add(body->now.geometric_stiffness, stiffness);
 }
 
+// The torque about a joint is what changes the angular momentum of its body and is not applied to
+// that body, less the moment of the joint's force. The parent's reaction gets its opposite.
+static void measure_torque(const sst_stepper *stepper, sst_rigid_body *body, sst_vec3 applied,
+                           sst_vec3 force)
+{
+    sst_vec3 gain = sst_add_scaled(sst_sub(body->solved_momentum, body->now.angular_momentum),
+                                   applied, -stepper->span / 2);
+    sst_vec3 about_centre = sst_sub(sst_scale(gain, 1 / stepper->kick), body->reaction_torque);
+    sst_vec3 torque = sst_sub(about_centre, sst_cross(sst_sub(body->anchor, body->offset), force));
+    sst_joint_phase *joint = &stepper->engine->joints[body->joint].now;
+    joint->borne_force = sst_length(force);
+    joint->borne_torque = sst_length(torque);
+
+    if (body->place > 0) {
+        sst_rigid_body *parent = &stepper->engine->bodies[body->parent];
+        sst_vec3 moment = sst_cross(sst_sub(body->anchor, parent->offset), force);
+        parent->reaction_torque = sst_sub(parent->reaction_torque, sst_add(torque, moment));
+    }
+}
+
 // A joint bears all that changes the momentum of the bodies beyond it and is not applied to them.
 void sst_tree_add_tension(const sst_stepper *stepper, const sst_rigid_tree *tree)
 {
@@ -33,6 +53,9 @@ void sst_tree_add_tension(const sst_stepper *stepper, const sst_rigid_tree *tree
         gain = sst_add_scaled(sst_sub(gain, body->now.momentum), applied.force, -stepper->span / 2);
         sst_vec3 force = sst_sub(sst_scale(gain, 1 / stepper->kick), body->reaction);
         sst_add_tension(body, force, sst_sub(body->anchor, body->offset));
+        if (tree->measures_torques) {
+            measure_torque(stepper, body, applied.torque, force);
+        }
 
         if (i > 0) {
             sst_rigid_body *parent = &engine->bodies[body->parent];

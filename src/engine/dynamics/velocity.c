@@ -83,7 +83,9 @@ void sst_island_start(sst_stepper *stepper, sst_island *island)
 // Whether a tree is one body that nothing holds or touches.
 static bool flies_free(const sst_engine *engine, const sst_rigid_tree *tree)
 {
-    bool is_free = tree->bodies.count == 1 && !engine->bodies[tree->bodies.items[0]].jointed;
+    const sst_rigid_body *body = &engine->bodies[tree->bodies.items[0]];
+    bool is_free = tree->bodies.count == 1 && !body->jointed && !body->restrained &&
+                   !tree->transmissions.count;
     for (size_t i = 0; is_free && i < tree->parts.count; i++) {
         const sst_indices *pairs = &engine->parts.items[tree->parts.items[i]].pairs;
         for (size_t k = 0; k < pairs->count; k++) {

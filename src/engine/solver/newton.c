@@ -273,7 +273,8 @@ static sst_vec3 rate_for_guess(const sst_row *row)
     sst_vec3 elastic = sst_scale(row->impulse, -1 / row->stiffness);
     if (row->kind == SST_RANGE_ROW) {
         double bound = row->impulse.x > 0 ? row->low : row->high;
-        bool holds = row->impulse.x != 0 && fabs(row->impulse.x) < 0.99 * row->cap;
+        bool holds = row->impulse.x != 0 && row->impulse.x > 0.99 * row->floor &&
+                     row->impulse.x < 0.99 * row->cap;
         return holds && isfinite(bound) ? (sst_vec3){bound + elastic.x, 0, 0} : row->rate;
     }
     if (row->kind == SST_SPIN_ROW) {

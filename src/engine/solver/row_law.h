@@ -24,8 +24,9 @@ static inline void sst_respond_isotropically(sst_row_response *response, sst_vec
 static inline void sst_range_response(const sst_row *row, double rate, sst_row_response *response)
 {
     double impulse = row->stiffness * (sst_clamp(rate, row->low, row->high) - rate);
-    bool acts = (rate <= row->low || rate >= row->high) && fabs(impulse) < row->cap;
-    sst_respond_isotropically(response, (sst_vec3){sst_clamp(impulse, -row->cap, row->cap), 0, 0},
+    bool acts =
+        (rate <= row->low || rate >= row->high) && impulse > row->floor && impulse < row->cap;
+    sst_respond_isotropically(response, (sst_vec3){sst_clamp(impulse, row->floor, row->cap), 0, 0},
                               acts ? row->stiffness : 0);
 }
 

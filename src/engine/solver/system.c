@@ -21,7 +21,7 @@ void sst_system_free(sst_system *system)
 
 sst_row *sst_system_add_row(sst_system *system, sst_row_kind kind)
 {
-    static const sst_row empty = {.unknown = -1, .cap = INFINITY};
+    static const sst_row empty = {.unknown = -1, .floor = -INFINITY, .cap = INFINITY};
     SST_PUSH(&system->rows, empty);
     sst_row *row = &system->rows.items[system->rows.count - 1];
     row->kind = kind;

@@ -13,7 +13,7 @@
 
 // With r for a row's rate, base + J x, and D for its stiffness, the impulse is:
 typedef enum {
-    SST_RANGE_ROW,   // D (clamp(r, low, high) - r), and at most `cap`. Only x is used of a vector.
+    SST_RANGE_ROW,   // D (clamp(r, low, high) - r), from `floor` to `cap`. It has only an x.
     SST_CONTACT_ROW, // the nearest to -D r in the cone of friction about x, which is the normal.
     SST_SPIN_ROW // the nearest to -D r that is at most `cap` long: rolling or twisting friction.
 } sst_row_kind;
@@ -28,7 +28,7 @@ typedef struct {
     sst_row_kind kind;
     int unknown;           // Where J merely picks one unknown: its index. Otherwise -1.
     uint32_t first, count; // Its terms, of which no two have the same block.
-    double stiffness, low, high, cap;
+    double stiffness, low, high, floor, cap;
 
     // A contact's coefficient. The cap of a spin row is this length times the normal impulse of the
     // contact rows from `first_contact` on.

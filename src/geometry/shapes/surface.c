@@ -96,7 +96,7 @@ const sst_prim *sst_next_subset(const sst_prim *prim, const sst_prim *previous)
          child = child->next) {
         if (child->active && child->specifier == SST_DEF &&
             sst_equal(child->type_name, "GeomSubset") &&
-            (sst_prim_property(child, "material:binding") ||
+            (sst_prim_authors_any(child, "material:binding") ||
              sst_equal(sst_prim_text(child, "familyName", SST_DEFAULT_TIME, ""), "materialBind"))) {
             return child;
         }

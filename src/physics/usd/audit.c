@@ -1,5 +1,5 @@
 // Reports all that looks physical on a stage and that the reader did not use.
-#include "physics/usd/reader.h"
+#include "physics/usd/vendors/vendors.h"
 
 // Unread properties of one kind, reported together at the first of them.
 typedef struct {
@@ -18,42 +18,78 @@ typedef struct {
     sst_map sound;            // The prim definitions whose schemas are all simulated.
 } audit_state;
 
-// The first prefix that matches decides. Those with no rule are notes that Isaac Sim's importer and
-// run time leave for themselves.
-static const struct {
-    const char *prefix;
-    const sst_rule *rule;
-} namespaces[] = {{"physics:JointEquivalentInertia", NULL},
-                  {"physics:tensor:", NULL},
-                  {"physics:engine", NULL},
-                  {"physics:newton:articulation_index", NULL},
-                  {"physics:", &sst_rule_physics_unread},
-                  {"drive:", &sst_rule_physics_unread},
-                  {"limit:", &sst_rule_physics_unread},
-                  {"state:", &sst_rule_physics_unread},
-                  {"physxScene:", &sst_rule_physics_tuning},
-                  {"physxArticulation:", &sst_rule_physics_tuning},
-                  {"physxRigidBody:locked", &sst_rule_physics_unsupported},
-                  {"physxRigidBody:", &sst_rule_physics_tuning},
-                  {"physxCollision:", &sst_rule_physics_tuning},
-                  {"physxContactReport:", &sst_rule_physics_tuning},
-                  {"physxConvex", &sst_rule_physics_tuning},
-                  {"physxCooked", &sst_rule_physics_tuning},
-                  {"physxSDF", &sst_rule_physics_tuning},
-                  {"physxTriangleMesh", &sst_rule_physics_tuning},
-                  {"physx", &sst_rule_physics_unsupported},
-                  {"newton:", &sst_rule_physics_tuning},
-                  {"mjc:", &sst_rule_physics_tuning}};
+// Those of UsdPhysics come first.
+static const char *const namespaces[] = {
+    "physics:", "drive:", "limit:", "state:", "physx", "newton:", "mjc:"};
+enum { STANDARD_NAMESPACES = 4 };
 
-// NULL for a name that does not look physical.
-static const sst_rule *rule_for(sst_name name)
+// Isaac Sim's importer and run time leave these for themselves.
+static bool is_isaac_note(sst_name name)
 {
-    for (size_t i = 0; i < SST_COUNT(namespaces); i++) {
-        if (sst_starts_with(name, namespaces[i].prefix)) {
-            return namespaces[i].rule;
+    return sst_starts_with(name, "physics:tensor:") ||
+           sst_ends_with(name, ":physics:appliedForce") ||
+           sst_among_words(
+               name, strlen(name),
+               "physics:JointEquivalentInertia physics:engine physics:newton:articulation_index");
+}
+
+static bool is_standard_name(sst_name name)
+{
+    for (size_t i = 0; i < STANDARD_NAMESPACES; i++) {
+        if (sst_starts_with(name, namespaces[i])) {
+            return !is_isaac_note(name);
         }
     }
-    return NULL;
+    return false;
+}
+
+// Whether the value is the token, or has only the number, that `neutral` spells.
+static bool is_neutral(sst_physics_reader *reader, const sst_prim *prim, sst_name name,
+                       const char *neutral)
+{
+    sst_value value = sst_prim_value(prim, name, reader->units.start, &reader->arena);
+    if (sst_value_text(value)) {
+        return sst_equal(sst_value_text(value), neutral);
+    }
+
+    size_t count = sst_value_real_count(value);
+    double *numbers = SST_NEW(&reader->arena, double, count);
+    double wanted = strtod(neutral, NULL);
+    bool is_same = sst_prim_animation(prim, name, &reader->arena).count <= 1;
+    if (count) {
+        sst_value_to_reals(value, numbers);
+    }
+
+    // Minus infinity asks for an engine's default, and the largest float means no limit.
+    for (size_t i = 0; i < count; i++) {
+        is_same &= numbers[i] == wanted || numbers[i] < -SST_NO_LIMIT ||
+                   (wanted == INFINITY && numbers[i] > SST_NO_LIMIT);
+    }
+    return is_same && value.type;
+}
+
+// The rule for a vendor's property that nothing has read; NULL if there is nothing to say.
+static const sst_rule *vendor_rule(sst_physics_reader *reader, const sst_prim *prim, sst_name name)
+{
+    const char *intended;
+    const sst_vendor_row *row = sst_vendor_row_of(name, &reader->arena, &intended);
+    if (!row) {
+        sst_prim_report(prim, name, &sst_rule_physics_unread,
+                        "no schema of PhysX, Newton or MuJoCo has %s%s", name,
+                        sst_suggestion_text(&(sst_suggestion){.best = intended}).text);
+        return NULL;
+    }
+
+    // PhysX ignores these in an articulation too.
+    int joint = sst_reader_index(reader, prim, SST_AS_JOINT);
+    if (row->class == SST_TUNING ||
+        (joint != SST_NONE && reader->articulated[joint] && sst_starts_with(name, "physxLimit:"))) {
+        return &sst_rule_physics_tuning;
+    }
+    if (row->neutral && is_neutral(reader, prim, name, row->neutral)) {
+        return NULL;
+    }
+    return row->class == SST_SIMULATED ? &sst_rule_physics_unread : &sst_rule_physics_unsupported;
 }
 
 // How much of a name decides its group. Settings for other engines make one group, unsupported
@@ -135,8 +171,8 @@ static bool audit_type(sst_physics_reader *reader, const sst_prim *prim)
         return false;
     }
 
-    if (sst_starts_with(type, "Phys") && !sst_schema_find(type) &&
-        !sst_ends_with(type, "GearJoint") && !sst_ends_with(type, "PinionJoint")) {
+    if ((sst_starts_with(type, "Physics") && !sst_schema_find(type)) ||
+        !sst_vendor_schema_is_read(type)) {
         sst_prim_report(prim, NULL, &sst_rule_physics_unsupported, "a %s is not simulated", type);
         return false;
     }
@@ -156,7 +192,7 @@ static void audit_schemas(audit_state *audit, const sst_prim *prim)
         const char *name = schemas.items[i];
         bool unknown =
             sst_starts_with(name, "Physics") && !strchr(name, ':') && !sst_schema_find(name);
-        if (unknown || strstr(name, "Deformable") || sst_starts_with(name, "PhysxParticle")) {
+        if (unknown || strstr(name, "Deformable") || !sst_vendor_schema_is_read(name)) {
             sst_prim_report(prim, NULL, &sst_rule_physics_unsupported,
                             "%s is not a schema that is simulated", name);
             sound->number = false;
@@ -180,9 +216,16 @@ static void audit_prim(audit_state *audit, const sst_prim *prim)
     sst_names names = sst_prim_properties(prim, &reader->arena);
     for (size_t i = 0; i < names.count; i++) {
         sst_name name = names.items[i];
-        const sst_rule *rule = rule_for(name);
-        if (rule && !sst_map_get(&reader->taken, SST_KEY(prim), SST_KEY(name)).number &&
-            has_effect(reader, prim, name)) {
+        bool is_standard = is_standard_name(name);
+        if (!(is_standard || sst_is_vendor_name(name)) ||
+            sst_map_get(&reader->taken, SST_KEY(prim), SST_KEY(name)).number ||
+            !has_effect(reader, prim, name)) {
+            continue;
+        }
+
+        const sst_rule *rule =
+            is_standard ? &sst_rule_physics_unread : vendor_rule(reader, prim, name);
+        if (rule) {
             add_unread(audit, prim, name, rule);
         }
     }
@@ -234,7 +277,7 @@ void sst_audit(sst_physics_reader *reader)
 {
     audit_state audit = {.reader = reader};
     for (size_t i = 0; i < SST_COUNT(namespaces); i++) {
-        audit.namespace_marks |= sst_namespace_mark(namespaces[i].prefix);
+        audit.namespace_marks |= sst_namespace_mark(namespaces[i]);
     }
 
     for (size_t i = 0; i < reader->prims.count; i++) {

@@ -1,5 +1,5 @@
 // From a stage to a description. Here and in read_*.c, units and degrees become SI.
-#include "physics/usd/reader.h"
+#include "physics/usd/vendors/vendors.h"
 
 #define EARTH_GRAVITY 9.81 // m/s²
 
@@ -57,7 +57,9 @@ static void read_scene(sst_physics_reader *reader, const sst_prim *prim)
     if (magnitude < 0 || !isfinite(magnitude)) {
         magnitude = EARTH_GRAVITY;
     }
-    *gravity = sst_scale(sst_unit(direction), magnitude);
+    bool pulls =
+        sst_take_flag(reader, prim, "newton:gravityEnabled", sst_mjc_flag(reader, "gravity"));
+    *gravity = sst_scale(sst_unit(direction), pulls ? magnitude : 0);
 }
 
 // Marks one body of each mechanism that an articulation root covers.
@@ -67,6 +69,12 @@ static void read_articulation(sst_physics_reader *reader, const sst_prim *top,
     const sst_scene *scene = &reader->physics->scene;
     bool collides = sst_take_flag(reader, top, "physxArticulation:enabledSelfCollisions", true);
     collides = sst_take_flag(reader, top, "newton:selfCollisionEnabled", collides);
+    sst_stacking stacking = SST_STACKING_UNSTATED;
+    if (sst_prim_has_value(top, "newton:jointsAddMobility")) {
+        stacking = sst_take_flag(reader, top, "newton:jointsAddMobility", false)
+                       ? SST_ADDS_FREEDOMS
+                       : SST_TAKES_FREEDOMS;
+    }
     if (!sst_take_flag(reader, top, "physxArticulation:articulationEnabled", true)) {
         return;
     }
@@ -79,6 +87,7 @@ static void read_articulation(sst_physics_reader *reader, const sst_prim *top,
         }
         if (sst_motion_of(scene, body) == SST_DYNAMIC && !marked[mechanisms[body]]) {
             marked[mechanisms[body]] = true;
+            reader->stacking[mechanisms[body]] = stacking;
             sst_body *root = sst_physics_edit_body(reader->physics, body);
             root->articulation = true;
             root->self_collision = collides;
@@ -91,10 +100,21 @@ static void read_articulations(sst_physics_reader *reader)
     const sst_scene *scene = &reader->physics->scene;
     int *mechanisms = sst_scene_mechanisms(scene, true);
     bool *marked = SST_NEW(&reader->arena, bool, scene->body_count);
+    reader->stacking = SST_NEW(&reader->arena, sst_stacking, scene->body_count);
     for (size_t i = 0; i < reader->prims.count; i++) {
         if (sst_prim_has_api(reader->prims.items[i], "PhysicsArticulationRootAPI")) {
             read_articulation(reader, reader->prims.items[i], mechanisms, marked);
         }
+    }
+
+    for (size_t i = 0; i < scene->body_count; i++) {
+        reader->stacking[i] = reader->stacking[mechanisms[i]];
+    }
+    reader->articulated = SST_NEW(&reader->arena, bool, scene->joint_count);
+    for (int i = 0; i < (int)scene->joint_count; i++) {
+        int body = sst_joint_moving_body(scene, i);
+        reader->articulated[i] =
+            body != SST_NONE && marked[mechanisms[body]] && !scene->joints[i].excluded;
     }
     free(mechanisms);
 }
@@ -147,6 +167,8 @@ static void free_reader(sst_physics_reader *reader)
     sst_map_free(&reader->textures);
     free((void *)reader->prims.items);
     free((void *)reader->colliders.items);
+    free((void *)reader->joints.items);
+    free(reader->controls.items);
 }
 
 static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, sst_departures departures)
@@ -181,9 +203,11 @@ static sst_physics *borrow(sst_stage *stage, bool visuals, bool running, sst_dep
 
     sst_read_bodies(&reader);
     sst_read_colliders(&reader);
+    sst_read_parts(&reader);
     sst_read_joints(&reader);
-    sst_read_couplings(&reader);
     read_articulations(&reader);
+    sst_read_stacks(&reader);
+    sst_read_vendors(&reader);
     sst_read_filters(&reader);
 
     // Only a description that is to stand in for the stage has visuals.

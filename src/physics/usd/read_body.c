@@ -1,5 +1,5 @@
 // Rigid bodies: dynamic, kinematic with their keyframes, and static.
-#include "physics/usd/reader.h"
+#include "physics/usd/vendors/vendors.h"
 
 // Limits on the keyframes that are added between time samples.
 enum { DEEPEST_SPLIT = 12, MOST_SPLIT_KEYFRAMES = 1 << 18 };
@@ -20,7 +20,8 @@ static void report_mass_without_schema(const sst_prim *prim)
 
 sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pose frame)
 {
-    if (!sst_prim_authors_any(prim, "physics:") && !prim->clips) {
+    if (!sst_prim_authors_any(prim, "physics:") && !sst_prim_authors_any(prim, "newton:") &&
+        !prim->clips) {
         return SST_NO_MASS;
     }
     if (!reader->departures.mass_needs_no_schema && !sst_prim_has_api(prim, "PhysicsMassAPI")) {
@@ -47,6 +48,7 @@ sst_mass sst_read_mass(sst_physics_reader *reader, const sst_prim *prim, sst_pos
     // The moments are not scaled, and their axes only turn: axes' = frame⁻¹ rotation axes.
     sst_quat axes = SST_NO_TURN;
     sst_take_quat(reader, prim, "physics:principalAxes", &axes);
+    sst_read_newton_inertia(reader, prim, &mass.inertia, &axes);
     if (sst_largest(mass.inertia) > 0) {
         axes = sst_quat_mul(sst_mat3_rotation(placement.linear), axes);
         mass.axes = sst_quat_mul(sst_quat_inverse(frame.orientation), axes);
@@ -108,28 +110,69 @@ static void read_keyframes(sst_physics_reader *reader, const sst_prim *prim, sst
     free(times.items);
 }
 
-static void read_motion(sst_physics_reader *reader, const sst_prim *prim, sst_body *body)
+static bool differ(sst_vec3 a, sst_vec3 b)
 {
-    // Velocities are in the parent's axes, or the world's if the prim resets the transform stack.
+    return sst_distance(a, b) > 1e-4 * sst_length(a);
+}
+
+// PhysX's custom data physics:localSpaceVelocities, or -1 where it is not authored.
+static double local_space_flag(sst_physics_reader *reader, const sst_prim *prim)
+{
+    sst_value data = sst_prim_metadata(prim, NULL, "customData", &reader->arena);
+    return sst_value_real(
+        sst_dictionary_get(sst_dictionary_get(data, "physics"), "localSpaceVelocities"), -1);
+}
+
+// UsdPhysics has velocities in the space of a prim's transform, which is its parent's. PhysX has
+// them in the world's unless a flag says otherwise, and Newton in the body's own axes.
+static void read_velocities(sst_physics_reader *reader, const sst_prim *prim, sst_body *body)
+{
+    sst_vec3 velocity = {0};
+    sst_vec3 spin = {0};
+    sst_take_vector(reader, prim, "physics:velocity", &velocity);
+    sst_take_vector(reader, prim, "physics:angularVelocity", &spin);
+    if (sst_length(velocity) + sst_length(spin) == 0) {
+        return;
+    }
+
     bool resets;
     sst_local_transform(prim, reader->units.start, &resets);
-    sst_quat space =
-        resets ? SST_NO_TURN : sst_mat3_rotation(sst_reader_placement(reader, prim->parent).linear);
-    sst_take_vector(reader, prim, "physics:velocity", &body->velocity);
-    sst_take_vector(reader, prim, "physics:angularVelocity", &body->angular_velocity);
-    body->velocity = sst_rotate(space, body->velocity);
-    body->angular_velocity = sst_rotate(space, body->angular_velocity);
+    double flag = local_space_flag(reader, prim);
+    sst_mat3 space = SST_UNIT_MATRIX;
+    if (flag > 0 || (flag < 0 && !resets)) {
+        space = sst_transforms_get(&reader->transforms, flag > 0 ? prim : prim->parent).linear;
+    }
+    body->velocity = sst_mat3_apply(space, velocity);
+    body->angular_velocity = sst_rotate(sst_mat3_rotation(space), spin);
+    if (flag >= 0 || body->motion != SST_DYNAMIC) {
+        return;
+    }
+
+    const char *name = sst_length(velocity) > 0 ? "physics:velocity" : "physics:angularVelocity";
+    sst_quat own = body->pose.orientation;
+    if (differ(velocity, body->velocity) || differ(spin, body->angular_velocity)) {
+        sst_prim_report(prim, name, &sst_rule_velocity_frame,
+                        "the velocity is taken in the parent's space, as UsdPhysics says, which is "
+                        "turned or scaled; PhysX takes it in the world's");
+    } else if (differ(velocity, sst_rotate(own, velocity)) || differ(spin, sst_rotate(own, spin))) {
+        sst_prim_report(prim, name, &sst_rule_velocity_axes,
+                        "the velocity is taken in the parent's axes, as in PhysX here; Newton "
+                        "takes it in the body's own, which are turned");
+    }
+}
+
+static void read_motion(sst_physics_reader *reader, const sst_prim *prim, sst_body *body)
+{
+    body->asleep = sst_take_flag(reader, prim, "physics:startsAsleep", false);
+    read_velocities(reader, prim, body);
+    sst_read_physx_body(reader, prim, body);
+    body->gravity_scale *= 1 - sst_take_real(reader, prim, "mjc:gravcomp", 0);
     if (body->motion == SST_KINEMATIC &&
         sst_length(body->velocity) + sst_length(body->angular_velocity) > 0) {
         sst_prim_report(prim, "physics:velocity", &sst_rule_physics_unsupported,
-                        "a kinematic body follows its transform, so its velocity is ignored");
+                        "a kinematic body follows its transform, so its velocity is ignored; for a "
+                        "conveyor, use PhysxSurfaceVelocityAPI");
     }
-
-    body->asleep = sst_take_flag(reader, prim, "physics:startsAsleep", false);
-    body->gravity_scale =
-        sst_take_flag(reader, prim, "physxRigidBody:disableGravity", false) ? 0 : 1;
-    body->linear_damping = sst_take_amount(reader, prim, "physxRigidBody:linearDamping", 0);
-    body->angular_damping = sst_take_amount(reader, prim, "physxRigidBody:angularDamping", 0);
 }
 
 // Whether the prim is a collider that moves relative to its body, or to the world if it has none.

@@ -1,6 +1,7 @@
 // Colliders and their materials.
 #include "geometry/shapes/primitive.h"
-#include "physics/usd/reader.h"
+#include "geometry/shapes/surface.h"
+#include "physics/usd/vendors/vendors.h"
 
 static int read_material(sst_physics_reader *reader, const sst_prim *prim)
 {
@@ -21,8 +22,7 @@ static int read_material(sst_physics_reader *reader, const sst_prim *prim)
     material.restitution_rule = (sst_combine)sst_take_word(
         reader, prim, "physxMaterial:restitutionCombineMode", sst_combine_words, SST_AVERAGE);
 
-    material.torsional_friction = sst_take_amount(reader, prim, "newton:torsionalFriction", 0);
-    material.rolling_friction = sst_take_amount(reader, prim, "newton:rollingFriction", 0);
+    sst_read_newton_material(reader, prim, &material);
 
     if (material.restitution > 1) {
         sst_prim_report(prim, "physics:restitution", &sst_rule_physics_value,
@@ -93,6 +93,112 @@ static sst_approximation read_approximation(sst_physics_reader *reader, const ss
                                             SST_TRIANGLES);
 }
 
+static void add_collider(sst_physics_reader *reader, const sst_prim *prim,
+                         const sst_collider *collider)
+{
+    int index = sst_physics_add_collider(reader->physics, collider);
+    if (index != SST_NONE) {
+        SST_PUSH(&reader->colliders, prim);
+    }
+    if (index != SST_NONE && sst_reader_index(reader, prim, SST_AS_COLLIDER) == SST_NONE) {
+        sst_reader_note(reader, prim, SST_AS_COLLIDER, index);
+    }
+}
+
+// ---- Materials of faces ----
+
+// The material of each triangle of a mesh, where some subset has another than the mesh's own.
+// Otherwise NULL.
+static const int *read_face_materials(sst_physics_reader *reader, const sst_prim *prim, int own,
+                                      sst_arena *scratch)
+{
+    int *materials = SST_NEW(scratch, int, sst_subset_count(prim) + 1);
+    size_t count = 0;
+    bool differs = false;
+    materials[count++] = own;
+    for (const sst_prim *subset = sst_next_subset(prim, NULL); subset;
+         subset = sst_next_subset(prim, subset)) {
+        int material = read_material(reader, sst_bound_material(&reader->materials, subset));
+        materials[count++] = material == SST_NONE ? own : material;
+        differs |= materials[count - 1] != own;
+    }
+
+    sst_mesh mesh;
+    const uint32_t *faces;
+    if (!differs || !sst_mesh_read(prim, reader->units.start, false, scratch, &mesh, &faces) ||
+        !mesh.triangle_count) {
+        return NULL;
+    }
+
+    size_t face_count =
+        sst_prim_value(prim, "faceVertexCounts", reader->units.start, scratch).count;
+    const uint32_t *subsets = sst_subsets_read(prim, reader->units.start, face_count, scratch);
+    int *result = SST_NEW(scratch, int, mesh.triangle_count);
+    for (size_t i = 0; i < mesh.triangle_count; i++) {
+        result[i] = materials[subsets[faces[i]]];
+    }
+    return result;
+}
+
+// Adds one collider for each material, with the triangles that have it. They follow one another.
+static void add_by_material(sst_physics_reader *reader, const sst_prim *prim, sst_collider collider,
+                            const int *materials, sst_arena *scratch)
+{
+    sst_mesh whole = reader->physics->scene.meshes[collider.geometry.mesh];
+    uint32_t *corners = SST_NEW(scratch, uint32_t, 3 * whole.triangle_count);
+    sst_map done = {0};
+    for (size_t first = 0; first < whole.triangle_count; first++) {
+        if (!sst_map_add(&done, (uint64_t)materials[first] + 2, 0)) {
+            continue;
+        }
+
+        sst_mesh part = {
+            .points = whole.points, .point_count = whole.point_count, .corners = corners};
+        for (size_t i = first; i < whole.triangle_count; i++) {
+            if (materials[i] == materials[first]) {
+                sst_copy(corners + 3 * part.triangle_count++, whole.corners + 3 * i,
+                         3 * sizeof *corners);
+            }
+        }
+        collider.material = materials[first];
+        collider.geometry.mesh = sst_physics_add_mesh(reader->physics, &part);
+        add_collider(reader, prim, &collider);
+    }
+    sst_map_free(&done);
+}
+
+// As in PhysX, only a collider that keeps its triangles can have several materials.
+static void add_mesh_collider(sst_physics_reader *reader, const sst_prim *prim,
+                              sst_collider collider)
+{
+    sst_arena scratch = {0};
+    const sst_scene *scene = &reader->physics->scene;
+    const int *materials = read_face_materials(reader, prim, collider.material, &scratch);
+    bool is_mixed = false;
+    for (size_t i = 1; materials && i < scene->meshes[collider.geometry.mesh].triangle_count; i++) {
+        is_mixed |= materials[i] != materials[0];
+    }
+
+    sst_approximation how = collider.approximation;
+    bool keeps_triangles =
+        sst_motion_of(scene, collider.geometry.body) != SST_DYNAMIC && !collider.trigger &&
+        (how == SST_TRIANGLES || how == SST_SIMPLIFIED || how == SST_DISTANCE_FIELD);
+    if (is_mixed && keeps_triangles) {
+        add_by_material(reader, prim, collider, materials, &scratch);
+    } else {
+        collider.material = materials && !is_mixed ? materials[0] : collider.material;
+        add_collider(reader, prim, &collider);
+    }
+    if (is_mixed && !keeps_triangles) {
+        sst_prim_report(prim, NULL, &sst_rule_physics_unsupported,
+                        "the physics materials of the mesh's subsets are ignored, since it "
+                        "collides as a convex shape; make each subset a collider of its own");
+    }
+    sst_arena_free(&scratch);
+}
+
+// ---- Colliders ----
+
 // `owner` is the prim with the collision schemas: either the shape itself, or a group above it.
 static void read_collider(sst_physics_reader *reader, const sst_prim *prim, const sst_prim *owner)
 {
@@ -114,6 +220,8 @@ static void read_collider(sst_physics_reader *reader, const sst_prim *prim, cons
         sst_most(sst_take_amount(reader, owner, "physxCollision:torsionalPatchRadius", 0),
                  sst_take_amount(reader, owner, "physxCollision:minTorsionalPatchRadius", 0));
     collider.approximation = read_approximation(reader, owner);
+    sst_read_mjc_collider(reader, owner, &collider);
+    sst_read_newton_collider(reader, owner, &collider);
     collider.material = read_material(reader, sst_bound_material(&reader->materials, prim));
     if (!sst_read_geometry(reader, prim, &collider.geometry)) {
         return;
@@ -136,10 +244,10 @@ static void read_collider(sst_physics_reader *reader, const sst_prim *prim, cons
         collider.mass = sst_read_mass(reader, prim, collider.geometry.pose);
     }
     sst_reader_attach(reader, body, &collider.geometry);
-    int index = sst_physics_add_collider(reader->physics, &collider);
-    if (index != SST_NONE) {
-        sst_reader_note(reader, prim, SST_AS_COLLIDER, index);
-        SST_PUSH(&reader->colliders, prim);
+    if (sst_equal(prim->type_name, "Mesh") && sst_next_subset(prim, NULL)) {
+        add_mesh_collider(reader, prim, collider);
+    } else {
+        add_collider(reader, prim, &collider);
     }
 }
 
@@ -158,7 +266,7 @@ static void read_group(sst_physics_reader *reader, const sst_prim *top)
     for (const sst_prim *prim = top->first_child; prim && inherited;) {
         bool inside = prim->in_scene && sst_reader_body(reader, prim) == body;
         inherited = !inside || !sst_prim_has_api(prim, "PhysicsCollisionAPI");
-        if (inside && is_shape(prim)) {
+        if (inside && is_shape(prim) && !sst_prim_has_api(prim, "NewtonSiteAPI")) {
             SST_PUSH(&shapes, prim);
         }
         prim = sst_prim_walk(prim, top, inside);
@@ -205,7 +313,11 @@ void sst_read_colliders(sst_physics_reader *reader)
         if (!sst_prim_has_api(prim, "PhysicsCollisionAPI")) {
             continue;
         }
-        if (is_shape(prim)) {
+        if (sst_prim_has_api(prim, "NewtonSiteAPI")) {
+            sst_prim_report(
+                prim, NULL, &sst_rule_physics_schema,
+                "a site collides with nothing, so its PhysicsCollisionAPI has no effect");
+        } else if (is_shape(prim)) {
             read_collider(reader, prim, prim);
         } else if (sst_prim_is(prim, "Gprim")) {
             sst_prim_report(prim, NULL, &sst_rule_physics_unsupported,

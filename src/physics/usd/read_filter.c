@@ -114,7 +114,12 @@ static void list_sides(const sst_physics_reader *reader, const sst_prim *top, co
             SST_PUSH(sides, (pair_side){side.body, SST_NONE});
         } else if (side.collider != SST_NONE &&
                    sst_reader_body(reader, prim) == sst_reader_body(reader, top)) {
-            SST_PUSH(sides, side);
+            // A mesh is several colliders where its faces have several materials.
+            for (; (size_t)side.collider < reader->colliders.count &&
+                   reader->colliders.items[side.collider] == prim;
+                 side.collider++) {
+                SST_PUSH(sides, side);
+            }
         }
         if (prim == top && sides->count) {
             return;

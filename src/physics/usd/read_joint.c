@@ -1,7 +1,7 @@
 // Joints, with their limits, drives and starting state.
 #include <stdio.h>
 
-#include "physics/usd/reader.h"
+#include "physics/usd/vendors/vendors.h"
 
 // One freedom of one joint prim, as its schemas name it.
 typedef struct {
@@ -47,30 +47,6 @@ static void read_drive(axis_reader *axis, sst_drive *drive)
         reader, axis->prim, name_of(axis, "drive:", ":physics:targetPosition"), &drive->positions);
     drive->velocity = sst_take_track(
         reader, axis->prim, name_of(axis, "drive:", ":physics:targetVelocity"), &drive->velocities);
-}
-
-// Armature, speed limit and friction. A value for one axis overrides the value for the whole joint.
-static void read_losses(axis_reader *axis, sst_freedom *freedom)
-{
-    static const char prefix[] = "physxJointAxis:";
-    freedom->armature = sst_take_amount_like(axis->reader, axis->prim, "physxJoint:armature",
-                                             name_of(axis, prefix, ":armature"), 0);
-    freedom->armature = take_amount(axis, prefix, ":armature", freedom->armature);
-
-    freedom->max_speed =
-        sst_take_amount_like(axis->reader, axis->prim, "physxJoint:maxJointVelocity",
-                             name_of(axis, prefix, ":maxJointVelocity"), INFINITY);
-    double own_speed = take_amount(axis, prefix, ":maxJointVelocity", INFINITY);
-    if (isfinite(own_speed)) {
-        freedom->max_speed = own_speed;
-    }
-
-    freedom->damping = take_amount(axis, prefix, ":viscousFrictionCoefficient", 0);
-    freedom->friction = take_amount(axis, prefix, ":dynamicFrictionEffort", 0);
-    if (take_amount(axis, prefix, ":staticFrictionEffort", 0) > freedom->friction) {
-        sst_prim_report(axis->prim, axis->name, &sst_rule_physics_approximated,
-                        "the joint has its dynamic friction at rest too");
-    }
 }
 
 // A negative distance means that there is no limit.
@@ -125,11 +101,6 @@ static void read_freedom(sst_physics_reader *reader, const sst_prim *prim, sst_j
             sst_take_real(reader, prim, name_of(&axis, "state:", ":physics:position"), NAN);
         freedom->velocity =
             sst_take_real(reader, prim, name_of(&axis, "state:", ":physics:velocity"), NAN);
-    }
-
-    if (index != SST_DISTANCE && joint->type != SST_DISTANCE_JOINT &&
-        (own || !sst_is_locked(freedom))) {
-        read_losses(&axis, freedom);
     }
 }
 
@@ -221,7 +192,13 @@ static void read_joint(sst_physics_reader *reader, const sst_prim *prim, sst_joi
                                                     : "both ends are on one body");
         return;
     }
-    sst_reader_note(reader, prim, SST_AS_JOINT, sst_physics_add_joint(reader->physics, &joint));
+
+    sst_read_mjc_equality(reader, prim, &joint);
+    int index = sst_physics_add_joint(reader->physics, &joint);
+    if (index != SST_NONE) {
+        sst_reader_note(reader, prim, SST_AS_JOINT, index);
+        SST_PUSH(&reader->joints, prim);
+    }
 }
 
 void sst_read_joints(sst_physics_reader *reader)

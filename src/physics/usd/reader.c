@@ -32,6 +32,17 @@ bool sst_take(sst_physics_reader *reader, const sst_prim *prim, const char *name
     return spec != NULL;
 }
 
+void sst_take_all(sst_physics_reader *reader, const sst_prim *prim, const char *prefix)
+{
+    sst_names names = sst_prim_authors_any(prim, prefix) ? sst_prim_properties(prim, &reader->arena)
+                                                         : (sst_names){0};
+    for (size_t i = 0; i < names.count; i++) {
+        if (sst_starts_with(names.items[i], prefix)) {
+            sst_take(reader, prim, names.items[i]);
+        }
+    }
+}
+
 // Takes an attribute whose animation is not simulated, and says whether it has a value.
 static bool take_value(sst_physics_reader *reader, const sst_prim *prim, const char *name)
 {
@@ -59,7 +70,7 @@ static double checked(const sst_prim *prim, const char *name, double value, bool
     return value;
 }
 
-// `like` names the attribute whose unit the number has. It is NULL for a flag, which has no unit.
+// `like` names the attribute whose unit the number has. With NULL it is not converted.
 static double take_number(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                           const char *like, double otherwise)
 {
@@ -104,6 +115,38 @@ double sst_take_amount(sst_physics_reader *reader, const sst_prim *prim, const c
     return sst_take_amount_like(reader, prim, name, name, otherwise);
 }
 
+double sst_take_plain(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                      double otherwise)
+{
+    return take_number(reader, prim, name, NULL, otherwise);
+}
+
+sst_number_list sst_take_numbers(sst_physics_reader *reader, const sst_prim *prim, const char *name)
+{
+    if (!take_value(reader, prim, name)) {
+        return (sst_number_list){0};
+    }
+
+    sst_value value = sst_prim_value(prim, name, reader->units.start, &reader->arena);
+    size_t count = sst_value_real_count(value);
+    if (!count) {
+        if (value.count) {
+            sst_prim_report(prim, name, &sst_rule_physics_value,
+                            "%s holds no numbers, and is ignored", name);
+        }
+        return (sst_number_list){0};
+    }
+
+    double *numbers = SST_NEW(&reader->arena, double, count);
+    sst_value_to_reals(value, numbers);
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(checked(prim, name, numbers[i], isfinite(numbers[i]), NAN))) {
+            return (sst_number_list){0};
+        }
+    }
+    return (sst_number_list){numbers, count};
+}
+
 bool sst_take_flag(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                    bool otherwise)
 {
@@ -111,8 +154,8 @@ bool sst_take_flag(sst_physics_reader *reader, const sst_prim *prim, const char 
 }
 
 // Minus infinity is how the schemas say "not given".
-static bool take_numbers(sst_physics_reader *reader, const sst_prim *prim, const char *name,
-                         double *numbers, size_t count)
+static bool take_tuple(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                       double *numbers, size_t count)
 {
     if (!take_value(reader, prim, name) ||
         !sst_prim_reals(prim, name, reader->units.start, numbers, count) ||
@@ -132,7 +175,7 @@ bool sst_take_point(sst_physics_reader *reader, const sst_prim *prim, const char
                     sst_vec3 *point)
 {
     double v[3];
-    if (!take_numbers(reader, prim, name, v, 3)) {
+    if (!take_tuple(reader, prim, name, v, 3)) {
         return false;
     }
     *point = (sst_vec3){v[0], v[1], v[2]};
@@ -153,7 +196,7 @@ bool sst_take_quat(sst_physics_reader *reader, const sst_prim *prim, const char 
                    sst_quat *quat)
 {
     double v[4];
-    if (!take_numbers(reader, prim, name, v, 4)) {
+    if (!take_tuple(reader, prim, name, v, 4)) {
         return false;
     }
     *quat = sst_quat_unit((sst_quat){v[0], v[1], v[2], v[3]});

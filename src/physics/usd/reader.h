@@ -18,9 +18,20 @@ typedef enum {
     SST_AS_MATERIAL,
     SST_AS_JOINT,
     SST_AS_GROUP,
+    SST_AS_SITE,
+    SST_AS_TENDON,
     SST_AS_ANCHOR, // A joint targets the prim, or a prim below it.
     SST_ROLES
 } sst_role;
+
+// What an articulation says of several joints between one pair of its bodies.
+typedef enum { SST_STACKING_UNSTATED, SST_TAKES_FREEDOMS, SST_ADDS_FREEDOMS } sst_stacking;
+
+// One MjcActuator, whose place keyframes count on even if it is left out.
+typedef struct {
+    int actuator; // Or SST_NONE.
+    bool has_activation;
+} sst_mjc_control;
 
 // Lasts for the reading of one stage. read.c owns it.
 typedef struct {
@@ -36,8 +47,12 @@ typedef struct {
     sst_map textures;          // By asset: the texture's index, plus one.
     sst_prim_list prims;       // Every prim in the scene, depth first.
     sst_prim_list colliders;   // The prim of each collider.
-    const sst_prim *scene;     // The first PhysicsScene, or NULL.
-    bool running;              // The description is for a run, in which wheels and struts act.
+    sst_prim_list joints;      // The prim of each joint.
+    bool *articulated;         // By joint: it is part of an articulation.
+    sst_stacking *stacking;    // By body, as they were before any were added for stacks.
+    SST_VECTOR(sst_mjc_control) controls;
+    const sst_prim *scene; // The first PhysicsScene, or NULL.
+    bool running;          // The description is for a run, in which wheels and struts act.
     sst_departures departures;
 } sst_physics_reader;
 
@@ -67,6 +82,9 @@ sst_affine sst_reader_placement(sst_physics_reader *reader, const sst_prim *prim
 // Marks a property as read, and says whether it is authored.
 bool sst_take(sst_physics_reader *reader, const sst_prim *prim, const char *name);
 
+// The same for all that a prim authors in a namespace, where that can have no effect.
+void sst_take_all(sst_physics_reader *reader, const sst_prim *prim, const char *prefix);
+
 // Each gives `otherwise`, or false, unless a sound value is authored; an unsound one is reported.
 // Numbers come in SI, by the table of dimensions, and the largest float counts as infinite.
 double sst_take_limit(sst_physics_reader *reader, const sst_prim *prim, const char *name,
@@ -79,6 +97,19 @@ double sst_take_amount(sst_physics_reader *reader, const sst_prim *prim, const c
 // Takes an amount that serves several freedoms, in the unit of the attribute `like`.
 double sst_take_amount_like(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                             const char *like, double otherwise);
+
+// A number as it is authored, where the table of dimensions cannot know its unit. Anything but NaN.
+double sst_take_plain(sst_physics_reader *reader, const sst_prim *prim, const char *name,
+                      double otherwise);
+
+// The same for an array of finite numbers. It is empty where there is no such value.
+typedef struct {
+    const double *items;
+    size_t count;
+} sst_number_list;
+
+sst_number_list sst_take_numbers(sst_physics_reader *reader, const sst_prim *prim,
+                                 const char *name);
 
 bool sst_take_flag(sst_physics_reader *reader, const sst_prim *prim, const char *name,
                    bool otherwise);
@@ -135,8 +166,10 @@ static inline int sst_joint_moving_body(const sst_scene *scene, int joint)
 
 void sst_read_bodies(sst_physics_reader *reader);
 void sst_read_colliders(sst_physics_reader *reader);
+void sst_read_parts(sst_physics_reader *reader);
 void sst_read_joints(sst_physics_reader *reader);
-void sst_read_couplings(sst_physics_reader *reader);
+void sst_read_stacks(sst_physics_reader *reader);
+void sst_read_vendors(sst_physics_reader *reader);
 void sst_read_filters(sst_physics_reader *reader);
 void sst_read_visuals(sst_physics_reader *reader);
 void sst_apply_departures(sst_physics_reader *reader);

@@ -205,15 +205,7 @@ static void write_mimic(sst_writer *writer, const sst_coupling *coupling, int *u
     write_real(&axis, prefix, ":offset", coupling->offset / axis.unit);
 }
 
-// Targets the body that a joint moves: its second, unless that is the world.
-static void write_geared_body(const sst_writer *writer, sst_draft prim, int side, int joint)
-{
-    const int *bodies = writer->scene->joints[joint].bodies;
-    int body = bodies[1] != SST_NONE ? bodies[1] : bodies[0];
-    sst_draft_targets(prim, sst_joint_ends[side].body, &writer->bodies[body], 1);
-}
-
-// read_coupling.c has the equations.
+// vendors/physx_coupling.c has the equations.
 static void write_gears(sst_writer *writer, const sst_path *scope, const sst_coupling *coupling)
 {
     const sst_joint *joints = writer->scene->joints;
@@ -229,18 +221,23 @@ static void write_gears(sst_writer *writer, const sst_path *scope, const sst_cou
     sst_draft prim = sst_writer_define(
         writer->layer, sst_writer_path(writer, scope, coupling->label.name),
         rack ? "PhysxPhysicsRackAndPinionJoint" : "PhysxPhysicsGearJoint", coupling->label);
+    int geared[2] = {rack ? first : second, rack ? second : first};
+    int bodies[2];
+    for (int side = 0; side < 2; side++) {
+        const int *ends = joints[geared[side]].bodies;
+        bodies[side] = ends[1] != SST_NONE ? ends[1] : ends[0];
+        sst_draft_targets(prim, sst_joint_ends[side].body, &writer->bodies[bodies[side]], 1);
+    }
+
+    double ratio = coupling->gearing * sst_gear_direction(writer->scene, geared, bodies);
+    sst_draft_targets(prim, rack ? "physics:hinge" : "physics:hinge0", &writer->joints[geared[0]],
+                      1);
+    sst_draft_targets(prim, rack ? "physics:prismatic" : "physics:hinge1",
+                      &writer->joints[geared[1]], 1);
     if (rack) {
-        write_geared_body(writer, prim, 0, first);
-        write_geared_body(writer, prim, 1, second);
-        sst_draft_targets(prim, "physics:hinge", &writer->joints[first], 1);
-        sst_draft_targets(prim, "physics:prismatic", &writer->joints[second], 1);
-        sst_draft_real(prim, "float", "physics:ratio", -coupling->gearing / SST_DEGREE);
+        sst_draft_real(prim, "float", "physics:ratio", -ratio / SST_DEGREE);
     } else {
-        write_geared_body(writer, prim, 0, second);
-        write_geared_body(writer, prim, 1, first);
-        sst_draft_targets(prim, "physics:hinge1", &writer->joints[first], 1);
-        sst_draft_targets(prim, "physics:hinge0", &writer->joints[second], 1);
-        sst_draft_real(prim, "float", "physics:gearRatio", coupling->gearing);
+        sst_draft_real(prim, "float", "physics:gearRatio", ratio);
     }
 }
 

@@ -1,5 +1,6 @@
 // The commands that add, remove and move entities, and detach joints.
 #include "sim/scene/entities.h"
+#include "physics/joint.h"
 #include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
 
@@ -20,7 +21,8 @@ static void disable_removed(sst_physics *physics, void *user)
     const sst_scene *scene = &physics->scene;
     for (size_t i = 0; i < scene->body_count; i++) {
         sst_body *body = sst_physics_edit_body(physics, (int)i);
-        if (runtime->entities->of_body.items[i]->removed) {
+        size_t owner = body->carries == SST_NONE ? i : (size_t)body->carries;
+        if (runtime->entities->of_body.items[owner]->removed) {
             body->motion = SST_STATIC;
             body->velocity = body->angular_velocity = (sst_vec3){0};
         }
@@ -38,6 +40,7 @@ static void disable_removed(sst_physics *physics, void *user)
             joint->enabled &= body == SST_NONE || !runtime->entities->of_body.items[body]->removed;
         }
     }
+    sst_disable_removed_actuation(runtime, physics);
 }
 
 // Stops the programs at and under an entity, and takes its bodies, colliders and joints out of
@@ -58,7 +61,9 @@ static bool remove_entity(sst_request *request, sst_entity *entity)
 
     bool physical = false;
     for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
-        physical |= part->body != SST_NONE || part->collider != SST_NONE || part->joint != SST_NONE;
+        physical |= part->body != SST_NONE || part->collider != SST_NONE ||
+                    part->joint != SST_NONE || part->tendon != SST_NONE ||
+                    part->actuator != SST_NONE;
         if (!part->removed) {
             part->removed = true;
             part->removed_at = runtime->time;
@@ -93,9 +98,95 @@ static bool detach_joint(sst_request *request)
 }
 
 typedef struct {
+    sst_runtime *runtime;
     int body;
     sst_pose pose;
 } destination;
+
+// Which bodies go along with one: its mechanism, and those that hang from it if it is not dynamic.
+// The result is by body, plus one. Release it with free().
+static bool *list_moved(const sst_scene *scene, int body)
+{
+    int *mechanisms = sst_scene_mechanisms(scene, false);
+    bool *chosen = sst_allocate(scene->body_count, sizeof *chosen);
+    chosen[mechanisms[body]] = true;
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        const sst_joint *joint = &scene->joints[i];
+        int other = joint->bodies[joint->bodies[0] == body];
+        if (joint->enabled && (joint->bodies[0] == body || joint->bodies[1] == body) &&
+            sst_motion_of(scene, other) == SST_DYNAMIC) {
+            chosen[mechanisms[other]] = true;
+        }
+    }
+
+    bool *moved = sst_allocate(scene->body_count + 1, sizeof *moved);
+    for (size_t i = 0; i < scene->body_count; i++) {
+        moved[i + 1] = chosen[mechanisms[i]];
+    }
+    free(mechanisms);
+    free(chosen);
+    return moved;
+}
+
+// The side of a joint that stays behind while its other side is moved; otherwise SST_NONE.
+static int anchored_side(const sst_joint *joint, const bool *moved)
+{
+    bool first = moved[joint->bodies[0] + 1];
+    bool second = moved[joint->bodies[1] + 1];
+    return joint->enabled && first != second ? first : SST_NONE;
+}
+
+// Whether a joint allows the poses that its bodies have. It then starts from those.
+static bool allows_poses(const sst_scene *scene, const sst_joint *joint,
+                         double values[SST_FREEDOMS])
+{
+    sst_pose first = sst_pose_mul(sst_pose_of(scene, joint->bodies[0]), joint->frames[0]);
+    sst_pose second = sst_pose_mul(sst_pose_of(scene, joint->bodies[1]), joint->frames[1]);
+    int twist = sst_joint_twist(joint);
+    sst_joint_measure(sst_pose_in(first, second), twist,
+                      joint->freedoms[SST_ROT_X + twist].position, values);
+
+    bool allows = true;
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        const sst_freedom *freedom = &joint->freedoms[i];
+        double nearest =
+            sst_is_locked(freedom) ? 0 : sst_clamp(values[i], freedom->low, freedom->high);
+        allows &= fabs(values[i] - nearest) < 1e-4;
+    }
+    return allows;
+}
+
+// A mechanism that is anchored moves along its joints if they allow that. If they do not, as a
+// robot's fixed base does not, its anchors go with it.
+static void move_anchors(sst_physics *physics, const destination *to, const bool *moved,
+                         sst_pose shift)
+{
+    const sst_scene *scene = &physics->scene;
+    double values[SST_FREEDOMS];
+    bool allowed = true;
+    for (size_t i = 0; i < scene->joint_count; i++) {
+        allowed &= anchored_side(&scene->joints[i], moved) == SST_NONE ||
+                   allows_poses(scene, &scene->joints[i], values);
+    }
+
+    for (int i = 0; i < (int)scene->joint_count; i++) {
+        sst_joint *joint = sst_physics_edit_joint(physics, i);
+        int side = anchored_side(joint, moved);
+        if (side != SST_NONE && allowed) {
+            allows_poses(scene, joint, values);
+            for (int k = 0; k < SST_FREEDOMS; k++) {
+                joint->freedoms[k].position = values[k];
+            }
+        } else if (side != SST_NONE) {
+            sst_pose ground = sst_pose_of(scene, joint->bodies[side]);
+            sst_pose local = sst_pose_in(ground, sst_pose_mul(shift, ground));
+            sst_entity *entity = to->runtime->entities->of_joint.items[i];
+            joint->frames[side] = sst_pose_mul(local, joint->frames[side]);
+            entity->anchor_shift = sst_pose_mul(local, entity->anchor_shift);
+            entity->is_reanchored = true;
+        }
+    }
+}
 
 // All that is jointed to the body goes with it, and arrives at rest.
 static void move_mechanism(sst_physics *physics, void *user)
@@ -104,16 +195,17 @@ static void move_mechanism(sst_physics *physics, void *user)
     const sst_scene *scene = &physics->scene;
     sst_pose shift = sst_pose_mul(to->pose, sst_pose_inverse(scene->bodies[to->body].pose));
 
-    int *mechanisms = sst_scene_mechanisms(scene, false);
+    bool *moved = list_moved(scene, to->body);
     for (size_t i = 0; i < scene->body_count; i++) {
         sst_body *body = sst_physics_edit_body(physics, (int)i);
-        if (mechanisms[i] == mechanisms[to->body]) {
+        if (moved[i + 1]) {
             body->pose = sst_pose_mul(shift, body->pose);
             body->velocity = body->angular_velocity = (sst_vec3){0};
             body->keyframe_count = 0;
         }
     }
-    free(mechanisms);
+    move_anchors(physics, to, moved, shift);
+    free(moved);
 }
 
 static void set_pose(sst_runtime *runtime, sst_entity *entity, sst_pose pose)
@@ -136,7 +228,7 @@ static bool move_entity(sst_request *request)
     sst_pose pose = {sst_request_vector(request, "translation", now.position),
                      sst_request_turn(request, "rotation", now.orientation)};
     if (entity->body != SST_NONE) {
-        return rebuild(request, move_mechanism, &(destination){entity->body, pose});
+        return rebuild(request, move_mechanism, &(destination){runtime, entity->body, pose});
     }
 
     for (const sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
@@ -148,6 +240,38 @@ static bool move_entity(sst_request *request)
     }
     set_pose(runtime, entity, pose);
     return true;
+}
+
+static void start_from_state(sst_physics *physics, void *user)
+{
+    sst_physics_start_from(physics, *(const int *)user);
+}
+
+// A path names one keyframe. A name may be shared, as by two robots, and then names all that have
+// it.
+static bool load_keyframe(sst_request *request)
+{
+    const char *name = sst_request_text(request, "name", "");
+    sst_text known = {0};
+    bool found = false;
+    bool sound = true;
+    for (int i = 0; sound && i < (int)sst_description(request->runtime)->state_count; i++) {
+        sst_label label = sst_description(request->runtime)->states[i].label;
+        sst_text_format(&known, "%s%s", i ? ", " : "it has ", label.name);
+        if (sst_equal(name, label.name) || sst_equal(name, sst_label_text(label)) ||
+            sst_equal(name, sst_file_name(sst_label_text(label)))) {
+            found = true;
+            sound = rebuild(request, start_from_state, &i);
+        }
+    }
+
+    if (!found) {
+        sound =
+            sst_request_fail(request, SST_REQUEST_NO_ENTITY, "the scene has no keyframe '%s'; %s",
+                             name, known.count ? sst_text_string(&known) : "it has none");
+    }
+    free(known.items);
+    return sound;
 }
 
 // Where y is up, the sun's orientation is Ry(yaw) Rx(pitch). An angle that is not given is kept.
@@ -186,10 +310,12 @@ const sst_command sst_entity_commands[] = {
      SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "Any but the root."}), false, delete_entity},
     {"DetachJoint", "Removes a joint.",
      SST_PARAMETERS({"target", SST_TAKES_ENTITY, true, "The joint."}), false, detach_joint},
-    {"MoveEntity", "Puts an entity, and all that is jointed to it, at rest in another place.",
+    {"MoveEntity", "Puts an entity, and all that is jointed to it, at rest in another place. A fixed base takes its anchor along.",
      SST_PARAMETERS(MOVED, {"translation", SST_TAKES_VECTOR, true, "In the world."}), false, move_entity},
     {"RotateEntity", "The same for its orientation.",
      SST_PARAMETERS(MOVED, {"rotation", SST_TAKES_TURN, true, "In the world."}), false, move_entity},
+    {"LoadKeyframe", "Puts joints, free bodies and actuators in the state that an `MjcKeyframe` holds.",
+     SST_PARAMETERS({"name", SST_TAKES_TEXT, true, "The keyframe's name or path."}), false, load_keyframe},
     {"SetEnvironmentLight", "Turns the sun that environment probes see.",
      SST_PARAMETERS({"sun_yaw", SST_TAKES_NUMBER, false, "About the up axis."},
                     {"sun_pitch", SST_TAKES_NUMBER, false, "Negative above the horizon."},

@@ -131,7 +131,7 @@ const sst_command sst_port_commands[] = {
      SST_PARAMETERS(OWNER, PORT, {"value", SST_TAKES_NUMBER, true, "In SI units."},
                     {"hold_secs", SST_TAKES_NUMBER, false, "How long it beats a wire, or a force lasts."}),
      false, set_port},
-    {"ReleasePort", "Gives a port back to its wires.", SST_PARAMETERS(OWNER, PORT), false, release_port},
+    {"ReleasePort", "Gives a port back to its wires, and a joint back to its authored drive.", SST_PARAMETERS(OWNER, PORT), false, release_port},
     {"GetPort", "Reads one port: `{name, value}`.", SST_PARAMETERS(OWNER, PORT), true, get_port},
     {"ListPorts", "Describes an entity's ports: `{ports: [{name, direction, unit, value, wired, held}]}`.",
      SST_PARAMETERS(OWNER), true, list_ports},

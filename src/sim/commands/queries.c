@@ -159,7 +159,8 @@ static bool find_near(sst_request *request)
     for (size_t i = 0; i < runtime->entities->of_body.count; i++) {
         sst_entity *entity = runtime->entities->of_body.items[i];
         double distance = sst_distance(sst_entity_pose(runtime, entity).position, point);
-        if (entity->removed || entity == excluded) {
+        if (entity->removed || entity == excluded ||
+            sst_description(runtime)->bodies[i].carries != SST_NONE) {
             continue;
         }
         if (distance <= radius) {

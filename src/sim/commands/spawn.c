@@ -107,6 +107,15 @@ static void move_labels(sst_physics *physics, const char *from, const char *to)
     for (size_t i = 0; i < scene->joint_count; i++) {
         relabel(physics, &sst_physics_edit_joint(physics, (int)i)->label, from, to);
     }
+    for (size_t i = 0; i < scene->tendon_count; i++) {
+        relabel(physics, &sst_physics_edit_tendon(physics, (int)i)->label, from, to);
+    }
+    for (size_t i = 0; i < scene->actuator_count; i++) {
+        relabel(physics, &sst_physics_edit_actuator(physics, (int)i)->label, from, to);
+    }
+    for (size_t i = 0; i < scene->state_count; i++) {
+        relabel(physics, &sst_physics_edit_state(physics, (int)i)->label, from, to);
+    }
 }
 
 // "skid_rover" is also found as "Skid Rover", as in LunCoSim's catalog.

@@ -1,16 +1,35 @@
-// The ports of a joint. Only a joint with a single freedom takes inputs.
+// The ports of a joint: of the whole joint, and of each axis of a generic or spherical one.
 #include "sim/devices/joint.h"
 
 #include "physics/joint.h"
+#include "sim/devices/servo.h"
 
-static int freedom_of(const sst_runtime *runtime, const sst_entity *entity)
+// A port's component is a command and a freedom. WHOLE stands for the joint's only freedom, and for
+// the angle between the frames of a joint that has several.
+enum { WHOLE = SST_FREEDOMS };
+#define COMPONENT(kind, freedom) ((freedom) * SST_COMMANDS + (kind))
+
+// Of the hinge or slider device, one of which each joint has.
+typedef struct {
+    sst_servo *servos; // By freedom. NULL until the first command.
+} joint_servos;
+
+static const sst_joint *joint_of(const sst_runtime *runtime, const sst_entity *entity)
 {
-    return sst_joint_freedom(&sst_description(runtime)->joints[entity->joint]);
+    return &sst_description(runtime)->joints[entity->joint];
 }
 
-static sst_joint_state state_of(const sst_device *device)
+static int freedom_of(const sst_device *device, int component)
 {
-    return sst_engine_joint(sst_engine_of(device->runtime), device->entity->joint);
+    int freedom = component / SST_COMMANDS;
+    return freedom == WHOLE ? sst_joint_freedom(joint_of(device->runtime, device->entity))
+                            : freedom;
+}
+
+static sst_joint_state state_of(const sst_device *device, int component)
+{
+    return sst_engine_freedom(sst_engine_of(device->runtime), device->entity->joint,
+                              freedom_of(device, component));
 }
 
 static bool wraps(const sst_device *device)
@@ -20,97 +39,76 @@ static bool wraps(const sst_device *device)
 
 // ---- Outputs ----
 
-static double read_position(sst_device *device, int unused)
+static double read_port(sst_device *device, int component)
 {
-    (void)unused;
-    double position = state_of(device).position;
-    return wraps(device) ? remainder(position, 2 * M_PI) : position;
-}
-
-static double read_velocity(sst_device *device, int unused)
-{
-    (void)unused;
-    return state_of(device).velocity;
-}
-
-static double read_force(sst_device *device, int unused)
-{
-    (void)unused;
-    return state_of(device).force;
+    sst_joint_state state = state_of(device, component);
+    if (component % SST_COMMANDS == SST_POSITION_COMMAND) {
+        return wraps(device) ? remainder(state.position, 2 * M_PI) : state.position;
+    }
+    return component % SST_COMMANDS == SST_VELOCITY_COMMAND ? state.velocity : state.force;
 }
 
 static double read_gap(sst_device *device, int unused)
 {
     (void)unused;
-    return state_of(device).gap;
+    return sst_engine_joint(sst_engine_of(device->runtime), device->entity->joint).gap;
 }
 
 // ---- Inputs ----
 
-// The joint's drive, switched on. One that was off starts with no gains.
-static sst_drive enabled_drive(const sst_device *device)
+static void apply(sst_device *device, const sst_port *port)
 {
-    sst_drive drive = sst_engine_drive(sst_engine_of(device->runtime), device->entity->joint,
-                                       freedom_of(device->runtime, device->entity));
-    if (!drive.enabled) {
-        drive.stiffness = drive.damping = 0;
-    }
-    drive.enabled = true;
-    return drive;
-}
-
-static void set_drive(const sst_device *device, const sst_drive *drive)
-{
-    sst_engine_set_drive(sst_engine_of(device->runtime), device->entity->joint,
-                         freedom_of(device->runtime, device->entity), drive);
-}
-
-static void apply_position(sst_device *device, const sst_port *port)
-{
-    sst_drive drive = enabled_drive(device);
-    if (!(drive.stiffness > 0)) {
-        sst_make_servo(&drive, true);
-    }
-
-    drive.position = port->value;
-    drive.positions = (sst_track){0};
-    if (wraps(device)) {
+    int component = port->row->component;
+    sst_command_kind kind = (sst_command_kind)(component % SST_COMMANDS);
+    double value =
+        port->released && !port->wired && !isnan(port->authored) ? port->authored : port->value;
+    if (kind == SST_POSITION_COMMAND && wraps(device)) {
         // The target then means the nearest turn of that angle.
-        double now = state_of(device).position;
-        drive.position = now + remainder(port->value - now, 2 * M_PI);
-    }
-    set_drive(device, &drive);
-}
-
-static void apply_velocity(sst_device *device, const sst_port *port)
-{
-    sst_drive drive = enabled_drive(device);
-    if (!(drive.damping > 0)) {
-        sst_make_servo(&drive, false);
+        double now = state_of(device, component).position;
+        value = now + remainder(value - now, 2 * M_PI);
     }
 
-    drive.velocity = port->value;
-    drive.velocities = (sst_track){0};
-    set_drive(device, &drive);
+    sst_device *owner = sst_device_of(device->entity, &sst_hinge_device);
+    owner = owner ? owner : sst_device_of(device->entity, &sst_slider_device);
+    joint_servos *state = owner->state;
+    if (!state->servos) {
+        state->servos = sst_allocate(SST_FREEDOMS, sizeof *state->servos);
+        sst_device_commit_from_now_on(owner);
+    }
+    sst_servo_command(&state->servos[freedom_of(device, component)], kind, port, value);
 }
 
-static void apply_force(sst_device *device, const sst_port *port)
+static void commit(sst_device *device)
 {
-    sst_drive drive = enabled_drive(device);
-    drive.effort = port->value;
-    set_drive(device, &drive);
+    const joint_servos *state = device->state;
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        sst_servo_update(&state->servos[i], device->runtime, device->entity->joint, i);
+    }
+}
+
+static void release(sst_device *device)
+{
+    const joint_servos *state = device->state;
+    free(state->servos);
 }
 
 // ---- The tables ----
 
 static bool has_one_freedom(const sst_device *device)
 {
-    return freedom_of(device->runtime, device->entity) != SST_NONE;
+    return sst_joint_freedom(joint_of(device->runtime, device->entity)) != SST_NONE;
+}
+
+static bool is_free(const sst_device *device, int component)
+{
+    return !sst_is_locked(
+        &joint_of(device->runtime, device->entity)->freedoms[component / SST_COMMANDS]);
 }
 
 static bool is_slider(const sst_runtime *runtime, const sst_entity *entity)
 {
-    int freedom = entity->joint == SST_NONE ? SST_NONE : freedom_of(runtime, entity);
+    int freedom =
+        entity->joint == SST_NONE ? SST_NONE : sst_joint_freedom(joint_of(runtime, entity));
     return freedom != SST_NONE && !sst_is_angular(freedom);
 }
 
@@ -119,19 +117,50 @@ static bool is_hinge(const sst_runtime *runtime, const sst_entity *entity)
     return entity->joint != SST_NONE && !is_slider(runtime, entity);
 }
 
+static bool has_axes(const sst_runtime *runtime, const sst_entity *entity)
+{
+    sst_joint_type type =
+        entity->joint == SST_NONE ? SST_FIXED_JOINT : joint_of(runtime, entity)->type;
+    return type == SST_GENERIC_JOINT || type == SST_SPHERICAL_JOINT;
+}
+
+// clang-format off
+#define PORTS(prefix, position, unit, effort, freedom, ...) \
+    {prefix position, unit, read_port, apply, __VA_ARGS__, .component = COMPONENT(SST_POSITION_COMMAND, freedom), \
+     .traits = SST_PORT_COMMAND}, \
+    {prefix "velocity", unit "/s", read_port, apply, __VA_ARGS__, .component = COMPONENT(SST_VELOCITY_COMMAND, freedom), \
+     .traits = SST_PORT_COMMAND}, \
+    {prefix "force", effort, read_port, apply, __VA_ARGS__, .component = COMPONENT(SST_FORCE_COMMAND, freedom), \
+     .traits = SST_PORT_COMMAND | SST_PORT_FORCE}
+
 static const sst_device_port hinge_ports[] = {
-    {"angle", "rad", read_position, apply_position, .accepts = has_one_freedom},
-    {"velocity", "rad/s", read_velocity, apply_velocity, .accepts = has_one_freedom},
-    {"force", "N m", read_force, apply_force, .accepts = has_one_freedom, .traits = SST_PORT_FORCE},
+    PORTS("", "angle", "rad", "N m", WHOLE, .accepts = has_one_freedom),
     {"gap", "m", .read = read_gap},
     {0}};
 
 static const sst_device_port slider_ports[] = {
-    {"displacement", "m", .read = read_position, .apply = apply_position},
-    {"velocity", "m/s", .read = read_velocity, .apply = apply_velocity},
-    {"force", "N", .read = read_force, .apply = apply_force, .traits = SST_PORT_FORCE},
+    PORTS("", "displacement", "m", "N", WHOLE, .accepts = has_one_freedom),
     {"gap", "m", .read = read_gap},
     {0}};
 
-const sst_device_type sst_hinge_device = {.fits = is_hinge, .ports = hinge_ports};
-const sst_device_type sst_slider_device = {.fits = is_slider, .ports = slider_ports};
+static const sst_device_port axis_ports[] = {
+    PORTS("transX:", "displacement", "m", "N", SST_TRANS_X, .exists = is_free),
+    PORTS("transY:", "displacement", "m", "N", SST_TRANS_X + 1, .exists = is_free),
+    PORTS("transZ:", "displacement", "m", "N", SST_TRANS_X + 2, .exists = is_free),
+    PORTS("rotX:", "angle", "rad", "N m", SST_ROT_X, .exists = is_free),
+    PORTS("rotY:", "angle", "rad", "N m", SST_ROT_X + 1, .exists = is_free),
+    PORTS("rotZ:", "angle", "rad", "N m", SST_ROT_X + 2, .exists = is_free),
+    {0}};
+// clang-format on
+
+const sst_device_type sst_hinge_device = {.fits = is_hinge,
+                                          .ports = hinge_ports,
+                                          .state_size = sizeof(joint_servos),
+                                          .commit = commit,
+                                          .release = release};
+const sst_device_type sst_slider_device = {.fits = is_slider,
+                                           .ports = slider_ports,
+                                           .state_size = sizeof(joint_servos),
+                                           .commit = commit,
+                                           .release = release};
+const sst_device_type sst_axes_device = {.fits = has_axes, .ports = axis_ports};

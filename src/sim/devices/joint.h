@@ -3,4 +3,4 @@
 
 #include "sim/ports/ports.h"
 
-extern const sst_device_type sst_hinge_device, sst_slider_device;
+extern const sst_device_type sst_hinge_device, sst_slider_device, sst_axes_device;

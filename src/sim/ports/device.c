@@ -124,6 +124,9 @@ void *sst_device_shared(sst_runtime *runtime, const sst_device_type *type)
 
 static bool has_side(const sst_device *device, const sst_device_port *row, bool input)
 {
+    if (row->exists && !row->exists(device, row->component)) {
+        return false;
+    }
     if (!input) {
         return row->read != NULL;
     }

@@ -18,7 +18,9 @@ typedef enum {
     SST_PORT_SUMMED = 1 << 2,   // It is applied in every round, and not only when it has changed.
     SST_PORT_POSITIVE = 1 << 3, // It refuses a value that is not above zero.
     SST_PORT_EDGE = 1 << 4,     // It acts on a change, so an edit of the scene must not repeat it.
-    SST_PORT_NO_EPHEMERIS = 1 << 5 // It would need an ephemeris, so wires from it carry nothing.
+    SST_PORT_COMMAND =
+        1 << 5, // It is applied after each write or release, even with the same value.
+    SST_PORT_NO_EPHEMERIS = 1 << 6 // It would need an ephemeris, so wires from it carry nothing.
 } sst_port_trait;
 
 // The axes in which a port is a component. `convert --layout` must know them to change the up axis.
@@ -36,6 +38,7 @@ typedef struct {
     int component;                             // Such as the axis, for ports that share functions.
     unsigned traits;                           // Of sst_port_trait.
     sst_port_frame frame;
+    bool (*exists)(const sst_device *device, int component); // NULL: every device has this port.
 } sst_device_port;
 
 // The three rows name_x, name_y and name_z.

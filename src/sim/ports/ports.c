@@ -162,6 +162,12 @@ const char *sst_port_write(sst_runtime *runtime, sst_port *port, double value, d
     }
     sst_port_store(runtime, port, value);
     port->held_until = runtime->time + hold;
+    port->written_at = runtime->time;
+    port->write_number = ++runtime->ports->writes;
+    port->released = false;
+    if (sst_port_has_trait(port, SST_PORT_COMMAND)) {
+        port->applied = NAN;
+    }
 
     sst_program *program = port->program;
     if (program && !port->input && program->state) {
@@ -173,6 +179,11 @@ const char *sst_port_write(sst_runtime *runtime, sst_port *port, double value, d
 void sst_port_release(sst_runtime *runtime, sst_port *port)
 {
     port->held_until = runtime->time;
+    port->released = port->write_number > 0;
+    if (port->released && port->input && sst_port_has_trait(port, SST_PORT_COMMAND)) {
+        port->applied = NAN;
+        sst_devices_note_input(runtime, port);
+    }
 }
 
 // ---- When the scene is edited ----
@@ -229,6 +240,9 @@ static void restore(sst_runtime *runtime, const sst_port *old)
     if (same_default && port->wired == old->wired && (port->declared || !old->declared)) {
         sst_port_store(runtime, port, old->value);
         port->held_until = old->held_until;
+        port->written_at = old->written_at;
+        port->write_number = old->write_number;
+        port->released = old->released;
         port->applied = sst_port_has_trait(port, SST_PORT_EDGE) ? old->applied : NAN;
     } else if (old->wired && !port->wired && isnan(port->authored) && port->program) {
         port->value = 0; // Its wire is gone, and it has no default.

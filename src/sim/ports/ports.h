@@ -24,11 +24,14 @@ struct sst_port {
     double authored;   // What a force returns to. NaN where nothing is authored.
     double applied;    // What its device last got.
     double held_until; // Until then, a value that was written beats its wires.
+    double written_at;
+    uint64_t write_number; // Of its last write, among those of all ports; 0 where it has had none.
 
     bool declared; // Its prim has the attribute.
     bool given;    // Something has set its value.
     bool wired;    // A wire ends at it.
     bool read;     // A wire starts at it.
+    bool released; // That write has been taken back.
     bool driven;   // It is among the inputs that are handed to devices.
 };
 
@@ -36,6 +39,7 @@ typedef SST_VECTOR(sst_port *) sst_ports;
 
 typedef struct sst_port_table {
     sst_map by_name; // By entity, side and name.
+    uint64_t writes;
 } sst_port_table;
 
 // ---- Finding ports ----
@@ -84,7 +88,7 @@ double sst_port_read(const sst_port *port);
 const char *sst_port_write(sst_runtime *runtime, sst_port *port, double value, double hold);
 const char *sst_port_refusal(const sst_port *port, double value);
 
-void sst_port_release(sst_runtime *runtime, sst_port *port); // Ends the hold of a write.
+void sst_port_release(sst_runtime *runtime, sst_port *port); // Takes back a write.
 
 // Gives it a value, as a wire or a default does.
 void sst_port_store(sst_runtime *runtime, sst_port *port, double value);

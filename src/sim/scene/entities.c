@@ -18,8 +18,33 @@ void sst_entities_free(sst_entity_tree *entities)
     free((void *)entities->of_body.items);
     free((void *)entities->of_collider.items);
     free((void *)entities->of_joint.items);
+    free((void *)entities->of_tendon.items);
+    free((void *)entities->of_actuator.items);
     sst_map_free(&entities->by_path);
     sst_map_free(&entities->by_prim);
+}
+
+static bool was_removed(const sst_runtime *runtime, sst_label label)
+{
+    const sst_entity *entity = sst_entity_ever_at(runtime, sst_label_text(label));
+    return entity && entity->removed && !entity->absent;
+}
+
+void sst_disable_removed_actuation(const sst_runtime *runtime, sst_physics *physics)
+{
+    const sst_scene *scene = &physics->scene;
+    for (int i = 0; i < (int)scene->tendon_count; i++) {
+        sst_tendon *tendon = sst_physics_edit_tendon(physics, i);
+        tendon->enabled &= !was_removed(runtime, tendon->label);
+        for (size_t k = 0; k < tendon->site_count; k++) {
+            int body = scene->sites[tendon->sites[k].site].body;
+            tendon->enabled &= body == SST_NONE || !was_removed(runtime, scene->bodies[body].label);
+        }
+    }
+    for (int i = 0; i < (int)scene->actuator_count; i++) {
+        sst_actuator *actuator = sst_physics_edit_actuator(physics, i);
+        actuator->enabled &= !was_removed(runtime, actuator->label);
+    }
 }
 
 // ---- Making entities ----
@@ -34,6 +59,9 @@ sst_entity *sst_entity_add(sst_runtime *runtime, sst_entity *parent, const char 
                            .body = SST_NONE,
                            .collider = SST_NONE,
                            .joint = SST_NONE,
+                           .tendon = SST_NONE,
+                           .actuator = SST_NONE,
+                           .anchor_shift = SST_NO_MOVE,
                            .local = SST_NO_MOVE};
     SST_PUSH(&entities->all, entity);
     sst_map_at(&entities->by_path, SST_KEY(entity->path), 0)->pointer = entity;
@@ -122,6 +150,16 @@ void sst_entities_bind(sst_runtime *runtime)
         claim(&entity->joint, i);
         SST_PUSH(&entities->of_joint, entity);
     }
+    for (size_t i = entities->of_tendon.count; i < scene->tendon_count; i++) {
+        sst_entity *entity = entity_labelled(runtime, scene->tendons[i].label);
+        claim(&entity->tendon, i);
+        SST_PUSH(&entities->of_tendon, entity);
+    }
+    for (size_t i = entities->of_actuator.count; i < scene->actuator_count; i++) {
+        sst_entity *entity = entity_labelled(runtime, scene->actuators[i].label);
+        claim(&entity->actuator, i);
+        SST_PUSH(&entities->of_actuator, entity);
+    }
 
     // A parent comes before its children.
     for (size_t i = 1; i < entities->all.count; i++) {
@@ -134,7 +172,8 @@ static void unbind(sst_entity_tree *entities)
 {
     for (size_t i = 0; i < entities->all.count; i++) {
         sst_entity *entity = entities->all.items[i];
-        entity->body = entity->collider = entity->joint = SST_NONE;
+        entity->body = entity->collider = entity->joint = entity->tendon = entity->actuator =
+            SST_NONE;
         if (entity->prim) {
             entity->placed = false;
         }
@@ -143,6 +182,7 @@ static void unbind(sst_entity_tree *entities)
         }
     }
     entities->of_body.count = entities->of_collider.count = entities->of_joint.count = 0;
+    entities->of_tendon.count = entities->of_actuator.count = 0;
 
     // A sun that a command has made belongs to no stage, and stays.
     if (entities->sun && entities->sun->mount) {

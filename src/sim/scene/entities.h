@@ -37,13 +37,17 @@ struct sst_entity {
     bool absent;       // It is removed because an edit took its prim away, and may come back.
 
     // Its items in the description, or SST_NONE.
-    int body, collider, joint;
+    int body, collider, joint, tendon, actuator;
 
     // Where it is.
     sst_entity *carrier; // The nearest body at or above it; may be NULL.
     bool placed;         // `local` has been worked out.
     bool animated;       // `local` follows time samples.
     sst_pose local;      // In the carrier, or else in the world.
+
+    // Of a joint to the world or to a static body: how far commands have moved its frame there.
+    bool is_reanchored;
+    sst_pose anchor_shift;
 
     // For sim/ports.
     sst_port *first_port, *last_port;
@@ -61,13 +65,18 @@ struct sst_entity {
 typedef struct sst_entity_tree {
     SST_VECTOR(sst_mount *) mounts; // The first is the scene's own stage, where it has one.
     sst_entity_list all;            // By id.
-    sst_entity_list of_body, of_collider, of_joint; // By index in the description.
+    sst_entity_list of_body, of_collider, of_joint, of_tendon,
+        of_actuator; // By index in the description.
     sst_entity *sun; // The first distant light, which shines along its -z; may be NULL.
     sst_map by_path, by_prim;
 } sst_entity_tree;
 
 // Closes the spawned stages too.
 void sst_entities_free(sst_entity_tree *entities);
+
+// Switches off the tendons and actuators of a description that have been removed, or that act on a
+// body that has.
+void sst_disable_removed_actuation(const sst_runtime *runtime, sst_physics *physics);
 
 // ---- Making entities ----
 

@@ -57,7 +57,7 @@ void sst_ports_default(const sst_world *world, bool few, sst_ports *ports)
 
     // A plot has only the height of each body that moves.
     for (size_t i = 0; i < scene->body_count && ports->count < most; i++) {
-        if (scene->bodies[i].motion == SST_STATIC) {
+        if (scene->bodies[i].motion == SST_STATIC || scene->bodies[i].carries != SST_NONE) {
             continue;
         }
         for (int k = 0; k < (int)SST_COUNT(pose_ports); k++) {

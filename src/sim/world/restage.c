@@ -92,7 +92,9 @@ static void keep_body(world_handover *handover, int index)
 {
     sst_body *body = sst_physics_edit_body(handover->next, index);
     const sst_entity *entity = entity_named(handover, body->label);
-    if (entity && entity->removed) {
+    bool carries_removed = body->carries != SST_NONE &&
+                           was_removed(handover, handover->next->scene.bodies[body->carries].label);
+    if ((entity && entity->removed) || carries_removed) {
         body->motion = SST_STATIC;
         body->velocity = body->angular_velocity = (sst_vec3){0};
         return;
@@ -176,6 +178,10 @@ static void keep_joint(world_handover *handover, int index)
         return;
     }
 
+    if (entity->is_reanchored) {
+        int side = sst_motion_of(&handover->next->scene, joint->bodies[0]) == SST_DYNAMIC;
+        joint->frames[side] = sst_pose_mul(entity->anchor_shift, joint->frames[side]);
+    }
     handover->successors.joints[entity->joint] = index;
     sst_engine_capture_joint(sst_engine_of(world->runtime), entity->joint, joint);
 }
@@ -217,6 +223,15 @@ static void keep_state(world_handover *handover)
     }
     for (size_t i = 0; i < runtime->vehicles->struts.count; i++) {
         keep_strut(handover, runtime->vehicles->struts.items[i].joint);
+    }
+
+    sst_disable_removed_actuation(runtime, handover->next);
+    for (int i = 0; i < (int)scene->actuator_count; i++) {
+        const sst_entity *entity = entity_named(handover, scene->actuators[i].label);
+        if (entity && entity->actuator != SST_NONE) {
+            sst_engine_capture_actuator(sst_engine_of(runtime), entity->actuator,
+                                        sst_physics_edit_actuator(handover->next, i));
+        }
     }
 
     // Each round reaches at least one joint further from the bodies that are kept.

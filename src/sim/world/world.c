@@ -297,6 +297,38 @@ static bool has_freedom(const sst_world *world, int joint, int freedom)
            (unsigned)freedom < SST_FREEDOMS;
 }
 
+sst_joint_state sst_world_freedom(const sst_world *world, int joint, int freedom)
+{
+    return has_freedom(world, joint, freedom)
+               ? sst_engine_freedom(sst_engine_of(world->runtime), joint, freedom)
+               : (sst_joint_state){0};
+}
+
+sst_tendon_state sst_world_tendon(const sst_world *world, int tendon)
+{
+    return (size_t)tendon < sst_description(world->runtime)->tendon_count
+               ? sst_engine_tendon(sst_engine_of(world->runtime), tendon)
+               : (sst_tendon_state){0};
+}
+
+sst_actuator_state sst_world_actuator(const sst_world *world, int actuator)
+{
+    return (size_t)actuator < sst_description(world->runtime)->actuator_count
+               ? sst_engine_actuator(sst_engine_of(world->runtime), actuator)
+               : (sst_actuator_state){0};
+}
+
+sst_status sst_world_actuate(sst_world *world, int actuator, sst_actuator_input input)
+{
+    if ((size_t)actuator >= sst_description(world->runtime)->actuator_count ||
+        !isfinite(input.control + input.velocity + input.effort)) {
+        return sst_world_refuse(world, &sst_rule_world_request,
+                                "there is no such actuator, or its input is not finite");
+    }
+    sst_engine_actuate(sst_engine_of(world->runtime), actuator, input);
+    return SST_OK;
+}
+
 sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_drive *drive)
 {
     const sst_scene *scene = sst_description(world->runtime);

@@ -206,6 +206,9 @@ static void apply_api_schema(definition_builder *builder, sst_name name)
         schema->kind == (instance ? SST_SCHEMA_MULTIPLE_APPLY : SST_SCHEMA_SINGLE_APPLY)) {
         declare(builder, schema, instance);
         apply_built_in(builder, schema, instance);
+    } else if (!schema) {
+        apply_built_in(builder, &(sst_schema){.built_in = sst_vendor_built_ins(name, length)},
+                       instance);
     }
 }
 

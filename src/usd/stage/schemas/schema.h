@@ -27,6 +27,9 @@ extern const size_t sst_standard_schema_count;
 extern const sst_schema sst_lunco_schemas[];
 extern const size_t sst_lunco_schema_count;
 
+// The API schemas that come with one of PhysX, Newton or MuJoCo, whose plug-ins need not be loaded.
+const char *sst_vendor_built_ins(const char *name, size_t length);
+
 // A standard or a LunCoSim schema; NULL for an unknown name. Give a multiple-apply schema without
 // its instance.
 const sst_schema *sst_schema_find(const char *name);
