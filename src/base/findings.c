@@ -136,6 +136,9 @@ static void record(sst_findings *findings, const sst_rule *rule, sst_location wh
     uint64_t place = sst_hash_pair(sst_hash_bytes(file, strlen(file)), where.offset) | 1;
     uint64_t fault =
         sst_hash_pair(sst_hash_bytes(message->items, message->count), SST_KEY(rule->name));
+    if (findings->by_path && where.source && !where.source->text) {
+        fault = sst_hash_pair(fault, sst_hash_bytes(path, strlen(path)));
+    }
     sst_word *slot = sst_map_at(&findings->seen, place, fault);
     if (!slot->number) {
         sst_finding finding = {.severity = rule->severity,

@@ -43,6 +43,7 @@ typedef struct {
     SST_VECTOR(sst_finding) pending;
     sst_map seen;         // Each pending finding by place and message, and the paths counted in it.
     atomic_size_t errors; // Reports of severity error so far, repeats included.
+    bool by_path; // In a binary file, which has no lines, each path gets a finding of its own.
 } sst_findings;
 
 void sst_findings_init(sst_findings *findings, sst_sink sink);

@@ -17,7 +17,7 @@ typedef struct {
     const sst_engine_part *part;
     const sst_collision_mesh *mesh;
     bool is_solid; // A surface of triangles has no inside.
-} pair_side;
+} overlap_side;
 
 typedef struct {
     const sst_engine *engine;
@@ -101,7 +101,7 @@ static double segment_depth(const sst_collision_mesh *mesh, sst_vec3 from, sst_v
 // ---- Meshes against the other side ----
 
 // How deep a triangle of `own` lies in the other side.
-static double triangle_depth(const pair_side *own, size_t index, const pair_side *other,
+static double triangle_depth(const overlap_side *own, size_t index, const overlap_side *other,
                              double slop)
 {
     const sst_mesh *mesh = own->mesh->mesh;
@@ -134,7 +134,7 @@ static double triangle_depth(const pair_side *own, size_t index, const pair_side
 }
 
 // How deep the triangles of `own` reach into the other side.
-static double mesh_depth(overlap_search *search, const pair_side *own, const pair_side *other)
+static double mesh_depth(overlap_search *search, const overlap_side *own, const overlap_side *other)
 {
     if (!own->mesh || !other->is_solid) {
         return 0;
@@ -161,13 +161,13 @@ static double mesh_depth(overlap_search *search, const pair_side *own, const pai
 
 // ---- Pairs ----
 
-static pair_side side_of(const overlap_search *search, const sst_engine_part *part)
+static overlap_side side_of(const overlap_search *search, const sst_engine_part *part)
 {
     if (part->shape.kind == SST_SHAPE_SURFACE) {
-        return (pair_side){part, part->shape.surface, false};
+        return (overlap_side){part, part->shape.surface, false};
     }
 
-    pair_side side = {.part = part, .is_solid = true};
+    overlap_side side = {.part = part, .is_solid = true};
     if (search->concave[part->collider]) {
         sst_collider collider = search->engine->scene->colliders[part->collider];
         collider.approximation = SST_DECOMPOSITION;
@@ -197,8 +197,8 @@ static double pair_depth(overlap_search *search, const sst_part_pair *pair, doub
         return of_hulls;
     }
 
-    pair_side first = side_of(search, a);
-    pair_side second = side_of(search, b);
+    overlap_side first = side_of(search, a);
+    overlap_side second = side_of(search, b);
     if (!first.mesh && !second.mesh) {
         return of_hulls;
     }

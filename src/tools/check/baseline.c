@@ -8,6 +8,8 @@
 #include "base/json.h"
 #include "tools/check/rules.h"
 
+static const char any_path[] = "*";
+
 // A report names the variants under which a fault shows, as "with /Arm:hand=left, ...".
 static const char *without_selection(const char *message)
 {
@@ -133,9 +135,18 @@ sst_status sst_baseline_read(sst_baseline *baseline, const char *const *paths, s
     baseline->is_elsewhere = !has_entry_within(baseline, paths, count);
     for (size_t i = 0; i < json_array_size(baseline->entries); i++) {
         const json_t *entry = json_array_get(baseline->entries, i);
-        uint64_t fault = fault_key(sst_json_text_at(entry, "rule"), sst_json_text_at(entry, "path"),
-                                   without_selection(sst_json_text_at(entry, "message")));
-        sst_map_at(&baseline->left, file_key(baseline, file_of(baseline, entry)), fault)->number++;
+        const char *rule = sst_json_text_at(entry, "rule");
+        const char *message = without_selection(sst_json_text_at(entry, "message"));
+        uint64_t file = file_key(baseline, file_of(baseline, entry));
+        sst_map_at(&baseline->left, file, fault_key(rule, sst_json_text_at(entry, "path"), message))
+            ->number++;
+
+        // A report gives the like faults of a binary file as one finding, and names only one prim.
+        json_int_t prims = json_integer_value(json_object_get(entry, "count"));
+        if (prims > 1 && !json_integer_value(json_object_get(entry, "line"))) {
+            sst_map_at(&baseline->left, file, fault_key(rule, any_path, message))->number +=
+                (uint64_t)prims - 1;
+        }
     }
     return SST_OK;
 }
@@ -154,7 +165,7 @@ bool sst_baseline_claim(sst_baseline *baseline, const sst_kept_finding *kept)
     uint64_t file = file_key(baseline, sst_file_absolute(&baseline->arena, finding->file));
 
     // A baseline has the prim's path in its own file, and a report has its path on a stage.
-    const char *paths[] = {kept->authored_path, finding->path};
+    const char *paths[] = {kept->authored_path, finding->path, any_path};
     for (size_t i = 0; i < SST_COUNT(paths); i++) {
         sst_word *left =
             sst_map_at(&baseline->left, file, fault_key(finding->rule, paths[i], finding->message));

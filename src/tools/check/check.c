@@ -56,6 +56,7 @@ static void check_file(void *user, size_t index, unsigned worker)
     sst_verdict *verdict = &job->verdict;
     sst_verdict_free(verdict);
     verdict->wants_authors = job->dependent;
+    verdict->by_spec = range->run->baseline.file != NULL;
     if (sst_stop_requested()) {
         return;
     }
@@ -367,6 +368,22 @@ static void report_copies(sst_check_run *run)
     }
 }
 
+// An asset's faults are often in the layers that it uses, which --fix leaves alone.
+static void report_uncured(sst_check_run *run)
+{
+    for (const sst_check_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count;
+         job++) {
+        for (size_t i = 0; !job->part && !job->dependent && i < job->verdict.cures.count; i++) {
+            const char *file = job->verdict.cures.items[i].file;
+            if (!may_report_on(job, sst_check_job_for(run, file))) {
+                sst_report(&run->findings, &sst_rule_not_cured,
+                           (sst_location){&(sst_source){.name = file}, 0}, NULL,
+                           "--fix has cures for this file, but it is not among those checked");
+            }
+        }
+    }
+}
+
 static sst_status open_baseline(sst_check_run *run, const char *const *paths, size_t count)
 {
     run->baseline = (sst_baseline){.file = run->options->baseline, .findings = &run->findings};
@@ -444,7 +461,9 @@ sst_status sst_check_with(const sst_host *host, const char *const *paths, size_t
         sst_check_fail(&run, SST_ERROR_ARGUMENT);
         totals.files = 0;
     } else {
-        if (!given.fix) {
+        if (given.fix) {
+            report_uncured(&run);
+        } else {
             cure_list offered = gather_cures(&run);
             totals.fixes = offered.count;
             free(offered.items);

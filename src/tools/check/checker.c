@@ -523,6 +523,7 @@ void sst_check_stage(sst_verdict *verdict, const sst_open_options *options)
                            .verdict = verdict};
     sst_arena_take(&checker.arena, 1); // So that rewinding keeps a chunk.
     sst_findings_init(&checker.findings, sst_verdict_own_sink(verdict));
+    checker.findings.by_path = stage->context->findings.by_path = verdict->by_spec;
 
     sst_check_composed(&checker, stage, status != SST_OK);
     sst_check_note_variants(&checker, stage);

@@ -113,7 +113,8 @@ static sst_name follow_arc(void *user, const sst_asset_use *use)
 
     add_layer(search, layer);
     const sst_asset *origin = sst_assets_origin(checker->now.stage->assets, layer);
-    if (use->key == sst_key_subLayers || sst_is_configuration_layer(origin->path) ||
+    if (use->key == sst_key_subLayers ||
+        sst_needs_entry_layer(origin->path, checker->settings->profiles) ||
         (sst_map_add(&search->seen, SST_KEY(layer), 0) &&
          (!sst_layer_default_path(layer) || has_undefined_overs(layer->root)))) {
         note_part(checker, layer);

@@ -18,3 +18,5 @@ const sst_rule sst_rule_bad_baseline = {
 const sst_rule sst_rule_original_kept = {
     "file/original-kept", SST_INFO,
     "Move the copy back to undo the cures, or delete it once the result has proved itself."};
+const sst_rule sst_rule_not_cured = {"file/not-cured", SST_INFO,
+                                     "To cure this file too, name it or its folder."};

@@ -40,8 +40,9 @@ typedef struct {
     SST_VECTOR(uint64_t) lacks;     // What keeps the file from being a whole asset, as keys.
 
     bool wants_authors;
-    const sst_stage *stage;               // Set while one composition is checked.
-    bool broken;                          // That composition gave errors.
+    bool by_spec;           // Like faults in a binary file are kept apart, so that a new one shows.
+    const sst_stage *stage; // Set while one composition is checked.
+    bool broken;            // That composition gave errors.
     sst_selection_finder *find_selection; // Set while other variants are checked.
     const void *selection_user;
     bool unreadable; // The errors that kept the file from opening are kept, whatever the settings.

@@ -52,7 +52,7 @@ struct sst_spec {
     sst_name type_name; // NULL where there is none.
     sst_field *fields;
     sst_spec_list *families; // By sst_family; NULL until it has a member.
-    uint32_t offset;         // In the text; in a binary file, its serial.
+    uint32_t offset;         // In the text; 0 in a binary file.
     uint32_t serial;         // From 0 at the root, in the order in which specs were added.
     uint8_t kind;            // sst_spec_kind
     uint8_t specifier;       // sst_specifier

@@ -67,3 +67,19 @@ def test_no_other_file_is_taken_for_a_baseline_or_replaced(tmp_path):
 
     simstage("check", "gone.usda", *KNOWN, "--update-baseline", cwd=tmp_path, status=2)
     assert not (tmp_path / "known.json").exists()
+
+
+def test_the_same_fault_on_another_prim_of_a_binary_file_is_new(tmp_path):
+    def binary(text):
+        simstage("convert", project(tmp_path, text), "-o", tmp_path / "a.usdc")
+        return tmp_path / "a.usdc"
+
+    file = binary(OLD + NEW)
+    (tmp_path / "report.json").write_text(json.dumps(report("check", file, status=1)))
+    simstage("check", file, *KNOWN, "--update-baseline", cwd=tmp_path)
+    assert report("check", file, "--baseline", tmp_path / "report.json")["known"] == 2
+
+    binary(OLD + NEW + OLD.replace("Old", "Third"))
+    for name in ("known.json", "report.json"):
+        [finding] = report("check", file, "--baseline", tmp_path / name, status=1)["findings"]
+        assert finding["path"] == "/W/Third.physics:mass"

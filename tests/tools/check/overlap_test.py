@@ -127,6 +127,7 @@ def test_the_cure_is_made_in_the_asset_and_keeps_its_other_filters(tmp_path, edi
     before = scene.read_text()
     assert [it["count"] for it in overlaps(tmp_path)] == [3]
 
+    assert "file/not-cured" in rules(report("check", scene, "--fix"))
     assert rules(report("check", tmp_path, "--fix")) == [] and scene.read_text() == before
     stage = Usd.Stage.Open(str(asset))
     pairs = UsdPhysics.FilteredPairsAPI(stage.GetPrimAtPath("/W/Finger"))

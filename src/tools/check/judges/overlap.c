@@ -2,38 +2,49 @@
 // in a run.
 #include "engine/overlaps.h"
 #include "tools/check/checker.h"
+#include "tools/check/crowding.h"
 #include "usd/layer/list_op.h"
 #include "usd/stage/compose/map_function.h"
 
 #define LEAST_DEPTH 1e-3 // Metres, as in `probe`.
 
-static bool may_have_pairs(const sst_scene *scene)
+// Exchanges each collider's `enabled` with its flag.
+static void swap_enabled(sst_physics *physics, bool *flags)
 {
-    for (size_t i = 0; i < scene->collider_count; i++) {
-        if (sst_motion_of(scene, scene->colliders[i].geometry.body) == SST_DYNAMIC) {
-            return scene->collider_count > 1;
-        }
+    for (size_t i = 0; i < physics->scene.collider_count; i++) {
+        sst_collider *collider = sst_physics_edit_collider(physics, (int)i);
+        bool was_enabled = collider->enabled;
+        collider->enabled = flags[i];
+        flags[i] = was_enabled;
     }
-    return false;
 }
 
-// Other rules report what the engine refuses or approximates, so its own findings are dropped.
+// The engine gets only the colliders that are near others. Other rules report what it refuses or
+// approximates, so its own findings are dropped.
 static sst_overlaps find_overlaps(const sst_composed *now)
 {
+    sst_overlaps found = {0};
+    bool *crowded = sst_find_crowded(now->physics, &now->assembly, LEAST_DEPTH);
+    if (!crowded) {
+        return found;
+    }
+
     sst_findings *heard = now->physics->findings;
     sst_findings dropped;
     sst_findings_init(&dropped, (sst_sink){0});
     now->physics->findings = &dropped;
+    swap_enabled(now->physics, crowded);
 
-    sst_overlaps found = {0};
     sst_engine *engine = sst_engine_create(now->physics, 0, 0);
     if (engine) {
         found = sst_engine_overlaps(engine, now->concave, LEAST_DEPTH);
     }
     sst_engine_destroy(engine);
 
+    swap_enabled(now->physics, crowded);
     now->physics->findings = heard;
     sst_findings_free(&dropped);
+    free(crowded);
     return found;
 }
 
@@ -190,8 +201,7 @@ static void check_overlaps(sst_checker *checker, const sst_prim *root)
     (void)root;
 
     // A file that is missing may hold the joints and filters that keep the colliders apart.
-    if (!checker->now.physics || checker->now.broken ||
-        !may_have_pairs(&checker->now.physics->scene)) {
+    if (!checker->now.physics || checker->now.broken) {
         return;
     }
 

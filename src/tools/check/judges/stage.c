@@ -261,7 +261,8 @@ void sst_check_note_lacks(sst_checker *checker)
         }
     }
 
-    if (sst_is_configuration_layer(sst_assets_origin(stage->assets, stage->root_layer)->path)) {
+    const char *file = sst_assets_origin(stage->assets, stage->root_layer)->path;
+    if (sst_needs_entry_layer(file, checker->settings->profiles)) {
         sst_verdict_lacks(checker->verdict, "entry layer", "/");
     }
 }
