@@ -104,7 +104,7 @@ static sst_status read_entries(sst_baseline *baseline)
     }
 
     size_t skipped = sst_byte_order_mark(file.bytes);
-    json_error_t syntax;
+    json_error_t syntax = {0};
     json_t *root = file.size ? json_loadb(file.bytes + skipped, file.size - skipped, 0, &syntax)
                              : json_pack("{s:[]}", "findings");
     sst_file_close(&file);

@@ -34,6 +34,7 @@ static clump_list list_clumps(sst_physics *physics, const sst_assembly *assembly
 {
     const sst_scene *scene = &physics->scene;
     clump_list clumps = {scene, .of_collider = sst_allocate(scene->collider_count, sizeof(size_t))};
+    SST_RESERVE(&clumps.bounds, 1);
     size_t *of_body = sst_allocate(scene->body_count, sizeof *of_body);
     sst_bounds *of_meshes = sst_allocate(scene->mesh_count, sizeof *of_meshes);
     for (size_t i = 0; i < scene->collider_count; i++) {

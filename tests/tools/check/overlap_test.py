@@ -3,7 +3,7 @@
 import pytest
 from harness import report, rules, simstage
 from pxr import Usd, UsdPhysics
-from rule_fixtures import write
+from rule_fixtures import HEADER, write
 
 RULE = "usd/colliders-overlap"
 BODY = "PhysicsRigidBodyAPI PhysicsCollisionAPI"
@@ -134,3 +134,17 @@ def test_the_cure_is_made_in_the_asset_and_keeps_its_other_filters(tmp_path, edi
     expected = {"/W/Palm"} if edit is None else {"/W/Palm", "/W/Knuckle"}
     assert pairs and set(map(str, pairs.GetFilteredPairsRel().GetTargets())) == expected
     simstage("probe", "settle", asset, "--seconds", 0.1)
+
+
+def test_a_part_that_does_not_know_the_other_link_is_neither_named_nor_changed(tmp_path):
+    part = tmp_path / "part.usda"
+    schemas = '["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]'
+    part.write_text(f"{HEADER.replace('Xform', 'Cube')[:-2]}(apiSchemas = {schemas}) {{}}\n")
+    nested = cube("Finger", (0, 0, 0), 0.1, more=cube("Tip", (0.08, 0, 0)))
+    nested = nested.replace('"Finger" API(' + BODY + ")", '"Finger" (references = @part.usda@)')
+    before = part.read_text()
+    joints = hinge("J0", "Finger", "Knuckle") + hinge("J1", "Knuckle", "Finger/Tip")
+    file = write(tmp_path, nested + cube("Knuckle", (0.04, 0, 0), 0.01) + joints, True)
+    [found] = overlaps(file)
+    assert "</W/Finger/Tip>" in found["message"]
+    assert RULE not in rules(report("check", tmp_path, "--fix")) and part.read_text() == before

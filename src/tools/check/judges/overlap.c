@@ -72,6 +72,19 @@ static bool makes_body(const sst_spec *spec)
     return false;
 }
 
+// Whether a layer stack has a spec on the branch that leads to `other` and not to `own`.
+static bool knows_of(const sst_layer_stack *stack, const sst_prim *own, const sst_prim *other)
+{
+    for (; !sst_path_within(own->path, other->path); other = other->parent) {
+        for (size_t i = 0; i < other->opinion_count; i++) {
+            if (other->opinions[i].stack == stack) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 // The path by which an opinion's layer can name a prim; NULL where it has none. A spec that is
 // referenced within its own layer may stand for many prims, and so can name only its own members.
 static const sst_path *name_in(const sst_opinion *opinion, const sst_prim *own,
@@ -79,7 +92,8 @@ static const sst_path *name_in(const sst_opinion *opinion, const sst_prim *own,
 {
     sst_context *context = own->stage->context;
     const sst_path *path = sst_map_target_to_source(own->stage, opinion->to_stage, other->path);
-    if (!path) {
+    if (!path ||
+        !(sst_path_within(own->path, other->path) || knows_of(opinion->stack, own, other))) {
         return NULL;
     }
     path = sst_path_without_variants(context, path);
@@ -156,14 +170,27 @@ static sst_map jointed_bodies(const sst_composed *now)
     return jointed;
 }
 
+// The finding is on a collider that moves. Between two such, names decide, since the order of prims
+// may differ between the placements of an asset.
+static bool goes_first(const sst_scene *scene, const sst_collider *a, const sst_collider *b)
+{
+    if (sst_motion_of(scene, a->geometry.body) != SST_DYNAMIC) {
+        return false;
+    }
+    return sst_motion_of(scene, b->geometry.body) != SST_DYNAMIC ||
+           strcmp(sst_label_text(a->label), sst_label_text(b->label)) < 0;
+}
+
 static void report_overlap(sst_checker *checker, sst_overlap overlap, const sst_map *jointed)
 {
-    // The finding is on a collider that moves.
     const sst_scene *scene = &checker->now.physics->scene;
-    int moving =
-        sst_motion_of(scene, scene->colliders[overlap.colliders[1]].geometry.body) == SST_DYNAMIC;
-    const sst_collider *own = &scene->colliders[overlap.colliders[moving]];
-    const sst_collider *other = &scene->colliders[overlap.colliders[1 - moving]];
+    const sst_collider *own = &scene->colliders[overlap.colliders[0]];
+    const sst_collider *other = &scene->colliders[overlap.colliders[1]];
+    if (goes_first(scene, other, own)) {
+        own = other;
+        other = &scene->colliders[overlap.colliders[0]];
+    }
+
     const sst_prim *prim = prim_of(checker, own->label);
     const sst_prim *other_prim = prim_of(checker, other->label);
     const sst_prim *body = prim_of(checker, scene->bodies[own->geometry.body].label);
