@@ -145,6 +145,6 @@ def test_a_part_that_does_not_know_the_other_link_is_neither_named_nor_changed(t
     before = part.read_text()
     joints = hinge("J0", "Finger", "Knuckle") + hinge("J1", "Knuckle", "Finger/Tip")
     file = write(tmp_path, nested + cube("Knuckle", (0.04, 0, 0), 0.01) + joints, True)
-    [found] = overlaps(file)
+    [found] = overlaps(file, "--only", RULE)
     assert "</W/Finger/Tip>" in found["message"]
-    assert RULE not in rules(report("check", tmp_path, "--fix")) and part.read_text() == before
+    assert not overlaps(tmp_path, "--only", RULE, "--fix") and part.read_text() == before
