@@ -89,6 +89,7 @@ int sst_scratch_open(const char *folder);
 // File names are handled as text; results are in the arena.
 const char *sst_file_name(const char *path);                     // After the last slash.
 bool sst_has_extension(const char *path, const char *extension); // ".usda", in any letter case.
+char *sst_file_stem(sst_arena *arena, const char *path);         // The name without its extension.
 char *sst_file_folder(sst_arena *arena, const char *path);       // "." where there is no slash.
 char *sst_file_normalise(sst_arena *arena, const char *path);    // No ".", "x/.." or "//".
 char *sst_file_join(sst_arena *arena, const char *folder, const char *path); // Normalised.

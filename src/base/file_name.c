@@ -19,6 +19,13 @@ bool sst_has_extension(const char *path, const char *extension)
     return length >= tail && strcasecmp(path + length - tail, extension) == 0;
 }
 
+char *sst_file_stem(sst_arena *arena, const char *path)
+{
+    const char *name = sst_file_name(path);
+    const char *dot = strrchr(name, '.');
+    return sst_arena_text(arena, name, dot ? (size_t)(dot - name) : strlen(name));
+}
+
 char *sst_file_folder(sst_arena *arena, const char *path)
 {
     size_t length = (size_t)(sst_file_name(path) - path);

@@ -1,6 +1,8 @@
 #include "physics/import/formats.h"
 
+#include "physics/import/hold.h"
 #include "physics/import/mesh_file.h"
+#include "physics/urdf/urdf.h"
 #include "physics/usd/writer.h"
 #include "usd/stage/assets/asset_cache.h"
 
@@ -14,7 +16,7 @@ typedef struct {
 } model_format;
 
 static const model_format formats[] = {
-    {"URDF", {".urdf", ".xacro"}, "robot", NULL},
+    {"URDF", {".urdf", ".xacro"}, "robot", sst_read_urdf},
 
     {"MJCF", {".mjcf"}, "mujoco", NULL},
 
@@ -85,7 +87,12 @@ static bool describe(sst_import *import)
                    format ? format->name : "this file");
         return false;
     }
-    return format->read(import);
+
+    bool usable = format->read(import);
+    if (usable && import->options->hold) {
+        sst_add_holding_drives(import->physics);
+    }
+    return usable;
 }
 
 sst_status sst_import_root(sst_assets *assets, sst_import *import)

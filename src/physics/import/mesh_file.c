@@ -245,20 +245,12 @@ static sst_mesh merge(sst_arena *arena, const sst_mesh_piece *pieces, size_t cou
     return merged;
 }
 
-sst_mesh sst_mesh_file_whole(sst_import *import, const sst_mesh_file *file)
+sst_mesh sst_mesh_file_whole(const sst_mesh_file *file, sst_arena *arena)
 {
-    return merge(&import->arena, file->pieces, file->piece_count, false, false);
+    return merge(arena, file->pieces, file->piece_count, false, false);
 }
 
 // ---- Visuals ----
-
-// The file's name without its folder and extension.
-static const char *stem_of(sst_arena *arena, const char *path)
-{
-    const char *name = sst_file_name(path);
-    const char *dot = strrchr(name, '.');
-    return sst_arena_text(arena, name, dot ? (size_t)(dot - name) : strlen(name));
-}
 
 // Files of one robot mostly repeat the same few materials, and equal ones become one look.
 static int add_look(sst_import *import, const sst_mesh_file *file,
@@ -283,7 +275,8 @@ static int add_look(sst_import *import, const sst_mesh_file *file,
                                   sst_hash_bytes(look.channels, sizeof look.channels));
     sst_word *known = sst_map_at(&import->looks, sst_hash_bytes(values, sizeof values) | 1, maps);
     if (!known->number) {
-        const char *name = *material->name ? material->name : stem_of(&import->arena, file->path);
+        const char *name =
+            *material->name ? material->name : sst_file_stem(&import->arena, file->path);
         look.label = sst_import_label(import, name, file->where);
         known->number = (uint64_t)sst_physics_add_look(import->physics, &look) + 1;
     }
@@ -381,7 +374,8 @@ bool sst_read_mesh_model(sst_import *import)
     sst_mesh_files_read(import, &file, 1);
 
     sst_visual visual = sst_visual_defaults();
-    visual.label.name = stem_of(&import->arena, import->path);
+    visual.label.name = sst_file_stem(&import->arena, import->path);
+    sst_physics_set_name(import->physics, visual.label.name);
     sst_mesh_file_add_visuals(import, &file, sst_upright(file.up), &visual);
     return file.piece_count > 0;
 }

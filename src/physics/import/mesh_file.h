@@ -30,7 +30,7 @@ typedef struct {
 void sst_mesh_files_read(sst_import *import, sst_mesh_file *files, size_t count);
 
 // All the pieces as one mesh, without normals or texture coordinates.
-sst_mesh sst_mesh_file_whole(sst_import *import, const sst_mesh_file *file);
+sst_mesh sst_mesh_file_whole(const sst_mesh_file *file, sst_arena *arena);
 
 // Adds a visual like `model` for each material of the file, stretched by `stretch`, with its look
 // and its textures. What has no material in the file keeps the look of `model`.

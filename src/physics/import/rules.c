@@ -17,3 +17,6 @@ const sst_rule sst_rule_texture_dropped = {
 const sst_rule sst_rule_mesh_detail = {
     "import/mesh-detail-left-out", SST_INFO,
     "Only a mesh's faces, materials and textures are read. Bake anything else into those."};
+const sst_rule sst_rule_weak_joint = {
+    "import/weak-joint", SST_WARNING,
+    "Check the joint's greatest effort, and the masses of the links that it carries."};

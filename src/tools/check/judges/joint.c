@@ -45,6 +45,11 @@ static void check_joint_starts_outside_limits(sst_checker *checker, const sst_pr
         return;
     }
 
+    // The reader of URDF has reported this, in that file's units and with its own cure.
+    if (sst_has_extension(prim->stage->root_layer->source.name, ".urdf")) {
+        return;
+    }
+
     const sst_joint *joint = &checker->now.physics->scene.joints[index];
     for (int i = 0; i < SST_FREEDOMS; i++) {
         const sst_freedom *freedom = &joint->freedoms[i];
