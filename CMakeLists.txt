@@ -69,6 +69,9 @@ set_source_files_properties(src/render/trace/embree.c PROPERTIES
 target_include_directories(simstage SYSTEM PRIVATE ${assimp_INCLUDE})
 set_source_files_properties(src/physics/import/assimp.c PROPERTIES COMPILE_DEFINITIONS
     "SST_ASSIMP_LIBRARY=\"${assimp_LIBRARY}\";SST_ASSIMP_SONAME=\"${assimp_SONAME}\"")
+target_include_directories(simstage SYSTEM PRIVATE ${mujoco_INCLUDE})
+set_source_files_properties(src/physics/mjcf/library.c PROPERTIES COMPILE_DEFINITIONS
+    "SST_MUJOCO_LIBRARY=\"${mujoco_LIBRARY}\";SST_MUJOCO_SONAME=\"${mujoco_SONAME}\"")
 set_source_files_properties(src/tools/pack/author.c src/tools/pack/save.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})

@@ -5,7 +5,7 @@ dependencies:
   - cmake >=3.22
   - ninja
   - nodejs =24
-  - libmujoco =3.12 # Only the tests use it, as a judge.
+  - libmujoco =3.12
   - qhull =2020.2
   - jansson =2.15
   - lz4-c =1.10

@@ -14,11 +14,6 @@ function(simstage_find target header library package)
     endif()
 endfunction()
 
-# MuJoCo is a judge in the tests. simstage itself builds without it.
-if(SIMSTAGE_TESTS)
-    simstage_find(mujoco mujoco/mujoco.h mujoco "MuJoCo 3.12")
-endif()
-
 find_package(Threads REQUIRED)
 simstage_find(qhull libqhull_r/libqhull_r.h qhull_r qhull)
 simstage_find(jansson jansson.h jansson jansson)
@@ -29,6 +24,7 @@ simstage_find(png png.h png libpng)
 simstage_find(turbojpeg turbojpeg.h turbojpeg libjpeg-turbo)
 simstage_find(embree embree4/rtcore.h embree4 "Embree 4.3") # Loaded on first use.
 # These are loaded on first use too, but their headers are needed.
+simstage_find(mujoco mujoco/mujoco.h mujoco "MuJoCo 3.12")
 simstage_find(cvode cvode/cvode.h sundials_cvode "SUNDIALS 7")
 simstage_find(klu sunlinsol/sunlinsol_klu.h sundials_sunlinsolklu "SUNDIALS 7 with KLU")
 simstage_find(assimp assimp/cimport.h assimp "assimp 5.3") # Loaded on first use.
@@ -57,8 +53,13 @@ endif()
 file(REAL_PATH ${assimp_LIBRARY} path)
 string(REGEX MATCH "lib[^/]*\\.so(\\.[0-9]+)?" assimp_SONAME "${path}")
 
+# MuJoCo's soname has its whole version.
+file(REAL_PATH ${mujoco_LIBRARY} path)
+get_filename_component(mujoco_SONAME ${path} NAME)
+
 # A bundle finds the libraries that are loaded on first use beside itself, by their sonames.
 if(SIMSTAGE_BUNDLED)
+    set(mujoco_LIBRARY ${mujoco_SONAME})
     foreach(name assimp cvode embree klu microhttpd)
         if(${name}_LIBRARY)
             file(REAL_PATH ${${name}_LIBRARY} path)

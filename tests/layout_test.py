@@ -99,9 +99,12 @@ def test_the_cli_uses_base_and_the_public_headers_alone():
             assert what in public, (user, what)
 
 
-def test_nothing_includes_mujoco():
+def test_mujoco_is_reached_only_through_its_loader():
     users = [it for it in SOURCES if any(name.startswith("mujoco/") for name in includes(it))]
-    assert not users
+    assert set(map(str, users)) == {"physics/mjcf/library.h", "tools/version/version.c"}
+    assert not [
+        name for names in symbols()[1].values() for name in names if re.match("mj.?_", name)
+    ]
 
 
 def test_public_headers_include_no_private_one():

@@ -471,6 +471,7 @@ void sst_physics_masses(sst_physics *physics, sst_mass *masses);
 
 // The extension chooses the format: .usda, .usdc, .usdz, or .xml for MJCF. The file appears whole
 // or not at all. What USD has no form for is refused by name; what MJCF has none for is a warning.
+// MJCF is written only if MuJoCo loads it and finds it stable.
 // The textures of a .usda or .usdc go into the folder "textures" beside it, and replace nothing.
 sst_status sst_physics_save(sst_physics *physics, const char *file);
 

@@ -65,6 +65,22 @@ const sst_rule sst_rule_no_mjcf_form = {"physics/no-mjcf-form", SST_WARNING,
 const sst_rule sst_rule_physics_format = {
     "physics/format", SST_ERROR,
     "Use .usda, .usdc, .usdz or .xml. In memory, textures need .usdz."};
+const sst_rule sst_rule_mjcf_changed = {
+    "physics/changed-for-mujoco", SST_WARNING,
+    "Run `simstage probe mujoco` to see whether the motion is still the same."};
+const sst_rule sst_rule_mjcf_parts = {
+    "physics/tried-in-parts", SST_INFO,
+    "Nothing is needed, but expect MuJoCo to take long to load a model of this size."};
+const sst_rule sst_rule_mjcf_refused = {
+    "physics/mujoco-refuses", SST_ERROR,
+    "Mend or remove the item that MuJoCo names; it has the path of its prim."};
+const sst_rule sst_rule_mjcf_unstable = {
+    "physics/unstable-in-mujoco", SST_ERROR,
+    "Look for colliders that start inside each other, loops that cannot close, and great forces "
+    "on light bodies; `simstage probe settle` finds most of them."};
+const sst_rule sst_rule_no_mujoco = {
+    "physics/no-mujoco", SST_ERROR,
+    "Install the libmujoco that `simstage --version` names where the loader finds it."};
 const sst_rule sst_rule_visual_dropped = {
     "physics/visual-not-read", SST_WARNING,
     "Use meshes or primitives, with a UsdPreviewSurface and UsdUVTextures that can be found."};

@@ -11,3 +11,7 @@ extern const sst_rule sst_rule_physics_value, sst_rule_physics_target, sst_rule_
     sst_rule_physics_refused, sst_rule_no_usd_form, sst_rule_no_mjcf_form, sst_rule_physics_format,
     sst_rule_visual_dropped, sst_rule_stacked_joints, sst_rule_vendors_disagree,
     sst_rule_velocity_frame, sst_rule_velocity_axes;
+
+// Of the export to MJCF.
+extern const sst_rule sst_rule_mjcf_changed, sst_rule_mjcf_parts, sst_rule_mjcf_refused,
+    sst_rule_mjcf_unstable, sst_rule_no_mujoco;

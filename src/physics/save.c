@@ -1,12 +1,23 @@
 // Writing a description in the format that a file name asks for.
+#include "base/stop.h"
 #include "physics/mjcf/mjcf.h"
 #include "physics/usd/writer.h"
+
+static sst_status write_mjcf(sst_physics *physics, sst_output *output)
+{
+    sst_mjcf *mjcf = sst_mjcf_create(physics);
+    if (!mjcf) {
+        return sst_stop_requested() ? SST_CANCELLED : SST_ERROR_INPUT;
+    }
+    sst_mjcf_write(mjcf, &output->buffer);
+    sst_mjcf_destroy(mjcf);
+    return SST_OK;
+}
 
 static sst_status encode(sst_physics *physics, const char *name, sst_output *output)
 {
     if (sst_has_extension(name, ".xml")) {
-        sst_write_mjcf(physics, &output->buffer);
-        return SST_OK;
+        return write_mjcf(physics, output);
     }
     return sst_write_usd(physics, name, output->path ? name : NULL, output);
 }

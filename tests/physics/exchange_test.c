@@ -318,6 +318,7 @@ static void mujoco_moves_the_mjcf_as_we_move_the_description(void **state)
         sst_physics *chain = sprung_chain(seed);
         mjModel *model = compile_mjcf(chain);
         mjData *data = mj_makeData(model);
+        mj_resetDataKeyframe(model, data, 0);
         model->opt.integrator = mjINT_RK4;
         for (int i = 0; i < 500; i++) {
             mj_step(model, data);

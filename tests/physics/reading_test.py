@@ -155,17 +155,6 @@ def test_mjcf_names_what_it_cannot_hold(tmp_path):
     simstage("convert", path, "--physics", "-o", path, status=2)
 
 
-def test_mjcf_keeps_the_target_of_a_drive_that_is_too_stiff(tmp_path):
-    drive = "float drive:angular:physics"
-    stiff = f"""def PhysicsRevoluteJoint "J" (apiSchemas = ["PhysicsDriveAPI:angular"]) {{
-        rel physics:body1 = </A>\n{drive}:stiffness = 1e12\n{drive}:targetPosition = 30\n}}"""
-    path = write(tmp_path, ball("A", ORIGIN), stiff)
-    (finding,) = report("convert", path, "-o", tmp_path / "out.xml")["findings"]
-    bias = ElementTree.parse(tmp_path / "out.xml").find(".//general").get("biasprm").split()
-    assert -float(bias[0]) / float(bias[1]) == approx(math.radians(30))
-    assert "gains" in finding["message"]
-
-
 @pytest.mark.parametrize("options", [["-o", "out.xml"], ["--physics", "-o", "out.usda"]])
 def test_an_export_names_the_behaviour_that_it_leaves_out(tmp_path, options):
     result = report("convert", PROJECT / "examples/hover/hover.usda", *options, cwd=tmp_path)

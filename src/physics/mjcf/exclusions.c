@@ -1,6 +1,6 @@
 // MJCF: the pairs of bodies that do not collide.
 #include "physics/filter.h"
-#include "physics/mjcf/writer.h"
+#include "physics/mjcf/plan.h"
 
 typedef struct {
     sst_mjcf *mjcf;
@@ -13,8 +13,8 @@ typedef struct {
 static void test_pair(exclusion_search *search, int first, int second)
 {
     sst_mjcf *mjcf = search->mjcf;
-    const sst_mjcf_body *a = &mjcf->bodies[first];
-    const sst_mjcf_body *b = &mjcf->bodies[second];
+    const sst_mjcf_element *a = &mjcf->elements[first];
+    const sst_mjcf_element *b = &mjcf->elements[second];
     size_t pairs = a->colliders.count * b->colliders.count;
     if (first == second || !pairs) {
         return;
@@ -33,8 +33,8 @@ static void test_pair(exclusion_search *search, int first, int second)
     }
 
     if (separated == pairs) {
-        sst_text_format(&mjcf->contacts, "<exclude body1=\"%s\" body2=\"%s\"/>\n", a->name,
-                        b->name);
+        SST_PUSH(&mjcf->exclusions, first);
+        SST_PUSH(&mjcf->exclusions, second);
     } else if (separated) {
         sst_mjcf_warn(mjcf, mjcf->scene->colliders[a->colliders.items[0]].label,
                       "a filter on only some colliders of two bodies");
@@ -44,18 +44,18 @@ static void test_pair(exclusion_search *search, int first, int second)
 static int body_in_filter(const sst_scene *scene, const sst_filter *filter, int side)
 {
     int collider = filter->colliders[side];
-    return collider == SST_NONE ? filter->bodies[side] : sst_mjcf_body_of(scene, collider);
+    return collider == SST_NONE ? filter->bodies[side] : sst_mjcf_holder_of(scene, collider);
 }
 
 static void test_group(exclusion_search *search, const sst_group *group)
 {
     const sst_scene *scene = search->mjcf->scene;
     for (size_t i = 0; i < group->collider_count; i++) {
-        int body = sst_mjcf_body_of(scene, group->colliders[i]);
+        int body = sst_mjcf_holder_of(scene, group->colliders[i]);
 
         // An inverted group may pass through any collider.
         for (int k = 0; group->inverted && k < (int)scene->collider_count; k++) {
-            test_pair(search, body, sst_mjcf_body_of(scene, k));
+            test_pair(search, body, sst_mjcf_holder_of(scene, k));
         }
 
         for (size_t g = 0; g < group->filtered_count; g++) {
@@ -65,7 +65,7 @@ static void test_group(exclusion_search *search, const sst_group *group)
             }
             const sst_group *other = &scene->groups[group->filtered[g]];
             for (size_t k = 0; k < other->collider_count; k++) {
-                test_pair(search, body, sst_mjcf_body_of(scene, other->colliders[k]));
+                test_pair(search, body, sst_mjcf_holder_of(scene, other->colliders[k]));
             }
         }
     }
@@ -92,7 +92,7 @@ static void test_articulations(exclusion_search *search)
     }
 }
 
-void sst_mjcf_exclusions(sst_mjcf *mjcf)
+void sst_mjcf_plan_exclusions(sst_mjcf *mjcf)
 {
     const sst_scene *scene = mjcf->scene;
     exclusion_search search = {.mjcf = mjcf, .filters = sst_filters_make(scene)};

@@ -1,4 +1,4 @@
-// MJCF: the geoms of colliders and visuals, their mesh assets, and cameras.
+// MJCF: the geoms of colliders and visuals, their mesh assets, cameras and lights.
 #include "base/number.h"
 #include "geometry/shapes/primitive.h"
 #include "physics/mjcf/writer.h"
@@ -6,19 +6,88 @@
 // MuJoCo's viewer shows the groups from 0 to 2 by default.
 enum { VISUAL_GROUP = 2, COLLIDER_GROUP = 3, HIDDEN_GROUP = 4 };
 
+// MuJoCo keeps points as floats, and refuses a mesh that has no thickness at that precision.
+#define THINNEST_MESH 1e-6 // As a share of the greatest coordinate,
+#define SMALLEST_MESH 1e-6 // and in metres.
+
+// Three directions at right angles, and how far a mesh reaches along each.
+typedef struct {
+    sst_vec3 directions[3];
+    double extents[3];
+    double least; // The extent below which the mesh counts as having none.
+} mesh_girth;
+
+// Each direction leads to the corner that is farthest from the point, line or plane so far.
+static mesh_girth girth_of(const sst_mesh *mesh)
+{
+    mesh_girth girth = {.least = SMALLEST_MESH};
+    for (int axis = 0; axis < 3; axis++) {
+        sst_vec3 farthest = {0, 0, 0};
+        for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
+            sst_vec3 point = mesh->points[mesh->corners[i]];
+            sst_vec3 offset = sst_sub(point, mesh->points[mesh->corners[0]]);
+            for (int k = 0; k < axis; k++) {
+                offset = sst_add_scaled(offset, girth.directions[k],
+                                        -sst_dot(offset, girth.directions[k]));
+            }
+            if (sst_dot(offset, offset) > sst_dot(farthest, farthest)) {
+                farthest = offset;
+            }
+            girth.least = sst_most(girth.least, THINNEST_MESH * sst_largest(sst_abs(point)));
+        }
+        girth.extents[axis] = sst_length(farthest);
+        girth.directions[axis] = sst_unit(farthest);
+    }
+
+    // Rounding has chosen the directions in which there is no extent.
+    if (girth.extents[0] == 0) {
+        girth.directions[0] = sst_axis(0);
+    }
+    if (girth.extents[1] < girth.least) {
+        girth.directions[1] = sst_perpendicular(girth.directions[0]);
+    }
+    girth.directions[2] = sst_cross(girth.directions[0], girth.directions[1]);
+    return girth;
+}
+
+// A hull that is too thin gets copies of its points to either side.
+static sst_mesh thickened(sst_mjcf_writer *writer, sst_label label, const sst_mesh *hull)
+{
+    mesh_girth girth = girth_of(hull);
+    sst_mesh result = *hull;
+    for (int axis = 0; axis < 3; axis++) {
+        if (girth.extents[axis] >= girth.least) {
+            continue;
+        }
+
+        sst_vec3 *points = SST_NEW(&writer->arena, sst_vec3, 2 * result.point_count);
+        for (size_t i = 0; i < 2 * result.point_count; i++) {
+            points[i] = sst_add_scaled(result.points[i / 2], girth.directions[axis],
+                                       i % 2 ? girth.least : -girth.least);
+        }
+        result = (sst_mesh){.points = points, .point_count = 2 * result.point_count};
+    }
+
+    if (result.point_count > hull->point_count) {
+        sst_mjcf_change(writer, label, "MuJoCo refuses a hull this thin, so it is thickened");
+    }
+    return result;
+}
+
 // Gives the number of the mesh's asset, which is added if it is new. Without `faces`, MuJoCo takes
 // the convex hull of the points.
-static size_t add_mesh(sst_mjcf *mjcf, const sst_mesh *mesh, bool faces)
+static size_t add_mesh(sst_mjcf_writer *writer, const sst_mesh *mesh, bool faces)
 {
-    sst_word *known = sst_map_at(&mjcf->meshes, sst_mesh_hash(mesh) | 1, faces);
+    sst_word *known = sst_map_at(&writer->meshes, sst_mesh_hash(mesh) | 1, faces);
     if (known->number) {
         return known->number;
     }
-    known->number = mjcf->meshes.count;
+    known->number = writer->meshes.count;
 
     // MuJoCo needs four vertices, so a smaller mesh repeats its last.
-    sst_text *text = &mjcf->assets;
-    sst_text_format(text, "<mesh name=\"mesh%zu\" inertia=\"shell\" vertex=\"", mjcf->meshes.count);
+    sst_text *text = &writer->assets;
+    sst_text_format(text, "<mesh name=\"mesh%zu\" inertia=\"shell\" vertex=\"",
+                    writer->meshes.count);
     for (size_t i = 0; i < 3 * SST_MAX(mesh->point_count, 4); i++) {
         sst_vec3 point = mesh->points[SST_MIN(i / 3, mesh->point_count - 1)];
         char *at = sst_text_room(text, SST_NUMBER_SIZE + 1);
@@ -45,21 +114,26 @@ static const char *geom_type(const sst_geometry *geometry, const sst_mesh *mesh)
 }
 
 // Begins a <geom> element, and leaves it open for more attributes.
-static void open_geom(sst_mjcf *mjcf, sst_text *text, sst_label label, const sst_geometry *geometry,
-                      const sst_mesh *mesh, bool faces)
+static void open_geom(sst_mjcf_writer *writer, sst_text *text, sst_label label,
+                      const sst_geometry *geometry, const sst_mesh *mesh, bool faces)
 {
     // MuJoCo has no cone.
     sst_vec3 half = geometry->half;
-    sst_mesh cone;
+    sst_mesh shape;
     if (geometry->form == SST_CONE) {
-        cone = sst_primitive_mesh(SST_CONE, half, &mjcf->arena);
-        mesh = cone.point_count ? &cone : NULL;
+        shape = sst_primitive_mesh(SST_CONE, half, &writer->arena);
+        mesh = &shape;
+        faces = false;
+    }
+    if (mesh && !faces) {
+        shape = thickened(writer, label, mesh);
+        mesh = &shape;
     }
 
-    sst_text_format(text, "<geom name=\"%s\" type=\"%s\"", sst_mjcf_name(mjcf, 'g', label, ""),
+    sst_text_format(text, "<geom name=\"%s\" type=\"%s\"", sst_mjcf_name(writer, 'g', label, ""),
                     geom_type(geometry, mesh));
     if (mesh) {
-        sst_text_format(text, " mesh=\"mesh%zu\"", add_mesh(mjcf, mesh, faces));
+        sst_text_format(text, " mesh=\"mesh%zu\"", add_mesh(writer, mesh, faces));
     } else if (geometry->form == SST_CAPSULE || geometry->form == SST_CYLINDER) {
         sst_mjcf_numbers(text, "size", (double[]){half.x, sst_most(half.z, 1e-9)}, 2);
     } else if (geometry->form == SST_PLANE) {
@@ -72,117 +146,119 @@ static void open_geom(sst_mjcf *mjcf, sst_text *text, sst_label label, const sst
 
 // ---- Colliders ----
 
-static double friction_of(const sst_scene *scene, const sst_collider *collider)
-{
-    if (collider->material == SST_NONE) {
-        return sst_material_defaults().dynamic_friction;
-    }
-    return scene->materials[collider->material].dynamic_friction;
-}
-
 // MuJoCo resists twisting only in a contact of 4 dimensions, and rolling in one of 6.
 static void add_friction(const sst_scene *scene, sst_text *text, const sst_collider *collider)
 {
-    double frictions[3] = {friction_of(scene, collider)};
-    frictions[1] = frictions[0] * collider->patch_radius;
-    if (collider->material != SST_NONE) {
-        const sst_material *material = &scene->materials[collider->material];
-        frictions[1] = sst_most(frictions[1], material->torsional_friction);
-        frictions[2] = material->rolling_friction;
+    sst_material material = sst_mjcf_material_of(scene, collider);
+    double sliding = material.dynamic_friction;
+    const double frictions[] = {
+        sliding, sst_most(sliding * collider->patch_radius, material.torsional_friction),
+        material.rolling_friction};
+
+    int dimension = collider->contact_dimension;
+    if (!dimension && frictions[2] > 0) {
+        dimension = 6;
+    } else if (!dimension && frictions[1] > 0) {
+        dimension = 4;
     }
 
-    bool resists_turning = frictions[1] + frictions[2] > 0;
-    sst_mjcf_numbers(text, "friction", frictions, resists_turning ? 3 : 1);
-    if (resists_turning) {
-        sst_text_format(text, " condim=\"%d\"", frictions[2] > 0 ? 6 : 4);
+    sst_mjcf_numbers(text, "friction", frictions, 3);
+    if (dimension) {
+        sst_text_format(text, " condim=\"%d\"", dimension);
+    }
+    if (collider->priority) {
+        sst_text_format(text, " priority=\"%d\"", collider->priority);
     }
 }
 
-static void add_collision_geom(sst_mjcf *mjcf, sst_text *text, const sst_collider *collider,
-                               const sst_geometry *geometry, const sst_mesh *hull)
+// MuJoCo takes the motion of a surface in the geom's frame, with the spin about the geom's origin.
+static void add_surface_velocity(const sst_mjcf_writer *writer, sst_text *text,
+                                 const sst_geometry *geometry)
 {
-    open_geom(mjcf, text, collider->label, geometry, hull, false);
-    add_friction(mjcf->scene, text, collider);
+    if (geometry->body == SST_NONE) {
+        return;
+    }
+    const sst_body *body = &writer->scene->bodies[geometry->body];
+    sst_quat axes = body->surface_in_world ? writer->mjcf->elements[geometry->body].pose.orientation
+                                           : SST_NO_TURN;
+    sst_vec3 spin = sst_unrotate(axes, body->surface_spin);
+    sst_vec3 velocity = sst_add(sst_unrotate(axes, body->surface_velocity),
+                                sst_cross(spin, geometry->pose.position));
+
+    if (sst_length(velocity) + sst_length(spin) > 0) {
+        sst_vec3 v = sst_unrotate(geometry->pose.orientation, velocity);
+        sst_vec3 w = sst_unrotate(geometry->pose.orientation, spin);
+        sst_mjcf_numbers(text, "surfacevel", (double[]){v.x, v.y, v.z, w.x, w.y, w.z}, 6);
+    }
+}
+
+static void add_collision_geom(sst_mjcf_writer *writer, sst_text *text,
+                               const sst_collider *collider, const sst_geometry *geometry,
+                               const sst_mesh *hull)
+{
+    open_geom(writer, text, collider->label, geometry, hull, false);
+    add_friction(writer->scene, text, collider);
+    add_surface_velocity(writer, text, geometry);
     sst_text_format(text, " group=\"%d\"/>\n", COLLIDER_GROUP);
 }
 
-static void add_collider(sst_mjcf *mjcf, int index)
+// A box whose top is the plane, since MuJoCo's planes cannot be on a body that has joints.
+static sst_geometry slab_for(sst_geometry plane)
 {
-    const sst_collider *collider = &mjcf->scene->colliders[index];
-    if (collider->trigger) {
-        sst_mjcf_warn(mjcf, collider->label, "a trigger, which is left out");
-        return;
-    }
-    if (collider->reported) {
-        sst_mjcf_warn(mjcf, collider->label, "contact reports");
-    }
-    if (!collider->enabled) {
-        return;
-    }
+    double depth = sst_most(sst_largest(plane.half), 1);
+    plane.form = SST_BOX;
+    plane.half = (sst_vec3){10 * depth, 10 * depth, depth};
+    plane.pose.position = sst_pose_apply(plane.pose, (sst_vec3){0, 0, -depth});
+    return plane;
+}
 
-    sst_mjcf_body *body = &mjcf->bodies[sst_mjcf_body_of(mjcf->scene, index)];
-    if (collider->geometry.body == SST_NONE) {
-        body->name = sst_mjcf_name(mjcf, 'b', collider->label, "");
+static void add_collider(sst_mjcf_writer *writer, sst_text *text, const sst_collider *collider)
+{
+    sst_cooked cooked = sst_collider_cook(writer->mjcf->physics, collider);
+    if (cooked.geometry.form == SST_PLANE &&
+        sst_motion_of(writer->scene, cooked.geometry.body) == SST_DYNAMIC) {
+        sst_mjcf_lose(writer, collider->label, "a plane on a dynamic body; a large box is written");
+        cooked.geometry = slab_for(cooked.geometry);
     }
-    SST_PUSH(&body->colliders, index);
-
-    sst_cooked cooked = sst_collider_cook(mjcf->physics, collider);
     if (cooked.geometry.form != SST_MESH) {
-        add_collision_geom(mjcf, &body->content, collider, &cooked.geometry, NULL);
+        add_collision_geom(writer, text, collider, &cooked.geometry, NULL);
         return;
     }
 
     sst_mesh hull;
     if (cooked.surface) {
-        sst_mjcf_warn(mjcf, collider->label,
+        sst_mjcf_lose(writer, collider->label,
                       "a mesh that collides as triangles; its hull is written");
-        hull = sst_convex_hull(cooked.surface->points, cooked.surface->point_count, &mjcf->arena,
+        hull = sst_convex_hull(cooked.surface->points, cooked.surface->point_count, &writer->arena,
                                NULL);
         cooked.hulls = (sst_hulls){&hull, hull.triangle_count ? 1 : 0};
     }
     for (size_t i = 0; i < cooked.hulls.count; i++) {
-        add_collision_geom(mjcf, &body->content, collider, &cooked.geometry,
-                           &cooked.hulls.items[i]);
+        add_collision_geom(writer, text, collider, &cooked.geometry, &cooked.hulls.items[i]);
     }
 }
 
-static void warn_of_materials(const sst_mjcf *mjcf)
+void sst_mjcf_write_colliders(sst_mjcf_writer *writer)
 {
-    const sst_scene *scene = mjcf->scene;
-    for (size_t i = 0; i < scene->material_count; i++) {
-        const sst_material *material = &scene->materials[i];
-        if (material->restitution > 0) {
-            sst_mjcf_warn(mjcf, material->label, "restitution");
-        }
-        if (material->friction_rule == SST_PRODUCT) {
-            sst_mjcf_warn(mjcf, material->label,
-                          "frictions that multiply: MuJoCo takes the greater");
-        }
-        if (material->static_friction > material->dynamic_friction) {
-            sst_mjcf_warn(mjcf, material->label, "static friction apart from dynamic friction");
-        }
-    }
-
-    for (size_t i = 1; i < scene->collider_count; i++) {
-        if (friction_of(scene, &scene->colliders[i]) != friction_of(scene, &scene->colliders[0])) {
-            sst_mjcf_warn(mjcf, scene->colliders[i].label,
-                          "the rule for combining frictions: MuJoCo takes the greater");
-            break;
+    sst_mjcf *mjcf = writer->mjcf;
+    for (int i = 0; i < mjcf->element_count; i++) {
+        sst_mjcf_element *element = &mjcf->elements[i];
+        for (size_t k = 0; sst_mjcf_writes(writer, i) && k < element->colliders.count; k++) {
+            add_collider(writer, &element->content,
+                         &writer->scene->colliders[element->colliders.items[k]]);
         }
     }
 }
 
-void sst_mjcf_colliders(sst_mjcf *mjcf)
+// ---- Visuals, cameras and lights ----
+
+static bool is_sliver(const sst_mesh *mesh)
 {
-    for (int i = 0; i < (int)mjcf->scene->collider_count; i++) {
-        add_collider(mjcf, i);
-    }
-    warn_of_materials(mjcf);
+    mesh_girth girth = girth_of(mesh);
+    return girth.extents[1] < girth.least || sst_mesh_area(mesh) < girth.least * girth.least;
 }
 
-// ---- Visuals and cameras ----
-
-static void add_visual(sst_mjcf *mjcf, const sst_visual *visual)
+static void add_visual(sst_mjcf_writer *writer, const sst_visual *visual)
 {
     // MuJoCo's planes cannot move, so a plane becomes a thin box.
     sst_geometry shape = visual->geometry;
@@ -191,59 +267,71 @@ static void add_visual(sst_mjcf *mjcf, const sst_visual *visual)
         shape.half = (sst_vec3){sst_most(shape.half.x, 1e-6), sst_most(shape.half.y, 1e-6), 1e-6};
     }
 
-    const sst_scene *scene = mjcf->scene;
+    const sst_scene *scene = writer->scene;
     const sst_mesh *mesh = shape.form == SST_MESH ? &scene->meshes[shape.mesh] : NULL;
+    if (mesh && is_sliver(mesh)) {
+        sst_mjcf_change(writer, visual->label,
+                        "MuJoCo refuses a mesh with no area, so this visual is left out");
+        return;
+    }
+
     sst_look look = visual->look == SST_NONE ? sst_look_defaults() : scene->looks[visual->look];
-    sst_text *text = &mjcf->bodies[shape.body].content;
-    open_geom(mjcf, text, visual->label, &shape, mesh, true);
+    sst_text *text = &writer->mjcf->elements[shape.body].content;
+    open_geom(writer, text, visual->label, &shape, mesh, true);
     sst_mjcf_numbers(text, "rgba",
                      (double[]){look.colour.x, look.colour.y, look.colour.z, look.opacity}, 4);
     sst_text_format(text, " contype=\"0\" conaffinity=\"0\" group=\"%d\"/>\n",
                     visual->visible ? VISUAL_GROUP : HIDDEN_GROUP);
 }
 
-static void add_camera(sst_mjcf *mjcf, const sst_camera *camera)
+static void add_camera(sst_mjcf_writer *writer, const sst_camera *camera)
 {
     // In perspective, fovy = 2 atan(height / 2), in degrees. Otherwise it is the height itself.
     double fovy = camera->orthographic ? camera->height : 2 * atan(camera->height / 2) / SST_DEGREE;
-    sst_text *text = &mjcf->bodies[camera->body].content;
+    sst_text *text = &writer->mjcf->elements[camera->body].content;
     sst_text_format(text, "<camera name=\"%s\" projection=\"%s\"",
-                    sst_mjcf_name(mjcf, 'c', camera->label, ""),
+                    sst_mjcf_name(writer, 'c', camera->label, ""),
                     camera->orthographic ? "orthographic" : "perspective");
     sst_mjcf_numbers(text, "fovy", &fovy, 1);
     sst_mjcf_pose(text, camera->pose);
     sst_text_add(text, "/>\n");
-
-    sst_mjcf_warn(mjcf, camera->label,
-                  "a camera's width and clipping range; only its height is written");
 }
 
-static void warn_of_looks(const sst_mjcf *mjcf)
+// An irradiance of π lights a white surface fully.
+static void add_light(sst_mjcf_writer *writer, const sst_light_source *light)
 {
-    const sst_scene *scene = mjcf->scene;
-    sst_look defaults = sst_look_defaults();
-    for (size_t i = 0; i < scene->look_count; i++) {
-        const sst_look *look = &scene->looks[i];
-        if (sst_largest(look->emission) > 0 || look->metallic != defaults.metallic ||
-            look->roughness != defaults.roughness) {
-            sst_mjcf_warn(mjcf, look->label,
-                          "a look's emission, roughness or metal; only its colour is written");
+    const char *type = light->cone < M_PI / 2 ? "spot" : "point";
+    sst_text *text = &writer->mjcf->elements[light->body].content;
+    sst_text_format(text, "<light name=\"%s\" type=\"%s\" castshadow=\"%s\"",
+                    sst_mjcf_name(writer, 'l', light->label, ""),
+                    light->distant ? "directional" : type, light->shadows ? "true" : "false");
+    sst_mjcf_vector(text, "pos", light->pose.position);
+    sst_mjcf_vector(text, "dir", sst_rotate(light->pose.orientation, (sst_vec3){0, 0, -1}));
+    sst_mjcf_vector(text, "diffuse", sst_scale(light->strength, 1 / M_PI));
+    if (!light->distant) {
+        sst_text_add(text, " attenuation=\"0 0 1\"");
+        sst_mjcf_number(text, "bulbradius", light->radius);
+        sst_mjcf_number(text, "cutoff", light->cone / SST_DEGREE);
+    }
+    sst_text_add(text, "/>\n");
+}
+
+void sst_mjcf_write_visuals(sst_mjcf_writer *writer)
+{
+    const sst_scene *scene = writer->scene;
+    for (size_t i = 0; i < scene->visual_count; i++) {
+        if (sst_mjcf_writes(writer, scene->visuals[i].geometry.body)) {
+            add_visual(writer, &scene->visuals[i]);
         }
     }
-
-    for (size_t i = 0; i < scene->texture_count; i++) {
-        sst_mjcf_warn(mjcf, scene->textures[i].label, "a texture inside its one file");
-    }
-}
-
-void sst_mjcf_visuals(sst_mjcf *mjcf)
-{
-    const sst_scene *scene = mjcf->scene;
-    for (size_t i = 0; i < scene->visual_count; i++) {
-        add_visual(mjcf, &scene->visuals[i]);
-    }
     for (size_t i = 0; i < scene->camera_count; i++) {
-        add_camera(mjcf, &scene->cameras[i]);
+        if (sst_mjcf_writes(writer, scene->cameras[i].body)) {
+            add_camera(writer, &scene->cameras[i]);
+        }
     }
-    warn_of_looks(mjcf);
+    for (size_t i = 0; i < scene->light_count; i++) {
+        if (sst_mjcf_writes(writer, scene->lights[i].body)) {
+            add_light(writer, &scene->lights[i]);
+        }
+    }
 }

@@ -1,226 +1,159 @@
-// MJCF: the document, its tree of bodies, and the writing of names and numbers.
-#include "physics/mjcf/mjcf.h"
+#include "base/stop.h"
+#include "physics/mjcf/plan.h"
 
-#include "base/markup.h"
-#include "base/number.h"
-#include "physics/mjcf/writer.h"
-#include "physics/rules.h"
+// The first of these with which the model is stable is written.
+static const struct {
+    double timestep;
+    bool is_soft;
+} attempts[] = {{1e-3, false}, {5e-4, false}, {2e-4, false},
+                {1e-4, false}, {1e-3, true},  {1e-4, true}};
 
-enum {
-    DEEPEST_INDENT = 24, // Deeper lines are indented no further, so that a long chain stays small.
-    DEEPEST_XML = 490    // MuJoCo's parser refuses elements that are nested much deeper.
-};
-
-static const char preamble[] =
-    "<mujoco model=\"simstage\">\n"
-    "  <compiler angle=\"radian\" inertiafromgeom=\"false\" balanceinertia=\"true\"/>\n"
-    "  <default>\n"
-    "    <geom solref=\"0.002 1\" solimp=\"0.99 0.999 0.001\"/>\n"
-    "    <joint solreflimit=\"0.002 1\" solimplimit=\"0.99 0.999 0.001\"/>\n"
-    "    <tendon solreflimit=\"0.002 1\" solimplimit=\"0.99 0.999 0.001\"/>\n"
-    "    <equality solref=\"0.002 1\" solimp=\"0.99 0.999 0.001\"/>\n"
-    "  </default>\n"
-    "  <option timestep=\"0.001\" integrator=\"implicitfast\" cone=\"elliptic\" impratio=\"10\"";
-
-const char *sst_mjcf_name(sst_mjcf *mjcf, char kind, sst_label label, const char *suffix)
+// False after an error has been reported. Whatever the result, the run must be ended.
+static bool load_part(sst_mjcf *mjcf, int part, sst_mjcf_purpose purpose, sst_mujoco_run *run,
+                      sst_progress *progress)
 {
+    sst_progress_show(progress, "Loading part %d of %d in MuJoCo", part + 1, mjcf->part_count);
     sst_text text = {0};
-    sst_text_add_xml(&text, *sst_label_text(label) ? sst_label_text(label) : "_");
-    sst_text_add(&text, suffix);
-
-    // A name that is taken gets a number. The first name's entry counts the numbers tried.
-    size_t length = text.count;
-    uint64_t first = sst_hash_bytes(text.items, length);
-    while (
-        sst_map_get(&mjcf->names, (uint64_t)kind, sst_hash_bytes(text.items, text.count)).number) {
-        text.count = length;
-        sst_text_format(&text, "_%zu",
-                        (size_t)++sst_map_at(&mjcf->names, (uint64_t)kind, first)->number);
-    }
-
-    sst_map_at(&mjcf->names, (uint64_t)kind, sst_hash_bytes(text.items, text.count))->number = 1;
-    const char *name = sst_arena_text(&mjcf->arena, text.items, text.count);
+    sst_mjcf_write_part(mjcf, part, purpose, &text);
+    bool loaded = sst_mujoco_start(run, &mjcf->mujoco, sst_text_string(&text));
     free(text.items);
-    return name;
-}
 
-void sst_mjcf_numbers(sst_text *text, const char *name, const double *numbers, size_t count)
-{
-    sst_text_format(text, " %s=\"", name);
-    for (size_t i = 0; i < count; i++) {
-        sst_text_add(text, i ? " " : "");
-        // MuJoCo accepts no larger number. Adding zero turns -0 into 0.
-        sst_text_add_double(text, sst_clamp(numbers[i], -1e10, 1e10) + 0.0);
+    if (!loaded && !sst_stop_requested()) {
+        sst_physics_report(mjcf->physics, (sst_label){0}, &sst_rule_mjcf_refused,
+                           "MuJoCo does not load the model: %s", run->message.text);
     }
-    sst_text_add(text, "\"");
+    return loaded && !sst_stop_requested();
 }
 
-void sst_mjcf_vector(sst_text *text, const char *name, sst_vec3 v)
+static bool survey(sst_mjcf *mjcf, bool as_described, sst_progress *progress)
 {
-    sst_mjcf_numbers(text, name, (double[]){v.x, v.y, v.z}, 3);
-}
-
-void sst_mjcf_pose(sst_text *text, sst_pose pose)
-{
-    sst_quat q = pose.orientation;
-    sst_mjcf_vector(text, "pos", pose.position);
-    sst_mjcf_numbers(text, "quat", (double[]){q.w, q.x, q.y, q.z}, 4);
-}
-
-void sst_mjcf_warn(const sst_mjcf *mjcf, sst_label label, const char *what)
-{
-    sst_physics_report(mjcf->physics, label, &sst_rule_no_mjcf_form, "MJCF cannot hold %s", what);
-}
-
-// Names a body, and writes its <inertial> element.
-static void begin_body(sst_mjcf *mjcf, size_t index)
-{
-    const sst_body *body = &mjcf->scene->bodies[index];
-    const sst_placed_body *placed = &mjcf->assembly.bodies[index];
-    const sst_mass *mass = &mjcf->assembly.masses[index];
-    sst_mjcf_body *element = &mjcf->bodies[index];
-
-    element->name = sst_mjcf_name(mjcf, 'b', body->label, "");
-    if (body->keyframe_count) {
-        sst_mjcf_warn(mjcf, body->label, "keyframes; the body is written as a mocap body");
+    bool loaded = true;
+    for (int part = 0; loaded && part < mjcf->part_count; part++) {
+        if (sst_mjcf_needs_survey(mjcf, part)) {
+            sst_mujoco_run run;
+            loaded = load_part(mjcf, part, SST_MJCF_SKELETON, &run, progress);
+            if (loaded) {
+                sst_mjcf_survey(mjcf, part, &run, as_described);
+            }
+            sst_mujoco_end(&run);
+        }
     }
-    if (body->motion != SST_DYNAMIC) {
+    return loaded;
+}
+
+// False where a part could not be tried.
+static bool try_parts(sst_mjcf *mjcf, sst_mjcf_verdict *verdict, sst_progress *progress)
+{
+    bool loaded = true;
+    *verdict = (sst_mjcf_verdict){0};
+    for (int part = 0; loaded && !verdict->cause && part < mjcf->part_count; part++) {
+        sst_mujoco_run run;
+        loaded = load_part(mjcf, part, SST_MJCF_DRAFT, &run, progress);
+        if (loaded) {
+            *verdict = sst_mjcf_try(mjcf, part, &run, progress);
+        }
+        sst_mujoco_end(&run);
+    }
+    return loaded && !sst_stop_requested();
+}
+
+static bool find_timestep(sst_mjcf *mjcf, sst_progress *progress)
+{
+    sst_mjcf_verdict first = {0};
+    sst_mjcf_verdict verdict = {0};
+    for (size_t i = 0; i < SST_COUNT(attempts); i++) {
+        mjcf->timestep = attempts[i].timestep;
+        mjcf->is_soft = attempts[i].is_soft;
+        sst_mjcf_tune(mjcf);
+        bool has_new_weights = i > 0 || mjcf->added_armature > 0;
+        if ((has_new_weights && !survey(mjcf, false, progress)) ||
+            !try_parts(mjcf, &verdict, progress)) {
+            return false;
+        }
+
+        first = i == 0 ? verdict : first;
+        if (!verdict.cause) {
+            break;
+        }
+    }
+
+    if (verdict.cause) {
+        sst_physics_report(mjcf->physics, verdict.label, &sst_rule_mjcf_unstable,
+                           "the model is unstable in MuJoCo even at steps of %g ms: %s",
+                           1e3 * mjcf->timestep, verdict.cause);
+    } else if (first.cause) {
+        sst_physics_report(mjcf->physics, first.label, &sst_rule_mjcf_changed,
+                           "the timestep is %g ms%s, since MuJoCo is unstable at %g ms: %s",
+                           1e3 * mjcf->timestep,
+                           mjcf->is_soft ? " and constraints are as soft as MuJoCo's defaults" : "",
+                           1e3 * attempts->timestep, first.cause);
+    }
+    return !verdict.cause;
+}
+
+static void plan(sst_mjcf *mjcf)
+{
+    mjcf->assembly = sst_assemble(mjcf->physics, &mjcf->arena);
+    sst_mjcf_plan_tree(mjcf);
+    sst_mjcf_plan_coordinates(mjcf);
+    sst_mjcf_plan_actuators(mjcf);
+    sst_mjcf_plan_exclusions(mjcf);
+    sst_mjcf_report_losses(mjcf);
+
+    mjcf->timestep = attempts->timestep;
+    for (size_t i = 0; i < mjcf->coordinates.count; i++) {
+        mjcf->coordinates.items[i].armature = mjcf->coordinates.items[i].law.armature;
+    }
+}
+
+sst_mjcf *sst_mjcf_create(sst_physics *physics)
+{
+    sst_mjcf *mjcf = sst_allocate(1, sizeof *mjcf);
+    mjcf->physics = physics;
+    mjcf->scene = &physics->scene;
+    if (!sst_mujoco_open(&mjcf->mujoco, physics->findings)) {
+        free(mjcf);
+        return NULL;
+    }
+
+    plan(mjcf);
+    sst_progress progress = sst_progress_begin();
+    bool stable = survey(mjcf, true, &progress) && find_timestep(mjcf, &progress);
+    sst_progress_end(&progress);
+    if (!stable) {
+        sst_mjcf_destroy(mjcf);
+        return NULL;
+    }
+
+    sst_mjcf_report_tuning(mjcf);
+    if (mjcf->part_count > 1) {
+        sst_physics_report(physics, (sst_label){0}, &sst_rule_mjcf_parts,
+                           "MuJoCo tried the model in %d parts, without the contacts between them",
+                           mjcf->part_count);
+    }
+    return mjcf;
+}
+
+void sst_mjcf_destroy(sst_mjcf *mjcf)
+{
+    if (!mjcf) {
         return;
     }
 
-    sst_text_add(&element->content, "<inertial");
-    sst_mjcf_pose(&element->content, sst_inertial_frame(mass));
-    sst_mjcf_numbers(&element->content, "mass", &mass->mass, 1);
-    sst_mjcf_vector(&element->content, "diaginertia", mass->inertia);
-    sst_text_add(&element->content, "/>\n");
-
-    if (sst_length(placed->velocity) + sst_length(placed->angular_velocity) > 0 || body->asleep) {
-        sst_mjcf_warn(mjcf, body->label, "a body's starting velocity or sleep");
+    for (int i = SST_NONE; i < mjcf->element_count; i++) {
+        free(mjcf->elements[i].content.items);
+        free(mjcf->elements[i].colliders.items);
     }
-    if (body->linear_damping + body->angular_damping > 0) {
-        sst_mjcf_warn(mjcf, body->label, "a body's own damping");
-    }
+    free(mjcf->order.items);
+    free(mjcf->coordinates.items);
+    free(mjcf->actuators.items);
+    free(mjcf->exclusions.items);
+    sst_map_free(&mjcf->found);
+    sst_arena_free(&mjcf->arena);
+    free(mjcf);
 }
 
-// Moves `lines` to the end of `text`, indented.
-static void add_lines(sst_text *text, sst_text *lines, int depth)
+void sst_mjcf_write(sst_mjcf *mjcf, sst_text *text)
 {
-    for (const char *at = sst_text_string(lines); *at;) {
-        size_t length = strcspn(at, "\n") + 1;
-        sst_text_repeat(text, ' ', 2 * (size_t)SST_MIN(depth, DEEPEST_INDENT));
-        sst_text_append(text, at, length);
-        at += length;
-    }
-    lines->count = 0;
-}
-
-static void open_body(sst_mjcf *mjcf, sst_text *text, int index, int depth)
-{
-    sst_mjcf_body *element = &mjcf->bodies[index];
-    sst_text line = {0};
-    sst_text_format(&line, "<body name=\"%s\"", element->name);
-    if (index < (int)mjcf->scene->body_count) {
-        const sst_body *body = &mjcf->scene->bodies[index];
-        const sst_placed_body *placed = mjcf->assembly.bodies;
-        sst_pose parent = element->parent == SST_NONE ? SST_NO_MOVE : placed[element->parent].pose;
-        sst_mjcf_pose(&line, sst_pose_in(parent, placed[index].pose));
-        if (body->motion == SST_KINEMATIC) {
-            sst_text_add(&line, " mocap=\"true\"");
-        }
-        if (body->gravity_scale != 1) {
-            sst_mjcf_numbers(&line, "gravcomp", (double[]){1 - body->gravity_scale}, 1);
-        }
-        if (depth == DEEPEST_XML) {
-            sst_mjcf_warn(mjcf, body->label, "a chain this long: MuJoCo's parser will refuse it");
-        }
-    }
-
-    sst_text_add(&line, ">\n");
-    add_lines(text, &line, depth);
-    add_lines(text, &element->content, depth + 1);
-    free(line.items);
-}
-
-static void add_bodies(sst_mjcf *mjcf, sst_text *text, int count)
-{
-    // Link each body to its parent, in reverse, so that siblings come out in order.
-    sst_mjcf_body *bodies = mjcf->bodies;
-    for (int i = count; i-- > 0;) {
-        if (bodies[i].name) {
-            bodies[i].next = bodies[bodies[i].parent].first_child;
-            bodies[bodies[i].parent].first_child = i;
-        }
-    }
-
-    sst_text_add(text, "  <worldbody>\n");
-    add_lines(text, &bodies[SST_NONE].content, 2);
-
-    // Walk the tree without recursion, since a chain may be thousands of bodies long.
-    int depth = 2;
-    for (int at = bodies[SST_NONE].first_child; at != SST_NONE;) {
-        open_body(mjcf, text, at, depth);
-        depth++;
-
-        // At a leaf, close elements until one has a next sibling.
-        int next = bodies[at].first_child;
-        for (; next == SST_NONE && at != SST_NONE; at = bodies[at].parent) {
-            depth--;
-            sst_text_format(text, "%*s</body>\n", 2 * SST_MIN(depth, DEEPEST_INDENT), "");
-            next = bodies[at].next;
-        }
-        at = next;
-    }
-    sst_text_add(text, "  </worldbody>\n");
-}
-
-static void add_section(sst_text *text, const char *tag, sst_text *lines)
-{
-    if (lines->count) {
-        sst_text_format(text, "  <%s>\n", tag);
-        add_lines(text, lines, 2);
-        sst_text_format(text, "  </%s>\n", tag);
-    }
-    free(lines->items);
-}
-
-void sst_write_mjcf(sst_physics *physics, sst_text *text)
-{
-    const sst_scene *scene = &physics->scene;
-    int count = (int)(scene->body_count + scene->collider_count);
-    sst_mjcf mjcf = {.physics = physics, .scene = scene};
-    mjcf.assembly = sst_assemble(physics, &mjcf.arena);
-    mjcf.bodies = SST_NEW(&mjcf.arena, sst_mjcf_body, (size_t)count + 1) + 1;
-    for (int i = SST_NONE; i < count; i++) {
-        mjcf.bodies[i].parent = mjcf.bodies[i].first_child = SST_NONE;
-    }
-
-    // Write the content of each body and section.
-    mjcf.bodies[SST_NONE].name = sst_mjcf_name(&mjcf, 'b', (sst_label){.name = "world"}, "");
-    for (size_t i = 0; i < scene->body_count; i++) {
-        begin_body(&mjcf, i);
-    }
-    sst_mjcf_joints(&mjcf);
-    sst_mjcf_colliders(&mjcf);
-    sst_mjcf_visuals(&mjcf);
-    sst_mjcf_exclusions(&mjcf);
-
-    // Put the document together.
-    sst_text_add(text, preamble);
-    sst_mjcf_vector(text, "gravity", scene->gravity);
-    sst_text_add(text, ">\n    <flag filterparent=\"disable\"/>\n  </option>\n");
-    add_section(text, "asset", &mjcf.assets);
-    add_bodies(&mjcf, text, count);
-    add_section(text, "contact", &mjcf.contacts);
-    add_section(text, "equality", &mjcf.equalities);
-    add_section(text, "tendon", &mjcf.tendons);
-    add_section(text, "actuator", &mjcf.actuators);
-    sst_text_add(text, "</mujoco>\n");
-
-    for (int i = SST_NONE; i < count; i++) {
-        free(mjcf.bodies[i].content.items);
-        free(mjcf.bodies[i].colliders.items);
-    }
-    sst_map_free(&mjcf.names);
-    sst_map_free(&mjcf.meshes);
-    sst_arena_free(&mjcf.arena);
+    sst_mjcf_write_part(mjcf, SST_ALL_PARTS, SST_MJCF_FINAL, text);
 }

@@ -1,65 +1,64 @@
-// What the parts of the MJCF writer share.
+// What the writers of a document's sections share.
 #pragma once
 
-#include "physics/assembly.h"
-#include "physics/words.h"
+#include "physics/mjcf/plan.h"
 
-// A <body> element. It is either a body of the description, or is made to hold one collider of the
-// world, since MJCF can exclude contacts only between bodies.
+// Lasts for one document.
 typedef struct {
-    const char *name;              // Escaped for XML. NULL if the element is not written.
-    sst_text content;              // The lines of its inertia, joints, geoms, sites and cameras.
-    int parent, first_child, next; // `next` is the next sibling.
-    SST_VECTOR(int) colliders;
-} sst_mjcf_body;
-
-// Lasts for one call of sst_write_mjcf.
-typedef struct {
-    sst_physics *physics;
+    sst_mjcf *mjcf;
     const sst_scene *scene;
-    sst_assembly assembly;
+    int part;
+    sst_mjcf_purpose purpose;
     sst_arena arena;
     sst_map names;  // The names that are in use, by kind.
     sst_map meshes; // The number of each mesh asset, by content.
+    const char **site_names;
+    sst_text assets, contacts, equalities, tendons, actuators, keys; // The lines of each section.
+} sst_mjcf_writer;
 
-    // One for each body, and then one for each collider. bodies[SST_NONE] is the world.
-    sst_mjcf_body *bodies;
-    const char **joint_names; // NULL for a joint that is no single hinge or slider.
-    sst_text assets, contacts, equalities, tendons, actuators; // The lines of each section.
-} sst_mjcf;
-
-// The index, in `bodies`, of the element that holds a collider.
-static inline int sst_mjcf_body_of(const sst_scene *scene, int collider)
+static inline bool sst_mjcf_writes(const sst_mjcf_writer *writer, int element)
 {
-    int body = scene->colliders[collider].geometry.body;
-    return body == SST_NONE ? (int)scene->body_count + collider : body;
+    return sst_mjcf_in_part(writer->mjcf, element, writer->part);
 }
 
-// ---- mjcf.c ----
+// ---- document.c ----
 
-// A name made of the label and a suffix, escaped, and unlike any earlier name of that kind.
-// The kinds are 'b' for a body, 'c' a camera, 'g' a geom, 'j' a joint or tendon, and 's' a site.
-const char *sst_mjcf_name(sst_mjcf *mjcf, char kind, sst_label label, const char *suffix);
+// A name made of the label and a suffix, escaped, and unlike any earlier name of that kind. The
+// kind is the first letter of the element; a joint and a tendon are both 'j'.
+const char *sst_mjcf_name(sst_mjcf_writer *writer, char kind, sst_label label, const char *suffix);
 
-// Each writes attributes, with a space before them. A pose is `pos` and `quat`.
+// Each writes attributes, with a space before them. A pose is `pos` and `quat`. A range is left out
+// if both its ends are infinite.
 void sst_mjcf_numbers(sst_text *text, const char *name, const double *numbers, size_t count);
+void sst_mjcf_number(sst_text *text, const char *name, double number);
 void sst_mjcf_vector(sst_text *text, const char *name, sst_vec3 v);
 void sst_mjcf_pose(sst_text *text, sst_pose pose);
+void sst_mjcf_range(sst_text *text, const char *name, double low, double high);
 
-// Warns that MJCF cannot hold `what`.
-void sst_mjcf_warn(const sst_mjcf *mjcf, sst_label label, const char *what);
+// In the final document, these warn that MJCF cannot hold `what`, and say what was changed.
+void sst_mjcf_lose(const sst_mjcf_writer *writer, sst_label label, const char *what);
+void sst_mjcf_change(const sst_mjcf_writer *writer, sst_label label, const char *what);
 
 // ---- joints.c ----
 
-// Writes joints, actuators, equalities and tendons, and sets the parent of each body.
-void sst_mjcf_joints(sst_mjcf *mjcf);
+// Adds the attributes of limits, springs and losses to an open element of a joint or a tendon.
+void sst_mjcf_add_law(const sst_mjcf_writer *writer, sst_text *text,
+                      const sst_mjcf_coordinate *coordinate);
 
-// ---- geoms.c ----
+// Adds the attributes that make a constraint a damped spring.
+void sst_mjcf_add_softness(const sst_mjcf_writer *writer, sst_text *text, bool is_limit,
+                           double stiffness, double damping, double weight);
 
-void sst_mjcf_colliders(sst_mjcf *mjcf);
-void sst_mjcf_visuals(sst_mjcf *mjcf);
+// Adds a site to an element, at a pose in it, and returns its name.
+const char *sst_mjcf_add_site(sst_mjcf_writer *writer, int element, sst_label label,
+                              const char *suffix, sst_pose pose);
 
-// ---- exclusions.c ----
+// ---- The sections, in the order in which they are called ----
 
-// Call this after sst_mjcf_colliders.
-void sst_mjcf_exclusions(sst_mjcf *mjcf);
+void sst_mjcf_write_joints(sst_mjcf_writer *writer);
+void sst_mjcf_write_tendons(sst_mjcf_writer *writer);
+void sst_mjcf_write_equalities(sst_mjcf_writer *writer);
+void sst_mjcf_write_actuators(sst_mjcf_writer *writer);
+void sst_mjcf_write_colliders(sst_mjcf_writer *writer);
+void sst_mjcf_write_visuals(sst_mjcf_writer *writer);
+void sst_mjcf_write_keyframes(sst_mjcf_writer *writer);

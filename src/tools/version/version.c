@@ -6,6 +6,7 @@
 #include <libqhull_r/libqhull_r.h>
 #include <lz4.h>
 #include <microhttpd.h>
+#include <mujoco/mujoco.h>
 #include <png.h>
 #include <sundials/sundials_config.h>
 #include <zlib.h>
@@ -29,5 +30,7 @@ char *sst_libraries(void)
                         "\nSUNDIALS " SUNDIALS_VERSION "\n");
     sst_text_format(&text, "libmicrohttpd %x.%x.%x\n", MHD_VERSION >> 24, MHD_VERSION >> 16 & 0xff,
                     MHD_VERSION >> 8 & 0xff);
+    sst_text_format(&text, "MuJoCo %d.%d.%d\n", mjVERSION_HEADER / 1000000,
+                    mjVERSION_HEADER / 1000 % 1000, mjVERSION_HEADER % 1000);
     return sst_text_string(&text);
 }
