@@ -28,6 +28,13 @@ def Xform "ROOT" (variantSets = "tool") {
     }
 }
 """
+SERVO = """    def MjcActuator "Servo" {
+        rel mjc:target = </Robot/Elbow>
+    }
+    def MjcKeyframe "home" {
+        double[] mjc:qpos = [0.1]
+    }
+"""
 ROVER = """#usda 1.0
 (defaultPrim = "Rover"; upAxis = "Y"; metersPerUnit = 1)
 def "Rover" (references = @lunco://vessels/rovers/rover.usda@) {
@@ -60,6 +67,7 @@ def furnish(folder, page):
     )
     files |= dict.fromkeys(["arm.usd", "arm.usda"], arm("Arm", "Hand", "Elbow"))
     files |= {"gripper.usd": arm("Gripper", "Pad", "Finger"), "scene.usda": ROVER}
+    files |= {"servo.usda": robot.replace("    variantSet ", SERVO + "    variantSet ")}
     files |= {"schemas/schema.usda": SCHEMA}
     files["loads.csv"] = "".join(re.findall("```csv\n(.*?)```", page, re.S)[:1])
     for model in re.findall("```modelica\n(model Hop.*?)```", page, re.S):

@@ -273,7 +273,7 @@ const sst_dimension_row sst_namespaced_dimensions[] = {
     {"mjc:", SST_IS_LENGTH, "gap rollingfriction torsionalfriction option:wind option:o_margin"},
     {"mjc:", SST_IS_DENSITY, "option:density"},
     {"mjc:", SST_IS_PRESSURE, "option:viscosity"},
-    {"mjc:", SST_IS_MASS, "compiler:boundMass"},
+    {"mjc:", SST_IS_MASS, "compiler:boundMass compiler:setTotalMass"},
     {"mjc:", SST_IS_TORQUE, "compiler:boundInertia"},
     {"mjc:", SST_IS_NUMBER,
      "solmix solref solreflimit solreffriction solimpfriction springdamper option:timestep "

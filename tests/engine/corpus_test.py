@@ -117,12 +117,17 @@ def test_robots_run_with_closed_joints_and_above_the_floor(tmp_path, entry):
 
 
 def test_the_robotiq_closes_and_its_mimic_joints_follow(tmp_path):
-    # Its drive has no damping of its own, and would swing about the target for ever.
+    # Its drive has no damping of its own, and its compliant mimics next to none, so they would
+    # swing for long. Here the drive is damped, and the mimics are rigid.
+    rigid = "".join(
+        f'over "{path.split("/")[-1]}" {{\nfloat physxMimicJoint:rotX:naturalFrequency = 0\n}}\n'
+        for path in report("inspect", ROBOTS / ENTRIES[0], "--physics")["couplings"]
+    )
     path = tmp_path / "damped.usda"
     path.write_text(
         f'#usda 1.0\n(subLayers = [@{ROBOTS / ENTRIES[0]}@]; metersPerUnit = 1; upAxis = "Z")\n'
         'over "Robotiq_85" {\nover "joints" {\nover "gripper_joint" {\n'
-        "float drive:angular:physics:damping = 10\n}\n}\n}\n"
+        "float drive:angular:physics:damping = 10\n}\n" + rigid + "}\n}\n"
     )
     result = report(
         "run", path, "--seconds", 1, "--set", "/Robotiq_85/joints/gripper_joint.angle=0.7"

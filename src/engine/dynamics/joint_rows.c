@@ -2,6 +2,7 @@
 #include "engine/dynamics/coordinate.h"
 
 #define OVER_DRIVE 1e7     // How many times as stiff a limit is as its freedom's drive.
+#define LEAST_DROOP 1e-4   // Of a drive's top speed, under its greatest force.
 #define STICKING_RATE 1e-4 // m/s or rad/s: below it, static friction holds.
 
 // A spring is followed in shorter substeps while the third difference of its coordinate over the
@@ -117,9 +118,12 @@ static void keep_to_envelope(const sst_coordinate *it, const sst_drive *drive, s
                                 (sst_motor_line){drive->max_force, drive->resistance, false}, law);
     }
 
-    // With no droop, the line is as steep as a limit.
+    // With no droop, the line is as steep as a limit, or as the solve can resolve within the
+    // bounds.
     if (drive->no_load_speed > 0) {
-        double slope = sst_least(1 / drive->droop, it->stiffness / it->stepper->engine->step);
+        double steepest = sst_least(it->stiffness / it->stepper->engine->step,
+                                    drive->max_force / (LEAST_DROOP * drive->no_load_speed));
+        double slope = sst_least(1 / drive->droop, steepest);
         sst_spring_keep_to_line(it->stepper, spring, it->rate,
                                 (sst_motor_line){slope * drive->no_load_speed, slope, false}, law);
     }

@@ -1,4 +1,5 @@
 // Reports all that looks physical on a stage and that the reader did not use.
+#include "base/number.h"
 #include "physics/usd/vendors/vendors.h"
 
 // Unread properties of one kind, reported together at the first of them.
@@ -54,7 +55,7 @@ static bool is_neutral(sst_physics_reader *reader, const sst_prim *prim, sst_nam
 
     size_t count = sst_value_real_count(value);
     double *numbers = SST_NEW(&reader->arena, double, count);
-    double wanted = strtod(neutral, NULL);
+    double wanted = sst_strtod(neutral, NULL);
     bool is_same = sst_prim_animation(prim, name, &reader->arena).count <= 1;
     if (count) {
         sst_value_to_reals(value, numbers);

@@ -4,6 +4,8 @@
 // Limits on the keyframes that are added between time samples.
 enum { DEEPEST_SPLIT = 12, MOST_SPLIT_KEYFRAMES = 1 << 18 };
 
+#define NOTABLE_SPEED 1e-3 // m/s or rad/s. Editors save smaller leftovers of a run.
+
 typedef SST_VECTOR(sst_keyframe) keyframe_list;
 
 static void report_mass_without_schema(const sst_prim *prim)
@@ -112,7 +114,7 @@ static void read_keyframes(sst_physics_reader *reader, const sst_prim *prim, sst
 
 static bool differ(sst_vec3 a, sst_vec3 b)
 {
-    return sst_distance(a, b) > 1e-4 * sst_length(a);
+    return sst_distance(a, b) > NOTABLE_SPEED + 1e-4 * sst_length(a);
 }
 
 // PhysX's custom data physics:localSpaceVelocities, or -1 where it is not authored.

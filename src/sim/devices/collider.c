@@ -51,13 +51,28 @@ static const double *forces_now(sst_runtime *runtime)
     return sums->forces.items;
 }
 
+// A mesh is several colliders, one after another, where its faces have several materials.
+static double force_on_colliders(const sst_runtime *runtime, const sst_entity *entity,
+                                 const double *forces)
+{
+    const sst_entity_list *owners = &runtime->entities->of_collider;
+    double sum = UNTOUCHED;
+    for (size_t i = (size_t)entity->collider; i < owners->count && owners->items[i] == entity;
+         i++) {
+        if (forces[i] >= 0) {
+            add_force(&sum, forces[i]);
+        }
+    }
+    return sum;
+}
+
 // The force on a body, or else on a collider; or UNTOUCHED.
 static double force_on(sst_runtime *runtime, const sst_entity *entity)
 {
     const sst_scene *scene = sst_description(runtime);
     const double *forces = forces_now(runtime);
     if (entity->body == SST_NONE) {
-        return forces[entity->collider];
+        return force_on_colliders(runtime, entity, forces);
     }
 
     const double *on_body = forces + scene->collider_count + 1;
