@@ -40,7 +40,7 @@ def command(time, name, parameters):
 
 
 def drive_for(folder, seconds, *prims, inputs=(), watch=(), options=(), **more):
-    """Runs with the inputs set, and gives the result with `q` and `v`: each joint's state by name."""
+    """Runs with the inputs set. The result also has `q` and `v`: each joint's state by name."""
     words = [word for setting in inputs for word in ("--set", f"/{setting}")]
     words += [word for port in watch for word in ("--watch", f"/{port}")]
     result = run(folder, seconds, *prims, options=[*words, *options], **more)

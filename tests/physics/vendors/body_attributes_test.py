@@ -94,10 +94,8 @@ def belt(*lines, turn=ORIGIN, schemas=()):
         ),
         (
             belt(
-                (
-                    "vector3f physxSurfaceVelocity:surfaceVelocity = (1, 0, 0); "
-                    "bool physxSurfaceVelocity:surfaceVelocityEnabled = 0"
-                )
+                "vector3f physxSurfaceVelocity:surfaceVelocity = (1, 0, 0); "
+                "bool physxSurfaceVelocity:surfaceVelocityEnabled = 0"
             ),
             [0, 0, 0],
         ),

@@ -1,6 +1,4 @@
-"""The last command to a joint decides its mode; "
-"each axis has ports; "
-"an anchored base can be moved."""
+"""The mode of a joint, the ports of its axes, and moving what it anchors."""
 
 import math
 
