@@ -5,6 +5,7 @@
 #include "simstage/batch.h"
 #include "simstage/cable.h"
 #include "simstage/check.h"
+#include "simstage/control.h"
 #include "simstage/document.h"
 #include "simstage/findings.h"
 #include "simstage/inspect.h"
