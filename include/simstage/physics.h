@@ -469,10 +469,11 @@ void sst_physics_start_from(sst_physics *physics, int state);
 // Fills in, for each body, all that UsdPhysics' rules make of its mass. Moments are ascending.
 void sst_physics_masses(sst_physics *physics, sst_mass *masses);
 
-// The extension chooses the format: .usda, .usdc, .usdz, or .xml for MJCF. The file appears whole
-// or not at all. What USD has no form for is refused by name; what MJCF has none for is a warning.
-// MJCF is written only if MuJoCo loads it and finds it stable.
-// The textures of a .usda or .usdc go into the folder "textures" beside it, and replace nothing.
+// The extension chooses the format: .usda, .usdc, .usdz, .urdf, or .xml for MJCF. The file appears
+// whole or not at all. What USD has no form for is refused by name; what URDF or MJCF has none for
+// is a warning. MJCF is written only if MuJoCo loads it and finds it stable. The textures of a
+// .usda or .usdc go into the folder "textures" beside it, and replace nothing. The meshes and
+// textures of a URDF go likewise into "meshes".
 sst_status sst_physics_save(sst_physics *physics, const char *file);
 
 // The same for a stage's own description. It refuses to replace a file that the stage depends on.

@@ -82,6 +82,10 @@ static inline size_t sst_output_position(const sst_output *output)
 
 int sst_file_write(const char *path, const void *bytes, size_t size);
 
+// Writes a file without replacing any, and makes its folder. Where `*path` has other bytes, it is
+// changed to the first name with a number, as in "a_2.png", that is free or has these bytes.
+int sst_file_write_beside(sst_arena *arena, const char **path, const void *bytes, size_t size);
+
 // Opens a new file in the folder. The file has no name, and disappears when it is closed. Returns
 // its descriptor, or -1 with errno set.
 int sst_scratch_open(const char *folder);

@@ -321,3 +321,20 @@ int sst_file_write(const char *path, const void *bytes, size_t size)
     sst_output_write(&output, bytes, size);
     return sst_output_commit(&output);
 }
+
+int sst_file_write_beside(sst_arena *arena, const char **path, const void *bytes, size_t size)
+{
+    const char *folder = sst_file_folder(arena, *path);
+    const char *stem = sst_file_stem(arena, *path);
+    const char *extension = sst_file_name(*path) + strlen(stem);
+    struct stat status;
+    for (size_t number = 2; lstat(*path, &status) == 0; number++) {
+        if (sst_file_has(*path, bytes, size)) {
+            return 0;
+        }
+        *path = sst_arena_format(arena, "%s/%s_%zu%s", folder, stem, number, extension);
+    }
+
+    int error = sst_folder_make(folder);
+    return error ? error : sst_file_write(*path, bytes, size);
+}

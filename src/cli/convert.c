@@ -1,6 +1,6 @@
 #include <string.h>
-#include <strings.h>
 
+#include "base/file.h"
 #include "cli/cli.h"
 #include "simstage/layout.h"
 #include "simstage/physics.h"
@@ -12,7 +12,7 @@ static int convert(invocation *call)
     bool flatten = false;
     bool physics = false;
     const option options[] = {
-        {"-o", "OUT", "a .usda, .usdc or .usd layer; .usdz with all that it uses; or .xml (MJCF)",
+        {"-o", "OUT", ".usda, .usdc or .usd; .usdz with all that it uses; .urdf; or .xml (MJCF)",
          .text = &output},
         {"--flatten", NULL, "compose the stage into one layer", .flag = &flatten},
         {"--physics", NULL, "write only the bodies, joints and visuals, afresh and in SI",
@@ -29,15 +29,14 @@ static int convert(invocation *call)
     }
 
     const char *input = call->operands.items[0];
-    const char *extension = strrchr(output, '.');
-    physics |= extension && strcasecmp(extension, ".xml") == 0;
+    physics |= sst_has_extension(output, ".xml") || sst_has_extension(output, ".urdf");
     if (layout) {
         bool robot = strcmp(layout, "isaac-robot") == 0;
         if (!robot && strcmp(layout, "isaac-prop") != 0) {
             return usage_error(call, "--layout is isaac-prop or isaac-robot, not '%s'", layout);
         }
         if (flatten || physics) {
-            return usage_error(call, "--layout cannot go with --flatten, --physics or .xml");
+            return usage_error(call, "--layout cannot go with --flatten, --physics, .urdf or .xml");
         }
         sst_layout kind = robot ? SST_ISAAC_ROBOT : SST_ISAAC_PROP;
         return finish(call, sst_convert_layout(input, output, kind, &call->open));
@@ -60,11 +59,11 @@ static int convert(invocation *call)
     return finish(call, status);
 }
 
-const subcommand convert_command = {.name = "convert",
-                                    .operands = "IN",
-                                    .fewest_operands = 1,
-                                    .most_operands = 1,
-                                    .summary = "Re-encode a layer, flatten a stage, or package it.",
-                                    .example =
-                                        "simstage convert robot.usda --flatten -o robot.usdc",
-                                    .run = convert};
+const subcommand convert_command = {
+    .name = "convert",
+    .operands = "IN",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .summary = "Convert between USD, URDF and MJCF; flatten a stage, or package it.",
+    .example = "simstage convert robot.urdf -o robot.usda",
+    .run = convert};

@@ -64,7 +64,7 @@ const sst_rule sst_rule_no_mjcf_form = {"physics/no-mjcf-form", SST_WARNING,
                                         "Expect MuJoCo to differ here, or change the model."};
 const sst_rule sst_rule_physics_format = {
     "physics/format", SST_ERROR,
-    "Use .usda, .usdc, .usdz or .xml. In memory, textures need .usdz."};
+    "Use .usda, .usdc, .usdz, .urdf or .xml. In memory, textures need .usdz."};
 const sst_rule sst_rule_mjcf_changed = {
     "physics/changed-for-mujoco", SST_WARNING,
     "Run `simstage probe mujoco` to see whether the motion is still the same."};

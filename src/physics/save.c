@@ -1,6 +1,7 @@
 // Writing a description in the format that a file name asks for.
 #include "base/stop.h"
 #include "physics/mjcf/mjcf.h"
+#include "physics/urdf/urdf.h"
 #include "physics/usd/writer.h"
 
 static sst_status write_mjcf(sst_physics *physics, sst_output *output)
@@ -18,6 +19,9 @@ static sst_status encode(sst_physics *physics, const char *name, sst_output *out
 {
     if (sst_has_extension(name, ".xml")) {
         return write_mjcf(physics, output);
+    }
+    if (sst_has_extension(name, ".urdf")) {
+        return sst_write_urdf(physics, output->path ? name : NULL, &output->buffer);
     }
     return sst_write_usd(physics, name, output->path ? name : NULL, output);
 }

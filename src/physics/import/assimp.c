@@ -307,7 +307,9 @@ static const double *gather_uvs(mesh_recorder *recorder, const struct aiMesh *so
 
 static void sum_vertex_colours(mesh_recorder *recorder, const struct aiMesh *source)
 {
-    const struct aiColor4D *colours = source->mColors[0];
+    // Programs disagree on what the spare bytes of an STL's triangles mean.
+    const struct aiColor4D *colours =
+        sst_has_extension(recorder->path, ".stl") ? NULL : source->mColors[0];
     sst_vec3 *sum = &recorder->colour_sums[source->mMaterialIndex];
     for (size_t i = 0; colours && i < source->mNumVertices; i++) {
         *sum = sst_add(*sum, (sst_vec3){colours[i].r, colours[i].g, colours[i].b});
@@ -537,7 +539,7 @@ static void put_material(mesh_recorder *recorder, size_t index)
     // A look has one colour, so that of vertices is their mean. In glTF it tints the material.
     double count = recorder->colour_counts[index];
     sst_vec3 mean = made_linear(recorder, sst_scale(recorder->colour_sums[index], 1 / count));
-    if (count > 0 && !material.authored && !sst_has_extension(recorder->path, ".stl")) {
+    if (count > 0 && !material.authored) {
         material = (sst_record_material){.look = sst_look_defaults(), .authored = true};
         material.look.colour = mean;
     } else if (count > 0 && recorder->is_gltf) {

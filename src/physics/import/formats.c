@@ -107,6 +107,19 @@ sst_status sst_import_root(sst_assets *assets, sst_import *import)
     return describe(import) ? SST_OK : SST_ERROR_INPUT;
 }
 
+// Each texture has a folder of its own, so that all keep their names if they are saved.
+static const char **name_textures(const sst_scene *scene, sst_arena *arena)
+{
+    const char **files = SST_NEW(arena, const char *, scene->texture_count);
+    for (size_t i = 0; i < scene->texture_count; i++) {
+        const char *name = sst_file_name(scene->textures[i].label.name);
+        const char *stem = sst_file_stem(arena, name);
+        files[i] = sst_arena_format(arena, "./textures/%zu/%s%s", i, sst_identifier(arena, stem),
+                                    name + strlen(stem));
+    }
+    return files;
+}
+
 // False where USD has no form for something in the description.
 static bool write_layer(sst_import *import, const sst_asset *asset)
 {
@@ -116,6 +129,7 @@ static bool write_layer(sst_import *import, const sst_asset *asset)
                          .context = layer->context,
                          .layer = layer,
                          .visual_layer = layer};
+    writer.texture_files = name_textures(writer.scene, &writer.arena);
     sst_write_scene(&writer);
     sst_import_spread_places(import);
 

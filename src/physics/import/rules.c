@@ -20,3 +20,6 @@ const sst_rule sst_rule_mesh_detail = {
 const sst_rule sst_rule_weak_joint = {
     "import/weak-joint", SST_WARNING,
     "Check the joint's greatest effort, and the masses of the links that it carries."};
+const sst_rule sst_rule_overlay_of_model = {"import/recorded-over-model", SST_WARNING,
+                                            "For other programs, convert the recording with "
+                                            "--flatten; or convert the model, and run that."};

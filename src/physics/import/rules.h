@@ -4,4 +4,5 @@
 #include "base/findings.h"
 
 extern const sst_rule sst_rule_import_unavailable, sst_rule_import_limit, sst_rule_missing_mesh,
-    sst_rule_unreadable_mesh, sst_rule_texture_dropped, sst_rule_mesh_detail, sst_rule_weak_joint;
+    sst_rule_unreadable_mesh, sst_rule_texture_dropped, sst_rule_mesh_detail, sst_rule_weak_joint,
+    sst_rule_overlay_of_model;

@@ -38,8 +38,7 @@ static const char *join(const package_search *search, const char *folder, const 
     return sst_file_join(search->reader->arena, folder, name);
 }
 
-// The name that a folder's package.xml gives it; NULL where it has no such file.
-static const char *manifest_name(sst_arena *arena, const char *folder)
+const char *sst_urdf_package_name(sst_arena *arena, const char *folder)
 {
     sst_file manifest;
     if (sst_file_read(sst_file_join(arena, folder, "package.xml"), &manifest) != 0) {
@@ -58,7 +57,7 @@ static const char *manifest_name(sst_arena *arena, const char *folder)
 static void crawl(package_search *search, const char *folder, int depth)
 {
     sst_urdf_reader *reader = search->reader;
-    const char *name = manifest_name(reader->arena, folder);
+    const char *name = sst_urdf_package_name(reader->arena, folder);
     if (name && sst_equal(name, search->name)) {
         consider(search, folder);
     }
@@ -80,7 +79,7 @@ static void search_around_file(package_search *search)
     sst_arena *arena = search->reader->arena;
     for (const char *folder = search->reader->import->path; folder[1];) {
         folder = sst_file_folder(arena, folder);
-        const char *name = manifest_name(arena, folder);
+        const char *name = sst_urdf_package_name(arena, folder);
         if (sst_equal(name ? name : sst_file_name(folder), search->name)) {
             consider(search, folder);
         }

@@ -3,7 +3,7 @@
 
 // Less than this is a placeholder for none.
 #define LEAST_MASS 1e-12   // kg
-#define LEAST_MOMENT 1e-20 // kg m²
+#define LEAST_MOMENT 1e-15 // kg m²
 
 // To UsdPhysics, zero means "work it out from the colliders". So what weighs nothing, or is only a
 // point, gets these instead.
@@ -41,6 +41,14 @@ static sst_vec3 possible_moments(sst_vec3 moments)
     if (moments.z < largest) {
         return (sst_vec3){largest, largest, largest};
     }
+
+    // A moment of zero is that of a thin rod, and stays as small as it can. A negative one is a
+    // mistake, and becomes that of a rod that is thick enough to simulate.
+    const double thick_ratio = 1e-3;
+    if (moments.x < -least_ratio * moments.z) {
+        moments.x = thick_ratio * moments.z;
+    }
+    moments.y = sst_most(moments.y, moments.x);
 
     double shortfall = sst_most(moments.z - moments.x - moments.y, 0) / 3;
     moments = sst_add(moments, (sst_vec3){shortfall, shortfall, -shortfall});

@@ -58,7 +58,8 @@ static sst_status write_flattened(sst_stage *stage, const char *output)
     } else if (is_package(output)) {
         status = sst_package_with_programs(stage->assets, flat, output, stage->keep_going);
     } else {
-        status = sst_layer_save(flat, output);
+        status = sst_save_attached(stage->assets, flat, sst_file_folder(&arena, output));
+        status = status ? status : sst_layer_save(flat, output);
     }
 
     sst_layer_destroy(flat);

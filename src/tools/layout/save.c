@@ -10,6 +10,7 @@
 #include "tools/layout/layout.h"
 #include "tools/pack/rules.h"
 #include "usd/stage/assets/asset_cache.h"
+#include "usd/stage/export/export.h"
 
 static const char record_key[] = "simstageLayout", entry_key[] = "entry";
 
@@ -59,6 +60,7 @@ static bool encode(sst_restructuring *layout, sst_layout_files *files, const cha
     for (size_t i = files->count; i--;) {
         const sst_layout_file *file = &files->items[i];
         const char *path = sst_file_join(&layout->arena, folder, file->name);
+        written &= sst_save_attached(layout->stage->assets, file->layer, folder) == SST_OK;
         sst_layout_relocate(layout, file->layer, sst_file_folder(&layout->arena, path));
         if (i == SST_ENTRY && !layout->packed) {
             record_files(files, encoded);

@@ -1,6 +1,7 @@
 // Recorded poses as a layer of time samples over the stage that they came from.
 #include "geometry/transform.h"
 #include "geometry/units.h"
+#include "physics/import/rules.h"
 #include "physics/usd/author.h"
 #include "sim/world/rules.h"
 #include "sim/world/world.h"
@@ -183,6 +184,11 @@ bool sst_write_motion(const sst_world *world, sst_recording *recording)
         sst_report(world->runtime->dynamics->physics->findings, &sst_rule_not_recorded,
                    (sst_location){0}, NULL, "what was spawned during the run is not in %s",
                    recording->file);
+    }
+    if (sst_layer_is_imported(stage->root_layer)) {
+        sst_report(world->runtime->dynamics->physics->findings, &sst_rule_overlay_of_model,
+                   (sst_location){0}, NULL, "%s lies over %s, so only simstage can open it",
+                   recording->file, input->name);
     }
     if (world->floor != SST_NONE) {
         write_floor(world, layer, units);

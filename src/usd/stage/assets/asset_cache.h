@@ -27,6 +27,7 @@ struct sst_assets {
     bool sets_missing_aside;      // Such arcs go to `missing`, and are not reported yet.
     const sst_importer *importer; // May be NULL.
     const sst_import_options *import_options;
+    atomic_bool has_attached;
     atomic_size_t spec_count, file_bytes, unpacked_bytes, misses;
 
     pthread_mutex_t lock; // For all the members below.

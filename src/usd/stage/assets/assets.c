@@ -144,7 +144,7 @@ void sst_assets_attach(sst_assets *assets, const sst_asset *model, const char *n
     sst_arena_free(&arena);
 
     sst_lock(&assets->lock);
-    entry->attached = entry->tried_bytes = true;
+    assets->has_attached = entry->attached = entry->tried_bytes = true;
     entry->bytes = bytes;
     entry->size = size;
     pthread_mutex_unlock(&assets->lock);
@@ -152,7 +152,7 @@ void sst_assets_attach(sst_assets *assets, const sst_asset *model, const char *n
 
 const sst_asset *sst_assets_attached(sst_assets *assets, const char *path)
 {
-    sst_name key = sst_intern_find(assets->context->names, path);
+    sst_name key = assets->has_attached ? sst_intern_find(assets->context->names, path) : NULL;
     if (!key) {
         return NULL;
     }

@@ -33,3 +33,7 @@ typedef struct {
 // Packs a layer with all that its asset paths name.
 sst_status sst_package_save(sst_assets *assets, const sst_layer *root, const char *path,
                             const sst_package_plan *plan);
+
+// Saves the textures that exist only in memory (sst_assets_attach), and that a layer names, into
+// `folder`/textures, and makes the layer name those files. Its relative paths start from `folder`.
+sst_status sst_save_attached(sst_assets *assets, sst_layer *layer, const char *folder);
