@@ -23,6 +23,7 @@ typedef struct {
     bool trust;                  // A .xacro file may go through the user's xacro program.
     const char *const *packages; // Each is "NAME=DIR": the folder that package://NAME means.
     size_t package_count;
+    char up; // 'x', 'y' or 'z': the axis that is up in a mesh file, whatever that file says.
 } sst_import_options;
 
 // Start from sst_open_defaults(), since fields may be added. Strings are copied.

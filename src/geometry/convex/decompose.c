@@ -35,6 +35,7 @@ typedef struct {
     sst_space space;
     convex_part parts[SST_MOST_HULLS];
     size_t count;
+    double tolerance; // Zero: one that suits the shape.
     const char *name; // NULL unless progress is shown.
 } decomposition_state;
 
@@ -87,17 +88,6 @@ static sst_affine working_frame(const sst_mesh *mesh)
     }
     return (sst_affine){sst_mat3_scale(axes, 2 * sst_largest(sst_bounds_half(bounds))),
                         sst_mat3_apply(axes, sst_bounds_centre(bounds))};
-}
-
-static sst_mesh transformed(const sst_mesh *mesh, sst_affine transform, sst_arena *arena)
-{
-    sst_mesh result = *mesh;
-    sst_vec3 *points = SST_NEW(arena, sst_vec3, mesh->point_count);
-    for (size_t i = 0; i < mesh->point_count; i++) {
-        points[i] = sst_affine_apply(transform, mesh->points[i]);
-    }
-    result.points = points;
-    return result;
 }
 
 // The sum of normal . corner over the triangles is six times the volume, and negative inside out.
@@ -247,24 +237,33 @@ static void merge_all(decomposition_state *state)
 static void start(decomposition_state *state, const sst_mesh *mesh, sst_affine frame,
                   sst_arena *scratch)
 {
-    sst_mesh shape = transformed(mesh, sst_affine_inverse(frame), scratch);
+    sst_mesh shape = sst_mesh_transformed(mesh, sst_affine_inverse(frame), scratch);
     turn_outward(&shape, scratch);
     state->space.closed = sst_mesh_is_closed(&shape);
-    double tolerance = tolerance_for(&shape, state->space.closed);
+    if (state->tolerance == 0) {
+        state->tolerance = tolerance_for(&shape, state->space.closed);
+    }
     shape = sst_mesh_simplified(&shape, MOST_TRIANGLES, scratch);
     state->space.mesh = sst_mesh_simplified(&shape, SURVEYED_TRIANGLES, scratch);
 
     convex_part *whole = &state->parts[state->count++];
     whole->piece = (sst_piece){shape, sst_mesh_bounds(&shape)};
     whole->hull = sst_piece_hull(&state->space, &whole->piece, &whole->arena);
-    sst_space_survey(&state->space, &whole->hull, tolerance);
+    sst_space_survey(&state->space, &whole->hull, state->tolerance);
     measure(state, whole, false);
 }
 
 sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_arena *arena)
 {
+    return sst_decompose_within(mesh, 0, name, arena);
+}
+
+sst_decomposition sst_decompose_within(const sst_mesh *mesh, double tolerance, const char *name,
+                                       sst_arena *arena)
+{
     sst_arena scratch = {0};
     decomposition_state *state = SST_NEW(&scratch, decomposition_state, 1);
+    state->tolerance = tolerance;
     if (isatty(STDERR_FILENO)) {
         // Only the name's end is shown, so that the line does not wrap.
         size_t length = SST_MIN(strlen(name), 28);
@@ -285,7 +284,7 @@ sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_aren
     sst_decomposition result = {.hulls = {hulls, sst_stop_requested() ? 0 : state->count}};
     for (size_t i = 0; i < state->count; i++) {
         convex_part *part = &state->parts[i];
-        hulls[i] = transformed(&part->hull, frame, arena);
+        hulls[i] = sst_mesh_transformed(&part->hull, frame, arena);
         hulls[i].corners = sst_arena_copy(arena, part->hull.corners,
                                           3 * part->hull.triangle_count * sizeof(uint32_t));
         result.filled_depth =

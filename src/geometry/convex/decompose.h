@@ -17,5 +17,10 @@ typedef struct {
 // a terminal. The same mesh gives the same parts, which are in the arena.
 sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_arena *arena);
 
+// The same, where a part may reach `tolerance` into empty space. That is a share of the longest
+// side, and at most 0.05.
+sst_decomposition sst_decompose_within(const sst_mesh *mesh, double tolerance, const char *name,
+                                       sst_arena *arena);
+
 // Decomposes a mesh through a cache of earlier answers in the user's cache folder.
 sst_decomposition sst_decompose_cached(const sst_mesh *mesh, const char *name, sst_arena *arena);

@@ -69,8 +69,7 @@ static double distance_to_triangle(const sst_mesh *mesh, size_t triangle, sst_ve
     return fabs(sst_dot(sst_unit(normal), sst_sub(point, mesh->points[at[0]])));
 }
 
-// The distance to the surface, up to `most`. The search ends once it is known to be below `least`.
-static double clearance_of(sst_space *space, sst_vec3 point, double least, double most)
+double sst_space_clearance(sst_space *space, sst_vec3 point, double least, double most)
 {
     for (uint32_t i = 0; i < space->tree.count && most >= least; space->work++) {
         const sst_box_node *node = &space->tree.items[i];
@@ -97,7 +96,7 @@ static void try_point(void_survey *survey, sst_vec3 point, double most)
     if (!sst_planes_hold(survey->hull, point) || sst_space_is_solid(survey->space, point)) {
         return;
     }
-    double clearance = clearance_of(survey->space, point, survey->tolerance, most);
+    double clearance = sst_space_clearance(survey->space, point, survey->tolerance, most);
     if (clearance >= survey->tolerance) {
         SST_PUSH(&survey->space->voids, (sst_void){point, clearance});
     }
@@ -142,9 +141,8 @@ static size_t triangle_at(const void_survey *survey, double share)
     return low;
 }
 
-// Roberts' sequence spreads points evenly over the unit cube, however few are taken. Point i is the
-// fraction of i (1/g, 1/g^2, 1/g^3), where g^4 = g + 1.
-static sst_vec3 even_point(int index)
+// In Roberts' sequence, point i is the fraction of i (1/g, 1/g^2, 1/g^3), where g^4 = g + 1.
+sst_vec3 sst_even_point(int index)
 {
     return (sst_vec3){fmod(index * 0.8191725133961645, 1), fmod(index * 0.6710436067037893, 1),
                       fmod(index * 0.5497004779019703, 1)};
@@ -167,12 +165,13 @@ void sst_space_survey(sst_space *space, const sst_mesh *hull, double tolerance)
 
     sst_bounds box = sst_mesh_bounds(hull);
     for (int i = 1; count && i <= ROUNDS && space->work < MOST_WORK && !sst_stop_requested(); i++) {
-        sst_vec3 place = even_point(i);
+        sst_vec3 place = sst_even_point(i);
         try_point(&survey, sst_add(box.low, sst_times(place, sst_sub(box.high, box.low))),
                   GREATEST_CLEARANCE);
         try_triangle(&survey, triangle_at(&survey, place.x), place, tolerance);
         try_triangle(&survey, triangle_at(&survey, place.x), place, tolerance * (2 + i % 5));
-        try_triangle(&survey, (size_t)(place.x * (double)count), even_point(ROUNDS + i), tolerance);
+        try_triangle(&survey, (size_t)(place.x * (double)count), sst_even_point(ROUNDS + i),
+                     tolerance);
     }
     sst_arena_free(&arena);
 }

@@ -27,5 +27,11 @@ typedef struct {
 void sst_space_survey(sst_space *space, const sst_mesh *hull, double tolerance);
 void sst_space_free(sst_space *space);
 
+// The distance to the surface, up to `most`. The search ends once it is known to be below `least`.
+double sst_space_clearance(sst_space *space, sst_vec3 point, double least, double most);
+
+// Points that are spread evenly over the unit cube, however few are taken from the index 1 on.
+sst_vec3 sst_even_point(int index);
+
 // An open mesh has an inside only where it surrounds a point on all six sides.
 bool sst_space_is_solid(sst_space *space, sst_vec3 point);

@@ -34,6 +34,17 @@ sst_mesh sst_mesh_stretched(const sst_mesh *mesh, sst_mat3 stretch, sst_arena *a
     return result;
 }
 
+sst_mesh sst_mesh_transformed(const sst_mesh *mesh, sst_affine transform, sst_arena *arena)
+{
+    sst_mesh result = *mesh;
+    sst_vec3 *points = SST_NEW(arena, sst_vec3, mesh->point_count);
+    for (size_t i = 0; i < mesh->point_count; i++) {
+        points[i] = sst_affine_apply(transform, mesh->points[i]);
+    }
+    result.points = points;
+    return result;
+}
+
 sst_mesh sst_mesh_welded(const sst_mesh *mesh, sst_arena *arena)
 {
     sst_vec3 *points = SST_NEW(arena, sst_vec3, mesh->point_count);

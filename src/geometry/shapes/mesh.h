@@ -13,6 +13,9 @@ bool sst_mesh_read(const sst_prim *prim, double time, bool shading, sst_arena *a
 // Applies a matrix to a mesh. A mirror reverses the triangles, so that the outside stays outside.
 sst_mesh sst_mesh_stretched(const sst_mesh *mesh, sst_mat3 stretch, sst_arena *arena);
 
+// Moves the points alone, so the transform must not mirror, and the mesh must have no normals.
+sst_mesh sst_mesh_transformed(const sst_mesh *mesh, sst_affine transform, sst_arena *arena);
+
 // A copy with one point for each distinct position, no triangle that repeats a point, and no
 // shading.
 sst_mesh sst_mesh_welded(const sst_mesh *mesh, sst_arena *arena);

@@ -73,6 +73,12 @@ bool sst_is_imported_file(const char *path)
     return taken;
 }
 
+bool sst_is_mesh_file(const char *path)
+{
+    const model_format *format = format_of(path, "");
+    return format && format->read == sst_read_mesh_model;
+}
+
 bool sst_is_sought_model(const char *path)
 {
     return sst_has_extension(path, ".urdf");

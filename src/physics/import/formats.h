@@ -9,6 +9,9 @@ extern const sst_importer sst_model_importer;
 // Whether a file is in one of the formats. It is read only if its name ends in .xml.
 bool sst_is_imported_file(const char *path);
 
+// Whether a file's name is that of a mesh in one of the formats.
+bool sst_is_mesh_file(const char *path);
+
 // Whether a search of a folder takes a file of this name. It passes over meshes, and over MJCF and
 // xacro, since many such files are only parts of a model.
 bool sst_is_sought_model(const char *path);

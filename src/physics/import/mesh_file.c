@@ -373,6 +373,10 @@ bool sst_read_mesh_model(sst_import *import)
     sst_mesh_file file = {.path = import->path, .where = {import->source, 0}};
     sst_mesh_files_read(import, &file, 1);
 
+    if (import->options->up) {
+        file.up = import->options->up - 'x';
+    }
+
     sst_visual visual = sst_visual_defaults();
     visual.label.name = sst_file_stem(&import->arena, import->path);
     sst_physics_set_name(import->physics, visual.label.name);

@@ -34,12 +34,9 @@ static bool pack(const sst_writer *writer, sst_output *output)
     return written;
 }
 
-// Names a file for a texture that is free, or already holds these bytes. So nothing is replaced,
-// and converting again adds nothing. `chosen` has the names of the textures before it.
-static const char *texture_file(sst_writer *writer, const char *folder, const sst_texture *texture,
-                                sst_map *chosen)
+const char *sst_texture_file(sst_context *context, sst_arena *arena, const char *folder,
+                             const sst_texture *texture, sst_map *chosen)
 {
-    sst_arena *arena = &writer->arena;
     const char *name = sst_file_name(texture->label.name);
     const char *dot = strrchr(name, '.');
     size_t length = dot ? (size_t)(dot - name) : strlen(name);
@@ -53,7 +50,7 @@ static const char *texture_file(sst_writer *writer, const char *folder, const ss
         struct stat status;
         bool usable =
             lstat(path, &status) != 0 || sst_file_has(path, texture->bytes, texture->size);
-        if (usable && sst_map_add(chosen, SST_KEY(sst_name_of(writer->context, file)), 0)) {
+        if (usable && sst_map_add(chosen, SST_KEY(sst_name_of(context, file)), 0)) {
             return file;
         }
         file = sst_arena_format(arena, "./textures/%s_%zu%s", stem, number, extension);
@@ -66,7 +63,8 @@ static void name_textures(sst_writer *writer, const char *folder)
     sst_map chosen = {0};
     writer->texture_files = SST_NEW(&writer->arena, const char *, scene->texture_count);
     for (size_t i = 0; i < scene->texture_count; i++) {
-        writer->texture_files[i] = texture_file(writer, folder, &scene->textures[i], &chosen);
+        writer->texture_files[i] =
+            sst_texture_file(writer->context, &writer->arena, folder, &scene->textures[i], &chosen);
     }
     sst_map_free(&chosen);
 }

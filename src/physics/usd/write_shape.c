@@ -165,7 +165,7 @@ void sst_write_shared_meshes(sst_writer *writer)
 }
 
 // A box or an ellipsoid is a unit shape with a scale.
-static void write_primitive(sst_draft prim, const sst_geometry *geometry)
+void sst_write_primitive(sst_draft prim, const sst_geometry *geometry)
 {
     sst_form form = geometry->form;
     bool scaled = form == SST_BOX || sst_is_ellipsoid(geometry);
@@ -191,7 +191,7 @@ static void write_primitive(sst_draft prim, const sst_geometry *geometry)
 void sst_write_shape(sst_writer *writer, sst_draft prim, const sst_geometry *geometry, bool drawn)
 {
     if (geometry->form != SST_MESH) {
-        write_primitive(prim, geometry);
+        sst_write_primitive(prim, geometry);
         return;
     }
 

@@ -66,6 +66,11 @@ void sst_writer_refuse(sst_writer *writer, sst_label label, const char *what);
 sst_status sst_write_usd(sst_physics *physics, const char *name, const char *file,
                          sst_output *output);
 
+// Names a file under `folder` for a texture: one that is free, or already holds these bytes. So
+// nothing is replaced, and converting again adds nothing. `chosen` has the names given before.
+const char *sst_texture_file(sst_context *context, sst_arena *arena, const char *folder,
+                             const sst_texture *texture, sst_map *chosen);
+
 // ---- write_shape.c ----
 
 extern const char *const sst_shape_types[]; // By sst_form.
@@ -73,6 +78,7 @@ extern const char *const sst_shape_types[]; // By sst_form.
 // Gives a prim of the right type its pose and shape. Only what is `drawn` needs a mesh's shading.
 void sst_write_shape(sst_writer *writer, sst_draft prim, const sst_geometry *geometry, bool drawn);
 void sst_write_mesh(sst_draft prim, const sst_mesh *mesh);
+void sst_write_primitive(sst_draft prim, const sst_geometry *geometry);
 
 // ---- The passes, in the order in which write.c calls them ----
 
