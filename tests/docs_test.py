@@ -16,7 +16,9 @@ def Xform "ROOT" (variantSets = "tool") {
         apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]
     ) {
     }
-    def PhysicsRevoluteJoint "JOINT" {
+    def PhysicsRevoluteJoint "JOINT" (apiSchemas = ["PhysicsDriveAPI:angular"]) {
+        float drive:angular:physics:stiffness = 1e3
+        float drive:angular:physics:damping = 1e2
         rel physics:body1 = </ROOT/LINK>
         uniform token physics:axis = "Z"
     }

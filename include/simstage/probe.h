@@ -30,6 +30,38 @@ enum { SST_PROBE_CHECKS = 5 }; // Overlap, explosion, jitter, penetration and dr
 sst_status sst_probe(sst_stage *stage, const sst_probe_options *options,
                      sst_probe_check checks[SST_PROBE_CHECKS]);
 
+// The ways in which a driven joint can fail. docs/running.md describes each.
+enum { SST_FALLS_SHORT, SST_OVERSHOOTS, SST_SATURATES, SST_COLLIDES, SST_JOINT_CHECKS };
+
+// What one joint or tendon did. Strings last until the callback returns.
+typedef struct {
+    const char *path;        // Of the joint; or of the actuator, where one moved it.
+    const char *axis;        // Such as "rotX", of a joint that has several; otherwise empty.
+    const char *unit;        // "rad" or "m".
+    double low, high;        // The range that it was moved through.
+    double error, tolerance; // How far it stayed from a target, at worst; and how far it may.
+    double overshoot;        // As a share of a small step. NaN unless it has a target position.
+    bool failed[SST_JOINT_CHECKS];
+    const char *colliders[2]; // Where it collides: what touches, and what stops that. Or empty.
+} sst_joint_sweep;
+
+typedef struct {
+    void (*report)(void *user, const sst_joint_sweep *sweep); // May be NULL.
+    void *user;
+} sst_joint_sweep_sink;
+
+// Moves each driven joint through its range. Each check counts the joints that fail it. The result
+// is as that of sst_probe; with no driven joint, it is SST_ERROR_ARGUMENT.
+sst_status sst_probe_joints(sst_stage *stage, sst_joint_sweep_sink sink,
+                            sst_probe_check checks[SST_JOINT_CHECKS]);
+
+enum { SST_MUJOCO_CHECKS = 4 }; // The gaps of hinges, sliders, positions and orientations.
+
+// Runs the stage here and in MuJoCo, with the same commands, for the seconds of the options. Each
+// check is the gap that is greatest for its limit. The result is as that of sst_probe.
+sst_status sst_probe_mujoco(sst_stage *stage, const sst_probe_options *options,
+                            sst_probe_check checks[SST_MUJOCO_CHECKS]);
+
 // Trials of the cables and connectors in a pack's file. docs/cables.md describes each.
 typedef enum { SST_SAG, SST_COIL, SST_INSERT, SST_LOCK, SST_CABLE_DROP } sst_cable_trial;
 

@@ -52,8 +52,7 @@ void sst_mjcf_numbers(sst_text *text, const char *name, const double *numbers, s
     sst_text_format(text, " %s=\"", name);
     for (size_t i = 0; i < count; i++) {
         sst_text_add(text, i ? " " : "");
-        // MuJoCo's parser refuses a subnormal number. This also turns -0 into 0.
-        sst_text_add_double(text, fabs(numbers[i]) < 1e-300 ? 0 : numbers[i]);
+        sst_text_add_double(text, sst_mjcf_flushed(numbers[i]));
     }
     sst_text_add(text, "\"");
 }

@@ -94,7 +94,7 @@ static size_t add_mesh(sst_mjcf_writer *writer, const sst_mesh *mesh, bool faces
         if (i > 0) {
             *at++ = ' ';
         }
-        at = sst_print_float(at, (float)sst_component(point, (int)(i % 3)));
+        at = sst_print_float(at, (float)sst_mjcf_flushed(sst_component(point, (int)(i % 3))));
         text->count = (size_t)(at - text->items);
     }
 

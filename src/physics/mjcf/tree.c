@@ -6,7 +6,8 @@ enum {
     DEEPEST_TREE = 400, // MuJoCo's parser refuses elements that are nested 500 deep.
     CUT_DEPTH = 40,     // A deeper tree is cut into pieces of this depth, which are quick to step.
     MOST_BODY_DOFS = 6,
-    PART_SIZE = 1000 // Elements.
+    MOST_WHOLE = 1000, // Elements, of a model that is tried whole,
+    PART_SIZE = 250    // and of a part of any larger model.
 };
 
 static void add_bodies(sst_mjcf *mjcf)
@@ -233,7 +234,7 @@ static void divide_into_parts(sst_mjcf *mjcf)
             element->part = SST_ALL_PARTS;
         } else if (is_body || element->exists) {
             int size = is_body ? sizes[i] : 1;
-            if (filled > 0 && filled + size > PART_SIZE) {
+            if (mjcf->order.count > MOST_WHOLE && filled > 0 && filled + size > PART_SIZE) {
                 mjcf->part_count++;
                 filled = 0;
             }

@@ -24,11 +24,15 @@ typedef struct {
 static double work_of_step(const sst_mujoco_run *run)
 {
     const mjModel *model = run->model;
-    double work = (double)(model->nv + model->ngeom) / 4 + 10 * run->data->ncon + run->data->nefc;
+    const mjData *data = run->data;
+    double squares = 0; // A degree of freedom costs the square of its depth in the tree.
     for (int i = 0; i < model->nv; i++) {
-        work += (double)model->M_rownnz[i] * model->M_rownnz[i] / 500;
+        squares += (double)model->M_rownnz[i] * model->M_rownnz[i];
     }
-    return work;
+
+    double each_row = 0.5 + squares / (200 * (double)(model->nv + 1));
+    return (double)(model->nv + model->ngeom) / 4 + squares / 1000 + 3 * data->ncon +
+           each_row * data->nefc;
 }
 
 static bool is_sliding(const mjModel *model, int dof)

@@ -21,6 +21,12 @@ static inline bool sst_mjcf_writes(const sst_mjcf_writer *writer, int element)
     return sst_mjcf_in_part(writer->mjcf, element, writer->part);
 }
 
+// MuJoCo's parser refuses a number that is subnormal as a float. This also turns -0 into 0.
+static inline double sst_mjcf_flushed(double number)
+{
+    return fabs(number) < 1e-37 ? 0 : number;
+}
+
 // ---- document.c ----
 
 // A name made of the label and a suffix, escaped, and unlike any earlier name of that kind. The

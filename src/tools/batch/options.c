@@ -27,6 +27,7 @@ static const sst_job_option options[] = {
 
     {"probe", "--seconds", SST_OPTION_NUMBER, .bare = true},
     {"probe", "--height", SST_OPTION_NUMBER, .bare = true},
+    {"probe", "--keep-going", SST_OPTION_FLAG, .bare = false},
 
     {"run", "-o", SST_OPTION_OUTPUT, .repeats = true},
     {"run", "--seconds", SST_OPTION_NUMBER, .bare = true},

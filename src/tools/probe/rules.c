@@ -32,3 +32,27 @@ const sst_rule sst_rule_probe_mismatch = {
 const sst_rule sst_rule_probe_no_cable = {"probe/no-such-cable", SST_ERROR,
                                           "Give a pack's file with physics, whose cables have the "
                                           "ends or the profile that the trial needs."};
+const sst_rule sst_rule_probe_short = {
+    "probe/does-not-follow", SST_ERROR,
+    "Raise its gains, or look for friction, a spring, or a coupled joint that holds it back."};
+const sst_rule sst_rule_probe_overshoot = {"probe/overshoot", SST_ERROR,
+                                           "Give its drive or actuator more damping."};
+const sst_rule sst_rule_probe_saturated = {
+    "probe/saturated", SST_ERROR, "Raise its greatest force, or check the masses that it carries."};
+const sst_rule sst_rule_probe_collision = {
+    "probe/collision", SST_ERROR,
+    "Narrow the joint's limits, fit the colliders more closely, or filter the pair."};
+const sst_rule sst_rule_probe_undriven = {
+    "probe/no-driven-joint", SST_ERROR,
+    "Give a joint a drive or an actuator, or choose with --select a variant that has them."};
+const sst_rule sst_rule_probe_untried = {"probe/not-tried", SST_INFO,
+                                         "Try it with `simstage run`, and --set on its ctrl port."};
+const sst_rule sst_rule_probe_parted = {
+    "probe/engines-part", SST_ERROR,
+    "The first item to part is the likely cause; read the warnings of the export about it."};
+const sst_rule sst_rule_probe_sensitive = {"probe/too-sensitive", SST_INFO,
+                                           "Nothing is needed: no two engines agree for long on "
+                                           "chaotic motion. Damping makes it regular."};
+const sst_rule sst_rule_probe_moved = {
+    "probe/starts-beyond-limit", SST_INFO,
+    "Give it a state:*:physics:position within its limits; otherwise it jumps when a run starts."};

@@ -7,7 +7,7 @@ import pytest
 from harness import report
 from provoking import assert_finding
 from pytest import approx
-from scenes import ball, joint, mesh, prim, slab, write
+from scenes import at, ball, joint, mesh, prim, slab, write
 
 ORIGIN = (0, 0, 0)
 CHANGED = "physics/changed-for-mujoco"
@@ -68,9 +68,25 @@ def test_an_unstable_model_is_not_written_and_leaves_no_log(tmp_path):
     assert_finding(result, "physics/unstable-in-mujoco", "QVEL", "scene.usda", '"A"', "/A")
 
 
+def triangle(last_point, *lines):
+    points = f"point3f[] points = [(0, 0, 0), (1, 0, 0), {last_point}]"
+    faces = "int[] faceVertexCounts = [3]; int[] faceVertexIndices = [0, 1, 2]"
+    return prim("Mesh", "T", (), points, faces, *lines)
+
+
+def test_a_subnormal_coordinate_becomes_zero(tmp_path):
+    _, model = export(tmp_path, triangle((1e-42, 1, 0)))
+    assert model.find("asset/mesh").get("vertex").startswith("0 0 0 1 0 0 0 1 0")
+
+
+def test_a_model_that_mujoco_refuses_is_not_written(tmp_path):
+    result, _ = export(tmp_path, triangle((0, 1, 0), at(ORIGIN, [1e40] * 3)), status=1)
+    assert_finding(result, "physics/mujoco-refuses", "does not load", "scene.usda", "#usda")
+
+
 def test_a_scene_of_many_parts_says_how_it_was_tried(tmp_path):
     result, model = export(tmp_path, *(slab(f"S{i}", (i, 0, 0), (1, 1, 1)) for i in range(1001)))
-    assert_finding(result, "physics/tried-in-parts", "2 parts", "scene.usda", "#usda")
+    assert_finding(result, "physics/tried-in-parts", "5 parts", "scene.usda", "#usda")
     assert len(model.findall("worldbody/body")) == 1001
 
 

@@ -472,7 +472,7 @@ static void a_large_scene_is_tried_in_parts_and_its_last_part_can_fail(void **st
     }
     add_rotor(it)->drive = servo(3.4e6, 3.4e5, 1000);
     load(it);
-    assert_contains(sst_text_string(&it->log), "tried the model in 2 parts");
+    assert_contains(sst_text_string(&it->log), "tried the model in 5 parts");
     it->data->ctrl[0] = 0.1;
     run(it, 1);
     assert_double_equal(it->data->qpos[0], 0.1, 1e-4);
