@@ -12,13 +12,14 @@ enum {
     SMALL_MODEL = 100    // Bodies, for whose contacts MuJoCo's default memory is enough.
 };
 
-// MuJoCo's constraints are as hard as it can make them at steps of 1 ms.
+// MuJoCo's constraints are as hard as it can make them at steps of 1 ms. With a damping ratio of
+// 1, a contact or a limit would rebound at up to a quarter of its speed.
 static const char hard_defaults[] =
     "  <default>\n"
-    "    <geom solref=\"0.002 1\" solimp=\"0.99 0.999 0.001\"/>\n"
-    "    <joint solreflimit=\"0.002 1\" solimplimit=\"0.99 0.999 0.001\"\n"
+    "    <geom solref=\"0.002 2\" solimp=\"0.995 0.9995 0.001\"/>\n"
+    "    <joint solreflimit=\"0.002 3\" solimplimit=\"0.999 0.9999 0.001\"\n"
     "           solreffriction=\"0.002 1\" solimpfriction=\"0.999 0.999 0.001\"/>\n"
-    "    <tendon solreflimit=\"0.002 1\" solimplimit=\"0.99 0.999 0.001\"\n"
+    "    <tendon solreflimit=\"0.002 3\" solimplimit=\"0.999 0.9999 0.001\"\n"
     "            solreffriction=\"0.002 1\" solimpfriction=\"0.999 0.999 0.001\"/>\n"
     "    <equality solref=\"0.002 1\" solimp=\"0.99 0.999 0.001\"/>\n"
     "  </default>\n";

@@ -148,6 +148,26 @@ static void report_colliders(const sst_mjcf *mjcf)
     report_once(mjcf, &reports);
 }
 
+// The back of a closed mesh is never seen.
+static void report_backs(const sst_mjcf *mjcf)
+{
+    const sst_scene *scene = mjcf->scene;
+    common_loss backs = {.what = "the back of an open mesh that has two sides"};
+    sst_map tested = {0};
+    for (size_t i = 0; i < scene->visual_count; i++) {
+        const sst_visual *visual = &scene->visuals[i];
+        if (visual->visible && visual->double_sided && visual->geometry.form == SST_MESH &&
+            sst_map_add(&tested, 1, (uint64_t)visual->geometry.mesh)) {
+            sst_arena arena = {0};
+            sst_mesh welded = sst_mesh_welded(&scene->meshes[visual->geometry.mesh], &arena);
+            count_loss(&backs, visual->label, !sst_mesh_is_closed(&welded));
+            sst_arena_free(&arena);
+        }
+    }
+    report_once(mjcf, &backs);
+    sst_map_free(&tested);
+}
+
 static void report_looks(const sst_mjcf *mjcf)
 {
     const sst_scene *scene = mjcf->scene;
@@ -176,5 +196,6 @@ void sst_mjcf_report_losses(const sst_mjcf *mjcf)
     report_bodies(mjcf);
     report_joints(mjcf);
     report_colliders(mjcf);
+    report_backs(mjcf);
     report_looks(mjcf);
 }

@@ -1,6 +1,6 @@
 // A description as a model for MuJoCo, whose format is MJCF. docs/mujoco.md is its manual.
 //
-//   tree.c, coordinates.c, actuators.c   plan the model
+//   tree.c, coordinates.c, actuators.c   plan the model; losses.c says what that leaves out
 //   tuning.c                             makes its springs and servos stable at a timestep
 //   document.c                           writes it, with the files that are named for its sections
 //   trial.c                              steps it in MuJoCo

@@ -20,6 +20,9 @@
 // the moment of an impact, on which no two integrators agree.
 #define SMOOTHING 0.15
 
+// A slider may part by this share of its travel, since MuJoCo finds a limit up to a step late.
+#define TRAVEL_SHARE 0.005
+
 // A body may part by this share of its distance from its root, as a joint's limit explains.
 #define REACH_SHARE 0.02
 
@@ -214,7 +217,13 @@ static void compare(comparison *trial, double time, double lag)
 
         double gap = smooth(item->gap, gaps[0], lag);
         double chaos = smooth(item->chaos, gaps[1], lag);
-        item->limit = sst_most(item->limit, item->tolerance + CHAOS_FACTOR * chaos);
+        double allowance = CHAOS_FACTOR * chaos;
+        if (item->kind == SLIDER) {
+            const sst_mjcf_coordinate *it = item->coordinate;
+            double position = sst_world_freedom(trial->worlds[0], it->source, it->freedom).position;
+            allowance += TRAVEL_SHARE * fabs(position - it->start);
+        }
+        item->limit = sst_most(item->limit, item->tolerance + allowance);
         if (gap * item->worst_limit > item->worst * item->limit) {
             item->worst = gap;
             item->worst_limit = item->limit;

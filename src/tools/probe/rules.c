@@ -49,7 +49,8 @@ const sst_rule sst_rule_probe_untried = {"probe/not-tried", SST_INFO,
                                          "Try it with `simstage run`, and --set on its ctrl port."};
 const sst_rule sst_rule_probe_parted = {
     "probe/engines-part", SST_ERROR,
-    "The first item to part is the likely cause; read the warnings of the export about it."};
+    "Read the export's warnings about the first item to part, and look for colliders that start "
+    "inside each other."};
 const sst_rule sst_rule_probe_sensitive = {"probe/too-sensitive", SST_INFO,
                                            "Nothing is needed: no two engines agree for long on "
                                            "chaotic motion. Damping makes it regular."};

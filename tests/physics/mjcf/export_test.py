@@ -79,6 +79,11 @@ def test_a_subnormal_coordinate_becomes_zero(tmp_path):
     assert model.find("asset/mesh").get("vertex").startswith("0 0 0 1 0 0 0 1 0")
 
 
+def test_the_back_of_an_open_mesh_is_lost(tmp_path):
+    result, _ = export(tmp_path, triangle((0, 1, 0), "uniform bool doubleSided = true"))
+    assert_finding(result, "physics/no-mjcf-form", "the back of", "scene.usda", '"T"', "/T")
+
+
 def test_a_model_that_mujoco_refuses_is_not_written(tmp_path):
     result, _ = export(tmp_path, triangle((0, 1, 0), at(ORIGIN, [1e40] * 3)), status=1)
     assert_finding(result, "physics/mujoco-refuses", "does not load", "scene.usda", "#usda")

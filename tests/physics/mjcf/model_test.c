@@ -361,6 +361,22 @@ static void a_cone_stops_a_swing_and_not_a_twist(void **state)
     assert_double_equal(it->data->qvel[2], 2, 5e-2);
 }
 
+// They arrive at different moments within a step.
+static void a_limit_does_not_rebound(void **state)
+{
+    exported *it = *state;
+    for (int i = 0; i < 5; i++) {
+        sst_freedom *slider = add_mounted(it, SST_PRISMATIC_JOINT, rotor_at(i));
+        slider->high = 0.05 + 2e-4 * i;
+        slider->velocity = 1;
+    }
+    load(it);
+    run(it, 0.2);
+    for (int i = 0; i < 5; i++) {
+        assert_double_equal(it->data->qvel[i], 0, 0.03);
+    }
+}
+
 static void a_conveyor_carries_a_body_whose_axes_are_locked(void **state)
 {
     exported *it = *state;
@@ -520,6 +536,7 @@ int main(void)
         TEST(stacked_joints_share_one_body),
         TEST(a_joint_that_closes_a_loop_keeps_its_drive_and_limit),
         TEST(a_cone_stops_a_swing_and_not_a_twist),
+        TEST(a_limit_does_not_rebound),
         TEST(a_conveyor_carries_a_body_whose_axes_are_locked),
         TEST(keyframes_put_every_body_where_its_state_does),
         TEST(a_large_scene_is_tried_in_parts_and_its_last_part_can_fail),
