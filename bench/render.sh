@@ -51,6 +51,12 @@ for asset in "${assets[@]}"; do
     build/bench_rays "$asset"
 done
 
+echo "== A camera in the loop, 128 by 128, on one core"
+build/bench_camera examples/pick/pick.usda /World/Camera
+if [ -d ../shared/corpus ]; then
+    build/bench_camera "${assets[-1]}"
+fi
+
 measure() {
     command time -o "$work/used" -f "$1" build/simstage render "${@:2}" -o "$work/out.png" 2>/dev/null
     cat "$work/used"

@@ -4,6 +4,7 @@
 
 #include "simstage/batch.h"
 #include "simstage/cable.h"
+#include "simstage/camera.h"
 #include "simstage/check.h"
 #include "simstage/control.h"
 #include "simstage/document.h"

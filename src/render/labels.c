@@ -47,9 +47,12 @@ static labelled labels_of(sst_labels *labels, const sst_part *part, const sst_ma
 
 static uint32_t number_class(sst_labels *all, sst_names labels)
 {
-    uint64_t key = labels.count ? sst_hash_bytes((const void *)labels.items,
-                                                 labels.count * sizeof *labels.items)
-                                : 0;
+    // The key is of the texts, since the labels of two stages have different addresses.
+    uint64_t key = 0;
+    for (size_t i = 0; i < labels.count; i++) {
+        key = sst_hash_pair(key, sst_hash_bytes(labels.items[i], strlen(labels.items[i])));
+    }
+
     sst_word *number = sst_map_at(&all->class_numbers, 1, key);
     if (!number->number) {
         SST_PUSH(&all->classes, (sst_identity){.labels = labels});

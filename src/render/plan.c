@@ -13,9 +13,7 @@ enum {
     MOST_FRAMES = 100000
 };
 
-static bool refuse(const sst_stage *stage, const char *format, ...) SST_PRINTF(2, 3);
-
-static bool refuse(const sst_stage *stage, const char *format, ...)
+bool sst_plan_refuse(const sst_stage *stage, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -41,10 +39,11 @@ static bool refuse_camera(const sst_stage *stage, const char *text)
         }
     }
 
-    refuse(stage,
-           "there is no camera '%s': give front, back, left, right, top, bottom, an azimuth and "
-           "elevation such as 30,20, or a Camera prim (the stage has %s)",
-           text, count ? sst_text_string(&list) : "none");
+    sst_plan_refuse(
+        stage,
+        "there is no camera '%s': give front, back, left, right, top, bottom, an azimuth and "
+        "elevation such as 30,20, or a Camera prim (the stage has %s)",
+        text, count ? sst_text_string(&list) : "none");
     free(list.items);
     return false;
 }
@@ -54,7 +53,7 @@ static bool plan_camera(const sst_stage *stage, sst_plan *plan)
     const sst_render_options *options = &plan->options;
     plan->subject = options->subject ? find_prim(stage, options->subject) : stage->root;
     if (!plan->subject) {
-        return refuse(stage, "the stage has no prim '%s' to frame", options->subject);
+        return sst_plan_refuse(stage, "the stage has no prim '%s' to frame", options->subject);
     }
 
     plan->has_bearing = options->camera && sst_bearing_parse(options->camera, &plan->bearing);
@@ -67,7 +66,7 @@ static bool plan_camera(const sst_stage *stage, sst_plan *plan)
         return refuse_camera(stage, options->camera);
     }
     if (options->subject || options->sheet) {
-        return refuse(
+        return sst_plan_refuse(
             stage, "a Camera prim decides its own view, so it goes with no sheet or prim to frame");
     }
     return true;
@@ -91,17 +90,30 @@ static bool plan_times(const sst_stage *stage, sst_plan *plan)
         last = isnan(options->end) ? end : zero + scale * options->end;
     }
     if (isnan(last)) {
-        return refuse(stage,
-                      "the stage has no endTimeCode, so the frames need a first and a last time");
+        return sst_plan_refuse(
+            stage, "the stage has no endTimeCode, so the frames need a first and a last time");
     }
 
     double steps = options->sequence ? (last - plan->first) / plan->step : 0;
     if (!isfinite(plan->first) || !isfinite(plan->step) || plan->step < 0 ||
         !(steps >= 0 && steps < MOST_FRAMES)) {
-        return refuse(stage, "times must be finite and in order, and give at most %d frames",
-                      MOST_FRAMES);
+        return sst_plan_refuse(
+            stage, "times must be finite and in order, and give at most %d frames", MOST_FRAMES);
     }
     plan->frames = (size_t)(steps + 1e-6) + 1;
+    return true;
+}
+
+static bool set_size(const sst_stage *stage, double width, double height, sst_plan *plan)
+{
+    if (sst_least(width, height) < 1 + plan->options.sheet ||
+        sst_most(width, height) > LONGEST_SIDE || width * height > MOST_PIXELS) {
+        return sst_plan_refuse(
+            stage, "a picture cannot be %g by %g: it may have %d pixels, and %d along a side",
+            width, height, MOST_PIXELS, LONGEST_SIDE);
+    }
+    plan->width = (size_t)width;
+    plan->height = (size_t)height;
     return true;
 }
 
@@ -111,7 +123,7 @@ static bool plan_size(const sst_stage *stage, sst_plan *plan)
     sst_viewpoint view = {.size = {4, 3}};
     if (plan->camera &&
         !sst_viewpoint_read(plan->camera, plan->first, sst_stage_units(stage), &view)) {
-        return refuse(stage, "the camera %s cannot be used", options->camera);
+        return sst_plan_refuse(stage, "the camera %s cannot be used", options->camera);
     }
 
     double aspect = view.size[0] / view.size[1];
@@ -122,16 +134,7 @@ static bool plan_size(const sst_stage *stage, sst_plan *plan)
         width = round(options->height * aspect);
     }
     double height = options->height ? options->height : sst_most(1, round(width / aspect));
-
-    if (sst_least(width, height) < 1 + options->sheet || sst_most(width, height) > LONGEST_SIDE ||
-        width * height > MOST_PIXELS) {
-        return refuse(stage,
-                      "a picture cannot be %g by %g: it may have %d pixels, and %d along a side",
-                      width, height, MOST_PIXELS, LONGEST_SIDE);
-    }
-    plan->width = (size_t)width;
-    plan->height = (size_t)height;
-    return true;
+    return set_size(stage, width, height, plan);
 }
 
 static bool plan_files(const sst_stage *stage, const sst_plan *plan)
@@ -146,8 +149,8 @@ static bool plan_files(const sst_stage *stage, const sst_plan *plan)
         any = true;
         if (!sst_has_extension(files[kind], ".png") &&
             (kind == SST_PICTURE || !sst_has_extension(files[kind], ".npy"))) {
-            return refuse(stage, "'%s' must end in .png%s", files[kind],
-                          kind == SST_PICTURE ? "" : " or .npy");
+            return sst_plan_refuse(stage, "'%s' must end in .png%s", files[kind],
+                                   kind == SST_PICTURE ? "" : " or .npy");
         }
 
         for (int other = 0; other < kind; other++) {
@@ -155,25 +158,38 @@ static bool plan_files(const sst_stage *stage, const sst_plan *plan)
             size_t length = strlen(files[kind]) - (other == SST_PICTURE ? 0 : strlen("png"));
             if (files[other] && strlen(files[other]) == strlen(files[kind]) &&
                 strncmp(files[other], files[kind], length) == 0) {
-                return refuse(stage, "'%s' and '%s' need different names", files[other],
-                              files[kind]);
+                return sst_plan_refuse(stage, "'%s' and '%s' need different names", files[other],
+                                       files[kind]);
             }
         }
     }
-    return any || refuse(stage, "no file is named to write");
+    return any || sst_plan_refuse(stage, "no file is named to write");
+}
+
+static bool check_light(const sst_stage *stage, const sst_render_options *options, int fewest)
+{
+    if (options->samples < fewest || options->samples > MOST_SAMPLES) {
+        return sst_plan_refuse(stage, "the samples must number from %d to %d", fewest,
+                               MOST_SAMPLES);
+    }
+    if (fabs(options->exposure) > 64) {
+        return sst_plan_refuse(stage, "the exposure must be within 64 stops of zero");
+    }
+    return true;
 }
 
 bool sst_plan_make(const sst_stage *stage, const sst_render_options *options, sst_plan *plan)
 {
     *plan = (sst_plan){.options = *options};
-    if (options->samples < 1 || options->samples > MOST_SAMPLES) {
-        return refuse(stage, "the samples must number from 1 to %d", MOST_SAMPLES);
-    }
-    if (fabs(options->exposure) > 64) {
-        return refuse(stage, "the exposure must be within 64 stops of zero");
-    }
-    return plan_files(stage, plan) && plan_camera(stage, plan) && plan_times(stage, plan) &&
-           plan_size(stage, plan);
+    return check_light(stage, options, 1) && plan_files(stage, plan) && plan_camera(stage, plan) &&
+           plan_times(stage, plan) && plan_size(stage, plan);
+}
+
+bool sst_plan_view(const sst_stage *stage, const sst_render_options *options, sst_plan *plan)
+{
+    *plan = (sst_plan){.options = *options};
+    return check_light(stage, options, 0) && plan_camera(stage, plan) &&
+           set_size(stage, options->width, options->height, plan);
 }
 
 const char *sst_plan_file(const sst_plan *plan, sst_render_output kind, size_t frame,

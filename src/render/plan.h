@@ -20,6 +20,12 @@ typedef struct {
 // False after a report.
 bool sst_plan_make(const sst_stage *stage, const sst_render_options *options, sst_plan *plan);
 
+// The same for one view of a running world, which has no files or times, and may have no samples.
+bool sst_plan_view(const sst_stage *stage, const sst_render_options *options, sst_plan *plan);
+
+// Reports a fault of the options, and returns false.
+bool sst_plan_refuse(const sst_stage *stage, const char *format, ...) SST_PRINTF(2, 3);
+
 static inline double sst_plan_time(const sst_plan *plan, size_t frame)
 {
     return plan->first + (double)frame * plan->step;

@@ -189,13 +189,17 @@ void sst_film_free(sst_film *film)
     sst_free_dense(film->guides);
 }
 
+void sst_srgb_table_fill(sst_srgb_table *table)
+{
+    for (int i = 0; i <= SST_SRGB_LEVELS; i++) {
+        table->codes[i] = (uint8_t)lrintf(255 * sst_to_srgb((float)i / SST_SRGB_LEVELS));
+    }
+}
+
 void sst_film_develop(const sst_film *film, size_t channels, uint8_t *bytes, size_t stride)
 {
-    enum { LEVELS = 1 << 14 };
-    uint8_t codes[LEVELS + 1];
-    for (int i = 0; i <= LEVELS; i++) {
-        codes[i] = (uint8_t)lrintf(255 * sst_to_srgb((float)i / LEVELS));
-    }
+    sst_srgb_table table;
+    sst_srgb_table_fill(&table);
 
     for (size_t y = 0; y < film->height; y++) {
         uint8_t *out = bytes + y * stride;
@@ -204,9 +208,9 @@ void sst_film_develop(const sst_film *film, size_t channels, uint8_t *bytes, siz
 
             // What is additive gives light with no coverage, which PNG cannot hold.
             float alpha = SST_MIN(1, SST_MAX(colour[3], sst_brightest(colour)));
-            colour = sst_rgb_within(colour / alpha, 1) * LEVELS + 0.5F;
-            for (size_t i = 0; i < channels; i++) {
-                out[i] = i < 3 ? codes[(int)colour[i]] : (uint8_t)lrintf(255 * alpha);
+            sst_srgb_encode(&table, colour / alpha, out);
+            if (channels == 4) {
+                out[3] = (uint8_t)lrintf(255 * alpha);
             }
         }
     }

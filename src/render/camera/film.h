@@ -23,6 +23,23 @@ void sst_film_free(sst_film *film);
 void sst_film_denoise(const sst_film *film, const sst_view *view, sst_rgb *lights[2],
                       unsigned threads);
 
+enum { SST_SRGB_LEVELS = 1 << 14 };
+
+// The sRGB byte for each level of light from 0 to 1.
+typedef struct {
+    uint8_t codes[SST_SRGB_LEVELS + 1];
+} sst_srgb_table;
+
+void sst_srgb_table_fill(sst_srgb_table *table);
+
+static inline void sst_srgb_encode(const sst_srgb_table *table, sst_rgb colour, uint8_t bytes[3])
+{
+    colour = sst_rgb_within(colour, 1) * SST_SRGB_LEVELS + 0.5F;
+    for (int i = 0; i < 3; i++) {
+        bytes[i] = table->codes[(int)colour[i]];
+    }
+}
+
 // Writes the film as sRGB bytes, three or four to a pixel, in rows that are `stride` bytes apart.
 void sst_film_develop(const sst_film *film, size_t channels, uint8_t *bytes, size_t stride);
 

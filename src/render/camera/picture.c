@@ -66,26 +66,24 @@ static void report_backs(const sst_tracer *tracer, const sst_view *view)
     }
 }
 
-static sst_lighting light_view(const sst_session *session, const sst_view *view)
+static void light_view(const sst_session *session, const sst_view *view, sst_lighting *lighting)
 {
     const sst_render_options *options = &session->plan.options;
-    sst_lighting lighting = {.textures = &session->textures};
     double gain = view->point.gain * (isnan(options->exposure) ? 1 : exp2(options->exposure));
     if (options->lights != SST_STUDIO_LIGHTS) {
-        sst_lighting_add_stage(&lighting, session->scenery, gain * session->metering.gain);
+        sst_lighting_add_stage(lighting, session->scenery, gain * session->metering.gain);
     }
 
     bool key = options->lights == SST_STUDIO_LIGHTS || session->metering.reach < LEAST_REACH;
-    if (options->lights != SST_STAGE_LIGHTS && (key || !lighting.has_dome)) {
+    if (options->lights != SST_STAGE_LIGHTS && (key || !lighting->has_dome)) {
         // An exposure that suits the stage's lights says nothing of the studio's.
         double strength = gain;
-        if (lighting.emitters.count) {
+        if (lighting->emitters.count) {
             strength = key ? FILL_WITH_KEY : FILL;
         }
-        sst_lighting_add_studio(&lighting, view->point.pose.orientation, session->scenery->units.up,
+        sst_lighting_add_studio(lighting, view->point.pose.orientation, session->scenery->units.up,
                                 strength, key);
     }
-    return lighting;
 }
 
 // A plain dome would glare as a backdrop, so it is shown only where the author's own camera or
@@ -100,42 +98,57 @@ static bool shows_domes(const sst_session *session, const sst_lighting *lighting
     return shown && lighting->has_dome;
 }
 
-static sst_film expose(const sst_session *session, const sst_tracer *tracer, const sst_view *view)
+sst_shot sst_picture_shot(const sst_session *session, const sst_tracer *tracer,
+                          const sst_view *view, sst_lighting *lighting)
 {
     const sst_render_options *options = &session->plan.options;
-    sst_lighting lighting = light_view(session, view);
+    light_view(session, view, lighting);
     int up = session->scenery->units.up;
     bool own = options->background == SST_OWN_BACKGROUND;
     sst_shot shot = {
         .tracer = tracer,
-        .lighting = &lighting,
+        .lighting = lighting,
         .view = view,
         .backdrop = sst_rgb_from_code(options->background < 0 ? BACKDROP : options->background),
         .transparent = options->background == SST_NO_BACKGROUND,
-        .shows_domes = own && shows_domes(session, &lighting),
+        .shows_domes = own && shows_domes(session, lighting),
         .sky = own ? session->scenery->sky : NULL,
         .up = up,
         .casters = sst_scenery_bounds(session->scenery)};
 
     bool from_above = !view->point.orthographic && sst_component(view->axes.z, up) > 0;
     shot.floor = own && from_above && !shot.sky ? session->floor : NAN;
+    return shot;
+}
 
-    sst_film film = sst_film_expose(&shot, options->samples, session->stage->context->threads);
+static sst_film expose(const sst_session *session, const sst_tracer *tracer, const sst_view *view)
+{
+    sst_lighting lighting = {.textures = &session->textures};
+    sst_shot shot = sst_picture_shot(session, tracer, view, &lighting);
+    sst_film film =
+        sst_film_expose(&shot, session->plan.options.samples, session->stage->context->threads);
     sst_lighting_free(&lighting);
     return film;
 }
 
-void sst_picture_encode(sst_session *session, const sst_tracer *tracer, sst_text *file)
+void sst_picture_meter(sst_session *session, const sst_tracer *tracer)
 {
-    const sst_plan *plan = &session->plan;
     if (!session->metered && session->scenery->lights.count &&
-        plan->options.lights != SST_STUDIO_LIGHTS) {
+        session->plan.options.lights != SST_STUDIO_LIGHTS) {
         meter(session, tracer);
     }
-
     report_backs(tracer, &session->tiles[session->tile_count - 1].view);
-    size_t channels = plan->options.background == SST_NO_BACKGROUND ? 4 : 3;
-    uint8_t *bytes = sst_allocate(plan->width * plan->height, channels);
+}
+
+static size_t count_channels(const sst_plan *plan)
+{
+    return plan->options.background == SST_NO_BACKGROUND ? 4 : 3;
+}
+
+void sst_picture_draw(const sst_session *session, const sst_tracer *tracer, uint8_t *bytes)
+{
+    const sst_plan *plan = &session->plan;
+    size_t channels = count_channels(plan);
     for (const sst_tile *tile = session->tiles; tile < session->tiles + session->tile_count;
          tile++) {
         sst_film film = expose(session, tracer, &tile->view);
@@ -146,7 +159,15 @@ void sst_picture_encode(sst_session *session, const sst_tracer *tracer, sst_text
                          channels * plan->width);
         sst_film_free(&film);
     }
+}
 
+void sst_picture_encode(sst_session *session, const sst_tracer *tracer, sst_text *file)
+{
+    const sst_plan *plan = &session->plan;
+    size_t channels = count_channels(plan);
+    uint8_t *bytes = sst_allocate(plan->width * plan->height, channels);
+    sst_picture_meter(session, tracer);
+    sst_picture_draw(session, tracer, bytes);
     sst_png_encode((sst_raster){plan->width, plan->height, channels, bytes}, 1, true, file);
     free(bytes);
 }

@@ -15,14 +15,28 @@ typedef struct {
 // Pixels are square, and the picture holds all that the viewpoint sees.
 sst_view sst_view_make(sst_viewpoint point, size_t width, size_t height);
 
+// Where the camera's axis meets the picture, in pixels from its top left corner.
+static inline sst_vec3 sst_view_centre(const sst_view *view)
+{
+    return (sst_vec3){0.5 * (double)view->width - view->point.shift[0] / view->pitch,
+                      0.5 * (double)view->height + view->point.shift[1] / view->pitch, 0};
+}
+
+// How far a place in the picture is from the camera's axis, in the units of the viewpoint's size.
+static inline sst_vec3 sst_view_offset(const sst_view *view, double x, double y)
+{
+    return (sst_vec3){view->point.shift[0] + (x - 0.5 * (double)view->width) * view->pitch,
+                      view->point.shift[1] - (y - 0.5 * (double)view->height) * view->pitch, 0};
+}
+
 // The ray through a place in the picture, in pixels from its top left corner. `lens` chooses a
 // point of the lens, and is NULL for a pinhole.
 static inline sst_light_ray sst_view_ray(const sst_view *view, double x, double y,
                                          const sst_sample_point *lens)
 {
     const sst_viewpoint *point = &view->point;
-    sst_vec3 aim = {point->shift[0] + (x - 0.5 * (double)view->width) * view->pitch,
-                    point->shift[1] - (y - 0.5 * (double)view->height) * view->pitch, -1};
+    sst_vec3 aim = sst_view_offset(view, x, y);
+    aim.z = -1;
     sst_vec3 origin = point->pose.position;
     if (point->orthographic) {
         aim.z = point->nearest < 0 ? -point->nearest : 0;

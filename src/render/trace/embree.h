@@ -11,7 +11,8 @@
     X(NewScene) X(SetSceneFlags) X(CommitScene) X(ReleaseScene)                                    \
     X(NewGeometry) X(SetNewGeometryBuffer) X(SetSharedGeometryBuffer)                              \
     X(SetGeometryInstancedScene) X(CommitGeometry) X(AttachGeometryByID) X(ReleaseGeometry)        \
-    X(Intersect1) X(Occluded1)
+    X(GetGeometry) X(GetGeometryBufferData) X(UpdateGeometryBuffer)                                \
+    X(Intersect1) X(Intersect8) X(Occluded1)
 // clang-format on
 
 #define SST_EMBREE_FIELD(name) __typeof__(rtc##name) *name; // NOLINT(bugprone-macro-parentheses)

@@ -58,7 +58,9 @@ static void add_emitter(sst_lighting *lighting, const sst_light *light, double g
         emitter.versine = 1 - cos(spread);
         emitter.radiance /= (float)(M_PI * sin(spread) * sin(spread));
     } else if (light->kind == SST_DOME_LIGHT) {
-        emitter.chances = emitter.image ? weigh_cells(lighting, emitter.image) : NULL;
+        if (emitter.image && !lighting->never_samples_domes) {
+            emitter.chances = weigh_cells(lighting, emitter.image);
+        }
         emitter.sampled = emitter.image || !emitter.intersected;
         lighting->has_dome = true;
     }
@@ -142,11 +144,15 @@ static bool dome_light(const sst_lighting *lighting, const sst_emitter *emitter,
 {
     *sample = (sst_light_sample){direction, INFINITY, emitter->radiance,
                                  emitter->sampled ? 1 / (4 * M_PI) : 0};
-    if (emitter->image) {
-        sst_vec3 local = sst_mat3_apply(emitter->inverse.linear, direction);
-        sst_sample_point at = sst_latlong(local);
-        sample->radiance *= sst_image_at(lighting->textures, emitter->image, at.u, at.v, dome_wraps,
-                                         SST_AUTO_SPACE);
+    if (!emitter->image) {
+        return true;
+    }
+
+    sst_vec3 local = sst_mat3_apply(emitter->inverse.linear, direction);
+    sst_sample_point at = sst_latlong(local);
+    sample->radiance *=
+        sst_image_at(lighting->textures, emitter->image, at.u, at.v, dome_wraps, SST_AUTO_SPACE);
+    if (emitter->chances) {
         size_t cell = (size_t)sst_clamp(at.v * ROWS, 0, ROWS - 1) * COLUMNS +
                       (size_t)sst_clamp(at.u * COLUMNS, 0, COLUMNS - 1);
         double cos_latitude = sqrt(sst_most(1e-12, 1 - local.y * local.y));

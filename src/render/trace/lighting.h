@@ -22,6 +22,7 @@ typedef struct {
 // All the lights of one view. Set `textures` and zero the rest.
 typedef struct {
     const sst_textures *textures;
+    bool never_samples_domes; // May be set first, to save the weighing of their images.
     SST_VECTOR(sst_emitter) emitters;
     bool has_dome;
     float sky;         // How much of the studio's soft light there is.

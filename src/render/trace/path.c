@@ -257,7 +257,7 @@ static sst_rgb sky_input(const sst_shot *shot, sst_input_kind kind, sst_vec3 dir
                  : (sst_rgb){0};
 }
 
-static sst_rgb backdrop_at(const sst_shot *shot, const sst_light_ray *ray)
+sst_rgb sst_shot_backdrop(const sst_shot *shot, const sst_light_ray *ray)
 {
     if (shot->sky) {
         sst_rgb glow = sst_rgb_within(sky_input(shot, SST_IN_EMISSIVE, ray->direction), 1);
@@ -323,7 +323,7 @@ static float floor_light(const sst_shot *shot, sst_vec3 point, sst_sampler *samp
 static void add_backdrop(const sst_shot *shot, const sst_light_ray *ray, sst_sampler *sampler,
                          float transmittance, sst_path_result *light)
 {
-    sst_rgb colour = backdrop_at(shot, ray);
+    sst_rgb colour = sst_shot_backdrop(shot, ray);
     double distance = (shot->floor - sst_component(ray->origin, shot->up)) /
                       sst_component(ray->direction, shot->up);
     if (!(distance > 0 && distance < 1e15)) {

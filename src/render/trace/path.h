@@ -34,5 +34,8 @@ typedef struct {
 void sst_path_trace(const sst_shot *shot, sst_light_ray ray, sst_sampler *sampler,
                     sst_path_result *light);
 
+// What is seen along a ray that meets nothing.
+sst_rgb sst_shot_backdrop(const sst_shot *shot, const sst_light_ray *ray);
+
 // How bright a white surface would be where the ray lands, with no bounced light; NaN for a miss.
 double sst_path_meter(const sst_shot *shot, sst_light_ray ray, sst_sampler *sampler);

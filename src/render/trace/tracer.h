@@ -17,15 +17,22 @@ typedef struct {
     const sst_embree *embree;
     const sst_textures *textures;
     sst_vec3 origin; // Embree's floats count from here, so they are most exact near the camera.
+    bool is_movable; // Each mesh is an instance, so that sst_tracer_move need not build it again.
     RTCScene scene;
     SST_VECTOR(sst_embree_geometry) batches;
     bool lets_light_through; // Some part is translucent, is additive, or casts no shadows.
     sst_arena arena;
 } sst_tracer;
 
-// Set the first three fields and zero the rest. False after a report; free it either way.
+// Set the first four fields and zero the rest. False after a report; free it either way.
 bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery);
 void sst_tracer_free(sst_tracer *tracer);
+
+// Follows a rigid move of the placements that it was built from. False after a report.
+bool sst_tracer_move(sst_tracer *tracer, const sst_scenery *scenery, sst_vec3 origin);
+
+// Whether a part may be translucent, is additive, or casts no shadows.
+bool sst_lets_light_through(const sst_part *part);
 
 typedef struct {
     sst_vec3 origin;

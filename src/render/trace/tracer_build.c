@@ -53,7 +53,7 @@ static uint64_t displacement_key(const sst_part *part)
     return key;
 }
 
-static bool lets_light_through(const sst_part *part)
+bool sst_lets_light_through(const sst_part *part)
 {
     bool clear = part->additive || !part->casts_shadows;
     for (uint32_t i = 0; i < part->slot_count; i++) {
@@ -85,15 +85,20 @@ static void store(float *to, sst_vec3 v)
     to[2] = (float)v.z;
 }
 
+static void store_points(float *points, const sst_mesh *mesh, sst_affine place)
+{
+    for (size_t i = 0; points && i < mesh->point_count; i++) {
+        store(points + 3 * i, sst_affine_apply(place, mesh->points[i]));
+    }
+}
+
 static RTCGeometry new_triangles(const sst_embree *embree, const sst_mesh *mesh, sst_affine place)
 {
     RTCGeometry geometry = embree->NewGeometry(embree->device, RTC_GEOMETRY_TYPE_TRIANGLE);
     float *points =
         embree->SetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3,
                                      3 * sizeof(float), mesh->point_count);
-    for (size_t i = 0; points && i < mesh->point_count; i++) {
-        store(points + 3 * i, sst_affine_apply(place, mesh->points[i]));
-    }
+    store_points(points, mesh, place);
     embree->SetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
                                     mesh->corners, 0, 3 * sizeof(uint32_t), mesh->triangle_count);
     return geometry;
@@ -103,6 +108,17 @@ static sst_affine from_origin(const sst_tracer *tracer, const sst_placement *pla
 {
     return (sst_affine){placement->world.linear,
                         sst_sub(placement->world.translation, tracer->origin)};
+}
+
+static void store_transforms(float *out, const sst_tracer *tracer, const sst_embree_geometry *batch)
+{
+    for (size_t i = 0; out && i < batch->count; i++, out += 12) {
+        sst_affine place = from_origin(tracer, batch->placements[i]);
+        store(out, place.linear.x);
+        store(out + 3, place.linear.y);
+        store(out + 6, place.linear.z);
+        store(out + 9, place.translation);
+    }
 }
 
 static RTCGeometry new_instances(const sst_tracer *tracer, const sst_embree_geometry *batch)
@@ -119,13 +135,7 @@ static RTCGeometry new_instances(const sst_tracer *tracer, const sst_embree_geom
     float *out = embree->SetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_TRANSFORM, 0,
                                               RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, 12 * sizeof(float),
                                               batch->count);
-    for (size_t i = 0; out && i < batch->count; i++, out += 12) {
-        sst_affine place = from_origin(tracer, batch->placements[i]);
-        store(out, place.linear.x);
-        store(out + 3, place.linear.y);
-        store(out + 6, place.linear.z);
-        store(out + 9, place.translation);
-    }
+    store_transforms(out, tracer, batch);
     return geometry;
 }
 
@@ -144,7 +154,8 @@ static void add_group(sst_tracer *tracer, const mesh_group *group, size_t *copie
     const sst_placement **placements = SST_KEEP(&tracer->arena, &group->placements);
     size_t count = group->placements.count;
     size_t extra = (count - 1) * group->mesh->triangle_count;
-    bool copy = !extra || (extra <= MOST_COPIED && *copied + extra <= MOST_COPIED_IN_ALL);
+    bool is_cheap = !extra || (extra <= MOST_COPIED && *copied + extra <= MOST_COPIED_IN_ALL);
+    bool copy = is_cheap && !tracer->is_movable;
     *copied += copy ? extra : 0;
 
     size_t instances = 0;
@@ -170,6 +181,19 @@ static bool has_area(const sst_placement *placement)
            sst_length(areas.x) + sst_length(areas.y) + sst_length(areas.z) > 0;
 }
 
+static bool commit(const sst_tracer *tracer, const sst_scenery *scenery)
+{
+    tracer->embree->CommitScene(tracer->scene);
+    enum RTCError error = tracer->embree->GetDeviceError(tracer->embree->device);
+    if (error) {
+        sst_report(&scenery->stage->context->findings, &sst_rule_no_embree, (sst_location){0}, NULL,
+                   "Embree cannot take the scene: %s",
+                   error == RTC_ERROR_OUT_OF_MEMORY ? "it ran out of memory"
+                                                    : "it lacks a feature");
+    }
+    return !error;
+}
+
 bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
 {
     // Group the placements by figure and by displacement.
@@ -191,7 +215,7 @@ bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
             number->number = groups.count;
         }
         SST_PUSH(&groups.items[number->number - 1].placements, placement);
-        tracer->lets_light_through |= lets_light_through(part);
+        tracer->lets_light_through |= sst_lets_light_through(part);
     }
 
     tracer->scene = new_scene(tracer->embree);
@@ -203,16 +227,28 @@ bool sst_tracer_build(sst_tracer *tracer, const sst_scenery *scenery)
 
     free(groups.items);
     sst_map_free(&numbers);
+    return commit(tracer, scenery);
+}
 
-    tracer->embree->CommitScene(tracer->scene);
-    enum RTCError error = tracer->embree->GetDeviceError(tracer->embree->device);
-    if (error) {
-        sst_report(&scenery->stage->context->findings, &sst_rule_no_embree, (sst_location){0}, NULL,
-                   "Embree cannot take the scene: %s",
-                   error == RTC_ERROR_OUT_OF_MEMORY ? "it ran out of memory"
-                                                    : "it lacks a feature");
+bool sst_tracer_move(sst_tracer *tracer, const sst_scenery *scenery, sst_vec3 origin)
+{
+    const sst_embree *embree = tracer->embree;
+    tracer->origin = origin;
+    for (size_t i = 0; i < tracer->batches.count; i++) {
+        const sst_embree_geometry *batch = &tracer->batches.items[i];
+        RTCGeometry geometry = embree->GetGeometry(tracer->scene, (unsigned)i);
+        enum RTCBufferType kind =
+            batch->instanced ? RTC_BUFFER_TYPE_TRANSFORM : RTC_BUFFER_TYPE_VERTEX;
+        float *buffer = embree->GetGeometryBufferData(geometry, kind, 0);
+        if (batch->instanced) {
+            store_transforms(buffer, tracer, batch);
+        } else {
+            store_points(buffer, batch->mesh, from_origin(tracer, *batch->placements));
+        }
+        embree->UpdateGeometryBuffer(geometry, kind, 0);
+        embree->CommitGeometry(geometry);
     }
-    return !error;
+    return commit(tracer, scenery);
 }
 
 void sst_tracer_free(sst_tracer *tracer)

@@ -99,15 +99,14 @@ static json_t *describe_view(const sst_tile *tile)
     const sst_view *view = &tile->view;
     sst_vec3 at = view->point.pose.position;
     sst_quat turn = view->point.pose.orientation;
+    sst_vec3 centre = sst_view_centre(view);
     return json_pack("{s:[I, I, I, I], s:s, s:[f, f, f], s:[f, f, f, f], s:f, s:[f, f]}",
                      "rectangle", (json_int_t)tile->left, (json_int_t)tile->top,
                      (json_int_t)view->width, (json_int_t)view->height, "projection",
                      view->point.orthographic ? "orthographic" : "perspective", "position", at.x,
                      at.y, at.z, "orientation", turn.w, turn.x, turn.y, turn.z,
                      view->point.orthographic ? "pixels_per_metre" : "focal_length",
-                     1 / view->pitch, "centre",
-                     0.5 * (double)view->width - view->point.shift[0] / view->pitch,
-                     0.5 * (double)view->height + view->point.shift[1] / view->pitch);
+                     1 / view->pitch, "centre", centre.x, centre.y);
 }
 
 static const char *legend_of(sst_arena *arena, const char *file)
