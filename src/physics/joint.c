@@ -37,6 +37,15 @@ int sst_coupling_freedom(const sst_coupling *coupling, const sst_joint *joints, 
     return only == SST_NONE ? coupling->freedoms[side] : only;
 }
 
+void sst_shift_polynomial(double c[5], double shift)
+{
+    for (int i = 0; i < 4; i++) {
+        for (int k = 3; k >= i; k--) {
+            c[k] -= shift * c[k + 1];
+        }
+    }
+}
+
 int sst_joint_twist(const sst_joint *joint)
 {
     if (joint->type != SST_GENERIC_JOINT) {

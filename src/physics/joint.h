@@ -37,6 +37,9 @@ static inline bool sst_joint_type_has_axis(sst_joint_type type)
 // How many of the three freedoms from `first`, which is SST_TRANS_X or SST_ROT_X, are not locked.
 int sst_joint_unlocked(const sst_joint *joint, int first);
 
+// Turns the coefficients of a coupling's polynomial p(y) into those of p(y - shift).
+void sst_shift_polynomial(double c[5], double shift);
+
 // The axis about which the joint's twist is measured: 0, 1 or 2.
 int sst_joint_twist(const sst_joint *joint);
 

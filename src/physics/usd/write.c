@@ -92,8 +92,8 @@ static void write_physics_scene(sst_writer *writer)
 {
     const sst_scene *scene = writer->scene;
     const sst_path *parent = scene->name ? &sst_root_path : writer->root;
-    sst_draft prim = sst_draft_prim(writer->layer, sst_writer_path(writer, parent, "PhysicsScene"),
-                                    "PhysicsScene");
+    writer->scene_path = sst_writer_path(writer, parent, "PhysicsScene");
+    sst_draft prim = sst_draft_prim(writer->layer, writer->scene_path, "PhysicsScene");
     sst_draft_vector(prim, "vector3f", "physics:gravityDirection", sst_unit(scene->gravity));
     sst_draft_real(prim, "float", "physics:gravityMagnitude", sst_length(scene->gravity));
 }
@@ -122,6 +122,7 @@ void sst_write_scene(sst_writer *writer)
     writer->joints = SST_NEW(arena, const sst_path *, scene->joint_count);
 
     write_root(writer);
+    sst_find_stacks(writer);
     sst_write_bodies(writer);
     sst_write_shared_meshes(writer);
     sst_write_visuals(writer);
@@ -130,6 +131,10 @@ void sst_write_scene(sst_writer *writer)
     sst_write_colliders(writer);
     sst_write_joints(writer);
     sst_write_filters(writer);
+    sst_write_tendons(writer);
+    sst_write_actuators(writer);
+    sst_write_states(writer);
+    sst_write_mjc_scene(writer);
 
     write_metadata(writer, writer->visual_layer);
     write_metadata(writer, writer->layer);

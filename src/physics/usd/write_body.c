@@ -1,5 +1,6 @@
 // Bodies, colliders and their materials.
 #include "geometry/shapes/primitive.h"
+#include "physics/assembly.h"
 #include "physics/usd/writer.h"
 
 // USD applies the prim's `scale` to the centre of mass, so the centre is divided by it here.
@@ -25,7 +26,43 @@ static void write_mass(sst_draft prim, const sst_mass *mass, sst_vec3 scale)
     }
 }
 
-static void write_motion(sst_writer *writer, sst_draft prim, const sst_body *body)
+// The schema's fallbacks damp a body and cap its spin, so those two are always authored.
+static void write_physx_body(sst_draft prim, const sst_body *body)
+{
+    if (body->linear_damping + body->angular_damping == 0 && body->gravity_scale != 0 &&
+        isinf(body->max_speed) && isinf(body->max_spin) && !body->locked) {
+        return;
+    }
+
+    sst_draft_schema(prim, "PhysxRigidBodyAPI");
+    sst_draft_real(prim, "float", "physxRigidBody:angularDamping", body->angular_damping);
+    sst_draft_real(prim, "float", "physxRigidBody:maxAngularVelocity", body->max_spin / SST_DEGREE);
+    sst_draft_unless(prim, "float", "physxRigidBody:linearDamping", body->linear_damping, 0);
+    sst_draft_unless(prim, "float", "physxRigidBody:maxLinearVelocity", body->max_speed, INFINITY);
+    sst_draft_unless(prim, "bool", "physxRigidBody:disableGravity", body->gravity_scale == 0,
+                     false);
+    sst_draft_unless(prim, "int", "physxRigidBody:lockedPosAxis", body->locked >> SST_TRANS_X & 7,
+                     0);
+    sst_draft_unless(prim, "int", "physxRigidBody:lockedRotAxis", body->locked >> SST_ROT_X & 7, 0);
+}
+
+static bool is_conveyor(const sst_body *body)
+{
+    return sst_length(body->surface_velocity) + sst_length(body->surface_spin) > 0;
+}
+
+static void write_surface(sst_draft prim, const sst_body *body)
+{
+    sst_draft_schema(prim, "PhysxSurfaceVelocityAPI");
+    sst_draft_vector(prim, "vector3f", "physxSurfaceVelocity:surfaceVelocity",
+                     body->surface_velocity);
+    sst_draft_vector(prim, "vector3f", "physxSurfaceVelocity:surfaceAngularVelocity",
+                     sst_scale(body->surface_spin, 1 / SST_DEGREE));
+    sst_draft_unless(prim, "bool", "physxSurfaceVelocity:surfaceVelocityLocalSpace",
+                     !body->surface_in_world, true);
+}
+
+static void write_motion(sst_draft prim, const sst_body *body)
 {
     sst_draft_schema(prim, "PhysicsRigidBodyAPI");
     if (body->motion == SST_KINEMATIC) {
@@ -40,18 +77,14 @@ static void write_motion(sst_writer *writer, sst_draft prim, const sst_body *bod
         sst_draft_real(prim, "uniform bool", "physics:startsAsleep", true);
     }
 
-    if (body->linear_damping + body->angular_damping > 0 || body->gravity_scale == 0) {
-        sst_draft_schema(prim, "PhysxRigidBodyAPI");
-        sst_draft_real(prim, "float", "physxRigidBody:linearDamping", body->linear_damping);
-        sst_draft_real(prim, "float", "physxRigidBody:angularDamping", body->angular_damping);
-        sst_draft_real(prim, "bool", "physxRigidBody:disableGravity", body->gravity_scale == 0);
-    }
+    write_physx_body(prim, body);
     if (body->gravity_scale != 0 && body->gravity_scale != 1) {
-        sst_writer_refuse(writer, body->label, "a gravity_scale other than 0 or 1");
+        double compensation = 1 - body->gravity_scale;
+        sst_draft_reals(prim, "double", "mjc:gravcomp", &compensation, 1).spec->custom = true;
     }
 }
 
-static void write_body(sst_writer *writer, size_t index)
+static void write_body(sst_writer *writer, size_t index, const sst_mass *mass)
 {
     const sst_body *body = &writer->scene->bodies[index];
     const sst_path *path = writer->bodies[index];
@@ -72,9 +105,18 @@ static void write_body(sst_writer *writer, size_t index)
     if (body->motion == SST_STATIC) {
         sst_draft_schema(prim, "PhysicsMassAPI");
     } else {
-        write_motion(writer, prim, body);
+        write_motion(prim, body);
     }
-    write_mass(prim, &body->mass, (sst_vec3){1, 1, 1});
+    write_mass(prim, mass, (sst_vec3){1, 1, 1});
+
+    // Only a rigid body can have a surface velocity, though it need not be enabled.
+    if (is_conveyor(body) && body->motion == SST_STATIC) {
+        sst_draft_schema(prim, "PhysicsRigidBodyAPI");
+        sst_draft_real(prim, "bool", "physics:rigidBodyEnabled", false);
+    }
+    if (is_conveyor(body)) {
+        write_surface(prim, body);
+    }
 }
 
 // Names that USD can spell are given out first, so that no changed name takes one of them.
@@ -82,7 +124,8 @@ static void name_bodies(sst_writer *writer, bool spellable)
 {
     for (size_t i = 0; i < writer->scene->body_count; i++) {
         const char *name = writer->scene->bodies[i].label.name;
-        if (sst_equal(name, sst_identifier(&writer->arena, name)) == spellable) {
+        if (!writer->elided[i] &&
+            sst_equal(name, sst_identifier(&writer->arena, name)) == spellable) {
             writer->bodies[i] = sst_writer_path(writer, writer->root, name);
         }
     }
@@ -92,8 +135,20 @@ void sst_write_bodies(sst_writer *writer)
 {
     name_bodies(writer, true);
     name_bodies(writer, false);
-    for (size_t i = 0; i < writer->scene->body_count; i++) {
-        write_body(writer, i);
+
+    // A body that carries another has a mass that follows from that other's. USD must state it.
+    const sst_scene *scene = writer->scene;
+    sst_mass *resolved = NULL;
+    for (size_t i = 0; i < scene->body_count; i++) {
+        bool carries = scene->bodies[i].carries != SST_NONE;
+        if (writer->elided[i]) {
+            continue;
+        }
+        if (carries && !resolved) {
+            resolved = SST_NEW(&writer->arena, sst_mass, scene->body_count);
+            sst_masses_resolve(writer->physics, resolved);
+        }
+        write_body(writer, i, carries ? &resolved[i] : &scene->bodies[i].mass);
     }
 }
 
@@ -155,6 +210,34 @@ static sst_draft write_collider_shape(sst_writer *writer, const sst_path *path,
     return prim;
 }
 
+static void write_vendor_collider(sst_writer *writer, sst_draft prim, const sst_collider *collider)
+{
+    if (collider->trigger) {
+        sst_draft_schema(prim, "PhysxTriggerAPI");
+    }
+    if (collider->patch_radius > 0) {
+        sst_draft_schema(prim, "PhysxCollisionAPI");
+        sst_draft_real(prim, "float", "physxCollision:minTorsionalPatchRadius",
+                       collider->patch_radius);
+    }
+    if (collider->reported) {
+        sst_draft_schema(prim, "PhysxContactReportAPI");
+    }
+    if (collider->shell) {
+        sst_draft_schema(prim, "NewtonMassAPI");
+        sst_draft_text(prim, "uniform token", "newton:massModel", "shell");
+        sst_draft_unless(prim, "float", "newton:shellThickness", collider->shell_thickness, 0);
+    }
+
+    if (collider->contact_dimension) {
+        sst_draft_schema(prim, "MjcCollisionAPI");
+        sst_draft_unless(prim, "uniform int", "mjc:condim", collider->contact_dimension, 3);
+        sst_draft_unless(prim, "uniform int", "mjc:priority", collider->priority, 0);
+    } else if (collider->priority) {
+        sst_writer_refuse(writer, collider->label, "a priority without a contact dimension");
+    }
+}
+
 static void write_collider(sst_writer *writer, size_t index)
 {
     sst_collider collider = writer->scene->colliders[index];
@@ -172,17 +255,7 @@ static void write_collider(sst_writer *writer, size_t index)
     if (!collider.enabled) {
         sst_draft_real(prim, "bool", "physics:collisionEnabled", false);
     }
-    if (collider.trigger) {
-        sst_draft_schema(prim, "PhysxTriggerAPI");
-    }
-    if (collider.patch_radius > 0) {
-        sst_draft_schema(prim, "PhysxCollisionAPI");
-        sst_draft_real(prim, "float", "physxCollision:minTorsionalPatchRadius",
-                       collider.patch_radius);
-    }
-    if (collider.reported) {
-        sst_draft_schema(prim, "PhysxContactReportAPI");
-    }
+    write_vendor_collider(writer, prim, &collider);
     if (collider.material != SST_NONE) {
         sst_draft_schema(prim, "MaterialBindingAPI");
         sst_draft_targets(prim, "material:binding:physics", &writer->materials[collider.material],

@@ -64,7 +64,11 @@ static void write_pairs(sst_writer *writer)
             ends[k] = filter->colliders[k] < 0 ? filter->bodies[k]
                                                : filter->colliders[k] + (int)scene->body_count;
         }
-        SST_PUSH(&partners[ends[0]], ends[1]);
+
+        // A body with no prim has no collider either.
+        if (paths[ends[0]] && paths[ends[1]]) {
+            SST_PUSH(&partners[ends[0]], ends[1]);
+        }
     }
 
     for (size_t i = 0; i < count; i++) {

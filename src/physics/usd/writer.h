@@ -14,6 +14,17 @@ typedef struct {
     int for_colliders;    // The mesh that colliders use in its place, which has its triangles.
 } sst_written_mesh;
 
+// What stands for a joint in USD, which differs from the joint where it is one of a stack.
+typedef struct {
+    int bodies[2];
+    sst_pose frames[2];
+    int next;       // In the stack, or SST_NONE.
+    bool stacked;   // It is in a stack,
+    bool follows;   // and is not the first.
+    bool displaced; // Some joint of its stack does not start at zero.
+    bool cuts_loop; // An earlier hinge or slider joins the same bodies, and the two do not stack.
+} sst_written_joint;
+
 // Lasts for the writing of one description.
 typedef struct {
     sst_physics *physics;
@@ -26,7 +37,11 @@ typedef struct {
     const sst_path *root;
 
     // The path of each item. bodies[SST_NONE] is the root.
-    const sst_path **bodies, **colliders, **materials, **joints;
+    const sst_path **bodies, **colliders, **materials, **joints, **sites, **tendons;
+    bool *elided;               // By body: it lies between stacked joints, and has no prim.
+    sst_written_joint *stacks;  // By joint.
+    const sst_path *scene_path; // Of the PhysicsScene.
+    bool for_mujoco; // Something has a schema of MuJoCo's whose meaning depends on the scene.
     sst_written_mesh *meshes;
     const char **texture_files; // As the layer names them. NULL asks for the names in a package.
     double end;                 // When the last animation ends, in seconds.
@@ -80,11 +95,36 @@ void sst_write_shape(sst_writer *writer, sst_draft prim, const sst_geometry *geo
 void sst_write_mesh(sst_draft prim, const sst_mesh *mesh);
 void sst_write_primitive(sst_draft prim, const sst_geometry *geometry);
 
+// ---- write_freedom.c ----
+
+// All that a joint's freedoms have: limits, drives, state, losses and springs.
+void sst_write_freedoms(sst_writer *writer, sst_draft prim, int joint, bool articulated);
+
+// ---- write_actuator.c ----
+
+// Whether an actuator needs Newton's schemas. Any other has MuJoCo's, and a place in a keyframe.
+bool sst_needs_newton(const sst_actuator *actuator);
+
+// ---- write_mjc.c ----
+
+// Applies one of MuJoCo's schemas whose meaning depends on the scene's settings.
+void sst_write_mjc_schema(sst_writer *writer, sst_draft prim, const char *schema);
+
+// Writes NAME:min, NAME:max and the token `limited`, unless the range is endless.
+void sst_write_mjc_range(sst_draft prim, const char *limited, const char *name,
+                         const double range[2]);
+
 // ---- The passes, in the order in which write.c calls them ----
 
+void sst_find_stacks(sst_writer *writer);
 void sst_write_bodies(sst_writer *writer);
 void sst_write_shared_meshes(sst_writer *writer);
 void sst_write_visuals(sst_writer *writer);
 void sst_write_colliders(sst_writer *writer);
 void sst_write_joints(sst_writer *writer);
+void sst_write_couplings(sst_writer *writer, const sst_path *scope);
 void sst_write_filters(sst_writer *writer);
+void sst_write_tendons(sst_writer *writer);
+void sst_write_actuators(sst_writer *writer);
+void sst_write_states(sst_writer *writer);
+void sst_write_mjc_scene(sst_writer *writer);
