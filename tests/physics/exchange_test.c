@@ -5,6 +5,7 @@
 #include "physics/joint.h"
 #include "simstage/world.h"
 #include "support/mechanism.h"
+#include "support/robot.h"
 
 enum { SEEDS = 60, KEPT_SEEDS = 10 };
 
@@ -86,7 +87,12 @@ static void put_solids(scene_digest *digest)
     const sst_scene *scene = digest->scene;
     for (size_t i = 0; i < scene->body_count; i++) {
         const sst_body *body = &scene->bodies[i];
+        if (body->carries != SST_NONE) {
+            continue;
+        }
         begin(digest, "body", body->label.name);
+        PUT(digest, body->max_speed, body->max_spin, body->locked, XYZ(body->surface_velocity),
+            XYZ(body->surface_spin), body->surface_in_world);
         PUT(digest, body->motion, XYZ(body->velocity), XYZ(body->angular_velocity),
             body->linear_damping, body->angular_damping, body->gravity_scale, body->asleep,
             body->articulation, body->self_collision);
@@ -99,6 +105,8 @@ static void put_solids(scene_digest *digest)
         begin(digest, "collider", collider->label.name);
         PUT(digest, collider->approximation, NAME(digest, materials, collider->material),
             collider->enabled, collider->trigger, collider->reported);
+        PUT(digest, collider->patch_radius, collider->shell, collider->shell_thickness,
+            collider->contact_dimension, collider->priority);
         put_geometry(digest, collider->geometry);
         put_mass(digest, collider->mass);
     }
@@ -106,8 +114,31 @@ static void put_solids(scene_digest *digest)
         const sst_material *material = &scene->materials[i];
         begin(digest, "material", material->label.name);
         PUT(digest, material->static_friction, material->dynamic_friction, material->restitution,
-            material->density, material->friction_rule, material->restitution_rule);
+            material->density, material->friction_rule, material->restitution_rule,
+            material->torsional_friction, material->rolling_friction);
     }
+}
+
+static void put_freedom(scene_digest *digest, const sst_freedom *freedom)
+{
+    const sst_drive *drive = &freedom->drive;
+    PUT(digest, freedom->low, freedom->high, freedom->armature, freedom->damping, freedom->friction,
+        freedom->max_speed, freedom->position, freedom->velocity, freedom->static_friction,
+        freedom->friction_per_force, freedom->friction_per_torque, freedom->stiffness,
+        freedom->rest, freedom->per_inertia, freedom->limit_stiffness, freedom->limit_damping,
+        freedom->actuator_range[0], freedom->actuator_range[1]);
+    PUT(digest, drive->enabled, drive->acceleration, drive->stiffness, drive->damping,
+        drive->max_force, drive->position, drive->velocity, sst_track_at(drive->positions, 0.3, 0),
+        drive->resistance, drive->no_load_speed, drive->droop);
+}
+
+// A link between stacked joints has no prim to keep its name, so it goes by the body that it
+// carries.
+static void put_end(scene_digest *digest, int body)
+{
+    int carried = body == SST_NONE ? SST_NONE : digest->scene->bodies[body].carries;
+    PUT(digest, carried == SST_NONE ? NAME(digest, bodies, body) : -NAME(digest, bodies, carried));
+    put_pose(digest, sst_pose_of(digest->scene, body));
 }
 
 static void put_constraints(scene_digest *digest)
@@ -116,28 +147,30 @@ static void put_constraints(scene_digest *digest)
     for (size_t i = 0; i < scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
         begin(digest, "joint", joint->label.name);
-        PUT(digest, joint->type, joint->axis, NAME(digest, bodies, joint->bodies[0]),
-            NAME(digest, bodies, joint->bodies[1]), joint->cone[0], joint->cone[1],
-            joint->break_force, joint->break_torque, joint->enabled, joint->collide,
-            joint->excluded);
-        put_pose(digest, joint->frames[0]);
-        put_pose(digest, joint->frames[1]);
-        for (const sst_freedom *freedom = joint->freedoms; freedom < joint->freedoms + SST_FREEDOMS;
-             freedom++) {
-            const sst_drive *drive = &freedom->drive;
-            PUT(digest, freedom->low, freedom->high, freedom->armature, freedom->damping,
-                freedom->friction, freedom->max_speed, freedom->position, freedom->velocity,
-                drive->enabled, drive->acceleration, drive->stiffness, drive->damping,
-                drive->max_force, drive->position, drive->velocity,
-                sst_track_at(drive->positions, 0.3, 0));
+        PUT(digest, joint->type, joint->axis, joint->cone[0], joint->cone[1], joint->break_force,
+            joint->break_torque, joint->enabled, joint->collide, joint->excluded);
+        for (int side = 0; side < 2; side++) {
+            put_end(digest, joint->bodies[side]);
+            put_pose(digest, joint->frames[side]);
+        }
+        for (int k = 0; k < SST_FREEDOMS; k++) {
+            put_freedom(digest, &joint->freedoms[k]);
         }
     }
     for (size_t i = 0; i < scene->coupling_count; i++) {
         const sst_coupling *coupling = &scene->couplings[i];
         begin(digest, "coupling", scene->joints[coupling->joints[0]].label.name);
         PUT(digest, NAME(digest, joints, coupling->joints[1]), coupling->gearing, coupling->offset,
-            coupling->meshed);
+            coupling->meshed, coupling->stiffness, coupling->damping, coupling->per_inertia,
+            coupling->higher[0], coupling->higher[1], coupling->higher[2],
+            sst_coupling_freedom(coupling, scene->joints, 0),
+            sst_coupling_freedom(coupling, scene->joints, 1));
     }
+}
+
+static void put_filters(scene_digest *digest)
+{
+    const sst_scene *scene = digest->scene;
     for (size_t i = 0; i < scene->group_count; i++) {
         const sst_group *group = &scene->groups[i];
         begin(digest, "group", group->label.name);
@@ -182,7 +215,95 @@ static void put_visuals(scene_digest *digest)
     put_pose(digest, light->pose);
 }
 
-static void assert_same(const sst_physics *first, const sst_physics *second)
+// PhysX's tendons have sites of their own, so a tendon is known by where its sites are.
+static void put_tendon(scene_digest *digest, const sst_tendon *tendon)
+{
+    begin(digest, "tendon", tendon->label.name);
+    PUT(digest, tendon->offset, tendon->stiffness, tendon->rest[0], tendon->rest[1],
+        tendon->damping, tendon->friction, tendon->armature, tendon->low, tendon->high,
+        tendon->limit_stiffness, tendon->actuator_range[0], tendon->actuator_range[1],
+        tendon->enabled);
+    for (size_t i = 0; i < tendon->joint_count; i++) {
+        const sst_tendon_joint *term = &tendon->joints[i];
+        PUT(digest, NAME(digest, joints, term->joint), term->gearing, term->lever);
+    }
+    for (size_t i = 0; i < tendon->site_count; i++) {
+        const sst_site *site = &digest->scene->sites[tendon->sites[i].site];
+        PUT(digest, NAME(digest, bodies, site->body), XYZ(site->pose.position),
+            tendon->sites[i].gearing);
+    }
+}
+
+static void put_actuator(scene_digest *digest, const sst_actuator *it)
+{
+    begin(digest, "actuator", it->label.name);
+    PUT(digest, NAME(digest, joints, it->joint), NAME(digest, tendons, it->tendon),
+        NAME(digest, sites, it->site), it->gear, it->offset, XYZ(it->site_force),
+        XYZ(it->site_torque), it->integral_gain, it->integral_limit, it->activation, it->lag,
+        it->delay, it->stall_force, it->no_load_speed, sst_track_at(it->force_limits, 0, 0),
+        it->enabled);
+    put(digest, it->gain, 3);
+    put(digest, it->bias, 3);
+    put(digest, it->control_range, 2);
+    put(digest, it->activation_range, 2);
+    put(digest, it->force_range, 2);
+}
+
+static void put_state(scene_digest *digest, const sst_named_state *state)
+{
+    const sst_scene *scene = digest->scene;
+    for (size_t i = 0; i < state->joint_count; i++) {
+        const sst_joint_setting *it = &state->joints[i];
+        begin(digest, state->label.name, scene->joints[it->joint].label.name);
+        sst_text_format(&digest->key, " %d", it->freedom);
+        PUT(digest, it->position, it->velocity);
+    }
+    for (size_t i = 0; i < state->body_count; i++) {
+        const sst_body_setting *it = &state->bodies[i];
+        begin(digest, state->label.name, scene->bodies[it->body].label.name);
+        PUT(digest, XYZ(it->velocity), XYZ(it->angular_velocity));
+        put_pose(digest, it->pose);
+    }
+    for (size_t i = 0; i < state->actuator_count; i++) {
+        const sst_actuator_setting *it = &state->actuators[i];
+        begin(digest, state->label.name, scene->actuators[it->actuator].label.name);
+        PUT(digest, it->control, it->activation);
+    }
+}
+
+static void put_mechanism(scene_digest *digest)
+{
+    put_solids(digest);
+    put_constraints(digest);
+    put_filters(digest);
+    put_visuals(digest);
+}
+
+static void put_robot(scene_digest *digest)
+{
+    const sst_scene *scene = digest->scene;
+    put_solids(digest);
+    put_constraints(digest);
+    for (size_t i = 0; i < scene->site_count; i++) {
+        if (sst_starts_with(scene->sites[i].label.name, "site")) {
+            begin(digest, "site", scene->sites[i].label.name);
+            PUT(digest, NAME(digest, bodies, scene->sites[i].body));
+            put_pose(digest, scene->sites[i].pose);
+        }
+    }
+    for (size_t i = 0; i < scene->tendon_count; i++) {
+        put_tendon(digest, &scene->tendons[i]);
+    }
+    for (size_t i = 0; i < scene->actuator_count; i++) {
+        put_actuator(digest, &scene->actuators[i]);
+    }
+    for (size_t i = 0; i < scene->state_count; i++) {
+        put_state(digest, &scene->states[i]);
+    }
+}
+
+static void assert_same(const sst_physics *first, const sst_physics *second,
+                        void (*put_all)(scene_digest *digest))
 {
     scene_digest digest = {0};
     size_t counts[2];
@@ -190,14 +311,38 @@ static void assert_same(const sst_physics *first, const sst_physics *second)
         digest.scene = sst_physics_scene(i ? second : first);
         digest.compares = i;
         digest.count = 0;
-        put_solids(&digest);
-        put_constraints(&digest);
-        put_visuals(&digest);
+        put_all(&digest);
         counts[i] = digest.count;
     }
     assert_int_equal(counts[0], counts[1]);
     sst_map_free(&digest.numbers);
     free(digest.key.items);
+}
+
+// A turned body with a velocity, and an actuator's group, each get a note about other engines.
+static void assert_nothing_amiss(sst_text *log)
+{
+    for (const char *line = sst_text_string(log); *line; line = strchr(line, '\n') + 1) {
+        if (!sst_among_words(line, strcspn(line, " "),
+                             "physics/velocity-axes physics/other-engine")) {
+            fail_msg("%s", line);
+        }
+    }
+}
+
+static sst_physics *through_file(sst_physics *physics, const char *file, sst_text *log)
+{
+    sst_open_options options = sst_open_defaults();
+    options.sink = logging_sink(log);
+    sst_stage *stage;
+    sst_physics *read = NULL;
+    if (sst_physics_save(physics, file) || sst_stage_open(file, &options, &stage) ||
+        sst_physics_read(stage, &read)) {
+        fail_msg("%s", sst_text_string(log));
+        abort();
+    }
+    sst_stage_close(stage);
+    return read;
 }
 
 static void mechanisms_survive_every_encoding(void **state)
@@ -217,16 +362,9 @@ static void mechanisms_survive_every_encoding(void **state)
         }
 
         sst_physics *clone = sst_physics_clone(original);
-        assert_int_equal(sst_physics_save(clone, file), SST_OK);
-        sst_open_options options = sst_open_defaults();
-        options.sink = logging_sink(&log);
-        sst_stage *stage;
-        sst_physics *read;
-        assert_int_equal(sst_stage_open(file, &options, &stage), SST_OK);
-        assert_int_equal(sst_physics_read(stage, &read), SST_OK);
-        sst_stage_close(stage);
-        assert_string_equal(sst_text_string(&log), "");
-        assert_same(original, read);
+        sst_physics *read = through_file(clone, file, &log);
+        assert_nothing_amiss(&log);
+        assert_same(original, read, put_mechanism);
 
         void *bytes;
         size_t size;
@@ -242,6 +380,90 @@ static void mechanisms_survive_every_encoding(void **state)
         sst_physics_destroy(original);
         sst_physics_destroy(clone);
         sst_physics_destroy(read);
+    }
+}
+
+static void robots_survive_usd(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        sst_text log = {0};
+        char name[1024];
+        (void)snprintf(name, sizeof name, "%s/robot%u.usda", kept_folder ? kept_folder : "", seed);
+        sst_physics *original = random_robot(seed, true, logging_sink(&log));
+        sst_physics *read = through_file(
+            original, kept_folder && seed < KEPT_SEEDS ? name : scratch_path("robot.usda"), &log);
+        assert_nothing_amiss(&log);
+        assert_same(original, read, put_robot);
+        free(log.items);
+        sst_physics_destroy(original);
+        sst_physics_destroy(read);
+    }
+}
+
+// The index of the item with a name, which may have gained the path of its prim.
+static int find_label(const sst_label *first, size_t stride, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        const sst_label *label = (const void *)((const char *)first + i * stride);
+        if (sst_equal(sst_file_name(label->name), name)) {
+            return (int)i;
+        }
+    }
+    fail_msg("nothing is called %s", name);
+    return SST_NONE;
+}
+
+#define FIND(scene, array, count, name)                                                            \
+    find_label(&(scene)->array->label, sizeof *(scene)->array, (scene)->count, name)
+
+static sst_world *run_from_home(sst_physics *physics)
+{
+    sst_world *world;
+    sst_physics_start_from(physics, FIND(&physics->scene, states, state_count, "home"));
+    assert_int_equal(sst_world_create(physics, NULL, &world), SST_OK);
+    assert_int_equal(sst_world_run(world, 0.2), SST_OK);
+    return world;
+}
+
+// MJCF puts the frames of joints elsewhere, so a robot is judged by how its bodies move.
+static void robots_survive_usd_to_mjcf_and_back(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS / 2; seed++) {
+        sst_text log = {0};
+        sst_physics *original = random_robot(seed, false, logging_sink(&log));
+        sst_physics *usd = through_file(original, scratch_path("robot.usda"), &log);
+        sst_physics *back = through_file(usd, scratch_path("robot.xml"), &log);
+        const sst_scene *scenes[] = {&original->scene, &back->scene};
+        assert_int_equal(scenes[1]->tendon_count, scenes[0]->tendon_count);
+        assert_int_equal(scenes[1]->actuator_count, scenes[0]->actuator_count);
+
+        sst_world *worlds[] = {run_from_home(original), run_from_home(back)};
+        for (int i = 0; i < (int)scenes[0]->body_count; i++) {
+            const sst_body *body = &scenes[0]->bodies[i];
+            if (body->carries != SST_NONE) {
+                continue;
+            }
+
+            int same = FIND(scenes[1], bodies, body_count, body->label.name);
+            sst_pose error = sst_pose_in(sst_world_body(worlds[0], i).pose,
+                                         sst_world_body(worlds[1], same).pose);
+            double miss =
+                sst_length(error.position) + sst_length(sst_quat_to_turn(error.orientation));
+            assert_true(fabs(scenes[1]->bodies[same].mass.mass - body->mass.mass) < 1e-6);
+            if (!(miss < 1e-4)) {
+                fail_msg("seed %u: %s is %g off\n%s", seed, body->label.name, miss,
+                         sst_text_string(&log));
+            }
+        }
+
+        sst_world_close(worlds[0]);
+        sst_world_close(worlds[1]);
+        free(log.items);
+        sst_physics_destroy(original);
+        sst_physics_destroy(usd);
+        sst_physics_destroy(back);
     }
 }
 
@@ -348,7 +570,6 @@ static void what_is_impossible_or_has_no_form_is_refused_by_name(void **state)
     assert_int_equal(sst_physics_add_body(physics, &body), SST_NONE);
     assert_contains(sst_text_string(&log), "physics/refused Balloon");
     body.mass.mass = 1;
-    body.gravity_scale = -0.2;
     sst_joint joint = sst_joint_defaults(SST_REVOLUTE_JOINT, 0);
     joint.label.name = "Motor";
     joint.bodies[1] = 7;
@@ -363,8 +584,6 @@ static void what_is_impossible_or_has_no_form_is_refused_by_name(void **state)
     assert_int_equal(sst_physics_save(physics, scratch_path("refused.usda")), SST_ERROR_INPUT);
     assert_contains(sst_text_string(&log), "no-usd-form Belt 0:0 USD has no form for a sprung");
     assert_false(sst_file_exists(scratch_path("refused.usda")));
-    assert_contains(sst_text_string(&log),
-                    "no-usd-form Balloon 0:0 USD has no form for a gravity_scale");
     assert_contains(sst_text_string(&log), "no-usd-form Motor 0:0 USD has no form for the effort");
     assert_int_equal(sst_physics_save(physics, scratch_path("refused.obj")), SST_ERROR_ARGUMENT);
     sst_physics_destroy(physics);
@@ -398,6 +617,8 @@ int main(int count, char **arguments)
     kept_folder = count > 1 ? arguments[1] : NULL;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mechanisms_survive_every_encoding),
+        cmocka_unit_test(robots_survive_usd),
+        cmocka_unit_test(robots_survive_usd_to_mjcf_and_back),
         cmocka_unit_test(mechanisms_run_and_mujoco_loads_their_mjcf),
         cmocka_unit_test(mujoco_moves_the_mjcf_as_we_move_the_description),
         cmocka_unit_test(what_is_impossible_or_has_no_form_is_refused_by_name),

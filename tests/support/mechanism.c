@@ -212,6 +212,11 @@ static void add_joint(mechanism_maker *maker, int body)
     sst_physics_add_joint(maker->physics, &joint);
 }
 
+static bool is_hinge_or_slider(const sst_joint *joint)
+{
+    return joint->type == SST_REVOLUTE_JOINT || joint->type == SST_PRISMATIC_JOINT;
+}
+
 static void add_couplings_and_filters(mechanism_maker *maker)
 {
     const sst_scene *scene = &maker->physics->scene;
@@ -220,7 +225,8 @@ static void add_couplings_and_filters(mechanism_maker *maker)
             random_label(maker), {i, pick(maker, (size_t)i)}, .gearing = -amount(maker)};
         coupling.meshed = scene->joints[i].type == SST_REVOLUTE_JOINT && chance(maker, 2);
         coupling.offset = coupling.meshed ? 0 : amount(maker);
-        if (!sst_coupling_fault(scene, &coupling)) {
+        if (is_hinge_or_slider(&scene->joints[i]) &&
+            is_hinge_or_slider(&scene->joints[coupling.joints[1]])) {
             sst_physics_add_coupling(maker->physics, &coupling);
         }
     }
@@ -302,6 +308,7 @@ sst_physics *random_mechanism(uint64_t seed, bool textured, sst_sink sink)
                                  900 * i,
                                  .friction_rule = (sst_combine)pick(&maker, 4)};
         material.restitution_rule = (sst_combine)pick(&maker, 4);
+        material.torsional_friction = 0.01 * v.x * i;
         sst_physics_add_material(maker.physics, &material);
     }
 

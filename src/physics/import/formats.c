@@ -2,6 +2,7 @@
 
 #include "physics/import/hold.h"
 #include "physics/import/mesh_file.h"
+#include "physics/mjcf/read.h"
 #include "physics/urdf/urdf.h"
 #include "physics/usd/writer.h"
 #include "usd/stage/assets/asset_cache.h"
@@ -18,7 +19,7 @@ typedef struct {
 static const model_format formats[] = {
     {"URDF", {".urdf", ".xacro"}, "robot", sst_read_urdf},
 
-    {"MJCF", {".mjcf"}, "mujoco", NULL},
+    {"MJCF", {".mjcf"}, "mujoco", sst_read_mjcf},
 
     {"a mesh", {".stl", ".obj", ".dae", ".gltf", ".glb", ".ply"}, NULL, sst_read_mesh_model}};
 

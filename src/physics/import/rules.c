@@ -23,3 +23,19 @@ const sst_rule sst_rule_weak_joint = {
 const sst_rule sst_rule_overlay_of_model = {"import/recorded-over-model", SST_WARNING,
                                             "For other programs, convert the recording with "
                                             "--flatten; or convert the model, and run that."};
+
+const sst_rule sst_rule_mjcf_invalid = {
+    "mjcf/invalid", SST_ERROR,
+    "Correct the element as MuJoCo's XML reference says. A file that is only a part of a model "
+    "needs the file that includes it."};
+const sst_rule sst_rule_mjcf_file = {
+    "mjcf/missing-file", SST_ERROR,
+    "Fetch the file, or correct its path or the compiler's meshdir, texturedir or assetdir."};
+const sst_rule sst_rule_mjcf_doubtful = {
+    "mjcf/doubtful", SST_WARNING,
+    "Change what MuJoCo names. The model is read as it was compiled."};
+const sst_rule sst_rule_mjcf_unsupported = {
+    "mjcf/not-simulated", SST_WARNING,
+    "Expect the motion to differ from MuJoCo's here; docs/importing.md lists what is simulated."};
+const sst_rule sst_rule_mjcf_left_out = {"mjcf/left-out", SST_INFO,
+                                         "Nothing is needed: it does not describe the mechanism."};

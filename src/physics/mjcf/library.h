@@ -12,7 +12,12 @@
 #define SST_MUJOCO_CALLS(X)                                                                        \
     X(mj_version) X(mj_parseXMLString) X(mj_compile) X(mjs_getError) X(mj_deleteSpec)              \
     X(mj_deleteModel) X(mj_makeData) X(mj_deleteData) X(mj_resetDataKeyframe)                      \
-    X(mj_forward) X(mj_kinematics) X(mj_step) X(mj_solveM)
+    X(mj_forward) X(mj_kinematics) X(mj_step) X(mj_solveM)                                         \
+    X(mj_parseXML) X(mj_defaultVFS) X(mj_mountVFS) X(mj_deleteVFS) X(mjs_getId)                    \
+    X(mjs_firstElement) X(mjs_nextElement) X(mjs_getString) X(mjs_setString)                       \
+    X(mjs_asBody) X(mjs_asJoint) X(mjs_asGeom) X(mjs_asSite) X(mjs_asCamera) X(mjs_asLight)        \
+    X(mjs_asFlex) X(mjs_asMesh) X(mjs_asHField) X(mjs_asTexture) X(mjs_asMaterial) X(mjs_asPair)   \
+    X(mjs_asExclude) X(mjs_asEquality) X(mjs_asTendon) X(mjs_asActuator) X(mjs_asSensor)
 // clang-format on
 
 #define SST_MUJOCO_FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
