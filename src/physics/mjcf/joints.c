@@ -56,7 +56,11 @@ void sst_mjcf_add_law(const sst_mjcf_writer *writer, sst_text *text,
     if (law->friction > 0) {
         sst_mjcf_number(text, "frictionloss", law->friction);
     }
-    if (coordinate->is_actuated) {
+
+    // MuJoCo does not infer from a tendon's range that its actuators are limited.
+    if (coordinate->is_actuated &&
+        (isfinite(law->actuator_range[0]) || isfinite(law->actuator_range[1]))) {
+        sst_text_add(text, " actuatorfrclimited=\"true\"");
         sst_mjcf_range(text, "actuatorfrcrange", law->actuator_range[0], law->actuator_range[1]);
     }
     if (sst_mjcf_is_taut(writer->mjcf, coordinate)) {
