@@ -331,16 +331,12 @@ static void put_piece(mesh_recorder *recorder, const struct aiMesh *source, sst_
         mesh.uvs = gather_uvs(recorder, source, corner_count, vertices);
         sum_vertex_colours(recorder, source);
 
-        mesh = sst_mesh_stretched(&mesh, place.linear, &recorder->arena);
-        sst_vec3 *points = SST_NEW(&recorder->arena, sst_vec3, mesh.point_count);
-        for (size_t i = 0; i < mesh.point_count; i++) {
-            points[i] = sst_add(mesh.points[i], place.translation);
-        }
+        mesh = sst_mesh_placed(&mesh, place, &recorder->arena);
 
         sst_text *record = recorder->record;
         put(record, &(sst_record_piece){recorder->object_count, source->mMaterialIndex},
             sizeof(sst_record_piece));
-        put(record, points, mesh.point_count * sizeof *points);
+        put(record, mesh.points, mesh.point_count * sizeof *mesh.points);
         put(record, mesh.corners, corner_count * sizeof *mesh.corners);
         put(record, mesh.normals, mesh.normals ? corner_count * sizeof *mesh.normals : 0);
         put(record, mesh.uvs, mesh.uvs ? 2 * corner_count * sizeof *mesh.uvs : 0);

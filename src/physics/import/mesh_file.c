@@ -191,6 +191,23 @@ void sst_mesh_files_read(sst_import *import, sst_mesh_file *files, size_t count)
 
 // ---- Meshes ----
 
+sst_mesh sst_mesh_placed(const sst_mesh *mesh, sst_affine place, sst_arena *arena)
+{
+    sst_mat3 linear = place.linear;
+    bool stretched = sst_distance(linear.x, sst_axis(0)) + sst_distance(linear.y, sst_axis(1)) +
+                         sst_distance(linear.z, sst_axis(2)) !=
+                     0;
+    sst_mesh placed = stretched ? sst_mesh_stretched(mesh, linear, arena) : *mesh;
+    if (sst_length(place.translation) != 0) {
+        sst_vec3 *points = SST_NEW(arena, sst_vec3, mesh->point_count);
+        for (size_t i = 0; i < mesh->point_count; i++) {
+            points[i] = sst_add(placed.points[i], place.translation);
+        }
+        placed.points = points;
+    }
+    return placed;
+}
+
 // Appends a piece to a mesh whose arrays have room. Where only other pieces have normals, this one
 // gets those of its triangles.
 static void append_piece(sst_mesh *mesh, const sst_mesh *piece, sst_vec3 *points, uint32_t *corners,
@@ -347,7 +364,7 @@ void sst_mesh_file_add_visuals(sst_import *import, sst_mesh_file *file, sst_mat3
         sst_arena scratch = {0};
         sst_mesh mesh = material->mesh;
         mesh.uvs = has_maps(&import->physics->scene, visual.look) ? mesh.uvs : NULL;
-        mesh = sst_mesh_stretched(&mesh, stretch, &scratch);
+        mesh = sst_mesh_placed(&mesh, (sst_affine){.linear = stretch}, &scratch);
         visual.geometry.form = SST_MESH;
         visual.geometry.mesh = sst_physics_add_mesh(import->physics, &mesh);
         sst_arena_free(&scratch);

@@ -29,6 +29,9 @@ typedef struct {
 // Reads the files side by side, and reports those that cannot be read.
 void sst_mesh_files_read(sst_import *import, sst_mesh_file *files, size_t count);
 
+// A mesh under a transform. It shares the arrays that do not change, as most do not.
+sst_mesh sst_mesh_placed(const sst_mesh *mesh, sst_affine place, sst_arena *arena);
+
 // All the pieces as one mesh, without normals or texture coordinates.
 sst_mesh sst_mesh_file_whole(const sst_mesh_file *file, sst_arena *arena);
 

@@ -2,6 +2,7 @@
 // its record to a file in memory.
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -16,6 +17,7 @@
 
 // What one file may cost: an allowance, and more for each byte that is read for it.
 enum { SECONDS = 20, BYTES_PER_SECOND = 500000, MEMORY_PER_BYTE = 128, POLL_MILLISECONDS = 50 };
+enum { KEPT_BYTES = 32 << 20 };
 #define MEMORY ((rlim_t)1 << 30)
 
 // The workers share this with their parent.
@@ -91,6 +93,11 @@ static bool transfer(int descriptor, char *bytes, size_t size, size_t offset, bo
 static _Noreturn void run_worker(const mesh_work *work)
 {
     detach_from_host();
+
+    // Memory that one file has freed is kept for the next, since new pages cost more than reading.
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+
     work_board *board = work->board;
     sst_text record = {0};
     for (size_t i = board->next_file++; i < work->count; i = board->next_file++) {

@@ -263,6 +263,21 @@ static sst_mat3 stretch_of(const sst_mesh_file *file, sst_vec3 scale)
     return sst_mat3_mul(sst_mat3_diagonal(scale), sst_upright(up));
 }
 
+// A robot that was made for a viewer which obeys that axis comes out in pieces, so it is noted.
+static void note_ignored_up_axis(const shape_reader *self)
+{
+    for (size_t i = 0; i < self->files.count; i++) {
+        const sst_mesh_file *file = &self->files.items[i];
+        if (file->piece_count && file->up != 2 && sst_has_extension(file->path, ".dae")) {
+            sst_report(self->import->findings, &sst_rule_urdf_up_axis, file->where, NULL,
+                       "'%s' is the first Collada file whose up axis is not z; as in ROS, no such "
+                       "mesh is turned",
+                       sst_file_name(file->path));
+            return;
+        }
+    }
+}
+
 // Where a point of a primitive lies in its texture. `unit` is the point in a shape of size 2. Each
 // flat face shows the whole image, and a round side has the image wrapped about it once.
 static void map_point(sst_form form, sst_vec3 unit, sst_vec3 facing, double uv[2])
@@ -340,7 +355,7 @@ static void add_hull(shape_reader *self, sst_collider collider, sst_mesh mesh, s
     sst_arena scratch = {0};
     mesh.normals = NULL;
     mesh.uvs = NULL;
-    mesh = sst_mesh_stretched(&mesh, stretch, &scratch);
+    mesh = sst_mesh_placed(&mesh, (sst_affine){.linear = stretch}, &scratch);
     collider.approximation = SST_CONVEX_HULL;
     collider.geometry.mesh = sst_physics_add_mesh(self->import->physics, &mesh);
     if (collider.geometry.mesh != SST_NONE) {
@@ -405,6 +420,7 @@ void sst_urdf_add_shapes(sst_urdf_reader *reader)
     }
 
     sst_mesh_files_read(reader->import, self.files.items, self.files.count);
+    note_ignored_up_axis(&self);
     add_all(&self);
 
     free(self.shapes.items);

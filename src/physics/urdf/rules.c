@@ -46,5 +46,8 @@ const sst_rule sst_rule_urdf_unread = {
 const sst_rule sst_rule_urdf_other_tool = {
     "urdf/other-tool", SST_INFO,
     "It does not change the motion. To control the joints, give --drives hold and set targets."};
+const sst_rule sst_rule_urdf_up_axis = {
+    "urdf/up-axis-ignored", SST_INFO,
+    "If the mesh lies on its side, turn it with the rpy of its <origin>."};
 const sst_rule sst_rule_no_urdf_form = {"physics/no-urdf-form", SST_WARNING,
                                         "Expect ROS to differ here, or change the model."};
