@@ -40,10 +40,14 @@ static int to_open_options(PyObject *tuple, void *result)
     sst_open_options *options = result;
     words selections;
     words schemas;
+    words packages = {0};
     int lunco;
+    int base = SST_BASE_AS_WRITTEN;
+    int hold = false;
+    int trust = false;
     *options = sst_open_defaults();
-    if (!PyArg_ParseTuple(tuple, "zO&O&p", &options->library, to_words, &selections, to_words,
-                          &schemas, &lunco)) {
+    if (!PyArg_ParseTuple(tuple, "zO&O&p|ipO&p", &options->library, to_words, &selections, to_words,
+                          &schemas, &lunco, &base, &hold, to_words, &packages, &trust)) {
         return 0;
     }
 
@@ -52,6 +56,11 @@ static int to_open_options(PyObject *tuple, void *result)
     options->schemas = schemas.items;
     options->schema_count = schemas.count;
     options->loose_separators = lunco;
+    options->import.base = (sst_base)base;
+    options->import.hold = hold;
+    options->import.trust = trust;
+    options->import.packages = packages.items;
+    options->import.package_count = packages.count;
     return 1;
 }
 

@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _native
@@ -31,6 +31,18 @@ def _open_options(
     library: Path | None, select: Iterable[str], schemas: Iterable[Path], lunco: bool
 ) -> tuple[Any, ...]:
     return library and os.fspath(library), words(select), words(schemas), lunco
+
+
+def _import_options(
+    base: str | None, drives: str | None, packages: Mapping[str, Path] | None, trust: bool
+) -> tuple[Any, ...]:
+    bases = [None, "fixed", "floating"]
+    if base not in bases:
+        raise ValueError(f'base is "fixed" or "floating", not {base!r}')
+    if drives not in (None, "hold"):
+        raise ValueError(f'the only value of drives is "hold", not {drives!r}')
+    pairs = [f"{name}={os.fspath(folder)}" for name, folder in (packages or {}).items()]
+    return bases.index(base), drives is not None, words(pairs), trust
 
 
 class Stage:
@@ -93,14 +105,21 @@ def open(
     library: Path | None = None,
     schemas: Iterable[Path] = (),
     lunco: bool = False,
+    base: str | None = None,
+    drives: str | None = None,
+    packages: Mapping[str, Path] | None = None,
+    trust: bool = False,
     memory_limit: float | None = None,
 ) -> Stage:
     """Composes a stage. Each of `select` is "/Prim:set=variant".
 
+    A file of URDF or MJCF is converted: `base` is "fixed" or "floating", `drives` is "hold",
+    `packages` gives the folder of each package://NAME, and `trust` lets xacro run.
     Past `memory_limit` bytes, the stage and its worlds raise MemoryError.
     """
     session = Session(memory_limit)
     options = _open_options(library, select, schemas, lunco)
+    options += _import_options(base, drives, packages, trust)
     return Stage(session.call(_native.stage_open, os.fsencode(file), options), session, lunco)
 
 
@@ -113,6 +132,7 @@ def check(
     fix: bool = False,
     library: Path | None = None,
     schemas: Iterable[Path] = (),
+    packages: Mapping[str, Path] | None = None,
 ) -> list[Finding]:
     """The findings of files and folders. Faults in them raise nothing; a bad call does."""
     session = Session()
@@ -120,7 +140,8 @@ def check(
         session.call(
             _native.check,
             words(paths),
-            _open_options(library, (), schemas, False),
+            _open_options(library, (), schemas, False)
+            + _import_options(None, None, packages, False),
             words(profiles),
             words(only),
             words(ignore),

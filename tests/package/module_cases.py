@@ -42,6 +42,18 @@ def test_a_view_follows_a_fall_and_outlives_its_names(ball, tmp_path):
         world.step()
 
 
+def test_a_urdf_opens_with_its_options():
+    arm = PROJECT / "examples/arm/arm.urdf"
+    with simstage.open(arm, drives="hold") as stage, stage.simulate() as world:
+        world.step(0.5)
+        assert abs(world.joint_positions).max() < 0.01
+    with simstage.open(arm, base="floating") as stage, stage.simulate() as world:
+        world.step(0.5)
+        assert world["/arm/base.position_z"] < -1
+    with pytest.raises(ValueError, match="floating"):
+        simstage.open(arm, base="loose")
+
+
 def test_ports_and_commands_drive_a_scene():
     with simstage.open(PROJECT / "examples/demo.usda") as stage, stage.simulate() as world:
         world["/World/Motor.velocity"] = -2

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "physics/import/formats.h"
 #include "serve/live/changes.h"
 #include "serve/live/layer.h"
 #include "serve/live/sandbox.h"
@@ -22,6 +23,12 @@ sst_live *sst_request_editable(sst_request *request)
 {
     sst_live *live = sst_request_live(request);
     if (live && !sst_edited_layer_is_editable(live->layer)) {
+        if (sst_is_imported_file(live->layer->file)) {
+            sst_request_fail(
+                request, SST_REQUEST_BAD_PARAMETERS,
+                "only USD can be edited; convert the model to a .usda file, and serve that");
+            return NULL;
+        }
         sst_request_fail(request, SST_REQUEST_BAD_PARAMETERS,
                          "a package, or a layer of over %d MiB, cannot be edited; serve a .usda "
                          "file that has it as a sublayer",

@@ -191,6 +191,18 @@ static sst_status open_stage(sst_batch *batch, const char *file)
     options.schema_count = schemas.count;
     options.loose_separators = values_of(batch, "--profile").count > 0;
 
+    // A job checks the words of these options.
+    sst_names base = values_of(batch, "--base");
+    sst_names packages = values_of(batch, "--package");
+    if (base.count) {
+        options.import.base =
+            sst_equal(base.items[0], "fixed") ? SST_BASE_FIXED : SST_BASE_FLOATING;
+    }
+    options.import.hold = values_of(batch, "--drives").count > 0;
+    options.import.trust = values_of(batch, "--trust").count > 0;
+    options.import.packages = packages.items;
+    options.import.package_count = packages.count;
+
     batch->stage_stamp = sst_arena_format(&batch->arena, "%s", sst_file_stamp(file).text);
     return sst_stage_open(file, &options, &batch->stage);
 }
