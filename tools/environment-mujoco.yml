@@ -1,4 +1,4 @@
-# MuJoCo's Python module, the peer of the race in bench/physics.sh. `make bench` creates it in .env/mujoco.
+# MuJoCo's Python module, the peer in bench/physics.sh and bench/importing.sh. `make bench` creates it in .env/mujoco.
 name: simstage-mujoco
 channels: [conda-forge, nodefaults]
 dependencies:

@@ -3,6 +3,7 @@ name: simstage-test
 channels: [conda-forge, nodefaults]
 dependencies:
   - cmocka =2.0
+  - example-robot-data =4.4
   - lua =5
   - numpy
   - openusd =25.11
