@@ -553,16 +553,9 @@ static void put_material(mesh_recorder *recorder, size_t index)
 
 static void note_unit_and_up(mesh_recorder *recorder)
 {
-    sst_record_head *head = &recorder->head;
-    head->up = recorder->is_gltf ? 1 : SST_NONE;
-    head->has_unit = recorder->is_gltf;
-    if (sst_has_extension(recorder->path, ".dae")) {
-        const char *axis = strstr(recorder->opened.items[0].file.bytes, "<up_axis>");
-        axis = axis ? axis + strlen("<up_axis>") : "Y";
-        axis += strspn(axis, " \t\r\n");
-        head->up = *axis == 'X' || *axis == 'Z' ? *axis - 'X' : 1;
-        head->has_unit = true;
-    }
+    sst_mesh_axes axes = sst_mesh_file_axes(recorder->path, recorder->opened.items[0].file.bytes);
+    recorder->head.up = axes.up;
+    recorder->head.has_unit = axes.metres > 0;
 }
 
 static const struct aiScene *import_scene(mesh_recorder *recorder)

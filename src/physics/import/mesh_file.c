@@ -1,4 +1,5 @@
 // From the records of mesh files to meshes, looks and visuals.
+#include "base/number.h"
 #include "physics/import/mesh_record.h"
 
 struct sst_file_material {
@@ -372,6 +373,26 @@ void sst_mesh_file_add_visuals(sst_import *import, sst_mesh_file *file, sst_mat3
             sst_physics_add_visual(import->physics, &visual);
         }
     }
+}
+
+sst_mesh_axes sst_mesh_file_axes(const char *path, const char *bytes)
+{
+    if (sst_has_extension(path, ".gltf") || sst_has_extension(path, ".glb")) {
+        return (sst_mesh_axes){1, 1};
+    }
+    if (!sst_has_extension(path, ".dae")) {
+        return (sst_mesh_axes){0, SST_NONE};
+    }
+
+    // Collada too has metres and Y up, unless it says otherwise.
+    const char *axis = strstr(bytes, "<up_axis>");
+    axis = axis ? axis + strlen("<up_axis>") : "Y";
+    axis += strspn(axis, " \t\r\n");
+    const char *unit = strstr(bytes, "<unit");
+    unit = unit ? strstr(unit, "meter=") : NULL;
+    double metres = unit ? sst_strtod(unit + strspn(unit, "meter=\"' "), NULL) : 1;
+    return (sst_mesh_axes){metres > 0 && isfinite(metres) ? metres : 1,
+                           *axis == 'X' || *axis == 'Z' ? *axis - 'X' : 1};
 }
 
 sst_mat3 sst_upright(int up)

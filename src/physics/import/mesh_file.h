@@ -26,6 +26,15 @@ typedef struct {
     size_t material_count;
 } sst_mesh_file;
 
+// What a file or its format says of its numbers.
+typedef struct {
+    double metres; // In one unit; 0 where that is not said.
+    int up;        // 0, 1 or 2; otherwise SST_NONE.
+} sst_mesh_axes;
+
+// `bytes` are the file's, and end with a NUL.
+sst_mesh_axes sst_mesh_file_axes(const char *path, const char *bytes);
+
 // Reads the files side by side, and reports those that cannot be read.
 void sst_mesh_files_read(sst_import *import, sst_mesh_file *files, size_t count);
 
