@@ -14,15 +14,23 @@ typedef struct {
     sst_mat3 rotation;        // From the old coordinates to the new.
     const char *op, *op_type; // The xformOp that makes that rotation.
     double angles[3];         // The op's value, in degrees.
+    sst_vec3 shift;           // Of the contents, after the rotation. Only `prepare` has one.
 } new_axes;
 
 // Up goes from y to z.
 static const new_axes world_axes = {
-    {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}}, "xformOp:rotateX:upAxis", "double", {90}};
+    {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}}, "xformOp:rotateX:upAxis", "double", {90}, {0, 0, 0}};
+
+// Up goes from x to z.
+static const new_axes from_x_up = {
+    {{0, 0, 1}, {0, 1, 0}, {-1, 0, 0}}, "xformOp:rotateY:upAxis", "double", {-90}, {0, 0, 0}};
 
 // Up goes from y to z, and forward from -z to x.
-static const new_axes vehicle_axes = {
-    {{0, -1, 0}, {0, 0, 1}, {-1, 0, 0}}, "xformOp:rotateXYZ:vehicleAxes", "double3", {90, 0, -90}};
+static const new_axes vehicle_axes = {{{0, -1, 0}, {0, 0, 1}, {-1, 0, 0}},
+                                      "xformOp:rotateXYZ:vehicleAxes",
+                                      "double3",
+                                      {90, 0, -90},
+                                      {0, 0, 0}};
 
 typedef struct {
     const sst_flat *flat;
@@ -128,7 +136,16 @@ static void turn_prim(axis_conversion *conversion, const sst_prim *prim, const n
 {
     sst_spec *spec = sst_flat_spec(conversion->flat, prim);
     if (set_mark(conversion, prim, TURNED)) {
-        insert_op(conversion, spec, axes, first_op(op_order(conversion, spec)), false);
+        size_t first = first_op(op_order(conversion, spec));
+        if (axes->op) {
+            insert_op(conversion, spec, axes, first, false);
+        }
+        if (sst_length(axes->shift) > 0) {
+            new_axes move = {.op = "xformOp:translate:base",
+                             .op_type = "double3",
+                             .angles = {axes->shift.x, axes->shift.y, axes->shift.z}};
+            insert_op(conversion, spec, &move, first, false);
+        }
         turn_attribute(conversion, spec, "physics:velocity", axes);
         turn_attribute(conversion, spec, "physics:angularVelocity", axes);
     }
@@ -164,10 +181,10 @@ static bool holds_a_frame(const sst_prim *top)
     return false;
 }
 
-static bool has_identity_transform(const axis_conversion *conversion, const sst_prim *prim)
+bool sst_has_no_transform(const sst_prim *prim)
 {
     bool resets;
-    sst_affine local = sst_local_transform(prim, conversion->flat->units.start, &resets);
+    sst_affine local = sst_local_transform(prim, sst_stage_units(prim->stage).start, &resets);
     sst_time_codes times = {0};
     sst_transform_times(prim, NULL, &times);
     free(times.items);
@@ -175,6 +192,42 @@ static bool has_identity_transform(const axis_conversion *conversion, const sst_
                    sst_distance(local.linear.y, sst_axis(1)) +
                    sst_distance(local.linear.z, sst_axis(2));
     return error == 0 && !resets && times.count < 2;
+}
+
+// Whether anything may depend on a body's own axes in a way that turn_root_body does not convert:
+// a program, a wire, a vehicle, or what a vendor says of the body.
+static bool needs_own_axes(const sst_flat *flat, const sst_prim *body)
+{
+    bool needs = sst_prim_authors_any(body, "mjc:") || sst_prim_authors_any(body, "newton:");
+    for (size_t i = 0; i < flat->prims.count && !needs; i++) {
+        const sst_prim *prim = flat->prims.items[i].prim;
+        bool shades = sst_prim_is(prim, "Shader") || sst_prim_is(prim, "NodeGraph") ||
+                      sst_prim_has_api(prim, "LightAPI");
+        bool has_ports =
+            sst_prim_authors_any(prim, "inputs:") || sst_prim_authors_any(prim, "outputs:");
+        needs = (has_ports && !shades) || is_device(prim) || sst_prim_authors_any(prim, "lunco:") ||
+                sst_prim_has_api(prim, "LunCoProgramAPI") ||
+                sst_prim_has_api(prim, "PhysxVehicleWheelAPI");
+    }
+    return needs;
+}
+
+static bool is_body(const sst_prim *prim)
+{
+    return sst_prim_has_api(prim, "PhysicsRigidBodyAPI") ||
+           sst_prim_has_api(prim, "PhysicsMassAPI");
+}
+
+// Whether turn_root_shape can restate a shape with Z up. The old z becomes -y, which no `axis`
+// names, so a shape along z must be the same both ways.
+static bool is_turnable_shape(const sst_prim *prim)
+{
+    const char *type = prim->type_name;
+    if (sst_among_words(type, strlen(type), "Cone Cylinder_1 Capsule_1")) {
+        return !sst_equal(sst_prim_text(prim, "axis", 0, ""), "Z");
+    }
+    return sst_among_words(type, strlen(type), "Cube Sphere Cylinder Capsule") ||
+           (sst_prim_is(prim, "PointBased") && !sst_prim_has_api(prim, "SkelBindingAPI"));
 }
 
 // Whether the prim's frame takes the new axes too, so that its children get the op in its place.
@@ -192,9 +245,9 @@ static bool passes_turn_on(const axis_conversion *conversion, const sst_prim *pr
 
     // The asset's root gets no op where that can be avoided, since placing the asset replaces the
     // root's ops.
-    return prim->path == conversion->top && sst_equal(prim->type_name, "Xform") &&
-           !sst_prim_has_api(prim, "PhysicsRigidBodyAPI") &&
-           !sst_prim_has_api(prim, "PhysicsMassAPI") && has_identity_transform(conversion, prim);
+    bool is_group = sst_equal(prim->type_name, "Xform") || sst_equal(prim->type_name, "SkelRoot");
+    return prim->path == conversion->top && (is_group || is_turnable_shape(prim)) &&
+           sst_has_no_transform(prim) && !(is_body(prim) && needs_own_axes(conversion->flat, prim));
 }
 
 // False after reporting that the prim cannot have a transform.
@@ -221,13 +274,59 @@ static bool make_xformable(axis_conversion *conversion, const sst_prim *prim)
     return true;
 }
 
+// A body's centre of mass and its inertia are stated in its own frame.
+static void turn_mass(const axis_conversion *conversion, const sst_prim *body, const new_axes *axes)
+{
+    sst_spec *spec = sst_flat_spec(conversion->flat, body);
+    turn_attribute(conversion, spec, "physics:centerOfMass", axes);
+    if (sst_prim_has_value(body, "physics:diagonalInertia")) {
+        turn_rotation(conversion, spec, "physics:principalAxes", axes);
+    }
+}
+
+// The root's frame is the world's, so the velocities turn in whichever of the two they are stated.
+static void turn_root_body(const axis_conversion *conversion, const sst_prim *body,
+                           const new_axes *axes)
+{
+    sst_spec *spec = sst_flat_spec(conversion->flat, body);
+    turn_mass(conversion, body, axes);
+    turn_attribute(conversion, spec, "physics:velocity", axes);
+    turn_attribute(conversion, spec, "physics:angularVelocity", axes);
+}
+
+static void turn_root_shape(const axis_conversion *conversion, const sst_prim *shape,
+                            const new_axes *axes)
+{
+    const sst_flat *flat = conversion->flat;
+    sst_spec *spec = sst_flat_spec(flat, shape);
+    sst_flat_turn_boxes(flat, sst_flat_property(flat, spec, "extent"),
+                        (sst_affine){axes->rotation, axes->shift});
+    for (sst_spec *property = sst_spec_first(spec, SST_PROPERTIES); property;
+         property = property->next) {
+        const char *type = property->type_name ? property->type_name : "";
+        bool is_direction = sst_starts_with(type, "point3") || sst_starts_with(type, "normal3") ||
+                            sst_starts_with(type, "vector3");
+        if (is_direction && !sst_is_physics_property(property->name)) {
+            sst_flat_turn(flat, property, axes->rotation);
+        }
+    }
+
+    const char *axis = sst_prim_declaration(shape, sst_name_of(flat->layer->context, "axis"))
+                           ? sst_prim_text(shape, "axis", 0, "X")
+                           : "X";
+    if (!sst_equal(axis, "X")) {
+        sst_draft_text((sst_draft){flat->layer, spec}, "uniform token", "axis",
+                       sst_equal(axis, "Y") ? "Z" : "Y");
+    }
+}
+
 static void give_new_axes(axis_conversion *conversion, const sst_prim *frame, const new_axes *axes)
 {
     const sst_flat *flat = conversion->flat;
     sst_map_at(&conversion->axes, SST_KEY(frame), 0)->constant = axes;
     if (set_mark(conversion, frame, HINT_TURNED)) {
         sst_spec *hint = sst_flat_property(flat, sst_flat_spec(flat, frame), "extentsHint");
-        sst_flat_turn_boxes(flat, hint, axes->rotation);
+        sst_flat_turn_boxes(flat, hint, (sst_affine){axes->rotation, axes->shift});
     }
 
     for (const sst_prim *prim = frame->first_child; prim; prim = prim->next) {
@@ -239,6 +338,12 @@ static void give_new_axes(axis_conversion *conversion, const sst_prim *frame, co
             }
         } else if (passes_turn_on(conversion, prim)) {
             give_new_axes(conversion, prim, axes);
+            if (prim->path == conversion->top && is_body(prim)) {
+                turn_root_body(conversion, prim, axes);
+            }
+            if (prim->path == conversion->top && sst_prim_is(prim, "Boundable")) {
+                turn_root_shape(conversion, prim, axes);
+            }
         } else if (!resets_stack(conversion, prim) && make_xformable(conversion, prim)) {
             turn_prim(conversion, prim, axes);
         }
@@ -291,10 +396,7 @@ static void turn_vehicle(axis_conversion *conversion, const sst_prim *vehicle)
     // The children got the op, so the vehicle gets its inverse and nothing moves.
     sst_spec *spec = sst_flat_spec(conversion->flat, vehicle);
     insert_op(conversion, spec, &vehicle_axes, op_order(conversion, spec).count, true);
-    turn_attribute(conversion, spec, "physics:centerOfMass", &vehicle_axes);
-    if (sst_prim_has_value(vehicle, "physics:diagonalInertia")) {
-        turn_rotation(conversion, spec, "physics:principalAxes", &vehicle_axes);
-    }
+    turn_mass(conversion, vehicle, &vehicle_axes);
 }
 
 static void turn_wheel(axis_conversion *conversion, const sst_prim *wheel)
@@ -401,15 +503,41 @@ static void turn_world_vectors(const axis_conversion *conversion, sst_flat_prim 
     }
 }
 
-void sst_layout_turn_up(const sst_flat *flat, const sst_path *top)
+static axis_conversion start_conversion(const sst_flat *flat, const sst_path *top)
 {
     axis_conversion conversion = {.flat = flat, .top = top};
-    const sst_prim *root = flat->stage->root;
     for (size_t i = 0; i < flat->prims.count; i++) {
         if (sst_equal(flat->prims.items[i].prim->type_name, "PointInstancer")) {
             mark_prototypes(&conversion, flat->prims.items[i].prim);
         }
     }
+    return conversion;
+}
+
+static void end_conversion(axis_conversion *conversion)
+{
+    sst_map_free(&conversion->axes);
+    sst_map_free(&conversion->marks);
+    sst_arena_free(&conversion->arena);
+}
+
+void sst_layout_stand(const sst_flat *flat, const sst_path *top, int up, sst_vec3 shift)
+{
+    new_axes axes = {.rotation = SST_UNIT_MATRIX};
+    if (up != 2) {
+        axes = up == 0 ? from_x_up : world_axes;
+    }
+    axes.shift = shift;
+
+    axis_conversion conversion = start_conversion(flat, top);
+    give_new_axes(&conversion, flat->stage->root, &axes);
+    end_conversion(&conversion);
+}
+
+void sst_layout_turn_up(const sst_flat *flat, const sst_path *top)
+{
+    axis_conversion conversion = start_conversion(flat, top);
+    const sst_prim *root = flat->stage->root;
 
     // Give the frames their new axes: the world first, and then the vehicles.
     give_new_axes(&conversion, root, &world_axes);
@@ -430,8 +558,5 @@ void sst_layout_turn_up(const sst_flat *flat, const sst_path *top)
         }
         turn_world_vectors(&conversion, target);
     }
-
-    sst_map_free(&conversion.axes);
-    sst_map_free(&conversion.marks);
-    sst_arena_free(&conversion.arena);
+    end_conversion(&conversion);
 }

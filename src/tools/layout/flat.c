@@ -85,6 +85,7 @@ struct value_change {
     sst_dimension of;
     double factor;
     sst_mat3 rotation;
+    sst_vec3 shift;
 };
 
 static sst_value changed_value(sst_arena *arena, sst_value value, const value_change *change)
@@ -267,15 +268,16 @@ static void rotate_boxes(const value_change *change, double *numbers, size_t cou
         swap_axes(change->rotation, high);
         for (int axis = 0; axis < 3; axis++) {
             double least = sst_least(low[axis], high[axis]);
-            high[axis] = sst_most(low[axis], high[axis]);
-            low[axis] = least;
+            high[axis] = sst_most(low[axis], high[axis]) + sst_component(change->shift, axis);
+            low[axis] = least + sst_component(change->shift, axis);
         }
     }
 }
 
-void sst_flat_turn_boxes(const sst_flat *flat, sst_spec *attribute, sst_mat3 rotation)
+void sst_flat_turn_boxes(const sst_flat *flat, sst_spec *attribute, sst_affine move)
 {
-    change_values(flat, attribute, &(value_change){rotate_boxes, .rotation = rotation});
+    value_change change = {rotate_boxes, .rotation = move.linear, .shift = move.translation};
+    change_values(flat, attribute, &change);
 }
 
 // The bits 1, 2 and 4 stand for x, y and z.

@@ -50,8 +50,8 @@ void sst_flat_scale(const sst_flat *flat, sst_spec *attribute, sst_dimension of,
 // Turns vectors and quaternions by a rotation that only swaps axes.
 void sst_flat_turn(const sst_flat *flat, sst_spec *attribute, sst_mat3 rotation);
 
-// The same for an array of boxes, each as its low and its high corner.
-void sst_flat_turn_boxes(const sst_flat *flat, sst_spec *attribute, sst_mat3 rotation);
+// The same for an array of boxes, each as its low and its high corner, which are then also moved.
+void sst_flat_turn_boxes(const sst_flat *flat, sst_spec *attribute, sst_affine move);
 
 // Swaps the second and third bits of integers, which stand for the y and z axes.
 void sst_flat_swap_axis_bits(const sst_flat *flat, sst_spec *attribute);

@@ -249,9 +249,7 @@ static void connect_stores(sst_restructuring *layout)
     sst_map_free(&used);
 }
 
-// The default prim's root. Without a default prim, the first root prim that is Xformable, or else
-// the first that is in the scene. Physics prims do not count.
-static const sst_path *choose_top(const sst_stage *stage)
+const sst_path *sst_layout_top(const sst_stage *stage)
 {
     const sst_path *stated = sst_layer_default_path(stage->root_layer);
     const sst_prim *root = sst_stage_prim(stage, stated ? sst_path_ancestor(stated, 1) : NULL);
@@ -283,7 +281,7 @@ static sst_status restructure(sst_restructuring *layout, const char *output, sst
         return SST_ERROR_ARGUMENT;
     }
 
-    layout->top = choose_top(stage);
+    layout->top = layout->editor ? layout->editor->top : sst_layout_top(stage);
     if (!layout->top) {
         sst_report(findings, &sst_rule_missing_prim, sst_layer_at(stage->root_layer, 0), NULL,
                    "the stage has no prim to be the asset's root");
@@ -303,6 +301,9 @@ static sst_status restructure(sst_restructuring *layout, const char *output, sst
     if (!sst_layout_vary(layout, &parts) || (findings->errors && !stage->keep_going)) {
         return SST_ERROR_INPUT;
     }
+    if (layout->editor && layout->editor->again) {
+        return SST_OK;
+    }
 
     fill_parts(layout, &parts);
     connect_entry(layout, parts.layers[SST_BASE]);
@@ -321,26 +322,40 @@ static void free_restructuring(sst_restructuring *restructuring)
 
     free((void *)restructuring->layers.items);
     free((void *)restructuring->stages.items);
+    free(restructuring->textures.items);
     sst_map_free(&restructuring->stored);
     sst_map_free(&restructuring->imports);
     sst_map_free(&restructuring->searched);
     sst_map_free(&restructuring->names_taken);
     sst_arena_free(&restructuring->arena);
-    sst_stage_close(restructuring->stage);
+}
+
+sst_status sst_restructure(sst_stage *stage, const char *output, sst_layout kind,
+                           sst_layout_editor *editor)
+{
+    sst_status status;
+    do {
+        if (editor) {
+            editor->again = false;
+        }
+        sst_restructuring layout = {.stage = stage, .editor = editor, .options = &stage->options};
+        status = restructure(&layout, output, kind);
+        free_restructuring(&layout);
+    } while (!status && editor && editor->again);
+    return status;
 }
 
 sst_status sst_convert_layout(const char *input, const char *output, sst_layout layout,
                               const sst_open_options *options)
 {
-    sst_open_options given = options ? *options : sst_open_defaults();
-    sst_restructuring restructuring = {.options = &given};
-    sst_status opened = sst_stage_open(input, &given, &restructuring.stage);
-    if (!restructuring.stage) {
+    sst_stage *stage;
+    sst_status opened = sst_stage_open(input, options, &stage);
+    if (!stage) {
         return opened;
     }
 
-    sst_status status = restructure(&restructuring, output, layout);
-    sst_findings_flush(&restructuring.stage->context->findings);
-    free_restructuring(&restructuring);
+    sst_status status = sst_restructure(stage, output, layout, NULL);
+    sst_findings_flush(&stage->context->findings);
+    sst_stage_close(stage);
     return status ? status : opened;
 }

@@ -44,9 +44,38 @@ typedef struct {
     size_t count;
 } sst_layout_files;
 
-// One conversion, from start to end. It owns its stages, its layers and its arena.
+typedef struct sst_restructuring sst_restructuring;
+
+// Changes an asset on its way into a layout, one choice of variants at a time. What it adds to the
+// root may depend on any variant, so each set whose variants give several results moves to the
+// root.
 typedef struct {
+    const sst_path *top; // The root of the result, and a root prim of the stage.
+    double metres;       // In one unit of the stage, whatever the stage says.
+
+    // Is given a stage in metres with its own up axis, and may replace `flat->layer` by another
+    // from sst_restructuring_layer. `variants` names the choice, and is empty for the first, which
+    // is the stage's own. Equal results mean equal additions to the root; zero ends the conversion.
+    uint64_t (*edit)(void *user, sst_restructuring *layout, sst_flat *flat, const char *variants);
+
+    // The path that a prim of the stage has after the edit; NULL where it is left out.
+    const sst_path *(*place)(void *user, const sst_path *path);
+    void *user;
+
+    bool again;      // What has been made so far is out of date, so the conversion starts afresh.
+    sst_map hoisted; // The sets that move to the root, by (prim, set). The caller frees it.
+} sst_layout_editor;
+
+// A file that goes into textures/, beside the entry layer.
+typedef struct {
+    const char *path, *bytes;
+    size_t size;
+} sst_layout_texture;
+
+// One conversion, from start to end. It owns its layers, its arena, and the stages but the first.
+struct sst_restructuring {
     sst_stage *stage;
+    sst_layout_editor *editor; // May be NULL.
     const sst_open_options *options;
     const sst_path *top; // The default prim.
     const char *folder;  // Of the output; absolute.
@@ -60,14 +89,23 @@ typedef struct {
     sst_map searched;               // The scripts that have been checked.
     SST_VECTOR(sst_layer *) layers; // Kept to the end, since other layers share their values.
     SST_VECTOR(sst_stage *) stages;
+    SST_VECTOR(sst_layout_texture) textures;
     sst_arena arena;
-} sst_restructuring;
+};
+
+// The default prim's root. Without a default prim, the first root prim that is Xformable, or else
+// the first that is in the scene. Physics prims do not count. NULL where there is none.
+const sst_path *sst_layout_top(const sst_stage *stage);
+
+// sst_convert_layout for an open stage. `editor` may be NULL. Findings are left pending.
+sst_status sst_restructure(sst_stage *stage, const char *output, sst_layout kind,
+                           sst_layout_editor *editor);
 
 // A new, empty layer that the restructuring owns.
 sst_layer *sst_restructuring_layer(sst_restructuring *layout);
 
 // Converts and splits every choice of variants, and merges the results into `parts`. False after
-// reporting that there are too many choices.
+// reporting that there are too many choices, or where the editor has ended the conversion.
 bool sst_layout_vary(sst_restructuring *layout, sst_parts *parts);
 
 // ---- Converting one flattened stage. Each step reports what it cannot convert. ----
@@ -77,6 +115,13 @@ void sst_layout_turn_up(const sst_flat *flat, const sst_path *top);
 void sst_layout_turn_wires(const sst_flat *flat);
 void sst_layout_check_scripts(sst_restructuring *layout, const sst_flat *flat);
 void sst_layout_keep_reach(sst_restructuring *layout, const sst_flat *flat);
+
+// Turns an asset that has no physics so that its axis `up` is z, and then moves it by `shift`. The
+// prim `top`, which may be NULL, gets no op where that can be avoided.
+void sst_layout_stand(const sst_flat *flat, const sst_path *top, int up, sst_vec3 shift);
+
+// Whether a prim's ops, if it has any, leave it where its parent is at all times.
+bool sst_has_no_transform(const sst_prim *prim);
 
 // The body whose axes a wheel takes for up and forward; NULL where it is in none.
 const sst_prim *sst_layout_vehicle_of(const sst_prim *wheel);
@@ -101,13 +146,23 @@ sst_names sst_layout_script_files(sst_restructuring *layout, const sst_prim *pri
 
 sst_parts sst_layout_split(sst_restructuring *layout, const sst_layer *flat);
 
+// Whether an asset path names an image, in a package or not.
+bool sst_is_image_address(const char *address);
+
+// Lists the images that must be copied into `folder`, and makes the layers name the copies.
+void sst_layout_gather_textures(sst_restructuring *layout, const char *folder);
+
 // Makes the layer's asset paths and inline imports start from the folder that it goes into.
 void sst_layout_relocate(sst_restructuring *layout, sst_layer *layer, const char *folder);
 
 // Writes all the files or, after reporting why, none.
 sst_status sst_layout_save(sst_restructuring *layout, const char *output);
 
+bool sst_is_physics_schema(const char *name); // Accepts NULL.
 bool sst_is_physics_property(const char *name);
+
+// Whether the whole prim belongs in the physics layer: a physics prim, or a physics material.
+bool sst_is_all_physics(const sst_spec *spec);
 
 // Whether a prim spec has a type, an API schema or a property of a physics engine.
 bool sst_spec_has_physics(const sst_spec *spec);

@@ -3,6 +3,7 @@
 // The entry layer records a checksum of each other file. A later conversion replaces only files
 // that the old entry layer lists, and that nobody has changed since.
 #include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -10,7 +11,6 @@
 #include "tools/layout/layout.h"
 #include "tools/pack/rules.h"
 #include "usd/stage/assets/asset_cache.h"
-#include "usd/stage/export/export.h"
 
 static const char record_key[] = "simstageLayout", entry_key[] = "entry";
 
@@ -57,10 +57,10 @@ static bool encode(sst_restructuring *layout, sst_layout_files *files, const cha
 {
     size_t errors = layout->stage->context->findings.errors;
     bool written = true;
+    sst_layout_gather_textures(layout, folder);
     for (size_t i = files->count; i--;) {
         const sst_layout_file *file = &files->items[i];
         const char *path = sst_file_join(&layout->arena, folder, file->name);
-        written &= sst_save_attached(layout->stage->assets, file->layer, folder) == SST_OK;
         sst_layout_relocate(layout, file->layer, sst_file_folder(&layout->arena, path));
         if (i == SST_ENTRY && !layout->packed) {
             record_files(files, encoded);
@@ -155,6 +155,30 @@ static bool may_write_all(sst_restructuring *layout, const sst_layout_files *fil
     return allowed;
 }
 
+// Each texture has a name that no file has, so removing one loses nothing.
+static void remove_textures(const sst_restructuring *layout, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        (void)remove(layout->textures.items[i].path);
+    }
+}
+
+static sst_status write_textures(sst_restructuring *layout)
+{
+    for (size_t i = 0; i < layout->textures.count; i++) {
+        sst_layout_texture texture = layout->textures.items[i];
+        int error = sst_folder_make(sst_file_folder(&layout->arena, texture.path));
+        if (!error) {
+            error = sst_file_write(texture.path, texture.bytes, texture.size);
+        }
+        if (error) {
+            remove_textures(layout, i);
+            return sst_report_io(&layout->stage->context->findings, "write", texture.path, error);
+        }
+    }
+    return SST_OK;
+}
+
 // No file takes its name until all have been written, and the entry layer takes its name last.
 static sst_status write_all(sst_restructuring *layout, const sst_layout_files *files,
                             const char *folder, const sst_text *encoded)
@@ -199,7 +223,11 @@ static sst_status save_into(sst_restructuring *layout, sst_layout_files *files, 
         status = SST_ERROR_ARGUMENT;
     }
     if (!status) {
+        status = write_textures(layout);
+    }
+    if (!status) {
         status = write_all(layout, files, folder, encoded);
+        remove_textures(layout, status ? layout->textures.count : 0);
     }
 
     for (size_t i = 0; i < files->count; i++) {

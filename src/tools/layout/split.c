@@ -28,7 +28,7 @@ static bool starts_with_any(const char *name, const char *const *prefixes)
     return *prefixes != NULL;
 }
 
-static bool is_physics_schema(const char *name)
+bool sst_is_physics_schema(const char *name)
 {
     return name && starts_with_any(
                        name, (const char *[]){"Physics", "Physx", "Mjc", "Newton", "Isaac", NULL});
@@ -43,10 +43,10 @@ bool sst_is_physics_property(const char *name)
 
 bool sst_spec_has_physics(const sst_spec *spec)
 {
-    bool found = is_physics_schema(spec->type_name);
+    bool found = sst_is_physics_schema(spec->type_name);
     sst_items schemas = sst_spec_items(spec, sst_key_apiSchemas);
     for (size_t i = 0; i < schemas.count; i++) {
-        found |= is_physics_schema(((const sst_name *)schemas.items)[i]);
+        found |= sst_is_physics_schema(((const sst_name *)schemas.items)[i]);
     }
     for (const sst_spec *property = sst_spec_first(spec, SST_PROPERTIES); property;
          property = property->next) {
@@ -70,10 +70,9 @@ static bool is_program(const sst_spec *spec)
     return found;
 }
 
-// Whether the whole prim belongs in the physics layer: a physics prim, or a physics material.
-static bool is_all_physics(const sst_spec *spec)
+bool sst_is_all_physics(const sst_spec *spec)
 {
-    return is_physics_schema(spec->type_name) ||
+    return sst_is_physics_schema(spec->type_name) ||
            (has_type(spec, "Material") && sst_spec_has_physics(spec) &&
             !sst_spec_first(spec, SST_CHILDREN));
 }
@@ -119,7 +118,7 @@ static bool goes_to_store(stored_tree stored, const sst_spec *spec)
         return has_type(spec, "GeomSubset");
     }
     if (spec->kind == SST_SPEC_PRIM) {
-        return !sst_spec_field(spec, sst_key_references) && !is_all_physics(spec);
+        return !sst_spec_field(spec, sst_key_references) && !sst_is_all_physics(spec);
     }
 
     bool placing = starts_with_any(
@@ -337,7 +336,7 @@ static void split_schemas(const tree_split *split, const sst_spec *spec, const s
         size_t count = 0;
         for (size_t i = 0; i < all.count; i++) {
             chosen[count] = ((const sst_name *)all.items)[i];
-            count += is_physics_schema(chosen[count]) == (part == SST_PHYSICS);
+            count += sst_is_physics_schema(chosen[count]) == (part == SST_PHYSICS);
         }
         if (count) {
             sst_spec_prepend(split->layers[part], spec_in(split, part, path), sst_key_apiSchemas,
@@ -371,7 +370,7 @@ static void split_prim(const tree_split *split, const sst_spec *spec, const sst_
                        stored_tree stored)
 {
     const sst_spec *prototype = prototype_of(split, spec);
-    if (is_all_physics(spec) && !prototype && !sst_spec_first(spec, SST_CHILDREN)) {
+    if (sst_is_all_physics(spec) && !prototype && !sst_spec_first(spec, SST_CHILDREN)) {
         sst_spec_copy_all(split->layers[SST_PHYSICS], spec_in(split, SST_PHYSICS, path)->parent,
                           spec, (sst_rebasing){split->top, split->roots[SST_PHYSICS]});
         return;

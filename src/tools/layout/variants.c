@@ -2,6 +2,7 @@
 // Sets on one prim or its descendants are taken in every combination, since one may change what
 // another does.
 #include "tools/layout/layout.h"
+#include "tools/pack/rules.h"
 #include "usd/layer/rules.h"
 #include "usd/layer/specs.h"
 #include "usd/stage/export/export.h"
@@ -16,6 +17,8 @@ struct chosen_variant {
     const chosen_variant *outer;
     const sst_path *prim;
     sst_name set, variant;
+    bool hoisted;  // The editor's root has the set, in place of `prim`.
+    uint64_t edit; // What the editor made of the outer choice.
 };
 
 typedef SST_VECTOR(sst_name) variant_names;
@@ -213,6 +216,10 @@ typedef struct {
     chosen_variant selection;
     variant_names names;
     sst_parts *results; // One for each name.
+
+    // The prim that has the set in the layout, and the set's name there.
+    const sst_path *holder;
+    sst_name name;
 } varied_set;
 
 // Opinions that hold only with no variant selected would be local opinions, and so stronger than
@@ -226,15 +233,15 @@ static bool merge(sst_layer *layer, int part, const varied_set *set)
     spec_alternatives all = {SST_NEW(&layer->arena, const sst_spec *, set->names.count),
                              set->names.count};
     for (size_t i = 0; i < all.count; i++) {
-        all.items[i] = sst_layer_prim(set->results[i].layers[part], set->selection.prim);
+        all.items[i] = sst_layer_prim(set->results[i].layers[part], set->holder);
     }
 
-    sst_spec *prim = sst_layer_prim(layer, set->selection.prim);
+    sst_spec *prim = sst_layer_prim(layer, set->holder);
     prim->fields = NULL;
     prim->families = NULL;
     copy_common(layer, prim, all);
     sst_spec common = *prim;
-    sst_spec *variants = sst_spec_add(layer, prim, SST_SPEC_VARIANT_SET, set->selection.set);
+    sst_spec *variants = sst_spec_add(layer, prim, SST_SPEC_VARIANT_SET, set->name);
 
     // The empty name, if the list has it, comes last.
     bool needed = false;
@@ -285,38 +292,113 @@ static void keep_order(const sst_flat *flat)
     }
 }
 
-// Converts to metres, kilograms and Z up. False only where the stage is too large to go on.
-static bool convert(sst_restructuring *layout, sst_stage *stage, sst_layer *layer)
+// Converts to metres and kilograms, and to Z up unless an editor will. False only where the stage
+// is too large to go on.
+static bool convert(sst_restructuring *layout, sst_stage *stage, sst_layer *layer, sst_flat *flat)
 {
-    sst_flat flat;
-    bool fits = sst_flat_open(&flat, stage, layer);
-    bool rescales = sst_flat_needs_scaling(&flat);
-    bool turns = sst_flat_is_y_up(&flat);
-    if (fits && rescales) {
-        sst_layout_convert_units(&flat);
-    }
-    if (fits && turns) {
-        sst_layout_turn_up(&flat, layout->top);
-        sst_layout_turn_wires(&flat);
-    }
-    if (fits && (rescales || turns)) {
-        sst_layout_check_scripts(layout, &flat);
+    bool fits = sst_flat_open(flat, stage, layer);
+    if (layout->editor) {
+        flat->units.metres = layout->editor->metres;
     }
 
-    sst_layout_keep_reach(layout, &flat);
-    keep_order(&flat);
-    sst_flat_close(&flat);
+    bool rescales = sst_flat_needs_scaling(flat);
+    bool turns = sst_flat_is_y_up(flat) && !layout->editor;
+    if (fits && rescales) {
+        sst_layout_convert_units(flat);
+    }
+    if (fits && turns) {
+        sst_layout_turn_up(flat, layout->top);
+        sst_layout_turn_wires(flat);
+    }
+    if (fits && (rescales || turns)) {
+        sst_layout_check_scripts(layout, flat);
+    }
+
+    sst_layout_keep_reach(layout, flat);
+    keep_order(flat);
     return fits;
 }
+
+// ---- Sets that move to an editor's root ----
+
+// The name that a set has in the layout. One that moves to the root is named after its old prim
+// too.
+static sst_name name_in_layout(sst_restructuring *layout, const chosen_variant *chosen)
+{
+    if (!chosen->hoisted || chosen->prim == layout->top) {
+        return chosen->set;
+    }
+
+    char *name = sst_arena_format(&layout->arena, "%s_%s",
+                                  sst_path_text(layout->stage->context, chosen->prim), chosen->set);
+    name += chosen->prim->depth > 1 ? strcspn(name + 1, "/") + 2 : 1;
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/')) {
+        *slash = '_';
+    }
+    return sst_name_of(layout->stage->context, name);
+}
+
+// "set=variant" for each of the root's sets, from the outermost.
+static const char *choice_text(sst_restructuring *layout, const chosen_variant *chosen)
+{
+    if (!chosen) {
+        return "";
+    }
+    const char *outer = choice_text(layout, chosen->outer);
+    return sst_arena_format(&layout->arena, "%s%s%s=%s", outer, *outer ? ", " : "",
+                            name_in_layout(layout, chosen), chosen->variant);
+}
+
+// Edits one choice. Where that changes the root, the sets that led to the choice must be the
+// root's.
+static uint64_t edit(sst_restructuring *layout, sst_flat *flat, const chosen_variant *chosen)
+{
+    sst_layout_editor *editor = layout->editor;
+    uint64_t result = editor->edit(editor->user, layout, flat, choice_text(layout, chosen));
+    bool differs = result && chosen && result != chosen->edit;
+    for (; differs && chosen && !chosen->hoisted; chosen = chosen->outer) {
+        editor->again |= sst_map_add(&editor->hoisted, SST_KEY(chosen->prim), SST_KEY(chosen->set));
+    }
+    return result;
+}
+
+// The first set of a prim that is still to be chosen, and that the editor's root has in the layout.
+static sst_name unchosen_root_set(const sst_restructuring *layout, const sst_prim *prim,
+                                  const chosen_variant *chosen)
+{
+    sst_name set = unchosen_set(prim, chosen);
+    if (!set || prim->path == layout->top ||
+        sst_map_get(&layout->editor->hoisted, SST_KEY(prim->path), SST_KEY(set)).number) {
+        return set;
+    }
+    chosen_variant passed = {.outer = chosen, .prim = prim->path, .set = set};
+    return unchosen_root_set(layout, prim, &passed);
+}
+
+// ---- Building each choice ----
 
 static bool build_choice(sst_restructuring *layout, const chosen_variant *chosen, sst_parts *parts);
 
 // Builds the parts for each variant of one set, and merges them into `parts`.
-static bool vary_set(sst_restructuring *layout, const chosen_variant *chosen, const sst_prim *prim,
-                     sst_name name, sst_parts *parts)
+static bool vary_set(sst_restructuring *layout, chosen_variant selection, const sst_prim *prim,
+                     sst_parts *parts)
 {
-    varied_set set = {.selection = {chosen, prim->path, name, NULL}};
-    sst_name selected = list_variants(prim, name, &set.names);
+    const sst_layout_editor *editor = layout->editor;
+    varied_set set = {
+        .selection = selection, .holder = prim->path, .name = name_in_layout(layout, &selection)};
+    if (editor) {
+        set.holder = selection.hoisted ? layout->top : editor->place(editor->user, prim->path);
+    }
+    if (!set.holder) {
+        return true;
+    }
+    if (set.name != selection.set) {
+        sst_prim_report(prim, NULL, &sst_rule_layout_set_moved,
+                        "the variant set '%s' changes the shape, so it is the root's set '%s' now",
+                        selection.set, set.name);
+    }
+
+    sst_name selected = list_variants(prim, selection.set, &set.names);
     set.results = SST_NEW(&layout->arena, sst_parts, set.names.count);
     bool built = true;
     for (size_t i = 0; i < set.names.count && built; i++) {
@@ -331,9 +413,38 @@ static bool vary_set(sst_restructuring *layout, const chosen_variant *chosen, co
     }
 
     if (built && *selected) {
-        sst_author_selection(parts->layers[SST_BASE], prim->path, name, selected);
+        sst_author_selection(parts->layers[SST_BASE], set.holder, set.name, selected);
     }
     free((void *)set.names.items);
+    return built;
+}
+
+// Varies each set that remains. `next` has the choices so far as its `outer`.
+static bool vary_rest(sst_restructuring *layout, const sst_stage *stage, chosen_variant next,
+                      sst_parts *parts)
+{
+    const chosen_variant *chosen = next.outer;
+    bool everywhere = !chosen || chosen->hoisted;
+    const sst_prim *top = everywhere ? stage->root : sst_stage_prim(stage, chosen->prim);
+
+    // A set of the root holds all other sets within its variants.
+    for (const sst_prim *prim = top; prim && everywhere && layout->editor;
+         prim = sst_prim_walk(prim, top, !prim->prototype)) {
+        next.prim = prim->path;
+        next.set = unchosen_root_set(layout, prim, chosen);
+        if (next.set) {
+            next.hoisted = true;
+            return vary_set(layout, next, prim, parts);
+        }
+    }
+
+    bool built = true;
+    for (const sst_prim *prim = top; prim && built;) {
+        next.prim = prim->path;
+        next.set = unchosen_set(prim, chosen);
+        built = !next.set || vary_set(layout, next, prim, parts);
+        prim = sst_prim_walk(prim, top, !next.set && !prim->prototype);
+    }
     return built;
 }
 
@@ -352,21 +463,20 @@ static bool build_choice(sst_restructuring *layout, const chosen_variant *chosen
         return false;
     }
 
-    sst_layer *flat = sst_flatten(stage, NULL);
-    SST_PUSH(&layout->layers, flat);
-    if (!convert(layout, stage, flat)) {
-        return false;
+    sst_layer *layer = sst_flatten(stage, NULL);
+    SST_PUSH(&layout->layers, layer);
+    sst_flat flat;
+    chosen_variant next = {.outer = chosen};
+    bool built = convert(layout, stage, layer, &flat);
+    if (built && layout->editor) {
+        next.edit = edit(layout, &flat, chosen);
+        built = next.edit != 0;
     }
-
-    *parts = sst_layout_split(layout, flat);
-    const sst_prim *top = chosen ? sst_stage_prim(stage, chosen->prim) : stage->root;
-    bool built = true;
-    for (const sst_prim *prim = top; prim && built;) {
-        sst_name set = unchosen_set(prim, chosen);
-        built = !set || vary_set(layout, chosen, prim, set, parts);
-        prim = sst_prim_walk(prim, top, !set && !prim->prototype);
+    if (built) {
+        *parts = sst_layout_split(layout, flat.layer);
     }
-    return built;
+    sst_flat_close(&flat);
+    return built && vary_rest(layout, stage, next, parts);
 }
 
 bool sst_layout_vary(sst_restructuring *layout, sst_parts *parts)

@@ -57,3 +57,6 @@ const sst_rule sst_rule_layout_reach = {
 const sst_rule sst_rule_layout_foreign_file = {
     "layout/foreign-file", SST_ERROR,
     "Write the layout into another folder, or move that file away."};
+const sst_rule sst_rule_layout_set_moved = {
+    "layout/variant-set-moved", SST_WARNING,
+    "Select its variants on the root, where they also choose the collider and the mass."};

@@ -9,4 +9,5 @@ extern const sst_rule sst_rule_pack_exists, sst_rule_pack_not_empty, sst_rule_pa
     sst_rule_pack_engine_layer, sst_rule_pack_newton_inertia, sst_rule_pack_ground;
 
 extern const sst_rule sst_rule_layout_dimension, sst_rule_layout_number_kept, sst_rule_layout_axis,
-    sst_rule_layout_program, sst_rule_layout_reach, sst_rule_layout_foreign_file;
+    sst_rule_layout_program, sst_rule_layout_reach, sst_rule_layout_foreign_file,
+    sst_rule_layout_set_moved;
