@@ -18,7 +18,7 @@ typedef struct sst_batch_team sst_batch_team;
 typedef struct {
     sst_sink sink;
     const char *program;          // The path of the simstage program, which runs each job.
-    const char *command;          // "check", "run", "render", "probe" or "generate".
+    const char *command;          // "check", "prepare", "run", "render", "probe" or "generate".
     const char *kind;             // Of the last two, such as "drop" or "cable"; otherwise NULL.
     const char *const *arguments; // More words for every job: "--seconds", "2".
     size_t argument_count;

@@ -12,6 +12,7 @@
 #include "simstage/modelica.h"
 #include "simstage/physics.h"
 #include "simstage/pose.h"
+#include "simstage/prepare.h"
 #include "simstage/prim.h"
 #include "simstage/probe.h"
 #include "simstage/render.h"

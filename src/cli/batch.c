@@ -65,8 +65,9 @@ static bool read_seeds(const char *text, sst_batch_options *batch)
 static int read_operands(const invocation *call, sst_batch_options *batch)
 {
     const char **words = call->operands.items;
-    if (!sst_among_words(words[0], strlen(words[0]), "check run render probe generate")) {
-        return usage_error(call, "a batch is of check, probe, run, render or generate, not '%s'",
+    if (!sst_among_words(words[0], strlen(words[0]), "check prepare run render probe generate")) {
+        return usage_error(call,
+                           "a batch is of check, prepare, probe, run, render or generate, not '%s'",
                            words[0]);
     }
 
@@ -194,6 +195,6 @@ const subcommand batch_command = {
     .operands = "COMMAND [KIND] PATH... -o DIR [-- OPTIONS]",
     .fewest_operands = 2,
     .most_operands = SIZE_MAX,
-    .summary = "Run check, probe, run, render or generate over folders, seeds or a table.",
+    .summary = "Run check, prepare, probe, run, render or generate over many inputs.",
     .example = "simstage batch run arm.usda --sweep loads.csv -o results -- --seconds 2",
     .run = batch};

@@ -95,5 +95,5 @@ void print_manual(const subcommand *const *commands);
 void print_manual_entry(const subcommand *command, const option *options, size_t count);
 
 extern const subcommand batch_command, catalog_command, check_command, convert_command,
-    generate_command, init_command, inspect_command, probe_command, render_command, run_command,
-    schema_command, serve_command, test_command;
+    generate_command, init_command, inspect_command, prepare_command, probe_command, render_command,
+    run_command, schema_command, serve_command, test_command;

@@ -5,13 +5,10 @@
 #include "cli/cli.h"
 #include "simstage/version.h"
 
-static const subcommand *const subcommands[] = {&check_command,   &inspect_command,
-                                                &convert_command, &run_command,
-                                                &test_command,    &probe_command,
-                                                &render_command,  &generate_command,
-                                                &serve_command,   &catalog_command,
-                                                &init_command,    &batch_command,
-                                                &schema_command,  NULL};
+static const subcommand *const subcommands[] = {
+    &check_command,   &inspect_command, &convert_command, &prepare_command,  &run_command,
+    &test_command,    &probe_command,   &render_command,  &generate_command, &serve_command,
+    &catalog_command, &init_command,    &batch_command,   &schema_command,   NULL};
 
 static void print_overview(FILE *to)
 {

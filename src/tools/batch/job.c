@@ -1,6 +1,9 @@
 // From a job's number to its parameters, its key and its command line.
 #include "tools/batch/job.h"
 
+#include <strings.h>
+
+#include "physics/usd/writer.h"
 #include "tools/batch/fingerprint.h"
 
 typedef SST_VECTOR(const char *) argument_list;
@@ -115,6 +118,11 @@ static sst_job_settings settings_of(const sst_batch *batch, sst_job job, sst_are
     add_default(batch, &settings, "--count", "1");
     if (sst_equal(batch->plan.command, "render")) {
         add_default(batch, &settings, "-o", "image.png");
+    }
+    if (sst_equal(batch->plan.command, "prepare")) {
+        const char *name = sst_identifier(arena, sst_file_stem(arena, job.input));
+        name = strcasecmp(name, "scene") == 0 ? "prop" : name; // The batch keeps that name.
+        add_default(batch, &settings, "-o", sst_arena_format(arena, "%s.usda", name));
     }
     return settings;
 }

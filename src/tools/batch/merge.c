@@ -89,6 +89,7 @@ static void result_row(const sst_batch *batch, const json_t *result, json_t *row
     json_object_set_new(row, "errors", json_integer(errors));
     json_object_set_new(row, "warnings", json_integer(warnings));
     copy_key(row, result, "message");
+    add_group(row, json_object_get(output, "prop"), NULL, "", arena);
     add_group(row, json_object_get(output, "checks"), "value", "", arena);
     add_group(row, json_object_get(output, "ports"), NULL, "", arena);
     if (!json_object_size(json_object_get(output, "ports"))) {

@@ -25,6 +25,18 @@ static const sst_job_option options[] = {
     {"check", "--only", SST_OPTION_TEXT, .repeats = true},
     {"check", "--ignore", SST_OPTION_TEXT, .repeats = true},
 
+    {"prepare", "-o", SST_OPTION_OUTPUT, .bare = false},
+    {"prepare", "--mass", SST_OPTION_NUMBER, .bare = true},
+    {"prepare", "--wall", SST_OPTION_NUMBER, .bare = true},
+    {"prepare", "--size", SST_OPTION_NUMBER, .bare = true},
+    {"prepare", "--tolerance", SST_OPTION_NUMBER, .bare = true},
+    {"prepare", "--material", SST_OPTION_TEXT, .bare = true},
+    {"prepare", "--unit", SST_OPTION_TEXT, .bare = true},
+    {"prepare", "--up", SST_OPTION_TEXT, .bare = true},
+    {"prepare", "--collider", SST_OPTION_TEXT, .bare = true},
+    {"prepare", "--label", SST_OPTION_TEXT, .bare = false},
+    {"prepare", "--no-drop", SST_OPTION_FLAG, .bare = false},
+
     {"probe", "--seconds", SST_OPTION_NUMBER, .bare = true},
     {"probe", "--height", SST_OPTION_NUMBER, .bare = true},
     {"probe", "--keep-going", SST_OPTION_FLAG, .bare = false},

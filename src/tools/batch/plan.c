@@ -82,7 +82,9 @@ static sst_status read_settings(sst_batch *batch)
 static void add_input(void *user, const char *file)
 {
     sst_batch *batch = user;
-    if (sst_is_layer_name(file) || sst_is_sought_model(file)) {
+    bool prepares = sst_equal(batch->plan.command, "prepare");
+    if (sst_is_layer_name(file) ||
+        (prepares ? sst_is_mesh_file(file) : sst_is_sought_model(file))) {
         SST_PUSH(&batch->inputs, file);
     }
 }

@@ -156,8 +156,9 @@ static const char *problem_of(const sst_batch_options *plan)
     if (access(plan->program, X_OK) != 0) {
         return "the program that runs the jobs is not at the path that was given";
     }
-    if (!sst_among_words(plan->command, strlen(plan->command), "check run render probe generate")) {
-        return "a batch is of check, probe, run, render or generate";
+    if (!sst_among_words(plan->command, strlen(plan->command),
+                         "check prepare run render probe generate")) {
+        return "a batch is of check, prepare, probe, run, render or generate";
     }
 
     bool generates = sst_equal(plan->command, "generate");
