@@ -47,7 +47,8 @@ typedef struct {
     sst_vec3 force, torque;
 } sst_reaction;
 
-// Fills in one reaction for each joint of sst_world_scene. That of a broken joint is zero.
+// Fills in one reaction for each joint of sst_world_scene. It is zero after the step in
+// which a joint breaks.
 void sst_world_reactions(sst_world *world, sst_reaction *reactions);
 
 // ---- Contacts ----

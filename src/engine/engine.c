@@ -89,6 +89,7 @@ void sst_engine_destroy(sst_engine *engine)
     }
 
     dismiss_threads(engine);
+    sst_force_cache_free(engine->contacts->forces);
     for (size_t i = 0; i < engine->trees.count; i++) {
         const sst_rigid_tree *tree = sst_tree_at(engine, i);
         free(tree->bodies.items);

@@ -19,6 +19,7 @@ static void break_joints(sst_engine *engine, sst_events *events)
             sst_tree_wake(engine, tree);
         }
         joint->broken = true;
+        joint->broke_in = engine->steps;
         joint->now.drive_force = 0;
         sst_filters_release(&engine->broad_phase.filters, described);
         sst_broad_phase_revisit(engine, described->bodies[0]);

@@ -84,6 +84,8 @@ static void copy_contacts(sst_part_pair *to, const sst_part_pair *from)
     sst_copy(to->points.items, from->points.items, from->points.count * sizeof *to->points.items);
     sst_copy(to->spin_memories, from->spin_memories, sizeof to->spin_memories);
     to->gap = from->gap;
+    to->has_remainder = from->has_remainder;
+    to->remainder.torque = from->remainder.torque;
 }
 
 // Copies the contacts of an earlier part. False if one of them is gone, or there may be a new one.
@@ -154,8 +156,13 @@ static void succeed_body(const engine_handover *handover, int index, int old_ind
     }
 
     sst_rigid_tree *tree = sst_tree_at(handover->engine, (size_t)body->tree);
-    tree->now.level = sst_tree_at(handover->earlier, (size_t)old->tree)->now.level;
+    const sst_rigid_tree *old_tree = sst_tree_at(handover->earlier, (size_t)old->tree);
+    tree->now.level = old_tree->now.level;
     tree->asleep = stays_asleep(handover, index, old_index);
+    if (tree->asleep) {
+        body->saved = body->now;
+        tree->span = tree->last_span = tree->kick = old_tree->kick;
+    }
 }
 
 static void succeed_bodies(sst_engine *engine, const sst_engine *earlier, sst_successors successors)

@@ -124,6 +124,7 @@ const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count)
     sst_contact_listing *listing = engine->contacts;
     if (listing->step != engine->steps) {
         listing->step = engine->steps;
+        listing->known = 0;
         listing->all.count = 0;
         for (size_t i = 0; i < engine->broad_phase.pairs.count; i++) {
             const sst_part_pair *pair = &engine->broad_phase.pairs.items[i];

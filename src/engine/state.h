@@ -77,6 +77,8 @@ typedef struct {
     sst_vec3 reaction;         // The force of contacts, and of joints outside the tree.
     sst_vec3 reaction_torque;  // Their torque about the centre, if its tree `measures_torques`.
 
+    sst_wrench restraint; // The impulse of its locked axes and greatest speeds in the last step.
+
     sst_rigid_velocity present; // At the engine's time, if its tree `knows_velocity`.
     sst_rigid_state saved;
 } sst_rigid_body;
@@ -129,6 +131,8 @@ typedef struct {
     int first_block;   // In the system of that island.
 
     // What that step has found.
+    double span, last_span; // The engine's, in that step.
+    double kick;            // For how long the forces of contacts and joints acted in it.
     double speed;
     bool supported; // It rests on something with friction.
     bool in_heap;
@@ -180,6 +184,7 @@ typedef struct {
     int tree; // That steps it: the second body's, or else the first's. SST_NONE where neither
               // moves.
     bool in_tree, broken;
+    uint64_t broke_in;  // The step at whose end it broke.
     int dof;            // Where it is one hinge or slider of a tree and nothing more; otherwise -1.
     int freedom, twist; // As in physics/joint.h.
     unsigned acting;    // A bit for each freedom that needs rows, and SST_CONE_ACTS.
@@ -200,6 +205,7 @@ typedef struct {
     double force; // Of a spring and damper, or of an actuator.
     double cord_force, limit_force, friction_force;
     double activation, integral;
+    double impulse; // Of all its rows, in the last step.
 } sst_transmission_state;
 
 // A coupling, a tendon or an actuator: one coordinate that may span several joints and trees.
@@ -257,7 +263,8 @@ typedef struct {
     sst_vec3 force;
     sst_vec3 stretch; // How far the sides have shifted while they stuck.
     bool sliding;
-    double load; // The normal impulse while a step is taken, and then its mean force.
+    double load;      // The normal impulse while a step is taken, and then its mean force.
+    sst_vec3 impulse; // Over the last step, with friction.
 } sst_contact_memory;
 
 typedef struct {
@@ -283,6 +290,7 @@ typedef struct {
     bool was_apart;    // Its parts have been clear of each other at some time.
     bool is_sensor;    // It only reports, and stops nothing.
     bool is_watched;   // It raises events.
+    bool has_remainder;
     uint64_t born;     // The last round before it was made.
     uint64_t visited;  // The last step that looked for its points.
     double gap;        // The least, after the last substep; infinite where it has no points.
@@ -293,6 +301,10 @@ typedef struct {
     sst_contact_memory spin_memories[2]; // Of twisting, and of rolling.
     sst_contact departed; // Stands for the points that bore a load in this step and are gone.
     double met_at;        // When the parts first bore a load in the last step in which they did.
+
+    // The impulse in this step of those points, and of friction against twisting and rolling. Its
+    // torque is about the point of `departed`. It is zero unless the pair `has_remainder`.
+    sst_wrench remainder;
 } sst_part_pair;
 
 typedef struct {
@@ -351,6 +363,8 @@ typedef struct {
 typedef struct {
     SST_VECTOR(sst_contact) all;
     uint64_t step;
+    unsigned known;                 // A bit for each array of `forces` that is of that step.
+    struct sst_force_cache *forces; // NULL until a force is asked for (forces/cache.h).
 } sst_contact_listing;
 
 struct sst_engine {
@@ -448,6 +462,15 @@ double sst_part_follow(const sst_engine *engine, sst_engine_part *part);
 
 void sst_build_transmissions(sst_engine *engine);
 
+// The slope of a coupling's polynomial p between two positions, (p(b) - p(a)) / (b - a), in a form
+// that also holds where they are equal.
+static inline double sst_coupling_slope(const sst_coupling *coupling, double a, double b)
+{
+    const double *c = coupling->higher;
+    return coupling->gearing + c[0] * (a + b) + c[1] * (a * a + a * b + b * b) +
+           c[2] * (a + b) * (a * a + b * b);
+}
+
 // Whether it moves something, and none of its joints has broken.
 bool sst_transmission_holds(const sst_engine *engine, const sst_transmission *transmission);
 
@@ -499,6 +522,9 @@ void sst_islands_settle(sst_engine *engine);
 
 // dynamics/velocity.c: sets `present` for the bodies of a tree, which may be SST_NONE.
 void sst_know_velocity(const sst_engine *engine, int tree);
+
+// forces/contacts.c
+void sst_force_cache_free(struct sst_force_cache *cache); // Accepts NULL.
 
 // materials.c
 sst_pair_material sst_material_between(const sst_engine *engine, const sst_collider *first,

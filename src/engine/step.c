@@ -49,6 +49,8 @@ static void launch(sst_engine *engine, sst_rigid_tree *tree)
         turn = (sst_vec3){0, 0, 0};
     }
     body->trial.pose = to;
+    body->saved.placement = body->now.placement;
+    tree->last_span = engine->last_span;
     body->now.placement.mean =
         (sst_rigid_velocity){sst_scale(shift, 1 / engine->span), sst_scale(turn, 1 / engine->span)};
     tree->speed = (sst_length(shift) + sst_length(turn)) / engine->span;

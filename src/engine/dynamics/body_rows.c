@@ -20,7 +20,9 @@ static void restrain(sst_stepper *stepper, int index, bool angular, sst_vec3 alo
         .stepper = stepper,
         .meaning = {.joint = SST_NONE,
                     .freedom = SST_NONE,
-                    .label = &engine->scene->bodies[index].label},
+                    .along = along,
+                    .label = &engine->scene->bodies[index].label,
+                    .restraint = angular ? &body->restraint.torque : &body->restraint.force},
         .terms = &term,
         .term_count = 1,
         .rate = sst_dot(along, angular ? body->trial.mean.spin : body->trial.mean.velocity)};

@@ -357,7 +357,7 @@ void sst_contacts_add_rows(sst_stepper *stepper, sst_rebound rebound, bool early
 // The stretch s grows by the part of the rate that is elastic. The row's rate had s / τ added to
 // it, and its elastic part is -λ / D.
 static void remember(const sst_stepper *stepper, const sst_row *row, const sst_mat3 *axes,
-                     sst_contact_memory *memory)
+                     sst_vec3 impulse, sst_contact_memory *memory)
 {
     sst_vec3 stretch =
         sst_scale(in_axes(axes, memory->stretch), 1 - stepper->span / relaxation_time(stepper));
@@ -367,7 +367,7 @@ static void remember(const sst_stepper *stepper, const sst_row *row, const sst_m
     }
 
     memory->stretch = sst_mat3_apply(*axes, stretch);
-    memory->force = sst_scale(sst_mat3_apply(*axes, row->impulse), 1 / stepper->kick);
+    memory->force = sst_scale(impulse, 1 / stepper->kick);
     memory->sliding = row->sliding;
 }
 
@@ -410,15 +410,19 @@ void sst_contacts_commit(sst_stepper *stepper)
         const sst_contact_row *meaning = &stepper->contact_rows.items[i];
         const sst_row *row = &stepper->system.rows.items[meaning->row];
         sst_part_pair *pair = &stepper->engine->broad_phase.pairs.items[meaning->pair];
+        sst_vec3 impulse = sst_mat3_apply(meaning->axes, row->impulse);
         if (meaning->point < 0) {
+            pair->has_remainder = true;
+            pair->remainder.torque = sst_add(pair->remainder.torque, impulse);
             if (stepper->span > 0) {
-                remember(stepper, row, &meaning->axes, &pair->spin_memories[-1 - meaning->point]);
+                remember(stepper, row, &meaning->axes, impulse, &pair->spin_memories[-1 - meaning->point]);
             }
             continue;
         }
 
         sst_contact_point *point = &pair->points.items[meaning->point];
         point->memory.load += row->impulse.x;
+        point->memory.impulse = sst_add(point->memory.impulse, impulse);
         if (row->impulse.x > 0 && pair->is_watched && pair->met_at < stepper->engine->time) {
             double closing = closing_speed(stepper, pair, &point->start);
             double wait = closing > 0 ? point->start.gap / closing : 0;
@@ -431,7 +435,7 @@ void sst_contacts_commit(sst_stepper *stepper)
         double gap = meaning->least_gap + stepper->span * row->rate.x;
         pair->gap = meaning->pair == last_pair ? sst_least(pair->gap, gap) : gap;
         last_pair = meaning->pair;
-        remember(stepper, row, &meaning->axes, &point->memory);
+        remember(stepper, row, &meaning->axes, impulse, &point->memory);
         if (row->impulse.x > 0) {
             note_load(stepper, pair, point);
             watch_sinking(stepper, meaning, gap);

@@ -324,8 +324,9 @@ static void commit_row(const sst_stepper *stepper, const sst_joint_row *meaning)
         *meaning->force = impulse / stepper->kick;
     }
 
-    if (meaning->rate) {
-        *meaning->rate = row->rate.x;
+    if (meaning->transmission) {
+        meaning->transmission->rate = row->rate.x;
+        meaning->transmission->impulse += impulse;
     }
     if (meaning->role == SST_LIMIT_ROLE && meaning->freedom != SST_NONE) {
         sst_rigid_freedom *freedom =
@@ -336,9 +337,12 @@ static void commit_row(const sst_stepper *stepper, const sst_joint_row *meaning)
     if (stepper->span > 0 && meaning->role == SST_DRIVE_ROLE) {
         note_drive(stepper, meaning, row->rate.x);
     }
-    if (meaning->joint != SST_NONE && !stepper->engine->joints[meaning->joint].in_tree &&
-        impulse != 0) {
-        note_reaction(stepper, meaning, impulse);
+    if (meaning->joint != SST_NONE) {
+        if (!stepper->engine->joints[meaning->joint].in_tree && impulse != 0) {
+            note_reaction(stepper, meaning, impulse);
+        }
+    } else if (meaning->restraint) {
+        *meaning->restraint = sst_add_scaled(*meaning->restraint, meaning->along, impulse);
     }
 }
 

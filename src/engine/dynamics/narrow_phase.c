@@ -61,6 +61,12 @@ static void note_departed(sst_part_pair *pair, const sst_contact_point *points, 
 {
     for (size_t i = 0; i < count; i++) {
         if (points[i].memory.load > 0) {
+            sst_wrench *sum = &pair->remainder;
+            sst_vec3 shift = sst_sub(pair->departed.point, points[i].start.point);
+            sum->torque = sst_add(sum->torque, sst_cross(shift, sum->force));
+            sum->force = sst_add(sum->force, points[i].memory.impulse);
+            pair->has_remainder = true;
+
             pair->departed.point = points[i].start.point;
             pair->departed.normal = points[i].start.normal;
             pair->departed.force += points[i].memory.load;

@@ -27,7 +27,11 @@ typedef struct {
     bool angular;
     sst_vec3 along, anchor;
     const sst_label *label;
-    double *force, *rate; // Where the state keeps them. Each may be NULL.
+
+    // Where the state keeps what the row does. Each may be NULL.
+    double *force;
+    sst_transmission_state *transmission;
+    sst_vec3 *restraint;
 
     // Of a spring.
     double owed;              // For how long its last force is still to act.

@@ -32,6 +32,8 @@ enum {
 #define FREE_TOLERANCE 1e-4
 #define CONTACT_TOLERANCE 1e-2
 
+#define HELD_SHARE 0.005 // Of the speed that gravity adds in a step: a slower body is held up.
+
 #define RUNAWAY_SPEED 1e8 // m/s or rad/s.
 
 // What lasts through the substeps of one step.
@@ -309,6 +311,9 @@ static void begin_step(island_clock *clock)
         sst_rigid_tree *tree = sst_stepper_tree(stepper, i);
         sst_tree_save(engine, tree);
         sst_tree_begin_loads(engine, tree);
+        for (size_t k = 0; tree->has_restraints && k < tree->bodies.count; k++) {
+            engine->bodies[tree->bodies.items[k]].restraint = (sst_wrench){0};
+        }
         clock->level = SST_MAX(clock->level, tree->now.level);
         clock->calm = SST_MIN(clock->calm, tree->now.calm);
     }
@@ -324,12 +329,18 @@ static void begin_step(island_clock *clock)
     for (size_t i = 0; i < stepper->transmissions.count; i++) {
         sst_transmission *transmission = &engine->transmissions[stepper->transmissions.items[i]];
         transmission->saved = transmission->now;
+        transmission->now.impulse = 0;
     }
     for (size_t i = 0; i < stepper->pairs.count; i++) {
         sst_part_pair *pair = &engine->broad_phase.pairs.items[stepper->pairs.items[i]];
-        pair->departed.force = 0;
+        if (pair->has_remainder) {
+            pair->has_remainder = false;
+            pair->remainder = (sst_wrench){0};
+            pair->departed.force = 0;
+        }
         for (size_t k = 0; k < pair->points.count; k++) {
             pair->points.items[k].memory.load = 0;
+            pair->points.items[k].memory.impulse = (sst_vec3){0, 0, 0};
         }
     }
 }
@@ -338,6 +349,9 @@ static void end_tree(const island_clock *clock, sst_rigid_tree *tree)
 {
     const sst_engine *engine = clock->stepper->engine;
     sst_tree_end_loads(engine, tree);
+    tree->span = engine->span;
+    tree->last_span = engine->last_span;
+    tree->kick = clock->stepper->total_kick;
     tree->now.level = clock->level;
     tree->now.calm = clock->calm;
     tree->in_heap = clock->stepper->is_heap;
@@ -374,15 +388,85 @@ static void end_step(const island_clock *clock)
     }
 }
 
-void sst_island_step(sst_stepper *stepper, sst_island *island)
+static void step_island(sst_stepper *stepper)
 {
-    sst_stepper_open(stepper, island);
     island_clock clock = {
         .stepper = stepper, .remaining = stepper->engine->span, .calm = CALM_IN_FREE_MOTION};
     begin_step(&clock);
     while (clock.remaining > 1e-9 * stepper->engine->span &&
-           island->signs.diverged_body == SST_NONE) {
+           stepper->island->signs.diverged_body == SST_NONE) {
         take_substep(&clock);
     }
     end_step(&clock);
+}
+
+// ---- Bodies that start asleep ----
+
+static void list_weightless(const sst_stepper *stepper, sst_indices *bodies)
+{
+    for (size_t i = 0; i < stepper->island->count; i++) {
+        const sst_indices *members = &sst_stepper_tree(stepper, i)->bodies;
+        for (size_t k = 0; k < members->count; k++) {
+            if (stepper->engine->bodies[members->items[k]].now.weightless) {
+                SST_PUSH(bodies, members->items[k]);
+            }
+        }
+    }
+}
+
+static void set_weightless(const sst_engine *engine, const sst_indices *bodies, bool weightless)
+{
+    for (size_t i = 0; i < bodies->count; i++) {
+        engine->bodies[bodies->items[i]].now.weightless = weightless;
+    }
+}
+
+static bool are_held_up(const sst_engine *engine, const sst_indices *bodies)
+{
+    double slow = HELD_SHARE * sst_length(engine->scene->gravity) * engine->span;
+    bool held = true;
+    for (size_t i = 0; i < bodies->count; i++) {
+        const sst_rigid_body *body = &engine->bodies[bodies->items[i]];
+        const sst_rigid_velocity *mean = &body->now.placement.mean;
+        held &= sst_length(mean->velocity) + sst_length(mean->spin) * body->radius <= slow;
+    }
+    return held;
+}
+
+// The first step is tried with the weight of the bodies that start asleep. They keep that weight if
+// it moves none of them, so that they press on what holds them up.
+static void take_first_step(sst_stepper *stepper)
+{
+    const sst_engine *engine = stepper->engine;
+    sst_island_signs signs = stepper->island->signs;
+    sst_indices sleepers = {0};
+    list_weightless(stepper, &sleepers);
+    set_weightless(engine, &sleepers, false);
+    step_island(stepper);
+
+    if (!are_held_up(engine, &sleepers)) {
+        for (size_t i = 0; i < stepper->island->count; i++) {
+            sst_tree_restore(engine, sst_stepper_tree(stepper, i));
+        }
+        set_weightless(engine, &sleepers, true);
+        stepper->island->signs = signs;
+        stepper->time = engine->time;
+        step_island(stepper);
+    }
+
+    // The step may be taken again in a larger island, which then has its own trial.
+    for (size_t i = 0; i < sleepers.count; i++) {
+        engine->bodies[sleepers.items[i]].saved.weightless = true;
+    }
+    free(sleepers.items);
+}
+
+void sst_island_step(sst_stepper *stepper, sst_island *island)
+{
+    sst_stepper_open(stepper, island);
+    if (stepper->engine->steps == 1) {
+        take_first_step(stepper);
+    } else {
+        step_island(stepper);
+    }
 }

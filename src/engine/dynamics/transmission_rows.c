@@ -104,15 +104,6 @@ static void add_actuator(sst_coordinate *sum, const sst_actuator *actuator)
     }
 }
 
-// The slope of a coupling's polynomial p between two positions, (p(b) - p(a)) / (b - a), in a form
-// that also holds where they are equal.
-static double slope_between(const sst_coupling *coupling, double a, double b)
-{
-    const double *c = coupling->higher;
-    return coupling->gearing + c[0] * (a + b) + c[1] * (a * a + a * b + b * b) +
-           c[2] * (a + b) * (a * a + b * b);
-}
-
 // x + offset + p(y)
 static void add_coupling(sst_coordinate *sum, const sst_coupling *coupling, double offset)
 {
@@ -122,9 +113,9 @@ static void add_coupling(sst_coordinate *sum, const sst_coupling *coupling, doub
         add_freedom(sum, coupling->joints[0], sst_coupling_freedom(coupling, joints, 0), 1, 1);
     sst_coordinate y = sst_freedom_coordinate(stepper, coupling->joints[1],
                                               sst_coupling_freedom(coupling, joints, 1));
-    sum->value += offset + y.value * slope_between(coupling, 0, y.value);
-    sum->rate += y.rate * slope_between(coupling, y.value, y.value + stepper->span * y.rate);
-    SST_PUSH(&stepper->terms, sst_freedom_term(&y, slope_between(coupling, y.value, y.value)));
+    sum->value += offset + y.value * sst_coupling_slope(coupling, 0, y.value);
+    sum->rate += y.rate * sst_coupling_slope(coupling, y.value, y.value + stepper->span * y.rate);
+    SST_PUSH(&stepper->terms, sst_freedom_term(&y, sst_coupling_slope(coupling, y.value, y.value)));
 
     // The first joint bears the coupling's force, and may break under it.
     sum->meaning.joint = x.meaning.joint;
@@ -142,7 +133,7 @@ sst_coordinate sst_transmission_coordinate(sst_stepper *stepper, sst_transmissio
                           .meaning = {.joint = SST_NONE,
                                       .freedom = SST_NONE,
                                       .label = transmission->label,
-                                      .rate = &transmission->now.rate,
+                                      .transmission = &transmission->now,
                                       .owed = tree->now.owed},
                           .last_rate = transmission->now.rate,
                           .mobility = transmission->mobility,

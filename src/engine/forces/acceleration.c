@@ -1,0 +1,51 @@
+// What an accelerometer reads. A body has a mean velocity over each substep, and the change from the
+// last of one step to the last of the next is all that the forces between them have done.
+#include "engine/forces/cache.h"
+
+// The mean velocity of a point of a body, over a substep that lasted twice `half`.
+static sst_vec3 mean_velocity(const sst_rigid_placement *placement, sst_vec3 point, double half)
+{
+    sst_quat axes = sst_pose_before(placement, half).orientation;
+    return sst_velocity_at(placement->mean, sst_rotate(axes, point));
+}
+
+// The point is in the body's inertial frame.
+static sst_vec3 acceleration_of(const sst_engine *engine, int index, sst_vec3 point)
+{
+    const sst_rigid_body *body = &engine->bodies[index];
+    const sst_rigid_tree *tree = sst_stepped_tree(engine, index);
+    double halves[2] = {0, 0}; // Of the last substep of the step before, and of this step.
+    double between = 0;        // The middles of those two.
+    if (tree) {
+        halves[0] = tree->saved.owed;
+        halves[1] = tree->now.owed;
+        between = tree->span + halves[0] - halves[1];
+    } else if (body->kinematic && engine->steps > 1) {
+        halves[0] = sst_tree_at(engine, (size_t)body->tree)->last_span / 2;
+        halves[1] = engine->last_span / 2;
+        between = halves[0] + halves[1];
+    }
+    if (!(between > 0)) {
+        return (sst_vec3){0, 0, 0};
+    }
+
+    sst_vec3 gain = sst_sub(mean_velocity(&body->now.placement, point, halves[1]),
+                            mean_velocity(&body->saved.placement, point, halves[0]));
+    return sst_scale(gain, 1 / between);
+}
+
+sst_vec3 sst_engine_specific_force(const sst_engine *engine, int body, sst_pose frame,
+                                   sst_force_measure measure)
+{
+    double factor = sst_engine_measure_factor(engine, body, measure);
+    if (factor == 0) {
+        return (sst_vec3){0, 0, 0};
+    }
+
+    if (body != SST_NONE) {
+        frame = sst_pose_in(sst_inertial_frame(&engine->assembly.masses[body]), frame);
+    }
+    sst_vec3 felt = sst_sub(acceleration_of(engine, body, frame.position), engine->scene->gravity);
+    sst_quat axes = sst_quat_mul(sst_pose_under_load(engine, body).orientation, frame.orientation);
+    return sst_scale(sst_unrotate(axes, felt), factor);
+}
