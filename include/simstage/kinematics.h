@@ -11,6 +11,9 @@
 // nothing has columns of zeros. A mimic joint has columns of its own, like any other joint. Only
 // inverse kinematics keeps loops closed and makes mimics follow.
 //
+// A joint that locks nothing, such as a distance joint, ties no body to a parent. Kinematic bodies
+// count as still.
+//
 // `positions` has one entry for each dof, or is NULL for the present. Floating bases and kinematic
 // bodies stay where they are now. `prim` is as in sensors.h. A call that is refused reports why,
 // and gives SST_ERROR_ARGUMENT.
@@ -39,7 +42,7 @@ sst_status sst_world_pose_at(sst_world *world, const char *prim, const double *p
 sst_status sst_world_jacobian(sst_world *world, const char *prim, const double *positions,
                               double *jacobian);
 
-// width × width, with the armature of joints.
+// width × width, with the armature of joints and tendons.
 sst_status sst_world_mass_matrix(sst_world *world, const double *positions, double *matrix);
 
 // The `width` forces that hold the bodies still against gravity.
@@ -55,9 +58,13 @@ sst_status sst_world_inverse_dynamics(sst_world *world, const double *positions,
 // Start from sst_ik_goal_defaults(), since fields may be added.
 typedef struct {
     sst_pose pose;
-    bool oriented;   // The orientation counts too. By default only the position does.
-    const int *dofs; // Those that may move. NULL: all that move the prim. Mimics follow anyway.
+    bool oriented; // The orientation counts too. By default only the position does.
+
+    // The dofs that may move; NULL for all that move the prim. These follow anyway: mimics, the
+    // joints that those mimic, and the joints of a loop that have no stiff drive and no actuator.
+    const int *dofs;
     size_t dof_count;
+
     double position_tolerance, angle_tolerance; // By default 1e-6 m and 1e-6 rad.
     int iterations;                             // The most from one start. By default 100.
     int restarts; // From other positions, if the start leads nowhere. By default 20.

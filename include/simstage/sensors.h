@@ -4,9 +4,10 @@
 // A force or an acceleration is that of the last step, and is zero before the first step.
 // sst_world_run_mean gives its mean over a longer time.
 //
-// `prim` is the path of any prim, such as a body, a MateFrame or a site. In a description that came
-// from no stage it is the name of a body or a site. "/" is the world. A call that is refused
-// reports why, and gives SST_ERROR_ARGUMENT.
+// `prim` is the path of any prim, such as a body, a MateFrame or a site. A joint stands for its
+// frame on body1, and "/" for the world. In a description that came from no stage, `prim` is the
+// name of a body, a collider, a joint or a site. A call that is refused reports why, and gives
+// SST_ERROR_ARGUMENT.
 #ifndef SIMSTAGE_SENSORS_H
 #define SIMSTAGE_SENSORS_H
 
@@ -20,6 +21,10 @@ extern "C" {
 // none, it gives their present values.
 sst_status sst_world_run_mean(sst_world *world, double time, const char *const *ports,
                               size_t port_count, double *means);
+
+// Whether a port is a built-in force, torque or accelerometer. A recording holds the mean of such a
+// port since the sample before, and the present value of any other. False if there is no such port.
+bool sst_world_is_force(sst_world *world, const char *port);
 
 // ---- Frames ----
 
@@ -84,7 +89,7 @@ sst_contact_report sst_world_contact_report(sst_world *world);
 // or row; a single one is in the middle. Start from sst_ray_pattern_defaults().
 typedef struct {
     size_t columns, rows;
-    sst_vec3 forward, up; // By default x and z.
+    sst_vec3 forward, up; // By default x and z. Only the part of `up` across `forward` counts.
     double azimuth[2];    // By column: radians from `forward` to the left, about `up`.
     double elevation[2];  // By row: radians towards `up`.
     double across[2];     // By column: metres by which the origin lies to the left.

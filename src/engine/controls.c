@@ -144,8 +144,10 @@ void sst_engine_set_mass(sst_engine *engine, int body, double mass, sst_vec3 ine
         // The last step's start changes alike, or the gain would be read as a force in that step.
         sst_rigid_state *const states[] = {&it->now, &it->saved};
         for (size_t i = 0; i < SST_COUNT(states); i++) {
-            states[i]->momentum = sst_add_scaled(states[i]->momentum, it->present.velocity, mass - old->mass);
-            states[i]->angular_momentum = sst_add(states[i]->angular_momentum, sst_rotate(axes, gain));
+            states[i]->momentum =
+                sst_add_scaled(states[i]->momentum, it->present.velocity, mass - old->mass);
+            states[i]->angular_momentum =
+                sst_add(states[i]->angular_momentum, sst_rotate(axes, gain));
         }
         sst_tree_at(engine, (size_t)it->tree)->mechanism_mass += mass - old->mass;
     }

@@ -4,10 +4,12 @@
 //   dynamics/    takes one island through that step, in substeps
 //   collision/   finds where two shapes touch, and knows nothing of bodies
 //   solver/      minimises the convex cost of one substep, and knows nothing of shapes
+//   forces/      works out afterwards what joints and contacts bore in a step
+//   planning/    gives Jacobians and the like, at any positions of the joints
 #pragma once
 
 #include "physics/assembly.h"
-#include "simstage/world.h"
+#include "simstage/sensors.h"
 
 typedef struct sst_engine sst_engine;
 typedef SST_VECTOR(sst_event) sst_events;
@@ -59,6 +61,15 @@ sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int free
 sst_actuator_state sst_engine_actuator(const sst_engine *engine, int actuator);
 sst_tendon_state sst_engine_tendon(const sst_engine *engine, int tendon);
 const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count);
+
+// A frame that is fixed in a body, or with SST_NONE in the world.
+typedef struct {
+    int body;
+    sst_pose pose;
+} sst_body_frame;
+
+sst_pose sst_engine_frame_pose(const sst_engine *engine, sst_body_frame frame);
+sst_frame_state sst_engine_frame(const sst_engine *engine, sst_body_frame frame);
 
 // The coordinates of physics/joint.h.
 void sst_engine_coordinates(const sst_engine *engine, int joint, double values[SST_FREEDOMS]);

@@ -31,6 +31,22 @@ sst_body_state sst_engine_body(const sst_engine *engine, int body)
                             engine->assembly.masses[body]};
 }
 
+sst_pose sst_engine_frame_pose(const sst_engine *engine, sst_body_frame frame)
+{
+    if (frame.body == SST_NONE) {
+        return frame.pose;
+    }
+    return sst_pose_mul(sst_engine_pose(engine, frame.body), frame.pose);
+}
+
+sst_frame_state sst_engine_frame(const sst_engine *engine, sst_body_frame frame)
+{
+    const sst_rigid_body *body = &engine->bodies[frame.body];
+    sst_know_velocity(engine, body->tree);
+    sst_pose pose = sst_engine_frame_pose(engine, frame);
+    return (sst_frame_state){pose, velocity_at(body, pose.position), body->present.spin};
+}
+
 sst_mass sst_engine_mass(const sst_engine *engine, int body)
 {
     return engine->assembly.masses[body];

@@ -287,9 +287,9 @@ typedef struct {
     uint32_t parts[2];
     int trees[2]; // SST_NONE for a side that no force moves.
     bool in_use;
-    bool was_apart;    // Its parts have been clear of each other at some time.
-    bool is_sensor;    // It only reports, and stops nothing.
-    bool is_watched;   // It raises events.
+    bool was_apart;  // Its parts have been clear of each other at some time.
+    bool is_sensor;  // It only reports, and stops nothing.
+    bool is_watched; // It raises events.
     bool has_remainder;
     uint64_t born;     // The last round before it was made.
     uint64_t visited;  // The last step that looked for its points.

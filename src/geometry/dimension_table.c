@@ -219,6 +219,11 @@ const sst_dimension_row sst_namespaced_dimensions[] = {
      "dynamicFriction staticFriction poissonsRatio triCoordsSrc0 triCoordsSrc1 tetCoordsSrc0 "
      "tetCoordsSrc1"},
 
+    // Our own.
+    {"simstage:scan:", SST_IS_LENGTH, "across along reach"},
+    {"simstage:scan:", SST_IS_DEGREES, "azimuth elevation"},
+    {"simstage:scan:", SST_IS_NUMBER, "columns rows forward up"},
+
     // LunCoSim.
     {"lunco:raycast:", SST_IS_LENGTH, "offset maxDistance"},
     {"lunco:forceActuator:", SST_IS_FORCE, "maxForce"},

@@ -55,8 +55,7 @@ int sst_joint_twist(const sst_joint *joint)
                                                      : 0;
 }
 
-// The swing's rotation vector.
-static sst_vec3 swing_of(int twist, const double values[SST_FREEDOMS])
+sst_vec3 sst_joint_swing(int twist, const double values[SST_FREEDOMS])
 {
     double swing[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -88,7 +87,7 @@ sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS])
     sst_vec3 turn = sst_scale(sst_axis(twist), values[SST_ROT_X + twist]);
     return (sst_pose){
         {values[0], values[1], values[2]},
-        sst_quat_mul(sst_quat_from_turn(swing_of(twist, values)), sst_quat_from_turn(turn))};
+        sst_quat_mul(sst_quat_from_turn(sst_joint_swing(twist, values)), sst_quat_from_turn(turn))};
 }
 
 // Let ω be the relative angular velocity, and let the axis of twist be a in the first frame and b
@@ -104,7 +103,7 @@ void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_F
     sst_vec3 b = sst_rotate(relative.orientation, a);
     sst_vec3 twisting = sst_scale(sst_add(a, b), 1 / sst_most(1 + sst_dot(a, b), 1e-4));
 
-    sst_vec3 swing = swing_of(twist, values);
+    sst_vec3 swing = sst_joint_swing(twist, values);
     double angle = sst_length(swing);
     double c = angle < 1e-2 ? 1.0 / 12 : 1 / (angle * angle) - 1 / (2 * angle * tan(angle / 2));
     for (int axis = 0; axis < 3; axis++) {

@@ -23,6 +23,13 @@ static inline bool sst_is_angular(int freedom)
     return freedom >= SST_ROT_X && freedom < SST_DISTANCE;
 }
 
+// Whether a freedom is one of a world's dofs. A distance joint has only its distance.
+static inline bool sst_joint_has_dof(const sst_joint *joint, int freedom)
+{
+    return (joint->type == SST_DISTANCE_JOINT) == (freedom == SST_DISTANCE) &&
+           !sst_is_locked(&joint->freedoms[freedom]);
+}
+
 static inline bool sst_is_breakable(const sst_joint *joint)
 {
     return isfinite(joint->break_force) || isfinite(joint->break_torque);
@@ -42,6 +49,9 @@ void sst_shift_polynomial(double c[5], double shift);
 
 // The axis about which the joint's twist is measured: 0, 1 or 2.
 int sst_joint_twist(const sst_joint *joint);
+
+// The rotation vector of the swing.
+sst_vec3 sst_joint_swing(int twist, const double values[SST_FREEDOMS]);
 
 // From a pose to coordinates, and back. `relative` is the second frame in the first, and `twist` is
 // the axis of twist. The angle of twist is given within half a turn of `near`.

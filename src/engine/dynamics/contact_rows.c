@@ -415,7 +415,8 @@ void sst_contacts_commit(sst_stepper *stepper)
             pair->has_remainder = true;
             pair->remainder.torque = sst_add(pair->remainder.torque, impulse);
             if (stepper->span > 0) {
-                remember(stepper, row, &meaning->axes, impulse, &pair->spin_memories[-1 - meaning->point]);
+                remember(stepper, row, &meaning->axes, impulse,
+                         &pair->spin_memories[-1 - meaning->point]);
             }
             continue;
         }

@@ -1,5 +1,5 @@
-// What an accelerometer reads. A body has a mean velocity over each substep, and the change from the
-// last of one step to the last of the next is all that the forces between them have done.
+// What an accelerometer reads. A body has a mean velocity over each substep, and the change from
+// the last of one step to the last of the next is all that the forces between them have done.
 #include "engine/forces/cache.h"
 
 // The mean velocity of a point of a body, over a substep that lasted twice `half`.
@@ -34,18 +34,20 @@ static sst_vec3 acceleration_of(const sst_engine *engine, int index, sst_vec3 po
     return sst_scale(gain, 1 / between);
 }
 
-sst_vec3 sst_engine_specific_force(const sst_engine *engine, int body, sst_pose frame,
+sst_vec3 sst_engine_specific_force(const sst_engine *engine, sst_body_frame frame,
                                    sst_force_measure measure)
 {
+    int body = frame.body;
     double factor = sst_engine_measure_factor(engine, body, measure);
     if (factor == 0) {
         return (sst_vec3){0, 0, 0};
     }
 
+    sst_pose local = frame.pose;
     if (body != SST_NONE) {
-        frame = sst_pose_in(sst_inertial_frame(&engine->assembly.masses[body]), frame);
+        local = sst_pose_in(sst_inertial_frame(&engine->assembly.masses[body]), local);
     }
-    sst_vec3 felt = sst_sub(acceleration_of(engine, body, frame.position), engine->scene->gravity);
-    sst_quat axes = sst_quat_mul(sst_pose_under_load(engine, body).orientation, frame.orientation);
+    sst_vec3 felt = sst_sub(acceleration_of(engine, body, local.position), engine->scene->gravity);
+    sst_quat axes = sst_quat_mul(sst_pose_under_load(engine, body).orientation, local.orientation);
     return sst_scale(sst_unrotate(axes, felt), factor);
 }

@@ -52,11 +52,11 @@ static void list_pair(const sst_engine *engine, const sst_part_pair *pair)
             sst_manifold_point_place(&point->geometry, shapes, a->now.pose, b->now.pose);
         if (point->memory.load > 0 || placed.gap < SST_TOUCHING_GAP) {
             add_load(engine, pair,
-                     (sst_contact_load){
-                         .contact = {placed.point, placed.normal, point->memory.impulse, -placed.gap},
-                         .load = point->memory.load,
-                         .couple = couple,
-                         .acted_at = point->start.point});
+                     (sst_contact_load){.contact = {placed.point, placed.normal,
+                                                    point->memory.impulse, -placed.gap},
+                                        .load = point->memory.load,
+                                        .couple = couple,
+                                        .acted_at = point->start.point});
             couple = (sst_vec3){0, 0, 0};
         }
     }

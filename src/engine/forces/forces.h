@@ -5,7 +5,6 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "simstage/sensors.h"
 
 // The forces of a step act from the middle of the substep before it to the middle of its own last
 // substep. That interval changes with the substeps, so a sum of mean forces times the step would
@@ -49,5 +48,5 @@ double sst_engine_actuator_force(const sst_engine *engine, int actuator, sst_for
 // ---- acceleration.c ----
 
 // The acceleration, less gravity, of a frame that is fixed in a body, in that frame's axes.
-sst_vec3 sst_engine_specific_force(const sst_engine *engine, int body, sst_pose frame,
+sst_vec3 sst_engine_specific_force(const sst_engine *engine, sst_body_frame frame,
                                    sst_force_measure measure);

@@ -45,7 +45,8 @@ static sst_wrench add_wrench(sst_wrench sum, sst_wrench other, double factor)
 
 // The impulse of joints and contacts on a body in the last step: the balance of momentum.c, summed
 // over the substeps.
-static sst_wrench constraint_impulse(const sst_engine *engine, const sst_rigid_tree *tree, int index)
+static sst_wrench constraint_impulse(const sst_engine *engine, const sst_rigid_tree *tree,
+                                     int index)
 {
     const sst_rigid_body *body = &engine->bodies[index];
     const sst_rigid_state *now = &body->now;
@@ -57,7 +58,8 @@ static sst_wrench constraint_impulse(const sst_engine *engine, const sst_rigid_t
     sst_quat middle = sst_pose_blend(saved->placement.pose, now->placement.pose, 0.5).orientation;
     gain = add_wrench(gain, sst_applied_wrench(engine, index, middle), -tree->span);
 
-    // A load L gives L (last_span + span) / 2 and is prepaid by L span / 2, less the last prepayment.
+    // A load L gives L (last_span + span) / 2 and is prepaid by L span / 2, less the last
+    // prepayment.
     gain = add_wrench(gain, now->prepaid, -2 - tree->last_span / tree->span);
     gain = add_wrench(gain, saved->prepaid, 1);
 
@@ -84,10 +86,12 @@ static sst_body_balance balance_of(const sst_engine *engine, int body, sst_force
 
     const sst_rigid_tree *tree = sst_stepped_tree(engine, body);
     if (tree) {
-        it.lack = add_wrench(it.lack, constraint_impulse(engine, tree, body), it.factor / tree->kick);
+        it.lack =
+            add_wrench(it.lack, constraint_impulse(engine, tree, body), it.factor / tree->kick);
     } else {
         // It is welded to the world, or else its factor is zero.
-        it.lack = add_wrench(it.lack, sst_applied_wrench(engine, body, it.pose.orientation), -it.factor);
+        it.lack =
+            add_wrench(it.lack, sst_applied_wrench(engine, body, it.pose.orientation), -it.factor);
     }
     return it;
 }
@@ -106,8 +110,10 @@ static void add_contact(const force_balance *balance, const sst_contact_load *lo
 
         const sst_rigid_tree *tree = sst_stepped_tree(engine, body);
         const sst_rigid_placement *now = &engine->bodies[body].now.placement;
-        sst_vec3 centre = tree ? sst_pose_before(now, 2 * tree->now.owed).position : now->pose.position;
-        sst_vec3 point = sst_add(balance->bodies[body].pose.position, sst_sub(load->acted_at, centre));
+        sst_vec3 centre =
+            tree ? sst_pose_before(now, 2 * tree->now.owed).position : now->pose.position;
+        sst_vec3 point =
+            sst_add(balance->bodies[body].pose.position, sst_sub(load->acted_at, centre));
         double factor = (side ? 1 : -1) * balance->bodies[load->moving].factor;
         act_on(balance, body, point, sst_scale(load->contact.force, factor),
                sst_scale(load->couple, factor));
@@ -167,7 +173,8 @@ static void add_tendon(const force_balance *balance, const sst_tendon *tendon, d
         const int sites[2] = {tendon->sites[i - 1].site, tendon->sites[i].site};
         const sst_vec3 ends[2] = {site_pose(balance, sites[0]).position,
                                   site_pose(balance, sites[1]).position};
-        sst_vec3 push = sst_scale(sst_unit(sst_sub(ends[1], ends[0])), tendon->sites[i].gearing * force);
+        sst_vec3 push =
+            sst_scale(sst_unit(sst_sub(ends[1], ends[0])), tendon->sites[i].gearing * force);
         for (int side = 0; side < 2; side++) {
             act_on(balance, engine->scene->sites[sites[side]].body, ends[side],
                    sst_scale(push, side ? 1 : -1), (sst_vec3){0, 0, 0});
@@ -204,7 +211,8 @@ static void add_coupling(const force_balance *balance, const sst_coupling *coupl
 static void add_transmission(const force_balance *balance, const sst_transmission *transmission)
 {
     const sst_engine *engine = balance->engine;
-    double force = mean_force(engine, transmission) * balance->bodies[body_of(engine, transmission)].factor;
+    double force =
+        mean_force(engine, transmission) * balance->bodies[body_of(engine, transmission)].factor;
     if (transmission->coupling) {
         add_coupling(balance, transmission->coupling, force);
     } else if (transmission->tendon) {
@@ -251,7 +259,8 @@ static void add_loose_joint(const force_balance *balance, int joint)
 {
     const sst_engine *engine = balance->engine;
     const sst_rigid_joint *it = &engine->joints[joint];
-    double factor = balance->bodies[it->bodies[engine->bodies[it->bodies[1]].tree == it->tree]].factor;
+    double factor =
+        balance->bodies[it->bodies[engine->bodies[it->bodies[1]].tree == it->tree]].factor;
     sst_reaction *reaction = &balance->reactions[joint];
     reaction->force = sst_add_scaled(reaction->force, it->now.force, factor);
     reaction->torque = sst_add_scaled(reaction->torque, it->now.torque, factor);
@@ -271,11 +280,13 @@ static void add_tree_joint(const force_balance *balance, int child)
     const sst_body_balance *it = &balance->bodies[child];
     sst_vec3 anchor = joint_frame(balance, body->joint, 1).position;
     sst_vec3 force = it->lack.force;
-    sst_vec3 torque = sst_add(it->lack.torque, sst_cross(sst_sub(it->pose.position, anchor), force));
+    sst_vec3 torque =
+        sst_add(it->lack.torque, sst_cross(sst_sub(it->pose.position, anchor), force));
     act_on(balance, body->parent, anchor, sst_scale(force, -1), sst_scale(torque, -1));
 
     double sign = balance->engine->joints[body->joint].bodies[1] == child ? 1 : -1;
-    balance->reactions[body->joint] = (sst_reaction){sst_scale(force, sign), sst_scale(torque, sign)};
+    balance->reactions[body->joint] =
+        (sst_reaction){sst_scale(force, sign), sst_scale(torque, sign)};
 }
 
 static void find_reactions(const sst_engine *engine, const sst_force_cache *cache,
@@ -292,7 +303,8 @@ static void find_reactions(const sst_engine *engine, const sst_force_cache *cach
     for (size_t i = 0; i < cache->loads.count; i++) {
         add_contact(&balance, &cache->loads.items[i]);
     }
-    for (size_t i = 0; i < scene->coupling_count + scene->tendon_count + scene->actuator_count; i++) {
+    for (size_t i = 0; i < scene->coupling_count + scene->tendon_count + scene->actuator_count;
+         i++) {
         if (sst_transmission_holds(engine, &engine->transmissions[i])) {
             add_transmission(&balance, &engine->transmissions[i]);
         }
@@ -318,7 +330,8 @@ const sst_reaction *sst_engine_reactions(const sst_engine *engine, sst_force_mea
         cache->balances = SST_NEW(&cache->arena, sst_body_balance, engine->scene->body_count + 1);
     }
     if (!cache->reactions[measure]) {
-        cache->reactions[measure] = SST_NEW(&cache->arena, sst_reaction, engine->scene->joint_count);
+        cache->reactions[measure] =
+            SST_NEW(&cache->arena, sst_reaction, engine->scene->joint_count);
     }
 
     if (sst_force_cache_lacks(engine, (unsigned)SST_REACTIONS_KNOWN << measure)) {

@@ -13,6 +13,13 @@ static double read_actuator(sst_device *device, int which)
     return values[which];
 }
 
+static double measure_actuator(sst_device *device, int unused, sst_force_measure measure)
+{
+    (void)unused;
+    return sst_engine_actuator_force(sst_engine_of(device->runtime), device->entity->actuator,
+                                     measure);
+}
+
 static void apply(sst_device *device, const sst_port *port)
 {
     sst_engine *engine = sst_engine_of(device->runtime);
@@ -35,7 +42,7 @@ static const sst_device_port actuator_ports[] = {
     {"feedforward", "", read_actuator, apply, .traits = SST_PORT_COMMAND, .component = FEEDFORWARD},
     {"length", "", read_actuator, .component = LENGTH},
     {"velocity", "", read_actuator, .component = VELOCITY},
-    {"force", "", read_actuator, .component = FORCE},
+    {"force", "", read_actuator, .component = FORCE, .measure = measure_actuator},
     {"activation", "", read_actuator, .component = ACTIVATION},
     {0}};
 
@@ -50,15 +57,22 @@ static double read_tendon(sst_device *device, int which)
     return values[which];
 }
 
+static double measure_tendon(sst_device *device, int unused, sst_force_measure measure)
+{
+    (void)unused;
+    return sst_engine_tendon_force(sst_engine_of(device->runtime), device->entity->tendon, measure);
+}
+
 static bool is_tendon(const sst_runtime *runtime, const sst_entity *entity)
 {
     (void)runtime;
     return entity->tendon != SST_NONE;
 }
 
-static const sst_device_port tendon_ports[] = {{"length", "", read_tendon, .component = LENGTH},
-                                               {"velocity", "", read_tendon, .component = VELOCITY},
-                                               {"force", "", read_tendon, .component = FORCE},
-                                               {0}};
+static const sst_device_port tendon_ports[] = {
+    {"length", "", read_tendon, .component = LENGTH},
+    {"velocity", "", read_tendon, .component = VELOCITY},
+    {"force", "", read_tendon, .component = FORCE, .measure = measure_tendon},
+    {0}};
 
 const sst_device_type sst_tendon_device = {.fits = is_tendon, .ports = tendon_ports};

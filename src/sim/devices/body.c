@@ -234,7 +234,8 @@ static const sst_device_port ports[] = {
                   .accepts = is_dynamic, .frame = SST_BODY_FRAME),
 
     {"contact", "", .read = sst_read_contact},
-    {"contact_force", "N", .read = sst_read_contact_force},
+    {"contact_force", "N", .measure = sst_measure_contact_load},
+    SST_XYZ_PORTS("contact_force", "N", .measure = sst_measure_contact_force),
     {0}};
 // clang-format on
 

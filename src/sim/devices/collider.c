@@ -1,94 +1,48 @@
 // The ports of a collider: what touches it, and the mass of its body.
 #include "sim/devices/collider.h"
 
-// In place of a force. A contact may touch with a force of zero.
-#define UNTOUCHED (-1.0)
-
-// The normal forces on all colliders and bodies, summed once for each time at which one is read.
-typedef struct {
-    double time;
-    SST_VECTOR(double) forces; // By collider; then the world's; then by body.
-} contact_sums;
-
-extern const sst_device_type sst_collider_device;
-
-static void release_sums(void *shared)
+static void add_sum(sst_contact_sum *total, const sst_contact_sum *sum)
 {
-    contact_sums *sums = shared;
-    free(sums->forces.items);
-}
-
-static void add_force(double *sum, double force)
-{
-    *sum = sst_most(*sum, 0) + force;
-}
-
-static const double *forces_now(sst_runtime *runtime)
-{
-    const sst_scene *scene = sst_description(runtime);
-    contact_sums *sums = sst_device_shared(runtime, &sst_collider_device);
-    size_t total = scene->collider_count + 1 + scene->body_count;
-    if (sums->time == runtime->time && sums->forces.count == total) {
-        return sums->forces.items;
-    }
-
-    sums->time = runtime->time;
-    sums->forces.count = 0;
-    while (sums->forces.count < total) {
-        SST_PUSH(&sums->forces, UNTOUCHED);
-    }
-
-    size_t count;
-    const sst_contact *contacts = sst_engine_contacts(sst_engine_of(runtime), &count);
-    double *on_body = sums->forces.items + scene->collider_count + 1;
-    for (size_t i = 0; i < count; i++) {
-        for (int side = 0; side < 2; side++) {
-            int collider = contacts[i].colliders[side];
-            add_force(&sums->forces.items[collider], contacts[i].force);
-            add_force(&on_body[scene->colliders[collider].geometry.body], contacts[i].force);
-        }
-    }
-    return sums->forces.items;
+    total->touched |= sum->touched;
+    total->load += sum->load;
+    total->force = sst_add(total->force, sum->force);
 }
 
 // A mesh is several colliders, one after another, where its faces have several materials.
-static double force_on_colliders(const sst_runtime *runtime, const sst_entity *entity,
-                                 const double *forces)
+static sst_contact_sum sum_on_colliders(const sst_runtime *runtime, const sst_entity *entity,
+                                        const sst_contact_sum *sums)
 {
     const sst_entity_list *owners = &runtime->entities->of_collider;
-    double sum = UNTOUCHED;
+    sst_contact_sum total = {0};
     for (size_t i = (size_t)entity->collider; i < owners->count && owners->items[i] == entity;
          i++) {
-        if (forces[i] >= 0) {
-            add_force(&sum, forces[i]);
-        }
+        add_sum(&total, &sums[i]);
     }
-    return sum;
+    return total;
 }
 
-// The force on a body, or else on a collider; or UNTOUCHED.
-static double force_on(sst_runtime *runtime, const sst_entity *entity)
+// What touches the device's body, or else its collider.
+static sst_contact_sum sum_on(const sst_device *device, sst_force_measure measure)
 {
-    const sst_scene *scene = sst_description(runtime);
-    const double *forces = forces_now(runtime);
+    const sst_entity *entity = device->entity;
+    const sst_scene *scene = sst_description(device->runtime);
+    sst_contact_sums sums = sst_engine_contact_sums(sst_engine_of(device->runtime), measure);
     if (entity->body == SST_NONE) {
-        return force_on_colliders(runtime, entity, forces);
+        return sum_on_colliders(device->runtime, entity, sums.colliders);
     }
-
-    const double *on_body = forces + scene->collider_count + 1;
-    if (on_body[entity->body] >= 0) {
-        return on_body[entity->body];
+    if (sums.bodies[entity->body].touched) {
+        return sums.bodies[entity->body];
     }
 
     // A body with no collider of its own, such as a leg, feels through the bodies nested in it.
-    double nested = UNTOUCHED;
+    sst_contact_sum nested = {0};
     for (const sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
         if (part->carrier == entity && part->collider != SST_NONE &&
             scene->colliders[part->collider].enabled) {
-            return UNTOUCHED;
+            return (sst_contact_sum){0};
         }
-        if (part->body != SST_NONE && on_body[part->body] >= 0) {
-            add_force(&nested, on_body[part->body]);
+        if (part->body != SST_NONE) {
+            add_sum(&nested, &sums.bodies[part->body]);
         }
     }
     return nested;
@@ -97,13 +51,18 @@ static double force_on(sst_runtime *runtime, const sst_entity *entity)
 double sst_read_contact(sst_device *device, int unused)
 {
     (void)unused;
-    return force_on(device->runtime, device->entity) >= 0;
+    return sum_on(device, SST_MEAN_FORCE).touched;
 }
 
-double sst_read_contact_force(sst_device *device, int unused)
+double sst_measure_contact_load(sst_device *device, int unused, sst_force_measure measure)
 {
     (void)unused;
-    return sst_most(force_on(device->runtime, device->entity), 0);
+    return sum_on(device, measure).load;
+}
+
+double sst_measure_contact_force(sst_device *device, int axis, sst_force_measure measure)
+{
+    return sst_component(sum_on(device, measure).force, axis);
 }
 
 static double read_mass(sst_device *device, int unused)
@@ -120,12 +79,11 @@ static bool is_collider(const sst_runtime *runtime, const sst_entity *entity)
     return entity->collider != SST_NONE;
 }
 
-static const sst_device_port ports[] = {{"mass", "kg", .read = read_mass},
-                                        {"contact", "", .read = sst_read_contact},
-                                        {"contact_force", "N", .read = sst_read_contact_force},
-                                        {0}};
+static const sst_device_port ports[] = {
+    {"mass", "kg", .read = read_mass},
+    {"contact", "", .read = sst_read_contact},
+    {"contact_force", "N", .measure = sst_measure_contact_load},
+    SST_XYZ_PORTS("contact_force", "N", .measure = sst_measure_contact_force),
+    {0}};
 
-const sst_device_type sst_collider_device = {.fits = is_collider,
-                                             .ports = ports,
-                                             .shared_size = sizeof(contact_sums),
-                                             .release_shared = release_sums};
+const sst_device_type sst_collider_device = {.fits = is_collider, .ports = ports};

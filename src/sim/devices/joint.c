@@ -54,6 +54,21 @@ static double read_gap(sst_device *device, int unused)
     return sst_engine_joint(sst_engine_of(device->runtime), device->entity->joint).gap;
 }
 
+static sst_reaction reaction_of(const sst_device *device, sst_force_measure measure)
+{
+    return sst_engine_reactions(sst_engine_of(device->runtime), measure)[device->entity->joint];
+}
+
+static double measure_reaction_force(sst_device *device, int axis, sst_force_measure measure)
+{
+    return sst_component(reaction_of(device, measure).force, axis);
+}
+
+static double measure_reaction_torque(sst_device *device, int axis, sst_force_measure measure)
+{
+    return sst_component(reaction_of(device, measure).torque, axis);
+}
+
 // ---- Inputs ----
 
 static void apply(sst_device *device, const sst_port *port)
@@ -133,14 +148,19 @@ static bool has_axes(const sst_runtime *runtime, const sst_entity *entity)
     {prefix "force", effort, read_port, apply, __VA_ARGS__, .component = COMPONENT(SST_FORCE_COMMAND, freedom), \
      .traits = SST_PORT_COMMAND | SST_PORT_FORCE}
 
+#define COMMON_PORTS \
+    {"gap", "m", .read = read_gap}, \
+    SST_XYZ_PORTS("reaction_force", "N", .measure = measure_reaction_force), \
+    SST_XYZ_PORTS("reaction_torque", "N m", .measure = measure_reaction_torque)
+
 static const sst_device_port hinge_ports[] = {
     PORTS("", "angle", "rad", "N m", WHOLE, .accepts = has_one_freedom),
-    {"gap", "m", .read = read_gap},
+    COMMON_PORTS,
     {0}};
 
 static const sst_device_port slider_ports[] = {
     PORTS("", "displacement", "m", "N", WHOLE, .accepts = has_one_freedom),
-    {"gap", "m", .read = read_gap},
+    COMMON_PORTS,
     {0}};
 
 static const sst_device_port axis_ports[] = {

@@ -128,22 +128,32 @@ static bool has_side(const sst_device *device, const sst_device_port *row, bool 
         return false;
     }
     if (!input) {
-        return row->read != NULL;
+        return row->read || row->measure;
     }
     return row->apply && (!row->accepts || row->accepts(device));
+}
+
+static const sst_device_port *row_of(sst_device *device, const char *name, bool input)
+{
+    const sst_device_type *type = device->type;
+    for (const sst_device_port *row = type->ports; row->name; row++) {
+        if (sst_equal(row->name, name) && has_side(device, row, input)) {
+            return row;
+        }
+    }
+    return !input && type->numbered_output ? type->numbered_output(device, name) : NULL;
 }
 
 const sst_device_port *sst_device_port_find(const sst_entity *entity, const char *name, bool input,
                                             sst_device **device)
 {
     for (sst_device *own = entity->first_device; own; own = own->next) {
-        for (const sst_device_port *row = own->type->ports; row->name; row++) {
-            if (sst_equal(row->name, name) && has_side(own, row, input)) {
-                if (device) {
-                    *device = own;
-                }
-                return row;
+        const sst_device_port *row = row_of(own, name, input);
+        if (row) {
+            if (device) {
+                *device = own;
             }
+            return row;
         }
     }
     return NULL;

@@ -10,6 +10,7 @@
 //     release
 #pragma once
 
+#include "engine/forces/forces.h"
 #include "sim/scene/entities.h"
 
 typedef enum {
@@ -26,7 +27,8 @@ typedef enum {
 // The axes in which a port is a component. `convert --layout` must know them to change the up axis.
 typedef enum { SST_WORLD_FRAME, SST_BODY_FRAME, SST_OWN_FRAME, SST_ORIENTATION } sst_port_frame;
 
-// One port of a type of device. It is an output if it has `read`, and an input if it has `apply`.
+// One port of a type of device. It is an output if it has `read` or `measure`, and an input if it
+// has `apply`.
 typedef struct {
     const char *name, *unit;
     double (*read)(sst_device *device, int component);
@@ -39,6 +41,10 @@ typedef struct {
     unsigned traits;                           // Of sst_port_trait.
     sst_port_frame frame;
     bool (*exists)(const sst_device *device, int component); // NULL: every device has this port.
+
+    // Of a force that may hold impacts, so that its mean over time is exact. It stands in for
+    // `read`.
+    double (*measure)(sst_device *device, int component, sst_force_measure measure);
 } sst_device_port;
 
 // The three rows name_x, name_y and name_z.
@@ -59,6 +65,9 @@ typedef struct {
     size_t state_size;
 
     // The rest are optional.
+
+    // The row of an output that `ports` does not list, since it is one of many; or else NULL.
+    const sst_device_port *(*numbered_output)(sst_device *device, const char *name);
 
     void (*configure)(sst_device *device); // Reads the prim's settings, and reports bad ones.
     void (*sample)(sst_device *device);    // See SST_PORT_SAMPLED.

@@ -105,7 +105,7 @@ void sst_ports_offer(sst_runtime *runtime, sst_entity *entity, const char *wante
     }
 }
 
-static void explain_missing_entity(const sst_runtime *runtime, const char *path, sst_text *problem)
+void sst_explain_missing_entity(const sst_runtime *runtime, const char *path, sst_text *problem)
 {
     const sst_entity_list *entities = &runtime->entities->all;
     sst_suggestion nearest = {.wanted = path};
@@ -147,7 +147,7 @@ sst_port *sst_port_locate(sst_runtime *runtime, const char *address, bool to_wri
     sst_entity *entity = sst_entity_find(runtime, path);
     sst_port *port = entity ? find_on_either_side(runtime, entity, name, to_write) : NULL;
     if (!entity) {
-        explain_missing_entity(runtime, path, problem);
+        sst_explain_missing_entity(runtime, path, problem);
     } else if (!port) {
         sst_text_format(problem, "%s has no port '%s'", path, name);
         sst_ports_offer(runtime, entity, name, problem);

@@ -107,10 +107,14 @@ bool sst_port_is_internal(const sst_port *port)
 
 double sst_port_read(const sst_port *port)
 {
-    if (port->row && !port->input && !port->program) {
-        return port->row->read(port->device, port->row->component);
+    const sst_device_port *row = port->row;
+    if (!row || port->input || port->program) {
+        return port->value;
     }
-    return port->value;
+    if (!row->read) {
+        return row->measure(port->device, row->component, SST_MEAN_FORCE);
+    }
+    return row->read(port->device, row->component);
 }
 
 void sst_port_store(sst_runtime *runtime, sst_port *port, double value)

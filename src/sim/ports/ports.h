@@ -59,6 +59,9 @@ sst_port *sst_port_named(sst_runtime *runtime, sst_entity *entity, const char *n
 sst_port *sst_port_locate(sst_runtime *runtime, const char *address, bool to_write,
                           sst_text *problem);
 
+// Appends that no entity has this path, and which one comes nearest.
+void sst_explain_missing_entity(const sst_runtime *runtime, const char *path, sst_text *problem);
+
 // Makes every port that the entity offers, so that first_port lists them all.
 void sst_ports_complete(sst_runtime *runtime, sst_entity *entity);
 

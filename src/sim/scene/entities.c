@@ -337,6 +337,20 @@ sst_pose sst_entity_pose(const sst_runtime *runtime, sst_entity *entity)
     return sst_pose_mul(sst_engine_pose(sst_engine_of(runtime), entity->carrier->body), local);
 }
 
+sst_body_frame sst_entity_frame(const sst_runtime *runtime, sst_entity *entity)
+{
+    const sst_scene *scene = sst_description(runtime);
+    if (entity->body == SST_NONE && entity->joint != SST_NONE) {
+        const sst_joint *joint = &scene->joints[entity->joint];
+        return (sst_body_frame){joint->bodies[1], joint->frames[1]};
+    }
+    if (entity->body == SST_NONE && entity->collider != SST_NONE && !entity->prim) {
+        const sst_geometry *geometry = &scene->colliders[entity->collider].geometry;
+        return (sst_body_frame){geometry->body, geometry->pose};
+    }
+    return (sst_body_frame){sst_entity_carrier(entity), sst_entity_local(runtime, entity)};
+}
+
 // ---- Reporting ----
 
 void sst_entity_report(const sst_runtime *runtime, const sst_entity *entity, const char *property,

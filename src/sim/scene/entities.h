@@ -134,6 +134,9 @@ const sst_prim *sst_entity_counterpart(const sst_entity *entity, const sst_stage
 sst_pose sst_entity_pose(const sst_runtime *runtime, sst_entity *entity);  // Now, in the world.
 sst_pose sst_entity_local(const sst_runtime *runtime, sst_entity *entity); // Now, in its carrier.
 
+// Where it is in the body that it moves with. A joint is at its frame on its second body.
+sst_body_frame sst_entity_frame(const sst_runtime *runtime, sst_entity *entity);
+
 // Where its prim alone puts it, in the world.
 sst_pose sst_entity_authored(const sst_runtime *runtime, const sst_entity *entity);
 

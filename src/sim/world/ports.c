@@ -92,6 +92,42 @@ sst_status sst_world_set(sst_world *world, const char *port, double value)
     return SST_OK;
 }
 
+bool sst_world_is_force(sst_world *world, const char *port)
+{
+    sst_text problem = {0};
+    const sst_port *found = sst_port_locate(world->runtime, port, false, &problem);
+    free(problem.items);
+    return found && sst_port_is_force(found);
+}
+
+sst_status sst_world_run_mean(sst_world *world, double time, const char *const *ports,
+                              size_t port_count, double *means)
+{
+    sst_ports found = {0};
+    sst_port_mean *sums = sst_allocate(port_count, sizeof *sums);
+    sst_status status = SST_OK;
+    for (size_t i = 0; i < port_count && status == SST_OK; i++) {
+        sst_port *port = sst_world_port(world, ports[i], false);
+        if (port) {
+            SST_PUSH(&found, port);
+            sums[i] = sst_port_mean_begin(port);
+        } else {
+            status = SST_ERROR_ARGUMENT;
+        }
+    }
+
+    if (status == SST_OK) {
+        status = sst_world_run_adding(world, time, &found, sums);
+    }
+    for (size_t i = 0; i < found.count && status != SST_ERROR_ARGUMENT; i++) {
+        means[i] = sst_port_mean_take(&sums[i], found.items[i]);
+    }
+    sst_runtime_flush(world->runtime);
+    free((void *)found.items);
+    free(sums);
+    return status;
+}
+
 static bool run_command(const char *name, const char *parameters, sst_request *request)
 {
     if (parameters) {

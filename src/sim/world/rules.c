@@ -2,6 +2,8 @@
 
 const sst_rule sst_rule_port = {"world/port", SST_ERROR,
                                 "Name a port as /Prim.port; docs/programs.md lists them."};
+const sst_rule sst_rule_no_such_prim = {"world/no-such-prim", SST_ERROR,
+                                        "Give the whole path of a prim that is in the scene."};
 const sst_rule sst_rule_recording = {"world/recording", SST_ERROR,
                                      "Record to a .usda, .usdc, .usd, .csv or .svg file."};
 const sst_rule sst_rule_world_request = {

@@ -154,6 +154,7 @@ void sst_world_close(sst_world *world)
         sst_recordings_discard(world);
         sst_runtime_destroy(world->runtime);
         free(world->events.items);
+        free(world->bases.items);
         free(world);
     }
 }
@@ -209,19 +210,21 @@ static void take_step(sst_world *world, double time)
     if (next >= time - slack_of(world)) {
         next = time;
     }
-    sst_runtime_step(world->runtime, next - world->runtime->time);
-    sst_recordings_update(world); // Only a new one is due, and its programs have started now.
+    double span = next - world->runtime->time;
+    sst_runtime_step(world->runtime, span);
+    sst_recordings_update(world, 0); // Only a new one is due, and its programs have started now.
 
     world->failed = world->runtime->halted ||
                     !sst_engine_advance(sst_engine_of(world->runtime), next, &world->events);
     if (!world->failed) {
         world->runtime->time = next;
         world->steps += whole;
-        sst_recordings_update(world);
+        sst_recordings_update(world, span);
     }
 }
 
-sst_status sst_world_run(sst_world *world, double time)
+sst_status sst_world_run_adding(sst_world *world, double time, const sst_ports *ports,
+                                sst_port_mean *means)
 {
     sst_runtime *runtime = world->runtime;
     if (!isfinite(time) || time < runtime->time) {
@@ -234,7 +237,12 @@ sst_status sst_world_run(sst_world *world, double time)
             sst_runtime_flush(runtime);
             return SST_CANCELLED;
         }
+
+        double start = runtime->time;
         take_step(world, time);
+        for (size_t i = 0; i < ports->count && !world->failed; i++) {
+            sst_port_mean_add(&means[i], ports->items[i], runtime->time - start);
+        }
     }
 
     if (!world->failed) {
@@ -242,6 +250,11 @@ sst_status sst_world_run(sst_world *world, double time)
     }
     sst_runtime_flush(runtime);
     return world->failed ? SST_ERROR_INPUT : SST_OK;
+}
+
+sst_status sst_world_run(sst_world *world, double time)
+{
+    return sst_world_run_adding(world, time, &(sst_ports){0}, NULL);
 }
 
 size_t sst_world_reload(sst_world *world)

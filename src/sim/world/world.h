@@ -3,6 +3,7 @@
 
 #include "sim/ports/ports.h"
 #include "sim/runtime/runtime.h"
+#include "sim/world/mean.h"
 #include "sim/world/recording/plot.h"
 #include "sim/world/recording/spool.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     enum { SST_TO_LAYER, SST_TO_TABLE, SST_TO_PLOT } format;
     sst_output output;
     sst_ports ports;
+    sst_port_mean *means;            // By port.
+    SST_VECTOR(size_t) forces;       // The ports whose means are kept up.
     SST_VECTOR(sst_entity *) moving; // For a layer: the stage's bodies and wheels that can move.
     double period, due, last; // Between rows; when the next is wanted; when the last was taken.
     size_t width;             // A row is a time, and then each port or each entity's pose.
@@ -32,6 +35,7 @@ struct sst_world {
     sst_events events;
     size_t told; // How many of those the programs have heard of.
     SST_VECTOR(sst_recording) recordings;
+    SST_VECTOR(int) bases;  // Of the last kinematic layout.
     sst_listener *listener; // The public one; may be NULL.
     void *listener_user;
 };
@@ -46,6 +50,10 @@ sst_status sst_world_create_with(const sst_physics *physics, const sst_setup *se
 // of rest.
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world);
+
+// sst_world_run, which after each step adds each of some ports to its mean.
+sst_status sst_world_run_adding(sst_world *world, double time, const sst_ports *ports,
+                                sst_port_mean *means);
 
 // Tells the programs of the engine's events that they have not yet heard of.
 void sst_world_tell_events(sst_world *world);
@@ -71,8 +79,9 @@ sst_port *sst_world_port(sst_world *world, const char *name, bool to_write);
 // For a table, programs' outputs, joints' positions and bodies' poses; for a plot, a few of those.
 void sst_ports_default(const sst_world *world, bool few, sst_ports *ports);
 
-// record.c: takes the rows that are due; or discards all.
-void sst_recordings_update(sst_world *world);
+// record.c: takes the rows that are due, after a step of `span` or with 0 before one; or discards
+// all.
+void sst_recordings_update(sst_world *world, double span);
 void sst_recordings_discard(sst_world *world);
 
 // Writes a finished recording to its output.

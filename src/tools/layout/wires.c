@@ -1,6 +1,8 @@
 // Converting ports and wires from Y up to Z up. What was along y is along z, and what was along z
 // is along -y. So each built-in port of a world axis is renamed, and signs are changed so that each
 // program gets the same numbers as before.
+#include "geometry/dimensions.h"
+#include "sim/devices/frame.h"
 #include "sim/runtime/runtime.h"
 #include "tools/layout/layout.h"
 #include "tools/pack/rules.h"
@@ -68,7 +70,13 @@ static bool is_built_in(const sst_prim *prim, const char *port)
     if (sst_starts_with(port, "gravity_")) {
         return sst_prim_has_api(prim, "LunCoEnvironmentProbeAPI");
     }
-    return is_body(prim);
+    if (sst_starts_with(port, "reaction_")) {
+        return sst_prim_is_joint(prim);
+    }
+
+    bool is_of_pose = sst_starts_with(port, "position_") || sst_starts_with(port, "quat_") ||
+                      sst_starts_with(port, "velocity_") || sst_starts_with(port, "angvel_");
+    return is_body(prim) || (is_of_pose && sst_prim_has_pose_ports(prim));
 }
 
 static bool is_in_vehicle_axes(const wire_conversion *conversion, const sst_prim *prim)

@@ -27,7 +27,7 @@ static void take_row(const sst_world *world, sst_recording *recording)
     double *next = recording->row;
     *next++ = round(world->runtime->time * 1e12) / 1e12;
     for (size_t i = 0; i < recording->ports.count; i++) {
-        *next++ = sst_port_look(recording->ports.items[i]);
+        *next++ = sst_port_mean_take(&recording->means[i], recording->ports.items[i]);
     }
 
     if (world->runtime->interrupted) {
@@ -57,11 +57,24 @@ static void take_row(const sst_world *world, sst_recording *recording)
     sst_output_drain(&recording->output);
 }
 
+// A row has the mean of each force since the row before it, and the present value of all else.
+static void add_step(const sst_recording *recording, double span)
+{
+    for (size_t i = 0; i < recording->forces.count; i++) {
+        size_t port = recording->forces.items[i];
+        sst_port_mean_add(&recording->means[port], recording->ports.items[port], span);
+    }
+}
+
 // A row is taken at the step that is nearest to when it is due, and bears that step's time.
-void sst_recordings_update(sst_world *world)
+void sst_recordings_update(sst_world *world, double span)
 {
     for (size_t i = 0; i < world->recordings.count; i++) {
         sst_recording *recording = &world->recordings.items[i];
+        if (span > 0) {
+            add_step(recording, span);
+        }
+
         double late = world->runtime->time + world->step / 2 - recording->due;
         if (late >= 0) {
             take_row(world, recording);
@@ -144,6 +157,17 @@ static bool choose_ports(sst_world *world, sst_recording *recording, const char 
     return true;
 }
 
+static void begin_means(sst_recording *recording)
+{
+    recording->means = sst_allocate(recording->ports.count, sizeof *recording->means);
+    for (size_t i = 0; i < recording->ports.count; i++) {
+        if (sst_port_is_force(recording->ports.items[i])) {
+            recording->means[i] = sst_port_mean_begin(recording->ports.items[i]);
+            SST_PUSH(&recording->forces, i);
+        }
+    }
+}
+
 static void choose_moving_entities(const sst_runtime *runtime, sst_recording *recording)
 {
     for (size_t i = 0; i < runtime->entities->all.count; i++) {
@@ -172,6 +196,7 @@ static sst_status prepare(sst_world *world, sst_recording *recording, const char
     } else if (!choose_ports(world, recording, ports, count)) {
         return SST_ERROR_ARGUMENT;
     }
+    begin_means(recording);
     recording->width = 1 + SST_POSE_NUMBERS * recording->moving.count + recording->ports.count;
     recording->row = sst_allocate(recording->width, sizeof *recording->row);
 
@@ -188,6 +213,8 @@ static void release(sst_recording *recording)
     free(recording->file);
     free((void *)recording->ports.items);
     free((void *)recording->moving.items);
+    free(recording->means);
+    free(recording->forces.items);
     free(recording->row);
     free(recording->plotted.values.items);
     sst_spool_close(&recording->rows);
