@@ -167,6 +167,11 @@ bool sst_primitive_read(const sst_prim *prim, double time, sst_affine placement,
         valid &= size.x > 0 && size.y > 0 && (size.z > 0 || form == SST_CAPSULE);
         geometry->half.y = form == SST_BOX || form == SST_SPHERE ? size.y : size.x;
     }
+
+    // The rounding of a turn does not make a sphere an ellipsoid.
+    if (form == SST_SPHERE && alike(size.x, size.y) && alike(size.x, size.z)) {
+        geometry->half = (sst_vec3){size.x, size.x, size.x};
+    }
     if (!valid) {
         sst_prim_report(prim, NULL, &sst_rule_shape_size,
                         "the shape measures %g by %g by %g m, and is left out", 2 * size.x,
