@@ -61,13 +61,17 @@ const char *sst_urdf_required(const sst_urdf_reader *reader, sst_xml_element *el
     return text;
 }
 
-// Returns how many numbers the text has, or 0 if it has anything else or too many.
+// Returns how many numbers the text has, or 0 if it has anything else or too many. A comma may
+// follow a number where a space follows the comma, since that cannot be a decimal comma.
 static size_t parse_numbers(const char *text, size_t most, double *numbers)
 {
     size_t count = 0;
     for (text += strspn(text, blanks); *text; text += strspn(text, blanks)) {
         char *end;
         double number = sst_strtod(text, &end);
+        if (end != text && end[0] == ',' && end[1] == ' ') {
+            end++;
+        }
         if (end == text || !strchr(blanks, *end) || isnan(number) || count == most) {
             return 0;
         }

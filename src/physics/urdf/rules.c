@@ -14,6 +14,9 @@ const sst_rule sst_rule_urdf_roots = {"urdf/several-roots", SST_WARNING,
 const sst_rule sst_rule_urdf_xacro = {"urdf/xacro", SST_ERROR,
                                       "Give --trust to let simstage run your xacro program, or run "
                                       "that yourself and use its output."};
+const sst_rule sst_rule_urdf_xacro_failed = {
+    "urdf/xacro-failed", SST_ERROR,
+    "Source the setup file of the robot's ROS workspace. To give arguments, run xacro yourself."};
 const sst_rule sst_rule_urdf_package = {
     "urdf/unknown-package", SST_ERROR,
     "Give --package NAME=DIR, or source the setup file of the ROS workspace that has the package."};

@@ -31,10 +31,20 @@ static void add_utf16(sst_text *text, const unsigned char *bytes, size_t size)
     }
 }
 
+// Some exporters write the NUL that ends their string.
+static size_t size_before_nuls(const sst_source *source)
+{
+    size_t size = source->size;
+    while (size && !source->text[size - 1]) {
+        size--;
+    }
+    return size;
+}
+
 // The source itself if it is UTF-8; else a copy, from UTF-16 or from Latin-1.
 static const sst_source *as_utf8(sst_import *import, const sst_source *source)
 {
-    const char *end = source->text + source->size;
+    const char *end = source->text + size_before_nuls(source);
     if (sst_utf8_validate(source->text, end) == end) {
         return source;
     }
@@ -63,6 +73,9 @@ static const char *without_comments(sst_arena *arena, const sst_source *source)
     } spans[] = {{"<!--", "-->", true}, {"<?", "?>", true}, {"<![CDATA[", "]]>", false}};
 
     char *text = sst_arena_text(arena, source->text, source->size);
+    size_t size = size_before_nuls(source);
+    memset(text + size, ' ', source->size - size);
+
     for (char *at = strchr(text, '<'); at; at = strchr(at + 1, '<')) {
         for (size_t i = 0; i < SST_COUNT(spans); i++) {
             if (!sst_starts_with(at, spans[i].start)) {

@@ -128,7 +128,7 @@ const sst_source *sst_urdf_expand(sst_import *import)
         return NULL;
     }
     if (!result.succeeded) {
-        sst_report(import->findings, &sst_rule_urdf_syntax, top, NULL, "xacro failed: %s",
+        sst_report(import->findings, &sst_rule_urdf_xacro_failed, top, NULL, "xacro failed: %s",
                    result.complaint);
         return NULL;
     }

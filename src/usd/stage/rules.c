@@ -8,7 +8,8 @@ const sst_rule sst_rule_missing_visuals = {
     "Supply the file, above all if it has a mass or a collider after all."};
 const sst_rule sst_rule_unsupported_format = {
     "usd/unsupported-format", SST_ERROR,
-    "Convert that file to USD, for example with usdcat, and refer to the result."};
+    "Convert that file to USD, and refer to the result. `simstage convert` takes URDF, MJCF and "
+    "meshes, and usdcat other formats."};
 const sst_rule sst_rule_missing_prim = {
     "usd/missing-prim", SST_ERROR,
     "Name a prim that exists, as in @file.usda@</Prim>, or give that layer a defaultPrim."};

@@ -492,7 +492,7 @@ const sst_layer *sst_assets_follow(sst_assets *assets, const sst_layer *from, ss
     const sst_rule *rule = &sst_rule_missing_asset;
     if (found.asset && !may_follow(assets, from, found.asset)) {
         rule = &sst_rule_unsupported_format;
-        found.problem = "is not usda, usdc or usdz, the formats that simstage reads";
+        found.problem = "is not usda, usdc or usdz, the formats that a layer may name";
     } else if (found.asset) {
         const sst_layer *layer = sst_assets_layer(assets, found.asset);
         if (layer) {
