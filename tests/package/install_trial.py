@@ -71,13 +71,15 @@ def test_the_archive_uses_nothing_of_the_checkout(tree, tmp_path):
         simstage("run", scene, "--seconds=0.5", "-o", "motion.usda")
     simstage("render", examples / "demo.usda", "--size=64x48", "-o", "picture.png")
     simstage("convert", examples / "demo.usda", "-o", "model.xml")
+    (tmp_path / "mesh.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    simstage("convert", "mesh.obj", "-o", "mesh.usda")
     assert "Qhull 2020.2" in simstage("--version")
     loaded = {
         it
         for log in tmp_path.glob("loaded.*")
         for it in re.findall("calling init: (.*)", log.read_text())
     }
-    assert any("embree" in it for it in loaded) and any("mujoco" in it for it in loaded)
+    assert all(any(name in it for it in loaded) for name in ("assimp", "embree", "mujoco"))
     assert {it for it in loaded if not it.startswith((str(tree), "/lib", "/usr/lib"))} == set()
 
 
