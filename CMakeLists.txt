@@ -78,8 +78,8 @@ target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})
 set_source_files_properties(src/serve/http/http.c src/serve/http/api.c PROPERTIES COMPILE_DEFINITIONS
     "SST_MICROHTTPD_LIBRARY=\"${microhttpd_LIBRARY}\";SST_VERSION=\"${PROJECT_VERSION}\"")
 
-set_source_files_properties(src/tools/version/version.c PROPERTIES
-    COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/tools/version/version.c PROPERTIES COMPILE_DEFINITIONS
+    "SST_VERSION=\"${PROJECT_VERSION}\";SST_ASSIMP_SONAME=\"${assimp_SONAME}\"")
 
 add_executable(simstage_cli ${cli_sources})
 set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)

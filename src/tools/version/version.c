@@ -32,5 +32,6 @@ char *sst_libraries(void)
                     MHD_VERSION >> 8 & 0xff);
     sst_text_format(&text, "MuJoCo %d.%d.%d\n", mjVERSION_HEADER / 1000000,
                     mjVERSION_HEADER / 1000 % 1000, mjVERSION_HEADER % 1000);
+    sst_text_add(&text, "assimp, as " SST_ASSIMP_SONAME "\n");
     return sst_text_string(&text);
 }
