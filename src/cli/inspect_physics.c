@@ -1,5 +1,6 @@
 // The text form of `inspect --physics`, drawn from the same JSON that --json prints.
 #include <math.h>
+#include <string.h>
 
 #include "cli/cli.h"
 
@@ -25,17 +26,11 @@ static void print_members(json_t *object)
     }
 }
 
-// Numbers are parted by spaces, and objects by semicolons.
 static void print_elements(const json_t *array)
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
-        json_t *element = json_array_get(array, i);
-        if (i == 0) {
-            putchar('(');
-        } else {
-            (void)fputs(json_is_object(element) ? "; " : " ", stdout);
-        }
-        print_value(element);
+        putchar(i ? ' ' : '(');
+        print_value(json_array_get(array, i));
     }
     putchar(')');
 }
@@ -54,13 +49,25 @@ static void print_value(json_t *value)
     }
 }
 
+// Each object has a line of its own, under the first.
+static void print_rows(const json_t *array)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (i) {
+            printf("\n    %-19s", "");
+        }
+        print_value(json_array_get(array, i));
+    }
+}
+
 static bool says_nothing(const json_t *value)
 {
     if (json_is_object(value)) {
         return json_object_size(value) == 0;
     }
     if (json_is_array(value)) {
-        return json_is_null(json_array_get(value, 0)) && json_is_null(json_array_get(value, 1));
+        return json_array_size(value) == 0 ||
+               (json_is_null(json_array_get(value, 0)) && json_is_null(json_array_get(value, 1)));
     }
     return is_blank(value);
 }
@@ -72,11 +79,20 @@ static void print_item(const char *path, json_t *item)
     printf("  %s\n", path);
     json_object_foreach(item, key, value)
     {
-        if (!says_nothing(value)) {
-            printf("    %-18s", key);
-            print_value(value);
-            puts(json_is_true(value) ? "yes" : "");
+        if (json_is_false(value) && strcmp(key, "enabled") == 0) {
+            puts("    disabled");
         }
+        if (says_nothing(value)) {
+            continue;
+        }
+
+        printf("    %-19s", key);
+        if (json_is_object(json_array_get(value, 0))) {
+            print_rows(value);
+        } else {
+            print_value(value);
+        }
+        puts(json_is_true(value) ? "yes" : "");
     }
 }
 
