@@ -1,4 +1,4 @@
-// With a folder as its argument, this also leaves its files there for OpenUSD to judge.
+// With a folder as its argument, this only writes a few files there, for OpenUSD to judge.
 #include <mujoco/mujoco.h>
 #include <stdio.h>
 
@@ -10,6 +10,7 @@
 enum { SEEDS = 60, KEPT_SEEDS = 10 };
 
 static const char *kept_folder;
+static unsigned written_seeds = SEEDS;
 
 // A description as numbers under names, so that the order of its items does not matter.
 typedef struct {
@@ -349,12 +350,12 @@ static void mechanisms_survive_every_encoding(void **state)
 {
     (void)state;
     static const char *const extensions[] = {".usda", ".usdc", ".usdz"};
-    for (unsigned trial = 0; trial < 3 * SEEDS; trial++) {
+    for (unsigned trial = 0; trial < 3 * written_seeds; trial++) {
         sst_text log = {0};
         sst_physics *original = random_mechanism(trial / 3, trial % 3 == 2, logging_sink(&log));
         char name[1024];
         const char *file = name;
-        if (kept_folder && trial < 3 * KEPT_SEEDS) {
+        if (kept_folder) {
             (void)snprintf(name, sizeof name, "%s/%u%s", kept_folder, trial, extensions[trial % 3]);
         } else {
             (void)snprintf(name, sizeof name, "0%s", extensions[trial % 3]);
@@ -386,13 +387,13 @@ static void mechanisms_survive_every_encoding(void **state)
 static void robots_survive_usd(void **state)
 {
     (void)state;
-    for (unsigned seed = 0; seed < SEEDS; seed++) {
+    for (unsigned seed = 0; seed < written_seeds; seed++) {
         sst_text log = {0};
         char name[1024];
         (void)snprintf(name, sizeof name, "%s/robot%u.usda", kept_folder ? kept_folder : "", seed);
         sst_physics *original = random_robot(seed, true, logging_sink(&log));
-        sst_physics *read = through_file(
-            original, kept_folder && seed < KEPT_SEEDS ? name : scratch_path("robot.usda"), &log);
+        sst_physics *read =
+            through_file(original, kept_folder ? name : scratch_path("robot.usda"), &log);
         assert_nothing_amiss(&log);
         assert_same(original, read, put_robot);
         free(log.items);
@@ -614,14 +615,19 @@ static void adding_to_a_running_world_disturbs_nothing(void **state)
 
 int main(int count, char **arguments)
 {
-    kept_folder = count > 1 ? arguments[1] : NULL;
+    const struct CMUnitTest writing[] = {cmocka_unit_test(mechanisms_survive_every_encoding),
+                                         cmocka_unit_test(robots_survive_usd)};
+    if (count > 1) {
+        kept_folder = arguments[1];
+        written_seeds = KEPT_SEEDS;
+        return cmocka_run_group_tests(writing, NULL, NULL);
+    }
+
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mechanisms_survive_every_encoding),
-        cmocka_unit_test(robots_survive_usd),
         cmocka_unit_test(robots_survive_usd_to_mjcf_and_back),
         cmocka_unit_test(mechanisms_run_and_mujoco_loads_their_mjcf),
         cmocka_unit_test(mujoco_moves_the_mjcf_as_we_move_the_description),
         cmocka_unit_test(what_is_impossible_or_has_no_form_is_refused_by_name),
         cmocka_unit_test(adding_to_a_running_world_disturbs_nothing)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(writing, NULL, NULL) + cmocka_run_group_tests(tests, NULL, NULL);
 }

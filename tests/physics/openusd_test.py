@@ -254,7 +254,7 @@ def test_random_mechanisms_pass_the_validators_of_usdchecker(tmp_path):
     exchange = PROGRAM.parent / "tests/test_physics_exchange"
     subprocess.run([exchange, tmp_path], check=True, capture_output=True)
     files = sorted(tmp_path.iterdir())
-    assert len(files) == 30
+    assert len(files) == 40
     for file in files:
         assert faults_of(file) == [], file
 
