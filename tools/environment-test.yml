@@ -4,6 +4,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - cmocka =2.0
   - example-robot-data =4.4
+  - gymnasium =1.2
   - lua =5
   - numpy
   - openusd =25.11

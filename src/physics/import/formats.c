@@ -19,7 +19,7 @@ typedef struct {
 static const model_format formats[] = {
     {"URDF", {".urdf", ".xacro"}, "robot", sst_read_urdf},
 
-    {"MJCF", {".mjcf"}, "mujoco", sst_read_mjcf},
+    {"MJCF", {".mjcf"}, "mujoco mujocoinclude", sst_read_mjcf},
 
     {"a mesh", {".stl", ".obj", ".dae", ".gltf", ".glb", ".ply"}, NULL, sst_read_mesh_model}};
 

@@ -37,5 +37,8 @@ const sst_rule sst_rule_mjcf_doubtful = {
 const sst_rule sst_rule_mjcf_unsupported = {
     "mjcf/not-simulated", SST_WARNING,
     "Expect the motion to differ from MuJoCo's here; docs/importing.md lists what is simulated."};
+const sst_rule sst_rule_mjcf_base = {
+    "mjcf/base-unchanged", SST_WARNING,
+    "Leave out --base, or give the root body a <freejoint> or no joint."};
 const sst_rule sst_rule_mjcf_left_out = {"mjcf/left-out", SST_INFO,
                                          "Nothing is needed: it does not describe the mechanism."};

@@ -9,4 +9,4 @@ extern const sst_rule sst_rule_import_unavailable, sst_rule_import_limit, sst_ru
 
 // Of MJCF alone.
 extern const sst_rule sst_rule_mjcf_invalid, sst_rule_mjcf_file, sst_rule_mjcf_doubtful,
-    sst_rule_mjcf_unsupported, sst_rule_mjcf_left_out;
+    sst_rule_mjcf_unsupported, sst_rule_mjcf_base, sst_rule_mjcf_left_out;

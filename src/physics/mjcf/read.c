@@ -42,10 +42,18 @@ void sst_mjcf_report(sst_mjcf_reader *reader, const sst_rule *rule, mjtObj kind,
                      const char *format, ...)
 {
     const char *name = sst_mjcf_name_of(reader->model, kind, index);
+    sst_location place = place_of(reader, kind, index);
+
+    // MuJoCo keeps no line for a flex that a <flexcomp> makes.
+    if (kind == mjOBJ_FLEX && !place.offset) {
+        sst_location named =
+            sst_mjcf_find(&reader->text, sst_arena_format(reader->arena, "\"%s\"", name));
+        place = named.source ? named : place;
+    }
+
     va_list arguments;
     va_start(arguments, format);
-    sst_vreport(reader->import->findings, rule, place_of(reader, kind, index), *name ? name : NULL,
-                format, arguments);
+    sst_vreport(reader->import->findings, rule, place, *name ? name : NULL, format, arguments);
     va_end(arguments);
 }
 
@@ -60,12 +68,59 @@ static void report_at(sst_mjcf_reader *reader, const sst_rule *rule, const char 
                message);
 }
 
+// What sets a constraint of MuJoCo's apart from a hard one, or NULL. A solref is a time constant
+// and a damping ratio, or else a stiffness and a damping, negated. Its default is 0.02 s and 1.
+static const char *softness_of(const mjtNum *references, const mjtNum *impedances, int index)
+{
+    const mjtNum *solref = SST_MJCF_ROW(references, mjNREF, index);
+    double period = solref[0] > 0 ? solref[0] * solref[1] : 1 / sqrt(-solref[0]);
+    double ratio = solref[0] > 0 ? solref[1] : -solref[1] * period / 2;
+    if (ratio < 0.7) {
+        return "rebound";
+    }
+    return period > 0.05 || SST_MJCF_ROW(impedances, mjNIMP, index)[1] < 0.5 ? "yield" : NULL;
+}
+
+// Most models tune their constraints a little. Only the first that is far from hard is a warning.
+static void report_softness(sst_mjcf_reader *reader)
+{
+    const mjModel *model = reader->model;
+    const struct {
+        mjtObj kind;
+        const char *what;
+        mjtSize count;
+        const mjtBool *acts;
+        const mjtNum *references, *impedances;
+    } kinds[] = {
+        {mjOBJ_GEOM, "contacts", model->ngeom, reader->collides, model->geom_solref,
+         model->geom_solimp},
+        {mjOBJ_PAIR, "contacts", model->npair, NULL, model->pair_solref, model->pair_solimp},
+        {mjOBJ_JOINT, "limits", model->njnt, model->jnt_limited, model->jnt_solref,
+         model->jnt_solimp},
+        {mjOBJ_TENDON, "limits", model->ntendon, model->tendon_limited, model->tendon_solref_lim,
+         model->tendon_solimp_lim},
+        {mjOBJ_EQUALITY, "equality", model->neq, model->eq_active0, model->eq_solref,
+         model->eq_solimp}};
+
+    for (size_t k = 0; k < SST_COUNT(kinds); k++) {
+        for (int i = 0; i < kinds[k].count; i++) {
+            const char *softness = softness_of(kinds[k].references, kinds[k].impedances, i);
+            if (softness && (!kinds[k].acts || kinds[k].acts[i])) {
+                sst_mjcf_report(reader, &sst_rule_mjcf_unsupported, kinds[k].kind, i,
+                                "solref and solimp let the %s %s, but constraints are hard here",
+                                kinds[k].what, softness);
+                break;
+            }
+        }
+    }
+}
+
 static void report_not_simulated(sst_mjcf_reader *reader)
 {
     const mjModel *model = reader->model;
     const sst_rule *rule = &sst_rule_mjcf_unsupported;
     if (model->opt.density > 0 || model->opt.viscosity > 0) {
-        report_at(reader, rule, model->opt.density > 0 ? "<option density" : "<option viscosity",
+        report_at(reader, rule, "<option",
                   "the fluid is not simulated: its density, viscosity and wind give no force");
     }
     if (model->opt.enableflags & mjENBL_OVERRIDE) {
@@ -127,13 +182,19 @@ static void read_sites(sst_mjcf_reader *reader)
 // The description refuses an item with a number that is not finite, and later passes need them all.
 static bool read_model(sst_mjcf_reader *reader)
 {
-    static void (*const passes[])(sst_mjcf_reader *) = {
-        sst_mjcf_read_bodies,    sst_mjcf_read_geoms,
-        sst_mjcf_read_filters,   read_sites,
-        sst_mjcf_read_tendons,   sst_mjcf_read_equalities,
-        sst_mjcf_read_actuators, sst_mjcf_read_keys,
-        sst_mjcf_read_optics,    report_not_simulated,
-        report_left_out};
+    static void (*const passes[])(sst_mjcf_reader *) = {sst_mjcf_read_bases,
+                                                        sst_mjcf_read_bodies,
+                                                        sst_mjcf_read_geoms,
+                                                        sst_mjcf_read_filters,
+                                                        read_sites,
+                                                        sst_mjcf_read_tendons,
+                                                        sst_mjcf_read_equalities,
+                                                        sst_mjcf_read_actuators,
+                                                        sst_mjcf_read_keys,
+                                                        sst_mjcf_read_optics,
+                                                        report_not_simulated,
+                                                        report_softness,
+                                                        report_left_out};
 
     // The first name is the model's, and MuJoCo has one for a model that states none.
     const mjModel *model = reader->model;

@@ -167,9 +167,10 @@ static void list_joints(sst_mjcf_reader *reader, int index, sst_body *body, join
 {
     const mjModel *model = reader->model;
     const char *name = sst_arena_format(reader->arena, "%s_joint", body->label.name);
-    if (!model->body_jntnum[index] && body->motion == SST_DYNAMIC) {
+    if (!reader->bodies[index].has_freedom && body->motion == SST_DYNAMIC) {
         SST_PUSH(chain, sst_joint_defaults(SST_FIXED_JOINT, 0));
         chain->items[0].label = (sst_label){.name = name, .place = body->label.place};
+        return;
     }
 
     for (int i = 0; i < model->body_jntnum[index]; i++) {
@@ -268,7 +269,7 @@ static bool is_only_a_frame(const sst_mjcf_reader *reader, int index)
         collides |= reader->collides[model->body_geomadr[index] + i];
     }
     return !collides && model->body_mass[index] < mjMINVAL && !model->body_jntnum[index] &&
-           model->body_mocapid[index] < 0;
+           !reader->bodies[index].has_freedom && model->body_mocapid[index] < 0;
 }
 
 // A body that is welded to the world is static, unless its tree has joints. It is then a link of a
@@ -293,7 +294,7 @@ static void read_body(sst_mjcf_reader *reader, int index, bool tree_moves, joint
     body.mass = mass_of(model, index);
     if (model->body_mocapid[index] >= 0) {
         body.motion = SST_KINEMATIC;
-    } else if (model->body_weldid[index] == 0 && !tree_moves) {
+    } else if (own->weld == 0 && !tree_moves) {
         body.motion = SST_STATIC;
     } else {
         body.gravity_scale = 1 - model->body_gravcomp[index];
@@ -351,12 +352,10 @@ void sst_mjcf_read_bodies(sst_mjcf_reader *reader)
     const mjModel *model = reader->model;
     reader->collides = colliding_geoms(model, reader->arena);
     reader->joints = SST_NEW(reader->arena, int, (size_t)model->njnt);
-    reader->bodies = SST_NEW(reader->arena, sst_mjcf_body, (size_t)model->nbody);
-    reader->bodies[0] =
-        (sst_mjcf_body){.pose = SST_NO_MOVE, .body = SST_NONE, .offset = SST_NO_MOVE};
 
     bool *moves = SST_NEW(reader->arena, bool, (size_t)model->nbody); // By the root of a tree.
     for (int i = 0; i < model->njnt; i++) {
+        reader->joints[i] = SST_NONE;
         moves[model->body_rootid[model->jnt_bodyid[i]]] = true;
     }
 

@@ -35,9 +35,13 @@ typedef struct {
 
 // ---- Files ----
 
+// A model from Windows or macOS may spell a file's name in another case than the disk has.
 static const char *path_of(model_compiler *compiler, const mjResource *resource)
 {
-    return sst_file_absolute(compiler->reader->arena, resource->name);
+    sst_arena *arena = compiler->reader->arena;
+    const char *path = sst_file_absolute(arena, resource->name);
+    const char *found = sst_file_exists(path) ? path : sst_find_in_any_case(arena, path);
+    return found ? found : path;
 }
 
 static int mount_folder(mjResource *resource)
@@ -169,9 +173,10 @@ static void mount_files(model_compiler *compiler)
     X(JOINT, Joint)                                                                                \
     X(GEOM, Geom)                                                                                  \
     X(SITE, Site)                                                                                  \
-    X(CAMERA, Camera) X(LIGHT, Light) X(FLEX, Flex) X(MESH, Mesh) X(HFIELD, HField)                \
-        X(TEXTURE, Texture) X(MATERIAL, Material) X(PAIR, Pair) X(EXCLUDE, Exclude)                \
-            X(EQUALITY, Equality) X(TENDON, Tendon) X(ACTUATOR, Actuator) X(SENSOR, Sensor)
+    X(CAMERA, Camera)                                                                              \
+    X(LIGHT, Light) X(FLEX, Flex) X(MESH, Mesh) X(HFIELD, HField) X(TEXTURE, Texture)              \
+        X(MATERIAL, Material) X(PAIR, Pair) X(EXCLUDE, Exclude) X(EQUALITY, Equality)              \
+            X(TENDON, Tendon) X(ACTUATOR, Actuator) X(SENSOR, Sensor)
 #define KIND(upper, lower) mjOBJ_##upper,
 #define NOTE(upper, lower)                                                                         \
     case mjOBJ_##upper:                                                                            \
@@ -236,7 +241,8 @@ static char *part_after(sst_arena *arena, const char *message, const char *words
 static void report_syntax(model_compiler *compiler)
 {
     sst_mjcf_reader *reader = compiler->reader;
-    char *cause = part_after(reader->arena, compiler->error, "Error=XML_ERROR_", " ");
+    char *cause = part_after(reader->arena, compiler->error, "Error=XML_", " ");
+    cause += sst_starts_with(cause, "ERROR_") ? strlen("ERROR_") : 0;
     for (char *at = cause; *at; at++) {
         *at = (char)(*at == '_' ? ' ' : tolower((unsigned char)*at));
     }
@@ -318,8 +324,11 @@ static void parse_joined(model_compiler *compiler)
         sst_mjcf_text_join(text, &compiler->next_joined);
     }
 
-    if (!compiler->spec && *error) {
-        memcpy(compiler->error, error, sizeof error);
+    // The first parse knows the cause, and the second the line.
+    if (!compiler->spec && strchr(error, '\n')) {
+        size_t cause = strcspn(compiler->error, "\n");
+        (void)snprintf(compiler->error + cause, sizeof compiler->error - cause, "%s",
+                       strchr(error, '\n'));
     } else if (compiler->spec && compiler->joined_spec) {
         copy_lines(compiler);
     }

@@ -147,13 +147,18 @@ static bool is_excluded(const mjModel *model, int a, int b)
     return false;
 }
 
+// The links of a robot that --base has fixed were not made to touch its root. So that root stays a
+// weld of its own, and is not one with the world.
+static int weld_of(const filter_reader *filters, int body)
+{
+    return SST_MAX(filters->reader->bodies[body].weld, filters->model->body_weldid[body]);
+}
+
 // The weld that a weld's joints start from, if MuJoCo keeps the two from touching; otherwise 0.
 static int filtered_parent(const filter_reader *filters, int weld)
 {
-    const mjModel *model = filters->model;
-    return sst_mjcf_has(filters->reader, mjDSBL_FILTERPARENT)
-               ? model->body_weldid[model->body_parentid[weld]]
-               : 0;
+    int parent = filters->model->body_parentid[weld];
+    return sst_mjcf_has(filters->reader, mjDSBL_FILTERPARENT) ? weld_of(filters, parent) : 0;
 }
 
 // The nearest body above one that is not only a frame.
@@ -278,12 +283,13 @@ static void separate_sets(filter_reader *filters, const index_list *one, const i
 static void separate_welds(filter_reader *filters)
 {
     const mjModel *model = filters->model;
+    const sst_mjcf_body *bodies = filters->reader->bodies;
     index_list still = {0};
     for (int i = 0; i < model->nbody; i++) {
-        int weld = model->body_weldid[i];
+        int weld = weld_of(filters, i);
         if (model->body_contype[i] || model->body_conaffinity[i]) {
             SST_PUSH(&filters->welded[weld], i);
-            if (!model->body_dofnum[weld]) {
+            if (!bodies[weld].has_freedom) {
                 SST_PUSH(&still, i);
             }
         }
@@ -292,7 +298,7 @@ static void separate_welds(filter_reader *filters)
     separate_sets(filters, &still, &still);
     for (int weld = 1; weld < model->nbody; weld++) {
         int parent = filtered_parent(filters, weld);
-        if (model->body_dofnum[weld]) {
+        if (bodies[weld].has_freedom) {
             separate_sets(filters, &filters->welded[weld], &filters->welded[weld]);
         }
         if (parent) {

@@ -248,7 +248,7 @@ static void read_conveyor(sst_mjcf_reader *reader, int geom, sst_collider *colli
     if (sst_length(belt.surface_velocity) + sst_length(belt.surface_spin) == 0) {
         return;
     }
-    if (model->body_weldid[model->geom_bodyid[geom]] != 0) {
+    if (reader->bodies[model->geom_bodyid[geom]].weld != 0) {
         sst_mjcf_report(reader, &sst_rule_mjcf_unsupported, mjOBJ_GEOM, geom,
                         "surfacevel is not simulated on a geom that moves");
         return;
@@ -282,9 +282,9 @@ static int add_collider(geom_reader *geoms, int geom)
     // Terrain under a robot's fixed base stays out of that body, where it would be a convex hull.
     sst_geometry *geometry = &collider.geometry;
     bool is_terrain = geometry->form == SST_PLANE || model->geom_type[geom] == mjGEOM_HFIELD;
+    bool is_grounded = model->body_weldid[model->geom_bodyid[geom]] == 0;
     const sst_scene *scene = &reader->physics->scene;
-    if (is_terrain && model->body_weldid[model->geom_bodyid[geom]] == 0 &&
-        sst_motion_of(scene, geometry->body) == SST_DYNAMIC) {
+    if (is_terrain && is_grounded && sst_motion_of(scene, geometry->body) == SST_DYNAMIC) {
         geometry->pose = sst_pose_mul(sst_pose_of(scene, geometry->body), geometry->pose);
         geometry->body = SST_NONE;
     }

@@ -30,6 +30,9 @@ static void set_free_joint(key_reader *key, int index, const mjtNum *qpos, const
     sst_pose pose = sst_mjcf_pose(qpos, qpos + 3, 0);
     sst_vec3 spin = sst_mjcf_vector(qvel, 1);
     int first = key->reader->joints[index];
+    if (body->base == SST_BASE_FIXED) {
+        return;
+    }
     if (first == SST_NONE) {
         SST_PUSH(&key->bodies, (sst_body_setting){body->body, pose, sst_mjcf_vector(qvel, 0),
                                                   sst_rotate(pose.orientation, spin)});

@@ -2,6 +2,7 @@
 // library of XML would stop at that. So the tags are found here by their brackets and quotes alone.
 #include <strings.h>
 
+#include "base/number.h"
 #include "physics/mjcf/reader.h"
 
 #define SPACES " \t\r\n"
@@ -120,6 +121,20 @@ static double product(file_screen *screen, const xml_tag *tag, const char *name)
     return result;
 }
 
+// The greatest number in any of some attributes; 0 where they have none.
+static double greatest(file_screen *screen, const xml_tag *tag, const char *const *names)
+{
+    double result = 0;
+    for (; *names; names++) {
+        const char *at = attribute(tag, *names, &screen->import->arena);
+        for (at += strspn(at, SPACES); *at; at += strspn(at, SPACES)) {
+            result = sst_most(result, sst_strtod(at, NULL));
+            at += strcspn(at, SPACES);
+        }
+    }
+    return result;
+}
+
 static bool is_within(file_screen *screen, const xml_tag *tag, double count, int limit,
                       const char *what)
 {
@@ -132,7 +147,38 @@ static bool is_within(file_screen *screen, const xml_tag *tag, double count, int
 }
 
 // A few bytes can ask MuJoCo for any amount of memory, and it ends the process when it has none.
-static bool is_affordable(file_screen *screen, const xml_tag *tag)
+static bool has_affordable_sizes(file_screen *screen, const xml_tag *tag)
+{
+    static const char *const user_sizes[] = {"nuser_body",     "nuser_jnt",    "nuser_geom",
+                                             "nuser_site",     "nuser_cam",    "nuser_tendon",
+                                             "nuser_actuator", "nuser_sensor", NULL};
+    static const char *const state_sizes[] = {"nsample", "actdim", "dim", "num", NULL};
+    static const char *const parameters[] = {"params", NULL};
+
+    if (is_named(tag, "texture")) {
+        return is_within(screen, tag, product(screen, tag, "width"), 8192, "pixels across") &&
+               is_within(screen, tag, product(screen, tag, "height"), 6 * 8192, "pixels down") &&
+               is_within(screen, tag, product(screen, tag, "nchannel"), 4, "channels");
+    }
+    if (is_named(tag, "hfield")) {
+        double heights = product(screen, tag, "nrow") * product(screen, tag, "ncol");
+        return is_within(screen, tag, heights, 1 << 24, "heights in a field");
+    }
+    if (is_named(tag, "mesh")) {
+        return is_within(screen, tag, greatest(screen, tag, parameters), 256,
+                         "divisions of a built-in mesh");
+    }
+    if (is_named(tag, "size")) {
+        return is_within(screen, tag, product(screen, tag, "nkey"), 10000, "keyframes") &&
+               is_within(screen, tag, greatest(screen, tag, user_sizes), 1000,
+                         "user's numbers in an element");
+    }
+    return is_within(screen, tag, greatest(screen, tag, state_sizes), 100000,
+                     "values in an actuator or a sensor");
+}
+
+// The same holds for elements that others repeat.
+static bool has_affordable_copies(file_screen *screen, const xml_tag *tag)
 {
     double copies = screen->copies[screen->depth];
     if (is_named(tag, "replicate") && tag->closes) {
@@ -140,14 +186,6 @@ static bool is_affordable(file_screen *screen, const xml_tag *tag)
     } else if (is_named(tag, "replicate") || is_named(tag, "composite") ||
                is_named(tag, "flexcomp")) {
         copies *= product(screen, tag, "count");
-    } else if (is_named(tag, "texture")) {
-        return is_within(screen, tag, product(screen, tag, "width"), 8192, "pixels across") &&
-               is_within(screen, tag, product(screen, tag, "height"), 6 * 8192, "pixels down");
-    } else if (is_named(tag, "hfield")) {
-        double heights = product(screen, tag, "nrow") * product(screen, tag, "ncol");
-        return is_within(screen, tag, heights, 1 << 24, "heights in a field");
-    } else if (is_named(tag, "size")) {
-        return is_within(screen, tag, product(screen, tag, "nkey"), 10000, "keyframes");
     }
 
     if (is_named(tag, "replicate") && tag->opens) {
@@ -185,7 +223,7 @@ const char *sst_mjcf_text_add(sst_mjcf_text *text, sst_import *import, const sst
     for (char *at = screen.file.text; next_tag(at, &tag); at = tag.end) {
         if (is_named(&tag, "plugin") && !tag.closes) {
             blank_plugin(&screen, &tag);
-        } else if (!is_affordable(&screen, &tag)) {
+        } else if (!has_affordable_sizes(&screen, &tag) || !has_affordable_copies(&screen, &tag)) {
             return NULL;
         }
     }

@@ -45,6 +45,13 @@ typedef struct {
     int body;
     sst_pose offset;
     int first_joint, joint_count; // From its parent to it, in the description.
+
+    // What --base makes of the root of a tree. With that taken into account, `weld` is the top one
+    // of the bodies that it is welded to, or 0 for the world, and `has_freedom` says of such a top
+    // body whether it has a joint.
+    sst_base base;
+    int weld;
+    bool has_freedom;
 } sst_mjcf_body;
 
 // Lasts for the reading of one model. The arrays are indexed as the model's are.
@@ -130,6 +137,7 @@ double *sst_mjcf_uvs(const mjModel *model, int geom, const sst_mesh *mesh, sst_v
 
 // ---- The passes, in the order in which read.c calls them ----
 
+void sst_mjcf_read_bases(sst_mjcf_reader *reader);
 void sst_mjcf_read_bodies(sst_mjcf_reader *reader);
 void sst_mjcf_read_geoms(sst_mjcf_reader *reader);
 void sst_mjcf_read_filters(sst_mjcf_reader *reader);
