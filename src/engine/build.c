@@ -270,6 +270,7 @@ static void place_joint(sst_engine *engine, size_t index)
     sst_rigid_joint *joint = &engine->joints[index];
     joint->freedom = sst_joint_freedom(described);
     joint->twist = sst_joint_twist(described);
+    joint->spins = sst_joint_unlocked(described, SST_ROT_X) > 1;
     joint->tree = SST_NONE;
     for (int side = 0; side < 2; side++) {
         int body = described->bodies[side];

@@ -32,9 +32,9 @@ void sst_engine_set_step(sst_engine *engine, double step);
 // Lets an engine made from another's present state go on from what that one knew.
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier);
 
-// For each body, collider and joint of an earlier description: its index in a later, or SST_NONE.
+// For each item of an earlier description: its index in a later, or SST_NONE.
 typedef struct {
-    int *bodies, *colliders, *joints;
+    int *bodies, *colliders, *joints, *actuators;
 } sst_successors;
 
 // The same where the description has been read anew, so that indices differ.

@@ -178,6 +178,21 @@ static void succeed_bodies(sst_engine *engine, const sst_engine *earlier, sst_su
     engine->awake.count = kept;
 }
 
+// Inputs that are on their way keep the times at which they are due.
+static void succeed_inputs(sst_engine *engine, const sst_engine *earlier, const int *actuators)
+{
+    for (size_t i = 0; i < earlier->delayed.count; i++) {
+        sst_delayed_input delayed = earlier->delayed.items[i];
+        const sst_transmission *old = sst_actuator_at(earlier, delayed.actuator);
+        delayed.actuator = actuators[delayed.actuator];
+        if (delayed.actuator != SST_NONE &&
+            sst_actuator_at(engine, delayed.actuator)->actuator->delay == old->actuator->delay) {
+            sst_actuator_at(engine, delayed.actuator)->input = old->input;
+            SST_PUSH(&engine->delayed, delayed);
+        }
+    }
+}
+
 void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_successors successors)
 {
     sst_engine_set_threads(engine, earlier->threads);
@@ -191,6 +206,7 @@ void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_succe
     sst_sort(engine->touched.items, engine->touched.count, sizeof(sst_touch), sst_compare_touches);
 
     succeed_bodies(engine, earlier, successors);
+    succeed_inputs(engine, earlier, successors.actuators);
     for (size_t i = 0; i < earlier->scene->joint_count; i++) {
         if (successors.joints[i] != SST_NONE) {
             engine->joints[successors.joints[i]].broken = earlier->joints[i].broken;
@@ -210,17 +226,20 @@ void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
 {
     const sst_scene *scene = earlier->scene;
     size_t count = SST_MAX(SST_MAX(scene->body_count, scene->collider_count), scene->joint_count);
+    count = SST_MAX(count, scene->actuator_count);
     int *same = sst_allocate(count, sizeof *same);
     for (size_t i = 0; i < count; i++) {
         same[i] = (int)i;
     }
-    sst_engine_succeed(engine, earlier, (sst_successors){same, same, same});
+    sst_engine_succeed(engine, earlier, (sst_successors){same, same, same, same});
     free(same);
 
     // The new description starts in another pose, which must not change gains or gears.
     for (size_t i = 0; i < scene->joint_count; i++) {
         for (int k = 0; k < SST_FREEDOMS; k++) {
-            engine->joints[i].freedoms[k].mobility = earlier->joints[i].freedoms[k].mobility;
+            sst_rigid_freedom *freedom = &engine->joints[i].freedoms[k];
+            freedom->mobility = earlier->joints[i].freedoms[k].mobility;
+            freedom->spin_mobility = earlier->joints[i].freedoms[k].spin_mobility;
         }
     }
     for (size_t i = 0; i < scene->coupling_count; i++) {

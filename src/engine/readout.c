@@ -74,6 +74,9 @@ sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int free
     if (freedom != SST_NONE) {
         sst_vec3 gradients[SST_FREEDOMS];
         sst_joint_gradients(relative, it->twist, values, gradients);
+        if (it->spins) {
+            sst_joint_spin_axes(described, relative.orientation, gradients + SST_ROT_X);
+        }
         sst_vec3 slide = sst_sub(velocity_at(b, second.position), velocity_at(a, second.position));
         state.position = values[freedom];
         state.velocity = sst_dot(sst_rotate(first.orientation, gradients[freedom]),

@@ -142,6 +142,7 @@ typedef struct {
 // The forces are those of the last substep.
 typedef struct {
     double value, rate, acceleration;
+    double spin, speed_limit_force; // Where its joint `spins`.
     double drive_force, damper_force, limit_force, soft_limit_force, friction_force;
     bool was_within; // It has been within its limits.
 } sst_freedom_state;
@@ -170,7 +171,7 @@ typedef struct {
 typedef struct {
     double low, high, max_speed, damping, friction; // As described.
     bool is_elaborate; // It has a spring, a soft limit, or friction that is not constant.
-    double mobility;   // The rate that a unit impulse gives it, in the starting pose.
+    double mobility, spin_mobility; // The rates that a unit impulse gives, in the starting pose.
     sst_freedom_controls controls;
     sst_freedom_state now, saved;
 } sst_rigid_freedom;
@@ -180,9 +181,10 @@ typedef struct {
     int tree; // That steps it: the second body's, or else the first's. SST_NONE where neither
               // moves.
     bool in_tree, broken;
-    int dof;            // Where it is one hinge or slider of a tree and nothing more; otherwise -1.
-    int freedom, twist; // As in physics/joint.h.
-    unsigned acting;    // A bit for each freedom that needs rows, and SST_CONE_ACTS.
+    bool spins; // It turns about several axes, so its spins are not the rates of its coordinates.
+    int dof;    // Where it is one hinge or slider of a tree and nothing more; otherwise -1.
+    int freedom, twist;    // As in physics/joint.h.
+    unsigned acting;       // A bit for each freedom that needs rows, and SST_CONE_ACTS.
     double animated_until; // The time of the last key of its drives' targets.
     double stiffness[2];   // Of a lock or a limit, for sliding and for turning.
     sst_pose frames[2];
@@ -200,6 +202,7 @@ typedef struct {
     double force; // Of a spring and damper, or of an actuator.
     double cord_force, limit_force, friction_force;
     double activation, integral;
+    double pooled_force; // Of an actuator and all its siblings.
 } sst_transmission_state;
 
 // A coupling, a tendon or an actuator: one coordinate that may span several joints and trees.
@@ -214,10 +217,14 @@ typedef struct {
     double offset;   // That a coupling holds.
     double rest[2];  // Of a tendon's spring.
 
-    sst_actuator_input input,
-        latest;                 // What acts now; and what was last given, which may be delayed.
-    const double *shared_range; // Of the sum of its force and its siblings'. It may be NULL.
-    int sibling;                // The previous actuator under that range, or SST_NONE.
+    sst_actuator_input input;  // What acts now.
+    sst_actuator_input latest; // What was last given, which may be delayed.
+
+    // A joint or a tendon may bound the sum of its actuators' forces. The last of them has that
+    // range. If there are several they are pooled, and its row stands for all.
+    const double *shared_range;
+    int sibling; // The previous actuator under that range, or SST_NONE.
+    bool is_pooled;
 
     sst_transmission_state now, saved;
 } sst_transmission;

@@ -94,7 +94,8 @@ static void link_siblings(sst_engine *engine)
         } else if (actuator->tendon != SST_NONE) {
             range = scene->tendons[actuator->tendon].actuator_range;
         }
-        if (!range || !actuator->enabled || (isinf(range[0]) && isinf(range[1]))) {
+        if (!range || !actuator->enabled || actuator->gear == 0 ||
+            (isinf(range[0]) && isinf(range[1]))) {
             continue;
         }
 
@@ -104,6 +105,7 @@ static void link_siblings(sst_engine *engine)
         if (earlier) {
             own->sibling = (int)(earlier - engine->transmissions);
             earlier->shared_range = NULL;
+            own->is_pooled = earlier->is_pooled = true;
         }
         own->shared_range = range;
         slot->pointer = own;

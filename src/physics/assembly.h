@@ -45,6 +45,9 @@ typedef struct {
 
 sst_weight sst_collider_weight(sst_physics *physics, const sst_collider *collider);
 
+// The collider's own density; else its body's; else its material's; else 0.
+double sst_stated_density(const sst_scene *scene, const sst_collider *collider);
+
 // What a point mass at `offset` adds to an inertia tensor, by the parallel axis theorem:
 // m (|r|² 1 - r rᵀ).
 sst_mat3 sst_point_inertia(sst_vec3 offset, double mass);

@@ -269,8 +269,10 @@ const char *sst_tendon_fault(const sst_scene *scene, const sst_tendon *tendon)
     }
 
     bool rests_at_start = isnan(tendon->rest[0]) && isnan(tendon->rest[1]);
-    if (!(rests_at_start || is_range(tendon->rest)) ||
-        !is_range((double[]){tendon->low, tendon->high}) || !is_range(tendon->actuator_range)) {
+    if (!rests_at_start && !is_range(tendon->rest)) {
+        return "the second length of its spring is below the first";
+    }
+    if (!is_range((double[]){tendon->low, tendon->high}) || !is_range(tendon->actuator_range)) {
         return "a range ends below its start";
     }
     bool sound = is_amount(tendon->stiffness) && is_amount(tendon->damping) &&
@@ -292,18 +294,27 @@ const char *sst_actuator_fault(const sst_scene *scene, const sst_actuator *actua
         !is_range(actuator->force_range)) {
         return "a range ends below its start";
     }
-    if ((unsigned)actuator->activation > SST_FILTER || !is_amount(actuator->lag) ||
-        !is_amount(actuator->delay)) {
-        return "its activation, lag or delay is impossible";
+    if ((unsigned)actuator->activation > SST_FILTER) {
+        return "its kind of activation is unknown";
+    }
+    if (!is_amount(actuator->lag)) {
+        return "the time constant of its filter is negative or not finite";
+    }
+    if (!is_amount(actuator->delay)) {
+        return "its delay is negative or not finite";
     }
 
-    bool has_limits = is_track(actuator->force_limits);
-    for (size_t i = 0; i < actuator->force_limits.count; i++) {
-        has_limits &= actuator->force_limits.pairs[2 * i + 1] >= 0;
+    if (!is_track(actuator->force_limits)) {
+        return "the positions in its table of efforts do not ascend, or a number is not finite";
     }
-    if (!has_limits || !is_amount(actuator->stall_force) || !is_amount(actuator->no_load_speed) ||
+    for (size_t i = 0; i < actuator->force_limits.count; i++) {
+        if (actuator->force_limits.pairs[2 * i + 1] < 0) {
+            return "its table of efforts has a negative effort";
+        }
+    }
+    if (!is_amount(actuator->stall_force) || !is_amount(actuator->no_load_speed) ||
         !(actuator->integral_limit >= 0)) {
-        return "a limit is negative, or its table of limits is not in order";
+        return "its stall force, top speed or limit of the integral is negative";
     }
 
     double sum = actuator->gear + actuator->offset + actuator->integral_gain +

@@ -118,6 +118,22 @@ void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_F
     gradients[SST_DISTANCE] = values[SST_DISTANCE] > 1e-12 ? sst_unit(relative.position) : a;
 }
 
+void sst_joint_spin_axes(const sst_joint *joint, sst_quat relative, sst_vec3 axes[3])
+{
+    int twist = sst_joint_twist(joint);
+    int unlocked = sst_joint_unlocked(joint, SST_ROT_X);
+    sst_quat swing_axes = unlocked == 3 ? relative : SST_NO_TURN;
+    sst_quat twist_axis = unlocked > 1 ? relative : SST_NO_TURN;
+
+    // A joint that cannot twist spins in the plane that is half way through its swing.
+    if (unlocked == 2 && sst_is_locked(&joint->freedoms[SST_ROT_X + twist])) {
+        swing_axes = sst_quat_from_turn(sst_scale(sst_quat_to_turn(relative), 0.5));
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        axes[axis] = sst_rotate(axis == twist ? twist_axis : swing_axes, sst_axis(axis));
+    }
+}
+
 sst_pose sst_freedom_motion(int freedom, double position)
 {
     double values[SST_FREEDOMS] = {0};

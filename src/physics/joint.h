@@ -53,6 +53,13 @@ sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS]);
 void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_FREEDOMS],
                          sst_vec3 gradients[SST_FREEDOMS]);
 
+// The velocity of an angular freedom is the relative spin about its axis, and its effort is a
+// torque about that axis. These are the axes, in the first frame. Those of the unlocked freedoms
+// are at right angles, and span the spins that the joint allows. With three unlocked they are the
+// second frame's own, as in MuJoCo and PhysX. With one, the velocity is also the rate of the
+// position.
+void sst_joint_spin_axes(const sst_joint *joint, sst_quat relative, sst_vec3 axes[3]);
+
 // The second frame in the first, where one freedom is at a position and all others are at zero.
 sst_pose sst_freedom_motion(int freedom, double position);
 

@@ -34,8 +34,7 @@ static sst_mat3 stated_inertia(const sst_mass *mass)
     return sst_mat3_rotated(sst_mat3_diagonal(mass->inertia), sst_quat_unit(mass->axes));
 }
 
-// The collider's own density; else its body's; else its material's.
-static double density_of(const sst_scene *scene, const sst_collider *collider)
+double sst_stated_density(const sst_scene *scene, const sst_collider *collider)
 {
     if (collider->mass.density > 0) {
         return collider->mass.density;
@@ -45,7 +44,7 @@ static double density_of(const sst_scene *scene, const sst_collider *collider)
     if (density == 0 && collider->material != SST_NONE) {
         density = scene->materials[collider->material].density;
     }
-    return density > 0 ? density : DEFAULT_DENSITY;
+    return density;
 }
 
 // The shell of a mesh follows the mesh itself, whatever that collides as.
@@ -71,7 +70,9 @@ sst_weight sst_collider_weight(sst_physics *physics, const sst_collider *collide
     // The solid's inertia is for a density of 1, so I = R (m / V) I_solid Rᵀ.
     const sst_mass *stated = &collider->mass;
     double volume = cooked.solid.volume;
-    double mass = stated->mass > 0 ? stated->mass : volume * density_of(&physics->scene, collider);
+    double density = sst_stated_density(&physics->scene, collider);
+    density = density > 0 ? density : DEFAULT_DENSITY;
+    double mass = stated->mass > 0 ? stated->mass : volume * density;
     sst_vec3 centre = sst_pose_apply(cooked.geometry.pose, cooked.solid.centre);
     sst_mat3 inertia = sst_mat3_scale(cooked.solid.inertia, volume > 0 ? mass / volume : 0);
     inertia = sst_mat3_rotated(inertia, cooked.geometry.pose.orientation);

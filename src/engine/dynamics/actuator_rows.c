@@ -64,29 +64,13 @@ static void narrow(sst_spring *spring, double low, double high)
     spring->high = sst_clamp(spring->high, low, high);
 }
 
-// A joint or tendon may bound the sum of its actuators' forces. The last of those actuators gives
-// way, by what the others gave in the last substep.
-static void share_range(const sst_engine *engine, const sst_transmission *transmission,
-                        sst_spring *spring)
-{
-    const double *range = transmission->shared_range;
-    double gear = transmission->actuator->gear;
-    if (!range || gear == 0) {
-        return;
-    }
-
-    double others = 0;
-    for (int i = transmission->sibling; i != SST_NONE; i = engine->transmissions[i].sibling) {
-        others += engine->transmissions[i].actuator->gear * engine->transmissions[i].now.force;
-    }
-    narrow(spring, (range[gear < 0] - others) / gear, (range[gear > 0] - others) / gear);
-}
-
-void sst_actuator_add_row(const sst_coordinate *it, sst_transmission *transmission)
+// The actuator within its own bounds. The spring refers to `law`.
+static sst_spring spring_of(const sst_coordinate *it, const sst_transmission *transmission,
+                            sst_drive *law)
 {
     const sst_actuator *actuator = transmission->actuator;
-    sst_drive law = law_of(it, transmission);
-    sst_spring spring = sst_spring_on(it, &law, transmission->now.force);
+    *law = law_of(it, transmission);
+    sst_spring spring = sst_spring_on(it, law, transmission->now.force);
     narrow(&spring, actuator->force_range[0], actuator->force_range[1]);
     if (actuator->force_limits.count) {
         double limit =
@@ -96,16 +80,87 @@ void sst_actuator_add_row(const sst_coordinate *it, sst_transmission *transmissi
     if (actuator->stall_force > 0 && actuator->no_load_speed > 0) {
         sst_motor_line line = {actuator->stall_force,
                                actuator->stall_force / actuator->no_load_speed, true};
-        sst_spring_keep_to_line(it->stepper, &spring, it->rate, line, &law);
+        sst_spring_keep_to_line(it->stepper, &spring, it->rate, line, law);
     }
-    share_range(it->stepper->engine, transmission, &spring);
-    sst_add_spring(it, SST_SPRING_ROLE, &spring, &transmission->now.force);
+    return spring;
+}
+
+// In the middle of the substep, at the present guess, and before any bound.
+static double force_of(const sst_coordinate *it, const sst_drive *law)
+{
+    double length = it->value + it->rate * it->stepper->span / 2;
+    return law->effort - law->stiffness * length - law->damping * it->rate;
+}
+
+// ---- Actuators that share a range ----
+
+// The length of a sibling, which is `ratio` times as long but for their offsets.
+static sst_coordinate sibling_coordinate(const sst_coordinate *it, const sst_actuator *own,
+                                         const sst_transmission *sibling, double ratio)
+{
+    sst_coordinate result = *it;
+    result.value = sibling->actuator->offset + ratio * (it->value - own->offset);
+    result.rate = ratio * it->rate;
+    result.mobility = sibling->mobility;
+    return result;
+}
+
+// The sum of the laws of an actuator and its siblings, on its own length. One that is at a bound of
+// its own adds a constant force.
+static sst_spring pool(const sst_coordinate *it, const sst_transmission *transmission,
+                       sst_drive *sum)
+{
+    const sst_transmission *all = it->stepper->engine->transmissions;
+    *sum = (sst_drive){0};
+    sst_spring pooled = sst_spring_on(it, sum, transmission->now.pooled_force);
+    for (int i = (int)(transmission - all); i != SST_NONE; i = all[i].sibling) {
+        double ratio = all[i].actuator->gear / transmission->actuator->gear;
+        sst_coordinate own = sibling_coordinate(it, transmission->actuator, &all[i], ratio);
+        sst_drive law;
+        sst_spring spring = spring_of(&own, &all[i], &law);
+        double force = force_of(&own, &law);
+        if (force < spring.low || force > spring.high) {
+            law = (sst_drive){.effort = sst_clamp(force, spring.low, spring.high)};
+        }
+
+        sum->stiffness += ratio * ratio * law.stiffness;
+        sum->damping += ratio * ratio * law.damping;
+        sum->effort += ratio * (law.effort - law.stiffness * (own.value - ratio * it->value));
+        pooled.low += sst_least(ratio * spring.low, ratio * spring.high);
+        pooled.high += sst_most(ratio * spring.low, ratio * spring.high);
+    }
+    return pooled;
+}
+
+void sst_actuator_add_row(const sst_coordinate *it, sst_transmission *transmission)
+{
+    const double *range = transmission->shared_range;
+    if (transmission->is_pooled && !range) {
+        return;
+    }
+
+    sst_drive law;
+    sst_transmission_state *state = &transmission->now;
+    sst_spring spring =
+        transmission->is_pooled ? pool(it, transmission, &law) : spring_of(it, transmission, &law);
+    if (range) {
+        double gear = transmission->actuator->gear;
+        narrow(&spring, range[gear < 0] / gear, range[gear > 0] / gear);
+    }
+    sst_add_spring(it, SST_SPRING_ROLE, &spring,
+                   transmission->is_pooled ? &state->pooled_force : &state->force);
 }
 
 void sst_actuator_commit(const sst_coordinate *it, sst_transmission *transmission)
 {
     sst_transmission_state *state = &transmission->now;
     double span = it->stepper->span;
+    if (transmission->is_pooled && span > 0) {
+        sst_drive law;
+        sst_spring spring = spring_of(it, transmission, &law);
+        state->force = sst_clamp(force_of(it, &law), spring.low, spring.high);
+    }
+
     double activation = activation_after(transmission, span);
     double integral =
         transmission->actuator->integral_gain != 0 ? integral_after(it, transmission, span) : 0;

@@ -17,7 +17,24 @@ typedef struct {
     double values[SST_FREEDOMS], rates[SST_FREEDOMS];
     sst_vec3 gradients[SST_FREEDOMS]; // In the world.
     sst_vec3 anchor;
+
+    // Of a joint that `spins`.
+    sst_quat relative;
+    sst_vec3 spin_axes[3]; // In the world.
+    double spins[3];
 } joint_measure;
+
+// The mean spins with which a joint goes from one rotation to another in a substep.
+static void measure_spins(const sst_stepper *stepper, const sst_joint *joint, sst_quat from,
+                          sst_quat to, double spins[3])
+{
+    sst_vec3 axes[3];
+    sst_joint_spin_axes(joint, from, axes);
+    sst_vec3 turn = sst_turn_between(from, to);
+    for (int i = 0; i < 3; i++) {
+        spins[i] = sst_dot(axes[i], turn) / stepper->span;
+    }
+}
 
 static void measure(const sst_stepper *stepper, int index, joint_measure *result)
 {
@@ -44,6 +61,16 @@ static void measure(const sst_stepper *stepper, int index, joint_measure *result
         result->gradients[i] = sst_rotate(first.orientation, result->gradients[i]);
     }
     result->anchor = second.position;
+    result->relative = relative.orientation;
+
+    const sst_joint *described = &engine->scene->joints[index];
+    if (joint->spins) {
+        sst_joint_spin_axes(described, relative.orientation, result->spin_axes);
+        for (int i = 0; i < 3; i++) {
+            result->spin_axes[i] = sst_rotate(first.orientation, result->spin_axes[i]);
+            result->spins[i] = sst_dot(result->spin_axes[i], sst_sub(b.mean.spin, a.mean.spin));
+        }
+    }
 
     if (stepper->span > 0) {
         double next[SST_FREEDOMS];
@@ -52,6 +79,10 @@ static void measure(const sst_stepper *stepper, int index, joint_measure *result
         sst_joint_measure(relative, joint->twist, result->values[SST_ROT_X + joint->twist], next);
         for (int i = 0; i < SST_FREEDOMS; i++) {
             result->rates[i] = (next[i] - result->values[i]) / stepper->span;
+        }
+        if (joint->spins) {
+            measure_spins(stepper, described, result->relative, relative.orientation,
+                          result->spins);
         }
         return;
     }
@@ -96,6 +127,28 @@ static sst_coordinate coordinate_of(sst_stepper *stepper, int index, int freedom
                             .mobility = joint->freedoms[freedom].mobility,
                             .stiffness = stiffness_of(stepper->engine, joint, freedom),
                             .started_outside = !joint->freedoms[freedom].now.was_within};
+}
+
+// The twist and the swing are singular where a joint has swung by half a turn. What acts on speed
+// alone therefore acts on the freedom's spin. For a hinge or a slider that is the coordinate
+// itself.
+static sst_coordinate spin_of(const sst_coordinate *it, const joint_measure *measured)
+{
+    const sst_rigid_joint *joint = &it->stepper->engine->joints[it->meaning.joint];
+    sst_coordinate spin = *it;
+    spin.meaning.spins = true;
+    spin.meaning.along = measured->spin_axes[it->meaning.freedom - SST_ROT_X];
+    spin.rate = measured->spins[it->meaning.freedom - SST_ROT_X];
+    spin.last_rate = joint->freedoms[it->meaning.freedom].now.spin;
+    spin.mobility = joint->freedoms[it->meaning.freedom].spin_mobility;
+    return spin;
+}
+
+// Where the state keeps the rate of a row that acts on one freedom.
+static double *rate_of(const sst_engine *engine, const sst_joint_row *meaning)
+{
+    sst_freedom_state *state = &engine->joints[meaning->joint].freedoms[meaning->freedom].now;
+    return meaning->spins ? &state->spin : &state->rate;
 }
 
 sst_coordinate sst_freedom_coordinate(sst_stepper *stepper, int joint, int freedom)
@@ -154,11 +207,86 @@ static double friction_of(const sst_coordinate *it, const sst_freedom *described
            described->friction_per_torque * torque;
 }
 
-static void add_freedom(const sst_coordinate *it)
+// As in MuJoCo, the spring of a ball pulls along the shortest turn back to its rest.
+static double stretch_of(const sst_coordinate *spin, const joint_measure *measured)
+{
+    const sst_joint *joint = &spin->stepper->engine->scene->joints[spin->meaning.joint];
+    double rests[SST_FREEDOMS] = {0};
+    for (int i = SST_ROT_X; i < SST_DISTANCE; i++) {
+        rests[i] = sst_is_locked(&joint->freedoms[i]) ? 0 : joint->freedoms[i].rest;
+    }
+    if (sst_joint_unlocked(joint, SST_ROT_X) < 3) {
+        return spin->value - rests[spin->meaning.freedom];
+    }
+
+    sst_quat rest = sst_joint_place(sst_joint_twist(joint), rests).orientation;
+    sst_vec3 turn = sst_unrotate(rest, sst_turn_between(rest, measured->relative));
+    return sst_component(turn, spin->meaning.freedom - SST_ROT_X);
+}
+
+static void add_limits(const sst_coordinate *it, const sst_coordinate *spin,
+                       sst_rigid_freedom *freedom)
+{
+    sst_freedom_state *state = &freedom->now;
+    double hard[2] = {freedom->low, freedom->high};
+    if (freedom->is_elaborate && (isfinite(hard[0]) || isfinite(hard[1]))) {
+        const sst_freedom *described =
+            &it->stepper->engine->scene->joints[it->meaning.joint].freedoms[it->meaning.freedom];
+        if (isfinite(described->limit_stiffness)) {
+            sst_add_slack_spring(it, hard, described->limit_stiffness, described->limit_damping,
+                                 &state->soft_limit_force);
+            hard[0] = -INFINITY;
+            hard[1] = INFINITY;
+        }
+    }
+
+    double max_speed = freedom->max_speed;
+    if (spin != it && isfinite(max_speed)) {
+        sst_add_limits(spin, -INFINITY, INFINITY, max_speed, &state->speed_limit_force);
+        max_speed = INFINITY;
+    }
+    if (isfinite(hard[0]) || isfinite(hard[1]) || isfinite(max_speed)) {
+        sst_add_limits(it, hard[0], hard[1], max_speed, &state->limit_force);
+    }
+}
+
+// A freedom's own spring, damper, armature and friction.
+static void add_losses(const sst_coordinate *spin, const joint_measure *measured,
+                       sst_rigid_freedom *freedom)
+{
+    sst_freedom_state *state = &freedom->now;
+    sst_drive passive = {.damping = freedom->damping, .max_force = INFINITY};
+    double friction = freedom->friction;
+    if (freedom->is_elaborate) {
+        const sst_scene *scene = spin->stepper->engine->scene;
+        const sst_freedom *described =
+            &scene->joints[spin->meaning.joint].freedoms[spin->meaning.freedom];
+        passive.stiffness = described->stiffness;
+        passive.position = described->rest;
+        passive.acceleration = described->per_inertia;
+        friction = friction_of(spin, described);
+    }
+    if (passive.stiffness > 0 && spin->meaning.spins) {
+        passive.position = spin->value - stretch_of(spin, measured);
+    }
+
+    if (passive.stiffness + passive.damping > 0) {
+        sst_spring spring = sst_spring_on(spin, &passive, state->damper_force);
+        sst_add_spring(spin, SST_SPRING_ROLE, &spring, &state->damper_force);
+    }
+    if (freedom->controls.armature > 0) {
+        sst_add_armature(spin, freedom->controls.armature);
+    }
+    if (friction > 0) {
+        sst_add_friction(spin, friction, &state->friction_force);
+    }
+}
+
+static void add_freedom(const sst_coordinate *it, const joint_measure *measured)
 {
     const sst_engine *engine = it->stepper->engine;
-    sst_rigid_freedom *freedom = &engine->joints[it->meaning.joint].freedoms[it->meaning.freedom];
-    sst_freedom_state *state = &freedom->now;
+    sst_rigid_joint *joint = &engine->joints[it->meaning.joint];
+    sst_rigid_freedom *freedom = &joint->freedoms[it->meaning.freedom];
     if (freedom->low > freedom->high) {
         sst_add_lock(it, 0);
         return;
@@ -167,40 +295,18 @@ static void add_freedom(const sst_coordinate *it)
         return;
     }
 
-    double hard[2] = {freedom->low, freedom->high};
-    sst_drive passive = {.damping = freedom->damping, .max_force = INFINITY};
-    double friction = freedom->friction;
-    if (freedom->is_elaborate) {
-        const sst_freedom *described =
-            &engine->scene->joints[it->meaning.joint].freedoms[it->meaning.freedom];
-        if (isfinite(described->limit_stiffness) && (isfinite(hard[0]) || isfinite(hard[1]))) {
-            sst_add_slack_spring(it, hard, described->limit_stiffness, described->limit_damping,
-                                 &state->soft_limit_force);
-            hard[0] = -INFINITY;
-            hard[1] = INFINITY;
-        }
-        passive.stiffness = described->stiffness;
-        passive.position = described->rest;
-        passive.acceleration = described->per_inertia;
-        friction = friction_of(it, described);
+    sst_coordinate own_spin;
+    const sst_coordinate *spin = it;
+    if (joint->spins && it->meaning.angular) {
+        own_spin = spin_of(it, measured);
+        spin = &own_spin;
     }
 
-    if (isfinite(hard[0]) || isfinite(hard[1]) || isfinite(freedom->max_speed)) {
-        sst_add_limits(it, hard[0], hard[1], freedom->max_speed, &state->limit_force);
+    add_limits(it, spin, freedom);
+    if (freedom->controls.drive.enabled || freedom->now.drive_force != 0) {
+        add_drive(freedom->controls.drive.stiffness > 0 ? it : spin, freedom);
     }
-    if (freedom->controls.drive.enabled || state->drive_force != 0) {
-        add_drive(it, freedom);
-    }
-    if (passive.stiffness + passive.damping > 0) {
-        sst_spring spring = sst_spring_on(it, &passive, state->damper_force);
-        sst_add_spring(it, SST_SPRING_ROLE, &spring, &state->damper_force);
-    }
-    if (freedom->controls.armature > 0) {
-        sst_add_armature(it, freedom->controls.armature);
-    }
-    if (friction > 0) {
-        sst_add_friction(it, friction, &state->friction_force);
-    }
+    add_losses(spin, measured, freedom);
 }
 
 // The swing s stays in the ellipse Σ (s_i / limit_i)² <= 1. Leaning towards the next axis is a turn
@@ -247,7 +353,7 @@ static void add_joint(sst_stepper *stepper, int index)
     for (int i = 0; i < SST_FREEDOMS; i++) {
         if (acting & 1U << i) {
             sst_coordinate it = coordinate_of(stepper, index, i, &measured);
-            add_freedom(&it);
+            add_freedom(&it, &measured);
         }
     }
     if ((acting & SST_CONE_ACTS) && stepper->purpose != SST_FOR_LOCKS) {
@@ -302,7 +408,7 @@ static void note_drive(const sst_stepper *stepper, const sst_joint_row *meaning,
     const sst_drive *drive = &joint->freedoms[meaning->freedom].controls.drive;
     sst_freedom_state *state = &joint->freedoms[meaning->freedom].now;
     joint->now.drive_force += stepper->span * state->drive_force;
-    state->acceleration = (rate - state->rate) / stepper->kick;
+    state->acceleration = (rate - *rate_of(stepper->engine, meaning)) / stepper->kick;
 
     if (meaning->overdamping > 0 && !drive->acceleration && !drive->positions.count) {
         double stretch = state->value - drive->position;
@@ -342,6 +448,22 @@ static void commit_row(const sst_stepper *stepper, const sst_joint_row *meaning)
     }
 }
 
+static void commit_spins(const sst_stepper *stepper, size_t index, sst_quat end)
+{
+    sst_rigid_joint *joint = &stepper->engine->joints[index];
+    double start[SST_FREEDOMS];
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        start[i] = joint->freedoms[i].now.value;
+    }
+
+    double spins[3];
+    measure_spins(stepper, &stepper->engine->scene->joints[index],
+                  sst_joint_place(joint->twist, start).orientation, end, spins);
+    for (int i = 0; i < 3; i++) {
+        joint->freedoms[SST_ROT_X + i].now.spin = spins[i];
+    }
+}
+
 // Follows the coordinates to the trial poses, so that a twist counts its whole turns.
 static void commit_coordinates(const sst_stepper *stepper, size_t index)
 {
@@ -357,9 +479,14 @@ static void commit_coordinates(const sst_stepper *stepper, size_t index)
         sst_pose first = sst_pose_mul(sst_stepper_motion(stepper, bodies[0]).end, joint->frames[0]);
         sst_pose second =
             sst_pose_mul(sst_stepper_motion(stepper, bodies[1]).end, joint->frames[1]);
+        sst_pose relative = sst_pose_in(first, second);
+        if (joint->spins) {
+            commit_spins(stepper, index, relative.orientation);
+        }
+
         double values[SST_FREEDOMS];
-        sst_joint_measure(sst_pose_in(first, second), joint->twist,
-                          freedoms[SST_ROT_X + joint->twist].now.value, values);
+        sst_joint_measure(relative, joint->twist, freedoms[SST_ROT_X + joint->twist].now.value,
+                          values);
         for (int i = 0; i < SST_FREEDOMS; i++) {
             freedoms[i].now.rate = (values[i] - freedoms[i].now.value) / stepper->span;
             freedoms[i].now.value = values[i];
@@ -381,8 +508,7 @@ void sst_joints_commit(sst_stepper *stepper)
     for (size_t i = 0; stepper->span == 0 && i < stepper->joint_rows.count; i++) {
         const sst_joint_row *meaning = &stepper->joint_rows.items[i];
         if (meaning->freedom != SST_NONE) {
-            stepper->engine->joints[meaning->joint].freedoms[meaning->freedom].now.rate =
-                stepper->system.rows.items[meaning->row].rate.x;
+            *rate_of(stepper->engine, meaning) = stepper->system.rows.items[meaning->row].rate.x;
         }
     }
 }
@@ -418,7 +544,7 @@ static double drive_urgency(const sst_stepper *stepper, const sst_joint_row *mea
     const sst_rigid_freedom *freedom =
         &stepper->engine->joints[meaning->joint].freedoms[meaning->freedom];
     double rate = stepper->system.rows.items[meaning->row].rate.x;
-    double acceleration = (rate - freedom->now.rate) / stepper->kick;
+    double acceleration = (rate - *rate_of(stepper->engine, meaning)) / stepper->kick;
     if (!(fabs(acceleration - freedom->now.acceleration) > notable)) {
         return 0;
     }
@@ -467,6 +593,10 @@ void sst_joints_weigh(sst_stepper *stepper)
                 if (joint->dof >= 0) {
                     it.rate = 0; // The guess holds the solution already.
                 }
+                if (joint->spins && it.meaning.angular) {
+                    sst_open_row(&it, SST_LOCK_ROLE, NULL)->stiffness = 0;
+                    it = spin_of(&it, &measured);
+                }
                 sst_open_row(&it, SST_LOCK_ROLE, NULL)->stiffness =
                     joint->freedoms[k].controls.armature;
             }
@@ -483,9 +613,10 @@ void sst_joints_weigh(sst_stepper *stepper)
         const sst_joint_row *meaning = &stepper->joint_rows.items[i];
         const sst_row *row = &stepper->system.rows.items[meaning->row];
         sst_rigid_joint *joint = &engine->joints[meaning->joint];
-        joint->freedoms[meaning->freedom].mobility =
+        sst_rigid_freedom *freedom = &joint->freedoms[meaning->freedom];
+        *(meaning->spins ? &freedom->spin_mobility : &freedom->mobility) =
             sst_most(mobilities[meaning->row], 1 / joint->stiffness[meaning->angular]);
-        joint->freedoms[meaning->freedom].now.rate =
+        *rate_of(engine, meaning) =
             row->base.x + sst_row_times(&stepper->system, row, stepper->system.change).x;
     }
     sst_transmissions_weigh(stepper,

@@ -25,6 +25,7 @@ typedef struct {
     int freedom; // Of that joint, where the row acts on that freedom alone; otherwise SST_NONE.
     sst_joint_role role;
     bool angular;
+    bool spins; // Its rate is its freedom's spin, and not the rate of the coordinate.
     sst_vec3 along, anchor;
     const sst_label *label;
     double *force, *rate; // Where the state keeps them. Each may be NULL.

@@ -240,7 +240,8 @@ void sst_transmissions_commit(sst_stepper *stepper)
     for (size_t i = 0; i < stepper->transmissions.count; i++) {
         sst_transmission *transmission = transmission_at(stepper, i);
         const sst_actuator *actuator = transmission->actuator;
-        if (actuator && (actuator->activation != SST_DIRECT || actuator->integral_gain != 0)) {
+        if (actuator && (actuator->activation != SST_DIRECT || actuator->integral_gain != 0 ||
+                         transmission->is_pooled)) {
             sst_coordinate it = sst_transmission_coordinate(stepper, transmission);
             sst_actuator_commit(&it, transmission);
         }

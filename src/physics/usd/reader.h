@@ -51,6 +51,7 @@ typedef struct {
     bool *articulated;         // By joint: it is part of an articulation.
     sst_stacking *stacking;    // By body, as they were before any were added for stacks.
     SST_VECTOR(sst_mjc_control) controls;
+    sst_pose *rest_poses;  // By body, for sst_mjc_rest_length; NULL until that needs them.
     const sst_prim *scene; // The first PhysicsScene, or NULL.
     bool running;          // The description is for a run, in which wheels and struts act.
     sst_departures departures;

@@ -3,6 +3,7 @@
 #include "physics/joint.h"
 #include "sim/commands/commands.h"
 #include "sim/programs/lifecycle.h"
+#include "usd/stage/schemas/schema.h"
 
 // Goes on with an edited description. False fails the request.
 static bool rebuild(sst_request *request, sst_physics_edit *edit, void *user)
@@ -21,8 +22,7 @@ static void disable_removed(sst_physics *physics, void *user)
     const sst_scene *scene = &physics->scene;
     for (size_t i = 0; i < scene->body_count; i++) {
         sst_body *body = sst_physics_edit_body(physics, (int)i);
-        size_t owner = body->carries == SST_NONE ? i : (size_t)body->carries;
-        if (runtime->entities->of_body.items[owner]->removed) {
+        if (runtime->entities->of_body.items[i]->removed) {
             body->motion = SST_STATIC;
             body->velocity = body->angular_velocity = (sst_vec3){0};
         }
@@ -41,6 +41,14 @@ static void disable_removed(sst_physics *physics, void *user)
         }
     }
     sst_disable_removed_actuation(runtime, physics);
+}
+
+static void mark_removed(const sst_runtime *runtime, sst_entity *entity)
+{
+    if (!entity->removed) {
+        entity->removed = true;
+        entity->removed_at = runtime->time;
+    }
 }
 
 // Stops the programs at and under an entity, and takes its bodies, colliders and joints out of
@@ -63,14 +71,21 @@ static bool remove_entity(sst_request *request, sst_entity *entity)
     for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
         physical |= part->body != SST_NONE || part->collider != SST_NONE ||
                     part->joint != SST_NONE || part->tendon != SST_NONE ||
-                    part->actuator != SST_NONE;
-        if (!part->removed) {
-            part->removed = true;
-            part->removed_at = runtime->time;
-        }
+                    part->actuator != SST_NONE ||
+                    (part->prim && sst_prim_has_api(part->prim, "NewtonSiteAPI"));
+        mark_removed(runtime, part);
     }
     if (!physical) {
         return true;
+    }
+
+    // The links between stacked joints go with the body that they carry.
+    const sst_scene *scene = sst_description(runtime);
+    sst_entity **of_body = runtime->entities->of_body.items;
+    for (size_t i = 0; i < scene->body_count; i++) {
+        if (scene->bodies[i].carries != SST_NONE && of_body[scene->bodies[i].carries]->removed) {
+            mark_removed(runtime, of_body[i]);
+        }
     }
     return rebuild(request, disable_removed, runtime);
 }

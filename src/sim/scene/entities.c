@@ -30,6 +30,13 @@ static bool was_removed(const sst_runtime *runtime, sst_label label)
     return entity && entity->removed && !entity->absent;
 }
 
+static bool site_was_removed(const sst_runtime *runtime, const sst_scene *scene, int index)
+{
+    const sst_site *site = &scene->sites[index];
+    return was_removed(runtime, site->label) ||
+           (site->body != SST_NONE && was_removed(runtime, scene->bodies[site->body].label));
+}
+
 void sst_disable_removed_actuation(const sst_runtime *runtime, sst_physics *physics)
 {
     const sst_scene *scene = &physics->scene;
@@ -37,13 +44,15 @@ void sst_disable_removed_actuation(const sst_runtime *runtime, sst_physics *phys
         sst_tendon *tendon = sst_physics_edit_tendon(physics, i);
         tendon->enabled &= !was_removed(runtime, tendon->label);
         for (size_t k = 0; k < tendon->site_count; k++) {
-            int body = scene->sites[tendon->sites[k].site].body;
-            tendon->enabled &= body == SST_NONE || !was_removed(runtime, scene->bodies[body].label);
+            tendon->enabled &= !site_was_removed(runtime, scene, tendon->sites[k].site);
         }
     }
     for (int i = 0; i < (int)scene->actuator_count; i++) {
         sst_actuator *actuator = sst_physics_edit_actuator(physics, i);
         actuator->enabled &= !was_removed(runtime, actuator->label);
+        if (actuator->site != SST_NONE) {
+            actuator->enabled &= !site_was_removed(runtime, scene, actuator->site);
+        }
     }
 }
 

@@ -92,9 +92,7 @@ static void keep_body(world_handover *handover, int index)
 {
     sst_body *body = sst_physics_edit_body(handover->next, index);
     const sst_entity *entity = entity_named(handover, body->label);
-    bool carries_removed = body->carries != SST_NONE &&
-                           was_removed(handover, handover->next->scene.bodies[body->carries].label);
-    if ((entity && entity->removed) || carries_removed) {
+    if (entity && entity->removed) {
         body->motion = SST_STATIC;
         body->velocity = body->angular_velocity = (sst_vec3){0};
         return;
@@ -229,6 +227,7 @@ static void keep_state(world_handover *handover)
     for (int i = 0; i < (int)scene->actuator_count; i++) {
         const sst_entity *entity = entity_named(handover, scene->actuators[i].label);
         if (entity && entity->actuator != SST_NONE) {
+            handover->successors.actuators[entity->actuator] = i;
             sst_engine_capture_actuator(sst_engine_of(runtime), entity->actuator,
                                         sst_physics_edit_actuator(handover->next, i));
         }
@@ -284,7 +283,8 @@ static sst_engine *prepare(world_handover *handover, const sst_physics *authored
 
     handover->successors = (sst_successors){no_successors(&handover->arena, old->body_count),
                                             no_successors(&handover->arena, old->collider_count),
-                                            no_successors(&handover->arena, old->joint_count)};
+                                            no_successors(&handover->arena, old->joint_count),
+                                            no_successors(&handover->arena, old->actuator_count)};
     handover->origins =
         sst_arena_zeroed(&handover->arena, next->scene.body_count, sizeof *handover->origins);
     handover->shifts = SST_NEW(&handover->arena, sst_pose, next->scene.body_count);

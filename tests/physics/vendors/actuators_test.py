@@ -10,6 +10,7 @@ from scenes import gravity, joint, place, prim
 
 G = 9.81
 DEGREE = math.pi / 180
+DELAY, LOOKUP = "NewtonActuatorDelayAPI", "NewtonPositionBasedClampingAPI"
 
 
 def mjc(kind, name, *lines, **values):
@@ -75,6 +76,19 @@ def test_a_joint_bounds_the_sum_of_its_actuators(tmp_path):
     )
 
 
+def test_two_stiff_servos_never_exceed_their_joints_range(tmp_path):
+    scene = rotor("A", "double mjc:actuatorfrcrange:min = -1; double mjc:actuatorfrcrange:max = 1")
+    scene += servo("M", "A", 100, -5) + servo("N", "A", 50, 0, gear=[2])
+    inputs, watch = ["M.ctrl=3", "N.ctrl=-1"], ["M.force", "N.force"]
+    early = drive_for(tmp_path, 0.1, scene, inputs=inputs, watch=watch)
+    assert early["v"]["A"] == approx(0.1 / INERTIA, rel=1e-6)
+    assert early["watched"] == approx([300 - 1 - 1, -51], rel=2e-3)
+
+    # At rest 100 (3 - q) + 2 × 50 (-1 - 2 q) = 0.
+    late = drive_for(tmp_path, 60, scene, inputs=inputs, watch=watch)
+    assert late["q"]["A"] == approx(2 / 3, abs=1e-3)
+
+
 def test_an_affine_gain_makes_a_damper(tmp_path):
     scene = rotor("A") + actuator("M", "A", gainType="affine", gainPrm=[0, 0, -1])
     result = drive_for(tmp_path, 1, scene, inputs=["M.ctrl=0.5", "A.force=1"])
@@ -123,9 +137,28 @@ def test_an_actuator_works_in_the_stages_own_units(tmp_path):
         (actuator("M", "A", ctrlRange_min=1, ctrlRange_max=-1), "ctrlRange"),
         (newton("A", ["NewtonNeuralControlAPI"]), "Neural"),
         (newton("ABody"), "names no revolute"),
-        (newton("A", lookupPositions=[1, 0], lookupEfforts=[1, 1]), "order"),
+        (newton("A", [LOOKUP], lookupPositions=[1, 0], lookupEfforts=[1, 1]), "ascend"),
+        (newton("A", [DELAY], delaySteps=-1), "delay is negative"),
+        (newton("A", ki=1), "only with NewtonPIDControlAPI"),
+        (newton("A", ["NewtonPIDControlAPI"]), "exactly one"),
+        (actuator("M", "A", biasPrm=[0, -5]), "-5 in mjc:biasPrm has no effect"),
+        (actuator("M", "A", gainPrm=[1, 0, 2]), "2 in mjc:gainPrm has no effect"),
+        (actuator("M", "A", gear=[0, 1]), "does nothing"),
+        (actuator("M", "A", actRange_min=0, actRange_max=1), "no mjc:dynType"),
+        (actuator("M", "A", dynType="filter", dynPrm=[-1]), "time constant"),
+        (
+            body("B", ORIGIN) + joint("Fixed", "J", None, "B", [ORIGIN] * 2) + actuator("M", "J"),
+            "fixed joint",
+        ),
+        (rotor("B", "bool physics:jointEnabled = 0") + actuator("M", "B"), "disabled"),
         (mjc("MjcTendon", "T", "rel mjc:path = </A>"), "fixed"),
-        (mjc("MjcTendon", "T", "rel mjc:path = </A>", type="fixed", path_indices=[3]), "not there"),
+        (mjc("MjcTendon", "T", "rel mjc:path = </A>", type="fixed", path_indices=[3]), "only 1"),
+        (mjc("MjcTendon", "T", "rel mjc:path = </A>", path_divisors=[0]), "divisors"),
+        (
+            rotor("B", "float physics:lowerLimit = 0; float physics:upperLimit = 0")
+            + mjc("MjcKeyframe", "K", qpos=[0, 0.5]),
+            "/B 0.5 rad beyond",
+        ),
         (mjc("MjcKeyframe", "K", qpos=[1, 2]), "needs 1"),
     ],
 )
@@ -173,10 +206,12 @@ def test_effort_is_clamped_by_a_constant_and_by_position(tmp_path):
     assert drive_for(tmp_path, 5, scene, inputs=["M.ctrl=9"])["q"]["A"] == approx(1 / 3, abs=1e-5)
 
 
-def test_a_command_is_delayed_by_newtons_steps(tmp_path):
+@pytest.mark.parametrize("meanwhile", [[], command(0.51, "DeleteEntity", {"target": "/Other"})])
+def test_a_command_is_delayed_by_newtons_steps(tmp_path, meanwhile):
     settings = prim("PhysicsScene", "Scene", (), "int newton:timeStepsPerSecond = 200")
+    scene = rotor("A") + newton("A", [DELAY], delaySteps=7) + body("Other", (5, 0, 0))
     later = command(0.5, "SetPort", {"api_id": "/M", "name": "feedforward", "value": 1})
-    result = drive_for(tmp_path, 1, settings, rotor("A"), newton("A", delaySteps=7), options=later)
+    result = drive_for(tmp_path, 1, settings, scene, options=later + meanwhile)
     assert result["v"]["A"] == approx((0.5 - 0.035) / INERTIA, abs=2e-3)
 
 
@@ -242,6 +277,21 @@ def test_a_cord_over_two_points_is_atwoods_machine(tmp_path):
     result = drive_for(tmp_path, 0.5, scene, watch=["T.force"])
     assert [place(result, name)[2] for name in "AB"] == approx([-1 - G / 24, -1 + G / 24], abs=1e-4)
     assert result["watched"] == approx([-4 * G / 3], rel=1e-4)
+
+
+def test_a_cords_spring_rests_where_the_joints_springs_do(tmp_path):
+    scene = slider("A", "double mjc:springref = 0.25", schemas=["MjcJointAPI"]).replace(
+        "float physics:mass", site("S", ORIGIN) + "float physics:mass"
+    )
+    scene += site("P", (-1, 0, 0)) + cord("P", "ABody/S", stiffness=200, damping=40)
+    assert drive_for(tmp_path, 3, scene)["q"]["A"] == approx(0.25, abs=1e-4)
+
+
+def test_a_cord_goes_with_one_of_its_sites(tmp_path):
+    scene = body("A", (0, 0, -1), site("S", ORIGIN)) + site("P", ORIGIN)
+    scene += cord("A/S", "P", range_min=0, range_max=1)
+    result = drive_for(tmp_path, 1, scene, options=command(0.5, "DeleteEntity", {"target": "/P"}))
+    assert place(result, "A")[2] == approx(-1 - G / 8, abs=1e-3)
 
 
 def test_a_pulley_divides_and_a_slack_spring_only_pulls(tmp_path):

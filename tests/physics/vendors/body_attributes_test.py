@@ -182,6 +182,14 @@ def test_a_hollow_ball(tmp_path, lines, mass, moment):
     assert part["inertia"] == approx([mass * moment] * 3, rel=1e-5)
 
 
+def test_a_shells_density_is_for_each_of_the_stages_units_of_area(tmp_path):
+    lines = "double radius = 10; bool mjc:shellinertia = 1; float physics:density = 0.001"
+    schemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]
+    path = write(tmp_path, prim("Sphere", "Part", schemas, lines), head="metersPerUnit = 0.01")
+    mass = report("inspect", path, "--physics")["bodies"]["/Part"]["mass"]
+    assert mass == approx(0.4 * math.pi, rel=1e-5)
+
+
 def test_a_hollow_mesh(tmp_path):
     shell = (
         'token newton:massModel = "shell"; '

@@ -5,7 +5,7 @@ import math
 import pytest
 from harness import rules
 from pytest import approx
-from rotors import INERTIA, MASS, ORIGIN, body, drive_for, rotor, slider, warnings
+from rotors import INERTIA, MASS, ORIGIN, body, command, drive_for, rotor, slider, warnings
 from scenes import ball, gravity, joint, place, prim
 
 G = 9.81
@@ -180,6 +180,39 @@ def test_the_scenes_flags_switch_features_off(tmp_path):
 # ---- Couplings
 
 
+def spinning_ball(spin, *lines):
+    spin = tuple(it / DEGREE for it in spin)
+    own = body("Ball", ORIGIN, f"vector3f physics:angularVelocity = {spin}")
+    return own + joint("Spherical", "J", None, "Ball", [ORIGIN, ORIGIN], *lines)
+
+
+@pytest.mark.parametrize("spin", [(6, 0, 0), (0, 6, 0), (3, 0, 5), (0.01, 4, 4)])
+def test_a_balls_losses_are_the_same_about_any_axis_and_through_any_turn(tmp_path, spin):
+    scene = spinning_ball(spin, "double mjc:damping = 0.1; double mjc:armature = 0.5")
+    result = drive_for(tmp_path, 3, scene)
+    kept = math.exp(-0.1 * 3 / (INERTIA + 0.5))
+    assert result["bodies"]["/Ball"]["angular_velocity"] == approx(
+        [kept * it for it in spin], abs=2e-3
+    )
+
+
+def test_a_balls_spring_swings_about_one_axis(tmp_path):
+    result = drive_for(tmp_path, 1, spinning_ball((3, 0, 4), "double mjc:stiffness = 2"))
+    assert result["bodies"]["/Ball"]["angular_velocity"] == approx(
+        [3 * math.cos(2), 0, 4 * math.cos(2)], abs=2e-3
+    )
+
+
+@pytest.mark.parametrize("axis", "XYZ")
+def test_one_axis_of_a_ball_can_be_driven_round_and_round(tmp_path, axis):
+    port = f"J.rot{axis}:velocity"
+    result = drive_for(tmp_path, 5, spinning_ball((0, 0, 0)), inputs=[f"{port}=3"], watch=[port])
+    assert result["bodies"]["/Ball"]["angular_velocity"] == approx(
+        [3 * (it == axis) for it in "XYZ"], abs=1e-6
+    )
+    assert result["watched"] == approx([3])
+
+
 def mimic(leader, *lines):
     return [
         f"rel physxMimicJoint:rotX:referenceJoint = </{leader}>",
@@ -312,6 +345,19 @@ def test_stacked_joints_start_from_the_pose_in_the_order_of_their_prims(tmp_path
     )
     assert list(result["bodies"]) == ["/Bob"]
     assert not warnings(result)
+
+
+def test_deleting_what_stacked_joints_carry_frees_what_they_hang_from(tmp_path):
+    hinges = [
+        joint("Revolute", axis, "Top", "Bob", [ORIGIN, ORIGIN], line, schemas=["MjcJointAPI"])
+        for axis in "XY"
+        for line in [f'uniform token physics:axis = "{axis}"']
+    ]
+    delete = command(0.5, "DeleteEntity", {"target": "/Bob"})
+    result = drive_for(
+        tmp_path, 1, body("Top", ORIGIN), body("Bob", ORIGIN), *hinges, options=delete
+    )
+    assert place(result, "Top")[2] == approx(-G / 2, abs=1e-3)
 
 
 def test_stacked_hinges_go_through_gimbal_lock(tmp_path):
