@@ -247,6 +247,24 @@ void sst_findings_withdraw(sst_findings *findings, const sst_rule *rule)
     }
 }
 
+void sst_findings_soften(sst_findings *findings, const sst_rule *rule)
+{
+    for (size_t i = 0; i < findings->pending.count; i++) {
+        if (findings->pending.items[i].rule == rule->name) {
+            findings->pending.items[i].severity = SST_WARNING;
+        }
+    }
+}
+
+void sst_findings_drop(sst_findings *findings, sst_severity greatest)
+{
+    for (size_t i = 0; i < findings->pending.count; i++) {
+        if (findings->pending.items[i].severity <= greatest) {
+            findings->pending.items[i].count = 0;
+        }
+    }
+}
+
 const char *sst_severity_name(sst_severity severity)
 {
     static const char *const names[] = {"info", "warning", "error"};

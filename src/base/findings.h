@@ -55,6 +55,12 @@ void sst_findings_flush(sst_findings *findings);
 // Drops the pending findings of a rule. The rule must not be an error, since errors are counted.
 void sst_findings_withdraw(sst_findings *findings, const sst_rule *rule);
 
+// Makes the pending findings of a rule warnings.
+void sst_findings_soften(sst_findings *findings, const sst_rule *rule);
+
+// Drops the pending findings up to a severity, as when work is repeated.
+void sst_findings_drop(sst_findings *findings, sst_severity greatest);
+
 // `path` is the prim or property at fault; NULL means the stage. Reports that differ only in their
 // path are one finding with a count, so keep that path out of the message.
 void sst_report(sst_findings *findings, const sst_rule *rule, sst_location where, const char *path,

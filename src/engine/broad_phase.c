@@ -236,19 +236,48 @@ void sst_broad_phase_start(sst_engine *engine)
     broad->filters = sst_filters_make(engine->scene);
     for (uint32_t i = 0; i < engine->parts.count; i++) {
         sst_engine_part *part = &engine->parts.items[i];
-        sst_part_follow(engine, part);
         part->fat = part->now.bounds;
         if (part->shape.kind == SST_SHAPE_HALF_SPACE) {
             SST_PUSH(&broad->half_spaces, i);
-        } else if (can_move(engine, part)) {
-            part->fat = fattened(part, sst_bounds_grow(part->now.bounds, part->now.reach));
-            SST_PUSH(&broad->moving, i);
         } else {
-            SST_PUSH(&broad->still, i);
+            SST_PUSH(can_move(engine, part) ? &broad->moving : &broad->still, i);
+        }
+    }
+    build_tree(engine, &broad->still, &broad->still_tree);
+    sst_broad_phase_fill(engine);
+}
+
+void sst_broad_phase_clear(sst_engine *engine)
+{
+    sst_broad_phase *broad = &engine->broad_phase;
+    while (broad->pairs.count) {
+        free(broad->pairs.items[--broad->pairs.count].points.items);
+    }
+    broad->unused.count = 0;
+    broad->watched.count = 0;
+    broad->refits = 0;
+    for (size_t i = 0; i < engine->parts.count; i++) {
+        engine->parts.items[i].pairs.count = 0;
+    }
+    for (size_t i = 0; i < engine->trees.count; i++) {
+        sst_tree_at(engine, i)->foreign_pairs = 0;
+    }
+}
+
+void sst_broad_phase_fill(sst_engine *engine)
+{
+    sst_broad_phase *broad = &engine->broad_phase;
+    for (size_t i = 0; i < engine->parts.count; i++) {
+        sst_engine_part *part = &engine->parts.items[i];
+        if (!can_move(engine, part)) {
+            continue;
+        }
+        sst_part_follow(engine, part);
+        if (part->shape.kind != SST_SHAPE_HALF_SPACE) {
+            part->fat = fattened(part, sst_bounds_grow(part->now.bounds, part->now.reach));
         }
     }
 
-    build_tree(engine, &broad->still, &broad->still_tree);
     build_tree(engine, &broad->moving, &broad->moving_tree);
     for (size_t i = 0; i < broad->moving.count; i++) {
         renew_pairs(engine, broad->moving.items[i]);

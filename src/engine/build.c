@@ -329,7 +329,6 @@ static void connect_joint(sst_engine *engine, size_t index)
             continue;
         }
 
-        const sst_mass *mass = &engine->assembly.masses[described->bodies[side]];
         sst_vec3 lever = joint->frames[side].position;
         joint->tree = body->tree;
         body->jointed = true;
@@ -338,9 +337,46 @@ static void connect_joint(sst_engine *engine, size_t index)
         if (sst_length(lever) > sst_length(body->lever)) {
             body->lever = lever;
         }
-        joint->stiffness[0] = LOCK_STIFFNESS * tree->mechanism_mass;
+    }
+}
+
+static void set_lock_stiffness(const sst_engine *engine, sst_rigid_joint *joint)
+{
+    joint->stiffness[1] = 0;
+    for (int side = 0; side < 2; side++) {
+        int tree = sst_dynamic_tree(engine, joint->bodies[side]);
+        if (tree == SST_NONE) {
+            continue;
+        }
+
+        const sst_mass *mass = &engine->assembly.masses[joint->bodies[side]];
+        sst_vec3 lever = joint->frames[side].position;
+        joint->stiffness[0] = LOCK_STIFFNESS * sst_tree_at(engine, (size_t)tree)->mechanism_mass;
         joint->stiffness[1] +=
             joint->stiffness[0] * (mass->inertia.z / mass->mass + sst_dot(lever, lever));
+    }
+}
+
+void sst_weigh_mechanisms(sst_engine *engine)
+{
+    const sst_assembly *assembly = &engine->assembly;
+    double *totals = sst_allocate(engine->scene->body_count, sizeof *totals);
+    for (size_t i = 0; i < engine->scene->body_count; i++) {
+        int body = assembly->order[i];
+        if (sst_dynamic_tree(engine, body) != SST_NONE) {
+            totals[assembly->bodies[body].mechanism] += assembly->masses[body].mass;
+        }
+    }
+    for (size_t i = 0; i < engine->trees.count; i++) {
+        sst_rigid_tree *tree = sst_tree_at(engine, i);
+        tree->mechanism_mass = totals[assembly->bodies[tree->bodies.items[0]].mechanism];
+    }
+    free(totals);
+
+    for (size_t i = 0; i < engine->scene->joint_count; i++) {
+        if (assembly->joints[i].active) {
+            set_lock_stiffness(engine, &engine->joints[i]);
+        }
     }
 }
 
@@ -361,26 +397,18 @@ void sst_build_trees(sst_engine *engine)
     }
     choose_tree_joints(engine);
 
-    double *totals = sst_allocate(scene->body_count, sizeof *totals);
     for (size_t i = 0; i < scene->body_count; i++) {
         int body = assembly->order[i];
         place_body(engine, body);
         if (scene->bodies[body].motion != SST_STATIC) {
             join_tree(engine, body);
         }
-        if (sst_dynamic_tree(engine, body) != SST_NONE) {
-            totals[assembly->bodies[body].mechanism] += assembly->masses[body].mass;
-        }
     }
-    for (size_t i = 0; i < engine->trees.count; i++) {
-        sst_rigid_tree *tree = sst_tree_at(engine, i);
-        tree->mechanism_mass = totals[assembly->bodies[tree->bodies.items[0]].mechanism];
-    }
-    free(totals);
 
     make_dofs(engine);
     for (size_t i = 0; i < scene->joint_count; i++) {
         connect_joint(engine, i);
     }
+    sst_weigh_mechanisms(engine);
     sst_build_transmissions(engine);
 }

@@ -41,6 +41,8 @@ sst_engine *sst_engine_create(sst_physics *physics, double time, double step)
     engine->time = time;
     engine->contacts = SST_NEW(&engine->arena, sst_contact_listing, 1);
     engine->assembly = sst_assemble(physics, &engine->arena);
+    engine->start_masses = sst_arena_copy(&engine->arena, engine->assembly.masses,
+                                          engine->scene->body_count * sizeof(sst_mass));
     physics->engines++;
     sst_engine_set_threads(engine, 1);
 
@@ -82,6 +84,27 @@ void sst_engine_set_threads(sst_engine *engine, unsigned threads)
     }
 }
 
+sst_workspace *sst_workspace_create(void)
+{
+    return sst_allocate(1, sizeof(sst_workspace));
+}
+
+void sst_workspace_destroy(sst_workspace *workspace)
+{
+    if (workspace) {
+        sst_stepper_free(workspace);
+        free(workspace);
+    }
+}
+
+void sst_engine_swap_workspace(sst_engine *engine, sst_workspace *workspace)
+{
+    sst_stepper own = engine->steppers[0];
+    engine->steppers[0] = *workspace;
+    engine->steppers[0].engine = engine;
+    *workspace = own;
+}
+
 void sst_engine_destroy(sst_engine *engine)
 {
     if (!engine) {
@@ -100,10 +123,11 @@ void sst_engine_destroy(sst_engine *engine)
     for (size_t i = 0; i < engine->parts.count; i++) {
         free(engine->parts.items[i].pairs.items);
     }
-    void *arrays[] = {engine->trees.items,         engine->parts.items,     engine->kinematic.items,
-                      engine->awake.items,         engine->breakable.items, engine->islands.items,
-                      engine->island_trees.items,  engine->touching.items,  engine->touched.items,
-                      engine->contacts->all.items, engine->delayed.items};
+    void *arrays[] = {
+        engine->trees.items,         engine->parts.items,     engine->kinematic.items,
+        engine->awake.items,         engine->breakable.items, engine->islands.items,
+        engine->island_trees.items,  engine->touching.items,  engine->touched.items,
+        engine->contacts->all.items, engine->delayed.items,   engine->frictions.items};
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }

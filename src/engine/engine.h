@@ -8,6 +8,7 @@
 //   planning/    gives Jacobians and the like, at any positions of the joints
 #pragma once
 
+#include "base/snapshot.h"
 #include "physics/assembly.h"
 #include "simstage/sensors.h"
 
@@ -31,6 +32,17 @@ void sst_engine_destroy(sst_engine *engine); // Accepts NULL.
 void sst_engine_set_threads(sst_engine *engine, unsigned threads);
 void sst_engine_set_step(sst_engine *engine, double step);
 
+// The solver's working memory, which keeps nothing from one call to the next. Engines that take
+// turns on a thread can share one: each swaps it in, and afterwards out again.
+typedef struct sst_stepper sst_workspace;
+sst_workspace *sst_workspace_create(void);
+void sst_workspace_destroy(sst_workspace *workspace); // Accepts NULL.
+void sst_engine_swap_workspace(sst_engine *engine, sst_workspace *workspace);
+
+// snapshot.c: saves all that changes, or loads that of an engine whose description is the same.
+// `first` is the description that the run began with, whose tracks a drive may still follow.
+void sst_engine_snapshot(sst_engine *engine, sst_snapshot *snapshot, const sst_scene *first);
+
 // Lets an engine made from another's present state go on from what that one knew.
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier);
 
@@ -48,6 +60,7 @@ bool sst_engine_advance(sst_engine *engine, double time, sst_events *events);
 typedef struct {
     double step;
     size_t dofs, tree_joints, row_joints;
+    unsigned threads;
 } sst_engine_summary;
 
 sst_engine_summary sst_engine_summarise(const sst_engine *engine);
@@ -90,6 +103,20 @@ void sst_engine_actuate(sst_engine *engine, int actuator, sst_actuator_input inp
 // Gives a body another mass and other principal moments. Its velocity stays as it is.
 void sst_engine_set_mass(sst_engine *engine, int body, double mass, sst_vec3 inertia);
 
+// materials.c: the dynamic friction of a collider; and new ones for the first `count` colliders.
+// Static friction changes in proportion.
+double sst_engine_friction(const sst_engine *engine, int collider);
+void sst_engine_set_frictions(sst_engine *engine, const double *frictions, size_t count);
+
+// masses.c: gives the first `count` bodies these masses, and moments in proportion.
+void sst_engine_scale_masses(sst_engine *engine, const double *masses, size_t count);
+
+// What the present masses make of the mobilities of joints and transmissions, which are those of
+// the starting pose. The second is false, and changes nothing, for another number of them.
+typedef SST_VECTOR(double) sst_mobilities;
+void sst_engine_weigh(sst_engine *engine, sst_mobilities *mobilities);
+bool sst_engine_set_mobilities(sst_engine *engine, const sst_mobilities *mobilities);
+
 // Where a kinematic body is at a time; and two keyframes that it follows in place of all others.
 sst_pose sst_engine_path_at(const sst_engine *engine, int body, double time);
 void sst_engine_set_path(sst_engine *engine, int body, sst_keyframe from, sst_keyframe to);
@@ -101,6 +128,24 @@ sst_physics *sst_engine_describe(const sst_engine *engine);
 void sst_engine_capture_body(const sst_engine *engine, int body, sst_body *to);
 void sst_engine_capture_joint(const sst_engine *engine, int joint, sst_joint *to);
 void sst_engine_capture_actuator(const sst_engine *engine, int actuator, sst_actuator *to);
+
+// posture.c
+
+typedef struct {
+    double values[SST_FREEDOMS], rates[SST_FREEDOMS]; // Those of locked freedoms are not read.
+} sst_joint_motion;
+
+// A body goes where the joint to its parent puts it. Without that joint it goes by its own entry.
+typedef struct {
+    const sst_joint_motion *joints;
+    const sst_body_state *bodies;
+    bool moves; // Otherwise the poses are the present ones, and stay so to the last bit.
+} sst_engine_posture;
+
+void sst_engine_set_posture(sst_engine *engine, const sst_engine_posture *posture);
+
+// Whether a body is dynamic, and alone or the root of a mechanism that nothing holds.
+bool sst_engine_floats(const sst_engine *engine, int body);
 
 // step_limit.c
 

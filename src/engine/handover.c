@@ -232,6 +232,10 @@ static void inherit_transmission(sst_transmission *transmission, const sst_trans
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
 {
     const sst_scene *scene = earlier->scene;
+    if (earlier->frictions.count) {
+        sst_engine_set_frictions(engine, earlier->frictions.items, earlier->frictions.count);
+    }
+
     size_t count = SST_MAX(SST_MAX(scene->body_count, scene->collider_count), scene->joint_count);
     count = SST_MAX(count, scene->actuator_count);
     int *same = sst_allocate(count, sizeof *same);

@@ -15,7 +15,7 @@ static double combine(double a, double b, sst_combine rule)
     }
 }
 
-static sst_material material_of(const sst_scene *scene, const sst_collider *collider)
+static sst_material described_material(const sst_scene *scene, const sst_collider *collider)
 {
     sst_material material = collider->material == SST_NONE ? sst_material_defaults()
                                                            : scene->materials[collider->material];
@@ -23,6 +23,22 @@ static sst_material material_of(const sst_scene *scene, const sst_collider *coll
         material.dynamic_friction = 1; // MuJoCo's default.
     }
     material.static_friction = sst_most(material.static_friction, material.dynamic_friction);
+    return material;
+}
+
+static sst_material material_of(const sst_engine *engine, const sst_collider *collider)
+{
+    sst_material material = described_material(engine->scene, collider);
+    size_t index = (size_t)(collider - engine->scene->colliders);
+    if (index >= engine->frictions.count ||
+        engine->frictions.items[index] == material.dynamic_friction) {
+        return material;
+    }
+
+    double ratio =
+        material.dynamic_friction > 0 ? material.static_friction / material.dynamic_friction : 1;
+    material.dynamic_friction = engine->frictions.items[index];
+    material.static_friction = ratio * material.dynamic_friction;
     return material;
 }
 
@@ -66,9 +82,8 @@ static void apply_mujoco_rules(const sst_collider *first, const sst_collider *se
 sst_pair_material sst_material_between(const sst_engine *engine, const sst_collider *first,
                                        const sst_collider *second)
 {
-    const sst_scene *scene = engine->scene;
-    sst_material a = material_of(scene, first);
-    sst_material b = material_of(scene, second);
+    sst_material a = material_of(engine, first);
+    sst_material b = material_of(engine, second);
     if (first->contact_dimension || second->contact_dimension) {
         apply_mujoco_rules(first, second, &a, &b);
     }
@@ -84,4 +99,40 @@ sst_pair_material sst_material_between(const sst_engine *engine, const sst_colli
         .rolling_friction = sst_most(a.rolling_friction, b.rolling_friction),
         .conveys = engine->bodies[first->geometry.body].conveys ||
                    engine->bodies[second->geometry.body].conveys};
+}
+
+double sst_engine_friction(const sst_engine *engine, int collider)
+{
+    return material_of(engine, &engine->scene->colliders[collider]).dynamic_friction;
+}
+
+static void renew_material(sst_engine *engine, sst_part_pair *pair)
+{
+    const sst_collider *colliders = engine->scene->colliders;
+    sst_pair_material material =
+        sst_material_between(engine, &colliders[engine->parts.items[pair->parts[0]].collider],
+                             &colliders[engine->parts.items[pair->parts[1]].collider]);
+    if (material.dynamic_friction == pair->material.dynamic_friction &&
+        material.static_friction == pair->material.static_friction) {
+        return;
+    }
+
+    // The present velocities must not change with the friction.
+    for (int side = 0; side < 2; side++) {
+        sst_know_velocity(engine, pair->trees[side]);
+        sst_tree_wake(engine, pair->trees[side]);
+    }
+    pair->material = material;
+}
+
+void sst_engine_set_frictions(sst_engine *engine, const double *frictions, size_t count)
+{
+    SST_RESERVE(&engine->frictions, count);
+    sst_copy(engine->frictions.items, frictions, count * sizeof *frictions);
+    engine->frictions.count = count;
+    for (size_t i = 0; i < engine->broad_phase.pairs.count; i++) {
+        if (engine->broad_phase.pairs.items[i].in_use) {
+            renew_material(engine, &engine->broad_phase.pairs.items[i]);
+        }
+    }
 }

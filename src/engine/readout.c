@@ -3,7 +3,8 @@
 
 sst_engine_summary sst_engine_summarise(const sst_engine *engine)
 {
-    sst_engine_summary summary = {.step = engine->step, .dofs = engine->dof_count};
+    sst_engine_summary summary = {
+        .step = engine->step, .dofs = engine->dof_count, .threads = engine->threads};
     for (size_t i = 0; i < engine->scene->joint_count; i++) {
         summary.tree_joints += engine->joints[i].in_tree;
         summary.row_joints += engine->assembly.joints[i].active && !engine->joints[i].in_tree;

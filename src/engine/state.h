@@ -2,6 +2,9 @@
 //
 // An item keeps all that time changes in `now`. A step copies that to `saved` first, so that it can
 // be taken again, or be undone after an error. Bodies move in their inertial frames.
+//
+// snapshot.c saves each item whole. A new pointer in one, or a new array that changes with time,
+// needs a line there.
 #pragma once
 
 #include "base/team.h"
@@ -282,6 +285,8 @@ typedef struct {
     sst_contact_memory memory;
 } sst_contact_point;
 
+typedef SST_VECTOR(sst_contact_point) sst_contact_points;
+
 // Of two colliders together. The second three are lengths.
 typedef struct {
     double static_friction, dynamic_friction, restitution;
@@ -302,7 +307,7 @@ typedef struct {
     uint64_t visited;  // The last step that looked for its points.
     double gap;        // The least, after the last substep; infinite where it has no points.
     double size, slop; // The least size of its moving parts; and an overlap that counts as none.
-    SST_VECTOR(sst_contact_point) points;
+    sst_contact_points points;
     sst_separation_cache cache;
     sst_pair_material material;
     sst_contact_memory spin_memories[2]; // Of twisting, and of rolling.
@@ -379,7 +384,9 @@ struct sst_engine {
     const sst_scene *scene;
     sst_arena arena;
     sst_assembly assembly;
+    const sst_mass *start_masses; // Those of the assembly change.
 
+    // A snapshot takes all from here up to `bodies`.
     double time, step;
     double span, last_span; // Of the present step and the one before.
     uint64_t steps;         // The number of the present step, from 1.
@@ -390,6 +397,7 @@ struct sst_engine {
 
     sst_rigid_body *bodies; // The one before the first is the world.
     sst_body_controls *body_controls;
+    SST_VECTOR(double) frictions; // By collider, once they have been set.
     sst_rigid_joint *joints;
     sst_pose *sites;                 // In their bodies' inertial frames.
     sst_transmission *transmissions; // The couplings, then the tendons, then the actuators.
@@ -428,6 +436,12 @@ static inline bool sst_joint_holds(const sst_engine *engine, size_t joint)
     return engine->joints[joint].tree != SST_NONE && !engine->joints[joint].broken;
 }
 
+static inline size_t sst_transmission_count(const sst_engine *engine)
+{
+    const sst_scene *scene = engine->scene;
+    return scene->coupling_count + scene->tendon_count + scene->actuator_count;
+}
+
 static inline sst_transmission *sst_actuator_at(const sst_engine *engine, int actuator)
 {
     const sst_scene *scene = engine->scene;
@@ -452,6 +466,9 @@ static inline sst_vec3 sst_velocity_at(sst_rigid_velocity body, sst_vec3 lever)
 // ---- build.c and parts.c: from the description ----
 
 void sst_build_trees(sst_engine *engine);
+
+// Sets what follows from the masses of mechanisms: the stiffnesses of locks and limits.
+void sst_weigh_mechanisms(sst_engine *engine);
 
 // False after an error has been reported.
 bool sst_build_parts(sst_engine *engine);
@@ -496,6 +513,10 @@ void sst_deliver_inputs(sst_engine *engine);
 void sst_broad_phase_start(sst_engine *engine);
 void sst_broad_phase_free(sst_broad_phase *broad_phase);
 
+// When bodies jump: drops all pairs; and finds those of the new poses.
+void sst_broad_phase_clear(sst_engine *engine);
+void sst_broad_phase_fill(sst_engine *engine);
+
 // Whether the parts of a pair can reach each other in the present step.
 bool sst_pair_is_near(const sst_engine *engine, const sst_part_pair *pair);
 
@@ -532,6 +553,9 @@ void sst_know_velocity(const sst_engine *engine, int tree);
 
 // forces/contacts.c
 void sst_force_cache_free(struct sst_force_cache *cache); // Accepts NULL.
+
+// posture.c: gives the bodies their poses and momenta, and makes islands of them with no pairs.
+void sst_place_bodies(sst_engine *engine, const sst_engine_posture *posture);
 
 // materials.c
 sst_pair_material sst_material_between(const sst_engine *engine, const sst_collider *first,

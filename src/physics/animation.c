@@ -60,3 +60,18 @@ double sst_track_at(sst_track track, double time, double otherwise)
 {
     return sst_track_follow(track, time, otherwise, &(sst_track_cursor){0});
 }
+
+void sst_drive_use_tracks(sst_drive *drive, const sst_scene *scene, int joint, int freedom)
+{
+    if ((size_t)joint >= scene->joint_count) {
+        return;
+    }
+
+    const sst_drive *described = &scene->joints[joint].freedoms[freedom].drive;
+    if (drive->positions.count && drive->positions.count == described->positions.count) {
+        drive->positions = described->positions;
+    }
+    if (drive->velocities.count && drive->velocities.count == described->velocities.count) {
+        drive->velocities = described->velocities;
+    }
+}

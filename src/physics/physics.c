@@ -48,9 +48,15 @@ void sst_physics_share_cooking(sst_physics *physics, const sst_physics *other)
     physics->cooking = other->cooking;
 }
 
+sst_physics *sst_physics_share(sst_physics *physics)
+{
+    physics->sharers++;
+    return physics;
+}
+
 void sst_physics_destroy(sst_physics *physics)
 {
-    if (!physics) {
+    if (!physics || physics->sharers-- > 0) {
         return;
     }
 

@@ -9,7 +9,7 @@
 
 // The shapes that meshes were cooked to. Descriptions that follow one another in a run share it.
 typedef struct {
-    int users;
+    atomic_int users;
     sst_arena arena;
     sst_map cooked;  // Of cook.c, by the hash of a mesh and its approximation.
     sst_map derived; // What the engine has made of those shapes.
@@ -38,7 +38,8 @@ struct sst_physics {
         sst_named_state *states;
         sst_light_source *lights;
     } own;
-    int engines; // How many engines run the description. While any does, it cannot change.
+    int engines;        // How many engines run the description. While any does, it cannot change.
+    atomic_int sharers; // How many owners it has besides the first.
 
     sst_arena arena;
     sst_map meshes;                   // From a hash of the content to the index, plus one.
@@ -75,6 +76,9 @@ sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint);
 sst_tendon *sst_physics_edit_tendon(sst_physics *physics, int tendon);
 sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator);
 sst_named_state *sst_physics_edit_state(sst_physics *physics, int state);
+
+// Gives a description one more owner. Each owner calls sst_physics_destroy.
+sst_physics *sst_physics_share(sst_physics *physics);
 
 // Lets a description that has cooked nothing yet use all that `other` has. One thread uses both.
 void sst_physics_share_cooking(sst_physics *physics, const sst_physics *other);
@@ -131,6 +135,10 @@ const char *sst_light_fault(const sst_scene *scene, const sst_light_source *ligh
 sst_pose sst_body_pose_at(const sst_body *body, double time);
 sst_pose sst_keyframes_at(const sst_keyframe *keyframes, size_t count, double time);
 double sst_track_at(sst_track track, double time, double otherwise);
+
+// Points the tracks of a drive that came from a freedom of a joint at those of the same freedom in
+// `scene`, where that has them.
+void sst_drive_use_tracks(sst_drive *drive, const sst_scene *scene, int joint, int freedom);
 
 // The piece of a track that was last looked up. Zeroed is none.
 typedef struct {

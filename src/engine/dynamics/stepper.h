@@ -291,6 +291,9 @@ void sst_contacts_commit(sst_stepper *stepper);
 void sst_resolve_impacts(sst_stepper *stepper, bool early);
 
 // Gives an island the velocities that its joints allow and that are nearest to its momentum.
+void sst_island_project(sst_stepper *stepper, sst_island *island);
+
+// The same, and then sets the mobilities of its joints and transmissions.
 void sst_island_start(sst_stepper *stepper, sst_island *island);
 
 // ---- substep.c ----

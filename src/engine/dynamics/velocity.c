@@ -69,7 +69,7 @@ void sst_resolve_impacts(sst_stepper *stepper, bool early)
     }
 }
 
-void sst_island_start(sst_stepper *stepper, sst_island *island)
+void sst_island_project(sst_stepper *stepper, sst_island *island)
 {
     sst_stepper_open(stepper, island);
     solve(stepper, SST_FOR_LOCKS, SST_NO_REBOUND, false);
@@ -77,6 +77,11 @@ void sst_island_start(sst_stepper *stepper, sst_island *island)
     for (size_t i = 0; i < island->count; i++) {
         sst_tree_commit(stepper, sst_stepper_tree(stepper, i));
     }
+}
+
+void sst_island_start(sst_stepper *stepper, sst_island *island)
+{
+    sst_island_project(stepper, island);
     sst_joints_weigh(stepper);
 }
 

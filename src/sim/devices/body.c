@@ -86,6 +86,13 @@ static void sample(sst_device *device)
     body->sampled_at = device->runtime->time;
 }
 
+static void jump(sst_device *device)
+{
+    body_device *body = device->state;
+    body->acceleration = (sst_vec3){0, 0, 0};
+    body->samples = 0;
+}
+
 static void inherit(sst_device *device, sst_device *earlier)
 {
     body_device *body = device->state;
@@ -242,6 +249,8 @@ static const sst_device_port ports[] = {
 const sst_device_type sst_body_device = {.fits = is_body,
                                          .ports = ports,
                                          .state_size = sizeof(body_device),
+                                         .snapshot = sst_snapshot_whole_device,
+                                         .jump = jump,
                                          .sample = sample,
                                          .commit = commit,
                                          .inherit = inherit};

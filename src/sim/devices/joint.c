@@ -71,6 +71,21 @@ static double measure_reaction_torque(sst_device *device, int axis, sst_force_me
 
 // ---- Inputs ----
 
+static sst_device *owner_of_servos(const sst_entity *joint)
+{
+    sst_device *hinge = sst_device_of(joint, &sst_hinge_device);
+    return hinge ? hinge : sst_device_of(joint, &sst_slider_device);
+}
+
+sst_servo *sst_joint_servo(const sst_runtime *runtime, int joint, int freedom)
+{
+    // Of the joints that share a name, only the first has ports.
+    const sst_entity *entity = runtime->entities->of_joint.items[joint];
+    const sst_device *owner = entity->joint == joint ? owner_of_servos(entity) : NULL;
+    const joint_servos *state = owner ? owner->state : NULL;
+    return state && state->servos ? &state->servos[freedom] : NULL;
+}
+
 static void apply(sst_device *device, const sst_port *port)
 {
     int component = port->row->component;
@@ -83,8 +98,7 @@ static void apply(sst_device *device, const sst_port *port)
         value = now + remainder(value - now, 2 * M_PI);
     }
 
-    sst_device *owner = sst_device_of(device->entity, &sst_hinge_device);
-    owner = owner ? owner : sst_device_of(device->entity, &sst_slider_device);
+    sst_device *owner = owner_of_servos(device->entity);
     joint_servos *state = owner->state;
     if (!state->servos) {
         state->servos = sst_allocate(SST_FREEDOMS, sizeof *state->servos);
@@ -98,6 +112,23 @@ static void commit(sst_device *device)
     const joint_servos *state = device->state;
     for (int i = 0; i < SST_FREEDOMS; i++) {
         sst_servo_update(&state->servos[i], device->runtime, device->entity->joint, i);
+    }
+}
+
+static void snapshot_servos(sst_device *device, sst_snapshot *snapshot)
+{
+    joint_servos *state = device->state;
+    if (!sst_snapshot_number(snapshot, state->servos != NULL)) {
+        free(state->servos);
+        state->servos = NULL;
+        return;
+    }
+
+    if (!state->servos) {
+        state->servos = sst_allocate(SST_FREEDOMS, sizeof *state->servos);
+    }
+    for (int i = 0; i < SST_FREEDOMS; i++) {
+        sst_servo_snapshot(&state->servos[i], device->runtime, snapshot, device->entity->joint, i);
     }
 }
 
@@ -176,11 +207,13 @@ static const sst_device_port axis_ports[] = {
 const sst_device_type sst_hinge_device = {.fits = is_hinge,
                                           .ports = hinge_ports,
                                           .state_size = sizeof(joint_servos),
+                                          .snapshot = snapshot_servos,
                                           .commit = commit,
                                           .release = release};
 const sst_device_type sst_slider_device = {.fits = is_slider,
                                            .ports = slider_ports,
                                            .state_size = sizeof(joint_servos),
+                                           .snapshot = snapshot_servos,
                                            .commit = commit,
                                            .release = release};
 const sst_device_type sst_axes_device = {.fits = has_axes, .ports = axis_ports};

@@ -68,6 +68,7 @@ static const sst_device_port thruster_ports[] = {
 const sst_device_type sst_thruster_device = {.schema = "LunCoForceActuatorAPI",
                                              .ports = thruster_ports,
                                              .state_size = sizeof(actuator),
+                                             .snapshot = sst_snapshot_nothing,
                                              .configure = configure_thruster};
 
 // ---- A reaction wheel, which turns either way ----
@@ -97,4 +98,5 @@ static const sst_device_port torquer_ports[] = {
 const sst_device_type sst_torquer_device = {.schema = "LunCoTorqueActuatorAPI",
                                             .ports = torquer_ports,
                                             .state_size = sizeof(actuator),
+                                            .snapshot = sst_snapshot_nothing,
                                             .configure = configure_torquer};

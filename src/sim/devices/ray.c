@@ -93,5 +93,6 @@ static const sst_device_port ports[] = {
 const sst_device_type sst_ray_device = {.schema = "LunCoRaycastAPI",
                                         .ports = ports,
                                         .state_size = sizeof(sst_range_finder),
+                                        .snapshot = sst_snapshot_whole_device,
                                         .configure = configure,
                                         .sample = sample};

@@ -153,4 +153,5 @@ const sst_device_type sst_scanner_device = {.fits = is_scanner,
                                             .ports = ports,
                                             .numbered_output = numbered_output,
                                             .state_size = sizeof(sst_ray_pattern),
+                                            .snapshot = sst_snapshot_nothing,
                                             .configure = configure};

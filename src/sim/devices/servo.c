@@ -1,12 +1,18 @@
 #include "sim/devices/servo.h"
 
 #include "physics/joint.h"
+#include "sim/devices/targets.h"
 
 void sst_servo_command(sst_servo *servo, sst_command_kind kind, const sst_port *port, double value)
 {
+    // A force that lapses after it was ended is no new command.
+    if (port->write_number && port->write_number <= servo->ended && !port->wired) {
+        return;
+    }
+
     // A joint with one freedom may have two ports for the same command.
     if (!servo->ports[kind] || port->write_number >= servo->ports[kind]->write_number) {
-        servo->ports[kind] = port;
+        servo->ports[kind] = (sst_port *)port;
         servo->values[kind] = value;
         servo->is_stale = true;
     }
@@ -56,12 +62,12 @@ static bool is_in_force(const sst_servo *servo, const sst_runtime *runtime, sst_
     return holds;
 }
 
-static sst_drive drive_for(const sst_servo *servo, const sst_runtime *runtime)
+sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands)
 {
-    bool positions = is_in_force(servo, runtime, SST_POSITION_COMMAND);
-    bool speeds = is_in_force(servo, runtime, SST_VELOCITY_COMMAND);
-    bool pushes = is_in_force(servo, runtime, SST_FORCE_COMMAND);
-    sst_drive drive = servo->authored;
+    bool positions = commands->is_given[SST_POSITION_COMMAND];
+    bool speeds = commands->is_given[SST_VELOCITY_COMMAND];
+    bool pushes = commands->is_given[SST_FORCE_COMMAND];
+    sst_drive drive = *own;
     if (!drive.enabled && (positions || speeds || pushes)) {
         drive.enabled = true;
         drive.stiffness = drive.damping = 0;
@@ -71,7 +77,7 @@ static sst_drive drive_for(const sst_servo *servo, const sst_runtime *runtime)
         if (!(drive.stiffness > 0)) {
             sst_make_servo(&drive, true);
         }
-        drive.position = servo->values[SST_POSITION_COMMAND];
+        drive.position = commands->values[SST_POSITION_COMMAND];
         drive.positions = drive.velocities = (sst_track){0};
         drive.velocity = 0;
     } else if (speeds) {
@@ -82,13 +88,23 @@ static sst_drive drive_for(const sst_servo *servo, const sst_runtime *runtime)
     }
 
     if (speeds) {
-        drive.velocity = servo->values[SST_VELOCITY_COMMAND];
+        drive.velocity = commands->values[SST_VELOCITY_COMMAND];
         drive.velocities = (sst_track){0};
     }
     if (pushes) {
-        drive.effort = servo->values[SST_FORCE_COMMAND];
+        drive.effort = commands->values[SST_FORCE_COMMAND];
     }
     return drive;
+}
+
+static sst_drive drive_for(const sst_servo *servo, const sst_runtime *runtime)
+{
+    sst_commands commands;
+    for (sst_command_kind kind = 0; kind < SST_COMMANDS; kind++) {
+        commands.is_given[kind] = is_in_force(servo, runtime, kind);
+        commands.values[kind] = servo->values[kind];
+    }
+    return sst_commanded_drive(&servo->authored, &commands);
 }
 
 static bool has_same_law(const sst_drive *a, const sst_drive *b)
@@ -107,18 +123,55 @@ static sst_track kept_track(sst_runtime *runtime, sst_track track)
     return track;
 }
 
+sst_drive sst_lasting_drive(sst_runtime *runtime, int joint, int freedom)
+{
+    sst_drive drive = sst_engine_drive(sst_engine_of(runtime), joint, freedom);
+    if ((size_t)joint < sst_first_description(runtime)->joint_count) {
+        sst_drive_use_tracks(&drive, sst_first_description(runtime), joint, freedom);
+    } else {
+        drive.positions = kept_track(runtime, drive.positions);
+        drive.velocities = kept_track(runtime, drive.velocities);
+    }
+    return drive;
+}
+
+bool sst_servo_commands(const sst_servo *servo, const sst_drive *present)
+{
+    return servo->has_begun && has_same_law(present, &servo->applied);
+}
+
+void sst_servo_end(sst_servo *servo, const sst_runtime *runtime, int joint, int freedom)
+{
+    sst_drive present = sst_engine_drive(sst_engine_of(runtime), joint, freedom);
+    if (sst_servo_commands(servo, &present)) {
+        sst_engine_set_drive(sst_engine_of(runtime), joint, freedom, &servo->authored);
+    }
+    *servo = (sst_servo){.ended = runtime->ports->writes};
+}
+
+void sst_servo_snapshot(sst_servo *servo, sst_runtime *runtime, sst_snapshot *snapshot, int joint,
+                        int freedom)
+{
+    SST_SNAPSHOT(snapshot, servo);
+    for (int kind = 0; kind < SST_COMMANDS; kind++) {
+        sst_snapshot_port(runtime, snapshot, &servo->ports[kind]);
+    }
+    sst_drive_use_tracks(&servo->authored, sst_first_description(runtime), joint, freedom);
+    sst_drive_use_tracks(&servo->applied, sst_first_description(runtime), joint, freedom);
+}
+
 void sst_servo_update(sst_servo *servo, sst_runtime *runtime, int joint, int freedom)
 {
     if (!servo->is_stale) {
         return;
     }
 
+    sst_target_end(runtime, joint, freedom);
+
     // A caller may have replaced the drive since, and a strut that is crushed moves its target.
     sst_drive present = sst_engine_drive(sst_engine_of(runtime), joint, freedom);
-    if (!servo->has_begun || !has_same_law(&present, &servo->applied)) {
-        servo->authored = present;
-        servo->authored.positions = kept_track(runtime, present.positions);
-        servo->authored.velocities = kept_track(runtime, present.velocities);
+    if (!sst_servo_commands(servo, &present)) {
+        servo->authored = sst_lasting_drive(runtime, joint, freedom);
         servo->has_begun = true;
     } else if (present.position != servo->applied.position) {
         servo->authored.position = present.position;

@@ -14,11 +14,23 @@ typedef enum {
     SST_COMMANDS
 } sst_command_kind;
 
+typedef struct {
+    bool is_given[SST_COMMANDS];
+    double values[SST_COMMANDS];
+} sst_commands;
+
+// What commands that are in force together make of a freedom's own drive.
+sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands);
+
+// The present drive of a freedom, with tracks that outlast the present description.
+sst_drive sst_lasting_drive(sst_runtime *runtime, int joint, int freedom);
+
 // Zeroed is a freedom that no port has commanded.
 typedef struct {
-    const sst_port *ports[SST_COMMANDS]; // Each may be NULL.
+    sst_port *ports[SST_COMMANDS]; // Each may be NULL.
     double values[SST_COMMANDS];
     bool has_begun, is_stale;
+    uint64_t ended;     // The writes up to this number came before sst_servo_end.
     sst_drive authored; // What the drive is without commands.
     sst_drive applied;  // What the commands last made of it.
 } sst_servo;
@@ -28,3 +40,12 @@ void sst_servo_command(sst_servo *servo, sst_command_kind kind, const sst_port *
 
 // Gives the engine the drive that the commands now call for.
 void sst_servo_update(sst_servo *servo, sst_runtime *runtime, int joint, int freedom);
+
+// Whether a drive is what the commands last made of the authored one.
+bool sst_servo_commands(const sst_servo *servo, const sst_drive *present);
+
+// Ends all commands so far, and gives the freedom its own drive back.
+void sst_servo_end(sst_servo *servo, const sst_runtime *runtime, int joint, int freedom);
+
+void sst_servo_snapshot(sst_servo *servo, sst_runtime *runtime, sst_snapshot *snapshot, int joint,
+                        int freedom);

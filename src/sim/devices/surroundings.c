@@ -41,6 +41,11 @@ static double sunlit_share(sst_device *device, sst_vec3 sun)
     return probe->sunlit;
 }
 
+static void jump(sst_device *device)
+{
+    ((environment_probe *)device->state)->known = false;
+}
+
 // The unit vector towards the sun, times the share of the patch that it reaches.
 static double read_sun(sst_device *device, int axis)
 {
@@ -79,5 +84,7 @@ static const sst_device_port ports[] = {
 const sst_device_type sst_probe_device = {.schema = "LunCoEnvironmentProbeAPI",
                                           .ports = ports,
                                           .state_size = sizeof(environment_probe),
+                                          .snapshot = sst_snapshot_whole_device,
+                                          .jump = jump,
                                           .shared_size = sizeof(sst_shade),
                                           .release_shared = release_shade};

@@ -65,6 +65,7 @@ sst_device *sst_device_add(sst_runtime *runtime, sst_entity *entity, const sst_d
     *device = (sst_device){.type = type,
                            .runtime = runtime,
                            .entity = entity,
+                           .index = devices->all.count,
                            .state = sst_arena_zeroed(&devices->arena, 1, type->state_size)};
     SST_PUSH(&devices->all, device);
 
@@ -157,6 +158,56 @@ const sst_device_port *sst_device_port_find(const sst_entity *entity, const char
         }
     }
     return NULL;
+}
+
+// ---- Going back ----
+
+void sst_snapshot_nothing(sst_device *device, sst_snapshot *snapshot)
+{
+    (void)device;
+    (void)snapshot;
+}
+
+void sst_snapshot_whole_device(sst_device *device, sst_snapshot *snapshot)
+{
+    sst_snapshot_bytes(snapshot, device->state, device->type->state_size);
+}
+
+static void snapshot_list(const sst_device_set *devices, sst_snapshot *snapshot, device_list *list)
+{
+    SST_SNAPSHOT_LENGTH(snapshot, list);
+    for (size_t i = 0; i < list->count; i++) {
+        size_t index = sst_is_loading(snapshot) ? 0 : list->items[i]->index;
+        list->items[i] = devices->all.items[sst_snapshot_number(snapshot, index)];
+    }
+}
+
+void sst_devices_snapshot(sst_runtime *runtime, sst_snapshot *snapshot)
+{
+    sst_device_set *devices = runtime->devices;
+    for (size_t i = 0; i < devices->all.count; i++) {
+        sst_device *device = devices->all.items[i];
+        SST_SNAPSHOT(snapshot, &device->sampled);
+        SST_SNAPSHOT(snapshot, &device->committed);
+        SST_ASSERT(device->type->snapshot || !device->type->state_size);
+        if (device->type->snapshot) {
+            device->type->snapshot(device, snapshot);
+        }
+    }
+    snapshot_list(devices, snapshot, &devices->sampled);
+    snapshot_list(devices, snapshot, &devices->committed);
+    sst_snapshot_ports(runtime, snapshot, &devices->driven);
+}
+
+void sst_devices_jump(sst_runtime *runtime)
+{
+    const device_list *all = &runtime->devices->all;
+    for (size_t i = 0; i < all->count; i++) {
+        if (all->items[i]->type->jump) {
+            all->items[i]->type->jump(all->items[i]);
+        }
+    }
+    sst_devices_sample(runtime);
 }
 
 // ---- Sensing ----

@@ -64,6 +64,9 @@ typedef struct {
     const sst_device_port *ports; // Ends with a NULL name.
     size_t state_size;
 
+    // Saves or loads its state (base/snapshot.h). Every type with a state has this.
+    void (*snapshot)(sst_device *device, sst_snapshot *snapshot);
+
     // The rest are optional.
 
     // The row of an output that `ports` does not list, since it is one of many; or else NULL.
@@ -72,6 +75,9 @@ typedef struct {
     void (*configure)(sst_device *device); // Reads the prim's settings, and reports bad ones.
     void (*sample)(sst_device *device);    // See SST_PORT_SAMPLED.
     void (*commit)(sst_device *device);    // See sst_device_commit_from_now_on.
+
+    // The bodies have been put elsewhere, so the past says nothing of the present.
+    void (*jump)(sst_device *device);
 
     // The scene has been edited: takes what should last from the entity's earlier device.
     void (*inherit)(sst_device *device, sst_device *earlier);
@@ -86,7 +92,8 @@ struct sst_device {
     const sst_device_type *type;
     sst_runtime *runtime;
     sst_entity *entity;
-    void *state; // `state_size` bytes, at first zero.
+    void *state;  // `state_size` bytes, at first zero.
+    size_t index; // Among the devices of its runtime.
     bool sampled, committed;
     sst_device *next; // Of the same entity.
 };
@@ -105,6 +112,11 @@ void sst_device_commit_from_now_on(sst_device *device);
 
 // The `apply` of an input that only keeps its value, for the device to look at when it wants.
 void sst_keep_input(sst_device *device, const sst_port *port);
+
+// The `snapshot` of a state that holds only settings, which never change; and of one with no
+// pointer.
+void sst_snapshot_nothing(sst_device *device, sst_snapshot *snapshot);
+void sst_snapshot_whole_device(sst_device *device, sst_snapshot *snapshot);
 
 // ---- For ports ----
 
@@ -133,6 +145,11 @@ void sst_devices_attach(sst_runtime *runtime);
 void sst_devices_inherit(sst_device_set *earlier);
 
 bool sst_devices_are_driven(const sst_device_set *devices); // Some input has been given a value.
+
+// The devices must be those that were saved, and their ports must have been loaded.
+void sst_devices_snapshot(sst_runtime *runtime, sst_snapshot *snapshot);
+
+void sst_devices_jump(sst_runtime *runtime); // After the bodies have been put elsewhere.
 
 // In the order of a tick.
 void sst_devices_sample(sst_runtime *runtime);

@@ -18,7 +18,9 @@ sst_port *sst_port_peek(const sst_runtime *runtime, const sst_entity *entity, co
     if (!key) {
         return NULL;
     }
-    return sst_map_get(&runtime->ports->by_name, side_key(entity, input), SST_KEY(key)).pointer;
+    sst_port *port =
+        sst_map_get(&runtime->ports->by_name, side_key(entity, input), SST_KEY(key)).pointer;
+    return port && !port->unmade ? port : NULL;
 }
 
 static void append(sst_entity *entity, sst_port *port)
@@ -32,17 +34,31 @@ static void append(sst_entity *entity, sst_port *port)
     entity->last_port = port;
 }
 
-sst_port *sst_port_make(sst_runtime *runtime, sst_entity *entity, const char *name, bool input)
+// The one place of a port, whether it is made or not.
+static sst_port *place_of(sst_runtime *runtime, sst_entity *entity, const char *name, bool input)
 {
     sst_name key = sst_runtime_name(runtime, name);
     sst_word *slot = sst_map_at(&runtime->ports->by_name, side_key(entity, input), SST_KEY(key));
-    if (slot->pointer) {
-        return slot->pointer;
+    if (!slot->pointer) {
+        sst_port port = {.entity = entity, .name = key, .input = input, .unmade = true};
+        slot->pointer = sst_arena_copy(&runtime->arena, &port, sizeof port);
+    }
+    return slot->pointer;
+}
+
+sst_port *sst_port_make(sst_runtime *runtime, sst_entity *entity, const char *name, bool input)
+{
+    sst_port *port = place_of(runtime, entity, name, input);
+    if (!port->unmade) {
+        return port;
     }
 
-    sst_port *port = slot->pointer = SST_NEW(&runtime->arena, sst_port, 1);
-    *port = (sst_port){
-        .entity = entity, .name = key, .unit = "", .input = input, .authored = NAN, .applied = NAN};
+    *port = (sst_port){.entity = entity,
+                       .name = port->name,
+                       .unit = "",
+                       .input = input,
+                       .authored = NAN,
+                       .applied = NAN};
     append(entity, port);
 
     port->row = sst_device_port_find(entity, name, input, &port->device);
@@ -187,6 +203,88 @@ void sst_port_release(sst_runtime *runtime, sst_port *port)
     if (port->released && port->input && sst_port_has_trait(port, SST_PORT_COMMAND)) {
         port->applied = NAN;
         sst_devices_note_input(runtime, port);
+    }
+}
+
+// ---- Going back ----
+
+static void save_port(sst_snapshot *snapshot, sst_port *port)
+{
+    sst_snapshot_text(snapshot, port->name);
+    sst_snapshot_text(snapshot, port->unit);
+    SST_SNAPSHOT(snapshot, port);
+}
+
+// False after the last port of the entity.
+static bool load_port(sst_runtime *runtime, sst_snapshot *snapshot, sst_entity *entity)
+{
+    const char *name = sst_snapshot_text(snapshot, NULL);
+    if (!name) {
+        return false;
+    }
+    const char *unit = sst_snapshot_text(snapshot, NULL);
+    sst_port saved;
+    SST_SNAPSHOT(snapshot, &saved);
+
+    sst_port *port = place_of(runtime, entity, name, saved.input);
+    saved.entity = entity;
+    saved.name = port->name;
+    saved.unit =
+        port->unit && sst_equal(port->unit, unit) ? port->unit : sst_runtime_name(runtime, unit);
+    saved.program = NULL;
+    if (saved.row && !port->row) {
+        port->row = sst_device_port_find(entity, name, saved.input, &port->device);
+    }
+    saved.row = port->row;
+    saved.device = port->device;
+    *port = saved;
+    append(entity, port);
+    return true;
+}
+
+void sst_ports_snapshot(sst_runtime *runtime, sst_snapshot *snapshot)
+{
+    SST_SNAPSHOT(snapshot, &runtime->ports->writes);
+    for (size_t i = 0; i < runtime->entities->all.count; i++) {
+        sst_entity *entity = runtime->entities->all.items[i];
+        if (!sst_is_loading(snapshot)) {
+            for (sst_port *port = entity->first_port; port; port = port->next) {
+                save_port(snapshot, port);
+            }
+            sst_snapshot_text(snapshot, NULL);
+            continue;
+        }
+
+        for (sst_port *port = entity->first_port; port; port = port->next) {
+            port->unmade = true;
+        }
+        entity->first_port = entity->last_port = NULL;
+        while (load_port(runtime, snapshot, entity)) {
+        }
+    }
+}
+
+void sst_snapshot_port(sst_runtime *runtime, sst_snapshot *snapshot, sst_port **port)
+{
+    sst_port key = {0};
+    if (!sst_is_loading(snapshot) && *port) {
+        key = **port;
+    }
+
+    sst_snapshot_entity(runtime, snapshot, &key.entity);
+    if (!key.entity) {
+        *port = NULL;
+        return;
+    }
+    SST_SNAPSHOT(snapshot, &key.input);
+    *port = sst_port_peek(runtime, key.entity, sst_snapshot_text(snapshot, key.name), key.input);
+}
+
+void sst_snapshot_ports(sst_runtime *runtime, sst_snapshot *snapshot, sst_ports *ports)
+{
+    SST_SNAPSHOT_LENGTH(snapshot, ports);
+    for (size_t i = 0; i < ports->count; i++) {
+        sst_snapshot_port(runtime, snapshot, &ports->items[i]);
     }
 }
 

@@ -33,6 +33,7 @@ struct sst_port {
     bool read;     // A wire starts at it.
     bool released; // That write has been taken back.
     bool driven;   // It is among the inputs that are handed to devices.
+    bool unmade;   // The world has gone back to before it was made. It is made anew in this place.
 };
 
 typedef SST_VECTOR(sst_port *) sst_ports;
@@ -100,6 +101,15 @@ static inline bool sst_port_is_held(const sst_runtime *runtime, const sst_port *
 {
     return runtime->time < port->held_until - 1e-6 * runtime->tick;
 }
+
+// ---- Going back ----
+
+// Saves all ports, or leaves exactly those that were saved. No program stands behind them then.
+void sst_ports_snapshot(sst_runtime *runtime, sst_snapshot *snapshot);
+
+// After that: a pointer to a port, which may be NULL; and a list of such pointers.
+void sst_snapshot_port(sst_runtime *runtime, sst_snapshot *snapshot, sst_port **port);
+void sst_snapshot_ports(sst_runtime *runtime, sst_snapshot *snapshot, sst_ports *ports);
 
 // ---- When the scene is edited ----
 

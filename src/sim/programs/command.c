@@ -180,9 +180,12 @@ bool sst_command_run(const char *name, sst_request *request)
                                 DEEPEST_COMMAND);
     }
 
+    // A command may open a stage, whose findings go to the sink that all siblings share.
+    sst_runtime_lock(runtime);
     runtime->commands->depth++;
     bool done = check_parameters(command, request) && command->run(request);
     runtime->commands->depth--;
+    sst_runtime_unlock(runtime);
 
     if (done && !command->query && runtime->events->listeners) {
         char event[128];

@@ -90,6 +90,11 @@ sst_program *sst_program_remake(const sst_program *old);
 // Replaces each program whose files are marked and that still compiles. Returns how many.
 size_t sst_programs_reload(sst_runtime *runtime);
 
+// ---- snapshot.c ----
+
+// The first program whose state cannot be saved, or NULL. `reason` completes "this program".
+const sst_program *sst_unsavable_program(const sst_runtime *runtime, const char **reason);
+
 // ---- continuity.c: when the scene moves to another composition of its stage ----
 
 // Whether the program keeps its state under `stage`.

@@ -12,6 +12,18 @@ static const sst_entity *party(const sst_runtime *runtime, int collider)
     return entity->carrier && !trigger ? entity->carrier : entity;
 }
 
+static bool is_first_arrival(sst_event_bus *events, sst_arrival arrival)
+{
+    for (size_t i = 0; i < events->arrivals.count; i++) {
+        const sst_arrival *earlier = &events->arrivals.items[i];
+        if (earlier->vehicle == arrival.vehicle && earlier->waypoint == arrival.waypoint) {
+            return false;
+        }
+    }
+    SST_PUSH(&events->arrivals, arrival);
+    return true;
+}
+
 // Sends waypoint.reached the first time that a vehicle enters a trigger of a waypoint.
 static void note_arrival(sst_runtime *runtime, const sst_entity *trigger, const sst_entity *visitor)
 {
@@ -21,7 +33,8 @@ static void note_arrival(sst_runtime *runtime, const sst_entity *trigger, const 
     while (visitor && !sst_as_vehicle(visitor)) {
         visitor = visitor->parent;
     }
-    if (trigger && visitor && sst_runtime_first_time(runtime, SST_KEY(trigger), SST_KEY(visitor))) {
+    if (trigger && visitor &&
+        is_first_arrival(runtime->events, (sst_arrival){visitor->id, trigger->id})) {
         sst_runtime_emit(runtime, visitor, "waypoint.reached", json_string(trigger->path), "info");
     }
 }

@@ -97,7 +97,7 @@ static void rehearse_stage(const sst_runtime *runtime, sst_stage *stage)
 {
     sst_host host =
         sst_host_guarded((sst_host){.commands = runtime->host.commands}, &stage->options);
-    sst_setup setup = {runtime->options, runtime->departures, host};
+    sst_setup setup = {runtime->options, runtime->departures, .host = host};
     sst_runtime *trial = sst_runtime_create(SST_TO_CHECK, &setup, runtime->findings, NULL);
     trial->programs->rehearsing = true;
     trial->programs->drafts = runtime->programs->drafts;

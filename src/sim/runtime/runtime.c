@@ -1,5 +1,6 @@
 #include "sim/runtime/runtime.h"
 
+#include "sim/devices/targets.h"
 #include "sim/ports/wires.h"
 #include "sim/programs/command.h"
 #include "sim/programs/lifecycle.h"
@@ -23,44 +24,50 @@ sst_setup sst_setup_for(const sst_world_options *options, sst_host host)
     return setup;
 }
 
-sst_runtime *sst_runtime_create(sst_runtime_purpose purpose, const sst_setup *setup,
-                                sst_findings *findings, sst_physics *physics)
+static void make_parts(sst_runtime *runtime, sst_runtime_purpose purpose, const sst_setup *setup,
+                       sst_findings *findings, sst_physics *physics)
 {
-    sst_runtime *runtime = sst_allocate(1, sizeof *runtime);
     *runtime = (sst_runtime){.purpose = purpose,
                              .options = setup->options,
                              .departures = setup->departures,
                              .host = setup->host,
                              .tick = 1 / setup->options.tick_rate,
                              .findings = findings,
-                             .names = sst_interner_create()};
+                             .siblings = setup->siblings,
+                             .names = setup->names ? setup->names : sst_interner_create(),
+                             .owns_names = !setup->names};
 
     sst_arena *arena = &runtime->arena;
     runtime->dynamics = SST_NEW(arena, sst_dynamics, 1);
+    runtime->dofs = SST_NEW(arena, sst_dof_table, 1);
     runtime->entities = SST_NEW(arena, sst_entity_tree, 1);
     runtime->events = SST_NEW(arena, sst_event_bus, 1);
     runtime->files = SST_NEW(arena, sst_scene_files, 1);
     runtime->ports = SST_NEW(arena, sst_port_table, 1);
     runtime->wires = sst_wires_create();
     runtime->devices = sst_devices_create(sst_device_types);
+    runtime->targets = SST_NEW(arena, sst_target_set, 1);
     runtime->vehicles = SST_NEW(arena, sst_vehicle_set, 1);
     runtime->programs = SST_NEW(arena, sst_program_set, 1);
     runtime->commands = SST_NEW(arena, sst_command_state, 1);
 
     runtime->dynamics->physics = runtime->dynamics->first_physics = physics;
+    sst_entity_add(runtime, NULL, "/");
+}
+
+sst_runtime *sst_runtime_create(sst_runtime_purpose purpose, const sst_setup *setup,
+                                sst_findings *findings, sst_physics *physics)
+{
+    sst_runtime *runtime = sst_allocate(1, sizeof *runtime);
+    make_parts(runtime, purpose, setup, findings, physics);
     if (setup->host.observe) {
         sst_events_observe(runtime->events, (sst_observer){setup->host.observe, setup->host.user});
     }
-    sst_entity_add(runtime, NULL, "/");
     return runtime;
 }
 
-void sst_runtime_destroy(sst_runtime *runtime)
+static void free_parts(sst_runtime *runtime)
 {
-    if (!runtime) {
-        return;
-    }
-
     // Stop hooks may use any part.
     sst_drafts_discard(runtime);
     sst_programs_stop(runtime);
@@ -69,6 +76,8 @@ void sst_runtime_destroy(sst_runtime *runtime)
     json_decref(runtime->commands->lint_report);
     sst_programs_free(runtime->programs);
     sst_vehicles_clear(runtime->vehicles);
+    free(runtime->targets->by_dof.items);
+    sst_dofs_free(runtime->dofs);
     sst_devices_destroy(runtime->devices);
     sst_wires_destroy(runtime->wires);
     sst_map_free(&runtime->ports->by_name);
@@ -80,9 +89,40 @@ void sst_runtime_destroy(sst_runtime *runtime)
     }
 
     sst_map_free(&runtime->reported);
-    sst_interner_destroy(runtime->names);
+    if (runtime->owns_names) {
+        sst_interner_destroy(runtime->names);
+    }
     sst_arena_free(&runtime->arena);
-    free(runtime);
+}
+
+void sst_runtime_destroy(sst_runtime *runtime)
+{
+    if (runtime) {
+        free_parts(runtime);
+        free(runtime);
+    }
+}
+
+void sst_runtime_renew(sst_runtime *runtime)
+{
+    sst_runtime old = *runtime;
+    sst_setup setup = {old.options, old.departures, old.host, old.siblings, old.names};
+    sst_physics *physics = sst_physics_share(old.dynamics->first_physics);
+    sst_observers observers = old.events->observers;
+    sst_dof_table dofs = *old.dofs;
+
+    // What the programs do as they stop belongs to no run, so nobody hears of it.
+    runtime->options.print = NULL;
+    runtime->events->observers = (sst_observers){0};
+    runtime->owns_names = false;
+    *runtime->dofs = (sst_dof_table){0};
+    free_parts(runtime);
+
+    make_parts(runtime, SST_TO_RUN, &setup, physics->findings, physics);
+    runtime->events->observers = observers;
+    runtime->owns_names = old.owns_names;
+    runtime->dynamics->revision = dofs.revision;
+    *runtime->dofs = dofs;
 }
 
 void sst_runtime_open(sst_runtime *runtime, sst_stage *stage)

@@ -9,6 +9,10 @@ typedef struct {
     sst_world_options options;
     sst_departures departures;
     sst_host host;
+
+    // Both may be NULL, and must otherwise outlive the runtime.
+    sst_siblings *siblings;
+    sst_interner *names;
 } sst_setup;
 
 // With the departures that the options ask for. NULL `options` means the defaults.
@@ -19,6 +23,10 @@ sst_setup sst_setup_for(const sst_world_options *options, sst_host host);
 sst_runtime *sst_runtime_create(sst_runtime_purpose purpose, const sst_setup *setup,
                                 sst_findings *findings, sst_physics *physics);
 void sst_runtime_destroy(sst_runtime *runtime); // Stops the programs. Accepts NULL.
+
+// Makes a runtime that runs as it was just after sst_runtime_create, with its first description.
+// What others may hold stays where it is: its observers, its names and its list of dofs.
+void sst_runtime_renew(sst_runtime *runtime);
 
 // Makes entities of the scene's own stage.
 void sst_runtime_open(sst_runtime *runtime, sst_stage *stage);
@@ -31,6 +39,11 @@ void sst_runtime_project(sst_runtime *runtime, size_t first);
 
 // Delivers the findings of every stage.
 void sst_runtime_flush(sst_runtime *runtime);
+
+// ---- snapshot.c ----
+
+// Saves all that changes, or loads that of a runtime with the same description and entities.
+void sst_runtime_snapshot(sst_runtime *runtime, sst_snapshot *snapshot);
 
 // ---- tick.c ----
 

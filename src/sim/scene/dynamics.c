@@ -6,6 +6,7 @@ static void use(sst_dynamics *dynamics, sst_physics *physics, sst_engine *engine
 {
     dynamics->physics = physics;
     dynamics->engine = engine;
+    dynamics->revision++;
 
     sst_engine_summary summary = sst_engine_summarise(engine);
     (void)snprintf(
@@ -34,7 +35,7 @@ bool sst_dynamics_start(sst_runtime *runtime, double step)
     return engine != NULL;
 }
 
-bool sst_dynamics_rebuild(sst_runtime *runtime, sst_physics_edit *edit, void *user)
+static bool rebuild(sst_runtime *runtime, sst_physics_edit *edit, void *user)
 {
     sst_dynamics *dynamics = runtime->dynamics;
     sst_physics *physics = sst_engine_describe(dynamics->engine);
@@ -53,6 +54,37 @@ bool sst_dynamics_rebuild(sst_runtime *runtime, sst_physics_edit *edit, void *us
     use(dynamics, physics, engine);
     dynamics->needs_inputs = true;
     return true;
+}
+
+bool sst_dynamics_rebuild(sst_runtime *runtime, sst_physics_edit *edit, void *user)
+{
+    sst_runtime_lock(runtime);
+    bool done = rebuild(runtime, edit, user);
+    sst_runtime_unlock(runtime);
+    return done;
+}
+
+void sst_dynamics_return_to(sst_runtime *runtime, const sst_physics *earlier)
+{
+    sst_dynamics *dynamics = runtime->dynamics;
+    sst_physics *physics = dynamics->first_physics;
+    if (dynamics->physics == (earlier ? earlier : physics)) {
+        return;
+    }
+
+    // A copy reports to this runtime, whichever the earlier one was made in.
+    if (earlier) {
+        physics = sst_physics_copy_of(&earlier->scene, dynamics->first_physics);
+        sst_physics_share_cooking(physics, dynamics->first_physics);
+    }
+    sst_findings_flush(runtime->findings);
+    sst_engine *engine = sst_engine_create(physics, 0, sst_engine_summarise(dynamics->engine).step);
+    sst_findings_drop(runtime->findings, SST_WARNING);
+    SST_ASSERT(engine);
+
+    sst_engine_set_threads(engine, sst_engine_summarise(dynamics->engine).threads);
+    release_present(dynamics);
+    use(dynamics, physics, engine);
 }
 
 typedef struct {

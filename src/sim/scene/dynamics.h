@@ -10,6 +10,7 @@ typedef struct sst_dynamics {
     sst_physics *physics;       // NULL where programs are checked alone.
     sst_physics *first_physics; // It is kept, since it may own the findings.
     sst_engine *engine;         // NULL unless the runtime runs.
+    uint64_t revision;          // Goes up with each new engine.
     bool needs_inputs;          // The devices' inputs have changed, or the engine is a new one.
     char method[160];           // One line about the solver, for people.
 } sst_dynamics;
@@ -17,6 +18,12 @@ typedef struct sst_dynamics {
 static inline const sst_scene *sst_description(const sst_runtime *runtime)
 {
     return &runtime->dynamics->physics->scene;
+}
+
+// The description that the run began with. It lasts until the scene is edited.
+static inline const sst_scene *sst_first_description(const sst_runtime *runtime)
+{
+    return &runtime->dynamics->first_physics->scene;
 }
 
 static inline sst_engine *sst_engine_of(const sst_runtime *runtime)
@@ -41,6 +48,10 @@ bool sst_dynamics_rebuild(sst_runtime *runtime, sst_physics_edit *edit, void *us
 
 // The same to add a description, moved by `pose`. Its items get no entities yet.
 bool sst_dynamics_append(sst_runtime *runtime, const sst_physics *physics, sst_pose pose);
+
+// Goes back to a description that an engine has run, with a new engine unless that is the present
+// one. NULL means the first. A state is to be loaded next.
+void sst_dynamics_return_to(sst_runtime *runtime, const sst_physics *earlier);
 
 // Takes a description that was read anew, and its engine, in place of all earlier ones.
 void sst_dynamics_replace(sst_dynamics *dynamics, sst_physics *physics, sst_engine *engine);

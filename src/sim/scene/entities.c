@@ -24,6 +24,24 @@ void sst_entities_free(sst_entity_tree *entities)
     sst_map_free(&entities->by_prim);
 }
 
+void sst_entities_snapshot(sst_runtime *runtime, sst_snapshot *snapshot)
+{
+    for (size_t i = 0; i < runtime->entities->all.count; i++) {
+        sst_entity *entity = runtime->entities->all.items[i];
+        sst_snapshot_bytes(snapshot, (char *)entity + offsetof(sst_entity, removed),
+                           offsetof(sst_entity, first_port) - offsetof(sst_entity, removed));
+        sst_snapshot_name(runtime, snapshot, &entity->controller);
+        SST_SNAPSHOT(snapshot, &entity->held);
+    }
+}
+
+void sst_snapshot_entity(const sst_runtime *runtime, sst_snapshot *snapshot, sst_entity **entity)
+{
+    bool is_saved = *entity && !sst_is_loading(snapshot);
+    size_t id = sst_snapshot_number(snapshot, is_saved ? (size_t)(*entity)->id : SIZE_MAX);
+    *entity = id == SIZE_MAX ? NULL : runtime->entities->all.items[id];
+}
+
 static bool was_removed(const sst_runtime *runtime, sst_label label)
 {
     const sst_entity *entity = sst_entity_ever_at(runtime, sst_label_text(label));

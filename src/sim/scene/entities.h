@@ -32,18 +32,19 @@ struct sst_entity {
     const sst_mount *mount;
     sst_entity *parent, *first_child, *last_child, *next;
 
+    // Its items in the description, or SST_NONE.
+    int body, collider, joint, tendon, actuator;
+    sst_entity *carrier; // The nearest body at or above it; may be NULL.
+
+    // A snapshot takes all from here up to `first_port`.
     bool removed;
     double removed_at; // In seconds.
     bool absent;       // It is removed because an edit took its prim away, and may come back.
 
-    // Its items in the description, or SST_NONE.
-    int body, collider, joint, tendon, actuator;
-
     // Where it is.
-    sst_entity *carrier; // The nearest body at or above it; may be NULL.
-    bool placed;         // `local` has been worked out.
-    bool animated;       // `local` follows time samples.
-    sst_pose local;      // In the carrier, or else in the world.
+    bool placed;    // `local` has been worked out.
+    bool animated;  // `local` follows time samples.
+    sst_pose local; // In the carrier, or else in the world.
 
     // Of a joint to the world or to a static body: how far commands have moved its frame there.
     bool is_reanchored;
@@ -73,6 +74,10 @@ typedef struct sst_entity_tree {
 
 // Closes the spawned stages too.
 void sst_entities_free(sst_entity_tree *entities);
+
+// Saves or loads what commands change. The entities must be those that were saved.
+void sst_entities_snapshot(sst_runtime *runtime, sst_snapshot *snapshot);
+void sst_snapshot_entity(const sst_runtime *runtime, sst_snapshot *snapshot, sst_entity **entity);
 
 // Switches off the tendons and actuators of a description that have been removed, or that act on a
 // body that has.

@@ -20,6 +20,35 @@ void sst_events_free(sst_event_bus *events)
         free(lists[i]->items);
     }
     free(events->observers.items);
+    free(events->arrivals.items);
+}
+
+void sst_signals_snapshot(sst_runtime *runtime, sst_snapshot *snapshot, sst_signals *signals)
+{
+    if (sst_is_loading(snapshot)) {
+        sst_signals_clear(signals);
+    }
+    SST_SNAPSHOT_VECTOR(snapshot, signals);
+    for (size_t i = 0; i < signals->count; i++) {
+        sst_signal *signal = &signals->items[i];
+        if (sst_is_loading(snapshot)) {
+            signal->value = NULL;
+        }
+        sst_snapshot_json(snapshot, &signal->value);
+        sst_snapshot_name(runtime, snapshot, &signal->name);
+        sst_snapshot_name(runtime, snapshot, &signal->severity);
+    }
+}
+
+void sst_events_snapshot(sst_runtime *runtime, sst_snapshot *snapshot)
+{
+    sst_event_bus *events = runtime->events;
+    sst_signals_snapshot(runtime, snapshot, &events->heard);
+    sst_signals_snapshot(runtime, snapshot, &events->pending);
+    sst_signals_snapshot(runtime, snapshot, &events->log);
+    SST_SNAPSHOT(snapshot, &events->emitted);
+    SST_SNAPSHOT(snapshot, &events->listeners);
+    SST_SNAPSHOT_VECTOR(snapshot, &events->arrivals);
 }
 
 void sst_events_begin_tick(sst_event_bus *events)

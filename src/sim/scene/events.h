@@ -19,13 +19,21 @@ typedef struct {
     void *user;
 } sst_observer;
 
+typedef SST_VECTOR(sst_observer) sst_observers;
+
+// A vehicle has entered a waypoint. Both are entities.
+typedef struct {
+    int vehicle, waypoint;
+} sst_arrival;
+
 typedef struct sst_event_bus {
     sst_signals heard;   // In this tick.
     sst_signals pending; // For the next tick.
     sst_signals log;     // The first events that programs and event prims have sent.
     uint64_t emitted;    // How many they have sent in all.
     size_t listeners;    // How many programs want events.
-    SST_VECTOR(sst_observer) observers;
+    sst_observers observers;
+    SST_VECTOR(sst_arrival) arrivals; // Each is announced only once.
 } sst_event_bus;
 
 void sst_events_free(sst_event_bus *events);
@@ -49,3 +57,6 @@ void sst_runtime_notify(sst_runtime *runtime, const sst_entity *source, const ch
 json_t *sst_signal_json(const sst_runtime *runtime, const sst_signal *signal);
 
 void sst_signals_clear(sst_signals *signals);
+
+void sst_signals_snapshot(sst_runtime *runtime, sst_snapshot *snapshot, sst_signals *signals);
+void sst_events_snapshot(sst_runtime *runtime, sst_snapshot *snapshot); // Observers stay.

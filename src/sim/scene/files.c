@@ -223,3 +223,18 @@ void sst_runtime_clear_changes(sst_runtime *runtime)
         runtime->files->watched.items[i]->changed = false;
     }
 }
+
+uint64_t sst_watched_stamp(const sst_runtime *runtime, size_t count, bool afresh)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        const sst_watched *file = runtime->files->watched.items[i];
+        struct stat status = file->seen;
+        if (afresh && stat(file->path, &status)) {
+            status = (struct stat){0};
+        }
+        const int64_t stamp[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+        hash = sst_hash_pair(hash, sst_hash_bytes(stamp, sizeof stamp));
+    }
+    return hash;
+}

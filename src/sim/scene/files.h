@@ -55,6 +55,10 @@ sst_watched *sst_runtime_watch(sst_runtime *runtime, const char *file);
 // The text of a file, which is read once for each change to it. NULL with errno set.
 const char *sst_runtime_read(sst_runtime *runtime, const char *file, size_t *size);
 
+// A hash of the sizes and times of the first `count` watched files: as they were when they were
+// last looked at, or with `afresh` as they are now.
+uint64_t sst_watched_stamp(const sst_runtime *runtime, size_t count, bool afresh);
+
 // Marks the watched files that have changed. Returns whether any has since the last look.
 bool sst_runtime_look(sst_runtime *runtime);
 void sst_runtime_clear_changes(sst_runtime *runtime);

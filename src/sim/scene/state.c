@@ -1,5 +1,45 @@
 #include "sim/scene/state.h"
 
+#include "base/task.h"
+
+void sst_siblings_init(sst_siblings *siblings)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&siblings->lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    siblings->names = sst_interner_create();
+}
+
+void sst_siblings_free(sst_siblings *siblings)
+{
+    pthread_mutex_destroy(&siblings->lock);
+    sst_interner_destroy(siblings->names);
+}
+
+void sst_runtime_lock(const sst_runtime *runtime)
+{
+    if (runtime->siblings) {
+        sst_lock(&runtime->siblings->lock);
+    }
+}
+
+void sst_runtime_unlock(const sst_runtime *runtime)
+{
+    if (runtime->siblings) {
+        pthread_mutex_unlock(&runtime->siblings->lock);
+    }
+}
+
+void sst_snapshot_name(sst_runtime *runtime, sst_snapshot *snapshot, const char **name)
+{
+    const char *text = sst_snapshot_text(snapshot, *name);
+    if (sst_is_loading(snapshot)) {
+        *name = text ? sst_runtime_name(runtime, text) : NULL;
+    }
+}
+
 void sst_runtime_fault(sst_runtime *runtime, const char *kind, bool halts)
 {
     if (!runtime->fault || (halts && !runtime->halted)) {

@@ -53,6 +53,22 @@ static void inherit_waypoints(sst_device *device, sst_device *earlier)
     old->waypoints.items = NULL;
 }
 
+static void snapshot_vehicle(sst_device *device, sst_snapshot *snapshot)
+{
+    sst_vehicle *vehicle = device->state;
+    sst_vehicle own = *vehicle;
+    SST_SNAPSHOT(snapshot, vehicle);
+    vehicle->entity = own.entity;
+    vehicle->kernel = own.kernel;
+    vehicle->channels = own.channels;
+    vehicle->throttle = own.throttle;
+    vehicle->steer = own.steer;
+    vehicle->brake = own.brake;
+    vehicle->wheels = own.wheels;
+    vehicle->waypoints = own.waypoints;
+    SST_SNAPSHOT_VECTOR(snapshot, &vehicle->waypoints);
+}
+
 static void release_vehicle(sst_device *device)
 {
     sst_vehicle *vehicle = device->state;
@@ -70,6 +86,7 @@ static const sst_device_port vehicle_ports[] = {{"throttle", "", .apply = sst_ke
 // A body becomes a vehicle by having wheels; see read.c.
 const sst_device_type sst_vehicle_device = {.ports = vehicle_ports,
                                             .state_size = sizeof(sst_vehicle),
+                                            .snapshot = snapshot_vehicle,
                                             .inherit = inherit_waypoints,
                                             .release = release_vehicle};
 
@@ -88,6 +105,25 @@ static double read_wheel(sst_device *device, int which)
                              [SLIP] = wheel->slip,
                              [WANTED_TORQUE] = wheel->wanted_torque};
     return values[which];
+}
+
+static void snapshot_wheel(sst_device *device, sst_snapshot *snapshot)
+{
+    sst_wheel *wheel = device->state;
+    sst_wheel own = *wheel;
+    SST_SNAPSHOT(snapshot, wheel);
+    wheel->entity = own.entity;
+    wheel->drive = own.drive;
+    wheel->steer = own.steer;
+    sst_snapshot_port(device->runtime, snapshot, &wheel->derating);
+}
+
+static void snapshot_drive_part(sst_device *device, sst_snapshot *snapshot)
+{
+    sst_drive_part *part = device->state;
+    sst_wheel *wheel = part->wheel;
+    SST_SNAPSHOT(snapshot, part);
+    part->wheel = wheel;
 }
 
 static void inherit_motion(sst_device *device, sst_device *earlier)
@@ -123,6 +159,7 @@ static const sst_device_port wheel_ports[] = {
 const sst_device_type sst_wheel_device = {.schema = "PhysxVehicleWheelAPI",
                                           .ports = wheel_ports,
                                           .state_size = sizeof(sst_wheel),
+                                          .snapshot = snapshot_wheel,
                                           .inherit = inherit_motion};
 
 // ---- A motor and a gearbox ----
@@ -152,16 +189,20 @@ static const sst_device_port motor_ports[] = {{"demand", "", .apply = sst_keep_i
                                               {"torque", "N m", .read = read_torque},
                                               {0}};
 
-const sst_device_type sst_motor_device = {
-    .schema = "LunCoMotorAPI", .ports = motor_ports, .state_size = sizeof(sst_drive_part)};
+const sst_device_type sst_motor_device = {.schema = "LunCoMotorAPI",
+                                          .ports = motor_ports,
+                                          .state_size = sizeof(sst_drive_part),
+                                          .snapshot = snapshot_drive_part};
 
 static const sst_device_port gearbox_ports[] = {{"torque", "N m", .apply = sst_keep_input},
                                                 {"axle_speed", "rad/s", .read = read_axle_speed},
                                                 {"torque", "N m", .read = read_torque},
                                                 {0}};
 
-const sst_device_type sst_gearbox_device = {
-    .schema = "LunCoGearboxAPI", .ports = gearbox_ports, .state_size = sizeof(sst_drive_part)};
+const sst_device_type sst_gearbox_device = {.schema = "LunCoGearboxAPI",
+                                            .ports = gearbox_ports,
+                                            .state_size = sizeof(sst_drive_part),
+                                            .snapshot = snapshot_drive_part};
 
 // ---- The fields that LunCoSim's scripts read ----
 

@@ -18,3 +18,10 @@ const sst_rule sst_rule_not_recorded = {
     "Reference the asset in the scene, if the recording is to show it."};
 const sst_rule sst_rule_step_shortened = {"world/step-shortened", SST_WARNING,
                                           "Leave the step to simstage, or ask for a shorter one."};
+const sst_rule sst_rule_array = {
+    "world/array", SST_ERROR,
+    "Give finite numbers, in the shape that reading the same quantity gives."};
+const sst_rule sst_rule_state = {"world/state", SST_ERROR,
+                                 "Restore a state in the world that saved it, or reset the world."};
+const sst_rule sst_rule_world_stopped = {
+    "world/stopped", SST_WARNING, "Reset or restore that world, and give it milder actions."};

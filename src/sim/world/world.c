@@ -2,6 +2,7 @@
 #include "sim/world/world.h"
 
 #include "base/task.h"
+#include "sim/devices/targets.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/world/rules.h"
 #include "sim/world/step.h"
@@ -69,6 +70,16 @@ static bool anything_moves(const sst_scene *scene)
     return false;
 }
 
+sst_world_parts sst_parts_of(const sst_world *world)
+{
+    const sst_scene *scene = sst_description(world->runtime);
+    return (sst_world_parts){world, world->made.making, world->runtime->entities->all.count,
+                             scene->body_count + scene->collider_count + scene->joint_count +
+                                 scene->coupling_count + scene->tendon_count +
+                                 scene->actuator_count,
+                             world->reloads};
+}
+
 static sst_status start(sst_world *world, sst_stage *stage)
 {
     sst_runtime *runtime = world->runtime;
@@ -87,7 +98,10 @@ static sst_status start(sst_world *world, sst_stage *stage)
     }
     world->step = sst_engine_summarise(sst_engine_of(runtime)).step;
 
-    sst_engine_set_threads(sst_engine_of(runtime), stage ? stage->context->threads : 0);
+    // Many worlds share the cores among themselves.
+    if (!runtime->siblings) {
+        sst_engine_set_threads(sst_engine_of(runtime), stage ? stage->context->threads : 0);
+    }
 
     if (stage) {
         sst_runtime_open(runtime, stage);
@@ -100,21 +114,31 @@ static sst_status start(sst_world *world, sst_stage *stage)
         sst_physics_report(runtime->dynamics->physics, (sst_label){0}, &sst_rule_nothing_moves,
                            "the stage has no rigid body and no program");
     }
+
+    world->reloads = 0;
+    world->made = sst_parts_of(world);
+    world->source_count = runtime->files->watched.count;
+    world->source_stamp = sst_watched_stamp(runtime, world->source_count, false);
     return SST_OK;
 }
 
 // Takes the description, also on failure. `stage` may be NULL.
 static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_setup *setup,
-                        bool keeps_step, sst_world **result)
+                        bool keeps_step, const sst_world *like, sst_world **result)
 {
     sst_world *world = sst_allocate(1, sizeof *world);
-    *world = (sst_world){.keeps_step = keeps_step, .floor = SST_NONE};
-    if (setup->options.ground) {
+    *world = (sst_world){.keeps_step = keeps_step, .floor = SST_NONE, .stage = stage};
+    if (like) {
+        world->floor = like->floor;
+    } else if (setup->options.ground) {
         world->floor = sst_add_floor(physics, fmin(0, sst_lowest_point(physics)));
     }
     world->runtime = sst_runtime_create(SST_TO_RUN, setup, physics->findings, physics);
 
     sst_status status = start(world, stage);
+    if (like && status == SST_OK) {
+        sst_findings_drop(physics->findings, SST_ERROR);
+    }
     sst_findings_flush(physics->findings);
     if (status != SST_OK) {
         sst_world_close(world);
@@ -124,11 +148,17 @@ static sst_status adopt(sst_physics *physics, sst_stage *stage, const sst_setup 
     return status;
 }
 
+sst_status sst_world_make(sst_physics *physics, sst_stage *stage, const sst_setup *setup,
+                          const sst_world *like, sst_world **world)
+{
+    return adopt(physics, stage, setup, false, like, world);
+}
+
 sst_status sst_world_adopt(sst_physics *physics, const sst_world_options *options,
                            sst_world **world)
 {
     sst_setup setup = sst_setup_for(options, (sst_host){0});
-    return adopt(physics, NULL, &setup, setup.options.step > 0, world);
+    return adopt(physics, NULL, &setup, setup.options.step > 0, NULL, world);
 }
 
 sst_status sst_world_open_with(sst_stage *stage, const sst_setup *setup, sst_world **world)
@@ -139,13 +169,13 @@ sst_status sst_world_open_with(sst_stage *stage, const sst_setup *setup, sst_wor
         *world = NULL;
         return SST_ERROR_INPUT;
     }
-    return adopt(physics, stage, setup, false, world);
+    return adopt(physics, stage, setup, false, NULL, world);
 }
 
 sst_status sst_world_create_with(const sst_physics *physics, const sst_setup *setup,
                                  sst_world **world)
 {
-    return adopt(sst_physics_clone(physics), NULL, setup, false, world);
+    return adopt(sst_physics_clone(physics), NULL, setup, false, NULL, world);
 }
 
 void sst_world_close(sst_world *world)
@@ -153,10 +183,27 @@ void sst_world_close(sst_world *world)
     if (world) {
         sst_recordings_discard(world);
         sst_runtime_destroy(world->runtime);
+        sst_state_destroy(world->own_start);
+        free(world->parameters.masses.items);
+        free(world->parameters.mobilities.items);
+        free(world->parameters.frictions.items);
+        free(world->parameters.stiffnesses.items);
+        free(world->parameters.dampings.items);
         free(world->events.items);
         free(world->bases.items);
         free(world);
     }
+}
+
+void sst_world_remake(sst_world *world)
+{
+    sst_runtime_renew(world->runtime);
+    world->steps = 0;
+    world->failed = false;
+    world->events.count = world->told = 0;
+    world->made.making++;
+    start(world, world->stage);
+    sst_findings_drop(world->runtime->findings, SST_WARNING);
 }
 
 sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose pose)
@@ -223,18 +270,12 @@ static void take_step(sst_world *world, double time)
     }
 }
 
-sst_status sst_world_run_adding(sst_world *world, double time, const sst_ports *ports,
-                                sst_port_mean *means)
+sst_status sst_world_advance(sst_world *world, double time, const sst_ports *ports,
+                             sst_port_mean *means)
 {
     sst_runtime *runtime = world->runtime;
-    if (!isfinite(time) || time < runtime->time) {
-        return sst_world_refuse(world, &sst_rule_world_request, "cannot run from %g s to %g s",
-                                runtime->time, time);
-    }
-
     while (!world->failed && time - runtime->time > slack_of(world)) {
         if (sst_task_is_cancelled()) {
-            sst_runtime_flush(runtime);
             return SST_CANCELLED;
         }
 
@@ -248,8 +289,20 @@ sst_status sst_world_run_adding(sst_world *world, double time, const sst_ports *
     if (!world->failed) {
         runtime->time = time;
     }
-    sst_runtime_flush(runtime);
     return world->failed ? SST_ERROR_INPUT : SST_OK;
+}
+
+sst_status sst_world_run_adding(sst_world *world, double time, const sst_ports *ports,
+                                sst_port_mean *means)
+{
+    if (!isfinite(time) || time < world->runtime->time) {
+        return sst_world_refuse(world, &sst_rule_world_request, "cannot run from %g s to %g s",
+                                world->runtime->time, time);
+    }
+
+    sst_status status = sst_world_advance(world, time, ports, means);
+    sst_runtime_flush(world->runtime);
+    return status;
 }
 
 sst_status sst_world_run(sst_world *world, double time)
@@ -260,6 +313,7 @@ sst_status sst_world_run(sst_world *world, double time)
 size_t sst_world_reload(sst_world *world)
 {
     size_t count = sst_runtime_look(world->runtime) ? sst_programs_reload(world->runtime) : 0;
+    world->reloads += count;
     sst_runtime_flush(world->runtime);
     return count;
 }
@@ -361,6 +415,7 @@ sst_status sst_world_drive(sst_world *world, int joint, int freedom, const sst_d
         return sst_world_refuse(world, &sst_rule_world_request, "cannot drive %s: %s",
                                 sst_label_text(changed.label), fault);
     }
+    sst_target_end(world->runtime, joint, freedom);
     sst_engine_set_drive(sst_engine_of(world->runtime), joint, freedom, own);
     return SST_OK;
 }

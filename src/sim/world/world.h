@@ -6,8 +6,9 @@
 #include "sim/world/mean.h"
 #include "sim/world/recording/plot.h"
 #include "sim/world/recording/spool.h"
+#include "simstage/control.h"
 
-enum { SST_POSE_NUMBERS = sizeof(sst_pose) / sizeof(double) };
+enum { SST_POSE_NUMBERS = sizeof(sst_pose) / sizeof(double), SST_VELOCITY_NUMBERS = 6 };
 
 typedef struct {
     char *file;
@@ -24,6 +25,21 @@ typedef struct {
     sst_plot_rows plotted;
 } sst_recording;
 
+typedef SST_VECTOR(double) sst_kept_array;
+
+// What sst_world_set_parameters has been given. Each is empty until then.
+typedef struct {
+    sst_kept_array masses, frictions, stiffnesses, dampings;
+    sst_mobilities mobilities; // That follow from those masses.
+} sst_given_parameters;
+
+// What a state needs of the world that it is loaded into. No count ever falls within one making.
+typedef struct {
+    const sst_world *world;
+    uint64_t making; // How often that world has been made anew.
+    size_t entities, items, reloads;
+} sst_world_parts;
+
 // A runtime, with a clock that steps it and recordings that follow it.
 struct sst_world {
     sst_runtime *runtime;
@@ -38,12 +54,38 @@ struct sst_world {
     SST_VECTOR(int) bases;  // Of the last kinematic layout.
     sst_listener *listener; // The public one; may be NULL.
     void *listener_user;
+
+    // For going back (state.c).
+    sst_stage *stage; // That it was opened on; may be NULL.
+    sst_given_parameters parameters;
+    sst_world_parts made;   // The parts that it was last made with.
+    size_t reloads;         // How many programs have been replaced since.
+    size_t source_count;    // The files that its programs were then made from,
+    uint64_t source_stamp;  // and their sst_watched_stamp.
+    uint64_t fingerprint;   // Of its scene and options; 0 until it is needed.
+    const sst_state *start; // NULL until it is needed. Many worlds share theirs.
+    sst_state *own_start;
 };
 
 // sst_world_open and sst_world_create, with a host and departures of the caller's choice.
 sst_status sst_world_open_with(sst_stage *stage, const sst_setup *setup, sst_world **world);
 sst_status sst_world_create_with(const sst_physics *physics, const sst_setup *setup,
                                  sst_world **world);
+
+// Both take the description, also on failure. `stage` may be NULL. `like` is NULL, or else a world
+// that was made from the same description, whose findings are not given again.
+sst_status sst_world_make(sst_physics *physics, sst_stage *stage, const sst_setup *setup,
+                          const sst_world *like, sst_world **world);
+sst_status sst_worlds_adopt(sst_physics *physics, sst_stage *stage, const sst_setup *setup,
+                            size_t count, unsigned threads, sst_worlds **worlds);
+
+// Replaces the runtime by a new one at time zero, from the first description.
+void sst_world_remake(sst_world *world);
+sst_world_parts sst_parts_of(const sst_world *world);
+
+// sst_world_run_adding to a time that is not past, with the findings left pending.
+sst_status sst_world_advance(sst_world *world, double time, const sst_ports *ports,
+                             sst_port_mean *means);
 
 // A world for a trial of physics alone, with no commands. It takes the description, also on
 // failure. A step in `options` is kept however long it is, since a probe may want only the state

@@ -1,0 +1,65 @@
+#include "base/snapshot.h"
+
+#include <string.h>
+
+void sst_saved_free(sst_saved *saved)
+{
+    for (size_t i = 0; i < saved->values.count; i++) {
+        json_decref(saved->values.items[i]);
+    }
+    free((void *)saved->values.items);
+    free(saved->bytes.items);
+}
+
+static void append(sst_saved *to, const void *data, size_t size)
+{
+    SST_RESERVE(&to->bytes, to->bytes.count + size);
+    sst_copy(to->bytes.items + to->bytes.count, data, size);
+    to->bytes.count += size;
+}
+
+void sst_snapshot_bytes(sst_snapshot *snapshot, void *data, size_t size)
+{
+    if (sst_is_loading(snapshot)) {
+        sst_copy(data, snapshot->next, size);
+        snapshot->next += size;
+    } else {
+        append(snapshot->to, data, size);
+    }
+}
+
+size_t sst_snapshot_number(sst_snapshot *snapshot, size_t number)
+{
+    if (sst_is_loading(snapshot)) {
+        memcpy(&number, snapshot->next, sizeof number);
+        snapshot->next += sizeof number;
+    } else {
+        append(snapshot->to, &number, sizeof number);
+    }
+    return number;
+}
+
+const char *sst_snapshot_text(sst_snapshot *snapshot, const char *text)
+{
+    bool is_saved = text && !sst_is_loading(snapshot);
+    size_t size = sst_snapshot_number(snapshot, is_saved ? strlen(text) + 1 : 0);
+    if (!sst_is_loading(snapshot)) {
+        append(snapshot->to, text, size);
+        return text;
+    }
+
+    snapshot->next += size;
+    return size ? snapshot->next - size : NULL;
+}
+
+void sst_snapshot_json(sst_snapshot *snapshot, json_t **value)
+{
+    json_t *before = *value;
+    sst_snapshot_bytes(snapshot, (void *)value, sizeof(json_t *));
+    if (sst_is_loading(snapshot)) {
+        json_incref(*value);
+        json_decref(before);
+    } else if (*value) {
+        SST_PUSH(&snapshot->to->values, json_incref(*value));
+    }
+}
