@@ -55,7 +55,7 @@ static void keep_pace(const sst_world *world, double start)
 }
 
 // Runs whole steps, a few at a time, so that the result does not depend on the looks in between.
-static sst_status simulate(invocation *call, sst_world *world, const run_request *request)
+static sst_status simulate(invocation *call, sst_world *world, const run_request *request, force_sums *forces)
 {
     double start = sst_wall_clock();
     double shown = start;
@@ -65,7 +65,7 @@ static sst_status simulate(invocation *call, sst_world *world, const run_request
         double since = sst_world_time(world);
         double step = sst_world_step(world); // It may have become shorter.
         double goal = (round(since / step) + STEPS_BETWEEN_LOOKS) * step;
-        status = sst_world_run(world, fmin(fmin(goal, next_command), request->seconds));
+        status = run_summing(world, fmin(fmin(goal, next_command), request->seconds), forces);
         if (sst_world_time(world) >= next_command) {
             next_command = send_commands(call, world, request, since);
         }
@@ -147,9 +147,11 @@ static sst_status perform(invocation *call, sst_world *world, const run_request 
     double start = sst_wall_clock();
     sst_judge *judge = sst_judge_start(world, NULL);
     start_programs(call, world);
-    sst_status status = simulate(call, world, request);
+    force_sums forces = begin_sums(world, call->result ? request->watched : (word_list){0}, &call->arena);
+    sst_status status = simulate(call, world, request, &forces);
     if (call->result) {
         add_world_json(call->result, world, request->watched);
+        add_means_json(call->result, world, &forces);
         json_object_set_new(call->result, "interrupted", json_boolean(sst_stop_requested()));
     } else {
         print_world(world, request->watched, sst_wall_clock() - start);

@@ -38,6 +38,40 @@ static bool is_listed(const sst_body *body)
     return body->motion != SST_STATIC && body->carries == SST_NONE;
 }
 
+// ---- Means ----
+
+force_sums begin_sums(sst_world *world, word_list watched, sst_arena *arena)
+{
+    force_sums forces = {.ports = SST_NEW(arena, const char *, watched.count),
+                         .sums = SST_NEW(arena, double, watched.count),
+                         .means = SST_NEW(arena, double, watched.count)};
+    for (size_t i = 0; i < watched.count; i++) {
+        if (sst_world_is_force(world, watched.items[i])) {
+            forces.ports[forces.count++] = watched.items[i];
+        }
+    }
+    return forces;
+}
+
+sst_status run_summing(sst_world *world, double time, force_sums *forces)
+{
+    // The prim of a port may have been deleted, and then the port has no mean.
+    for (size_t i = forces->count; i-- > 0;) {
+        if (!sst_world_is_force(world, forces->ports[i])) {
+            forces->count--;
+            forces->ports[i] = forces->ports[forces->count];
+            forces->sums[i] = forces->sums[forces->count];
+        }
+    }
+
+    double start = sst_world_time(world);
+    sst_status status = sst_world_run_mean(world, time, forces->ports, forces->count, forces->means);
+    for (size_t i = 0; i < forces->count; i++) {
+        forces->sums[i] += (sst_world_time(world) - start) * forces->means[i];
+    }
+    return status;
+}
+
 // ---- JSON ----
 
 static json_t *bodies_json(const sst_world *world)
@@ -107,6 +141,15 @@ void add_world_json(json_t *result, sst_world *world, word_list watched)
                                      sst_world_time(world), "step", sst_world_step(world), "solver",
                                      sst_world_method(world), "bodies", bodies, "joints", joints,
                                      "ports", ports, "events", events_json(world)));
+}
+
+void add_means_json(json_t *result, const sst_world *world, const force_sums *forces)
+{
+    json_t *means = json_object();
+    for (size_t i = 0; i < forces->count; i++) {
+        json_object_set_new(means, forces->ports[i], sst_json_number(forces->sums[i] / sst_world_time(world)));
+    }
+    json_object_set_new(result, "means", means);
 }
 
 // ---- Text ----

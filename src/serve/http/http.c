@@ -123,6 +123,7 @@ static sst_status start(sst_server *server, const char *path, const sst_server_o
     }
 
     server->live->listen = sst_streams_broadcast;
+    server->live->after_step = sst_streams_add_step;
     server->live->listener = server;
     sst_twin_announce(&server->live->twin, server->address);
     return SST_OK;

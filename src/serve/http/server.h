@@ -103,6 +103,7 @@ json_t *sst_openapi_description(const char *version);
 
 void sst_answer_stream(sst_exchange *exchange);
 void sst_streams_broadcast(void *user, const char *event, json_t *data); // `user` is the server.
+void sst_streams_add_step(void *user, double span); // Adds it to the means of forces.
 void sst_streams_update(sst_server *server);
 void sst_streams_end(sst_server *server);
 

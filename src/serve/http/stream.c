@@ -9,6 +9,7 @@
 #include "serve/live/stages.h"
 #include "sim/programs/lifecycle.h"
 #include "sim/vehicles/vehicle.h"
+#include "sim/world/mean.h"
 
 enum { MOST_STREAMS = 64, MOST_PORTS = 256, LONGEST_QUEUE = 1 << 20, BLOCK = 32 << 10 };
 
@@ -20,6 +21,13 @@ enum { MOST_STREAMS = 64, MOST_PORTS = 256, LONGEST_QUEUE = 1 << 20, BLOCK = 32 
 // The events of which only the newest matters, as bits.
 enum { STATE = 1, FINDINGS = 2, PROGRAMS = 4, FRAME = 8 };
 
+// A port goes by its name, since an edit of the scene makes all ports anew.
+typedef struct {
+    const char *name;
+    bool is_force; // At the last frame.
+    sst_port_mean mean;
+} streamed_port;
+
 struct sst_stream {
     sst_server *server;
     struct MHD_Connection *socket;
@@ -30,7 +38,7 @@ struct sst_stream {
     unsigned due;                              // The events to send once the queue is empty.
     double period, next_frame, next_heartbeat; // By the wall clock.
     double time;                               // Of the world, in the last frame.
-    SST_VECTOR(const char *) ports;
+    SST_VECTOR(streamed_port) ports;
     const char *subscription; // NULL for all signals.
     sst_arena arena;
 };
@@ -108,13 +116,40 @@ static void add_poses(sst_text *text, sst_runtime *runtime)
 
 static void add_ports(sst_stream *stream, sst_runtime *runtime)
 {
-    sst_text ignored = {0};
     for (size_t i = 0; i < stream->ports.count; i++) {
-        const sst_port *port = sst_port_locate(runtime, stream->ports.items[i], false, &ignored);
-        add_key(&stream->queue, stream->ports.items[i], i == 0);
-        add_number(&stream->queue, port ? sst_port_look(port) : NAN);
+        streamed_port *it = &stream->ports.items[i];
+        const sst_port *port = sst_port_at(runtime, it->name);
+        add_key(&stream->queue, it->name, i == 0);
+        add_number(&stream->queue, port ? sst_port_mean_take(&it->mean, port) : NAN);
+
+        bool was_force = it->is_force;
+        it->is_force = port && sst_port_is_force(port);
+        if (it->is_force && !was_force) {
+            it->mean = sst_port_mean_begin(port);
+        }
     }
-    free(ignored.items);
+}
+
+void sst_streams_add_step(void *user, double span)
+{
+    const sst_server *server = user;
+    sst_runtime *runtime = sst_live_runtime(server->live);
+    for (size_t i = 0; i < server->streams.count; i++) {
+        const sst_stream *stream = server->streams.items[i];
+        for (size_t k = 0; k < stream->ports.count; k++) {
+            streamed_port *it = &stream->ports.items[k];
+            const sst_port *port = it->is_force ? sst_port_at(runtime, it->name) : NULL;
+            it->is_force = port != NULL;
+
+            // The first step of a scene that has been reset ends what was summed before.
+            if (port && span == runtime->time) {
+                it->mean = (sst_port_mean){0};
+            }
+            if (port) {
+                sst_port_mean_add(&it->mean, port, span);
+            }
+        }
+    }
 }
 
 static void send_frame(sst_stream *stream)
@@ -313,7 +348,7 @@ static void free_stream(void *user)
     }
 
     free(stream->queue.items);
-    free((void *)stream->ports.items);
+    free(stream->ports.items);
     sst_arena_free(&stream->arena);
     free(stream);
 }
@@ -323,7 +358,7 @@ static void read_ports(sst_stream *stream, const char *list)
 {
     while (list && *list) {
         size_t length = strcspn(list, ",");
-        SST_PUSH(&stream->ports, sst_printable(&stream->arena, list, length));
+        SST_PUSH(&stream->ports, (streamed_port){.name = sst_printable(&stream->arena, list, length)});
         list += length;
         if (*list == ',') {
             list++;

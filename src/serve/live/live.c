@@ -97,7 +97,11 @@ static uint64_t run_steps(sst_live *live, uint64_t count, double deadline)
     while (done < count) {
         sst_world_fit_step(world);
         sst_drag_spring_apply(live->spring, world);
+        double start = sst_world_time(world);
         sst_world_run(world, (double)(world->steps + 1) * world->step);
+        if (live->after_step && !world->failed) {
+            live->after_step(live->listener, sst_world_time(world) - start);
+        }
         done++;
 
         bool interrupted = playback->resetting || playback->playing != was_playing ||

@@ -156,6 +156,14 @@ sst_port *sst_port_locate(sst_runtime *runtime, const char *address, bool to_wri
     return port;
 }
 
+sst_port *sst_port_at(sst_runtime *runtime, const char *address)
+{
+    sst_text problem = {0};
+    sst_port *port = sst_port_locate(runtime, address, false, &problem);
+    free(problem.items);
+    return port;
+}
+
 void sst_port_print(const sst_port *port, sst_text *text)
 {
     // A device's port goes by its bare name, unless it is the input beside an output of that name.

@@ -60,6 +60,8 @@ sst_port *sst_port_named(sst_runtime *runtime, sst_entity *entity, const char *n
 sst_port *sst_port_locate(sst_runtime *runtime, const char *address, bool to_write,
                           sst_text *problem);
 
+sst_port *sst_port_at(sst_runtime *runtime, const char *address); // To read, with no reason given.
+
 // Appends that no entity has this path, and which one comes nearest.
 void sst_explain_missing_entity(const sst_runtime *runtime, const char *path, sst_text *problem);
 

@@ -94,9 +94,7 @@ sst_status sst_world_set(sst_world *world, const char *port, double value)
 
 bool sst_world_is_force(sst_world *world, const char *port)
 {
-    sst_text problem = {0};
-    const sst_port *found = sst_port_locate(world->runtime, port, false, &problem);
-    free(problem.items);
+    const sst_port *found = sst_port_at(world->runtime, port);
     return found && sst_port_is_force(found);
 }
 

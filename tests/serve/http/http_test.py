@@ -7,7 +7,7 @@ import threading
 import pytest
 from harness import PROJECT, report, rules, simstage
 from program_scenes import program, puck
-from scenes import ball, write
+from scenes import ball, slab, write
 from serving import Served, twin, until
 
 PAUSE = json.dumps({"type": "ExecuteCommand", "command": "Pause"})
@@ -192,6 +192,19 @@ def test_the_openapi_description_is_made_from_the_command_table(server):
         assert parameters["required"] == [p["name"] for p in it["parameters"] if p["required"]]
     for route in description["paths"].keys() - {"/api/commands", "/api/stream"}:
         assert server.request("GET", route)[0] == 200
+
+
+def test_a_frame_has_the_mean_of_a_force_since_the_frame_before(tmp_path):
+    floor = slab("Floor", (0, 0, -0.5), (4, 4, 1))
+    with Served(write(tmp_path, ball("Ball", (0, 0, 1)), floor)) as server:
+        frames = (data for name, data in server.events("?ports=/Ball.contact_force") if name == "frame")
+        time, impulse = next(frames)["time"], 0
+        server("Step", ticks=60)
+        while time < 0.99:
+            frame = next(frames)
+            impulse += (frame["time"] - time) * frame["ports"]["/Ball.contact_force"]
+            time = frame["time"]
+        assert impulse == pytest.approx(9.81 * time, rel=5e-3)
 
 
 def test_the_stream_has_poses_ports_findings_and_signals(tmp_path):
