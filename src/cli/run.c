@@ -55,7 +55,8 @@ static void keep_pace(const sst_world *world, double start)
 }
 
 // Runs whole steps, a few at a time, so that the result does not depend on the looks in between.
-static sst_status simulate(invocation *call, sst_world *world, const run_request *request, force_sums *forces)
+static sst_status simulate(invocation *call, sst_world *world, const run_request *request,
+                           force_sums *forces)
 {
     double start = sst_wall_clock();
     double shown = start;
@@ -147,7 +148,8 @@ static sst_status perform(invocation *call, sst_world *world, const run_request 
     double start = sst_wall_clock();
     sst_judge *judge = sst_judge_start(world, NULL);
     start_programs(call, world);
-    force_sums forces = begin_sums(world, call->result ? request->watched : (word_list){0}, &call->arena);
+    force_sums forces =
+        begin_sums(world, call->result ? request->watched : (word_list){0}, &call->arena);
     sst_status status = simulate(call, world, request, &forces);
     if (call->result) {
         add_world_json(call->result, world, request->watched);

@@ -65,7 +65,8 @@ sst_status run_summing(sst_world *world, double time, force_sums *forces)
     }
 
     double start = sst_world_time(world);
-    sst_status status = sst_world_run_mean(world, time, forces->ports, forces->count, forces->means);
+    sst_status status =
+        sst_world_run_mean(world, time, forces->ports, forces->count, forces->means);
     for (size_t i = 0; i < forces->count; i++) {
         forces->sums[i] += (sst_world_time(world) - start) * forces->means[i];
     }
@@ -147,7 +148,8 @@ void add_means_json(json_t *result, const sst_world *world, const force_sums *fo
 {
     json_t *means = json_object();
     for (size_t i = 0; i < forces->count; i++) {
-        json_object_set_new(means, forces->ports[i], sst_json_number(forces->sums[i] / sst_world_time(world)));
+        json_object_set_new(means, forces->ports[i],
+                            sst_json_number(forces->sums[i] / sst_world_time(world)));
     }
     json_object_set_new(result, "means", means);
 }

@@ -40,10 +40,9 @@ static void add_body(sst_physics *physics, uint64_t *seed, int index)
 
 static sst_joint random_joint(uint64_t *seed, linkage_recipe recipe)
 {
-    static const sst_joint_type types[] = {SST_FIXED_JOINT,     SST_REVOLUTE_JOINT,
-                                           SST_REVOLUTE_JOINT,  SST_PRISMATIC_JOINT,
-                                           SST_SPHERICAL_JOINT, SST_GENERIC_JOINT,
-                                           SST_GENERIC_JOINT};
+    static const sst_joint_type types[] = {
+        SST_FIXED_JOINT,     SST_REVOLUTE_JOINT, SST_REVOLUTE_JOINT, SST_PRISMATIC_JOINT,
+        SST_SPHERICAL_JOINT, SST_GENERIC_JOINT,  SST_GENERIC_JOINT};
     sst_joint_type type = types[random_below(seed, SST_COUNT(types))];
     int axis = sst_joint_type_has_axis(type) ? (int)random_below(seed, 3) : 0;
     sst_joint joint = sst_joint_defaults(type, axis);
@@ -128,9 +127,9 @@ static void write_freedoms(sst_text *xml, const sst_joint *joint, int child, int
     for (int i = first; i < first + 3; i++) {
         sst_vec3 axis = sst_scale(sst_axis(i % 3), joint->bodies[1] == child ? 1 : -1);
         if (!sst_is_locked(&joint->freedoms[i])) {
-            sst_text_format(xml, "<joint name='j%d.%d' type='%s' axis='%g %g %g' armature='%.17g'/>",
-                            child, i, first ? "hinge" : "slide", axis.x, axis.y, axis.z,
-                            joint->freedoms[i].armature);
+            sst_text_format(
+                xml, "<joint name='j%d.%d' type='%s' axis='%g %g %g' armature='%.17g'/>", child, i,
+                first ? "hinge" : "slide", axis.x, axis.y, axis.z, joint->freedoms[i].armature);
         }
     }
 }
@@ -152,8 +151,8 @@ static int parent_of(const twin_linkage *twin, int body)
     return joint ? joint->bodies[joint->bodies[0] == body] : SST_NONE;
 }
 
-// Two bodies of next to no mass have the joints, and the body itself is welded to the second. With a
-// slide after a ball in one body, MuJoCo gets the derivative of a tendon's Jacobian wrong.
+// Two bodies of next to no mass have the joints, and the body itself is welded to the second. With
+// a slide after a ball in one body, MuJoCo gets the derivative of a tendon's Jacobian wrong.
 static void write_children(sst_text *xml, const twin_linkage *twin, int parent)
 {
     for (int i = 0; i < (int)twin->scene->body_count; i++) {
@@ -169,7 +168,8 @@ static void write_children(sst_text *xml, const twin_linkage *twin, int parent)
         sst_text_add(xml, ">");
         if (joint) {
             write_freedoms(xml, joint, i, side ? SST_TRANS_X : SST_ROT_X);
-            sst_text_add(xml, "<inertial pos='0 0 0' mass='1e-14' diaginertia='1e-14 1e-14 1e-14'/><body>");
+            sst_text_add(
+                xml, "<inertial pos='0 0 0' mass='1e-14' diaginertia='1e-14 1e-14 1e-14'/><body>");
             write_freedoms(xml, joint, i, side ? SST_ROT_X : SST_TRANS_X);
         } else {
             sst_text_format(xml, "<freejoint name='j%d.free'/><body>", i);
@@ -192,7 +192,8 @@ static void write_children(sst_text *xml, const twin_linkage *twin, int parent)
 static void compile_twin(twin_linkage *twin)
 {
     sst_text xml = {0};
-    sst_text_format(&xml, "<mujoco><option gravity='0 0 %.17g'/><worldbody>", twin->scene->gravity.z);
+    sst_text_format(&xml, "<mujoco><option gravity='0 0 %.17g'/><worldbody>",
+                    twin->scene->gravity.z);
     write_children(&xml, twin, SST_NONE);
     sst_text_add(&xml, "</worldbody>");
     if (twin->scene->tendon_count) {
@@ -264,7 +265,8 @@ static void write_qpos(const twin_linkage *twin, const double *columns, double *
         double values[SST_FREEDOMS] = {0};
         for (int k = 0; k < SST_DISTANCE; k++) {
             values[k] = sst_is_locked(&joint->freedoms[k]) ? 0 : *columns++;
-            double *entry = entry_of(twin, qpos, twin->children[i], (char[]){(char)('0' + k), '\0'});
+            double *entry =
+                entry_of(twin, qpos, twin->children[i], (char[]){(char)('0' + k), '\0'});
             if (entry) {
                 *entry = values[k];
             }

@@ -358,7 +358,8 @@ static void read_ports(sst_stream *stream, const char *list)
 {
     while (list && *list) {
         size_t length = strcspn(list, ",");
-        SST_PUSH(&stream->ports, (streamed_port){.name = sst_printable(&stream->arena, list, length)});
+        SST_PUSH(&stream->ports,
+                 (streamed_port){.name = sst_printable(&stream->arena, list, length)});
         list += length;
         if (*list == ',') {
             list++;

@@ -23,7 +23,7 @@ typedef struct sst_live {
     // Gets each "log" and "signal" event, and borrows the data. May be NULL.
     void (*listen)(void *user, const char *event, json_t *data);
     void (*after_step)(void *user, double span); // May be NULL.
-    void *listener; // The `user` of both.
+    void *listener;                              // The `user` of both.
 
     sst_arena arena; // Holds `scene` and the parts.
 

@@ -14,7 +14,8 @@ static void add_floor(sst_physics *physics, int material)
 }
 
 // A cube or a ball of 1 kg, which is 0.2 m across.
-static void add_solid(sst_physics *physics, const char *name, sst_form form, sst_vec3 place, int material)
+static void add_solid(sst_physics *physics, const char *name, sst_form form, sst_vec3 place,
+                      int material)
 {
     sst_body body = sst_body_defaults();
     body.label.name = name;
@@ -49,8 +50,9 @@ static sst_world *stack(void)
 
 static void a_stack_has_two_pairs_with_their_centres_of_pressure(void **state)
 {
-    const sst_contact_pair expected[] = {{{0, 1}, {0, 1}, {0, 0, GRAVITY}, .centre = {0.04, 0, 0.2}},
-                                         {{0, 2}, {0, SST_NONE}, {0, 0, -2 * GRAVITY}, .centre = {0.02, 0, 0}}};
+    const sst_contact_pair expected[] = {
+        {{0, 1}, {0, 1}, {0, 0, GRAVITY}, .centre = {0.04, 0, 0.2}},
+        {{0, 2}, {0, SST_NONE}, {0, 0, -2 * GRAVITY}, .centre = {0.02, 0, 0}}};
     sst_world *world = stack();
     assert_int_equal(sst_world_contact_report(world).pair_count, 0);
     assert_int_equal(sst_world_run(world, 2), SST_OK);

@@ -28,7 +28,8 @@ static sst_reaction reaction_in_mujoco(const twin_linkage *twin, size_t index, s
     ptrdiff_t id = mj_name2id(twin->model, mjOBJ_BODY, twin->scene->bodies[child].label.name);
     sst_vec3 centre = vector_at(twin->data->subtree_com, twin->model->body_rootid[id]);
     sst_vec3 force = vector_at(twin->data->cfrc_int, 2 * id + 1);
-    sst_vec3 torque = sst_add(vector_at(twin->data->cfrc_int, 2 * id), sst_cross(sst_sub(centre, anchor), force));
+    sst_vec3 torque =
+        sst_add(vector_at(twin->data->cfrc_int, 2 * id), sst_cross(sst_sub(centre, anchor), force));
     double sign = twin->scene->joints[index].bodies[1] == child ? 1 : -1;
     return (sst_reaction){sst_scale(force, sign), sst_scale(torque, sign)};
 }

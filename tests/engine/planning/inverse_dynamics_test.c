@@ -35,7 +35,8 @@ static void fill(uint64_t *seed, double *values, double size)
 static void begin(linkage_trial *trial, uint64_t seed)
 {
     trial->seed = seed;
-    trial->twin = twin_linkage_create(seed, (linkage_recipe){.has_tendon = seed % 4 == 3, .as_rows = seed % 7 == 0});
+    trial->twin = twin_linkage_create(
+        seed, (linkage_recipe){.has_tendon = seed % 4 == 3, .as_rows = seed % 7 == 0});
     trial->width = (int)trial->twin.layout.width;
     trial->nv = (int)trial->twin.model->nv;
 
@@ -86,7 +87,8 @@ static void compare_mass_matrix(const linkage_trial *trial)
         double momentum[MOST_COLUMNS];
         mj_mulM(twin->model, twin->data, momentum, trial->rates[i]);
         for (int k = 0; k < trial->width; k++) {
-            compare(trial, matrix[i * trial->width + k], mju_dot(momentum, trial->rates[k], trial->nv));
+            compare(trial, matrix[i * trial->width + k],
+                    mju_dot(momentum, trial->rates[k], trial->nv));
             assert_true(matrix[i * trial->width + k] == matrix[k * trial->width + i]);
         }
     }
@@ -130,7 +132,9 @@ static void all_agree_with_mujoco(void **state)
         uint64_t random = seed;
         fill(&random, velocities, 2);
         fill(&random, accelerations, 3);
-        assert_int_equal(sst_world_inverse_dynamics(world, trial.positions, velocities, accelerations, forces), SST_OK);
+        assert_int_equal(
+            sst_world_inverse_dynamics(world, trial.positions, velocities, accelerations, forces),
+            SST_OK);
         compare_forces(&trial, velocities, accelerations, forces);
         twin_linkage_destroy(&trial.twin);
     }
@@ -164,7 +168,8 @@ static void the_present_is_that_of_the_running_world(void **state)
         double implied[MOST_COLUMNS];
         double stated[MOST_COLUMNS];
         assert_int_equal(sst_world_inverse_dynamics(twin.world, NULL, NULL, NULL, implied), SST_OK);
-        assert_int_equal(sst_world_inverse_dynamics(twin.world, positions, velocities, zeros, stated), SST_OK);
+        assert_int_equal(
+            sst_world_inverse_dynamics(twin.world, positions, velocities, zeros, stated), SST_OK);
         assert_memory_equal(implied, stated, width * sizeof *implied);
         twin_linkage_destroy(&twin);
     }

@@ -4,10 +4,12 @@
 
 enum { SEEDS = 300 };
 
-static sst_ik_result reach(sst_world *world, const char *prim, const sst_ik_goal *goal, double *solution)
+static sst_ik_result reach(sst_world *world, const char *prim, const sst_ik_goal *goal,
+                           double *solution)
 {
     sst_ik_result result;
-    assert_int_equal(sst_world_inverse_kinematics(world, prim, goal, NULL, solution, &result), SST_OK);
+    assert_int_equal(sst_world_inverse_kinematics(world, prim, goal, NULL, solution, &result),
+                     SST_OK);
 
     sst_pose pose;
     assert_int_equal(sst_world_pose_at(world, prim, solution, &pose), SST_OK);
@@ -32,7 +34,8 @@ static void choose_within_limits(const sst_scene *scene, uint64_t seed, double *
         for (int k = 0; k < SST_DISTANCE; k++) {
             const sst_freedom *freedom = &joint->freedoms[k];
             if (!sst_is_locked(freedom)) {
-                *positions++ = random_between(&seed, sst_most(freedom->low, -lean), sst_least(freedom->high, lean));
+                *positions++ = random_between(&seed, sst_most(freedom->low, -lean),
+                                              sst_least(freedom->high, lean));
             }
         }
     }
@@ -46,7 +49,8 @@ static void assert_within_limits(const sst_scene *scene, const double *positions
         for (int k = 0; k < SST_DISTANCE; k++) {
             if (!sst_is_locked(&joint->freedoms[k])) {
                 values[k] = *positions++;
-                assert_true(values[k] >= joint->freedoms[k].low && values[k] <= joint->freedoms[k].high);
+                assert_true(values[k] >= joint->freedoms[k].low &&
+                            values[k] <= joint->freedoms[k].high);
             }
         }
         assert_true(hypot(values[SST_ROT_X + (joint->axis + 2) % 3] / joint->cone[0],
@@ -120,7 +124,8 @@ static sst_joint hinge_at(const sst_physics *physics, int first, int second, dou
     joint.bodies[0] = first;
     joint.bodies[1] = second;
     for (int i = 0; i < 2; i++) {
-        joint.frames[i].position = sst_sub((sst_vec3){x, y, 0}, sst_pose_of(&physics->scene, joint.bodies[i]).position);
+        joint.frames[i].position =
+            sst_sub((sst_vec3){x, y, 0}, sst_pose_of(&physics->scene, joint.bodies[i]).position);
     }
     return joint;
 }
@@ -174,7 +179,8 @@ static void a_mimic_follows_whichever_joint_is_listed(void **state)
 {
     // The elbow turns by twice the shoulder's angle, and a little more.
     sst_physics *physics = two_links((sst_sink){0});
-    sst_physics_add_coupling(physics, &(sst_coupling){.joints = {1, 0}, .gearing = -2, .higher = {-0.5}});
+    sst_physics_add_coupling(physics,
+                             &(sst_coupling){.joints = {1, 0}, .gearing = -2, .higher = {-0.5}});
     sst_world *world = start(physics);
     for (int listed = 0; listed < 3; listed++) {
         double q[2];
@@ -248,22 +254,28 @@ static void bad_requests_are_refused_and_write_nothing(void **state)
     sst_world *world = start(two_links(logging_sink(&log)));
     double q[2] = {7, 7};
     sst_ik_result result;
-    sst_ik_goal goals[] = {goal_at(NAN, 0, 0), goal_at(1, 1, 0), goal_at(1, 1, 0), goal_at(1, 1, 0), {.iterations = 1}};
+    sst_ik_goal goals[] = {goal_at(NAN, 0, 0),
+                           goal_at(1, 1, 0),
+                           goal_at(1, 1, 0),
+                           goal_at(1, 1, 0),
+                           {.iterations = 1}};
     goals[1].dofs = (int[]){2};
     goals[1].dof_count = 1;
     goals[2].oriented = true;
     goals[2].pose.orientation.w = 0;
     goals[3].restarts = -1;
-    const char *const words[] = {"position of the goal", "no dof 2: the world has 2", "orientation of the goal",
-                                 "not 100 and -1", "tolerances"};
+    const char *const words[] = {"position of the goal", "no dof 2: the world has 2",
+                                 "orientation of the goal", "not 100 and -1", "tolerances"};
     for (size_t i = 0; i < SST_COUNT(goals); i++) {
-        assert_int_equal(sst_world_inverse_kinematics(world, "tip", &goals[i], NULL, q, &result), SST_ERROR_ARGUMENT);
+        assert_int_equal(sst_world_inverse_kinematics(world, "tip", &goals[i], NULL, q, &result),
+                         SST_ERROR_ARGUMENT);
         assert_contains(sst_text_string(&log), words[i]);
     }
 
     assert_int_equal(sst_world_gravity_forces(world, (double[]){0, NAN}, q), SST_ERROR_ARGUMENT);
     assert_contains(sst_text_string(&log), "entry 1 of the positions is nan");
-    assert_int_equal(sst_world_inverse_dynamics(world, NULL, (double[]){INFINITY, 0}, NULL, q), SST_ERROR_ARGUMENT);
+    assert_int_equal(sst_world_inverse_dynamics(world, NULL, (double[]){INFINITY, 0}, NULL, q),
+                     SST_ERROR_ARGUMENT);
     assert_contains(sst_text_string(&log), "entry 0 of the velocities is inf");
     assert_int_equal(sst_world_pose_at(world, "uper", NULL, &(sst_pose){0}), SST_ERROR_ARGUMENT);
     assert_contains(sst_text_string(&log), "world/no-such-prim");

@@ -197,7 +197,9 @@ def test_the_openapi_description_is_made_from_the_command_table(server):
 def test_a_frame_has_the_mean_of_a_force_since_the_frame_before(tmp_path):
     floor = slab("Floor", (0, 0, -0.5), (4, 4, 1))
     with Served(write(tmp_path, ball("Ball", (0, 0, 1)), floor)) as server:
-        frames = (data for name, data in server.events("?ports=/Ball.contact_force") if name == "frame")
+        frames = (
+            data for name, data in server.events("?ports=/Ball.contact_force") if name == "frame"
+        )
         time, impulse = next(frames)["time"], 0
         server("Step", ticks=60)
         while time < 0.99:

@@ -110,7 +110,109 @@ def test_a_tendon_takes_its_share_of_the_load(tmp_path, holder):
     )
     held = joint("Prismatic", "J", None, "B", [ORIGIN, ORIGIN], holder)
     scene = body("B", ORIGIN, site("S", ORIGIN)) + site("Hook", (0, 0, 1)) + spring + held
-    assert watched(tmp_path, 1, scene, watch=["J.reaction_force_z"]) == approx([MASS * G - 10], rel=1e-4)
+    assert watched(tmp_path, 1, scene, watch=["J.reaction_force_z"]) == approx(
+        [MASS * G - 10], rel=1e-4
+    )
+
+
+def swinging_arm(holder, elbow=(), forearm=(), elbow_schemas=(), schemas=()):
+    """Two level links that fall, with their joints /A and /B."""
+    return (
+        body("Upper", (0.5, 0, 0))
+        + body("Fore", (1.5, 0.2, 0), site("S", (0.3, 0, 0)), *forearm, schemas=schemas)
+        + joint("Revolute", "A", None, "Upper", [ORIGIN, (-0.5, 0, 0)], HINGE, holder)
+        + joint(
+            "Revolute",
+            "B",
+            "Upper",
+            "Fore",
+            [(0.5, 0, 0), (-0.5, -0.2, 0)],
+            HINGE,
+            holder,
+            *elbow,
+            schemas=elbow_schemas,
+        )
+    )
+
+
+def motor(target, *lines):
+    return prim(
+        "MjcActuator", "M", (), f"rel mjc:target = </{target}>", "double inputs:ctrl = 6", *lines
+    )
+
+
+PHYSX = ["PhysxRigidBodyAPI"]
+MIMIC = [
+    "rel physxMimicJoint:rotX:referenceJoint = </A>",
+    "float physxMimicJoint:rotX:gearing = -2",
+]
+LOADS = {
+    "damping": (
+        {
+            "forearm": [
+                "float physxRigidBody:linearDamping = 3; float physxRigidBody:angularDamping = 2"
+            ],
+            "schemas": PHYSX,
+        },
+        "",
+    ),
+    "locked axis": ({"forearm": ["int physxRigidBody:lockedRotAxis = 2"], "schemas": PHYSX}, ""),
+    "top speed": (
+        {"forearm": ["float physxRigidBody:maxLinearVelocity = 0.5"], "schemas": PHYSX},
+        "",
+    ),
+    "mimic": ({"elbow": MIMIC, "elbow_schemas": ["PhysxMimicJointAPI:rotX"]}, ""),
+    "motor": ({}, motor("B")),
+    "thruster": ({}, motor("Fore/S", "uniform double[] mjc:gear = [0, 1, 2, 0.3, 0, 0]")),
+    "floor": (
+        {"forearm": [prim("Sphere", "Pad", ["PhysicsCollisionAPI"], "double radius = 0.1")]},
+        slab("F", (0, 0, -0.7), (9, 9, 1)),
+    ),
+}
+
+
+@pytest.mark.parametrize("load", LOADS)
+def test_the_balance_of_a_tree_finds_what_rows_measure(tmp_path, load):
+    settings, more = LOADS[load]
+    tolerance = 2e-2 if load == "floor" else 2e-3  # After an impact the two motions differ more.
+    ports = reaction("A") + reaction("B")
+    tree, rows = (
+        drive_for(
+            tmp_path,
+            0.3,
+            swinging_arm(holder, **settings),
+            more,
+            watch=ports,
+            options=["--dt", 0.001],
+        )
+        for holder in ("", EXCLUDED)
+    )
+    assert tree["means"] == approx(rows["means"], abs=tolerance)
+    assert tree["ports"] == approx(rows["ports"], abs=tolerance)
+
+
+def test_each_link_of_a_long_chain_bears_those_below_it(tmp_path):
+    links = [body(f"L{i}", (0, 0, -0.5 - i)) for i in range(20)]
+    for i in range(20):
+        anchors = [(0, 0, -0.5) if i else ORIGIN, (0, 0, 0.5)]
+        links.append(joint("Spherical", f"J{i}", f"L{i - 1}" if i else None, f"L{i}", anchors))
+    found = watched(tmp_path, 1, *links, watch=[f"J{i}.reaction_force_z" for i in range(20)])
+    assert found == approx([(20 - i) * MASS * G for i in range(20)], rel=1e-4)
+
+
+def test_forces_go_on_after_the_scene_has_changed(tmp_path):
+    """The load has fallen asleep by the time that the spare is deleted."""
+    scene = (
+        box("Tray", ORIGIN, (1, 1, 0.1), mass=2)
+        + box("Load", (0, 0, 0.1), (0.1, 0.1, 0.1), mass=3)
+        + joint("Fixed", "J", None, "Tray", [ORIGIN, ORIGIN])
+        + ball("Spare", (5, 0, 0))
+    )
+    options = command(1, "DeleteEntity", "{'target': '/Spare'}")
+    ports = ["J.reaction_force_z", "Load.contact_force", "Load.imu_accel_z"]
+    result = drive_for(tmp_path, 2, scene, watch=ports, options=options)
+    assert result["watched"] == approx([5 * G, 3 * G, G], rel=1e-3)
+    assert list(result["means"].values()) == approx([5 * G, 3 * G, G], rel=3e-3)
 
 
 def test_a_wrist_feels_what_lies_on_its_tray_also_when_all_sleeps(tmp_path):
@@ -157,7 +259,9 @@ def test_a_joint_passes_on_the_blow_of_a_ball(tmp_path, holder):
 @pytest.mark.parametrize("restitution", [0, 0.7, 1])
 def test_a_bouncing_ball_averages_its_weight(tmp_path, rate, restitution):
     bouncy = material("M", restitution=restitution)
-    scene = slab("Floor", (0, 0, -0.5), (4, 4, 1), made_of("M")) + ball("Ball", (0, 0, 1), made_of("M"))
+    scene = slab("Floor", (0, 0, -0.5), (4, 4, 1), made_of("M")) + ball(
+        "Ball", (0, 0, 1), made_of("M")
+    )
     ports = ["Ball.contact_force", "Floor.contact_force_z", "Ball.imu_accel_z"]
     found, result = impulses(tmp_path, 5, bouncy, scene, watch=ports, options=["--rate", rate])
     pressing = 5 if restitution == 1 else 5 - LAG
@@ -168,7 +272,13 @@ def test_a_bouncing_ball_averages_its_weight(tmp_path, rate, restitution):
 
 def test_only_forces_are_averaged(tmp_path):
     table = tmp_path / "table.csv"
-    options = ["-o", table, "--rate", 1, *command(0.5, "SetPort", "{'api_id': '/J', 'name': 'force', 'value': 4, 'hold_secs': 9}")]
+    options = [
+        "-o",
+        table,
+        "--rate",
+        1,
+        *command(0.5, "SetPort", "{'api_id': '/J', 'name': 'force', 'value': 4, 'hold_secs': 9}"),
+    ]
     result = drive_for(tmp_path, 1, slider("J"), watch=["J.force", "J.velocity"], options=options)
     last = [float(it) for it in table.read_text().splitlines()[-1].split(",")]
     assert last == approx([1, 2, 1], rel=1e-2)
@@ -179,9 +289,13 @@ def test_only_forces_are_averaged(tmp_path):
 def test_friction_is_in_the_force_of_a_contact(tmp_path):
     rough = material("M", 0.5, 0.5)
     floor = slab("Floor", (0, 0, -0.5), (20, 20, 1), made_of("M"))
-    sliding = box("Box", (0, 0, 0.05), (0.4, 0.4, 0.1), made_of("M"), "vector3f physics:velocity = (3, 0, 0)")
+    sliding = box(
+        "Box", (0, 0, 0.05), (0.4, 0.4, 0.1), made_of("M"), "vector3f physics:velocity = (3, 0, 0)"
+    )
     ports = [*xyz("Box.contact_force"), "Box.contact_force"]
-    assert watched(tmp_path, 0.3, rough, floor, sliding, watch=ports) == approx([-G / 2, 0, G, G], abs=2e-2)
+    assert watched(tmp_path, 0.3, rough, floor, sliding, watch=ports) == approx(
+        [-G / 2, 0, G, G], abs=2e-2
+    )
 
 
 def test_a_stack_that_starts_asleep_presses_and_one_in_the_air_stays_there(tmp_path):
@@ -196,4 +310,7 @@ def test_measuring_changes_nothing(tmp_path):
     scene = FLOOR + arm + joint("Revolute", "J", None, "Arm", [(0, 0, 0.4), (-0.5, 0, 0)], HINGE)
     scene += ball("Ball", (0.7, 0.02, 1))
     ports = [*reaction("J"), "Ball.contact_force", "Arm.imu_accel_z", "Arm.imu_gyro_y"]
-    assert impulses(tmp_path, 1, scene, watch=ports)[1]["bodies"] == drive_for(tmp_path, 1, scene)["bodies"]
+    assert (
+        impulses(tmp_path, 1, scene, watch=ports)[1]["bodies"]
+        == drive_for(tmp_path, 1, scene)["bodies"]
+    )

@@ -25,7 +25,9 @@ def test_a_frame_on_a_turntable(tmp_path):
     """The frame is 0.5 m out, and its y axis points at the centre."""
     mark = prim("Xform", "Mark", (), at((0.5, 0, 0), turn=(0, 0, 90)))
     spin = f"vector3f physics:angularVelocity = (0, 0, {math.degrees(2)})"
-    hinge = joint("Revolute", "J", None, "Table", [ORIGIN, ORIGIN], 'uniform token physics:axis = "Z"')
+    hinge = joint(
+        "Revolute", "J", None, "Table", [ORIGIN, ORIGIN], 'uniform token physics:axis = "Z"'
+    )
     names = ["position", "velocity", "angvel", "imu_accel", "imu_gyro"]
     ports = [port for name in names for port in xyz(f"Table/Mark.{name}")] + ["Table/Mark.quat_w"]
     found = watched(tmp_path, 0.2, body("Table", ORIGIN, spin, mark), hinge, watch=ports)
@@ -37,7 +39,9 @@ def test_a_frame_on_a_turntable(tmp_path):
 def test_an_accelerometer_reads_nothing_in_free_fall_and_gravity_at_rest(tmp_path):
     post = prim("Xform", "Post", (), at((5, 0, 0), turn=(90, 0, 0)))
     ports = xyz("Ball.imu_accel") + xyz("Post.imu_accel")
-    assert watched(tmp_path, 0.2, ball("Ball", ORIGIN), post, watch=ports) == approx([0, 0, 0, 0, G, 0], abs=1e-5)
+    assert watched(tmp_path, 0.2, ball("Ball", ORIGIN), post, watch=ports) == approx(
+        [0, 0, 0, 0, G, 0], abs=1e-5
+    )
 
 
 def test_a_port_that_the_prim_gives_a_source_is_its_own(tmp_path):
@@ -46,7 +50,9 @@ def test_a_port_that_the_prim_gives_a_source_is_its_own(tmp_path):
         prim("Xform", "Given", (), place, "double inputs:position_x = 7")
         + prim("Xform", "Held", (), place, "double outputs:position_x = 8")
         + prim("Xform", "Plain", (), place, "double outputs:position_x")
-        + program("Reader", "fn on_tick(me) {}", "double inputs:u.connect = </Plain.outputs:position_x>")
+        + program(
+            "Reader", "fn on_tick(me) {}", "double inputs:u.connect = </Plain.outputs:position_x>"
+        )
     )
     ports = ["Given.position_x", "Held.position_x", "Reader.u"]
     assert watched(tmp_path, 0.1, scene, watch=ports)[:3] == [7, 8, 1]
@@ -60,7 +66,10 @@ def scanner(*settings, place=ORIGIN):
 @pytest.mark.parametrize("metres", [1, 0.01])
 def test_a_fan_meets_a_wall(tmp_path, metres):
     eye = scanner("int columns = 5", "float2 azimuth = (-30, 90)", "float reach = 6")
-    ports = [f"Eye.scan_distance_{i}" for i in range(5)] + ["Eye.scan_nearest", "Eye.scan_nearest_ray"]
+    ports = [f"Eye.scan_distance_{i}" for i in range(5)] + [
+        "Eye.scan_nearest",
+        "Eye.scan_nearest_ray",
+    ]
     head = f'upAxis = "Z"; metersPerUnit = {metres}'
     *distances, ray = watched(tmp_path, 0.01, WALL, eye, watch=ports, head=head)
     slant = 4 / math.sqrt(3)
@@ -94,7 +103,9 @@ def test_a_grid_on_a_body_scans_heights_through_that_body(tmp_path):
     ],
 )
 def test_a_bad_setting_is_reported(tmp_path, setting, words):
-    result = drive_for(tmp_path, 0.01, ball("B", ORIGIN), scanner("int columns = 3", setting), status=1)
+    result = drive_for(
+        tmp_path, 0.01, ball("B", ORIGIN), scanner("int columns = 3", setting), status=1
+    )
     assert words in result["findings"][0]["message"]
 
 

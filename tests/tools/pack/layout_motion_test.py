@@ -243,6 +243,29 @@ def ball(more):
 OWN = "</World/Ball.outputs:"
 
 
+def test_wires_from_reactions_and_frames_carry_the_same_numbers(tmp_path):
+    scene = f"""def Sphere "Weight" ({BODY}) {{
+            def Xform "Mark" {{
+                double3 xformOp:translate = (0, 2, 7)
+                uniform token[] xformOpOrder = ["xformOp:translate"]\n}}
+            double3 xformOp:translate = (0, 9, 0)
+            uniform token[] xformOpOrder = ["xformOp:translate"]\n}}
+        def PhysicsFixedJoint "Mount" {{
+            point3f physics:localPos0 = (0, 9, 0)
+            rel physics:body1 = </World/Weight>\n}}
+        """ + ball(
+        """float inputs:force_x.connect = </World/Mount.outputs:reaction_force_y>
+        float inputs:torque_x.connect = </World/Weight/Mark.outputs:position_z>"""
+    )
+    source = write(tmp_path, scene, metres=1, up="Y")
+    before, after = (
+        report("run", it, "--seconds", 1)["bodies"]["/World/Ball"]
+        for it in (source, convert(source))
+    )
+    for key in ("velocity", "angular_velocity"):
+        assert after[key][0] == pytest.approx(before[key][0]) and before[key][0] > 1e-3
+
+
 @pytest.mark.parametrize(
     "prims, rule, cause",
     [
