@@ -1,4 +1,4 @@
-"""The forces of joints and contacts as ports, and their means in recordings, against closed forms."""
+"""The forces of joints and contacts, and their means in recordings, against closed forms."""
 
 import csv
 import math
