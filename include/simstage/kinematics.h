@@ -4,6 +4,8 @@
 // A vector of velocities, accelerations or forces, and a row of a matrix, has `width` entries:
 //
 //   - First come the world's dofs, in their order: each freedom of each joint that is not locked.
+//     Where a joint turns about several axes, its positions are a twist and a swing, and its
+//     velocities are spins. Those of a ball are about the axes of its second frame.
 //   - Then come six for each floating base, which is a dynamic body that no joint ties to a parent.
 //     They are the velocity of that body's origin and its angular velocity, both in world axes.
 //

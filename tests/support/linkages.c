@@ -54,11 +54,13 @@ static sst_joint random_joint(uint64_t *seed, linkage_recipe recipe)
         sst_lock_freedom(&joint.freedoms[i]);
     }
 
-    bool is_ball = sst_joint_unlocked(&joint, SST_ROT_X) > 1;
+    // MuJoCo's ball has one armature, about all three axes.
+    int rotations = sst_joint_unlocked(&joint, SST_ROT_X);
+    double armature = rotations == 2 ? 0 : random_between(seed, 0, 0.05);
     for (int i = 0; i < SST_DISTANCE; i++) {
         sst_freedom *freedom = &joint.freedoms[i];
-        if (!sst_is_locked(freedom) && !(is_ball && sst_is_angular(i))) {
-            freedom->armature = random_between(seed, 0, 0.05);
+        if (!sst_is_locked(freedom)) {
+            freedom->armature = armature;
         }
         if (!sst_is_locked(freedom) && recipe.is_limited && type != SST_SPHERICAL_JOINT) {
             freedom->low = random_between(seed, -1.5, -0.2);
@@ -121,7 +123,8 @@ static void write_pose(sst_text *xml, sst_pose pose)
 static void write_freedoms(sst_text *xml, const sst_joint *joint, int child, int first)
 {
     if (first == SST_ROT_X && sst_joint_unlocked(joint, first) > 1) {
-        sst_text_format(xml, "<joint name='j%d.ball' type='ball'/>", child);
+        sst_text_format(xml, "<joint name='j%d.ball' type='ball' armature='%.17g'/>", child,
+                        joint->freedoms[first].armature);
         return;
     }
     for (int i = first; i < first + 3; i++) {
@@ -248,73 +251,107 @@ void twin_linkage_destroy(twin_linkage *twin)
 
 // ---- States ----
 
-// NULL where MuJoCo has no such joint.
-static double *entry_of(const twin_linkage *twin, double *qpos, int child, const char *kind)
+// Where MuJoCo keeps the state of a joint.
+typedef struct {
+    double *position, *velocity, *acceleration;
+} twin_entries;
+
+static twin_entries entries_of(const twin_linkage *twin, int child, const char *kind)
 {
     char name[32];
     (void)snprintf(name, sizeof name, "j%d.%s", child, kind);
     int id = mj_name2id(twin->model, mjOBJ_JOINT, name);
-    return id < 0 ? NULL : qpos + twin->model->jnt_qposadr[id];
+    assert_true(id >= 0);
+    int dof = twin->model->jnt_dofadr[id];
+    return (twin_entries){twin->data->qpos + twin->model->jnt_qposadr[id], twin->data->qvel + dof,
+                          twin->data->qacc + dof};
 }
 
-// `columns` holds the positions of the dofs, and then how far each base has shifted and turned.
-static void write_qpos(const twin_linkage *twin, const double *columns, double *qpos)
+// The spin across a joint, in its first frame.
+static sst_vec3 spin_across(const sst_joint *joint, sst_quat turn, sst_vec3 velocities)
 {
-    for (size_t i = 0; i < twin->scene->joint_count; i++) {
-        const sst_joint *joint = &twin->scene->joints[i];
-        double values[SST_FREEDOMS] = {0};
-        for (int k = 0; k < SST_DISTANCE; k++) {
-            values[k] = sst_is_locked(&joint->freedoms[k]) ? 0 : *columns++;
-            double *entry =
-                entry_of(twin, qpos, twin->children[i], (char[]){(char)('0' + k), '\0'});
-            if (entry) {
-                *entry = values[k];
-            }
-        }
-
-        double *ball = entry_of(twin, qpos, twin->children[i], "ball");
-        sst_quat turn = sst_joint_place(sst_joint_twist(joint), values).orientation;
-        if (ball) {
-            turn = joint->bodies[1] == twin->children[i] ? turn : sst_quat_inverse(turn);
-            memcpy(ball, &turn, sizeof turn);
-        }
-    }
-
-    for (size_t i = 0; i < twin->layout.base_count; i++, columns += 6) {
-        sst_pose pose = sst_world_body(twin->world, twin->layout.bases[i]).pose;
-        sst_quat turn = sst_quat_from_turn((sst_vec3){columns[3], columns[4], columns[5]});
-        pose.position = sst_add(pose.position, (sst_vec3){columns[0], columns[1], columns[2]});
-        pose.orientation = sst_quat_mul(turn, pose.orientation);
-        memcpy(entry_of(twin, qpos, twin->layout.bases[i], "free"), &pose, sizeof pose);
-    }
+    sst_vec3 axes[3];
+    sst_joint_spin_axes(joint, turn, axes);
+    return sst_mat3_apply((sst_mat3){axes[0], axes[1], axes[2]}, velocities);
 }
 
-// The velocities and accelerations are central differences, of the eighth order, along the path
-// q + v t + a t² / 2. So they share no derivative with the code that is tested.
+// The acceleration is a central difference of the sixth order, so it shares no derivative with the
+// code that is tested. MuJoCo has the spin in the axes of the child.
+static void set_ball(const twin_linkage *twin, size_t index, sst_quat turn, sst_vec3 velocities,
+                     sst_vec3 accelerations)
+{
+    static const double weights[] = {-1.0 / 60, 3.0 / 20,  -3.0 / 4, 0,
+                                     3.0 / 4,   -3.0 / 20, 1.0 / 60};
+    const double h = 1e-3;
+    const sst_joint *joint = &twin->scene->joints[index];
+    sst_vec3 spin = spin_across(joint, turn, velocities);
+    sst_vec3 gain = spin_across(joint, turn, accelerations);
+    for (int k = -3; k <= 3; k++) {
+        sst_quat later = sst_quat_mul(sst_quat_from_turn(sst_scale(spin, k * h)), turn);
+        gain = sst_add_scaled(gain, spin_across(joint, later, velocities), weights[k + 3] / h);
+    }
+
+    bool is_second = joint->bodies[1] == twin->children[index];
+    spin = is_second ? sst_unrotate(turn, spin) : sst_scale(spin, -1);
+    gain = is_second ? sst_unrotate(turn, gain) : sst_scale(gain, -1);
+    turn = is_second ? turn : sst_quat_inverse(turn);
+    twin_entries entries = entries_of(twin, twin->children[index], "ball");
+    memcpy(entries.position, &turn, sizeof turn);
+    memcpy(entries.velocity, &spin, sizeof spin);
+    memcpy(entries.acceleration, &gain, sizeof gain);
+}
+
+static sst_vec3 vector_of(const double *values)
+{
+    return (sst_vec3){values[0], values[1], values[2]};
+}
+
+static void set_base(const twin_linkage *twin, int body, const double *velocities,
+                     const double *accelerations)
+{
+    sst_pose pose = sst_world_body(twin->world, body).pose;
+    const sst_vec3 velocity[] = {vector_of(velocities),
+                                 sst_unrotate(pose.orientation, vector_of(velocities + 3))};
+    const sst_vec3 acceleration[] = {vector_of(accelerations),
+                                     sst_unrotate(pose.orientation, vector_of(accelerations + 3))};
+    twin_entries entries = entries_of(twin, body, "free");
+    memcpy(entries.position, &pose, sizeof pose);
+    memcpy(entries.velocity, velocity, sizeof velocity);
+    memcpy(entries.acceleration, acceleration, sizeof acceleration);
+}
+
 void twin_linkage_set(const twin_linkage *twin, const double *positions, const double *velocities,
                       const double *accelerations)
 {
-    static const double first[] = {0, 4.0 / 5, -1.0 / 5, 4.0 / 105, -1.0 / 280};
-    static const double second[] = {0, 8.0 / 5, -1.0 / 5, 8.0 / 315, -1.0 / 560};
-    const double h = 0.02;
-    mjData *data = twin->data;
-    double start[MOST_COLUMNS] = {0};
-    sst_copy(start, positions, twin->layout.dof_count * sizeof *start);
-    write_qpos(twin, start, data->qpos);
-    mju_zero(data->qvel, (int)twin->model->nv);
-    mju_zero(data->qacc, (int)twin->model->nv);
-
-    for (int k = -4; k <= 4; k++) {
-        double columns[MOST_COLUMNS] = {0};
-        double qpos[2 * MOST_COLUMNS];
-        double shift[MOST_COLUMNS];
-        for (size_t i = 0; i < twin->layout.width; i++) {
-            columns[i] = start[i] + k * h * (velocities[i] + k * h * accelerations[i] / 2);
+    for (size_t i = 0; i < twin->scene->joint_count; i++) {
+        const sst_joint *joint = &twin->scene->joints[i];
+        bool is_ball = sst_joint_unlocked(joint, SST_ROT_X) > 1;
+        double q[SST_FREEDOMS] = {0};
+        double v[SST_FREEDOMS] = {0};
+        double a[SST_FREEDOMS] = {0};
+        for (int k = 0; k < SST_DISTANCE; k++) {
+            if (sst_is_locked(&joint->freedoms[k])) {
+                continue;
+            }
+            q[k] = *positions++;
+            v[k] = *velocities++;
+            a[k] = *accelerations++;
+            if (!is_ball || !sst_is_angular(k)) {
+                twin_entries entries =
+                    entries_of(twin, twin->children[i], (char[]){(char)('0' + k), '\0'});
+                *entries.position = q[k];
+                *entries.velocity = v[k];
+                *entries.acceleration = a[k];
+            }
         }
-        write_qpos(twin, columns, qpos);
-        mj_differentiatePos(twin->model, shift, 1, data->qpos, qpos);
-        mju_addToScl(data->qvel, shift, (k < 0 ? -first[-k] : first[k]) / h, (int)twin->model->nv);
-        mju_addToScl(data->qacc, shift, second[abs(k)] / (h * h), (int)twin->model->nv);
+        if (is_ball) {
+            set_ball(twin, i, sst_joint_place(sst_joint_twist(joint), q).orientation,
+                     vector_of(v + SST_ROT_X), vector_of(a + SST_ROT_X));
+        }
+    }
+
+    for (size_t i = 0; i < twin->layout.base_count; i++) {
+        set_base(twin, twin->layout.bases[i], velocities + 6 * i, accelerations + 6 * i);
     }
 }
 

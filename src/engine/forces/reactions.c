@@ -238,9 +238,15 @@ double sst_engine_tendon_force(const sst_engine *engine, int tendon, sst_force_m
     return transmitted(engine, &engine->transmissions[index], measure);
 }
 
+// Actuators that are pooled have one row, so each has only the force of its own law to report.
 double sst_engine_actuator_force(const sst_engine *engine, int actuator, sst_force_measure measure)
 {
-    return transmitted(engine, sst_actuator_at(engine, actuator), measure);
+    const sst_transmission *transmission = sst_actuator_at(engine, actuator);
+    if (!transmission->is_pooled || !sst_transmission_holds(engine, transmission)) {
+        return transmitted(engine, transmission, measure);
+    }
+    return transmission->now.force *
+           sst_engine_measure_factor(engine, body_of(engine, transmission), measure);
 }
 
 // ---- Joints ----

@@ -33,24 +33,22 @@ static link_motion shifted(link_motion it, sst_vec3 lever)
     return it;
 }
 
-// The angular acceleration across a joint while its rates are constant. The swing turns the axis of
-// twist, and its own axes change with it.
-static sst_vec3 swing_bias(const newton_euler *pass, const sst_link *link, sst_vec3 spin)
+// The angular acceleration across a joint with two rotations while its velocities are constant. Its
+// axes turn as it does (sst_joint_spin_axes). With one rotation or three, that adds nothing.
+static sst_vec3 turning_of_axes(const newton_euler *pass, const sst_link *link, sst_vec3 spin)
 {
     const sst_linkage *linkage = pass->linkage;
     int twist = linkage->engine->joints[link->joint].twist;
-    double values[SST_FREEDOMS];
-    double rates[SST_FREEDOMS];
-    sst_linkage_gather(linkage, link->joint, linkage->positions, values);
-    sst_linkage_gather(linkage, link->joint, pass->velocities, rates);
-
-    sst_vec3 bias = sst_rotate(link->axes, sst_swing_acceleration(sst_joint_swing(twist, values),
-                                                                  sst_joint_swing(twist, rates)));
     int dof = sst_linkage_dof_of(linkage, link->joint, SST_ROT_X + twist);
-    if (dof == SST_NONE) {
-        return bias;
+    if (dof != SST_NONE) {
+        return sst_scale(sst_cross(spin, linkage->axes[dof].spin), pass->velocities[dof]);
     }
-    return sst_add_scaled(bias, sst_cross(spin, linkage->axes[dof].spin), pass->velocities[dof]);
+
+    // The axes make half the swing, of an angle θ about e. They spin at (w - g × w) / 2, where
+    // g = e tan(θ / 4).
+    sst_quat q = link->across;
+    sst_vec3 g = sst_scale((sst_vec3){q.x, q.y, q.z}, 1 / (q.w + copysign(1, q.w)));
+    return sst_scale(sst_cross(spin, sst_cross(sst_rotate(link->axes, g), spin)), 0.5);
 }
 
 // As it is seen from the joint's first frame.
@@ -66,8 +64,10 @@ static link_motion motion_across(const newton_euler *pass, const sst_link *link)
             sst_add_scaled(it.angular_acceleration, axis.spin, pass->accelerations[i]);
     }
 
-    if (link->joint != SST_NONE && link->count > 1) {
-        it.angular_acceleration = sst_add(it.angular_acceleration, swing_bias(pass, link, it.spin));
+    if (link->joint != SST_NONE &&
+        sst_joint_unlocked(&pass->linkage->scene->joints[link->joint], SST_ROT_X) == 2) {
+        it.angular_acceleration =
+            sst_add(it.angular_acceleration, turning_of_axes(pass, link, it.spin));
     }
     return it;
 }

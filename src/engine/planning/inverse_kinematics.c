@@ -503,6 +503,7 @@ sst_ik_result sst_linkage_reach(sst_linkage *linkage, sst_body_frame frame, cons
                         .goal = goal,
                         .selection = sst_select_for_goal(linkage, frame.body, goal)};
     size_t count = search.selection.dof_count;
+    linkage->by_rates = true;
     list_round_limits(&search);
     search.size = size_of(&search);
     search.system.width = count;

@@ -117,18 +117,32 @@ bool sst_linkage_coupled_dofs(const sst_linkage *linkage, int index, int dofs[2]
 
 // ---- Placing ----
 
-// The rotation is exp(swing) exp(twist), so the twist is about the axis of the second frame.
-static sst_link_axis axis_of(int freedom, int twist, const double values[SST_FREEDOMS],
-                             sst_quat across)
+// The spin that a rate r gives to a rotation exp(s), where θ = |s|:
+//     ω = r + s × r (1 - cos θ) / θ² + s × (s × r) (θ - sin θ) / θ³
+static sst_vec3 spin_of_swing(sst_vec3 swing, sst_vec3 rate)
 {
-    sst_vec3 axis = sst_axis(freedom % 3);
-    if (!sst_is_angular(freedom)) {
-        return (sst_link_axis){.velocity = axis};
+    double angle = sst_length(swing);
+    sst_vec3 across = sst_cross(swing, rate);
+    if (angle < 1e-4) {
+        return sst_add_scaled(rate, across, 0.5);
     }
-    if (freedom == SST_ROT_X + twist) {
-        return (sst_link_axis){.spin = sst_rotate(across, axis)};
+    sst_vec3 spin = sst_add_scaled(rate, across, (1 - cos(angle)) / (angle * angle));
+    return sst_add_scaled(spin, sst_cross(swing, across),
+                          (angle - sin(angle)) / (angle * angle * angle));
+}
+
+// What each angular freedom turns about, in the joint's first frame. The axis of twist is the same
+// for a rate as for a velocity.
+static void find_spins(const sst_linkage *linkage, const sst_link *link,
+                       const double values[SST_FREEDOMS], sst_vec3 spins[3])
+{
+    int twist = linkage->engine->joints[link->joint].twist;
+    sst_joint_spin_axes(&linkage->scene->joints[link->joint], link->across, spins);
+    for (int axis = 0; axis < 3 && linkage->by_rates; axis++) {
+        if (axis != twist) {
+            spins[axis] = spin_of_swing(sst_joint_swing(twist, values), sst_axis(axis));
+        }
     }
-    return (sst_link_axis){.spin = sst_swing_spin(sst_joint_swing(twist, values), axis)};
 }
 
 static void place_link(sst_linkage *linkage, sst_link *link)
@@ -145,12 +159,17 @@ static void place_link(sst_linkage *linkage, sst_link *link)
     link->pose = sst_pose_mul(frames[side], sst_pose_inverse(joint->frames[side]));
     link->anchor = frames[1].position;
     link->axes = frames[0].orientation;
+    link->across = across.orientation;
 
+    sst_vec3 spins[3];
+    find_spins(linkage, link, values, spins);
     for (int dof = link->first; dof < link->first + link->count; dof++) {
-        sst_link_axis axis =
-            axis_of(linkage->dofs[dof].freedom, joint->twist, values, across.orientation);
-        linkage->axes[dof] = (sst_link_axis){sst_rotate(link->axes, axis.velocity),
-                                             sst_rotate(link->axes, axis.spin)};
+        int freedom = linkage->dofs[dof].freedom;
+        if (sst_is_angular(freedom)) {
+            linkage->axes[dof].spin = sst_rotate(link->axes, spins[freedom - SST_ROT_X]);
+        } else {
+            linkage->axes[dof].velocity = sst_rotate(link->axes, sst_axis(freedom));
+        }
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     sst_pose pose;   // Of its inertial frame.
     sst_vec3 anchor; // The origin of the joint's second frame, or of the base.
     sst_quat axes;   // Of the joint's first frame.
+    sst_quat across; // Its second frame in its first.
 } sst_link;
 
 // What a unit rate of one column does to a joint's second body, or to a base, in world axes.
@@ -44,6 +45,10 @@ typedef struct {
 
     double *positions;   // By dof.
     sst_link_axis *axes; // By column.
+
+    // The axes are for the rates of the positions. Otherwise they are for the velocities of the
+    // dofs, which differ from those where a joint turns about several axes.
+    bool by_rates;
 } sst_linkage;
 
 // ---- linkage.c ----
@@ -106,9 +111,3 @@ typedef struct {
 
 // Also leaves in the linkage's `order` only the bodies that matter to the search.
 sst_ik_selection sst_select_for_goal(sst_linkage *linkage, int body, const sst_ik_goal *goal);
-
-// ---- swing.c ----
-
-// For a swing s and its rate r: the angular velocity; and its derivative while r is constant.
-sst_vec3 sst_swing_spin(sst_vec3 swing, sst_vec3 rate);
-sst_vec3 sst_swing_acceleration(sst_vec3 swing, sst_vec3 rate);
