@@ -31,6 +31,8 @@ const int *sst_world_free_bodies(sst_world *world, size_t *count);
 
 // A pose is seven numbers: a position, and a quaternion w, x, y, z. A velocity is six: that of the
 // body's origin, and the angular velocity, both in world axes.
+// A joint that turns about several axes has its twist and swing as positions. Its velocities and
+// efforts are the spin and the torque about axes at right angles: for a ball, its second frame's.
 typedef enum {
     SST_TIME,            // One number.
     SST_DOF_POSITIONS,   // By dof.

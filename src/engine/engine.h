@@ -132,7 +132,7 @@ void sst_engine_capture_actuator(const sst_engine *engine, int actuator, sst_act
 // posture.c
 
 typedef struct {
-    double values[SST_FREEDOMS], rates[SST_FREEDOMS]; // Those of locked freedoms are not read.
+    double values[SST_FREEDOMS], rates[SST_FREEDOMS]; // As sst_engine_freedom gives them.
 } sst_joint_motion;
 
 // A body goes where the joint to its parent puts it. Without that joint it goes by its own entry.

@@ -13,19 +13,21 @@ void sst_engine_scale_masses(sst_engine *engine, const double *masses, size_t co
     sst_weigh_mechanisms(engine);
 }
 
-// Those of each freedom of each joint come first, and then those of the transmissions.
+// The two of each freedom of each joint come first, and then those of the transmissions.
 static double *mobility_at(const sst_engine *engine, size_t index)
 {
-    size_t freedoms = engine->scene->joint_count * SST_FREEDOMS;
-    if (index >= freedoms) {
-        return &engine->transmissions[index - freedoms].mobility;
+    size_t of_joints = 2 * engine->scene->joint_count * SST_FREEDOMS;
+    if (index >= of_joints) {
+        return &engine->transmissions[index - of_joints].mobility;
     }
-    return &engine->joints[index / SST_FREEDOMS].freedoms[index % SST_FREEDOMS].mobility;
+    sst_rigid_freedom *freedom =
+        &engine->joints[index / 2 / SST_FREEDOMS].freedoms[index / 2 % SST_FREEDOMS];
+    return index % 2 ? &freedom->spin_mobility : &freedom->mobility;
 }
 
 static size_t mobility_count(const sst_engine *engine)
 {
-    return engine->scene->joint_count * SST_FREEDOMS + sst_transmission_count(engine);
+    return 2 * engine->scene->joint_count * SST_FREEDOMS + sst_transmission_count(engine);
 }
 
 static void go_to_starting_pose(sst_engine *engine)

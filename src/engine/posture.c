@@ -5,16 +5,16 @@
 #define UNMOVED                                                                                    \
     1e-9 // Metres. A body that started asleep keeps its place unless it is moved further.
 
-// The spin ω whose rates are g_i · ω, by Cramer's rule.
-static sst_vec3 spin_for(const sst_vec3 gradients[3], const double rates[3])
+// The relative spin, in the first frame, that the velocities of the angular freedoms stand for.
+static sst_vec3 spin_for(const sst_joint *joint, sst_quat relative, const double velocities[3])
 {
-    sst_vec3 sum = {0};
+    sst_vec3 axes[3];
+    sst_joint_spin_axes(joint, relative, axes);
+    sst_vec3 spin = {0};
     for (int i = 0; i < 3; i++) {
-        sum = sst_add_scaled(sum, sst_cross(gradients[(i + 1) % 3], gradients[(i + 2) % 3]),
-                             rates[i]);
+        spin = sst_add_scaled(spin, axes[i], velocities[i]);
     }
-    double volume = sst_dot(gradients[0], sst_cross(gradients[1], gradients[2]));
-    return fabs(volume) > 1e-12 ? sst_scale(sum, 1 / volume) : (sst_vec3){0, 0, 0};
+    return spin;
 }
 
 static sst_joint_motion without_locked(const sst_joint *joint, sst_joint_motion motion)
@@ -77,12 +77,11 @@ static void move_child(const sst_engine *engine, int index, const sst_joint_moti
                                     joint->frames[side]);
     }
 
-    sst_vec3 gradients[SST_FREEDOMS];
-    sst_joint_gradients(sst_pose_in(frames[0], frames[1]), joint->twist, motion->values, gradients);
     double sign = joint->bodies[1] == index ? 1 : -1;
     const double *rates = motion->rates;
     sst_vec3 slide = {rates[0], rates[1], rates[2]};
-    sst_vec3 spin = spin_for(gradients + SST_ROT_X, rates + SST_ROT_X);
+    sst_vec3 spin = spin_for(&engine->scene->joints[placed->joint],
+                             sst_pose_in(frames[0], frames[1]).orientation, rates + SST_ROT_X);
     sst_rigid_velocity relative = {sst_scale(sst_rotate(frames[0].orientation, slide), sign),
                                    sst_scale(sst_rotate(frames[0].orientation, spin), sign)};
 
@@ -200,6 +199,28 @@ void sst_place_bodies(sst_engine *engine, const sst_engine_posture *posture)
     sst_islands_add(engine, &engine->awake);
 }
 
+// Of a joint that turns about several axes, the state keeps both its spins and the rates of its
+// twist and swing.
+static void note_spins(const sst_engine *engine, int index)
+{
+    sst_rigid_joint *joint = &engine->joints[index];
+    sst_rigid_freedom *angular = joint->freedoms + SST_ROT_X;
+    double spins[3];
+    for (int i = 0; i < 3; i++) {
+        spins[i] = angular[i].now.spin = angular[i].now.rate;
+    }
+
+    double values[SST_FREEDOMS];
+    sst_vec3 gradients[SST_FREEDOMS];
+    sst_engine_coordinates(engine, index, values);
+    sst_pose relative = sst_joint_place(joint->twist, values);
+    sst_joint_gradients(relative, joint->twist, values, gradients);
+    sst_vec3 spin = spin_for(&engine->scene->joints[index], relative.orientation, spins);
+    for (int i = 0; i < 3; i++) {
+        angular[i].now.rate = sst_dot(gradients[SST_ROT_X + i], spin);
+    }
+}
+
 static void note_rates(const sst_engine *engine)
 {
     for (int i = 0; i < (int)engine->scene->joint_count; i++) {
@@ -212,6 +233,9 @@ static void note_rates(const sst_engine *engine)
             if (!sst_is_locked(&engine->scene->joints[i].freedoms[k])) {
                 joint->freedoms[k].now.rate = sst_engine_freedom(engine, i, k).velocity;
             }
+        }
+        if (joint->spins) {
+            note_spins(engine, i);
         }
     }
     for (size_t i = 0; i < sst_transmission_count(engine); i++) {

@@ -191,7 +191,7 @@ static void new_masses_move_as_described_ones_do(void **state)
     sst_stage_close(stage);
 }
 
-// The velocities that are read back are measured from the bodies, through the joints' Jacobians.
+// The velocities that are read back are measured from the bodies.
 static void a_state_that_is_set_reads_back(void **state)
 {
     fixture it;
@@ -212,6 +212,14 @@ static void a_state_that_is_set_reads_back(void **state)
             assert_near(number(it.world, SST_DOF_POSITIONS, i), q[i], 1e-12);
             assert_near(number(it.world, SST_DOF_VELOCITIES, i), v[i], 1e-9);
         }
+
+        // The velocities of a ball are its spin in the axes of its second frame.
+        sst_body_state hand = sst_world_body(it.world, 2);
+        sst_vec3 spin =
+            sst_sub(hand.angular_velocity, sst_world_body(it.world, 1).angular_velocity);
+        assert_near(
+            sst_distance(sst_unrotate(hand.pose.orientation, spin), (sst_vec3){v[2], v[3], v[4]}),
+            0, 1e-9);
         assert_near(sst_world_joint(it.world, 3).gap, 0, 1e-12);
     }
     close_scene(&it);
