@@ -80,3 +80,48 @@ static inline size_t bare_loop(const sst_embree *embree, RTCScene scene, const s
     }
     return hits;
 }
+
+// The same in packets of four by two pixels, which is Embree at its quickest.
+static inline size_t bare_packets(const sst_embree *embree, RTCScene scene, const sst_view *view)
+{
+    float eye[3];
+    float start[3];
+    float right[3];
+    float down[3];
+    sst_vec3 aim = sst_view_offset(view, 0.5, 0.5);
+    aim.z = -1;
+    store(eye, view->point.pose.position);
+    store(start, sst_mat3_apply(view->axes, aim));
+    store(right, sst_scale(view->axes.x, view->pitch));
+    store(down, sst_scale(view->axes.y, -view->pitch));
+
+    _Alignas(32) const int valid[8] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    struct RTCIntersectArguments arguments = {.flags = RTC_RAY_QUERY_FLAG_COHERENT,
+                                              .feature_mask = RTC_FEATURE_FLAG_ALL};
+    size_t hits = 0;
+    for (int top = 0; top < (int)view->height; top += 2) {
+        for (int left = 0; left < (int)view->width; left += 4) {
+            struct RTCRayHit8 packet;
+            for (int lane = 0; lane < 8; lane++) {
+                float x = (float)(left + (lane & 3));
+                float y = (float)(top + (lane >> 2));
+                packet.ray.org_x[lane] = eye[0];
+                packet.ray.org_y[lane] = eye[1];
+                packet.ray.org_z[lane] = eye[2];
+                packet.ray.dir_x[lane] = start[0] + x * right[0] + y * down[0];
+                packet.ray.dir_y[lane] = start[1] + x * right[1] + y * down[1];
+                packet.ray.dir_z[lane] = start[2] + x * right[2] + y * down[2];
+                packet.ray.tnear[lane] = packet.ray.time[lane] = 0;
+                packet.ray.tfar[lane] = INFINITY;
+                packet.ray.mask[lane] = UINT32_MAX;
+                packet.hit.geomID[lane] = RTC_INVALID_GEOMETRY_ID;
+            }
+
+            embree->Intersect8(valid, scene, &packet, &arguments);
+            for (int lane = 0; lane < 8; lane++) {
+                hits += packet.hit.geomID[lane] != RTC_INVALID_GEOMETRY_ID;
+            }
+        }
+    }
+    return hits;
+}

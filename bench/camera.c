@@ -51,28 +51,33 @@ static void compare(const char *name, camera *it, const sst_embree *embree,
 
     double of_depth = INFINITY;
     double of_all = INFINITY;
-    double theirs = INFINITY;
-    size_t their_hits = 0;
+    double of_peers[2] = {INFINITY, INFINITY};
+    size_t their_hits[2] = {0};
     for (int round = 0; round < ROUNDS; round++) {
         of_all = sst_least(of_all, time_pictures(it, all));
         of_depth = sst_least(of_depth, time_pictures(it, depth_alone));
-        double start = seconds_used();
-        for (int i = 0; i < PICTURES; i++) {
-            their_hits = bare_loop(embree, bare, &view);
+        for (int peer = 0; peer < 2; peer++) {
+            double start = seconds_used();
+            for (int i = 0; i < PICTURES; i++) {
+                their_hits[peer] = (peer ? bare_packets : bare_loop)(embree, bare, &view);
+            }
+            of_peers[peer] = sst_least(of_peers[peer], (seconds_used() - start) / PICTURES);
         }
-        theirs = sst_least(theirs, (seconds_used() - start) / PICTURES);
     }
 
     size_t hits = 0;
     for (size_t i = 0; i < PIXELS; i++) {
         hits += depth[i] > 0;
     }
-    require(hits && fabs((double)hits / (double)their_hits - 1) < 0.01,
-            "the two see different things");
-    printf("%-12s %6zu triangles, %3.0f%% hit: depth %.2f ms, bare Embree %.2f ms, ratio %.2f; "
-           "with colour and a mask %.2f ms\n",
-           name, triangles, 100.0 * (double)hits / PIXELS, 1e3 * of_depth, 1e3 * theirs,
-           of_depth / theirs, 1e3 * of_all);
+    for (int peer = 0; peer < 2; peer++) {
+        require(hits && fabs((double)hits / (double)their_hits[peer] - 1) < 0.01,
+                "the two see different things");
+    }
+    printf(
+        "%-10s %6zu triangles, %3.0f%% hit: depth %.2f ms, which is %.2f of bare rays and %.2f of "
+        "bare packets; with colour and a mask %.2f ms\n",
+        name, triangles, 100.0 * (double)hits / PIXELS, 1e3 * of_depth, of_depth / of_peers[0],
+        of_depth / of_peers[1], 1e3 * of_all);
     embree->ReleaseScene(bare);
 }
 
