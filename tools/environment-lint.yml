@@ -5,6 +5,7 @@ dependencies:
   - clang =22.1
   - clang-tools =22.1
   - compiler-rt =22.1
+  - gymnasium
   - mypy
   - ruff
   - numpy

@@ -42,5 +42,10 @@ class InputError(Error):
     """The input has errors, or the simulation diverged."""
 
 
-class UsageError(Error):
+class UsageError(Error, ValueError):
     """The call asks for something impossible."""
+
+
+def refusal(message: str, hint: str, rule: str = "usage/argument") -> UsageError:
+    """The error for a call that this package refuses before the library sees it."""
+    return UsageError([Finding(rule, "error", message, hint, "/", "", 0, 0, 1)])

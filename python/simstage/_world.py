@@ -1,116 +1,179 @@
-"""A running scene."""
+"""A running scene, alone or many times over."""
+
+from __future__ import annotations
 
 import json
+import operator
 import os
-from collections.abc import Iterable
-from typing import Any
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._findings import Finding, UsageError
-from ._session import Path, Session, words
+from ._arguments import Array, Path, words
+from ._findings import refusal
+from ._readings import Contact
+from ._simulation import Simulation, read_only
+
+if TYPE_CHECKING:
+    from ._stage import Stage
 
 
-def _view(array: NDArray[np.float64]) -> NDArray[np.float64]:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def _plain(value: object) -> object:
+    """Lets NumPy's values into JSON."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a command cannot take a {type(value).__name__}")
 
 
-class World:
-    """Made by `Stage.simulate`. Numbers are SI, in the stage's own axes.
+class World(Simulation):
+    """Made by `Stage.simulate`, or by indexing `Worlds`.
 
-    The arrays are read-only views that follow the simulation, with a row for each of `bodies` or
-    `joints`. They are replaced only when bodies or joints come or go.
+    Its arrays are read-only views that follow the simulation, so copy what you want to keep. They
+    are replaced only when bodies or joints come or go.
     """
 
-    def __init__(self, handle: int, session: Session, stage: object) -> None:
-        self._handle, self._session, self._stage = handle, session, stage
-        self._allocate()
-        self._refresh()
-
-    def _allocate(self) -> None:
-        self.bodies: list[str] = []
-        self.joints: list[str] = []
-        self._session.call(_native.world_names, self._handle, self.bodies, self.joints)
-        self._bodies, self._joints = (
-            np.zeros((len(self.bodies), 13)),
-            np.zeros((len(self.joints), 3)),
-        )
-        self.positions = _view(self._bodies[:, 0:3])
-        self.orientations = _view(self._bodies[:, 3:7])  # w, x, y, z
-        self.velocities = _view(self._bodies[:, 7:10])
-        self.angular_velocities = _view(self._bodies[:, 10:13])
-        self.joint_positions = _view(self._joints[:, 0])
-        self.joint_velocities = _view(self._joints[:, 1])
-        self.joint_forces = _view(self._joints[:, 2])
+    def __init__(
+        self, stage: Stage, capsule: object, among: Worlds | None = None, index: int = 0
+    ) -> None:
+        self._among, self._index = among, index
+        super().__init__(stage, capsule, stage if among is None else among, ())
 
     def _refresh(self) -> None:
-        fit, time, step = self._session.call(
-            _native.world_state, self._handle, self._bodies, self._joints
-        )
-        self.time: float = time
-        self.dt: float = step
-        if not fit:
-            self._allocate()
-            self._refresh()
+        if self._among is None:
+            self._read()
+        else:
+            self._among._refresh()
+
+    def _follow(self, quantity: int) -> Array:
+        """A row of the arrays of many worlds goes on following when this object is gone."""
+        if self._among is None:
+            return super()._follow(quantity)
+        return self._among._follow(quantity)[self._index, ...]
 
     @property
-    def findings(self) -> list[Finding]:
-        """All so far, those of the stage included."""
-        return self._session.findings
-
-    def step(self, seconds: float | None = None) -> None:
-        """Advances by that long, or by one step of the physics."""
-        with self._session.lock:
-            goal = self.time + (self.dt if seconds is None else seconds)
-            try:
-                self._session.call(_native.world_run, self._handle, goal)
-            finally:
-                self._refresh()
+    def time(self) -> float:
+        return float(self._time)
 
     def __getitem__(self, port: str) -> float:
-        with self._session.lock:
-            return float(self._session.call(_native.world_get, self._handle, port))
+        return float(self._measure(_native.world_get, (), port=port))
 
-    def __setitem__(self, port: str, value: float) -> None:
+    def step_mean(self, seconds: float, ports: str | Iterable[str]) -> Array:
+        """Advances by that long, and gives the mean of each port over that time."""
+        names = words(ports)
+        means = np.zeros(len(names))
+        self._change(_native.world_step_mean, seconds=seconds, ports=names, out=means)
+        return means
+
+    def contacts(self) -> list[Contact]:
+        """Each pair of colliders that touched in the last step."""
         with self._session.lock:
-            self._session.call(_native.world_set, self._handle, port, value)
+            pairs, memory = self._call(_native.world_contacts)
+            colliders, bodies = self._names["colliders"], [*self._names["bodies"], None]
+
+        points = np.frombuffer(memory).reshape(-1, 10)
+        contacts = []
+        for (a, b), (body_a, body_b), sums, first, count in pairs:
+            force, centre, torque = np.array(sums)
+            own = points[first : first + count]
+            contacts.append(
+                Contact(
+                    colliders=(colliders[a], colliders[b]),
+                    bodies=(bodies[body_a], bodies[body_b]),
+                    force=force,
+                    centre=centre,
+                    torque=torque,
+                    points=own[:, 0:3],
+                    normals=own[:, 3:6],
+                    forces=own[:, 6:9],
+                    depths=own[:, 9],
+                )
+            )
+        return contacts
 
     def command(self, name: str, /, **parameters: Any) -> Any:
         """Runs one of the scene's commands, and returns its data."""
-        with self._session.lock:
-            text = self._session.call(
-                _native.world_command, self._handle, name, json.dumps(parameters)
-            )
-            self._refresh()
-        reply = json.loads(text)
+        text = json.dumps(parameters, default=_plain)
+        reply = json.loads(self._change(_native.world_command, name=name, parameters=text))
         if "error" in reply:
             hint = "docs/scene-commands.md lists the commands."
-            raise UsageError(
-                [Finding("usage/command", "error", reply["error"], hint, "/", "", 0, 0, 1)]
-            )
+            raise refusal(reply["error"], hint, "usage/command")
         return reply.get("data")
 
     def record(self, file: Path, ports: Iterable[str] = (), rate: float = 100) -> None:
         """Records from now on, as `run -o` does. The file is written by `close`."""
-        with self._session.lock:
-            self._session.call(
-                _native.world_record, self._handle, os.fsencode(file), rate, words(ports)
-            )
+        self._call(_native.world_record, file=os.fsencode(file), rate=rate, ports=words(ports))
 
     def close(self) -> None:
+        """One of many worlds is closed only with them all."""
+        if self._among is None:
+            super().close()
+
+    def __repr__(self) -> str:
+        return f"<World of {len(self.bodies)} bodies and {len(self.dofs)} dofs at {self.time:g} s>"
+
+    def _repr_png_(self) -> bytes:
+        return self.render(size=(400, 300), images="color", samples=2).png()
+
+
+class Worlds(Simulation):
+    """Made by `Stage.simulate_many`. Each gives the same numbers as a `World` alone."""
+
+    def __init__(self, stage: Stage, capsule: object, count: int) -> None:
+        self._members: weakref.WeakValueDictionary[int, World] = weakref.WeakValueDictionary()
+        super().__init__(stage, capsule, stage, (count,))
+
+    def _refresh(self) -> None:
+        if self._members:
+            for member in list(self._members.values()):
+                member._read()
+        self._read()
+
+    @property
+    def time(self) -> Array:
+        """Of each world."""
+        return read_only(self._follow(_native.TIME))
+
+    @property
+    def failed(self) -> NDArray[np.bool_]:
+        """Which worlds have diverged. Those stand still until they are reset or restored."""
+        flags = np.zeros(self._axes, bool)
+        self._call(_native.worlds_failed, out=flags)
+        return flags
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[World]:
+        return map(self._member, range(len(self)))
+
+    @overload
+    def __getitem__(self, key: int) -> World: ...
+
+    @overload
+    def __getitem__(self, key: str) -> Array: ...
+
+    def __getitem__(self, key: int | str) -> World | Array:
+        """By a number, that `World`. By the name of a port, its value in each world."""
+        if isinstance(key, str):
+            return self._measure(_native.world_get, (), port=key)
+        if not -len(self) <= operator.index(key) < len(self):
+            raise IndexError(f"there is no world {key} among {len(self)}")
+        return self._member(key % len(self))
+
+    def _member(self, index: int) -> World:
         with self._session.lock:
-            handle, self._handle = self._handle, 0
-            self._session.close(_native.world_close, handle)
+            member = self._members.get(index)
+            if member is None:
+                capsule = self._call(_native.worlds_member, index=index)
+                member = self._members[index] = World(self._stage, capsule, self, index)
+            return member
 
-    def __enter__(self) -> "World":
-        return self
+    def __repr__(self) -> str:
+        return f"<{len(self)} Worlds of {len(self.bodies)} bodies and {len(self.dofs)} dofs>"
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __del__(self) -> None:
-        self.close()
+    def _repr_png_(self) -> bytes:
+        return self._member(0)._repr_png_()

@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -89,11 +90,14 @@ def test_it_generates_a_pack_and_has_the_built_in_library(tmp_path):
     assert simstage.open(tmp_path / "a.usda").inspect()["/A"]["type"]
 
 
-def test_the_example_of_the_manual_runs(monkeypatch):
-    monkeypatch.chdir(PROJECT)
-    [code] = re.findall("```python\n(.*?)```", (PROJECT / "docs/installing.md").read_text(), re.S)
-    exec(code, scope := {})
+def test_the_blocks_of_the_manual_run_in_order(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(PROJECT / "examples", "examples")
+    first, *rest = re.findall("```python\n(.*?)```", (PROJECT / "docs/python.md").read_text(), re.S)
+    exec(first, scope := {})
     assert scope["world"].time == pytest.approx(2)
+    for block in rest:
+        exec(block, scope)
 
 
 def run_python(script):

@@ -1,25 +1,43 @@
 #include "session.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const char capsule_name[] = "simstage.session";
 
+PyObject *to_text(const char *text)
+{
+    if (!text) {
+        Py_RETURN_NONE;
+    }
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape");
+}
+
 void append_to_list(PyObject *list, PyObject *item)
 {
-    if (!item || PyList_Append(list, item)) {
-        PyErr_WriteUnraisable(list);
+    if (list && item) {
+        PyList_Append(list, item);
     }
     Py_XDECREF(item);
+}
+
+void report_to_list(PyObject *list, PyObject *item)
+{
+    append_to_list(list, item);
+    if (PyErr_Occurred()) {
+        PyErr_WriteUnraisable(list);
+    }
 }
 
 static void hear(void *list, const sst_finding *finding)
 {
     PyGILState_STATE state = PyGILState_Ensure();
-    append_to_list(list,
-                   Py_BuildValue("sssssNIII", finding->rule, sst_severity_name(finding->severity),
-                                 finding->message, finding->hint, finding->path,
-                                 PyUnicode_DecodeFSDefault(finding->file), finding->line,
-                                 finding->column, finding->count));
+    report_to_list(list,
+                   Py_BuildValue("ssNNNNIII", finding->rule, sst_severity_name(finding->severity),
+                                 to_text(finding->message), to_text(finding->hint),
+                                 to_text(finding->path), PyUnicode_DecodeFSDefault(finding->file),
+                                 finding->line, finding->column, finding->count));
     PyGILState_Release(state);
 }
 
@@ -86,7 +104,7 @@ PyObject *session_create(PyObject *module, PyObject *arguments)
 static sst_status perform(void *user)
 {
     native_call *call = user;
-    call->result = call->function(call);
+    call->function(call);
     return SST_OK;
 }
 
@@ -96,10 +114,29 @@ static PyObject *raise_memory_error(void)
                         "simstage ran out of memory, and has closed what the call was using");
 }
 
-PyObject *session_call(native_function *function, PyObject *arguments)
+// The call's status and result, or else NULL with an exception set.
+static PyObject *conclude(const native_call *call, sst_status of_task)
 {
-    PyObject *capsule = PyTuple_GetItem(arguments, 0);
-    session *owner = capsule ? PyCapsule_GetPointer(capsule, capsule_name) : NULL;
+    session *owner = call->session;
+    if (of_task == SST_ERROR_MEMORY) {
+        sst_task_destroy(owner->task);
+        owner->task = NULL;
+        Py_CLEAR(owner->interruption);
+        return raise_memory_error();
+    }
+    if (owner->interruption) {
+        PyErr_SetObject((PyObject *)Py_TYPE(owner->interruption), owner->interruption);
+        Py_CLEAR(owner->interruption);
+    }
+    if (PyErr_Occurred()) {
+        return NULL;
+    }
+    return Py_BuildValue("iO", call->status, call->result ? call->result : Py_None);
+}
+
+PyObject *session_call(native_function *function, PyObject *capsule, PyObject *keywords)
+{
+    session *owner = PyCapsule_GetPointer(capsule, capsule_name);
     if (!owner) {
         return NULL;
     }
@@ -107,28 +144,17 @@ PyObject *session_call(native_function *function, PyObject *arguments)
         return raise_memory_error();
     }
 
-    native_call call = {owner, PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX),
-                        .function = function};
-    if (!call.arguments) {
+    native_call call = {owner, keywords, .kept = PyList_New(0), .function = function};
+    if (!call.kept) {
         return NULL;
     }
     sst_status status = sst_task_run(owner->task, perform, &call);
     if (call.thread) {
         PyEval_RestoreThread(call.thread);
     }
-    Py_DECREF(call.arguments);
 
-    if (status == SST_ERROR_MEMORY) {
-        sst_task_destroy(owner->task);
-        owner->task = NULL;
-        Py_CLEAR(owner->interruption);
-        Py_XDECREF(call.result);
-        return raise_memory_error();
-    }
-    if (owner->interruption) {
-        Py_CLEAR(call.result);
-        PyErr_SetObject((PyObject *)Py_TYPE(owner->interruption), owner->interruption);
-        Py_CLEAR(owner->interruption);
-    }
-    return call.result;
+    PyObject *outcome = conclude(&call, status);
+    Py_XDECREF(call.result);
+    Py_DECREF(call.kept);
+    return outcome;
 }
