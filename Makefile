@@ -4,8 +4,8 @@
 #   make demo       run and draw the example    make format     apply the formatters
 #   make test       run the tests               make bench      measure against the peers
 #   make sanitize   the tests under sanitizers  make fuzz       fuzz each reader for FUZZ_SECONDS
-#   make package    a relocatable archive       make mpi        also build simstage-mpi
-#   make test-package   try that archive, the installed library and the Python package
+#   make package    an archive and a wheel      make mpi        also build simstage-mpi
+#   make test-package   try those two, and the installed library
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 ENV := $(CURDIR)/.env
@@ -46,7 +46,7 @@ demo: all
 	    --background 05060a -o build/demo.png
 	@echo "To see it live: build/simstage serve examples/showcase/showcase.usda"
 
-environments: $(foreach name,build test modelica mpi lint,.env/$(name)/.ready) $(WEB_TOOLS) chromium
+environments: $(foreach name,build test modelica mpi lint wheel,.env/$(name)/.ready) $(WEB_TOOLS) chromium
 
 test-build: .env/build/.ready .env/test/.ready .env/mpi/.ready $(WEB_TOOLS)
 	$(call build,build,-DSIMSTAGE_TESTS=ON)
@@ -105,7 +105,11 @@ tree: .env/build/.ready
 	cmake --install build-package --strip --prefix "$(CURDIR)/build-package/tree/simstage" >/dev/null
 	python3 tools/bundle.py build-package "$(ENV)/build" build-package/tree/simstage
 
-package: tree
+# setup.py makes the tree, and builds the Python module against it.
+package: .env/build/.ready .env/wheel/.ready
+	rm -f build-package/*.whl
+	PATH="$(ENV)/wheel/bin:$$PATH" python3 -m pip wheel --verbose --no-build-isolation --no-deps \
+	    --no-index --wheel-dir build-package .
 	tar -C build-package/tree --owner=0 --group=0 -czf build-package/simstage-linux-$$(uname -m).tar.gz simstage
 
 test-package: package .env/test/.ready
@@ -130,6 +134,7 @@ chromium:
 .env/modelica/.ready: tools/environment-modelica.yml
 .env/mpi/.ready: tools/environment-mpi.yml
 .env/lint/.ready: tools/environment-lint.yml
+.env/wheel/.ready: tools/environment-wheel.yml
 .env/%/.ready:
 ifneq ($(CONDA),)
 	@cmp -s $< $@ || { echo "Creating $(@D) from $<" && rm -rf $(@D) && \

@@ -9,12 +9,17 @@ import shutil
 import subprocess
 import sys
 import urllib.request
+import venv
+from pathlib import Path
 
+import numpy
 import pytest
 from harness import PROJECT
 
 FUNCTION = r"^(?!static |typedef )\w.*?\b(sst_\w+)\("
 ENVIRONMENT = PROJECT / ".env/build"
+DEMO = PROJECT / "examples/demo.usda"
+PIP = [sys.executable, "-m", "pip"]
 CONSUMER = """cmake_minimum_required(VERSION 3.22)
 project(consumer C)
 %s
@@ -140,7 +145,7 @@ def consumer_output(folder, finding, *options):
     shutil.copy(PROJECT / "examples/simulate.c", folder)
     run("cmake", "-GNinja", "-Bbuild", *options, cwd=folder)
     run("cmake", "--build", "build", "--target", "consumer", cwd=folder)
-    return run(folder / "build/consumer", PROJECT / "examples/demo.usda")
+    return run(folder / "build/consumer", DEMO)
 
 
 def test_cmake_and_pkg_config_find_the_installed_library(tree, tmp_path):
@@ -157,12 +162,12 @@ def test_cmake_and_pkg_config_find_the_installed_library(tree, tmp_path):
         PKG_CONFIG_PATH=f"{tmp_path}/plain/lib/pkgconfig",
     )
     run("cc", "simulate.c", *flags.split(), "-o", "by_hand", cwd=tmp_path)
-    assert run(tmp_path / "by_hand", PROJECT / "examples/demo.usda") == found
+    assert run(tmp_path / "by_hand", DEMO) == found
 
     [code] = re.findall("```c\n(.*?)```", (PROJECT / "docs/installing.md").read_text(), re.S)
     (tmp_path / "spheres.c").write_text(code)
     run("cc", "-Wall", "-Werror", "spheres.c", *flags.split(), "-o", "spheres", cwd=tmp_path)
-    assert "/World/Ball 0." in run(tmp_path / "spheres", PROJECT / "examples/demo.usda")
+    assert "/World/Ball 0." in run(tmp_path / "spheres", DEMO)
 
 
 def test_fetch_content_builds_it(repository, tmp_path):
@@ -173,16 +178,62 @@ FetchContent_MakeAvailable(simstage)"""
     assert "/World/Crank" in consumer_output(tmp_path, finding, *options)
 
 
-def test_pip_installs_a_module_that_passes_its_tests(repository, tmp_path):
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-build-isolation",
-        "--no-deps",
-        "--no-index",
+def test_pip_builds_the_module_from_source(repository, tmp_path):
+    install = [*PIP, "install", "--no-build-isolation", "--no-deps", "--no-index"]
+    run(
+        *install,
+        "--target",
+        tmp_path,
+        f"git+{repository}",
+        CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=Debug",
+    )
+    script = f"import simstage; print(simstage.open({str(DEMO)!r}).simulate().bodies)"
+    assert "/World/Crank" in run(sys.executable, "-c", script, PYTHONPATH=str(tmp_path))
+
+
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    """An environment with NumPy and the wheel alone, installed with no compiler in reach."""
+    folder = tmp_path_factory.mktemp("a fresh environment")
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/*/site-packages")
+    for part in Path(numpy.__file__).parents[1].glob("numpy*"):
+        (packages / part.name).symlink_to(part)
+    [wheel] = (PROJECT / "build-package").glob("*.whl")
+    run(*PIP, "--python", folder / "bin/python", "install", "--no-index", wheel, PATH="")
+    return folder / "bin/python", packages
+
+
+def run_example(fresh, tree, name, folder, before=""):
+    """The numbers that it prints, and the files that it has loaded."""
+    script = f"{before}\nimport runpy, sys; runpy.run_path(sys.argv[1]); print('maps:')\n"
+    script += "print(open('/proc/self/maps').read())"
+    example = tree / "share/simstage/examples" / name
+    printed, maps = run(fresh[0], "-Ic", script, example, cwd=folder, PATH="").split("maps:")
+    numbers = [float(it) for it in re.findall(r"-?\d+\.\d*", printed)]
+    return numbers, set(re.findall(" (/.*)", maps))
+
+
+def test_the_wheel_lifts_a_cube_beside_the_systems_cxx_runtime(fresh, tree, tmp_path):
+    # PyPI's NumPy loads the system's runtime, as this does.
+    runtime = run("cc", "-print-file-name=libstdc++.so.6").strip()
+    before = f"import ctypes; ctypes.CDLL({runtime!r})\n"
+    before += f"import simstage; simstage.convert({str(DEMO)!r}, 'a.xml'); simstage.open('a.xml')"
+    numbers, loaded = run_example(fresh, tree, "pick/pick.py", tmp_path, before)
+    assert numbers == pytest.approx([0.4, 0.12, 0.04, 0.185, 0.2], abs=0.004)
+    assert [it for it in loaded if "embree" in it and it.startswith(str(fresh[1]))]
+    assert not [
+        it for it in loaded if it.startswith((str(ENVIRONMENT.resolve()), f"{PROJECT}/build"))
     ]
-    run(*pip, "--target", tmp_path, f"git+{repository}", CMAKE_OPTIONS="-DCMAKE_BUILD_TYPE=Debug")
-    cases = PROJECT / "tests/package/module_cases.py"
-    assert " passed" in run(sys.executable, "-m", "pytest", "-q", cases, PYTHONPATH=str(tmp_path))
+
+
+def test_the_wheel_swings_a_pole_up(fresh, tree, tmp_path):
+    (_, lean, cart), _ = run_example(fresh, tree, "cartpole/swing_up.py", tmp_path)
+    assert lean < 10 and abs(cart) < 1
+
+
+def test_the_wheel_passes_the_tests_of_the_package(fresh, tmp_path):
+    # Some of these import OpenUSD, which loads a TBB that is too old for Embree.
+    (tmp_path / "simstage").symlink_to(fresh[1] / "simstage")
+    cases = sorted((PROJECT / "tests/package").glob("*_cases.py"))
+    assert " passed" in run(sys.executable, "-m", "pytest", "-q", *cases, PYTHONPATH=str(tmp_path))
