@@ -65,13 +65,15 @@ sanitize: .env/modelica/.ready sanitize-build
 	$(call run_tests,build-sanitize)
 
 sanitize-threads-build: .env/build/.ready .env/test/.ready
-	$(call build,build-sanitize-threads,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_SANITIZE=thread,simstage_cli test_api_task)
+	$(call build,build-sanitize-threads,-DSIMSTAGE_TESTS=ON -DSIMSTAGE_SANITIZE=thread,simstage_cli test_api_task test_world_many test_world_state)
 
 # An FMU runs in a forked child, with threads of its own. The sanitizer holds a signal back while its
 # thread is blocked, so the test of that case is left out.
 sanitize-threads: export TSAN_OPTIONS := die_after_fork=0:suppressions=$(CURDIR)/tests/thread_sanitizer.supp:$(TSAN_OPTIONS)
 sanitize-threads: sanitize-threads-build
 	build-sanitize-threads/tests/test_api_task
+	build-sanitize-threads/tests/test_world_many
+	build-sanitize-threads/tests/test_world_state
 	SIMSTAGE=build-sanitize-threads/simstage python3 -m pytest -q -rs -n $(JOBS) --durations 5 tests \
 	    -k '(threads or serve or verdict_test or files_test) and not server_while_it_loads'
 

@@ -105,13 +105,15 @@ sst_status sst_world_set_parameters(sst_world *world, const sst_parameters *para
 typedef struct sst_state sst_state;
 
 // Gives a state that the caller owns, or else NULL. A world in which an FMU or a Python program
-// runs is refused, since their state is out of reach. A state may outlive its world.
+// runs is refused, since their state is out of reach. A state may outlive its world. Saving starts
+// each Modelica model's integrator afresh, which moves its results within its tolerance.
 sst_status sst_world_save(sst_world *world, sst_state **state);
 void sst_state_destroy(sst_state *state); // Accepts NULL.
 
 // From here the same calls give the same bytes as they did after the save. A world that has
-// diverged runs again. The state must be of this world or of another of the same sst_worlds, and
-// no body may have been added or removed since. A world that is recording is refused.
+// diverged runs again. The state must be of this world or of another of the same sst_worlds. What
+// was added since is taken away; but a state that has something added fits only its own world,
+// until the next addition or reset. A world that is recording is refused.
 sst_status sst_world_restore(sst_world *world, const sst_state *state);
 
 // Goes back to time zero, as the world was made, but for sst_world_set_parameters. Every program

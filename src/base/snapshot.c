@@ -43,13 +43,36 @@ const char *sst_snapshot_text(sst_snapshot *snapshot, const char *text)
 {
     bool is_saved = text && !sst_is_loading(snapshot);
     size_t size = sst_snapshot_number(snapshot, is_saved ? strlen(text) + 1 : 0);
-    if (!sst_is_loading(snapshot)) {
-        append(snapshot->to, text, size);
-        return text;
-    }
+    return size ? sst_snapshot_view(snapshot, text, size) : NULL;
+}
 
+const char *sst_snapshot_view(sst_snapshot *snapshot, const char *bytes, size_t size)
+{
+    if (!sst_is_loading(snapshot)) {
+        append(snapshot->to, bytes, size);
+        return bytes;
+    }
     snapshot->next += size;
-    return size ? snapshot->next - size : NULL;
+    return snapshot->next - size;
+}
+
+sst_section sst_section_begin(sst_snapshot *snapshot)
+{
+    size_t size = sst_snapshot_number(snapshot, 0);
+    if (sst_is_loading(snapshot)) {
+        return (sst_section){.end = snapshot->next + size};
+    }
+    return (sst_section){.start = snapshot->to->bytes.count};
+}
+
+void sst_section_end(sst_snapshot *snapshot, sst_section section)
+{
+    if (sst_is_loading(snapshot)) {
+        snapshot->next = section.end;
+        return;
+    }
+    size_t size = snapshot->to->bytes.count - section.start;
+    memcpy(snapshot->to->bytes.items + section.start - sizeof size, &size, sizeof size);
 }
 
 void sst_snapshot_json(sst_snapshot *snapshot, json_t **value)

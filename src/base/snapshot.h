@@ -43,12 +43,22 @@ static inline bool sst_is_loading(const sst_snapshot *snapshot)
 void sst_snapshot_bytes(sst_snapshot *snapshot, void *data, size_t size);
 
 // Each of these saves its argument and returns it, or else returns what was saved. The text may be
-// NULL. Loaded text lasts as long as the bytes.
+// NULL. What is loaded lasts as long as the bytes.
 size_t sst_snapshot_number(sst_snapshot *snapshot, size_t number);
 const char *sst_snapshot_text(sst_snapshot *snapshot, const char *text);
+const char *sst_snapshot_view(sst_snapshot *snapshot, const char *bytes, size_t size);
 
 // Loading releases the old value, and takes a reference to the saved one. Either may be NULL.
 void sst_snapshot_json(sst_snapshot *snapshot, json_t **value);
+
+// A run of bytes that loading may leave before its end.
+typedef struct {
+    size_t start;    // While it saves.
+    const char *end; // While it loads.
+} sst_section;
+
+sst_section sst_section_begin(sst_snapshot *snapshot);
+void sst_section_end(sst_snapshot *snapshot, sst_section section);
 
 #define SST_SNAPSHOT(snapshot, object) sst_snapshot_bytes(snapshot, object, sizeof *(object))
 

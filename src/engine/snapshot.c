@@ -129,7 +129,11 @@ void sst_engine_snapshot(sst_engine *engine, sst_snapshot *snapshot, const sst_s
     SST_SNAPSHOT_VECTOR(snapshot, &engine->islands);
     SST_SNAPSHOT_VECTOR(snapshot, &engine->island_trees);
     SST_SNAPSHOT_VECTOR(snapshot, &engine->touched);
+
+    // The contacts are listed again when they are asked for. Before the first step there are none.
     if (sst_is_loading(snapshot)) {
-        engine->contacts->step = UINT64_MAX;
+        engine->contacts->step = 0;
+        engine->contacts->known = 0;
+        engine->contacts->all.count = 0;
     }
 }

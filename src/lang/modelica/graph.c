@@ -97,7 +97,7 @@ mo_node *mo_carried(mo_compiler *c)
     return mo_leaf(c, MO_CARRIED, 0, MO_PARAMETER);
 }
 
-static double string_index(mo_compiler *c, const char *text)
+double mo_string_index(mo_compiler *c, const char *text)
 {
     sst_name name = mo_name(c, text);
     sst_word *known = sst_map_at(&c->table, SST_KEY(&c->graph.strings), SST_KEY(name));
@@ -109,9 +109,18 @@ static double string_index(mo_compiler *c, const char *text)
     return (double)(known->number - 1);
 }
 
+void mo_forget_strings(mo_compiler *c, size_t kept)
+{
+    while (c->graph.strings.count > kept) {
+        sst_name name = c->graph.strings.items[--c->graph.strings.count];
+        sst_map_at(&c->table, SST_KEY(&c->graph.strings), SST_KEY(name))->number = 0;
+        c->bytes_left += (int64_t)strlen(name);
+    }
+}
+
 mo_node *mo_string(mo_compiler *c, const char *text)
 {
-    return mo_number(c, string_index(c, text));
+    return mo_number(c, mo_string_index(c, text));
 }
 
 const char *mo_string_at(const mo_compiler *c, double index)
@@ -179,7 +188,7 @@ static double make_string(mo_compiler *c, mo_op op, double a, double b)
     c->work_left -= (int64_t)c->scratch.count / 8;
     bool fits = c->scratch.count <= LONGEST_STRING && c->bytes_left > 0 &&
                 c->graph.strings.count < MOST_STRINGS && !isnan(b) && (op == MO_PRINT || !isnan(a));
-    return fits ? string_index(c, sst_text_string(&c->scratch)) : NAN;
+    return fits ? mo_string_index(c, sst_text_string(&c->scratch)) : NAN;
 }
 
 static uint64_t low_bits(double whole)

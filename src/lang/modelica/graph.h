@@ -142,6 +142,8 @@ mo_node *mo_select(mo_compiler *c, mo_node *condition, mo_node *a, mo_node *b);
 // For MO_RANK and MO_ITEM. The numbers must last as long as the graph.
 mo_node *mo_constant_array(mo_compiler *c, const double *items, int count);
 
+double mo_string_index(mo_compiler *c, const char *text); // Adds a string that is new.
+void mo_forget_strings(mo_compiler *c, size_t kept);
 mo_node *mo_string(mo_compiler *c, const char *text);
 const char *mo_string_at(const mo_compiler *c, double index);
 

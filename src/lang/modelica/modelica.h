@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/findings.h"
+#include "base/snapshot.h"
 
 typedef struct sst_model sst_model;
 
@@ -106,6 +107,10 @@ bool sst_model_advance(sst_model *model, double time, double horizon);
 
 // Handles the last event, at which terminal() is true.
 bool sst_model_finish(sst_model *model);
+
+// Saves the state, or loads that of a model with the same source and settings. Either starts the
+// integrator afresh. False after a report, where the model cannot go on from what was loaded.
+bool sst_model_snapshot(sst_model *model, sst_snapshot *snapshot);
 
 // Whether a name needs no quotes.
 bool sst_is_modelica_name(const char *name);

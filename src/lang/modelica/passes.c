@@ -63,6 +63,8 @@ static bool build(sst_model *model, mo_member *chosen, const sst_model_options *
     mo_plan_start(c, &model->system, &model->start);
 
     mo_prepare(model, &model->start);
+    model->compiled_nodes = c->graph.nodes.count;
+    model->compiled_strings = c->graph.strings.count;
     model->histories = MO_NEW(c, mo_history, c->flat.delays.count);
     model->tolerance = choose_tolerance(options->tolerance, c->flat.experiment.tolerance);
     describe(model);

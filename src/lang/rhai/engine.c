@@ -53,6 +53,7 @@ sst_rhai *sst_rhai_create(const sst_rhai_options *options)
 
     vm->cells = (rhai_link){&vm->cells, &vm->cells};
     vm->instances = (rhai_link){&vm->instances, &vm->instances};
+    vm->scripts = (rhai_link){&vm->scripts, &vm->scripts};
     vm->error = (sst_rhai_error){.rule = &sst_rule_rhai_runtime, .message = "", .trace = ""};
 
     vm->symbols = sst_rhai_new_map(EXPECTED_SYMBOLS);
@@ -65,8 +66,7 @@ sst_rhai *sst_rhai_create(const sst_rhai_options *options)
     return vm;
 }
 
-// Every cycle of references passes through a cell or an instance.
-static void break_cycles(sst_rhai *vm)
+void sst_rhai_break_cycles(sst_rhai *vm)
 {
     while (vm->cells.after != &vm->cells) {
         rhai_cell *cell = (rhai_cell *)((char *)vm->cells.after - offsetof(rhai_cell, link));
@@ -96,7 +96,7 @@ void sst_rhai_destroy(sst_rhai *vm)
 
     sst_rhai_release(vm->thrown);
     sst_rhai_script_free(vm->error_script);
-    break_cycles(vm);
+    sst_rhai_break_cycles(vm);
     if (vm->locale) {
         freelocale(vm->locale);
     }

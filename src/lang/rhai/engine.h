@@ -82,6 +82,12 @@ struct sst_rhai_script {
     size_t global_count;
     SST_VECTOR(sst_rhai_passed_key) passed_keys;
     bool is_library;
+
+    // For snapshots, which find a script in another engine or compile it again.
+    rhai_link link;
+    uint64_t identity;    // A hash of all that it was compiled from.
+    uint32_t function_at; // Of a fragment.
+    const char *captures; // Of a fragment: "&name " for each cell, and "=name " for each constant.
 };
 
 // A global that has not been given its value yet is () with this payload.
@@ -148,7 +154,7 @@ struct sst_rhai {
     uint64_t last_serial;
     SST_VECTOR(rhai_module) modules;
     SST_VECTOR(sst_rhai_instance *) preludes;
-    rhai_link cells, instances;
+    rhai_link cells, instances, scripts;
     sst_text scratch;
     locale_t locale; // For changing case; made when first needed.
 
@@ -191,6 +197,9 @@ rhai_symbol *sst_rhai_symbol(sst_rhai *vm, const char *text, size_t size);
 rhai_symbol *sst_rhai_known_symbol(const sst_rhai *vm, const char *text); // NULL if it is new.
 void sst_rhai_add_native(sst_rhai *vm, rhai_symbol *name, rhai_native native);
 rhai_value sst_rhai_new_cell(sst_rhai *vm, rhai_value value); // Takes `value`.
+
+// Empties every cell and instance, through which every cycle of references passes.
+void sst_rhai_break_cycles(sst_rhai *vm);
 
 // Takes `curried`.
 rhai_value sst_rhai_new_pointer(sst_rhai_instance *instance, rhai_symbol *name,

@@ -14,6 +14,7 @@
 #pragma once
 
 #include "base/findings.h"
+#include "base/snapshot.h"
 
 typedef struct sst_rhai sst_rhai;
 typedef struct sst_rhai_script sst_rhai_script;
@@ -351,3 +352,15 @@ bool sst_rhai_call_pointer(sst_rhai_instance *instance, sst_rhai_value pointer,
 
 // Whether the value is a function pointer that can be called with that many arguments.
 bool sst_rhai_accepts(sst_rhai_instance *instance, sst_rhai_value pointer, size_t count);
+
+// ---- Snapshots (base/snapshot.h) ----
+//
+// Between two calls, these save the values that the host holds, or replace them by saved ones. The
+// host must go through all that it holds, since loading empties every older cell and instance.
+
+typedef struct sst_rhai_snapshot sst_rhai_snapshot;
+
+sst_rhai_snapshot *sst_rhai_snapshot_begin(sst_rhai *vm, sst_snapshot *bytes);
+void sst_rhai_snapshot_value(sst_rhai_snapshot *self, sst_rhai_value *value);
+void sst_rhai_snapshot_instance(sst_rhai_snapshot *self, sst_rhai_instance **instance, void *user);
+void sst_rhai_snapshot_end(sst_rhai_snapshot *self);

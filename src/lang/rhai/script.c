@@ -65,6 +65,27 @@ static size_t script_bytes(const sst_rhai_script *script)
     return RHAI_SCRIPT_BYTES + BYTES_PER_SOURCE_BYTE * script->source.size;
 }
 
+static void note_origin(sst_rhai_script *script, uint32_t function_at, rhai_value captures)
+{
+    const sst_source *source = &script->source;
+    uint64_t hash = sst_hash_pair(sst_hash_bytes(source->name, strlen(source->name)),
+                                  sst_hash_bytes(source->text, source->size));
+    if (captures.type == SST_RHAI_MAP) {
+        sst_text names = {0};
+        for (size_t i = 0; i < sst_rhai_count(captures); i++) {
+            sst_text_add(&names, sst_rhai_item(captures, i).type == SST_RHAI_CELL ? "&" : "=");
+            sst_text_add(&names, sst_rhai_key(captures, i).string->bytes);
+            sst_text_add(&names, " ");
+        }
+        script->function_at = function_at;
+        script->captures = sst_arena_text(&script->arena, sst_text_string(&names), names.count);
+        hash = sst_hash_pair(hash + function_at, sst_hash_bytes(script->captures, names.count));
+        free(names.items);
+    }
+    script->identity = hash;
+    rhai_link_add(&script->vm->scripts, &script->link);
+}
+
 // Compiles a fragment if `captures` is a map, and otherwise a whole script.
 static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t function_at,
                                 rhai_value captures)
@@ -78,6 +99,7 @@ static sst_rhai_script *compile(sst_rhai *vm, const sst_source *source, uint32_t
     script->source.text = sst_arena_text(&script->arena, size ? source->text : "", size);
     script->source.size = size;
     rhai_count_bytes(0, script_bytes(script));
+    note_origin(script, function_at, captures);
 
     rhai_scope scope = {0};
     rhai_parser parser = {.vm = vm, .scope = &scope};
@@ -119,6 +141,7 @@ sst_rhai_script *sst_rhai_compile(sst_rhai *vm, const char *name, const char *te
         compile(vm, &(sst_source){.name = name, .text = text, .size = size}, 0, sst_rhai_unit());
     if (script) {
         script->prelude = rhai_keep_script(prelude);
+        script->identity = sst_hash_pair(script->identity, prelude ? prelude->identity : 0);
     }
     return script;
 }
@@ -148,6 +171,7 @@ void sst_rhai_script_free(sst_rhai_script *script)
 
         sst_rhai_script *prelude = script->prelude;
         rhai_count_bytes(script_bytes(script), 0);
+        rhai_link_remove(&script->link);
         free((void *)script->functions.items);
         free((void *)script->named.items);
         free(script->passed_keys.items);

@@ -6,6 +6,11 @@ enum { MOST_BYTES = 256 << 20 };
 
 sst_tree_entry *sst_tree_entry_create(sst_tree *tree)
 {
+    if (tree->spare_entries) {
+        tree->spare_entries--;
+        return tree->entries.items[tree->entries.count++];
+    }
+
     sst_tree_entry *entry = SST_NEW(&tree->arena, sst_tree_entry, 1);
     SST_PUSH(&tree->entries, entry);
     return entry;

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/findings.h"
+#include "base/snapshot.h"
 
 enum { SST_TREE_MAX_DEPTH = 128, SST_TREE_MAX_NODES = 100000 };
 
@@ -132,6 +133,7 @@ struct sst_tree {
     sst_arena arena;
     SST_VECTOR(sst_blackboard *) blackboards; // The first is the root's.
     SST_VECTOR(sst_tree_entry *) entries;
+    size_t spare_entries; // Empty ones that follow those, since a state with fewer was loaded.
     SST_VECTOR(sst_tree_node *) timeouts; // Those that are running, oldest first.
     size_t node_count;
     size_t bytes;       // The memory that the entries take.
@@ -178,6 +180,10 @@ static inline bool sst_is_completed(sst_outcome outcome)
 {
     return outcome == SST_SUCCESS || outcome == SST_FAILURE;
 }
+
+// ---- snapshot.c ----
+
+void sst_tree_snapshot(sst_tree *tree, sst_snapshot *snapshot);
 
 // ---- controls.c, decorators.c, leaves.c ----
 

@@ -141,7 +141,7 @@ static bool engage(sst_request *request)
         pause_trees(request->runtime, vessel, true);
     }
 
-    vessel->controller = autopilot_name;
+    vessel->controller = sst_runtime_name(request->runtime, autopilot_name);
     vessel->held = false;
     return true;
 }
@@ -156,7 +156,7 @@ static bool disengage(sst_request *request)
     sst_entity *vessel = vehicle->entity;
     stop_autopilot(vessel);
     pause_trees(request->runtime, vessel, true);
-    if (vessel->controller == autopilot_name) {
+    if (vessel->controller == sst_runtime_name(request->runtime, autopilot_name)) {
         vessel->controller = NULL;
     }
 

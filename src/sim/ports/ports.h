@@ -36,8 +36,6 @@ struct sst_port {
     bool unmade;   // The world has gone back to before it was made. It is made anew in this place.
 };
 
-typedef SST_VECTOR(sst_port *) sst_ports;
-
 typedef struct sst_port_table {
     sst_map by_name; // By entity, side and name.
     uint64_t writes;

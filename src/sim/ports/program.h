@@ -18,6 +18,7 @@
 #include "sim/scene/files.h"
 
 typedef SST_VECTOR(const sst_prim *) sst_members;
+typedef SST_VECTOR(sst_port *) sst_ports;
 
 typedef enum {
     SST_ROLE_INPUT,
@@ -75,6 +76,9 @@ typedef struct {
     bool (*advance)(sst_program *program, double time); // Brings the outputs up to `time`.
     void (*stop)(sst_program *program);
 
+    // Saves or loads what changes in `state`. A native program cannot be saved, and has none.
+    bool (*snapshot)(sst_program *program, sst_snapshot *snapshot);
+
     void (*release_shared)(void *shared); // See sst_program_shared.
 } sst_backend;
 
@@ -110,6 +114,8 @@ struct sst_program {
     sst_entity *owner;       // That a script knows as `me`.
     bool inlined;            // Its source is text in a layer or a command.
     bool compiled;           // The adapter's `compile` was called, so its `release` must be.
+    bool is_sound;           // That call succeeded.
+    uint64_t source_hash;    // 0 until a snapshot needs it.
     bool realtime_safe;      // It promises to keep pace with the clock.
     bool overran;            // It has been reported for breaking that promise.
     bool possessed;          // It has taken control of some entity.
@@ -126,7 +132,7 @@ struct sst_program {
     double reached; // The time of its outputs.
     double spent;   // Seconds of the wall clock in this period.
     sst_map by_name;
-    SST_VECTOR(sst_port *) inputs, outputs;
+    sst_ports inputs, outputs;
     SST_VECTOR(struct sst_watched *) files;
 };
 

@@ -87,7 +87,8 @@ static bool compile(sst_program *program)
 bool sst_program_compile(sst_program *program)
 {
     program->compiled = may_compile(program);
-    if (program->compiled && compile(program)) {
+    program->is_sound = program->compiled && compile(program);
+    if (program->is_sound) {
         return true;
     }
 

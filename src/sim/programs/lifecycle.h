@@ -9,6 +9,7 @@ extern const sst_backend sst_tree_backend;
 typedef struct sst_program_set {
     SST_VECTOR(sst_program *) all; // In the order of a tick.
     bool has_unstarted, has_retired;
+    bool is_lost;   // A state could not be loaded, so only a new runtime can go on.
     sst_map shared; // By back end; see sst_program_shared.
 
     // Of a served scene: the seconds that its models, FMUs and Python programs have used in a tick.
@@ -92,8 +93,13 @@ size_t sst_programs_reload(sst_runtime *runtime);
 
 // ---- snapshot.c ----
 
-// The first program whose state cannot be saved, or NULL. `reason` completes "this program".
-const sst_program *sst_unsavable_program(const sst_runtime *runtime, const char **reason);
+// The first program whose state is out of reach, since it runs in another process; or NULL.
+const sst_program *sst_unsavable_program(const sst_runtime *runtime);
+
+// The first saves or loads which programs there are, which may make ports. It is false where one no
+// longer compiles as it did. The second takes that result, once the ports have been loaded.
+bool sst_programs_snapshot_list(sst_runtime *runtime, sst_snapshot *snapshot);
+void sst_programs_snapshot(sst_runtime *runtime, sst_snapshot *snapshot, bool list_fits);
 
 // ---- continuity.c: when the scene moves to another composition of its stage ----
 

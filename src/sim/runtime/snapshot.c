@@ -13,6 +13,7 @@ void sst_runtime_snapshot(sst_runtime *runtime, sst_snapshot *snapshot)
 
     // Each of these refers to those before it.
     sst_entities_snapshot(runtime, snapshot);
+    bool programs_fit = sst_programs_snapshot_list(runtime, snapshot);
     sst_ports_snapshot(runtime, snapshot);
     sst_devices_snapshot(runtime, snapshot);
     sst_events_snapshot(runtime, snapshot);
@@ -23,4 +24,5 @@ void sst_runtime_snapshot(sst_runtime *runtime, sst_snapshot *snapshot)
     sst_snapshot_name(runtime, snapshot, &runtime->fault);
     SST_SNAPSHOT(snapshot, &runtime->halted);
     SST_SNAPSHOT(snapshot, &runtime->interrupted);
+    sst_programs_snapshot(runtime, snapshot, programs_fit);
 }

@@ -207,8 +207,7 @@ sst_status sst_worlds_adopt(sst_physics *physics, sst_stage *stage, const sst_se
         return status;
     }
 
-    const char *reason;
-    if (!sst_unsavable_program(first_world(worlds)->runtime, &reason)) {
+    if (!sst_unsavable_program(first_world(worlds)->runtime)) {
         worlds->start = sst_take_state(first_world(worlds));
     }
     for (size_t i = 0; i < count; i++) {

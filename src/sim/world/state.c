@@ -126,24 +126,22 @@ sst_state *sst_take_state(sst_world *world)
     return state;
 }
 
-// Reports the first program whose state cannot be saved.
-static bool check_programs(sst_world *world, const char *verb)
-{
-    const char *reason;
-    const sst_program *program = sst_unsavable_program(world->runtime, &reason);
-    if (program) {
-        sst_program_report(program, &sst_rule_state, (sst_location){0},
-                           "the world cannot be %s, since this %s program %s; it can be reset",
-                           verb, program->backend->name, reason);
-        sst_runtime_flush(world->runtime);
-    }
-    return !program;
-}
-
 sst_status sst_world_save(sst_world *world, sst_state **state)
 {
-    *state = check_programs(world, "saved") ? sst_take_state(world) : NULL;
-    return *state ? SST_OK : SST_ERROR_ARGUMENT;
+    const sst_program *program = sst_unsavable_program(world->runtime);
+    if (!program) {
+        *state = sst_take_state(world);
+        return SST_OK;
+    }
+
+    *state = NULL;
+    sst_program_report(
+        program, &sst_rule_state, (sst_location){0},
+        "the world cannot be saved, since this %s program keeps its state in another "
+        "process; it can only be reset",
+        program->backend->name);
+    sst_runtime_flush(world->runtime);
+    return SST_ERROR_ARGUMENT;
 }
 
 void sst_state_destroy(sst_state *state)
@@ -170,15 +168,10 @@ bool sst_check_reset(sst_world *world)
            refuse_state(world, "a world cannot go back while it is recording; finish that first");
 }
 
-static bool has_unsavable_program(const sst_world *world)
-{
-    const char *reason;
-    return sst_unsavable_program(world->runtime, &reason) != NULL;
-}
-
 static bool needs_remaking(const sst_world *world)
 {
-    return !is_as_made(world) || has_unsavable_program(world);
+    return !is_as_made(world) || sst_unsavable_program(world->runtime) ||
+           world->runtime->programs->is_lost;
 }
 
 // A world that is made anew reads its programs again.
@@ -256,7 +249,7 @@ void sst_prepare_reset(sst_world *world)
     sst_world_remake(world);
     if (!world->start || world->start->source_stamp != world->source_stamp) {
         sst_state_destroy(world->own_start);
-        world->own_start = has_unsavable_program(world) ? NULL : sst_take_state(world);
+        world->own_start = sst_unsavable_program(world->runtime) ? NULL : sst_take_state(world);
         world->start = world->own_start;
     }
 }

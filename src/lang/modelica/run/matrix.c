@@ -52,6 +52,14 @@ void mo_matrix_free(mo_matrix *matrix)
     }
 }
 
+void mo_matrix_forget(mo_matrix *matrix)
+{
+    matrix->is_factored = false;
+    if (matrix->sparse) {
+        matrix->sundials->SUNLinSolInitialize(matrix->solver);
+    }
+}
+
 // The row whose entry in this column is largest, relative to the rest of the row; -1 if all are 0.
 static int best_pivot(const double *a, int size, int column)
 {

@@ -79,6 +79,9 @@ struct sst_model {
     mo_sundials sundials;
     mo_integrator integrator;
     unsigned limit_shift;
+    size_t compiled_nodes, compiled_strings; // A run may add to both.
+
+    // A snapshot takes all from here up to `ended`.
     double time, interval, tolerance;
     double next_event;   // The next time event.
     double sampled;      // When sample() was last true.

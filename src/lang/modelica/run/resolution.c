@@ -181,7 +181,8 @@ static void remember(sst_model *model, bool shifts)
 void mo_resolution_forget(sst_model *model)
 {
     mo_resolution *resolution = &model->resolution;
-    SST_RESERVE(&resolution->traces, (size_t)signal_count(model));
+    resolution->traces.count = (size_t)signal_count(model);
+    SST_RESERVE(&resolution->traces, resolution->traces.count);
     for (int i = 0; i < signal_count(model); i++) {
         resolution->traces.items[i] =
             (mo_trace){.lowest = INFINITY, .highest = -INFINITY, .side = NAN};

@@ -43,6 +43,7 @@ double *mo_sparse_values(SUNMatrix matrix, const mo_pattern *pattern);
 typedef struct mo_matrix mo_matrix;
 mo_matrix *mo_matrix_create(mo_compiler *c, mo_sundials *sundials, const mo_pattern *pattern);
 void mo_matrix_free(mo_matrix *matrix);
+void mo_matrix_forget(mo_matrix *matrix); // Its next factors do not depend on earlier ones.
 bool mo_matrix_factor(mo_matrix *matrix, mo_node *const *values, const double *registers);
 void mo_matrix_solve(mo_matrix *matrix, double *vector);
 

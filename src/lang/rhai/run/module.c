@@ -128,6 +128,7 @@ static rhai_module *add_module(sst_rhai *vm, rhai_symbol *name, const sst_text *
     if (!script) {
         return NULL;
     }
+    script->identity++; // The host may have compiled the same text, as a prelude.
     sst_rhai_instance *instance = sst_rhai_instantiate(script, NULL);
     sst_rhai_script_free(script);
 

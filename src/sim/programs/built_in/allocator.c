@@ -128,6 +128,13 @@ static double get(const sst_program *program, size_t variable)
     return ((const thrust_allocator *)program->state)->values[variable];
 }
 
+static bool snapshot_values(sst_program *program, sst_snapshot *snapshot)
+{
+    const thrust_allocator *allocator = program->state;
+    SST_SNAPSHOT_ARRAY(snapshot, allocator->values, program->variable_count);
+    return true;
+}
+
 static void release(sst_program *program)
 {
     (void)program;
@@ -140,4 +147,5 @@ const sst_backend sst_allocator_backend = {.name = "thrust allocator",
                                            .set = set,
                                            .get = get,
                                            .settle = solve,
-                                           .tick = solve};
+                                           .tick = solve,
+                                           .snapshot = snapshot_values};

@@ -436,6 +436,54 @@ void sst_modelica_stop(sst_program *program)
     }
 }
 
+// Returns whether loading has changed them.
+static bool snapshot_settings(sst_program *program, sst_snapshot *snapshot)
+{
+    modelica_program *state = program->state;
+    size_t before = state->settings.count;
+    SST_SNAPSHOT_LENGTH(snapshot, &state->settings);
+    bool changed = state->settings.count != before;
+    for (size_t i = 0; i < state->settings.count; i++) {
+        sst_model_setting *setting = &state->settings.items[i];
+        sst_model_setting old = i < before ? *setting : (sst_model_setting){"", NAN};
+        sst_snapshot_name(program->runtime, snapshot, &setting->name);
+        SST_SNAPSHOT(snapshot, &setting->value);
+        changed |= !sst_equal(setting->name, old.name) || setting->value != old.value;
+    }
+    return changed;
+}
+
+bool sst_modelica_snapshot(sst_program *program, sst_snapshot *snapshot)
+{
+    modelica_program *state = program->state;
+    if (!state->bindings) {
+        return true;
+    }
+
+    bool changed = snapshot_settings(program, snapshot);
+    for (size_t i = 0; i < program->variable_count; i++) {
+        SST_SNAPSHOT(snapshot, &state->bindings[i].given);
+        SST_SNAPSHOT(snapshot, &state->bindings[i].value);
+    }
+
+    // A model that is to be compiled again, or has failed to be, has no state.
+    bool has_state = sst_snapshot_number(snapshot, state->model && !state->is_outdated);
+    if (sst_is_loading(snapshot)) {
+        state->is_outdated |= changed || !has_state || !state->model;
+        state->allowance = sst_allowance_for(program, INFINITY);
+        state->is_spent = state->is_running = false;
+    }
+    if (has_state &&
+        !(bring_up_to_date(program, state) && sst_model_snapshot(state->model, snapshot))) {
+        return false;
+    }
+
+    SST_SNAPSHOT(snapshot, &state->has_values);
+    SST_SNAPSHOT(snapshot, &state->has_ended);
+    SST_SNAPSHOT(snapshot, &state->horizon);
+    return true;
+}
+
 const sst_backend sst_modelica_backend = {.name = "Modelica",
                                           .extensions = (const char *const[]){".mo", NULL},
                                           .compile = compile,

@@ -35,9 +35,10 @@ bool sst_modelica_start(sst_program *program, double time);
 bool sst_modelica_tick(sst_program *program, double time);
 bool sst_modelica_advance(sst_program *program, double time);
 void sst_modelica_stop(sst_program *program);
+bool sst_modelica_snapshot(sst_program *program, sst_snapshot *snapshot);
 
 #define SST_MODELICA_METHODS                                                                       \
     .continuous = true, .drafted = true, .release = sst_modelica_release,                          \
     .set = sst_modelica_program_set, .get = sst_modelica_program_get,                              \
     .settle = sst_modelica_settle, .start = sst_modelica_start, .tick = sst_modelica_tick,         \
-    .advance = sst_modelica_advance, .stop = sst_modelica_stop
+    .advance = sst_modelica_advance, .stop = sst_modelica_stop, .snapshot = sst_modelica_snapshot

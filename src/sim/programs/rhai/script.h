@@ -123,6 +123,12 @@ void sst_define_key_checks(sst_rhai *vm);
 // ---- task.c ----
 
 bool sst_script_tick_task(sst_program *program);
+void sst_script_rebuild_task(sst_program *program); // From `task_source`, which may be ().
+
+// ---- snapshot.c ----
+
+// The `sst_script` of every program that has one.
+void sst_scripts_snapshot(sst_runtime *runtime, sst_snapshot *snapshot);
 
 // ---- host.c, vectors.c ----
 

@@ -240,6 +240,20 @@ static sst_outcome act(sst_tree *tree, sst_tree_node *node)
     return is_done(tree, node, step) ? SST_SUCCESS : SST_RUNNING;
 }
 
+// No turn is open, and the building has been paid for.
+void sst_script_rebuild_task(sst_program *program)
+{
+    sst_script *script = program->state;
+    sst_tree *tree = &script->task;
+    sst_tree_free(tree);
+    if (script->task_source.type != SST_RHAI_UNIT) {
+        script->site = sst_rhai_function_place(script->hooks[SST_TASK]);
+        *tree = (sst_tree){.user = program, .act = act};
+        build(tree, script->task_source, &tree->root, 0);
+        tree->spend = sst_tree_spend_as_script;
+    }
+}
+
 bool sst_script_tick_task(sst_program *program)
 {
     sst_script *script = program->state;

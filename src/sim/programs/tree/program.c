@@ -180,6 +180,14 @@ static void set(sst_program *program, size_t variable, double value)
     sst_tree_entry_follow(port_entry(program, variable), value);
 }
 
+static bool snapshot_tree(sst_program *program, sst_snapshot *snapshot)
+{
+    tree_program *state = program->state;
+    SST_SNAPSHOT(snapshot, &state->done);
+    sst_tree_snapshot(&state->tree, snapshot);
+    return true;
+}
+
 static void release(sst_program *program)
 {
     tree_program *state = program->state;
@@ -200,4 +208,5 @@ const sst_backend sst_tree_backend = {.name = "behaviour tree",
                                       .get = sst_script_get,
                                       .start = start,
                                       .tick = tick,
-                                      .stop = stop};
+                                      .stop = stop,
+                                      .snapshot = snapshot_tree};
