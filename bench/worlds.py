@@ -53,7 +53,8 @@ def main() -> None:
             for job, amplitude in JOBS.items():
                 theirs = time_mujoco(folder / "scene.xml", threads, amplitude)
                 print(
-                    f"  {job:6} {ours[job]:.2f} s against {theirs:.2f} s: {theirs / ours[job]:.2f}x;"
+                    f"  {job:6} {ours[job]:.2f} s against {theirs:.2f} s:"
+                    f" {theirs / ours[job]:.2f}x;"
                     f" a step {1e6 * ours[job] / steps:.1f} us,"
                     f" a reset {1e6 * ours['reset_' + job] / WORLDS:.1f} us",
                     flush=True,
