@@ -1,5 +1,6 @@
 #include "render/camera/quick.h"
 
+#include "base/assert.h"
 #include "base/parallel.h"
 
 // A packet is a tile of pixels. Eight rays are what the most processors can trace at once.
@@ -168,6 +169,7 @@ static void keep_normal(const quick_job *job, size_t pixel, sst_vec3 normal)
 
 static void keep_labels(const quick_job *job, size_t pixel, const sst_spot *spot, last_seen *last)
 {
+    SST_ASSERT(spot->placement);
     if (spot->placement != last->labelled || spot->slot != last->slot) {
         uint32_t slot = (uint32_t)(spot->slot - spot->placement->part->slots);
         last->labelled = spot->placement;
