@@ -251,21 +251,67 @@ void sst_linkage_inverse_dynamics(sst_linkage *linkage, const double *velocities
     sst_copy(forces, found, linkage->width * sizeof *forces);
 }
 
-// Column j holds the forces of a unit acceleration of j, at rest and with no gravity.
+// ---- The mass matrix ----
+
+static bool has_tendon_armature(const sst_scene *scene)
+{
+    bool has = false;
+    for (size_t i = 0; i < scene->tendon_count; i++) {
+        has |= scene->tendons[i].enabled && scene->tendons[i].armature > 0;
+    }
+    return has;
+}
+
+// By column: a number that it shares with all the columns that the matrix may couple it to.
+static const int *find_groups(sst_linkage *linkage)
+{
+    int *groups = SST_NEW(&linkage->arena, int, linkage->width);
+    if (has_tendon_armature(linkage->scene)) {
+        return groups;
+    }
+    for (size_t body = 0; body < linkage->scene->body_count; body++) {
+        const sst_link *link = &linkage->links[body];
+        for (int i = link->first; i < link->first + link->count; i++) {
+            groups[i] = linkage->engine->assembly.bodies[body].mechanism;
+        }
+    }
+    return groups;
+}
+
+// Column j holds the forces of a unit acceleration of j, at rest and with no gravity. One pass
+// gives a column of each group, so that the time for many robots grows only with their number.
 void sst_linkage_mass_matrix(sst_linkage *linkage, double *matrix)
 {
     size_t width = linkage->width;
+    const int *groups = find_groups(linkage);
+    bool *is_done = SST_NEW(&linkage->arena, bool, width);
+    size_t *columns = SST_NEW(&linkage->arena, size_t, linkage->scene->body_count + 1); // By group.
     double *unit = SST_NEW(&linkage->arena, double, width);
+    double *forces = SST_NEW(&linkage->arena, double, width);
     newton_euler pass = begin_passes(linkage);
     pass.accelerations = unit;
-    for (size_t j = 0; j < width; j++) {
-        unit[j] = 1;
-        find_forces(&pass, matrix + j * width);
-        unit[j] = 0;
+    for (size_t i = 0; i < width * width; i++) {
+        matrix[i] = 0;
+    }
 
-        // Rounding would leave the matrix not quite symmetric.
-        for (size_t i = 0; i < j; i++) {
-            matrix[i * width + j] = matrix[j * width + i];
+    for (size_t left = width; left > 0;) {
+        // Choose the last column of each group that is still to be done.
+        for (size_t i = 0; i < width; i++) {
+            columns[groups[i]] = is_done[i] ? columns[groups[i]] : i;
+        }
+        for (size_t i = 0; i < width; i++) {
+            unit[i] = !is_done[i] && columns[groups[i]] == i;
+        }
+
+        // Each entry is mirrored, since rounding would leave the matrix not quite symmetric.
+        find_forces(&pass, forces);
+        for (size_t i = 0; i < width; i++) {
+            size_t j = columns[groups[i]];
+            if (!is_done[i]) {
+                matrix[i * width + j] = matrix[j * width + i] = forces[i];
+                is_done[i] = i == j;
+                left -= is_done[i];
+            }
         }
     }
 }

@@ -1,13 +1,5 @@
 #include "sim/scene/dofs.h"
 
-static bool is_dof(const sst_joint *joint, int freedom)
-{
-    if (joint->type == SST_DISTANCE_JOINT) {
-        return freedom == SST_DISTANCE;
-    }
-    return freedom != SST_DISTANCE && !sst_is_locked(&joint->freedoms[freedom]);
-}
-
 static sst_name dof_name(sst_runtime *runtime, const sst_joint *joint, int freedom)
 {
     static const char *const axes[] = {"transX", "transY", "transZ", "rotX", "rotY", "rotZ"};
@@ -30,7 +22,7 @@ static void list_joint(sst_runtime *runtime, int index)
     SST_PUSH(&table->first, table->all.count);
     for (int i = 0; i < SST_FREEDOMS; i++) {
         const sst_freedom *freedom = &joint->freedoms[i];
-        if (is_dof(joint, i)) {
+        if (sst_joint_has_dof(joint, i)) {
             SST_PUSH(&table->all, (sst_world_dof){.name = dof_name(runtime, joint, i),
                                                   .joint = index,
                                                   .freedom = i,
