@@ -60,8 +60,9 @@ static void configure(sst_device *device)
     *pattern = sst_ray_pattern_defaults();
     pattern->columns = read_count(device, PREFIX "columns");
     pattern->rows = read_count(device, PREFIX "rows");
-    read_numbers(device, PREFIX "forward", &pattern->forward.x, 3);
-    read_numbers(device, PREFIX "up", &pattern->up.x, 3);
+    sst_prim_reals(device->entity->prim, PREFIX "forward", SST_DEFAULT_TIME, &pattern->forward.x,
+                   3);
+    sst_prim_reals(device->entity->prim, PREFIX "up", SST_DEFAULT_TIME, &pattern->up.x, 3);
     read_numbers(device, PREFIX "azimuth", pattern->azimuth, 2);
     read_numbers(device, PREFIX "elevation", pattern->elevation, 2);
     read_numbers(device, PREFIX "across", pattern->across, 2);
