@@ -35,7 +35,8 @@ if(SIMSTAGE_SANITIZE)
     add_compile_definitions(MUJOCO_INCLUDE_MJSAN_H_)
     add_compile_options(-O1 -fsanitize=${SIMSTAGE_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
-    add_link_options(-fsanitize=${SIMSTAGE_SANITIZE})
+    # A sanitizer calls dlopen in the program's place, and sees its RPATH but not its RUNPATH.
+    add_link_options(-fsanitize=${SIMSTAGE_SANITIZE} -Wl,--disable-new-dtags)
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
