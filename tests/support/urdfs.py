@@ -105,7 +105,7 @@ def world_matrix(prim):
 
 
 def triangles_of(prim):
-    """The corners of a mesh in the world, anticlockwise from the side that USD takes for outside."""
+    """The corners of a mesh in the world, anticlockwise from what USD takes for outside."""
     mesh, matrix = UsdGeom.Mesh(prim), world_matrix(prim)
     points = np.array(mesh.GetPointsAttr().Get()) @ matrix[:3, :3] + matrix[3, :3]
     corners = points[np.array(mesh.GetFaceVertexIndicesAttr().Get())].reshape(-1, 3, 3)

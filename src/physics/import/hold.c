@@ -15,7 +15,7 @@ typedef struct {
     double mass;
     sst_vec3 first_moment;
     sst_mat3 inertia;
-} composite_body;
+} carried_mass;
 
 // What one freedom of a joint has to hold.
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     sst_physics *physics;
     sst_assembly assembly;
-    composite_body *composites;
+    carried_mass *composites;
     double *floating_masses; // By body: the mass of its tree if no joint holds the root, or else 0.
 } holder;
 
@@ -43,14 +43,14 @@ static void sum_composites(holder *self)
             sst_mat3_add(sst_mat3_rotated(sst_mat3_diagonal(mass->inertia), frame.orientation),
                          sst_point_inertia(frame.position, mass->mass));
 
-        composite_body *own = &self->composites[body];
+        carried_mass *own = &self->composites[body];
         own->mass += mass->mass;
         own->first_moment = sst_add_scaled(own->first_moment, frame.position, mass->mass);
         own->inertia = sst_mat3_add(own->inertia, inertia);
 
         int parent = assembly->bodies[body].parent;
         if (parent != SST_NONE) {
-            composite_body *outer = &self->composites[parent];
+            carried_mass *outer = &self->composites[parent];
             outer->mass += own->mass;
             outer->first_moment = sst_add(outer->first_moment, own->first_moment);
             outer->inertia = sst_mat3_add(outer->inertia, own->inertia);
@@ -73,7 +73,7 @@ static joint_burden burden_of(const holder *self, int index, int freedom)
 {
     const sst_scene *scene = &self->physics->scene;
     const sst_placed_joint *placed = &self->assembly.joints[index];
-    const composite_body *carried = &self->composites[placed->child];
+    const carried_mass *carried = &self->composites[placed->child];
     int side = scene->joints[index].bodies[1] == placed->child;
     sst_pose frame = sst_pose_mul(self->assembly.bodies[placed->child].pose, placed->frames[side]);
     sst_vec3 axis = sst_rotate(frame.orientation, sst_axis(freedom % 3));
@@ -160,7 +160,7 @@ void sst_add_holding_drives(sst_physics *physics)
     sst_arena arena = {0};
     const sst_scene *scene = &physics->scene;
     holder self = {physics, sst_assemble(physics, &arena),
-                   SST_NEW(&arena, composite_body, scene->body_count),
+                   SST_NEW(&arena, carried_mass, scene->body_count),
                    SST_NEW(&arena, double, scene->body_count)};
     sum_composites(&self);
 

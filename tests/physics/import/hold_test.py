@@ -12,7 +12,7 @@ HOLD = ["--drives", "hold"]
 
 
 def arm(folder, limit='<limit lower="-1" upper="1"/>'):
-    """A bob of 2 kg, level with its hinge and half a metre from it, which carries another kilogram."""
+    """A level arm with 2 kg at half a metre from its hinge, and 1 kg at a metre."""
     bob = link("b", inertial(2, place=origin((0.5, 0, 0))))
     hinge = joint("j", "revolute", "a", "b", '<axis xyz="0 1 0"/>', limit)
     load = joint("k", "fixed", "b", "c", origin((1, 0, 0)))

@@ -9,10 +9,15 @@ from urdfs import inertial, joint, link, mesh_link, origin, robot, save, shape, 
 
 PAIR = [link("a"), link("b")]
 BALL = '<sphere radius="1"/>'
+TEXTURED = '<material><texture filename="t.png"/></material>'
 
 
 def hinge(*parts, kind="continuous"):
     return [*PAIR, joint("j", kind, "a", "b", *parts)]
+
+
+def limited(lower, upper):
+    return hinge(f'<limit lower="{lower}" upper="{upper}"/>', kind="revolute")
 
 
 def moving(*parts):
@@ -57,20 +62,20 @@ WARNINGS = [
     ("urdf/impossible-inertia", "negative mass", '"-1"', moving(inertial(-1))),
     ("urdf/impossible-inertia", "no inertia", "<inertial>", moving(inertial(1, [0] * 6))),
     ("urdf/no-mass", "as water", '"b"', moving(shape("collision", BALL))),
-    ("urdf/doubtful-limit", "above", "<limit", hinge('<limit lower="1" upper="0"/>', kind="revolute")),
+    ("urdf/doubtful-limit", "above", "<limit", limited(1, 0)),
     ("urdf/doubtful-limit", "continuous", "<limit", hinge('<limit lower="-1" upper="1"/>')),
-    ("urdf/start-outside-limit", "1 to 2", "<limit", hinge('<limit lower="1" upper="2"/>', kind="revolute")),
+    ("urdf/start-outside-limit", "1 to 2", "<limit", limited(1, 2)),
     ("urdf/mimic-ignored", "'k'", "<mimic", hinge('<mimic joint="k"/>')),
     ("urdf/mimic-ignored", "itself", "<mimic", hinge('<mimic joint="j"/>')),
     ("urdf/empty-shape", "no size", "<box", seen('<box size="1 0 1"/>')),
     ("urdf/material", "'red'", "<material", seen(BALL, '<material name="red"/>')),
-    ("import/texture-left-out", "t.png", "t.png", seen(BALL, '<material><texture filename="t.png"/></material>')),
+    ("import/texture-left-out", "t.png", "t.png", seen(BALL, TEXTURED)),
     ("urdf/not-read", "(2 times)", "<gazebo", [link("a"), "<gazebo/>", "<gazebo/>"]),
     ("urdf/not-read", "<orgin>", "<orgin", hinge("<orgin/>")),
     ("urdf/not-read", "dampening", "<dynamics", hinge('<dynamics dampening="1"/>')),
     ("urdf/other-tool", "<transmission>", "<transmission", [link("a"), "<transmission/>"]),
     ("urdf/other-tool", "<ros2_control>", "<ros2_control", [link("a"), "<ros2_control/>"]),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("rule", "words", "at", "parts"), ERRORS)

@@ -47,7 +47,7 @@ def test_origins_compose_as_roll_pitch_and_yaw(tmp_path):
     stage, result = converted(write(tmp_path, *chain))
     matrix = world_matrix(stage.GetPrimAtPath("/r/c"))
     assert matrix[3, :3] == approx((1, 2, 3) + rotation(first) @ (0.5, 0, -1))
-    assert matrix[:3, :3].T == approx(rotation(first) @ rotation(second))
+    assert matrix[:3, :3].transpose() == approx(rotation(first) @ rotation(second))
     assert rules(result) == []
 
 
