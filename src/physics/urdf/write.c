@@ -111,10 +111,23 @@ sst_pose sst_urdf_in_link(const sst_urdf_writer *writer, int body, sst_pose pose
 
 // ---- Links ----
 
+// A flat plate has Ix + Iy = Iz, which rounding can turn into moments that other readers refuse.
+// So ascending moments that lie this near to that bound are moved inside it.
+static sst_vec3 with_margin(sst_vec3 moments)
+{
+    double margin = 1e-6 * moments.z;
+    double spare = moments.x + moments.y - moments.z;
+    if (fabs(spare) < margin) {
+        moments.x += margin;
+        moments.y += margin;
+    }
+    return moments;
+}
+
 static void write_inertial(sst_urdf_writer *writer, int body)
 {
     const sst_mass *mass = &writer->assembly.masses[body];
-    sst_mat3 tensor = sst_mat3_rotated(sst_mat3_diagonal(mass->inertia), mass->axes);
+    sst_mat3 tensor = sst_mat3_rotated(sst_mat3_diagonal(with_margin(mass->inertia)), mass->axes);
     const struct {
         const char *name;
         double value;

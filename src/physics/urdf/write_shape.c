@@ -139,7 +139,7 @@ static void write_element(sst_urdf_writer *writer, shape_head head, sst_geometry
 {
     sst_text *text = &writer->links[geometry.body].shapes;
     sst_text_format(text, "    <%s", head.tag);
-    sst_urdf_put_text(text, "name", head.label.name);
+    sst_urdf_put_text(text, "name", sst_urdf_unique(writer, 's', head.label.name));
     sst_text_add(text, ">\n");
     sst_urdf_put_origin(text, "      ", sst_urdf_in_link(writer, geometry.body, geometry.pose));
 

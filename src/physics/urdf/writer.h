@@ -41,7 +41,7 @@ typedef struct {
 
 // ---- write.c ----
 
-// A name unlike any earlier one of its kind: 'l' for a link, 'j' a joint and 'm' a material.
+// A name unlike any earlier one of its kind: 'l' link, 'j' joint, 'm' material or 's' shape.
 const char *sst_urdf_unique(sst_urdf_writer *writer, char kind, const char *name);
 
 // If `lost` is true, notes that URDF has no form for `what`, which is a constant.

@@ -180,6 +180,18 @@ def test_y_up_becomes_z_up(tmp_path):
     assert numbers == approx([1, -3, 2, math.pi / 2, 0, 0])
 
 
+def test_strict_readers_get_possible_moments_and_different_names(tmp_path):
+    moments = "float3 physics:diagonalInertia = (0.1, 0.2, 0.3)"
+    capsule = prim(
+        "Capsule", "A", scenes.BODY, moments, "quatf physics:principalAxes = (1, 0, 0, 0)"
+    )
+    simstage("convert", scenes.write(tmp_path, capsule), "-o", tmp_path / "r.urdf")
+    link = ElementTree.parse(tmp_path / "r.urdf").find("link[@name='A']")
+    x, y, z = (float(link.find("inertial/inertia").get(it)) for it in ("ixx", "iyy", "izz"))
+    assert x + y > z + 1e-7 and (x, y, z) == approx((0.1, 0.2, 0.3), rel=1e-5)
+    assert len({it.get("name") for it in link if it.tag != "inertial"}) == 6
+
+
 def test_a_loop_and_a_drive_are_reported(tmp_path):
     gains = "float drive:angular:physics:stiffness = 1"
     first = joint("Revolute", "J", None, "A", [], gains, schemas=["PhysicsDriveAPI:angular"])
