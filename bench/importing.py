@@ -1,14 +1,15 @@
 """Usage: importing.py PROGRAM ROBOTS. Converting humanoids' URDFs, beside MuJoCo's loading of them.
 
-ROBOTS is the folder of example-robot-data's robots. simstage is timed as a whole process that
-writes its output; MuJoCo as one call, in a process that has started.
+ROBOTS is the folder of example-robot-data's robots. The times are the processor's, summed over all
+cores. simstage is timed as a whole process that writes its output; MuJoCo as one call, in a process
+that has started.
 """
 
 import re
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,15 +18,20 @@ import mujoco
 # These have STL or OBJ meshes, since MuJoCo reads no Collada.
 HUMANOIDS = ["talos_data/robots/talos_reduced.urdf", "talos_data/robots/talos_full_v2.urdf",
              "alexander_description/urdf/alexander_v1.lowerBodyOnly.urdf"]  # fmt: skip
-REPEATS = 15
+REPEATS = 7
+
+
+def processor_seconds() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(it.ru_utime + it.ru_stime for it in usages)
 
 
 def least_milliseconds(work: Callable[[], object]) -> float:
     times = []
     for _ in range(REPEATS):
-        start = time.perf_counter()
+        start = processor_seconds()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(processor_seconds() - start)
     return 1000 * min(times)
 
 
