@@ -36,7 +36,7 @@ const sst_rule sst_rule_mjcf_doubtful = {
     "Change what MuJoCo names. The model is read as it was compiled."};
 const sst_rule sst_rule_mjcf_unsupported = {
     "mjcf/not-simulated", SST_WARNING,
-    "Expect the motion to differ from MuJoCo's here; docs/importing.md lists what is simulated."};
+    "Expect the motion to differ from MuJoCo's here; docs/mujoco.md lists what is simulated."};
 const sst_rule sst_rule_mjcf_base = {
     "mjcf/base-unchanged", SST_WARNING,
     "Leave out --base, or give the root body a <freejoint> or no joint."};

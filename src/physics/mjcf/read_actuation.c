@@ -8,6 +8,11 @@ static void read_range(const mjtNum *ranges, int index, bool limited, double ran
     }
 }
 
+static bool has_one_freedom(const mjModel *model, int joint)
+{
+    return model->jnt_type[joint] == mjJNT_HINGE || model->jnt_type[joint] == mjJNT_SLIDE;
+}
+
 // ---- Tendons ----
 
 // A pulley starts another branch, whose length counts for 1 / divisor.
@@ -22,7 +27,10 @@ static void read_path(sst_mjcf_reader *reader, int index, sst_tendon *tendon)
     for (int i = model->tendon_adr[index]; i < model->tendon_adr[index] + (int)count; i++) {
         int object = model->wrap_objid[i];
         double number = model->wrap_prm[i];
-        if (model->wrap_type[i] == mjWRAP_JOINT) {
+        if (model->wrap_type[i] == mjWRAP_JOINT && !has_one_freedom(model, object)) {
+            sst_mjcf_report(reader, &sst_rule_mjcf_unsupported, mjOBJ_TENDON, index,
+                            "a ball or a free joint is left out of the tendon's length");
+        } else if (model->wrap_type[i] == mjWRAP_JOINT) {
             joints[tendon->joint_count++] =
                 (sst_tendon_joint){reader->joints[object], number, number};
         } else if (model->wrap_type[i] == mjWRAP_SITE) {
@@ -96,8 +104,7 @@ static const char *read_target(const sst_mjcf_reader *reader, int index, sst_act
     switch (model->actuator_trntype[index]) {
     case mjTRN_JOINT:
     case mjTRN_JOINTINPARENT:
-        if (model->jnt_type[targets[0]] == mjJNT_FREE ||
-            model->jnt_type[targets[0]] == mjJNT_BALL) {
+        if (!has_one_freedom(model, targets[0])) {
             return "an actuator of a ball or a free joint";
         }
         actuator->joint = reader->joints[targets[0]];

@@ -17,6 +17,11 @@ enum {
 // compiled.
 typedef enum { PARSING, PARSING_JOINED, COMPILING } compile_phase;
 
+typedef struct {
+    const char *name;
+    int error;
+} unread_file;
+
 // Lasts for one call of sst_mjcf_compile.
 typedef struct {
     sst_mjcf_reader *reader;
@@ -24,10 +29,9 @@ typedef struct {
     mjpResourceProvider provider;
     mjVFS files;
     compile_phase phase;
-    sst_map reads;       // How often each file of XML has been read, by its source's name.
-    size_t next_joined;  // The file that MuJoCo will ask for next, when it parses the joined text.
-    const char *missing; // The last file that could not be read, and why not.
-    int missing_error;
+    sst_map reads;      // How often each file of XML has been read, by its source's name.
+    size_t next_joined; // The file that MuJoCo will ask for next, when it parses the joined text.
+    SST_VECTOR(unread_file) unread;
     mjSpec *spec, *joined_spec;
     mjModel *model;
     char error[LONGEST_MESSAGE];
@@ -56,8 +60,8 @@ static int open_file(mjResource *resource)
     model_compiler *compiler = resource->provider->data;
     const char *path = path_of(compiler, resource);
     if (!sst_file_exists(path)) {
-        compiler->missing = sst_import_depend(compiler->reader->import, path);
-        compiler->missing_error = ENOENT;
+        SST_PUSH(&compiler->unread,
+                 (unread_file){sst_import_depend(compiler->reader->import, path), ENOENT});
         return 0;
     }
     resource->data = SST_NEW(compiler->reader->arena, sst_file, 1);
@@ -124,8 +128,8 @@ static int read_file(mjResource *resource, const void **buffer)
     const char *path = path_of(compiler, resource);
     int error = file->bytes ? 0 : sst_import_read(import, path, file);
     if (error || file->size > INT_MAX) {
-        compiler->missing = sst_import_depend(import, path);
-        compiler->missing_error = error ? error : EFBIG;
+        SST_PUSH(&compiler->unread,
+                 (unread_file){sst_import_depend(import, path), error ? error : EFBIG});
         return -1;
     }
     if (compiler->phase == COMPILING || !is_xml(file)) {
@@ -174,9 +178,10 @@ static void mount_files(model_compiler *compiler)
     X(GEOM, Geom)                                                                                  \
     X(SITE, Site)                                                                                  \
     X(CAMERA, Camera)                                                                              \
-    X(LIGHT, Light) X(FLEX, Flex) X(MESH, Mesh) X(HFIELD, HField) X(TEXTURE, Texture)              \
-        X(MATERIAL, Material) X(PAIR, Pair) X(EXCLUDE, Exclude) X(EQUALITY, Equality)              \
-            X(TENDON, Tendon) X(ACTUATOR, Actuator) X(SENSOR, Sensor)
+    X(LIGHT, Light)                                                                                \
+    X(FLEX, Flex) X(MESH, Mesh) X(HFIELD, HField) X(TEXTURE, Texture) X(MATERIAL, Material)        \
+        X(PAIR, Pair) X(EXCLUDE, Exclude) X(EQUALITY, Equality) X(TENDON, Tendon)                  \
+            X(ACTUATOR, Actuator) X(SENSOR, Sensor)
 #define KIND(upper, lower) mjOBJ_##upper,
 #define NOTE(upper, lower)                                                                         \
     case mjOBJ_##upper:                                                                            \
@@ -283,6 +288,18 @@ static sst_location place_of_fault(model_compiler *compiler, const char *file)
     return place.source ? place : (sst_location){compiler->reader->import->source, 0};
 }
 
+// MuJoCo tries a file where the model says, and then beside the included file that names it. Its
+// message has the last of those places, and the first is the one to report.
+static const unread_file *find_unread(const model_compiler *compiler, const char *file)
+{
+    for (size_t i = 0; i < compiler->unread.count; i++) {
+        if (sst_equal(sst_file_name(file), sst_file_name(compiler->unread.items[i].name))) {
+            return &compiler->unread.items[i];
+        }
+    }
+    return NULL;
+}
+
 // A message has the cause, then a line that names the element, and then perhaps a decoder's words.
 static void report_fault(model_compiler *compiler)
 {
@@ -295,10 +312,10 @@ static void report_fault(model_compiler *compiler)
 
     const char *file = part_after(&import->arena, error, " file '", "'");
     sst_location place = place_of_fault(compiler, file);
-    if (*file && compiler->missing &&
-        sst_equal(sst_file_name(file), sst_file_name(compiler->missing))) {
+    const unread_file *unread = *file ? find_unread(compiler, file) : NULL;
+    if (unread) {
         sst_report(import->findings, &sst_rule_mjcf_file, place, NULL, "cannot read '%s': %s",
-                   compiler->missing, strerror(compiler->missing_error));
+                   unread->name, strerror(unread->error));
         return;
     }
 
@@ -386,5 +403,6 @@ mjModel *sst_mjcf_compile(sst_mjcf_reader *reader, const sst_mujoco *mujoco)
     mujoco->mj_deleteSpec(compiler.joined_spec);
     mujoco->mj_deleteVFS(&compiler.files);
     sst_map_free(&compiler.reads);
+    free(compiler.unread.items);
     return compiler.model;
 }

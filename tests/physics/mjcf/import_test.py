@@ -139,6 +139,14 @@ def test_what_mujoco_refuses_has_the_line_of_the_included_file(tmp_path, old, ne
     assert_finding(result, "mjcf/invalid", words, "lower.xml", at)
 
 
+def test_a_missing_mesh_is_named_in_the_folder_where_it_belongs(tmp_path):
+    robot(tmp_path)
+    (tmp_path / "meshes/part.obj").unlink()
+    (tmp_path / "scene.xml").write_text('<mujoco><include file="model.xml"/></mujoco>')
+    result = report("check", tmp_path / "scene.xml", status=1)
+    assert_finding(result, "mjcf/missing-file", "meshes/part.obj", "model.xml", "<mesh")
+
+
 def test_a_model_reads_the_same_as_windows_saves_it(tmp_path):
     path = robot(tmp_path)
     plain = report("inspect", path, "--physics")
@@ -152,7 +160,11 @@ def test_a_model_reads_the_same_as_windows_saves_it(tmp_path):
     [
         ('<include file="model.xml"/>', "mjcf/invalid", "already included"),
         ('<include file="gone.xml"/>', "mjcf/missing-file", "gone.xml"),
-        ('<asset><mesh file="gone.stl"/></asset>', "mjcf/missing-file", "gone.stl"),
+        (
+            '<asset><mesh file="gone.stl"/><mesh file="too.stl"/></asset>',
+            "mjcf/missing-file",
+            "gone.stl",
+        ),
         ("<body>" * 600, "mjcf/invalid", "depth exceeded"),
         ('<size nuser_body="2000000000"/>', "import/limit", "numbers"),
         ('<asset><mesh builtin="supersphere" params="3e4 1 1"/></asset>', "import/limit", "mesh"),
@@ -179,6 +191,12 @@ FLEX = '<worldbody>\n<flexcomp name="cloth" count="2 2 1" dim="2"><edge equality
         ('<option timestep=".1"\n wind="1 0 0" density="1"/>' + HINGED, "fluid", "<option"),
         (body("<freejoint/>", '<geom size="1" solref=".02 .1"/>'), "rebound", "solref"),
         (body('<joint range="0 1" solreflimit="-100 -20"/>', '<geom size="1"/>'), "yield", "-100"),
+        (
+            body('<joint name="j"/><joint name="k" type="ball"/>', '<geom size="1"/>')
+            + '<tendon>\n<fixed><joint joint="j" coef="1"/><joint joint="k" coef="1"/></fixed></tendon>',
+            "a ball",
+            "<fixed>",
+        ),
         (HINGED + MUSCLE, "muscle", "biceps"),
         (FLEX + "</flexcomp></worldbody>", "the flex", "cloth"),
         ('<extension>\n<plugin plugin="mujoco.pid"/></extension>', "mujoco.pid", "<plugin"),
