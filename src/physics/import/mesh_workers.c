@@ -17,7 +17,6 @@
 
 // What one file may cost: an allowance, and more for each byte that is read for it.
 enum { SECONDS = 20, BYTES_PER_SECOND = 500000, MEMORY_PER_BYTE = 128, POLL_MILLISECONDS = 50 };
-enum { KEPT_BYTES = 32 << 20 };
 #define MEMORY ((rlim_t)1 << 30)
 
 // The workers share this with their parent.
@@ -90,13 +89,28 @@ static bool transfer(int descriptor, char *bytes, size_t size, size_t offset, bo
     return true;
 }
 
+// New pages cost more than reading does, and assimp fills 32 MiB for any OBJ file. So the heap
+// keeps what one file has freed for the next, and starts with room in huge pages.
+static void prepare_heap(void)
+{
+    enum { BLOCK_BYTES = 20 << 20, LARGEST_IN_HEAP = 32 << 20, KEPT_BYTES = 64 << 20 };
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+
+    char *blocks[] = {malloc(BLOCK_BYTES), malloc(BLOCK_BYTES)};
+    for (size_t i = 0; i < SST_COUNT(blocks); i++) {
+        if (blocks[i]) {
+            size_t into_page = (uintptr_t)blocks[i] % (size_t)getpagesize();
+            (void)madvise(blocks[i] - into_page, BLOCK_BYTES, MADV_HUGEPAGE);
+        }
+        free(blocks[i]);
+    }
+}
+
 static _Noreturn void run_worker(const mesh_work *work)
 {
     detach_from_host();
-
-    // Memory that one file has freed is kept for the next, since new pages cost more than reading.
-    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
-    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    prepare_heap();
 
     work_board *board = work->board;
     sst_text record = {0};
@@ -169,9 +183,14 @@ int sst_record_meshes(const sst_assimp *assimp, const sst_mesh_file *files, size
     sst_task_holding *holding = sst_task_hold_descriptor(work.records);
     size_t size = sizeof *work.board + count * sizeof work.board->records[0];
     work.board = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    int error = work.board == MAP_FAILED ? errno : 0;
+    if (work.board == MAP_FAILED) {
+        sst_task_let_go(holding);
+        close(work.records);
+        return ENOMEM;
+    }
 
     // A round in which no file is taken would repeat for ever.
+    int error = 0;
     threads = sst_is_inside_job() ? 1 : sst_thread_count(threads);
     while (!error && work.board->next_file < count) {
         size_t before = work.board->next_file;
@@ -192,9 +211,7 @@ int sst_record_meshes(const sst_assimp *assimp, const sst_mesh_file *files, size
         records[i] = (sst_mesh_record){whole ? bytes : NULL, length};
     }
 
-    if (work.board != MAP_FAILED) {
-        munmap(work.board, size);
-    }
+    munmap(work.board, size);
     sst_task_let_go(holding);
     close(work.records);
     return error;

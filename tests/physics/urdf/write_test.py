@@ -172,6 +172,38 @@ def test_a_urdf_keeps_its_joints_through_usd(tmp_path):
             assert written[name] == approx(value, abs=1e-5), name
 
 
+@pytest.mark.parametrize(
+    ("locked", "types"),
+    [
+        ("transZ rotX rotY", ["planar"]),
+        ("transX transY rotX rotY", ["prismatic", "continuous"]),
+        ("transX transY transZ", 3 * ["continuous"]),
+    ],
+)
+def test_a_joint_of_several_freedoms_moves_as_before(tmp_path, locked, types):
+    ends = [(axis, end) for axis in locked.split() for end in ("low = 1", "high = -1")]
+    lines = [f"float limit:{axis}:physics:{end}" for axis, end in ends]
+    lines += [f"quatf physics:localRot{side} = (0.8, 0.36, 0.48, 0)" for side in (0, 1)]
+    schemas = [f"PhysicsLimitAPI:{axis}" for axis in locked.split()]
+    generic = joint("", "K", None, "A", [(0, 0, 0), (-0.3, 0.2, -0.1)], *lines, schemas=schemas)
+    original = scenes.write(tmp_path, ball("A", (0.3, -0.2, 0.1)), generic)
+    simstage("convert", original, "-o", tmp_path / "r.urdf")
+    simstage("convert", tmp_path / "r.urdf", "-o", tmp_path / "back.usda")
+
+    assert [it.get("type") for it in ElementTree.parse(tmp_path / "r.urdf").iter("joint")] == types
+    before, after = (
+        report("run", it, "--seconds", 0.2) for it in (original, tmp_path / "back.usda")
+    )
+    old = before["bodies"]["/A"]
+    (new,) = [it for path, it in after["bodies"].items() if path.endswith("/A")]
+    assert new["angular_velocity"] == approx(old["angular_velocity"], abs=0.01)
+
+    # The link's origin has moved to its joint.
+    anchor = np.add(old["position"], scenes.rotate(old["orientation"], (-0.3, 0.2, -0.1)))
+    assert new["position"] == approx(anchor, abs=1e-3)
+    assert math.dist(old["position"], (0.3, -0.2, 0.1)) > 0.01
+
+
 def test_y_up_becomes_z_up(tmp_path):
     scene = scenes.write(tmp_path, ball("A", (1, 2, 3)), head='upAxis = "Y"; metersPerUnit = 1')
     simstage("convert", scene, "-o", tmp_path / "r.urdf")
