@@ -8,7 +8,7 @@
 #define LEAST_RADIUS 0.03  // m
 #define LEAST_MOMENT 1e-12 // kg m²
 
-typedef SST_VECTOR(sst_joint) joint_list;
+typedef SST_VECTOR(sst_joint) joint_chain;
 
 static sst_mass slight_mass(const mjModel *model, int body)
 {
@@ -129,7 +129,7 @@ static sst_joint ball(sst_mjcf_reader *reader, int index)
 
 // A free joint is no joint in the description. Its damping d slows a lone body at the rates d / m
 // and d / I. With other forces on it, it becomes sliders along the world's axes, and a ball.
-static void read_free_joint(sst_mjcf_reader *reader, int index, sst_body *body, joint_list *chain)
+static void read_free_joint(sst_mjcf_reader *reader, int index, sst_body *body, joint_chain *chain)
 {
     const mjModel *model = reader->model;
     sst_freedom forces;
@@ -163,7 +163,7 @@ static void read_free_joint(sst_mjcf_reader *reader, int index, sst_body *body, 
 }
 
 // Lists the joints from a body's parent to the body.
-static void list_joints(sst_mjcf_reader *reader, int index, sst_body *body, joint_list *chain)
+static void list_joints(sst_mjcf_reader *reader, int index, sst_body *body, joint_chain *chain)
 {
     const mjModel *model = reader->model;
     const char *name = sst_arena_format(reader->arena, "%s_joint", body->label.name);
@@ -196,7 +196,7 @@ static void list_joints(sst_mjcf_reader *reader, int index, sst_body *body, join
 // ---- Bodies ----
 
 // Whether the body after joint i of a chain is one between stacked joints. A ball does not stack.
-static bool is_stacked(const joint_list *chain, size_t i)
+static bool is_stacked(const joint_chain *chain, size_t i)
 {
     return i + 1 < chain->count && chain->items[i].type != SST_SPHERICAL_JOINT &&
            chain->items[i + 1].type != SST_SPHERICAL_JOINT;
@@ -204,7 +204,7 @@ static bool is_stacked(const joint_list *chain, size_t i)
 
 // Adds a body after each joint of the chain but the last. They all have the frame of `body`.
 static void add_links(sst_mjcf_reader *reader, int index, const sst_body *body,
-                      const joint_list *chain)
+                      const joint_chain *chain)
 {
     int first = (int)reader->physics->scene.body_count;
     for (size_t i = 0; i + 1 < chain->count; i++) {
@@ -229,7 +229,7 @@ static void add_links(sst_mjcf_reader *reader, int index, const sst_body *body,
     }
 }
 
-static void add_chain(sst_mjcf_reader *reader, int index, const joint_list *chain)
+static void add_chain(sst_mjcf_reader *reader, int index, const joint_chain *chain)
 {
     const mjModel *model = reader->model;
     sst_mjcf_body *own = &reader->bodies[index];
@@ -274,7 +274,7 @@ static bool is_only_a_frame(const sst_mjcf_reader *reader, int index)
 
 // A body that is welded to the world is static, unless its tree has joints. It is then a link of a
 // robot, and a fixed joint holds it.
-static void read_body(sst_mjcf_reader *reader, int index, bool tree_moves, joint_list *chain)
+static void read_body(sst_mjcf_reader *reader, int index, bool tree_moves, joint_chain *chain)
 {
     const mjModel *model = reader->model;
     sst_mjcf_body *own = &reader->bodies[index];
@@ -361,7 +361,7 @@ void sst_mjcf_read_bodies(sst_mjcf_reader *reader)
 
     const sst_findings *findings = reader->import->findings;
     size_t errors = findings->errors;
-    joint_list chain = {0};
+    joint_chain chain = {0};
     for (int i = 1; i < model->nbody && findings->errors == errors; i++) {
         read_body(reader, i, moves[model->body_rootid[i]], &chain);
     }

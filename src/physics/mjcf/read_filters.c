@@ -5,14 +5,14 @@
 
 enum { MOST_PAIRS = 256 }; // Between two sets of bodies. Groups stand for any more.
 
-typedef SST_VECTOR(int) index_list;
+typedef SST_VECTOR(int) id_list;
 
 // Lasts for one call of sst_mjcf_read_filters. Bodies and geoms have MuJoCo's indices.
 typedef struct {
     sst_mjcf_reader *reader;
     const mjModel *model;
     sst_map paired_geoms, paired_bodies, separated; // Sets of pairs.
-    index_list *welded; // By the top body of a weld: those of its bodies that have colliders.
+    id_list *welded; // By the top body of a weld: those of its bodies that have colliders.
 } filter_reader;
 
 static bool add_pair(sst_map *pairs, int a, int b)
@@ -64,7 +64,7 @@ static void report_pair(filter_reader *filters, int pair)
 // ---- Masks ----
 
 // Geoms with the same masks are a class. A geom of a pair that its masks forbid is a class alone.
-static void list_classes(filter_reader *filters, index_list *firsts, index_list *members)
+static void list_classes(filter_reader *filters, id_list *firsts, id_list *members)
 {
     const mjModel *model = filters->model;
     bool *alone = SST_NEW(filters->reader->arena, bool, (size_t)model->ngeom);
@@ -95,12 +95,12 @@ static void list_classes(filter_reader *filters, index_list *firsts, index_list 
 static void read_masks(filter_reader *filters)
 {
     const mjModel *model = filters->model;
-    index_list firsts = {0};
-    index_list *members = sst_allocate((size_t)model->ngeom, sizeof *members);
+    id_list firsts = {0};
+    id_list *members = sst_allocate((size_t)model->ngeom, sizeof *members);
     list_classes(filters, &firsts, members);
 
     bool filters_any = false;
-    index_list *filtered = sst_allocate(firsts.count, sizeof *filtered);
+    id_list *filtered = sst_allocate(firsts.count, sizeof *filtered);
     for (size_t i = 0; i < firsts.count; i++) {
         for (size_t k = 0; k <= i; k++) {
             int a = firsts.items[i];
@@ -241,10 +241,10 @@ static void separate_bodies(filter_reader *filters, int a, int b)
     }
 }
 
-static int add_group(filter_reader *filters, const index_list *bodies, int filtered)
+static int add_group(filter_reader *filters, const id_list *bodies, int filtered)
 {
     const mjModel *model = filters->model;
-    index_list colliders = {0};
+    id_list colliders = {0};
     for (size_t i = 0; i < bodies->count; i++) {
         for (int k = 0; k < model->body_geomnum[bodies->items[i]]; k++) {
             int collider = filters->reader->colliders[model->body_geomadr[bodies->items[i]] + k];
@@ -264,7 +264,7 @@ static int add_group(filter_reader *filters, const index_list *bodies, int filte
     return index;
 }
 
-static void separate_sets(filter_reader *filters, const index_list *one, const index_list *other)
+static void separate_sets(filter_reader *filters, const id_list *one, const id_list *other)
 {
     if (one->count * other->count > MOST_PAIRS) {
         int next = (int)filters->reader->physics->scene.group_count;
@@ -284,7 +284,7 @@ static void separate_welds(filter_reader *filters)
 {
     const mjModel *model = filters->model;
     const sst_mjcf_body *bodies = filters->reader->bodies;
-    index_list still = {0};
+    id_list still = {0};
     for (int i = 0; i < model->nbody; i++) {
         int weld = weld_of(filters, i);
         if (model->body_contype[i] || model->body_conaffinity[i]) {
@@ -313,7 +313,7 @@ void sst_mjcf_read_filters(sst_mjcf_reader *reader)
     const mjModel *model = reader->model;
     filter_reader filters = {.reader = reader,
                              .model = model,
-                             .welded = sst_allocate((size_t)model->nbody, sizeof(index_list))};
+                             .welded = sst_allocate((size_t)model->nbody, sizeof(id_list))};
     for (int i = 0; i < model->npair; i++) {
         int a = model->pair_geom1[i];
         int b = model->pair_geom2[i];

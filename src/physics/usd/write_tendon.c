@@ -155,22 +155,22 @@ typedef struct {
     sst_writer *writer;
     sst_draft prim;
     const char *instance;
-} tendon_part;
+} tendon_piece;
 
-static tendon_part add_part(sst_writer *writer, const sst_path *path, const char *schema,
-                            const char *instance)
+static tendon_piece add_part(sst_writer *writer, const sst_path *path, const char *schema,
+                             const char *instance)
 {
-    tendon_part part = {writer, sst_draft_prim(writer->layer, path, NULL), instance};
+    tendon_piece part = {writer, sst_draft_prim(writer->layer, path, NULL), instance};
     sst_draft_schema(part.prim, sst_arena_format(&writer->arena, "%s:%s", schema, instance));
     return part;
 }
 
-static const char *name_of(tendon_part part, const char *name)
+static const char *name_of(tendon_piece part, const char *name)
 {
     return sst_arena_format(&part.writer->arena, "physxTendon:%s:%s", part.instance, name);
 }
 
-static void write_physx_spring(tendon_part root, tendon_part leaf, const sst_tendon *tendon,
+static void write_physx_spring(tendon_piece root, tendon_piece leaf, const sst_tendon *tendon,
                                double rest)
 {
     sst_draft_real(root.prim, "float", name_of(root, "stiffness"), tendon->stiffness);
@@ -225,14 +225,14 @@ static void write_physx_axes(sst_writer *writer, const char *instance, const sst
         return;
     }
 
-    tendon_part root = add_part(writer, writer->joints[top], "PhysxTendonAxisRootAPI", instance);
+    tendon_piece root = add_part(writer, writer->joints[top], "PhysxTendonAxisRootAPI", instance);
     write_physx_spring(root, root, tendon, rest);
     for (size_t i = 0; i < tendon->joint_count; i++) {
         const sst_tendon_joint *term = &tendon->joints[i];
         bool angular = sst_is_angular(sst_joint_freedom(&writer->scene->joints[term->joint]));
-        tendon_part part = term->joint == top ? root
-                                              : add_part(writer, writer->joints[term->joint],
-                                                         "PhysxTendonAxisAPI", instance);
+        tendon_piece part = term->joint == top ? root
+                                               : add_part(writer, writer->joints[term->joint],
+                                                          "PhysxTendonAxisAPI", instance);
         sst_draft_real(part.prim, "float[]", name_of(part, "gearing"),
                        term->gearing * (angular ? SST_DEGREE : 1));
         sst_draft_real(part.prim, "float[]", name_of(part, "forceCoefficient"), term->lever);
@@ -243,8 +243,8 @@ static void write_physx_axes(sst_writer *writer, const char *instance, const sst
 static void write_physx_attachments(sst_writer *writer, const char *name, const sst_tendon *tendon,
                                     double rest)
 {
-    tendon_part leaf = {0};
-    tendon_part child = {0};
+    tendon_piece leaf = {0};
+    tendon_piece child = {0};
     for (size_t i = 0; i < tendon->site_count; i++) {
         const char *schema = i ? "PhysxTendonAttachmentAPI" : "PhysxTendonAttachmentLeafAPI";
         if (i + 1 == tendon->site_count) {
@@ -253,7 +253,7 @@ static void write_physx_attachments(sst_writer *writer, const char *name, const 
 
         const sst_site *site = &writer->scene->sites[tendon->sites[i].site];
         const char *instance = i ? sst_writer_path(writer, writer->scene_path, name)->name : name;
-        tendon_part part = add_part(writer, writer->bodies[site->body], schema, instance);
+        tendon_piece part = add_part(writer, writer->bodies[site->body], schema, instance);
         sst_draft_vector(part.prim, "point3f", name_of(part, "localPos"), site->pose.position);
         if (i) {
             sst_draft_real(child.prim, "float", name_of(child, "gearing"),

@@ -23,13 +23,14 @@ typedef struct {
 static void harden(mjtNum *references, mjtNum *impedances, mjtSize count)
 {
     for (mjtSize i = 0; i < count; i++) {
-        references[mjNREF * i] = 2 * STEP;
-        references[mjNREF * i + 1] = 1;
+        references[mjNREF * i] = 4 * STEP;
+        references[mjNREF * i + 1] = 2;
         impedances[mjNIMP * i] = impedances[mjNIMP * i + 1] = 0.9999;
     }
 }
 
-// MuJoCo's constraints are soft, so they are made as hard as the step allows. We have no margins.
+// MuJoCo's constraints are soft, so they are made as hard as the step allows, and overdamped so
+// that they do not rebound. We have no margins.
 static mjModel *load_in_mujoco(const char *file)
 {
     char error[1000] = "";
