@@ -11,6 +11,7 @@
 #include "geometry/convex/cut.h"
 #include "geometry/convex/simplify.h"
 
+enum { MOST_ROUNDS = 4 };
 enum { MOST_TRIANGLES = 200000, SURVEYED_TRIANGLES = 40000, MOST_WORK = 1500000000 };
 
 // How deep a hull may reach into empty space, as a share of the longest side.
@@ -36,6 +37,7 @@ typedef struct {
     convex_part parts[SST_MOST_HULLS];
     size_t count;
     double tolerance; // Zero: one that suits the shape.
+    bool is_stated;   // The caller chose the tolerance, and lets parts overlap to keep it.
     const char *name; // NULL unless progress is shown.
 } decomposition_state;
 
@@ -169,12 +171,19 @@ static void split(decomposition_state *state, convex_part *whole)
     }
 }
 
+// With a stated tolerance it is the deepest void that counts, however narrow that is.
+static double urgency(const decomposition_state *state, const convex_part *part)
+{
+    return state->is_stated && part->excess > 0 ? part->depth + 1e-6 * part->excess : part->excess;
+}
+
 static void split_all(decomposition_state *state)
 {
-    for (int cuts = 1; cuts < SST_MOST_HULLS && state->count; cuts++) {
+    for (int cuts = 1; cuts < SST_MOST_HULLS && state->count && state->count < SST_MOST_HULLS;
+         cuts++) {
         convex_part *worst = state->parts;
         for (size_t i = 1; i < state->count; i++) {
-            if (state->parts[i].excess > worst->excess) {
+            if (urgency(state, &state->parts[i]) > urgency(state, worst)) {
                 worst = &state->parts[i];
             }
         }
@@ -204,8 +213,8 @@ static bool merge(const decomposition_state *state, convex_part *first, const co
 
     double apart = sst_mesh_solid(&first->hull).volume + sst_mesh_solid(&second->hull).volume;
     bool merges =
-        both.hull.triangle_count &&
-        (!state->space.closed || sst_mesh_solid(&both.hull).volume <= MERGING_GROWTH * apart);
+        both.hull.triangle_count && (state->is_stated || !state->space.closed ||
+                                     sst_mesh_solid(&both.hull).volume <= MERGING_GROWTH * apart);
     if (merges) {
         measure(state, &both, true);
         merges = both.excess == 0;
@@ -234,12 +243,21 @@ static void merge_all(decomposition_state *state)
     }
 }
 
+static bool has_excess(const decomposition_state *state)
+{
+    bool any = false;
+    for (size_t i = 0; i < state->count; i++) {
+        any |= state->parts[i].excess > 0;
+    }
+    return any;
+}
+
 static void start(decomposition_state *state, const sst_mesh *mesh, sst_affine frame,
                   sst_arena *scratch)
 {
     sst_mesh shape = sst_mesh_transformed(mesh, sst_affine_inverse(frame), scratch);
     turn_outward(&shape, scratch);
-    state->space.closed = sst_mesh_is_closed(&shape);
+    state->space.closed |= sst_mesh_is_closed(&shape);
     if (state->tolerance == 0) {
         state->tolerance = tolerance_for(&shape, state->space.closed);
     }
@@ -255,15 +273,17 @@ static void start(decomposition_state *state, const sst_mesh *mesh, sst_affine f
 
 sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_arena *arena)
 {
-    return sst_decompose_within(mesh, 0, name, arena);
+    return sst_decompose_within(mesh, 0, false, name, arena);
 }
 
-sst_decomposition sst_decompose_within(const sst_mesh *mesh, double tolerance, const char *name,
-                                       sst_arena *arena)
+sst_decomposition sst_decompose_within(const sst_mesh *mesh, double tolerance, bool solid,
+                                       const char *name, sst_arena *arena)
 {
     sst_arena scratch = {0};
     decomposition_state *state = SST_NEW(&scratch, decomposition_state, 1);
     state->tolerance = tolerance;
+    state->is_stated = tolerance > 0;
+    state->space.closed = solid;
     if (isatty(STDERR_FILENO)) {
         // Only the name's end is shown, so that the line does not wrap.
         size_t length = SST_MIN(strlen(name), 28);
@@ -273,8 +293,14 @@ sst_decomposition sst_decompose_within(const sst_mesh *mesh, double tolerance, c
     show_progress(state, "surveying");
     sst_affine frame = working_frame(mesh);
     start(state, mesh, frame, &scratch);
-    split_all(state);
-    merge_all(state);
+    // Merging makes room for more cuts.
+    bool is_full = true;
+    for (int round = 0; round < (state->is_stated ? MOST_ROUNDS : 1) && is_full; round++) {
+        split_all(state);
+        size_t count = state->count;
+        merge_all(state);
+        is_full = count > SST_MOST_HULLS * 3 / 4 && state->count < count && has_excess(state);
+    }
     if (state->name) {
         (void)fputs("\r\033[K", stderr);
     }

@@ -18,9 +18,10 @@ typedef struct {
 sst_decomposition sst_decompose(const sst_mesh *mesh, const char *name, sst_arena *arena);
 
 // The same, where a part may reach `tolerance` into empty space. That is a share of the longest
-// side, and at most 0.05.
-sst_decomposition sst_decompose_within(const sst_mesh *mesh, double tolerance, const char *name,
-                                       sst_arena *arena);
+// side, and at most 0.05. Parts may then overlap, so that fewer are needed. With `solid`, the mesh
+// counts as closed whatever gaps it has.
+sst_decomposition sst_decompose_within(const sst_mesh *mesh, double tolerance, bool solid,
+                                       const char *name, sst_arena *arena);
 
 // Decomposes a mesh through a cache of earlier answers in the user's cache folder.
 sst_decomposition sst_decompose_cached(const sst_mesh *mesh, const char *name, sst_arena *arena);
