@@ -1,5 +1,6 @@
 """The manual: its links lead somewhere, and its commands run on stand-ins for their files."""
 
+import itertools
 import re
 import shlex
 import shutil
@@ -52,6 +53,12 @@ def Scope "Test" (apiSchemas = ["LunCoProgramAPI"]) {
     uniform string info:sourceCode = 'fn on_start(me) { emit("VERDICT", "PASS"); }'
 }
 """
+WEDGE = "solid\n{}endsolid\n".format(
+    "".join(
+        f"facet normal 0 0 0\nouter loop\nvertex {a}\nvertex {b}\nvertex {c}\nendloop\nendfacet\n"
+        for a, b, c in itertools.combinations(["0 0 0", "80 0 0", "0 80 0", "0 0 80"], 3)
+    )
+)
 SCHEMA = """#usda 1.0
 over "GLOBAL" (customData = { string libraryName = "mine" }) {}
 class "MineAPI" (inherits = </APISchemaBase>) {}
@@ -71,6 +78,8 @@ def furnish(folder, page):
     files |= {"gripper.usd": arm("Gripper", "Pad", "Finger"), "scene.usda": ROVER}
     files |= {"servo.usda": robot.replace("    variantSet ", SERVO + "    variantSet ")}
     files |= {"schemas/schema.usda": SCHEMA}
+    files |= dict.fromkeys(["mug.stl", "meshes/mug.stl"], WEDGE)
+    files["chair.obj"] = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
     files["loads.csv"] = "".join(re.findall("```csv\n(.*?)```", page, re.S)[:1])
     for model in re.findall("```modelica\n(model Hop.*?)```", page, re.S):
         files |= {"Hop.mo": model, "models/Hop.mo": model}

@@ -357,7 +357,9 @@ static uint64_t edit(sst_restructuring *layout, sst_flat *flat, const chosen_var
     uint64_t result = editor->edit(editor->user, layout, flat, choice_text(layout, chosen));
     bool differs = result && chosen && result != chosen->edit;
     for (; differs && chosen && !chosen->hoisted; chosen = chosen->outer) {
-        editor->again |= sst_map_add(&editor->hoisted, SST_KEY(chosen->prim), SST_KEY(chosen->set));
+        sst_word *moves = sst_map_at(&editor->hoisted, SST_KEY(chosen->prim), SST_KEY(chosen->set));
+        editor->again |= !moves->number;
+        moves->number = 1;
     }
     return result;
 }

@@ -36,7 +36,8 @@ typedef struct {
 
     sst_layout_editor editor;
     SST_VECTOR(sst_prop *) props; // One for each distinct surface, the stage's own first.
-    sst_map by_surface;
+    sst_map by_surface;           // By (hash, 0). It also marks each listed prop, by (prop, round).
+    uint64_t round;
     sst_arena arena;
 } prop_preparation;
 
@@ -175,10 +176,20 @@ static const sst_prop *prop_of(prop_preparation *job, sst_stage *stage, const ch
     sst_word *known = sst_map_at(&job->by_surface, sst_mesh_hash(&surface) | 1, 0);
     if (!known->pointer) {
         known->pointer = make_prop(job, &surface, variants, &scratch);
-        SST_PUSH(&job->props, known->pointer);
     }
     sst_arena_free(&scratch);
-    return known->pointer;
+
+    // Where the layout starts afresh, the props are kept, but their choices may have new names.
+    sst_prop *prop = known->pointer;
+    if (!*variants) {
+        job->props.count = 0;
+        job->round++;
+    }
+    if (prop && sst_map_add(&job->by_surface, SST_KEY(prop), job->round)) {
+        prop->variants = sst_arena_format(&job->arena, "%s", variants);
+        SST_PUSH(&job->props, prop);
+    }
+    return prop;
 }
 
 // ---- The editor of the layout ----

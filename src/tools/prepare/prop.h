@@ -52,7 +52,7 @@ void sst_prop_move_points(const sst_flat *flat, sst_vec3 shift);
 // ---- volume.c ----
 
 typedef struct {
-    sst_mesh surface; // If it is closed, its holes are covered and it faces outwards.
+    sst_mesh surface; // If it is closed, it faces outwards, and has at most narrow gaps.
     bool closed;
     bool inside_out; // As it was given.
     sst_solid solid; // If it is closed. Where parts overlap, the space counts once.

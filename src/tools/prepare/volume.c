@@ -12,6 +12,10 @@ enum { MOST_RAYS_ACROSS = 256, MOST_CROSSINGS = 4000000 };
 // A solid is at least this thick on average, as a share of its diagonal. Less is a doubled sheet.
 #define LEAST_THICKNESS 1e-5
 
+// The shares of the rays that pass through mere cracks, and through the gaps of any solid.
+#define CRACK_SHARE 0.001
+#define MOST_LEAKING 0.05
+
 typedef struct {
     double height;
     uint32_t ray;
@@ -111,6 +115,39 @@ static ray_grid cast_rays(const sst_mesh *mesh)
     return grid;
 }
 
+// Finds the end of the crossings of one ray. False where the ray does not leave the mesh as often
+// as it enters, and so has passed through a gap.
+static bool follow_ray(const ray_grid *grid, size_t first, size_t *end)
+{
+    const ray_crossing *crossings = grid->crossings.items;
+    int winding = 0;
+    for (*end = first; *end < grid->crossings.count && crossings[*end].ray == crossings[first].ray;
+         ++*end) {
+        winding += crossings[*end].step;
+    }
+    return winding == 0;
+}
+
+// Of the rays that meet a mesh, the share that passes through a gap. The rays are slanted, since a
+// tube shows no gap to rays that are along it or across it.
+static double leaking_share(const sst_mesh *mesh, sst_vec3 slant)
+{
+    sst_arena arena = {0};
+    sst_mat3 turn = sst_mat3_from_quat(sst_quat_inverse(sst_quat_facing(sst_unit(slant))));
+    sst_mesh turned = sst_mesh_transformed(mesh, (sst_affine){turn, {0, 0, 0}}, &arena);
+    ray_grid grid = cast_rays(&turned);
+
+    double rays = 0;
+    double leaking = 0;
+    for (size_t first = 0, end; first < grid.crossings.count; first = end) {
+        leaking += !follow_ray(&grid, first, &end);
+        rays++;
+    }
+    free(grid.crossings.items);
+    sst_arena_free(&arena);
+    return rays > 0 ? leaking / rays : 1;
+}
+
 // ---- Which way the parts face ----
 
 // The connected parts of a mesh. Each is known by its leader, which is one of its points.
@@ -196,12 +233,11 @@ static void add_piece(volume_moments *sum, double volume, sst_vec3 centre, sst_m
 }
 
 // Each stretch of a ray stands for a box with the sides s, whose second moment is V diag(s²) / 12.
-static void add_rest(volume_moments *sum, const ray_grid *grid)
+static void add_rest_of_ray(volume_moments *sum, const ray_grid *grid, const ray_crossing *at,
+                            const ray_crossing *end)
 {
-    int winding = 0;
-    for (size_t i = 0; i + 1 < grid->crossings.count; i++) {
-        const ray_crossing *at = &grid->crossings.items[i];
-        winding = at[1].ray == at->ray ? winding + at->step : 0;
+    for (int winding = 0; at + 1 < end; at++) {
+        winding += at->step;
         if (winding == 0 || winding == 1) {
             continue;
         }
@@ -213,6 +249,15 @@ static void add_rest(volume_moments *sum, const ray_grid *grid)
         double volume = (1 - winding) * sides.x * sides.y * sides.z;
         add_piece(sum, volume, centre,
                   sst_mat3_diagonal(sst_scale(sst_times(sides, sides), volume / 12)));
+    }
+}
+
+static void add_rest(volume_moments *sum, const ray_grid *grid)
+{
+    for (size_t first = 0, end; first < grid->crossings.count; first = end) {
+        if (follow_ray(grid, first, &end)) {
+            add_rest_of_ray(sum, grid, grid->crossings.items + first, grid->crossings.items + end);
+        }
     }
 }
 
@@ -235,13 +280,21 @@ static sst_solid solid_of(const sst_mesh *mesh, const ray_grid *grid)
                        sst_mat3_add(trace_times_unit(second, 1), sst_mat3_scale(second, -1))};
 }
 
-// False where the mesh is too open, or encloses next to nothing.
-static bool enclose(const sst_mesh *mesh, sst_arena *arena, sst_enclosure *shape)
+// ---- Enclosing ----
+
+// False where the surface encloses next to nothing. Its mean thickness is 2 volume / area.
+static bool weigh(sst_enclosure *shape, const ray_grid *grid)
 {
-    sst_bounds box = sst_mesh_bounds(mesh);
-    double diagonal = sst_distance(box.low, box.high);
-    if (sst_smallest(sst_sub(box.high, box.low)) < LEAST_THICKNESS * diagonal ||
-        !sst_mesh_mend(mesh, arena, &shape->surface)) {
+    sst_bounds box = sst_mesh_bounds(&shape->surface);
+    shape->solid = solid_of(&shape->surface, grid);
+    return 2 * shape->solid.volume >
+           LEAST_THICKNESS * sst_distance(box.low, box.high) * sst_mesh_area(&shape->surface);
+}
+
+// For a mesh whose holes are small enough to be covered.
+static bool enclose_parts(const sst_mesh *mesh, sst_arena *arena, sst_enclosure *shape)
+{
+    if (!sst_mesh_mend(mesh, arena, &shape->surface)) {
         return false;
     }
 
@@ -263,11 +316,50 @@ static bool enclose(const sst_mesh *mesh, sst_arena *arena, sst_enclosure *shape
         free(grid.crossings.items);
         grid = cast_rays(&shape->surface);
     }
-    shape->solid = solid_of(&shape->surface, &grid);
+    bool encloses = weigh(shape, &grid);
     free(grid.crossings.items);
+    return encloses;
+}
 
-    // The mean thickness is 2 volume / area.
-    return 2 * shape->solid.volume > LEAST_THICKNESS * diagonal * sst_mesh_area(mesh);
+// For patches that meet without sharing their points, as those of CAD programs often do. Each is
+// wide open, but few rays get through the cracks between them.
+static bool enclose_patches(const sst_mesh *mesh, sst_arena *arena, sst_enclosure *shape)
+{
+    mesh_parts parts = find_parts(mesh, arena);
+    double volume = 0;
+    for (size_t i = 0; i < mesh->point_count; i++) {
+        volume += parts.volumes[i];
+    }
+    shape->surface = *mesh;
+    shape->inside_out = volume < 0;
+    if (shape->inside_out) {
+        turn_over(&shape->surface, parts, NULL, arena);
+    }
+
+    ray_grid grid = cast_rays(&shape->surface);
+    bool encloses = weigh(shape, &grid);
+    free(grid.crossings.items);
+    return encloses;
+}
+
+static bool enclose(const sst_mesh *mesh, sst_arena *arena, sst_enclosure *shape)
+{
+    sst_vec3 half = sst_bounds_half(sst_mesh_bounds(mesh));
+    if (sst_smallest(half) < LEAST_THICKNESS * sst_length(half)) {
+        return false;
+    }
+
+    if (sst_mesh_is_closed(mesh)) {
+        return enclose_parts(mesh, arena, shape);
+    }
+
+    // To cover a patch would cut it off from the solid, so mere cracks are left open.
+    double leaking = sst_most(leaking_share(mesh, (sst_vec3){0.5, 0.6, 0.7}),
+                              leaking_share(mesh, (sst_vec3){-0.7, 0.5, 0.6}));
+    if (leaking > CRACK_SHARE && enclose_parts(mesh, arena, shape)) {
+        return true;
+    }
+    return leaking < MOST_LEAKING && enclose_patches(mesh, arena, shape);
 }
 
 // Some programs write each triangle twice, once for each side.
