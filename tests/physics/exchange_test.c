@@ -402,8 +402,9 @@ static void robots_survive_usd(void **state)
     }
 }
 
-// The index of the item with a name, which may have gained the path of its prim.
-static int find_label(const sst_label *first, size_t stride, size_t count, const char *name)
+// The index of the item with a name, which may have gained the path of its prim. Each kind of item
+// starts with its label.
+static int find_label(const void *first, size_t stride, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
         const sst_label *label = (const void *)((const char *)first + i * stride);
@@ -416,7 +417,7 @@ static int find_label(const sst_label *first, size_t stride, size_t count, const
 }
 
 #define FIND(scene, array, count, name)                                                            \
-    find_label(&(scene)->array->label, sizeof *(scene)->array, (scene)->count, name)
+    find_label((scene)->array, sizeof *(scene)->array, (scene)->count, name)
 
 static sst_world *run_from_home(sst_physics *physics)
 {

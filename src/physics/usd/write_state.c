@@ -3,7 +3,7 @@
 #include "physics/usd/vendors/vendors.h"
 #include "physics/usd/writer.h"
 
-typedef SST_VECTOR(double) key_numbers;
+typedef SST_VECTOR(double) state_numbers;
 
 // Lasts for the writing of one state.
 typedef struct {
@@ -20,21 +20,21 @@ static const void *take_setting(state_writer *state, const sst_map *settings, in
     return setting;
 }
 
-static void push_vector(key_numbers *numbers, sst_vec3 v)
+static void push_vector(state_numbers *numbers, sst_vec3 v)
 {
     for (int i = 0; i < 3; i++) {
         SST_PUSH(numbers, sst_component(v, i));
     }
 }
 
-static void push_quat(key_numbers *numbers, sst_quat q)
+static void push_quat(state_numbers *numbers, sst_quat q)
 {
     SST_PUSH(numbers, q.w);
     push_vector(numbers, (sst_vec3){q.x, q.y, q.z});
 }
 
 // Writes and frees the numbers. An array of zeros is what MuJoCo takes for one that is not there.
-static void write_numbers(sst_draft prim, const char *name, key_numbers numbers, bool even_zeros)
+static void write_numbers(sst_draft prim, const char *name, state_numbers numbers, bool even_zeros)
 {
     bool matters = false;
     for (size_t i = 0; i < numbers.count; i++) {
@@ -47,7 +47,7 @@ static void write_numbers(sst_draft prim, const char *name, key_numbers numbers,
 }
 
 // The rotation and the spin of a ball are in the axes of its second body.
-static void push_joint(state_writer *state, int index, key_numbers *qpos, key_numbers *qvel)
+static void push_joint(state_writer *state, int index, state_numbers *qpos, state_numbers *qvel)
 {
     const sst_joint *joint = &state->scene->joints[index];
     double positions[SST_FREEDOMS] = {0};
@@ -86,8 +86,8 @@ static sst_body_setting body_setting(state_writer *state, int body)
 // The spin of a free body is in its own axes.
 static void write_tree(state_writer *state, sst_draft prim, const sst_mjc_layout *layout)
 {
-    key_numbers qpos = {0};
-    key_numbers qvel = {0};
+    state_numbers qpos = {0};
+    state_numbers qvel = {0};
     for (size_t i = 0; i < layout->slots.count; i++) {
         sst_mjc_slot slot = layout->slots.items[i];
         if (slot.joint != SST_NONE) {
@@ -108,8 +108,8 @@ static void write_tree(state_writer *state, sst_draft prim, const sst_mjc_layout
 // A kinematic body that is given a pose stops following its animation, so none is given needlessly.
 static void write_kinematic_bodies(state_writer *state, sst_draft prim)
 {
-    key_numbers positions = {0};
-    key_numbers turns = {0};
+    state_numbers positions = {0};
+    state_numbers turns = {0};
     size_t used = state->used;
     for (int i = 0; i < (int)state->scene->body_count; i++) {
         if (state->scene->bodies[i].motion == SST_KINEMATIC) {
@@ -128,8 +128,8 @@ static void write_kinematic_bodies(state_writer *state, sst_draft prim)
 
 static void write_controls(state_writer *state, sst_draft prim)
 {
-    key_numbers ctrl = {0};
-    key_numbers act = {0};
+    state_numbers ctrl = {0};
+    state_numbers act = {0};
     for (int i = 0; i < (int)state->scene->actuator_count; i++) {
         const sst_actuator *actuator = &state->scene->actuators[i];
         if (sst_needs_newton(actuator)) {

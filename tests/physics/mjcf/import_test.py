@@ -10,7 +10,9 @@ from pytest import approx
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
 ROBOT = """
 <compiler meshdir="meshes"/>
-<default><joint armature=".1" damping=".2" frictionloss=".3" stiffness="4" springref="90"/></default>
+<default>
+  <joint armature=".1" damping=".2" frictionloss=".3" stiffness="4" springref="90"/>
+</default>
 <asset>
   <mesh file="part.obj" scale=".1 .2 .3"/>
   <texture name="grid" type="2d" builtin="checker" width="8" height="8"/>
@@ -193,7 +195,8 @@ FLEX = '<worldbody>\n<flexcomp name="cloth" count="2 2 1" dim="2"><edge equality
         (body('<joint range="0 1" solreflimit="-100 -20"/>', '<geom size="1"/>'), "yield", "-100"),
         (
             body('<joint name="j"/><joint name="k" type="ball"/>', '<geom size="1"/>')
-            + '<tendon>\n<fixed><joint joint="j" coef="1"/><joint joint="k" coef="1"/></fixed></tendon>',
+            + '<tendon>\n<fixed><joint joint="j" coef="1"/>'
+            + '<joint joint="k" coef="1"/></fixed></tendon>',
             "a ball",
             "<fixed>",
         ),
