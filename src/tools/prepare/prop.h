@@ -65,7 +65,11 @@ sst_enclosure sst_enclose(const sst_mesh *mesh, sst_arena *arena);
 
 // The primitives have the values of their sst_form.
 typedef enum {
-    SST_FIT_HULL = SST_CYLINDER + 1,
+    SST_FIT_BOX = SST_BOX,
+    SST_FIT_SPHERE = SST_SPHERE,
+    SST_FIT_CAPSULE = SST_CAPSULE,
+    SST_FIT_CYLINDER = SST_CYLINDER,
+    SST_FIT_HULL,
     SST_FIT_DECOMPOSITION,
     SST_FIT_SIMPLEST
 } sst_fit_kind;

@@ -22,7 +22,7 @@ CHILD = mesh_prim("M", BLOCK, EXTENT)
 ROOTS = {
     "group": f'def Xform "Thing" ({BODY}) {{\n{MOTION}\n{CHILD}\n}}',
     "mesh": mesh_prim("Thing", BLOCK, EXTENT, MOTION, metadata=BODY),
-    "cone": f'def Cone "Thing" ({BODY}) {{\nuniform token axis = "Y"\ndouble height = 5\n{MOTION}\n}}',
+    "cone": f'def Cone "Thing" ({BODY}) {{\nuniform token axis = "Y"\n{MOTION}\n}}',
     "capsule": f'def Capsule "Thing" ({BODY}) {{\n{MOTION}\n}}',
 }
 
