@@ -231,6 +231,8 @@ static bool update_gradient(const newton_solver *solver, double *energy)
         row->impulse = solver->responses[i].impulse;
         if (row->impulse.x != 0 || row->kind == SST_SPIN_ROW) {
             sst_row_apply(system, row, sst_scale(row->impulse, -1), solver->gradient);
+        }
+        if (row->impulse.x != 0 || solver->responses[i].rank) {
             *energy +=
                 ROUNDING * row->stiffness * (sst_dot(row->base, row->base) + row->lift * row->lift);
         }

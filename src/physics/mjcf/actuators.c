@@ -33,7 +33,12 @@ static void plan_drive(sst_mjcf *mjcf, int index)
 {
     const sst_mjcf_coordinate *coordinate = &mjcf->coordinates.items[index];
     const sst_drive *drive = &coordinate->law.drive;
-    if (!drive->enabled || drive->max_force == 0) {
+    if (!drive->enabled) {
+        return;
+    }
+    if (drive->max_force == 0) {
+        sst_mjcf_warn(mjcf, coordinate->label,
+                      "a drive whose greatest force is 0; it gets no control");
         return;
     }
 

@@ -38,6 +38,8 @@ static const struct {
 // The worst station that was missed in one way.
 typedef struct {
     double goal, reached, force;
+    bool broken;
+    const char *partner, *hindrance; // A coupled joint, and what of it is in the way; or NULL.
 } missed_station;
 
 typedef struct {
@@ -51,8 +53,7 @@ typedef struct {
     double since;        // When it set out,
     double origin, goal; // from where, and for where.
 
-    double start;             // Of the small step: the position before it,
-    double peak;              // the greatest share of it that was covered,
+    double peak;              // Of the small step: the greatest share of it that was covered,
     double late_sum, samples; // and that share towards the end.
 
     double progress, moved_at; // The error when it last fell by a noticeable amount, and the time.
@@ -66,6 +67,7 @@ typedef struct {
     int *machines;
     bool *is_closed; // For each machine: it has a loop or gears.
     sst_world *world;
+    sst_world *unstepped; // The same without the small steps, for as long as those last.
     sst_map
         resting; // The force between each pair of colliders before any command, in micronewtons.
     sst_progress progress;
@@ -143,6 +145,33 @@ static const sst_contact *find_obstacle(joints_trial *trial, const sst_driven *d
     return obstacle;
 }
 
+// Looks for a coupled joint that is at its limit, or whose own drive holds it elsewhere.
+static void find_hindrance(const joints_trial *trial, const sst_driven *driven,
+                           missed_station *miss)
+{
+    const sst_scene *scene = &trial->physics->scene;
+    for (size_t i = 0; i < 2 * scene->coupling_count; i++) {
+        const sst_coupling *coupling = &scene->couplings[i / 2];
+        int side = (int)(i % 2);
+        if (coupling->joints[1 - side] != driven->joint) {
+            continue;
+        }
+
+        const sst_joint *partner = &scene->joints[coupling->joints[side]];
+        int index = sst_coupling_freedom(coupling, scene->joints, side);
+        const sst_freedom *freedom = &partner->freedoms[index];
+        sst_joint_state state = sst_world_freedom(trial->world, coupling->joints[side], index);
+        if (sst_least(state.position - freedom->low, freedom->high - state.position) < 1e-4) {
+            miss->hindrance = "is at its limit";
+        } else if (freedom->drive.enabled && freedom->drive.stiffness > 0 && state.force != 0) {
+            miss->hindrance = "has a drive of its own";
+        } else {
+            continue;
+        }
+        miss->partner = sst_label_text(partner->label);
+    }
+}
+
 static void note_miss(joints_trial *trial, joint_sweep *sweep, sst_joint_state state)
 {
     const sst_contact *obstacle = find_obstacle(trial, sweep->driven, state.force);
@@ -159,7 +188,9 @@ static void note_miss(joints_trial *trial, joint_sweep *sweep, sst_joint_state s
         return;
     }
 
-    *worst = (missed_station){sweep->goal, state.position, fabs(state.force)};
+    *worst =
+        (missed_station){sweep->goal, state.position, fabs(state.force), .broken = state.broken};
+    find_hindrance(trial, sweep->driven, worst);
     for (int i = 0; obstacle && i < 2; i++) {
         int own = !is_in_machine(trial, obstacle->colliders[0], sweep->driven);
         const sst_collider *collider =
@@ -195,7 +226,7 @@ static void set_out(joint_sweep *sweep, int station, double time, double positio
     }
 }
 
-// An end with no limit is half a turn, or ten small steps, from the start.
+// An end with no limit within two turns is half a turn, or ten small steps, from the start.
 static void begin_sweep(joints_trial *trial, joint_sweep *sweep)
 {
     const sst_driven *driven = sweep->driven;
@@ -203,7 +234,7 @@ static void begin_sweep(joints_trial *trial, joint_sweep *sweep)
     double position = sst_driven_state(trial->world, driven).position;
     double middle = sst_clamp(position, driven->low, driven->high);
     double reach = driven->angular ? M_PI : 10 * small_step(driven);
-    double farthest = driven->angular ? 2 * M_PI : 1e3;
+    double farthest = driven->angular ? 4 * M_PI : 1e3;
     result->low = middle - driven->low > farthest ? middle - reach : driven->low;
     result->high = driven->high - middle > farthest ? middle + reach : driven->high;
 
@@ -217,16 +248,17 @@ static void begin_sweep(joints_trial *trial, joint_sweep *sweep)
     double step = sst_least(small_step(driven), range / 4);
     sweep->station = SST_NONE;
     sweep->since = SETTLING;
-    sweep->start = position;
     sweep->origin = sst_clamp(driven->target, driven->low, driven->high);
     sweep->goal = sweep->origin + (2 * sweep->origin < result->low + result->high ? step : -step);
 }
 
-// A load may carry the joint further than the step, so the overshoot is beyond where it ends too.
+// A joint may still swing from its start, so what it covers counts from where it would be with no
+// step. A load may carry it further than the step, so the overshoot is beyond where it ends too.
 static void take_small_step(joints_trial *trial, joint_sweep *sweep, double time)
 {
     double position = sst_driven_state(trial->world, sweep->driven).position;
-    double covered = (position - sweep->start) / (sweep->goal - sweep->origin);
+    double otherwise = sst_driven_state(trial->unstepped, sweep->driven).position;
+    double covered = (position - otherwise) / (sweep->goal - sweep->origin);
     sweep->peak = sst_most(sweep->peak, covered);
     if (time - sweep->since > STEPPING / 2) {
         sweep->late_sum += covered;
@@ -295,26 +327,34 @@ static void approach_station(joints_trial *trial, joint_sweep *sweep, double tim
 
 // Motors would let their limbs fall, so they hold still. In a closed machine that would fight the
 // joint that is moved.
-static void give_first_commands(joints_trial *trial, int round)
+static void give_first_commands(const joints_trial *trial, sst_world *world, int round)
 {
     for (size_t i = 0; i < trial->driven.count; i++) {
         const sst_driven *driven = &trial->driven.items[i];
         bool is_tried = trial->sweeps[i].round == round;
         if (driven->mode == SST_SETS_POSITION) {
             double target = sst_clamp(driven->target, driven->low, driven->high);
-            sst_driven_aim(trial->world, driven, target);
+            sst_driven_aim(world, driven, target);
         } else if (is_tried || driven->mode == SST_SETS_VELOCITY ||
                    !trial->is_closed[trial->machines[driven->body]]) {
-            sst_driven_move(trial->world, driven, 0);
+            sst_driven_move(world, driven, 0);
         }
     }
 }
 
 // False where the simulation fails, which has been reported, or on a request to stop.
+static bool run_to(const joints_trial *trial, double time)
+{
+    bool compares = sst_world_time(trial->unstepped) <= SETTLING + STEPPING;
+    return sst_world_run(trial->world, time) == SST_OK &&
+           (!compares || sst_world_run(trial->unstepped, time) == SST_OK) && !sst_stop_requested();
+}
+
 static bool run_round(joints_trial *trial, int round)
 {
-    give_first_commands(trial, round);
-    if (sst_world_run(trial->world, SETTLING) != SST_OK) {
+    give_first_commands(trial, trial->world, round);
+    give_first_commands(trial, trial->unstepped, round);
+    if (!run_to(trial, SETTLING)) {
         return false;
     }
 
@@ -344,8 +384,7 @@ static bool run_round(joints_trial *trial, int round)
 
         sst_progress_show(&trial->progress, "%zu of %zu joints", trial->finished,
                           trial->driven.count);
-        sound = sst_world_run(trial->world, time + sst_world_step(trial->world)) == SST_OK &&
-                !sst_stop_requested();
+        sound = run_to(trial, time + sst_world_step(trial->world));
     }
     free(active.items);
     return sound;
@@ -366,7 +405,9 @@ static void report_sweep(const joints_trial *trial, const joint_sweep *sweep, in
     }
 
     const char *force_unit = sweep->driven->angular ? "N m" : "N";
-    if (kind == SST_FALLS_SHORT) {
+    if (miss->broken) {
+        sst_text_add(&text, ", since it has broken");
+    } else if (kind == SST_FALLS_SHORT) {
         sst_text_format(&text, ", with a force of %.3g %s", miss->force, force_unit);
     } else if (kind == SST_SATURATES) {
         sst_text_format(&text, ", since its load exceeds its greatest force, %.3g %s", miss->force,
@@ -376,6 +417,9 @@ static void report_sweep(const joints_trial *trial, const joint_sweep *sweep, in
                         result->colliders[1]);
     }
 
+    if (miss->partner) {
+        sst_text_format(&text, "; it is coupled to %s, which %s", miss->partner, miss->hindrance);
+    }
     sst_physics_report(trial->physics, sweep->driven->label, kinds[kind].rule, "%s",
                        sst_text_string(&text));
     free(text.items);
@@ -475,11 +519,13 @@ static void run_trial(joints_trial *trial, sst_joint_sweep_sink sink, sst_probe_
     bool sound = true;
     for (int round = 0; sound && round < rounds; round++) {
         trial->world = sst_world_of_copy(trial->physics, 0);
-        sound = trial->world && run_round(trial, round);
+        trial->unstepped = trial->world ? sst_world_of_copy(trial->physics, 0) : NULL;
+        sound = trial->unstepped && run_round(trial, round);
         if (sound) {
             judge_round(trial, round, sink, checks);
         }
         sst_world_close(trial->world);
+        sst_world_close(trial->unstepped);
     }
     sst_progress_end(&trial->progress);
 

@@ -59,16 +59,16 @@ typedef struct {
     SST_VECTOR(watched_item) items;
     int *machines;
     bool *is_chaotic; // For each machine.
-} comparison;
+} engine_comparison;
 
-static void watch(comparison *trial, watched_item item, double least_tolerance)
+static void watch(engine_comparison *trial, watched_item item, double least_tolerance)
 {
     item.tolerance = sst_most(kinds[item.kind].limit, least_tolerance);
     item.limit = item.worst_limit = item.tolerance;
     SST_PUSH(&trial->items, item);
 }
 
-static void choose_items(comparison *trial)
+static void choose_items(engine_comparison *trial)
 {
     const sst_mjcf *mjcf = trial->mjcf;
     for (size_t i = 0; i < mjcf->coordinates.count; i++) {
@@ -103,7 +103,7 @@ static void choose_items(comparison *trial)
 // ---- Commands ----
 
 // The control of a drive is the same quantity as in the export.
-static void command_world(const comparison *trial, sst_world *world,
+static void command_world(const engine_comparison *trial, sst_world *world,
                           const sst_mjcf_actuator *actuator, double control)
 {
     sst_actuator_input input = actuator->law.input;
@@ -127,7 +127,7 @@ static void command_world(const comparison *trial, sst_world *world,
 }
 
 // Every control is nudged during the second quarter of the trial.
-static void command(comparison *trial, double share)
+static void command(engine_comparison *trial, double share)
 {
     for (size_t i = 0; i < trial->mjcf->actuators.count; i++) {
         const sst_mjcf_actuator *actuator = &trial->mjcf->actuators.items[i];
@@ -141,7 +141,7 @@ static void command(comparison *trial, double share)
 
 // ---- Gaps ----
 
-static sst_pose pose_in_mujoco(const comparison *trial, int body)
+static sst_pose pose_in_mujoco(const engine_comparison *trial, int body)
 {
     int id = trial->mjcf->elements[body].id;
     const double *p = trial->run.data->xpos + 3 * id;
@@ -150,7 +150,7 @@ static sst_pose pose_in_mujoco(const comparison *trial, int body)
 }
 
 // MuJoCo turns hinge by hinge, so a joint with several is measured anew, as a twist and a swing.
-static double position_in_mujoco(const comparison *trial, const sst_mjcf_coordinate *it)
+static double position_in_mujoco(const engine_comparison *trial, const sst_mjcf_coordinate *it)
 {
     const sst_joint *joint = it->joint;
     double position = trial->run.data->qpos[trial->run.model->jnt_qposadr[it->id]];
@@ -167,7 +167,7 @@ static double position_in_mujoco(const comparison *trial, const sst_mjcf_coordin
 }
 
 // A body's position is that of its centre of mass.
-static sst_vec3 gap_between(const comparison *trial, const watched_item *item, sst_pose from,
+static sst_vec3 gap_between(const engine_comparison *trial, const watched_item *item, sst_pose from,
                             sst_pose to)
 {
     if (item->kind == ORIENTATION) {
@@ -178,7 +178,7 @@ static sst_vec3 gap_between(const comparison *trial, const watched_item *item, s
 }
 
 // Gives the gaps from our world to MuJoCo, and to the disturbed world.
-static void measure_gaps(const comparison *trial, const watched_item *item, sst_vec3 gaps[2])
+static void measure_gaps(const engine_comparison *trial, const watched_item *item, sst_vec3 gaps[2])
 {
     const sst_mjcf_coordinate *it = item->coordinate;
     if (it) {
@@ -202,7 +202,7 @@ static double smooth(sst_vec3 lags[LAGS], sst_vec3 input, double lag)
     return sst_length(input);
 }
 
-static void compare(comparison *trial, double time, double lag)
+static void compare(engine_comparison *trial, double time, double lag)
 {
     trial->mjcf->mujoco.mj_kinematics(trial->run.model, trial->run.data);
     for (size_t i = 0; i < trial->items.count; i++) {
@@ -241,7 +241,7 @@ static void compare(comparison *trial, double time, double lag)
 }
 
 // False where an engine has failed, which has been reported, or on a request to stop.
-static bool run_both(comparison *trial, double seconds)
+static bool run_both(engine_comparison *trial, double seconds)
 {
     sst_progress progress = sst_progress_begin();
     long steps = lround(PERIOD / trial->mjcf->timestep);
@@ -273,7 +273,7 @@ static bool run_both(comparison *trial, double seconds)
 
 // ---- The verdict ----
 
-static void report_parting(const comparison *trial, const watched_item *item)
+static void report_parting(const engine_comparison *trial, const watched_item *item)
 {
     const sst_mjcf_coordinate *it = item->coordinate;
     const char *subject = kinds[item->kind].subject;
@@ -289,7 +289,7 @@ static void report_parting(const comparison *trial, const watched_item *item)
 
 // A body is not reported where a joint or a body that carries it has been. Joints come first among
 // the items, and then parents before their children.
-static void report_partings(const comparison *trial)
+static void report_partings(const engine_comparison *trial)
 {
     const sst_assembly *assembly = &trial->mjcf->assembly;
     bool *all = sst_allocate(trial->mjcf->scene->body_count + 1, sizeof *all);
@@ -309,7 +309,7 @@ static void report_partings(const comparison *trial)
     free(all);
 }
 
-static void judge(const comparison *trial, sst_probe_check *checks)
+static void judge(const engine_comparison *trial, sst_probe_check *checks)
 {
     for (int i = 0; i < SST_MUJOCO_CHECKS; i++) {
         checks[i] = (sst_probe_check){kinds[i].name, kinds[i].unit, "", 0, kinds[i].limit};
@@ -333,7 +333,7 @@ static void judge(const comparison *trial, sst_probe_check *checks)
     report_partings(trial);
 }
 
-static bool start_engines(comparison *trial)
+static bool start_engines(engine_comparison *trial)
 {
     trial->mjcf = sst_mjcf_create(trial->physics);
     if (!trial->mjcf) {
@@ -375,9 +375,9 @@ static sst_status probe(sst_physics *physics, double seconds, sst_probe_check *c
     }
 
     sst_put_on_stands(physics, true);
-    comparison trial = {.physics = physics,
-                        .machines = sst_scene_machines(&physics->scene, false),
-                        .is_chaotic = sst_allocate(physics->scene.body_count, sizeof(bool))};
+    engine_comparison trial = {.physics = physics,
+                               .machines = sst_scene_machines(&physics->scene, false),
+                               .is_chaotic = sst_allocate(physics->scene.body_count, sizeof(bool))};
     if (start_engines(&trial)) {
         choose_items(&trial);
         if (run_both(&trial, seconds)) {

@@ -409,6 +409,14 @@ def test_a_keyframe_is_in_mujocos_order(tmp_path):
     assert "it has home" in missing["findings"][0]["message"]
 
 
+def test_a_keyframe_follows_joints_whose_child_is_their_first_body(tmp_path):
+    scene = body("Base", ORIGIN) + body("Arm", ORIGIN) + mjc("MjcKeyframe", "K", qpos=[0.5])
+    scene += joint("Fixed", "F", "Base", None, [ORIGIN] * 2)
+    scene += joint("Revolute", "J", "Arm", "Base", [ORIGIN] * 2)
+    result = drive_for(tmp_path, 0.01, scene, options=["--keyframe", "K"])
+    assert result["q"]["J"] == approx(0.5) and not warnings(result)
+
+
 def test_an_actuator_keeps_its_state_through_a_change_and_stops_when_deleted(tmp_path):
     scene = rotor("A") + actuator("M", "A", dynType="integrator") + body("Other", (5, 0, 0))
     changes = command(0.5, "DeleteEntity", {"target": "/Other"}) + command(

@@ -104,6 +104,29 @@ def test_the_overshoot_is_that_of_the_damping_ratio(tmp_path):
     assert_finding(result, "probe/overshoot", "by 73 %", "scene.usda", '"J"', "/J")
 
 
+@pytest.mark.parametrize("stiffness", range(300, 400, 20))
+def test_an_undamped_drive_overshoots_whatever_the_phase_of_its_swing(tmp_path, stiffness):
+    result = report("probe", "joints", write(tmp_path, BOB, hinge(stiffness, 0)), status=1)
+    assert result["sweeps"][0]["overshoot"] == approx(1, abs=0.15)
+
+
+def test_a_joint_that_breaks_says_so(tmp_path):
+    weak = hinge(500, 30).replace(LIMITS, LIMITS + "; float physics:breakForce = 1")
+    result = report("probe", "joints", write(tmp_path, BOB, weak), status=1)
+    assert any("since it has broken" in it["message"] for it in result["findings"])
+
+
+def test_a_mimic_at_its_limit_is_named(tmp_path):
+    lines = ["float physics:lowerLimit = -5; float physics:upperLimit = 5"]
+    lines += ["rel newton:mimicJoint = </J>"]
+    origin = [(0, 2, 0), (0, 0, 0)]
+    follower = joint("Revolute", "K", None, "B", origin, *lines, schemas=["NewtonMimicAPI"])
+    result, _ = failure(tmp_path, "saturation", hinge(500, 30, 20), ball("B", origin[0]), follower)
+    assert_finding(
+        result, "probe/saturated", "/K, which is at its limit", "scene.usda", '"J"', "/J"
+    )
+
+
 @pytest.mark.parametrize(
     ("prims", "path"),
     [
