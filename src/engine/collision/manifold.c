@@ -7,7 +7,8 @@ enum {
     MOST_CORNERS = 64, // Of a feature. A face with more is thinned out.
     RIM_CORNERS = 16,  // Stand for the end of a cylinder.
     MOST_TOUCHING = 8, // Points of a manifold.
-    MOST_AHEAD = 4     // Points that a manifold is filled up to with those that do not touch yet.
+    FILLED_TO = 4,     // Points that a manifold is filled up to with those that do not touch yet.
+    BRACING = 2        // Such points that a fuller manifold gets too.
 };
 
 #define LEAST_ALIGNMENT 0.3 // The cosine between a reference face's normal and the contact's.
@@ -352,7 +353,8 @@ static void swap_points(sst_manifold_point *points, size_t a, size_t b)
 }
 
 // Starts from the deepest point, and then takes the farthest of the others, one at a time: first of
-// those that touch as well as it does, and then of the rest.
+// those that touch as well as it does, and then of the rest. A round face that leans a little
+// touches along one arc, and without some of the rest it would rock for ever.
 void sst_manifold_reduce(sst_manifold *manifold, size_t first, double slop)
 {
     size_t count = manifold->count - first;
@@ -370,16 +372,17 @@ void sst_manifold_reduce(sst_manifold *manifold, size_t first, double slop)
     swap_points(points, 0, deepest);
 
     const double ceilings[2] = {sst_most(points[0].found_gap, 0) + slop, INFINITY};
-    const size_t most[2] = {MOST_TOUCHING, MOST_AHEAD};
+    size_t most = MOST_TOUCHING;
     size_t kept = 1;
     for (int pass = 0; pass < 2; pass++) {
-        while (kept < most[pass]) {
+        while (kept < most) {
             size_t next = farthest_point(points, kept, count, ceilings[pass], slop);
             if (next == count) {
                 break;
             }
             swap_points(points, kept++, next);
         }
+        most = kept < FILLED_TO ? FILLED_TO : kept + BRACING;
     }
     manifold->count = first + kept;
 }
