@@ -1,7 +1,8 @@
 #include "physics/urdf/rules.h"
 
 const sst_rule sst_rule_urdf_syntax = {
-    "urdf/syntax", SST_ERROR, "Make the file well-formed XML, with one <robot> around its links."};
+    "urdf/syntax", SST_ERROR,
+    "Make the file well-formed XML in UTF-8, with one <robot> around its links."};
 const sst_rule sst_rule_urdf_value = {
     "urdf/invalid-value", SST_ERROR,
     "Give what URDF asks for here. Numbers have a decimal point, and spaces between them."};
