@@ -66,14 +66,20 @@ target_link_libraries(simstage PRIVATE png turbojpeg)
 target_include_directories(simstage SYSTEM PRIVATE ${embree_INCLUDE})
 set_source_files_properties(src/render/trace/embree.c PROPERTIES
     COMPILE_DEFINITIONS SST_EMBREE_LIBRARY="${embree_LIBRARY}")
+target_include_directories(simstage SYSTEM PRIVATE ${assimp_INCLUDE})
+set_source_files_properties(src/physics/import/assimp.c PROPERTIES COMPILE_DEFINITIONS
+    "SST_ASSIMP_LIBRARY=\"${assimp_LIBRARY}\";SST_ASSIMP_SONAME=\"${assimp_SONAME}\"")
+target_include_directories(simstage SYSTEM PRIVATE ${mujoco_INCLUDE})
+set_source_files_properties(src/physics/mjcf/library.c PROPERTIES COMPILE_DEFINITIONS
+    "SST_MUJOCO_LIBRARY=\"${mujoco_LIBRARY}\";SST_MUJOCO_SONAME=\"${mujoco_SONAME}\"")
 set_source_files_properties(src/tools/pack/author.c src/tools/pack/save.c PROPERTIES
     COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
 target_include_directories(simstage SYSTEM PRIVATE ${microhttpd_INCLUDE})
 set_source_files_properties(src/serve/http/http.c src/serve/http/api.c PROPERTIES COMPILE_DEFINITIONS
     "SST_MICROHTTPD_LIBRARY=\"${microhttpd_LIBRARY}\";SST_VERSION=\"${PROJECT_VERSION}\"")
 
-set_source_files_properties(src/tools/version/version.c PROPERTIES
-    COMPILE_DEFINITIONS SST_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/tools/version/version.c PROPERTIES COMPILE_DEFINITIONS
+    "SST_VERSION=\"${PROJECT_VERSION}\";SST_ASSIMP_SONAME=\"${assimp_SONAME}\"")
 
 add_executable(simstage_cli ${cli_sources})
 set_target_properties(simstage_cli PROPERTIES OUTPUT_NAME simstage)

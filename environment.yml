@@ -5,12 +5,13 @@ dependencies:
   - cmake >=3.22
   - ninja
   - nodejs =24
-  - libmujoco =3.12 # Only the tests use it, as a judge.
+  - libmujoco =3.12
   - qhull =2020.2
   - jansson =2.15
   - lz4-c =1.10
   - zlib =1.3
   - embree =4.4
+  - assimp =6
   - libpng =1.6
   - libjpeg-turbo =3
   - expat =2

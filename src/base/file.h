@@ -82,6 +82,10 @@ static inline size_t sst_output_position(const sst_output *output)
 
 int sst_file_write(const char *path, const void *bytes, size_t size);
 
+// Writes a file without replacing any, and makes its folder. Where `*path` has other bytes, it is
+// changed to the first name with a number, as in "a_2.png", that is free or has these bytes.
+int sst_file_write_beside(sst_arena *arena, const char **path, const void *bytes, size_t size);
+
 // Opens a new file in the folder. The file has no name, and disappears when it is closed. Returns
 // its descriptor, or -1 with errno set.
 int sst_scratch_open(const char *folder);
@@ -89,6 +93,7 @@ int sst_scratch_open(const char *folder);
 // File names are handled as text; results are in the arena.
 const char *sst_file_name(const char *path);                     // After the last slash.
 bool sst_has_extension(const char *path, const char *extension); // ".usda", in any letter case.
+char *sst_file_stem(sst_arena *arena, const char *path);         // The name without its extension.
 char *sst_file_folder(sst_arena *arena, const char *path);       // "." where there is no slash.
 char *sst_file_normalise(sst_arena *arena, const char *path);    // No ".", "x/.." or "//".
 char *sst_file_join(sst_arena *arena, const char *folder, const char *path); // Normalised.

@@ -6,7 +6,6 @@
 
 // clang-format off
 #define PROGRAM_OPTIONS(world) \
-    {"--trust", NULL, "run Python and other native code", .flag = &(world).trust}, \
     {"--tick-hz", "HZ", "how often programs and wires run (default: 60)", .positive = &(world).tick_rate}, \
     {"--patience", "S", "how long Python, an FMU or a model may take for one period", .positive = &(world).patience}
 // clang-format on
@@ -31,3 +30,7 @@ void start_programs(invocation *call, sst_world *world);
 
 // Stops the programs, and prints how they ended, or adds that to the JSON.
 void stop_programs(invocation *call, sst_world *world);
+
+// Runs a command, and shows its error as a finding. The caller releases the reply.
+json_t *run_command_aloud(invocation *call, sst_world *world, const char *name,
+                          const char *parameters);

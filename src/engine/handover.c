@@ -58,7 +58,7 @@ static bool is_same_material(const sst_pair_material *a, const sst_pair_material
 {
     return a->static_friction == b->static_friction && a->dynamic_friction == b->dynamic_friction &&
            a->patch_radius == b->patch_radius && a->torsional_friction == b->torsional_friction &&
-           a->rolling_friction == b->rolling_friction;
+           a->rolling_friction == b->rolling_friction && !a->conveys && !b->conveys;
 }
 
 // The new engine's pair for an earlier one of the part `own`, if nothing about it has changed.
@@ -129,14 +129,15 @@ static bool stays_asleep(const engine_handover *handover, int index, int old_ind
     const sst_mass *mass = &engine->assembly.masses[index];
     const sst_mass *old_mass = &earlier->assembly.masses[old_index];
 
-    bool is_same = old_tree->asleep && !old->jointed && !body->jointed && !old->pushed &&
-                   sst_length(body->present.velocity) + sst_length(body->present.spin) == 0 &&
-                   mass->mass == old_mass->mass && is_near(mass->inertia, old_mass->inertia) &&
-                   body->gravity_scale == old->gravity_scale &&
-                   body->now.weightless == old->now.weightless &&
-                   is_near(engine->scene->gravity, earlier->scene->gravity) &&
-                   is_same_pose(body->now.placement.pose, old->now.placement.pose) &&
-                   tree->parts.count == old_tree->parts.count;
+    bool is_same =
+        old_tree->asleep && !old->jointed && !body->jointed && !old->pushed &&
+        !tree->transmissions.count && !old_tree->transmissions.count && !old->restrained &&
+        sst_length(body->present.velocity) + sst_length(body->present.spin) == 0 &&
+        mass->mass == old_mass->mass && is_near(mass->inertia, old_mass->inertia) &&
+        body->gravity_scale == old->gravity_scale && body->now.weightless == old->now.weightless &&
+        is_near(engine->scene->gravity, earlier->scene->gravity) &&
+        is_same_pose(body->now.placement.pose, old->now.placement.pose) &&
+        tree->parts.count == old_tree->parts.count;
     for (size_t i = 0; is_same && i < old_tree->parts.count; i++) {
         is_same = keep_contacts(handover, old_tree->parts.items[i]);
     }
@@ -177,6 +178,21 @@ static void succeed_bodies(sst_engine *engine, const sst_engine *earlier, sst_su
     engine->awake.count = kept;
 }
 
+// Inputs that are on their way keep the times at which they are due.
+static void succeed_inputs(sst_engine *engine, const sst_engine *earlier, const int *actuators)
+{
+    for (size_t i = 0; i < earlier->delayed.count; i++) {
+        sst_delayed_input delayed = earlier->delayed.items[i];
+        const sst_transmission *old = sst_actuator_at(earlier, delayed.actuator);
+        delayed.actuator = actuators[delayed.actuator];
+        if (delayed.actuator != SST_NONE &&
+            sst_actuator_at(engine, delayed.actuator)->actuator->delay == old->actuator->delay) {
+            sst_actuator_at(engine, delayed.actuator)->input = old->input;
+            SST_PUSH(&engine->delayed, delayed);
+        }
+    }
+}
+
 void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_successors successors)
 {
     sst_engine_set_threads(engine, earlier->threads);
@@ -190,6 +206,7 @@ void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_succe
     sst_sort(engine->touched.items, engine->touched.count, sizeof(sst_touch), sst_compare_touches);
 
     succeed_bodies(engine, earlier, successors);
+    succeed_inputs(engine, earlier, successors.actuators);
     for (size_t i = 0; i < earlier->scene->joint_count; i++) {
         if (successors.joints[i] != SST_NONE) {
             engine->joints[successors.joints[i]].broken = earlier->joints[i].broken;
@@ -197,25 +214,40 @@ void sst_engine_succeed(sst_engine *engine, const sst_engine *earlier, sst_succe
     }
 }
 
+static void inherit_transmission(sst_transmission *transmission, const sst_transmission *earlier)
+{
+    transmission->mobility = earlier->mobility;
+    transmission->offset = earlier->offset;
+    transmission->rest[0] = earlier->rest[0];
+    transmission->rest[1] = earlier->rest[1];
+}
+
 void sst_engine_inherit(sst_engine *engine, const sst_engine *earlier)
 {
     const sst_scene *scene = earlier->scene;
     size_t count = SST_MAX(SST_MAX(scene->body_count, scene->collider_count), scene->joint_count);
+    count = SST_MAX(count, scene->actuator_count);
     int *same = sst_allocate(count, sizeof *same);
     for (size_t i = 0; i < count; i++) {
         same[i] = (int)i;
     }
-    sst_engine_succeed(engine, earlier, (sst_successors){same, same, same});
+    sst_engine_succeed(engine, earlier, (sst_successors){same, same, same, same});
     free(same);
 
     // The new description starts in another pose, which must not change gains or gears.
     for (size_t i = 0; i < scene->joint_count; i++) {
         for (int k = 0; k < SST_FREEDOMS; k++) {
-            engine->joints[i].freedoms[k].mobility = earlier->joints[i].freedoms[k].mobility;
+            sst_rigid_freedom *freedom = &engine->joints[i].freedoms[k];
+            freedom->mobility = earlier->joints[i].freedoms[k].mobility;
+            freedom->spin_mobility = earlier->joints[i].freedoms[k].spin_mobility;
         }
     }
     for (size_t i = 0; i < scene->coupling_count; i++) {
-        engine->couplings[i].offset = earlier->couplings[i].offset;
+        inherit_transmission(&engine->transmissions[i], &earlier->transmissions[i]);
+    }
+    for (size_t i = 0; i < scene->tendon_count; i++) {
+        inherit_transmission(&engine->transmissions[engine->scene->coupling_count + i],
+                             &earlier->transmissions[scene->coupling_count + i]);
     }
     engine->doubts = earlier->doubts;
 }

@@ -273,12 +273,12 @@ const sst_dimension_row sst_namespaced_dimensions[] = {
     {"mjc:", SST_IS_LENGTH, "gap rollingfriction torsionalfriction option:wind option:o_margin"},
     {"mjc:", SST_IS_DENSITY, "option:density"},
     {"mjc:", SST_IS_PRESSURE, "option:viscosity"},
-    {"mjc:", SST_IS_MASS, "compiler:boundMass"},
+    {"mjc:", SST_IS_MASS, "compiler:boundMass compiler:setTotalMass"},
     {"mjc:", SST_IS_TORQUE, "compiler:boundInertia"},
     {"mjc:", SST_IS_NUMBER,
      "solmix solref solreflimit solreffriction solimpfriction springdamper option:timestep "
      "option:impratio option:tolerance option:ls_tolerance option:noslip_tolerance "
-     "option:magnetic"},
+     "option:magnetic gravcomp"},
 
     // Ports, parameters and what packs record are in SI on every stage.
     {"inputs:", SST_IS_NUMBER, NULL},

@@ -37,6 +37,9 @@ static inline bool sst_joint_type_has_axis(sst_joint_type type)
 // How many of the three freedoms from `first`, which is SST_TRANS_X or SST_ROT_X, are not locked.
 int sst_joint_unlocked(const sst_joint *joint, int first);
 
+// Turns the coefficients of a coupling's polynomial p(y) into those of p(y - shift).
+void sst_shift_polynomial(double c[5], double shift);
+
 // The axis about which the joint's twist is measured: 0, 1 or 2.
 int sst_joint_twist(const sst_joint *joint);
 
@@ -49,6 +52,26 @@ sst_pose sst_joint_place(int twist, const double values[SST_FREEDOMS]);
 // gradients[i] · v, where v is the second frame's relative velocity, linear or angular.
 void sst_joint_gradients(sst_pose relative, int twist, const double values[SST_FREEDOMS],
                          sst_vec3 gradients[SST_FREEDOMS]);
+
+// The velocity of an angular freedom is the relative spin about its axis, and its effort is a
+// torque about that axis. These are the axes, in the first frame. Those of the unlocked freedoms
+// are at right angles, and span the spins that the joint allows. With three unlocked they are the
+// second frame's own, as in MuJoCo and PhysX. With one, the velocity is also the rate of the
+// position.
+void sst_joint_spin_axes(const sst_joint *joint, sst_quat relative, sst_vec3 axes[3]);
+
+// The second frame in the first, where one freedom is at a position and all others are at zero.
+sst_pose sst_freedom_motion(int freedom, double position);
+
+// Where a freedom starts: as it states, or else as the poses of the joint's bodies have it.
+double sst_joint_start(const sst_scene *scene, const sst_joint *joint, int freedom);
+
+// 1 or -1: what turns the ratio of PhysX's gears, or of its pinion and rack, into one of the two
+// joints. PhysX couples the motions of `bodies`; SST_NONE stands for the one that its joint moves.
+double sst_gear_direction(const sst_scene *scene, const int joints[2], const int bodies[2]);
+
+// The length of a tendon through sites, with its offset, in the poses that its bodies start with.
+double sst_tendon_span(const sst_scene *scene, const sst_tendon *tendon);
 
 // Gives a drive gains with which it follows its target position, or else its target velocity,
 // whatever inertia it moves.

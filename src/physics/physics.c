@@ -58,7 +58,9 @@ void sst_physics_destroy(sst_physics *physics)
     void *arrays[] = {physics->own.bodies,    physics->own.meshes,  physics->own.materials,
                       physics->own.colliders, physics->own.joints,  physics->own.couplings,
                       physics->own.groups,    physics->own.filters, physics->own.textures,
-                      physics->own.looks,     physics->own.visuals, physics->own.cameras};
+                      physics->own.looks,     physics->own.visuals, physics->own.cameras,
+                      physics->own.sites,     physics->own.tendons, physics->own.actuators,
+                      physics->own.states,    physics->own.lights};
     for (size_t i = 0; i < SST_COUNT(arrays); i++) {
         free(arrays[i]);
     }
@@ -94,9 +96,32 @@ sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint)
     return &physics->own.joints[joint];
 }
 
-// The place of an item's prim; else the stage's root layer; else nowhere.
-static sst_location location_of(const sst_stage *stage, sst_label label)
+sst_tendon *sst_physics_edit_tendon(sst_physics *physics, int tendon)
 {
+    SST_ASSERT(!physics->engines && (size_t)tendon < physics->scene.tendon_count);
+    return &physics->own.tendons[tendon];
+}
+
+sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator)
+{
+    SST_ASSERT(!physics->engines && (size_t)actuator < physics->scene.actuator_count);
+    return &physics->own.actuators[actuator];
+}
+
+sst_named_state *sst_physics_edit_state(sst_physics *physics, int state)
+{
+    SST_ASSERT(!physics->engines && (size_t)state < physics->scene.state_count);
+    return &physics->own.states[state];
+}
+
+// The place of an item in an imported file, or of its prim; else the stage's root layer; else
+// nowhere.
+static sst_location location_of(const sst_physics *physics, sst_label label)
+{
+    const sst_stage *stage = physics->stage;
+    if (physics->imported) {
+        return sst_layer_at(physics->imported, label.place);
+    }
     if (!stage) {
         return (sst_location){0};
     }
@@ -112,8 +137,8 @@ void sst_physics_report(const sst_physics *physics, sst_label label, const sst_r
 {
     va_list arguments;
     va_start(arguments, format);
-    sst_vreport(physics->findings, rule, location_of(physics->stage, label), sst_label_text(label),
-                format, arguments);
+    sst_vreport(physics->findings, rule, location_of(physics, label), sst_label_text(label), format,
+                arguments);
     va_end(arguments);
 }
 
@@ -134,7 +159,7 @@ static bool admit(sst_physics *physics, const char *kind, sst_label *label, cons
     if (fault) {
         sst_physics_report(physics, *label, &sst_rule_physics_refused, "the %s is refused: %s",
                            kind, fault);
-        if (!physics->stage) {
+        if (!physics->stage && !physics->imported) {
             sst_findings_flush(physics->findings);
         }
         return false;
@@ -150,6 +175,11 @@ void sst_physics_set_gravity(sst_physics *physics, sst_vec3 gravity)
     if (admit(physics, "gravity", &(sst_label){0}, sst_finite(gravity) ? NULL : "not finite")) {
         physics->scene.gravity = gravity;
     }
+}
+
+void sst_physics_set_name(sst_physics *physics, const char *name)
+{
+    physics->scene.name = name ? keep(physics, name, strlen(name) + 1, 1) : NULL;
 }
 
 int sst_physics_add_body(sst_physics *physics, const sst_body *body)
@@ -256,6 +286,53 @@ int sst_physics_add_coupling(sst_physics *physics, const sst_coupling *coupling)
     return STORE(physics, couplings, coupling_count, copy);
 }
 
+int sst_physics_add_site(sst_physics *physics, const sst_site *site)
+{
+    sst_site copy = *site;
+    if (!admit(physics, "site", &copy.label, sst_site_fault(&physics->scene, site))) {
+        return SST_NONE;
+    }
+
+    copy.pose.orientation = sst_quat_unit(copy.pose.orientation);
+    return STORE(physics, sites, site_count, copy);
+}
+
+int sst_physics_add_tendon(sst_physics *physics, const sst_tendon *tendon)
+{
+    sst_tendon copy = *tendon;
+    if (!admit(physics, "tendon", &copy.label, sst_tendon_fault(&physics->scene, tendon))) {
+        return SST_NONE;
+    }
+
+    copy.joints = keep(physics, copy.joints, copy.joint_count, sizeof *copy.joints);
+    copy.sites = keep(physics, copy.sites, copy.site_count, sizeof *copy.sites);
+    return STORE(physics, tendons, tendon_count, copy);
+}
+
+int sst_physics_add_actuator(sst_physics *physics, const sst_actuator *actuator)
+{
+    sst_actuator copy = *actuator;
+    if (!admit(physics, "actuator", &copy.label, sst_actuator_fault(&physics->scene, actuator))) {
+        return SST_NONE;
+    }
+
+    keep_track(physics, &copy.force_limits);
+    return STORE(physics, actuators, actuator_count, copy);
+}
+
+int sst_physics_add_state(sst_physics *physics, const sst_named_state *state)
+{
+    sst_named_state copy = *state;
+    if (!admit(physics, "state", &copy.label, sst_state_fault(&physics->scene, state))) {
+        return SST_NONE;
+    }
+
+    copy.joints = keep(physics, copy.joints, copy.joint_count, sizeof *copy.joints);
+    copy.bodies = keep(physics, copy.bodies, copy.body_count, sizeof *copy.bodies);
+    copy.actuators = keep(physics, copy.actuators, copy.actuator_count, sizeof *copy.actuators);
+    return STORE(physics, states, state_count, copy);
+}
+
 int sst_physics_add_group(sst_physics *physics, const sst_group *group)
 {
     sst_group copy = *group;
@@ -319,6 +396,15 @@ int sst_physics_add_camera(sst_physics *physics, const sst_camera *camera)
         return SST_NONE;
     }
     return STORE(physics, cameras, camera_count, copy);
+}
+
+int sst_physics_add_light(sst_physics *physics, const sst_light_source *light)
+{
+    sst_light_source copy = *light;
+    if (!admit(physics, "light", &copy.label, sst_light_fault(&physics->scene, light))) {
+        return SST_NONE;
+    }
+    return STORE(physics, lights, light_count, copy);
 }
 
 int *sst_scene_mechanisms(const sst_scene *scene, bool articulated)

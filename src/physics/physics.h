@@ -32,6 +32,11 @@ struct sst_physics {
         sst_look *looks;
         sst_visual *visuals;
         sst_camera *cameras;
+        sst_site *sites;
+        sst_tendon *tendons;
+        sst_actuator *actuators;
+        sst_named_state *states;
+        sst_light_source *lights;
     } own;
     int engines; // How many engines run the description. While any does, it cannot change.
 
@@ -40,8 +45,9 @@ struct sst_physics {
     SST_VECTOR(uint64_t) mesh_hashes; // By mesh.
     sst_cooking *cooking;
     sst_findings own_findings;
-    sst_findings *findings; // Either `own_findings` or a stage's.
-    const sst_stage *stage; // While this is set, findings point into the stage's files.
+    sst_findings *findings;    // Either `own_findings` or a stage's.
+    const sst_stage *stage;    // While this is set, findings point into the stage's files.
+    const sst_layer *imported; // During an import, the layer that has the places of the labels.
 };
 
 // ---- usd/read.c ----
@@ -66,6 +72,9 @@ void sst_physics_join(sst_physics *physics, const sst_physics *other, sst_pose p
 sst_body *sst_physics_edit_body(sst_physics *physics, int body);
 sst_collider *sst_physics_edit_collider(sst_physics *physics, int collider);
 sst_joint *sst_physics_edit_joint(sst_physics *physics, int joint);
+sst_tendon *sst_physics_edit_tendon(sst_physics *physics, int tendon);
+sst_actuator *sst_physics_edit_actuator(sst_physics *physics, int actuator);
+sst_named_state *sst_physics_edit_state(sst_physics *physics, int state);
 
 // Lets a description that has cooked nothing yet use all that `other` has. One thread uses both.
 void sst_physics_share_cooking(sst_physics *physics, const sst_physics *other);
@@ -105,11 +114,16 @@ const char *sst_material_fault(const sst_material *material);
 const char *sst_collider_fault(const sst_scene *scene, const sst_collider *collider);
 const char *sst_joint_fault(const sst_scene *scene, const sst_joint *joint);
 const char *sst_coupling_fault(const sst_scene *scene, const sst_coupling *coupling);
+const char *sst_site_fault(const sst_scene *scene, const sst_site *site);
+const char *sst_tendon_fault(const sst_scene *scene, const sst_tendon *tendon);
+const char *sst_actuator_fault(const sst_scene *scene, const sst_actuator *actuator);
+const char *sst_state_fault(const sst_scene *scene, const sst_named_state *state);
 const char *sst_group_fault(const sst_scene *scene, const sst_group *group);
 const char *sst_filter_fault(const sst_scene *scene, const sst_filter *filter);
 const char *sst_look_fault(const sst_scene *scene, const sst_look *look);
 const char *sst_visual_fault(const sst_scene *scene, const sst_visual *visual);
 const char *sst_camera_fault(const sst_scene *scene, const sst_camera *camera);
+const char *sst_light_fault(const sst_scene *scene, const sst_light_source *light);
 
 // ---- animation.c ----
 

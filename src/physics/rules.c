@@ -13,10 +13,11 @@ const sst_rule sst_rule_physics_unread = {
     "Check its spelling, the prim's type and its apiSchemas; or remove it."};
 const sst_rule sst_rule_physics_unsupported = {
     "physics/unsupported", SST_WARNING,
-    "Model it with the rigid bodies, colliders and joints that docs/physics.md lists."};
-const sst_rule sst_rule_physics_tuning = {
-    "physics/other-engine", SST_INFO,
-    "Nothing is needed: simstage chooses its own solver settings."};
+    "Model it with the rigid bodies, colliders and joints that docs/physics.md and docs/vendors.md "
+    "list."};
+const sst_rule sst_rule_physics_tuning = {"physics/other-engine", SST_INFO,
+                                          "Nothing is needed: these tune another engine's solver "
+                                          "or viewer, and do not describe the scene."};
 const sst_rule sst_rule_physics_animated = {
     "physics/animation-ignored", SST_WARNING,
     "Animate only the transforms of kinematic bodies and the targets of drives."};
@@ -36,6 +37,21 @@ const sst_rule sst_rule_nested_body = {
 const sst_rule sst_rule_joint_apart = {
     "physics/joint-frames-apart", SST_WARNING,
     "Set localPos and localRot so that both frames meet where the bodies are placed."};
+const sst_rule sst_rule_stacked_joints = {
+    "physics/stacked-joints", SST_WARNING,
+    "For each to add a freedom, set newton:jointsAddMobility = true on the articulation's root, or "
+    "put a body between them."};
+const sst_rule sst_rule_vendors_disagree = {"physics/engines-disagree", SST_WARNING,
+                                            "Expect another motion in the other engine, or state "
+                                            "the same for both; docs/vendors.md says which wins."};
+const sst_rule sst_rule_velocity_frame = {
+    "physics/velocity-frame", SST_WARNING,
+    "Say which space is meant, with customData = {dictionary physics = {bool localSpaceVelocities "
+    "= 1}} for the body's own, or 0 for the world's."};
+const sst_rule sst_rule_velocity_axes = {
+    "physics/velocity-axes", SST_INFO,
+    "For the same motion in Newton, give the velocity in the body's own axes, with customData = "
+    "{dictionary physics = {bool localSpaceVelocities = 1}}."};
 const sst_rule sst_rule_loop_cut = {
     "physics/loop-cut", SST_INFO,
     "To choose another joint, set its physics:excludeFromArticulation."};
@@ -46,8 +62,25 @@ const sst_rule sst_rule_no_usd_form = {"physics/no-usd-form", SST_ERROR,
                                        "Set it to its default before writing USD."};
 const sst_rule sst_rule_no_mjcf_form = {"physics/no-mjcf-form", SST_WARNING,
                                         "Expect MuJoCo to differ here, or change the model."};
-const sst_rule sst_rule_physics_format = {"physics/format", SST_ERROR,
-                                          "Use .usda, .usdc, .usdz or .xml; textures need .usdz."};
+const sst_rule sst_rule_physics_format = {
+    "physics/format", SST_ERROR,
+    "Use .usda, .usdc, .usdz, .urdf or .xml. In memory, textures need .usdz."};
+const sst_rule sst_rule_mjcf_changed = {
+    "physics/changed-for-mujoco", SST_WARNING,
+    "Run `simstage probe mujoco` to see whether the motion is still the same."};
+const sst_rule sst_rule_mjcf_parts = {
+    "physics/tried-in-parts", SST_INFO,
+    "Nothing is needed, but expect MuJoCo to take long to load a model of this size."};
+const sst_rule sst_rule_mjcf_refused = {
+    "physics/mujoco-refuses", SST_ERROR,
+    "Mend or remove the item that MuJoCo names; it has the path of its prim."};
+const sst_rule sst_rule_mjcf_unstable = {
+    "physics/unstable-in-mujoco", SST_ERROR,
+    "Look for colliders that start inside each other, loops that cannot close, and great forces "
+    "on light bodies; `simstage probe settle` finds most of them."};
+const sst_rule sst_rule_no_mujoco = {
+    "physics/no-mujoco", SST_ERROR,
+    "Install the libmujoco that `simstage --version` names where the loader finds it."};
 const sst_rule sst_rule_visual_dropped = {
     "physics/visual-not-read", SST_WARNING,
     "Use meshes or primitives, with a UsdPreviewSurface and UsdUVTextures that can be found."};

@@ -212,6 +212,11 @@ static void add_joint(mechanism_maker *maker, int body)
     sst_physics_add_joint(maker->physics, &joint);
 }
 
+static bool is_hinge_or_slider(const sst_joint *joint)
+{
+    return joint->type == SST_REVOLUTE_JOINT || joint->type == SST_PRISMATIC_JOINT;
+}
+
 static void add_couplings_and_filters(mechanism_maker *maker)
 {
     const sst_scene *scene = &maker->physics->scene;
@@ -220,7 +225,8 @@ static void add_couplings_and_filters(mechanism_maker *maker)
             random_label(maker), {i, pick(maker, (size_t)i)}, .gearing = -amount(maker)};
         coupling.meshed = scene->joints[i].type == SST_REVOLUTE_JOINT && chance(maker, 2);
         coupling.offset = coupling.meshed ? 0 : amount(maker);
-        if (!sst_coupling_fault(scene, &coupling)) {
+        if (is_hinge_or_slider(&scene->joints[i]) &&
+            is_hinge_or_slider(&scene->joints[coupling.joints[1]])) {
             sst_physics_add_coupling(maker->physics, &coupling);
         }
     }
@@ -259,6 +265,13 @@ static void add_visuals(mechanism_maker *maker, bool textured)
         visual.visible = !chance(maker, 4);
         visual.double_sided = chance(maker, 2);
         sst_physics_add_visual(maker->physics, &visual);
+
+        // A second use of a mesh.
+        if (visual.geometry.form == SST_MESH && chance(maker, 2)) {
+            visual.label = random_label(maker);
+            visual.geometry.pose = random_pose(maker);
+            sst_physics_add_visual(maker->physics, &visual);
+        }
     }
 
     sst_camera camera = sst_camera_defaults();
@@ -267,12 +280,24 @@ static void add_visuals(mechanism_maker *maker, bool textured)
     camera.pose = random_pose(maker);
     camera.orthographic = chance(maker, 2);
     sst_physics_add_camera(maker->physics, &camera);
+
+    sst_light_source light = {random_label(maker), pick(maker, 2) - 1, .cone = M_PI};
+    light.pose = random_pose(maker);
+    light.strength = random_size(maker);
+    light.shadows = chance(maker, 2);
+    light.distant = chance(maker, 2);
+    if (!light.distant) {
+        light.radius = amount(maker);
+        light.cone = chance(maker, 2) ? amount(maker) : M_PI;
+    }
+    sst_physics_add_light(maker->physics, &light);
 }
 
 sst_physics *random_mechanism(uint64_t seed, bool textured, sst_sink sink)
 {
     mechanism_maker maker = {.seed = seed,
                              .physics = sst_physics_create(1 + (int)(seed % 2), sink)};
+    sst_physics_set_name(maker.physics, seed % 3 ? "a robot" : NULL);
     sst_physics_set_gravity(maker.physics, sst_scale(random_size(&maker), -9));
     for (int i = 0; i < 2; i++) {
         sst_vec3 v = random_size(&maker);
@@ -283,6 +308,7 @@ sst_physics *random_mechanism(uint64_t seed, bool textured, sst_sink sink)
                                  900 * i,
                                  .friction_rule = (sst_combine)pick(&maker, 4)};
         material.restitution_rule = (sst_combine)pick(&maker, 4);
+        material.torsional_friction = 0.01 * v.x * i;
         sst_physics_add_material(maker.physics, &material);
     }
 

@@ -231,6 +231,8 @@ static bool update_gradient(const newton_solver *solver, double *energy)
         row->impulse = solver->responses[i].impulse;
         if (row->impulse.x != 0 || row->kind == SST_SPIN_ROW) {
             sst_row_apply(system, row, sst_scale(row->impulse, -1), solver->gradient);
+        }
+        if (row->impulse.x != 0 || solver->responses[i].rank) {
             *energy +=
                 ROUNDING * row->stiffness * (sst_dot(row->base, row->base) + row->lift * row->lift);
         }
@@ -273,7 +275,8 @@ static sst_vec3 rate_for_guess(const sst_row *row)
     sst_vec3 elastic = sst_scale(row->impulse, -1 / row->stiffness);
     if (row->kind == SST_RANGE_ROW) {
         double bound = row->impulse.x > 0 ? row->low : row->high;
-        bool holds = row->impulse.x != 0 && fabs(row->impulse.x) < 0.99 * row->cap;
+        bool holds = row->impulse.x != 0 && row->impulse.x > 0.99 * row->floor &&
+                     row->impulse.x < 0.99 * row->cap;
         return holds && isfinite(bound) ? (sst_vec3){bound + elastic.x, 0, 0} : row->rate;
     }
     if (row->kind == SST_SPIN_ROW) {

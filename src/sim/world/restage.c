@@ -176,6 +176,10 @@ static void keep_joint(world_handover *handover, int index)
         return;
     }
 
+    if (entity->is_reanchored) {
+        int side = sst_motion_of(&handover->next->scene, joint->bodies[0]) == SST_DYNAMIC;
+        joint->frames[side] = sst_pose_mul(entity->anchor_shift, joint->frames[side]);
+    }
     handover->successors.joints[entity->joint] = index;
     sst_engine_capture_joint(sst_engine_of(world->runtime), entity->joint, joint);
 }
@@ -217,6 +221,16 @@ static void keep_state(world_handover *handover)
     }
     for (size_t i = 0; i < runtime->vehicles->struts.count; i++) {
         keep_strut(handover, runtime->vehicles->struts.items[i].joint);
+    }
+
+    sst_disable_removed_actuation(runtime, handover->next);
+    for (int i = 0; i < (int)scene->actuator_count; i++) {
+        const sst_entity *entity = entity_named(handover, scene->actuators[i].label);
+        if (entity && entity->actuator != SST_NONE) {
+            handover->successors.actuators[entity->actuator] = i;
+            sst_engine_capture_actuator(sst_engine_of(runtime), entity->actuator,
+                                        sst_physics_edit_actuator(handover->next, i));
+        }
     }
 
     // Each round reaches at least one joint further from the bodies that are kept.
@@ -269,7 +283,8 @@ static sst_engine *prepare(world_handover *handover, const sst_physics *authored
 
     handover->successors = (sst_successors){no_successors(&handover->arena, old->body_count),
                                             no_successors(&handover->arena, old->collider_count),
-                                            no_successors(&handover->arena, old->joint_count)};
+                                            no_successors(&handover->arena, old->joint_count),
+                                            no_successors(&handover->arena, old->actuator_count)};
     handover->origins =
         sst_arena_zeroed(&handover->arena, next->scene.body_count, sizeof *handover->origins);
     handover->shifts = SST_NEW(&handover->arena, sst_pose, next->scene.body_count);

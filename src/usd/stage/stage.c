@@ -1,5 +1,6 @@
 // Opening and closing a stage, and finding its prims and the places where they were authored.
 #include "usd/stage/assets/asset_cache.h"
+#include "usd/stage/assets/missing_visuals.h"
 #include "usd/stage/compose/compose.h"
 #include "usd/stage/resolve/opinions.h"
 #include "usd/stage/rules.h"
@@ -147,8 +148,10 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
     sst_composition composition = {
         .stage = stage, .load_rules = rules, .load_rule_count = options->load_rule_count};
     sst_layer *session = make_session_layer(stage, selections, options->selection_count, instances);
+    stage->assets->sets_missing_aside = options->skip_missing_visuals;
     if (!sst_compose(&composition, sst_stack_for_stage(stage, session))) {
         stage->root = NULL;
+        sst_report_missing_files(stage);
         return SST_ERROR_INPUT;
     }
 
@@ -157,6 +160,7 @@ static sst_status compose(sst_stage *stage, const sst_open_options *options, sst
         sst_stage_register_prim(stage, (sst_prim *)prim);
         stage->expanded &= !prim->prototype;
     }
+    sst_report_missing_files(stage);
 
     // The options of a recomposition come from simstage itself, and need no verifying.
     if (stage->source) {
@@ -195,16 +199,14 @@ static sst_open_options keep_options(sst_arena *arena, sst_open_options options)
     options.selections = keep_texts(arena, options.selections, options.selection_count);
     options.load_rules = keep_texts(arena, options.load_rules, options.load_rule_count);
     options.schemas = keep_texts(arena, options.schemas, options.schema_count);
+    options.import.packages =
+        keep_texts(arena, options.import.packages, options.import.package_count);
     return options;
 }
 
-sst_status sst_stage_open(const char *file, const sst_open_options *options, sst_stage **stage)
-{
-    return sst_stage_open_through(file, options, (sst_file_reader){0}, stage);
-}
-
 sst_status sst_stage_open_through(const char *file, const sst_open_options *options,
-                                  sst_file_reader reader, sst_stage **stage)
+                                  sst_file_reader reader, const sst_importer *importer,
+                                  sst_stage **stage)
 {
     sst_open_options given = options ? *options : sst_open_defaults();
     sst_stage *opened = sst_allocate(1, sizeof *opened);
@@ -212,6 +214,7 @@ sst_status sst_stage_open_through(const char *file, const sst_open_options *opti
     opened->assets = sst_assets_create(opened->context, file, given.library);
     opened->assets->reader = reader;
     opened->options = keep_options(&opened->arena, given);
+    sst_assets_import_with(opened->assets, importer, &opened->options.import);
     sst_assets_add_schemas(opened->assets, &given);
     opened->stacks = sst_stacks_create();
     opened->schemas = sst_schemas_create(opened->context);
