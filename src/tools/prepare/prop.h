@@ -52,7 +52,7 @@ void sst_prop_move_points(const sst_flat *flat, sst_vec3 shift);
 // ---- volume.c ----
 
 typedef struct {
-    sst_mesh surface; // If it is closed, its holes are covered and it faces outwards.
+    sst_mesh surface; // If it is closed, it faces outwards, and has at most narrow gaps.
     bool closed;
     bool inside_out; // As it was given.
     sst_solid solid; // If it is closed. Where parts overlap, the space counts once.
@@ -65,7 +65,11 @@ sst_enclosure sst_enclose(const sst_mesh *mesh, sst_arena *arena);
 
 // The primitives have the values of their sst_form.
 typedef enum {
-    SST_FIT_HULL = SST_CYLINDER + 1,
+    SST_FIT_BOX = SST_BOX,
+    SST_FIT_SPHERE = SST_SPHERE,
+    SST_FIT_CAPSULE = SST_CAPSULE,
+    SST_FIT_CYLINDER = SST_CYLINDER,
+    SST_FIT_HULL,
     SST_FIT_DECOMPOSITION,
     SST_FIT_SIMPLEST
 } sst_fit_kind;

@@ -47,7 +47,7 @@ def test_origins_compose_as_roll_pitch_and_yaw(tmp_path):
     stage, result = converted(write(tmp_path, *chain))
     matrix = world_matrix(stage.GetPrimAtPath("/r/c"))
     assert matrix[3, :3] == approx((1, 2, 3) + rotation(first) @ (0.5, 0, -1))
-    assert matrix[:3, :3].T == approx(rotation(first) @ rotation(second))
+    assert matrix[:3, :3].transpose() == approx(rotation(first) @ rotation(second))
     assert rules(result) == []
 
 
@@ -175,7 +175,8 @@ SAVED = {
     "a byte order mark": PLAIN.encode("utf-8-sig"),
     "CRLF": PLAIN.replace("\n", "\r\n"),
     "UTF-16": PLAIN.encode("utf-16"),
-    "Latin-1": PLAIN.encode("latin-1"),
+    "Latin-1": b'<?xml version="1.0" encoding="ISO-8859-1"?>' + PLAIN.encode("latin-1"),
+    "Latin-1 in a comment": b"<!-- \xe9 -->" + PLAIN.encode(),
     "odd spacing": PLAIN.replace("1 0.5 -2", " +1.\t 5e-1\n-2 "),
     "commas and spaces": PLAIN.replace("1 0.5 -2", "1, 0.5, -2"),
     "a comment first": "\n<!-- a -- b -->\n" + PLAIN,
