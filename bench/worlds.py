@@ -11,11 +11,11 @@ import mujoco
 import numpy as np
 from mujoco import rollout
 
-WORLDS, ACTIONS, DOFS, PERIOD, RUNS = 256, 50, 12, 0.02, 3
-JOBS = {"sway": 0.04, "stride": 0.3}  # The amplitudes of the targets, in radians.
+WORLDS, ACTIONS, DOFS, PERIOD, RUNS = 256, 100, 12, 0.02, 3
+JOBS = {"sway": (0.04, 0), "stride": (0.3, 1)}  # As the gaits of worlds.c.
 
 
-def time_mujoco(file: Path, threads: int, amplitude: float) -> float:
+def time_mujoco(file: Path, threads: int, amplitude: float, phase: float) -> float:
     """The least processor time of one rollout of all worlds, which gets every action in advance."""
     model = mujoco.MjModel.from_xml_path(str(file))
     data = [mujoco.MjData(model) for _ in range(threads)]
@@ -23,7 +23,7 @@ def time_mujoco(file: Path, threads: int, amplitude: float) -> float:
     state = np.empty(mujoco.mj_stateSize(model, kind))
     mujoco.mj_getState(model, data[0], state, kind)
 
-    phases = np.arange(WORLDS * DOFS).reshape(WORLDS, 1, DOFS)
+    phases = phase * np.arange(WORLDS * DOFS).reshape(WORLDS, 1, DOFS)
     targets = amplitude * np.sin(4 * PERIOD * np.arange(ACTIONS).reshape(1, ACTIONS, 1) + phases)
     controls = np.repeat(targets, round(PERIOD / model.opt.timestep), axis=1)
     least = float("inf")
@@ -50,8 +50,8 @@ def main() -> None:
                 f"{threads} thread(s): 1,024 worlds are made in {ours['making']:.2f} s,"
                 f" and each takes {ours['bytes'] / 1000:.0f} kB"
             )
-            for job, amplitude in JOBS.items():
-                theirs = time_mujoco(folder / "scene.xml", threads, amplitude)
+            for job, gait in JOBS.items():
+                theirs = time_mujoco(folder / "scene.xml", threads, *gait)
                 print(
                     f"  {job:6} {ours[job]:.2f} s against {theirs:.2f} s:"
                     f" {theirs / ours[job]:.2f}x;"

@@ -56,16 +56,16 @@ const char *sst_snapshot_view(sst_snapshot *snapshot, const char *bytes, size_t 
     return snapshot->next - size;
 }
 
-sst_section sst_section_begin(sst_snapshot *snapshot)
+sst_snapshot_section sst_snapshot_begin_section(sst_snapshot *snapshot)
 {
     size_t size = sst_snapshot_number(snapshot, 0);
     if (sst_is_loading(snapshot)) {
-        return (sst_section){.end = snapshot->next + size};
+        return (sst_snapshot_section){.end = snapshot->next + size};
     }
-    return (sst_section){.start = snapshot->to->bytes.count};
+    return (sst_snapshot_section){.start = snapshot->to->bytes.count};
 }
 
-void sst_section_end(sst_snapshot *snapshot, sst_section section)
+void sst_snapshot_end_section(sst_snapshot *snapshot, sst_snapshot_section section)
 {
     if (sst_is_loading(snapshot)) {
         snapshot->next = section.end;

@@ -55,10 +55,10 @@ void sst_snapshot_json(sst_snapshot *snapshot, json_t **value);
 typedef struct {
     size_t start;    // While it saves.
     const char *end; // While it loads.
-} sst_section;
+} sst_snapshot_section;
 
-sst_section sst_section_begin(sst_snapshot *snapshot);
-void sst_section_end(sst_snapshot *snapshot, sst_section section);
+sst_snapshot_section sst_snapshot_begin_section(sst_snapshot *snapshot);
+void sst_snapshot_end_section(sst_snapshot *snapshot, sst_snapshot_section section);
 
 #define SST_SNAPSHOT(snapshot, object) sst_snapshot_bytes(snapshot, object, sizeof *(object))
 

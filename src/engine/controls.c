@@ -21,6 +21,17 @@ static bool is_same_drive(const sst_drive *a, const sst_drive *b)
            a->positions.pairs == b->positions.pairs && a->velocities.pairs == b->velocities.pairs;
 }
 
+// The solve for the present velocities reads a drive's targets only under a motor's envelope. So a
+// controller that changes nothing else does not have to pay for that solve.
+static bool has_only_other_targets(const sst_drive *drive, const sst_drive *old)
+{
+    sst_drive aimed = *old;
+    aimed.position = drive->position;
+    aimed.velocity = drive->velocity;
+    aimed.effort = drive->effort;
+    return is_same_drive(&aimed, drive) && drive->resistance + drive->no_load_speed == 0;
+}
+
 static sst_freedom_controls controls_of(const sst_engine *engine, int joint, int freedom)
 {
     SST_ASSERT((size_t)joint < engine->scene->joint_count && (unsigned)freedom < SST_FREEDOMS);
@@ -35,8 +46,16 @@ static void set_controls(sst_engine *engine, int index, int freedom, sst_freedom
         return;
     }
 
-    disturb(engine, engine->scene->joints[index].bodies[0]);
-    disturb(engine, engine->scene->joints[index].bodies[1]);
+    const sst_freedom_controls *old = &joint->freedoms[freedom].controls;
+    bool keeps_velocities =
+        controls.armature == old->armature && has_only_other_targets(&controls.drive, &old->drive);
+    for (int side = 0; side < 2; side++) {
+        if (keeps_velocities) {
+            sst_tree_wake(engine, sst_dynamic_tree(engine, joint->bodies[side]));
+        } else {
+            disturb(engine, joint->bodies[side]);
+        }
+    }
 
     // An armature is part of the inertia that the freedom moves. A freedom that was never weighed,
     // as the distance across a hinge is not, takes the weight of the joint's own.

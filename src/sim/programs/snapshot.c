@@ -213,7 +213,7 @@ void sst_programs_snapshot(sst_runtime *runtime, sst_snapshot *snapshot, bool li
     sst_program_set *programs = runtime->programs;
     SST_SNAPSHOT(snapshot, &programs->has_unstarted);
 
-    sst_section section = sst_section_begin(snapshot);
+    sst_snapshot_section section = sst_snapshot_begin_section(snapshot);
     bool fits = list_fits;
     for (size_t i = 0; fits && i < programs->all.count; i++) {
         fits = snapshot_program(programs->all.items[i], snapshot);
@@ -223,5 +223,5 @@ void sst_programs_snapshot(sst_runtime *runtime, sst_snapshot *snapshot, bool li
     } else {
         give_up(runtime);
     }
-    sst_section_end(snapshot, section);
+    sst_snapshot_end_section(snapshot, section);
 }

@@ -45,7 +45,7 @@ static uint64_t fingerprint(const sst_world *world)
     const sst_scene *scene = sst_first_description(world->runtime);
     const double settings[] = {options->step,
                                options->tick_rate,
-                               options->lunco,
+
                                options->trust,
                                options->realtime,
                                (double)world->made.entities,
@@ -53,6 +53,7 @@ static uint64_t fingerprint(const sst_world *world)
                                (double)scene->tendon_count,
                                (double)scene->actuator_count};
     uint64_t hash = mix(0, settings, sizeof settings);
+    hash = mix(hash, &world->runtime->departures, sizeof(sst_departures));
     for (size_t i = 0; i < scene->body_count; i++) {
         const sst_body *body = &scene->bodies[i];
         hash = sst_hash_pair(hash, 2 * body->motion + body->articulation);

@@ -1,6 +1,6 @@
 // Acting on a world, posing it and changing its parameters, against closed forms.
+#include "physics/physics.h"
 #include "support/episodes.h"
-#include "support/mechanism.h"
 
 #define BODY "(apiSchemas = [\"PhysicsRigidBodyAPI\", \"PhysicsCollisionAPI\", \"PhysicsMassAPI\"])"
 

@@ -71,6 +71,35 @@ static void random_mechanisms_repeat(void **state)
     }
 }
 
+// The control is given at 10 ms, and is still on its way when the state is saved.
+static void a_delayed_input_arrives_after_a_restore(void **state)
+{
+    sst_stage *stage = open_text(workshop, NULL);
+    sst_physics *physics;
+    assert_int_equal(sst_physics_read(stage, &physics), SST_OK);
+    sst_actuator motor = sst_actuator_defaults();
+    motor.joint = 1;
+    motor.delay = 0.05;
+    sst_physics_add_actuator(physics, &motor);
+    sst_world *world;
+    assert_int_equal(sst_world_create(physics, NULL, &world), SST_OK);
+
+    sst_world_run(world, 0.01);
+    sst_world_act(world, &(sst_action){.controls = {(const double[]){3}, 1}});
+    sst_state *saved = save(world);
+    for (int i = 0; i < 2; i++) {
+        sst_world_run(world, 0.055);
+        assert_near(sst_world_actuator(world, 0).force, 0, 1e-9);
+        sst_world_run(world, 0.065);
+        assert_near(sst_world_actuator(world, 0).force, 3, 1e-9);
+        assert_int_equal(sst_world_restore(world, saved), SST_OK);
+    }
+    sst_state_destroy(saved);
+    sst_world_close(world);
+    sst_physics_destroy(physics);
+    sst_stage_close(stage);
+}
+
 static uint64_t mix_port(uint64_t hash, sst_world *world, const char *port)
 {
     double value;
@@ -86,7 +115,8 @@ static void command(sst_world *world, const char *name, const char *parameters)
 // The weld breaks, boxes fall asleep, ports are made and written, and commands make new engines.
 static uint64_t work(sst_world *world, uint64_t seed)
 {
-    uint64_t hash = play(world, seed, 20);
+    uint64_t hash = mix_port(0, world, "/Shoulder.reaction_force_z");
+    hash += play(world, seed, 20);
     sst_world_set(world, seed % 2 ? "/Shoulder.velocity" : "/Wrist.rotY:angle", 0.5);
     sst_world_set(world, "/Falling.force_x", (double)seed);
     if (seed != 3) {
@@ -336,6 +366,40 @@ static void a_state_from_before_a_reload_is_refused(void **state)
     free(log.items);
 }
 
+static void a_python_program_is_not_saved_but_starts_anew(void **state)
+{
+    sst_text log = {0};
+    scratch_file("count.py", "outputs['y'] += 1\n");
+    sst_open_options opening = sst_open_defaults();
+    opening.sink = logging_sink(&log);
+    sst_stage *stage;
+    sst_stage_open(scratch_file("python.usda",
+                                "#usda 1.0\n" PROGRAM("Count", "count.py", " double outputs:y\n")),
+                   &opening, &stage);
+    sst_world_options options = sst_world_defaults();
+    options.trust = true;
+    sst_worlds *worlds;
+    assert_int_equal(sst_worlds_open(stage, &options, 2, 2, &worlds), SST_OK);
+    sst_worlds_step(worlds, 0.04);
+    sst_worlds_reset(worlds, (sst_mask){(const bool[]){true, false}, 2});
+    sst_worlds_step(worlds, 0.02);
+
+    // The first has had two ticks since its reset, and the second four in all.
+    double counts[2];
+    for (size_t i = 0; i < 2; i++) {
+        sst_world_get(sst_worlds_at(worlds, i), "/Count.y", &counts[i]);
+    }
+    assert_true(counts[0] == 2 && counts[1] == 4);
+
+    sst_state *saved;
+    assert_int_equal(sst_world_save(sst_worlds_at(worlds, 0), &saved), SST_ERROR_ARGUMENT);
+    assert_null(saved);
+    assert_contains(sst_text_string(&log), "this Python program keeps its state in another");
+    sst_worlds_close(worlds);
+    sst_stage_close(stage);
+    free(log.items);
+}
+
 static void every_device_with_a_state_can_be_saved(void **state)
 {
     for (const sst_device_type *const *type = sst_device_types; *type; type++) {
@@ -345,13 +409,16 @@ static void every_device_with_a_state_can_be_saved(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_mechanisms_repeat),
-                                       cmocka_unit_test(ports_and_commands_repeat),
-                                       cmocka_unit_test(scripts_trees_and_models_repeat),
-                                       cmocka_unit_test(a_rover_repeats),
-                                       cmocka_unit_test(scripts_of_many_worlds_run_side_by_side),
-                                       cmocka_unit_test(a_state_that_does_not_fit_changes_nothing),
-                                       cmocka_unit_test(a_state_from_before_a_reload_is_refused),
-                                       cmocka_unit_test(every_device_with_a_state_can_be_saved)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_mechanisms_repeat),
+        cmocka_unit_test(a_delayed_input_arrives_after_a_restore),
+        cmocka_unit_test(ports_and_commands_repeat),
+        cmocka_unit_test(scripts_trees_and_models_repeat),
+        cmocka_unit_test(a_rover_repeats),
+        cmocka_unit_test(scripts_of_many_worlds_run_side_by_side),
+        cmocka_unit_test(a_state_that_does_not_fit_changes_nothing),
+        cmocka_unit_test(a_state_from_before_a_reload_is_refused),
+        cmocka_unit_test(a_python_program_is_not_saved_but_starts_anew),
+        cmocka_unit_test(every_device_with_a_state_can_be_saved)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
