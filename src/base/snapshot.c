@@ -80,7 +80,8 @@ void sst_snapshot_json(sst_snapshot *snapshot, json_t **value)
     json_t *before = *value;
     sst_snapshot_bytes(snapshot, (void *)value, sizeof(json_t *));
     if (sst_is_loading(snapshot)) {
-        json_incref(*value);
+        // A copy keeps the threads of different worlds off one count of references.
+        *value = json_deep_copy(*value);
         json_decref(before);
     } else if (*value) {
         SST_PUSH(&snapshot->to->values, json_incref(*value));

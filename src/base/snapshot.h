@@ -48,7 +48,7 @@ size_t sst_snapshot_number(sst_snapshot *snapshot, size_t number);
 const char *sst_snapshot_text(sst_snapshot *snapshot, const char *text);
 const char *sst_snapshot_view(sst_snapshot *snapshot, const char *bytes, size_t size);
 
-// Loading releases the old value, and takes a reference to the saved one. Either may be NULL.
+// Loading releases the old value, and makes a copy of the saved one. Either may be NULL.
 void sst_snapshot_json(sst_snapshot *snapshot, json_t **value);
 
 // A run of bytes that loading may leave before its end.

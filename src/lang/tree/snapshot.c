@@ -27,12 +27,12 @@ static void snapshot_entries(sst_tree *tree, sst_snapshot *snapshot)
 // The keys change in place, so the state and the tree each have a copy.
 static void snapshot_keys(sst_blackboard *board, sst_snapshot *snapshot)
 {
-    json_t *keys = sst_is_loading(snapshot) ? NULL : json_copy(board->entries);
-    sst_snapshot_json(snapshot, &keys);
     if (sst_is_loading(snapshot)) {
-        json_decref(board->entries);
-        board->entries = json_copy(keys);
+        sst_snapshot_json(snapshot, &board->entries);
+        return;
     }
+    json_t *keys = json_copy(board->entries);
+    sst_snapshot_json(snapshot, &keys);
     json_decref(keys);
 }
 
