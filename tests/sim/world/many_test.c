@@ -106,6 +106,7 @@ static void one_that_diverges_stops_alone(void **state)
     double efforts[WORLDS][DOFS] = {[2] = {0, 1e30}};
     sst_worlds_act(worlds, &(sst_action){.efforts = {efforts[0], (size_t)WORLDS * DOFS}});
     assert_int_equal(sst_worlds_step(worlds, 0.02), SST_OK);
+    assert_contains(sst_text_string(&log), "world/stopped");
     assert_contains(sst_text_string(&log), "world 2 has stopped at 0 s");
 
     bool failed[WORLDS];
