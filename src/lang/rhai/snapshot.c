@@ -324,6 +324,7 @@ static void snapshot_modules(sst_rhai_snapshot *self)
             vm->preludes.items[i] = NULL;
         }
         sst_rhai_snapshot_instance(self, &vm->preludes.items[i], NULL);
+        SST_ASSERT(vm->preludes.items[i]);
         vm->preludes.items[i]->script->shared = vm->preludes.items[i];
     }
 }

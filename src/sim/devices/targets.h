@@ -17,13 +17,14 @@ typedef struct sst_target_set {
     SST_VECTOR(sst_dof_target) by_dof; // Empty until the first act.
 } sst_target_set;
 
-void sst_target_set_commands(sst_runtime *runtime, size_t dof, sst_commands commands);
+void sst_target_set_commands(sst_runtime *runtime, size_t index, sst_commands commands);
 
 // Gives a freedom its own drive back, if targets command it.
 void sst_target_end(sst_runtime *runtime, int joint, int freedom);
 
-// What the drive of a dof is without commands; and other gains for that drive, under any commands.
-sst_drive sst_own_drive(sst_runtime *runtime, size_t dof);
-void sst_set_own_gains(sst_runtime *runtime, size_t dof, double stiffness, double damping);
+// What the drive of the dof at `index` is without commands; and other gains for that drive, under
+// any commands.
+sst_drive sst_own_drive(sst_runtime *runtime, size_t index);
+void sst_set_own_gains(sst_runtime *runtime, size_t index, double stiffness, double damping);
 
 void sst_targets_snapshot(sst_runtime *runtime, sst_snapshot *snapshot);

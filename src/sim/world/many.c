@@ -275,7 +275,7 @@ sst_status sst_worlds_read(sst_worlds *worlds, sst_quantity quantity, double *va
         }
     }
     if (values) {
-        reading request = {quantity, values, count / worlds->count};
+        reading request = {quantity, values, sst_world_size(first_world(worlds), quantity)};
         run_round((round_of_work){worlds, .work = read_one, .request = &request});
     }
     return SST_OK;

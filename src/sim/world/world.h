@@ -77,7 +77,7 @@ sst_status sst_world_create_with(const sst_physics *physics, const sst_setup *se
 sst_status sst_world_make(sst_physics *physics, sst_stage *stage, const sst_setup *setup,
                           const sst_world *like, sst_world **world);
 sst_status sst_worlds_adopt(sst_physics *physics, sst_stage *stage, const sst_setup *setup,
-                            size_t count, unsigned threads, sst_worlds **worlds);
+                            size_t count, unsigned threads, sst_worlds **result);
 
 // Replaces the runtime by a new one at time zero, from the first description.
 void sst_world_remake(sst_world *world);
