@@ -6,31 +6,21 @@
 enum { WIDTH = 45, HEIGHT = 31, PIXELS = WIDTH * HEIGHT }; // Neither is a whole number of packets.
 
 #define BODY "apiSchemas = [\"PhysicsRigidBodyAPI\", \"PhysicsCollisionAPI\"]"
-#define AT(place)                                                                                  \
-    " double3 xformOp:translate = " place                                                          \
-    "\n uniform token[] xformOpOrder = [\"xformOp:translate\"]\n"
+#define AT " uniform token[] xformOpOrder = [\"xformOp:translate\"]\n double3 xformOp:translate = "
 
 // In centimetres. A box of 1 m falls under a fixed camera, and a body that falls beside it carries
 // a second camera. Both look down, with a view that is as wide as it is far.
-static const char scene
-    [] = "(upAxis = \"Z\"\n metersPerUnit = 0.01)\n"
-         "class Camera \"Lens\" {\n float focalLength = 45\n float horizontalAperture = 45\n"
-         " float verticalAperture = 31\n}\n"
-         "def Camera \"Above\" (inherits = </Lens>) {\n" AT(
-             "(0, 0, 800)") "}\n"
-                            "def Cube \"Box\" (" BODY ") {\n double size = 100\n"
-                            " token[] semantics:labels:class = [\"crate\"]\n"
-                            " color3f[] primvars:displayColor = [(1, 0, 0)]\n" AT(
-                                "(40, 20, 500)") "}\n"
-                                                 "def Xform \"Drone\" (apiSchemas = "
-                                                 "[\"PhysicsRigidBodyAPI\", \"PhysicsMassAPI\"]) "
-                                                 "{\n"
-                                                 " float physics:mass = 1\n" AT(
-                                                     "(2000, 0, 900)") " def Camera \"Eye\" "
-                                                                       "(inherits = </Lens>) "
-                                                                       "{\n" AT("(0, 0, -10)") "}\n"
-                                                                                               "}"
-                                                                                               "\n";
+static const char scene[] =
+    "(upAxis = \"Z\"\n metersPerUnit = 0.01)\n"
+    "class Camera \"Lens\" {\n float focalLength = 45\n float horizontalAperture = 45\n"
+    " float verticalAperture = 31\n}\n"
+    "def Camera \"Above\" (inherits = </Lens>) {\n" AT "(0, 0, 800)\n}\n"
+    "def Cube \"Box\" (" BODY ") {\n double size = 100\n"
+    " token[] semantics:labels:class = [\"crate\"]\n"
+    " color3f[] primvars:displayColor = [(1, 0, 0)]\n" AT "(40, 20, 500)\n}\n"
+    "def Xform \"Drone\" (apiSchemas = [\"PhysicsRigidBodyAPI\", \"PhysicsMassAPI\"]) {\n"
+    " float physics:mass = 1\n" AT "(2000, 0, 900)\n"
+    " def Camera \"Eye\" (inherits = </Lens>) {\n" AT "(0, 0, -10)\n}\n}\n";
 
 typedef struct {
     sst_text log;

@@ -179,9 +179,17 @@ static void mount_files(model_compiler *compiler)
     X(SITE, Site)                                                                                  \
     X(CAMERA, Camera)                                                                              \
     X(LIGHT, Light)                                                                                \
-    X(FLEX, Flex) X(MESH, Mesh) X(HFIELD, HField) X(TEXTURE, Texture) X(MATERIAL, Material)        \
-        X(PAIR, Pair) X(EXCLUDE, Exclude) X(EQUALITY, Equality) X(TENDON, Tendon)                  \
-            X(ACTUATOR, Actuator) X(SENSOR, Sensor)
+    X(FLEX, Flex)                                                                                  \
+    X(MESH, Mesh)                                                                                  \
+    X(HFIELD, HField)                                                                              \
+    X(TEXTURE, Texture)                                                                            \
+    X(MATERIAL, Material)                                                                          \
+    X(PAIR, Pair)                                                                                  \
+    X(EXCLUDE, Exclude)                                                                            \
+    X(EQUALITY, Equality)                                                                          \
+    X(TENDON, Tendon)                                                                              \
+    X(ACTUATOR, Actuator)                                                                          \
+    X(SENSOR, Sensor)
 #define KIND(upper, lower) mjOBJ_##upper,
 #define NOTE(upper, lower)                                                                         \
     case mjOBJ_##upper:                                                                            \
