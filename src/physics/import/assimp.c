@@ -50,6 +50,7 @@ typedef struct {
     void (*allow)(size_t bytes);
     SST_VECTOR(opened_file) opened; // The mesh file first, and then its side files.
     size_t bytes_read;
+    sst_text plain_obj; // What assimp is given in place of an OBJ file.
     sst_arena arena;
 
     const struct aiScene *scene;
@@ -138,8 +139,11 @@ static struct aiFile *stream_open(struct aiFileIO *files, const char *name, cons
 {
     (void)mode;
     mesh_recorder *recorder = (mesh_recorder *)(void *)files->UserData;
-    sst_file file = read_once(recorder, sst_equal(name, recorder->path) ? recorder->path
-                                                                        : beside(recorder, name));
+    bool is_side_file = !sst_equal(name, recorder->path);
+    sst_file file = read_once(recorder, is_side_file ? beside(recorder, name) : recorder->path);
+    if (!is_side_file && recorder->plain_obj.count) {
+        file = (sst_file){sst_text_string(&recorder->plain_obj), recorder->plain_obj.count};
+    }
     if (!file.bytes) {
         return NULL;
     }
@@ -572,6 +576,40 @@ static const struct aiScene *import_scene(mesh_recorder *recorder)
     return scene;
 }
 
+// A binary STL has a head of 80 bytes, a count of triangles, and 50 bytes for each of those.
+static bool is_cut_stl(const char *path, sst_file file)
+{
+    uint32_t count = 0;
+    if (sst_has_extension(path, ".stl") && file.size >= 84 && memchr(file.bytes, 0, 84)) {
+        memcpy(&count, file.bytes + 80, sizeof count);
+    }
+    return count && file.size < 84 + 50 * (size_t)count;
+}
+
+// Reads the scene. Returns what is wrong with the file, which is empty where nothing is.
+static const char *read_scene(mesh_recorder *recorder)
+{
+    sst_file file = read_once(recorder, recorder->path);
+    if (!file.bytes || !file.size) {
+        return file.bytes ? "it is empty" : "it cannot be opened";
+    }
+    if (sst_starts_with(file.bytes, "version https://git-lfs")) {
+        return "it is a Git LFS pointer; run `git lfs pull`";
+    }
+    if (is_cut_stl(recorder->path, file)) {
+        return "it ends before its last triangle";
+    }
+
+    bool is_obj = sst_has_extension(recorder->path, ".obj");
+    size_t line = is_obj ? sst_spell_obj_plainly(file, &recorder->plain_obj) : 0;
+    if (line) {
+        return sst_arena_format(&recorder->arena,
+                                "its line %zu does not have the numbers of a vertex", line);
+    }
+    recorder->scene = import_scene(recorder);
+    return recorder->scene ? "" : recorder->assimp->GetErrorString();
+}
+
 void sst_assimp_record(const sst_assimp *assimp, const char *path, void (*allow)(size_t bytes),
                        sst_text *record)
 {
@@ -584,17 +622,7 @@ void sst_assimp_record(const sst_assimp *assimp, const char *path, void (*allow)
     sst_record_head *head = &recorder.head;
     put(record, head, sizeof *head);
 
-    sst_file file = read_once(&recorder, path);
-    const char *problem = NULL;
-    if (!file.bytes || !file.size) {
-        problem = file.bytes ? "it is empty" : "it cannot be opened";
-    } else if (sst_starts_with(file.bytes, "version https://git-lfs")) {
-        problem = "it is a Git LFS pointer; run `git lfs pull`";
-    } else {
-        recorder.scene = import_scene(&recorder);
-        problem = recorder.scene ? "" : assimp->GetErrorString();
-    }
-    (void)snprintf(head->problem, sizeof head->problem, "%s", problem);
+    (void)snprintf(head->problem, sizeof head->problem, "%s", read_scene(&recorder));
 
     for (size_t i = 1; i < recorder.opened.count; i++) {
         put_text(record, recorder.opened.items[i].path);
@@ -619,5 +647,6 @@ void sst_assimp_record(const sst_assimp *assimp, const char *path, void (*allow)
         sst_file_close(&recorder.opened.items[i].file);
     }
     free(recorder.opened.items);
+    free(recorder.plain_obj.items);
     sst_arena_free(&recorder.arena);
 }

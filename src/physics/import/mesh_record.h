@@ -28,6 +28,12 @@ typedef struct {
     uint32_t object, material;
 } sst_record_piece;
 
+// ---- obj_text.c ----
+
+// Appends an OBJ file as assimp reads it rightly. Returns 0, or the line of a vertex that is
+// unsound.
+size_t sst_spell_obj_plainly(sst_file file, sst_text *plain);
+
 // ---- assimp.c ----
 
 typedef struct sst_assimp sst_assimp;

@@ -23,6 +23,9 @@ const sst_rule sst_rule_weak_joint = {
 const sst_rule sst_rule_overlay_of_model = {"import/recorded-over-model", SST_WARNING,
                                             "For other programs, convert the recording with "
                                             "--flatten; or convert the model, and run that."};
+const sst_rule sst_rule_import_option = {
+    "import/option-unused", SST_WARNING,
+    "Give the option when the URDF or MJCF is converted, or author the same in the USD."};
 
 const sst_rule sst_rule_mjcf_invalid = {
     "mjcf/invalid", SST_ERROR,

@@ -146,6 +146,16 @@ double sst_urdf_bound(const sst_urdf_reader *reader, sst_xml_element *element, c
     return fabs(bound) > LARGEST_NUMBER ? copysign(INFINITY, bound) : bound;
 }
 
+// Round numbers such as 50 or 100 often stand for no limit, so only the usual angles are doubted.
+void sst_urdf_doubt_degrees(const sst_urdf_reader *reader, const sst_xml_element *element,
+                            double angle)
+{
+    if (angle != 0 && fabs(angle) <= 360 && fmod(angle, 15) == 0) {
+        sst_urdf_report(reader, element, &sst_rule_urdf_degrees,
+                        "the angle %g looks like degrees, but is read as radians", fabs(angle));
+    }
+}
+
 sst_pose sst_urdf_origin(const sst_urdf_reader *reader, sst_xml_element *element)
 {
     sst_xml_element *origin = sst_urdf_child(element, "origin");
@@ -160,6 +170,7 @@ sst_pose sst_urdf_origin(const sst_urdf_reader *reader, sst_xml_element *element
     // Roll, pitch and yaw turn about the fixed axes x, y and z, in that order.
     sst_vec3 angles = sst_urdf_vector(reader, origin, "rpy", (sst_vec3){0, 0, 0});
     for (int axis = 0; axis < 3; axis++) {
+        sst_urdf_doubt_degrees(reader, origin, sst_component(angles, axis));
         sst_quat turn = sst_quat_from_turn(sst_scale(sst_axis(axis), sst_component(angles, axis)));
         pose.orientation = sst_quat_mul(turn, pose.orientation);
     }

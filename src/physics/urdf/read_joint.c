@@ -53,6 +53,9 @@ static void read_range(const sst_urdf_reader *reader, sst_urdf_joint *joint)
                         "the joint '%s' has no %s limit, so it is free that way", joint->name,
                         isnan(low) ? "lower" : "upper");
     }
+    if (joint->type == SST_URDF_REVOLUTE) {
+        sst_urdf_doubt_degrees(reader, at, fmax(fabs(low), fabs(high)));
+    }
     joint->freedom.low = isnan(low) ? -INFINITY : low;
     joint->freedom.high = isnan(high) ? INFINITY : high;
 }

@@ -121,6 +121,10 @@ double sst_urdf_bound(const sst_urdf_reader *reader, sst_xml_element *element, c
 // The pose of the element's <origin>.
 sst_pose sst_urdf_origin(const sst_urdf_reader *reader, sst_xml_element *element);
 
+// Reports an angle that seems to be in degrees.
+void sst_urdf_doubt_degrees(const sst_urdf_reader *reader, const sst_xml_element *element,
+                            double angle);
+
 // Marks an element and all that is in it as taken.
 void sst_urdf_skip(sst_xml_element *element);
 

@@ -33,6 +33,9 @@ const sst_rule sst_rule_urdf_no_mass = {"urdf/no-mass", SST_WARNING,
 const sst_rule sst_rule_urdf_limit = {
     "urdf/doubtful-limit", SST_WARNING,
     "Give a lower limit below an upper one; or make the joint continuous, or fixed."};
+const sst_rule sst_rule_urdf_degrees = {
+    "urdf/angle-in-degrees", SST_WARNING,
+    "URDF's angles are in radians: multiply degrees by 0.0174533."};
 const sst_rule sst_rule_urdf_start = {
     "urdf/start-outside-limit", SST_WARNING,
     "Give --drives hold, which starts the joint at its limit; or set its state in USD."};

@@ -91,14 +91,16 @@ static void weigh(prop_preparation *job, sst_prop *prop, const sst_enclosure *sh
                with_variants(job, prop), 1e3 * prop->wall);
     }
 
-    // A wall that would take more room than there is makes a solid.
     sst_solid solid = shape->solid;
-    if (prop->wall > 0) {
-        sst_solid shell = sst_mesh_shell(shape->closed ? surface : &shape->surface, prop->wall);
-        if (shape->closed && shell.volume >= solid.volume) {
+    if (!shape->closed) {
+        solid = sst_mesh_shell(&shape->surface, prop->wall);
+    } else if (prop->wall > 0) {
+        solid = sst_wall_of(shape, surface, prop->wall);
+        if (solid.volume == shape->solid.volume) {
+            report(job, &sst_rule_prepare_thick_wall,
+                   "a wall %g mm thick leaves no cavity, so the prop%s is weighed as a solid",
+                   1e3 * prop->wall, with_variants(job, prop));
             prop->wall = 0;
-        } else {
-            solid = shell;
         }
     }
 

@@ -49,6 +49,20 @@ void sst_prop_mend_shapes(const sst_flat *flat, bool inside_out);
 // Moves the points of an imported mesh file, whose prims have no transforms.
 void sst_prop_move_points(const sst_flat *flat, sst_vec3 shift);
 
+// ---- integrals.c ----
+
+// ∫ 1, ∫ x and ∫ x xᵀ.
+typedef struct {
+    double volume;
+    sst_vec3 first;
+    sst_mat3 second;
+} sst_integrals;
+
+// Adds a piece, given its second moment about its own centre.
+void sst_integrals_add(sst_integrals *sum, double volume, sst_vec3 centre, sst_mat3 second);
+sst_integrals sst_solid_integrals(sst_solid solid);
+sst_solid sst_integrals_solid(sst_integrals sum);
+
 // ---- volume.c ----
 
 typedef struct {
@@ -60,6 +74,12 @@ typedef struct {
 
 // Takes a welded mesh near the origin.
 sst_enclosure sst_enclose(const sst_mesh *mesh, sst_arena *arena);
+
+// ---- wall.c ----
+
+// The wall of a closed shape, which was made from the mesh `given`. Where the wall leaves no
+// cavity, it is the shape's solid.
+sst_solid sst_wall_of(const sst_enclosure *shape, const sst_mesh *given, double thickness);
 
 // ---- fit.c ----
 

@@ -19,6 +19,8 @@ const sst_rule sst_rule_prepare_animated = {
 const sst_rule sst_rule_prepare_open = {
     "prepare/open-surface", SST_WARNING,
     "Give the thickness with --wall or the mass with --mass, or close the mesh."};
+const sst_rule sst_rule_prepare_thick_wall = {"prepare/thick-wall", SST_WARNING,
+                                              "--wall is in metres, whatever --unit says."};
 const sst_rule sst_rule_prepare_mended = {"prepare/mended", SST_INFO,
                                           "Correct the source too, if other tools read it."};
 const sst_rule sst_rule_prepare_loose_fit = {

@@ -212,28 +212,8 @@ static bool mark_inverted_parts(const ray_grid *grid, mesh_parts parts, bool *ma
 
 // ---- Moments ----
 
-// ∫ 1, ∫ x and ∫ x xᵀ.
-typedef struct {
-    double volume;
-    sst_vec3 first;
-    sst_mat3 second;
-} volume_moments;
-
-static sst_mat3 trace_times_unit(sst_mat3 m, double factor)
-{
-    return sst_mat3_scale(SST_UNIT_MATRIX, factor * (m.x.x + m.y.y + m.z.z));
-}
-
-// Adds a piece, given its second moment about its own centre.
-static void add_piece(volume_moments *sum, double volume, sst_vec3 centre, sst_mat3 second)
-{
-    sum->volume += volume;
-    sum->first = sst_add_scaled(sum->first, centre, volume);
-    sum->second = sst_mat3_add(sum->second, sst_mat3_add(second, sst_mat3_outer(centre, volume)));
-}
-
 // Each stretch of a ray stands for a box with the sides s, whose second moment is V diag(s²) / 12.
-static void add_rest_of_ray(volume_moments *sum, const ray_grid *grid, const ray_crossing *at,
+static void add_rest_of_ray(sst_integrals *sum, const ray_grid *grid, const ray_crossing *at,
                             const ray_crossing *end)
 {
     for (int winding = 0; at + 1 < end; at++) {
@@ -247,12 +227,12 @@ static void add_rest_of_ray(volume_moments *sum, const ray_grid *grid, const ray
         sst_vec3 centre = {grid->first.x + place.rem * sides.x,
                            grid->first.y + place.quot * sides.y, at->height + sides.z / 2};
         double volume = (1 - winding) * sides.x * sides.y * sides.z;
-        add_piece(sum, volume, centre,
-                  sst_mat3_diagonal(sst_scale(sst_times(sides, sides), volume / 12)));
+        sst_integrals_add(sum, volume, centre,
+                          sst_mat3_diagonal(sst_scale(sst_times(sides, sides), volume / 12)));
     }
 }
 
-static void add_rest(volume_moments *sum, const ray_grid *grid)
+static void add_rest(sst_integrals *sum, const ray_grid *grid)
 {
     for (size_t first = 0, end; first < grid->crossings.count; first = end) {
         if (follow_ray(grid, first, &end)) {
@@ -261,23 +241,11 @@ static void add_rest(volume_moments *sum, const ray_grid *grid)
     }
 }
 
-// About the centre, the inertia is I = trace(C) 1 - C, and so C = trace(I) / 2 1 - I.
 static sst_solid solid_of(const sst_mesh *mesh, const ray_grid *grid)
 {
-    sst_solid exact = sst_mesh_solid(mesh);
-    volume_moments sum = {0};
-    add_piece(
-        &sum, exact.volume, exact.centre,
-        sst_mat3_add(trace_times_unit(exact.inertia, 0.5), sst_mat3_scale(exact.inertia, -1)));
+    sst_integrals sum = sst_solid_integrals(sst_mesh_solid(mesh));
     add_rest(&sum, grid);
-    if (!(sum.volume > 0)) {
-        return (sst_solid){0};
-    }
-
-    sst_vec3 centre = sst_scale(sum.first, 1 / sum.volume);
-    sst_mat3 second = sst_mat3_add(sum.second, sst_mat3_outer(centre, -sum.volume));
-    return (sst_solid){sum.volume, centre,
-                       sst_mat3_add(trace_times_unit(second, 1), sst_mat3_scale(second, -1))};
+    return sst_integrals_solid(sum);
 }
 
 // ---- Enclosing ----

@@ -83,6 +83,16 @@ def test_a_recording_over_a_urdf_says_that_others_cannot_open_it(tmp_path):
     assert_finding(result, "import/recorded-over-model", "r.urdf")
 
 
+def test_an_option_of_import_is_not_ignored_on_usd(tmp_path):
+    simstage("convert", ARM, "-o", tmp_path / "arm.usda")
+    simstage("run", ARM, "--seconds=0.1", "-o", tmp_path / "over.usda")
+    options = "--seconds=0.1", "--drives=hold"
+    assert_finding(
+        report("run", tmp_path / "arm.usda", *options), "import/option-unused", "--drives"
+    )
+    assert "import/option-unused" not in rules(report("run", tmp_path / "over.usda", *options))
+
+
 def test_the_example_passes_every_check_in_every_form(tmp_path):
     simstage("check", ARM, "--strict")
     for name in ("arm.usda", "arm.usdz"):

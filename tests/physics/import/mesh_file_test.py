@@ -84,12 +84,25 @@ def gltf():
     )
 
 
+# As people and other programs spell it.
+LOOSE_OBJ = """v .0 0 0 # the origin
+  v 1. +0 -.0
+V 0 .2e1 0 1 0 0 .5\rv 0 0 \\\r
+\t3
+v 9 9 9
+vt .5
+f 01 +3 002
+\tF 1 2 4 # a side
+f -04 -3 -2
+f 3 1 4"""
+
 # The content, its points in the link, and the findings.
 FILES = {
     "binary.stl": (stl(), POINTS, []),
     "solid.stl": (b"solid" + stl()[5:], POINTS, []),
     "text.STL": ("\ufeff" + text_stl().replace("\n", "\r\n"), POINTS, []),
     "m.obj": ("\ufeff" + obj(), POINTS, []),
+    "loose.obj": (LOOSE_OBJ, POINTS, ["import/mesh-detail-left-out"]),
     "m.ply": (ply(), POINTS, []),
     "z.dae": (collada("Z"), POINTS / 100 + (1, 0, 0), []),
     "y.dae": (collada("Y"), POINTS / 100 + (1, 0, 0), ["urdf/up-axis-ignored"]),
@@ -186,3 +199,16 @@ def test_a_machine_without_assimp_is_told_so(tmp_path):
     save(tmp_path / "m.stl", stl())
     result = report_without("libassimp", tmp_path, "check", write(tmp_path, mesh_link("m.stl")))
     assert_finding(result, "import/unavailable", "assimp", "r.urdf", "m.stl")
+
+
+@pytest.mark.parametrize("vertex", ["v 1 2", "v 1 2 z", "v 1 2 3 4 5", "vn 0 1"])
+def test_a_vertex_is_never_dropped(tmp_path, vertex):
+    save(tmp_path / "m.obj", obj("# a title", vertex))
+    result = report("check", tmp_path / "m.obj", status=1)
+    assert_finding(result, "import/unreadable-mesh", "line 2", "m.obj")
+
+
+def test_a_binary_stl_that_is_cut_short_says_so(tmp_path):
+    save(tmp_path / "m.stl", b"solid" + stl()[5:-20])
+    result = report("check", tmp_path / "m.stl", status=1)
+    assert_finding(result, "import/unreadable-mesh", "ends before its last triangle", "m.stl")

@@ -56,6 +56,8 @@ ERRORS = [
     ("import/limit", "64 deep", "<x>", ["<x>" * 100 + "</x>" * 100]),
 ]
 WARNINGS = [
+    ("urdf/angle-in-degrees", "90", "<limit", limited(-90, 90)),
+    ("urdf/angle-in-degrees", "180", "<origin", hinge(origin(rpy=(0, 0, -180)))),
     ("urdf/several-roots", "'b'", '"b"', PAIR),
     ("urdf/impossible-inertia", "1, 1 and 3", "ixx", moving(inertial(1, (1, 0, 0, 1, 0, 3)))),
     ("urdf/impossible-inertia", "-1, 1 and 3", "ixx", moving(inertial(1, (1, 2, 0, 1, 0, 1)))),

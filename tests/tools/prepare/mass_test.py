@@ -101,6 +101,19 @@ def test_a_hollow_cube(tmp_path):
     assert_weighs(stage, (mass, (0, 0, 0.1), np.eye(3) * 5 / 18 * mass * 0.2**2))
 
 
+@pytest.mark.parametrize("wall", [0.001, 0.005, 0.016, 0.028])
+def test_a_thick_wall_lies_inside_the_surface(tmp_path, wall):
+    _, stage = weigh(tmp_path, [box(*BRICK)], f"--wall={wall}")
+    cavity = np.add(BRICK[0], wall), np.subtract(BRICK[1], wall)
+    assert_weighs(stage, of_boxes([BRICK], [cavity]), 0.01)
+
+
+def test_a_wall_that_leaves_no_cavity_is_reported(tmp_path):
+    result, stage = weigh(tmp_path, [box(*BRICK)], "--wall=2")
+    assert_finding(result, "prepare/thick-wall", "2000 mm", "it.stl")
+    assert_weighs(stage, of_boxes([BRICK]))
+
+
 def test_an_open_tube_is_a_wall(tmp_path):
     r, h = 0.05, 0.1
     result, stage = weigh(tmp_path, [lathe([(r, 0), (r, h)], sides=360)])
