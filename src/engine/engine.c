@@ -84,27 +84,6 @@ void sst_engine_set_threads(sst_engine *engine, unsigned threads)
     }
 }
 
-sst_workspace *sst_workspace_create(void)
-{
-    return sst_allocate(1, sizeof(sst_workspace));
-}
-
-void sst_workspace_destroy(sst_workspace *workspace)
-{
-    if (workspace) {
-        sst_stepper_free(workspace);
-        free(workspace);
-    }
-}
-
-void sst_engine_swap_workspace(sst_engine *engine, sst_workspace *workspace)
-{
-    sst_stepper own = engine->steppers[0];
-    engine->steppers[0] = *workspace;
-    engine->steppers[0].engine = engine;
-    *workspace = own;
-}
-
 void sst_engine_destroy(sst_engine *engine)
 {
     if (!engine) {

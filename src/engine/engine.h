@@ -32,12 +32,17 @@ void sst_engine_destroy(sst_engine *engine); // Accepts NULL.
 void sst_engine_set_threads(sst_engine *engine, unsigned threads);
 void sst_engine_set_step(sst_engine *engine, double step);
 
-// The solver's working memory, which keeps nothing from one call to the next. Engines that take
-// turns on a thread can share one: each swaps it in, and afterwards out again.
+// turns.c: the solver's working memory, which keeps nothing from one call to the next. Engines that
+// take turns on a thread can share one: each swaps it in, and afterwards out again.
 typedef struct sst_stepper sst_workspace;
 sst_workspace *sst_workspace_create(void);
 void sst_workspace_destroy(sst_workspace *workspace); // Accepts NULL.
 void sst_engine_swap_workspace(sst_engine *engine, sst_workspace *workspace);
+
+// Between its turns an engine drops out of the processor's caches. The first call asks for it back
+// all at once. The second finds the velocities that will be read later, while it is still there.
+void sst_engine_prefetch(const sst_engine *engine);
+void sst_engine_find_velocities(const sst_engine *engine);
 
 // snapshot.c: saves all that changes, or loads that of an engine whose description is the same.
 // `first` is the description that the run began with, whose tracks a drive may still follow.

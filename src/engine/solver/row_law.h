@@ -30,6 +30,15 @@ static inline void sst_range_response(const sst_row *row, double rate, sst_row_r
                               acts ? row->stiffness : 0);
 }
 
+// The rate at which a range row gives the impulse that was guessed for it, if it then holds.
+static inline double sst_range_rate_for_guess(const sst_row *row, double otherwise)
+{
+    double guess = row->impulse.x;
+    double bound = guess > 0 ? row->low : row->high;
+    bool holds = guess != 0 && guess > 0.99 * row->floor && guess < 0.99 * row->cap;
+    return holds && isfinite(bound) ? bound - guess / row->stiffness : otherwise;
+}
+
 // Projects y = -D r on the cone |λ_t| <= μ λ_n. Inside it the contact sticks, and inside its polar
 // cone the contact is open. Elsewhere it slides: λ_n = (y_n + μ |y_t|) / (1 + μ²).
 static inline void sst_contact_response(const sst_row *row, sst_vec3 rate,

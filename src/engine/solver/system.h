@@ -79,13 +79,17 @@ sst_row *sst_system_add_row(sst_system *system, sst_row_kind kind);
 // The term of the last row for a block. A new one is zeroed.
 sst_term *sst_system_term(sst_system *system, int block);
 
-// newton.c
+// active_set.c: the quick way for a small system, whose guesses are near the solution. False, with
+// the guesses as they were, if that fails.
+bool sst_try_active_set(sst_system *system);
+
+// newton.c: for any system.
 sst_residual sst_solve_newton(sst_system *system);
 
 // newton.c: the same within a few iterations. False, with the guesses as they were, if that fails.
 bool sst_try_newton(sst_system *system, int iterations);
 
-// newton.c: J H⁻¹ Jᵀ for each range row, where H = M + Σ Jᵀ D J. That is the rate which a unit
+// hessian.c: J H⁻¹ Jᵀ for each range row, where H = M + Σ Jᵀ D J. That is the rate which a unit
 // impulse of the row causes while all rows hold. The results are in the system's scratch.
 const double *sst_system_mobilities(sst_system *system);
 

@@ -36,6 +36,7 @@ struct sst_worlds {
     sst_team *team;
     sst_workspace *workspaces[SST_MAX_THREADS];
     bool in_round;
+    bool velocities_were_read; // Since the last step, so they will likely be after the next.
 };
 
 static sst_world *first_world(const sst_worlds *worlds)
@@ -275,6 +276,9 @@ sst_status sst_worlds_read(sst_worlds *worlds, sst_quantity quantity, double *va
         }
     }
     if (values) {
+        worlds->velocities_were_read |= quantity == SST_DOF_VELOCITIES ||
+                                        quantity == SST_BODY_VELOCITIES ||
+                                        quantity == SST_FREE_VELOCITIES;
         reading request = {quantity, values, sst_world_size(first_world(worlds), quantity)};
         run_round((round_of_work){worlds, .work = read_one, .request = &request});
     }
@@ -312,8 +316,12 @@ static void step_one(member *self, const void *duration, sst_array_row row)
 {
     (void)row;
     self->had_failed = self->world->failed;
+    sst_engine_prefetch(sst_engine_of(self->world->runtime));
     self->status = sst_world_advance(
         self->world, self->world->runtime->time + *(const double *)duration, &(sst_ports){0}, NULL);
+    if (self->worlds->velocities_were_read && !self->world->failed) {
+        sst_engine_find_velocities(sst_engine_of(self->world->runtime));
+    }
 }
 
 sst_status sst_worlds_step(sst_worlds *worlds, double duration)
@@ -323,6 +331,7 @@ sst_status sst_worlds_step(sst_worlds *worlds, double duration)
                                 duration);
     }
     run_round((round_of_work){worlds, .work = step_one, .request = &duration});
+    worlds->velocities_were_read = false;
 
     sst_status status = SST_OK;
     sst_findings *findings = first_world(worlds)->runtime->findings;

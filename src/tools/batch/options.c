@@ -18,6 +18,7 @@ static const sst_job_option options[] = {
     {NULL, "--threads", SST_OPTION_NUMBER, .bare = true},
 
     {"check", "--strict", SST_OPTION_FLAG, .bare = true},
+    {"check", "--baseline", SST_OPTION_INPUT, .bare = false},
     {"check", "--standalone", SST_OPTION_FLAG, .bare = true},
     {"check", "--fix", SST_OPTION_FLAG, .bare = false},
     {"check", "--diff", SST_OPTION_FLAG, .bare = false},
