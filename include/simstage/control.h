@@ -37,7 +37,7 @@ typedef enum {
     SST_TIME,            // One number.
     SST_DOF_POSITIONS,   // By dof.
     SST_DOF_VELOCITIES,  // By dof.
-    SST_DOF_EFFORTS,     // By dof: the force or torque of its drive in the last step.
+    SST_DOF_EFFORTS,     // By dof: what its drive and actuators applied in the last step.
     SST_BODY_POSES,      // Seven for each body of the scene.
     SST_BODY_VELOCITIES, // Six for each body of the scene.
     SST_FREE_POSES,      // Seven for each free body.

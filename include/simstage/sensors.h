@@ -100,6 +100,9 @@ typedef struct {
 
 sst_ray_pattern sst_ray_pattern_defaults(void); // One ray.
 
+// What a scanner's simstage:scan: attributes describe. Any other prim has the default pattern.
+sst_status sst_world_ray_pattern(sst_world *world, const char *prim, sst_ray_pattern *pattern);
+
 // On a miss the collider is SST_NONE, the distance is infinite, and the rest is zero.
 typedef struct {
     double distance;

@@ -62,7 +62,7 @@ typedef struct {
 // Of the second frame in the first. A joint with several freedoms gives the angle between them.
 typedef struct {
     double position, velocity;
-    double force; // That its drive applied in the last step.
+    double force; // That its drive and actuators applied in the last step.
     double gap;   // How far the frames have parted along the axes that are locked.
     bool broken;
 } sst_joint_state;

@@ -93,11 +93,25 @@ static sst_status scan_all(world_group group, const char *prim, const sst_ray_pa
     return status;
 }
 
+// Gives the rows and columns of a prim's own pattern, and whether that skips its mechanism.
+CALL(world_ray_pattern)
+{
+    world_group group = group_argument(call);
+    const char *prim = text_argument(call, "prim");
+    sst_ray_pattern pattern = sst_ray_pattern_defaults();
+    TRY(call, sst_world_ray_pattern(group.first, prim, &pattern));
+    if (is_sound(call)) {
+        call->result = Py_BuildValue("nnN", (Py_ssize_t)pattern.rows, (Py_ssize_t)pattern.columns,
+                                     PyBool_FromLong(pattern.skip_mechanism));
+    }
+}
+
 CALL(world_scan)
 {
     world_group group = group_argument(call);
     const char *prim = text_argument(call, "prim");
     sst_ray_pattern pattern = sst_ray_pattern_defaults();
+    TRY(call, sst_world_ray_pattern(group.first, prim, &pattern));
     pattern.columns = count_argument(call, "columns", pattern.columns);
     pattern.rows = count_argument(call, "rows", pattern.rows);
     copy_argument(call, "forward", &pattern.forward, sizeof pattern.forward);
@@ -114,10 +128,7 @@ CALL(world_scan)
     TRY_UNLOCKED(call, scan_all(group, prim, &pattern, hits));
 }
 
-PyMethodDef sensor_methods[] = {METHOD(world_frame),
-                                METHOD(world_imu),
-                                METHOD(world_reactions),
-                                METHOD(world_contacts),
-                                METHOD(world_contact_forces),
-                                METHOD(world_scan),
-                                {0}};
+PyMethodDef sensor_methods[] = {METHOD(world_frame),          METHOD(world_imu),
+                                METHOD(world_reactions),      METHOD(world_contacts),
+                                METHOD(world_contact_forces), METHOD(world_ray_pattern),
+                                METHOD(world_scan),           {0}};

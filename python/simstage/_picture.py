@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ._arguments import Array
 from ._readings import Pose
+from ._session import ReadOnly
 
 # The type of each image, and the shape of one of its pixels.
 IMAGES: dict[str, tuple[type, tuple[int, ...]]] = {
@@ -33,7 +34,7 @@ VIEW = np.dtype(
 )
 
 
-class Picture:
+class Picture(ReadOnly):
     """Images by row and column, from the top left. All but `color` are 0 where nothing is seen.
 
     The camera looks down its -z, with y up. In perspective, a point (x, y, z) in its axes is seen
@@ -46,6 +47,13 @@ class Picture:
     classes: NDArray[np.uint32]  # Indices of `class_names`.
     instances: NDArray[np.uint32]  # Indices of `instance_paths`.
 
+    class_names: tuple[str, ...]
+    instance_paths: tuple[str, ...]
+    pose: Pose
+    orthographic: bool
+    focal_length: Array
+    centre: Array
+
     def __init__(
         self,
         images: dict[str, NDArray[Any]],
@@ -53,12 +61,15 @@ class Picture:
         class_names: tuple[str, ...],
         instance_paths: tuple[str, ...],
     ) -> None:
-        vars(self).update(images)
-        self.class_names, self.instance_paths = class_names, instance_paths
-        self.pose = Pose(view["position"], view["orientation"])
-        self.orthographic = bool(view["orthographic"].any())
-        self.focal_length: Array = view["focal_length"][()]
-        self.centre: Array = view["centre"]
+        vars(self).update(
+            images,
+            class_names=class_names,
+            instance_paths=instance_paths,
+            pose=Pose(view["position"], view["orientation"]),
+            orthographic=bool(view["orthographic"].any()),
+            focal_length=view["focal_length"][()],
+            centre=view["centre"],
+        )
 
     def __getattr__(self, name: str) -> NoReturn:
         if name in IMAGES:

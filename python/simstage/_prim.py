@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._arguments import Array
-from ._session import Function
+from ._session import Function, ReadOnly
 
 if TYPE_CHECKING:
     from ._stage import Stage
@@ -30,15 +30,19 @@ def item_shape(scalar: str) -> tuple[int, ...]:
     return (int(found[1]),) * (2 if scalar.startswith(("matrix", "frame")) else 1)
 
 
-class Prim:
+class Prim(ReadOnly):
     """Made by `stage[path]`. Values are as authored: in the stage's units, with angles in degrees.
 
     A `time` is a time code. Without one, defaults are read and all that is animated is ignored.
     """
 
+    _advice = ": use simstage.edit to change a file"
+
+    stage: Stage
+    path: str
+
     def __init__(self, stage: Stage, path: str) -> None:
-        self.stage = stage
-        self.path = path
+        vars(self).update(stage=stage, path=path)
 
     def _call(self, function: Function, /, **keywords: Any) -> Any:
         return self.stage._call(function, prim=self.path, **keywords)

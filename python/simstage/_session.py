@@ -111,7 +111,18 @@ class Session:
             self.close(self._abandoned.pop())
 
 
-class Resource:
+class ReadOnly:
+    """Refuses an assignment to a public attribute, which the library would never hear of."""
+
+    _advice = ""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name[0] != "_":
+            raise AttributeError(f"{name} of a {type(self).__name__} cannot be set{self._advice}")
+        object.__setattr__(self, name, value)
+
+
+class Resource(ReadOnly):
     """What owns a handle. `close`, the end of a `with` or the garbage collector closes it."""
 
     def __init__(self, session: Session, capsule: object, owner: Resource | None = None) -> None:

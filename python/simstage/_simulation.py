@@ -25,7 +25,7 @@ from ._arguments import (
 from ._findings import refusal
 from ._picture import IMAGES, VIEW, Picture
 from ._readings import IK_RESULT, RAY_HIT, Frame, Imu, Pose, Reaction, Scan, Solution
-from ._session import Function, Resource
+from ._session import Function, ReadOnly, Resource
 
 if TYPE_CHECKING:
     from ._stage import Stage
@@ -67,11 +67,8 @@ class View:
             return self
         return read_only(simulation._follow(self._quantity)[..., self._columns])
 
-    def __set__(self, simulation: Simulation, value: object) -> None:
-        raise AttributeError("the arrays are read-only: use act, set_state or set_parameters")
 
-
-class State:
+class State(ReadOnly):
     """All that changes in a world, or in each of many worlds. `save` makes one."""
 
     def __init__(self, parts: list[Resource]) -> None:
@@ -87,6 +84,19 @@ class Simulation(Resource):
     The arrays of `Worlds` have a first axis of worlds. There, a `mask` has a bool for each world,
     and the call leaves alone the worlds whose bool is false.
     """
+
+    _advice = ": it is read-only; use act, set_state or set_parameters, or give simulate the dt"
+
+    dt: float
+    bodies: list[str]
+    joints: list[str]
+    colliders: list[str]
+    actuators: list[str]
+    free_bodies: list[str]
+    dofs: list[str]
+    dof_limits: Array
+    dof_max_speeds: Array
+    dof_max_efforts: Array
 
     dof_positions = View(_native.DOF_POSITIONS)
     dof_velocities = View(_native.DOF_VELOCITIES)
@@ -150,7 +160,7 @@ class Simulation(Resource):
         layout, self._time, step = self._call(
             _native.world_read, layout=self._layout, arrays=self._followed
         )
-        self.dt: float = step
+        vars(self)["dt"] = step
         if layout != self._layout:
             self._read_names()
             self._layout = layout
@@ -163,16 +173,14 @@ class Simulation(Resource):
             return
         self._names, self._followed = names, {}
 
-        self.bodies: list[str] = list(names["bodies"])
-        self.joints: list[str] = list(names["joints"])
-        self.colliders: list[str] = list(names["colliders"])
-        self.actuators: list[str] = list(names["actuators"])
-        self.free_bodies: list[str] = list(names["free_bodies"])
-        self.dofs: list[str] = [it[0] for it in names["dofs"]]
-
         limits = read_only(np.array([it[1:] for it in names["dofs"]], np.float64).reshape(-1, 4))
-        self.dof_limits = limits[:, :2]
-        self.dof_max_speeds, self.dof_max_efforts = limits[:, 2], limits[:, 3]
+        vars(self).update(
+            {kind: list(items) for kind, items in names.items()},
+            dofs=[it[0] for it in names["dofs"]],
+            dof_limits=limits[:, :2],
+            dof_max_speeds=limits[:, 2],
+            dof_max_efforts=limits[:, 3],
+        )
 
     def _shape(self, quantity: int) -> tuple[int, ...]:
         rows, row = SHAPES[quantity]
@@ -340,16 +348,16 @@ class Simulation(Resource):
         self,
         prim: str,
         *,
-        columns: int = 1,
-        rows: int = 1,
-        azimuth: ArrayLike = (0, 0),
-        elevation: ArrayLike = (0, 0),
-        across: ArrayLike = (0, 0),
-        along: ArrayLike = (0, 0),
-        forward: ArrayLike = (1, 0, 0),
-        up: ArrayLike = (0, 0, 1),
+        columns: int | None = None,
+        rows: int | None = None,
+        azimuth: ArrayLike | None = None,
+        elevation: ArrayLike | None = None,
+        across: ArrayLike | None = None,
+        along: ArrayLike | None = None,
+        forward: ArrayLike | None = None,
+        up: ArrayLike | None = None,
         reach: float | None = None,
-        skip_mechanism: bool = False,
+        skip_mechanism: bool | None = None,
     ) -> Scan:
         """Casts rays at the colliders, along `forward` in a prim's axes.
 
@@ -357,7 +365,13 @@ class Simulation(Resource):
         `azimuth` to the left by column, and `elevation` by row. Offsets in metres make a grid:
         `across` to the left by column, and `along` towards `up` by row. Rays pass through the
         prim's own body, and with `skip_mechanism` through all that is jointed to it.
+
+        What is not given is as the prim's simstage:scan: attributes have it. With none of those,
+        there is one ray along x, and `up` is z.
         """
+        own_rows, own_columns, own_skip = self._call(_native.world_ray_pattern, prim=prim)
+        rows = own_rows if rows is None else rows
+        columns = own_columns if columns is None else columns
         if min(rows, columns) < 1 or self._count * rows * columns > MOST_ITEMS:
             raise refusal(f"a scan cannot have {rows} by {columns} rays", "Change their number.")
         hits = np.zeros((*self._axes, rows, columns), RAY_HIT)
@@ -373,7 +387,7 @@ class Simulation(Resource):
             forward=array("forward", forward, (3,)),
             up=array("up", up, (3,)),
             reach=reach,
-            skip_mechanism=skip_mechanism,
+            skip_mechanism=own_skip if skip_mechanism is None else skip_mechanism,
             out=hits,
         )
         return Scan(hits["distance"], hits["point"], hits["normal"], hits["collider"])
@@ -438,7 +452,7 @@ class Simulation(Resource):
     def _positions(self, positions: ArrayLike | None, name: str = "positions") -> Array | None:
         return array(name, positions, self._shape(_native.DOF_POSITIONS))
 
-    def pose_at(self, prim: str, positions: ArrayLike) -> Pose:
+    def pose_at(self, prim: str, positions: ArrayLike | None = None) -> Pose:
         """Where a prim would be with the dofs at these positions."""
         given = self._positions(positions)
         it = self._measure(_native.world_pose_at, (7,), prim=prim, positions=given)

@@ -75,6 +75,11 @@ class Env(Task, gymnasium.Env[Any, Any]):
     metadata: Info = {"render_modes": ["rgb_array"]}
 
     def __init__(self, world: World, render_mode: str | None = None) -> None:
+        if not isinstance(world, World):
+            raise TypeError(
+                f"an Env takes the World that stage.simulate gives, not {type(world).__name__}; "
+                "a VectorEnv takes Worlds"
+            )
         choice("render_mode", render_mode, [None, "rgb_array"])
         self.world, self.render_mode = world, render_mode
         self.metadata = {**self.metadata, "render_fps": round(1 / self.period)}
@@ -122,6 +127,11 @@ class VectorEnv(Task, gymnasium.vector.VectorEnv[Any, Any, Any]):
     metadata: Info = {"render_modes": ["rgb_array"], "autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(self, worlds: Worlds, render_mode: str | None = None) -> None:
+        if not isinstance(worlds, Worlds):
+            raise TypeError(
+                "a VectorEnv takes the Worlds that stage.simulate_many gives, "
+                f"not {type(worlds).__name__}; an Env takes a World"
+            )
         choice("render_mode", render_mode, [None, "rgb_array"])
         self.world, self.render_mode, self.num_envs = worlds, render_mode, len(worlds)
         self.metadata = {**self.metadata, "render_fps": round(1 / self.period)}
@@ -166,4 +176,6 @@ class VectorEnv(Task, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return tuple(self._color()) if self.render_mode else None
 
     def close_extras(self, **keywords: Any) -> None:
-        self.world.close()
+        # Gymnasium also closes an object whose arguments were refused.
+        if hasattr(self, "world"):
+            self.world.close()

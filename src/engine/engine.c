@@ -40,7 +40,7 @@ sst_engine *sst_engine_create(sst_physics *physics, double time, double step)
     engine->scene = &physics->scene;
     engine->time = time;
     engine->contacts = SST_NEW(&engine->arena, sst_contact_listing, 1);
-    engine->assembly = sst_assemble(physics, &engine->arena);
+    engine->assembly = sst_assemble_by_dofs(physics, &engine->arena);
     engine->start_masses = sst_arena_copy(&engine->arena, engine->assembly.masses,
                                           engine->scene->body_count * sizeof(sst_mass));
     physics->engines++;

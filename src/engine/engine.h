@@ -76,6 +76,9 @@ sst_body_state sst_engine_body(const sst_engine *engine, int body);
 sst_mass sst_engine_mass(const sst_engine *engine, int body);
 sst_joint_state sst_engine_joint(const sst_engine *engine, int joint);
 sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int freedom);
+
+// Like sst_engine_freedom, but the force includes that of the actuators that move the freedom.
+sst_joint_state sst_engine_actuated_freedom(const sst_engine *engine, int joint, int freedom);
 sst_actuator_state sst_engine_actuator(const sst_engine *engine, int actuator);
 sst_tendon_state sst_engine_tendon(const sst_engine *engine, int tendon);
 const sst_contact *sst_engine_contacts(const sst_engine *engine, size_t *count);

@@ -54,6 +54,10 @@ static void restore_joint(sst_rigid_joint *joint)
 // The stepper saves the joints and transmissions, since two trees may share one.
 void sst_tree_save(const sst_engine *engine, sst_rigid_tree *tree)
 {
+    // A step may be taken again, from the same start.
+    if (tree->saved_in != engine->steps) {
+        tree->knows_start = tree->knows_velocity;
+    }
     tree->saved_in = engine->steps;
     tree->saved = tree->now;
     tree->knows_velocity = false;
@@ -63,6 +67,9 @@ void sst_tree_save(const sst_engine *engine, sst_rigid_tree *tree)
     for (size_t i = 0; i < tree->bodies.count; i++) {
         sst_rigid_body *body = &engine->bodies[tree->bodies.items[i]];
         body->saved = body->now;
+        if (tree->knows_start) {
+            body->initial = body->present;
+        }
     }
     for (int i = tree->first_dof; i < tree->first_dof + tree->dof_count; i++) {
         engine->dofs[i].saved = engine->dofs[i].now;

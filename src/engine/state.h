@@ -83,6 +83,7 @@ typedef struct {
     sst_wrench restraint; // The impulse of its locked axes and greatest speeds in the last step.
 
     sst_rigid_velocity present; // At the engine's time, if its tree `knows_velocity`.
+    sst_rigid_velocity initial; // At the start of its last step, if its tree `knows_start`.
     sst_rigid_state saved;
 } sst_rigid_body;
 
@@ -127,7 +128,9 @@ typedef struct {
     int *mass_first, *mass_columns;
 
     int foreign_pairs; // How many pairs it has with other trees that forces move.
-    bool asleep, knows_velocity;
+    bool asleep, knows_velocity, knows_start;
+    bool is_felt;      // An accelerometer on it has been read, so each step notes its starting
+                       // velocities.
     uint64_t stepped;  // The last step that it took part in.
     uint64_t saved_in; // The last step that has begun to move it.
     int island;        // In that step.

@@ -208,6 +208,12 @@ static void undo_tree(const sst_engine *engine, sst_rigid_tree *tree)
 
 bool sst_engine_advance(sst_engine *engine, double time, sst_events *events)
 {
+    for (size_t i = 0; i < engine->awake.count; i++) {
+        if (sst_tree_at(engine, engine->awake.items[i])->is_felt) {
+            sst_know_velocity(engine, (int)engine->awake.items[i]);
+        }
+    }
+
     sst_deliver_inputs(engine);
     engine->span = time - engine->time;
     engine->steps++;

@@ -270,6 +270,39 @@ sst_actuator_state sst_engine_actuator(const sst_engine *engine, int actuator)
     return state;
 }
 
+// The force along a joint's only freedom for each unit of an actuator's force.
+static double leverage_of(const sst_scene *scene, const sst_actuator *actuator, int joint)
+{
+    double lever = actuator->joint == joint;
+    if (actuator->joint == SST_NONE && actuator->tendon != SST_NONE) {
+        const sst_tendon *tendon = &scene->tendons[actuator->tendon];
+        for (size_t i = 0; i < tendon->joint_count; i++) {
+            lever += tendon->joints[i].joint == joint ? tendon->joints[i].lever : 0;
+        }
+    }
+    return lever * actuator->gear;
+}
+
+// Of actuators that are pooled, only the last has a row, and so a `pooled_force`.
+sst_joint_state sst_engine_actuated_freedom(const sst_engine *engine, int joint, int freedom)
+{
+    sst_joint_state state = sst_engine_freedom(engine, joint, freedom);
+    const sst_rigid_joint *it = &engine->joints[joint];
+    if (freedom != it->freedom || it->tree == SST_NONE) {
+        return state;
+    }
+
+    const sst_indices *near = &sst_tree_at(engine, (size_t)it->tree)->transmissions;
+    for (size_t i = 0; i < near->count; i++) {
+        const sst_transmission *own = &engine->transmissions[near->items[i]];
+        double leverage = own->actuator ? leverage_of(engine->scene, own->actuator, joint) : 0;
+        if (leverage != 0 && sst_transmission_holds(engine, own)) {
+            state.force += leverage * (own->is_pooled ? own->now.pooled_force : own->now.force);
+        }
+    }
+    return state;
+}
+
 // ---- Inputs ----
 
 static bool is_same_input(sst_actuator_input a, sst_actuator_input b)

@@ -21,7 +21,7 @@ typedef struct {
 } assembly_builder;
 
 // The order in which joints are offered to the forest.
-typedef enum { RANK_FIXED, RANK_MOVING, RANK_UNFIT, RANK_EXCLUDED, RANKS } joint_rank;
+typedef enum { RANK_FIXED, RANK_MOVING, RANK_UNFIT, RANK_EXCLUDED, RANK_FREE } joint_rank;
 
 static bool has_six_freedoms(const sst_joint *joint)
 {
@@ -42,6 +42,9 @@ static int node_of(const sst_scene *scene, int body)
 
 static joint_rank rank_of(const sst_scene *scene, const sst_joint *joint)
 {
+    if (has_six_freedoms(joint)) {
+        return RANK_FREE;
+    }
     if (!sst_joint_fits_tree(scene, joint)) {
         return joint->excluded ? RANK_EXCLUDED : RANK_UNFIT;
     }
@@ -49,14 +52,14 @@ static joint_rank rank_of(const sst_scene *scene, const sst_joint *joint)
 }
 
 // Kruskal's algorithm. A loop is cut at its joint of highest rank, and among equals at the last.
-static void build_forest(assembly_builder *builder, int *sets)
+static void build_forest(assembly_builder *builder, int *sets, joint_rank last)
 {
     const sst_scene *scene = builder->scene;
-    for (joint_rank rank = RANK_FIXED; rank < RANKS; rank++) {
+    for (joint_rank rank = RANK_FIXED; rank <= last; rank++) {
         for (int i = 0; i < (int)scene->joint_count; i++) {
             const sst_joint *joint = &scene->joints[i];
             if (rank_of(scene, joint) != rank || !builder->result.joints[i].active ||
-                has_six_freedoms(joint)) {
+                joint->type == SST_DISTANCE_JOINT) {
                 continue;
             }
 
@@ -67,7 +70,7 @@ static void build_forest(assembly_builder *builder, int *sets)
                     builder->next_end[2 * i + side] = builder->first_end[nodes[side]];
                     builder->first_end[nodes[side]] = 2 * i + side;
                 }
-            } else if (!joint->excluded) {
+            } else if (rank < RANK_EXCLUDED) {
                 sst_physics_report(builder->physics, joint->label, &sst_rule_loop_cut,
                                    "this joint closes a loop: the tree is cut here, and a "
                                    "constraint holds it together");
@@ -282,7 +285,7 @@ static void measure_joints_outside_forest(assembly_builder *builder)
     }
 }
 
-sst_assembly sst_assemble(sst_physics *physics, sst_arena *arena)
+static sst_assembly assemble(sst_physics *physics, sst_arena *arena, joint_rank last)
 {
     const sst_scene *scene = &physics->scene;
     size_t count = scene->body_count;
@@ -328,8 +331,18 @@ sst_assembly sst_assemble(sst_physics *physics, sst_arena *arena)
                                .frames = {joint->frames[0], joint->frames[1]}};
     }
 
-    build_forest(&builder, sets);
+    build_forest(&builder, sets, last);
     place_bodies(&builder);
     measure_joints_outside_forest(&builder);
     return builder.result;
+}
+
+sst_assembly sst_assemble(sst_physics *physics, sst_arena *arena)
+{
+    return assemble(physics, arena, RANK_EXCLUDED);
+}
+
+sst_assembly sst_assemble_by_dofs(sst_physics *physics, sst_arena *arena)
+{
+    return assemble(physics, arena, RANK_FREE);
 }

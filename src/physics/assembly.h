@@ -30,6 +30,10 @@ typedef struct {
 // The result is in the arena. Loops that are cut, and frames that do not meet, are reported.
 sst_assembly sst_assemble(sst_physics *physics, sst_arena *arena);
 
+// The same, but a generic joint that locks nothing also holds a body that would otherwise float.
+// The joint's dofs then say where that body is.
+sst_assembly sst_assemble_by_dofs(sst_physics *physics, sst_arena *arena);
+
 // Whether a joint can be the hinges, sliders or ball of a kinematic tree.
 bool sst_joint_fits_tree(const sst_scene *scene, const sst_joint *joint);
 

@@ -198,3 +198,13 @@ void sst_make_servo(sst_drive *drive, bool holds_position)
     drive->stiffness = holds_position ? rate * rate : 0;
     drive->damping = 4 * rate;
 }
+
+// A free mass sags by g / ω², which is 0.1 mm. An error decays with the time damping / stiffness.
+void sst_make_stiff_servo(sst_drive *drive, bool holds_position)
+{
+    const double rate = 2 * M_PI * 50; // ω, in rad/s.
+    const double lag = 0.05;           // Seconds.
+    drive->acceleration = true;
+    drive->stiffness = holds_position ? rate * rate : 0;
+    drive->damping = lag * rate * rate;
+}

@@ -86,3 +86,4 @@ double sst_tendon_span(const sst_scene *scene, const sst_tendon *tendon);
 // Gives a drive gains with which it follows its target position, or else its target velocity,
 // whatever inertia it moves.
 void sst_make_servo(sst_drive *drive, bool holds_position);
+void sst_make_stiff_servo(sst_drive *drive, bool holds_position);

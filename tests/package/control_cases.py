@@ -210,10 +210,9 @@ def test_names_and_views_follow_a_spawn(world, worlds, tmp_path):
     assert_allclose(world.positions[2], [0, 9, 9 - G / 8])
 
     # The worlds of a set share arrays only while they have the same bodies.
-    worlds[1].command("SpawnEntity", entry_id="ball.usda", position=[0, 9, 9])
-    for call in (worlds.contact_forces, worlds.mass_matrix, lambda: worlds.positions):
-        with pytest.raises(ValueError):
-            call()
+    with pytest.raises(simstage.UsageError, match="one of many worlds"):
+        worlds[1].command("SpawnEntity", entry_id="ball.usda", position=[0, 9, 9])
+    assert worlds.positions.shape == (3, 2, 3)
 
 
 FAULTS = {

@@ -63,9 +63,9 @@ def test_a_state_and_a_member_outlive_their_names():
 
 def test_a_cycle_is_collected_with_its_recording_written(tmp_path):
     stage = simstage.open(DEMO)
-    stage.all = [stage, stage.simulate(), stage.simulate_many(2)[0]]
-    stage.all += [stage.all[1].save(), stage.all[1].render(size=(4, 4))]
-    stage.all[1].record(tmp_path / "run.csv")
+    stage._all = [stage, stage.simulate(), stage.simulate_many(2)[0]]
+    stage._all += [stage._all[1].save(), stage._all[1].render(size=(4, 4))]
+    stage._all[1].record(tmp_path / "run.csv")
     del stage
     gc.collect()
     assert (tmp_path / "run.csv").exists()

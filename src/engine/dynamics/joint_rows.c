@@ -182,11 +182,8 @@ static void keep_to_envelope(const sst_coordinate *it, const sst_drive *drive, s
     }
 }
 
-// A drive that is switched off still owes half of its last impulse.
-static void add_drive(const sst_coordinate *it, sst_rigid_freedom *freedom)
+static void add_law(const sst_coordinate *it, sst_rigid_freedom *freedom, const sst_drive *drive)
 {
-    static const sst_drive idle = {.max_force = INFINITY};
-    const sst_drive *drive = freedom->controls.drive.enabled ? &freedom->controls.drive : &idle;
     sst_spring spring = sst_spring_on(it, drive, freedom->now.drive_force);
     spring.cursors = freedom->controls.cursors;
 
@@ -195,6 +192,70 @@ static void add_drive(const sst_coordinate *it, sst_rigid_freedom *freedom)
         keep_to_envelope(it, drive, &spring, &line);
     }
     sst_add_spring(it, SST_DRIVE_ROLE, &spring, &freedom->now.drive_force);
+}
+
+// Whether three drives hold a ball at an orientation. Limits on its freedoms may bar the shortest
+// way there, so such a joint keeps to its coordinates.
+static bool holds_orientation(const sst_rigid_joint *joint)
+{
+    bool holds = joint->spins;
+    for (int i = SST_ROT_X; holds && i < SST_DISTANCE; i++) {
+        const sst_rigid_freedom *freedom = &joint->freedoms[i];
+        holds = freedom->low == -INFINITY && freedom->high == INFINITY &&
+                freedom->controls.drive.enabled && freedom->controls.drive.stiffness > 0;
+    }
+    return holds;
+}
+
+// The drives of such a ball are one spring, with the energy eᵀ K e / 2, where e is the shortest
+// turn from the target to the present. Its torque in the second frame's axes is minus the gradient
+//   K e - e × K e / 2 + c e × (e × K e),   c = 1 / |e|² - cot(|e| / 2) / (2 |e|).
+// That is never singular, as the twist and the swing are. Returns one axis's law on its spin.
+static sst_drive orienting_law(const sst_coordinate *spin, const joint_measure *measured)
+{
+    const sst_stepper *stepper = spin->stepper;
+    const sst_rigid_joint *joint = &stepper->engine->joints[spin->meaning.joint];
+    double middle = stepper->time + stepper->span / 2;
+    double targets[SST_FREEDOMS] = {0};
+    double gains[3];
+    for (int i = SST_ROT_X; i < SST_DISTANCE; i++) {
+        const sst_drive *drive = &joint->freedoms[i].controls.drive;
+        targets[i] = sst_track_at(drive->positions, middle, drive->position);
+        gains[i - SST_ROT_X] = drive->stiffness;
+    }
+
+    // The torque is that of the middle of the substep, where the guessed spins lead.
+    double half = stepper->span / 2;
+    sst_vec3 turn =
+        sst_scale((sst_vec3){measured->spins[0], measured->spins[1], measured->spins[2]}, half);
+    sst_quat relative = sst_quat_mul(measured->relative, sst_quat_from_turn(turn));
+    sst_quat target = sst_joint_place(joint->twist, targets).orientation;
+    sst_vec3 error = sst_unrotate(target, sst_turn_between(target, relative));
+    double angle = sst_length(error);
+    double c = angle < 1e-2 ? 1.0 / 12 : 1 / (angle * angle) - 1 / (2 * angle * tan(angle / 2));
+    sst_vec3 pull = sst_times((sst_vec3){gains[0], gains[1], gains[2]}, error);
+    sst_vec3 across = sst_cross(error, pull);
+    pull = sst_add_scaled(sst_add_scaled(pull, across, -0.5), sst_cross(error, across), c);
+
+    sst_drive law = joint->freedoms[spin->meaning.freedom].controls.drive;
+    law.position = spin->value + half * spin->rate -
+                   sst_component(pull, spin->meaning.freedom - SST_ROT_X) / law.stiffness;
+    law.positions = (sst_track){0};
+    return law;
+}
+
+// A drive that is switched off still owes half of its last impulse.
+static void add_drive(const sst_coordinate *it, const sst_coordinate *spin,
+                      const joint_measure *measured, sst_rigid_freedom *freedom)
+{
+    static const sst_drive idle = {.max_force = INFINITY};
+    const sst_drive *drive = &freedom->controls.drive;
+    if (spin != it && holds_orientation(&it->stepper->engine->joints[it->meaning.joint])) {
+        sst_drive law = orienting_law(spin, measured);
+        add_law(spin, freedom, &law);
+    } else {
+        add_law(drive->stiffness > 0 ? it : spin, freedom, drive->enabled ? drive : &idle);
+    }
 }
 
 static double friction_of(const sst_coordinate *it, const sst_freedom *described)
@@ -304,7 +365,7 @@ static void add_freedom(const sst_coordinate *it, const joint_measure *measured)
 
     add_limits(it, spin, freedom);
     if (freedom->controls.drive.enabled || freedom->now.drive_force != 0) {
-        add_drive(freedom->controls.drive.stiffness > 0 ? it : spin, freedom);
+        add_drive(it, spin, measured, freedom);
     }
     add_losses(spin, measured, freedom);
 }
@@ -553,8 +614,9 @@ static double drive_urgency(const sst_stepper *stepper, const sst_joint_row *mea
         return 0;
     }
 
-    sst_spring spring = sst_spring_on(&(sst_coordinate){.mobility = freedom->mobility},
-                                      &freedom->controls.drive, 0);
+    double mobility = meaning->spins ? freedom->spin_mobility : freedom->mobility;
+    sst_spring spring =
+        sst_spring_on(&(sst_coordinate){.mobility = mobility}, &freedom->controls.drive, 0);
     return sst_spring_urgency(stepper->engine, &spring);
 }
 

@@ -213,7 +213,9 @@ static void add_goal(ik_search *search, double damping)
 
 // ---- Limits ----
 
-static void add_round_limit(ik_search *search, int joint, int first_freedom, const double radii[3])
+// Lists the limit if a dof that it bounds may move.
+static round_limit add_round_limit(ik_search *search, int joint, int first_freedom,
+                                   const double radii[3])
 {
     round_limit limit;
     bool matters = false;
@@ -226,11 +228,36 @@ static void add_round_limit(ik_search *search, int joint, int first_freedom, con
     if (matters) {
         SST_PUSH(&search->round_limits, limit);
     }
+    return limit;
 }
 
-// Leaning towards the next axis is a turn about the last. A swing of half a turn has no direction.
-static void list_round_limits(ik_search *search)
+static void draw_within(const ik_search *search, round_limit limit)
 {
+    double *positions = search->linkage->positions;
+    double extent = 0;
+    for (int i = 0; i < 3; i++) {
+        if (limit.dofs[i] != SST_NONE) {
+            extent = hypot(extent, positions[limit.dofs[i]] / limit.radii[i]);
+        }
+    }
+    for (int i = 0; extent > 1 && i < 3; i++) {
+        if (limit.dofs[i] != SST_NONE) {
+            positions[limit.dofs[i]] /= extent;
+        }
+    }
+}
+
+// Brings every dof within its limits, also those that the search does not move, and lists the round
+// limits. Leaning towards the next axis is a turn about the last. A swing of half a turn has no
+// direction.
+static void begin_limits(ik_search *search)
+{
+    double *positions = search->linkage->positions;
+    for (int dof = 0; dof < (int)search->linkage->dof_count; dof++) {
+        const sst_freedom *freedom = freedom_of(search, dof);
+        positions[dof] = sst_clamp(positions[dof], freedom->low, freedom->high);
+    }
+
     const sst_scene *scene = search->linkage->scene;
     for (int i = 0; i < (int)scene->joint_count; i++) {
         const sst_joint *joint = &scene->joints[i];
@@ -243,10 +270,10 @@ static void list_round_limits(ik_search *search)
         if (joint->type == SST_SPHERICAL_JOINT) {
             radii[(twist + 1) % 3] = joint->cone[1];
             radii[(twist + 2) % 3] = joint->cone[0];
-            add_round_limit(search, i, SST_ROT_X, radii);
+            draw_within(search, add_round_limit(search, i, SST_ROT_X, radii));
         } else if (joint->type == SST_GENERIC_JOINT && !sst_is_locked(distance)) {
             radii[0] = radii[1] = radii[2] = distance->high;
-            add_round_limit(search, i, SST_TRANS_X, radii);
+            draw_within(search, add_round_limit(search, i, SST_TRANS_X, radii));
         }
     }
 }
@@ -504,7 +531,7 @@ sst_ik_result sst_linkage_reach(sst_linkage *linkage, sst_body_frame frame, cons
                         .selection = sst_select_for_goal(linkage, frame.body, goal)};
     size_t count = search.selection.dof_count;
     linkage->by_rates = true;
-    list_round_limits(&search);
+    begin_limits(&search);
     search.size = size_of(&search);
     search.system.width = count;
     search.change = SST_NEW(&linkage->arena, double, count + 1);
@@ -512,7 +539,7 @@ sst_ik_result sst_linkage_reach(sst_linkage *linkage, sst_body_frame frame, cons
     search.kept = copy_positions(&search);
     search.before_closing = copy_positions(&search);
 
-    // The start may pass limits. Ties that cannot close there are only kept from opening farther.
+    // Ties that cannot close at the start are only kept from opening farther.
     make_change(&search);
     double slack = close_ties(&search);
     search.tie_tolerance = sst_most(TIE_TOLERANCE, 2 * slack);

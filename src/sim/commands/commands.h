@@ -39,6 +39,10 @@ bool sst_request_vet_script(sst_request *request, const char *text);
 sst_open_options sst_options_of_scene(const sst_runtime *runtime, const char *file);
 
 bool sst_spawn(sst_request *request);
+
+// Fails a request that comes from outside to one of many worlds. The scene's own programs may
+// change its bodies, as they would in a world alone.
+bool sst_may_change_bodies(sst_request *request);
 sst_stage *sst_open_entry(sst_request *request, const char *id); // NULL fails the request.
 sst_pose sst_spawn_pose(const sst_request *request, const sst_prim *top, sst_units units);
 

@@ -56,6 +56,16 @@ static void mark_removed(const sst_runtime *runtime, sst_entity *entity)
 static bool remove_entity(sst_request *request, sst_entity *entity)
 {
     sst_runtime *runtime = request->runtime;
+    bool physical = false;
+    for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
+        physical |= part->body != SST_NONE || part->collider != SST_NONE ||
+                    part->joint != SST_NONE || part->tendon != SST_NONE ||
+                    part->actuator != SST_NONE ||
+                    (part->prim && sst_prim_has_api(part->prim, "NewtonSiteAPI"));
+    }
+    if (physical && !sst_may_change_bodies(request)) {
+        return false;
+    }
 
     // Stop hooks run while all that they may name is still there.
     for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
@@ -67,12 +77,7 @@ static bool remove_entity(sst_request *request, sst_entity *entity)
         }
     }
 
-    bool physical = false;
     for (sst_entity *part = entity; part; part = sst_entity_walk(part, entity)) {
-        physical |= part->body != SST_NONE || part->collider != SST_NONE ||
-                    part->joint != SST_NONE || part->tendon != SST_NONE ||
-                    part->actuator != SST_NONE ||
-                    (part->prim && sst_prim_has_api(part->prim, "NewtonSiteAPI"));
         mark_removed(runtime, part);
     }
     if (!physical) {

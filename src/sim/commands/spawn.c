@@ -158,12 +158,25 @@ static const char *unused_path(sst_runtime *runtime, const char *name)
     }
 }
 
+bool sst_may_change_bodies(sst_request *request)
+{
+    if (!request->runtime->siblings || request->caller) {
+        return true;
+    }
+    return sst_request_fail(request, SST_REQUEST_FAILED,
+                            "one of many worlds cannot gain or lose bodies or joints, since they "
+                            "share their arrays; change the stage, or use a world alone");
+}
+
 bool sst_spawn(sst_request *request)
 {
     sst_runtime *runtime = request->runtime;
     const char *id = sst_request_text(request, "entry_id", "");
     if (sst_is_authoring(request)) {
         return runtime->host.author_spawn(request);
+    }
+    if (!sst_may_change_bodies(request)) {
+        return false;
     }
     if (runtime->entities->mounts.count > MOST_SPAWNED) {
         return sst_request_fail(request, SST_REQUEST_FAILED, "%d assets have been spawned",

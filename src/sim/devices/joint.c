@@ -28,8 +28,8 @@ static int freedom_of(const sst_device *device, int component)
 
 static sst_joint_state state_of(const sst_device *device, int component)
 {
-    return sst_engine_freedom(sst_engine_of(device->runtime), device->entity->joint,
-                              freedom_of(device, component));
+    return sst_engine_actuated_freedom(sst_engine_of(device->runtime), device->entity->joint,
+                                       freedom_of(device, component));
 }
 
 static bool wraps(const sst_device *device)

@@ -1,5 +1,7 @@
 // A fan or a grid of rays, which a prim declares with simstage:scan: attributes. A ray is cast when
 // its port is read, so the rays that nothing reads cost nothing.
+#include "sim/devices/scanner.h"
+
 #include "engine/scan.h"
 #include "geometry/dimensions.h"
 #include "sim/ports/device.h"
@@ -156,3 +158,9 @@ const sst_device_type sst_scanner_device = {.fits = is_scanner,
                                             .state_size = sizeof(sst_ray_pattern),
                                             .snapshot = sst_snapshot_nothing,
                                             .configure = configure};
+
+sst_ray_pattern sst_scanner_pattern(const sst_entity *entity)
+{
+    const sst_device *device = sst_device_of(entity, &sst_scanner_device);
+    return device ? *(const sst_ray_pattern *)device->state : sst_ray_pattern_defaults();
+}

@@ -62,7 +62,8 @@ static bool is_in_force(const sst_servo *servo, const sst_runtime *runtime, sst_
     return holds;
 }
 
-sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands)
+sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands,
+                              sst_servo_maker *make_servo)
 {
     bool positions = commands->is_given[SST_POSITION_COMMAND];
     bool speeds = commands->is_given[SST_VELOCITY_COMMAND];
@@ -74,15 +75,15 @@ sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands
     }
 
     if (positions) {
-        if (!(drive.stiffness > 0)) {
-            sst_make_servo(&drive, true);
+        if (make_servo && !(drive.stiffness > 0)) {
+            make_servo(&drive, true);
         }
         drive.position = commands->values[SST_POSITION_COMMAND];
         drive.positions = drive.velocities = (sst_track){0};
         drive.velocity = 0;
     } else if (speeds) {
-        if (!(drive.damping > 0)) {
-            sst_make_servo(&drive, false);
+        if (make_servo && !(drive.damping > 0)) {
+            make_servo(&drive, false);
         }
         drive.stiffness = 0;
     }
@@ -97,14 +98,14 @@ sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands
     return drive;
 }
 
-static sst_drive drive_for(const sst_servo *servo, const sst_runtime *runtime)
+static sst_drive drive_for(const sst_servo *servo, const sst_runtime *runtime, bool keeps_gains)
 {
     sst_commands commands;
     for (sst_command_kind kind = 0; kind < SST_COMMANDS; kind++) {
         commands.is_given[kind] = is_in_force(servo, runtime, kind);
         commands.values[kind] = servo->values[kind];
     }
-    return sst_commanded_drive(&servo->authored, &commands);
+    return sst_commanded_drive(&servo->authored, &commands, keeps_gains ? NULL : sst_make_servo);
 }
 
 static bool has_same_law(const sst_drive *a, const sst_drive *b)
@@ -176,7 +177,7 @@ void sst_servo_update(sst_servo *servo, sst_runtime *runtime, int joint, int fre
     } else if (present.position != servo->applied.position) {
         servo->authored.position = present.position;
     }
-    servo->applied = drive_for(servo, runtime);
+    servo->applied = drive_for(servo, runtime, sst_has_given_gains(runtime, joint, freedom));
     sst_engine_set_drive(sst_engine_of(runtime), joint, freedom, &servo->applied);
 
     // The end of a hold may change what is in force, with no new command.

@@ -19,8 +19,12 @@ typedef struct {
     double values[SST_COMMANDS];
 } sst_commands;
 
-// What commands that are in force together make of a freedom's own drive.
-sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands);
+typedef void sst_servo_maker(sst_drive *drive, bool holds_position);
+
+// What commands that are in force together make of a freedom's own drive. Where that lacks the gain
+// that a command needs, `make_servo` gives it other gains, unless that is NULL.
+sst_drive sst_commanded_drive(const sst_drive *own, const sst_commands *commands,
+                              sst_servo_maker *make_servo);
 
 // The present drive of a freedom, with tracks that outlast the present description.
 sst_drive sst_lasting_drive(sst_runtime *runtime, int joint, int freedom);

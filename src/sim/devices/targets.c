@@ -1,5 +1,6 @@
 #include "sim/devices/targets.h"
 
+#include "physics/joint.h"
 #include "sim/devices/joint.h"
 
 // NULL where no targets command the dof.
@@ -13,20 +14,43 @@ static sst_dof_target *acting_target(const sst_runtime *runtime, size_t dof)
 static void apply(const sst_runtime *runtime, const sst_world_dof *dof,
                   const sst_dof_target *target)
 {
-    sst_drive drive = sst_commanded_drive(&target->own, &target->commands);
+    sst_drive drive = sst_commanded_drive(&target->own, &target->commands,
+                                          target->has_given_gains ? NULL : sst_make_stiff_servo);
     sst_engine_set_drive(sst_engine_of(runtime), dof->joint, dof->freedom, &drive);
 }
 
-void sst_target_set_commands(sst_runtime *runtime, size_t index, sst_commands commands)
+static sst_dof_target *target_at(sst_runtime *runtime, size_t index)
 {
     const sst_dof_table *dofs = sst_dofs_of(runtime);
-    const sst_world_dof *dof = &dofs->all.items[index];
     SST_RESERVE(&runtime->targets->by_dof, dofs->all.count);
     while (runtime->targets->by_dof.count < dofs->all.count) {
         SST_PUSH(&runtime->targets->by_dof, (sst_dof_target){0});
     }
+    return &runtime->targets->by_dof.items[index];
+}
 
-    sst_dof_target *target = &runtime->targets->by_dof.items[index];
+// NULL where the freedom is no dof, or has had neither targets nor gains.
+static sst_dof_target *find_target(sst_runtime *runtime, int joint, int freedom)
+{
+    sst_target_set *targets = runtime->targets;
+    if (!targets->by_dof.count) {
+        return NULL;
+    }
+
+    const sst_dof_table *dofs = sst_dofs_of(runtime);
+    for (size_t i = dofs->first.items[joint];
+         i < targets->by_dof.count && dofs->all.items[i].joint == joint; i++) {
+        if (dofs->all.items[i].freedom == freedom) {
+            return &targets->by_dof.items[i];
+        }
+    }
+    return NULL;
+}
+
+void sst_target_set_commands(sst_runtime *runtime, size_t index, sst_commands commands)
+{
+    const sst_world_dof *dof = &sst_dofs_of(runtime)->all.items[index];
+    sst_dof_target *target = target_at(runtime, index);
     if (!target->is_acting) {
         sst_servo *servo = sst_joint_servo(runtime, dof->joint, dof->freedom);
         if (servo) {
@@ -41,19 +65,17 @@ void sst_target_set_commands(sst_runtime *runtime, size_t index, sst_commands co
 
 void sst_target_end(sst_runtime *runtime, int joint, int freedom)
 {
-    if (!runtime->targets->by_dof.count) {
-        return;
+    sst_dof_target *target = find_target(runtime, joint, freedom);
+    if (target && target->is_acting) {
+        target->is_acting = false;
+        sst_engine_set_drive(sst_engine_of(runtime), joint, freedom, &target->own);
     }
+}
 
-    const sst_dof_table *dofs = sst_dofs_of(runtime);
-    for (size_t i = dofs->first.items[joint];
-         i < dofs->all.count && dofs->all.items[i].joint == joint; i++) {
-        sst_dof_target *target = acting_target(runtime, i);
-        if (target && dofs->all.items[i].freedom == freedom) {
-            target->is_acting = false;
-            sst_engine_set_drive(sst_engine_of(runtime), joint, freedom, &target->own);
-        }
-    }
+bool sst_has_given_gains(sst_runtime *runtime, int joint, int freedom)
+{
+    const sst_dof_target *target = find_target(runtime, joint, freedom);
+    return target && target->has_given_gains;
 }
 
 sst_drive sst_own_drive(sst_runtime *runtime, size_t index)
@@ -72,13 +94,17 @@ sst_drive sst_own_drive(sst_runtime *runtime, size_t index)
 void sst_set_own_gains(sst_runtime *runtime, size_t index, double stiffness, double damping)
 {
     sst_drive own = sst_own_drive(runtime, index);
+    sst_dof_target *target = target_at(runtime, index);
+    if (target->has_given_gains && own.stiffness == stiffness && own.damping == damping) {
+        return;
+    }
+    target->has_given_gains = true;
     own.enabled |= stiffness + damping > 0;
     own.stiffness = stiffness;
     own.damping = damping;
 
     const sst_world_dof *dof = &sst_dofs_of(runtime)->all.items[index];
-    sst_dof_target *target = acting_target(runtime, index);
-    if (target) {
+    if (target->is_acting) {
         target->own = own;
         apply(runtime, dof, target);
         return;

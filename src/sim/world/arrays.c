@@ -144,9 +144,11 @@ static double read_dof(sst_runtime *runtime, sst_quantity quantity, size_t index
         sst_engine_coordinates(engine, dof->joint, values);
         return values[dof->freedom];
     }
-    if (quantity == SST_DOF_VELOCITIES || quantity == SST_DOF_EFFORTS) {
-        sst_joint_state state = sst_engine_freedom(engine, dof->joint, dof->freedom);
-        return quantity == SST_DOF_VELOCITIES ? state.velocity : state.force;
+    if (quantity == SST_DOF_VELOCITIES) {
+        return sst_engine_freedom(engine, dof->joint, dof->freedom).velocity;
+    }
+    if (quantity == SST_DOF_EFFORTS) {
+        return sst_engine_actuated_freedom(engine, dof->joint, dof->freedom).force;
     }
 
     sst_drive drive = sst_own_drive(runtime, index);

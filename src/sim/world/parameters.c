@@ -86,7 +86,7 @@ static void apply_gains(const sst_world *world)
 
         double stiffness = i < stiffnesses->count ? stiffnesses->items[i] : own.stiffness;
         double damping = i < dampings->count ? dampings->items[i] : own.damping;
-        if (stiffness != own.stiffness || damping != own.damping) {
+        if (i < stiffnesses->count || i < dampings->count) {
             sst_set_own_gains(world->runtime, i, stiffness, damping);
         }
     }

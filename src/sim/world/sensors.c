@@ -3,6 +3,7 @@
 
 #include "engine/forces/forces.h"
 #include "engine/scan.h"
+#include "sim/devices/scanner.h"
 #include "sim/world/rules.h"
 
 // A description that came from no stage has no entities for its sites.
@@ -70,6 +71,17 @@ void sst_world_reactions(sst_world *world, sst_reaction *reactions)
 sst_contact_report sst_world_contact_report(sst_world *world)
 {
     return sst_engine_contact_report(sst_engine_of(world->runtime));
+}
+
+sst_status sst_world_ray_pattern(sst_world *world, const char *prim, sst_ray_pattern *pattern)
+{
+    sst_body_frame frame;
+    if (!sst_world_find_frame(world, prim, &frame)) {
+        return SST_ERROR_ARGUMENT;
+    }
+    const sst_entity *entity = sst_entity_find(world->runtime, prim);
+    *pattern = entity ? sst_scanner_pattern(entity) : sst_ray_pattern_defaults();
+    return SST_OK;
 }
 
 sst_status sst_world_scan(sst_world *world, const char *prim, const sst_ray_pattern *pattern,

@@ -212,6 +212,12 @@ sst_status sst_world_add(sst_world *world, const sst_physics *physics, sst_pose 
         return sst_world_refuse(world, &sst_rule_world_request, "the pose is not finite");
     }
 
+    if (world->runtime->siblings) {
+        return sst_world_refuse(
+            world, &sst_rule_world_request,
+            "nothing can be added to one of many worlds, which share their arrays");
+    }
+
     bool added = sst_dynamics_append(world->runtime, physics, pose);
     sst_runtime_bind(world->runtime);
     sst_runtime_flush(world->runtime);
@@ -353,9 +359,12 @@ sst_body_state sst_world_body(const sst_world *world, int body)
 
 sst_joint_state sst_world_joint(const sst_world *world, int joint)
 {
-    return (size_t)joint < sst_description(world->runtime)->joint_count
-               ? sst_engine_joint(sst_engine_of(world->runtime), joint)
-               : (sst_joint_state){0};
+    const sst_scene *scene = sst_description(world->runtime);
+    if ((size_t)joint >= scene->joint_count) {
+        return (sst_joint_state){0};
+    }
+    return sst_engine_actuated_freedom(sst_engine_of(world->runtime), joint,
+                                       sst_joint_freedom(&scene->joints[joint]));
 }
 
 static bool has_freedom(const sst_world *world, int joint, int freedom)
@@ -367,7 +376,7 @@ static bool has_freedom(const sst_world *world, int joint, int freedom)
 sst_joint_state sst_world_freedom(const sst_world *world, int joint, int freedom)
 {
     return has_freedom(world, joint, freedom)
-               ? sst_engine_freedom(sst_engine_of(world->runtime), joint, freedom)
+               ? sst_engine_actuated_freedom(sst_engine_of(world->runtime), joint, freedom)
                : (sst_joint_state){0};
 }
 

@@ -34,19 +34,42 @@ static sst_reaction reaction_in_mujoco(const twin_linkage *twin, size_t index, s
     return (sst_reaction){sst_scale(force, sign), sst_scale(torque, sign)};
 }
 
+static void follow_in_mujoco(twin_linkage *twin)
+{
+    double positions[MOST_COLUMNS];
+    double velocities[MOST_COLUMNS];
+    read_linkage_state(twin->world, positions, velocities);
+    twin_linkage_set(twin, positions, velocities, zeros);
+    mj_forward(twin->model, twin->data);
+    mj_rnePostConstraint(twin->model, twin->data);
+}
+
+static int site_in_mujoco(const twin_linkage *twin, size_t site)
+{
+    return mj_name2id(twin->model, mjOBJ_SITE, twin->scene->sites[site].label.name);
+}
+
+static sst_vec3 felt_in_mujoco(const twin_linkage *twin, size_t site)
+{
+    double felt[6];
+    mj_objectAcceleration(twin->model, twin->data, mjOBJ_SITE, site_in_mujoco(twin, site), felt,
+                          true);
+    return vector_at(felt, 1);
+}
+
 // Returns the greatest error, as a share of the greatest force, torque or acceleration. The forces
-// of a step are those of the state at its start.
+// of a step are those of the state at its start, and its acceleration is the mean of both ends.
 static double error_of_one_step(uint64_t seed, linkage_recipe recipe)
 {
     twin_linkage twin = twin_linkage_create(seed, recipe);
     const sst_scene *scene = twin.scene;
-    double positions[MOST_COLUMNS];
-    double velocities[MOST_COLUMNS];
     assert_int_equal(sst_world_run(twin.world, 0.04), SST_OK);
-    read_linkage_state(twin.world, positions, velocities);
-    twin_linkage_set(&twin, positions, velocities, zeros);
-    mj_forward(twin.model, twin.data);
-    mj_rnePostConstraint(twin.model, twin.data);
+    follow_in_mujoco(&twin);
+
+    sst_vec3 *at_start = sst_allocate(scene->site_count, sizeof *at_start);
+    for (size_t i = 0; i < scene->site_count; i++) {
+        at_start[i] = felt_in_mujoco(&twin, i);
+    }
 
     sst_reaction expected[MOST_LINKS];
     for (size_t i = 0; i < scene->joint_count; i++) {
@@ -63,19 +86,20 @@ static double error_of_one_step(uint64_t seed, linkage_recipe recipe)
         note(&difference, reactions[i].force, expected[i].force);
         note(&difference, reactions[i].torque, expected[i].torque);
     }
+
+    follow_in_mujoco(&twin);
     for (size_t i = 0; i < scene->site_count; i++) {
         const char *name = scene->sites[i].label.name;
         sst_imu_reading imu;
-        double felt[6];
         assert_int_equal(sst_world_imu(twin.world, name, &imu), SST_OK);
-        int site = mj_name2id(twin.model, mjOBJ_SITE, name);
-        mj_objectAcceleration(twin.model, twin.data, mjOBJ_SITE, site, felt, true);
 
         // MuJoCo gives zero for what is welded to the world.
-        if (twin.model->body_weldid[twin.model->site_bodyid[site]]) {
-            note(&difference, imu.specific_force, vector_at(felt, 1));
+        if (twin.model->body_weldid[twin.model->site_bodyid[site_in_mujoco(&twin, i)]]) {
+            note(&difference, imu.specific_force,
+                 sst_scale(sst_add(at_start[i], felt_in_mujoco(&twin, i)), 0.5));
         }
     }
+    free(at_start);
     twin_linkage_destroy(&twin);
     return difference.error / difference.size;
 }

@@ -1,5 +1,7 @@
 // The edits themselves. Each checks its arguments, so that a caller's value or name cannot turn
 // into other syntax. A function that returns false, or NULL, has refused the edit.
+#include <math.h>
+
 #include "base/assert.h"
 #include "base/unicode.h"
 #include "usd/layer/edit/editor.h"
@@ -313,6 +315,22 @@ static bool assign(sst_document *document, const sst_path *path, const char *typ
     return confirm_value(document, value);
 }
 
+// A number that is too large for its type is stored as infinity, which the text then does not
+// spell.
+static bool has_overflowed(sst_value stored, const char *text)
+{
+    size_t infinite = 0;
+    size_t count = sst_value_real_count(stored);
+    for (size_t i = 0; i < count; i++) {
+        infinite += isinf(sst_number_load(sst_types[stored.type].component, sst_value_data(stored),
+                                          i)) != 0;
+    }
+    for (const char *at = strstr(text, "inf"); at && infinite; at = strstr(at + 1, "inf")) {
+        infinite--;
+    }
+    return infinite > 0;
+}
+
 static bool set_value(sst_document *document, const sst_path *path, const char *type,
                       const char *value)
 {
@@ -349,6 +367,12 @@ static bool set_value(sst_document *document, const sst_path *path, const char *
     }
     if (!assign(document, path, type, sst_key_default, value)) {
         return false;
+    }
+
+    const sst_field *stored = sst_spec_field(find(document, path), sst_key_default);
+    if (stored && has_overflowed(stored->value, value)) {
+        return sst_edit_refuse(document,
+                               "the value is too large for the type; write inf for infinity");
     }
 
     const sst_field *samples = sst_spec_field(find(document, path), sst_key_timeSamples);
