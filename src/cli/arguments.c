@@ -5,9 +5,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "physics/import/formats.h"
-#include "physics/import/rules.h"
-#include "sim/runtime/inputs.h"
 
 typedef struct {
     const option *items;
@@ -175,41 +172,6 @@ static int read_import_options(invocation *call, const char *base, const char *d
     return EXIT_FINE;
 }
 
-// A layer has a model under it only where it is an overlay, such as a recording.
-static bool is_usd_alone(const invocation *call, const char *file)
-{
-    sst_encoding encoding;
-    if (!sst_file_exists(file) ||
-        !(sst_encoding_for(file, &encoding) || sst_has_extension(file, ".usdz"))) {
-        return false;
-    }
-
-    sst_inputs inputs = {0};
-    sst_inputs_of_file(&inputs, file, &call->open);
-    bool has_model = false;
-    for (size_t i = 0; i < inputs.files.count; i++) {
-        has_model |= sst_is_imported_file(inputs.files.items[i]);
-    }
-    sst_inputs_free(&inputs);
-    return !has_model;
-}
-
-// `flag` changes only how a model is imported.
-static void report_unused(const invocation *call, const char *flag)
-{
-    sst_findings findings;
-    sst_findings_init(&findings, call->open.sink);
-    for (size_t i = 0; i < call->operands.count; i++) {
-        if (is_usd_alone(call, call->operands.items[i])) {
-            sst_report(&findings, &sst_rule_import_option, (sst_location){0}, NULL,
-                       "%s does nothing to '%s', which is USD already", flag,
-                       call->operands.items[i]);
-        }
-    }
-    sst_findings_flush(&findings);
-    sst_findings_free(&findings);
-}
-
 bool parse_arguments(invocation *call, const option *options, size_t count)
 {
     word_list selections = {0};
@@ -285,12 +247,6 @@ bool parse_arguments(invocation *call, const option *options, size_t count)
     call->open.threads = (unsigned)fmin(threads, 1024);
     if (call->json && !call->exit_status) {
         call->result = json_pack("{s:b, s:[]}", "ok", false, "findings");
-    }
-    if (base && !call->exit_status) {
-        report_unused(call, "--base");
-    }
-    if (drives && !call->exit_status) {
-        report_unused(call, "--drives");
     }
     return !call->exit_status;
 }

@@ -46,16 +46,16 @@ static void set_controls(sst_engine *engine, int index, int freedom, sst_freedom
         return;
     }
 
-    const sst_freedom_controls *old = &joint->freedoms[freedom].controls;
-    bool keeps_velocities =
-        controls.armature == old->armature && has_only_other_targets(&controls.drive, &old->drive);
-    for (int side = 0; side < 2; side++) {
-        if (keeps_velocities) {
-            sst_tree_wake(engine, sst_dynamic_tree(engine, joint->bodies[side]));
-        } else {
-            disturb(engine, joint->bodies[side]);
-        }
+    sst_freedom_controls *old = &joint->freedoms[freedom].controls;
+    if (controls.armature == old->armature &&
+        has_only_other_targets(&controls.drive, &old->drive)) {
+        sst_tree_wake(engine, sst_dynamic_tree(engine, joint->bodies[0]));
+        sst_tree_wake(engine, sst_dynamic_tree(engine, joint->bodies[1]));
+        old->drive = controls.drive;
+        return;
     }
+    disturb(engine, joint->bodies[0]);
+    disturb(engine, joint->bodies[1]);
 
     // An armature is part of the inertia that the freedom moves. A freedom that was never weighed,
     // as the distance across a hinge is not, takes the weight of the joint's own.

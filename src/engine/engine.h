@@ -76,6 +76,8 @@ sst_body_state sst_engine_body(const sst_engine *engine, int body);
 sst_mass sst_engine_mass(const sst_engine *engine, int body);
 sst_joint_state sst_engine_joint(const sst_engine *engine, int joint);
 sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int freedom);
+double sst_engine_freedom_position(const sst_engine *engine, int joint, int freedom);
+double sst_engine_freedom_velocity(const sst_engine *engine, int joint, int freedom);
 
 // Like sst_engine_freedom, but the force includes that of the actuators that move the freedom.
 sst_joint_state sst_engine_actuated_freedom(const sst_engine *engine, int joint, int freedom);

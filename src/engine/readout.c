@@ -66,6 +66,34 @@ void sst_engine_coordinates(const sst_engine *engine, int joint, double values[S
     sst_joint_measure(relative, it->twist, it->freedoms[SST_ROT_X + it->twist].now.value, values);
 }
 
+double sst_engine_freedom_position(const sst_engine *engine, int joint, int freedom)
+{
+    const sst_rigid_joint *it = &engine->joints[joint];
+    if (it->dof >= 0 && freedom == it->freedom) {
+        return it->freedoms[freedom].now.value;
+    }
+
+    double values[SST_FREEDOMS];
+    sst_engine_coordinates(engine, joint, values);
+    return values[freedom];
+}
+
+double sst_engine_freedom_velocity(const sst_engine *engine, int joint, int freedom)
+{
+    const sst_rigid_joint *it = &engine->joints[joint];
+    if (it->dof < 0 || freedom != it->freedom || !sst_is_angular(freedom)) {
+        return sst_engine_freedom(engine, joint, freedom).velocity;
+    }
+
+    // A hinge of a tree needs none of the joint's other coordinates.
+    const sst_rigid_body *a = &engine->bodies[it->bodies[0]];
+    const sst_rigid_body *b = &engine->bodies[it->bodies[1]];
+    sst_know_velocity(engine, it->tree);
+    sst_vec3 axis = sst_rotate(it->frames[0].orientation, sst_axis(freedom - SST_ROT_X));
+    return sst_dot(sst_rotate(a->now.placement.pose.orientation, axis),
+                   sst_sub(b->present.spin, a->present.spin));
+}
+
 // With SST_NONE for the freedom, the position and velocity are the angle and spin between the
 // frames.
 sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int freedom)

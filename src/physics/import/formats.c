@@ -168,7 +168,28 @@ static sst_layer *read_layer(sst_assets *assets, const sst_asset *asset, const c
 
 const sst_importer sst_model_importer = {takes, read_layer};
 
+// A layer has a model under it only where it is an overlay, such as a recording.
+void sst_report_unused_import(const sst_assets *assets)
+{
+    const sst_import_options *options = assets->import_options;
+    bool is_unused = options->hold || options->base;
+    for (size_t i = 0; is_unused && i < assets->all.count; i++) {
+        is_unused = !sst_is_imported_file(assets->all.items[i]->path);
+    }
+    if (is_unused) {
+        sst_report(&assets->context->findings, &sst_rule_import_option, (sst_location){0}, NULL,
+                   "%s does nothing to '%s', which is USD already",
+                   options->hold ? "--drives" : "--base", assets->root->name);
+        sst_findings_flush(&assets->context->findings);
+    }
+}
+
 sst_status sst_stage_open(const char *file, const sst_open_options *options, sst_stage **stage)
 {
-    return sst_stage_open_through(file, options, (sst_file_reader){0}, &sst_model_importer, stage);
+    sst_status status =
+        sst_stage_open_through(file, options, (sst_file_reader){0}, &sst_model_importer, stage);
+    if (status == SST_OK) {
+        sst_report_unused_import((*stage)->assets);
+    }
+    return status;
 }

@@ -19,3 +19,6 @@ bool sst_is_sought_model(const char *path);
 // Reads the root of the assets, which sst_is_imported_file accepts, into `import->physics`. With
 // SST_OK the description is usable, though errors may have been reported. Free `import` either way.
 sst_status sst_import_root(sst_assets *assets, sst_import *import);
+
+// Reports an option of import that no file among the assets has any use for.
+void sst_report_unused_import(const sst_assets *assets);

@@ -140,12 +140,10 @@ static double read_dof(sst_runtime *runtime, sst_quantity quantity, size_t index
     const sst_engine *engine = sst_engine_of(runtime);
     const sst_world_dof *dof = &sst_dofs_of(runtime)->all.items[index];
     if (quantity == SST_DOF_POSITIONS) {
-        double values[SST_FREEDOMS];
-        sst_engine_coordinates(engine, dof->joint, values);
-        return values[dof->freedom];
+        return sst_engine_freedom_position(engine, dof->joint, dof->freedom);
     }
     if (quantity == SST_DOF_VELOCITIES) {
-        return sst_engine_freedom(engine, dof->joint, dof->freedom).velocity;
+        return sst_engine_freedom_velocity(engine, dof->joint, dof->freedom);
     }
     if (quantity == SST_DOF_EFFORTS) {
         return sst_engine_actuated_freedom(engine, dof->joint, dof->freedom).force;

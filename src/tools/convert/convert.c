@@ -160,6 +160,9 @@ sst_status sst_convert(const char *input, const char *output, const sst_open_opt
     sst_status status = sst_is_imported_file(input)
                             ? convert_model(assets, output, given.keep_going)
                             : convert_layer(assets, output, given.keep_going);
+    if (status == SST_OK) {
+        sst_report_unused_import(assets);
+    }
 
     sst_assets_destroy(assets);
     sst_context_destroy(context);

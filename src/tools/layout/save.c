@@ -268,6 +268,7 @@ static sst_status save_package(sst_restructuring *layout, sst_layout_files *file
     sst_findings_flush(findings);
     if (!status) {
         sst_open_options options = *layout->options;
+        options.import = (sst_import_options){0};
         options.library = sst_assets_library(layout->stage->assets, &layout->arena);
         const char *entry = sst_file_join(&layout->arena, scratch, files->items[SST_ENTRY].name);
         status = sst_convert(entry, output, &options);
