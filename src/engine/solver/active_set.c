@@ -31,7 +31,10 @@ typedef struct {
     const sst_vec6 *weights;
     row_model *models;
     sst_row_response *responses; // Each row's G, and its impulse in the last solution.
-    sst_vec6 *shifts;            // For each contact that drags: H⁻¹ Jᵀ drag.
+
+    // The rows that have a drag, and H⁻¹ Jᵀ drag for each.
+    size_t *dragging;
+    sst_vec6 *shifts;
 } active_set;
 
 // ---- Range rows ----
@@ -202,12 +205,13 @@ static bool update_contact(const active_set *set, size_t index)
 
 // ---- The linear problem ----
 
-// Gauss's elimination. The right side is the last column, and becomes the solution.
-static bool eliminate(double matrix[MOST_SLIDING][MOST_SLIDING + 1], int count)
+// Gauss's elimination. The right side is the last column, and becomes the solution. Returns how
+// many rows it has done, which is fewer than all where the next one jams.
+static int eliminate(double matrix[MOST_SLIDING][MOST_SLIDING + 1], int count)
 {
     for (int k = 0; k < count; k++) {
         if (!(matrix[k][k] > LEAST_PIVOT)) {
-            return false;
+            return k;
         }
 
         double reciprocal = 1 / matrix[k][k];
@@ -220,48 +224,58 @@ static bool eliminate(double matrix[MOST_SLIDING][MOST_SLIDING + 1], int count)
             }
         }
     }
-    return true;
+    return count;
+}
+
+// Returns their number, or -1 where there are too many.
+static int list_dragging(const active_set *set)
+{
+    int count = 0;
+    for (size_t i = 0; i < set->system->rows.count; i++) {
+        if (set->models[i].state != SLIDING || set->system->rows.items[i].friction == 0) {
+            continue;
+        }
+        if (count == MOST_SLIDING) {
+            return -1;
+        }
+        set->dragging[count++] = i;
+    }
+    return count;
 }
 
 // Adds to x what the drags do. With z_j = H⁻¹ J_jᵀ drag_j, the normal impulses of the contacts that
 // drag are λ_i = -D_i (r_i + Σ J_i z_j λ_j), where r_i is the normal rate without any drag.
-static bool add_drags(const active_set *set)
+// Returns false where a contact jams, which is then taken to be stuck.
+static bool add_drags(const active_set *set, int count)
 {
     const sst_system *system = set->system;
     size_t size = (size_t)system->size;
-    const sst_row *rows[MOST_SLIDING];
-    int count = 0;
-    for (size_t i = 0; i < system->rows.count; i++) {
-        if (set->models[i].state != SLIDING || system->rows.items[i].friction == 0) {
-            continue;
-        }
-        if (count == MOST_SLIDING) {
-            return false;
-        }
-
-        sst_vec6 *shift = set->shifts + (size_t)count * size;
+    for (int j = 0; j < count; j++) {
+        sst_vec6 *shift = set->shifts + (size_t)j * size;
         for (size_t k = 0; k < size; k++) {
             shift[k] = SST_ZERO6;
         }
-        rows[count++] = &system->rows.items[i];
-        sst_row_apply(system, &system->rows.items[i], set->models[i].drag, shift);
+        size_t index = set->dragging[j];
+        sst_row_apply(system, &system->rows.items[index], set->models[index].drag, shift);
         sst_cholesky_solve(&set->hessian, shift);
     }
 
     double matrix[MOST_SLIDING][MOST_SLIDING + 1];
     for (int i = 0; i < count; i++) {
-        double stiffness = rows[i]->stiffness;
+        const sst_row *row = &system->rows.items[set->dragging[i]];
         for (int j = 0; j < count; j++) {
             const sst_vec6 *shift = set->shifts + (size_t)j * size;
-            matrix[i][j] = (i == j) + stiffness * sst_row_times(system, rows[i], shift).x;
+            matrix[i][j] = (i == j) + row->stiffness * sst_row_times(system, row, shift).x;
         }
         matrix[i][count] =
-            -stiffness * (rows[i]->base.x + sst_row_times(system, rows[i], system->change).x);
-    }
-    if (!eliminate(matrix, count)) {
-        return false;
+            -row->stiffness * (row->base.x + sst_row_times(system, row, system->change).x);
     }
 
+    int done = eliminate(matrix, count);
+    if (done < count) {
+        set_state(set, set->dragging[done], STUCK);
+        return false;
+    }
     for (int j = 0; j < count; j++) {
         for (size_t k = 0; k < size; k++) {
             sst_vec6_add_scaled(&system->change[k], &set->shifts[(size_t)j * size + k],
@@ -278,8 +292,8 @@ static sst_vec3 modelled_impulse(const active_set *set, size_t index, sst_vec3 r
                    sst_response_times(&set->responses[index], rate));
 }
 
-// Sets x, the rates and the impulses for the present states.
-static bool solve_linear(const active_set *set)
+// Sets x, the rates and the impulses for the present states. False where a contact jams.
+static bool solve_linear(const active_set *set, int dragging)
 {
     const sst_system *system = set->system;
     sst_hessian_factor(system, &set->hessian, set->responses);
@@ -291,7 +305,7 @@ static bool solve_linear(const active_set *set)
         }
     }
     sst_cholesky_solve(&set->hessian, system->change);
-    if (!add_drags(set)) {
+    if (!add_drags(set, dragging)) {
         return false;
     }
 
@@ -352,12 +366,14 @@ bool sst_try_active_set(sst_system *system)
         return false;
     }
 
+    size_t dragging[MOST_SLIDING];
     sst_vec6 shifts[MOST_SLIDING * MOST_BLOCKS];
     active_set set = {.system = system,
                       .hessian = sst_hessian_lay_out(system),
                       .weights = sst_mass_weights(system),
                       .models = SST_NEW(&system->scratch, row_model, count),
                       .responses = sst_arena_take(&system->scratch, count * sizeof *set.responses),
+                      .dragging = dragging,
                       .shifts = shifts};
     for (size_t i = 0; i < count; i++) {
         if (system->rows.items[i].kind == SST_RANGE_ROW) {
@@ -367,8 +383,12 @@ bool sst_try_active_set(sst_system *system)
         }
     }
 
-    for (int i = 0; i < MOST_ITERATIONS && solve_linear(&set); i++) {
-        if (update_states(&set)) {
+    for (int i = 0; i < MOST_ITERATIONS; i++) {
+        int drags = list_dragging(&set);
+        if (drags < 0) {
+            return false;
+        }
+        if (solve_linear(&set, drags) && update_states(&set)) {
             return accept(&set);
         }
     }
