@@ -463,8 +463,8 @@ void sst_physics_set_name(sst_physics *physics, const char *name);
 // Adds all of `other`, moved by `pose`, after what is there.
 void sst_physics_append(sst_physics *physics, const sst_physics *other, sst_pose pose);
 
-// Makes a named state the start: of joints, of the bodies that they carry, and of actuators.
-void sst_physics_start_from(sst_physics *physics, int state);
+// Makes the named state at `index` the start: of joints, the bodies that they carry, and actuators.
+void sst_physics_start_from(sst_physics *physics, int index);
 
 // Fills in, for each body, all that UsdPhysics' rules make of its mass. Moments are ascending.
 void sst_physics_masses(sst_physics *physics, sst_mass *masses);

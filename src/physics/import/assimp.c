@@ -138,7 +138,8 @@ static sst_file read_once(mesh_recorder *recorder, const char *path)
 static struct aiFile *stream_open(struct aiFileIO *files, const char *name, const char *mode)
 {
     (void)mode;
-    mesh_recorder *recorder = (mesh_recorder *)(void *)files->UserData;
+    void *user = files->UserData;
+    mesh_recorder *recorder = user;
     bool is_side_file = !sst_equal(name, recorder->path);
     sst_file file = read_once(recorder, is_side_file ? beside(recorder, name) : recorder->path);
     if (!is_side_file && recorder->plain_obj.count) {

@@ -42,6 +42,10 @@ void sst_urdf_ask_for_xacro(sst_import *import, sst_location where, const char *
 // The last `most` bytes of a file in memory, which is then closed.
 static char *take_output(sst_arena *arena, int descriptor, size_t most)
 {
+    if (descriptor < 0) {
+        return SST_NEW(arena, char, 1);
+    }
+
     off_t end = lseek(descriptor, 0, SEEK_END);
     size_t size = SST_MIN((size_t)SST_MAX(end, 0), most);
     char *text = SST_NEW(arena, char, size + 1);

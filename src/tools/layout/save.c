@@ -111,7 +111,8 @@ static bool may_replace(sst_restructuring *layout, const char *entry, const char
         return true; // The file is missing, or else writing it will fail.
     }
 
-    bool same = old.size == encoded->count && memcmp(old.bytes, encoded->items, old.size) == 0;
+    bool same = encoded->items && old.size == encoded->count &&
+                memcmp(old.bytes, encoded->items, old.size) == 0;
     const char *present = checksum(arena, old.bytes, old.size);
     sst_file_close(&old);
 
