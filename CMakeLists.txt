@@ -52,13 +52,13 @@ target_link_libraries(simstage PRIVATE qhull expat jansson lz4 zlib Threads::Thr
                                        ${CMAKE_DL_LIBS})
 set_source_files_properties(src/usd/stage/assets/assets.c PROPERTIES
     COMPILE_DEFINITIONS SST_LIBRARY="${PROJECT_SOURCE_DIR}/library")
-# The engine never reads errno, so a square root can be one instruction. It clears and copies many
-# small structs, for which x86's string instructions are slow to start. The flag against those is
+# The engine never reads errno, so a square root can be one instruction. It passes and copies many
+# small structs, for which calls and x86's string instructions are slow. The flags against those are
 # GCC's alone, and the linter reads the commands of a build with tests. No flag changes a result.
 file(GLOB_RECURSE engine_sources src/engine/*.c)
 set(engine_options -fno-math-errno $<$<CONFIG:Release>:-O3>)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND NOT SIMSTAGE_TESTS)
-    list(APPEND engine_options -mstringop-strategy=vector_loop)
+    list(APPEND engine_options -finline-limit=1000 -mstringop-strategy=vector_loop)
 endif()
 if(NOT SIMSTAGE_SANITIZE)
     set_source_files_properties(${engine_sources} PROPERTIES COMPILE_OPTIONS "${engine_options}")

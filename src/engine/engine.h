@@ -37,7 +37,7 @@ void sst_engine_set_step(sst_engine *engine, double step);
 typedef struct sst_stepper sst_workspace;
 sst_workspace *sst_workspace_create(void);
 void sst_workspace_destroy(sst_workspace *workspace); // Accepts NULL.
-void sst_engine_swap_workspace(sst_engine *engine, sst_workspace *workspace);
+void sst_engine_swap_workspace(sst_engine *engine, sst_workspace **workspace);
 
 // Between its turns an engine drops out of the processor's caches. The first call asks for it back
 // all at once. The second finds the velocities that will be read later, while it is still there.

@@ -18,12 +18,14 @@ void sst_workspace_destroy(sst_workspace *workspace)
     }
 }
 
-void sst_engine_swap_workspace(sst_engine *engine, sst_workspace *workspace)
+void sst_engine_swap_workspace(sst_engine *engine, sst_workspace **workspace)
 {
-    sst_stepper own = engine->steppers[0];
-    engine->steppers[0] = *workspace;
-    engine->steppers[0].engine = engine;
-    *workspace = own;
+    if (engine->threads == 1) {
+        sst_stepper *own = engine->steppers;
+        engine->steppers = *workspace;
+        engine->steppers->engine = engine;
+        *workspace = own;
+    }
 }
 
 static void prefetch(const void *start, size_t size)
@@ -35,6 +37,8 @@ static void prefetch(const void *start, size_t size)
 
 void sst_engine_prefetch(const sst_engine *engine)
 {
+    prefetch(engine->trees.items, engine->trees.count * sizeof *engine->trees.items);
+    prefetch(engine->assembly.masses, engine->scene->body_count * sizeof(sst_mass));
     for (size_t i = 0; i < engine->scene->joint_count; i++) {
         prefetch(&engine->joints[i], offsetof(sst_rigid_joint, freedoms));
     }
@@ -50,6 +54,14 @@ void sst_engine_prefetch(const sst_engine *engine)
     prefetch(engine->dofs, engine->dof_count * sizeof *engine->dofs);
     prefetch(engine->parts.items, engine->parts.count * sizeof *engine->parts.items);
     prefetch(broad->pairs.items, broad->pairs.count * sizeof *broad->pairs.items);
+    for (size_t i = 0; i < engine->parts.count; i++) {
+        const sst_indices *pairs = &engine->parts.items[i].pairs;
+        prefetch(pairs->items, pairs->count * sizeof *pairs->items);
+    }
+    for (size_t i = 0; i < broad->pairs.count; i++) {
+        const sst_contact_points *points = &broad->pairs.items[i].points;
+        prefetch(points->items, points->count * sizeof *points->items);
+    }
 }
 
 void sst_engine_find_velocities(const sst_engine *engine)

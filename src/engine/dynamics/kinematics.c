@@ -98,31 +98,73 @@ static sst_rigid_velocity joint_rates(const sst_engine *engine, const sst_rigid_
     return (sst_rigid_velocity){{rates[0], rates[1], rates[2]}, {rates[3], rates[4], rates[5]}};
 }
 
+// Velocities come from the arms, which keep their digits far from the world's origin.
+static inline void set_trial(sst_rigid_body *body, const sst_rigid_placement *parent, sst_vec3 arm,
+                             sst_quat orientation, double rate)
+{
+    const sst_rigid_placement *now = &body->now.placement;
+    sst_vec3 velocity = sst_add_scaled(parent->mean.velocity, sst_sub(arm, now->arm), rate);
+    sst_vec3 spin = sst_scale(turn_between(now->pose.orientation, orientation), rate);
+    body->trial.pose = (sst_pose){sst_add(parent->pose.position, arm), orientation};
+    body->trial.arm = arm;
+    body->trial.mean = (sst_rigid_velocity){velocity, spin};
+}
+
 // child = parent · (the parent's frame) · across · (the child's frame)⁻¹, or with across⁻¹ where
 // the child is the joint's first body.
-static void place_child(const sst_engine *engine, int index, double span)
+static void place_child(const sst_engine *engine, int index, double rate)
 {
     sst_rigid_body *body = &engine->bodies[index];
-    const sst_rigid_placement *now = &body->now.placement;
     const sst_rigid_placement *parent = &engine->bodies[body->parent].trial;
     const sst_pose *frames = engine->joints[body->joint].frames;
-    sst_rigid_placement *trial = &body->trial;
+    sst_pose across = body->trial.across;
     int side = side_of(engine, index);
 
-    sst_pose frame =
-        sst_pose_mul(frames[1 - side], side ? trial->across : sst_pose_inverse(trial->across));
+    sst_pose frame = sst_pose_mul(frames[1 - side], side ? across : sst_pose_inverse(across));
     sst_quat own = sst_quat_mul(frame.orientation, sst_quat_inverse(frames[side].orientation));
     sst_vec3 centre = sst_sub(frame.position, sst_rotate(own, frames[side].position));
-    trial->arm = sst_rotate(parent->pose.orientation, centre);
-    trial->pose = (sst_pose){sst_add(parent->pose.position, trial->arm),
-                             sst_quat_mul(parent->pose.orientation, own)};
+    set_trial(body, parent, sst_rotate(parent->pose.orientation, centre),
+              sst_quat_mul(parent->pose.orientation, own), rate);
+}
 
-    // Velocities come from the arms, which keep their digits far from the world's origin.
-    double rate = 1 / span;
-    trial->mean.velocity =
-        sst_add_scaled(parent->mean.velocity, sst_sub(trial->arm, now->arm), rate);
-    trial->mean.spin =
-        sst_scale(turn_between(now->pose.orientation, trial->pose.orientation), rate);
+// q (c + s e), where e is the unit quaternion of an axis.
+static inline sst_quat turned_about(sst_quat q, int axis, double c, double s)
+{
+    if (axis == 0) {
+        return (sst_quat){c * q.w - s * q.x, c * q.x + s * q.w, c * q.y + s * q.z,
+                          c * q.z - s * q.y};
+    }
+    if (axis == 1) {
+        return (sst_quat){c * q.w - s * q.y, c * q.x - s * q.z, c * q.y + s * q.w,
+                          c * q.z + s * q.x};
+    }
+    return (sst_quat){c * q.w - s * q.z, c * q.x + s * q.y, c * q.y - s * q.x, c * q.z + s * q.w};
+}
+
+// The same for a hinge, which is most joints, and whose `across` is only a turn about one axis.
+static void swing_child(const sst_engine *engine, int index, double span, double rate)
+{
+    sst_rigid_body *body = &engine->bodies[index];
+    const sst_dof *dof = &engine->dofs[body->first_dof];
+    int axis = dof->freedom - SST_ROT_X;
+    sst_quat step = turn_by((sst_vec3){dof->guess * span, 0, 0});
+    sst_quat across =
+        renormalised(turned_about(body->now.placement.across.orientation, axis, step.w, step.x));
+    body->trial.across = (sst_pose){.orientation = across};
+    SST_ASSERT(sst_dot(body->now.placement.across.position, body->now.placement.across.position) ==
+               0);
+    SST_ASSERT((across.x != 0) + (across.y != 0) + (across.z != 0) <= 1);
+
+    const sst_rigid_placement *parent = &engine->bodies[body->parent].trial;
+    const sst_pose *frames = engine->joints[body->joint].frames;
+    int side = side_of(engine, index);
+    double sine = across.x + across.y + across.z;
+    sst_quat frame =
+        turned_about(frames[1 - side].orientation, axis, across.w, side ? sine : -sine);
+    sst_quat own = sst_quat_mul(frame, sst_quat_inverse(frames[side].orientation));
+    sst_vec3 centre = sst_sub(frames[1 - side].position, sst_rotate(own, frames[side].position));
+    set_trial(body, parent, sst_rotate(parent->pose.orientation, centre),
+              sst_quat_mul(parent->pose.orientation, own), rate);
 }
 
 // The velocity that the guessed rates give a body at its present pose. Its parent's is known.
@@ -137,6 +179,7 @@ static sst_rigid_velocity velocity_at_pose(const sst_engine *engine, sst_rigid_b
 
 void sst_tree_move(const sst_engine *engine, const sst_rigid_tree *tree, double span)
 {
+    double rate = span > 0 ? 1 / span : 0;
     for (size_t i = 0; i < tree->bodies.count; i++) {
         int index = (int)tree->bodies.items[i];
         sst_rigid_body *body = &engine->bodies[index];
@@ -144,6 +187,11 @@ void sst_tree_move(const sst_engine *engine, const sst_rigid_tree *tree, double 
         if (span == 0) {
             body->trial = (sst_rigid_placement){now->pose, now->across, now->arm,
                                                 velocity_at_pose(engine, body)};
+            continue;
+        }
+
+        if (body->dof_count == 1 && sst_is_angular(engine->dofs[body->first_dof].freedom)) {
+            swing_child(engine, index, span, rate);
             continue;
         }
 
@@ -155,7 +203,7 @@ void sst_tree_move(const sst_engine *engine, const sst_rigid_tree *tree, double 
             body->trial.pose = body->trial.across;
             body->trial.mean = rates;
         } else {
-            place_child(engine, index, span);
+            place_child(engine, index, rate);
         }
     }
 }

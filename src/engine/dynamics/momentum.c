@@ -61,7 +61,7 @@ sst_wrench sst_applied_wrench(const sst_engine *engine, int body, sst_quat orien
 }
 
 // One body's inertia, and the impulse that it lacks. Sets its `solved_momentum` to the trial's L.
-static composite_body weigh_body(const sst_stepper *stepper, int index)
+static void weigh_body(const sst_stepper *stepper, int index, composite_body *result)
 {
     const sst_engine *engine = stepper->engine;
     sst_rigid_body *body = &engine->bodies[index];
@@ -78,11 +78,11 @@ static composite_body weigh_body(const sst_stepper *stepper, int index)
         sst_add_scaled(sst_add_scaled(pi, across, 0.5), sst_cross(turn, across), 1.0 / 12);
 
     sst_wrench applied = sst_applied_wrench(engine, index, body->now.placement.pose.orientation);
-    composite_body it = {.mass = linear * mass->mass};
-    it.impulse = sst_add_scaled(body->now.momentum, applied.force, h / 2);
-    it.impulse = sst_add_scaled(it.impulse, mean->velocity, -it.mass);
-    it.angular_impulse = sst_add_scaled(body->now.angular_momentum, applied.torque, h / 2);
-    it.angular_impulse = sst_add_scaled(it.angular_impulse, body->solved_momentum, -angular);
+    double damped_mass = linear * mass->mass;
+    sst_vec3 impulse = sst_add_scaled(body->now.momentum, applied.force, h / 2);
+    impulse = sst_add_scaled(impulse, mean->velocity, -damped_mass);
+    sst_vec3 turning = sst_add_scaled(body->now.angular_momentum, applied.torque, h / 2);
+    turning = sst_add_scaled(turning, body->solved_momentum, -angular);
 
     // The added inertia of tension.c resists a change of spin. Inertia that is new in this substep
     // starts at rest, so that adding it cannot add energy.
@@ -95,23 +95,24 @@ static composite_body weigh_body(const sst_stepper *stepper, int index)
         sst_vec3 carried =
             sst_add_scaled(sst_scale(body->now.placement.mean.spin, 1 - LAGGING_SHARE),
                            body->now.angular_acceleration, -LAGGING_SHARE * stepper->kick);
-        it.angular_impulse = sst_add(it.angular_impulse, inertia_times(body, kept, carried));
-        it.angular_impulse = sst_add_scaled(
-            it.angular_impulse, inertia_times(body, added, mean->spin), LAGGING_SHARE - 1);
+        turning = sst_add(turning, inertia_times(body, kept, carried));
+        turning =
+            sst_add_scaled(turning, inertia_times(body, added, mean->spin), LAGGING_SHARE - 1);
         moments = sst_add_scaled(moments, body->added_inertia, 1 - LAGGING_SHARE);
     }
 
     // About the root's centre: I + m (r² - r rᵀ).
     sst_vec3 r = body->offset;
-    double square = it.mass * sst_dot(r, r);
-    it.moment = sst_scale(r, it.mass);
-    it.angular_impulse = sst_add(it.angular_impulse, sst_cross(r, it.impulse));
-    it.tensor = sst_mat3_add(sst_mat3_diagonal((sst_vec3){square, square, square}),
-                             sst_mat3_outer(r, -it.mass));
-    it.tensor = sst_mat3_add(it.tensor, sst_mat3_outer(body->axes.x, moments.x));
-    it.tensor = sst_mat3_add(it.tensor, sst_mat3_outer(body->axes.y, moments.y));
-    it.tensor = sst_mat3_add(it.tensor, sst_mat3_outer(body->axes.z, moments.z));
-    return it;
+    double square = damped_mass * sst_dot(r, r);
+    result->mass = damped_mass;
+    result->moment = sst_scale(r, damped_mass);
+    result->impulse = impulse;
+    result->angular_impulse = sst_add(turning, sst_cross(r, impulse));
+    sst_mat3 tensor = sst_mat3_add(sst_mat3_diagonal((sst_vec3){square, square, square}),
+                                   sst_mat3_outer(r, -damped_mass));
+    tensor = sst_mat3_add(tensor, sst_mat3_outer(body->axes.x, moments.x));
+    tensor = sst_mat3_add(tensor, sst_mat3_outer(body->axes.y, moments.y));
+    result->tensor = sst_mat3_add(tensor, sst_mat3_outer(body->axes.z, moments.z));
 }
 
 static void add_to_parent(composite_body *parent, const composite_body *child)
@@ -187,7 +188,7 @@ void sst_tree_add_inertia(sst_stepper *stepper, const sst_rigid_tree *tree)
     size_t count = tree->bodies.count;
     composite_body *composites = sst_arena_take(&system->scratch, count * sizeof *composites);
     for (size_t i = 0; i < count; i++) {
-        composites[i] = weigh_body(stepper, (int)tree->bodies.items[i]);
+        weigh_body(stepper, (int)tree->bodies.items[i], &composites[i]);
     }
 
     sst_mass_block *blocks = add_mass_blocks(system, tree);

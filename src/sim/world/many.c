@@ -101,7 +101,7 @@ static bool stays_with_caller(const sst_world *world)
 static void work_on(const round_of_work *round, size_t index, unsigned worker)
 {
     member *self = &round->worlds->members[index];
-    sst_workspace *workspace = round->worlds->workspaces[worker];
+    sst_workspace **workspace = &round->worlds->workspaces[worker];
     sst_engine_swap_workspace(sst_engine_of(self->world->runtime), workspace);
     round->work(self, round->request, row_of(round->worlds, index));
     sst_engine_swap_workspace(sst_engine_of(self->world->runtime), workspace);
@@ -168,7 +168,7 @@ static sst_status add_world(sst_worlds *worlds, const sst_world *like, sst_physi
 
     // The working memory that it has grown in starting is not needed again.
     sst_workspace *empty = sst_workspace_create();
-    sst_engine_swap_workspace(sst_engine_of(self->world->runtime), empty);
+    sst_engine_swap_workspace(sst_engine_of(self->world->runtime), &empty);
     sst_workspace_destroy(empty);
     return SST_OK;
 }
