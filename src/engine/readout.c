@@ -78,20 +78,28 @@ double sst_engine_freedom_position(const sst_engine *engine, int joint, int free
     return values[freedom];
 }
 
-double sst_engine_freedom_velocity(const sst_engine *engine, int joint, int freedom)
+static bool is_tree_hinge(const sst_rigid_joint *joint, int freedom)
 {
-    const sst_rigid_joint *it = &engine->joints[joint];
-    if (it->dof < 0 || freedom != it->freedom || !sst_is_angular(freedom)) {
-        return sst_engine_freedom(engine, joint, freedom).velocity;
-    }
+    return joint->dof >= 0 && freedom == joint->freedom && sst_is_angular(freedom);
+}
 
-    // A hinge of a tree needs none of the joint's other coordinates.
-    const sst_rigid_body *a = &engine->bodies[it->bodies[0]];
-    const sst_rigid_body *b = &engine->bodies[it->bodies[1]];
-    sst_know_velocity(engine, it->tree);
-    sst_vec3 axis = sst_rotate(it->frames[0].orientation, sst_axis(freedom - SST_ROT_X));
+// A hinge of a tree needs none of the joint's other coordinates.
+static double hinge_velocity(const sst_engine *engine, const sst_rigid_joint *joint)
+{
+    const sst_rigid_body *a = &engine->bodies[joint->bodies[0]];
+    const sst_rigid_body *b = &engine->bodies[joint->bodies[1]];
+    sst_know_velocity(engine, joint->tree);
+    sst_vec3 axis = sst_rotate(joint->frames[0].orientation, sst_axis(joint->freedom - SST_ROT_X));
     return sst_dot(sst_rotate(a->now.placement.pose.orientation, axis),
                    sst_sub(b->present.spin, a->present.spin));
+}
+
+double sst_engine_freedom_velocity(const sst_engine *engine, int joint, int freedom)
+{
+    if (is_tree_hinge(&engine->joints[joint], freedom)) {
+        return hinge_velocity(engine, &engine->joints[joint]);
+    }
+    return sst_engine_freedom(engine, joint, freedom).velocity;
 }
 
 // With SST_NONE for the freedom, the position and velocity are the angle and spin between the
@@ -116,14 +124,17 @@ sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int free
 
     double values[SST_FREEDOMS];
     sst_engine_coordinates(engine, joint, values);
-    if (freedom != SST_NONE) {
+    if (is_tree_hinge(it, freedom)) {
+        state.position = sst_engine_freedom_position(engine, joint, freedom);
+        state.velocity = hinge_velocity(engine, it);
+    } else if (freedom != SST_NONE) {
         sst_vec3 gradients[SST_FREEDOMS];
         sst_joint_gradients(relative, it->twist, values, gradients);
         if (it->spins) {
             sst_joint_spin_axes(described, relative.orientation, gradients + SST_ROT_X);
         }
         sst_vec3 slide = sst_sub(velocity_at(b, second.position), velocity_at(a, second.position));
-        state.position = values[freedom];
+        state.position = sst_engine_freedom_position(engine, joint, freedom);
         state.velocity = sst_dot(sst_rotate(first.orientation, gradients[freedom]),
                                  sst_is_angular(freedom) ? spin : slide);
     }
