@@ -64,6 +64,11 @@ void sst_engine_coordinates(const sst_engine *engine, int joint, double values[S
     const sst_rigid_joint *it = &engine->joints[joint];
     sst_pose relative = sst_pose_in(frame_of(engine, joint, 0), frame_of(engine, joint, 1));
     sst_joint_measure(relative, it->twist, it->freedoms[SST_ROT_X + it->twist].now.value, values);
+
+    // The step itself keeps this one, and all who read it must get the same digits.
+    if (it->dof >= 0) {
+        values[it->freedom] = it->freedoms[it->freedom].now.value;
+    }
 }
 
 double sst_engine_freedom_position(const sst_engine *engine, int joint, int freedom)
@@ -125,7 +130,7 @@ sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int free
     double values[SST_FREEDOMS];
     sst_engine_coordinates(engine, joint, values);
     if (is_tree_hinge(it, freedom)) {
-        state.position = sst_engine_freedom_position(engine, joint, freedom);
+        state.position = values[freedom];
         state.velocity = hinge_velocity(engine, it);
     } else if (freedom != SST_NONE) {
         sst_vec3 gradients[SST_FREEDOMS];
@@ -134,7 +139,7 @@ sst_joint_state sst_engine_freedom(const sst_engine *engine, int joint, int free
             sst_joint_spin_axes(described, relative.orientation, gradients + SST_ROT_X);
         }
         sst_vec3 slide = sst_sub(velocity_at(b, second.position), velocity_at(a, second.position));
-        state.position = sst_engine_freedom_position(engine, joint, freedom);
+        state.position = values[freedom];
         state.velocity = sst_dot(sst_rotate(first.orientation, gradients[freedom]),
                                  sst_is_angular(freedom) ? spin : slide);
     }
